@@ -1,0 +1,3 @@
+"""RNCA Explorer: see regularization work."""
+
+__version__ = "1.0.0"

@@ -1,0 +1,1 @@
+"""The `rnca` command: the same studies without a window."""

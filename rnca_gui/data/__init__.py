@@ -1,0 +1,1 @@
+"""Data sets: reading, aligning, splitting and generating them."""

@@ -1,0 +1,34 @@
+"""The colours and shapes of classes and methods, the same on screen and on paper."""
+
+from typing import Literal
+
+Shape = Literal["circle", "triangle", "square", "diamond", "plus", "down", "cross"]
+
+# Okabe and Ito's colour-blind-safe hues with a grey; each is legible on light and on dark.
+CLASS_COLOURS = (
+    "#2b8fd6", "#e8830c", "#009e73", "#cc79a7", "#c9b400", "#7fcbf2", "#d04a1b", "#8c8c8c",
+)  # fmt: skip
+# Seven shapes against eight colours give 56 different markers.
+CLASS_SHAPES: tuple[Shape, ...] = (
+    "circle", "triangle", "square", "diamond", "plus", "down", "cross",
+)  # fmt: skip
+
+METHOD_COLOURS = {
+    "rca": "#b08b2e",
+    "nca": "#d6566b",
+    "rnca": "#7c5ce0",
+    "kernel_rnca": "#c45ac0",
+    "knn": "#d6566b",
+    "rknn": "#7c5ce0",
+    "svm": "#1f9e8a",
+    "bayes": "#8c8c8c",
+}
+PART_COLOURS = {"train": "#8a93a3", "test": "#7c5ce0", "validation": "#1f9e8a"}
+
+
+def class_colour(index: int) -> str:
+    return CLASS_COLOURS[index % len(CLASS_COLOURS)]
+
+
+def class_shape(index: int) -> Shape:
+    return CLASS_SHAPES[index % len(CLASS_SHAPES)]

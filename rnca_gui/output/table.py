@@ -1,0 +1,46 @@
+"""A table as the window, the terminal and every export see it."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    # The unrounded number, for spreadsheets. None: the cell is text.
+    value: float | None = None
+    strong: bool = False
+    # Not final yet.
+    faint: bool = False
+    tip: str = ""
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    # Neighbouring columns with the same group share a heading above their titles.
+    group: str = ""
+    numeric: bool = True
+    tip: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    """All text is plain text, whatever characters it holds."""
+
+    # A stable name, fit for a file.
+    key: str
+    title: str
+    columns: tuple[Column, ...]
+    rows: tuple[tuple[Cell, ...], ...]
+    caption: str = ""
+
+
+def count_cell(count: int, *, faint: bool = False) -> Cell:
+    return Cell(f"{count:,}", count, faint=faint)
+
+
+def percent_cell(share: float, *, strong: bool = False, faint: bool = False) -> Cell:
+    """A share of 1 as a percentage; NaN, for a share that is undefined, as a dash."""
+    if share != share:
+        return Cell("–", faint=True)
+    return Cell(f"{100 * share:.1f}", 100 * share, strong, faint)

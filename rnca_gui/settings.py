@@ -1,0 +1,101 @@
+"""Settings, declared once. Controls, flags, checks and saved files are all drawn from them."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, Literal, Self, TypeVar, get_type_hints
+
+import msgspec
+
+from rnca_gui.errors import UserError
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Setting:
+    """How one field of a Spec is named, limited and offered."""
+
+    label: str
+    help: str
+    # The side panel's section. None: the workspace places the control itself, or has none.
+    group: str | None = None
+    folded: bool = False
+    # The limits hold for a number, or for each number of a tuple.
+    low: float | None = None
+    high: float | None = None
+    log: bool = False
+    slider: bool = False
+    percent: bool = False
+    # Value → the words shown for it.
+    choices: Mapping[str, str] | None = None
+    # What the value None stands for, such as "auto".
+    none: str = "auto"
+    flag: Literal["option", "positional", "none"] = "option"
+
+    def check(self, value: object) -> None:
+        """Raise UserError unless the value lies within this setting's limits."""
+        if isinstance(value, tuple):
+            for item in value:
+                self.check(item)
+        elif isinstance(value, str):
+            if self.choices is not None and value not in self.choices:
+                raise UserError(
+                    f"{self.label} cannot be {value!r}. Choose from: {', '.join(self.choices)}."
+                )
+        elif isinstance(value, int | float) and not isinstance(value, bool):
+            if isinstance(value, float) and not math.isfinite(value):
+                raise UserError(f"{self.label} must be a finite number, not {value}.")
+            if self.low is not None and value < self.low:
+                raise UserError(f"{self.label} must be at least {self.low:,.10g}, not {value}.")
+            if self.high is not None and value > self.high:
+                raise UserError(f"{self.label} must be at most {self.high:,.10g}, not {value}.")
+
+
+def setting(default: T, label: str, help: str, **options: Any) -> T:
+    """Declare a field of a Spec. The options are the fields of `Setting`."""
+    return field(default=default, metadata={"setting": Setting(label, help, **options)})
+
+
+@dataclass(frozen=True)
+class Spec:
+    """Frozen, hashable settings: numbers, text, tuples and other Specs."""
+
+    def __post_init__(self) -> None:
+        for name, declared in settings_of(type(self)).items():
+            declared.check(getattr(self, name))
+
+    def replace(self, **changes: Any) -> Self:
+        return dataclasses.replace(self, **changes)
+
+    def to_plain(self) -> dict[str, Any]:
+        """The settings as JSON values."""
+        plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
+        return plain
+
+    @classmethod
+    def from_plain(cls, plain: object) -> Self:
+        """Read JSON values. An absent setting takes its default; an unknown one is refused."""
+        if isinstance(plain, dict):
+            unknown = set(plain) - {entry.name for entry in dataclasses.fields(cls)}
+            if unknown:
+                raise UserError(f"Unknown setting: {', '.join(sorted(map(str, unknown)))}.")
+        try:
+            return msgspec.convert(plain, cls)
+        except msgspec.ValidationError as error:
+            raise UserError(f"A setting has a wrong value: {error}") from error
+
+
+@cache
+def settings_of(spec_type: type) -> Mapping[str, Setting]:
+    """The declared settings of a Spec class, in order."""
+    entries = dataclasses.fields(spec_type)
+    return {entry.name: entry.metadata["setting"] for entry in entries if entry.metadata}
+
+
+@cache
+def types_of(spec_type: type) -> Mapping[str, Any]:
+    """The annotation of each field of a Spec class."""
+    return get_type_hints(spec_type)

@@ -1,0 +1,1 @@
+"""The three studies: a Spec goes in, Snapshots come out."""

@@ -1,0 +1,30 @@
+"""What a study keeps from one run to the next."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+
+class Memo(Generic[T]):
+    """The most recently used values, by key. A computation that raises leaves no value."""
+
+    def __init__(self, size: int = 1) -> None:
+        self._size = size
+        self._values: OrderedDict[Hashable, T] = OrderedDict()
+
+    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
+        if key not in self._values:
+            # Room is made first, so that two large values are never held at once.
+            while len(self._values) >= self._size:
+                self._values.popitem(last=False)
+            self._values[key] = compute()
+        self._values.move_to_end(key)
+        return self._values[key]
+
+    def peek(self, key: Hashable) -> T | None:
+        return self._values.get(key)
+
+    def clear(self) -> None:
+        self._values.clear()

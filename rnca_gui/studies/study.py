@@ -1,0 +1,91 @@
+"""What a study is: the contract between the mathematics and whoever watches it."""
+
+import dataclasses
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Generic, Self, TypeVar
+
+from rnca_gui.arrays import Array
+from rnca_gui.settings import Spec
+
+SpecT = TypeVar("SpecT", bound=Spec)
+
+# Trained results under stable names, as a study file holds them: arrays of numbers or text.
+Results = Mapping[str, Array]
+
+
+class Cancelled(BaseException):
+    """Ends a run that is no longer wanted. Not an Exception, so no library swallows it."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Snapshot(Generic[SpecT]):
+    """All that the views draw at one moment. Neither it nor its arrays ever change."""
+
+    spec: SpecT
+    final: bool = False
+    # Optimiser steps so far.
+    step: int = 0
+    # Things that the user should know, as sentences.
+    notes: tuple[str, ...] = ()
+
+    def preview(self, spec: SpecT) -> Self:
+        """What to show until the run of `spec` reports. It runs in the window's thread."""
+        return dataclasses.replace(self, final=False)
+
+    def results(self) -> Results:
+        """What `Study.restore` needs to show this again without training."""
+        return {}
+
+
+SnapshotT = TypeVar("SnapshotT", bound=Snapshot)  # type: ignore[type-arg]
+
+
+class Report(Generic[SnapshotT]):
+    """A study's line to its watcher. Every call may raise Cancelled.
+
+    This one only keeps the last snapshot, which is all that a script needs.
+    """
+
+    def __init__(self) -> None:
+        self.latest: SnapshotT | None = None
+
+    def __call__(self, snapshot: SnapshotT) -> None:
+        """Show a snapshot now."""
+        self.latest = snapshot
+
+    def step(self, make_snapshot: Callable[[], SnapshotT]) -> None:
+        """Mark the end of an optimiser step: the run pauses here, and is shown when due."""
+
+    def progress(self, text: str, done: int = 0, total: int = 0) -> None:
+        """Say what is being done. A total of 0 means that the length is unknown."""
+
+    def check(self) -> None:
+        """Give the watcher a chance to cancel."""
+
+
+class Study(ABC, Generic[SpecT, SnapshotT]):
+    """Computes snapshots, and keeps between runs whatever a new Spec leaves valid.
+
+    A final snapshot depends on its Spec alone, never on the Specs that came before.
+    """
+
+    @abstractmethod
+    def run(self, spec: SpecT, report: Report[SnapshotT]) -> None:
+        """Work until a final snapshot is reported. Bad input raises UserError."""
+
+    @abstractmethod
+    def forget(self) -> None:
+        """Drop what was trained, so that the next run trains from the start."""
+
+    @abstractmethod
+    def restore(self, spec: SpecT, results: Results) -> None:
+        """Take saved results, so that the next run of `spec` need not train."""
+
+    def compute(self, spec: SpecT, report: Report[SnapshotT] | None = None) -> SnapshotT:
+        """Run to the end in this thread, and return the final snapshot."""
+        report = report or Report()
+        self.run(spec, report)
+        assert report.latest is not None
+        return report.latest

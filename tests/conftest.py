@@ -1,0 +1,25 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+
+settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def private_home(tmp_path_factory, monkeypatch):
+    """No test reads or writes the user's own cache and preferences."""
+    monkeypatch.setenv("RNCA_HOME", str(tmp_path_factory.mktemp("home")))
+
+
+@pytest.fixture
+def reference():
+    """Large or unshippable data, for the few tests that skip without it."""
+    folder = Path(__file__).parents[2] / "shared" / "data" / "reference"
+    if not folder.is_dir():
+        pytest.skip("the reference data is not here")
+    return folder
