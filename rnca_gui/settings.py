@@ -4,7 +4,6 @@ import dataclasses
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any, Literal, Self, TypeVar, get_type_hints
 
 import msgspec
@@ -88,14 +87,12 @@ class Spec:
             raise UserError(f"A setting has a wrong value: {error}") from error
 
 
-@cache
 def settings_of(spec_type: type) -> Mapping[str, Setting]:
     """The declared settings of a Spec class, in order."""
     entries = dataclasses.fields(spec_type)
     return {entry.name: entry.metadata["setting"] for entry in entries if entry.metadata}
 
 
-@cache
 def types_of(spec_type: type) -> Mapping[str, Any]:
     """The annotation of each field of a Spec class."""
     return get_type_hints(spec_type)
