@@ -1,0 +1,74 @@
+"""Command-line flags, drawn from the declared settings of a Spec."""
+
+import argparse
+from typing import Any, TypeVar
+
+from rnca_gui.errors import UserError
+from rnca_gui.setting_text import format_value, parse_value, without_none
+from rnca_gui.settings import Setting, Spec, settings_of, types_of
+
+SpecT = TypeVar("SpecT", bound=Spec)
+
+
+def flag_name(name: str, prefix: str = "") -> str:
+    """`foo_bar` is `--foo-bar`, or `--test-foo-bar` with the prefix `test`."""
+    return "--" + _destination(name, prefix).replace("_", "-")
+
+
+def add_flags(
+    parser: "argparse._ActionsContainer", spec_type: type[Spec], prefix: str = ""
+) -> None:
+    """Add a flag for each setting. A flag that is not given leaves no trace in the namespace."""
+    defaults = spec_type()
+    for name, declared in settings_of(spec_type).items():
+        if declared.flag == "none":
+            continue
+        kind, _ = without_none(types_of(spec_type)[name])
+        text = _help(declared, getattr(defaults, name), prefix and flag_name(name))
+        options: dict[str, Any] = {"default": argparse.SUPPRESS, "help": text}
+        if declared.flag == "positional":
+            parser.add_argument(name, nargs="?", metavar=name.upper(), **options)
+        elif kind is bool:
+            action = argparse.BooleanOptionalAction
+            parser.add_argument(flag_name(name, prefix), action=action, **options)
+        else:
+            metavar = {int: "N", float: "X", str: "NAME"}.get(kind, "A,B")
+            parser.add_argument(flag_name(name, prefix), metavar=metavar, **options)
+
+
+def values_from_flags(
+    spec_type: type[Spec], arguments: argparse.Namespace, prefix: str = ""
+) -> dict[str, Any]:
+    """The settings that were given."""
+    values = {}
+    for name, declared in settings_of(spec_type).items():
+        given = getattr(arguments, _destination(name, prefix), None)
+        if declared.flag == "none" or given is None:
+            continue
+        try:
+            values[name] = (
+                parse_value(given, types_of(spec_type)[name], declared.none)
+                if isinstance(given, str)
+                else given
+            )
+        except UserError as error:
+            raise UserError(f"{flag_name(name, prefix)}: {error}") from error
+    return values
+
+
+def spec_from_flags(
+    spec_type: type[SpecT], arguments: argparse.Namespace, prefix: str = "", **fixed: Any
+) -> SpecT:
+    return spec_type(**values_from_flags(spec_type, arguments, prefix), **fixed)
+
+
+def _destination(name: str, prefix: str) -> str:
+    return f"{prefix.strip('-_')}_{name}" if prefix else name
+
+
+def _help(declared: Setting, default: object, same_as: str) -> str:
+    if same_as:
+        return f"As {same_as}."
+    choices = f" One of: {', '.join(declared.choices)}." if declared.choices else ""
+    shown = format_value(default, declared.none) or "none"
+    return f"{declared.help}{choices} Default: {shown}.".replace("%", "%%")

@@ -1,0 +1,1 @@
+"""Plot parts that every workspace uses."""

@@ -1,0 +1,59 @@
+"""The pyqtgraph widget that every plot starts from."""
+
+import html
+from typing import Any
+
+import pyqtgraph as pg
+from PyQt6.QtCore import QSize, Qt
+from PyQt6.QtGui import QPen
+
+from rnca_gui.ui.theme import colour, font, looks, scaled, theme
+
+pg.setConfigOptions(imageAxisOrder="row-major", antialias=True)
+
+
+def pen(ink: str, width: float = 2.0, *, dashed: bool = False, alpha: float = 1.0) -> QPen:
+    style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+    made: QPen = pg.mkPen(colour(ink, alpha), width=width * theme().scale, style=style)
+    return made
+
+
+class Plot(pg.PlotWidget):
+    """Themed, and without pyqtgraph's menu, whose SVG export fails. Extend `restyle`."""
+
+    def __init__(
+        self, name: str, x_title: str = "", y_title: str = "", *, axes: bool = True, **options: Any
+    ) -> None:
+        super().__init__(enableMenu=False, **options)
+        self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.box = self.plotItem.getViewBox()
+        self.box.setMouseEnabled(False, False)
+        self.plotItem.hideButtons()
+        self._titles = {"bottom": x_title, "left": y_title}
+        if not axes:
+            self.plotItem.showAxes(False)
+            self.plotItem.layout.setContentsMargins(0, 0, 0, 0)
+        looks.changed.connect(self.restyle)
+        Plot.restyle(self)
+
+    def sizeHint(self) -> QSize:
+        return QSize(240, 160)
+
+    def set_titles(self, x_title: str, y_title: str) -> None:
+        if self._titles != {"bottom": x_title, "left": y_title}:
+            self._titles = {"bottom": x_title, "left": y_title}
+            Plot.restyle(self)
+
+    def restyle(self) -> None:
+        look = theme()
+        self.setBackground(look.card)
+        for side, title in self._titles.items():
+            axis = self.plotItem.getAxis(side)
+            axis.setPen(pen(look.line, 1))
+            axis.setTextPen(colour(look.muted))
+            axis.setStyle(tickFont=font(0.9), tickLength=3, maxTickLevel=0)
+            axis.enableAutoSIPrefix(False)
+            if title:
+                style = {"color": look.muted, "font-size": f"{scaled(11)}px"}
+                axis.setLabel(html.escape(title), **style)

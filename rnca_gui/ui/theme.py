@@ -1,0 +1,128 @@
+"""Our light and dark looks, on the Fusion style."""
+
+from dataclasses import asdict, dataclass, replace
+from string import Template
+
+from PyQt6.QtCore import QObject, Qt, pyqtSignal
+from PyQt6.QtGui import QColor, QFont, QPalette
+from PyQt6.QtWidgets import QApplication
+
+from rnca_gui.paths import RESOURCES
+
+BASE_FONT_PIXELS = 12
+
+
+@dataclass(frozen=True)
+class Theme:
+    dark: bool
+    window: str
+    card: str
+    field: str
+    text: str
+    muted: str
+    line: str
+    accent: str
+    on_accent: str
+    tint: str
+    warning: str
+    error: str
+    error_tint: str
+    # Type and markers grow by this factor in a presentation.
+    scale: float = 1.0
+
+
+LIGHT = Theme(
+    dark=False, window="#eff1f5", card="#ffffff", field="#ffffff", text="#1d2330", muted="#5f697b",
+    line="#d8dce5", accent="#6747d6", on_accent="#ffffff", tint="#eeeafc", warning="#9a5b00",
+    error="#b3261e", error_tint="#fdecea",
+)  # fmt: skip
+DARK = Theme(
+    dark=True, window="#15171d", card="#20232c", field="#2a2e39", text="#e7e9ef", muted="#9ba3b4",
+    line="#383d4b", accent="#a48cf5", on_accent="#15171d", tint="#322c50", warning="#f0b95b",
+    error="#ff9d94", error_tint="#42262a",
+)  # fmt: skip
+
+
+class _Looks(QObject):
+    """Holds the current theme. Connect `changed` to a bound method of a widget to restyle it."""
+
+    changed = pyqtSignal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.theme = LIGHT
+        self.mode = "system"
+        self._installed = False
+
+    def apply(self, mode: str | None = None, scale: float | None = None) -> None:
+        """Choose "system", "light" or "dark", and the scale. None keeps the present choice."""
+        hints = QApplication.styleHints()
+        assert hints is not None
+        self.mode = mode or self.mode
+        system_dark = hints.colorScheme() == Qt.ColorScheme.Dark
+        dark = system_dark if self.mode == "system" else self.mode == "dark"
+        wanted = replace(DARK if dark else LIGHT, scale=scale or self.theme.scale)
+        if self._installed and wanted == self.theme:
+            return
+        if not self._installed:
+            self._installed = True
+            QApplication.setStyle("Fusion")
+            hints.colorSchemeChanged.connect(lambda _: self.apply())
+        self.theme = wanted
+        _dress_application(wanted)
+        self.changed.emit()
+
+
+looks = _Looks()
+
+
+def theme() -> Theme:
+    return looks.theme
+
+
+def scaled(pixels: float) -> int:
+    return round(pixels * looks.theme.scale)
+
+
+def font(relative: float = 1.0, *, bold: bool = False) -> QFont:
+    made = QFont(QApplication.font())
+    made.setPixelSize(scaled(BASE_FONT_PIXELS * relative))
+    made.setBold(bold)
+    return made
+
+
+def colour(name: str, alpha: float = 1.0) -> QColor:
+    made = QColor(name)
+    made.setAlphaF(alpha)
+    return made
+
+
+def _dress_application(look: Theme) -> None:
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(look.field), QColor(look.window))
+    for roles, value in (
+        ((role.Base, role.ToolTipBase), look.card),
+        ((role.AlternateBase,), look.window),
+        ((role.WindowText, role.Text, role.ButtonText, role.ToolTipText), look.text),
+        ((role.PlaceholderText,), look.muted),
+        ((role.Highlight, role.Link, role.Accent), look.accent),
+        ((role.HighlightedText,), look.on_accent),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(value))
+    for each in (role.WindowText, role.Text, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, each, colour(look.muted, 0.7))
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    application.setPalette(palette)
+    application.setFont(font())
+    sheet = Template((RESOURCES / "style.qss").read_text(encoding="utf-8"))
+    application.setStyleSheet(
+        sheet.substitute(
+            asdict(look),
+            resources=RESOURCES.as_posix(),
+            small=scaled(11),
+            normal=scaled(BASE_FONT_PIXELS),
+            large=scaled(14),
+        )
+    )

@@ -1,0 +1,43 @@
+"""A message inside the window, with the mend as a button when there is one."""
+
+from collections.abc import Callable, Mapping
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QFrame
+
+from rnca_gui.ui.widgets.buttons import IconButton, button
+from rnca_gui.ui.widgets.layouts import row
+from rnca_gui.ui.widgets.text import label
+
+Offers = Mapping[str, Callable[[], object]]
+
+
+class Banner(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("banner")
+        self.message = label(wrap=True)
+        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._offers = row()
+        dismiss = IconButton("close", "Dismiss", "Hide this message.", self.hide)
+        layout = row((self.message, 1), self._offers, dismiss)
+        layout.setContentsMargins(12, 6, 6, 6)
+        self.setLayout(layout)
+        self.hide()
+
+    def say(self, text: str, offers: Offers | None = None, *, error: bool = True) -> None:
+        """Show plain text, and a button for each offer."""
+        self.message.setText(text)
+        self.setAccessibleName(text)
+        while (item := self._offers.takeAt(0)) is not None:
+            if (old := item.widget()) is not None:
+                old.hide()
+                old.deleteLater()
+        for title, action in (offers or {}).items():
+            offer = button(title, title, self.hide)
+            offer.clicked.connect(lambda _, action=action: action())
+            self._offers.addWidget(offer)
+        self.setProperty("error", error)
+        if (style := self.style()) is not None:
+            style.polish(self)
+        self.show()

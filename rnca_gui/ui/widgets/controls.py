@@ -1,0 +1,208 @@
+"""A control for each kind of declared setting."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, get_origin
+
+from PyQt6.QtCore import QEvent, QObject, QSignalBlocker, Qt, pyqtSignal
+from PyQt6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSlider, QSpinBox, QWidget
+
+from rnca_gui.errors import UserError
+from rnca_gui.setting_text import format_number, format_value, parse_value
+from rnca_gui.settings import Setting
+from rnca_gui.ui.widgets.layouts import column, row
+from rnca_gui.ui.widgets.text import describe, label
+
+LARGEST_INT = 2**31 - 1
+
+
+class Control(QWidget):
+    """Shows one value. Only the user's own edits are signalled."""
+
+    edited = pyqtSignal(object)
+    # Typed text that is no value, with the reason.
+    refused = pyqtSignal(str)
+    # The control shows its own name, so its row needs no label.
+    self_labelled = False
+
+    def __init__(self, declared: Setting) -> None:
+        super().__init__()
+        self.declared = declared
+
+    def set_value(self, value: Any) -> None:
+        raise NotImplementedError
+
+    def _hold(self, field: QWidget, *beside: QWidget) -> None:
+        describe(field, self.declared.label, self.declared.help)
+        field.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        field.installEventFilter(self)
+        self.setFocusProxy(field)
+        self.setLayout(row((field, 1), *beside, spacing=4))
+
+    def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
+        # Scrolling the side panel must not change the settings that pass under the pointer.
+        if event is not None and event.type() == QEvent.Type.Wheel and not self.hasFocus():
+            event.ignore()
+            return True
+        return False
+
+
+class Choice(Control):
+    """One of several values, each with its words."""
+
+    def __init__(self, declared: Setting, choices: Mapping[Any, str] | None = None) -> None:
+        super().__init__(declared)
+        self.field = QComboBox()
+        self.field.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.field.setMinimumContentsLength(4)
+        self._choices: dict[Any, str] = {}
+        self.set_choices(choices or declared.choices or {})
+        self.field.activated.connect(lambda index: self.edited.emit(list(self._choices)[index]))
+        self._hold(self.field)
+
+    def set_choices(self, choices: Mapping[Any, str]) -> None:
+        if list(choices.items()) == list(self._choices.items()):
+            return
+        self._choices = dict(choices)
+        self.field.clear()
+        self.field.addItems(choices.values())
+        if (view := self.field.view()) is not None:
+            view.setMinimumWidth(min(480, view.sizeHintForColumn(0) + 24))
+
+    def set_value(self, value: Any) -> None:
+        values = list(self._choices)
+        self.field.setCurrentIndex(values.index(value) if value in values else -1)
+
+
+class Switch(Control):
+    self_labelled = True
+
+    def __init__(self, declared: Setting) -> None:
+        super().__init__(declared)
+        self.field = QCheckBox(declared.label)
+        self.field.clicked.connect(self.edited)
+        self._hold(self.field)
+
+    def set_value(self, value: Any) -> None:
+        self.field.setChecked(bool(value))
+
+
+class Several(Control):
+    """Any of the choices, as a tuple in their declared order."""
+
+    self_labelled = True
+
+    def __init__(self, declared: Setting) -> None:
+        super().__init__(declared)
+        self.boxes = {value: QCheckBox(words) for value, words in (declared.choices or {}).items()}
+        for box in self.boxes.values():
+            describe(box, f"{declared.label}: {box.text()}", declared.help)
+            box.clicked.connect(self._collect)
+        self.setLayout(column(label(declared.label, "muted"), *self.boxes.values(), spacing=3))
+
+    def set_value(self, value: Any) -> None:
+        for choice, box in self.boxes.items():
+            box.setChecked(choice in value)
+
+    def _collect(self) -> None:
+        self.edited.emit(tuple(value for value, box in self.boxes.items() if box.isChecked()))
+
+
+class WholeNumber(Control):
+    def __init__(self, declared: Setting) -> None:
+        super().__init__(declared)
+        self.field = QSpinBox()
+        high = LARGEST_INT if declared.high is None else min(int(declared.high), LARGEST_INT)
+        self.field.setRange(int(declared.low or 0), high)
+        self.field.setKeyboardTracking(False)
+        self.field.setMinimumWidth(48)
+        self.field.valueChanged.connect(self.edited)
+        self._hold(self.field)
+
+    def set_value(self, value: Any) -> None:
+        if value != self.field.value():
+            with QSignalBlocker(self.field):
+                self.field.setValue(min(value, LARGEST_INT))
+
+
+class Slide(Control):
+    """A slider between the setting's limits, with the value beside it."""
+
+    def __init__(self, declared: Setting, *, whole: bool) -> None:
+        super().__init__(declared)
+        assert declared.low is not None and declared.high is not None
+        self._values = _slider_values(declared, declared.low, declared.high, whole)
+        self.field = QSlider(Qt.Orientation.Horizontal)
+        self.field.setRange(0, len(self._values) - 1)
+        self.field.valueChanged.connect(lambda index: self.edited.emit(self._values[index]))
+        self.readout = label()
+        self.readout.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.readout.setMinimumWidth(self.fontMetrics().horizontalAdvance("100 %"))
+        self._hold(self.field, self.readout)
+
+    def set_value(self, value: Any) -> None:
+        distances = [abs(candidate - value) for candidate in self._values]
+        with QSignalBlocker(self.field):
+            self.field.setValue(distances.index(min(distances)))
+        percent = self.declared.percent
+        self.readout.setText(f"{100 * value:.0f} %" if percent else format_number(value))
+
+
+class Typed(Control):
+    """Any value that can be typed: a number, a list, or the word for None."""
+
+    def __init__(self, declared: Setting, annotation: Any) -> None:
+        super().__init__(declared)
+        self._annotation = annotation
+        self._shown = ""
+        self.field = QLineEdit()
+        self.field.editingFinished.connect(self._read)
+        self._hold(self.field)
+
+    def set_value(self, value: Any) -> None:
+        text = format_value(value, self.declared.none)
+        # A refresh with the same value leaves half-typed text alone.
+        if text != self._shown:
+            self._shown = text
+            self.field.setText(text)
+            self.field.setCursorPosition(0)
+
+    def _read(self) -> None:
+        text = self.field.text()
+        if text == self._shown:
+            return
+        self.field.setText(self._shown)
+        try:
+            value = parse_value(text, self._annotation, self.declared.none)
+        except UserError as error:
+            self.refused.emit(f"{self.declared.label}: {error}")
+        else:
+            self.edited.emit(value)
+
+
+def make_control(declared: Setting, annotation: Any) -> Control:
+    """The control that suits a setting and its type."""
+    if annotation is bool:
+        return Switch(declared)
+    if declared.choices is not None:
+        if get_origin(annotation) is tuple:
+            return Several(declared)
+        blank = {} if annotation is str else {None: declared.none}
+        return Choice(declared, {**blank, **declared.choices})
+    if declared.slider:
+        return Slide(declared, whole=annotation is int)
+    return WholeNumber(declared) if annotation is int else Typed(declared, annotation)
+
+
+def _slider_values(declared: Setting, low: float, high: float, whole: bool) -> list[float]:
+    """Round values from low to high."""
+    if declared.log:
+        powers = range(math.floor(24 * math.log10(low)), math.ceil(24 * math.log10(high)))
+        values = [float(f"{10 ** (power / 24):.2g}") for power in powers]
+    else:
+        step = 1 if whole else 10.0 ** math.floor(math.log10((high - low) / 25))
+        values = [round(low + index * step, 10) for index in range(round((high - low) / step))]
+    inside = [low, *(value for value in values if low < value < high), high]
+    return sorted({round(value) if whole else float(value) for value in inside})

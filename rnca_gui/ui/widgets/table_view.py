@@ -1,0 +1,176 @@
+"""Shows a `Table`, with grouped headings."""
+
+from itertools import groupby
+from typing import Any
+
+from PyQt6.QtCore import QAbstractTableModel, QModelIndex, QRect, QSize, Qt, pyqtSignal
+from PyQt6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PyQt6.QtWidgets import QHeaderView, QTableView
+
+from rnca_gui.output.table import Table
+from rnca_gui.ui.theme import colour, font, looks, scaled, theme
+from rnca_gui.ui.widgets.text import tip
+
+Role, Align = Qt.ItemDataRole, Qt.AlignmentFlag
+PADDING = 4
+WIDEST_COLUMN = 320
+
+
+class _Model(QAbstractTableModel):
+    table = Table("", "", (), ())
+
+    def rowCount(self, parent: QModelIndex | None = None) -> int:
+        return len(self.table.rows)
+
+    def columnCount(self, parent: QModelIndex | None = None) -> int:
+        return len(self.table.columns)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        if orientation == Qt.Orientation.Vertical or section >= len(self.table.columns):
+            return None
+        heading = self.table.columns[section]
+        if role == Role.ToolTipRole:
+            return tip(heading.tip or heading.title)
+        return f"{heading.group} {heading.title}".strip() if role == Role.DisplayRole else None
+
+    def data(self, index: QModelIndex, role: int = 0) -> Any:
+        cell = self.table.rows[index.row()][index.column()]
+        if role == Role.DisplayRole:
+            return cell.text
+        if role == Role.FontRole and cell.strong:
+            return font(bold=True)
+        if role == Role.ForegroundRole and cell.faint:
+            return colour(theme().muted, 0.8)
+        if role == Role.TextAlignmentRole:
+            return _alignment(self.table.columns[index.column()].numeric)
+        if role == Role.ToolTipRole:
+            return tip(cell.tip or (cell.text if len(cell.text) > 12 else ""))
+        return None
+
+
+class _Header(QHeaderView):
+    """Draws the titles, and above them each group's name across its columns."""
+
+    def __init__(self, model: _Model) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self._model = model
+        self.setMinimumSectionSize(8)
+        self.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+
+    def sizeHint(self) -> QSize:
+        grouped = any(column.group for column in self._model.table.columns)
+        return QSize(0, scaled(16) * (1 + grouped) + 2)
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        painter, line, look = QPainter(self.viewport()), scaled(16), theme()
+        painter.setFont(font(0.92))
+        painter.fillRect(0, self.height() - 1, self.width(), 1, colour(look.line))
+        painter.setPen(colour(look.muted))
+
+        def write(box: QRect, alignment: Align, text: str) -> None:
+            fitted = painter.fontMetrics().elidedText(
+                text, Qt.TextElideMode.ElideRight, box.width()
+            )
+            painter.drawText(box, alignment, fitted)
+
+        numbered = enumerate(self._model.table.columns)
+        for group, members in groupby(numbered, lambda entry: entry[1].group):
+            span = QRect()
+            for index, heading in members:
+                left, width = self.sectionViewportPosition(index), self.sectionSize(index)
+                box = QRect(left + 3, self.height() - line - 2, width - 6, line)
+                write(box, _alignment(heading.numeric), heading.title)
+                span = span.united(box)
+            if group:
+                span.moveTop(0)
+                write(span, Align.AlignCenter, group)
+                painter.fillRect(span.left() + 6, line - 1, span.width() - 6, 1, colour(look.line))
+
+
+class TableView(QTableView):
+    # The row and column of a cell that was clicked, or entered from the keyboard.
+    cell_chosen = pyqtSignal(int, int)
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setObjectName("table")
+        self.setAccessibleName(name)
+        self._model = _Model(self)
+        self._needed: list[int] = []
+        self._header = _Header(self._model)
+        self.setHorizontalHeader(self._header)
+        self.setModel(self._model)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        for signal in (self.clicked, self.activated):
+            signal.connect(lambda index: self.cell_chosen.emit(index.row(), index.column()))
+        looks.changed.connect(self._restyle)
+        self._restyle()
+
+    @property
+    def table(self) -> Table:
+        return self._model.table
+
+    def set_table(self, table: Table) -> None:
+        old, model = self._model.table, self._model
+        if table == old:
+            return
+        if table.columns == old.columns and len(table.rows) == len(old.rows):
+            model.table = table
+            last = model.index(len(table.rows) - 1, len(table.columns) - 1)
+            model.dataChanged.emit(model.index(0, 0), last)
+        else:
+            model.beginResetModel()
+            model.table = table
+            model.endResetModel()
+            self._needed = []
+        self._measure()
+
+    def height_for_rows(self, rows: int) -> int:
+        return self._header.sizeHint().height() + rows * self._row_height() + 2
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        self._spread()
+
+    def _row_height(self) -> int:
+        return scaled(19)
+
+    def _measure(self) -> None:
+        width_of = self.fontMetrics().horizontalAdvance
+        needed = []
+        for index, heading in enumerate(self.table.columns):
+            cells = (row[index] for row in self.table.rows)
+            longest = max(cells, key=lambda cell: len(cell.text), default=None)
+            # Bold type is up to a seventh wider.
+            content = round(1.14 * width_of(longest.text)) if longest else 0
+            needed.append(min(max(content, width_of(heading.title)), WIDEST_COLUMN) + 2 * PADDING)
+        # Columns only widen while numbers change, so that the table does not shiver.
+        self._needed = list(map(max, needed, self._needed or needed))
+        self._spread()
+
+    def _spread(self) -> None:
+        viewport = self.viewport()
+        if viewport is None or not self._needed:
+            return
+        spare = max(0, viewport.width() - sum(self._needed)) // len(self._needed)
+        for index, width in enumerate(self._needed):
+            self._header.resizeSection(index, width + spare)
+
+    def _restyle(self) -> None:
+        if (rows := self.verticalHeader()) is not None:
+            rows.hide()
+            rows.setMinimumSectionSize(8)
+            rows.setDefaultSectionSize(self._row_height())
+        self._needed = []
+        self.setFont(font())
+        self._measure()
+        self.updateGeometries()
+
+
+def _alignment(numeric: bool) -> Align:
+    return (Align.AlignRight if numeric else Align.AlignLeft) | Align.AlignVCenter

@@ -1,0 +1,107 @@
+"""The bar at the bottom of a workspace: play controls, λ, and what the worker is doing."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtWidgets import QFrame, QProgressBar
+
+from rnca_gui.studies.runner import Runner, Status
+from rnca_gui.ui.theme import looks, scaled
+from rnca_gui.ui.widgets.buttons import IconButton
+from rnca_gui.ui.widgets.layouts import column, holder, row
+from rnca_gui.ui.widgets.text import ElidedLabel, tip
+
+SLOW_STEP_SECONDS = 0.2
+
+
+class Transport(QFrame):
+    """A workspace puts its own widgets, such as λ, into `middle`."""
+
+    # The runner was paused, resumed, stepped or cancelled.
+    used = pyqtSignal()
+
+    def __init__(self, runner: Runner[Any, Any], run: Callable[[bool], None]) -> None:
+        """`run(restart)` starts the workspace's current Spec."""
+        super().__init__()
+        self.setObjectName("transport")
+        self._runner, self._run = runner, run
+        self.restart = IconButton(
+            "restart", "Restart", "Train again from the start.", lambda: run(True), size=22
+        )
+        self.play = IconButton(
+            "pause", "Play or pause", "Pause or resume. After the end, train again.",
+            self.toggle, size=22, ink="on_accent",
+        )  # fmt: skip
+        self.play.setObjectName("play")
+        self.step = IconButton(
+            "skip-next", "One step", "Take one step of the optimiser.", self.take_step, size=22
+        )
+        self.slow = IconButton(
+            "tortoise", "Slow motion", "Slow motion: take five steps a second, to watch each one.",
+            checkable=True, size=20,
+        )  # fmt: skip
+        self.slow.toggled.connect(self._set_slow)
+        self.middle = row(spacing=8)
+        self.status = ElidedLabel(role="muted")
+        self.progress = QProgressBar()
+        self.progress.setTextVisible(False)
+        self.progress.setAccessibleName("Progress")
+        self.cancel = IconButton(
+            "stop-circle-outline", "Cancel", "Stop, and keep what is on screen.", self.stop, size=20
+        )
+        for part in (self.progress, self.cancel):
+            policy = part.sizePolicy()
+            policy.setRetainSizeWhenHidden(True)
+            part.setSizePolicy(policy)
+        self.status_box = holder(column(None, self.status, self.progress, None, spacing=4))
+        buttons = row(self.restart, self.play, self.step, self.slow, spacing=4)
+        layout = row(buttons, (self.middle, 1), self.status_box, self.cancel, spacing=12)
+        layout.setContentsMargins(12, 4, 8, 4)
+        self.setLayout(layout)
+        looks.changed.connect(self._restyle)
+        self._restyle()
+
+    def toggle(self) -> None:
+        busy = self._runner.status.busy
+        self._runner.set_paused(busy and not self._runner.paused)
+        if not busy:
+            self._run(self._finished())
+        self.used.emit()
+
+    def take_step(self) -> None:
+        self._runner.step()
+        if not self._runner.status.busy:
+            self._run(self._finished())
+        self.used.emit()
+
+    def stop(self) -> None:
+        self._runner.cancel()
+        self.used.emit()
+
+    def show_status(self, status: Status[Any]) -> None:
+        paused = self._runner.paused
+        self.play.set_icon("pause" if status.busy and not paused else "play")
+        self.cancel.setVisible(status.busy)
+        self.progress.setVisible(status.busy and status.total > 0)
+        self.progress.setRange(0, max(status.total, 1))
+        self.progress.setValue(status.done)
+        step = status.snapshot.step if status.snapshot is not None else 0
+        if not status.busy:
+            text = "Finished" if self._finished() else "Stopped"
+        else:
+            text = "Paused" if paused else status.text or "Working"
+        if step and (paused or not status.busy or not status.text):
+            text += f" · step {step:,}"
+        self.status.setText(text)
+        self.status.setToolTip(tip(text))
+
+    def _finished(self) -> bool:
+        snapshot = self._runner.status.snapshot
+        return snapshot is not None and snapshot.final
+
+    def _set_slow(self, slow: bool) -> None:
+        self._runner.step_seconds = SLOW_STEP_SECONDS if slow else 0.0
+
+    def _restyle(self) -> None:
+        self.status_box.setFixedWidth(scaled(190))

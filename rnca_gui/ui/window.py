@@ -1,0 +1,111 @@
+"""The main window: the tabs of the workspaces, the menus, and the one way to shut down."""
+
+from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import Any
+
+from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtGui import QAction, QCloseEvent, QIcon, QKeySequence, QUndoGroup
+from PyQt6.QtWidgets import QFrame, QMenu, QMenuBar, QStackedWidget, QTabBar, QWidget
+
+from rnca_gui.paths import RESOURCES
+from rnca_gui.studies.catalog import KINDS
+from rnca_gui.ui.widgets.layouts import column, row
+from rnca_gui.ui.widgets.text import describe, tip
+from rnca_gui.ui.workspace import Workspace
+
+APP_TITLE = "RNCA Explorer"
+MENUS = ("&File", "&Edit", "&View", "&Run", "&Lessons", "E&xport", "&Help")
+
+
+class Window(QWidget):
+    """Features, such as study files and lessons, attach themselves in `features.py`."""
+
+    workspace_built = pyqtSignal(object)
+    workspace_shown = pyqtSignal(object)
+    closed = pyqtSignal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setWindowTitle(APP_TITLE)
+        self.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
+        # Those built so far: each is built when it is first asked for.
+        self.workspaces: dict[str, Workspace[Any, Any]] = {}
+        self.histories = QUndoGroup(self)
+        # Each may keep the window open by answering False.
+        self.close_guards: list[Callable[[], bool]] = []
+        self.tabs = QTabBar()
+        self.tabs.setObjectName("workspaces")
+        self.tabs.setDrawBase(False)
+        self.tabs.setUsesScrollButtons(False)
+        describe(self.tabs, "Workspace", "Choose a workspace.")
+        for kind in KINDS.values():
+            self.tabs.setTabToolTip(self.tabs.addTab(kind.title), tip(kind.summary))
+        self.tabs.currentChanged.connect(lambda index: self.show_workspace(list(KINDS)[index]))
+        self.menu_bar = QMenuBar()
+        self.menus = {title.replace("&", ""): QMenu(title, self) for title in MENUS}
+        for menu in self.menus.values():
+            self.menu_bar.addMenu(menu)
+        self.top_bar = QFrame()
+        self.top_bar.setObjectName("topBar")
+        self.top_bar.setLayout(row(self.tabs, None, column(None, self.menu_bar, None, spacing=0)))
+        self.top_bar.setContentsMargins(6, 0, 6, 0)
+        self._stack = QStackedWidget()
+        # A side panel, such as the lessons, is added to this row.
+        self.body = row((self._stack, 1), spacing=0)
+        self.setLayout(column(self.top_bar, (self.body, 1), spacing=0))
+
+    @property
+    def current(self) -> Workspace[Any, Any]:
+        return self.workspace(list(KINDS)[self.tabs.currentIndex()])
+
+    def workspace(self, name: str) -> Workspace[Any, Any]:
+        if name not in self.workspaces:
+            built = resolve_name(f"rnca_gui.ui.{name}.workspace:{KINDS[name].title}Workspace")()
+            self.workspaces[name] = built
+            self.histories.addStack(built.history)
+            self.workspace_built.emit(built)
+        return self.workspaces[name]
+
+    def show_workspace(self, name: str) -> None:
+        shown = self.workspace(name)
+        if self._stack.currentWidget() is shown:
+            return
+        if self._stack.indexOf(shown) < 0:
+            self._stack.addWidget(shown)
+        self._stack.setCurrentWidget(shown)
+        self.tabs.setCurrentIndex(list(KINDS).index(name))
+        self.histories.setActiveStack(shown.history)
+        (shown.slider or shown.transport.play).setFocus()
+        self.workspace_shown.emit(shown)
+
+    def command(
+        self,
+        menu: str | QMenu,
+        text: str,
+        handler: Callable[[], object],
+        shortcut: str | QKeySequence.StandardKey = "",
+    ) -> QAction:
+        """Add a menu entry. Help lists its shortcut, which works even while the menus are hidden."""
+        action = QAction(text, self)
+        if isinstance(shortcut, str):
+            action.setShortcut(QKeySequence(shortcut))
+        else:
+            action.setShortcuts(shortcut)
+        action.triggered.connect(lambda: handler())
+        (self.menus[menu] if isinstance(menu, str) else menu).addAction(action)
+        self.addAction(action)
+        return action
+
+    def say(self, text: str, *, error: bool = True) -> None:
+        self.current.banner.say(text, error=error)
+
+    def closeEvent(self, event: QCloseEvent | None) -> None:
+        if event is not None and not all(guard() for guard in self.close_guards):
+            event.ignore()
+            return
+        for workspace in self.workspaces.values():
+            workspace.runner.cancel()
+        self.closed.emit()
+        for workspace in self.workspaces.values():
+            workspace.shut_down()
