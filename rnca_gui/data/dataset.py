@@ -1,14 +1,20 @@
 """What every reader gives back."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from rnca_gui.arrays import Array, Ints
+import numpy as np
+
+from rnca_gui.arrays import Array, Floats, Ints
 
 MISSING = -1
 
 # Called with (what is being done, done, total). It cancels the work by raising.
 Progress = Callable[[str, int, int], None]
+
+
+def no_progress(text: str, done: int, total: int) -> None:
+    """For a caller that does not watch."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +27,21 @@ class Labels:
     def text(self, row: int) -> str:
         code = int(self.codes[row])
         return "" if code == MISSING else self.classes[code]
+
+    def counts(self) -> dict[str, int]:
+        found = np.bincount(self.codes[self.codes != MISSING], minlength=len(self.classes))
+        return dict(zip(self.classes, found.tolist(), strict=True))
+
+    def take(self, rows: Array) -> "Labels":
+        """The labels of some rows, without the classes that none of them has."""
+        codes = self.codes[rows]
+        used = np.unique(codes[codes != MISSING])
+        renumbered = np.where(codes == MISSING, MISSING, np.searchsorted(used, codes))
+        return Labels(tuple(self.classes[code] for code in used), renumbered)
+
+
+# A column of a table: text, or numbers with NaN for a gap.
+Column = Labels | Floats
 
 
 @dataclass(frozen=True)
@@ -53,6 +74,13 @@ class Dataset:
     skipped: tuple[Skipped, ...] = ()
     # Things that the user should know, as sentences.
     notes: tuple[str, ...] = ()
+    # Tables: every column as it was read, and the names of those that `values` was made from.
+    columns: Mapping[str, Column] = field(default_factory=dict)
+    feature_columns: tuple[str, ...] = ()
+    # Photos: (n, 4), the eyes that each was aligned by; NaN for one that was centre-cropped.
+    eyes: Floats | None = None
+    # What the reader took the data to be: "format", and each Source setting that applied to it.
+    understood: Mapping[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.values)

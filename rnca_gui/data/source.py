@@ -1,8 +1,24 @@
 """Where data is and how to read it: every choice that the import dialog offers."""
 
+import math
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
+from rnca_gui.errors import UserError
 from rnca_gui.settings import Spec, setting
+
+T = TypeVar("T")
+
+PAPER_SIZE = 32
+# Says that no column tells people apart, where None means "find out".
+NO_COLUMN = "none"
+
+# (left x, left y, right x, right y) in 0-based pixels of the upright picture, left as seen in it.
+Eyes = tuple[float, float, float, float]
+
+
+def _choice(label: str, help: str, **choices: str) -> str:
+    return setting("auto", label, help, choices={"auto": "Automatic", **choices})
 
 
 @dataclass(frozen=True)
@@ -10,13 +26,87 @@ class Source(Spec):
     """A path, or `sample:NAME` for data that ships with the program, with its import choices."""
 
     path: str = setting("sample:orl", "Data", "A folder, a file or a sample.", flag="none")
+    label: str | None = setting(None, "Label", "The column that holds the classes.")
+    subject: str | None = setting(
+        None, "Subject", f"The column that tells people apart, or '{NO_COLUMN}'."
+    )
+    ignore: tuple[str, ...] | None = setting(
+        None, "Ignore", "Columns that are not features. By default, those that look like an id."
+    )
+    labels_from: str = _choice(
+        "Labels from",
+        "Where the labels of images are.",
+        table="A table beside them",
+        folders="Folder names",
+        names="File names",
+    )
+    label_table: str | None = setting(
+        None, "Label table", "The table of labels, relative to the folder of images."
+    )
+    eyes: str = _choice(
+        "Eyes",
+        "How faces are aligned. Automatic: by the given eyes, or else by finding them.",
+        given="Only those given",
+        none="None: crop the centre",
+    )
+    corrected_eyes: tuple[tuple[str, Eyes], ...] = setting(
+        (), "Corrected eyes", "Eye positions that were set by hand.", flag="none"
+    )
+    poses: tuple[str, ...] = setting(("fa", "fb"), "Poses", "The Color FERET poses to read.")
+    separator: str = _choice(
+        "Separator",
+        "What stands between a table's cells.",
+        comma="Comma",
+        semicolon="Semicolon",
+        tab="Tab",
+        space="Spaces",
+        bar="Vertical bar",
+    )
+    decimal: str = _choice(
+        "Decimal mark", "How a table writes fractions.", point="Point: 1.5", comma="Comma: 1,5"
+    )
+    encoding: str | None = setting(None, "Encoding", "A table's text encoding, such as cp1251.")
+    header: str = _choice(
+        "Header", "Whether a table's first row names its columns.", yes="Yes", no="No"
+    )
+    sheet: str | None = setting(None, "Sheet", "The sheet of a workbook.")
+    pixels: str = _choice(
+        "Pixels",
+        "Whether each row of a table or array is a square image, and in which order.",
+        rows="Images, row by row",
+        columns="Images, column by column",
+        no="Not images",
+    )
+
+    def with_eyes(self, name: str, eyes: Eyes | None) -> "Source":
+        """With one image's eyes corrected or, for None, no longer corrected."""
+        corrected: dict[str, Any] = {**dict(self.corrected_eyes), name: eyes}
+        kept = sorted(item for item in corrected.items() if item[1] is not None)
+        return self.replace(corrected_eyes=tuple(kept))
+
+
+def _eye(default: tuple[float, float], side: str) -> tuple[float, float]:
+    return setting(
+        default,
+        f"{side.title()} eye",
+        f"Where the eye on the picture's {side} goes: x, y of a 32×32 picture.",
+        low=0,
+        high=PAPER_SIZE - 1,
+    )
 
 
 @dataclass(frozen=True)
 class Alignment(Spec):
     """Where the eyes are put. The defaults are the paper's."""
 
-    size: int = 32
+    size: int = setting(
+        PAPER_SIZE, "Image size", "The side of an aligned face, in pixels.", low=4, high=128
+    )
     # (x, y) in 0-based pixels of a 32×32 picture, scaled with `size`; left as seen in the picture.
-    left_eye: tuple[float, float] = (7.0, 9.0)
-    right_eye: tuple[float, float] = (26.0, 9.0)
+    left_eye: tuple[float, float] = _eye((7.0, 9.0), "left")
+    right_eye: tuple[float, float] = _eye((26.0, 9.0), "right")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.left_eye[0] >= self.right_eye[0] or math.dist(self.left_eye, self.right_eye) < 2:
+            raise UserError("The left eye must lie at least 2 pixels to the left of the right eye.")

@@ -1,9 +1,26 @@
 """A classification task: a training part and a test part, ready for the methods."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+
+import numpy as np
 
 from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.data.dataset import Dataset
+
+NORMALISATIONS: Mapping[str, str] = {
+    "image": "Each image",
+    "unit": "Pixels / 255",
+    "feature": "Each feature",
+    "none": "None",
+}
+# Large sets are converted in blocks of about this many numbers, so that no float64 copy is made.
+_BLOCK = 1 << 18
+
+
+def row_blocks(values: Array) -> list[slice]:
+    step = max(1, _BLOCK // max(1, values.shape[1]))
+    return [slice(start, start + step) for start in range(0, len(values), step)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -12,13 +29,26 @@ class Preprocessing:
 
     # Each image is first brought to mean 0 and this standard deviation. None: it is not.
     image_std: float | None
-    # Then gaps become `fill`, and features are (value - offset) * scale. Each has shape (m,).
+    # Gaps become `fill`, and features are (value - offset) * scale. Each has shape (m,).
     fill: Floats
     offset: Floats
     scale: Floats
 
     def apply(self, values: Array) -> Floats:
-        raise NotImplementedError
+        """The float32 features of (n, m) values, or of one row."""
+        rows = np.atleast_2d(values)
+        features = np.empty(rows.shape, np.float32)
+        for block in row_blocks(rows):
+            part = rows[block].astype(np.float64)
+            if rows.dtype.kind == "f":
+                np.copyto(part, self.fill, where=np.isnan(part))
+            if self.image_std is not None:
+                part -= part.mean(axis=1, keepdims=True)
+                spread = np.sqrt(np.einsum("ij,ij->i", part, part) / part.shape[1])
+                part *= (self.image_std / np.where(spread > 1e-9, spread, np.inf))[:, None]
+            part -= self.offset
+            np.multiply(part, self.scale, out=features[block], casting="same_kind")
+        return features.reshape(np.shape(values))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,78 @@
+"""A table's columns as numeric features."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from rnca_gui.arrays import Array, Floats
+from rnca_gui.data.dataset import MISSING, Column, Dataset, Labels
+from rnca_gui.data.labels import as_labels, find_name, fold, listing
+from rnca_gui.errors import UserError
+
+
+def indicated(column: Labels) -> tuple[str, ...]:
+    """The values of a text column that get a 0/1 feature. One is enough for two values."""
+    return column.classes[-1:] if len(column.classes) <= 2 else column.classes
+
+
+def feature_names(columns: Mapping[str, Column]) -> tuple[str, ...]:
+    names: list[str] = []
+    for name, column in columns.items():
+        is_text = isinstance(column, Labels)
+        names += [f"{name}={value}" for value in indicated(as_labels(column))] if is_text else [name]
+    return tuple(names)
+
+
+def encode(columns: Sequence[Column], like: Sequence[Column]) -> Floats:
+    """The features that `like` defines. A value that it does not have counts as a gap."""
+    features: list[Array] = []
+    for column, model in zip(columns, like, strict=True):
+        if not isinstance(model, Labels):
+            features.append(np.asarray(column))
+            continue
+        text = as_labels(column)
+        index = {fold(value): code for code, value in enumerate(model.classes)}
+        codes = np.array([*(index.get(fold(v), MISSING) for v in text.classes), MISSING])[text.codes]
+        features += [
+            np.where(codes == MISSING, np.nan, codes == index[fold(value)])
+            for value in indicated(model)
+        ]
+    return np.column_stack(features).astype(np.float64, copy=False)
+
+
+def values_like(train: Dataset, test: Dataset) -> tuple[Array, list[str]]:
+    """The test set's values in the training set's features, and notes on what was lost."""
+    if train.image_shape or test.image_shape or not (train.columns and test.columns):
+        if (train.image_shape, train.values.shape[1]) != (test.image_shape, test.values.shape[1]):
+            raise UserError(
+                f"The sets do not match: {train.name} has {_shape_words(train)}, "
+                f"but {test.name} has {_shape_words(test)}."
+            )
+        return test.values, []
+    columns, absent, unseen = [], [], []
+    for name in train.feature_columns:
+        model, found = train.columns[name], find_name(name, test.columns)
+        if found is None and test.understood.get("format") != "LIBSVM":
+            absent.append(name)
+            continue
+        # A sparse file does not mention a feature that is 0 throughout.
+        column = np.zeros(len(test)) if found is None else test.columns[found]
+        if isinstance(model, Labels):
+            known = set(map(fold, model.classes))
+            unseen += [f"{name}={v}" for v in as_labels(column).classes if fold(v) not in known]
+        elif isinstance(column, Labels):
+            raise UserError(
+                f"The sets do not match: {name!r} holds numbers in {train.name}, "
+                f"but text in {test.name}."
+            )
+        columns.append(column)
+    if absent:
+        raise UserError(f"The sets do not match: {test.name} has no column {listing(absent)}.")
+    notes = [f"Test values unknown in training count as gaps: {listing(unseen)}."] if unseen else []
+    return encode(columns, [train.columns[name] for name in train.feature_columns]), notes
+
+
+def _shape_words(dataset: Dataset) -> str:
+    if dataset.image_shape is None:
+        return f"a table of {dataset.values.shape[1]:,} features"
+    return "images of {1}×{0} pixels".format(*dataset.image_shape)

@@ -1,0 +1,68 @@
+"""Random choices of rows: the test part, a share of the training part, and noisy labels."""
+
+import numpy as np
+
+from rnca_gui.arrays import Bools, Ints
+
+
+def hold_out(y: Ints, groups: Ints, share: float, rng: np.random.Generator) -> Bools:
+    """Which rows are for testing: whole groups, with each class on both sides if it can be.
+
+    Classes and groups are numbered from 0. A class that lies in one group stays in training.
+    """
+    n_classes, n_groups = int(y.max()) + 1, int(groups.max()) + 1
+    pairs, sizes = np.unique(groups * n_classes + y, return_counts=True)
+    pair_group, pair_class = np.divmod(pairs, n_classes)
+    # A group's stratum is the class of which it holds the greatest part.
+    by_part = np.lexsort((sizes / np.bincount(y)[pair_class], pair_group))
+    last = np.flatnonzero(np.diff(pair_group[by_part], append=n_groups))
+    stratum = pair_class[by_part][last]
+    luck = rng.permutation(n_groups)
+    tested = np.empty(n_groups, bool)
+    # Even steps through the strata give each its share, and the whole its share too.
+    tested[np.lexsort((luck, stratum))] = (
+        np.diff(np.floor(share * np.arange(n_groups + 1) + rng.random())) > 0
+    )
+    for side in (True, False):
+        _cover_classes(tested, side, pair_group, pair_class, luck)
+    return tested[groups]
+
+
+def _cover_classes(
+    tested: Bools, side: bool, pair_group: Ints, pair_class: Ints, luck: Ints
+) -> None:
+    """Move groups to `side` for the classes that it lacks. Training never loses a class."""
+    n_classes = int(pair_class.max()) + 1
+    here = np.bincount(pair_class[tested[pair_group] == side], minlength=n_classes)
+    there = np.bincount(pair_class, minlength=n_classes) - here
+    for lacking in np.flatnonzero(here == 0):
+        if here[lacking] or (side and there[lacking] < 2):
+            continue
+        holders = pair_group[pair_class == lacking]
+        holders = holders[np.argsort(luck[holders])]
+        spare = (g for g in holders if (there[pair_class[pair_group == g]] > 1).all())
+        moved = next(spare, None if side else holders[0])
+        if moved is not None:
+            tested[moved] = side
+            here[pair_class[pair_group == moved]] += 1
+            there[pair_class[pair_group == moved]] -= 1
+
+
+def keep_share(y: Ints, share: float, rng: np.random.Generator) -> Bools:
+    """That share of each class, and at least two of it. A larger share keeps the same rows."""
+    order = np.lexsort((rng.permutation(len(y)), y))
+    rank = np.empty(len(y), np.int64)
+    rank[order] = np.arange(len(y)) - np.searchsorted(y[order], y[order])
+    kept: Bools = rank < np.maximum(2, np.round(share * np.bincount(y)))[y]
+    return kept
+
+
+def add_noise(y: Ints, kept: Bools, share: float, rng: np.random.Generator) -> Ints:
+    """The kept labels, with that share changed to another class. More noise keeps the changes."""
+    n_classes = int(y.max()) + 1
+    turn = rng.permutation(len(y))[kept]
+    other = ((y + rng.integers(1, n_classes, len(y))) % n_classes)[kept]
+    noisy = y[kept]
+    changed = np.argsort(turn)[: round(share * len(noisy))]
+    noisy[changed] = other[changed]
+    return noisy

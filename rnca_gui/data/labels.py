@@ -1,0 +1,119 @@
+"""Text as class labels, and which label columns play which part."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+import numpy as np
+
+from rnca_gui.data.dataset import MISSING, Column, Labels
+from rnca_gui.data.source import NO_COLUMN, Source
+from rnca_gui.errors import UserError
+
+GAPS = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "<na>"})
+LABEL_NAMES = ("class", "label", "target", "diagnosis", "outcome", "category", "species", "labels")
+SUBJECT_NAMES = ("subject", "subjects", "subjectid", "person", "personid", "identity", "patient")
+_FACE_LABELS = ("glasses", "eyeglasses", "gender", "sex")
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
+
+
+def tidy(text: str) -> str:
+    """Without the differences that no reader can see."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
+        # A file name need not be valid text, but what is shown and saved must be.
+        text = text.encode(errors="replace").decode()
+    return " ".join(text.split())
+
+
+def fold(text: str) -> str:
+    """Equal for names that differ only in spacing and letter case."""
+    return tidy(text).casefold()
+
+
+def bare(name: str) -> str:
+    """Equal for `Left X`, `left_x` and `leftX`."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def natural_key(text: str) -> list[str | int]:
+    """Sorts s2 before s10."""
+    parts = re.split(r"([0-9]{1,18})", text.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def listing(names: Iterable[str], most: int = 8) -> str:
+    """Names for a message."""
+    shown = [name if len(name) <= 40 else name[:39] + "…" for name in names]
+    rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + rest
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def labels_of(texts: Sequence[str], gaps: Collection[str] = GAPS) -> Labels:
+    """`Male`, `male ` and `MALE` are one class, which takes the commonest spelling."""
+    counts = Counter(texts)
+    keys = {text: fold(text) for text in counts}
+    spelling: dict[str, str] = {}
+    for text in sorted(counts, key=lambda text: (counts[text], text), reverse=True):
+        if keys[text] not in gaps:
+            spelling.setdefault(keys[text], tidy(text))
+    order = sorted(spelling, key=lambda key: (natural_key(key), key))
+    index = {key: code for code, key in enumerate(order)}
+    code_of = {text: index.get(key, MISSING) for text, key in keys.items()}
+    codes = np.fromiter(map(code_of.__getitem__, texts), np.int64, len(texts))
+    return Labels(tuple(spelling[key] for key in order), codes)
+
+
+def number_text(value: float) -> str:
+    return "" if value != value else f"{value + 0.0:.15g}"
+
+
+def as_labels(column: Column) -> Labels:
+    if isinstance(column, Labels):
+        return column
+    known = ~np.isnan(column)
+    values = np.unique(column[known])
+    codes = np.where(known, np.searchsorted(values, column), MISSING)
+    return Labels(tuple(map(number_text, values.tolist())), codes)
+
+
+def find_name(wanted: str, names: Collection[str]) -> str | None:
+    """The name itself or, failing that, the one that differs only in case."""
+    if wanted in names:
+        return wanted
+    return next((name for name in names if fold(name) == fold(wanted)), None)
+
+
+def require_name(wanted: str, names: Collection[str], what: str) -> str:
+    found = find_name(wanted, names)
+    if found is None:
+        raise UserError(f"There is no {what} {wanted!r}. Choose from: {listing(names, 20)}.")
+    return found
+
+
+def first_named(candidates: Iterable[str], names: Iterable[str]) -> str | None:
+    by_key = {bare(name): name for name in reversed(list(names))}
+    return next((by_key[key] for key in candidates if key in by_key), None)
+
+
+def choose_subject(source: Source, names: Collection[str]) -> str | None:
+    if source.subject is None:
+        return first_named(SUBJECT_NAMES, names)
+    if source.subject in ("", NO_COLUMN):
+        return None
+    return require_name(source.subject, names, "subject column")
+
+
+def choose_label(source: Source, labels: Mapping[str, Labels], subject: str | None) -> str:
+    """The task that images open on: one that can be learnt, the paper's before others."""
+    if source.label is not None:
+        return require_name(source.label, labels, "label")
+    usable = [name for name, column in labels.items() if len(column.classes) > 1] or list(labels)
+    return first_named((*LABEL_NAMES, *_FACE_LABELS), usable) or min(
+        usable, key=lambda name: (name == subject, len(labels[name].classes))
+    )

@@ -1,0 +1,60 @@
+"""The data that ships with the program."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from rnca_gui.data.source import Alignment, Source
+from rnca_gui.errors import UserError
+from rnca_gui.paths import SAMPLE_DATA, SAMPLE_PREFIX
+
+
+@dataclass(frozen=True)
+class Sample:
+    title: str
+    kind: Literal["faces", "table"]
+    # Within the folder of sample data.
+    location: str
+    label: str
+    alignment: Alignment = field(default_factory=Alignment)
+
+
+FACE_SAMPLES: Mapping[str, Sample] = {
+    "sample:orl": Sample("ORL", "faces", "orl", "glasses"),
+    "sample:scrapshots": Sample(
+        "ScrapShots", "faces", "scrapshots", "gender", Alignment(32, (10.0, 13.0), (21.0, 13.0))
+    ),
+}
+TABLE_SAMPLES: Mapping[str, Sample] = {
+    SAMPLE_PREFIX + name: Sample(title, "table", f"tables/{name}.csv", "class")
+    for name, title in {
+        "voting": "Voting",
+        "ionosphere": "Ionosphere",
+        "sonar": "Sonar",
+        "heart_statlog": "Heart",
+        "breast_cancer_wisconsin": "Breast cancer",
+        "wdbc": "WDBC",
+    }.items()
+}
+SAMPLES: Mapping[str, Sample] = {**FACE_SAMPLES, **TABLE_SAMPLES}
+
+
+def title_of(source: Source) -> str:
+    """A short name for menus and captions."""
+    if source.path in SAMPLES:
+        return SAMPLES[source.path].title
+    path = Path(source.path)
+    return (path.name if path.name not in ("", "..") else path.resolve().name) or source.path
+
+
+def resolve(source: Source) -> Path:
+    """The file or folder that a Source names. It need not exist."""
+    if source.path in SAMPLES:
+        return SAMPLE_DATA / SAMPLES[source.path].location
+    if source.path.startswith(SAMPLE_PREFIX):
+        raise UserError(f"There is no {source.path}. Choose from: {', '.join(SAMPLES)}.")
+    if not source.path.strip() or "\0" in source.path:
+        raise UserError("Name a file or a folder to open.")
+    path = Path(source.path)
+    return path.expanduser() if path.parts[:1] == ("~",) else path
