@@ -6,7 +6,6 @@ from concurrent.futures import Future, wait
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import solve_triangular
 from scipy.linalg.lapack import dpstrf
 
 from rnca_gui.arrays import Floats
@@ -16,6 +15,8 @@ Check = Callable[[], None]
 
 # Relative to the largest, smaller pivots and eigenvalues are rounding noise.
 NOISE = 1e-13
+# Below this size, looking for a low rank first saves no time.
+SMALL_SIZE = 400
 # From this size a decomposition takes long enough to be worth leaving when cancelled.
 SLOW_SIZE = 800
 
@@ -66,15 +67,15 @@ def decompose(kernel: Kernel, X: Floats, centred: bool, check: Check | None) -> 
 def _decompose(kernel: Kernel, X: Floats, centred: bool) -> Basis:
     with np.errstate(over="ignore", invalid="ignore"):
         K = kernel(X, X)
-    if not np.abs(K).max() < 1e100:
+    if not np.abs(K).max() < 1e60:
         raise ValueError(f"The {kernel.name} kernel overflows on these values: scale the features.")
+    if len(X) < SMALL_SIZE and not centred:
+        return _from_matrix(kernel, X, K)
     packed, order, rank, _ = dpstrf(K, tol=NOISE * K.diagonal().max(), lower=True)
     order = order - 1
     if rank > 0.7 * len(X) and not centred:
         del packed
-        values, vectors = _leading(K)
-        functions = Eigenfunctions(kernel, X, vectors / values, np.zeros(len(values)))
-        return Basis(values, vectors, functions)
+        return _from_matrix(kernel, X, K)
 
     # K = features @ features.T, and the pivots are the only samples that a query must meet.
     triangle = np.tril(packed[:, :rank])
@@ -87,7 +88,7 @@ def _decompose(kernel: Kernel, X: Floats, centred: bool) -> Basis:
     kept = singular**2 > NOISE * K.diagonal().max()
     values, vectors = singular[kept] ** 2, orthonormal @ inner[:, kept]
     directions = rotation[kept].T / singular[kept]
-    projection = solve_triangular(triangle[:rank], directions, lower=True, trans="T")
+    projection = np.linalg.solve(triangle[:rank].T, directions)
     offset = -mean @ directions
     if centred:
         constant = len(X) ** -0.5
@@ -97,7 +98,8 @@ def _decompose(kernel: Kernel, X: Floats, centred: bool) -> Basis:
     return Basis(values, vectors, Eigenfunctions(kernel, X[order[:rank]], projection, offset))
 
 
-def _leading(K: Floats) -> tuple[Floats, Floats]:
+def _from_matrix(kernel: Kernel, X: Floats, K: Floats) -> Basis:
     values, vectors = np.linalg.eigh(K)
-    kept = np.flatnonzero(values > NOISE * values[-1])[::-1]
-    return values[kept], vectors[:, kept]
+    kept = np.flatnonzero(values > max(NOISE * values[-1], 1e-100))[::-1]
+    values, vectors = values[kept], vectors[:, kept]
+    return Basis(values, vectors, Eigenfunctions(kernel, X, vectors / values, np.zeros(len(kept))))
