@@ -1,0 +1,70 @@
+"""Compiling with numba on first use, through a disk cache that is allowed to fail."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Generic, ParamSpec, TypeVar, cast
+
+import numba
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_compiling = threading.Lock()
+
+
+class Compiled(Generic[P, T]):
+    """A function with one signature, compiled or loaded when it is first called."""
+
+    def __init__(self, function: Callable[P, T], signature: str, options: dict[str, Any]) -> None:
+        self._function = function
+        self._signature = signature
+        self._options = _OPTIONS | options
+        self._ready: Callable[P, T] | None = None
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> T:
+        return (self._ready or self.load())(*args, **kwargs)
+
+    def load(self) -> Callable[P, T]:
+        with _compiling:
+            if self._ready is None:
+                self._ready = self._compile()
+            return self._ready
+
+    def is_at_hand(self) -> bool:
+        """Whether it is in memory, or on disk and newer than its source."""
+        if self._ready is not None:
+            return True
+        source = Path(self._function.__code__.co_filename)
+        with suppress(RuntimeError, OSError):
+            folder = Path(self._dispatcher(cache=True).stats.cache_path)
+            indexes = folder.glob(f"{source.stem}.{self._function.__name__}-*.nbi")
+            return any(index.stat().st_mtime >= source.stat().st_mtime for index in indexes)
+        return False
+
+    def _dispatcher(self, cache: bool) -> Any:
+        return numba.njit(cache=cache, **self._options)(self._function)
+
+    def _compile(self) -> Callable[P, T]:
+        try:
+            dispatcher = self._dispatcher(cache=True)
+            dispatcher.compile(self._signature)
+        except Exception:  # No folder to write to, a full disk, or a damaged file of any kind.
+            with suppress(RuntimeError, OSError):
+                self._dispatcher(cache=True).recompile()  # Empties the cache for the next launch.
+            dispatcher = self._dispatcher(cache=False)
+            dispatcher.compile(self._signature)
+        dispatcher.disable_compile()
+        return cast(Callable[P, T], dispatcher)
+
+
+def compiled(signature: str, **options: Any) -> Callable[[Callable[P, T]], Compiled[P, T]]:
+    """For a function that Python calls."""
+    return lambda function: Compiled(function, signature, options)
+
+
+def inner(function: Callable[P, T]) -> Callable[P, T]:
+    """For a function that only compiled code calls."""
+    return cast(Callable[P, T], numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))

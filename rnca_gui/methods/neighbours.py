@@ -1,0 +1,117 @@
+"""Finding nearest neighbours, letting them vote, and scoring the votes."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from rnca_gui.arrays import Floats, Ints
+from rnca_gui.errors import UserError
+from rnca_gui.methods.threads import Check, in_blocks
+
+_TREE_DIMENSIONS = 6
+_DOUBLE_PRECISION_DIMENSIONS = 128
+_PAIRS_PER_BLOCK = 1_000_000
+
+_Search = Callable[[Floats], tuple[Floats, Ints]]
+
+
+def nearest(
+    reference: Floats, queries: Floats | None, k: int, check: Check = None
+) -> tuple[Floats, Ints]:
+    """Euclidean distances to each query's k nearest references, nearest first, and their indices.
+
+    With `queries` None each reference is a query and leaves itself out. There are fewer than k
+    columns if there are fewer candidates.
+    """
+    leave_out = queries is None
+    asked = reference if queries is None else queries
+    count = min(k + leave_out, len(reference))
+    if count <= leave_out:
+        raise UserError("There are too few samples for any of them to have a neighbour.")
+    if (reference[-1] == reference[0]).all() and (reference == reference[0]).all():
+        reference = reference[:count]  # A collapsed fit, on which a tree would compare every pair.
+    if reference.shape[1] <= _TREE_DIMENSIONS:
+        search, block = _tree_search(reference, count), 2048
+    else:
+        search, block = _product_search(reference, count), _PAIRS_PER_BLOCK // len(reference) + 64
+    distances = np.empty((len(asked), count))
+    indices = np.empty((len(asked), count), np.intp)
+
+    def answer(rows: slice) -> None:
+        distances[rows], indices[rows] = search(asked[rows])
+
+    in_blocks(answer, len(asked), block, check)
+    if not leave_out:
+        return distances, indices
+    others = indices != np.arange(len(asked))[:, None]
+    others[others.all(axis=1), -1] = False  # Duplicates have crowded the sample itself out.
+    return distances[others].reshape(len(asked), -1), indices[others].reshape(len(asked), -1)
+
+
+def _tree_search(reference: Floats, k: int) -> _Search:
+    tree = KDTree(reference, balanced_tree=False)
+    return lambda queries: tree.query(queries, range(1, k + 1))
+
+
+def _product_search(reference: Floats, k: int) -> _Search:
+    kind = np.float64 if reference.shape[1] <= _DOUBLE_PRECISION_DIMENSIONS else np.float32
+    centre = reference.mean(axis=0, dtype=np.float64).astype(np.result_type(reference, kind))
+    centred = (reference - centre).astype(kind, copy=False)
+    norms = np.einsum("ij,ij->i", centred, centred)
+
+    def search(queries: Floats) -> tuple[Floats, Ints]:
+        queries = (queries - centre).astype(kind, copy=False)
+        scores = (-2 * queries) @ centred.T
+        scores += norms
+        best = scores.argmin(axis=1)[:, None] if k == 1 else scores.argpartition(k - 1)[:, :k]
+        squares = np.take_along_axis(scores, best, axis=1)
+        order = np.lexsort((best, squares))
+        squares += np.einsum("ij,ij->i", queries, queries)[:, None]
+        distances = np.sqrt(np.take_along_axis(squares, order, axis=1).clip(min=0))
+        return distances, np.take_along_axis(best, order, axis=1)
+
+    return search
+
+
+def vote(
+    neighbour_labels: Ints, distances: Floats, n_classes: int, class_weights: Floats | None = None
+) -> Ints:
+    """Each row's class with the most (weighted) votes; of equals, the one whose voters are nearer.
+
+    Both arrays are (queries, k), and the distances may be negative.
+    """
+    if neighbour_labels.shape[1] == 1:
+        return neighbour_labels[:, 0].astype(np.intp)
+    # Only classes with a voter can win, so tallies are kept by voter and not by class.
+    cells = neighbour_labels + n_classes * np.arange(len(neighbour_labels))[:, None]
+    if n_classes > neighbour_labels.shape[1]:
+        cells = np.unique(cells, return_inverse=True)[1].reshape(cells.shape)
+    votes = np.bincount(cells.ravel())[cells].astype(np.float64)
+    if class_weights is not None:
+        votes *= class_weights[neighbour_labels]
+    summed = np.bincount(cells.ravel(), distances.ravel())[cells]
+    summed[votes < votes.max(axis=1, keepdims=True) * (1 - 1e-12)] = np.inf
+    winners: Ints = neighbour_labels[np.arange(len(cells)), summed.argmin(axis=1)]
+    return winners.astype(np.intp)
+
+
+def balancing_weights(y: Ints, n_classes: int) -> Floats:
+    """Class weights for `vote` that give every class the same total."""
+    return 1 / np.bincount(y, minlength=n_classes).clip(min=1)
+
+
+def soft_neighbours(reference: Floats, query: Floats, exclude: int | None = None) -> Floats:
+    """p_ij: the chance that one projected query picks each reference, but never `exclude`."""
+    squares = np.sum(np.subtract(reference, query, dtype=np.float64) ** 2, axis=1)
+    if exclude is not None:
+        squares[exclude] = np.inf
+    weights: Floats = np.exp(squares.min() - squares)
+    return weights / float(weights.sum())
+
+
+def balanced_error(y: Ints, predicted: Ints, n_classes: int) -> float:
+    """The mean error rate of the classes that occur in y, from 0 to 1; NaN if y is empty."""
+    sizes = np.bincount(y, minlength=n_classes)
+    mistakes = np.bincount(y[y != predicted], minlength=len(sizes))
+    return float(np.mean(mistakes[sizes > 0] / sizes[sizes > 0])) if len(y) else float("nan")

@@ -1,0 +1,128 @@
+"""A training set, prepared once for any number of fits."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rnca_gui.arrays import Floats
+from rnca_gui.errors import UserError
+from rnca_gui.methods.coordinates import Coordinates
+from rnca_gui.methods.principal import principal_coordinates
+from rnca_gui.methods.priors import check_prior
+from rnca_gui.methods.threads import Check, one_blas_thread
+
+_START_VARIANCE = 4.0
+_KRYLOV_STEPS = 60
+
+
+class Problem:
+    """Centred samples, sorted by class, along their features and along their principal axes.
+
+    It never changes, so any number of fits and threads may share it. `check` is not kept.
+    """
+
+    def __init__(self, X: ArrayLike, y: ArrayLike, check: Check = None) -> None:
+        X, y = np.asarray(X), np.asarray(y)
+        if X.ndim != 2 or y.shape != X.shape[:1] or not X.size:
+            raise UserError(f"Samples of shape {X.shape} do not go with labels of shape {y.shape}.")
+        _, labels, self.class_sizes = np.unique(y, return_inverse=True, return_counts=True)
+        if len(self.class_sizes) < 2:
+            raise UserError("Training needs two classes or more, but the samples have one class.")
+        self.n_samples, self.n_features = X.shape
+        self.mean, self.features, self.axes, self.principal = principal_coordinates(
+            X, np.argsort(labels, kind="stable"), check
+        )
+        self.rank = len(self.axes)
+        sizes = self.class_sizes
+        self.chance_fit = float((sizes * (sizes - 1.0)).sum() / (self.n_samples - 1))
+        """Σ p_i at A = 0, where every neighbour is equally likely."""
+        with one_blas_thread():
+            self._lam_max = self._top_curvature(check)
+
+    def lam_max(self, prior: str = "gaussian") -> float:
+        """The λ above which zero is a local maximum; for the Laplacian prior, the useful top.
+
+        Zero is a local maximum under that prior at every λ. Its top weighs what the best single
+        feature gains against what it pays, at the weight that gives it a spread of one.
+        """
+        check_prior(prior)
+        if prior == "gaussian":
+            return self._lam_max
+        between = self.class_sizes**2 @ self._class_means(self.features) ** 2 / self.n_samples
+        return float(np.max(np.maximum(between, 1) * self.features.spread))
+
+    def start(self, r: int) -> Floats:
+        """The leading principal axes, scaled so that neighbours start out soft in any unit."""
+        rows = np.zeros((r, self.n_features))
+        rows[: self.rank] = self.axes[:r] * self.start_scale(self.principal.spread[:r])
+        return rows
+
+    @staticmethod
+    def start_scale(spreads: Floats) -> float:
+        """The factor for a start whose rows give the samples these standard deviations."""
+        return float(np.sqrt(_START_VARIANCE / np.sum(spreads**2)))
+
+    def principal_axes(self, r: int) -> Floats:
+        """Orthonormal rows. Past the rank no sample varies along them; past m they are zero."""
+        rows = np.zeros((r, self.n_features))
+        rows[: self.rank] = self.axes[:r]
+        if r > self.rank:
+            # Householder's Q is orthonormal even where the columns given to it are zero.
+            with one_blas_thread():
+                completed = np.linalg.qr(rows.T).Q.T
+            rows[self.rank : len(completed)] = completed[self.rank :]
+        return rows
+
+    def lda(self, r: int) -> Floats:
+        """Fisher's directions, best first, each giving the samples a variance of one.
+
+        Whitening by the total scatter, within the samples' span, makes them exist when m > n.
+        """
+        rows = np.zeros((min(r, len(self.class_sizes) - 1), self.n_features))
+        means = np.sqrt(self.class_sizes)[:, None] * self._class_means(self.principal)
+        with one_blas_thread():
+            directions = np.linalg.svd(means, full_matrices=False).Vh[: len(rows)]
+            rows[: len(directions)] = directions / self.principal.spread @ self.axes
+        return rows
+
+    def to_principal(self, components: Floats) -> Floats:
+        """(r, m) → (r, rank). What lies outside the samples' span changes no distance."""
+        with one_blas_thread():
+            return components @ self.axes.T
+
+    def from_principal(self, weights: Floats) -> Floats:
+        with one_blas_thread():
+            return weights @ self.axes
+
+    def _class_means(self, coordinates: Coordinates) -> Floats:
+        classes = np.split(coordinates.standardised, np.cumsum(self.class_sizes)[:-1], axis=1)
+        return np.array([members.mean(axis=1) for members in classes], dtype=np.float64)
+
+    def _top_curvature(self, check: Check) -> float:
+        """The largest eigenvalue of M in Σ p_i ≈ chance + tr(A M Aᵀ), by Lanczos's method."""
+        n, sizes = self.n_samples, self.class_sizes.astype(np.float64)
+        samples, unit = self.principal.standardised, self.principal.spread[0]
+        spread = self.principal.spread / unit
+        starts = np.cumsum(self.class_sizes) - self.class_sizes
+        by_class = ((sizes - 1) * n / (n - 1) - 2 * sizes + self.chance_fit) / (n - 1)
+        by_sample = by_class.repeat(self.class_sizes)
+
+        def times_m(vector: Floats) -> Floats:
+            y = (vector * spread).astype(np.float32) @ samples
+            sums = np.add.reduceat(y, starts, dtype=np.float64).repeat(self.class_sizes)
+            product: Floats = samples @ (by_sample * y + 2 * sums / (n - 1)).astype(np.float32)
+            return product * spread
+
+        basis, images = np.empty((2, 0, self.rank))
+        vector = np.random.default_rng(0).standard_normal(self.rank)
+        for _ in range(min(_KRYLOV_STEPS, self.rank)):
+            if check:
+                check()
+            vector -= basis @ vector @ basis
+            basis = np.vstack([basis, vector / np.linalg.norm(vector)])
+            images = np.vstack([images, times_m(basis[-1])])
+            values, vectors = np.linalg.eigh(basis @ images.T)
+            vector = vectors[:, -1] @ (images - values[-1] * basis)
+            if np.linalg.norm(vector) <= 1e-5 * np.abs(values).max():
+                break
+        # Classes with equal means can leave no positive eigenvalue, but a range needs a top.
+        return float(max(values[-1], 1e-6) * unit**2)

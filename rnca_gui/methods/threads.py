@@ -1,0 +1,109 @@
+"""One pool of sleeping threads for all the methods, and BLAS held to one thread beside it.
+
+Work is always cut into parts by its size alone, so no result depends on which thread took a part.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
+from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+T = TypeVar("T")
+Check = Callable[[], object] | None
+"""Called now and then during long work, which it cancels by raising."""
+
+MOST_THREADS = 8
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+THREADS = min(_CORES, MOST_THREADS)
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(max(THREADS - 1, 1), thread_name_prefix="rnca-pool")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def together(work: Callable[[], object], threads: int = THREADS) -> None:
+    """Run `work` here and on the idle pool threads. It must claim parts until none is left."""
+    helpers = []
+    with suppress(RuntimeError):  # The interpreter is closing: this thread does every part.
+        for _ in range(min(threads, THREADS) - 1):
+            helpers.append(_pool().submit(work))
+    try:
+        work()
+    finally:
+        failures = [helper.exception() for helper in helpers if not helper.cancel()]
+    for failure in filter(None, failures):
+        raise failure
+
+
+def in_blocks(work: Callable[[slice], None], length: int, size: int, check: Check = None) -> None:
+    """Call `work` on each block of range(length), in parallel. Only this thread calls `check`."""
+    blocks = [slice(start, min(start + size, length)) for start in range(0, length, size)]
+    blocks.reverse()
+    caller = threading.get_ident()
+
+    def drain() -> None:
+        try:
+            while True:
+                if check and threading.get_ident() == caller:
+                    check()
+                try:
+                    block = blocks.pop()
+                except IndexError:
+                    return
+                work(block)
+        finally:
+            blocks.clear()
+
+    with one_blas_thread():
+        together(drain, len(blocks))
+
+
+def cancellable(work: Callable[[], T], check: Check) -> T:
+    """Wait for one long LAPACK call, which is left to end by itself if `check` raises."""
+    held = one_blas_thread()(work)
+    if check is None:
+        return held()
+    check()
+    executor = ThreadPoolExecutor(1, thread_name_prefix="rnca-pool")
+    future = executor.submit(held)
+    executor.shutdown(wait=False)
+    while not wait([future], timeout=0.05).done:
+        check()
+    return future.result()
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+_limit_lock = threading.Lock()
+_limit = ExitStack()
+_limit_holders = 0
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """The limit is process-wide, so the first thread in sets it and the last one out lifts it."""
+    global _limit_holders
+    with _limit_lock:
+        if _limit_holders == 0:
+            _limit.enter_context(_blas().limit(limits=1))
+        _limit_holders += 1
+    try:
+        yield
+    finally:
+        with _limit_lock:
+            _limit_holders -= 1
+            if _limit_holders == 0:
+                _limit.close()
