@@ -23,6 +23,7 @@ METHOD_COLOURS = {
     "svm": "#1f9e8a",
     "bayes": "#8c8c8c",
 }
+PAIR_COLOURS = {"within": "#1f9e8a", "between": "#d6566b"}
 PART_COLOURS = {"train": "#8a93a3", "test": "#7c5ce0", "validation": "#1f9e8a"}
 
 
