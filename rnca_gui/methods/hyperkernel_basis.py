@@ -1,8 +1,5 @@
 """The eigenvectors of a kernel matrix, and the functions that carry them to new samples."""
 
-import threading
-from collections.abc import Callable
-from concurrent.futures import Future, wait
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,8 +7,7 @@ from scipy.linalg.lapack import dpstrf
 
 from rnca_gui.arrays import Floats
 from rnca_gui.methods.hyperkernel import Kernel
-
-Check = Callable[[], None]
+from rnca_gui.methods.threads import Check, cancellable
 
 # Relative to the largest, smaller pivots and eigenvalues are rounding noise.
 NOISE = 1e-13
@@ -44,24 +40,11 @@ class Basis:
     functions: Eigenfunctions
 
 
-def decompose(kernel: Kernel, X: Floats, centred: bool, check: Check | None) -> Basis:
+def decompose(kernel: Kernel, X: Floats, centred: bool, check: Check) -> Basis:
     """The kernel's basis on X. A centred one has the constant first, and the rest sum to zero."""
-    if check is None or len(X) < SLOW_SIZE:
-        return _decompose(kernel, X, centred)
-    # LAPACK cannot be interrupted, so it gets a thread that a cancelled run need not wait for.
-    future: Future[Basis] = Future()
-
-    def work() -> None:
-        try:
-            future.set_result(_decompose(kernel, X, centred))
-        except Exception as error:
-            future.set_exception(error)
-
-    check()
-    threading.Thread(target=work, name="eigenvectors", daemon=True).start()
-    while not wait([future], timeout=0.05).done:
-        check()
-    return future.result()
+    return cancellable(
+        lambda: _decompose(kernel, X, centred), check if len(X) > SLOW_SIZE else None
+    )
 
 
 def _decompose(kernel: Kernel, X: Floats, centred: bool) -> Basis:

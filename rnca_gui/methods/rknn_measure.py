@@ -7,13 +7,13 @@ from typing import Self
 
 import numpy as np
 
-from rnca_gui.arrays import Array, Floats
+from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.methods.hyperkernel import KERNELS, Kernel
 from rnca_gui.methods.hyperkernel_basis import Eigenfunctions
+from rnca_gui.methods.threads import Check, in_blocks
 
-# Kernel values held at once; a block this small stays in the processor's cache.
-BLOCK_VALUES = 1 << 18
-MIN_BLOCK_ROWS = 512
+# Queries that a thread takes at once; few enough for their kernel values to stay in the cache.
+BLOCK_ROWS = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,23 +28,56 @@ class Measure:
 
     def __call__(self, queries: Floats, others: Floats | None = None) -> Floats:
         """d(query, other), of shape (queries, others). By default, against the training samples."""
-        queries = np.asarray(queries, dtype=np.float64)
         profiles = self._training_profiles if others is None else self._profiles(others)
         d = np.empty((len(queries), profiles.shape[1]))
-        rows = max(MIN_BLOCK_ROWS, BLOCK_VALUES // max(1, len(self.first.landmarks)))
-        for start in range(0, len(queries), rows):
-            block = d[start : start + rows]
-            np.matmul(self.first(queries[start : start + rows], len(profiles)), profiles, out=block)
-            block += self.bias
+
+        def fill(rows: slice) -> None:
+            np.add(self._without_bias(queries[rows], profiles), self.bias, out=d[rows])
+
+        in_blocks(fill, len(queries), BLOCK_ROWS)
         return d
+
+    def nearest(self, queries: Floats | None, k: int, check: Check = None) -> tuple[Floats, Ints]:
+        """d to each query's k least dissimilar training samples, least first, and their indices.
+
+        With `queries` None each training sample is a query and leaves itself out. There are fewer
+        than k columns if there are fewer candidates.
+        """
+        asked = self.training if queries is None else queries
+        k = min(k, len(self.training) - (queries is None))
+        profiles = self._training_profiles
+        values, indices = np.empty((len(asked), k)), np.empty((len(asked), k), np.intp)
+
+        def answer(rows: slice) -> None:
+            # Far from all samples d differs from the bias by less than the bias's rounding.
+            d = self._without_bias(asked[rows], profiles)
+            if queries is None:
+                np.fill_diagonal(d[:, rows], np.inf)
+            best = d.argpartition(k - 1)[:, :k]
+            best = np.take_along_axis(best, np.lexsort((best, np.take_along_axis(d, best, 1))), 1)
+            values[rows], indices[rows] = np.take_along_axis(d, best, 1) + self.bias, best
+
+        in_blocks(answer, len(asked), BLOCK_ROWS, check)
+        return values, indices
+
+    def _without_bias(self, queries: Floats, profiles: Floats) -> Floats:
+        return self.first(np.asarray(queries, dtype=np.float64), len(profiles)) @ profiles
 
     @cached_property
     def _training_profiles(self) -> Floats:
         return self._profiles(self.training)
 
     def _profiles(self, others: Floats) -> Floats:
-        others = np.asarray(others, dtype=np.float64)
-        return self.weights @ self.second(others, self.weights.shape[1]).T
+        """The part of d that depends on its second argument alone."""
+        others, count = np.asarray(others, dtype=np.float64), self.weights.shape[1]
+        weights = self.weights.astype(np.float64)
+        profiles = np.empty((len(others), len(weights)))
+
+        def fill(rows: slice) -> None:
+            np.matmul(self.second(others[rows], count), weights.T, out=profiles[rows])
+
+        in_blocks(fill, len(others), BLOCK_ROWS)
+        return profiles.T
 
     def to_arrays(self) -> dict[str, Array]:
         arrays = {"weights": self.weights, "bias": np.array(self.bias), "training": self.training}

@@ -1,17 +1,21 @@
 """All pairs of a training set, and the changes of basis that stand in for their N²×N² matrix."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from rnca_gui.arrays import Array, Floats
 from rnca_gui.methods.hyperkernel import Hyperkernel
-from rnca_gui.methods.hyperkernel_basis import Basis, Check, decompose
+from rnca_gui.methods.hyperkernel_basis import Basis, decompose
 from rnca_gui.methods.rknn_limits import check_size
 from rnca_gui.methods.rknn_measure import Measure
+from rnca_gui.methods.threads import Check, in_blocks
 
-# Multiplications between two chances to cancel.
-BLOCK_WORK = 3e9
+# A product of fewer multiplications is not worth sharing between threads.
+SHARED_WORK = 2e7
+# The most rows that a thread takes at once, and so between two chances to cancel.
+BLOCK_ROWS = 256
 
 Precision = type[np.floating[Any]]
 
@@ -19,9 +23,7 @@ Precision = type[np.floating[Any]]
 class PairProblem:
     """What does not depend on λ. `check` is called while it is built, and is not kept."""
 
-    def __init__(
-        self, X: Floats, y: Array, hyperkernel: Hyperkernel, check: Check | None = None
-    ) -> None:
+    def __init__(self, X: Floats, y: Array, hyperkernel: Hyperkernel, check: Check = None) -> None:
         check_size(len(X))
         classes, codes = np.unique(y, return_inverse=True)
         if len(classes) < 2:
@@ -57,7 +59,7 @@ class PairBasis:
         problem: PairProblem,
         ranks: tuple[int, int],
         precision: Precision,
-        check: Check | None,
+        check: Check,
     ) -> None:
         self._check = check
         self._first, first_ones = _completed(problem.first, ranks[0], precision)
@@ -77,13 +79,15 @@ class PairBasis:
         return self._product(self._product(self._first, coefficients), self._second.T)
 
     def _product(self, left: Floats, right: Floats) -> Floats:
-        if self._check is None:
+        if len(left) * right.size < SHARED_WORK:
             return left @ right
         product = np.empty((len(left), right.shape[1]), left.dtype)
-        rows = int(BLOCK_WORK * 4 / left.itemsize / right.size)
-        for start in range(0, len(left), rows):
-            self._check()
-            np.matmul(left[start : start + rows], right, out=product[start : start + rows])
+
+        def multiply(rows: slice) -> None:
+            np.matmul(left[rows], right, out=product[rows])
+
+        blocks = 2 * math.ceil(len(left) / (2 * BLOCK_ROWS))
+        in_blocks(multiply, len(left), math.ceil(len(left) / blocks), self._check)
         return product
 
 

@@ -14,11 +14,11 @@ import numpy as np
 
 from rnca_gui.arrays import Bools, Floats
 from rnca_gui.methods.hyperkernel import is_positive
-from rnca_gui.methods.hyperkernel_basis import Check
 from rnca_gui.methods.rknn_acceleration import Anderson
 from rnca_gui.methods.rknn_limits import MAX_SAMPLES, check_size, memory_needed
 from rnca_gui.methods.rknn_measure import Measure
 from rnca_gui.methods.rknn_problem import PairBasis, PairProblem, Precision
+from rnca_gui.methods.threads import Check, one_blas_thread
 
 __all__ = [
     "MAX_SAMPLES", "PairProblem", "PairStep", "check_size", "memory_needed", "rknn_steps", "solve",
@@ -75,7 +75,7 @@ def rknn_steps(
     tol: float = 1e-3,
     max_iter: int = MAX_ITER,
     warm: PairStep | None = None,
-    check: Check | None = None,
+    check: Check = None,
 ) -> Iterator[PairStep]:
     """One step per iteration, until the relative duality gap is at most `tol`.
 
@@ -84,14 +84,16 @@ def rknn_steps(
     for name, value in {"lam": lam, "tol": tol, "max_iter": max_iter}.items():
         if not is_positive(value):
             raise ValueError(f"{name} must be a positive number, not {value!r}.")
-    solver = _Solver(problem, float(lam), float(tol), warm, check)
+    with one_blas_thread():
+        solver = _Solver(problem, float(lam), float(tol), warm, check)
     n_iter, done = 0, False
     while not done:
         n_iter += 1
-        solver.iterate()
         spent = n_iter >= max_iter
-        if n_iter % ROUND == 0 or spent:
-            solver.end_round(n_iter)
+        with one_blas_thread():
+            solver.iterate()
+            if n_iter % ROUND == 0 or spent:
+                solver.end_round(n_iter)
         converged = solver.gap <= tol
         done = converged or spent
         yield PairStep(
@@ -114,7 +116,7 @@ class _Solver:
         lam: float,
         tol: float,
         warm: PairStep | None,
-        check: Check | None,
+        check: Check,
     ) -> None:
         self._problem, self._lam, self._tol, self._check = problem, lam, tol, check
         self._pairs = problem.different.size
@@ -124,15 +126,13 @@ class _Solver:
         self.alpha: Floats | None = None
         self.state = _start(problem, warm)
         first, second = problem.first.values, problem.second.values
-        self._tops = float(first.max(initial=0)), float(second.max(initial=0))
+        tops = float(first.max(initial=0)), float(second.max(initial=0))
+        # C times the hyperkernel's largest eigenvalue: how badly the dual is conditioned.
+        self._stiffness = self._C * math.prod(tops)
         self._set_precision(self._precision_needed())
         # A first guess; `end_round` adds eigenvectors when they prove to matter.
-        share = min(1e-3, 100 * tol / max(self._C * math.prod(self._tops), 1e-300))
-        ranks = (
-            int(np.sum(first > share * self._tops[0])),
-            int(np.sum(second > share * self._tops[1])),
-        )
-        self._prepare(ranks)
+        share = min(1e-3, 100 * tol / max(self._stiffness, 1e-300))
+        self._prepare((int(np.sum(first > share * tops[0])), int(np.sum(second > share * tops[1]))))
 
     @property
     def gap(self) -> float:
@@ -177,7 +177,7 @@ class _Solver:
         if self.gap <= self._tol:
             return
         # ADMM is quickest with a wide box when the multipliers are small or the problem is hard.
-        hardness = min(max(1.0, n_iter / 10), 30.0) ** 0.7
+        hardness = max(1.0, min(n_iter / 10, 3 + self._stiffness**0.5 / 2)) ** 0.7
         box = hardness / math.sqrt(max(mean_share, 0.1 * self._lower, 1e-3 * self.upper))
         refined = self._precision is np.float32 and self._precision_needed() is np.float64
         if refined:
@@ -219,7 +219,7 @@ class _Solver:
     def _precision_needed(self) -> Precision:
         """Single precision, unless its rounding could reach the tolerance."""
         coarse = self._tol >= 1e-4 and self._tol * self.upper > 3e-7
-        return np.float32 if coarse and self._C * math.prod(self._tops) < 1e9 else np.float64
+        return np.float32 if coarse and self._stiffness < 1e9 else np.float64
 
     def _set_precision(self, precision: Precision) -> None:
         problem, state = self._problem, self.state
