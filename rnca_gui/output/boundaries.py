@@ -1,0 +1,112 @@
+"""A Boundaries result as tables, and as plain values."""
+
+import math
+from typing import Any
+
+from rnca_gui.output.table import Cell, Column, Table, percent_cell
+from rnca_gui.setting_text import format_number
+from rnca_gui.studies.boundaries.roster import METHODS
+from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, Fit, Solving
+
+BAYES_TITLE = "Bayes"
+_ERROR_COLUMNS = (
+    Column("Method", numeric=False),
+    Column("Train", "Error, %", tip="Training points on the wrong side of the boundary."),
+    Column("Test", "Error, %", tip="The error on points that no method has seen."),
+    Column("Length", tip="The boundary's length, in widths of the picture. Ragged is long."),
+)
+
+
+def tables(snapshot: BoundariesSnapshot) -> list[Table]:
+    made = [error_table(snapshot)]
+    if snapshot.curve is not None:
+        curve = snapshot.curve
+        rows = tuple(
+            (Cell(format_number(lam), lam), percent_cell(train), percent_cell(test))
+            for lam, train, test in zip(
+                curve.lams.tolist(), curve.train.tolist(), curve.test.tolist(), strict=True
+            )
+        )
+        columns = (Column("λ"), *_ERROR_COLUMNS[1:3])
+        made.append(Table("boundary_lambda", "RkNN's error against λ", columns, rows))
+    return made
+
+
+def error_table(snapshot: BoundariesSnapshot) -> Table:
+    """Each method's errors, with the least test error in bold, above the Bayes classifier's."""
+    known = [fit.test_error for fit in snapshot.fits.values() if math.isfinite(fit.test_error)]
+    best = min(known, default=None)
+    rows = [_row(METHODS[key].title, snapshot.fits.get(key), best) for key in snapshot.spec.methods]
+    if snapshot.bayes is not None:
+        rows.append(_row(BAYES_TITLE, snapshot.bayes, None))
+    caption = snapshot.hint or scoring_words(snapshot)
+    return Table("boundary_errors", "Errors", _ERROR_COLUMNS, tuple(rows), caption)
+
+
+def scoring_words(snapshot: BoundariesSnapshot) -> str:
+    scene = snapshot.scene
+    trained = f"{len(scene.train):,} training points."
+    if scene.mixture is not None:
+        return (
+            f"{trained} Test error is the expected error under the task's density, "
+            "which cannot be below the Bayes error."
+        )
+    if len(scene.test):
+        return f"{trained} Test error is counted on {len(scene.test):,} held-out rows."
+    return f"{trained} Painted points have no test set."
+
+
+def solving_words(solving: Solving) -> str:
+    return f"gap {format_number(float(f'{solving.gap:.1g}'))}"
+
+
+def summary(snapshot: BoundariesSnapshot) -> dict[str, Any]:
+    """JSON values. Errors are shares of 1, and None where there is nothing to count."""
+    scene, solving, curve = snapshot.scene, snapshot.solving, snapshot.curve
+    methods = {
+        key: {
+            "train_error": fit.train_error,
+            "test_error": _number(fit.test_error),
+            "boundary_length": fit.regions.length,
+            "settings": fit.classifier.description,
+        }
+        for key, fit in snapshot.fits.items()
+    }
+    if solving is not None and snapshot.learned is not None:
+        methods["rknn"] |= {
+            "objective": solving.objective,
+            "duality_gap": solving.gap,
+            "steps": solving.steps,
+            "converged": solving.converged,
+            "overlap": snapshot.learned.overlap,
+        }
+    path = () if curve is None else zip(curve.lams, curve.train, curve.test, strict=True)
+    return {
+        "task": snapshot.spec.task,
+        "n_train": len(scene.train),
+        "n_test": len(scene.test),
+        "dimensions": scene.dimensions,
+        "bayes_error": scene.bayes_error,
+        "methods": methods,
+        "error_by_lambda": [
+            {"lam": float(lam), "train_error": _number(train), "test_error": _number(test)}
+            for lam, train, test in path
+        ],
+        "hint": snapshot.hint or None,
+    }
+
+
+def _row(title: str, fit: Fit | None, best: float | None) -> tuple[Cell, ...]:
+    if fit is None:
+        return (Cell(title), *[percent_cell(math.nan)] * 3)
+    faint, length = not fit.final, fit.regions.length
+    return (
+        Cell(title, tip=fit.classifier.description),
+        percent_cell(fit.train_error, faint=faint),
+        percent_cell(fit.test_error, strong=fit.test_error == best, faint=faint),
+        Cell(f"{length:.1f}", length, faint=faint),
+    )
+
+
+def _number(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None

@@ -1,0 +1,1 @@
+"""The Boundaries study: classifiers on a plane, with the lines that they draw."""

@@ -1,0 +1,113 @@
+"""A closer look at trained classifiers: a zoomed square, and what a pointer's place is near to.
+
+None of it changes a result, so it runs beside the study, on a runner of its own.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import contourpy
+import numpy as np
+
+from rnca_gui.arrays import Floats, Ints
+from rnca_gui.settings import Spec
+from rnca_gui.studies.boundaries.snapshot import Fit
+from rnca_gui.studies.boundaries.tracing import DRAFT, FINE, Detail, Regions, Square, trace
+from rnca_gui.studies.memo import Memo
+from rnca_gui.studies.study import Report, Results, Snapshot, Study
+
+FIELD_CELLS = 47
+FIELD_LEVELS = 7
+
+
+@dataclass(frozen=True, eq=False)
+class Probe:
+    """One place of the plane, as a neighbour vote sees it."""
+
+    place: Floats
+    square: Square
+    # d(place, ·) at the nodes of a grid over the square, [row, column] with y rising,
+    # rescaled so that the nearest node has 1 and the farthest 0.
+    nearness: Floats
+    # Lines of equal d.
+    contours: tuple[Floats, ...]
+    # The k nearest training points, on the plane, with their classes.
+    neighbours: Floats
+    votes: Ints
+    label: int
+
+
+def probe(fit: Fit, place: Floats, square: Square) -> Probe | None:
+    """The dissimilarity field and the neighbours of a place. None unless the method votes."""
+    classifier, scene = fit.classifier, fit.scene
+    if classifier.dissimilarity is None:
+        return None
+    query = scene.lift(place[None])
+    rows = np.argsort(classifier.dissimilarity(query, None)[0], kind="stable")[: classifier.k]
+    ticks = np.arange(FIELD_CELLS + 1)
+    nodes = square.place(np.stack(np.meshgrid(ticks, ticks), axis=-1).reshape(-1, 2), FIELD_CELLS)
+    d = classifier.dissimilarity(query, scene.lift(nodes)).reshape(len(ticks), -1)
+    # The floor keeps a flat field flat, instead of stretching its rounding noise.
+    nearness = (d.max() - d) / max(float(np.ptp(d)), 1e-9)
+    levels = contourpy.contour_generator(z=nearness, line_type="Separate")
+    contours = tuple(
+        square.place(np.asarray(line), FIELD_CELLS)
+        for level in range(1, FIELD_LEVELS + 1)
+        for line in levels.lines(level / (FIELD_LEVELS + 1))
+    )
+    label = int(classifier.predict(query)[0])
+    train = scene.train
+    return Probe(place, square, nearness, contours, train.X[rows, :2], train.y[rows], label)
+
+
+@dataclass(frozen=True)
+class Look(Spec):
+    """What the lens is pointed at."""
+
+    fits: tuple[tuple[str, Fit], ...]
+    square: Square
+    pointer: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Sight(Snapshot[Look]):
+    regions: Mapping[str, Regions] = field(default_factory=dict)
+    probes: Mapping[str, Probe] = field(default_factory=dict)
+
+
+class Lens(Study[Look, Sight]):
+    """Reports coarse pictures and the probes at once, then one fine picture after another."""
+
+    def __init__(self) -> None:
+        self._traced: Memo[Regions] = Memo(16)
+
+    def run(self, spec: Look, report: Report[Sight]) -> None:
+        square = spec.square
+
+        def traced(fit: Fit, detail: Detail) -> Regions:
+            if square == fit.regions.square:
+                return fit.regions
+            scene, predict = fit.scene, fit.classifier.predict
+            landmarks = scene.train.X[:, :2] if detail is FINE else None
+            work = partial(trace, scene.on_slice(predict), square, detail, landmarks, report.check)
+            fine = self._traced.peek((fit, square, FINE))
+            return fine or self._traced.get((fit, square, detail), work)
+
+        probes = {}
+        if spec.pointer is not None:
+            found = {key: probe(fit, np.array(spec.pointer), square) for key, fit in spec.fits}
+            probes = {key: each for key, each in found.items() if each is not None}
+        regions = {key: traced(fit, DRAFT) for key, fit in spec.fits}
+        sight = Sight(spec=spec, regions=regions, probes=probes)
+        for key, fit in spec.fits:
+            report(sight)
+            if fit.final:
+                sight = replace(sight, regions={**sight.regions, key: traced(fit, FINE)})
+        report(replace(sight, final=True))
+
+    def forget(self) -> None:
+        self._traced.clear()
+
+    def restore(self, spec: Look, results: Results) -> None:
+        """A lens trains nothing, so it has nothing to restore."""

@@ -1,0 +1,101 @@
+"""The points of a Boundaries task, with the user's edits."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from rnca_gui.arrays import Floats, Ints
+from rnca_gui.data.synthetic import Mixture
+from rnca_gui.studies.boundaries.spec import ERASED, PAINTED, Edit
+from rnca_gui.studies.boundaries.tracing import Predict, Square
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A table's column. Its value is `offset + unit * coordinate`."""
+
+    name: str
+    offset: float
+    unit: float
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    # (n, m). The first two columns are the plane, and the rest are irrelevant.
+    X: Floats
+    y: Ints
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    title: str
+    # Every class that can be painted; some may have no points.
+    classes: tuple[str, ...]
+    train: Points
+    test: Points
+    # The part of the plane that is shown before any zoom.
+    home: Square
+    # Where the density is known: it, its least error, and P(class | x) at the test points.
+    mixture: Mixture | None = None
+    bayes_error: float | None = None
+    test_posterior: Floats | None = None
+    # For a table: its two columns on show, and all that could be.
+    axes: tuple[Axis, Axis] | None = None
+    columns: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    # For each training point of an edited scene, its index in the task, or PAINTED,
+    samples: Ints = field(default_factory=lambda: np.zeros(0, int))
+    # and the index of the edit that put it where it is, or -1.
+    edit_indices: Ints = field(default_factory=lambda: np.zeros(0, int))
+
+    @property
+    def dimensions(self) -> int:
+        return int(self.train.X.shape[1])
+
+    def lift(self, plane: Floats) -> Floats:
+        """Points of the plane, as points of the slice where the irrelevant columns are 0."""
+        lifted = np.zeros((len(plane), self.dimensions))
+        lifted[:, :2] = plane
+        return lifted
+
+    def on_slice(self, predict: Predict) -> Predict:
+        return lambda plane: predict(self.lift(plane))
+
+    def test_error(self, predicted: Ints) -> float:
+        """The error on new points, from the classes predicted for the test points; NaN if none.
+
+        With a known density it is the exact Bayes error plus the mean probability that the
+        predictions give away. That is unbiased, and far steadier than counting mistakes.
+        """
+        if self.test_posterior is None or self.bayes_error is None:
+            return float(np.mean(predicted != self.test.y)) if len(self.test) else np.nan
+        chosen = predicted[:, None] == np.arange(self.test_posterior.shape[1])
+        lost = self.test_posterior.max(axis=1) - (self.test_posterior * chosen).sum(axis=1)
+        return self.bayes_error + float(lost.mean())
+
+    def edited(self, edits: tuple[Edit, ...]) -> "Scene":
+        """This unedited scene after the edits. Moving or relabelling a point keeps its row."""
+        own = len(self.train)
+        painted = sum(edit.sample == PAINTED for edit in edits)
+        X = np.vstack([self.train.X, np.zeros((painted, self.dimensions))])
+        y = np.r_[self.train.y, np.zeros(painted, int)]
+        samples = np.r_[np.arange(own), np.full(painted, PAINTED)]
+        edit_indices = np.full(len(y), -1)
+        free_rows = iter(range(own, len(y)))
+        for index, edit in enumerate(edits):
+            # An edit of a point beyond the present size waits until the size grows again.
+            if edit.sample < own:
+                row = next(free_rows) if edit.sample == PAINTED else edit.sample
+                X[row, :2], y[row], edit_indices[row] = (edit.x, edit.y), edit.label, index
+        kept = y != ERASED
+        unnamed = range(len(self.classes), int(y.max(initial=0)) + 1)
+        return replace(
+            self,
+            classes=(*self.classes, *(f"Class {index + 1}" for index in unnamed)),
+            train=Points(X[kept], y[kept]),
+            samples=samples[kept],
+            edit_indices=edit_indices[kept],
+        )

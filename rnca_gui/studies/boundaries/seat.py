@@ -1,0 +1,42 @@
+"""One method's place in the study: its learner, with what it has trained and drawn."""
+
+from collections.abc import Hashable
+from pkgutil import resolve_name
+
+import numpy as np
+
+from rnca_gui.studies.boundaries.learners import Check, Learner
+from rnca_gui.studies.boundaries.roster import METHODS
+from rnca_gui.studies.boundaries.scene import Scene
+from rnca_gui.studies.boundaries.snapshot import Classifier, Fit
+from rnca_gui.studies.boundaries.spec import BoundariesSpec
+from rnca_gui.studies.boundaries.tracing import DRAFT, FINE, in_blocks, trace
+from rnca_gui.studies.memo import Memo
+from rnca_gui.studies.study import Results
+
+KEPT = 3
+
+
+class Seat:
+    def __init__(self, key: str) -> None:
+        self.learner: Learner = resolve_name(f"{__package__}.{METHODS[key].learner}")()
+        self.trained: Memo[Results] = Memo(KEPT)
+        self.fits: Memo[Fit] = Memo(KEPT)
+        # The last result on this plane, which stands in until the next is trained.
+        self.latest = self.learner.untrained
+
+    def training_key(self, scene: Scene, spec: BoundariesSpec) -> Hashable:
+        return scene, self.learner.settings(spec)
+
+    def fit_key(self, scene: Scene, spec: BoundariesSpec) -> Hashable:
+        return self.training_key(scene, spec), self.learner.votes and spec.neighbours
+
+
+def assess(classifier: Classifier, scene: Scene, check: Check, *, final: bool) -> Fit:
+    """Score a classifier and trace its regions: finely if it is final, else quickly."""
+    train = scene.train
+    detail, landmarks = (FINE, train.X[:, :2]) if final else (DRAFT, None)
+    regions = trace(scene.on_slice(classifier.predict), scene.home, detail, landmarks, check)
+    predicted = in_blocks(classifier.predict, np.vstack([train.X, scene.test.X]), check)
+    wrong = float(np.mean(predicted[: len(train)] != train.y))
+    return Fit(classifier, scene, regions, wrong, scene.test_error(predicted[len(train) :]), final)

@@ -1,0 +1,107 @@
+"""What the Boundaries views draw."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from rnca_gui.arrays import Floats, Ints
+from rnca_gui.errors import UserError
+from rnca_gui.methods.rknn_limits import check_size
+from rnca_gui.studies.boundaries.scene import Scene
+from rnca_gui.studies.boundaries.spec import BoundariesSpec
+from rnca_gui.studies.boundaries.tracing import Regions
+from rnca_gui.studies.study import Results, Snapshot
+
+# (queries, others) to their dissimilarities, (q, n). Without others: against the training points.
+Dissimilarity = Callable[[Floats, Floats | None], Floats]
+
+
+class TooLarge(UserError):
+    """More training points than RkNN takes."""
+
+    @classmethod
+    def check(cls, points: int) -> None:
+        try:
+            check_size(points)
+        except UserError as error:
+            raise cls(str(error)) from error
+
+
+@dataclass(frozen=True, eq=False)
+class Classifier:
+    """A trained classifier. It never changes, so any thread may ask it."""
+
+    # Points with all the scene's dimensions, to their classes.
+    predict: Callable[[Floats], Ints]
+    # Its settings, in words.
+    description: str
+    # For a neighbour vote, the measure that it votes by.
+    dissimilarity: Dissimilarity | None = None
+    k: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """One method's result."""
+
+    classifier: Classifier
+    # The scene that it was trained on, and its picture of that scene's home square.
+    scene: Scene
+    regions: Regions
+    # Shares of 1. A training point counts as its own neighbour, as it does in the picture.
+    train_error: float
+    test_error: float
+    final: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Histograms:
+    """The shares of same-class and of different-class pairs in each bin of a dissimilarity."""
+
+    edges: Floats
+    within: Floats
+    between: Floats
+
+    @property
+    def overlap(self) -> float:
+        return float(np.minimum(self.within, self.between).sum())
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorCurve:
+    """RkNN's errors against λ, rising. NaN where there is none yet."""
+
+    lams: Floats
+    train: Floats
+    test: Floats
+
+
+@dataclass(frozen=True)
+class Solving:
+    """How far RkNN's solver has come."""
+
+    objective: float
+    gap: float
+    steps: int
+    converged: bool
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BoundariesSnapshot(Snapshot[BoundariesSpec]):
+    # The task's own points, and those that the edits leave.
+    unedited: Scene
+    scene: Scene
+    # Why nothing can be trained, and what to do about it.
+    hint: str = ""
+    # By the keys of METHODS, in their order. A method that has no result yet is absent.
+    fits: Mapping[str, Fit] = field(default_factory=dict)
+    bayes: Fit | None = None
+    solving: Solving | None = None
+    learned: Histograms | None = None
+    euclidean: Histograms | None = None
+    curve: ErrorCurve | None = None
+    trained: Results = field(default_factory=dict)
+
+    def results(self) -> Results:
+        return self.trained if self.final else {}

@@ -1,0 +1,233 @@
+"""The Boundaries study. It shows a rough picture first, then RkNN's solution, then the rest."""
+
+import time
+from collections.abc import Hashable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+
+from rnca_gui.data.dataset import Dataset
+from rnca_gui.data.labels import plural
+from rnca_gui.data.loading import load
+from rnca_gui.studies.boundaries import pairs, tasks
+from rnca_gui.studies.boundaries.roster import METHODS
+from rnca_gui.studies.boundaries.scene import Scene
+from rnca_gui.studies.boundaries.seat import KEPT, Seat, assess
+from rnca_gui.studies.boundaries.snapshot import (
+    BoundariesSnapshot,
+    Classifier,
+    ErrorCurve,
+    Fit,
+    Histograms,
+    TooLarge,
+)
+from rnca_gui.studies.boundaries.spec import BLANK, TABLE, BoundariesSpec
+from rnca_gui.studies.boundaries.tracing import FINE, Regions, trace
+from rnca_gui.studies.memo import Memo
+from rnca_gui.studies.study import Report, Results, Study
+
+# With a picture on screen, a solver works this long unseen: its first steps would only flicker.
+HEAD_START_SECONDS = 0.02
+SUM_NOTE = (
+    "The sum form learns d(x, x′) = g(x) + h(x′), so every place has the same neighbours and "
+    "RkNN draws no boundary."
+)
+
+
+@dataclass
+class _Kept:
+    """What one run leaves to the next."""
+
+    tables: Memo[Dataset] = field(default_factory=Memo)
+    unedited: Memo[Scene] = field(default_factory=Memo)
+    scenes: Memo[Scene] = field(default_factory=partial(Memo, KEPT))
+    bayes_regions: Memo[Regions] = field(default_factory=Memo)
+    bayes: Memo[Fit] = field(default_factory=Memo)
+    euclidean: Memo[Histograms] = field(default_factory=Memo)
+    paths: Memo[pairs.Path] = field(default_factory=partial(Memo, KEPT))
+    curves: Memo[ErrorCurve] = field(default_factory=partial(Memo, KEPT))
+    seats: dict[str, Seat] = field(default_factory=dict)
+    plane: Hashable = None
+    latest_curve: ErrorCurve | None = None
+
+
+class BoundariesStudy(Study[BoundariesSpec, BoundariesSnapshot]):
+    def __init__(self) -> None:
+        self._kept = _Kept()
+        self._saved: tuple[BoundariesSpec, Results] | None = None
+
+    def forget(self) -> None:
+        self._kept, self._saved = _Kept(), None
+
+    def restore(self, spec: BoundariesSpec, results: Results) -> None:
+        self._saved = spec, results
+
+    def run(self, spec: BoundariesSpec, report: Report[BoundariesSnapshot]) -> None:
+        kept = self._kept
+        unedited = kept.unedited.get(spec.sample_key, lambda: self._unedited(spec, report))
+        scene = kept.scenes.get((unedited, spec.edits), lambda: unedited.edited(spec.edits))
+        TooLarge.check(len(scene.train))
+        start = BoundariesSnapshot(spec=spec, unedited=unedited, scene=scene, notes=scene.notes)
+        if hint := _hint(scene, spec.neighbours):
+            report(replace(start, hint=hint, notes=(*scene.notes, hint), final=True))
+            return
+        if kept.plane != (spec.plane_key, scene.dimensions):
+            kept.plane, kept.seats, kept.latest_curve = (spec.plane_key, scene.dimensions), {}, None
+        for key in spec.methods:
+            if key not in kept.seats:
+                kept.seats[key] = Seat(key)
+        run = _Run(kept, start, report)
+        if self._saved is not None and self._saved[0] == spec:
+            run.adopt(self._saved[1])
+        self._saved = None
+        run.finish()
+
+    def _unedited(self, spec: BoundariesSpec, report: Report[BoundariesSnapshot]) -> Scene:
+        if spec.task == TABLE:
+            read = partial(load, spec.source, progress=report.progress)
+            return tasks.table_scene(spec, self._kept.tables.get(spec.source, read))
+        return tasks.blank_scene() if spec.task == BLANK else tasks.synthetic_scene(spec)
+
+
+class _Run:
+    """Fills in a snapshot, part by part."""
+
+    def __init__(
+        self, kept: _Kept, start: BoundariesSnapshot, report: Report[BoundariesSnapshot]
+    ) -> None:
+        self._kept, self._shown, self._report = kept, start, report
+        self._spec, self._scene = start.spec, start.scene
+        self._seats = {key: kept.seats[key] for key in start.spec.methods}
+        self._path_key = (self._scene, pairs.kernel_settings(self._spec))
+        self._curve_key = (self._path_key, self._spec.neighbours)
+
+    def adopt(self, saved: Results) -> None:
+        """Take saved results. Those that are damaged, or of other points, are trained again."""
+        scene, spec = self._scene, self._spec
+        if not np.array_equal(saved.get("points", ()), np.c_[scene.train.X, scene.train.y]):
+            return
+        for key, seat in self._seats.items():
+            prefix = f"{key}/"
+            own = {
+                name.removeprefix(prefix): saved[name] for name in saved if name.startswith(prefix)
+            }
+            with suppress(ValueError, KeyError, TypeError, IndexError, OverflowError):
+                self._with(key, own, final=False)
+                seat.trained.get(seat.training_key(scene, spec), own.copy)
+        curve = saved.get("curve", np.zeros(0))
+        if curve.ndim == 2 and len(curve) == 3 and curve.dtype.kind == "f":
+            self._kept.curves.get(self._curve_key, lambda: ErrorCurve(*curve))
+
+    def finish(self) -> None:
+        scene, spec, report = self._scene, self._spec, self._report
+        self._sketch()
+        arrays = {"points": np.c_[scene.train.X, scene.train.y]}
+        for key in sorted(self._seats, key=lambda key: key != "rknn"):
+            seat = self._seats[key]
+            trained = seat.trained.get(seat.training_key(scene, spec), partial(self._train, key))
+            seat.latest = trained
+            arrays |= {f"{key}/{name}": array for name, array in trained.items()}
+            self._shown = self._with(key, trained, final=True)
+            report(self._shown)
+        curve = self._kept.curves.get(self._curve_key, self._trace_curve)
+        self._kept.latest_curve = curve
+        arrays["curve"] = np.stack([curve.lams, curve.train, curve.test])
+        report(replace(self._shown, curve=curve, trained=arrays, notes=self._notes(), final=True))
+
+    def _sketch(self) -> None:
+        """Gather all that needs no training, and show it if RkNN is among it."""
+        kept, scene, spec = self._kept, self._scene, self._spec
+        for key, seat in self._seats.items():
+            trained = seat.trained.peek(seat.training_key(scene, spec))
+            if trained is None and key != "rknn":
+                trained = seat.latest
+            if trained is not None:
+                self._shown = self._with(key, trained, final=False)
+        plain = self._shown.fits["knn"].classifier
+        self._shown = replace(
+            self._shown,
+            bayes=kept.bayes.get(scene, self._bayes) if scene.mixture else None,
+            euclidean=kept.euclidean.get(
+                scene, lambda: pairs.pair_histograms(plain, scene, signed=False)
+            ),
+            curve=kept.curves.peek(self._curve_key) or kept.latest_curve,
+        )
+        if "rknn" in self._shown.fits or self._seats["rknn"].latest is None:
+            self._report(self._shown)
+
+    def _train(self, key: str) -> Results:
+        seat, report = self._seats[key], self._report
+        report.progress(f"Training {METHODS[key].title}")
+        unseen_until = time.monotonic() + HEAD_START_SECONDS * (seat.latest is not None)
+        trained: Results = {}
+        for trained in seat.learner.train(self._scene, self._spec, report.check):
+            if trained and time.monotonic() >= unseen_until:
+                report.step(partial(self._with, key, trained, final=False))
+        if key not in self._shown.fits:
+            report(self._with(key, trained, final=False))
+        return trained
+
+    def _with(self, key: str, trained: Results, *, final: bool) -> BoundariesSnapshot:
+        """The snapshot so far, with this method's fit: the kept one, or else one made now."""
+        seat, scene, spec, shown = self._seats[key], self._scene, self._spec, self._shown
+
+        def make() -> Fit:
+            classifier = seat.learner.build(trained, scene, spec)
+            return assess(classifier, scene, self._report.check, final=final)
+
+        fit_key = seat.fit_key(scene, spec)
+        fit = seat.fits.get(fit_key, make) if final else seat.fits.peek(fit_key) or make()
+        fits = {**shown.fits, key: fit}
+        shown = replace(shown, fits={name: fits[name] for name in METHODS if name in fits})
+        if key != "rknn":
+            return shown
+        solving = pairs.solving_of(trained)
+        learned = pairs.pair_histograms(fit.classifier, scene, signed=True)
+        return replace(shown, solving=solving, learned=learned, step=solving.steps)
+
+    def _bayes(self) -> Fit:
+        scene, mixture = self._scene, self._scene.mixture
+        assert mixture is not None and scene.bayes_error is not None
+        density = (self._spec.task, self._spec.seed, self._spec.noise)
+        regions = self._kept.bayes_regions.get(
+            density, lambda: trace(mixture.predict, scene.home, FINE, check=self._report.check)
+        )
+        wrong = float(np.mean(mixture.predict(scene.train.X) != scene.train.y))
+        classifier = Classifier(mixture.predict, "The best possible, from the task's density")
+        return Fit(classifier, scene, regions, wrong, scene.bayes_error, final=True)
+
+    def _trace_curve(self) -> ErrorCurve:
+        kept, scene, report, k = self._kept, self._scene, self._report, self._spec.neighbours
+        learner, depth = self._seats["rknn"].learner, pairs.Path.depth_for(k, scene)
+        assert isinstance(learner, pairs.Pairs)
+        path = kept.paths.get((self._path_key, depth), lambda: pairs.Path(scene, depth))
+        while path.solved < len(path.lams):
+            report.progress("Error by λ", path.solved, len(path.lams))
+            path.advance(learner.problem(scene, self._spec, report.check), report.check)
+            kept.latest_curve = path.curve(k, kept.latest_curve)
+            report(replace(self._shown, curve=kept.latest_curve))
+        return path.curve(k, None)
+
+    def _notes(self) -> tuple[str, ...]:
+        notes, solving = list(self._scene.notes), self._shown.solving
+        if self._spec.form == "sum":
+            notes.append(SUM_NOTE)
+        if solving is not None and not solving.converged:
+            notes.append(
+                f"RkNN stopped short after {solving.steps:,} steps, at a duality gap of "
+                f"{solving.gap:.1g}. A larger λ is easier to solve."
+            )
+        return tuple(notes)
+
+
+def _hint(scene: Scene, k: int) -> str:
+    count, present = len(scene.train), np.unique(scene.train.y)
+    if count == 0:
+        return "No points yet. Choose a class above, and paint here."
+    if len(present) == 1:
+        return f"All points are of class {scene.classes[present[0]]}. Paint another class too."
+    if k > count:
+        return f"k is {k:,}, but there are only {plural(count, 'point')}. Lower k, or add points."
+    return ""

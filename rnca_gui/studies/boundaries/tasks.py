@@ -1,0 +1,105 @@
+"""From a Spec to its unedited scene: a synthetic task, a blank canvas, or a table's columns."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rnca_gui.data.dataset import Dataset
+from rnca_gui.data.labels import plural, require_name
+from rnca_gui.data.splits import make_task
+from rnca_gui.data.synthetic import RECIPES
+from rnca_gui.errors import UserError
+from rnca_gui.studies.boundaries.scene import Axis, Points, Scene
+from rnca_gui.studies.boundaries.snapshot import TooLarge
+from rnca_gui.studies.boundaries.spec import BLANK, MOST_CLASSES, TASKS, BoundariesSpec
+from rnca_gui.studies.boundaries.tracing import Square
+
+CLASSES = ("A", "B", "C")
+TEST_POINTS = 2000
+MOST_TEST_ROWS = 5000
+TEST_SHARE = 0.3
+# The picture reaches this many deviations beyond a task's centres.
+PICTURE_REACH = 3.0
+
+
+def blank_scene() -> Scene:
+    nothing = Points(np.zeros((0, 2)), np.zeros(0, int))
+    return Scene(TASKS[BLANK], CLASSES, nothing, nothing, Square(0.0, 0.0, 6.0))
+
+
+def synthetic_scene(spec: BoundariesSpec) -> Scene:
+    recipe = RECIPES[spec.task]
+    size = spec.size or recipe.size
+    TooLarge.check(size)
+    placing, training, testing = np.random.default_rng(spec.seed).spawn(3)
+    mixture = recipe.mixture(spec.noise, placing)
+    test = Points(*mixture.sample(TEST_POINTS, testing, spec.irrelevant))
+    slice_note = (
+        f"The points have {2 + spec.irrelevant} dimensions. The maps show the slice where the "
+        "irrelevant ones are 0, so a point may seem to lie on the wrong side. The errors count "
+        "every dimension."
+    )
+    return Scene(
+        recipe.title,
+        CLASSES,
+        Points(*mixture.sample(size, training, spec.irrelevant)),
+        test,
+        Square.around(*mixture.extent(PICTURE_REACH), margin=0.02),
+        mixture,
+        mixture.bayes_error(),
+        mixture.posterior(test.X),
+        notes=(slice_note,) if spec.irrelevant else (),
+    )
+
+
+def table_scene(spec: BoundariesSpec, dataset: Dataset) -> Scene:
+    """Two columns, standardised by the training rows. Rows with a gap in them are left out."""
+    names = dataset.feature_names
+    if len(names) < 2:
+        found = "only one feature" if names else "images, which open in Faces"
+        raise UserError(f"Boundaries needs a table with two features; {dataset.name} has {found}.")
+    chosen = [
+        names.index(require_name(wanted, names, "column")) if wanted else default
+        for default, wanted in enumerate((spec.x, spec.y))
+    ]
+    values = np.asarray(dataset.values[:, chosen], float)
+    narrow = replace(dataset, values=values, image_shape=None)
+    task = make_task(narrow, None, test_share=TEST_SHARE, normalise="none", seed=spec.seed)
+    if len(task.classes) > MOST_CLASSES:
+        raise UserError(
+            f"{task.label!r} has {len(task.classes):,} classes, and Boundaries can show "
+            f"{MOST_CLASSES}. Choose another label."
+        )
+    rng = np.random.default_rng(spec.seed)
+    complete = np.isfinite(values).all(axis=1)
+    parts = []
+    for part in (task.train, task.test):
+        kept = rng.permutation(np.flatnonzero(complete[part.rows]))
+        parts.append(Points(values[part.rows[kept]], part.y[kept]))
+    train, test = parts
+    TooLarge.check(len(train.y[: spec.size]))
+
+    notes = [*dataset.notes, *task.notes]
+    if gaps := len(task.train.y) + len(task.test.y) - len(train) - len(test):
+        notes.append(f"Left out: {plural(gaps, 'row')} with a gap in these two columns.")
+    if spec.size is not None and spec.size < len(train):
+        notes.append(f"A random {spec.size:,} of the {len(train):,} training rows are used.")
+    known = train.X if len(train) else np.zeros((1, 2))
+    offset = known.mean(axis=0)
+    unit = np.where(np.ptp(known, axis=0) > 0, known.std(axis=0), 1.0)
+    train, test = (
+        Points((part.X[:most] - offset) / unit, part.y[:most])
+        for part, most in ((train, spec.size), (test, MOST_TEST_ROWS))
+    )
+    shown = np.vstack([train.X, -np.ones(2), np.ones(2)])
+    across, up = map(Axis, [names[column] for column in chosen], offset.tolist(), unit.tolist())
+    return Scene(
+        dataset.name,
+        task.classes,
+        train,
+        test,
+        Square.around(shown.min(axis=0), shown.max(axis=0), margin=0.05),
+        axes=(across, up),
+        columns=names,
+        notes=tuple(notes),
+    )
