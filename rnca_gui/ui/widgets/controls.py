@@ -82,7 +82,7 @@ class Switch(Control):
     def __init__(self, declared: Setting) -> None:
         super().__init__(declared)
         self.field = QCheckBox(declared.label)
-        self.field.clicked.connect(self.edited)
+        self.field.clicked.connect(self.edited.emit)
         self._hold(self.field)
 
     def set_value(self, value: Any) -> None:
@@ -118,7 +118,7 @@ class WholeNumber(Control):
         self.field.setRange(int(declared.low or 0), high)
         self.field.setKeyboardTracking(False)
         self.field.setMinimumWidth(48)
-        self.field.valueChanged.connect(self.edited)
+        self.field.valueChanged.connect(self.edited.emit)
         self._hold(self.field)
 
     def set_value(self, value: Any) -> None:
