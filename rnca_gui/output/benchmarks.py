@@ -1,0 +1,234 @@
+"""Benchmarks results as tables, bars, sentences and JSON values."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from rnca_gui.output.table import Cell, Column, Table, count_cell, percent_cell
+from rnca_gui.setting_text import format_number
+from rnca_gui.studies.benchmarks.roster import METHODS
+from rnca_gui.studies.benchmarks.snapshot import (
+    BenchmarksSnapshot,
+    Part,
+    Score,
+    Spread,
+    TableScores,
+)
+
+TRAINING_ERROR = (
+    "Training error leaves each row out of its own neighbours; "
+    "the SVM's is on the rows that it was fitted to."
+)
+SYMBOL_TIPS = {
+    "k": "How many neighbours vote.",
+    "γ": "The Gaussian kernel's γ, times the total variance of the features. Larger is narrower.",
+    "λ": "The weight of the penalty. Larger is smoother.",
+    "C": "The SVM's cost of a mistake. Smaller is smoother.",
+}
+_BLANK = Cell("")
+
+
+@dataclass(frozen=True)
+class Bar:
+    """One method's error on one table, in percent. Without splits there is nothing to draw yet."""
+
+    method: str
+    mean: float
+    # NaN for fewer than two splits.
+    deviation: float
+    splits: tuple[float, ...]
+    complete: bool
+    words: str
+
+    @property
+    def highest(self) -> float:
+        """The top of its whisker and its dots."""
+        whisker = () if math.isnan(self.deviation) else (self.mean + self.deviation,)
+        return max((0.0, *self.splits, *whisker))
+
+
+@dataclass(frozen=True)
+class BarChart:
+    # Each table's title with a bar for each method.
+    groups: tuple[tuple[str, tuple[Bar, ...]], ...]
+    # From 0 up, and the same for the training and the test error.
+    ticks: tuple[float, ...]
+
+
+def bar_chart(snapshot: BenchmarksSnapshot, part: Part) -> BarChart:
+    """The paper's Figure 2."""
+    charts = {
+        each: tuple(
+            (table.title, tuple(_bar(table, method, each) for method in snapshot.spec.methods))
+            for table in snapshot.tables
+        )
+        for each in get_args(Part)
+    }
+    bars = (bar for groups in charts.values() for _, group in groups for bar in group)
+    top = max((5.0, *(bar.highest for bar in bars)))
+    step = next(step for step in (1.0, 2.0, 5.0, 10.0, 20.0, 25.0) if top <= 6 * step)
+    return BarChart(charts[part], tuple(step * tick for tick in range(math.ceil(top / step) + 1)))
+
+
+def tables(snapshot: BenchmarksSnapshot) -> list[Table]:
+    return [errors_table(snapshot), splits_table(snapshot)]
+
+
+def errors_table(snapshot: BenchmarksSnapshot) -> Table:
+    """Mean errors by table. The lowest test error of a finished row is strong."""
+    spec = snapshot.spec
+    columns = [
+        Column("Table", numeric=False),
+        Column("Rows"),
+        Column("Features", tip="A text column counts once for each of its 0/1 features."),
+    ]
+    for method in spec.methods:
+        title = METHODS[method].title
+        columns += [
+            Column("train", title, tip=TRAINING_ERROR),
+            Column("test", title, tip="The share of held-out rows that are classified wrongly."),
+            Column("±", title, tip="The standard deviation of the test error over the splits."),
+        ]
+    rows = [
+        (
+            Cell(table.title, tip=f"{table.title}: {table.n_classes} classes of {table.label}"),
+            count_cell(table.n_samples),
+            count_cell(table.n_features),
+            *_error_cells(table.error, spec.methods),
+        )
+        for table in snapshot.tables
+    ]
+    if len(rows) > 1:
+        means = _error_cells(snapshot.overall, spec.methods)
+        rows.append((Cell("Mean", strong=True), _BLANK, _BLANK, *means))
+    caption = f"{protocol(snapshot)} {TRAINING_ERROR} {verdict(snapshot)}".strip()
+    return Table("errors", "Errors, %", tuple(columns), tuple(rows), caption)
+
+
+def splits_table(snapshot: BenchmarksSnapshot) -> Table:
+    """What cross-validation chose on each split, and the test error that followed."""
+    spec = snapshot.spec
+    columns = [Column("Table", numeric=False), Column("Split")]
+    for method in map(METHODS.__getitem__, spec.methods):
+        columns += [Column(name, method.title, tip=SYMBOL_TIPS[name]) for name in method.symbols]
+        columns.append(Column("test", method.title, tip="The test error on this split, in %."))
+    rows = []
+    for table in snapshot.tables:
+        for split in range(spec.splits):
+            cells = [Cell(table.title), count_cell(split + 1)]
+            for name in spec.methods:
+                cells += _split_cells(name, table.scores[name][split])
+            rows.append(tuple(cells))
+    caption = f"Chosen by {spec.folds}-fold cross-validation on each training part."
+    return Table("splits", "Chosen settings", tuple(columns), tuple(rows), caption)
+
+
+def protocol(snapshot: BenchmarksSnapshot) -> str:
+    spec = snapshot.spec
+    shares = f"{100 * (1 - spec.test_share):.0f}/{100 * spec.test_share:.0f}"
+    if spec.splits == 1:
+        return f"One random {shares} split."
+    return f"Mean and standard deviation of {spec.splits} random {shares} splits."
+
+
+def verdict(snapshot: BenchmarksSnapshot) -> str:
+    """The paper's two claims against these results; empty until all are in."""
+    if not snapshot.tables or len(snapshot.scores) < snapshot.expected:
+        return ""
+
+    def against(rival: str) -> str:
+        ours, theirs = (snapshot.overall(name, "test").mean for name in ("rknn", rival))
+        points = f"{100 * abs(ours - theirs):.1f}"
+        if points == "0.0":
+            return "level with"
+        return f"{points} points {'below' if ours < theirs else 'above'}"
+
+    sentence = f"RkNN's mean test error is {against('knn')} kNN's and {against('svm')} the SVM's."
+    if (count := len(snapshot.tables)) > 1:
+        sentence += f" It beats kNN on {snapshot.wins('rknn', 'knn')} of {count} tables."
+    return sentence
+
+
+def summary(snapshot: BenchmarksSnapshot) -> dict[str, Any]:
+    """Errors are shares of 1. What is not known, such as the spread of one split, is None."""
+    methods = snapshot.spec.methods
+    return {
+        "tables": [
+            {
+                "name": table.title,
+                "label": table.label,
+                "n_samples": table.n_samples,
+                "n_features": table.n_features,
+                "n_classes": table.n_classes,
+                "methods": {
+                    method: {
+                        **_plain_errors(table.error, method),
+                        "splits": [score and _plain_score(score) for score in table.scores[method]],
+                    }
+                    for method in methods
+                },
+            }
+            for table in snapshot.tables
+        ],
+        "mean": {method: _plain_errors(snapshot.overall, method) for method in methods},
+    }
+
+
+def _bar(table: TableScores, method: str, part: Part) -> Bar:
+    error = table.error(method, part)
+    splits = tuple(100 * value for value in error.values)
+    words = f"{100 * error.mean:.1f} %" if splits else "not scored yet"
+    if len(splits) > 1:
+        words += f" ± {100 * error.deviation:.1f} over {len(splits)} splits"
+    words = f"{METHODS[method].title} on {table.title}: {words}."
+    return Bar(method, 100 * error.mean, 100 * error.deviation, splits, error.complete, words)
+
+
+def _error_cells(error: Callable[[str, Part], Spread], methods: tuple[str, ...]) -> list[Cell]:
+    tests = [error(method, "test") for method in methods]
+    finished = all(test.complete for test in tests)
+    lowest = min(test.mean for test in tests)
+    cells = []
+    for method, test in zip(methods, tests, strict=True):
+        cells += [
+            percent_cell(error(method, "train").mean, faint=not test.complete),
+            percent_cell(
+                test.mean, strong=finished and test.mean < lowest + 1e-12, faint=not test.complete
+            ),
+            percent_cell(test.deviation, faint=not test.complete),
+        ]
+    return cells
+
+
+def _split_cells(method: str, score: Score | None) -> list[Cell]:
+    symbols = METHODS[method].symbols
+    if score is None:
+        return [percent_cell(math.nan)] * (len(symbols) + 1)
+    tip = f"Cross-validation error: {100 * score.validation:.1f} %"
+    values = [score.chosen[symbol] for symbol in symbols]
+    return [*(Cell(format_number(v), v, tip=tip) for v in values), percent_cell(score.test)]
+
+
+def _plain_errors(error: Callable[[str, Part], Spread], method: str) -> dict[str, float | None]:
+    train, test = error(method, "train"), error(method, "test")
+    numbers = {
+        "train_error": train.mean,
+        "train_std": train.deviation,
+        "test_error": test.mean,
+        "test_std": test.deviation,
+    }
+    return {name: None if math.isnan(number) else number for name, number in numbers.items()}
+
+
+def _plain_score(score: Score) -> dict[str, Any]:
+    names = {"γ": "gamma", "λ": "lam"}
+    return {
+        "train_error": score.train,
+        "test_error": score.test,
+        "validation_error": score.validation,
+        "settings": {
+            names.get(symbol, symbol): int(value) if symbol == "k" else value
+            for symbol, value in score.chosen.items()
+        },
+    }

@@ -1,0 +1,1 @@
+"""The RkNN paper's comparison of classifiers on random splits of tables."""

@@ -1,0 +1,45 @@
+"""How long the rest of a run will take."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from rnca_gui.studies.benchmarks.roster import METHODS
+
+# A method and its number of training rows.
+Job = tuple[str, int]
+
+
+class Forecast:
+    """The roster's rough times, corrected by those measured on this computer."""
+
+    def __init__(self) -> None:
+        # Measured seconds and their rough times, by job and by method.
+        self._measured: defaultdict[Job | str, float] = defaultdict(float)
+        self._rough: defaultdict[Job | str, float] = defaultdict(float)
+
+    def record(self, job: Job, seconds: float) -> None:
+        for key in (job, job[0]):
+            self._measured[key] += seconds
+            self._rough[key] += _rough(job)
+
+    def seconds(self, jobs: Iterable[Job]) -> float:
+        return sum(_rough(job) * self._correction(job) for job in jobs)
+
+    def _correction(self, job: Job) -> float:
+        known = (key for key in (job, job[0]) if key in self._rough)
+        return next((self._measured[key] / self._rough[key] for key in known), 1.0)
+
+
+def time_left(seconds: float) -> str:
+    if seconds < 5:
+        return "A few seconds left"
+    if seconds < 57.5:
+        return f"About {5 * round(seconds / 5)} s left"
+    if seconds < 90 * 60:
+        return f"About {round(seconds / 60)} min left"
+    return f"About {seconds / 3600:.1f} h left"
+
+
+def _rough(job: Job) -> float:
+    method = METHODS[job[0]]
+    return float(method.seconds * (job[1] / 300) ** method.growth)

@@ -1,0 +1,145 @@
+"""Each method of the roster, fitted to one set of rows with one setting after another."""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+from operator import itemgetter
+
+import numpy as np
+from sklearn.svm import SVC
+
+from rnca_gui.arrays import Floats, Ints
+from rnca_gui.data.splits import TOTAL_VARIANCE
+from rnca_gui.methods.hyperkernel import Hyperkernel, Kernel
+from rnca_gui.methods.kernel_map import KernelMap
+from rnca_gui.methods.neighbours import nearest, vote
+from rnca_gui.methods.problem import Problem
+from rnca_gui.methods.rknn_solver import PairProblem, solve
+from rnca_gui.methods.rnca_solver import rnca_steps
+from rnca_gui.methods.steps import last
+from rnca_gui.methods.threads import Check, cancellable, one_blas_thread
+from rnca_gui.studies.benchmarks.roster import Choice
+
+# Settings are compared on rough solutions; the chosen ones are then solved closely.
+RKNN_EFFORT = {False: {"tol": 2e-2, "max_iter": 48}, True: {"tol": 1e-3, "max_iter": 1000}}
+RNCA_STEPS = {False: 60, True: 300}
+RNCA_COMPONENTS = 8
+# From this many rows libsvm takes long enough to be worth leaving when cancelled.
+SLOW_SVM_ROWS = 1000
+QUERY_ROWS = 1000
+
+
+@dataclass(frozen=True)
+class Fit:
+    # (queries, ks) → a row of classes for each k. Without queries, those of the training rows.
+    predict: Callable[[Floats | None, Sequence[int]], Ints]
+    # The duality gap of a solver that stopped short.
+    gap: float = 0.0
+
+
+# (X, y, choices, share, check) → a Fit for each choice, in order. X is that share of the training
+# part: less than 1 in a fold, and 1 for the final fit.
+Learner = Callable[[Floats, Ints, list[Choice], float, Check], Iterator[Fit]]
+_Nearest = Callable[[Floats | None, int], tuple[Floats, Ints]]
+
+
+def knn(X: Floats, y: Ints, choices: list[Choice], share: float, check: Check) -> Iterator[Fit]:
+    yield _voting(partial(nearest, X, check=check), y)
+
+
+def rknn(X: Floats, y: Ints, choices: list[Choice], share: float, check: Check) -> Iterator[Fit]:
+    for gamma, group in _by_gamma(X, choices):
+        problem, step = PairProblem(X, y, Hyperkernel(gamma=gamma), check), None
+        for choice in group:
+            step = solve(problem, choice["λ"], warm=step, check=check, **RKNN_EFFORT[share == 1])
+            gap = 0.0 if step.converged else step.gap
+            yield _voting(partial(step.measure.nearest, check=check), y, gap)
+
+
+def svm(X: Floats, y: Ints, choices: list[Choice], share: float, check: Check) -> Iterator[Fit]:
+    waiting = check if len(X) > SLOW_SVM_ROWS else None
+    for gamma, group in _by_gamma(X, choices):
+        kernel = partial(Kernel("rbf", gamma, 1, 1.0), B=X)
+        gram = cancellable(partial(kernel, X), waiting)
+        for choice in group:
+            machine = SVC(C=choice["C"], kernel="precomputed")
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "The number of unique classes")
+                cancellable(partial(machine.fit, gram, y), waiting)
+            yield Fit(partial(_machine_predictions, machine, kernel, X, check))
+
+
+def rnca(X: Floats, y: Ints, choices: list[Choice], share: float, check: Check) -> Iterator[Fit]:
+    # Unscaled features are brought to the usual size as a whole, so that the range of λ fits.
+    factor = (TOTAL_VARIANCE / _variance(X)) ** 0.5
+    return _projections(lambda rows: factor * rows, factor * X, y, choices, share, check)
+
+
+def kernel_rnca(
+    X: Floats, y: Ints, choices: list[Choice], share: float, check: Check
+) -> Iterator[Fit]:
+    for gamma, group in _by_gamma(X, choices):
+        mapping = KernelMap(X, gamma=gamma, check=check)
+        features = partial(mapping.transform, check=check)
+        yield from _projections(features, mapping.features, y, group, share, check)
+
+
+def _projections(
+    features: Callable[[Floats], Floats],
+    training: Floats,
+    y: Ints,
+    choices: list[Choice],
+    share: float,
+    check: Check,
+) -> Iterator[Fit]:
+    """kNN after RNCA. Its fit is a sum over rows, so a fold trains at its share of λ."""
+    problem = Problem(training, y, check)
+    start = problem.start(min(RNCA_COMPONENTS, problem.rank))
+
+    def search(A: Floats, queries: Floats | None, k: int) -> tuple[Floats, Ints]:
+        with one_blas_thread():
+            projected = None if queries is None else features(queries) @ A.T
+            return nearest(training @ A.T, projected, k, check)
+
+    for choice in choices:
+        steps = rnca_steps(
+            problem, share * choice["λ"], start, max_iter=RNCA_STEPS[share == 1], check=check
+        )
+        yield _voting(partial(search, last(steps).components), y)
+
+
+def _variance(X: Floats) -> float:
+    return float(X.var(axis=0).sum()) or 1.0
+
+
+def _by_gamma(X: Floats, choices: list[Choice]) -> Iterator[tuple[float, list[Choice]]]:
+    for multiple, group in groupby(choices, itemgetter("γ")):
+        yield multiple / _variance(X), list(group)
+
+
+def _voting(search: _Nearest, y: Ints, gap: float = 0.0) -> Fit:
+    def predict(queries: Floats | None, ks: Sequence[int]) -> Ints:
+        distances, indices = search(queries, max(ks))
+        voters, n_classes = y[indices], int(y.max()) + 1
+        return np.array([vote(voters[:, :k], distances[:, :k], n_classes) for k in ks])
+
+    return Fit(predict, gap)
+
+
+def _machine_predictions(
+    machine: SVC,
+    kernel: Callable[[Floats], Floats],
+    X: Floats,
+    check: Check,
+    queries: Floats | None,
+    ks: Sequence[int],
+) -> Ints:
+    asked, predicted = X if queries is None else queries, []
+    for start in range(0, len(asked), QUERY_ROWS):
+        if check:
+            check()
+        with one_blas_thread():
+            predicted.append(machine.predict(kernel(asked[start : start + QUERY_ROWS])))
+    return np.concatenate(predicted)[None]

@@ -1,0 +1,141 @@
+"""The scores so far, and their means."""
+
+import math
+import statistics
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from rnca_gui.data.source import Source
+from rnca_gui.errors import UserError
+from rnca_gui.studies.benchmarks.roster import METHODS, Choice
+from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
+from rnca_gui.studies.study import Results, Snapshot
+
+Part = Literal["train", "test"]
+# The numbers of a saved score, in order. Settings that a method lacks are NaN.
+SAVED_ERRORS = ("train", "test", "validation", "gap")
+SAVED_SETTINGS = ("k", "γ", "λ", "C")
+
+
+class UnusableTable(UserError):
+    def __init__(self, message: str, source: Source, *, too_large: bool = False) -> None:
+        super().__init__(message)
+        self.source = source
+        self.too_large = too_large
+
+
+@dataclass(frozen=True)
+class Score:
+    """One method on one split of one table. Errors are shares of 1."""
+
+    # Stands for the data, the protocol, the method and the split.
+    key: str
+    method: str
+    train: float
+    test: float
+    # That of the chosen settings in cross-validation.
+    validation: float
+    # RkNN's duality gap, if its solver stopped short; otherwise 0.
+    gap: float
+    chosen: Choice
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A mean over splits with their standard deviation; NaN where there are too few."""
+
+    mean: float
+    deviation: float
+    values: tuple[float, ...]
+    complete: bool
+
+    @classmethod
+    def of(cls, values: Sequence[float], splits: int) -> "Spread":
+        mean = statistics.fmean(values) if values else math.nan
+        deviation = float(np.std(values, ddof=1)) if len(values) > 1 else math.nan
+        return cls(mean, deviation, tuple(values), len(values) == splits)
+
+
+@dataclass(frozen=True)
+class TableScores:
+    title: str
+    source: Source
+    label: str
+    n_samples: int
+    n_features: int
+    n_classes: int
+    # By method, with one entry for each split; None until it is scored.
+    scores: Mapping[str, tuple[Score | None, ...]]
+
+    def error(self, method: str, part: Part) -> Spread:
+        scores = self.scores[method]
+        return Spread.of([getattr(score, part) for score in scores if score], len(scores))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BenchmarksSnapshot(Snapshot[BenchmarksSpec]):
+    tables: tuple[TableScores, ...] = ()
+    # What is being fitted, in words; empty at the end.
+    working: str = ""
+
+    @property
+    def scores(self) -> list[Score]:
+        rows = (row for table in self.tables for row in table.scores.values())
+        return [score for row in rows for score in row if score]
+
+    @property
+    def expected(self) -> int:
+        return len(self.tables) * len(self.spec.methods) * self.spec.splits
+
+    def overall(self, method: str, part: Part) -> Spread:
+        """The mean over all tables, for each split that all of them have finished."""
+        by_split = zip(*(table.scores[method] for table in self.tables), strict=True)
+        means = [
+            statistics.fmean(getattr(score, part) for score in scores)
+            for scores in by_split
+            if all(scores)
+        ]
+        return Spread.of(means, self.spec.splits)
+
+    def wins(self, method: str, rival: str) -> int:
+        """On how many tables `method` has the lower mean test error."""
+        return sum(
+            table.error(method, "test").mean < table.error(rival, "test").mean - 1e-12
+            for table in self.tables
+        )
+
+    def results(self) -> Results:
+        scores = self.scores
+        errors = [[getattr(score, name) for name in SAVED_ERRORS] for score in scores]
+        chosen = [[score.chosen.get(name, math.nan) for name in SAVED_SETTINGS] for score in scores]
+        return {
+            "keys": np.array([score.key for score in scores], str),
+            "methods": np.array([score.method for score in scores], str),
+            "errors": np.array(errors, float).reshape(-1, len(SAVED_ERRORS)),
+            "settings": np.array(chosen, float).reshape(-1, len(SAVED_SETTINGS)),
+        }
+
+
+def read_scores(results: Results) -> list[Score]:
+    """The inverse of `BenchmarksSnapshot.results`."""
+    if not results:
+        return []
+    scores = []
+    try:
+        columns = (results[name].tolist() for name in ("keys", "methods", "errors", "settings"))
+        for key, method, errors, settings in zip(*columns, strict=True):
+            saved = dict(zip(SAVED_SETTINGS, map(float, settings), strict=True))
+            chosen = {symbol: saved[symbol] for symbol in METHODS[method].symbols}
+            train, test, validation, gap = map(float, errors)
+            possible = all(0 <= error <= 1 for error in (train, test, validation, gap))
+            if not possible or not all(0 < value < math.inf for value in chosen.values()):
+                raise ValueError("a number is out of range")
+            scores.append(Score(str(key), method, train, test, validation, gap, chosen))
+    except (KeyError, TypeError, ValueError) as error:
+        raise UserError(
+            f"The saved Benchmarks results are damaged ({error}). Restart to compute them again."
+        ) from error
+    return scores

@@ -1,0 +1,52 @@
+"""Everything that decides a Benchmarks result."""
+
+from dataclasses import dataclass
+
+from rnca_gui.data.samples import TABLE_SAMPLES
+from rnca_gui.data.source import Source
+from rnca_gui.methods.rknn_limits import MAX_SAMPLES
+from rnca_gui.settings import Spec, setting
+from rnca_gui.studies.benchmarks.roster import METHODS
+
+SAMPLE_TABLES = tuple(Source(path) for path in TABLE_SAMPLES)
+
+
+@dataclass(frozen=True)
+class BenchmarksSpec(Spec):
+    """The defaults are the paper's protocol."""
+
+    tables: tuple[Source, ...] = setting(
+        SAMPLE_TABLES, "Tables", "The tables or image sets to score the methods on.", flag="none"
+    )
+    splits: int = setting(
+        3, "Splits", "How many random divisions into a training and a test part are averaged.",
+        group="Protocol", low=1, high=100,
+    )  # fmt: skip
+    test_share: float = setting(
+        0.3, "Test part", "The share of each table that is held out for testing.",
+        group="Protocol", low=0.1, high=0.9, slider=True, percent=True,
+    )  # fmt: skip
+    seed: int = setting(0, "Seed", "Another seed draws other splits.", group="Protocol", low=0)
+    folds: int = setting(
+        3, "Folds", "Settings are chosen by cross-validation on this many folds.",
+        group="Protocol", folded=True, low=2, high=10,
+    )  # fmt: skip
+    subsample: int | None = setting(
+        None, "Training rows", "Train on a random subsample of at most this many rows.",
+        group="Protocol", folded=True, low=10, high=MAX_SAMPLES, none="all",
+    )  # fmt: skip
+    scale: bool = setting(
+        True, "Scale the features",
+        "Give every column the same spread, or every image the same brightness and contrast.",
+        group="Protocol", folded=True,
+    )  # fmt: skip
+    also: tuple[str, ...] = setting(
+        (), "Also score", "More methods to compare with kNN, RkNN and the SVM.", group="Compare",
+        choices={key: method.title for key, method in METHODS.items() if method.optional},
+    )  # fmt: skip
+
+    @property
+    def methods(self) -> tuple[str, ...]:
+        return tuple(
+            key for key, method in METHODS.items() if not method.optional or key in self.also
+        )

@@ -1,0 +1,220 @@
+"""Scores every method on every split of every table, and keeps each finished score."""
+
+import hashlib
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from rnca_gui.data.dataset import Dataset
+from rnca_gui.data.loading import load
+from rnca_gui.data.samples import SAMPLES, title_of
+from rnca_gui.data.source import Alignment, Source
+from rnca_gui.errors import UserError
+from rnca_gui.methods.rknn_limits import check_size
+from rnca_gui.studies.benchmarks.division import Division, Trial, fingerprint
+from rnca_gui.studies.benchmarks.forecast import Forecast, Job, time_left
+from rnca_gui.studies.benchmarks.roster import METHODS
+from rnca_gui.studies.benchmarks.search import search
+from rnca_gui.studies.benchmarks.snapshot import (
+    BenchmarksSnapshot,
+    Score,
+    TableScores,
+    UnusableTable,
+    read_scores,
+)
+from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
+from rnca_gui.studies.study import Report, Results, Study
+
+# Beyond this many, scores that the present Spec does not use are dropped.
+MOST_KEPT = 20_000
+PROGRESS_STEPS = 1000
+
+
+class BenchmarksStudy(Study[BenchmarksSpec, BenchmarksSnapshot]):
+    def __init__(self) -> None:
+        self._scores: dict[str, Score] = {}
+        self._loaded: dict[Source, tuple[Dataset, str]] = {}
+        self._forecast = Forecast()
+
+    def run(self, spec: BenchmarksSpec, report: Report[BenchmarksSnapshot]) -> None:
+        self._loaded = {s: loaded for s, loaded in self._loaded.items() if s in spec.tables}
+        tables = [self._open(source, spec, report) for source in dict.fromkeys(spec.tables)]
+        run = _Run(spec, _titled(tables), self._scores, self._forecast, report)
+        if len(self._scores) > MOST_KEPT:
+            used = run.snapshot().scores
+            self._scores.clear()
+            self._scores.update((score.key, score) for score in used)
+        run.finish()
+
+    def forget(self) -> None:
+        self._scores.clear()
+        self._loaded.clear()
+
+    def restore(self, spec: BenchmarksSpec, results: Results) -> None:
+        self._loaded.clear()
+        self._scores.update((score.key, score) for score in read_scores(results))
+
+    def _open(
+        self, source: Source, spec: BenchmarksSpec, report: Report[BenchmarksSnapshot]
+    ) -> "_Table":
+        """Load a table and try its first split, so that a refusal comes before any training."""
+        report.progress(f"Opening {title_of(source)}")
+        with _blaming(source):
+            if source not in self._loaded:
+                alignment = (
+                    SAMPLES[source.path].alignment if source.path in SAMPLES else Alignment()
+                )
+                dataset = load(source, alignment, report.progress)
+                self._loaded[source] = dataset, fingerprint(dataset)
+            dataset, content = self._loaded[source]
+            first = _divide(source, dataset, spec, 0)
+        protocol = (content, spec.test_share, spec.seed, spec.folds, spec.scale)
+        # A limit that no split can reach changes nothing, so it keeps the scores.
+        limit = min(spec.subsample or len(dataset), len(dataset))
+        keys = {
+            method: [_digest((*protocol, limit, method, split)) for split in range(spec.splits)]
+            for method in spec.methods
+        }
+        return _Table(title_of(source), source, dataset, first, keys)
+
+
+@dataclass(frozen=True, eq=False)
+class _Table:
+    title: str
+    source: Source
+    dataset: Dataset
+    first: Division
+    # By method, the key of each split's score.
+    keys: dict[str, list[str]]
+
+    def job(self, method: str) -> Job:
+        return method, len(self.first.y)
+
+
+@dataclass(eq=False)
+class _Run:
+    spec: BenchmarksSpec
+    tables: list[_Table]
+    scores: dict[str, Score]
+    forecast: Forecast
+    report: Report[BenchmarksSnapshot]
+    seconds_spent: float = 0.0
+
+    def finish(self) -> None:
+        self.report(self.snapshot())
+        # Every table's first split comes first, so that the whole picture appears early.
+        for split in range(self.spec.splits):
+            for table in self.tables:
+                if methods := [
+                    m for m, keys in table.keys.items() if keys[split] not in self.scores
+                ]:
+                    with _blaming(table.source):
+                        division = _divide(table.source, table.dataset, self.spec, split)
+                        folds, whole = division.folds(), division.whole()
+                        for method in methods:
+                            self._score(table, split, method, folds, whole)
+        self.report(replace(self.snapshot(), final=True))
+
+    def snapshot(self) -> BenchmarksSnapshot:
+        tables = tuple(
+            TableScores(
+                table.title,
+                table.source,
+                table.dataset.default_label,
+                len(table.dataset),
+                table.dataset.values.shape[1],
+                len(table.first.classes),
+                {m: tuple(map(self.scores.get, keys)) for m, keys in table.keys.items()},
+            )
+            for table in self.tables
+        )
+        notes = tuple(
+            f"{table.title}: {note}" for table in self.tables for note in self._notes(table)
+        )
+        return BenchmarksSnapshot(spec=self.spec, tables=tables, notes=notes)
+
+    def _notes(self, table: _Table) -> Iterator[str]:
+        yield from table.first.notes
+        if len(table.first.y) == self.spec.subsample:
+            yield f"Every method trains on a subsample of {self.spec.subsample:,} rows."
+        scores = (self.scores.get(key) for key in table.keys["rknn"])
+        if gap := max((score.gap for score in scores if score), default=0):
+            yield f"RkNN's solver stopped short, within {100 * gap:.2g} % of its optimum."
+
+    def _score(
+        self, table: _Table, split: int, method: str, folds: list[Trial], whole: Trial
+    ) -> None:
+        key, job = table.keys[method][split], table.job(method)
+        this = self.forecast.seconds([job])
+        later = self.forecast.seconds(self._waiting()) - this
+        doing = f"{METHODS[method].title} on {table.title}, split {split + 1} of {self.spec.splits}"
+        shown = replace(self.snapshot(), working=doing)
+        self.report(shown)
+        fits = search(key, method, folds, whole, self.report.check)
+        share = seconds = 0.0
+        while True:
+            left, spent = later + (1 - share) * this, self.seconds_spent + seconds
+            done = round(PROGRESS_STEPS * spent / (spent + left))
+            self.report.progress(time_left(left), done, PROGRESS_STEPS)
+            # Only the fits are timed, since the run may be paused between them.
+            started = time.perf_counter()
+            try:
+                share = next(fits)
+            except StopIteration as end:
+                self.scores[key] = end.value
+                break
+            finally:
+                seconds += time.perf_counter() - started
+            self.report.step(lambda: shown)
+        self.seconds_spent += seconds
+        self.forecast.record(job, seconds)
+
+    def _waiting(self) -> Iterator[Job]:
+        for table in self.tables:
+            for method, keys in table.keys.items():
+                yield from (table.job(method) for key in keys if key not in self.scores)
+
+
+def _divide(source: Source, dataset: Dataset, spec: BenchmarksSpec, split: int) -> Division:
+    division = Division(dataset, spec, split)
+    try:
+        check_size(len(division.y))
+    except UserError as error:
+        raise UnusableTable(
+            f"{title_of(source)} is too large. {error} Set Training rows, or --subsample.",
+            source,
+            too_large=True,
+        ) from error
+    return division
+
+
+@contextmanager
+def _blaming(source: Source) -> Iterator[None]:
+    """Say which table a refusal is about."""
+    try:
+        yield
+    except UnusableTable:
+        raise
+    except UserError as error:
+        title, message = title_of(source), str(error)
+        raise UnusableTable(message if title in message else f"{title}: {error}", source) from error
+
+
+def _titled(tables: list[_Table]) -> list[_Table]:
+    """Tables of one name are told apart by their labels, or else by numbers."""
+    names = Counter(table.title for table in tables)
+    seen: Counter[str] = Counter()
+    titled = []
+    for table in tables:
+        title = table.title
+        if names[title] > 1:
+            title += f", {table.dataset.default_label}"
+        seen[title] += 1
+        titled.append(replace(table, title=title + (f" ({seen[title]})" * (seen[title] > 1))))
+    return titled
+
+
+def _digest(parts: tuple[object, ...]) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]

@@ -1,0 +1,117 @@
+"""Benchmarks: the errors of kNN, RkNN and an SVM on whole tables, filling in as they are scored."""
+
+from functools import partial
+
+from PyQt6.QtWidgets import QFileDialog
+
+from rnca_gui.data.source import Source
+from rnca_gui.methods.rknn_limits import MAX_SAMPLES
+from rnca_gui.output import benchmarks as output
+from rnca_gui.output.style import METHOD_COLOURS
+from rnca_gui.settings import settings_of
+from rnca_gui.studies.benchmarks.roster import METHODS
+from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot, UnusableTable
+from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
+from rnca_gui.ui.benchmarks.bars import Bars
+from rnca_gui.ui.benchmarks.table_list import TableList
+from rnca_gui.ui.plots.legend import Entry, Legend
+from rnca_gui.ui.widgets.banner import Offers
+from rnca_gui.ui.widgets.layouts import column, holder, splitter
+from rnca_gui.ui.widgets.panel import Panel
+from rnca_gui.ui.widgets.table_view import TableView
+from rnca_gui.ui.widgets.text import ElidedLabel, label
+from rnca_gui.ui.workspace import Workspace
+
+SUBSAMPLES = (500, MAX_SAMPLES)
+NO_TABLES = "Add a table at the left, or drop a file on the window."
+BARS_HELP = "Bars are means, whiskers are one standard deviation, and dots are single splits."
+
+
+class BenchmarksWorkspace(Workspace[BenchmarksSpec, BenchmarksSnapshot]):
+    def __init__(self) -> None:
+        super().__init__("benchmarks", BenchmarksSpec())
+        self.table_list = TableList(settings_of(BenchmarksSpec)["tables"])
+        self.controls["tables"] = self.table_list
+        self.table_list.edited.connect(self._set_tables)
+        self.table_list.browse.connect(self._browse)
+        self.side.add("Tables", "tables", self.table_list)
+        self.add_settings()
+
+        self.test_bars, self.train_bars = Bars("Test error"), Bars("Training error")
+        self.errors, self.splits = TableView("Errors"), TableView("Chosen settings")
+        self.legend = Legend()
+        self.verdict = label(wrap=True)
+        self.working = ElidedLabel(role="muted")
+        self.transport.middle.addWidget(self.working, 1)
+        counting = label(output.TRAINING_ERROR, "small", wrap=True)
+        errors = holder(column((self.errors, 1), self.verdict, counting, spacing=4))
+        test = Panel("test_errors", "Test error", self.test_bars, BARS_HELP)
+        test.tools.addWidget(self.legend)
+        train = Panel("train_errors", "Training error", self.train_bars, output.TRAINING_ERROR)
+        means = Panel("errors", "Errors, %", errors, "The lowest test error of each row is bold.")
+        chosen = Panel("splits", "Chosen settings", self.splits, "No test row has a say in these.")
+        self.set_body(
+            splitter(
+                "benchmarks",
+                (splitter("benchmarks_bars", (test, 11), (train, 9)), 1),
+                (splitter("benchmarks_tables", (means, 11), (chosen, 9)), 1),
+                vertical=True,
+            )
+        )
+        self._hint("Opening the tables…")
+        self.settled.connect(self._at_rest)
+
+    def draw(self, snapshot: BenchmarksSnapshot) -> None:
+        self._hint("" if snapshot.tables else NO_TABLES)
+        self.test_bars.set_chart(output.bar_chart(snapshot, "test"))
+        self.train_bars.set_chart(output.bar_chart(snapshot, "train"))
+        self.legend.set_entries(
+            [Entry(METHODS[m].title, METHOD_COLOURS[m], "square") for m in snapshot.spec.methods]
+        )
+        self.errors.set_table(output.errors_table(snapshot))
+        self.splits.set_table(output.splits_table(snapshot))
+        self.verdict.setText(output.verdict(snapshot))
+        self.verdict.setVisible(bool(self.verdict.text()))
+        panels = self.panels()
+        panels["errors"].set_caption(output.protocol(snapshot))
+        panels["splits"].set_caption(self.splits.table.caption)
+        self._show_count(snapshot.working if self.runner.status.busy else "")
+
+    def open_data(self, source: Source) -> None:
+        self._set_tables((*self.spec.tables, source))
+        self.data_opened.emit(source)
+
+    def offers_for(self, error: Exception) -> Offers:
+        if not isinstance(error, UnusableTable):
+            return super().offers_for(error)
+        offers = {
+            f"Train on {rows:,} rows": partial(self.change, subsample=rows)
+            for rows in (SUBSAMPLES if error.too_large else ())
+        }
+        others = tuple(source for source in self.spec.tables if source != error.source)
+        return {**offers, "Remove it": partial(self._set_tables, others)}
+
+    def _set_tables(self, tables: tuple[Source, ...]) -> None:
+        self.set_spec(self.spec.replace(tables=tuple(dict.fromkeys(tables))))
+
+    def _browse(self, folder: bool) -> None:
+        if folder:
+            path = QFileDialog.getExistingDirectory(self, "Add a folder of images")
+        else:
+            path = QFileDialog.getOpenFileName(self, "Add a table")[0]
+        if path:
+            self.open_data(Source(path))
+
+    def _at_rest(self) -> None:
+        self._show_count("")
+        if self.snapshot is None:
+            self._hint("Nothing is scored yet. Press play to begin.")
+
+    def _show_count(self, working: str) -> None:
+        if self.snapshot is not None:
+            count = f"{len(self.snapshot.scores):,} of {self.snapshot.expected:,} results"
+            self.working.setText(f"{count}  ·  {working}" if working else count)
+
+    def _hint(self, text: str) -> None:
+        for panel in self.panels().values():
+            panel.set_hint(text)
