@@ -1,1 +1,33 @@
 """The mathematics: arrays in, arrays out, as scikit-learn estimators."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rnca_gui.methods.kernel_rnca import KernelRNCA
+    from rnca_gui.methods.rca import RCA
+    from rnca_gui.methods.rknn import RkNNClassifier
+    from rnca_gui.methods.rnca import RNCA, rnca_path
+    from rnca_gui.methods.rnca_cv import RNCACV
+
+__all__ = ["RCA", "RNCA", "RNCACV", "KernelRNCA", "RkNNClassifier", "rnca_path"]
+
+# Imported on demand: the window needs only the solvers, and scikit-learn takes a second to load.
+_MODULES = {
+    "KernelRNCA": "kernel_rnca",
+    "RCA": "rca",
+    "RNCA": "rnca",
+    "RNCACV": "rnca_cv",
+    "RkNNClassifier": "rknn",
+    "rnca_path": "rnca",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -47,8 +47,9 @@ class Problem:
         check_prior(prior)
         if prior == "gaussian":
             return self._lam_max
-        between = self.class_sizes**2 @ self._class_means(self.features) ** 2 / self.n_samples
-        return float(np.max(np.maximum(between, 1) * self.features.spread))
+        between = self.class_sizes[:, None] ** 2 * self._class_means(self.features) ** 2
+        gains = np.maximum(2 * between.sum(axis=0) / self.n_samples, 2)
+        return float(np.max(gains * self.features.spread))
 
     def start(self, r: int) -> Floats:
         """The leading principal axes, scaled so that neighbours start out soft in any unit."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,14 +13,15 @@ from rnca_gui.methods.lbfgs import dot, maximise
 from rnca_gui.methods.objective import Objective
 from rnca_gui.methods.priors import check_prior, penalty
 from rnca_gui.methods.problem import Problem
-from rnca_gui.methods.steps import Step
+from rnca_gui.methods.steps import Step, last
 from rnca_gui.methods.threads import Check, one_blas_thread
 
 MAX_ITER = 300
 TOL = 1e-5
 
-CURVATURE = 0.05
-"""Roughly how sharply one sample's p_i bends along an axis of unit variance."""
+# Roughly how sharply one sample's p_i bends along an axis of unit variance.
+_CURVATURE = 0.05
+_LEAD_IN = 15
 _PUSH = 0.05
 
 
@@ -41,12 +43,29 @@ def rnca_steps(
     check_prior(prior)
     if not 0 <= lam < math.inf:
         raise UserError(f"λ must be zero or a positive number, not {lam}.")
+    steps = _climb(problem, lam, start, prior, max_iter, tol, check)
+    first = next(steps)
+    yield first
+    if prior == "gaussian" or lam == 0 or first.objective > problem.chance_fit or max_iter < 2:
+        yield from steps
+        return
+    # Zero is always a local maximum under L1, and it catches a start that is no better than it.
+    # So the first step is a short fit under a Gaussian prior of matching strength.
+    ridge = problem.lam_max() * min(lam / problem.lam_max(prior), 0.5) ** 2
+    lead_in = last(_climb(problem, ridge, start, "gaussian", _LEAD_IN, tol, check))
+    for step in _climb(problem, lam, lead_in.components, prior, max_iter - 1, tol, check):
+        yield replace(step, n_iter=step.n_iter + 1)
+
+
+def _climb(
+    problem: Problem, lam: float, start: Floats, prior: str, max_iter: int, tol: float, check: Check
+) -> Iterator[Step]:
     n, r = problem.n_samples, len(start)
     # Only the Gaussian penalty is the same along the principal axes.
     sparse = prior == "laplacian" and lam > 0
     coordinates = problem.features if sparse else problem.principal
     ridge = 0.0 if sparse else lam
-    stiffness = np.sqrt(ridge / n + CURVATURE * coordinates.spread**2)
+    stiffness = np.sqrt(ridge / n + _CURVATURE * coordinates.spread**2)
     unit = np.divide(1, stiffness, out=np.zeros_like(stiffness), where=stiffness > 0)
     objective = Objective(coordinates, problem.class_sizes, check=check)
     shrinkage = np.tile(2 * ridge * unit**2, r)
@@ -59,7 +78,7 @@ def rnca_steps(
     for iterate in maximise(
         smooth,
         ((start if sparse else problem.to_principal(start)) * stiffness).ravel(),
-        first_step=math.sqrt(CURVATURE),
+        first_step=math.sqrt(_CURVATURE),
         max_iter=max_iter,
         least_gain=tol * n,
         l1=np.tile(lam * unit, r) if sparse else None,
