@@ -35,11 +35,6 @@ class Mixture:
         variance = self.centres.reshape(-1, 2).var(axis=0).mean() + self.deviation**2
         return float(np.sqrt(variance))
 
-    def extent(self, deviations: float) -> tuple[Floats, Floats]:
-        """The corners of the box that reaches so many deviations beyond the centres."""
-        flat, reach = self.centres.reshape(-1, 2), deviations * self.deviation
-        return flat.min(axis=0) - reach, flat.max(axis=0) + reach
-
     def sample(self, size: int, rng: np.random.Generator, extra: int = 0) -> tuple[Floats, Ints]:
         """Draw the classes in turn, with `extra` columns that say nothing about the class.
 
@@ -72,7 +67,8 @@ class Mixture:
 
     def bayes_error(self) -> float:
         """The least error that any classifier can have, by integrating the density."""
-        axes = np.linspace(*self.extent(6), _QUADRATURE_NODES)
+        flat, reach = self.centres.reshape(-1, 2), 6 * self.deviation
+        axes = np.linspace(flat.min(axis=0) - reach, flat.max(axis=0) + reach, _QUADRATURE_NODES)
         # Round Gaussians factor by axis, so a class's mass on the grid is one matrix product.
         offsets = (axes - self.centres[:, :, None, :]) / self.deviation
         factors = np.exp(-np.minimum(offsets**2 / 2, 200.0))

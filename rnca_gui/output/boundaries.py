@@ -56,8 +56,15 @@ def scoring_words(snapshot: BoundariesSnapshot) -> str:
     return f"{trained} Painted points have no test set."
 
 
-def solving_words(solving: Solving) -> str:
+def gap_words(solving: Solving) -> str:
     return f"gap {format_number(float(f'{solving.gap:.1g}'))}"
+
+
+def solving_words(solving: Solving, points: int) -> str:
+    return (
+        f"RkNN on {points**2:,} pairs: step {solving.steps:,}, "
+        f"objective {solving.objective:.3g}, duality {gap_words(solving)}."
+    )
 
 
 def summary(snapshot: BoundariesSnapshot) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from rnca_gui.arrays import Floats, Ints
 from rnca_gui.methods.hyperkernel import scale_gamma
 from rnca_gui.methods.neighbours import nearest, vote
 from rnca_gui.studies.boundaries.scene import Scene
-from rnca_gui.studies.boundaries.snapshot import Classifier
+from rnca_gui.studies.boundaries.snapshot import Classifier, Dissimilarity, Search
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.study import Results
 
@@ -90,17 +90,23 @@ class Machine(Learner):
 
 def vote_after(project: Callable[[Floats], Floats], scene: Scene, k: int, words: str) -> Classifier:
     """The vote of the k nearest training points, by Euclidean distance after `project`."""
-    reference, y = project(scene.train.X), scene.train.y
+    reference = project(scene.train.X)
 
     def distances(queries: Floats, others: Floats | None) -> Floats:
         found: Floats = cdist(project(queries), reference if others is None else project(others))
         return found
 
-    def predict(queries: Floats) -> Ints:
-        near, rows = nearest(reference, project(queries), k)
-        return vote(y[rows], near, len(scene.classes))
+    return voting(
+        lambda X: nearest(reference, project(X), k), distances, scene, f"k = {k}, {words}"
+    )
 
-    return Classifier(predict, f"k = {k}, {words}", distances, k)
+
+def voting(search: Search, dissimilarity: Dissimilarity, scene: Scene, words: str) -> Classifier:
+    def predict(queries: Floats) -> Ints:
+        near, rows = search(queries)
+        return vote(scene.train.y[rows], near, len(scene.classes))
+
+    return Classifier(predict, words, dissimilarity, search)
 
 
 def _fit_svm(X: Floats, y: Ints, cost: float, gamma: float) -> Any:

@@ -41,10 +41,10 @@ class Probe:
 def probe(fit: Fit, place: Floats, square: Square) -> Probe | None:
     """The dissimilarity field and the neighbours of a place. None unless the method votes."""
     classifier, scene = fit.classifier, fit.scene
-    if classifier.dissimilarity is None:
+    if classifier.dissimilarity is None or classifier.search is None:
         return None
     query = scene.lift(place[None])
-    rows = np.argsort(classifier.dissimilarity(query, None)[0], kind="stable")[: classifier.k]
+    rows = classifier.search(query)[1][0]
     ticks = np.arange(FIELD_CELLS + 1)
     nodes = square.place(np.stack(np.meshgrid(ticks, ticks), axis=-1).reshape(-1, 2), FIELD_CELLS)
     d = classifier.dissimilarity(query, scene.lift(nodes)).reshape(len(ticks), -1)

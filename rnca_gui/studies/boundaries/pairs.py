@@ -10,9 +10,9 @@ from rnca_gui.errors import UserError
 from rnca_gui.methods.hyperkernel import Hyperkernel, scale_gamma
 from rnca_gui.methods.neighbours import vote
 from rnca_gui.methods.rknn_measure import Measure
-from rnca_gui.methods.rknn_solver import PairProblem, PairStep, rknn_steps, solve
+from rnca_gui.methods.rknn_solver import PairProblem, rknn_steps, solve
 from rnca_gui.setting_text import format_number
-from rnca_gui.studies.boundaries.learners import Check, Learner
+from rnca_gui.studies.boundaries.learners import Check, Learner, voting
 from rnca_gui.studies.boundaries.scene import Scene
 from rnca_gui.studies.boundaries.snapshot import Classifier, ErrorCurve, Histograms, Solving
 from rnca_gui.studies.boundaries.spec import HIGHEST_LAM, LOWEST_LAM, MOST_SLID_K, BoundariesSpec
@@ -23,7 +23,6 @@ from rnca_gui.studies.study import Results
 DENSE_CURVE_POINTS = 500
 BINS = 60
 _REACHES = (1.5, 3.0, 6.0, 15.0, 30.0, 60.0, 150.0)
-_BLOCK_ROWS = 1024
 
 
 class Pairs(Learner):
@@ -55,18 +54,8 @@ class Pairs(Learner):
 
     def build(self, trained: Results, scene: Scene, spec: BoundariesSpec) -> Classifier:
         measure, k = Measure.from_arrays(trained), spec.neighbours
-
-        def predict(queries: Floats) -> Ints:
-            near, rows = least(measure(queries), k)
-            return vote(scene.train.y[rows], near, len(scene.classes))
-
-        return Classifier(predict, f"k = {k}, λ = {format_number(spec.lam)}", measure, k)
-
-
-def least(d: Floats, k: int) -> tuple[Floats, Ints]:
-    """The k least values of each row, in no order, and their columns."""
-    columns = np.argpartition(d, k - 1, axis=1)[:, :k]
-    return np.take_along_axis(d, columns, axis=1), columns
+        words = f"k = {k}, λ = {format_number(spec.lam)}"
+        return voting(partial(measure.nearest, k=k), measure, scene, words)
 
 
 def kernel_settings(spec: BoundariesSpec) -> Hashable:
@@ -97,7 +86,7 @@ def pair_histograms(classifier: Classifier, scene: Scene, *, signed: bool) -> Hi
 
 
 class Path:
-    """RkNN at falling λ, each from the one before. It keeps neighbours: a new k is a recount."""
+    """RkNN at falling λ, each solved as on the map. It keeps neighbours: a new k is a recount."""
 
     def __init__(self, scene: Scene, depth: int) -> None:
         self._scene, self._depth = scene, depth
@@ -107,7 +96,6 @@ class Path:
         self.lams = np.array([float(f"{lam:.1g}") for lam in exact])
         self._neighbours: list[tuple[Floats, Ints]] = []
         self._errors: Memo[tuple[float, float]] = Memo(4 * len(self.lams))
-        self._warm: PairStep | None = None
 
     @staticmethod
     def depth_for(k: int, scene: Scene) -> int:
@@ -119,19 +107,10 @@ class Path:
 
     def advance(self, problem: PairProblem, check: Check) -> None:
         lam = float(self.lams[-1 - self.solved])
-        step = solve(problem, lam, warm=self._warm, check=check)
+        step = solve(problem, lam, check=check)
         queries = np.vstack([self._scene.train.X, self._scene.test.X])
-        near = np.empty((len(queries), self._depth))
-        labels = np.empty(near.shape, np.int16)
-        for start in range(0, len(queries), _BLOCK_ROWS):
-            check()
-            block = slice(start, start + _BLOCK_ROWS)
-            d, rows = least(step.measure(queries[block]), self._depth)
-            order = d.argsort(axis=1)
-            near[block] = np.take_along_axis(d, order, axis=1)
-            labels[block] = self._scene.train.y[np.take_along_axis(rows, order, axis=1)]
-        self._neighbours.append((near, labels))
-        self._warm = step if self.solved < len(self.lams) else None
+        near, rows = step.measure.nearest(queries, self._depth, check)
+        self._neighbours.append((near, self._scene.train.y.astype(np.int16)[rows]))
 
     def curve(self, k: int, earlier: ErrorCurve | None) -> ErrorCurve:
         """Where there is no error yet, an earlier curve's stands in, so the plot does not blink."""

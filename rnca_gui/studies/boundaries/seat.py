@@ -10,7 +10,7 @@ from rnca_gui.studies.boundaries.roster import METHODS
 from rnca_gui.studies.boundaries.scene import Scene
 from rnca_gui.studies.boundaries.snapshot import Classifier, Fit
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
-from rnca_gui.studies.boundaries.tracing import DRAFT, FINE, in_blocks, trace
+from rnca_gui.studies.boundaries.tracing import DRAFT, FINE, predict_all, trace
 from rnca_gui.studies.memo import Memo
 from rnca_gui.studies.study import Results
 
@@ -37,6 +37,6 @@ def assess(classifier: Classifier, scene: Scene, check: Check, *, final: bool) -
     train = scene.train
     detail, landmarks = (FINE, train.X[:, :2]) if final else (DRAFT, None)
     regions = trace(scene.on_slice(classifier.predict), scene.home, detail, landmarks, check)
-    predicted = in_blocks(classifier.predict, np.vstack([train.X, scene.test.X]), check)
+    predicted = predict_all(classifier.predict, np.vstack([train.X, scene.test.X]), check)
     wrong = float(np.mean(predicted[: len(train)] != train.y))
     return Fit(classifier, scene, regions, wrong, scene.test_error(predicted[len(train) :]), final)

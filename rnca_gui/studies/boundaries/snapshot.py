@@ -15,6 +15,8 @@ from rnca_gui.studies.study import Results, Snapshot
 
 # (queries, others) to their dissimilarities, (q, n). Without others: against the training points.
 Dissimilarity = Callable[[Floats, Floats | None], Floats]
+# Queries to the dissimilarities and the rows of their k nearest training points, each (q, k).
+Search = Callable[[Floats], tuple[Floats, Ints]]
 
 
 class TooLarge(UserError):
@@ -36,9 +38,9 @@ class Classifier:
     predict: Callable[[Floats], Ints]
     # Its settings, in words.
     description: str
-    # For a neighbour vote, the measure that it votes by.
+    # For a neighbour vote: the measure that it votes by, and how it finds the voters.
     dissimilarity: Dissimilarity | None = None
-    k: int = 0
+    search: Search | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -42,7 +42,7 @@ class BoundariesSpec(Spec):
         "mixture", "Task", "The points to classify.",
         group="Data", choices=TASKS, flag="positional",
     )  # fmt: skip
-    source: Source = setting(
+    source: Source = setting(  # noqa: RUF009
         Source("sample:wdbc"), "Table", "The table to take two columns from.", flag="none"
     )
     x: str | None = setting(None, "Across", "The table's column for the horizontal axis.")

@@ -190,9 +190,8 @@ class _Run:
     def _bayes(self) -> Fit:
         scene, mixture = self._scene, self._scene.mixture
         assert mixture is not None and scene.bayes_error is not None
-        density = (self._spec.task, self._spec.seed, self._spec.noise)
         regions = self._kept.bayes_regions.get(
-            density, lambda: trace(mixture.predict, scene.home, FINE, check=self._report.check)
+            mixture, lambda: trace(mixture.predict, scene.home, FINE, check=self._report.check)
         )
         wrong = float(np.mean(mixture.predict(scene.train.X) != scene.train.y))
         classifier = Classifier(mixture.predict, "The best possible, from the task's density")

@@ -18,8 +18,8 @@ CLASSES = ("A", "B", "C")
 TEST_POINTS = 2000
 MOST_TEST_ROWS = 5000
 TEST_SHARE = 0.3
-# The picture reaches this many deviations beyond a task's centres.
-PICTURE_REACH = 3.0
+# A synthetic task's picture holds all training points, and this part of the density on each axis.
+PICTURED_QUANTILES = (0.01, 0.99)
 
 
 def blank_scene() -> Scene:
@@ -34,6 +34,8 @@ def synthetic_scene(spec: BoundariesSpec) -> Scene:
     placing, training, testing = np.random.default_rng(spec.seed).spawn(3)
     mixture = recipe.mixture(spec.noise, placing)
     test = Points(*mixture.sample(TEST_POINTS, testing, spec.irrelevant))
+    train = Points(*mixture.sample(size, training, spec.irrelevant))
+    bulk = np.quantile(test.X[:, :2], PICTURED_QUANTILES, axis=0)
     slice_note = (
         f"The points have {2 + spec.irrelevant} dimensions. The maps show the slice where the "
         "irrelevant ones are 0, so a point may seem to lie on the wrong side. The errors count "
@@ -42,9 +44,9 @@ def synthetic_scene(spec: BoundariesSpec) -> Scene:
     return Scene(
         recipe.title,
         CLASSES,
-        Points(*mixture.sample(size, training, spec.irrelevant)),
+        train,
         test,
-        Square.around(*mixture.extent(PICTURE_REACH), margin=0.02),
+        Square.around(np.vstack([train.X[:, :2], bulk])),
         mixture,
         mixture.bayes_error(),
         mixture.posterior(test.X),
@@ -98,7 +100,7 @@ def table_scene(spec: BoundariesSpec, dataset: Dataset) -> Scene:
         task.classes,
         train,
         test,
-        Square.around(shown.min(axis=0), shown.max(axis=0), margin=0.05),
+        Square.around(shown),
         axes=(across, up),
         columns=names,
         notes=tuple(notes),

@@ -18,7 +18,7 @@ from rnca_gui.arrays import Array, Bools, Floats, Ints
 Predict = Callable[[Floats], Ints]
 # How often a boundary is followed into cells that the coarser grid took for plain.
 _CHASES = 4
-_BLOCK_ROWS = 1024
+_BLOCK_ROWS = 2048
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,10 @@ class Square:
     side: float
 
     @classmethod
-    def around(cls, low: Floats, high: Floats, margin: float = 0.0) -> Self:
-        x, y = (low + high) / 2
-        return cls(float(x), float(y), float((high - low).max()) * (1 + 2 * margin))
+    def around(cls, points: Floats) -> Self:
+        """The least square that holds the points, with a small margin."""
+        x, y = (points.min(axis=0) + points.max(axis=0)) / 2
+        return cls(float(x), float(y), 1.07 * float(np.ptp(points, axis=0).max()))
 
     @property
     def corner(self) -> Floats:
@@ -50,7 +51,7 @@ class Detail:
     bisections: int
 
 
-DRAFT = Detail(cells=16, halvings=2, bisections=2)
+DRAFT = Detail(cells=16, halvings=2, bisections=3)
 FINE = Detail(cells=40, halvings=3, bisections=3)
 
 
@@ -79,7 +80,7 @@ def trace(
     check: Callable[[], None] = lambda: None,
 ) -> Regions:
     """Trace `predict` over `square`. Small islands are also looked for around `landmarks`."""
-    grid = _Grid(partial(in_blocks, predict, check=check), square, detail.cells)
+    grid = _Grid(partial(predict_all, predict, check=check), square, detail.cells)
     for _ in range(detail.halvings):
         grid.halve(landmarks)
     crossings = _Crossings(grid, detail.bisections)
@@ -99,7 +100,7 @@ def trace(
     return Regions(square, tuple(areas), tuple(lines))
 
 
-def in_blocks(predict: Predict, points: Floats, check: Callable[[], None]) -> Ints:
+def predict_all(predict: Predict, points: Floats, check: Callable[[], None]) -> Ints:
     """Predict a block at a time, which bounds the memory and the wait for a cancel."""
     labels = np.empty(len(points), int)
     for start in range(0, len(points), _BLOCK_ROWS):

@@ -1,0 +1,225 @@
+"""The maps side by side: one for each method, and one with all their boundaries."""
+
+import math
+from functools import partial
+
+from PyQt6.QtCore import Qt, QTimer, pyqtSignal
+from PyQt6.QtGui import QResizeEvent
+from PyQt6.QtWidgets import QGridLayout, QSizePolicy, QWidget
+
+from rnca_gui.output.boundaries import BAYES_TITLE, gap_words
+from rnca_gui.output.style import METHOD_COLOURS
+from rnca_gui.studies.boundaries.lens import Lens, Look, Probe, Sight
+from rnca_gui.studies.boundaries.roster import METHODS
+from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, Fit
+from rnca_gui.studies.boundaries.tracing import Regions, Square
+from rnca_gui.studies.runner import Runner
+from rnca_gui.ui.boundaries.gestures import Gestures
+from rnca_gui.ui.boundaries.layers import Stroke
+from rnca_gui.ui.boundaries.plane import Picture, PlaneView
+from rnca_gui.ui.boundaries.toolbar import Toolbar
+from rnca_gui.ui.plots.legend import Entry, Legend
+from rnca_gui.ui.theme import scaled, theme
+from rnca_gui.ui.widgets.buttons import IconButton
+from rnca_gui.ui.widgets.layouts import GAP, column, holder
+from rnca_gui.ui.widgets.panel import Panel
+from rnca_gui.ui.widgets.text import ElidedLabel, tip
+
+OVERLAY = "overlay"
+OVERLAY_HELP = "Every boundary at once. The dotted one is the best possible, the Bayes boundary."
+LENS_MILLISECONDS = 10
+# What a panel needs around its map, in pixels.
+SIDES, HEAD_AND_FOOT = 20, 54
+
+
+class Maps(QWidget):
+    # Other maps are on show.
+    rearranged = pyqtSignal()
+    failed = pyqtSignal(object)
+
+    def __init__(self, toolbar: Toolbar, gestures: Gestures) -> None:
+        super().__init__()
+        self._toolbar, self._gestures = toolbar, gestures
+        self.lens: Runner[Look, Sight] = Runner(Lens)
+        self.views: dict[str, PlaneView] = {}
+        self.panels: dict[str, Panel] = {}
+        self.enlargers: dict[str, IconButton] = {}
+        self.footers = {key: ElidedLabel(role="small") for key in METHODS}
+        self.legend = Legend()
+        self.shown: tuple[str, ...] = ()
+        self._methods: tuple[str, ...] = ()
+        self._enlarged: str | None = None
+        self._columns = 0
+        self._snapshot: BoundariesSnapshot | None = None
+        self._asked: Look | None = None
+        self._sight: Sight | None = None
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setSpacing(GAP)
+        for key, method in METHODS.items():
+            self._add(key, method.title, method.help, self.footers[key])
+        self._add(OVERLAY, "Together", OVERLAY_HELP, self.legend)
+        self._timer = QTimer(self)
+        self._timer.setInterval(LENS_MILLISECONDS)
+        self._timer.timeout.connect(self._poll_lens)
+        gestures.looked.connect(self.refresh)
+        toolbar.changed.connect(self.refresh)
+
+    def set_methods(self, methods: tuple[str, ...]) -> None:
+        self._methods = methods
+        if self._enlarged not in (*methods, OVERLAY):
+            self._enlarged = None
+        shown = (self._enlarged,) if self._enlarged else (*methods, OVERLAY)
+        if shown != self.shown:
+            self.shown, self._columns = shown, 0
+            for key, button in self.enlargers.items():
+                button.set_icon("arrow-collapse" if key == self._enlarged else "arrow-expand")
+            self._arrange()
+            self.rearranged.emit()
+
+    def set_snapshot(self, snapshot: BoundariesSnapshot) -> None:
+        self._snapshot = snapshot
+        entries = [
+            Entry(METHODS[key].title, METHOD_COLOURS[key], dashed=METHODS[key].optional)
+            for key in snapshot.fits
+        ]
+        if snapshot.bayes is not None:
+            entries.append(Entry(BAYES_TITLE, theme().text, dashed=True))
+        self.legend.set_entries(entries)
+        self.refresh()
+
+    def row_height(self, width: int) -> int:
+        """The height at which one row of maps wastes no room."""
+        return (width + GAP) // len(self.shown) - GAP - SIDES + scaled(HEAD_AND_FOOT)
+
+    def refresh(self) -> None:
+        """Draw with the present pointer and zoom, and ask the lens for what they need."""
+        snapshot, scene, gestures = self._snapshot, self._gestures.scene, self._gestures
+        if snapshot is None or scene is None:
+            return
+        square = gestures.zoom or scene.home
+        self._toolbar.zoom_out.setEnabled(gestures.zoom is not None)
+        self._point_lens()
+        regions = {key: self._regions(key, fit, square) for key, fit in self._fits().items()}
+        probes = self._sight.probes if self._sight and gestures.probed else {}
+        picture = partial(
+            Picture, scene, square, pointer=gestures.pointer, hint=snapshot.hint,
+            test_points=self._toolbar.test_points.isChecked(),
+        )  # fmt: skip
+        for key in self.shown:
+            if key == OVERLAY:
+                made = picture(strokes=tuple(map(_overlay_stroke, regions, regions.values())))
+            elif key in regions:
+                ink = METHOD_COLOURS[key]
+                made = picture(regions[key], (Stroke(regions[key], ink),), probes.get(key), ink)
+            else:
+                made = picture()
+            self.views[key].show_picture(made)
+        for key, footer in self.footers.items():
+            words = _footnote(snapshot, key, probes.get(key))
+            footer.setText(words)
+            footer.setToolTip(tip(words))
+
+    def shut_down(self) -> None:
+        self._timer.stop()
+        self.lens.close()
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self._arrange()
+
+    def _add(self, key: str, title: str, help_text: str, footer: QWidget) -> None:
+        view = self.views[key] = PlaneView(title)
+        view.installEventFilter(self._gestures)
+        footer.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        footer.setMinimumHeight(self.legend.sizeHint().height())
+        body = holder(column((view, 1), footer, spacing=2))
+        panel = self.panels[key] = Panel(f"map_{key}", title, body, help_text)
+        panel.setParent(self)
+        panel.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.enlargers[key] = IconButton(
+            "arrow-expand", f"Enlarge {title}", "Show this map alone, or all of them again.",
+            partial(self._enlarge, key), size=13,
+        )  # fmt: skip
+        panel.tools.addWidget(self.enlargers[key])
+
+    def _enlarge(self, key: str) -> None:
+        self._enlarged = None if self._enlarged == key else key
+        self.set_methods(self._methods)
+        self.refresh()
+
+    def _arrange(self) -> None:
+        """Use the number of columns that makes the maps largest."""
+        count = len(self.shown)
+
+        def side(columns: int) -> float:
+            height = self.height() / math.ceil(count / columns) - scaled(HEAD_AND_FOOT)
+            return min(self.width() / columns - SIDES, height)
+
+        columns = max(range(1, count + 1), key=side, default=0)
+        if columns == self._columns:
+            return
+        self._columns = columns
+        for key, panel in self.panels.items():
+            self._grid.removeWidget(panel)
+            panel.setVisible(key in self.shown)
+        for index, key in enumerate(self.shown):
+            self._grid.addWidget(self.panels[key], *divmod(index, columns))
+
+    def _fits(self) -> dict[str, Fit]:
+        snapshot = self._snapshot
+        if snapshot is None:
+            return {}
+        return {**snapshot.fits, **({"bayes": snapshot.bayes} if snapshot.bayes else {})}
+
+    def _regions(self, key: str, fit: Fit, square: Square) -> Regions:
+        """The fit's own picture, or while zoomed the lens's latest, which may lag a little."""
+        if square == fit.regions.square or self._sight is None:
+            return fit.regions
+        return self._sight.regions.get(key, fit.regions)
+
+    def _point_lens(self) -> None:
+        gestures, status = self._gestures, self.lens.status
+        if gestures.scene is None or (gestures.zoom is None and gestures.probed is None):
+            if self._asked is not None:
+                self.lens.cancel()
+            self._asked = self._sight = None
+            return
+        fits = self._fits()
+        wanted = tuple(fit for fit in fits.items() if fit[0] in self.shown or OVERLAY in self.shown)
+        look = Look(wanted, gestures.zoom or gestures.scene.home, gestures.probed)
+        # A moving pointer would cancel every look before its first picture.
+        answered = self._sight is not None and self._sight.spec is self._asked
+        if look != self._asked and (answered or not status.busy):
+            self._asked = look
+            self.lens.submit(look)
+            self._timer.start()
+
+    def _poll_lens(self) -> None:
+        status = self.lens.status
+        if not status.busy:
+            self._timer.stop()
+        if status.error is not None:
+            self.failed.emit(status.error)
+        sight = status.snapshot
+        if sight is not None and sight is not self._sight and sight.spec is self._asked:
+            self._sight = sight
+            self.refresh()
+
+
+def _footnote(snapshot: BoundariesSnapshot, key: str, probe: Probe | None) -> str:
+    if key not in snapshot.fits:
+        return "" if snapshot.hint else "training…"
+    fit = snapshot.fits[key]
+    if probe is not None:
+        votes = f"{(probe.votes == probe.label).sum()} of {len(probe.votes)}"
+        return f"Shaded is near; {votes} say {fit.scene.classes[probe.label]}"
+    if key == "rknn" and snapshot.solving is not None:
+        return f"{fit.classifier.description}, {gap_words(snapshot.solving)}"
+    return fit.classifier.description
+
+
+def _overlay_stroke(key: str, regions: Regions) -> Stroke:
+    if key not in METHODS:
+        return Stroke(regions, theme().text, 1.6, Qt.PenStyle.DotLine)
+    style = Qt.PenStyle.DashLine if METHODS[key].optional else Qt.PenStyle.SolidLine
+    return Stroke(regions, METHOD_COLOURS[key], style=style)

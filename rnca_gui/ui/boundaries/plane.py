@@ -1,0 +1,209 @@
+"""One map: points, class regions and boundaries, and a hovered place's field and neighbours."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PyQt6.QtCore import QPointF, QRectF, QSize, Qt
+from PyQt6.QtGui import QImage, QPainter, QPainterPath, QPaintEvent, QPen
+from PyQt6.QtWidgets import QWidget
+
+from rnca_gui.arrays import Floats
+from rnca_gui.output.style import class_colour
+from rnca_gui.studies.boundaries.lens import Probe
+from rnca_gui.studies.boundaries.scene import Axis, Scene
+from rnca_gui.studies.boundaries.tracing import Regions, Square
+from rnca_gui.ui.boundaries import layers
+from rnca_gui.ui.boundaries.layers import Sheet, Stroke
+from rnca_gui.ui.theme import colour, font, scaled, theme
+from rnca_gui.ui.widgets.text import describe
+
+AXIS_ROOM = 16
+Align = Qt.AlignmentFlag
+
+
+@dataclass(frozen=True, eq=False)
+class Pointer:
+    """The mouse or keyboard cursor, which every map shows at the same place."""
+
+    place: Floats
+    # The brush's reach in pixels, or 0.
+    reach: float = 0.0
+    # The class that a click would give, or None.
+    label: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    scene: Scene
+    square: Square
+    tint: Regions | None = None
+    strokes: tuple[Stroke, ...] = ()
+    probe: Probe | None = None
+    probe_ink: str = ""
+    pointer: Pointer | None = None
+    test_points: bool = False
+    hint: str = ""
+
+
+class PlaneView(QWidget):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.picture: Picture | None = None
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        describe(
+            self,
+            f"{name} map",
+            "The arrow keys move the pointer, Enter uses the tool, and Shift with an arrow moves "
+            "the point under the pointer. Plus and minus zoom, and 0 shows everything.",
+        )
+        # A tooltip would cover the very place that is being looked at.
+        self.setToolTip("")
+
+    def show_picture(self, picture: Picture) -> None:
+        self.picture = picture
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(240, 240)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(60, 60)
+
+    @property
+    def frame(self) -> QRectF:
+        """The square of the widget that the plane fills."""
+        room = scaled(AXIS_ROOM) if self.picture and self.picture.scene.axes else 0
+        side = max(1, min(self.width(), self.height()) - room)
+        left, top = (self.width() - side + room) // 2, (self.height() - side - room) // 2
+        return QRectF(left, top, side, side)
+
+    @property
+    def sheet(self) -> Sheet:
+        square = self.picture.square if self.picture else Square(0, 0, 1)
+        return Sheet(square, int(self.frame.width()), self.devicePixelRatioF(), theme())
+
+    def to_plane(self, position: QPointF) -> Floats:
+        inside = position - self.frame.topLeft()
+        return self.sheet.to_plane(inside.x(), inside.y())
+
+    def to_widget(self, place: Floats) -> QPointF:
+        return self.frame.topLeft() + _point(self.sheet, place)
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        picture, sheet, look = self.picture, self.sheet, theme()
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.translate(self.frame.topLeft())
+            whole = QRectF(0, 0, sheet.side, sheet.side)
+            painter.fillRect(whole, colour(look.card))
+            if picture is not None:
+                if picture.scene.axes is not None:
+                    _draw_axes(painter, sheet, picture.scene.axes)
+                painter.setClipRect(whole)
+                _draw_picture(painter, sheet, picture)
+            painter.setPen(QPen(colour(look.accent if self.hasFocus() else look.line), 1))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawRect(whole.adjusted(0.5, 0.5, -0.5, -0.5))
+
+
+def _draw_picture(painter: QPainter, sheet: Sheet, picture: Picture) -> None:
+    probe, scene = picture.probe, picture.scene
+    if probe is not None:
+        _draw_field(painter, sheet, probe, picture.probe_ink)
+    elif picture.tint is not None:
+        painter.drawImage(0, 0, layers.tint_layer(sheet, picture.tint))
+    if picture.test_points:
+        painter.drawImage(0, 0, layers.points_layer(sheet, scene.test, faint=True))
+    # The points step back where several boundaries, or a few neighbours, are the subject.
+    painter.setOpacity(0.45 if probe is not None or len(picture.strokes) > 1 else 1.0)
+    painter.drawImage(0, 0, layers.points_layer(sheet, scene.train, faint=False))
+    painter.setOpacity(0.5 if probe is not None else 1.0)
+    for stroke in picture.strokes:
+        painter.drawImage(0, 0, layers.stroke_layer(sheet, stroke))
+    painter.setOpacity(1.0)
+    size = sheet.marker_size(scene.train)
+    if probe is not None:
+        _draw_neighbours(painter, sheet, probe, size)
+    elif picture.pointer is not None:
+        _draw_pointer(painter, sheet, picture.pointer, size)
+    if picture.hint:
+        _draw_hint(painter, sheet, picture.hint, centred=not len(scene.train))
+
+
+def _draw_field(painter: QPainter, sheet: Sheet, probe: Probe, ink: str) -> None:
+    alpha = np.ascontiguousarray(150 * probe.nearness[::-1] ** 2, np.uint8)
+    nodes = len(alpha)
+    image = QImage(alpha.tobytes(), nodes, nodes, nodes, QImage.Format.Format_Indexed8)
+    image.setColorTable([colour(ink, level / 255).rgba() for level in range(256)])
+    top_left, bottom_right = probe.square.place(np.array([[0, 1], [1, 0]]), 1)
+    target = QRectF(_point(sheet, top_left), _point(sheet, bottom_right))
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+    painter.drawImage(target, image, QRectF(0.5, 0.5, nodes - 1, nodes - 1))
+    painter.setPen(QPen(colour(ink, 0.4), 1))
+    layers.draw_lines(painter, sheet, probe.contours)
+
+
+def _draw_neighbours(painter: QPainter, sheet: Sheet, probe: Probe, size: float) -> None:
+    ink, centre = colour(sheet.look.text), _point(sheet, probe.place)
+    ends = [_point(sheet, neighbour) for neighbour in probe.neighbours]
+    painter.setPen(QPen(colour(sheet.look.text, 0.8), scaled(1)))
+    for end in ends:
+        painter.drawLine(centre, end)
+    for end, label in zip(ends, probe.votes.tolist(), strict=True):
+        layers.draw_marker(painter, end, label, size + 2, QPen(ink, 2.5))
+    painter.setPen(QPen(colour(class_colour(probe.label)), scaled(3)))
+    painter.setBrush(colour(sheet.look.card))
+    painter.drawEllipse(centre, scaled(4), scaled(4))
+
+
+def _draw_pointer(painter: QPainter, sheet: Sheet, pointer: Pointer, size: float) -> None:
+    centre, ink = _point(sheet, pointer.place), colour(sheet.look.text, 0.8)
+    painter.setPen(QPen(ink, 1.2))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    if pointer.reach or pointer.label is None:
+        radius = pointer.reach or scaled(4)
+        painter.drawEllipse(centre, radius, radius)
+    if pointer.label is not None:
+        layers.draw_marker(painter, centre, pointer.label, size + 1, QPen(ink, 2))
+
+
+def _draw_hint(painter: QPainter, sheet: Sheet, text: str, *, centred: bool) -> None:
+    painter.setFont(font())
+    edge = Align.AlignVCenter if centred else Align.AlignBottom
+    flags = Align.AlignHCenter | edge | Qt.TextFlag.TextWordWrap
+    box = painter.boundingRect(QRectF(16, 12, sheet.side - 32, sheet.side - 24), flags, text)
+    backing = QPainterPath()
+    backing.addRoundedRect(box.adjusted(-8, -5, 8, 5), 6, 6)
+    painter.fillPath(backing, colour(sheet.look.tint, 0.92))
+    painter.setPen(colour(sheet.look.text))
+    painter.drawText(box, flags, text)
+
+
+def _draw_axes(painter: QPainter, sheet: Sheet, axes: tuple[Axis, Axis]) -> None:
+    """Each column's name, between its values at the two ends of the picture."""
+    painter.setFont(font(0.88))
+    painter.setPen(colour(sheet.look.muted))
+    metrics, room = painter.fontMetrics(), scaled(AXIS_ROOM)
+    for upright, (axis, start) in enumerate(zip(axes, sheet.square.corner, strict=True)):
+        span = axis.unit * sheet.square.side
+        digits = 2 - int(np.floor(np.log10(span)))
+        low, high = (
+            f"{round(axis.offset + axis.unit * start + end, digits):.10g}" for end in (0, span)
+        )
+        free = sheet.side - 2 * max(map(metrics.horizontalAdvance, (low, high))) - 12
+        name = metrics.elidedText(axis.name, Qt.TextElideMode.ElideMiddle, free)
+        painter.save()
+        painter.translate(-room * upright, sheet.side)
+        painter.rotate(-90 * upright)
+        for text, side in (
+            (low, Align.AlignLeft),
+            (name, Align.AlignHCenter),
+            (high, Align.AlignRight),
+        ):
+            painter.drawText(QRectF(0, 0, sheet.side, room), side | Align.AlignVCenter, text)
+        painter.restore()
+
+
+def _point(sheet: Sheet, place: Floats) -> QPointF:
+    return QPointF(*sheet.to_pixels(place).tolist())

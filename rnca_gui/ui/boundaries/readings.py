@@ -1,0 +1,119 @@
+"""The numbers beside the maps: the errors, the error against λ, and the histograms of d."""
+
+import math
+
+import numpy as np
+from PyQt6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
+
+from rnca_gui.output.boundaries import BAYES_TITLE, error_table, scoring_words, solving_words
+from rnca_gui.output.style import METHOD_COLOURS, PAIR_COLOURS, PART_COLOURS
+from rnca_gui.studies.boundaries.roster import METHODS
+from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, Histograms
+from rnca_gui.studies.boundaries.spec import HIGHEST_LAM, LOWEST_LAM
+from rnca_gui.ui.boundaries.histogram import HistogramPlot
+from rnca_gui.ui.plots.lambda_plot import Curve, LambdaPlot
+from rnca_gui.ui.plots.legend import Entry, Legend
+from rnca_gui.ui.theme import theme
+from rnca_gui.ui.widgets.lambda_slider import LambdaScale
+from rnca_gui.ui.widgets.layouts import column, holder, row
+from rnca_gui.ui.widgets.panel import Panel
+from rnca_gui.ui.widgets.table_view import TableView
+from rnca_gui.ui.widgets.text import label
+
+LAMBDA_SCALE = LambdaScale(LOWEST_LAM, HIGHEST_LAM, tuple(10.0**power for power in range(-8, 0)))
+_PAIR_WORDS = {"within": "same class", "between": "different classes"}
+
+
+class Readings(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._snapshot: BoundariesSnapshot | None = None
+        self.table = TableView("Errors")
+        self.scoring = label(role="small", wrap=True)
+        self.curve = LambdaPlot()
+        self._curve_legend = Legend()
+        self.learned = HistogramPlot("Histograms of the learned d", "learned d", margins=True)
+        self.euclidean = HistogramPlot("Histograms of Euclidean distance", "Euclidean distance")
+        self.errors_panel = Panel(
+            "errors", "Errors", holder(column((self.table, 1), self.scoring)),
+            "Each method's errors, beside the least that any classifier can have.",
+        )  # fmt: skip
+        self.curve_panel = Panel(
+            "lambda", "Error by λ", _above(self.curve, self._curve_legend),
+            "RkNN's errors at each λ. The level lines are the others' test errors.",
+        )  # fmt: skip
+        pairs = [Entry(_PAIR_WORDS[kind], ink, "square") for kind, ink in PAIR_COLOURS.items()]
+        self.pairs_panel = Panel(
+            "learned_pairs", "Learned d", _above(self.learned, Legend(pairs)),
+            "RkNN's d over all training pairs. Their overlap is what the method penalises.",
+        )  # fmt: skip
+        self.pairs_panel.add_page(
+            "euclidean_pairs", "Euclidean", _above(self.euclidean, Legend(pairs)),
+            "The same pairs, by the distance that plain kNN uses.",
+        )  # fmt: skip
+        self.pairs_panel.tabs.currentChanged.connect(self._show_overlap)
+        self.panels = (self.errors_panel, self.curve_panel, self.pairs_panel)
+        for panel in self.panels:
+            panel.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+            panel.set_hint("Training…")
+        self._line = row(*zip(self.panels, (4, 5, 5), strict=True))
+        self.setLayout(self._line)
+
+    def set_stacked(self, stacked: bool) -> None:
+        direction = QBoxLayout.Direction
+        self._line.setDirection(direction.TopToBottom if stacked else direction.LeftToRight)
+        self._line.setStretch(0, 5 if stacked else 4)
+        self.scoring.setVisible(not stacked)
+
+    def set_snapshot(self, snapshot: BoundariesSnapshot) -> None:
+        self._snapshot = snapshot
+        for panel in self.panels:
+            panel.set_hint(snapshot.hint)
+        self.table.set_table(error_table(snapshot))
+        solving, count = snapshot.solving, len(snapshot.scene.train)
+        lines = [solving_words(solving, count)] if solving else []
+        self.scoring.setText("\n".join([*lines, scoring_words(snapshot)]))
+        for plot, histograms in (
+            (self.learned, snapshot.learned),
+            (self.euclidean, snapshot.euclidean),
+        ):
+            if histograms is not None:
+                plot.set_histograms(histograms)
+        self._show_overlap()
+        self._show_curves(snapshot)
+
+    def _show_overlap(self) -> None:
+        shown: Histograms | None = None
+        if self._snapshot is not None:
+            learned = self.pairs_panel.key == "learned_pairs"
+            shown = self._snapshot.learned if learned else self._snapshot.euclidean
+        self.pairs_panel.set_caption(f"overlap {100 * shown.overlap:.0f} %" if shown else "")
+
+    def _show_curves(self, snapshot: BoundariesSnapshot) -> None:
+        ends = (LOWEST_LAM, HIGHEST_LAM)
+        named: dict[str, Curve] = {}
+        if (curve := snapshot.curve) is not None:
+            named["train"] = Curve(curve.lams, curve.train, PART_COLOURS["train"])
+            if len(snapshot.scene.test):
+                named["test"] = Curve(curve.lams, curve.test, PART_COLOURS["test"])
+        for key, fit in snapshot.fits.items():
+            if key != "rknn" and not METHODS[key].optional and math.isfinite(fit.test_error):
+                level = Curve(ends, [fit.test_error] * 2, METHOD_COLOURS[key], True, False)
+                named[METHODS[key].title] = level
+        if snapshot.bayes is not None:
+            least = [snapshot.bayes.test_error] * 2
+            named[BAYES_TITLE] = Curve(ends, least, theme().text, True, False)
+        self.curve.set_curves(list(named.values()))
+        # The curves differ by a few points, which an axis from 0 would flatten.
+        known = 100 * np.concatenate([[], *(each.errors for each in named.values())])
+        known = known[np.isfinite(known)]
+        if len(known):
+            low, high = 5 * (known.min() // 5), 5 * (known.max() // 5 + 1)
+            self.curve.box.setYRange(low, high, padding=0.05)
+        self._curve_legend.set_entries(
+            [Entry(name, each.colour, dashed=each.dashed) for name, each in named.items()]
+        )
+
+
+def _above(plot: QWidget, legend: Legend) -> QWidget:
+    return holder(column((plot, 1), legend, spacing=0))

@@ -1,0 +1,145 @@
+"""The tools above the maps, and the classes, which are both the legend and the paint."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from PyQt6.QtCore import QPointF, QSize, Qt, pyqtSignal
+from PyQt6.QtGui import QIcon, QKeySequence, QPainter, QPixmap, QShortcut
+from PyQt6.QtWidgets import QButtonGroup, QCheckBox, QComboBox, QToolButton, QWidget
+
+from rnca_gui.ui.plots.markers import Marker, class_markers, paint_marker
+from rnca_gui.ui.theme import looks, theme
+from rnca_gui.ui.widgets.buttons import IconButton
+from rnca_gui.ui.widgets.layouts import row
+from rnca_gui.ui.widgets.text import ElidedLabel, describe
+
+# More classes than this are offered in a list.
+MOST_CHIPS = 4
+CHIP_TEXT_WIDTH = 90
+
+
+@dataclass(frozen=True)
+class Tool:
+    title: str
+    icon: str
+    key: str
+    advice: str
+
+
+TOOLS = {
+    "move": Tool(
+        "Explore", "cursor-default-outline", "V",
+        "Hover to see a place's neighbours. Drag a point. Scroll to zoom.",
+    ),
+    "paint": Tool("Paint", "brush", "B", "Click or drag to add points. The right button erases."),
+    "relabel": Tool("Relabel", "swap-horizontal", "L", "Sweep points into the chosen class."),
+    "erase": Tool("Erase", "eraser", "E", "Sweep over points to remove them."),
+}  # fmt: skip
+
+
+class Toolbar(QWidget):
+    # The tool, the class or the choice of test points has changed.
+    changed = pyqtSignal()
+
+    def __init__(self, revert: Callable[[], object], zoom_out: Callable[[], object]) -> None:
+        super().__init__()
+        self.tool = "move"
+        self.label = 0
+        self._classes: tuple[str, ...] = ()
+        self.buttons = {name: self._tool_button(name, tool) for name, tool in TOOLS.items()}
+        self.chips = [QToolButton() for _ in range(MOST_CHIPS)]
+        group = QButtonGroup(self)
+        for index, (chip, marker) in enumerate(
+            zip(self.chips, class_markers(MOST_CHIPS), strict=True)
+        ):
+            chip.setCheckable(True)
+            chip.setIcon(_icon(marker))
+            chip.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+            chip.hide()
+            group.addButton(chip, index)
+        group.idClicked.connect(self.choose_class)
+        self.class_list = QComboBox()
+        self.class_list.setMaximumWidth(2 * CHIP_TEXT_WIDTH)
+        self.class_list.activated.connect(self.choose_class)
+        self.class_list.hide()
+        describe(self.class_list, "Class", "The class to paint with.")
+        self.advice = ElidedLabel(role="muted")
+        self.test_points = QCheckBox("Test points")
+        describe(self.test_points, "Test points", "Also show the points that no method has seen.")
+        self.test_points.toggled.connect(self.changed)
+        self.revert = IconButton(
+            "backup-restore", "Remove all edits", "Go back to the task's own points.", revert
+        )
+        self.zoom_out = IconButton(
+            "fit-to-screen-outline", "Show everything", "Undo the zoom (0).", zoom_out
+        )
+        tools = row(*self.buttons.values(), spacing=2)
+        classes = row(*self.chips, self.class_list, spacing=2)
+        last = row(self.test_points, self.revert, self.zoom_out, spacing=4)
+        self.setLayout(row(tools, classes, (self.advice, 1), last, spacing=14))
+        self._restyle()
+        looks.changed.connect(self._restyle)
+        self.choose_tool("move")
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, super().minimumSizeHint().height())
+
+    def choose_tool(self, name: str) -> None:
+        self.tool = name
+        for other, button in self.buttons.items():
+            button.setChecked(other == name)
+        self.advice.setText(TOOLS[name].advice)
+        self.changed.emit()
+
+    def choose_class(self, label: int) -> None:
+        """Picking a class is a wish to use it, so it also picks up the brush."""
+        self.label = label
+        self.choose_tool(self.tool if self.tool == "relabel" else "paint")
+
+    def set_classes(self, classes: tuple[str, ...]) -> None:
+        if classes == self._classes:
+            return
+        self._classes = classes
+        self.label = min(self.label, len(classes) - 1)
+        listed = len(classes) > MOST_CHIPS
+        self.class_list.clear()
+        for name, marker in zip(classes, class_markers(len(classes)), strict=True):
+            self.class_list.addItem(_icon(marker), name)
+        self.class_list.setCurrentIndex(self.label)
+        self.class_list.setVisible(listed)
+        for index, chip in enumerate(self.chips):
+            chip.setVisible(not listed and index < len(classes))
+            chip.setChecked(index == self.label)
+        for chip, name in zip(self.chips, classes, strict=False):
+            short = self.fontMetrics().elidedText(
+                name, Qt.TextElideMode.ElideRight, CHIP_TEXT_WIDTH
+            )
+            chip.setText(short.replace("&", "&&"))
+            describe(chip, f"Class {name}", f"Paint with the class {name}.")
+
+    def _restyle(self) -> None:
+        # The usual tint of a checked button is too faint outside a card.
+        look = theme()
+        self.setStyleSheet(
+            f"QToolButton:checked {{ background: {look.card}; border-color: {look.accent}; }}"
+        )
+
+    def _tool_button(self, name: str, tool: Tool) -> IconButton:
+        def choose() -> None:
+            self.choose_tool(name)
+
+        words = f"{tool.advice} ({tool.key})"
+        button = IconButton(tool.icon, tool.title, words, choose, checkable=True)
+        button.setText(tool.title)
+        button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        QShortcut(QKeySequence(tool.key), self).activated.connect(button.click)
+        return button
+
+
+def _icon(marker: Marker) -> QIcon:
+    picture = QPixmap(64, 64)
+    picture.fill(Qt.GlobalColor.transparent)
+    with QPainter(picture) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        paint_marker(painter, marker, QPointF(32, 34), 42)
+    return QIcon(picture)

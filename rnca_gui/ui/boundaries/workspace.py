@@ -1,0 +1,204 @@
+"""The Boundaries workspace: maps to paint on, with the numbers beside them."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PyQt6.QtGui import QResizeEvent
+from PyQt6.QtWidgets import QApplication, QBoxLayout, QFileDialog
+
+from rnca_gui.data.source import Source
+from rnca_gui.data.synthetic import RECIPES
+from rnca_gui.errors import UserError
+from rnca_gui.methods.rknn_limits import MAX_SAMPLES
+from rnca_gui.settings import Setting, settings_of
+from rnca_gui.studies.boundaries.editing import Edits
+from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, TooLarge
+from rnca_gui.studies.boundaries.spec import BLANK, MOST_SLID_K, PAINTED, TABLE, BoundariesSpec
+from rnca_gui.ui.boundaries.gestures import Gestures
+from rnca_gui.ui.boundaries.maps import OVERLAY, Maps
+from rnca_gui.ui.boundaries.readings import LAMBDA_SCALE, Readings
+from rnca_gui.ui.boundaries.table_choice import TableChoice
+from rnca_gui.ui.boundaries.toolbar import Toolbar
+from rnca_gui.ui.faults import explain
+from rnca_gui.ui.widgets.banner import Offers
+from rnca_gui.ui.widgets.controls import Slide
+from rnca_gui.ui.widgets.layouts import GAP, column, holder
+from rnca_gui.ui.workspace import Workspace
+
+QUICK_SUBSAMPLE = 1000
+# The longest that a dragged control waits for a run's first picture before it starts the next.
+PATIENCE_SECONDS = 0.25
+MAPS_IN_A_ROW = 4
+TALLEST_ROW = 0.64
+
+
+class _OwnSlide(Slide):
+    """A slider for a setting that, when None, shows the value that the task gives it."""
+
+    def __init__(self, declared: Setting, own: Callable[[], float], *, whole: bool) -> None:
+        super().__init__(declared, whole=whole)
+        self._own = own
+
+    def set_value(self, value: Any) -> None:
+        super().set_value(self._own() if value is None else value)
+
+
+class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
+    def __init__(self) -> None:
+        super().__init__("boundaries", BoundariesSpec())
+        self.toolbar = Toolbar(lambda: self.set_spec(self.spec.replace(edits=())), self._zoom_out)
+        self.gestures = Gestures(self.toolbar)
+        self.gestures.edited.connect(self._edit)
+        self.maps = Maps(self.toolbar, self.gestures)
+        self.maps.failed.connect(lambda error: self.banner.say(explain(error)))
+        self.maps.rearranged.connect(self._share_room)
+        self.readings = Readings()
+        self.readings.curve.lam_chosen.connect(lambda lam: self.change(lam=lam))
+        self._room = column(self.maps, self.readings)
+        self._body = holder(column(self.toolbar, (self._room, 1), spacing=4))
+        self._submitted, self._submitted_at = self.spec, 0.0
+        self._deferred = False
+
+        self.add_settings("task")
+        self.table_choice = TableChoice(self.side, self.change, self._browse)
+        self._add_slider("size", self._own_size, low=4, high=5000)
+        self.add_settings("noise", "irrelevant", "seed")
+        self._add_slider("k", lambda: self.spec.neighbours, high=MOST_SLID_K)
+        self._add_slider("width", lambda: self.spec.kernel_width)
+        self.add_settings()
+        self.add_lambda(LAMBDA_SCALE)
+        self.set_body(self._body)
+
+    def change(self, **changes: Any) -> None:
+        try:
+            spec = self.spec.replace(**changes).after(self.spec)
+        except UserError:
+            super().change(**changes)
+        else:
+            self.set_spec(spec, merge=tuple(changes))
+
+    def open_data(self, source: Source) -> None:
+        self.change(task=TABLE, source=source)
+        self.data_opened.emit(source)
+
+    def show_spec(self) -> None:
+        super().show_spec()
+        spec = self.spec
+        self.table_choice.show_spec(spec)
+        for name, shown in {
+            "size": spec.task != BLANK,
+            "seed": spec.task != BLANK,
+            "noise": spec.task in RECIPES,
+            "irrelevant": spec.task in RECIPES,
+            "rnca_lam": bool(spec.also),
+        }.items():
+            self.side.set_row_visible(name, shown)
+        self.maps.set_methods(spec.methods)
+        self.readings.curve.set_scale(LAMBDA_SCALE, spec.lam)
+        self.toolbar.revert.setEnabled(bool(spec.edits))
+        self._show_points()
+        self.maps.refresh()
+
+    def draw(self, snapshot: BoundariesSnapshot) -> None:
+        before = self.gestures.scene
+        self._show_points()
+        scene = snapshot.scene
+        if before is None or (before.title, before.axes) != (scene.title, scene.axes):
+            self.gestures.zoom = None
+            self.toolbar.choose_tool("move" if len(scene.train) else "paint")
+        self.table_choice.show_scene(scene)
+        self.controls["size"].set_value(self.spec.size)
+        self.maps.set_snapshot(snapshot)
+        self.readings.set_snapshot(snapshot)
+
+    def offers_for(self, error: Exception) -> Offers:
+        offers: dict[str, Callable[[], object]] = {}
+        if isinstance(error, TooLarge) and self.spec.task != BLANK:
+            room = MAX_SAMPLES - sum(edit.sample == PAINTED for edit in self.spec.edits)
+            for size in sorted({min(QUICK_SUBSAMPLE, room), room} if room > 1 else ()):
+                offers[f"Subsample to {size:,}"] = partial(self.change, size=size)
+        return {**offers, **super().offers_for(error)}
+
+    def run(self, restart: bool = False) -> None:
+        """While the mouse drags, each run may show one picture before the next cancels it."""
+        self._deferred = not restart and bool(QApplication.mouseButtons()) and self._awaited()
+        if not self._deferred:
+            self._submitted, self._submitted_at = self.spec, time.monotonic()
+            super().run(restart)
+
+    def poll(self) -> None:
+        if self._deferred and not self._awaited():
+            self.run()
+        super().poll()
+        # The frame calls every panel provisional until the whole run ends; most are done sooner.
+        snapshot = self.snapshot
+        if snapshot is not None and snapshot.spec == self.spec:
+            done = {key for key, fit in snapshot.fits.items() if fit.final}
+            panels = [self.maps.panels[key] for key in done]
+            panels += [self.readings.pairs_panel] * ("rknn" in done)
+            if len(done) == len(self.spec.methods):
+                panels += [self.maps.panels[OVERLAY], self.readings.errors_panel]
+            for panel in panels:
+                panel.badge.clear()
+
+    def shut_down(self) -> None:
+        self.maps.shut_down()
+        super().shut_down()
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        self._share_room()
+
+    def _awaited(self) -> bool:
+        """Whether the submitted run should soon show its first picture."""
+        status = self.runner.status
+        pictured = status.snapshot is not None and status.snapshot.spec is self._submitted
+        young = time.monotonic() - self._submitted_at < PATIENCE_SECONDS
+        return status.busy and young and not pictured
+
+    def _add_slider(self, name: str, own: Callable[[], float], **limits: Any) -> None:
+        declared = replace(settings_of(BoundariesSpec)[name], **limits)
+        control = self.bind(name, _OwnSlide(declared, own, whole=name != "width"))
+        self.side.add(declared.group or "", name, control, declared.label, declared.help)
+
+    def _own_size(self) -> int:
+        if self.spec.task in RECIPES:
+            return RECIPES[self.spec.task].size
+        return 0 if self.snapshot is None else len(self.snapshot.unedited.train)
+
+    def _show_points(self) -> None:
+        """Edits appear at once, without waiting for the study."""
+        snapshot, spec, gestures = self.snapshot, self.spec, self.gestures
+        if snapshot is None:
+            return
+        if snapshot.spec.sample_key != spec.sample_key:
+            gestures.scene, gestures.edits = snapshot.scene, None
+        elif snapshot.spec.edits == spec.edits:
+            gestures.scene, gestures.edits = snapshot.scene, spec.edits
+        else:
+            gestures.scene, gestures.edits = snapshot.unedited.edited(spec.edits), spec.edits
+        self.toolbar.set_classes(gestures.scene.classes)
+
+    def _edit(self, edits: Edits, gesture: int) -> None:
+        self.set_spec(self.spec.replace(edits=edits), merge=("edits", str(gesture)))
+
+    def _zoom_out(self) -> None:
+        self.gestures.show_everything()
+
+    def _browse(self) -> None:
+        self.show_spec()
+        if path := QFileDialog.getOpenFileName(self, "Open a table")[0]:
+            self.open_data(Source(path))
+
+    def _share_room(self) -> None:
+        """Four maps make a row above the numbers. Any other number stands beside them."""
+        in_a_row, direction = len(self.maps.shown) == MAPS_IN_A_ROW, QBoxLayout.Direction
+        self._room.setDirection(direction.TopToBottom if in_a_row else direction.LeftToRight)
+        self.readings.set_stacked(not in_a_row)
+        width, height = self._body.width(), self._body.height() - self.toolbar.height() - GAP
+        tallest = min(self.maps.row_height(width), round(TALLEST_ROW * height))
+        self._room.setStretch(0, max(1, tallest) if in_a_row else 7)
+        self._room.setStretch(1, max(1, height - tallest) if in_a_row else 3)
