@@ -1,6 +1,11 @@
 """The colours and shapes of classes and methods, the same on screen and on paper."""
 
+from functools import cache
 from typing import Literal
+
+import numpy as np
+
+from rnca_gui.arrays import Array
 
 Shape = Literal["circle", "triangle", "square", "diamond", "plus", "down", "cross"]
 
@@ -33,3 +38,14 @@ def class_colour(index: int) -> str:
 
 def class_shape(index: int) -> Shape:
     return CLASS_SHAPES[index % len(CLASS_SHAPES)]
+
+
+@cache
+def filter_colours(diverging: bool) -> Array:
+    """256 RGB colours from most negative to most positive: the paper's grey, or blue to red."""
+    grey = [(0, 0, 0), (255, 255, 255)]
+    blue_to_red = [(16, 62, 130), (90, 160, 210), (247, 247, 247), (230, 125, 95), (140, 14, 38)]
+    stops = np.array(blue_to_red if diverging else grey)
+    places = np.linspace(0, len(stops) - 1, 256)
+    channels = [np.interp(places, range(len(stops)), channel) for channel in stops.T]
+    return np.rint(np.column_stack(channels)).astype(np.uint8)

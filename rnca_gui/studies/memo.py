@@ -26,5 +26,8 @@ class Memo(Generic[T]):
     def peek(self, key: Hashable) -> T | None:
         return self._values.get(key)
 
+    def discard(self, key: Hashable) -> None:
+        self._values.pop(key, None)
+
     def clear(self) -> None:
         self._values.clear()

@@ -149,11 +149,11 @@ class _LiveReport(Report[SnapshotT], Generic[SpecT, SnapshotT]):
             self.check()
             self._runner.status = replace(self._runner.status, text=text, done=done, total=total)
 
-    def step(self, make_snapshot: Callable[[], SnapshotT]) -> None:
+    def step(self, make_snapshot: Callable[[], SnapshotT], *, optimiser: bool = True) -> None:
         runner = self._runner
         self.check()
         started = time.monotonic()
-        held = runner.paused or runner.step_seconds > 0
+        held = runner.paused or (optimiser and runner.step_seconds > 0)
         if held or started >= self._snapshot_due:
             self(make_snapshot())
             cost = time.monotonic() - started

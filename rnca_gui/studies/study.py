@@ -29,6 +29,8 @@ class Snapshot(Generic[SpecT]):
     step: int = 0
     # Things that the user should know, as sentences.
     notes: tuple[str, ...] = ()
+    # When there is nothing to train on: what to do about it.
+    hint: str = ""
 
     def preview(self, spec: SpecT) -> Self:
         """What to show until the run of `spec` reports. It runs in the window's thread."""
@@ -55,8 +57,11 @@ class Report(Generic[SnapshotT]):
         """Show a snapshot now."""
         self.latest = snapshot
 
-    def step(self, make_snapshot: Callable[[], SnapshotT]) -> None:
-        """Mark the end of an optimiser step: the run pauses here, and is shown when due."""
+    def step(self, make_snapshot: Callable[[], SnapshotT], *, optimiser: bool = True) -> None:
+        """Mark the end of a step: the run pauses here, and is shown when due.
+
+        Slow motion waits only after the steps of an `optimiser`, which show something moving.
+        """
 
     def progress(self, text: str, done: int = 0, total: int = 0) -> None:
         """Say what is being done. A total of 0 means that the length is unknown."""

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 
 from rnca_gui.ui import commands
+from rnca_gui.ui.opening import Opening
 from rnca_gui.ui.theme import looks
 from rnca_gui.ui.window import Window
 
 FEATURES: tuple[Callable[[Window], object], ...] = (
+    Opening,
     commands.add_editing,
     commands.add_viewing,
     commands.add_running,

@@ -1,6 +1,7 @@
 """The main window: the tabs of the workspaces, the menus, and the one way to shut down."""
 
 from collections.abc import Callable
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
@@ -34,6 +35,8 @@ class Window(QWidget):
         self.histories = QUndoGroup(self)
         # Each may keep the window open by answering False.
         self.close_guards: list[Callable[[], bool]] = []
+        # Each may take a file that is being opened, such as a study file, by answering True.
+        self.openers: list[Callable[[Path], bool]] = []
         self.tabs = QTabBar()
         self.tabs.setObjectName("workspaces")
         self.tabs.setDrawBase(False)
@@ -86,7 +89,7 @@ class Window(QWidget):
         handler: Callable[[], object],
         shortcut: str | QKeySequence.StandardKey = "",
     ) -> QAction:
-        """Add a menu entry. Help lists its shortcut, which works even while the menus are hidden."""
+        """Add a menu entry. Help lists its shortcut, which works with the menus hidden too."""
         action = QAction(text, self)
         if isinstance(shortcut, str):
             action.setShortcut(QKeySequence(shortcut))

@@ -86,8 +86,8 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         """Bring the controls in line with `spec`. Extend it for controls of your own."""
         for name, control in self.controls.items():
             control.set_value(getattr(self.spec, name))
-        if self.slider is not None:
-            self.slider.set_value(getattr(self.spec, "lam"))  # noqa: B009
+        if self.slider is not None and (lam := getattr(self.spec, "lam", None)) is not None:
+            self.slider.set_value(lam)
 
     def offers_for(self, error: Exception) -> Offers:
         """Buttons to show beside a failed run's message."""
@@ -117,7 +117,7 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
 
     def add_lambda(self, scale: LambdaScale) -> LambdaSlider:
         """Put the field `lam` in the bottom bar, as a typed value and a slider."""
-        typed = Typed(settings_of(type(self.spec))["lam"], float)
+        typed = Typed(settings_of(type(self.spec))["lam"], types_of(type(self.spec))["lam"])
         typed.field.setObjectName("lambda")
         typed.setFixedWidth(scaled(96))
         self.slider = LambdaSlider(scale)

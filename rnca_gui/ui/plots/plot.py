@@ -27,6 +27,8 @@ class Plot(pg.PlotWidget):
         super().__init__(enableMenu=False, **options)
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        # A file dropped on a plot is the window's to open.
+        self.setAcceptDrops(False)
         self.box = self.plotItem.getViewBox()
         self.box.setMouseEnabled(False, False)
         self.plotItem.hideButtons()

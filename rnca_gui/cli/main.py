@@ -1,0 +1,65 @@
+"""The entry point of `rnca`."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from rnca_gui import __version__
+from rnca_gui.cli import inspect, study_command
+from rnca_gui.errors import message_for
+from rnca_gui.studies.catalog import KINDS
+
+USER_MISTAKE = 2
+INTERRUPTED = 130
+
+
+def build_parser() -> argparse.ArgumentParser:
+    # No abbreviations: a flag added later would change what an abbreviation means.
+    parser = argparse.ArgumentParser(
+        "rnca", description="RNCA Explorer's studies, without a window.", allow_abbrev=False
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def add(name: str, summary: str, run: object) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        command.set_defaults(run=run)
+        return command
+
+    for kind in KINDS.values():
+        study_command.add_arguments(add(kind.name, kind.summary, study_command.run), kind.name)
+    inspect.add_arguments(add("inspect", "Say how a data set is understood", inspect.run))
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    tolerate_narrow_consoles()
+    arguments = build_parser().parse_args(argv)
+    try:
+        status: int = arguments.run(arguments)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python's own last flush must not fail too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except Exception as error:
+        if (message := message_for(error)) is None:
+            raise
+        print(f"rnca: {message}", file=sys.stderr)
+        return USER_MISTAKE
+    return status
+
+
+def tolerate_narrow_consoles() -> None:
+    """A pipe on Windows may have an encoding without λ."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,78 @@
+"""From the words of a command to a workspace's Spec."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from rnca_gui.cli.flags import add_flags, spec_from_flags, values_from_flags
+from rnca_gui.data.samples import SAMPLES
+from rnca_gui.data.source import Source
+from rnca_gui.errors import UserError
+from rnca_gui.paths import SAMPLE_PREFIX
+from rnca_gui.settings import Spec
+from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
+from rnca_gui.studies.boundaries.spec import TABLE, TASKS, BoundariesSpec
+from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.faces.spec import FacesSpec
+
+SAMPLE_NAMES = ", ".join(path.removeprefix(SAMPLE_PREFIX) for path in SAMPLES)
+DATA_HELP = f"A folder, a file, or a sample: {SAMPLE_NAMES}."
+
+
+def data_path(word: str) -> str:
+    """A sample's bare name stands for the sample, unless a file has that name."""
+    sample = SAMPLE_PREFIX + word
+    return sample if sample in SAMPLES and not Path(word).exists() else word
+
+
+def add_workspace_arguments(parser: argparse.ArgumentParser, name: str) -> None:
+    if name == "faces":
+        parser.add_argument("data", nargs="?", metavar="DATA", help=DATA_HELP)
+        parser.add_argument("--test", metavar="DATA", help="A second data set to test on.")
+        parser.add_argument(
+            "--match", action="append", default=[], metavar="TEST=TRAIN",
+            help="A test class and the training class that it stands for, such as M=male.",
+        )  # fmt: skip
+    elif name == "benchmarks":
+        parser.add_argument("tables", nargs="*", metavar="TABLE", help=DATA_HELP)
+    add_flags(parser.add_argument_group("settings"), KINDS[name].spec_type)
+    add_flags(parser.add_argument_group("how the data is read"), Source)
+    if name == "faces":
+        add_flags(parser.add_argument_group("how the test data is read"), Source, "test")
+
+
+def spec_from_arguments(name: str, arguments: argparse.Namespace) -> Spec:
+    builders = {"faces": _faces, "boundaries": _boundaries, "benchmarks": _benchmarks}
+    return builders[name](arguments)
+
+
+def _source(word: str, arguments: argparse.Namespace, prefix: str = "") -> Source:
+    return spec_from_flags(Source, arguments, prefix, path=data_path(word))
+
+
+def _faces(arguments: argparse.Namespace) -> Spec:
+    train = _source(Source().path if arguments.data is None else arguments.data, arguments)
+    test = None if arguments.test is None else _source(arguments.test, arguments, "test")
+    pairs = [text.partition("=") for text in arguments.match]
+    if not all(sign for _, sign, _ in pairs):
+        raise UserError("--match takes a test class and a training class, such as M=male.")
+    spec = FacesSpec(train, test, tuple((theirs, ours) for theirs, _, ours in pairs))
+    if train.path in SAMPLES:
+        spec = spec.aligned(SAMPLES[train.path].alignment)
+    return spec.replace(**values_from_flags(FacesSpec, arguments))
+
+
+def _boundaries(arguments: argparse.Namespace) -> Spec:
+    values: dict[str, Any] = values_from_flags(BoundariesSpec, arguments)
+    word = values.get("task")
+    if word is not None and word not in TASKS:
+        if data_path(word) not in SAMPLES and not Path(word).exists():
+            raise UserError(f"{word!r} is neither a file nor a task: {', '.join(TASKS)}.")
+        values.update(task=TABLE, source=_source(word, arguments))
+    return BoundariesSpec(**values)
+
+
+def _benchmarks(arguments: argparse.Namespace) -> Spec:
+    spec = spec_from_flags(BenchmarksSpec, arguments)
+    tables = tuple(_source(word, arguments) for word in arguments.tables)
+    return spec.replace(tables=tables) if tables else spec

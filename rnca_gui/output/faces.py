@@ -1,0 +1,304 @@
+"""The Faces study as tables, and as JSON."""
+
+import math
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from rnca_gui.data.task import Part, Task
+from rnca_gui.output.table import Cell, Column, Table, count_cell, percent_cell
+from rnca_gui.setting_text import format_number, format_value
+from rnca_gui.settings import settings_of
+from rnca_gui.studies.faces.snapshot import (
+    METHOD_TITLES,
+    FacesSnapshot,
+    Fit,
+    Interval,
+    Pin,
+    Score,
+    Scores,
+)
+
+PARTS = {"train": "Training", "test": "Test"}
+BALANCED = "Balanced error: the mean of the classes' error rates, in per cent."
+WAITING = Cell("…", faint=True)
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorRow:
+    """A line of the error table."""
+
+    method: str
+    title: str
+    task: Task
+    scores: Scores | None
+    done: bool
+    detail: str = ""
+
+
+def error_rows(snapshot: FacesSnapshot) -> list[ErrorRow]:
+    task = snapshot.task
+    rows = [ErrorRow(f.method, f.title, task, f.scores, f.done) for f in snapshot.compared]
+    for number, pin in enumerate(snapshot.pins, 1):
+        title, detail = pin_title(number, pin), pin_difference(snapshot, pin)
+        rows.append(ErrorRow(f"pin{number}", title, pin.task, pin.fit.scores, True, detail))
+    for each in snapshot.baselines:
+        title = METHOD_TITLES[each.method]
+        rows.append(ErrorRow(each.method, title, task, each.scores, True, each.detail))
+    return rows
+
+
+def pin_title(number: int, pin: Pin) -> str:
+    return f"Pin {number}: λ = {format_number(pin.fit.lam)}"
+
+
+def pin_difference(snapshot: FacesSnapshot, pin: Pin) -> str:
+    """How the pinned settings differ from the current ones."""
+    differences = [
+        f"{declared.label} {format_value(getattr(pin.spec, name), declared.none)}"
+        for name, declared in settings_of(type(pin.spec)).items()
+        if getattr(pin.spec, name) != getattr(snapshot.spec, name)
+    ]
+    if (pin.spec.train, pin.spec.test) != (snapshot.spec.train, snapshot.spec.test):
+        differences.insert(0, task_title(pin.task))
+    return f"Pinned with {'; '.join(differences) or 'the current settings'}."
+
+
+def task_title(task: Task) -> str:
+    train, test = task.train.dataset, task.test.dataset
+    return f"{train.name}{'' if test is train else f' → {test.name}'}, {task.label}"
+
+
+def class_table(task: Task) -> Table:
+    """The paper's Table 1."""
+
+    def cell(part: Part, code: int) -> Cell:
+        members = part.y == code
+        if part.subjects is None:
+            return count_cell(int(members.sum()))
+        return Cell(f"{members.sum():,} ({len(np.unique(part.subjects[members])):,})")
+
+    rows = tuple(
+        (Cell(name), cell(task.train, code), cell(task.test, code))
+        for code, name in enumerate(task.classes)
+    )
+    counted = "Samples (subjects)" if task.train.subjects is not None else "Samples"
+    columns = (Column("Class", numeric=False), *(Column(p, tip=counted) for p in PARTS.values()))
+    return Table("classes", "Classes", columns, rows, f"{counted} of {task_title(task)}.")
+
+
+def error_table(snapshot: FacesSnapshot) -> Table:
+    """The paper's Table 2, with the baselines."""
+    task, rows = snapshot.task, error_rows(snapshot)
+    if task.positive is None:
+        counts = {"Wrong": "Samples that were given a wrong class."}
+    else:
+        positive = task.classes[task.positive]
+        counts = {
+            "FP": f"False positives: samples wrongly called {positive}.",
+            "FN": f"False negatives: samples of {positive} that were missed.",
+        }
+    columns = [Column("Method", numeric=False)]
+    for group in PARTS.values():
+        columns += [
+            Column(title, group, tip=tip) for title, tip in {**counts, "%": BALANCED}.items()
+        ]
+    own = [row.scores.test.balanced_error for row in rows if row.scores and row.task is task]
+
+    def cells(row: ErrorRow, part: str) -> list[Cell]:
+        if row.scores is None:
+            return [WAITING] * (len(counts) + 1)
+        score: Score = getattr(row.scores, part)
+        if task.positive is None:
+            counted = [count_cell(int(score.misses.sum()), faint=not row.done)]
+        elif row.task.positive is None:
+            counted = [Cell("–", faint=True)] * 2
+        else:
+            misses = score.misses[[1 - row.task.positive, row.task.positive]]
+            counted = [count_cell(int(count), faint=not row.done) for count in misses]
+        best = snapshot.final and part == "test" and score.balanced_error == min(own)
+        return [*counted, percent_cell(score.balanced_error, strong=best, faint=not row.done)]
+
+    body = tuple(
+        (
+            Cell(row.title, strong=row.method == "rnca", tip=row.detail),
+            *cells(row, "train"),
+            *cells(row, "test"),
+        )
+        for row in rows
+    )
+    return Table("errors", "Errors", tuple(columns), body, scoring_words(snapshot))
+
+
+def scoring_words(snapshot: FacesSnapshot) -> str:
+    task, spec = snapshot.task, snapshot.spec
+    positive = "" if task.positive is None else f"Positive: {task.classes[task.positive]}. "
+    source = "the training set" if spec.protocol == "train" else "the other test samples"
+    return (
+        f"{positive}{spec.n_neighbors}-NN, balanced error. Training errors are leave-one-out; "
+        f"test neighbours come from {source}."
+    )
+
+
+def per_class_table(snapshot: FacesSnapshot) -> Table:
+    def cell(fit: Fit, part: str, code: int) -> Cell:
+        if fit.scores is None:
+            return WAITING
+        score: Score = getattr(fit.scores, part)
+        rate = score.misses[code] / score.counts[code] if score.counts[code] else math.nan
+        return percent_cell(float(rate), faint=not fit.done)
+
+    pairs = [(fit, part) for part in PARTS for fit in snapshot.compared]
+    columns = [Column(METHOD_TITLES[fit.method], f"{PARTS[part]}, %") for fit, part in pairs]
+    rows = tuple(
+        (Cell(name), *(cell(fit, part, code) for fit, part in pairs))
+        for code, name in enumerate(snapshot.task.classes)
+    )
+    heading = (Column("Class", numeric=False), *columns)
+    return Table("errors_by_class", "Errors by class", heading, rows, "Each class's error rate.")
+
+
+def lambda_table(snapshot: FacesSnapshot) -> Table:
+    def number(value: float) -> Cell:
+        return Cell(f"{value:.4g}", float(value))
+
+    def cells(fit: Fit) -> tuple[Cell, ...]:
+        assert fit.projection is not None
+        return (
+            Cell(format_number(fit.lam), fit.lam, strong=fit.lam == snapshot.rnca.lam),
+            percent_cell(fit.error("train")),
+            percent_cell(fit.error("test")),
+            *map(number, fit.history[-1]),
+            number(float(np.linalg.norm(fit.singular_values))),
+            percent_cell(float(np.mean(fit.projection.filters == 0))),
+            count_cell(fit.step),
+        )
+
+    titles = ("λ", "Training %", "Test %", "Fit", "Penalty", "Norm", "Zeros %", "Steps")
+    fits = [fit for fit in snapshot.columns if fit.method in ("nca", "rnca") and fit.done]
+    caption = f"λ = 0 is NCA. λmax is {format_number(snapshot.lam_max)}."
+    return Table("by_lambda", "By λ", tuple(map(Column, titles)), tuple(map(cells, fits)), caption)
+
+
+def validation_table(snapshot: FacesSnapshot) -> Table | None:
+    if (found := snapshot.validation) is None:
+        return None
+    rows = tuple(
+        (Cell(format_number(lam), lam), percent_cell(error), percent_cell(spread))
+        for lam, error, spread in zip(found.lams.tolist(), found.errors, found.spread, strict=True)
+    )
+    columns = (Column("λ"), Column("Error %"), Column("Standard error"))
+    chosen = "" if found.chosen is None else f" It chooses λ = {format_number(found.chosen)}."
+    return Table("validation", "Validation", columns, rows, f"On the training set alone.{chosen}")
+
+
+def components_table(snapshot: FacesSnapshot) -> Table | None:
+    """The paper's Figure 3."""
+    curves = [curve for curve in snapshot.by_components if len(curve.components)]
+    if not curves:
+        return None
+    columns, rows = [Column("r")], [[count_cell(int(r))] for r in curves[0].components]
+    for curve in curves:
+        columns += [Column(title, METHOD_TITLES[curve.method]) for title in ("Test %", "Rank")]
+        for row, error, rank in zip(rows, curve.errors, curve.ranks.tolist(), strict=True):
+            row += [percent_cell(error), WAITING if math.isnan(rank) else Cell(f"{rank:.1f}", rank)]
+    caption = "Balanced test error, and the effective rank of the learned matrix."
+    return Table("by_components", "By components", tuple(columns), tuple(map(tuple, rows)), caption)
+
+
+def repeats_table(snapshot: FacesSnapshot) -> Table | None:
+    if (found := snapshot.repeats) is None:
+        return None
+
+    def cells(interval: Interval, sign: str, strong: bool = False) -> tuple[Cell, Cell]:
+        mean, low, high = (100 * value for value in asdict(interval).values())
+        span = Cell(f"{low:{sign}.1f} to {high:{sign}.1f}")
+        return Cell(f"{mean:{sign}.1f}", mean, strong=strong), span
+
+    rows = []
+    for method, interval in found.errors.items():
+        gap = found.differences[method]
+        against = (Cell(""),) * 2 if method == "rnca" else cells(gap, "+", gap.low * gap.high > 0)
+        rows.append((Cell(METHOD_TITLES[method]), *cells(interval, ""), *against))
+    columns = [Column("Method", numeric=False)]
+    for group in ("Test error, %", "Less RNCA's"):
+        columns += [Column("Mean", group), Column("95 %", group)]
+    caption = (
+        f"Seeds: {found.seeds_done}. The intervals resample {found.unit} and seeds; a difference "
+        "whose interval excludes zero is bold."
+    )
+    return Table("repeats", "Over seeds", tuple(columns), tuple(rows), caption)
+
+
+def tables(snapshot: FacesSnapshot) -> list[Table]:
+    found = (
+        class_table(snapshot.task),
+        error_table(snapshot),
+        per_class_table(snapshot) if len(snapshot.task.classes) > 2 else None,
+        lambda_table(snapshot),
+        validation_table(snapshot),
+        components_table(snapshot),
+        repeats_table(snapshot),
+    )
+    return [table for table in found if table is not None]
+
+
+def summary(snapshot: FacesSnapshot) -> dict[str, Any]:
+    """A final snapshot as JSON values. Errors are shares of 1."""
+    task = snapshot.task
+
+    def by_class(of: Task, counts: Any) -> dict[str, int]:
+        return dict(zip(of.classes, np.asarray(counts).tolist(), strict=True))
+
+    def errors(of: Task, scores: Scores | None) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for part in PARTS if scores else ():
+            score: Score = getattr(scores, part)
+            found[part] = {
+                "balanced_error": score.balanced_error,
+                "wrong": by_class(of, score.misses),
+            }
+            if of.positive is not None:
+                found[part]["false_positives"] = int(score.misses[1 - of.positive])
+                found[part]["false_negatives"] = int(score.misses[of.positive])
+        return found
+
+    def fitted(fit: Fit) -> dict[str, Any]:
+        return {
+            "lam": fit.lam,
+            **errors(task, fit.scores),
+            "objective": float(fit.history[-1, 0] - fit.history[-1, 1]),
+            "steps": fit.step,
+            "collapsed": fit.collapsed,
+            "singular_values": fit.singular_values.tolist(),
+        }
+
+    validation, repeats = snapshot.validation, snapshot.repeats
+    return {
+        "label": task.label,
+        "positive": None if task.positive is None else task.classes[task.positive],
+        "counts": {
+            name: by_class(task, np.bincount(part.y, minlength=len(task.classes)))
+            for name, part in (("train", task.train), ("test", task.test))
+        },
+        "lam": snapshot.rnca.lam,
+        "lam_max": snapshot.lam_max,
+        "errors": {row.method: errors(row.task, row.scores) for row in error_rows(snapshot)},
+        "by_lambda": [fitted(fit) for fit in snapshot.columns if fit.method in ("nca", "rnca")],
+        "validation": validation
+        and {
+            "lams": validation.lams.tolist(),
+            "errors": validation.errors.tolist(),
+            "chosen": validation.chosen,
+        },
+        "by_components": {
+            curve.method: {
+                "components": curve.components.tolist(),
+                "errors": curve.errors.tolist(),
+                "effective_ranks": curve.ranks.tolist(),
+            }
+            for curve in snapshot.by_components
+        },
+        "repeats": repeats and asdict(repeats),
+    }

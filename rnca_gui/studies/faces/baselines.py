@@ -1,0 +1,137 @@
+"""The rows that the learned metrics are measured against. Each is one entry of `BASELINES`."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+
+import numpy as np
+
+from rnca_gui.arrays import Floats, Ints
+from rnca_gui.data.task import Task
+from rnca_gui.methods.hyperkernel import Hyperkernel
+from rnca_gui.methods.rknn_solver import PairProblem, rknn_steps
+from rnca_gui.setting_text import format_number
+from rnca_gui.studies.faces import svm
+from rnca_gui.studies.faces.lab import Job, Lab, Work
+from rnca_gui.studies.faces.scoring import predict
+from rnca_gui.studies.faces.snapshot import Baseline, Scores
+from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.studies.study import Results
+
+# Above these sizes a baseline trains on a seeded subset, and its row says so.
+MOST_SVM_SAMPLES = 4000
+MOST_RKNN_SAMPLES = 3000
+RKNN_GAP = 1e-2
+QUERY_CHUNK = 500
+
+
+@dataclass(frozen=True)
+class Recipe:
+    work: Callable[[Lab, FacesSpec], Work]
+    # The settings, beside the task, that decide its result.
+    key: Callable[[FacesSpec], Hashable]
+    wanted: Callable[[FacesSpec], bool] = lambda spec: True
+
+
+def baseline_jobs(lab: Lab, spec: FacesSpec) -> dict[str, Job]:
+    def job(name: str, recipe: Recipe) -> Job:
+        return lab.job(name, recipe.key(spec), lambda: recipe.work(lab, spec))
+
+    return {name: job(name, recipe) for name, recipe in BASELINES.items() if recipe.wanted(spec)}
+
+
+def as_baseline(method: str, task: Task, job: Job) -> Baseline:
+    if not job.value:
+        return Baseline(method, None)
+    scores = Scores.of(task, job.value["train"], job.value["test"])
+    return Baseline(method, scores, str(job.value["detail"]))
+
+
+def _results(train: Ints, test: Ints, detail: str) -> Results:
+    return {"train": train, "test": test, "detail": np.array(detail)}
+
+
+def _scored(scores: Scores, detail: str) -> Results:
+    return _results(scores.train.predicted, scores.test.predicted, detail)
+
+
+def _plain(lab: Lab, spec: FacesSpec) -> Work:
+    train, test = lab.task.train.X, lab.task.test.X
+    yield _scored(lab.score(spec, train, test), f"All {train.shape[1]:,} features, as they are.")
+
+
+def _pca(lab: Lab, spec: FacesSpec) -> Work:
+    axes = lab.problem.principal_axes(lab.components(spec))
+    yield _scored(lab.score_components(spec, axes), f"Leading principal axes: {len(axes)}.")
+
+
+def _lda(lab: Lab, spec: FacesSpec) -> Work:
+    rows = lab.problem.lda(lab.components(spec))
+    yield _scored(lab.score_components(spec, rows), f"Fisher directions: {len(rows)}.")
+
+
+def _svm(lab: Lab, spec: FacesSpec, gaussian: bool) -> Work:
+    train = lab.task.train
+    rows, remark = _subset(train.y, MOST_SVM_SAMPLES, spec.seed)
+    groups = None if train.subjects is None else train.subjects[rows]
+    model = yield from svm.tune(train.X[rows], train.y[rows], groups, gaussian, spec.seed)
+    fitted = yield from model.predict(train.X)
+    tested = yield from model.predict(lab.task.test.X)
+    yield _results(fitted, tested, f"{model.detail}{remark}")
+
+
+def _rknn(lab: Lab, spec: FacesSpec) -> Work:
+    task, count = lab.task, len(lab.task.classes)
+    rows, remark = _subset(task.train.y, MOST_RKNN_SAMPLES, spec.seed)
+    X, y = task.train.X[rows], task.train.y[rows]
+    problem = PairProblem(X, y, Hyperkernel(), lab.check)
+    for step in rknn_steps(problem, spec.rknn_lam, tol=RKNN_GAP):  # noqa: B007
+        yield None
+    measure = step.measure
+
+    def search(reference: Floats, queries: Floats | None, k: int) -> tuple[Floats, Ints]:
+        asked = reference if queries is None else queries
+        found = []
+        for start in range(0, len(asked), QUERY_CHUNK):
+            lab.check()
+            d = measure(asked[start : start + QUERY_CHUNK], None if reference is X else reference)
+            if queries is None:
+                np.fill_diagonal(d[:, start:], np.inf)
+            indices = np.argpartition(d, k - 1, axis=1)[:, :k]
+            found.append((np.take_along_axis(d, indices, axis=1), indices))
+        distances, neighbours = zip(*found, strict=True)
+        return np.concatenate(distances), np.concatenate(neighbours)
+
+    fitted = np.empty_like(task.train.y)
+    left_out = np.setdiff1d(np.arange(len(fitted)), rows)
+    fitted[rows] = predict(spec, X, y, None, count, search)
+    if len(left_out):
+        fitted[left_out] = predict(spec, X, y, task.train.X[left_out], count, search)
+    if spec.protocol == "within" and len(task.test.y) > 1:
+        tested = predict(spec, task.test.X, task.test.y, None, count, search)
+    else:
+        tested = predict(spec, X, y, task.test.X, count, search)
+    detail = f"λ = {format_number(spec.rknn_lam)}, duality gap {step.gap:.2g}.{remark}"
+    yield _results(fitted, tested, detail)
+
+
+def _subset(y: Ints, most: int, seed: int) -> tuple[Ints, str]:
+    """At most `most` rows, with the classes in proportion, and the words that say so."""
+    if len(y) <= most:
+        return np.arange(len(y)), ""
+    place = np.empty(len(y))
+    generator = np.random.default_rng(seed)
+    for code in np.unique(y):
+        members = np.flatnonzero(y == code)
+        place[members] = generator.permutation(len(members)) / len(members)
+    rows = np.sort(np.argsort(place, kind="stable")[:most])
+    return rows, f" Trained on {most:,} of the {len(y):,} samples."
+
+
+BASELINES = {
+    "knn": Recipe(_plain, lambda spec: spec.vote_key),
+    "pca": Recipe(_pca, lambda spec: (spec.vote_key, spec.n_components)),
+    "lda": Recipe(_lda, lambda spec: (spec.vote_key, spec.n_components)),
+    "linear_svm": Recipe(lambda lab, spec: _svm(lab, spec, gaussian=False), lambda spec: ()),
+    "gaussian_svm": Recipe(lambda lab, spec: _svm(lab, spec, gaussian=True), lambda spec: ()),
+    "rknn": Recipe(_rknn, lambda spec: (spec.vote_key, spec.rknn_lam), lambda spec: spec.rknn),
+}

@@ -1,0 +1,73 @@
+"""Turns fits in progress into what is shown: projected, scored, and all facing the same way."""
+
+import time
+from collections.abc import Sequence
+
+import numpy as np
+
+from rnca_gui.arrays import Floats
+from rnca_gui.methods.orientation import align, first_orientation
+from rnca_gui.studies.faces.lab import Lab
+from rnca_gui.studies.faces.snapshot import Fit
+from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.studies.faces.training import Training
+
+# While fits run, a snapshot scores those that have waited longest, for about this long.
+SCORING_SECONDS = 0.008
+# The weight of the fixed reference beside the neighbour in λ. It settles what a neighbour of low
+# rank leaves open.
+REFERENCE_WEIGHT = 0.05
+
+
+class Gallery:
+    def __init__(self, lab: Lab, spec: FacesSpec) -> None:
+        self._lab, self._spec = lab, spec
+        self._reference = self._reference_places()
+
+    def refresh(self, trainings: Sequence[Training]) -> None:
+        """Bring the projections up to date, and as many scores as there is time for."""
+        stale = [each for each in trainings if each.projected_step != each.step]
+        # A finished fit is projected alone: its rounding must not depend on what ran beside it.
+        together = [each for each in stale if not each.done and each.space is self._lab.space]
+        groups = [together, *([each] for each in stale if each not in together)]
+        for group in filter(None, groups):
+            self._lab.check()
+            projections = group[0].space.project(*(each.components for each in group))
+            for each, projection in zip(group, projections, strict=True):
+                each.set_projection(projection)
+        deadline = time.monotonic() + SCORING_SECONDS
+        for each in sorted(trainings, key=lambda each: (not each.done, each.scored_at)):
+            if each.projection is None or self.is_scored(each):
+                continue
+            scores = self._lab.score(self._spec, each.projection.train, each.projection.test)
+            each.set_scores(scores, (each.step, self._spec.vote_key))
+            if time.monotonic() > deadline:
+                break
+
+    def is_scored(self, training: Training) -> bool:
+        return training.scored_for == (training.step, self._spec.vote_key)
+
+    def show(self, training: Training, neighbour: Fit | None) -> Fit:
+        """The fit, turned to match its neighbour. The objective does not change with the turn."""
+        if training.projection is None:
+            return Fit(training.method, training.lam)
+        target = self._reference
+        if neighbour is not None and neighbour.projection is not None and not neighbour.collapsed:
+            target = _unit(neighbour.projection.train.T) + REFERENCE_WEIGHT * target
+        prior = self._spec.prior if training.method == "rnca" else "gaussian"
+        rotation = align(_unit(training.projection.train.T), target, prior)
+        return training.as_fit(rotation, self.is_scored(training))
+
+    def _reference_places(self) -> Floats:
+        """Rows that share the class-mean direction, as the paper's do at large λ."""
+        lab, direction = self._lab, self._lab.class_direction
+        others = lab.problem.principal_axes(lab.components(self._spec))[:-1]
+        others = others - np.outer(others @ direction, direction)
+        rows = np.vstack([direction, 0.1 * others])
+        shared = (first_orientation(rows, direction) @ rows).astype(np.float32)
+        return _unit(lab.space.place(lab.space.train, shared).T)
+
+
+def _unit(places: Floats) -> Floats:
+    wide = places.astype(np.float64)
+    return wide / (np.linalg.norm(wide) or 1.0)

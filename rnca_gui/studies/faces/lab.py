@@ -1,0 +1,213 @@
+"""One task, with everything that has been trained on it."""
+
+import math
+from collections.abc import Callable, Hashable, Iterator
+from functools import cached_property
+
+import numpy as np
+
+from rnca_gui.arrays import Floats
+from rnca_gui.data.task import Task
+from rnca_gui.errors import UserError
+from rnca_gui.methods.kernel_map import KernelMap
+from rnca_gui.methods.problem import Problem
+from rnca_gui.methods.rca_solver import rca_steps
+from rnca_gui.methods.rnca_solver import rnca_steps, warm_start
+from rnca_gui.methods.steps import Step
+from rnca_gui.studies.faces.scoring import Check, cancellable, score
+from rnca_gui.studies.faces.snapshot import Scores
+from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.studies.faces.training import Space, Training
+from rnca_gui.studies.memo import Memo
+from rnca_gui.studies.study import Results
+
+KEPT_FITS = 24
+KEPT_JOBS = 24
+GRID_SIZE = 7
+# The paper's largest λ is 3⁵.
+PAPER_TOP_POWER = 5
+
+# Work in short slices. It yields what it has so far, or None when there is nothing new.
+Work = Iterator[Results | None]
+
+
+class Job:
+    """Work that survives a change of Spec which does not concern it."""
+
+    def __init__(self, work: Work, value: Results | None = None) -> None:
+        self._work = work
+        self.value: Results = value or {}
+        self.done = value is not None
+        self.failed = False
+
+    def finish(self) -> Iterator[None]:
+        while not self.done:
+            self.failed = True
+            try:
+                self.value = next(self._work) or self.value
+            except StopIteration:
+                self.done = True
+            self.failed = False
+            yield
+
+
+class Lab:
+    """Fits and jobs have stable names, under which a study file saves them."""
+
+    def __init__(self, task: Task, check: Check, problem: Problem | None = None) -> None:
+        self.task, self.check = task, check
+        self.problem = problem or Problem(task.train.X, task.train.y, check)
+        if self.problem.rank == 0:
+            raise UserError("All training samples are the same, so there is nothing to learn.")
+        self.space = Space(task.train.X, task.test.X, self.problem.mean)
+        # Results of the Spec being run, from a study file.
+        self.saved: Results = {}
+        self._fits: Memo[Training] = Memo(KEPT_FITS)
+        self._jobs: Memo[Job] = Memo(KEPT_JOBS)
+        self._kernel: Memo[tuple[Problem, Space]] = Memo()
+
+    def scratch(self) -> "Lab":
+        """The same task, with nothing trained."""
+        return Lab(self.task, self.check, self.problem)
+
+    def components(self, spec: FacesSpec) -> int:
+        return min(spec.n_components, self.task.train.X.shape[1])
+
+    def grid(self, spec: FacesSpec) -> list[float]:
+        """The λ values of the filter grid, rising: the paper's, unless λmax is far from them."""
+        if spec.lams is not None:
+            return sorted(set(spec.lams))
+        top = math.floor(math.log(max(self.problem.lam_max(spec.prior), 1e-4), 3))
+        if spec.prior == "gaussian" and abs(top - PAPER_TOP_POWER) <= 1:
+            top = PAPER_TOP_POWER
+        powers = range(top - GRID_SIZE + 1, top + 1)
+        return [float(3**power) if power >= 0 else 1 / 3**-power for power in powers]
+
+    def rca(self, spec: FacesSpec) -> Training:
+        count = self.components(spec)
+        return self._fit(
+            ("rca", 0.0, count, spec.rca_solver),
+            self.space,
+            lambda: rca_steps(self.problem, count, solver=spec.rca_solver, seed=spec.seed),
+        )
+
+    def rnca(self, spec: FacesSpec, lam: float) -> Training | None:
+        """The fit at `lam`, NCA's at 0; None while the fit that it starts from is unfinished."""
+        count = self.components(spec)
+        if lam == 0:
+            return self._fit(
+                ("nca", 0.0, count),
+                self.space,
+                lambda: rnca_steps(self.problem, 0.0, self.problem.start(count)),
+            )
+        parent_lam = self.parent(spec, lam)
+        parent = None if parent_lam is None else self.rnca(spec, parent_lam)
+        if parent_lam is not None and (parent is None or not parent.done):
+            return None
+
+        def steps() -> Iterator[Step]:
+            if parent is None:
+                start = self.problem.start(count)
+            else:
+                start = warm_start(self.problem, parent.components, spec.seed)
+            return rnca_steps(self.problem, lam, start, prior=spec.prior)
+
+        ancestry = None if parent is None else spec.model_key
+        return self._fit(("rnca", lam, count, spec.prior, ancestry), self.space, steps)
+
+    def parent(self, spec: FacesSpec, lam: float) -> float | None:
+        """The grid value whose solution `lam` starts from; None for the shared start."""
+        grid = self.grid(spec)
+        if lam == 0 or (spec.start == "same" and lam in grid):
+            return None
+        return next((value for value in grid if value > lam), None)
+
+    def train_rnca(self, spec: FacesSpec, lam: float) -> Iterator[Training]:
+        """Train the fit at `lam`, and first those it starts from. The last one yielded is it."""
+        if (parent := self.parent(spec, lam)) is not None:
+            yield from self.train_rnca(spec, parent)
+        training = self.rnca(spec, lam)
+        assert training is not None
+        yield from finish(training)
+
+    def kernel_rnca(self, spec: FacesSpec, lam: float) -> Training:
+        """Kernel RNCA at the same fraction of its λmax as `lam` is of RNCA's."""
+        problem, space = self._kernel.get(None, lambda: self._kernel_problem(spec.seed))
+        fraction = lam / max(self.problem.lam_max(spec.prior), np.finfo(float).tiny ** 0.25)
+        own_lam, count = fraction * problem.lam_max(), self.components(spec)
+        return self._fit(
+            ("kernel_rnca", own_lam, count),
+            space,
+            lambda: rnca_steps(problem, own_lam, problem.start(count)),
+        )
+
+    def job(self, name: str, key: Hashable, work: Callable[[], Work]) -> Job:
+        """The job of this name for these settings: kept, saved, or new."""
+        kept = self._jobs.peek((name, key))
+        if kept is not None and kept.failed:
+            self._jobs.discard((name, key))
+        return self._jobs.get((name, key), lambda: Job(work(), part_of(self.saved, name) or None))
+
+    def score(self, spec: FacesSpec, train: Floats, test: Floats) -> Scores:
+        return score(spec, self.task, train, test, cancellable(self.check))
+
+    def score_components(self, spec: FacesSpec, components: Floats) -> Scores:
+        projection = self.space.project(components)[0]
+        return self.score(spec, projection.train, projection.test)
+
+    @cached_property
+    def class_direction(self) -> Floats:
+        """The unit direction along which the class means differ most, toward the positive class."""
+        X, y = self.task.train.X, self.task.train.y
+        present = np.unique(y)
+        means = np.stack([X[y == code].mean(axis=0) for code in present]) - self.problem.mean
+        direction = np.linalg.svd(means, full_matrices=False)[2][0]
+        anchor = list(present).index(self.task.positive) if self.task.positive in present else 0
+        oriented: Floats = direction if means[anchor] @ direction >= 0 else -direction
+        return oriented
+
+    def _fit(
+        self, key: tuple[str, float, *tuple[Hashable, ...]], space: Space,
+        steps: Callable[[], Iterator[Step]],
+    ) -> Training:  # fmt: skip
+        method, lam = key[:2]
+        kept = self._fits.peek(key)
+        if kept is not None and kept.failed:
+            self._fits.discard(key)
+
+        def begin() -> Training:
+            saved = part_of(self.saved, fit_name(method, lam))
+            if saved:
+                return Training.restored(method, lam, space, saved)
+            return Training(method, lam, space, steps())
+
+        return self._fits.get(key, begin)
+
+    def _kernel_problem(self, seed: int) -> tuple[Problem, Space]:
+        kernel = KernelMap(self.task.train.X, seed=seed, check=self.check)
+        problem = Problem(kernel.features, self.task.train.y, self.check)
+        test = kernel.transform(self.task.test.X, self.check)
+        space = Space(kernel.features, test, problem.mean, kernel.transform, kernel.sensitivity)
+        return problem, space
+
+
+def finish(training: Training) -> Iterator[Training]:
+    """Take the remaining steps, and yield after each; at least once."""
+    yield training
+    while not training.done:
+        training.advance()
+        yield training
+
+
+def fit_name(method: str, lam: float) -> str:
+    return f"rnca_{float(lam)!r}" if method == "rnca" else method
+
+
+def part_of(results: Results, name: str) -> Results:
+    """The results under `name/`."""
+    prefix = f"{name}/"
+    return {key.removeprefix(prefix): results[key] for key in results if key.startswith(prefix)}
+
+
+def named(name: str, results: Results) -> Results:
+    return {f"{name}/{key}": value for key, value in results.items()}

@@ -1,0 +1,133 @@
+"""Is the difference real? The study again over several seeds, with intervals by subject."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rnca_gui.arrays import Floats, Ints
+from rnca_gui.data.task import Task
+from rnca_gui.studies.faces.baselines import baseline_jobs
+from rnca_gui.studies.faces.lab import Job, Lab, Work
+from rnca_gui.studies.faces.snapshot import Interval, Repeats
+from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.studies.faces.surveys import METHODS, as_validation, train, validation_job
+
+RESAMPLES = 1000
+RESAMPLES_AT_ONCE = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """One seed's test samples, and what each method predicted for them."""
+
+    # The subject of each sample, or its row when there are no subjects.
+    units: Ints
+    truth: Ints
+    predicted: Mapping[str, Ints]
+
+
+def repeats_job(lab: Lab, spec: FacesSpec, task_for: Callable[[FacesSpec], Task]) -> Job:
+    def work() -> Work:
+        outcomes = []
+        for offset in range(spec.repeats):
+            seeded = spec.replace(seed=(spec.seed + offset) % 2**31)
+            task = task_for(seeded) if offset else lab.task
+            trial = Lab(task, lab.check) if offset else lab
+            predicted: dict[str, Ints] = {}
+            yield from _predict(trial, seeded, predicted)
+            units = task.test.rows if task.test.subjects is None else task.test.subjects
+            outcomes.append(Outcome(units, task.test.y, predicted))
+            errors, differences = bootstrap(outcomes, spec.seed, lab.check)
+            yield {
+                "seeds": np.array(len(outcomes)),
+                "methods": np.array(list(predicted)),
+                "errors": errors,
+                "differences": differences,
+            }
+
+    return lab.job("repeats", spec.replace(pins=(), validate=False, by_components=False), work)
+
+
+def as_repeats(task: Task, job: Job) -> Repeats | None:
+    if not job.value:
+        return None
+
+    def intervals(key: str) -> dict[str, Interval]:
+        rows = zip(job.value["methods"].tolist(), job.value[key].tolist(), strict=True)
+        return {method: Interval(*row) for method, row in rows}
+
+    return Repeats(
+        int(job.value["seeds"]),
+        intervals("errors"),
+        intervals("differences"),
+        "samples" if task.test.subjects is None else "subjects",
+    )
+
+
+def bootstrap(
+    outcomes: Sequence[Outcome], seed: int, check: Callable[[], None] = lambda: None
+) -> tuple[Floats, Floats]:
+    """Each method's (mean, low, high) balanced error, and the same for its difference from RNCA.
+
+    Photos of one person are not independent, and a person is tested under several seeds. So each
+    resample gives a subject one random weight in all seeds, and weighs the seeds at random too.
+    """
+    generator = np.random.default_rng(seed)
+    known_units = np.unique(np.concatenate([outcome.units for outcome in outcomes]))
+
+    def mean_errors(unit_weights: Floats, seed_weights: Floats) -> Floats:
+        check()
+        by_seed = [
+            _errors(outcome, unit_weights[:, np.searchsorted(known_units, outcome.units)])
+            for outcome in outcomes
+        ]
+        shares = seed_weights / seed_weights.sum(axis=1, keepdims=True)
+        mixed: Floats = np.einsum("bs,sbm->bm", shares, by_seed)
+        return mixed
+
+    shapes = [(RESAMPLES_AT_ONCE, len(known_units)), (RESAMPLES_AT_ONCE, len(outcomes))]
+    mean = mean_errors(np.ones((1, len(known_units))), np.ones((1, len(outcomes))))
+    draws = np.concatenate(
+        [
+            mean_errors(*(generator.exponential(size=shape) for shape in shapes))
+            for _ in range(RESAMPLES // RESAMPLES_AT_ONCE)
+        ]
+    )
+
+    def summary(centre: Floats, resampled: Floats) -> Floats:
+        return np.vstack([centre, np.percentile(resampled, [2.5, 97.5], axis=0)]).T
+
+    rnca = [list(outcomes[0].predicted).index("rnca")]
+    return summary(mean, draws), summary(mean - mean[:, rnca], draws - draws[:, rnca])
+
+
+def _errors(outcome: Outcome, weights: Floats) -> Floats:
+    """Balanced errors (resamples, methods) under weights (resamples, samples)."""
+    wrong = np.stack([guess != outcome.truth for guess in outcome.predicted.values()], axis=1)
+    rates = []
+    for code in np.unique(outcome.truth):
+        members = outcome.truth == code
+        own = weights[:, members]
+        rates.append(own @ wrong[members] / own.sum(axis=1, keepdims=True))
+    balanced: Floats = np.mean(rates, axis=0)
+    return balanced
+
+
+def _predict(lab: Lab, spec: FacesSpec, predicted: dict[str, Ints]) -> Work:
+    """Fill in every method's test predictions. An automatic λ is chosen anew for each seed."""
+    lam = spec.lam
+    if lam is None:
+        choosing = validation_job(lab, spec)
+        yield from choosing.finish()
+        validation = as_validation(choosing)
+        assert validation is not None and validation.chosen is not None
+        lam = validation.chosen
+    for method in METHODS + ("kernel_rnca",) * spec.kernel_rnca:
+        for training in train(lab, spec, method, lam):  # noqa: B007
+            yield None
+        places = training.space.project(training.components)[0]
+        predicted[method] = lab.score(spec, places.train, places.test).test.predicted
+    for method, job in baseline_jobs(lab, spec).items():
+        yield from job.finish()
+        predicted[method] = job.value["test"]

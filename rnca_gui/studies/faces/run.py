@@ -1,0 +1,151 @@
+"""One Spec's work in one Lab: what is trained in which order, and the snapshot of it so far."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from rnca_gui.data.task import Task
+from rnca_gui.setting_text import format_number
+from rnca_gui.studies.faces import surveys
+from rnca_gui.studies.faces.baselines import as_baseline, baseline_jobs
+from rnca_gui.studies.faces.gallery import Gallery
+from rnca_gui.studies.faces.lab import Job, Lab, fit_name, named
+from rnca_gui.studies.faces.repeats import as_repeats, repeats_job
+from rnca_gui.studies.faces.snapshot import METHOD_TITLES, FacesSnapshot, Fit, blend
+from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.studies.faces.training import Training
+from rnca_gui.studies.study import Results
+
+
+class Run:
+    def __init__(self, lab: Lab, spec: FacesSpec, task_for: Callable[[FacesSpec], Task]) -> None:
+        self.lab, self.spec = lab, spec
+        self._gallery = Gallery(lab, spec)
+        self._grid = lab.grid(spec)
+        self._baselines = baseline_jobs(lab, spec)
+        validating = spec.validate or spec.lam is None
+        self._validation = surveys.validation_job(lab, spec) if validating else None
+        self._repeats = repeats_job(lab, spec, task_for) if spec.repeats else None
+
+    def train(self) -> Iterator[tuple[int, int]]:
+        """Let every unfinished fit take one step in turn. Yields how many of them are done."""
+        while waiting := [each for each in self._trainings() if not each.done]:
+            for training in waiting:
+                self.lab.check()
+                training.advance()
+            done = sum(training.done for training in self._trainings())
+            yield done, max(done + len(waiting), len(self._grid) + 2)
+
+    def score(self) -> Iterator[None]:
+        trainings = self._trainings()
+        while not all(map(self._gallery.is_scored, trainings)):
+            self._gallery.refresh(trainings)
+            yield
+
+    def validate(self) -> Iterator[None]:
+        if self._validation is not None:
+            yield from self._validation.finish()
+
+    def comparisons(self) -> dict[str, Job]:
+        """The jobs that follow the main fits, by what they are doing."""
+        jobs = {f"Scoring {METHOD_TITLES[name]}": job for name, job in self._baselines.items()}
+        for name, job in self._by_components().items():
+            jobs[f"{METHOD_TITLES[name]} by components"] = job
+        if self._repeats is not None:
+            jobs["Repeating over seeds"] = self._repeats
+        return jobs
+
+    def snapshot(self) -> FacesSnapshot:
+        lab, spec, trainings = self.lab, self.spec, self._trainings()
+        self._gallery.refresh(trainings)
+        # Each fit faces the way of the one at the next larger λ.
+        shown: dict[float, Fit] = {}
+        for lam in (*reversed(self._grid), 0.0):
+            shown[lam] = self._show(lam, next(reversed(shown.values()), None))
+        nca, grid = shown[0.0], tuple(shown[lam] for lam in self._grid)
+        lam_max = lab.problem.lam_max(spec.prior)
+        chosen = self._lam()
+        lam = self._grid[len(self._grid) // 2] if chosen is None else chosen
+        rnca = blend(nca, grid, lam, lam_max)
+        if lam not in shown:
+            exact = self._show(lam, rnca)
+            rnca = exact if exact.done else replace(rnca, history=exact.history)
+        kernel = self._kernel()
+        curves = self._by_components().items()
+        snapshot = FacesSnapshot(
+            spec=spec,
+            step=max(training.step for training in trainings) if trainings else 0,
+            task=lab.task,
+            mean=lab.problem.mean,
+            lam_max=lam_max,
+            rca=self._gallery.show(lab.rca(spec), grid[len(grid) // 2]),
+            nca=nca,
+            grid=grid,
+            rnca=rnca,
+            kernel=kernel and self._gallery.show(kernel, rnca),
+            baselines=tuple(as_baseline(m, lab.task, job) for m, job in self._baselines.items()),
+            validation=self._validation and surveys.as_validation(self._validation),
+            by_components=tuple(surveys.as_component_curve(name, job) for name, job in curves),
+            repeats=self._repeats and as_repeats(lab.task, self._repeats),
+        )
+        return replace(snapshot, step=max(snapshot.step, 0), notes=self._notes(snapshot))
+
+    def results(self) -> Results:
+        """All that is finished, with the checksums of the data that it belongs to."""
+        results = {"checksums": checksums(self.lab.task)}
+        for training in self._trainings():
+            if training.done:
+                results |= named(fit_name(training.method, training.lam), training.results())
+        jobs = {**self._baselines, "validation": self._validation, "repeats": self._repeats}
+        jobs |= {f"{name}_by_components": job for name, job in self._by_components().items()}
+        for name, job in jobs.items():
+            if job is not None and job.done:
+                results |= named(name, job.value)
+        return results
+
+    def _lam(self) -> float | None:
+        """The current λ; None while it is being chosen."""
+        if self.spec.lam is not None or self._validation is None:
+            return self.spec.lam
+        validation = surveys.as_validation(self._validation)
+        return validation and validation.chosen
+
+    def _trainings(self) -> list[Training]:
+        """The fits that can run now, the current λ's first."""
+        lams = dict.fromkeys(lam for lam in (self._lam(), *self._grid, 0.0) if lam is not None)
+        fits = [self.lab.rnca(self.spec, lam) for lam in lams]
+        return [fit for fit in (*fits, self.lab.rca(self.spec), self._kernel()) if fit is not None]
+
+    def _kernel(self) -> Training | None:
+        lam = self._lam()
+        wanted = self.spec.kernel_rnca and lam is not None
+        return self.lab.kernel_rnca(self.spec, lam or 0.0) if wanted else None
+
+    def _by_components(self) -> dict[str, Job]:
+        lam = self._lam()
+        wanted = self.spec.by_components and lam is not None
+        return surveys.component_jobs(self.lab, self.spec, lam or 0.0) if wanted else {}
+
+    def _show(self, lam: float, neighbour: Fit | None) -> Fit:
+        training = self.lab.rnca(self.spec, lam)
+        return Fit("rnca", lam) if training is None else self._gallery.show(training, neighbour)
+
+    def _notes(self, snapshot: FacesSnapshot) -> tuple[str, ...]:
+        notes, spec, task = list(self.lab.task.notes), self.spec, self.lab.task
+        if (count := self.lab.components(spec)) < spec.n_components:
+            notes.append(f"The data has only {count} features, so {count} components are learned.")
+        if spec.n_neighbors >= len(task.train.y):
+            notes.append(f"Only {len(task.train.y) - 1} neighbours can vote: there are no more.")
+        if snapshot.rnca.collapsed and snapshot.rnca.done:
+            notes.append(
+                f"At λ = {format_number(snapshot.rnca.lam)} the penalty outweighs the fit, and all "
+                f"weights are zero. λmax is {format_number(snapshot.lam_max)} for this data."
+            )
+        if not snapshot.rnca.converged:
+            notes.append(f"{snapshot.rnca.title} reached its step limit before it converged.")
+        return tuple(notes)
+
+
+def checksums(task: Task) -> np.ndarray:
+    return np.array([task.train.dataset.checksum, task.test.dataset.checksum])

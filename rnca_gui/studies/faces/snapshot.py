@@ -1,0 +1,275 @@
+"""What the Faces views draw."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+
+from rnca_gui.arrays import Floats, Ints
+from rnca_gui.data.task import Task
+from rnca_gui.setting_text import format_number
+from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.studies.study import Results, Snapshot
+
+METHOD_TITLES = {
+    "rca": "RCA",
+    "nca": "NCA",
+    "rnca": "RNCA",
+    "kernel_rnca": "Kernel RNCA",
+    "rknn": "RkNN",
+    "knn": "Plain kNN",
+    "pca": "PCA",
+    "lda": "LDA",
+    "linear_svm": "Linear SVM",
+    "gaussian_svm": "Gaussian SVM",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Score:
+    """Predictions for one part of a task, against its labels."""
+
+    truth: Ints
+    predicted: Ints
+    n_classes: int
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.bincount(self.truth, minlength=self.n_classes)
+
+    @cached_property
+    def misses(self) -> Ints:
+        """How many samples of each class were given another class."""
+        return np.bincount(self.truth[self.truth != self.predicted], minlength=self.n_classes)
+
+    @cached_property
+    def balanced_error(self) -> float:
+        """The mean error rate of the classes that are present."""
+        present = self.counts > 0
+        return float(np.mean(self.misses[present] / self.counts[present]))
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    train: Score
+    test: Score
+
+    @classmethod
+    def of(cls, task: Task, train: Ints, test: Ints) -> Self:
+        count = len(task.classes)
+        return cls(Score(task.train.y, train, count), Score(task.test.y, test, count))
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """A learned map, and where it puts the samples."""
+
+    # (r, m). For kernel RNCA, each component's sensitivity to each feature.
+    filters: Floats
+    # (n, r)
+    train: Floats
+    test: Floats
+
+    def turned(self, rotation: Floats) -> "Projection":
+        turn = rotation.astype(np.float32)
+        return Projection(turn @ self.filters, self.train @ turn.T, self.test @ turn.T)
+
+    def towards(self, other: "Projection", share: float) -> "Projection":
+        def mix(mine: Floats, theirs: Floats) -> Floats:
+            return mine + np.float32(share) * (theirs - mine)
+
+        return Projection(
+            mix(self.filters, other.filters),
+            mix(self.train, other.train),
+            mix(self.test, other.test),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """One method at one λ, as far as it has come."""
+
+    method: str
+    lam: float
+    # "blended": mixed from its solved neighbours, until the exact fit is there.
+    state: Literal["waiting", "training", "blended", "done"] = "waiting"
+    projection: Projection | None = None
+    scores: Scores | None = None
+    collapsed: bool = False
+    converged: bool = True
+    # (steps + 1, 2): the fit term and the penalty at each step.
+    history: Floats = field(default_factory=lambda: np.empty((0, 2)))
+    # Distances are multiplied by this in the soft-neighbour weights: √β for RCA.
+    scale: float = 1.0
+    # Some of the steps taken, each with a function that gives its projection. Empty once reopened.
+    moments: Mapping[int, Callable[[], Projection]] = field(default_factory=dict)
+    # Maps preprocessed samples (n, m) to their places (n, r).
+    transform: Callable[[Floats], Floats] | None = None
+
+    @property
+    def done(self) -> bool:
+        return self.state == "done"
+
+    @property
+    def step(self) -> int:
+        return max(len(self.history) - 1, 0)
+
+    @property
+    def title(self) -> str:
+        name = METHOD_TITLES[self.method]
+        return f"{name} λ = {format_number(self.lam)}" if self.method == "rnca" else name
+
+    def error(self, part: Literal["train", "test"]) -> float:
+        """The balanced error, or NaN before there is one."""
+        return math.nan if self.scores is None else getattr(self.scores, part).balanced_error
+
+    @cached_property
+    def singular_values(self) -> Floats:
+        if self.projection is None:
+            return np.empty(0)
+        filters = self.projection.filters.astype(np.float64)
+        return np.sqrt(np.maximum(np.linalg.eigvalsh(filters @ filters.T)[::-1], 0))
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    method: str
+    scores: Scores | None
+    # What was chosen for it, in words.
+    detail: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """Cross-validated balanced error on the training set; NaN where it is still to come."""
+
+    lams: Floats
+    errors: Floats
+    # The standard error over the folds.
+    spread: Floats
+    chosen: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class ComponentCurve:
+    """One method's test error and effective rank by number of components; NaN until known."""
+
+    method: str
+    components: Ints
+    errors: Floats
+    ranks: Floats
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A mean with its 95 % interval."""
+
+    mean: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, eq=False)
+class Repeats:
+    """Balanced test error over several seeds, by method."""
+
+    seeds_done: int
+    errors: Mapping[str, Interval]
+    # Each method's error less RNCA's, on the same samples.
+    differences: Mapping[str, Interval]
+    # What the intervals resample.
+    unit: Literal["subjects", "samples"]
+
+
+@dataclass(frozen=True, eq=False)
+class Pin:
+    spec: FacesSpec
+    task: Task
+    fit: Fit
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FacesSnapshot(Snapshot[FacesSpec]):
+    task: Task
+    # The mean of the training samples' features, shape (m,).
+    mean: Floats
+    lam_max: float
+    rca: Fit
+    nca: Fit
+    # By rising λ.
+    grid: tuple[Fit, ...]
+    # At the current λ, which is `rnca.lam`.
+    rnca: Fit
+    kernel: Fit | None = None
+    baselines: tuple[Baseline, ...] = ()
+    pins: tuple[Pin, ...] = ()
+    validation: Validation | None = None
+    by_components: tuple[ComponentCurve, ...] = ()
+    repeats: Repeats | None = None
+    trained: Results = field(default_factory=dict)
+
+    @property
+    def image_shape(self) -> tuple[int, int] | None:
+        return self.task.train.dataset.image_shape
+
+    @property
+    def compared(self) -> tuple[Fit, ...]:
+        """The fits that the scatters and the error table set side by side."""
+        return (self.rca, self.nca, self.rnca, *filter(None, [self.kernel]))
+
+    @property
+    def columns(self) -> tuple[Fit, ...]:
+        """The fits of the filter grid: a λ between grid values joins them at its place."""
+        by_lam = {fit.lam: fit for fit in (self.rnca, *self.grid) if fit.lam > 0}
+        regularized = (by_lam[lam] for lam in sorted(by_lam))
+        return (self.rca, self.nca, *regularized, *filter(None, [self.kernel]))
+
+    def results(self) -> Results:
+        return self.trained
+
+    def preview(self, spec: FacesSpec) -> Self:
+        if spec.lam is None or spec.replace(lam=self.spec.lam) != self.spec:
+            return super().preview(spec)
+        rnca = blend(self.nca, self.grid, spec.lam, self.lam_max)
+        return replace(self, spec=spec, final=False, rnca=rnca)
+
+
+def blend(nca: Fit, grid: tuple[Fit, ...], lam: float, lam_max: float) -> Fit:
+    """The fit at `lam` if it is one of these; otherwise a mix of the two on either side."""
+    known = (replace(nca, method="rnca"), *grid)
+    for fit in known:
+        if fit.lam == lam:
+            return fit
+    below = [fit for fit in known if fit.lam < lam][-1]
+    above = next((fit for fit in known if fit.lam > lam), None)
+    low, high = below.projection, above and above.projection
+    if low is None or (above is not None and high is None):
+        projection = low or high
+    elif above is None or high is None:
+        # Past the grid, the solution shrinks to nothing on the way to λmax.
+        share = 1 if lam >= lam_max else math.log(lam / below.lam, lam_max / below.lam)
+        projection = low.turned(math.sqrt(1 - share) * np.eye(len(low.filters)))
+    elif below.lam == 0:
+        projection = low.towards(high, (lam / above.lam) ** 0.25)
+    else:
+        projection = low.towards(high, math.log(lam / below.lam, above.lam / below.lam))
+    if projection is None:
+        return Fit("rnca", lam)
+    return Fit("rnca", lam, "blended", projection, collapsed=not projection.filters.any())
+
+
+def plane(projection: Projection, components: tuple[int, int]) -> tuple[Floats, Floats]:
+    """The training and test samples in two components. A single one is spread out at random."""
+    count = len(projection.filters)
+    if count > 1:
+        chosen = [min(index, count - 1) for index in components]
+        return projection.train[:, chosen], projection.test[:, chosen]
+    height = 0.4 * float(np.ptp(projection.train))
+    train, test = (
+        np.column_stack([places, height * np.random.default_rng(0).random(len(places))])
+        for places in (projection.train, projection.test)
+    )
+    return train, test

@@ -1,0 +1,84 @@
+"""Work that is done on request: choosing λ, and the error by number of components."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rnca_gui.errors import UserError
+from rnca_gui.methods.orientation import effective_rank
+from rnca_gui.methods.validation import candidate_lams, choose_lam, validation_steps
+from rnca_gui.studies.faces.lab import Job, Lab, Work, finish
+from rnca_gui.studies.faces.snapshot import ComponentCurve, Validation
+from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.studies.faces.training import Training
+
+COMPONENT_COUNTS = (1, 2, 4, 8, 16, 32, 64)
+METHODS = ("rca", "nca", "rnca")
+
+
+def train(lab: Lab, spec: FacesSpec, method: str, lam: float) -> Iterator[Training]:
+    """Train one method to its end. The last fit yielded is the one asked for."""
+    if method == "rca":
+        return finish(lab.rca(spec))
+    if method == "kernel_rnca":
+        return finish(lab.kernel_rnca(spec, lam))
+    return lab.train_rnca(spec, lam if method == "rnca" else 0.0)
+
+
+def validation_job(lab: Lab, spec: FacesSpec) -> Job:
+    def work() -> Work:
+        part = lab.task.train
+        try:
+            lams = np.array(candidate_lams(lab.problem.lam_max(spec.prior), spec.prior))
+            for errors in validation_steps(
+                part.X, part.y, part.subjects, lams, n_components=lab.components(spec),
+                prior=spec.prior, n_neighbors=spec.n_neighbors, balanced=spec.balanced_vote,
+                seed=spec.seed, check=lab.check,
+            ):  # fmt: skip
+                yield {"lams": lams, "errors": errors.copy()}
+        except ValueError as error:
+            raise UserError(f"λ cannot be cross-validated here: {error}") from error
+
+    key = (spec.n_components, spec.prior, spec.n_neighbors, spec.balanced_vote)
+    return lab.job("validation", key, work)
+
+
+def as_validation(job: Job) -> Validation | None:
+    if not job.value:
+        return None
+    lams, errors = job.value["lams"], job.value["errors"]
+    order, known = np.argsort(lams), np.ma.masked_invalid(errors)
+    spread = known.std(axis=1) / np.sqrt(np.maximum(known.count(axis=1) - 1, 1))
+    chosen = float(f"{choose_lam(lams, errors):.3g}") if job.done else None
+    means = known.mean(axis=1).filled(np.nan)
+    return Validation(lams[order], means[order], spread.filled(0)[order], chosen)
+
+
+def component_jobs(lab: Lab, spec: FacesSpec, lam: float) -> dict[str, Job]:
+    counts = np.array([r for r in COMPONENT_COUNTS if r <= lab.task.train.X.shape[1]])
+
+    def work(method: str) -> Work:
+        errors, ranks = np.full((2, len(counts)), np.nan)
+        for index, count in enumerate(counts):
+            resized = spec.replace(n_components=int(count))
+            for training in train(lab.scratch(), resized, method, lam):  # noqa: B007
+                yield None
+            errors[index] = lab.score_components(spec, training.components).test.balanced_error
+            ranks[index] = effective_rank(training.components)
+            yield {"components": counts, "errors": errors.copy(), "ranks": ranks.copy()}
+
+    def job(method: str, key: object) -> Job:
+        return lab.job(f"{method}_by_components", (spec.vote_key, key), lambda: work(method))
+
+    return {
+        "rnca": job("rnca", (lam, spec.prior, spec.start, spec.lams)),
+        "nca": job("nca", None),
+        "rca": job("rca", spec.rca_solver),
+    }
+
+
+def as_component_curve(method: str, job: Job) -> ComponentCurve:
+    empty = np.empty(0)
+    return ComponentCurve(
+        method, *(job.value.get(key, empty) for key in ("components", "errors", "ranks"))
+    )

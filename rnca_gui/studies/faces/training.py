@@ -1,0 +1,142 @@
+"""One fit in progress: its steps, its history, and what has been worked out from them."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from rnca_gui.arrays import Floats
+from rnca_gui.errors import UserError
+from rnca_gui.methods.steps import Step
+from rnca_gui.studies.faces.snapshot import METHOD_TITLES, Fit, Projection, Scores
+from rnca_gui.studies.study import Results
+
+# The steps kept for scrubbing hold at most this many weights; beyond it they are thinned.
+MOMENT_WEIGHTS = 600_000
+_clock = itertools.count(1)
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """The features that a fit's components act on: the task's own, or a kernel's."""
+
+    train: Floats
+    test: Floats
+    mean: Floats
+    to_features: Callable[[Floats], Floats] = np.asarray
+    to_filters: Callable[[Floats], Floats] = np.asarray
+
+    def place(self, features: Floats, components: Floats) -> Floats:
+        places: Floats = features @ components.T - (components @ self.mean).astype(np.float32)
+        return places
+
+    def project(self, *matrices: Floats) -> list[Projection]:
+        """Several matrices at once take only one pass over the samples."""
+        stacked = np.concatenate(matrices).astype(np.float32)
+        parts = (self.place(part, stacked) for part in (self.train, self.test))
+        train, test = (np.split(part, len(matrices), axis=1) for part in parts)
+        filters = [self.to_filters(matrix).astype(np.float32) for matrix in matrices]
+        return list(map(Projection, filters, train, test))
+
+
+class Training:
+    def __init__(self, method: str, lam: float, space: Space, steps: Iterator[Step]) -> None:
+        self.method, self.lam, self.space = method, lam, space
+        self.done = self.failed = False
+        self.converged = True
+        self.scale = 1.0
+        # What was last worked out, which may lag behind the optimiser.
+        self.projection: Projection | None = None
+        self.scores: Scores | None = None
+        self.projected_step = -1
+        self.scored_for: object = None
+        self.scored_at = 0
+        self._steps = steps
+        self._history: list[tuple[float, float]] = []
+        self._moments: dict[int, Step] = {}
+        self._stride = 1
+        self._components: Callable[[], Floats] = partial(np.empty, (0, 0))
+
+    @classmethod
+    def restored(cls, method: str, lam: float, space: Space, saved: Results) -> Self:
+        training = cls(method, lam, space, iter(()))
+        components = np.array(saved["components"])
+        training._components = lambda: components
+        training._history = [(fit, penalty) for fit, penalty in saved["history"].tolist()]
+        training.scale, training.converged = float(saved["scale"]), bool(saved["converged"])
+        training.done = True
+        return training
+
+    @property
+    def step(self) -> int:
+        """The number of the last step: 0 at the start, and -1 before that."""
+        return len(self._history) - 1
+
+    @property
+    def components(self) -> Floats:
+        return self._components()
+
+    def advance(self) -> None:
+        self.failed = True
+        try:
+            step = next(self._steps)
+        except (ValueError, ArithmeticError) as error:
+            raise UserError(
+                f"{METHOD_TITLES[self.method]} could not be trained: {error}"
+            ) from error
+        self.failed = False
+        self._history.append((step.fit, step.penalty))
+        self._components = lambda: step.components
+        self.done, self.scale = step.done, step.scale
+        self.converged = step.converged or not step.done
+        self._remember(step)
+
+    def set_projection(self, projection: Projection) -> None:
+        self.projection, self.projected_step = projection, self.step
+
+    def set_scores(self, scores: Scores, scored_for: object) -> None:
+        self.scores, self.scored_for, self.scored_at = scores, scored_for, next(_clock)
+
+    def results(self) -> Results:
+        return {
+            "components": self.components,
+            "history": np.array(self._history),
+            "scale": np.array(self.scale),
+            "converged": np.array(self.converged),
+        }
+
+    def as_fit(self, rotation: Floats, scored: bool) -> Fit:
+        """The fit as it is shown, turned by `rotation`. `scored`: its scores are up to date."""
+        if self.projection is None:
+            return Fit(self.method, self.lam)
+        space, components = self.space, (rotation @ self.components).astype(np.float32)
+
+        def at(step: Step) -> Projection:
+            return space.project(step.components)[0].turned(rotation)
+
+        return Fit(
+            self.method,
+            self.lam,
+            "done" if self.done and scored else "training",
+            self.projection.turned(rotation),
+            self.scores,
+            collapsed=not components.any(),
+            converged=self.converged,
+            history=np.array(self._history),
+            scale=self.scale,
+            moments={number: partial(at, step) for number, step in self._moments.items()},
+            transform=lambda samples: space.place(space.to_features(samples), components),
+        )
+
+    def _remember(self, step: Step) -> None:
+        if step.done or self.step % self._stride == 0:
+            self._moments[self.step] = step
+        if self.step == 0:
+            self._most_moments = max(8, MOMENT_WEIGHTS // step.components.size)
+        if len(self._moments) > self._most_moments and not step.done:
+            self._stride *= 2
+            kept = self._moments.items()
+            self._moments = {number: old for number, old in kept if number % self._stride == 0}

@@ -1,0 +1,79 @@
+"""Opens the window and runs it until it closes."""
+
+import signal
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from PyQt6 import sip
+from PyQt6.QtCore import QSize, QSocketNotifier, QTimer
+from PyQt6.QtWidgets import QApplication
+
+from rnca_gui.errors import UserError
+from rnca_gui.paths import APP_NAME
+from rnca_gui.settings import Spec
+from rnca_gui.ui.faults import explain, report_faults_to
+from rnca_gui.ui.features import build_window
+from rnca_gui.ui.window import APP_TITLE, Window
+
+SCREENSHOT_SIZE = QSize(1366, 768)
+LARGEST_FIRST_SIZE = QSize(1680, 1000)
+# Long enough for the scatters' ranges to come to rest.
+SETTLE_MILLISECONDS = 900
+
+
+def run(workspace: str, spec: Spec, screenshot: Path | None) -> int:
+    application = QApplication([APP_NAME])
+    application.setApplicationDisplayName(APP_TITLE)
+    application.setDesktopFileName(APP_NAME)
+    window = build_window()
+    report_faults_to(window.say)
+    window.workspace(workspace).load(spec)
+    window.show_workspace(workspace)
+    screen = window.screen()
+    if screenshot is not None or screen is None:
+        window.resize(SCREENSHOT_SIZE)
+    else:
+        window.resize(LARGEST_FIRST_SIZE.boundedTo(screen.availableSize() - QSize(0, 30)))
+    if screenshot is not None:
+        window.current.settled.connect(lambda: QTimer.singleShot(SETTLE_MILLISECONDS, _leave))
+    window.show()
+    with _leaving_on_signals():
+        interrupted = application.exec()
+    try:
+        if screenshot is not None and not interrupted and window.isVisible():
+            _save_picture(window, screenshot)
+    finally:
+        window.close_guards.clear()
+        window.close()
+    return interrupted
+
+
+def _leave(status: int = 0) -> None:
+    QApplication.exit(status)
+
+
+def _save_picture(window: Window, path: Path) -> None:
+    if (error := window.current.runner.status.error) is not None:
+        raise UserError(explain(error))
+    if not window.grab().save(str(path)):
+        raise UserError(f"The picture cannot be saved as {path}. Name a .png in a writable folder.")
+
+
+@contextmanager
+def _leaving_on_signals() -> Iterator[None]:
+    """Python sees Ctrl+C only when it runs, so a socket wakes it from Qt's loop without polling."""
+    reader, writer = socket.socketpair()
+    with reader, writer:
+        writer.setblocking(False)
+        signal.set_wakeup_fd(writer.fileno())
+        notifier = QSocketNotifier(sip.voidptr(reader.fileno()), QSocketNotifier.Type.Read)
+        notifier.activated.connect(lambda: reader.recv(16))
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda number, _: _leave(128 + number))
+        try:
+            yield
+        finally:
+            notifier.setEnabled(False)
+            signal.set_wakeup_fd(-1)

@@ -1,0 +1,109 @@
+"""The small plots: error against λ, against the number of components, and the objective."""
+
+import math
+
+import numpy as np
+import pyqtgraph as pg
+from PyQt6.QtWidgets import QWidget
+
+from rnca_gui.output.style import METHOD_COLOURS, PART_COLOURS
+from rnca_gui.studies.faces.snapshot import METHOD_TITLES, FacesSnapshot
+from rnca_gui.ui.plots.lambda_plot import Curve, ErrorPlot, LambdaPlot
+from rnca_gui.ui.plots.legend import Entry, Legend
+from rnca_gui.ui.plots.plot import Plot, pen
+from rnca_gui.ui.theme import theme
+from rnca_gui.ui.widgets.lambda_slider import LambdaScale
+from rnca_gui.ui.widgets.layouts import column, row
+
+
+class WithLegend(QWidget):
+    def __init__(self, plot: QWidget) -> None:
+        super().__init__()
+        self.legend = Legend()
+        self.setLayout(column((plot, 1), row(None, self.legend, None), spacing=0))
+
+
+class ErrorByLambda(WithLegend):
+    def __init__(self) -> None:
+        self.plot = LambdaPlot()
+        super().__init__(self.plot)
+
+    def draw(self, snapshot: FacesSnapshot, scale: LambdaScale) -> None:
+        self.plot.set_scale(scale, snapshot.rnca.lam)
+        fits = [fit for fit in snapshot.columns if fit.method in ("nca", "rnca")]
+        lams, unfinished = [fit.lam for fit in fits], not all(fit.done for fit in snapshot.grid)
+        curves = {
+            name: Curve(lams, errors, PART_COLOURS[part], dashed=unfinished)
+            for name, part, errors in (
+                ("Training", "train", [fit.error("train") for fit in fits]),
+                ("Test", "test", [fit.error("test") for fit in fits]),
+            )
+        }
+        if (found := snapshot.validation) is not None:
+            seen = found.lams >= scale.low
+            curves["Validation"] = Curve(
+                found.lams[seen], found.errors[seen], PART_COLOURS["validation"],
+                band=found.spread[seen],
+            )  # fmt: skip
+        self.plot.set_curves(list(curves.values()))
+        self.legend.set_entries([Entry(name, curve.colour) for name, curve in curves.items()])
+
+
+class _DoublingPlot(ErrorPlot):
+    def position(self, x: float) -> float:
+        return math.log2(x)
+
+
+class ErrorByComponents(WithLegend):
+    """The paper's Figure 3. Under each number of components stands RNCA's effective rank."""
+
+    def __init__(self) -> None:
+        self.plot = _DoublingPlot(
+            "Error by components", "components (RNCA's rank)", "test error, %"
+        )
+        super().__init__(self.plot)
+
+    def draw(self, snapshot: FacesSnapshot) -> None:
+        curves = {
+            METHOD_TITLES[each.method]: Curve(
+                each.components.tolist(), each.errors, METHOD_COLOURS[each.method]
+            )
+            for each in snapshot.by_components
+        }
+        rnca = next((each for each in snapshot.by_components if each.method == "rnca"), None)
+        if rnca is not None and len(rnca.components):
+            ticks = [
+                (math.log2(count), f"{count}" if np.isnan(rank) else f"{count} ({rank:.1f})")
+                for count, rank in zip(rnca.components, rnca.ranks, strict=True)
+            ]
+            self.plot.plotItem.getAxis("bottom").setTicks([ticks])
+            self.plot.box.setXRange(-0.4, ticks[-1][0] + 0.5, padding=0)
+            for each in snapshot.baselines:
+                if each.method == "linear_svm" and each.scores is not None:
+                    level = [each.scores.test.balanced_error] * 2
+                    ends = [1, int(rnca.components[-1])]
+                    curves["Linear SVM"] = Curve(ends, level, METHOD_COLOURS["svm"], True, False)
+        self.plot.set_curves(list(curves.values()))
+        self.legend.set_entries([Entry(n, c.colour, dashed=c.dashed) for n, c in curves.items()])
+
+
+class ObjectiveByStep(WithLegend):
+    def __init__(self) -> None:
+        self.plot = Plot("Objective by step", "step")
+        super().__init__(self.plot)
+        self._lines = [pg.PlotCurveItem() for _ in range(3)]
+        for line in self._lines:
+            self.plot.addItem(line)
+
+    def draw(self, snapshot: FacesSnapshot) -> None:
+        fit, penalty = snapshot.rnca.history.T
+        parts = {
+            "Fit": (fit, PART_COLOURS["validation"]),
+            "Penalty": (penalty, METHOD_COLOURS["nca"]),
+            "Objective = fit − penalty": (fit - penalty, theme().text),
+        }
+        for line, (values, ink) in zip(self._lines, parts.values(), strict=True):
+            line.setData(values, pen=pen(ink))
+        self.plot.box.setXRange(0, max(10, len(fit) - 1), padding=0.02)
+        self.plot.set_titles(f"step of {snapshot.rnca.title}", "")
+        self.legend.set_entries([Entry(name, ink) for name, (_, ink) in parts.items()])

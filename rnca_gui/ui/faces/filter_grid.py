@@ -1,0 +1,201 @@
+"""The paper's Figure 1: the learned filters, a column for each method and λ."""
+
+import math
+
+import numpy as np
+from PyQt6.QtCore import QEvent, QPoint, QRect, QRectF, Qt, pyqtSignal
+from PyQt6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PyQt6.QtWidgets import QAbstractScrollArea, QFrame, QScrollBar, QToolTip, QWidget
+
+from rnca_gui.setting_text import format_number
+from rnca_gui.studies.faces.snapshot import METHOD_TITLES, FacesSnapshot, Fit
+from rnca_gui.ui.faces.filter_rows import BarRows, PictureRows
+from rnca_gui.ui.theme import colour, font, scaled, theme
+from rnca_gui.ui.widgets.text import tip
+
+Align = Qt.AlignmentFlag
+HEADER = 19
+FOOTER = 17
+# The gap before the column of the current λ.
+GAP = 14
+UNFINISHED_OPACITY = 0.72
+
+
+class FilterGrid(QAbstractScrollArea):
+    """RCA, NCA and the grid of λ values, then the fit at the current λ."""
+
+    lam_chosen = pyqtSignal(float)
+    # A filter was asked for: the index into `fits`, and the row.
+    filter_chosen = pyqtSignal(int, int)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Filters")
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setMinimumHeight(HEADER + FOOTER + 48)
+        self.fits: tuple[Fit, ...] = ()
+        self._snapshot: FacesSnapshot | None = None
+        self._rows: PictureRows | BarRows = BarRows(("",), (0, 1))
+        self._canvas, self._bar = QWidget(), QScrollBar()
+        self.setViewport(self._canvas)
+        self.setVerticalScrollBar(self._bar)
+        self._canvas.setAutoFillBackground(False)
+        self._canvas.setCursor(Qt.CursorShape.PointingHandCursor)
+
+    def draw(self, snapshot: FacesSnapshot, components: tuple[int, int], diverging: bool) -> None:
+        self._snapshot = snapshot
+        extra = filter(None, [snapshot.kernel])
+        self.fits = (snapshot.rca, snapshot.nca, *snapshot.grid, snapshot.rnca, *extra)
+        if snapshot.image_shape is None:
+            self._rows = BarRows(snapshot.task.train.dataset.feature_names, components)
+        else:
+            self._rows = PictureRows(snapshot, snapshot.image_shape, diverging)
+        self._fit_scroll_bar()
+        self._canvas.update()
+
+    def column_box(self, index: int) -> QRect:
+        width = self._column_width()
+        left = self._margin() + index * width + scaled(GAP) * (index >= self._current_index())
+        return QRect(left, 0, width, self._canvas.height())
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        if self._snapshot is None:
+            return
+        painter, look = QPainter(self._canvas), theme()
+        self._paint_marks(painter, self._snapshot)
+        margin = QRect(0, 0, self._margin(), self._canvas.height())
+        self._paint_ends(painter, margin, self._rows.margin_title, "Test error", look.muted, False)
+        for index, fit in enumerate(self.fits):
+            current = index == self._current_index()
+            ink = look.accent if current else look.text
+            box = self.column_box(index)
+            self._paint_ends(painter, box, _heading(fit), _footing(fit), ink, fit.done)
+        height, top = self._row_height(), scaled(HEADER) - self._bar.value()
+        painter.setClipRect(0, scaled(HEADER), self._canvas.width(), self._room())
+        painter.setPen(colour(look.muted))
+        painter.setFont(font(0.85))
+        first = self._bar.value() // height
+        for row in range(first, min(self._rows.count, first + self._room() // height + 2)):
+            painter.setOpacity(1)
+            y = top + row * height
+            self._rows.paint_margin(painter, QRect(0, y, margin.width(), height), row)
+            for index, fit in enumerate(self.fits):
+                column = self.column_box(index)
+                painter.setOpacity(1 if fit.done else UNFINISHED_OPACITY)
+                self._rows.paint(painter, QRect(column.left(), y, column.width(), height), row, fit)
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        """A click marks a column's λ; on a column that is marked or has none, it opens the filter."""
+        if event is None or self._snapshot is None or event.button() != Qt.MouseButton.LeftButton:
+            return
+        if (cell := self._cell_at(event.position().toPoint())) is None:
+            return
+        fit = self.fits[cell[0]]
+        if fit.method in ("nca", "rnca") and fit.lam != self._snapshot.rnca.lam:
+            self.lam_chosen.emit(fit.lam)
+        else:
+            self.filter_chosen.emit(*cell)
+
+    def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
+        cell = event and event.buttons() and self._cell_at(event.position().toPoint())
+        if cell and 0 < cell[0] < self._current_index():
+            self.lam_chosen.emit(self.fits[cell[0]].lam)
+
+    def viewportEvent(self, event: QEvent | None) -> bool:
+        if isinstance(event, QHelpEvent):
+            cell = self._cell_at(event.pos())
+            QToolTip.showText(event.globalPos(), tip(_about(self.fits[cell[0]])) if cell else "")
+            return True
+        return super().viewportEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self._fit_scroll_bar()
+
+    def _paint_marks(self, painter: QPainter, snapshot: FacesSnapshot) -> None:
+        """The current column, and a mark that slides along the grid with λ."""
+        lams = [fit.lam for fit in snapshot.grid]
+        lam, first = snapshot.rnca.lam, 2
+        if lam < lams[0]:
+            place = first - 1 + (lam / lams[0]) ** 0.25
+        else:
+            place = first + float(np.interp(math.log(lam), np.log(lams), range(len(lams))))
+        slide = round(place * self._column_width())
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour(theme().tint))
+        painter.drawRoundedRect(QRectF(self.column_box(0).translated(slide, 0)), 6, 6)
+        painter.setPen(colour(theme().accent))
+        current = QRectF(self.column_box(self._current_index())).adjusted(0.5, 0.5, -0.5, -0.5)
+        painter.drawRoundedRect(current, 6, 6)
+        painter.restore()
+
+    def _paint_ends(
+        self, painter: QPainter, box: QRect, heading: str, footing: str, ink: str, done: bool
+    ) -> None:
+        for text, top, height, bold in (
+            (heading, 0, HEADER, ink != theme().muted),
+            (footing, box.height() - scaled(FOOTER) - 1, FOOTER, False),
+        ):
+            painter.setFont(font(0.95, bold=bold))
+            painter.setPen(colour(ink if done or bold else theme().muted))
+            fitted = painter.fontMetrics().elidedText(
+                text, Qt.TextElideMode.ElideRight, box.width()
+            )
+            line = QRect(box.left(), top, box.width(), scaled(height))
+            painter.drawText(line, Align.AlignCenter, fitted)
+
+    def _cell_at(self, point: QPoint) -> tuple[int, int] | None:
+        row = (point.y() - scaled(HEADER) + self._bar.value()) // self._row_height()
+        for index in range(len(self.fits)):
+            if self.column_box(index).contains(point):
+                return index, min(max(row, 0), self._rows.count - 1)
+        return None
+
+    def _current_index(self) -> int:
+        return 2 + (len(self._snapshot.grid) if self._snapshot else 0)
+
+    def _margin(self) -> int:
+        return self._rows.margin_width((self._canvas.width() - scaled(GAP)) // (len(self.fits) + 1))
+
+    def _column_width(self) -> int:
+        return max(
+            1, (self._canvas.width() - scaled(GAP) - self._margin()) // max(len(self.fits), 1)
+        )
+
+    def _room(self) -> int:
+        return self._canvas.height() - scaled(HEADER) - scaled(FOOTER)
+
+    def _row_height(self) -> int:
+        return self._rows.height(self._room(), self._column_width())
+
+    def _fit_scroll_bar(self) -> None:
+        self._bar.setRange(0, max(0, self._rows.count * self._row_height() - self._room()))
+        self._bar.setPageStep(self._room())
+        self._bar.setSingleStep(self._row_height() // 2)
+
+
+def _heading(fit: Fit) -> str:
+    if fit.method == "rnca":
+        return f"λ = {format_number(fit.lam)}"
+    return "Kernel" if fit.method == "kernel_rnca" else METHOD_TITLES[fit.method]
+
+
+def _footing(fit: Fit) -> str:
+    if fit.done:
+        return f"{100 * fit.error('test'):.1f} %"
+    return {"waiting": "waiting", "blended": "provisional"}.get(fit.state, f"step {fit.step}")
+
+
+def _about(fit: Fit) -> str:
+    if fit.projection is None:
+        return f"{fit.title} waits for the fit that it starts from."
+    values = ", ".join(f"{value:.3g}" for value in fit.singular_values[:8])
+    zeros = float(np.mean(fit.projection.filters == 0))
+    lines = [fit.title, f"Singular values: {values}{', …' * (len(fit.singular_values) > 8)}"]
+    if zeros:
+        lines.append(f"Weights that are exactly zero: {100 * zeros:.0f} %")
+    if fit.method == "kernel_rnca":
+        lines.append("Each picture shows how much its component responds to each feature.")
+    return "\n".join(lines)

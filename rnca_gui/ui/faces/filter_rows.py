@@ -1,0 +1,120 @@
+"""The rows of the filter grid: pictures when the features are pixels, and bars when they are not."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PyQt6.QtCore import QRect, QRectF, Qt
+from PyQt6.QtGui import QImage, QPainter
+
+from rnca_gui.arrays import Floats
+from rnca_gui.output.style import filter_colours
+from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
+from rnca_gui.ui.theme import colour, scaled, theme
+
+Align = Qt.AlignmentFlag
+SMALLEST_TILE = 32
+NORM_HEIGHT = 13
+
+
+def weights_image(weights: Floats, shape: tuple[int, int], diverging: bool = False) -> QImage:
+    """On a scale symmetric about zero."""
+    reach = float(np.abs(weights).max()) or 1.0
+    return shades_image(weights / (2 * reach) + 0.5, shape, diverging)
+
+
+def picture_image(values: Floats, shape: tuple[int, int]) -> QImage:
+    """From black at the lowest value to white at the highest."""
+    return shades_image((values - values.min()) / (float(np.ptp(values)) or 1.0), shape)
+
+
+def shades_image(shades: Floats, shape: tuple[int, int], diverging: bool = False) -> QImage:
+    pixels = filter_colours(diverging)[np.rint(255 * np.clip(shades, 0, 1)).astype(np.intp)]
+    height, width = shape
+    return QImage(pixels.tobytes(), width, height, 3 * width, QImage.Format.Format_RGB888).copy()
+
+
+@dataclass(frozen=True)
+class PictureRows:
+    """A row for each component. The margin shows the mean face."""
+
+    snapshot: FacesSnapshot
+    shape: tuple[int, int]
+    diverging: bool
+    margin_title = "Mean face"
+
+    @property
+    def count(self) -> int:
+        return min(self.snapshot.spec.n_components, len(self.snapshot.mean))
+
+    def margin_width(self, even_share: int) -> int:
+        return even_share
+
+    def height(self, room: int, column_width: int) -> int:
+        tallest = (column_width - 8) * self.shape[0] // self.shape[1] + scaled(NORM_HEIGHT)
+        shown = min(self.count, max(2, room // max(tallest, 1)))
+        return max(min(room // shown, tallest), SMALLEST_TILE + scaled(NORM_HEIGHT))
+
+    def paint_margin(self, painter: QPainter, box: QRect, row: int) -> None:
+        if row == 0:
+            painter.drawImage(self._tile(box), picture_image(self.snapshot.mean, self.shape))
+        elif self.count > 2:
+            painter.drawText(self._tile(box), Align.AlignCenter, f"{row + 1}")
+
+    def paint(self, painter: QPainter, box: QRect, row: int, fit: Fit) -> None:
+        tile = self._tile(box)
+        if fit.projection is None:
+            painter.fillRect(tile, colour(theme().window))
+            return
+        weights = fit.projection.filters[row]
+        painter.drawImage(tile, weights_image(weights, self.shape, self.diverging))
+        under = QRect(box.left(), tile.bottom() + 1, box.width(), scaled(NORM_HEIGHT))
+        norm = "collapsed" if fit.collapsed else f"{np.linalg.norm(weights):.3g}"
+        painter.drawText(under, Align.AlignHCenter | Align.AlignTop, norm)
+
+    def _tile(self, box: QRect) -> QRect:
+        height = min(
+            box.height() - scaled(NORM_HEIGHT), box.width() * self.shape[0] // self.shape[1]
+        )
+        width = height * self.shape[1] // self.shape[0]
+        return QRect(box.center().x() - width // 2 + 1, box.top(), width, height)
+
+
+@dataclass(frozen=True)
+class BarRows:
+    """A row for each feature, with a bar for each of the two components on show."""
+
+    names: Sequence[str]
+    components: tuple[int, int]
+    margin_title = "Feature"
+
+    @property
+    def count(self) -> int:
+        return len(self.names)
+
+    def margin_width(self, even_share: int) -> int:
+        return scaled(170)
+
+    def height(self, room: int, column_width: int) -> int:
+        return min(max(room // self.count, scaled(14)), scaled(28))
+
+    def paint_margin(self, painter: QPainter, box: QRect, row: int) -> None:
+        box = box.adjusted(0, 0, -6, 0)
+        name = painter.fontMetrics().elidedText(
+            self.names[row], Qt.TextElideMode.ElideMiddle, box.width()
+        )
+        painter.drawText(box, Align.AlignRight | Align.AlignVCenter, name)
+
+    def paint(self, painter: QPainter, box: QRect, row: int, fit: Fit) -> None:
+        look, middle = theme(), box.center().x()
+        painter.fillRect(middle, box.top(), 1, box.height(), colour(look.line))
+        if fit.projection is None or fit.collapsed:
+            return
+        filters = fit.projection.filters
+        shown = filters[[r for r in dict.fromkeys(self.components) if r < len(filters)]]
+        reach = float(np.abs(shown).max(initial=0)) or 1.0
+        thickness = (box.height() - 3) / max(len(shown), 1)
+        for index, (weights, ink) in enumerate(zip(shown, (look.accent, look.muted), strict=False)):
+            length = float(weights[row]) / reach * (box.width() / 2 - 8)
+            bar = QRectF(middle, box.top() + 1 + index * thickness, length, thickness)
+            painter.fillRect(bar.normalized(), colour(ink))

@@ -1,0 +1,87 @@
+"""The two panels at the right: the error tables, and the small plots."""
+
+from collections.abc import Callable
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QStackedWidget, QWidget
+
+from rnca_gui.output import faces
+from rnca_gui.output.table import Table
+from rnca_gui.studies.faces.snapshot import FacesSnapshot
+from rnca_gui.ui.faces.curves import ErrorByComponents, ErrorByLambda, ObjectiveByStep
+from rnca_gui.ui.widgets.buttons import button
+from rnca_gui.ui.widgets.lambda_slider import LambdaScale
+from rnca_gui.ui.widgets.layouts import column, holder, row
+from rnca_gui.ui.widgets.panel import Panel
+from rnca_gui.ui.widgets.table_view import TableView
+from rnca_gui.ui.widgets.text import label
+
+DEFAULT_REPEATS = 10
+
+
+class OnRequest(QStackedWidget):
+    """A view of something costly, which shows an invitation until it is asked for."""
+
+    def __init__(self, view: QWidget, words: str, action: str, ask: Callable[[], object]) -> None:
+        super().__init__()
+        invitation = label(words, "muted", wrap=True)
+        invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.button = button(action, words, ask)
+        self.addWidget(holder(column(None, invitation, row(None, self.button, None), None)))
+        self.addWidget(view)
+
+    def set_asked(self, asked: bool) -> None:
+        self.setCurrentIndex(int(asked))
+
+
+class TablesPanel(Panel):
+    def __init__(self, change: Callable[..., None]) -> None:
+        self.errors, self.by_class = TableView("Errors"), TableView("Errors by class")
+        super().__init__("errors", "Errors", self.errors, "How often each method is wrong.")
+        self.repeats = TableView("Errors over seeds")
+        self.repeating = OnRequest(
+            self.repeats,
+            "Is the difference real? Repeat everything with other seeds, and see each mean error "
+            "with an interval that counts people, not photos.",
+            f"Repeat over {DEFAULT_REPEATS} seeds",
+            lambda: change(repeats=DEFAULT_REPEATS),
+        )
+        self.add_page("errors_by_class", "By class", self.by_class, "Each class's error rate.")
+        self.add_page("repeats", "Over seeds", self.repeating, "Mean errors, with intervals.")
+
+    def draw(self, snapshot: FacesSnapshot) -> None:
+        asked = snapshot.spec.repeats > 0
+        self.repeating.set_asked(asked)
+        view, make = {
+            "errors": (self.errors, faces.error_table),
+            "errors_by_class": (self.by_class, faces.per_class_table),
+            "repeats": (self.repeats, faces.repeats_table),
+        }[self.key]
+        table = make(snapshot) or Table("", "", (), (), "The first seed is running…" * asked)
+        view.set_table(table)
+        self.set_caption(table.caption)
+
+
+class CurvesPanel(Panel):
+    def __init__(self, change: Callable[..., None]) -> None:
+        self.by_lambda, self.by_components = ErrorByLambda(), ErrorByComponents()
+        self.by_step = ObjectiveByStep()
+        super().__init__("by_lambda", "Error by λ", self.by_lambda, "Balanced error at each λ.")
+        self.by_lambda.plot.lam_chosen.connect(lambda lam: change(lam=lam))
+        self.surveying = OnRequest(
+            self.by_components,
+            "Do more components help? Train RCA, NCA and RNCA with 1 to 64 of them.",
+            "Train them all",
+            lambda: change(by_components=True),
+        )
+        self.add_page("by_components", "By components", self.surveying, "The paper's Figure 3.")
+        self.add_page("steps", "Steps", self.by_step, "The objective at each step, in its parts.")
+
+    def draw(self, snapshot: FacesSnapshot, scale: LambdaScale) -> None:
+        self.surveying.set_asked(snapshot.spec.by_components)
+        if self.key == "by_lambda":
+            self.by_lambda.draw(snapshot, scale)
+        elif self.key == "by_components":
+            self.by_components.draw(snapshot)
+        else:
+            self.by_step.draw(snapshot)

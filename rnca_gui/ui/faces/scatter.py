@@ -1,0 +1,142 @@
+"""One scatter of projected samples, with equal axis scales and a range that eases."""
+
+import math
+
+import numpy as np
+from PyQt6.QtCore import QPointF, QRectF, Qt, QTimer
+from PyQt6.QtGui import QMouseEvent, QPainter, QResizeEvent
+
+from rnca_gui.arrays import Floats, Ints
+from rnca_gui.setting_text import format_number
+from rnca_gui.ui.plots.markers import Marker
+from rnca_gui.ui.plots.plot import Plot, pen
+from rnca_gui.ui.plots.point_cloud import PointCloud
+from rnca_gui.ui.theme import colour, font, scaled, theme
+
+EASE_MILLISECONDS = 25
+# The share of the remaining way that each frame covers.
+EASE_SHARE = 0.35
+PADDING = 1.12
+
+
+class Scatter(Plot):
+    """The wheel zooms, a drag pans, and a double click shows everything again."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, axes=False)
+        self.setMinimumSize(60, 60)
+        self.box.setMouseEnabled(True, True)
+        self.box.disableAutoRange()
+        self.box.sigRangeChangedManually.connect(self._hold_view)
+        self.cloud = PointCloud()
+        self.addItem(self.cloud, ignoreBounds=True)
+        self.points: Floats = np.empty((0, 2))
+        self.caption = self.message = ""
+        self.finished = True
+        self._bounds: Floats | None = None
+        # Centre x, centre y, and data units per pixel.
+        self._view: Floats | None = None
+        self._held = False
+        self._easing = QTimer(self)
+        self._easing.setInterval(EASE_MILLISECONDS)
+        self._easing.timeout.connect(self._ease)
+
+    @property
+    def at_rest(self) -> bool:
+        return not self._easing.isActive()
+
+    def set_points(self, points: Floats, kinds: Ints, markers: tuple[Marker, ...]) -> None:
+        self.points = points
+        self.cloud.set_points(points, kinds, markers)
+
+    def set_words(self, caption: str, message: str, finished: bool) -> None:
+        """`caption` goes in a corner, and `message` in the middle."""
+        if (caption, message, finished) != (self.caption, self.message, self.finished):
+            self.caption, self.message, self.finished = caption, message, finished
+            self.cloud.setOpacity(1 if finished else 0.7)
+            self.viewport().update()
+
+    def frame(self, bounds: Floats) -> None:
+        """Ease towards showing [[left, bottom], [right, top]], unless the user has zoomed."""
+        if self._bounds is None or not np.array_equal(bounds, self._bounds):
+            self._bounds = bounds
+            if self._view is None:
+                self._ease()
+            elif not self._held and self.at_rest:
+                self._easing.start()
+
+    def release_view(self) -> None:
+        self._held = False
+        self._easing.start()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.release_view()
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        # pyqtgraph's constructor resizes before ours has run.
+        if "_easing" in vars(self):
+            if not self._held:
+                self._view = None
+                self._ease()
+            elif self._view is not None:
+                self._show(self._view)
+
+    def drawForeground(self, painter: QPainter, _: QRectF) -> None:
+        look, box = theme(), QRectF(self.viewport().rect())
+        painter.save()
+        painter.resetTransform()
+        painter.setPen(pen(look.line, 1, dashed=not self.finished))
+        painter.drawRect(box.adjusted(0, 0, -1, -1))
+        painter.setFont(font(0.92))
+        painter.setPen(colour(look.muted))
+        painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, self.message)
+        corner = Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignLeft
+        words = painter.boundingRect(box.adjusted(5, 3, -5, -3), corner, self.caption)
+        painter.fillRect(words, colour(look.card, 0.75))
+        painter.setPen(colour(look.text if self.finished else look.muted))
+        painter.drawText(words, corner, self.caption)
+        if len(self.points) and self._view is not None:
+            self._paint_scale_bar(painter, box, float(self._view[2]))
+        painter.restore()
+
+    def _paint_scale_bar(self, painter: QPainter, box: QRectF, unit: float) -> None:
+        longest = unit * box.width() / 5
+        power = 10.0 ** math.floor(math.log10(longest))
+        length = max(step * power for step in (1, 2, 5) if step * power <= longest * 1.001)
+        end = box.bottomRight() - QPointF(7, 7)
+        start = end - QPointF(length / unit, 0)
+        painter.setPen(pen(theme().muted, 1))
+        painter.drawLine(start, end)
+        painter.setFont(font(0.8))
+        words = QRectF(end.x() - 80, end.y() - scaled(14), 80, scaled(13))
+        painter.drawText(words, Qt.AlignmentFlag.AlignRight, format_number(length))
+
+    def _ease(self) -> None:
+        if self._bounds is None:
+            self._easing.stop()
+            return
+        room = np.maximum([self.width(), self.height()], 1)
+        unit = float(np.max(PADDING * np.ptp(self._bounds, axis=0) / room)) or 1.0
+        target = np.append(self._bounds.mean(axis=0), unit)
+        view = target if self._view is None else self._view
+        apart = max(np.abs(view[:2] - target[:2]).max() / unit, 100 * abs(math.log(view[2] / unit)))
+        if apart < 1.5:
+            self._easing.stop()
+            self._show(target)
+        else:
+            centre = view[:2] + EASE_SHARE * (target[:2] - view[:2])
+            self._show(np.append(centre, view[2] * (unit / view[2]) ** EASE_SHARE))
+
+    def _show(self, view: Floats) -> None:
+        self._view = view
+        x, y, unit = view.tolist()
+        width, height = unit * self.width(), unit * self.height()
+        self.box.setRange(QRectF(x - width / 2, y - height / 2, width, height), padding=0)
+
+    def _hold_view(self) -> None:
+        self._held = True
+        self._easing.stop()
+        seen = self.box.viewRect()
+        # The box can also be stretched along one axis; the scales must stay equal.
+        self._show(np.array([seen.center().x(), seen.center().y(), seen.width() / self.width()]))

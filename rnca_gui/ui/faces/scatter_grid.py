@@ -1,0 +1,123 @@
+"""The paper's Figure 2: training and test scatters, a column for each method."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PyQt6.QtCore import Qt, pyqtSignal
+from PyQt6.QtGui import QPainter, QPaintEvent
+from PyQt6.QtWidgets import QGridLayout, QWidget
+
+from rnca_gui.data.task import Task
+from rnca_gui.output.faces import PARTS, pin_difference, pin_title
+from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, plane
+from rnca_gui.ui.faces.scatter import Scatter
+from rnca_gui.ui.plots.markers import class_markers
+from rnca_gui.ui.theme import colour, font, looks, scaled, theme
+from rnca_gui.ui.widgets.text import ElidedLabel, tip
+
+
+@dataclass(frozen=True, eq=False)
+class Shown:
+    """What one column shows."""
+
+    title: str
+    task: Task
+    fit: Fit
+    detail: str = ""
+
+
+class ScatterColumn:
+    def __init__(self) -> None:
+        self.heading = ElidedLabel(role="title")
+        self.heading.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.scatters = {part: Scatter(f"{words} samples") for part, words in PARTS.items()}
+        self.shown: Shown | None = None
+        self._drawn: tuple[object, ...] = ()
+
+    @property
+    def widgets(self) -> list[QWidget]:
+        return [self.heading, *self.scatters.values()]
+
+    def draw(self, shown: Shown, components: tuple[int, int]) -> None:
+        self.shown, fit = shown, shown.fit
+        self.heading.setText(shown.title)
+        self.heading.setToolTip(tip(shown.detail))
+        message = "Collapsed: every sample lies on one point." if fit.collapsed else ""
+        for part, scatter in self.scatters.items():
+            error = fit.error("train" if part == "train" else "test")
+            caption = "provisional" if fit.state == "blended" else ""
+            scatter.set_words(
+                caption if np.isnan(error) else f"{100 * error:.1f} %", message, fit.done
+            )
+            scatter.setAccessibleName(f"{shown.title}, {PARTS[part]} samples")
+        if self._drawn != (drawn := (fit.projection, shown.task, components)):
+            self._drawn = drawn
+            self._place(shown, components)
+
+    def _place(self, shown: Shown, components: tuple[int, int]) -> None:
+        projection, markers = shown.fit.projection, class_markers(len(shown.task.classes))
+        if projection is None or shown.fit.collapsed:
+            for scatter in self.scatters.values():
+                scatter.set_points(np.empty((0, 2)), np.empty(0, np.intp), markers)
+            return
+        planes = plane(projection, components)
+        ends = [[axis.min(), axis.max()] for places in planes for axis in places.T]
+        corners = np.array(ends, float).reshape(2, 2, 2)
+        bounds = np.array([corners[:, :, 0].min(axis=0), corners[:, :, 1].max(axis=0)])
+        parts = (shown.task.train, shown.task.test)
+        for scatter, places, part in zip(self.scatters.values(), planes, parts, strict=True):
+            scatter.set_points(places, part.y, markers)
+            scatter.frame(bounds)
+
+
+class _RowTitle(QWidget):
+    def __init__(self, text: str) -> None:
+        super().__init__()
+        self._text = text
+        looks.changed.connect(self._restyle)
+        self._restyle()
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        painter = QPainter(self)
+        painter.setFont(font(0.95))
+        painter.setPen(colour(theme().muted))
+        painter.translate(0, self.height())
+        painter.rotate(-90)
+        painter.drawText(self.rect().transposed(), Qt.AlignmentFlag.AlignCenter, self._text)
+
+    def _restyle(self) -> None:
+        self.setFixedWidth(scaled(15))
+
+
+class ScatterGrid(QWidget):
+    column_added = pyqtSignal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.columns: list[ScatterColumn] = []
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 2)
+        self._grid.setSpacing(4)
+        for row, words in enumerate(PARTS.values(), 1):
+            self._grid.addWidget(_RowTitle(words), row, 0)
+            self._grid.setRowStretch(row, 1)
+
+    def draw(self, snapshot: FacesSnapshot, components: tuple[int, int]) -> None:
+        wanted = [Shown(fit.title, snapshot.task, fit) for fit in snapshot.compared]
+        for number, pin in enumerate(snapshot.pins, 1):
+            detail = pin_difference(snapshot, pin)
+            wanted.append(Shown(pin_title(number, pin), pin.task, pin.fit, detail))
+        while len(self.columns) < len(wanted):
+            self.columns.append(ScatterColumn())
+            for row, widget in enumerate(self.columns[-1].widgets):
+                self._grid.addWidget(widget, row, len(self.columns))
+            self.column_added.emit(self.columns[-1])
+        for index, column in enumerate(self.columns):
+            used = index < len(wanted)
+            self._grid.setColumnStretch(index + 1, int(used))
+            for widget in column.widgets:
+                widget.setVisible(used)
+            if used:
+                column.draw(wanted[index], components)
+            else:
+                column.shown = None

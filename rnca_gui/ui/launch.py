@@ -1,0 +1,63 @@
+"""The entry point of `rnca-gui`: reads the command, and checks the system before Qt is loaded."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from rnca_gui import __version__
+from rnca_gui.cli.main import USER_MISTAKE, tolerate_narrow_consoles
+from rnca_gui.cli.specs import DATA_HELP, add_workspace_arguments, spec_from_arguments
+from rnca_gui.errors import UserError
+from rnca_gui.studies.catalog import KINDS
+from rnca_gui.ui.system_libraries import missing_packages, platform_plugin
+
+
+def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    """The flags are those of the `rnca` command for the chosen workspace."""
+    own = argparse.ArgumentParser("rnca-gui", add_help=False, allow_abbrev=False)
+    own.add_argument("--workspace", choices=KINDS, default="faces", help="The one to show first.")
+    own.add_argument(
+        "--screenshot", type=Path, metavar="FILE.png",
+        help="Wait for the training to end, save a picture of the window, and exit.",
+    )  # fmt: skip
+    parser = argparse.ArgumentParser(
+        "rnca-gui",
+        description=f"RNCA Explorer. DATA: {DATA_HELP}",
+        parents=[own],
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    add_workspace_arguments(parser, own.parse_known_args(argv)[0].workspace)
+    return parser.parse_args(argv)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    tolerate_narrow_consoles()
+    arguments = parse(argv)
+    try:
+        spec = spec_from_arguments(arguments.workspace, arguments)
+        _check_system(headless=arguments.screenshot is not None)
+        from rnca_gui.ui.application import run
+
+        return run(arguments.workspace, spec, arguments.screenshot)
+    except UserError as error:
+        print(f"rnca-gui: {error}", file=sys.stderr)
+        return USER_MISTAKE
+
+
+def _check_system(headless: bool) -> None:
+    if sys.platform == "linux" and not platform_plugin():
+        if not headless:
+            raise UserError("There is no display. Use --screenshot FILE.png, or the rnca command.")
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    if missing := missing_packages():
+        raise UserError(
+            "Qt needs system libraries that are missing. On Debian and Ubuntu, install them with:\n"
+            f"  sudo apt-get install {' '.join(missing)}"
+        )
+
+
+if __name__ == "__main__":
+    sys.exit(main())
