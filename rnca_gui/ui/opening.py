@@ -22,7 +22,7 @@ class Opening(QObject):
     """Data goes to the current workspace, unless one of `window.openers` takes the file."""
 
     def __init__(self, window: Window) -> None:
-        super().__init__(window)
+        super().__init__(window)  # type: ignore[arg-type, unused-ignore]
         self._window = window
         window.command("File", "&Open…", partial(self._ask, False), QKeySequence.StandardKey.Open)
         window.command("File", "Open a &folder…", partial(self._ask, True), "Ctrl+Shift+O")
@@ -31,7 +31,7 @@ class Opening(QObject):
         window.menus["File"].addMenu(self.recent)
         window.workspace_built.connect(lambda built: built.data_opened.connect(remember))
         window.setAcceptDrops(True)
-        window.installEventFilter(self)
+        window.installEventFilter(self)  # type: ignore[arg-type, unused-ignore]
 
     def open(self, source: Source) -> None:
         if not any(opener(Path(source.path)) for opener in self._window.openers):

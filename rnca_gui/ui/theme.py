@@ -3,11 +3,12 @@
 from dataclasses import asdict, dataclass, replace
 from string import Template
 
-from PyQt6.QtCore import QObject, Qt, pyqtSignal
+from PyQt6.QtCore import QObject, Qt
 from PyQt6.QtGui import QColor, QFont, QPalette
 from PyQt6.QtWidgets import QApplication
 
 from rnca_gui.paths import RESOURCES
+from rnca_gui.ui.signals import Signal
 
 BASE_FONT_PIXELS = 12
 
@@ -46,7 +47,7 @@ DARK = Theme(
 class _Looks(QObject):
     """Holds the current theme. Connect `changed` to a bound method of a widget to restyle it."""
 
-    changed = pyqtSignal()
+    changed = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -112,7 +113,7 @@ def _dress_application(look: Theme) -> None:
             palette.setColor(each, QColor(value))
     for each in (role.WindowText, role.Text, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, colour(look.muted, 0.7))
-    application = QApplication.instance()
+    application: object = QApplication.instance()
     assert isinstance(application, QApplication)
     application.setPalette(palette)
     application.setFont(font())

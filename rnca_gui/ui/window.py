@@ -5,12 +5,12 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtGui import QAction, QCloseEvent, QIcon, QKeySequence, QUndoGroup
 from PyQt6.QtWidgets import QFrame, QMenu, QMenuBar, QStackedWidget, QTabBar, QWidget
 
 from rnca_gui.paths import RESOURCES
 from rnca_gui.studies.catalog import KINDS
+from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.widgets.layouts import column, row
 from rnca_gui.ui.widgets.text import describe, tip
 from rnca_gui.ui.workspace import Workspace
@@ -22,9 +22,9 @@ MENUS = ("&File", "&Edit", "&View", "&Run", "&Lessons", "E&xport", "&Help")
 class Window(QWidget):
     """Features, such as study files and lessons, attach themselves in `features.py`."""
 
-    workspace_built = pyqtSignal(object)
-    workspace_shown = pyqtSignal(object)
-    closed = pyqtSignal()
+    workspace_built = Signal(object)
+    workspace_shown = Signal(object)
+    closed = Signal()
 
     def __init__(self) -> None:
         super().__init__()

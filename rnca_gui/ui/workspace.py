@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import Any, Generic
 
-from PyQt6.QtCore import QTimer, pyqtSignal
+from PyQt6.QtCore import QTimer
 from PyQt6.QtGui import QShowEvent, QUndoCommand, QUndoStack
 from PyQt6.QtWidgets import QWidget
 
@@ -15,6 +15,7 @@ from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.runner import Runner, Status
 from rnca_gui.studies.study import Results, SnapshotT, SpecT
 from rnca_gui.ui.faults import explain
+from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.theme import looks, scaled
 from rnca_gui.ui.widgets.banner import Banner, Offers
 from rnca_gui.ui.widgets.controls import Control, Typed, make_control
@@ -37,13 +38,13 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
     Nothing is computed until the workspace is first shown.
     """
 
-    spec_changed = pyqtSignal()
+    spec_changed = Signal()
     # A new snapshot is on screen.
-    drawn = pyqtSignal()
+    drawn = Signal()
     # A run has ended: finished, failed or cancelled.
-    settled = pyqtSignal()
+    settled = Signal()
     # The user chose data of their own.
-    data_opened = pyqtSignal(object)
+    data_opened = Signal(object)
 
     def __init__(self, name: str, spec: SpecT) -> None:
         super().__init__()

@@ -44,7 +44,8 @@ class Job:
         while not self.done:
             self.failed = True
             try:
-                self.value = next(self._work) or self.value
+                found = next(self._work)
+                self.value = found or self.value
             except StopIteration:
                 self.done = True
             self.failed = False

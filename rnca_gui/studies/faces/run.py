@@ -75,7 +75,7 @@ class Run:
         curves = self._by_components().items()
         snapshot = FacesSnapshot(
             spec=spec,
-            step=max(training.step for training in trainings) if trainings else 0,
+            step=max(0, *(training.step for training in trainings)),
             task=lab.task,
             mean=lab.problem.mean,
             lam_max=lam_max,
@@ -83,13 +83,13 @@ class Run:
             nca=nca,
             grid=grid,
             rnca=rnca,
-            kernel=kernel and self._gallery.show(kernel, rnca),
+            kernel=self._gallery.show(kernel, rnca) if kernel else None,
             baselines=tuple(as_baseline(m, lab.task, job) for m, job in self._baselines.items()),
-            validation=self._validation and surveys.as_validation(self._validation),
+            validation=surveys.as_validation(self._validation) if self._validation else None,
             by_components=tuple(surveys.as_component_curve(name, job) for name, job in curves),
-            repeats=self._repeats and as_repeats(lab.task, self._repeats),
+            repeats=as_repeats(lab.task, self._repeats) if self._repeats else None,
         )
-        return replace(snapshot, step=max(snapshot.step, 0), notes=self._notes(snapshot))
+        return replace(snapshot, notes=self._notes(snapshot))
 
     def results(self) -> Results:
         """All that is finished, with the checksums of the data that it belongs to."""
@@ -109,7 +109,7 @@ class Run:
         if self.spec.lam is not None or self._validation is None:
             return self.spec.lam
         validation = surveys.as_validation(self._validation)
-        return validation and validation.chosen
+        return validation.chosen if validation else None
 
     def _trainings(self) -> list[Training]:
         """The fits that can run now, the current λ's first."""

@@ -131,7 +131,8 @@ class Fit:
         if self.projection is None:
             return np.empty(0)
         filters = self.projection.filters.astype(np.float64)
-        return np.sqrt(np.maximum(np.linalg.eigvalsh(filters @ filters.T)[::-1], 0))
+        squares: Floats = np.linalg.eigvalsh(filters @ filters.T)[::-1]
+        return np.sqrt(squares.clip(min=0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -245,7 +246,7 @@ def blend(nca: Fit, grid: tuple[Fit, ...], lam: float, lam_max: float) -> Fit:
             return fit
     below = [fit for fit in known if fit.lam < lam][-1]
     above = next((fit for fit in known if fit.lam > lam), None)
-    low, high = below.projection, above and above.projection
+    low, high = below.projection, above.projection if above else None
     if low is None or (above is not None and high is None):
         projection = low or high
     elif above is None or high is None:

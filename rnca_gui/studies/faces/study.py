@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from rnca_gui.arrays import Array
 from rnca_gui.methods.compilation import is_compiled, warm_up
 from rnca_gui.studies.faces.lab import Lab, named, part_of
 from rnca_gui.studies.faces.run import Run, checksums
@@ -89,7 +90,8 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
                 self._report.check()
             return Pin(pinned, run.lab.task, run.snapshot().rnca), run.results()
 
-        pins, results = [], {}
+        pins = []
+        results: dict[str, Array] = {}
         for number, pinned in enumerate(spec.pins, 1):
             made, own = self._pins.get(pinned, lambda: pin(pinned, f"pin{number}"))  # noqa: B023
             pins.append(made)

@@ -35,7 +35,7 @@ class DataControls:
             )
 
     def show(self, spec: FacesSpec, snapshot: FacesSnapshot | None) -> None:
-        task = snapshot and snapshot.task
+        task = snapshot.task if snapshot else None
         samples = {path: sample.title for path, sample in SAMPLES.items()}
         self.train.set_choices({**samples, spec.train.path: title_of(spec.train), **ACTIONS})
         self.train.set_value(spec.train.path)

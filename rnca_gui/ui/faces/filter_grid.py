@@ -3,13 +3,14 @@
 import math
 
 import numpy as np
-from PyQt6.QtCore import QEvent, QPoint, QRect, QRectF, Qt, pyqtSignal
+from PyQt6.QtCore import QEvent, QPoint, QRect, QRectF, Qt
 from PyQt6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PyQt6.QtWidgets import QAbstractScrollArea, QFrame, QScrollBar, QToolTip, QWidget
 
 from rnca_gui.setting_text import format_number
 from rnca_gui.studies.faces.snapshot import METHOD_TITLES, FacesSnapshot, Fit
 from rnca_gui.ui.faces.filter_rows import BarRows, PictureRows
+from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.theme import colour, font, scaled, theme
 from rnca_gui.ui.widgets.text import tip
 
@@ -24,9 +25,9 @@ UNFINISHED_OPACITY = 0.72
 class FilterGrid(QAbstractScrollArea):
     """RCA, NCA and the grid of λ values, then the fit at the current λ."""
 
-    lam_chosen = pyqtSignal(float)
+    lam_chosen = Signal(float)
     # A filter was asked for: the index into `fits`, and the row.
-    filter_chosen = pyqtSignal(int, int)
+    filter_chosen = Signal(int, int)
 
     def __init__(self) -> None:
         super().__init__()
@@ -86,7 +87,7 @@ class FilterGrid(QAbstractScrollArea):
                 self._rows.paint(painter, QRect(column.left(), y, column.width(), height), row, fit)
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
-        """A click marks a column's λ; on a column that is marked or has none, it opens the filter."""
+        """A click chooses a column's λ or, where that changes nothing, its filter."""
         if event is None or self._snapshot is None or event.button() != Qt.MouseButton.LeftButton:
             return
         if (cell := self._cell_at(event.position().toPoint())) is None:

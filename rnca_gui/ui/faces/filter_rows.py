@@ -1,4 +1,4 @@
-"""The rows of the filter grid: pictures when the features are pixels, and bars when they are not."""
+"""The rows of the filter grid: pictures when the features are pixels, otherwise bars."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from PyQt6.QtCore import Qt, pyqtSignal
+from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QPainter, QPaintEvent
 from PyQt6.QtWidgets import QGridLayout, QWidget
 
@@ -12,6 +12,7 @@ from rnca_gui.output.faces import PARTS, pin_difference, pin_title
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, plane
 from rnca_gui.ui.faces.scatter import Scatter
 from rnca_gui.ui.plots.markers import class_markers
+from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.theme import colour, font, looks, scaled, theme
 from rnca_gui.ui.widgets.text import ElidedLabel, tip
 
@@ -90,7 +91,7 @@ class _RowTitle(QWidget):
 
 
 class ScatterGrid(QWidget):
-    column_added = pyqtSignal(object)
+    column_added = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()

@@ -135,7 +135,7 @@ class FacesWorkspace(Workspace[FacesSpec, FacesSnapshot]):
         self.filter_panel.set_caption(
             "A row for each component, with its norm. Click a column to choose its λ."
             if pictures
-            else "Each feature's weight in the two components on show. Click a column to choose its λ."
+            else "Each feature's weight in the two components. Click a column to choose its λ."
         )
 
     def _offer_components(self, count: int) -> None:

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyqtgraph as pg
-from PyQt6.QtCore import Qt, pyqtSignal
+from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QMouseEvent
 
 from rnca_gui.arrays import Floats
 from rnca_gui.setting_text import format_number
 from rnca_gui.ui.plots.plot import Plot, pen
+from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.theme import colour, scaled, theme
 from rnca_gui.ui.widgets.lambda_slider import LambdaScale
 from rnca_gui.ui.widgets.text import describe
@@ -71,7 +72,7 @@ class ErrorPlot(Plot):
 
 
 class LambdaPlot(ErrorPlot):
-    lam_chosen = pyqtSignal(float)
+    lam_chosen = Signal(float)
 
     def __init__(self, y_title: str = "error, %") -> None:
         super().__init__("Error against λ", "", y_title)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import cast
 
 import numpy as np
 from PyQt6.QtCore import QPointF, QRectF, Qt
@@ -67,7 +68,9 @@ def render_markers(
     kinds = kinds[seen]
     offsets = shifts[..., 0] * stride + shifts[..., 1]
     canvas.ravel()[(centres[:, None] + offsets[kinds]).ravel()] = inks[kinds].ravel()
-    image = QImage(canvas.data, stride, len(canvas), QImage.Format.Format_ARGB32_Premultiplied)
+    image = QImage(
+        cast(bytes, canvas.data), stride, len(canvas), QImage.Format.Format_ARGB32_Premultiplied
+    )
     return image.copy(2 * reach, 2 * reach, width, height)
 
 

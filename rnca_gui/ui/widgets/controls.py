@@ -4,12 +4,13 @@ import math
 from collections.abc import Mapping
 from typing import Any, get_origin
 
-from PyQt6.QtCore import QEvent, QObject, QSignalBlocker, Qt, pyqtSignal
+from PyQt6.QtCore import QEvent, QObject, QSignalBlocker, Qt
 from PyQt6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSlider, QSpinBox, QWidget
 
 from rnca_gui.errors import UserError
 from rnca_gui.setting_text import format_number, format_value, parse_value
 from rnca_gui.settings import Setting
+from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.widgets.layouts import column, row
 from rnca_gui.ui.widgets.text import describe, label
 
@@ -19,9 +20,9 @@ LARGEST_INT = 2**31 - 1
 class Control(QWidget):
     """Shows one value. Only the user's own edits are signalled."""
 
-    edited = pyqtSignal(object)
+    edited = Signal(object)
     # Typed text that is no value, with the reason.
-    refused = pyqtSignal(str)
+    refused = Signal(str)
     # The control shows its own name, so its row needs no label.
     self_labelled = False
 
@@ -36,7 +37,7 @@ class Control(QWidget):
         describe(field, self.declared.label, self.declared.help)
         field.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         field.installEventFilter(self)
-        self.setFocusProxy(field)
+        self.setFocusProxy(field)  # type: ignore[arg-type, unused-ignore]
         self.setLayout(row((field, 1), *beside, spacing=4))
 
     def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:

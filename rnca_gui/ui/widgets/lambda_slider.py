@@ -4,11 +4,12 @@ import math
 from dataclasses import dataclass
 from itertools import pairwise
 
-from PyQt6.QtCore import QPointF, QRectF, QSize, Qt, pyqtSignal
+from PyQt6.QtCore import QPointF, QRectF, QSize, Qt
 from PyQt6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from rnca_gui.setting_text import format_number
+from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.theme import colour, font, scaled, theme
 from rnca_gui.ui.widgets.text import describe
 
@@ -30,7 +31,7 @@ class LambdaScale:
 
 
 class LambdaSlider(QWidget):
-    moved = pyqtSignal(float)
+    moved = Signal(float)
 
     def __init__(self, scale: LambdaScale) -> None:
         super().__init__()

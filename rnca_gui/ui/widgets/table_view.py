@@ -3,15 +3,17 @@
 from itertools import groupby
 from typing import Any
 
-from PyQt6.QtCore import QAbstractTableModel, QModelIndex, QRect, QSize, Qt, pyqtSignal
+from PyQt6.QtCore import QAbstractTableModel, QModelIndex, QRect, QSize, Qt
 from PyQt6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PyQt6.QtWidgets import QHeaderView, QTableView
 
 from rnca_gui.output.table import Table
+from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.theme import colour, font, looks, scaled, theme
 from rnca_gui.ui.widgets.text import tip
 
-Role, Align = Qt.ItemDataRole, Qt.AlignmentFlag
+Role = Qt.ItemDataRole
+Align = Qt.AlignmentFlag
 PADDING = 4
 WIDEST_COLUMN = 320
 
@@ -89,7 +91,7 @@ class _Header(QHeaderView):
 
 class TableView(QTableView):
     # The row and column of a cell that was clicked, or entered from the keyboard.
-    cell_chosen = pyqtSignal(int, int)
+    cell_chosen = Signal(int, int)
 
     def __init__(self, name: str) -> None:
         super().__init__()

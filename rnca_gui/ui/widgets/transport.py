@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QFrame, QProgressBar
 
 from rnca_gui.studies.runner import Runner, Status
+from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.theme import looks, scaled
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.layouts import column, holder, row
@@ -19,7 +19,7 @@ class Transport(QFrame):
     """A workspace puts its own widgets, such as λ, into `middle`."""
 
     # The runner was paused, resumed, stepped or cancelled.
-    used = pyqtSignal()
+    used = Signal()
 
     def __init__(self, runner: Runner[Any, Any], run: Callable[[bool], None]) -> None:
         """`run(restart)` starts the workspace's current Spec."""
