@@ -1,6 +1,6 @@
 """The samples along some axes, laid out for the two matrix products of every step.
 
-BLAS copies the whole matrix before it multiplies, which at two components costs more than the pairs.
+BLAS copies the whole matrix before it multiplies, which for small r costs more than the pairs.
 """
 
 from functools import partial
@@ -41,6 +41,7 @@ class Coordinates:
         """Set some samples from their centred coordinates, of shape (axes, samples)."""
         self.standardised[:, samples] = values / np.where(self.spread, self.spread, 1)[:, None]
 
+    @np.errstate(over="ignore", invalid="ignore")  # The solvers step back from what overflows.
     def project(self, weights: Floats) -> Floats:
         """(r, axes) → the projected samples, (r, padded n)."""
         r, (axes, width) = len(weights), self._values.shape

@@ -98,7 +98,7 @@ def vote(
 
 def balancing_weights(y: Ints, n_classes: int) -> Floats:
     """Class weights for `vote` that give every class the same total."""
-    return 1 / np.bincount(y, minlength=n_classes).clip(min=1)
+    return np.reciprocal(np.maximum(np.bincount(y, minlength=n_classes), 1.0))
 
 
 def soft_neighbours(reference: Floats, query: Floats, exclude: int | None = None) -> Floats:

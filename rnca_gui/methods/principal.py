@@ -39,7 +39,7 @@ def principal_coordinates(
     principal = Coordinates(np.sqrt(values / n), n)
     if n < m:
         principal.standardised[:] = vectors * np.sqrt(n)
-        axes = np.empty((len(values), m))
+        axes: Floats = np.empty((len(values), m))
 
         def find_axes(rows: slice) -> None:
             axes[rows] = vectors[rows] @ centred / np.sqrt(values[rows, None])

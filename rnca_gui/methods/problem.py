@@ -110,8 +110,9 @@ class Problem:
         def times_m(vector: Floats) -> Floats:
             y = (vector * spread).astype(np.float32) @ samples
             sums = np.add.reduceat(y, starts, dtype=np.float64).repeat(self.class_sizes)
-            product: Floats = samples @ (by_sample * y + 2 * sums / (n - 1)).astype(np.float32)
-            return product * spread
+            pulls = (by_sample * y + 2 * sums / (n - 1)).astype(np.float32)
+            product: Floats = samples @ pulls * spread
+            return product
 
         basis, images = np.empty((2, 0, self.rank))
         vector = np.random.default_rng(0).standard_normal(self.rank)

@@ -73,7 +73,11 @@ def _start(problem: Problem, r: int) -> Floats:
 
 def _scott_beta(problem: Problem, start: Floats) -> float:
     """1/(2σ²) for the width σ that Scott's rule gives a density estimate of the start."""
-    variances = np.sum((start * problem.principal.spread) ** 2, axis=1)
+    with one_blas_thread():
+        Y = (start * problem.principal.spread) @ problem.principal.standardised
+    # Clipping the tails keeps one far outlier from blurring everything else.
+    clipped = Y.clip(*np.quantile(Y, [0.02, 0.98], axis=1, keepdims=True))
+    variances = np.maximum(clipped.var(axis=1), 1e-6 * Y.var(axis=1))
     return float(problem.n_samples ** (2 / (len(start) + 4)) / 2 / np.exp(np.log(variances).mean()))
 
 
@@ -86,7 +90,7 @@ def _stiefel_iterates(
     least_gain: float,
 ) -> Iterator[Iterate]:
     """L-BFGS on free rows B, of which the objective sees only the orthonormalised W."""
-    stiffness = np.sqrt(1 + (scale * spread) ** 2)
+    stiffness: Floats = np.sqrt(1 + (scale * spread) ** 2)
 
     def free_rows(x: Floats) -> Floats:
         return x.reshape(start.shape) / stiffness

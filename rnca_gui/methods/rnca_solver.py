@@ -84,9 +84,9 @@ def _climb(
         l1=np.tile(lam * unit, r) if sparse else None,
     ):
         weights = iterate.x.reshape(r, -1) * unit
-        # Under the Gaussian prior the weights only approach zero, so the limit is taken for them.
-        vanishing = ridge >= problem.lam_max() and iterate.value <= problem.chance_fit + 1e-6 * n
-        if iterate.converged and (vanishing or not weights.any()):
+        # Weights may only approach zero. Where it is a maximum and as high, it is the answer.
+        no_better = iterate.value <= problem.chance_fit + 1e-6 * n
+        if iterate.converged and no_better and (sparse or lam >= problem.lam_max()):
             zero = partial(np.zeros, start.shape)
             yield Step(iterate.n_iter, problem.chance_fit, 0.0, zero, True, True, collapsed=True)
             return

@@ -1,0 +1,88 @@
+import importlib.util
+import threading
+
+import numba
+import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from rnca_gui.methods import compilation
+from rnca_gui.methods.threads import cancellable, in_blocks, one_blas_thread
+
+
+def fewest_blas_threads():
+    return min(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
+
+
+@pytest.mark.skipif(not threadpool_info(), reason="this BLAS has no thread setting")
+def test_overlapping_blas_limits_last_until_the_last_one_ends():
+    with threadpool_limits(2):
+        first, second = one_blas_thread(), one_blas_thread()
+        first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
+        assert fewest_blas_threads() == 1
+        second.__exit__(None, None, None)
+        assert fewest_blas_threads() == 2
+
+
+def test_blocks_cover_the_range_once_and_a_failure_reaches_the_caller():
+    seen = []
+    in_blocks(lambda rows: seen.extend(range(rows.start, rows.stop)), 103, 10)
+    assert sorted(seen) == list(range(103))
+    with pytest.raises(ZeroDivisionError):
+        in_blocks(lambda rows: 1 / (rows.start - 50), 103, 10)
+
+
+def test_a_long_call_is_left_behind_on_cancel():
+    began, release = threading.Event(), threading.Event()
+
+    def check():
+        if began.is_set():
+            raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        cancellable(lambda: began.set() or release.wait(30), check)
+    release.set()
+
+
+def test_warm_up_leaves_everything_compiled():
+    compilation.warm_up()
+    assert compilation.is_compiled()
+
+
+@pytest.fixture
+def launch(tmp_path, monkeypatch):
+    """Gives a compiled function as a new launch would find it."""
+    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
+    source = tmp_path / "doubling.py"
+    source.write_text(
+        "from rnca_gui.methods.jit import compiled\n"
+        "@compiled('i8(i8)')\n"
+        "def double(x): return 2 * x\n"
+    )
+
+    def load():
+        spec = importlib.util.spec_from_file_location("doubling", source)
+        spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+        return module.double
+
+    return load
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+def test_a_damaged_cache_is_replaced(launch, tmp_path, suffix):
+    assert not launch().is_at_hand()
+    assert launch()(2) == 4
+    assert launch().is_at_hand()
+    [file] = tmp_path.glob(f"__pycache__/*.{suffix}")
+    file.write_bytes(b"damaged")
+    assert launch()(3) == launch()(3) == 6
+    assert file.read_bytes() != b"damaged"
+
+
+def test_nowhere_to_write_means_no_cache(launch, tmp_path, monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError
+
+    monkeypatch.setattr("tempfile.TemporaryFile", refuse)  # How numba tries each folder.
+    assert not launch().is_at_hand()
+    assert launch()(2) == 4
+    assert not list(tmp_path.rglob("*.nbi"))

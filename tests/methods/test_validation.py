@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+
+from rnca_gui.errors import UserError
+from rnca_gui.methods import RNCA
+from rnca_gui.methods.validation import candidate_lams, choose_lam, grouped_folds, validation_steps
+from tests.methods.nca_oracle import blobs
+
+
+def test_folds_keep_subjects_whole_and_share_out_a_rare_class():
+    groups = np.random.default_rng(0).permutation(np.arange(150) // 5)
+    y = (groups < 6).astype(int)
+    splits = grouped_folds(y, groups, 3, seed=0)
+    assert sorted(np.concatenate([scored for _, scored in splits])) == list(range(150))
+    for train, scored in splits:
+        assert not set(groups[train]) & set(groups[scored])
+        assert np.bincount(y[scored]).tolist() == [40, 10]
+    assert not np.array_equal(splits[0][1], grouped_folds(y, groups, 3, seed=1)[0][1])
+
+
+def test_errors_fill_in_and_match_a_pipeline_fitted_inside_the_fold():
+    X, y = blobs(90, 6, 2)
+    options = {"n_components": 2, "prior": "gaussian", "n_neighbors": 3}
+    steps = list(validation_steps(X, y, None, [9, 3], **options))
+    assert [np.isnan(errors).sum() for errors in steps] == [5, 4, 3, 2, 1, 0]
+    for fold, (train, scored) in enumerate(grouped_folds(y, None, 3, 0)):
+        peer = make_pipeline(RNCA(lam=2), KNeighborsClassifier(3)).fit(X[train], y[train])
+        accuracy = balanced_accuracy_score(y[scored], peer.predict(X[scored]))
+        assert steps[-1][1, fold] == pytest.approx(1 - accuracy)
+
+
+@pytest.mark.parametrize(("size", "cause"), [(15, "2 subjects"), (5, "one class")])
+def test_too_few_subjects_are_refused(size, cause):
+    groups = np.arange(30) // size
+    with pytest.raises(UserError, match=cause):
+        next(
+            validation_steps(np.eye(30), groups == 0, groups, [1], n_components=1, prior="gaussian")
+        )
+
+
+def test_candidates_lie_on_the_papers_grid_below_lam_max():
+    np.testing.assert_allclose(candidate_lams(955), [729, 243, 81, 27, 9, 3, 1, 1 / 3])
+
+
+def test_the_choice_ignores_unfinished_folds_and_prefers_the_larger_of_equals():
+    errors = np.array([[0.1, 0.3], [0.2, np.nan], [np.nan, np.nan], [0.4, 0.4]])
+    assert choose_lam([1, 3, 9, 27], errors) == 3
