@@ -58,7 +58,8 @@ class Mixture:
             # Far terms count for nothing, and their denormal exponentials would be slow.
             terms = np.exp(np.maximum(logs, -200.0))
             weights[rows] = terms.reshape(len(terms), self.n_classes, -1).sum(axis=2)
-        return weights / weights.sum(axis=1, keepdims=True)
+        weights /= weights.sum(axis=1, keepdims=True)
+        return weights
 
     def predict(self, X: Floats) -> Ints:
         """The Bayes classifier."""

@@ -56,10 +56,10 @@ class Curved(Learner):
 def _iterates(
     features: Floats, scene: Scene, spec: BoundariesSpec, check: Check
 ) -> Iterator[Floats]:
-    problem = Problem(features, scene.train.y, check)
-    if problem.rank == 0:
+    if not np.ptp(scene.train.X, axis=0).any():
         yield np.zeros((COMPONENTS, features.shape[1]))
         return
+    problem = Problem(features, scene.train.y, check)
     for step in rnca_steps(problem, spec.rnca_lam, problem.start(COMPONENTS), check=check):
         yield step.components
 

@@ -46,10 +46,13 @@ class _Kept:
     bayes_regions: Memo[Regions] = field(default_factory=Memo)
     bayes: Memo[Fit] = field(default_factory=Memo)
     euclidean: Memo[Histograms] = field(default_factory=Memo)
+    learned: Memo[Histograms] = field(default_factory=Memo)
     paths: Memo[pairs.Path] = field(default_factory=partial(Memo, KEPT))
     curves: Memo[ErrorCurve] = field(default_factory=partial(Memo, KEPT))
     seats: dict[str, Seat] = field(default_factory=dict)
+    # These stand in until newer ones are ready, for as long as the plane means the same.
     plane: Hashable = None
+    latest_fits: dict[str, Fit] = field(default_factory=dict)
     latest_curve: ErrorCurve | None = None
 
 
@@ -74,7 +77,8 @@ class BoundariesStudy(Study[BoundariesSpec, BoundariesSnapshot]):
             report(replace(start, hint=hint, notes=(*scene.notes, hint), final=True))
             return
         if kept.plane != (spec.plane_key, scene.dimensions):
-            kept.plane, kept.seats, kept.latest_curve = (spec.plane_key, scene.dimensions), {}, None
+            kept.plane = (spec.plane_key, scene.dimensions)
+            kept.seats, kept.latest_fits, kept.latest_curve = {}, {}, None
         for key in spec.methods:
             if key not in kept.seats:
                 kept.seats[key] = Seat(key)
@@ -100,6 +104,7 @@ class _Run:
         self._kept, self._shown, self._report = kept, start, report
         self._spec, self._scene = start.spec, start.scene
         self._seats = {key: kept.seats[key] for key in start.spec.methods}
+        self._sketched = False
         self._path_key = (self._scene, pairs.kernel_settings(self._spec))
         self._curve_key = (self._path_key, self._spec.neighbours)
 
@@ -114,7 +119,9 @@ class _Run:
                 name.removeprefix(prefix): saved[name] for name in saved if name.startswith(prefix)
             }
             with suppress(ValueError, KeyError, TypeError, IndexError, OverflowError):
-                self._with(key, own, final=False)
+                assess(seat.learner.build(own, scene, spec), scene, self._report.check, final=False)
+                if key == "rknn":
+                    pairs.solving_of(own)
                 seat.trained.get(seat.training_key(scene, spec), own.copy)
         curve = saved.get("curve", np.zeros(0))
         if curve.ndim == 2 and len(curve) == 3 and curve.dtype.kind == "f":
@@ -122,30 +129,23 @@ class _Run:
 
     def finish(self) -> None:
         scene, spec, report = self._scene, self._spec, self._report
-        self._sketch()
+        self._begin()
         arrays = {"points": np.c_[scene.train.X, scene.train.y]}
         for key in sorted(self._seats, key=lambda key: key != "rknn"):
             seat = self._seats[key]
             trained = seat.trained.get(seat.training_key(scene, spec), partial(self._train, key))
             seat.latest = trained
             arrays |= {f"{key}/{name}": array for name, array in trained.items()}
-            self._shown = self._with(key, trained, final=True)
-            report(self._shown)
+            report(self._add(key, trained, final=True))
         curve = self._kept.curves.get(self._curve_key, self._trace_curve)
         self._kept.latest_curve = curve
         arrays["curve"] = np.stack([curve.lams, curve.train, curve.test])
         report(replace(self._shown, curve=curve, trained=arrays, notes=self._notes(), final=True))
 
-    def _sketch(self) -> None:
-        """Gather all that needs no training, and show it if RkNN is among it."""
+    def _begin(self) -> None:
+        """Gather what is ready. After an edit, the other maps lag until RkNN's has been shown."""
         kept, scene, spec = self._kept, self._scene, self._spec
-        for key, seat in self._seats.items():
-            trained = seat.trained.peek(seat.training_key(scene, spec))
-            if trained is None and key != "rknn":
-                trained = seat.latest
-            if trained is not None:
-                self._shown = self._with(key, trained, final=False)
-        plain = self._shown.fits["knn"].classifier
+        plain = self._seats["knn"].learner.build({}, scene, spec)
         self._shown = replace(
             self._shown,
             bayes=kept.bayes.get(scene, self._bayes) if scene.mixture else None,
@@ -154,6 +154,26 @@ class _Run:
             ),
             curve=kept.curves.peek(self._curve_key) or kept.latest_curve,
         )
+        rknn, earlier = self._seats["rknn"], kept.latest_fits
+        untrained = rknn.trained.peek(rknn.training_key(scene, spec)) is None
+        if untrained and "rknn" in earlier and earlier["rknn"].scene is not scene:
+            lagging = {key: earlier[key] for key in self._seats if key in earlier and key != "rknn"}
+            fits = {key: replace(fit, final=False) for key, fit in lagging.items()}
+            self._shown = replace(self._shown, fits=fits)
+        else:
+            self._sketch()
+
+    def _sketch(self) -> None:
+        """Draw each method from what it has learned, if only on earlier points."""
+        if self._sketched:
+            return
+        self._sketched = True
+        for key, seat in self._seats.items():
+            trained = seat.trained.peek(seat.training_key(self._scene, self._spec))
+            if trained is None and key != "rknn":
+                trained = seat.latest
+            if trained is not None:
+                self._add(key, trained, final=False)
         if "rknn" in self._shown.fits or self._seats["rknn"].latest is None:
             self._report(self._shown)
 
@@ -163,15 +183,22 @@ class _Run:
         unseen_until = time.monotonic() + HEAD_START_SECONDS * (seat.latest is not None)
         trained: Results = {}
         for trained in seat.learner.train(self._scene, self._spec, report.check):
-            if trained and time.monotonic() >= unseen_until:
-                report.step(partial(self._with, key, trained, final=False))
+            if not trained or time.monotonic() < unseen_until:
+                continue
+            if self._sketched:
+                report.step(partial(self._add, key, trained, final=False))
+            else:
+                report(self._add(key, trained, final=False))
+                self._sketch()
+                report.step(lambda: self._shown)
         if key not in self._shown.fits:
-            report(self._with(key, trained, final=False))
+            report(self._add(key, trained, final=False))
+        self._sketch()
         return trained
 
-    def _with(self, key: str, trained: Results, *, final: bool) -> BoundariesSnapshot:
-        """The snapshot so far, with this method's fit: the kept one, or else one made now."""
-        seat, scene, spec, shown = self._seats[key], self._scene, self._spec, self._shown
+    def _add(self, key: str, trained: Results, *, final: bool) -> BoundariesSnapshot:
+        """Put a method's fit into the snapshot: the kept one, or else one made now."""
+        seat, scene, spec = self._seats[key], self._scene, self._spec
 
         def make() -> Fit:
             classifier = seat.learner.build(trained, scene, spec)
@@ -179,13 +206,17 @@ class _Run:
 
         fit_key = seat.fit_key(scene, spec)
         fit = seat.fits.get(fit_key, make) if final else seat.fits.peek(fit_key) or make()
-        fits = {**shown.fits, key: fit}
-        shown = replace(shown, fits={name: fits[name] for name in METHODS if name in fits})
-        if key != "rknn":
-            return shown
-        solving = pairs.solving_of(trained)
-        learned = pairs.pair_histograms(fit.classifier, scene, signed=True)
-        return replace(shown, solving=solving, learned=learned, step=solving.steps)
+        self._kept.latest_fits[key] = fit
+        fits = {**self._shown.fits, key: fit}
+        shown = replace(self._shown, fits={name: fits[name] for name in METHODS if name in fits})
+        if key == "rknn":
+            solving = pairs.solving_of(trained)
+            learned = self._kept.learned.get(
+                fit, lambda: pairs.pair_histograms(fit.classifier, scene, signed=True)
+            )
+            shown = replace(shown, solving=solving, learned=learned, step=solving.steps)
+        self._shown = shown
+        return shown
 
     def _bayes(self) -> Fit:
         scene, mixture = self._scene, self._scene.mixture

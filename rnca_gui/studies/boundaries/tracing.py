@@ -37,7 +37,7 @@ class Square:
 
     @property
     def corner(self) -> Floats:
-        return np.array([self.x, self.y]) - self.side / 2
+        return np.array([self.x - self.side / 2, self.y - self.side / 2])
 
     def place(self, nodes: Array, cells: int) -> Floats:
         """Where the (column, row) nodes of a grid with so many cells a side lie."""
@@ -92,7 +92,7 @@ def trace(
         rings = [
             ring
             for points, offsets in zip(*contours.filled(0.5, 2.0), strict=False)
-            for ring in np.split(points, offsets[1:-1])  # type: ignore[index, arg-type]
+            for ring in np.split(points, offsets[1:-1])
         ]
         areas.append(tuple(crossings.place(ring) for ring in rings))
         for line in contours.lines(0.5):

@@ -14,11 +14,15 @@ class HistogramPlot(Plot):
     def __init__(self, name: str, x_title: str, *, margins: bool = False) -> None:
         super().__init__(name, x_title, "pairs, %")
         self.curves = {kind: pg.PlotCurveItem() for kind in PAIR_COLOURS}
+        self._drawn: object = None
         self._margins = [pg.InfiniteLine(at) for at in (-1, 1) if margins]
         for item in (*self._margins, *self.curves.values()):
             self.addItem(item)
 
     def set_histograms(self, histograms: Histograms) -> None:
+        if (histograms, theme()) == self._drawn:
+            return
+        self._drawn = (histograms, theme())
         shares = {"within": histograms.within, "between": histograms.between}
         for kind, ink in PAIR_COLOURS.items():
             self.curves[kind].setData(

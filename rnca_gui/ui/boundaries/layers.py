@@ -36,7 +36,8 @@ class Sheet:
         return self.square.side / self.side
 
     def to_pixels(self, plane: Floats) -> Floats:
-        return (plane - self.square.corner) / self.pixel * (1, -1) + (0, self.side)
+        pixels: Floats = (plane - self.square.corner) / self.pixel * (1, -1) + (0, self.side)
+        return pixels
 
     def to_plane(self, x: float, y: float) -> Floats:
         return self.square.corner + np.array([x, self.side - y]) * self.pixel

@@ -28,6 +28,7 @@ class Readings(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._snapshot: BoundariesSnapshot | None = None
+        self._drawn: object = None
         self.table = TableView("Errors")
         self.scoring = label(role="small", wrap=True)
         self.curve = LambdaPlot()
@@ -103,6 +104,14 @@ class Readings(QWidget):
         if snapshot.bayes is not None:
             least = [snapshot.bayes.test_error] * 2
             named[BAYES_TITLE] = Curve(ends, least, theme().text, True, False)
+        # Plots are slow to repaint, and most snapshots leave this one as it was.
+        drawn = (
+            theme(),
+            [(name, np.asarray(each.errors).tobytes()) for name, each in named.items()],
+        )
+        if drawn == self._drawn:
+            return
+        self._drawn = drawn
         self.curve.set_curves(list(named.values()))
         # The curves differ by a few points, which an axis from 0 would flatten.
         known = 100 * np.concatenate([[], *(each.errors for each in named.values())])

@@ -31,6 +31,7 @@ from rnca_gui.ui.workspace import Workspace
 QUICK_SUBSAMPLE = 1000
 # The longest that a dragged control waits for a run's first picture before it starts the next.
 PATIENCE_SECONDS = 0.25
+POLL_MILLISECONDS = 8
 MAPS_IN_A_ROW = 4
 TALLEST_ROW = 0.64
 
@@ -61,6 +62,7 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         self._body = holder(column(self.toolbar, (self._room, 1), spacing=4))
         self._submitted, self._submitted_at = self.spec, 0.0
         self._deferred = False
+        self._timer.setInterval(POLL_MILLISECONDS)
 
         self.add_settings("task")
         self.table_choice = TableChoice(self.side, self.change, self._browse)
@@ -155,9 +157,12 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
     def _awaited(self) -> bool:
         """Whether the submitted run should soon show its first picture."""
         status = self.runner.status
-        pictured = status.snapshot is not None and status.snapshot.spec is self._submitted
-        young = time.monotonic() - self._submitted_at < PATIENCE_SECONDS
-        return status.busy and young and not pictured
+        if not status.busy or time.monotonic() - self._submitted_at > PATIENCE_SECONDS:
+            return False
+        shown = status.snapshot
+        if shown is None or shown.spec is not self._submitted:
+            return True
+        return any(fit.scene is not shown.scene for fit in shown.fits.values())
 
     def _add_slider(self, name: str, own: Callable[[], float], **limits: Any) -> None:
         declared = replace(settings_of(BoundariesSpec)[name], **limits)

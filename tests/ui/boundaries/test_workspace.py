@@ -1,0 +1,175 @@
+import threading
+
+import numpy as np
+import pytest
+from PyQt6.QtCore import QPoint, QPointF, Qt
+from PyQt6.QtGui import QColor, QWheelEvent
+from PyQt6.QtWidgets import QApplication, QPushButton
+
+from rnca_gui.output.style import class_colour
+from rnca_gui.studies.boundaries import pairs
+from rnca_gui.studies.boundaries.spec import BoundariesSpec, Edit
+
+LEFT, RIGHT, Key = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton, Qt.Key
+
+
+@pytest.fixture
+def workspace(window, settle, monkeypatch):
+    # Three values of λ are enough of a curve for the window.
+    monkeypatch.setattr(pairs, "LOWEST_LAM", 1e-2)
+    made = window.workspace("boundaries")
+    made.load(BoundariesSpec(task="circles"))
+    assert not made.runner.status.busy
+    window.show_workspace("boundaries")
+    settle(made)
+    return made
+
+
+@pytest.fixture
+def view(workspace):
+    return workspace.maps.views["rknn"]
+
+
+def pixel(view, *place):
+    return view.to_widget(np.array(place, float)).toPoint()
+
+
+def drag(qtbot, view, *points, button=LEFT):
+    qtbot.mousePress(view, button, pos=points[0])
+    for point in points[1:]:
+        qtbot.mouseMove(view, point)
+    qtbot.mouseRelease(view, button, pos=points[-1])
+
+
+def choose(qtbot, choice, words):
+    choice.field.showPopup()
+    choice.field.view().setCurrentIndex(choice.field.model().index(choice.field.findText(words), 0))
+    qtbot.keyClick(choice.field.view(), Key.Key_Return)
+
+
+def test_it_shows_the_task_with_its_own_settings(workspace):
+    assert [workspace.controls[name].readout.text() for name in ("size", "k")] == ["40", "1"]
+    rows = workspace.readings.table.table.rows
+    assert [row[0].text for row in rows] == ["kNN", "RkNN", "SVM", "Bayes"]
+    assert len(workspace.maps.views["overlay"].picture.strokes) == 4
+    assert not any(panel.badge.text() for panel in workspace.panels().values())
+
+
+def test_a_stroke_paints_at_once_moves_the_boundaries_and_is_undone_as_one(
+    qtbot, workspace, view, settle
+):
+    qtbot.mouseClick(workspace.toolbar.chips[2], LEFT)
+    drag(qtbot, view, pixel(view, -0.4, 0), pixel(view, 0, 0), pixel(view, 0.4, 0))
+    assert len(view.picture.scene.train) == 40 + len(workspace.spec.edits) > 42
+    qtbot.waitUntil(lambda: workspace.snapshot.final and workspace.snapshot.spec == workspace.spec)
+    for fit in workspace.snapshot.fits.values():
+        assert fit.classifier.predict(np.zeros((1, 2))) == 2
+    assert view.grab().toImage().pixelColor(pixel(view, -0.4, 0)) == QColor(class_colour(2))
+    workspace.history.undo()
+    assert len(settle(workspace).scene.train) == 40
+
+
+def test_points_are_dragged_relabelled_and_erased(qtbot, workspace, view):
+    def points():
+        return view.picture.scene.train
+
+    centre = pixel(view, 0, 0)
+    drag(qtbot, view, pixel(view, *points().X[0]), pixel(view, 0.3, 0.3), centre)
+    assert points().X[0] == pytest.approx([0, 0], abs=0.03)
+    qtbot.mouseClick(workspace.toolbar.buttons["relabel"], LEFT)
+    qtbot.mouseClick(workspace.toolbar.chips[1], LEFT)
+    drag(qtbot, view, centre)
+    assert points().y[0] == 1
+    drag(qtbot, view, centre, button=RIGHT)
+    assert (len(points()), workspace.history.count()) == (39, 3)
+    qtbot.mouseClick(workspace.toolbar.revert, LEFT)
+    assert len(points()) == 40
+
+
+def test_the_keyboard_paints_moves_and_erases(qtbot, workspace, view):
+    qtbot.mouseClick(workspace.toolbar.buttons["paint"], LEFT)
+    qtbot.keyClick(view, Key.Key_Return)
+    (painted,) = workspace.spec.edits
+    qtbot.keyClick(view, Key.Key_Right, Qt.KeyboardModifier.ShiftModifier)
+    (moved,) = workspace.spec.edits
+    assert moved.x > painted.x and moved.y == painted.y
+    qtbot.keyClick(view, Key.Key_Delete)
+    assert workspace.spec.edits == ()
+
+
+def test_hovering_shows_the_neighbours_under_both_measures(qtbot, workspace, view):
+    qtbot.mouseMove(view, pixel(view, 1.2, 0.1))
+    qtbot.waitUntil(lambda: view.picture.probe is not None)
+    plain, X = workspace.maps.views["knn"].picture.probe, workspace.snapshot.scene.train.X
+    assert plain.place == pytest.approx([1.2, 0.1], abs=0.03)
+    assert np.array_equal(plain.neighbours[0], X[np.linalg.norm(X - plain.place, axis=1).argmin()])
+    assert not np.allclose(plain.nearness, view.picture.probe.nearness, atol=0.2)
+    assert "1 of 1 say A" in workspace.maps.footers["rknn"].text()
+
+
+def test_zooming_traces_every_map_again_and_changes_no_result(qtbot, workspace, view):
+    at, snapshot = QPointF(pixel(view, 1.5, 0)), workspace.snapshot
+    place = view.to_plane(at)
+    buttons, keys = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
+    wheel = (QPoint(), QPoint(0, 1200), buttons, keys, Qt.ScrollPhase.NoScrollPhase, False)
+    QApplication.sendEvent(view, QWheelEvent(at, at, *wheel))
+    assert view.to_plane(at) == pytest.approx(place)
+    assert view.picture.square.side < snapshot.scene.home.side / 9
+    overlay = workspace.maps.views["overlay"]
+    qtbot.waitUntil(
+        lambda: {each.regions.square for each in overlay.picture.strokes} == {view.picture.square}
+    )
+    assert workspace.snapshot is snapshot
+    qtbot.mouseClick(workspace.toolbar.zoom_out, LEFT)
+    assert view.picture.tint is snapshot.fits["rknn"].regions
+
+
+def test_a_blank_canvas_leads_from_hint_to_hint_to_a_boundary(qtbot, workspace, view, settle):
+    workspace.change(edits=(Edit(),), k=5)
+    choose(qtbot, workspace.controls["task"], "Blank canvas")
+    hints = [settle(workspace).hint]
+    for chip, x in ((0, -1), (1, 1), (1, 2)):
+        qtbot.mouseClick(workspace.toolbar.chips[chip], LEFT)
+        qtbot.mouseClick(view, LEFT, pos=pixel(view, x, 0))
+        settle(workspace)
+        hints.append(view.picture.hint)
+    assert [hint[:6] for hint in hints] == ["No poi", "All po", "k is 3", ""]
+    assert workspace.snapshot.fits["svm"].train_error <= 1 / 3
+
+
+def test_too_many_points_keep_the_picture_and_offer_a_subsample(qtbot, workspace, view, settle):
+    qtbot.keyClick(workspace.controls["size"].field, Key.Key_End)
+    assert len(settle(workspace).scene.train) == 40
+    assert "GB" in workspace.banner.message.text()
+    offers = {each.text(): each for each in workspace.banner.findChildren(QPushButton)}
+    qtbot.mouseClick(offers["Subsample to 1,000"], LEFT)
+    qtbot.waitUntil(lambda: len(view.picture.scene.train) == 1000, timeout=30_000)
+    assert not workspace.banner.isVisible()
+
+
+def test_a_table_offers_its_columns(qtbot, workspace, view, settle):
+    workspace.change(task="table", size=None)
+    columns = settle(workspace).scene.columns
+    choose(qtbot, workspace.table_choice.choices["y"], columns[7])
+    assert [axis.name for axis in settle(workspace).scene.axes] == [columns[0], columns[7]]
+    choose(qtbot, workspace.table_choice.choices["source"], "Heart")
+    assert settle(workspace).scene.title == "Heart"
+    assert len(workspace.maps.views["overlay"].picture.strokes) == 3
+
+
+def test_an_optional_method_gets_a_map_that_can_be_enlarged(qtbot, workspace, settle):
+    qtbot.mouseClick(workspace.controls["also"].boxes["rnca"], LEFT, pos=QPoint(6, 8))
+    settle(workspace)
+    view = workspace.maps.views["rnca"]
+    assert view.isVisible() and view.picture.tint.length > 1
+    small = view.frame.width()
+    qtbot.mouseClick(workspace.maps.enlargers["rnca"], LEFT)
+    qtbot.waitUntil(lambda: view.frame.width() > 1.8 * small)
+    assert not workspace.maps.views["knn"].isVisible()
+
+
+def test_closing_while_hovering_leaves_no_thread(qtbot, window, view):
+    qtbot.mouseMove(view, pixel(view, 0.2, 0.7))
+    assert [thread.name for thread in threading.enumerate()].count("study") == 2
+    window.close()
+    assert "study" not in [thread.name for thread in threading.enumerate()]
