@@ -32,6 +32,8 @@ ROUND = 4
 TAIL_SHARE = 0.1
 # Acceleration keeps ten arrays of pair values, which above this size is not worth their memory.
 ACCELERATED_SIZE = 1500
+# Beyond this, double precision cannot tell the penalty from nothing.
+MOST_STIFFNESS = 1e30
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,6 +131,11 @@ class _Solver:
         tops = float(first.max(initial=0)), float(second.max(initial=0))
         # C times the hyperkernel's largest eigenvalue: how badly the dual is conditioned.
         self._stiffness = self._C * math.prod(tops)
+        if not max(self._C, self._stiffness) < MOST_STIFFNESS:
+            raise ValueError(
+                f"lam={lam:g} is too small to compute with on these values: "
+                "raise it, or scale the features."
+            )
         self._set_precision(self._precision_needed())
         # A first guess; `end_round` adds eigenvectors when they prove to matter.
         share = min(1e-3, 100 * tol / max(self._stiffness, 1e-300))

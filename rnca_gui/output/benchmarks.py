@@ -188,14 +188,12 @@ def _bar(table: TableScores, method: str, part: Part) -> Bar:
 def _error_cells(error: Callable[[str, Part], Spread], methods: tuple[str, ...]) -> list[Cell]:
     tests = [error(method, "test") for method in methods]
     finished = all(test.complete for test in tests)
-    lowest = min(test.mean for test in tests)
     cells = []
     for method, test in zip(methods, tests, strict=True):
+        best = finished and not any(other.beats(test) for other in tests)
         cells += [
             percent_cell(error(method, "train").mean, faint=not test.complete),
-            percent_cell(
-                test.mean, strong=finished and test.mean < lowest + 1e-12, faint=not test.complete
-            ),
+            percent_cell(test.mean, strong=best, faint=not test.complete),
             percent_cell(test.deviation, faint=not test.complete),
         ]
     return cells

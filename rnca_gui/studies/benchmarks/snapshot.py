@@ -58,6 +58,10 @@ class Spread:
         deviation = float(np.std(values, ddof=1)) if len(values) > 1 else math.nan
         return cls(mean, deviation, tuple(values), len(values) == splits)
 
+    def beats(self, other: "Spread") -> bool:
+        """Whether this mean is lower as it is shown, to a tenth of a point."""
+        return round(100 * self.mean, 1) < round(100 * other.mean, 1)
+
 
 @dataclass(frozen=True)
 class TableScores:
@@ -103,8 +107,7 @@ class BenchmarksSnapshot(Snapshot[BenchmarksSpec]):
     def wins(self, method: str, rival: str) -> int:
         """On how many tables `method` has the lower mean test error."""
         return sum(
-            table.error(method, "test").mean < table.error(rival, "test").mean - 1e-12
-            for table in self.tables
+            table.error(method, "test").beats(table.error(rival, "test")) for table in self.tables
         )
 
     def results(self) -> Results:

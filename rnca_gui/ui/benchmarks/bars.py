@@ -134,6 +134,7 @@ def _paint_bar(painter: QPainter, frame: _Frame, bar: Bar, slot: QRectF) -> None
     body = QRectF(
         QPointF(middle - 0.46 * width, top), QPointF(middle + 0.46 * width, slot.bottom())
     )
+    painter.fillRect(body, colour(look.card))
     painter.fillRect(body, colour(METHOD_COLOURS[bar.method], 1.0 if bar.complete else 0.4))
     if not math.isnan(bar.deviation):
         low, high = frame.y(max(0, bar.mean - bar.deviation)), frame.y(bar.mean + bar.deviation)

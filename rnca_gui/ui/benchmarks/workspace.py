@@ -48,13 +48,15 @@ class BenchmarksWorkspace(Workspace[BenchmarksSpec, BenchmarksSnapshot]):
         test = Panel("test_errors", "Test error", self.test_bars, BARS_HELP)
         test.tools.addWidget(self.legend)
         train = Panel("train_errors", "Training error", self.train_bars, output.TRAINING_ERROR)
+        # An empty legend makes both headings equally tall, so that the two scales line up.
+        train.tools.addWidget(Legend())
         means = Panel("errors", "Errors, %", errors, "The lowest test error of each row is bold.")
         chosen = Panel("splits", "Chosen settings", self.splits, "No test row has a say in these.")
         self.set_body(
             splitter(
                 "benchmarks",
-                (splitter("benchmarks_bars", (test, 11), (train, 9)), 1),
-                (splitter("benchmarks_tables", (means, 11), (chosen, 9)), 1),
+                (splitter("benchmarks_bars", (test, 11), (train, 9)), 11),
+                (splitter("benchmarks_tables", (means, 11), (chosen, 9)), 10),
                 vertical=True,
             )
         )

@@ -1,0 +1,71 @@
+import json
+
+import pytest
+
+from rnca_gui.data.source import Source
+from rnca_gui.output.benchmarks import bar_chart, summary, tables, verdict
+from rnca_gui.studies.benchmarks.roster import METHODS
+from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot, Score, TableScores
+from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
+
+
+def table(title, **tests):
+    def score(method, test):
+        chosen = {**METHODS[method].candidates[0], "k": 3}
+        chosen = {symbol: chosen[symbol] for symbol in METHODS[method].symbols}
+        return None if test is None else Score("", method, test / 2, test, 0.25, 0.0, chosen)
+
+    scores = {method: tuple(score(method, test) for test in row) for method, row in tests.items()}
+    return TableScores(title, Source(title), "kind", 1200, 4, 2, scores)
+
+
+def snapshot(last=0.1):
+    first = table("one", knn=(0.1, 0.3), rknn=(0.1, 0.1), svm=(0.1, 0.1004))
+    second = table("two", knn=(0.1, 0.1), rknn=(0.14, 0.14), svm=(0.06, last))
+    return BenchmarksSnapshot(spec=BenchmarksSpec(splits=2), tables=(first, second))
+
+
+def texts(row):
+    return " ".join(cell.text for cell in row if cell.text)
+
+
+def test_tables_show_means_spreads_and_choices():
+    errors, splits = tables(snapshot())
+    assert texts(errors.rows[0]) == "one 1,200 4 10.0 20.0 14.1 5.0 10.0 0.0 5.0 10.0 0.0"
+    assert texts(errors.rows[2]) == "Mean 7.5 15.0 7.1 6.0 12.0 0.0 4.5 9.0 1.4"
+    # Errors that read the same share the first place.
+    assert [index for index, cell in enumerate(errors.rows[0]) if cell.strong] == [7, 10]
+    assert texts(splits.rows[1]) == "one 2 3 30.0 0.1 0.001 3 10.0 0.1 0.1 10.0"
+    assert all(len(row) == len(each.columns) for each in (errors, splits) for row in each.rows)
+
+
+def test_the_verdict_says_where_the_paper_fails():
+    assert verdict(snapshot()) == (
+        "RkNN's mean test error is 3.0 points below kNN's and 3.0 points above the SVM's. "
+        "It beats kNN on 1 of 2 tables."
+    )
+
+
+def test_an_unfinished_result_is_faint_and_has_no_winner():
+    unfinished = snapshot(last=None)
+    row = tables(unfinished)[0].rows[1]
+    assert (row[10].text, row[10].faint, row[11].text) == ("6.0", True, "–")
+    assert not any(cell.strong for cell in row)
+    assert verdict(unfinished) == ""
+    assert [bar.complete for bar in bar_chart(unfinished, "test").groups[1][1]] == [1, 1, 0]
+
+
+def test_both_charts_share_a_scale_that_holds_every_whisker():
+    test, train = (bar_chart(snapshot(), part) for part in ("test", "train"))
+    assert test.ticks == train.ticks == (0, 10, 20, 30, 40)
+    assert train.groups[0][1][0].splits == pytest.approx((5, 15))
+
+
+def test_the_summary_is_strict_json():
+    plain = json.loads(json.dumps(summary(snapshot(last=None)), allow_nan=False))
+    svm = plain["tables"][1]["methods"]["svm"]
+    assert (svm["test_error"], svm["test_std"], svm["splits"][1]) == (0.06, None, None)
+    assert svm["splits"][0]["settings"] == {"gamma": 0.1, "C": 0.1}
+    assert plain["mean"]["knn"]["test_error"] == pytest.approx(0.15)
+    empty = BenchmarksSnapshot(spec=BenchmarksSpec(()))
+    assert summary(empty)["mean"]["knn"]["test_error"] is None
