@@ -1,11 +1,13 @@
 """What every reader gives back."""
 
-from collections.abc import Callable, Mapping
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from rnca_gui.arrays import Array, Floats, Ints
+from rnca_gui.errors import UserError
 
 MISSING = -1
 
@@ -15,6 +17,14 @@ Progress = Callable[[str, int, int], None]
 
 def no_progress(text: str, done: int, total: int) -> None:
     """For a caller that does not watch."""
+
+
+class ColumnError(UserError):
+    """Data that did not open, with the columns that were found, so that others can be chosen."""
+
+    def __init__(self, message: str, columns: tuple[str, ...] = ()) -> None:
+        super().__init__(message)
+        self.columns = columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +76,7 @@ class Dataset:
     # A file name or row name for each sample.
     names: tuple[str, ...]
     labels: Mapping[str, Labels]
+    # Empty, as `labels` is, for images that have none.
     default_label: str
     # The key of `labels` that tells people apart, if any does.
     subject_column: str | None
@@ -81,6 +92,29 @@ class Dataset:
     eyes: Floats | None = None
     # What the reader took the data to be: "format", and each Source setting that applied to it.
     understood: Mapping[str, str] = field(default_factory=dict)
+    # Those of the workbook that it came from.
+    sheets: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.values)
+
+    @property
+    def ignored_columns(self) -> tuple[str, ...]:
+        used = {*self.feature_columns, *self.labels}
+        return tuple(name for name in self.columns if name not in used)
+
+    @property
+    def size_words(self) -> str:
+        if self.image_shape is None:
+            return f"{len(self):,} rows of {self.values.shape[1]:,} features"
+        height, width = self.image_shape
+        return f"{len(self):,} images of {width}×{height} pixels"
+
+
+def checksum_of(values: Array, feature_names: Sequence[str], labels: Mapping[str, Labels]) -> str:
+    digest = hashlib.sha256(ascii((values.shape, tuple(feature_names))).encode())
+    digest.update(np.ascontiguousarray(values).data)
+    for name, column in labels.items():
+        digest.update(ascii((name, column.classes)).encode())
+        digest.update(column.codes.astype("<i8").data)
+    return digest.hexdigest()

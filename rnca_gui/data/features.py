@@ -19,7 +19,9 @@ def feature_names(columns: Mapping[str, Column]) -> tuple[str, ...]:
     names: list[str] = []
     for name, column in columns.items():
         is_text = isinstance(column, Labels)
-        names += [f"{name}={value}" for value in indicated(as_labels(column))] if is_text else [name]
+        names += (
+            [f"{name}={value}" for value in indicated(as_labels(column))] if is_text else [name]
+        )
     return tuple(names)
 
 
@@ -32,7 +34,9 @@ def encode(columns: Sequence[Column], like: Sequence[Column]) -> Floats:
             continue
         text = as_labels(column)
         index = {fold(value): code for code, value in enumerate(model.classes)}
-        codes = np.array([*(index.get(fold(v), MISSING) for v in text.classes), MISSING])[text.codes]
+        codes = np.array([*(index.get(fold(v), MISSING) for v in text.classes), MISSING])[
+            text.codes
+        ]
         features += [
             np.where(codes == MISSING, np.nan, codes == index[fold(value)])
             for value in indicated(model)
@@ -45,8 +49,8 @@ def values_like(train: Dataset, test: Dataset) -> tuple[Array, list[str]]:
     if train.image_shape or test.image_shape or not (train.columns and test.columns):
         if (train.image_shape, train.values.shape[1]) != (test.image_shape, test.values.shape[1]):
             raise UserError(
-                f"The sets do not match: {train.name} has {_shape_words(train)}, "
-                f"but {test.name} has {_shape_words(test)}."
+                f"The sets do not match: {train.name} has {train.size_words}, "
+                f"but {test.name} has {test.size_words}."
             )
         return test.values, []
     columns, absent, unseen = [], [], []
@@ -70,9 +74,3 @@ def values_like(train: Dataset, test: Dataset) -> tuple[Array, list[str]]:
         raise UserError(f"The sets do not match: {test.name} has no column {listing(absent)}.")
     notes = [f"Test values unknown in training count as gaps: {listing(unseen)}."] if unseen else []
     return encode(columns, [train.columns[name] for name in train.feature_columns]), notes
-
-
-def _shape_words(dataset: Dataset) -> str:
-    if dataset.image_shape is None:
-        return f"a table of {dataset.values.shape[1]:,} features"
-    return "images of {1}×{0} pixels".format(*dataset.image_shape)

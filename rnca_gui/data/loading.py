@@ -1,52 +1,105 @@
-"""Opens any data. This first version reads labels.csv folders, .npz and clean CSV."""
+"""Opens any data. Each reader is imported when it is needed, so that the window starts fast."""
 
-import csv
-import hashlib
+import dataclasses
+import zipfile
+from pathlib import Path
 
-import numpy as np
-
-from rnca_gui.data import features, labels as names
-from rnca_gui.data.dataset import Dataset, Progress
-from rnca_gui.data.samples import resolve, title_of
+from rnca_gui.data.dataset import ColumnError, Dataset, Progress, no_progress
+from rnca_gui.data.labels import listing
+from rnca_gui.data.readers.files import Files, open_files, read_file, reading
+from rnca_gui.data.readers.formats import TABLE_SUFFIXES, read_grid
+from rnca_gui.data.readers.tables import table_dataset
+from rnca_gui.data.samples import SAMPLES, resolve, title_of
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
 
+_PAPER_ALIGNMENT = Alignment()
 
-def load(source: Source, alignment: Alignment = Alignment(), progress: Progress | None = None) -> Dataset:
-    from PIL import Image
-    from rnca_gui.data.align import align
 
+def load(
+    source: Source, alignment: Alignment = _PAPER_ALIGNMENT, progress: Progress | None = None
+) -> Dataset:
+    """Read a folder, a zip file, arrays or a table. `progress` cancels by raising."""
     path = resolve(source)
-    if not path.exists():
-        raise UserError(f"There is no file or folder {path}.")
-    shape, feature_names, columns, used = None, (), {}, {}
-    if path.suffix == ".npz":
-        arrays = dict(np.load(path))
-        images = arrays.pop("images")
-        values, shape = images.reshape(len(images), -1), images.shape[1:]
-        labels = {k: names.labels_of(v.astype(str).tolist()) for k, v in arrays.items()}
-        rows = [str(i + 1) for i in range(len(values))]
-    else:
-        head, *body = csv.reader((path / "labels.csv" if path.is_dir() else path).read_text().splitlines())
-        cells = dict(zip(head, zip(*body)))
-        if path.is_dir():
-            rows = cells.pop("file")
-            eyes = np.array([cells.pop(k) for k in head[-4:]], float).T.tolist()
-            values = np.array([align(Image.open(path / f).convert("L"), e, alignment) for f, e in zip(rows, eyes)])
-            shape = (alignment.size, alignment.size)
-            labels = {k: names.labels_of(v) for k, v in cells.items()}
-        else:
-            rows = [str(i + 1) for i in range(len(body))]
-            for k, v in cells.items():
-                try:
-                    columns[k] = np.array([c or "nan" for c in v], float)
-                except ValueError:
-                    columns[k] = names.labels_of(v)
-            label = names.require_name(source.label or head[-1], head, "label")
-            labels = {label: names.as_labels(columns[label])}
-            used = {k: v for k, v in columns.items() if k != label}
-            values, feature_names = features.encode(list(used.values()), list(used.values())), features.feature_names(used)
-    subject = names.choose_subject(source, labels)
-    return Dataset(title_of(source), values, shape, feature_names, tuple(rows), labels,
-        names.choose_label(source, labels, subject), subject, hashlib.sha256(values.tobytes()).hexdigest(),
-        columns=columns, feature_columns=tuple(used))
+    if source.path in SAMPLES and source.label is None and source.labels_from == "auto":
+        source = source.replace(label=SAMPLES[source.path].label)
+    try:
+        if not path.exists():
+            raise UserError(f"There is no such file or folder: {path.absolute()}")
+        dataset = _read(path, source, alignment, progress or no_progress)
+    except OSError as error:
+        raise UserError(f"{title_of(source)}: {error.strerror or error}.") from error
+    except UserError as error:
+        columns = error.columns if isinstance(error, ColumnError) else ()
+        raise ColumnError(f"{title_of(source)}: {error}", columns) from error
+    # Several studies may share it.
+    dataset.values.flags.writeable = False
+    return dataset
+
+
+def _read(path: Path, source: Source, alignment: Alignment, progress: Progress) -> Dataset:
+    if not (path.is_dir() or path.is_file()):
+        raise UserError("Not an ordinary file or folder.")
+    kind = "files" if path.is_dir() else _kind_of(path)
+    if kind == "files":
+        with open_files(path, progress) as files:
+            return _read_files(files, source, alignment, progress)
+    if kind == "table":
+        return _read_table(path, source, alignment, progress)
+    from rnca_gui.data.readers.arrays import read_mat, read_npz
+
+    return (read_npz if kind == "npz" else read_mat)(path, source, alignment, progress)
+
+
+def _kind_of(path: Path) -> str:
+    with path.open("rb") as stream:
+        head = stream.read(512)
+    if not head:
+        raise UserError("The file is empty.")
+    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        with reading("a zip file"), zipfile.ZipFile(path) as archive:
+            names = archive.namelist()
+        if "content.xml" in names:
+            raise UserError("OpenDocument files are not read. Save it as .xlsx or .csv.")
+        if names and all(name.endswith(".npy") for name in names):
+            return "npz"
+        return "table" if "[Content_Types].xml" in names else "files"
+    if head.startswith(b"\x93NUMPY"):
+        raise UserError("One array has no labels. Save both: numpy.savez(file, X=X, y=y).")
+    if path.name.lower().endswith((".tar", ".tgz", ".tar.gz", ".tar.bz2", ".7z", ".rar")):
+        raise UserError("Unpack this archive, and open the folder.")
+    if (head.startswith(b"MATLAB ") and b"MAT-file" in head) or path.suffix.lower() == ".mat":
+        return "mat"
+    return "table"
+
+
+def _read_table(path: Path, source: Source, alignment: Alignment, progress: Progress) -> Dataset:
+    from rnca_gui.data.readers.images import named_as_image, starts_as_image
+
+    content = read_file(path)
+    if starts_as_image(content) and (named_as_image(path.name) or b"\0" in content[:1000]):
+        raise UserError("This is one image. Open the folder that holds them all.")
+    grid = read_grid(content, source, progress)
+    cells = (cell for column in grid.cells.values() for cell in column[:5])
+    names = (cell.replace("\\", "/") for cell in cells if named_as_image(cell))
+    if any((path.parent / name).is_file() for name in names):
+        with open_files(path.parent, progress) as files:
+            dataset = _read_files(files, source.replace(label_table=path.name), alignment, progress)
+        return dataclasses.replace(dataset, name=title_of(Source(str(path.parent))))
+    return table_dataset(grid, source, alignment, progress)
+
+
+def _read_files(files: Files, source: Source, alignment: Alignment, progress: Progress) -> Dataset:
+    from rnca_gui.data.readers.folders import folder_dataset, list_images
+
+    found = list_images(files, progress)
+    if found.images:
+        return folder_dataset(found, files, source, alignment, progress)
+    tables = [name for name in files.names() if name.lower().endswith(TABLE_SUFFIXES)]
+    tables = [name for name in tables if not name.lower().endswith(".txt")] or tables
+    if len(tables) != 1:
+        advice = f" To read a table, open it by itself: {listing(tables)}." if tables else ""
+        raise UserError(f"There are no images in it.{advice}")
+    grid = read_grid(files.read(tables[0]), source, progress)
+    grid.notes.append(f"There are no images in it, so its table was read: {tables[0]}.")
+    return table_dataset(grid, source, alignment, progress)

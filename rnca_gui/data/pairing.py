@@ -13,28 +13,27 @@ ClassMap = tuple[tuple[str, str], ...]
 _SAME_LABEL = ({"glasses", "eyeglasses"}, {"gender", "sex"})
 
 
-def matching_labels(train: Dataset, test: Dataset, label: str) -> Labels:
-    """The test set's column for a training label."""
+def matching_labels(train: Dataset, test: Dataset, label: str) -> tuple[str, Labels]:
+    """The name and values of the test set's column for a training label."""
     if (name := find_name(label, test.labels)) is not None:
-        return test.labels[name]
+        return name, test.labels[name]
     if (name := find_name(label, test.columns)) is not None:
-        return as_labels(test.columns[name])
+        return name, as_labels(test.columns[name])
     for name, labels in test.labels.items():
         if any({bare(name), bare(label)} <= names for names in _SAME_LABEL):
-            return labels
-    own = test.default_label
-    # Another name will do if the user chose it, or if there is no other that could be meant.
-    only = set(test.labels) - {test.subject_column} == {own}
-    same_classes = set(map(fold, test.labels[own].classes)) == set(
-        map(fold, train.labels[label].classes)
-    )
-    if find_name(own, train.labels) is None and (
-        test.understood.get("label") == own or (only and same_classes)
-    ):
-        return test.labels[own]
+            return name, labels
+    # A label of another name will do unless it is known to be another task.
+    if test.labels and label == train.default_label and label != train.subject_column:
+        own = test.default_label
+        another_task = find_name(own, train.labels) or any(bare(own) in n for n in _SAME_LABEL)
+        names_differ = bare(label) not in set().union(*_SAME_LABEL)
+        if own != test.subject_column and (
+            not another_task or (names_differ and len(train.labels) == 1)
+        ):
+            return own, test.labels[own]
     raise UserError(
-        f"The sets do not match: {test.name} has no label {label!r}. It has: "
-        f"{listing(test.labels)}. Choose one of those as the test set's label, or another task."
+        f"The sets do not match: {test.name} has no label {label!r}. "
+        f"It has: {listing(test.labels) or 'none'}."
     )
 
 

@@ -52,6 +52,10 @@ def make_task(
     seed: int = 0,
 ) -> Task:
     """Without a test set, `test_share` of the subjects, or else of the rows, is held out."""
+    if not train.labels:
+        raise UserError(
+            f"{train.name} has no labels. Sort its images into folders, or add a table."
+        )
     label = require_name(label or train.default_label, train.labels, "label")
     rows = np.flatnonzero(train.labels[label].codes != MISSING)
     labels = train.labels[label].take(rows)
@@ -67,12 +71,16 @@ def make_task(
         test_rows, test_y, rows, y = rows[tested], y[tested], rows[~tested], y[~tested]
     else:
         test_values, lost = values_like(train, test)
-        theirs = matching_labels(train, test, label)
+        their_label, theirs = matching_labels(train, test, label)
+        if their_label != label:
+            notes.append(f"The test set's {their_label!r} stands for {label!r}.")
         test_rows, test_y = _matched(test, theirs, labels.classes, class_map, label, notes)
         notes += lost + overlap_notes(train, test, test_values)
     untested = np.setdiff1d(np.arange(len(labels.classes)), test_y)
     if len(untested):
-        notes.append(f"The test set has no sample of {listing(labels.classes[c] for c in untested)}.")
+        notes.append(
+            f"The test set has no sample of {listing(labels.classes[c] for c in untested)}."
+        )
     kept = keep_share(y, train_share, sharing)
     rows, noisy = rows[kept], add_noise(y, kept, label_noise, noising)
     if len(np.unique(noisy)) < 2:

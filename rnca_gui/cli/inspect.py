@@ -1,0 +1,80 @@
+"""`rnca inspect`: what the program takes a file or folder to be."""
+
+import argparse
+import json
+import sys
+from typing import Any
+
+import numpy as np
+
+from rnca_gui.cli.flags import add_flags, spec_from_flags, values_from_flags
+from rnca_gui.data.dataset import MISSING, Dataset
+from rnca_gui.data.labels import listing, plural
+from rnca_gui.data.samples import SAMPLES
+from rnca_gui.data.source import Alignment, Source
+from rnca_gui.data.splits import fit_preprocessing
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", metavar="DATA", help="A folder, a file or a sample.")
+    parser.add_argument("--json", action="store_true", help="Print JSON.")
+    add_flags(parser.add_argument_group("reading"), Source)
+    add_flags(parser.add_argument_group("alignment"), Alignment)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from rnca_gui.data.loading import load
+
+    source = spec_from_flags(Source, arguments, path=arguments.data)
+    usual = SAMPLES[source.path].alignment if source.path in SAMPLES else Alignment()
+    dataset = load(source, usual.replace(**values_from_flags(Alignment, arguments)))
+    for note in dataset.notes:
+        print(_printable(f"Note: {note}"), file=sys.stderr)
+    if arguments.json:
+        print(json.dumps(_facts(dataset), allow_nan=False))
+    else:
+        print("\n".join(map(_printable, _lines(dataset))))
+    return 0
+
+
+def _facts(dataset: Dataset) -> dict[str, Any]:
+    return {
+        "n_samples": len(dataset),
+        "n_features": dataset.values.shape[1],
+        "image_shape": dataset.image_shape,
+        "label": dataset.default_label or None,
+        "subject": dataset.subject_column,
+        "labels": {name: labels.counts() for name, labels in dataset.labels.items()},
+        "feature_names": dataset.feature_names,
+        "feature_means": fit_preprocessing(dataset.values, None, "none").fill.tolist(),
+        "skipped": [{"name": entry.name, "reason": entry.reason} for entry in dataset.skipped],
+    }
+
+
+def _lines(dataset: Dataset) -> list[str]:
+    facts = {name.replace("_", " "): value for name, value in dataset.understood.items()}
+    facts["subject"] = dataset.subject_column or "none"
+    if dataset.image_shape is None:
+        facts["features"] = listing(dataset.feature_names, 12)
+        facts["gaps"] = f"{np.isnan(dataset.values).sum():,}"
+    if dataset.ignored_columns:
+        facts["ignored"] = listing(dataset.ignored_columns, 12)
+    lines = [f"{dataset.name}: {dataset.size_words}"]
+    lines += [f"  {name:<12} {value}" for name, value in facts.items()]
+    lines.append("Labels")
+    for name, labels in dataset.labels.items():
+        counts = listing(f"{text[:28]} ({count:,})" for text, count in labels.counts().items())
+        gaps = int((labels.codes == MISSING).sum())
+        mark = "*" if name == dataset.default_label else " "
+        lines.append(f"{mark} {name:<12} {counts}" + (f"; {gaps:,} without" if gaps else ""))
+    if dataset.skipped:
+        lines.append(f"Skipped {plural(len(dataset.skipped), 'item')}")
+        lines += [f"  {entry.name}: {entry.reason}" for entry in dataset.skipped]
+    return lines
+
+
+def _printable(line: str) -> str:
+    """A name in a file must not steer the terminal, nor be a letter that it cannot show."""
+    shown = "".join(letter if letter.isprintable() else "?" for letter in line)
+    encoding = sys.stdout.encoding or "utf-8"
+    return shown.encode(encoding, "replace").decode(encoding)

@@ -1,0 +1,73 @@
+"""Single photos: aligning one, and fetching the original of a sample."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from rnca_gui.arrays import Array
+from rnca_gui.data import eye_finder
+from rnca_gui.data.align import align, in_order, plausible, shrinkage
+from rnca_gui.data.dataset import Progress, no_progress
+from rnca_gui.data.labels import tidy
+from rnca_gui.data.readers.files import open_files, read_file
+from rnca_gui.data.readers.images import Photo
+from rnca_gui.data.samples import resolve
+from rnca_gui.data.source import Alignment, Eyes, Source
+from rnca_gui.errors import UserError
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    pixels: Array
+    # What it was aligned by. None: it was centre-cropped.
+    eyes: Eyes | None
+
+
+def align_face(content: bytes, alignment: Alignment, eyes: Eyes | None, find: bool) -> Face:
+    """Eyes that are not in the picture count as not given."""
+    photo = Photo(content)
+    if eyes is not None and not plausible(eyes, photo.size):
+        eyes = None
+    if eyes is None and find:
+        grey = photo.grey()
+        found = eye_finder.find_eyes(grey)
+        eyes = found if found and plausible(found, photo.size) else None
+    else:
+        # Two decoded pixels to one aligned pixel leave room for the anti-aliasing.
+        grey = photo.grey(shrinkage(photo.size, eyes, alignment) / 2)
+    pixels = align(grey, eyes, alignment, grey.width / photo.size[0])
+    return Face(pixels, eyes and in_order(eyes))
+
+
+def align_photo(
+    path: Path | str, alignment: Alignment, eyes: Eyes | None = None
+) -> tuple[Array, str]:
+    """A photo as a uint8 row, and what the user should know about it, if anything."""
+    path, find = Path(path), eye_finder.available()
+    try:
+        face = align_face(read_file(path), alignment, eyes, find)
+    except UserError as error:
+        raise UserError(f"{path.name}: {error}") from error
+    if eyes is not None and face.eyes != in_order(eyes):
+        raise UserError(f"{path.name}: the eyes must be two different points of the picture.")
+    if face.eyes is not None:
+        return face.pixels, ""
+    if find:
+        return face.pixels, "No eyes were found, so the photo was centre-cropped."
+    return face.pixels, f"The photo was centre-cropped. {eye_finder.HOW_TO_INSTALL}"
+
+
+def original(source: Source, name: str, progress: Progress = no_progress) -> Array:
+    """The upright grey photo of a sample, as (height, width). `Dataset.eyes` are points of it."""
+    path = resolve(source)
+    if path.is_file() and path.suffix.lower() != ".zip":
+        # The data was opened by its table of labels.
+        path = path.parent
+    if (path / name).is_file():
+        return np.asarray(Photo(read_file(path / name)).grey())
+    with open_files(path, progress) as files:
+        for stored in files.stamps:
+            if name in (stored, tidy(stored)):
+                return np.asarray(Photo(files.read(stored)).grey())
+    raise UserError(f"{name} is no longer in {path.name}.")

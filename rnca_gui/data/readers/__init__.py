@@ -1,0 +1,1 @@
+"""One module for each kind of input. `data.loading` chooses among them."""

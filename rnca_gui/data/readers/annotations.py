@@ -1,0 +1,30 @@
+"""What is known about a folder's images before any is decoded."""
+
+from dataclasses import dataclass, field
+
+from rnca_gui.data.dataset import Skipped
+from rnca_gui.data.source import Eyes
+
+
+@dataclass(eq=False)
+class Annotations:
+    # The images to read.
+    images: list[str]
+    # Label column → image → text. An image that a column lacks has no value there.
+    labels: dict[str, dict[str, str]] = field(default_factory=dict)
+    eyes: dict[str, Eyes] = field(default_factory=dict)
+    understood: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+
+    def label(self, image: str, **values: str | None) -> None:
+        for column, value in values.items():
+            self.labels.setdefault(column, {})[image] = value or ""
+
+    def leave_out(self, images: set[str], reason: str) -> None:
+        self.skipped += [Skipped(name, reason) for name in self.images if name in images]
+        self.images = [name for name in self.images if name not in images]
+
+
+def base_name(name: str) -> str:
+    return name.rpartition("/")[2]

@@ -1,0 +1,140 @@
+"""Public face databases, recognised by how their files are named."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+
+from rnca_gui.data.dataset import Progress
+from rnca_gui.data.labels import listing, plural
+from rnca_gui.data.readers.annotations import Annotations, base_name
+from rnca_gui.data.readers.files import Files
+from rnca_gui.data.readers.images import without_suffix
+from rnca_gui.data.source import Eyes, Source
+from rnca_gui.errors import UserError
+
+Matches = dict[str, re.Match[str]]
+
+_RACES = dict(zip("01234", ("white", "black", "asian", "indian", "other"), strict=True))
+_FERET = re.compile(r"(\d{5})_\d{6}_([a-z]{2})(_[a-z])?")
+
+
+def _subjects(found: Annotations, matches: Matches) -> None:
+    found.labels["subject"] = {name: match[1] for name, match in matches.items()}
+
+
+def _yale(found: Annotations, matches: Matches) -> None:
+    for name, match in matches.items():
+        # Some subjects wear glasses in their other pictures too, so those say nothing.
+        glasses = {"glasses": "yes", "noglasses": "no"}.get(match[2])
+        found.label(name, subject=match[1], condition=match[2], glasses=glasses)
+
+
+def _cmu(found: Annotations, matches: Matches) -> None:
+    largest: dict[tuple[str, ...], str] = {}
+    for name in sorted(matches, key=lambda name: int(matches[name][5] or 1)):
+        subject, pose, mood, eyes = picture = matches[name].groups()[:4]
+        largest.setdefault(picture, name)
+        found.label(name, subject=subject, pose=pose, mood=mood, eyes=eyes)
+    # A copy would be its original's nearest neighbour, and every method would look perfect.
+    found.leave_out(set(matches) - set(largest.values()), "A smaller copy of another image.")
+
+
+def _utkface(found: Annotations, matches: Matches) -> None:
+    for name, match in matches.items():
+        gender = {"0": "male", "1": "female"}.get(match[2])
+        found.label(name, gender=gender, age=match[1], race=_RACES.get(match[3]))
+
+
+# Each pattern is for the end of a path without its image extension.
+_NAMED: dict[str, tuple[str, Callable[[Annotations, Matches], None]]] = {
+    "Yale": (r"(subject\d\d)[._]([a-z]+)", _yale),
+    "CMU": (
+        r"([a-z0-9]+)_(left|right|straight|up)_(angry|happy|neutral|sad)_(open|sunglasses)"
+        r"(?:_([24]))?",
+        _cmu,
+    ),
+    "UTKFace": (r"(\d{1,3})_(\d?)_(?:(\d?)_)?\d{15,17} ?(?:\.?jpg\.chip)?", _utkface),
+    "LFW": (r"([^/]+_[^/]+|[A-Z][^/]+)/\1_\d{4}", _subjects),
+    "ORL": (r"(s\d\d?)/\d\d?", _subjects),
+}
+
+
+def recognise(found: Annotations, files: Files, source: Source, progress: Progress) -> bool:
+    """Label the images, if they are those of a known database."""
+    if _feret(found, files, source, progress):
+        return True
+    probe = found.images[:: max(1, len(found.images) // 100)]
+    for title, (text, annotate) in _NAMED.items():
+        pattern = re.compile(rf"(?:.*/)?{text}")
+        if sum(bool(pattern.fullmatch(without_suffix(name))) for name in probe) >= 0.8 * len(probe):
+            matches = {n: m for n in found.images if (m := pattern.fullmatch(without_suffix(n)))}
+            annotate(found, matches)
+            found.understood["format"] = title
+            return True
+    return False
+
+
+def read_eye_files(found: Annotations, files: Files, progress: Progress) -> None:
+    """BioID's way: beside each image, a file with a line of names and a line of four numbers."""
+    beside = {name[:-4]: name for name in files.stamps if name.lower().endswith(".eye")}
+    for index, image in enumerate(found.images if beside else ()):
+        progress("Reading eye files", index, len(found.images))
+        if (name := beside.get(without_suffix(image))) is not None:
+            found.understood.setdefault("format", "BioID")
+            lines = [line for line in _text(files, name).splitlines() if "#" not in line]
+            if eyes := _eyes(" ".join(lines)):
+                found.eyes.setdefault(image, eyes)
+
+
+def _feret(found: Annotations, files: Files, source: Source, progress: Progress) -> bool:
+    matches = {
+        name: match
+        for name in found.images
+        if ".ppm" in name and (match := _FERET.fullmatch(without_suffix(base_name(name))))
+    }
+    if not matches:
+        return False
+    # The discs hold each picture at three sizes, and the ground truth is for the largest.
+    full = [name for name in matches if not re.search(r"(^|/)(smaller|thumbnails)/", name)]
+    poses = {pose.lower() for pose in source.poses}
+    images = [name for name in full or matches if matches[name][2] in poses or not poses]
+    if not images:
+        there = listing(sorted({match[2] for match in matches.values()}), 20)
+        raise UserError(f"No image has the pose {listing(source.poses)}. Choose from: {there}.")
+    if others := len(found.images) - len(images):
+        found.notes.append(f"Not read: {plural(others, 'image')} of other poses or sizes.")
+    found.images = images
+    found.understood |= {"format": "Color FERET", "poses": ", ".join(source.poses)}
+    truths = {base_name(name)[:-4]: name for name in files.stamps if name.endswith(".txt")}
+
+    def truth(key: str) -> dict[str, str]:
+        lines = _text(files, truths[key]).lower().splitlines() if key in truths else []
+        return {k.strip(): v.strip() for k, _, v in (line.partition("=") for line in lines)}
+
+    for index, name in enumerate(images):
+        progress("Reading the ground truth", index, len(images))
+        subject, pose = matches[name][1], matches[name][2]
+        facts = truth(subject) | truth(matches[name][0])
+        known = {
+            key: facts[key] for key in ("glasses", "gender", "beard", "mustache") if key in facts
+        }
+        found.label(name, subject=subject, pose=pose, **known)
+        points = " ".join(facts.get(f"{side}_eye_coordinates", "") for side in ("left", "right"))
+        if full and (eyes := _eyes(points)):
+            found.eyes[name] = eyes
+    if "gender" not in found.labels:
+        found.notes.append("No ground truth was found. Open the folder that holds dvd1 and dvd2.")
+    return True
+
+
+def _text(files: Files, name: str) -> str:
+    with suppress(UserError):
+        return files.read(name).decode("utf-8-sig", errors="replace")
+    return ""
+
+
+def _eyes(text: str) -> Eyes | None:
+    with suppress(ValueError):
+        left_x, left_y, right_x, right_y = map(float, text.split())
+        return left_x, left_y, right_x, right_y
+    return None

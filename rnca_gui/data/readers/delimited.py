@@ -1,0 +1,121 @@
+"""CSV and its kin, from bytes to rows of cells."""
+
+import codecs
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from rnca_gui.data.dataset import Progress
+from rnca_gui.data.readers import limits
+from rnca_gui.data.readers.grid import Row
+from rnca_gui.errors import UserError
+
+SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
+_BOMS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_SAMPLE_LINES = 60
+
+
+def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
+    """The text, with plain line ends, and the encoding that gave it."""
+    marked = next((name for bom, name in _BOMS if content.startswith(bom)), None)
+    for name in [encoding] if encoding else [marked] if marked else ["utf-8", "cp1252"]:
+        try:
+            text = content.decode(name)
+        except LookupError:
+            raise UserError(f"There is no encoding {name!r}. Try utf-8 or cp1252.") from None
+        except ValueError:
+            continue
+        if "\0" in text.rstrip("\0"):
+            break
+        return re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff").rstrip("\x1a\0")), name
+    raise UserError(
+        f"Not a table in {encoding or 'a usual encoding'}. If it is text, name its encoding, such "
+        "as utf-16-le or shift_jis. Images open as a folder or a zip file."
+    )
+
+
+def split_rows(text: str, separator: str, progress: Progress) -> tuple[list[Row], str]:
+    """The rows that are not empty, and the name of the separator."""
+    limits.check(text.count("\n"), limits.MAX_ROWS + 1000, "rows")
+    # Excel's way to name the separator.
+    if hint := re.match(r'"?sep=(.)"?[,;\t]*(?=\n)', text):
+        text = text[hint.end() :]
+        if separator == "auto":
+            separator = next((name for name, c in SEPARATORS.items() if c == hint[1]), "auto")
+    if separator == "auto":
+        separator = _find_separator(text)
+    rows: list[Row] = []
+    cells, due, total = 0, 0, text.count("\n")
+    for row in _rows(text, separator):
+        rows.append(row)
+        if (cells := cells + len(row[1])) > due:
+            due = cells + 20_000
+            limits.check(len(row[1]), limits.MAX_COLUMNS, "columns")
+            limits.check(cells, limits.MAX_CELLS, "cells")
+            progress("Reading rows", min(row[0], total), total)
+    return rows, separator
+
+
+def _rows(text: str, separator: str) -> Iterator[Row]:
+    if separator == "space":
+        text = text.replace("\t", " ")
+    lines = io.StringIO(text)
+    source = (line.strip(" \n") + "\n" for line in lines) if separator == "space" else lines
+    reader = csv.reader(source, delimiter=SEPARATORS[separator], skipinitialspace=True)
+    line = 1
+    try:
+        for cells in reader:
+            # A quote that is never closed swallows the rows after it without a word.
+            if reader.line_num > line and _swallows_rows(cells, SEPARATORS[separator]):
+                raise UserError(f"Line {line} opens a quote that it does not close.")
+            cells = list(map(str.strip, cells))
+            if any(cells):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise UserError(f"Line {line} cannot be read ({error}). Look for an open quote.") from None
+
+
+def _swallows_rows(cells: list[str], separator: str) -> bool:
+    enough = max(2, len(cells) - 1)
+    return any("\n" in cell and cell.count(separator) >= enough for cell in cells)
+
+
+def _find_separator(text: str) -> str:
+    lines = islice((line for line in io.StringIO(text[:2_000_000]) if line.strip()), _SAMPLE_LINES)
+    sample = "".join(lines)
+    agreement = {name: _agreement(sample, name) for name in SEPARATORS}
+    # Spaces also stand inside cells, so they separate only when nothing else does.
+    space = agreement.pop("space")
+    best = max(agreement.values())
+    if best < space / 2:
+        return "space"
+    rivals = [name for name, rows in agreement.items() if rows and rows >= 0.9 * best]
+    if len(rivals) < 2:
+        return rivals[0] if rivals else "comma"
+    import clevercsv
+
+    tail = "\n".join(line[:400] for line in sample.split("\n")[-20:])
+    dialect = clevercsv.Detector().detect(tail, delimiters=[SEPARATORS[name] for name in rivals])
+    found = dialect.delimiter if dialect else None
+    return next((name for name in rivals if SEPARATORS[name] == found), rivals[0])
+
+
+def _agreement(sample: str, separator: str) -> int:
+    """How many rows this separator splits into one number of cells."""
+    widths = Counter[int]()
+    try:
+        for _, cells in _rows(sample, separator):
+            widths[len(cells)] += 1
+    except UserError:
+        # The sample may end inside a quote.
+        pass
+    return max((rows for width, rows in widths.items() if width > 1), default=0)

@@ -1,0 +1,175 @@
+"""The files of a folder or a zip file, behind one face."""
+
+import bz2
+import gzip
+import io
+import os
+import zipfile
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from rnca_gui.data.dataset import Progress, Skipped
+from rnca_gui.data.labels import natural_key
+from rnca_gui.data.readers import limits
+from rnca_gui.errors import UserError
+
+_CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "__pycache__"}
+_UTF8_NAMES = 0x800
+
+
+@contextmanager
+def reading(what: str) -> Iterator[None]:
+    """Around a library's parser: on damaged input they raise every kind of exception."""
+    try:
+        yield
+    except UserError:
+        raise
+    except Exception as error:
+        cause = getattr(error, "strerror", None) or str(error)[:200] or type(error).__name__
+        raise UserError(f"Not readable as {what} ({cause}).") from error
+
+
+def unpacked(content: bytes) -> bytes:
+    """The content of a gzip or bzip2 file; any other content as it is."""
+    if content[:3] == b"\x1f\x8b\x08":
+        opener = gzip.open
+    elif content[:3] == b"BZh" and content[4:10] == b"1AY&SY":
+        opener = bz2.open  # type: ignore[assignment]
+    else:
+        return content
+    with reading("a compressed file"), opener(io.BytesIO(content)) as stream:
+        parts, size = [], 0
+        while part := stream.read(1 << 22):
+            parts.append(part)
+            limits.check(size := size + len(part), limits.MAX_FILE_BYTES, "bytes in a file")
+    return b"".join(parts)
+
+
+def read_file(path: Path) -> bytes:
+    limits.check(path.stat().st_size, limits.MAX_FILE_BYTES, "bytes in a file")
+    return unpacked(path.read_bytes())
+
+
+def check_unpacked_size(archive: zipfile.ZipFile, limit: int) -> None:
+    limits.check(sum(entry.file_size for entry in archive.infolist()), limit, "bytes unpacked")
+
+
+def _is_clutter(part: str) -> bool:
+    return part.startswith((".", "~$")) or part.lower() in _CLUTTER
+
+
+class Files(ABC):
+    """Names are relative, with forward slashes. Any thread may read."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        # For each file, its size and then whatever else changes when its content does.
+        self.stamps: dict[str, tuple[int, ...]] = {}
+        self.skipped: list[Skipped] = []
+
+    @abstractmethod
+    def _open(self, name: str) -> IO[bytes]: ...
+
+    def names(self) -> list[str]:
+        return sorted(self.stamps, key=lambda name: (natural_key(name), name))
+
+    def head(self, name: str) -> bytes:
+        """The first bytes, or none of a file that cannot be read."""
+        with suppress(UserError), reading("a file"), self._open(name) as stream:
+            return stream.read(16)
+        return b""
+
+    def read(self, name: str) -> bytes:
+        limits.check(self.stamps[name][0], limits.MAX_FILE_BYTES, "bytes in a file")
+        with reading("a file"), self._open(name) as stream:
+            return unpacked(stream.read())
+
+
+class _Folder(Files):
+    def __init__(self, path: Path, progress: Progress) -> None:
+        super().__init__(path)
+        self._root = f"{path}{os.sep}"
+        waiting, links, seen = [""], list[str](), set[str]()
+        # Links come last, so that a folder that is reached twice goes by its own name.
+        while waiting or links:
+            prefix = (waiting or links).pop()
+            if (real := os.path.realpath(self._root + prefix)) in seen:
+                continue
+            seen.add(real)
+            for entry in self._entries(prefix, progress):
+                name = prefix + entry.name
+                try:
+                    if entry.is_dir():
+                        (links if entry.is_symlink() else waiting).append(name + "/")
+                    elif entry.is_file():
+                        stat = entry.stat()
+                        self.stamps[name] = (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+                    else:
+                        self.skipped.append(Skipped(name, "A broken link, or not a file."))
+                except OSError as error:
+                    self.skipped.append(Skipped(name, f"{error.strerror}."))
+
+    def _entries(self, prefix: str, progress: Progress) -> Iterator[os.DirEntry[str]]:
+        try:
+            with os.scandir(self._root + prefix) as entries:
+                for count, entry in enumerate(entries):
+                    if count % 256 == 0:
+                        limits.check(len(self.stamps), limits.MAX_FILES, "files")
+                        progress("Listing files", len(self.stamps), 0)
+                    if not _is_clutter(entry.name):
+                        yield entry
+        except OSError as error:
+            if not prefix:
+                raise
+            self.skipped.append(Skipped(prefix, f"{error.strerror}."))
+
+    def _open(self, name: str) -> IO[bytes]:
+        # A Path for each of 33,000 files costs more than opening them.
+        return open(self._root + name, "rb", buffering=0)  # noqa: PTH123
+
+
+class _Zip(Files):
+    def __init__(self, path: Path, archive: zipfile.ZipFile) -> None:
+        super().__init__(path)
+        limits.check(len(archive.infolist()), limits.MAX_FILES, "files")
+        check_unpacked_size(archive, limits.MAX_ZIP_BYTES)
+        self._archive = archive
+        found = {}
+        for entry in archive.infolist():
+            name = _zip_name(entry)
+            parts = tuple(part for part in name.split("/") if part not in ("", "."))
+            if parts and not name.endswith("/") and not any(map(_is_clutter, parts)):
+                if entry.flag_bits & 1:
+                    raise UserError("The zip file has a password. Unpack it and open the folder.")
+                found[parts] = entry
+        # A zipped folder reads as the folder itself does.
+        wrapped = len({parts[0] for parts in found}) == 1 and min(map(len, found)) > 1
+        self._members = {"/".join(parts[wrapped:]): entry for parts, entry in found.items()}
+        self.stamps = {name: (e.file_size, e.CRC) for name, e in self._members.items()}
+
+    def _open(self, name: str) -> IO[bytes]:
+        return self._archive.open(self._members[name])
+
+
+def _zip_name(entry: zipfile.ZipInfo) -> str:
+    name = entry.filename
+    if not entry.flag_bits & _UTF8_NAMES:
+        # macOS writes UTF-8 names without saying so.
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode()
+    return name.replace("\\", "/")
+
+
+@contextmanager
+def open_files(path: Path, progress: Progress) -> Iterator[Files]:
+    if path.is_dir():
+        yield _Folder(path, progress)
+        return
+    # Given an open file, ZipFile does not count its readers, which it cannot do across threads.
+    with path.open("rb") as stream:
+        with reading("a zip file"):
+            archive = zipfile.ZipFile(stream)
+        yield _Zip(path, archive)

@@ -1,0 +1,177 @@
+"""Finds the table among rows of cells: below any title, with or without a header."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from rnca_gui.data.dataset import Progress, Skipped
+from rnca_gui.data.labels import GAPS, fold, listing, tidy
+from rnca_gui.data.readers.numbers import NUMBER_GAPS, is_number
+from rnca_gui.errors import UserError
+
+# A line's number in the file, and its cells.
+Row = tuple[int, list[str]]
+# Says whether a row is data and not a header, for a caller that knows better than a guess.
+IsData = Callable[[Sequence[str]], bool]
+
+_SAMPLE_ROWS = 200
+_SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average"}
+
+
+@dataclass(eq=False)
+class Grid:
+    """A table whose cells are still text."""
+
+    cells: dict[str, list[str]]
+    lines: list[int]
+    understood: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    # Columns that the file itself declares to be categories.
+    categories: frozenset[str] = frozenset()
+    sheets: tuple[str, ...] = ()
+
+
+def unnamed(index: int) -> str:
+    return f"column {index + 1}"
+
+
+def distinct_names(header: Sequence[str]) -> list[str]:
+    names: dict[str, None] = {}
+    repeats = Counter[str]()
+    for index, cell in enumerate(header):
+        name = base = tidy(cell) or unnamed(index)
+        while name in names:
+            repeats[base] += 1
+            name = f"{base} ({repeats[base] + 1})"
+        names[name] = None
+    return list(names)
+
+
+def find_table(rows: list[Row], header: str, progress: Progress, is_data: IsData | None) -> Grid:
+    """`header` is "auto", "yes" or "no". No row may be empty."""
+    if not rows:
+        raise UserError("The table is empty.")
+    sample = [cells for _, cells in rows[:_SAMPLE_ROWS]]
+    width = _commonest([len(cells) for cells in sample])
+    usual = _commonest([_filled(cells) for cells in sample])
+    start = next((i for i, cells in enumerate(sample) if not _is_title(cells, width, usual)), 0)
+    grid = Grid({}, [])
+    if start:
+        titles = listing((tidy(" ".join(cells)) for cells in sample[:start]), 2)
+        grid.notes.append(f"The table starts on line {rows[start][0]}, below: {titles}")
+    (line, first), below = rows[start], sample[start + 1 :]
+    if header == "auto":
+        named = not is_data(first) if is_data else _is_header(first, below)
+        if named and any(map(is_number, first[:100])):
+            grid.notes.append(f"Line {line} was taken as the header, though it holds numbers.")
+    else:
+        named = header == "yes"
+    body = rows[start + named :]
+    if named and len(first) == width - 1 and any(c[-1] for c in below if len(c) == width):
+        first = _with_row_names(first, below, line)
+    head = first if named else [""] * width
+    body = _data_rows(body, head, min(width, _reach(head) or width), grid.skipped)
+    if not body:
+        raise UserError("The table has no rows of data.")
+    grid.lines = [line for line, _ in body]
+    grid.understood["header"] = "yes" if named else "no"
+    columns = []
+    for index, name in enumerate(head):
+        progress("Reading columns", index, len(head))
+        cells = [row[index] if index < len(row) else "" for _, row in body]
+        if name or any(cells):
+            columns.append((name, cells))
+    names = distinct_names([name for name, _ in columns])
+    grid.cells = {name: cells for name, (_, cells) in zip(names, columns, strict=True)}
+    return grid
+
+
+def _commonest(counts: list[int]) -> int:
+    """Among counts of cells, where several lines of title must not outvote a short table."""
+    return max(Counter(counts).items(), key=lambda item: (item[0] > 1, item[1], item[0]))[0]
+
+
+def _filled(cells: Sequence[str]) -> int:
+    return sum(map(bool, cells))
+
+
+def _reach(cells: Sequence[str]) -> int:
+    """The length without empty cells at the end."""
+    return next((index for index in range(len(cells), 0, -1) if cells[index - 1]), 0)
+
+
+def _is_title(cells: list[str], width: int, usual: int) -> bool:
+    if len(cells) < min(width - 1, usual):
+        return True
+    # A row of data with many gaps is no title.
+    return 2 * _filled(cells) <= usual and (len(cells) < width or not is_number(cells[0] or "a"))
+
+
+def _is_header(first: list[str], below: list[list[str]]) -> bool:
+    if len(first) > 3 and first[:-1] == [str(index) for index in range(len(first) - 1)]:
+        return True
+    votes = 0
+    # The label is usually at one end, and the ends of a wide table say as much as all of it.
+    for index in {*range(len(first))[:30], *range(len(first))[-30:]}:
+        cell = fold(first[index])
+        rest = [fold(row[index]) for row in below[:60] if index < len(row)]
+        rest = [text for text in rest if text not in GAPS]
+        if cell in NUMBER_GAPS or is_number(cell):
+            continue
+        if 2 * sum(map(is_number, rest)) > len(rest):
+            votes += 2
+        elif sum(index < len(row) and fold(row[index]) == cell for row in below) > _repeats(
+            first, below
+        ):
+            votes -= 2
+        elif 2 * len(set(rest)) <= len(rest):
+            votes += 1
+    return votes > 0 or (votes == 0 and not any(map(is_number, first)))
+
+
+def _repeats(first: list[str], below: list[list[str]]) -> int:
+    """How often a header comes again, as in files that were joined. Data may repeat too."""
+    return min(2, below.count(first))
+
+
+def _with_row_names(header: list[str], below: list[list[str]], line: int) -> list[str]:
+    """R and CelebA give no name to a first column that names the rows."""
+    starts = [cells[0] for cells in below]
+    fractions = any(is_number(cell) and not cell.isdigit() for cell in starts)
+    if fractions or len(set(starts)) < len(starts):
+        raise UserError(
+            f"Line {line} names {len(header)} columns, but the rows have {len(header) + 1}. "
+            "Add the missing name, or check the separator."
+        )
+    return ["", *header]
+
+
+def _data_rows(rows: list[Row], head: list[str], needed: int, skipped: list[Skipped]) -> list[Row]:
+    kept, end = [], len(rows)
+    while end > 1 and len(rows) - end < 10 and _is_footer(rows, end - 1, needed):
+        end -= 1
+    for line, cells in rows[:end]:
+        if cells == head:
+            skipped.append(Skipped(f"line {line}", "It repeats the header."))
+        elif len(cells) < needed:
+            skipped.append(Skipped(f"line {line}", f"It has {len(cells)} of {needed} cells."))
+        elif any(cells[len(head) :]):
+            raise UserError(
+                f"Line {line} has {_reach(cells)} cells, but the table has {len(head)} columns. "
+                "Check the separator, and put quotes around any cell that contains it."
+            )
+        else:
+            kept.append((line, cells))
+    skipped += [
+        Skipped(f"line {line}", "A total or a note below the table.") for line, _ in rows[end:]
+    ]
+    return kept
+
+
+def _is_footer(rows: list[Row], index: int, width: int) -> bool:
+    cells = rows[index][1]
+    word = fold(cells[0]).rstrip(":")
+    if word in _SUMMARIES:
+        return not any(fold(other[0]) == word for _, other in rows[:index])
+    return width > 2 and _reach(cells) == 1 and " " in word

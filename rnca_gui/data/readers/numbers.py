@@ -1,0 +1,77 @@
+"""Numbers as people write them: 1.5, 1,5, 1 234,5, −3, 12 %, $4."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from rnca_gui.arrays import Floats
+from rnca_gui.data.labels import GAPS, fold
+
+# Among numbers, these too mean that there is none.
+NUMBER_GAPS = GAPS | {
+    "-", "--", "–", "—", ".", "none", "missing", "n.a.", "\\n",
+    "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!",
+}  # fmt: skip
+# 1,234 and 1.234 are each a thousand in one country, and a little over one in another.
+AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+MARKS = ("point", "comma")
+
+
+def _pattern(mark: str, group: str) -> re.Pattern[str]:
+    whole = (
+        rf"[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+|[1-9]\d?(?:[{group}]\d\d)+[{group}]\d{{3}}|\d*"
+    )
+    return re.compile(rf"([-+]?)({whole})(?:[{mark}](\d*))?(e[-+]?\d+)?")
+
+
+_PATTERNS = {"point": _pattern(".", ","), "comma": _pattern(",", ".")}
+_SIGNS = str.maketrans({"−": "-", "–": "-", **dict.fromkeys("$€£¥₹")})
+
+
+def parse_number(text: str, mark: str) -> float | None:
+    """None for text that is no number with that decimal mark."""
+    text = fold(unicodedata.normalize("NFKC", text).translate(_SIGNS))
+    if text.lstrip("+-") in ("inf", "infinity") and len(text) - len(text.lstrip("+-")) < 2:
+        return float(text)
+    divisor = 100 if text.endswith("%") else 1
+    match = _PATTERNS[mark].fullmatch(text.removesuffix("%").strip())
+    if match is None or not (match[2] or match[3]):
+        return None
+    whole = re.sub(r"\D", "", match[2])
+    return float(f"{match[1]}{whole}.{match[3] or 0}{match[4] or ''}") / divisor
+
+
+def is_number(text: str) -> bool:
+    return any(parse_number(text, mark) is not None for mark in MARKS)
+
+
+def marks_shown(cells: Iterable[str]) -> set[str]:
+    """The decimal marks that some cell cannot do without; "either" if one reads both ways."""
+    shown = set()
+    marked = (cell for cell in dict.fromkeys(cells) if "," in cell or "." in cell)
+    for cell, _ in zip(marked, range(200), strict=False):
+        fits = [mark for mark in MARKS if parse_number(cell, mark) is not None]
+        if fits:
+            shown.add(fits[0] if len(fits) == 1 else "either")
+    return shown
+
+
+def parse_column(cells: Sequence[str], mark: str) -> tuple[Floats, set[str]]:
+    """The numbers, with NaN for the rest, and the cells that are neither a number nor a gap."""
+    joined = "".join(cells)
+    # float() takes 1_2 for twelve.
+    if "_" not in joined and (mark == "point" or "." not in joined):
+        plain = cells if mark == "point" else [cell.replace(",", ".") for cell in cells]
+        try:
+            return np.array([float(cell) if cell else math.nan for cell in plain]), set()
+        except ValueError:
+            pass
+    values = {
+        cell: math.nan if fold(cell) in NUMBER_GAPS else parse_number(cell, mark)
+        for cell in set(cells)
+    }
+    strangers = {cell for cell, value in values.items() if value is None}
+    return np.array([values[cell] for cell in cells], float), strangers
