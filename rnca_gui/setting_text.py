@@ -73,5 +73,5 @@ def format_value(value: object, none: str = "auto") -> str:
         return ", ".join(map(format_value, value))
     if isinstance(value, float):
         short = format_number(value)
-        return short if parse_number(short) == value else repr(value)
+        return short if "/" in short or float(short) == value else repr(value)
     return str(value)

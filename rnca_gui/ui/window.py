@@ -16,6 +16,7 @@ from rnca_gui.ui.widgets.text import describe, tip
 from rnca_gui.ui.workspace import Workspace
 
 APP_TITLE = "RNCA Explorer"
+SMALLEST_SIZE = (1000, 600)
 MENUS = ("&File", "&Edit", "&View", "&Run", "&Lessons", "E&xport", "&Help")
 
 
@@ -29,6 +30,7 @@ class Window(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.setWindowTitle(APP_TITLE)
+        self.setMinimumSize(*SMALLEST_SIZE)
         self.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
         # Those built so far: each is built when it is first asked for.
         self.workspaces: dict[str, Workspace[Any, Any]] = {}

@@ -68,9 +68,8 @@ def render_markers(
     kinds = kinds[seen]
     offsets = shifts[..., 0] * stride + shifts[..., 1]
     canvas.ravel()[(centres[:, None] + offsets[kinds]).ravel()] = inks[kinds].ravel()
-    image = QImage(
-        cast(bytes, canvas.data), stride, len(canvas), QImage.Format.Format_ARGB32_Premultiplied
-    )
+    layout = QImage.Format.Format_ARGB32_Premultiplied
+    image = QImage(cast(bytes, canvas.data), stride, len(canvas), layout)
     return image.copy(2 * reach, 2 * reach, width, height)
 
 

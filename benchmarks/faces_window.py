@@ -1,0 +1,170 @@
+"""How the Faces window answers while it trains, up to ten times the paper's size."""
+
+import multiprocessing
+import os
+import resource
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from harness import heading, parser, result
+from PyQt6.QtCore import QEvent, QEventLoop, QObject, QPoint, Qt, QTimer
+from PyQt6.QtTest import QTest
+from PyQt6.QtWidgets import QApplication
+
+from rnca_gui.data.source import Source
+from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.ui.features import build_window
+
+PAPER_TEST_SIZE = 33_247
+TEN_TIMES = 24_090
+MOVES = 120
+
+
+def enlarged(source: Path, count: int, folder: Path) -> Source:
+    """`count` different faces: those of `source`, mirrored and with a little noise."""
+    generator = np.random.default_rng(0)
+    with np.load(source) as arrays:
+        rows = np.arange(count) % len(arrays["images"])
+        images, gender = arrays["images"][rows], arrays["gender"][rows]
+    mirrored = generator.random(count) < 0.5
+    images[mirrored] = images[mirrored, :, ::-1]
+    noise = generator.integers(-6, 7, images.shape, dtype=np.int16)
+    path = folder / f"faces_{count}.npz"
+    np.savez(path, images=np.clip(images + noise, 0, 255).astype(np.uint8), gender=gender)
+    return Source(str(path), label="gender")
+
+
+def run_for(seconds: float) -> None:
+    loop = QEventLoop()
+    QTimer.singleShot(round(1000 * seconds), loop.quit)
+    loop.exec()
+
+
+def run_until(condition) -> None:
+    while not condition():
+        run_for(0.005)
+
+
+def open_faces(spec: FacesSpec):
+    window = build_window()
+    window.resize(1366, 768)
+    window.workspace("faces").load(spec)
+    window.show_workspace("faces")
+    window.show()
+    return window, window.current
+
+
+class Watch(QObject):
+    """Times the event loop's longest silence, and the paints of one widget."""
+
+    def __init__(self, widget) -> None:
+        super().__init__()
+        self.beats, self.paints = [time.perf_counter()], 0
+        widget.installEventFilter(self)
+        self.timer = QTimer(
+            self, interval=4, timeout=lambda: self.beats.append(time.perf_counter())
+        )
+        self.timer.start()
+
+    def eventFilter(self, _, event) -> bool:
+        self.paints += event.type() == QEvent.Type.Paint
+        return False
+
+
+def drag(faces, watch: Watch) -> np.ndarray:
+    """Milliseconds from each move of the slider until the window has been painted again."""
+    slider, delays = faces.slider, []
+    for lam in np.geomspace(0.4, 200, MOVES):
+        if not faces.runner.status.busy or faces.snapshot.nca.done:
+            faces.run(restart=True)
+            run_until(lambda: faces.snapshot.nca.state == "training")
+        painted, start = watch.paints, time.perf_counter()
+        QTest.mouseClick(slider, Qt.MouseButton.LeftButton, pos=QPoint(round(slider.x_of(lam)), 20))
+        QApplication.processEvents()
+        if watch.paints > painted:
+            delays.append(1000 * (time.perf_counter() - start))
+        run_for(0.02)
+    return np.array(delays)
+
+
+def responsiveness(title: str, spec: FacesSpec, large: bool) -> None:
+    heading(title)
+    window, faces = open_faces(spec)
+    run_until(lambda: faces.snapshot is not None)
+    scatter = faces.scatters.columns[2].scatters["test"]
+    watch = Watch(scatter.viewport())
+    run_until(lambda: not faces.runner.status.busy)
+    stall = 1000 * np.diff(watch.beats).max()
+    result("longest stall in a whole run", f"{stall:.0f} ms", "100 ms", stall <= 100)
+    delays = drag(faces, watch)
+    slow = np.percentile(delays, 95)
+    measured = (
+        f"median {np.median(delays):.0f} ms, 95th percentile {slow:.0f} ms, {len(delays)} moves"
+    )
+    result("slider → picture, while training", measured, "50 ms", slow <= 50)
+    if large:
+        rate = 1000 / delays.mean()
+        result(
+            f"frames a second with {len(scatter.points):,} points", f"{rate:.0f}", "30", rate >= 30
+        )
+    window.close_guards.clear()
+    window.close()
+
+
+def ten_times(spec: FacesSpec) -> None:
+    """In a process of its own, so that the peak memory is this job's."""
+    application = QApplication([])
+    heading(f"{TEN_TIMES:,} training faces")
+    window, faces = open_faces(spec)
+    start = time.perf_counter()
+    run_until(lambda: not faces.runner.status.busy)
+    assert faces.snapshot.final, faces.banner.message.text()
+    result("every fit and baseline", f"{time.perf_counter() - start:.0f} s")
+    status = Path("/proc/self/status")
+    if status.exists():
+        peak = int(status.read_text().split("VmHWM:")[1].split()[0]) / 1e6
+    else:
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e9
+    result("peak memory of the window", f"{peak:.2f} GB", "1.5 GB", peak < 1.5)
+    waits = []
+    for delay in (0.1, 0.3, 0.6, 1.0, 1.5, 2.5, 4.0):
+        faces.run(restart=True)
+        run_for(delay)
+        start = time.perf_counter()
+        # The worker takes up the next Spec only once the old run has ended; this one fails at once.
+        faces.runner.submit(spec.replace(train=Source("no such file")))
+        faces.runner.wait()
+        waits.append(time.perf_counter() - start)
+    result("slowest of seven cancels", f"{max(waits):.2f} s", "0.5 s", max(waits) <= 0.5)
+    window.close_guards.clear()
+    window.close()
+    application.quit()
+
+
+def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("--only", choices=("slider", "ten-times"))
+    chosen = arguments.parse_args()
+    reference = chosen.reference
+    lfw = Source(str(reference / "lfw_2409.npz"), label="gender")
+    utkface = Source(str(reference / "utkface.npz"))
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["RNCA_HOME"] = folder
+        if chosen.only != "ten-times":
+            application = QApplication([])
+            many = enlarged(reference / "utkface.npz", PAPER_TEST_SIZE, Path(folder))
+            responsiveness("ORL", FacesSpec(), large=False)
+            responsiveness("2,409 and 4,883 faces", FacesSpec(lfw, utkface), large=False)
+            responsiveness("2,409 and 33,247 faces", FacesSpec(lfw, many), large=True)
+            application.quit()
+        if chosen.only != "slider":
+            spec = FacesSpec(enlarged(reference / "lfw.npz", TEN_TIMES, Path(folder)), utkface)
+            process = multiprocessing.get_context("spawn").Process(target=ten_times, args=(spec,))
+            process.start()
+            process.join()
+
+
+if __name__ == "__main__":
+    main()

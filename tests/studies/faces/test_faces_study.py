@@ -1,0 +1,251 @@
+from itertools import pairwise
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from sklearn.metrics import balanced_accuracy_score, confusion_matrix
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import SVC
+
+from rnca_gui.data.source import Source
+from rnca_gui.errors import UserError
+from rnca_gui.methods import RNCA, RkNNClassifier
+from rnca_gui.output.faces import error_table, summary, tables
+from rnca_gui.studies.faces import tasks, training
+from rnca_gui.studies.faces.repeats import Outcome, bootstrap
+from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.studies.faces.study import FacesStudy
+from rnca_gui.studies.study import Cancelled, Report
+
+SMALL = FacesSpec(size=16, lams=(1.0, 9.0, 27.0))
+TABLE = FacesSpec(train=Source("sample:heart_statlog"), lams=(1.0, 9.0))
+
+
+@pytest.fixture(scope="module")
+def study():
+    return FacesStudy()
+
+
+@pytest.fixture
+def steps_taken(monkeypatch):
+    taken, advance = [], training.Training.advance
+    monkeypatch.setattr(training.Training, "advance", lambda t: (taken.append(t.lam), advance(t)))
+    return taken
+
+
+class Recording(Report):
+    def __init__(self):
+        super().__init__()
+        self.seen = []
+
+    def step(self, make_snapshot, *, optimiser=True):
+        if optimiser:
+            self.seen.append(make_snapshot())
+
+
+class CancelAfter(Report):
+    def __init__(self, calls):
+        super().__init__()
+        self.left = calls
+
+    def check(self, *_, **__):
+        self.left -= 1
+        if self.left < 0:
+            raise Cancelled
+
+    step = check
+
+
+def assert_same(first, second):
+    assert summary(first) == summary(second)
+    for one, other in zip(first.columns, second.columns, strict=True):
+        np.testing.assert_array_equal(one.projection.test, other.projection.test)
+
+
+def test_the_table_counts_what_scikit_learn_counts(study):
+    snapshot = study.compute(SMALL.replace(n_neighbors=3))
+    task, places = snapshot.task, snapshot.nca.projection
+    judge = KNeighborsClassifier(3)
+    tested = judge.fit(places.train, task.train.y).predict(places.test)
+    left_out = cross_val_predict(judge, places.train, task.train.y, cv=LeaveOneOut())
+    expected = []
+    for truth, guess in ((task.train.y, left_out), (task.test.y, tested)):
+        order = [1 - task.positive, task.positive]
+        (_, fp), (fn, _) = confusion_matrix(truth, guess, labels=order)
+        expected += [fp, fn, 100 * (1 - balanced_accuracy_score(truth, guess))]
+    assert task.classes[task.positive] == "yes"
+    assert [cell.value for cell in error_table(snapshot).rows[1][1:]] == pytest.approx(expected)
+
+
+def test_the_other_protocol_leaves_one_out_within_the_test_set(study):
+    snapshot = study.compute(SMALL.replace(protocol="within"))
+    places, truth = snapshot.rca.projection.test, snapshot.task.test.y
+    expected = cross_val_predict(KNeighborsClassifier(1), places, truth, cv=LeaveOneOut())
+    np.testing.assert_array_equal(snapshot.rca.scores.test.predicted, expected)
+
+
+def test_a_grid_column_is_the_public_estimator_turned(study):
+    snapshot = study.compute(SMALL)
+    A = RNCA(lam=9.0).fit(snapshot.task.train.X, snapshot.task.train.y).components_
+    shown = snapshot.rnca.projection.filters
+    np.testing.assert_allclose(shown.T @ shown, A.T @ A, atol=1e-6)
+
+
+def test_the_pictures_are_the_filters_applied_to_the_samples(study):
+    snapshot = study.compute(SMALL.replace(kernel_rnca=True))
+    X = snapshot.task.test.X
+    for fit in snapshot.compared:
+        np.testing.assert_allclose(fit.transform(X), fit.projection.test, atol=2e-3)
+        np.testing.assert_allclose(fit.moments[fit.step]().test, fit.projection.test, atol=1e-5)
+    places = (X - snapshot.mean) @ snapshot.rnca.projection.filters.T
+    np.testing.assert_allclose(places, snapshot.rnca.projection.test, atol=1e-4)
+
+
+def test_the_linear_svm_row_is_an_svm_with_the_cost_that_it_states(study):
+    snapshot = study.compute(SMALL)
+    row, task = next(b for b in snapshot.baselines if b.method == "linear_svm"), snapshot.task
+    cost = float(row.detail.removeprefix("C = ").split(",")[0])
+    peer = SVC(C=cost, kernel="linear", class_weight="balanced").fit(task.train.X, task.train.y)
+    assert np.mean(peer.predict(task.test.X) == row.scores.test.predicted) >= 0.99
+
+
+def test_the_rknn_row_is_the_public_classifier(study):
+    snapshot = study.compute(TABLE.replace(rknn=True, rknn_lam=1e-4))
+    train, test = snapshot.task.train, snapshot.task.test
+    peer = RkNNClassifier(1, lam=1e-4, tol=1e-2).fit(train.X, train.y)
+    assert np.mean(peer.predict(test.X) == snapshot.baselines[-1].scores.test.predicted) >= 0.99
+
+
+@pytest.mark.parametrize("start", ["same", "path"])
+def test_a_result_does_not_depend_on_how_the_slider_got_there(start):
+    wanted, wandering = SMALL.replace(lam=4.2, start=start), FacesStudy()
+    for calls, lam in ((5, 30.0), (40, 0.2), (25, 4.2), (60, 0.0), (90, 5.0)):
+        try:
+            wandering.run(wanted.replace(lam=lam), CancelAfter(calls))
+        except Cancelled:
+            continue
+    assert_same(wandering.compute(wanted), FacesStudy().compute(wanted))
+
+
+def test_only_what_a_change_concerns_is_done_again(steps_taken, monkeypatch):
+    study = FacesStudy()
+    study.compute(SMALL)
+    steps_taken.clear()
+    monkeypatch.setattr(tasks, "load", None)
+    study.compute(SMALL.replace(n_neighbors=5, protocol="within", lam=27.0))
+    assert steps_taken == []
+    study.compute(SMALL.replace(lam=5.0))
+    assert set(steps_taken) == {5.0}
+    assert study.compute(SMALL.replace(train=Source(label="gender"))).task.label == "gender"
+
+
+def test_saved_results_give_the_same_pictures_without_training(steps_taken):
+    spec = TABLE.replace(
+        lam=None, kernel_rnca=True, by_components=True, repeats=2, pins=(TABLE.replace(seed=1),)
+    )
+    first, reopened = FacesStudy().compute(spec), FacesStudy()
+    steps_taken.clear()
+    reopened.restore(spec, first.results())
+    assert_same(reopened.compute(spec), first)
+    assert steps_taken == []
+    assert {"validation", "by_components", "repeats"} <= {table.key for table in tables(first)}
+
+
+def test_results_saved_for_other_data_are_not_used(study, steps_taken):
+    saved = {**study.compute(TABLE).results(), "checksums": np.array(["a", "b"])}
+    steps_taken.clear()
+    reopened = FacesStudy()
+    reopened.restore(TABLE, saved)
+    reopened.compute(TABLE)
+    assert steps_taken
+
+
+def test_a_preview_lies_between_its_neighbours_and_near_the_exact_fit(study):
+    solved = study.compute(SMALL)
+    preview = solved.preview(SMALL.replace(lam=3.0))
+    assert (preview.final, preview.rnca.state) == (False, "blended")
+    halfway = (solved.grid[0].projection.test + solved.grid[1].projection.test) / 2
+    np.testing.assert_allclose(preview.rnca.projection.test, halfway, atol=1e-5)
+    exact = study.compute(SMALL.replace(lam=3.0)).rnca.projection.test
+    assert np.linalg.norm(exact - halfway) < 0.2 * np.linalg.norm(exact)
+
+
+def test_nothing_flips_between_steps_or_between_columns():
+    report = Recording()
+    final = FacesStudy().compute(SMALL, report)
+    along_steps = [each.rnca.projection.train for each in report.seen[3:]]
+    along_lams = [fit.projection.train for fit in final.grid]
+    for series in (along_steps, along_lams):
+        assert len(series) >= 3
+        assert all(((a * b).sum(axis=0) > 0).all() for a, b in pairwise(series))
+
+
+def test_large_lam_gives_the_papers_identical_rows_then_collapses(study):
+    lam_max = study.compute(SMALL).lam_max
+    rows = study.compute(SMALL.replace(lam=0.6 * lam_max)).rnca.projection.filters
+    assert np.corrcoef(rows)[0, 1] > 0.999
+    beyond = study.compute(SMALL.replace(lam=1.5 * lam_max))
+    assert beyond.rnca.collapsed and beyond.rnca.error("test") == 0.5
+    assert any("λmax" in note for note in beyond.notes)
+
+
+def test_the_laplacian_zeros_survive_being_turned(study):
+    snapshot = study.compute(FacesSpec(size=16, prior="laplacian", lam=None))
+    assert np.mean(snapshot.grid[-2].projection.filters == 0) > 0.8
+
+
+def test_the_automatic_lam_never_sees_the_test_set(study):
+    gender = SMALL.replace(train=Source("sample:scrapshots"), lam=None, test=Source())
+    first = study.compute(gender).validation
+    second = study.compute(gender.replace(test=Source("sample:scrapshots"))).validation
+    np.testing.assert_array_equal(first.errors, second.errors)
+    assert first.chosen == pytest.approx(first.lams[np.argmin(first.errors)], rel=0.01)
+
+
+def test_many_classes_get_errors_by_class(study):
+    snapshot = study.compute(SMALL.replace(train=Source(label="subject"), n_components=5))
+    by_class = next(table for table in tables(snapshot) if table.key == "errors_by_class")
+    rates = [row[-1].value for row in by_class.rows]
+    assert len(rates) == 40
+    assert np.mean(rates) == pytest.approx(100 * snapshot.rnca.error("test"))
+
+
+def test_a_pin_keeps_the_earlier_result_and_trains_nothing(steps_taken):
+    study = FacesStudy()
+    earlier = study.compute(SMALL)
+    steps_taken.clear()
+    study.compute(SMALL.replace(pins=(SMALL,)))
+    assert steps_taken == []
+    pin = study.compute(SMALL.replace(pins=(SMALL,), seed=3)).pins[0]
+    np.testing.assert_array_equal(pin.fit.projection.test, earlier.rnca.projection.test)
+
+
+def test_a_fit_that_diverges_is_a_message(monkeypatch):
+    def diverging(*_, **__):
+        raise FloatingPointError("the fit diverged")
+        yield
+
+    monkeypatch.setattr("rnca_gui.studies.faces.lab.rca_steps", diverging)
+    with pytest.raises(UserError, match="RCA could not be trained: the fit diverged"):
+        FacesStudy().compute(TABLE)
+
+
+def test_a_job_too_large_for_memory_is_refused(monkeypatch):
+    monkeypatch.setattr(tasks.psutil, "virtual_memory", lambda: SimpleNamespace(available=1000))
+    with pytest.raises(UserError, match="GB are free"):
+        FacesStudy().compute(TABLE)
+
+
+def test_intervals_count_people_not_photos():
+    def width(units, photos_each):
+        wrong = np.repeat(np.arange(40) % 4 < 2, photos_each)
+        truth = np.repeat(np.arange(40) % 2, photos_each)
+        outcome = Outcome(units, truth, {"rnca": truth ^ wrong})
+        (mean, low, high), *_ = bootstrap([outcome] * 3, seed=0)[0]
+        assert mean == 0.5
+        return high - low
+
+    binomial = 2 * 1.96 * np.sqrt(0.25 / 40)
+    assert width(np.repeat(np.arange(40), 25), 25) == pytest.approx(binomial, rel=0.12)
+    assert width(np.arange(1000), 25) == pytest.approx(binomial / 5, rel=0.12)
