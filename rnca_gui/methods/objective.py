@@ -30,21 +30,23 @@ class Objective:
         self.anchors = np.flatnonzero(np.repeat(class_sizes > 1, class_sizes))
         """The samples in the sum: one that is alone in its class has p_i = 0 whatever happens."""
 
+    @np.errstate(over="ignore", invalid="ignore")  # The solvers step back from what overflows.
     def __call__(self, weights: Floats, anchors: Ints | None = None) -> tuple[float, Floats]:
         """The sum over `anchors` and its gradient, for weights of shape (r, axes)."""
         anchors = self.anchors if anchors is None else anchors
-        Y = self._coordinates.project(weights)
-        r, width = Y.shape
+        r, width = len(weights), self._coordinates.width
+        Y = aligned_zeros(r + 1, width)
+        Y[:r], Y[r] = self._coordinates.project(weights), 1
         row_work = width * (r + _EXPONENTIAL)
         parts = min(1 + len(anchors) * row_work // _WORK_PER_PART, MOST_THREADS)
         tiles = aligned_zeros(parts * TILE, width + 2 * LANES).reshape(parts, TILE, -1)
-        gradients, scores = aligned_zeros(parts * r, width), np.zeros(parts)
+        gradients, scores = aligned_zeros(parts * (r + 1), width), np.zeros(parts)
         rows = max(_WORK_PER_CHECK // row_work, parts * TILE)
         for start in range(0, len(anchors), rows):
             if self._check:
                 self._check()
             batch = (np.zeros(1, np.int64), Y, anchors[start : start + rows], self._classmates)
             together(partial(add_pairs, *batch, self._log, tiles, gradients, scores), parts)
-        if parts > 1:
-            gradients = gradients.reshape(parts, r, width).sum(axis=0, out=Y)
-        return float(scores.sum()), self._coordinates.pull_back(gradients)
+        sums = gradients.reshape(parts, r + 1, width).sum(axis=0)
+        gradient = np.subtract(sums[:r], sums[r] * Y[:r], out=Y[:r])
+        return float(scores.sum()), self._coordinates.pull_back(gradient)

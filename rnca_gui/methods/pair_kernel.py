@@ -13,6 +13,7 @@ from rnca_gui.arrays import Array
 from rnca_gui.methods.jit import compiled, inner
 from rnca_gui.methods.simd import (
     LANES,
+    STRIP,
     add_to_exponent,
     claim,
     first,
@@ -23,11 +24,11 @@ from rnca_gui.methods.simd import (
     minimum,
     splat,
     store,
+    strip_end,
     total,
 )
 
 TILE = 4
-_STRIP = 1024  # Columns of a tile's weights that stay in the first-level cache.
 # Both floors keep products above the denormals, which are very slow on some processors.
 _FARTHEST = 35.0
 _WEAKEST = 1e-12
@@ -57,7 +58,7 @@ def decay(distance: Any) -> Any:
 def _distances(Y: Array, a: int, b: int, c: int, d: int, tile: Array) -> None:
     for j in range(0, Y.shape[1], LANES):
         to_a = to_b = to_c = to_d = splat(0.0)
-        for k in range(Y.shape[0]):
+        for k in range(Y.shape[0] - 1):
             y = load(Y, k, j)
             gap = y - load_one(Y, k, a)
             to_a = fma(gap, gap, to_a)
@@ -136,30 +137,33 @@ def _weigh(
 def _pull(
     Y: Array, a: int, b: int, c: int, d: int, tile: Array, top: int, gradients: Array
 ) -> None:
-    """Add the tile's pairs to the gradient that starts at row `top` of `gradients`."""
+    """Add the tile's pairs to the sums that start at row `top` of `gradients`.
+
+    A pair moves j by w·(y_j − y_i), and i by the opposite. Only the −w·y_i is added here: the row
+    of ones gathers −Σw beside it, from which the caller restores the rest, at half the work.
+    """
     width, factors = Y.shape[1], tile.shape[1] - 1
-    for start in range(0, width, _STRIP):
-        stop = start + _STRIP if start + _STRIP < width else width
+    fa, fb, fc, fd = tile[0, factors], tile[1, factors], tile[2, factors], tile[3, factors]
+    for start in range(0, width, STRIP):
         for k in range(Y.shape[0]):
-            # The factor rides on the subtraction, which saves a pass over the weights.
-            fa, fb = load_one(tile, 0, factors), load_one(tile, 1, factors)
-            fc, fd = load_one(tile, 2, factors), load_one(tile, 3, factors)
+            by_a, by_b = splat(-fa * Y[k, a]), splat(-fb * Y[k, b])
+            by_c, by_d = splat(-fc * Y[k, c]), splat(-fd * Y[k, d])
             on_a = on_b = on_c = on_d = splat(0.0)
-            for j in range(start, stop, LANES):
+            for j in range(start, strip_end(start, width), LANES):
                 y, on_j = load(Y, k, j), load(gradients, top + k, j)
-                force = load(tile, 0, j) * (y - load_one(Y, k, a))
-                on_a, on_j = on_a + force, fma(force, fa, on_j)
-                force = load(tile, 1, j) * (y - load_one(Y, k, b))
-                on_b, on_j = on_b + force, fma(force, fb, on_j)
-                force = load(tile, 2, j) * (y - load_one(Y, k, c))
-                on_c, on_j = on_c + force, fma(force, fc, on_j)
-                force = load(tile, 3, j) * (y - load_one(Y, k, d))
-                on_d, on_j = on_d + force, fma(force, fd, on_j)
+                weight = load(tile, 0, j)
+                on_a, on_j = fma(weight, y, on_a), fma(weight, by_a, on_j)
+                weight = load(tile, 1, j)
+                on_b, on_j = fma(weight, y, on_b), fma(weight, by_b, on_j)
+                weight = load(tile, 2, j)
+                on_c, on_j = fma(weight, y, on_c), fma(weight, by_c, on_j)
+                weight = load(tile, 3, j)
+                on_d, on_j = fma(weight, y, on_d), fma(weight, by_d, on_j)
                 store(gradients, top + k, j, on_j)
-            gradients[top + k, a] -= total(on_a * fa)
-            gradients[top + k, b] -= total(on_b * fb)
-            gradients[top + k, c] -= total(on_c * fc)
-            gradients[top + k, d] -= total(on_d * fd)
+            gradients[top + k, a] -= fa * total(on_a)
+            gradients[top + k, b] -= fb * total(on_b)
+            gradients[top + k, c] -= fc * total(on_c)
+            gradients[top + k, d] -= fd * total(on_d)
 
 
 @compiled(
@@ -178,8 +182,9 @@ def add_pairs(
 ) -> None:
     """Claim parts of `anchors`; add each part's Σ p_i (or Σ log p_i) and gradient to its own slot.
 
-    Y is (r, padded n), `classmates[i]` the range of i's class, which holds at least one more
-    sample, `tiles` (parts, TILE, padded n + 2·LANES) and `gradients` (parts·r, padded n).
+    Y is (r + 1, padded n) and ends in a row of ones; `gradients` has that shape for each part.
+    `classmates[i]` is the range of i's class, which holds at least one more sample, and `tiles`
+    is scratch space of shape (parts, TILE, padded n + 2·LANES).
     """
     parts, count, n = scores.shape[0], anchors.shape[0], classmates.shape[0]
     while True:

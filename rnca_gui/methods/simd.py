@@ -15,14 +15,22 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from rnca_gui.arrays import Floats
+from rnca_gui.methods.jit import inner
 
 LANES = 16
+STRIP = 1024
+"""Four rows of this many columns stay in the first-level cache while others stream past."""
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTS = ir.VectorType(ir.IntType(32), LANES)
 
 
 def padded(length: int, multiple: int = LANES) -> int:
     return -(-length // multiple) * multiple
+
+
+@inner
+def strip_end(start: int, width: int) -> int:
+    return start + STRIP if start + STRIP < width else width
 
 
 def aligned_zeros(rows: int, columns: int) -> Floats:
