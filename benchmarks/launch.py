@@ -47,6 +47,8 @@ def launch(**environment: str) -> dict:
 
 def launches() -> None:
     heading("Launch")
+    # An installed program has its bytecode.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     with tempfile.TemporaryDirectory() as empty:
         first = launch(NUMBA_CACHE_DIR=empty, RNCA_HOME=empty)
         later = [launch(NUMBA_CACHE_DIR=empty, RNCA_HOME=empty) for _ in range(5)]

@@ -1,11 +1,16 @@
 """Builds the window with all that attaches to it, in the order of the menus."""
 
+import sys
 from collections.abc import Callable
 
 from rnca_gui.ui import commands
 from rnca_gui.ui.opening import Opening
 from rnca_gui.ui.theme import looks
 from rnca_gui.ui.window import Window
+
+# After each NumPy or Qt call, the window waits this long for a busy worker to hand back Python's
+# lock. The default of 5 ms adds up to a visible stall within one frame.
+SWITCH_SECONDS = 0.0005
 
 FEATURES: tuple[Callable[[Window], object], ...] = (
     Opening,
@@ -18,6 +23,7 @@ FEATURES: tuple[Callable[[Window], object], ...] = (
 
 def build_window() -> Window:
     """The whole window, with no workspace on show yet."""
+    sys.setswitchinterval(SWITCH_SECONDS)
     looks.apply()
     window = Window()
     for attach in FEATURES:
