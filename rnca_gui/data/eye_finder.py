@@ -47,7 +47,7 @@ def find_eyes(image: Image.Image) -> Eyes | None:
 
     def prominence(eyes: list[tuple[int, int]]) -> float:
         off_centre = np.linalg.norm(np.mean(eyes, axis=0) - middle)
-        return float(np.linalg.norm(np.subtract(*eyes)) - off_centre / 4)
+        return float(np.linalg.norm(np.diff(eyes, axis=0)) - off_centre / 4)
 
     pairs = [[face["keypoints"][side] for side in ("left_eye", "right_eye")] for face in faces]
     points = (np.array(max(pairs, key=prominence)) + 0.5) * image.width / small.width - 0.5

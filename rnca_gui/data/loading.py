@@ -1,6 +1,7 @@
 """Opens any data. Each reader is imported when it is needed, so that the window starts fast."""
 
 import dataclasses
+import os
 import zipfile
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from rnca_gui.data.dataset import ColumnError, Dataset, Progress, no_progress
 from rnca_gui.data.labels import listing
 from rnca_gui.data.readers.files import Files, open_files, read_file, reading
 from rnca_gui.data.readers.formats import TABLE_SUFFIXES, read_grid
+from rnca_gui.data.readers.grid import Grid
 from rnca_gui.data.readers.tables import table_dataset
 from rnca_gui.data.samples import SAMPLES, resolve, title_of
 from rnca_gui.data.source import Alignment, Source
@@ -80,13 +82,21 @@ def _read_table(path: Path, source: Source, alignment: Alignment, progress: Prog
     if starts_as_image(content) and (named_as_image(path.name) or b"\0" in content[:1000]):
         raise UserError("This is one image. Open the folder that holds them all.")
     grid = read_grid(content, source, progress)
-    cells = (cell for column in grid.cells.values() for cell in column[:5])
-    names = (cell.replace("\\", "/") for cell in cells if named_as_image(cell))
-    if any((path.parent / name).is_file() for name in names):
+    if names_images(path, grid):
         with open_files(path.parent, progress) as files:
             dataset = _read_files(files, source.replace(label_table=path.name), alignment, progress)
         return dataclasses.replace(dataset, name=title_of(Source(str(path.parent))))
     return table_dataset(grid, source, alignment, progress)
+
+
+def names_images(path: Path, grid: Grid) -> bool:
+    """Whether the table at `path` labels images beside it, and so stands for their folder."""
+    from rnca_gui.data.readers.images import named_as_image
+
+    cells = (cell for column in grid.cells.values() for cell in column[:5])
+    names = (cell.replace("\\", "/") for cell in cells if named_as_image(cell))
+    # Unlike Path.is_file, this takes any text for a name without raising.
+    return any(os.path.isfile(path.parent / name) for name in names)  # noqa: PTH113
 
 
 def _read_files(files: Files, source: Source, alignment: Alignment, progress: Progress) -> Dataset:

@@ -58,3 +58,12 @@ def resolve(source: Source) -> Path:
         raise UserError("Name a file or a folder to open.")
     path = Path(source.path)
     return path.expanduser() if path.parts[:1] == ("~",) else path
+
+
+def holds_files(source: Source) -> bool:
+    """Whether it is a folder or a zip file."""
+    try:
+        path = resolve(source)
+        return path.is_dir() or path.suffix.lower() == ".zip"
+    except (UserError, OSError):
+        return False

@@ -57,12 +57,13 @@ def make_task(
             f"{train.name} has no labels. Sort its images into folders, or add a table."
         )
     label = require_name(label or train.default_label, train.labels, "label")
-    rows = np.flatnonzero(train.labels[label].codes != MISSING)
+    rows: Ints = np.flatnonzero(train.labels[label].codes != MISSING)
     labels = train.labels[label].take(rows)
     _check_classes(labels, label, train.name)
     notes = _unlabelled_notes(train, len(rows), label)
     splitting, sharing, noising = np.random.default_rng(seed).spawn(3)
     y = labels.codes
+    test_rows: Ints
     if test is None:
         test, test_values = train, train.values
         tested = hold_out(y, _groups(train, rows, y, notes), test_share, splitting)

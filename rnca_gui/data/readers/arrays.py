@@ -136,9 +136,7 @@ def _samples_key(arrays: dict[str, Array], unread: str) -> str:
     key = first_named(_SAMPLE_NAMES, numeric) or (wide[0] if len(wide) == 1 else None)
     if key is None:
         found = listing(f"{name} {array.shape}" for name, array in arrays.items()) or "nothing"
-        raise UserError(
-            f"There is no array `images` or `X` of numbers, one sample a row. Found: {found}.{unread}"
-        )
+        raise UserError(f"There is no array of numbers named images or X. Found: {found}.{unread}")
     if arrays[key].size == 0:
         raise UserError(f"The array {key} is empty.")
     return key

@@ -99,7 +99,7 @@ def _cell_text(value: object) -> str:
 
 def _read_arff(text: str, progress: Progress) -> Grid:
     """scipy's reader refuses text attributes, sparse rows and letters beyond ASCII."""
-    names, zeros, nominal = [], [], []
+    names, zeros, nominal = list[str](), list[str](), list[bool]()
     rows: list[Row] = []
     in_data = False
     for line, content in enumerate(map(str.strip, text.split("\n")), 1):

@@ -28,7 +28,8 @@ from rnca_gui.errors import UserError
 MOST_CATEGORIES = 200
 _MOST_GUESSED_CLASSES = 50
 _ID_NAME = re.compile(
-    r"(?i:(.*[\W_])?id|id[\W_].*|#|index|row|no\.?|nr\.?|unnamed: 0|sample.code.number)|.*[a-z]I[dD]"
+    r"(?i:(.*[\W_])?id|id[\W_].*|#|index|row|no\.?|nr\.?|unnamed: 0|sample.code.number)"
+    r"|.*[a-z]I[dD]"
 )
 
 
@@ -142,7 +143,7 @@ def _guess_label(columns: Mapping[str, Column], subject: str | None, grid: Grid)
         if subject is not None:
             return subject
         raise UserError(f"No column looks like classes. Choose the label from: {listing(columns)}.")
-    first, last = next(iter(columns)), next(reversed(columns))
+    first, last = next(iter(columns)), list(columns)[-1]
     texts = [name for name in classes if isinstance(columns[name], Labels)]
 
     def stands_out(name: str) -> bool:

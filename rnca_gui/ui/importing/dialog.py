@@ -1,0 +1,205 @@
+"""Reads data in the background, shows what was understood, and lets the user correct it."""
+
+from typing import Literal
+
+from PyQt6.QtCore import Qt, QTimer
+from PyQt6.QtGui import QKeyEvent
+from PyQt6.QtWidgets import QDialog, QLineEdit, QProgressBar, QSpinBox, QWidget
+
+from rnca_gui.data.dataset import ColumnError, Dataset
+from rnca_gui.data.labels import listing
+from rnca_gui.data.pairing import ClassMap
+from rnca_gui.data.samples import holds_files, title_of
+from rnca_gui.data.source import Alignment, Eyes, Source
+from rnca_gui.errors import UserError
+from rnca_gui.studies.preview import PreviewSnapshot, PreviewSpec, PreviewStudy
+from rnca_gui.studies.runner import Runner, Status
+from rnca_gui.ui.faults import explain
+from rnca_gui.ui.importing.options import Options
+from rnca_gui.ui.importing.preview import Preview
+from rnca_gui.ui.theme import scaled
+from rnca_gui.ui.widgets.banner import Banner
+from rnca_gui.ui.widgets.buttons import button
+from rnca_gui.ui.widgets.layouts import column, row
+from rnca_gui.ui.widgets.text import ElidedLabel, label, tip
+
+_TITLES = {"train": "Open a training set", "test": "Open a test set", "table": "Open a table"}
+_POLL_MILLISECONDS = 30
+_MOST_NOTES = 5
+# These change which columns there are, so the choices that name columns no longer hold.
+_RESHAPING = ("labels_from", "label_table", "separator", "header", "sheet", "encoding")
+
+
+class ImportDialog(QDialog):
+    """Once it is accepted, `source`, `alignment` and `class_map` hold the user's choices."""
+
+    def __init__(
+        self,
+        source: Source,
+        alignment: Alignment,
+        parent: QWidget | None,
+        *,
+        role: Literal["train", "test", "table"],
+        training: Source | None = None,
+        class_map: ClassMap = (),
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(_TITLES[role])
+        self._spec = PreviewSpec(source, alignment, training)
+        self.runner = runner = Runner(PreviewStudy)
+        self.destroyed.connect(lambda: runner.close())
+        self._status: Status[PreviewSnapshot] | None = None
+        self.snapshot: PreviewSnapshot | None = None
+        self.options, self.preview, self.banner = Options(), Preview(class_map), Banner()
+        self.summary = ElidedLabel(role="muted")
+        self.notes = label(role="note", wrap=True)
+        self.notes.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.activity = ElidedLabel(role="small")
+        self.bar = QProgressBar()
+        self.bar.setTextVisible(False)
+        self.bar.setFixedWidth(scaled(228))
+        self.stop = button("Stop", "Stop reading, to change a choice first.", self._stop)
+        self.open_button = button("Open", "Use the data as shown.", self.accept, primary=True)
+        self.open_button.setDefault(True)
+        self._lay_out()
+        self.options.edited.connect(self._change)
+        self.options.refused.connect(self.banner.say)
+        self.preview.thumbnails.chosen.connect(self._choose_photo)
+        self.preview.corrected.connect(self._correct)
+        self.preview.matcher.changed.connect(self._show_notes)
+        self.preview.samples.set_hint("Reading…")
+        self._timer = QTimer(self)
+        self._timer.timeout.connect(self._poll)
+        self._timer.start(_POLL_MILLISECONDS)
+        self._submit(self._spec)
+
+    @property
+    def source(self) -> Source:
+        return self._spec.source
+
+    @property
+    def alignment(self) -> Alignment:
+        return self._spec.alignment
+
+    @property
+    def class_map(self) -> ClassMap:
+        return self.preview.matcher.class_map
+
+    def done(self, result: int) -> None:
+        self._timer.stop()
+        self.runner.close(timeout=0.3)
+        super().done(result)
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        # Enter in a box applies what was typed there, and must not close the dialog too.
+        enter = event is not None and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        if not (enter and isinstance(self.focusWidget(), QLineEdit | QSpinBox)):
+            super().keyPressEvent(event)
+
+    def _lay_out(self) -> None:
+        title = label(title_of(self.source)[:60], "large")
+        title.setToolTip(tip(self.source.path))
+        cancel = button("Cancel", "Close without opening the data.", self.reject)
+        heading = row(title, (self.summary, 1), spacing=12)
+        footer = row(self.bar, (self.activity, 1), self.stop, cancel, self.open_button, spacing=8)
+        for line in (heading, footer):
+            line.setContentsMargins(12, 0, 0, 0)
+        body = row(self.options, (column(self.banner, (self.preview, 1), self.notes), 1))
+        layout = column(heading, (body, 1), footer, spacing=8)
+        layout.setContentsMargins(0, 12, 12, 12)
+        self.setLayout(layout)
+        screen = self.screen()
+        assert screen is not None
+        room = screen.availableSize()
+        self.resize(min(scaled(1120), room.width() - 40), min(scaled(660), room.height() - 80))
+
+    def _change(self, name: str, value: object) -> None:
+        spec = self._spec
+        try:
+            if hasattr(spec.alignment, name):
+                spec = spec.replace(alignment=spec.alignment.replace(**{name: value}))
+            elif value != getattr(spec.source, name):
+                lapsed = dict.fromkeys(("label", "subject", "ignore") if name in _RESHAPING else ())
+                spec = spec.replace(source=spec.source.replace(**lapsed, **{name: value}))
+        except UserError as error:
+            self.banner.say(str(error))
+        else:
+            self._submit(spec)
+
+    def _choose_photo(self, name: str) -> None:
+        if self.snapshot and self.snapshot.dataset.eyes is not None and name != self._spec.photo:
+            self._submit(self._spec.replace(photo=name))
+
+    def _correct(self, name: str, eyes: Eyes | None) -> None:
+        self._submit(self._spec.replace(source=self.source.with_eyes(name, eyes)))
+
+    def _submit(self, spec: PreviewSpec, *, restart: bool = False) -> None:
+        self._spec = spec
+        self.banner.hide()
+        self.runner.submit(spec, restart=restart)
+        self._show_activity(self.runner.status)
+
+    def _stop(self) -> None:
+        self.runner.cancel()
+        self._poll()
+        self._show_failure("Reading was stopped.", (), error=False)
+
+    def _poll(self) -> None:
+        status = self.runner.status
+        if status is self._status:
+            return
+        self._status, snapshot = status, status.snapshot
+        if status.error is not None:
+            columns = status.error.columns if isinstance(status.error, ColumnError) else ()
+            self._show_failure(explain(status.error), columns, error=True)
+        elif snapshot is not None and snapshot.final and snapshot is not self.snapshot:
+            is_new = self.snapshot is None or snapshot.dataset is not self.snapshot.dataset
+            self.snapshot = snapshot
+            self.preview.show_snapshot(snapshot)
+            if is_new:
+                self._show_dataset(snapshot.dataset)
+        self._show_activity(self.runner.status)
+
+    def _show_dataset(self, dataset: Dataset) -> None:
+        self.options.show_dataset(self.source, self.alignment, dataset)
+        facts = [dataset.understood["format"], dataset.size_words]
+        if dataset.subject_column is not None:
+            facts.append(f"{len(dataset.labels[dataset.subject_column].classes):,} subjects")
+        if "label_table" in dataset.understood:
+            facts.append(f"labels from {dataset.understood['label_table']}")
+        self.summary.setText("  ·  ".join(facts))
+        self._show_notes()
+
+    def _show_notes(self) -> None:
+        notes = list(self.snapshot.notes if self.snapshot else ())
+        if unmatched := self.preview.matcher.unmatched:
+            notes.insert(
+                0, f"Test classes with no match in the training set: {listing(unmatched)}."
+            )
+        rest = [f"{len(notes) - _MOST_NOTES} more: point here to read them."]
+        self.notes.setText("\n".join(notes[:_MOST_NOTES] + rest * (len(notes) > _MOST_NOTES)))
+        self.notes.setToolTip(tip("\n".join(notes)))
+        self.notes.setVisible(bool(notes))
+
+    def _show_failure(self, text: str, columns: tuple[str, ...], *, error: bool) -> None:
+        offers = {"Read again": lambda: self._submit(self._spec, restart=True)}
+        plain = Source(self.source.path, corrected_eyes=self.source.corrected_eyes)
+        if self.source != plain:
+            offers["Reset the choices"] = lambda: self._submit(self._spec.replace(source=plain))
+        self.banner.say(text, offers, error=error)
+        self.options.show_failure(self.source, self.alignment, columns, holds_files(self.source))
+        if self.snapshot is None:
+            self.preview.samples.set_hint("Nothing to show yet. Change a choice, or read again.")
+
+    def _show_activity(self, status: Status[PreviewSnapshot]) -> None:
+        shown = self.snapshot
+        current = shown is not None and shown.spec.replace(photo=self._spec.photo) == self._spec
+        reading = status.busy and not current
+        for part in (self.bar, self.stop):
+            part.setVisible(reading)
+        self.bar.setRange(0, status.total)
+        self.bar.setValue(status.done)
+        count = f": {status.done:,} of {status.total:,}" if status.total else "…"
+        self.activity.setText(f"{status.text or 'Reading'}{count}" if reading else "")
+        self.preview.samples.badge.setText("" if current or shown is None else "Out of date")
+        self.open_button.setEnabled(current and shown is not None and bool(shown.dataset.labels))

@@ -1,0 +1,152 @@
+"""The import choices. Only those that apply to the data are shown."""
+
+from collections.abc import Collection
+from functools import partial
+
+from PyQt6.QtCore import QSignalBlocker, Qt
+from PyQt6.QtWidgets import QListWidget, QListWidgetItem
+
+from rnca_gui.data.dataset import Dataset
+from rnca_gui.data.labels import find_name
+from rnca_gui.data.source import NO_COLUMN, Alignment, Source
+from rnca_gui.settings import settings_of, types_of
+from rnca_gui.ui.signals import Signal
+from rnca_gui.ui.theme import scaled
+from rnca_gui.ui.widgets.controls import Choice, Control, make_control
+from rnca_gui.ui.widgets.side_panel import SidePanel
+from rnca_gui.ui.widgets.text import describe
+
+_SECTIONS = {
+    "Labels": ("label", "subject", "labels_from", "label_table", "poses"),
+    "Images": ("eyes", "size", "left_eye", "right_eye", "pixels"),
+    "Table": ("sheet", "separator", "decimal", "header", "encoding"),
+}
+_TEXT_TABLE = ("separator", "decimal", "header", "encoding")
+_ENCODINGS = {
+    "utf-8": "UTF-8",
+    "utf-16": "UTF-16",
+    "cp1252": "Western",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "gb18030": "Chinese, simplified",
+    "big5": "Chinese, traditional",
+    "cp932": "Japanese",
+    "cp949": "Korean",
+    "mac-roman": "Mac Western",
+    "utf-16-le": "UTF-16 with no mark",
+}
+# A list of more columns than this would be slow to build and of no use.
+_MOST_COLUMNS = 2000
+
+
+class Options(SidePanel):
+    # The name of a setting of Source or Alignment, and its new value.
+    edited = Signal(str, object)
+    refused = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._declared = {**settings_of(Source), **settings_of(Alignment)}
+        kinds = {**types_of(Source), **types_of(Alignment)}
+        self.controls: dict[str, Control] = {}
+        for section, names in _SECTIONS.items():
+            for name in names:
+                declared = self._declared[name]
+                listed = name in ("label", "subject", "sheet", "encoding")
+                control = Choice(declared) if listed else make_control(declared, kinds[name])
+                control.edited.connect(partial(self.edited.emit, name))
+                control.refused.connect(self.refused)
+                self.controls[name] = control
+                self.add(section, name, control, declared.label, declared.help)
+        self.features = QListWidget()
+        describe(self.features, "Features", "Untick a column to ignore it. An id is no feature.")
+        self.features.itemChanged.connect(self._collect_ignored)
+        self.add("Features", "ignore", self.features)
+        self._applies: set[str] = set()
+        self._columns: tuple[str, ...] = ()
+        self._sheets: tuple[str, ...] = ()
+        self._show_rows()
+
+    def show_dataset(self, source: Source, alignment: Alignment, dataset: Dataset) -> None:
+        is_table = any(name in dataset.columns for name in dataset.labels)
+        self._columns = tuple(dataset.columns if is_table else dataset.labels)
+        self._sheets = dataset.sheets
+        self._applies = {"label", "subject", *dataset.understood}
+        if dataset.image_shape is not None:
+            self._applies.add("size")
+        if dataset.eyes is not None:
+            self._applies |= {"left_eye", "right_eye", "label_table"}
+        found = {"label": dataset.default_label, "subject": dataset.subject_column or NO_COLUMN}
+        self._show_values(source, alignment, {**dataset.understood, **found})
+        offered = [name for name in dataset.columns if name not in dataset.labels]
+        self._show_features(offered, dataset.ignored_columns)
+
+    def show_failure(
+        self, source: Source, alignment: Alignment, columns: tuple[str, ...], folder: bool
+    ) -> None:
+        """Offer every choice that might mend it."""
+        self._columns = columns or self._columns
+        self._applies |= {*_TEXT_TABLE, *(("labels_from", "label_table") if folder else ())}
+        self._applies |= {"label", "subject"} if self._columns else set()
+        self._applies |= {
+            n for n in settings_of(Source) if getattr(source, n) != getattr(Source(), n)
+        }
+        self._show_values(source, alignment, {})
+        if columns and not folder:
+            self._show_features(columns, source.ignore or ())
+
+    def _show_values(self, source: Source, alignment: Alignment, found: dict[str, str]) -> None:
+        half = _MOST_COLUMNS // 2
+        columns = {name: name for name in (*self._columns[:half], *self._columns[-half:])}
+        lists = {
+            "label": columns,
+            "subject": {NO_COLUMN: "None", **columns},
+            "sheet": {name: name for name in self._sheets},
+            "encoding": _ENCODINGS,
+        }
+        for name, control in self.controls.items():
+            value = getattr(source if hasattr(source, name) else alignment, name)
+            if isinstance(control, Choice):
+                automatic = None if name in lists else "auto"
+                words: dict[str | None, str] = {automatic: "Automatic"}
+                words.update((lists.get(name) or self._declared[name].choices or {}).items())
+                if value == automatic and found.get(name, "auto") != "auto":
+                    words[automatic] = f"{words.get(found[name], found[name])} (auto)"
+                if value is not None:
+                    value = find_name(value, [key for key in words if key]) or value
+                control.set_choices({**words, value: words.get(value, value)})
+            control.set_value(value)
+        self._show_rows()
+
+    def _show_features(self, columns: Collection[str], ignored: Collection[str]) -> None:
+        listed = list(columns) if len(columns) <= _MOST_COLUMNS else []
+        with QSignalBlocker(self.features):
+            if listed != [item.text() for item in self._items()]:
+                self.features.clear()
+                self.features.addItems(listed)
+            for item in self._items():
+                used = item.text() not in ignored
+                item.setCheckState(Qt.CheckState.Checked if used else Qt.CheckState.Unchecked)
+        if listed:
+            self._applies.add("ignore")
+            rows = min(len(listed), 12) * self.features.sizeHintForRow(0)
+            self.features.setFixedHeight(rows + scaled(6))
+        self._show_rows()
+
+    def _items(self) -> list[QListWidgetItem]:
+        items = map(self.features.item, range(self.features.count()))
+        return [item for item in items if item is not None]
+
+    def _collect_ignored(self) -> None:
+        unticked = (item for item in self._items() if item.checkState() != Qt.CheckState.Checked)
+        self.edited.emit("ignore", tuple(item.text() for item in unticked))
+
+    def _show_rows(self) -> None:
+        for name in self.rows:
+            self.set_row_visible(name, name in self._applies)
+        for title, section in self.sections.items():
+            section.setVisible(not self._applies.isdisjoint(_SECTIONS.get(title, ("ignore",))))
