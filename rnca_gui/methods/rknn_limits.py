@@ -4,7 +4,7 @@ from rnca_gui.errors import UserError
 
 MAX_SAMPLES = 3000
 # The solver's peak with two full-rank factors in double precision.
-BYTES_PER_PAIR = 160
+BYTES_PER_PAIR = 200
 
 
 def memory_needed(n_samples: int) -> int:

@@ -32,8 +32,9 @@ class PairProblem:
         self.different = codes[:, None] != codes
         self.summed = hyperkernel.form == "sum"
         first, second = hyperkernel.factors(self.X)
+        self.symmetric = first == second
         self.first = self.second = decompose(first, self.X, self.summed, check)
-        if second != first:
+        if not self.symmetric:
             self.second = decompose(second, self.X, self.summed, check)
 
     def spectrum(self, ranks: tuple[int, int]) -> Floats:
@@ -52,6 +53,7 @@ class PairBasis:
     """The leading eigenvectors of both factors, as a basis for N×N arrays of pair values.
 
     Each side has one more vector, of eigenvalue zero, so that the constant lies in the span.
+    The arrays of a symmetric problem must be symmetric, since half of a product is then mirrored.
     """
 
     def __init__(
@@ -62,9 +64,10 @@ class PairBasis:
         check: Check,
     ) -> None:
         self._check = check
+        self._symmetric = problem.symmetric and ranks[0] == ranks[1]
         self._first, first_ones = _completed(problem.first, ranks[0], precision)
         self._second, second_ones = self._first, first_ones
-        if problem.second is not problem.first or ranks[0] != ranks[1]:
+        if not self._symmetric:
             self._second, second_ones = _completed(problem.second, ranks[1], precision)
         self.ranks = ranks
         self.spectrum = np.zeros((ranks[0] + 1, ranks[1] + 1))
@@ -73,12 +76,13 @@ class PairBasis:
         self.ones = np.outer(first_ones, second_ones)
 
     def analyse(self, values: Floats) -> Floats:
-        return self._product(self._first.T, self._product(values, self._second))
+        return self._product(self._first.T, self._product(values, self._second), self._symmetric)
 
     def synthesise(self, coefficients: Floats) -> Floats:
-        return self._product(self._product(self._first, coefficients), self._second.T)
+        half_way = self._product(self._first, coefficients)
+        return self._product(half_way, self._second.T, self._symmetric)
 
-    def _product(self, left: Floats, right: Floats) -> Floats:
+    def _product(self, left: Floats, right: Floats, mirrored: bool = False) -> Floats:
         if len(left) * right.size < SHARED_WORK:
             return left @ right
         product = np.empty((len(left), right.shape[1]), left.dtype)
@@ -86,8 +90,14 @@ class PairBasis:
         def multiply(rows: slice) -> None:
             np.matmul(left[rows], right, out=product[rows])
 
+        def multiply_half(rows: slice) -> None:
+            np.matmul(left[rows], right[:, rows.start :], out=product[rows, rows.start :])
+            product[rows.stop :, rows] = product[rows, rows.stop :].T
+            product[rows, rows] = (product[rows, rows] + product[rows, rows].T) / 2
+
         blocks = 2 * math.ceil(len(left) / (2 * BLOCK_ROWS))
-        in_blocks(multiply, len(left), math.ceil(len(left) / blocks), self._check)
+        work = multiply_half if mirrored and blocks > 2 else multiply
+        in_blocks(work, len(left), math.ceil(len(left) / blocks), self._check)
         return product
 
 

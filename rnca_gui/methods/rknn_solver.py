@@ -7,7 +7,7 @@ With C = 1/(2λN²), and T = +1 for pairs of different classes and −1 otherwis
 import math
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -173,7 +173,7 @@ class _Solver:
         shortfall += beyond
         shortfall *= RELAXATION
         shortfall += slack
-        self.state = _State(shortfall, box, self.state.different)
+        self.state = replace(self.state, slack=shortfall)
 
     def end_round(self, n_iter: int) -> None:
         """Raise the lower bound, then tune the next round."""
@@ -193,8 +193,7 @@ class _Solver:
             self.state = self.state.with_box(box)
             self._prepare(ranks)
         elif len(shares) <= ACCELERATED_SIZE:
-            slack = self._anderson.improve(self.state.slack)
-            self.state = _State(slack, self.state.box, self.state.different)
+            self.state = replace(self.state, slack=self._anderson.improve(self.state.slack))
 
     def _bound(self, shares: Floats) -> tuple[int, int]:
         """Score α = C · shares in the dual, over all eigenvectors. Returns the ranks it needs."""
@@ -232,7 +231,7 @@ class _Solver:
         problem, state = self._problem, self.state
         self._precision = precision
         self._signs = problem.different * precision(2) - precision(1)
-        self.state = _State(state.slack.astype(precision, copy=False), state.box, state.different)
+        self.state = replace(state, slack=state.slack.astype(precision, copy=False))
         ranks = len(problem.first.values), len(problem.second.values)
         self._basis = self._whole = PairBasis(problem, ranks, precision, self._check)
 
@@ -253,12 +252,14 @@ class _Solver:
 
 def _start(problem: PairProblem, warm: PairStep | None) -> _State:
     different = problem.different
-    if warm is not None and np.array_equal(warm._state.different, different):
-        return warm._state.with_box(max(1.0, warm._state.box / 2))
-    if warm is not None and warm.measure.training.shape[1] == problem.X.shape[1]:
+    if warm is None or warm.measure.training.shape[1] != problem.X.shape[1]:
+        return _State(np.ones(different.shape, np.float32), 1.0, different)
+    if np.array_equal(warm._state.different, different):
+        state = warm._state.with_box(max(1.0, warm._state.box / 2))
+    else:
         d = warm.measure(problem.X, problem.X)
-        return _State(1 - np.where(different, d, -d), 1.0, different)
-    return _State(np.ones(different.shape, np.float32), 1.0, different)
+        state = _State(1 - np.where(different, d, -d), 1.0, different)
+    return replace(state, slack=(state.slack + state.slack.T) / 2) if problem.symmetric else state
 
 
 def _rank_for(energy: Floats, allowed: float, rank: int) -> int:

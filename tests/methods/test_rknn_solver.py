@@ -130,6 +130,24 @@ def test_the_low_rank_route_solves_the_whole_program():
     assert lower <= upper <= lower * 1.0011
 
 
+def test_mirrored_products_prove_their_gap_even_from_an_asymmetric_start():
+    X, lam = np.random.default_rng(0).normal(size=(520, 8)), 1e-4
+    y, hyperkernel = X[:, 0] * X[:, 1] > 0, Hyperkernel(gamma=0.2)
+    lopsided = solve(PairProblem(X, y, Hyperkernel(gamma=(0.02, 2))), lam, max_iter=2)
+    K = factors(hyperkernel, X, X)[0]
+
+    step = solve(PairProblem(X, y, hyperkernel), lam, warm=lopsided)
+
+    c = step.alpha * signs(y)
+    lower = 2 * lam * (step.alpha.sum(dtype=float) - np.vdot(c, K @ c @ K) / 2)
+    d = step.measure(X)
+    g = d - step.measure.bias
+    norm = np.vdot(np.linalg.solve(K, g), np.linalg.solve(K, g.T).T)
+    upper = np.maximum(0, 1 - signs(y) * d).mean() + lam * norm
+    assert upper == pytest.approx(step.objective, rel=1e-4)
+    assert lower <= upper <= lower * 1.0011
+
+
 def test_unequal_factors_give_an_asymmetric_d():
     X, y = blobs()
     equal, unequal = (
@@ -180,7 +198,7 @@ def test_identical_samples_leave_only_the_bias(kernel, form):
 
 
 def test_too_many_samples_are_refused_with_their_memory():
-    with pytest.raises(UserError, match=r"30,000 training samples would need up to 144.0 GB"):
+    with pytest.raises(UserError, match=r"30,000 training samples would need up to 180.0 GB"):
         PairProblem(np.zeros((30_000, 1)), np.arange(30_000) % 2, Hyperkernel())
     assert MAX_SAMPLES >= 3000
 

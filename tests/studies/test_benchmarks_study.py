@@ -10,9 +10,10 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from rnca_gui.data.loading import load
-from rnca_gui.data.source import Source
+from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
 from rnca_gui.methods.rknn import RkNNClassifier
+from rnca_gui.paths import SAMPLE_DATA
 from rnca_gui.studies.benchmarks import learners
 from rnca_gui.studies.benchmarks import study as study_module
 from rnca_gui.studies.benchmarks.division import Division
@@ -178,7 +179,7 @@ def test_a_large_table_is_refused_before_any_training_and_can_be_subsampled(
 ):
     large = write_table(tmp_path / "large.csv", 5000)
     spec = spec.replace(tables=(*spec.tables, large))
-    with pytest.raises(UnusableTable, match=r"large.csv is too large.*3,500.*2.0 GB") as refusal:
+    with pytest.raises(UnusableTable, match=r"large.csv is too large.*3,500.*2.5 GB") as refusal:
         BenchmarksStudy().compute(spec)
     assert (refusal.value.source, refusal.value.too_large, searches) == (large, True, [])
 
@@ -209,6 +210,15 @@ def test_an_image_set_is_split_by_subject_unless_subjects_are_the_classes(label)
     shared = set(people[division.rows]) & set(people[division.test_rows])
     assert len(shared) == (40 if label == "subject" else 0)
     assert all(score.test < 0.5 for score in scores_of(spec))
+
+
+def test_own_images_are_read_with_the_chosen_alignment():
+    own = Source(str(SAMPLE_DATA / "orl"), label="glasses")
+    spec = BenchmarksSpec((own, Source("sample:orl")), splits=1, subsample=20)
+    study = BenchmarksStudy()
+    study.compute(spec)
+    snapshot = study.compute(spec.replace(alignment=Alignment(16)))
+    assert [table.n_features for table in snapshot.tables] == [16 * 16, 32 * 32]
 
 
 def test_a_solver_that_stops_short_is_reported(spec, monkeypatch):

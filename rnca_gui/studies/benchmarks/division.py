@@ -77,7 +77,7 @@ def fingerprint(dataset: Dataset) -> str:
     digest = hashlib.sha256(repr((dataset.values.shape, dataset.image_shape)).encode())
     digest.update(np.ascontiguousarray(dataset.values).data)
     for name in (dataset.default_label, dataset.subject_column):
-        if name is not None:
+        if name is not None and name in dataset.labels:
             digest.update(dataset.labels[name].codes.astype("<i8").tobytes())
     return digest.hexdigest()
 

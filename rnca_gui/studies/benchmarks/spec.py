@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 from rnca_gui.data.samples import TABLE_SAMPLES
-from rnca_gui.data.source import Source
+from rnca_gui.data.source import Alignment, Source
 from rnca_gui.methods.rknn_limits import MAX_SAMPLES
 from rnca_gui.settings import Spec, setting
 from rnca_gui.studies.benchmarks.roster import METHODS
 
 SAMPLE_TABLES = tuple(Source(path) for path in TABLE_SAMPLES)
+PAPER_ALIGNMENT = Alignment()
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,9 @@ class BenchmarksSpec(Spec):
 
     tables: tuple[Source, ...] = setting(
         SAMPLE_TABLES, "Tables", "The tables or image sets to score the methods on.", flag="none"
+    )
+    alignment: Alignment = setting(
+        PAPER_ALIGNMENT, "Alignment", "Where the eyes of your own images are put.", flag="none"
     )
     splits: int = setting(
         3, "Splits", "How many random divisions into a training and a test part are averaged.",

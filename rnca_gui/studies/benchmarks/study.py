@@ -35,11 +35,12 @@ PROGRESS_STEPS = 1000
 class BenchmarksStudy(Study[BenchmarksSpec, BenchmarksSnapshot]):
     def __init__(self) -> None:
         self._scores: dict[str, Score] = {}
-        self._loaded: dict[Source, tuple[Dataset, str]] = {}
+        self._loaded: dict[tuple[Source, Alignment], tuple[Dataset, str]] = {}
         self._forecast = Forecast()
 
     def run(self, spec: BenchmarksSpec, report: Report[BenchmarksSnapshot]) -> None:
-        self._loaded = {s: loaded for s, loaded in self._loaded.items() if s in spec.tables}
+        wanted = {_reading(source, spec) for source in spec.tables}
+        self._loaded = {key: loaded for key, loaded in self._loaded.items() if key in wanted}
         tables = [self._open(source, spec, report) for source in dict.fromkeys(spec.tables)]
         run = _Run(spec, _titled(tables), self._scores, self._forecast, report)
         if len(self._scores) > MOST_KEPT:
@@ -62,13 +63,11 @@ class BenchmarksStudy(Study[BenchmarksSpec, BenchmarksSnapshot]):
         """Load a table and try its first split, so that a refusal comes before any training."""
         report.progress(f"Opening {title_of(source)}")
         with _blaming(source):
-            if source not in self._loaded:
-                alignment = (
-                    SAMPLES[source.path].alignment if source.path in SAMPLES else Alignment()
-                )
-                dataset = load(source, alignment, report.progress)
-                self._loaded[source] = dataset, fingerprint(dataset)
-            dataset, content = self._loaded[source]
+            reading = _reading(source, spec)
+            if reading not in self._loaded:
+                dataset = load(*reading, report.progress)
+                self._loaded[reading] = dataset, fingerprint(dataset)
+            dataset, content = self._loaded[reading]
             first = _divide(source, dataset, spec, 0)
         protocol = (content, spec.test_share, spec.seed, spec.folds, spec.scale)
         # A limit that no split can reach changes nothing, so it keeps the scores.
@@ -133,7 +132,8 @@ class _Run:
         notes = tuple(
             f"{table.title}: {note}" for table in self.tables for note in self._notes(table)
         )
-        return BenchmarksSnapshot(spec=self.spec, tables=tables, notes=notes)
+        hint = "" if tables else "Add a table to score the methods on."
+        return BenchmarksSnapshot(spec=self.spec, tables=tables, notes=notes, hint=hint)
 
     def _notes(self, table: _Table) -> Iterator[str]:
         yield from table.first.notes
@@ -177,13 +177,17 @@ class _Run:
                 yield from (table.job(method) for key in keys if key not in self.scores)
 
 
+def _reading(source: Source, spec: BenchmarksSpec) -> tuple[Source, Alignment]:
+    return source, SAMPLES[source.path].alignment if source.path in SAMPLES else spec.alignment
+
+
 def _divide(source: Source, dataset: Dataset, spec: BenchmarksSpec, split: int) -> Division:
     division = Division(dataset, spec, split)
     try:
         check_size(len(division.y))
     except UserError as error:
         raise UnusableTable(
-            f"{title_of(source)} is too large. {error} Set Training rows, or --subsample.",
+            f"{title_of(source)} is too large. {error} The setting is Training rows (--subsample).",
             source,
             too_large=True,
         ) from error

@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QMenu, QPushButton, QWidget
 
 from rnca_gui.data.samples import SAMPLES, title_of
 from rnca_gui.data.source import Source
 from rnca_gui.settings import Setting
+from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.controls import Control
 from rnca_gui.ui.widgets.layouts import column, holder, row
@@ -17,7 +17,7 @@ from rnca_gui.ui.widgets.text import ElidedLabel, describe, tip
 class TableList(Control):
     self_labelled = True
     # The user wants to choose data of their own: a folder if True, or else a file.
-    browse = pyqtSignal(bool)
+    browse = Signal(bool)
 
     def __init__(self, declared: Setting) -> None:
         super().__init__(declared)
@@ -37,7 +37,7 @@ class TableList(Control):
         }
         self.add_button.setMenu(self.menu)
         self.setLayout(column(self._list, self.add_button, spacing=4))
-        self.setFocusProxy(self.add_button)
+        self.setFocusProxy(self.add_button)  # type: ignore[arg-type, unused-ignore]
 
     def set_value(self, value: tuple[Source, ...]) -> None:
         if value == self.sources:

@@ -2,9 +2,7 @@
 
 from functools import partial
 
-from PyQt6.QtWidgets import QFileDialog
-
-from rnca_gui.data.source import Source
+from rnca_gui.data.source import Alignment, Source
 from rnca_gui.methods.rknn_limits import MAX_SAMPLES
 from rnca_gui.output import benchmarks as output
 from rnca_gui.output.style import METHOD_COLOURS
@@ -14,6 +12,7 @@ from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot, UnusableTab
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.ui.benchmarks.bars import Bars
 from rnca_gui.ui.benchmarks.table_list import TableList
+from rnca_gui.ui.choosing import ClassMap, choose_data, import_data
 from rnca_gui.ui.plots.legend import Entry, Legend
 from rnca_gui.ui.widgets.banner import Offers
 from rnca_gui.ui.widgets.layouts import column, holder, splitter
@@ -23,7 +22,6 @@ from rnca_gui.ui.widgets.text import ElidedLabel, label
 from rnca_gui.ui.workspace import Workspace
 
 SUBSAMPLES = (500, MAX_SAMPLES)
-NO_TABLES = "Add a table at the left, or drop a file on the window."
 BARS_HELP = "Bars are means, whiskers are one standard deviation, and dots are single splits."
 
 
@@ -64,7 +62,7 @@ class BenchmarksWorkspace(Workspace[BenchmarksSpec, BenchmarksSnapshot]):
         self.settled.connect(self._at_rest)
 
     def draw(self, snapshot: BenchmarksSnapshot) -> None:
-        self._hint("" if snapshot.tables else NO_TABLES)
+        self._hint(snapshot.hint)
         self.test_bars.set_chart(output.bar_chart(snapshot, "test"))
         self.train_bars.set_chart(output.bar_chart(snapshot, "train"))
         self.legend.set_entries(
@@ -80,8 +78,7 @@ class BenchmarksWorkspace(Workspace[BenchmarksSpec, BenchmarksSnapshot]):
         self._show_count(snapshot.working if self.runner.status.busy else "")
 
     def open_data(self, source: Source) -> None:
-        self._set_tables((*self.spec.tables, source))
-        self.data_opened.emit(source)
+        import_data(self, source, "table", self._add, alignment=self.spec.alignment)
 
     def offers_for(self, error: Exception) -> Offers:
         if not isinstance(error, UnusableTable):
@@ -94,15 +91,15 @@ class BenchmarksWorkspace(Workspace[BenchmarksSpec, BenchmarksSnapshot]):
         return {**offers, "Remove it": partial(self._set_tables, others)}
 
     def _set_tables(self, tables: tuple[Source, ...]) -> None:
-        self.set_spec(self.spec.replace(tables=tuple(dict.fromkeys(tables))))
+        self.set_spec(self.spec.replace(tables=tables))
+
+    def _add(self, source: Source, alignment: Alignment, _: ClassMap) -> None:
+        tables = tuple(dict.fromkeys((*self.spec.tables, source)))
+        self.set_spec(self.spec.replace(tables=tables, alignment=alignment))
 
     def _browse(self, folder: bool) -> None:
-        if folder:
-            path = QFileDialog.getExistingDirectory(self, "Add a folder of images")
-        else:
-            path = QFileDialog.getOpenFileName(self, "Add a table")[0]
-        if path:
-            self.open_data(Source(path))
+        if source := choose_data(self, folder=folder):
+            self.open_data(source)
 
     def _at_rest(self) -> None:
         self._show_count("")

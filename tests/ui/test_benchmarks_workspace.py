@@ -1,0 +1,143 @@
+import pytest
+from PyQt6.QtCore import QEvent, QPoint, QPointF, Qt
+from PyQt6.QtGui import QColor, QHelpEvent
+from PyQt6.QtWidgets import QApplication, QPushButton, QToolTip
+
+from rnca_gui.data.source import Source
+from rnca_gui.output.style import METHOD_COLOURS
+from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
+from tests.benchmark_tables import write_table
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+@pytest.fixture
+def small(tmp_path):
+    return write_table(tmp_path / "a&b 50%.csv", 50)
+
+
+@pytest.fixture
+def show(window):
+    def showing(*tables, splits=1):
+        workspace = window.workspace("benchmarks")
+        workspace.load(BenchmarksSpec(tables, splits=splits))
+        window.show_workspace("benchmarks")
+        return workspace
+
+    return showing
+
+
+def offer(workspace, text):
+    buttons = workspace.banner.findChildren(QPushButton)
+    return next(button for button in buttons if button.text() == text and button.isVisible())
+
+
+def choose(qtbot, menu, text):
+    menu.popup(QPoint(0, 0))
+    action = next(action for action in menu.actions() if action.text() == text)
+    qtbot.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
+
+
+def test_nothing_runs_until_the_tab_is_shown(window, qtbot):
+    workspace = window.workspace("benchmarks")
+    assert (workspace.runner.status.busy, workspace.snapshot) == (False, None)
+    qtbot.mouseClick(window.tabs, LEFT, pos=window.tabs.tabRect(2).center())
+    qtbot.waitUntil(lambda: workspace.snapshot is not None, timeout=60_000)
+    assert len(workspace.errors.table.rows) == 7
+
+
+def test_bars_are_as_tall_as_their_errors_and_answer_the_pointer(show, small, settle):
+    workspace = show(small, splits=2)
+    table = settle(workspace).tables[0]
+    bars = workspace.train_bars
+    image = bars.grab().toImage()
+    heights = {}
+    for method in ("knn", "rknn", "svm"):
+        ink = QColor(METHOD_COLOURS[method]).rgb()
+        row = bars.height() // 2
+        xs = [
+            x
+            for x in range(bars.width())
+            if getattr(bars.bar_at(QPointF(x, row)), "method", "") == method
+        ]
+        x = xs[len(xs) // 5]
+        heights[method] = sum(image.pixel(x, y) == ink for y in range(bars.height()))
+    errors = {method: table.error(method, "train").mean for method in heights}
+    unit = max(heights.values()) / max(errors.values())
+    assert heights == pytest.approx({m: unit * error for m, error in errors.items()}, abs=2.5)
+
+    point = QPoint(x, row)
+    QApplication.sendEvent(bars, QHelpEvent(QEvent.Type.ToolTip, point, bars.mapToGlobal(point)))
+    assert f"SVM on a&amp;b 50%.csv: {100 * errors['svm']:.1f} %" in QToolTip.text()
+    assert workspace.verdict.text().startswith("RkNN's mean test error is")
+
+
+def test_cancel_keeps_the_finished_cells_and_play_goes_on(show, small, settle, qtbot):
+    workspace = show(small)
+    first = settle(workspace).scores
+    workspace.runner.set_paused(True)
+    qtbot.keyClick(workspace.controls["splits"].field, Qt.Key.Key_Up)
+    qtbot.waitUntil(lambda: "kNN on a&b 50%.csv, split 2 of 2" in workspace.working.text())
+    qtbot.waitUntil(lambda: workspace.runner.status.text.endswith("left"))
+
+    qtbot.mouseClick(workspace.transport.cancel, LEFT)
+
+    assert workspace.working.text() == "3 of 6 results"
+    assert workspace.panels()["errors"].badge.text() == "unfinished"
+    assert workspace.errors.table.rows[0][4].faint
+    qtbot.mouseClick(workspace.transport.play, LEFT)
+    assert all(new is old for new, old in zip(settle(workspace).scores[::2], first, strict=True))
+    assert workspace.working.text() == "6 of 6 results"
+
+
+def test_tables_are_removed_added_and_brought_back_by_undo(show, small, settle, qtbot):
+    workspace = show(small)
+    settle(workspace)
+    qtbot.keyClick(workspace.table_list.remove_buttons[small], Qt.Key.Key_Space)
+    assert settle(workspace).tables == ()
+    assert workspace.panels()["test_errors"].hint.text().startswith("Add a table")
+
+    choose(qtbot, workspace.table_list.menu, "Sonar")
+    assert workspace.spec.tables == (Source("sample:sonar"),)
+    offered = [
+        action.text() for action in workspace.table_list.menu.actions() if action.isVisible()
+    ]
+    assert "Sonar" not in offered
+
+    workspace.history.undo()
+    workspace.history.undo()
+    settle(workspace)
+    assert workspace.errors.table.rows[0][0].text == "a&b 50%.csv"
+    assert workspace.panels()["test_errors"].hint.text() == ""
+
+
+def test_an_optional_method_joins_every_view(show, small, settle, qtbot):
+    workspace = show(small)
+    qtbot.keyClick(workspace.controls["also"].boxes["rnca"], Qt.Key.Key_Space)
+    settle(workspace)
+    assert workspace.legend.entries[-1].name == "RNCA + kNN"
+    assert workspace.errors.table.columns[-1].group == "RNCA + kNN"
+    assert workspace.splits.table.rows[0][-1].value is not None
+    assert workspace.test_bars.chart.groups[0][1][-1].complete
+
+
+def test_too_large_a_table_gets_an_offer_to_subsample(show, small, settle, qtbot, tmp_path):
+    workspace = show(small)
+    shown = settle(workspace)
+    large = write_table(tmp_path / "large.csv", 5000)
+    workspace.change(tables=(small, large))
+    assert settle(workspace).tables == shown.tables
+    assert "2.5 GB" in workspace.banner.message.text()
+
+    qtbot.mouseClick(offer(workspace, "Train on 500 rows"), LEFT)
+
+    qtbot.waitUntil(lambda: "subsample of 500 rows" in workspace.side.notes.text())
+    assert not workspace.banner.isVisible()
+
+
+def test_a_missing_file_can_be_removed_from_its_message(show, small, settle, qtbot, tmp_path):
+    workspace = show(Source(str(tmp_path / "gone.csv")), small)
+    assert settle(workspace) is None
+    assert "gone.csv" in workspace.banner.message.text()
+    qtbot.mouseClick(offer(workspace, "Remove it"), LEFT)
+    assert [table.source for table in settle(workspace).tables] == [small]
