@@ -10,7 +10,7 @@ from rnca_gui.errors import UserError
 from rnca_gui.methods.hyperkernel import Hyperkernel, scale_gamma
 from rnca_gui.methods.neighbours import vote
 from rnca_gui.methods.rknn_measure import Measure
-from rnca_gui.methods.rknn_solver import PairProblem, rknn_steps, solve
+from rnca_gui.methods.rknn_solver import PairProblem, rknn_steps
 from rnca_gui.setting_text import format_number
 from rnca_gui.studies.boundaries.learners import Check, Learner, voting
 from rnca_gui.studies.boundaries.scene import Scene
@@ -107,9 +107,11 @@ class Path:
 
     def advance(self, problem: PairProblem, check: Check) -> None:
         lam = float(self.lams[-1 - self.solved])
-        step = solve(problem, lam, check=check)
+        for step in rknn_steps(problem, lam, check=check):
+            check()
+            measure = step.measure
         queries = np.vstack([self._scene.train.X, self._scene.test.X])
-        near, rows = step.measure.nearest(queries, self._depth, check)
+        near, rows = measure.nearest(queries, self._depth, check)
         self._neighbours.append((near, self._scene.train.y.astype(np.int16)[rows]))
 
     def curve(self, k: int, earlier: ErrorCurve | None) -> ErrorCurve:

@@ -94,8 +94,6 @@ class BoundariesSnapshot(Snapshot[BoundariesSpec]):
     # The task's own points, and those that the edits leave.
     unedited: Scene
     scene: Scene
-    # Why nothing can be trained, and what to do about it.
-    hint: str = ""
     # By the keys of METHODS, in their order. A method that has no result yet is absent.
     fits: Mapping[str, Fit] = field(default_factory=dict)
     bayes: Fit | None = None

@@ -123,7 +123,7 @@ class BoundariesSpec(Spec):
         spec = self
         if self.task != earlier.task:
             spec = spec.replace(size=None, k=None, width=None)
-        if self.source.path != earlier.source.path:
+        if self.source != earlier.source:
             spec = spec.replace(size=None, x=None, y=None)
         if self.plane_key != earlier.plane_key:
             return spec.replace(edits=())

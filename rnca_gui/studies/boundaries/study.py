@@ -74,7 +74,7 @@ class BoundariesStudy(Study[BoundariesSpec, BoundariesSnapshot]):
         TooLarge.check(len(scene.train))
         start = BoundariesSnapshot(spec=spec, unedited=unedited, scene=scene, notes=scene.notes)
         if hint := _hint(scene, spec.neighbours):
-            report(replace(start, hint=hint, notes=(*scene.notes, hint), final=True))
+            report(replace(start, hint=hint, final=True))
             return
         if kept.plane != (spec.plane_key, scene.dimensions):
             kept.plane = (spec.plane_key, scene.dimensions)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from PyQt6.QtCore import QEvent, QObject, Qt, pyqtSignal
+from PyQt6.QtCore import QEvent, QObject, Qt
 from PyQt6.QtGui import QKeyEvent, QMouseEvent, QWheelEvent
 
 from rnca_gui.arrays import Floats
@@ -13,6 +13,7 @@ from rnca_gui.studies.boundaries.scene import Scene
 from rnca_gui.studies.boundaries.tracing import Square
 from rnca_gui.ui.boundaries.plane import PlaneView, Pointer
 from rnca_gui.ui.boundaries.toolbar import Toolbar
+from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.theme import scaled
 
 # In pixels.
@@ -36,12 +37,12 @@ class _Drag:
 
 class Gestures(QObject):
     # The new edits, and the number of the gesture, whose edits are undone as one.
-    edited = pyqtSignal(object, int)
+    edited = Signal(object, int)
     # The pointer or the zoom has changed.
-    looked = pyqtSignal()
+    looked = Signal()
 
     def __init__(self, toolbar: Toolbar) -> None:
-        super().__init__(toolbar)
+        super().__init__()
         self._toolbar = toolbar
         self.scene: Scene | None = None
         # None while the scene on show is not the one that the edits would apply to.

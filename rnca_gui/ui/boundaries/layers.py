@@ -40,7 +40,7 @@ class Sheet:
         return pixels
 
     def to_plane(self, x: float, y: float) -> Floats:
-        return self.square.corner + np.array([x, self.side - y]) * self.pixel
+        return self.square.place(np.array([x, self.side - y]), self.side)
 
     def polygon(self, plane: Floats) -> QPolygonF:
         made: QPolygonF = arrayToQPolygonF(*self.to_pixels(plane).T)
@@ -73,7 +73,7 @@ def tint_layer(sheet: Sheet, regions: Regions) -> QImage:
             path = QPainterPath()
             for ring in rings:
                 path.addPolygon(sheet.polygon(ring))
-            painter.fillPath(path, colour(class_colour(label), 0.24 if sheet.look.dark else 0.17))
+            painter.fillPath(path, colour(class_colour(label), 0.17))
     return image
 
 

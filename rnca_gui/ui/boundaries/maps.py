@@ -3,7 +3,7 @@
 import math
 from functools import partial
 
-from PyQt6.QtCore import Qt, QTimer, pyqtSignal
+from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
@@ -19,6 +19,7 @@ from rnca_gui.ui.boundaries.layers import Stroke
 from rnca_gui.ui.boundaries.plane import Picture, PlaneView
 from rnca_gui.ui.boundaries.toolbar import Toolbar
 from rnca_gui.ui.plots.legend import Entry, Legend
+from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.theme import scaled, theme
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.layouts import GAP, column, holder
@@ -29,13 +30,13 @@ OVERLAY = "overlay"
 OVERLAY_HELP = "Every boundary at once. The dotted one is the best possible, the Bayes boundary."
 LENS_MILLISECONDS = 10
 # What a panel needs around its map, in pixels.
-SIDES, HEAD_AND_FOOT = 20, 54
+SIDES, HEAD_AND_FOOT = 20, 58
 
 
 class Maps(QWidget):
     # Other maps are on show.
-    rearranged = pyqtSignal()
-    failed = pyqtSignal(object)
+    rearranged = Signal()
+    failed = Signal(object)
 
     def __init__(self, toolbar: Toolbar, gestures: Gestures) -> None:
         super().__init__()
@@ -129,12 +130,12 @@ class Maps(QWidget):
 
     def _add(self, key: str, title: str, help_text: str, footer: QWidget) -> None:
         view = self.views[key] = PlaneView(title)
-        view.installEventFilter(self._gestures)
+        view.installEventFilter(self._gestures)  # type: ignore[arg-type, unused-ignore]
         footer.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         footer.setMinimumHeight(self.legend.sizeHint().height())
         body = holder(column((view, 1), footer, spacing=2))
         panel = self.panels[key] = Panel(f"map_{key}", title, body, help_text)
-        panel.setParent(self)
+        self._grid.addWidget(panel)
         panel.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.enlargers[key] = IconButton(
             "arrow-expand", f"Enlarge {title}", "Show this map alone, or all of them again.",

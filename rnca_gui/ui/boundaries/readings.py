@@ -1,9 +1,11 @@
 """The numbers beside the maps: the errors, the error against λ, and the histograms of d."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
-from PyQt6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
+from PyQt6.QtGui import QResizeEvent
+from PyQt6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from rnca_gui.output.boundaries import BAYES_TITLE, error_table, scoring_words, solving_words
 from rnca_gui.output.style import METHOD_COLOURS, PAIR_COLOURS, PART_COLOURS
@@ -13,15 +15,31 @@ from rnca_gui.studies.boundaries.spec import HIGHEST_LAM, LOWEST_LAM
 from rnca_gui.ui.boundaries.histogram import HistogramPlot
 from rnca_gui.ui.plots.lambda_plot import Curve, LambdaPlot
 from rnca_gui.ui.plots.legend import Entry, Legend
-from rnca_gui.ui.theme import theme
+from rnca_gui.ui.theme import scaled, theme
 from rnca_gui.ui.widgets.lambda_slider import LambdaScale
-from rnca_gui.ui.widgets.layouts import column, holder, row
+from rnca_gui.ui.widgets.layouts import GAP, column, holder
 from rnca_gui.ui.widgets.panel import Panel
 from rnca_gui.ui.widgets.table_view import TableView
 from rnca_gui.ui.widgets.text import label
 
 LAMBDA_SCALE = LambdaScale(LOWEST_LAM, HIGHEST_LAM, tuple(10.0**power for power in range(-8, 0)))
+WAITING = "This fills in once the maps have a boundary."
 _PAIR_WORDS = {"within": "same class", "between": "different classes"}
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """Each panel's (row, column, rows, columns), and the shares of the rows and of the columns."""
+
+    cells: tuple[tuple[int, int, int, int], ...]
+    heights: tuple[int, int, int]
+    widths: tuple[int, int, int]
+
+
+ROOMY_HEIGHT = 420
+_IN_A_ROW = _Plan(((0, 0, 1, 1), (0, 1, 1, 1), (0, 2, 1, 1)), (1, 0, 0), (4, 5, 5))
+_ROOMY = _Plan(((0, 0, 1, 1), (0, 1, 2, 1), (1, 0, 1, 1)), (4, 6, 0), (1, 1, 0))
+_STACKED = _Plan(((0, 0, 1, 1), (1, 0, 1, 1), (2, 0, 1, 1)), (1, 1, 1), (1, 0, 0))
 
 
 class Readings(QWidget):
@@ -56,20 +74,35 @@ class Readings(QWidget):
         self.panels = (self.errors_panel, self.curve_panel, self.pairs_panel)
         for panel in self.panels:
             panel.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-            panel.set_hint("Training…")
-        self._line = row(*zip(self.panels, (4, 5, 5), strict=True))
-        self.setLayout(self._line)
+            panel.set_hint(WAITING)
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setSpacing(GAP)
+        self._plan: _Plan | None = None
+        self._arrange()
 
-    def set_stacked(self, stacked: bool) -> None:
-        direction = QBoxLayout.Direction
-        self._line.setDirection(direction.TopToBottom if stacked else direction.LeftToRight)
-        self._line.setStretch(0, 5 if stacked else 4)
-        self.scoring.setVisible(not stacked)
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        plan = _IN_A_ROW if self.height() < scaled(ROOMY_HEIGHT) else _ROOMY
+        if self.height() > self.width():
+            plan = _STACKED
+        if plan is self._plan:
+            return
+        self._plan = plan
+        for panel, cell in zip(self.panels, plan.cells, strict=True):
+            self._grid.removeWidget(panel)
+            self._grid.addWidget(panel, *cell)
+        for index, (height, width) in enumerate(zip(plan.heights, plan.widths, strict=True)):
+            self._grid.setRowStretch(index, height)
+            self._grid.setColumnStretch(index, width)
+        self.scoring.setVisible(plan is not _STACKED)
 
     def set_snapshot(self, snapshot: BoundariesSnapshot) -> None:
         self._snapshot = snapshot
         for panel in self.panels:
-            panel.set_hint(snapshot.hint)
+            panel.set_hint(WAITING if snapshot.hint else "")
         self.table.set_table(error_table(snapshot))
         solving, count = snapshot.solving, len(snapshot.scene.train)
         lines = [solving_words(solving, count)] if solving else []

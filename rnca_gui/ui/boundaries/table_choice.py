@@ -5,7 +5,7 @@ from collections.abc import Callable
 from rnca_gui.data.samples import TABLE_SAMPLES, title_of
 from rnca_gui.data.source import Source
 from rnca_gui.settings import settings_of
-from rnca_gui.studies.boundaries.scene import Scene
+from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.boundaries.spec import TABLE, BoundariesSpec
 from rnca_gui.ui.widgets.controls import Choice
 from rnca_gui.ui.widgets.side_panel import SidePanel
@@ -41,7 +41,13 @@ class TableChoice:
         self.choices["source"].set_choices({**self._sources, OPEN: "Open a file…"})
         self.choices["source"].set_value(spec.source)
 
-    def show_scene(self, scene: Scene) -> None:
+    def show_snapshot(self, snapshot: BoundariesSnapshot, spec: BoundariesSpec) -> None:
+        scene = snapshot.scene
+        for name in ("x", "y"):
+            # Until the chosen table has been read, the columns on offer are another's.
+            self.choices[name].setEnabled(
+                bool(scene.columns) and snapshot.spec.source == spec.source
+            )
         for name, axis in zip(("x", "y"), scene.axes or (), strict=False):
             self.choices[name].set_choices({column: column for column in scene.columns})
             self.choices[name].set_value(axis.name)

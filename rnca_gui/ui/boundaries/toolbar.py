@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from PyQt6.QtCore import QPointF, QSize, Qt, pyqtSignal
+from PyQt6.QtCore import QPointF, QSize, Qt
 from PyQt6.QtGui import QIcon, QKeySequence, QPainter, QPixmap, QShortcut
 from PyQt6.QtWidgets import QButtonGroup, QCheckBox, QComboBox, QToolButton, QWidget
 
 from rnca_gui.ui.plots.markers import Marker, class_markers, paint_marker
+from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.theme import looks, theme
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.layouts import row
@@ -39,7 +40,7 @@ TOOLS = {
 
 class Toolbar(QWidget):
     # The tool, the class or the choice of test points has changed.
-    changed = pyqtSignal()
+    changed = Signal()
 
     def __init__(self, revert: Callable[[], object], zoom_out: Callable[[], object]) -> None:
         super().__init__()

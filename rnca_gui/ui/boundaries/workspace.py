@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from PyQt6.QtGui import QResizeEvent
-from PyQt6.QtWidgets import QApplication, QBoxLayout, QFileDialog
+from PyQt6.QtWidgets import QApplication, QBoxLayout
 
 from rnca_gui.data.source import Source
 from rnca_gui.data.synthetic import RECIPES
@@ -22,6 +22,7 @@ from rnca_gui.ui.boundaries.maps import OVERLAY, Maps
 from rnca_gui.ui.boundaries.readings import LAMBDA_SCALE, Readings
 from rnca_gui.ui.boundaries.table_choice import TableChoice
 from rnca_gui.ui.boundaries.toolbar import Toolbar
+from rnca_gui.ui.choosing import choose_data, import_data
 from rnca_gui.ui.faults import explain
 from rnca_gui.ui.widgets.banner import Offers
 from rnca_gui.ui.widgets.controls import Slide
@@ -76,15 +77,14 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
 
     def change(self, **changes: Any) -> None:
         try:
-            spec = self.spec.replace(**changes).after(self.spec)
+            spec = self.spec.replace(**changes).after(self.spec).replace(**changes)
         except UserError:
             super().change(**changes)
         else:
             self.set_spec(spec, merge=tuple(changes))
 
     def open_data(self, source: Source) -> None:
-        self.change(task=TABLE, source=source)
-        self.data_opened.emit(source)
+        import_data(self, source, "table", lambda read, *_: self.change(task=TABLE, source=read))
 
     def show_spec(self) -> None:
         super().show_spec()
@@ -111,7 +111,7 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         if before is None or (before.title, before.axes) != (scene.title, scene.axes):
             self.gestures.zoom = None
             self.toolbar.choose_tool("move" if len(scene.train) else "paint")
-        self.table_choice.show_scene(scene)
+        self.table_choice.show_snapshot(snapshot, self.spec)
         self.controls["size"].set_value(self.spec.size)
         self.maps.set_snapshot(snapshot)
         self.readings.set_snapshot(snapshot)
@@ -195,14 +195,13 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
 
     def _browse(self) -> None:
         self.show_spec()
-        if path := QFileDialog.getOpenFileName(self, "Open a table")[0]:
-            self.open_data(Source(path))
+        if (source := choose_data(self, folder=False)) is not None:
+            self.open_data(source)
 
     def _share_room(self) -> None:
         """Four maps make a row above the numbers. Any other number stands beside them."""
         in_a_row, direction = len(self.maps.shown) == MAPS_IN_A_ROW, QBoxLayout.Direction
         self._room.setDirection(direction.TopToBottom if in_a_row else direction.LeftToRight)
-        self.readings.set_stacked(not in_a_row)
         width, height = self._body.width(), self._body.height() - self.toolbar.height() - GAP
         tallest = min(self.maps.row_height(width), round(TALLEST_ROW * height))
         self._room.setStretch(0, max(1, tallest) if in_a_row else 7)

@@ -7,6 +7,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.methods.rknn import RkNNClassifier
+from rnca_gui.methods.rknn_solver import solve
 from rnca_gui.output.boundaries import summary, tables
 from rnca_gui.studies.boundaries import editing, learners, pairs, projections
 from rnca_gui.studies.boundaries.lens import Lens, Look, probe
@@ -113,6 +114,14 @@ def test_the_solver_is_shown_as_it_runs():
     assert [each.step for each in seen] == list(range(1, 13))
     assert not any(each.final or each.fits["rknn"].final for each in seen)
     assert seen[0].solving.gap > seen[-1].solving.gap > final.solving.gap
+
+
+def test_the_curve_can_be_cancelled_at_every_step(default):
+    checks, path = [], pairs.Path(default.scene, depth=3)
+    problem = pairs.Pairs().problem(default.scene, default.spec, lambda: None)
+    path.lams = np.array([1e-7])
+    path.advance(problem, lambda: checks.append(None))
+    assert len(checks) >= solve(problem, 1e-7).n_iter > 50
 
 
 def test_saved_results_reopen_without_training(monkeypatch):
