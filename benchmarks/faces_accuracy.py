@@ -1,6 +1,7 @@
 """The error targets of the Faces study. No setting is chosen on a test set."""
 
 import tempfile
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -110,6 +111,8 @@ def choosing_time(task):
 def main():
     reference = parser(__doc__).parse_args().reference
     lfw, utkface = reference / "lfw_2409.npz", reference / "utkface.npz"
+    # The largest candidate λ collapses on a fold, and so loses the cross-validation.
+    warnings.filterwarnings("ignore", "The penalty outweighs")
     opening_view()
     with tempfile.TemporaryDirectory() as folder, np.load(utkface) as arrays:
         rows = np.random.default_rng(0).permutation(len(arrays["images"]))[:PAPER_TRAINING_SIZE]

@@ -84,8 +84,8 @@ def class_table(task: Task) -> Table:
         for code, name in enumerate(task.classes)
     )
     counted = "Samples (subjects)" if task.train.subjects is not None else "Samples"
-    columns = (Column("Class", numeric=False), *(Column(p, tip=counted) for p in PARTS.values()))
-    return Table("classes", "Classes", columns, rows, f"{counted} of {task_title(task)}.")
+    columns = (Column("Class", numeric=False), *(Column(p, counted) for p in PARTS.values()))
+    return Table("classes", "Classes", columns, rows, f"{task_title(task)}.")
 
 
 def error_table(snapshot: FacesSnapshot) -> Table:

@@ -1,7 +1,7 @@
 """The Faces workspace: which views there are, and how they are tied to the Spec."""
 
 from rnca_gui.data.source import Source
-from rnca_gui.output.faces import class_table
+from rnca_gui.output.faces import class_table, task_title
 from rnca_gui.settings import Setting
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import MOST_PINS, FacesSpec
@@ -128,6 +128,7 @@ class FacesWorkspace(Workspace[FacesSpec, FacesSnapshot]):
         rows = min(len(task.classes), MOST_CLASS_ROWS)
         self.class_counts.setFixedHeight(self.class_counts.height_for_rows(rows))
         self.legend.set_entries(class_entries(task.classes))
+        self.scatter_panel.set_caption(task_title(task))
         pictures = snapshot.image_shape is not None
         self.diverging.setVisible(pictures)
         for name in IMAGE_SETTINGS:

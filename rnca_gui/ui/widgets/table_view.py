@@ -15,6 +15,7 @@ from rnca_gui.ui.widgets.text import tip
 Role = Qt.ItemDataRole
 Align = Qt.AlignmentFlag
 PADDING = 4
+LOWEST_ROW, ROW_HEIGHT, TALLEST_ROW = 16, 19, 26
 WIDEST_COLUMN = 320
 
 
@@ -133,14 +134,11 @@ class TableView(QTableView):
         self._measure()
 
     def height_for_rows(self, rows: int) -> int:
-        return self._header.sizeHint().height() + rows * self._row_height() + 2
+        return self._header.sizeHint().height() + rows * scaled(ROW_HEIGHT) + 2
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
         self._spread()
-
-    def _row_height(self) -> int:
-        return scaled(19)
 
     def _measure(self) -> None:
         width_of = self.fontMetrics().horizontalAdvance
@@ -159,6 +157,10 @@ class TableView(QTableView):
         viewport = self.viewport()
         if viewport is None or not self._needed:
             return
+        # Rows give way a little before a scroll bar appears, and breathe where there is room.
+        fitting = viewport.height() // max(len(self.table.rows), 1)
+        if (rows := self.verticalHeader()) is not None:
+            rows.setDefaultSectionSize(min(max(fitting, scaled(LOWEST_ROW)), scaled(TALLEST_ROW)))
         spare = max(0, viewport.width() - sum(self._needed)) // len(self._needed)
         for index, width in enumerate(self._needed):
             self._header.resizeSection(index, width + spare)
@@ -167,7 +169,6 @@ class TableView(QTableView):
         if (rows := self.verticalHeader()) is not None:
             rows.hide()
             rows.setMinimumSectionSize(8)
-            rows.setDefaultSectionSize(self._row_height())
         self._needed = []
         self.setFont(font())
         self._measure()

@@ -50,10 +50,10 @@ class Transport(QFrame):
         self.cancel = IconButton(
             "stop-circle-outline", "Cancel", "Stop, and keep what is on screen.", self.stop, size=20
         )
-        for part in (self.progress, self.cancel):
-            policy = part.sizePolicy()
-            policy.setRetainSizeWhenHidden(True)
-            part.setSizePolicy(policy)
+        # The slider must not change its length under the pointer.
+        policy = self.cancel.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self.cancel.setSizePolicy(policy)
         self.status_box = holder(column(None, self.status, self.progress, None, spacing=4))
         buttons = row(self.restart, self.play, self.step, self.slow, spacing=4)
         layout = row(buttons, (self.middle, 1), self.status_box, self.cancel, spacing=12)
