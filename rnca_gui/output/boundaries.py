@@ -12,7 +12,11 @@ BAYES_TITLE = "Bayes"
 _ERROR_COLUMNS = (
     Column("Method", numeric=False),
     Column("Train", "Error, %", tip="Training points on the wrong side of the boundary."),
-    Column("Test", "Error, %", tip="The error on points that no method has seen."),
+    Column(
+        "Test",
+        "Error, %",
+        tip="The error on new points: expected under a known density, else counted.",
+    ),
     Column("Length", tip="The boundary's length, in widths of the picture. Ragged is long."),
 )
 
@@ -61,9 +65,9 @@ def gap_words(solving: Solving) -> str:
 
 
 def solving_words(solving: Solving, points: int) -> str:
+    pairs = f"{points**2:,} pairs"
     return (
-        f"RkNN on {points**2:,} pairs: step {solving.steps:,}, "
-        f"objective {solving.objective:.3g}, duality {gap_words(solving)}."
+        f"{pairs}, step {solving.steps:,}, objective {solving.objective:.3g}, {gap_words(solving)}"
     )
 
 

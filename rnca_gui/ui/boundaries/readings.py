@@ -20,10 +20,12 @@ from rnca_gui.ui.widgets.lambda_slider import LambdaScale
 from rnca_gui.ui.widgets.layouts import GAP, column, holder
 from rnca_gui.ui.widgets.panel import Panel
 from rnca_gui.ui.widgets.table_view import TableView
-from rnca_gui.ui.widgets.text import label
+from rnca_gui.ui.widgets.text import ElidedLabel, tip
 
 LAMBDA_SCALE = LambdaScale(LOWEST_LAM, HIGHEST_LAM, tuple(10.0**power for power in range(-8, 0)))
 WAITING = "This fills in once the maps have a boundary."
+# The plot has room for only every other mark.
+CURVE_SCALE = LambdaScale(LOWEST_LAM, HIGHEST_LAM, LAMBDA_SCALE.marks[1::2])
 _PAIR_WORDS = {"within": "same class", "between": "different classes"}
 
 
@@ -48,13 +50,13 @@ class Readings(QWidget):
         self._snapshot: BoundariesSnapshot | None = None
         self._drawn: object = None
         self.table = TableView("Errors")
-        self.scoring = label(role="small", wrap=True)
+        self.solving = ElidedLabel(role="small")
         self.curve = LambdaPlot()
         self._curve_legend = Legend()
         self.learned = HistogramPlot("Histograms of the learned d", "learned d", margins=True)
         self.euclidean = HistogramPlot("Histograms of Euclidean distance", "Euclidean distance")
         self.errors_panel = Panel(
-            "errors", "Errors", holder(column((self.table, 1), self.scoring)),
+            "errors", "Errors", holder(column((self.table, 1), self.solving)),
             "Each method's errors, beside the least that any classifier can have.",
         )  # fmt: skip
         self.curve_panel = Panel(
@@ -97,7 +99,6 @@ class Readings(QWidget):
         for index, (height, width) in enumerate(zip(plan.heights, plan.widths, strict=True)):
             self._grid.setRowStretch(index, height)
             self._grid.setColumnStretch(index, width)
-        self.scoring.setVisible(plan is not _STACKED)
 
     def set_snapshot(self, snapshot: BoundariesSnapshot) -> None:
         self._snapshot = snapshot
@@ -105,8 +106,10 @@ class Readings(QWidget):
             panel.set_hint(WAITING if snapshot.hint else "")
         self.table.set_table(error_table(snapshot))
         solving, count = snapshot.solving, len(snapshot.scene.train)
-        lines = [solving_words(solving, count)] if solving else []
-        self.scoring.setText("\n".join([*lines, scoring_words(snapshot)]))
+        self.solving.setText(solving_words(solving, count) if solving else "")
+        self.solving.setToolTip(tip(f"RkNN's solver: {self.solving.text()}"))
+        self.errors_panel.set_caption(f"{count:,} training points" if snapshot.fits else "")
+        self.errors_panel.caption.setToolTip(tip(scoring_words(snapshot)))
         for plot, histograms in (
             (self.learned, snapshot.learned),
             (self.euclidean, snapshot.euclidean),

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PyQt6.QtGui import QResizeEvent
+from PyQt6.QtCore import QEvent, QObject
 from PyQt6.QtWidgets import QApplication, QBoxLayout
 
 from rnca_gui.data.source import Source
@@ -19,7 +19,7 @@ from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, TooLarge
 from rnca_gui.studies.boundaries.spec import BLANK, MOST_SLID_K, PAINTED, TABLE, BoundariesSpec
 from rnca_gui.ui.boundaries.gestures import Gestures
 from rnca_gui.ui.boundaries.maps import OVERLAY, Maps
-from rnca_gui.ui.boundaries.readings import LAMBDA_SCALE, Readings
+from rnca_gui.ui.boundaries.readings import CURVE_SCALE, LAMBDA_SCALE, Readings
 from rnca_gui.ui.boundaries.table_choice import TableChoice
 from rnca_gui.ui.boundaries.toolbar import Toolbar
 from rnca_gui.ui.choosing import choose_data, import_data
@@ -61,6 +61,7 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         self.readings.curve.lam_chosen.connect(lambda lam: self.change(lam=lam))
         self._room = column(self.maps, self.readings)
         self._body = holder(column(self.toolbar, (self._room, 1), spacing=4))
+        self._body.installEventFilter(self)
         self._submitted, self._submitted_at = self.spec, 0.0
         self._deferred = False
         self._timer.setInterval(POLL_MILLISECONDS)
@@ -99,7 +100,7 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         }.items():
             self.side.set_row_visible(name, shown)
         self.maps.set_methods(spec.methods)
-        self.readings.curve.set_scale(LAMBDA_SCALE, spec.lam)
+        self.readings.curve.set_scale(CURVE_SCALE, spec.lam)
         self.toolbar.revert.setEnabled(bool(spec.edits))
         self._show_points()
         self.maps.refresh()
@@ -150,9 +151,10 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         self.maps.shut_down()
         super().shut_down()
 
-    def resizeEvent(self, event: QResizeEvent | None) -> None:
-        super().resizeEvent(event)
-        self._share_room()
+    def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
+        if event is not None and event.type() == QEvent.Type.Resize:
+            self._share_room()
+        return False
 
     def _awaited(self) -> bool:
         """Whether the submitted run should soon show its first picture."""

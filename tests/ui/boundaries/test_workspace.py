@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from PyQt6.QtCore import QPoint, QPointF, Qt
 from PyQt6.QtGui import QColor, QWheelEvent
-from PyQt6.QtWidgets import QApplication, QPushButton
+from PyQt6.QtWidgets import QApplication, QDialog, QPushButton
 
+from rnca_gui.data.source import Source
 from rnca_gui.output.style import class_colour
 from rnca_gui.studies.boundaries import pairs
 from rnca_gui.studies.boundaries.spec import BoundariesSpec, Edit
@@ -155,6 +156,20 @@ def test_a_table_offers_its_columns(qtbot, workspace, view, settle):
     choose(qtbot, workspace.table_choice.choices["source"], "Heart")
     assert settle(workspace).scene.title == "Heart"
     assert len(workspace.maps.views["overlay"].picture.strokes) == 3
+
+
+def test_an_opened_table_goes_through_the_import_dialog(qtbot, workspace, settle, tmp_path):
+    path = tmp_path / "own.csv"
+    rows = (f"{i % 5},{i * 0.7:.1f},{('<b>x', 'a&b')[i > 14]}" for i in range(30))
+    path.write_text("\n".join(["width,height,class", *rows]))
+    workspace.open_data(Source(str(path)))
+    dialog = workspace.findChild(QDialog)
+    (accept,) = [each for each in dialog.findChildren(QPushButton) if each.property("primary")]
+    qtbot.waitUntil(accept.isEnabled, timeout=30_000)
+    qtbot.mouseClick(accept, LEFT)
+    assert settle(workspace).scene.columns == ("width", "height")
+    assert workspace.table_choice.choices["source"].field.currentText() == "own.csv"
+    assert {chip.text() for chip in workspace.toolbar.chips[:2]} == {"<b>x", "a&&b"}
 
 
 def test_an_optional_method_gets_a_map_that_can_be_enlarged(qtbot, workspace, settle):
