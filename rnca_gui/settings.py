@@ -1,8 +1,9 @@
 """Settings, declared once. Controls, flags, checks and saved files are all drawn from them."""
 
 import dataclasses
+import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self, TypeVar, get_type_hints
 
@@ -11,6 +12,10 @@ import msgspec
 from rnca_gui.errors import UserError
 
 T = TypeVar("T")
+
+
+class UnknownSetting(UserError):
+    """A mistyped name, or one from a later version of the program."""
 
 
 @dataclass(frozen=True)
@@ -71,20 +76,29 @@ class Spec:
 
     def to_plain(self) -> dict[str, Any]:
         """The settings as JSON values."""
-        plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
+        plain: dict[str, Any] = json.loads(json.dumps(dataclasses.asdict(self)))
         return plain
 
     @classmethod
     def from_plain(cls, plain: object) -> Self:
         """Read JSON values. An absent setting takes its default; an unknown one is refused."""
-        if isinstance(plain, dict):
-            unknown = set(plain) - {entry.name for entry in dataclasses.fields(cls)}
-            if unknown:
-                raise UserError(f"Unknown setting: {', '.join(sorted(map(str, unknown)))}.")
         try:
-            return msgspec.convert(plain, cls)
-        except msgspec.ValidationError as error:
+            spec = msgspec.convert(plain, cls)
+        except (msgspec.ValidationError, RecursionError, UnicodeError) as error:
             raise UserError(f"A setting has a wrong value: {error}") from error
+        if unknown := sorted(set(_unread(plain, spec))):
+            raise UnknownSetting(f"Unknown setting: {', '.join(unknown)}.")
+        return spec
+
+
+def _unread(plain: object, made: object) -> Iterator[str]:
+    """The names, at any depth, that found no place in what was made from them."""
+    if isinstance(plain, dict):
+        for name, value in plain.items():
+            yield from _unread(value, vars(made)[name]) if name in vars(made) else [str(name)]
+    elif isinstance(plain, list | tuple) and isinstance(made, tuple):
+        for value, item in zip(plain, made, strict=True):
+            yield from _unread(value, item)
 
 
 def settings_of(spec_type: type) -> Mapping[str, Setting]:

@@ -1,17 +1,16 @@
 """The entry point of `rnca`."""
 
 import argparse
-import io
 import os
 import sys
 from collections.abc import Sequence
 
 from rnca_gui import __version__
-from rnca_gui.cli import inspect, study_command
+from rnca_gui.cli import inspect, run_command, study_command
+from rnca_gui.cli.console import USER_MISTAKE, tolerate_narrow_consoles
 from rnca_gui.errors import message_for
 from rnca_gui.studies.catalog import KINDS
 
-USER_MISTAKE = 2
 INTERRUPTED = 130
 
 
@@ -30,6 +29,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     for kind in KINDS.values():
         study_command.add_arguments(add(kind.name, kind.summary, study_command.run), kind.name)
+    run_command.add_arguments(add("run", "Compute a study file again", run_command.run))
     inspect.add_arguments(add("inspect", "Say how a data set is understood", inspect.run))
     return parser
 
@@ -52,13 +52,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"rnca: {message}", file=sys.stderr)
         return USER_MISTAKE
     return status
-
-
-def tolerate_narrow_consoles() -> None:
-    """A pipe on Windows may have an encoding without λ."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
 
 
 if __name__ == "__main__":

@@ -1,13 +1,16 @@
 """From the words of a command to a workspace's Spec."""
 
 import argparse
+import json
 from pathlib import Path
 from typing import Any
 
 from rnca_gui.cli.flags import add_flags, spec_from_flags, values_from_flags
 from rnca_gui.data.samples import SAMPLES
 from rnca_gui.data.source import Source
-from rnca_gui.errors import UserError
+from rnca_gui.errors import UserError, message_for
+from rnca_gui.output.snippets import with_changes
+from rnca_gui.output.study_file import is_study
 from rnca_gui.paths import SAMPLE_PREFIX
 from rnca_gui.settings import Spec
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
@@ -21,6 +24,8 @@ DATA_HELP = f"A folder, a file, or a sample: {SAMPLE_NAMES}."
 
 def data_path(word: str) -> str:
     """A sample's bare name stands for the sample, unless a file has that name."""
+    if is_study(word) and not Path(word).is_dir():
+        raise UserError(f"{word} is a study file, not data. Open it with rnca-gui or rnca run.")
     sample = SAMPLE_PREFIX + word
     return sample if sample in SAMPLES and not Path(word).exists() else word
 
@@ -35,7 +40,13 @@ def add_workspace_arguments(parser: argparse.ArgumentParser, name: str) -> None:
         )  # fmt: skip
     elif name == "benchmarks":
         parser.add_argument("tables", nargs="*", metavar="TABLE", help=DATA_HELP)
-    add_flags(parser.add_argument_group("settings"), KINDS[name].spec_type)
+    settings = parser.add_argument_group("settings")
+    add_flags(settings, KINDS[name].spec_type)
+    settings.add_argument(
+        "--set", action="append", default=[], metavar="JSON",
+        help='Any settings, by their names in a study file, such as {"seed": 1}; or @FILE to read '
+        "them from a file. They are applied after the other flags.",
+    )  # fmt: skip
     add_flags(parser.add_argument_group("how the data is read"), Source)
     if name == "faces":
         add_flags(parser.add_argument_group("how the test data is read"), Source, "test")
@@ -43,7 +54,23 @@ def add_workspace_arguments(parser: argparse.ArgumentParser, name: str) -> None:
 
 def spec_from_arguments(name: str, arguments: argparse.Namespace) -> Spec:
     builders = {"faces": _faces, "boundaries": _boundaries, "benchmarks": _benchmarks}
-    return builders[name](arguments)
+    spec = builders[name](arguments)
+    for text in arguments.set:
+        try:
+            changes = json.loads(Path(text[1:]).read_bytes() if text.startswith("@") else text)
+            if not isinstance(changes, dict):
+                raise UserError('Give a JSON object, such as {"seed": 1}.')
+            spec = with_changes(spec, changes)
+        except (OSError, ValueError, RecursionError) as error:
+            cause = message_for(error) or f"This is not JSON ({error})."
+            raise UserError(f"--set: {cause}") from error
+    return spec
+
+
+def faces_defaults(train: Source) -> FacesSpec:
+    """A sample brings its own alignment."""
+    spec = FacesSpec(train)
+    return spec.aligned(SAMPLES[train.path].alignment) if train.path in SAMPLES else spec
 
 
 def _source(word: str, arguments: argparse.Namespace, prefix: str = "") -> Source:
@@ -56,10 +83,9 @@ def _faces(arguments: argparse.Namespace) -> Spec:
     pairs = [text.partition("=") for text in arguments.match]
     if not all(sign for _, sign, _ in pairs):
         raise UserError("--match takes a test class and a training class, such as M=male.")
-    spec = FacesSpec(train, test, tuple((theirs, ours) for theirs, _, ours in pairs))
-    if train.path in SAMPLES:
-        spec = spec.aligned(SAMPLES[train.path].alignment)
-    return spec.replace(**values_from_flags(FacesSpec, arguments))
+    class_map = tuple((theirs, ours) for theirs, _, ours in pairs)
+    values = values_from_flags(FacesSpec, arguments)
+    return faces_defaults(train).replace(test=test, class_map=class_map, **values)
 
 
 def _boundaries(arguments: argparse.Namespace) -> Spec:

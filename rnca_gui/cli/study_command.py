@@ -2,30 +2,103 @@
 
 import argparse
 import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 from rnca_gui.cli.specs import add_workspace_arguments, spec_from_arguments
 from rnca_gui.cli.terminal import print_json, print_tables, progress_line
 from rnca_gui.errors import UserError
+from rnca_gui.output.atomic import check_writable
+from rnca_gui.output.study_file import SUFFIX, is_study
+from rnca_gui.output.study_file.contents import StudyFile
 from rnca_gui.output.summaries import summary_of, tables_of
 from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.study import Snapshot
 
 
 def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
-    parser.add_argument("--json", action="store_true", help="Print JSON in place of tables.")
+    add_result_arguments(parser)
     add_workspace_arguments(parser, name)
+
+
+def add_result_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("results").add_argument
+    add("--json", action="store_true", help="Print JSON in place of tables.")
+    add("--out", type=Path, metavar="DIR", help="Export the figures, tables and report there.")
+    add("--gifs", action="store_true", help="With --out: the animations too, which take longer.")
+    add("--save", type=Path, metavar=f"STUDY{SUFFIX}", help="Save a study file.")
+    add("--embed", action="store_true", help="With --save: put the data inside the file.")
+    add("--force", action="store_true", help="Let --out and --save replace files.")
 
 
 def run(arguments: argparse.Namespace) -> int:
     name = arguments.command
-    spec = spec_from_arguments(name, arguments)
+    return compute(StudyFile(name, {name: spec_from_arguments(name, arguments)}), arguments)
+
+
+def compute(study: StudyFile, arguments: argparse.Namespace) -> int:
+    """Compute the study's workspace from scratch, and give the results as the flags ask."""
+    name = study.workspace
+    _check_destinations(name, arguments)
     with progress_line() as report:
-        snapshot = KINDS[name].make_study().compute(spec, report)
+        snapshot = KINDS[name].make_study().compute(study.spec(name), report)
     if snapshot.hint:
         raise UserError(snapshot.hint)
     for note in snapshot.notes:
         print(f"note: {note}", file=sys.stderr)
-    if arguments.json:
+    try:
+        with progress_line() as report:
+            if arguments.save is not None:
+                from rnca_gui.output.study_file.writing import write_study
+
+                _check_save(arguments)
+                results = {**study.results, name: snapshot.results()}
+                study = replace(study, results=results, embedded=study.embedded or arguments.embed)
+                write_study(arguments.save, study, report.progress)
+            if arguments.out is not None:
+                from rnca_gui.output.export import export_all
+
+                export_all(
+                    name, snapshot, arguments.out, overwrite=arguments.force,
+                    progress=lambda text, _: report.progress(text), animations=arguments.gifs,
+                )  # fmt: skip
+    except UserError:
+        # A full disk must not cost the numbers as well.
+        _print(name, snapshot, arguments.json)
+        raise
+    _print(name, snapshot, arguments.json)
+    return 0
+
+
+def _print(name: str, snapshot: Snapshot[Any], as_json: bool) -> None:
+    if as_json:
         print_json(summary_of(name, snapshot))
     else:
         print_tables(tables_of(name, snapshot))
-    return 0
+
+
+def _check_destinations(name: str, arguments: argparse.Namespace) -> None:
+    """A refusal comes before the training, which may be long."""
+    if arguments.embed and arguments.save is None:
+        raise UserError("--embed goes with --save.")
+    if arguments.gifs and arguments.out is None:
+        raise UserError("--gifs goes with --out.")
+    if arguments.save is not None:
+        _check_save(arguments)
+    if arguments.out is not None:
+        from rnca_gui.output.export import check_folder
+
+        check_folder(name, arguments.out, overwrite=arguments.force, animations=arguments.gifs)
+
+
+def _check_save(arguments: argparse.Namespace) -> None:
+    path: Path = arguments.save
+    if not is_study(path):
+        raise UserError(f"--save: the name of a study file ends in {SUFFIX}, and {path} does not.")
+    if path.exists() and not arguments.force:
+        raise UserError(f"{path} exists already. Choose another name, or add --force.")
+    # --out makes its folder, and the study may be meant to go in it.
+    if arguments.out is not None and arguments.out == path.parent:
+        arguments.out.mkdir(parents=True, exist_ok=True)
+    check_writable(path)

@@ -10,6 +10,17 @@ from pathlib import Path
 from rnca_gui.errors import UserError
 
 
+def check_writable(path: Path) -> None:
+    """Raise the `UserError` that writing would, as far as that can be known beforehand."""
+    target = Path(os.path.realpath(path))
+    if not target.parent.is_dir():
+        raise UserError(f"Could not write {path}: there is no folder {target.parent}.")
+    if target.exists() and not target.is_file():
+        raise UserError(f"Could not write {path}: it is a folder, or not an ordinary file.")
+    if not all(os.access(place, os.W_OK) for place in (target, target.parent) if place.exists()):
+        raise UserError(f"Could not write {path}: it is read-only.")
+
+
 @contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
     """Yield a scratch path with the same suffix, which replaces `path` when the block ends well.
@@ -19,10 +30,7 @@ def atomic_write(path: Path) -> Iterator[Path]:
     target = Path(os.path.realpath(path))  # Write through a link, not over it.
     scratch = target.with_name(f".rnca-{secrets.token_hex(6)}{path.suffix}")
     try:
-        if target.is_dir():
-            raise UserError(f"Could not write {path}: it is a folder.")
-        if target.exists() and not os.access(target, os.W_OK):
-            raise UserError(f"Could not write {path}: it is read-only.")
+        check_writable(path)
         scratch.touch(exist_ok=False)
         yield scratch
         with scratch.open("r+b") as written:

@@ -1,5 +1,6 @@
 """Opens the window and runs it until it closes."""
 
+import os
 import signal
 import socket
 from collections.abc import Iterator
@@ -11,10 +12,14 @@ from PyQt6.QtCore import QSize, QSocketNotifier, QTimer
 from PyQt6.QtWidgets import QApplication
 
 from rnca_gui.errors import UserError
+from rnca_gui.output.study_file.contents import StudyFile
 from rnca_gui.paths import APP_NAME
 from rnca_gui.settings import Spec
+from rnca_gui.ui.documents.documents import Documents
+from rnca_gui.ui.documents.layout import remember_layout
 from rnca_gui.ui.faults import explain, report_faults_to
 from rnca_gui.ui.features import build_window
+from rnca_gui.ui.opening import remember
 from rnca_gui.ui.window import APP_TITLE, Window
 
 SCREENSHOT_SIZE = QSize(1366, 768)
@@ -23,22 +28,17 @@ LARGEST_FIRST_SIZE = QSize(1680, 1000)
 SETTLE_MILLISECONDS = 900
 
 
-def run(workspace: str, spec: Spec, screenshot: Path | None) -> int:
+def run(workspace: str | None, start: Spec | Path, screenshot: Path | None) -> int:
+    """`start` is a study file, or the settings of `workspace`."""
     application = QApplication([APP_NAME])
     application.setApplicationDisplayName(APP_TITLE)
     application.setDesktopFileName(APP_NAME)
     window = build_window()
     report_faults_to(window.say)
-    window.workspace(workspace).load(spec)
-    window.show_workspace(workspace)
-    screen = window.screen()
-    if screenshot is not None or screen is None:
-        window.resize(SCREENSHOT_SIZE)
+    if screenshot is None:
+        begin(window, workspace, start)
     else:
-        window.resize(LARGEST_FIRST_SIZE.boundedTo(screen.availableSize() - QSize(0, 30)))
-    if screenshot is not None:
-        window.current.settled.connect(lambda: QTimer.singleShot(SETTLE_MILLISECONDS, _leave))
-    window.show()
+        _pose(window, workspace, start)
     with _leaving_on_signals():
         interrupted = application.exec()
     try:
@@ -48,6 +48,46 @@ def run(workspace: str, spec: Spec, screenshot: Path | None) -> int:
         window.close_guards.clear()
         window.close()
     return interrupted
+
+
+def begin(window: Window, workspace: str | None, start: Spec | Path) -> None:
+    """Show the window as the user left it, with what the command asked for."""
+    documents = Documents.of(window)
+    if (screen := window.screen()) is not None:
+        window.resize(LARGEST_FIRST_SIZE.boundedTo(screen.availableSize() - QSize(0, 30)))
+    remember_layout(window)
+    if isinstance(start, Spec):
+        documents.session.begin(study := _study_of(workspace, start))
+        for source in reversed(study.data(study.workspace)):
+            if os.path.exists(source.path):  # noqa: PTH110 (Path.exists can raise)
+                remember(source)
+    window.show()
+
+    def go_on() -> None:
+        if isinstance(start, Path) and not documents.open(start, workspace):
+            window.show_workspace(workspace or documents.session.showing)
+        if documents.notices.isHidden():
+            documents.offer_recovery()
+
+    # Opening may ask questions, which need the window behind them.
+    QTimer.singleShot(0, go_on)
+
+
+def _pose(window: Window, workspace: str | None, start: Spec | Path) -> None:
+    """For a screenshot: nothing is asked, and no layout or recent file is remembered."""
+    documents = Documents.of(window)
+    window.resize(SCREENSHOT_SIZE)
+    if isinstance(start, Spec):
+        documents.session.begin(_study_of(workspace, start))
+    else:
+        documents.load(start, workspace, ask=False)
+    window.current.settled.connect(lambda: QTimer.singleShot(SETTLE_MILLISECONDS, _leave))
+    window.show()
+
+
+def _study_of(workspace: str | None, spec: Spec) -> StudyFile:
+    assert workspace is not None
+    return StudyFile(workspace, {workspace: spec})
 
 
 def _leave(status: int = 0) -> None:

@@ -14,12 +14,14 @@ from rnca_gui.ui.workspace import Workspace
 ClassMap = tuple[tuple[str, str], ...]
 
 
-def choose_data(parent: QWidget, *, folder: bool) -> Source | None:
+def choose_data(
+    parent: QWidget, *, folder: bool, title: str = "Open a table, an array or a zip file"
+) -> Source | None:
     start = str(preferences().value("data_folder", ""))
     if folder:
         path = QFileDialog.getExistingDirectory(parent, "Open a folder of images", start)
     else:
-        path, _ = QFileDialog.getOpenFileName(parent, "Open a table, an array or a zip file", start)
+        path, _ = QFileDialog.getOpenFileName(parent, title, start)
     if not path:
         return None
     preferences().setValue("data_folder", str(Path(path).parent))

@@ -4,6 +4,8 @@ import sys
 from collections.abc import Callable
 
 from rnca_gui.ui import commands
+from rnca_gui.ui.documents.copying import add_copying
+from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.opening import Opening
 from rnca_gui.ui.theme import looks
 from rnca_gui.ui.window import Window
@@ -14,7 +16,9 @@ SWITCH_SECONDS = 0.0005
 
 FEATURES: tuple[Callable[[Window], object], ...] = (
     Opening,
+    Documents,
     commands.add_editing,
+    add_copying,
     commands.add_viewing,
     commands.add_running,
     commands.add_quitting,

@@ -7,29 +7,35 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rnca_gui import __version__
-from rnca_gui.cli.main import USER_MISTAKE, tolerate_narrow_consoles
+from rnca_gui.cli.console import USER_MISTAKE, tolerate_narrow_consoles
 from rnca_gui.cli.specs import DATA_HELP, add_workspace_arguments, spec_from_arguments
 from rnca_gui.errors import UserError
+from rnca_gui.output.study_file import SUFFIX, is_study
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.ui.system_libraries import missing_packages, platform_plugin
 
 
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
-    """The flags are those of the `rnca` command for the chosen workspace."""
+    """The flags are those of the `rnca` command for the workspace. A study file takes none."""
     own = argparse.ArgumentParser("rnca-gui", add_help=False, allow_abbrev=False)
-    own.add_argument("--workspace", choices=KINDS, default="faces", help="The one to show first.")
+    own.add_argument("--workspace", choices=KINDS, help="The one to show first.")
     own.add_argument(
         "--screenshot", type=Path, metavar="FILE.png",
         help="Wait for the training to end, save a picture of the window, and exit.",
     )  # fmt: skip
     parser = argparse.ArgumentParser(
         "rnca-gui",
-        description=f"RNCA Explorer. DATA: {DATA_HELP}",
+        description=f"RNCA Explorer. DATA: {DATA_HELP} Or a study file, STUDY{SUFFIX}.",
         parents=[own],
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=__version__)
-    add_workspace_arguments(parser, own.parse_known_args(argv)[0].workspace)
+    known, rest = own.parse_known_args(argv)
+    if any(is_study(word) and not Path(word).is_dir() for word in rest):
+        parser.add_argument("study", type=Path, metavar=f"STUDY{SUFFIX}", help="A study file.")
+    else:
+        parser.set_defaults(study=None, workspace=known.workspace or "faces")
+        add_workspace_arguments(parser, known.workspace or "faces")
     return parser.parse_args(argv)
 
 
@@ -37,11 +43,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     tolerate_narrow_consoles()
     arguments = parse(argv)
     try:
-        spec = spec_from_arguments(arguments.workspace, arguments)
+        start = arguments.study or spec_from_arguments(arguments.workspace, arguments)
         _check_system(headless=arguments.screenshot is not None)
         from rnca_gui.ui.application import run
 
-        return run(arguments.workspace, spec, arguments.screenshot)
+        return run(arguments.workspace, start, arguments.screenshot)
     except UserError as error:
         print(f"rnca-gui: {error}", file=sys.stderr)
         return USER_MISTAKE

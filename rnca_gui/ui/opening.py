@@ -52,7 +52,8 @@ class Opening(QObject):
         return bool(paths)
 
     def _ask(self, folder: bool) -> None:
-        if (source := choose_data(self._window, folder=folder)) is not None:
+        title = "Open a study, a table, an array or a zip file"
+        if (source := choose_data(self._window, folder=folder, title=title)) is not None:
             self.open(source)
 
     def _list_recent(self) -> None:

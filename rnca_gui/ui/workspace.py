@@ -63,7 +63,9 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         self.transport.used.connect(self._watch)
         self._last_good = spec
         self._seen: Status[SnapshotT] | None = None
-        self._saved_results: Results | None = None
+        # From a study file. They belong to that Spec alone, and the next run takes them once.
+        self._saved: tuple[SpecT, Results] | None = None
+        self._restoring = False
         self._started = False
         self._timer = QTimer(self)
         self._timer.setInterval(POLL_MILLISECONDS)
@@ -157,14 +159,23 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
     def load(self, spec: SpecT, results: Results | None = None) -> None:
         """Begin afresh from a saved Spec, and show its saved results without training."""
         self.history.clear()
-        self._saved_results = results
+        self._saved = None if results is None else (spec, results)
+        self._restoring = results is not None
         self._adopt(spec)
+
+    def results(self) -> Results:
+        """What to save with the current Spec: as much of it as is trained."""
+        shown = self.runner.status.snapshot
+        trained = shown.results() if shown is not None and shown.spec == self.spec else {}
+        finished = shown is not None and shown.final and not self._restoring
+        return (trained if finished else {}) or self._saved_results() or trained
 
     def run(self, restart: bool = False) -> None:
         self._started = True
         self.banner.hide()
-        self.runner.submit(self.spec, restart=restart, results=self._saved_results)
-        self._saved_results = None
+        results = self._saved_results() if self._restoring else None
+        self.runner.submit(self.spec, restart=restart or self._restoring, results=results)
+        self._restoring = False
         self._watch()
 
     def poll(self) -> None:
@@ -211,6 +222,9 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
             self.runner.cancel()
             self._started = False
         self.spec_changed.emit()
+
+    def _saved_results(self) -> Results:
+        return self._saved[1] if self._saved is not None and self._saved[0] == self.spec else {}
 
     def _watch(self) -> None:
         self._seen = None

@@ -14,6 +14,7 @@ from rnca_gui.methods.problem import Problem
 from rnca_gui.methods.rca_solver import rca_steps
 from rnca_gui.methods.rnca_solver import rnca_steps, warm_start
 from rnca_gui.methods.steps import Step
+from rnca_gui.studies.faces.saved import check_fit, check_job
 from rnca_gui.studies.faces.scoring import Check, cancellable, score
 from rnca_gui.studies.faces.snapshot import Scores
 from rnca_gui.studies.faces.spec import FacesSpec
@@ -147,7 +148,13 @@ class Lab:
         kept = self._jobs.peek((name, key))
         if kept is not None and kept.failed:
             self._jobs.discard((name, key))
-        return self._jobs.get((name, key), lambda: Job(work(), part_of(self.saved, name) or None))
+
+        def begin() -> Job:
+            if saved := part_of(self.saved, name):
+                check_job(name, saved, self.task)
+            return Job(work(), saved or None)
+
+        return self._jobs.get((name, key), begin)
 
     def score(self, spec: FacesSpec, train: Floats, test: Floats) -> Scores:
         return score(spec, self.task, train, test, cancellable(self.check))
@@ -168,10 +175,10 @@ class Lab:
         return oriented
 
     def _fit(
-        self, key: tuple[str, float, *tuple[Hashable, ...]], space: Space,
+        self, key: tuple[str, float, int, *tuple[Hashable, ...]], space: Space,
         steps: Callable[[], Iterator[Step]],
     ) -> Training:  # fmt: skip
-        method, lam = key[:2]
+        method, lam, count = key[:3]
         kept = self._fits.peek(key)
         if kept is not None and kept.failed:
             self._fits.discard(key)
@@ -179,6 +186,7 @@ class Lab:
         def begin() -> Training:
             saved = part_of(self.saved, fit_name(method, lam))
             if saved:
+                check_fit(method, saved, count, space.train.shape[1])
                 return Training.restored(method, lam, space, saved)
             return Training(method, lam, space, steps())
 

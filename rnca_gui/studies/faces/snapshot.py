@@ -235,7 +235,7 @@ class FacesSnapshot(Snapshot[FacesSpec]):
         if spec.lam is None or spec.replace(lam=self.spec.lam) != self.spec:
             return super().preview(spec)
         rnca = blend(self.nca, self.grid, spec.lam, self.lam_max)
-        return replace(self, spec=spec, final=False, rnca=rnca)
+        return replace(self, spec=spec, final=False, rnca=rnca, trained={})
 
 
 def blend(nca: Fit, grid: tuple[Fit, ...], lam: float, lam_max: float) -> Fit:

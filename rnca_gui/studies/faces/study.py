@@ -20,7 +20,7 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
     def __init__(self) -> None:
         # Kept work outlives a run, so it reports through whichever run is the current one.
         self._report: Report[FacesSnapshot] = Report()
-        self._tasks = Tasks(lambda text, done, total: self._report.progress(text, done, total))
+        self._tasks = Tasks(self._progress)
         self._labs: Memo[Lab] = Memo()
         self._pins: Memo[tuple[Pin, Results]] = Memo(MOST_PINS)
         self._saved: tuple[FacesSpec, Results] | None = None
@@ -31,6 +31,9 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
 
     def restore(self, spec: FacesSpec, results: Results) -> None:
         self.forget()
+        # The data may have changed on disk since it was read.
+        self._tasks = Tasks(self._progress)
+        self._pins.clear()
         self._saved = (spec, results)
 
     def run(self, spec: FacesSpec, report: Report[FacesSnapshot]) -> None:
@@ -40,7 +43,7 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
         run = self._begin(spec, saved)
 
         def snapshot() -> FacesSnapshot:
-            return replace(run.snapshot(), pins=pins)
+            return replace(run.snapshot(), pins=pins, trained={**run.results(), **pinned_results})
 
         for _ in self._fit(run):
             report.step(snapshot)
@@ -51,7 +54,10 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
             report.progress(text, index, len(jobs))
             for _ in job.finish():
                 report.step(snapshot, optimiser=False)
-        report(replace(snapshot(), final=True, trained={**run.results(), **pinned_results}))
+        report(replace(snapshot(), final=True))
+
+    def _progress(self, text: str, done: int, total: int) -> None:
+        self._report.progress(text, done, total)
 
     def _fit(self, run: Run) -> Iterator[None]:
         """The grid comes first, so that there are pictures while λ is being chosen."""

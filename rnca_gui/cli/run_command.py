@@ -1,0 +1,52 @@
+"""`rnca run`: compute a study file again, from its settings alone."""
+
+import argparse
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from rnca_gui.cli.study_command import add_result_arguments, compute
+from rnca_gui.cli.terminal import progress_line
+from rnca_gui.errors import UserError
+from rnca_gui.output.study_file import SUFFIX
+from rnca_gui.studies.catalog import KINDS
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("study", type=Path, metavar=f"STUDY{SUFFIX}", help="The study file.")
+    parser.add_argument(
+        "--workspace", choices=KINDS, help="The one to compute. Default: the one that was on show."
+    )
+    parser.add_argument(
+        "--locate", type=Path, action="append", default=[], metavar="PATH",
+        help="Where data that has moved is now. Give it once for each data set.",
+    )  # fmt: skip
+    add_result_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from rnca_gui.output.study_file import locating
+    from rnca_gui.output.study_file.reading import read_study
+
+    for path in arguments.locate:
+        if not path.exists():
+            raise UserError(f"--locate: there is no such file or folder: {path}")
+    hints = [path.absolute() for path in arguments.locate]
+    with progress_line() as report:
+        study = read_study(arguments.study, report.progress)
+        study = replace(study, workspace=arguments.workspace or study.workspace)
+        study = locating.found_near(study, [*hints, arguments.study.absolute()], report.progress)
+        # What no checksum placed has changed as well as moved: it is taken in the order given.
+        placed = {source.path for source in study.data()}
+        spare = [hint for hint in hints if str(hint) not in placed]
+        for source, hint in zip(locating.missing(study, study.workspace), spare, strict=False):
+            study = locating.moved(study, source.path, hint)
+        if lost := locating.missing(study, study.workspace):
+            raise UserError(
+                f"The study's data is no longer at {lost[0].path}. Say where it is with "
+                "--locate PATH."
+            )
+        study, warnings = locating.checked(study, report.progress)
+    for warning in warnings:
+        print(f"warning: {warning}", file=sys.stderr)
+    return compute(study, arguments)

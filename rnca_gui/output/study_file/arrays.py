@@ -1,0 +1,38 @@
+"""Arrays in NumPy's .npy format: numbers and text only, so that nothing is ever unpickled."""
+
+import io
+import math
+import sys
+
+import numpy as np
+from numpy.lib import format as npy
+
+from rnca_gui.arrays import Array
+
+KINDS = "biufU"
+# An array with no values can still claim any number of empty rows.
+MOST_EMPTY_ROWS = 100_000
+
+
+def encode(array: Array) -> bytes:
+    stream = io.BytesIO()
+    npy.write_array(stream, np.asarray(array), version=(1, 0), allow_pickle=False)
+    return stream.getvalue()
+
+
+def decode(content: bytes) -> Array:
+    """Unlike `numpy.load`, it allocates nothing on the word of the header."""
+    stream = io.BytesIO(content)
+    if npy.read_magic(stream) != (1, 0):
+        raise ValueError("an array is not in .npy format 1.0")
+    shape, fortran, dtype = npy.read_array_header_1_0(stream)
+    if dtype.kind not in KINDS or (dtype.kind != "U" and dtype.itemsize > 8):
+        raise ValueError("an array holds something other than numbers or text")
+    size = len(content) - stream.tell()
+    hollow = size == 0 and math.prod(filter(None, shape)) > MOST_EMPTY_ROWS
+    if hollow or min(shape, default=0) < 0 or math.prod(shape) * dtype.itemsize != size:
+        raise ValueError("an array is not as long as it claims")
+    values = np.frombuffer(content, dtype, offset=stream.tell()).astype(dtype.newbyteorder("="))
+    if dtype.kind == "U" and values.view(np.uint32).max(initial=0) > sys.maxunicode:
+        raise ValueError("an array holds text that is not Unicode")
+    return values.reshape(shape, order="F" if fortran else "C")

@@ -1,0 +1,72 @@
+"""What a study file holds, once it is in memory."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, TypeVar
+
+from rnca_gui.data.source import Source
+from rnca_gui.paths import SAMPLE_PREFIX
+from rnca_gui.settings import Spec
+from rnca_gui.studies.boundaries.spec import TABLE, BoundariesSpec
+from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.study import Results
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """What a data set was like when the study was saved."""
+
+    sha256: str
+    folder: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class StudyFile:
+    # The one on show.
+    workspace: str = "faces"
+    # Both by workspace. One that is absent has the default settings, or no results.
+    specs: Mapping[str, Spec] = field(default_factory=dict)
+    results: Mapping[str, Results] = field(default_factory=dict)
+    # By the absolute path of data that lies outside the file.
+    stamps: Mapping[str, Stamp] = field(default_factory=dict)
+    # Whether the data travels inside the file.
+    embedded: bool = False
+
+    def spec(self, workspace: str) -> Spec:
+        return self.specs.get(workspace) or KINDS[workspace].spec_type()
+
+    def data(self, *workspaces: str) -> list[Source]:
+        """The user's own data that these workspaces read; by default, that any of them does."""
+        used = (source for name in workspaces or KINDS for source in _used(self.spec(name)))
+        return [each for each in dict.fromkeys(used) if not each.path.startswith(SAMPLE_PREFIX)]
+
+    def with_data(self, change: Callable[[Source], Source]) -> "StudyFile":
+        """With each Source that is not a sample changed, wherever in the settings it is."""
+        return replace(self, specs={name: map_data(self.spec(name), change) for name in KINDS})
+
+
+def map_data(value: T, change: Callable[[Source], Source]) -> T:
+    mapped: Any = value
+    if isinstance(value, Source):
+        mapped = value if value.path.startswith(SAMPLE_PREFIX) else change(value)
+    elif isinstance(value, Spec):
+        parts = {entry.name: getattr(value, entry.name) for entry in fields(value)}
+        mapped = value.replace(**{name: map_data(part, change) for name, part in parts.items()})
+    elif isinstance(value, tuple):
+        mapped = tuple(map_data(item, change) for item in value)
+    return mapped  # type: ignore[no-any-return]
+
+
+def _used(value: object) -> Iterator[Source]:
+    if isinstance(value, Source):
+        yield value
+    elif isinstance(value, BoundariesSpec):
+        # It remembers its last table while it shows another task.
+        yield from [value.source] * (value.task == TABLE)
+    elif isinstance(value, Spec):
+        yield from _used(tuple(getattr(value, entry.name) for entry in fields(value)))
+    elif isinstance(value, tuple):
+        for item in value:
+            yield from _used(item)

@@ -1,0 +1,68 @@
+"""Checks that the results in a study file have the shapes that the Faces study gives its own."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from rnca_gui.data.task import Task
+from rnca_gui.errors import UserError
+from rnca_gui.studies.faces.snapshot import METHOD_TITLES
+from rnca_gui.studies.study import Results
+
+# For each array, its kind and then its shape. A letter is a length on which the arrays agree.
+Layout = Mapping[str, tuple[str, *tuple[int | str, ...]]]
+
+VALIDATION: Layout = {"lams": ("f", "n"), "errors": ("f", "n", "folds")}
+BY_COMPONENTS: Layout = {"components": ("i", "n"), "errors": ("f", "n"), "ranks": ("f", "n")}
+REPEATS: Layout = {
+    "seeds": ("i",),
+    "methods": ("U", "n"),
+    "errors": ("f", "n", 3),
+    "differences": ("f", "n", 3),
+}
+
+
+def check_fit(name: str, saved: Results, components: int, features: int) -> None:
+    layout: Layout = {
+        "components": ("f", components, features),
+        "history": ("f", "steps", 2),
+        "scale": ("f",),
+        "converged": ("b",),
+    }
+    _require(name, _fits(saved, layout) and all(np.isfinite(saved[key]).all() for key in layout))
+
+
+def check_job(name: str, saved: Results, task: Task) -> None:
+    if name == "validation":
+        sound = _fits(saved, VALIDATION) and np.isfinite(saved["errors"]).any(axis=1).all()
+        _require(name, sound and ((saved["lams"] > 0) & np.isfinite(saved["lams"])).all())
+    elif name == "repeats":
+        _require(name, _fits(saved, REPEATS) and set(saved["methods"]) <= set(METHOD_TITLES))
+    elif name.endswith("_by_components"):
+        _require(name, _fits(saved, BY_COMPONENTS) and (saved["components"] > 0).all())
+    else:
+        layout: Layout = {"train": ("i", len(task.train.y)), "test": ("i", len(task.test.y))}
+        _require(name, _fits(saved, {**layout, "detail": ("U",)}))
+        _require(name, all(np.isin(saved[key], range(len(task.classes))).all() for key in layout))
+
+
+def _fits(saved: Results, layout: Layout) -> bool:
+    lengths: dict[str, int] = {}
+    for key, (kind, *shape) in layout.items():
+        array = saved.get(key)
+        if array is None or (array.dtype.kind, array.ndim) != (kind, len(shape)) or not array.size:
+            return False
+        for wanted, length in zip(shape, array.shape, strict=True):
+            if length != (
+                lengths.setdefault(wanted, length) if isinstance(wanted, str) else wanted
+            ):
+                return False
+    return True
+
+
+def _require(name: str, sound: object) -> None:
+    if not sound:
+        raise UserError(
+            f"The saved Faces results are damaged ({name} has the wrong shape or values). "
+            "Restart to compute them again."
+        )

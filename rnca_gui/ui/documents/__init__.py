@@ -1,0 +1,1 @@
+"""Study files in the window: saving, opening, recovery, and what is remembered."""

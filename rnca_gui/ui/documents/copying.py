@@ -1,0 +1,29 @@
+"""Edit ▸ Copy as command, and Copy as Python."""
+
+from PyQt6.QtWidgets import QApplication
+
+from rnca_gui.output.snippets import as_python
+from rnca_gui.ui.documents.documents import Documents
+from rnca_gui.ui.window import Window
+
+
+def add_copying(window: Window) -> None:
+    def copy(text: str, message: str) -> None:
+        if (clipboard := QApplication.clipboard()) is not None:
+            clipboard.setText(text)
+            Documents.of(window).notices.say_briefly(message)
+
+    def command() -> None:
+        from rnca_gui.cli.command_text import as_command
+
+        text, file = as_command(window.current.kind.name, window.current.spec)
+        remark = "" if file is None else f" It reads its settings from {file}."
+        copy(text, f"Copied a command that computes these results in a terminal.{remark}")
+
+    def python() -> None:
+        text = as_python(window.current.kind.name, window.current.spec)
+        copy(text, "Copied a Python script that computes these results.")
+
+    window.menus["Edit"].addSeparator()
+    window.command("Edit", "Copy as &command", command)
+    window.command("Edit", "Copy as &Python", python)

@@ -1,0 +1,197 @@
+"""New, Open and Save, and the question before unsaved work is lost."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PyQt6.QtCore import QObject
+from PyQt6.QtGui import QKeySequence
+
+from rnca_gui.data.dataset import Progress
+from rnca_gui.data.source import Source
+from rnca_gui.output.study_file import SUFFIX, is_study
+from rnca_gui.output.study_file.contents import StudyFile
+from rnca_gui.studies.study import Cancelled
+from rnca_gui.ui.documents import questions
+from rnca_gui.ui.documents.notices import Notices
+from rnca_gui.ui.documents.recovery import Orphan, Recovery
+from rnca_gui.ui.documents.session import Session
+from rnca_gui.ui.documents.waiting import wait_for
+from rnca_gui.ui.faults import explain
+from rnca_gui.ui.opening import remember
+from rnca_gui.ui.window import Window
+
+UNFINISHED = "Saved. What was not trained yet is trained when the study is opened."
+
+
+class Documents(QObject):
+    """Each command returns whether it was carried out, and says why if it failed."""
+
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)  # type: ignore[arg-type, unused-ignore]
+        self._window = window
+        self.session = Session(window)
+        self.notices = Notices(window)
+        self.recovery = Recovery(self.session)
+        menu, keys = window.menus["File"], QKeySequence.StandardKey
+        menu.insertAction(
+            menu.actions()[0], window.command("File", "&New study", self.new, keys.New)
+        )
+        menu.addSeparator()
+        window.command("File", "&Save", self.save, keys.Save)
+        window.command("File", "Save &as…", self.save_as, "Ctrl+Shift+S")
+        window.command("File", "Save for a &class…", self.save_for_class)
+        window.openers.insert(0, self._take)
+        window.close_guards.append(self._may_close)
+        window.closed.connect(self.recovery.close)
+
+    @classmethod
+    def of(cls, window: Window) -> "Documents":
+        found = window.findChild(cls)
+        assert found is not None
+        return found
+
+    def new(self) -> bool:
+        def begin() -> None:
+            self.session.begin(StudyFile(self.session.showing))
+            self.notices.hide()
+
+        return self._attempt(self._secure, begin)
+
+    def open(self, path: Path, workspace: str | None = None) -> bool:
+        return self._attempt(self._secure, partial(self.load, path, workspace))
+
+    def save(self) -> bool:
+        return self._attempt(self._save)
+
+    def save_as(self) -> bool:
+        return self._attempt(self._save_as)
+
+    def save_for_class(self) -> bool:
+        def save() -> None:
+            now, embedded = self.session.path, self.session.gather().embedded
+            suggested = now or Path(f"class{SUFFIX}")
+            if now is not None and not embedded:
+                suggested = now.with_stem(f"{now.stem} (class)")
+            path = questions.where_to_save(self._window, "Save for a class", suggested)
+            self._write(path, replace(self.session.gather(), embedded=True))
+            size = path.stat().st_size / 1e6
+            self.notices.say_briefly(
+                f"{path.name} ({size:,.1f} MB) holds the study with its data. Share only data "
+                "that you are allowed to."
+            )
+
+        return self._attempt(save)
+
+    def load(self, path: Path, workspace: str | None = None, *, ask: bool = True) -> None:
+        """Open a study in place of this one. Raises UserError or Cancelled if it is not opened."""
+        path = path.absolute()
+
+        def read(progress: Progress) -> StudyFile:
+            from rnca_gui.output.study_file.reading import read_study
+
+            return read_study(path, progress)
+
+        waiting = partial(wait_for, self._window, f"Opening {path.name}")
+        saved = study = waiting(read)
+        from rnca_gui.output.study_file import locating
+
+        study = waiting(partial(locating.found_near, study, [path]))
+        left_out: set[str] = set()
+        while ask and (lost := {each.path for each in locating.missing(study)} - left_out):
+            old = min(lost)
+            folder = study.stamps[old].folder if old in study.stamps else not Path(old).suffix
+            new = questions.where_is(self._window, Path(old), folder, path.parent)
+            if new is None:
+                left_out.add(old)
+            else:
+                # Data sets tend to move together.
+                study = waiting(
+                    partial(locating.found_near, locating.moved(study, old, new), [new])
+                )
+        study, warnings = waiting(partial(locating.checked, study))
+        self.session.begin(replace(study, workspace=workspace or study.workspace), path, saved)
+        if ask:
+            remember(Source(str(path)))
+        self.notices.hide()
+        if warnings:
+            self.notices.say("\n".join(warnings))
+
+    def offer_recovery(self) -> None:
+        if (orphan := self.recovery.find_orphan()) is None:
+            return
+
+        def discard() -> None:
+            orphan.discard()
+            self.offer_recovery()
+
+        name = "an untitled study" if orphan.origin is None else orphan.origin.name
+        offers = {"Recover": partial(self._recover, orphan), "Discard": discard}
+        text = f"Changes to {name} from {orphan.time:%d %B, %H:%M} were never saved."
+        self.notices.say(text, offers, error=False)
+
+    def _recover(self, orphan: Orphan) -> None:
+        """The changes are made again on top of the saved file, so that Undo takes them back."""
+        if not self._attempt(self._secure):
+            self.offer_recovery()
+            return
+        if orphan.origin is None or not self._attempt(partial(self.load, orphan.origin)):
+            self.session.begin(StudyFile(orphan.study.workspace))
+        for name, spec in self.session.specs.items():
+            if spec != orphan.study.spec(name):
+                self._window.workspace(name).set_spec(orphan.study.spec(name))
+        self._window.show_workspace(orphan.study.workspace)
+        self.recovery.save()
+        orphan.discard()
+
+    def _take(self, path: Path) -> bool:
+        wanted = is_study(path) and not path.is_dir()
+        if wanted:
+            self.open(path)
+        return wanted
+
+    def _may_close(self) -> bool:
+        agreed = self._attempt(self._secure)
+        if agreed:
+            self.recovery.give_up()
+        return agreed
+
+    def _secure(self) -> None:
+        if self.session.modified and questions.wants_to_save(self._window, self.session.name):
+            self._save()
+
+    def _save(self) -> None:
+        if self.session.path is None:
+            self._save_as()
+        else:
+            self._write(self.session.path, self.session.gather())
+
+    def _save_as(self) -> None:
+        suggested = self.session.path or Path(f"study{SUFFIX}")
+        path = questions.where_to_save(self._window, "Save the study", suggested)
+        self._write(path, self.session.gather())
+
+    def _write(self, path: Path, study: StudyFile) -> None:
+        def write(progress: Progress) -> StudyFile:
+            from rnca_gui.output.study_file.writing import write_study
+
+            return write_study(path, study, progress)
+
+        training = any(each.runner.status.busy for each in self._window.workspaces.values())
+        self.session.mark_saved(wait_for(self._window, f"Saving {path.name}", write), path)
+        remember(Source(str(path)))
+        self.notices.hide()
+        if training:
+            self.notices.say_briefly(UNFINISHED)
+
+    def _attempt(self, *steps: Callable[[], None]) -> bool:
+        try:
+            for step in steps:
+                step()
+        except Cancelled:
+            return False
+        except Exception as error:
+            self.notices.say(explain(error))
+            return False
+        return True

@@ -1,0 +1,52 @@
+"""Remembers the window's place and size, and where the user left the splitters."""
+
+from contextlib import suppress
+from functools import partial
+
+from PyQt6.QtCore import QByteArray, Qt
+from PyQt6.QtWidgets import QSplitter, QWidget
+
+from rnca_gui.ui.preferences import preferences
+from rnca_gui.ui.window import Window
+
+# Sizes are restored as shares of more room than any screen has, so that Qt scales them down.
+ROOM = 100_000
+
+
+def remember_layout(window: Window) -> None:
+    """Restore what was remembered, and remember it again when the window closes."""
+    moved: dict[str, list[int]] = {}
+
+    def note(splitter: QSplitter, *_: int) -> None:
+        moved[splitter.objectName()] = splitter.sizes()
+
+    def watch(workspace: QWidget) -> None:
+        for splitter in workspace.findChildren(QSplitter):
+            if splitter.objectName():
+                _restore(splitter)
+                splitter.splitterMoved.connect(partial(note, splitter))
+
+    def store() -> None:
+        stored = preferences()
+        stored.setValue("layout/window", bytes(window.saveGeometry().data()).hex())
+        for name, sizes in moved.items():
+            stored.setValue(f"splitters/{name}", " ".join(map(str, sizes)))
+
+    with suppress(TypeError, ValueError):
+        window.restoreGeometry(QByteArray(bytes.fromhex(preferences().value("layout/window"))))
+    # Full screen belongs to presenting, which does not outlast the window.
+    window.setWindowState(window.windowState() & ~Qt.WindowState.WindowFullScreen)
+    for workspace in window.workspaces.values():
+        watch(workspace)
+    window.workspace_built.connect(watch)
+    window.closed.connect(store)
+
+
+def _restore(splitter: QSplitter) -> None:
+    with suppress(TypeError, ValueError):
+        words = str(preferences().value(f"splitters/{splitter.objectName()}")).split()
+        sizes = [int(word) for word in words]
+        if len(sizes) == splitter.count() and min(sizes) >= 0 < max(sizes):
+            # A part that was hidden has no size, and needs some when it is shown.
+            sizes = [size or max(sizes) for size in sizes]
+            splitter.setSizes([ROOM * size // sum(sizes) for size in sizes])

@@ -1,0 +1,94 @@
+"""The study that is open: its file, its three Specs, and whether they have been saved."""
+
+from pathlib import Path
+from typing import Any
+
+from PyQt6.QtCore import QObject
+
+from rnca_gui.output.study_file.contents import StudyFile
+from rnca_gui.settings import Spec
+from rnca_gui.studies.catalog import KINDS
+from rnca_gui.ui.signals import Signal
+from rnca_gui.ui.window import APP_TITLE, Window
+from rnca_gui.ui.workspace import Workspace
+
+UNTITLED = "Untitled"
+# Qt puts the mark for unsaved changes here.
+MARK = "[*]"
+
+
+class Session(QObject):
+    """A workspace is built when it is first shown. Until then, its part of the study waits here."""
+
+    changed = Signal()
+
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)  # type: ignore[arg-type, unused-ignore]
+        self._window = window
+        self.path: Path | None = None
+        self._study = self._saved = StudyFile()
+        window.workspace_built.connect(self._attach)
+        self._announce()
+
+    @property
+    def name(self) -> str:
+        return UNTITLED if self.path is None else self.path.name
+
+    @property
+    def specs(self) -> dict[str, Spec]:
+        built = self._window.workspaces
+        return {
+            name: built[name].spec if name in built else self._study.spec(name) for name in KINDS
+        }
+
+    @property
+    def modified(self) -> bool:
+        """Only settings count: results can be had again, and looking around changes nothing."""
+        return any(spec != self._saved.spec(name) for name, spec in self.specs.items())
+
+    @property
+    def showing(self) -> str:
+        return list(KINDS)[self._window.tabs.currentIndex()]
+
+    def gather(self) -> StudyFile:
+        """The study as it stands. Nothing in it changes afterwards, so any thread may save it."""
+        built = {name: workspace.results() for name, workspace in self._window.workspaces.items()}
+        results = {**self._study.results, **built}
+        return StudyFile(
+            self.showing, self.specs, results, self._study.stamps, self._study.embedded
+        )
+
+    def begin(
+        self, study: StudyFile, path: Path | None = None, saved: StudyFile | None = None
+    ) -> None:
+        """Show another study. `saved` is what its file holds, if that differs."""
+        self.path, self._study, self._saved = path, study, saved or study
+        built = self._window.workspaces
+        # The others come last, when they are hidden and so do not run.
+        if study.workspace in built:
+            self._load(built[study.workspace])
+        others = [workspace for name, workspace in built.items() if name != study.workspace]
+        self._window.show_workspace(study.workspace)
+        for workspace in others:
+            self._load(workspace)
+        self._announce()
+
+    def mark_saved(self, study: StudyFile, path: Path) -> None:
+        self.path, self._study, self._saved = path, study, study
+        self._announce()
+
+    def _attach(self, workspace: Workspace[Any, Any]) -> None:
+        if workspace.kind.name in self._study.specs:
+            self._load(workspace)
+        workspace.spec_changed.connect(self._announce)
+
+    def _load(self, workspace: Workspace[Any, Any]) -> None:
+        name = workspace.kind.name
+        workspace.banner.hide()
+        workspace.runner.set_paused(False)
+        workspace.load(self._study.spec(name), self._study.results.get(name, {}))
+
+    def _announce(self) -> None:
+        self._window.setWindowTitle(f"{self.name.replace(MARK, 2 * MARK)}{MARK} — {APP_TITLE}")
+        self._window.setWindowModified(self.modified)
+        self.changed.emit()
