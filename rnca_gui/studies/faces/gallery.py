@@ -49,14 +49,21 @@ class Gallery:
 
     def show(self, training: Training, neighbour: Fit | None) -> Fit:
         """The fit, turned to match its neighbour. The objective does not change with the turn."""
-        if training.projection is None:
+        own = training.projection
+        if own is None:
             return Fit(training.method, training.lam)
-        target = self._reference
-        if neighbour is not None and neighbour.projection is not None and not neighbour.collapsed:
-            target = _unit(neighbour.projection.train.T) + REFERENCE_WEIGHT * target
-        prior = self._spec.prior if training.method == "rnca" else "gaussian"
-        rotation = align(_unit(training.projection.train.T), target, prior)
-        return training.as_fit(rotation, self.is_scored(training))
+        beside = None if neighbour is None or neighbour.collapsed else neighbour.projection
+
+        def turned() -> Fit:
+            target = self._reference
+            if beside is not None:
+                target = _unit(beside.train.T) + REFERENCE_WEIGHT * target
+            prior = self._spec.prior if training.method == "rnca" else "gaussian"
+            rotation = align(_unit(own.train.T), target, prior)
+            return training.as_fit(rotation, self.is_scored(training))
+
+        # An unchanged fit stays the same object, which the views need not draw again.
+        return training.shown.get((own, beside, training.scores, self.is_scored(training)), turned)
 
     def _reference_places(self) -> Floats:
         """Rows that share the class-mean direction, as the paper's do at large λ."""

@@ -12,6 +12,7 @@ from rnca_gui.arrays import Floats
 from rnca_gui.errors import UserError
 from rnca_gui.methods.steps import Step
 from rnca_gui.studies.faces.snapshot import METHOD_TITLES, Fit, Projection, Scores
+from rnca_gui.studies.memo import Memo
 from rnca_gui.studies.study import Results
 
 # The steps kept for scrubbing hold at most this many weights; beyond it they are thinned.
@@ -54,6 +55,7 @@ class Training:
         self.projected_step = -1
         self.scored_for: object = None
         self.scored_at = 0
+        self.shown: Memo[Fit] = Memo()
         self._steps = steps
         self._history: list[tuple[float, float]] = []
         self._moments: dict[int, Step] = {}

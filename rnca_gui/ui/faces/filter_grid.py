@@ -64,14 +64,14 @@ class FilterGrid(QAbstractScrollArea):
         if self._snapshot is None:
             return
         painter, look = QPainter(self._canvas), theme()
+        boxes = [self.column_box(index) for index in range(len(self.fits))]
         self._paint_marks(painter, self._snapshot)
         margin = QRect(0, 0, self._margin(), self._canvas.height())
         self._paint_ends(painter, margin, self._rows.margin_title, "Test error", look.muted, False)
         for index, fit in enumerate(self.fits):
             current = index == self._current_index()
             ink = look.accent if current else look.text
-            box = self.column_box(index)
-            self._paint_ends(painter, box, _heading(fit), _footing(fit), ink, fit.done)
+            self._paint_ends(painter, boxes[index], _heading(fit), _footing(fit), ink, fit.done)
         height, top = self._row_height(), scaled(HEADER) - self._bar.value()
         painter.setClipRect(0, scaled(HEADER), self._canvas.width(), self._room())
         painter.setPen(colour(look.muted))
@@ -81,8 +81,7 @@ class FilterGrid(QAbstractScrollArea):
             painter.setOpacity(1)
             y = top + row * height
             self._rows.paint_margin(painter, QRect(0, y, margin.width(), height), row)
-            for index, fit in enumerate(self.fits):
-                column = self.column_box(index)
+            for column, fit in zip(boxes, self.fits, strict=True):
                 painter.setOpacity(1 if fit.done else UNFINISHED_OPACITY)
                 self._rows.paint(painter, QRect(column.left(), y, column.width(), height), row, fit)
 

@@ -29,7 +29,7 @@ def picture_image(values: Floats, shape: tuple[int, int]) -> QImage:
 
 
 def shades_image(shades: Floats, shape: tuple[int, int], diverging: bool = False) -> QImage:
-    pixels = filter_colours(diverging)[np.rint(255 * np.clip(shades, 0, 1)).astype(np.intp)]
+    pixels = filter_colours(diverging).take((255 * shades + 0.5).astype(np.intp), 0, mode="clip")
     height, width = shape
     return QImage(pixels.tobytes(), width, height, 3 * width, QImage.Format.Format_RGB888).copy()
 

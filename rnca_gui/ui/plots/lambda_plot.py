@@ -39,6 +39,8 @@ class ErrorPlot(Plot):
     def __init__(self, name: str, x_title: str, y_title: str = "error, %") -> None:
         super().__init__(name, x_title, y_title)
         self._drawn: list[tuple[pg.PlotCurveItem, pg.ScatterPlotItem, pg.PlotCurveItem]] = []
+        # What each line shows now: setting a pyqtgraph item again costs a millisecond.
+        self._looks: dict[pg.PlotCurveItem, object] = {}
         self.box.disableAutoRange()
 
     def position(self, x: float) -> float:
@@ -59,13 +61,17 @@ class ErrorPlot(Plot):
             known = np.isfinite(y)
             x, y = np.array([self.position(value) for value in curve.x])[known], y[known]
             half = 0 * y if curve.band is None else 100 * np.nan_to_num(curve.band[known])
-            line.setData(x, y, pen=pen(curve.colour, dashed=curve.dashed))
+            top = max(top, float(np.max(y + half, initial=0)))
             dots.setVisible(curve.dots)
-            dots.setData(x, y, size=scaled(6), brush=colour(curve.colour))
             band.setVisible(curve.band is not None and len(x) > 1)
+            look = (np.r_[x, y, half].tobytes(), curve.colour, curve.dashed, theme())
+            if self._looks.get(line) == look:
+                continue
+            self._looks[line] = look
+            line.setData(x, y, pen=pen(curve.colour, dashed=curve.dashed))
+            dots.setData(x, y, size=scaled(6), brush=colour(curve.colour))
             band.setData(np.r_[x, x[::-1]], np.r_[y + half, (y - half)[::-1]])
             band.setBrush(colour(curve.colour, 0.16))
-            top = max(top, float(np.max(y + half, initial=0)))
         # Whole steps, so that the axis does not shiver while the curves move.
         step = 10 if top > 20 else 5
         self.box.setYRange(0, step * math.ceil(top / step), padding=0.05)

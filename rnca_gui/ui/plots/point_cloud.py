@@ -39,7 +39,7 @@ class PointCloud(pg.GraphicsObject):
         """Draw `markers[kinds[i]]` at `points[i]`. The default size suits their number."""
         # A fixed shuffle, so that no class buries another.
         order = _shuffle(len(points))
-        self._points, self._kinds = points[order], kinds[order]
+        self._points, self._kinds = points.take(order, axis=0), kinds.take(order)
         self._markers, self._size, self._edge = markers, size, edge
         self._drawn_for = None
         self.update()

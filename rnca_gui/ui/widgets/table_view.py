@@ -124,8 +124,9 @@ class TableView(QTableView):
             return
         if table.columns == old.columns and len(table.rows) == len(old.rows):
             model.table = table
-            last = model.index(len(table.rows) - 1, len(table.columns) - 1)
-            model.dataChanged.emit(model.index(0, 0), last)
+            for row, cells in enumerate(table.rows):
+                if cells != old.rows[row]:
+                    model.dataChanged.emit(model.index(row, 0), model.index(row, len(cells) - 1))
         else:
             model.beginResetModel()
             model.table = table
