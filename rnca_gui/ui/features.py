@@ -6,6 +6,7 @@ from collections.abc import Callable
 from rnca_gui.ui import commands
 from rnca_gui.ui.documents.copying import add_copying
 from rnca_gui.ui.documents.documents import Documents
+from rnca_gui.ui.faces.inspection.commands import add_inspecting
 from rnca_gui.ui.opening import Opening
 from rnca_gui.ui.theme import looks
 from rnca_gui.ui.window import Window
@@ -19,6 +20,7 @@ FEATURES: tuple[Callable[[Window], object], ...] = (
     Documents,
     commands.add_editing,
     add_copying,
+    add_inspecting,
     commands.add_viewing,
     commands.add_running,
     commands.add_quitting,

@@ -1,6 +1,7 @@
 """One scatter of projected samples, with equal axis scales and a range that eases."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from PyQt6.QtCore import QPointF, QRectF, Qt, QTimer
@@ -8,19 +9,27 @@ from PyQt6.QtGui import QMouseEvent, QPainter, QResizeEvent
 
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.setting_text import format_number
+from rnca_gui.studies.faces.shapes import Ridges, ridges
+from rnca_gui.ui.faces.inspection.ridges import paint_ridges
 from rnca_gui.ui.plots.markers import Marker
 from rnca_gui.ui.plots.plot import Plot, pen
 from rnca_gui.ui.plots.point_cloud import PointCloud
+from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.theme import colour, font, scaled, theme
 
 EASE_MILLISECONDS = 25
 # The share of the remaining way that each frame covers.
 EASE_SHARE = 0.35
 PADDING = 1.12
+# As a share of the scatter's shorter side.
+RIDGE_HEIGHT = 0.17
+DIMMED = 0.16
 
 
 class Scatter(Plot):
     """The wheel zooms, a drag pans, and a double click shows everything again."""
+
+    view_changed = Signal()
 
     def __init__(self, name: str) -> None:
         super().__init__(name, axes=False)
@@ -28,10 +37,22 @@ class Scatter(Plot):
         self.box.setMouseEnabled(True, True)
         self.box.disableAutoRange()
         self.box.sigRangeChangedManually.connect(self._hold_view)
-        self.cloud = PointCloud()
-        self.addItem(self.cloud, ignoreBounds=True)
+        self.setCacheMode(self.CacheModeFlag.CacheNone)
+        self.cloud, self._lit_cloud = PointCloud(), PointCloud()
+        for cloud in (self.cloud, self._lit_cloud):
+            self.addItem(cloud, ignoreBounds=True)
         self.points: Floats = np.empty((0, 2))
-        self.caption = self.message = ""
+        self.kinds: Ints = np.empty(0, np.intp)
+        self.markers: tuple[Marker, ...] = ()
+        # The points that stand out from the dimmed rest. None: nothing is dimmed.
+        self.lit: Ints | None = None
+        # Painters in pixel coordinates, beneath and above the points.
+        self.underlays: list[Callable[[QPainter], None]] = []
+        self.overlays: list[Callable[[QPainter], None]] = []
+        self.caption = self.message = self.remark = ""
+        self.flatness = 0.0
+        self._ridges: Ridges | None = None
+        self._veiled = False
         self.finished = True
         self._bounds: Floats | None = None
         # Centre x, centre y, and data units per pixel.
@@ -45,15 +66,57 @@ class Scatter(Plot):
     def at_rest(self) -> bool:
         return not self._easing.isActive()
 
-    def set_points(self, points: Floats, kinds: Ints, markers: tuple[Marker, ...]) -> None:
-        self.points = points
-        self.cloud.set_points(points, kinds, markers)
+    @property
+    def view(self) -> tuple[float, ...]:
+        """Changes whenever points move on the screen without new ones being set."""
+        return (*(() if self._view is None else self._view.tolist()), self.width(), self.height())
 
-    def set_words(self, caption: str, message: str, finished: bool) -> None:
-        """`caption` goes in a corner, and `message` in the middle."""
-        if (caption, message, finished) != (self.caption, self.message, self.finished):
-            self.caption, self.message, self.finished = caption, message, finished
-            self.cloud.setOpacity(1 if finished else 0.7)
+    @property
+    def room(self) -> Floats:
+        return np.array([self.width(), self.height()], float)
+
+    def to_pixels(self, points: Floats) -> Floats:
+        x, y, unit = (0, 0, 1) if self._view is None else self._view
+        return (points - np.array([x, y])) / np.array([unit, -unit]) + self.room / 2
+
+    def to_data(self, pixels: Floats) -> Floats:
+        x, y, unit = (0, 0, 1) if self._view is None else self._view
+        return (pixels - self.room / 2) * np.array([unit, -unit]) + np.array([x, y])
+
+    def set_points(
+        self, points: Floats, kinds: Ints, markers: tuple[Marker, ...], flatness: float = 0.0
+    ) -> None:
+        """With a `flatness` above 0, the densities along the points' line show that strongly."""
+        self.points, self.kinds, self.markers, self.flatness = points, kinds, markers, flatness
+        self.cloud.set_points(points, kinds, markers)
+        self._ridges = ridges(points, kinds) if flatness else None
+        self.light(None)
+
+    def light(self, positions: Ints | None) -> None:
+        if positions is not self.lit:
+            self.lit = positions
+            lit = np.empty(0, np.intp) if positions is None else positions
+            self._lit_cloud.set_points(self.points[lit], self.kinds[lit], self.markers)
+            self._fade()
+
+    def veil(self, veiled: bool) -> None:
+        """Dim the points, for something else is drawn in their place."""
+        self._veiled = veiled
+        self._fade()
+
+    def zoom(self, factor: float, centre: Floats | None = None) -> None:
+        if self._view is not None:
+            self._held = True
+            self._easing.stop()
+            middle = self._view[:2] if centre is None else centre
+            self._show(np.append(middle, self._view[2] / factor))
+
+    def set_words(self, caption: str, remark: str, message: str, finished: bool) -> None:
+        """`caption` goes in a corner with `remark` under it, and `message` in the middle."""
+        words = (caption, remark, message, finished)
+        if words != (self.caption, self.remark, self.message, self.finished):
+            self.caption, self.remark, self.message, self.finished = words
+            self._fade()
             self.viewport().update()
 
     def frame(self, bounds: Floats) -> None:
@@ -82,11 +145,18 @@ class Scatter(Plot):
             elif self._view is not None:
                 self._show(self._view)
 
+    def drawBackground(self, painter: QPainter, area: QRectF) -> None:
+        super().drawBackground(painter, area)
+        self._paint_layers(painter, [*self.underlays, self._paint_ridges])
+
     def drawForeground(self, painter: QPainter, _: QRectF) -> None:
         look, box = theme(), QRectF(self.viewport().rect())
+        self._paint_layers(painter, self.overlays)
         painter.save()
         painter.resetTransform()
-        painter.setPen(pen(look.line, 1, dashed=not self.finished))
+        painter.setPen(
+            pen(look.accent if self.hasFocus() else look.line, 1, dashed=not self.finished)
+        )
         painter.drawRect(box.adjusted(0, 0, -1, -1))
         painter.setFont(font(0.92))
         painter.setPen(colour(look.muted))
@@ -96,9 +166,30 @@ class Scatter(Plot):
         painter.fillRect(words, colour(look.card, 0.75))
         painter.setPen(colour(look.text if self.finished else look.muted))
         painter.drawText(words, corner, self.caption)
+        painter.setFont(font(0.85))
+        painter.setPen(colour(look.muted, self.flatness or 1))
+        painter.drawText(box.adjusted(5, scaled(14) + 3, -5, -3), corner, self.remark)
         if len(self.points) and self._view is not None:
             self._paint_scale_bar(painter, box, float(self._view[2]))
         painter.restore()
+
+    def _fade(self) -> None:
+        full = 1 if self.finished else 0.7
+        self.cloud.setOpacity(DIMMED if self.lit is not None else 0.35 if self._veiled else full)
+
+    def _paint_layers(self, painter: QPainter, layers: list[Callable[[QPainter], None]]) -> None:
+        for paint in layers if len(self.points) else ():
+            painter.save()
+            painter.resetTransform()
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            paint(painter)
+            painter.restore()
+
+    def _paint_ridges(self, painter: QPainter) -> None:
+        if self._ridges is not None:
+            painter.setOpacity(self.flatness * (1 if self.lit is None else 0.5))
+            line, height = self.to_pixels(self._ridges.line), RIDGE_HEIGHT * self.room.min()
+            paint_ridges(painter, self._ridges, line, self.markers, height)
 
     def _paint_scale_bar(self, painter: QPainter, box: QRectF, unit: float) -> None:
         longest = unit * box.width() / 5
@@ -133,6 +224,7 @@ class Scatter(Plot):
         x, y, unit = view.tolist()
         width, height = unit * self.width(), unit * self.height()
         self.box.setRange(QRectF(x - width / 2, y - height / 2, width, height), padding=0)
+        self.view_changed.emit()
 
     def _hold_view(self) -> None:
         self._held = True

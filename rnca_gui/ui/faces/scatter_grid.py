@@ -9,12 +9,27 @@ from PyQt6.QtWidgets import QGridLayout, QWidget
 
 from rnca_gui.data.task import Task
 from rnca_gui.output.faces import PARTS, pin_difference, pin_title
+from rnca_gui.studies.faces.shapes import flatness
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, plane
+from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.ui.faces.inspection.colouring import ByClass
 from rnca_gui.ui.faces.scatter import Scatter
-from rnca_gui.ui.plots.markers import class_markers
 from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.theme import colour, font, looks, scaled, theme
 from rnca_gui.ui.widgets.text import ElidedLabel, tip
+
+RANK_ONE = "rank 1\nridges: density"
+NEARLY_RANK_ONE = f"nearly {RANK_ONE}"
+ONE_COMPONENT = "heights are random"
+_LINE = (
+    "The filters have become multiples of one, so the samples lie on a line. Each ridge shows how "
+    "densely one class lies along it; its height is not a coordinate."
+)
+REMARKS = {
+    RANK_ONE: _LINE,
+    NEARLY_RANK_ONE: _LINE,
+    ONE_COMPONENT: "There is one component. The samples are spread upwards only to be seen.",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +37,7 @@ class Shown:
     """What one column shows."""
 
     title: str
+    spec: FacesSpec
     task: Task
     fit: Fit
     detail: str = ""
@@ -33,41 +49,46 @@ class ScatterColumn:
         self.heading.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.scatters = {part: Scatter(f"{words} samples") for part, words in PARTS.items()}
         self.shown: Shown | None = None
+        self.components = (0, 1)
         self._drawn: tuple[object, ...] = ()
+        self._remark = ""
 
     @property
     def widgets(self) -> list[QWidget]:
         return [self.heading, *self.scatters.values()]
 
-    def draw(self, shown: Shown, components: tuple[int, int]) -> None:
-        self.shown, fit = shown, shown.fit
+    def draw(self, shown: Shown, components: tuple[int, int], colouring: ByClass) -> None:
+        self.shown, self.components, fit = shown, components, shown.fit
+        drawn = (fit.projection, shown.task, components, colouring, colouring.depends_on(fit))
+        if drawn != self._drawn:
+            self._drawn = drawn
+            self._place(shown, components, colouring)
         self.heading.setText(shown.title)
-        self.heading.setToolTip(tip(shown.detail))
+        self.heading.setToolTip(tip(f"{shown.detail} {REMARKS.get(self._remark, '')}".strip()))
         message = "Collapsed: every sample lies on one point." if fit.collapsed else ""
         for part, scatter in self.scatters.items():
             error = fit.error("train" if part == "train" else "test")
-            caption = "provisional" if fit.state == "blended" else ""
-            scatter.set_words(
-                caption if np.isnan(error) else f"{100 * error:.1f} %", message, fit.done
-            )
+            pending = "provisional" if fit.state == "blended" else ""
+            caption = pending if np.isnan(error) else f"{100 * error:.1f} %"
+            scatter.set_words(caption, self._remark, message, fit.done)
             scatter.setAccessibleName(f"{shown.title}, {PARTS[part]} samples")
-        if self._drawn != (drawn := (fit.projection, shown.task, components)):
-            self._drawn = drawn
-            self._place(shown, components)
 
-    def _place(self, shown: Shown, components: tuple[int, int]) -> None:
-        projection, markers = shown.fit.projection, class_markers(len(shown.task.classes))
+    def _place(self, shown: Shown, components: tuple[int, int], colouring: ByClass) -> None:
+        projection, self._remark = shown.fit.projection, ""
         if projection is None or shown.fit.collapsed:
             for scatter in self.scatters.values():
-                scatter.set_points(np.empty((0, 2)), np.empty(0, np.intp), markers)
+                scatter.set_points(np.empty((0, 2)), np.empty(0, np.intp), ())
             return
+        if flat := flatness(shown.fit):
+            self._remark = RANK_ONE if flat == 1 else NEARLY_RANK_ONE
+        elif len(projection.filters) == 1:
+            self._remark = ONE_COMPONENT
         planes = plane(projection, components)
         ends = [[axis.min(), axis.max()] for places in planes for axis in places.T]
         corners = np.array(ends, float).reshape(2, 2, 2)
         bounds = np.array([corners[:, :, 0].min(axis=0), corners[:, :, 1].max(axis=0)])
-        parts = (shown.task.train, shown.task.test)
-        for scatter, places, part in zip(self.scatters.values(), planes, parts, strict=True):
-            scatter.set_points(places, part.y, markers)
+        for (part, scatter), places in zip(self.scatters.items(), planes, strict=True):
+            scatter.set_points(places, *colouring.kinds(shown.task, shown.fit, part), flat)
             scatter.frame(bounds)
 
 
@@ -96,6 +117,7 @@ class ScatterGrid(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.columns: list[ScatterColumn] = []
+        self.colouring = ByClass()
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 2)
         self._grid.setSpacing(4)
@@ -104,10 +126,10 @@ class ScatterGrid(QWidget):
             self._grid.setRowStretch(row, 1)
 
     def draw(self, snapshot: FacesSnapshot, components: tuple[int, int]) -> None:
-        wanted = [Shown(fit.title, snapshot.task, fit) for fit in snapshot.compared]
+        wanted = [Shown(fit.title, snapshot.spec, snapshot.task, fit) for fit in snapshot.compared]
         for number, pin in enumerate(snapshot.pins, 1):
             detail = pin_difference(snapshot, pin)
-            wanted.append(Shown(pin_title(number, pin), pin.task, pin.fit, detail))
+            wanted.append(Shown(pin_title(number, pin), pin.spec, pin.task, pin.fit, detail))
         while len(self.columns) < len(wanted):
             self.columns.append(ScatterColumn())
             for row, widget in enumerate(self.columns[-1].widgets):
@@ -119,6 +141,6 @@ class ScatterGrid(QWidget):
             for widget in column.widgets:
                 widget.setVisible(used)
             if used:
-                column.draw(wanted[index], components)
+                column.draw(wanted[index], components, self.colouring)
             else:
                 column.shown = None

@@ -1,5 +1,10 @@
 """The Faces workspace: which views there are, and how they are tied to the Spec."""
 
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from rnca_gui.arrays import Ints
 from rnca_gui.data.source import Source
 from rnca_gui.output.faces import class_table, task_title
 from rnca_gui.settings import Setting
@@ -9,7 +14,7 @@ from rnca_gui.ui.faces.data_controls import DataControls
 from rnca_gui.ui.faces.filter_grid import FilterGrid
 from rnca_gui.ui.faces.results import CurvesPanel, TablesPanel
 from rnca_gui.ui.faces.scatter_grid import ScatterGrid
-from rnca_gui.ui.plots.legend import Legend, class_entries
+from rnca_gui.ui.plots.legend import Legend
 from rnca_gui.ui.widgets.buttons import IconButton, button
 from rnca_gui.ui.widgets.controls import Choice
 from rnca_gui.ui.widgets.lambda_slider import LambdaScale
@@ -17,6 +22,9 @@ from rnca_gui.ui.widgets.layouts import splitter
 from rnca_gui.ui.widgets.panel import Panel
 from rnca_gui.ui.widgets.table_view import TableView
 from rnca_gui.ui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from rnca_gui.ui.faces.inspection.inspector import Inspector
 
 MOST_CLASS_ROWS = 4
 PAPER_SCALE = LambdaScale(1 / 9, 729, (1 / 3, 1, 3, 9, 27, 81, 243), zero_stop=True)
@@ -38,6 +46,18 @@ class FacesWorkspace(Workspace[FacesSpec, FacesSnapshot]):
         lower = splitter("faces_lower", (self.scatter_panel, 59), (right, 41))
         self.set_body(splitter("faces", (self.filter_panel, 34), (lower, 66), vertical=True))
 
+    @cached_property
+    def inspector(self) -> "Inspector":
+        """Imported and built with the first snapshot, when the window is already on show."""
+        from rnca_gui.ui.faces.inspection.inspector import Inspector
+
+        return Inspector(self)
+
+    @property
+    def selection(self) -> Mapping[str, Ints]:
+        """The selected samples, as positions within "train" and "test". Empty without any."""
+        return self.inspector.selection
+
     def open_data(self, source: Source) -> None:
         self.data.open(source, "train")
 
@@ -58,10 +78,12 @@ class FacesWorkspace(Workspace[FacesSpec, FacesSnapshot]):
         if snapshot.task is not self._drawn_task:
             self._show_task(snapshot)
         self._offer_components(min(snapshot.spec.n_components, len(snapshot.mean)))
-        self.filters.draw(snapshot, self.components, self.diverging.isChecked())
-        self.scatters.draw(snapshot, self.components)
+        shown = self.inspector.prepare(snapshot)
+        self.filters.draw(shown, self.components, self.diverging.isChecked())
+        self.scatters.draw(shown, self.components)
         self.tables.draw(snapshot)
         self.curves.draw(snapshot, scale)
+        self.inspector.draw(snapshot)
 
     def _build_controls(self) -> None:
         self._drawn_task: object = None
@@ -127,7 +149,6 @@ class FacesWorkspace(Workspace[FacesSpec, FacesSnapshot]):
         self.class_counts.set_table(class_table(task))
         rows = min(len(task.classes), MOST_CLASS_ROWS)
         self.class_counts.setFixedHeight(self.class_counts.height_for_rows(rows))
-        self.legend.set_entries(class_entries(task.classes))
         self.scatter_panel.set_caption(task_title(task))
         pictures = snapshot.image_shape is not None
         self.diverging.setVisible(pictures)

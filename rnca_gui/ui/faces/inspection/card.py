@@ -1,0 +1,64 @@
+"""A sample's picture, name and labels, beside the pointer."""
+
+from PyQt6.QtCore import QPoint, QRect, QRectF, QSize, Qt
+from PyQt6.QtGui import QFontMetrics, QImage, QPainter, QPaintEvent
+from PyQt6.QtWidgets import QWidget
+
+from rnca_gui.studies.faces.inspection import Sample
+from rnca_gui.ui.faces.inspection.pictures import class_marker, paint_picture, picture_of
+from rnca_gui.ui.plots.markers import Marker
+from rnca_gui.ui.theme import colour, font, scaled, theme
+
+MOST_FACTS = 9
+PICTURE, LINE, MARGIN, WIDEST, OFFSET = 72, 15, 8, 240, 14
+
+
+def fact_lines(sample: Sample, most: int = MOST_FACTS) -> list[str]:
+    lines = [f"{name}: {value}" for name, value in sample.facts().items()]
+    return lines if len(lines) <= most else [*lines[: most - 1], f"{len(lines) - most + 1:,} more"]
+
+
+class Card(QWidget):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)  # type: ignore[arg-type, unused-ignore]
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.lines: list[str] = []
+        self._image = QImage()
+        self._marker: Marker | None = None
+        self.hide()
+
+    def present(self, sample: Sample, verdict: str, beside: QPoint) -> None:
+        """`beside` is a point of the parent. The card stays clear of it, and inside the parent."""
+        self.lines = [sample.name, *fact_lines(sample), *filter(None, [verdict])]
+        self._image, self._marker = picture_of(sample), class_marker(sample.code)
+        text = max(map(QFontMetrics(font(0.92, bold=True)).horizontalAdvance, self.lines))
+        size = QSize(
+            scaled(PICTURE + 3 * MARGIN) + min(text, scaled(WIDEST)),
+            scaled(max(PICTURE, LINE * len(self.lines)) + 2 * MARGIN),
+        )
+        box = QRect(beside + QPoint(OFFSET, OFFSET), size)
+        if (parent := self.parentWidget()) is not None:
+            if box.right() > parent.width():
+                box.moveRight(beside.x() - OFFSET)
+            if box.bottom() > parent.height():
+                box.moveBottom(beside.y() - OFFSET)
+        self.setGeometry(box)
+        self.raise_()
+        self.show()
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        painter, look, margin = QPainter(self), theme(), scaled(MARGIN)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(colour(look.muted, 0.6))
+        painter.setBrush(colour(look.field))
+        painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 7, 7)
+        picture = QRectF(margin, margin, scaled(PICTURE), scaled(PICTURE))
+        paint_picture(painter, picture, self._image, self._marker)
+        left = scaled(PICTURE + 2 * MARGIN)
+        for index, line in enumerate(self.lines):
+            painter.setFont(font(0.92, bold=index == 0))
+            painter.setPen(colour(look.text if index < 2 else look.muted))
+            box = QRect(left, margin + index * scaled(LINE), self.width() - left - 4, scaled(LINE))
+            text = painter.fontMetrics().elidedText(line, Qt.TextElideMode.ElideMiddle, box.width())
+            painter.drawText(box, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)

@@ -1,0 +1,62 @@
+"""The card that opens over the results at the right, with one page of inspection at a time."""
+
+from collections.abc import Callable, Sequence
+
+from PyQt6.QtCore import QEvent, QObject, QPoint, QRect, Qt
+from PyQt6.QtWidgets import QFrame, QWidget
+
+from rnca_gui.ui.widgets.buttons import IconButton
+from rnca_gui.ui.widgets.layouts import column, row
+from rnca_gui.ui.widgets.text import ElidedLabel
+
+
+class Drawer(QFrame):
+    """It lies over `panels`, so that the layout, and the sizes that the user chose, stay put."""
+
+    def __init__(
+        self, parent: QWidget, panels: Sequence[QWidget], name: str, close: Callable[[], object]
+    ) -> None:
+        super().__init__(parent)  # type: ignore[arg-type, unused-ignore]
+        self.setObjectName("panel")
+        self.setAccessibleName(name)
+        self.setAttribute(Qt.WidgetAttribute.WA_NoMousePropagation)
+        self._home, self._panels, self._covered = parent, panels, panels
+        self.title = ElidedLabel(role="title")
+        self.tools = row(spacing=2)
+        self.closer = IconButton("close", f"Close: {name}", "Close this (Esc).", close)
+        self.body = column(row((self.title, 1), self.tools, self.closer, spacing=2), spacing=4)
+        self.body.setContentsMargins(10, 6, 8, 6)
+        self.body.setSizeConstraint(self.body.SizeConstraint.SetNoConstraint)
+        self.setLayout(self.body)
+        self.hide()
+        for panel in panels:
+            watched: QWidget | None = panel
+            while watched is not None and watched is not parent:
+                watched.installEventFilter(self)
+                watched = watched.parentWidget()
+
+    @property
+    def covered(self) -> Sequence[QWidget]:
+        return () if self.isHidden() else self._covered
+
+    def cover(self, count: int) -> None:
+        """Cover only the last `count` panels."""
+        self._covered = self._panels[-count:]
+        self._place()
+
+    def setVisible(self, visible: bool) -> None:
+        if visible:
+            self._place()
+            self.raise_()
+        super().setVisible(visible)
+
+    def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
+        if event is not None and event.type() in (QEvent.Type.Move, QEvent.Type.Resize):
+            self._place()
+        return False
+
+    def _place(self) -> None:
+        area = QRect()
+        for panel in self._covered:
+            area = area.united(QRect(panel.mapTo(self._home, QPoint()), panel.size()))
+        self.setGeometry(area)

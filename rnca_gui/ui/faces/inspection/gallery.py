@@ -1,0 +1,75 @@
+"""The selected samples as a gallery, with the field that finds samples by name."""
+
+from collections.abc import Callable, Sequence
+from pathlib import PurePosixPath
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QLineEdit, QWidget
+
+from rnca_gui.data.task import Task
+from rnca_gui.output.faces import PARTS
+from rnca_gui.studies.faces.inspection import Positions, Sample
+from rnca_gui.ui.faces.inspection.drawer import Drawer
+from rnca_gui.ui.faces.inspection.tiles import Tile, Tiles, sample_tile
+from rnca_gui.ui.widgets.buttons import IconButton
+from rnca_gui.ui.widgets.text import ElidedLabel, describe, label, tip
+
+SIDE = 48
+
+
+class Gallery(Drawer):
+    def __init__(
+        self, parent: QWidget, panels: Sequence[QWidget], close: Callable[[], object]
+    ) -> None:
+        super().__init__(parent, panels, "Selection", close)
+        self.search = QLineEdit()
+        self.search.setPlaceholderText("Find by name")
+        describe(self.search, "Find", "Select a subject, or the samples with this in their name.")
+        self.taller = IconButton(
+            "arrow-expand-vertical", "Taller gallery", "Let the gallery cover the errors too.",
+            checkable=True,
+        )  # fmt: skip
+        self.taller.toggled.connect(lambda tall: self.cover(1 + tall))
+        self.cover(1)
+        self.caption = ElidedLabel(role="small")
+        self.tiles = Tiles("Selected samples", SIDE)
+        self.hint = label(role="muted", wrap=True)
+        self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        for widget in (self.search, self.taller):
+            self.tools.addWidget(widget)
+        for part, stretch in ((self.caption, 0), (self.tiles, 1), (self.hint, 1)):
+            self.body.addWidget(part, stretch)
+        self.setFocusProxy(self.tiles)  # type: ignore[arg-type, unused-ignore]
+        self._shown: tuple[Task, Positions] | None = None
+
+    def draw(self, task: Task, positions: Positions, origin: str) -> None:
+        """`origin` says how the samples were chosen or, without any, what to do."""
+        count = sum(map(len, positions.values()))
+        counts = ", ".join(
+            f"{len(found):,} {PARTS[part].lower()}" for part, found in positions.items()
+        )
+        self.title.setText(f"Selected: {counts}" if count else "Nothing selected")
+        self.caption.setText(origin if count else "")
+        self.caption.setToolTip(tip(origin))
+        self.hint.setText(origin)
+        self.hint.setVisible(not count)
+        self.tiles.setVisible(bool(count))
+        if self._shown is None or self._shown[1] is not positions:
+            self._shown = (task, positions)
+            self.tiles.set_tiles(count, self._tile)
+            self.tiles.to_top()
+
+    def sample(self, index: int) -> Sample | None:
+        if self._shown is not None and index >= 0:
+            task, positions = self._shown
+            for part, found in positions.items():
+                if index < len(found):
+                    return Sample(task, part, int(found[index]))
+                index -= len(found)
+        return None
+
+    def _tile(self, index: int) -> Tile:
+        sample = self.sample(index)
+        assert sample is not None
+        suffix = "" if sample.pixels is None else PurePosixPath(sample.name).suffix
+        return sample_tile(sample, sample.name.removesuffix(suffix))

@@ -1,0 +1,326 @@
+"""What is selected and what is being looked at, and the views that follow from it."""
+
+from collections.abc import Iterator
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PyQt6.QtCore import QEvent, QObject, QPoint, Qt
+from PyQt6.QtGui import QKeyEvent
+from PyQt6.QtWidgets import QApplication, QFileDialog
+
+from rnca_gui.arrays import Ints
+from rnca_gui.studies.faces.inspection import Marked, Positions, Sample, account, find, place_of
+from rnca_gui.studies.faces.snapshot import FacesSnapshot
+from rnca_gui.ui.faces.inspection.card import Card
+from rnca_gui.ui.faces.inspection.colouring import ByClass
+from rnca_gui.ui.faces.inspection.drawer import Drawer
+from rnca_gui.ui.faces.inspection.filter_page import FilterPage
+from rnca_gui.ui.faces.inspection.gallery import Gallery
+from rnca_gui.ui.faces.inspection.lens import Lens
+from rnca_gui.ui.faces.inspection.mistakes import mistakes
+from rnca_gui.ui.faces.inspection.photo import Photo
+from rnca_gui.ui.faces.inspection.pictures import picture_of
+from rnca_gui.ui.faces.inspection.sample_page import NEIGHBOURS, Finding, SamplePage
+from rnca_gui.ui.faces.inspection.scrubber import Scrubber
+from rnca_gui.ui.faces.inspection.tools import Tools
+from rnca_gui.ui.faces.scatter_grid import ScatterColumn, Shown
+from rnca_gui.ui.plots.legend import Entry, class_entries
+from rnca_gui.ui.widgets.table_view import TableView
+
+if TYPE_CHECKING:
+    from rnca_gui.ui.faces.workspace import FacesWorkspace
+
+NOTHING = np.empty(0, np.intp)
+INVITATION = "Type the name of a file or a subject, or part of one."
+
+
+class Inspector(QObject):
+    """Made with the first snapshot. Its pages are built when they are first asked for."""
+
+    def __init__(self, workspace: "FacesWorkspace") -> None:
+        super().__init__(workspace)  # type: ignore[arg-type, unused-ignore]
+        self._workspace, self._panels = workspace, (workspace.tables, workspace.curves)
+        # The gallery is open while there is a selection, even an empty one.
+        self._selected: tuple[Marked, str] | None = None
+        # What the page above the gallery shows: a sample, a photo, or the filter page's filter.
+        self._focus: Marked | Photo | FilterPage | None = None
+        self._photo: Photo | None = None
+        self._open: Drawer | None = None
+        self._shown: FacesSnapshot | None = None
+        self.lenses: list[Lens] = []
+        self.card, self.scrubber = Card(workspace), Scrubber(workspace)
+        self.tools = Tools(self.begin_search, self._enlarge_current, self.choose_photo)
+        self.tools.changed.connect(workspace.redraw)
+        workspace.scatter_panel.tools.insertWidget(1, self.tools)
+        workspace.scatters.column_added.connect(self._equip)
+        workspace.filters.filter_chosen.connect(self.enlarge)
+        for view in (workspace.tables.errors, workspace.tables.by_class):
+            view.cell_chosen.connect(partial(self._select_mistakes, view))
+        workspace.installEventFilter(self)  # type: ignore[arg-type, unused-ignore]
+
+    @property
+    def selection(self) -> Positions:
+        if self._selected is None or self._shown is None:
+            return {}
+        return self._selected[0].within(self._shown.task)
+
+    @cached_property
+    def gallery(self) -> Gallery:
+        gallery = Gallery(self._workspace, self._panels, self.dismiss)
+        gallery.search.textEdited.connect(self._search)
+        gallery.search.returnPressed.connect(lambda: self.inspect(gallery.sample(0)))
+        gallery.taller.toggled.connect(self._refresh)
+        gallery.tiles.chosen.connect(lambda index: self.inspect(gallery.sample(index)))
+        gallery.tiles.pointed.connect(lambda index: self._ring(gallery.sample(index)))
+        return gallery
+
+    @cached_property
+    def sample_page(self) -> SamplePage:
+        page = SamplePage(self._workspace, self._panels, self.dismiss)
+        page.chosen.connect(self.inspect)
+        page.pointed.connect(self._ring)
+        return page
+
+    @cached_property
+    def filter_page(self) -> FilterPage:
+        page = FilterPage(self._workspace, self._panels, self.dismiss)
+        page.changed.connect(self._refresh)
+        return page
+
+    def prepare(self, snapshot: FacesSnapshot) -> FacesSnapshot:
+        """Before the filters and scatters are drawn. Gives what they are to draw."""
+        self.tools.offer(snapshot.task, min(snapshot.spec.n_components, len(snapshot.mean)))
+        self._workspace.scatters.colouring = self.tools.colouring
+        self._shown = self.scrubber.rewound(snapshot)
+        return self._shown
+
+    def draw(self, snapshot: FacesSnapshot) -> None:
+        """After the other views."""
+        tools, task = self.tools, snapshot.task
+        shaded = tools.regions.isChecked() and tools.regions.isEnabled()
+        entries = tools.colouring.entries(task)
+        if shaded and tools.colouring != ByClass():
+            entries += [
+                Entry(f"{e.name} region", e.colour, "square") for e in class_entries(task.classes)
+            ]
+        self._workspace.legend.set_entries(entries)
+        self.scrubber.draw(snapshot)
+        for lens in self.lenses:
+            shown = lens.column.shown
+            lens.pointer.set_lassoing(tools.lasso.isChecked())
+            lens.portraits.show(shown.task if shown and tools.portraits.isChecked() else None)
+            lens.shading.show(shown if shaded else None, lens.column.components)
+        self._refresh()
+        for lens in self.lenses:
+            lens.pointer.look_again()
+
+    def select(self, marked: Marked, origin: str) -> None:
+        self._selected, self._focus = (marked, origin), None
+        if not self.gallery.search.hasFocus():
+            self.gallery.search.clear()
+        self._refresh()
+
+    def inspect(self, sample: Sample | None) -> None:
+        if sample is not None:
+            self._focus = Marked.of(sample)
+            self._refresh()
+
+    def enlarge(self, column: int, component: int) -> None:
+        self._focus = self.filter_page
+        self.filter_page.turn_to(column, component)
+
+    def begin_search(self) -> None:
+        if self._shown is not None:
+            self._selected = self._selected or (Marked(self._shown.task, {}), INVITATION)
+            self._focus = None
+            self._refresh()
+            self.gallery.search.setFocus()
+            self.gallery.search.selectAll()
+
+    def choose_photo(self) -> None:
+        if path := QFileDialog.getOpenFileName(self._workspace, "Place a photo")[0]:
+            self.place_photo(Path(path))
+
+    def place_photo(self, path: Path) -> None:
+        """What is on show stays until the photo is ready."""
+        say = self._workspace.banner.say
+        if self._shown is None or self._shown.image_shape is None:
+            say("A photo can be placed only among images. To train on photos, open their folder.")
+            return
+
+        def arrived() -> None:
+            if self._photo is photo:
+                self._photo, self._focus = None, photo
+                self._workspace.banner.hide()
+            self._refresh()
+
+        def failed(message: str) -> None:
+            if self._focus is photo:
+                self.dismiss()
+            say(message)
+
+        say(f"Aligning {path.name}…", error=False)
+        photo = self._photo = Photo(self._workspace, path, arrived, failed)
+        photo.prepare(self._columns())
+
+    def dismiss(self) -> None:
+        """Put away one thing: the page, the selection, the earlier step, then the lasso."""
+        if self._focus is not None:
+            self._focus = None
+        elif self._selected is not None:
+            self._selected = None
+        elif self.scrubber.step is not None:
+            self.scrubber.come_back()
+        else:
+            self.tools.lasso.setChecked(False)
+        self._refresh()
+
+    def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
+        if not isinstance(event, QKeyEvent) or event.key() != Qt.Key.Key_Escape:
+            return False
+        if not (self._open or self.scrubber.step is not None or self.tools.lasso.isChecked()):
+            return False
+        if event.type() == QEvent.Type.KeyPress:
+            self.dismiss()
+        # Accepting the override puts this before any shortcut on Esc.
+        event.accept()
+        return True
+
+    def _columns(self) -> Iterator[Shown]:
+        return (column.shown for column in self._workspace.scatters.columns if column.shown)
+
+    def _equip(self, column: ScatterColumn) -> None:
+        for part in column.scatters:
+            self.lenses.append(lens := Lens(column, part))
+            lens.pointer.pointed.connect(partial(self._hover, lens))
+            lens.pointer.picked.connect(lambda at, lens=lens: self.inspect(lens.sample(at)))
+            lens.pointer.enclosed.connect(partial(self._enclose, lens))
+
+    def _hover(self, lens: Lens, position: int | None) -> None:
+        sample = lens.sample(position)
+        self._ring(sample)
+        if sample is None:
+            self.card.hide()
+            return
+        x, y = np.rint(lens.scatter.to_pixels(lens.scatter.points[sample.position])).tolist()
+        beside = lens.scatter.mapTo(self._workspace, QPoint(int(x), int(y)))
+        self.card.present(sample, lens.verdict(sample.position), beside)
+        if lens.scatter.hasFocus():
+            lens.scatter.setAccessibleDescription(". ".join(self.card.lines))
+
+    def _ring(self, sample: Sample | None) -> None:
+        marked = sample and Marked.of(sample)
+        for lens in self.lenses:
+            same = marked.first(lens.column.shown.task) if marked and lens.column.shown else None
+            lens.marks.point_at(same.position if same and same.part == lens.part else None)
+
+    def _enclose(self, lens: Lens, caught: Ints, adding: bool) -> None:
+        if (shown := lens.column.shown) is None:
+            return
+        positions = dict(self._selected[0].within(shown.task)) if adding and self._selected else {}
+        positions[lens.part] = np.union1d(positions.get(lens.part, NOTHING), caught)
+        if any(map(len, positions.values())):
+            self.select(Marked(shown.task, positions), f"Chosen in the scatter of {shown.title}.")
+        else:
+            self._selected = None
+            self._refresh()
+
+    def _search(self, text: str) -> None:
+        if self._shown is not None:
+            found = find(self._shown.task, text)
+            words = (
+                f"Found by “{text}”." if found else f"No sample of this task is called “{text}”."
+            )
+            self.select(Marked(self._shown.task, found), words if text.strip() else INVITATION)
+
+    def _select_mistakes(self, view: TableView, row: int, column: int) -> None:
+        snapshot = self._workspace.snapshot
+        if snapshot and (found := mistakes(snapshot, view.table, row, column)):
+            self.select(*found)
+
+    def _enlarge_current(self) -> None:
+        if self._shown is not None:
+            self.enlarge(2 + len(self._shown.grid), 0)
+            self.filter_page.slider.setFocus()
+
+    def _refresh(self) -> None:
+        if self._shown is None:
+            return
+        for lens in self.lenses:
+            lens.marks.set_focus(None)
+        gallery = self._draw_selection()
+        page: Drawer | None = None
+        if isinstance(self._focus, FilterPage):
+            page = self._draw_filter(self._shown)
+        elif self._focus is not None:
+            page = self._draw_sample(self._focus)
+        self._show_drawer(page or gallery)
+
+    def _draw_selection(self) -> Gallery | None:
+        tasks = [shown.task for shown in self._columns()]
+        marked, origin = self._selected or (None, "")
+        home = next((task for task in tasks if marked and marked.within(task)), None)
+        if marked is not None and home is None and not marked.empty:
+            # None of its samples is left.
+            marked = self._selected = None
+        for lens in self.lenses:
+            shown = lens.column.shown
+            lit = marked and home and shown and len(lens.scatter.points)
+            lens.scatter.light(
+                marked.within(shown.task).get(lens.part, NOTHING)
+                if marked and shown and lit
+                else None
+            )
+        if marked is None:
+            return None
+        self.gallery.draw(home or tasks[0], marked.within(home or tasks[0]), origin)
+        return self.gallery
+
+    def _draw_sample(self, focus: Marked | Photo) -> SamplePage | None:
+        findings = {}
+        for shown in self._columns():
+            who = focus.seen_by(shown) if isinstance(focus, Photo) else focus.first(shown.task)
+            found = who and account(shown.spec, shown.task, shown.fit, who, NEIGHBOURS)
+            findings[shown] = Finding(shown, who, found)
+        if isinstance(focus, Photo):
+            focus.prepare(findings)
+        if (first := next((each.who for each in findings.values() if each.who), None)) is None:
+            if not (isinstance(focus, Photo) and focus.errand.busy):
+                self._focus = None
+            return None
+        for lens in self.lenses:
+            finding = lens.column.shown and findings[lens.column.shown]
+            if finding and (who := finding.who) and (found := finding.account):
+                mark = who if isinstance(who, Sample) else (found.place, picture_of(who))
+                lens.focus_on(mark, found.neighbours)
+        self.sample_page.draw(first, list(findings.values()), self._workspace.components)
+        return self.sample_page
+
+    def _draw_filter(self, snapshot: FacesSnapshot) -> FilterPage:
+        page, workspace = self.filter_page, self._workspace
+        current = 2 + len(snapshot.grid)
+        page.draw(snapshot.task, workspace.filters.fits, current, workspace.diverging.isChecked())
+        for lens in self.lenses:
+            shown = lens.column.shown
+            if page.walked and shown and shown.task is snapshot.task and len(lens.scatter.points):
+                features, picture = page.walked
+                if (place := place_of(shown.task, shown.fit, features)) is not None:
+                    lens.focus_on((place, picture))
+        return page
+
+    def _show_drawer(self, drawer: Drawer | None) -> None:
+        old, self._open = self._open, drawer
+        focused = QApplication.focusWidget()
+        if drawer is not old:
+            if drawer is not None:
+                drawer.show()
+            if old is not None:
+                old.hide()
+        covered = drawer.covered if drawer else ()
+        # What lies beneath must not take the keyboard.
+        for panel in self._panels:
+            panel.setEnabled(panel not in covered)
+        if focused is not None and not (focused.isVisible() and focused.isEnabled()):
+            (drawer or self.tools.more).setFocus()

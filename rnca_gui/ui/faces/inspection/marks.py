@@ -1,0 +1,91 @@
+"""What is drawn over a scatter: rings, lines to a sample's neighbours, and a visitor's picture."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PyQt6.QtCore import QPointF, QRectF
+from PyQt6.QtGui import QImage, QPainter
+
+from rnca_gui.arrays import Floats
+from rnca_gui.ui.faces.inspection.pictures import paint_picture
+from rnca_gui.ui.faces.scatter import Scatter
+from rnca_gui.ui.plots.markers import Marker, paint_marker
+from rnca_gui.ui.plots.plot import pen
+from rnca_gui.ui.theme import colour, scaled, theme
+
+VISITOR = 28
+
+
+@dataclass(frozen=True, eq=False)
+class Focus:
+    """The place of what is being inspected. It shows in both scatters of a column."""
+
+    point: Floats
+    # Its position, if it is one of this scatter's own samples.
+    position: int | None = None
+    neighbours: tuple[int, ...] = ()
+    # For what is not in the data: a new photo, or the mean face on its walk.
+    picture: QImage | None = None
+
+
+class Marks:
+    def __init__(self, scatter: Scatter) -> None:
+        self._scatter = scatter
+        self.pointed: int | None = None
+        self.focus: Focus | None = None
+        scatter.overlays.append(self._paint)
+
+    def point_at(self, position: int | None) -> None:
+        if position != self.pointed:
+            self.pointed = position
+            self._scatter.viewport().update()
+
+    def set_focus(self, focus: Focus | None) -> None:
+        if focus is not self.focus:
+            self.focus = focus
+            self._scatter.viewport().update()
+
+    def _paint(self, painter: QPainter) -> None:
+        if self.focus is not None:
+            self._paint_focus(painter, self.focus)
+        if self.pointed is not None and self.pointed < len(self._scatter.points):
+            _ring(painter, self._raise(painter, self.pointed), 7, theme().text)
+
+    def _paint_focus(self, painter: QPainter, focus: Focus) -> None:
+        scatter, look = self._scatter, theme()
+        pixel = scatter.to_pixels(focus.point)
+        centre = QPointF(*pixel.tolist())
+        painter.setPen(pen(look.text, 1, alpha=0.55))
+        for end in scatter.to_pixels(scatter.points[list(focus.neighbours)]):
+            painter.drawLine(centre, QPointF(*end.tolist()))
+        for position in focus.neighbours:
+            self._raise(painter, position)
+        if focus.position is not None:
+            self._raise(painter, focus.position)
+        else:
+            paint_marker(painter, Marker(look.accent), centre, scaled(4))
+        _ring(painter, centre, 8, look.accent)
+        if focus.picture is not None:
+            # Below the ring and to its right, or as near as the frame allows.
+            side = scaled(VISITOR)
+            corner = np.clip(pixel + scaled(8), 3, scatter.room - side - 3)
+            if (np.abs(corner + side / 2 - pixel) < side / 2 + scaled(6)).all():
+                corner = np.clip(pixel - scaled(8) - side, 3, scatter.room - side - 3)
+            box = QRectF(*corner.tolist(), side, side)
+            painter.fillRect(box.adjusted(-2, -2, 2, 2), colour(look.accent))
+            paint_picture(painter, box, focus.picture)
+
+    def _raise(self, painter: QPainter, position: int) -> QPointF:
+        """Draw a point above the others, and give its pixel."""
+        scatter = self._scatter
+        centre = QPointF(*scatter.to_pixels(scatter.points[position]).tolist())
+        marker = scatter.markers[scatter.kinds[position]]
+        paint_marker(painter, Marker(theme().text, marker.shape), centre, scaled(8.5))
+        paint_marker(painter, marker, centre, scaled(6))
+        return centre
+
+
+def _ring(painter: QPainter, centre: QPointF, radius: float, ink: str) -> None:
+    for stroke in (pen(theme().card, 4), pen(ink, 2)):
+        painter.setPen(stroke)
+        painter.drawEllipse(centre, scaled(radius), scaled(radius))

@@ -1,0 +1,59 @@
+"""A sample as a small picture: its image, or a bar for each feature of a table's row."""
+
+import numpy as np
+from PyQt6.QtCore import QPointF, QRectF
+from PyQt6.QtGui import QImage, QPainter
+
+from rnca_gui.arrays import Array, Floats
+from rnca_gui.output.style import class_colour, class_shape
+from rnca_gui.studies.faces.inspection import Newcomer, Sample, mean_of
+from rnca_gui.ui.faces.filter_rows import shades_image
+from rnca_gui.ui.plots.markers import Marker, paint_marker
+from rnca_gui.ui.theme import colour, scaled, theme
+
+BARS_SIDE = 96
+
+
+def picture_of(who: Sample | Newcomer) -> QImage:
+    if isinstance(who, Sample) and who.pixels is None:
+        return bars_image(who.features - mean_of(who.task))
+    pixels: Array = np.asarray(who.pixels)
+    return shades_image(pixels / 255, (pixels.shape[0], pixels.shape[1]))
+
+
+def bars_image(values: Floats) -> QImage:
+    """Up for a positive value and down for a negative one, the longest filling the height."""
+    image = QImage(BARS_SIDE, BARS_SIDE, QImage.Format.Format_RGB32)
+    image.fill(colour(theme().window))
+    # Of features that would share a pixel, the strongest is drawn.
+    groups = np.array_split(values, min(len(values), BARS_SIDE // 2))
+    lengths = np.array([group[np.abs(group).argmax()] for group in groups])
+    lengths = lengths * 0.45 * BARS_SIDE / (np.abs(lengths).max() or 1)
+    painter, width = QPainter(image), (BARS_SIDE - 8) / len(lengths)
+    for index, length in enumerate(lengths.tolist()):
+        bar = QRectF(4 + index * width, BARS_SIDE / 2, max(0.75 * width, 2), -length)
+        painter.fillRect(bar.normalized(), colour(theme().muted))
+    painter.end()
+    return image
+
+
+def class_marker(code: int) -> Marker:
+    return Marker(class_colour(code), class_shape(code))
+
+
+def paint_picture(
+    painter: QPainter, box: QRectF, image: QImage, marker: Marker | None = None, smooth: bool = True
+) -> QRectF:
+    """As large as fits in `box`, with the marker on its lower left corner. Gives its place."""
+    zoom = min(box.width() / image.width(), box.height() / image.height())
+    place = QRectF(0, 0, zoom * image.width(), zoom * image.height())
+    place.moveCenter(box.center())
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.drawImage(place, image)
+    if marker is not None:
+        size = min(scaled(8), box.height() / 4)
+        centre = place.bottomLeft() + QPointF(0.6 * size, -0.6 * size)
+        paint_marker(painter, Marker(theme().card, marker.shape), centre, size + 3.5)
+        paint_marker(painter, marker, centre, size)
+    return place

@@ -1,0 +1,174 @@
+"""The mouse and the keys in one scatter: pointing, picking and the lasso."""
+
+import numpy as np
+import pyqtgraph as pg
+from PyQt6.QtCore import QEvent, QObject, Qt
+from PyQt6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QPainter
+
+from rnca_gui.arrays import Floats
+from rnca_gui.studies.faces.shapes import inside
+from rnca_gui.ui.faces.inspection.portraits import Portraits
+from rnca_gui.ui.faces.scatter import Scatter
+from rnca_gui.ui.plots.plot import pen
+from rnca_gui.ui.signals import Signal
+from rnca_gui.ui.theme import colour, scaled, theme
+
+Key, Type, Modifier = Qt.Key, QEvent.Type, Qt.KeyboardModifier
+# In pixels: how near a point counts as on it, and how far a click may slip.
+REACH, SLIP = 10, 4
+# For each arrow, the axis along which it steps to the next sample, and which way.
+ARROWS: dict[int, tuple[int, int]] = {
+    Key.Key_Left: (0, -1), Key.Key_Right: (0, 1), Key.Key_Down: (1, -1), Key.Key_Up: (1, 1),
+}  # fmt: skip
+ZOOMS: dict[int, float] = {Key.Key_Plus: 1.6, Key.Key_Equal: 1.6, Key.Key_Minus: 1 / 1.6}
+LEAPS = 20
+KEYS = (
+    "The arrows step through the samples, with Ctrl in leaps and with Shift selecting those "
+    "passed. Enter inspects one. Plus and minus zoom, and Home shows everything."
+)
+
+
+class Pointer(QObject):
+    # The position of a sample, or None.
+    pointed = Signal(object)
+    picked = Signal(int)
+    # Positions, and whether they join the selection.
+    enclosed = Signal(object, bool)
+
+    def __init__(self, scatter: Scatter, portraits: Portraits) -> None:
+        super().__init__(scatter)
+        self._scatter, self._portraits = scatter, portraits
+        self._lassoing = False
+        self._cursor: int | None = None
+        self._mouse: Floats | None = None
+        self._pressed: Floats | None = None
+        self._outline: list[Floats] = []
+        scatter.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        scatter.viewport().setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scatter.setAccessibleDescription(KEYS)
+        scatter.overlays.append(self._paint)
+        scatter.view_changed.connect(self.look_again)
+        for watched in (scatter, scatter.viewport()):
+            watched.installEventFilter(self)
+
+    def set_lassoing(self, lassoing: bool) -> None:
+        self._lassoing = lassoing
+        shape = Qt.CursorShape.CrossCursor if lassoing else Qt.CursorShape.ArrowCursor
+        self._scatter.viewport().setCursor(shape)
+
+    def look_again(self) -> None:
+        """The points have moved, perhaps under a pointer that has not."""
+        if self._mouse is not None:
+            self.pointed.emit(self._at(self._mouse))
+        elif self._cursor is not None:
+            self._move_cursor(self._cursor if self._cursor < len(self._scatter.points) else None)
+
+    def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
+        if isinstance(event, QMouseEvent) and watched is not self._scatter:
+            return self._follow_mouse(event)
+        if isinstance(event, QKeyEvent) and event.type() == Type.KeyPress:
+            if not self._follow_key(event):
+                # Past the view, which would scroll, to the workspace.
+                event.ignore()
+            return True
+        if event is not None and event.type() in (Type.Leave, Type.FocusOut):
+            self._mouse = None
+            self._move_cursor(None)
+        return False
+
+    def _at(self, pixel: Floats) -> int | None:
+        scatter = self._scatter
+        if not len(scatter.points):
+            return None
+        if (portrait := self._portraits.at(pixel)) is not None:
+            return portrait
+        x, y = scatter.to_data(pixel).tolist()
+        unit = float(scatter.to_data(pixel + 1)[0]) - x
+        apart = np.hypot(scatter.points[:, 0] - x, scatter.points[:, 1] - y) / unit
+        # A lit point is meant before a dimmed one.
+        if scatter.lit is not None and apart[scatter.lit].min(initial=np.inf) <= scaled(REACH):
+            return int(scatter.lit[apart[scatter.lit].argmin()])
+        return int(apart.argmin()) if apart.min() <= scaled(REACH) else None
+
+    def _follow_mouse(self, event: QMouseEvent) -> bool:
+        """True keeps the event from the view, which would pan."""
+        pixel = np.array([event.position().x(), event.position().y()])
+        left, held = event.button() == Qt.MouseButton.LeftButton, event.modifiers()
+        adding = bool(held & Modifier.ControlModifier)
+        if event.type() == Type.MouseButtonPress and left:
+            self._pressed = pixel
+            if self._lassoing or adding or held & Modifier.ShiftModifier:
+                self._outline = [pixel]
+        elif event.type() == Type.MouseMove:
+            if self._pressed is not None and np.abs(pixel - self._pressed).max() > SLIP:
+                self._pressed = None
+            dragging = event.buttons() != Qt.MouseButton.NoButton
+            self._mouse, self._cursor = None if dragging else pixel, None
+            self.pointed.emit(None if dragging else self._at(pixel))
+            if self._outline:
+                self._outline.append(pixel)
+                self._scatter.viewport().update()
+        elif event.type() == Type.MouseButtonRelease and left:
+            return self._release(pixel, adding)
+        return bool(self._outline)
+
+    def _release(self, pixel: Floats, adding: bool) -> bool:
+        scatter, outline, clicked = self._scatter, self._outline, self._pressed is not None
+        self._outline, self._pressed = [], None
+        if clicked and (position := self._at(pixel)) is not None:
+            if adding:
+                self.enclosed.emit(np.array([position]), True)
+            else:
+                self.picked.emit(position)
+        elif outline and not clicked:
+            caught = inside(scatter.to_pixels(scatter.points), np.array(outline))
+            self.enclosed.emit(np.flatnonzero(caught), adding)
+        scatter.viewport().update()
+        return bool(outline)
+
+    def _follow_key(self, event: QKeyEvent) -> bool:
+        scatter, key = self._scatter, event.key()
+        if not len(scatter.points):
+            return False
+        if key in ARROWS and not event.modifiers() & Modifier.AltModifier:
+            self._step(*ARROWS[key], event.modifiers())
+        elif key in ZOOMS:
+            scatter.zoom(ZOOMS[key], None if self._cursor is None else scatter.points[self._cursor])
+        elif key == Key.Key_Home:
+            scatter.release_view()
+        elif key in (Key.Key_Return, Key.Key_Enter) and self._cursor is not None:
+            self.picked.emit(self._cursor)
+        elif event.matches(QKeySequence.StandardKey.SelectAll):
+            self.enclosed.emit(np.flatnonzero(self._in_view(scatter.points)), False)
+        else:
+            return False
+        return True
+
+    def _step(self, axis: int, way: int, held: Modifier) -> None:
+        points = self._scatter.points
+        order = np.argsort(points[:, axis], kind="stable")
+        start = end = len(order) // 2
+        if self._cursor is not None:
+            start = int(np.flatnonzero(order == self._cursor)[0])
+            stride = max(1, len(order) // LEAPS) if held & Modifier.ControlModifier else 1
+            end = min(max(start + way * stride, 0), len(order) - 1)
+        if held & Modifier.ShiftModifier:
+            self.enclosed.emit(order[min(start, end) : max(start, end) + 1], True)
+        self._mouse = None
+        if not self._in_view(points[order[end]]):
+            self._scatter.zoom(1, points[order[end]])
+        self._move_cursor(int(order[end]))
+
+    def _in_view(self, points: Floats) -> np.ndarray:
+        pixels = self._scatter.to_pixels(points)
+        return np.asarray(((pixels >= 0) & (pixels <= self._scatter.room)).all(axis=-1))
+
+    def _move_cursor(self, position: int | None) -> None:
+        self._cursor = position
+        self.pointed.emit(position)
+
+    def _paint(self, painter: QPainter) -> None:
+        if len(self._outline) > 1:
+            path = pg.arrayToQPath(*np.array([*self._outline, self._outline[0]]).T)
+            painter.fillPath(path, colour(theme().accent, 0.1))
+            painter.strokePath(path, pen(theme().accent, 1.3, dashed=True))

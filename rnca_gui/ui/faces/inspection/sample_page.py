@@ -1,0 +1,170 @@
+"""One sample under each method: its nearest neighbours, and the pixels that put it there."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QScrollArea, QWidget
+
+from rnca_gui.output.faces import PARTS
+from rnca_gui.studies.faces.inspection import Account, Newcomer, Sample
+from rnca_gui.ui.faces.filter_rows import weights_image
+from rnca_gui.ui.faces.inspection.card import fact_lines
+from rnca_gui.ui.faces.inspection.drawer import Drawer
+from rnca_gui.ui.faces.inspection.pictures import bars_image, picture_of
+from rnca_gui.ui.faces.inspection.tiles import Tile, Tiles, sample_tile
+from rnca_gui.ui.faces.scatter_grid import Shown
+from rnca_gui.ui.signals import Signal
+from rnca_gui.ui.widgets.layouts import column, holder, row
+from rnca_gui.ui.widgets.text import ElidedLabel, label, tip
+
+NEIGHBOURS, SIDE, APART = 5, 72, 10
+STRONGEST = 3
+WEIGHTS = (
+    "p is the chance that this sample picks that one as its neighbour: exp(−distance²), as a share "
+    "of the sum over all of them. Click a neighbour to inspect it."
+)
+PRODUCTS = (
+    "The sample less the mean, times the filter of each axis. It adds up to the coordinate under "
+    "it: red pixels and upward bars raise it. For kernel RNCA this is only an approximation."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """What one column of the scatters makes of the sample."""
+
+    shown: Shown
+    # None: the sample is not in this column's data.
+    who: Sample | Newcomer | None
+    account: Account | None
+
+
+class _Method(QWidget):
+    chosen = Signal(object)
+    pointed = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.title, self.verdict = label(role="title"), ElidedLabel()
+        self.strongest = ElidedLabel(role="small")
+        self.neighbours = Tiles("Nearest neighbours", SIDE, NEIGHBOURS)
+        self.products = Tiles("The sample times each filter", SIDE, 2)
+        self.products.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._samples: tuple[Sample, ...] = ()
+        self.neighbours.chosen.connect(lambda index: self.chosen.emit(self._samples[index]))
+        self.neighbours.pointed.connect(
+            lambda index: self.pointed.emit(self._samples[index] if index >= 0 else None)
+        )
+        pictures = row((self.neighbours, NEIGHBOURS), (self.products, 2), spacing=APART)
+        self.setLayout(
+            column(row(self.title, (self.verdict, 1)), pictures, self.strongest, spacing=0)
+        )
+
+    def draw(self, finding: Finding, components: tuple[int, int]) -> None:
+        shown, found = finding.shown, finding.account
+        self.title.setText(shown.title)
+        self.verdict.setText(_verdict(finding))
+        self.verdict.setToolTip(tip(self.verdict.text()))
+        self._samples = found.neighbours if found else ()
+        names = shown.task.train.dataset.feature_names
+        self.strongest.setVisible(bool(found and names))
+        if found is None:
+            for tiles in (self.neighbours, self.products):
+                tiles.set_tiles(0, tiles.tile)
+            return
+        self.neighbours.set_tiles(
+            len(found.neighbours),
+            lambda index: sample_tile(found.neighbours[index], _chance(found.weights[index])),
+        )
+        axes = list(dict.fromkeys(min(axis, len(found.place) - 1) for axis in components))
+        shape = shown.task.train.dataset.image_shape
+
+        def product(index: int) -> Tile:
+            terms = found.contributions[axes[index]]
+            image = bars_image(terms) if shape is None else weights_image(terms, shape, True)
+            return Tile(image, f"{'xy'[index]} {found.place[axes[index]]:+.3g}", PRODUCTS)
+
+        self.products.set_tiles(len(axes), product)
+        if names:
+            terms = found.contributions[axes[0]]
+            order = np.argsort(-np.abs(terms))[:STRONGEST]
+            listed = ", ".join(f"{names[index]} {terms[index]:+.2g}" for index in order)
+            self.strongest.setText(f"x is moved most by {listed}")
+
+
+class SamplePage(Drawer):
+    chosen = Signal(object)
+    pointed = Signal(object)
+
+    def __init__(
+        self, parent: QWidget, panels: Sequence[QWidget], close: Callable[[], object]
+    ) -> None:
+        super().__init__(parent, panels, "Sample", close)
+        self.picture = Tiles("The sample", 56, 1)
+        self.picture.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.facts = label(wrap=True)
+        self.facts.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.headings = ElidedLabel(role="small"), ElidedLabel(role="small")
+        for heading, words in zip(self.headings, (WEIGHTS, PRODUCTS), strict=True):
+            heading.setToolTip(tip(words))
+        self.methods: list[_Method] = []
+        self._methods = column(spacing=4)
+        head = row((self.picture, 1), (self.facts, NEIGHBOURS + 1), spacing=APART)
+        headings = row((self.headings[0], NEIGHBOURS), (self.headings[1], 2), spacing=APART)
+        page, scroll = holder(column(head, headings, self._methods, None, spacing=3)), QScrollArea()
+        scroll.setWidget(page)
+        scroll.setWidgetResizable(True)
+        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        for widget in (page, scroll.viewport()):
+            if widget is not None:
+                widget.setAutoFillBackground(False)
+        self.body.addWidget(scroll, 1)
+
+    def draw(
+        self, who: Sample | Newcomer, findings: list[Finding], components: tuple[int, int]
+    ) -> None:
+        self.title.setText(who.name)
+        if isinstance(who, Sample):
+            tile, facts = sample_tile(who, PARTS[who.part].lower()), fact_lines(who)
+        else:
+            tile, facts = (
+                Tile(picture_of(who), "new", who.name),
+                [who.note or "Aligned by its eyes."],
+            )
+        self.picture.set_tiles(1, lambda _: tile)
+        self.facts.setText("  ·  ".join(facts))
+        source = next((f.account.neighbours[0].part for f in findings if f.account), "train")
+        noun = "row" if who.pixels is None else "face"
+        self.headings[0].setText(f"Nearest {PARTS[source].lower()} {noun}s, with p")
+        self.headings[1].setText(f"{noun.title()} × filter")
+        while len(self.methods) < len(findings):
+            self.methods.append(method := _Method())
+            method.chosen.connect(self.chosen)
+            method.pointed.connect(self.pointed)
+            self._methods.addWidget(method)
+        for index, method in enumerate(self.methods):
+            method.setVisible(index < len(findings))
+            if index < len(findings):
+                method.draw(findings[index], components)
+
+
+def _chance(share: float) -> str:
+    if 0 < share < 0.0005:
+        return "< 0.001"
+    return f"{share:.3f}"
+
+
+def _verdict(finding: Finding) -> str:
+    who, found, classes = finding.who, finding.account, finding.shown.task.classes
+    if who is None:
+        return "does not have this sample."
+    if found is None:
+        collapsed = finding.shown.fit.collapsed
+        return "has collapsed: nothing is nearest." if collapsed else "has no place for it yet."
+    code, mark = found.predicted, ""
+    if isinstance(who, Sample):
+        code, mark = who.code, " ✓" if who.code == found.predicted else " ✗"
+    return f"says {classes[found.predicted]}{mark}    p({classes[code]}): {_chance(found.shares[code])}"

@@ -1,0 +1,84 @@
+"""The classifier's regions behind a scatter."""
+
+from functools import partial
+
+import numpy as np
+from PyQt6.QtCore import QPointF, QRectF
+from PyQt6.QtGui import QImage, QPainter
+
+from rnca_gui.arrays import Floats, Ints
+from rnca_gui.output.style import CLASS_COLOURS
+from rnca_gui.studies.faces.inspection import parts_of, voters
+from rnca_gui.studies.faces.shapes import regions
+from rnca_gui.ui.faces.inspection.errand import Errand
+from rnca_gui.ui.faces.scatter import Scatter
+from rnca_gui.ui.faces.scatter_grid import Shown
+from rnca_gui.ui.theme import colour
+
+# Cells along the longer side; fewer while the fit moves.
+FINE, COARSE = 200, 64
+FILL, EDGE = 0.17, 0.5
+
+
+class Shading:
+    def __init__(self, scatter: Scatter, part: str) -> None:
+        self._scatter, self._part = scatter, part
+        self._wanted: tuple[Shown, tuple[int, int]] | None = None
+        self._asked: object = None
+        # Two opposite corners of the image, and the class of each of its pixels.
+        self.found: tuple[Floats, Ints] | None = None
+        self._image = QImage()
+        self.errand: Errand[tuple[Floats, Ints]] = Errand(scatter, self._receive)
+        scatter.underlays.append(self._paint)
+        scatter.view_changed.connect(self._ask)
+
+    def show(self, shown: Shown | None, components: tuple[int, int]) -> None:
+        """Regions exist only where the scatter shows all of the fit's space."""
+        projection = shown and shown.fit.projection
+        whole = projection is not None and len(projection.filters) <= len(set(components))
+        old = self._wanted
+        self._wanted = (shown, components) if shown and whole and not shown.fit.collapsed else None
+        if old and (not self._wanted or self._wanted[0].task is not old[0].task):
+            self.errand.cancel()
+            self.found = self._asked = None
+            self._scatter.viewport().update()
+        self._ask()
+
+    def _ask(self) -> None:
+        if self._wanted is None:
+            return
+        (shown, components), scatter = self._wanted, self._scatter
+        fine = shown.fit.done and scatter.at_rest
+        asked = (shown.fit.projection, components, shown.spec.vote_key, scatter.view, fine)
+        if asked == self._asked:
+            return
+        self._asked = asked
+        source = voters(shown.spec, shown.task, self._part)
+        reference = getattr(shown.fit.projection, source)
+        if reference.shape[1] == 2:
+            reference = reference[:, components]
+        corners = scatter.to_data(np.array([(0, 0), scatter.room]))
+        columns, rows = np.ceil(scatter.room / scatter.room.max() * (FINE if fine else COARSE))
+        labels = parts_of(shown.task)[source].y
+        vote = partial(regions, shown.spec, reference, labels, corners, (int(columns), int(rows)))
+        self.errand.ask(lambda: (corners, vote()))
+
+    def _receive(self, found: tuple[Floats, Ints]) -> None:
+        self.found, classes = found, found[1]
+        # The edges tell regions apart without their colours.
+        edges = np.zeros(classes.shape, np.intp)
+        edges[1:] |= classes[1:] != classes[:-1]
+        edges[:, 1:] |= classes[:, 1:] != classes[:, :-1]
+        inks = [[colour(ink, alpha).rgba() for ink in CLASS_COLOURS] for alpha in (FILL, EDGE)]
+        pixels = np.array(inks, np.uint32)[edges, classes % len(CLASS_COLOURS)]
+        height, width = classes.shape
+        self._image = QImage(pixels.tobytes(), width, height, QImage.Format.Format_ARGB32).copy()
+        self._scatter.viewport().update()
+
+    def _paint(self, painter: QPainter) -> None:
+        if self.found is not None:
+            start, end = (
+                QPointF(*each) for each in self._scatter.to_pixels(self.found[0]).tolist()
+            )
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawImage(QRectF(start, end), self._image)

@@ -1,0 +1,172 @@
+"""Captioned pictures in rows. Only those in view are made, so their number does not matter."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from PyQt6.QtCore import QEvent, QPoint, QRect, QRectF, Qt
+from PyQt6.QtGui import (
+    QHelpEvent,
+    QImage,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+)
+from PyQt6.QtWidgets import QAbstractScrollArea, QFrame, QScrollBar, QToolTip, QWidget
+
+from rnca_gui.studies.faces.inspection import Sample
+from rnca_gui.ui.faces.inspection.card import fact_lines
+from rnca_gui.ui.faces.inspection.pictures import class_marker, paint_picture, picture_of
+from rnca_gui.ui.plots.markers import Marker
+from rnca_gui.ui.plots.plot import pen
+from rnca_gui.ui.signals import Signal
+from rnca_gui.ui.theme import colour, font, scaled, theme
+from rnca_gui.ui.widgets.text import tip
+
+Key = Qt.Key
+CAPTION, SPACE = 14, 4
+
+
+@dataclass(frozen=True)
+class Tile:
+    image: QImage
+    caption: str
+    words: str
+    # Only samples have one. Other pictures are not smoothed.
+    marker: Marker | None = None
+
+
+def sample_tile(sample: Sample, caption: str) -> Tile:
+    words = "\n".join([sample.name, *fact_lines(sample)])
+    return Tile(picture_of(sample), caption, words, class_marker(sample.code))
+
+
+class Tiles(QAbstractScrollArea):
+    """With `across`, it is a single row with room for that many."""
+
+    chosen = Signal(int)
+    # The tile under the pointer or the keyboard's cursor; -1 for none.
+    pointed = Signal(int)
+
+    def __init__(self, name: str, side: int, across: int = 0) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self._canvas, self._bar = QWidget(), QScrollBar()
+        self.setViewport(self._canvas)
+        self.setVerticalScrollBar(self._bar)
+        self._canvas.setAutoFillBackground(False)
+        self._canvas.setMouseTracking(True)
+        self.count = self._cursor = 0
+        self.tile: Callable[[int], Tile] = lambda _: Tile(QImage(), "", "")
+        self._side, self._across, self._pointed = side, across, -1
+        if across:
+            self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+    def set_tiles(self, count: int, tile: Callable[[int], Tile]) -> None:
+        self.count, self.tile = count, tile
+        self._cursor = min(self._cursor, max(count - 1, 0))
+        self._lay_out()
+
+    def to_top(self) -> None:
+        self._cursor = 0
+        self._bar.setValue(0)
+
+    def box(self, index: int) -> QRect:
+        line, place = divmod(index, self._columns())
+        width, height = self._canvas.width() // self._columns(), self._height()
+        return QRect(place * width, line * height - self._bar.value(), width, height)
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        painter, columns = QPainter(self._canvas), self._columns()
+        painter.setFont(font(0.82))
+        first = self._bar.value() // self._height() * columns
+        last = first + (self._canvas.height() // self._height() + 2) * columns
+        for index in range(first, min(last, self.count)):
+            tile, box = self.tile(index), self.box(index)
+            area = QRectF(box.adjusted(SPACE // 2, SPACE // 2, -SPACE // 2, -scaled(CAPTION)))
+            place = paint_picture(painter, area, tile.image, tile.marker, tile.marker is not None)
+            if index == self._pointed or (self.hasFocus() and index == self._cursor):
+                painter.setPen(pen(theme().accent))
+                painter.drawRect(place)
+            caption = painter.fontMetrics().elidedText(
+                tile.caption, Qt.TextElideMode.ElideMiddle, box.width() - 2
+            )
+            painter.setPen(colour(theme().muted))
+            painter.drawText(
+                box, Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom, caption
+            )
+
+    def viewportEvent(self, event: QEvent | None) -> bool:
+        if isinstance(event, QHelpEvent):
+            index = self._at(event.pos())
+            QToolTip.showText(event.globalPos(), tip(self.tile(index).words) if index >= 0 else "")
+            return True
+        if isinstance(event, QMouseEvent):
+            index = self._at(event.position().toPoint())
+            self._point(index)
+            pressed = event.type() == QEvent.Type.MouseButtonPress
+            if pressed and event.button() == Qt.MouseButton.LeftButton and index >= 0:
+                self._cursor = index
+                self.chosen.emit(index)
+        elif event is not None and event.type() == QEvent.Type.Leave:
+            self._point(-1)
+        return super().viewportEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        columns = self._columns()
+        page = columns * max(1, self._canvas.height() // self._height())
+        moves: dict[int, int] = {
+            Key.Key_Left: -1, Key.Key_Right: 1, Key.Key_Up: -columns, Key.Key_Down: columns,
+            Key.Key_PageUp: -page, Key.Key_PageDown: page,
+            Key.Key_Home: -self.count, Key.Key_End: self.count,
+        }  # fmt: skip
+        key = event.key() if event and self.count else 0
+        if key in moves:
+            self._cursor = min(max(self._cursor + moves[key], 0), self.count - 1)
+            box = self.box(self._cursor)
+            beyond = min(box.top(), 0) + max(box.bottom() - self._canvas.height(), 0)
+            self._bar.setValue(self._bar.value() + beyond)
+            self.setAccessibleDescription(self.tile(self._cursor).words)
+            self._point(self._cursor)
+        elif key in (Key.Key_Return, Key.Key_Enter):
+            self.chosen.emit(self._cursor)
+        else:
+            super().keyPressEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self._lay_out()
+
+    def _point(self, index: int) -> None:
+        if index != self._pointed:
+            self._pointed = index
+            self.pointed.emit(index)
+            self._canvas.update()
+
+    def _at(self, point: QPoint) -> int:
+        line = (point.y() + self._bar.value()) // self._height()
+        indices = range(
+            max(line, 0) * self._columns(), min((line + 1) * self._columns(), self.count)
+        )
+        return next((index for index in indices if self.box(index).contains(point)), -1)
+
+    def _columns(self) -> int:
+        return self._across or max(1, self._canvas.width() // (scaled(self._side) + SPACE))
+
+    def _height(self) -> int:
+        side = scaled(self._side)
+        if self._across:
+            side = min(side, max(self.width() // self._across - SPACE, 8))
+        return side + SPACE // 2 + scaled(CAPTION)
+
+    def _lay_out(self) -> None:
+        if self._across:
+            self.setFixedHeight(self._height())
+        else:
+            lines = -(-self.count // self._columns())
+            self._bar.setRange(0, max(0, lines * self._height() - self._canvas.height()))
+            self._bar.setPageStep(self._canvas.height())
+            self._bar.setSingleStep(self._height() // 3)
+        self._canvas.update()

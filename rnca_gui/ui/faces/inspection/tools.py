@@ -1,0 +1,93 @@
+"""The three buttons above the scatters that lead to all of inspection."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PyQt6.QtGui import QAction, QActionGroup
+from PyQt6.QtWidgets import QMenu, QToolButton, QWidget
+
+from rnca_gui.data.task import Task
+from rnca_gui.ui.faces.inspection.colouring import ByClass, ByOutcome, other_labels
+from rnca_gui.ui.signals import Signal
+from rnca_gui.ui.widgets.buttons import IconButton
+from rnca_gui.ui.widgets.layouts import row
+
+MOST_LABELS = 40
+
+
+class Tools(QWidget):
+    changed = Signal()
+
+    def __init__(
+        self,
+        find: Callable[[], None],
+        enlarge: Callable[[], None],
+        choose_photo: Callable[[], None],
+    ) -> None:
+        super().__init__()
+        self.lasso = IconButton(
+            "lasso", "Lasso",
+            "Draw round samples to select them. A drag with Shift does so too, and one with Ctrl "
+            "adds to the selection.", checkable=True,
+        )  # fmt: skip
+        self.finder = IconButton("magnify", "Find", "Find a file or a subject (Ctrl+F).", find)
+        self.more = IconButton("eye-outline", "Show", "Colours, faces, regions and a new photo.")
+        self.menu = QMenu(self)
+        self.more.setMenu(self.menu)
+        self.more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.colours = QMenu("&Colour by", self)
+        self.menu.addMenu(self.colours)
+        self.portraits, self.regions = QAction(self), QAction(self)
+        for switch in (self.portraits, self.regions):
+            switch.setCheckable(True)
+            self.menu.addAction(switch)
+        for toggled in (self.portraits.toggled, self.regions.toggled, self.lasso.toggled):
+            toggled.connect(self.changed)
+        self.menu.addSeparator()
+        self.enlarge, self.photo = (
+            QAction("&Enlarge a filter", self),
+            QAction("Place a &photo…", self),
+        )
+        for action, act in ((self.enlarge, enlarge), (self.photo, choose_photo)):
+            action.triggered.connect(lambda _, act=act: act())
+            self.menu.addAction(action)
+        self.setLayout(row(self.lasso, self.finder, self.more, spacing=2))
+        self.colouring = ByClass()
+        self._group = QActionGroup(self)
+        self._task: Task | None = None
+        # The label to colour by, which outlives a task that lacks it.
+        self._label: str | None = None
+
+    def offer(self, task: Task, components: int) -> None:
+        pictures = task.train.dataset.image_shape is not None
+        self.portraits.setText(f"{'&Faces' if pictures else 'Row &names'} in place of points")
+        self.photo.setEnabled(pictures)
+        self.regions.setEnabled(components <= 2)
+        self.regions.setText(
+            "The classifier's &regions" + " (up to 2 components)" * (components > 2)
+        )
+        if task is not self._task:
+            self._task = task
+            self._list_colourings(task)
+
+    def _list_colourings(self, task: Task) -> None:
+        labels = dict(list(other_labels(task).items())[:MOST_LABELS])
+        if self.colouring != ByOutcome():
+            self.colouring = labels.get(self._label or "", ByClass())
+        self.colours.clear()
+        choices: list[tuple[str, str | None, ByClass]] = [
+            (f"{task.label} (the class)", None, ByClass()),
+            *((name, name, colouring) for name, colouring in labels.items()),
+            ("right and wrong", None, ByOutcome()),
+        ]
+        for words, name, colouring in choices:
+            action = QAction(words.replace("&", "&&"), self.colours)
+            action.setCheckable(True)
+            self._group.addAction(action)
+            action.setChecked(colouring == self.colouring)
+            action.triggered.connect(partial(self._choose, name, colouring))
+            self.colours.addAction(action)
+
+    def _choose(self, name: str | None, colouring: ByClass, _: bool = True) -> None:
+        self._label, self.colouring = name, colouring
+        self.changed.emit()
