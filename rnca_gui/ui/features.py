@@ -6,8 +6,12 @@ from collections.abc import Callable
 from rnca_gui.ui import commands
 from rnca_gui.ui.documents.copying import add_copying
 from rnca_gui.ui.documents.documents import Documents
+from rnca_gui.ui.exporting.menus import ExportMenus
 from rnca_gui.ui.faces.inspection.commands import add_inspecting
 from rnca_gui.ui.opening import Opening
+from rnca_gui.ui.teaching.help import add_help
+from rnca_gui.ui.teaching.lessons import Lessons
+from rnca_gui.ui.teaching.presentation import Presentation
 from rnca_gui.ui.theme import looks
 from rnca_gui.ui.window import Window
 
@@ -23,6 +27,10 @@ FEATURES: tuple[Callable[[Window], object], ...] = (
     add_inspecting,
     commands.add_viewing,
     commands.add_running,
+    Lessons,
+    Presentation,
+    ExportMenus,
+    add_help,
     commands.add_quitting,
 )
 

@@ -1,0 +1,213 @@
+"""The λ sweep and a training run, frame by frame. They train in a study of their own."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rnca_gui.errors import UserError
+from rnca_gui.output.export.gif import gif_of
+from rnca_gui.output.export.result import Progress, Relay, Result, resumed, stage, unwatched
+from rnca_gui.output.figures import curves, paper
+from rnca_gui.output.figures.frames import boundaries_frame, faces_frame
+from rnca_gui.setting_text import format_number
+from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
+from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
+from rnca_gui.studies.faces.spec import FacesSpec
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+DOTS_PER_INCH = 120
+FRAME_MILLISECONDS, HOLD_MILLISECONDS = 160, 1400
+# Frames from one λ of the grid to the next, and those that blend NCA into the grid's first.
+_PER_GRID_STEP, _BLENDS = 3, 5
+# A training run is shown at every step at first, and then at steps this much further on.
+_STEP_GROWTH = 1.14
+
+Frame = Callable[[], "Figure"]
+
+
+@dataclass(frozen=True)
+class Animation:
+    title: str
+    frames: Callable[[Result, Progress], Sequence[Frame]]
+
+
+def animate(result: Result, kind: str, progress: Progress = unwatched) -> bytes:
+    """The GIF of a "sweep" or of a "training" run."""
+    if result.snapshot.hint:
+        raise UserError(result.snapshot.hint)
+    frames = ANIMATIONS[result.workspace][kind].frames(result, stage(progress, 0, 0.4))
+    pictures = []
+    for number, frame in enumerate(frames):
+        progress(f"Drawing frame {number + 1} of {len(frames)}", 0.4 + 0.55 * number / len(frames))
+        with paper.printing():
+            pictures.append(paper.pixels_of(frame(), DOTS_PER_INCH))
+    progress("Packing the frames", 0.95)
+    times = [FRAME_MILLISECONDS] * len(frames)
+    times[0] = times[-1] = HOLD_MILLISECONDS
+    return gif_of(pictures, times)
+
+
+def _bare(spec: FacesSpec) -> FacesSpec:
+    """Without the comparisons that no frame shows."""
+    return spec.replace(pins=(), kernel_rnca=False, rknn=False, by_components=False, repeats=0)
+
+
+def _sweep(study: Any, spec: Any, lams: Sequence[float], progress: Progress) -> Iterator[Any]:
+    for number, lam in enumerate(lams):
+        part = stage(progress, number / len(lams), (number + 1) / len(lams))
+        words = f"Training at λ = {format_number(lam)}"
+        yield study.compute(spec.replace(lam=lam), Relay(part, words))
+
+
+def _faces_sweep(result: Result, progress: Progress) -> list[Frame]:
+    spec = _bare(result.snapshot.spec)
+    study = resumed(result, spec)
+    base: FacesSnapshot = study.compute(spec, Relay(stage(progress, 0, 0.1), "Training"))
+    grid = [fit.lam for fit in base.grid]
+    between = (np.geomspace(*ends, _PER_GRID_STEP + 1)[1:-1] for ends in pairwise(grid))
+    lams = sorted({*grid, *(float(f"{lam:.2g}") for lams in between for lam in lams)})
+    fits = [("λ = 0: plain NCA", base.nca)]
+    start = replace(base, spec=spec.replace(lam=0.0))
+    for share in np.linspace(0, 1, _BLENDS + 2)[1:-1]:
+        blend = start.preview(spec.replace(lam=float(grid[0] * share**4))).rnca
+        fits.append((f"λ = 0 to {format_number(grid[0])}, blended", blend))
+    for each in _sweep(study, spec, lams, stage(progress, 0.1, 1)):
+        fits.append((f"λ = {format_number(each.rnca.lam)}", each.rnca))
+    plot = partial(curves.faces_by_lambda, snapshot=base)
+    return [
+        partial(faces_frame, base, result.view, title, [(fit, partial(plot, lam=fit.lam))])
+        for title, fit in fits
+    ]
+
+
+def _faces_training(result: Result, progress: Progress) -> list[Frame]:
+    from rnca_gui.studies.faces.scoring import score
+
+    base: FacesSnapshot = result.snapshot
+    if not (base.final and base.nca.moments and base.rnca.moments):
+        study = KINDS["faces"].make_study()
+        base = study.compute(_bare(base.spec), Relay(stage(progress, 0, 0.5), "Training"))
+    fits = [base.nca, base.rnca] if base.rnca.lam else [base.nca]
+    steps = {0}
+    # Only some steps are kept, more sparsely in a longer run, and the title must be true of all.
+    for step in sorted({step for fit in fits for step in fit.moments}):
+        known = all(step in fit.moments or step > fit.step for fit in fits)
+        if known and (step >= _STEP_GROWTH * max(steps) or step == max(f.step for f in fits)):
+            steps.add(step)
+    shown, runs = sorted(steps), [list[Fit]() for _ in fits]
+    for number, step in enumerate(shown):
+        progress(f"Scoring step {step}", 0.5 + 0.5 * number / len(shown))
+        for fit, run in zip(fits, runs, strict=True):
+            if step >= fit.step:
+                run.append(fit)
+            else:
+                places = fit.moments[step]()
+                scores = score(base.spec, base.task, places.train, places.test)
+                run.append(replace(fit, projection=places, scores=scores, collapsed=False))
+    highest = max(fit.error(part) for run in runs for fit in run for part in ("train", "test"))
+
+    def errors_so_far(run: list[Fit], axes: "Axes") -> list[paper.Key]:
+        axes.set_xscale("symlog", linthresh=1, linscale=0.3)
+        marks = [mark for mark in (0, 1, 3, 10, 30, 100, 300, 1000) if mark <= shown[-1]]
+        axes.set_xticks(marks, list(map(str, marks)))
+        axes.set(xlim=(0, max(1, shown[-1])), ylim=(0, 105 * highest or 1))
+        axes.set(xlabel="Step", ylabel="Balanced error, %")
+        return [
+            curves.draw_part(axes, shown[: len(run)], [fit.error(part) for fit in run], part)
+            for part in ("train", "test")
+        ]
+
+    return [
+        partial(
+            faces_frame, base, result.view, f"Step {step}",
+            [(run[number], partial(errors_so_far, run[: number + 1])) for run in runs],
+        )
+        for number, step in enumerate(shown)
+    ]  # fmt: skip
+
+
+def _boundaries_sweep(result: Result, progress: Progress) -> list[Frame]:
+    spec = result.snapshot.spec.replace(also=())
+    study = resumed(result, spec)
+    base: BoundariesSnapshot = study.compute(spec, Relay(stage(progress, 0, 0.1), "Training"))
+    assert base.curve is not None
+    lams = [float(f"{lam:.3g}") for lam in base.curve.lams]
+    plot = partial(curves.boundaries_by_lambda, snapshot=base)
+    frames: list[Frame] = []
+    for lam, each in zip(lams, _sweep(study, spec, lams, stage(progress, 0.1, 1)), strict=True):
+        title = f"λ = {format_number(lam)}"
+        frames.append(partial(boundaries_frame, each, result.view, title, partial(plot, lam=lam)))
+    return frames
+
+
+class _Solved(BaseException):
+    """Ends a run at RkNN's solution. Not an Exception, so that nothing swallows it."""
+
+
+class _Recorder(Relay):
+    """Keeps snapshots of RkNN's solver, ever further apart."""
+
+    def __init__(self, progress: Progress) -> None:
+        super().__init__(progress, "Training RkNN")
+        self.kept: dict[int, BoundariesSnapshot] = {}
+        self._steps = self._last_kept = 0
+
+    def __call__(self, snapshot: BoundariesSnapshot) -> None:
+        self.latest = snapshot
+        if "rknn" in snapshot.fits and snapshot.fits["rknn"].final:
+            self.kept[snapshot.step] = snapshot
+            raise _Solved
+
+    def step(self, make_snapshot: Callable[[], Any], *, optimiser: bool = True) -> None:
+        self.check()
+        self._steps += 1
+        if self._steps >= _STEP_GROWTH * self._last_kept:
+            self._last_kept, snapshot = self._steps, make_snapshot()
+            self.kept[snapshot.step] = snapshot
+
+
+def _boundaries_training(result: Result, progress: Progress) -> list[Frame]:
+    recorder = _Recorder(progress)
+    with suppress(_Solved):
+        KINDS["boundaries"].make_study().run(result.snapshot.spec.replace(also=()), recorder)
+    kept = [each for each in recorder.kept.values() if each.learned is not None]
+    last, plain = kept[-1].learned, result.snapshot.fits.get("knn")
+    assert last is not None
+
+    def histograms(snapshot: BoundariesSnapshot, axes: "Axes") -> list[paper.Key]:
+        keys = curves.pair_histograms(axes, snapshot.learned, learned=True)
+        top = 130 * max(last.within.max(), last.between.max())
+        axes.set(xlim=last.edges[[0, -1]], ylim=(0, top))
+        return keys
+
+    if plain is None or not plain.final:
+        plain = kept[-1].fits["knn"]
+    return [
+        partial(
+            boundaries_frame, replace(each, fits={**each.fits, "knn": plain}), result.view,
+            f"Step {each.step}", partial(histograms, each),
+        )
+        for each in kept
+    ]  # fmt: skip
+
+
+ANIMATIONS: Mapping[str, Mapping[str, Animation]] = {
+    "faces": {
+        "sweep": Animation("λ sweep", _faces_sweep),
+        "training": Animation("Training run", _faces_training),
+    },
+    "boundaries": {
+        "sweep": Animation("λ sweep", _boundaries_sweep),
+        "training": Animation("Training run", _boundaries_training),
+    },
+    "benchmarks": {},
+}

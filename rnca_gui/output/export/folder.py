@@ -1,0 +1,171 @@
+"""Everything at once, into a folder."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from rnca_gui.errors import UserError
+from rnca_gui.output.export.animations import ANIMATIONS, animate
+from rnca_gui.output.export.exhibits import (
+    EXHIBITS,
+    PICTURES,
+    TEXTS,
+    Exhibit,
+    coordinates_of,
+    ready_exhibits,
+)
+from rnca_gui.output.export.metric import metric_file
+from rnca_gui.output.export.report import report_file
+from rnca_gui.output.export.result import Progress, Result, save, stage, unwatched
+from rnca_gui.output.export.tables import as_workbook, encode_table
+
+WITH_COORDINATES = ("faces", "boundaries")
+WITH_METRIC = ("faces",)
+
+
+@dataclass(frozen=True)
+class _Batch:
+    """Files that are made together."""
+
+    workspace: str
+    names: tuple[str, ...]
+    make: Callable[[Result, Progress], Iterable[bytes]]
+    ready: Callable[[Result], object] = lambda result: True
+    # Its share of the time, roughly.
+    weight: int = 1
+
+
+def export_all(
+    workspace_name: str,
+    snapshot: Any,
+    folder: Path,
+    *,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+    animations: bool = False,
+) -> list[Path]:
+    """Write all that a snapshot has to show. If a name is taken, nothing is written."""
+    return export_study(
+        {workspace_name: snapshot}, folder, overwrite=overwrite, progress=progress,
+        animations=animations,
+    )  # fmt: skip
+
+
+def export_study(
+    snapshots: Mapping[str, Any],
+    folder: Path,
+    *,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+    animations: bool = False,
+) -> list[Path]:
+    """As `export_all`, for several workspaces by name, with one report on them all."""
+    results = [Result(name, snapshot) for name, snapshot in snapshots.items()]
+    return export_results(results, Path(folder), overwrite, progress or unwatched, animations)
+
+
+def export_results(
+    results: Sequence[Result], folder: Path, overwrite: bool, progress: Progress, animations: bool
+) -> list[Path]:
+    by_name = {result.workspace: result for result in results}
+    check_folder(list(by_name), folder, overwrite=overwrite, animations=animations)
+    batches = [
+        batch
+        for name, result in by_name.items()
+        for batch in _batches(name, animations)
+        if not result.snapshot.hint and batch.ready(result)
+    ]
+    name = _report_name(list(by_name))
+    batches.append(
+        _Batch(
+            results[0].workspace, (name,), lambda _, part: [report_file(results, part)], weight=3
+        )
+    )
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UserError(f"Could not make the folder {folder}: {error.strerror}.") from error
+    written, done, total = [], 0, sum(batch.weight for batch in batches)
+    for batch in batches:
+        part = stage(progress, done / total, (done := done + batch.weight) / total)
+        part(f"Writing {Path(batch.names[0]).stem}", 0)
+        contents = batch.make(by_name[batch.workspace], part)
+        for name, content in zip(batch.names, contents, strict=True):
+            written.append(save(folder / name, content, overwrite=overwrite))
+    progress("Done", 1)
+    return written
+
+
+def taken_names(workspaces: Sequence[str], folder: Path, *, animations: bool) -> list[str]:
+    """Those of the files in a folder that an export may write."""
+    names = [n for each in workspaces for batch in _batches(each, animations) for n in batch.names]
+    return [name for name in (*names, _report_name(workspaces)) if os.path.lexists(folder / name)]
+
+
+def check_folder(
+    workspaces: str | Sequence[str], folder: Path, *, overwrite: bool, animations: bool = False
+) -> None:
+    """Raise UserError now, before a long computation, if its export would be refused."""
+    check_writable(folder)
+    names = [workspaces] if isinstance(workspaces, str) else workspaces
+    if not overwrite and (taken := taken_names(names, folder, animations=animations)):
+        others = f" and {len(taken) - 1} more of the files to be written" * (len(taken) > 1)
+        raise UserError(
+            f"{folder} already holds {taken[0]}{others}. Choose another folder, or use --force."
+        )
+
+
+def check_writable(folder: Path) -> None:
+    """A folder that is not there yet passes if it can be made."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        raise UserError(f"Cannot export to {folder}: {nearest} is not a folder.")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise UserError(f"Cannot export to {folder}: {nearest} is read-only.")
+
+
+def _report_name(workspaces: Sequence[str]) -> str:
+    return f"{workspaces[0]}_report.html" if len(workspaces) == 1 else "report.html"
+
+
+def _batches(workspace: str, animations: bool) -> list[_Batch]:
+    def batch(key: str, suffixes: Sequence[str], *how: Any, weight: int = 1) -> _Batch:
+        names = tuple(f"{workspace}_{key}{suffix}" for suffix in suffixes)
+        return replace(_Batch(workspace, names, *how), weight=weight)
+
+    batches = [
+        batch(key, exhibit.suffixes, partial(_exhibit_files, exhibit), exhibit.ready)
+        for key, exhibit in EXHIBITS[workspace].items()
+    ]
+    batches.append(batch("tables", [".xlsx"], _workbook, ready_exhibits))
+    if workspace in WITH_COORDINATES:
+        batches.append(batch("coordinates", [".csv"], _coordinates))
+    if workspace in WITH_METRIC:
+        batches.append(batch("metric", [".npz"], _metric, lambda r: r.snapshot.rnca.projection))
+    for kind in ANIMATIONS[workspace] if animations else ():
+        batches.append(batch(kind, [".gif"], partial(_animation, kind), weight=12))
+    return batches
+
+
+def _exhibit_files(exhibit: Exhibit, result: Result, _: Progress) -> list[bytes]:
+    texts = (exhibit.file(result, suffix) for suffix in TEXTS if exhibit.table)
+    return [*exhibit.pictures(result, PICTURES), *texts]
+
+
+def _workbook(result: Result, _: Progress) -> list[bytes]:
+    return [as_workbook([each.table_of(result) for each in ready_exhibits(result) if each.table])]
+
+
+def _coordinates(result: Result, _: Progress) -> list[bytes]:
+    return [encode_table(coordinates_of(result), ".csv")]
+
+
+def _metric(result: Result, _: Progress) -> list[bytes]:
+    return [metric_file(result.snapshot)]
+
+
+def _animation(kind: str, result: Result, progress: Progress) -> list[bytes]:
+    return [animate(result, kind, progress)]

@@ -1,0 +1,107 @@
+"""One HTML page with every figure and table. It has no scripts, and loads nothing."""
+
+import base64
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+from string import Template
+
+from rnca_gui import __version__
+from rnca_gui.output.export.exhibits import Exhibit, ready_exhibits
+from rnca_gui.output.export.provenance import settings_table, versions_table
+from rnca_gui.output.export.result import Progress, Result, stage, unwatched
+from rnca_gui.output.export.tables import as_html, html_text
+from rnca_gui.output.faces import task_title
+from rnca_gui.output.figures.paper import UNFINISHED
+from rnca_gui.paths import RESOURCES
+from rnca_gui.studies.catalog import KINDS
+
+_RNCA = "Yang and Laaksonen, “Regularized Neighborhood Component Analysis”"
+_RKNN = "Ouyang and Gray, “Learning Nearest-Neighbor Classifiers with Hyperkernels”"
+_PAPERS = {"faces": _RNCA, "boundaries": _RKNN, "benchmarks": _RKNN}
+# What each exhibit stands for in its workspace's paper.
+_COUNTERPARTS = {
+    ("faces", "classes"): "Table 1",
+    ("faces", "filters"): "Figure 1",
+    ("faces", "scatters"): "Figure 2",
+    ("faces", "errors"): "Table 2",
+    ("faces", "by_components"): "Figure 3",
+    ("boundaries", "maps"): "Figure 1",
+    ("benchmarks", "test_errors"): "Figure 2",
+    ("benchmarks", "train_errors"): "Figure 2",
+}
+# A browser crawls through a drawing of many thousand marks, so such a figure goes in as pixels.
+_MOST_MARKS = 20_000
+
+
+def report_file(
+    results: Sequence[Result],
+    progress: Progress = unwatched,
+    failures: Mapping[str, str] | None = None,
+) -> bytes:
+    """`failures` gives the reason for each workspace that could not be computed."""
+    sections = {
+        name: f'<p class="warning">Not computed: {html_text(reason)}</p>'
+        for name, reason in (failures or {}).items()
+    }
+    for number, result in enumerate(results):
+        part = stage(progress, number / len(results), (number + 1) / len(results))
+        sections[result.workspace] = "\n".join(_section(result, part))
+    kinds = [kind for name, kind in KINDS.items() if name in sections]
+    page = Template((RESOURCES / "report.html").read_text("utf-8")).substitute(
+        made=f"Made on {date.today().isoformat()} with RNCA Explorer {__version__}.",
+        contents=" ".join(f'<a href="#{kind.name}">{kind.title}</a>' for kind in kinds),
+        sections="\n".join(
+            f'<section id="{kind.name}"><h2>{kind.title}</h2>\n{sections[kind.name]}</section>'
+            for kind in kinds
+        ),
+        versions=as_html(versions_table()),
+    )
+    return page.encode()
+
+
+def _section(result: Result, progress: Progress) -> Iterator[str]:
+    snapshot = result.snapshot
+    yield f'<p class="lead">{html_text(_subject(result))}. After {_PAPERS[result.workspace]}.</p>'
+    if not snapshot.final:
+        yield f'<p class="warning">{UNFINISHED}.</p>'
+    for note in dict.fromkeys(filter(None, (*snapshot.notes, snapshot.hint))):
+        yield f'<p class="note">{html_text(note)}</p>'
+    exhibits = [exhibit for exhibit in ready_exhibits(result) if exhibit.in_report]
+    for number, exhibit in enumerate(exhibits):
+        progress(f"Drawing the report: {exhibit.title}", number / len(exhibits))
+        yield "\n".join(_exhibit(result, exhibit))
+    yield f'<h3>Settings</h3><div class="pairs">{as_html(settings_table(result))}</div>'
+
+
+def _subject(result: Result) -> str:
+    snapshot = result.snapshot
+    if result.workspace == "faces":
+        return f"RCA, NCA and Regularized NCA on {task_title(snapshot.task)}"
+    if result.workspace == "boundaries":
+        return f"kNN, RkNN and an SVM in the plane: {snapshot.scene.title}"
+    titles = ", ".join(table.title for table in snapshot.tables)
+    return f"kNN, RkNN and an SVM on {titles or 'no tables'}"
+
+
+def _exhibit(result: Result, exhibit: Exhibit) -> Iterator[str]:
+    counterpart = _COUNTERPARTS.get((result.workspace, exhibit.key))
+    aside = f" <small>as the paper's {counterpart}</small>" if counterpart else ""
+    table = exhibit.table_of(result) if exhibit.table else None
+    title = table.title if table and not exhibit.figure else exhibit.title
+    yield f'<article><h3>{html_text(title)}{aside}</h3><div class="beside">'
+    if exhibit.figure:
+        image = f'<img alt="{html_text(title)}" src="{_address(result, exhibit)}">'
+        yield f"<figure>{image}<figcaption>{html_text(exhibit.caption)}</figcaption></figure>"
+    if table:
+        caption = f"<figcaption>{html_text(table.caption)}</figcaption>"
+        yield f"<figure>{as_html(table)}{caption}</figure>"
+    yield "</div></article>"
+
+
+def _address(result: Result, exhibit: Exhibit) -> str:
+    kind, suffix = "svg+xml", ".svg"
+    if exhibit.key == "scatters":
+        task = result.snapshot.task
+        if (len(task.train.y) + len(task.test.y)) * len(result.snapshot.compared) > _MOST_MARKS:
+            kind, suffix = "png", ".png"
+    return f"data:image/{kind};base64,{base64.b64encode(exhibit.file(result, suffix)).decode()}"

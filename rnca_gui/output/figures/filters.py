@@ -1,0 +1,126 @@
+"""The rows of each learned matrix: pictures when the features are pixels, otherwise bars."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rnca_gui.arrays import Array, Floats
+from rnca_gui.output.figures import paper
+from rnca_gui.output.figures.lettering import shortened
+from rnca_gui.output.figures.view import View
+from rnca_gui.output.style import METHOD_COLOURS, filter_colours
+from rnca_gui.setting_text import format_number
+from rnca_gui.studies.faces.snapshot import METHOD_TITLES, FacesSnapshot, Fit
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+BAR_COLOURS = (METHOD_COLOURS["rnca"], paper.MUTED)
+MOST_FEATURES = 60
+# Some PDF viewers smooth every picture, so each pixel is stored as a block of pixels.
+_STORED_SIDE = 192
+# In inches.
+_HEAD, _NORM, _FOOT, _GAP, _BAR_ROW = 0.22, 0.17, 0.2, 0.06, 0.15
+
+
+def filters(snapshot: FacesSnapshot, view: View) -> "Figure":
+    shape = snapshot.image_shape
+    return _bars(snapshot, view) if shape is None else _pictures(snapshot, shape, view)
+
+
+def weights_picture(weights: Floats, shape: tuple[int, int], diverging: bool) -> Array:
+    """On a scale symmetric about zero."""
+    return _picture(weights / (2 * float(np.abs(weights).max()) or 1.0) + 0.5, shape, diverging)
+
+
+def shown_components(snapshot: FacesSnapshot, view: View) -> list[int]:
+    return list(dict.fromkeys(min(index, _count(snapshot) - 1) for index in view.components))
+
+
+def _count(snapshot: FacesSnapshot) -> int:
+    return min(snapshot.spec.n_components, len(snapshot.mean))
+
+
+def _picture(shades: Floats, shape: tuple[int, int], diverging: bool) -> Array:
+    pixels = filter_colours(diverging)[np.rint(255 * shades.clip(0, 1)).astype(np.intp)]
+    block = max(1, _STORED_SIDE // max(shape))
+    return pixels.reshape(*shape, 3).repeat(block, axis=0).repeat(block, axis=1)
+
+
+def _pictures(snapshot: FacesSnapshot, shape: tuple[int, int], view: View) -> "Figure":
+    fits, count, mean = snapshot.columns, _count(snapshot), snapshot.mean
+    pitch = max(0.64, paper.PAGE / (len(fits) + 1))
+    wide = (pitch - _GAP) * min(1, 2 * shape[1] / shape[0])
+    tall = wide * shape[0] / shape[1]
+    bottom = _HEAD + count * (tall + _NORM)
+    figure, sheet = paper.new_sheet(pitch * (len(fits) + 1), bottom + _FOOT)
+
+    def paste(picture: Array, middle: float, top: float) -> None:
+        extent = (middle - wide / 2, middle + wide / 2, top + tall, top)
+        sheet.imshow(picture, extent=extent, interpolation="none", aspect="auto")
+
+    sheet.set_autoscale_on(False)
+    face = _picture((mean - mean.min()) / (float(np.ptp(mean)) or 1.0), shape, False)
+    paste(face, pitch / 2, _HEAD)
+    for words, y in (("Mean", _HEAD - 0.07), ("Test error", bottom + 0.1)):
+        sheet.text(pitch / 2, y, words, ha="center", color=paper.MUTED, size=7.5)
+    for row in range(1, count if count > 2 else 0):
+        y = _HEAD + row * (tall + _NORM) + tall / 2
+        sheet.text(pitch / 2, y, f"{row + 1}", ha="center", va="center", color=paper.MUTED)
+    for column, fit in enumerate(fits, 1):
+        middle = (column + 0.5) * pitch
+        _label_column(sheet, snapshot, fit, middle, bottom)
+        for row, weights in enumerate(() if fit.projection is None else fit.projection.filters):
+            top = _HEAD + row * (tall + _NORM)
+            paste(weights_picture(weights, shape, view.diverging), middle, top)
+            norm = "collapsed" if fit.collapsed else f"{np.linalg.norm(weights):.3g}"
+            sheet.text(middle, top + tall + 0.11, norm, ha="center", size=6.5, color=paper.MUTED)
+    return figure
+
+
+def _bars(snapshot: FacesSnapshot, view: View) -> "Figure":
+    fits, rows = snapshot.columns, shown_components(snapshot, view)
+    names = snapshot.task.train.dataset.feature_names
+    features, footnote = np.arange(len(names)), ""
+    if len(names) > MOST_FEATURES:
+        known = [fit.projection for fit in (snapshot.rnca, *fits) if fit.projection is not None]
+        weight = next((abs(p.filters[rows]) for p in known if p.filters.any()), [-features])
+        features = np.sort(np.argsort(-np.max(weight, axis=0), kind="stable")[:MOST_FEATURES])
+        footnote = f"The {MOST_FEATURES} heaviest of {len(names):,} features"
+    labels = [shortened(names[index], 32) for index in features]
+    margin = max(0.7, 0.1 + 0.058 * max(map(len, labels)))
+    pitch = max(0.62, (paper.PAGE - margin) / len(fits))
+    bottom = _HEAD + len(labels) * _BAR_ROW + 0.06
+    figure, sheet = paper.new_sheet(margin + pitch * len(fits), bottom + _FOOT + 0.25)
+    tops = _HEAD + _BAR_ROW * np.arange(len(labels))
+    for words, y in (*zip(labels, tops + 0.1, strict=True), ("Test error", bottom + 0.1)):
+        sheet.text(margin - _GAP, y, words, ha="right", size=7)
+    thickness = 0.8 * _BAR_ROW / len(rows)
+    for column, fit in enumerate(fits):
+        middle = margin + (column + 0.5) * pitch
+        _label_column(sheet, snapshot, fit, middle, bottom)
+        sheet.plot([middle] * 2, [_HEAD, bottom - 0.06], color=paper.RULE, linewidth=0.5)
+        if fit.projection is not None:
+            weights = fit.projection.filters[rows]
+            lengths = weights[:, features] * (pitch - _GAP) / (2 * abs(weights).max() or 1.0)
+            for index, (ends, ink) in enumerate(zip(lengths, BAR_COLOURS, strict=False)):
+                y = tops + 0.1 * _BAR_ROW + (index + 0.5) * thickness
+                sheet.hlines(y, middle, middle + ends, colors=ink, linewidth=72 * thickness)
+    inks = zip(rows, BAR_COLOURS, strict=False)
+    keys = [paper.swatch(f"Component {row + 1}", ink) for row, ink in inks]
+    paper.add_legend(figure, keys + [(footnote, {"ls": ""})] * bool(footnote), loc="lower center")
+    return figure
+
+
+def _label_column(
+    sheet: "Axes", snapshot: FacesSnapshot, fit: Fit, middle: float, bottom: float
+) -> None:
+    title = f"λ = {format_number(fit.lam)}" if fit.method == "rnca" else METHOD_TITLES[fit.method]
+    chosen = fit.method in ("nca", "rnca") and fit.lam == snapshot.rnca.lam
+    ink = METHOD_COLOURS["rnca"] if chosen else paper.INK
+    size = 7.5 if len(title) < 10 else 6
+    sheet.text(middle, _HEAD - 0.07, title, ha="center", weight="bold", color=ink, size=size)
+    if not math.isnan(error := fit.error("test")):
+        sheet.text(middle, bottom + 0.1, f"{100 * error:.1f} %", ha="center", color=ink, size=7.5)

@@ -1,0 +1,123 @@
+"""The plane of a Boundaries task: class regions, boundaries and points."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rnca_gui.output.boundaries import BAYES_TITLE
+from rnca_gui.output.figures import paper
+from rnca_gui.output.figures.lettering import shortened
+from rnca_gui.output.figures.paper import Key
+from rnca_gui.output.figures.points import class_keys, draw_points
+from rnca_gui.output.figures.view import View
+from rnca_gui.output.style import METHOD_COLOURS, class_colour
+from rnca_gui.studies.boundaries.roster import METHODS
+from rnca_gui.studies.boundaries.scene import Scene
+from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, Fit
+from rnca_gui.studies.boundaries.tracing import FINE, Regions, trace
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+OVERLAY = "overlay"
+
+
+def maps(snapshot: BoundariesSnapshot, view: View, only: str | None = None) -> "Figure":
+    """Every method's map and then all boundaries together, or `only` one of these."""
+    shown = [only] if only else [*snapshot.fits, OVERLAY]
+    columns = len(shown) if len(shown) < 4 else math.ceil(len(shown) / 2)
+    rows = math.ceil(len(shown) / columns)
+    side = min(paper.COLUMN if only else 2.9, paper.PAGE / columns)
+    keys = scene_keys(snapshot.scene) + (_boundary_keys(snapshot) if OVERLAY in shown else [])
+    legend = paper.legend_shape(keys, side * columns)[1]
+    figure = paper.new_figure(side * columns, (side + 0.3) * rows + legend)
+    for number, key in enumerate(shown, 1):
+        axes = figure.add_subplot(rows, columns, number)
+        if key == OVERLAY:
+            _draw_overlay(axes, snapshot, view)
+        else:
+            draw_map(axes, key, snapshot.fits[key], view)
+    paper.add_legend(figure, keys)
+    return figure
+
+
+def scene_keys(scene: Scene) -> list[Key]:
+    return class_keys(scene.classes, np.unique(scene.train.y).tolist())
+
+
+def draw_map(axes: "Axes", key: str, fit: Fit, view: View) -> None:
+    from matplotlib.patches import PathPatch
+    from matplotlib.path import Path
+
+    regions = _regions(fit, view)
+    for code, rings in enumerate(regions.areas):
+        if rings:
+            outline = Path.make_compound_path(*(Path(ring, closed=True) for ring in rings))
+            axes.add_artist(PathPatch(outline, color=class_colour(code), alpha=0.17, linewidth=0))
+    _draw_lines(axes, regions.lines, color=METHOD_COLOURS[key])
+    _draw_scene(axes, fit.scene, view, 1.0)
+    tested = "" if math.isnan(fit.test_error) else f": test error {100 * fit.test_error:.1f} %"
+    axes.set_title(f"{METHODS[key].title}{tested}", weight="bold", pad=13)
+    axes.annotate(
+        fit.classifier.description, (0.5, 1), (0, 3.5), "axes fraction", "offset points",
+        ha="center", size=7, color=paper.MUTED,
+    )  # fmt: skip
+
+
+def _draw_overlay(axes: "Axes", snapshot: BoundariesSnapshot, view: View) -> None:
+    fits = [*snapshot.fits.values(), *filter(None, [snapshot.bayes])]
+    for fit, (_, style) in zip(fits, _boundary_keys(snapshot), strict=True):
+        _draw_lines(axes, _regions(fit, view).lines, **style)
+    _draw_scene(axes, snapshot.scene, view, 0.45)
+    axes.set_title("Together", weight="bold", pad=13)
+
+
+def _boundary_keys(snapshot: BoundariesSnapshot) -> list[Key]:
+    keys: list[Key] = [
+        (
+            METHODS[key].title,
+            {"c": METHOD_COLOURS[key], "ls": "--" if METHODS[key].optional else "-"},
+        )
+        for key in snapshot.fits
+    ]
+    return keys + ([(BAYES_TITLE, {"c": paper.INK, "ls": ":"})] if snapshot.bayes else [])
+
+
+def _regions(fit: Fit, view: View) -> Regions:
+    if view.zoom is None:
+        return fit.regions
+    predict = fit.scene.on_slice(fit.classifier.predict)
+    return trace(predict, view.zoom, FINE, fit.scene.train.X[:, :2])
+
+
+def _draw_lines(axes: "Axes", lines: Sequence[Any], **style: Any) -> None:
+    if lines:
+        broken = np.vstack([part for line in lines for part in (line, [[np.nan] * 2])])
+        axes.plot(*broken.T, linewidth=1.1, zorder=3, **style)
+
+
+def _draw_scene(axes: "Axes", scene: Scene, view: View, alpha: float) -> None:
+    square = view.zoom or scene.home
+    left, bottom = square.corner
+    paper.frame(axes)
+    axes.set(xlim=(left, left + square.side), ylim=(bottom, bottom + square.side), aspect=1)
+    if view.test_points:
+        draw_points(axes, scene.test.X, scene.test.y, 0.35 * alpha)
+    draw_points(axes, scene.train.X, scene.train.y, alpha)
+    if scene.axes is not None:
+        _mark_columns(axes, scene)
+
+
+def _mark_columns(axes: "Axes", scene: Scene) -> None:
+    """Ticks in the table's own units."""
+    from matplotlib.ticker import MaxNLocator
+
+    for axis, column in zip((axes.xaxis, axes.yaxis), scene.axes or (), strict=True):
+        low, high = column.offset + column.unit * np.array(axis.get_view_interval())
+        values = [value for value in MaxNLocator(4).tick_values(low, high) if low < value < high]
+        places = [(value - column.offset) / column.unit for value in values]
+        axis.set_ticks(places, [f"{value:.6g}" for value in values])
+        axis.set_label_text(shortened(column.name, 36))

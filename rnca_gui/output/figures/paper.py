@@ -1,0 +1,152 @@
+"""The page that every figure is drawn on: its style, its legend, and its files."""
+
+import io
+import logging
+import threading
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rnca_gui.arrays import Array
+from rnca_gui.output.figures.lettering import MAIN_FONT, letter, shortened
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+INK, MUTED, RULE, WARNING = "#1c2030", "#626a7d", "#c9cdd8", "#b3261e"
+# In inches: a column and a page of a two-column paper.
+COLUMN, PAGE = 3.4, 7.0
+DOTS_PER_INCH = 300
+# Agg refuses 2¹⁶ pixels a side, and viewers give up well before that.
+MOST_PIXELS = 12_000
+UNFINISHED = "Unfinished: the computation had not ended"
+_STYLE = {
+    "font.size": 8,
+    "font.sans-serif": [MAIN_FONT, "Verdana", "Arial"],
+    "axes.titlesize": 8,
+    "axes.titlepad": 4,
+    "axes.linewidth": 0.6,
+    "axes.edgecolor": MUTED,
+    "axes.labelcolor": INK,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "text.color": INK,
+    **{f"{axis}tick.color": MUTED for axis in "xy"},
+    **{f"{axis}tick.labelsize": 7 for axis in "xy"},
+    **{f"{axis}tick.major.width": 0.6 for axis in "xy"},
+    "lines.linewidth": 1.2,
+    "lines.markersize": 3,
+    "legend.frameon": False,
+    "legend.fontsize": 7.5,
+    "legend.handlelength": 1.6,
+    "legend.handletextpad": 0.4,
+    "legend.columnspacing": 1.2,
+    # Real text, TrueType as publishers ask, and the same bytes each time.
+    "svg.fonttype": "none",
+    "svg.hashsalt": "rnca",
+    "pdf.fonttype": 42,
+    "image.composite_image": False,
+}
+_UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+# matplotlib's settings belong to the process, so one figure is made at a time.
+_press = threading.RLock()
+
+# A legend's entry: its words, and the options of the line that stands for it.
+Key = tuple[str, dict[str, Any]]
+
+
+@contextmanager
+def printing() -> Iterator[None]:
+    """Draw and save within this. It also keeps the user's matplotlibrc out."""
+    import matplotlib.style
+
+    # A character that no font has shows as a box, which says it well enough.
+    warnings.filterwarnings("ignore", "Glyph .* missing from", UserWarning)
+    logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
+    with _press, matplotlib.style.context(["default", _STYLE]):
+        yield
+
+
+def new_figure(width: float, height: float, *, arranged: bool = True) -> "Figure":
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.figure import Figure
+
+    figure = Figure((width, height), layout="constrained" if arranged else None)
+    FigureCanvasAgg(figure)
+    return figure
+
+
+def new_sheet(width: float, height: float) -> tuple["Figure", "Axes"]:
+    """A figure to place things on by hand, in inches from its top left."""
+    figure = new_figure(width, height, arranged=False)
+    sheet = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(height, 0))
+    sheet.set_axis_off()
+    return figure, sheet
+
+
+def frame(axes: "Axes") -> None:
+    """A thin box without ticks."""
+    axes.set(xticks=[], yticks=[])
+    axes.spines[:].set(visible=True, color=RULE)
+
+
+def legend_shape(keys: Sequence[Key], width: float) -> tuple[int, float]:
+    """The columns of a legend that fits this width, and its height in inches."""
+    entries = [0.4 + 0.062 * len(shortened(words)) for words, _ in keys]
+    columns = len(keys) if sum(entries) <= width else int(width // max(entries))
+    columns = max(columns, 1)
+    return columns, 0.1 + 0.16 * -(-len(keys) // columns)
+
+
+def add_legend(
+    figure: "Figure", keys: Sequence[Key], width: float | None = None, **place: Any
+) -> None:
+    """Below the plots, unless `place` says where."""
+    from matplotlib.lines import Line2D
+
+    if not keys:
+        return
+    handles = [Line2D([], [], **options) for _, options in keys]
+    columns, _ = legend_shape(keys, width or figure.get_figwidth())
+    place = place or {"loc": "outside lower center"}
+    legend = figure.legend(handles, ["key"] * len(keys), ncols=columns, **place)
+    # Set afterwards, because matplotlib drops a label that begins with an underscore.
+    for text, (words, _) in zip(legend.get_texts(), keys, strict=True):
+        text.set_text(shortened(words))
+
+
+def swatch(words: str, colour: str) -> Key:
+    return words, {"color": colour, "marker": "s", "markersize": 6, "linestyle": ""}
+
+
+def mark_unfinished(figure: "Figure") -> None:
+    figure.text(0.5, 1, UNFINISHED, color=WARNING, weight="bold", ha="center", va="bottom")
+
+
+def encode(figure: "Figure", suffixes: Sequence[str]) -> Iterator[bytes]:
+    """The figure as a .png, .svg or .pdf file, for each suffix. It is laid out once."""
+    letter(figure)
+    figure.draw_without_rendering()
+    figure.set_layout_engine("none")
+    box = figure.get_tightbbox().padded(0.04)
+    resolution = min(DOTS_PER_INCH, MOST_PIXELS / max(box.size))
+    for kind in (suffix.removeprefix(".") for suffix in suffixes):
+        file = io.BytesIO()
+        figure.savefig(
+            file, format=kind, dpi=resolution, bbox_inches=box, metadata=_UNDATED.get(kind)
+        )
+        yield file.getvalue()
+
+
+def pixels_of(figure: "Figure", resolution: float) -> Array:
+    """The whole figure as (height, width, 3) bytes."""
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+    letter(figure)
+    figure.set_dpi(resolution)
+    rgba, (width, height) = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
+    return np.frombuffer(rgba, np.uint8).reshape(height, width, 4)[..., :3]

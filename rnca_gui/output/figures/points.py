@@ -1,0 +1,47 @@
+"""Samples as marks, each class with its own colour and shape."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rnca_gui.arrays import Floats, Ints
+from rnca_gui.output.figures.paper import Key
+from rnca_gui.output.style import class_colour, class_shape
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MARKERS = {
+    "circle": "o", "triangle": "^", "square": "s", "diamond": "D", "plus": "P", "down": "v",
+    "cross": "X",
+}  # fmt: skip
+# Classes take turns in about this many layers, so that none buries another.
+_LAYERS = 16
+# With these, colours and shapes begin to repeat.
+MOST_KEYS = 56
+
+
+def class_keys(classes: Sequence[str], codes: Iterable[int] | None = None) -> list[Key]:
+    shown = list(range(len(classes)) if codes is None else codes)
+    keys = [(classes[code], {**_marker(code), "markersize": 5}) for code in shown[:MOST_KEYS]]
+    if len(shown) > MOST_KEYS:
+        keys.append((f"and {len(shown) - MOST_KEYS:,} more", {"linestyle": ""}))
+    return keys
+
+
+def draw_points(axes: "Axes", places: Floats, codes: Ints, alpha: float = 1.0) -> None:
+    size = float(np.clip(20 / max(len(codes), 1) ** 0.33, 1.0, 4.5))
+    present = np.unique(codes)
+    turns = max(1, _LAYERS // max(len(present), 1))
+    for turn in range(turns):
+        for code in present.tolist():
+            x, y = places[codes == code][turn::turns, :2].T
+            axes.plot(
+                x, y, **_marker(code), markersize=size, alpha=alpha, markeredgecolor="white",
+                markeredgewidth=0.25 if size > 2 else 0, scalex=False, scaley=False,
+            )  # fmt: skip
+
+
+def _marker(code: int) -> dict[str, Any]:
+    return {"color": class_colour(code), "marker": _MARKERS[class_shape(code)], "linestyle": ""}

@@ -1,0 +1,82 @@
+"""Where each method puts the training and the test samples."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rnca_gui.arrays import Floats
+from rnca_gui.data.task import Task
+from rnca_gui.output.faces import PARTS, pin_title, task_title
+from rnca_gui.output.figures import paper
+from rnca_gui.output.figures.lettering import shortened
+from rnca_gui.output.figures.points import class_keys, draw_points
+from rnca_gui.output.figures.view import View
+from rnca_gui.setting_text import format_number
+from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, plane
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+# Leaves room for the error and the scale bar.
+_PADDING = 1.25
+
+
+def scatters(snapshot: FacesSnapshot, view: View) -> "Figure":
+    task = snapshot.task
+    shown = [(fit.title, task, fit) for fit in snapshot.compared]
+    keys = class_keys(task.classes)
+    for number, pin in enumerate(snapshot.pins, 1):
+        title = pin_title(number, pin)
+        if pin.task.classes != task.classes:
+            title += f"\n{shortened(task_title(pin.task), 24)}"
+            keys += [(f"Pin {number}: {name}", mark) for name, mark in class_keys(pin.task.classes)]
+        shown.append((title, pin.task, pin.fit))
+    side = max(1.5, (paper.PAGE - 0.3) / len(shown))
+    width = side * len(shown) + 0.3
+    figure = paper.new_figure(width, 2 * side + 0.25 + paper.legend_shape(keys, width)[1])
+    grid = figure.subplots(2, len(shown), squeeze=False)
+    for (title, own, fit), (above, below) in zip(shown, grid.T, strict=True):
+        above.set_title(title, weight="bold")
+        draw_scatters((above, below), own, fit, view)
+    for axes, words in zip(grid[:, 0], PARTS.values(), strict=True):
+        axes.set_ylabel(words)
+    count = min(snapshot.spec.n_components, len(snapshot.mean))
+    if count != 2:
+        across, up = (min(index, count - 1) + 1 for index in view.components)
+        words = f"Components {across} and {up} of {count}"
+        grid[1, 0].set_xlabel(words if count > 1 else "Spread upwards at random", color=paper.MUTED)
+    paper.add_legend(figure, keys)
+    return figure
+
+
+def draw_scatters(pair: tuple["Axes", "Axes"], task: Task, fit: Fit, view: View) -> None:
+    """A fit's training and test samples, on one scale that is the same along both axes."""
+    for axes, error in zip(pair, (fit.error("train"), fit.error("test")), strict=True):
+        paper.frame(axes)
+        axes.set_box_aspect(1)
+        if not math.isnan(error):
+            axes.text(0.03, 0.97, f"{100 * error:.1f} %", transform=axes.transAxes, va="top")
+        if fit.projection is None or fit.collapsed:
+            words = "Collapsed to one point" if fit.collapsed else "Not trained yet"
+            axes.text(0.5, 0.5, words, ha="center", va="center", color=paper.MUTED)
+    if fit.projection is None or fit.collapsed:
+        return
+    planes = plane(fit.projection, view.components)
+    every = np.vstack(planes).astype(float)
+    x, y = (every.min(axis=0) + every.max(axis=0)) / 2
+    half = _PADDING * float(np.ptp(every, axis=0).max()) / 2 or 1.0
+    places: Floats
+    for axes, places, part in zip(pair, planes, (task.train, task.test), strict=True):
+        axes.set(xlim=(x - half, x + half), ylim=(y - half, y + half))
+        draw_points(axes, places, part.y)
+        _scale_bar(axes, 2 * half)
+
+
+def _scale_bar(axes: "Axes", width: float) -> None:
+    power = 10.0 ** math.floor(math.log10(width / 5))
+    length = max(step * power for step in (1, 2, 5) if step * power <= width / 4.99)
+    style = {"color": paper.MUTED, "transform": axes.transAxes}
+    axes.plot([0.96 - length / width, 0.96], [0.035] * 2, linewidth=0.7, **style)  # type: ignore[arg-type]
+    axes.text(0.96, 0.05, format_number(length), style, ha="right", size=6.5)

@@ -1,0 +1,19 @@
+"""The choices of a view that a figure follows, though they decide no result."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from rnca_gui.arrays import Ints
+from rnca_gui.studies.boundaries.tracing import Square
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    # Faces: the two components in the scatters, and blue to red filters in place of grey.
+    components: tuple[int, int] = (0, 1)
+    diverging: bool = False
+    # Faces: "train" or "test" → positions within that part.
+    selection: Mapping[str, Ints] = field(default_factory=dict)
+    # Boundaries. None: the whole task.
+    zoom: Square | None = None
+    test_points: bool = False

@@ -1,0 +1,1 @@
+"""The Export menu, and each panel's right-click menu."""

@@ -1,0 +1,199 @@
+"""What the export menus do. Each export takes the result as it is when it is asked for."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PyQt6.QtCore import QBuffer
+from PyQt6.QtGui import QGuiApplication, QImage
+
+from rnca_gui.data.labels import plural
+from rnca_gui.output.export import tables
+from rnca_gui.output.export.animations import ANIMATIONS, animate
+from rnca_gui.output.export.completion import full_report
+from rnca_gui.output.export.exhibits import EXHIBITS, PICTURES, TEXTS, Exhibit, coordinates_of
+from rnca_gui.output.export.folder import (
+    WITH_COORDINATES,
+    WITH_METRIC,
+    check_writable,
+    export_results,
+    taken_names,
+)
+from rnca_gui.output.export.metric import metric_file
+from rnca_gui.output.export.result import Progress, Result, save
+from rnca_gui.output.figures.view import View
+from rnca_gui.ui.exporting.destinations import ask_file, ask_folder
+from rnca_gui.ui.exporting.jobs import Jobs
+from rnca_gui.ui.widgets.panel import Panel
+from rnca_gui.ui.window import Window
+
+NOTHING_YET = "There is nothing to export here yet."
+Choices = Mapping[str, Callable[[], object]]
+# Makes a file's content, for a suffix.
+Make = Callable[[str, Progress], bytes]
+
+
+def result_of(workspace: Any) -> Result | None:
+    name, view = workspace.kind.name, View()
+    if name == "faces":
+        view = View(workspace.components, workspace.diverging.isChecked(), workspace.selection)
+    elif name == "boundaries":
+        test_points = workspace.toolbar.test_points.isChecked()
+        view = View(zoom=workspace.gestures.zoom, test_points=test_points)
+    return None if workspace.snapshot is None else Result(name, workspace.snapshot, view)
+
+
+class Exports:
+    def __init__(self, window: Window) -> None:
+        self._window = window
+        self.jobs = Jobs(window)
+
+    def offered(self) -> set[str]:
+        """What the current workspace has to give, besides its exhibits."""
+        result = result_of(self._window.current)
+        if result is None or result.snapshot.hint:
+            return set()
+        has = {
+            "coordinates": result.workspace in WITH_COORDINATES,
+            "selection": bool(result.view.selection),
+            "metric": result.workspace in WITH_METRIC,
+        }
+        return {*ANIMATIONS[result.workspace], *(name for name in has if has[name])}
+
+    def exhibits(self) -> list[tuple[Exhibit, bool]]:
+        """Those of the current workspace, each with whether it has anything to show."""
+        result, every = result_of(self._window.current), EXHIBITS[self._window.current.kind.name]
+        return [(each, result is not None and each.ready(result)) for each in every.values()]
+
+    def choices(self, key: str, panel: Panel | None) -> list[Choices]:
+        """The entries of an exhibit's or a panel's menu, in groups."""
+        exhibit = EXHIBITS[self._window.current.kind.name].get(key)
+        if exhibit is None:
+            return [] if panel is None else [self._as_seen(panel)]
+        groups = [
+            {"&Copy picture": self._copy_picture, "&Save picture…": self._save_picture},
+            {
+                "Copy &table": partial(self._copy_text, partial(tables.as_csv, separator="\t")),
+                "Copy as &Markdown": partial(self._copy_text, tables.as_markdown),
+                "Copy as &LaTeX": partial(self._copy_text, tables.as_latex),
+                "Save t&able…": self._save_table,
+            },
+        ]
+        return [
+            {words: partial(self._use, exhibit, action) for words, action in group.items()}  # type: ignore[attr-defined]
+            for group in groups[: 2 if exhibit.table else 1]
+        ]
+
+    def animation(self, kind: str) -> None:
+        if result := self._result():
+            title = ANIMATIONS[result.workspace][kind].title
+            name = f"{result.workspace}_{kind}"
+            self._save(title, name, [".gif"], lambda _, progress: animate(result, kind, progress))
+
+    def coordinates(self, *, selected: bool = False) -> None:
+        def make(result: Result, suffix: str, _: Progress) -> bytes:
+            return tables.encode_table(coordinates_of(result, selected=selected), suffix)
+
+        if result := self._result():
+            name = _name(result, "selection" if selected else "coordinates")
+            self._save("Coordinates", name, [".csv", ".xlsx"], partial(make, result))
+
+    def metric(self) -> None:
+        if result := self._result():
+            name = _name(result, "metric")
+            self._save("Learned matrix", name, [".npz"], lambda *_: metric_file(result.snapshot))
+
+    def report(self) -> None:
+        workspaces = self._window.workspaces
+        specs = {name: workspace.spec for name, workspace in workspaces.items()}
+        shown = {each.workspace: each for each in map(result_of, workspaces.values()) if each}
+        self._save("Report", "report", [".html"], lambda _, watch: full_report(specs, shown, watch))
+
+    def everything(self) -> None:
+        if (result := self._result()) is None:
+            return
+        taken_in = partial(taken_names, [result.workspace], animations=False)
+        if (chosen := ask_folder(self._window, taken_in)) is not None:
+            folder, overwrite = chosen
+            self.jobs.start(
+                "Exporting",
+                lambda progress: export_results([result], folder, overwrite, progress, False),
+                lambda paths: self.jobs.tell(f"Saved {plural(len(paths), 'file')}.", folder),
+            )
+
+    def _result(self) -> Result | None:
+        result = result_of(self._window.current)
+        if result is None or result.snapshot.hint:
+            self._window.say(NOTHING_YET, error=False)
+            return None
+        return result
+
+    def _use(self, exhibit: Exhibit, action: Callable[[Exhibit, Result], None]) -> None:
+        if result := self._result():
+            if exhibit.ready(result):
+                action(exhibit, result)
+            else:
+                self._window.say(NOTHING_YET, error=False)
+
+    def _copy_picture(self, exhibit: Exhibit, result: Result) -> None:
+        self.jobs.start(
+            "Drawing",
+            lambda _: QImage.fromData(exhibit.file(result, ".png")),
+            partial(self._copy, "picture"),
+        )
+
+    def _copy_text(self, write: Callable[..., str], exhibit: Exhibit, result: Result) -> None:
+        self._copy("table", write(exhibit.table_of(result)))
+
+    def _copy(self, noun: str, content: QImage | str) -> None:
+        clipboard = QGuiApplication.clipboard()
+        assert clipboard is not None
+        if isinstance(content, str):
+            clipboard.setText(content)
+        else:
+            clipboard.setImage(content)
+        self.jobs.tell(f"Copied the {noun}.")
+
+    def _save_picture(self, exhibit: Exhibit, result: Result) -> None:
+        self._save_exhibit(exhibit, result, PICTURES)
+
+    def _save_table(self, exhibit: Exhibit, result: Result) -> None:
+        self._save_exhibit(exhibit, result, (*TEXTS, ".xlsx"))
+
+    def _save_exhibit(self, exhibit: Exhibit, result: Result, suffixes: Sequence[str]) -> None:
+        name = _name(result, exhibit.key)
+        self._save(exhibit.title, name, suffixes, lambda suffix, _: exhibit.file(result, suffix))
+
+    def _as_seen(self, panel: Panel) -> Choices:
+        """For a panel that has no figure of its own."""
+
+        def save_picture() -> None:
+            file = QBuffer()
+            panel.grab().save(file, "PNG")
+            content = file.data().data()
+            self._save(panel.accessibleName(), panel.key, [".png"], lambda *_: content)
+
+        return {
+            "&Copy picture": lambda: self._copy("picture", panel.grab().toImage()),
+            "&Save picture…": save_picture,
+        }
+
+    def _save(self, title: str, name: str, suffixes: Sequence[str], make: Make) -> None:
+        if (chosen := ask_file(self._window, f"Export: {title}", name, suffixes)) is None:
+            return
+        path, overwrite = chosen
+
+        def work(progress: Progress) -> Path:
+            check_writable(path.parent)
+            content = make(path.suffix.lower(), progress)
+            progress(f"Writing {path.name}", 1)
+            return save(path, content, overwrite=overwrite)
+
+        self.jobs.start(
+            f"Making {path.name}", work, lambda _: self.jobs.tell(f"Saved {path.name}", path)
+        )
+
+
+def _name(result: Result, key: str) -> str:
+    return f"{result.workspace}_{key}{'' if result.snapshot.final else '_unfinished'}"

@@ -1,0 +1,132 @@
+"""Exports run in threads of their own. A strip in the top bar shows the newest, and cancels it."""
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from PyQt6.QtCore import QTimer, QUrl
+from PyQt6.QtGui import QDesktopServices
+from PyQt6.QtWidgets import QBoxLayout, QProgressBar, QWidget
+
+from rnca_gui.output.export.result import Progress
+from rnca_gui.studies.study import Cancelled
+from rnca_gui.ui.faults import explain
+from rnca_gui.ui.theme import scaled
+from rnca_gui.ui.widgets.buttons import IconButton
+from rnca_gui.ui.widgets.layouts import row
+from rnca_gui.ui.widgets.text import ElidedLabel, tip
+from rnca_gui.ui.window import Window
+
+T = TypeVar("T")
+POLL_MILLISECONDS = 50
+NEWS_MILLISECONDS = 12_000
+BAR_STEPS = 1000
+
+
+class _Job(threading.Thread):
+    def __init__(self, text: str, work: Callable[[Progress], Any], then: Callable[[Any], None]):
+        super().__init__(name="export")
+        self.text, self.share, self.then = text, 0.0, then
+        self.wanted = True
+        self.outcome: Any = None
+        self._work = work
+
+    def run(self) -> None:
+        try:
+            self.outcome = self._work(self._report)
+        except (Cancelled, Exception) as failure:
+            self.outcome = failure
+
+    def _report(self, text: str, share: float) -> None:
+        # The main thread ends without closing the window only when the program is dying.
+        if not self.wanted or not threading.main_thread().is_alive():
+            raise Cancelled
+        self.text, self.share = text, share
+
+
+class Jobs(QWidget):
+    def __init__(self, window: Window) -> None:
+        super().__init__()
+        self._window = window
+        self._running: list[_Job] = []
+        self._saved: Path | None = None
+        self.words = ElidedLabel(role="muted")
+        self.bar = QProgressBar()
+        self.bar.setRange(0, BAR_STEPS)
+        self.bar.setTextVisible(False)
+        self.bar.setFixedWidth(scaled(90))
+        self.bar.setAccessibleName("Progress of the export")
+        self.cancel = IconButton("close", "Cancel the export", "Stop this export.", self._cancel)
+        self.open = IconButton("open-in-new", "Open", "Open what was just saved.", self._open)
+        self.setLayout(row(None, self.words, self.bar, self.cancel, self.open))
+        self.setContentsMargins(12, 0, 18, 0)
+        self.hide()
+        bar = window.top_bar.layout()
+        assert isinstance(bar, QBoxLayout)
+        bar.insertWidget(bar.count() - 1, self)
+        self._polling = QTimer(self)
+        self._polling.setInterval(POLL_MILLISECONDS)
+        self._polling.timeout.connect(self._poll)
+        self._fading = QTimer(self)
+        self._fading.setSingleShot(True)
+        self._fading.timeout.connect(self.hide)
+        window.closed.connect(self._shut_down)
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._running)
+
+    def start(self, text: str, work: Callable[[Progress], T], then: Callable[[T], None]) -> None:
+        """`then` gets the outcome in the window's thread. A failure is shown in its place."""
+        self._running.append(_Job(text, work, then))
+        self._running[-1].start()
+        self._polling.start()
+        self._poll()
+
+    def tell(self, text: str, saved: Path | None = None) -> None:
+        """Say for a while what was done, with a button that opens the `saved` file or folder."""
+        self._saved = saved
+        self._show(text, busy=False)
+        self._fading.start(NEWS_MILLISECONDS)
+
+    def _show(self, text: str, *, busy: bool) -> None:
+        self.words.setText(text)
+        self.words.setToolTip(tip(text))
+        self.bar.setVisible(busy)
+        self.cancel.setVisible(busy)
+        self.open.setVisible(not busy and self._saved is not None)
+        self.show()
+
+    def _poll(self) -> None:
+        for job in [job for job in self._running if not job.is_alive()]:
+            self._running.remove(job)
+            if isinstance(job.outcome, Cancelled):
+                self.tell("The export was cancelled.")
+            elif isinstance(job.outcome, Exception):
+                self.hide()
+                self._window.say(explain(job.outcome))
+            else:
+                job.then(job.outcome)
+        if self._running:
+            job = self._running[-1]
+            self._fading.stop()
+            self._show(f"{job.text if job.wanted else 'Cancelling'}…", busy=True)
+            self.bar.setValue(round(BAR_STEPS * job.share))
+        else:
+            self._polling.stop()
+
+    def _cancel(self) -> None:
+        if self._running:
+            self._running[-1].wanted = False
+
+    def _open(self) -> None:
+        if not QDesktopServices.openUrl(QUrl.fromLocalFile(str(self._saved))):
+            self._window.say(f"No program was found that opens {self._saved}.")
+
+    def _shut_down(self) -> None:
+        self._polling.stop()
+        for job in self._running:
+            job.wanted = False
+        while self._running:
+            self._running.pop().join()
