@@ -22,9 +22,9 @@ def no_progress(text: str, done: int, total: int) -> None:
 class ColumnError(UserError):
     """Data that did not open, with the columns that were found, so that others can be chosen."""
 
-    def __init__(self, message: str, columns: tuple[str, ...] = ()) -> None:
+    def __init__(self, message: str, columns: Sequence[str], ignored: Sequence[str] = ()) -> None:
         super().__init__(message)
-        self.columns = columns
+        self.columns, self.ignored = tuple(columns), tuple(ignored)
 
 
 @dataclass(frozen=True, eq=False)

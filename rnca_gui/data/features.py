@@ -6,7 +6,7 @@ import numpy as np
 
 from rnca_gui.arrays import Array, Floats
 from rnca_gui.data.dataset import MISSING, Column, Dataset, Labels
-from rnca_gui.data.labels import as_labels, find_name, fold, listing
+from rnca_gui.data.labels import as_labels, class_key, find_name, listing
 from rnca_gui.errors import UserError
 
 
@@ -33,12 +33,12 @@ def encode(columns: Sequence[Column], like: Sequence[Column]) -> Floats:
             features.append(np.asarray(column))
             continue
         text = as_labels(column)
-        index = {fold(value): code for code, value in enumerate(model.classes)}
-        codes = np.array([*(index.get(fold(v), MISSING) for v in text.classes), MISSING])[
+        index = {class_key(value): code for code, value in enumerate(model.classes)}
+        codes = np.array([*(index.get(class_key(v), MISSING) for v in text.classes), MISSING])[
             text.codes
         ]
         features += [
-            np.where(codes == MISSING, np.nan, codes == index[fold(value)])
+            np.where(codes == MISSING, np.nan, codes == index[class_key(value)])
             for value in indicated(model)
         ]
     return np.column_stack(features).astype(np.float64, copy=False)
@@ -62,8 +62,10 @@ def values_like(train: Dataset, test: Dataset) -> tuple[Array, list[str]]:
         # A sparse file does not mention a feature that is 0 throughout.
         column = np.zeros(len(test)) if found is None else test.columns[found]
         if isinstance(model, Labels):
-            known = set(map(fold, model.classes))
-            unseen += [f"{name}={v}" for v in as_labels(column).classes if fold(v) not in known]
+            known = set(map(class_key, model.classes))
+            unseen += [
+                f"{name}={v}" for v in as_labels(column).classes if class_key(v) not in known
+            ]
         elif isinstance(column, Labels):
             raise UserError(
                 f"The sets do not match: {name!r} holds numbers in {train.name}, "

@@ -11,11 +11,12 @@ from rnca_gui.data.dataset import MISSING, Column, Labels
 from rnca_gui.data.source import NO_COLUMN, Source
 from rnca_gui.errors import UserError
 
-GAPS = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "<na>"})
+GAPS = frozenset({"", "?", "na", "n/a", "n.a", "#n/a", "nan", "null", "<na>"})
 LABEL_NAMES = ("class", "label", "target", "diagnosis", "outcome", "category", "species", "labels")
 SUBJECT_NAMES = ("subject", "subjects", "subjectid", "person", "personid", "identity", "patient")
 _FACE_LABELS = ("glasses", "eyeglasses", "gender", "sex")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 
 
 def tidy(text: str) -> str:
@@ -30,6 +31,12 @@ def tidy(text: str) -> str:
 def fold(text: str) -> str:
     """Equal for names that differ only in spacing and letter case."""
     return tidy(text).casefold()
+
+
+def class_key(text: str) -> str:
+    """Equal for spellings of one class. UCI's test files, for one, end each with a full stop."""
+    key = fold(text).translate(_FULL_WIDTH)
+    return key.removesuffix(".") or key
 
 
 def bare(name: str) -> str:
@@ -57,7 +64,7 @@ def plural(count: int, noun: str) -> str:
 def labels_of(texts: Sequence[str], gaps: Collection[str] = GAPS) -> Labels:
     """`Male`, `male ` and `MALE` are one class, which takes the commonest spelling."""
     counts = Counter(texts)
-    keys = {text: fold(text) for text in counts}
+    keys = {text: class_key(text) for text in counts}
     spelling: dict[str, str] = {}
     for text in sorted(counts, key=lambda text: (counts[text], text), reverse=True):
         if keys[text] not in gaps:

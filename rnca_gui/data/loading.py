@@ -5,7 +5,7 @@ import os
 import zipfile
 from pathlib import Path
 
-from rnca_gui.data.dataset import ColumnError, Dataset, Progress, no_progress
+from rnca_gui.data.dataset import Dataset, Progress, no_progress
 from rnca_gui.data.labels import listing
 from rnca_gui.data.readers.files import Files, open_files, read_file, reading
 from rnca_gui.data.readers.formats import TABLE_SUFFIXES, read_grid
@@ -32,8 +32,8 @@ def load(
     except OSError as error:
         raise UserError(f"{title_of(source)}: {error.strerror or error}.") from error
     except UserError as error:
-        columns = error.columns if isinstance(error, ColumnError) else ()
-        raise ColumnError(f"{title_of(source)}: {error}", columns) from error
+        error.args = (f"{title_of(source)}: {error}",)
+        raise
     # Several studies may share it.
     dataset.values.flags.writeable = False
     return dataset

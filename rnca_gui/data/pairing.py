@@ -4,7 +4,7 @@ import numpy as np
 
 from rnca_gui.arrays import Array, Ints
 from rnca_gui.data.dataset import MISSING, Dataset, Labels
-from rnca_gui.data.labels import as_labels, bare, find_name, fold, listing, plural
+from rnca_gui.data.labels import as_labels, bare, class_key, find_name, listing, plural
 from rnca_gui.errors import UserError
 
 # Pairs of (test class, training class). An empty training class leaves the test class out.
@@ -39,11 +39,11 @@ def matching_labels(train: Dataset, test: Dataset, label: str) -> tuple[str, Lab
 
 def match_classes(theirs: tuple[str, ...], ours: tuple[str, ...], class_map: ClassMap) -> Ints:
     """For each test class, the index of its training class, or MISSING."""
-    index = {fold(name): code for code, name in enumerate(ours)}
-    chosen = {fold(test): fold(train) for test, train in class_map}
+    index = {class_key(name): code for code, name in enumerate(ours)}
+    chosen = {class_key(test): class_key(train) for test, train in class_map}
     # A pair that was made for another label must not spoil this one.
     chosen = {test: train for test, train in chosen.items() if train in index or not train}
-    keys = [chosen.get(fold(name), fold(name)) for name in theirs]
+    keys = [chosen.get(class_key(name), class_key(name)) for name in theirs]
     return np.array([index.get(key, MISSING) for key in keys], np.int64)
 
 
@@ -59,8 +59,10 @@ def overlap_notes(train: Dataset, test: Dataset, test_values: Array) -> list[str
             "so the test error may be too low."
         )
     if train.subject_column and test.subject_column:
-        ours = set(map(fold, train.labels[train.subject_column].classes))
-        both = [name for name in test.labels[test.subject_column].classes if fold(name) in ours]
+        ours = set(map(class_key, train.labels[train.subject_column].classes))
+        both = [
+            name for name in test.labels[test.subject_column].classes if class_key(name) in ours
+        ]
         if both:
             notes.append(
                 f"Both sets use {plural(len(both), 'subject name')} ({listing(both, 3)}). If these "

@@ -36,7 +36,7 @@ class Source(Spec):
     labels_from: str = _choice(
         "Labels from",
         "Where the labels of images are.",
-        table="A table beside them",
+        table="A table",
         folders="Folder names",
         names="File names",
     )

@@ -67,7 +67,7 @@ def _typed(grid: Grid, name: str, mark: str) -> Typed:
     known = numbers[~np.isnan(numbers)]
     # Such as a number of doors: 2, 3, 4, 5more.
     grades = len(np.unique(known)) <= _FEW_VALUES and len(rows) >= max(3, 0.1 * len(cells))
-    if len(known) <= len(rows) / 4 or grades:
+    if len(known) <= len(rows) / 4 or (grades and 2 * len(strangers) <= len(rows)):
         return Typed(labels_of(cells))
     return _faulty(grid, name, rows[0], "is not a number, as others there are. Correct or empty it")
 

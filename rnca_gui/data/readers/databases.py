@@ -54,7 +54,7 @@ _NAMED: dict[str, tuple[str, Callable[[Annotations, Matches], None]]] = {
         _cmu,
     ),
     "UTKFace": (r"(\d{1,3})_(\d?)_(?:(\d?)_)?\d{15,17} ?(?:\.?jpg\.chip)?", _utkface),
-    "LFW": (r"([^/]+_[^/]+|[A-Z][^/]+)/\1_\d{4}", _subjects),
+    "LFW": (r"([A-Z][^/]+)/\1_\d{4}", _subjects),
     "ORL": (r"(s\d\d?)/\d\d?", _subjects),
 }
 

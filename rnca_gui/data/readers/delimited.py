@@ -70,13 +70,15 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
     lines = io.StringIO(text)
     source = (line.strip(" \n") + "\n" for line in lines) if separator == "space" else lines
     reader = csv.reader(source, delimiter=SEPARATORS[separator], skipinitialspace=True)
-    line = 1
+    line, has_apostrophes = 1, "'" in text
     try:
         for cells in reader:
             # A quote that is never closed swallows the rows after it without a word.
             if reader.line_num > line and _swallows_rows(cells, SEPARATORS[separator]):
                 raise UserError(f"Line {line} opens a quote that it does not close.")
             cells = list(map(str.strip, cells))
+            if has_apostrophes:
+                cells = [c[1:-1] if len(c) > 1 and c[0] == c[-1] == "'" else c for c in cells]
             if any(cells):
                 yield line, cells
             line = reader.line_num + 1

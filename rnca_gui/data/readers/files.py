@@ -168,7 +168,7 @@ def open_files(path: Path, progress: Progress) -> Iterator[Files]:
     if path.is_dir():
         yield _Folder(path, progress)
         return
-    # Given an open file, ZipFile does not count its readers, which it cannot do across threads.
+    # Given an open file, ZipFile never closes it, whichever thread finishes reading first.
     with path.open("rb") as stream:
         with reading("a zip file"):
             archive = zipfile.ZipFile(stream)

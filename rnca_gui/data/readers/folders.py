@@ -109,6 +109,9 @@ def _annotate(found: Annotations, files: Files, source: Source, progress: Progre
             origin = "names"
         else:
             origin = "folders"
+    elif known and origin == "auto" and "poses" not in found.understood:
+        # A known database that the user sorted into folders of their own.
+        label_by_folders(found)
     found.understood["labels_from"] = "names" if origin == "auto" else origin
 
 

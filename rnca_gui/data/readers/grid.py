@@ -70,6 +70,8 @@ def find_table(rows: list[Row], header: str, progress: Progress, is_data: IsData
     body = rows[start + named :]
     if named and len(first) == width - 1 and any(c[-1] for c in below if len(c) == width):
         first = _with_row_names(first, below, line)
+    if named and body and _holds_units(body[0][1], below[1:]):
+        grid.skipped.append(Skipped(f"line {body.pop(0)[0]}", "It holds units, not data."))
     head = first if named else [""] * width
     body = _data_rows(body, head, min(width, _reach(head) or width), grid.skipped)
     if not body:
@@ -128,6 +130,15 @@ def _is_header(first: list[str], below: list[list[str]]) -> bool:
         elif 2 * len(set(rest)) <= len(rest):
             votes += 1
     return votes > 0 or (votes == 0 and not any(map(is_number, first)))
+
+
+def _holds_units(cells: list[str], below: list[list[str]]) -> bool:
+    """Whether a row has no numbers, but words above two or more columns of them."""
+    if len(below) < 2 or any(map(is_number, cells)):
+        return False
+    worded = [index for index, cell in enumerate(cells) if fold(cell) not in NUMBER_GAPS]
+    numbers = (sum(is_number(row[i]) for row in below[:9] if i < len(row)) for i in worded[:50])
+    return sum(2 * count > len(below[:9]) for count in numbers) > 1
 
 
 def _repeats(first: list[str], below: list[list[str]]) -> int:

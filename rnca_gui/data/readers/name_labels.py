@@ -23,12 +23,19 @@ def label_by_folders(found: Annotations) -> None:
                 f"The folders {listing(sorted(values))} are read together. To keep them apart, "
                 "open one as the training set and another as the test set."
             )
-        elif len(values) > 1:
+        elif len(values) > 1 and not level.items() <= found.labels.get("subject", {}).items():
             levels.append(level)
     people = next((level for level in levels if _names_people(level)), None)
-    if people is None and len(levels) > 1 and _subdivides(levels[-1], levels[-2]):
+    if (
+        people is None
+        and "subject" not in found.labels
+        and len(levels) > 1
+        and _subdivides(levels[-1], levels[-2])
+    ):
         people = levels[-1]
-    _add(found, "folder", {i: level for i, level in enumerate(levels) if level is not people})
+    classes = [level for level in levels if level is not people]
+    for number, level in enumerate(classes, 1):
+        found.labels["folder" if len(classes) == 1 else f"folder {number}"] = level
     if people is not None:
         found.labels.setdefault("subject", people)
 
@@ -57,15 +64,10 @@ def _fields(name: str) -> list[str]:
     return list(counted.groups()) if counted else fields
 
 
-def _add(found: Annotations, noun: str, levels: dict[int, dict[str, str]]) -> None:
-    for index, level in levels.items():
-        found.labels[noun if len(levels) == 1 else f"{noun} {index + 1}"] = level
-
-
 def _names_people(column: dict[str, str]) -> bool:
     return all(_PERSON.fullmatch(fold(value)) for value in set(column.values()))
 
 
 def _subdivides(inner: dict[str, str], outer: dict[str, str]) -> bool:
-    pairs = {(value, outer[name]) for name, value in inner.items()}
+    pairs = {(value, outer.get(name)) for name, value in inner.items()}
     return len(pairs) == len(set(inner.values())) > len(set(outer.values()))

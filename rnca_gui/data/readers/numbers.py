@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1.5, 1,5, 1 234,5, −3, 12 %, $4."""
+"""Numbers as people write them: 1.5, 1,5, 1 234,5, −3, (3), 12 %, $4."""
 
 import math
 import re
@@ -28,14 +28,18 @@ def _pattern(mark: str, group: str) -> re.Pattern[str]:
 
 
 _PATTERNS = {"point": _pattern(".", ","), "comma": _pattern(",", ".")}
+_INFINITY = re.compile(r"[-+]?inf(inity)?")
+_ACCOUNTANTS_MINUS = re.compile(r"\((.+)\)|(.+)-")
 _SIGNS = str.maketrans({"−": "-", "–": "-", **dict.fromkeys("$€£¥₹")})
 
 
 def parse_number(text: str, mark: str) -> float | None:
     """None for text that is no number with that decimal mark."""
     text = fold(unicodedata.normalize("NFKC", text).translate(_SIGNS))
-    if text.lstrip("+-") in ("inf", "infinity") and len(text) - len(text.lstrip("+-")) < 2:
+    if _INFINITY.fullmatch(text):
         return float(text)
+    if negative := _ACCOUNTANTS_MINUS.fullmatch(text):
+        text = "-" + (negative[1] or negative[2]).strip()
     divisor = 100 if text.endswith("%") else 1
     match = _PATTERNS[mark].fullmatch(text.removesuffix("%").strip())
     if match is None or not (match[2] or match[3]):

@@ -1,5 +1,6 @@
 """From a grid to a data set: which column is the label, and which are features."""
 
+import math
 import re
 from collections.abc import Mapping
 
@@ -34,29 +35,37 @@ _ID_NAME = re.compile(
 
 
 def table_dataset(grid: Grid, source: Source, alignment: Alignment, progress: Progress) -> Dataset:
-    try:
-        return _dataset(grid, source, alignment, progress)
-    except UserError as error:
-        raise ColumnError(str(error), tuple(grid.cells)) from error
-
-
-def _dataset(grid: Grid, source: Source, alignment: Alignment, progress: Progress) -> Dataset:
     if len(grid.cells) < 2:
         raise UserError("Only one column was found. Check the separator.")
     typed = type_columns(grid, source.decimal, progress)
+    ignored = [name for index, name in enumerate(typed) if _is_id(name, index, typed[name])]
+    try:
+        if source.ignore is not None:
+            ignored = [require_name(name, typed, "column") for name in source.ignore]
+        return _dataset(grid, typed, ignored, source, alignment, progress)
+    except UserError as error:
+        raise ColumnError(str(error), list(typed), ignored) from error
+
+
+def _dataset(
+    grid: Grid,
+    typed: Mapping[str, Typed],
+    ignored: list[str],
+    source: Source,
+    alignment: Alignment,
+    progress: Progress,
+) -> Dataset:
     columns = {name: entry.column for name, entry in typed.items()}
     subject = choose_subject(source, columns)
-    if source.ignore is None:
-        ignored = [name for index, name in enumerate(typed) if _is_id(name, index, typed[name])]
-    else:
-        ignored = [require_name(name, columns, "column") for name in source.ignore]
     aside = {*ignored, subject}
     if source.label is not None:
         label = require_name(source.label, columns, "label")
     else:
         label = _guess_label({n: c for n, c in columns.items() if n not in aside}, subject, grid)
     if source.ignore is None and (ids := [n for n in ignored if n not in (label, subject)]):
-        grid.notes.append(f"Not used as features, since they look like ids: {listing(ids)}.")
+        grid.notes.append(
+            f"Not used as features, since they look like ids or free text: {listing(ids)}."
+        )
     used = _features({n: t for n, t in typed.items() if n not in aside and n != label}, grid)
     labels = {label: as_labels(columns[label])}
     if subject is not None:
@@ -90,7 +99,7 @@ def _dataset(grid: Grid, source: Source, alignment: Alignment, progress: Progres
 def _pixel_order(source: Source, shape: tuple[int, int] | None, width: int) -> dict[str, str]:
     if shape is not None:
         return {"pixels": "rows" if source.pixels == "auto" else source.pixels}
-    return {"pixels": "no"} if width >= 16 and round(width**0.5) ** 2 == width > 16 else {}
+    return {"pixels": "no"} if math.isqrt(width) ** 2 == width > 16 else {}
 
 
 def _features(typed: Mapping[str, Typed], grid: Grid) -> dict[str, Column]:
@@ -110,6 +119,13 @@ def _features(typed: Mapping[str, Typed], grid: Grid) -> dict[str, Column]:
             empty.append(name)
     if empty:
         grid.notes.append(f"Not used as features, since they are empty: {listing(empty)}.")
+    texts = {
+        name: c for name, c in used.items() if isinstance(c, Labels) and name not in grid.categories
+    }
+    if numeric := [n for n, c in texts.items() if any(text[0].isdigit() for text in c.classes)]:
+        grid.notes.append(
+            f"Read as categories, since not all cells are numbers: {listing(numeric)}."
+        )
     if not used:
         raise UserError("No column is left as a feature. Check the label and the ignored columns.")
     return used

@@ -2,10 +2,11 @@
 
 from functools import partial
 
+from PyQt6.QtGui import QPalette
 from PyQt6.QtWidgets import QFormLayout, QScrollArea, QWidget
 
 from rnca_gui.data.dataset import MISSING
-from rnca_gui.data.labels import fold
+from rnca_gui.data.labels import class_key
 from rnca_gui.data.pairing import ClassMap, match_classes
 from rnca_gui.settings import Setting
 from rnca_gui.studies.preview import Comparison
@@ -23,6 +24,7 @@ class ClassMatcher(QScrollArea):
     def __init__(self, class_map: ClassMap) -> None:
         super().__init__()
         self.setWidgetResizable(True)
+        self.setBackgroundRole(QPalette.ColorRole.Base)
         self.class_map = class_map
         self.choices: dict[str, Choice] = {}
         self._comparison = Comparison()
@@ -31,9 +33,11 @@ class ClassMatcher(QScrollArea):
     def unmatched(self) -> list[str]:
         """The test classes that have no partner, and that the user did not leave out."""
         theirs, ours = self._comparison.test_classes, self._comparison.training_classes
-        left_out = {fold(test) for test, train in self.class_map if not train}
+        left_out = {class_key(test) for test, train in self.class_map if not train}
         matches = zip(theirs, match_classes(theirs, ours, self.class_map), strict=True)
-        return [name for name, code in matches if code == MISSING and fold(name) not in left_out]
+        return [
+            name for name, code in matches if code == MISSING and class_key(name) not in left_out
+        ]
 
     def show_classes(self, comparison: Comparison) -> None:
         if comparison == self._comparison:
@@ -54,10 +58,8 @@ class ClassMatcher(QScrollArea):
             choice.edited.connect(partial(self._match, name))
             form.addRow(label(f"{name[:24]}  →"), choice)
             self.choices[name] = choice
+        body.setBackgroundRole(QPalette.ColorRole.Base)
         self.setWidget(body)
-        body.setAutoFillBackground(False)
-        if (viewport := self.viewport()) is not None:
-            viewport.setAutoFillBackground(False)
 
     def _match(self, test: str, train: str) -> None:
         self.class_map = tuple({**dict(self.class_map), test: train}.items())

@@ -6,10 +6,10 @@ from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtGui import QKeyEvent
 from PyQt6.QtWidgets import QDialog, QLineEdit, QProgressBar, QSpinBox, QWidget
 
-from rnca_gui.data.dataset import ColumnError, Dataset
+from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.labels import listing
 from rnca_gui.data.pairing import ClassMap
-from rnca_gui.data.samples import holds_files, title_of
+from rnca_gui.data.samples import title_of
 from rnca_gui.data.source import Alignment, Eyes, Source
 from rnca_gui.errors import UserError
 from rnca_gui.studies.preview import PreviewSnapshot, PreviewSpec, PreviewStudy
@@ -142,7 +142,7 @@ class ImportDialog(QDialog):
     def _stop(self) -> None:
         self.runner.cancel()
         self._poll()
-        self._show_failure("Reading was stopped.", (), error=False)
+        self._show_failure(None)
 
     def _poll(self) -> None:
         status = self.runner.status
@@ -150,8 +150,7 @@ class ImportDialog(QDialog):
             return
         self._status, snapshot = status, status.snapshot
         if status.error is not None:
-            columns = status.error.columns if isinstance(status.error, ColumnError) else ()
-            self._show_failure(explain(status.error), columns, error=True)
+            self._show_failure(status.error)
         elif snapshot is not None and snapshot.final and snapshot is not self.snapshot:
             is_new = self.snapshot is None or snapshot.dataset is not self.snapshot.dataset
             self.snapshot = snapshot
@@ -181,13 +180,15 @@ class ImportDialog(QDialog):
         self.notes.setToolTip(tip("\n".join(notes)))
         self.notes.setVisible(bool(notes))
 
-    def _show_failure(self, text: str, columns: tuple[str, ...], *, error: bool) -> None:
+    def _show_failure(self, error: Exception | None) -> None:
+        """None: the user stopped it."""
         offers = {"Read again": lambda: self._submit(self._spec, restart=True)}
         plain = Source(self.source.path, corrected_eyes=self.source.corrected_eyes)
         if self.source != plain:
             offers["Reset the choices"] = lambda: self._submit(self._spec.replace(source=plain))
-        self.banner.say(text, offers, error=error)
-        self.options.show_failure(self.source, self.alignment, columns, holds_files(self.source))
+        text = "Reading was stopped." if error is None else explain(error)
+        self.banner.say(text, offers, error=error is not None)
+        self.options.show_failure(self.source, self.alignment, error)
         if self.snapshot is None:
             self.preview.samples.set_hint("Nothing to show yet. Change a choice, or read again.")
 

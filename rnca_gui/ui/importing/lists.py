@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from PyQt6.QtCore import QAbstractListModel, QModelIndex, QSize, QStringListModel, Qt
-from PyQt6.QtGui import QIcon, QImage, QPainter, QPixmap
+from PyQt6.QtGui import QIcon, QImage, QPainter, QPixmap, QResizeEvent
 from PyQt6.QtWidgets import QListView
 
 from rnca_gui.arrays import Array
@@ -81,7 +81,13 @@ class Thumbnails(QListView):
         self.setFrameShape(QListView.Shape.NoFrame)
         self.setFont(font(0.9))
         self.setIconSize(QSize(scaled(THUMBNAIL), scaled(THUMBNAIL)))
-        self.setGridSize(QSize(scaled(THUMBNAIL + 10), scaled(THUMBNAIL + 24)))
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        # The columns share all the room that a scroll bar leaves.
+        room = self.width() - scaled(20)
+        columns = max(1, room // scaled(THUMBNAIL + 6))
+        self.setGridSize(QSize(room // columns, scaled(THUMBNAIL + 24)))
+        super().resizeEvent(event)
 
     @property
     def n_cropped(self) -> int:

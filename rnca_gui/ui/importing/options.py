@@ -6,8 +6,9 @@ from functools import partial
 from PyQt6.QtCore import QSignalBlocker, Qt
 from PyQt6.QtWidgets import QListWidget, QListWidgetItem
 
-from rnca_gui.data.dataset import Dataset
+from rnca_gui.data.dataset import ColumnError, Dataset
 from rnca_gui.data.labels import find_name
+from rnca_gui.data.samples import holds_files
 from rnca_gui.data.source import NO_COLUMN, Alignment, Source
 from rnca_gui.settings import settings_of, types_of
 from rnca_gui.ui.signals import Signal
@@ -64,6 +65,8 @@ class Options(SidePanel):
                 self.add(section, name, control, declared.label, declared.help)
         self.features = QListWidget()
         describe(self.features, "Features", "Untick a column to ignore it. An id is no feature.")
+        self.features.setFrameShape(QListWidget.Shape.NoFrame)
+        self.features.setSpacing(1)
         self.features.itemChanged.connect(self._collect_ignored)
         self.add("Features", "ignore", self.features)
         self._applies: set[str] = set()
@@ -85,10 +88,10 @@ class Options(SidePanel):
         offered = [name for name in dataset.columns if name not in dataset.labels]
         self._show_features(offered, dataset.ignored_columns)
 
-    def show_failure(
-        self, source: Source, alignment: Alignment, columns: tuple[str, ...], folder: bool
-    ) -> None:
+    def show_failure(self, source: Source, alignment: Alignment, error: Exception | None) -> None:
         """Offer every choice that might mend it."""
+        found = error if isinstance(error, ColumnError) else ColumnError("", ())
+        columns, folder = found.columns, holds_files(source)
         self._columns = columns or self._columns
         self._applies |= {*_TEXT_TABLE, *(("labels_from", "label_table") if folder else ())}
         self._applies |= {"label", "subject"} if self._columns else set()
@@ -97,7 +100,7 @@ class Options(SidePanel):
         }
         self._show_values(source, alignment, {})
         if columns and not folder:
-            self._show_features(columns, source.ignore or ())
+            self._show_features(columns, found.ignored)
 
     def _show_values(self, source: Source, alignment: Alignment, found: dict[str, str]) -> None:
         half = _MOST_COLUMNS // 2
@@ -133,7 +136,7 @@ class Options(SidePanel):
                 item.setCheckState(Qt.CheckState.Checked if used else Qt.CheckState.Unchecked)
         if listed:
             self._applies.add("ignore")
-            rows = min(len(listed), 12) * self.features.sizeHintForRow(0)
+            rows = min(len(listed), 12) * (self.features.sizeHintForRow(0) + 2)
             self.features.setFixedHeight(rows + scaled(6))
         self._show_rows()
 

@@ -33,6 +33,7 @@ class Preview(QWidget):
         self._pages.addWidget(self.rows)
         self.samples = Panel("samples", "Samples", self._pages, "The data as it was understood.")
         self.samples.add_page("skipped", "Skipped", self.skipped, "What was left out, and why.")
+        self.samples.tabs.setTabVisible(1, False)
         self.only_cropped = QCheckBox()
         describe(
             self.only_cropped, "Only without eyes", "Show only the faces that need their eyes set."
