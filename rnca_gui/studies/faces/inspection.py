@@ -1,10 +1,10 @@
 """Single samples and sets of them: who they are, and why a fit puts them where it does."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -34,7 +34,7 @@ def mean_of(task: Task) -> Floats:
 def label_columns(dataset: Dataset) -> dict[str, Labels]:
     """The labels, and a table's other columns of text."""
     texts = {name: each for name, each in dataset.columns.items() if isinstance(each, Labels)}
-    return {**dataset.labels, **texts, **dataset.labels}
+    return {**texts, **dataset.labels}
 
 
 @dataclass(frozen=True)
@@ -71,23 +71,25 @@ class Sample:
         shape = dataset.image_shape
         return None if shape is None else dataset.values[self.row].reshape(shape)
 
-    def facts(self) -> dict[str, str]:
-        """Its class first, then its other labels, then a table's values."""
+    def facts(self) -> Iterator[tuple[str, str]]:
+        """Names and values: its class first, then its other labels, then a table's numbers."""
         dataset, task = self.among.dataset, self.task
         noisy = " (changed by the label noise)" * bool(self.among.flipped[self.position])
-        facts = {task.label: task.classes[self.code] + noisy}
-        for name, column in {**dataset.labels, **dataset.columns}.items():
-            if isinstance(column, Labels):
-                facts.setdefault(name, column.text(self.row) or "–")
-            else:
-                facts.setdefault(name, _number(column[self.row]))
-        if not dataset.columns and dataset.feature_names:
-            for name, value in zip(dataset.feature_names, dataset.values[self.row], strict=True):
-                facts.setdefault(name, _number(value))
-        return facts
+        yield task.label, task.classes[self.code] + noisy
+        for name, labels in dataset.labels.items():
+            if name != task.label:
+                yield name, labels.text(self.row) or "–"
+        columns = dataset.columns.items() or zip(
+            dataset.feature_names, dataset.values.T, strict=False
+        )
+        for name, column in columns:
+            if not isinstance(column, Labels):
+                yield name, _number(column[self.row])
+            elif name not in dataset.labels:
+                yield name, column.text(self.row) or "–"
 
 
-def _number(value: float) -> str:
+def _number(value: float | np.floating[Any]) -> str:
     return "–" if np.isnan(value) else f"{value:.6g}"
 
 

@@ -55,6 +55,7 @@ class Scatter(Plot):
         self._veiled = False
         self.finished = True
         self._bounds: Floats | None = None
+        self._guest: Floats = np.empty((0, 2))
         # Centre x, centre y, and data units per pixel.
         self._view: Floats | None = None
         self._held = False
@@ -77,11 +78,11 @@ class Scatter(Plot):
 
     def to_pixels(self, points: Floats) -> Floats:
         x, y, unit = (0, 0, 1) if self._view is None else self._view
-        return (points - np.array([x, y])) / np.array([unit, -unit]) + self.room / 2
+        return np.asarray((points - np.array([x, y])) / np.array([unit, -unit]) + self.room / 2)
 
     def to_data(self, pixels: Floats) -> Floats:
         x, y, unit = (0, 0, 1) if self._view is None else self._view
-        return (pixels - self.room / 2) * np.array([unit, -unit]) + np.array([x, y])
+        return np.asarray((pixels - self.room / 2) * np.array([unit, -unit]) + np.array([x, y]))
 
     def set_points(
         self, points: Floats, kinds: Ints, markers: tuple[Marker, ...], flatness: float = 0.0
@@ -126,6 +127,14 @@ class Scatter(Plot):
             if self._view is None:
                 self._ease()
             elif not self._held and self.at_rest:
+                self._easing.start()
+
+    def make_room(self, point: Floats | None) -> None:
+        """Keep one more point in the frame, however far it lies from the samples."""
+        guest = np.empty((0, 2)) if point is None else point[None]
+        if not np.array_equal(guest, self._guest):
+            self._guest = guest
+            if not self._held and self.at_rest:
                 self._easing.start()
 
     def release_view(self) -> None:
@@ -208,8 +217,10 @@ class Scatter(Plot):
             self._easing.stop()
             return
         room = np.maximum([self.width(), self.height()], 1)
-        unit = float(np.max(PADDING * np.ptp(self._bounds, axis=0) / room)) or 1.0
-        target = np.append(self._bounds.mean(axis=0), unit)
+        extremes = np.vstack([self._bounds, self._guest])
+        span = np.ptp(extremes, axis=0)
+        unit = float(np.max(PADDING * span / room)) or 1.0
+        target = np.append(extremes.min(axis=0) + span / 2, unit)
         view = target if self._view is None else self._view
         apart = max(np.abs(view[:2] - target[:2]).max() / unit, 100 * abs(math.log(view[2] / unit)))
         if apart < 1.5:

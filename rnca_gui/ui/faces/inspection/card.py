@@ -1,5 +1,7 @@
 """A sample's picture, name and labels, beside the pointer."""
 
+from itertools import islice
+
 from PyQt6.QtCore import QPoint, QRect, QRectF, QSize, Qt
 from PyQt6.QtGui import QFontMetrics, QImage, QPainter, QPaintEvent
 from PyQt6.QtWidgets import QWidget
@@ -9,13 +11,13 @@ from rnca_gui.ui.faces.inspection.pictures import class_marker, paint_picture, p
 from rnca_gui.ui.plots.markers import Marker
 from rnca_gui.ui.theme import colour, font, scaled, theme
 
-MOST_FACTS = 9
+MOST_FACTS = 7
 PICTURE, LINE, MARGIN, WIDEST, OFFSET = 72, 15, 8, 240, 14
 
 
 def fact_lines(sample: Sample, most: int = MOST_FACTS) -> list[str]:
-    lines = [f"{name}: {value}" for name, value in sample.facts().items()]
-    return lines if len(lines) <= most else [*lines[: most - 1], f"{len(lines) - most + 1:,} more"]
+    lines = [f"{name}: {value}" for name, value in islice(sample.facts(), most + 1)]
+    return lines if len(lines) <= most else [*lines[: most - 1], "…"]
 
 
 class Card(QWidget):
@@ -27,8 +29,8 @@ class Card(QWidget):
         self._marker: Marker | None = None
         self.hide()
 
-    def present(self, sample: Sample, verdict: str, beside: QPoint) -> None:
-        """`beside` is a point of the parent. The card stays clear of it, and inside the parent."""
+    def present(self, sample: Sample, verdict: str, point: QPoint, frame: QRect) -> None:
+        """Above `point`, and between the sides of `frame`. Both are in the parent's pixels."""
         self.lines = [sample.name, *fact_lines(sample), *filter(None, [verdict])]
         self._image, self._marker = picture_of(sample), class_marker(sample.code)
         text = max(map(QFontMetrics(font(0.92, bold=True)).horizontalAdvance, self.lines))
@@ -36,12 +38,14 @@ class Card(QWidget):
             scaled(PICTURE + 3 * MARGIN) + min(text, scaled(WIDEST)),
             scaled(max(PICTURE, LINE * len(self.lines)) + 2 * MARGIN),
         )
-        box = QRect(beside + QPoint(OFFSET, OFFSET), size)
-        if (parent := self.parentWidget()) is not None:
-            if box.right() > parent.width():
-                box.moveRight(beside.x() - OFFSET)
-            if box.bottom() > parent.height():
-                box.moveBottom(beside.y() - OFFSET)
+        box = QRect(QPoint(), size)
+        box.moveCenter(point)
+        box.moveBottom(point.y() - scaled(OFFSET))
+        # Within its own scatter, it does not hide the same sample in the others.
+        box.moveRight(min(box.right(), frame.right()))
+        box.moveLeft(max(box.left(), frame.left()))
+        if box.top() < 0:
+            box.moveTop(point.y() + scaled(OFFSET))
         self.setGeometry(box)
         self.raise_()
         self.show()

@@ -18,7 +18,7 @@ from rnca_gui.ui.faces.inspection.colouring import ByClass
 from rnca_gui.ui.faces.inspection.drawer import Drawer
 from rnca_gui.ui.faces.inspection.filter_page import FilterPage
 from rnca_gui.ui.faces.inspection.gallery import Gallery
-from rnca_gui.ui.faces.inspection.lens import Lens
+from rnca_gui.ui.faces.inspection.lens import NOTHING, Lens
 from rnca_gui.ui.faces.inspection.mistakes import mistakes
 from rnca_gui.ui.faces.inspection.photo import Photo
 from rnca_gui.ui.faces.inspection.pictures import picture_of
@@ -32,7 +32,6 @@ from rnca_gui.ui.widgets.table_view import TableView
 if TYPE_CHECKING:
     from rnca_gui.ui.faces.workspace import FacesWorkspace
 
-NOTHING = np.empty(0, np.intp)
 INVITATION = "Type the name of a file or a subject, or part of one."
 
 
@@ -56,7 +55,8 @@ class Inspector(QObject):
         workspace.scatter_panel.tools.insertWidget(1, self.tools)
         workspace.scatters.column_added.connect(self._equip)
         workspace.filters.filter_chosen.connect(self.enlarge)
-        for view in (workspace.tables.errors, workspace.tables.by_class):
+        self._tables = (workspace.tables.errors, workspace.tables.by_class)
+        for view in self._tables:
             view.cell_chosen.connect(partial(self._select_mistakes, view))
         workspace.installEventFilter(self)  # type: ignore[arg-type, unused-ignore]
 
@@ -103,7 +103,7 @@ class Inspector(QObject):
         entries = tools.colouring.entries(task)
         if shaded and tools.colouring != ByClass():
             entries += [
-                Entry(f"{e.name} region", e.colour, "square") for e in class_entries(task.classes)
+                Entry(f"says {e.name}", e.colour, "square") for e in class_entries(task.classes)
             ]
         self._workspace.legend.set_entries(entries)
         self.scrubber.draw(snapshot)
@@ -118,6 +118,7 @@ class Inspector(QObject):
 
     def select(self, marked: Marked, origin: str) -> None:
         self._selected, self._focus = (marked, origin), None
+        self._unmark_cells()
         if not self.gallery.search.hasFocus():
             self.gallery.search.clear()
         self._refresh()
@@ -204,9 +205,10 @@ class Inspector(QObject):
         if sample is None:
             self.card.hide()
             return
-        x, y = np.rint(lens.scatter.to_pixels(lens.scatter.points[sample.position])).tolist()
-        beside = lens.scatter.mapTo(self._workspace, QPoint(int(x), int(y)))
-        self.card.present(sample, lens.verdict(sample.position), beside)
+        x, y = lens.scatter.to_pixels(lens.scatter.points[position]).clip(0, lens.scatter.room)
+        frame = lens.scatter.rect().translated(lens.scatter.mapTo(self._workspace, QPoint()))
+        point = frame.topLeft() + QPoint(int(x), int(y))
+        self.card.present(sample, lens.verdict(sample.position), point, frame)
         if lens.scatter.hasFocus():
             lens.scatter.setAccessibleDescription(". ".join(self.card.lines))
 
@@ -240,6 +242,12 @@ class Inspector(QObject):
         if snapshot and (found := mistakes(snapshot, view.table, row, column)):
             self.select(*found)
 
+    def _unmark_cells(self) -> None:
+        # A cell with the keyboard's focus keeps its mark, to show where the focus is.
+        for view in self._tables:
+            if not view.hasFocus():
+                view.clearSelection()
+
     def _enlarge_current(self) -> None:
         if self._shown is not None:
             self.enlarge(2 + len(self._shown.grid), 0)
@@ -266,14 +274,9 @@ class Inspector(QObject):
             # None of its samples is left.
             marked = self._selected = None
         for lens in self.lenses:
-            shown = lens.column.shown
-            lit = marked and home and shown and len(lens.scatter.points)
-            lens.scatter.light(
-                marked.within(shown.task).get(lens.part, NOTHING)
-                if marked and shown and lit
-                else None
-            )
+            lens.light(marked if home else None)
         if marked is None:
+            self._unmark_cells()
             return None
         self.gallery.draw(home or tasks[0], marked.within(home or tasks[0]), origin)
         return self.gallery
@@ -282,7 +285,7 @@ class Inspector(QObject):
         findings = {}
         for shown in self._columns():
             who = focus.seen_by(shown) if isinstance(focus, Photo) else focus.first(shown.task)
-            found = who and account(shown.spec, shown.task, shown.fit, who, NEIGHBOURS)
+            found = account(shown.spec, shown.task, shown.fit, who, NEIGHBOURS) if who else None
             findings[shown] = Finding(shown, who, found)
         if isinstance(focus, Photo):
             focus.prepare(findings)

@@ -4,12 +4,14 @@ import numpy as np
 from PyQt6.QtGui import QImage
 
 from rnca_gui.arrays import Floats
-from rnca_gui.studies.faces.inspection import Sample
+from rnca_gui.studies.faces.inspection import Marked, Sample
 from rnca_gui.ui.faces.inspection.marks import Focus, Marks
 from rnca_gui.ui.faces.inspection.pointer import Pointer
 from rnca_gui.ui.faces.inspection.portraits import Portraits
 from rnca_gui.ui.faces.inspection.shading import Shading
 from rnca_gui.ui.faces.scatter_grid import ScatterColumn
+
+NOTHING = np.empty(0, np.intp)
 
 
 class Lens:
@@ -33,6 +35,13 @@ class Lens:
         score = getattr(shown.fit.scores, self.part)
         mark = "✓" if score.predicted[position] == score.truth[position] else "✗"
         return f"{mark} {shown.title} says {shown.task.classes[score.predicted[position]]}"
+
+    def light(self, marked: Marked | None) -> None:
+        shown = self.column.shown
+        if marked is None or shown is None or not len(self.scatter.points):
+            self.scatter.light(None)
+        else:
+            self.scatter.light(marked.within(shown.task).get(self.part, NOTHING))
 
     def focus_on(
         self, who: Sample | tuple[Floats, QImage], neighbours: tuple[Sample, ...] = ()

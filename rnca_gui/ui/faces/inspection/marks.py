@@ -43,6 +43,7 @@ class Marks:
     def set_focus(self, focus: Focus | None) -> None:
         if focus is not self.focus:
             self.focus = focus
+            self._scatter.make_room(focus.point if focus and focus.picture else None)
             self._scatter.viewport().update()
 
     def _paint(self, painter: QPainter) -> None:
@@ -71,7 +72,7 @@ class Marks:
             corner = np.clip(pixel + scaled(8), 3, scatter.room - side - 3)
             if (np.abs(corner + side / 2 - pixel) < side / 2 + scaled(6)).all():
                 corner = np.clip(pixel - scaled(8) - side, 3, scatter.room - side - 3)
-            box = QRectF(*corner.tolist(), side, side)
+            box = QRectF(corner[0], corner[1], side, side)
             painter.fillRect(box.adjusted(-2, -2, 2, 2), colour(look.accent))
             paint_picture(painter, box, focus.picture)
 

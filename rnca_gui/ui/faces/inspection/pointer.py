@@ -5,7 +5,7 @@ import pyqtgraph as pg
 from PyQt6.QtCore import QEvent, QObject, Qt
 from PyQt6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QPainter
 
-from rnca_gui.arrays import Floats
+from rnca_gui.arrays import Bools, Floats
 from rnca_gui.studies.faces.shapes import inside
 from rnca_gui.ui.faces.inspection.portraits import Portraits
 from rnca_gui.ui.faces.scatter import Scatter
@@ -144,7 +144,7 @@ class Pointer(QObject):
             return False
         return True
 
-    def _step(self, axis: int, way: int, held: Modifier) -> None:
+    def _step(self, axis: int, way: int, held: Qt.KeyboardModifier) -> None:
         points = self._scatter.points
         order = np.argsort(points[:, axis], kind="stable")
         start = end = len(order) // 2
@@ -159,7 +159,7 @@ class Pointer(QObject):
             self._scatter.zoom(1, points[order[end]])
         self._move_cursor(int(order[end]))
 
-    def _in_view(self, points: Floats) -> np.ndarray:
+    def _in_view(self, points: Floats) -> Bools:
         pixels = self._scatter.to_pixels(points)
         return np.asarray(((pixels >= 0) & (pixels <= self._scatter.room)).all(axis=-1))
 

@@ -43,7 +43,7 @@ class Portraits:
 
     def _tile(self) -> Floats:
         if self._task is None or self._task.train.dataset.image_shape is None:
-            return np.array(NAME_TAG) * theme().scale
+            return np.array([scaled(side) for side in NAME_TAG], float)
         side = np.clip(self._scatter.room.min() / 8, scaled(SMALLEST), scaled(LARGEST))
         shape = np.array(self._task.train.dataset.image_shape[::-1])
         tile: Floats = np.rint(side * shape / shape.max())

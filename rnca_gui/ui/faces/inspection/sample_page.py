@@ -21,10 +21,13 @@ from rnca_gui.ui.widgets.text import ElidedLabel, label, tip
 
 NEIGHBOURS, SIDE, APART = 5, 72, 10
 STRONGEST = 3
+# How many labels and values are written out, and how many the tooltip lists.
+BRIEF_FACTS, ALL_FACTS = 14, 120
 WEIGHTS = (
     "p is the chance that this sample picks that one as its neighbour: exp(−distance²), as a share "
     "of the sum over all of them. Click a neighbour to inspect it."
 )
+SHARES = "p of a class is the sum of p over all of its samples."
 PRODUCTS = (
     "The sample less the mean, times the filter of each axis. It adds up to the coordinate under "
     "it: red pixels and upward bars raise it. For kernel RNCA this is only an approximation."
@@ -66,7 +69,7 @@ class _Method(QWidget):
         shown, found = finding.shown, finding.account
         self.title.setText(shown.title)
         self.verdict.setText(_verdict(finding))
-        self.verdict.setToolTip(tip(self.verdict.text()))
+        self.verdict.setToolTip(tip(f"{self.verdict.text()}\n{SHARES}"))
         self._samples = found.neighbours if found else ()
         names = shown.task.train.dataset.feature_names
         self.strongest.setVisible(bool(found and names))
@@ -84,7 +87,8 @@ class _Method(QWidget):
         def product(index: int) -> Tile:
             terms = found.contributions[axes[index]]
             image = bars_image(terms) if shape is None else weights_image(terms, shape, True)
-            return Tile(image, f"{'xy'[index]} {found.place[axes[index]]:+.3g}", PRODUCTS)
+            total = f"{found.place[axes[index]]:+.3g}".replace("-", "−")
+            return Tile(image, f"{'xy'[index]} {total}", PRODUCTS)
 
         self.products.set_tiles(len(axes), product)
         if names:
@@ -110,7 +114,7 @@ class SamplePage(Drawer):
         for heading, words in zip(self.headings, (WEIGHTS, PRODUCTS), strict=True):
             heading.setToolTip(tip(words))
         self.methods: list[_Method] = []
-        self._methods = column(spacing=4)
+        self._methods = column(spacing=6)
         head = row((self.picture, 1), (self.facts, NEIGHBOURS + 1), spacing=APART)
         headings = row((self.headings[0], NEIGHBOURS), (self.headings[1], 2), spacing=APART)
         page, scroll = holder(column(head, headings, self._methods, None, spacing=3)), QScrollArea()
@@ -128,14 +132,15 @@ class SamplePage(Drawer):
     ) -> None:
         self.title.setText(who.name)
         if isinstance(who, Sample):
-            tile, facts = sample_tile(who, PARTS[who.part].lower()), fact_lines(who)
+            tile, facts = sample_tile(who, PARTS[who.part].lower()), fact_lines(who, ALL_FACTS)
         else:
             tile, facts = (
                 Tile(picture_of(who), "new", who.name),
                 [who.note or "Aligned by its eyes."],
             )
         self.picture.set_tiles(1, lambda _: tile)
-        self.facts.setText("  ·  ".join(facts))
+        self.facts.setText("  ·  ".join(facts[:BRIEF_FACTS] + ["…"] * (len(facts) > BRIEF_FACTS)))
+        self.facts.setToolTip(tip("  ·  ".join(facts)))
         source = next((f.account.neighbours[0].part for f in findings if f.account), "train")
         noun = "row" if who.pixels is None else "face"
         self.headings[0].setText(f"Nearest {PARTS[source].lower()} {noun}s, with p")
@@ -152,9 +157,7 @@ class SamplePage(Drawer):
 
 
 def _chance(share: float) -> str:
-    if 0 < share < 0.0005:
-        return "< 0.001"
-    return f"{share:.3f}"
+    return "< 0.001" if share < 0.0005 else f"{share:.3f}"
 
 
 def _verdict(finding: Finding) -> str:
@@ -167,4 +170,5 @@ def _verdict(finding: Finding) -> str:
     code, mark = found.predicted, ""
     if isinstance(who, Sample):
         code, mark = who.code, " ✓" if who.code == found.predicted else " ✗"
-    return f"says {classes[found.predicted]}{mark}    p({classes[code]}): {_chance(found.shares[code])}"
+    share = _chance(found.shares[code])
+    return f"says {classes[found.predicted]}{mark}  ·  p({classes[code]}) {share}"

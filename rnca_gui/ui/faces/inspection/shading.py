@@ -34,7 +34,7 @@ class Shading:
 
     def show(self, shown: Shown | None, components: tuple[int, int]) -> None:
         """Regions exist only where the scatter shows all of the fit's space."""
-        projection = shown and shown.fit.projection
+        projection = shown.fit.projection if shown else None
         whole = projection is not None and len(projection.filters) <= len(set(components))
         old = self._wanted
         self._wanted = (shown, components) if shown and whole and not shown.fit.collapsed else None

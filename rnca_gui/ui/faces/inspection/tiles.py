@@ -24,7 +24,7 @@ from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.theme import colour, font, scaled, theme
 from rnca_gui.ui.widgets.text import tip
 
-Key = Qt.Key
+Key, Align = Qt.Key, Qt.AlignmentFlag
 CAPTION, SPACE = 14, 4
 
 
@@ -35,11 +35,15 @@ class Tile:
     words: str
     # Only samples have one. Other pictures are not smoothed.
     marker: Marker | None = None
+    # Written into the picture.
+    name: str = ""
 
 
 def sample_tile(sample: Sample, caption: str) -> Tile:
     words = "\n".join([sample.name, *fact_lines(sample)])
-    return Tile(picture_of(sample), caption, words, class_marker(sample.code))
+    # A row's bars, unlike a face, do not say which it is.
+    name = sample.name if sample.pixels is None and caption != sample.name else ""
+    return Tile(picture_of(sample), caption, words, class_marker(sample.code), name)
 
 
 class Tiles(QAbstractScrollArea):
@@ -91,13 +95,12 @@ class Tiles(QAbstractScrollArea):
             if index == self._pointed or (self.hasFocus() and index == self._cursor):
                 painter.setPen(pen(theme().accent))
                 painter.drawRect(place)
-            caption = painter.fontMetrics().elidedText(
-                tile.caption, Qt.TextElideMode.ElideMiddle, box.width() - 2
-            )
             painter.setPen(colour(theme().muted))
-            painter.drawText(
-                box, Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom, caption
-            )
+            for text, edge in ((tile.name, Align.AlignTop), (tile.caption, Align.AlignBottom)):
+                fitted = painter.fontMetrics().elidedText(
+                    text, Qt.TextElideMode.ElideMiddle, box.width() - SPACE
+                )
+                painter.drawText(box.adjusted(0, 2, 0, 0), Align.AlignHCenter | edge, fitted)
 
     def viewportEvent(self, event: QEvent | None) -> bool:
         if isinstance(event, QHelpEvent):

@@ -1,0 +1,217 @@
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import pytest
+from PIL import Image
+from PyQt6.QtCore import QPoint, Qt
+from sklearn.neighbors import KNeighborsClassifier
+
+from rnca_gui.data import photos
+from rnca_gui.data.source import Source
+from rnca_gui.studies.faces.inspection import Sample
+from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.ui.opening import Opening
+
+Key, LEFT = Qt.Key, Qt.MouseButton.LeftButton
+
+
+def legend(user):
+    return [entry.name for entry in user.faces.legend.entries]
+
+
+def test_the_launch_does_not_import_the_inspector():
+    code = (
+        "import sys, rnca_gui.ui.features, rnca_gui.ui.faces.workspace;"
+        "print([m for m in sys.modules if m.endswith('inspection.inspector') or m == 'scipy'])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_a_hover_names_the_sample_and_a_click_explains_it(user, qtbot):
+    snapshot = user.open()
+    lens, card = user.lens(1, "test"), user.inspector.card
+    position, pixel = user.outlier(lens)
+    sample = Sample(snapshot.task, "test", position)
+    user.hover(lens, pixel)
+    assert card.isVisible()
+    assert card.lines[:2] == [sample.name, f"glasses: {snapshot.task.classes[sample.code]}"]
+    assert [each.marks.pointed for each in user.inspector.lenses] == [None, position] * 3
+    user.click(lens, pixel)
+    user.hover(lens, (2, 2))
+    assert not card.isVisible()
+    user.wait()
+    page = user.inspector.sample_page
+    for column, fit in enumerate(snapshot.compared):
+        apart = np.linalg.norm(fit.projection.train - fit.projection.test[position], axis=1)
+        nearest = Sample(snapshot.task, "train", int(apart.argmin()))
+        tiles = page.methods[column].neighbours
+        assert tiles.tile(0).words.startswith(nearest.name)
+        assert user.lens(column, "train").marks.focus.neighbours[0] == nearest.position
+    qtbot.mouseClick(tiles.viewport(), LEFT, pos=tiles.box(0).center())
+    assert page.title.text() == nearest.name
+
+
+def test_colours_and_legend_follow_the_choice(user):
+    snapshot = user.open()
+    scatter, test = user.lens(1, "test").scatter, snapshot.task.test
+    assert legend(user) == ["no", "yes"]
+    user.colour_by("gender")
+    genders = [test.dataset.labels["gender"].text(row) for row in test.rows]
+    assert [legend(user)[kind] for kind in scatter.kinds] == genders
+    user.colour_by("right and wrong")
+    assert legend(user) == ["right", "wrong"]
+    assert len({marker.shape for marker in scatter.markers}) == 2
+    predicted = user.change(n_neighbors=9).nca.scores.test.predicted
+    assert not np.array_equal(predicted, snapshot.nca.scores.test.predicted)
+    assert np.array_equal(scatter.kinds, predicted != test.y)
+    user.colour_by("subject")
+    user.change(train=Source("sample:sonar"))
+    assert legend(user) == list(user.faces.snapshot.task.classes)
+
+
+def test_zooming_in_makes_room_for_more_of_the_faces(user):
+    user.open()
+    lens = user.lens(1, "test")
+    user.inspector.tools.portraits.trigger()
+
+    def share_shown():
+        user.wait()
+        pixels = lens.scatter.to_pixels(lens.scatter.points)
+        return (
+            len(lens.portraits.shown) / ((pixels > 0) & (pixels < lens.scatter.room)).all(1).sum()
+        )
+
+    before, first = share_shown(), lens.portraits.shown[0]
+    user.hover(lens, lens.scatter.to_pixels(lens.scatter.points[first]) + 9)
+    assert lens.marks.pointed == first
+    lens.scatter.zoom(5)
+    assert share_shown() > 2 * before > 0
+
+
+def test_regions_follow_k_and_go_when_the_scatter_hides_components(user):
+    user.open()
+    user.inspector.tools.regions.trigger()
+    lens = user.lens(1, "test")
+    for k in (1, 15):
+        snapshot = user.change(n_neighbors=k)
+        classes = lens.shading.found[1]
+        cells = np.argwhere(np.ones_like(classes))[::97]
+        pixels = (cells[:, ::-1] + 0.5) / classes.shape[::-1] * lens.scatter.room
+        oracle = KNeighborsClassifier(k).fit(snapshot.nca.projection.train, snapshot.task.train.y)
+        assert np.array_equal(classes[*cells.T], oracle.predict(lens.scatter.to_data(pixels)))
+    user.change(n_components=3)
+    assert lens.shading.found is None
+    assert not user.inspector.tools.regions.isEnabled()
+
+
+def test_only_a_fit_of_rank_one_is_called_so(user):
+    snapshot = user.open()
+    assert np.linalg.matrix_rank(snapshot.rnca.projection.filters, rtol=0.01) == 1
+    remarks = [user.lens(column, "test").scatter.remark for column in range(3)]
+    assert [remark.split("\n")[0] for remark in remarks] == ["", "", "rank 1"]
+
+
+def test_a_clicked_filter_is_enlarged_and_the_walk_moves_along_it(user, qtbot):
+    snapshot, filters = user.open(), user.faces.filters
+    qtbot.mouseClick(filters.viewport(), LEFT, pos=QPoint(filters.column_box(0).center().x(), 30))
+    page = user.inspector.filter_page
+    assert page.isVisible()
+    assert page.enlargement.reach == pytest.approx(np.abs(snapshot.rca.projection.filters[0]).max())
+    qtbot.keyClick(page.slider, Key.Key_Home)
+    user.wait()
+    lens = user.lens(0, "train")
+    spread = snapshot.rca.projection.train[:, 0].std()
+    assert lens.marks.focus.point == pytest.approx([-3 * spread, 0], abs=0.01)
+    assert lens.scatter.to_pixels(lens.marks.focus.point)[0] > 0
+
+
+def test_an_opened_photo_is_aligned_off_the_windows_thread_and_placed(
+    user, qtbot, tmp_path, monkeypatch
+):
+    snapshot, threads = user.open(), []
+    known = Sample(snapshot.task, "train", 5)
+    Image.fromarray(known.pixels).save(tmp_path / "visitor.png")
+    align = photos.align_photo
+    monkeypatch.setattr(photos.eye_finder, "available", lambda: False)
+    monkeypatch.setattr(
+        photos, "align_photo", lambda *a: threads.append(threading.current_thread()) or align(*a)
+    )
+    opening, page = user.window.findChild(Opening), user.inspector.sample_page
+    opening.open(Source(str(tmp_path / "visitor.png")))
+    qtbot.waitUntil(page.isVisible)
+    assert threading.main_thread() not in threads
+    assert "centre-cropped" in page.facts.text()
+    place = user.lens(0, "test").marks.focus.point
+    assert place == pytest.approx(snapshot.rca.projection.train[5], abs=0.05)
+    (tmp_path / "broken.jpg").write_text("no picture")
+    opening.open(Source(str(tmp_path / "broken.jpg")))
+    qtbot.waitUntil(lambda: user.faces.banner.message.text().startswith("broken.jpg"))
+    user.change(size=8)
+    qtbot.waitUntil(page.isVisible)
+    assert (page.title.text(), len(threads)) == ("visitor.png", 3)
+    user.change(train=Source("sample:sonar"))
+    opening.open(Source(str(tmp_path / "visitor.png")))
+    assert "only among images" in user.faces.banner.message.text()
+    assert not page.isVisible()
+
+
+def test_scrubbing_moves_filters_and_scatters_and_leaving_the_tab_returns(user, qtbot):
+    snapshot = user.open()
+    user.faces.curves.turn_to("steps")
+    slider, scatter = user.inspector.scrubber.slider, user.lens(1, "test").scatter
+    for key, step in ((Key.Key_Home, 0), (Key.Key_Right, 1)):
+        qtbot.keyClick(slider, key)
+        user.wait()
+        earlier = snapshot.nca.moments[step]()
+        assert np.array_equal(scatter.points, earlier.test)
+        assert np.array_equal(user.faces.filters.fits[1].projection.filters, earlier.filters)
+        assert not scatter.finished
+    assert user.faces.snapshot is snapshot
+    user.faces.curves.turn_to("by_lambda")
+    assert np.array_equal(scatter.points, snapshot.nca.projection.test)
+
+
+OTHER_DATA = FacesSpec(Source("sample:heart_statlog"), lams=(9.0,))
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"n_components": 1},
+        {"n_components": 4, "train": Source(label="subject"), "size": 6},
+        {"lam": 1e6, "protocol": "within"},
+        {"kernel_rnca": True, "pins": (OTHER_DATA,)},
+        {"train": Source("sample:voting"), "balanced_vote": True, "n_neighbors": 5},
+    ],
+    ids=["one component", "forty classes", "collapsed", "kernel and pin", "table"],
+)
+def test_every_tool_stays_true_while_an_awkward_task_trains_under_it(user, changes):
+    user.open()
+    inspector, faces = user.inspector, user.faces
+    for switch in (inspector.tools.portraits, inspector.tools.regions):
+        switch.trigger()
+    user.click_cell(faces.tables.errors, 1, 6)
+    user.click(user.lens(0, "test"), user.outlier(user.lens(0, "test"))[1])
+    faces.drawn.connect(user.window.repaint)
+    user.change(**changes)
+    for lens in inspector.lenses:
+        lens.scatter.setFocus()
+        for key in (Key.Key_Up, Key.Key_Return):
+            user.press(key)
+        if lens.column.shown.fit.collapsed:
+            assert "collapsed" in inspector.sample_page.methods[2].verdict.text()
+            assert lens.marks.focus is lens.shading.found is None
+        else:
+            assert inspector.sample_page.title.text() == lens.sample(lens.marks.pointed).name
+            assert lens.marks.focus.position == lens.marks.pointed
+        user.window.repaint()
+    inspector.tools.enlarge.trigger()
+    user.wait()
+    assert inspector.filter_page.title.text().startswith(faces.snapshot.rnca.title)
+    user.press(Key.Key_Escape)
+    faces.curves.turn_to("steps")
+    inspector.scrubber.slider.setValue(0)
+    user.wait()
+    assert {fit.step for fit in faces.filters.fits} == {0}

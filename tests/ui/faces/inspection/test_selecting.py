@@ -1,0 +1,129 @@
+import numpy as np
+from PyQt6.QtCore import Qt
+
+from rnca_gui.data.source import Source
+from rnca_gui.studies.faces.inspection import Sample
+
+Key, Held, LEFT = Qt.Key, Qt.KeyboardModifier, Qt.MouseButton.LeftButton
+
+
+def selected_names(faces):
+    chosen = faces.selection.items()
+    return {Sample(faces.snapshot.task, part, at).name for part, found in chosen for at in found}
+
+
+def left_half(lens):
+    width, height = lens.scatter.room
+    outline = [(1, 1), (width // 2, 1), (width // 2, height - 1), (1, height - 1)]
+    return outline, np.flatnonzero(lens.scatter.to_pixels(lens.scatter.points)[:, 0] < width // 2)
+
+
+def test_a_lasso_lights_its_samples_everywhere_and_fills_the_gallery(user, qtbot):
+    task = user.open().task
+    assert user.faces.selection == {}
+    lens, training = user.lens(1, "test"), user.lens(0, "train")
+    (outline, expected), view = left_half(lens), lens.scatter.view
+    user.drag(lens, outline, Held.ShiftModifier)
+    assert list(user.faces.selection) == ["test"]
+    assert lens.scatter.view == view
+    for column in range(3):
+        assert np.array_equal(user.lens(column, "test").scatter.lit, expected)
+        assert len(user.lens(column, "train").scatter.lit) == 0
+    outline, more = left_half(training)
+    user.drag(training, outline, Held.ControlModifier)
+    gallery = user.inspector.gallery
+    assert gallery.tiles.count == len(expected) + len(more)
+    qtbot.mouseClick(gallery.tiles.viewport(), LEFT, pos=gallery.tiles.box(1).center())
+    assert user.inspector.sample_page.title.text() == gallery.sample(1).name
+    assert gallery.sample(1) in (Sample(task, "test", expected[1]), Sample(task, "train", more[1]))
+    user.press(Key.Key_Escape)
+    assert gallery.isVisible()
+    user.press(Key.Key_Escape)
+    assert (user.faces.selection, lens.scatter.lit, gallery.isVisible()) == ({}, None, False)
+    assert user.faces.curves.isEnabled()
+
+
+def test_a_plain_drag_pans_unless_the_lasso_is_switched_on(user, qtbot):
+    user.open()
+    lens = user.lens(0, "test")
+    view = lens.scatter.view
+    user.drag(lens, [(60, 60), (70, 60), (80, 70), (90, 70)])
+    assert lens.scatter.view != view
+    assert user.faces.selection == {}
+    qtbot.mouseClick(user.inspector.tools.lasso, LEFT)
+    user.drag(lens, left_half(lens)[0])
+    assert len(user.faces.selection["test"]) > 10
+
+
+def test_each_cell_of_the_error_tables_selects_as_many_as_it_counts(user):
+    snapshot = user.open()
+    view = user.faces.tables.errors
+    for row in range(5):
+        for column, part in ((1, "train"), (2, "train"), (4, "test"), (5, "test")):
+            user.click_cell(view, row, column)
+            counts = {name: len(found) for name, found in user.faces.selection.items()}
+            count = int(view.table.rows[row][column].text)
+            assert counts == ({part: count} if count else {})
+    user.click_cell(view, 1, 5)
+    missed = user.faces.selection["test"]
+    assert (snapshot.task.test.y[missed] == snapshot.task.positive).all()
+    assert (snapshot.nca.scores.test.predicted[missed] != snapshot.task.positive).all()
+    user.faces.tables.turn_to("errors_by_class")
+    user.wait()
+    user.click_cell(user.faces.tables.by_class, 0, 6)
+    assert len(user.faces.selection["test"]) == snapshot.rnca.scores.test.misses[0] > 0
+
+
+def test_a_found_subject_stays_selected_until_the_data_no_longer_has_it(user, qtbot):
+    user.open()
+    user.press(Key.Key_F, Held.ControlModifier)
+    gallery = user.inspector.gallery
+    assert gallery.search.hasFocus()
+    qtbot.keyClicks(gallery.search, "<b>")
+    assert "<b>" in gallery.hint.text()
+    assert user.faces.selection == {}
+    gallery.search.selectAll()
+    qtbot.keyClicks(gallery.search, "s7")
+    subject = {f"s7/{number}.png" for number in range(1, 11)}
+    assert selected_names(user.faces) == subject
+    user.press(Key.Key_Return)
+    for changes in ({"seed": 3}, {"size": 8}):
+        user.change(**changes)
+        assert selected_names(user.faces) == subject
+        assert user.inspector.sample_page.title.text() == "s7/1.png"
+    user.change(train=Source("sample:sonar"))
+    assert user.faces.selection == {}
+    assert not gallery.isVisible()
+    assert not user.inspector.sample_page.isVisible()
+    assert user.faces.tables.isEnabled()
+
+
+def test_the_keyboard_steps_through_selects_and_inspects_samples(user):
+    task = user.open().task
+    lens = user.lens(1, "test")
+    order = np.argsort(lens.scatter.points[:, 0]).tolist()
+    lens.scatter.setFocus()
+    for _ in range(2):
+        user.press(Key.Key_Right)
+    assert user.lens(0, "test").marks.pointed == order[101]
+    user.press(Key.Key_Right, Held.ShiftModifier | Held.ControlModifier)
+    assert user.faces.selection["test"].tolist() == sorted(order[101:112])
+    user.press(Key.Key_Return)
+    name = Sample(task, "test", order[111]).name
+    assert user.inspector.sample_page.title.text() == name
+    assert name in lens.scatter.accessibleDescription()
+    for _ in range(4):
+        user.press(Key.Key_Plus)
+    user.press(Key.Key_A, Held.ControlModifier)
+    assert 0 < len(user.faces.selection["test"]) < 200
+    user.press(Key.Key_Home)
+    user.wait()
+    user.press(Key.Key_A, Held.ControlModifier)
+    tiles = user.inspector.gallery.tiles
+    tiles.setFocus()
+    user.press(Key.Key_End)
+    assert tiles.viewport().rect().contains(tiles.box(199).center())
+    user.press(Key.Key_Return)
+    assert user.inspector.sample_page.title.text() == Sample(task, "test", 199).name
+    user.press(Key.Key_Escape)
+    assert tiles.hasFocus()
