@@ -77,10 +77,7 @@ def validation_steps(
     tol: float = TOL,
     check: Check = None,
 ) -> Iterator[Floats]:
-    """After each fit, a new (λ, fold) array of balanced kNN errors, with NaN for those to come.
-
-    The fit is a sum over samples, so a fold trains at λ times its share of them.
-    """
+    """After each fit, a new (λ, fold) array of balanced kNN errors, with NaN for those to come."""
     lams = np.asarray(lams, np.float64)
     classes, y = np.unique(y, return_inverse=True)
     splits = folds if isinstance(folds, Sequence) else grouped_folds(y, groups, folds, seed)
@@ -94,7 +91,7 @@ def validation_steps(
         problem = Problem(X[train], y[train], check)
         start = problem.start(n_components)
         weights = balancing_weights(y[train], len(classes)) if balanced else None
-        for row, lam in enumerate(lams * len(train) / len(y)):
+        for row, lam in enumerate(lams):
             steps = rnca_steps(
                 problem, lam, start, prior=prior, max_iter=max_iter, tol=tol, check=check
             )

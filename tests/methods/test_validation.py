@@ -27,7 +27,7 @@ def test_errors_fill_in_and_match_a_pipeline_fitted_inside_the_fold():
     steps = list(validation_steps(X, y, None, [9, 3], **options))
     assert [np.isnan(errors).sum() for errors in steps] == [5, 4, 3, 2, 1, 0]
     for fold, (train, scored) in enumerate(grouped_folds(y, None, 3, 0)):
-        peer = make_pipeline(RNCA(lam=2), KNeighborsClassifier(3)).fit(X[train], y[train])
+        peer = make_pipeline(RNCA(lam=3), KNeighborsClassifier(3)).fit(X[train], y[train])
         accuracy = balanced_accuracy_score(y[scored], peer.predict(X[scored]))
         assert steps[-1][1, fold] == pytest.approx(1 - accuracy)
 
