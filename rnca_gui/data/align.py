@@ -8,6 +8,9 @@ from PIL import Image
 from rnca_gui.arrays import Array
 from rnca_gui.data.source import PAPER_SIZE, Alignment, Eyes
 
+# A photo is reduced only while it keeps this many pixels to one of the aligned face, along a side.
+HEADROOM = 1.5
+
 
 def in_order(eyes: Eyes) -> Eyes:
     """With the eye on the picture's left first."""
@@ -48,7 +51,7 @@ def align(image: Image.Image, eyes: Eyes | None, alignment: Alignment, zoom: flo
     origin = left - step * to_left
     # Pillow's affine transform does not filter. So average the photo down, sample it at least
     # as finely as its own pixels, and average the samples.
-    if (factor := int(abs(step) / 2)) > 1:
+    if (factor := int(abs(step) / HEADROOM)) > 1:
         image, step, origin = image.reduce(factor), step / factor, origin / factor
     image, origin = _padded(image, origin, step * side)
     fine = math.ceil(abs(step) - 1e-9)

@@ -10,7 +10,7 @@ from PIL import Image
 from rnca_gui.data.source import Eyes
 from rnca_gui.errors import UserError
 
-HOW_TO_INSTALL = 'To have eyes found, install the extra: pip install "rnca-gui[eyes]".'
+HOW_TO_INSTALL = 'To have eyes found, install the optional extra "eyes".'
 # A smaller picture is a cropped face already. A larger one is searched at the larger size.
 SMALLEST_SIDE, SEARCH_SIDE = 48, 400
 

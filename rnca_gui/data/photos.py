@@ -7,7 +7,7 @@ import numpy as np
 
 from rnca_gui.arrays import Array
 from rnca_gui.data import eye_finder
-from rnca_gui.data.align import align, in_order, plausible, shrinkage
+from rnca_gui.data.align import HEADROOM, align, in_order, plausible, shrinkage
 from rnca_gui.data.dataset import Progress, no_progress
 from rnca_gui.data.labels import tidy
 from rnca_gui.data.readers.files import open_files, read_file
@@ -34,8 +34,7 @@ def align_face(content: bytes, alignment: Alignment, eyes: Eyes | None, find: bo
         found = eye_finder.find_eyes(grey)
         eyes = found if found and plausible(found, photo.size) else None
     else:
-        # Two decoded pixels to one aligned pixel leave room for the anti-aliasing.
-        grey = photo.grey(shrinkage(photo.size, eyes, alignment) / 2)
+        grey = photo.grey(shrinkage(photo.size, eyes, alignment) / HEADROOM)
     pixels = align(grey, eyes, alignment, grey.width / photo.size[0])
     return Face(pixels, eyes and in_order(eyes))
 

@@ -13,7 +13,7 @@ from rnca_gui.data.source import Alignment
 from rnca_gui.paths import cache_dir
 
 # Raise it whenever the same file would be aligned to other pixels.
-VERSION = 1
+VERSION = 2
 MOST_FILES, MOST_BYTES = 40, 2_000_000_000
 
 

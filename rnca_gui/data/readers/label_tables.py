@@ -23,6 +23,7 @@ _EYE_COLUMNS = [
     for form in ("{}{}", "{}eye{}", "eye{}{}", "{}eyecenter{}", "{1}{0}")
     for sides in (("left", "right"), ("l", "r"))
 ] + [["eye1x", "eye1y", "eye2x", "eye2y"]]
+_FILE_HEADERS = ("file", "filename", "image", "imageid", "path", "name", "id")
 _LANDMARK = re.compile(r".*(eye|nose|mouth).*[xy]")
 
 
@@ -128,9 +129,10 @@ def _read_table(
     folder = name.removesuffix(base_name(name))
 
     def is_data(cells: Sequence[str]) -> bool:
-        return any(named_as_image(cell) or finder.find(cell, folder) for cell in cells[:1]) or any(
-            map(named_as_image, cells)
-        )
+        if any(map(named_as_image, cells)):
+            return True
+        # The usual headers spare a search through every image's name.
+        return bare(cells[0]) not in _FILE_HEADERS and bool(finder.find(cells[0], folder))
 
     grid = read_grid(content, source, progress, is_data)
     file_column = _file_column(grid, finder, folder)

@@ -1,0 +1,23 @@
+import json
+
+from rnca_gui.cli.main import main
+
+
+def test_json_says_what_was_understood(tmp_path, capsys):
+    (tmp_path / "t.csv").write_text("id;x;z;kind\n1;1,5;7;a\n2;?;7;b\n3;2\n4;2,5;7;A\n")
+    assert main(["inspect", str(tmp_path / "t.csv"), "--ignore", "id,z", "--json"]) == 0
+    facts = json.loads(capsys.readouterr().out)
+    assert (facts["n_samples"], facts["feature_means"], facts["image_shape"]) == (3, [2], None)
+    assert facts["labels"] == {"kind": {"a": 2, "b": 1}}
+    assert facts["skipped"] == [{"name": "line 4", "reason": "It has 2 of 4 cells."}]
+
+
+def test_text_shows_the_labels(capsys):
+    assert main(["inspect", "sample:orl", "--label", "gender", "--size", "16"]) == 0
+    printed = capsys.readouterr().out
+    assert "400 images of 16×16" in printed and "* gender       female (40), male (360)" in printed
+
+
+def test_a_missing_path_is_one_message(tmp_path, capsys):
+    assert main(["inspect", str(tmp_path / "absent")]) == 2
+    assert "no such file" in capsys.readouterr().err

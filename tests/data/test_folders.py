@@ -1,0 +1,304 @@
+import bz2
+import io
+import shutil
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+
+from rnca_gui.data import eye_finder
+from rnca_gui.data.loading import load
+from rnca_gui.data.photos import align_face, align_photo, original
+from rnca_gui.data.readers import faces, limits
+from rnca_gui.data.samples import SAMPLES
+from rnca_gui.data.source import Alignment, Source
+from rnca_gui.errors import UserError
+from rnca_gui.paths import cache_dir
+
+EYES = (30, 44, 68, 36)
+RAMP = np.add.outer(np.arange(32) * 5, np.arange(32) * 3).astype(np.uint8)
+
+
+@pytest.fixture(autouse=True)
+def no_eye_finder(request, monkeypatch):
+    if "finder" not in request.node.name:
+        monkeypatch.setattr(eye_finder, "available", lambda: False)
+
+
+def encoded(pixels, kind="PNG", **options):
+    image = pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)
+    image.save(stream := io.BytesIO(), kind, **options)
+    return stream.getvalue()
+
+
+def dots(eyes=EYES, size=(100, 110), zoom=1):
+    y, x = (np.mgrid[: size[1] * zoom, : size[0] * zoom] + 0.5) / zoom - 0.5
+    spots = sum(np.exp(-((x - a) ** 2 + (y - b) ** 2) / 18) for a, b in (eyes[:2], eyes[2:]))
+    return (255 * spots.clip(0, 1)).astype(np.uint8)
+
+
+def eyes_in(row, side=32):
+    """The centre of brightness of each half of a picture."""
+    picture, (y, x) = row.reshape(side, side).astype(float), np.mgrid[:side, :side]
+    halves = (picture * (x < side / 2), picture * (x >= side / 2))
+    return [(axis * half).sum() / half.sum() for half in halves for axis in (x, y)]
+
+
+def aligned(row):
+    return eyes_in(row) == pytest.approx([7, 9, 26, 9], abs=0.15)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """Writes files, by default one picture of two eyes, and opens their folder."""
+    root = tmp_path / "faces"
+
+    def write(files=(), **choices):
+        for name in files:
+            content = (files[name] if isinstance(files, dict) else None) or encoded(dots())
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return load(Source(str(root), **choices))
+
+    write.root = root
+    return write
+
+
+def texts(data, label):
+    return [data.labels[label].text(row) for row in range(len(data))]
+
+
+@pytest.mark.parametrize(("zoom", "kind"), [(1, "PNG"), (3, "PNG"), (8, "JPEG")])
+@pytest.mark.parametrize("swap", [0, 2])
+def test_eyes_land_where_the_paper_puts_them(zoom, kind, swap):
+    eyes = tuple((value + 0.5) * zoom - 0.5 for value in EYES[swap:] + EYES[:swap])
+    content = encoded(dots(zoom=zoom), kind)
+    assert aligned(align_face(content, Alignment(), eyes, False).pixels)
+    large = align_face(content, Alignment(size=64), eyes, False).pixels
+    assert eyes_in(large, 64) == pytest.approx([14.5, 18.5, 52.5, 18.5], abs=0.3)
+
+
+def test_fine_stripes_do_not_alias_and_corners_are_not_black():
+    stripes = np.tile(np.array([0, 255], np.uint8), (400, 200))
+    face = align_face(encoded(stripes), Alignment(), (120, 150, 253, 150), False)
+    assert np.abs(face.pixels - 127.5).max() < 20
+    grey = encoded(np.full((50, 50), 90, np.uint8))
+    assert set(align_face(grey, Alignment(), (2, 2, 47, 30), False).pixels) == {90}
+
+
+def turned(kind):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    return encoded(np.rot90(RAMP), kind, exif=exif, quality=100, lossless=True)
+
+
+FORMS = {
+    **{kind: encoded(RAMP, kind) for kind in ("PNG", "BMP", "GIF", "TIFF", "PPM")},
+    **{f"turned {kind}": turned(kind) for kind in ("JPEG", "PNG", "WEBP")},
+    "turned TIFF": encoded(np.rot90(RAMP), "TIFF", tiffinfo={0x0112: 6}),
+    "colour": encoded(np.dstack([RAMP] * 3)),
+    "alpha": encoded(np.dstack([0 * RAMP, 255 - RAMP])),
+    "16-bit": encoded(RAMP.astype(np.uint16) * 257),
+    "bz2": bz2.compress(encoded(RAMP, "PPM")),
+    "plain PGM": b"P2\n32 32\n127\n" + " ".join(map(str, RAMP.ravel() // 2)).encode(),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_image_format_gives_the_same_pixels_whatever_its_name(folder, form):
+    assert np.abs(folder({"a.jpg": FORMS[form]}).values[0] - RAMP.ravel().astype(int)).max() <= 2
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning:PIL")
+@settings(max_examples=200)
+@given(
+    st.sampled_from(sorted(FORMS)), st.integers(0, 200), st.integers(0, 3), st.binary(max_size=3)
+)
+def test_a_damaged_image_gives_pixels_or_a_message(form, place, cut, piece):
+    content = FORMS[form][:place] + piece + FORMS[form][place + cut :]
+    try:
+        assert align_face(content, Alignment(), None, False).pixels.shape == (1024,)
+    except UserError as error:
+        assert str(error).endswith(".")
+
+
+def test_bad_files_are_skipped_with_their_reasons(folder, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_PIXELS", 20_000)
+    bad = {
+        "cut.png": encoded(dots())[:200],
+        "crlf.pgm": encoded(RAMP, "PPM").replace(b"\n", b"\r\n"),
+        "huge.png": encoded(dots(zoom=2)),
+        "notes.doc": "words",
+    }
+    hidden = dict.fromkeys([".a.png", "__MACOSX/a/1.png", "a/Thumbs.db"])
+    data = folder({"a/1.png": None, "b/1.png": None, **bad, **hidden})
+    reasons = {entry.name: entry.reason for entry in data.skipped}
+    assert (data.names, set(reasons)) == (("a/1.png", "b/1.png"), set(bad))
+    assert "line ends" in reasons["crlf.pgm"] and "20,000 pixels" in reasons["huge.png"]
+    assert "Centre-cropped" in data.notes[-1]
+
+
+def test_a_table_is_matched_whatever_the_slash_case_or_extension(folder):
+    table = "Mood;File\nglad;IMG\\A.PNG\nsad;b\nGlad;C:\\me\\img\\c.png\nsad;other/d.png\n?;猫.png"
+    data = folder({"meta.csv": table} | {f"img/{name}.png": None for name in "abcd猫"})
+    assert (texts(data, "Mood"), data.names[-1]) == (["glad", "sad", "glad", ""], "img/猫.png")
+    assert {entry.name for entry in data.skipped} == {"other/d.png", "img/d.png"}
+
+
+def test_rows_that_disagree_or_fit_several_images_label_none(folder):
+    table = "file,mood\n1.png,glad\na/2.png,glad\na/2.png,sad\nb/2.png,sad\n"
+    data = folder({"labels.csv": table} | {f"{d}/{n}.png": None for d in "ab" for n in "12"})
+    assert data.names == ("b/2.png",)
+
+
+def test_labels_from_folders_and_names(folder):
+    data = folder([f"{p}/x_{m}_{p[-1]}{m}.png" for p in ("f/ann", "f/eva", "m/bob") for m in "ab"])
+    assert (data.default_label, data.subject_column) == ("folder", "subject")
+    assert texts(data, "subject") == ["ann", "ann", "eva", "eva", "bob", "bob"]
+    assert texts(folder(labels_from="names"), "field 2") == list("ababab")
+
+
+def test_a_zip_and_its_table_read_as_the_folder_does(folder, tmp_path):
+    data = folder({"labels.csv": "a.png,x\nb.png,y\n", "a.png": None, "b.png": encoded(RAMP)})
+    packed = shutil.make_archive(tmp_path / "all", "zip", tmp_path, "faces")
+    for path in (packed, str(folder.root / "labels.csv")):
+        assert load(Source(path)).checksum == data.checksum
+        np.testing.assert_array_equal(original(Source(path), "b.png"), RAMP)
+
+
+@pytest.mark.parametrize(
+    ("title", "names", "label", "expected"),
+    [
+        ("ORL", ["s1/1.pgm", "s2/1.pgm"], "subject", ["s1", "s2"]),
+        ("ORL", ["old/s1/1.pgm", "young/s2/1.pgm"], "folder", ["old", "young"]),
+        (
+            "Yale",
+            ["subject01.glasses", "subject01.noglasses", "subject02.sad"],
+            "glasses",
+            ["yes", "no", ""],
+        ),
+        (
+            "CMU",
+            ["a/a_up_sad_open.pgm", "a/a_up_sad_open_2.pgm", "b/b_up_sad_sunglasses_4.pgm"],
+            "eyes",
+            ["open", "sunglasses"],
+        ),
+        ("LFW", ["Al_B/Al_B_0001.jpg", "Cy/Cy_0002.jpg"], "subject", ["Al_B", "Cy"]),
+        (
+            "UTKFace",
+            ["23_0_0_20170104004006925.jpg.chip.jpg", "39_1_20170116174525125.jpg"],
+            "gender",
+            ["male", "female"],
+        ),
+    ],
+)
+def test_known_databases(folder, title, names, label, expected):
+    data = folder(names)
+    assert (data.understood["format"], data.default_label) == (title, label)
+    assert texts(data, label) == expected
+
+
+def test_bioid(folder):
+    data = folder({"BioID_0000.pgm": None, "BioID_0000.eye": "#LX\tLY\tRX\tRY\n68\t36\t30\t44\n"})
+    assert aligned(data.values[0]) and not data.labels
+
+
+def test_celeba(folder):
+    landmarks = "2\nlefteye_x lefteye_y righteye_x righteye_y nose_x nose_y\n"
+    picture = encoded(dots(size=(178, 218)))
+    data = folder(
+        {
+            "Anno/list_attr_celeba.txt": "2\nEyeglasses Male \n000001.jpg -1  1\n000002.jpg  1 -1\n",
+            "Anno/list_landmarks_align_celeba.txt": landmarks
+            + "000001.jpg 30  44 68 36 1 1\n000002.jpg 30 44 68 36 1 1\n",
+            "Anno/list_landmarks_celeba.txt": landmarks + "000001.jpg 1 1 90 90 1 1\n",
+            "Anno/identity_CelebA.txt": "000001.jpg 1\n000002.jpg 7\n",
+            "Img/img_align_celeba/000001.png": picture,
+            "Img/img_align_celeba/000002.png": picture,
+        }
+    )
+    assert set(data.labels) == {"Eyeglasses", "Male", "gender", "subject"}
+    assert (texts(data, data.default_label), texts(data, "subject")) == (["no", "yes"], ["1", "7"])
+    assert texts(data, "gender") == ["male", "female"] and all(map(aligned, data.values))
+
+
+def test_color_feret(folder):
+    picture = bz2.compress(encoded(np.dstack([dots()] * 3), "PPM"))
+    truth, stem = "dvd1/data/ground_truths/name_value/00001/", "00001_930831_"
+    files = {
+        f"dvd1/data/images/00001/{stem}{pose}.ppm.bz2": picture for pose in ("fa_a", "fb", "hl")
+    }
+    files[f"dvd1/data/smaller/00001/{stem}fb.ppm.bz2"] = picture
+    files[f"{truth}00001.txt"] = "id=cfrS00001\ngender=Male\n"
+    files[f"{truth}{stem}fb.txt"] = "glasses=No\n"
+    files[f"{truth}{stem}fa_a.txt"] = (
+        "glasses=Yes\nleft_eye_coordinates=68 36\nright_eye_coordinates=30 44\n"
+    )
+    data = folder(files)
+    assert (texts(data, "glasses"), texts(data, "gender")) == (["yes", "no"], ["male", "male"])
+    assert aligned(data.values[0]) and np.isnan(data.eyes[1]).all()
+    assert texts(folder(poses=("hl",)), "pose") == ["hl"]
+
+
+def test_the_cache_decodes_only_what_changed(folder, monkeypatch):
+    before = folder(["a/1.png", "a/2.png", "b/1.png"])
+    decoded = []
+    monkeypatch.setattr(faces, "align_face", lambda *a: decoded.append(a) or align_face(*a))
+    assert (folder().checksum, len(decoded)) == (before.checksum, 0)
+    np.testing.assert_array_equal(folder({"a/2.png": encoded(RAMP)}).values[1], RAMP.ravel())
+    assert aligned(folder(corrected_eyes=(("b/1.png", EYES),)).values[2])
+    assert len(decoded) == 2
+
+
+def test_a_damaged_or_unusable_cache_is_survived(folder):
+    checksum = folder(["a/1.png", "b/1.png"]).checksum
+    (kept,) = (cache_dir() / "faces").iterdir()
+    content = kept.read_bytes()
+    for damaged in (content[:500], content[:900] + b"\x77" * 20 + content[920:]):
+        kept.write_bytes(damaged)
+        assert folder().checksum == checksum
+    shutil.rmtree(cache_dir())
+    cache_dir().write_text("a file in the way")
+    assert folder().checksum == checksum
+
+
+def test_cancelling_leaves_no_thread():
+    def cancel(text, done, total):
+        if text == "Reading images":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        load(Source(), progress=cancel)
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("faces")]
+
+
+def test_the_samples_have_their_published_sizes():
+    shapes = [load(Source(path)).values.shape for path in SAMPLES]
+    assert shapes == [
+        (400, 1024),
+        (173, 1024),
+        (435, 16),
+        (351, 34),
+        (208, 60),
+        (270, 13),
+        (699, 9),
+        (569, 30),
+    ]
+
+
+def test_one_photo(tmp_path):
+    Path(path := tmp_path / "me.png").write_bytes(encoded(dots()))
+    assert aligned(align_photo(path, Alignment(), EYES)[0])
+    assert "centre-cropped" in align_photo(path, Alignment())[1]
+    with pytest.raises(UserError, match="two different points"):
+        align_photo(path, Alignment(), (5, 5, 5, 5))
+
+
+@pytest.mark.skipif(not eye_finder.available(), reason="the eyes extra is not installed")
+def test_the_finder_agrees_with_published_eyes():
+    photo = Image.fromarray(original(Source("sample:scrapshots"), "00001aa.jpg"))
+    assert eye_finder.find_eyes(photo) == pytest.approx((70, 116, 122, 114), abs=5)

@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rnca_gui.data.holdout import hold_out
+from rnca_gui.data.loading import load
+from rnca_gui.data.source import Source
+from rnca_gui.data.splits import TOTAL_VARIANCE, make_task
+from rnca_gui.errors import UserError
+
+
+@pytest.fixture
+def orl():
+    return load(Source())
+
+
+@pytest.fixture
+def table(tmp_path):
+    def read(text):
+        (tmp_path / "t.csv").write_text(text.replace(" ", "\n"))
+        return load(Source(str(tmp_path / "t.csv")))
+
+    return read
+
+
+def test_subjects_are_held_out_with_each_class_on_both_sides(orl):
+    for seed in range(20):
+        task = make_task(orl, None, label="gender", test_share=0.1, seed=seed)
+        assert not set(task.train.subjects) & set(task.test.subjects)
+        assert set(task.train.y) == set(task.test.y) == {0, 1}
+        assert 40 <= len(task.test.y) <= 50
+    assert task.classes[task.positive] == "male"
+
+
+def test_for_the_subject_itself_images_are_held_out(orl):
+    task = make_task(orl, None, label="subject")
+    assert set(np.bincount(task.test.y)) == {5} and "one subject" in task.notes[0]
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 6)), min_size=1), st.floats(0, 1))
+def test_training_never_loses_a_class_and_groups_stay_whole(samples, share):
+    y, groups = (np.unique(part, return_inverse=True)[1] for part in zip(*samples, strict=True))
+    tested = hold_out(y, groups, share, np.random.default_rng(0))
+    assert set(y[~tested]) == set(y) and not set(groups[tested]) & set(groups[~tested])
+
+
+def test_share_and_noise_are_nested_and_leave_the_test_part_alone(orl):
+    small, large = (make_task(orl, None, train_share=share) for share in (0.3, 0.6))
+    assert set(small.train.rows) < set(large.train.rows) and len(large.train.rows) == 120
+    mild, strong = (make_task(orl, None, label_noise=noise) for noise in (0.1, 0.3))
+    assert (mild.train.flipped.sum(), strong.train.flipped.sum()) == (20, 60)
+    assert strong.train.flipped[mild.train.flipped].all()
+    np.testing.assert_array_equal(small.test.X, strong.test.X)
+    np.testing.assert_array_equal(small.test.y, strong.test.y)
+
+
+def test_normalisation(orl):
+    X = make_task(orl, None).test.X
+    assert X.dtype == np.float32
+    np.testing.assert_allclose([X.mean(axis=1) + 0.2, X.std(axis=1)], 0.2, atol=1e-5)
+    task = make_task(orl, None, normalise="unit")
+    np.testing.assert_allclose(task.train.X, orl.values[task.train.rows] / 255, rtol=1e-6)
+    X = make_task(orl, None, normalise="feature").train.X
+    np.testing.assert_allclose(X.var(axis=0), TOTAL_VARIANCE / 1024, rtol=1e-4)
+
+
+def test_a_test_table_is_encoded_by_name_and_filled_from_training(table):
+    train = table("size,colour,class 1,red,a 3,blue,b 5,green,a 7,red,b 9,red,")
+    test = table("class,COLOUR,size A,green,? B,pink,100 b,green,2")
+    task = make_task(train, test, normalise="none")
+    assert task.test.X.tolist() == [[4, 0, 1, 0], [100, 0.25, 0.25, 0.5], [2, 0, 1, 0]]
+    assert task.test.y.tolist() == [0, 1, 1]
+    assert "1 sample" in task.notes[0] and "colour=pink" in task.notes[1]
+
+
+def test_class_names_can_be_matched(table):
+    train, test = table("x,sex 1,male 2,female 3,male"), table("x,sex 4,M 5,F 6,M")
+    with pytest.raises(UserError, match=r"female, male.*F, M"):
+        make_task(train, test)
+    task = make_task(train, test, class_map=(("M", "male"), ("F", "female")))
+    assert task.test.y.tolist() == [1, 0, 1]
+
+
+def test_overlap_is_noted(orl):
+    images, subjects = make_task(orl, orl).notes
+    assert "400 test images" in images and "40 subject names" in subjects
+
+
+def test_mistakes_are_named(orl, table):
+    with pytest.raises(UserError, match=r"no label 'age'.*glasses"):
+        make_task(orl, None, label="age")
+    with pytest.raises(UserError, match="only one class"):
+        make_task(table("x,class 1,a 2,a 3,a"), None)
+    with pytest.raises(UserError, match="do not match"):
+        make_task(orl, load(Source("sample:sonar")))
+    with pytest.raises(UserError, match="ScrapShots has no label 'glasses'"):
+        make_task(orl, load(Source("sample:scrapshots")))
+    with pytest.raises(UserError, match="no column x"):
+        make_task(table("x,class 1,a 2,b 3,a"), table("z,class 1,a 2,b"))
