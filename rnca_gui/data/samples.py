@@ -1,5 +1,6 @@
 """The data that ships with the program."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -57,7 +58,9 @@ def resolve(source: Source) -> Path:
     if not source.path.strip() or "\0" in source.path:
         raise UserError("Name a file or a folder to open.")
     path = Path(source.path)
-    return path.expanduser() if path.parts[:1] == ("~",) else path
+    # By the text, since a Path makes ./~ and ~ alike.
+    at_home = source.path == "~" or source.path.startswith(("~/", f"~{os.sep}"))
+    return path.expanduser() if at_home else path
 
 
 def holds_files(source: Source) -> bool:

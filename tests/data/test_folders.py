@@ -14,7 +14,7 @@ from rnca_gui.data import eye_finder
 from rnca_gui.data.loading import load
 from rnca_gui.data.photos import align_face, align_photo, original
 from rnca_gui.data.readers import faces, limits
-from rnca_gui.data.samples import SAMPLES
+from rnca_gui.data.samples import SAMPLES, resolve
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
 from rnca_gui.paths import cache_dir
@@ -212,7 +212,7 @@ def test_celeba(folder):
     picture = encoded(dots(size=(178, 218)))
     data = folder(
         {
-            "Anno/list_attr_celeba.txt": "2\nEyeglasses Male \n000001.jpg -1  1\n000002.jpg  1 -1\n",
+            "Anno/list_attr_celeba.txt": "2\nEyeglasses Male \n000001.jpg -1  1\n000002.jpg 1 -1",
             "Anno/list_landmarks_align_celeba.txt": landmarks
             + "000001.jpg 30  44 68 36 1 1\n000002.jpg 30 44 68 36 1 1\n",
             "Anno/list_landmarks_celeba.txt": landmarks + "000001.jpg 1 1 90 90 1 1\n",
@@ -302,3 +302,7 @@ def test_one_photo(tmp_path):
 def test_the_finder_agrees_with_published_eyes():
     photo = Image.fromarray(original(Source("sample:scrapshots"), "00001aa.jpg"))
     assert eye_finder.find_eyes(photo) == pytest.approx((70, 116, 122, 114), abs=5)
+
+
+def test_only_a_leading_tilde_means_home():
+    assert (resolve(Source("~/a")), resolve(Source("./~"))) == (Path.home() / "a", Path("~"))

@@ -47,7 +47,7 @@ def _utkface(found: Annotations, matches: Matches) -> None:
 
 # Each pattern is for the end of a path without its image extension.
 _NAMED: dict[str, tuple[str, Callable[[Annotations, Matches], None]]] = {
-    "Yale": (r"(subject\d\d)[._]([a-z]+)", _yale),
+    "Yale": (r"(subject\d\d)(?:[._]([a-z]+))?", _yale),
     "CMU": (
         r"([a-z0-9]+)_(left|right|straight|up)_(angry|happy|neutral|sad)_(open|sunglasses)"
         r"(?:_([24]))?",

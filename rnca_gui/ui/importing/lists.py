@@ -49,7 +49,7 @@ class _Faces(QAbstractListModel):
 
     def _icon(self, pixels: Array, marked: bool) -> QIcon:
         side = scaled(THUMBNAIL)
-        picture = QPixmap.fromImage(grey_image(pixels)).scaled(
+        picture: QPixmap = QPixmap.fromImage(grey_image(pixels)).scaled(
             side, side, Qt.AspectRatioMode.KeepAspectRatio
         )
         if marked:
