@@ -125,5 +125,6 @@ def _dress_application(look: Theme) -> None:
             small=scaled(11),
             normal=scaled(BASE_FONT_PIXELS),
             large=scaled(14),
+            play_radius=scaled(22) // 2 + 8,
         )
     )

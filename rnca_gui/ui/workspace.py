@@ -71,7 +71,9 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         self._timer.setInterval(POLL_MILLISECONDS)
         self._timer.timeout.connect(self.poll)
         self._main = column(self.banner, margin=GAP)
-        top = row(self.side, (self._main, 1), spacing=0)
+        # The lesson panel docks above the settings.
+        self.left = column(self.side, spacing=0)
+        top = row(self.left, (self._main, 1), spacing=0)
         self.setLayout(column((top, 1), self.transport, spacing=0))
         looks.changed.connect(self.redraw)
 
@@ -122,12 +124,13 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         """Put the field `lam` in the bottom bar, as a typed value and a slider."""
         typed = Typed(settings_of(type(self.spec))["lam"], types_of(type(self.spec))["lam"])
         typed.field.setObjectName("lambda")
-        typed.setFixedWidth(scaled(96))
         self.slider = LambdaSlider(scale)
         self.slider.moved.connect(lambda lam: self.change(lam=lam))
         self.transport.middle.addWidget(label("λ =", "large"))
         self.transport.middle.addWidget(self.bind("lam", typed))
         self.transport.middle.addWidget(self.slider, 1)
+        looks.changed.connect(self._fit_lambda)
+        self._fit_lambda()
         return self.slider
 
     def set_body(self, body: QWidget) -> None:
@@ -212,6 +215,9 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         super().showEvent(event)
         if not self._started:
             self.run()
+
+    def _fit_lambda(self) -> None:
+        self.controls["lam"].setFixedWidth(scaled(96))
 
     def _adopt(self, spec: SpecT) -> None:
         self.spec = spec

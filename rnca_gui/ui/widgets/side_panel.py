@@ -1,7 +1,9 @@
 """The settings at the left of a workspace, in sections, with the rarer ones folded away."""
 
-from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QGridLayout, QLabel, QScrollArea, QWidget
+from collections.abc import Collection
+
+from PyQt6.QtCore import QEvent, QObject, QSize, Qt
+from PyQt6.QtWidgets import QGridLayout, QLabel, QScrollArea, QSizePolicy, QWidget
 
 from rnca_gui.ui.theme import looks, scaled
 from rnca_gui.ui.widgets.buttons import IconButton
@@ -27,8 +29,8 @@ class Section(QWidget):
         self._open, self._folded = _grid(), _grid()
         self.drawer = holder(self._folded)
         self.drawer.hide()
-        heading = row(label(title.upper(), "section"), None, self.more)
-        self.setLayout(column(heading, self._open, self.drawer, spacing=4))
+        self.heading = holder(row(label(title.upper(), "section"), None, self.more))
+        self.setLayout(column(self.heading, self._open, self.drawer, spacing=4))
 
     def add(self, widget: QWidget, name: QLabel | None, order: int, folded: bool) -> None:
         grid = self._folded if folded else self._open
@@ -40,6 +42,11 @@ class Section(QWidget):
             grid.addWidget(name, order, 0)
             grid.addWidget(widget, order, 1)
 
+    def set_bare(self, bare: bool) -> None:
+        """Only the rows, with none folded away."""
+        self.heading.setVisible(not bare)
+        self.drawer.setVisible(bare or self.more.isChecked())
+
     def _unfold(self, shown: bool) -> None:
         self.drawer.setVisible(shown)
         self.more.set_icon("chevron-up" if shown else "chevron-down")
@@ -50,11 +57,15 @@ class SidePanel(QScrollArea):
         super().__init__()
         self.sections: dict[str, Section] = {}
         self.rows: dict[str, tuple[QWidget, QLabel | None]] = {}
+        self._unwanted: set[str] = set()
+        self._limits: dict[str, Collection[str]] = {}
         self.notes = label(role="note", wrap=True)
         self._sections = column(spacing=12)
         layout = column(self._sections, self.notes, None, spacing=12)
         layout.setContentsMargins(12, 10, 6, 8)
-        self.setWidget(holder(layout))
+        self._content = holder(layout)
+        self.setWidget(self._content)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
         self.setWidgetResizable(True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -85,9 +96,28 @@ class SidePanel(QScrollArea):
         self.rows[key] = (widget, name)
 
     def set_row_visible(self, key: str, visible: bool) -> None:
-        for part in self.rows[key]:
-            if part is not None:
-                part.setVisible(visible)
+        if visible == (key in self._unwanted):
+            self._unwanted ^= {key}
+            self._arrange()
+
+    def limit_to(self, owner: str, keys: Collection[str] | None) -> None:
+        """Show only the rows that some owner, such as a lesson, asks for. None lifts its limit."""
+        self._limits.pop(owner, None)
+        if keys is not None:
+            self._limits[owner] = keys
+        self._arrange()
+
+    def sizeHint(self) -> QSize:
+        return QSize(scaled(WIDTH), max(0, self._content.heightForWidth(self.width())))
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(scaled(WIDTH), 0)
+
+    def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
+        # QScrollArea watches its content, but does not pass on a new height.
+        if event is not None and event.type() == QEvent.Type.LayoutRequest:
+            self.updateGeometry()
+        return super().eventFilter(watched, event)
 
     def reveal(self, key: str) -> None:
         """Unfold and scroll so that a row can be seen."""
@@ -97,8 +127,22 @@ class SidePanel(QScrollArea):
                 section.more.setChecked(True)
         self.ensureWidgetVisible(widget)
 
+    def _arrange(self) -> None:
+        limited = bool(self._limits)
+        kept = {key for keys in self._limits.values() for key in keys} if limited else self.rows
+        shown = [self.rows[key][0] for key in (self.rows.keys() - self._unwanted) & set(kept)]
+        for widget, name in self.rows.values():
+            for part in (widget, name or widget):
+                part.setVisible(widget in shown)
+        for section in self.sections.values():
+            section.set_bare(limited)
+            section.setVisible(any(map(section.isAncestorOf, shown)))
+        # Room for the ring that a lesson draws around a row.
+        self._content.setContentsMargins(6 * limited, 0, 6 * limited, 0)
+        self.setHidden(not shown)
+
     def _restyle(self) -> None:
-        self.setFixedWidth(scaled(WIDTH))
+        self.updateGeometry()
         for _, name in self.rows.values():
             if name is not None:
                 name.setFixedWidth(scaled(LABEL_WIDTH))

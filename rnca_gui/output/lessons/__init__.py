@@ -1,0 +1,1 @@
+"""Lessons without a window: their files, their live numbers and their claims."""

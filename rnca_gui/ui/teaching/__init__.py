@@ -1,0 +1,1 @@
+"""Lessons, presentation mode and help."""

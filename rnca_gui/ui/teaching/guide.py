@@ -1,0 +1,253 @@
+"""Leads the window through a lesson: sets each step's Spec, and keeps the panel true to the run."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PyQt6.QtCore import QObject, QTimer
+from PyQt6.QtWidgets import QFileDialog
+
+from rnca_gui.errors import UserError
+from rnca_gui.output.lessons.files import bundled_lessons, read_lesson
+from rnca_gui.output.lessons.lesson import Lesson, check_known, naming
+from rnca_gui.output.lessons.visit import Visit
+from rnca_gui.settings import Spec
+from rnca_gui.ui.signals import Signal
+from rnca_gui.ui.teaching.dock import Dock
+from rnca_gui.ui.teaching.lesson_panel import LessonPanel
+from rnca_gui.ui.teaching.step_view import StepView
+from rnca_gui.ui.teaching.targets import targets_of
+from rnca_gui.ui.theme import looks
+from rnca_gui.ui.window import Window
+from rnca_gui.ui.workspace import Workspace
+
+REFRESH_MILLISECONDS = 120
+RUNNING = "Still running: numbers in grey italics are not final."
+STOPPED = "The run stopped early: numbers in grey italics are not final."
+CHANGED = "You changed the settings. The text is about this step's own, not those on screen."
+ELSEWHERE = "This step is about the {} tab."
+LEFT = "The lesson's settings are still in use."
+RESTORE = "Restore my earlier settings"
+
+
+class Guide(QObject):
+    # The panel was opened or closed, or shows something else.
+    moved = Signal()
+
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)  # type: ignore[arg-type, unused-ignore]
+        self._window = window
+        self.panel = LessonPanel()
+        self.dock = Dock(self.panel)
+        self.lesson: Lesson | None = None
+        self.view: StepView | None = None
+        self.index = 0
+        self._visits: list[Visit] = []
+        # The user's own Spec of each workspace that a lesson has changed, and their tab.
+        self.earlier: dict[str, Spec] = {}
+        self._earlier_tab = ""
+        # The Spec that this step last put on screen.
+        self._applied: Spec | None = None
+        self._timer = QTimer(self)
+        self._timer.setSingleShot(True)
+        self._timer.timeout.connect(self._keep_up)
+        panel = self.panel
+        for control, action in (
+            (panel.all_lessons, self.show_lessons), (panel.leave, self.leave),
+            (panel.dice, self._reseed), (panel.all_settings, self._arrange),
+            (panel.resume, self._run), (panel.back, self.back), (panel.next, self.advance),
+        ):  # fmt: skip
+            control.clicked.connect(lambda _, action=action: action())
+        for workspace in window.workspaces.values():
+            self._watch(workspace)
+        window.workspace_built.connect(self._watch)
+        window.workspace_shown.connect(self._follow)
+        window.closed.connect(self._forget_lesson)
+        looks.changed.connect(self._refresh)
+
+    def show_lessons(self) -> None:
+        self._open_panel()
+        self._forget_lesson()
+        self.panel.show_lessons(self.open, self.browse)
+
+    def browse(self) -> None:
+        chosen = QFileDialog.getOpenFileName(self._window, "Open a lesson", "", "Lessons (*.toml)")
+        if chosen[0]:
+            self.open(Path(chosen[0]))
+
+    def open(self, path: Path) -> None:
+        """A file that is opened again, as while it is being written, stays at its step."""
+        try:
+            lesson = read_lesson(path)
+            self._check_targets(lesson)
+        except UserError as error:
+            self._window.current.banner.say(str(error), {"Open it again": lambda: self.open(path)})
+            return
+        index = self.index if self.lesson is not None and self.lesson.path == path else 0
+        self._window.current.banner.hide()
+        self._open_panel()
+        self.lesson, self._visits = lesson, [Visit(step) for step in lesson.steps]
+        self._go_to(min(index, len(lesson.steps) - 1))
+
+    def back(self) -> None:
+        if self.lesson is not None and self.index > 0:
+            self._go_to(self.index - 1)
+
+    def advance(self) -> None:
+        """To the next step, or the next lesson, or the list."""
+        if self.lesson is None:
+            return
+        if self.index + 1 < len(self._visits):
+            self._go_to(self.index + 1)
+        elif (following := self._following()) is not None:
+            self.open(following)
+        else:
+            self.show_lessons()
+
+    def choose(self, index: int) -> None:
+        if self.view is not None and index < len(self.view.cards):
+            self.view.cards[index].click()
+
+    def leave(self, restore: bool = False) -> None:
+        self._forget_lesson()
+        self.dock.move_to(None)
+        self.moved.emit()
+        if restore:
+            self._restore()
+        elif any(self._window.workspace(name).spec != s for name, s in self.earlier.items()):
+            self._window.current.banner.say(LEFT, {RESTORE: self._restore}, error=False)
+        (self._window.current.slider or self._window.current.transport.play).setFocus()
+
+    def _restore(self) -> None:
+        for name, spec in self.earlier.items():
+            self._window.workspace(name).set_spec(spec)
+        if self.earlier:
+            self._window.show_workspace(self._earlier_tab)
+        self.earlier = {}
+        self.moved.emit()
+
+    def _open_panel(self) -> None:
+        if self.dock.host is None:
+            self.earlier, self._earlier_tab = {}, self._window.current.kind.name
+        self.dock.move_to(self._window.current)
+
+    def _follow(self) -> None:
+        if self.dock.host is not None:
+            self.dock.move_to(self._window.current)
+            self._arrange()
+            self._refresh()
+
+    def _forget_lesson(self) -> None:
+        self.lesson, self.view, self._visits = None, None, []
+        self._arrange()
+        self.moved.emit()
+
+    def _go_to(self, index: int) -> None:
+        assert self.lesson is not None
+        panel, visit, count = self.panel, self._visits[index], len(self._visits)
+        self.index, self.view = index, StepView(visit, self._predict, panel.text_width)
+        panel.set_page(self.lesson.title, self.view, in_lesson=True)
+        panel.progress.setRange(0, count)
+        panel.progress.setValue(index + 1)
+        panel.place.setText(f"Step {index + 1} of {count}")
+        panel.back.setEnabled(index > 0)
+        self._run(tidy=True)
+        (panel.next if visit.answered else self.view.cards[0]).setFocus()
+        self.moved.emit()
+
+    def _predict(self, choice: int | None) -> None:
+        assert self.view is not None
+        self.view.visit.predict(choice)
+        self.panel.next.setFocus()
+        self._run()
+        self.panel.scroll_to(self.view.question)
+
+    def _reseed(self) -> None:
+        """Only this step: the others keep their seed."""
+        old = self._visits[self.index]
+        fresh = self._visits[self.index] = Visit(old.step.reseeded(1))
+        if old.answered:
+            fresh.predict(old.prediction)
+        self._go_to(self.index)
+        self.panel.dice.setFocus()
+
+    def _run(self, tidy: bool = False) -> None:
+        """Put the step's own settings on screen."""
+        assert self.view is not None
+        visit = self.view.visit
+        workspace = self._window.workspace(visit.step.workspace)
+        self.earlier.setdefault(workspace.kind.name, workspace.spec)
+        self._see(workspace)
+        self._applied = visit.spec
+        workspace.set_spec(visit.spec)
+        self._window.show_workspace(workspace.kind.name)
+        if not visit.finished and (workspace.runner.paused or not workspace.runner.status.busy):
+            workspace.runner.set_paused(False)
+            workspace.run()
+        if tidy:
+            self.dock.tidy()
+        self._arrange()
+        self._refresh()
+        last = "Next lesson" if self._following() else "Finish"
+        onward = "Next" if self.index + 1 < len(self._visits) else last
+        self.panel.set_onward(onward if visit.answered else "Skip", primary=visit.answered)
+
+    def _watch(self, workspace: Workspace[Any, Any]) -> None:
+        for signal in (workspace.drawn, workspace.settled, workspace.spec_changed):
+            signal.connect(partial(self._see, workspace))
+
+    def _see(self, workspace: Workspace[Any, Any]) -> None:
+        if self.view is None or self.view.visit.step.workspace != workspace.kind.name:
+            return
+        if workspace.snapshot is not None:
+            self.view.visit.see(workspace.snapshot)
+        self.dock.marks.place()
+        if not self._timer.isActive():
+            self._timer.start(REFRESH_MILLISECONDS)
+
+    def _keep_up(self) -> None:
+        visit, host = self.view.visit if self.view else None, self.dock.host
+        if visit is not None and host is not None and host.spec == self._applied != visit.spec:
+            # The answer was waiting for the question's run to end.
+            self._run()
+        else:
+            self._refresh()
+
+    def _arrange(self) -> None:
+        visit = self.view.visit if self.view else None
+        everything = visit is not None and self.panel.all_settings.isChecked()
+        if visit is None or visit.step.workspace != self._window.current.kind.name:
+            self.dock.arrange((), (), all_settings=everything)
+        else:
+            self.dock.arrange(visit.pointed, visit.covered, all_settings=everything)
+
+    def _refresh(self) -> None:
+        if self.view is None:
+            return
+        view, visit = self.view, self.view.visit
+        workspace = self._window.workspace(visit.step.workspace)
+        judged = bool(view.verdict.text())
+        view.refresh()
+        if view.verdict.text() and not judged:
+            self.panel.scroll_to(view.question)
+        if workspace is not self.dock.host:
+            words = ELSEWHERE.format(workspace.kind.title)
+        elif workspace.spec != self._applied:
+            words = CHANGED
+        elif visit.finished:
+            words = ""
+        else:
+            words = RUNNING if workspace.runner.status.busy else STOPPED
+        self.panel.set_status(words, resumable=words not in ("", RUNNING))
+
+    def _following(self) -> Path | None:
+        course = list(bundled_lessons())
+        here = self.lesson.path if self.lesson is not None else None
+        return course[course.index(here) + 1] if here is not None and here in course[:-1] else None
+
+    def _check_targets(self, lesson: Lesson) -> None:
+        for number, step in enumerate(lesson.steps, 1):
+            known = targets_of(self._window.workspace(step.workspace))
+            with naming(lesson.path, number):
+                for name in (*step.point, *step.answer_point, *step.cover):
+                    check_known("control or panel", name, known)

@@ -1,0 +1,146 @@
+"""Help: the list of keys and gestures, and the About box."""
+
+import html
+import platform
+from collections.abc import Iterator
+
+from PyQt6.QtCore import PYQT_VERSION_STR, Qt, qVersion
+from PyQt6.QtGui import QAction, QKeySequence
+from PyQt6.QtWidgets import QDialog, QDialogButtonBox, QMenu, QTextBrowser
+
+from rnca_gui import __version__
+from rnca_gui.ui.theme import scaled, theme
+from rnca_gui.ui.widgets.layouts import column
+from rnca_gui.ui.window import APP_TITLE, Window
+
+# What is done, and with which keys or gesture.
+Rows = list[tuple[str, str]]
+
+GESTURES: dict[str, Rows] = {
+    "In a lesson": [("Make a prediction", "Alt+1 … Alt+9")],
+    "The λ slider": [
+        ("A small step", "Arrow keys, wheel"),
+        ("The next marked value", "Page Up, Page Down"),
+        ("Either end", "Home, End"),
+        ("Any value", "Drag it, or the error curve"),
+    ],
+    "Faces": [
+        ("Choose a column's λ", "Click its filters"),
+        ("Go to a sample", "Hover, arrow keys (Ctrl leaps)"),
+        ("Inspect it", "Click, Enter"),
+        ("Select samples", "Shift+drag, Shift+arrows"),
+        ("Add to the selection", "Ctrl+drag, Ctrl+click"),
+        ("Select all in view", "Ctrl+A"),
+        ("Close the inspector", "Esc"),
+        ("Zoom", "Wheel, +, −"),
+        ("Pan", "Drag"),
+        ("Show everything", "Double click, Home"),
+        ("Place your own photo", "Drop it on the window"),
+    ],
+    "Boundaries maps": [
+        ("See a place's neighbours", "Hover, arrow keys"),
+        ("Move a point", "Drag it, Shift+arrows"),
+        ("Use the tool", "Click, Enter, Space"),
+        ("Erase", "Right button, Delete"),
+        ("Zoom", "Wheel, +, −"),
+        ("Pan", "Drag the background"),
+        ("Show everything", "Double click, 0"),
+    ],
+    "Anywhere": [
+        ("Next or previous control", "Tab, Shift+Tab"),
+        ("Open a file", "Drop it on the window"),
+    ],
+}
+ABOUT = """
+<h2>{title} {version}</h2>
+<p>See regularization work, live, on faces and tables.</p>
+<p>It implements the methods of two papers: <i>Regularized Neighborhood Component Analysis</i> by
+Zhirong Yang and Jorma Laaksonen, and <i>Learning Nearest-Neighbor Classifiers with Hyperkernels</i>
+by Hua Ouyang and Alexander Gray.</p>
+<p>Sample data: the ORL Database of Faces (Olivetti Research Laboratory; its glasses and gender
+columns are model-labelled), CSU ScrapShots (Colorado State University), and tables from the UCI
+Machine Learning Repository.</p>
+<p>Free software under the GNU General Public License, version 3, with no warranty.</p>
+<p style="color: {muted}">Python {python}, Qt {qt}, PyQt {pyqt}</p>
+"""
+
+
+def add_help(window: Window) -> None:
+    def keys() -> None:
+        _show(window, "Keys and gestures", _tables(shortcuts(window)), 860, 620)
+
+    def about() -> None:
+        words = ABOUT.format(
+            title=APP_TITLE, version=__version__, muted=theme().muted,
+            python=platform.python_version(), qt=qVersion(), pyqt=PYQT_VERSION_STR,
+        )  # fmt: skip
+        _show(window, f"About {APP_TITLE}", words, 480, 340)
+
+    window.command("Help", "&Keys and gestures", keys, "F1")
+    window.command("Help", f"&About {APP_TITLE}", about)
+
+
+def shortcuts(window: Window) -> dict[str, Rows]:
+    """Under headings: each of the window's named actions that has a key, then the rest."""
+    from rnca_gui.ui.boundaries.toolbar import TOOLS
+
+    menus = {title: list(_actions(menu)) for title, menu in window.menus.items()}
+    in_menus = {action for actions in menus.values() for action in actions}
+    menus["Window"] = [action for action in window.actions() if action not in in_menus]
+    found = {
+        title: [(_words(each), _keys(each)) for each in actions if each.text() and _keys(each)]
+        for title, actions in menus.items()
+    }
+    tools = [(f"The {tool.title} tool", tool.key) for tool in TOOLS.values()]
+    found |= {**GESTURES, "Boundaries maps": [*tools, *GESTURES["Boundaries maps"]]}
+    return {title: rows for title, rows in found.items() if rows}
+
+
+def _actions(menu: QMenu) -> Iterator[QAction]:
+    for action in menu.actions():
+        inner = action.menu()
+        yield from _actions(inner) if isinstance(inner, QMenu) else [action]
+
+
+def _words(action: QAction) -> str:
+    return action.text().replace("&", "").removesuffix("…")
+
+
+def _keys(action: QAction) -> str:
+    native = QKeySequence.SequenceFormat.NativeText
+    keys = [each.toString(native) for each in action.shortcuts()]
+    # Standard keys bring aliases for keys that few keyboards have, such as "Undo".
+    return ", ".join(key for index, key in enumerate(keys) if not index or "+" in key)
+
+
+def _tables(sections: dict[str, Rows]) -> str:
+    """Two columns of about equal length."""
+    look, columns, done = theme(), ["", ""], 0
+    half = sum(len(rows) + 2 for rows in sections.values()) / 2
+    for title, rows in sections.items():
+        lines = "".join(
+            f'<tr><td width="55%">{html.escape(words)}</td>'
+            f'<td style="color: {look.accent}">{html.escape(keys)}</td></tr>'
+            for words, keys in rows
+        )
+        columns[done + len(rows) / 2 > half] += (
+            f'<p style="margin: 10px 0 2px 0"><b>{html.escape(title)}</b></p>'
+            f'<table width="100%" cellspacing="0" cellpadding="1">{lines}</table>'
+        )
+        done += len(rows) + 2
+    cells = "".join(f'<td width="50%">{each}</td>' for each in columns)
+    return f'<table width="100%" cellspacing="6"><tr>{cells}</tr></table>'
+
+
+def _show(window: Window, title: str, page: str, width: int, height: int) -> None:
+    dialog, text = QDialog(window), QTextBrowser()
+    dialog.setWindowTitle(title)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    text.setObjectName("helpPage")
+    text.setAccessibleName(title)
+    text.setHtml(page)
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+    buttons.rejected.connect(dialog.reject)
+    dialog.setLayout(column(text, buttons, margin=10, spacing=8))
+    dialog.resize(min(scaled(width), window.width()), min(scaled(height), window.height()))
+    dialog.open()

@@ -1,0 +1,137 @@
+"""The frame of the lesson panel: a heading, a page that scrolls, and the way onward."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PyQt6.QtCore import QEvent, QObject, Qt, QTimer
+from PyQt6.QtGui import QKeyEvent
+from PyQt6.QtWidgets import QFrame, QProgressBar, QScrollArea, QWidget
+
+from rnca_gui.output.lessons.files import bundled_lessons
+from rnca_gui.ui.teaching.cards import Card
+from rnca_gui.ui.theme import looks, scaled
+from rnca_gui.ui.widgets.buttons import IconButton, button
+from rnca_gui.ui.widgets.layouts import GAP, column, holder, row
+from rnca_gui.ui.widgets.text import ElidedLabel, describe, label
+
+WIDTH = 332
+MARGIN = 12
+SCROLL_BAR = 9
+INVITATION = "Each takes a few minutes. You predict, and a real run on screen gives the answer."
+
+
+class LessonPanel(QWidget):
+    """It only shows. Whoever owns it connects the buttons."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Lesson")
+        self.heading = ElidedLabel(role="section")
+        self.all_lessons = IconButton("format-list-bulleted", "All lessons", "List the lessons.")
+        self.dice = IconButton(
+            "dice-5-outline", "Another seed", "Is it luck? Run this step on another random draw."
+        )
+        self.all_settings = IconButton(
+            "tune", "All settings", "Show every setting, not only this step's.", checkable=True
+        )
+        self.leave = IconButton("close", "Leave the lesson", "Close this panel (Ctrl+L).")
+        self.progress = QProgressBar()
+        self.progress.setTextVisible(False)
+        self.progress.setAccessibleName("Steps done")
+        self.scroller = QScrollArea()
+        self.scroller.setObjectName("lessonPage")
+        self.scroller.setWidgetResizable(True)
+        self.scroller.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        describe(self.scroller, "Lesson text", "")
+        self.status = label(role="note", wrap=True)
+        self.resume = IconButton(
+            "backup-restore", "Run this step's settings", "Run this step's own settings again."
+        )
+        self.back = button("Back", "The step before (Alt+Left).", lambda: None)
+        self.next = button("Next", "The next step (Alt+Right).", lambda: None, primary=True)
+        self.place = label(role="muted")
+        self.place.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        for each in (self.back, self.next):
+            each.installEventFilter(self)
+        self.footer = holder(
+            column(row((self.status, 1), self.resume), row(self.back, (self.place, 1), self.next))
+        )
+        tools = row(self.dice, self.all_settings, self.all_lessons, self.leave, spacing=0)
+        header = holder(column(row((self.heading, 1), tools), self.progress, spacing=3))
+        header.setContentsMargins(MARGIN, 6, 8, 0)
+        self.footer.setContentsMargins(MARGIN, 0, MARGIN, 8)
+        card = QFrame()
+        card.setObjectName("panel")
+        card.setLayout(column(header, (self.scroller, 1), self.footer, margin=1))
+        self.setLayout(column(card))
+        self.setContentsMargins(GAP, GAP, 0, GAP)
+        looks.changed.connect(self._restyle)
+        self._restyle()
+
+    def text_width(self) -> int:
+        return scaled(WIDTH) - GAP - 2 * MARGIN - SCROLL_BAR
+
+    def set_page(self, heading: str, page: QWidget, *, in_lesson: bool) -> None:
+        self.heading.setText(heading.upper())
+        if (old := self.scroller.takeWidget()) is not None:
+            # It may hold the button whose click is still being handled.
+            old.setParent(self)  # type: ignore[call-overload, unused-ignore]
+            old.hide()
+            old.deleteLater()
+        page.setContentsMargins(MARGIN, 2, MARGIN - 4, 4)
+        self.scroller.setWidget(page)
+        page.setAutoFillBackground(False)
+        for part in (self.progress, self.footer, self.dice, self.all_settings, self.all_lessons):
+            part.setVisible(in_lesson)
+        order = [self.leave, self.scroller, *page.findChildren(Card), self.resume, self.back]
+        for first, second in zip(order, [*order[1:], self.next], strict=True):
+            QWidget.setTabOrder(first, second)
+
+    def show_lessons(
+        self, open_lesson: Callable[[Path], object], browse: Callable[[], None]
+    ) -> None:
+        cards = [
+            Card(str(number), title, summary, "Begin this lesson.", partial(open_lesson, path))
+            for number, (path, (title, summary)) in enumerate(bundled_lessons().items(), 1)
+        ]
+        own = Card("+", "Open a lesson file…", "", "Open a lesson that a teacher wrote.", browse)
+        page = holder(column(label(INVITATION, "muted", wrap=True), *cards, own, None, spacing=5))
+        self.set_page("Lessons", page, in_lesson=False)
+        [*cards, own][0].setFocus()
+
+    def set_status(self, words: str, *, resumable: bool) -> None:
+        self.status.setText(words)
+        self.status.setVisible(bool(words))
+        self.resume.setVisible(resumable)
+
+    def set_onward(self, words: str, *, primary: bool) -> None:
+        self.next.setText(words)
+        self.next.setAccessibleName(words)
+        self.next.setProperty("primary", primary)
+        if (style := self.style()) is not None:
+            style.polish(self.next)
+
+    def scroll_to(self, widget: QWidget) -> None:
+        """Bring a part of the page as near to the top as the page's length allows."""
+
+        def scroll() -> None:
+            if (bar := self.scroller.verticalScrollBar()) is not None and widget.isVisible():
+                bar.setValue(widget.y() - 4)
+
+        # The page has its new length only once the layouts have run.
+        timer = QTimer(widget)
+        timer.setSingleShot(True)
+        timer.timeout.connect(scroll)
+        timer.start(30)
+
+    def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
+        pressed = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress
+        if pressed and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            (self.back if watched is self.back else self.next).click()
+            return True
+        return False
+
+    def _restyle(self) -> None:
+        self.setFixedWidth(scaled(WIDTH))

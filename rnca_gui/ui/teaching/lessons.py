@@ -1,0 +1,79 @@
+"""The Lessons menu. The panel and all behind it are imported when a lesson is first asked for."""
+
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PyQt6.QtCore import QObject
+from PyQt6.QtGui import QAction, QKeySequence
+from PyQt6.QtWidgets import QMenu
+
+from rnca_gui.ui.window import Window
+
+if TYPE_CHECKING:
+    from rnca_gui.ui.teaching.guide import Guide
+
+CHOICE_KEYS = 9
+
+
+class Lessons(QObject):
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)  # type: ignore[arg-type, unused-ignore]
+        self._window = window
+        menu = window.menus["Lessons"]
+        self._toggle = window.command(menu, "&Lessons panel", self._show_or_leave, "Ctrl+L")
+        self._toggle.setCheckable(True)
+        self._course = QMenu("&Begin a lesson", window)
+        self._course.aboutToShow.connect(self._list_course)
+        menu.addMenu(self._course)
+        window.command(menu, "&Open a lesson file…", lambda: self.guide.browse(), "Ctrl+Shift+L")
+        menu.addSeparator()
+        self._in_lesson = [
+            window.command(menu, "&Next step", lambda: self.guide.advance(), "Alt+Right"),
+            window.command(menu, "&Previous step", lambda: self.guide.back(), "Alt+Left"),
+        ]
+        self._restore = window.command(
+            menu, "Leave and &restore my settings", lambda: self.guide.leave(restore=True)
+        )
+        for index in range(CHOICE_KEYS):
+            action = QAction(window)
+            action.setShortcut(QKeySequence(f"Alt+{index + 1}"))
+            action.triggered.connect(lambda _, index=index: self.guide.choose(index))
+            window.addAction(action)
+            self._in_lesson.append(action)
+        for action in (*self._in_lesson, self._restore):
+            action.setEnabled(False)
+        window.openers.append(self._take)
+
+    @cached_property
+    def guide(self) -> "Guide":
+        from rnca_gui.ui.teaching.guide import Guide
+
+        guide = Guide(self._window)
+        guide.moved.connect(self._offer)
+        return guide
+
+    def _show_or_leave(self) -> None:
+        if self.guide.dock.host is None:
+            self.guide.show_lessons()
+        else:
+            self.guide.leave()
+
+    def _take(self, path: Path) -> bool:
+        if taken := path.suffix.lower() == ".toml":
+            self.guide.open(path)
+        return taken
+
+    def _list_course(self) -> None:
+        from rnca_gui.output.lessons.files import bundled_lessons
+
+        self._course.clear()
+        for number, (path, (title, _)) in enumerate(bundled_lessons().items(), 1):
+            self._course.addAction(f"&{number}  {title}", partial(self._take, path))
+
+    def _offer(self) -> None:
+        guide = self.guide
+        self._toggle.setChecked(guide.dock.host is not None)
+        self._restore.setEnabled(bool(guide.earlier))
+        for action in self._in_lesson:
+            action.setEnabled(guide.lesson is not None)

@@ -1,0 +1,87 @@
+"""Rings around what a step points at, and covers over what would give its answer away."""
+
+from collections.abc import Sequence
+
+from PyQt6.QtCore import QEvent, QObject, QRectF, Qt, QTimer
+from PyQt6.QtGui import QBrush, QPainter, QPaintEvent, QPen
+from PyQt6.QtWidgets import QWidget
+
+from rnca_gui.ui.teaching.targets import Target
+from rnca_gui.ui.theme import colour, font, scaled, theme
+
+COVER_WORDS = "Covered until you predict"
+GLOW = 3
+_Type = QEvent.Type
+MOVES = (_Type.Move, _Type.Resize, _Type.Show, _Type.Hide, _Type.LayoutRequest)
+
+
+class Mark(QWidget):
+    def __init__(self, workspace: QWidget, target: Target, covering: bool) -> None:
+        super().__init__(workspace)  # type: ignore[arg-type, unused-ignore]
+        self.target, self.covering = target, covering
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents, not covering)
+        self.setAccessibleName(COVER_WORDS if covering else "")
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        look, painter = theme(), QPainter(self)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        box = QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5)
+        if not self.covering:
+            for alpha, width in ((0.22, 2 * GLOW), (1.0, scaled(2.4))):
+                painter.setPen(QPen(colour(look.accent, alpha), width))
+                painter.drawRoundedRect(box.adjusted(GLOW, GLOW, -GLOW, -GLOW), 7, 7)
+            return
+        painter.setPen(colour(look.line))
+        for brush in (QBrush(colour(look.card)), QBrush(colour(look.tint, 0.55))):
+            painter.setBrush(brush)
+            painter.drawRoundedRect(box, 7, 7)
+        painter.setPen(colour(look.muted))
+        painter.setFont(font())
+        painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, COVER_WORDS)
+
+
+class Marks(QObject):
+    """Keeps the marks on their targets as the layout moves."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)  # type: ignore[arg-type, unused-ignore]
+        self.shown: list[Mark] = []
+        self._watched: set[QWidget] = set()
+        self._soon = QTimer(self)
+        self._soon.setSingleShot(True)
+        self._soon.timeout.connect(self.place)
+
+    def show(self, workspace: QWidget, rings: Sequence[Target], covers: Sequence[Target]) -> None:
+        self.clear()
+        self.shown = [Mark(workspace, target, True) for target in covers]
+        self.shown += [Mark(workspace, target, False) for target in rings]
+        self.place()
+
+    def clear(self) -> None:
+        for widget in self._watched:
+            widget.removeEventFilter(self)
+        for mark in self.shown:
+            mark.hide()
+            mark.deleteLater()
+        self.shown, self._watched = [], set()
+
+    def place(self) -> None:
+        for mark in self.shown:
+            workspace = mark.parentWidget()
+            assert workspace is not None
+            area, glow = mark.target.area(workspace), 0 if mark.covering else GLOW
+            mark.setGeometry(area.adjusted(-glow, -glow, glow, glow))
+            mark.setVisible(not area.isEmpty())
+            for widget in mark.target.widgets():
+                self._watch(widget)
+
+    def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
+        if event is not None and event.type() in MOVES:
+            self._soon.start(0)
+        return False
+
+    def _watch(self, widget: QWidget | None) -> None:
+        while widget is not None and widget not in self._watched:
+            self._watched.add(widget)
+            widget.installEventFilter(self)  # type: ignore[arg-type, unused-ignore]
+            widget = widget.parentWidget()

@@ -1,0 +1,91 @@
+"""Presentation mode: full screen, large type, and only the controls that the teacher keeps."""
+
+from functools import cached_property
+from typing import Any
+
+from PyQt6.QtCore import QObject, QSize, Qt
+from PyQt6.QtWidgets import QWidget
+
+from rnca_gui.ui.teaching.kept import Chooser, extras_of, kept_in
+from rnca_gui.ui.teaching.sweep import Sweep
+from rnca_gui.ui.theme import looks
+from rnca_gui.ui.widgets.buttons import IconButton
+from rnca_gui.ui.widgets.layouts import holder, row
+from rnca_gui.ui.window import Window
+from rnca_gui.ui.workspace import Workspace
+
+OWNER = "presentation"
+# A presentation is laid out as an ordinary window of this size would be, and then magnified.
+STAGE = QSize(1092, 614)
+LARGEST_SCALE = 4.0
+
+
+def scale_for(screen: QSize) -> float:
+    fitting = min(screen.width() / STAGE.width(), screen.height() / STAGE.height())
+    return round(min(max(fitting, 1.0), LARGEST_SCALE), 2)
+
+
+class Presentation(QObject):
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)  # type: ignore[arg-type, unused-ignore]
+        self._window = window
+        self.sweep = Sweep(window)
+        self.presenting = False
+        window.menus["View"].addSeparator()
+        window.command("View", "&Present", self.toggle, "F5")
+        window.command("View", "&Controls to keep while presenting…", self.choose, "Shift+F5")
+        self._escape = window.command("View", "Stop presenting", self.toggle, "Esc")
+        self._escape.setVisible(False)
+        window.workspace_shown.connect(self._dress)
+
+    def toggle(self) -> None:
+        window = self._window
+        self.presenting = not self.presenting
+        self._escape.setVisible(self.presenting)
+        self.tools.setVisible(self.presenting)
+        window.menu_bar.setHidden(self.presenting)
+        for workspace in window.workspaces.values():
+            self._dress(workspace)
+        if self.presenting:
+            screen = window.screen()
+            window.showFullScreen()
+            looks.apply(scale=scale_for(screen.size() if screen else window.size()))
+        else:
+            self.sweep.stop()
+            looks.apply(scale=1.0)
+            window.setWindowState(window.windowState() & ~Qt.WindowState.WindowFullScreen)
+
+    def choose(self) -> None:
+        workspace = self._window.current
+        chooser = Chooser(workspace)
+        chooser.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for box in chooser.boxes.values():
+            box.toggled.connect(lambda: self._dress(workspace))
+        chooser.open()
+
+    @cached_property
+    def tools(self) -> QWidget:
+        """They stand where the menus were."""
+        sweep = IconButton(
+            "swap-horizontal", "Sweep λ", "Sweep λ back and forth (F6).",
+            self.sweep.action.trigger, checkable=True,
+        )  # fmt: skip
+        sweep.clicked.connect(lambda: sweep.setChecked(self.sweep.action.isChecked()))
+        self.sweep.action.toggled.connect(sweep.setChecked)
+        sweep.setChecked(self.sweep.action.isChecked())
+        choose = IconButton("tune", "Controls", "Choose what to keep (Shift+F5).", self.choose)
+        stop = IconButton("fullscreen-exit", "Leave", "Stop presenting (Esc).", self.toggle)
+        for each in (sweep, choose, stop):
+            each.setText(each.accessibleName())
+            each.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        made = holder(row(sweep, choose, stop))
+        if (bar := self._window.top_bar.layout()) is not None:
+            bar.addWidget(made)
+        return made
+
+    def _dress(self, workspace: Workspace[Any, Any]) -> None:
+        kept = kept_in(workspace.kind.name) if self.presenting else None
+        workspace.side.limit_to(OWNER, kept)
+        for key, (_, widgets) in extras_of(workspace).items():
+            for widget in widgets:
+                widget.setVisible(kept is None or key in kept)

@@ -1,0 +1,69 @@
+"""One step on screen: its text, its question, and then the answer and what the run made of it."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PyQt6.QtWidgets import QWidget
+
+from rnca_gui.output.lessons.visit import Visit
+from rnca_gui.ui.teaching.cards import Card
+from rnca_gui.ui.teaching.prose import ProseLabel
+from rnca_gui.ui.widgets.layouts import column
+from rnca_gui.ui.widgets.text import label
+
+FAILED = "This run does not bear out the text. It should show that:"
+CHOICE_HELP = "Make this prediction, and see the answer (Alt+{})."
+
+
+class StepView(QWidget):
+    def __init__(
+        self, visit: Visit, predict: Callable[[int | None], None], room: Callable[[], int]
+    ) -> None:
+        super().__init__()
+        self.visit, step = visit, visit.step
+        self.text, self.question, self.answer = (ProseLabel(room) for _ in range(3))
+        self.prompt = label("PREDICT", "section")
+        self.cards = [
+            Card(str(i + 1), each.words, "", CHOICE_HELP.format(i + 1), partial(predict, i))
+            for i, each in enumerate(step.choices)
+        ]
+        if step.question and not step.choices:
+            words = "I have a prediction: show the answer"
+            self.cards = [Card("1", words, "", CHOICE_HELP.format(1), partial(predict, None))]
+        self.verdict = label(role="title", wrap=True)
+        self.failures = label(wrap=True)
+        self.failures.setObjectName("failedClaims")
+        asked = column(self.prompt, self.question, *self.cards, spacing=5)
+        told = column(self.verdict, self.failures, self.answer, spacing=6)
+        title = label(step.title, "large", wrap=True)
+        self.setLayout(column(title, self.text, asked, told, None, spacing=10))
+        self.prompt.setVisible(bool(step.question))
+
+    def refresh(self) -> None:
+        visit, step = self.visit, self.visit.step
+        asking = partial(visit.read, in_answer=False)
+        self.text.set_prose(step.text, asking)
+        self.question.set_prose(step.question, asking, bold=True)
+        self.answer.set_prose(step.answer if visit.answered else (), visit.read)
+        failures = visit.failures()
+        self.failures.setText("\n• ".join([FAILED, *failures]))
+        self.failures.setVisible(bool(failures))
+        self.verdict.setText(self._mark_choices() if visit.answered else "")
+        self.verdict.setVisible(bool(self.verdict.text()))
+
+    def _mark_choices(self) -> str:
+        """Only the prediction and what came true stay. Gives the verdict."""
+        visit = self.visit
+        right = [index for index, each in enumerate(visit.step.choices) if visit.holds(each)]
+        for index, card in enumerate(self.cards):
+            card.setDisabled(True)
+            card.setVisible(index in right or index == visit.prediction)
+            if index in right:
+                card.set_state("right", "✓")
+            else:
+                card.set_state(*(("wrong", "✗") if visit.finished else ("chosen", "…")))
+        if visit.prediction is None or not visit.finished:
+            return ""
+        if not right:
+            return "None of the choices fits this run."
+        return "You predicted it." if visit.prediction in right else "The run says otherwise."
