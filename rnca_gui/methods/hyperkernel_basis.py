@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg.lapack import dpstrf
 
-from rnca_gui.arrays import Floats
+from rnca_gui.arrays import Floats, Ints
 from rnca_gui.methods.hyperkernel import Kernel
 from rnca_gui.methods.threads import Check, cancellable
 
@@ -13,6 +12,7 @@ from rnca_gui.methods.threads import Check, cancellable
 NOISE = 1e-13
 # Below this size, looking for a low rank first saves no time.
 SMALL_SIZE = 400
+MOST_PIVOTS = 500
 # From this size a decomposition takes long enough to be worth leaving when cancelled.
 SLOW_SIZE = 800
 
@@ -52,37 +52,48 @@ def _decompose(kernel: Kernel, X: Floats, centred: bool) -> Basis:
         K = kernel(X, X)
     if not np.abs(K).max() < 1e60:
         raise ValueError(f"The {kernel.name} kernel overflows on these values: scale the features.")
-    if len(X) < SMALL_SIZE and not centred:
-        return _from_matrix(kernel, X, K)
-    packed, order, rank, _ = dpstrf(K, tol=NOISE * K.diagonal().max(), lower=True)
-    order = order - 1
-    if rank > 0.7 * len(X) and not centred:
-        del packed
-        return _from_matrix(kernel, X, K)
+    floor = max(NOISE * float(K.diagonal().max()), 1e-100)
+    # Either way K = features @ features.T, and kernel(x, landmarks) @ lift gives any x's features.
+    if len(X) >= SMALL_SIZE and (found := _pivoted_cholesky(K, floor)):
+        features, pivots = found
+        landmarks, lift = X[pivots], np.linalg.inv(np.tril(features[pivots]).T)
+    else:
+        values, vectors = np.linalg.eigh(K)
+        kept = np.flatnonzero(values > max(NOISE * values[-1], floor))[::-1]
+        values, vectors = values[kept], vectors[:, kept]
+        if not centred:
+            functions = Eigenfunctions(kernel, X, vectors / values, np.zeros(len(kept)))
+            return Basis(values, vectors, functions)
+        features, landmarks, lift = vectors * np.sqrt(values), X, vectors / np.sqrt(values)
 
-    # K = features @ features.T, and the pivots are the only samples that a query must meet.
-    triangle = np.tril(packed[:, :rank])
-    features = triangle[np.argsort(order)]
-    mean = features.mean(axis=0) if centred else np.zeros(rank)
-    features -= mean
-    # Squaring loses the orthogonality of the last vectors, which a QR step first preserves.
-    orthonormal, square = np.linalg.qr(features)
-    inner, singular, rotation = np.linalg.svd(square)
-    kept = singular**2 > NOISE * K.diagonal().max()
-    values, vectors = singular[kept] ** 2, orthonormal @ inner[:, kept]
-    directions = rotation[kept].T / singular[kept]
-    projection = np.linalg.solve(triangle[:rank].T, directions)
-    offset = -mean @ directions
+    mean = features.mean(axis=0) if centred else np.zeros(features.shape[1])
+    vectors, singular, rotation = np.linalg.svd(features - mean, full_matrices=False)
+    rank = int(np.sum(singular**2 > floor))
+    values, vectors = singular[:rank] ** 2, vectors[:, :rank]
+    directions = rotation[:rank].T / singular[:rank]
+    projection, offset = lift @ directions, -mean @ directions
     if centred:
         constant = len(X) ** -0.5
         values, offset = np.r_[len(X), values], np.r_[constant, offset]
         vectors = np.c_[np.full(len(X), constant), vectors]
-        projection = np.c_[np.zeros(rank), projection]
-    return Basis(values, vectors, Eigenfunctions(kernel, X[order[:rank]], projection, offset))
+        projection = np.c_[np.zeros(len(landmarks)), projection]
+    return Basis(values, vectors, Eigenfunctions(kernel, landmarks, projection, offset))
 
 
-def _from_matrix(kernel: Kernel, X: Floats, K: Floats) -> Basis:
-    values, vectors = np.linalg.eigh(K)
-    kept = np.flatnonzero(values > max(NOISE * values[-1], 1e-100))[::-1]
-    values, vectors = values[kept], vectors[:, kept]
-    return Basis(values, vectors, Eigenfunctions(kernel, X, vectors / values, np.zeros(len(kept))))
+def _pivoted_cholesky(K: Floats, floor: float) -> tuple[Floats, Ints] | None:
+    """The factor and its pivots, or None if the rank is not low.
+
+    LAPACK's dpstrf cannot give up early, and SciPy's wrapper of it would stall every other thread.
+    """
+    most = min(len(K) // 2, MOST_PIVOTS)
+    columns, pivots = np.empty((most, len(K))), np.empty(most, np.intp)
+    unexplained = K.diagonal().copy()
+    for rank in range(most):
+        pivot = pivots[rank] = unexplained.argmax()
+        if unexplained[pivot] <= floor:
+            return columns[:rank].T, pivots[:rank]
+        columns[rank] = K[pivot] - columns[:rank, pivot] @ columns[:rank]
+        columns[rank] /= np.sqrt(unexplained[pivot])
+        unexplained -= columns[rank] ** 2
+        unexplained[pivot] = 0
+    return None

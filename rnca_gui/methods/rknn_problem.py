@@ -69,6 +69,8 @@ class PairBasis:
         self._second, second_ones = self._first, first_ones
         if not self._symmetric:
             self._second, second_ones = _completed(problem.second, ranks[1], precision)
+        if check:
+            check()
         self.ranks = ranks
         self.spectrum = np.zeros((ranks[0] + 1, ranks[1] + 1))
         self.spectrum[:-1, :-1] = problem.spectrum(ranks)
@@ -107,7 +109,7 @@ def _completed(basis: Basis, rank: int, precision: Precision) -> tuple[Floats, F
     coefficients = vectors.sum(axis=0)
     rest = 1 - vectors @ coefficients
     length = float(np.linalg.norm(rest))
-    completed = np.empty((len(vectors), rank + 1), precision)
+    completed = np.empty((len(vectors), rank + 1), precision, order="F")
     completed[:, :rank] = vectors
     completed[:, rank] = rest / max(length, 1e-30)
     return completed, np.append(coefficients, length).astype(precision)

@@ -120,7 +120,8 @@ class _Solver:
         warm: PairStep | None,
         check: Check,
     ) -> None:
-        self._problem, self._lam, self._tol, self._check = problem, lam, tol, check
+        self._problem, self._lam, self._tol = problem, lam, tol
+        self._check = check or (lambda: None)
         self._pairs = problem.different.size
         self._C = 1 / (2 * lam * self._pairs)
         self.upper, self._lower = math.inf, 0.0
@@ -167,6 +168,7 @@ class _Solver:
         shortfall *= self._signs
         np.subtract(1, shortfall, out=shortfall)
 
+        self._check()
         objective = penalty + float(shortfall.clip(0, np.inf, out=targets).mean())
         if objective < self.upper:
             self.upper, self.best = objective, self._problem.measure(weights[:-1, :-1], bias)
@@ -177,6 +179,7 @@ class _Solver:
 
     def end_round(self, n_iter: int) -> None:
         """Raise the lower bound, then tune the next round."""
+        self._check()
         shares = self.state.slack.clip(0, self.state.box)
         shares /= self.state.box
         mean_share = float(shares.mean())
@@ -218,6 +221,7 @@ class _Solver:
         lower = multiple * linear - multiple**2 * quadratic
         if lower > self._lower:
             self._lower, self.alpha = lower, shares * (multiple * self._C)
+        self._check()
         allowed = TAIL_SHARE * self._tol * self.upper
         first, second = self._basis.ranks
         return _rank_for(by_first, allowed, first), _rank_for(by_second, allowed, second)
@@ -229,6 +233,7 @@ class _Solver:
 
     def _set_precision(self, precision: Precision) -> None:
         problem, state = self._problem, self.state
+        self._check()
         self._precision = precision
         self._signs = problem.different * precision(2) - precision(1)
         self.state = replace(state, slack=state.slack.astype(precision, copy=False))
@@ -236,10 +241,12 @@ class _Solver:
         self._basis = self._whole = PairBasis(problem, ranks, precision, self._check)
 
     def _prepare(self, ranks: tuple[int, int]) -> None:
+        self._check()
         if ranks == self._whole.ranks:
             self._basis = self._whole
         elif ranks != self._basis.ranks:
             self._basis = PairBasis(self._problem, ranks, self._precision, self._check)
+        self._check()
         basis = self._basis
         gain = (self._C / self.state.box * basis.spectrum).astype(self._precision, copy=False)
         rest = 1 / (1 + gain)

@@ -6,10 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.datasets import make_blobs, make_moons
 from sklearn.metrics.pairwise import pairwise_kernels
+from sklearn.preprocessing import KernelCenterer
 from sklearn.svm import SVC
 
 from rnca_gui.errors import UserError
-from rnca_gui.methods.hyperkernel import FORMS, KERNELS, Hyperkernel
+from rnca_gui.methods.hyperkernel import FORMS, KERNELS, Hyperkernel, Kernel
+from rnca_gui.methods.hyperkernel_basis import decompose
 from rnca_gui.methods.rknn_measure import Measure
 from rnca_gui.methods.rknn_solver import MAX_SAMPLES, PairProblem, rknn_steps, solve
 
@@ -107,6 +109,21 @@ def test_every_reported_gap_is_proved(seed, size, kernel, form, gamma, lam, max_
     assert abs((step.alpha * signs(y)).sum()) <= 1e-5 * step.alpha.sum()
     bound = step.objective * (1 - step.gap)
     assert dual_objective(step.alpha, y, K, lam) == pytest.approx(bound, rel=1e-3, abs=1e-9)
+
+
+@pytest.mark.parametrize("centred", [False, True])
+@pytest.mark.parametrize(("size", "features"), [(50, 2), (420, 2), (420, 9)])
+def test_a_basis_rebuilds_its_kernel_at_old_and_new_samples(size, features, centred):
+    rng = np.random.default_rng(0)
+    X, unseen = rng.normal(size=(size, features)), rng.normal(size=(5, features))
+    basis = decompose(Kernel("rbf", 0.2, 1, 1.0), X, centred, None)
+    rank, skipped = len(basis.values), int(centred)
+    K, rows = (pairwise_kernels(A, X, "rbf", gamma=0.2) for A in (X, unseen))
+    if centred:
+        K, rows = (KernelCenterer().fit(K).transform(values) for values in (K, rows))
+    scaled = (basis.values * basis.vectors)[:, skipped:].T
+    assert np.abs(basis.vectors[:, skipped:] @ scaled - K).max() < 1e-9
+    assert basis.functions(unseen, rank)[:, skipped:] @ scaled == pytest.approx(rows, abs=1e-5)
 
 
 def test_the_low_rank_route_solves_the_whole_program():

@@ -1,7 +1,7 @@
 import pytest
 from PyQt6.QtCore import QEvent, QPoint, QPointF, Qt
 from PyQt6.QtGui import QColor, QHelpEvent
-from PyQt6.QtWidgets import QApplication, QPushButton, QToolTip
+from PyQt6.QtWidgets import QApplication, QDialog, QFileDialog, QPushButton, QToolTip
 
 from rnca_gui.data.source import Source
 from rnca_gui.output.style import METHOD_COLOURS
@@ -109,6 +109,18 @@ def test_tables_are_removed_added_and_brought_back_by_undo(show, small, settle, 
     settle(workspace)
     assert workspace.errors.table.rows[0][0].text == "a&b 50%.csv"
     assert workspace.panels()["test_errors"].hint.text() == ""
+
+
+def test_own_data_joins_through_the_import_dialog(show, small, settle, qtbot, monkeypatch):
+    workspace = show()
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (small.path, ""))
+    choose(qtbot, workspace.table_list.menu, "A file…")
+    dialog = workspace.findChild(QDialog)
+    accept = next(button for button in dialog.findChildren(QPushButton) if button.isDefault())
+    qtbot.waitUntil(accept.isEnabled, timeout=30_000)
+    qtbot.mouseClick(accept, LEFT)
+    (table,) = settle(workspace).tables
+    assert (table.title, table.label, table.n_samples) == ("a&b 50%.csv", "kind", 50)
 
 
 def test_an_optional_method_joins_every_view(show, small, settle, qtbot):

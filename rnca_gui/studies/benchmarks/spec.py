@@ -9,7 +9,6 @@ from rnca_gui.settings import Spec, setting
 from rnca_gui.studies.benchmarks.roster import METHODS
 
 SAMPLE_TABLES = tuple(Source(path) for path in TABLE_SAMPLES)
-PAPER_ALIGNMENT = Alignment()
 
 
 @dataclass(frozen=True)
@@ -19,8 +18,8 @@ class BenchmarksSpec(Spec):
     tables: tuple[Source, ...] = setting(
         SAMPLE_TABLES, "Tables", "The tables or image sets to score the methods on.", flag="none"
     )
-    alignment: Alignment = setting(
-        PAPER_ALIGNMENT, "Alignment", "Where the eyes of your own images are put.", flag="none"
+    alignment: Alignment = setting(  # noqa: RUF009
+        Alignment(), "Alignment", "Where the eyes of your own images are put.", flag="none"
     )
     splits: int = setting(
         3, "Splits", "How many random divisions into a training and a test part are averaged.",
