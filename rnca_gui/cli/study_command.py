@@ -27,6 +27,10 @@ def add_result_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="Print JSON in place of tables.")
     add("--out", type=Path, metavar="DIR", help="Export the figures, tables and report there.")
     add("--gifs", action="store_true", help="With --out: the animations too, which take longer.")
+    add(
+        "--full-report", action="store_true",
+        help="With --out: compute the other workspaces too, for a report on both papers.",
+    )  # fmt: skip
     add("--save", type=Path, metavar=f"STUDY{SUFFIX}", help="Save a study file.")
     add("--embed", action="store_true", help="With --save: put the data inside the file.")
     add("--force", action="store_true", help="Let --out and --save replace files.")
@@ -62,6 +66,7 @@ def compute(study: StudyFile, arguments: argparse.Namespace) -> int:
                 export_all(
                     name, snapshot, arguments.out, overwrite=arguments.force,
                     progress=lambda text, _: report.progress(text), animations=arguments.gifs,
+                    report_on=study.specs if arguments.full_report else None,
                 )  # fmt: skip
     except UserError:
         # A full disk must not cost the numbers as well.
@@ -82,8 +87,8 @@ def _check_destinations(name: str, arguments: argparse.Namespace) -> None:
     """A refusal comes before the training, which may be long."""
     if arguments.embed and arguments.save is None:
         raise UserError("--embed goes with --save.")
-    if arguments.gifs and arguments.out is None:
-        raise UserError("--gifs goes with --out.")
+    if (arguments.gifs or arguments.full_report) and arguments.out is None:
+        raise UserError(f"{'--gifs' if arguments.gifs else '--full-report'} goes with --out.")
     if arguments.save is not None:
         _check_save(arguments)
     if arguments.out is not None:

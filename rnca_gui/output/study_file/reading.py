@@ -38,6 +38,9 @@ def _read(archive: ZipFile, path: Path, progress: Progress) -> StudyFile:
     # The other methods unpack without bound, whatever size the entry states.
     if any(member.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for member in members):
         raise manifest.damaged("it is compressed by a method other than deflate")
+    for member in members:
+        # Opening compares the two copies of its name, which no checksum covers.
+        archive.open(member).close()
     study = manifest.decode(_content(archive, limits.MANIFEST))
     results = _results(archive, progress)
 

@@ -196,8 +196,11 @@ class Lab:
         kernel = KernelMap(self.task.train.X, seed=seed, check=self.check)
         problem = Problem(kernel.features, self.task.train.y, self.check)
         test = kernel.transform(self.task.test.X, self.check)
-        space = Space(kernel.features, test, problem.mean, kernel.transform, kernel.sensitivity)
-        return problem, space
+        train = kernel.features
+        signs = np.where(train.max(axis=0) < -train.min(axis=0), -1, 1).astype(np.int8)
+        return problem, Space(
+            train, test, problem.mean, kernel.transform, kernel.sensitivity, signs
+        )
 
 
 def finish(training: Training) -> Iterator[Training]:

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from rnca_gui.arrays import Floats
+from rnca_gui.arrays import Floats, Ints
 from rnca_gui.errors import UserError
 from rnca_gui.methods.steps import Step
 from rnca_gui.studies.faces.snapshot import METHOD_TITLES, Fit, Projection, Scores
@@ -29,6 +29,9 @@ class Space:
     mean: Floats
     to_features: Callable[[Floats], Floats] = np.asarray
     to_filters: Callable[[Floats], Floats] = np.asarray
+    # ±1 for each feature. Another machine may turn a kernel's eigenvectors round; multiplied by
+    # these, saved components mean the same there.
+    signs: Ints | int = 1
 
     def place(self, features: Floats, components: Floats) -> Floats:
         places: Floats = features @ components.T - (components @ self.mean).astype(np.float32)
@@ -65,7 +68,7 @@ class Training:
     @classmethod
     def restored(cls, method: str, lam: float, space: Space, saved: Results) -> Self:
         training = cls(method, lam, space, iter(()))
-        components = np.array(saved["components"])
+        components = saved["components"] * space.signs
         training._components = lambda: components
         training._history = [(fit, penalty) for fit, penalty in saved["history"].tolist()]
         training.scale, training.converged = float(saved["scale"]), bool(saved["converged"])
@@ -104,7 +107,7 @@ class Training:
 
     def results(self) -> Results:
         return {
-            "components": self.components,
+            "components": self.components * self.space.signs,
             "history": np.array(self._history),
             "scale": np.array(self.scale),
             "converged": np.array(self.converged),

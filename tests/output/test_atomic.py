@@ -1,0 +1,62 @@
+import errno
+import os
+import subprocess
+import sys
+
+import pytest
+
+from rnca_gui.errors import UserError
+from rnca_gui.output.atomic import atomic_write
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs links and modes")
+
+
+@pytest.fixture
+def old(tmp_path):
+    (tmp_path / "a.txt").write_text("old")
+    return tmp_path / "a.txt"
+
+
+def test_the_file_is_replaced_only_at_the_end(old):
+    with atomic_write(old) as draft:
+        draft.write_text("new")
+        assert (old.read_text(), draft.suffix) == ("old", ".txt")
+    assert old.read_text() == "new"
+    assert list(old.parent.iterdir()) == [old]
+
+
+def test_a_full_disk_leaves_the_old_file(old):
+    with pytest.raises(UserError, match=r"a\.txt: No space"), atomic_write(old) as draft:
+        draft.write_text("ne")
+        raise OSError(errno.ENOSPC, "No space left on device")
+    assert old.read_text() == "old"
+    assert list(old.parent.iterdir()) == [old]
+
+
+def test_a_process_that_dies_leaves_the_old_file(old):
+    script = (
+        "import os, pathlib, sys\n"
+        "from rnca_gui.output.atomic import atomic_write\n"
+        "with atomic_write(pathlib.Path(sys.argv[1])) as draft:\n"
+        "    draft.write_text('ne')\n"
+        "    os._exit(9)\n"
+    )
+    assert subprocess.run([sys.executable, "-c", script, old]).returncode == 9
+    assert old.read_text() == "old"
+
+
+@posix
+def test_links_and_modes_are_kept(old):
+    old.chmod(0o600)
+    link = old.with_name("link.txt")
+    link.symlink_to(old)
+    with atomic_write(link) as draft:
+        draft.write_text("new")
+    assert link.is_symlink()
+    assert (old.read_text(), old.stat().st_mode & 0o777) == ("new", 0o600)
+
+
+@pytest.mark.parametrize(("name", "words"), [("none/a.txt", "no folder"), (".", "it is a folder")])
+def test_impossible_places_are_named(tmp_path, name, words):
+    with pytest.raises(UserError, match=words), atomic_write(tmp_path / name):
+        pass

@@ -1,0 +1,171 @@
+"""What a new window inherits: its layout, unsaved work, and the files that the command names."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+from PyQt6.QtCore import QPoint, Qt
+from PyQt6.QtWidgets import QPushButton, QSplitter
+
+from rnca_gui.output.study_file.reading import read_study
+from rnca_gui.paths import state_dir
+from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
+from rnca_gui.ui.application import begin
+from rnca_gui.ui.documents import recovery
+from rnca_gui.ui.documents.documents import Documents
+from rnca_gui.ui.launch import parse
+from rnca_gui.ui.opening import recent_sources
+
+IDLE = BenchmarksSpec(())
+CRASH = """
+import os, pathlib, signal, sys
+from PyQt6.QtCore import QTimer
+from PyQt6.QtWidgets import QApplication
+from rnca_gui.paths import state_dir
+from rnca_gui.ui.documents.documents import Documents
+from rnca_gui.ui.features import build_window
+
+application = QApplication([])
+window = build_window()
+Documents.of(window).open(pathlib.Path(sys.argv[1]), "benchmarks")
+window.current.change(seed=77)
+def crash():
+    if list(state_dir().glob("recovery/[!.]*.json")):
+        os.kill(os.getpid(), signal.SIGKILL)
+timer = QTimer(interval=50, timeout=crash)
+timer.start()
+application.exec()
+"""
+
+
+@pytest.fixture
+def start(another_window, qtbot, monkeypatch):
+    monkeypatch.setattr(recovery, "DELAY_MILLISECONDS", 10)
+
+    def make(what=IDLE, workspace="benchmarks"):
+        window = another_window()
+        begin(window, workspace, what)
+        qtbot.waitExposed(window)
+        qtbot.wait(30)
+        return window
+
+    return make
+
+
+def kept():
+    return list(state_dir().glob("recovery/*.json"))
+
+
+def offer(window):
+    notices = Documents.of(window).notices
+    return notices.findChildren(QPushButton) if notices.isVisible() else []
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
+def test_work_is_recovered_after_a_crash(start, user, saved):
+    assert subprocess.run([sys.executable, "-c", CRASH, saved]).returncode == -signal.SIGKILL
+    window, second = start(), start()
+    assert offer(second) == []
+    user.click(offer(window), "Recover")
+    assert (window.current.spec.seed, window.isWindowModified()) == (77, True)
+    user.press(window, "S")
+    assert read_study(saved).spec("benchmarks").seed == 77
+    assert "faces" in read_study(saved).results
+    assert kept() == []
+
+
+def test_a_living_window_keeps_its_work_to_itself(start, user, qtbot):
+    first = start()
+    first.current.change(seed=5)
+    qtbot.waitUntil(lambda: len(kept()) == 1)
+    written = kept()[0].stat().st_mtime_ns
+    second = start()
+    assert offer(second) == []
+    assert second.close()
+    assert kept()[0].stat().st_mtime_ns == written
+    user.answers.append("Don’t save")
+    assert first.close()
+    assert list(state_dir().glob("recovery/*")) == []
+
+
+@pytest.mark.parametrize(("answer", "seed"), [("Recover", 5), ("Discard", 0)])
+def test_a_window_closed_by_a_signal_leaves_its_work(start, user, answer, seed):
+    first = start()
+    first.current.change(seed=5)
+    first.close_guards.clear()
+    first.close()
+    (state_dir() / "recovery/damaged.json").write_text("[1]\n{")
+    second = start()
+    user.click(offer(second), answer)
+    assert (second.current.spec.seed, offer(second)) == (seed, [])
+    assert len(kept()) == 1 + (answer == "Recover")
+
+
+def test_a_home_that_cannot_be_written_is_not_mentioned(start, tmp_path, monkeypatch, qtbot):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("RNCA_HOME", str(tmp_path / "file"))
+    window = start()
+    window.current.change(seed=5)
+    qtbot.wait(50)
+    assert Documents.of(window).notices.isHidden()
+    assert window.current.banner.isHidden()
+
+
+def test_the_layout_is_remembered(start, qtbot):
+    def share(window):
+        sizes = window.findChild(QSplitter, "benchmarks").sizes()
+        return sizes[0] / sum(sizes)
+
+    first = start()
+    first.resize(first.width(), 640)
+    before, handle = share(first), first.findChild(QSplitter, "benchmarks").handle(1)
+    qtbot.mousePress(handle, Qt.MouseButton.LeftButton, pos=QPoint(9, 2))
+    qtbot.mouseMove(handle, QPoint(9, -80))
+    qtbot.mouseRelease(handle, Qt.MouseButton.LeftButton, pos=QPoint(9, 2))
+    assert share(first) < before - 0.05
+    first.close()
+    second = start()
+    assert (second.height(), share(second)) == (640, pytest.approx(share(first), abs=0.01))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        bytes(range(256)),
+        b"[General]\nrecent=[1]\ntheme=a,b\n[layout]\nwindow=01d9\n[splitters]\nbenchmarks=0 0",
+        b"[General]\nrecent=a,b\n[layout]\nwindow=a,b\n[splitters]\nbenchmarks=@Rect(1 2 3 4)",
+    ],
+    ids=range(3),
+)
+def test_damaged_preferences_are_survived(start, content):
+    state_dir().mkdir()
+    (state_dir() / "preferences.ini").write_bytes(content)
+    window = start()
+    assert min(window.findChild(QSplitter, "benchmarks").sizes()) > 100
+    assert recent_sources() == []
+    assert window.close()
+
+
+def test_data_and_studies_from_the_command_become_recent(start, saved, small):
+    start(small.spec("benchmarks"))
+    window = start(parse([str(saved)]).study, parse([str(saved)]).workspace)
+    assert window.current.spec == small.spec("faces")
+    assert [each.path for each in recent_sources()] == [
+        str(saved),
+        small.data("benchmarks")[0].path,
+    ]
+
+
+def test_a_study_that_cannot_be_opened_leaves_a_working_window(start, tmp_path):
+    window = start(tmp_path / "none.rnca")
+    assert window.current.isVisible()
+    assert "no such file" in Documents.of(window).notices.message.text()
+
+
+def test_a_screenshot_of_a_study_remembers_nothing(saved, tmp_path):
+    words = [saved, "--workspace", "benchmarks", "--screenshot", tmp_path / "a.png"]
+    subprocess.run([sys.executable, "-m", "rnca_gui.ui.launch", *words], check=True)
+    assert (tmp_path / "a.png").exists()
+    assert list(state_dir().rglob("*.*")) == []
