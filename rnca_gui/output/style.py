@@ -24,7 +24,7 @@ METHOD_COLOURS = {
     "rnca": "#7c5ce0",
     "kernel_rnca": "#c45ac0",
     "knn": "#d6566b",
-    "rknn": "#7c5ce0",
+    "rknn": "#3f74e8",
     "svm": "#1f9e8a",
     "bayes": "#8c8c8c",
 }
