@@ -25,7 +25,7 @@ def full_report(specs: Mapping[str, Any], shown: Mapping[str, Result], progress:
     failures = {}
     for number, (name, kind) in enumerate(KINDS.items()):
         spec, share = specs.get(name) or kind.spec_type(), _COMPUTING_SHARE / len(KINDS)
-        if name == "benchmarks" and "faces" in results:
+        if isinstance(spec, BenchmarksSpec) and "faces" in results:
             spec = _with_own_data(spec, results["faces"])
         relay = Relay(
             stage(progress, number * share, (number + 1) * share), f"Computing {kind.title}"

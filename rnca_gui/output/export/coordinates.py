@@ -21,7 +21,8 @@ def faces_coordinates(
     """With every component of each compared method. `selection` holds positions by part."""
     task, parts = snapshot.task, []
     for name, part in (("train", task.train), ("test", task.test)):
-        chosen = np.arange(len(part.y)) if selection is None else selection.get(name, [])
+        every: Ints = np.arange(len(part.y))
+        chosen = every if selection is None else selection.get(name, every[:0])
         rows, dataset = part.rows[chosen].tolist(), part.dataset
         subjects = dataset.labels.get(dataset.subject_column or "")
         columns = [

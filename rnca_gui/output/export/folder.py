@@ -9,6 +9,7 @@ from typing import Any
 
 from rnca_gui.errors import UserError
 from rnca_gui.output.export.animations import ANIMATIONS, animate
+from rnca_gui.output.export.completion import full_report
 from rnca_gui.output.export.exhibits import (
     EXHIBITS,
     PICTURES,
@@ -21,6 +22,7 @@ from rnca_gui.output.export.metric import metric_file
 from rnca_gui.output.export.report import report_file
 from rnca_gui.output.export.result import Progress, Result, save, stage, unwatched
 from rnca_gui.output.export.tables import as_workbook, encode_table
+from rnca_gui.output.figures.view import View
 
 WITH_COORDINATES = ("faces", "boundaries")
 WITH_METRIC = ("faces",)
@@ -30,7 +32,6 @@ WITH_METRIC = ("faces",)
 class _Batch:
     """Files that are made together."""
 
-    workspace: str
     names: tuple[str, ...]
     make: Callable[[Result, Progress], Iterable[bytes]]
     ready: Callable[[Result], object] = lambda result: True
@@ -46,75 +47,48 @@ def export_all(
     overwrite: bool = False,
     progress: Progress | None = None,
     animations: bool = False,
+    view: View | None = None,
+    report_on: Mapping[str, Any] | None = None,
 ) -> list[Path]:
-    """Write all that a snapshot has to show. If a name is taken, nothing is written."""
-    return export_study(
-        {workspace_name: snapshot}, folder, overwrite=overwrite, progress=progress,
-        animations=animations,
-    )  # fmt: skip
+    """Write all that a snapshot has to show. If a name is taken, nothing is written.
 
-
-def export_study(
-    snapshots: Mapping[str, Any],
-    folder: Path,
-    *,
-    overwrite: bool = False,
-    progress: Progress | None = None,
-    animations: bool = False,
-) -> list[Path]:
-    """As `export_all`, for several workspaces by name, with one report on them all."""
-    results = [Result(name, snapshot) for name, snapshot in snapshots.items()]
-    return export_results(results, Path(folder), overwrite, progress or unwatched, animations)
-
-
-def export_results(
-    results: Sequence[Result], folder: Path, overwrite: bool, progress: Progress, animations: bool
-) -> list[Path]:
-    by_name = {result.workspace: result for result in results}
-    check_folder(list(by_name), folder, overwrite=overwrite, animations=animations)
+    With `report_on`, the report covers every workspace, computed at these Specs or by default.
+    """
+    result, folder = Result(workspace_name, snapshot, view or View()), Path(folder)
+    if snapshot.hint:
+        raise UserError(snapshot.hint)
+    check_folder(workspace_name, folder, overwrite=overwrite, animations=animations)
     batches = [
-        batch
-        for name, result in by_name.items()
-        for batch in _batches(name, animations)
-        if not result.snapshot.hint and batch.ready(result)
+        each for each in _batches(workspace_name, animations, report_on) if each.ready(result)
     ]
-    name = _report_name(list(by_name))
-    batches.append(
-        _Batch(
-            results[0].workspace, (name,), lambda _, part: [report_file(results, part)], weight=3
-        )
-    )
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise UserError(f"Could not make the folder {folder}: {error.strerror}.") from error
     written, done, total = [], 0, sum(batch.weight for batch in batches)
     for batch in batches:
-        part = stage(progress, done / total, (done := done + batch.weight) / total)
+        part = stage(progress or unwatched, done / total, (done := done + batch.weight) / total)
         part(f"Writing {Path(batch.names[0]).stem}", 0)
-        contents = batch.make(by_name[batch.workspace], part)
-        for name, content in zip(batch.names, contents, strict=True):
+        for name, content in zip(batch.names, batch.make(result, part), strict=True):
             written.append(save(folder / name, content, overwrite=overwrite))
-    progress("Done", 1)
     return written
 
 
-def taken_names(workspaces: Sequence[str], folder: Path, *, animations: bool) -> list[str]:
+def taken_names(workspace_name: str, folder: Path, *, animations: bool = False) -> list[str]:
     """Those of the files in a folder that an export may write."""
-    names = [n for each in workspaces for batch in _batches(each, animations) for n in batch.names]
-    return [name for name in (*names, _report_name(workspaces)) if os.path.lexists(folder / name)]
+    names = (name for batch in _batches(workspace_name, animations) for name in batch.names)
+    return [name for name in names if os.path.lexists(folder / name)]
 
 
 def check_folder(
-    workspaces: str | Sequence[str], folder: Path, *, overwrite: bool, animations: bool = False
+    workspace_name: str, folder: Path, *, overwrite: bool, animations: bool = False
 ) -> None:
     """Raise UserError now, before a long computation, if its export would be refused."""
     check_writable(folder)
-    names = [workspaces] if isinstance(workspaces, str) else workspaces
-    if not overwrite and (taken := taken_names(names, folder, animations=animations)):
+    if not overwrite and (taken := taken_names(workspace_name, folder, animations=animations)):
         others = f" and {len(taken) - 1} more of the files to be written" * (len(taken) > 1)
         raise UserError(
-            f"{folder} already holds {taken[0]}{others}. Choose another folder, or use --force."
+            f"{folder} already holds {taken[0]}{others}. Choose another folder, or add --force."
         )
 
 
@@ -127,14 +101,12 @@ def check_writable(folder: Path) -> None:
         raise UserError(f"Cannot export to {folder}: {nearest} is read-only.")
 
 
-def _report_name(workspaces: Sequence[str]) -> str:
-    return f"{workspaces[0]}_report.html" if len(workspaces) == 1 else "report.html"
-
-
-def _batches(workspace: str, animations: bool) -> list[_Batch]:
+def _batches(
+    workspace: str, animations: bool, report_on: Mapping[str, Any] | None = None
+) -> list[_Batch]:
     def batch(key: str, suffixes: Sequence[str], *how: Any, weight: int = 1) -> _Batch:
         names = tuple(f"{workspace}_{key}{suffix}" for suffix in suffixes)
-        return replace(_Batch(workspace, names, *how), weight=weight)
+        return replace(_Batch(names, *how), weight=weight)
 
     batches = [
         batch(key, exhibit.suffixes, partial(_exhibit_files, exhibit), exhibit.ready)
@@ -145,6 +117,8 @@ def _batches(workspace: str, animations: bool) -> list[_Batch]:
         batches.append(batch("coordinates", [".csv"], _coordinates))
     if workspace in WITH_METRIC:
         batches.append(batch("metric", [".npz"], _metric, lambda r: r.snapshot.rnca.projection))
+    report = partial(_report, report_on)
+    batches.append(batch("report", [".html"], report, weight=4 if report_on is None else 30))
     for kind in ANIMATIONS[workspace] if animations else ():
         batches.append(batch(kind, [".gif"], partial(_animation, kind), weight=12))
     return batches
@@ -165,6 +139,13 @@ def _coordinates(result: Result, _: Progress) -> list[bytes]:
 
 def _metric(result: Result, _: Progress) -> list[bytes]:
     return [metric_file(result.snapshot)]
+
+
+def _report(specs: Mapping[str, Any] | None, result: Result, progress: Progress) -> list[bytes]:
+    if specs is None:
+        return [report_file([result], progress)]
+    name = result.workspace
+    return [full_report({**specs, name: result.snapshot.spec}, {name: result}, progress)]
 
 
 def _animation(kind: str, result: Result, progress: Progress) -> list[bytes]:

@@ -40,7 +40,7 @@ def gif_of(frames: Sequence[Array], milliseconds: Sequence[int]) -> bytes:
 
 
 def _packed(colours: Array) -> Array:
-    return colours.reshape(-1, 3) @ np.array([1 << 16, 1 << 8, 1], np.int32)
+    return np.asarray(colours.reshape(-1, 3) @ np.array([1 << 16, 1 << 8, 1], np.int32))
 
 
 def _unpacked(codes: Array) -> Array:

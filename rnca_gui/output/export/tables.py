@@ -135,12 +135,11 @@ def as_workbook(tables: Sequence[Table]) -> bytes:
 def encode_table(table: Table, suffix: str) -> bytes:
     if suffix == ".xlsx":
         return as_workbook([table])
-    text = {".csv": as_csv, ".md": as_markdown, ".tex": as_latex}[suffix](table)  # type: ignore[operator]
-    # Without the mark, Excel reads a CSV file in the system's code page.
-    content: bytes = text.encode(
-        "utf-8-sig" if suffix == ".csv" and not text.isascii() else "utf-8"
-    )
-    return content
+    if suffix == ".csv":
+        text = as_csv(table)
+        # Without the mark, Excel reads the file in the system's code page.
+        return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+    return {".md": as_markdown, ".tex": as_latex}[suffix](table).encode()
 
 
 def _heading(column: Column) -> str:

@@ -64,7 +64,7 @@ def faces_by_lambda(axes: "Axes", snapshot: FacesSnapshot, lam: float) -> list[K
         for part in ("train", "test")
     ]
     if found is not None:
-        seen = found.lams > 10**zero
+        seen = found.lams >= lams[1]
         x, errors, spread = places(found.lams[seen]), found.errors[seen], found.spread[seen]
         keys.append(draw_part(axes, x, errors, "validation"))
         band = 100 * (errors - spread), 100 * (errors + spread)
@@ -123,6 +123,7 @@ def boundaries_by_lambda(axes: "Axes", snapshot: BoundariesSnapshot, lam: float)
         keys.append(_level(axes, snapshot.bayes.test_error, BAYES_TITLE, "bayes"))
     powers = range(round(x[0]), round(x[-1]) + 1)
     axes.set_xticks(powers, [f"1e{power}" for power in powers])
+    axes.tick_params("x", labelsize=6.5)
     axes.set(xlabel="RkNN's λ", ylabel="Error, %")
     return keys
 

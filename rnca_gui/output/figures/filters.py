@@ -44,7 +44,7 @@ def _count(snapshot: FacesSnapshot) -> int:
 
 
 def _picture(shades: Floats, shape: tuple[int, int], diverging: bool) -> Array:
-    pixels = filter_colours(diverging)[np.rint(255 * shades.clip(0, 1)).astype(np.intp)]
+    pixels: Array = filter_colours(diverging)[np.rint(255 * shades.clip(0, 1)).astype(np.intp)]
     block = max(1, _STORED_SIDE // max(shape))
     return pixels.reshape(*shape, 3).repeat(block, axis=0).repeat(block, axis=1)
 

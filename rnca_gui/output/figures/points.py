@@ -37,8 +37,10 @@ def draw_points(axes: "Axes", places: Floats, codes: Ints, alpha: float = 1.0) -
     for turn in range(turns):
         for code in present.tolist():
             x, y = places[codes == code][turn::turns, :2].T
+            # At one nominal size, a triangle has half the ink of a circle.
+            own = size * (1.2 if class_shape(code) in ("triangle", "down") else 1)
             axes.plot(
-                x, y, **_marker(code), markersize=size, alpha=alpha, markeredgecolor="white",
+                x, y, **_marker(code), markersize=own, alpha=alpha, markeredgecolor="white",
                 markeredgewidth=0.25 if size > 2 else 0, scalex=False, scaley=False,
             )  # fmt: skip
 

@@ -5,14 +5,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rnca_gui.arrays import Floats
 from rnca_gui.data.task import Task
 from rnca_gui.output.faces import PARTS, pin_title, task_title
 from rnca_gui.output.figures import paper
 from rnca_gui.output.figures.lettering import shortened
 from rnca_gui.output.figures.points import class_keys, draw_points
 from rnca_gui.output.figures.view import View
+from rnca_gui.output.style import class_colour
 from rnca_gui.setting_text import format_number
+from rnca_gui.studies.faces.shapes import Ridges, flatness, ridges
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, plane
 
 if TYPE_CHECKING:
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 
 # Leaves room for the error and the scale bar.
 _PADDING = 1.25
+# As a share of the side.
+_RIDGE_HEIGHT = 0.2
 
 
 def scatters(snapshot: FacesSnapshot, view: View) -> "Figure":
@@ -67,11 +70,30 @@ def draw_scatters(pair: tuple["Axes", "Axes"], task: Task, fit: Fit, view: View)
     every = np.vstack(planes).astype(float)
     x, y = (every.min(axis=0) + every.max(axis=0)) / 2
     half = _PADDING * float(np.ptp(every, axis=0).max()) / 2 or 1.0
-    places: Floats
+    flat = flatness(fit)
     for axes, places, part in zip(pair, planes, (task.train, task.test), strict=True):
         axes.set(xlim=(x - half, x + half), ylim=(y - half, y + half))
+        if flat:
+            _draw_ridges(axes, ridges(places, part.y), _RIDGE_HEIGHT * 2 * half, flat)
         draw_points(axes, places, part.y)
         _scale_bar(axes, 2 * half)
+
+
+def _draw_ridges(axes: "Axes", found: Ridges | None, height: float, strength: float) -> None:
+    """Samples on one line hide each other, so each class's density rises from that line."""
+    if found is None:
+        return
+    along = found.line[-1] - found.line[0]
+    up = np.array([-along[1], along[0]]) / np.linalg.norm(along)
+    tallest = max(density.max() for density in found.densities.values())
+    for code, density in found.densities.items():
+        crest = found.line + np.outer(density * height / tallest, up)
+        outline = np.vstack([crest, found.line[::-1]])
+        axes.fill(*outline.T, color=class_colour(code), alpha=0.3 * strength, linewidth=0)
+    axes.text(
+        0.03, 0.035, "ridges: density", transform=axes.transAxes, size=6.5, color=paper.MUTED,
+        alpha=strength,
+    )  # fmt: skip
 
 
 def _scale_bar(axes: "Axes", width: float) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from PyQt6.QtCore import QBuffer
 from PyQt6.QtGui import QGuiApplication, QImage
+from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.data.labels import plural
 from rnca_gui.output.export import tables
@@ -17,7 +18,7 @@ from rnca_gui.output.export.folder import (
     WITH_COORDINATES,
     WITH_METRIC,
     check_writable,
-    export_results,
+    export_all,
     taken_names,
 )
 from rnca_gui.output.export.metric import metric_file
@@ -25,7 +26,6 @@ from rnca_gui.output.export.result import Progress, Result, save
 from rnca_gui.output.figures.view import View
 from rnca_gui.ui.exporting.destinations import ask_file, ask_folder
 from rnca_gui.ui.exporting.jobs import Jobs
-from rnca_gui.ui.widgets.panel import Panel
 from rnca_gui.ui.window import Window
 
 NOTHING_YET = "There is nothing to export here yet."
@@ -66,24 +66,39 @@ class Exports:
         result, every = result_of(self._window.current), EXHIBITS[self._window.current.kind.name]
         return [(each, result is not None and each.ready(result)) for each in every.values()]
 
-    def choices(self, key: str, panel: Panel | None) -> list[Choices]:
-        """The entries of an exhibit's or a panel's menu, in groups."""
-        exhibit = EXHIBITS[self._window.current.kind.name].get(key)
-        if exhibit is None:
-            return [] if panel is None else [self._as_seen(panel)]
-        groups = [
-            {"&Copy picture": self._copy_picture, "&Save picture…": self._save_picture},
-            {
-                "Copy &table": partial(self._copy_text, partial(tables.as_csv, separator="\t")),
-                "Copy as &Markdown": partial(self._copy_text, tables.as_markdown),
-                "Copy as &LaTeX": partial(self._copy_text, tables.as_latex),
-                "Save t&able…": self._save_table,
-            },
-        ]
-        return [
-            {words: partial(self._use, exhibit, action) for words, action in group.items()}  # type: ignore[attr-defined]
-            for group in groups[: 2 if exhibit.table else 1]
-        ]
+    def choices(self, key: str) -> list[Choices]:
+        """The entries of an exhibit's menu, in groups."""
+        if (exhibit := EXHIBITS[self._window.current.kind.name].get(key)) is None:
+            return []
+
+        def use(action: Callable[..., None], *how: object) -> Callable[[], None]:
+            return lambda: self._use(exhibit, partial(action, *how))
+
+        pictures = {
+            "&Copy picture": use(self._copy_picture),
+            "&Save picture…": use(self._save_exhibit, PICTURES),
+        }
+        texts = {
+            "Copy &table": use(self._copy_text, partial(tables.as_csv, separator="\t")),
+            "Copy as &Markdown": use(self._copy_text, tables.as_markdown),
+            "Copy as &LaTeX": use(self._copy_text, tables.as_latex),
+            "Save t&able…": use(self._save_exhibit, (*TEXTS, ".xlsx")),
+        }
+        return [pictures, texts] if exhibit.table else [pictures]
+
+    def screenshots(self, card: QWidget) -> Choices:
+        """With all that a figure leaves out: portraits, marks, a pointer, the theme."""
+
+        def save_picture() -> None:
+            file = QBuffer()
+            card.grab().save(file, "PNG")
+            content = file.data().data()
+            self._save(card.accessibleName(), "screenshot", [".png"], lambda *_: content)
+
+        return {
+            "Copy as &on screen": lambda: self._copy("picture", card.grab().toImage()),
+            "Save as on scree&n…": save_picture,
+        }
 
     def animation(self, kind: str) -> None:
         if result := self._result():
@@ -113,12 +128,19 @@ class Exports:
     def everything(self) -> None:
         if (result := self._result()) is None:
             return
-        taken_in = partial(taken_names, [result.workspace], animations=False)
+        taken_in = partial(taken_names, result.workspace)
         if (chosen := ask_folder(self._window, taken_in)) is not None:
             folder, overwrite = chosen
             self.jobs.start(
                 "Exporting",
-                lambda progress: export_results([result], folder, overwrite, progress, False),
+                lambda progress: export_all(
+                    result.workspace,
+                    result.snapshot,
+                    folder,
+                    overwrite=overwrite,
+                    progress=progress,
+                    view=result.view,
+                ),
                 lambda paths: self.jobs.tell(f"Saved {plural(len(paths), 'file')}.", folder),
             )
 
@@ -155,29 +177,9 @@ class Exports:
             clipboard.setImage(content)
         self.jobs.tell(f"Copied the {noun}.")
 
-    def _save_picture(self, exhibit: Exhibit, result: Result) -> None:
-        self._save_exhibit(exhibit, result, PICTURES)
-
-    def _save_table(self, exhibit: Exhibit, result: Result) -> None:
-        self._save_exhibit(exhibit, result, (*TEXTS, ".xlsx"))
-
-    def _save_exhibit(self, exhibit: Exhibit, result: Result, suffixes: Sequence[str]) -> None:
+    def _save_exhibit(self, suffixes: Sequence[str], exhibit: Exhibit, result: Result) -> None:
         name = _name(result, exhibit.key)
         self._save(exhibit.title, name, suffixes, lambda suffix, _: exhibit.file(result, suffix))
-
-    def _as_seen(self, panel: Panel) -> Choices:
-        """For a panel that has no figure of its own."""
-
-        def save_picture() -> None:
-            file = QBuffer()
-            panel.grab().save(file, "PNG")
-            content = file.data().data()
-            self._save(panel.accessibleName(), panel.key, [".png"], lambda *_: content)
-
-        return {
-            "&Copy picture": lambda: self._copy("picture", panel.grab().toImage()),
-            "&Save picture…": save_picture,
-        }
 
     def _save(self, title: str, name: str, suffixes: Sequence[str], make: Make) -> None:
         if (chosen := ask_file(self._window, f"Export: {title}", name, suffixes)) is None:

@@ -3,19 +3,20 @@
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from PyQt6.QtCore import QPoint, Qt
-from PyQt6.QtWidgets import QMenu
+from PyQt6.QtCore import QChildEvent, QEvent, QObject, QPoint, Qt
+from PyQt6.QtWidgets import QFrame, QMenu
 
 from rnca_gui.ui.widgets.panel import Panel
 from rnca_gui.ui.window import Window
 from rnca_gui.ui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from rnca_gui.ui.exporting.exports import Exports
+    from rnca_gui.ui.exporting.exports import Choices, Exports
 
 
-class ExportMenus:
+class ExportMenus(QObject):
     def __init__(self, window: Window) -> None:
+        super().__init__(window)  # type: ignore[arg-type, unused-ignore]
         self._window = window
         menu = window.menus["Export"]
         add = partial(window.command, menu)
@@ -57,30 +58,41 @@ class ExportMenus:
             submenu = QMenu(exhibit.title, self._exhibits)
             submenu.setEnabled(ready)
             self._exhibits.addMenu(submenu)
-            self._fill(submenu, exhibit.key, None)
+            _fill(submenu, self.exports.choices(exhibit.key))
 
     def _watch(self, workspace: Workspace[Any, Any]) -> None:
-        """A right click goes up to the workspace, so panels that are made later have it too."""
-        workspace.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        workspace.customContextMenuRequested.connect(partial(self._pop_up, workspace))
+        for panel in workspace.findChildren(Panel):
+            self._equip(panel)
         # On a map itself the right button erases points; its heading has the menu.
         for view in workspace.maps.views.values() if hasattr(workspace, "maps") else ():
             view.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
+        workspace.installEventFilter(self)  # type: ignore[arg-type, unused-ignore]
 
-    def _pop_up(self, workspace: Workspace[Any, Any], place: QPoint) -> None:
-        widget = workspace.childAt(place)
-        while widget is not None and not isinstance(widget, Panel):
-            widget = widget.parentWidget()
-        if widget is not None:
-            menu = QMenu(self._window)
-            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            self._fill(menu, widget.key, widget)
-            menu.popup(workspace.mapToGlobal(place))
+    def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
+        """Catches the cards that open over a workspace later."""
+        if isinstance(event, QChildEvent) and event.polished():
+            card = event.child()
+            if isinstance(card, QFrame) and card.objectName() == "panel":
+                self._equip(card)
+        return False
 
-    def _fill(self, menu: QMenu, key: str, panel: Panel | None) -> None:
-        for group in self.exports.choices(key, panel):
-            menu.addSeparator()
-            for words, handler in group.items():
-                action = menu.addAction(words)
-                assert action is not None
-                action.triggered.connect(lambda _, handler=handler: handler())
+    def _equip(self, card: QFrame) -> None:
+        if card.contextMenuPolicy() != Qt.ContextMenuPolicy.CustomContextMenu:
+            card.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+            card.customContextMenuRequested.connect(partial(self._pop_up, card))
+
+    def _pop_up(self, card: QFrame, place: QPoint) -> None:
+        menu = QMenu(self._window)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        own = self.exports.choices(card.key) if isinstance(card, Panel) else []
+        _fill(menu, [*own, self.exports.screenshots(card)])
+        menu.popup(card.mapToGlobal(place))
+
+
+def _fill(menu: QMenu, groups: "list[Choices]") -> None:
+    for group in groups:
+        menu.addSeparator()
+        for words, handler in group.items():
+            action = menu.addAction(words)
+            assert action is not None
+            action.triggered.connect(lambda _, handler=handler: handler())

@@ -1,0 +1,172 @@
+import csv
+import io
+import os
+import threading
+
+import numpy as np
+import pytest
+from PIL import Image
+from PyQt6.QtCore import QPoint, Qt, QTimer
+from PyQt6.QtGui import QContextMenuEvent
+from PyQt6.QtWidgets import QApplication, QFileDialog, QMessageBox
+
+from rnca_gui.output.export.exhibits import EXHIBITS
+from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.faces.inspection import Marked
+from rnca_gui.ui.exporting.jobs import Jobs
+
+LEFT = Qt.MouseButton.LeftButton
+SMALL = {"faces": {"size": 8, "lams": (1.0, 9.0)}, "boundaries": {"task": "circles"}}
+
+
+@pytest.fixture
+def show(window, settle):
+    def shown(name):
+        workspace = window.workspace(name)
+        workspace.load(KINDS[name].spec_type(**SMALL[name]))
+        window.show_workspace(name)
+        settle(workspace)
+        return workspace
+
+    return shown
+
+
+@pytest.fixture
+def choose(qtbot, window):
+    """Clicks an entry of a menu, by default the Export menu, and waits for what it began."""
+
+    def click(words, menu=None, wait=True):
+        if menu is None:
+            (menu := window.menus["Export"]).popup(QPoint())
+        action = next(a for a in menu.actions() if a.text().replace("&", "").startswith(words))
+        assert action.isEnabled()
+        qtbot.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
+        if wait:
+            qtbot.waitUntil(lambda: not window.findChild(Jobs).busy, timeout=120_000)
+
+    return click
+
+
+@pytest.fixture
+def save_as(monkeypatch, tmp_path):
+    def answer(name, kind=""):
+        path = tmp_path / name
+        monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(path), kind))
+        return path
+
+    return answer
+
+
+def right_click(widget):
+    place = widget.rect().center()
+    target = widget.childAt(place) or widget
+    where = widget.mapToGlobal(place)
+    event = QContextMenuEvent(QContextMenuEvent.Reason.Mouse, target.mapFromGlobal(where), where)
+    QApplication.sendEvent(target, event)
+    return QApplication.activePopupWidget()
+
+
+def answer_next_question(button):
+    def click():
+        if isinstance(box := QApplication.activeModalWidget(), QMessageBox):
+            box.button(button).click()
+        else:
+            QTimer.singleShot(10, click)
+
+    click()
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_every_panel_has_a_figure_and_a_menu(window, name):
+    panels = window.workspace(name).panels()
+    assert set(panels) <= set(EXHIBITS[name])
+    policies = {panel.contextMenuPolicy() for panel in panels.values()}
+    assert policies == {Qt.ContextMenuPolicy.CustomContextMenu}
+
+
+def test_a_right_click_copies_and_saves_a_panel_as_it_is_viewed(show, choose, save_as, qtbot):
+    faces = show("faces")
+    panels, clipboard = faces.panels(), QApplication.clipboard()
+    choose("Copy table", right_click(panels["errors"]))
+    assert clipboard.text().startswith("Method\tTraining FP\t")
+    choose("Copy picture", right_click(panels["scatters"]))
+    assert clipboard.image().width() > 2000
+    choose("Copy as on screen", right_click(panels["by_lambda"]))
+    assert clipboard.image().size() == panels["by_lambda"].size()
+    qtbot.mouseClick(faces.diverging, LEFT)
+    path = save_as("filters.PNG")
+    choose("Save picture", right_click(panels["filters"]))
+    pixels = np.array(Image.open(path), int)
+    assert (pixels[..., 0] - pixels[..., 2]).max() > 80
+
+
+def test_a_panel_with_nothing_in_it_says_so(show, choose):
+    faces = show("faces")
+    (panel := faces.panels()["by_components"]).turn_to("by_components")
+    choose("Copy picture", right_click(panel))
+    assert "nothing to export" in faces.banner.message.text()
+
+
+def test_the_selection_and_its_card_can_be_exported(show, choose, save_as):
+    faces = show("faces")
+    task, path = faces.snapshot.task, save_as("chosen.csv")
+    faces.inspector.select(Marked(task, {"test": np.array([3, 4])}), "")
+    choose("Coordinates of the selection")
+    names = [row["name"] for row in csv.DictReader(io.StringIO(path.read_text()))]
+    assert names == [task.test.dataset.names[row] for row in task.test.rows[3:5]]
+    choose("Copy as on screen", right_click(faces.inspector.gallery))
+    assert QApplication.clipboard().image().size() == faces.inspector.gallery.size()
+
+
+def test_the_right_button_on_a_map_is_left_to_the_eraser(show):
+    maps = show("boundaries").maps
+    assert right_click(maps.views["knn"]) is None
+    assert right_click(maps.panels["knn"].title).close()
+
+
+def test_a_name_that_the_dialog_did_not_ask_about_is_asked_about(show, choose, save_as, tmp_path):
+    panel = show("boundaries").panels()["errors"]
+    save_as("lam0.5", "LaTeX table (*.tex)")
+    (path := tmp_path / "lam0.5.tex").write_text("mine")
+    answer_next_question(QMessageBox.StandardButton.Cancel)
+    choose("Save table", right_click(panel))
+    assert path.read_text() == "mine"
+    answer_next_question(QMessageBox.StandardButton.Yes)
+    choose("Save table", right_click(panel))
+    assert "tabular" in path.read_text()
+
+
+def test_a_folder_is_not_overwritten_unasked(show, choose, tmp_path, monkeypatch):
+    show("boundaries")
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
+    (path := tmp_path / "boundaries_errors.csv").write_text("mine")
+    answer_next_question(QMessageBox.StandardButton.Cancel)
+    choose("Everything")
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["mine"]
+    answer_next_question(QMessageBox.StandardButton.Yes)
+    choose("Everything")
+    assert path.read_text().startswith("Method,")
+
+
+def test_a_read_only_folder_gives_a_message(show, choose, save_as, monkeypatch):
+    boundaries = show("boundaries")
+    save_as("sweep.gif")
+    monkeypatch.setattr(os, "access", lambda *_: False)
+    choose("λ sweep")
+    assert boundaries.banner.isVisible()
+    assert "read-only" in boundaries.banner.message.text()
+
+
+def test_a_long_export_stops_on_cancel_and_on_closing(show, choose, save_as, window, qtbot):
+    show("boundaries")
+    path = save_as("report.html")
+    choose("Report", wait=False)
+    jobs = window.findChild(Jobs)
+    assert jobs.bar.isVisible()
+    qtbot.mouseClick(jobs.cancel, LEFT)
+    qtbot.waitUntil(lambda: "cancelled" in jobs.words.text(), timeout=60_000)
+    choose("Report", wait=False)
+    window.close_guards.clear()
+    window.close()
+    assert not [thread for thread in threading.enumerate() if thread.name == "export"]
+    assert list(path.parent.iterdir()) == []
