@@ -5,6 +5,7 @@ from pkgutil import resolve_name
 
 import numpy as np
 
+from rnca_gui.methods.threads import one_blas_thread
 from rnca_gui.studies.boundaries.learners import Check, Learner
 from rnca_gui.studies.boundaries.roster import METHODS
 from rnca_gui.studies.boundaries.scene import Scene
@@ -32,6 +33,7 @@ class Seat:
         return self.training_key(scene, spec), self.learner.votes and spec.neighbours
 
 
+@one_blas_thread()
 def assess(classifier: Classifier, scene: Scene, check: Check, *, final: bool) -> Fit:
     """Score a classifier and trace its regions: finely if it is final, else quickly."""
     train = scene.train

@@ -16,8 +16,6 @@ from rnca_gui.arrays import Array, Bools, Floats, Ints
 
 # Points of the plane, (n, 2), to their classes.
 Predict = Callable[[Floats], Ints]
-# How often a boundary is followed into cells that the coarser grid took for plain.
-_CHASES = 4
 _BLOCK_ROWS = 2048
 
 
@@ -48,11 +46,13 @@ class Square:
 class Detail:
     cells: int
     halvings: int
+    # How often a boundary is followed into cells that the coarser grid took for plain.
+    chases: int
     bisections: int
 
 
-DRAFT = Detail(cells=16, halvings=2, bisections=3)
-FINE = Detail(cells=40, halvings=3, bisections=3)
+DRAFT = Detail(cells=16, halvings=2, chases=1, bisections=3)
+FINE = Detail(cells=40, halvings=3, chases=4, bisections=3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +82,7 @@ def trace(
     """Trace `predict` over `square`. Small islands are also looked for around `landmarks`."""
     grid = _Grid(partial(predict_all, predict, check=check), square, detail.cells)
     for _ in range(detail.halvings):
-        grid.halve(landmarks)
+        grid.halve(landmarks, detail.chases)
     crossings = _Crossings(grid, detail.bisections)
     areas, lines = [], []
     for label in range(int(grid.labels.max()) + 1):
@@ -123,7 +123,7 @@ class _Grid:
     def label_at(self, nodes: Array) -> Ints:
         return self._predict(self.square.place(nodes, self.cells))
 
-    def halve(self, landmarks: Floats | None) -> None:
+    def halve(self, landmarks: Floats | None, chases: int) -> None:
         doubtful = self._mixed_cells()
         if landmarks is not None:
             cells = np.floor((landmarks - self.square.corner) * self.cells / self.square.side)
@@ -135,7 +135,7 @@ class _Grid:
         asked[::2, ::2] = self._asked
         self._asked = asked
         self._ask(_doubled(doubtful))
-        for _ in range(_CHASES):
+        for _ in range(chases):
             if not self._ask(self._mixed_cells()):
                 break
 

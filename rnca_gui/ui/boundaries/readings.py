@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from PyQt6.QtCore import QTimer
 from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
@@ -38,6 +39,7 @@ class _Plan:
     widths: tuple[int, int, int]
 
 
+BEAT_MILLISECONDS = 100
 ROOMY_HEIGHT = 420
 _IN_A_ROW = _Plan(((0, 0, 1, 1), (0, 1, 1, 1), (0, 2, 1, 1)), (1, 0, 0), (4, 5, 5))
 _ROOMY = _Plan(((0, 0, 1, 1), (0, 1, 2, 1), (1, 0, 1, 1)), (4, 6, 0), (1, 1, 0))
@@ -49,6 +51,9 @@ class Readings(QWidget):
         super().__init__()
         self._snapshot: BoundariesSnapshot | None = None
         self._drawn: object = None
+        self._beat = QTimer(self)
+        self._beat.setInterval(BEAT_MILLISECONDS)
+        self._beat.timeout.connect(self._show)
         self.table = TableView("Errors")
         self.solving = ElidedLabel(role="small")
         self.curve = LambdaPlot()
@@ -101,7 +106,17 @@ class Readings(QWidget):
             self._grid.setColumnStretch(index, width)
 
     def set_snapshot(self, snapshot: BoundariesSnapshot) -> None:
+        """Plots are slow to repaint, so during a run they follow the maps at a slower beat."""
         self._snapshot = snapshot
+        if snapshot.final:
+            self._show()
+        elif not self._beat.isActive():
+            self._beat.start()
+
+    def _show(self) -> None:
+        self._beat.stop()
+        snapshot = self._snapshot
+        assert snapshot is not None
         for panel in self.panels:
             panel.set_hint(WAITING if snapshot.hint else "")
         self.table.set_table(error_table(snapshot))
@@ -140,7 +155,7 @@ class Readings(QWidget):
         if snapshot.bayes is not None:
             least = [snapshot.bayes.test_error] * 2
             named[BAYES_TITLE] = Curve(ends, least, theme().text, True, False)
-        # Plots are slow to repaint, and most snapshots leave this one as it was.
+        # Most snapshots leave this plot as it was.
         drawn = (
             theme(),
             [(name, np.asarray(each.errors).tobytes()) for name, each in named.items()],
