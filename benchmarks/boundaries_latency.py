@@ -78,6 +78,7 @@ def main():
     centre = view.frame.center().toPoint()
     places = [centre + QPoint(*shift) for shift in rng.integers(-90, 90, (REPEATS, 2)).tolist()]
     show("point painted", [click(view, place) for place in places])
+    window.close_guards.clear()
     window.close()
     application.quit()
 

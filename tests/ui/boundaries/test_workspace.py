@@ -186,5 +186,6 @@ def test_an_optional_method_gets_a_map_that_can_be_enlarged(qtbot, workspace, se
 def test_closing_while_hovering_leaves_no_thread(qtbot, window, view):
     qtbot.mouseMove(view, pixel(view, 0.2, 0.7))
     assert [thread.name for thread in threading.enumerate()].count("study") == 2
+    window.close_guards.clear()
     window.close()
     assert "study" not in [thread.name for thread in threading.enumerate()]
