@@ -8,6 +8,7 @@ from rnca_gui.ui.documents.copying import add_copying
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.exporting.menus import ExportMenus
 from rnca_gui.ui.faces.inspection.commands import add_inspecting
+from rnca_gui.ui.launcher_entry import add_launcher_entry
 from rnca_gui.ui.opening import Opening
 from rnca_gui.ui.teaching.help import add_help
 from rnca_gui.ui.teaching.lessons import Lessons
@@ -31,6 +32,7 @@ FEATURES: tuple[Callable[[Window], object], ...] = (
     Presentation,
     ExportMenus,
     add_help,
+    add_launcher_entry,
     commands.add_quitting,
 )
 
