@@ -119,8 +119,11 @@ class Bars(QWidget):
                 painter.drawText(QRectF(0, 0, room, box.width()), alignment, text)
                 painter.restore()
                 continue
-            first, _, rest = name.partition(" ")
-            lines = [name] if metrics.horizontalAdvance(name) < box.width() - 4 else [first, rest]
+            words = name.split(" ")
+            cut = len(words)
+            while cut > 1 and metrics.horizontalAdvance(" ".join(words[:cut])) > box.width() - 4:
+                cut -= 1
+            lines = [" ".join(words[:cut]), " ".join(words[cut:])]
             text = "\n".join(
                 metrics.elidedText(line, Qt.TextElideMode.ElideRight, box.width()) for line in lines
             )

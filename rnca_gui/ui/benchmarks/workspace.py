@@ -104,7 +104,10 @@ class BenchmarksWorkspace(Workspace[BenchmarksSpec, BenchmarksSnapshot]):
     def _at_rest(self) -> None:
         self._show_count("")
         if self.snapshot is None:
-            self._hint("Nothing is scored yet. Press play to begin.")
+            advice = (
+                "See the message above." if self.runner.status.error else "Press play to begin."
+            )
+            self._hint(f"Nothing is scored yet. {advice}")
 
     def _show_count(self, working: str) -> None:
         if self.snapshot is not None:
