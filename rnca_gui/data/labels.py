@@ -15,6 +15,7 @@ GAPS = frozenset({"", "?", "na", "n/a", "n.a", "#n/a", "nan", "null", "<na>"})
 LABEL_NAMES = ("class", "label", "target", "diagnosis", "outcome", "category", "species", "labels")
 SUBJECT_NAMES = ("subject", "subjects", "subjectid", "person", "personid", "identity", "patient")
 _FACE_LABELS = ("glasses", "eyeglasses", "gender", "sex")
+_DIGITS = re.compile(r"([0-9]{1,18})")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 
@@ -46,8 +47,9 @@ def bare(name: str) -> str:
 
 def natural_key(text: str) -> list[str | int]:
     """Sorts s2 before s10."""
-    parts = re.split(r"([0-9]{1,18})", text.casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+    parts = _DIGITS.split(text.casefold())
+    parts[1::2] = map(int, parts[1::2])
+    return parts
 
 
 def listing(names: Iterable[str], most: int = 8) -> str:

@@ -306,3 +306,10 @@ def test_the_finder_agrees_with_published_eyes():
 
 def test_only_a_leading_tilde_means_home():
     assert (resolve(Source("~/a")), resolve(Source("./~"))) == (Path.home() / "a", Path("~"))
+
+
+def test_a_link_back_to_a_folder_does_not_repeat_its_images(folder):
+    folder(["a/1.png", "b/1.png"])
+    (folder.root / "a" / "loop").symlink_to(folder.root)
+    (folder.root / "again").symlink_to(folder.root / "b")
+    assert folder().names == ("a/1.png", "b/1.png")

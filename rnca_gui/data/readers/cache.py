@@ -17,7 +17,7 @@ VERSION = 2
 MOST_FILES, MOST_BYTES = 40, 2_000_000_000
 
 
-def key_of(*facts: object) -> int:
+def key_of(facts: str) -> int:
     """Stands for everything that decides one aligned face."""
     return int.from_bytes(hashlib.blake2b(ascii(facts).encode(), digest_size=8).digest())
 
@@ -26,7 +26,7 @@ class FaceCache:
     """One file for each folder and alignment, with a key for each image."""
 
     def __init__(self, folder: Path, alignment: Alignment) -> None:
-        name = key_of(VERSION, str(folder.resolve()), alignment)
+        name = key_of(f"{VERSION} {folder.resolve()} {alignment}")
         self._path = cache_dir() / "faces" / f"{name:016x}.npz"
 
     def fill(self, keys: Array, pixels: Array, eyes: Array) -> Array:

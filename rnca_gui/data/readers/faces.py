@@ -41,8 +41,9 @@ def align_all(
     progress: Progress,
 ) -> Faces:
     limits.check(len(names) * alignment.size**2, limits.MAX_ARRAY_BYTES, "aligned pixels")
-    facts = ((name, files.stamps[name], given.get(name), find) for name in names)
-    keys = np.fromiter((key_of(*fact) for fact in facts), np.uint64, len(names))
+    # Unlike that of text, the hash of numbers is the same in every run, and quicker than printing.
+    facts = (f"{name}/{hash((files.stamps[name], given.get(name, ()), find))}" for name in names)
+    keys = np.fromiter(map(key_of, facts), np.uint64, len(names))
     pixels = np.zeros((len(names), alignment.size**2), np.uint8)
     eyes = np.full((len(names), 4), np.nan)
     cache = FaceCache(files.path, alignment)

@@ -74,7 +74,7 @@ class Files(ABC):
     def _open(self, name: str) -> IO[bytes]: ...
 
     def names(self) -> list[str]:
-        return sorted(self.stamps, key=lambda name: (natural_key(name), name))
+        return sorted(sorted(self.stamps), key=natural_key)
 
     def head(self, name: str) -> bytes:
         """The first bytes, or none of a file that cannot be read."""
@@ -92,18 +92,20 @@ class _Folder(Files):
     def __init__(self, path: Path, progress: Progress) -> None:
         super().__init__(path)
         self._root = f"{path}{os.sep}"
-        waiting, links, seen = [""], list[str](), set[str]()
+        waiting, links, seen = [("", os.path.realpath(path))], list[tuple[str, str]](), set[str]()
         # Links come last, so that a folder that is reached twice goes by its own name.
         while waiting or links:
-            prefix = (waiting or links).pop()
-            if (real := os.path.realpath(self._root + prefix)) in seen:
+            prefix, real = (waiting or links).pop()
+            if real in seen:
                 continue
             seen.add(real)
             for entry in self._entries(prefix, progress):
                 name = prefix + entry.name
                 try:
-                    if entry.is_dir():
-                        (links if entry.is_symlink() else waiting).append(name + "/")
+                    if entry.is_dir(follow_symlinks=False):
+                        waiting.append((name + "/", real + os.sep + entry.name))
+                    elif entry.is_dir():
+                        links.append((name + "/", os.path.realpath(entry)))
                     elif entry.is_file():
                         stat = entry.stat()
                         self.stamps[name] = (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)

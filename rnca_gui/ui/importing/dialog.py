@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from PyQt6.QtCore import Qt, QTimer
+from PyQt6.QtCore import QCoreApplication, Qt, QTimer
 from PyQt6.QtGui import QKeyEvent
 from PyQt6.QtWidgets import QDialog, QLineEdit, QProgressBar, QSpinBox, QWidget
 
@@ -46,8 +46,10 @@ class ImportDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(_TITLES[role])
         self._spec = PreviewSpec(source, alignment, training)
-        self.runner = runner = Runner(PreviewStudy)
-        self.destroyed.connect(lambda: runner.close())
+        self.runner = Runner(PreviewStudy)
+        # Python would otherwise wait at exit for a whole folder to be read.
+        if (application := QCoreApplication.instance()) is not None:
+            application.aboutToQuit.connect(self.reject)
         self._status: Status[PreviewSnapshot] | None = None
         self.snapshot: PreviewSnapshot | None = None
         self.options, self.preview, self.banner = Options(), Preview(class_map), Banner()
