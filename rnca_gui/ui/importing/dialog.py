@@ -48,7 +48,8 @@ class ImportDialog(QDialog):
         self._spec = PreviewSpec(source, alignment, training)
         self.runner = Runner(PreviewStudy)
         # Python would otherwise wait at exit for a whole folder to be read.
-        if (application := QCoreApplication.instance()) is not None:
+        application: QCoreApplication | None = QCoreApplication.instance()
+        if application is not None:
             application.aboutToQuit.connect(self.reject)
         self._status: Status[PreviewSnapshot] | None = None
         self.snapshot: PreviewSnapshot | None = None
