@@ -77,6 +77,8 @@ class FacesWorkspace(Workspace[FacesSpec, FacesSnapshot]):
             self._lambda.set_value(snapshot.rnca.lam)
         if snapshot.task is not self._drawn_task:
             self._show_task(snapshot)
+        rows = min(len(snapshot.task.classes), MOST_CLASS_ROWS)
+        self.class_counts.setFixedHeight(self.class_counts.height_for_rows(rows))
         self._offer_components(min(snapshot.spec.n_components, len(snapshot.mean)))
         shown = self.inspector.prepare(snapshot)
         self.filters.draw(shown, self.components, self.diverging.isChecked())
@@ -147,8 +149,6 @@ class FacesWorkspace(Workspace[FacesSpec, FacesSnapshot]):
         task = self._drawn_task = snapshot.task
         self.data.show(self.spec, snapshot)
         self.class_counts.set_table(class_table(task))
-        rows = min(len(task.classes), MOST_CLASS_ROWS)
-        self.class_counts.setFixedHeight(self.class_counts.height_for_rows(rows))
         self.scatter_panel.set_caption(task_title(task))
         pictures = snapshot.image_shape is not None
         self.diverging.setVisible(pictures)
