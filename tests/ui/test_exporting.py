@@ -6,8 +6,8 @@ import threading
 import numpy as np
 import pytest
 from PIL import Image
-from PyQt6.QtCore import QPoint, Qt, QTimer
-from PyQt6.QtGui import QContextMenuEvent
+from PyQt6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer
+from PyQt6.QtGui import QContextMenuEvent, QMouseEvent
 from PyQt6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from rnca_gui.output.export.exhibits import EXHIBITS
@@ -15,7 +15,7 @@ from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.inspection import Marked
 from rnca_gui.ui.exporting.jobs import Jobs
 
-LEFT = Qt.MouseButton.LeftButton
+LEFT, RIGHT, NONE = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton, Qt.MouseButton.NoButton
 SMALL = {"faces": {"size": 8, "lams": (1.0, 9.0)}, "boundaries": {"task": "circles"}}
 
 
@@ -100,6 +100,28 @@ def test_a_right_click_copies_and_saves_a_panel_as_it_is_viewed(show, choose, sa
     assert (pixels[..., 0] - pixels[..., 2]).max() > 80
 
 
+def test_a_drag_after_the_menu_pans_and_does_not_zoom(show, qtbot):
+    scatter = show("faces").scatters.columns[0].scatters["train"]
+    viewport, start = scatter.viewport(), QPoint(8, 30)
+    qtbot.waitUntil(lambda: scatter.at_rest)
+    before = scatter.box.viewRect()
+
+    def send(kind, shift, button, held):
+        place, keys = QPointF(start + QPoint(shift, 0)), Qt.KeyboardModifier.NoModifier
+        event = QMouseEvent(kind, place, viewport.mapToGlobal(place), button, held, keys)
+        QApplication.sendEvent(viewport, event)
+        qtbot.wait(20)
+
+    send(QEvent.Type.MouseButtonPress, 90, RIGHT, RIGHT)
+    right_click(scatter).close()
+    send(QEvent.Type.MouseButtonPress, 0, LEFT, LEFT)
+    for shift in (20, 40):
+        send(QEvent.Type.MouseMove, shift, NONE, LEFT)
+    send(QEvent.Type.MouseButtonRelease, 40, LEFT, NONE)
+    assert scatter.box.viewRect().left() < before.left()
+    assert scatter.box.viewRect().width() == pytest.approx(before.width())
+
+
 def test_a_panel_with_nothing_in_it_says_so(show, choose):
     faces = show("faces")
     (panel := faces.panels()["by_components"]).turn_to("by_components")
@@ -116,6 +138,21 @@ def test_the_selection_and_its_card_can_be_exported(show, choose, save_as):
     assert names == [task.test.dataset.names[row] for row in task.test.rows[3:5]]
     choose("Copy as on screen", right_click(faces.inspector.gallery))
     assert QApplication.clipboard().image().size() == faces.inspector.gallery.size()
+
+
+def test_an_entry_that_does_not_apply_is_disabled_and_harmless(show, window):
+    boundaries, menu = show("boundaries"), window.menus["Export"]
+    menu.popup(QPoint())
+    disabled = [action for action in menu.actions() if not action.isEnabled()]
+    menu.close()
+    assert [action.iconText() for action in disabled] == [
+        "Coordinates of the selection…",
+        "Learned matrix…",
+    ]
+    for action in disabled:
+        boundaries.banner.hide()
+        action.triggered.emit()
+        assert boundaries.banner.isVisible()
 
 
 def test_the_right_button_on_a_map_is_left_to_the_eraser(show):

@@ -63,7 +63,7 @@ def _bare(spec: FacesSpec) -> FacesSpec:
 
 def _sweep(study: Any, spec: Any, lams: Sequence[float], progress: Progress) -> Iterator[Any]:
     for number, lam in enumerate(lams):
-        part = stage(progress, number / len(lams), (number + 1) / len(lams))
+        part = stage(progress, number / len(lams), number / len(lams))
         words = f"Training at λ = {format_number(lam)}"
         yield study.compute(spec.replace(lam=lam), Relay(part, words))
 
@@ -71,7 +71,7 @@ def _sweep(study: Any, spec: Any, lams: Sequence[float], progress: Progress) -> 
 def _faces_sweep(result: Result, progress: Progress) -> list[Frame]:
     spec = _bare(result.snapshot.spec)
     study = resumed(result, spec)
-    base: FacesSnapshot = study.compute(spec, Relay(stage(progress, 0, 0.1), "Training"))
+    base: FacesSnapshot = study.compute(spec, Relay(stage(progress, 0, 0), "Training"))
     grid = [fit.lam for fit in base.grid]
     between = (np.geomspace(*ends, _PER_GRID_STEP + 1)[1:-1] for ends in pairwise(grid))
     lams = sorted({*grid, *(float(f"{lam:.2g}") for lams in between for lam in lams)})
@@ -80,7 +80,7 @@ def _faces_sweep(result: Result, progress: Progress) -> list[Frame]:
     for share in np.linspace(0, 1, _BLENDS + 2)[1:-1]:
         blend = start.preview(spec.replace(lam=float(grid[0] * share**4))).rnca
         fits.append((f"λ = 0 to {format_number(grid[0])}, blended", blend))
-    for each in _sweep(study, spec, lams, stage(progress, 0.1, 1)):
+    for each in _sweep(study, spec, lams, progress):
         fits.append((f"λ = {format_number(each.rnca.lam)}", each.rnca))
     plot = partial(curves.faces_by_lambda, snapshot=base)
     return [
@@ -138,12 +138,12 @@ def _faces_training(result: Result, progress: Progress) -> list[Frame]:
 def _boundaries_sweep(result: Result, progress: Progress) -> list[Frame]:
     spec = result.snapshot.spec.replace(also=())
     study = resumed(result, spec)
-    base: BoundariesSnapshot = study.compute(spec, Relay(stage(progress, 0, 0.1), "Training"))
+    base: BoundariesSnapshot = study.compute(spec, Relay(stage(progress, 0, 0), "Training"))
     assert base.curve is not None
     lams = [float(f"{lam:.3g}") for lam in base.curve.lams]
     plot = partial(curves.boundaries_by_lambda, snapshot=base)
     frames: list[Frame] = []
-    for lam, each in zip(lams, _sweep(study, spec, lams, stage(progress, 0.1, 1)), strict=True):
+    for lam, each in zip(lams, _sweep(study, spec, lams, progress), strict=True):
         title = f"λ = {format_number(lam)}"
         frames.append(partial(boundaries_frame, each, result.view, title, partial(plot, lam=lam)))
     return frames

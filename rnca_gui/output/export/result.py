@@ -41,8 +41,7 @@ class Relay(Report[Any]):
         self._progress, self._text, self._share = progress, text, 0.0
 
     def progress(self, text: str, done: int = 0, total: int = 0) -> None:
-        # A study counts each of its phases from 0, and the bar must not run backwards.
-        self._share = max(self._share, done / total if total else 0)
+        self._share = done / total if total else self._share
         self.check()
 
     def step(self, make_snapshot: Callable[[], Any], *, optimiser: bool = True) -> None:

@@ -80,7 +80,7 @@ def as_latex(table: Table) -> str:
     lines = (
         r"% Needs \usepackage{booktabs}.",
         r"\begin{table}",
-        r"  \centering\small",
+        r"  \centering\small\setlength{\tabcolsep}{4pt}",
         rf"  \caption{{{_latex(f'{table.title}. {table.caption}'.strip())}}}",
         rf"  \begin{{tabular}}{{{alignment}}}",
         r"    \toprule",

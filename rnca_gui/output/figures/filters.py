@@ -51,7 +51,7 @@ def _picture(shades: Floats, shape: tuple[int, int], diverging: bool) -> Array:
 
 def _pictures(snapshot: FacesSnapshot, shape: tuple[int, int], view: View) -> "Figure":
     fits, count, mean = snapshot.columns, _count(snapshot), snapshot.mean
-    pitch = max(0.64, paper.PAGE / (len(fits) + 1))
+    pitch = min(max(0.64, paper.PAGE / (len(fits) + 1)), 1.0)
     wide = (pitch - _GAP) * min(1, 2 * shape[1] / shape[0])
     tall = wide * shape[0] / shape[1]
     bottom = _HEAD + count * (tall + _NORM)

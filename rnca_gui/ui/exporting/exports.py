@@ -101,7 +101,7 @@ class Exports:
         }
 
     def animation(self, kind: str) -> None:
-        if result := self._result():
+        if result := self._result(kind):
             title = ANIMATIONS[result.workspace][kind].title
             name = f"{result.workspace}_{kind}"
             self._save(title, name, [".gif"], lambda _, progress: animate(result, kind, progress))
@@ -110,12 +110,14 @@ class Exports:
         def make(result: Result, suffix: str, _: Progress) -> bytes:
             return tables.encode_table(coordinates_of(result, selected=selected), suffix)
 
-        if result := self._result():
-            name = _name(result, "selection" if selected else "coordinates")
-            self._save("Coordinates", name, [".csv", ".xlsx"], partial(make, result))
+        entry = "selection" if selected else "coordinates"
+        if result := self._result(entry):
+            self._save(
+                "Coordinates", _name(result, entry), [".csv", ".xlsx"], partial(make, result)
+            )
 
     def metric(self) -> None:
-        if result := self._result():
+        if result := self._result("metric"):
             name = _name(result, "metric")
             self._save("Learned matrix", name, [".npz"], lambda *_: metric_file(result.snapshot))
 
@@ -144,9 +146,10 @@ class Exports:
                 lambda paths: self.jobs.tell(f"Saved {plural(len(paths), 'file')}.", folder),
             )
 
-    def _result(self) -> Result | None:
+    def _result(self, entry: str | None = None) -> Result | None:
+        """None, with a message, if there is no result or it does not offer `entry`."""
         result = result_of(self._window.current)
-        if result is None or result.snapshot.hint:
+        if result is None or result.snapshot.hint or entry not in (None, *self.offered()):
             self._window.say(NOTHING_YET, error=False)
             return None
         return result

@@ -3,8 +3,9 @@
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from PyQt6.QtCore import QChildEvent, QEvent, QObject, QPoint, Qt
-from PyQt6.QtWidgets import QFrame, QMenu
+from PyQt6.QtCore import QChildEvent, QEvent, QObject, QPoint, QPointF, Qt
+from PyQt6.QtGui import QMouseEvent
+from PyQt6.QtWidgets import QApplication, QFrame, QMenu, QWidget
 
 from rnca_gui.ui.widgets.panel import Panel
 from rnca_gui.ui.window import Window
@@ -39,6 +40,7 @@ class ExportMenus(QObject):
         add("&Report on both papers…", lambda: self.exports.report(), "Ctrl+Shift+E")
         add("&Everything here to a folder…", lambda: self.exports.everything(), "Ctrl+E")
         menu.aboutToShow.connect(self._update)
+        window.workspace_shown.connect(self._withdraw)
         window.workspace_built.connect(self._watch)
 
     @cached_property
@@ -46,6 +48,11 @@ class ExportMenus(QObject):
         from rnca_gui.ui.exporting.exports import Exports
 
         return Exports(self._window)
+
+    def _withdraw(self) -> None:
+        """Until the menu is next opened, and finds out what this workspace offers."""
+        for action in self._entries.values():
+            action.setEnabled(False)
 
     def _update(self) -> None:
         offered = self.exports.offered()
@@ -82,11 +89,21 @@ class ExportMenus(QObject):
             card.customContextMenuRequested.connect(partial(self._pop_up, card))
 
     def _pop_up(self, card: QFrame, place: QPoint) -> None:
+        _release_right_button(card.childAt(place) or card, card.mapToGlobal(place))
         menu = QMenu(self._window)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         own = self.exports.choices(card.key) if isinstance(card, Panel) else []
         _fill(menu, [*own, self.exports.screenshots(card)])
         menu.popup(card.mapToGlobal(place))
+
+
+def _release_right_button(widget: QWidget, where: QPoint) -> None:
+    """The menu swallows the real release, and a plot would take its next drag for a right one."""
+    event = QMouseEvent(
+        QEvent.Type.MouseButtonRelease, QPointF(widget.mapFromGlobal(where)), QPointF(where),
+        Qt.MouseButton.RightButton, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier,
+    )  # fmt: skip
+    QApplication.sendEvent(widget, event)  # type: ignore[arg-type, unused-ignore]
 
 
 def _fill(menu: QMenu, groups: "list[Choices]") -> None:
