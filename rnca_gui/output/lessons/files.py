@@ -25,7 +25,11 @@ STEP_KEYS = {
     "answer": str, "claims": dict,
 }  # fmt: skip
 NEED_A_QUESTION = ("cover", "choices", "answer", "answer_settings", "answer_point")
-KIND_WORDS = {str: "text in quotes", dict: "a table of name = value", list: "a list in [ ]"}
+KIND_WORDS: Mapping[type, str] = {
+    str: "text in quotes",
+    dict: "a table of name = value",
+    list: "a list in [ ]",
+}
 
 
 def bundled_lessons() -> dict[Path, tuple[str, str]]:

@@ -19,7 +19,8 @@ def soft_neighbours(places: Floats) -> Floats:
     closeness = 2 * wide[rows] @ wide.T - np.sum(wide**2, axis=1)
     closeness[np.arange(len(rows)), rows] = -np.inf
     weights: Floats = np.exp(closeness - closeness.max(axis=1, keepdims=True))
-    return weights / weights.sum(axis=1, keepdims=True)
+    weights /= weights.sum(axis=1, keepdims=True)
+    return weights
 
 
 def effective_neighbours(places: Floats) -> float:

@@ -16,7 +16,7 @@ from rnca_gui.settings import Spec, settings_of, types_of
 def read_spec(spec_type: type[Spec], written: Mapping[str, Any], folder: Path) -> Spec:
     """Paths of data are relative to `folder`."""
     kinds, declared = types_of(spec_type), settings_of(spec_type)
-    plain = {}
+    plain: dict[str, object] = {}
     for name, value in written.items():
         check_known("setting", name, kinds)
         kind, optional = without_none(kinds[name])

@@ -2,12 +2,19 @@
 
 from collections.abc import Callable
 
-from PyQt6.QtCore import QSize, Qt
+from PyQt6.QtCore import QEvent, QSize, Qt
 from PyQt6.QtGui import QKeyEvent
 from PyQt6.QtWidgets import QPushButton, QSizePolicy
 
 from rnca_gui.ui.widgets.layouts import column, row
 from rnca_gui.ui.widgets.text import describe, label
+
+
+def is_enter(event: QEvent | None) -> bool:
+    """Outside a dialog, Qt's buttons answer only to the space bar."""
+    if not isinstance(event, QKeyEvent) or event.type() != QEvent.Type.KeyPress:
+        return False
+    return event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
 class Card(QPushButton):
@@ -35,7 +42,7 @@ class Card(QPushButton):
         return self._layout.minimumSize()
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
-        if event is not None and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if is_enter(event):
             self.click()
         else:
             super().keyPressEvent(event)

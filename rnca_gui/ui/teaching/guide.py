@@ -46,6 +46,8 @@ class Guide(QObject):
         # The user's own Spec of each workspace that a lesson has changed, and their tab.
         self.earlier: dict[str, Spec] = {}
         self._earlier_tab = ""
+        # The Specs of those workspaces when the panel was closed.
+        self._left: dict[str, Spec] = {}
         # The Spec that this step last put on screen.
         self._applied: Spec | None = None
         self._timer = QTimer(self)
@@ -111,12 +113,16 @@ class Guide(QObject):
     def leave(self, restore: bool = False) -> None:
         self._forget_lesson()
         self.dock.move_to(None)
+        self._left = self._specs()
         self.moved.emit()
         if restore:
             self._restore()
-        elif any(self._window.workspace(name).spec != s for name, s in self.earlier.items()):
+        elif self._left != self.earlier:
             self._window.current.banner.say(LEFT, {RESTORE: self._restore}, error=False)
         (self._window.current.slider or self._window.current.transport.play).setFocus()
+
+    def _specs(self) -> dict[str, Spec]:
+        return {name: self._window.workspace(name).spec for name in self.earlier}
 
     def _restore(self) -> None:
         for name, spec in self.earlier.items():
@@ -128,7 +134,10 @@ class Guide(QObject):
 
     def _open_panel(self) -> None:
         if self.dock.host is None:
-            self.earlier, self._earlier_tab = {}, self._window.current.kind.name
+            # What the user has changed since the last lesson is now their own.
+            kept = [name for name, spec in self._specs().items() if spec == self._left[name]]
+            self.earlier = {name: self.earlier[name] for name in kept}
+            self._earlier_tab = self._window.current.kind.name
         self.dock.move_to(self._window.current)
 
     def _follow(self) -> None:

@@ -49,6 +49,7 @@ GESTURES: dict[str, Rows] = {
     "Anywhere": [
         ("Next or previous control", "Tab, Shift+Tab"),
         ("Open a file", "Drop it on the window"),
+        ("Copy or save a panel", "Right click"),
     ],
 }
 ABOUT = """

@@ -5,11 +5,10 @@ from functools import partial
 from pathlib import Path
 
 from PyQt6.QtCore import QEvent, QObject, Qt, QTimer
-from PyQt6.QtGui import QKeyEvent
 from PyQt6.QtWidgets import QFrame, QProgressBar, QScrollArea, QWidget
 
 from rnca_gui.output.lessons.files import bundled_lessons
-from rnca_gui.ui.teaching.cards import Card
+from rnca_gui.ui.teaching.cards import Card, is_enter
 from rnca_gui.ui.theme import looks, scaled
 from rnca_gui.ui.widgets.buttons import IconButton, button
 from rnca_gui.ui.widgets.layouts import GAP, column, holder, row
@@ -54,7 +53,7 @@ class LessonPanel(QWidget):
         self.place = label(role="muted")
         self.place.setAlignment(Qt.AlignmentFlag.AlignCenter)
         for each in (self.back, self.next):
-            each.installEventFilter(self)
+            each.installEventFilter(self)  # type: ignore[arg-type, unused-ignore]
         self.footer = holder(
             column(row((self.status, 1), self.resume), row(self.back, (self.place, 1), self.next))
         )
@@ -74,7 +73,7 @@ class LessonPanel(QWidget):
         return scaled(WIDTH) - GAP - 2 * MARGIN - SCROLL_BAR
 
     def set_page(self, heading: str, page: QWidget, *, in_lesson: bool) -> None:
-        self.heading.setText(heading.upper())
+        self.heading.setText(heading)
         if (old := self.scroller.takeWidget()) is not None:
             # It may hold the button whose click is still being handled.
             old.setParent(self)  # type: ignore[call-overload, unused-ignore]
@@ -127,8 +126,7 @@ class LessonPanel(QWidget):
         timer.start(30)
 
     def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
-        pressed = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress
-        if pressed and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if is_enter(event):
             (self.back if watched is self.back else self.next).click()
             return True
         return False

@@ -59,7 +59,7 @@ class Marks(QObject):
 
     def clear(self) -> None:
         for widget in self._watched:
-            widget.removeEventFilter(self)
+            widget.removeEventFilter(self)  # type: ignore[arg-type, unused-ignore]
         for mark in self.shown:
             mark.hide()
             mark.deleteLater()

@@ -11,15 +11,16 @@ from PyQt6.QtGui import QFontMetricsF, QImage, QPainter, QPainterPath, QPolygonF
 from PyQt6.QtWidgets import QLabel
 
 from rnca_gui.output.lessons.formulas import outlines
-from rnca_gui.output.lessons.markup import Block, Prose, Span
+from rnca_gui.output.lessons.markup import Block, Prose, Span, contents
 from rnca_gui.output.lessons.visit import Reading
 from rnca_gui.ui.theme import colour, font, scaled, theme
 
 TEXT_SIZE = 1.08
 # The formula font's letters are smaller than the text's at the same size.
 FORMULA_SIZE = 1.2 * TEXT_SIZE
-# The least height of a line: enough for most formulas, so that lines are evenly spaced.
-LINE = 19
+LINE = 18
+# A formula's picture is padded, and would otherwise push its line away from the others.
+FIXED_LINES = "line-height: {}px; -qt-line-height-type: fixed"
 Read = Callable[[str], Reading]
 
 
@@ -31,6 +32,8 @@ class ProseLabel(QLabel):
         self._shown: tuple[Prose, Read] | None = None
         self.setTextFormat(Qt.TextFormat.RichText)
         self.setWordWrap(True)
+        # For the subscripts of the last line.
+        self.setContentsMargins(0, 0, 0, 2)
         self.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop)
 
     def set_prose(self, prose: Prose, read: Read, *, bold: bool = False) -> None:
@@ -51,7 +54,8 @@ class ProseLabel(QLabel):
     def _block(self, block: Block, read: Read, index: int) -> str:
         inside = "".join(self._span(span, read) for span in block.spans)
         gap = scaled(7) if index else 0
-        style = f'style="margin-top: {gap}px; margin-bottom: 0; line-height: {scaled(LINE)}px"'
+        lines = "" if block.kind == "formula" else FIXED_LINES.format(_line_height(block))
+        style = f'style="margin-top: {gap}px; margin-bottom: 0; {lines}"'
         if block.kind == "item":
             cells = f'<td width="{scaled(14)}">•</td><td>{inside}</td>'
             return f'<table {style} cellspacing="0"><tr>{cells}</tr></table>'
@@ -73,6 +77,12 @@ class ProseLabel(QLabel):
         return f"<i>{words}</i>" if span.italic else words
 
 
+def _line_height(block: Block) -> int:
+    formulas = [np.concatenate(outlines(each)) for each in contents((block,), "formula")]
+    tallest = max((np.ptp(corners[:, 1]) for corners in formulas), default=0)
+    return max(scaled(LINE), math.ceil(tallest * font(FORMULA_SIZE).pixelSize()))
+
+
 def _plain(block: Block, read: Read) -> str:
     return "".join(read(s.content).words if s.kind == "value" else s.content for s in block.spans)
 
@@ -85,9 +95,9 @@ def typeset(
     corners = np.concatenate(polygons)
     (left, bottom), (right, top) = corners.min(axis=0), corners.max(axis=0)
     size = min(size, (room - 2) / max(right - left, 1e-3))
-    # Qt puts a picture's middle a quarter of the x-height above the baseline.
+    # A picture taller than the text has its middle a quarter of the x-height above the baseline.
     lift = x_height / 4
-    half = math.ceil(max(top * size - lift, lift - bottom * size) + 0.5)
+    half = math.ceil(max(top * size - lift, lift - bottom * size, 1.4 * x_height) + 0.5)
     width = math.ceil((right - left) * size) + 2
     image = QImage(round(width * ratio), round(2 * half * ratio), QImage.Format.Format_ARGB32)
     image.setDevicePixelRatio(ratio)

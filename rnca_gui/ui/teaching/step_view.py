@@ -11,7 +11,7 @@ from rnca_gui.ui.teaching.prose import ProseLabel
 from rnca_gui.ui.widgets.layouts import column
 from rnca_gui.ui.widgets.text import label
 
-FAILED = "This run does not bear out the text. It should show that:"
+FAILED = "On this run, the text is wrong to say that:"
 CHOICE_HELP = "Make this prediction, and see the answer (Alt+{})."
 
 

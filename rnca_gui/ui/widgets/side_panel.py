@@ -136,7 +136,7 @@ class SidePanel(QScrollArea):
                 part.setVisible(widget in shown)
         for section in self.sections.values():
             section.set_bare(limited)
-            section.setVisible(any(map(section.isAncestorOf, shown)))
+            section.setVisible(any(QWidget.isAncestorOf(section, each) for each in shown))
         # Room for the ring that a lesson draws around a row.
         self._content.setContentsMargins(6 * limited, 0, 6 * limited, 0)
         self.setHidden(not shown)

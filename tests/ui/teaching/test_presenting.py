@@ -1,0 +1,99 @@
+import pytest
+from PyQt6.QtCore import QPoint, QSize, Qt
+from PyQt6.QtGui import QKeySequence
+from PyQt6.QtWidgets import QDialog, QTextBrowser
+
+from rnca_gui import __version__
+from rnca_gui.ui.preferences import preferences
+from rnca_gui.ui.teaching import presentation, sweep
+from rnca_gui.ui.teaching.kept import KEPT_AT_FIRST, Chooser, kept_in
+from rnca_gui.ui.theme import theme
+
+
+def test_f5_presents_and_escape_leaves(window, boundaries, press, monkeypatch):
+    monkeypatch.setattr(presentation, "STAGE", window.screen().size() / 1.25)
+    press("Esc")
+    assert not window.isFullScreen()
+    press("F5")
+    assert (window.isFullScreen(), theme().scale) == (True, 1.25)
+    assert boundaries.slider.isVisible()
+    assert not boundaries.side.isVisible()
+    assert not window.menu_bar.isVisible()
+    press("Ctrl+3")
+    assert not window.workspace("benchmarks").side.isVisible()
+    press("Ctrl+2")
+    press("Esc")
+    assert (window.isFullScreen(), theme().scale) == (False, 1)
+    assert boundaries.controls["k"].isVisible()
+    assert window.menu_bar.isVisible()
+
+
+@pytest.mark.parametrize(
+    ("size", "scale"), [((1366, 768), 1.25), ((1920, 1080), 1.76), ((800, 600), 1)]
+)
+def test_type_grows_with_the_screen(size, scale):
+    assert presentation.scale_for(QSize(*size)) == scale
+
+
+def test_the_teacher_keeps_controls_and_they_are_remembered(qtbot, window, boundaries, press):
+    press("F5")
+    press("Shift+F5")
+    chooser = window.findChild(Chooser)
+    for key in ("kernel", "tools"):
+        box = chooser.boxes[key]
+        qtbot.mouseClick(box, Qt.MouseButton.LeftButton, pos=QPoint(6, box.height() // 2))
+    chooser.reject()
+    shown = [key for key, (widget, _) in boundaries.side.rows.items() if widget.isVisible()]
+    assert shown == ["kernel"]
+    assert not boundaries.toolbar.isVisible()
+    assert kept_in("boundaries") == {"play", "lam", "kernel"}
+    press("F5")
+    assert boundaries.toolbar.isVisible()
+
+
+@pytest.mark.parametrize("name", ["faces", "boundaries", "benchmarks"])
+def test_every_control_on_offer_has_a_name(window, name):
+    assert all(box.text() for box in Chooser(window.workspace(name)).boxes.values())
+
+
+def test_a_damaged_choice_of_controls_falls_back():
+    preferences().setValue("presenting/faces", "7")
+    assert kept_in("faces") == set(KEPT_AT_FIRST)
+
+
+def test_f6_sweeps_both_ways_until_the_user_takes_over(
+    qtbot, window, boundaries, press, settle, monkeypatch
+):
+    monkeypatch.setattr(sweep, "CROSSING_SECONDS", 1.5)
+    settle(boundaries)
+    action = window.findChild(sweep.Sweep).action
+    press("F6")
+    qtbot.waitUntil(lambda: boundaries.spec.lam > 1e-2, timeout=30_000)
+    qtbot.waitUntil(lambda: boundaries.spec.lam < 1e-7, timeout=30_000)
+    press("End")
+    qtbot.waitUntil(lambda: not action.isChecked())
+    assert boundaries.spec.lam == 0.1
+
+
+def test_f6_says_when_there_is_no_lambda(window, press):
+    window.show_workspace("benchmarks")
+    press("F6")
+    assert window.current.banner.message.text() == sweep.NO_LAMBDA
+    assert not window.findChild(sweep.Sweep).action.isChecked()
+
+
+def test_help_lists_every_shortcut_and_none_is_taken_twice(window, boundaries, press):
+    window.command("Run", "Added <later>", lambda: None, "Ctrl+F12")
+    press("F1")
+    page = window.findChild(QTextBrowser, "helpPage").toPlainText()
+    native = QKeySequence.SequenceFormat.NativeText
+    named = [each for each in window.actions() if each.text() and each.shortcuts()]
+    assert all(each.shortcut().toString(native) in page for each in named)
+    assert all(words in page for words in ("Added <later>", "Page Up", "The Paint tool"))
+    keys = [key.toString() for action in window.actions() for key in action.shortcuts()]
+    assert len(keys) == len(set(keys))
+
+
+def test_about_gives_the_version(window):
+    window.menus["Help"].actions()[-1].trigger()
+    assert __version__ in window.findChild(QDialog).findChild(QTextBrowser).toPlainText()
