@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from faces_window import PAPER_TEST_SIZE, enlarged, open_faces, run_for, run_until
+from faces_window import PAPER_TEST_SIZE, Watch, enlarged, open_faces, run_for, run_until
 from harness import heading, parser, result
 from PyQt6.QtCore import QPoint, Qt
 from PyQt6.QtTest import QTest
@@ -19,22 +19,24 @@ from rnca_gui.data.source import Source
 from rnca_gui.studies.faces.spec import FacesSpec
 
 LEFT, SHIFT = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier
-REPEATS = 40
+REPEATS = 30
 TARGET = 50
 
 
-def measure(what, act, inputs, happened, prepare=lambda _: None) -> None:
+def measure(what, act, inputs, view, prepare=lambda _: None) -> None:
+    """`view` is the widget that must be painted in answer."""
     delays = []
     for each in inputs:
         prepare(each)
         run_for(0.03)
-        start = time.perf_counter()
+        watch, start = Watch(view), time.perf_counter()
         act(each)
-        # The second pass paints what the first has laid out.
-        for _ in range(2):
+        while not watch.paints:
             QApplication.processEvents()
+            assert time.perf_counter() < start + 5, f"{what}: nothing was painted"
         delays.append(1000 * (time.perf_counter() - start))
-        assert happened(), what
+        view.removeEventFilter(watch)
+        watch.timer.stop()
     slow = np.percentile(delays, 95)
     measured = (
         f"median {np.median(delays):.0f} ms, 95th percentile {slow:.0f} ms, "
@@ -54,14 +56,20 @@ def measure_all(window, faces) -> None:
         return on_window(scatter.to_pixels(scatter.points[position]))
 
     def pointing(state: str, prepare=lambda _: None) -> None:
-        positions = generator.choice(len(scatter.points), (2, REPEATS))
+        positions, pressed = generator.choice(len(scatter.points), (2, REPEATS)), []
+
+        def press(position: int) -> None:
+            prepare(position)
+            pressed.append(point_at(position))
+            QTest.mousePress(handle, LEFT, pos=pressed[-1])
+
         measure(
             f"hover, {state}", lambda at: QTest.mouseMove(handle, point_at(at)),
-            positions[0], inspector.card.isVisible, prepare,
+            positions[0], inspector.card, prepare,
         )  # fmt: skip
         measure(
-            f"click, {state}", lambda at: QTest.mouseClick(handle, LEFT, pos=point_at(at)),
-            positions[1], lambda: inspector.sample_page.isVisible(), prepare,
+            f"click, {state}", lambda _: QTest.mouseRelease(handle, LEFT, pos=pressed[-1]),
+            positions[1], inspector.sample_page.picture.viewport(), press,
         )  # fmt: skip
 
     def draw_lasso(radius: float) -> None:
@@ -80,16 +88,16 @@ def measure_all(window, faces) -> None:
     pointing("finished")
     measure(
         "lasso released", lambda _: QTest.mouseRelease(handle, LEFT, SHIFT, middle),
-        np.linspace(0.2, 0.98, 12), lambda: faces.selection, draw_lasso,
+        np.linspace(0.2, 0.98, 12), inspector.gallery.tiles.viewport(), draw_lasso,
     )  # fmt: skip
     tiles = inspector.gallery.tiles
     measure(
         f"a page of the gallery, {tiles.count:,} selected",
-        lambda _: QTest.keyClick(tiles, Qt.Key.Key_PageDown), range(REPEATS), tiles.isVisible,
+        lambda _: QTest.keyClick(tiles, Qt.Key.Key_PageDown), range(REPEATS), tiles.viewport(),
     )  # fmt: skip
     measure(
         "a letter typed into Find", lambda key: QTest.keyClicks(inspector.gallery.search, key),
-        "123456789", lambda: faces.selection, lambda _: inspector.gallery.search.clear(),
+        "123456789", tiles.viewport(), lambda _: inspector.gallery.search.clear(),
     )  # fmt: skip
     inspector.dismiss()
     for switch in (inspector.tools.portraits, inspector.tools.regions):

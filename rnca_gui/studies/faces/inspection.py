@@ -19,6 +19,7 @@ from rnca_gui.studies.faces.spec import FacesSpec
 # Sorted positions within "train" and "test". A part with none is left out.
 Positions = Mapping[str, Ints]
 _means: WeakKeyDictionary[Task, Floats] = WeakKeyDictionary()
+_folded_names: WeakKeyDictionary[Dataset, list[str]] = WeakKeyDictionary()
 
 
 def parts_of(task: Task) -> dict[str, Part]:
@@ -150,7 +151,9 @@ def find(task: Task, text: str) -> Positions:
     exact, partial = {}, {}
     for key, part in parts_of(task).items():
         dataset = part.dataset
-        named = np.array([wanted in name.casefold() for name in dataset.names])
+        if dataset not in _folded_names:
+            _folded_names[dataset] = [name.casefold() for name in dataset.names]
+        named = np.array([wanted in name for name in _folded_names[dataset]], bool)
         if dataset.subject_column is not None:
             subjects = dataset.labels[dataset.subject_column]
             names = [name.casefold() for name in subjects.classes]
@@ -237,7 +240,10 @@ def account(
     reference, labels = getattr(fit.projection, source), parts_of(task)[source].y
     weights = soft_neighbours(fit.scale * reference, fit.scale * place, itself)
     # Far neighbours' weights are all zero, so the order comes from the distances.
-    order = np.argsort(np.square(reference - place, dtype=np.float64).sum(axis=1), kind="stable")
+    squares = np.square(reference - place, dtype=np.float64).sum(axis=1)
+    last = min(count, len(squares) - 1)
+    near = np.flatnonzero(squares <= np.partition(squares, last)[last])
+    order = near[np.argsort(squares[near], kind="stable")]
     nearest = order[order != itself][:count]
     if isinstance(who, Sample) and fit.done and fit.scores is not None:
         predicted = getattr(fit.scores, who.part).predicted[who.position]

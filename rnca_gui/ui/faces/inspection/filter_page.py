@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from PyQt6.QtCore import QRectF, Qt
 from PyQt6.QtGui import QImage, QPainter, QPaintEvent
-from PyQt6.QtWidgets import QCheckBox, QSlider, QWidget
+from PyQt6.QtWidgets import QCheckBox, QWidget
 
 from rnca_gui.arrays import Floats
 from rnca_gui.data.task import Task
@@ -16,6 +16,7 @@ from rnca_gui.studies.faces.snapshot import Fit
 from rnca_gui.ui.faces.filter_rows import picture_image, shades_image, weights_image
 from rnca_gui.ui.faces.inspection.drawer import Drawer
 from rnca_gui.ui.faces.inspection.pictures import bars_image, paint_picture
+from rnca_gui.ui.faces.inspection.slider import Slider
 from rnca_gui.ui.faces.inspection.tiles import Tile, Tiles
 from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.theme import colour, font, scaled, theme
@@ -90,10 +91,9 @@ class FilterPage(Drawer):
         self.enlargement, self.table = _Enlargement(), TableView("The filter's weights")
         self.strip = Tiles("The walk", 72, len(STRIP))
         self.strip.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.slider, self.distance = QSlider(Qt.Orientation.Horizontal), label(role="muted")
+        self.slider, self.distance = Slider("Walk", WALK), label(role="muted")
         self.slider.setRange(STRIP[0] * STOPS, STRIP[-1] * STOPS)
         self.slider.setValue(2 * STOPS)
-        describe(self.slider, "Walk", WALK)
         self.strip.chosen.connect(lambda index: self.slider.setValue(STRIP[index] * STOPS))
         self.slider.valueChanged.connect(self.changed)
         self.underlay.toggled.connect(self.changed)
@@ -147,7 +147,7 @@ class FilterPage(Drawer):
         shades = (values - values.min()) / (np.ptp(values) or 1)
         faces = [shades_image(each, shape) for each in shades]
         self.strip.set_tiles(
-            len(STRIP), lambda index: Tile(faces[index], _sigma(STRIP[index]), WALK)
+            len(STRIP), lambda index: Tile(faces[index], _sigma(STRIP[index]), lambda: WALK)
         )
         self.walked = (walked[-1], faces[-1])
         view, ramp = self.enlargement, np.linspace(1, -1, 255)

@@ -11,6 +11,7 @@ from rnca_gui.output.faces import PARTS
 from rnca_gui.studies.faces.inspection import Positions, Sample
 from rnca_gui.ui.faces.inspection.drawer import Drawer
 from rnca_gui.ui.faces.inspection.tiles import Tile, Tiles, sample_tile
+from rnca_gui.ui.theme import theme
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.text import ElidedLabel, describe, label, tip
 
@@ -40,6 +41,7 @@ class Gallery(Drawer):
         for part, stretch in ((self.caption, 0), (self.tiles, 1), (self.hint, 1)):
             self.body.addWidget(part, stretch)
         self.setFocusProxy(self.tiles)  # type: ignore[arg-type, unused-ignore]
+        self._look = theme()
         self._shown: tuple[Task, Positions] | None = None
 
     def draw(self, task: Task, positions: Positions, origin: str) -> None:
@@ -48,14 +50,14 @@ class Gallery(Drawer):
         counts = ", ".join(
             f"{len(found):,} {PARTS[part].lower()}" for part, found in positions.items()
         )
-        self.title.setText(f"Selected: {counts}" if count else "Nothing selected")
-        self.caption.setText(origin if count else "")
-        self.caption.setToolTip(tip(origin))
+        self.title.setText(f"{count:,} selected" if count else "Nothing selected")
+        self.caption.setText(f"{origin.removesuffix('.')}: {counts}." if count else "")
+        self.caption.setToolTip(tip(self.caption.text()))
         self.hint.setText(origin)
         self.hint.setVisible(not count)
         self.tiles.setVisible(bool(count))
-        if self._shown is None or self._shown[1] is not positions:
-            self._shown = (task, positions)
+        if self._shown is None or self._shown[1] is not positions or self._look is not theme():
+            self._shown, self._look = (task, positions), theme()
             self.tiles.set_tiles(count, self._tile)
             self.tiles.to_top()
 

@@ -18,9 +18,9 @@ from rnca_gui.ui.faces.inspection.colouring import ByClass
 from rnca_gui.ui.faces.inspection.drawer import Drawer
 from rnca_gui.ui.faces.inspection.filter_page import FilterPage
 from rnca_gui.ui.faces.inspection.gallery import Gallery
-from rnca_gui.ui.faces.inspection.lens import NOTHING, Lens
+from rnca_gui.ui.faces.inspection.lens import Lens
 from rnca_gui.ui.faces.inspection.mistakes import mistakes
-from rnca_gui.ui.faces.inspection.photo import Photo
+from rnca_gui.ui.faces.inspection.photo import Darkroom, Photo
 from rnca_gui.ui.faces.inspection.pictures import picture_of
 from rnca_gui.ui.faces.inspection.sample_page import NEIGHBOURS, Finding, SamplePage
 from rnca_gui.ui.faces.inspection.scrubber import Scrubber
@@ -45,7 +45,7 @@ class Inspector(QObject):
         self._selected: tuple[Marked, str] | None = None
         # What the page above the gallery shows: a sample, a photo, or the filter page's filter.
         self._focus: Marked | Photo | FilterPage | None = None
-        self._photo: Photo | None = None
+        self._darkroom = Darkroom(workspace.banner, self._look_at, self._refresh)
         self._open: Drawer | None = None
         self._shown: FacesSnapshot | None = None
         self.lenses: list[Lens] = []
@@ -116,10 +116,10 @@ class Inspector(QObject):
         for lens in self.lenses:
             lens.pointer.look_again()
 
-    def select(self, marked: Marked, origin: str) -> None:
+    def select(self, marked: Marked, origin: str, searched: str = "") -> None:
         self._selected, self._focus = (marked, origin), None
         self._unmark_cells()
-        if not self.gallery.search.hasFocus():
+        if not searched:
             self.gallery.search.clear()
         self._refresh()
 
@@ -146,25 +146,7 @@ class Inspector(QObject):
 
     def place_photo(self, path: Path) -> None:
         """What is on show stays until the photo is ready."""
-        say = self._workspace.banner.say
-        if self._shown is None or self._shown.image_shape is None:
-            say("A photo can be placed only among images. To train on photos, open their folder.")
-            return
-
-        def arrived() -> None:
-            if self._photo is photo:
-                self._photo, self._focus = None, photo
-                self._workspace.banner.hide()
-            self._refresh()
-
-        def failed(message: str) -> None:
-            if self._focus is photo:
-                self.dismiss()
-            say(message)
-
-        say(f"Aligning {path.name}…", error=False)
-        photo = self._photo = Photo(self._workspace, path, arrived, failed)
-        photo.prepare(self._columns())
+        self._darkroom.take(path, list(self._columns()))
 
     def dismiss(self) -> None:
         """Put away one thing: the page, the selection, the earlier step, then the lasso."""
@@ -191,6 +173,9 @@ class Inspector(QObject):
 
     def _columns(self) -> Iterator[Shown]:
         return (column.shown for column in self._workspace.scatters.columns if column.shown)
+
+    def _look_at(self, photo: Photo) -> None:
+        self._focus = photo
 
     def _equip(self, column: ScatterColumn) -> None:
         for part in column.scatters:
@@ -222,7 +207,8 @@ class Inspector(QObject):
         if (shown := lens.column.shown) is None:
             return
         positions = dict(self._selected[0].within(shown.task)) if adding and self._selected else {}
-        positions[lens.part] = np.union1d(positions.get(lens.part, NOTHING), caught)
+        earlier = positions.get(lens.part)
+        positions[lens.part] = caught if earlier is None else np.union1d(earlier, caught)
         if any(map(len, positions.values())):
             self.select(Marked(shown.task, positions), f"Chosen in the scatter of {shown.title}.")
         else:
@@ -235,7 +221,9 @@ class Inspector(QObject):
             words = (
                 f"Found by “{text}”." if found else f"No sample of this task is called “{text}”."
             )
-            self.select(Marked(self._shown.task, found), words if text.strip() else INVITATION)
+            self.select(
+                Marked(self._shown.task, found), words if text.strip() else INVITATION, text
+            )
 
     def _select_mistakes(self, view: TableView, row: int, column: int) -> None:
         snapshot = self._workspace.snapshot
@@ -287,10 +275,9 @@ class Inspector(QObject):
             who = focus.seen_by(shown) if isinstance(focus, Photo) else focus.first(shown.task)
             found = account(shown.spec, shown.task, shown.fit, who, NEIGHBOURS) if who else None
             findings[shown] = Finding(shown, who, found)
-        if isinstance(focus, Photo):
-            focus.prepare(findings)
+        coming = isinstance(focus, Photo) and self._darkroom.prepare(focus, findings)
         if (first := next((each.who for each in findings.values() if each.who), None)) is None:
-            if not (isinstance(focus, Photo) and focus.errand.busy):
+            if not coming:
                 self._focus = None
             return None
         for lens in self.lenses:
@@ -298,7 +285,7 @@ class Inspector(QObject):
             if finding and (who := finding.who) and (found := finding.account):
                 mark = who if isinstance(who, Sample) else (found.place, picture_of(who))
                 lens.focus_on(mark, found.neighbours)
-        self.sample_page.draw(first, list(findings.values()), self._workspace.components)
+        self.sample_page.follow(first, list(findings.values()), self._workspace.components)
         return self.sample_page
 
     def _draw_filter(self, snapshot: FacesSnapshot) -> FilterPage:

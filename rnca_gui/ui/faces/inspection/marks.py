@@ -4,13 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from PyQt6.QtCore import QPointF, QRectF
-from PyQt6.QtGui import QImage, QPainter
+from PyQt6.QtGui import QImage, QPainter, QPen
 
 from rnca_gui.arrays import Floats
-from rnca_gui.ui.faces.inspection.pictures import paint_picture
+from rnca_gui.ui.faces.inspection.pictures import paint_badge, paint_picture
 from rnca_gui.ui.faces.scatter import Scatter
-from rnca_gui.ui.plots.markers import Marker, paint_marker
-from rnca_gui.ui.plots.plot import pen
 from rnca_gui.ui.theme import colour, scaled, theme
 
 VISITOR = 28
@@ -50,21 +48,19 @@ class Marks:
         if self.focus is not None:
             self._paint_focus(painter, self.focus)
         if self.pointed is not None and self.pointed < len(self._scatter.points):
-            _ring(painter, self._raise(painter, self.pointed), 7, theme().text)
+            _ring(painter, self._raise(painter, [self.pointed])[0], 7, theme().text)
 
     def _paint_focus(self, painter: QPainter, focus: Focus) -> None:
         scatter, look = self._scatter, theme()
         pixel = scatter.to_pixels(focus.point)
         centre = QPointF(*pixel.tolist())
-        painter.setPen(pen(look.text, 1, alpha=0.55))
-        for end in scatter.to_pixels(scatter.points[list(focus.neighbours)]):
-            painter.drawLine(centre, QPointF(*end.tolist()))
-        for position in focus.neighbours:
-            self._raise(painter, position)
+        painter.setPen(colour(look.text, 0.55))
+        for end in self._raise(painter, list(focus.neighbours)):
+            painter.drawLine(centre, end)
         if focus.position is not None:
-            self._raise(painter, focus.position)
+            self._raise(painter, [focus.position])
         else:
-            paint_marker(painter, Marker(look.accent), centre, scaled(4))
+            _ring(painter, centre, 1, look.accent)
         _ring(painter, centre, 8, look.accent)
         if focus.picture is not None:
             # Below the ring and to its right, or as near as the frame allows.
@@ -76,17 +72,16 @@ class Marks:
             painter.fillRect(box.adjusted(-2, -2, 2, 2), colour(look.accent))
             paint_picture(painter, box, focus.picture)
 
-    def _raise(self, painter: QPainter, position: int) -> QPointF:
-        """Draw a point above the others, and give its pixel."""
+    def _raise(self, painter: QPainter, positions: list[int]) -> list[QPointF]:
+        """Draw points above the others, and give their pixels."""
         scatter = self._scatter
-        centre = QPointF(*scatter.to_pixels(scatter.points[position]).tolist())
-        marker = scatter.markers[scatter.kinds[position]]
-        paint_marker(painter, Marker(theme().text, marker.shape), centre, scaled(8.5))
-        paint_marker(painter, marker, centre, scaled(6))
-        return centre
+        centres = [QPointF(x, y) for x, y in scatter.to_pixels(scatter.points[positions]).tolist()]
+        for centre, kind in zip(centres, scatter.kinds[positions].tolist(), strict=True):
+            paint_badge(painter, scatter.markers[kind], centre, scaled(6), theme().text)
+        return centres
 
 
 def _ring(painter: QPainter, centre: QPointF, radius: float, ink: str) -> None:
-    for stroke in (pen(theme().card, 4), pen(ink, 2)):
-        painter.setPen(stroke)
+    for shade, width in ((theme().card, 4), (ink, 2)):
+        painter.setPen(QPen(colour(shade), scaled(width)))
         painter.drawEllipse(centre, scaled(radius), scaled(radius))

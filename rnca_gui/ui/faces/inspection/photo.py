@@ -1,51 +1,82 @@
 """A photo from outside the data, aligned away from the window's thread for each task on show."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
-
-from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.data.source import Alignment
 from rnca_gui.errors import UserError
 from rnca_gui.studies.faces.inspection import Newcomer, read_newcomer
 from rnca_gui.ui.faces.inspection.errand import Errand
 from rnca_gui.ui.faces.scatter_grid import Shown
+from rnca_gui.ui.widgets.banner import Banner
 
 Cut = tuple[Alignment, tuple[int, int]]
-Aligned = dict[Cut, Newcomer]
 
 
+@dataclass(eq=False)
 class Photo:
-    def __init__(
-        self, owner: QWidget, path: Path, arrived: Callable[[], None], failed: Callable[[str], None]
-    ) -> None:
-        self._path, self._arrived, self._failed = path, arrived, failed
-        self._aligned: Aligned = {}
-        self.errand: Errand[Aligned | UserError] = Errand(owner, self._receive)
+    path: Path
+    aligned: dict[Cut, Newcomer] = field(default_factory=dict)
+    # It could not be read, and is not tried again.
+    failed: bool = False
 
     def seen_by(self, shown: Shown) -> Newcomer | None:
         cut = _cut(shown)
-        return None if cut is None else self._aligned.get(cut)
+        return None if cut is None else self.aligned.get(cut)
 
-    def prepare(self, columns: Iterable[Shown]) -> None:
-        """Align it for the columns that it is not ready for."""
-        missing = {cut for cut in map(_cut, columns) if cut and cut not in self._aligned}
 
-        def align() -> Aligned | UserError:
-            try:
-                return {cut: read_newcomer(self._path, *cut) for cut in missing}
-            except UserError as error:
-                return error
+Outcome = tuple[Photo, dict[Cut, Newcomer] | UserError]
 
-        if missing and not self.errand.busy:
-            self.errand.ask(align)
 
-    def _receive(self, outcome: Aligned | UserError) -> None:
-        if isinstance(outcome, UserError):
-            self._failed(str(outcome))
+class Darkroom:
+    """`arrived` is called when a new photo is ready, and `changed` for an earlier one."""
+
+    def __init__(
+        self, banner: Banner, arrived: Callable[[Photo], None], changed: Callable[[], None]
+    ) -> None:
+        self._banner, self._arrived, self._changed = banner, arrived, changed
+        self._errand: Errand[Outcome] = Errand(banner, self._receive)
+
+    def take(self, path: Path, columns: list[Shown]) -> None:
+        self._errand.cancel()
+        if not columns:
+            self._banner.say("Wait until the data has loaded, then place the photo again.")
+        elif self.prepare(Photo(path), columns):
+            self._banner.say(f"Aligning {path.name}…", error=False)
         else:
-            self._aligned |= outcome
-            self._arrived()
+            self._banner.say(
+                "A photo can be placed only among images. To train on photos, open their folder."
+            )
+
+    def prepare(self, photo: Photo, columns: Iterable[Shown]) -> bool:
+        """Align it for the columns that it is not ready for. False if nothing is to come."""
+        missing = {cut for cut in map(_cut, columns) if cut and cut not in photo.aligned}
+        if photo.failed or not missing:
+            return False
+
+        def align() -> Outcome:
+            try:
+                return photo, {cut: read_newcomer(photo.path, *cut) for cut in missing}
+            except UserError as error:
+                return photo, error
+
+        if not self._errand.busy:
+            self._errand.ask(align)
+        return True
+
+    def _receive(self, outcome: Outcome) -> None:
+        photo, found = outcome
+        if isinstance(found, UserError):
+            photo.failed = True
+            self._banner.say(str(found))
+        elif photo.aligned:
+            photo.aligned |= found
+        else:
+            photo.aligned = found
+            self._banner.hide()
+            self._arrived(photo)
+        self._changed()
 
 
 def _cut(shown: Shown) -> Cut | None:

@@ -1,7 +1,9 @@
 """A sample as a small picture: its image, or a bar for each feature of a table's row."""
 
+from functools import lru_cache
+
 import numpy as np
-from PyQt6.QtCore import QPointF, QRectF
+from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QImage, QPainter
 
 from rnca_gui.arrays import Array, Floats
@@ -41,6 +43,29 @@ def class_marker(code: int) -> Marker:
     return Marker(class_colour(code), class_shape(code))
 
 
+def paint_badge(painter: QPainter, marker: Marker, centre: QPointF, size: float, edge: str) -> None:
+    """A marker with an edge that sets it off from whatever lies beneath."""
+    device = painter.device()
+    badge = _badge(marker, round(size), edge, device.devicePixelRatioF() if device else 1.0)
+    half = round(size) + 2
+    painter.drawImage(centre - QPointF(half, half), badge)
+
+
+@lru_cache(maxsize=256)
+def _badge(marker: Marker, size: int, edge: str, ratio: float) -> QImage:
+    half = size + 2
+    side = round(2 * half * ratio)
+    badge = QImage(side, side, QImage.Format.Format_ARGB32_Premultiplied)
+    badge.setDevicePixelRatio(ratio)
+    badge.fill(Qt.GlobalColor.transparent)
+    painter = QPainter(badge)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    paint_marker(painter, Marker(edge, marker.shape), QPointF(half, half), 1.42 * size)
+    paint_marker(painter, marker, QPointF(half, half), size)
+    painter.end()
+    return badge
+
+
 def paint_picture(
     painter: QPainter, box: QRectF, image: QImage, marker: Marker | None = None, smooth: bool = True
 ) -> QRectF:
@@ -49,11 +74,9 @@ def paint_picture(
     place = QRectF(0, 0, zoom * image.width(), zoom * image.height())
     place.moveCenter(box.center())
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.drawImage(place, image)
     if marker is not None:
         size = min(scaled(8), box.height() / 4)
         centre = place.bottomLeft() + QPointF(0.6 * size, -0.6 * size)
-        paint_marker(painter, Marker(theme().card, marker.shape), centre, size + 3.5)
-        paint_marker(painter, marker, centre, size)
+        paint_badge(painter, marker, centre, size, theme().card)
     return place

@@ -1,10 +1,10 @@
 """One sample under each method: its nearest neighbours, and the pixels that put it there."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from PyQt6.QtCore import Qt
+from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtWidgets import QScrollArea, QWidget
 
 from rnca_gui.output.faces import PARTS
@@ -19,10 +19,12 @@ from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.widgets.layouts import column, holder, row
 from rnca_gui.ui.widgets.text import ElidedLabel, label, tip
 
-NEIGHBOURS, SIDE, APART = 5, 72, 10
+NEIGHBOURS, SIDE, APART = 5, 96, 10
 STRONGEST = 3
-# How many labels and values are written out, and how many the tooltip lists.
-BRIEF_FACTS, ALL_FACTS = 14, 120
+# While the fits move, the page changes this seldom: it could not be read otherwise.
+CALM_MILLISECONDS = 200
+# How many characters of the labels and values are written out, and how many the tooltip lists.
+BRIEF, ALL_FACTS = 150, 120
 WEIGHTS = (
     "p is the chance that this sample picks that one as its neighbour: exp(−distance²), as a share "
     "of the sum over all of them. Click a neighbour to inspect it."
@@ -75,7 +77,7 @@ class _Method(QWidget):
         self.strongest.setVisible(bool(found and names))
         if found is None:
             for tiles in (self.neighbours, self.products):
-                tiles.set_tiles(0, tiles.tile)
+                tiles.clear()
             return
         self.neighbours.set_tiles(
             len(found.neighbours),
@@ -88,7 +90,7 @@ class _Method(QWidget):
             terms = found.contributions[axes[index]]
             image = bars_image(terms) if shape is None else weights_image(terms, shape, True)
             total = f"{found.place[axes[index]]:+.3g}".replace("-", "−")
-            return Tile(image, f"{'xy'[index]} {total}", PRODUCTS)
+            return Tile(image, f"{'xy'[index]} {total}", lambda: PRODUCTS)
 
         self.products.set_tiles(len(axes), product)
         if names:
@@ -96,6 +98,7 @@ class _Method(QWidget):
             order = np.argsort(-np.abs(terms))[:STRONGEST]
             listed = ", ".join(f"{names[index]} {terms[index]:+.2g}" for index in order)
             self.strongest.setText(f"x is moved most by {listed}")
+            self.strongest.setToolTip(tip(self.strongest.text()))
 
 
 class SamplePage(Drawer):
@@ -126,21 +129,44 @@ class SamplePage(Drawer):
             if widget is not None:
                 widget.setAutoFillBackground(False)
         self.body.addWidget(scroll, 1)
+        self._who: Sample | Newcomer | None = None
+        self._waiting: Callable[[], None] | None = None
+        self._calm = QTimer(self)
+        self._calm.setSingleShot(True)
+        self._calm.timeout.connect(self._catch_up)
 
-    def draw(
+    def follow(
+        self, who: Sample | Newcomer, findings: list[Finding], components: tuple[int, int]
+    ) -> None:
+        """Another sample, or a finished result, is shown at once."""
+        self._waiting = lambda: self._draw(who, findings, components)
+        moving = not all(each.shown.fit.done for each in findings)
+        if who != self._who or not (moving and self._calm.isActive()):
+            self._who = who
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        if (draw := self._waiting) is not None:
+            self._waiting = None
+            draw()
+            self._calm.start(CALM_MILLISECONDS)
+
+    def _draw(
         self, who: Sample | Newcomer, findings: list[Finding], components: tuple[int, int]
     ) -> None:
         self.title.setText(who.name)
         if isinstance(who, Sample):
-            tile, facts = sample_tile(who, PARTS[who.part].lower()), fact_lines(who, ALL_FACTS)
+            tile = replace(sample_tile(who, PARTS[who.part].lower()), name="")
+            facts = fact_lines(who, ALL_FACTS)
         else:
             tile, facts = (
-                Tile(picture_of(who), "new", who.name),
+                Tile(picture_of(who), "new", lambda: who.name),
                 [who.note or "Aligned by its eyes."],
             )
         self.picture.set_tiles(1, lambda _: tile)
-        self.facts.setText("  ·  ".join(facts[:BRIEF_FACTS] + ["…"] * (len(facts) > BRIEF_FACTS)))
-        self.facts.setToolTip(tip("  ·  ".join(facts)))
+        text = "  ·  ".join(facts)
+        self.facts.setText(text if len(text) <= BRIEF else f"{text[:BRIEF]}…")
+        self.facts.setToolTip(tip(text))
         source = next((f.account.neighbours[0].part for f in findings if f.account), "train")
         noun = "row" if who.pixels is None else "face"
         self.headings[0].setText(f"Nearest {PARTS[source].lower()} {noun}s, with p")

@@ -4,16 +4,17 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import pyqtgraph as pg
-from PyQt6.QtCore import QSignalBlocker, Qt
-from PyQt6.QtWidgets import QSlider, QWidget
+from PyQt6.QtCore import QSignalBlocker
+from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.studies.faces.inspection import rewind
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.ui.faces.inspection.errand import Errand
+from rnca_gui.ui.faces.inspection.slider import Slider
 from rnca_gui.ui.plots.plot import pen
 from rnca_gui.ui.theme import scaled, theme
 from rnca_gui.ui.widgets.layouts import row
-from rnca_gui.ui.widgets.text import describe, label
+from rnca_gui.ui.widgets.text import label
 
 if TYPE_CHECKING:
     from rnca_gui.ui.faces.workspace import FacesWorkspace
@@ -25,8 +26,8 @@ class Scrubber(QWidget):
     def __init__(self, workspace: "FacesWorkspace") -> None:
         super().__init__()
         self._workspace, self._plot = workspace, workspace.curves.by_step.plot
-        self.slider, self.words = QSlider(Qt.Orientation.Horizontal), label(role="muted")
-        describe(self.slider, "Step", "Take the filters and the scatters back to an earlier step.")
+        self.slider = Slider("Step", "Take the filters and the scatters back to an earlier step.")
+        self.words = label(role="muted")
         self.setLayout(row(label("Go back"), (self.slider, 1), self.words))
         self._line = pg.InfiniteLine(movable=True)
         self._plot.addItem(self._line, ignoreBounds=True)
@@ -42,8 +43,10 @@ class Scrubber(QWidget):
 
     def rewound(self, snapshot: FacesSnapshot) -> FacesSnapshot:
         last = max(fit.step for fit in (*snapshot.compared, *snapshot.grid))
-        # A restart leaves the step behind, and another task leaves everything.
-        other = self._past is not None and self._past[1].task is not snapshot.task
+        # A restart leaves the step behind, and other settings leave everything.
+        other = self._past is not None and (
+            self._past[1].task is not snapshot.task or self._past[1].spec != snapshot.spec
+        )
         if self._workspace.curves.key != "steps" or (self.step or 0) >= last or other:
             self._forget()
         if self._past is None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from PyQt6.QtCore import QEvent, QPoint, QRect, QRectF, Qt
 from PyQt6.QtGui import (
@@ -26,13 +27,15 @@ from rnca_gui.ui.widgets.text import tip
 
 Key, Align = Qt.Key, Qt.AlignmentFlag
 CAPTION, SPACE = 14, 4
+KEPT_TILES = 256
 
 
 @dataclass(frozen=True)
 class Tile:
     image: QImage
     caption: str
-    words: str
+    # For the tooltip, and for screen readers.
+    words: Callable[[], str]
     # Only samples have one. Other pictures are not smoothed.
     marker: Marker | None = None
     # Written into the picture.
@@ -40,10 +43,16 @@ class Tile:
 
 
 def sample_tile(sample: Sample, caption: str) -> Tile:
-    words = "\n".join([sample.name, *fact_lines(sample)])
+    def words() -> str:
+        return "\n".join([sample.name, *fact_lines(sample)])
+
     # A row's bars, unlike a face, do not say which it is.
     name = sample.name if sample.pixels is None and caption != sample.name else ""
     return Tile(picture_of(sample), caption, words, class_marker(sample.code), name)
+
+
+def _blank(_: int) -> Tile:
+    return Tile(QImage(), "", str)
 
 
 class Tiles(QAbstractScrollArea):
@@ -64,15 +73,18 @@ class Tiles(QAbstractScrollArea):
         self._canvas.setAutoFillBackground(False)
         self._canvas.setMouseTracking(True)
         self.count = self._cursor = 0
-        self.tile: Callable[[int], Tile] = lambda _: Tile(QImage(), "", "")
+        self.tile: Callable[[int], Tile] = _blank
         self._side, self._across, self._pointed = side, across, -1
         if across:
             self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
     def set_tiles(self, count: int, tile: Callable[[int], Tile]) -> None:
-        self.count, self.tile = count, tile
+        self.count, self.tile = count, lru_cache(KEPT_TILES)(tile)
         self._cursor = min(self._cursor, max(count - 1, 0))
         self._lay_out()
+
+    def clear(self) -> None:
+        self.set_tiles(0, _blank)
 
     def to_top(self) -> None:
         self._cursor = 0
@@ -86,26 +98,33 @@ class Tiles(QAbstractScrollArea):
     def paintEvent(self, event: QPaintEvent | None) -> None:
         painter, columns = QPainter(self._canvas), self._columns()
         painter.setFont(font(0.82))
+        metrics, muted = painter.fontMetrics(), colour(theme().muted)
         first = self._bar.value() // self._height() * columns
         last = first + (self._canvas.height() // self._height() + 2) * columns
         for index in range(first, min(last, self.count)):
-            tile, box = self.tile(index), self.box(index)
+            if not (box := self.box(index)).intersects(event.rect() if event else box):
+                continue
+            tile = self.tile(index)
             area = QRectF(box.adjusted(SPACE // 2, SPACE // 2, -SPACE // 2, -scaled(CAPTION)))
             place = paint_picture(painter, area, tile.image, tile.marker, tile.marker is not None)
             if index == self._pointed or (self.hasFocus() and index == self._cursor):
                 painter.setPen(pen(theme().accent))
                 painter.drawRect(place)
-            painter.setPen(colour(theme().muted))
-            for text, edge in ((tile.name, Align.AlignTop), (tile.caption, Align.AlignBottom)):
-                fitted = painter.fontMetrics().elidedText(
-                    text, Qt.TextElideMode.ElideMiddle, box.width() - SPACE
-                )
-                painter.drawText(box.adjusted(0, 2, 0, 0), Align.AlignHCenter | edge, fitted)
+            painter.setPen(muted)
+            if tile.name:
+                strip = QRectF(place.left(), place.top(), place.width(), metrics.height())
+                painter.fillRect(strip, colour(theme().window, 0.85))
+                name = metrics.elidedText(tile.name, Qt.TextElideMode.ElideLeft, int(strip.width()))
+                painter.drawText(strip, Align.AlignCenter, name)
+            caption = metrics.elidedText(tile.caption, Qt.TextElideMode.ElideMiddle, box.width())
+            painter.drawText(box, Align.AlignHCenter | Align.AlignBottom, caption)
 
     def viewportEvent(self, event: QEvent | None) -> bool:
         if isinstance(event, QHelpEvent):
             index = self._at(event.pos())
-            QToolTip.showText(event.globalPos(), tip(self.tile(index).words) if index >= 0 else "")
+            QToolTip.showText(
+                event.globalPos(), tip(self.tile(index).words()) if index >= 0 else ""
+            )
             return True
         if isinstance(event, QMouseEvent):
             index = self._at(event.position().toPoint())
@@ -132,7 +151,7 @@ class Tiles(QAbstractScrollArea):
             box = self.box(self._cursor)
             beyond = min(box.top(), 0) + max(box.bottom() - self._canvas.height(), 0)
             self._bar.setValue(self._bar.value() + beyond)
-            self.setAccessibleDescription(self.tile(self._cursor).words)
+            self.setAccessibleDescription(self.tile(self._cursor).words())
             self._point(self._cursor)
         elif key in (Key.Key_Return, Key.Key_Enter):
             self.chosen.emit(self._cursor)

@@ -22,7 +22,7 @@ class User:
         return self.faces.inspector
 
     def open(self, **changes):
-        self.faces.load(FacesSpec(size=16, lams=(1.0, 9.0)).replace(**changes))
+        self.faces.load(FacesSpec(size=16, lams=(9.0,)).replace(**changes))
         self.window.show_workspace("faces")
         self.window.activateWindow()
         return self.rest()

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from PyQt6.QtCore import QPoint, Qt
+from PyQt6.QtTest import QTest
 from sklearn.neighbors import KNeighborsClassifier
 
 from rnca_gui.data import photos
@@ -47,7 +48,7 @@ def test_a_hover_names_the_sample_and_a_click_explains_it(user, qtbot):
         apart = np.linalg.norm(fit.projection.train - fit.projection.test[position], axis=1)
         nearest = Sample(snapshot.task, "train", int(apart.argmin()))
         tiles = page.methods[column].neighbours
-        assert tiles.tile(0).words.startswith(nearest.name)
+        assert tiles.tile(0).words().startswith(nearest.name)
         assert user.lens(column, "train").marks.focus.neighbours[0] == nearest.position
     qtbot.mouseClick(tiles.viewport(), LEFT, pos=tiles.box(0).center())
     assert page.title.text() == nearest.name
@@ -212,6 +213,6 @@ def test_every_tool_stays_true_while_an_awkward_task_trains_under_it(user, chang
     assert inspector.filter_page.title.text().startswith(faces.snapshot.rnca.title)
     user.press(Key.Key_Escape)
     faces.curves.turn_to("steps")
-    inspector.scrubber.slider.setValue(0)
+    QTest.mouseClick(inspector.scrubber.slider, LEFT, pos=QPoint(2, 9))
     user.wait()
     assert {fit.step for fit in faces.filters.fits} == {0}
