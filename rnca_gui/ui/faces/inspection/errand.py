@@ -16,7 +16,6 @@ class Errand(Generic[T]):
 
     def __init__(self, owner: QWidget, deliver: Callable[[T], None]) -> None:
         self._deliver = deliver
-        self._worker = ThreadPoolExecutor(1, "errand")
         self._running: Future[T] | None = None
         self._next: Callable[[], T] | None = None
         self._timer = QTimer(owner)  # type: ignore[arg-type, unused-ignore]
@@ -41,7 +40,10 @@ class Errand(Generic[T]):
         if work is None:
             self.cancel()
         else:
-            self._running = self._worker.submit(work)
+            # The thread ends with its work, so none outlives the window.
+            worker = ThreadPoolExecutor(1, "errand")
+            self._running = worker.submit(work)
+            worker.shutdown(wait=False)
             self._timer.start()
 
     def _poll(self) -> None:
