@@ -9,6 +9,7 @@ from rnca_gui.cli.study_command import add_result_arguments, compute
 from rnca_gui.cli.terminal import progress_line
 from rnca_gui.errors import UserError
 from rnca_gui.output.study_file import SUFFIX
+from rnca_gui.output.study_file.places import absolute_path
 from rnca_gui.studies.catalog import KINDS
 
 
@@ -31,16 +32,17 @@ def run(arguments: argparse.Namespace) -> int:
     for path in arguments.locate:
         if not path.exists():
             raise UserError(f"--locate: there is no such file or folder: {path}")
-    hints = [path.absolute() for path in arguments.locate]
+    hints = [absolute_path(path) for path in arguments.locate]
     with progress_line() as report:
         study = read_study(arguments.study, report.progress)
         study = replace(study, workspace=arguments.workspace or study.workspace)
         study = locating.found_near(study, [*hints, arguments.study.absolute()], report.progress)
         # What no checksum placed has changed as well as moved: it is taken in the order given.
-        placed = {source.path for source in study.data()}
-        spare = [hint for hint in hints if str(hint) not in placed]
+        placed = {Path(source.path) for source in study.data()}
+        spare = [hint for hint in hints if hint not in placed]
         for source, hint in zip(locating.missing(study, study.workspace), spare, strict=False):
-            study = locating.moved(study, source.path, hint)
+            if source.path not in study.stamps or study.stamps[source.path].folder == hint.is_dir():
+                study = locating.moved(study, source.path, hint)
         if lost := locating.missing(study, study.workspace):
             raise UserError(
                 f"The study's data is no longer at {lost[0].path}. Say where it is with "

@@ -71,6 +71,7 @@ def test_moved_and_changed_data(rnca, saved, tmp_path):
     found = rnca("run", "a.rnca", "--locate", "data/other.csv", "--json")
     assert (numbers(json.loads(found.out)), "warning" in found.err) == (saved, False)
     write_table(tmp_path / "data/other.csv", seed=1)
+    assert "no longer at" in rnca("run", "a.rnca", "--locate", "data", status=2).err
     changed = rnca("run", "a.rnca", "--locate", "data/other.csv", "--json")
     assert "warning: other.csv has changed" in changed.err
     assert numbers(json.loads(changed.out)) != saved
@@ -89,6 +90,7 @@ def test_out_exports_and_does_not_overwrite(rnca, saved, tmp_path):
         (["faces", "--save", "none/a.rnca"], "no folder"),
         (["faces", "--embed"], "goes with --save"),
         (["faces", "--gifs"], "goes with --out"),
+        (["faces", "--full-report"], "goes with --out"),
         (["faces", "a.rnca"], "rnca run"),
         (["faces", "--set", "lam=3"], "not JSON"),
         (["faces", "--set", "[]"], "JSON object"),

@@ -9,7 +9,7 @@ from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.output.study_file.contents import StudyFile
 from rnca_gui.output.study_file.extent import Extent
-from rnca_gui.output.study_file.places import absolute
+from rnca_gui.output.study_file.places import absolute_path
 from rnca_gui.studies.catalog import KINDS
 
 
@@ -20,7 +20,7 @@ def missing(study: StudyFile, *workspaces: str) -> list[Source]:
 
 
 def moved(study: StudyFile, old: str, new: Path) -> StudyFile:
-    path = absolute(Source(str(new.absolute()))).path
+    path = str(absolute_path(new))
     stamps = {path if was == old else was: stamp for was, stamp in study.stamps.items()}
     study = study.with_data(lambda each: each.replace(path=path) if each.path == old else each)
     return replace(study, stamps=stamps)

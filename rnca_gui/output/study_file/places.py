@@ -10,8 +10,12 @@ from rnca_gui.data.source import Source
 
 def absolute(source: Source) -> Source:
     """The same data, whatever the working folder."""
-    path = resolve(source).absolute()
-    return source.replace(path=os.path.realpath(path) if ".." in path.parts else str(path))
+    return source.replace(path=str(absolute_path(resolve(source))))
+
+
+def absolute_path(path: Path) -> Path:
+    """Links are followed only where `..` would make the path ambiguous."""
+    return Path(os.path.realpath(path)) if ".." in path.parts else path.absolute()
 
 
 def relative_to(study: Path, data: Path) -> str:

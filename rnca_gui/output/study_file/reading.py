@@ -58,7 +58,7 @@ def _read(archive: ZipFile, path: Path, progress: Progress) -> StudyFile:
         placed,
         results=results,
         stamps={place(written): study.stamps[written] for written in outside},
-        embedded=len(study.stamps) > len(outside) == 0,
+        embedded=bool(study.stamps) and not outside,
     )
 
 

@@ -44,9 +44,13 @@ class _Data:
                 self._stamp(source)
 
     def as_written(self, source: Source) -> Source:
+        path = Path(source.path)
+        # Even a table that is not on show has no other home than this file.
+        if source.path not in self._embedded and embedding.is_unpacked(path) and path.is_file():
+            self._embed(source)
         if source.path in self._embedded:
             return source.replace(**self._embedded[source.path])
-        return source.replace(path=places.relative_to(self._path, Path(source.path)))
+        return source.replace(path=places.relative_to(self._path, path))
 
     def _embed(self, source: Source) -> None:
         try:

@@ -20,6 +20,7 @@ from rnca_gui.ui.documents.session import Session
 from rnca_gui.ui.documents.waiting import wait_for
 from rnca_gui.ui.faults import explain
 from rnca_gui.ui.opening import remember
+from rnca_gui.ui.widgets.banner import Offers
 from rnca_gui.ui.window import Window
 
 UNFINISHED = "Saved. What was not trained yet is trained when the study is opened."
@@ -127,7 +128,7 @@ class Documents(QObject):
             self.offer_recovery()
 
         name = "an untitled study" if orphan.origin is None else orphan.origin.name
-        offers = {"Recover": partial(self._recover, orphan), "Discard": discard}
+        offers: Offers = {"Recover": partial(self._recover, orphan), "Discard": discard}
         text = f"Changes to {name} from {orphan.time:%d %B, %H:%M} were never saved."
         self.notices.say(text, offers, error=False)
 
@@ -158,7 +159,7 @@ class Documents(QObject):
         return agreed
 
     def _secure(self) -> None:
-        if self.session.modified and questions.wants_to_save(self._window, self.session.name):
+        if self.session.modified and questions.wants_to_save(self._window, self.session.path):
             self._save()
 
     def _save(self) -> None:

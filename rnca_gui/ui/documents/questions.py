@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PyQt6.QtWidgets import QFileDialog, QMessageBox, QPushButton, QWidget
 
 from rnca_gui.output.study_file import SUFFIX, is_study
 from rnca_gui.studies.study import Cancelled
@@ -12,10 +12,11 @@ from rnca_gui.ui.preferences import preferences
 Role = QMessageBox.ButtonRole
 
 
-def wants_to_save(parent: QWidget, name: str) -> bool:
+def wants_to_save(parent: QWidget, path: Path | None) -> bool:
     """Like the others here, it raises Cancelled if the user cancels."""
     answers = {"&Save": Role.AcceptRole, "&Don’t save": Role.DestructiveRole}
-    text = f"Save the changes to {name}?\n\nThe settings that you changed are lost otherwise."
+    what = "this study" if path is None else f"the changes to {path.name}"
+    text = f"Save {what}?\n\nIf you don’t, the settings that you changed are lost."
     return _ask(parent, "Unsaved changes", text, answers) == 0
 
 
@@ -51,19 +52,19 @@ def where_is(parent: QWidget, lost: Path, folder: bool, start: Path) -> Path | N
 
 
 def _ask(parent: QWidget, title: str, text: str, answers: dict[str, Role]) -> int:
-    box = QMessageBox(
-        QMessageBox.Icon.NoIcon, title, text, QMessageBox.StandardButton.Cancel, parent
-    )
+    box = QMessageBox(parent)
+    box.setWindowTitle(title)
     box.setTextFormat(Qt.TextFormat.PlainText)
-    buttons = [box.addButton(words, role) for words, role in answers.items()]
-    if buttons[0] is not None and box.buttonRole(buttons[0]) == Role.AcceptRole:
-        buttons[0].setProperty("primary", True)
-        box.setDefaultButton(buttons[0])
-    else:
-        box.setDefaultButton(QMessageBox.StandardButton.Cancel)
+    box.setText(text)
+    buttons = []
+    for words, role in {**answers, "Cancel": Role.RejectRole}.items():
+        buttons.append(QPushButton(words))
+        buttons[-1].setProperty("primary", role == Role.AcceptRole)
+        box.addButton(buttons[-1], role)
+    box.setDefaultButton(buttons[0 if Role.AcceptRole in answers.values() else -1])
     box.exec()
     box.deleteLater()
-    for index, button in enumerate(buttons):
+    for index, button in enumerate(buttons[:-1]):
         if button is box.clickedButton():
             return index
     raise Cancelled

@@ -44,7 +44,7 @@ class Recovery(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__(session)  # type: ignore[arg-type, unused-ignore]
         self._session = session
-        self._file = state_dir() / "recovery" / f"{uuid.uuid4().hex}.json"
+        self._file = state_dir() / "recovery" / f"{uuid.uuid4().hex}.unsaved"
         self._lock = _lock_of(self._file)
         self._offered: Orphan | None = None
         self._given_up: object = None
@@ -82,7 +82,7 @@ class Recovery(QObject):
         self._release()
         times = {}
         with suppress(OSError):
-            for file in self._file.parent.glob("[!.]*.json"):
+            for file in self._file.parent.glob("[!.]*.unsaved"):
                 with suppress(OSError):
                     times[file] = file.stat().st_mtime
         for file in sorted(times.keys() - {self._file}, key=times.__getitem__, reverse=True):

@@ -133,6 +133,14 @@ def test_a_table_that_boundaries_does_not_show_is_not_missed(tmp_path):
     assert (study.spec("boundaries"), locating.missing(study)) == (spec, [])
 
 
+def test_an_embedded_table_is_kept_while_it_is_not_on_show(tmp_path):
+    spec = BoundariesSpec("table", Source(str(write_table(tmp_path / "t.csv"))))
+    write_study(tmp_path / "a.rnca", StudyFile(specs={"boundaries": spec}, embedded=True))
+    spec = read_study(tmp_path / "a.rnca").spec("boundaries").replace(task="circles")
+    write_study(tmp_path / "b.rnca", StudyFile(specs={"boundaries": spec}))
+    assert list(manifest_of(tmp_path / "b.rnca")["data"]) == ["embedded:1/t.csv"]
+
+
 @linux
 @pytest.mark.parametrize("embedded", [False, True])
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ window = build_window()
 Documents.of(window).open(pathlib.Path(sys.argv[1]), "benchmarks")
 window.current.change(seed=77)
 def crash():
-    if list(state_dir().glob("recovery/[!.]*.json")):
+    if list(state_dir().glob("recovery/[!.]*.unsaved")):
         os.kill(os.getpid(), signal.SIGKILL)
 timer = QTimer(interval=50, timeout=crash)
 timer.start()
@@ -55,7 +55,7 @@ def start(another_window, qtbot, monkeypatch):
 
 
 def kept():
-    return list(state_dir().glob("recovery/*.json"))
+    return list(state_dir().glob("recovery/*.unsaved"))
 
 
 def offer(window):
@@ -96,7 +96,7 @@ def test_a_window_closed_by_a_signal_leaves_its_work(start, user, answer, seed):
     first.current.change(seed=5)
     first.close_guards.clear()
     first.close()
-    (state_dir() / "recovery/damaged.json").write_text("[1]\n{")
+    (state_dir() / "recovery/damaged.unsaved").write_text("[1]\n{")
     second = start()
     user.click(offer(second), answer)
     assert (second.current.spec.seed, offer(second)) == (seed, [])
