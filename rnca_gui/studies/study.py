@@ -82,7 +82,7 @@ class Study(ABC, Generic[SpecT, SnapshotT]):
 
     @abstractmethod
     def forget(self) -> None:
-        """Drop what was trained, so that the next run trains from the start."""
+        """Drop what was read and trained, so that the next run begins from the files."""
 
     @abstractmethod
     def restore(self, spec: SpecT, results: Results) -> None:

@@ -28,11 +28,11 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
     def forget(self) -> None:
         self._saved = None
         self._labs.clear()
+        # The data may have changed on disk since it was read.
+        self._tasks = Tasks(self._progress)
 
     def restore(self, spec: FacesSpec, results: Results) -> None:
         self.forget()
-        # The data may have changed on disk since it was read.
-        self._tasks = Tasks(self._progress)
         self._pins.clear()
         self._saved = (spec, results)
 

@@ -7,7 +7,6 @@ from PyQt6.QtWidgets import (
     QAbstractSpinBox,
     QApplication,
     QComboBox,
-    QDialog,
     QPushButton,
     QSlider,
 )
@@ -198,22 +197,26 @@ def test_every_view_draws_awkward_results(faces, settle, changes):
         assert not panel.grab().isNull()
 
 
-def test_a_dropped_table_is_imported_and_remembered(faces, window, qtbot, settle, tmp_path):
-    rows = [f"{i % 7},{i % 2 + i / 100},{('<b>x', 'age<30')[i % 2]}" for i in range(40)]
-    path = tmp_path / "mine.csv"
-    path.write_text("\n".join(["a,b,class", *rows]))
+def drop_and_accept(qtbot, window, path):
     mime = QMimeData()
     mime.setUrls([QUrl.fromLocalFile(str(path))])
     rest = (Qt.DropAction.CopyAction, mime, LEFT, Qt.KeyboardModifier.NoModifier)
     QApplication.sendEvent(window, QDragEnterEvent(QPoint(9, 9), *rest))
     QApplication.sendEvent(window, QDropEvent(QPointF(9, 9), *rest))
-    qtbot.waitUntil(lambda: faces.findChild(QDialog) is not None)
-    buttons = faces.findChild(QDialog).findChildren(QPushButton)
-    accept = next(each for each in buttons if each.property("primary"))
+    qtbot.waitUntil(lambda: QApplication.activeModalWidget() is not None)
+    accept = QApplication.activeModalWidget().open_button
     qtbot.waitUntil(accept.isEnabled, timeout=20_000)
     qtbot.mouseClick(accept, LEFT)
-    assert settle(faces).task.classes == ("<b>x", "age<30")
-    assert [entry.name for entry in faces.legend.entries] == ["<b>x", "age<30"]
+
+
+def test_a_dropped_table_is_imported_and_read_anew(faces, window, qtbot, settle, tmp_path):
+    path = tmp_path / "mine.csv"
+    for classes in (("<b>x", "age<30"), ("edited", "since")):
+        rows = [f"{i % 7},{i % 2 + i / 100},{classes[i % 2]}" for i in range(40)]
+        path.write_text("\n".join(["a,b,class", *rows]))
+        drop_and_accept(qtbot, window, path)
+        assert settle(faces).task.classes == classes
+        assert tuple(entry.name for entry in faces.legend.entries) == classes
     assert [source.path for source in recent_sources()] == [str(path)]
 
 
