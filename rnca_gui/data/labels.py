@@ -16,6 +16,8 @@ LABEL_NAMES = ("class", "label", "target", "diagnosis", "outcome", "category", "
 SUBJECT_NAMES = ("subject", "subjects", "subjectid", "person", "personid", "identity", "patient")
 _FACE_LABELS = ("glasses", "eyeglasses", "gender", "sex")
 _DIGITS = re.compile(r"([0-9]{1,18})")
+# A program that holds classes as floats writes 1 as 1.0.
+_WHOLE_NUMBER = re.compile(r"\+?(-?[0-9]+)(?:[.,]00?)?")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 
@@ -37,6 +39,8 @@ def fold(text: str) -> str:
 def class_key(text: str) -> str:
     """Equal for spellings of one class. UCI's test files, for one, end each with a full stop."""
     key = fold(text).translate(_FULL_WIDTH)
+    if whole := _WHOLE_NUMBER.fullmatch(key):
+        return whole[1]
     return key.removesuffix(".") or key
 
 

@@ -110,6 +110,9 @@ def _read_files(files: Files, source: Source, alignment: Alignment, progress: Pr
     if len(tables) != 1:
         advice = f" To read a table, open it by itself: {listing(tables)}." if tables else ""
         raise UserError(f"There are no images in it.{advice}")
-    grid = read_grid(files.read(tables[0]), source, progress)
+    try:
+        grid = read_grid(files.read(tables[0]), source, progress)
+    except UserError as error:
+        raise UserError(f"There are no images in it. {tables[0]}: {error}") from error
     grid.notes.append(f"There are no images in it, so its table was read: {tables[0]}.")
     return table_dataset(grid, source, alignment, progress)

@@ -1,5 +1,7 @@
 """How a second database relates to the training set: its classes, and what the two share."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from rnca_gui.arrays import Array, Ints
@@ -27,8 +29,12 @@ def matching_labels(train: Dataset, test: Dataset, label: str) -> tuple[str, Lab
         own = test.default_label
         another_task = find_name(own, train.labels) or any(bare(own) in n for n in _SAME_LABEL)
         names_differ = bare(label) not in set().union(*_SAME_LABEL)
-        if own != test.subject_column and (
-            not another_task or (names_differ and len(train.labels) == 1)
+        # A feature that stood for the label would give the answer away.
+        is_feature = find_name(own, train.feature_columns) is not None
+        if (
+            own != test.subject_column
+            and not is_feature
+            and (not another_task or (names_differ and len(train.labels) == 1))
         ):
             return own, test.labels[own]
     raise UserError(
@@ -47,17 +53,22 @@ def match_classes(theirs: tuple[str, ...], ours: tuple[str, ...], class_map: Cla
     return np.array([index.get(key, MISSING) for key in keys], np.int64)
 
 
+def copy_notes(trained: Array, tested: Iterable[tuple[str, Array]], noun: str) -> list[str]:
+    """A warning, if any of the named test rows is a copy of a training row."""
+    seen = {hash(row.tobytes()) for row in trained}
+    same = [name for name, row in tested if hash(row.tobytes()) in seen]
+    if not same:
+        return []
+    return [
+        f"The training set also has {plural(len(same), noun)} ({listing(same, 3)}), "
+        "so the test error may be too low."
+    ]
+
+
 def overlap_notes(train: Dataset, test: Dataset, test_values: Array) -> list[str]:
     """Warnings for what is on both sides, and so makes the test error look too good."""
-    notes = []
-    seen = {hash(row.tobytes()) for row in train.values}
-    same = [test.names[i] for i, row in enumerate(test_values) if hash(row.tobytes()) in seen]
-    if same:
-        noun = "test image" if test.image_shape else "test row"
-        notes.append(
-            f"The training set also has {plural(len(same), noun)} ({listing(same, 3)}), "
-            "so the test error may be too low."
-        )
+    noun = "test image" if test.image_shape else "test row"
+    notes = copy_notes(train.values, zip(test.names, test_values, strict=True), noun)
     if train.subject_column and test.subject_column:
         ours = set(map(class_key, train.labels[train.subject_column].classes))
         both = [

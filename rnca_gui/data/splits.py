@@ -7,7 +7,13 @@ from rnca_gui.data.dataset import MISSING, Dataset, Labels
 from rnca_gui.data.features import values_like
 from rnca_gui.data.holdout import add_noise, hold_out, keep_share
 from rnca_gui.data.labels import find_name, listing, plural, require_name
-from rnca_gui.data.pairing import ClassMap, match_classes, matching_labels, overlap_notes
+from rnca_gui.data.pairing import (
+    ClassMap,
+    copy_notes,
+    match_classes,
+    matching_labels,
+    overlap_notes,
+)
 from rnca_gui.data.task import NORMALISATIONS, Part, Preprocessing, Task, row_blocks
 from rnca_gui.errors import UserError
 
@@ -64,6 +70,7 @@ def make_task(
     splitting, sharing, noising = np.random.default_rng(seed).spawn(3)
     y = labels.codes
     test_rows: Ints
+    held_out = test is None
     if test is None:
         test, test_values = train, train.values
         tested = hold_out(y, _groups(train, rows, y, notes), test_share, splitting)
@@ -87,6 +94,10 @@ def make_task(
     if len(np.unique(noisy)) < 2:
         raise UserError("The label noise leaves only one class. Use less noise or more samples.")
     values = _take(train.values, rows)
+    # Rows of a table may be equal by chance, but two photos are not.
+    if held_out and train.image_shape is not None:
+        tested_images = ((train.names[row], train.values[row]) for row in test_rows)
+        notes += copy_notes(values, tested_images, "test image")
     preprocessing = fit_preprocessing(values, train.image_shape, normalise)
     X, test_X = preprocessing.apply(values), preprocessing.apply(_take(test_values, test_rows))
     unflipped = np.zeros(len(test_rows), bool)

@@ -207,6 +207,48 @@ def test_bioid(folder):
     assert aligned(data.values[0]) and not data.labels
 
 
+@pytest.mark.parametrize(
+    "line", ["68,36,30,44", "68, 36, 30, 44", '"68","36","30","44"', "68,0;36,0;30,0;44,0"]
+)
+def test_an_eye_file_is_read_however_it_was_saved_or_else_reported(folder, line):
+    text = f"Eyes\r\nLX LY RX RY\r\n{line}".encode("utf-16")
+    data = folder({"a.pgm": None, "a.EYE": text, "b.pgm": None, "b.eye": "68 36 30"})
+    assert data.eyes[0].tolist() == list(EYES)
+    assert [entry.name for entry in data.skipped] == ["b.eye"]
+
+
+def test_celeba_values_that_a_spreadsheet_rewrote(folder):
+    table = "image_id,Male\n1.png,1.0\n2.png,\n3.png,+1\n4.png,-1.0\n"
+    data = folder({"list_attr_celeba.csv": table} | {f"{n}.png": None for n in "1234"})
+    assert texts(data, "gender") == ["male", "", "male", "female"]
+
+
+def test_a_whole_number_is_one_class_however_it_is_written(folder):
+    table = "file,grade\na,1\nb,1.0\nc,1.5\nd,10\n"
+    data = folder({"labels.csv": table} | {f"{n}.png": None for n in "abcd"})
+    assert data.labels["grade"].codes.tolist() == [0, 0, 1, 2]
+
+
+def test_a_second_table_fills_gaps_but_overwrites_nothing(folder):
+    tables = {"a.csv": "file,g\nx,m\ny,\n", "b.csv": "file,g\nx,\ny,f\n", "c.csv": "file,g\nx,f\n"}
+    data = folder(tables | {"x.png": None, "y.png": None})
+    assert (texts(data, "g"), data.skipped[0].name) == (["m", "f"], "c.csv")
+
+
+def test_a_table_of_some_eyes_loses_no_image(folder):
+    table = "file,lx,ly,rx,ry\nf/1.png,30,44,68,36\n"
+    data = folder({"eyes.csv": table, "f/1.png": None, "m/1.png": None})
+    assert texts(data, "folder") == ["f", "m"] and aligned(data.values[0])
+    with pytest.raises(UserError, match="four columns"):
+        folder({"labels.csv": "file,lx,ly,rx\nf/1.png,30,44,68\n"})
+
+
+def test_folders_that_may_be_people_are_pointed_out(folder):
+    data = folder([f"{mood}/{who}/1.png" for mood in ("glad", "sad") for who in ("ann", "bob")])
+    assert "choose it as the subject" in data.notes[0]
+    assert "subject" not in " ".join(folder(subject="folder 2").notes)
+
+
 def test_celeba(folder):
     landmarks = "2\nlefteye_x lefteye_y righteye_x righteye_y nose_x nose_y\n"
     picture = encoded(dots(size=(178, 218)))

@@ -98,3 +98,18 @@ def test_mistakes_are_named(orl, table):
         make_task(orl, load(Source("sample:scrapshots")))
     with pytest.raises(UserError, match="no column x"):
         make_task(table("x,class 1,a 2,b 3,a"), table("z,class 1,a 2,b"))
+
+
+def test_a_held_out_copy_of_a_training_image_is_reported(tmp_path):
+    images = np.random.default_rng(0).integers(0, 256, (8, 4, 4), np.uint8)
+    for copies, expected in ((images, 0), (images[[0, 1] * 4], 1)):
+        np.savez(tmp_path / "a.npz", images=copies, y=[0, 1] * 4)
+        notes = make_task(load(Source(str(tmp_path / "a.npz"))), None).notes
+        assert sum("also has 4 test images" in note for note in notes) == len(notes) == expected
+
+
+def test_a_feature_never_stands_for_a_label_that_the_test_table_lacks(tmp_path):
+    (tmp_path / "a.csv").write_text("size,flag,class\n.5,0,0\n.2,1,0\n.7,0,1\n.1,1,1\n")
+    (tmp_path / "b.csv").write_text("size,flag\n.3,0\n.4,1\n.6,0\n.8,1\n")
+    with pytest.raises(UserError, match="no label 'class'"):
+        make_task(*(load(Source(str(tmp_path / name))) for name in ("a.csv", "b.csv")))

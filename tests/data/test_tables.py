@@ -74,6 +74,11 @@ SAVED_AS = {
     ),
     "NA": CLEAN.replace("\n,", "\nNA,"),
     "minus signs": CLEAN.replace("-3", "(3)").replace("-1", "−1"),
+    "trailing minus": CLEAN.replace("-3", "3-"),
+    "full width": CLEAN.replace("12", "\uff11\uff12").replace("4,Oslo", "4,\uff2fslo"),
+    "dashes for units": f"{HEAD}\n-,-,,\n{BODY}",
+    "no-break spaces": CLEAN.replace("\n,", "\n?,").replace(",", " ").replace(" ", "\xa0", 5),
+    "id with a gap": "".join(f"{i or ''},{x}\n" for i, x in enumerate(BODY.splitlines())),
     "total": CLEAN + "Total,12,,\n",
     "header twice": CLEAN + HEAD,
     "row names": HEAD + "\n" + "".join(f"{i},{x}\n" for i, x in enumerate(BODY.splitlines())),
@@ -116,6 +121,7 @@ def test_every_way_of_saving_gives_the_clean_result(read, form):
         (CLEAN, {"label": "age"}, "no label 'age'.*height"),
         (CLEAN, {"encoding": "klingon"}, "no encoding"),
         (HEAD, {}, "no rows"),
+        ("c. 1,7,7,0\n2.5,3,4,1\n1.5,2,2,0\n", {}, "Line 1.*'c. 1' is not a number"),
         ("a,b\n0.5,1.5\n0.25,2.5\n", {}, "No column looks like classes"),
         (workbook(), {"sheet": "Other"}, "no sheet.*Data"),
     ],
@@ -148,6 +154,11 @@ def test_uci_files_may_start_with_the_label_or_an_id(read):
         "".join(f"{1000025 + i * 7919 % 101},{i % 7},{2 + i % 2 * 2}\n" for i in range(30))
     )
     assert (cells.feature_names, cells.default_label) == (("column 2",), "column 3")
+
+
+def test_an_empty_column_does_not_renumber_the_others(read):
+    data = read("0.5,,3,a,\n0.25,,4,b,\n0.75,,1,a,\n")
+    assert (data.feature_names, data.default_label) == (("column 1", "column 3"), "column 4")
 
 
 def test_libsvm(read):

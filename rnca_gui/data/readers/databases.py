@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 
-from rnca_gui.data.dataset import Progress
+from rnca_gui.data.dataset import Progress, Skipped
 from rnca_gui.data.labels import listing, plural
 from rnca_gui.data.readers.annotations import Annotations, base_name
+from rnca_gui.data.readers.delimited import decode
 from rnca_gui.data.readers.files import Files
 from rnca_gui.data.readers.images import without_suffix
 from rnca_gui.data.source import Eyes, Source
@@ -81,9 +82,11 @@ def read_eye_files(found: Annotations, files: Files, progress: Progress) -> None
         progress("Reading eye files", index, len(found.images))
         if (name := beside.get(without_suffix(image))) is not None:
             found.understood.setdefault("format", "BioID")
-            lines = [line for line in _text(files, name).splitlines() if "#" not in line]
-            if eyes := _eyes(" ".join(lines)):
+            lines = _text(files, name).splitlines()
+            if eyes := next(filter(None, map(_eyes, lines)), None):
                 found.eyes.setdefault(image, eyes)
+            else:
+                found.skipped.append(Skipped(name, "It has no line of four numbers."))
 
 
 def _feret(found: Annotations, files: Files, source: Source, progress: Progress) -> bool:
@@ -129,12 +132,14 @@ def _feret(found: Annotations, files: Files, source: Source, progress: Progress)
 
 def _text(files: Files, name: str) -> str:
     with suppress(UserError):
-        return files.read(name).decode("utf-8-sig", errors="replace")
+        return decode(files.read(name), None)[0]
     return ""
 
 
 def _eyes(text: str) -> Eyes | None:
+    cells = re.findall(r'[^\s;"]+', text)
+    cells = cells[0].split(",") if len(cells) == 1 else [cell for cell in cells if cell != ","]
     with suppress(ValueError):
-        left_x, left_y, right_x, right_y = map(float, text.split())
+        left_x, left_y, right_x, right_y = (float(c.rstrip(",").replace(",", ".")) for c in cells)
         return left_x, left_y, right_x, right_y
     return None

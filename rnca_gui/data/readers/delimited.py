@@ -21,6 +21,8 @@ _BOMS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _SAMPLE_LINES = 60
+# Between digits, a no-break space groups thousands.
+_BLANK = re.compile(r"\t|\xa0(?!(?<=\d.)\d{3}\b)")
 
 
 def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
@@ -66,7 +68,7 @@ def split_rows(text: str, separator: str, progress: Progress) -> tuple[list[Row]
 
 def _rows(text: str, separator: str) -> Iterator[Row]:
     if separator == "space":
-        text = text.replace("\t", " ")
+        text = _BLANK.sub(" ", text)
     lines = io.StringIO(text)
     source = (line.strip(" \n") + "\n" for line in lines) if separator == "space" else lines
     reader = csv.reader(source, delimiter=SEPARATORS[separator], skipinitialspace=True)

@@ -67,6 +67,12 @@ def folder_dataset(
         label = choose_label(source, labels, subject) if labels else ""
     except UserError as error:
         raise ColumnError(str(error), tuple(labels)) from error
+    guessed = found.understood["labels_from"] != "table" and "format" not in found.understood
+    if guessed and source.subject is None and subject is None and len(labels) > 1:
+        found.notes.append(
+            f"If one of {listing(labels)} names people, choose it as the subject, so that the "
+            "test set holds other people."
+        )
     values = faces.pixels if faces.read.all() else faces.pixels[faces.read]
     return Dataset(
         title_of(source),

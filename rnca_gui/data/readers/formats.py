@@ -98,7 +98,7 @@ def _cell_text(value: object) -> str:
 
 
 def _read_arff(text: str, progress: Progress) -> Grid:
-    """scipy's reader refuses text attributes, sparse rows and letters beyond ASCII."""
+    """scipy's loadarff raises on string attributes, sparse rows and values beyond ASCII."""
     names, zeros, nominal = list[str](), list[str](), list[bool]()
     rows: list[Row] = []
     in_data = False

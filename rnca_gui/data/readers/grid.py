@@ -82,8 +82,11 @@ def find_table(rows: list[Row], header: str, progress: Progress, is_data: IsData
     for index, name in enumerate(head):
         progress("Reading columns", index, len(head))
         cells = [row[index] if index < len(row) else "" for _, row in body]
-        if name or any(cells):
+        # Columns that go by their number must keep it, or a test table would be shifted.
+        if name or any(cells) or (columns and not named):
             columns.append((name, cells))
+    while not (columns[-1][0] or any(columns[-1][1])):
+        columns.pop()
     names = distinct_names([name for name, _ in columns])
     grid.cells = {name: cells for name, (_, cells) in zip(names, columns, strict=True)}
     return grid
@@ -113,6 +116,10 @@ def _is_title(cells: list[str], width: int, usual: int) -> bool:
 def _is_header(first: list[str], below: list[list[str]]) -> bool:
     if len(first) > 3 and first[:-1] == [str(index) for index in range(len(first) - 1)]:
         return True
+    # Years may name columns, but no year names two.
+    numbers = list(filter(is_number, first[:100]))
+    if len(set(numbers)) < len(numbers) > len(first[:100]) / 2:
+        return False
     votes = 0
     # The label is usually at one end, and the ends of a wide table say as much as all of it.
     for index in {*range(len(first))[:30], *range(len(first))[-30:]}:
@@ -137,6 +144,8 @@ def _holds_units(cells: list[str], below: list[list[str]]) -> bool:
     if len(below) < 2 or any(map(is_number, cells)):
         return False
     worded = [index for index, cell in enumerate(cells) if fold(cell) not in NUMBER_GAPS]
+    # A dash is also how people write "no unit".
+    worded = worded or [index for index, cell in enumerate(cells) if fold(cell) not in GAPS]
     numbers = (sum(is_number(row[i]) for row in below[:9] if i < len(row)) for i in worded[:50])
     return sum(2 * count > len(below[:9]) for count in numbers) > 1
 

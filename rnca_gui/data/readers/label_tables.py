@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from rnca_gui.data.dataset import Labels, Progress, Skipped
-from rnca_gui.data.labels import bare, find_name, first_named, fold, listing
+from rnca_gui.data.labels import GAPS, bare, class_key, find_name, first_named, fold, listing
 from rnca_gui.data.readers.annotations import Annotations, base_name
 from rnca_gui.data.readers.columns import type_columns
 from rnca_gui.data.readers.files import Files, read_file
@@ -24,6 +24,7 @@ _EYE_COLUMNS = [
     for sides in (("left", "right"), ("l", "r"))
 ] + [["eye1x", "eye1y", "eye2x", "eye2y"]]
 _FILE_HEADERS = ("file", "filename", "image", "imageid", "path", "name", "id")
+_CELEBA_VALUES = {"1": "yes", "-1": "no", "0": "no", "true": "yes", "false": "no"}
 _LANDMARK = re.compile(r".*(eye|nose|mouth).*[xy]")
 
 
@@ -65,7 +66,7 @@ def _tails(path: str) -> Iterator[str]:
 
 
 def label_by_tables(found: Annotations, files: Files, source: Source, progress: Progress) -> bool:
-    """Returns whether any table names the images. Those that no table names are left out."""
+    """Returns whether any table names the images. Those that no table labels are left out."""
     names, required = _choose_tables(found, files, source)
     finder, listed, used = _Finder(found.images), set[str](), []
     for name in names:
@@ -80,6 +81,7 @@ def label_by_tables(found: Annotations, files: Files, source: Source, progress: 
                 found.skipped.append(Skipped(name, str(error)))
     if used:
         found.understood["label_table"] = ", ".join(used)
+    if found.labels:
         found.leave_out(set(found.images) - listed, f"No usable row in {listing(used)}.")
     if found.understood.get("format") == "CelebA":
         _spell_out_celeba(found)
@@ -137,12 +139,15 @@ def _read_table(
     grid = read_grid(content, source, progress, is_data)
     file_column = _file_column(grid, finder, folder)
     rows = _rows_of_images(found, grid, name, file_column, finder, progress)
+    _check_agreement(found, grid, rows)
     eye_columns = _read_eyes(found, grid, rows, source, progress)
     for column, cells in grid.cells.items():
         if column not in (file_column, *eye_columns) and not _LANDMARK.fullmatch(bare(column)):
             title = "subject" if "identity_celeba" in name.lower() else column
             known = found.labels.setdefault(find_name(title, found.labels) or title, {})
-            known.update({image: cells[row] for image, row in rows.items()})
+            known.update(
+                {image: cells[row] for image, row in rows.items() if not _says(known.get(image))}
+            )
     found.understood = (
         grid.understood | found.understood | {"format": found.understood.get("format", "Images")}
     )
@@ -150,6 +155,23 @@ def _read_table(
         found.notes += [f"{name}: {note}" for note in grid.notes]
     found.skipped += [Skipped(f"{name}, {entry.name}", entry.reason) for entry in grid.skipped]
     return set(rows)
+
+
+def _says(cell: str | None) -> bool:
+    return cell is not None and class_key(cell) not in GAPS
+
+
+def _check_agreement(found: Annotations, grid: Grid, rows: dict[str, int]) -> None:
+    """An old copy of a table must not overwrite the labels of the one that was read first."""
+    for column, cells in grid.cells.items():
+        known = found.labels.get(find_name(column, found.labels) or column, {})
+        for image in filter(rows.__contains__, known):
+            old, new = known[image], cells[rows[image]]
+            if _says(old) and _says(new) and class_key(old) != class_key(new):
+                raise UserError(
+                    f"Line {grid.lines[rows[image]]} gives {image} the {column} {new!r}, but "
+                    f"another table gives {old!r}. Choose one as the label table."
+                )
 
 
 def _file_column(grid: Grid, finder: _Finder, folder: str) -> str:
@@ -187,7 +209,7 @@ def _rows_of_images(
         if len(images) != 1:
             reason = f"could be {listing(images, 3)}" if images else "is not among the images"
         elif (first := rows.setdefault(images[0], row)) != row and any(
-            fold(cells[first]) != fold(cells[row]) for cells in others
+            class_key(cells[first]) != class_key(cells[row]) for cells in others
         ):
             disputed.add(images[0])
             reason = f"is also on line {grid.lines[first]}, with other values"
@@ -202,15 +224,19 @@ def _read_eyes(
 ) -> list[str]:
     """Returns the columns that hold the eyes."""
     named = ([first_named([key], grid.cells) for key in keys] for keys in _EYE_COLUMNS)
-    columns = next(([str(name) for name in names] for names in named if all(names)), [])
+    columns = max(([name for name in names if name] for names in named), key=len)
+    if len(columns) == 3:
+        raise UserError(f"The eyes need four columns, but it has only {listing(columns)}.")
+    if len(columns) < 3:
+        return []
     part = Grid({column: grid.cells[column] for column in columns}, grid.lines, grid.understood)
     points = []
-    for column, typed in type_columns(part, source.decimal, progress).items() if columns else ():
+    for column, typed in type_columns(part, source.decimal, progress).items():
         if isinstance(typed.column, Labels):
             fault = typed.fault.replace(", or ignore the column", "")
             raise UserError(fault or f"Column {column!r} should hold numbers.")
         points.append(typed.column.tolist())
-    for image, row in rows.items() if points else ():
+    for image, row in rows.items():
         eyes = (points[0][row], points[1][row], points[2][row], points[3][row])
         if not math.isnan(sum(eyes)):
             found.eyes[image] = eyes
@@ -220,6 +246,8 @@ def _read_eyes(
 def _spell_out_celeba(found: Annotations) -> None:
     for column, values in found.labels.items():
         if column != "subject":
-            values.update({name: "yes" if text == "1" else "no" for name, text in values.items()})
-    male = found.labels.get("Male", {})
-    found.labels["gender"] = {n: "male" if text == "yes" else "female" for n, text in male.items()}
+            spelled = {t: _CELEBA_VALUES.get(class_key(t), t) for t in set(values.values())}
+            values.update({n: spelled[text] for n, text in values.items()})
+    male = found.labels.get(find_name("Male", found.labels) or "", {})
+    genders = {"yes": "male", "no": "female"}
+    found.labels["gender"] = {n: genders.get(text, "") for n, text in male.items()}

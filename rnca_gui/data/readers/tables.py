@@ -7,7 +7,15 @@ from collections.abc import Mapping
 import numpy as np
 
 from rnca_gui.data import features
-from rnca_gui.data.dataset import Column, ColumnError, Dataset, Labels, Progress, checksum_of
+from rnca_gui.data.dataset import (
+    MISSING,
+    Column,
+    ColumnError,
+    Dataset,
+    Labels,
+    Progress,
+    checksum_of,
+)
 from rnca_gui.data.labels import (
     LABEL_NAMES,
     as_labels,
@@ -134,12 +142,13 @@ def _features(typed: Mapping[str, Typed], grid: Grid) -> dict[str, Column]:
 def _is_id(name: str, index: int, entry: Typed) -> bool:
     column = entry.column
     if isinstance(column, Labels):
-        count, size = len(column.classes), len(column.codes)
+        count, size = len(column.classes), int((column.codes != MISSING).sum())
         if _ID_NAME.fullmatch(name) and 2 * count > size:
             return True
         return not entry.fault and (
             count == size > 3 or count > min(MOST_CATEGORIES, 10 + size / 2)
         )
+    column = column[~np.isnan(column)]
     if len(column) < 3 or (column % 1 > 0).any():
         return False
     distinct = len(np.unique(column)) / len(column)
