@@ -32,13 +32,14 @@ class Panel(QFrame):
         self.hint.setObjectName("hint")
         self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._stack = QStackedLayout()
-        self._stack.addWidget(self.hint)
-        self._stack.addWidget(body)
         self.tabs.currentChanged.connect(self._show_page)
         header = row(self.title, self.tabs, (self.caption, 1), self.badge, self.tools, spacing=8)
         layout = column(header, (self._stack, 1), spacing=2)
         layout.setContentsMargins(10, 6, 8, 6)
         self.setLayout(layout)
+        # A stack shows its first page at once, which without a parent would flash as a window.
+        self._stack.addWidget(self.hint)
+        self._stack.addWidget(body)
         self._show_page()
 
     @property
