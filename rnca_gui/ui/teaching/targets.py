@@ -33,10 +33,12 @@ class Target:
 def targets_of(workspace: Workspace[Any, Any]) -> dict[str, list[Target]]:
     found = {key: [_fixed(panel)] for key, panel in workspace.panels().items()}
     for key, (control, name) in workspace.side.rows.items():
-        found[key] = [_fixed(control, name or control, margins=QMargins(9, 5, 9, 5))]
+        # A setting may share its name with the panel that shows its result.
+        row = _fixed(control, name or control, margins=QMargins(9, 4, 9, 4))
+        found.setdefault(key, []).append(row)
     if workspace.slider is not None:
         typed = workspace.controls["lam"]
-        found["lam"] = [_fixed(typed, workspace.slider, margins=QMargins(6, 2, 0, 2))]
+        found["lam"] = [_fixed(typed, workspace.slider, margins=QMargins(3, 2, 0, 2))]
     if isinstance(workspace, FacesWorkspace):
         for part in ("train", "test"):
             found[f"{part}_scatters"] = [Target(partial(_scatters, workspace, part), _widened)]

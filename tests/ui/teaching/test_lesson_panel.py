@@ -176,6 +176,12 @@ def test_the_bundled_lessons_name_real_controls_and_panels(window):
             assert {*step.point, *step.answer_point, *step.cover} <= known.keys()
 
 
+def test_a_name_of_both_a_panel_and_a_setting_means_both(window):
+    faces = window.workspace("faces")
+    meant = [target.widgets()[0] for target in targets_of(faces)["repeats"]]
+    assert meant == [faces.panels()["repeats"], faces.controls["repeats"]]
+
+
 def test_formulas_follow_the_theme_the_screen_and_the_room(guide):
     light = guide.view.text.text().partition("<img")[2].partition(">")[0]
     looks.apply("dark")

@@ -95,5 +95,5 @@ def test_help_lists_every_shortcut_and_none_is_taken_twice(window, boundaries, p
 
 
 def test_about_gives_the_version(window):
-    window.menus["Help"].actions()[-1].trigger()
+    next(each for each in window.menus["Help"].actions() if "About" in each.text()).trigger()
     assert __version__ in window.findChild(QDialog).findChild(QTextBrowser).toPlainText()
