@@ -146,21 +146,25 @@ class Marked:
 
 
 def find(task: Task, text: str) -> Positions:
-    """The samples of the subject with this name; else those whose name or subject contains it."""
+    """The sample or the subject with this name; else all whose name or subject contains it."""
     wanted = text.strip().casefold()
     exact, partial = {}, {}
     for key, part in parts_of(task).items():
         dataset = part.dataset
         if dataset not in _folded_names:
             _folded_names[dataset] = [name.casefold() for name in dataset.names]
-        named = np.array([wanted in name for name in _folded_names[dataset]], bool)
+        folded = _folded_names[dataset]
+        hits = [row for row, name in enumerate(folded) if wanted in name]
+        named, same = np.zeros((2, len(dataset)), bool)
+        named[hits] = True
+        same[[row for row in hits if folded[row] == wanted]] = True
         if dataset.subject_column is not None:
             subjects = dataset.labels[dataset.subject_column]
             names = [name.casefold() for name in subjects.classes]
             # The last entry answers for the samples without a subject.
-            same = np.array([*(wanted == name for name in names), False])[subjects.codes]
+            same |= np.array([*(wanted == name for name in names), False])[subjects.codes]
             named |= np.array([*(wanted in name for name in names), False])[subjects.codes]
-            exact[key] = np.flatnonzero(same[part.rows])
+        exact[key] = np.flatnonzero(same[part.rows])
         partial[key] = np.flatnonzero(named[part.rows])
     best = exact if any(map(len, exact.values())) else partial
     return {key: found for key, found in best.items() if wanted and len(found)}

@@ -125,6 +125,7 @@ def test_a_tables_features_go_back_to_its_own_units():
     task = task_of(FacesSpec(Source("sample:ionosphere")))
     values = task.train.dataset.values[task.train.rows]
     assert as_values(task, task.train.X) == pytest.approx(values, abs=1e-5)
+    assert names(task, find(task, "Row 12")) == {"row 12"}
     facts = dict(Sample(task, "train", 0).facts())
     assert next(iter(facts)) == "class"
     assert float(facts["V3"]) == pytest.approx(values[0, 2])

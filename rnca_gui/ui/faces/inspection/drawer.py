@@ -20,7 +20,7 @@ class Drawer(QFrame):
         self.setObjectName("panel")
         self.setAccessibleName(name)
         self.setAttribute(Qt.WidgetAttribute.WA_NoMousePropagation)
-        self._home, self._panels, self._covered = parent, panels, panels
+        self._home, self._covered = parent, panels
         self.title = ElidedLabel(role="title")
         self.tools = row(spacing=2)
         self.closer = IconButton("close", f"Close: {name}", "Close this (Esc).", close)
@@ -39,9 +39,9 @@ class Drawer(QFrame):
     def covered(self) -> Sequence[QWidget]:
         return () if self.isHidden() else self._covered
 
-    def cover(self, count: int) -> None:
-        """Cover only the last `count` panels."""
-        self._covered = self._panels[-count:]
+    def cover(self, panels: Sequence[QWidget]) -> None:
+        """Cover only these of its panels."""
+        self._covered = panels
         self._place()
 
     def setVisible(self, visible: bool) -> None:

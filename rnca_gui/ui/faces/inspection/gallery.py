@@ -27,11 +27,9 @@ class Gallery(Drawer):
         self.search.setPlaceholderText("Find by name")
         describe(self.search, "Find", "Select a subject, or the samples with this in their name.")
         self.taller = IconButton(
-            "arrow-expand-vertical", "Taller gallery", "Let the gallery cover the errors too.",
+            "arrow-expand-vertical", "Taller gallery", "Let the gallery cover both the errors and the plot.",
             checkable=True,
         )  # fmt: skip
-        self.taller.toggled.connect(lambda tall: self.cover(1 + tall))
-        self.cover(1)
         self.caption = ElidedLabel(role="small")
         self.tiles = Tiles("Selected samples", SIDE)
         self.hint = label(role="muted", wrap=True)

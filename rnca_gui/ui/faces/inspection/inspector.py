@@ -266,6 +266,10 @@ class Inspector(QObject):
         if marked is None:
             self._unmark_cells()
             return None
+        # The Steps tab stays in reach, so that a selection can be followed back through the fit.
+        tables, curves = self._panels
+        beneath = tables if curves.key == "steps" else curves
+        self.gallery.cover(self._panels if self.gallery.taller.isChecked() else [beneath])
         self.gallery.draw(home or tasks[0], marked.within(home or tasks[0]), origin)
         return self.gallery
 
@@ -309,8 +313,10 @@ class Inspector(QObject):
             if old is not None:
                 old.hide()
         covered = drawer.covered if drawer else ()
-        # What lies beneath must not take the keyboard.
+        # What lies beneath must not take the keyboard, nor be painted again with each change.
         for panel in self._panels:
             panel.setEnabled(panel not in covered)
+            if panel.updatesEnabled() != panel.isEnabled():
+                panel.setUpdatesEnabled(panel.isEnabled())
         if focused is not None and not (focused.isVisible() and focused.isEnabled()):
             (drawer or self.tools.more).setFocus()

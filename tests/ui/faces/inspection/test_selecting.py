@@ -41,6 +41,7 @@ def test_a_lasso_lights_its_samples_everywhere_and_fills_the_gallery(user, qtbot
     user.press(Key.Key_Escape)
     assert (user.faces.selection, lens.scatter.lit, gallery.isVisible()) == ({}, None, False)
     assert user.faces.curves.isEnabled()
+    assert user.faces.curves.by_lambda.updatesEnabled()
 
 
 def test_a_plain_drag_pans_unless_the_lasso_is_switched_on(user, qtbot):
