@@ -66,9 +66,16 @@ def copy_notes(trained: Array, tested: Iterable[tuple[str, Array]], noun: str) -
 
 
 def overlap_notes(train: Dataset, test: Dataset, test_values: Array) -> list[str]:
-    """Warnings for what is on both sides, and so makes the test error look too good."""
+    """Warnings that the test error will mislead, mostly by what is on both sides."""
     noun = "test image" if test.image_shape else "test row"
     notes = copy_notes(train.values, zip(test.names, test_values, strict=True), noun)
+    if train.eyes is not None and test.eyes is not None:
+        cropped = [np.isnan(eyes[:, 0]).mean() > 0.5 for eyes in (train.eyes, test.eyes)]
+        if cropped[0] != cropped[1]:
+            notes.append(
+                "One set is aligned by its eyes and the other is centre-cropped, so the test "
+                "error will be too high. Give both their eyes, or set Eyes to none for both."
+            )
     if train.subject_column and test.subject_column:
         ours = set(map(class_key, train.labels[train.subject_column].classes))
         both = [

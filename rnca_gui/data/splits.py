@@ -100,6 +100,9 @@ def make_task(
         notes += copy_notes(values, tested_images, "test image")
     preprocessing = fit_preprocessing(values, train.image_shape, normalise)
     X, test_X = preprocessing.apply(values), preprocessing.apply(_take(test_values, test_rows))
+    notes += _reading_notes(train)
+    if not held_out:
+        notes += [f"Test set: {note}" for note in _reading_notes(test)]
     unflipped = np.zeros(len(test_rows), bool)
     return Task(
         label,
@@ -134,6 +137,18 @@ def _check_classes(labels: Labels, label: str, name: str) -> None:
             f"In {name}, every sample has its own value of {label!r}, so there are no classes "
             "to learn. Choose another label."
         )
+
+
+def _reading_notes(dataset: Dataset) -> list[str]:
+    """Data that is named on the command line is used without the import dialog's preview."""
+    notes = list(dataset.notes)
+    if skipped := dataset.skipped:
+        names = listing((entry.name for entry in skipped), 3)
+        notes.append(
+            f"Skipped {plural(len(skipped), 'item')} ({names}). "
+            "The import dialog and rnca inspect say why."
+        )
+    return notes
 
 
 def _unlabelled_notes(dataset: Dataset, labelled: int, label: str) -> list[str]:

@@ -113,3 +113,16 @@ def test_a_feature_never_stands_for_a_label_that_the_test_table_lacks(tmp_path):
     (tmp_path / "b.csv").write_text("size,flag\n.3,0\n.4,1\n.6,0\n.8,1\n")
     with pytest.raises(UserError, match="no label 'class'"):
         make_task(*(load(Source(str(tmp_path / name))) for name in ("a.csv", "b.csv")))
+
+
+def test_a_task_tells_what_reading_guessed_and_skipped(tmp_path):
+    (tmp_path / "a.csv").write_text("id,size,class\n1,.5,a\n2,.2\n3,.7,b\n4,.1,a\n5,.3,b\n")
+    table = load(Source(str(tmp_path / "a.csv")))
+    guessed, skipped = make_task(table, None).notes
+    assert "look like ids" in guessed and "Skipped 1 item (line 3)" in skipped
+    assert f"Test set: {skipped}" in make_task(table, table).notes
+
+
+def test_sets_that_are_aligned_in_different_ways_are_reported():
+    aligned, cropped = load(Source()), load(Source(eyes="none"))
+    assert "the other is centre-cropped" in make_task(aligned, cropped).notes[0]
