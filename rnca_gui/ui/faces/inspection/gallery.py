@@ -27,7 +27,7 @@ class Gallery(Drawer):
         self.search.setPlaceholderText("Find by name")
         describe(self.search, "Find", "Select a subject, or the samples with this in their name.")
         self.taller = IconButton(
-            "arrow-expand-vertical", "Taller gallery", "Let the gallery cover both the errors and the plot.",
+            "arrow-expand-vertical", "Taller gallery", "Give the gallery the whole column.",
             checkable=True,
         )  # fmt: skip
         self.caption = ElidedLabel(role="small")
