@@ -78,7 +78,7 @@ def find_table(rows: list[Row], header: str, progress: Progress, is_data: IsData
         raise UserError("The table has no rows of data.")
     grid.lines = [line for line, _ in body]
     grid.understood["header"] = "yes" if named else "no"
-    columns = []
+    columns: list[tuple[str, list[str]]] = []
     for index, name in enumerate(head):
         progress("Reading columns", index, len(head))
         cells = [row[index] if index < len(row) else "" for _, row in body]
