@@ -146,8 +146,8 @@ def test_an_entry_that_does_not_apply_is_disabled_and_harmless(show, window):
     disabled = [action for action in menu.actions() if not action.isEnabled()]
     menu.close()
     assert [action.iconText() for action in disabled] == [
-        "Coordinates of the selection…",
-        "Learned matrix…",
+        "Coordinates of the selection",
+        "Learned matrix",
     ]
     for action in disabled:
         boundaries.banner.hide()
@@ -175,6 +175,7 @@ def test_a_name_that_the_dialog_did_not_ask_about_is_asked_about(show, choose, s
 
 def test_a_folder_is_not_overwritten_unasked(show, choose, tmp_path, monkeypatch):
     show("boundaries")
+    monkeypatch.setitem(EXHIBITS, "boundaries", {"errors": EXHIBITS["boundaries"]["errors"]})
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
     (path := tmp_path / "boundaries_errors.csv").write_text("mine")
     answer_next_question(QMessageBox.StandardButton.Cancel)

@@ -44,4 +44,4 @@ def _packed(colours: Array) -> Array:
 
 
 def _unpacked(codes: Array) -> Array:
-    return codes[:, None] >> np.array([16, 8, 0]) & 255
+    return np.asarray(codes[:, None] >> np.array([16, 8, 0]) & 255)

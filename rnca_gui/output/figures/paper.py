@@ -130,8 +130,10 @@ def mark_unfinished(figure: "Figure") -> None:
 def encode(figure: "Figure", suffixes: Sequence[str]) -> Iterator[bytes]:
     """The figure as a .png, .svg or .pdf file, for each suffix. It is laid out once."""
     letter(figure)
-    figure.draw_without_rendering()
-    figure.set_layout_engine("none")
+    if (engine := figure.get_layout_engine()) is not None:
+        engine.execute(figure)
+        # While it has an engine, a figure is drawn twice for each file.
+        figure.set_layout_engine(None)
     box = figure.get_tightbbox().padded(0.04)
     resolution = min(DOTS_PER_INCH, MOST_PIXELS / max(box.size))
     for kind in (suffix.removeprefix(".") for suffix in suffixes):

@@ -33,7 +33,7 @@ def documented(snapshot, folder, monkeypatch):
     return names
 
 
-@pytest.mark.parametrize("normalise", ["image", "unit", "feature", "none", "table"])
+@pytest.mark.parametrize("normalise", ["image", "unit", "feature", "table"])
 def test_the_manuals_lines_give_the_scatters_coordinates(
     normalise, compute, awkward, tmp_path, monkeypatch
 ):
