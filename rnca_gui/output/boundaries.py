@@ -39,7 +39,7 @@ def tables(snapshot: BoundariesSnapshot) -> list[Table]:
 def error_table(snapshot: BoundariesSnapshot) -> Table:
     """Each method's errors, with the least test error in bold, above the Bayes classifier's."""
     known = [fit.test_error for fit in snapshot.fits.values() if math.isfinite(fit.test_error)]
-    best = min(known, default=None)
+    best = min(map(_as_shown, known), default=None)
     rows = [_row(METHODS[key].title, snapshot.fits.get(key), best) for key in snapshot.spec.methods]
     if snapshot.bayes is not None:
         rows.append(_row(BAYES_TITLE, snapshot.bayes, None))
@@ -114,9 +114,13 @@ def _row(title: str, fit: Fit | None, best: float | None) -> tuple[Cell, ...]:
     return (
         Cell(title, tip=fit.classifier.description),
         percent_cell(fit.train_error, faint=faint),
-        percent_cell(fit.test_error, strong=fit.test_error == best, faint=faint),
+        percent_cell(fit.test_error, strong=_as_shown(fit.test_error) == best, faint=faint),
         Cell(f"{length:.1f}", length, faint=faint),
     )
+
+
+def _as_shown(error: float) -> float:
+    return round(100 * error, 1)
 
 
 def _number(value: float) -> float | None:

@@ -96,6 +96,7 @@ def test_tables_are_removed_added_and_brought_back_by_undo(show, small, settle, 
     qtbot.keyClick(workspace.table_list.remove_buttons[small], Qt.Key.Key_Space)
     assert settle(workspace).tables == ()
     assert workspace.panels()["test_errors"].hint.text().startswith("Add a table")
+    assert workspace.working.text() == ""
 
     choose(qtbot, workspace.table_list.menu, "Sonar")
     assert workspace.spec.tables == (Source("sample:sonar"),)
@@ -131,6 +132,22 @@ def test_an_optional_method_joins_every_view(show, small, settle, qtbot):
     assert workspace.errors.table.columns[-1].group == "RNCA + kNN"
     assert workspace.splits.table.rows[0][-1].value is not None
     assert workspace.test_bars.chart.groups[0][1][-1].complete
+
+
+def test_five_methods_fit_a_projector_without_scrolling_sideways(window, show, settle, qtbot):
+    window.resize(1366, 740)
+    workspace = show()
+    heart = (Source("sample:heart_statlog"),)
+    workspace.change(tables=heart, subsample=30, also=("rnca", "kernel_rnca"))
+    settle(workspace)
+    tabs = workspace.numbers.tabs
+    for index, (table, words) in enumerate(
+        [(workspace.errors, "One random 70/30"), (workspace.splits, "Chosen by 3-fold")]
+    ):
+        qtbot.mouseClick(tabs, LEFT, pos=tabs.tabRect(index).center())
+        qtbot.waitUntil(table.isVisible)
+        assert table.horizontalHeader().length() <= table.viewport().width()
+        assert workspace.numbers.caption.text().startswith(words)
 
 
 def test_too_large_a_table_gets_an_offer_to_subsample(show, small, settle, qtbot, tmp_path):

@@ -1,14 +1,13 @@
 """Each method of the roster, fitted to one set of rows with one setting after another."""
 
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
+from typing import Any
 
 import numpy as np
-from sklearn.svm import SVC
 
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.data.splits import TOTAL_VARIANCE
@@ -19,6 +18,7 @@ from rnca_gui.methods.problem import Problem
 from rnca_gui.methods.rknn_solver import PairProblem, solve
 from rnca_gui.methods.rnca_solver import rnca_steps
 from rnca_gui.methods.steps import last
+from rnca_gui.methods.svm import fit_svm
 from rnca_gui.methods.threads import Check, cancellable, one_blas_thread
 from rnca_gui.studies.benchmarks.roster import Choice
 
@@ -64,10 +64,8 @@ def svm(X: Floats, y: Ints, choices: list[Choice], share: float, check: Check) -
         kernel = partial(Kernel("rbf", gamma, 1, 1.0), B=X)
         gram = cancellable(partial(kernel, X), waiting)
         for choice in group:
-            machine = SVC(C=choice["C"], kernel="precomputed")
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "The number of unique classes")
-                cancellable(partial(machine.fit, gram, y), waiting)
+            fitting = partial(fit_svm, gram, y, C=choice["C"], kernel="precomputed")
+            machine = cancellable(fitting, waiting)
             yield Fit(partial(_machine_predictions, machine, kernel, X, check))
 
 
@@ -129,7 +127,7 @@ def _voting(search: _Nearest, y: Ints, gap: float = 0.0) -> Fit:
 
 
 def _machine_predictions(
-    machine: SVC,
+    machine: Any,
     kernel: Callable[[Floats], Floats],
     X: Floats,
     check: Check,

@@ -187,7 +187,7 @@ def _divide(source: Source, dataset: Dataset, spec: BenchmarksSpec, split: int) 
         check_size(len(division.y))
     except UserError as error:
         raise UnusableTable(
-            f"{title_of(source)} is too large. {error} The flag is --subsample.",
+            f"{title_of(source)} is too large. {error} In a command, add --subsample.",
             source,
             too_large=True,
         ) from error

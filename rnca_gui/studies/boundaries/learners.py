@@ -1,9 +1,7 @@
 """How a method joins the study, and the two baselines."""
 
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator
-from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -11,6 +9,7 @@ from scipy.spatial.distance import cdist
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.methods.hyperkernel import scale_gamma
 from rnca_gui.methods.neighbours import nearest, vote
+from rnca_gui.methods.svm import fit_svm
 from rnca_gui.studies.boundaries.scene import Scene
 from rnca_gui.studies.boundaries.snapshot import Classifier, Dissimilarity, Search
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
@@ -72,10 +71,10 @@ class Machine(Learner):
         candidates = [(cost, scale / width**2) for width in SVM_WIDTHS for cost in SVM_COSTS]
 
         def mistakes(candidate: tuple[float, float]) -> int:
-            total = 0
+            (cost, gamma), total = candidate, 0
             for held in folds:
                 check()
-                machine = _fit_svm(X[~held], y[~held], *candidate)
+                machine = fit_svm(X[~held], y[~held], C=cost, gamma=gamma)
                 total += int(np.sum(machine.predict(X[held]) != y[held]))
             return total
 
@@ -84,8 +83,10 @@ class Machine(Learner):
 
     def build(self, trained: Results, scene: Scene, spec: BoundariesSpec) -> Classifier:
         cost, gamma = float(trained["cost"]), float(trained["gamma"])
-        machine = _fit_svm(scene.train.X, scene.train.y, cost, gamma)
-        return Classifier(machine.predict, f"C = {cost:g}, γ = {gamma:.2g}, cross-validated")
+        machine = fit_svm(scene.train.X, scene.train.y, C=cost, gamma=gamma)
+        # Of two points, either fold would leave a single class to learn from.
+        how = "cross-validated" if len(scene.train) > 2 else "untuned"
+        return Classifier(machine.predict, f"C = {cost:g}, γ = {gamma:.2g}, {how}")
 
 
 def vote_after(project: Callable[[Floats], Floats], scene: Scene, k: int, words: str) -> Classifier:
@@ -107,12 +108,3 @@ def voting(search: Search, dissimilarity: Dissimilarity, scene: Scene, words: st
         return vote(scene.train.y[rows], near, len(scene.classes))
 
     return Classifier(predict, words, dissimilarity, search)
-
-
-def _fit_svm(X: Floats, y: Ints, cost: float, gamma: float) -> Any:
-    # scikit-learn takes a second to import, so the neighbour votes are shown first.
-    from sklearn.svm import SVC
-
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The number of unique classes")
-        return SVC(C=cost, gamma=gamma).fit(X, y)

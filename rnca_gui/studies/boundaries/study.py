@@ -72,7 +72,8 @@ class BoundariesStudy(Study[BoundariesSpec, BoundariesSnapshot]):
         unedited = kept.unedited.get(spec.sample_key, lambda: self._unedited(spec, report))
         scene = kept.scenes.get((unedited, spec.edits), lambda: unedited.edited(spec.edits))
         TooLarge.check(len(scene.train))
-        start = BoundariesSnapshot(spec=spec, unedited=unedited, scene=scene, notes=scene.notes)
+        notes = (*scene.notes, SUM_NOTE) if spec.form == "sum" else scene.notes
+        start = BoundariesSnapshot(spec=spec, unedited=unedited, scene=scene, notes=notes)
         if hint := _hint(scene, spec.neighbours):
             report(replace(start, hint=hint, final=True))
             return
@@ -241,9 +242,7 @@ class _Run:
         return path.curve(k, None)
 
     def _notes(self) -> tuple[str, ...]:
-        notes, solving = list(self._scene.notes), self._shown.solving
-        if self._spec.form == "sum":
-            notes.append(SUM_NOTE)
+        notes, solving = list(self._shown.notes), self._shown.solving
         if solving is not None and not solving.converged:
             notes.append(
                 f"RkNN stopped short after {solving.steps:,} steps, at a duality gap of "
@@ -255,7 +254,7 @@ class _Run:
 def _hint(scene: Scene, k: int) -> str:
     count, present = len(scene.train), np.unique(scene.train.y)
     if count == 0:
-        return "No points yet. Choose a class above, and paint here."
+        return "No points yet. Choose a class, and paint on a map."
     if len(present) == 1:
         return f"All points are of class {scene.classes[present[0]]}. Paint another class too."
     if k > count:

@@ -37,6 +37,7 @@ class BenchmarksWorkspace(Workspace[BenchmarksSpec, BenchmarksSnapshot]):
 
         self.test_bars, self.train_bars = Bars("Test error"), Bars("Training error")
         self.errors, self.splits = TableView("Errors"), TableView("Chosen settings")
+        self._captions: dict[str, str] = {}
         self.legend = Legend()
         self.verdict = label(wrap=True)
         self.working = ElidedLabel(role="muted")
@@ -48,13 +49,17 @@ class BenchmarksWorkspace(Workspace[BenchmarksSpec, BenchmarksSnapshot]):
         train = Panel("train_errors", "Training error", self.train_bars, output.TRAINING_ERROR)
         # An empty legend makes both headings equally tall, so that the two scales line up.
         train.tools.addWidget(Legend())
-        means = Panel("errors", "Errors, %", errors, "The lowest test error of each row is bold.")
-        chosen = Panel("splits", "Chosen settings", self.splits, "No test row has a say in these.")
+        # Side by side, the two tables would not fit a projector once a method is added.
+        self.numbers = Panel("errors", "Errors, %", errors, "A row's lowest test error is bold.")
+        self.numbers.add_page(
+            "splits", "Chosen settings", self.splits, "No test row has a say in these."
+        )
+        self.numbers.tabs.currentChanged.connect(self._show_caption)
         self.set_body(
             splitter(
                 "benchmarks",
-                (splitter("benchmarks_bars", (test, 11), (train, 9)), 11),
-                (splitter("benchmarks_tables", (means, 11), (chosen, 9)), 10),
+                (splitter("benchmarks_bars", (test, 11), (train, 9)), 4),
+                (self.numbers, 3),
                 vertical=True,
             )
         )
@@ -72,9 +77,8 @@ class BenchmarksWorkspace(Workspace[BenchmarksSpec, BenchmarksSnapshot]):
         self.splits.set_table(output.splits_table(snapshot))
         self.verdict.setText(output.verdict(snapshot))
         self.verdict.setVisible(bool(self.verdict.text()))
-        panels = self.panels()
-        panels["errors"].set_caption(output.protocol(snapshot))
-        panels["splits"].set_caption(self.splits.table.caption)
+        self._captions = {"errors": output.protocol(snapshot), "splits": self.splits.table.caption}
+        self._show_caption()
         self._show_count(snapshot.working if self.runner.status.busy else "")
 
     def open_data(self, source: Source) -> None:
@@ -109,10 +113,14 @@ class BenchmarksWorkspace(Workspace[BenchmarksSpec, BenchmarksSnapshot]):
             )
             self._hint(f"Nothing is scored yet. {advice}")
 
+    def _show_caption(self) -> None:
+        self.numbers.set_caption(self._captions.get(self.numbers.key, ""))
+
     def _show_count(self, working: str) -> None:
         if self.snapshot is not None:
             count = f"{len(self.snapshot.scores):,} of {self.snapshot.expected:,} results"
-            self.working.setText(f"{count}  ·  {working}" if working else count)
+            words = f"{count}  ·  {working}" if working else count
+            self.working.setText(words if self.snapshot.tables else "")
 
     def _hint(self, text: str) -> None:
         for panel in self.panels().values():

@@ -18,7 +18,8 @@ from rnca_gui.ui.boundaries.gestures import Gestures
 from rnca_gui.ui.boundaries.layers import Stroke
 from rnca_gui.ui.boundaries.plane import Picture, PlaneView
 from rnca_gui.ui.boundaries.toolbar import Toolbar
-from rnca_gui.ui.plots.legend import Entry, Legend
+from rnca_gui.ui.boundaries.wrapping_legend import WrappingLegend
+from rnca_gui.ui.plots.legend import Entry
 from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.theme import scaled, theme
 from rnca_gui.ui.widgets.buttons import IconButton
@@ -46,7 +47,7 @@ class Maps(QWidget):
         self.panels: dict[str, Panel] = {}
         self.enlargers: dict[str, IconButton] = {}
         self.footers = {key: ElidedLabel(role="small") for key in METHODS}
-        self.legend = Legend()
+        self.legend = WrappingLegend()
         self.shown: tuple[str, ...] = ()
         self._methods: tuple[str, ...] = ()
         self._enlarged: str | None = None
@@ -60,6 +61,8 @@ class Maps(QWidget):
         for key, method in METHODS.items():
             self._add(key, method.title, method.help, self.footers[key])
         self._add(OVERLAY, "Together", OVERLAY_HELP, self.legend)
+        self.legend.rewrapped.connect(self._level_footers)
+        self._level_footers()
         self._timer = QTimer(self)
         self._timer.setInterval(LENS_MILLISECONDS)
         self._timer.timeout.connect(self._poll_lens)
@@ -82,10 +85,12 @@ class Maps(QWidget):
         self._snapshot = snapshot
         entries = [
             Entry(METHODS[key].title, METHOD_COLOURS[key], dashed=METHODS[key].optional)
-            for key in snapshot.fits
+            for key in (() if snapshot.hint else snapshot.spec.methods)
         ]
         if snapshot.bayes is not None:
-            entries.append(Entry(BAYES_TITLE, theme().text, dashed=True))
+            # The paper's four come first, and share a line.
+            place = sum(not entry.dashed for entry in entries)
+            entries.insert(place, Entry(BAYES_TITLE, theme().text, dashed=True))
         self.legend.set_entries(entries)
         self.refresh()
 
@@ -100,6 +105,7 @@ class Maps(QWidget):
             return
         square = gestures.zoom or scene.home
         self._toolbar.zoom_out.setEnabled(gestures.zoom is not None)
+        self._toolbar.test_points.setEnabled(len(scene.test) > 0)
         self._point_lens()
         regions = {key: self._regions(key, fit, square) for key, fit in self._fits().items()}
         probes = self._sight.probes if self._sight and gestures.probed else {}
@@ -111,8 +117,8 @@ class Maps(QWidget):
             if key == OVERLAY:
                 made = picture(strokes=tuple(map(_overlay_stroke, regions, regions.values())))
             elif key in regions:
-                ink = METHOD_COLOURS[key]
-                made = picture(regions[key], (Stroke(regions[key], ink),), probes.get(key), ink)
+                stroke = Stroke(regions[key], METHOD_COLOURS[key])
+                made = picture(regions[key], (stroke,), probes.get(key))
             else:
                 made = picture()
             self.views[key].show_picture(made)
@@ -132,7 +138,6 @@ class Maps(QWidget):
         view = self.views[key] = PlaneView(title)
         view.installEventFilter(self._gestures)  # type: ignore[arg-type, unused-ignore]
         footer.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        footer.setMinimumHeight(self.legend.sizeHint().height())
         body = holder(column((view, 1), footer, spacing=2))
         panel = self.panels[key] = Panel(f"map_{key}", title, body, help_text)
         self._grid.addWidget(panel)
@@ -142,6 +147,11 @@ class Maps(QWidget):
             partial(self._enlarge, key), size=13,
         )  # fmt: skip
         panel.tools.addWidget(self.enlargers[key])
+
+    def _level_footers(self) -> None:
+        """Footers as tall as the legend keep all the maps one size."""
+        for footer in self.footers.values():
+            footer.setMinimumHeight(self.legend.needed_height())
 
     def _enlarge(self, key: str) -> None:
         self._enlarged = None if self._enlarged == key else key
@@ -164,7 +174,12 @@ class Maps(QWidget):
             self._grid.removeWidget(panel)
             panel.setVisible(key in self.shown)
         for index, key in enumerate(self.shown):
-            self._grid.addWidget(self.panels[key], *divmod(index, columns))
+            row, place = divmod(index, columns)
+            # The last map takes the rest of its row, which would otherwise be a hole.
+            span = columns - place if index == count - 1 else 1
+            self._grid.addWidget(self.panels[key], row, place, 1, span)
+        for place in range(self._grid.columnCount()):
+            self._grid.setColumnStretch(place, int(place < columns))
 
     def _fits(self) -> dict[str, Fit]:
         snapshot = self._snapshot

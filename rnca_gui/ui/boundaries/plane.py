@@ -39,7 +39,6 @@ class Picture:
     tint: Regions | None = None
     strokes: tuple[Stroke, ...] = ()
     probe: Probe | None = None
-    probe_ink: str = ""
     pointer: Pointer | None = None
     test_points: bool = False
     hint: str = ""
@@ -110,7 +109,7 @@ class PlaneView(QWidget):
 def _draw_picture(painter: QPainter, sheet: Sheet, picture: Picture) -> None:
     probe, scene = picture.probe, picture.scene
     if probe is not None:
-        _draw_field(painter, sheet, probe, picture.probe_ink)
+        _draw_field(painter, sheet, probe)
     elif picture.tint is not None:
         painter.drawImage(0, 0, layers.tint_layer(sheet, picture.tint))
     if picture.test_points:
@@ -131,10 +130,12 @@ def _draw_picture(painter: QPainter, sheet: Sheet, picture: Picture) -> None:
         _draw_hint(painter, sheet, picture.hint, centred=not len(scene.train))
 
 
-def _draw_field(painter: QPainter, sheet: Sheet, probe: Probe, ink: str) -> None:
+def _draw_field(painter: QPainter, sheet: Sheet, probe: Probe) -> None:
     alpha = np.ascontiguousarray(150 * probe.nearness[::-1] ** 2, np.uint8)
     nodes = len(alpha)
     image = QImage(alpha.tobytes(), nodes, nodes, nodes, QImage.Format.Format_Indexed8)
+    # Any hue here would be read as a class's region.
+    ink = sheet.look.muted
     image.setColorTable([colour(ink, level / 255).rgba() for level in range(256)])
     top_left, bottom_right = probe.square.place(np.array([[0, 1], [1, 0]]), 1)
     target = QRectF(_point(sheet, top_left), _point(sheet, bottom_right))

@@ -14,8 +14,9 @@ from rnca_gui.studies.boundaries.roster import METHODS
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, Histograms
 from rnca_gui.studies.boundaries.spec import HIGHEST_LAM, LOWEST_LAM
 from rnca_gui.ui.boundaries.histogram import HistogramPlot
+from rnca_gui.ui.boundaries.wrapping_legend import WrappingLegend
 from rnca_gui.ui.plots.lambda_plot import Curve, LambdaPlot
-from rnca_gui.ui.plots.legend import Entry, Legend
+from rnca_gui.ui.plots.legend import Entry
 from rnca_gui.ui.theme import scaled, theme
 from rnca_gui.ui.widgets.lambda_slider import LambdaScale
 from rnca_gui.ui.widgets.layouts import GAP, column, holder
@@ -57,7 +58,7 @@ class Readings(QWidget):
         self.table = TableView("Errors")
         self.solving = ElidedLabel(role="small")
         self.curve = LambdaPlot()
-        self._curve_legend = Legend()
+        self.curve_legend = WrappingLegend()
         self.learned = HistogramPlot("Histograms of the learned d", "learned d", margins=True)
         self.euclidean = HistogramPlot("Histograms of Euclidean distance", "Euclidean distance")
         self.errors_panel = Panel(
@@ -65,16 +66,16 @@ class Readings(QWidget):
             "Each method's errors, beside the least that any classifier can have.",
         )  # fmt: skip
         self.curve_panel = Panel(
-            "lambda", "Error by λ", _above(self.curve, self._curve_legend),
+            "lambda", "Error by λ", _above(self.curve, self.curve_legend),
             "RkNN's errors at each λ. The level lines are the others' test errors.",
         )  # fmt: skip
         pairs = [Entry(_PAIR_WORDS[kind], ink, "square") for kind, ink in PAIR_COLOURS.items()]
         self.pairs_panel = Panel(
-            "learned_pairs", "Learned d", _above(self.learned, Legend(pairs)),
+            "learned_pairs", "Learned d", _above(self.learned, WrappingLegend(pairs)),
             "RkNN's d over all training pairs. Their overlap is what the method penalises.",
         )  # fmt: skip
         self.pairs_panel.add_page(
-            "euclidean_pairs", "Euclidean", _above(self.euclidean, Legend(pairs)),
+            "euclidean_pairs", "Euclidean", _above(self.euclidean, WrappingLegend(pairs)),
             "The same pairs, by the distance that plain kNN uses.",
         )  # fmt: skip
         self.pairs_panel.tabs.currentChanged.connect(self._show_overlap)
@@ -145,9 +146,9 @@ class Readings(QWidget):
         ends = (LOWEST_LAM, HIGHEST_LAM)
         named: dict[str, Curve] = {}
         if (curve := snapshot.curve) is not None:
-            named["train"] = Curve(curve.lams, curve.train, PART_COLOURS["train"])
+            named["RkNN, train"] = Curve(curve.lams, curve.train, PART_COLOURS["train"])
             if len(snapshot.scene.test):
-                named["test"] = Curve(curve.lams, curve.test, PART_COLOURS["test"])
+                named["RkNN"] = Curve(curve.lams, curve.test, METHOD_COLOURS["rknn"])
         for key, fit in snapshot.fits.items():
             if key != "rknn" and not METHODS[key].optional and math.isfinite(fit.test_error):
                 level = Curve(ends, [fit.test_error] * 2, METHOD_COLOURS[key], True, False)
@@ -170,10 +171,10 @@ class Readings(QWidget):
         if len(known):
             low, high = 5 * (known.min() // 5), 5 * (known.max() // 5 + 1)
             self.curve.box.setYRange(low, high, padding=0.05)
-        self._curve_legend.set_entries(
+        self.curve_legend.set_entries(
             [Entry(name, each.colour, dashed=each.dashed) for name, each in named.items()]
         )
 
 
-def _above(plot: QWidget, legend: Legend) -> QWidget:
+def _above(plot: QWidget, legend: WrappingLegend) -> QWidget:
     return holder(column((plot, 1), legend, spacing=0))

@@ -96,6 +96,8 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
             "seed": spec.task != BLANK,
             "noise": spec.task in RECIPES,
             "irrelevant": spec.task in RECIPES,
+            "width": spec.kernel != "linear" or "kernel_rnca" in spec.also,
+            "width_ratio": spec.kernel != "linear",
             "rnca_lam": bool(spec.also),
         }.items():
             self.side.set_row_visible(name, shown)

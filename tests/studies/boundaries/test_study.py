@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -168,13 +169,33 @@ def test_two_points_train_even_in_one_place(second):
     assert summary(result)["methods"]["rknn"]["test_error"] is None
 
 
+def test_an_svm_on_two_points_does_not_claim_to_be_tuned():
+    fits = compute(painted((0, 0, 0), (1, 1, 1)).replace(k=1)).fits
+    assert fits["svm"].classifier.description.endswith("untuned")
+
+
+def test_errors_that_read_the_same_are_equally_bold():
+    snapshot = compute(SMALL)
+    errors = {"knn": 0.192, "rknn": 0.1912, "svm": 0.1908}
+    fits = {key: replace(fit, test_error=errors[key]) for key, fit in snapshot.fits.items()}
+    rows = tables(replace(snapshot, fits=fits))[0].rows
+    assert [row[2].strong for row in rows] == [False, True, True, False]
+
+
 def test_too_many_points_are_refused_before_they_are_drawn():
     with pytest.raises(TooLarge, match="GB"):
         compute(BoundariesSpec(size=10**12))
 
 
 def test_the_sum_form_says_that_it_draws_no_boundary():
-    result = compute(SMALL.replace(form="sum"))
+    class Watcher(Report):
+        def __call__(self, snapshot):
+            notes.add(snapshot.notes)
+            super().__call__(snapshot)
+
+    notes = set()
+    result = BoundariesStudy().compute(SMALL.replace(form="sum"), Watcher())
+    assert notes == {result.notes}
     assert result.fits["rknn"].regions.length == 0
     assert "same neighbours" in result.notes[0]
 

@@ -7,7 +7,7 @@ from PyQt6.QtGui import QColor, QWheelEvent
 from PyQt6.QtWidgets import QApplication, QDialog, QPushButton
 
 from rnca_gui.data.source import Source
-from rnca_gui.output.style import class_colour
+from rnca_gui.output.style import METHOD_COLOURS, class_colour
 from rnca_gui.studies.boundaries import pairs
 from rnca_gui.studies.boundaries.spec import BoundariesSpec, Edit
 
@@ -54,6 +54,43 @@ def test_it_shows_the_task_with_its_own_settings(workspace):
     assert [row[0].text for row in rows] == ["kNN", "RkNN", "SVM", "Bayes"]
     assert len(workspace.maps.views["overlay"].picture.strokes) == 4
     assert not any(panel.badge.text() for panel in workspace.panels().values())
+
+
+def test_the_legend_names_every_boundary_and_the_maps_stay_one_size(
+    qtbot, window, workspace, settle
+):
+    window.resize(1366, 740)
+    workspace.change(also=("rnca", "kernel_rnca"))
+    settle(workspace)
+    legend, views = workspace.maps.legend, workspace.maps.views
+    qtbot.waitUntil(lambda: legend.height() == legend.needed_height())
+    assert sum(len(line.entries) for line in legend.lines) == 6
+    assert all(line.sizeHint().width() <= line.width() for line in legend.lines)
+    qtbot.waitUntil(lambda: views["overlay"].height() == views["rnca"].height())
+
+
+def test_five_maps_leave_no_hole(qtbot, window, workspace):
+    window.resize(1366, 740)
+    workspace.change(also=("rnca",))
+    panels = workspace.maps.panels
+    qtbot.waitUntil(lambda: panels["overlay"].y() > panels["svm"].y())
+    assert panels["overlay"].geometry().right() == panels["svm"].geometry().right()
+    assert panels["knn"].width() == pytest.approx(panels["svm"].width(), abs=1)
+
+
+def test_rknn_keeps_its_colour_in_the_error_curve(workspace):
+    colours = {entry.name: entry.colour for entry in workspace.readings.curve_legend.entries}
+    assert colours["RkNN"] == METHOD_COLOURS["rknn"]
+
+
+def test_controls_that_would_do_nothing_are_out_of_reach(workspace, settle):
+    assert workspace.toolbar.test_points.isEnabled()
+    workspace.change(task="blank", kernel="linear")
+    settle(workspace)
+    assert not workspace.toolbar.test_points.isEnabled()
+    assert not workspace.controls["width"].isVisible()
+    workspace.change(also=("kernel_rnca",))
+    assert workspace.controls["width"].isVisible()
 
 
 def test_a_stroke_paints_at_once_moves_the_boundaries_and_is_undone_as_one(

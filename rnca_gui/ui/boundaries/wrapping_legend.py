@@ -1,0 +1,55 @@
+"""A legend that takes another line rather than leave a name out."""
+
+from collections.abc import Sequence
+
+from PyQt6.QtGui import QResizeEvent
+from PyQt6.QtWidgets import QSizePolicy, QWidget
+
+from rnca_gui.ui.plots.legend import Entry, Legend
+from rnca_gui.ui.signals import Signal
+from rnca_gui.ui.widgets.layouts import column
+
+
+class WrappingLegend(QWidget):
+    # The number of lines has changed.
+    rewrapped = Signal()
+
+    def __init__(self, entries: Sequence[Entry] = ()) -> None:
+        super().__init__()
+        self.entries: tuple[Entry, ...] = ()
+        self.lines: list[Legend] = []
+        self._ruler = Legend()
+        self._column = column(spacing=0)
+        self.setLayout(self._column)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.set_entries(entries)
+
+    def set_entries(self, entries: Sequence[Entry]) -> None:
+        self.entries = tuple(entries)
+        self._wrap()
+
+    def needed_height(self) -> int:
+        return len(self.lines) * self._ruler.sizeHint().height()
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self._wrap()
+
+    def _wrap(self) -> None:
+        rows: list[list[Entry]] = [[]]
+        for entry in self.entries:
+            self._ruler.set_entries([*rows[-1], entry])
+            if rows[-1] and self._ruler.sizeHint().width() > self.width():
+                rows.append([])
+            rows[-1].append(entry)
+        before = len(self.lines)
+        while len(self.lines) > len(rows):
+            spare = self.lines.pop()
+            spare.hide()
+            spare.deleteLater()
+        while len(self.lines) < len(rows):
+            self.lines.append(Legend())
+            self._column.addWidget(self.lines[-1])
+        for line, entries in zip(self.lines, rows, strict=True):
+            line.set_entries(entries)
+        if len(rows) != before:
+            self.rewrapped.emit()
