@@ -19,7 +19,7 @@ from rnca_gui.ui.features import build_window
 
 PAPER_TEST_SIZE = 33_247
 TEN_TIMES = 24_090
-MOVES = 120
+MOVES = 80
 
 
 def enlarged(source: Path, count: int, folder: Path) -> Source:

@@ -25,7 +25,7 @@ def main() -> None:
     application.setQuitOnLastWindowClosed(False)
     heading(f"{chosen.actions:,} random actions, seed {chosen.seed}")
     with tempfile.TemporaryDirectory() as folder:
-        os.environ["RNCA_HOME"] = folder
+        os.environ["RNCA_HOME"] = os.environ["XDG_DATA_HOME"] = folder
         driver = drive(chosen.seed, Path(folder), chosen.actions)
     result("done", ", ".join(f"{kind} {count}" for kind, count in driver.counts.most_common()))
     result("faults", str(len(driver.faults)), "none", not driver.faults)

@@ -13,7 +13,9 @@ settings.load_profile("quick")
 @pytest.fixture(autouse=True)
 def private_home(tmp_path_factory, monkeypatch):
     """No test reads or writes the user's own cache and preferences."""
-    monkeypatch.setenv("RNCA_HOME", str(tmp_path_factory.mktemp("home")))
+    home = str(tmp_path_factory.mktemp("home"))
+    monkeypatch.setenv("RNCA_HOME", home)
+    monkeypatch.setenv("XDG_DATA_HOME", home)
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rnca_gui.cli.flags import add_flags, spec_from_flags, values_from_flags
+from rnca_gui.cli.specs import data_path
 from rnca_gui.data.dataset import MISSING, Dataset
 from rnca_gui.data.labels import listing, plural
 from rnca_gui.data.samples import SAMPLES
@@ -25,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from rnca_gui.data.loading import load
 
-    source = spec_from_flags(Source, arguments, path=arguments.data)
+    source = spec_from_flags(Source, arguments, path=data_path(arguments.data))
     usual = SAMPLES[source.path].alignment if source.path in SAMPLES else Alignment()
     dataset = load(source, usual.replace(**values_from_flags(Alignment, arguments)))
     for note in dataset.notes:

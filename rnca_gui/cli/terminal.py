@@ -41,8 +41,10 @@ def print_tables(tables: Iterable[Table]) -> None:
         console.width = PIPE_WIDTH
     for table in tables:
         shown = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-        for column in table.columns:
-            heading = Text(f"{column.group}\n{column.title}".lstrip())
+        groups = ["", *(column.group for column in table.columns)]
+        for column, before in zip(table.columns, groups, strict=False):
+            # A group is named once, above its first column.
+            heading = Text(f"{column.group * (column.group != before)}\n{column.title}".lstrip())
             shown.add_column(
                 heading, justify="right" if column.numeric else "left", overflow="fold"
             )

@@ -22,6 +22,8 @@ TOL = 1e-5
 # Roughly how sharply one sample's p_i bends along an axis of unit variance.
 _CURVATURE = 0.05
 _LEAD_IN = 15
+_WEAKER = (0.25, 0.5, 0.75)
+_THIN = 25
 _PUSH = 0.05
 
 
@@ -53,6 +55,12 @@ def rnca_steps(
     # So the first step is a short fit under a Gaussian prior of matching strength.
     ridge = problem.lam_max() * min(lam / problem.lam_max(prior), 0.5) ** 2
     lead_in = last(_climb(problem, ridge, start, "gaussian", _LEAD_IN, tol, check))
+    # If that is still no better, fits at weaker λ make it sparse enough to hold its own.
+    for share in _WEAKER:
+        if lead_in.fit - penalty(lead_in.components, lam, prior) > problem.chance_fit:
+            break
+        sparser = last(_climb(problem, share * lam, lead_in.components, prior, _THIN, tol, check))
+        lead_in = lead_in if sparser.collapsed else sparser
     for step in _climb(problem, lam, lead_in.components, prior, max_iter - 1, tol, check):
         yield replace(step, n_iter=step.n_iter + 1)
 

@@ -38,8 +38,17 @@ def choose_lam(lams: ArrayLike, errors: Floats) -> float:
     return float(np.asarray(lams)[means <= means.min() + 1e-12].max())
 
 
+def separable_groups(y: Ints, groups: Array | None) -> Array | None:
+    """The groups, unless each class is a single one: holding that out would hold out the class."""
+    if groups is None:
+        return None
+    members = np.unique(groups, return_inverse=True)[1]
+    return groups if len(np.unique([y, members], axis=1).T) > len(np.unique(y)) else None
+
+
 def grouped_folds(y: Ints, groups: Array | None, folds: int, seed: int) -> list[Split]:
     """Splits that keep each group whole and share out every class as evenly as that allows."""
+    groups = separable_groups(y, groups)
     members = np.arange(len(y)) if groups is None else np.unique(groups, return_inverse=True)[1]
     n_groups = int(members.max()) + 1
     if not 2 <= folds <= n_groups:

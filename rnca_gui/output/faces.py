@@ -222,7 +222,7 @@ def repeats_table(snapshot: FacesSnapshot) -> Table | None:
         against = (Cell(""),) * 2 if method == "rnca" else cells(gap, "+", gap.low * gap.high > 0)
         rows.append((Cell(METHOD_TITLES[method]), *cells(interval, ""), *against))
     columns = [Column("Method", numeric=False)]
-    for group in ("Test error, %", "Less RNCA's"):
+    for group in ("Test error, %", "Difference from RNCA"):
         columns += [Column("Mean", group), Column("95 %", group)]
     caption = (
         f"Seeds: {found.seeds_done}. The intervals resample {found.unit} and seeds; a difference "

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Generic
 
+from rnca_gui.studies import right_of_way
 from rnca_gui.studies.study import Cancelled, Report, Results, SnapshotT, SpecT, Study
 
 FRAME_SECONDS = 1 / 30
@@ -101,6 +102,7 @@ class Runner(Generic[SpecT, SnapshotT]):
         study: Study[SpecT, SnapshotT] | None = None
         while (job := self._next_job()) is not None:
             error = None
+            right_of_way.give_way()
             try:
                 study = study or self._make_study()
                 if job.forget:
@@ -135,18 +137,27 @@ class _LiveReport(Report[SnapshotT], Generic[SpecT, SnapshotT]):
         self._snapshot_due = 0.0
         self._last_step = time.monotonic()
 
+    @property
+    def held(self) -> bool:
+        return self._runner.paused or self._runner.step_seconds > 0
+
     def check(self) -> None:
+        right_of_way.give_way()
+        self._raise_if_unwanted()
+
+    def _raise_if_unwanted(self) -> None:
         if self._runner._job is not self._job:
             raise Cancelled
 
     def __call__(self, snapshot: SnapshotT) -> None:
         with self._runner._changed:
-            self.check()
+            self._raise_if_unwanted()
             self._runner.status = replace(self._runner.status, snapshot=snapshot)
 
     def progress(self, text: str, done: int = 0, total: int = 0) -> None:
+        right_of_way.give_way()
         with self._runner._changed:
-            self.check()
+            self._raise_if_unwanted()
             self._runner.status = replace(self._runner.status, text=text, done=done, total=total)
 
     def step(self, make_snapshot: Callable[[], SnapshotT], *, optimiser: bool = True) -> None:
@@ -157,7 +168,7 @@ class _LiveReport(Report[SnapshotT], Generic[SpecT, SnapshotT]):
         if held or started >= self._snapshot_due:
             self(make_snapshot())
             cost = time.monotonic() - started
-            self._snapshot_due = started + max(FRAME_SECONDS, cost / SNAPSHOT_SHARE)
+            self._snapshot_due = started + max(FRAME_SECONDS, min(cost / SNAPSHOT_SHARE, cost + 1))
         if held:
             self._hold()
 
@@ -169,6 +180,6 @@ class _LiveReport(Report[SnapshotT], Generic[SpecT, SnapshotT]):
             runner._changed.wait_for(
                 lambda: runner._job is not self._job or not runner.paused or runner._steps_allowed
             )
-            self.check()
+            self._raise_if_unwanted()
             runner._steps_allowed = max(0, runner._steps_allowed - 1)
         self._last_step = time.monotonic()

@@ -53,6 +53,11 @@ class Report(Generic[SnapshotT]):
     def __init__(self) -> None:
         self.latest: SnapshotT | None = None
 
+    @property
+    def held(self) -> bool:
+        """The run is paused or slowed, so each snapshot will be looked at closely."""
+        return False
+
     def __call__(self, snapshot: SnapshotT) -> None:
         """Show a snapshot now."""
         self.latest = snapshot

@@ -52,8 +52,7 @@ def import_data(
 
     def accept() -> None:
         use(dialog.source, dialog.alignment, dialog.class_map)
-        # The same path may hold other data than when it was last read.
-        workspace.run(restart=True)
+        workspace.reread()
         workspace.data_opened.emit(dialog.source)
 
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

@@ -5,10 +5,12 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+from PyQt6.QtCore import QEvent
 from PyQt6.QtGui import QAction, QCloseEvent, QIcon, QKeySequence, QUndoGroup
 from PyQt6.QtWidgets import QFrame, QMenu, QMenuBar, QStackedWidget, QTabBar, QWidget
 
 from rnca_gui.paths import RESOURCES
+from rnca_gui.studies import right_of_way
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.widgets.layouts import column, row
@@ -104,6 +106,14 @@ class Window(QWidget):
 
     def say(self, text: str, *, error: bool = True) -> None:
         self.current.banner.say(text, error=error)
+
+    def event(self, event: QEvent | None) -> bool:
+        if event is None or event.type() != QEvent.Type.UpdateRequest:
+            return super().event(event)
+        right_of_way.claim()
+        painted = super().event(event)
+        right_of_way.give_back()
+        return painted
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
         if event is not None and not all(guard() for guard in self.close_guards):

@@ -1,7 +1,7 @@
 """The frame that all workspaces share: control → Spec → runner → Snapshot → views."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, Generic
 
 from PyQt6.QtCore import QTimer
@@ -11,6 +11,7 @@ from PyQt6.QtWidgets import QWidget
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.settings import settings_of, types_of
+from rnca_gui.studies import right_of_way
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.runner import Runner, Status
 from rnca_gui.studies.study import Results, SnapshotT, SpecT
@@ -30,6 +31,7 @@ POLL_MILLISECONDS = 25
 # Changes to the same settings this close together are undone as one.
 MERGE_SECONDS = 0.6
 UNDO_LIMIT = 200
+NOTHING_YET = "Nothing is trained yet. Choose data at the left, or press play."
 
 
 class Workspace(QWidget, Generic[SpecT, SnapshotT]):
@@ -94,6 +96,14 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         if self.slider is not None and (lam := getattr(self.spec, "lam", None)) is not None:
             self.slider.set_value(lam)
 
+    def finished_panels(self, snapshot: SnapshotT) -> Collection[Panel]:
+        """Those whose pictures will not change, though the run goes on."""
+        return ()
+
+    def reread(self) -> None:
+        """The user has just opened data, which may differ from what that path held before."""
+        self.run(restart=True)
+
     def offers_for(self, error: Exception) -> Offers:
         """Buttons to show beside a failed run's message."""
         good = self._last_good
@@ -135,12 +145,13 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
 
     def set_body(self, body: QWidget) -> None:
         """The last step of building."""
+        self._content = body
         self._main.addWidget(body, 1)
         self.show_spec()
 
     def panels(self) -> dict[str, Panel]:
         """Each panel, under the key of each of its pages."""
-        return {key: panel for panel in self.findChildren(Panel) for key in panel.pages}
+        return {key: panel for panel in self._panels for key in panel.pages}
 
     # Changing and running.
 
@@ -152,6 +163,8 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
             self.banner.say(str(error))
             self.show_spec()
         else:
+            if self.runner.status.error is None:
+                self.banner.hide()
             self.set_spec(spec, merge=tuple(changes))
 
     def set_spec(self, spec: SpecT, merge: tuple[str, ...] = ()) -> None:
@@ -191,6 +204,8 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
             self._timer.stop()
         self.transport.show_status(status)
         if status.snapshot is not None and status.snapshot is not self.snapshot:
+            for panel in self._panels if self.snapshot is None else ():
+                panel.set_hint("")
             self.snapshot = status.snapshot
             self.side.notes.setText("\n\n".join(status.snapshot.notes))
             self.redraw()
@@ -204,6 +219,8 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
 
     def redraw(self) -> None:
         if self.snapshot is not None:
+            # The window gives it back when it has painted.
+            right_of_way.claim()
             self.draw(self.snapshot)
             self.drawn.emit()
 
@@ -220,6 +237,7 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         self.controls["lam"].setFixedWidth(scaled(96))
 
     def _adopt(self, spec: SpecT) -> None:
+        right_of_way.claim()
         self.spec = spec
         self.show_spec()
         if self.isVisible():
@@ -245,8 +263,15 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
             badge = "updating…" if status.busy else "earlier result"
         else:
             badge = "provisional" if status.busy else "unfinished"
-        for panel in self.findChildren(Panel):
-            panel.badge.setText(badge)
+        finished = self.finished_panels(snapshot) if snapshot and snapshot.spec == self.spec else ()
+        for panel in self._panels:
+            panel.badge.setText("" if panel in finished else badge)
+            if snapshot is None:
+                panel.set_hint(f"{status.text or 'Starting'}…" if status.busy else NOTHING_YET)
+
+    @property
+    def _panels(self) -> list[Panel]:
+        return self._content.findChildren(Panel)
 
 
 class _Change(QUndoCommand, Generic[SpecT]):

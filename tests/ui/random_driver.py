@@ -114,6 +114,9 @@ class RandomDriver:
         window = self.window
         if window.isFullScreen():
             QTest.keyClick(window, Key.Key_Escape)
+        for action in window.actions():
+            if action.isChecked() and "back and forth" in action.text():
+                action.trigger()
         workspace, name = window.current, window.current.kind.name
         workspace.runner.set_paused(False)
         workspace.transport.slow.setChecked(False)

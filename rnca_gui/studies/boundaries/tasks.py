@@ -81,7 +81,7 @@ def table_scene(spec: BoundariesSpec, dataset: Dataset) -> Scene:
     train, test = parts
     TooLarge.check(len(train.y[: spec.size]))
 
-    notes = [*dataset.notes, *task.notes]
+    notes = list(task.notes)
     if gaps := len(task.train.y) + len(task.test.y) - len(train) - len(test):
         notes.append(f"Left out: {plural(gaps, 'row')} with a gap in these two columns.")
     if spec.size is not None and spec.size < len(train):

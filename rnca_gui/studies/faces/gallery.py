@@ -7,6 +7,7 @@ import numpy as np
 
 from rnca_gui.arrays import Floats
 from rnca_gui.methods.orientation import align, first_orientation
+from rnca_gui.methods.threads import one_blas_thread
 from rnca_gui.studies.faces.lab import Lab
 from rnca_gui.studies.faces.snapshot import Fit
 from rnca_gui.studies.faces.spec import FacesSpec
@@ -54,7 +55,9 @@ class Gallery:
             return Fit(training.method, training.lam)
         beside = None if neighbour is None or neighbour.collapsed else neighbour.projection
 
+        @one_blas_thread()
         def turned() -> Fit:
+            self._lab.check()
             target = self._reference
             if beside is not None:
                 target = _unit(beside.train.T) + REFERENCE_WEIGHT * target

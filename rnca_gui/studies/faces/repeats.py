@@ -7,6 +7,7 @@ import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.data.task import Task
+from rnca_gui.methods.validation import separable_groups
 from rnca_gui.studies.faces.baselines import baseline_jobs
 from rnca_gui.studies.faces.lab import Job, Lab, Work
 from rnca_gui.studies.faces.snapshot import Interval, Repeats
@@ -36,7 +37,8 @@ def repeats_job(lab: Lab, spec: FacesSpec, task_for: Callable[[FacesSpec], Task]
             trial = Lab(task, lab.check) if offset else lab
             predicted: dict[str, Ints] = {}
             yield from _predict(trial, seeded, predicted)
-            units = task.test.rows if task.test.subjects is None else task.test.subjects
+            subjects = separable_groups(task.test.y, task.test.subjects)
+            units = task.test.rows if subjects is None else subjects
             outcomes.append(Outcome(units, task.test.y, predicted))
             errors, differences = bootstrap(outcomes, spec.seed, lab.check)
             yield {
@@ -61,7 +63,7 @@ def as_repeats(task: Task, job: Job) -> Repeats | None:
         int(job.value["seeds"]),
         intervals("errors"),
         intervals("differences"),
-        "samples" if task.test.subjects is None else "subjects",
+        "samples" if separable_groups(task.test.y, task.test.subjects) is None else "subjects",
     )
 
 

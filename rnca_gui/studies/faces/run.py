@@ -34,14 +34,18 @@ class Run:
             for training in waiting:
                 self.lab.check()
                 training.advance()
-            done = sum(training.done for training in self._trainings())
-            yield done, max(done + len(waiting), len(self._grid) + 2)
+            done = [training.done for training in self._trainings()]
+            yield sum(done), max(len(done), len(self._grid) + 2)
 
-    def score(self) -> Iterator[None]:
-        trainings = self._trainings()
+    def is_under_way(self) -> bool:
+        return any(each.step >= 0 and not each.done for each in self._trainings())
+
+    def score(self) -> None:
+        """Bring every score up to date, however long it takes."""
+        trainings = [each for each in self._trainings() if each.step >= 0]
         while not all(map(self._gallery.is_scored, trainings)):
+            self.lab.check()
             self._gallery.refresh(trainings)
-            yield
 
     def validate(self) -> Iterator[None]:
         if self._validation is not None:
@@ -138,9 +142,12 @@ class Run:
         if spec.n_neighbors >= len(task.train.y):
             notes.append(f"Only {len(task.train.y) - 1} neighbours can vote: there are no more.")
         if snapshot.rnca.collapsed and snapshot.rnca.done:
+            limit = f"λmax is {format_number(snapshot.lam_max)} for this data"
+            if snapshot.rnca.lam < snapshot.lam_max:
+                limit += ", but under the Laplacian prior a fit can collapse before it"
             notes.append(
                 f"At λ = {format_number(snapshot.rnca.lam)} the penalty outweighs the fit, and all "
-                f"weights are zero. λmax is {format_number(snapshot.lam_max)} for this data."
+                f"weights are zero. {limit}."
             )
         if not snapshot.rnca.converged:
             notes.append(f"{snapshot.rnca.title} reached its step limit before it converged.")

@@ -43,8 +43,13 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
         run = self._begin(spec, saved)
 
         def snapshot() -> FacesSnapshot:
+            if report.held:
+                run.score()
             return replace(run.snapshot(), pins=pins, trained={**run.results(), **pinned_results})
 
+        if report.held and run.is_under_way():
+            # A change of setting is no step of a paused fit.
+            report.step(snapshot)
         for _ in self._fit(run):
             report.step(snapshot)
         jobs = {text: job for text, job in run.comparisons().items() if not job.done}
@@ -70,8 +75,7 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
         for done, total in run.train():
             self._report.progress("Training", done, total)
             yield
-        for _ in run.score():
-            self._report.check()
+        run.score()
 
     def _begin(self, spec: FacesSpec, saved: Results) -> Run:
         def prepare() -> Lab:

@@ -1,6 +1,5 @@
 """Class-balanced SVMs, tuned by cross-validation in slices short enough to cancel between."""
 
-import warnings
 from collections.abc import Generator
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.methods.neighbours import balanced_error
+from rnca_gui.methods.svm import fit_svm
 from rnca_gui.methods.validation import grouped_folds
 
 FOLDS = 3
@@ -87,10 +87,6 @@ def tune(
 
 
 def _fit(gram: Floats, y: Ints, cost: float) -> Any:
-    # scikit-learn takes a second to import, so the learned metrics are shown first.
-    from sklearn.svm import SVC
-
-    machine = SVC(C=cost, kernel="precomputed", class_weight="balanced", max_iter=MOST_ITERATIONS)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The number of unique classes")
-        return machine.fit(gram, y)
+    return fit_svm(
+        gram, y, C=cost, kernel="precomputed", class_weight="balanced", max_iter=MOST_ITERATIONS
+    )

@@ -55,6 +55,7 @@ class BenchmarksWorkspace(Workspace[BenchmarksSpec, BenchmarksSnapshot]):
             "splits", "Chosen settings", self.splits, "No test row has a say in these."
         )
         self.numbers.tabs.currentChanged.connect(self._show_caption)
+        self._was_listed = False
         self.set_body(
             splitter(
                 "benchmarks",
@@ -84,6 +85,11 @@ class BenchmarksWorkspace(Workspace[BenchmarksSpec, BenchmarksSnapshot]):
     def open_data(self, source: Source) -> None:
         import_data(self, source, "table", self._add, alignment=self.spec.alignment)
 
+    def reread(self) -> None:
+        # A table that joins the list is read in any case, and the others keep their scores.
+        if self._was_listed:
+            super().reread()
+
     def offers_for(self, error: Exception) -> Offers:
         if not isinstance(error, UnusableTable):
             return super().offers_for(error)
@@ -98,6 +104,7 @@ class BenchmarksWorkspace(Workspace[BenchmarksSpec, BenchmarksSnapshot]):
         self.set_spec(self.spec.replace(tables=tables))
 
     def _add(self, source: Source, alignment: Alignment, _: ClassMap) -> None:
+        self._was_listed = source in self.spec.tables
         tables = tuple(dict.fromkeys((*self.spec.tables, source)))
         self.set_spec(self.spec.replace(tables=tables, alignment=alignment))
 

@@ -20,6 +20,7 @@ from rnca_gui.ui.theme import colour, font, scaled, theme
 EASE_MILLISECONDS = 25
 # The share of the remaining way that each frame covers.
 EASE_SHARE = 0.35
+FAINTEST_NAMED_RIDGE = 0.2
 PADDING = 1.12
 # As a share of the scatter's shorter side.
 RIDGE_HEIGHT = 0.17
@@ -176,8 +177,9 @@ class Scatter(Plot):
         painter.setPen(colour(look.text if self.finished else look.muted))
         painter.drawText(words, corner, self.caption)
         painter.setFont(font(0.85))
-        painter.setPen(colour(look.muted, self.flatness or 1))
-        painter.drawText(box.adjusted(5, scaled(14) + 3, -5, -3), corner, self.remark)
+        painter.setPen(colour(look.muted))
+        if not 0 < self.flatness < FAINTEST_NAMED_RIDGE:
+            painter.drawText(box.adjusted(5, scaled(14) + 3, -5, -3), corner, self.remark)
         if len(self.points) and self._view is not None:
             self._paint_scale_bar(painter, box, float(self._view[2]))
         painter.restore()

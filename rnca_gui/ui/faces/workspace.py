@@ -1,11 +1,12 @@
 """The Faces workspace: which views there are, and how they are tied to the Spec."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rnca_gui.arrays import Ints
 from rnca_gui.data.source import Source
+from rnca_gui.data.task import NORMALISATIONS
 from rnca_gui.output.faces import class_table, task_title
 from rnca_gui.settings import Setting
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
@@ -61,6 +62,17 @@ class FacesWorkspace(Workspace[FacesSpec, FacesSnapshot]):
     def open_data(self, source: Source) -> None:
         self.data.open(source, "train")
 
+    def change(self, **changes: Any) -> None:
+        # These two put λ on another scale, where the old value means something else.
+        scales = {"prior": self.spec.prior, "normalise": self.spec.normalise}
+        if any(changes.get(name, old) != old for name, old in scales.items()):
+            changes.setdefault("lam", None)
+        super().change(**changes)
+
+    def finished_panels(self, snapshot: FacesSnapshot) -> Collection[Panel]:
+        trained = snapshot.spec.lam is not None and all(fit.done for fit in snapshot.columns)
+        return (self.filter_panel, self.scatter_panel) if trained else ()
+
     def show_spec(self) -> None:
         super().show_spec()
         self.data.show(self.spec, self.snapshot)
@@ -75,6 +87,7 @@ class FacesWorkspace(Workspace[FacesSpec, FacesSnapshot]):
         self._lambda.set_scale(scale)
         if self.spec.lam is None:
             self._lambda.set_value(snapshot.rnca.lam)
+            self.controls["lam"].set_value(snapshot.validation and snapshot.validation.chosen)
         if snapshot.task is not self._drawn_task:
             self._show_task(snapshot)
         rows = min(len(snapshot.task.classes), MOST_CLASS_ROWS)
@@ -152,6 +165,7 @@ class FacesWorkspace(Workspace[FacesSpec, FacesSnapshot]):
         self.scatter_panel.set_caption(task_title(task))
         pictures = snapshot.image_shape is not None
         self.diverging.setVisible(pictures)
+        self._offer_normalisations(pictures)
         for name in IMAGE_SETTINGS:
             self.side.set_row_visible(name, pictures)
         self.filter_panel.set_caption(
@@ -159,6 +173,15 @@ class FacesWorkspace(Workspace[FacesSpec, FacesSnapshot]):
             if pictures
             else "Each feature's weight in the two components. Click a column to choose its λ."
         )
+
+    def _offer_normalisations(self, pictures: bool) -> None:
+        """For a table, every choice but "none" standardises its columns."""
+        control, current = self.controls["normalise"], self.spec.normalise
+        assert isinstance(control, Choice)
+        standard = "feature" if current == "none" else current
+        for_tables = {standard: NORMALISATIONS["feature"], "none": NORMALISATIONS["none"]}
+        control.set_choices(NORMALISATIONS if pictures else for_tables)
+        control.set_value(current)
 
     def _offer_components(self, count: int) -> None:
         if max(self.components) >= count or count <= 2:

@@ -172,7 +172,7 @@ class Typed(Control):
 
     def _read(self) -> None:
         text = self.field.text()
-        if text == self._shown:
+        if text == self._shown and not self.field.isModified():
             return
         self.field.setText(self._shown)
         try:

@@ -11,6 +11,9 @@ from sklearn.svm import SVC
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.methods import RNCA, RkNNClassifier
+from rnca_gui.methods.problem import Problem
+from rnca_gui.methods.rnca_solver import rnca_steps
+from rnca_gui.methods.steps import last
 from rnca_gui.output.faces import error_table, summary, tables
 from rnca_gui.studies.faces import tasks, training
 from rnca_gui.studies.faces.repeats import Outcome, bootstrap
@@ -249,3 +252,34 @@ def test_intervals_count_people_not_photos():
     binomial = 2 * 1.96 * np.sqrt(0.25 / 40)
     assert width(np.repeat(np.arange(40), 25), 25) == pytest.approx(binomial, rel=0.12)
     assert width(np.arange(1000), 25) == pytest.approx(binomial / 5, rel=0.12)
+
+
+def test_when_the_label_is_the_subject_folds_and_intervals_go_by_sample(study):
+    spec = SMALL.replace(train=Source(label="subject"), n_components=8, lam=None, repeats=1)
+    snapshot = study.compute(spec)
+    assert snapshot.validation.errors.min() < 0.5
+    interval = snapshot.repeats.errors["rnca"]
+    assert snapshot.repeats.unit == "samples" and interval.low < interval.mean < interval.high
+
+
+def test_a_laplacian_fit_never_recovers_at_a_larger_lam_than_it_collapsed_at(study):
+    train = study.compute(FacesSpec()).task.train
+    problem = Problem(train.X, train.y)
+    fits = [
+        last(rnca_steps(problem, lam, problem.start(2), prior="laplacian"))
+        for lam in (3, 3.5, 4, 4.5, 6, 7, 12)
+    ]
+    assert [fit.collapsed for fit in fits] == [False] * 6 + [True]
+
+
+def test_a_held_run_shows_the_errors_of_the_pictures_on_screen(monkeypatch):
+    monkeypatch.setattr("rnca_gui.studies.faces.gallery.SCORING_SECONDS", 0)
+    monkeypatch.setattr(Recording, "held", True)
+    report = Recording()
+    FacesStudy().compute(SMALL, report)
+    for snapshot in report.seen[:4]:
+        for fit in snapshot.columns:
+            judge = KNeighborsClassifier(1).fit(fit.projection.train, snapshot.task.train.y)
+            np.testing.assert_array_equal(
+                fit.scores.test.predicted, judge.predict(fit.projection.test)
+            )

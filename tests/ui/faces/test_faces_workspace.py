@@ -13,6 +13,7 @@ from PyQt6.QtWidgets import (
 
 from rnca_gui.data.source import Source
 from rnca_gui.output.faces import error_table
+from rnca_gui.setting_text import parse_number
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
 from rnca_gui.ui.faces.filter_rows import weights_image
@@ -239,3 +240,31 @@ def test_closing_during_training_ends_the_thread(faces, window):
     faces.change(repeats=100)
     window.close()
     assert not faces.runner._thread.is_alive()
+
+
+def test_moving_lam_while_paused_takes_no_step(faces, qtbot):
+    qtbot.mouseClick(faces.transport.step, LEFT)
+    qtbot.waitUntil(lambda: faces.snapshot.step == 0, timeout=20_000)
+    for _ in range(3):
+        qtbot.keyClick(faces.slider, Key.Key_PageUp)
+        preview = faces.snapshot
+        qtbot.waitUntil(lambda preview=preview: faces.snapshot is not preview, timeout=20_000)
+    assert faces.snapshot.step == 0
+
+
+def test_another_prior_gets_a_lam_on_its_own_scale(faces, qtbot, settle):
+    faces.side.reveal("prior")
+    pick(qtbot, faces.controls["prior"], "Laplacian")
+    snapshot = settle(faces)
+    assert faces.choose_lam.isChecked() and not snapshot.rnca.collapsed
+    assert parse_number(faces.controls["lam"].field.text()) == snapshot.rnca.lam
+
+
+def test_empty_panels_say_what_to_do(window, settle):
+    window.workspace("faces").load(FacesSpec(train=Source("no/such/folder")))
+    window.show_workspace("faces")
+    settle(faces := window.current)
+    assert faces.scatter_panel.hint.isVisible() and "Choose data" in faces.scatter_panel.hint.text()
+    faces.set_spec(FacesSpec(size=8))
+    settle(faces)
+    assert faces.scatters.isVisible()

@@ -57,7 +57,7 @@ class Scrubber(QWidget):
         )
 
     def draw(self, snapshot: FacesSnapshot) -> None:
-        fits = (*snapshot.compared, *snapshot.grid)
+        fits = snapshot.compared
         last, kept = max(fit.step for fit in fits), any(fit.moments for fit in fits)
         step = last if self.step is None else self.step
         with QSignalBlocker(self.slider):
