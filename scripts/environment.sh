@@ -61,8 +61,9 @@ prepare() {
   wanted="$root $(cksum <"$root/pyproject.toml")"
   if [ "$(cat "$stamp" 2>/dev/null)" != "$wanted" ] || [ ! -x "$venv/bin/python" ]; then
     "$venv/bin/python" -m pip --version >/dev/null 2>&1 || make_environment
-    say "Installing RNCA Explorer and its libraries"
-    (cd "$root" && "$venv/bin/python" -m pip install --quiet -e ".${extra:+[$extra]}" >&2)
+    say "Installing RNCA Explorer and its libraries, which takes a minute or two"
+    # On an older system, the newest version of a library may come only as source to compile.
+    (cd "$root" && "$venv/bin/python" -m pip install -q --prefer-binary -e ".${extra:+[$extra]}" >&2)
     echo "$wanted" | tee "$stamp" >"$venv/installed-app"
   fi
   missing=$("$venv/bin/python" -I "$root/rnca_gui/ui/system_libraries.py")
