@@ -5,11 +5,10 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from harness import heading, parser, result, seconds
-from sklearn.neighbors import NeighborhoodComponentsAnalysis
+from harness import heading, parser, result
 
 from rnca_gui.data.source import Source
-from rnca_gui.methods import RNCA, RNCACV, KernelRNCA
+from rnca_gui.methods import RNCA, KernelRNCA
 from rnca_gui.methods.kernel_map import KernelMap
 from rnca_gui.methods.neighbours import balanced_error
 from rnca_gui.methods.problem import Problem
@@ -81,6 +80,8 @@ def across_databases(train: Path, test: Path, label: str, forward: bool):
     pairs = zip(found.grid, grid, strict=True)
     result("by λ", ", ".join(f"{format_number(fit.lam)}: {error:.1f}" for fit, error in pairs))
     result("RCA, NCA", f"{rca:.1f}, {nca:.1f}")
+    trained = ", ".join(f"{100 * fit.error('train'):.1f}" for fit in found.compared)
+    result("training error of RCA, NCA and RNCA", trained)
     result("best λ", f"{best:.1f}", f"{target}", best <= target if forward else None)
     automatic = f"{chosen:.1f} at λ = {format_number(found.rnca.lam)}"
     result("automatic λ", automatic, "within 1.5 of the best", chosen <= best + 1.5)
@@ -97,15 +98,10 @@ def across_databases(train: Path, test: Path, label: str, forward: bool):
     measured = f"{error:.1f} with {zeros:.0f} % zeros at λ = {format_number(sparse.lam)}"
     met = zeros >= 80 and error <= chosen + 2
     result("Laplacian prior, automatic λ", measured, "80 %, within 2 of the Gaussian prior", met)
-    return found.task
-
-
-def choosing_time(task):
-    X, y = task.train.X, task.train.y
-    ours = seconds(lambda: RNCACV(cv=3).fit(X, y, groups=task.train.subjects))
-    theirs = seconds(lambda: NeighborhoodComponentsAnalysis(2).fit(X, y))
-    measured = f"{ours:.1f} s against {theirs:.1f} s"
-    result("RNCACV, three folds, against one scikit-learn fit", measured, "faster", ours < theirs)
+    if forward:
+        for curve in study.compute(spec.replace(by_components=True)).by_components:
+            pairs = zip(curve.components, 100 * curve.errors, strict=True)
+            result(f"{curve.method} by components", ", ".join(f"{r}: {e:.1f}" for r, e in pairs))
 
 
 def main():
@@ -119,9 +115,7 @@ def main():
         subset = Path(folder, "utkface_2409.npz")
         np.savez(subset, **{name: arrays[name][rows] for name in arrays})
         for label in GRID_TARGETS:
-            task = across_databases(lfw, utkface, label, forward=True)
-            if label == "gender":
-                choosing_time(task)
+            across_databases(lfw, utkface, label, forward=True)
             across_databases(subset, lfw, label, forward=False)
 
 

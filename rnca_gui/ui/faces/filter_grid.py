@@ -4,7 +4,15 @@ import math
 
 import numpy as np
 from PyQt6.QtCore import QEvent, QPoint, QRect, QRectF, Qt
-from PyQt6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PyQt6.QtGui import (
+    QHelpEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QResizeEvent,
+)
 from PyQt6.QtWidgets import QAbstractScrollArea, QFrame, QScrollBar, QToolTip, QWidget
 
 from rnca_gui.setting_text import format_number
@@ -102,6 +110,20 @@ class FilterGrid(QAbstractScrollArea):
         if cell and 0 < cell[0] < self._current_index():
             self.lam_chosen.emit(self.fits[cell[0]].lam)
 
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        """Left and Right go from column to column, and Enter opens the current filter."""
+        key = event.key() if event is not None and self._snapshot is not None else None
+        current = self._current_index()
+        if key in (Qt.Key.Key_Left, Qt.Key.Key_Right):
+            lam, lams = self.fits[current].lam, [fit.lam for fit in self.fits[1:current]]
+            lower = max((each for each in lams if each < lam), default=lam)
+            higher = min((each for each in lams if each > lam), default=lam)
+            self.lam_chosen.emit(lower if key == Qt.Key.Key_Left else higher)
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.filter_chosen.emit(current, self._bar.value() // self._row_height())
+        else:
+            super().keyPressEvent(event)
+
     def viewportEvent(self, event: QEvent | None) -> bool:
         if isinstance(event, QHelpEvent):
             cell = self._cell_at(event.pos())
@@ -126,7 +148,7 @@ class FilterGrid(QAbstractScrollArea):
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(colour(theme().tint))
         painter.drawRoundedRect(QRectF(self.column_box(0).translated(slide, 0)), 6, 6)
-        painter.setPen(colour(theme().accent))
+        painter.setPen(QPen(colour(theme().accent), 2.5 if self.hasFocus() else 1))
         current = QRectF(self.column_box(self._current_index())).adjusted(0.5, 0.5, -0.5, -0.5)
         painter.drawRoundedRect(current, 6, 6)
         painter.restore()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from rnca_gui.arrays import Ints
 from rnca_gui.data.source import Source
 from rnca_gui.data.task import NORMALISATIONS
-from rnca_gui.output.faces import class_table, task_title
+from rnca_gui.output.faces import class_table
 from rnca_gui.settings import Setting
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import MOST_PINS, FacesSpec
@@ -162,7 +162,6 @@ class FacesWorkspace(Workspace[FacesSpec, FacesSnapshot]):
         task = self._drawn_task = snapshot.task
         self.data.show(self.spec, snapshot)
         self.class_counts.set_table(class_table(task))
-        self.scatter_panel.set_caption(task_title(task))
         pictures = snapshot.image_shape is not None
         self.diverging.setVisible(pictures)
         self._offer_normalisations(pictures)

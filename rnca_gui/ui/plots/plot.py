@@ -59,3 +59,5 @@ class Plot(pg.PlotWidget):
             if title:
                 style = {"color": look.muted, "font-size": f"{scaled(11)}px"}
                 axis.setLabel(html.escape(title), **style)
+                # pyqtgraph centres a title only when the axis is resized.
+                axis.resizeEvent()

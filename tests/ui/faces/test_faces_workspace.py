@@ -71,6 +71,8 @@ def test_the_slider_the_grid_the_curve_and_the_box_are_one_value(faces, qtbot):
     at_27 = plot.mapFromScene(plot.box.mapViewToScene(QPointF(plot.position(27.0), 5)))
     qtbot.mouseClick(plot.viewport(), LEFT, pos=at_27)
     assert faces.slider.value == 27.0
+    qtbot.keyClick(grid, Key.Key_Left)
+    assert faces.slider.value == 9.0
     type_into(qtbot, box, "1/3")
     assert faces.slider.value == faces.snapshot.rnca.lam == 1 / 3
 

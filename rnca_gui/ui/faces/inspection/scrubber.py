@@ -7,6 +7,7 @@ import pyqtgraph as pg
 from PyQt6.QtCore import QSignalBlocker
 from PyQt6.QtWidgets import QWidget
 
+from rnca_gui.output.faces import task_title
 from rnca_gui.studies.faces.inspection import rewind
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.ui.faces.inspection.errand import Errand
@@ -67,7 +68,7 @@ class Scrubber(QWidget):
         self.words.setText(f"{step} of {last}" if kept or not last else "after a restart")
         self.words.setMinimumWidth(scaled(66))
         past = "" if self._past is None else f"Going back: step {self._past[0]} of {last}"
-        self._workspace.scatter_panel.set_caption(past)
+        self._workspace.scatter_panel.set_caption(past or task_title(snapshot.task))
         if self._workspace.curves.key == "steps":
             self._line.setVisible(kept)
             self._line.setBounds((0, last))
