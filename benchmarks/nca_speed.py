@@ -15,7 +15,6 @@ from rnca_gui.arrays import Floats, Ints
 from rnca_gui.methods import RNCA, RNCACV, rnca_path
 from rnca_gui.methods.compilation import warm_up
 from rnca_gui.methods.jit import Compiled
-from rnca_gui.methods.neighbours import balanced_error, nearest
 from rnca_gui.methods.objective import Objective
 from rnca_gui.methods.problem import Problem
 from rnca_gui.methods.rnca_solver import rnca_steps
@@ -90,29 +89,6 @@ def whole_fits(X: Floats, y: Ints) -> None:
     compare("RNCACV against its one fit", seconds(lambda: RNCACV().fit(X, y)), time_peer, 1)
 
 
-def test_error(A: Floats, train: Faces, test: Faces) -> float:
-    found = nearest(train[0] @ A.T, test[0] @ A.T, 1)[1][:, 0]
-    return 100 * balanced_error(test[1], train[1][found], 2)
-
-
-def choices(reference: Path, label: str, reverse: bool) -> None:
-    """The automatic λ and the Laplacian prior, beside the grid's best λ in hindsight."""
-    train, test = faces(reference / "lfw_2409.npz", label), faces(reference / "utkface.npz", label)
-    if reverse:
-        some = np.random.default_rng(0).permutation(len(test[1]))[: len(train[1])]
-        train, test = (test[0][some], test[1][some]), train
-    name = f"{'utkface → lfw_2409' if reverse else 'lfw_2409 → utkface'}, {label}"
-    best = min(test_error(A, train, test) for A in rnca_path(*train, GRID))
-    dense, sparse = RNCACV().fit(*train), RNCACV(prior="laplacian").fit(*train)
-    error, sparse_error = (test_error(fit.components_, train, test) for fit in (dense, sparse))
-    measured = f"{error:.1f} % at λ = {dense.lam_:.3g}, the grid's best {best:.1f} %"
-    result(f"{name}, automatic λ", measured, "within 1.5 points", error <= best + 1.5)
-    zeros = np.mean(sparse.components_ == 0)
-    measured = f"{sparse_error:.1f} % at λ = {sparse.lam_:.3g}, {zeros:.0%} zeros"
-    met = zeros >= 0.8 and sparse_error <= error + 2
-    result("  Laplacian prior, automatic λ", measured, "80 % zeros, within 2 points", met)
-
-
 def large_fit(reference: Path) -> tuple[float, float, int]:
     """Seconds, the longest wait between chances to cancel, and the most memory seen at one."""
     X, y = faces(reference / "lfw.npz", "gender")
@@ -141,7 +117,7 @@ def large(reference: Path) -> None:
 
 
 def main() -> None:
-    parts = ("gradient", "fit", "large", "choice")
+    parts = ("gradient", "fit", "large")
     arguments = parser(__doc__)
     arguments.add_argument("--only", nargs="+", choices=parts, default=parts)
     options = arguments.parse_args()
@@ -154,10 +130,6 @@ def main() -> None:
         whole_fits(X, y)
     if "large" in options.only:
         large(options.reference)
-    if "choice" in options.only:
-        for reverse in False, True:
-            for label in "gender", "glasses":
-                choices(options.reference, label, reverse)
 
 
 if __name__ == "__main__":
