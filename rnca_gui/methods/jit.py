@@ -1,6 +1,7 @@
 """Compiling with numba on first use, through a disk cache that is allowed to fail."""
 
 import threading
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -39,18 +40,28 @@ class Compiled(Generic[P, T]):
             return True
         source = Path(self._function.__code__.co_filename)
         with suppress(RuntimeError, OSError):
-            folder = Path(self._dispatcher(cache=True).stats.cache_path)
-            indexes = folder.glob(f"{source.stem}.{self._function.__name__}-*.nbi")
+            indexes = self._cached(".nbi")
             return any(index.stat().st_mtime >= source.stat().st_mtime for index in indexes)
         return False
+
+    def _cached(self, suffix: str) -> list[Path]:
+        folder = Path(self._dispatcher(cache=True).stats.cache_path)
+        module = Path(self._function.__code__.co_filename).stem
+        return list(folder.glob(f"{module}.{self._function.__name__}-*{suffix}"))
 
     def _dispatcher(self, cache: bool) -> Any:
         return numba.njit(cache=cache, **self._options)(self._function)
 
     def _compile(self) -> Callable[P, T]:
         try:
+            for code in self._cached(".nbc"):
+                if not _is_sealed(code):
+                    code.unlink(missing_ok=True)
             dispatcher = self._dispatcher(cache=True)
             dispatcher.compile(self._signature)
+            if dispatcher.stats.cache_misses:
+                for code in self._cached(".nbc"):
+                    code.with_suffix(".crc").write_bytes(_checksum(code))
         except Exception:  # No folder to write to, a full disk, or a damaged file of any kind.
             with suppress(RuntimeError, OSError):
                 self._dispatcher(cache=True).recompile()  # Empties the cache for the next launch.
@@ -58,6 +69,17 @@ class Compiled(Generic[P, T]):
             dispatcher.compile(self._signature)
         dispatcher.disable_compile()
         return cast(Callable[P, T], dispatcher)
+
+
+def _checksum(code: Path) -> bytes:
+    return zlib.crc32(code.read_bytes()).to_bytes(4)
+
+
+def _is_sealed(code: Path) -> bool:
+    """numba runs whatever machine code it finds, so damage would crash every launch."""
+    with suppress(FileNotFoundError):
+        return code.with_suffix(".crc").read_bytes() == _checksum(code)
+    return False
 
 
 def compiled(signature: str, **options: Any) -> Callable[[Callable[P, T]], Compiled[P, T]]:

@@ -78,6 +78,19 @@ def test_a_damaged_cache_is_replaced(launch, tmp_path, suffix):
     assert file.read_bytes() != b"damaged"
 
 
+def test_damaged_machine_code_is_never_run(launch, tmp_path):
+    def load():
+        return launch().load()
+
+    assert load().stats.cache_misses
+    assert load().stats.cache_hits
+    [file] = tmp_path.glob("__pycache__/*.nbc")
+    # numba reads this as it did before, as it does a file with a hole in its machine code.
+    file.write_bytes(file.read_bytes() + bytes(8))
+    assert load().stats.cache_misses
+    assert load().stats.cache_hits
+
+
 def test_nowhere_to_write_means_no_cache(launch, tmp_path, monkeypatch):
     def refuse(*_, **__):
         raise PermissionError
