@@ -23,6 +23,8 @@ ZOOM_PER_NOTCH = 1.25
 ZOOM_RANGE = (1e-3, 4.0)
 Key, Button, Cursor = Qt.Key, Qt.MouseButton, Qt.CursorShape
 ARROWS = {Key.Key_Left: (-1, 0), Key.Key_Right: (1, 0), Key.Key_Up: (0, 1), Key.Key_Down: (0, -1)}
+# A Mac's delete key is Backspace to Qt.
+ERASE_KEYS = (Key.Key_Delete, Key.Key_Backspace)
 ZOOM_KEYS = {Key.Key_Plus: 1, Key.Key_Equal: 1, Key.Key_Minus: -1}
 
 
@@ -122,9 +124,9 @@ class Gestures(QObject):
             )
             if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
                 self._continue(view, self._begin(view, "move", place), self._place)
-        elif key in (Key.Key_Return, Key.Key_Enter, Key.Key_Space, Key.Key_Delete):
+        elif key in (Key.Key_Return, Key.Key_Enter, Key.Key_Space, *ERASE_KEYS):
             self._place = place
-            self._begin(view, "erase" if key == Key.Key_Delete else self._toolbar.tool, place)
+            self._begin(view, "erase" if key in ERASE_KEYS else self._toolbar.tool, place)
         elif key in ZOOM_KEYS:
             self._zoom_by(view, ZOOM_KEYS[Key(key)], place)
         elif key == Key.Key_0:
