@@ -9,18 +9,20 @@ from rnca_gui.methods import compilation
 from rnca_gui.methods.threads import cancellable, in_blocks, one_blas_thread
 
 
-def fewest_blas_threads():
-    return min(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
+def blas_threads():
+    """Without the BLAS that OpenCV brings, which has no threads."""
+    pools = [pool for pool in threadpool_info() if pool.get("threading_layer") != "disabled"]
+    return [pool["num_threads"] for pool in pools if pool["user_api"] == "blas"]
 
 
-@pytest.mark.skipif(not threadpool_info(), reason="this BLAS has no thread setting")
+@pytest.mark.skipif(not blas_threads(), reason="this BLAS has no thread setting")
 def test_overlapping_blas_limits_last_until_the_last_one_ends():
     with threadpool_limits(2):
         first, second = one_blas_thread(), one_blas_thread()
         first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
-        assert fewest_blas_threads() == 1
+        assert min(blas_threads()) == 1
         second.__exit__(None, None, None)
-        assert fewest_blas_threads() == 2
+        assert min(blas_threads()) == 2
 
 
 def test_blocks_cover_the_range_once_and_a_failure_reaches_the_caller():
