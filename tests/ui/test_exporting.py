@@ -69,7 +69,7 @@ def right_click(widget):
 def answer_next_question(button):
     def click():
         if isinstance(box := QApplication.activeModalWidget(), QMessageBox):
-            box.button(button).click()
+            next(each for each in box.buttons() if button in each.text()).click()
         else:
             QTimer.singleShot(10, click)
 
@@ -165,10 +165,10 @@ def test_a_name_that_the_dialog_did_not_ask_about_is_asked_about(show, choose, s
     panel = show("boundaries").panels()["errors"]
     save_as("lam0.5", "LaTeX table (*.tex)")
     (path := tmp_path / "lam0.5.tex").write_text("mine")
-    answer_next_question(QMessageBox.StandardButton.Cancel)
+    answer_next_question("Cancel")
     choose("Save table", right_click(panel))
     assert path.read_text() == "mine"
-    answer_next_question(QMessageBox.StandardButton.Yes)
+    answer_next_question("Replace")
     choose("Save table", right_click(panel))
     assert "tabular" in path.read_text()
 
@@ -178,10 +178,10 @@ def test_a_folder_is_not_overwritten_unasked(show, choose, tmp_path, monkeypatch
     monkeypatch.setitem(EXHIBITS, "boundaries", {"errors": EXHIBITS["boundaries"]["errors"]})
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
     (path := tmp_path / "boundaries_errors.csv").write_text("mine")
-    answer_next_question(QMessageBox.StandardButton.Cancel)
+    answer_next_question("Cancel")
     choose("Everything")
     assert [each.read_text() for each in tmp_path.iterdir()] == ["mine"]
-    answer_next_question(QMessageBox.StandardButton.Yes)
+    answer_next_question("Replace")
     choose("Everything")
     assert path.read_text().startswith("Method,")
 
@@ -208,3 +208,16 @@ def test_a_long_export_stops_on_cancel_and_on_closing(show, choose, save_as, win
     window.close()
     assert not [thread for thread in threading.enumerate() if thread.name == "export"]
     assert list(path.parent.iterdir()) == []
+
+
+def test_closing_asks_while_an_export_runs(window):
+    def endless(progress):
+        while not threading.Event().wait(0.01):
+            progress("Working", 0.5)
+
+    Jobs(window).start("Working", endless, print)
+    answer_next_question("Cancel")
+    assert not window.close()
+    assert window.findChild(Jobs).busy
+    answer_next_question("Quit")
+    assert window.close()

@@ -12,18 +12,20 @@ from rnca_gui.data.dataset import Progress
 from rnca_gui.data.source import Source
 from rnca_gui.output.study_file import SUFFIX, is_study
 from rnca_gui.output.study_file.contents import StudyFile
+from rnca_gui.paths import state_dir
 from rnca_gui.studies.study import Cancelled
+from rnca_gui.ui.background import wait_for
 from rnca_gui.ui.documents import questions
 from rnca_gui.ui.documents.notices import Notices
 from rnca_gui.ui.documents.recovery import Orphan, Recovery
 from rnca_gui.ui.documents.session import Session
-from rnca_gui.ui.documents.waiting import wait_for
 from rnca_gui.ui.faults import explain
 from rnca_gui.ui.opening import remember
 from rnca_gui.ui.widgets.banner import Offers
 from rnca_gui.ui.window import Window
 
 UNFINISHED = "Saved. What was not trained yet is trained when the study is opened."
+NO_RECOVERY = "Nothing can be written to {}, so a crash would lose unsaved changes."
 
 
 class Documents(QObject):
@@ -35,6 +37,7 @@ class Documents(QObject):
         self.session = Session(window)
         self.notices = Notices(window)
         self.recovery = Recovery(self.session)
+        self.recovery.failed.connect(self._warn_of_no_recovery)
         menu, keys = window.menus["File"], QKeySequence.StandardKey
         menu.insertAction(
             menu.actions()[0], window.command("File", "&New study", self.new, keys.New)
@@ -146,6 +149,11 @@ class Documents(QObject):
         self.recovery.save()
         orphan.discard()
 
+    def _warn_of_no_recovery(self) -> None:
+        # Whatever is being said already, such as that saving failed, matters more.
+        if self.notices.isHidden():
+            self.notices.say(NO_RECOVERY.format(state_dir()), error=False)
+
     def _take(self, path: Path) -> bool:
         wanted = is_study(path) and not path.is_dir()
         if wanted:
@@ -160,16 +168,20 @@ class Documents(QObject):
 
     def _secure(self) -> None:
         if self.session.modified and questions.wants_to_save(self._window, self.session.path):
+            self.session.take_back()
             self._save()
 
     def _save(self) -> None:
-        if self.session.path is None:
+        # A lesson's settings never replace the user's file unasked.
+        if self.session.path is None or self.session.set_aside:
             self._save_as()
         else:
             self._write(self.session.path, self.session.gather())
 
     def _save_as(self) -> None:
         suggested = self.session.path or Path(f"study{SUFFIX}")
+        if self.session.set_aside:
+            suggested = suggested.with_stem("lesson")
         path = questions.where_to_save(self._window, "Save the study", suggested)
         self._write(path, self.session.gather())
 

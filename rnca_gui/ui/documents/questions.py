@@ -2,14 +2,11 @@
 
 from pathlib import Path
 
-from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QFileDialog, QMessageBox, QPushButton, QWidget
+from PyQt6.QtWidgets import QFileDialog, QWidget
 
-from rnca_gui.output.study_file import SUFFIX, is_study
+from rnca_gui.output.study_file import SUFFIX
 from rnca_gui.studies.study import Cancelled
-from rnca_gui.ui.preferences import preferences
-
-Role = QMessageBox.ButtonRole
+from rnca_gui.ui.asking import Role, ask, save_path
 
 
 def wants_to_save(parent: QWidget, path: Path | None) -> bool:
@@ -21,17 +18,8 @@ def wants_to_save(parent: QWidget, path: Path | None) -> bool:
 
 
 def where_to_save(parent: QWidget, title: str, suggested: Path) -> Path:
-    if not suggested.is_absolute():
-        suggested = Path(str(preferences().value("study_folder", ""))) / suggested
-    chosen, _ = QFileDialog.getSaveFileName(parent, title, str(suggested), f"Studies (*{SUFFIX})")
-    if not chosen:
+    if (path := save_path(parent, title, suggested, {SUFFIX: "Studies"}, "study_folder")) is None:
         raise Cancelled
-    path = Path(chosen if is_study(chosen) else chosen + SUFFIX).absolute()
-    # The chooser has asked only about the name as it was typed.
-    if not is_study(chosen) and path.exists():
-        text = f"{path.name} exists already. Replace it?"
-        _ask(parent, title, text, {"&Replace": Role.DestructiveRole})
-    preferences().setValue("study_folder", str(path.parent))
     return path
 
 
@@ -52,19 +40,6 @@ def where_is(parent: QWidget, lost: Path, folder: bool, start: Path) -> Path | N
 
 
 def _ask(parent: QWidget, title: str, text: str, answers: dict[str, Role]) -> int:
-    box = QMessageBox(parent)
-    box.setWindowTitle(title)
-    box.setTextFormat(Qt.TextFormat.PlainText)
-    box.setText(text)
-    buttons = []
-    for words, role in {**answers, "Cancel": Role.RejectRole}.items():
-        buttons.append(QPushButton(words))
-        buttons[-1].setProperty("primary", role == Role.AcceptRole)
-        box.addButton(buttons[-1], role)
-    box.setDefaultButton(buttons[0 if Role.AcceptRole in answers.values() else -1])
-    box.exec()
-    box.deleteLater()
-    for index, button in enumerate(buttons[:-1]):
-        if button is box.clickedButton():
-            return index
-    raise Cancelled
+    if (answer := ask(parent, title, text, answers)) is None:
+        raise Cancelled
+    return answer

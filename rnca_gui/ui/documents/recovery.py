@@ -1,7 +1,7 @@
 """Keeps unsaved settings on disk, so that they can be had back after a crash.
 
 Each window has a file of its own and holds a lock beside it. A file whose lock is free was left by
-a window that is gone. Where nothing can be written, nothing is kept and nothing is said.
+a window that is gone.
 """
 
 import json
@@ -20,6 +20,7 @@ from rnca_gui.output.study_file.contents import StudyFile
 from rnca_gui.output.study_file.places import absolute
 from rnca_gui.paths import state_dir
 from rnca_gui.ui.documents.session import Session
+from rnca_gui.ui.signals import Signal
 
 DELAY_MILLISECONDS = 1000
 
@@ -41,6 +42,9 @@ class Orphan:
 
 
 class Recovery(QObject):
+    # Changes could not be kept. It is sent once, until keeping them has worked again.
+    failed = Signal()
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)  # type: ignore[arg-type, unused-ignore]
         self._session = session
@@ -48,6 +52,7 @@ class Recovery(QObject):
         self._lock = _lock_of(self._file)
         self._offered: Orphan | None = None
         self._given_up: object = None
+        self._failing = False
         self._timer = QTimer(self)
         self._timer.setSingleShot(True)
         self._timer.timeout.connect(self.save)
@@ -56,20 +61,29 @@ class Recovery(QObject):
     def save(self) -> None:
         self._timer.stop()
         session = self._session
+        if not session.modified or session.own_specs == self._given_up:
+            with suppress(OSError):
+                self._file.unlink()
+            return
+        was_failing, self._failing = self._failing, not self._write()
+        if self._failing and not was_failing:
+            self.failed.emit()
+
+    def _write(self) -> bool:
+        session = self._session
         with suppress(OSError, UserError):
-            if not session.modified or session.specs == self._given_up:
-                self._file.unlink(missing_ok=True)
-                return
             self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             if self._lock.isLocked() or self._lock.tryLock(0):
-                study = StudyFile(session.showing, session.specs).with_data(absolute)
+                study = StudyFile(session.showing, session.own_specs).with_data(absolute)
                 origin = json.dumps(str(session.path or "")).encode()
                 with atomic_write(self._file) as draft:
                     draft.write_bytes(origin + b"\n" + manifest.encode(study))
+                return True
+        return False
 
     def give_up(self) -> None:
         """The user has agreed to lose the settings as they are now."""
-        self._given_up = self._session.specs
+        self._given_up = self._session.own_specs
 
     def close(self) -> None:
         """A window that was closed with no question, as by a signal, leaves its file behind."""

@@ -21,12 +21,17 @@ class Session(QObject):
     """A workspace is built when it is first shown. Until then, its part of the study waits here."""
 
     changed = Signal()
+    # Another study is about to be shown.
+    leaving = Signal()
+    saved = Signal()
 
     def __init__(self, window: Window) -> None:
         super().__init__(window)  # type: ignore[arg-type, unused-ignore]
         self._window = window
         self.path: Path | None = None
         self._study = self._saved = StudyFile()
+        # By workspace, the Spec that a lesson put on screen, and the user's own.
+        self._loans: dict[str, tuple[Spec, Spec]] = {}
         window.workspace_built.connect(self._attach)
         self._announce()
 
@@ -42,13 +47,36 @@ class Session(QObject):
         }
 
     @property
+    def set_aside(self) -> dict[str, Spec]:
+        """The user's own Spec of each workspace that shows a lesson's."""
+        shown = self.specs
+        return {
+            name: own for name, (lent, own) in self._loans.items() if shown[name] == lent != own
+        }
+
+    @property
+    def own_specs(self) -> dict[str, Spec]:
+        return self.specs | self.set_aside
+
+    @property
     def modified(self) -> bool:
         """Only settings count: results can be had again, and looking around changes nothing."""
-        return any(spec != self._saved.spec(name) for name, spec in self.specs.items())
+        return any(spec != self._saved.spec(name) for name, spec in self.own_specs.items())
 
     @property
     def showing(self) -> str:
         return list(KINDS)[self._window.tabs.currentIndex()]
+
+    def lend(self, name: str, lent: Spec, own: Spec) -> None:
+        """While the workspace shows `lent`, the user's work in it is `own`."""
+        self._loans[name] = (lent, own)
+        self._announce()
+
+    def take_back(self) -> None:
+        """Show the user's own settings wherever a lesson's are on screen."""
+        own, self._loans = self.set_aside, {}
+        for name, spec in own.items():
+            self._window.workspace(name).set_spec(spec)
 
     def gather(self) -> StudyFile:
         """The study as it stands. Nothing in it changes afterwards, so any thread may save it."""
@@ -62,6 +90,8 @@ class Session(QObject):
         self, study: StudyFile, path: Path | None = None, saved: StudyFile | None = None
     ) -> None:
         """Show another study. `saved` is what its file holds, if that differs."""
+        self.leaving.emit()
+        self._loans = {}
         self.path, self._study, self._saved = path, study, saved or study
         built = self._window.workspaces
         # The others come last, when they are hidden and so do not run.
@@ -75,6 +105,8 @@ class Session(QObject):
 
     def mark_saved(self, study: StudyFile, path: Path) -> None:
         self.path, self._study, self._saved = path, study, study
+        self._loans = {}
+        self.saved.emit()
         self._announce()
 
     def _attach(self, workspace: Workspace[Any, Any]) -> None:

@@ -5,10 +5,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PyQt6.QtWidgets import QFileDialog, QWidget
 
-from rnca_gui.data.labels import listing
+from rnca_gui.ui.asking import last_folder, may_replace, save_path
 from rnca_gui.ui.preferences import preferences
 
 FORMATS = {
@@ -32,45 +31,18 @@ class Destination(NamedTuple):
 
 
 def ask_file(parent: QWidget, title: str, name: str, suffixes: Sequence[str]) -> Destination | None:
-    """A suffix that is typed decides the format; otherwise the chosen file type does."""
-    types = {f"{FORMATS[suffix]} (*{suffix})": suffix for suffix in suffixes}
-    start = Path(_last_folder(), name + suffixes[0])
-    typed, chosen = QFileDialog.getSaveFileName(parent, title, str(start), ";;".join(types))
-    if not typed:
-        return None
-    path = Path(typed)
-    if path.suffix.lower() not in suffixes:
-        # The dialog asked about the name as it was typed, and not about this one.
-        path = Path(typed + types.get(chosen, suffixes[0]))
-        if os.path.lexists(path) and not _may_replace(parent, path.parent, [path.name]):
-            return None
-    preferences().setValue(_LAST_FOLDER, str(path.parent))
-    return Destination(path, os.path.lexists(path))
+    kinds = {suffix: FORMATS[suffix] for suffix in suffixes}
+    path = save_path(parent, title, Path(name + suffixes[0]), kinds, _LAST_FOLDER)
+    return None if path is None else Destination(path, os.path.lexists(path))
 
 
 def ask_folder(parent: QWidget, taken_in: Callable[[Path], Sequence[str]]) -> Destination | None:
-    chosen = QFileDialog.getExistingDirectory(parent, "Export everything to", _last_folder())
+    chosen = QFileDialog.getExistingDirectory(
+        parent, "Export everything to", last_folder(_LAST_FOLDER)
+    )
     if not chosen:
         return None
-    if (taken := taken_in(Path(chosen))) and not _may_replace(parent, Path(chosen), taken):
+    if (taken := taken_in(Path(chosen))) and not may_replace(parent, Path(chosen), taken):
         return None
     preferences().setValue(_LAST_FOLDER, chosen)
     return Destination(Path(chosen), bool(taken))
-
-
-def _last_folder() -> str:
-    folder = str(preferences().value(_LAST_FOLDER, ""))
-    return folder if os.path.isdir(folder) else ""  # noqa: PTH112 (Path.is_dir can raise)
-
-
-def _may_replace(parent: QWidget, folder: Path, names: Sequence[str]) -> bool:
-    words = f"{folder} already holds {listing(names)}. Replace {'them' if names[1:] else 'it'}?"
-    answers = QMessageBox.StandardButton
-    box = QMessageBox(
-        QMessageBox.Icon.Warning, "Replace files", words, answers.Yes | answers.Cancel, parent
-    )
-    box.setTextFormat(Qt.TextFormat.PlainText)
-    box.setDefaultButton(answers.Cancel)
-    agreed = box.exec() == answers.Yes
-    box.deleteLater()
-    return agreed

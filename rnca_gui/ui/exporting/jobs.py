@@ -1,6 +1,5 @@
 """Exports run in threads of their own. A strip in the top bar shows the newest, and cancels it."""
 
-import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,6 +10,8 @@ from PyQt6.QtWidgets import QBoxLayout, QProgressBar, QWidget
 
 from rnca_gui.output.export.result import Progress
 from rnca_gui.studies.study import Cancelled
+from rnca_gui.ui.asking import Role, ask
+from rnca_gui.ui.background import POLL_MILLISECONDS, Job
 from rnca_gui.ui.faults import explain
 from rnca_gui.ui.theme import scaled
 from rnca_gui.ui.widgets.buttons import IconButton
@@ -19,41 +20,19 @@ from rnca_gui.ui.widgets.text import ElidedLabel, tip
 from rnca_gui.ui.window import Window
 
 T = TypeVar("T")
-POLL_MILLISECONDS = 50
 NEWS_MILLISECONDS = 12_000
-BAR_STEPS = 1000
-
-
-class _Job(threading.Thread):
-    def __init__(self, text: str, work: Callable[[Progress], Any], then: Callable[[Any], None]):
-        super().__init__(name="export")
-        self.text, self.share, self.then = text, 0.0, then
-        self.wanted = True
-        self.outcome: Any = None
-        self._work = work
-
-    def run(self) -> None:
-        try:
-            self.outcome = self._work(self._report)
-        except (Cancelled, Exception) as failure:
-            self.outcome = failure
-
-    def _report(self, text: str, share: float) -> None:
-        # The main thread ends without closing the window only when the program is dying.
-        if not self.wanted or not threading.main_thread().is_alive():
-            raise Cancelled
-        self.text, self.share = text, share
+UNFINISHED = "An export is still running. If you quit now, what it has not written is lost."
 
 
 class Jobs(QWidget):
     def __init__(self, window: Window) -> None:
         super().__init__()
         self._window = window
-        self._running: list[_Job] = []
+        # Each job, with what takes its outcome.
+        self._running: dict[Job[Any], Callable[[Any], None]] = {}
         self._saved: Path | None = None
         self.words = ElidedLabel(role="muted")
         self.bar = QProgressBar()
-        self.bar.setRange(0, BAR_STEPS)
         self.bar.setTextVisible(False)
         self.bar.setFixedWidth(scaled(90))
         self.bar.setAccessibleName("Progress of the export")
@@ -71,6 +50,7 @@ class Jobs(QWidget):
         self._fading = QTimer(self)
         self._fading.setSingleShot(True)
         self._fading.timeout.connect(self.hide)
+        window.close_guards.insert(0, self._may_close)
         window.closed.connect(self._shut_down)
 
     @property
@@ -79,8 +59,7 @@ class Jobs(QWidget):
 
     def start(self, text: str, work: Callable[[Progress], T], then: Callable[[T], None]) -> None:
         """`then` gets the outcome in the window's thread. A failure is shown in its place."""
-        self._running.append(_Job(text, work, then))
-        self._running[-1].start()
+        self._running[Job(text, lambda job: work(job.report))] = then
         self._polling.start()
         self._poll()
 
@@ -100,33 +79,39 @@ class Jobs(QWidget):
 
     def _poll(self) -> None:
         for job in [job for job in self._running if not job.is_alive()]:
-            self._running.remove(job)
-            if isinstance(job.outcome, Cancelled):
+            then = self._running.pop(job)
+            try:
+                then(job.result())
+            except Cancelled:
                 self.tell("The export was cancelled.")
-            elif isinstance(job.outcome, Exception):
+            except Exception as failure:
                 self.hide()
-                self._window.say(explain(job.outcome))
-            else:
-                job.then(job.outcome)
+                self._window.say(explain(failure))
         if self._running:
-            job = self._running[-1]
+            job = next(reversed(self._running))
             self._fading.stop()
             self._show(f"{job.text if job.wanted else 'Cancelling'}…", busy=True)
-            self.bar.setValue(round(BAR_STEPS * job.share))
+            job.show_on(self.bar)
         else:
             self._polling.stop()
 
     def _cancel(self) -> None:
         if self._running:
-            self._running[-1].wanted = False
+            next(reversed(self._running)).wanted = False
 
     def _open(self) -> None:
         if not QDesktopServices.openUrl(QUrl.fromLocalFile(str(self._saved))):
             self._window.say(f"No program was found that opens {self._saved}.")
+
+    def _may_close(self) -> bool:
+        if not any(job.wanted for job in self._running):
+            return True
+        answers = {"&Quit anyway": Role.DestructiveRole}
+        return ask(self._window, "Unfinished export", UNFINISHED, answers) is not None
 
     def _shut_down(self) -> None:
         self._polling.stop()
         for job in self._running:
             job.wanted = False
         while self._running:
-            self._running.pop().join()
+            self._running.popitem()[0].join()

@@ -11,7 +11,11 @@ from rnca_gui.errors import UserError
 from rnca_gui.output.lessons.files import bundled_lessons, read_lesson
 from rnca_gui.output.lessons.lesson import Lesson, check_known, naming
 from rnca_gui.output.lessons.visit import Visit
+from rnca_gui.output.snippets import changes_between
 from rnca_gui.settings import Spec
+from rnca_gui.studies.study import Cancelled
+from rnca_gui.ui.background import wait_for
+from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.teaching.dock import Dock
 from rnca_gui.ui.teaching.lesson_panel import LessonPanel
@@ -37,6 +41,7 @@ class Guide(QObject):
     def __init__(self, window: Window) -> None:
         super().__init__(window)  # type: ignore[arg-type, unused-ignore]
         self._window = window
+        self._session = Documents.of(window).session
         self.panel = LessonPanel()
         self.dock = Dock(self.panel)
         self.lesson: Lesson | None = None
@@ -65,6 +70,8 @@ class Guide(QObject):
         window.workspace_built.connect(self._watch)
         window.workspace_shown.connect(self._follow)
         window.closed.connect(self._forget_lesson)
+        self._session.saved.connect(self._forget_earlier)
+        self._session.leaving.connect(self._make_way)
         looks.changed.connect(self._refresh)
 
     def show_lessons(self) -> None:
@@ -80,8 +87,11 @@ class Guide(QObject):
     def open(self, path: Path) -> None:
         """A file that is opened again, as while it is being written, stays at its step."""
         try:
-            lesson = read_lesson(path)
+            # Reading typesets the formulas, and the first of them imports matplotlib.
+            lesson = wait_for(self._window, "Opening the lesson", lambda _: read_lesson(path))
             self._check_targets(lesson)
+        except Cancelled:
+            return
         except UserError as error:
             self._window.current.banner.say(str(error), {"Open it again": lambda: self.open(path)})
             return
@@ -124,13 +134,23 @@ class Guide(QObject):
     def _specs(self) -> dict[str, Spec]:
         return {name: self._window.workspace(name).spec for name in self.earlier}
 
+    def _forget_earlier(self) -> None:
+        self.earlier = {}
+        self.moved.emit()
+
+    def _make_way(self) -> None:
+        """The settings of one study must not be restored into another."""
+        self._forget_earlier()
+        if self.dock.host is not None:
+            self.leave()
+
     def _restore(self) -> None:
+        self._session.take_back()
         for name, spec in self.earlier.items():
             self._window.workspace(name).set_spec(spec)
         if self.earlier:
             self._window.show_workspace(self._earlier_tab)
-        self.earlier = {}
-        self.moved.emit()
+        self._forget_earlier()
 
     def _open_panel(self) -> None:
         if self.dock.host is None:
@@ -185,10 +205,11 @@ class Guide(QObject):
         assert self.view is not None
         visit = self.view.visit
         workspace = self._window.workspace(visit.step.workspace)
-        self.earlier.setdefault(workspace.kind.name, workspace.spec)
+        own = self.earlier.setdefault(workspace.kind.name, workspace.spec)
         self._see(workspace)
         self._applied = visit.spec
         workspace.set_spec(visit.spec)
+        self._session.lend(workspace.kind.name, visit.spec, own)
         self._window.show_workspace(workspace.kind.name)
         if not visit.finished and (workspace.runner.paused or not workspace.runner.status.busy):
             workspace.runner.set_paused(False)
@@ -204,6 +225,16 @@ class Guide(QObject):
     def _watch(self, workspace: Workspace[Any, Any]) -> None:
         for signal in (workspace.drawn, workspace.settled, workspace.spec_changed):
             signal.connect(partial(self._see, workspace))
+        workspace.spec_changed.connect(partial(self._allow_lambda, workspace))
+
+    def _allow_lambda(self, workspace: Workspace[Any, Any]) -> None:
+        """Lessons ask the user to drag λ, so that is no work of their own either."""
+        spec: Spec = workspace.spec
+        name, applied = workspace.kind.name, self._applied
+        if self.view is None or name not in self.earlier or not isinstance(applied, type(spec)):
+            return
+        if changes_between(spec, applied).keys() <= {"lam"}:
+            self._session.lend(name, spec, self.earlier[name])
 
     def _see(self, workspace: Workspace[Any, Any]) -> None:
         if self.view is None or self.view.visit.step.workspace != workspace.kind.name:

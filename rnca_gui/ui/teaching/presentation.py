@@ -1,23 +1,29 @@
 """Presentation mode: full screen, large type, and only the controls that the teacher keeps."""
 
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from PyQt6.QtCore import QObject, QSize, Qt
 from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.ui.teaching.kept import Chooser, extras_of, kept_in
 from rnca_gui.ui.teaching.sweep import Sweep
-from rnca_gui.ui.theme import looks
+from rnca_gui.ui.theme import looks, scaled
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.layouts import holder, row
+from rnca_gui.ui.widgets.table_view import LOWEST_ROW
 from rnca_gui.ui.window import Window
 from rnca_gui.ui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from rnca_gui.ui.faces.workspace import FacesWorkspace
 
 OWNER = "presentation"
 # A presentation is laid out as an ordinary window of this size would be, and then magnified.
 STAGE = QSize(1092, 614)
 LARGEST_SCALE = 4.0
+# The methods that Faces compares unless more are asked for.
+ERROR_ROWS = 8
 
 
 def scale_for(screen: QSize) -> float:
@@ -44,8 +50,6 @@ class Presentation(QObject):
         self._escape.setVisible(self.presenting)
         self.tools.setVisible(self.presenting)
         window.menu_bar.setHidden(self.presenting)
-        for workspace in window.workspaces.values():
-            self._dress(workspace)
         if self.presenting:
             screen = window.screen()
             window.showFullScreen()
@@ -54,6 +58,8 @@ class Presentation(QObject):
             self.sweep.stop()
             looks.apply(scale=1.0)
             window.setWindowState(window.windowState() & ~Qt.WindowState.WindowFullScreen)
+        for workspace in window.workspaces.values():
+            self._dress(workspace)
 
     def choose(self) -> None:
         workspace = self._window.current
@@ -89,3 +95,8 @@ class Presentation(QObject):
         for key, (_, widgets) in extras_of(workspace).items():
             for widget in widgets:
                 widget.setVisible(kept is None or key in kept)
+        if workspace.kind.name == "faces":
+            # An audience cannot scroll.
+            errors = cast("FacesWorkspace", workspace).tables.errors
+            whole = errors.height_for_rows(0) + ERROR_ROWS * scaled(LOWEST_ROW)
+            errors.setMinimumHeight(whole if self.presenting else 0)

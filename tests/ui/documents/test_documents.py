@@ -11,10 +11,11 @@ from PyQt6.QtWidgets import QApplication, QPushButton
 from rnca_gui.output.study_file.contents import StudyFile
 from rnca_gui.output.study_file.reading import read_study
 from rnca_gui.output.study_file.writing import write_study
+from rnca_gui.paths import state_dir
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.study import Cancelled
+from rnca_gui.ui.background import wait_for
 from rnca_gui.ui.documents.documents import Documents
-from rnca_gui.ui.documents.waiting import wait_for
 from rnca_gui.ui.opening import Opening
 from tests.study_files import forbid_training, members_of, small_specs, write_table
 
@@ -235,3 +236,15 @@ def test_long_work_shows_progress_and_can_be_cancelled(window, qtbot):
     with pytest.raises(Cancelled):
         wait_for(window, "Saving", endless)
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("files")]
+
+
+def test_it_is_said_once_that_changes_cannot_be_recovered(window):
+    documents = Documents.of(window)
+    state_dir().mkdir(parents=True, exist_ok=True)
+    (state_dir() / "recovery").write_text("a file in the folder's way")
+    window.workspace("boundaries").change(k=7)
+    documents.recovery.save()
+    assert "a crash would lose" in documents.notices.message.text()
+    documents.notices.hide()
+    documents.recovery.save()
+    assert documents.notices.isHidden()

@@ -97,3 +97,18 @@ def test_help_lists_every_shortcut_and_none_is_taken_twice(window, boundaries, p
 def test_about_gives_the_version(window):
     next(each for each in window.menus["Help"].actions() if "About" in each.text()).trigger()
     assert __version__ in window.findChild(QDialog).findChild(QTextBrowser).toPlainText()
+
+
+def test_the_whole_error_table_is_presented(qtbot, window, press, settle):
+    faces = window.workspace("faces")
+    faces.load(faces.spec.replace(size=8, lams=(1.0, 9.0)))
+    window.show_workspace("faces")
+    settle(faces)
+    press("F5")
+    window.showNormal()
+    window.resize(presentation.STAGE * theme().scale)
+    errors = faces.tables.errors
+    assert len(errors.table.rows) == presentation.ERROR_ROWS
+    qtbot.waitUntil(lambda: errors.verticalScrollBar().maximum() == 0)
+    press("F5")
+    assert errors.minimumHeight() == 0
