@@ -115,7 +115,8 @@ def boundaries_by_lambda(axes: "Axes", snapshot: BoundariesSnapshot, lam: float)
     axes.axvline(math.log10(lam), color=METHOD_COLOURS["rknn"], alpha=0.35, linewidth=1.5)
     keys = [draw_part(axes, x, curve.train, "train")]
     if np.isfinite(curve.test).any():
-        keys.append(draw_part(axes, x, curve.test, "test"))
+        style = {"color": METHOD_COLOURS["rknn"], "marker": "o"}
+        keys.append(draw_errors(axes, x, curve.test, METHODS["rknn"].title, **style))
     for key, fit in snapshot.fits.items():
         if key in _LEVEL_DASHES and math.isfinite(fit.test_error):
             keys.append(_level(axes, fit.test_error, METHODS[key].title, key))

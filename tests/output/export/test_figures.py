@@ -17,7 +17,7 @@ from rnca_gui.output.figures import paper
 from rnca_gui.output.figures.maps import maps
 from rnca_gui.output.figures.scatters import scatters
 from rnca_gui.output.figures.view import View
-from rnca_gui.output.style import class_colour
+from rnca_gui.output.style import METHOD_COLOURS, class_colour
 from rnca_gui.studies.boundaries.tracing import Square
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.study import Cancelled, Report
@@ -138,3 +138,9 @@ def test_importing_the_exports_loads_nothing_slow():
     slow = "{'matplotlib', 'scipy', 'sklearn', 'numba'}"
     code = f"import sys, rnca_gui.output.export; print(sorted({slow} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_rknns_curve_has_the_colour_of_its_map(circles):
+    drawing = EXHIBITS["boundaries"]["lambda"].file(circles, ".svg").decode()
+    assert METHOD_COLOURS["rknn"] in drawing
+    assert METHOD_COLOURS["rnca"] not in drawing
