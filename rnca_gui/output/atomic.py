@@ -3,11 +3,14 @@
 import os
 import secrets
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rnca_gui.errors import UserError
+
+RETRY_SECONDS = (0.02, 0.1, 0.4)
 
 
 def check_writable(path: Path) -> None:
@@ -37,9 +40,22 @@ def atomic_write(path: Path) -> Iterator[Path]:
             os.fsync(written.fileno())
         with suppress(OSError):
             shutil.copymode(target, scratch)
-        scratch.replace(target)
+        _replace(scratch, target)
     except OSError as error:
         raise UserError(f"Could not write {path}: {error.strerror or error}.") from error
     finally:
         with suppress(OSError):
             scratch.unlink()
+
+
+def _replace(scratch: Path, target: Path) -> None:
+    """Windows refuses while either file is open, as a virus scanner has it for a moment."""
+    for pause in RETRY_SECONDS:
+        with suppress(PermissionError):
+            scratch.replace(target)
+            return
+        time.sleep(pause)
+    try:
+        scratch.replace(target)
+    except PermissionError as error:
+        raise OSError("it is protected, or open in another program") from error

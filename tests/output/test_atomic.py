@@ -60,3 +60,20 @@ def test_links_and_modes_are_kept(old):
 def test_impossible_places_are_named(tmp_path, name, words):
     with pytest.raises(UserError, match=words), atomic_write(tmp_path / name):
         pass
+
+
+def test_a_file_that_another_program_has_open_is_awaited_or_named(tmp_path, monkeypatch):
+    path, replace, refusals = tmp_path / "open.csv", type(tmp_path).replace, [1, 1]
+
+    def as_on_windows(scratch, target):
+        if refusals and refusals.pop():
+            raise PermissionError(13, "Access is denied")
+        return replace(scratch, target)
+
+    monkeypatch.setattr("pathlib.Path.replace", as_on_windows)
+    with atomic_write(path) as scratch:
+        scratch.write_text("first")
+    refusals += [1] * 100
+    with pytest.raises(UserError, match="open in another program"), atomic_write(path) as scratch:
+        scratch.write_text("second")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["first"]
