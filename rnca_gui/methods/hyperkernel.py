@@ -114,5 +114,4 @@ def _squared(A: Floats, B: Floats) -> Floats:
     distances *= -2
     distances += np.einsum("ij,ij->i", A, A)[:, None]
     distances += np.einsum("ij,ij->i", B, B)
-    np.maximum(distances, 0, out=distances)
-    return distances
+    return np.asarray(np.maximum(distances, 0, out=distances))

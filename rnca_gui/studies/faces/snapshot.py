@@ -131,8 +131,8 @@ class Fit:
         if self.projection is None:
             return np.empty(0)
         filters = self.projection.filters.astype(np.float64)
-        squares: Floats = np.linalg.eigvalsh(filters @ filters.T)[::-1]
-        return np.sqrt(squares.clip(min=0))
+        values: Floats = np.sqrt(np.linalg.eigvalsh(filters @ filters.T)[::-1].clip(min=0))
+        return values
 
 
 @dataclass(frozen=True, eq=False)
