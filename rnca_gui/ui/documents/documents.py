@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PyQt6.QtCore import QObject
+from PyQt6.QtCore import QLocale, QObject
 from PyQt6.QtGui import QKeySequence
 
 from rnca_gui.data.dataset import Progress
@@ -24,6 +24,7 @@ from rnca_gui.ui.opening import remember
 from rnca_gui.ui.widgets.banner import Offers
 from rnca_gui.ui.window import Window
 
+SI_UNITS = QLocale.DataSizeFormat.DataSizeSIFormat
 UNFINISHED = "Saved. What was not trained yet is trained when the study is opened."
 NO_RECOVERY = "Nothing can be written to {}, so a crash would lose unsaved changes."
 
@@ -80,9 +81,9 @@ class Documents(QObject):
                 suggested = now.with_stem(f"{now.stem} (class)")
             path = questions.where_to_save(self._window, "Save for a class", suggested)
             self._write(path, replace(self.session.gather(), embedded=True))
-            size = path.stat().st_size / 1e6
+            size = QLocale.c().formattedDataSize(path.stat().st_size, 1, SI_UNITS)
             self.notices.say_briefly(
-                f"{path.name} ({size:,.1f} MB) holds the study with its data. Share only data "
+                f"{path.name} ({size}) holds the study with its data. Share only data "
                 "that you are allowed to."
             )
 

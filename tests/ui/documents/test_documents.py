@@ -11,7 +11,6 @@ from PyQt6.QtWidgets import QApplication, QPushButton
 from rnca_gui.output.study_file.contents import StudyFile
 from rnca_gui.output.study_file.reading import read_study
 from rnca_gui.output.study_file.writing import write_study
-from rnca_gui.paths import state_dir
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.study import Cancelled
 from rnca_gui.ui.background import wait_for
@@ -238,13 +237,8 @@ def test_long_work_shows_progress_and_can_be_cancelled(window, qtbot):
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("files")]
 
 
-def test_it_is_said_once_that_changes_cannot_be_recovered(window):
+def test_a_small_file_for_a_class_is_not_said_to_be_empty(window, user, tmp_path):
     documents = Documents.of(window)
-    state_dir().mkdir(parents=True, exist_ok=True)
-    (state_dir() / "recovery").write_text("a file in the folder's way")
-    window.workspace("boundaries").change(k=7)
-    documents.recovery.save()
-    assert "a crash would lose" in documents.notices.message.text()
-    documents.notices.hide()
-    documents.recovery.save()
-    assert documents.notices.isHidden()
+    user.files.append(path := tmp_path / "class.rnca")
+    assert documents.save_for_class()
+    assert f"({path.stat().st_size} bytes)" in documents.notices.message.text()

@@ -103,13 +103,16 @@ def test_a_window_closed_by_a_signal_leaves_its_work(start, user, answer, seed):
     assert len(kept()) == 1 + (answer == "Recover")
 
 
-def test_a_home_that_cannot_be_written_is_not_mentioned(start, tmp_path, monkeypatch, qtbot):
+def test_a_home_that_cannot_be_written_is_mentioned_once(start, tmp_path, monkeypatch, qtbot):
     (tmp_path / "file").touch()
     monkeypatch.setenv("RNCA_HOME", str(tmp_path / "file"))
     window = start()
     window.current.change(seed=5)
-    qtbot.wait(50)
-    assert Documents.of(window).notices.isHidden()
+    documents = Documents.of(window)
+    qtbot.waitUntil(lambda: "a crash would lose" in documents.notices.message.text())
+    documents.notices.hide()
+    documents.recovery.save()
+    assert documents.notices.isHidden()
     assert window.current.banner.isHidden()
 
 
