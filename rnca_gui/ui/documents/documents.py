@@ -81,7 +81,7 @@ class Documents(QObject):
                 suggested = now.with_stem(f"{now.stem} (class)")
             path = questions.where_to_save(self._window, "Save for a class", suggested)
             self._write(path, replace(self.session.gather(), embedded=True))
-            size = QLocale.c().formattedDataSize(path.stat().st_size, 1, SI_UNITS)
+            size: str = QLocale.c().formattedDataSize(path.stat().st_size, 1, SI_UNITS)
             self.notices.say_briefly(
                 f"{path.name} ({size}) holds the study with its data. Share only data "
                 "that you are allowed to."
