@@ -1,4 +1,4 @@
-"""RNCA beside scikit-learn's NCA: speed, the machine's limit, memory, cancelling, automatic λ."""
+"""RNCA beside scikit-learn's NCA: speed, the machine's limit, memory, and cancelling."""
 
 import multiprocessing
 import time

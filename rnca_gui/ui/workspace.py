@@ -69,6 +69,7 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         self._saved: tuple[SpecT, Results] | None = None
         self._restoring = False
         self._started = False
+        self._marks: object = None
         self._timer = QTimer(self)
         self._timer.setInterval(POLL_MILLISECONDS)
         self._timer.timeout.connect(self.poll)
@@ -264,10 +265,13 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         else:
             badge = "provisional" if status.busy else "unfinished"
         finished = self.finished_panels(snapshot) if snapshot and snapshot.spec == self.spec else ()
-        for panel in self._panels:
+        hint = f"{status.text or 'Starting'}…" if status.busy else NOTHING_YET
+        marks = (badge, finished, snapshot is None and hint)
+        for panel in self._panels if marks != self._marks else ():
             panel.badge.setText("" if panel in finished else badge)
             if snapshot is None:
-                panel.set_hint(f"{status.text or 'Starting'}…" if status.busy else NOTHING_YET)
+                panel.set_hint(hint)
+        self._marks = marks
 
     @property
     def _panels(self) -> list[Panel]:

@@ -1,6 +1,8 @@
 import threading
 
 import pytest
+from PyQt6.QtCore import QEvent
+from PyQt6.QtWidgets import QApplication
 
 from rnca_gui.ui.features import build_window
 from rnca_gui.ui.theme import looks
@@ -9,6 +11,12 @@ from rnca_gui.ui.theme import looks
 @pytest.fixture(autouse=True)
 def light_theme(qapp):
     looks.apply("light", 1.0)
+
+
+@pytest.fixture(autouse=True)
+def fewer_frames(monkeypatch):
+    """Painting every frame of every training would take most of the suite's time."""
+    monkeypatch.setattr("rnca_gui.ui.workspace.POLL_MILLISECONDS", 150)
 
 
 @pytest.fixture
@@ -22,6 +30,7 @@ def window(qtbot):
     made.close_guards.clear()
     made.close()
     made.deleteLater()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     assert not [thread for thread in threading.enumerate() if thread.name == "study"]
 
 

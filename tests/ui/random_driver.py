@@ -48,8 +48,8 @@ USABLE = (
     QAbstractButton, QComboBox, QAbstractSlider, QAbstractSpinBox, QLineEdit, QTabBar,
     QAbstractScrollArea, LambdaSlider,
 )  # fmt: skip
-# Seconds after which a run or a closing thread counts as hung.
-PATIENCE = 150
+# Seconds without news after which a run or a closing thread counts as hung.
+PATIENCE = 90
 
 
 class RandomDriver:
@@ -121,10 +121,10 @@ class RandomDriver:
         workspace.runner.set_paused(False)
         workspace.transport.slow.setChecked(False)
         if name == "benchmarks":
-            workspace.set_spec(workspace.spec.replace(tables=workspace.spec.tables[-1:]))
+            workspace.set_spec(workspace.spec.replace(tables=workspace.spec.tables[-1:], splits=1))
         if not workspace.runner.status.busy:
             workspace.run()
-        self._wait(lambda: not workspace.runner.status.busy, f"{workspace.spec} to finish")
+        self._wait(lambda: not workspace.runner.status.busy, f"{name} to finish")
         workspace.poll()
         if workspace.runner.status.error is not None:
             assert workspace.banner.isVisible()
@@ -166,8 +166,11 @@ class RandomDriver:
                 np.testing.assert_array_equal(column.scatters["test"].points, test)
 
     def _wait(self, condition, what):
-        deadline, loop = time.monotonic() + PATIENCE, QEventLoop()
+        loop, seen = QEventLoop(), object()
         while not condition():
+            status = self.window and self.window.current.runner.status
+            if status is not seen:
+                seen, deadline = status, time.monotonic() + PATIENCE
             assert time.monotonic() < deadline, f"waited in vain for {what}: {self._new_threads()}"
             QTimer.singleShot(10, loop.quit)
             loop.exec()

@@ -35,6 +35,9 @@ class Plot(pg.PlotWidget):
         self._titles = {"bottom": x_title, "left": y_title}
         if not axes:
             self.plotItem.showAxes(False)
+            # Even a hidden axis lays its title out again at each change of range.
+            for side in ("left", "right", "top", "bottom"):
+                self.plotItem.getAxis(side).unlinkFromView()
             self.plotItem.layout.setContentsMargins(0, 0, 0, 0)
         looks.changed.connect(self.restyle)
         Plot.restyle(self)
