@@ -18,7 +18,8 @@ from rnca_gui.ui.widgets.text import describe, tip
 from rnca_gui.ui.workspace import Workspace
 
 APP_TITLE = "RNCA Explorer"
-SMALLEST_SIZE = (1000, 600)
+# Fits a 1920×1080 screen at 200 %.
+SMALLEST_SIZE = (920, 480)
 MENUS = ("&File", "&Edit", "&View", "&Run", "&Lessons", "E&xport", "&Help")
 
 

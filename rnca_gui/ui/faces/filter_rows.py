@@ -13,7 +13,7 @@ from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
 from rnca_gui.ui.theme import colour, scaled, theme
 
 Align = Qt.AlignmentFlag
-SMALLEST_TILE = 32
+SMALLEST_TILE = 16
 NORM_HEIGHT = 13
 
 

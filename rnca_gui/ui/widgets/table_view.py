@@ -162,9 +162,13 @@ class TableView(QTableView):
         fitting = viewport.height() // max(len(self.table.rows), 1)
         if (rows := self.verticalHeader()) is not None:
             rows.setDefaultSectionSize(min(max(fitting, scaled(LOWEST_ROW)), scaled(TALLEST_ROW)))
-        spare = max(0, viewport.width() - sum(self._needed)) // len(self._needed)
-        for index, width in enumerate(self._needed):
-            self._header.resizeSection(index, width + spare)
+        spare = viewport.width() - sum(self._needed)
+        widths = [width + max(0, spare) // len(self._needed) for width in self._needed]
+        # The names give way a little too, so that the numbers stay in sight.
+        if not self.table.columns[0].numeric and -0.4 * widths[0] <= spare < 0:
+            widths[0] += spare
+        for index, width in enumerate(widths):
+            self._header.resizeSection(index, width)
 
     def _restyle(self) -> None:
         if (rows := self.verticalHeader()) is not None:
