@@ -240,6 +240,7 @@ def test_every_control_has_a_name_and_a_tooltip(faces):
 
 def test_closing_during_training_ends_the_thread(faces, window):
     faces.change(repeats=100)
+    window.close_guards.clear()
     window.close()
     assert not faces.runner._thread.is_alive()
 
