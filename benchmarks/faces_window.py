@@ -20,6 +20,7 @@ from rnca_gui.ui.features import build_window
 PAPER_TEST_SIZE = 33_247
 TEN_TIMES = 24_090
 MOVES = 80
+MOVE_SECONDS = 0.03
 
 
 def enlarged(source: Path, count: int, folder: Path) -> Source:
@@ -73,20 +74,42 @@ class Watch(QObject):
         return False
 
 
+def keep_training(faces) -> None:
+    if not faces.runner.status.busy or faces.snapshot.nca.done:
+        faces.run(restart=True)
+        run_until(lambda: faces.snapshot.nca.state == "training")
+
+
+def move_to(slider, lam: float) -> None:
+    QTest.mouseClick(slider, Qt.MouseButton.LeftButton, pos=QPoint(round(slider.x_of(lam)), 20))
+
+
 def drag(faces, watch: Watch) -> np.ndarray:
-    """Milliseconds from each move of the slider until the window has been painted again."""
-    slider, delays = faces.slider, []
+    """Milliseconds from when each move is due, so with its wait, until its picture is painted."""
+    delays = []
     for lam in np.geomspace(0.4, 200, MOVES):
-        if not faces.runner.status.busy or faces.snapshot.nca.done:
-            faces.run(restart=True)
-            run_until(lambda: faces.snapshot.nca.state == "training")
-        painted, start = watch.paints, time.perf_counter()
-        QTest.mouseClick(slider, Qt.MouseButton.LeftButton, pos=QPoint(round(slider.x_of(lam)), 20))
-        QApplication.processEvents()
-        if watch.paints > painted:
-            delays.append(1000 * (time.perf_counter() - start))
-        run_for(0.02)
+        keep_training(faces)
+        due, before = time.perf_counter() + MOVE_SECONDS, faces.spec.lam
+        run_for(MOVE_SECONDS)
+        painted = watch.paints
+        move_to(faces.slider, lam)
+        if faces.spec.lam != before:
+            while watch.paints == painted:
+                QApplication.sendPostedEvents()
+            delays.append(1000 * (time.perf_counter() - due))
     return np.array(delays)
+
+
+def frame_rate(faces, watch: Watch) -> float:
+    """New pictures a second, while the slider is moved as fast as the window takes it."""
+    keep_training(faces)
+    start, frames = time.perf_counter(), 0
+    for lam in np.geomspace(200, 0.4, MOVES):
+        painted = watch.paints
+        move_to(faces.slider, lam)
+        QApplication.processEvents()
+        frames += watch.paints > painted
+    return frames / (time.perf_counter() - start)
 
 
 def responsiveness(title: str, spec: FacesSpec, large: bool) -> None:
@@ -105,7 +128,7 @@ def responsiveness(title: str, spec: FacesSpec, large: bool) -> None:
     )
     result("slider → picture, while training", measured, "50 ms", slow <= 50)
     if large:
-        rate = 1000 / delays.mean()
+        rate = frame_rate(faces, watch)
         result(
             f"frames a second with {len(scatter.points):,} points", f"{rate:.0f}", "30", rate >= 30
         )

@@ -15,9 +15,9 @@ _free.set()
 _deadline = 0.0
 
 
-def claim() -> None:
+def claim(seconds: float = LONGEST_SECONDS) -> None:
     global _deadline
-    _deadline = time.monotonic() + LONGEST_SECONDS
+    _deadline = max(0.0 if _free.is_set() else _deadline, time.monotonic() + seconds)
     _free.clear()
 
 

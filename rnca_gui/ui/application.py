@@ -1,5 +1,6 @@
 """Opens the window and runs it until it closes."""
 
+import gc
 import os
 import signal
 import socket
@@ -15,6 +16,7 @@ from rnca_gui.errors import UserError
 from rnca_gui.output.study_file.contents import StudyFile
 from rnca_gui.paths import APP_NAME
 from rnca_gui.settings import Spec
+from rnca_gui.studies import right_of_way
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.documents.layout import remember_layout
 from rnca_gui.ui.faults import explain, report_faults_to
@@ -22,6 +24,7 @@ from rnca_gui.ui.features import build_window
 from rnca_gui.ui.opening import remember
 from rnca_gui.ui.window import APP_TITLE, Window
 
+FIRST_FRAME_SECONDS = 0.3
 SCREENSHOT_SIZE = QSize(1366, 768)
 LARGEST_FIRST_SIZE = QSize(1680, 1000)
 # Long enough for the scatters' ranges to come to rest.
@@ -61,7 +64,12 @@ def begin(window: Window, workspace: str | None, start: Spec | Path) -> None:
         for source in reversed(study.data(study.workspace)):
             if os.path.exists(source.path):  # noqa: PTH110 (Path.exists can raise)
                 remember(source)
+    # The worker's imports would hold up the first frame.
+    right_of_way.claim(FIRST_FRAME_SECONDS)
     window.show()
+    # What exists by now lasts to the end, so no collection need stall a frame to look at it.
+    gc.freeze()
+    gc.enable()
 
     def go_on() -> None:
         if isinstance(start, Path) and not documents.open(start, workspace):

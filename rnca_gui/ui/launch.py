@@ -1,6 +1,7 @@
 """The entry point of `rnca-gui`: reads the command, and checks the system before Qt is loaded."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -45,6 +46,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         start = arguments.study or spec_from_arguments(arguments.workspace, arguments)
         _check_system(headless=arguments.screenshot is not None)
+        # Building the window makes no garbage to speak of; `run` turns collection on again.
+        gc.disable()
         from rnca_gui.ui.application import run
 
         return run(arguments.workspace, start, arguments.screenshot)

@@ -237,6 +237,8 @@ class Scatter(Plot):
         x, y, unit = view.tolist()
         width, height = unit * self.width(), unit * self.height()
         self.box.setRange(QRectF(x - width / 2, y - height / 2, width, height), padding=0)
+        # Left to the paint, this would ask for a second one.
+        self.box.updateMatrix()
         self.view_changed.emit()
 
     def _hold_view(self) -> None:

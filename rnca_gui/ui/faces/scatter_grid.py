@@ -137,9 +137,10 @@ class ScatterGrid(QWidget):
             self.column_added.emit(self.columns[-1])
         for index, column in enumerate(self.columns):
             used = index < len(wanted)
-            self._grid.setColumnStretch(index + 1, int(used))
-            for widget in column.widgets:
-                widget.setVisible(used)
+            if self._grid.columnStretch(index + 1) != used:
+                self._grid.setColumnStretch(index + 1, int(used))
+                for widget in column.widgets:
+                    widget.setVisible(used)
             if used:
                 column.draw(wanted[index], components, self.colouring)
             else:

@@ -4,6 +4,8 @@ from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from PyQt6.QtCore import QTimer
+
 from rnca_gui.arrays import Ints
 from rnca_gui.data.source import Source
 from rnca_gui.data.task import NORMALISATIONS
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
     from rnca_gui.ui.faces.inspection.inspector import Inspector
 
 MOST_CLASS_ROWS = 4
+NUMBERS_MILLISECONDS = 120
 PAPER_SCALE = LambdaScale(1 / 9, 729, (1 / 3, 1, 3, 9, 27, 81, 243), zero_stop=True)
 IMAGE_SETTINGS = ("size", "left_eye", "right_eye")
 
@@ -37,6 +40,11 @@ class FacesWorkspace(Workspace[FacesSpec, FacesSnapshot]):
         super().__init__("faces", FacesSpec())
         # The two components that the scatters show.
         self.components = (0, 1)
+        # Numbers cannot be read at the pictures' pace, so they leave most frames to the pictures.
+        self._numbers_beat = QTimer(self)
+        self._numbers_beat.setSingleShot(True)
+        self._numbers_beat.setInterval(NUMBERS_MILLISECONDS)
+        self._numbers_beat.timeout.connect(self._draw_numbers)
         self._build_controls()
         self._build_filters()
         self._build_scatters()
@@ -96,9 +104,16 @@ class FacesWorkspace(Workspace[FacesSpec, FacesSnapshot]):
         shown = self.inspector.prepare(snapshot)
         self.filters.draw(shown, self.components, self.diverging.isChecked())
         self.scatters.draw(shown, self.components)
-        self.tables.draw(snapshot)
         self.curves.draw(snapshot, scale)
+        if snapshot.final or not self.runner.status.busy:
+            self._draw_numbers()
+        elif not self._numbers_beat.isActive():
+            self._numbers_beat.start()
         self.inspector.draw(snapshot)
+
+    def _draw_numbers(self) -> None:
+        if self.snapshot is not None:
+            self.tables.draw(self.snapshot)
 
     def _build_controls(self) -> None:
         self._drawn_task: object = None

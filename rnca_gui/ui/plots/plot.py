@@ -14,7 +14,8 @@ pg.setConfigOptions(imageAxisOrder="row-major", antialias=True)
 
 def pen(ink: str, width: float = 2.0, *, dashed: bool = False, alpha: float = 1.0) -> QPen:
     style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
-    made: QPen = pg.mkPen(colour(ink, alpha), width=width * theme().scale, style=style)
+    made = QPen(colour(ink, alpha), width * theme().scale, style)
+    made.setCosmetic(True)
     return made
 
 

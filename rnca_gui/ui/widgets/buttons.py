@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
-import qtawesome
 from PyQt6.QtCore import QSize, Qt
+from PyQt6.QtGui import QIcon
 from PyQt6.QtWidgets import QPushButton, QToolButton
 
 from rnca_gui.ui.theme import looks, scaled, theme
+from rnca_gui.ui.widgets.icons import glyph
 from rnca_gui.ui.widgets.text import describe
 
 
@@ -50,13 +51,13 @@ class IconButton(QToolButton):
             self._restyle()
 
     def _restyle(self) -> None:
-        look = theme()
-        self.setIcon(
-            qtawesome.icon(
-                f"mdi6.{self._icon}",
-                color=getattr(look, self._ink),
-                color_on=look.accent,
-                color_disabled=look.line,
-            )
-        )
-        self.setIconSize(QSize(scaled(self._size), scaled(self._size)))
+        look, side, icon = theme(), scaled(self._size), QIcon()
+        for ink, mode, state in (
+            (getattr(look, self._ink), QIcon.Mode.Normal, QIcon.State.Off),
+            (look.accent, QIcon.Mode.Normal, QIcon.State.On),
+            (look.line, QIcon.Mode.Disabled, QIcon.State.Off),
+        ):
+            # Twice the size, for sharp screens.
+            icon.addPixmap(glyph(self._icon, ink, 2 * side), mode, state)
+        self.setIcon(icon)
+        self.setIconSize(QSize(side, side))

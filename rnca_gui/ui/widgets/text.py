@@ -35,6 +35,20 @@ class ElidedLabel(QLabel):
         super().__init__(text)
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setProperty("role", role)
+        self._text = text
+
+    def text(self) -> str:
+        return self._text
+
+    def setText(self, text: str | None) -> None:
+        """QLabel lays the window out again for each new text; here only a longer one does."""
+        if (text or "") == self._text:
+            return
+        self._text = text or ""
+        if len(self._text) > len(super().text()):
+            super().setText(text)
+        self.setAccessibleName(self._text)
+        self.update()
 
     def minimumSizeHint(self) -> QSize:
         return QSize(0, super().minimumSizeHint().height())

@@ -83,7 +83,7 @@ class Transport(QFrame):
         paused = self._runner.paused
         self.play.set_icon("pause" if status.busy and not paused else "play")
         self.cancel.setVisible(status.busy)
-        self.progress.setVisible(status.busy and status.total > 0)
+        self.progress.setVisible(status.busy)
         self.progress.setRange(0, max(status.total, 1))
         self.progress.setValue(status.done)
         step = status.snapshot.step if status.snapshot is not None else 0
