@@ -20,7 +20,8 @@ from rnca_gui.ui.features import build_window
 PAPER_TEST_SIZE = 33_247
 TEN_TIMES = 24_090
 MOVES = 80
-MOVE_SECONDS = 0.03
+# The pause between one move's picture and the next move: a mouse reports 60 times a second.
+MOVE_SECONDS = 1 / 60
 
 
 def enlarged(source: Path, count: int, folder: Path) -> Source:

@@ -42,6 +42,9 @@ def run(workspace: str | None, start: Spec | Path, screenshot: Path | None) -> i
         begin(window, workspace, start)
     else:
         _pose(window, workspace, start)
+    # What exists by now lasts to the end, so no collection need stall a frame to look at it.
+    gc.freeze()
+    gc.enable()
     with _leaving_on_signals():
         interrupted = application.exec()
     try:
@@ -67,9 +70,6 @@ def begin(window: Window, workspace: str | None, start: Spec | Path) -> None:
     # The worker's imports would hold up the first frame.
     right_of_way.claim(FIRST_FRAME_SECONDS)
     window.show()
-    # What exists by now lasts to the end, so no collection need stall a frame to look at it.
-    gc.freeze()
-    gc.enable()
 
     def go_on() -> None:
         if isinstance(start, Path) and not documents.open(start, workspace):

@@ -27,7 +27,7 @@ from rnca_gui.ui.widgets.side_panel import SidePanel
 from rnca_gui.ui.widgets.text import label
 from rnca_gui.ui.widgets.transport import Transport
 
-POLL_MILLISECONDS = 25
+POLL_MILLISECONDS = 33
 # Changes to the same settings this close together are undone as one.
 MERGE_SECONDS = 0.6
 UNDO_LIMIT = 200

@@ -17,9 +17,9 @@ from rnca_gui.ui.plots.point_cloud import PointCloud
 from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.theme import colour, font, scaled, theme
 
-EASE_MILLISECONDS = 25
+EASE_MILLISECONDS = 33
 # The share of the remaining way that each frame covers.
-EASE_SHARE = 0.35
+EASE_SHARE = 0.45
 FAINTEST_NAMED_RIDGE = 0.2
 PADDING = 1.12
 # As a share of the scatter's shorter side.
@@ -127,8 +127,10 @@ class Scatter(Plot):
             self._bounds = bounds
             if self._view is None:
                 self._ease()
-            elif not self._held and self.at_rest:
+            elif not self._held:
+                # This frame takes a step too, so that easing adds no frames between the run's own.
                 self._easing.start()
+                self._ease()
 
     def make_room(self, point: Floats | None) -> None:
         """Keep one more point in the frame, however far it lies from the samples."""
