@@ -76,9 +76,12 @@ class Watch(QObject):
 
 
 def keep_training(faces) -> None:
-    if not faces.runner.status.busy or faces.snapshot.nca.done:
+    def training() -> bool:
+        return any(fit.state == "training" for fit in faces.snapshot.grid)
+
+    if not training():
         faces.run(restart=True)
-        run_until(lambda: faces.snapshot.nca.state == "training")
+        run_until(training)
 
 
 def move_to(slider, lam: float) -> None:

@@ -48,6 +48,9 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
     # The user chose data of their own.
     data_opened = Signal(object)
 
+    # How much longer a preview stays. In a drag, the next move then finds no frame in its way.
+    preview_milliseconds = 0
+
     def __init__(self, name: str, spec: SpecT) -> None:
         super().__init__()
         self.kind = KINDS[name]
@@ -71,8 +74,7 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         self._started = False
         self._marks: object = None
         self._timer = QTimer(self)
-        self._timer.setInterval(POLL_MILLISECONDS)
-        self._timer.timeout.connect(self.poll)
+        self._timer.timeout.connect(self._tick)
         self._main = column(self.banner, margin=GAP)
         # The lesson panel docks above the settings.
         self.left = column(self.side, spacing=0)
@@ -253,7 +255,11 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
 
     def _watch(self) -> None:
         self._seen = None
-        self._timer.start()
+        self._timer.start(POLL_MILLISECONDS + self.preview_milliseconds)
+        self.poll()
+
+    def _tick(self) -> None:
+        self._timer.setInterval(POLL_MILLISECONDS)
         self.poll()
 
     def _mark_panels(self, status: Status[SnapshotT]) -> None:

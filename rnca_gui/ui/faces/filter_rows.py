@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from PyQt6.QtCore import QRect, QRectF, Qt
@@ -32,6 +33,11 @@ def shades_image(shades: Floats, shape: tuple[int, int], diverging: bool = False
     pixels = filter_colours(diverging).take((255 * shades + 0.5).astype(np.intp), 0, mode="clip")
     height, width = shape
     return QImage(pixels.tobytes(), width, height, 3 * width, QImage.Format.Format_RGB888).copy()
+
+
+@lru_cache(maxsize=64)
+def _tile_image(weights: bytes, shape: tuple[int, int], diverging: bool) -> QImage:
+    return weights_image(np.frombuffer(weights, np.float32), shape, diverging)
 
 
 @dataclass(frozen=True)
@@ -66,8 +72,8 @@ class PictureRows:
         if fit.projection is None:
             painter.fillRect(tile, colour(theme().window))
             return
-        weights = fit.projection.filters[row]
-        painter.drawImage(tile, weights_image(weights, self.shape, self.diverging))
+        weights = np.asarray(fit.projection.filters[row], np.float32)
+        painter.drawImage(tile, _tile_image(weights.tobytes(), self.shape, self.diverging))
         under = QRect(box.left(), tile.bottom() + 1, box.width(), scaled(NORM_HEIGHT))
         norm = "collapsed" if fit.collapsed else f"{np.linalg.norm(weights):.3g}"
         painter.drawText(under, Align.AlignHCenter | Align.AlignTop, norm)

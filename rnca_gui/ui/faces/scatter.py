@@ -62,6 +62,7 @@ class Scatter(Plot):
         self._held = False
         self._easing = QTimer(self)
         self._easing.setInterval(EASE_MILLISECONDS)
+        self._easing.timeout.connect(self._quicken)
         self._easing.timeout.connect(self._ease)
 
     @property
@@ -129,7 +130,7 @@ class Scatter(Plot):
                 self._ease()
             elif not self._held:
                 # This frame takes a step too, so that easing adds no frames between the run's own.
-                self._easing.start()
+                self._easing.start(3 * EASE_MILLISECONDS)
                 self._ease()
 
     def make_room(self, point: Floats | None) -> None:
@@ -215,6 +216,10 @@ class Scatter(Plot):
         painter.setFont(font(0.8))
         words = QRectF(end.x() - 80, end.y() - scaled(14), 80, scaled(13))
         painter.drawText(words, Qt.AlignmentFlag.AlignRight, format_number(length))
+
+    def _quicken(self) -> None:
+        """No new frame has come to carry the easing on, so it takes frames of its own."""
+        self._easing.setInterval(EASE_MILLISECONDS)
 
     def _ease(self) -> None:
         if self._bounds is None:

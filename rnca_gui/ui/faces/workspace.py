@@ -36,6 +36,8 @@ IMAGE_SETTINGS = ("size", "left_eye", "right_eye")
 
 
 class FacesWorkspace(Workspace[FacesSpec, FacesSnapshot]):
+    preview_milliseconds = 70
+
     def __init__(self) -> None:
         super().__init__("faces", FacesSpec())
         # The two components that the scatters show.
