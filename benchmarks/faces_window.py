@@ -147,6 +147,7 @@ def ten_times(spec: FacesSpec) -> None:
     window, faces = open_faces(spec)
     start = time.perf_counter()
     run_until(lambda: not faces.runner.status.busy)
+    faces.poll()
     assert faces.snapshot.final, faces.banner.message.text()
     result("every fit and baseline", f"{time.perf_counter() - start:.0f} s")
     status = Path("/proc/self/status")

@@ -34,11 +34,15 @@ def test_errors_fill_in_and_match_a_pipeline_fitted_inside_the_fold():
 
 @pytest.mark.parametrize(("size", "cause"), [(15, "2 subjects"), (5, "one class")])
 def test_too_few_subjects_are_refused(size, cause):
-    groups = np.arange(30) // size
+    groups, y = np.arange(30) // size, np.arange(30) < 5
     with pytest.raises(UserError, match=cause):
-        next(
-            validation_steps(np.eye(30), groups == 0, groups, [1], n_components=1, prior="gaussian")
-        )
+        next(validation_steps(np.eye(30), y, groups, [1], n_components=1, prior="gaussian"))
+
+
+def test_classes_that_are_single_subjects_reach_every_fold():
+    y = np.arange(30) // 6
+    for train, scored in grouped_folds(y, y, 3, 0):
+        assert set(y[train]) == set(y[scored]) == set(range(5))
 
 
 def test_candidates_lie_on_the_papers_grid_below_lam_max():
