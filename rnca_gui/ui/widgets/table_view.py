@@ -128,10 +128,11 @@ class TableView(QTableView):
                 if cells != old.rows[row]:
                     model.dataChanged.emit(model.index(row, 0), model.index(row, len(cells) - 1))
         else:
+            # The reset resizes the view, which must not use the old table's widths.
+            self._needed = []
             model.beginResetModel()
             model.table = table
             model.endResetModel()
-            self._needed = []
         self._measure()
 
     def height_for_rows(self, rows: int) -> int:
