@@ -1,0 +1,34 @@
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from rnca_gui.cli.main import build_parser
+from rnca_gui.ui import launch
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "sample_data" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_every_command_is_understood():
+    parsers = {"rnca": build_parser().parse_args, "rnca-gui": launch.parse}
+    lines = [line for page in PAGES for block in blocks(page, "sh") for line in block.splitlines()]
+    commands = [shlex.split(line, comments=True) for line in lines if line.startswith("rnca")]
+    assert len([parsers[name](words) for name, *words in commands]) > 15
+
+
+def test_the_readme_example_runs():
+    names = {}
+    exec(*blocks(ROOT / "README.md", "python"), names)
+    assert names["places"].shape == (1797, 2) and names["places"].any()
