@@ -145,7 +145,7 @@ def test_an_entry_that_does_not_apply_is_disabled_and_harmless(show, window):
     menu.popup(QPoint())
     disabled = [action for action in menu.actions() if not action.isEnabled()]
     menu.close()
-    assert [action.iconText() for action in disabled] == [
+    assert [action.iconText().rstrip("…") for action in disabled] == [
         "Coordinates of the selection",
         "Learned matrix",
     ]
