@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from rnca_gui.settings import Spec
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.boundaries.spec import TABLE, TASKS, BoundariesSpec
 from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.examples import EXAMPLES, example_spec
 from rnca_gui.studies.faces.spec import FacesSpec
 
 SAMPLE_NAMES = ", ".join(path.removeprefix(SAMPLE_PREFIX) for path in SAMPLES)
@@ -41,6 +43,11 @@ def add_workspace_arguments(parser: argparse.ArgumentParser, name: str) -> None:
     elif name == "benchmarks":
         parser.add_argument("tables", nargs="*", metavar="TABLE", help=DATA_HELP)
     settings = parser.add_argument_group("settings")
+    if name in EXAMPLES:
+        settings.add_argument(
+            "--example", metavar="NAME",
+            help=f"Begin from a scene, which other flags change: {', '.join(EXAMPLES[name])}.",
+        )  # fmt: skip
     add_flags(settings, KINDS[name].spec_type)
     settings.add_argument(
         "--set", action="append", default=[], metavar="JSON",
@@ -52,9 +59,14 @@ def add_workspace_arguments(parser: argparse.ArgumentParser, name: str) -> None:
         add_flags(parser.add_argument_group("how the test data is read"), Source, "test")
 
 
-def spec_from_arguments(name: str, arguments: argparse.Namespace) -> Spec:
-    builders = {"faces": _faces, "boundaries": _boundaries, "benchmarks": _benchmarks}
-    spec = builders[name](arguments)
+def spec_from_arguments(name: str, arguments: argparse.Namespace, base: Spec | None = None) -> Spec:
+    """The flags change the example that they name, or else `base`, or else the defaults."""
+    if (example := getattr(arguments, "example", None)) is not None:
+        base = example_spec(name, example)
+    builders: dict[str, Callable[[argparse.Namespace, Any], Spec]] = {
+        "faces": _faces, "boundaries": _boundaries, "benchmarks": _benchmarks,
+    }  # fmt: skip
+    spec = builders[name](arguments, base or KINDS[name].spec_type())
     for text in arguments.set:
         try:
             changes = json.loads(Path(text[1:]).read_bytes() if text.startswith("@") else text)
@@ -67,8 +79,9 @@ def spec_from_arguments(name: str, arguments: argparse.Namespace) -> Spec:
     return spec
 
 
-def faces_defaults(train: Source) -> FacesSpec:
-    return FacesSpec(train).aligned(alignment_of(train, Alignment()))
+def faces_defaults(train: Source, base: FacesSpec = FacesSpec()) -> FacesSpec:  # noqa: B008
+    classes = base.classes if train.path == base.train.path else ()
+    return base.replace(train=train, classes=classes).aligned(alignment_of(train, Alignment()))
 
 
 def _source(word: str, arguments: argparse.Namespace, prefix: str = "") -> Source:
@@ -81,8 +94,8 @@ def _refuse_reading_flags(arguments: argparse.Namespace, lacking: str, prefix: s
         raise UserError(f"{given[0]} says how to read data, so name {lacking} too.")
 
 
-def _faces(arguments: argparse.Namespace) -> Spec:
-    train = _source(Source().path if arguments.data is None else arguments.data, arguments)
+def _faces(arguments: argparse.Namespace, base: FacesSpec) -> Spec:
+    train = _source(base.train.path if arguments.data is None else arguments.data, arguments)
     test = None if arguments.test is None else _source(arguments.test, arguments, "test")
     if test is None:
         _refuse_reading_flags(arguments, "a second data set with --test", "test")
@@ -91,10 +104,10 @@ def _faces(arguments: argparse.Namespace) -> Spec:
         raise UserError("--match takes a test class and a training class, such as M=male.")
     class_map = tuple((theirs, ours) for theirs, _, ours in pairs)
     values = values_from_flags(FacesSpec, arguments)
-    return faces_defaults(train).replace(test=test, class_map=class_map, **values)
+    return faces_defaults(train, base).replace(test=test, class_map=class_map, **values)
 
 
-def _boundaries(arguments: argparse.Namespace) -> Spec:
+def _boundaries(arguments: argparse.Namespace, base: BoundariesSpec) -> Spec:
     values: dict[str, Any] = values_from_flags(BoundariesSpec, arguments)
     word = values.get("task")
     if word is not None and word not in TASKS:
@@ -103,11 +116,11 @@ def _boundaries(arguments: argparse.Namespace) -> Spec:
         values.update(task=TABLE, source=_source(word, arguments))
     else:
         _refuse_reading_flags(arguments, "a table")
-    return BoundariesSpec(**values)
+    return base.replace(**values)
 
 
-def _benchmarks(arguments: argparse.Namespace) -> Spec:
-    spec = spec_from_flags(BenchmarksSpec, arguments)
+def _benchmarks(arguments: argparse.Namespace, base: BenchmarksSpec) -> Spec:
+    spec = base.replace(**values_from_flags(BenchmarksSpec, arguments))
     tables = tuple(_source(word, arguments) for word in arguments.tables)
     if not tables:
         _refuse_reading_flags(arguments, "a table")

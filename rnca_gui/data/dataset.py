@@ -104,6 +104,11 @@ class Dataset:
         return tuple(name for name in self.columns if name not in used)
 
     @property
+    def has_faces(self) -> bool:
+        """Whether any image was aligned by its eyes. Nothing else tells faces from other images."""
+        return self.eyes is not None and bool(np.isfinite(self.eyes).any())
+
+    @property
     def size_words(self) -> str:
         if self.image_shape is None:
             return f"{len(self):,} rows of {self.values.shape[1]:,} features"

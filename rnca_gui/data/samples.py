@@ -14,7 +14,7 @@ from rnca_gui.paths import SAMPLE_DATA, SAMPLE_PREFIX
 @dataclass(frozen=True)
 class Sample:
     title: str
-    kind: Literal["faces", "table"]
+    kind: Literal["faces", "images", "table"]
     # Within the folder of sample data.
     location: str
     label: str
@@ -38,7 +38,11 @@ TABLE_SAMPLES: Mapping[str, Sample] = {
         "wdbc": "WDBC",
     }.items()
 }
-SAMPLES: Mapping[str, Sample] = {**FACE_SAMPLES, **TABLE_SAMPLES}
+SAMPLES: Mapping[str, Sample] = {
+    **FACE_SAMPLES,
+    "sample:fashion": Sample("Fashion-MNIST", "images", "fashion/fashion.npz", "garment"),
+    **TABLE_SAMPLES,
+}
 
 
 def title_of(source: Source) -> str:

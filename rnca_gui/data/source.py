@@ -98,11 +98,15 @@ class Alignment(Spec):
     """Where the eyes are put. The defaults are the paper's."""
 
     size: int = setting(
-        PAPER_SIZE, "Image size", "The side of an aligned face, in pixels.", low=4, high=128
+        PAPER_SIZE, "Image size", "The side that images are resized to, in pixels.", low=4, high=128
     )
     # (x, y) in 0-based pixels of a 32×32 picture, scaled with `size`; left as seen in the picture.
     left_eye: tuple[float, float] = _eye((7.0, 9.0), "left")
     right_eye: tuple[float, float] = _eye((26.0, 9.0), "right")
+    resize_arrays: bool = setting(
+        False, "Resize arrays",
+        f"Without it, arrays of images keep their own size when the image size is {PAPER_SIZE}.",
+    )  # fmt: skip
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -51,6 +51,7 @@ def make_task(
     test: Dataset | None,
     *,
     label: str | None = None,
+    classes: tuple[str, ...] = (),
     positive: str | None = None,
     test_share: float = 0.5,
     train_share: float = 1.0,
@@ -59,16 +60,21 @@ def make_task(
     class_map: ClassMap = (),
     seed: int = 0,
 ) -> Task:
-    """Without a test set, `test_share` of the subjects, or else of the rows, is held out."""
+    """Without a test set, `test_share` of the subjects, or else of the rows, is held out.
+
+    Only `classes` take part; if there are none, all do.
+    """
     if not train.labels:
         raise UserError(
             f"{train.name} has no labels. Sort its images into folders, or add a table."
         )
     label = require_name(label or train.default_label, train.labels, "label")
     rows: Ints = np.flatnonzero(train.labels[label].codes != MISSING)
+    notes = _unlabelled_notes(train, len(rows), label)
+    if classes:
+        rows = _rows_of(classes, train.labels[label])
     labels = train.labels[label].take(rows)
     _check_classes(labels, label, train.name)
-    notes = _unlabelled_notes(train, len(rows), label)
     splitting, sharing, noising = np.random.default_rng(seed).spawn(3)
     y = labels.codes
     test_rows: Ints
@@ -134,6 +140,13 @@ def subject_numbers(dataset: Dataset, rows: Ints) -> Ints | None:
 
 def _take(values: Array, rows: Ints) -> Array:
     return values if len(rows) == len(values) else values[rows]
+
+
+def _rows_of(classes: tuple[str, ...], labels: Labels) -> Ints:
+    codes = {labels.classes.index(require_name(name, labels.classes, "class")) for name in classes}
+    if len(codes) < 2:
+        raise UserError("Choose two classes or more.")
+    return np.flatnonzero(np.isin(labels.codes, list(codes)))
 
 
 def _check_classes(labels: Labels, label: str, name: str) -> None:

@@ -9,8 +9,17 @@ if TYPE_CHECKING:
     from rnca_gui.methods.rknn import RkNNClassifier
     from rnca_gui.methods.rnca import RNCA, rnca_path
     from rnca_gui.methods.rnca_cv import RNCACV
+    from rnca_gui.methods.soft_neighbors import SoftNeighborsClassifier
 
-__all__ = ["RCA", "RNCA", "RNCACV", "KernelRNCA", "RkNNClassifier", "rnca_path"]
+__all__ = [
+    "RCA",
+    "RNCA",
+    "RNCACV",
+    "KernelRNCA",
+    "RkNNClassifier",
+    "SoftNeighborsClassifier",
+    "rnca_path",
+]
 
 # Imported on demand: the window needs only the solvers, and scikit-learn takes a second to load.
 _MODULES = {
@@ -19,6 +28,7 @@ _MODULES = {
     "RNCA": "rnca",
     "RNCACV": "rnca_cv",
     "RkNNClassifier": "rknn",
+    "SoftNeighborsClassifier": "soft_neighbors",
     "rnca_path": "rnca",
 }
 

@@ -25,7 +25,7 @@ class KernelRNCA(Projection):
 
     Parameters
     ----------
-    n_components, lam, max_iter, tol : as for `RNCA`.
+    n_components, lam, solver, max_iter, tol : as for `RNCA`.
     kernel : "rbf", "poly" (of degree three) or "linear", which reproduces `RNCA`.
     gamma : the kernel's inverse width; "scale" is 1 / (n_features · X.var()).
     n_landmarks : with more samples than this, the functions are built on a random subset.
@@ -49,6 +49,7 @@ class KernelRNCA(Projection):
         max_iter: int = MAX_ITER,
         tol: float = TOL,
         random_state: RandomState = 0,
+        solver: str = "plain",
     ) -> None:
         self.n_components = n_components
         self.lam = lam
@@ -58,6 +59,7 @@ class KernelRNCA(Projection):
         self.max_iter = max_iter
         self.tol = tol
         self.random_state = random_state
+        self.solver = solver
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         check_amount("lam", self.lam)
@@ -67,7 +69,11 @@ class KernelRNCA(Projection):
         mapping = KernelMap(samples, self.kernel, self.gamma, self.n_landmarks, seed)
         problem = Problem(mapping.features, labels)
         start = problem.start(self.n_components)
-        step = self._run(rnca_steps(problem, self.lam, start, max_iter=self.max_iter, tol=self.tol))
+        step = self._run(
+            rnca_steps(
+                problem, self.lam, start, solver=self.solver, max_iter=self.max_iter, tol=self.tol
+            )
+        )
         self._kernel, self.landmarks_ = mapping.kernel, mapping.landmarks
         self.dual_coef_ = mapping.coefficients(step.components)
         self.sensitivity_ = mapping.sensitivity(step.components)

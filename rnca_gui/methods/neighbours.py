@@ -114,11 +114,9 @@ def balancing_weights(y: Ints, n_classes: int) -> Floats:
     return np.reciprocal(np.maximum(np.bincount(y, minlength=n_classes), 1.0))
 
 
-def soft_neighbours(reference: Floats, query: Floats, exclude: int | None = None) -> Floats:
-    """p_ij: the chance that one projected query picks each reference, but never `exclude`."""
+def soft_neighbours(reference: Floats, query: Floats) -> Floats:
+    """p_ij: the chance that one projected query picks each reference."""
     squares = np.sum(np.subtract(reference, query, dtype=np.float64) ** 2, axis=1)
-    if exclude is not None:
-        squares[exclude] = np.inf
     weights: Floats = np.exp(squares.min() - squares)
     return weights / float(weights.sum())
 

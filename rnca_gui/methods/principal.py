@@ -48,7 +48,7 @@ def principal_coordinates(
     features = Coordinates(spread, n)
     in_blocks(lambda rows: features.fill(rows, centred[rows].T), n, _BLOCK, check)
 
-    values, vectors = eigen_axes(_gram(centred if n < m else centred.T, check), check)
+    values, vectors = eigen_axes(lower_gram(centred if n < m else centred.T, check), check)
     principal = Coordinates(np.sqrt(values / n), n)
     if n < m:
         principal.standardised[:] = vectors * np.sqrt(n)
@@ -101,7 +101,7 @@ def _centre(X: Array, order: Ints, check: Check | None) -> tuple[Floats, Floats,
     return centred, origin + offset, spread
 
 
-def _gram(rows: Floats, check: Check | None) -> Floats:
+def lower_gram(rows: Floats, check: Check | None) -> Floats:
     """The lower triangle of rows @ rows.T."""
     count, length = rows.shape
     gram = np.zeros((count, count))

@@ -12,6 +12,10 @@ from rnca_gui.methods.threads import Check, one_blas_thread
 
 _START_VARIANCE = 4.0
 _KRYLOV_STEPS = 60
+# The plain solver treats no axis as having less than this share of the largest variance.
+VARIANCE_FLOOR = 0.1
+# At this share of λ_max a fit underfits, but has not collapsed.
+NEAR_COLLAPSE = 0.9
 
 
 class Problem:
@@ -32,6 +36,12 @@ class Problem:
             X, np.argsort(labels, kind="stable"), check
         )
         self.rank = len(self.axes)
+        self.ranges: Floats = np.ptp(self.features.standardised, axis=1) * self.features.spread
+        """Each feature's largest value less its smallest, which stands for its unit."""
+        self._squared_ranges = {
+            self.features: self.ranges**2,
+            self.principal: np.einsum("km,km,m->k", self.axes, self.axes, self.ranges**2),
+        }
         sizes = self.class_sizes
         self.chance_fit = float((sizes * (sizes - 1.0)).sum() / (self.n_samples - 1))
         """Σ p_i at A = 0, where every neighbour is equally likely."""
@@ -51,11 +61,30 @@ class Problem:
         gains = np.maximum(2 * between.sum(axis=0) / self.n_samples, 2)
         return float(np.max(gains * self.features.spread))
 
-    def start(self, r: int) -> Floats:
-        """The leading principal axes, scaled so that neighbours start out soft in any unit."""
+    def start(self, r: int, seed: int | None = None) -> Floats:
+        """The leading principal axes or, with a seed, independent Gaussian weights.
+
+        They are scaled so that neighbours start out soft in any unit.
+        """
+        if seed is not None:
+            rows = np.random.default_rng(seed).standard_normal((r, self.n_features))
+            return rows * self.start_scale(self.to_principal(rows) * self.principal.spread)
         rows = np.zeros((r, self.n_features))
         rows[: self.rank] = self.axes[:r] * self.start_scale(self.principal.spread[:r])
         return rows
+
+    def floored_variances(self, coordinates: Coordinates) -> Floats:
+        """The variances by which the plain solver scales the axes of `coordinates`.
+
+        Scaling by the true variances would whiten the data, and let a fit use directions in which
+        the samples hardly differ. So each is raised to a share of the largest. They are compared
+        relative to the features' ranges: a corner pixel that is rarely lit is raised, but a
+        column that is only measured in a larger unit is not.
+        """
+        variances, squares = coordinates.spread**2, self._squared_ranges[coordinates]
+        largest = np.max(variances[squares > 0] / squares[squares > 0])
+        floored: Floats = np.maximum(variances, VARIANCE_FLOOR * largest * squares)
+        return floored
 
     @staticmethod
     def start_scale(spreads: Floats) -> float:

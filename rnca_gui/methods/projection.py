@@ -33,6 +33,8 @@ class Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     max_iter: int
     tol: float
     components_: Floats
+    # For estimators that were pickled before they had this parameter.
+    solver: str = "plain"
 
     def transform(self, X: ArrayLike) -> Floats:
         """Project samples of shape (n, m) to (n, n_components)."""

@@ -59,6 +59,8 @@ class PairStep:
     n_iter: int
     # Equation 1.
     objective: float
+    # Its part that is λ times the squared norm.
+    penalty: float
     # No dissimilarity has an objective below objective · (1 − gap).
     gap: float
     done: bool
@@ -98,8 +100,8 @@ def rknn_steps(
         converged = solver.gap <= tol
         done = converged or spent
         yield PairStep(
-            n_iter, solver.upper, solver.gap, done, converged, solver.best, solver.alpha,
-            solver.state,
+            n_iter, solver.upper, solver.penalty, solver.gap, done, converged, solver.best,
+            solver.alpha, solver.state,
         )  # fmt: skip
 
 
@@ -123,7 +125,7 @@ class _Solver:
         self._check = check or (lambda: None)
         self._pairs = problem.different.size
         self._C = 1 / (2 * lam * self._pairs)
-        self.upper, self._lower = math.inf, 0.0
+        self.upper, self.penalty, self._lower = math.inf, 0.0, 0.0
         self.best = problem.measure(np.zeros((0, 0)), 0.0)
         self.alpha: Floats | None = None
         self.state = _start(problem, warm)
@@ -171,6 +173,7 @@ class _Solver:
         objective = penalty + float(shortfall.clip(0, np.inf, out=targets).mean())
         if objective < self.upper:
             self.upper, self.best = objective, self._problem.measure(weights[:-1, :-1], bias)
+            self.penalty = penalty
         shortfall += beyond
         shortfall *= RELAXATION
         shortfall += slack

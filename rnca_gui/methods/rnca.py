@@ -40,6 +40,8 @@ class RNCA(Projection):
     max_iter, tol : stop after so many iterations, or when five gain under `tol` per sample.
     callback : called with every `Step`, the start included; a true result stops the fit.
     random_state : seeds init="random".
+    solver : "plain" generalises as ordinary NCA does. "whitened" reaches a higher objective at
+        small lam, by using directions in which the samples hardly vary, and overfits more.
 
     Attributes
     ----------
@@ -58,6 +60,8 @@ class RNCA(Projection):
         tol: float = TOL,
         callback: Callback = None,
         random_state: RandomState = None,
+        *,
+        solver: str = "plain",
     ) -> None:
         self.n_components = n_components
         self.lam = lam
@@ -67,14 +71,16 @@ class RNCA(Projection):
         self.tol = tol
         self.callback = callback
         self.random_state = random_state
+        self.solver = solver
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         check_amount("lam", self.lam)
         problem = Problem(*self._training_set(X, y))
         start = self._start(problem)
         steps = rnca_steps(
-            problem, self.lam, start, prior=self.prior, max_iter=self.max_iter, tol=self.tol
-        )
+            problem, self.lam, start, prior=self.prior, solver=self.solver,
+            max_iter=self.max_iter, tol=self.tol,
+        )  # fmt: skip
         self.components_ = self._run(steps, self.callback).components
         self.lam_max_ = problem.lam_max(self.prior)
         return self
@@ -88,13 +94,11 @@ class RNCA(Projection):
             return given
         if self.init == "pca":
             return problem.start(r)
-        if self.init == "lda":
-            rows = np.vstack([problem.lda(r), problem.principal_axes(r) / spread[0]])[:r]
-        elif self.init == "random":
-            random = np.random.default_rng(seed_from(self.random_state))
-            rows = random.standard_normal((r, problem.n_features))
-        else:
+        if self.init == "random":
+            return problem.start(r, seed_from(self.random_state))
+        if self.init != "lda":
             raise UserError(f'init must be "pca", "lda", "random" or an array, not {self.init!r}.')
+        rows = np.vstack([problem.lda(r), problem.principal_axes(r) / spread[0]])[:r]
         return rows * problem.start_scale(problem.to_principal(rows) * spread)
 
 
@@ -109,6 +113,7 @@ def rnca_path(
     max_iter: int = MAX_ITER,
     tol: float = TOL,
     random_state: RandomState = 0,
+    solver: str = "plain",
 ) -> Floats:
     """RNCA's components at each λ: (len(lams), n_components, n_features), in the order of `lams`.
 
@@ -124,7 +129,9 @@ def rnca_path(
     above = np.zeros(path.shape[1:])
     for lam in np.unique(lams)[::-1].tolist():
         start = warm_start(problem, above, seed) if follow and lam else problem.start(n_components)
-        step = last(rnca_steps(problem, lam, start, prior=prior, max_iter=max_iter, tol=tol))
+        step = last(
+            rnca_steps(problem, lam, start, prior=prior, solver=solver, max_iter=max_iter, tol=tol)
+        )
         warn_if_cut_short(step)
         above = path[lams == lam] = align(step.components, above, prior) @ step.components
     return path

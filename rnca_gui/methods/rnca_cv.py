@@ -24,6 +24,7 @@ from rnca_gui.methods.projection import (
 from rnca_gui.methods.rnca_solver import rnca_steps
 from rnca_gui.methods.steps import MAX_ITER, TOL
 from rnca_gui.methods.validation import Split, candidate_lams, choose_lam, validation_steps
+from rnca_gui.methods.voting import Vote
 
 
 class RNCACV(Projection):
@@ -31,8 +32,9 @@ class RNCACV(Projection):
 
     Parameters
     ----------
-    n_components, prior, max_iter, tol : as for `RNCA`.
-    lams : the values to try; None takes eight below the training set's λ_max.
+    n_components, prior, solver, max_iter, tol : as for `RNCA`.
+    lams : the values to try; None takes eight or more below the training set's λ_max, and adds
+        to them while the best is at an end. A fold trains at its share of the samples times λ.
     cv : a number of stratified folds that keep `groups` whole, a splitter, or a list of splits.
     n_neighbors, balanced : the size of the vote, and whether it weighs the classes equally.
     random_state : seeds the folds.
@@ -56,6 +58,7 @@ class RNCACV(Projection):
         max_iter: int = MAX_ITER,
         tol: float = TOL,
         random_state: RandomState = 0,
+        solver: str = "plain",
     ) -> None:
         self.n_components = n_components
         self.lams = lams
@@ -66,6 +69,7 @@ class RNCACV(Projection):
         self.max_iter = max_iter
         self.tol = tol
         self.random_state = random_state
+        self.solver = solver
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """`groups` names each sample's subject, who is then never on both sides of a fold."""
@@ -76,17 +80,22 @@ class RNCACV(Projection):
         check_consistent_length(labels, subjects)
         problem = Problem(samples, labels)
         lam_max = problem.lam_max(self.prior)
-        lams = candidate_lams(lam_max, self.prior) if self.lams is None else checked_lams(self.lams)
-        solver: dict[str, Any] = {"prior": self.prior, "max_iter": self.max_iter, "tol": self.tol}
-        *_, errors = validation_steps(
+        lams = candidate_lams(problem, self.prior) if self.lams is None else checked_lams(self.lams)
+        solver: dict[str, Any] = {
+            "prior": self.prior,
+            "solver": self.solver,
+            "max_iter": self.max_iter,
+            "tol": self.tol,
+        }
+        *_, (lams, errors) = validation_steps(
             samples,
             labels,
             subjects,
             lams,
             n_components=self.n_components,
             folds=self._folds(samples, labels, subjects),
-            n_neighbors=self.n_neighbors,
-            balanced=self.balanced,
+            grow_below=lam_max if self.lams is None else None,
+            vote=Vote(self.n_neighbors, self.balanced),
             seed=seed_from(self.random_state),
             **solver,
         )

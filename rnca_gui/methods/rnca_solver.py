@@ -8,9 +8,7 @@ from functools import partial
 import numpy as np
 
 from rnca_gui.arrays import Floats
-from rnca_gui.methods.checks import (
-    check_amount,
-)
+from rnca_gui.methods.checks import check_amount, check_choice
 from rnca_gui.methods.lbfgs import dot, maximise
 from rnca_gui.methods.objective import Objective
 from rnca_gui.methods.priors import check_prior, penalty
@@ -20,10 +18,14 @@ from rnca_gui.methods.threads import Check, one_blas_thread
 
 # Roughly how sharply one sample's p_i bends along an axis of unit variance.
 _CURVATURE = 0.05
+_FADING = 3000
 _LEAD_IN = 15
 _WEAKER = (0.25, 0.5, 0.75)
 _THIN = 25
 _PUSH = 0.05
+# A smaller share of a start's norm outside the samples' span is rounding error.
+_ROUNDING = 1e-6
+SOLVERS = ("plain", "whitened")
 
 
 def rnca_steps(
@@ -32,6 +34,7 @@ def rnca_steps(
     start: Floats,
     *,
     prior: str = "gaussian",
+    solver: str = "plain",
     max_iter: int = MAX_ITER,
     tol: float = TOL,
     check: Check | None = None,
@@ -43,7 +46,9 @@ def rnca_steps(
     """
     check_prior(prior)
     check_amount("lam", lam)
-    steps = _climb(problem, lam, start, prior, max_iter, tol, check)
+    check_choice("solver", solver, SOLVERS)
+    climb = partial(_climb, problem, solver=solver, tol=tol, check=check)
+    steps = climb(lam, start, prior, max_iter)
     first = next(steps)
     yield first
     if prior == "gaussian" or lam == 0 or first.objective > problem.chance_fit or max_iter < 2:
@@ -52,14 +57,14 @@ def rnca_steps(
     # Zero is always a local maximum under L1, and it catches a start that is no better than it.
     # So the first step is a short fit under a Gaussian prior of matching strength.
     ridge = problem.lam_max() * min(lam / problem.lam_max(prior), 0.5) ** 2
-    lead_in = last(_climb(problem, ridge, start, "gaussian", _LEAD_IN, tol, check))
+    lead_in = last(climb(ridge, start, "gaussian", _LEAD_IN))
     # If that is still no better, fits at weaker λ make it sparse enough to hold its own.
     for share in _WEAKER:
         if lead_in.fit - penalty(lead_in.components, lam, prior) > problem.chance_fit:
             break
-        sparser = last(_climb(problem, share * lam, lead_in.components, prior, _THIN, tol, check))
+        sparser = last(climb(share * lam, lead_in.components, prior, _THIN))
         lead_in = lead_in if sparser.collapsed else sparser
-    for step in _climb(problem, lam, lead_in.components, prior, max_iter - 1, tol, check):
+    for step in climb(lam, lead_in.components, prior, max_iter - 1):
         yield replace(step, n_iter=step.n_iter + 1)
 
 
@@ -69,6 +74,8 @@ def _climb(
     start: Floats,
     prior: str,
     max_iter: int,
+    *,
+    solver: str,
     tol: float,
     check: Check | None,
 ) -> Iterator[Step]:
@@ -77,19 +84,36 @@ def _climb(
     sparse = prior == "laplacian" and lam > 0
     coordinates = problem.features if sparse else problem.principal
     ridge = 0.0 if sparse else lam
-    stiffness = np.sqrt(ridge / n + _CURVATURE * coordinates.spread**2)
+    floored = problem.floored_variances(coordinates)
+    variances = coordinates.spread**2
+    if solver == "plain":
+        variances = np.maximum(variances, _faded(floored, ridge / n))
+    first, axes = start if sparse else problem.to_principal(start), len(variances)
+    outside = None if sparse else _outside_span(problem, start, first)
+    if outside is not None:
+        # Only the penalty acts on that part, so each row's keeps its direction. Its length is
+        # one more coordinate.
+        lengths = np.linalg.norm(outside, axis=1, keepdims=True)
+        outside /= np.where(lengths, lengths, 1)
+        first, variances = np.hstack([first, lengths]), np.append(variances, np.median(floored))
+    stiffness = np.sqrt(ridge / n + _CURVATURE * variances)
     unit = np.divide(1, stiffness, out=np.zeros_like(stiffness), where=stiffness > 0)
     objective = Objective(coordinates, problem.class_sizes, check=check)
     shrinkage = np.tile(2 * ridge * unit**2, r)
 
     def smooth(x: Floats) -> tuple[float, Floats]:
-        fit, gradient = objective(x.reshape(r, -1) * unit)
+        gradient = np.zeros(first.shape)
+        fit, gradient[:, :axes] = objective((x.reshape(r, -1) * unit)[:, :axes])
         pull = shrinkage * x
         return fit - dot(pull, x) / 2, (gradient * unit).ravel() - pull
 
+    def components(weights: Floats) -> Floats:
+        inside = problem.from_principal(weights[:, :axes])
+        return inside if outside is None else inside + weights[:, axes:] * outside
+
     for iterate in maximise(
         smooth,
-        ((start if sparse else problem.to_principal(start)) * stiffness).ravel(),
+        (first * stiffness).ravel(),
         first_step=math.sqrt(_CURVATURE),
         max_iter=max_iter,
         least_gain=tol * n,
@@ -103,10 +127,24 @@ def _climb(
             yield Step(iterate.n_iter, problem.chance_fit, 0.0, zero, True, True, collapsed=True)
             return
         cost = penalty(weights, lam, prior)
-        find = weights.copy if sparse else partial(problem.from_principal, weights)
+        find = weights.copy if sparse else partial(components, weights)
         yield Step(
             iterate.n_iter, iterate.value + cost, cost, find, iterate.done, iterate.converged
         )
+
+
+def _faded(floors: Floats, ridge: float) -> Floats:
+    """The floors under a penalty of `ridge` per sample.
+
+    Once the penalty keeps the fit out of the faint directions, a floor only slows it down.
+    """
+    return floors / (1 + _FADING * ridge / (_CURVATURE * floors)) if ridge else floors
+
+
+def _outside_span(problem: Problem, start: Floats, inside: Floats) -> Floats | None:
+    """The part of `start` that moves no training sample; None if it has none."""
+    outside = start - problem.from_principal(inside)
+    return outside if np.abs(outside).max() > _ROUNDING * np.abs(start).max() else None
 
 
 def warm_start(problem: Problem, components: Floats, seed: int) -> Floats:

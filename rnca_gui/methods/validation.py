@@ -8,28 +8,39 @@ from numpy.typing import ArrayLike
 
 from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.errors import UserError
-from rnca_gui.methods.neighbours import balanced_error, balancing_weights, nearest, vote
-from rnca_gui.methods.priors import check_prior
-from rnca_gui.methods.problem import Problem
+from rnca_gui.methods.neighbours import balanced_error, balancing_weights
+from rnca_gui.methods.problem import NEAR_COLLAPSE, VARIANCE_FLOOR, Problem
 from rnca_gui.methods.rnca_solver import rnca_steps
 from rnca_gui.methods.steps import MAX_ITER, TOL, last
 from rnca_gui.methods.threads import Check, one_blas_thread
+from rnca_gui.methods.voting import Vote
 from rnca_gui.subjects import separable_groups
 
 Split = tuple[Ints, Ints]
 """The indices to train on, and those to score."""
 
+# The L1 penalty grows more slowly with A, so its useful range is narrower.
+_BASES = {"gaussian": 3.0, "laplacian": 2.0}
+_MOST_GROWTHS = 4
 
-def candidate_lams(lam_max: float, prior: str = "gaussian") -> Floats:
-    """Powers of a fixed base below `lam_max`, largest first.
 
-    The L1 penalty grows more slowly with A, so its useful range is narrower.
+def candidate_lams(problem: Problem, prior: str = "gaussian") -> Floats:
+    """Eight powers of a fixed base below λ_max, largest first.
+
+    λ_max belongs to the columns with the largest numbers. Where others have much smaller ones,
+    every second power follows, as far down as those need.
     """
-    check_prior(prior)
-    base = 3.0 if prior == "gaussian" else 2.0
-    powers = math.ceil(math.log(lam_max, base)) - np.arange(1.0, 9)
+    top = math.ceil(math.log(problem.lam_max(prior), _BASES[prior]))
+    gaussian = prior == "gaussian"
+    variances = problem.floored_variances(problem.principal if gaussian else problem.features)
+    ratio = VARIANCE_FLOOR * variances.max() / variances[variances > 0].min()
+    further = int(math.log(ratio if gaussian else math.sqrt(ratio), _BASES[prior]) / 2)
+    return _powers(prior, top - np.r_[1.0:9.0, 10 + 2 * np.arange(further)])
+
+
+def _powers(prior: str, exponents: Floats) -> Floats:
     # By division, so that a third is the very number that 1/3 is.
-    return np.where(powers < 0, 1 / base**-powers, base**powers)
+    return np.where(exponents < 0, 1 / _BASES[prior] ** -exponents, _BASES[prior] ** exponents)
 
 
 def choose_lam(lams: ArrayLike, errors: Floats) -> float:
@@ -74,6 +85,15 @@ def usable_folds(y: Ints, groups: Array | None, folds: int, seed: int) -> list[S
     return [(fit, held) for fit, held in splits if len(held) and len(np.unique(y[fit])) > 1]
 
 
+def fold_lam(lam: float, share: float) -> float:
+    """The λ for a fold that trains on this share of the samples.
+
+    The fit is a sum over samples, and λ_max grows with their number. Only at this λ does the fold
+    have the same penalty for each sample as the fit that it stands for.
+    """
+    return share * lam
+
+
 def validation_steps(
     X: Floats,
     y: Array,
@@ -82,16 +102,20 @@ def validation_steps(
     *,
     n_components: int,
     prior: str,
+    solver: str = "plain",
+    start_seed: int | None = None,
+    grow_below: float | None = None,
     folds: int | Sequence[Split] = 3,
-    n_neighbors: int = 1,
-    balanced: bool = False,
+    vote: Vote = Vote(),  # noqa: B008
     seed: int = 0,
     max_iter: int = MAX_ITER,
     tol: float = TOL,
     check: Check | None = None,
-) -> Iterator[Floats]:
-    """After each fit, a new (λ, fold) array of balanced kNN errors, with NaN for those to come."""
-    lams = np.asarray(lams, np.float64)
+) -> Iterator[tuple[Floats, Floats]]:
+    """After each fit, the λ values and their (λ, fold) balanced errors; NaN for those to come.
+
+    With `grow_below`, which is λ_max, values are added while the best is at an end of the range.
+    """
     classes, y = np.unique(y, return_inverse=True)
     splits = folds if isinstance(folds, Sequence) else grouped_folds(y, groups, folds, seed)
     if any(len(np.unique(y[train])) < 2 for train, _ in splits):
@@ -99,18 +123,41 @@ def validation_steps(
             "A fold would train on one class only. "
             "Cross-validation needs each class in at least two subjects or samples."
         )
-    errors = np.full((len(lams), len(splits)), np.nan)
-    for fold, (train, held_out) in enumerate(splits):
+
+    def errors_of(split: Split, lams: Floats) -> Iterator[float]:
+        train, held_out = split
         problem = Problem(X[train], y[train], check)
-        start = problem.start(n_components)
-        weights = balancing_weights(y[train], len(classes)) if balanced else None
-        for row, lam in enumerate(lams):
+        start = problem.start(n_components, start_seed)
+        for lam in lams:
             steps = rnca_steps(
-                problem, lam, start, prior=prior, max_iter=max_iter, tol=tol, check=check
-            )
+                problem, fold_lam(lam, len(train) / len(y)), start, prior=prior, solver=solver,
+                max_iter=max_iter, tol=tol, check=check,
+            )  # fmt: skip
             with one_blas_thread():
                 Y = X @ last(steps).components.T.astype(np.result_type(X, np.float32))
-            distances, indices = nearest(Y[train], Y[held_out], n_neighbors, check)
-            predicted = vote(y[train][indices], distances, len(classes), weights)
-            errors[row, fold] = balanced_error(y[held_out], predicted, len(classes))
-            yield errors.copy()
+            predicted = vote.predict(Y[train], y[train], Y[held_out], len(classes), check=check)
+            yield balanced_error(y[held_out], predicted, len(classes))
+
+    tried = np.asarray(lams, np.float64)
+    errors = np.full((len(tried), len(splits)), np.nan)
+    for growths in range(_MOST_GROWTHS + 1):
+        rows = np.flatnonzero(np.isnan(errors).all(axis=1))
+        for fold, split in enumerate(splits):
+            for row, error in zip(rows, errors_of(split, tried[rows]), strict=True):
+                errors[row, fold] = error
+                yield tried, errors.copy()
+        if grow_below is None or growths == _MOST_GROWTHS:
+            return
+        if not len(more := _beyond(tried, choose_lam(tried, errors), grow_below, prior)):
+            return
+        order = np.argsort(-np.r_[tried, more])
+        tried = np.r_[tried, more][order]
+        errors = np.vstack([errors, np.full((len(more), len(splits)), np.nan)])[order]
+
+
+def _beyond(lams: Floats, best: float, lam_max: float, prior: str) -> Floats:
+    """Further values to try if `best` is at an end. None is near λ_max, where the fit collapses."""
+    if best == lams.min():
+        return _powers(prior, round(math.log(best, _BASES[prior])) - np.arange(1.0, 4))
+    top = float(f"{NEAR_COLLAPSE * lam_max:.2g}")
+    return np.array([top] if best == lams.max() and top > 1.2 * best else [])

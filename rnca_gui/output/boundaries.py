@@ -39,7 +39,10 @@ def error_table(snapshot: BoundariesSnapshot) -> Table:
     """Each method's errors, with the least test error in bold, above the Bayes classifier's."""
     known = [fit.test_error for fit in snapshot.fits.values() if math.isfinite(fit.test_error)]
     best = min(map(_as_shown, known), default=None)
-    rows = [_row(METHODS[key].title, snapshot.fits.get(key), best) for key in snapshot.spec.methods]
+    rows = [
+        _row(METHODS[key].title, snapshot.fits.get(key), best, METHODS[key].help)
+        for key in snapshot.spec.methods
+    ]
     if snapshot.bayes is not None:
         rows.append(_row(BAYES_TITLE, snapshot.bayes, None))
     caption = snapshot.hint or scoring_words(snapshot)
@@ -59,23 +62,17 @@ def scoring_words(snapshot: BoundariesSnapshot) -> str:
     return f"{trained} Painted points have no test set."
 
 
-def gap_words(solving: Solving) -> str:
-    return f"gap {format_number(float(f'{solving.gap:.1g}'))}"
-
-
 def solving_words(solving: Solving, points: int) -> str:
-    pairs = f"{points**2:,} pairs"
-    return (
-        f"{pairs}, step {solving.steps:,}, objective {solving.objective:.3g}, {gap_words(solving)}"
-    )
+    gap = format_number(float(f"{solving.gap:.1g}"))
+    return f"RkNN's solver: {points**2:,} pairs, {solving.steps:,} steps, duality gap {gap}."
 
 
-def _row(title: str, fit: Fit | None, best: float | None) -> tuple[Cell, ...]:
+def _row(title: str, fit: Fit | None, best: float | None, about: str = "") -> tuple[Cell, ...]:
     if fit is None:
         return (Cell(title), *[percent_cell(math.nan)] * 3)
     faint, length = not fit.final, fit.regions.length
     return (
-        Cell(title, tip=fit.classifier.description),
+        Cell(title, tip=f"{about}\n{fit.classifier.description}".strip()),
         percent_cell(fit.train_error, faint=faint),
         percent_cell(fit.test_error, strong=_as_shown(fit.test_error) == best, faint=faint),
         Cell(f"{length:.1f}", length, faint=faint),

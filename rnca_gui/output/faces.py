@@ -11,6 +11,7 @@ from rnca_gui.setting_text import format_number, format_value
 from rnca_gui.settings import settings_of
 from rnca_gui.studies.faces.snapshot import (
     METHOD_TITLES,
+    SPELLED_OUT,
     FacesSnapshot,
     Fit,
     Interval,
@@ -21,6 +22,7 @@ from rnca_gui.studies.faces.snapshot import (
 
 PARTS = {"train": "Training", "test": "Test"}
 BALANCED = "Balanced error: the mean of the classes' error rates, in per cent."
+STEP_LIMIT = "It stopped at its step limit, before it converged."
 WAITING = Cell("…", faint=True)
 
 
@@ -38,7 +40,12 @@ class ErrorRow:
 
 def error_rows(snapshot: FacesSnapshot) -> list[ErrorRow]:
     task = snapshot.task
-    rows = [ErrorRow(f.method, f.title, task, f.scores, f.done) for f in snapshot.compared]
+    rows = [
+        ErrorRow(
+            fit.method, fit.title, task, fit.scores, fit.done, STEP_LIMIT * (not fit.converged)
+        )
+        for fit in snapshot.compared
+    ]
     for number, pin in enumerate(snapshot.pins, 1):
         title, detail = pin_title(number, pin), pin_difference(snapshot, pin)
         rows.append(ErrorRow(f"pin{number}", title, pin.task, pin.fit.scores, True, detail))
@@ -121,7 +128,7 @@ def error_table(snapshot: FacesSnapshot) -> Table:
 
     body = tuple(
         (
-            Cell(row.title, strong=row.method == "rnca", tip=row.detail),
+            Cell(row.title, strong=row.method == "rnca", tip=_about(row)),
             *cells(row, "train"),
             *cells(row, "test"),
         )
@@ -130,12 +137,21 @@ def error_table(snapshot: FacesSnapshot) -> Table:
     return Table("errors", "Errors", tuple(columns), body, scoring_words(snapshot))
 
 
+def _about(row: ErrorRow) -> str:
+    return f"{SPELLED_OUT.get(row.method, '')} {row.detail}".strip()
+
+
 def scoring_words(snapshot: FacesSnapshot) -> str:
     task, spec = snapshot.task, snapshot.spec
     positive = "" if task.positive is None else f"Positive: {task.classes[task.positive]}. "
-    source = "the training set" if spec.protocol == "train" else "the other test samples"
+    source = "the other test samples" if spec.votes_within(task) else "the training set"
+    if spec.test_groups(task) is not None:
+        source = "the test samples of other people"
+    vote = f"{spec.n_neighbors}-NN"
+    if spec.vote == "soft":
+        vote = f"Soft vote ({vote} for the baselines)"
     return (
-        f"{positive}{spec.n_neighbors}-NN, balanced error. Training errors are leave-one-out, "
+        f"{positive}{vote}, balanced error. Training errors are leave-one-out, "
         f"except the SVMs'. Test neighbours come from {source}."
     )
 
@@ -171,7 +187,7 @@ def lambda_table(snapshot: FacesSnapshot) -> Table:
             *map(number, fit.history[-1]),
             number(float(np.linalg.norm(fit.singular_values))),
             percent_cell(float(np.mean(fit.projection.filters == 0))),
-            count_cell(fit.step),
+            count_cell(fit.step) if fit.converged else Cell(f"{fit.step} (limit)", fit.step),
         )
 
     titles = ("λ", "Training %", "Test %", "Fit", "Penalty", "Norm", "Zeros %", "Steps")

@@ -28,6 +28,8 @@ METHOD_COLOURS = {
     "svm": "#1f9e8a",
     "bayes": "#8c8c8c",
 }
+# A shaded probability has this opacity where its class is certain, and none where two tie.
+SUREST_OPACITY = 0.22
 PAIR_COLOURS = {"within": "#1f9e8a", "between": "#d6566b"}
 PART_COLOURS = {"train": "#8a93a3", "test": "#7c5ce0", "validation": "#1f9e8a"}
 
@@ -49,3 +51,9 @@ def filter_colours(diverging: bool) -> Array:
     places = np.linspace(0, len(stops) - 1, 256)
     channels = [np.interp(places, range(len(stops)), channel) for channel in stops.T]
     return np.rint(np.column_stack(channels)).astype(np.uint8)
+
+
+def class_pixels(classes: Array, opacity: Array) -> Array:
+    """RGBA bytes: each cell of a grid in its class's colour."""
+    inks = np.array([list(bytes.fromhex(ink[1:])) for ink in CLASS_COLOURS], np.uint8)
+    return np.dstack([inks[classes % len(inks)], np.rint(255 * opacity).astype(np.uint8)])

@@ -12,6 +12,7 @@ TITLES = {
 }
 # The RkNN paper's own comparison. Any other method joins it on request.
 ALWAYS = ("knn", "rknn", "svm")
+VOTES = {"hard": "Hard", "soft": "Soft"}
 
 
 @dataclass(frozen=True)

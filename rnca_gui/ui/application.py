@@ -18,11 +18,13 @@ from rnca_gui.output.study_file.contents import StudyFile
 from rnca_gui.paths import APP_NAME
 from rnca_gui.settings import Spec
 from rnca_gui.studies import right_of_way
+from rnca_gui.studies.examples import opening_specs
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.documents.layout import remember_layout
 from rnca_gui.ui.faults import explain, report_faults_to
 from rnca_gui.ui.features import build_window
 from rnca_gui.ui.opening import remember
+from rnca_gui.ui.teaching.lessons import offer_first_lesson
 from rnca_gui.ui.window import APP_TITLE, Window
 from rnca_gui.ui.workspace import Workspace
 
@@ -77,6 +79,8 @@ def begin(window: Window, workspace: str | None, start: Spec | Path) -> None:
             window.show_workspace(workspace or documents.session.showing)
         if documents.notices.isHidden():
             documents.offer_recovery()
+        if documents.notices.isHidden():
+            offer_first_lesson(window, documents.notices)
 
     # Opening may ask questions, which need the window behind them.
     QTimer.singleShot(0, go_on)
@@ -116,7 +120,7 @@ def collect_garbage_later(window: Window) -> None:
 
 def _study_of(workspace: str | None, spec: Spec) -> StudyFile:
     assert workspace is not None
-    return StudyFile(workspace, {workspace: spec})
+    return StudyFile(workspace, {**opening_specs(), workspace: spec})
 
 
 def _leave(status: int = 0) -> None:

@@ -5,7 +5,9 @@ from functools import partial
 from PyQt6.QtGui import QKeySequence
 
 from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.examples import EXAMPLES, Example, opening_specs
 from rnca_gui.ui.appearance import add_appearance
+from rnca_gui.ui.widgets.text import tip
 from rnca_gui.ui.window import Window
 
 
@@ -20,7 +22,7 @@ def add_editing(window: Window) -> None:
     window.command(
         "Edit",
         "Reset these &settings",
-        lambda: window.current.set_spec(window.current.kind.spec_type()),
+        lambda: window.current.set_spec(opening_specs()[window.current.kind.name]),
     )
 
 
@@ -44,6 +46,20 @@ def add_running(window: Window) -> None:
         lambda: slow.setChecked(window.current.transport.slow.isChecked())
     )
     window.command("Run", "&Cancel", lambda: window.current.transport.stop(), "Ctrl+K")
+
+
+def add_examples(window: Window) -> None:
+    def show(name: str, example: Example) -> None:
+        window.workspace(name).set_spec(example.spec)
+        window.show_workspace(name)
+
+    menu = window.menus["Examples"]
+    menu.setToolTipsVisible(True)
+    for name, examples in EXAMPLES.items():
+        menu.addSeparator()
+        for example in examples.values():
+            title = f"{KINDS[name].title}: {example.title}"
+            window.command(menu, title, partial(show, name, example)).setToolTip(tip(example.watch))
 
 
 def add_quitting(window: Window) -> None:

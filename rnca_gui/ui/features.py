@@ -29,6 +29,7 @@ FEATURES: tuple[Callable[[Window], object], ...] = (
     add_inspecting,
     commands.add_viewing,
     commands.add_running,
+    commands.add_examples,
     Lessons,
     Presentation,
     ExportMenus,

@@ -12,7 +12,9 @@ from rnca_gui.cli.console import USER_MISTAKE, prepare_streams
 from rnca_gui.cli.specs import DATA_HELP, add_workspace_arguments, spec_from_arguments
 from rnca_gui.errors import UserError
 from rnca_gui.output.study_file import SUFFIX, is_study
+from rnca_gui.settings import Spec
 from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.examples import PLAIN_FACES, opening_specs
 from rnca_gui.ui.system_libraries import missing_packages, platform_plugin
 
 
@@ -35,16 +37,25 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     if any(is_study(word) and not Path(word).is_dir() for word in rest):
         parser.add_argument("study", type=Path, metavar=f"STUDY{SUFFIX}", help="A study file.")
     else:
-        parser.set_defaults(study=None, workspace=known.workspace or "faces")
-        add_workspace_arguments(parser, known.workspace or "faces")
+        workspace = known.workspace or "faces"
+        parser.set_defaults(study=None, workspace=workspace, bare=not rest)
+        add_workspace_arguments(parser, workspace)
     return parser.parse_args(argv)
+
+
+def first_spec(arguments: argparse.Namespace) -> Spec:
+    """The opening example, unless the command names data or settings."""
+    name = arguments.workspace
+    if arguments.bare:
+        return opening_specs()[name]
+    return spec_from_arguments(name, arguments, PLAIN_FACES if name == "faces" else None)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     prepare_streams()
     arguments = parse(argv)
     try:
-        start = arguments.study or spec_from_arguments(arguments.workspace, arguments)
+        start = arguments.study or first_spec(arguments)
         _check_system(headless=arguments.screenshot is not None)
         # Starting makes no garbage to speak of; `run` turns collection on again.
         gc.disable()

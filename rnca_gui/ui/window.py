@@ -29,7 +29,7 @@ from rnca_gui.ui.workspace import Workspace
 APP_TITLE = "RNCA Explorer"
 # At the normal size of type. It fits a 1920×1080 screen at 200 %.
 SMALLEST_SIZE = QSize(920, 480)
-MENUS = ("&File", "&Edit", "&View", "&Run", "&Lessons", "E&xport", "&Help")
+MENUS = ("&File", "&Edit", "&View", "&Run", "Ex&amples", "&Lessons", "E&xport", "&Help")
 
 
 class Window(QWidget):

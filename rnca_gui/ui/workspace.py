@@ -14,6 +14,8 @@ from rnca_gui.errors import UserError
 from rnca_gui.settings import SpecT, settings_of, types_of
 from rnca_gui.studies import right_of_way
 from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.examples import example_shown
+from rnca_gui.studies.lambda_scale import LambdaScale
 from rnca_gui.studies.runner import Runner, Status
 from rnca_gui.studies.study import Results, SnapshotT, Study
 from rnca_gui.ui.faults import explain
@@ -21,8 +23,9 @@ from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.theme import looks, scaled
 from rnca_gui.ui.widgets.banner import Banner, Offers
 from rnca_gui.ui.widgets.controls import Control, Typed, make_control
-from rnca_gui.ui.widgets.lambda_slider import LambdaScale, LambdaSlider
+from rnca_gui.ui.widgets.lambda_slider import LambdaSlider
 from rnca_gui.ui.widgets.layouts import GAP, column, row
+from rnca_gui.ui.widgets.narrator import Narrator
 from rnca_gui.ui.widgets.panel import Panel
 from rnca_gui.ui.widgets.side_panel import SidePanel
 from rnca_gui.ui.widgets.text import label
@@ -68,6 +71,7 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         # By the name of the Spec's field.
         self.controls: dict[str, Control] = {}
         self.slider: LambdaSlider | None = None
+        self.narrator: Narrator | None = None
         self.side = SidePanel()
         self.banner = Banner()
         self.transport = Transport(self.runner, self.run)
@@ -104,6 +108,8 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
             control.set_value(getattr(self.spec, name))
         if self.slider is not None and (lam := getattr(self.spec, "lam", None)) is not None:
             self.slider.set_value(lam)
+        example = example_shown(self.kind.name, self.spec)
+        self.side.show_advice(example.watch if example else "")
 
     def finished_panels(self, snapshot: SnapshotT) -> Collection[Panel]:
         """Those whose pictures will not change, though the run goes on."""
@@ -140,7 +146,7 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         return control
 
     def add_lambda(self, scale: LambdaScale) -> LambdaSlider:
-        """Put the field `lam` in the bottom bar, as a typed value and a slider."""
+        """Put the field `lam` in the bottom bar, as a typed value and a slider, with a narrator."""
         typed = Typed(settings_of(type(self.spec))["lam"], types_of(type(self.spec))["lam"])
         typed.field.setObjectName("lambda")
         self.slider = LambdaSlider(scale)
@@ -148,6 +154,9 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         self.transport.middle.addWidget(label("λ =", "large"))
         self.transport.middle.addWidget(self.bind("lam", typed))
         self.transport.middle.addWidget(self.slider, 1)
+        self.narrator = Narrator(self.slider)
+        self._main.addWidget(self.narrator.heading)
+        self.transport.rows.insertLayout(0, self.narrator.footing)
         looks.changed.connect(self._fit_lambda)
         self._fit_lambda()
         return self.slider

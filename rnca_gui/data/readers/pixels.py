@@ -83,7 +83,7 @@ def image_rows(
     if images.ndim == 4:
         images = _grey(images)
     shape, side = (images.shape[1], images.shape[2]), alignment.size
-    if side == PAPER_SIZE or shape == (side, side):
+    if (side == PAPER_SIZE and not alignment.resize_arrays) or shape == (side, side):
         return np.ascontiguousarray(images).reshape(len(images), -1), shape
     from PIL import Image
 

@@ -93,7 +93,7 @@ _FACES = (
     Exhibit("classes", "Classes", table=lambda s: faces.class_table(s.task)),
     Exhibit(
         "filters", "Filters", filters,
-        caption="The rows of each learned matrix, each on its own scale, symmetric about zero. "
+        caption="The rows of each learned matrix, on scales symmetric about zero. "
         "Under a picture stands its norm. The λ columns are RNCA.",
     ),
     Exhibit(

@@ -15,6 +15,7 @@ from rnca_gui.setting_text import format_number
 from rnca_gui.studies.boundaries.roster import METHODS
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, Histograms
 from rnca_gui.studies.faces.snapshot import METHOD_TITLES, FacesSnapshot
+from rnca_gui.studies.lambda_scale import ZERO_SHARE
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -49,14 +50,13 @@ def draw_part(axes: "Axes", x: Any, errors: Any, part: str) -> Key:
 
 
 def faces_by_lambda(axes: "Axes", snapshot: FacesSnapshot, lam: float) -> list[Key]:
-    """With a cursor at `lam`. NCA, at 0, stands a little left of the logarithmic scale."""
+    """With a cursor at `lam`. NCA, at 0, stands a little left of the slider's scale."""
     fits = [fit for fit in snapshot.columns if fit.method in ("nca", "rnca")]
     lams, found = [fit.lam for fit in fits], snapshot.validation
-    low, high = math.log10(lams[1]), math.log10(lams[-1])
-    zero = low - max(0.5, (high - low) / 5)
+    scale = snapshot.scale
 
     def places(values: Sequence[float] | Floats) -> Floats:
-        return np.array([max(math.log10(value), zero) if value else zero for value in values])
+        return np.array([scale.share_of(value) if value else ZERO_SHARE for value in values])
 
     axes.axvline(places([lam])[0], color=METHOD_COLOURS["rnca"], alpha=0.35, linewidth=1.5)
     keys = [
@@ -64,7 +64,7 @@ def faces_by_lambda(axes: "Axes", snapshot: FacesSnapshot, lam: float) -> list[K
         for part in ("train", "test")
     ]
     if found is not None:
-        seen = found.lams >= lams[1]
+        seen = found.lams >= scale.low
         x, errors, spread = places(found.lams[seen]), found.errors[seen], found.spread[seen]
         keys.append(draw_part(axes, x, errors, "validation"))
         band = 100 * (errors - spread), 100 * (errors + spread)
@@ -72,6 +72,7 @@ def faces_by_lambda(axes: "Axes", snapshot: FacesSnapshot, lam: float) -> list[K
     marks = [0.0, *(fit.lam for fit in snapshot.grid)]
     marks = marks[:: math.ceil(len(marks) / MOST_TICKS)]
     axes.set_xticks(places(marks), list(map(format_number, marks)))
+    axes.tick_params("x", labelsize=6.5)
     axes.set(xlabel="λ", ylabel="Balanced error, %", ylim=(0, None))
     return keys
 

@@ -30,9 +30,11 @@ def filters(snapshot: FacesSnapshot, view: View) -> "Figure":
     return _bars(snapshot, view) if shape is None else _pictures(snapshot, shape, view)
 
 
-def weights_picture(weights: Floats, shape: tuple[int, int], diverging: bool) -> Array:
+def weights_picture(snapshot: FacesSnapshot, fit: Fit, weights: Floats, view: View) -> Array:
     """On a scale symmetric about zero."""
-    return _picture(weights / (2 * float(np.abs(weights).max()) or 1.0) + 0.5, shape, diverging)
+    assert snapshot.image_shape is not None
+    reach = snapshot.filter_reach(fit, weights, view.shared_scale)
+    return _picture(weights / (2 * reach) + 0.5, snapshot.image_shape, view.diverging)
 
 
 def shown_components(snapshot: FacesSnapshot, view: View) -> list[int]:
@@ -70,7 +72,7 @@ def _pictures(snapshot: FacesSnapshot, shape: tuple[int, int], view: View) -> "F
         _label_column(sheet, snapshot, fit, middle, bottom)
         for row, weights in enumerate(() if fit.projection is None else fit.projection.filters):
             top = _HEAD + row * (tall + _NORM)
-            paste(weights_picture(weights, shape, view.diverging), middle, top)
+            paste(weights_picture(snapshot, fit, weights, view), middle, top)
             norm = "collapsed" if fit.collapsed else f"{np.linalg.norm(weights):.3g}"
             sheet.text(middle, top + tall + 0.11, norm, ha="center", size=6.5, color=paper.MUTED)
     return figure
@@ -100,7 +102,8 @@ def _bars(snapshot: FacesSnapshot, view: View) -> "Figure":
         sheet.plot([middle] * 2, [_HEAD, bottom - 0.06], color=paper.RULE, linewidth=0.5)
         if fit.projection is not None:
             weights = fit.projection.filters[rows]
-            lengths = weights[:, features] * (pitch - _GAP) / (2 * abs(weights).max() or 1.0)
+            reach = snapshot.filter_reach(fit, weights, view.shared_scale)
+            lengths = weights[:, features] * (pitch - _GAP) / (2 * reach)
             for index, (ends, ink) in enumerate(zip(lengths, BAR_COLOURS, strict=False)):
                 y = tops + 0.1 * _BAR_ROW + (index + 0.5) * thickness
                 sheet.hlines(y, middle, middle + ends, colors=ink, linewidth=72 * thickness)

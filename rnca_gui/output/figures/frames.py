@@ -39,12 +39,12 @@ def faces_frame(
             axes = _box(figure, 0.25, top + place * (tile + 0.05), tile, tile)
             weights = fit.projection.filters[component]
             if shape is None:
-                reach = 1.05 * float(abs(weights).max()) or 1.0
+                reach = 1.05 * snapshot.filter_reach(fit, weights, view.shared_scale)
                 edges = np.arange(len(weights) + 1)
                 axes.stairs(weights, edges, fill=True, color=BAR_COLOURS[place])
                 axes.set_ylim(-reach, reach)
             else:
-                axes.imshow(weights_picture(weights, shape, view.diverging), interpolation="none")
+                axes.imshow(weights_picture(snapshot, fit, weights, view), interpolation="none")
             paper.frame(axes)
             axes.set_title("" if number or place else "Filters")
         train, test = (_box(figure, left, top, _SIDE, _SIDE) for left in (1.3, 1.38 + _SIDE))

@@ -12,11 +12,11 @@ from rnca_gui.output.figures.lettering import shortened
 from rnca_gui.output.figures.paper import Key
 from rnca_gui.output.figures.points import class_keys, draw_points
 from rnca_gui.output.figures.view import View
-from rnca_gui.output.style import METHOD_COLOURS, class_colour
+from rnca_gui.output.style import METHOD_COLOURS, SUREST_OPACITY, class_colour, class_pixels
 from rnca_gui.studies.boundaries.roster import METHODS
 from rnca_gui.studies.boundaries.scene import Scene
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, Fit
-from rnca_gui.studies.boundaries.tracing import FINE, Regions, trace
+from rnca_gui.studies.boundaries.tracing import FINE, Regions
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -53,7 +53,12 @@ def draw_map(axes: "Axes", key: str, fit: Fit, view: View) -> None:
     from matplotlib.path import Path
 
     regions = _regions(fit, view)
-    for code, rings in enumerate(regions.areas):
+    if regions.shades is not None:
+        (left, bottom), side = regions.square.corner, regions.square.side
+        extent = (left, left + side, bottom, bottom + side)
+        pixels = class_pixels(regions.shades[0], SUREST_OPACITY * regions.shades[1])
+        axes.imshow(pixels, origin="lower", extent=extent, interpolation="bilinear")
+    for code, rings in enumerate(() if regions.shades else regions.areas):
         if rings:
             outline = Path.make_compound_path(*(Path(ring, closed=True) for ring in rings))
             axes.add_artist(PathPatch(outline, color=class_colour(code), alpha=0.17, linewidth=0))
@@ -87,10 +92,7 @@ def _boundary_keys(snapshot: BoundariesSnapshot) -> list[Key]:
 
 
 def _regions(fit: Fit, view: View) -> Regions:
-    if view.zoom is None:
-        return fit.regions
-    predict = fit.scene.on_slice(fit.classifier.predict)
-    return trace(predict, view.zoom, FINE, fit.scene.train.X[:, :2])
+    return fit.regions if view.zoom is None else fit.classifier.regions(fit.scene, view.zoom, FINE)
 
 
 def _draw_lines(axes: "Axes", lines: Sequence[Any], **style: Any) -> None:

@@ -14,6 +14,8 @@ class View:
     diverging: bool = False
     # Faces: "train" or "test" → positions within that part.
     selection: Mapping[str, Ints] = field(default_factory=dict)
+    # Faces: the λ columns' filters on one scale, in place of each on its own.
+    shared_scale: bool = False
     # Boundaries. None: the whole task.
     zoom: Square | None = None
     test_points: bool = False

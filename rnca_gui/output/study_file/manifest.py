@@ -37,8 +37,8 @@ def encode(study: StudyFile) -> bytes:
     return json.dumps(asdict(whole), indent=1).encode()
 
 
-def decode(content: bytes) -> StudyFile:
-    """The paths are left as they are written."""
+def decode(content: bytes, has_fits: bool = False) -> StudyFile:
+    """The paths are left as they are written. `has_fits`: the file holds results of Faces."""
     try:
         plain = json.loads(content)
         if not isinstance(plain, dict) or plain.get("format") != FORMAT:
@@ -49,6 +49,8 @@ def decode(content: bytes) -> StudyFile:
         raise
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise damaged(error) from error
+    if has_fits and "faces" in found.settings:
+        _name_first_solver(found.settings["faces"])
     try:
         if unknown := {found.workspace, *found.settings} - set(KINDS):
             raise UnknownSetting(f"Unknown workspace: {min(unknown)[:80]!r}.")
@@ -64,6 +66,14 @@ def decode(content: bytes) -> StudyFile:
             f"{__version__}."
         ) from error
     return StudyFile(found.workspace, specs, stamps=found.data)
+
+
+def _name_first_solver(faces: dict[str, Any]) -> None:
+    """Fits that were saved before the solver was a setting are the whitened solver's."""
+    pins = faces.get("pins")
+    for settings in (faces, *(pins if isinstance(pins, list) else ())):
+        if isinstance(settings, dict):
+            settings.setdefault("solver", "whitened")
 
 
 def _check_version(version: object) -> None:

@@ -45,7 +45,8 @@ def _read(archive: ZipFile, path: Path, progress: Progress) -> StudyFile:
     for member in members:
         # Opening compares the two copies of its name, which no checksum covers.
         archive.open(member).close()
-    study = manifest.decode(_content(archive, limits.MANIFEST))
+    has_fits = any(name.startswith(f"{limits.RESULTS}faces/") for name in archive.namelist())
+    study = manifest.decode(_content(archive, limits.MANIFEST), has_fits)
     results = _results(archive, progress)
 
     @cache

@@ -41,6 +41,7 @@ def summary(snapshot: FacesSnapshot) -> dict[str, Any]:
             **errors(task, fit.scores),
             "objective": float(fit.history[-1, 0] - fit.history[-1, 1]),
             "steps": fit.step,
+            "converged": fit.converged,
             "collapsed": fit.collapsed,
             "singular_values": fit.singular_values.tolist(),
         }

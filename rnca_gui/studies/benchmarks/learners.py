@@ -21,6 +21,7 @@ from rnca_gui.methods.rnca_solver import rnca_steps
 from rnca_gui.methods.steps import last
 from rnca_gui.methods.svm import fit_svm
 from rnca_gui.methods.threads import Check, cancellable, one_blas_thread
+from rnca_gui.methods.validation import fold_lam
 from rnca_gui.studies.benchmarks.roster import Choice
 
 # Settings are compared on rough solutions; the chosen ones are then solved closely.
@@ -93,7 +94,7 @@ def _projections(
     share: float,
     check: Check,
 ) -> Iterator[Fit]:
-    """kNN after RNCA. Its fit is a sum over rows, so a fold trains at its share of λ."""
+    """kNN after RNCA."""
     problem = Problem(training, y, check)
     start = problem.start(min(RNCA_COMPONENTS, problem.rank))
 
@@ -104,7 +105,11 @@ def _projections(
 
     for choice in choices:
         steps = rnca_steps(
-            problem, share * choice["λ"], start, max_iter=RNCA_STEPS[share == 1], check=check
+            problem,
+            fold_lam(choice["λ"], share),
+            start,
+            max_iter=RNCA_STEPS[share == 1],
+            check=check,
         )
         yield _voting(partial(search, last(steps).components), y)
 

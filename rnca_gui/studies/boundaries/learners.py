@@ -26,13 +26,16 @@ MOST_TUNING_POINTS = 1000
 class Learner(ABC):
     """Training gives plain arrays, which a study file can hold; `build` makes them a classifier."""
 
-    votes = True
     # What `build` can use before any training.
     untrained: Results | None = None
 
     def settings(self, spec: BoundariesSpec) -> Hashable:
         """What training depends on, besides the points."""
         return ()
+
+    def vote_settings(self, spec: BoundariesSpec) -> Hashable:
+        """What `build` depends on, besides the training."""
+        return spec.neighbours
 
     @abstractmethod
     def train(self, scene: Scene, spec: BoundariesSpec, check: Check) -> Iterator[Results]:
@@ -54,7 +57,8 @@ class Euclidean(Learner):
 
 
 class Machine(Learner):
-    votes = False
+    def vote_settings(self, spec: BoundariesSpec) -> Hashable:
+        return None
 
     def settings(self, spec: BoundariesSpec) -> Hashable:
         return spec.seed

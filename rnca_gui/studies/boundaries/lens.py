@@ -13,7 +13,7 @@ import numpy as np
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.settings import Spec
 from rnca_gui.studies.boundaries.snapshot import Fit
-from rnca_gui.studies.boundaries.tracing import DRAFT, FINE, Detail, Regions, Square, trace
+from rnca_gui.studies.boundaries.tracing import DRAFT, FINE, Detail, Regions, Square
 from rnca_gui.studies.memo import Memo
 from rnca_gui.studies.study import Report, Results, Snapshot, Study
 
@@ -36,15 +36,18 @@ class Probe:
     neighbours: Floats
     votes: Ints
     label: int
+    # The soft vote's probability of that class. It has no k nearest.
+    probability: float | None
 
 
 def probe(fit: Fit, place: Floats, square: Square) -> Probe | None:
     """The dissimilarity field and the neighbours of a place. None unless the method votes."""
     classifier, scene = fit.classifier, fit.scene
-    if classifier.dissimilarity is None or classifier.search is None:
+    if classifier.dissimilarity is None:
         return None
     query = scene.lift(place[None])
-    rows = classifier.search(query)[1][0]
+    rows = classifier.search(query)[1][0] if classifier.search else np.empty(0, np.intp)
+    probability = float(classifier.likeliest(query)[1][0, 0]) if classifier.likeliest else None
     ticks = np.arange(FIELD_CELLS + 1)
     nodes = square.place(np.stack(np.meshgrid(ticks, ticks), axis=-1).reshape(-1, 2), FIELD_CELLS)
     d = classifier.dissimilarity(query, scene.lift(nodes)).reshape(len(ticks), -1)
@@ -58,7 +61,9 @@ def probe(fit: Fit, place: Floats, square: Square) -> Probe | None:
     )
     label = int(classifier.predict(query)[0])
     train = scene.train
-    return Probe(place, square, nearness, contours, train.X[rows, :2], train.y[rows], label)
+    return Probe(
+        place, square, nearness, contours, train.X[rows, :2], train.y[rows], label, probability
+    )
 
 
 @dataclass(frozen=True)
@@ -88,9 +93,7 @@ class Lens(Study[Look, Sight]):
         def traced(fit: Fit, detail: Detail) -> Regions:
             if square == fit.regions.square:
                 return fit.regions
-            scene, predict = fit.scene, fit.classifier.predict
-            landmarks = scene.train.X[:, :2] if detail is FINE else None
-            work = partial(trace, scene.on_slice(predict), square, detail, landmarks, report.check)
+            work = partial(fit.classifier.regions, fit.scene, square, detail, report.check)
             fine = self._traced.peek((fit, square, FINE))
             return fine or self._traced.get((fit, square, detail), work)
 

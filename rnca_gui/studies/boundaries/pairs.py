@@ -48,7 +48,11 @@ class Pairs(Learner):
         # Never a warm start: the result must not depend on where the slider has been.
         for step in rknn_steps(self.problem(scene, spec, check), spec.lam, check=check):
             progress = np.array([step.objective, step.gap, step.n_iter, step.converged])
-            yield {**step.measure.to_arrays(), "solving": progress}
+            yield {
+                **step.measure.to_arrays(),
+                "solving": progress,
+                "penalty": np.array(step.penalty),
+            }
 
     def build(self, trained: Results, scene: Scene, spec: BoundariesSpec) -> Classifier:
         measure, k = Measure.from_arrays(trained), spec.neighbours
@@ -62,7 +66,9 @@ def kernel_settings(spec: BoundariesSpec) -> Hashable:
 
 def solving_of(trained: Results) -> Solving:
     objective, gap, steps, converged = trained["solving"].tolist()
-    return Solving(objective, gap, int(steps), bool(converged))
+    return Solving(
+        objective, gap, int(steps), bool(converged), float(trained.get("penalty", np.nan))
+    )
 
 
 def pair_histograms(classifier: Classifier, scene: Scene, *, signed: bool) -> Histograms:

@@ -1,15 +1,17 @@
 """RNCA and kernel RNCA in the Boundaries study: a learned map to two dimensions, then a vote."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from rnca_gui.arrays import Floats
+from rnca_gui.arrays import Floats, Ints
 from rnca_gui.methods.hyperkernel import Kernel, scale_gamma
 from rnca_gui.methods.kernel_map import KernelMap, expand
 from rnca_gui.methods.problem import Problem
 from rnca_gui.methods.rnca_solver import rnca_steps
+from rnca_gui.methods.soft_vote import SoftVote
 from rnca_gui.methods.threads import Check
 from rnca_gui.setting_text import format_number
 from rnca_gui.studies.boundaries.learners import Learner, vote_after
@@ -22,20 +24,24 @@ COMPONENTS = 2
 LANDMARKS = 300
 
 
-class Linear(Learner):
+class _Projection(Learner):
+    def vote_settings(self, spec: BoundariesSpec) -> Hashable:
+        return spec.vote, spec.neighbours
+
+
+class Linear(_Projection):
     def settings(self, spec: BoundariesSpec) -> Hashable:
         return spec.rnca_lam
 
     def train(self, scene: Scene, spec: BoundariesSpec, check: Check) -> Iterator[Results]:
-        for components in _iterates(scene.train.X, scene, spec, check):
-            yield {"weights": components}
+        return _iterates(scene.train.X, scene, spec, check)
 
     def build(self, trained: Results, scene: Scene, spec: BoundariesSpec) -> Classifier:
         weights = trained["weights"]
-        return vote_after(lambda X: X @ weights.T, scene, spec.neighbours, _words(weights, spec))
+        return _classifier(lambda X: X @ weights.T, trained, scene, spec)
 
 
-class Curved(Learner):
+class Curved(_Projection):
     """Its Gaussian kernel has the width of RkNN's."""
 
     def settings(self, spec: BoundariesSpec) -> Hashable:
@@ -44,27 +50,44 @@ class Curved(Learner):
     def train(self, scene: Scene, spec: BoundariesSpec, check: Check) -> Iterator[Results]:
         gamma = scale_gamma(scene.train.X) / spec.kernel_width**2
         mapping = KernelMap(scene.train.X, "rbf", gamma, LANDMARKS, spec.seed, check)
-        for components in _iterates(mapping.features, scene, spec, check):
-            weights = mapping.coefficients(components)
-            yield {"weights": weights, "landmarks": mapping.landmarks, "gamma": np.array(gamma)}
+        kernel = {"landmarks": mapping.landmarks, "gamma": np.array(gamma)}
+        for step in _iterates(mapping.features, scene, spec, check):
+            yield {**step, "weights": mapping.coefficients(step["weights"]), **kernel}
 
     def build(self, trained: Results, scene: Scene, spec: BoundariesSpec) -> Classifier:
-        kernel, weights = Kernel("rbf", float(trained["gamma"])), trained["weights"]
-        project = partial(expand, kernel, trained["landmarks"], weights)
-        return vote_after(project, scene, spec.neighbours, _words(weights, spec))
+        kernel = Kernel("rbf", float(trained["gamma"]))
+        project = partial(expand, kernel, trained["landmarks"], trained["weights"])
+        return _classifier(project, trained, scene, spec)
 
 
 def _iterates(
     features: Floats, scene: Scene, spec: BoundariesSpec, check: Check
-) -> Iterator[Floats]:
+) -> Iterator[Results]:
     if not np.ptp(scene.train.X, axis=0).any():
-        yield np.zeros((COMPONENTS, features.shape[1]))
+        yield {"weights": np.zeros((COMPONENTS, features.shape[1]))}
         return
     problem = Problem(features, scene.train.y, check)
     for step in rnca_steps(problem, spec.rnca_lam, problem.start(COMPONENTS), check=check):
-        yield step.components
+        yield {"weights": step.components, "converged": np.array(step.converged or not step.done)}
 
 
-def _words(weights: Floats, spec: BoundariesSpec) -> str:
-    collapsed = "" if weights.any() else ": collapsed, so lower it"
-    return f"λ = {format_number(spec.rnca_lam)}{collapsed}"
+def _classifier(
+    project: Callable[[Floats], Floats], trained: Results, scene: Scene, spec: BoundariesSpec
+) -> Classifier:
+    words = f"λ = {format_number(spec.rnca_lam)}"
+    if not trained["weights"].any():
+        words += ": collapsed, so lower it"
+    elif not trained.get("converged", True):
+        words += ": stopped at the step limit"
+    hard = vote_after(project, scene, spec.neighbours, words)
+    if spec.vote == "hard":
+        return hard
+    soft = SoftVote(project(scene.train.X), scene.train.y, len(scene.classes))
+
+    def likeliest(X: Floats) -> tuple[Ints, Floats]:
+        return soft.likeliest(project(X))
+
+    return replace(
+        hard, predict=lambda X: likeliest(X)[0], description=f"soft vote, {words}", search=None,
+        likeliest=likeliest,
+    )  # fmt: skip

@@ -12,6 +12,11 @@ class Method(Entry):
     learner: str
     help: str
 
+    @property
+    def title(self) -> str:
+        """Here the vote is a setting, which the map's footnote gives."""
+        return super().title.removesuffix(" + kNN")
+
 
 METHODS: Mapping[str, Method] = {
     method.key: method
@@ -19,12 +24,13 @@ METHODS: Mapping[str, Method] = {
         Method(
             "knn",
             "learners:Euclidean",
-            "The k nearest training points vote, by Euclidean distance.",
+            "k-nearest neighbours: the k nearest training points vote, by Euclidean distance.",
         ),
         Method(
             "rknn",
             "pairs:Pairs",
-            "The same vote, under a dissimilarity d that is learned from all pairs of points.",
+            "Regularized k-nearest neighbours: the same vote, under a dissimilarity d that is "
+            "learned from all pairs of points.",
         ),
         Method(
             "svm",
@@ -34,12 +40,12 @@ METHODS: Mapping[str, Method] = {
         Method(
             "rnca",
             "projections:Linear",
-            "The same vote, after the linear map that Regularized NCA learns.",
+            "A vote after the linear map that Regularized Neighborhood Component Analysis learns.",
         ),
         Method(
             "kernel_rnca",
             "projections:Curved",
-            "The same vote, after the curved map that kernel RNCA learns.",
+            "A vote after the curved map that kernel RNCA learns.",
         ),
     )
 }

@@ -11,7 +11,7 @@ from rnca_gui.studies.boundaries.roster import METHODS
 from rnca_gui.studies.boundaries.scene import Scene
 from rnca_gui.studies.boundaries.snapshot import Classifier, Fit
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
-from rnca_gui.studies.boundaries.tracing import DRAFT, FINE, predict_all, trace
+from rnca_gui.studies.boundaries.tracing import DRAFT, FINE, predict_all
 from rnca_gui.studies.memo import Memo
 from rnca_gui.studies.study import Results
 
@@ -30,15 +30,14 @@ class Seat:
         return scene, self.learner.settings(spec)
 
     def fit_key(self, scene: Scene, spec: BoundariesSpec) -> Hashable:
-        return self.training_key(scene, spec), self.learner.votes and spec.neighbours
+        return self.training_key(scene, spec), self.learner.vote_settings(spec)
 
 
 @one_blas_thread()
 def assess(classifier: Classifier, scene: Scene, check: Check, *, final: bool) -> Fit:
     """Score a classifier and trace its regions: finely if it is final, else quickly."""
     train = scene.train
-    detail, landmarks = (FINE, train.X[:, :2]) if final else (DRAFT, None)
-    regions = trace(scene.on_slice(classifier.predict), scene.home, detail, landmarks, check)
+    regions = classifier.regions(scene, scene.home, FINE if final else DRAFT, check)
     predicted = predict_all(classifier.predict, np.vstack([train.X, scene.test.X]), check)
     wrong = float(np.mean(predicted[: len(train)] != train.y))
     return Fit(classifier, scene, regions, wrong, scene.test_error(predicted[len(train) :]), final)

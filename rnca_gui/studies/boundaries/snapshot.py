@@ -1,16 +1,17 @@
 """What the Boundaries views draw."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.errors import UserError
 from rnca_gui.methods.rknn_limits import check_size
+from rnca_gui.methods.threads import Check
 from rnca_gui.studies.boundaries.scene import Scene
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
-from rnca_gui.studies.boundaries.tracing import Regions
+from rnca_gui.studies.boundaries.tracing import FINE, Detail, Regions, Square, trace
 from rnca_gui.studies.study import Results, Snapshot
 
 # (queries, others) to their dissimilarities, (q, n). Without others: against the training points.
@@ -41,6 +42,22 @@ class Classifier:
     # For a neighbour vote: the measure that it votes by, and how it finds the voters.
     dissimilarity: Dissimilarity | None = None
     search: Search | None = None
+    # For the soft vote: each point's class, and its two highest probabilities.
+    likeliest: Callable[[Floats], tuple[Ints, Floats]] | None = None
+
+    def regions(
+        self, scene: Scene, square: Square, detail: Detail, check: Check = lambda: None
+    ) -> Regions:
+        """Its picture of a square of the scene's plane."""
+        landmarks = scene.train.X[:, :2] if detail is FINE else None
+        traced = trace(scene.on_slice(self.predict), square, detail, landmarks, check)
+        if self.likeliest is None:
+            return traced
+        cells = 3 * detail.cells
+        middles = np.stack(np.meshgrid(*[np.arange(cells) + 0.5] * 2), axis=-1).reshape(-1, 2)
+        classes, highest = self.likeliest(scene.lift(square.place(middles, cells)))
+        lead = highest[:, 0] - highest[:, 1]
+        return replace(traced, shades=(classes.reshape(cells, -1), lead.reshape(cells, -1)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +104,8 @@ class Solving:
     gap: float
     steps: int
     converged: bool
+    # The part of the objective that is λ‖d‖². NaN in a study that was saved without it.
+    penalty: float
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -6,7 +6,7 @@ from rnca_gui.data.source import Source
 from rnca_gui.data.synthetic import RECIPES
 from rnca_gui.settings import Spec, setting
 from rnca_gui.studies.boundaries.roster import METHODS
-from rnca_gui.studies.roster import compared, on_request
+from rnca_gui.studies.roster import VOTES, compared, on_request
 
 BLANK, TABLE = "blank", "table"
 TASKS = {
@@ -92,6 +92,12 @@ class BoundariesSpec(Spec):
     rnca_lam: float = setting(
         1.0, "RNCA's λ", "The penalty of RNCA and kernel RNCA, which has a scale of its own.",
         group="Compare", low=0.001, high=100.0, log=True, slider=True,
+    )  # fmt: skip
+    vote: str = setting(
+        "hard", "RNCA's vote",
+        "How RNCA and kernel RNCA classify. Hard: the k nearest neighbours vote. Soft: every "
+        "point votes, with a weight that falls with distance, and the shade is the probability.",
+        group="Compare", choices=VOTES,
     )  # fmt: skip
     edits: tuple[Edit, ...] = setting(
         (), "Edits", "Points painted, moved, relabelled or erased.", flag="none"

@@ -243,6 +243,8 @@ class _Run:
 
     def _notes(self) -> tuple[str, ...]:
         notes, solving = list(self._shown.notes), self._shown.solving
+        if self._spec.vote == "soft" and not self._spec.also:
+            notes.append("The soft vote belongs to RNCA and kernel RNCA, and neither is shown.")
         if solving is not None and not solving.converged:
             notes.append(
                 f"RkNN stopped short after {solving.steps:,} steps, at a duality gap of "

@@ -65,6 +65,9 @@ class Regions:
     areas: tuple[tuple[Floats, ...], ...]
     # The boundary, as chains of (x, y). No stretch of it appears twice.
     lines: tuple[Floats, ...]
+    # For a classifier with probabilities: the class in each cell of a grid, [row, column] with y
+    # rising, and by how much its probability leads.
+    shades: tuple[Ints, Floats] | None = None
 
     @property
     def length(self) -> float:

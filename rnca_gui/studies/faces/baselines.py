@@ -13,10 +13,11 @@ from rnca_gui.methods.hyperkernel import Hyperkernel
 from rnca_gui.methods.rknn_limits import MAX_SAMPLES
 from rnca_gui.methods.rknn_problem import PairProblem
 from rnca_gui.methods.rknn_solver import rknn_steps
+from rnca_gui.methods.shrinkage_lda import shrinkage_lda
 from rnca_gui.setting_text import format_number
 from rnca_gui.studies.faces import svm
 from rnca_gui.studies.faces.lab import Job, Lab, Work
-from rnca_gui.studies.faces.scoring import predict, predict_test
+from rnca_gui.studies.faces.scoring import predict_test, vote_of
 from rnca_gui.studies.faces.snapshot import Baseline, Scores
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.study import Results
@@ -37,6 +38,9 @@ class Recipe:
 
 
 def baseline_jobs(lab: Lab, spec: FacesSpec) -> dict[str, Job]:
+    # The soft vote needs a learned scale of distances, which no baseline has.
+    spec = spec.replace(vote="hard")
+
     def job(name: str, recipe: Recipe) -> Job:
         return lab.job(name, recipe.key(spec), lambda: recipe.work(lab, spec))
 
@@ -81,6 +85,15 @@ def _lda(lab: Lab, spec: FacesSpec) -> Work:
     yield _scored(lab.score_components(spec, rows), f"Fisher directions: {len(rows)}.")
 
 
+def _shrinkage_lda(lab: Lab, spec: FacesSpec) -> Work:
+    train = lab.task.train
+    rows, shrinkage = shrinkage_lda(train.X, train.y, lab.components(spec), lab.check)
+    detail = (
+        f"Fisher directions: {len(rows)}. Shrinkage {shrinkage:.2g}, by Ledoit and Wolf's rule."
+    )
+    yield _scored(lab.score_components(spec, rows), detail)
+
+
 def _svm(lab: Lab, spec: FacesSpec, gaussian: bool) -> Work:
     train = lab.task.train
     rows, remark = _subset(train.y, MOST_SVM_SAMPLES, spec.seed)
@@ -103,11 +116,11 @@ def _rknn(lab: Lab, spec: FacesSpec) -> Work:
         measure = step.measure if reference is X else replace(step.measure, training=reference)
         return measure.nearest(queries, k, lab.check)
 
-    fitted = np.empty_like(task.train.y)
+    fitted, vote = np.empty_like(task.train.y), vote_of(spec)
     left_out = np.setdiff1d(np.arange(len(fitted)), rows)
-    fitted[rows] = predict(spec, X, y, None, count, search)
+    fitted[rows] = vote.predict(X, y, None, count, search=search)
     if len(left_out):
-        fitted[left_out] = predict(spec, X, y, task.train.X[left_out], count, search)
+        fitted[left_out] = vote.predict(X, y, task.train.X[left_out], count, search=search)
     tested = predict_test(spec, task, X, y, task.test.X, search)
     detail = f"λ = {format_number(spec.rknn_lam)}, duality gap {step.gap:.2g}.{remark}"
     yield _results(fitted, tested, detail)
@@ -128,6 +141,7 @@ BASELINES = {
     "knn": Recipe(_plain, lambda spec: spec.vote_key),
     "pca": Recipe(_pca, lambda spec: (spec.vote_key, spec.n_components)),
     "lda": Recipe(_lda, lambda spec: (spec.vote_key, spec.n_components)),
+    "shrinkage_lda": Recipe(_shrinkage_lda, lambda spec: (spec.vote_key, spec.n_components)),
     "linear_svm": _svm_recipe(gaussian=False),
     "gaussian_svm": _svm_recipe(gaussian=True),
     "rknn": Recipe(_rknn, lambda spec: (spec.vote_key, spec.rknn_lam), lambda spec, _: spec.rknn),

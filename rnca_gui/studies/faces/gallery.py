@@ -40,7 +40,9 @@ class Gallery:
         for each in sorted(trainings, key=lambda each: (not each.done, each.scored_at)):
             if each.projection is None or self.is_scored(each):
                 continue
-            scores = self._lab.score(self._spec, each.projection.train, each.projection.test)
+            scores = self._lab.score(
+                self._spec, each.projection.train, each.projection.test, each.scale
+            )
             each.set_scores(scores, (each.step, self._spec.vote_key))
             if time.monotonic() > deadline:
                 break

@@ -1,8 +1,7 @@
 """One task, with everything that has been trained on it."""
 
-import math
 from collections.abc import Callable, Hashable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -15,21 +14,20 @@ from rnca_gui.methods.rca_solver import rca_steps
 from rnca_gui.methods.rnca_solver import rnca_steps, warm_start
 from rnca_gui.methods.steps import Step
 from rnca_gui.methods.threads import Check
+from rnca_gui.studies.faces import lambda_grid
 from rnca_gui.studies.faces.saved import check_fit, check_job
 from rnca_gui.studies.faces.scoring import score
 from rnca_gui.studies.faces.snapshot import Scores
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.training import Space, Training
+from rnca_gui.studies.lambda_scale import LambdaScale
 from rnca_gui.studies.memo import Memo
 from rnca_gui.studies.study import Results, part_of
 
 KEPT_FITS = 24
 KEPT_JOBS = 24
-GRID_SIZE = 7
 # For a whole grid of fits, with the copies that are shown, since they all begin together.
 BYTES_PER_WEIGHT = {"gaussian": 600, "laplacian": 3000}
-# The paper's largest λ is 3⁵.
-PAPER_TOP_POWER = 5
 
 # Work in short slices. It yields what it has so far, or None when there is nothing new.
 Work = Iterator[Results | None]
@@ -81,15 +79,27 @@ class Lab:
     def components(self, spec: FacesSpec) -> int:
         return min(spec.n_components, self.task.train.X.shape[1])
 
-    def grid(self, spec: FacesSpec) -> list[float]:
-        """The λ values of the filter grid, rising: the paper's, unless λmax is far from them."""
-        if spec.lams is not None:
-            return sorted(set(spec.lams))
-        top = math.floor(math.log(max(self.problem.lam_max(spec.prior), 1e-4), 3))
-        if spec.prior == "gaussian" and abs(top - PAPER_TOP_POWER) <= 1:
-            top = PAPER_TOP_POWER
-        powers = range(top - GRID_SIZE + 1, top + 1)
-        return [float(3**power) if power >= 0 else 1 / 3**-power for power in powers]
+    def range_job(self, spec: FacesSpec) -> Job | None:
+        """Finds the range of λ, where that is to come from the data."""
+        if spec.lam_range != "data" or spec.lams is not None:
+            return None
+        count = min(self.components(spec), lambda_grid.MOST_COMPONENTS)
+        work = partial(lambda_grid.range_work, self.task, self.problem, spec, count, self.check)
+        return self.job("lam_range", (count, spec.prior, spec.start_key), work)
+
+    def scale(self, spec: FacesSpec) -> LambdaScale:
+        low, lam_max = None, self.problem.lam_max(spec.prior)
+        if (job := self.range_job(spec)) is not None:
+            for _ in job.finish():
+                self.check()
+            low, *grid = job.value["lams"].tolist()
+        else:
+            grid = sorted(set(spec.lams or lambda_grid.powers_of_three(lam_max, spec.prior)))
+        return lambda_grid.scale_around(grid, low, lam_max)
+
+    def grid(self, spec: FacesSpec) -> tuple[float, ...]:
+        """The λ values of the filter columns, rising."""
+        return self.scale(spec).marks
 
     def rca(self, spec: FacesSpec) -> Training:
         count = self.components(spec)
@@ -103,30 +113,29 @@ class Lab:
         """The fit at `lam`, NCA's at 0; None while the fit that it starts from is unfinished."""
         count = self.components(spec)
         if lam == 0:
-            return self._fit(
-                ("nca", 0.0, count),
-                self.space,
-                lambda: rnca_steps(self.problem, 0.0, self.problem.start(count)),
-            )
+            key = ("nca", 0.0, count, spec.start_key)
+            return self._fit(key, self.space, partial(_steps, self.problem, spec, 0.0, count))
         parent_lam = self.parent(spec, lam)
         parent = None if parent_lam is None else self.rnca(spec, parent_lam)
         if parent_lam is not None and (parent is None or not parent.done):
             return None
 
         def steps() -> Iterator[Step]:
-            if parent is None:
-                start = self.problem.start(count)
-            else:
-                start = warm_start(self.problem, parent.components, spec.seed)
-            return rnca_steps(self.problem, lam, start, prior=spec.prior)
+            start = (
+                None if parent is None else warm_start(self.problem, parent.components, spec.seed)
+            )
+            return _steps(self.problem, spec, lam, count, spec.prior, start)
 
-        ancestry = None if parent is None else spec.model_key
+        ancestry = spec.start_key if parent is None else spec.model_key
         return self._fit(("rnca", lam, count, spec.prior, ancestry), self.space, steps)
 
     def parent(self, spec: FacesSpec, lam: float) -> float | None:
         """The grid value whose solution `lam` starts from; None for the shared start."""
         grid = self.grid(spec)
-        if lam == 0 or (spec.start == "same" and lam in grid):
+        # A start from above has lost the noise of a random start, and below the grid it would
+        # regularise more than λ does.
+        shared = spec.start == "random" or (spec.start == "same" and (lam in grid or lam < grid[0]))
+        if lam == 0 or shared:
             return None
         return next((value for value in grid if value > lam), None)
 
@@ -143,11 +152,8 @@ class Lab:
         problem, space = self._kernel.get(None, lambda: self._kernel_problem(spec.seed))
         fraction = lam / max(self.problem.lam_max(spec.prior), np.finfo(float).tiny ** 0.25)
         own_lam, count = fraction * problem.lam_max(), self.components(spec)
-        return self._fit(
-            ("kernel_rnca", own_lam, count),
-            space,
-            lambda: rnca_steps(problem, own_lam, problem.start(count)),
-        )
+        key = ("kernel_rnca", own_lam, count, spec.start_key)
+        return self._fit(key, space, partial(_steps, problem, spec, own_lam, count))
 
     def job(self, name: str, key: Hashable, work: Callable[[], Work]) -> Job:
         """The job of this name for these settings: kept, saved, or new."""
@@ -162,12 +168,12 @@ class Lab:
 
         return self._jobs.get((name, key), begin)
 
-    def score(self, spec: FacesSpec, train: Floats, test: Floats) -> Scores:
-        return score(spec, self.task, train, test, self.check)
+    def score(self, spec: FacesSpec, train: Floats, test: Floats, scale: float = 1.0) -> Scores:
+        return score(spec, self.task, train, test, scale, self.check)
 
-    def score_components(self, spec: FacesSpec, components: Floats) -> Scores:
+    def score_components(self, spec: FacesSpec, components: Floats, scale: float = 1.0) -> Scores:
         projection = self.space.project(components)[0]
-        return self.score(spec, projection.train, projection.test)
+        return self.score(spec, projection.train, projection.test, scale)
 
     @cached_property
     def class_direction(self) -> Floats:
@@ -216,6 +222,15 @@ class Lab:
         return problem, Space(
             train, test, problem.mean, kernel.transform, kernel.sensitivity, signs
         )
+
+
+def _steps(
+    problem: Problem, spec: FacesSpec, lam: float, count: int, prior: str = "gaussian",
+    start: Floats | None = None,
+) -> Iterator[Step]:  # fmt: skip
+    if start is None:
+        start = problem.start(count, spec.start_seed)
+    return rnca_steps(problem, lam, start, prior=prior, solver=spec.solver)
 
 
 def finish(training: Training) -> Iterator[Training]:

@@ -137,7 +137,9 @@ def _predict(lab: Lab, spec: FacesSpec, predicted: dict[str, Ints]) -> Work:
         for training in train(lab, spec, method, lam):  # noqa: B007
             yield None
         places = training.space.project(training.components)[0]
-        predicted[method] = lab.score(spec, places.train, places.test).test.predicted
+        predicted[method] = lab.score(
+            spec, places.train, places.test, training.scale
+        ).test.predicted
     for method, job in baseline_jobs(lab, spec).items():
         yield from job.finish()
         predicted[method] = job.value["test"]

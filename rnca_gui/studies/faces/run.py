@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rnca_gui.data.task import Task
+from rnca_gui.methods.steps import MAX_ITER
 from rnca_gui.setting_text import format_number
 from rnca_gui.studies.faces import surveys
 from rnca_gui.studies.faces.baselines import (
@@ -27,7 +28,8 @@ class Run:
     def __init__(self, lab: Lab, spec: FacesSpec, task_for: Callable[[FacesSpec], Task]) -> None:
         self.lab, self.spec = lab, spec
         self._gallery = Gallery(lab, spec)
-        self._grid = lab.grid(spec)
+        self._scale = lab.scale(spec)
+        self._grid = self._scale.marks
         self._baselines = baseline_jobs(lab, spec)
         validating = spec.validate or spec.lam is None
         self._validation = surveys.validation_job(lab, spec) if validating else None
@@ -88,6 +90,7 @@ class Run:
             task=lab.task,
             mean=lab.problem.mean,
             lam_max=lam_max,
+            scale=self._scale,
             rca=self._gallery.show(lab.rca(spec), grid[len(grid) // 2]),
             nca=nca,
             grid=grid,
@@ -107,6 +110,7 @@ class Run:
             if training.done:
                 results |= named(fit_name(training.method, training.lam), training.results())
         jobs = {**self._baselines, "validation": self._validation, "repeats": self._repeats}
+        jobs["lam_range"] = self.lab.range_job(self.spec)
         jobs |= {f"{name}_by_components": job for name, job in self._by_components().items()}
         for name, job in jobs.items():
             if job is not None and job.done:
@@ -158,8 +162,13 @@ class Run:
                 f"At λ = {format_number(snapshot.rnca.lam)} the penalty outweighs the fit, and all "
                 f"weights are zero. {limit}."
             )
-        if not snapshot.rnca.converged:
-            notes.append(f"{snapshot.rnca.title} reached its step limit before it converged.")
+        if spec.protocol == "others" and spec.test_groups(task) is None:
+            notes.append(
+                "The test set names no people who could be kept apart, so every other test sample "
+                "votes."
+            )
+        if stopped := [fit.title for fit in snapshot.columns if not fit.converged]:
+            notes.append(f"Stopped at the step limit of {MAX_ITER}: {', '.join(stopped)}.")
         return tuple(notes)
 
 

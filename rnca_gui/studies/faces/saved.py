@@ -7,6 +7,7 @@ import numpy as np
 from rnca_gui.data.task import Task
 from rnca_gui.errors import UserError
 from rnca_gui.studies.faces.snapshot import METHOD_TITLES
+from rnca_gui.studies.faces.spec import MOST_GRID_VALUES
 from rnca_gui.studies.study import Results, is_finite
 
 # For each array, its kind and then its shape. A letter is a length on which the arrays agree.
@@ -36,6 +37,10 @@ def check_job(name: str, saved: Results, task: Task) -> None:
     if name == "validation":
         sound = _fits(saved, VALIDATION) and np.isfinite(saved["errors"]).any(axis=1).all()
         _require(name, sound and ((saved["lams"] > 0) & np.isfinite(saved["lams"])).all())
+    elif name == "lam_range":
+        _require(name, _fits(saved, {"lams": ("f", "n")}) and is_finite(saved))
+        lams = saved["lams"]
+        _require(name, 1 < len(lams) <= MOST_GRID_VALUES and (np.diff(lams, prepend=0) > 0).all())
     elif name == "repeats":
         _require(name, _fits(saved, REPEATS) and set(saved["methods"]) <= set(METHOD_TITLES))
     elif name.endswith("_by_components"):

@@ -1,54 +1,54 @@
-"""Nearest-neighbour predictions, under either protocol."""
+"""Predictions by the vote and the protocol that a Spec asks for."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.data.task import Task
-from rnca_gui.methods.neighbours import balancing_weights, nearest, vote
 from rnca_gui.methods.threads import Check
+from rnca_gui.methods.voting import Search, Vote
 from rnca_gui.studies.faces.snapshot import Scores
 from rnca_gui.studies.faces.spec import FacesSpec
 
-# Gives the distances and indices of the k nearest reference samples. No queries: leave one out.
-Search = Callable[[Floats, Floats | None, int], tuple[Floats, Ints]]
 
-
-def predict(
-    spec: FacesSpec,
-    reference: Floats,
-    labels: Ints,
-    queries: Floats | None,
-    n_classes: int,
-    search: Search = nearest,
-) -> Ints:
-    """The vote of each query's neighbours. Without queries, of each reference sample's."""
-    k = max(1, min(spec.n_neighbors, len(reference) - 1))
-    distances, indices = search(reference, queries, k)
-    weights = balancing_weights(labels, n_classes) if spec.balanced_vote else None
-    predicted: Ints = vote(labels[indices], distances, n_classes, weights)
-    return predicted
+def vote_of(spec: FacesSpec) -> Vote:
+    return Vote(spec.n_neighbors, spec.balanced_vote, spec.vote == "soft")
 
 
 def predict_test(
-    spec: FacesSpec, task: Task, train: Floats, labels: Ints, test: Floats, search: Search
+    spec: FacesSpec,
+    task: Task,
+    train: Floats,
+    labels: Ints,
+    test: Floats,
+    search: Search | None = None,
+    check: Check | None = None,
 ) -> Ints:
     """The vote of the training samples, or of the other test samples, as the protocol says."""
+    predict = partial(
+        vote_of(spec).predict, n_classes=len(task.classes), search=search, check=check
+    )
     if spec.votes_within(task):
-        return predict(spec, test, task.test.y, None, len(task.classes), search)
-    return predict(spec, train, labels, test, len(task.classes), search)
+        return predict(test, task.test.y, None, groups=spec.test_groups(task))
+    return predict(train, labels, test)
 
 
 def score(
-    spec: FacesSpec, task: Task, train: Floats, test: Floats, check: Check | None = None
+    spec: FacesSpec,
+    task: Task,
+    train: Floats,
+    test: Floats,
+    scale: float = 1.0,
+    check: Check | None = None,
 ) -> Scores:
-    """Training samples are scored leave-one-out."""
-    y, search = task.train.y, partial(nearest, check=check)
+    """Training samples are scored leave-one-out. The soft vote multiplies distances by `scale`."""
+    y = task.train.y
     if not train.any():
         # A collapsed fit has no nearest neighbours: all that is left is the commonest class.
         commonest = np.bincount(y).argmax()
         return Scores.of(task, np.full(len(train), commonest), np.full(len(test), commonest))
-    fitted = predict(spec, train, y, None, len(task.classes), search)
-    return Scores.of(task, fitted, predict_test(spec, task, train, y, test, search))
+    if spec.vote == "soft":
+        train, test = scale * train, scale * test
+    fitted = vote_of(spec).predict(train, y, None, len(task.classes), check=check)
+    return Scores.of(task, fitted, predict_test(spec, task, train, y, test, check=check))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rnca_gui.arrays import Bools, Floats, Ints
+from rnca_gui.arrays import Array, Bools, Floats, Ints
 from rnca_gui.studies.faces.snapshot import Fit
 from rnca_gui.studies.faces.spec import FacesSpec
 
@@ -86,18 +86,26 @@ def ridges(points: Floats, kinds: Ints) -> Ridges | None:
 
 def regions(
     spec: FacesSpec, reference: Floats, labels: Ints, corners: Floats, cells: tuple[int, int]
-) -> Ints:
+) -> tuple[Ints, Floats | None]:
     """The vote at the middle of each cell of a (columns, rows) grid between two corners.
 
-    With one component, the height does not count.
+    For the soft vote, also by how much that class's probability leads. With one component, the
+    height does not count.
     """
-    from rnca_gui.studies.faces.scoring import predict
+    from rnca_gui.methods.soft_vote import SoftVote
+    from rnca_gui.studies.faces.scoring import vote_of
 
     xs, ys = (
         start + (end - start) * (np.arange(count) + 0.5) / count
         for start, end, count in zip(*corners, cells, strict=True)
     )
-    flat = reference.shape[1] == 1
+    flat, n_classes = reference.shape[1] == 1, int(labels.max()) + 1
     queries = xs[:, None] if flat else np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
-    votes = predict(spec, reference, labels, queries, int(labels.max()) + 1)
-    return np.broadcast_to(votes.reshape(-1, len(xs)), cells[::-1])
+
+    def as_grid(values: Array) -> Array:
+        return np.broadcast_to(values.reshape(-1, len(xs)), cells[::-1])
+
+    if spec.vote == "hard":
+        return as_grid(vote_of(spec).predict(reference, labels, queries, n_classes)), None
+    votes, highest = SoftVote(reference, labels, n_classes, spec.balanced_vote).likeliest(queries)
+    return as_grid(votes), as_grid(highest[:, 0] - highest[:, 1])

@@ -12,6 +12,7 @@ from rnca_gui.arrays import Floats, Ints
 from rnca_gui.data.task import Task
 from rnca_gui.setting_text import format_number
 from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.studies.lambda_scale import LambdaScale
 from rnca_gui.studies.study import Results, Snapshot
 
 METHOD_TITLES = {
@@ -23,8 +24,22 @@ METHOD_TITLES = {
     "knn": "Plain kNN",
     "pca": "PCA",
     "lda": "LDA",
+    "shrinkage_lda": "Shrinkage LDA",
     "linear_svm": "Linear SVM",
     "gaussian_svm": "Gaussian SVM",
+}
+SPELLED_OUT = {
+    "rca": "Relevant Component Analysis: orthonormal filters, and no penalty.",
+    "nca": "Neighborhood Component Analysis: RNCA with no penalty.",
+    "rnca": "Regularized Neighborhood Component Analysis: NCA with a penalty on its weights.",
+    "kernel_rnca": "Regularized Neighborhood Component Analysis with a Gaussian kernel.",
+    "rknn": "Regularized k-nearest neighbours: a vote under a learned dissimilarity.",
+    "knn": "k-nearest neighbours, with no learned metric.",
+    "pca": "Principal Component Analysis: the directions of most variance.",
+    "lda": "Linear Discriminant Analysis.",
+    "shrinkage_lda": "Linear Discriminant Analysis with a regularized covariance.",
+    "linear_svm": "A support vector machine with a linear kernel.",
+    "gaussian_svm": "A support vector machine with a Gaussian kernel.",
 }
 
 
@@ -198,6 +213,7 @@ class FacesSnapshot(Snapshot[FacesSpec]):
     # The mean of the training samples' features, shape (m,).
     mean: Floats
     lam_max: float
+    scale: LambdaScale
     rca: Fit
     nca: Fit
     # By rising λ.
@@ -232,6 +248,18 @@ class FacesSnapshot(Snapshot[FacesSpec]):
         by_lam = {fit.lam: fit for fit in (self.rnca, *self.grid) if fit.lam > 0}
         regularized = (by_lam[lam] for lam in sorted(by_lam))
         return (self.rca, self.nca, *regularized, *filter(None, [self.kernel]))
+
+    @cached_property
+    def largest_weight(self) -> float:
+        """Of NCA's and RNCA's filters, for a scale that they share."""
+        fits = (self.nca, *self.grid, self.rnca)
+        weights = (fit.projection.filters for fit in fits if fit.projection is not None)
+        return max((float(np.abs(each).max()) for each in weights), default=0.0)
+
+    def filter_reach(self, fit: Fit, weights: Floats, shared: bool) -> float:
+        """The weight that a filter's picture draws as white. RCA's and the kernel's have no λ."""
+        shared = shared and fit.method in ("nca", "rnca")
+        return (self.largest_weight if shared else float(np.abs(weights).max())) or 1.0
 
     def results(self) -> Results:
         return self.trained

@@ -2,15 +2,21 @@
 
 from dataclasses import dataclass
 
+from rnca_gui.arrays import Ints
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.data.task import NORMALISATIONS, Task
 from rnca_gui.errors import UserError
 from rnca_gui.settings import Spec, setting, setting_from
+from rnca_gui.studies.roster import VOTES
+from rnca_gui.subjects import separable_groups
 
 MOST_GRID_VALUES = 12
 MOST_PINS = 3
-PROTOCOLS = {"train": "Training set", "within": "Within test set"}
-STARTS = {"same": "Same start", "path": "Follow the path"}
+LOWEST_COLUMN, HIGHEST_LAM = 1e-9, 1e12
+PROTOCOLS = {"train": "Training set", "within": "Within test set", "others": "Other test people"}
+STARTS = {"same": "Same start", "path": "Follow the path", "random": "Random"}
+SOLVERS = {"plain": "Plain", "whitened": "Whitened"}
+LAM_RANGES = {"paper": "Powers of three", "data": "From the data"}
 PRIORS = {"gaussian": "Gaussian", "laplacian": "Laplacian"}
 RCA_SOLVERS = {"stiefel": "Full batch", "givens": "Givens (paper)"}
 
@@ -41,6 +47,9 @@ class FacesSpec(Spec):
     positive: str | None = setting(
         None, "Positive class", "With two classes, the one whose misses are false negatives."
     )
+    classes: tuple[str, ...] = setting(
+        (), "Classes", "The classes that take part. If none is named, all do."
+    )
     test_share: float = setting(
         0.5, "Held out", "The share of subjects kept for testing, when there is no second set.",
         group="Data", folded=True, low=0.1, high=0.9, slider=True, percent=True,
@@ -52,23 +61,33 @@ class FacesSpec(Spec):
     size: int = setting_from(Alignment, "size", group="Data", folded=True)
     left_eye: tuple[float, float] = setting_from(Alignment, "left_eye", group="Data", folded=True)
     right_eye: tuple[float, float] = setting_from(Alignment, "right_eye", group="Data", folded=True)
+    resize_arrays: bool = setting_from(Alignment, "resize_arrays")
 
     lam: float | None = setting(
         9.0, "λ", "The strength of the penalty. 0 is plain NCA; auto chooses by cross-validation.",
-        low=0, high=1e12,
+        low=0, high=HIGHEST_LAM,
     )  # fmt: skip
     n_components: int = setting(
         2, "Components", "How many filters each method learns: the dimension of the new space.",
         group="Model", low=1, high=64,
     )  # fmt: skip
+    vote: str = setting(
+        "hard", "Vote",
+        "How RCA, NCA and RNCA classify. Hard: the nearest neighbours vote. Soft: every training "
+        "sample votes, with a weight that falls with its distance, as in NCA's own objective.",
+        group="Model", choices=VOTES,
+    )  # fmt: skip
     n_neighbors: int = setting(
-        1, "Neighbours", "How many nearest neighbours vote on a sample's class.",
+        1, "Neighbours",
+        "How many nearest neighbours vote on a sample's class. With the soft vote, only the "
+        "baselines use it.",
         group="Model", low=1, high=99,
     )  # fmt: skip
     start: str = setting(
         "same", "Start",
         "Same start: every λ begins at the same principal axes, so only λ differs. Follow the "
-        "path: each begins at the next larger λ's solution, which itself hides overfitting.",
+        "path: each begins at the next larger λ's solution, which itself hides overfitting. "
+        "Random: every λ begins at the same noise, which stays until the penalty removes it.",
         group="Model", choices=STARTS,
     )  # fmt: skip
     prior: str = setting(
@@ -77,14 +96,26 @@ class FacesSpec(Spec):
         "values, which sets most of them to exactly zero.",
         group="Model", folded=True, choices=PRIORS,
     )  # fmt: skip
+    solver: str = setting(
+        "plain", "Solver",
+        "Plain generalises as ordinary NCA does. Whitened reaches a higher objective at small λ, "
+        "by using directions in which the samples hardly vary, and overfits more.",
+        group="Model", folded=True, choices=SOLVERS,
+    )  # fmt: skip
+    lam_range: str = setting(
+        "paper", "λ range",
+        "The paper's powers of three, or the range over which the fit changes on this training "
+        "set, from NCA to the collapse.",
+        group="Model", folded=True, choices=LAM_RANGES,
+    )  # fmt: skip
     lams: tuple[float, ...] | None = setting(
-        None, "λ values", "The λ of each filter column, split by commas; auto is powers of three.",
-        group="Model", folded=True, low=1e-9, high=1e12,
+        None, "λ values", "The λ of each filter column, split by commas; auto follows the λ range.",
+        group="Model", folded=True, low=LOWEST_COLUMN, high=HIGHEST_LAM,
     )  # fmt: skip
     protocol: str = setting(
         "train", "Neighbours from",
-        "Where a test sample's neighbours come from: the training set, or the other test samples, "
-        "which is probably how the paper counted.",
+        "Where a test sample's neighbours come from: the training set; the other test samples, "
+        "which is probably how the paper counted; or the test samples of other people only.",
         group="Model", folded=True, choices=PROTOCOLS,
     )  # fmt: skip
     rca_solver: str = setting(
@@ -100,11 +131,11 @@ class FacesSpec(Spec):
     kernel_rnca: bool = setting(
         False, "Kernel RNCA",
         "Also train RNCA with a Gaussian kernel, at the same fraction of its own λmax.",
-        group="Compare",
+        group="Compare", folded=True,
     )  # fmt: skip
     rknn: bool = setting(
         False, "RkNN", "Add the hyperkernel classifier as a row of the error table.",
-        group="Compare",
+        group="Compare", folded=True,
     )  # fmt: skip
     rknn_lam: float = setting(
         1e-6, "RkNN's λ", "The strength of RkNN's own penalty.",
@@ -133,31 +164,46 @@ class FacesSpec(Spec):
 
     @property
     def alignment(self) -> Alignment:
-        return Alignment(self.size, self.left_eye, self.right_eye)
+        return Alignment(self.size, self.left_eye, self.right_eye, self.resize_arrays)
 
     def aligned(self, alignment: Alignment) -> "FacesSpec":
-        return self.replace(
-            size=alignment.size, left_eye=alignment.left_eye, right_eye=alignment.right_eye
-        )
+        return self.replace(**vars(alignment))
 
     def votes_within(self, task: Task) -> bool:
         """Whether a test sample's neighbours are the other test samples."""
-        return self.protocol == "within" and len(task.test.y) > 1
+        return self.protocol != "train" and len(task.test.y) > 1
+
+    def test_groups(self, task: Task) -> Ints | None:
+        """The subject of each test sample, if a subject's samples may not vote on each other."""
+        if self.protocol != "others":
+            return None
+        groups = separable_groups(task.test.y, task.test.subjects)
+        return groups if groups is not None and groups.any() else None
 
     @property
     def task_key(self) -> tuple[object, ...]:
         """The settings that decide the training and test samples."""
         return (
             self.train, self.test, self.class_map, self.alignment, self.positive, self.test_share,
-            self.train_share, self.label_noise, self.normalise, self.seed,
+            self.train_share, self.label_noise, self.normalise, self.seed, self.classes,
         )  # fmt: skip
 
     @property
     def model_key(self) -> tuple[object, ...]:
         """The settings, beside the task and λ, that decide an RNCA fit."""
-        return (self.n_components, self.prior, self.start, self.lams)
+        return (self.n_components, self.prior, self.start, self.solver, self.lam_range, self.lams)
+
+    @property
+    def start_seed(self) -> int | None:
+        """The seed of the random start; None for the principal axes."""
+        return self.seed if self.start == "random" else None
+
+    @property
+    def start_key(self) -> tuple[object, ...]:
+        """The settings, beside the task and the number of components, that decide NCA's fit."""
+        return (self.start_seed, self.solver)
 
     @property
     def vote_key(self) -> tuple[object, ...]:
         """The settings that decide how a fit is scored."""
-        return (self.n_neighbors, self.balanced_vote, self.protocol)
+        return (self.n_neighbors, self.balanced_vote, self.protocol, self.vote)

@@ -89,6 +89,8 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
         if not lab.saved and not is_compiled():
             self._report.progress("Compiling, just this once")
             warm_up()
+        if (finding := lab.range_job(spec)) is not None and not finding.done:
+            self._report.progress("Finding the range of λ")
         return Run(lab, spec, self._tasks.make)
 
     def _pinned(self, spec: FacesSpec, saved: Results) -> tuple[tuple[Pin, ...], Results]:

@@ -8,6 +8,7 @@ from rnca_gui.errors import UserError
 from rnca_gui.methods.orientation import effective_rank
 from rnca_gui.methods.validation import candidate_lams, choose_lam, validation_steps
 from rnca_gui.studies.faces.lab import Job, Lab, Work, finish
+from rnca_gui.studies.faces.scoring import vote_of
 from rnca_gui.studies.faces.snapshot import ComponentCurve, Validation
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.training import Training
@@ -29,17 +30,17 @@ def validation_job(lab: Lab, spec: FacesSpec) -> Job:
     def work() -> Work:
         part = lab.task.train
         try:
-            lams = np.array(candidate_lams(lab.problem.lam_max(spec.prior), spec.prior))
-            for errors in validation_steps(
-                part.X, part.y, part.subjects, lams, n_components=lab.components(spec),
-                prior=spec.prior, n_neighbors=spec.n_neighbors, balanced=spec.balanced_vote,
-                seed=spec.seed, check=lab.check,
+            for lams, errors in validation_steps(
+                part.X, part.y, part.subjects, candidate_lams(lab.problem, spec.prior),
+                n_components=lab.components(spec), prior=spec.prior, solver=spec.solver,
+                start_seed=spec.start_seed, grow_below=lab.problem.lam_max(spec.prior),
+                vote=vote_of(spec), seed=spec.seed, check=lab.check,
             ):  # fmt: skip
-                yield {"lams": lams, "errors": errors.copy()}
+                yield {"lams": lams, "errors": errors}
         except ValueError as error:
             raise UserError(f"λ cannot be cross-validated here: {error}") from error
 
-    key = (spec.n_components, spec.prior, spec.n_neighbors, spec.balanced_vote)
+    key = (spec.n_components, spec.prior, spec.start_key, vote_of(spec))
     return lab.job("validation", key, work)
 
 
@@ -56,14 +57,17 @@ def as_validation(job: Job) -> Validation | None:
 
 def component_jobs(lab: Lab, spec: FacesSpec, lam: float) -> dict[str, Job]:
     counts = np.array([r for r in COMPONENT_COUNTS if r <= lab.task.train.X.shape[1]])
+    # The columns that a fit may start from are the same for every number of components.
+    lams = lab.grid(spec) if spec.lam_range == "data" else spec.lams
 
     def work(method: str) -> Work:
         errors, ranks = np.full((2, len(counts)), np.nan)
         for index, count in enumerate(counts):
-            resized = spec.replace(n_components=int(count))
+            resized = spec.replace(n_components=int(count), lams=lams)
             for training in train(lab.scratch(), resized, method, lam):  # noqa: B007
                 yield None
-            errors[index] = lab.score_components(spec, training.components).test.balanced_error
+            scores = lab.score_components(spec, training.components, training.scale)
+            errors[index] = scores.test.balanced_error
             ranks[index] = effective_rank(training.components)
             yield {"components": counts, "errors": errors.copy(), "ranks": ranks.copy()}
 
@@ -71,8 +75,8 @@ def component_jobs(lab: Lab, spec: FacesSpec, lam: float) -> dict[str, Job]:
         return lab.job(f"{method}_by_components", (spec.vote_key, key), lambda: work(method))
 
     return {
-        "rnca": job("rnca", (lam, spec.prior, spec.start, spec.lams)),
-        "nca": job("nca", None),
+        "rnca": job("rnca", (lam, spec.prior, spec.start, spec.solver, lams)),
+        "nca": job("nca", spec.start_key),
         "rca": job("rca", spec.rca_solver),
     }
 

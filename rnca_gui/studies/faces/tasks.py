@@ -29,6 +29,7 @@ class Tasks:
             train,
             test,
             label=spec.train.label,
+            classes=spec.classes,
             positive=spec.positive,
             test_share=spec.test_share,
             train_share=spec.train_share,

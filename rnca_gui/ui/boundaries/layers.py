@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from PyQt6.QtCore import QPointF, Qt
+from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QImage, QPainter, QPainterPath, QPen, QPolygonF
 from pyqtgraph.functions import arrayToQPolygonF
 
 from rnca_gui.arrays import Floats
-from rnca_gui.output.style import class_colour, class_shape
+from rnca_gui.output.style import SUREST_OPACITY, class_colour, class_shape
 from rnca_gui.studies.boundaries.scene import Points
 from rnca_gui.studies.boundaries.tracing import Regions, Square
-from rnca_gui.ui.plots.markers import marker_path
+from rnca_gui.ui.plots.markers import class_image, marker_path
 from rnca_gui.ui.theme import Theme, colour
 
 # Enough for every map on screen, with its last picture too.
@@ -67,6 +67,14 @@ class Stroke:
 @lru_cache(KEPT_LAYERS)
 def tint_layer(sheet: Sheet, regions: Regions) -> QImage:
     image = _blank(sheet, sheet.side)
+    if regions.shades is not None:
+        classes, lead = regions.shades
+        ends = sheet.to_pixels(regions.square.place(np.array([[0, 1], [1, 0]]), 1)).tolist()
+        with _painting(image) as painter:
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            shades = class_image(classes[::-1], SUREST_OPACITY * lead[::-1])
+            painter.drawImage(QRectF(QPointF(*ends[0]), QPointF(*ends[1])), shades)
+        return image
     # The boundary's stroke covers the edges, so they need no smoothing.
     with _painting(image, smooth=False) as painter:
         for label, rings in enumerate(regions.areas):

@@ -7,7 +7,7 @@ from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
-from rnca_gui.output.boundaries import BAYES_TITLE, gap_words
+from rnca_gui.output.boundaries import BAYES_TITLE
 from rnca_gui.output.style import METHOD_COLOURS
 from rnca_gui.studies.boundaries.lens import Lens, Look, Probe, Sight
 from rnca_gui.studies.boundaries.roster import METHODS
@@ -224,11 +224,14 @@ def _footnote(snapshot: BoundariesSnapshot, key: str, probe: Probe | None) -> st
     if key not in snapshot.fits:
         return "" if snapshot.hint else "training…"
     fit = snapshot.fits[key]
+    if probe is not None and probe.probability is not None:
+        chance = f"{100 * probe.probability:.0f} %"
+        return f"Shaded is near; {chance} for {fit.scene.classes[probe.label]}"
     if probe is not None:
         votes = f"{(probe.votes == probe.label).sum()} of {len(probe.votes)}"
         return f"Shaded is near; {votes} say {fit.scene.classes[probe.label]}"
-    if key == "rknn" and snapshot.solving is not None:
-        return f"{fit.classifier.description}, {gap_words(snapshot.solving)}"
+    if key == "rknn" and fit.final and snapshot.solving and not snapshot.solving.converged:
+        return f"{fit.classifier.description}: stopped at the step limit"
     return fit.classifier.description
 
 

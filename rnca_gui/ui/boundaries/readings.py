@@ -8,26 +8,24 @@ from PyQt6.QtCore import QTimer
 from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
-from rnca_gui.output.boundaries import BAYES_TITLE, error_table, scoring_words, solving_words
+from rnca_gui.output.boundaries import BAYES_TITLE, error_table, scoring_words
 from rnca_gui.output.style import METHOD_COLOURS, PAIR_COLOURS, PART_COLOURS
 from rnca_gui.studies.boundaries.roster import METHODS
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, Histograms
 from rnca_gui.studies.boundaries.spec import HIGHEST_LAM, LOWEST_LAM
+from rnca_gui.studies.lambda_scale import LambdaScale
 from rnca_gui.ui.boundaries.histogram import HistogramPlot
 from rnca_gui.ui.plots.lambda_plot import Curve, LambdaPlot
 from rnca_gui.ui.plots.legend import Entry
 from rnca_gui.ui.plots.wrapping_legend import WrappingLegend
 from rnca_gui.ui.theme import scaled, theme
-from rnca_gui.ui.widgets.lambda_slider import LambdaScale
-from rnca_gui.ui.widgets.layouts import GAP, column, holder
+from rnca_gui.ui.widgets.layouts import GAP
 from rnca_gui.ui.widgets.panel import Panel
 from rnca_gui.ui.widgets.table_view import TableView
-from rnca_gui.ui.widgets.text import ElidedLabel, tip
+from rnca_gui.ui.widgets.text import tip
 
 LAMBDA_SCALE = LambdaScale(LOWEST_LAM, HIGHEST_LAM, tuple(10.0**power for power in range(-8, 0)))
 WAITING = "This fills in once the maps have a boundary."
-# The plot has room for only every other mark.
-CURVE_SCALE = LambdaScale(LOWEST_LAM, HIGHEST_LAM, LAMBDA_SCALE.marks[1::2])
 _PAIR_WORDS = {"within": "same class", "between": "different classes"}
 
 
@@ -56,13 +54,12 @@ class Readings(QWidget):
         self._beat.setInterval(BEAT_MILLISECONDS)
         self._beat.timeout.connect(self._show)
         self.table = TableView("Errors")
-        self.solving = ElidedLabel(role="small")
-        self.curve = LambdaPlot()
+        self.curve = LambdaPlot(most_ticks=4)
         self.curve_legend = WrappingLegend()
         self.learned = HistogramPlot("Histograms of the learned d", "learned d", margins=True)
         self.euclidean = HistogramPlot("Histograms of Euclidean distance", "Euclidean distance")
         self.errors_panel = Panel(
-            "errors", "Errors", holder(column((self.table, 1), self.solving)),
+            "errors", "Errors", self.table,
             "Each method's errors, beside the least that any classifier can have.",
         )  # fmt: skip
         self.curve_panel = Panel(
@@ -121,11 +118,7 @@ class Readings(QWidget):
         for panel in self.panels:
             panel.set_hint(WAITING if snapshot.hint else "")
         self.table.set_table(error_table(snapshot))
-        solving, count = snapshot.solving, len(snapshot.scene.train)
-        self.solving.setText(solving_words(solving, count) if solving else "")
-        self.solving.setToolTip(tip(f"RkNN's solver: {self.solving.text()}"))
-        self.errors_panel.set_caption(f"{count:,} training points" if snapshot.fits else "")
-        self.errors_panel.caption.setToolTip(tip(scoring_words(snapshot)))
+        self.errors_panel.title.setToolTip(tip(scoring_words(snapshot)))
         for plot, histograms in (
             (self.learned, snapshot.learned),
             (self.euclidean, snapshot.euclidean),

@@ -13,13 +13,14 @@ from rnca_gui.data.source import Source
 from rnca_gui.data.synthetic import RECIPES
 from rnca_gui.errors import UserError
 from rnca_gui.methods.rknn_limits import MAX_SAMPLES
+from rnca_gui.output.narration import narrate_boundaries
 from rnca_gui.settings import Setting, settings_of
 from rnca_gui.studies.boundaries.editing import Edits
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, TooLarge
 from rnca_gui.studies.boundaries.spec import BLANK, MOST_SLID_K, PAINTED, TABLE, BoundariesSpec
 from rnca_gui.ui.boundaries.gestures import Gestures
 from rnca_gui.ui.boundaries.maps import OVERLAY, Maps
-from rnca_gui.ui.boundaries.readings import CURVE_SCALE, LAMBDA_SCALE, Readings
+from rnca_gui.ui.boundaries.readings import LAMBDA_SCALE, Readings
 from rnca_gui.ui.boundaries.table_choice import TableChoice
 from rnca_gui.ui.boundaries.toolbar import Toolbar
 from rnca_gui.ui.choosing import choose_data, import_data
@@ -101,10 +102,11 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
             "width": spec.kernel != "linear" or "kernel_rnca" in spec.also,
             "width_ratio": spec.kernel != "linear",
             "rnca_lam": bool(spec.also),
+            "vote": bool(spec.also) or spec.vote == "soft",
         }.items():
             self.side.set_row_visible(name, shown)
         self.maps.set_methods(spec.methods)
-        self.readings.curve.set_scale(CURVE_SCALE, spec.lam)
+        self.readings.curve.set_scale(LAMBDA_SCALE, spec.lam)
         self.toolbar.revert.setEnabled(bool(spec.edits))
         self._show_points()
         self.maps.refresh()
@@ -120,6 +122,8 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         self.controls["size"].set_value(self.spec.size)
         self.maps.set_snapshot(snapshot)
         self.readings.set_snapshot(snapshot)
+        assert self.narrator is not None
+        self.narrator.show(narrate_boundaries(snapshot))
 
     def offers_for(self, error: Exception) -> Offers:
         offers: dict[str, Callable[[], object]] = {}

@@ -13,6 +13,7 @@ from rnca_gui.data.source import Source
 from rnca_gui.output.study_file import SUFFIX, is_study
 from rnca_gui.output.study_file.contents import StudyFile
 from rnca_gui.paths import state_dir
+from rnca_gui.studies.examples import opening_specs
 from rnca_gui.studies.study import Cancelled
 from rnca_gui.ui.background import wait_for
 from rnca_gui.ui.documents import questions
@@ -59,7 +60,7 @@ class Documents(QObject):
 
     def new(self) -> bool:
         def begin() -> None:
-            self.session.begin(StudyFile(self.session.showing))
+            self.session.begin(StudyFile(self.session.showing, opening_specs()))
             self.notices.hide()
 
         return self._attempt(self._secure, begin)

@@ -37,7 +37,12 @@ Make = Callable[[str, Progress], bytes]
 def result_of(workspace: Any) -> Result | None:
     name, view = workspace.kind.name, View()
     if name == "faces":
-        view = View(workspace.components, workspace.diverging.isChecked(), workspace.selection)
+        view = View(
+            workspace.components,
+            workspace.diverging.isChecked(),
+            workspace.selection,
+            workspace.shared_scale.isChecked(),
+        )
     elif name == "boundaries":
         test_points = workspace.toolbar.test_points.isChecked()
         view = View(zoom=workspace.gestures.zoom, test_points=test_points)

@@ -13,7 +13,6 @@ from rnca_gui.ui.plots.legend import Entry, Legend
 from rnca_gui.ui.plots.pens import pen
 from rnca_gui.ui.plots.plot import Plot
 from rnca_gui.ui.theme import theme
-from rnca_gui.ui.widgets.lambda_slider import LambdaScale
 from rnca_gui.ui.widgets.layouts import column, row
 
 
@@ -29,7 +28,8 @@ class ErrorByLambda(WithLegend):
         self.plot = LambdaPlot()
         super().__init__(self.plot)
 
-    def draw(self, snapshot: FacesSnapshot, scale: LambdaScale) -> None:
+    def draw(self, snapshot: FacesSnapshot) -> None:
+        scale = snapshot.scale
         self.plot.set_scale(scale, snapshot.rnca.lam)
         fits = [fit for fit in snapshot.columns if fit.method in ("nca", "rnca")]
         lams, unfinished = [fit.lam for fit in fits], not all(fit.done for fit in snapshot.grid)
@@ -105,10 +105,10 @@ class ObjectiveByStep(WithLegend):
         }
         for line, (values, ink) in zip(self._lines, parts.values(), strict=True):
             line.setData(values, pen=pen(ink))
-        self.plot.box.setXRange(0, max(10, len(fit) - 1), padding=0.02)
+        self.plot.box.setXRange(0, max(10, snapshot.step), padding=0.02)
         if len(fit):
             # The room at the top keeps its tick's number whole.
             low = min(0.0, float((fit - penalty).min()))
             self.plot.box.setYRange(low, float(max(fit.max(), penalty.max())) or 1.0, padding=0.12)
-        self.plot.set_titles(f"step of {snapshot.rnca.title}", "")
+        self.plot.set_titles("step", "")
         self.legend.set_entries([Entry(name, ink) for name, (_, ink) in parts.items()])

@@ -1,7 +1,5 @@
 """The paper's Figure 1: the learned filters, a column for each method and λ."""
 
-import math
-
 import numpy as np
 from PyQt6.QtCore import QEvent, QPoint, QRect, QRectF, Qt
 from PyQt6.QtGui import (
@@ -15,15 +13,17 @@ from PyQt6.QtGui import (
 )
 from PyQt6.QtWidgets import QAbstractScrollArea, QFrame, QScrollBar, QToolTip, QWidget
 
+from rnca_gui.output.faces import STEP_LIMIT
 from rnca_gui.setting_text import format_number
-from rnca_gui.studies.faces.snapshot import METHOD_TITLES, FacesSnapshot, Fit
+from rnca_gui.studies.faces.snapshot import METHOD_TITLES, SPELLED_OUT, FacesSnapshot, Fit
+from rnca_gui.studies.lambda_scale import ZERO_SHARE
 from rnca_gui.ui.faces.filter_rows import BarRows, PictureRows
 from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.theme import colour, font, scaled, theme
 from rnca_gui.ui.widgets.text import tip
 
 Align = Qt.AlignmentFlag
-HEADER = 19
+HEADER = 22
 FOOTER = 17
 # The gap before the column of the current λ.
 GAP = 14
@@ -45,21 +45,27 @@ class FilterGrid(QAbstractScrollArea):
         self.setMinimumHeight(HEADER + FOOTER + 48)
         self.fits: tuple[Fit, ...] = ()
         self._snapshot: FacesSnapshot | None = None
-        self._rows: PictureRows | BarRows = BarRows(("",), (0, 1))
+        self._rows: PictureRows | BarRows
         self._canvas, self._bar = QWidget(), QScrollBar()
         self.setViewport(self._canvas)
         self.setVerticalScrollBar(self._bar)
         self._canvas.setAutoFillBackground(False)
         self._canvas.setCursor(Qt.CursorShape.PointingHandCursor)
 
-    def draw(self, snapshot: FacesSnapshot, components: tuple[int, int], diverging: bool) -> None:
+    def draw(
+        self,
+        snapshot: FacesSnapshot,
+        components: tuple[int, int],
+        diverging: bool,
+        shared_scale: bool,
+    ) -> None:
         self._snapshot = snapshot
         extra = filter(None, [snapshot.kernel])
         self.fits = (snapshot.rca, snapshot.nca, *snapshot.grid, snapshot.rnca, *extra)
         if snapshot.image_shape is None:
-            self._rows = BarRows(snapshot.task.train.dataset.feature_names, components)
+            self._rows = BarRows(snapshot, components, shared_scale)
         else:
-            self._rows = PictureRows(snapshot, snapshot.image_shape, diverging)
+            self._rows = PictureRows(snapshot, snapshot.image_shape, diverging, shared_scale)
         self._fit_scroll_bar()
         self._canvas.update()
 
@@ -132,22 +138,23 @@ class FilterGrid(QAbstractScrollArea):
         return super().viewportEvent(event)
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
-        self._fit_scroll_bar()
+        if self._snapshot is not None:
+            self._fit_scroll_bar()
 
     def _paint_marks(self, painter: QPainter, snapshot: FacesSnapshot) -> None:
-        """The current column, and a mark that slides along the grid with λ."""
-        lams = [fit.lam for fit in snapshot.grid]
-        lam, first = snapshot.rnca.lam, 2
-        if lam < lams[0]:
-            place = first - 1 + (lam / lams[0]) ** 0.25
-        else:
-            place = first + float(np.interp(math.log(lam), np.log(lams), range(len(lams))))
-        slide = round(place * self._column_width())
+        """The current column, and a line under the headings at the place of its λ."""
+        lams, scale = [fit.lam for fit in snapshot.grid], snapshot.scale
+        shares = [ZERO_SHARE, *map(scale.share_of, lams)]
+        share = scale.share_of(snapshot.rnca.lam) if snapshot.rnca.lam else ZERO_SHARE
+        place = 1 + float(np.interp(share, shares, range(len(shares))))
+        middle = self.column_box(0).center().x() + place * self._column_width()
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour(theme().accent))
+        mark = QRectF(middle - scaled(12), scaled(HEADER - 4), scaled(24), scaled(3))
+        painter.drawRoundedRect(mark, 1.5, 1.5)
         painter.setBrush(colour(theme().tint))
-        painter.drawRoundedRect(QRectF(self.column_box(0).translated(slide, 0)), 6, 6)
         painter.setPen(QPen(colour(theme().accent), 2.5 if self.hasFocus() else 1))
         current = QRectF(self.column_box(self._current_index())).adjusted(0.5, 0.5, -0.5, -0.5)
         painter.drawRoundedRect(current, 6, 6)
@@ -157,7 +164,7 @@ class FilterGrid(QAbstractScrollArea):
         self, painter: QPainter, box: QRect, heading: str, footing: str, ink: str, done: bool
     ) -> None:
         for text, top, height, bold in (
-            (heading, 0, HEADER, ink != theme().muted),
+            (heading, 0, HEADER - 3, ink != theme().muted),
             (footing, box.height() - scaled(FOOTER) - 1, FOOTER, False),
         ):
             painter.setFont(font(0.95, bold=bold))
@@ -169,6 +176,8 @@ class FilterGrid(QAbstractScrollArea):
             painter.drawText(line, Align.AlignCenter, fitted)
 
     def _cell_at(self, point: QPoint) -> tuple[int, int] | None:
+        if self._snapshot is None:
+            return None
         row = (point.y() - scaled(HEADER) + self._bar.value()) // self._row_height()
         for index in range(len(self.fits)):
             if self.column_box(index).contains(point):
@@ -205,9 +214,11 @@ def _heading(fit: Fit) -> str:
 
 
 def _footing(fit: Fit) -> str:
-    if fit.done:
-        return f"{100 * fit.error('test'):.1f} %"
-    return {"waiting": "waiting", "blended": "provisional"}.get(fit.state, f"step {fit.step}")
+    if fit.scores is None:
+        return {"waiting": "waiting", "blended": "provisional"}.get(fit.state, "training")
+    if fit.collapsed:
+        return "collapsed"
+    return f"{100 * fit.error('test'):.1f} %" + " (limit)" * (not fit.converged)
 
 
 def _about(fit: Fit) -> str:
@@ -215,7 +226,13 @@ def _about(fit: Fit) -> str:
         return f"{fit.title} waits for the fit that it starts from."
     values = ", ".join(f"{value:.3g}" for value in fit.singular_values[:8])
     zeros = float(np.mean(fit.projection.filters == 0))
-    lines = [fit.title, f"Singular values: {values}{', …' * (len(fit.singular_values) > 8)}"]
+    lines = [
+        SPELLED_OUT[fit.method],
+        f"Norm: {np.linalg.norm(fit.singular_values):.3g}",
+        f"Singular values: {values}{', …' * (len(fit.singular_values) > 8)}",
+    ]
+    if not fit.converged:
+        lines.append(STEP_LIMIT)
     if zeros:
         lines.append(f"Weights that are exactly zero: {100 * zeros:.0f} %")
     if fit.method == "kernel_rnca":

@@ -15,12 +15,14 @@ from rnca_gui.ui.theme import colour, scaled, theme
 
 Align = Qt.AlignmentFlag
 SMALLEST_TILE = 16
-NORM_HEIGHT = 13
+ROW_GAP = 4
 
 
-def weights_image(weights: Floats, shape: tuple[int, int], diverging: bool = False) -> QImage:
-    """On a scale symmetric about zero."""
-    reach = float(np.abs(weights).max()) or 1.0
+def weights_image(
+    weights: Floats, shape: tuple[int, int], diverging: bool = False, reach: float = 0.0
+) -> QImage:
+    """On a scale symmetric about zero, out to `reach` or else to the largest weight."""
+    reach = reach or float(np.abs(weights).max()) or 1.0
     return shades_image(weights / (2 * reach) + 0.5, shape, diverging)
 
 
@@ -38,18 +40,22 @@ def shades_image(shades: Floats, shape: tuple[int, int], diverging: bool = False
 
 
 @lru_cache(maxsize=64)
-def _tile_image(weights: bytes, shape: tuple[int, int], diverging: bool) -> QImage:
-    return weights_image(np.frombuffer(weights, np.float32), shape, diverging)
+def _tile_image(weights: bytes, shape: tuple[int, int], diverging: bool, reach: float) -> QImage:
+    return weights_image(np.frombuffer(weights, np.float32), shape, diverging, reach)
 
 
 @dataclass(frozen=True)
 class PictureRows:
-    """A row for each component. The margin shows the mean face."""
+    """A row for each component. The margin shows the mean image."""
 
     snapshot: FacesSnapshot
     shape: tuple[int, int]
     diverging: bool
-    margin_title = "Mean face"
+    shared_scale: bool
+
+    @property
+    def margin_title(self) -> str:
+        return "Mean face" if self.snapshot.task.train.dataset.has_faces else "Mean"
 
     @property
     def count(self) -> int:
@@ -59,9 +65,9 @@ class PictureRows:
         return even_share
 
     def height(self, room: int, column_width: int) -> int:
-        tallest = (column_width - 8) * self.shape[0] // self.shape[1] + scaled(NORM_HEIGHT)
+        tallest = (column_width - 8) * self.shape[0] // self.shape[1] + scaled(ROW_GAP)
         shown = min(self.count, max(2, room // max(tallest, 1)))
-        return max(min(room // shown, tallest), SMALLEST_TILE + scaled(NORM_HEIGHT))
+        return max(min(room // shown, tallest), SMALLEST_TILE + scaled(ROW_GAP))
 
     def paint_margin(self, painter: QPainter, box: QRect, row: int) -> None:
         if row == 0:
@@ -75,15 +81,11 @@ class PictureRows:
             painter.fillRect(tile, colour(theme().window))
             return
         weights = np.asarray(fit.projection.filters[row], np.float32)
-        painter.drawImage(tile, _tile_image(weights.tobytes(), self.shape, self.diverging))
-        under = QRect(box.left(), tile.bottom() + 1, box.width(), scaled(NORM_HEIGHT))
-        norm = "collapsed" if fit.collapsed else f"{np.linalg.norm(weights):.3g}"
-        painter.drawText(under, Align.AlignHCenter | Align.AlignTop, norm)
+        reach = self.snapshot.filter_reach(fit, weights, self.shared_scale)
+        painter.drawImage(tile, _tile_image(weights.tobytes(), self.shape, self.diverging, reach))
 
     def _tile(self, box: QRect) -> QRect:
-        height = min(
-            box.height() - scaled(NORM_HEIGHT), box.width() * self.shape[0] // self.shape[1]
-        )
+        height = min(box.height() - scaled(ROW_GAP), box.width() * self.shape[0] // self.shape[1])
         width = height * self.shape[1] // self.shape[0]
         return QRect(box.center().x() - width // 2 + 1, box.top(), width, height)
 
@@ -92,9 +94,14 @@ class PictureRows:
 class BarRows:
     """A row for each feature, with a bar for each of the two components on show."""
 
-    names: Sequence[str]
+    snapshot: FacesSnapshot
     components: tuple[int, int]
+    shared_scale: bool
     margin_title = "Feature"
+
+    @property
+    def names(self) -> Sequence[str]:
+        return self.snapshot.task.train.dataset.feature_names
 
     @property
     def count(self) -> int:
@@ -120,7 +127,7 @@ class BarRows:
             return
         filters = fit.projection.filters
         shown = filters[[r for r in dict.fromkeys(self.components) if r < len(filters)]]
-        reach = float(np.abs(shown).max(initial=0)) or 1.0
+        reach = self.snapshot.filter_reach(fit, shown, self.shared_scale)
         thickness = (box.height() - 3) / max(len(shown), 1)
         for index, (weights, ink) in enumerate(zip(shown, (look.accent, look.muted), strict=False)):
             length = float(weights[row]) / reach * (box.width() / 2 - 8)

@@ -11,11 +11,10 @@ from rnca_gui.output import faces
 from rnca_gui.output.table import Table
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.ui.widgets.buttons import button
-from rnca_gui.ui.widgets.lambda_slider import LambdaScale
 from rnca_gui.ui.widgets.layouts import column, holder, row
 from rnca_gui.ui.widgets.panel import Panel
 from rnca_gui.ui.widgets.table_view import TableView
-from rnca_gui.ui.widgets.text import label
+from rnca_gui.ui.widgets.text import label, tip
 
 if TYPE_CHECKING:
     from rnca_gui.ui.faces.curves import ErrorByComponents, ErrorByLambda, ObjectiveByStep
@@ -63,7 +62,8 @@ class TablesPanel(Panel):
         }[self.key]
         table = make(snapshot) or Table("", "", (), (), "The first seed is running…" * asked)
         view.set_table(table)
-        self.set_caption(table.caption)
+        self.tabs.setTabToolTip(self.tabs.currentIndex(), tip(table.caption))
+        self.set_caption("" if table.rows else table.caption)
 
 
 class CurvesPanel(Panel):
@@ -107,10 +107,10 @@ class CurvesPanel(Panel):
         self._places[key].addWidget(plot)
         return plot
 
-    def draw(self, snapshot: FacesSnapshot, scale: LambdaScale) -> None:
+    def draw(self, snapshot: FacesSnapshot) -> None:
         self.surveying.set_asked(snapshot.spec.by_components)
         if self.key == "by_lambda":
-            self.by_lambda.draw(snapshot, scale)
+            self.by_lambda.draw(snapshot)
         elif self.key == "by_components":
             self.by_components.draw(snapshot)
         else:

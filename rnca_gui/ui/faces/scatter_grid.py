@@ -10,7 +10,7 @@ from PyQt6.QtWidgets import QGridLayout, QWidget
 from rnca_gui.data.task import Task
 from rnca_gui.output.faces import PARTS, pin_difference, pin_title
 from rnca_gui.studies.faces.shapes import flatness
-from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, plane
+from rnca_gui.studies.faces.snapshot import SPELLED_OUT, FacesSnapshot, Fit, plane
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.ui.faces.inspection.colouring import ByClass
 from rnca_gui.ui.faces.scatter import Scatter
@@ -72,12 +72,14 @@ class ScatterColumn:
             self._drawn = drawn
             self._place(shown, components, colouring)
         self.heading.setText(shown.title)
-        self.heading.setToolTip(tip(f"{shown.detail} {REMARKS.get(self._remark, '')}".strip()))
+        about = (SPELLED_OUT[fit.method], shown.detail, REMARKS.get(self._remark))
+        self.heading.setToolTip(tip(" ".join(filter(None, about))))
         message = "Collapsed: every sample lies on one point." if fit.collapsed else ""
         for part, scatter in self.scatters.items():
             error = fit.error("train" if part == "train" else "test")
             pending = "provisional" if fit.state == "blended" else ""
             caption = pending if np.isnan(error) else f"{100 * error:.1f} %"
+            caption += "" if fit.converged else " (step limit)"
             scatter.set_words(caption, self._remark, message, fit.done)
             scatter.setAccessibleName(f"{shown.title}, {PARTS[part]} samples")
 

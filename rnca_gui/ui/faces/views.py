@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from PyQt6.QtCore import QTimer
 
+from rnca_gui.output.narration import narrate_faces
 from rnca_gui.settings import Setting
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import MOST_PINS, FacesSpec
@@ -13,7 +14,6 @@ from rnca_gui.ui.faces.scatter_grid import ScatterGrid
 from rnca_gui.ui.plots.legend import Legend
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.controls import Choice
-from rnca_gui.ui.widgets.lambda_slider import LambdaScale
 from rnca_gui.ui.widgets.panel import Panel
 from rnca_gui.ui.workspace import Workspace
 
@@ -43,14 +43,14 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         self.pin.setEnabled(len(self.spec.pins) < MOST_PINS)
         self.unpin.setVisible(bool(self.spec.pins))
 
-    def draw_panels(
-        self, snapshot: FacesSnapshot, shown: FacesSnapshot, scale: LambdaScale
-    ) -> None:
+    def draw_panels(self, snapshot: FacesSnapshot, shown: FacesSnapshot) -> None:
         """The filters and scatters draw `shown`, which may be an earlier step of `snapshot`."""
         self._offer_components(snapshot.n_components)
-        self.filters.draw(shown, self.components, self.diverging.isChecked())
+        self.filters.draw(
+            shown, self.components, self.diverging.isChecked(), self.shared_scale.isChecked()
+        )
         self.scatters.draw(shown, self.components)
-        self.curves.draw(snapshot, scale)
+        self.curves.draw(snapshot)
         if snapshot.final or not self.runner.status.busy:
             self._draw_numbers()
         elif not self._numbers_beat.isActive():
@@ -58,11 +58,8 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
 
     def label_filters(self, pictures: bool) -> None:
         self.diverging.setVisible(pictures)
-        self.filter_panel.set_caption(
-            "A row for each component, with its norm. Click a column to choose its λ."
-            if pictures
-            else "Each feature's weight in the two components. Click a column to choose its λ."
-        )
+        noun = "pixel" if pictures else "feature"
+        self.filter_panel.set_caption(f"The weight of each {noun}. Click a column to choose its λ.")
 
     def finished_panels(self, snapshot: FacesSnapshot) -> Collection[Panel]:
         trained = snapshot.spec.lam is not None and all(fit.done for fit in snapshot.columns)
@@ -71,6 +68,8 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
     def _draw_numbers(self) -> None:
         if self.snapshot is not None:
             self.tables.draw(self.snapshot)
+            assert self.narrator is not None
+            self.narrator.show(narrate_faces(self.snapshot))
 
     def _build_filters(self) -> None:
         self.filters = FilterGrid()
@@ -83,6 +82,12 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
             "Show negative weights in blue and positive ones in red, in place of the paper's grey.",
             self.redraw, checkable=True,
         )  # fmt: skip
+        self.shared_scale = IconButton(
+            "link-variant", "One scale for all λ",
+            "Draw NCA's and RNCA's filters on one scale, to see the weights shrink as λ grows.",
+            self.redraw, checkable=True,
+        )  # fmt: skip
+        self.filter_panel.tools.addWidget(self.shared_scale)
         self.filter_panel.tools.addWidget(self.diverging)
 
     def _build_scatters(self) -> None:

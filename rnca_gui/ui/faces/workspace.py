@@ -11,11 +11,11 @@ from rnca_gui.data.source import Source
 from rnca_gui.data.task import NORMALISATIONS
 from rnca_gui.output.faces import class_table
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
+from rnca_gui.studies.lambda_scale import LambdaScale
 from rnca_gui.ui.faces.data_controls import DataControls
 from rnca_gui.ui.faces.views import FacesViews
 from rnca_gui.ui.widgets.buttons import button
-from rnca_gui.ui.widgets.controls import Choice
-from rnca_gui.ui.widgets.lambda_slider import LambdaScale
+from rnca_gui.ui.widgets.controls import Choice, WholeNumber
 from rnca_gui.ui.widgets.splitter import Splitter
 from rnca_gui.ui.widgets.table_view import TableView
 
@@ -27,7 +27,6 @@ MOST_CLASS_ROWS = 4
 FEWEST_COLUMNS = 3
 BUILDING_PAUSE_MILLISECONDS = 10
 PAPER_SCALE = LambdaScale(1 / 9, 729, (1 / 3, 1, 3, 9, 27, 81, 243), zero_stop=True)
-IMAGE_SETTINGS = ("size", "left_eye", "right_eye")
 
 
 class FacesWorkspace(FacesViews):
@@ -62,6 +61,8 @@ class FacesWorkspace(FacesViews):
         scales = {"prior": self.spec.prior, "normalise": self.spec.normalise}
         if any(changes.get(name, old) != old for name, old in scales.items()):
             changes.setdefault("lam", None)
+        if "size" in changes and self.snapshot and self.snapshot.task.train.dataset.eyes is None:
+            changes["resize_arrays"] = True
         super().change(**changes)
 
     def show_spec(self) -> None:
@@ -69,11 +70,12 @@ class FacesWorkspace(FacesViews):
         self.data.show(self.spec, self.snapshot)
         self.side.set_row_visible("test_share", self.spec.test is None)
         self.side.set_row_visible("rknn_lam", self.spec.rknn)
+        self.side.set_row_visible("lam_range", self.spec.lams is None)
         self.choose_lam.setChecked(self.spec.lam is None)
+        self._show_size()
 
     def draw(self, snapshot: FacesSnapshot) -> None:
-        scale = _scale(snapshot)
-        self._lambda.set_scale(scale)
+        self._lambda.set_scale(snapshot.scale)
         if self.spec.lam is None:
             self._lambda.set_value(snapshot.rnca.lam)
             self.controls["lam"].set_value(snapshot.validation and snapshot.validation.chosen)
@@ -81,7 +83,7 @@ class FacesWorkspace(FacesViews):
             self._show_task(snapshot)
         rows = min(len(snapshot.task.classes), MOST_CLASS_ROWS)
         self.class_counts.setFixedHeight(self.class_counts.height_for_rows(rows))
-        self.draw_panels(snapshot, self.inspector.prepare(snapshot), scale)
+        self.draw_panels(snapshot, self.inspector.prepare(snapshot))
         self.inspector.draw(snapshot)
 
     def _build_late_views(self) -> None:
@@ -119,9 +121,17 @@ class FacesWorkspace(FacesViews):
         self.class_counts.set_table(class_table(task))
         pictures = snapshot.image_shape is not None
         self._offer_normalisations(pictures)
-        for name in IMAGE_SETTINGS:
-            self.side.set_row_visible(name, pictures)
+        self.side.set_row_visible("size", pictures)
+        for name in ("left_eye", "right_eye"):
+            self.side.set_row_visible(name, task.train.dataset.has_faces)
+        self._show_size()
         self.label_filters(pictures)
+
+    def _show_size(self) -> None:
+        control, shown = self.controls["size"], self.snapshot
+        assert isinstance(control, WholeNumber)
+        if shown is not None and shown.spec.task_key == self.spec.task_key:
+            control.show_shape(shown.image_shape)
 
     def _offer_normalisations(self, pictures: bool) -> None:
         """For a table, every choice but "none" standardises its columns."""
@@ -138,10 +148,3 @@ class FacesWorkspace(FacesViews):
             self.set_spec(self.spec.replace(lam=None, validate=True))
         else:
             self.set_spec(self.spec.replace(lam=self._lambda.value))
-
-
-def _scale(snapshot: FacesSnapshot) -> LambdaScale:
-    """From a third of the smallest grid value to a little past the collapse."""
-    marks = tuple(fit.lam for fit in snapshot.grid)
-    high = 1.3 * max(marks[-1], snapshot.lam_max)
-    return LambdaScale(marks[0] / 3, high, marks, zero_stop=True, limit=snapshot.lam_max or None)

@@ -124,7 +124,9 @@ class ImportDialog(QDialog):
         spec = self._spec
         try:
             if hasattr(spec.alignment, name):
-                spec = spec.replace(alignment=spec.alignment.replace(**{name: value}))
+                arrays = self.snapshot is not None and self.snapshot.dataset.eyes is None
+                alignment = spec.alignment.replace(**{name: value}, resize_arrays=arrays)
+                spec = spec.replace(alignment=alignment)
             elif value != getattr(spec.source, name):
                 lapsed = dict.fromkeys(("label", "subject", "ignore") if name in _RESHAPING else ())
                 spec = spec.replace(source=spec.source.replace(**lapsed, **{name: value}))

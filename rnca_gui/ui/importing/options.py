@@ -13,7 +13,7 @@ from rnca_gui.data.source import NO_COLUMN, Alignment, Source
 from rnca_gui.settings import settings_of, types_of
 from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.theme import scaled
-from rnca_gui.ui.widgets.controls import Choice, Control, make_control
+from rnca_gui.ui.widgets.controls import Choice, Control, WholeNumber, make_control
 from rnca_gui.ui.widgets.side_panel import SidePanel
 from rnca_gui.ui.widgets.text import describe, tip
 
@@ -83,9 +83,13 @@ class Options(SidePanel):
         if dataset.image_shape is not None:
             self._applies.add("size")
         if dataset.eyes is not None:
-            self._applies |= {"left_eye", "right_eye", "label_table"}
+            self._applies.add("label_table")
+        if dataset.has_faces:
+            self._applies |= {"left_eye", "right_eye"}
         found = {"label": dataset.default_label, "subject": dataset.subject_column or NO_COLUMN}
         self._show_values(source, alignment, {**dataset.understood, **found})
+        if isinstance(size := self.controls["size"], WholeNumber):
+            size.show_shape(dataset.image_shape)
         offered = [name for name in dataset.columns if name not in dataset.labels]
         self._show_features(offered, dataset.ignored_columns)
 

@@ -11,11 +11,11 @@ from PyQt6.QtGui import QMouseEvent
 
 from rnca_gui.arrays import Floats
 from rnca_gui.setting_text import format_number
+from rnca_gui.studies.lambda_scale import ZERO_SHARE, LambdaScale
 from rnca_gui.ui.plots.pens import pen
 from rnca_gui.ui.plots.plot import Plot
 from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.theme import colour, scaled, theme
-from rnca_gui.ui.widgets.lambda_slider import LambdaScale
 from rnca_gui.ui.widgets.text import describe
 
 SNAP_PIXELS = 6
@@ -81,8 +81,9 @@ class ErrorPlot(Plot):
 class LambdaPlot(ErrorPlot):
     lam_chosen = Signal(float)
 
-    def __init__(self, y_title: str = "error, %") -> None:
-        super().__init__("Error against λ", "", y_title)
+    def __init__(self, most_ticks: int = 9) -> None:
+        super().__init__("Error against λ", "")
+        self._most_ticks = most_ticks
         describe(self, "Error against λ", "Click or drag to set λ.")
         self.setCursor(Qt.CursorShape.SizeHorCursor)
         self._scale = LambdaScale(1, 10)
@@ -91,9 +92,8 @@ class LambdaPlot(ErrorPlot):
         self.addItem(self._cursor, ignoreBounds=True)
 
     def position(self, x: float) -> float:
-        """log10 of λ; the stop at 0 lies a little to the left of the scale."""
-        low, high = math.log10(self._scale.low), math.log10(self._scale.high)
-        return min(max(math.log10(x), low), high) if x > 0 else low - (high - low) / 16
+        """As on the slider."""
+        return self._scale.share_of(x) if x > 0 else ZERO_SHARE
 
     def set_scale(self, scale: LambdaScale, lam: float) -> None:
         """Call it before `set_curves`."""
@@ -101,7 +101,8 @@ class LambdaPlot(ErrorPlot):
             self._scale = scale
             marks = (0.0,) * scale.zero_stop + scale.marks
             ticks = [(self.position(mark), format_number(mark)) for mark in marks]
-            self.plotItem.getAxis("bottom").setTicks([ticks[:: math.ceil(len(ticks) / 9) or 1]])
+            stride = math.ceil(len(ticks) / self._most_ticks) or 1
+            self.plotItem.getAxis("bottom").setTicks([ticks[::stride]])
             left = self.position(0 if scale.zero_stop else scale.low)
             self.box.setXRange(left, self.position(scale.high), padding=0.05)
         self._cursor.setPen(pen(theme().accent, 2, alpha=0.45))
@@ -119,5 +120,4 @@ class LambdaPlot(ErrorPlot):
         if scale.zero_stop and x < (self.position(0) + self.position(scale.low)) / 2:
             self.lam_chosen.emit(0.0)
         else:
-            free = float(f"{min(max(10**x, scale.low), scale.high):.3g}")
-            self.lam_chosen.emit(near[0] if near else free)
+            self.lam_chosen.emit(near[0] if near else scale.lam_at(x))

@@ -36,28 +36,32 @@ class Legend(QWidget):
     def __init__(self, entries: Sequence[Entry] = ()) -> None:
         super().__init__()
         self.entries: tuple[Entry, ...] = ()
+        self.title = ""
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self.set_entries(entries)
 
-    def set_entries(self, entries: Sequence[Entry]) -> None:
-        if tuple(entries) != self.entries:
-            self.entries = tuple(entries)
-            names = ", ".join(entry.name for entry in self.entries[:60])
+    def set_entries(self, entries: Sequence[Entry], title: str = "") -> None:
+        title = title and f"{title}:"
+        if (tuple(entries), title) != (self.entries, self.title):
+            self.entries, self.title = tuple(entries), title
+            names = f"{title} {', '.join(entry.name for entry in self.entries[:60])}".strip()
             self.setAccessibleName(f"Legend: {names}")
             self.setToolTip(tip(names))
             self.updateGeometry()
             self.update()
 
     def sizeHint(self) -> QSize:
-        return QSize(sum(map(self._width, self.entries[:8])), scaled(18))
+        return QSize(self._title_width() + sum(map(self._width, self.entries[:8])), scaled(18))
 
     def minimumSizeHint(self) -> QSize:
         return QSize(0, scaled(18))
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
-        painter, x, y = QPainter(self), 0, self.height() / 2
+        painter, x, y = QPainter(self), self._title_width(), self.height() / 2
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(font(0.92))
+        painter.setPen(colour(theme().muted))
+        painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, _elided(self.title))
         for index, entry in enumerate(self.entries):
             left_over, width = len(self.entries) - index, self._width(entry)
             fits = x + width + (scaled(30) if left_over > 1 else 0) <= self.width()
@@ -69,15 +73,19 @@ class Legend(QWidget):
                 paint_marker(painter, marker, QPointF(x + scaled(10), y), scaled(8))
             painter.setPen(colour(theme().muted))
             box = QRectF(x + scaled(19) * fits, 0, width, self.height())
-            text = self._name(entry) if fits else f"+{left_over}"
+            text = _elided(entry.name) if fits else f"+{left_over}"
             painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, text)
             if not fits:
                 break
             x += width
 
-    def _name(self, entry: Entry) -> str:
-        metrics = QFontMetrics(font(0.92))
-        return metrics.elidedText(entry.name, Qt.TextElideMode.ElideRight, scaled(LONGEST_NAME))
+    def _title_width(self) -> int:
+        return QFontMetrics(font(0.92)).horizontalAdvance(_elided(self.title))
 
     def _width(self, entry: Entry) -> int:
-        return QFontMetrics(font(0.92)).horizontalAdvance(self._name(entry)) + scaled(27)
+        return QFontMetrics(font(0.92)).horizontalAdvance(_elided(entry.name)) + scaled(27)
+
+
+def _elided(name: str) -> str:
+    metrics = QFontMetrics(font(0.92))
+    return metrics.elidedText(name, Qt.TextElideMode.ElideRight, scaled(LONGEST_NAME))

@@ -9,7 +9,7 @@ from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF, QTransform
 
 from rnca_gui.arrays import Array, Floats, Ints
-from rnca_gui.output.style import Shape, class_colour, class_shape
+from rnca_gui.output.style import Shape, class_colour, class_pixels, class_shape
 
 
 @dataclass(frozen=True)
@@ -105,3 +105,11 @@ def _stamp(marker: Marker, size: float, edge: str | None) -> tuple[Array, Array]
     assert bits is not None
     inks = np.frombuffer(bits.asstring(image.sizeInBytes()), np.uint32).reshape(side, side)
     return np.argwhere(inks) - reach, inks[inks != 0]
+
+
+def class_image(classes: Ints, opacity: Floats) -> QImage:
+    """Each cell of a grid in its class's colour."""
+    height, width = classes.shape
+    pixels = class_pixels(classes, opacity).tobytes()
+    image = QImage(pixels, width, height, QImage.Format.Format_RGBA8888)
+    return image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)

@@ -25,6 +25,7 @@ class Dock:
             return
         if self.host is not None:
             self.marks.clear()
+            _conceal(self.host, False)
             self._panel.hide()
             self.host.left.removeWidget(self._panel)
             self.host.left.setStretchFactor(self.host.side, 0)
@@ -54,3 +55,9 @@ class Dock:
                 host.side.reveal(name)
         rings, covers = ([t for name in names for t in targets[name]] for names in (point, cover))
         self.marks.show(host, rings, covers)
+        _conceal(host, bool(cover))
+
+
+def _conceal(host: Workspace[Any, Any], concealed: bool) -> None:
+    if host.narrator is not None:
+        host.narrator.conceal(concealed)

@@ -8,12 +8,15 @@ from PyQt6.QtCore import QObject
 from PyQt6.QtGui import QAction, QKeySequence
 from PyQt6.QtWidgets import QMenu
 
+from rnca_gui.ui.preferences import preferences
+from rnca_gui.ui.widgets.banner import Banner
 from rnca_gui.ui.window import Window
 
 if TYPE_CHECKING:
     from rnca_gui.ui.teaching.guide import Guide
 
 CHOICE_KEYS = 9
+WELCOME = "New here? The first lesson explains this screen. All of them are in the Lessons menu."
 
 
 class Lessons(QObject):
@@ -53,6 +56,11 @@ class Lessons(QObject):
         guide.moved.connect(self._offer)
         return guide
 
+    def begin_first(self) -> None:
+        from rnca_gui.output.lessons.files import bundled_lessons
+
+        self.guide.open(next(iter(bundled_lessons())))
+
     def _show_or_leave(self) -> None:
         if self.guide.dock.host is None:
             self.guide.show_lessons()
@@ -77,3 +85,11 @@ class Lessons(QObject):
         self._restore.setEnabled(bool(guide.earlier))
         for action in self._in_lesson:
             action.setEnabled(guide.lesson is not None)
+
+
+def offer_first_lesson(window: Window, banner: Banner) -> None:
+    """On the first visit only."""
+    stored, lessons = preferences(), window.findChild(Lessons)
+    if lessons is not None and not stored.contains("lesson_offered"):
+        stored.setValue("lesson_offered", "yes")
+        banner.say(WELCOME, {"Begin the first lesson": lessons.begin_first}, error=False)

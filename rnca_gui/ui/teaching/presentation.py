@@ -24,7 +24,7 @@ OWNER = "presentation"
 STAGE = QSize(1092, 614)
 LARGEST_SCALE = 4.0
 # The methods that Faces compares unless more are asked for.
-ERROR_ROWS = 8
+ERROR_ROWS = 9
 
 
 def scale_for(screen: QSize, pixel_ratio: float = 1.0) -> float:

@@ -1,7 +1,6 @@
-"""The logarithmic λ slider, with a stop at 0 where the method allows it."""
+"""The λ slider, with a stop at 0 where the method allows it."""
 
 import math
-from dataclasses import dataclass
 from itertools import pairwise
 
 from PyQt6.QtCore import QPointF, QRectF, QSize, Qt
@@ -9,6 +8,7 @@ from PyQt6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QWh
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from rnca_gui.setting_text import format_number
+from rnca_gui.studies.lambda_scale import LambdaScale
 from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.theme import colour, font, scaled, theme
 from rnca_gui.ui.widgets.text import describe
@@ -18,17 +18,7 @@ ZERO_GAP = 40
 SNAP_PIXELS = 5
 KEY_STEPS_PER_MARK = 4
 WHEEL_NOTCH = 120
-
-
-@dataclass(frozen=True)
-class LambdaScale:
-    low: float
-    high: float
-    # Labelled values that the handle snaps to.
-    marks: tuple[float, ...] = ()
-    zero_stop: bool = False
-    # Beyond this value the fit collapses.
-    limit: float | None = None
+PLAIN_ENDS = ("weak penalty", "strong penalty")
 
 
 class LambdaSlider(QWidget):
@@ -38,6 +28,7 @@ class LambdaSlider(QWidget):
         super().__init__()
         self.scale = scale
         self.value = scale.low
+        self.ends = PLAIN_ENDS
         self._turned = 0
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -61,13 +52,17 @@ class LambdaSlider(QWidget):
         self.value = value
         self.update()
 
+    def set_ends(self, left: str, right: str) -> None:
+        """The words above its ends. An empty one says only how strong the penalty is there."""
+        self.ends = (left or PLAIN_ENDS[0], right or PLAIN_ENDS[1])
+        self.update()
+
     def x_of(self, value: float) -> float:
         """The pixel at which a value lies."""
         if value <= 0:
             return scaled(EDGE)
         left, right = self._log_span()
-        share = math.log(value / self.scale.low) / math.log(self.scale.high / self.scale.low)
-        return left + min(max(share, 0), 1) * (right - left)
+        return left + self.scale.share_of(value) * (right - left)
 
     def value_at(self, x: float) -> float:
         left, right = self._log_span()
@@ -76,8 +71,7 @@ class LambdaSlider(QWidget):
         for mark in self.scale.marks:
             if abs(self.x_of(mark) - x) <= SNAP_PIXELS:
                 return mark
-        share = min(max((x - left) / (right - left), 0), 1)
-        return _rounded(self.scale.low * (self.scale.high / self.scale.low) ** share)
+        return self.scale.lam_at((x - left) / (right - left))
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         self.mouseMoveEvent(event)
@@ -130,8 +124,8 @@ class LambdaSlider(QWidget):
         painter.setFont(font(0.9))
         painter.setPen(colour(look.muted))
         above = QRectF(left, 0, right - left, y - scaled(9))
-        painter.drawText(above, align.AlignLeft | align.AlignBottom, "← overfits")
-        painter.drawText(above, align.AlignRight | align.AlignBottom, "underfits →")
+        painter.drawText(above, align.AlignLeft | align.AlignBottom, f"← {self.ends[0]}")
+        painter.drawText(above, align.AlignRight | align.AlignBottom, f"{self.ends[1]} →")
         marks = {mark: format_number(mark) for mark in self.scale.marks}
         if self.scale.zero_stop:
             marks[0] = "0"
@@ -145,7 +139,7 @@ class LambdaSlider(QWidget):
             painter.drawLine(QPointF(x, y + scaled(5)), QPointF(x, y + scaled(8)))
             # λmax often lies just past the last mark, and then stands to the right of its tick.
             start = max(x - half, free_from) if mark == self.scale.limit else x - half
-            if free_from <= start <= x and start + 2 * half <= self.width() + 3:
+            if free_from <= start and start + 2 * half <= self.width() + 3:
                 free_from = start + 2 * half
                 box = QRectF(start, y + scaled(10), 2 * half, y)
                 painter.drawText(box, align.AlignHCenter | align.AlignTop, text)

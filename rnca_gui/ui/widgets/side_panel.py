@@ -62,8 +62,11 @@ class SidePanel(QScrollArea):
         self._unwanted: set[str] = set()
         self._limits: dict[str, Collection[str]] = {}
         self.notes = label(role="note", wrap=True)
+        # What to watch in an example.
+        self.advice = label(role="advice", wrap=True)
+        self.advice.hide()
         self._sections = column(spacing=snug(12))
-        layout = column(self._sections, self.notes, None, spacing=12)
+        layout = column(self._sections, self.advice, self.notes, None, spacing=12)
         layout.setContentsMargins(*map(snug, (12, 10, 6, 8)))
         self._content = holder(layout)
         self.setWidget(self._content)
@@ -96,6 +99,11 @@ class SidePanel(QScrollArea):
             name.setFixedWidth(scaled(LABEL_WIDTH))
         self.sections[section].add(widget, name, len(self.rows), folded)
         self.rows[key] = (widget, name)
+
+    def show_advice(self, text: str) -> None:
+        if text != self.advice.text():
+            self.advice.setText(text)
+            self.advice.setVisible(bool(text) and not self._limits)
 
     def set_row_visible(self, key: str, visible: bool) -> None:
         if visible == (key in self._unwanted):
@@ -141,6 +149,7 @@ class SidePanel(QScrollArea):
             section.setVisible(any(QWidget.isAncestorOf(section, each) for each in shown))
         # Room for the ring that a lesson draws around a row.
         self._content.setContentsMargins(6 * limited, 0, 6 * limited, 0)
+        self.advice.setVisible(bool(self.advice.text()) and not limited)
         self.setHidden(not shown)
 
     def _restyle(self) -> None:

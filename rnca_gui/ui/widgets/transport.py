@@ -54,9 +54,10 @@ class Transport(QFrame):
         keep_room(self.cancel)
         self.status_box = holder(column(None, self.status, self.progress, None, spacing=4))
         buttons = row(self.restart, self.play, self.step, self.slow, spacing=4)
-        layout = row(buttons, (self.middle, 1), self.status_box, self.cancel, spacing=12)
-        layout.setContentsMargins(12, 4, 8, 4)
-        self.setLayout(layout)
+        controls = row(buttons, (self.middle, 1), self.status_box, self.cancel, spacing=12)
+        self.rows = column(controls, spacing=0)
+        self.rows.setContentsMargins(12, 4, 8, 2)
+        self.setLayout(self.rows)
         looks.changed.connect(self._restyle)
         self._restyle()
 

@@ -70,37 +70,38 @@ def account(
 ) -> Account | None:
     """None while the fit has no place for the sample, and when it has collapsed."""
     from rnca_gui.methods.neighbours import soft_neighbours
-    from rnca_gui.studies.faces.scoring import predict
+    from rnca_gui.studies.faces.scoring import vote_of
 
     if fit.projection is None or fit.collapsed:
         return None
-    source, itself = "train", None
+    source = "train"
     if isinstance(who, Sample):
         features, place = who.features, getattr(fit.projection, who.part)[who.position]
         source = voters(spec, task, who.part)
-        itself = who.position if source == who.part else None
     else:
         features = task.preprocessing.apply(who.pixels.ravel())
         if (place := place_of(task, fit, features)) is None:
             return None
     reference, labels = getattr(fit.projection, source), parts_of(task)[source].y
-    weights = soft_neighbours(fit.scale * reference, fit.scale * place, itself)
+    voting = np.arange(len(labels))
+    if isinstance(who, Sample) and source == who.part:
+        groups = spec.test_groups(task) if source == "test" else None
+        groups = voting if groups is None else groups
+        voting = np.flatnonzero(groups != groups[who.position])
+    reference, labels, query = fit.scale * reference[voting], labels[voting], fit.scale * place
+    weights = soft_neighbours(reference, query)
     # Far neighbours' weights are all zero, so the order comes from the distances.
-    squares = np.square(reference - place, dtype=np.float64).sum(axis=1)
+    squares = np.square(reference - query, dtype=np.float64).sum(axis=1)
     last = min(count, len(squares) - 1)
     near = np.flatnonzero(squares <= np.partition(squares, last)[last])
-    order = near[np.argsort(squares[near], kind="stable")]
-    nearest = order[order != itself][:count]
+    nearest = near[np.argsort(squares[near], kind="stable")][:count]
     if isinstance(who, Sample) and fit.done and fit.scores is not None:
         predicted = getattr(fit.scores, who.part).predicted[who.position]
-    elif itself is None:
-        predicted = predict(spec, reference, labels, place[None], len(task.classes))[0]
     else:
-        others = np.delete(reference, itself, axis=0), np.delete(labels, itself)
-        predicted = predict(spec, *others, place[None], len(task.classes))[0]
+        predicted = vote_of(spec).predict(reference, labels, query[None], len(task.classes))[0]
     return Account(
         place,
-        tuple(Sample(task, source, int(position)) for position in nearest),
+        tuple(Sample(task, source, int(position)) for position in voting[nearest]),
         weights[nearest],
         np.bincount(labels, weights, len(task.classes)).astype(np.float64),
         int(predicted),

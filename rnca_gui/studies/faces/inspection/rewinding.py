@@ -15,7 +15,7 @@ def fit_at(snapshot: FacesSnapshot, fit: Fit, step: int) -> Fit:
         return fit
     projection, scores = fit.moments[kept](), None
     if fit in snapshot.compared:
-        scores = score(snapshot.spec, snapshot.task, projection.train, projection.test)
+        scores = score(snapshot.spec, snapshot.task, projection.train, projection.test, fit.scale)
     return replace(
         fit, state="training", projection=projection, scores=scores, transform=None,
         history=fit.history[: kept + 1], collapsed=not projection.filters.any(),

@@ -30,6 +30,9 @@ class ByClass:
     def entries(self, task: Task) -> list[Entry]:
         return class_entries(task.classes)
 
+    def title(self, task: Task) -> str:
+        return task.label
+
     def depends_on(self, fit: Fit) -> object:
         return None
 
@@ -48,6 +51,9 @@ class ByOutcome(ByClass):
             Entry("wrong", WRONG.colour, WRONG.shape),
         ]
 
+    def title(self, task: Task) -> str:
+        return ""
+
     def depends_on(self, fit: Fit) -> object:
         return fit.scores
 
@@ -58,6 +64,9 @@ class ByLabel(ByClass):
 
     label: str
     values: tuple[str, ...]
+
+    def title(self, task: Task) -> str:
+        return self.label
 
     @cached_property
     def _numbers(self) -> dict[str, int]:

@@ -83,10 +83,10 @@ class FilterPage(Drawer):
         self.component = Choice(Setting("Component", "The filter's row in the learned matrix."))
         self.method.edited.connect(lambda index: self.turn_to(index, self.cell[1]))
         self.component.edited.connect(lambda index: self.turn_to(self.cell[0], index))
-        self.underlay = QCheckBox("Mean face")
+        self.underlay = QCheckBox("Mean image")
         self.underlay.setChecked(True)
         describe(
-            self.underlay, "Mean face beneath", "Let the mean face show through small weights."
+            self.underlay, "Mean image beneath", "Let the mean image show through small weights."
         )
         self.enlargement, self.table = _Enlargement(), TableView("The filter's weights")
         self.strip = Tiles("The walk", 72, len(STRIP))
@@ -179,7 +179,7 @@ def _note(fit: Fit, pictures: bool) -> str:
         return "This fit has collapsed: every weight is zero, so there is nowhere to walk."
     what = "sensitivities" if fit.method == "kernel_rnca" else "weights"
     if pictures:
-        return f"The filter's {what}, and the mean face moved along them."
+        return f"The filter's {what}, and the mean image moved along them."
     return f"The filter's {what}, strongest first, and the mean row moved along them."
 
 

@@ -90,7 +90,7 @@ class Inspector(QObject):
 
     def prepare(self, snapshot: FacesSnapshot) -> FacesSnapshot:
         """Before the filters and scatters are drawn. Gives what they are to draw."""
-        self.tools.offer(snapshot.task, snapshot.n_components)
+        self.tools.offer(snapshot.task, snapshot.n_components, snapshot.spec.vote == "soft")
         self._workspace.scatters.colouring = self.tools.colouring
         self._shown = self.scrubber.rewound(snapshot)
         return self._shown
@@ -104,7 +104,7 @@ class Inspector(QObject):
             entries += [
                 Entry(f"says {e.name}", e.colour, "square") for e in class_entries(task.classes)
             ]
-        self._workspace.legend.set_entries(entries)
+        self._workspace.legend.set_entries(entries, tools.colouring.title(task))
         self.scrubber.draw(snapshot)
         for lens in self.lenses:
             shown = lens.column.shown

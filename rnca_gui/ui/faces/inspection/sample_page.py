@@ -165,7 +165,7 @@ class SamplePage(Drawer):
         self.facts.setText(text if len(text) <= BRIEF else f"{text[:BRIEF]}…")
         self.facts.setToolTip(tip(text))
         source = next((f.account.neighbours[0].part for f in findings if f.account), "train")
-        noun = "row" if who.pixels is None else "face"
+        noun = "row" if who.pixels is None else "image"
         self.headings[0].setText(f"Nearest {PARTS[source].lower()} {noun}s, with p")
         self.headings[1].setText(f"{noun.title()} × filter")
         for heading, words in zip(self.headings, (WEIGHTS, PRODUCTS), strict=True):

@@ -6,7 +6,6 @@ import pyqtgraph as pg
 from PyQt6.QtCore import QSignalBlocker
 from PyQt6.QtWidgets import QWidget
 
-from rnca_gui.output.faces import task_title
 from rnca_gui.studies.faces.inspection import rewind
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.ui.faces.inspection.errand import Errand
@@ -40,7 +39,7 @@ class Scrubber(QWidget):
         workspace.spec_changed.connect(self.come_back)
 
     def rewound(self, snapshot: FacesSnapshot) -> FacesSnapshot:
-        last = max(fit.step for fit in (*snapshot.compared, *snapshot.grid))
+        last = snapshot.step
         # A restart leaves the step behind, and other settings leave everything.
         other = self._past is not None and (
             self._past[1].task is not snapshot.task or self._past[1].spec != snapshot.spec
@@ -55,8 +54,7 @@ class Scrubber(QWidget):
         )
 
     def draw(self, snapshot: FacesSnapshot) -> None:
-        fits = snapshot.compared
-        last, kept = max(fit.step for fit in fits), any(fit.moments for fit in fits)
+        last, kept = snapshot.step, any(fit.moments for fit in snapshot.compared)
         step = last if self.step is None else self.step
         with QSignalBlocker(self.slider):
             self.slider.setRange(0, last)
@@ -65,7 +63,7 @@ class Scrubber(QWidget):
         self.words.setText(f"{step} of {last}" if kept or not last else "after a restart")
         self.words.setMinimumWidth(scaled(66))
         past = "" if self._past is None else f"Going back: step {self._past[0]} of {last}"
-        self._workspace.scatter_panel.set_caption(past or task_title(snapshot.task))
+        self._workspace.scatter_panel.set_caption(past)
         if self._workspace.curves.key == "steps":
             self._line.setVisible(kept)
             self._line.setBounds((0, last))

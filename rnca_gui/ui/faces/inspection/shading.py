@@ -7,16 +7,18 @@ from PyQt6.QtCore import QPointF, QRectF
 from PyQt6.QtGui import QImage, QPainter
 
 from rnca_gui.arrays import Floats, Ints
-from rnca_gui.output.style import CLASS_COLOURS
+from rnca_gui.output.style import SUREST_OPACITY
 from rnca_gui.studies.faces.inspection import parts_of, voters
 from rnca_gui.studies.faces.shapes import regions
 from rnca_gui.ui.faces.inspection.errand import Errand
 from rnca_gui.ui.faces.scatter import Scatter
 from rnca_gui.ui.faces.scatter_grid import Shown
-from rnca_gui.ui.theme import colour
+from rnca_gui.ui.plots.markers import class_image
 
 # Cells along the longer side; fewer while the fit moves.
 FINE, COARSE = 200, 64
+# Probabilities change smoothly, and every sample votes in every cell, so they get fewer.
+SOFT_SHARE = 0.5
 FILL, EDGE = 0.17, 0.5
 
 
@@ -28,7 +30,7 @@ class Shading:
         # Two opposite corners of the image, and the class of each of its pixels.
         self.found: tuple[Floats, Ints] | None = None
         self._image = QImage()
-        self.errand: Errand[tuple[Floats, Ints]] = Errand(scatter, self._receive)
+        self.errand: Errand[tuple[Floats, Ints, Floats | None]] = Errand(scatter, self._receive)
         scatter.underlays.append(self._paint)
         scatter.camera.moved.connect(self._ask)
 
@@ -54,25 +56,31 @@ class Shading:
             return
         self._asked = asked
         source = voters(shown.spec, shown.task, self._part)
-        reference = getattr(shown.fit.projection, source)
+        # The soft vote's distances are those of the fit's own objective.
+        scale = shown.fit.scale
+        reference = scale * getattr(shown.fit.projection, source)
         if reference.shape[1] == 2:
             reference = reference[:, components]
         corners = scatter.to_data(np.array([(0, 0), scatter.room]))
-        columns, rows = np.ceil(scatter.room / scatter.room.max() * (FINE if fine else COARSE))
+        cells = (FINE if fine else COARSE) * (SOFT_SHARE if shown.spec.vote == "soft" else 1)
+        columns, rows = np.ceil(scatter.room / scatter.room.max() * cells)
         labels = parts_of(shown.task)[source].y
-        vote = partial(regions, shown.spec, reference, labels, corners, (int(columns), int(rows)))
-        self.errand.ask(lambda: (corners, vote()))
+        vote = partial(
+            regions, shown.spec, reference, labels, scale * corners, (int(columns), int(rows))
+        )
+        self.errand.ask(lambda: (corners, *vote()))
 
-    def _receive(self, found: tuple[Floats, Ints]) -> None:
-        self.found, classes = found, found[1]
-        # The edges tell regions apart without their colours.
-        edges = np.zeros(classes.shape, np.intp)
-        edges[1:] |= classes[1:] != classes[:-1]
-        edges[:, 1:] |= classes[:, 1:] != classes[:, :-1]
-        inks = [[colour(ink, alpha).rgba() for ink in CLASS_COLOURS] for alpha in (FILL, EDGE)]
-        pixels = np.array(inks, np.uint32)[edges, classes % len(CLASS_COLOURS)]
-        height, width = classes.shape
-        self._image = QImage(pixels.tobytes(), width, height, QImage.Format.Format_ARGB32).copy()
+    def _receive(self, found: tuple[Floats, Ints, Floats | None]) -> None:
+        corners, classes, lead = found
+        self.found = corners, classes
+        if lead is None:
+            # The edges tell regions apart without their colours.
+            edges = np.zeros(classes.shape, bool)
+            edges[1:] |= classes[1:] != classes[:-1]
+            edges[:, 1:] |= classes[:, 1:] != classes[:, :-1]
+            self._image = class_image(classes, np.where(edges, EDGE, FILL))
+        else:
+            self._image = class_image(classes, SUREST_OPACITY * lead)
         self._scatter.update()
 
     def _paint(self, painter: QPainter) -> None:

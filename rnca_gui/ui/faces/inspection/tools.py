@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from PyQt6.QtCore import QSignalBlocker
 from PyQt6.QtGui import QAction, QActionGroup
 from PyQt6.QtWidgets import QMenu, QToolButton, QWidget
 
@@ -31,7 +32,7 @@ class Tools(QWidget):
             "adds to the selection.", checkable=True,
         )  # fmt: skip
         self.finder = IconButton("magnify", "Find", "Find a file or a subject (Ctrl+F).", find)
-        self.more = IconButton("eye-outline", "Show", "Colours, faces, regions and a new photo.")
+        self.more = IconButton("eye-outline", "Show", "Colours, pictures, regions and a new photo.")
         self.menu = QMenu(self)
         self.more.setMenu(self.menu)
         self.more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
@@ -55,12 +56,18 @@ class Tools(QWidget):
         self.colouring = ByClass()
         self._group = QActionGroup(self)
         self._task: Task | None = None
+        self._soft = False
         # The label to colour by, which outlives a task that lacks it.
         self._label: str | None = None
 
-    def offer(self, task: Task, components: int) -> None:
+    def offer(self, task: Task, components: int, soft: bool) -> None:
+        """The soft vote's probabilities are shaded from the moment that it is chosen."""
+        if soft != self._soft:
+            self._soft = soft
+            with QSignalBlocker(self.regions):
+                self.regions.setChecked(soft)
         pictures = task.train.dataset.image_shape is not None
-        self.portraits.setText(f"{'&Faces' if pictures else 'Row &names'} in place of points")
+        self.portraits.setText(f"{'P&ictures' if pictures else 'Row &names'} in place of points")
         self.photo.setEnabled(pictures)
         self.regions.setEnabled(components <= 2)
         self.regions.setText(

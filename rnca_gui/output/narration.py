@@ -1,0 +1,193 @@
+"""A run in sentences: its task, its objective, and what the current λ does."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from rnca_gui.arrays import Floats
+from rnca_gui.data.labels import bare, listing
+from rnca_gui.data.task import Task
+from rnca_gui.output.boundaries import solving_words
+from rnca_gui.setting_text import format_number
+from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
+from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
+
+OVERFITS, UNDERFITS = "overfits", "underfits"
+# A test error counts as worse than the lowest when it is higher by both of these.
+WORSE_BY, WORSE_BY_SHARE = 0.02, 0.1
+NEARLY_ZERO = 0.01
+
+
+@dataclass(frozen=True)
+class Narration:
+    question: str
+    setting: str
+    objective: str
+    objective_help: str
+    caption: str
+    # Which of OVERFITS and UNDERFITS hold anywhere along the curve. None while it is unfinished.
+    verdicts: frozenset[str] | None
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorsByLambda:
+    lams: Floats
+    train: Floats
+    test: Floats
+
+    @property
+    def best(self) -> int:
+        return int(self.test.argmin())
+
+    def is_worse(self, test: float) -> bool:
+        lowest = float(self.test[self.best])
+        return test - lowest >= max(WORSE_BY, WORSE_BY_SHARE * lowest)
+
+    def verdict(self, lam: float, train: float, test: float) -> str:
+        """OVERFITS, UNDERFITS, or nothing, beside the λ with the lowest test error.
+
+        Both need a worse test error. A smaller λ overfits if its training error is clearly lower,
+        or nearly zero. A larger λ underfits if its training error is clearly higher.
+        """
+        if not self.is_worse(test):
+            return ""
+        if lam < self.lams[self.best]:
+            return OVERFITS if train <= max(self.train[self.best] - WORSE_BY, NEARLY_ZERO) else ""
+        return UNDERFITS if train >= self.train[self.best] + WORSE_BY else ""
+
+    @property
+    def verdicts(self) -> frozenset[str]:
+        return frozenset(map(self.verdict, self.lams, self.train, self.test)) - {""}
+
+    def caption(self, lam: float, train: float, test: float) -> str:
+        errors, lowest = _errors(train, test), self.test[self.best]
+        against = f"λ = {format_number(self.lams[self.best])} has {_percent(lowest)}"
+        if verdict := self.verdict(lam, train, test):
+            return f"{verdict}: {errors}, where {against}"
+        if self.is_worse(test):
+            return f"has {errors}, where {against}"
+        if not self.is_worse(float(self.test.max())):
+            return f"has {errors}; λ changes the test error little"
+        return f"has {errors}, {'the' if test <= lowest else 'near the'} lowest on the curve"
+
+
+def narrate_faces(snapshot: FacesSnapshot) -> Narration:
+    task, spec, fit = snapshot.task, snapshot.spec, snapshot.rnca
+    fits = [each for each in snapshot.columns if each.method in ("nca", "rnca") and each.done]
+    curve = None
+    if all(each.done for each in (snapshot.nca, *snapshot.grid)):
+        points = [(each.lam, each.error("train"), each.error("test")) for each in fits]
+        curve = ErrorsByLambda(*np.array(points).T)
+    choices = {
+        "random start": spec.start == "random",
+        "whitened solver": spec.solver == "whitened",
+        "Laplacian prior": spec.prior == "laplacian",
+        "soft vote": spec.vote == "soft",
+        "neighbours from the test set": spec.votes_within(task),
+    }
+    chosen = ", ".join(words for words, holds in choices.items() if holds)
+    size = "‖A‖²" if spec.prior == "gaussian" else "Σ|A|"
+    objective = f"fit − λ{size}"
+    if len(fit.history):
+        gained, paid = fit.history[-1]
+        objective += f" = {gained:,.1f} − {paid:,.1f} = {gained - paid:,.1f}".replace("-", "−")
+    return Narration(
+        _question(task),
+        _samples_words(task) + (f" {chosen[0].upper()}{chosen[1:]}." if chosen else ""),
+        objective,
+        "What RNCA maximises. The fit is the expected number of training samples whose soft "
+        f"neighbour is of their own class: at most {len(task.train.y):,}. The penalty is λ times "
+        "the size of the filters A.",
+        _faces_caption(fit, fits, curve),
+        curve.verdicts if curve else None,
+    )
+
+
+def narrate_boundaries(snapshot: BoundariesSnapshot) -> Narration:
+    scene, fit, found = snapshot.scene, snapshot.fits.get("rknn"), snapshot.curve
+    curve = None
+    # During a run the curve may still be that of earlier points.
+    if snapshot.final and found is not None and np.isfinite(found.test).all():
+        curve = ErrorsByLambda(found.lams, found.train, found.test)
+    trained = f"{scene.title}. Trained on {len(scene.train):,} points"
+    if scene.mixture is not None:
+        trained += ", tested on the density that drew them"
+    elif len(scene.test):
+        trained += f", tested on {len(scene.test):,} others"
+    objective, caption, details = "loss + λ‖d‖²", "", ""
+    if (solving := snapshot.solving) is not None:
+        details = solving_words(solving, len(scene.train))
+        loss = solving.objective - solving.penalty
+        parts = "" if math.isnan(loss) else f" = {loss:.3f} + {solving.penalty:.3f}"
+        objective += f"{parts} = {solving.objective:.3f}"
+    if fit is not None:
+        errors = fit.train_error, fit.test_error
+        caption = curve.caption(snapshot.spec.lam, *errors) if curve else f"has {_errors(*errors)}"
+        limit = solving is not None and fit.final and not solving.converged
+        caption = _sentence("RkNN", caption, limit)
+    return Narration(
+        "Which class is where?",
+        f"{trained}.",
+        objective,
+        "What RkNN minimises: the mean hinge loss over all pairs of training points, plus λ times "
+        f"the squared norm of its dissimilarity d.\n{details}".strip(),
+        caption,
+        curve.verdicts if curve else frozenset() if snapshot.final else None,
+    )
+
+
+def _faces_caption(fit: Fit, finished: list[Fit], curve: ErrorsByLambda | None) -> str:
+    name = "RNCA" if fit.lam else "With no penalty, NCA"
+    if fit.collapsed:
+        return "The penalty outweighs the fit: every weight is zero, and the class is a guess."
+    if curve is None:
+        if fit.scores is None:
+            return "Training…"
+        so_far = "" if fit.done else " so far"
+        return f"{name} has {_errors(fit.error('train'), fit.error('test'))}{so_far}."
+    if not fit.done:
+        # In a drag the exact fit is still to come, and the nearest column speaks for it.
+        fit = min(finished[1:], key=lambda each: abs(math.log(each.lam / fit.lam)))
+        name = f"Nearby, λ = {format_number(fit.lam)}"
+    caption = curve.caption(fit.lam, fit.error("train"), fit.error("test"))
+    return _sentence(name, caption, not fit.converged)
+
+
+def _sentence(name: str, caption: str, at_limit: bool) -> str:
+    return f"{name} {caption}." + " It stopped at its step limit." * at_limit
+
+
+def _question(task: Task) -> str:
+    if bare(task.label) in ("glasses", "eyeglasses"):
+        return "Who wears glasses?"
+    if len(task.classes) == 2:
+        return f"Is the {listing([task.label])} {' or '.join(listing([c]) for c in task.classes)}?"
+    return f"Which {listing([task.label])} is it, of {len(task.classes):,}?"
+
+
+def _samples_words(task: Task) -> str:
+    train, test = task.train, task.test
+    noun = "rows" if train.dataset.image_shape is None else "pictures"
+    noun = "photos" if train.dataset.has_faces else noun
+    trained = f"Trained on {len(train.y):,} {noun}"
+    if wrong := int(train.flipped.sum()):
+        trained += f" ({wrong:,} with a wrong label)"
+    tested = f"{len(test.y):,} others"
+    if test.dataset is not train.dataset:
+        tested = f"{len(test.y):,} from {test.dataset.name}"
+    elif train.subjects is not None and test.subjects is not None:
+        people = np.unique(test.subjects)
+        kind = "people" if train.dataset.has_faces else "subjects"
+        same = np.isin(people, train.subjects).any()
+        tested = f"{tested} of the same {kind}" if same else f"{len(people):,} other {kind}"
+    return f"{trained}, tested on {tested}."
+
+
+def _errors(train: float, test: float) -> str:
+    tested = "" if math.isnan(test) else f" and {_percent(test)} test error"
+    return f"{_percent(train)} training error{tested}"
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.1f} %"

@@ -1,0 +1,121 @@
+"""Named scenes to begin from. Each keeps the default seed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from rnca_gui.data.source import Source
+from rnca_gui.errors import UserError
+from rnca_gui.settings import Spec
+from rnca_gui.studies.boundaries.spec import BoundariesSpec
+from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.faces.spec import FacesSpec
+
+OPENING = "opening"
+# The window's settings for data of the user's choice.
+PLAIN_FACES = FacesSpec(lam_range="data")
+_FASHION = PLAIN_FACES.replace(train=Source("sample:fashion"), test_share=0.3, vote="soft")
+# Moving these explores an example, and does not leave it.
+_EXPLORED = (
+    "lam",
+    "rnca_lam",
+    "seed",
+    "validate",
+    "by_components",
+    "repeats",
+    "pins",
+    "irrelevant",
+)
+
+
+@dataclass(frozen=True)
+class Example:
+    title: str
+    watch: str
+    spec: Spec
+
+
+EXAMPLES: Mapping[str, Mapping[str, Example]] = {
+    "faces": {
+        OPENING: Example(
+            "Glasses, some labels wrong",
+            "Drag λ: at the left the filters are noise that memorises the wrong labels, and "
+            "further right they become a pair of glasses.",
+            PLAIN_FACES.replace(label_noise=0.1, start="random", vote="soft", balanced_vote=True),
+        ),
+        "clean": Example(
+            "Glasses, all labels right",
+            "Drag λ up from 0: even a tiny penalty clears away the random start's noise.",
+            PLAIN_FACES.replace(start="random", lam=0.0),
+        ),
+        "shirts": Example(
+            "Four kinds of top",
+            "Drag λ: noise turns into the outline of a shirt, and the training scatter comes to "
+            "look like the test scatter.",
+            _FASHION.replace(classes=("Coat", "Pullover", "Shirt", "T-shirt/top")),
+        ),
+        "shoes": Example(
+            "Three kinds of shoe",
+            "Drag λ to the right: the filters become shoes, and at the end the scatter is a line.",
+            _FASHION.replace(classes=("Ankle boot", "Sandal", "Sneaker")),
+        ),
+        "sparse": Example(
+            "A few pixels",
+            "Drag λ to the right: the Laplacian prior sets more and more weights to exactly zero.",
+            PLAIN_FACES.replace(prior="laplacian", lam=0.1),
+        ),
+        "whitened": Example(
+            "The solver regularises too",
+            "Under More, change Solver to Plain: the objective is the same, but NCA's filters stop "
+            "being noise.",
+            PLAIN_FACES.replace(solver="whitened", lam=0.0),
+        ),
+    },
+    "boundaries": {
+        OPENING: Example(
+            "Two noisy circles",
+            "Drag λ: RkNN's boundary goes from ragged to round, and then misses the circle.",
+            BoundariesSpec("circles", size=100, noise=4.0, n_neighbors=3, width=0.7),
+        ),
+        "mixture": Example(
+            "Ten Gaussians a class",
+            "Drag λ to the left: RkNN's training error falls while its test error rises.",
+            BoundariesSpec(size=100, width=0.5),
+        ),
+        "soft": Example(
+            "RNCA's soft vote",
+            "Drag RNCA's λ, in the settings: its boundary straightens, and the shades grow paler.",
+            BoundariesSpec("moons", noise=1.5, also=("rnca",), vote="soft", rnca_lam=0.01),
+        ),
+        "irrelevant": Example(
+            "Columns of pure noise",
+            "Add irrelevant dimensions: kNN is misled, while RNCA gives them little weight.",
+            BoundariesSpec("blobs", irrelevant=10, also=("rnca",), vote="soft", rnca_lam=3.0),
+        ),
+    },
+}
+
+
+def example_spec(workspace: str, name: str) -> Spec:
+    if name not in EXAMPLES[workspace]:
+        raise UserError(
+            f"{KINDS[workspace].title} has no example {name!r}. "
+            f"Choose from: {', '.join(EXAMPLES[workspace])}."
+        )
+    return EXAMPLES[workspace][name].spec
+
+
+def opening_specs() -> dict[str, Spec]:
+    """What each workspace of a new window shows."""
+    return {
+        name: example_spec(name, OPENING) if name in EXAMPLES else kind.spec_type()
+        for name, kind in KINDS.items()
+    }
+
+
+def example_shown(workspace: str, spec: Spec) -> Example | None:
+    """The example that these settings are, if any."""
+    for example in EXAMPLES.get(workspace, {}).values():
+        own = vars(example.spec).items()
+        if all(name in _EXPLORED or value == getattr(spec, name) for name, value in own):
+            return example
+    return None

@@ -1,0 +1,53 @@
+"""The λ values of the filter columns, and the slider's scale around them."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from rnca_gui.data.holdout import subsample
+from rnca_gui.data.task import Task
+from rnca_gui.methods.lambda_range import find_range, round_range
+from rnca_gui.methods.problem import Problem
+from rnca_gui.methods.threads import Check
+from rnca_gui.studies.faces.spec import HIGHEST_LAM, LOWEST_COLUMN, FacesSpec
+from rnca_gui.studies.lambda_scale import LambdaScale
+from rnca_gui.studies.study import Results
+
+GRID_SIZE = 7
+# The paper's largest λ is 3⁵.
+PAPER_TOP_POWER = 5
+# The range is found on at most this many samples and components.
+MOST_SAMPLES, MOST_COMPONENTS = 3000, 2
+
+
+def powers_of_three(lam_max: float, prior: str) -> list[float]:
+    """The paper's values, unless λmax is far from them."""
+    top = math.floor(math.log(max(lam_max, 1e-4), 3))
+    if prior == "gaussian" and abs(top - PAPER_TOP_POWER) <= 1:
+        top = PAPER_TOP_POWER
+    powers = range(top - GRID_SIZE + 1, top + 1)
+    return [float(3**power) if power >= 0 else 1 / 3**-power for power in powers]
+
+
+def range_work(
+    task: Task, problem: Problem, spec: FacesSpec, count: int, check: Check
+) -> Iterator[Results | None]:
+    """Its `lams` are the slider's lower end, and then the columns."""
+    small, train = problem, task.train
+    if len(rows := subsample(train.y, MOST_SAMPLES, spec.seed)) < len(train.y):
+        small = Problem(train.X[rows], train.y[rows], check)
+    start = small.start(count, spec.start_seed)
+    lams = yield from find_range(small, start, GRID_SIZE, spec.prior, spec.solver)
+    lams *= problem.lam_max(spec.prior) / small.lam_max(spec.prior)
+    lams = round_range(lams.clip(LOWEST_COLUMN, HIGHEST_LAM))
+    yield {"lams": lams if len(lams) > 1 else np.r_[lams / 3, lams]}
+
+
+def scale_around(grid: Sequence[float], low: float | None, lam_max: float) -> LambdaScale:
+    """From `low`, or a third of the first column, to a little past the collapse."""
+    if low is None:
+        return LambdaScale(grid[0] / 3, 1.3 * max(grid[-1], lam_max), tuple(grid), True, lam_max)
+    # A trial fit at twice the last column has collapsed, whatever λmax estimates.
+    limit = lam_max if lam_max > grid[-1] else None
+    return LambdaScale(low, 2.1 * grid[-1], tuple(grid), True, limit)
