@@ -12,57 +12,60 @@ from rnca_gui.methods import RNCA, KernelRNCA
 from rnca_gui.methods.kernel_map import KernelMap
 from rnca_gui.methods.neighbours import balanced_error
 from rnca_gui.methods.problem import Problem
-from rnca_gui.methods.validation import candidate_lams, grouped_folds
+from rnca_gui.methods.validation import candidate_lams, fold_lam, grouped_folds
+from rnca_gui.methods.voting import Vote
 from rnca_gui.setting_text import format_number
-from rnca_gui.studies.faces.scoring import predict
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
 
 PAPER_TRAINING_SIZE = 2409
 GRID_TARGETS = {"gender": 16.5, "glasses": 21.0}
-VOTES = [FacesSpec(n_neighbors=k, balanced_vote=True) for k in (1, 5, 25, 49, 99)]
+VOTES = [Vote(k, balanced=True) for k in (1, 5, 25, 49, 99)]
 
 
 def errors_of(fits):
     return 100 * np.array([fit.error("test") for fit in fits])
 
 
-def opening_view():
-    heading("ORL glasses, balanced test error in %, mean of seeds 0 to 9")
+def figure_3(lfw: Path):
+    """ORL has ten photos of each person, so a test face can find its own person."""
+    heading("lfw_2409 → ORL, glasses, λ = 9: balanced test error in %")
+    spec = FacesSpec(Source(str(lfw), label="glasses"), Source(), lams=(9.0,), by_components=True)
     study = FacesStudy()
-    runs = [study.compute(FacesSpec(seed=seed)) for seed in range(10)]
-    # The grid follows λmax, so a seed may lack the paper's outermost value.
-    lams = sorted(set.intersection(*({fit.lam for fit in run.grid} for run in runs)))
-    grid = np.mean([errors_of(f for f in run.grid if f.lam in lams) for run in runs], axis=0)
-    rca, nca = np.mean([errors_of([run.rca, run.nca]) for run in runs], axis=0)
-    result(
-        "by λ", ", ".join(f"{format_number(a)}: {b:.1f}" for a, b in zip(lams, grid, strict=True))
-    )
-    ratio = nca / grid.min()
-    result(
-        "RCA, NCA, NCA over the best λ", f"{rca:.1f}, {nca:.1f}, {ratio:.2f}×", "1.5×", ratio >= 1.5
-    )
+    for protocol in ("train", "within", "others"):
+        found = study.compute(spec.replace(protocol=protocol))
+        for curve in found.by_components:
+            result(f"{protocol}, {curve.method}", by_components(curve))
+    svm = next(each for each in found.baselines if each.method == "linear_svm")
+    result("linear SVM", f"{100 * svm.scores.test.balanced_error:.1f}")
+
+
+def by_components(curve):
+    pairs = zip(curve.components, 100 * curve.errors, strict=True)
+    return ", ".join(f"{count}: {error:.1f}" for count, error in pairs)
 
 
 def neighbour_errors(estimator, X, y, X_held, y_held):
     places = estimator.fit(X, y).transform(X), estimator.transform(X_held)
-    return [balanced_error(y_held, predict(v, places[0], y, places[1], 2), 2) for v in VOTES]
+    return [balanced_error(y_held, v.predict(places[0], y, places[1], 2), 2) for v in VOTES]
 
 
 def best_neighbour_method(task):
     """RNCA or kernel RNCA, its λ and its k, all by three folds of the training set."""
     X, y = task.train.X, task.train.y
-    tops = {RNCA: Problem(X, y).lam_max(), KernelRNCA: Problem(KernelMap(X).features, y).lam_max()}
-    candidates = [
-        kind(lam=lam, random_state=0) for kind, top in tops.items() for lam in candidate_lams(top)
-    ]
+    problems = {RNCA: Problem(X, y), KernelRNCA: Problem(KernelMap(X).features, y)}
+    candidates = [(kind, lam) for kind, own in problems.items() for lam in candidate_lams(own)[:8]]
     folds = grouped_folds(y, task.train.subjects, 3, 0)
     errors = [
-        np.mean([neighbour_errors(each, X[a], y[a], X[b], y[b]) for a, b in folds], axis=0)
-        for each in candidates
+        [
+            neighbour_errors(kind(lam=fold_lam(lam, len(a) / len(y))), X[a], y[a], X[b], y[b])
+            for a, b in folds
+        ]
+        for kind, lam in candidates
     ]
-    best, vote = np.unravel_index(np.argmin(errors), np.shape(errors))
-    chosen = candidates[best]
+    errors = np.mean(errors, axis=1)
+    best, vote = np.unravel_index(np.argmin(errors), errors.shape)
+    chosen = candidates[best][0](lam=candidates[best][1])
     error = neighbour_errors(chosen, X, y, task.test.X, task.test.y)[vote]
     words = (
         f"{type(chosen).__name__}, λ = {format_number(chosen.lam)}, k = {VOTES[vote].n_neighbors}"
@@ -86,6 +89,11 @@ def across_databases(train: Path, test: Path, label: str, forward: bool):
     automatic = f"{chosen:.1f} at λ = {format_number(found.rnca.lam)}"
     result("automatic λ", automatic, "within 1.5 of the best", chosen <= best + 1.5)
 
+    soft = study.compute(spec.replace(vote="soft", balanced_vote=True)).rnca
+    error = 100 * soft.error("test")
+    measured, met = f"{error:.1f} at λ = {format_number(soft.lam)}", error <= chosen - 2
+    result("balanced soft vote", measured, "2 under one neighbour", met if forward else None)
+
     rows = {each.method: 100 * each.scores.test.balanced_error for each in found.baselines}
     result("baselines", ", ".join(f"{method} {error:.1f}" for method, error in rows.items()))
     error, words = best_neighbour_method(found.task)
@@ -100,8 +108,7 @@ def across_databases(train: Path, test: Path, label: str, forward: bool):
     result("Laplacian prior, automatic λ", measured, "80 %, within 2 of the Gaussian prior", met)
     if forward:
         for curve in study.compute(spec.replace(by_components=True)).by_components:
-            pairs = zip(curve.components, 100 * curve.errors, strict=True)
-            result(f"{curve.method} by components", ", ".join(f"{r}: {e:.1f}" for r, e in pairs))
+            result(f"{curve.method} by components", by_components(curve))
 
 
 def main():
@@ -109,7 +116,7 @@ def main():
     lfw, utkface = reference / "lfw_2409.npz", reference / "utkface.npz"
     # The largest candidate λ collapses on a fold, and so loses the cross-validation.
     warnings.filterwarnings("ignore", "The penalty outweighs")
-    opening_view()
+    figure_3(lfw)
     with tempfile.TemporaryDirectory() as folder, np.load(utkface) as arrays:
         rows = np.random.default_rng(0).permutation(len(arrays["images"]))[:PAPER_TRAINING_SIZE]
         subset = Path(folder, "utkface_2409.npz")

@@ -15,6 +15,7 @@ from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication
 
 from rnca_gui.data.source import Source
+from rnca_gui.studies.examples import OPENING, PLAIN_FACES, example_spec
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.ui.application import collect_garbage_later
 from rnca_gui.ui.features import build_window
@@ -189,12 +190,15 @@ def main() -> None:
         if chosen.only != "ten-times":
             application = QApplication([])
             many = enlarged(reference / "utkface.npz", PAPER_TEST_SIZE, Path(folder))
-            responsiveness("ORL", FacesSpec(), large=False)
-            responsiveness("2,409 and 4,883 faces", FacesSpec(lfw, utkface), large=False)
-            responsiveness("2,409 and 33,247 faces", FacesSpec(lfw, many), large=True)
+            paper_size = PLAIN_FACES.replace(train=lfw, test=utkface)
+            responsiveness("The opening example", example_spec("faces", OPENING), large=False)
+            responsiveness("ORL", PLAIN_FACES, large=False)
+            responsiveness("2,409 and 4,883 faces", paper_size, large=False)
+            responsiveness("2,409 and 33,247 faces", paper_size.replace(test=many), large=True)
             application.quit()
         if chosen.only != "slider":
-            spec = FacesSpec(enlarged(reference / "lfw.npz", TEN_TIMES, Path(folder)), utkface)
+            train = enlarged(reference / "lfw.npz", TEN_TIMES, Path(folder))
+            spec = PLAIN_FACES.replace(train=train, test=utkface)
             process = multiprocessing.get_context("spawn").Process(target=ten_times, args=(spec,))
             process.start()
             process.join()

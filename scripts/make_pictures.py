@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from PIL import Image, ImageQt
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication
 
+from rnca_gui.studies.examples import opening_specs
 from rnca_gui.ui.features import build_window
 from rnca_gui.ui.window import Window
 
@@ -25,13 +27,15 @@ def at_rest(window: Window) -> Image.Image:
 
 def slider_animation(window: Window) -> None:
     frames = []
-    for lam in (0.0, *(float(f"{3**power:.3g}") for power in np.arange(-2, 5.1, 0.5))):
-        window.current.change(lam=1 / 3 if lam == 0.333 else lam)
+    scale = window.current.slider.scale
+    between = (np.sqrt(a * b) for a, b in pairwise((scale.low, *scale.marks)))
+    for lam in sorted({0.0, *scale.marks, *(float(f"{lam:.1g}") for lam in between)}):
+        window.current.change(lam=lam)
         frames.append(at_rest(window).resize(ANIMATION_SIZE, Image.Resampling.LANCZOS))
     # One palette for all frames, so that only what moves is stored again.
     palette = frames[len(frames) // 2].quantize(255, Image.Quantize.MAXCOVERAGE)
     frames = [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
-    ends = [1400, *[260] * (len(frames) - 2)]
+    ends = [1400, *[340] * (len(frames) - 2)]
     there_and_back = frames[1:] + frames[-2:0:-1]
     frames[0].save(
         FOLDER / "slider.gif",
@@ -50,6 +54,7 @@ def main() -> None:
     window.resize(1366, 768)
     window.show()
     for name in ("benchmarks", "boundaries", "faces"):
+        window.workspace(name).load(opening_specs()[name])
         window.show_workspace(name)
         at_rest(window).save(FOLDER / f"{name}.png", optimize=True)
     slider_animation(window)

@@ -17,7 +17,15 @@ from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.spec import FacesSpec
 
 VERSION_1 = Path(__file__).parent / "output" / "study_file" / "version1.rnca"
-TRAINERS = ("rnca_steps", "rca_steps", "rknn_steps", "validation_steps", "solve", "tune")
+TRAINERS = (
+    "rnca_steps",
+    "rca_steps",
+    "rknn_steps",
+    "validation_steps",
+    "solve",
+    "tune",
+    "find_range",
+)
 
 
 def write_table(path, seed=0):

@@ -163,7 +163,7 @@ def _question(task: Task) -> str:
         return "Who wears glasses?"
     if len(task.classes) == 2:
         return f"Is the {listing([task.label])} {' or '.join(listing([c]) for c in task.classes)}?"
-    return f"Which {listing([task.label])} is it, of {len(task.classes):,}?"
+    return f"Which {listing([task.label])} is it?"
 
 
 def _samples_words(task: Task) -> str:
@@ -171,6 +171,8 @@ def _samples_words(task: Task) -> str:
     noun = "rows" if train.dataset.image_shape is None else "pictures"
     noun = "photos" if train.dataset.has_faces else noun
     trained = f"Trained on {len(train.y):,} {noun}"
+    if len(task.classes) > 2:
+        trained += f" of {len(task.classes):,} classes"
     if wrong := int(train.flipped.sum()):
         trained += f" ({wrong:,} with a wrong label)"
     tested = f"{len(test.y):,} others"

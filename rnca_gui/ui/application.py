@@ -65,6 +65,7 @@ def begin(window: Window, workspace: str | None, start: Spec | Path) -> None:
     if (screen := window.screen()) is not None:
         window.resize(LARGEST_FIRST_SIZE.boundedTo(screen.availableSize() - QSize(0, 30)))
     remember_layout(window)
+    offer_first_lesson(window)
     if isinstance(start, Spec):
         documents.session.begin(study := _study_of(workspace, start))
         for source in reversed(study.data(study.workspace)):
@@ -79,8 +80,6 @@ def begin(window: Window, workspace: str | None, start: Spec | Path) -> None:
             window.show_workspace(workspace or documents.session.showing)
         if documents.notices.isHidden():
             documents.offer_recovery()
-        if documents.notices.isHidden():
-            offer_first_lesson(window, documents.notices)
 
     # Opening may ask questions, which need the window behind them.
     QTimer.singleShot(0, go_on)

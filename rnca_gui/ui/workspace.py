@@ -7,7 +7,7 @@ from typing import Any, Generic
 
 from PyQt6.QtCore import QTimer
 from PyQt6.QtGui import QShowEvent, QUndoCommand, QUndoStack
-from PyQt6.QtWidgets import QWidget
+from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
@@ -73,6 +73,11 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         self.slider: LambdaSlider | None = None
         self.narrator: Narrator | None = None
         self.side = SidePanel()
+        # What to watch, while an example is on show.
+        self.advice = label(role="advice", wrap=True)
+        policy = self.advice.sizePolicy()
+        policy.setHorizontalPolicy(QSizePolicy.Policy.Ignored)
+        self.advice.setSizePolicy(policy)
         self.banner = Banner()
         self.transport = Transport(self.runner, self.run)
         self.transport.used.connect(self._watch)
@@ -87,7 +92,8 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         self._timer.timeout.connect(self._tick)
         self._main = column(self.banner, margin=GAP)
         # The lesson panel docks above the settings.
-        self.left = column(self.side, spacing=0)
+        self.left = column(self.side, self.advice, spacing=0)
+        self.side.limits_changed.connect(self._show_advice)
         top = row(self.left, (self._main, 1), spacing=0)
         self.setLayout(column((top, 1), self.transport, spacing=0))
         looks.changed.connect(self.redraw)
@@ -108,8 +114,7 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
             control.set_value(getattr(self.spec, name))
         if self.slider is not None and (lam := getattr(self.spec, "lam", None)) is not None:
             self.slider.set_value(lam)
-        example = example_shown(self.kind.name, self.spec)
-        self.side.show_advice(example.watch if example else "")
+        self._show_advice()
 
     def finished_panels(self, snapshot: SnapshotT) -> Collection[Panel]:
         """Those whose pictures will not change, though the run goes on."""
@@ -256,6 +261,11 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
             import_module(name)
         self.late_modules_ready.emit()
         return self.kind.make_study()
+
+    def _show_advice(self) -> None:
+        example = None if self.side.limited else example_shown(self.kind.name, self.spec)
+        self.advice.setText(example.watch if example else "")
+        self.advice.setVisible(example is not None)
 
     def _fit_lambda(self) -> None:
         self.controls["lam"].setFixedWidth(scaled(96))

@@ -301,6 +301,7 @@ def test_the_samples_have_their_published_sizes():
     assert shapes == [
         (400, 1024),
         (173, 1024),
+        (7000, 784),
         (435, 16),
         (351, 34),
         (208, 60),

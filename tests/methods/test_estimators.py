@@ -14,7 +14,7 @@ from sklearn.neighbors import KNeighborsClassifier, NeighborhoodComponentsAnalys
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
-from rnca_gui.methods import RCA, RNCA, RNCACV, KernelRNCA, rnca_path
+from rnca_gui.methods import RCA, RNCA, RNCACV, KernelRNCA, SoftNeighborsClassifier, rnca_path
 from tests.methods.nca_oracle import blobs, oracle
 from tests.methods.small_tables import draw_table
 
@@ -32,7 +32,7 @@ EVERY_KIND = [
 ]
 
 
-@pytest.mark.parametrize("estimator", EVERY_KIND, ids=repr)
+@pytest.mark.parametrize("estimator", [*EVERY_KIND, SoftNeighborsClassifier()], ids=repr)
 def test_scikit_learns_checks(estimator):
     check_estimator(estimator, on_skip=None)
 

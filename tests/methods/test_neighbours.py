@@ -60,8 +60,8 @@ def test_a_balanced_vote_lets_a_rare_class_win():
 
 
 def test_soft_neighbours_of_a_far_query():
-    p = soft_neighbours(np.array([[100.0], [0], [0.01]]), np.array([100.0]), exclude=0)
-    np.testing.assert_allclose(p, np.array([0, 1, np.exp(1.9999)]) / (1 + np.exp(1.9999)))
+    p = soft_neighbours(np.array([[0], [0.01]]), np.array([100.0]))
+    np.testing.assert_allclose(p, np.array([1, np.exp(1.9999)]) / (1 + np.exp(1.9999)))
 
 
 def test_balanced_error_leaves_out_absent_classes():

@@ -5,8 +5,10 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 from rnca_gui.errors import UserError
-from rnca_gui.methods import RNCA
+from rnca_gui.methods import RNCA, RNCACV
+from rnca_gui.methods.problem import Problem
 from rnca_gui.methods.validation import candidate_lams, choose_lam, grouped_folds, validation_steps
+from rnca_gui.methods.voting import Vote
 from tests.methods.nca_oracle import blobs
 
 
@@ -21,13 +23,13 @@ def test_folds_keep_subjects_whole_and_share_out_a_rare_class():
     assert not np.array_equal(splits[0][1], grouped_folds(y, groups, 3, seed=1)[0][1])
 
 
-def test_errors_fill_in_and_match_a_pipeline_fitted_inside_the_fold():
+def test_errors_fill_in_and_match_a_pipeline_fitted_inside_the_fold_at_its_share_of_lambda():
     X, y = blobs(90, 6, 2)
-    options = {"n_components": 2, "prior": "gaussian", "n_neighbors": 3}
-    steps = list(validation_steps(X, y, None, [9, 3], **options))
+    options = {"n_components": 2, "prior": "gaussian", "vote": Vote(3)}
+    steps = [errors for _, errors in validation_steps(X, y, None, [9, 3], **options)]
     assert [np.isnan(errors).sum() for errors in steps] == [5, 4, 3, 2, 1, 0]
     for fold, (train, scored) in enumerate(grouped_folds(y, None, 3, 0)):
-        peer = make_pipeline(RNCA(lam=3), KNeighborsClassifier(3)).fit(X[train], y[train])
+        peer = make_pipeline(RNCA(lam=3 * 60 / 90), KNeighborsClassifier(3)).fit(X[train], y[train])
         accuracy = balanced_accuracy_score(y[scored], peer.predict(X[scored]))
         assert steps[-1][1, fold] == pytest.approx(1 - accuracy)
 
@@ -46,7 +48,40 @@ def test_classes_that_are_single_subjects_reach_every_fold():
 
 
 def test_candidates_lie_on_the_papers_grid_below_lam_max():
-    np.testing.assert_allclose(candidate_lams(955), [729, 243, 81, 27, 9, 3, 1, 1 / 3])
+    X, y = blobs()
+    problem = Problem(X * np.sqrt(955 / Problem(X, y).lam_max()), y)
+    assert candidate_lams(problem).tolist() == [729, 243, 81, 27, 9, 3, 1, 1 / 3]
+
+
+def test_the_choice_reaches_columns_in_small_units_beside_a_large_one_of_noise():
+    X, y = blobs(150, 2, gap=6)
+    X = np.c_[X, 1000 * np.random.default_rng(1).normal(size=150)]
+    chosen = RNCACV(n_neighbors=3).fit(X, y)
+    assert chosen.lams_.min() < chosen.lam_max_ / 3**10
+    assert chosen.cv_errors_.mean(axis=1).min() < 0.1
+
+
+def grown(X, y, lams, lam_max):
+    options = {"n_components": 2, "prior": "gaussian", "vote": Vote(soft=True)}
+    *_, (tried, errors) = validation_steps(X, y, None, lams, grow_below=lam_max, **options)
+    assert np.isfinite(errors).all() and (np.diff(tried) < 0).all()
+    return tried, choose_lam(tried, errors)
+
+
+def test_the_range_grows_down_while_the_best_is_its_lowest():
+    X, y = blobs(90, 2, gap=4)
+    lam_max = Problem(X, y).lam_max()
+    top = 3.0 ** np.floor(np.log(lam_max) / np.log(3))
+    tried, best = grown(X, y, [9 * top, 3 * top, top], lam_max)
+    assert tried.min() < best < top
+
+
+def test_the_range_grows_up_but_not_to_the_collapse():
+    X, y = blobs(60, 40, 2, gap=3)
+    lam_max = Problem(X, y).lam_max()
+    tried, _ = grown(X, y, [3, 1e-3], lam_max)
+    assert len(tried) == 3 and 0.8 * lam_max < tried[0] < lam_max
+    assert RNCACV(lams=[3, 1e-3]).fit(X, y).lams_.tolist() == [3, 1e-3]
 
 
 def test_the_choice_ignores_unfinished_folds_and_prefers_the_larger_of_equals():

@@ -13,7 +13,7 @@ from rnca_gui.output.figures.points import class_keys, draw_points
 from rnca_gui.output.figures.view import View
 from rnca_gui.output.style import class_colour
 from rnca_gui.setting_text import format_number
-from rnca_gui.studies.faces.shapes import Ridges, flatness, ridges
+from rnca_gui.studies.faces.shapes import Ridges, flatness, ridges, view_bounds
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, plane
 
 if TYPE_CHECKING:
@@ -67,14 +67,17 @@ def draw_scatters(pair: tuple["Axes", "Axes"], task: Task, fit: Fit, view: View)
     if fit.projection is None or fit.collapsed:
         return
     planes = plane(fit.projection, view.components)
-    every = np.vstack(planes).astype(float)
-    x, y = (every.min(axis=0) + every.max(axis=0)) / 2
-    half = _PADDING * float(np.ptp(every, axis=0).max()) / 2 or 1.0
+    bounds, outliers = view_bounds(planes)
+    x, y = bounds.mean(axis=0)
+    half = _PADDING * float(np.ptp(bounds, axis=0).max()) / 2 or 1.0
     flat = flatness(fit)
     for axes, places, part in zip(pair, planes, (task.train, task.test), strict=True):
         axes.set(xlim=(x - half, x + half), ylim=(y - half, y + half))
         if flat:
             _draw_ridges(axes, ridges(places, part.y), _RIDGE_HEIGHT * 2 * half, flat)
+        if outliers:
+            words = "outliers out of view"
+            axes.text(0.03, 0.85, words, transform=axes.transAxes, size=6.5, color=paper.MUTED)
         draw_points(axes, places, part.y)
         _scale_bar(axes, 2 * half)
 

@@ -1,5 +1,6 @@
 """The geometry of a scatter: lassos, room for pictures, ridges, and the classifier's regions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,8 @@ from rnca_gui.studies.faces.spec import FacesSpec
 THIN, FLAT = 0.08, 0.01
 RIDGE_BINS = 160
 MOST_RIDGES = 8
+# A scatter reaches at most this far beyond the middle 98 % of its points, in widths of those.
+OUTLIER_REACH = 1.0
 
 
 def inside(points: Floats, polygon: Floats) -> Bools:
@@ -41,6 +44,22 @@ def thin_out(pixels: Floats, candidates: Ints, room: Floats, tile: Floats) -> li
         kept.append(int(left[0]))
         left = left[(np.abs(pixels[left] - pixels[left[0]]) >= tile).any(axis=1)]
     return kept
+
+
+def view_bounds(planes: Sequence[Floats]) -> tuple[Floats, int]:
+    """The lowest and the highest corner of a scatter, and how many far outliers lie beyond them."""
+    axes = np.concatenate([points.T for points in planes], axis=1)
+    bounds = np.array([axes.min(axis=1), axes.max(axis=1)], float)
+    some = np.sort(axes[:, :: 1 + axes.shape[1] // 2000], axis=1)
+    skipped = some.shape[1] // 100
+    low, high = some[:, skipped], some[:, -1 - skipped]
+    reach = OUTLIER_REACH * float((high - low).max())
+    if not reach or ((bounds[0] >= low - reach) & (bounds[1] <= high + reach)).all():
+        return bounds, 0
+    near = ((low - reach <= axes.T) & (high + reach >= axes.T)).all(axis=1)
+    return np.array([axes[:, near].min(axis=1), axes[:, near].max(axis=1)], float), int(
+        (~near).sum()
+    )
 
 
 def flatness(fit: Fit) -> float:

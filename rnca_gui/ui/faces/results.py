@@ -45,7 +45,7 @@ class TablesPanel(Panel):
         self.repeats = TableView("Errors over seeds")
         self.repeating = OnRequest(
             self.repeats,
-            "Is the difference real? See each mean error with its interval.",
+            "Is the difference real?",
             f"Repeat over {DEFAULT_REPEATS} seeds",
             lambda: change(repeats=DEFAULT_REPEATS),
         )

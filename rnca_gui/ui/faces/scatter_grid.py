@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QGridLayout, QWidget
 
 from rnca_gui.data.task import Task
 from rnca_gui.output.faces import PARTS, pin_difference, pin_title
-from rnca_gui.studies.faces.shapes import flatness
+from rnca_gui.studies.faces.shapes import flatness, view_bounds
 from rnca_gui.studies.faces.snapshot import SPELLED_OUT, FacesSnapshot, Fit, plane
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.ui.faces.inspection.colouring import ByClass
@@ -21,6 +21,7 @@ from rnca_gui.ui.widgets.text import ElidedLabel, tip
 RANK_ONE = "rank 1\nridges: density"
 NEARLY_RANK_ONE = f"nearly {RANK_ONE}"
 ONE_COMPONENT = "heights are random"
+OUTLIERS = "outliers out of view"
 _LINE = (
     "The filters have become multiples of one, so the samples lie on a line. Each ridge shows how "
     "densely one class lies along it; its height is not a coordinate."
@@ -28,6 +29,7 @@ _LINE = (
 REMARKS = {
     RANK_ONE: _LINE,
     NEARLY_RANK_ONE: _LINE,
+    OUTLIERS: "A few samples lie far from the rest. Zoom out to see them.",
     ONE_COMPONENT: "There is one component. The samples are spread upwards only to be seen.",
 }
 
@@ -94,9 +96,9 @@ class ScatterColumn:
         elif len(projection.filters) == 1:
             self._remark = ONE_COMPONENT
         planes = plane(projection, components)
-        ends = [[axis.min(), axis.max()] for places in planes for axis in places.T]
-        corners = np.array(ends, float).reshape(2, 2, 2)
-        bounds = np.array([corners[:, :, 0].min(axis=0), corners[:, :, 1].max(axis=0)])
+        bounds, outliers = view_bounds(planes)
+        if outliers and not self._remark:
+            self._remark = OUTLIERS
         for (part, scatter), places in zip(self.scatters.items(), planes, strict=True):
             scatter.set_points(places, *colouring.kinds(shown.task, shown.fit, part), flat)
             scatter.camera.frame(bounds)

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QObject
 from PyQt6.QtGui import QAction, QKeySequence
-from PyQt6.QtWidgets import QMenu
+from PyQt6.QtWidgets import QBoxLayout, QMenu
 
 from rnca_gui.ui.preferences import preferences
-from rnca_gui.ui.widgets.banner import Banner
+from rnca_gui.ui.widgets.buttons import IconButton, button
+from rnca_gui.ui.widgets.layouts import holder, row
 from rnca_gui.ui.window import Window
 
 if TYPE_CHECKING:
     from rnca_gui.ui.teaching.guide import Guide
 
 CHOICE_KEYS = 9
-WELCOME = "New here? The first lesson explains this screen. All of them are in the Lessons menu."
 
 
 class Lessons(QObject):
@@ -87,9 +87,17 @@ class Lessons(QObject):
             action.setEnabled(guide.lesson is not None)
 
 
-def offer_first_lesson(window: Window, banner: Banner) -> None:
-    """On the first visit only."""
-    stored, lessons = preferences(), window.findChild(Lessons)
-    if lessons is not None and not stored.contains("lesson_offered"):
-        stored.setValue("lesson_offered", "yes")
-        banner.say(WELCOME, {"Begin the first lesson": lessons.begin_first}, error=False)
+def offer_first_lesson(window: Window) -> None:
+    """On the first visit only. In the top bar, it takes no room from the pictures."""
+    stored, lessons, bar = preferences(), window.findChild(Lessons), window.top_bar.layout()
+    if lessons is None or not isinstance(bar, QBoxLayout) or stored.contains("lesson_offered"):
+        return
+    stored.setValue("lesson_offered", "yes")
+    begin = button("New here? Take a lesson", "Begin the first lesson.", lessons.begin_first)
+    decline = IconButton("close", "No lesson now", "All lessons stay in the Lessons menu.")
+    offer = holder(row(begin, decline, spacing=2))
+    offer.setObjectName("firstLesson")
+    for each in (begin, decline):
+        each.clicked.connect(offer.hide)
+    bar.insertWidget(2, offer)
+    bar.insertStretch(3, 1)

@@ -27,15 +27,16 @@ class Narrator:
         self._shown = narration
         self.question.setText(narration.question)
         self.setting.setText(narration.setting)
-        self.objective.setText(narration.objective)
-        self.objective.setToolTip(tip(f"{narration.objective}\n{narration.objective_help}"))
+        objective = narration.objective.split(" = ")[0] if self._concealed else narration.objective
+        self.objective.setText(objective)
+        self.objective.setToolTip(tip(f"{objective}\n{narration.objective_help}"))
         self.caption.setText("" if self._concealed else narration.caption)
         # While the curve is unfinished, the ends keep their words and so do not flicker.
         if (verdicts := frozenset() if self._concealed else narration.verdicts) is not None:
             self._slider.set_ends(*(word * (word in verdicts) for word in (OVERFITS, UNDERFITS)))
 
     def conceal(self, concealed: bool) -> None:
-        """Say nothing of the errors, for they are what a lesson asks about."""
+        """Say nothing of the results, for they are what a lesson asks about."""
         self._concealed = concealed
         if self._shown is not None:
             self.show(self._shown)

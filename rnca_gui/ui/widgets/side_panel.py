@@ -5,6 +5,7 @@ from collections.abc import Collection
 from PyQt6.QtCore import QEvent, QObject, QSize, Qt
 from PyQt6.QtWidgets import QGridLayout, QLabel, QScrollArea, QSizePolicy, QWidget
 
+from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.theme import looks, scaled, snug
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.layouts import column, holder, keep_room, row
@@ -55,6 +56,8 @@ class Section(QWidget):
 
 
 class SidePanel(QScrollArea):
+    limits_changed = Signal()
+
     def __init__(self) -> None:
         super().__init__()
         self.sections: dict[str, Section] = {}
@@ -62,11 +65,8 @@ class SidePanel(QScrollArea):
         self._unwanted: set[str] = set()
         self._limits: dict[str, Collection[str]] = {}
         self.notes = label(role="note", wrap=True)
-        # What to watch in an example.
-        self.advice = label(role="advice", wrap=True)
-        self.advice.hide()
         self._sections = column(spacing=snug(12))
-        layout = column(self._sections, self.advice, self.notes, None, spacing=12)
+        layout = column(self._sections, self.notes, None, spacing=12)
         layout.setContentsMargins(*map(snug, (12, 10, 6, 8)))
         self._content = holder(layout)
         self.setWidget(self._content)
@@ -100,11 +100,6 @@ class SidePanel(QScrollArea):
         self.sections[section].add(widget, name, len(self.rows), folded)
         self.rows[key] = (widget, name)
 
-    def show_advice(self, text: str) -> None:
-        if text != self.advice.text():
-            self.advice.setText(text)
-            self.advice.setVisible(bool(text) and not self._limits)
-
     def set_row_visible(self, key: str, visible: bool) -> None:
         if visible == (key in self._unwanted):
             self._unwanted ^= {key}
@@ -116,6 +111,11 @@ class SidePanel(QScrollArea):
         if keys is not None:
             self._limits[owner] = keys
         self._arrange()
+        self.limits_changed.emit()
+
+    @property
+    def limited(self) -> bool:
+        return bool(self._limits)
 
     def sizeHint(self) -> QSize:
         return QSize(scaled(WIDTH), max(0, self._content.heightForWidth(self.width())))
@@ -138,7 +138,7 @@ class SidePanel(QScrollArea):
         self.ensureWidgetVisible(widget)
 
     def _arrange(self) -> None:
-        limited = bool(self._limits)
+        limited = self.limited
         kept = {key for keys in self._limits.values() for key in keys} if limited else self.rows
         shown = [self.rows[key][0] for key in (self.rows.keys() - self._unwanted) & set(kept)]
         for widget, name in self.rows.values():
@@ -149,7 +149,6 @@ class SidePanel(QScrollArea):
             section.setVisible(any(QWidget.isAncestorOf(section, each) for each in shown))
         # Room for the ring that a lesson draws around a row.
         self._content.setContentsMargins(6 * limited, 0, 6 * limited, 0)
-        self.advice.setVisible(bool(self.advice.text()) and not limited)
         self.setHidden(not shown)
 
     def _restyle(self) -> None:

@@ -45,3 +45,8 @@ def test_an_absent_setting_takes_its_default(tmp_path):
     study = read_study(write_zip(tmp_path / "a.rnca", {"study.json": plain}))
     assert study.spec("faces") == KINDS["faces"].spec_type(lam=3)
     assert study.spec("boundaries") == KINDS["boundaries"].spec_type()
+
+
+def test_its_fits_are_named_as_the_whitened_solver_s():
+    faces = read_study(VERSION_1).spec("faces")
+    assert (faces.solver, faces.pins[0].solver) == ("whitened", "whitened")

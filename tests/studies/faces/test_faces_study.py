@@ -25,6 +25,7 @@ from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
 from rnca_gui.studies.faces.surveys import as_validation
 from rnca_gui.studies.study import Cancelled, Report
+from tests.methods.nca_oracle import blobs
 
 SMALL = FacesSpec(size=16, lams=(1.0, 9.0, 27.0))
 TABLE = FacesSpec(train=Source("sample:heart_statlog"), lams=(1.0, 9.0))
@@ -312,7 +313,8 @@ def test_data_that_is_left_behind_is_freed_without_the_garbage_collector(calls):
 
 @pytest.mark.parametrize("lam", [1 / 243, 1 / 9, 1 / 3, 2187.0])
 def test_the_chosen_lambda_is_the_very_value_that_was_validated(lam):
-    lams = candidate_lams(4 * lam)
+    X, y = blobs()
+    lams = candidate_lams(Problem(X * np.sqrt(4 * lam / Problem(X, y).lam_max()), y))
     errors = np.where(np.isclose(lams, lam), 0.1, 0.2)[:, None] * np.ones(3)
     assert as_validation(Job(iter(()), {"lams": lams, "errors": errors})).chosen == lam
 
@@ -323,7 +325,7 @@ def test_with_very_many_classes_the_svms_are_left_out_and_a_note_says_so(tmp_pat
     result = FacesStudy().compute(
         FacesSpec(Source(str(tmp_path / "many.npz")), lams=(1.0,), lam=1.0)
     )
-    assert [each.method for each in result.baselines] == ["knn", "pca", "lda"]
+    assert [each.method for each in result.baselines] == ["knn", "pca", "lda", "shrinkage_lda"]
     assert any("SVMs are left out" in note for note in result.notes)
     assert not any("SVM" in row[0].text for row in error_table(result).rows)
 

@@ -226,7 +226,7 @@ def test_regions_are_the_classifiers_vote(k, balanced):
     generator, y = np.random.default_rng(0), np.repeat([0, 1], [61, 19])
     X = generator.normal(size=(80, 2)) + y[:, None]
     spec = FacesSpec(n_neighbors=k, balanced_vote=balanced)
-    found = shapes.regions(spec, X, y, np.array([[-3, 2], [3, -2]]), (6, 4))
+    found, _ = shapes.regions(spec, X, y, np.array([[-3, 2], [3, -2]]), (6, 4))
     centres = [(x, height) for height in (1.5, 0.5, -0.5, -1.5) for x in np.arange(-2.5, 3)]
     shares = KNeighborsClassifier(k).fit(X, y).predict_proba(centres)
     expected = (shares / (np.bincount(y) if balanced else 1)).argmax(axis=1)

@@ -13,6 +13,7 @@ from rnca_gui.output.study_file.contents import StudyFile
 from rnca_gui.output.study_file.reading import read_study
 from rnca_gui.output.study_file.writing import write_study
 from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.examples import opening_specs
 from rnca_gui.studies.study import Cancelled
 from rnca_gui.ui.background import wait_for
 from rnca_gui.ui.documents.documents import Documents
@@ -147,7 +148,7 @@ def test_new_asks_and_then_resets_everything(window, opened, user, documents):
     opened.change(seed=8)
     user.answers += ["Save"]
     user.press(window, "N")
-    assert documents.session.specs == {name: kind.spec_type() for name, kind in KINDS.items()}
+    assert documents.session.specs == opening_specs()
     assert (documents.session.path, window.isWindowModified()) == (None, False)
     assert not opened.history.canUndo()
 

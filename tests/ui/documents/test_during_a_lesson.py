@@ -5,6 +5,7 @@ import pytest
 from rnca_gui.output.lessons import files
 from rnca_gui.output.study_file.reading import read_study
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
+from rnca_gui.studies.examples import opening_specs
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.teaching.lessons import Lessons
 
@@ -83,7 +84,7 @@ def test_another_study_ends_the_lesson_and_keeps_its_settings(window, documents,
     assert documents.new()
     assert guide.dock.host is None
     guide.leave(restore=True)
-    assert window.current.spec == BoundariesSpec()
+    assert window.current.spec == opening_specs()["boundaries"]
 
 
 def test_formulas_are_first_typeset_outside_the_windows_thread(documents, begin, monkeypatch):

@@ -1,0 +1,101 @@
+import numpy as np
+import pytest
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QPushButton, QWidget
+
+from rnca_gui.data.source import Source
+from rnca_gui.studies.examples import EXAMPLES, PLAIN_FACES, example_spec
+from rnca_gui.ui.faces.class_chooser import ClassChooser
+from rnca_gui.ui.teaching.lessons import Lessons, offer_first_lesson
+from rnca_gui.ui.widgets.lambda_slider import PLAIN_ENDS
+from tests.ui.faces.test_faces_workspace import pick, type_into
+
+LEFT, Key = Qt.MouseButton.LeftButton, Qt.Key
+
+
+@pytest.fixture
+def show(window, settle):
+    def faces_with(spec):
+        window.workspace("faces").load(spec)
+        window.show_workspace("faces")
+        settle(window.current)
+        return window.current
+
+    return faces_with
+
+
+def test_the_words_follow_the_slider(qtbot, show, settle):
+    faces = show(example_spec("faces", "opening"))
+    narrator, fit = faces.narrator, faces.snapshot.rnca
+    assert faces.legend.accessibleName() == "Legend: glasses: no, yes"
+    assert f"{fit.history[-1, 0]:.1f} − {fit.history[-1, 1]:.1f}" in narrator.objective.text()
+    assert faces.slider.ends == ("overfits", "underfits")
+    assert faces.transport.status.text().endswith(f"step {faces.snapshot.step}")
+    assert faces.inspector.scrubber.slider.maximum() == faces.snapshot.step
+    shading = faces.inspector.lenses[-1].shading
+    qtbot.waitUntil(lambda: shading.found is not None)
+    for key, words in ((Key.Key_Home, "NCA overfits"), (Key.Key_End, "every weight is zero")):
+        qtbot.keyClick(faces.slider, key)
+        settle(faces)
+        assert words in narrator.caption.text()
+    assert faces.advice.isVisible()
+
+
+def test_an_example_s_wrong_labels_do_not_follow_to_other_data(qtbot, window, show, settle):
+    faces = show(PLAIN_FACES.replace(size=8))
+    assert not faces.advice.isVisible()
+    example = EXAMPLES["faces"]["opening"]
+    menu = window.menus["Examples"]
+    menu.popup(window.pos())
+    action = next(each for each in menu.actions() if example.title in each.text())
+    qtbot.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
+    assert (faces.spec, faces.advice.text()) == (example.spec, example.watch)
+    pick(qtbot, faces.data.train, "Heart")
+    assert settle(faces).spec == PLAIN_FACES.replace(train=Source("sample:heart_statlog"))
+    assert not faces.advice.isVisible()
+
+
+def test_a_shared_scale_shows_the_filters_shrink(qtbot, show):
+    faces = show(PLAIN_FACES.replace(size=16))
+
+    def contrast():
+        box = faces.filters.column_box(len(faces.filters.fits) - 2)
+        image = faces.filters.viewport().grab().toImage()
+        return np.ptp([image.pixelColor(box.center().x(), y).red() for y in range(26, 70)])
+
+    alone = contrast()
+    qtbot.mouseClick(faces.shared_scale, LEFT)
+    assert contrast() < alone / 3
+
+
+def test_clothes_have_classes_to_choose_a_real_size_and_no_eyes(qtbot, show, settle):
+    few = example_spec("faces", "shoes").replace(train_share=0.05, test_share=0.1, lams=(9.0,))
+    faces = show(few)
+    faces.side.sections["Data"].more.setChecked(True)
+    size = faces.controls["size"].field
+    assert (size.text(), faces.controls["left_eye"].isVisible()) == ("28 × 28", False)
+    assert faces.filters._rows.margin_title == "Mean"
+    qtbot.mouseClick(faces.data.classes, LEFT)
+    chooser = faces.findChild(ClassChooser)
+    chooser.list.setCurrentItem(chooser.items["Sandal"])
+    qtbot.keyClick(chooser.list, Key.Key_Space)
+    qtbot.keyClick(chooser, Key.Key_Return)
+    assert settle(faces).task.classes == ("Ankle boot", "Sneaker")
+    type_into(qtbot, size, "32")
+    assert (settle(faces).image_shape, size.text()) == ((32, 32), "32 × 32")
+
+
+def test_the_first_lesson_is_offered_once_and_the_words_keep_its_answers(qtbot, window, show):
+    faces = show(PLAIN_FACES.replace(size=16))
+    for _ in range(2):
+        offer_first_lesson(window)
+    [offer] = window.findChildren(QWidget, "firstLesson")
+    qtbot.mouseClick(offer.findChild(QPushButton), LEFT)
+    guide = window.findChild(Lessons).guide
+    qtbot.waitUntil(lambda: guide.lesson is not None, timeout=20_000)
+    assert (guide.lesson.title, offer.isHidden()) == ("Soft neighbours", True)
+    guide.advance()
+    assert (faces.narrator.caption.text(), faces.slider.ends) == ("", PLAIN_ENDS)
+    assert "=" not in faces.narrator.objective.text()
+    guide.leave()
+    assert "test error" in faces.narrator.caption.text()
