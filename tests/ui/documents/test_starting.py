@@ -53,7 +53,7 @@ def start(another_window, qtbot, monkeypatch):
 
 
 def kept():
-    return list(state_dir().glob("recovery/*.unsaved"))
+    return list(state_dir().glob("recovery/[!.]*.unsaved"))
 
 
 def offer(window):

@@ -106,11 +106,12 @@ class Inspector(QObject):
             ]
         self._workspace.legend.set_entries(entries, tools.colouring.title(task))
         self.scrubber.draw(snapshot)
+        trained = all(fit.done for fit in snapshot.columns)
         for lens in self.lenses:
             shown = lens.column.shown
             lens.pointer.set_lassoing(tools.lasso.isChecked())
             lens.portraits.show(shown.task if shown and tools.portraits.isChecked() else None)
-            lens.shading.show(shown if shaded else None, lens.column.components)
+            lens.shading.show(shown if shaded else None, lens.column.components, trained)
         self._refresh()
         for lens in self.lenses:
             lens.pointer.look_again()

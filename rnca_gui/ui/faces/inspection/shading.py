@@ -1,5 +1,6 @@
 """The classifier's regions behind a scatter."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -7,9 +8,12 @@ from PyQt6.QtCore import QPointF, QRectF
 from PyQt6.QtGui import QImage, QPainter
 
 from rnca_gui.arrays import Floats, Ints
+from rnca_gui.methods.threads import Check
 from rnca_gui.output.style import SUREST_OPACITY
+from rnca_gui.studies import right_of_way
 from rnca_gui.studies.faces.inspection import parts_of, voters
 from rnca_gui.studies.faces.shapes import regions
+from rnca_gui.studies.memo import Memo
 from rnca_gui.ui.faces.inspection.errand import Errand
 from rnca_gui.ui.faces.scatter import Scatter
 from rnca_gui.ui.faces.scatter_grid import Shown
@@ -18,7 +22,12 @@ from rnca_gui.ui.plots.markers import class_image
 # Cells along the longer side; fewer while the fit moves.
 FINE, COARSE = 200, 64
 # Probabilities change smoothly, and every sample votes in every cell, so they get fewer.
-SOFT_SHARE = 0.5
+SOFT_FINE, SOFT_COARSE = 100, 24
+# Up to this many cells times voters, the soft vote costs less than handing it to a thread.
+MOST_PAIRS_IN_A_FRAME = 400_000
+Found = tuple[Floats, Ints, Floats | None]
+# A method's two scatters usually have the same voters and the same view.
+_last_found: Memo[Found] = Memo()
 FILL, EDGE = 0.17, 0.5
 
 
@@ -27,22 +36,29 @@ class Shading:
         self._scatter, self._part = scatter, part
         self._wanted: tuple[Shown, tuple[int, int]] | None = None
         self._asked: object = None
+        self._trained = self._asked_fine = False
         # Two opposite corners of the image, and the class of each of its pixels.
         self.found: tuple[Floats, Ints] | None = None
         self._image = QImage()
-        self.errand: Errand[tuple[Floats, Ints, Floats | None]] = Errand(scatter, self._receive)
+        # Quick work, which the next painting does.
+        self._due: Callable[[], Found] | None = None
+        self.errand: Errand[Found] = Errand(scatter, self._receive)
         scatter.underlays.append(self._paint)
         scatter.camera.moved.connect(self._ask)
 
-    def show(self, shown: Shown | None, components: tuple[int, int]) -> None:
-        """Regions exist only where the scatter shows all of the fit's space."""
+    def show(self, shown: Shown | None, components: tuple[int, int], trained: bool) -> None:
+        """Regions exist only where the scatter shows all of the fit's space.
+
+        They are coarse until every fit is `trained`, which leaves the processor to the fits.
+        """
+        self._trained = trained
         projection = shown.fit.projection if shown else None
         whole = projection is not None and len(projection.filters) <= len(set(components))
         old = self._wanted
         self._wanted = (shown, components) if shown and whole and not shown.fit.collapsed else None
         if old and (not self._wanted or self._wanted[0].task is not old[0].task):
             self.errand.cancel()
-            self.found = self._asked = None
+            self.found = self._asked = self._due = None
             self._scatter.update()
         self._ask()
 
@@ -50,11 +66,11 @@ class Shading:
         if self._wanted is None:
             return
         (shown, components), scatter = self._wanted, self._scatter
-        fine = shown.fit.done and scatter.camera.at_rest
-        asked = (shown.fit.projection, components, shown.spec.vote_key, scatter.camera.view, fine)
-        if asked == self._asked:
+        fine = self._trained and shown.fit.done and scatter.camera.at_rest
+        asked = (shown.fit.projection, components, shown.spec.vote_key, scatter.camera.view)
+        if asked == self._asked and (self._asked_fine or not fine):
             return
-        self._asked = asked
+        self._asked, self._asked_fine = asked, fine
         source = voters(shown.spec, shown.task, self._part)
         # The soft vote's distances are those of the fit's own objective.
         scale = shown.fit.scale
@@ -62,15 +78,30 @@ class Shading:
         if reference.shape[1] == 2:
             reference = reference[:, components]
         corners = scatter.to_data(np.array([(0, 0), scatter.room]))
-        cells = (FINE if fine else COARSE) * (SOFT_SHARE if shown.spec.vote == "soft" else 1)
+        soft = shown.spec.vote == "soft"
+        cells = ((COARSE, FINE), (SOFT_COARSE, SOFT_FINE))[soft][fine]
         columns, rows = np.ceil(scatter.room / scatter.room.max() * cells)
         labels = parts_of(shown.task)[source].y
         vote = partial(
             regions, shown.spec, reference, labels, scale * corners, (int(columns), int(rows))
         )
-        self.errand.ask(lambda: (corners, *vote()))
 
-    def _receive(self, found: tuple[Floats, Ints, Floats | None]) -> None:
+        def work(check: Check | None = None) -> Found:
+            return corners, *vote(check)
+
+        quick = soft and columns * rows * len(labels) <= MOST_PAIRS_IN_A_FRAME
+        self._due = partial(_last_found.get, (asked, fine, source), work) if quick else None
+        if quick:
+            self.errand.cancel()
+            scatter.update()
+        else:
+            self.errand.ask(partial(work, right_of_way.give_way))
+
+    def _receive(self, found: Found) -> None:
+        self._keep(found)
+        self._scatter.update()
+
+    def _keep(self, found: Found) -> None:
         corners, classes, lead = found
         self.found = corners, classes
         if lead is None:
@@ -81,12 +112,15 @@ class Shading:
             self._image = class_image(classes, np.where(edges, EDGE, FILL))
         else:
             self._image = class_image(classes, SUREST_OPACITY * lead)
-        self._scatter.update()
 
     def _paint(self, painter: QPainter) -> None:
+        if self._due is not None:
+            self._keep(self._due())
+            self._due = None
         if self.found is not None:
             start, end = (
                 QPointF(*each) for each in self._scatter.to_pixels(self.found[0]).tolist()
             )
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawImage(QRectF(start, end), self._image)
