@@ -1,4 +1,4 @@
-"""Fisher's directions, with the within-class covariance shrunk by Ledoit and Wolf's rule."""
+"""Fisher's directions, with each class's covariance shrunk by Ledoit and Wolf's rule."""
 
 import numpy as np
 
@@ -7,48 +7,56 @@ from rnca_gui.memory import require_memory
 from rnca_gui.methods.principal import eigen_axes, lower_gram, peak_bytes
 from rnca_gui.methods.threads import Check, cancellable, one_blas_thread
 
-_LEAST_SHRINKAGE = 1e-6
-# A feature that is constant within each class gets this share of its total spread as its unit.
-_LEAST_SPREAD = 1e-3
+# A feature that is constant within each class is given this share of its variance there.
+_LEAST_VARIANCE = 1e-6
 
 
 @one_blas_thread()
 def shrinkage_lda(X: Floats, y: Ints, r: int, check: Check | None = None) -> tuple[Floats, float]:
-    """At most r directions, best first, as rows; and the shrinkage, from 0 to 1.
+    """At most r directions, best first, as rows; and the mean shrinkage, from 0 to 1.
 
-    The pooled covariance is shrunk toward its diagonal. No matrix larger than min(n, m) squared
-    is formed, so it suits large images too.
+    The covariance is that of scikit-learn's shrinkage="auto". It is kept as a diagonal plus the
+    samples, so no matrix larger than min(n, m) squared is formed, and it suits large images too.
     """
     (n, m), (_, labels, sizes) = X.shape, np.unique(y, return_inverse=True, return_counts=True)
     require_memory(peak_bytes(n, m) // 2, "Shrinkage LDA", "Use fewer samples, or smaller images.")
     residuals = X[np.argsort(labels, kind="stable")].astype(np.float32, copy=False)
-    means = np.empty((len(sizes), m))
-    for mean, members in zip(means, np.split(residuals, np.cumsum(sizes)[:-1]), strict=True):
-        mean[:] = members.mean(axis=0, dtype=np.float64)
-        members -= mean
+    means, shrinkages, diagonal = np.empty((len(sizes), m)), np.empty(len(sizes)), np.zeros(m)
+    for code, members in enumerate(np.split(residuals, np.cumsum(sizes)[:-1])):
+        means[code] = members.mean(axis=0, dtype=np.float64)
+        members -= means[code]
+        variances = np.einsum("ij,ij->j", members, members, dtype=np.float64) / len(members)
+        spread = np.sqrt(np.where(variances > 0, variances, 1)).astype(np.float32)
+        shrinkages[code] = _ledoit_wolf(members / spread, check)
+        diagonal += len(members) / n * shrinkages[code] * variances
+        members *= np.sqrt(1 - shrinkages[code])
     between = np.sqrt(sizes / n)[:, None] * (means - sizes @ means / n)
-    within = np.einsum("ij,ij->j", residuals, residuals, dtype=np.float64) / n
-    unit = np.sqrt(np.maximum(within, _LEAST_SPREAD**2 * (between**2).sum(axis=0)))
+    total = (between**2).sum(axis=0) + np.einsum("ij,ij->j", residuals, residuals) / n
+    unit = np.sqrt(np.maximum(diagonal, _LEAST_VARIANCE * total))
     unit[np.ptp(X, axis=0) == 0] = 1
     residuals /= unit
 
-    values, vectors = eigen_axes(lower_gram(residuals if n < m else residuals.T, check) / n, check)
-    lengths = np.einsum("ij,ij->i", residuals, residuals, dtype=np.float64)
-    target = lengths.mean() / m or 1.0
-    uncertainty = (np.mean(lengths**2) - np.sum(values**2)) / n
-    distance = np.sum(values**2) - m * target**2
-    shrinkage = float(np.clip(uncertainty / distance, _LEAST_SHRINKAGE, 1)) if distance > 0 else 1.0
-    axes = vectors
+    # In these units the covariance is the identity plus the residuals' own.
+    values, axes = eigen_axes(lower_gram(residuals if n < m else residuals.T, check) / n, check)
     if n < m:
-        axes = vectors.astype(np.float32) @ residuals / np.sqrt(n * values)[:, None]
-    rest = (shrinkage * target) ** -0.5
-    along = ((1 - shrinkage) * values + shrinkage * target) ** -0.5 - rest
+        axes = axes.astype(np.float32) @ residuals / np.sqrt(n * values)[:, None]
 
     def whiten(rows: Floats) -> Floats:
-        whitened: Floats = rest * rows + (rows @ axes.T * along) @ axes
+        whitened: Floats = rows + (rows @ axes.T * ((1 + values) ** -0.5 - 1)) @ axes
         return whitened
 
     directions = cancellable(
         lambda: np.linalg.svd(whiten(between / unit), full_matrices=False).Vh, check
     )
-    return whiten(directions[: min(r, len(sizes) - 1)]) / unit, shrinkage
+    return whiten(directions[: min(r, len(sizes) - 1)]) / unit, float(sizes @ shrinkages / n)
+
+
+def _ledoit_wolf(samples: Floats, check: Check | None) -> float:
+    """The shrinkage for centred samples. Two of them say nothing about correlations."""
+    n, m = samples.shape
+    lower = np.tril(lower_gram(samples if n < m else samples.T, check)) / n
+    squared_norm = 2 * np.sum(lower**2) - np.sum(lower.diagonal() ** 2)
+    lengths = np.einsum("ij,ij->i", samples, samples, dtype=np.float64)
+    uncertainty = (np.mean(lengths**2) - squared_norm) / n
+    distance = squared_norm - lengths.mean() ** 2 / m
+    return float(np.clip(uncertainty / distance, 0, 1)) if n > 2 and distance > 0 else 1.0

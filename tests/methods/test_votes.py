@@ -4,6 +4,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import softmax
 from sklearn.covariance import ledoit_wolf_shrinkage
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.preprocessing import scale
 
 from rnca_gui.methods import RNCA, SoftNeighborsClassifier, voting
 from rnca_gui.methods.shrinkage_lda import shrinkage_lda
@@ -62,13 +63,10 @@ def test_shrinkage_lda_has_scikit_learns_shrinkage_and_directions(n, m):
     random = np.random.default_rng(1)
     samples = samples @ (np.eye(m) + 0.3 * random.normal(size=(m, m))) * random.uniform(1, 99, m)
     rows, shrinkage = shrinkage_lda(samples, labels, 5)
-    residuals = samples - np.array([samples[labels == c].mean(axis=0) for c in range(3)])[labels]
-    unit = residuals.std(axis=0)
-    assert shrinkage == pytest.approx(ledoit_wolf_shrinkage(residuals / unit), rel=1e-4)
-    peer = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=shrinkage).fit(
-        samples / unit, labels
-    )
+    by_class = [ledoit_wolf_shrinkage(scale(samples[labels == c])) for c in range(3)]
+    assert shrinkage == pytest.approx(np.mean(by_class), rel=1e-4)
+    peer = LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto").fit(samples, labels)
     # The directions span the differences between the classes' discriminant functions.
-    differences = (peer.coef_[1:] - peer.coef_[0]) / unit
+    differences = peer.coef_[1:] - peer.coef_[0]
     assert len(rows) == 2
     np.testing.assert_allclose(differences @ np.linalg.pinv(rows) @ rows, differences, atol=1e-4)
