@@ -21,17 +21,22 @@ def listed(values, digits=1):
     return ", ".join(f"{value:.{digits}f}" for value in values)
 
 
-def faces_opening():
-    heading("Faces' opening example: balanced test error in %, mean of seeds 0 to 9")
-    study, spec = FacesStudy(), example_spec("faces", OPENING)
+def mean_errors(title, spec):
+    heading(f"{title}: balanced test error in %, mean of seeds 0 to 9")
+    study = FacesStudy()
     runs = [study.compute(spec.replace(seed=seed)) for seed in SEEDS]
     fits = [(run.rca, run.nca, run.rnca, *run.grid) for run in runs]
     rca, nca, rnca, *grid = 100 * np.mean([[f.error("test") for f in each] for each in fits], 0)
-    result("RCA, NCA, RNCA at the opening λ", listed([rca, nca, rnca]))
+    result("RCA, NCA, RNCA at λ = 9", listed([rca, nca, rnca]))
     result("the seven columns", listed(grid))
     for index, baseline in enumerate(runs[0].baselines):
         errors = [run.baselines[index].scores.test.balanced_error for run in runs]
         result(f"  {baseline.method}", f"{100 * np.mean(errors):.1f}")
+    return runs, nca, rnca, grid
+
+
+def faces_opening():
+    runs, nca, rnca, grid = mean_errors("Faces' opening example", example_spec("faces", OPENING))
     for name, error in (("NCA", nca), ("the last column", grid[-1])):
         result(f"{name} over the opening λ", f"{error / rnca:.2f}×", "1.3×", error >= 1.3 * rnca)
     spreads = [np.linalg.svd(run.rnca.projection.train, compute_uv=False) for run in runs]
@@ -97,6 +102,8 @@ def boundaries_opening():
 if __name__ == "__main__":
     parser(__doc__).parse_args()
     faces_opening()
+    for start in ("same", "random"):
+        mean_errors(f"Clean ORL, {start} start", PLAIN_FACES.replace(start=start))
     columns_differ("the opening example", example_spec("faces", OPENING), SEEDS)
     columns_differ("clean ORL, from principal axes", PLAIN_FACES, SEEDS)
     columns_differ("clean ORL, from a random start", example_spec("faces", "clean"), SEEDS)

@@ -116,6 +116,7 @@ def main():
     lfw, utkface = reference / "lfw_2409.npz", reference / "utkface.npz"
     # The largest candidate λ collapses on a fold, and so loses the cross-validation.
     warnings.filterwarnings("ignore", "The penalty outweighs")
+    warnings.filterwarnings("ignore", "The objective was still rising")
     figure_3(lfw)
     with tempfile.TemporaryDirectory() as folder, np.load(utkface) as arrays:
         rows = np.random.default_rng(0).permutation(len(arrays["images"]))[:PAPER_TRAINING_SIZE]

@@ -15,7 +15,7 @@ from rnca_gui.methods.steps import TOL, Step
 from rnca_gui.methods.threads import one_blas_thread
 
 _TRIAL_RATIO = 4.0
-_MOST_TRIALS = 20
+_MOST_TRIALS, _MOST_HALVINGS = 20, 12
 # Trial fits take fewer steps on more data: about this many pairs and weights, within the limits.
 _WORK_PER_TRIAL = 60_000_000
 _FEWEST_STEPS, _MOST_STEPS = 25, 80
@@ -50,9 +50,12 @@ def find_range(
     strongest = yield from trial(top)
     while survives(strongest) and survives(stronger := (yield from trial(2 * top))):
         top, strongest = 2 * top, stronger
-    while not survives(strongest) and top > _TRIAL_RATIO**3 * low:
+    for _ in range(_MOST_HALVINGS):
+        if survives(strongest):
+            break
         top /= 2
         strongest = yield from trial(top)
+    low = min(low, top / _TRIAL_RATIO**3)
 
     lams = np.geomspace(top, low, min(1 + round(math.log(top / low, _TRIAL_RATIO)), _MOST_TRIALS))
     fits = [strongest]

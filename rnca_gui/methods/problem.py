@@ -12,6 +12,8 @@ from rnca_gui.methods.threads import Check, one_blas_thread
 
 _START_VARIANCE = 4.0
 _KRYLOV_STEPS = 60
+# A range is suspect above this many standard deviations, and cut to this many quartile ranges.
+_SUSPECT_RANGE, _LONGEST_RANGE = 7, 10
 # The plain solver treats no axis as having less than this share of the largest variance.
 VARIANCE_FLOOR = 0.1
 # At this share of λ_max a fit underfits, but has not collapsed.
@@ -36,8 +38,8 @@ class Problem:
             X, np.argsort(labels, kind="stable"), check
         )
         self.rank = len(self.axes)
-        self.ranges: Floats = np.ptp(self.features.standardised, axis=1) * self.features.spread
-        """Each feature's largest value less its smallest, which stands for its unit."""
+        self.ranges = _ranges(self.features)
+        """Each feature's range, which stands for its unit."""
         self._squared_ranges = {
             self.features: self.ranges**2,
             self.principal: np.einsum("km,km,m->k", self.axes, self.axes, self.ranges**2),
@@ -82,7 +84,9 @@ class Problem:
         column that is only measured in a larger unit is not.
         """
         variances, squares = coordinates.spread**2, self._squared_ranges[coordinates]
-        largest = np.max(variances[squares > 0] / squares[squares > 0])
+        relative = variances[squares > 0] / squares[squares > 0]
+        # Samples that lie within the ranges cannot exceed this bound, so only outliers do.
+        largest = np.max(relative, where=relative <= self.n_features / 4, initial=0)
         floored: Floats = np.maximum(variances, VARIANCE_FLOOR * largest * squares)
         return floored
 
@@ -157,3 +161,17 @@ class Problem:
                 break
         # Classes with equal means can leave no positive eigenvalue, but a range needs a top.
         return float(max(values[-1], 1e-6) * unit**2)
+
+
+def _ranges(features: Coordinates) -> Floats:
+    """Largest less smallest value, but not stretched by a few wrong cells.
+
+    A feature that is mostly constant, such as a corner pixel, has only its extremes to go by.
+    """
+    ranges = np.ptp(features.standardised, axis=1).astype(np.float64)
+    for index in np.flatnonzero(ranges > _SUSPECT_RANGE):
+        low, middle, high = np.quantile(features.standardised[index], (0.25, 0.5, 0.75))
+        if low < middle < high:
+            ranges[index] = min(ranges[index], _LONGEST_RANGE * (high - low))
+    scaled: Floats = ranges * features.spread
+    return scaled

@@ -83,7 +83,9 @@ def class_table(task: Task) -> Table:
         members = part.y == code
         if part.subjects is None:
             return count_cell(int(members.sum()))
-        return Cell(f"{members.sum():,} ({len(np.unique(part.subjects[members])):,})")
+        return Cell(
+            f"{members.sum():,} ({len(np.unique(part.subjects[members & ~part.flipped])):,})"
+        )
 
     rows = tuple(
         (Cell(name), cell(task.train, code), cell(task.test, code))
@@ -149,9 +151,12 @@ def scoring_words(snapshot: FacesSnapshot) -> str:
         source = "the test samples of other people"
     vote = f"{spec.n_neighbors}-NN"
     if spec.vote == "soft":
-        vote = f"Soft vote ({vote} for the baselines)"
+        vote = f"soft vote ({vote} for the baselines)"
+    vote = "class-balanced " * spec.balanced_vote + vote
+    if spec.votes_within(task):
+        source += "; the SVMs still use the training set"
     return (
-        f"{positive}{vote}, balanced error. Training errors are leave-one-out, "
+        f"{positive}{vote[0].upper()}{vote[1:]}, balanced error. Training errors are leave-one-out, "
         f"except the SVMs'. Test neighbours come from {source}."
     )
 

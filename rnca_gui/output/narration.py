@@ -14,7 +14,8 @@ from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
 
 OVERFITS, UNDERFITS = "overfits", "underfits"
-# A test error counts as worse than the lowest when it is higher by both of these.
+# A test error counts as worse than the lowest when it is higher by both of these, and by two
+# standard errors.
 WORSE_BY, WORSE_BY_SHARE = 0.02, 0.1
 NEARLY_ZERO = 0.01
 
@@ -35,6 +36,8 @@ class ErrorsByLambda:
     lams: Floats
     train: Floats
     test: Floats
+    # The test set is as precise as one of this size with equal classes. A known density is exact.
+    test_size: float = math.inf
 
     @property
     def best(self) -> int:
@@ -42,18 +45,20 @@ class ErrorsByLambda:
 
     def is_worse(self, test: float) -> bool:
         lowest = float(self.test[self.best])
-        return test - lowest >= max(WORSE_BY, WORSE_BY_SHARE * lowest)
+        chance = 2 * math.sqrt(test * (1 - test) / self.test_size)
+        return test - lowest >= max(WORSE_BY, WORSE_BY_SHARE * lowest, chance)
 
     def verdict(self, lam: float, train: float, test: float) -> str:
         """OVERFITS, UNDERFITS, or nothing, beside the λ with the lowest test error.
 
         Both need a worse test error. A smaller λ overfits if its training error is clearly lower,
-        or nearly zero. A larger λ underfits if its training error is clearly higher.
+        or nearly zero, and is below its test error. A larger λ underfits if its training error is clearly higher.
         """
         if not self.is_worse(test):
             return ""
         if lam < self.lams[self.best]:
-            return OVERFITS if train <= max(self.train[self.best] - WORSE_BY, NEARLY_ZERO) else ""
+            fitted = train <= max(self.train[self.best] - WORSE_BY, NEARLY_ZERO)
+            return OVERFITS if fitted and train < test else ""
         return UNDERFITS if train >= self.train[self.best] + WORSE_BY else ""
 
     @property
@@ -68,8 +73,8 @@ class ErrorsByLambda:
         if self.is_worse(test):
             return f"has {errors}, where {against}"
         if not self.is_worse(float(self.test.max())):
-            return f"has {errors}; λ changes the test error little"
-        return f"has {errors}, {'the' if test <= lowest else 'near the'} lowest on the curve"
+            return f"has {errors}; no λ on the curve is clearly better or worse"
+        return f"has {errors}; no λ on the curve is {'clearly ' * bool(test > lowest)}better"
 
 
 def narrate_faces(snapshot: FacesSnapshot) -> Narration:
@@ -78,19 +83,22 @@ def narrate_faces(snapshot: FacesSnapshot) -> Narration:
     curve = None
     if all(each.done for each in (snapshot.nca, *snapshot.grid)):
         points = [(each.lam, each.error("train"), each.error("test")) for each in fits]
-        curve = ErrorsByLambda(*np.array(points).T)
+        sizes = np.unique(task.test.y, return_counts=True)[1]
+        lams, train, test = np.array(points).T
+        curve = ErrorsByLambda(lams, train, test, len(sizes) ** 2 / np.sum(1 / sizes))
     choices = {
         "random start": spec.start == "random",
         "whitened solver": spec.solver == "whitened",
         "Laplacian prior": spec.prior == "laplacian",
-        "soft vote": spec.vote == "soft",
+        "class-balanced " * spec.balanced_vote + "soft vote": spec.vote == "soft",
         "neighbours from the test set": spec.votes_within(task),
     }
     chosen = ", ".join(words for words, holds in choices.items() if holds)
     size = "‖A‖²" if spec.prior == "gaussian" else "Σ|A|"
     objective = f"fit − λ{size}"
     if len(fit.history):
-        gained, paid = fit.history[-1]
+        # Rounded first, so that the line adds up.
+        gained, paid = fit.history[-1].round(1)
         objective += f" = {gained:,.1f} − {paid:,.1f} = {gained - paid:,.1f}".replace("-", "−")
     return Narration(
         _question(task),
@@ -109,7 +117,8 @@ def narrate_boundaries(snapshot: BoundariesSnapshot) -> Narration:
     curve = None
     # During a run the curve may still be that of earlier points.
     if snapshot.final and found is not None and np.isfinite(found.test).all():
-        curve = ErrorsByLambda(found.lams, found.train, found.test)
+        size = math.inf if scene.mixture else len(scene.test)
+        curve = ErrorsByLambda(found.lams, found.train, found.test, size)
     trained = f"{scene.title}. Trained on {len(scene.train):,} points"
     if scene.mixture is not None:
         trained += ", tested on the density that drew them"
@@ -118,7 +127,7 @@ def narrate_boundaries(snapshot: BoundariesSnapshot) -> Narration:
     objective, caption, details = "loss + λ‖d‖²", "", ""
     if (solving := snapshot.solving) is not None:
         details = solving_words(solving, len(scene.train))
-        loss = solving.objective - solving.penalty
+        loss = round(solving.objective, 3) - round(solving.penalty, 3)
         parts = "" if math.isnan(loss) else f" = {loss:.3f} + {solving.penalty:.3f}"
         objective += f"{parts} = {solving.objective:.3f}"
     if fit is not None:

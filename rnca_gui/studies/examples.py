@@ -55,18 +55,18 @@ EXAMPLES: Mapping[str, Mapping[str, Example]] = {
         ),
         "shoes": Example(
             "Three kinds of shoe",
-            "Drag λ to the right: the filters become shoes, and at the end the scatter is a line.",
+            "Drag λ to the right: the filters become shoes, and at the last mark the scatter is a line.",
             _FASHION.replace(classes=("Ankle boot", "Sandal", "Sneaker")),
         ),
         "sparse": Example(
             "A few pixels",
             "Drag λ to the right: the Laplacian prior sets more and more weights to exactly zero.",
-            PLAIN_FACES.replace(prior="laplacian", lam=0.1),
+            PLAIN_FACES.replace(prior="laplacian", lam=1e-4),
         ),
         "whitened": Example(
             "The solver regularises too",
-            "Under More, change Solver to Plain: the objective is the same, but NCA's filters stop "
-            "being noise.",
+            "Look at NCA's noisy filters, then set Model ▸ More ▸ Solver to Plain: the same "
+            "objective gives smooth ones.",
             PLAIN_FACES.replace(solver="whitened", lam=0.0),
         ),
     },
@@ -83,12 +83,12 @@ EXAMPLES: Mapping[str, Mapping[str, Example]] = {
         ),
         "soft": Example(
             "RNCA's soft vote",
-            "Drag RNCA's λ, in the settings: its boundary straightens, and the shades grow paler.",
+            "Drag RNCA's λ, just above; the big slider is RkNN's. RNCA's boundary straightens, and the shades grow paler.",
             BoundariesSpec("moons", noise=1.5, also=("rnca",), vote="soft", rnca_lam=0.01),
         ),
         "irrelevant": Example(
             "Columns of pure noise",
-            "Add irrelevant dimensions: kNN is misled, while RNCA gives them little weight.",
+            "Move Irrelevant dimensions: kNN's test error rises with them, and RNCA's far less.",
             BoundariesSpec("blobs", irrelevant=10, also=("rnca",), vote="soft", rnca_lam=3.0),
         ),
     },

@@ -77,6 +77,7 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         self.advice = label(role="advice", wrap=True)
         policy = self.advice.sizePolicy()
         policy.setHorizontalPolicy(QSizePolicy.Policy.Ignored)
+        policy.setVerticalPolicy(QSizePolicy.Policy.Maximum)
         self.advice.setSizePolicy(policy)
         self.banner = Banner()
         self.transport = Transport(self.runner, self.run)

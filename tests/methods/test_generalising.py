@@ -41,6 +41,13 @@ def test_a_narrow_table_in_mixed_units_trains_well(estimator):
     assert error(estimator, *load_wine(return_X_y=True), k=3) < 0.1
 
 
+@pytest.mark.parametrize("cells", [([0, 0, 0], [0, 6, 9]), ([0, 70, 140], [0, 6, 9]), ([5], [6])])
+def test_a_few_wrong_cells_do_not_hide_their_columns_more_than_whitening_does(cells):
+    X, y = load_wine(return_X_y=True)
+    X[cells] = 999
+    assert error(RNCA(), X, y, k=3) < error(RNCA(solver="whitened"), X, y, k=3) + 0.03
+
+
 def outside_span(A, X):
     centred = X - X.mean(axis=0)
     return A - A @ np.linalg.pinv(centred, 1e-9) @ centred

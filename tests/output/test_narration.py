@@ -19,6 +19,7 @@ from rnca_gui.ui.launch import first_spec, parse
         ([0, 10, 30], [40, 20, 35], ["overfits", "", "underfits"]),
         ([0, 0, 0], [40, 20, 35], ["overfits", "", ""]),
         ([0, 10, 30], [21, 20, 21], ["", "", ""]),
+        ([15, 30, 30], [5, 1, 2], ["", "", ""]),
         ([9, 10, 11], [40, 20, 35], ["", "", ""]),
         ([0, 10, 30], [10, 20, 35], ["", "underfits", "underfits"]),
     ],
@@ -31,12 +32,18 @@ def test_a_verdict_needs_both_curves_to_bear_it_out(train, test, verdicts):
         assert curve.caption(*point).startswith(verdict or "has")
 
 
+def test_a_few_test_samples_bear_out_nothing():
+    errors = np.arange(3.0), np.array([0, 0.1, 0.3]), np.array([0.3, 0.2, 0.3])
+    assert not ErrorsByLambda(*errors, test_size=30).verdicts
+    assert ErrorsByLambda(*errors, test_size=300).verdicts == {"overfits", "underfits"}
+
+
 def test_the_opening_says_its_task_and_goes_from_noise_to_a_picture():
     run = FacesStudy().compute(example_spec("faces", "opening").replace(lam=0.0))
     said = narrate_faces(run)
     assert f"{said.question} {said.setting}" == (
         "Who wears glasses? Trained on 200 photos (20 with a wrong label), tested on 20 other "
-        "people. Random start, soft vote."
+        "people. Random start, class-balanced soft vote."
     )
     assert said.caption.startswith("With no penalty, NCA overfits")
     assert said.verdicts == {"overfits", "underfits"}

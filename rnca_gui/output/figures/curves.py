@@ -71,8 +71,8 @@ def faces_by_lambda(axes: "Axes", snapshot: FacesSnapshot, lam: float) -> list[K
         axes.fill_between(x, *band, color=PART_COLOURS["validation"], alpha=0.16, linewidth=0)
     marks = [0.0, *(fit.lam for fit in snapshot.grid)]
     marks = marks[:: math.ceil(len(marks) / MOST_TICKS)]
-    axes.set_xticks(places(marks), list(map(format_number, marks)))
-    axes.tick_params("x", labelsize=6.5)
+    labels = list(map(format_number, marks))
+    axes.set_xticks(places(marks), labels, rotation=45 * (len("".join(labels)) > 20), size=6.5)
     axes.set(xlabel="λ", ylabel="Balanced error, %", ylim=(0, None))
     return keys
 

@@ -12,6 +12,7 @@ from rnca_gui.output.figures.paper import Key
 from rnca_gui.output.figures.points import class_keys
 from rnca_gui.output.figures.scatters import draw_scatters
 from rnca_gui.output.figures.view import View
+from rnca_gui.output.narration import narrate_faces
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
 
@@ -31,6 +32,8 @@ def faces_frame(
     """A row for each fit: its filters, its training and test samples, and a plot."""
     pitch, shape = _SIDE + 0.12, snapshot.image_shape
     figure = _page(title, len(rows) * pitch, class_keys(snapshot.task.classes))
+    setting = narrate_faces(snapshot).setting
+    figure.text(0.03, 1 - 0.46 / figure.get_figheight(), setting, size=7, color=paper.MUTED)
     keys: list[Key] = []
     for number, (fit, plot) in enumerate(rows):
         top, tile = _TOP + number * pitch, (_SIDE - 0.05) / 2
@@ -48,7 +51,7 @@ def faces_frame(
             paper.frame(axes)
             axes.set_title("" if number or place else "Filters")
         train, test = (_box(figure, left, top, _SIDE, _SIDE) for left in (1.3, 1.38 + _SIDE))
-        draw_scatters((train, test), snapshot.task, fit, view)
+        draw_scatters((train, test), snapshot.spec, snapshot.task, fit, view)
         if number == 0:
             train.set_title("Training")
             test.set_title("Test")

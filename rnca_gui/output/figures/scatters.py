@@ -5,22 +5,25 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rnca_gui.arrays import Floats, Ints
 from rnca_gui.data.task import Task
 from rnca_gui.output.faces import PARTS, pin_title, task_title
 from rnca_gui.output.figures import paper
 from rnca_gui.output.figures.lettering import shortened
 from rnca_gui.output.figures.points import class_keys, draw_points
 from rnca_gui.output.figures.view import View
-from rnca_gui.output.style import class_colour
+from rnca_gui.output.style import SUREST_OPACITY, class_colour, class_pixels
 from rnca_gui.setting_text import format_number
-from rnca_gui.studies.faces.shapes import Ridges, flatness, ridges, view_bounds
+from rnca_gui.studies.faces.shapes import Ridges, flatness, regions, ridges, view_bounds
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, plane
+from rnca_gui.studies.faces.spec import FacesSpec
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 # Leaves room for the error and the scale bar.
+_SHADED_CELLS = 100
 _PADDING = 1.25
 # As a share of the side.
 _RIDGE_HEIGHT = 0.2
@@ -28,21 +31,21 @@ _RIDGE_HEIGHT = 0.2
 
 def scatters(snapshot: FacesSnapshot, view: View) -> "Figure":
     task = snapshot.task
-    shown = [(fit.title, task, fit) for fit in snapshot.compared]
+    shown = [(fit.title, snapshot.spec, task, fit) for fit in snapshot.compared]
     keys = class_keys(task.classes)
     for number, pin in enumerate(snapshot.pins, 1):
         title = pin_title(number, pin)
         if pin.task.classes != task.classes:
             title += f"\n{shortened(task_title(pin.task), 24)}"
             keys += [(f"Pin {number}: {name}", mark) for name, mark in class_keys(pin.task.classes)]
-        shown.append((title, pin.task, pin.fit))
+        shown.append((title, pin.spec, pin.task, pin.fit))
     side = max(1.5, (paper.PAGE - 0.3) / len(shown))
     width = side * len(shown) + 0.3
     figure = paper.new_figure(width, 2 * side + 0.25 + paper.legend_shape(keys, width)[1])
     grid = figure.subplots(2, len(shown), squeeze=False)
-    for (title, own, fit), (above, below) in zip(shown, grid.T, strict=True):
+    for (title, spec, own, fit), (above, below) in zip(shown, grid.T, strict=True):
         above.set_title(title, weight="bold")
-        draw_scatters((above, below), own, fit, view)
+        draw_scatters((above, below), spec, own, fit, view)
     for axes, words in zip(grid[:, 0], PARTS.values(), strict=True):
         axes.set_ylabel(words)
     count = snapshot.n_components
@@ -54,7 +57,9 @@ def scatters(snapshot: FacesSnapshot, view: View) -> "Figure":
     return figure
 
 
-def draw_scatters(pair: tuple["Axes", "Axes"], task: Task, fit: Fit, view: View) -> None:
+def draw_scatters(
+    pair: tuple["Axes", "Axes"], spec: FacesSpec, task: Task, fit: Fit, view: View
+) -> None:
     """A fit's training and test samples, on one scale that is the same along both axes."""
     for axes, error in zip(pair, (fit.error("train"), fit.error("test")), strict=True):
         paper.frame(axes)
@@ -71,15 +76,31 @@ def draw_scatters(pair: tuple["Axes", "Axes"], task: Task, fit: Fit, view: View)
     x, y = bounds.mean(axis=0)
     half = _PADDING * float(np.ptp(bounds, axis=0).max()) / 2 or 1.0
     flat = flatness(fit)
-    for axes, places, part in zip(pair, planes, (task.train, task.test), strict=True):
+    parts = (task.train, task.test)
+    for axes, places, part, cut in zip(pair, planes, parts, outliers, strict=True):
+        if spec.vote == "soft" and len(fit.projection.filters) == 2:
+            voters = int(part is task.test and spec.votes_within(task))
+            corners = np.array([(x - half, y - half), (x + half, y + half)])
+            _shade(axes, spec, fit.scale * planes[voters], parts[voters].y, corners, fit.scale)
         axes.set(xlim=(x - half, x + half), ylim=(y - half, y + half))
         if flat:
             _draw_ridges(axes, ridges(places, part.y), _RIDGE_HEIGHT * 2 * half, flat)
-        if outliers:
+        if cut:
             words = "outliers out of view"
             axes.text(0.03, 0.85, words, transform=axes.transAxes, size=6.5, color=paper.MUTED)
         draw_points(axes, places, part.y)
         _scale_bar(axes, 2 * half)
+
+
+def _shade(
+    axes: "Axes", spec: FacesSpec, voters: Floats, labels: Ints, corners: Floats, scale: float
+) -> None:
+    classes, lead = regions(spec, voters, labels, scale * corners, (_SHADED_CELLS,) * 2)
+    assert lead is not None
+    axes.imshow(
+        class_pixels(classes, SUREST_OPACITY * lead), origin="lower", aspect="auto",
+        extent=tuple(corners.T.ravel()), interpolation="bilinear",
+    )  # fmt: skip
 
 
 def _draw_ridges(axes: "Axes", found: Ridges | None, height: float, strength: float) -> None:

@@ -47,8 +47,8 @@ def thin_out(pixels: Floats, candidates: Ints, room: Floats, tile: Floats) -> li
     return kept
 
 
-def view_bounds(planes: Sequence[Floats]) -> tuple[Floats, int]:
-    """The lowest and the highest corner of a scatter, and how many far outliers lie beyond them."""
+def view_bounds(planes: Sequence[Floats]) -> tuple[Floats, list[bool]]:
+    """The lowest and highest corner for these scatters, and which have far outliers beyond them."""
     axes = np.concatenate([points.T for points in planes], axis=1)
     bounds = np.array([axes.min(axis=1), axes.max(axis=1)], float)
     some = np.sort(axes[:, :: 1 + axes.shape[1] // 2000], axis=1)
@@ -56,11 +56,11 @@ def view_bounds(planes: Sequence[Floats]) -> tuple[Floats, int]:
     low, high = some[:, skipped], some[:, -1 - skipped]
     reach = OUTLIER_REACH * float((high - low).max())
     if not reach or ((bounds[0] >= low - reach) & (bounds[1] <= high + reach)).all():
-        return bounds, 0
+        return bounds, [False] * len(planes)
     near = ((low - reach <= axes.T) & (high + reach >= axes.T)).all(axis=1)
-    return np.array([axes[:, near].min(axis=1), axes[:, near].max(axis=1)], float), int(
-        (~near).sum()
-    )
+    bounds = np.array([axes[:, near].min(axis=1), axes[:, near].max(axis=1)], float)
+    by_plane = np.split(near, np.cumsum([len(points) for points in planes])[:-1])
+    return bounds, [not each.all() for each in by_plane]
 
 
 def flatness(fit: Fit) -> float:

@@ -131,11 +131,11 @@ class FacesSpec(Spec):
     kernel_rnca: bool = setting(
         False, "Kernel RNCA",
         "Also train RNCA with a Gaussian kernel, at the same fraction of its own λmax.",
-        group="Compare", folded=True,
+        group="Compare",
     )  # fmt: skip
     rknn: bool = setting(
         False, "RkNN", "Add the hyperkernel classifier as a row of the error table.",
-        group="Compare", folded=True,
+        group="Compare",
     )  # fmt: skip
     rknn_lam: float = setting(
         1e-6, "RkNN's λ", "The strength of RkNN's own penalty.",

@@ -63,7 +63,9 @@ class TablesPanel(Panel):
         table = make(snapshot) or Table("", "", (), (), "The first seed is running…" * asked)
         view.set_table(table)
         self.tabs.setTabToolTip(self.tabs.currentIndex(), tip(table.caption))
-        self.set_caption("" if table.rows else table.caption)
+        soft = snapshot.spec.vote == "soft" and self.key == "errors"
+        remark = f"Baselines: {snapshot.spec.n_neighbors}-NN" * soft
+        self.set_caption(remark if table.rows else table.caption)
 
 
 class CurvesPanel(Panel):

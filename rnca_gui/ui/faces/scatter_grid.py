@@ -29,7 +29,6 @@ _LINE = (
 REMARKS = {
     RANK_ONE: _LINE,
     NEARLY_RANK_ONE: _LINE,
-    OUTLIERS: "A few samples lie far from the rest. Zoom out to see them.",
     ONE_COMPONENT: "There is one component. The samples are spread upwards only to be seen.",
 }
 
@@ -54,6 +53,8 @@ class ScatterColumn:
         self.components = (0, 1)
         self._drawn: tuple[object, ...] = ()
         self._remark = ""
+        # The parts that have outliers out of view.
+        self._cut: set[str] = set()
 
     @property
     def widgets(self) -> list[QWidget]:
@@ -82,11 +83,12 @@ class ScatterColumn:
             pending = "provisional" if fit.state == "blended" else ""
             caption = pending if np.isnan(error) else f"{100 * error:.1f} %"
             caption += "" if fit.converged else " (step limit)"
-            scatter.set_words(caption, self._remark, message, fit.done)
+            remark = self._remark or OUTLIERS * (part in self._cut)
+            scatter.set_words(caption, remark, message, fit.done)
             scatter.setAccessibleName(f"{shown.title}, {PARTS[part]} samples")
 
     def _place(self, shown: Shown, components: tuple[int, int], colouring: ByClass) -> None:
-        projection, self._remark = shown.fit.projection, ""
+        projection, self._remark, self._cut = shown.fit.projection, "", set()
         if projection is None or shown.fit.collapsed:
             for scatter in self.scatters.values():
                 scatter.clear()
@@ -97,8 +99,7 @@ class ScatterColumn:
             self._remark = ONE_COMPONENT
         planes = plane(projection, components)
         bounds, outliers = view_bounds(planes)
-        if outliers and not self._remark:
-            self._remark = OUTLIERS
+        self._cut = {part for part, cut in zip(PARTS, outliers, strict=True) if cut}
         for (part, scatter), places in zip(self.scatters.items(), planes, strict=True):
             scatter.set_points(places, *colouring.kinds(shown.task, shown.fit, part), flat)
             scatter.camera.frame(bounds)

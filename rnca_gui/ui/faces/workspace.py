@@ -36,7 +36,7 @@ class FacesWorkspace(FacesViews):
     def __init__(self) -> None:
         super().__init__()
         self._build_controls()
-        right = Splitter("faces_results", (self.tables, 7), (self.curves, 6), vertical=True)
+        right = Splitter("faces_results", (self.tables, 14), (self.curves, 11), vertical=True)
         lower = Splitter("faces_lower", (self.scatter_panel, 59), (right, 41))
         self.set_body(Splitter("faces", (self.filter_panel, 34), (lower, 66), vertical=True))
         self.late_modules_ready.connect(self._build_late_views)
@@ -70,6 +70,7 @@ class FacesWorkspace(FacesViews):
         self.data.show(self.spec, self.snapshot)
         self.side.set_row_visible("test_share", self.spec.test is None)
         self.side.set_row_visible("rknn_lam", self.spec.rknn)
+        self.side.set_row_visible("n_neighbors", self.spec.vote == "hard")
         self.side.set_row_visible("lam_range", self.spec.lams is None)
         self.choose_lam.setChecked(self.spec.lam is None)
         self._show_size()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QObject
 from PyQt6.QtGui import QAction, QKeySequence
-from PyQt6.QtWidgets import QBoxLayout, QMenu
+from PyQt6.QtWidgets import QBoxLayout, QMenu, QWidget
 
 from rnca_gui.ui.preferences import preferences
 from rnca_gui.ui.widgets.buttons import IconButton, button
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from rnca_gui.ui.teaching.guide import Guide
 
 CHOICE_KEYS = 9
+OFFER = "firstLesson"
 
 
 class Lessons(QObject):
@@ -81,6 +82,7 @@ class Lessons(QObject):
 
     def _offer(self) -> None:
         guide = self.guide
+        withdraw_first_lesson(self._window)
         self._toggle.setChecked(guide.dock.host is not None)
         self._restore.setEnabled(bool(guide.earlier))
         for action in self._in_lesson:
@@ -96,8 +98,13 @@ def offer_first_lesson(window: Window) -> None:
     begin = button("New here? Take a lesson", "Begin the first lesson.", lessons.begin_first)
     decline = IconButton("close", "No lesson now", "All lessons stay in the Lessons menu.")
     offer = holder(row(begin, decline, spacing=2))
-    offer.setObjectName("firstLesson")
+    offer.setObjectName(OFFER)
     for each in (begin, decline):
         each.clicked.connect(offer.hide)
     bar.insertWidget(2, offer)
     bar.insertStretch(3, 1)
+
+
+def withdraw_first_lesson(window: Window) -> None:
+    if (offer := window.top_bar.findChild(QWidget, OFFER)) is not None:
+        offer.hide()

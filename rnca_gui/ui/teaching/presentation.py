@@ -8,6 +8,7 @@ from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.ui.appearance import fitting_scale
 from rnca_gui.ui.teaching.kept import Chooser, extras_of, kept_in
+from rnca_gui.ui.teaching.lessons import withdraw_first_lesson
 from rnca_gui.ui.teaching.sweep import Sweep
 from rnca_gui.ui.theme import looks, scaled, theme
 from rnca_gui.ui.widgets.buttons import IconButton
@@ -48,6 +49,7 @@ class Presentation(QObject):
     def toggle(self) -> None:
         window = self._window
         self.presenting = not self.presenting
+        withdraw_first_lesson(window)
         self._escape.setVisible(self.presenting)
         self.tools.setVisible(self.presenting)
         window.menu_bar.setHidden(self.presenting)

@@ -38,7 +38,7 @@ def targets_of(workspace: Workspace[Any, Any]) -> dict[str, list[Target]]:
         found.setdefault(key, []).append(row)
     if workspace.slider is not None:
         typed = workspace.controls["lam"]
-        found["lam"] = [_fixed(typed, workspace.slider, margins=QMargins(3, 2, 0, 2))]
+        found["lam"] = [_fixed(typed, workspace.slider, margins=QMargins(3, -2, 0, 2))]
     if isinstance(workspace, FacesWorkspace):
         for part in ("train", "test"):
             found[f"{part}_scatters"] = [Target(partial(_scatters, workspace, part), _widened)]

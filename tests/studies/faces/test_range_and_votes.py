@@ -56,6 +56,11 @@ def test_it_does_so_on_any_data(study, tmp_path, monkeypatch, kind):
     check_ends(study, PLAIN_FACES.replace(train=source, normalise="none", prior=prior))
 
 
+def test_two_samples_of_each_class_still_have_columns_that_are_not_collapsed(study, tmp_path):
+    source = saved(tmp_path, *blobs(8, 3, 2, seed=2))
+    assert not any(fit.collapsed for fit in study.compute(PLAIN_FACES.replace(train=source)).grid)
+
+
 def test_the_range_does_not_depend_on_the_test_set(study, tmp_path):
     spec = PLAIN_FACES.replace(train=saved(tmp_path, *blobs()))
     tests = [saved(tmp_path, *blobs(seed=seed), f"test{seed}") for seed in (1, 2)]
@@ -84,6 +89,9 @@ def test_the_random_start_and_the_soft_vote_are_the_estimators(study):
     places = run.rca.projection
     vote = SoftNeighborsClassifier(True).fit(run.rca.scale * places.train, train.y)
     assert (run.rca.scores.test.predicted == vote.predict(run.rca.scale * places.test)).all()
+    for position in range(0, len(test.y), 5):
+        why = account(spec, run.task, run.rnca, Sample(run.task, "test", position), 1)
+        assert why.shares.argmax() == why.predicted
     hard = study.compute(spec.replace(vote="hard"))
     for own, other in zip(run.baselines, hard.baselines, strict=True):
         assert (own.scores.test.predicted == other.scores.test.predicted).all()
@@ -121,5 +129,5 @@ def test_a_far_outlier_is_left_out_of_view_and_an_ordinary_tail_is_not():
     whole = [points.min(axis=0), points.max(axis=0)]
     for extra, left_out in (([0, 0], 0), ([90, 0], 1)):
         bounds, outliers = view_bounds([points, np.array([extra])])
-        assert outliers == left_out
+        assert outliers == [False, left_out]
         np.testing.assert_array_equal(bounds, whole)

@@ -58,7 +58,7 @@ class Account:
     # Nearest first, each with its p_ij.
     neighbours: tuple[Sample, ...]
     weights: Floats
-    # The sum of p_ij over each class.
+    # The sum of p_ij over each class, weighed as the soft vote weighs it if that is in use.
     shares: Floats
     predicted: int
     # (r, m): the centred sample times each filter. For a linear fit, a row sums to its coordinate.
@@ -69,7 +69,7 @@ def account(
     spec: FacesSpec, task: Task, fit: Fit, who: Sample | Newcomer, count: int
 ) -> Account | None:
     """None while the fit has no place for the sample, and when it has collapsed."""
-    from rnca_gui.methods.neighbours import soft_neighbours
+    from rnca_gui.methods.neighbours import balancing_weights, soft_neighbours
     from rnca_gui.studies.faces.scoring import vote_of
 
     if fit.projection is None or fit.collapsed:
@@ -99,11 +99,15 @@ def account(
         predicted = getattr(fit.scores, who.part).predicted[who.position]
     else:
         predicted = vote_of(spec).predict(reference, labels, query[None], len(task.classes))[0]
+    shares = np.bincount(labels, weights, len(task.classes)).astype(np.float64)
+    if spec.vote == "soft" and spec.balanced_vote:
+        shares *= balancing_weights(labels, len(task.classes))
+        shares /= shares.sum()
     return Account(
         place,
         tuple(Sample(task, source, int(position)) for position in voting[nearest]),
         weights[nearest],
-        np.bincount(labels, weights, len(task.classes)).astype(np.float64),
+        shares,
         int(predicted),
         fit.projection.filters * (features - mean_of(task)),
     )
