@@ -156,8 +156,8 @@ def scoring_words(snapshot: FacesSnapshot) -> str:
     if spec.votes_within(task):
         source += "; the SVMs still use the training set"
     return (
-        f"{positive}{vote[0].upper()}{vote[1:]}, balanced error. Training errors are leave-one-out, "
-        f"except the SVMs'. Test neighbours come from {source}."
+        f"{positive}{vote[0].upper()}{vote[1:]}, balanced error. Training errors are "
+        f"leave-one-out, except the SVMs'. Test neighbours come from {source}."
     )
 
 

@@ -52,7 +52,8 @@ class ErrorsByLambda:
         """OVERFITS, UNDERFITS, or nothing, beside the λ with the lowest test error.
 
         Both need a worse test error. A smaller λ overfits if its training error is clearly lower,
-        or nearly zero, and is below its test error. A larger λ underfits if its training error is clearly higher.
+        or nearly zero, and is below its test error. A larger λ underfits if its training error
+        is clearly higher.
         """
         if not self.is_worse(test):
             return ""

@@ -55,7 +55,7 @@ EXAMPLES: Mapping[str, Mapping[str, Example]] = {
         ),
         "shoes": Example(
             "Three kinds of shoe",
-            "Drag λ to the right: the filters become shoes, and at the last mark the scatter is a line.",
+            "Drag λ right: the filters become shoes, and at the last mark the scatter is a line.",
             _FASHION.replace(classes=("Ankle boot", "Sandal", "Sneaker")),
         ),
         "sparse": Example(
@@ -83,7 +83,8 @@ EXAMPLES: Mapping[str, Mapping[str, Example]] = {
         ),
         "soft": Example(
             "RNCA's soft vote",
-            "Drag RNCA's λ, just above; the big slider is RkNN's. RNCA's boundary straightens, and the shades grow paler.",
+            "Drag RNCA's λ, just above; the big slider is RkNN's. RNCA's boundary straightens, "
+            "and the shades grow paler.",
             BoundariesSpec("moons", noise=1.5, also=("rnca",), vote="soft", rnca_lam=0.01),
         ),
         "irrelevant": Example(

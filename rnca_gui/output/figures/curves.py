@@ -72,7 +72,9 @@ def faces_by_lambda(axes: "Axes", snapshot: FacesSnapshot, lam: float) -> list[K
     marks = [0.0, *(fit.lam for fit in snapshot.grid)]
     marks = marks[:: math.ceil(len(marks) / MOST_TICKS)]
     labels = list(map(format_number, marks))
-    axes.set_xticks(places(marks), labels, rotation=45 * (len("".join(labels)) > 20), size=6.5)
+    slanted = len("".join(labels)) > 20
+    axes.set_xticks(places(marks), labels, rotation=45 * slanted, size=6.5)
+    axes.xaxis.labelpad -= 9 * slanted
     axes.set(xlabel="λ", ylabel="Balanced error, %", ylim=(0, None))
     return keys
 

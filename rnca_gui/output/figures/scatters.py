@@ -97,9 +97,10 @@ def _shade(
 ) -> None:
     classes, lead = regions(spec, voters, labels, scale * corners, (_SHADED_CELLS,) * 2)
     assert lead is not None
+    (left, bottom), (right, top) = corners.tolist()
     axes.imshow(
         class_pixels(classes, SUREST_OPACITY * lead), origin="lower", aspect="auto",
-        extent=tuple(corners.T.ravel()), interpolation="bilinear",
+        extent=(left, right, bottom, top), interpolation="bilinear",
     )  # fmt: skip
 
 

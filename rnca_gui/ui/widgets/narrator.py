@@ -12,7 +12,8 @@ from rnca_gui.ui.widgets.text import ElidedLabel, tip
 class Narrator:
     def __init__(self, slider: LambdaSlider) -> None:
         self._slider = slider
-        self.question, self.setting = ElidedLabel(role="large"), ElidedLabel(role="muted")
+        # An empty label is lower, and its first text would shift the pictures.
+        self.question, self.setting = ElidedLabel(" ", "large"), ElidedLabel(role="muted")
         self.objective, self.caption = ElidedLabel(role="muted"), ElidedLabel()
         self.setting.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         for each in (self.objective, self.caption, self.setting):
