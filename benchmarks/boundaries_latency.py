@@ -15,7 +15,7 @@ from PyQt6.QtCore import QPoint, Qt
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication
 
-from rnca_gui.ui.features import build_window
+from rnca_gui.ui.shell.features import build_window
 
 REPEATS = 40
 

@@ -9,12 +9,12 @@ from harness import heading, parser, result
 
 from rnca_gui.data.source import Source
 from rnca_gui.methods import RNCA, KernelRNCA
-from rnca_gui.methods.kernel_map import KernelMap
+from rnca_gui.methods.nca.kernel_map import KernelMap
+from rnca_gui.methods.nca.problem import Problem
+from rnca_gui.methods.nca.validation import candidate_lams, fold_lam, grouped_folds
 from rnca_gui.methods.neighbours import balanced_error
-from rnca_gui.methods.problem import Problem
-from rnca_gui.methods.validation import candidate_lams, fold_lam, grouped_folds
 from rnca_gui.methods.voting import Vote
-from rnca_gui.setting_text import format_number
+from rnca_gui.settings.text import format_number
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
 

@@ -17,8 +17,8 @@ from PyQt6.QtWidgets import QApplication
 from rnca_gui.data.source import Source
 from rnca_gui.studies.examples import OPENING, PLAIN_FACES, example_spec
 from rnca_gui.studies.faces.spec import FacesSpec
-from rnca_gui.ui.application import collect_garbage_later
-from rnca_gui.ui.features import build_window
+from rnca_gui.ui.app.application import collect_garbage_later
+from rnca_gui.ui.shell.features import build_window
 
 PAPER_TEST_SIZE = 33_247
 TEN_TIMES = 24_090

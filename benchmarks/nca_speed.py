@@ -13,12 +13,12 @@ from sklearn.neighbors import NeighborhoodComponentsAnalysis
 
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.methods import RNCA, RNCACV, rnca_path
-from rnca_gui.methods.compilation import warm_up
-from rnca_gui.methods.jit import Compiled
-from rnca_gui.methods.objective import Objective
-from rnca_gui.methods.problem import Problem
-from rnca_gui.methods.rnca_solver import rnca_steps
-from rnca_gui.methods.simd import LANES, fma, splat, total
+from rnca_gui.methods.compiled.compilation import warm_up
+from rnca_gui.methods.compiled.jit import Compiled
+from rnca_gui.methods.compiled.simd import LANES, fma, splat, total
+from rnca_gui.methods.nca.objective import Objective
+from rnca_gui.methods.nca.problem import Problem
+from rnca_gui.methods.nca.rnca_solver import rnca_steps
 from rnca_gui.methods.steps import last
 from rnca_gui.methods.threads import THREADS, in_blocks
 

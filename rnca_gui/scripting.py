@@ -8,7 +8,7 @@ import numpy as np
 
 from rnca_gui.errors import UserError
 from rnca_gui.output.summaries import summary_of
-from rnca_gui.setting_changes import with_changes
+from rnca_gui.settings.changes import with_changes
 from rnca_gui.studies.catalog import KINDS
 
 __all__ = ["run_study"]

@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 
 from rnca_gui.errors import UserError
-from rnca_gui.output.lessons.files import bundled_lessons, read_lesson
-from rnca_gui.output.lessons.visit import work_through
+from rnca_gui.lessons.files import bundled_lessons, read_lesson
+from rnca_gui.lessons.visit import work_through
 from rnca_gui.studies.catalog import KINDS
 
 

@@ -66,7 +66,7 @@ prepare() {
     (cd "$root" && "$venv/bin/python" -m pip install -q --prefer-binary -e ".${extra:+[$extra]}" >&2)
     echo "$wanted" | tee "$stamp" >"$venv/installed-app"
   fi
-  missing=$("$venv/bin/python" -I "$root/rnca_gui/ui/system_libraries.py")
+  missing=$("$venv/bin/python" -I "$root/rnca_gui/ui/app/system_libraries.py")
   has_font || missing="$missing fonts-dejavu-core"
   # shellcheck disable=SC2086
   [ -z "$missing" ] || install_system_packages $missing

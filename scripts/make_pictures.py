@@ -11,8 +11,8 @@ from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication
 
 from rnca_gui.studies.examples import opening_specs
-from rnca_gui.ui.features import build_window
-from rnca_gui.ui.window import Window
+from rnca_gui.ui.shell.features import build_window
+from rnca_gui.ui.shell.window import Window
 
 FOLDER = Path(__file__).parents[1] / "docs" / "images"
 ANIMATION_SIZE = (1024, 576)

@@ -9,14 +9,14 @@ import numpy as np
 from PIL import Image
 
 from rnca_gui.data.source import Source
-from rnca_gui.output.study_file.contents import StudyFile
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.boundaries.spec import BoundariesSpec, Edit
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.study_file.contents import StudyFile
 
-VERSION_1 = Path(__file__).parent / "output" / "study_file" / "version1.rnca"
+VERSION_1 = Path(__file__).parent / "study_file" / "version1.rnca"
 TRAINERS = (
     "rnca_steps",
     "rca_steps",

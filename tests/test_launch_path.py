@@ -5,7 +5,7 @@ SHOW_THE_WINDOW = """
 import sys
 from rnca_gui.ui import launch
 from PyQt6.QtWidgets import QApplication
-from rnca_gui.ui.application import build_window
+from rnca_gui.ui.app.application import build_window
 application = QApplication([])
 build_window().workspace("faces")
 print(*{name.split(".")[0] for name in sys.modules})

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rnca_gui.errors import UserError
-from rnca_gui.setting_text import format_number, format_value, parse_number, parse_value
+from rnca_gui.settings.text import format_number, format_value, parse_number, parse_value
 from rnca_gui.studies.faces.spec import FacesSpec
 
 

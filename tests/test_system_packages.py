@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from rnca_gui.ui import system_libraries
+from rnca_gui.ui.app import system_libraries
 from rnca_gui.ui.launch import main
 
 ENVIRONMENT = Path(__file__).parents[1] / "scripts" / "environment.sh"

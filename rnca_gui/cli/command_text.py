@@ -9,20 +9,20 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from rnca_gui.atomic import atomic_write
 from rnca_gui.cli.flags import flag_name
 from rnca_gui.cli.specs import add_workspace_arguments, faces_defaults, spec_from_arguments
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
-from rnca_gui.output.atomic import atomic_write
-from rnca_gui.output.study_file.contents import map_data
-from rnca_gui.output.study_file.places import absolute
 from rnca_gui.paths import state_dir
-from rnca_gui.setting_changes import changes_between
-from rnca_gui.setting_text import format_value, parse_value
 from rnca_gui.settings import Spec, settings_of, types_of
+from rnca_gui.settings.changes import changes_between
+from rnca_gui.settings.text import format_value, parse_value
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.boundaries.spec import TABLE, BoundariesSpec
 from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.study_file.contents import map_data
+from rnca_gui.study_file.places import absolute
 
 # In bytes: a little under what Linux allows one argument, and what cmd.exe allows a line.
 LONGEST_POSIX, LONGEST_WINDOWS = 100_000, 8_000

@@ -4,8 +4,8 @@ import argparse
 from typing import Any
 
 from rnca_gui.errors import UserError
-from rnca_gui.setting_text import format_value, parse_value, without_none
 from rnca_gui.settings import Setting, Spec, SpecT, settings_of, types_of
+from rnca_gui.settings.text import format_value, parse_value, without_none
 
 
 def flag_name(name: str, prefix: str = "") -> str:

@@ -7,9 +7,9 @@ from pathlib import Path
 from rnca_gui.cli.study_command import add_result_arguments, compute
 from rnca_gui.cli.terminal import print_notes, progress_line
 from rnca_gui.errors import UserError
-from rnca_gui.output.study_file import SUFFIX
-from rnca_gui.output.study_file.places import absolute_path
 from rnca_gui.studies.catalog import KINDS
+from rnca_gui.study_file import SUFFIX
+from rnca_gui.study_file.places import absolute_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,17 +25,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from rnca_gui.output.study_file import locating
-    from rnca_gui.output.study_file.reading import read_study
+    from rnca_gui.study_file import locating
+    from rnca_gui.study_file.reading import read_study
 
     for path in arguments.locate:
         if not path.exists():
             raise UserError(f"--locate: there is no such file or folder: {path}")
     hints = [absolute_path(path) for path in arguments.locate]
-    with progress_line() as report:
-        study = read_study(arguments.study, report.progress)
+    with progress_line() as monitor:
+        study = read_study(arguments.study, monitor.progress)
         study = replace(study, workspace=arguments.workspace or study.workspace)
-        study = locating.found_near(study, [*hints, arguments.study.absolute()], report.progress)
+        study = locating.found_near(study, [*hints, arguments.study.absolute()], monitor.progress)
         # What no checksum placed has changed as well as moved: it is taken in the order given.
         placed = {Path(source.path) for source in study.data()}
         spare = [hint for hint in hints if hint not in placed]
@@ -47,6 +47,6 @@ def run(arguments: argparse.Namespace) -> int:
                 f"The study's data is no longer at {lost[0].path}. Say where it is with "
                 "--locate PATH."
             )
-        study, warnings = locating.checked(study, report.progress)
+        study, warnings = locating.checked(study, monitor.progress)
     print_notes(warnings, "warning")
     return compute(study, arguments)

@@ -10,15 +10,15 @@ from rnca_gui.cli.flags import add_flags, flag_name, spec_from_flags, values_fro
 from rnca_gui.data.samples import SAMPLES, alignment_of
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError, message_for
-from rnca_gui.output.study_file import is_study
 from rnca_gui.paths import SAMPLE_PREFIX
-from rnca_gui.setting_changes import with_changes
 from rnca_gui.settings import Spec
+from rnca_gui.settings.changes import with_changes
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.boundaries.spec import TABLE, TASKS, BoundariesSpec
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.examples import EXAMPLES, example_spec
 from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.study_file import is_study
 
 SAMPLE_NAMES = ", ".join(path.removeprefix(SAMPLE_PREFIX) for path in SAMPLES)
 DATA_HELP = f"A folder, a file, or a sample: {SAMPLE_NAMES}."

@@ -5,16 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from rnca_gui.atomic import check_writable
 from rnca_gui.cli.specs import add_workspace_arguments, spec_from_arguments
 from rnca_gui.cli.terminal import print_json, print_notes, print_tables, progress_line
 from rnca_gui.errors import UserError
-from rnca_gui.output.atomic import check_writable
-from rnca_gui.output.study_file import SUFFIX, is_study
-from rnca_gui.output.study_file.contents import StudyFile
-from rnca_gui.output.summaries import summary_of
-from rnca_gui.output.table import tables_of
+from rnca_gui.output.summaries import summary_of, tables_of
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.study import Snapshot
+from rnca_gui.study_file import SUFFIX, is_study
+from rnca_gui.study_file.contents import StudyFile
 
 
 def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
@@ -45,8 +44,8 @@ def compute(study: StudyFile, arguments: argparse.Namespace) -> int:
     """Compute the study's workspace from scratch, and give the results as the flags ask."""
     name = study.workspace
     _check_destinations(name, arguments)
-    with progress_line() as report:
-        snapshot = KINDS[name].make_study().compute(study.spec(name), report)
+    with progress_line() as monitor:
+        snapshot = KINDS[name].make_study().compute(study.spec(name), monitor)
     if snapshot.hint:
         raise UserError(snapshot.hint)
     print_notes(snapshot.notes)
@@ -63,20 +62,20 @@ def compute(study: StudyFile, arguments: argparse.Namespace) -> int:
 
 def _write_files(study: StudyFile, snapshot: Snapshot[Any], arguments: argparse.Namespace) -> None:
     name = study.workspace
-    with progress_line() as report:
+    with progress_line() as monitor:
         if arguments.save is not None:
-            from rnca_gui.output.study_file.writing import write_study
+            from rnca_gui.study_file.writing import write_study
 
             _check_save(arguments)
             results = {**study.results, name: snapshot.results()}
             study = replace(study, results=results, embedded=study.embedded or arguments.embed)
-            write_study(arguments.save, study, report.progress)
+            write_study(arguments.save, study, monitor.progress)
         if arguments.out is not None:
             from rnca_gui.output.export import export_all
 
             export_all(
                 name, snapshot, arguments.out, overwrite=arguments.force,
-                progress=lambda text, _: report.progress(text), animations=arguments.gifs,
+                progress=lambda text, _: monitor.progress(text), animations=arguments.gifs,
                 report_on=study.specs if arguments.full_report else None,
             )  # fmt: skip
 

@@ -13,13 +13,13 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from rnca_gui.output.table import Table
-from rnca_gui.studies.study import Report
+from rnca_gui.studies.study import Monitor
 
 # Where there is no terminal to fit, no table is wrapped.
 PIPE_WIDTH = 240
 
 
-class _TerminalReport(Report[Any]):
+class _TerminalMonitor(Monitor[Any]):
     def __init__(self, status: Status) -> None:
         super().__init__()
         self._status = status
@@ -29,10 +29,10 @@ class _TerminalReport(Report[Any]):
 
 
 @contextmanager
-def progress_line() -> Iterator[Report[Any]]:
+def progress_line() -> Iterator[Monitor[Any]]:
     """A report that shows progress while standard error is a terminal."""
     with Console(stderr=True).status("Starting") as status:
-        yield _TerminalReport(status)
+        yield _TerminalMonitor(status)
 
 
 def print_tables(tables: Iterable[Table]) -> None:

@@ -12,7 +12,7 @@ from rnca_gui.paths import SAMPLE_DATA, SAMPLE_PREFIX
 
 
 @dataclass(frozen=True)
-class Sample:
+class SampleData:
     title: str
     kind: Literal["faces", "images", "table"]
     # Within the folder of sample data.
@@ -21,14 +21,14 @@ class Sample:
     alignment: Alignment = field(default_factory=Alignment)
 
 
-FACE_SAMPLES: Mapping[str, Sample] = {
-    "sample:orl": Sample("ORL", "faces", "orl", "glasses"),
-    "sample:scrapshots": Sample(
+FACE_SAMPLES: Mapping[str, SampleData] = {
+    "sample:orl": SampleData("ORL", "faces", "orl", "glasses"),
+    "sample:scrapshots": SampleData(
         "ScrapShots", "faces", "scrapshots", "gender", Alignment(32, (10.0, 13.0), (21.0, 13.0))
     ),
 }
-TABLE_SAMPLES: Mapping[str, Sample] = {
-    SAMPLE_PREFIX + name: Sample(title, "table", f"tables/{name}.csv", "class")
+TABLE_SAMPLES: Mapping[str, SampleData] = {
+    SAMPLE_PREFIX + name: SampleData(title, "table", f"tables/{name}.csv", "class")
     for name, title in {
         "voting": "Voting",
         "ionosphere": "Ionosphere",
@@ -38,9 +38,9 @@ TABLE_SAMPLES: Mapping[str, Sample] = {
         "wdbc": "WDBC",
     }.items()
 }
-SAMPLES: Mapping[str, Sample] = {
+SAMPLES: Mapping[str, SampleData] = {
     **FACE_SAMPLES,
-    "sample:fashion": Sample("Fashion-MNIST", "images", "fashion/fashion.npz", "garment"),
+    "sample:fashion": SampleData("Fashion-MNIST", "images", "fashion/fashion.npz", "garment"),
     **TABLE_SAMPLES,
 }
 

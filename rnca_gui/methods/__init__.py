@@ -3,10 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from rnca_gui.methods.moved import register_old_names
+
 if TYPE_CHECKING:
     from rnca_gui.methods.kernel_rnca import KernelRNCA
     from rnca_gui.methods.rca import RCA
-    from rnca_gui.methods.rknn import RkNNClassifier
+    from rnca_gui.methods.rknn_classifier import RkNNClassifier
     from rnca_gui.methods.rnca import RNCA, rnca_path
     from rnca_gui.methods.rnca_cv import RNCACV
     from rnca_gui.methods.soft_neighbors import SoftNeighborsClassifier
@@ -27,10 +29,12 @@ _MODULES = {
     "RCA": "rca",
     "RNCA": "rnca",
     "RNCACV": "rnca_cv",
-    "RkNNClassifier": "rknn",
+    "RkNNClassifier": "rknn_classifier",
     "SoftNeighborsClassifier": "soft_neighbors",
     "rnca_path": "rnca",
 }
+
+register_old_names()
 
 
 def __getattr__(name: str) -> Any:

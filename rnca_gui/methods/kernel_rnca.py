@@ -9,18 +9,18 @@ from rnca_gui.methods.checks import (
     check_amount,
     check_count,
 )
-from rnca_gui.methods.kernel_map import N_LANDMARKS, KernelMap, expand
-from rnca_gui.methods.problem import Problem
+from rnca_gui.methods.nca.kernel_map import N_LANDMARKS, KernelMap, expand
+from rnca_gui.methods.nca.problem import Problem
+from rnca_gui.methods.nca.rnca_solver import rnca_steps
 from rnca_gui.methods.projection import (
-    Projection,
+    BaseProjection,
     RandomState,
     seed_from,
 )
-from rnca_gui.methods.rnca_solver import rnca_steps
 from rnca_gui.methods.steps import MAX_ITER, TOL
 
 
-class KernelRNCA(Projection):
+class KernelRNCA(BaseProjection):
     """Functions f_k that maximise Σ p_i − lam·Σ ‖f_k‖², in the kernel's norm.
 
     Parameters

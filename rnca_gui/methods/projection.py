@@ -26,7 +26,7 @@ RandomState = int | np.random.RandomState | None
 FLOAT_TYPES = (np.float64, np.float32)
 
 
-class Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class BaseProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """A supervised projection that a step-by-step solver fits."""
 
     n_components: int

@@ -5,13 +5,13 @@ from typing import Self
 from numpy.typing import ArrayLike
 
 from rnca_gui.errors import UserError
-from rnca_gui.methods.problem import Problem
-from rnca_gui.methods.projection import Callback, Projection, RandomState, seed_from
-from rnca_gui.methods.rca_solver import rca_steps
+from rnca_gui.methods.nca.problem import Problem
+from rnca_gui.methods.nca.rca_solver import rca_steps
+from rnca_gui.methods.projection import BaseProjection, Callback, RandomState, seed_from
 from rnca_gui.methods.steps import MAX_ITER, TOL
 
 
-class RCA(Projection):
+class RCA(BaseProjection):
     """A projection with orthonormal rows that maximises Σ log p_i, starting from LDA.
 
     Parameters

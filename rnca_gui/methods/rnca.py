@@ -12,23 +12,24 @@ from rnca_gui.methods.checks import (
     check_amount,
     checked_lams,
 )
-from rnca_gui.methods.orientation import align
-from rnca_gui.methods.problem import Problem
+from rnca_gui.methods.nca.orientation import align
+from rnca_gui.methods.nca.priors import prior_named
+from rnca_gui.methods.nca.problem import Problem
+from rnca_gui.methods.nca.rnca_solver import rnca_steps, warm_start
 from rnca_gui.methods.projection import (
     FLOAT_TYPES,
+    BaseProjection,
     Callback,
-    Projection,
     RandomState,
     check_labels,
     check_solver_settings,
     seed_from,
     warn_if_cut_short,
 )
-from rnca_gui.methods.rnca_solver import rnca_steps, warm_start
 from rnca_gui.methods.steps import MAX_ITER, TOL, last
 
 
-class RNCA(Projection):
+class RNCA(BaseProjection):
     """A linear projection A that maximises Σ p_i − lam·‖A‖²; with lam=0 it is NCA.
 
     Parameters
@@ -75,14 +76,15 @@ class RNCA(Projection):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         check_amount("lam", self.lam)
+        prior = prior_named(self.prior)
         problem = Problem(*self._training_set(X, y))
         start = self._start(problem)
         steps = rnca_steps(
-            problem, self.lam, start, prior=self.prior, solver=self.solver,
+            problem, self.lam, start, prior=prior, solver=self.solver,
             max_iter=self.max_iter, tol=self.tol,
         )  # fmt: skip
         self.components_ = self._run(steps, self.callback).components
-        self.lam_max_ = problem.lam_max(self.prior)
+        self.lam_max_ = problem.lam_max(prior)
         return self
 
     def _start(self, problem: Problem) -> Floats:
@@ -122,6 +124,7 @@ def rnca_path(
     """
     check_solver_settings(n_components, max_iter, tol)
     lams, seed = checked_lams(lams), seed_from(random_state)
+    named = prior_named(prior)
     samples, labels = check_X_y(X, y, dtype=FLOAT_TYPES, ensure_min_samples=2)
     check_labels(labels)
     problem = Problem(samples, labels)
@@ -130,8 +133,10 @@ def rnca_path(
     for lam in np.unique(lams)[::-1].tolist():
         start = warm_start(problem, above, seed) if follow and lam else problem.start(n_components)
         step = last(
-            rnca_steps(problem, lam, start, prior=prior, solver=solver, max_iter=max_iter, tol=tol)
+            rnca_steps(problem, lam, start, prior=named, solver=solver, max_iter=max_iter, tol=tol)
         )
         warn_if_cut_short(step)
-        above = path[lams == lam] = align(step.components, above, prior) @ step.components
+        above = path[lams == lam] = (
+            align(step.components, above, named.rotation_invariant) @ step.components
+        )
     return path

@@ -15,19 +15,20 @@ from rnca_gui.methods.checks import (
     check_switch,
     checked_lams,
 )
-from rnca_gui.methods.problem import Problem
+from rnca_gui.methods.nca.priors import prior_named
+from rnca_gui.methods.nca.problem import Problem
+from rnca_gui.methods.nca.rnca_solver import rnca_steps
+from rnca_gui.methods.nca.validation import FoldRows, candidate_lams, choose_lam, validation_steps
 from rnca_gui.methods.projection import (
-    Projection,
+    BaseProjection,
     RandomState,
     seed_from,
 )
-from rnca_gui.methods.rnca_solver import rnca_steps
 from rnca_gui.methods.steps import MAX_ITER, TOL
-from rnca_gui.methods.validation import Split, candidate_lams, choose_lam, validation_steps
 from rnca_gui.methods.voting import Vote
 
 
-class RNCACV(Projection):
+class RNCACV(BaseProjection):
     """RNCA at the λ with the least cross-validated balanced error of a neighbour vote.
 
     Parameters
@@ -79,10 +80,11 @@ class RNCACV(Projection):
         subjects = None if groups is None else _subjects(groups)
         check_consistent_length(labels, subjects)
         problem = Problem(samples, labels)
-        lam_max = problem.lam_max(self.prior)
-        lams = candidate_lams(problem, self.prior) if self.lams is None else checked_lams(self.lams)
+        prior = prior_named(self.prior)
+        lam_max = problem.lam_max(prior)
+        lams = candidate_lams(problem, prior) if self.lams is None else checked_lams(self.lams)
         solver: dict[str, Any] = {
-            "prior": self.prior,
+            "prior": prior,
             "solver": self.solver,
             "max_iter": self.max_iter,
             "tol": self.tol,
@@ -104,7 +106,7 @@ class RNCACV(Projection):
         self.components_, self.lam_max_ = self._run(steps).components, lam_max
         return self
 
-    def _folds(self, X: Floats, y: Array, subjects: Array | None) -> int | list[Split]:
+    def _folds(self, X: Floats, y: Array, subjects: Array | None) -> int | list[FoldRows]:
         if isinstance(self.cv, Integral):
             check_count("cv", self.cv, 2)
             return int(self.cv)

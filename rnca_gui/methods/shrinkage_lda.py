@@ -4,7 +4,7 @@ import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.memory import require_memory
-from rnca_gui.methods.principal import eigen_axes, lower_gram, peak_bytes
+from rnca_gui.methods.nca.principal import eigen_axes, lower_gram, peak_bytes
 from rnca_gui.methods.threads import Check, cancellable, one_blas_thread
 
 # A feature that is constant within each class is given this share of its variance there.

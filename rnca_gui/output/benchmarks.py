@@ -4,12 +4,12 @@ import math
 from collections.abc import Callable
 
 from rnca_gui.output.table import Cell, Column, Table, count_cell, percent_cell
-from rnca_gui.setting_text import format_number
+from rnca_gui.settings.text import format_number
 from rnca_gui.studies.benchmarks.roster import METHODS
 from rnca_gui.studies.benchmarks.snapshot import (
     BenchmarksSnapshot,
     Part,
-    Score,
+    SplitScore,
     Spread,
 )
 
@@ -119,7 +119,7 @@ def _error_cells(error: Callable[[str, Part], Spread], methods: tuple[str, ...])
     return cells
 
 
-def _split_cells(method: str, score: Score | None) -> list[Cell]:
+def _split_cells(method: str, score: SplitScore | None) -> list[Cell]:
     symbols = METHODS[method].symbols
     if score is None:
         return [percent_cell(math.nan)] * (len(symbols) + 1)

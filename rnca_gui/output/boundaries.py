@@ -3,9 +3,9 @@
 import math
 
 from rnca_gui.output.table import Cell, Column, Table, percent_cell
-from rnca_gui.setting_text import format_number
+from rnca_gui.settings.text import format_number
 from rnca_gui.studies.boundaries.roster import METHODS
-from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, Fit, Solving
+from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, MapFit, Solving
 
 BAYES_TITLE = "Bayes"
 _ERROR_COLUMNS = (
@@ -67,7 +67,7 @@ def solving_words(solving: Solving, points: int) -> str:
     return f"RkNN's solver: {points**2:,} pairs, {solving.steps:,} steps, duality gap {gap}."
 
 
-def _row(title: str, fit: Fit | None, best: float | None, about: str = "") -> tuple[Cell, ...]:
+def _row(title: str, fit: MapFit | None, best: float | None, about: str = "") -> tuple[Cell, ...]:
     if fit is None:
         return (Cell(title), *[percent_cell(math.nan)] * 3)
     faint, length = not fit.final, fit.regions.length

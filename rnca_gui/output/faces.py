@@ -7,8 +7,8 @@ import numpy as np
 
 from rnca_gui.data.task import Part, Task
 from rnca_gui.output.table import Cell, Column, Table, count_cell, percent_cell
-from rnca_gui.setting_text import format_number, format_value
 from rnca_gui.settings import settings_of
+from rnca_gui.settings.text import format_number, format_value
 from rnca_gui.studies.faces.snapshot import (
     METHOD_TITLES,
     SPELLED_OUT,

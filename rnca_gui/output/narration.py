@@ -9,9 +9,10 @@ from rnca_gui.arrays import Floats
 from rnca_gui.data.labels import bare, listing
 from rnca_gui.data.task import Task
 from rnca_gui.output.boundaries import solving_words
-from rnca_gui.setting_text import format_number
+from rnca_gui.settings.text import format_number
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
+from rnca_gui.studies.faces.spec import FacesSpec
 
 OVERFITS, UNDERFITS = "overfits", "underfits"
 # A test error counts as worse than the lowest when it is higher by both of these, and by two
@@ -90,13 +91,12 @@ def narrate_faces(snapshot: FacesSnapshot) -> Narration:
     choices = {
         "random start": spec.start == "random",
         "whitened solver": spec.solver == "whitened",
-        "Laplacian prior": spec.prior == "laplacian",
+        f"{spec.chosen_prior.title} prior": spec.prior != FacesSpec.prior,
         "class-balanced " * spec.balanced_vote + "soft vote": spec.vote == "soft",
         "neighbours from the test set": spec.votes_within(task),
     }
     chosen = ", ".join(words for words, holds in choices.items() if holds)
-    size = "‖A‖²" if spec.prior == "gaussian" else "Σ|A|"
-    objective = f"fit − λ{size}"
+    objective = f"fit − λ{spec.chosen_prior.formula}"
     if len(fit.history):
         # Rounded first, so that the line adds up.
         gained, paid = fit.history[-1].round(1)

@@ -1,9 +1,9 @@
 """From a Spec to the Python script that computes it."""
 
-from rnca_gui.output.study_file.contents import map_data
-from rnca_gui.output.study_file.places import absolute
-from rnca_gui.setting_changes import changes_between
 from rnca_gui.settings import Spec
+from rnca_gui.settings.changes import changes_between
+from rnca_gui.study_file.contents import map_data
+from rnca_gui.study_file.places import absolute
 
 LINE_LENGTH = 88
 SCRIPT = """\

@@ -1,7 +1,6 @@
 """A table as the window, the terminal and every export see it."""
 
 from dataclasses import dataclass
-from importlib import import_module
 
 
 @dataclass(frozen=True)
@@ -34,12 +33,6 @@ class Table:
     columns: tuple[Column, ...]
     rows: tuple[tuple[Cell, ...], ...]
     caption: str = ""
-
-
-def tables_of(workspace: str, snapshot: object) -> list[Table]:
-    """A snapshot's tables, from the module that bears its workspace's name."""
-    found: list[Table] = import_module(f"rnca_gui.output.{workspace}").tables(snapshot)
-    return found
 
 
 def count_cell(count: int, *, faint: bool = False) -> Cell:

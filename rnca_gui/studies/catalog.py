@@ -1,38 +1,66 @@
-"""The three workspaces by name. Their code is imported only when it is needed."""
+"""The three workspaces by name. A study's code is imported only when it is needed."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from pkgutil import resolve_name
 from typing import Any
 
 from rnca_gui.settings import Spec
+from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
+from rnca_gui.studies.boundaries.spec import BoundariesSpec
+from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.study import Study
 
 
 @dataclass(frozen=True)
 class StudyKind:
-    """`faces` has `FacesSpec` in `studies/faces/spec.py` and `FacesStudy` in `study.py`."""
-
     name: str
     title: str
     summary: str
+    spec_type: type[Spec]
+    make_study: Callable[[], Study[Any, Any]]
 
-    @property
-    def spec_type(self) -> type[Spec]:
-        found: type[Spec] = resolve_name(f"rnca_gui.studies.{self.name}.spec:{self.title}Spec")
-        return found
 
-    def make_study(self) -> Study[Any, Any]:
-        study: Study[Any, Any] = resolve_name(
-            f"rnca_gui.studies.{self.name}.study:{self.title}Study"
-        )()
-        return study
+def _faces() -> Study[Any, Any]:
+    from rnca_gui.studies.faces.study import FacesStudy
+
+    return FacesStudy()
+
+
+def _boundaries() -> Study[Any, Any]:
+    from rnca_gui.studies.boundaries.study import BoundariesStudy
+
+    return BoundariesStudy()
+
+
+def _benchmarks() -> Study[Any, Any]:
+    from rnca_gui.studies.benchmarks.study import BenchmarksStudy
+
+    return BenchmarksStudy()
 
 
 KINDS = {
     kind.name: kind
     for kind in (
-        StudyKind("faces", "Faces", "Train RCA, NCA and Regularized NCA on faces or a table"),
-        StudyKind("boundaries", "Boundaries", "Compare the boundaries of kNN, RkNN and an SVM"),
-        StudyKind("benchmarks", "Benchmarks", "Score kNN, RkNN and an SVM on tables"),
+        StudyKind(
+            "faces",
+            "Faces",
+            "Train RCA, NCA and Regularized NCA on faces or a table",
+            FacesSpec,
+            _faces,
+        ),
+        StudyKind(
+            "boundaries",
+            "Boundaries",
+            "Compare the boundaries of kNN, RkNN and an SVM",
+            BoundariesSpec,
+            _boundaries,
+        ),
+        StudyKind(
+            "benchmarks",
+            "Benchmarks",
+            "Score kNN, RkNN and an SVM on tables",
+            BenchmarksSpec,
+            _benchmarks,
+        ),
     )
 }

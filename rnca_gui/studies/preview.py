@@ -11,7 +11,7 @@ from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError, message_for
 from rnca_gui.settings import Spec
 from rnca_gui.studies.memo import Memo
-from rnca_gui.studies.study import Report, Results, Snapshot, Study
+from rnca_gui.studies.study import Monitor, Results, Snapshot, Study
 
 
 @dataclass(frozen=True)
@@ -46,20 +46,20 @@ class PreviewStudy(Study[PreviewSpec, PreviewSnapshot]):
         self._read = Memo[tuple[Dataset, Comparison]]()
         self._training = Memo[Dataset]()
 
-    def run(self, spec: PreviewSpec, report: Report[PreviewSnapshot]) -> None:
+    def run(self, spec: PreviewSpec, monitor: Monitor[PreviewSnapshot]) -> None:
         from rnca_gui.data.photos import original
 
         key = spec.replace(photo=None)
-        dataset, comparison = self._read.get(key, lambda: self._load(spec, report))
+        dataset, comparison = self._read.get(key, lambda: self._load(spec, monitor))
         notes = dataset.notes + comparison.notes
         snapshot = PreviewSnapshot(spec=spec, notes=notes, dataset=dataset, comparison=comparison)
         photo: Array | str = ""
         if spec.photo is not None and dataset.eyes is not None:
             try:
-                photo = original(spec.source, spec.photo, lambda *_: report.check())
+                photo = original(spec.source, spec.photo, lambda *_: monitor.check())
             except (UserError, OSError) as error:
                 photo = str(message_for(error))
-        report(replace(snapshot, photo=photo, final=True))
+        monitor(replace(snapshot, photo=photo, final=True))
 
     def forget(self) -> None:
         self._read.clear()
@@ -69,16 +69,16 @@ class PreviewStudy(Study[PreviewSpec, PreviewSnapshot]):
         """A preview is never saved."""
 
     def _load(
-        self, spec: PreviewSpec, report: Report[PreviewSnapshot]
+        self, spec: PreviewSpec, monitor: Monitor[PreviewSnapshot]
     ) -> tuple[Dataset, Comparison]:
         from rnca_gui.data.loading import load
 
-        dataset = load(spec.source, spec.alignment, report.progress)
+        dataset = load(spec.source, spec.alignment, monitor.progress)
         if (training := spec.training) is None:
             return dataset, Comparison()
         try:
             train = self._training.get(
-                (training, spec.alignment), lambda: load(training, spec.alignment, report.progress)
+                (training, spec.alignment), lambda: load(training, spec.alignment, monitor.progress)
             )
             return dataset, _compare(train, dataset, spec.source.label)
         except UserError as error:

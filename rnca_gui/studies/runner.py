@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Generic
 
 from rnca_gui.settings import SpecT
-from rnca_gui.studies import right_of_way
-from rnca_gui.studies.study import Cancelled, Report, Results, SnapshotT, Study
+from rnca_gui.studies import paint_priority
+from rnca_gui.studies.study import Cancelled, Monitor, Results, SnapshotT, Study
 
 FRAME_SECONDS = 1 / 30
 # Making snapshots may take this share of the worker's time; costly ones come at a slower beat.
@@ -103,7 +103,7 @@ class Runner(Generic[SpecT, SnapshotT]):
         study: Study[SpecT, SnapshotT] | None = None
         while (job := self._next_job()) is not None:
             error = None
-            right_of_way.give_way()
+            paint_priority.give_way()
             try:
                 study = study or self._make_study()
                 if job.forget:
@@ -111,7 +111,7 @@ class Runner(Generic[SpecT, SnapshotT]):
                     job.forget = False
                 if job.results is not None:
                     study.restore(job.spec, job.results)
-                study.run(job.spec, _LiveReport(self, job))
+                study.run(job.spec, _LiveMonitor(self, job))
             except Cancelled:
                 continue
             except Exception as failure:
@@ -128,7 +128,7 @@ class Runner(Generic[SpecT, SnapshotT]):
             return None if self._closed else self._job
 
 
-class _LiveReport(Report[SnapshotT], Generic[SpecT, SnapshotT]):
+class _LiveMonitor(Monitor[SnapshotT], Generic[SpecT, SnapshotT]):
     """Writes to the runner's slot for as long as its job is the wanted one."""
 
     def __init__(self, runner: Runner[SpecT, SnapshotT], job: _Job[SpecT]) -> None:
@@ -143,7 +143,7 @@ class _LiveReport(Report[SnapshotT], Generic[SpecT, SnapshotT]):
         return self._runner.paused or self._runner.step_seconds > 0
 
     def check(self) -> None:
-        right_of_way.give_way()
+        paint_priority.give_way()
         self._raise_if_unwanted()
 
     def _raise_if_unwanted(self) -> None:
@@ -156,7 +156,7 @@ class _LiveReport(Report[SnapshotT], Generic[SpecT, SnapshotT]):
             self._runner.status = replace(self._runner.status, snapshot=snapshot)
 
     def progress(self, text: str, done: int = 0, total: int = 0) -> None:
-        right_of_way.give_way()
+        paint_priority.give_way()
         with self._runner._changed:
             self._raise_if_unwanted()
             self._runner.status = replace(self._runner.status, text=text, done=done, total=total)

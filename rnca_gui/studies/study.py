@@ -59,8 +59,8 @@ class Snapshot(Generic[SpecT]):
 SnapshotT = TypeVar("SnapshotT", bound=Snapshot)  # type: ignore[type-arg]
 
 
-class Report(Generic[SnapshotT]):
-    """A study's line to its watcher. Every call may raise Cancelled.
+class Monitor(Generic[SnapshotT]):
+    """What a study calls to show its results and progress. Every call may raise Cancelled.
 
     This one only keeps the last snapshot, which is all that a script needs.
     """
@@ -97,7 +97,7 @@ class Study(ABC, Generic[SpecT, SnapshotT]):
     """
 
     @abstractmethod
-    def run(self, spec: SpecT, report: Report[SnapshotT]) -> None:
+    def run(self, spec: SpecT, monitor: Monitor[SnapshotT]) -> None:
         """Work until a final snapshot is reported. Bad input raises UserError."""
 
     @abstractmethod
@@ -108,9 +108,9 @@ class Study(ABC, Generic[SpecT, SnapshotT]):
     def restore(self, spec: SpecT, results: Results) -> None:
         """Take saved results, so that the next run of `spec` need not train."""
 
-    def compute(self, spec: SpecT, report: Report[SnapshotT] | None = None) -> SnapshotT:
+    def compute(self, spec: SpecT, monitor: Monitor[SnapshotT] | None = None) -> SnapshotT:
         """Run to the end in this thread, and return the final snapshot."""
-        report = report or Report()
-        self.run(spec, report)
-        assert report.latest is not None
-        return report.latest
+        monitor = monitor or Monitor()
+        self.run(spec, monitor)
+        assert monitor.latest is not None
+        return monitor.latest

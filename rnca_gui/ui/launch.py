@@ -11,11 +11,11 @@ from rnca_gui import __version__
 from rnca_gui.cli.console import USER_MISTAKE, prepare_streams
 from rnca_gui.cli.specs import DATA_HELP, add_workspace_arguments, spec_from_arguments
 from rnca_gui.errors import UserError
-from rnca_gui.output.study_file import SUFFIX, is_study
 from rnca_gui.settings import Spec
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.examples import PLAIN_FACES, opening_specs
-from rnca_gui.ui.system_libraries import missing_packages, platform_plugin
+from rnca_gui.study_file import SUFFIX, is_study
+from rnca_gui.ui.app.system_libraries import missing_packages, platform_plugin
 
 
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
@@ -59,7 +59,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         _check_system(headless=arguments.screenshot is not None)
         # Starting makes no garbage to speak of; `run` turns collection on again.
         gc.disable()
-        from rnca_gui.ui.application import run
+        from rnca_gui.ui.app.application import run
 
         return run(arguments.workspace, start, arguments.screenshot)
     except UserError as error:

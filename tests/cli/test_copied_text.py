@@ -18,9 +18,9 @@ from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.output.snippets import as_python
 from rnca_gui.scripting import run_study
-from rnca_gui.setting_changes import with_changes
-from rnca_gui.setting_text import without_none
 from rnca_gui.settings import Spec, settings_of, types_of
+from rnca_gui.settings.changes import with_changes
+from rnca_gui.settings.text import without_none
 from rnca_gui.studies.boundaries.spec import BoundariesSpec, Edit
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.spec import FacesSpec

@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.neighbors import NeighborhoodComponentsAnalysis
 
-from rnca_gui.methods import objective, threads
-from rnca_gui.methods.objective import Objective
-from rnca_gui.methods.problem import Problem
+from rnca_gui.methods import threads
+from rnca_gui.methods.nca import objective
+from rnca_gui.methods.nca.objective import Objective
+from rnca_gui.methods.nca.problem import Problem
 from tests.methods.nca_oracle import blobs, oracle
 
 

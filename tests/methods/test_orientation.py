@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rnca_gui.methods.orientation import align, effective_rank, first_orientation
+from rnca_gui.methods.nca.orientation import align, effective_rank, first_orientation
 
 RANDOM = np.random.default_rng(0)
 A, TURN = RANDOM.normal(size=(3, 8)), np.linalg.qr(RANDOM.normal(size=(3, 3))).Q
@@ -24,13 +24,13 @@ def test_align_undoes_a_rotation():
 
 def test_the_laplacian_prior_only_reorders_and_negates():
     shuffle = np.array([[0, -1, 0], [0, 0, 1], [1, 0, 0]])
-    assert np.array_equal(align(shuffle @ A + 0.05, A, "laplacian"), shuffle.T)
+    assert np.array_equal(align(shuffle @ A + 0.05, A, rotate=False), shuffle.T)
 
 
 @pytest.mark.parametrize("rank", [0, 1, 3])
 def test_turns_are_orthogonal_and_an_aligned_fit_stays_put(rank):
     B = TURN[:, :rank] @ A[:rank]
-    for Q in first_orientation(B), align(B, A), align(A, B), align(B, A, "laplacian"):
+    for Q in first_orientation(B), align(B, A), align(A, B), align(B, A, rotate=False):
         np.testing.assert_allclose(Q @ Q.T, np.eye(3), atol=1e-12)
     np.testing.assert_allclose(align(B, B), np.eye(3), atol=1e-3)
 

@@ -4,7 +4,7 @@ from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from rnca_gui.errors import UserError
-from rnca_gui.methods.problem import Problem
+from rnca_gui.methods.nca.problem import Problem
 from tests.methods.nca_oracle import blobs, oracle
 
 

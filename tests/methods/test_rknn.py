@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from rnca_gui.errors import UserError
-from rnca_gui.methods.rknn import RkNNClassifier
+from rnca_gui.methods.rknn_classifier import RkNNClassifier
 from tests.methods.small_tables import draw_table
 
 X, y = make_moons(60, noise=0.25, random_state=0)

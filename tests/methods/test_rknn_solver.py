@@ -10,12 +10,12 @@ from sklearn.preprocessing import KernelCenterer
 from sklearn.svm import SVC
 
 from rnca_gui.errors import UserError
-from rnca_gui.methods.hyperkernel import FORMS, KERNELS, Hyperkernel, Kernel
-from rnca_gui.methods.hyperkernel_basis import decompose
-from rnca_gui.methods.rknn_limits import MAX_SAMPLES
-from rnca_gui.methods.rknn_measure import Measure
-from rnca_gui.methods.rknn_problem import PairProblem
-from rnca_gui.methods.rknn_solver import rknn_steps, solve
+from rnca_gui.methods.rknn.basis import decompose
+from rnca_gui.methods.rknn.hyperkernel import FORMS, KERNELS, Hyperkernel, Kernel
+from rnca_gui.methods.rknn.limits import MAX_SAMPLES
+from rnca_gui.methods.rknn.measure import Measure
+from rnca_gui.methods.rknn.problem import PairProblem
+from rnca_gui.methods.rknn.solver import rknn_steps, solve
 
 QUERIES = np.random.default_rng(1).normal(size=(7, 2))
 

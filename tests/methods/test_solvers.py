@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
 
-from rnca_gui.methods.givens import rotate, unwind
-from rnca_gui.methods.orientation import effective_rank
-from rnca_gui.methods.problem import Problem
-from rnca_gui.methods.rca_solver import rca_steps
-from rnca_gui.methods.rnca_solver import rnca_steps, warm_start
+from rnca_gui.methods.nca.givens import rotate, unwind
+from rnca_gui.methods.nca.orientation import effective_rank
+from rnca_gui.methods.nca.priors import GAUSSIAN, LAPLACIAN
+from rnca_gui.methods.nca.problem import Problem
+from rnca_gui.methods.nca.rca_solver import rca_steps
+from rnca_gui.methods.nca.rnca_solver import rnca_steps, warm_start
 from rnca_gui.methods.steps import last
 from tests.methods.nca_oracle import blobs, oracle
 
@@ -22,7 +23,7 @@ def solve(lam, r=2, **options):
     return last(rnca_steps(PROBLEM, lam, PROBLEM.start(r), **options))
 
 
-@pytest.mark.parametrize("prior", ["gaussian", "laplacian"])
+@pytest.mark.parametrize("prior", [GAUSSIAN, LAPLACIAN])
 def test_every_step_stays_true_after_the_run(prior):
     steps = list(rnca_steps(PROBLEM, 2, PROBLEM.start(2), prior=prior))
     assert [step.n_iter for step in steps] == list(range(len(steps)))
@@ -33,10 +34,10 @@ def test_every_step_stays_true_after_the_run(prior):
     for step in steps[::7]:
         A = step.components
         assert step.fit == pytest.approx(oracle(A, X, y)[0], rel=1e-5)
-        assert step.penalty == pytest.approx(2 * np.sum(np.abs(A) ** (1 + (prior == "gaussian"))))
+        assert step.penalty == pytest.approx(2 * np.sum(np.abs(A) ** (1 + (prior == GAUSSIAN))))
 
 
-@pytest.mark.parametrize("prior", ["gaussian", "laplacian"])
+@pytest.mark.parametrize("prior", [GAUSSIAN, LAPLACIAN])
 @pytest.mark.parametrize("max_iter", [0, 1, 2, 3])
 def test_max_iter_is_exact(max_iter, prior):
     step = solve(3, prior=prior, max_iter=max_iter)
@@ -50,7 +51,7 @@ def test_the_gaussian_solution_is_stationary():
 
 @pytest.mark.parametrize("lam", [1, 3, 6])
 def test_the_laplacian_solution_meets_its_optimality_conditions(lam):
-    A = solve(lam, prior="laplacian", tol=0).components
+    A = solve(lam, prior=LAPLACIAN, tol=0).components
     slope, zero = oracle(A, X, y)[1], A == 0
     assert zero.any() and not zero.all()
     np.testing.assert_allclose(slope[~zero], lam * np.sign(A[~zero]), atol=0.02 * lam)
@@ -58,9 +59,9 @@ def test_the_laplacian_solution_meets_its_optimality_conditions(lam):
 
 
 def test_the_laplacian_range_runs_from_a_useful_fit_to_zero():
-    top = PROBLEM.lam_max("laplacian")
-    assert solve(top / 4, prior="laplacian").objective > PROBLEM.chance_fit + 5
-    assert solve(2 * top, prior="laplacian").collapsed
+    top = PROBLEM.lam_max(LAPLACIAN)
+    assert solve(top / 4, prior=LAPLACIAN).objective > PROBLEM.chance_fit + 5
+    assert solve(2 * top, prior=LAPLACIAN).collapsed
 
 
 def test_rank_one_below_lam_max_and_collapse_above():
@@ -137,7 +138,10 @@ def test_the_slope_by_givens_angles_matches_finite_differences():
 
 
 def test_the_solvers_import_neither_scikit_learn_nor_qt():
-    modules = "rnca_solver, rca_solver, validation, kernel_map, orientation, compilation"
-    code = f"import sys; from rnca_gui.methods import {modules}; print(*sys.modules)"
+    modules = "rnca_solver, rca_solver, validation, kernel_map, orientation"
+    compiled = "from rnca_gui.methods.compiled import compilation"
+    code = (
+        f"import sys; {compiled}; from rnca_gui.methods.nca import {modules}; print(*sys.modules)"
+    )
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
     assert {b"numba", b"sklearn", b"PyQt6"} & set(loaded.split()) == {b"numba"}

@@ -6,7 +6,7 @@ import numba
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from rnca_gui.methods import compilation
+from rnca_gui.methods.compiled import compilation
 from rnca_gui.methods.threads import cancellable, in_blocks, one_blas_thread
 
 
@@ -57,7 +57,7 @@ def launch(tmp_path, monkeypatch):
     monkeypatch.setattr(numba.config, "CACHE_DIR", "")
     source = tmp_path / "doubling.py"
     source.write_text(
-        "from rnca_gui.methods.jit import compiled\n"
+        "from rnca_gui.methods.compiled.jit import compiled\n"
         "@compiled('i8(i8)')\n"
         "def double(x): return 2 * x\n"
     )

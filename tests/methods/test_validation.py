@@ -6,8 +6,14 @@ from sklearn.pipeline import make_pipeline
 
 from rnca_gui.errors import UserError
 from rnca_gui.methods import RNCA, RNCACV
-from rnca_gui.methods.problem import Problem
-from rnca_gui.methods.validation import candidate_lams, choose_lam, grouped_folds, validation_steps
+from rnca_gui.methods.nca.priors import GAUSSIAN
+from rnca_gui.methods.nca.problem import Problem
+from rnca_gui.methods.nca.validation import (
+    candidate_lams,
+    choose_lam,
+    grouped_folds,
+    validation_steps,
+)
 from rnca_gui.methods.voting import Vote
 from tests.methods.nca_oracle import blobs
 
@@ -25,7 +31,7 @@ def test_folds_keep_subjects_whole_and_share_out_a_rare_class():
 
 def test_errors_fill_in_and_match_a_pipeline_fitted_inside_the_fold_at_its_share_of_lambda():
     X, y = blobs(90, 6, 2)
-    options = {"n_components": 2, "prior": "gaussian", "vote": Vote(3)}
+    options = {"n_components": 2, "prior": GAUSSIAN, "vote": Vote(3)}
     steps = [errors for _, errors in validation_steps(X, y, None, [9, 3], **options)]
     assert [np.isnan(errors).sum() for errors in steps] == [5, 4, 3, 2, 1, 0]
     for fold, (train, scored) in enumerate(grouped_folds(y, None, 3, 0)):
@@ -38,7 +44,7 @@ def test_errors_fill_in_and_match_a_pipeline_fitted_inside_the_fold_at_its_share
 def test_too_few_subjects_are_refused(size, cause):
     groups, y = np.arange(30) // size, np.arange(30) < 5
     with pytest.raises(UserError, match=cause):
-        next(validation_steps(np.eye(30), y, groups, [1], n_components=1, prior="gaussian"))
+        next(validation_steps(np.eye(30), y, groups, [1], n_components=1, prior=GAUSSIAN))
 
 
 def test_classes_that_are_single_subjects_reach_every_fold():
@@ -62,7 +68,7 @@ def test_the_choice_reaches_columns_in_small_units_beside_a_large_one_of_noise()
 
 
 def grown(X, y, lams, lam_max):
-    options = {"n_components": 2, "prior": "gaussian", "vote": Vote(soft=True)}
+    options = {"n_components": 2, "prior": GAUSSIAN, "vote": Vote(soft=True)}
     *_, (tried, errors) = validation_steps(X, y, None, lams, grow_below=lam_max, **options)
     assert np.isfinite(errors).all() and (np.diff(tried) < 0).all()
     return tried, choose_lam(tried, errors)

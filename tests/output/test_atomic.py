@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
+from rnca_gui.atomic import atomic_write
 from rnca_gui.errors import UserError
-from rnca_gui.output.atomic import atomic_write
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links and modes")
 
@@ -36,7 +36,7 @@ def test_a_full_disk_leaves_the_old_file(old):
 def test_a_process_that_dies_leaves_the_old_file(old):
     script = (
         "import os, pathlib, sys\n"
-        "from rnca_gui.output.atomic import atomic_write\n"
+        "from rnca_gui.atomic import atomic_write\n"
         "with atomic_write(pathlib.Path(sys.argv[1])) as draft:\n"
         "    draft.write_text('ne')\n"
         "    os._exit(9)\n"

@@ -7,7 +7,7 @@ from rnca_gui.output.bar_chart import bar_chart
 from rnca_gui.output.benchmarks import tables, verdict
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.benchmarks.roster import METHODS
-from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot, Score, TableScores
+from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot, SplitScore, TableScores
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 
 
@@ -15,7 +15,7 @@ def table(title, **tests):
     def score(method, test):
         chosen = {**METHODS[method].candidates[0], "k": 3}
         chosen = {symbol: chosen[symbol] for symbol in METHODS[method].symbols}
-        return None if test is None else Score("", method, test / 2, test, 0.25, 0.0, chosen)
+        return None if test is None else SplitScore("", method, test / 2, test, 0.25, 0.0, chosen)
 
     scores = {method: tuple(score(method, test) for test in row) for method, row in tests.items()}
     return TableScores(title, Source(title), "kind", 1200, 4, 2, scores)

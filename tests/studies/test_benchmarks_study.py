@@ -12,17 +12,17 @@ from sklearn.svm import SVC
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
-from rnca_gui.methods.rknn import RkNNClassifier
+from rnca_gui.methods.rknn_classifier import RkNNClassifier
 from rnca_gui.paths import SAMPLE_DATA
 from rnca_gui.studies.benchmarks import learners
 from rnca_gui.studies.benchmarks import study as study_module
-from rnca_gui.studies.benchmarks.division import Division
 from rnca_gui.studies.benchmarks.forecast import Forecast, time_left
 from rnca_gui.studies.benchmarks.roster import METHODS, NEIGHBOURS
 from rnca_gui.studies.benchmarks.snapshot import UnusableTable
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
+from rnca_gui.studies.benchmarks.splits import Split
 from rnca_gui.studies.benchmarks.study import BenchmarksStudy
-from rnca_gui.studies.study import Cancelled, Report
+from rnca_gui.studies.study import Cancelled, Monitor
 from tests.benchmark_tables import write_table
 
 
@@ -58,7 +58,7 @@ def test_the_default_is_the_papers_protocol():
 
 def test_errors_are_those_of_scikit_learn_pipelines_with_the_chosen_settings(spec):
     dataset = load(spec.tables[0])
-    division, y = Division(dataset, spec, 0), dataset.labels["kind"].codes
+    division, y = Split(dataset, spec, 0), dataset.labels["kind"].codes
     train, test = division.rows, division.test_rows
     assert (len(train), len(test), set(train) & set(test)) == (49, 21, set())
     prepare = make_pipeline(SimpleImputer(), StandardScaler()).fit(dataset.values[train])
@@ -84,9 +84,9 @@ def test_errors_are_those_of_scikit_learn_pipelines_with_the_chosen_settings(spe
 
 def test_k_is_the_best_in_folds_that_are_each_prepared_on_their_own(spec, monkeypatch):
     folds = [(np.setdiff1d(np.arange(49), held), held) for held in np.array_split(range(49), 3)]
-    monkeypatch.setattr("rnca_gui.studies.benchmarks.division.usable_folds", lambda *_: folds)
+    monkeypatch.setattr("rnca_gui.studies.benchmarks.splits.usable_folds", lambda *_: folds)
     dataset = load(spec.tables[0])
-    division = Division(dataset, spec, 0)
+    division = Split(dataset, spec, 0)
     errors = {}
     for k in NEIGHBOURS:
         model = make_pipeline(SimpleImputer(), StandardScaler(), KNeighborsClassifier(k))
@@ -102,7 +102,7 @@ def test_test_rows_have_no_say_in_any_choice(spec, monkeypatch):
     spec = spec.replace(also=("rnca", "kernel_rnca"))
     honest, dataset = scores_of(spec), load(spec.tables[0])
     values = dataset.values.copy()
-    values[Division(dataset, spec, 0).test_rows] *= -9
+    values[Split(dataset, spec, 0).test_rows] *= -9
     monkeypatch.setattr(study_module, "load", lambda *_: replace(dataset, values=values))
 
     spoiled = scores_of(spec)
@@ -140,7 +140,7 @@ def test_every_setting_of_the_protocol_takes_effect(spec, change):
 
 
 def test_a_cancelled_run_goes_on_where_it_stopped(spec, searches):
-    class Impatient(Report):
+    class Impatient(Monitor):
         def step(self, make_snapshot):
             if len(make_snapshot().scores) == 2:
                 raise Cancelled
@@ -184,7 +184,7 @@ def test_a_large_table_is_refused_before_any_training_and_can_be_subsampled(
     assert (refusal.value.source, refusal.value.too_large, searches) == (large, True, [])
 
     spec = spec.replace(subsample=60)
-    division = Division(load(large), spec, 0)
+    division = Split(load(large), spec, 0)
     assert (np.bincount(division.y).tolist(), len(division.test_rows)) == ([30, 30], 1500)
     assert BenchmarksStudy().compute(spec).notes == (
         "large.csv: Every method trains on a subsample of 60 rows.",
@@ -210,7 +210,7 @@ def test_tables_that_cannot_be_used_are_named(tmp_path):
 def test_an_image_set_is_split_by_subject_unless_subjects_are_the_classes(label):
     source = Source("sample:orl", label=label)
     spec, dataset = BenchmarksSpec((source,), splits=1, subsample=80), load(source)
-    division, people = Division(dataset, spec, 0), dataset.labels["subject"].codes
+    division, people = Split(dataset, spec, 0), dataset.labels["subject"].codes
     shared = set(people[division.rows]) & set(people[division.test_rows])
     assert len(shared) == (40 if label == "subject" else 0)
     assert all(score.test < 0.5 for score in scores_of(spec))

@@ -4,8 +4,8 @@ import pytest
 from PyQt6.QtCore import QEvent
 from PyQt6.QtWidgets import QApplication
 
-from rnca_gui.ui.features import build_window
-from rnca_gui.ui.theme import looks
+from rnca_gui.ui.shell.features import build_window
+from rnca_gui.ui.widgets.theme import looks
 
 
 @pytest.fixture(autouse=True)
@@ -16,7 +16,7 @@ def light_theme(qapp):
 @pytest.fixture(autouse=True)
 def fewer_frames(monkeypatch):
     """Painting every frame of every training would take most of the suite's time."""
-    monkeypatch.setattr("rnca_gui.ui.workspace.Workspace.poll_milliseconds", 150)
+    monkeypatch.setattr("rnca_gui.ui.shell.workspace.Workspace.poll_milliseconds", 150)
 
 
 @pytest.fixture

@@ -31,10 +31,10 @@ from PyQt6.QtWidgets import (
 
 from rnca_gui.data.source import Source
 from rnca_gui.methods.threads import THREADS
-from rnca_gui.ui import faults
+from rnca_gui.ui.app import faults
 from rnca_gui.ui.boundaries.plane import PlaneView
 from rnca_gui.ui.faces.scatter import Scatter
-from rnca_gui.ui.features import build_window
+from rnca_gui.ui.shell.features import build_window
 from rnca_gui.ui.widgets.lambda_slider import LambdaSlider
 from rnca_gui.ui.widgets.transport import Transport
 from tests.study_files import write_photos

@@ -1,9 +1,9 @@
 import pytest
 from PyQt6.QtCore import QSize
 
-from rnca_gui.ui.appearance import ROOMY, fitting_scale
-from rnca_gui.ui.preferences import preferences
-from rnca_gui.ui.theme import theme
+from rnca_gui.ui.app.preferences import preferences
+from rnca_gui.ui.shell.appearance import ROOMY, fitting_scale
+from rnca_gui.ui.widgets.theme import theme
 
 
 @pytest.mark.parametrize(

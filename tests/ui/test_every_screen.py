@@ -7,16 +7,16 @@ from PyQt6.QtCore import QSize, Qt
 from PyQt6.QtWidgets import QApplication, QLineEdit, QPushButton, QWidget
 
 from rnca_gui.data.source import Source
-from rnca_gui.output.lessons.files import bundled_lessons
+from rnca_gui.lessons.files import bundled_lessons
 from rnca_gui.paths import SAMPLE_DATA
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.boundaries import pairs
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.faces.inspection import Sample
+from rnca_gui.ui.shell.window import SMALLEST_SIZE
 from rnca_gui.ui.teaching.lessons import Lessons
 from rnca_gui.ui.widgets.layouts import row
 from rnca_gui.ui.widgets.text import label
-from rnca_gui.ui.window import SMALLEST_SIZE
 from tests.study_files import small_specs
 from tests.ui import audit
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from rnca_gui.ui.launcher_entry import write_entry
+from rnca_gui.ui.app.launcher_entry import write_entry
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="a Linux format")
 

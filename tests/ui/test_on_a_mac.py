@@ -8,7 +8,7 @@ from PyQt6.QtCore import QPoint, QPointF, Qt
 from PyQt6.QtGui import QWheelEvent
 from PyQt6.QtWidgets import QApplication, QTextBrowser, QWidget
 
-from rnca_gui.ui import key_names
+from rnca_gui.ui.widgets import key_names
 
 
 @pytest.fixture

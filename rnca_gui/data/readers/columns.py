@@ -15,13 +15,13 @@ _FEW_VALUES = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Typed:
+class TypedColumn:
     column: Column
     # Why the column cannot serve as numbers, though it seems meant to. It is then held as text.
     fault: str = ""
 
 
-def type_columns(grid: Grid, decimal: str, progress: Progress) -> dict[str, Typed]:
+def type_columns(grid: Grid, decimal: str, progress: Progress) -> dict[str, TypedColumn]:
     decimal = grid.understood.get("decimal", decimal)
     shown: dict[str, set[str]] = {name: set() for name in grid.cells}
     if decimal == "auto" and (
@@ -37,7 +37,7 @@ def type_columns(grid: Grid, decimal: str, progress: Progress) -> dict[str, Type
         progress("Reading numbers", index, len(shown))
         marks = (shown[name] & in_table) or in_table
         if name in grid.categories:
-            typed[name] = Typed(labels_of(grid.cells[name]))
+            typed[name] = TypedColumn(labels_of(grid.cells[name]))
         elif shown[name] == {"either"} and len(marks) != 1:
             typed[name] = _ambiguous(grid, name)
         else:
@@ -49,18 +49,18 @@ def type_columns(grid: Grid, decimal: str, progress: Progress) -> dict[str, Type
     return typed
 
 
-def _ambiguous(grid: Grid, name: str) -> Typed:
+def _ambiguous(grid: Grid, name: str) -> TypedColumn:
     row = next(row for row, cell in enumerate(grid.cells[name]) if marks_shown([cell]))
     return _faulty(grid, name, row, "may be a fraction or thousands. Set the decimal mark")
 
 
-def _typed(grid: Grid, name: str, mark: str) -> Typed:
+def _typed(grid: Grid, name: str, mark: str) -> TypedColumn:
     cells = grid.cells[name]
     numbers, strangers = parse_column(cells, mark)
     if not strangers:
         if len(huge := np.flatnonzero(np.abs(numbers) > LARGEST_NUMBER)):
             return _faulty(grid, name, huge[0], "is too large to compute with. Correct it")
-        return Typed(numbers)
+        return TypedColumn(numbers)
     rows = [row for row, cell in enumerate(cells) if cell in strangers]
     if is_number(cells[rows[0]]):
         return _faulty(grid, name, rows[0], f"is no number with a decimal {mark}. Correct it")
@@ -68,11 +68,11 @@ def _typed(grid: Grid, name: str, mark: str) -> Typed:
     # Such as a number of doors: 2, 3, 4, 5more.
     grades = len(np.unique(known)) <= _FEW_VALUES and len(rows) >= max(3, 0.1 * len(cells))
     if len(known) <= len(rows) / 4 or (grades and 2 * len(strangers) <= len(rows)):
-        return Typed(labels_of(cells))
+        return TypedColumn(labels_of(cells))
     return _faulty(grid, name, rows[0], "is not a number, as others there are. Correct or empty it")
 
 
-def _faulty(grid: Grid, name: str, row: int, problem: str) -> Typed:
+def _faulty(grid: Grid, name: str, row: int, problem: str) -> TypedColumn:
     cell = grid.cells[name][row][:40]
     fault = f"Line {grid.lines[row]}, column {name!r}: {cell!r} {problem}, or ignore the column."
-    return Typed(labels_of(grid.cells[name]), fault)
+    return TypedColumn(labels_of(grid.cells[name]), fault)

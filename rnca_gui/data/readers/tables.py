@@ -27,7 +27,7 @@ from rnca_gui.data.labels import (
     require_name,
 )
 from rnca_gui.data.readers import limits
-from rnca_gui.data.readers.columns import Typed, type_columns
+from rnca_gui.data.readers.columns import TypedColumn, type_columns
 from rnca_gui.data.readers.grid import Grid, unnamed
 from rnca_gui.data.readers.pixels import as_images, image_rows
 from rnca_gui.data.samples import title_of
@@ -57,7 +57,7 @@ def table_dataset(grid: Grid, source: Source, alignment: Alignment, progress: Pr
 
 def _dataset(
     grid: Grid,
-    typed: Mapping[str, Typed],
+    typed: Mapping[str, TypedColumn],
     ignored: list[str],
     source: Source,
     alignment: Alignment,
@@ -110,7 +110,7 @@ def _pixel_order(source: Source, shape: tuple[int, int] | None, width: int) -> d
     return {"pixels": "no"} if math.isqrt(width) ** 2 == width > 16 else {}
 
 
-def _features(typed: Mapping[str, Typed], grid: Grid) -> dict[str, Column]:
+def _features(typed: Mapping[str, TypedColumn], grid: Grid) -> dict[str, Column]:
     used, empty = {}, []
     for name, entry in typed.items():
         column = entry.column
@@ -139,7 +139,7 @@ def _features(typed: Mapping[str, Typed], grid: Grid) -> dict[str, Column]:
     return used
 
 
-def _is_id(name: str, index: int, entry: Typed) -> bool:
+def _is_id(name: str, index: int, entry: TypedColumn) -> bool:
     column = entry.column
     if isinstance(column, Labels):
         count, size = len(column.classes), int((column.codes != MISSING).sum())

@@ -14,7 +14,7 @@ from rnca_gui.output.export.gif import gif_of
 from rnca_gui.output.export.result import Progress, Relay, Result, resumed, stage, unwatched
 from rnca_gui.output.figures import curves, paper
 from rnca_gui.output.figures.frames import boundaries_frame, faces_frame
-from rnca_gui.setting_text import format_number
+from rnca_gui.settings.text import format_number
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.inspection import fit_at
@@ -92,14 +92,14 @@ def _faces_sweep(result: Result, progress: Progress) -> list[Frame]:
 
 def _faces_training(result: Result, progress: Progress) -> list[Frame]:
     base: FacesSnapshot = result.snapshot
-    if not (base.final and base.nca.moments and base.rnca.moments):
+    if not (base.final and base.nca.checkpoints and base.rnca.checkpoints):
         study = KINDS["faces"].make_study()
         base = study.compute(_bare(base.spec), Relay(stage(progress, 0, 0.5), "Training"))
     fits = [base.nca, base.rnca] if base.rnca.lam else [base.nca]
     steps = {0}
     # Only some steps are kept, more sparsely in a longer run, and the title must be true of all.
-    for step in sorted({step for fit in fits for step in fit.moments}):
-        known = all(step in fit.moments or step > fit.step for fit in fits)
+    for step in sorted({step for fit in fits for step in fit.checkpoints}):
+        known = all(step in fit.checkpoints or step > fit.step for fit in fits)
         if known and (step >= _STEP_GROWTH * max(steps) or step == max(f.step for f in fits)):
             steps.add(step)
     shown, runs = sorted(steps), [list[Fit]() for _ in fits]

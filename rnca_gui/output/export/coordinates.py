@@ -34,8 +34,8 @@ def faces_coordinates(
         ]
         for fit in snapshot.compared:
             if fit.projection is not None:
-                places = getattr(fit.projection, name)[chosen].T
-                columns += [(f"{fit.method}_{n}", _numbers(x)) for n, x in enumerate(places, 1)]
+                embedding = getattr(fit.projection, name)[chosen].T
+                columns += [(f"{fit.method}_{n}", _numbers(x)) for n, x in enumerate(embedding, 1)]
             if fit.scores is not None:
                 predicted = getattr(fit.scores, name).predicted[chosen]
                 columns.append((f"{fit.method}_predicted", _classes(task.classes, predicted)))

@@ -10,13 +10,13 @@ from typing import Any
 from rnca_gui.errors import UserError
 from rnca_gui.output.export.animations import ANIMATIONS, animate
 from rnca_gui.output.export.completion import full_report
-from rnca_gui.output.export.exhibits import (
-    EXHIBITS,
+from rnca_gui.output.export.items import (
+    EXPORT_ITEMS,
     PICTURES,
     TEXTS,
-    Exhibit,
+    ExportItem,
     coordinates_of,
-    ready_exhibits,
+    ready_items,
 )
 from rnca_gui.output.export.metric import metric_file
 from rnca_gui.output.export.report import report_file
@@ -107,10 +107,10 @@ def _batches(
         return replace(_Batch(names, *how), weight=weight)
 
     batches = [
-        batch(key, exhibit.suffixes, partial(_exhibit_files, exhibit), exhibit.ready)
-        for key, exhibit in EXHIBITS[workspace].items()
+        batch(key, item.suffixes, partial(_exhibit_files, item), item.ready)
+        for key, item in EXPORT_ITEMS[workspace].items()
     ]
-    batches.append(batch("tables", [".xlsx"], _workbook, ready_exhibits))
+    batches.append(batch("tables", [".xlsx"], _workbook, ready_items))
     if workspace in WITH_COORDINATES:
         batches.append(batch("coordinates", [".csv"], _coordinates))
     if workspace in WITH_METRIC:
@@ -122,13 +122,13 @@ def _batches(
     return batches
 
 
-def _exhibit_files(exhibit: Exhibit, result: Result, _: Progress) -> list[bytes]:
-    texts = (exhibit.file(result, suffix) for suffix in TEXTS if exhibit.table)
-    return [*exhibit.pictures(result, PICTURES), *texts]
+def _exhibit_files(item: ExportItem, result: Result, _: Progress) -> list[bytes]:
+    texts = (item.file(result, suffix) for suffix in TEXTS if item.table)
+    return [*item.pictures(result, PICTURES), *texts]
 
 
 def _workbook(result: Result, _: Progress) -> list[bytes]:
-    return [as_workbook([each.table_of(result) for each in ready_exhibits(result) if each.table])]
+    return [as_workbook([each.table_of(result) for each in ready_items(result) if each.table])]
 
 
 def _coordinates(result: Result, _: Progress) -> list[bytes]:

@@ -11,8 +11,8 @@ from rnca_gui.data.samples import title_of
 from rnca_gui.data.source import Source
 from rnca_gui.output.export.result import Result
 from rnca_gui.output.table import Cell, Column, Table
-from rnca_gui.setting_text import format_value
 from rnca_gui.settings import Spec, settings_of
+from rnca_gui.settings.text import format_value
 from rnca_gui.studies.boundaries.spec import TABLE
 
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "Pillow", "matplotlib")

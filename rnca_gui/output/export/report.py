@@ -6,7 +6,7 @@ from datetime import date
 from string import Template
 
 from rnca_gui import __version__
-from rnca_gui.output.export.exhibits import Exhibit, ready_exhibits
+from rnca_gui.output.export.items import ExportItem, ready_items
 from rnca_gui.output.export.provenance import settings_table, versions_table
 from rnca_gui.output.export.result import Progress, Result, stage, unwatched
 from rnca_gui.output.export.tables import as_html, html_text
@@ -18,7 +18,7 @@ from rnca_gui.studies.catalog import KINDS
 _RNCA = "Yang and Laaksonen, “Regularized Neighborhood Component Analysis”"
 _RKNN = "Ouyang and Gray, “Learning Nearest-Neighbor Classifiers with Hyperkernels”"
 _PAPERS = {"faces": _RNCA, "boundaries": _RKNN, "benchmarks": _RKNN}
-# What each exhibit stands for in its workspace's paper.
+# What each item stands for in its workspace's paper.
 _COUNTERPARTS = {
     ("faces", "classes"): "Table 1",
     ("faces", "filters"): "Figure 1",
@@ -66,10 +66,10 @@ def _section(result: Result, progress: Progress) -> Iterator[str]:
         yield f'<p class="warning">{UNFINISHED}.</p>'
     for note in dict.fromkeys(filter(None, (*snapshot.notes, snapshot.hint))):
         yield f'<p class="note">{html_text(note)}</p>'
-    exhibits = [exhibit for exhibit in ready_exhibits(result) if exhibit.in_report]
-    for number, exhibit in enumerate(exhibits):
-        progress(f"Drawing the report: {exhibit.title}", number / len(exhibits))
-        yield "\n".join(_exhibit(result, exhibit))
+    items = [item for item in ready_items(result) if item.in_report]
+    for number, item in enumerate(items):
+        progress(f"Drawing the report: {item.title}", number / len(items))
+        yield "\n".join(_exhibit(result, item))
     yield f'<h3>Settings</h3><div class="pairs">{as_html(settings_table(result))}</div>'
 
 
@@ -83,25 +83,25 @@ def _subject(result: Result) -> str:
     return f"kNN, RkNN and an SVM on {titles or 'no tables'}"
 
 
-def _exhibit(result: Result, exhibit: Exhibit) -> Iterator[str]:
-    counterpart = _COUNTERPARTS.get((result.workspace, exhibit.key))
+def _exhibit(result: Result, item: ExportItem) -> Iterator[str]:
+    counterpart = _COUNTERPARTS.get((result.workspace, item.key))
     aside = f" <small>as the paper's {counterpart}</small>" if counterpart else ""
-    table = exhibit.table_of(result) if exhibit.table else None
-    title = table.title if table and not exhibit.figure else exhibit.title
+    table = item.table_of(result) if item.table else None
+    title = table.title if table and not item.figure else item.title
     yield f'<article><h3>{html_text(title)}{aside}</h3><div class="beside">'
-    if exhibit.figure:
-        image = f'<img alt="{html_text(title)}" src="{_address(result, exhibit)}">'
-        yield f"<figure>{image}<figcaption>{html_text(exhibit.caption)}</figcaption></figure>"
+    if item.figure:
+        image = f'<img alt="{html_text(title)}" src="{_address(result, item)}">'
+        yield f"<figure>{image}<figcaption>{html_text(item.caption)}</figcaption></figure>"
     if table:
         caption = f"<figcaption>{html_text(table.caption)}</figcaption>"
         yield f"<figure>{as_html(table)}{caption}</figure>"
     yield "</div></article>"
 
 
-def _address(result: Result, exhibit: Exhibit) -> str:
+def _address(result: Result, item: ExportItem) -> str:
     kind, suffix = "svg+xml", ".svg"
-    if exhibit.key == "scatters":
+    if item.key == "scatters":
         task = result.snapshot.task
         if (len(task.train.y) + len(task.test.y)) * len(result.snapshot.compared) > _MOST_MARKS:
             kind, suffix = "png", ".png"
-    return f"data:image/{kind};base64,{base64.b64encode(exhibit.file(result, suffix)).decode()}"
+    return f"data:image/{kind};base64,{base64.b64encode(item.file(result, suffix)).decode()}"

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from rnca_gui.atomic import atomic_write
 from rnca_gui.errors import UserError
-from rnca_gui.output.atomic import atomic_write
 from rnca_gui.output.figures.view import View
 from rnca_gui.studies.catalog import KINDS
-from rnca_gui.studies.study import Report, Study
+from rnca_gui.studies.study import Monitor, Study
 
 # Called with what is being done, and the share of the work that is done. It cancels by raising.
 Progress = Callable[[str, float], None]
@@ -33,7 +33,7 @@ class Result:
     view: View = field(default_factory=View)
 
 
-class Relay(Report[Any]):
+class Relay(Monitor[Any]):
     """Passes a study's progress on, and lets the watcher cancel it."""
 
     def __init__(self, progress: Progress, text: str) -> None:

@@ -11,7 +11,7 @@ from rnca_gui.output.boundaries import BAYES_TITLE
 from rnca_gui.output.figures import paper
 from rnca_gui.output.figures.paper import Key
 from rnca_gui.output.style import METHOD_COLOURS, PAIR_COLOURS, PART_COLOURS
-from rnca_gui.setting_text import format_number
+from rnca_gui.settings.text import format_number
 from rnca_gui.studies.boundaries.roster import METHODS
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, Histograms
 from rnca_gui.studies.faces.snapshot import METHOD_TITLES, FacesSnapshot

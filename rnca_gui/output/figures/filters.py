@@ -10,7 +10,7 @@ from rnca_gui.output.figures import paper
 from rnca_gui.output.figures.lettering import shortened
 from rnca_gui.output.figures.view import View
 from rnca_gui.output.style import METHOD_COLOURS, filter_colours
-from rnca_gui.setting_text import format_number
+from rnca_gui.settings.text import format_number
 from rnca_gui.studies.faces.snapshot import METHOD_TITLES, FacesSnapshot, Fit
 
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from rnca_gui.output.figures.view import View
 from rnca_gui.output.style import METHOD_COLOURS, SUREST_OPACITY, class_colour, class_pixels
 from rnca_gui.studies.boundaries.roster import METHODS
 from rnca_gui.studies.boundaries.scene import Scene
-from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, Fit
+from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, MapFit
 from rnca_gui.studies.boundaries.tracing import FINE, Regions
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def scene_keys(scene: Scene) -> list[Key]:
     return class_keys(scene.classes, np.unique(scene.train.y).tolist())
 
 
-def draw_map(axes: "Axes", key: str, fit: Fit, view: View) -> None:
+def draw_map(axes: "Axes", key: str, fit: MapFit, view: View) -> None:
     from matplotlib.patches import PathPatch
     from matplotlib.path import Path
 
@@ -91,7 +91,7 @@ def _boundary_keys(snapshot: BoundariesSnapshot) -> list[Key]:
     return keys + ([(BAYES_TITLE, {"c": paper.INK, "ls": ":"})] if snapshot.bayes else [])
 
 
-def _regions(fit: Fit, view: View) -> Regions:
+def _regions(fit: MapFit, view: View) -> Regions:
     return fit.regions if view.zoom is None else fit.classifier.regions(fit.scene, view.zoom, FINE)
 
 

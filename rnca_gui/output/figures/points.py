@@ -30,13 +30,13 @@ def class_keys(classes: Sequence[str], codes: Iterable[int] | None = None) -> li
     return keys
 
 
-def draw_points(axes: "Axes", places: Floats, codes: Ints, alpha: float = 1.0) -> None:
+def draw_points(axes: "Axes", embedding: Floats, codes: Ints, alpha: float = 1.0) -> None:
     size = float(np.clip(20 / max(len(codes), 1) ** 0.33, 1.0, 4.5))
     present = np.unique(codes)
     turns = max(1, _LAYERS // max(len(present), 1))
     for turn in range(turns):
         for code in present.tolist():
-            x, y = places[codes == code][turn::turns, :2].T
+            x, y = embedding[codes == code][turn::turns, :2].T
             # At one nominal size, a triangle has half the ink of a circle.
             own = size * (1.2 if class_shape(code) in ("triangle", "down") else 1)
             axes.plot(

@@ -13,7 +13,7 @@ from rnca_gui.output.figures.lettering import shortened
 from rnca_gui.output.figures.points import class_keys, draw_points
 from rnca_gui.output.figures.view import View
 from rnca_gui.output.style import SUREST_OPACITY, class_colour, class_pixels
-from rnca_gui.setting_text import format_number
+from rnca_gui.settings.text import format_number
 from rnca_gui.studies.faces.shapes import Ridges, flatness, regions, ridges, view_bounds
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, plane
 from rnca_gui.studies.faces.spec import FacesSpec
@@ -77,18 +77,18 @@ def draw_scatters(
     half = _PADDING * float(np.ptp(bounds, axis=0).max()) / 2 or 1.0
     flat = flatness(fit)
     parts = (task.train, task.test)
-    for axes, places, part, cut in zip(pair, planes, parts, outliers, strict=True):
+    for axes, embedding, part, cut in zip(pair, planes, parts, outliers, strict=True):
         if spec.vote == "soft" and len(fit.projection.filters) == 2:
             voters = int(part is task.test and spec.votes_within(task))
             corners = np.array([(x - half, y - half), (x + half, y + half)])
             _shade(axes, spec, fit.scale * planes[voters], parts[voters].y, corners, fit.scale)
         axes.set(xlim=(x - half, x + half), ylim=(y - half, y + half))
         if flat:
-            _draw_ridges(axes, ridges(places, part.y), _RIDGE_HEIGHT * 2 * half, flat)
+            _draw_ridges(axes, ridges(embedding, part.y), _RIDGE_HEIGHT * 2 * half, flat)
         if cut:
             words = "outliers out of view"
             axes.text(0.03, 0.85, words, transform=axes.transAxes, size=6.5, color=paper.MUTED)
-        draw_points(axes, places, part.y)
+        draw_points(axes, embedding, part.y)
         _scale_bar(axes, 2 * half)
 
 

@@ -1,21 +1,41 @@
-"""What `--json` prints and `run_study` returns. docs/json.md describes it; its keys are kept."""
+"""A result as tables, and as what `--json` prints. docs/json.md describes that; its keys stay."""
 
 import math
-from importlib import import_module
+from collections.abc import Callable
 from typing import Any
 
 from rnca_gui import __version__
+from rnca_gui.output.benchmarks import tables as benchmarks_tables
+from rnca_gui.output.boundaries import tables as boundaries_tables
+from rnca_gui.output.faces import tables as faces_tables
+from rnca_gui.output.summaries import benchmarks, boundaries, faces
+from rnca_gui.output.table import Table
 from rnca_gui.studies.study import Snapshot
+
+_TABLES: dict[str, Callable[[Any], list[Table]]] = {
+    "faces": faces_tables,
+    "boundaries": boundaries_tables,
+    "benchmarks": benchmarks_tables,
+}
+_SUMMARIES: dict[str, Callable[[Any], dict[str, Any]]] = {
+    "faces": faces.summary,
+    "boundaries": boundaries.summary,
+    "benchmarks": benchmarks.summary,
+}
+
+
+def tables_of(workspace: str, snapshot: Snapshot[Any]) -> list[Table]:
+    return _TABLES[workspace](snapshot)
 
 
 def summary_of(workspace: str, snapshot: Snapshot[Any]) -> dict[str, Any]:
-    """A final snapshot, by the module that bears its workspace's name."""
+    """A final snapshot as JSON values."""
     return {
         "workspace": workspace,
         "version": __version__,
         "settings": snapshot.spec.to_plain(),
         "notes": list(snapshot.notes),
-        **_finite(import_module(f"{__name__}.{workspace}").summary(snapshot)),
+        **_finite(_SUMMARIES[workspace](snapshot)),
     }
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from rnca_gui.studies.benchmarks.snapshot import (
     BenchmarksSnapshot,
     Part,
-    Score,
+    SplitScore,
     Spread,
 )
 
@@ -45,7 +45,7 @@ def _plain_errors(error: Callable[[str, Part], Spread], method: str) -> dict[str
     }
 
 
-def _plain_score(score: Score) -> dict[str, Any]:
+def _plain_score(score: SplitScore) -> dict[str, Any]:
     names = {"k": "n_neighbors", "γ": "gamma", "λ": "lam"}
     return {
         "train_error": score.train,

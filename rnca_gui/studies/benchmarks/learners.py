@@ -11,17 +11,17 @@ import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.data.splits import TOTAL_VARIANCE
-from rnca_gui.methods.hyperkernel import Hyperkernel, Kernel
-from rnca_gui.methods.kernel_map import KernelMap
+from rnca_gui.methods.nca.kernel_map import KernelMap
+from rnca_gui.methods.nca.problem import Problem
+from rnca_gui.methods.nca.rnca_solver import rnca_steps
+from rnca_gui.methods.nca.validation import fold_lam
 from rnca_gui.methods.neighbours import nearest, vote
-from rnca_gui.methods.problem import Problem
-from rnca_gui.methods.rknn_problem import PairProblem
-from rnca_gui.methods.rknn_solver import solve
-from rnca_gui.methods.rnca_solver import rnca_steps
+from rnca_gui.methods.rknn.hyperkernel import Hyperkernel, Kernel
+from rnca_gui.methods.rknn.problem import PairProblem
+from rnca_gui.methods.rknn.solver import solve
 from rnca_gui.methods.steps import last
 from rnca_gui.methods.svm import fit_svm
 from rnca_gui.methods.threads import Check, cancellable, one_blas_thread
-from rnca_gui.methods.validation import fold_lam
 from rnca_gui.studies.benchmarks.roster import Choice
 
 # Settings are compared on rough solutions; the chosen ones are then solved closely.
@@ -34,7 +34,7 @@ QUERY_ROWS = 1000
 
 
 @dataclass(frozen=True)
-class Fit:
+class Predictor:
     # (queries, ks) → a row of classes for each k. Without queries, those of the training rows.
     predict: Callable[[Floats | None, Sequence[int]], Ints]
     # The duality gap of a solver that stopped short.
@@ -43,15 +43,19 @@ class Fit:
 
 # (X, y, choices, share, check) → a Fit for each choice, in order. X is that share of the training
 # part: less than 1 in a fold, and 1 for the final fit.
-Learner = Callable[[Floats, Ints, list[Choice], float, Check], Iterator[Fit]]
+Learner = Callable[[Floats, Ints, list[Choice], float, Check], Iterator[Predictor]]
 _Nearest = Callable[[Floats | None, int], tuple[Floats, Ints]]
 
 
-def knn(X: Floats, y: Ints, choices: list[Choice], share: float, check: Check) -> Iterator[Fit]:
+def knn(
+    X: Floats, y: Ints, choices: list[Choice], share: float, check: Check
+) -> Iterator[Predictor]:
     yield _voting(partial(nearest, X, check=check), y)
 
 
-def rknn(X: Floats, y: Ints, choices: list[Choice], share: float, check: Check) -> Iterator[Fit]:
+def rknn(
+    X: Floats, y: Ints, choices: list[Choice], share: float, check: Check
+) -> Iterator[Predictor]:
     for gamma, group in _by_gamma(X, choices):
         problem, step = PairProblem(X, y, Hyperkernel(gamma=gamma), check), None
         for choice in group:
@@ -60,7 +64,9 @@ def rknn(X: Floats, y: Ints, choices: list[Choice], share: float, check: Check) 
             yield _voting(partial(step.measure.nearest, check=check), y, gap)
 
 
-def svm(X: Floats, y: Ints, choices: list[Choice], share: float, check: Check) -> Iterator[Fit]:
+def svm(
+    X: Floats, y: Ints, choices: list[Choice], share: float, check: Check
+) -> Iterator[Predictor]:
     waiting = check if len(X) > SLOW_SVM_ROWS else None
     for gamma, group in _by_gamma(X, choices):
         kernel = partial(Kernel("rbf", gamma), B=X)
@@ -68,10 +74,12 @@ def svm(X: Floats, y: Ints, choices: list[Choice], share: float, check: Check) -
         for choice in group:
             fitting = partial(fit_svm, gram, y, C=choice["C"], kernel="precomputed")
             machine = cancellable(fitting, waiting)
-            yield Fit(partial(_machine_predictions, machine, kernel, X, check))
+            yield Predictor(partial(_machine_predictions, machine, kernel, X, check))
 
 
-def rnca(X: Floats, y: Ints, choices: list[Choice], share: float, check: Check) -> Iterator[Fit]:
+def rnca(
+    X: Floats, y: Ints, choices: list[Choice], share: float, check: Check
+) -> Iterator[Predictor]:
     # Unscaled features are brought to the usual size as a whole, so that the range of λ fits.
     factor = (TOTAL_VARIANCE / _variance(X)) ** 0.5
     return _projections(lambda rows: factor * rows, factor * X, y, choices, share, check)
@@ -79,7 +87,7 @@ def rnca(X: Floats, y: Ints, choices: list[Choice], share: float, check: Check) 
 
 def kernel_rnca(
     X: Floats, y: Ints, choices: list[Choice], share: float, check: Check
-) -> Iterator[Fit]:
+) -> Iterator[Predictor]:
     for gamma, group in _by_gamma(X, choices):
         mapping = KernelMap(X, gamma=gamma, check=check)
         features = partial(mapping.transform, check=check)
@@ -93,7 +101,7 @@ def _projections(
     choices: list[Choice],
     share: float,
     check: Check,
-) -> Iterator[Fit]:
+) -> Iterator[Predictor]:
     """kNN after RNCA."""
     problem = Problem(training, y, check)
     start = problem.start(min(RNCA_COMPONENTS, problem.rank))
@@ -123,13 +131,13 @@ def _by_gamma(X: Floats, choices: list[Choice]) -> Iterator[tuple[float, list[Ch
         yield multiple / _variance(X), list(group)
 
 
-def _voting(search: _Nearest, y: Ints, gap: float = 0.0) -> Fit:
+def _voting(search: _Nearest, y: Ints, gap: float = 0.0) -> Predictor:
     def predict(queries: Floats | None, ks: Sequence[int]) -> Ints:
         distances, indices = search(queries, max(ks))
         voters, n_classes = y[indices], int(y.max()) + 1
         return np.array([vote(voters[:, :k], distances[:, :k], n_classes) for k in ks])
 
-    return Fit(predict, gap)
+    return Predictor(predict, gap)
 
 
 def _machine_predictions(

@@ -16,7 +16,7 @@ Choice = Mapping[str, float]
 
 
 @dataclass(frozen=True)
-class Method(Entry):
+class TunedMethod(Entry):
     """Its key is the name of its function in `learners`."""
 
     # The settings that need a fit each.
@@ -36,13 +36,13 @@ class Method(Entry):
         return (*self.grid, "k") if self.votes else tuple(self.grid)
 
 
-METHODS: Mapping[str, Method] = {
+METHODS: Mapping[str, TunedMethod] = {
     method.key: method
     for method in (
-        Method("knn", {}, 0.01, 1.0),
-        Method("rknn", {"γ": GAMMAS, "λ": (1e-3, 1e-4, 1e-5, 1e-6)}, 1.0, 2.5),
-        Method("svm", {"γ": GAMMAS, "C": (0.1, 1.0, 10.0, 100.0)}, 0.1, 1.5, votes=False),
-        Method("rnca", {"λ": (81.0, 27.0, 9.0, 3.0, 1.0)}, 0.2, 1.5),
-        Method("kernel_rnca", {"γ": GAMMAS, "λ": (1.0, 0.3, 0.1, 0.03)}, 0.5, 2.0),
+        TunedMethod("knn", {}, 0.01, 1.0),
+        TunedMethod("rknn", {"γ": GAMMAS, "λ": (1e-3, 1e-4, 1e-5, 1e-6)}, 1.0, 2.5),
+        TunedMethod("svm", {"γ": GAMMAS, "C": (0.1, 1.0, 10.0, 100.0)}, 0.1, 1.5, votes=False),
+        TunedMethod("rnca", {"λ": (81.0, 27.0, 9.0, 3.0, 1.0)}, 0.2, 1.5),
+        TunedMethod("kernel_rnca", {"γ": GAMMAS, "λ": (1.0, 0.3, 0.1, 0.03)}, 0.5, 2.0),
     )
 }

@@ -6,14 +6,14 @@ import numpy as np
 
 from rnca_gui.methods.threads import Check
 from rnca_gui.studies.benchmarks import learners
-from rnca_gui.studies.benchmarks.division import Trial
 from rnca_gui.studies.benchmarks.roster import METHODS, NEIGHBOURS
-from rnca_gui.studies.benchmarks.snapshot import Score
+from rnca_gui.studies.benchmarks.snapshot import SplitScore
+from rnca_gui.studies.benchmarks.splits import Fold
 
 
 def search(
-    key: str, name: str, folds: list[Trial], whole: Trial, check: Check
-) -> Generator[float, None, Score]:
+    key: str, name: str, folds: list[Fold], whole: Fold, check: Check
+) -> Generator[float, None, SplitScore]:
     """Choose a method's settings on the folds, then score them. Yields the share that is done."""
     method = METHODS[name]
     learner: learners.Learner = getattr(learners, name)
@@ -31,7 +31,7 @@ def search(
     best, best_k = np.unravel_index(mistakes.argmin(), mistakes.shape)
     choice, k = candidates[best], ks[best_k]
     (fit,) = learner(whole.X, whole.y, [choice], 1.0, check)
-    return Score(
+    return SplitScore(
         key,
         name,
         train=float(np.mean(fit.predict(None, [k]) != whole.y)),

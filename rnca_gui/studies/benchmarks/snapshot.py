@@ -28,7 +28,7 @@ class UnusableTable(UserError):
 
 
 @dataclass(frozen=True)
-class Score:
+class SplitScore:
     """One method on one split of one table. Errors are shares of 1."""
 
     # Stands for the data, the protocol, the method and the split.
@@ -72,7 +72,7 @@ class TableScores:
     n_features: int
     n_classes: int
     # By method, with one entry for each split; None until it is scored.
-    scores: Mapping[str, tuple[Score | None, ...]]
+    scores: Mapping[str, tuple[SplitScore | None, ...]]
 
     def error(self, method: str, part: Part) -> Spread:
         scores = self.scores[method]
@@ -86,7 +86,7 @@ class BenchmarksSnapshot(Snapshot[BenchmarksSpec]):
     working: str = ""
 
     @property
-    def scores(self) -> list[Score]:
+    def scores(self) -> list[SplitScore]:
         rows = (row for table in self.tables for row in table.scores.values())
         return [score for row in rows for score in row if score]
 
@@ -122,7 +122,7 @@ class BenchmarksSnapshot(Snapshot[BenchmarksSpec]):
         }
 
 
-def read_scores(results: Results) -> list[Score]:
+def read_scores(results: Results) -> list[SplitScore]:
     """The inverse of `BenchmarksSnapshot.results`."""
     if not results:
         return []
@@ -136,7 +136,7 @@ def read_scores(results: Results) -> list[Score]:
             possible = all(0 <= error <= 1 for error in (train, test, validation, gap))
             if not possible or not all(0 < value < math.inf for value in chosen.values()):
                 raise ValueError("a number is out of range")
-            scores.append(Score(str(key), method, train, test, validation, gap, chosen))
+            scores.append(SplitScore(str(key), method, train, test, validation, gap, chosen))
     except (KeyError, TypeError, ValueError) as error:
         raise UserError(
             f"The saved Benchmarks results are damaged ({error}). Restart to compute them again."

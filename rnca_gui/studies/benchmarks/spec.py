@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from rnca_gui.data.samples import TABLE_SAMPLES
 from rnca_gui.data.source import Alignment, Source
-from rnca_gui.methods.rknn_limits import MAX_SAMPLES
+from rnca_gui.methods.rknn.limits import MAX_SAMPLES
 from rnca_gui.settings import Spec, setting
 from rnca_gui.studies.benchmarks.roster import METHODS
 from rnca_gui.studies.roster import compared, on_request

@@ -12,20 +12,20 @@ from rnca_gui.data.loading import load
 from rnca_gui.data.samples import alignment_of, title_of
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
-from rnca_gui.methods.rknn_limits import check_size
-from rnca_gui.studies.benchmarks.division import Division, Trial, fingerprint
+from rnca_gui.methods.rknn.limits import check_size
 from rnca_gui.studies.benchmarks.forecast import Forecast, Job, time_left
 from rnca_gui.studies.benchmarks.roster import METHODS
 from rnca_gui.studies.benchmarks.search import search
 from rnca_gui.studies.benchmarks.snapshot import (
     BenchmarksSnapshot,
-    Score,
+    SplitScore,
     TableScores,
     UnusableTable,
     read_scores,
 )
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
-from rnca_gui.studies.study import Report, Results, Study
+from rnca_gui.studies.benchmarks.splits import Fold, Split, fingerprint
+from rnca_gui.studies.study import Monitor, Results, Study
 
 # Beyond this many, scores that the present Spec does not use are dropped.
 MOST_KEPT = 20_000
@@ -34,15 +34,15 @@ PROGRESS_STEPS = 1000
 
 class BenchmarksStudy(Study[BenchmarksSpec, BenchmarksSnapshot]):
     def __init__(self) -> None:
-        self._scores: dict[str, Score] = {}
+        self._scores: dict[str, SplitScore] = {}
         self._loaded: dict[tuple[Source, Alignment], tuple[Dataset, str]] = {}
         self._forecast = Forecast()
 
-    def run(self, spec: BenchmarksSpec, report: Report[BenchmarksSnapshot]) -> None:
+    def run(self, spec: BenchmarksSpec, monitor: Monitor[BenchmarksSnapshot]) -> None:
         wanted = {_reading(source, spec) for source in spec.tables}
         self._loaded = {key: loaded for key, loaded in self._loaded.items() if key in wanted}
-        tables = [self._open(source, spec, report) for source in dict.fromkeys(spec.tables)]
-        run = _Run(spec, _titled(tables), self._scores, self._forecast, report)
+        tables = [self._open(source, spec, monitor) for source in dict.fromkeys(spec.tables)]
+        run = _BenchmarksRun(spec, _titled(tables), self._scores, self._forecast, monitor)
         if len(self._scores) > MOST_KEPT:
             used = run.snapshot().scores
             self._scores.clear()
@@ -58,17 +58,17 @@ class BenchmarksStudy(Study[BenchmarksSpec, BenchmarksSnapshot]):
         self._scores.update((score.key, score) for score in read_scores(results))
 
     def _open(
-        self, source: Source, spec: BenchmarksSpec, report: Report[BenchmarksSnapshot]
+        self, source: Source, spec: BenchmarksSpec, monitor: Monitor[BenchmarksSnapshot]
     ) -> "_Table":
         """Load a table and try its first split, so that a refusal comes before any training."""
-        report.progress(f"Opening {title_of(source)}")
+        monitor.progress(f"Opening {title_of(source)}")
         with _blaming(source):
             reading = _reading(source, spec)
             if reading not in self._loaded:
-                dataset = load(*reading, report.progress)
+                dataset = load(*reading, monitor.progress)
                 self._loaded[reading] = dataset, fingerprint(dataset)
             dataset, content = self._loaded[reading]
-            first = _divide(source, dataset, spec, 0)
+            first = _split(source, dataset, spec, 0)
         protocol = (content, spec.test_share, spec.seed, spec.folds, spec.scale)
         # A limit that no split can reach changes nothing, so it keeps the scores.
         limit = min(spec.subsample or len(dataset), len(dataset))
@@ -84,7 +84,7 @@ class _Table:
     title: str
     source: Source
     dataset: Dataset
-    first: Division
+    first: Split
     # By method, the key of each split's score.
     keys: dict[str, list[str]]
 
@@ -93,16 +93,16 @@ class _Table:
 
 
 @dataclass(eq=False)
-class _Run:
+class _BenchmarksRun:
     spec: BenchmarksSpec
     tables: list[_Table]
-    scores: dict[str, Score]
+    scores: dict[str, SplitScore]
     forecast: Forecast
-    report: Report[BenchmarksSnapshot]
+    monitor: Monitor[BenchmarksSnapshot]
     seconds_spent: float = 0.0
 
     def finish(self) -> None:
-        self.report(self.snapshot())
+        self.monitor(self.snapshot())
         # Every table's first split comes first, so that the whole picture appears early.
         for split in range(self.spec.splits):
             for table in self.tables:
@@ -110,11 +110,11 @@ class _Run:
                     m for m, keys in table.keys.items() if keys[split] not in self.scores
                 ]:
                     with _blaming(table.source):
-                        division = _divide(table.source, table.dataset, self.spec, split)
-                        folds, whole = division.folds(), division.whole()
+                        rows_split = _split(table.source, table.dataset, self.spec, split)
+                        folds, whole = rows_split.folds(), rows_split.whole()
                         for method in methods:
                             self._score(table, split, method, folds, whole)
-        self.report(replace(self.snapshot(), final=True))
+        self.monitor(replace(self.snapshot(), final=True))
 
     def snapshot(self) -> BenchmarksSnapshot:
         tables = tuple(
@@ -146,20 +146,20 @@ class _Run:
             yield f"RkNN's solver stopped short, within {100 * gap:.2g} % of its optimum."
 
     def _score(
-        self, table: _Table, split: int, method: str, folds: list[Trial], whole: Trial
+        self, table: _Table, split: int, method: str, folds: list[Fold], whole: Fold
     ) -> None:
         key, job = table.keys[method][split], table.job(method)
         this = self.forecast.seconds([job])
         later = self.forecast.seconds(self._waiting()) - this
         doing = f"{METHODS[method].title} on {table.title}, split {split + 1} of {self.spec.splits}"
         shown = replace(self.snapshot(), working=doing)
-        self.report(shown)
-        fits = search(key, method, folds, whole, self.report.check)
+        self.monitor(shown)
+        fits = search(key, method, folds, whole, self.monitor.check)
         share = seconds = 0.0
         while True:
             left, spent = later + (1 - share) * this, self.seconds_spent + seconds
             done = round(PROGRESS_STEPS * spent / (spent + left))
-            self.report.progress(time_left(left), done, PROGRESS_STEPS)
+            self.monitor.progress(time_left(left), done, PROGRESS_STEPS)
             # Only the fits are timed, since the run may be paused between them.
             started = time.perf_counter()
             try:
@@ -169,7 +169,7 @@ class _Run:
                 break
             finally:
                 seconds += time.perf_counter() - started
-            self.report.step(lambda: shown)
+            self.monitor.step(lambda: shown)
         self.seconds_spent += seconds
         self.forecast.record(job, seconds)
 
@@ -183,17 +183,17 @@ def _reading(source: Source, spec: BenchmarksSpec) -> tuple[Source, Alignment]:
     return source, alignment_of(source, spec.alignment)
 
 
-def _divide(source: Source, dataset: Dataset, spec: BenchmarksSpec, split: int) -> Division:
-    division = Division(dataset, spec, split)
+def _split(source: Source, dataset: Dataset, spec: BenchmarksSpec, split: int) -> Split:
+    rows_split = Split(dataset, spec, split)
     try:
-        check_size(len(division.y))
+        check_size(len(rows_split.y))
     except UserError as error:
         raise UnusableTable(
             f"{title_of(source)} is too large. {error} In a command, add --subsample.",
             source,
             too_large=True,
         ) from error
-    return division
+    return rows_split
 
 
 @contextmanager

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from rnca_gui.arrays import Floats, Ints
-from rnca_gui.methods.hyperkernel import scale_gamma
 from rnca_gui.methods.neighbours import nearest, vote
+from rnca_gui.methods.rknn.hyperkernel import scale_gamma
 from rnca_gui.methods.svm import fit_svm
 from rnca_gui.methods.threads import Check
 from rnca_gui.studies.boundaries.scene import Scene
@@ -46,7 +46,7 @@ class Learner(ABC):
         """`trained` may come from other points of the same plane, for a first picture."""
 
 
-class Euclidean(Learner):
+class KnnLearner(Learner):
     untrained: Results = {}  # noqa: RUF012
 
     def train(self, scene: Scene, spec: BoundariesSpec, check: Check) -> Iterator[Results]:
@@ -56,7 +56,7 @@ class Euclidean(Learner):
         return vote_after(lambda X: X, scene, spec.neighbours, "Euclidean distance")
 
 
-class Machine(Learner):
+class SvmLearner(Learner):
     def vote_settings(self, spec: BoundariesSpec) -> Hashable:
         return None
 

@@ -6,13 +6,13 @@ from functools import partial
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
-from rnca_gui.methods.hyperkernel import Hyperkernel, scale_gamma
 from rnca_gui.methods.neighbours import vote
-from rnca_gui.methods.rknn_measure import Measure
-from rnca_gui.methods.rknn_problem import PairProblem
-from rnca_gui.methods.rknn_solver import rknn_steps
+from rnca_gui.methods.rknn.hyperkernel import Hyperkernel, scale_gamma
+from rnca_gui.methods.rknn.measure import Measure
+from rnca_gui.methods.rknn.problem import PairProblem
+from rnca_gui.methods.rknn.solver import rknn_steps
 from rnca_gui.methods.threads import Check
-from rnca_gui.setting_text import format_number
+from rnca_gui.settings.text import format_number
 from rnca_gui.studies.boundaries.learners import Learner, voting
 from rnca_gui.studies.boundaries.scene import Scene
 from rnca_gui.studies.boundaries.snapshot import Classifier, ErrorCurve, Histograms, Solving
@@ -26,7 +26,7 @@ BINS = 60
 _REACHES = (1.5, 3.0, 6.0, 15.0, 30.0, 60.0, 150.0)
 
 
-class Pairs(Learner):
+class RknnLearner(Learner):
     def __init__(self) -> None:
         self._problem: Memo[PairProblem] = Memo()
 

@@ -7,13 +7,13 @@ from functools import partial
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
-from rnca_gui.methods.hyperkernel import Kernel, scale_gamma
-from rnca_gui.methods.kernel_map import KernelMap, expand
-from rnca_gui.methods.problem import Problem
-from rnca_gui.methods.rnca_solver import rnca_steps
+from rnca_gui.methods.nca.kernel_map import KernelMap, expand
+from rnca_gui.methods.nca.problem import Problem
+from rnca_gui.methods.nca.rnca_solver import rnca_steps
+from rnca_gui.methods.rknn.hyperkernel import Kernel, scale_gamma
 from rnca_gui.methods.soft_vote import SoftVote
 from rnca_gui.methods.threads import Check
-from rnca_gui.setting_text import format_number
+from rnca_gui.settings.text import format_number
 from rnca_gui.studies.boundaries.learners import Learner, vote_after
 from rnca_gui.studies.boundaries.scene import Scene
 from rnca_gui.studies.boundaries.snapshot import Classifier
@@ -29,7 +29,7 @@ class _Projection(Learner):
         return spec.vote, spec.neighbours
 
 
-class Linear(_Projection):
+class RncaLearner(_Projection):
     def settings(self, spec: BoundariesSpec) -> Hashable:
         return spec.rnca_lam
 
@@ -41,7 +41,7 @@ class Linear(_Projection):
         return _classifier(lambda X: X @ weights.T, trained, scene, spec)
 
 
-class Curved(_Projection):
+class KernelRncaLearner(_Projection):
     """Its Gaussian kernel has the width of RkNN's."""
 
     def settings(self, spec: BoundariesSpec) -> Hashable:

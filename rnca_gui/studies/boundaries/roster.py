@@ -7,7 +7,7 @@ from rnca_gui.studies.roster import Entry
 
 
 @dataclass(frozen=True)
-class Method(Entry):
+class MapMethod(Entry):
     # "module:Class" in this package. It is imported only when the method is used.
     learner: str
     help: str
@@ -18,33 +18,33 @@ class Method(Entry):
         return super().title.removesuffix(" + kNN")
 
 
-METHODS: Mapping[str, Method] = {
+METHODS: Mapping[str, MapMethod] = {
     method.key: method
     for method in (
-        Method(
+        MapMethod(
             "knn",
-            "learners:Euclidean",
+            "learners:KnnLearner",
             "k-nearest neighbours: the k nearest training points vote, by Euclidean distance.",
         ),
-        Method(
+        MapMethod(
             "rknn",
-            "pairs:Pairs",
+            "pairs:RknnLearner",
             "Regularized k-nearest neighbours: the same vote, under a dissimilarity d that is "
             "learned from all pairs of points.",
         ),
-        Method(
+        MapMethod(
             "svm",
-            "learners:Machine",
+            "learners:SvmLearner",
             "A Gaussian support vector machine, tuned by cross-validation on the training points.",
         ),
-        Method(
+        MapMethod(
             "rnca",
-            "projections:Linear",
+            "projections:RncaLearner",
             "A vote after the linear map that Regularized Neighborhood Component Analysis learns.",
         ),
-        Method(
+        MapMethod(
             "kernel_rnca",
-            "projections:Curved",
+            "projections:KernelRncaLearner",
             "A vote after the curved map that kernel RNCA learns.",
         ),
     )

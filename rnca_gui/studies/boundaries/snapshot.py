@@ -7,7 +7,7 @@ import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.errors import UserError
-from rnca_gui.methods.rknn_limits import check_size
+from rnca_gui.methods.rknn.limits import check_size
 from rnca_gui.methods.threads import Check
 from rnca_gui.studies.boundaries.scene import Scene
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
@@ -61,7 +61,7 @@ class Classifier:
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class MapFit:
     """One method's result."""
 
     classifier: Classifier
@@ -114,8 +114,8 @@ class BoundariesSnapshot(Snapshot[BoundariesSpec]):
     unedited: Scene
     scene: Scene
     # By the keys of METHODS, in their order. A method that has no result yet is absent.
-    fits: Mapping[str, Fit] = field(default_factory=dict)
-    bayes: Fit | None = None
+    fits: Mapping[str, MapFit] = field(default_factory=dict)
+    bayes: MapFit | None = None
     solving: Solving | None = None
     learned: Histograms | None = None
     euclidean: Histograms | None = None

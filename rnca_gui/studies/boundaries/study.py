@@ -12,21 +12,21 @@ from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.labels import plural
 from rnca_gui.data.loading import load
 from rnca_gui.studies.boundaries import pairs, tasks
+from rnca_gui.studies.boundaries.fit_cache import KEPT, MethodCache, assess
 from rnca_gui.studies.boundaries.roster import METHODS
 from rnca_gui.studies.boundaries.scene import Scene
-from rnca_gui.studies.boundaries.seat import KEPT, Seat, assess
 from rnca_gui.studies.boundaries.snapshot import (
     BoundariesSnapshot,
     Classifier,
     ErrorCurve,
-    Fit,
     Histograms,
+    MapFit,
     TooLarge,
 )
 from rnca_gui.studies.boundaries.spec import BLANK, TABLE, BoundariesSpec
 from rnca_gui.studies.boundaries.tracing import FINE, Regions, trace
 from rnca_gui.studies.memo import Memo
-from rnca_gui.studies.study import Report, Results, Study, is_finite, named, part_of
+from rnca_gui.studies.study import Monitor, Results, Study, is_finite, named, part_of
 
 # With a picture on screen, a solver works this long unseen: its first steps would only flicker.
 HEAD_START_SECONDS = 0.01
@@ -44,16 +44,16 @@ class _Kept:
     unedited: Memo[Scene] = field(default_factory=Memo)
     scenes: Memo[Scene] = field(default_factory=partial(Memo, KEPT))
     bayes_regions: Memo[Regions] = field(default_factory=Memo)
-    bayes: Memo[Fit] = field(default_factory=Memo)
+    bayes: Memo[MapFit] = field(default_factory=Memo)
     euclidean: Memo[Histograms] = field(default_factory=Memo)
     learned: Memo[Histograms] = field(default_factory=Memo)
     # A path takes 13 MB or more, and only a new k needs it again.
     paths: Memo[pairs.Path] = field(default_factory=Memo)
     curves: Memo[ErrorCurve] = field(default_factory=partial(Memo, KEPT))
-    seats: dict[str, Seat] = field(default_factory=dict)
+    caches: dict[str, MethodCache] = field(default_factory=dict)
     # These stand in until newer ones are ready, for as long as the plane means the same.
     plane: Hashable = None
-    latest_fits: dict[str, Fit] = field(default_factory=dict)
+    latest_fits: dict[str, MapFit] = field(default_factory=dict)
     latest_curve: ErrorCurve | None = None
 
 
@@ -68,44 +68,44 @@ class BoundariesStudy(Study[BoundariesSpec, BoundariesSnapshot]):
     def restore(self, spec: BoundariesSpec, results: Results) -> None:
         self._saved = spec, results
 
-    def run(self, spec: BoundariesSpec, report: Report[BoundariesSnapshot]) -> None:
+    def run(self, spec: BoundariesSpec, monitor: Monitor[BoundariesSnapshot]) -> None:
         kept = self._kept
-        unedited = kept.unedited.get(spec.sample_key, lambda: self._unedited(spec, report))
+        unedited = kept.unedited.get(spec.sample_key, lambda: self._unedited(spec, monitor))
         scene = kept.scenes.get((unedited, spec.edits), lambda: unedited.edited(spec.edits))
         TooLarge.check(len(scene.train))
         notes = (*scene.notes, SUM_NOTE) if spec.form == "sum" else scene.notes
         start = BoundariesSnapshot(spec=spec, unedited=unedited, scene=scene, notes=notes)
         if hint := _hint(scene, spec.neighbours):
-            report(replace(start, hint=hint, final=True))
+            monitor(replace(start, hint=hint, final=True))
             return
         if kept.plane != (spec.plane_key, scene.dimensions):
             kept.plane = (spec.plane_key, scene.dimensions)
-            kept.seats, kept.latest_fits, kept.latest_curve = {}, {}, None
+            kept.caches, kept.latest_fits, kept.latest_curve = {}, {}, None
         for key in spec.methods:
-            if key not in kept.seats:
-                kept.seats[key] = Seat(key)
-        run = _Run(kept, start, report)
+            if key not in kept.caches:
+                kept.caches[key] = MethodCache(key)
+        run = _BoundariesRun(kept, start, monitor)
         if self._saved is not None and self._saved[0] == spec:
             run.adopt(self._saved[1])
         self._saved = None
         run.finish()
 
-    def _unedited(self, spec: BoundariesSpec, report: Report[BoundariesSnapshot]) -> Scene:
+    def _unedited(self, spec: BoundariesSpec, monitor: Monitor[BoundariesSnapshot]) -> Scene:
         if spec.task == TABLE:
-            read = partial(load, spec.source, progress=report.progress)
+            read = partial(load, spec.source, progress=monitor.progress)
             return tasks.table_scene(spec, self._kept.tables.get(spec.source, read))
         return tasks.blank_scene() if spec.task == BLANK else tasks.synthetic_scene(spec)
 
 
-class _Run:
+class _BoundariesRun:
     """Fills in a snapshot, part by part."""
 
     def __init__(
-        self, kept: _Kept, start: BoundariesSnapshot, report: Report[BoundariesSnapshot]
+        self, kept: _Kept, start: BoundariesSnapshot, monitor: Monitor[BoundariesSnapshot]
     ) -> None:
-        self._kept, self._shown, self._report = kept, start, report
+        self._kept, self._shown, self._monitor = kept, start, monitor
         self._spec, self._scene = start.spec, start.scene
-        self._seats = {key: kept.seats[key] for key in start.spec.methods}
+        self._caches = {key: kept.caches[key] for key in start.spec.methods}
         self._sketched = False
         self._path_key = (self._scene, pairs.kernel_settings(self._spec))
         self._curve_key = (self._path_key, self._spec.neighbours)
@@ -115,38 +115,40 @@ class _Run:
         scene, spec = self._scene, self._spec
         if not np.array_equal(saved.get("points", ()), np.c_[scene.train.X, scene.train.y]):
             return
-        for key, seat in self._seats.items():
+        for key, cache in self._caches.items():
             own = dict(part_of(saved, key))
             with suppress(ValueError, KeyError, TypeError, IndexError, OverflowError):
                 if not is_finite(own) or len(own.get("training", scene.train)) != len(scene.train):
                     continue
-                assess(seat.learner.build(own, scene, spec), scene, self._report.check, final=False)
+                assess(
+                    cache.learner.build(own, scene, spec), scene, self._monitor.check, final=False
+                )
                 if key == "rknn":
                     pairs.solving_of(own)
-                seat.trained.get(seat.training_key(scene, spec), own.copy)
+                cache.trained.get(cache.training_key(scene, spec), own.copy)
         curve = saved.get("curve", np.zeros(0))
         if curve.ndim == 2 and len(curve) == 3 and curve.dtype.kind == "f":
             self._kept.curves.get(self._curve_key, lambda: ErrorCurve(*curve))
 
     def finish(self) -> None:
-        scene, spec, report = self._scene, self._spec, self._report
+        scene, spec, monitor = self._scene, self._spec, self._monitor
         self._begin()
         arrays = {"points": np.c_[scene.train.X, scene.train.y]}
-        for key in sorted(self._seats, key=lambda key: key != "rknn"):
-            seat = self._seats[key]
-            trained = seat.trained.get(seat.training_key(scene, spec), partial(self._train, key))
-            seat.latest = trained
+        for key in sorted(self._caches, key=lambda key: key != "rknn"):
+            cache = self._caches[key]
+            trained = cache.trained.get(cache.training_key(scene, spec), partial(self._train, key))
+            cache.latest = trained
             arrays |= named(key, trained)
-            report(self._add(key, trained, final=True))
+            monitor(self._add(key, trained, final=True))
         curve = self._kept.curves.get(self._curve_key, self._trace_curve)
         self._kept.latest_curve = curve
         arrays["curve"] = np.stack([curve.lams, curve.train, curve.test])
-        report(replace(self._shown, curve=curve, trained=arrays, notes=self._notes(), final=True))
+        monitor(replace(self._shown, curve=curve, trained=arrays, notes=self._notes(), final=True))
 
     def _begin(self) -> None:
         """Gather what is ready. After an edit, the other maps lag until RkNN's has been shown."""
         kept, scene, spec = self._kept, self._scene, self._spec
-        plain = self._seats["knn"].learner.build({}, scene, spec)
+        plain = self._caches["knn"].learner.build({}, scene, spec)
         self._shown = replace(
             self._shown,
             bayes=kept.bayes.get(scene, self._bayes) if scene.mixture else None,
@@ -155,10 +157,12 @@ class _Run:
             ),
             curve=kept.curves.peek(self._curve_key) or kept.latest_curve,
         )
-        rknn, earlier = self._seats["rknn"], kept.latest_fits
+        rknn, earlier = self._caches["rknn"], kept.latest_fits
         untrained = rknn.trained.peek(rknn.training_key(scene, spec)) is None
         if untrained and "rknn" in earlier and earlier["rknn"].scene is not scene:
-            lagging = {key: earlier[key] for key in self._seats if key in earlier and key != "rknn"}
+            lagging = {
+                key: earlier[key] for key in self._caches if key in earlier and key != "rknn"
+            }
             fits = {key: replace(fit, final=False) for key, fit in lagging.items()}
             self._shown = replace(self._shown, fits=fits)
         else:
@@ -169,44 +173,44 @@ class _Run:
         if self._sketched:
             return
         self._sketched = True
-        for key, seat in self._seats.items():
-            trained = seat.trained.peek(seat.training_key(self._scene, self._spec))
+        for key, cache in self._caches.items():
+            trained = cache.trained.peek(cache.training_key(self._scene, self._spec))
             if trained is None and key != "rknn":
-                trained = seat.latest
+                trained = cache.latest
             if trained is not None:
                 self._add(key, trained, final=False)
-        if "rknn" in self._shown.fits or self._seats["rknn"].latest is None:
-            self._report(self._shown)
+        if "rknn" in self._shown.fits or self._caches["rknn"].latest is None:
+            self._monitor(self._shown)
 
     def _train(self, key: str) -> Results:
-        seat, report = self._seats[key], self._report
-        report.progress(f"Training {METHODS[key].title}")
-        unseen_until = time.monotonic() + HEAD_START_SECONDS * (seat.latest is not None)
+        cache, monitor = self._caches[key], self._monitor
+        monitor.progress(f"Training {METHODS[key].title}")
+        unseen_until = time.monotonic() + HEAD_START_SECONDS * (cache.latest is not None)
         trained: Results = {}
-        for trained in seat.learner.train(self._scene, self._spec, report.check):
+        for trained in cache.learner.train(self._scene, self._spec, monitor.check):
             if not trained or time.monotonic() < unseen_until:
                 continue
             if self._sketched:
-                report.step(partial(self._add, key, trained, final=False))
+                monitor.step(partial(self._add, key, trained, final=False))
             else:
-                report(self._add(key, trained, final=False))
+                monitor(self._add(key, trained, final=False))
                 self._sketch()
-                report.step(lambda: self._shown)
+                monitor.step(lambda: self._shown)
         if key not in self._shown.fits:
-            report(self._add(key, trained, final=False))
+            monitor(self._add(key, trained, final=False))
         self._sketch()
         return trained
 
     def _add(self, key: str, trained: Results, *, final: bool) -> BoundariesSnapshot:
         """Put a method's fit into the snapshot: the kept one, or else one made now."""
-        seat, scene, spec = self._seats[key], self._scene, self._spec
+        cache, scene, spec = self._caches[key], self._scene, self._spec
 
-        def make() -> Fit:
-            classifier = seat.learner.build(trained, scene, spec)
-            return assess(classifier, scene, self._report.check, final=final)
+        def make() -> MapFit:
+            classifier = cache.learner.build(trained, scene, spec)
+            return assess(classifier, scene, self._monitor.check, final=final)
 
-        fit_key = seat.fit_key(scene, spec)
-        fit = seat.fits.get(fit_key, make) if final else seat.fits.peek(fit_key) or make()
+        fit_key = cache.fit_key(scene, spec)
+        fit = cache.fits.get(fit_key, make) if final else cache.fits.peek(fit_key) or make()
         self._kept.latest_fits[key] = fit
         fits = {**self._shown.fits, key: fit}
         shown = replace(self._shown, fits={name: fits[name] for name in METHODS if name in fits})
@@ -219,26 +223,26 @@ class _Run:
         self._shown = shown
         return shown
 
-    def _bayes(self) -> Fit:
+    def _bayes(self) -> MapFit:
         scene, mixture = self._scene, self._scene.mixture
         assert mixture is not None and scene.bayes_error is not None
         regions = self._kept.bayes_regions.get(
-            mixture, lambda: trace(mixture.predict, scene.home, FINE, check=self._report.check)
+            mixture, lambda: trace(mixture.predict, scene.home, FINE, check=self._monitor.check)
         )
         wrong = float(np.mean(mixture.predict(scene.train.X) != scene.train.y))
         classifier = Classifier(mixture.predict, "The best possible, from the task's density")
-        return Fit(classifier, scene, regions, wrong, scene.bayes_error, final=True)
+        return MapFit(classifier, scene, regions, wrong, scene.bayes_error, final=True)
 
     def _trace_curve(self) -> ErrorCurve:
-        kept, scene, report, k = self._kept, self._scene, self._report, self._spec.neighbours
-        learner, depth = self._seats["rknn"].learner, pairs.Path.depth_for(k, scene)
-        assert isinstance(learner, pairs.Pairs)
+        kept, scene, monitor, k = self._kept, self._scene, self._monitor, self._spec.neighbours
+        learner, depth = self._caches["rknn"].learner, pairs.Path.depth_for(k, scene)
+        assert isinstance(learner, pairs.RknnLearner)
         path = kept.paths.get((self._path_key, depth), lambda: pairs.Path(scene, depth))
         while path.solved < len(path.lams):
-            report.progress("Error by λ", path.solved, len(path.lams))
-            path.advance(learner.problem(scene, self._spec, report.check), report.check)
+            monitor.progress("Error by λ", path.solved, len(path.lams))
+            path.advance(learner.problem(scene, self._spec, monitor.check), monitor.check)
             kept.latest_curve = path.curve(k, kept.latest_curve)
-            report(replace(self._shown, curve=kept.latest_curve))
+            monitor(replace(self._shown, curve=kept.latest_curve))
         return path.curve(k, None)
 
     def _notes(self) -> tuple[str, ...]:

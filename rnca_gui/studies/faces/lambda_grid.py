@@ -7,8 +7,9 @@ import numpy as np
 
 from rnca_gui.data.holdout import subsample
 from rnca_gui.data.task import Task
-from rnca_gui.methods.lambda_range import find_range, round_range
-from rnca_gui.methods.problem import Problem
+from rnca_gui.methods.nca.lambda_range import find_range, round_range
+from rnca_gui.methods.nca.priors import GAUSSIAN, Prior
+from rnca_gui.methods.nca.problem import Problem
 from rnca_gui.methods.threads import Check
 from rnca_gui.studies.faces.spec import HIGHEST_LAM, LOWEST_COLUMN, FacesSpec
 from rnca_gui.studies.lambda_scale import LambdaScale
@@ -21,10 +22,10 @@ PAPER_TOP_POWER = 5
 MOST_SAMPLES, MOST_COMPONENTS = 3000, 2
 
 
-def powers_of_three(lam_max: float, prior: str) -> list[float]:
+def powers_of_three(lam_max: float, prior: Prior) -> list[float]:
     """The paper's values, unless λmax is far from them."""
     top = math.floor(math.log(max(lam_max, 1e-4), 3))
-    if prior == "gaussian" and abs(top - PAPER_TOP_POWER) <= 1:
+    if prior is GAUSSIAN and abs(top - PAPER_TOP_POWER) <= 1:
         top = PAPER_TOP_POWER
     powers = range(top - GRID_SIZE + 1, top + 1)
     return [float(3**power) if power >= 0 else 1 / 3**-power for power in powers]
@@ -38,8 +39,8 @@ def range_work(
     if len(rows := subsample(train.y, MOST_SAMPLES, spec.seed)) < len(train.y):
         small = Problem(train.X[rows], train.y[rows], check)
     start = small.start(count, spec.start_seed)
-    lams = yield from find_range(small, start, GRID_SIZE, spec.prior, spec.solver)
-    lams *= problem.lam_max(spec.prior) / small.lam_max(spec.prior)
+    lams = yield from find_range(small, start, GRID_SIZE, spec.chosen_prior, spec.solver)
+    lams *= problem.lam_max(spec.chosen_prior) / small.lam_max(spec.chosen_prior)
     lams = round_range(lams.clip(LOWEST_COLUMN, HIGHEST_LAM))
     yield {"lams": lams if len(lams) > 1 else np.r_[lams / 3, lams]}
 

@@ -10,7 +10,7 @@ from rnca_gui.arrays import Floats, Ints
 from rnca_gui.data.task import Task
 from rnca_gui.methods.threads import Check
 from rnca_gui.studies.faces.baselines import baseline_jobs
-from rnca_gui.studies.faces.lab import Job, Lab, Work
+from rnca_gui.studies.faces.fit_cache import FitCache, Job, Work
 from rnca_gui.studies.faces.snapshot import Interval, Repeats
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.surveys import METHODS, as_validation, train, validation_job
@@ -30,19 +30,19 @@ class Outcome:
     predicted: Mapping[str, Ints]
 
 
-def repeats_job(lab: Lab, spec: FacesSpec, task_for: Callable[[FacesSpec], Task]) -> Job:
+def repeats_job(cache: FitCache, spec: FacesSpec, task_for: Callable[[FacesSpec], Task]) -> Job:
     def work() -> Work:
         outcomes = []
         for offset in range(spec.repeats):
             seeded = spec.replace(seed=(spec.seed + offset) % 2**31)
-            task = task_for(seeded) if offset else lab.task
+            task = task_for(seeded) if offset else cache.task
             predicted: dict[str, Ints] = {}
-            with closing(Lab(task, lab.check)) if offset else nullcontext(lab) as trial:
+            with closing(FitCache(task, cache.check)) if offset else nullcontext(cache) as trial:
                 yield from _predict(trial, seeded, predicted)
             subjects = _subjects(task)
             units = task.test.rows if subjects is None else subjects
             outcomes.append(Outcome(units, task.test.y, predicted))
-            errors, differences = bootstrap(outcomes, spec.seed, lab.check)
+            errors, differences = bootstrap(outcomes, spec.seed, cache.check)
             yield {
                 "seeds": np.array(len(outcomes)),
                 "methods": np.array(list(predicted)),
@@ -50,7 +50,7 @@ def repeats_job(lab: Lab, spec: FacesSpec, task_for: Callable[[FacesSpec], Task]
                 "differences": differences,
             }
 
-    return lab.job("repeats", spec.replace(pins=(), validate=False, by_components=False), work)
+    return cache.job("repeats", spec.replace(pins=(), validate=False, by_components=False), work)
 
 
 def as_repeats(task: Task, job: Job) -> Repeats | None:
@@ -124,22 +124,22 @@ def _errors(outcome: Outcome, weights: Floats) -> Floats:
     return balanced
 
 
-def _predict(lab: Lab, spec: FacesSpec, predicted: dict[str, Ints]) -> Work:
+def _predict(cache: FitCache, spec: FacesSpec, predicted: dict[str, Ints]) -> Work:
     """Fill in every method's test predictions. An automatic λ is chosen anew for each seed."""
     lam = spec.lam
     if lam is None:
-        choosing = validation_job(lab, spec)
+        choosing = validation_job(cache, spec)
         yield from choosing.finish()
         validation = as_validation(choosing)
         assert validation is not None and validation.chosen is not None
         lam = validation.chosen
     for method in METHODS + ("kernel_rnca",) * spec.kernel_rnca:
-        for training in train(lab, spec, method, lam):  # noqa: B007
+        for training in train(cache, spec, method, lam):  # noqa: B007
             yield None
-        places = training.space.project(training.components)[0]
-        predicted[method] = lab.score(
-            spec, places.train, places.test, training.scale
+        embedding = training.space.project(training.components)[0]
+        predicted[method] = cache.score(
+            spec, embedding.train, embedding.test, training.scale
         ).test.predicted
-    for method, job in baseline_jobs(lab, spec).items():
+    for method, job in baseline_jobs(cache, spec).items():
         yield from job.finish()
         predicted[method] = job.value["test"]

@@ -1,4 +1,4 @@
-"""One Spec's work in one Lab: what is trained in which order, and the snapshot of it so far."""
+"""One Spec's work: what is trained in which order, and the snapshot of it so far."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -7,7 +7,7 @@ import numpy as np
 
 from rnca_gui.data.task import Task
 from rnca_gui.methods.steps import MAX_ITER
-from rnca_gui.setting_text import format_number
+from rnca_gui.settings.text import format_number
 from rnca_gui.studies.faces import surveys
 from rnca_gui.studies.faces.baselines import (
     MOST_SVM_CLASSES,
@@ -15,8 +15,8 @@ from rnca_gui.studies.faces.baselines import (
     baseline_jobs,
     suits_svms,
 )
-from rnca_gui.studies.faces.gallery import Gallery
-from rnca_gui.studies.faces.lab import Job, Lab, fit_name
+from rnca_gui.studies.faces.fit_cache import FitCache, Job, fit_name
+from rnca_gui.studies.faces.presenter import FitPresenter
 from rnca_gui.studies.faces.repeats import as_repeats, repeats_job
 from rnca_gui.studies.faces.snapshot import METHOD_TITLES, FacesSnapshot, Fit, blend
 from rnca_gui.studies.faces.spec import FacesSpec
@@ -25,21 +25,23 @@ from rnca_gui.studies.study import Results, named
 
 
 class Run:
-    def __init__(self, lab: Lab, spec: FacesSpec, task_for: Callable[[FacesSpec], Task]) -> None:
-        self.lab, self.spec = lab, spec
-        self._gallery = Gallery(lab, spec)
-        self._scale = lab.scale(spec)
+    def __init__(
+        self, cache: FitCache, spec: FacesSpec, task_for: Callable[[FacesSpec], Task]
+    ) -> None:
+        self.cache, self.spec = cache, spec
+        self._presenter = FitPresenter(cache, spec)
+        self._scale = cache.scale(spec)
         self._grid = self._scale.marks
-        self._baselines = baseline_jobs(lab, spec)
+        self._baselines = baseline_jobs(cache, spec)
         validating = spec.validate or spec.lam is None
-        self._validation = surveys.validation_job(lab, spec) if validating else None
-        self._repeats = repeats_job(lab, spec, task_for) if spec.repeats else None
+        self._validation = surveys.validation_job(cache, spec) if validating else None
+        self._repeats = repeats_job(cache, spec, task_for) if spec.repeats else None
 
     def train(self) -> Iterator[tuple[int, int]]:
         """Let every unfinished fit take one step in turn. Yields how many of them are done."""
         while waiting := [each for each in self._trainings() if not each.done]:
             for training in waiting:
-                self.lab.check()
+                self.cache.check()
                 training.advance()
             done = [training.done for training in self._trainings()]
             yield sum(done), max(len(done), len(self._grid) + 2)
@@ -50,9 +52,9 @@ class Run:
     def score(self) -> None:
         """Bring every score up to date, however long it takes."""
         trainings = [each for each in self._trainings() if each.step >= 0]
-        while not all(map(self._gallery.is_scored, trainings)):
-            self.lab.check()
-            self._gallery.refresh(trainings)
+        while not all(map(self._presenter.is_scored, trainings)):
+            self.cache.check()
+            self._presenter.refresh(trainings)
 
     def validate(self) -> Iterator[None]:
         if self._validation is not None:
@@ -68,14 +70,14 @@ class Run:
         return jobs
 
     def snapshot(self) -> FacesSnapshot:
-        lab, spec, trainings = self.lab, self.spec, self._trainings()
-        self._gallery.refresh(trainings)
+        cache, spec, trainings = self.cache, self.spec, self._trainings()
+        self._presenter.refresh(trainings)
         # Each fit faces the way of the one at the next larger λ.
         shown: dict[float, Fit] = {}
         for lam in (*reversed(self._grid), 0.0):
             shown[lam] = self._show(lam, next(reversed(shown.values()), None))
         nca, grid = shown[0.0], tuple(shown[lam] for lam in self._grid)
-        lam_max = lab.problem.lam_max(spec.prior)
+        lam_max = cache.problem.lam_max(spec.chosen_prior)
         chosen = self._lam()
         lam = self._grid[len(self._grid) // 2] if chosen is None else chosen
         rnca = blend(nca, grid, lam, lam_max)
@@ -87,30 +89,30 @@ class Run:
         snapshot = FacesSnapshot(
             spec=spec,
             step=max(0, *(training.step for training in trainings)),
-            task=lab.task,
-            mean=lab.problem.mean,
+            task=cache.task,
+            mean=cache.problem.mean,
             lam_max=lam_max,
             scale=self._scale,
-            rca=self._gallery.show(lab.rca(spec), grid[len(grid) // 2]),
+            rca=self._presenter.show(cache.rca(spec), grid[len(grid) // 2]),
             nca=nca,
             grid=grid,
             rnca=rnca,
-            kernel=self._gallery.show(kernel, rnca) if kernel else None,
-            baselines=tuple(as_baseline(m, lab.task, job) for m, job in self._baselines.items()),
+            kernel=self._presenter.show(kernel, rnca) if kernel else None,
+            baselines=tuple(as_baseline(m, cache.task, job) for m, job in self._baselines.items()),
             validation=surveys.as_validation(self._validation) if self._validation else None,
             by_components=tuple(surveys.as_component_curve(name, job) for name, job in curves),
-            repeats=as_repeats(lab.task, self._repeats) if self._repeats else None,
+            repeats=as_repeats(cache.task, self._repeats) if self._repeats else None,
         )
         return replace(snapshot, notes=self._notes(snapshot))
 
     def results(self) -> Results:
         """All that is finished, with the checksums of the data that it belongs to."""
-        results = {"checksums": checksums(self.lab.task)}
+        results = {"checksums": checksums(self.cache.task)}
         for training in self._trainings():
             if training.done:
                 results |= named(fit_name(training.method, training.lam), training.results())
         jobs = {**self._baselines, "validation": self._validation, "repeats": self._repeats}
-        jobs["lam_range"] = self.lab.range_job(self.spec)
+        jobs["lam_range"] = self.cache.range_job(self.spec)
         jobs |= {f"{name}_by_components": job for name, job in self._by_components().items()}
         for name, job in jobs.items():
             if job is not None and job.done:
@@ -127,26 +129,28 @@ class Run:
     def _trainings(self) -> list[Training]:
         """The fits that can run now, the current λ's first."""
         lams = dict.fromkeys(lam for lam in (self._lam(), *self._grid, 0.0) if lam is not None)
-        fits = [self.lab.rnca(self.spec, lam) for lam in lams]
-        return [fit for fit in (*fits, self.lab.rca(self.spec), self._kernel()) if fit is not None]
+        fits = [self.cache.rnca(self.spec, lam) for lam in lams]
+        return [
+            fit for fit in (*fits, self.cache.rca(self.spec), self._kernel()) if fit is not None
+        ]
 
     def _kernel(self) -> Training | None:
         lam = self._lam()
         wanted = self.spec.kernel_rnca and lam is not None
-        return self.lab.kernel_rnca(self.spec, lam or 0.0) if wanted else None
+        return self.cache.kernel_rnca(self.spec, lam or 0.0) if wanted else None
 
     def _by_components(self) -> dict[str, Job]:
         lam = self._lam()
         wanted = self.spec.by_components and lam is not None
-        return surveys.component_jobs(self.lab, self.spec, lam or 0.0) if wanted else {}
+        return surveys.component_jobs(self.cache, self.spec, lam or 0.0) if wanted else {}
 
     def _show(self, lam: float, neighbour: Fit | None) -> Fit:
-        training = self.lab.rnca(self.spec, lam)
-        return Fit("rnca", lam) if training is None else self._gallery.show(training, neighbour)
+        training = self.cache.rnca(self.spec, lam)
+        return Fit("rnca", lam) if training is None else self._presenter.show(training, neighbour)
 
     def _notes(self, snapshot: FacesSnapshot) -> tuple[str, ...]:
-        notes, spec, task = list(self.lab.task.notes), self.spec, self.lab.task
-        if (count := self.lab.components(spec)) < spec.n_components:
+        notes, spec, task = list(self.cache.task.notes), self.spec, self.cache.task
+        if (count := self.cache.components(spec)) < spec.n_components:
             notes.append(f"The data has only {count} features, so {count} components are learned.")
         if spec.n_neighbors >= len(task.train.y):
             notes.append(f"Only {len(task.train.y) - 1} neighbours can vote: there are no more.")
@@ -157,7 +161,9 @@ class Run:
         if snapshot.rnca.collapsed and snapshot.rnca.done:
             limit = f"λmax is {format_number(snapshot.lam_max)} for this data"
             if snapshot.rnca.lam < snapshot.lam_max:
-                limit += ", but under the Laplacian prior a fit can collapse before it"
+                limit += (
+                    f", but under the {spec.chosen_prior.title} prior a fit can collapse sooner"
+                )
             notes.append(
                 f"At λ = {format_number(snapshot.rnca.lam)} the penalty outweighs the fit, and all "
                 f"weights are zero. {limit}."

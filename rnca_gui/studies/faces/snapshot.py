@@ -10,7 +10,7 @@ import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.data.task import Task
-from rnca_gui.setting_text import format_number
+from rnca_gui.settings.text import format_number
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.lambda_scale import LambdaScale
 from rnca_gui.studies.study import Results, Snapshot
@@ -120,7 +120,7 @@ class Fit:
     # Distances are multiplied by this in the soft-neighbour weights: √β for RCA.
     scale: float = 1.0
     # Some of the steps taken, each with a function that gives its projection. Empty once reopened.
-    moments: Mapping[int, Callable[[], Projection]] = field(default_factory=dict)
+    checkpoints: Mapping[int, Callable[[], Projection]] = field(default_factory=dict)
     # Maps preprocessed samples (n, m) to their places (n, r).
     transform: Callable[[Floats], Floats] | None = None
 
@@ -303,7 +303,7 @@ def plane(projection: Projection, components: tuple[int, int]) -> tuple[Floats, 
         return projection.train[:, chosen], projection.test[:, chosen]
     height = 0.4 * float(np.ptp(projection.train))
     train, test = (
-        np.column_stack([places, height * np.random.default_rng(0).random(len(places))])
-        for places in (projection.train, projection.test)
+        np.column_stack([embedding, height * np.random.default_rng(0).random(len(embedding))])
+        for embedding in (projection.train, projection.test)
     )
     return train, test

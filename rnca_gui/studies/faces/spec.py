@@ -6,7 +6,8 @@ from rnca_gui.arrays import Ints
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.data.task import NORMALISATIONS, Task
 from rnca_gui.errors import UserError
-from rnca_gui.settings import Spec, setting, setting_from
+from rnca_gui.methods.nca.priors import PRIORS, Prior
+from rnca_gui.settings import Spec, Titles, setting, setting_from
 from rnca_gui.studies.roster import VOTES
 from rnca_gui.subjects import separable_groups
 
@@ -17,7 +18,6 @@ PROTOCOLS = {"train": "Training set", "within": "Within test set", "others": "Ot
 STARTS = {"same": "Same start", "path": "Follow the path", "random": "Random"}
 SOLVERS = {"plain": "Plain", "whitened": "Whitened"}
 LAM_RANGES = {"paper": "Powers of three", "data": "From the data"}
-PRIORS = {"gaussian": "Gaussian", "laplacian": "Laplacian"}
 RCA_SOLVERS = {"stiefel": "Full batch", "givens": "Givens (paper)"}
 
 
@@ -94,7 +94,7 @@ class FacesSpec(Spec):
         "gaussian", "Prior",
         "Gaussian penalises squared weights, as in the paper. Laplacian penalises their absolute "
         "values, which sets most of them to exactly zero.",
-        group="Model", folded=True, choices=PRIORS,
+        group="Model", folded=True, choices=Titles(PRIORS),
     )  # fmt: skip
     solver: str = setting(
         "plain", "Solver",
@@ -192,6 +192,10 @@ class FacesSpec(Spec):
     def model_key(self) -> tuple[object, ...]:
         """The settings, beside the task and λ, that decide an RNCA fit."""
         return (self.n_components, self.prior, self.start, self.solver, self.lam_range, self.lams)
+
+    @property
+    def chosen_prior(self) -> Prior:
+        return PRIORS[self.prior]
 
     @property
     def start_seed(self) -> int | None:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from rnca_gui.errors import UserError
-from rnca_gui.methods.orientation import effective_rank
-from rnca_gui.methods.validation import candidate_lams, choose_lam, validation_steps
-from rnca_gui.studies.faces.lab import Job, Lab, Work, finish
+from rnca_gui.methods.nca.orientation import effective_rank
+from rnca_gui.methods.nca.validation import candidate_lams, choose_lam, validation_steps
+from rnca_gui.studies.faces.fit_cache import FitCache, Job, Work, finish
 from rnca_gui.studies.faces.scoring import vote_of
 from rnca_gui.studies.faces.snapshot import ComponentCurve, Validation
 from rnca_gui.studies.faces.spec import FacesSpec
@@ -17,31 +17,31 @@ COMPONENT_COUNTS = (1, 2, 4, 8, 16, 32, 64)
 METHODS = ("rca", "nca", "rnca")
 
 
-def train(lab: Lab, spec: FacesSpec, method: str, lam: float) -> Iterator[Training]:
+def train(cache: FitCache, spec: FacesSpec, method: str, lam: float) -> Iterator[Training]:
     """Train one method to its end. The last fit yielded is the one asked for."""
     if method == "rca":
-        return finish(lab.rca(spec))
+        return finish(cache.rca(spec))
     if method == "kernel_rnca":
-        return finish(lab.kernel_rnca(spec, lam))
-    return lab.train_rnca(spec, lam if method == "rnca" else 0.0)
+        return finish(cache.kernel_rnca(spec, lam))
+    return cache.train_rnca(spec, lam if method == "rnca" else 0.0)
 
 
-def validation_job(lab: Lab, spec: FacesSpec) -> Job:
+def validation_job(cache: FitCache, spec: FacesSpec) -> Job:
     def work() -> Work:
-        part = lab.task.train
+        part = cache.task.train
         try:
             for lams, errors in validation_steps(
-                part.X, part.y, part.subjects, candidate_lams(lab.problem, spec.prior),
-                n_components=lab.components(spec), prior=spec.prior, solver=spec.solver,
-                start_seed=spec.start_seed, grow_below=lab.problem.lam_max(spec.prior),
-                vote=vote_of(spec), seed=spec.seed, check=lab.check,
+                part.X, part.y, part.subjects, candidate_lams(cache.problem, spec.chosen_prior),
+                n_components=cache.components(spec), prior=spec.chosen_prior, solver=spec.solver,
+                start_seed=spec.start_seed, grow_below=cache.problem.lam_max(spec.chosen_prior),
+                vote=vote_of(spec), seed=spec.seed, check=cache.check,
             ):  # fmt: skip
                 yield {"lams": lams, "errors": errors}
         except ValueError as error:
             raise UserError(f"λ cannot be cross-validated here: {error}") from error
 
-    key = (spec.n_components, spec.prior, spec.start_key, vote_of(spec))
-    return lab.job("validation", key, work)
+    key = (spec.n_components, spec.chosen_prior, spec.start_key, vote_of(spec))
+    return cache.job("validation", key, work)
 
 
 def as_validation(job: Job) -> Validation | None:
@@ -55,27 +55,27 @@ def as_validation(job: Job) -> Validation | None:
     return Validation(lams[order], means[order], spread.filled(0)[order], chosen)
 
 
-def component_jobs(lab: Lab, spec: FacesSpec, lam: float) -> dict[str, Job]:
-    counts = np.array([r for r in COMPONENT_COUNTS if r <= lab.task.train.X.shape[1]])
+def component_jobs(cache: FitCache, spec: FacesSpec, lam: float) -> dict[str, Job]:
+    counts = np.array([r for r in COMPONENT_COUNTS if r <= cache.task.train.X.shape[1]])
     # The columns that a fit may start from are the same for every number of components.
-    lams = lab.grid(spec) if spec.lam_range == "data" else spec.lams
+    lams = cache.grid(spec) if spec.lam_range == "data" else spec.lams
 
     def work(method: str) -> Work:
         errors, ranks = np.full((2, len(counts)), np.nan)
         for index, count in enumerate(counts):
             resized = spec.replace(n_components=int(count), lams=lams)
-            for training in train(lab.scratch(), resized, method, lam):  # noqa: B007
+            for training in train(cache.scratch(), resized, method, lam):  # noqa: B007
                 yield None
-            scores = lab.score_components(spec, training.components, training.scale)
+            scores = cache.score_components(spec, training.components, training.scale)
             errors[index] = scores.test.balanced_error
             ranks[index] = effective_rank(training.components)
             yield {"components": counts, "errors": errors.copy(), "ranks": ranks.copy()}
 
     def job(method: str, key: object) -> Job:
-        return lab.job(f"{method}_by_components", (spec.vote_key, key), lambda: work(method))
+        return cache.job(f"{method}_by_components", (spec.vote_key, key), lambda: work(method))
 
     return {
-        "rnca": job("rnca", (lam, spec.prior, spec.start, spec.solver, lams)),
+        "rnca": job("rnca", (lam, spec.chosen_prior, spec.start, spec.solver, lams)),
         "nca": job("nca", spec.start_key),
         "rca": job("rca", spec.rca_solver),
     }

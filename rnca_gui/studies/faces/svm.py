@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
+from rnca_gui.methods.nca.validation import usable_folds
 from rnca_gui.methods.neighbours import balanced_error
 from rnca_gui.methods.svm import fit_svm
-from rnca_gui.methods.validation import usable_folds
 
 FOLDS = 3
 # Both kernels are scaled to values near 1, so that one range of C suits any data.
@@ -20,7 +20,7 @@ MOST_ITERATIONS = 500_000
 
 
 @dataclass(frozen=True, eq=False)
-class Kernel:
+class SvmKernel:
     """Linear when `width` is None. `spread` is the training samples' total variance."""
 
     centred: Floats
@@ -41,7 +41,7 @@ class Kernel:
 
 @dataclass(frozen=True, eq=False)
 class TunedSvm:
-    kernel: Kernel
+    kernel: SvmKernel
     machine: Any
     detail: str
 
@@ -61,7 +61,9 @@ def tune(
     centred = X - mean
     spread = float(np.square(centred).sum() / len(X)) or 1.0
     folds = usable_folds(y, groups, FOLDS, seed)
-    kernels = [Kernel(centred, mean, spread, width) for width in (WIDTHS if gaussian else [None])]
+    kernels = [
+        SvmKernel(centred, mean, spread, width) for width in (WIDTHS if gaussian else [None])
+    ]
     errors = np.zeros((len(kernels), len(COSTS)))
     for row, kernel in enumerate(kernels if folds else []):
         gram = kernel(X)

@@ -16,7 +16,7 @@ from rnca_gui.studies.memo import Memo
 from rnca_gui.studies.study import Results
 
 # The steps kept for scrubbing hold at most this many weights; beyond it they are thinned.
-MOMENT_WEIGHTS = 600_000
+CHECKPOINT_WEIGHTS = 600_000
 # On large data scores lag. One from the first steps says nothing about a fit this much older.
 OUTDATED_AFTER = 4
 _clock = itertools.count(1)
@@ -36,8 +36,8 @@ class Space:
     signs: Ints | int = 1
 
     def place(self, features: Floats, components: Floats) -> Floats:
-        places: Floats = features @ components.T - (components @ self.mean).astype(np.float32)
-        return places
+        embedding: Floats = features @ components.T - (components @ self.mean).astype(np.float32)
+        return embedding
 
     def project(self, *matrices: Floats) -> list[Projection]:
         """Several matrices at once take only one pass over the samples."""
@@ -63,7 +63,7 @@ class Training:
         self.shown: Memo[Fit] = Memo()
         self._steps = steps
         self._history: list[tuple[float, float]] = []
-        self._moments: dict[int, Step] = {}
+        self._checkpoints: dict[int, Step] = {}
         self._stride = 1
         self._components: Callable[[], Floats] = partial(np.empty, (0, 0))
 
@@ -135,16 +135,16 @@ class Training:
             converged=self.converged,
             history=np.array(self._history),
             scale=self.scale,
-            moments={number: partial(at, step) for number, step in self._moments.items()},
+            checkpoints={number: partial(at, step) for number, step in self._checkpoints.items()},
             transform=lambda samples: space.place(space.to_features(samples), components),
         )
 
     def _remember(self, step: Step) -> None:
         if step.done or self.step % self._stride == 0:
-            self._moments[self.step] = step
+            self._checkpoints[self.step] = step
         if self.step == 0:
-            self._most_moments = max(8, MOMENT_WEIGHTS // step.components.size)
-        if len(self._moments) > self._most_moments and not step.done:
+            self._most_checkpoints = max(8, CHECKPOINT_WEIGHTS // step.components.size)
+        if len(self._checkpoints) > self._most_checkpoints and not step.done:
             self._stride *= 2
-            kept = self._moments.items()
-            self._moments = {number: old for number, old in kept if number % self._stride == 0}
+            kept = self._checkpoints.items()
+            self._checkpoints = {number: old for number, old in kept if number % self._stride == 0}

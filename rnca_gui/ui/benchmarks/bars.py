@@ -11,8 +11,8 @@ from PyQt6.QtWidgets import QToolTip, QWidget
 from rnca_gui.output.bar_chart import Bar, BarChart
 from rnca_gui.output.style import METHOD_COLOURS
 from rnca_gui.ui.plots.pens import pen
-from rnca_gui.ui.theme import colour, font, scaled, theme
 from rnca_gui.ui.widgets.text import tip
+from rnca_gui.ui.widgets.theme import colour, font, scaled, theme
 
 Align = Qt.AlignmentFlag
 # Of a group's width.

@@ -7,10 +7,10 @@ from PyQt6.QtWidgets import QMenu, QPushButton, QWidget
 from rnca_gui.data.samples import SAMPLES, title_of
 from rnca_gui.data.source import Source
 from rnca_gui.settings import Setting
-from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.controls import Control
 from rnca_gui.ui.widgets.layouts import column, holder, row
+from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import ElidedLabel, describe, tip
 
 

@@ -4,7 +4,7 @@ from functools import partial
 
 from rnca_gui.data.pairing import ClassMap
 from rnca_gui.data.source import Alignment, Source
-from rnca_gui.methods.rknn_limits import MAX_SAMPLES
+from rnca_gui.methods.rknn.limits import MAX_SAMPLES
 from rnca_gui.output import benchmarks as output
 from rnca_gui.output.bar_chart import bar_chart
 from rnca_gui.output.style import METHOD_COLOURS
@@ -14,16 +14,16 @@ from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot, UnusableTab
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.ui.benchmarks.bars import Bars
 from rnca_gui.ui.benchmarks.table_list import TableList
-from rnca_gui.ui.choosing import choose_data, import_data
-from rnca_gui.ui.plots.legend import Entry
+from rnca_gui.ui.plots.legend import LegendEntry
 from rnca_gui.ui.plots.wrapping_legend import WrappingLegend
+from rnca_gui.ui.shell.choosing import choose_data, import_data
+from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.widgets.banner import Offers
 from rnca_gui.ui.widgets.layouts import column, holder
 from rnca_gui.ui.widgets.panel import Panel
 from rnca_gui.ui.widgets.splitter import Splitter
 from rnca_gui.ui.widgets.table_view import TableView
 from rnca_gui.ui.widgets.text import ElidedLabel, label
-from rnca_gui.ui.workspace import Workspace
 
 SUBSAMPLES = (500, MAX_SAMPLES)
 BARS_HELP = "Bars are means, whiskers are one standard deviation, and dots are single splits."
@@ -72,7 +72,10 @@ class BenchmarksWorkspace(Workspace[BenchmarksSpec, BenchmarksSnapshot]):
         self._hint(snapshot.hint)
         self.test_bars.set_chart(bar_chart(snapshot, "test"))
         self.train_bars.set_chart(bar_chart(snapshot, "train"))
-        keys = [Entry(METHODS[m].title, METHOD_COLOURS[m], "square") for m in snapshot.spec.methods]
+        keys = [
+            LegendEntry(METHODS[m].title, METHOD_COLOURS[m], "square")
+            for m in snapshot.spec.methods
+        ]
         for legend in self.legends:
             legend.set_entries(keys)
         self.errors.set_table(output.errors_table(snapshot))

@@ -11,10 +11,10 @@ from rnca_gui.studies.boundaries import editing
 from rnca_gui.studies.boundaries.editing import Edits
 from rnca_gui.studies.boundaries.scene import Scene
 from rnca_gui.studies.boundaries.tracing import Square
-from rnca_gui.ui.boundaries.plane import PlaneView, Pointer
+from rnca_gui.ui.boundaries.plane import MapCursor, PlaneView
 from rnca_gui.ui.boundaries.toolbar import Toolbar
-from rnca_gui.ui.signals import Signal
-from rnca_gui.ui.theme import scaled
+from rnca_gui.ui.widgets.signals import Signal
+from rnca_gui.ui.widgets.theme import scaled
 
 # In pixels.
 GRAB_REACH, BRUSH_REACH, PAINT_SPACING, KEY_STEP = 6, 11, 11, 6
@@ -57,13 +57,13 @@ class Gestures(QObject):
         self._count = 0
 
     @property
-    def pointer(self) -> Pointer | None:
+    def pointer(self) -> MapCursor | None:
         if self._place is None:
             return None
         tool = self._drag.action if self._drag else self._toolbar.tool
         reach = scaled(BRUSH_REACH) if tool in ("relabel", "erase") else 0
         label = self._toolbar.label if tool in ("paint", "relabel") else None
-        return Pointer(self._place, reach, label)
+        return MapCursor(self._place, reach, label)
 
     @property
     def probed(self) -> tuple[float, float] | None:

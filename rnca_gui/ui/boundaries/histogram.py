@@ -6,7 +6,7 @@ from rnca_gui.output.style import PAIR_COLOURS
 from rnca_gui.studies.boundaries.snapshot import Histograms
 from rnca_gui.ui.plots.pens import pen
 from rnca_gui.ui.plots.plot import Plot
-from rnca_gui.ui.theme import colour, theme
+from rnca_gui.ui.widgets.theme import colour, theme
 
 
 class HistogramPlot(Plot):

@@ -15,7 +15,7 @@ from rnca_gui.output.style import SUREST_OPACITY, class_colour, class_shape
 from rnca_gui.studies.boundaries.scene import Points
 from rnca_gui.studies.boundaries.tracing import Regions, Square
 from rnca_gui.ui.plots.markers import class_image, marker_path
-from rnca_gui.ui.theme import Theme, colour
+from rnca_gui.ui.widgets.theme import Theme, colour
 
 # Enough for every map on screen, with its last picture too.
 KEPT_LAYERS = 12

@@ -9,27 +9,27 @@ from PyQt6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from rnca_gui.output.boundaries import BAYES_TITLE
 from rnca_gui.output.style import METHOD_COLOURS
-from rnca_gui.studies.boundaries.lens import Lens, Look, Probe, Sight
+from rnca_gui.studies.boundaries.probing import Probe, ProbeRequest, ProbeResult, ProbeStudy
 from rnca_gui.studies.boundaries.roster import METHODS
-from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, Fit
+from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, MapFit
 from rnca_gui.studies.boundaries.tracing import Regions, Square
 from rnca_gui.studies.runner import Runner
 from rnca_gui.ui.boundaries.gestures import Gestures
 from rnca_gui.ui.boundaries.layers import Stroke
 from rnca_gui.ui.boundaries.plane import Picture, PlaneView
 from rnca_gui.ui.boundaries.toolbar import Toolbar
-from rnca_gui.ui.plots.legend import Entry
+from rnca_gui.ui.plots.legend import LegendEntry
 from rnca_gui.ui.plots.wrapping_legend import WrappingLegend
-from rnca_gui.ui.signals import Signal
-from rnca_gui.ui.theme import scaled, theme
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.layouts import GAP, column, holder
 from rnca_gui.ui.widgets.panel import Panel
+from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import ElidedLabel
+from rnca_gui.ui.widgets.theme import scaled, theme
 
 OVERLAY = "overlay"
 OVERLAY_HELP = "Every boundary at once. The dotted one is the best possible, the Bayes boundary."
-LENS_MILLISECONDS = 10
+PROBE_MILLISECONDS = 10
 # What a panel needs around its map, in pixels.
 SIDES, HEAD_AND_FOOT = 20, 58
 
@@ -42,7 +42,7 @@ class Maps(QWidget):
     def __init__(self, toolbar: Toolbar, gestures: Gestures) -> None:
         super().__init__()
         self._toolbar, self._gestures = toolbar, gestures
-        self.lens: Runner[Look, Sight] = Runner(Lens)
+        self.prober: Runner[ProbeRequest, ProbeResult] = Runner(ProbeStudy)
         self.views: dict[str, PlaneView] = {}
         self.panels: dict[str, Panel] = {}
         self.enlargers: dict[str, IconButton] = {}
@@ -53,8 +53,8 @@ class Maps(QWidget):
         self._enlarged: str | None = None
         self._columns = 0
         self._snapshot: BoundariesSnapshot | None = None
-        self._asked: Look | None = None
-        self._sight: Sight | None = None
+        self._asked: ProbeRequest | None = None
+        self._probe_result: ProbeResult | None = None
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setSpacing(GAP)
@@ -64,8 +64,8 @@ class Maps(QWidget):
         self.legend.rewrapped.connect(self._level_footers)
         self._level_footers()
         self._timer = QTimer(self)
-        self._timer.setInterval(LENS_MILLISECONDS)
-        self._timer.timeout.connect(self._poll_lens)
+        self._timer.setInterval(PROBE_MILLISECONDS)
+        self._timer.timeout.connect(self._poll_probe)
         gestures.looked.connect(self.refresh)
         toolbar.changed.connect(self.refresh)
 
@@ -84,13 +84,13 @@ class Maps(QWidget):
     def set_snapshot(self, snapshot: BoundariesSnapshot) -> None:
         self._snapshot = snapshot
         entries = [
-            Entry(METHODS[key].title, METHOD_COLOURS[key], dashed=METHODS[key].optional)
+            LegendEntry(METHODS[key].title, METHOD_COLOURS[key], dashed=METHODS[key].optional)
             for key in (() if snapshot.hint else snapshot.spec.methods)
         ]
         if snapshot.bayes is not None:
             # The paper's four come first, and share a line.
             place = sum(not entry.dashed for entry in entries)
-            entries.insert(place, Entry(BAYES_TITLE, theme().text, dashed=True))
+            entries.insert(place, LegendEntry(BAYES_TITLE, theme().text, dashed=True))
         self.legend.set_entries(entries)
         self.refresh()
 
@@ -99,16 +99,16 @@ class Maps(QWidget):
         return (width + GAP) // len(self.shown) - GAP - SIDES + scaled(HEAD_AND_FOOT)
 
     def refresh(self) -> None:
-        """Draw with the present pointer and zoom, and ask the lens for what they need."""
+        """Draw with the present pointer and zoom, and ask the probe worker for what they need."""
         snapshot, scene, gestures = self._snapshot, self._gestures.scene, self._gestures
         if snapshot is None or scene is None:
             return
         square = gestures.zoom or scene.home
         self._toolbar.zoom_out.setEnabled(gestures.zoom is not None)
         self._toolbar.test_points.setEnabled(len(scene.test) > 0)
-        self._point_lens()
+        self._ask_probe()
         regions = {key: self._regions(key, fit, square) for key, fit in self._fits().items()}
-        probes = self._sight.probes if self._sight and gestures.probed else {}
+        probes = self._probe_result.probes if self._probe_result and gestures.probed else {}
         picture = partial(
             Picture, scene, square, pointer=gestures.pointer, hint=snapshot.hint,
             test_points=self._toolbar.test_points.isChecked(),
@@ -127,7 +127,7 @@ class Maps(QWidget):
 
     def shut_down(self) -> None:
         self._timer.stop()
-        self.lens.close()
+        self.prober.close()
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         self._arrange()
@@ -179,44 +179,44 @@ class Maps(QWidget):
         for place in range(self._grid.columnCount()):
             self._grid.setColumnStretch(place, int(place < columns))
 
-    def _fits(self) -> dict[str, Fit]:
+    def _fits(self) -> dict[str, MapFit]:
         snapshot = self._snapshot
         if snapshot is None:
             return {}
         return {**snapshot.fits, **({"bayes": snapshot.bayes} if snapshot.bayes else {})}
 
-    def _regions(self, key: str, fit: Fit, square: Square) -> Regions:
-        """The fit's own picture, or while zoomed the lens's latest, which may lag a little."""
-        if square == fit.regions.square or self._sight is None:
+    def _regions(self, key: str, fit: MapFit, square: Square) -> Regions:
+        """The fit's own picture, or while zoomed the latest probe's, which may lag a little."""
+        if square == fit.regions.square or self._probe_result is None:
             return fit.regions
-        return self._sight.regions.get(key, fit.regions)
+        return self._probe_result.regions.get(key, fit.regions)
 
-    def _point_lens(self) -> None:
-        gestures, status = self._gestures, self.lens.status
+    def _ask_probe(self) -> None:
+        gestures, status = self._gestures, self.prober.status
         if gestures.scene is None or (gestures.zoom is None and gestures.probed is None):
             if self._asked is not None:
-                self.lens.cancel()
-            self._asked = self._sight = None
+                self.prober.cancel()
+            self._asked = self._probe_result = None
             return
         fits = self._fits()
         wanted = tuple(fit for fit in fits.items() if fit[0] in self.shown or OVERLAY in self.shown)
-        look = Look(wanted, gestures.zoom or gestures.scene.home, gestures.probed)
+        request = ProbeRequest(wanted, gestures.zoom or gestures.scene.home, gestures.probed)
         # A moving pointer would cancel every look before its first picture.
-        answered = self._sight is not None and self._sight.spec is self._asked
-        if look != self._asked and (answered or not status.busy):
-            self._asked = look
-            self.lens.submit(look)
+        answered = self._probe_result is not None and self._probe_result.spec is self._asked
+        if request != self._asked and (answered or not status.busy):
+            self._asked = request
+            self.prober.submit(request)
             self._timer.start()
 
-    def _poll_lens(self) -> None:
-        status = self.lens.status
+    def _poll_probe(self) -> None:
+        status = self.prober.status
         if not status.busy:
             self._timer.stop()
         if status.error is not None:
             self.failed.emit(status.error)
-        sight = status.snapshot
-        if sight is not None and sight is not self._sight and sight.spec is self._asked:
-            self._sight = sight
+        result = status.snapshot
+        if result is not None and result is not self._probe_result and result.spec is self._asked:
+            self._probe_result = result
             self.refresh()
 
 

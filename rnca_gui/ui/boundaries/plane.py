@@ -9,20 +9,20 @@ from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.arrays import Floats
 from rnca_gui.output.style import class_colour
-from rnca_gui.studies.boundaries.lens import Probe
+from rnca_gui.studies.boundaries.probing import Probe
 from rnca_gui.studies.boundaries.scene import Axis, Scene
 from rnca_gui.studies.boundaries.tracing import Regions, Square
 from rnca_gui.ui.boundaries import layers
 from rnca_gui.ui.boundaries.layers import Sheet, Stroke
-from rnca_gui.ui.theme import colour, font, scaled, theme
 from rnca_gui.ui.widgets.text import describe
+from rnca_gui.ui.widgets.theme import colour, font, scaled, theme
 
 AXIS_ROOM = 16
 Align = Qt.AlignmentFlag
 
 
 @dataclass(frozen=True, eq=False)
-class Pointer:
+class MapCursor:
     """The mouse or keyboard cursor, which every map shows at the same place."""
 
     place: Floats
@@ -39,7 +39,7 @@ class Picture:
     tint: Regions | None = None
     strokes: tuple[Stroke, ...] = ()
     probe: Probe | None = None
-    pointer: Pointer | None = None
+    pointer: MapCursor | None = None
     test_points: bool = False
     hint: str = ""
 
@@ -160,7 +160,7 @@ def _draw_neighbours(painter: QPainter, sheet: Sheet, probe: Probe, size: float)
     painter.drawEllipse(centre, scaled(4), scaled(4))
 
 
-def _draw_pointer(painter: QPainter, sheet: Sheet, pointer: Pointer, size: float) -> None:
+def _draw_pointer(painter: QPainter, sheet: Sheet, pointer: MapCursor, size: float) -> None:
     centre, ink = _point(sheet, pointer.place), colour(sheet.look.text, 0.8)
     painter.setPen(QPen(ink, 1.2))
     painter.setBrush(Qt.BrushStyle.NoBrush)

@@ -16,13 +16,13 @@ from rnca_gui.studies.boundaries.spec import HIGHEST_LAM, LOWEST_LAM
 from rnca_gui.studies.lambda_scale import LambdaScale
 from rnca_gui.ui.boundaries.histogram import HistogramPlot
 from rnca_gui.ui.plots.lambda_plot import Curve, LambdaPlot
-from rnca_gui.ui.plots.legend import Entry
+from rnca_gui.ui.plots.legend import LegendEntry
 from rnca_gui.ui.plots.wrapping_legend import WrappingLegend
-from rnca_gui.ui.theme import scaled, theme
 from rnca_gui.ui.widgets.layouts import GAP
 from rnca_gui.ui.widgets.panel import Panel
 from rnca_gui.ui.widgets.table_view import TableView
 from rnca_gui.ui.widgets.text import tip
+from rnca_gui.ui.widgets.theme import scaled, theme
 
 LAMBDA_SCALE = LambdaScale(LOWEST_LAM, HIGHEST_LAM, tuple(10.0**power for power in range(-8, 0)))
 WAITING = "This fills in once the maps have a boundary."
@@ -66,7 +66,9 @@ class Readings(QWidget):
             "by_lambda", "Error by λ", self.curve_legend.beneath(self.curve),
             "RkNN's errors at each λ. The level lines are the others' test errors.",
         )  # fmt: skip
-        pairs = [Entry(_PAIR_WORDS[kind], ink, "square") for kind, ink in PAIR_COLOURS.items()]
+        pairs = [
+            LegendEntry(_PAIR_WORDS[kind], ink, "square") for kind, ink in PAIR_COLOURS.items()
+        ]
         self.pairs_panel = Panel(
             "learned_pairs", "Learned d", WrappingLegend(pairs).beneath(self.learned),
             "RkNN's d over all training pairs. Their overlap is what the method penalises.",
@@ -165,5 +167,5 @@ class Readings(QWidget):
             low, high = 5 * (known.min() // 5), 5 * (known.max() // 5 + 1)
             self.curve.box.setYRange(low, high, padding=0.05)
         self.curve_legend.set_entries(
-            [Entry(name, each.colour, dashed=each.dashed) for name, each in named.items()]
+            [LegendEntry(name, each.colour, dashed=each.dashed) for name, each in named.items()]
         )

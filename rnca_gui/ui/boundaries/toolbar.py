@@ -8,11 +8,11 @@ from PyQt6.QtGui import QIcon, QKeySequence, QPainter, QPixmap, QResizeEvent, QS
 from PyQt6.QtWidgets import QButtonGroup, QCheckBox, QComboBox, QToolButton, QWidget
 
 from rnca_gui.ui.plots.markers import Marker, class_markers, paint_marker
-from rnca_gui.ui.signals import Signal
-from rnca_gui.ui.theme import looks, scaled
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.layouts import row
+from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import ElidedLabel, describe
+from rnca_gui.ui.widgets.theme import looks, scaled
 
 # More classes than this are offered in a list.
 MOST_CHIPS = 4

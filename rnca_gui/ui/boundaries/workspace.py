@@ -12,24 +12,24 @@ from PyQt6.QtWidgets import QApplication, QBoxLayout
 from rnca_gui.data.source import Source
 from rnca_gui.data.synthetic import RECIPES
 from rnca_gui.errors import UserError
-from rnca_gui.methods.rknn_limits import MAX_SAMPLES
+from rnca_gui.methods.rknn.limits import MAX_SAMPLES
 from rnca_gui.output.narration import narrate_boundaries
 from rnca_gui.settings import Setting, settings_of
 from rnca_gui.studies.boundaries.editing import Edits
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, TooLarge
 from rnca_gui.studies.boundaries.spec import BLANK, MOST_SLID_K, PAINTED, TABLE, BoundariesSpec
+from rnca_gui.ui.app.faults import explain
 from rnca_gui.ui.boundaries.gestures import Gestures
 from rnca_gui.ui.boundaries.maps import OVERLAY, Maps
 from rnca_gui.ui.boundaries.readings import LAMBDA_SCALE, Readings
 from rnca_gui.ui.boundaries.table_choice import TableChoice
 from rnca_gui.ui.boundaries.toolbar import Toolbar
-from rnca_gui.ui.choosing import choose_data, import_data
-from rnca_gui.ui.faults import explain
+from rnca_gui.ui.shell.choosing import choose_data, import_data
+from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.widgets.banner import Offers
 from rnca_gui.ui.widgets.controls import Slide
 from rnca_gui.ui.widgets.layouts import GAP, column, holder
 from rnca_gui.ui.widgets.panel import Panel
-from rnca_gui.ui.workspace import Workspace
 
 QUICK_SUBSAMPLE = 1000
 # The longest that a dragged control waits for a run's first picture before it starts the next.

@@ -6,12 +6,12 @@ from PyQt6.QtWidgets import QApplication
 
 from rnca_gui.output.snippets import as_python
 from rnca_gui.ui.documents.documents import Documents
-from rnca_gui.ui.window import Window
+from rnca_gui.ui.shell.window import Window
 
 
 def _passing_data(window: Window) -> str:
-    from rnca_gui.output.study_file.contents import StudyFile
-    from rnca_gui.output.study_file.embedding import is_unpacked
+    from rnca_gui.study_file.contents import StudyFile
+    from rnca_gui.study_file.embedding import is_unpacked
 
     name = window.current.kind.name
     data = StudyFile(specs={name: window.current.spec}).data(name)

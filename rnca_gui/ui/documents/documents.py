@@ -10,20 +10,20 @@ from PyQt6.QtGui import QKeySequence
 
 from rnca_gui.data.dataset import Progress
 from rnca_gui.data.source import Source
-from rnca_gui.output.study_file import SUFFIX, is_study
-from rnca_gui.output.study_file.contents import StudyFile
 from rnca_gui.paths import state_dir
 from rnca_gui.studies.examples import opening_specs
 from rnca_gui.studies.study import Cancelled
-from rnca_gui.ui.background import wait_for
+from rnca_gui.study_file import SUFFIX, is_study
+from rnca_gui.study_file.contents import StudyFile
+from rnca_gui.ui.app.faults import explain
 from rnca_gui.ui.documents import questions
 from rnca_gui.ui.documents.notices import Notices
 from rnca_gui.ui.documents.recovery import Orphan, Recovery
 from rnca_gui.ui.documents.session import Session
-from rnca_gui.ui.faults import explain
-from rnca_gui.ui.opening import remember
+from rnca_gui.ui.shell.opening import remember
+from rnca_gui.ui.shell.window import Window
+from rnca_gui.ui.widgets.background import wait_for
 from rnca_gui.ui.widgets.banner import Offers
-from rnca_gui.ui.window import Window
 
 SI_UNITS = QLocale.DataSizeFormat.DataSizeSIFormat
 UNFINISHED = "Saved. What was not trained yet is trained when the study is opened."
@@ -95,13 +95,13 @@ class Documents(QObject):
         path = path.absolute()
 
         def read(progress: Progress) -> StudyFile:
-            from rnca_gui.output.study_file.reading import read_study
+            from rnca_gui.study_file.reading import read_study
 
             return read_study(path, progress)
 
         waiting = partial(wait_for, self._window, f"Opening {path.name}")
         saved = study = waiting(read)
-        from rnca_gui.output.study_file import locating
+        from rnca_gui.study_file import locating
 
         study = waiting(partial(locating.found_near, study, [path]))
         left_out: set[str] = set()
@@ -189,7 +189,7 @@ class Documents(QObject):
 
     def _write(self, path: Path, study: StudyFile) -> None:
         def write(progress: Progress) -> StudyFile:
-            from rnca_gui.output.study_file.writing import write_study
+            from rnca_gui.study_file.writing import write_study
 
             return write_study(path, study, progress)
 

@@ -6,8 +6,8 @@ from functools import partial
 from PyQt6.QtCore import QByteArray, Qt
 from PyQt6.QtWidgets import QSplitter, QWidget
 
-from rnca_gui.ui.preferences import preferences
-from rnca_gui.ui.window import Window
+from rnca_gui.ui.app.preferences import preferences
+from rnca_gui.ui.shell.window import Window
 
 # Sizes are restored as shares of more room than any screen has, so that Qt scales them down.
 ROOM = 100_000

@@ -3,8 +3,8 @@
 from PyQt6.QtCore import QTimer
 from PyQt6.QtWidgets import QBoxLayout
 
+from rnca_gui.ui.shell.window import Window
 from rnca_gui.ui.widgets.banner import Banner, Offers
-from rnca_gui.ui.window import Window
 
 BRIEF_MILLISECONDS = 6000
 

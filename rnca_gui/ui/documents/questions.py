@@ -4,9 +4,9 @@ from pathlib import Path
 
 from PyQt6.QtWidgets import QFileDialog, QWidget
 
-from rnca_gui.output.study_file import SUFFIX
 from rnca_gui.studies.study import Cancelled
-from rnca_gui.ui.asking import Role, ask, save_path
+from rnca_gui.study_file import SUFFIX
+from rnca_gui.ui.widgets.asking import Role, ask, save_path
 
 
 def wants_to_save(parent: QWidget, path: Path | None) -> bool:

@@ -14,14 +14,14 @@ from pathlib import Path
 
 from PyQt6.QtCore import QLockFile, QObject, QTimer
 
+from rnca_gui.atomic import atomic_write
 from rnca_gui.errors import UserError
-from rnca_gui.output.atomic import atomic_write
-from rnca_gui.output.study_file import manifest
-from rnca_gui.output.study_file.contents import StudyFile
-from rnca_gui.output.study_file.places import absolute
 from rnca_gui.paths import state_dir
+from rnca_gui.study_file import manifest
+from rnca_gui.study_file.contents import StudyFile
+from rnca_gui.study_file.places import absolute
 from rnca_gui.ui.documents.session import Session
-from rnca_gui.ui.signals import Signal
+from rnca_gui.ui.widgets.signals import Signal
 
 DELAY_MILLISECONDS = 1000
 

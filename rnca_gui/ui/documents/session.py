@@ -5,12 +5,12 @@ from typing import Any
 
 from PyQt6.QtCore import QObject
 
-from rnca_gui.output.study_file.contents import StudyFile
 from rnca_gui.settings import Spec
 from rnca_gui.studies.catalog import KINDS
-from rnca_gui.ui.signals import Signal
-from rnca_gui.ui.window import APP_TITLE, Window
-from rnca_gui.ui.workspace import Workspace
+from rnca_gui.study_file.contents import StudyFile
+from rnca_gui.ui.shell.window import APP_TITLE, Window
+from rnca_gui.ui.shell.workspace import Workspace
+from rnca_gui.ui.widgets.signals import Signal
 
 UNTITLED = "Untitled"
 # Qt puts the mark for unsaved changes here.

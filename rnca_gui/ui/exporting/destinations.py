@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from PyQt6.QtWidgets import QFileDialog, QWidget
 
-from rnca_gui.ui.asking import last_folder, may_replace, save_path
-from rnca_gui.ui.preferences import preferences
+from rnca_gui.ui.app.preferences import preferences
+from rnca_gui.ui.widgets.asking import last_folder, may_replace, save_path
 
 FORMATS = {
     ".png": "PNG picture",

@@ -13,7 +13,6 @@ from rnca_gui.data.labels import plural
 from rnca_gui.output.export import tables
 from rnca_gui.output.export.animations import ANIMATIONS, animate
 from rnca_gui.output.export.completion import full_report
-from rnca_gui.output.export.exhibits import EXHIBITS, PICTURES, TEXTS, Exhibit, coordinates_of
 from rnca_gui.output.export.folder import (
     WITH_COORDINATES,
     WITH_METRIC,
@@ -21,12 +20,14 @@ from rnca_gui.output.export.folder import (
     export_all,
     taken_names,
 )
+from rnca_gui.output.export.items import EXPORT_ITEMS, PICTURES, TEXTS, ExportItem, coordinates_of
 from rnca_gui.output.export.metric import metric_file
 from rnca_gui.output.export.result import Progress, Result, save
 from rnca_gui.output.figures.view import View
+from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.exporting.destinations import ask_file, ask_folder
 from rnca_gui.ui.exporting.jobs import Jobs
-from rnca_gui.ui.window import Window
+from rnca_gui.ui.shell.window import Window
 
 NOTHING_YET = "There is nothing to export here yet."
 Choices = Mapping[str, Callable[[], object]]
@@ -55,7 +56,7 @@ class Exports:
         self.jobs = Jobs(window)
 
     def offered(self) -> set[str]:
-        """What the current workspace has to give, besides its exhibits."""
+        """What the current workspace has to give, besides its items."""
         result = result_of(self._window.current)
         if result is None or result.snapshot.hint:
             return set()
@@ -66,18 +67,21 @@ class Exports:
         }
         return {*ANIMATIONS[result.workspace], *(name for name in has if has[name])}
 
-    def exhibits(self) -> list[tuple[Exhibit, bool]]:
+    def items(self) -> list[tuple[ExportItem, bool]]:
         """Those of the current workspace, each with whether it has anything to show."""
-        result, every = result_of(self._window.current), EXHIBITS[self._window.current.kind.name]
+        result, every = (
+            result_of(self._window.current),
+            EXPORT_ITEMS[self._window.current.kind.name],
+        )
         return [(each, result is not None and each.ready(result)) for each in every.values()]
 
     def choices(self, key: str) -> list[Choices]:
-        """The entries of an exhibit's menu, in groups."""
-        if (exhibit := EXHIBITS[self._window.current.kind.name].get(key)) is None:
+        """The entries of an item's menu, in groups."""
+        if (item := EXPORT_ITEMS[self._window.current.kind.name].get(key)) is None:
             return []
 
         def use(action: Callable[..., None], *how: object) -> Callable[[], None]:
-            return lambda: self._use(exhibit, partial(action, *how))
+            return lambda: self._use(item, partial(action, *how))
 
         pictures = {
             "&Copy picture": use(self._copy_picture),
@@ -89,7 +93,7 @@ class Exports:
             "Copy as &LaTeX": use(self._copy_text, tables.as_latex),
             "Save t&able…": use(self._save_exhibit, (*TEXTS, ".xlsx")),
         }
-        return [pictures, texts] if exhibit.table else [pictures]
+        return [pictures, texts] if item.table else [pictures]
 
     def screenshots(self, card: QWidget) -> Choices:
         """With all that a figure leaves out: portraits, marks, a pointer, the theme."""
@@ -128,7 +132,7 @@ class Exports:
 
     def report(self) -> None:
         workspaces = self._window.workspaces
-        specs = {name: workspace.spec for name, workspace in workspaces.items()}
+        specs = Documents.of(self._window).session.specs
         shown = {each.workspace: each for each in map(result_of, workspaces.values()) if each}
         self._save("Report", "report", [".html"], lambda _, watch: full_report(specs, shown, watch))
 
@@ -159,22 +163,22 @@ class Exports:
             return None
         return result
 
-    def _use(self, exhibit: Exhibit, action: Callable[[Exhibit, Result], None]) -> None:
+    def _use(self, item: ExportItem, action: Callable[[ExportItem, Result], None]) -> None:
         if result := self._result():
-            if exhibit.ready(result):
-                action(exhibit, result)
+            if item.ready(result):
+                action(item, result)
             else:
                 self._window.say(NOTHING_YET, error=False)
 
-    def _copy_picture(self, exhibit: Exhibit, result: Result) -> None:
+    def _copy_picture(self, item: ExportItem, result: Result) -> None:
         self.jobs.start(
             "Drawing",
-            lambda _: QImage.fromData(exhibit.file(result, ".png")),
+            lambda _: QImage.fromData(item.file(result, ".png")),
             partial(self._copy, "picture"),
         )
 
-    def _copy_text(self, write: Callable[..., str], exhibit: Exhibit, result: Result) -> None:
-        self._copy("table", write(exhibit.table_of(result)))
+    def _copy_text(self, write: Callable[..., str], item: ExportItem, result: Result) -> None:
+        self._copy("table", write(item.table_of(result)))
 
     def _copy(self, noun: str, content: QImage | str) -> None:
         clipboard = QGuiApplication.clipboard()
@@ -185,9 +189,9 @@ class Exports:
             clipboard.setImage(content)
         self.jobs.tell(f"Copied the {noun}.")
 
-    def _save_exhibit(self, suffixes: Sequence[str], exhibit: Exhibit, result: Result) -> None:
-        name = _name(result, exhibit.key)
-        self._save(exhibit.title, name, suffixes, lambda suffix, _: exhibit.file(result, suffix))
+    def _save_exhibit(self, suffixes: Sequence[str], item: ExportItem, result: Result) -> None:
+        name = _name(result, item.key)
+        self._save(item.title, name, suffixes, lambda suffix, _: item.file(result, suffix))
 
     def _save(self, title: str, name: str, suffixes: Sequence[str], make: Make) -> None:
         if (chosen := ask_file(self._window, f"Export: {title}", name, suffixes)) is None:

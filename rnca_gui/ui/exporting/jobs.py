@@ -10,15 +10,15 @@ from PyQt6.QtWidgets import QBoxLayout, QWidget
 
 from rnca_gui.output.export.result import Progress
 from rnca_gui.studies.study import Cancelled
-from rnca_gui.ui.asking import Role, ask
-from rnca_gui.ui.background import POLL_MILLISECONDS, Job
-from rnca_gui.ui.faults import explain
-from rnca_gui.ui.theme import scaled
+from rnca_gui.ui.app.faults import explain
+from rnca_gui.ui.shell.window import Window
+from rnca_gui.ui.widgets.asking import Role, ask
+from rnca_gui.ui.widgets.background import POLL_MILLISECONDS, BackgroundJob
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.layouts import row
 from rnca_gui.ui.widgets.progress import progress_bar
 from rnca_gui.ui.widgets.text import ElidedLabel
-from rnca_gui.ui.window import Window
+from rnca_gui.ui.widgets.theme import scaled
 
 T = TypeVar("T")
 NEWS_MILLISECONDS = 12_000
@@ -30,7 +30,7 @@ class Jobs(QWidget):
         super().__init__()
         self._window = window
         # Each job, with what takes its outcome.
-        self._running: dict[Job[Any], Callable[[Any], None]] = {}
+        self._running: dict[BackgroundJob[Any], Callable[[Any], None]] = {}
         self._saved: Path | None = None
         self.words = ElidedLabel(role="muted")
         self.bar = progress_bar("Progress of the export")
@@ -58,7 +58,7 @@ class Jobs(QWidget):
 
     def start(self, text: str, work: Callable[[Progress], T], then: Callable[[T], None]) -> None:
         """`then` gets the outcome in the window's thread. A failure is shown in its place."""
-        self._running[Job(text, lambda job: work(job.report))] = then
+        self._running[BackgroundJob(text, lambda job: work(job.report))] = then
         self._polling.start()
         self._poll()
 

@@ -7,9 +7,9 @@ from PyQt6.QtCore import QChildEvent, QEvent, QObject, QPoint, QPointF, Qt
 from PyQt6.QtGui import QMouseEvent
 from PyQt6.QtWidgets import QApplication, QFrame, QMenu, QWidget
 
+from rnca_gui.ui.shell.window import Window
+from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.widgets.panel import Panel
-from rnca_gui.ui.window import Window
-from rnca_gui.ui.workspace import Workspace
 
 if TYPE_CHECKING:
     from rnca_gui.ui.exporting.exports import Choices, Exports
@@ -61,11 +61,11 @@ class ExportMenus(QObject):
         for old in self._exhibits.findChildren(QMenu):
             old.deleteLater()
         self._exhibits.clear()
-        for exhibit, ready in self.exports.exhibits():
-            submenu = QMenu(exhibit.title, self._exhibits)
+        for item, ready in self.exports.items():
+            submenu = QMenu(item.title, self._exhibits)
             submenu.setEnabled(ready)
             self._exhibits.addMenu(submenu)
-            _fill(submenu, self.exports.choices(exhibit.key))
+            _fill(submenu, self.exports.choices(item.key))
 
     def _watch(self, workspace: Workspace[Any, Any]) -> None:
         for panel in workspace.findChildren(Panel):

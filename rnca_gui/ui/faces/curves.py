@@ -9,11 +9,11 @@ from PyQt6.QtWidgets import QWidget
 from rnca_gui.output.style import METHOD_COLOURS, PART_COLOURS
 from rnca_gui.studies.faces.snapshot import METHOD_TITLES, FacesSnapshot
 from rnca_gui.ui.plots.lambda_plot import Curve, ErrorPlot, LambdaPlot
-from rnca_gui.ui.plots.legend import Entry, Legend
+from rnca_gui.ui.plots.legend import Legend, LegendEntry
 from rnca_gui.ui.plots.pens import pen
 from rnca_gui.ui.plots.plot import Plot
-from rnca_gui.ui.theme import theme
 from rnca_gui.ui.widgets.layouts import column, row
+from rnca_gui.ui.widgets.theme import theme
 
 
 class WithLegend(QWidget):
@@ -47,7 +47,7 @@ class ErrorByLambda(WithLegend):
                 band=found.spread[seen],
             )  # fmt: skip
         self.plot.set_curves(list(curves.values()))
-        self.legend.set_entries([Entry(name, curve.colour) for name, curve in curves.items()])
+        self.legend.set_entries([LegendEntry(name, curve.colour) for name, curve in curves.items()])
 
 
 class _DoublingPlot(ErrorPlot):
@@ -85,7 +85,9 @@ class ErrorByComponents(WithLegend):
                     ends = [1, int(rnca.components[-1])]
                     curves["Linear SVM"] = Curve(ends, level, METHOD_COLOURS["svm"], True, False)
         self.plot.set_curves(list(curves.values()))
-        self.legend.set_entries([Entry(n, c.colour, dashed=c.dashed) for n, c in curves.items()])
+        self.legend.set_entries(
+            [LegendEntry(n, c.colour, dashed=c.dashed) for n, c in curves.items()]
+        )
 
 
 class ObjectiveByStep(WithLegend):
@@ -111,4 +113,4 @@ class ObjectiveByStep(WithLegend):
             low = min(0.0, float((fit - penalty).min()))
             self.plot.box.setYRange(low, float(max(fit.max(), penalty.max())) or 1.0, padding=0.12)
         self.plot.set_titles("step", "")
-        self.legend.set_entries([Entry(name, ink) for name, (_, ink) in parts.items()])
+        self.legend.set_entries([LegendEntry(name, ink) for name, (_, ink) in parts.items()])

@@ -8,11 +8,11 @@ from rnca_gui.settings import Setting, settings_of
 from rnca_gui.studies.examples import PLAIN_FACES, example_shown
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import FacesSpec
-from rnca_gui.ui.choosing import choose_data, import_data
 from rnca_gui.ui.faces.class_chooser import ClassChooser
+from rnca_gui.ui.shell.choosing import choose_data, import_data
+from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.widgets.buttons import button
 from rnca_gui.ui.widgets.controls import Choice
-from rnca_gui.ui.workspace import Workspace
 
 Role = Literal["train", "test"]
 ACTIONS = {"file": "Open a file…", "folder": "Open a folder…", "edit": "Import choices…"}

@@ -14,13 +14,13 @@ from PyQt6.QtGui import (
 from PyQt6.QtWidgets import QAbstractScrollArea, QFrame, QScrollBar, QToolTip, QWidget
 
 from rnca_gui.output.faces import STEP_LIMIT
-from rnca_gui.setting_text import format_number
+from rnca_gui.settings.text import format_number
 from rnca_gui.studies.faces.snapshot import METHOD_TITLES, SPELLED_OUT, FacesSnapshot, Fit
 from rnca_gui.studies.lambda_scale import ZERO_SHARE
 from rnca_gui.ui.faces.filter_rows import BarRows, PictureRows
-from rnca_gui.ui.signals import Signal
-from rnca_gui.ui.theme import colour, font, scaled, theme
+from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import tip
+from rnca_gui.ui.widgets.theme import colour, font, scaled, theme
 
 Align = Qt.AlignmentFlag
 HEADER = 22

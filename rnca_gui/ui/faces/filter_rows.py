@@ -11,7 +11,7 @@ from PyQt6.QtGui import QImage, QPainter
 from rnca_gui.arrays import Floats
 from rnca_gui.output.style import filter_colours
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
-from rnca_gui.ui.theme import colour, scaled, theme
+from rnca_gui.ui.widgets.theme import colour, scaled, theme
 
 Align = Qt.AlignmentFlag
 SMALLEST_TILE = 16

@@ -9,14 +9,14 @@ from PyQt6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheel
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from rnca_gui.arrays import Floats, Ints
-from rnca_gui.setting_text import format_number
+from rnca_gui.settings.text import format_number
 from rnca_gui.studies.faces.shapes import Ridges, ridges
 from rnca_gui.ui.faces.inspection.ridges import paint_ridges
 from rnca_gui.ui.plots.camera import Camera
 from rnca_gui.ui.plots.markers import Marker
 from rnca_gui.ui.plots.pens import pen
 from rnca_gui.ui.plots.point_cloud import PointCloud
-from rnca_gui.ui.theme import colour, font, looks, scaled, theme
+from rnca_gui.ui.widgets.theme import colour, font, looks, scaled, theme
 
 FAINTEST_NAMED_RIDGE = 0.2
 ROOM_FOR_REMARKS = 140

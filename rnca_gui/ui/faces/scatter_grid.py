@@ -14,9 +14,9 @@ from rnca_gui.studies.faces.snapshot import SPELLED_OUT, FacesSnapshot, Fit, pla
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.ui.faces.inspection.colouring import ByClass
 from rnca_gui.ui.faces.scatter import Scatter
-from rnca_gui.ui.signals import Signal
-from rnca_gui.ui.theme import colour, font, looks, scaled, theme
+from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import ElidedLabel, tip
+from rnca_gui.ui.widgets.theme import colour, font, looks, scaled, theme
 
 RANK_ONE = "rank 1\nridges: density"
 NEARLY_RANK_ONE = f"nearly {RANK_ONE}"
@@ -100,8 +100,8 @@ class ScatterColumn:
         planes = plane(projection, components)
         bounds, outliers = view_bounds(planes)
         self._cut = {part for part, cut in zip(PARTS, outliers, strict=True) if cut}
-        for (part, scatter), places in zip(self.scatters.items(), planes, strict=True):
-            scatter.set_points(places, *colouring.kinds(shown.task, shown.fit, part), flat)
+        for (part, scatter), embedding in zip(self.scatters.items(), planes, strict=True):
+            scatter.set_points(embedding, *colouring.kinds(shown.task, shown.fit, part), flat)
             scatter.camera.frame(bounds)
 
 

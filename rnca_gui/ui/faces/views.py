@@ -12,10 +12,10 @@ from rnca_gui.ui.faces.filter_grid import FilterGrid
 from rnca_gui.ui.faces.results import CurvesPanel, TablesPanel
 from rnca_gui.ui.faces.scatter_grid import ScatterGrid
 from rnca_gui.ui.plots.legend import Legend
+from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.controls import Choice
 from rnca_gui.ui.widgets.panel import Panel
-from rnca_gui.ui.workspace import Workspace
 
 NUMBERS_MILLISECONDS = 120
 

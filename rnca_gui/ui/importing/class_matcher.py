@@ -11,8 +11,8 @@ from rnca_gui.data.labels import class_key
 from rnca_gui.data.pairing import ClassMap, match_classes
 from rnca_gui.settings import Setting
 from rnca_gui.studies.preview import Comparison
-from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.widgets.controls import Choice
+from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import label
 
 # Beyond this the classes are people's names, which no one matches by hand.

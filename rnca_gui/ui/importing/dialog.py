@@ -14,16 +14,16 @@ from rnca_gui.data.source import Alignment, Eyes, Source
 from rnca_gui.errors import UserError
 from rnca_gui.studies.preview import PreviewSnapshot, PreviewSpec, PreviewStudy
 from rnca_gui.studies.runner import Runner, Status
-from rnca_gui.ui.faults import explain
+from rnca_gui.ui.app.faults import explain
 from rnca_gui.ui.importing.options import Options
 from rnca_gui.ui.importing.preview import Preview
-from rnca_gui.ui.theme import scaled
 from rnca_gui.ui.widgets.banner import Banner
 from rnca_gui.ui.widgets.buttons import button
 from rnca_gui.ui.widgets.focus import move_focus
 from rnca_gui.ui.widgets.layouts import column, row
 from rnca_gui.ui.widgets.progress import progress_bar
 from rnca_gui.ui.widgets.text import ElidedLabel, label, tip
+from rnca_gui.ui.widgets.theme import scaled
 
 _TITLES = {"train": "Open a training set", "test": "Open a test set", "table": "Open a table"}
 _POLL_MILLISECONDS = 30

@@ -9,9 +9,9 @@ from PyQt6.QtWidgets import QListView
 
 from rnca_gui.arrays import Array
 from rnca_gui.data.dataset import Dataset
-from rnca_gui.ui.signals import Signal
-from rnca_gui.ui.theme import colour, font, scaled, theme
+from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import describe, tip
+from rnca_gui.ui.widgets.theme import colour, font, scaled, theme
 
 Role = Qt.ItemDataRole
 THUMBNAIL = 64

@@ -11,11 +11,11 @@ from rnca_gui.data.labels import find_name
 from rnca_gui.data.samples import holds_files
 from rnca_gui.data.source import NO_COLUMN, Alignment, Source
 from rnca_gui.settings import settings_of, types_of
-from rnca_gui.ui.signals import Signal
-from rnca_gui.ui.theme import scaled
 from rnca_gui.ui.widgets.controls import Choice, Control, WholeNumber, make_control
 from rnca_gui.ui.widgets.side_panel import SidePanel
+from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import describe, tip
+from rnca_gui.ui.widgets.theme import scaled
 
 _SECTIONS = {
     "Labels": ("label", "subject", "labels_from", "label_table", "poses"),

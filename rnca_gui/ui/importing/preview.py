@@ -10,13 +10,13 @@ from rnca_gui.ui.importing.class_matcher import ClassMatcher
 from rnca_gui.ui.importing.eye_editor import EyeEditor
 from rnca_gui.ui.importing.lists import SkippedList, Thumbnails
 from rnca_gui.ui.importing.tables import class_counts, first_rows
-from rnca_gui.ui.signals import Signal
-from rnca_gui.ui.theme import scaled
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.layouts import column, holder, row
 from rnca_gui.ui.widgets.panel import Panel
+from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.table_view import TableView
 from rnca_gui.ui.widgets.text import describe, label
+from rnca_gui.ui.widgets.theme import scaled
 
 
 class Preview(QWidget):

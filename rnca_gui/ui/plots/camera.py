@@ -7,7 +7,7 @@ import numpy as np
 from PyQt6.QtCore import QObject, QTimer
 
 from rnca_gui.arrays import Floats
-from rnca_gui.ui.signals import Signal
+from rnca_gui.ui.widgets.signals import Signal
 
 EASE_MILLISECONDS = 33
 # The share of the remaining way that each frame covers.
@@ -18,7 +18,7 @@ DEEPEST_ZOOM, WIDEST_ZOOM = 1e5, 20
 
 
 @dataclass(frozen=True)
-class View:
+class Viewport:
     # The place at the middle, and the data units in a pixel.
     x: float = 0.0
     y: float = 0.0
@@ -45,7 +45,7 @@ class Camera(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)  # type: ignore[arg-type, unused-ignore]
-        self.view = View()
+        self.view = Viewport()
         self._bounds: Floats | None = None
         self._guest: tuple[float, ...] = ()
         # The user has panned or zoomed.
@@ -101,7 +101,7 @@ class Camera(QObject):
         self.held = False
         self._easing.start(EASE_MILLISECONDS)
 
-    def _whole(self) -> View:
+    def _whole(self) -> Viewport:
         view = self.view
         if self._bounds is None:
             return view
@@ -125,12 +125,12 @@ class Camera(QObject):
             x, y = view.x + EASE_SHARE * right, view.y + EASE_SHARE * up
             self._show(replace(view, x=x, y=y, unit=view.unit * growth**EASE_SHARE))
 
-    def _hold(self, view: View) -> None:
+    def _hold(self, view: Viewport) -> None:
         if self._bounds is not None:
             self.held = True
             self._easing.stop()
             self._show(view)
 
-    def _show(self, view: View) -> None:
+    def _show(self, view: Viewport) -> None:
         self.view = view
         self.moved.emit()

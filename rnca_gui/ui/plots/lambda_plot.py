@@ -10,13 +10,13 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QMouseEvent
 
 from rnca_gui.arrays import Floats
-from rnca_gui.setting_text import format_number
+from rnca_gui.settings.text import format_number
 from rnca_gui.studies.lambda_scale import ZERO_SHARE, LambdaScale
 from rnca_gui.ui.plots.pens import pen
 from rnca_gui.ui.plots.plot import Plot
-from rnca_gui.ui.signals import Signal
-from rnca_gui.ui.theme import colour, scaled, theme
+from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import describe
+from rnca_gui.ui.widgets.theme import colour, scaled, theme
 
 SNAP_PIXELS = 6
 

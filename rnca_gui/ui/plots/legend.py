@@ -10,14 +10,14 @@ from PyQt6.QtWidgets import QSizePolicy, QWidget
 from rnca_gui.output.style import Shape
 from rnca_gui.ui.plots.markers import Marker, class_markers, paint_marker
 from rnca_gui.ui.plots.pens import pen
-from rnca_gui.ui.theme import colour, font, scaled, theme
 from rnca_gui.ui.widgets.text import tip
+from rnca_gui.ui.widgets.theme import colour, font, scaled, theme
 
 LONGEST_NAME = 140
 
 
 @dataclass(frozen=True)
-class Entry:
+class LegendEntry:
     name: str
     colour: str
     # None: a line.
@@ -25,22 +25,22 @@ class Entry:
     dashed: bool = False
 
 
-def class_entries(names: Sequence[str]) -> list[Entry]:
+def class_entries(names: Sequence[str]) -> list[LegendEntry]:
     markers = class_markers(len(names))
-    return [Entry(name, m.colour, m.shape) for name, m in zip(names, markers, strict=True)]
+    return [LegendEntry(name, m.colour, m.shape) for name, m in zip(names, markers, strict=True)]
 
 
 class Legend(QWidget):
     """Entries that do not fit are counted at the end, and listed in the tooltip."""
 
-    def __init__(self, entries: Sequence[Entry] = ()) -> None:
+    def __init__(self, entries: Sequence[LegendEntry] = ()) -> None:
         super().__init__()
-        self.entries: tuple[Entry, ...] = ()
+        self.entries: tuple[LegendEntry, ...] = ()
         self.title = ""
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self.set_entries(entries)
 
-    def set_entries(self, entries: Sequence[Entry], title: str = "") -> None:
+    def set_entries(self, entries: Sequence[LegendEntry], title: str = "") -> None:
         title = title and f"{title}:"
         if (tuple(entries), title) != (self.entries, self.title):
             self.entries, self.title = tuple(entries), title
@@ -82,7 +82,7 @@ class Legend(QWidget):
     def _title_width(self) -> int:
         return QFontMetrics(font(0.92)).horizontalAdvance(_elided(self.title))
 
-    def _width(self, entry: Entry) -> int:
+    def _width(self, entry: LegendEntry) -> int:
         return QFontMetrics(font(0.92)).horizontalAdvance(_elided(entry.name)) + scaled(27)
 
 

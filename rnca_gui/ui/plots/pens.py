@@ -3,7 +3,7 @@
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QGuiApplication, QPen
 
-from rnca_gui.ui.theme import colour, theme
+from rnca_gui.ui.widgets.theme import colour, theme
 
 
 def pen(ink: str, width: float = 2.0, *, dashed: bool = False, alpha: float = 1.0) -> QPen:

@@ -6,7 +6,7 @@ import pyqtgraph as pg
 from PyQt6.QtCore import QSize, Qt
 
 from rnca_gui.ui.plots.pens import pen
-from rnca_gui.ui.theme import colour, font, looks, scaled, theme
+from rnca_gui.ui.widgets.theme import colour, font, looks, scaled, theme
 
 pg.setConfigOptions(imageAxisOrder="row-major", antialias=True)
 

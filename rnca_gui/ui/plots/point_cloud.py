@@ -7,9 +7,9 @@ from PyQt6.QtCore import QRectF
 from PyQt6.QtGui import QImage, QPainter
 
 from rnca_gui.arrays import Floats, Ints
-from rnca_gui.ui.plots.camera import View
+from rnca_gui.ui.plots.camera import Viewport
 from rnca_gui.ui.plots.markers import Marker, render_markers
-from rnca_gui.ui.theme import theme
+from rnca_gui.ui.widgets.theme import theme
 
 # Up to this many points are drawn at twice the resolution, for smooth edges.
 SMOOTH_UP_TO = 3000
@@ -23,7 +23,7 @@ class PointCloud:
         self._image = QImage()
         self._drawn_for: object = None
 
-    def paint(self, painter: QPainter, view: View, pixel_ratio: float) -> None:
+    def paint(self, painter: QPainter, view: Viewport, pixel_ratio: float) -> None:
         if not len(self._points):
             return
         if (wanted := (view, pixel_ratio, theme())) != self._drawn_for:
@@ -31,7 +31,7 @@ class PointCloud:
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         painter.drawImage(QRectF(0, 0, view.width, view.height), self._image)
 
-    def _render(self, view: View, pixel_ratio: float) -> QImage:
+    def _render(self, view: Viewport, pixel_ratio: float) -> QImage:
         count, look = len(self._points), theme()
         smooth = count <= SMOOTH_UP_TO
         zoom = max(pixel_ratio, 2.0 if smooth else 1.0)

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
-from rnca_gui.ui.plots.legend import Entry, Legend
-from rnca_gui.ui.signals import Signal
-from rnca_gui.ui.theme import looks
+from rnca_gui.ui.plots.legend import Legend, LegendEntry
 from rnca_gui.ui.widgets.layouts import column, holder
+from rnca_gui.ui.widgets.signals import Signal
+from rnca_gui.ui.widgets.theme import looks
 
 
 class WrappingLegend(QWidget):
     # The height that it needs has changed.
     rewrapped = Signal()
 
-    def __init__(self, entries: Sequence[Entry] = ()) -> None:
+    def __init__(self, entries: Sequence[LegendEntry] = ()) -> None:
         super().__init__()
         self.entries = tuple(entries)
         self.lines: list[Legend] = []
@@ -27,7 +27,7 @@ class WrappingLegend(QWidget):
         looks.changed.connect(self._wrap)
         self._wrap()
 
-    def set_entries(self, entries: Sequence[Entry]) -> None:
+    def set_entries(self, entries: Sequence[LegendEntry]) -> None:
         if tuple(entries) != self.entries:
             self.entries = tuple(entries)
             self._wrap()
@@ -42,7 +42,7 @@ class WrappingLegend(QWidget):
         self._wrap()
 
     def _wrap(self) -> None:
-        rows: list[list[Entry]] = [[]]
+        rows: list[list[LegendEntry]] = [[]]
         for entry in self.entries:
             self._ruler.set_entries([*rows[-1], entry])
             if rows[-1] and self._ruler.sizeHint().width() > self.width():

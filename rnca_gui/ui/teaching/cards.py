@@ -5,12 +5,12 @@ from collections.abc import Callable
 from PyQt6.QtCore import QSize
 from PyQt6.QtWidgets import QPushButton, QSizePolicy
 
-from rnca_gui.ui.theme import set_look
 from rnca_gui.ui.widgets.layouts import column, row
 from rnca_gui.ui.widgets.text import describe, label
+from rnca_gui.ui.widgets.theme import set_look
 
 
-class Card(QPushButton):
+class LessonCard(QPushButton):
     def __init__(
         self, mark: str, words: str, detail: str, help_text: str, on_click: Callable[[], object]
     ) -> None:

@@ -6,9 +6,9 @@ from typing import Any
 from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.ui.faces.workspace import FacesWorkspace
-from rnca_gui.ui.teaching.marks import Marks
+from rnca_gui.ui.shell.workspace import Workspace
+from rnca_gui.ui.teaching.marks import LessonMarks
 from rnca_gui.ui.teaching.targets import targets_of
-from rnca_gui.ui.workspace import Workspace
 
 OWNER = "lesson"
 
@@ -16,7 +16,7 @@ OWNER = "lesson"
 class Dock:
     def __init__(self, panel: QWidget) -> None:
         self._panel = panel
-        self.marks = Marks(panel)
+        self.marks = LessonMarks(panel)
         # None while the panel is closed.
         self.host: Workspace[Any, Any] | None = None
 

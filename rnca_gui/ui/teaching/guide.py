@@ -8,22 +8,22 @@ from PyQt6.QtCore import QObject, QTimer
 from PyQt6.QtWidgets import QFileDialog
 
 from rnca_gui.errors import UserError
-from rnca_gui.output.lessons.files import bundled_lessons, read_lesson
-from rnca_gui.output.lessons.lesson import Lesson, check_known, naming
-from rnca_gui.output.lessons.visit import Visit
-from rnca_gui.setting_changes import changes_between
+from rnca_gui.lessons.files import bundled_lessons, read_lesson
+from rnca_gui.lessons.lesson import Lesson, check_known, naming
+from rnca_gui.lessons.visit import Visit
 from rnca_gui.settings import Spec
+from rnca_gui.settings.changes import changes_between
 from rnca_gui.studies.study import Cancelled
-from rnca_gui.ui.background import wait_for
 from rnca_gui.ui.documents.documents import Documents
-from rnca_gui.ui.signals import Signal
+from rnca_gui.ui.shell.window import Window
+from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.teaching.dock import Dock
 from rnca_gui.ui.teaching.lesson_panel import LessonPanel
 from rnca_gui.ui.teaching.step_view import StepView
 from rnca_gui.ui.teaching.targets import targets_of
-from rnca_gui.ui.theme import looks
-from rnca_gui.ui.window import Window
-from rnca_gui.ui.workspace import Workspace
+from rnca_gui.ui.widgets.background import wait_for
+from rnca_gui.ui.widgets.signals import Signal
+from rnca_gui.ui.widgets.theme import looks
 
 REFRESH_MILLISECONDS = 120
 RUNNING = "Still running: numbers in grey italics are not final."

@@ -9,10 +9,10 @@ from PyQt6.QtGui import QAction, QKeySequence
 from PyQt6.QtWidgets import QDialog, QDialogButtonBox, QMenu, QTextBrowser
 
 from rnca_gui import __version__
-from rnca_gui.ui.key_names import native_keys
-from rnca_gui.ui.theme import scaled, theme
+from rnca_gui.ui.shell.window import APP_TITLE, Window
+from rnca_gui.ui.widgets.key_names import native_keys
 from rnca_gui.ui.widgets.layouts import column
-from rnca_gui.ui.window import APP_TITLE, Window
+from rnca_gui.ui.widgets.theme import scaled, theme
 
 # What is done, and with which keys or gesture.
 Rows = list[tuple[str, str]]

@@ -5,11 +5,11 @@ from typing import Any
 
 from PyQt6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QGridLayout, QWidget
 
-from rnca_gui.ui.preferences import preferences
+from rnca_gui.ui.app.preferences import preferences
+from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.widgets.controls import Control
 from rnca_gui.ui.widgets.layouts import column
 from rnca_gui.ui.widgets.text import describe, label
-from rnca_gui.ui.workspace import Workspace
 
 KEPT_AT_FIRST = ("play", "lam", "tools")
 COLUMNS = 3

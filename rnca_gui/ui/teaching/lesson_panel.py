@@ -7,13 +7,13 @@ from pathlib import Path
 from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtWidgets import QFrame, QScrollArea, QWidget
 
-from rnca_gui.output.lessons.files import bundled_lessons
-from rnca_gui.ui.teaching.cards import Card
-from rnca_gui.ui.theme import looks, scaled, set_look
+from rnca_gui.lessons.files import bundled_lessons
+from rnca_gui.ui.teaching.cards import LessonCard
 from rnca_gui.ui.widgets.buttons import IconButton, button
 from rnca_gui.ui.widgets.layouts import GAP, column, holder, row
 from rnca_gui.ui.widgets.progress import progress_bar
 from rnca_gui.ui.widgets.text import ElidedLabel, describe, label
+from rnca_gui.ui.widgets.theme import looks, scaled, set_look
 
 WIDTH = 332
 MARGIN = 12
@@ -86,10 +86,14 @@ class LessonPanel(QWidget):
         self, open_lesson: Callable[[Path], object], browse: Callable[[], None]
     ) -> None:
         cards = [
-            Card(str(number), title, summary, "Begin this lesson.", partial(open_lesson, path))
+            LessonCard(
+                str(number), title, summary, "Begin this lesson.", partial(open_lesson, path)
+            )
             for number, (path, (title, summary)) in enumerate(bundled_lessons().items(), 1)
         ]
-        own = Card("+", "Open a lesson file…", "", "Open a lesson that a teacher wrote.", browse)
+        own = LessonCard(
+            "+", "Open a lesson file…", "", "Open a lesson that a teacher wrote.", browse
+        )
         page = holder(column(label(INVITATION, "muted", wrap=True), *cards, own, None, spacing=5))
         self.set_page("Lessons", page, in_lesson=False)
         [*cards, own][0].setFocus()

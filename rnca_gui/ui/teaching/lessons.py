@@ -8,10 +8,10 @@ from PyQt6.QtCore import QObject
 from PyQt6.QtGui import QAction, QKeySequence
 from PyQt6.QtWidgets import QBoxLayout, QMenu, QWidget
 
-from rnca_gui.ui.preferences import preferences
+from rnca_gui.ui.app.preferences import preferences
+from rnca_gui.ui.shell.window import Window
 from rnca_gui.ui.widgets.buttons import IconButton, button
 from rnca_gui.ui.widgets.layouts import holder, row
-from rnca_gui.ui.window import Window
 
 if TYPE_CHECKING:
     from rnca_gui.ui.teaching.guide import Guide
@@ -58,7 +58,7 @@ class Lessons(QObject):
         return guide
 
     def begin_first(self) -> None:
-        from rnca_gui.output.lessons.files import bundled_lessons
+        from rnca_gui.lessons.files import bundled_lessons
 
         self.guide.open(next(iter(bundled_lessons())))
 
@@ -74,7 +74,7 @@ class Lessons(QObject):
         return taken
 
     def _list_course(self) -> None:
-        from rnca_gui.output.lessons.files import bundled_lessons
+        from rnca_gui.lessons.files import bundled_lessons
 
         self._course.clear()
         for number, (path, (title, _)) in enumerate(bundled_lessons().items(), 1):

@@ -7,8 +7,8 @@ from PyQt6.QtGui import QBrush, QPainter, QPaintEvent, QPen
 from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.ui.teaching.targets import Target
-from rnca_gui.ui.theme import colour, font, scaled, theme
 from rnca_gui.ui.widgets.focus import mark_as_cover
+from rnca_gui.ui.widgets.theme import colour, font, scaled, theme
 
 COVER_WORDS = "Covered until you predict"
 GLOW = 3
@@ -43,7 +43,7 @@ class Mark(QWidget):
         painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, COVER_WORDS)
 
 
-class Marks(QObject):
+class LessonMarks(QObject):
     """Keeps the marks on their targets as the layout moves."""
 
     def __init__(self, parent: QObject) -> None:

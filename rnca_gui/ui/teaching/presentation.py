@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any, cast
 from PyQt6.QtCore import QObject, QSize, Qt
 from PyQt6.QtWidgets import QWidget
 
-from rnca_gui.ui.appearance import fitting_scale
+from rnca_gui.ui.shell.appearance import fitting_scale
+from rnca_gui.ui.shell.window import Window
+from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.teaching.kept import Chooser, extras_of, kept_in
 from rnca_gui.ui.teaching.lessons import withdraw_first_lesson
 from rnca_gui.ui.teaching.sweep import Sweep
-from rnca_gui.ui.theme import looks, scaled, theme
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.layouts import holder, row
 from rnca_gui.ui.widgets.table_view import LOWEST_ROW
-from rnca_gui.ui.window import Window
-from rnca_gui.ui.workspace import Workspace
+from rnca_gui.ui.widgets.theme import looks, scaled, theme
 
 if TYPE_CHECKING:
     from rnca_gui.ui.faces.workspace import FacesWorkspace

@@ -10,10 +10,10 @@ from PyQt6.QtCore import QBuffer, QEvent, QPointF, Qt
 from PyQt6.QtGui import QFontMetricsF, QImage, QPainter, QPainterPath, QPolygonF
 from PyQt6.QtWidgets import QLabel
 
-from rnca_gui.output.lessons.formulas import outlines
-from rnca_gui.output.lessons.markup import Block, Prose, Span, contents
-from rnca_gui.output.lessons.visit import Reading
-from rnca_gui.ui.theme import colour, font, scaled, theme
+from rnca_gui.lessons.formulas import outlines
+from rnca_gui.lessons.markup import Block, Prose, Span, contents
+from rnca_gui.lessons.visit import Reading
+from rnca_gui.ui.widgets.theme import colour, font, scaled, theme
 
 TEXT_SIZE = 1.08
 # The formula font's letters are smaller than the text's at the same size.

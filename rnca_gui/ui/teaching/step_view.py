@@ -5,8 +5,8 @@ from functools import partial
 
 from PyQt6.QtWidgets import QWidget
 
-from rnca_gui.output.lessons.visit import Visit
-from rnca_gui.ui.teaching.cards import Card
+from rnca_gui.lessons.visit import Visit
+from rnca_gui.ui.teaching.cards import LessonCard
 from rnca_gui.ui.teaching.prose import ProseLabel
 from rnca_gui.ui.widgets.layouts import column
 from rnca_gui.ui.widgets.text import label
@@ -24,12 +24,12 @@ class StepView(QWidget):
         self.text, self.question, self.answer = (ProseLabel(room) for _ in range(3))
         self.prompt = label("PREDICT", "section")
         self.cards = [
-            Card(str(i + 1), each.words, "", CHOICE_HELP.format(i + 1), partial(predict, i))
+            LessonCard(str(i + 1), each.words, "", CHOICE_HELP.format(i + 1), partial(predict, i))
             for i, each in enumerate(step.choices)
         ]
         if step.question and not step.choices:
             words = "I have a prediction: show the answer"
-            self.cards = [Card("1", words, "", CHOICE_HELP.format(1), partial(predict, None))]
+            self.cards = [LessonCard("1", words, "", CHOICE_HELP.format(1), partial(predict, None))]
         self.verdict = label(role="title", wrap=True)
         self.failures = label(wrap=True)
         self.failures.setObjectName("failedClaims")

@@ -6,8 +6,8 @@ from typing import Any
 
 from PyQt6.QtCore import QObject, QTimer
 
-from rnca_gui.ui.window import Window
-from rnca_gui.ui.workspace import Workspace
+from rnca_gui.ui.shell.window import Window
+from rnca_gui.ui.shell.workspace import Workspace
 
 CROSSING_SECONDS = 7.0
 TICK_MILLISECONDS = 40

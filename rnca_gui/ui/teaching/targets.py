@@ -10,8 +10,8 @@ from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.ui.faces.filter_grid import FOOTER
 from rnca_gui.ui.faces.workspace import FacesWorkspace
-from rnca_gui.ui.theme import scaled
-from rnca_gui.ui.workspace import Workspace
+from rnca_gui.ui.shell.workspace import Workspace
+from rnca_gui.ui.widgets.theme import scaled
 
 
 @dataclass(frozen=True)

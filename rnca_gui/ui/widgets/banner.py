@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtWidgets import QApplication, QFrame
 
-from rnca_gui.ui.theme import set_look
 from rnca_gui.ui.widgets.buttons import IconButton, button
 from rnca_gui.ui.widgets.layouts import row
 from rnca_gui.ui.widgets.text import label
+from rnca_gui.ui.widgets.theme import set_look
 
 Offers = Mapping[str, Callable[[], object]]
 RELEASE_POLL_MILLISECONDS = 100

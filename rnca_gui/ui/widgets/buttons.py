@@ -6,9 +6,9 @@ from PyQt6.QtCore import QSize, Qt
 from PyQt6.QtGui import QIcon
 from PyQt6.QtWidgets import QPushButton, QToolButton
 
-from rnca_gui.ui.theme import looks, scaled, theme
 from rnca_gui.ui.widgets.icons import glyph
 from rnca_gui.ui.widgets.text import describe
+from rnca_gui.ui.widgets.theme import looks, scaled, theme
 
 
 def button(

@@ -8,10 +8,10 @@ from PyQt6.QtCore import QEvent, QObject, QSignalBlocker, Qt
 from PyQt6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSpinBox, QWidget
 
 from rnca_gui.errors import UserError
-from rnca_gui.setting_text import format_number, format_value, parse_value
 from rnca_gui.settings import Setting
-from rnca_gui.ui.signals import Signal
+from rnca_gui.settings.text import format_number, format_value, parse_value
 from rnca_gui.ui.widgets.layouts import column, row
+from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.slider import Slider
 from rnca_gui.ui.widgets.text import describe, label
 

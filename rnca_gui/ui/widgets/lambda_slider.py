@@ -7,11 +7,11 @@ from PyQt6.QtCore import QPointF, QRectF, QSize, Qt
 from PyQt6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
-from rnca_gui.setting_text import format_number
+from rnca_gui.settings.text import format_number
 from rnca_gui.studies.lambda_scale import LambdaScale
-from rnca_gui.ui.signals import Signal
-from rnca_gui.ui.theme import colour, font, scaled, theme
+from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import describe
+from rnca_gui.ui.widgets.theme import colour, font, scaled, theme
 
 EDGE = 18
 ZERO_GAP = 40

@@ -4,9 +4,9 @@ from PyQt6.QtCore import QSize, Qt
 from PyQt6.QtGui import QPainter, QPaintEvent
 from PyQt6.QtWidgets import QFrame, QLabel, QStackedLayout, QTabBar, QWidget
 
-from rnca_gui.ui.theme import snug
 from rnca_gui.ui.widgets.layouts import column, row
 from rnca_gui.ui.widgets.text import ElidedLabel, describe, label, tip
+from rnca_gui.ui.widgets.theme import snug
 
 
 class _Title(ElidedLabel):

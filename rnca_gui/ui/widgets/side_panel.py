@@ -5,11 +5,11 @@ from collections.abc import Collection
 from PyQt6.QtCore import QEvent, QObject, QSize, Qt
 from PyQt6.QtWidgets import QGridLayout, QLabel, QScrollArea, QSizePolicy, QWidget
 
-from rnca_gui.ui.signals import Signal
-from rnca_gui.ui.theme import looks, scaled, snug
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.layouts import column, holder, keep_room, row
+from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import label, tip
+from rnca_gui.ui.widgets.theme import looks, scaled, snug
 
 WIDTH = 250
 LABEL_WIDTH = 84

@@ -4,9 +4,9 @@ from PyQt6.QtCore import QMargins, Qt
 from PyQt6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PyQt6.QtWidgets import QSplitter, QSplitterHandle, QWidget
 
-from rnca_gui.ui.theme import colour, scaled, theme
 from rnca_gui.ui.widgets.layouts import GAP
 from rnca_gui.ui.widgets.text import describe
+from rnca_gui.ui.widgets.theme import colour, scaled, theme
 
 KEY_STEP = 20
 Key = Qt.Key

@@ -14,9 +14,9 @@ from PyQt6.QtWidgets import (
 )
 
 from rnca_gui.output.table import Table
-from rnca_gui.ui.signals import Signal
-from rnca_gui.ui.theme import colour, font, looks, scaled, theme
+from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import tip
+from rnca_gui.ui.widgets.theme import colour, font, looks, scaled, theme
 
 Role = Qt.ItemDataRole
 Align = Qt.AlignmentFlag

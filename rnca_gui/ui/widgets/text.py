@@ -6,7 +6,7 @@ from PyQt6.QtCore import QSize, Qt
 from PyQt6.QtGui import QPainter, QPaintEvent
 from PyQt6.QtWidgets import QLabel, QWidget
 
-from rnca_gui.ui.key_names import native_keys
+from rnca_gui.ui.widgets.key_names import native_keys
 
 SHORTEST_REMARK = 7
 

@@ -7,12 +7,12 @@ from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QFrame
 
 from rnca_gui.studies.runner import Runner, Status
-from rnca_gui.ui.signals import Signal
-from rnca_gui.ui.theme import looks, scaled
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.layouts import column, holder, keep_room, row
 from rnca_gui.ui.widgets.progress import progress_bar
+from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import ElidedLabel
+from rnca_gui.ui.widgets.theme import looks, scaled
 
 SLOW_STEP_SECONDS = 0.2
 

@@ -61,7 +61,7 @@ def test_a_sweeps_frame_is_the_exact_fit_or_says_that_it_is_not(faces):
 def test_a_training_run_goes_from_the_start_to_the_result(faces, reopened):
     snapshot, fit = faces.snapshot, faces.snapshot.rnca
     if reopened:
-        snapshot = replace(snapshot, rnca=replace(fit, moments={}))
+        snapshot = replace(snapshot, rnca=replace(fit, checkpoints={}))
     frames = frames_of(Result("faces", snapshot), "training")
     first, last = words_in(frames[0]), words_in(frames[-1])
     assert (first[0], last[0]) == ("Step 0", f"Step {max(fit.step, snapshot.nca.step)}")

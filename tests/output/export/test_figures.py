@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageColor
 
-from rnca_gui.output.export.exhibits import EXHIBITS, ready_exhibits
+from rnca_gui.output.export.items import EXPORT_ITEMS, ready_items
 from rnca_gui.output.export.result import Result
 from rnca_gui.output.figures import paper
 from rnca_gui.output.figures.maps import maps
@@ -20,13 +20,13 @@ from rnca_gui.output.figures.view import View
 from rnca_gui.output.style import METHOD_COLOURS, class_colour
 from rnca_gui.studies.boundaries.tracing import Square
 from rnca_gui.studies.catalog import KINDS
-from rnca_gui.studies.study import Cancelled, Report
+from rnca_gui.studies.study import Cancelled, Monitor
 
 SVG = "{http://www.w3.org/2000/svg}"
 
 
 def drawing(result, key):
-    return ElementTree.fromstring(EXHIBITS[result.workspace][key].file(result, ".svg"))
+    return ElementTree.fromstring(EXPORT_ITEMS[result.workspace][key].file(result, ".svg"))
 
 
 def texts(result, key):
@@ -89,7 +89,7 @@ def test_a_map_is_tinted_as_its_classifier_decides(circles, zoomed):
 
 
 def test_a_pdf_has_true_type_text_and_vector_marks(faces):
-    content = EXHIBITS["faces"]["scatters"].file(faces, ".pdf")
+    content = EXPORT_ITEMS["faces"]["scatters"].file(faces, ".pdf")
     assert b"/FontFile2" in content
     assert b"/Type3" not in content
     assert b"/Subtype /Image" not in content
@@ -97,7 +97,7 @@ def test_a_pdf_has_true_type_text_and_vector_marks(faces):
 
 def test_threads_and_the_users_own_style_change_nothing(circles):
     def draw(_):
-        return EXHIBITS["boundaries"]["by_lambda"].file(circles, ".svg")
+        return EXPORT_ITEMS["boundaries"]["by_lambda"].file(circles, ".svg")
 
     plain = draw(0)
     style = {"text.usetex": True, "axes.facecolor": "black"}
@@ -106,7 +106,7 @@ def test_threads_and_the_users_own_style_change_nothing(circles):
         assert matplotlib.rcParams["text.usetex"]
 
 
-class FirstSight(Report):
+class FirstSight(Monitor):
     def __call__(self, snapshot):
         self.latest = snapshot
         raise Cancelled
@@ -121,7 +121,7 @@ def test_whatever_the_first_snapshot_shows_is_marked_unfinished(request, fixture
     with pytest.raises(Cancelled):
         KINDS[final.workspace].make_study().run(final.snapshot.spec, report)
     early = Result(final.workspace, report.latest)
-    keys = [exhibit.key for exhibit in ready_exhibits(early)]
+    keys = [item.key for item in ready_items(early)]
     assert keys
     assert all(paper.UNFINISHED in texts(early, key) for key in keys)
     assert paper.UNFINISHED not in texts(final, "errors")
@@ -141,6 +141,6 @@ def test_importing_the_exports_loads_nothing_slow():
 
 
 def test_rknns_curve_has_the_colour_of_its_map(circles):
-    drawing = EXHIBITS["boundaries"]["by_lambda"].file(circles, ".svg").decode()
+    drawing = EXPORT_ITEMS["boundaries"]["by_lambda"].file(circles, ".svg").decode()
     assert METHOD_COLOURS["rknn"] in drawing
     assert METHOD_COLOURS["rnca"] not in drawing

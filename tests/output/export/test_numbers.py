@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from rnca_gui.output.export.exhibits import coordinates_of
+from rnca_gui.output.export.items import coordinates_of
 from rnca_gui.output.export.metric import metric_file
 from rnca_gui.output.export.result import Result
 from rnca_gui.output.export.tables import as_csv

@@ -7,17 +7,17 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
-from rnca_gui.methods.rknn import RkNNClassifier
-from rnca_gui.methods.rknn_solver import solve
+from rnca_gui.methods.rknn.solver import solve
+from rnca_gui.methods.rknn_classifier import RkNNClassifier
 from rnca_gui.output.boundaries import tables
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.boundaries import editing, learners, pairs, projections
-from rnca_gui.studies.boundaries.lens import Lens, Look, probe
+from rnca_gui.studies.boundaries.probing import ProbeRequest, ProbeStudy, probe
 from rnca_gui.studies.boundaries.snapshot import TooLarge
 from rnca_gui.studies.boundaries.spec import BoundariesSpec, Edit
 from rnca_gui.studies.boundaries.study import BoundariesStudy
 from rnca_gui.studies.boundaries.tracing import Square
-from rnca_gui.studies.study import Report
+from rnca_gui.studies.study import Monitor
 
 SMALL = BoundariesSpec(size=40)
 
@@ -104,14 +104,14 @@ def test_a_result_does_not_depend_on_earlier_specs():
 def test_a_new_k_trains_nothing(monkeypatch):
     study = BoundariesStudy()
     before = study.compute(SMALL)
-    forbid_training(monkeypatch, pairs.Pairs, learners.Machine)
+    forbid_training(monkeypatch, pairs.RknnLearner, learners.SvmLearner)
     after = study.compute(SMALL.replace(n_neighbors=9))
     assert after.fits["svm"] is before.fits["svm"]
     assert after.fits["knn"].test_error != before.fits["knn"].test_error
 
 
 def test_the_solver_is_shown_as_it_runs():
-    class Watcher(Report):
+    class Watcher(Monitor):
         def step(self, make_snapshot):
             if len(seen) < 12:
                 seen.append(make_snapshot())
@@ -125,7 +125,7 @@ def test_the_solver_is_shown_as_it_runs():
 
 def test_the_curve_can_be_cancelled_at_every_step(default):
     checks, path = [], pairs.Path(default.scene, depth=3)
-    problem = pairs.Pairs().problem(default.scene, default.spec, lambda: None)
+    problem = pairs.RknnLearner().problem(default.scene, default.spec, lambda: None)
     path.lams = np.array([1e-7])
     path.advance(problem, lambda: checks.append(None))
     assert len(checks) >= solve(problem, 1e-7).n_iter > 50
@@ -136,7 +136,12 @@ def test_saved_results_reopen_without_training(monkeypatch):
     saved = compute(spec)
     assert list(saved.fits) == ["knn", "rknn", "svm", "rnca", "kernel_rnca"]
     assert saved.fits["kernel_rnca"].test_error < saved.fits["knn"].test_error
-    kinds = (pairs.Pairs, learners.Machine, projections.Linear, projections.Curved)
+    kinds = (
+        pairs.RknnLearner,
+        learners.SvmLearner,
+        projections.RncaLearner,
+        projections.KernelRncaLearner,
+    )
     forbid_training(monkeypatch, *kinds)
     study = BoundariesStudy()
     study.restore(spec, saved.results())
@@ -200,7 +205,7 @@ def test_too_many_points_are_refused_before_they_are_drawn():
 
 
 def test_the_sum_form_says_that_it_draws_no_boundary():
-    class Watcher(Report):
+    class Watcher(Monitor):
         def __call__(self, snapshot):
             notes.add(snapshot.notes)
             super().__call__(snapshot)
@@ -270,7 +275,7 @@ def test_the_lens_is_as_exact_at_any_zoom(default):
     fit = default.fits["rknn"]
     line = max(fit.regions.lines, key=len)
     square = Square(*line[len(line) // 2], side=default.scene.home.side / 200)
-    regions = Lens().compute(Look((("rknn", fit),), square)).regions["rknn"]
+    regions = ProbeStudy().compute(ProbeRequest((("rknn", fit),), square)).regions["rknn"]
     vertices, nudge = np.vstack(regions.lines), square.side / 1000
     shifts = nudge * np.array([[1, 0], [-1, 0], [0, 1], [0, -1]])
     around = np.array([fit.classifier.predict(vertices + shift) for shift in shifts])

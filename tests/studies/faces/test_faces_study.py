@@ -12,20 +12,22 @@ from sklearn.svm import SVC
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.methods import RNCA, RkNNClassifier
-from rnca_gui.methods.problem import Problem
-from rnca_gui.methods.rnca_solver import rnca_steps
+from rnca_gui.methods.nca.priors import LAPLACIAN
+from rnca_gui.methods.nca.problem import Problem
+from rnca_gui.methods.nca.rnca_solver import rnca_steps
+from rnca_gui.methods.nca.validation import candidate_lams
 from rnca_gui.methods.steps import last
-from rnca_gui.methods.validation import candidate_lams
 from rnca_gui.output.faces import error_table, tables
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.faces import tasks, training
-from rnca_gui.studies.faces.lab import Job, Lab
+from rnca_gui.studies.faces.fit_cache import FitCache, Job
 from rnca_gui.studies.faces.repeats import Outcome, bootstrap
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
 from rnca_gui.studies.faces.surveys import as_validation
-from rnca_gui.studies.study import Cancelled, Report
+from rnca_gui.studies.study import Cancelled, Monitor
 from tests.methods.nca_oracle import blobs
+from tests.study_files import write_table
 
 SMALL = FacesSpec(size=16, lams=(1.0, 9.0, 27.0))
 TABLE = FacesSpec(train=Source("sample:heart_statlog"), lams=(1.0, 9.0))
@@ -43,7 +45,7 @@ def steps_taken(monkeypatch):
     return taken
 
 
-class Recording(Report):
+class Recording(Monitor):
     def __init__(self):
         super().__init__()
         self.seen = []
@@ -53,7 +55,7 @@ class Recording(Report):
             self.seen.append(make_snapshot())
 
 
-class CancelAfter(Report):
+class CancelAfter(Monitor):
     def __init__(self, calls):
         super().__init__()
         self.left = calls
@@ -106,7 +108,7 @@ def test_the_pictures_are_the_filters_applied_to_the_samples(study):
     X = snapshot.task.test.X
     for fit in snapshot.compared:
         np.testing.assert_allclose(fit.transform(X), fit.projection.test, atol=2e-3)
-        np.testing.assert_allclose(fit.moments[fit.step]().test, fit.projection.test, atol=1e-5)
+        np.testing.assert_allclose(fit.checkpoints[fit.step]().test, fit.projection.test, atol=1e-5)
     places = (X - snapshot.mean) @ snapshot.rnca.projection.filters.T
     np.testing.assert_allclose(places, snapshot.rnca.projection.test, atol=1e-4)
 
@@ -243,7 +245,7 @@ def test_a_fit_that_diverges_is_a_message(monkeypatch):
         raise FloatingPointError("the fit diverged")
         yield
 
-    monkeypatch.setattr("rnca_gui.studies.faces.lab.rca_steps", diverging)
+    monkeypatch.setattr("rnca_gui.studies.faces.fit_cache.rca_steps", diverging)
     with pytest.raises(UserError, match="RCA could not be trained: the fit diverged"):
         FacesStudy().compute(TABLE)
 
@@ -274,14 +276,14 @@ def test_a_laplacian_fit_never_recovers_at_a_larger_lam_than_it_collapsed_at(stu
     train = study.compute(FacesSpec()).task.train
     problem = Problem(train.X, train.y)
     fits = [
-        last(rnca_steps(problem, lam, problem.start(2), prior="laplacian"))
+        last(rnca_steps(problem, lam, problem.start(2), prior=LAPLACIAN))
         for lam in (3, 3.5, 4, 4.5, 6, 7, 12)
     ]
     assert [fit.collapsed for fit in fits] == [False] * 6 + [True]
 
 
 def test_a_held_run_shows_the_errors_of_the_pictures_on_screen(monkeypatch):
-    monkeypatch.setattr("rnca_gui.studies.faces.gallery.SCORING_SECONDS", 0)
+    monkeypatch.setattr("rnca_gui.studies.faces.presenter.SCORING_SECONDS", 0)
     monkeypatch.setattr(Recording, "held", True)
     report = Recording()
     FacesStudy().compute(SMALL, report)
@@ -295,18 +297,18 @@ def test_a_held_run_shows_the_errors_of_the_pictures_on_screen(monkeypatch):
 
 @pytest.mark.parametrize("calls", [40, 400, 1200, 2500])
 def test_data_that_is_left_behind_is_freed_without_the_garbage_collector(calls):
-    def labs():
-        return sum(type(each).__name__ == "Lab" for each in gc.get_objects())
+    def caches():
+        return sum(type(each).__name__ == "FitCache" for each in gc.get_objects())
 
     study, spec = FacesStudy(), TABLE.replace(repeats=3, by_components=True, validate=True)
     gc.collect()
     gc.disable()
     try:
-        before = labs()
+        before = caches()
         with suppress(Cancelled):
             study.run(spec, CancelAfter(calls))
         study.compute(TABLE.replace(seed=1))
-        assert labs() == before + 1
+        assert caches() == before + 1
     finally:
         gc.enable()
 
@@ -331,13 +333,26 @@ def test_with_very_many_classes_the_svms_are_left_out_and_a_note_says_so(tmp_pat
 
 
 def test_a_score_from_the_first_step_is_not_shown_beside_a_much_later_picture():
-    lab = Lab(tasks.Tasks(lambda *_: None).make(TABLE), lambda: None)
-    fit = lab.rnca(TABLE, 0.0)
+    cache = FitCache(tasks.Tasks(lambda *_: None).make(TABLE), lambda: None)
+    fit = cache.rnca(TABLE, 0.0)
     shown = []
     for step in range(8):
         fit.advance()
-        fit.set_projection(lab.space.project(fit.components)[0])
+        fit.set_projection(cache.space.project(fit.components)[0])
         if step == 0:
-            fit.set_scores(lab.score_components(TABLE, fit.components), None)
+            fit.set_scores(cache.score_components(TABLE, fit.components), None)
         shown.append(fit.as_fit(np.eye(2), scored=False).scores is not None)
     assert shown == [True] * 5 + [False] * 3
+
+
+def test_a_restart_trains_the_pins_on_the_data_as_it_is_now(tmp_path):
+    spec = FacesSpec(Source(str(write_table(tmp_path / "t.csv"))), lams=(1.0,), lam=1.0)
+    study, pinned = FacesStudy(), spec.replace(pins=(spec,))
+    before = study.compute(pinned).pins[0].fit.projection.filters
+    write_table(tmp_path / "t.csv", seed=1)
+    study.forget()
+    after = study.compute(pinned)
+    assert not np.allclose(after.pins[0].fit.projection.filters, before)
+    np.testing.assert_array_equal(
+        after.pins[0].fit.projection.filters, after.rnca.projection.filters
+    )

@@ -2,8 +2,8 @@ import pytest
 from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
-from rnca_gui.output.study_file.writing import write_study
-from rnca_gui.ui.features import build_window
+from rnca_gui.study_file.writing import write_study
+from rnca_gui.ui.shell.features import build_window
 from tests.study_files import small_specs, trained
 
 

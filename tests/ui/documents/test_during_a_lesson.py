@@ -2,10 +2,10 @@ import threading
 
 import pytest
 
-from rnca_gui.output.lessons import files
-from rnca_gui.output.study_file.reading import read_study
+from rnca_gui.lessons import files
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.examples import opening_specs
+from rnca_gui.study_file.reading import read_study
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.teaching.lessons import Lessons
 

@@ -7,14 +7,14 @@ import pytest
 from PyQt6.QtCore import QPoint, Qt
 from PyQt6.QtWidgets import QPushButton, QSplitter
 
-from rnca_gui.output.study_file.reading import read_study
 from rnca_gui.paths import state_dir
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
-from rnca_gui.ui.application import begin
+from rnca_gui.study_file.reading import read_study
+from rnca_gui.ui.app.application import begin
 from rnca_gui.ui.documents import recovery
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.launch import parse
-from rnca_gui.ui.opening import recent_sources
+from rnca_gui.ui.shell.opening import recent_sources
 
 IDLE = BenchmarksSpec(())
 CRASH = """
@@ -23,7 +23,7 @@ from PyQt6.QtCore import QTimer
 from PyQt6.QtWidgets import QApplication
 from rnca_gui.paths import state_dir
 from rnca_gui.ui.documents.documents import Documents
-from rnca_gui.ui.features import build_window
+from rnca_gui.ui.shell.features import build_window
 
 application = QApplication([])
 window = build_window()

@@ -13,11 +13,11 @@ from PyQt6.QtWidgets import (
 
 from rnca_gui.data.source import Source
 from rnca_gui.output.faces import error_table
-from rnca_gui.setting_text import parse_number
+from rnca_gui.settings.text import parse_number
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
 from rnca_gui.ui.faces.filter_rows import weights_image
-from rnca_gui.ui.opening import recent_sources
+from rnca_gui.ui.shell.opening import recent_sources
 
 LEFT, Key = Qt.MouseButton.LeftButton, Qt.Key
 

@@ -6,14 +6,14 @@ from PyQt6.QtCore import QPoint, QRect, Qt
 from PyQt6.QtWidgets import QPushButton
 
 from rnca_gui.data.source import Source
-from rnca_gui.output.lessons.files import bundled_lessons, read_lesson
+from rnca_gui.lessons.files import bundled_lessons, read_lesson
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
-from rnca_gui.ui.opening import Opening
+from rnca_gui.ui.shell.opening import Opening
 from rnca_gui.ui.teaching import guide as words
 from rnca_gui.ui.teaching.lessons import Lessons
 from rnca_gui.ui.teaching.prose import typeset
 from rnca_gui.ui.teaching.targets import targets_of
-from rnca_gui.ui.theme import looks
+from rnca_gui.ui.widgets.theme import looks
 
 LESSON = """
 title = "<b>Mine"
@@ -195,7 +195,7 @@ def test_formulas_follow_the_theme_the_screen_and_the_room(guide):
 
 def test_lessons_stay_off_the_launch_path():
     check = (
-        "import sys, rnca_gui.ui.features;"
-        "sys.exit(any(m in sys.modules for m in ('matplotlib', 'rnca_gui.output.lessons')))"
+        "import sys, rnca_gui.ui.shell.features;"
+        "sys.exit(any(m in sys.modules for m in ('matplotlib', 'rnca_gui.lessons')))"
     )
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0

@@ -4,10 +4,10 @@ from PyQt6.QtGui import QKeySequence
 from PyQt6.QtWidgets import QDialog, QTextBrowser
 
 from rnca_gui import __version__
-from rnca_gui.ui.preferences import preferences
+from rnca_gui.ui.app.preferences import preferences
 from rnca_gui.ui.teaching import presentation, sweep
 from rnca_gui.ui.teaching.kept import KEPT_AT_FIRST, Chooser, kept_in
-from rnca_gui.ui.theme import looks, theme
+from rnca_gui.ui.widgets.theme import looks, theme
 
 
 def test_f5_presents_and_escape_leaves(window, boundaries, press, monkeypatch):

@@ -10,10 +10,10 @@ def fit_at(snapshot: FacesSnapshot, fit: Fit, step: int) -> Fit:
     """At the last step that it has kept, up to `step`. Only a compared fit is scored."""
     from rnca_gui.studies.faces.scoring import score
 
-    kept = max((number for number in fit.moments if number <= step), default=fit.step)
+    kept = max((number for number in fit.checkpoints if number <= step), default=fit.step)
     if kept == fit.step:
         return fit
-    projection, scores = fit.moments[kept](), None
+    projection, scores = fit.checkpoints[kept](), None
     if fit in snapshot.compared:
         scores = score(snapshot.spec, snapshot.task, projection.train, projection.test, fit.scale)
     return replace(

@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QWidget
 from rnca_gui.studies.faces.inspection import Sample
 from rnca_gui.ui.faces.inspection.pictures import class_marker, paint_picture, picture_of
 from rnca_gui.ui.plots.markers import Marker
-from rnca_gui.ui.theme import colour, font, scaled, theme
+from rnca_gui.ui.widgets.theme import colour, font, scaled, theme
 
 MOST_FACTS = 7
 PICTURE, LINE, MARGIN, WIDEST, OFFSET = 72, 15, 8, 240, 14
@@ -20,7 +20,7 @@ def fact_lines(sample: Sample, most: int = MOST_FACTS) -> list[str]:
     return lines if len(lines) <= most else [*lines[: most - 1], "…"]
 
 
-class Card(QWidget):
+class HoverCard(QWidget):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)  # type: ignore[arg-type, unused-ignore]
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)

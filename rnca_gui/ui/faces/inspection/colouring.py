@@ -11,7 +11,7 @@ from rnca_gui.data.task import Task
 from rnca_gui.output.style import CLASS_COLOURS, CLASS_SHAPES
 from rnca_gui.studies.faces.inspection import label_columns, parts_of
 from rnca_gui.studies.faces.snapshot import Fit
-from rnca_gui.ui.plots.legend import Entry, class_entries
+from rnca_gui.ui.plots.legend import LegendEntry, class_entries
 from rnca_gui.ui.plots.markers import Marker, class_markers
 
 Kinds = tuple[Ints, tuple[Marker, ...]]
@@ -27,7 +27,7 @@ class ByClass:
         """For each sample of a part, an index into the markers."""
         return parts_of(task)[part].y, class_markers(len(task.classes))
 
-    def entries(self, task: Task) -> list[Entry]:
+    def entries(self, task: Task) -> list[LegendEntry]:
         return class_entries(task.classes)
 
     def title(self, task: Task) -> str:
@@ -45,10 +45,10 @@ class ByOutcome(ByClass):
         score = getattr(fit.scores, part)
         return (score.predicted != score.truth).astype(np.intp), (RIGHT, WRONG)
 
-    def entries(self, task: Task) -> list[Entry]:
+    def entries(self, task: Task) -> list[LegendEntry]:
         return [
-            Entry("right", RIGHT.colour, RIGHT.shape),
-            Entry("wrong", WRONG.colour, WRONG.shape),
+            LegendEntry("right", RIGHT.colour, RIGHT.shape),
+            LegendEntry("wrong", WRONG.colour, WRONG.shape),
         ]
 
     def title(self, task: Task) -> str:
@@ -80,10 +80,11 @@ class ByLabel(ByClass):
         kinds = np.array([*known, DISTINCT])[column.codes[among.rows]]
         return kinds, (*class_markers(DISTINCT), UNKNOWN)
 
-    def entries(self, task: Task) -> list[Entry]:
+    def entries(self, task: Task) -> list[LegendEntry]:
         gaps = any(DISTINCT in self.kinds(task, Fit("", 0), part)[0] for part in parts_of(task))
         return (
-            class_entries(self.values) + [Entry("no value", UNKNOWN.colour, UNKNOWN.shape)] * gaps
+            class_entries(self.values)
+            + [LegendEntry("no value", UNKNOWN.colour, UNKNOWN.shape)] * gaps
         )
 
 

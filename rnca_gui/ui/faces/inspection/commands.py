@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, cast
 
 from PyQt6.QtGui import QKeySequence
 
-from rnca_gui.ui.window import Window
+from rnca_gui.ui.shell.window import Window
 
 if TYPE_CHECKING:
     from rnca_gui.ui.faces.inspection.inspector import Inspector

@@ -17,13 +17,13 @@ from rnca_gui.ui.faces.filter_rows import picture_image, shades_image, weights_i
 from rnca_gui.ui.faces.inspection.drawer import Drawer
 from rnca_gui.ui.faces.inspection.pictures import bars_image, paint_picture
 from rnca_gui.ui.faces.inspection.tiles import Tile, Tiles
-from rnca_gui.ui.signals import Signal
-from rnca_gui.ui.theme import colour, font, scaled, theme
 from rnca_gui.ui.widgets.controls import Choice
 from rnca_gui.ui.widgets.layouts import row
+from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.slider import Slider
 from rnca_gui.ui.widgets.table_view import TableView
 from rnca_gui.ui.widgets.text import describe, label
+from rnca_gui.ui.widgets.theme import colour, font, scaled, theme
 
 Align = Qt.AlignmentFlag
 # In standard deviations, with this many stops of the slider to each.

@@ -11,9 +11,9 @@ from rnca_gui.output.faces import PARTS
 from rnca_gui.studies.faces.inspection import Positions, Sample
 from rnca_gui.ui.faces.inspection.drawer import Drawer
 from rnca_gui.ui.faces.inspection.tiles import Tile, Tiles, sample_tile
-from rnca_gui.ui.theme import scaled, theme
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.text import ElidedLabel, describe, label
+from rnca_gui.ui.widgets.theme import scaled, theme
 
 SIDE = 48
 

@@ -10,24 +10,24 @@ from PyQt6.QtGui import QKeyEvent
 from PyQt6.QtWidgets import QApplication, QFileDialog
 
 from rnca_gui.arrays import Ints
-from rnca_gui.studies import right_of_way
+from rnca_gui.studies import paint_priority
 from rnca_gui.studies.faces.inspection import Marked, Positions, Sample, account, find, place_of
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
-from rnca_gui.ui.faces.inspection.card import Card
+from rnca_gui.ui.faces.inspection.card import HoverCard
 from rnca_gui.ui.faces.inspection.colouring import ByClass
 from rnca_gui.ui.faces.inspection.drawer import Drawer
 from rnca_gui.ui.faces.inspection.filter_page import FilterPage
 from rnca_gui.ui.faces.inspection.gallery import Gallery
-from rnca_gui.ui.faces.inspection.lens import Lens
+from rnca_gui.ui.faces.inspection.inspected_scatter import InspectedScatter
 from rnca_gui.ui.faces.inspection.mistakes import mistakes
-from rnca_gui.ui.faces.inspection.photo import Darkroom, Photo
+from rnca_gui.ui.faces.inspection.photo import PhotoLoader, PlacedPhoto
 from rnca_gui.ui.faces.inspection.pictures import picture_of
 from rnca_gui.ui.faces.inspection.sample_page import NEIGHBOURS, Finding, SamplePage
 from rnca_gui.ui.faces.inspection.scrubber import Scrubber
 from rnca_gui.ui.faces.inspection.tools import Tools
 from rnca_gui.ui.faces.scatter_grid import ScatterColumn, Shown
 from rnca_gui.ui.faces.views import FacesViews
-from rnca_gui.ui.plots.legend import Entry, class_entries
+from rnca_gui.ui.plots.legend import LegendEntry, class_entries
 from rnca_gui.ui.widgets.table_view import TableView
 
 INVITATION = "Type the name of a file or a subject, or part of one."
@@ -42,13 +42,13 @@ class Inspector(QObject):
         # The gallery is open while there is a selection, even an empty one.
         self._selected: tuple[Marked, str] | None = None
         # What the page above the gallery shows: a sample, a photo, or the filter page's filter.
-        self._focus: Marked | Photo | FilterPage | None = None
-        self._focus_before_pick: Marked | Photo | FilterPage | None = None
-        self._darkroom = Darkroom(workspace.banner, self._look_at, self._refresh)
+        self._focus: Marked | PlacedPhoto | FilterPage | None = None
+        self._focus_before_pick: Marked | PlacedPhoto | FilterPage | None = None
+        self._photo_loader = PhotoLoader(workspace.banner, self._look_at, self._refresh)
         self._open: Drawer | None = None
         self._shown: FacesSnapshot | None = None
-        self.lenses: list[Lens] = []
-        self.card, self.scrubber = Card(workspace), Scrubber(workspace)
+        self.lenses: list[InspectedScatter] = []
+        self.card, self.scrubber = HoverCard(workspace), Scrubber(workspace)
         self.tools = Tools(self.begin_search, self._enlarge_current, self.choose_photo)
         self.tools.changed.connect(workspace.redraw)
         workspace.scatter_panel.tools.insertWidget(1, self.tools)
@@ -102,7 +102,8 @@ class Inspector(QObject):
         entries = tools.colouring.entries(task)
         if shaded and tools.colouring != ByClass():
             entries += [
-                Entry(f"says {e.name}", e.colour, "square") for e in class_entries(task.classes)
+                LegendEntry(f"says {e.name}", e.colour, "square")
+                for e in class_entries(task.classes)
             ]
         self._workspace.legend.set_entries(entries, tools.colouring.title(task))
         self.scrubber.draw(snapshot)
@@ -146,7 +147,7 @@ class Inspector(QObject):
 
     def place_photo(self, path: Path) -> None:
         """What is on show stays until the photo is ready."""
-        self._darkroom.take(path, list(self._columns()))
+        self._photo_loader.take(path, list(self._columns()))
 
     def dismiss(self) -> None:
         """Put away one thing: the page, the selection, the earlier step, then the lasso."""
@@ -174,18 +175,18 @@ class Inspector(QObject):
     def _columns(self) -> Iterator[Shown]:
         return (column.shown for column in self._workspace.scatters.columns if column.shown)
 
-    def _look_at(self, photo: Photo) -> None:
+    def _look_at(self, photo: PlacedPhoto) -> None:
         self._focus = photo
 
     def _equip(self, column: ScatterColumn) -> None:
         for part in column.scatters:
-            self.lenses.append(lens := Lens(column, part))
+            self.lenses.append(lens := InspectedScatter(column, part))
             lens.pointer.pointed.connect(partial(self._hover, lens))
             lens.pointer.picked.connect(partial(self._pick, lens))
             lens.pointer.unpicked.connect(self._unpick)
             lens.pointer.enclosed.connect(partial(self._enclose, lens))
 
-    def _pick(self, lens: Lens, position: int) -> None:
+    def _pick(self, lens: InspectedScatter, position: int) -> None:
         self._focus_before_pick = self._focus
         self.inspect(lens.sample(position))
 
@@ -193,7 +194,7 @@ class Inspector(QObject):
         self._focus = self._focus_before_pick
         self._refresh()
 
-    def _hover(self, lens: Lens, position: int | None) -> None:
+    def _hover(self, lens: InspectedScatter, position: int | None) -> None:
         sample = lens.sample(position)
         self._ring(sample)
         if sample is None:
@@ -213,7 +214,7 @@ class Inspector(QObject):
             same = marked.first(lens.column.shown.task) if marked and lens.column.shown else None
             lens.marks.point_at(same.position if same and same.part == lens.part else None)
 
-    def _enclose(self, lens: Lens, caught: Ints, adding: bool) -> None:
+    def _enclose(self, lens: InspectedScatter, caught: Ints, adding: bool) -> None:
         if (shown := lens.column.shown) is None:
             return
         positions = dict(self._selected[0].within(shown.task)) if adding and self._selected else {}
@@ -254,7 +255,7 @@ class Inspector(QObject):
     def _refresh(self) -> None:
         if self._shown is None:
             return
-        right_of_way.claim()
+        paint_priority.claim()
         for lens in self.lenses:
             lens.marks.set_focus(None)
         gallery = self._draw_selection()
@@ -284,13 +285,15 @@ class Inspector(QObject):
         self.gallery.draw(home or tasks[0], marked.within(home or tasks[0]), origin)
         return self.gallery
 
-    def _draw_sample(self, focus: Marked | Photo) -> SamplePage | None:
+    def _draw_sample(self, focus: Marked | PlacedPhoto) -> SamplePage | None:
         findings = {}
         for shown in self._columns():
-            who = focus.seen_by(shown) if isinstance(focus, Photo) else focus.first(shown.task)
+            who = (
+                focus.seen_by(shown) if isinstance(focus, PlacedPhoto) else focus.first(shown.task)
+            )
             found = account(shown.spec, shown.task, shown.fit, who, NEIGHBOURS) if who else None
             findings[shown] = Finding(shown, who, found)
-        coming = isinstance(focus, Photo) and self._darkroom.prepare(focus, findings)
+        coming = isinstance(focus, PlacedPhoto) and self._photo_loader.prepare(focus, findings)
         if (first := next((each.who for each in findings.values() if each.who), None)) is None:
             if not coming:
                 self._focus = None

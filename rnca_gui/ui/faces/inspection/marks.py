@@ -9,7 +9,7 @@ from PyQt6.QtGui import QImage, QPainter, QPen
 from rnca_gui.arrays import Floats
 from rnca_gui.ui.faces.inspection.pictures import paint_badge, paint_picture
 from rnca_gui.ui.faces.scatter import Scatter
-from rnca_gui.ui.theme import colour, scaled, theme
+from rnca_gui.ui.widgets.theme import colour, scaled, theme
 
 VISITOR = 28
 

@@ -7,15 +7,15 @@ from pathlib import Path
 from rnca_gui.data.source import Alignment
 from rnca_gui.errors import UserError
 from rnca_gui.studies.faces.inspection import Newcomer, read_newcomer
-from rnca_gui.ui.faces.inspection.errand import Errand
 from rnca_gui.ui.faces.scatter_grid import Shown
 from rnca_gui.ui.widgets.banner import Banner
+from rnca_gui.ui.widgets.latest_worker import LatestWorker
 
 Cut = tuple[Alignment, tuple[int, int]]
 
 
 @dataclass(eq=False)
-class Photo:
+class PlacedPhoto:
     path: Path
     aligned: dict[Cut, Newcomer] = field(default_factory=dict)
     # It could not be read, and is not tried again.
@@ -26,30 +26,30 @@ class Photo:
         return None if cut is None else self.aligned.get(cut)
 
 
-Outcome = tuple[Photo, dict[Cut, Newcomer] | UserError]
+Outcome = tuple[PlacedPhoto, dict[Cut, Newcomer] | UserError]
 
 
-class Darkroom:
+class PhotoLoader:
     """`arrived` is called when a new photo is ready, and `changed` for an earlier one."""
 
     def __init__(
-        self, banner: Banner, arrived: Callable[[Photo], None], changed: Callable[[], None]
+        self, banner: Banner, arrived: Callable[[PlacedPhoto], None], changed: Callable[[], None]
     ) -> None:
         self._banner, self._arrived, self._changed = banner, arrived, changed
-        self._errand: Errand[Outcome] = Errand(banner, self._receive)
+        self._errand: LatestWorker[Outcome] = LatestWorker(banner, self._receive)
 
     def take(self, path: Path, columns: list[Shown]) -> None:
         self._errand.cancel()
         if not columns:
             self._banner.say("Wait until the data has loaded, then place the photo again.")
-        elif self.prepare(Photo(path), columns):
+        elif self.prepare(PlacedPhoto(path), columns):
             self._banner.say(f"Aligning {path.name}…", error=False)
         else:
             self._banner.say(
                 "A photo can be placed only among images. To train on photos, open their folder."
             )
 
-    def prepare(self, photo: Photo, columns: Iterable[Shown]) -> bool:
+    def prepare(self, photo: PlacedPhoto, columns: Iterable[Shown]) -> bool:
         """Align it for the columns that it is not ready for. False if nothing is to come."""
         missing = {cut for cut in map(_cut, columns) if cut and cut not in photo.aligned}
         if photo.failed or not missing:

@@ -11,7 +11,7 @@ from rnca_gui.output.style import class_colour, class_shape
 from rnca_gui.studies.faces.inspection import Newcomer, Sample, mean_of
 from rnca_gui.ui.faces.filter_rows import shades_image
 from rnca_gui.ui.plots.markers import Marker, paint_marker
-from rnca_gui.ui.theme import colour, scaled, theme
+from rnca_gui.ui.widgets.theme import colour, scaled, theme
 
 BARS_SIDE = 96
 

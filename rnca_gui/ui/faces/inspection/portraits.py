@@ -12,7 +12,7 @@ from rnca_gui.ui.faces.inspection.pictures import paint_picture, picture_of
 from rnca_gui.ui.faces.scatter import Scatter
 from rnca_gui.ui.plots.markers import paint_marker
 from rnca_gui.ui.plots.pens import pen
-from rnca_gui.ui.theme import colour, font, scaled, theme
+from rnca_gui.ui.widgets.theme import colour, font, scaled, theme
 
 NAME_TAG = (56, 15)
 SMALLEST, LARGEST = 26, 44

@@ -7,7 +7,7 @@ from rnca_gui.arrays import Floats
 from rnca_gui.studies.faces.shapes import Ridges
 from rnca_gui.ui.plots.markers import Marker
 from rnca_gui.ui.plots.pens import pen
-from rnca_gui.ui.theme import colour
+from rnca_gui.ui.widgets.theme import colour
 
 # Lower than this share of the tallest ridge, an outline would only run along the line.
 FOOT = 0.015

@@ -15,8 +15,8 @@ from rnca_gui.ui.faces.inspection.drawer import Drawer
 from rnca_gui.ui.faces.inspection.pictures import bars_image, picture_of
 from rnca_gui.ui.faces.inspection.tiles import Tile, Tiles, sample_tile
 from rnca_gui.ui.faces.scatter_grid import Shown
-from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.widgets.layouts import column, holder, row
+from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import ElidedLabel, label, tip
 
 NEIGHBOURS, SIDE, APART = 5, 96, 10

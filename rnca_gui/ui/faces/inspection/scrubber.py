@@ -8,13 +8,13 @@ from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.studies.faces.inspection import rewind
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
-from rnca_gui.ui.faces.inspection.errand import Errand
 from rnca_gui.ui.faces.views import FacesViews
 from rnca_gui.ui.plots.pens import pen
-from rnca_gui.ui.theme import scaled, theme
+from rnca_gui.ui.widgets.latest_worker import LatestWorker
 from rnca_gui.ui.widgets.layouts import row
 from rnca_gui.ui.widgets.slider import Slider
 from rnca_gui.ui.widgets.text import label
+from rnca_gui.ui.widgets.theme import scaled, theme
 
 
 class Scrubber(QWidget):
@@ -33,7 +33,7 @@ class Scrubber(QWidget):
         # The step that was asked for, and the last one that has been worked out.
         self.step: int | None = None
         self._past: tuple[int, FacesSnapshot] | None = None
-        self.errand: Errand[tuple[int, FacesSnapshot]] = Errand(self, self._receive)
+        self.worker: LatestWorker[tuple[int, FacesSnapshot]] = LatestWorker(self, self._receive)
         if (layout := workspace.curves.by_step.layout()) is not None:
             layout.addWidget(self)
         workspace.spec_changed.connect(self.come_back)
@@ -54,7 +54,7 @@ class Scrubber(QWidget):
         )
 
     def draw(self, snapshot: FacesSnapshot) -> None:
-        last, kept = snapshot.step, any(fit.moments for fit in snapshot.compared)
+        last, kept = snapshot.step, any(fit.checkpoints for fit in snapshot.compared)
         step = last if self.step is None else self.step
         with QSignalBlocker(self.slider):
             self.slider.setRange(0, last)
@@ -79,7 +79,7 @@ class Scrubber(QWidget):
 
     def _forget(self) -> None:
         self.step = self._past = None
-        self.errand.cancel()
+        self.worker.cancel()
 
     def _go(self, step: int) -> None:
         snapshot = self._workspace.snapshot
@@ -87,7 +87,7 @@ class Scrubber(QWidget):
             self.come_back()
         else:
             self.step = step
-            self.errand.ask(lambda: (step, rewind(snapshot, step)))
+            self.worker.ask(lambda: (step, rewind(snapshot, step)))
             self.draw(snapshot)
 
     def _receive(self, past: tuple[int, FacesSnapshot]) -> None:

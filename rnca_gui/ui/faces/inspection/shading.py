@@ -10,14 +10,14 @@ from PyQt6.QtGui import QImage, QPainter
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.methods.threads import Check
 from rnca_gui.output.style import SUREST_OPACITY
-from rnca_gui.studies import right_of_way
+from rnca_gui.studies import paint_priority
 from rnca_gui.studies.faces.inspection import parts_of, voters
 from rnca_gui.studies.faces.shapes import regions
 from rnca_gui.studies.memo import Memo
-from rnca_gui.ui.faces.inspection.errand import Errand
 from rnca_gui.ui.faces.scatter import Scatter
 from rnca_gui.ui.faces.scatter_grid import Shown
 from rnca_gui.ui.plots.markers import class_image
+from rnca_gui.ui.widgets.latest_worker import LatestWorker
 
 # Cells along the longer side; fewer while the fit moves.
 FINE, COARSE = 200, 64
@@ -42,7 +42,7 @@ class Shading:
         self._image = QImage()
         # Quick work, which the next painting does.
         self._due: Callable[[], Found] | None = None
-        self.errand: Errand[Found] = Errand(scatter, self._receive)
+        self.worker: LatestWorker[Found] = LatestWorker(scatter, self._receive)
         scatter.underlays.append(self._paint)
         scatter.camera.moved.connect(self._ask)
 
@@ -57,7 +57,7 @@ class Shading:
         old = self._wanted
         self._wanted = (shown, components) if shown and whole and not shown.fit.collapsed else None
         if old and (not self._wanted or self._wanted[0].task is not old[0].task):
-            self.errand.cancel()
+            self.worker.cancel()
             self.found = self._asked = self._due = None
             self._scatter.update()
         self._ask()
@@ -92,10 +92,10 @@ class Shading:
         quick = soft and columns * rows * len(labels) <= MOST_PAIRS_IN_A_FRAME
         self._due = partial(_last_found.get, (asked, fine, source), work) if quick else None
         if quick:
-            self.errand.cancel()
+            self.worker.cancel()
             scatter.update()
         else:
-            self.errand.ask(partial(work, right_of_way.give_way))
+            self.worker.ask(partial(work, paint_priority.give_way))
 
     def _receive(self, found: Found) -> None:
         self._keep(found)

@@ -21,9 +21,9 @@ from rnca_gui.ui.faces.inspection.card import fact_lines
 from rnca_gui.ui.faces.inspection.pictures import class_marker, paint_picture, picture_of
 from rnca_gui.ui.plots.markers import Marker
 from rnca_gui.ui.plots.pens import pen
-from rnca_gui.ui.signals import Signal
-from rnca_gui.ui.theme import colour, font, scaled, theme
+from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import tip
+from rnca_gui.ui.widgets.theme import colour, font, scaled, theme
 
 Key, Align = Qt.Key, Qt.AlignmentFlag
 CAPTION, SPACE = 14, 4

@@ -9,9 +9,9 @@ from PyQt6.QtWidgets import QMenu, QToolButton, QWidget
 
 from rnca_gui.data.task import Task
 from rnca_gui.ui.faces.inspection.colouring import ByClass, ByOutcome, other_labels
-from rnca_gui.ui.signals import Signal
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.layouts import row
+from rnca_gui.ui.widgets.signals import Signal
 
 MOST_LABELS = 40
 

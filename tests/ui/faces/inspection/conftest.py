@@ -40,8 +40,8 @@ class User:
     def wait(self):
         def still():
             lenses = self.inspector.lenses
-            busy = [lens.shading.errand.busy or not lens.scatter.camera.at_rest for lens in lenses]
-            return not any([*busy, self.inspector.scrubber.errand.busy])
+            busy = [lens.shading.worker.busy or not lens.scatter.camera.at_rest for lens in lenses]
+            return not any([*busy, self.inspector.scrubber.worker.busy])
 
         self._qtbot.wait(1)
         self._qtbot.waitUntil(still, timeout=30_000)

@@ -13,7 +13,7 @@ from rnca_gui.data import photos
 from rnca_gui.data.source import Source
 from rnca_gui.studies.faces.inspection import Sample
 from rnca_gui.studies.faces.spec import FacesSpec
-from rnca_gui.ui.opening import Opening
+from rnca_gui.ui.shell.opening import Opening
 
 Key, LEFT = Qt.Key, Qt.MouseButton.LeftButton
 
@@ -24,7 +24,7 @@ def legend(user):
 
 def test_the_launch_does_not_import_the_inspector():
     code = (
-        "import sys, rnca_gui.ui.features, rnca_gui.ui.faces.workspace;"
+        "import sys, rnca_gui.ui.shell.features, rnca_gui.ui.faces.workspace;"
         "print([m for m in sys.modules if m.endswith('inspection.inspector') or m == 'scipy'])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
@@ -165,7 +165,7 @@ def test_scrubbing_moves_filters_and_scatters_and_leaving_the_tab_returns(user, 
     for key, step in ((Key.Key_Home, 0), (Key.Key_Right, 1)):
         qtbot.keyClick(slider, key)
         user.wait()
-        earlier = snapshot.nca.moments[step]()
+        earlier = snapshot.nca.checkpoints[step]()
         assert np.array_equal(scatter.points, earlier.test)
         assert np.array_equal(user.faces.filters.fits[1].projection.filters, earlier.filters)
         assert not scatter.finished

@@ -1,0 +1,1 @@
+"""The NCA family: objectives, solvers, and choosing λ."""

@@ -1,0 +1,175 @@
+"""A training set, prepared once for any number of fits."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse.linalg import LinearOperator, eigsh
+
+from rnca_gui.arrays import Floats
+from rnca_gui.errors import UserError
+from rnca_gui.methods.nca.coordinates import Coordinates
+from rnca_gui.methods.nca.principal import principal_coordinates
+from rnca_gui.methods.nca.priors import GAUSSIAN, Prior
+from rnca_gui.methods.threads import Check, one_blas_thread
+
+_START_VARIANCE = 4.0
+# Up to this rank, the whole matrix takes no more products than Lanczos's method.
+_DENSE_RANK = 20
+# A range is suspect above this many standard deviations, and cut to this many quartile ranges.
+_SUSPECT_RANGE, _LONGEST_RANGE = 7, 10
+# The plain solver treats no axis as having less than this share of the largest variance.
+VARIANCE_FLOOR = 0.1
+# At this share of λ_max a fit underfits, but has not collapsed.
+NEAR_COLLAPSE = 0.9
+
+
+class Problem:
+    """Centred samples, sorted by class, along their features and along their principal axes.
+
+    It never changes, so any number of fits and threads may share it. `check` is not kept.
+    """
+
+    def __init__(self, X: ArrayLike, y: ArrayLike, check: Check | None = None) -> None:
+        X, y = np.asarray(X), np.asarray(y)
+        if X.ndim != 2 or y.shape != X.shape[:1] or not X.size:
+            raise UserError(f"Samples of shape {X.shape} do not go with labels of shape {y.shape}.")
+        _, labels, self.class_sizes = np.unique(y, return_inverse=True, return_counts=True)
+        if len(self.class_sizes) < 2:
+            raise UserError("Training needs two classes or more, but the samples have one class.")
+        self.n_samples, self.n_features = X.shape
+        self.mean, self.features, self.axes, self.principal = principal_coordinates(
+            X, np.argsort(labels, kind="stable"), check
+        )
+        self.rank = len(self.axes)
+        self.ranges = _ranges(self.features)
+        """Each feature's range, which stands for its unit."""
+        self._squared_ranges = {
+            self.features: self.ranges**2,
+            self.principal: np.einsum("km,km,m->k", self.axes, self.axes, self.ranges**2),
+        }
+        sizes = self.class_sizes
+        self.chance_fit = float((sizes * (sizes - 1.0)).sum() / (self.n_samples - 1))
+        """Σ p_i at A = 0, where every neighbour is equally likely."""
+        with one_blas_thread():
+            self.top_curvature = self._top_curvature(check)
+            """The λ above which zero is a local maximum under the Gaussian prior."""
+
+    def lam_max(self, prior: Prior = GAUSSIAN) -> float:
+        return prior.lam_max(self)
+
+    def best_feature_gain(self) -> float:
+        """What the best single feature gains per unit of weight, when it has a spread of one."""
+        between = self.class_sizes[:, None] ** 2 * self._class_means(self.features) ** 2
+        gains = np.maximum(2 * between.sum(axis=0) / self.n_samples, 2)
+        return float(np.max(gains * self.features.spread))
+
+    def start(self, r: int, seed: int | None = None) -> Floats:
+        """The leading principal axes or, with a seed, independent Gaussian weights.
+
+        They are scaled so that neighbours start out soft in any unit.
+        """
+        if seed is not None:
+            rows = np.random.default_rng(seed).standard_normal((r, self.n_features))
+            return rows * self.start_scale(self.to_principal(rows) * self.principal.spread)
+        rows = np.zeros((r, self.n_features))
+        rows[: self.rank] = self.axes[:r] * self.start_scale(self.principal.spread[:r])
+        return rows
+
+    def floored_variances(self, coordinates: Coordinates) -> Floats:
+        """The variances by which the plain solver scales the axes of `coordinates`.
+
+        Scaling by the true variances would whiten the data, and let a fit use directions in which
+        the samples hardly differ. So each is raised to a share of the largest. They are compared
+        relative to the features' ranges: a corner pixel that is rarely lit is raised, but a
+        column that is only measured in a larger unit is not.
+        """
+        variances, squares = coordinates.spread**2, self._squared_ranges[coordinates]
+        relative = variances[squares > 0] / squares[squares > 0]
+        # Samples that lie within the ranges cannot exceed this bound, so only outliers do.
+        largest = np.max(relative, where=relative <= self.n_features / 4, initial=0)
+        floored: Floats = np.maximum(variances, VARIANCE_FLOOR * largest * squares)
+        return floored
+
+    @staticmethod
+    def start_scale(spreads: Floats) -> float:
+        """The factor for a start whose rows give the samples these standard deviations."""
+        return float(np.sqrt(_START_VARIANCE / np.sum(spreads**2)))
+
+    def principal_axes(self, r: int) -> Floats:
+        """Orthonormal rows. Past the rank no sample varies along them; past m they are zero."""
+        rows = np.zeros((r, self.n_features))
+        rows[: self.rank] = self.axes[:r]
+        if r > self.rank:
+            # Householder's Q is orthonormal even where the columns given to it are zero.
+            with one_blas_thread():
+                completed = np.linalg.qr(rows.T).Q.T
+            rows[self.rank : len(completed)] = completed[self.rank :]
+        return rows
+
+    def lda(self, r: int) -> Floats:
+        """Fisher's directions, best first, each giving the samples a variance of one.
+
+        Whitening by the total scatter, within the samples' span, makes them exist when m > n.
+        """
+        rows = np.zeros((min(r, len(self.class_sizes) - 1), self.n_features))
+        means = np.sqrt(self.class_sizes)[:, None] * self._class_means(self.principal)
+        with one_blas_thread():
+            directions = np.linalg.svd(means, full_matrices=False).Vh[: len(rows)]
+            rows[: len(directions)] = directions / self.principal.spread @ self.axes
+        return rows
+
+    def to_principal(self, components: Floats) -> Floats:
+        """(r, m) → (r, rank). What lies outside the samples' span changes no distance."""
+        with one_blas_thread():
+            return components @ self.axes.T
+
+    def from_principal(self, weights: Floats) -> Floats:
+        with one_blas_thread():
+            return weights @ self.axes
+
+    def _class_means(self, coordinates: Coordinates) -> Floats:
+        classes = np.split(coordinates.standardised, np.cumsum(self.class_sizes)[:-1], axis=1)
+        return np.array([members.mean(axis=1) for members in classes], dtype=np.float64)
+
+    def _top_curvature(self, check: Check | None) -> float:
+        """The largest eigenvalue of M in Σ p_i ≈ chance + tr(A M Aᵀ), by Lanczos's method."""
+        n, sizes = self.n_samples, self.class_sizes.astype(np.float64)
+        samples, unit = self.principal.standardised, self.principal.spread[0]
+        spread = self.principal.spread / unit
+        starts = np.cumsum(self.class_sizes) - self.class_sizes
+        by_class = ((sizes - 1) * n / (n - 1) - 2 * sizes + self.chance_fit) / (n - 1)
+        by_sample = by_class.repeat(self.class_sizes)
+
+        # The solver's tolerance is relative, so the eigenvalues are moved away from zero.
+        shift = n * float(np.abs(by_class).max())
+
+        def times_m(vector: Floats) -> Floats:
+            if check:
+                check()
+            y = (vector * spread).astype(np.float32) @ samples
+            sums = np.add.reduceat(y, starts, dtype=np.float64).repeat(self.class_sizes)
+            pulls = (by_sample * y + 2 * sums / (n - 1)).astype(np.float32)
+            product: Floats = samples @ pulls * spread + shift * vector
+            return product
+
+        if self.rank <= _DENSE_RANK:
+            top = np.linalg.eigvalsh([times_m(axis) for axis in np.eye(self.rank)])[-1]
+        else:
+            operator = LinearOperator((self.rank, self.rank), times_m, dtype=np.float64)
+            start = np.random.default_rng(0).standard_normal(self.rank)
+            top = eigsh(operator, 1, which="LA", v0=start, tol=1e-5, return_eigenvectors=False)[0]
+        # Classes with equal means can leave no positive eigenvalue, but a range needs a top.
+        return float(max(top - shift, 1e-6) * unit**2)
+
+
+def _ranges(features: Coordinates) -> Floats:
+    """Largest less smallest value, but not stretched by a few wrong cells.
+
+    A feature that is mostly constant, such as a corner pixel, has only its extremes to go by.
+    """
+    ranges = np.ptp(features.standardised, axis=1).astype(np.float64)
+    for index in np.flatnonzero(ranges > _SUSPECT_RANGE):
+        low, middle, high = np.quantile(features.standardised[index], (0.25, 0.5, 0.75))
+        if low < middle < high:
+            ranges[index] = min(ranges[index], _LONGEST_RANGE * (high - low))
+    scaled: Floats = ranges * features.spread
+    return scaled

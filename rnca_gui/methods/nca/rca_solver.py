@@ -1,0 +1,110 @@
+"""Peltonen and Kaski's RCA: maximising Σ log p_i over orthonormal rows, one step at a time."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from rnca_gui.arrays import Floats
+from rnca_gui.errors import UserError
+from rnca_gui.methods.checks import (
+    check_choice,
+    is_positive,
+)
+from rnca_gui.methods.nca.givens import givens_iterates
+from rnca_gui.methods.nca.lbfgs import Iterate, maximise
+from rnca_gui.methods.nca.objective import Objective
+from rnca_gui.methods.nca.problem import Problem
+from rnca_gui.methods.steps import MAX_ITER, TOL, Step
+from rnca_gui.methods.threads import Check, one_blas_thread
+
+SOLVERS = ("stiefel", "givens")
+
+
+def rca_steps(
+    problem: Problem,
+    r: int,
+    *,
+    beta: float | str = "auto",
+    solver: str = "stiefel",
+    max_iter: int = MAX_ITER,
+    tol: float = TOL,
+    seed: int = 0,
+    check: Check | None = None,
+) -> Iterator[Step]:
+    """The iterates from orthonormalised LDA, which comes first. See `rnca_steps` for the rest."""
+    check_choice("solver", solver, SOLVERS)
+    start = _start(problem, min(r, problem.rank))
+    if isinstance(beta, str) and beta == "auto":
+        beta = _scott_beta(problem, start)
+    if isinstance(beta, str) or not is_positive(beta):
+        raise UserError(f'beta must be "auto" or a positive number, not {beta!r}.')
+    scale = math.sqrt(beta)
+    objective = Objective(problem.principal, problem.class_sizes, log=True, check=check)
+    least_gain = tol * problem.n_samples
+    if solver == "givens":
+        iterates = givens_iterates(objective, start, scale, max_iter, least_gain, seed)
+    else:
+        spread = problem.principal.spread
+        iterates = _stiefel_iterates(objective, start, scale, spread, max_iter, least_gain)
+
+    def components(rows: Floats) -> Floats:
+        found = problem.principal_axes(r)
+        found[: len(rows)] = _orthonormal(problem.from_principal(rows))
+        return found
+
+    for n_iter, rows, fit, done, converged in iterates:
+        yield Step(n_iter, fit, 0.0, partial(components, rows), done, converged, scale=scale)
+
+
+@one_blas_thread()
+def _orthonormal(rows: Floats) -> Floats:
+    """Gram and Schmidt's result, which moves smoothly with the rows."""
+    q, triangle = np.linalg.qr(rows.T)
+    result: Floats = q.T * np.where(triangle.diagonal() < 0, -1, 1)[:, None]
+    return result
+
+
+def _start(problem: Problem, r: int) -> Floats:
+    """Fisher's directions, then principal axes, along the principal axes."""
+    fisher = problem.to_principal(problem.lda(r))
+    return _orthonormal(np.vstack([fisher, np.eye(r, problem.rank)])[:r])
+
+
+def _scott_beta(problem: Problem, start: Floats) -> float:
+    """1/(2σ²) for the width σ that Scott's rule gives a density estimate of the start."""
+    with one_blas_thread():
+        Y = (start * problem.principal.spread) @ problem.principal.standardised
+    # Clipping the tails keeps one far outlier from blurring everything else.
+    clipped = Y.clip(*np.quantile(Y, [0.02, 0.98], axis=1, keepdims=True))
+    variances = np.maximum(clipped.var(axis=1), 1e-6 * Y.var(axis=1))
+    return float(problem.n_samples ** (2 / (len(start) + 4)) / 2 / np.exp(np.log(variances).mean()))
+
+
+def _stiefel_iterates(
+    objective: Objective,
+    start: Floats,
+    scale: float,
+    spread: Floats,
+    max_iter: int,
+    least_gain: float,
+) -> Iterator[Iterate]:
+    """L-BFGS on free rows B, of which the objective sees only the orthonormalised W."""
+    stiffness: Floats = np.sqrt(1 + (scale * spread) ** 2)
+
+    def free_rows(x: Floats) -> Floats:
+        return x.reshape(start.shape) / stiffness
+
+    def smooth(x: Floats) -> tuple[float, Floats]:
+        with one_blas_thread():
+            B = free_rows(x)
+            W = _orthonormal(B)
+            fit, gradient = objective(scale * W)
+            # Turning the rows among themselves changes nothing, so only the rest counts.
+            gradient = np.linalg.solve(W @ B.T, gradient - gradient @ W.T @ W)
+        return fit, (gradient * (scale / stiffness)).ravel()
+
+    x = (start * stiffness).ravel()
+    for iterate in maximise(smooth, x, first_step=0.3, max_iter=max_iter, least_gain=least_gain):
+        yield iterate._replace(x=_orthonormal(free_rows(iterate.x)))

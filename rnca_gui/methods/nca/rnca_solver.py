@@ -1,0 +1,168 @@
+"""Maximising Σ p_i − λ·penalty(A), one step at a time."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from rnca_gui.arrays import Floats
+from rnca_gui.methods.checks import check_amount, check_choice
+from rnca_gui.methods.nca.lbfgs import dot, maximise
+from rnca_gui.methods.nca.objective import Objective
+from rnca_gui.methods.nca.priors import GAUSSIAN, Prior
+from rnca_gui.methods.nca.problem import Problem
+from rnca_gui.methods.steps import MAX_ITER, TOL, Step, last
+from rnca_gui.methods.threads import Check, one_blas_thread
+
+# Roughly how sharply one sample's p_i bends along an axis of unit variance.
+_CURVATURE = 0.05
+_FADING = 3000
+_LEAD_IN = 15
+_WEAKER = (0.25, 0.5, 0.75)
+_THIN = 25
+_PUSH = 0.05
+# A smaller share of a start's norm outside the samples' span is rounding error.
+_ROUNDING = 1e-6
+SOLVERS = ("plain", "whitened")
+
+
+def rnca_steps(
+    problem: Problem,
+    lam: float,
+    start: Floats,
+    *,
+    prior: Prior = GAUSSIAN,
+    solver: str = "plain",
+    max_iter: int = MAX_ITER,
+    tol: float = TOL,
+    check: Check | None = None,
+) -> Iterator[Step]:
+    """The iterates from `start`, of shape (r, m), which comes first.
+
+    They end when five in a row gain less than `tol` per sample between them. `check` is called
+    within a step too, and ends the generator if it raises.
+    """
+    check_amount("lam", lam)
+    check_choice("solver", solver, SOLVERS)
+    climb = partial(_climb, problem, solver=solver, tol=tol, check=check)
+    steps = climb(lam, start, prior, max_iter)
+    first = next(steps)
+    yield first
+    if not prior.absolutes or lam == 0 or first.objective > problem.chance_fit or max_iter < 2:
+        yield from steps
+        return
+    # Zero is always a local maximum under L1, and it catches a start that is no better than it.
+    # So the first step is a short fit under a Gaussian prior of matching strength.
+    ridge = problem.lam_max() * min(lam / problem.lam_max(prior), 0.5) ** 2
+    lead_in = last(climb(ridge, start, GAUSSIAN, _LEAD_IN))
+    # If that is still no better, fits at weaker λ make it sparse enough to hold its own.
+    for share in _WEAKER:
+        if lead_in.fit - prior.penalty(lead_in.components, lam) > problem.chance_fit:
+            break
+        sparser = last(climb(share * lam, lead_in.components, prior, _THIN))
+        lead_in = lead_in if sparser.collapsed else sparser
+    for step in climb(lam, lead_in.components, prior, max_iter - 1):
+        yield replace(step, n_iter=step.n_iter + 1)
+
+
+def _climb(
+    problem: Problem,
+    lam: float,
+    start: Floats,
+    prior: Prior,
+    max_iter: int,
+    *,
+    solver: str,
+    tol: float,
+    check: Check | None,
+) -> Iterator[Step]:
+    n, r = problem.n_samples, len(start)
+    # Only a penalty that rotation leaves alone is the same along the principal axes.
+    by_feature = lam > 0 and not prior.rotation_invariant
+    coordinates = problem.features if by_feature else problem.principal
+    ridge, lasso = lam * prior.squares, lam * prior.absolutes
+    floored = problem.floored_variances(coordinates)
+    variances = coordinates.spread**2
+    if solver == "plain":
+        variances = np.maximum(variances, _faded(floored, ridge / n))
+    first, axes = start if by_feature else problem.to_principal(start), len(variances)
+    outside = None if by_feature else _outside_span(problem, start, first)
+    if outside is not None:
+        # Only the penalty acts on that part, so each row's keeps its direction. Its length is
+        # one more coordinate.
+        lengths = np.linalg.norm(outside, axis=1, keepdims=True)
+        outside /= np.where(lengths, lengths, 1)
+        first, variances = np.hstack([first, lengths]), np.append(variances, np.median(floored))
+    stiffness = np.sqrt(ridge / n + _CURVATURE * variances)
+    unit = np.divide(1, stiffness, out=np.zeros_like(stiffness), where=stiffness > 0)
+    objective = Objective(coordinates, problem.class_sizes, check=check)
+    shrinkage = np.tile(2 * ridge * unit**2, r)
+
+    def smooth(x: Floats) -> tuple[float, Floats]:
+        gradient = np.zeros(first.shape)
+        weights = x.reshape(r, -1) * unit
+        fit, gradient[:, :axes] = objective(weights[:, :axes])
+        if by_feature and prior.smooth is not None:
+            cost, slope = prior.smooth(weights)
+            fit, gradient = fit - lam * cost, gradient - lam * slope
+        pull = shrinkage * x
+        return fit - dot(pull, x) / 2, (gradient * unit).ravel() - pull
+
+    def components(weights: Floats) -> Floats:
+        inside = problem.from_principal(weights[:, :axes])
+        return inside if outside is None else inside + weights[:, axes:] * outside
+
+    for iterate in maximise(
+        smooth,
+        (first * stiffness).ravel(),
+        first_step=math.sqrt(_CURVATURE),
+        max_iter=max_iter,
+        least_gain=tol * n,
+        l1=np.tile(lasso * unit, r) if lasso else None,
+    ):
+        weights = iterate.x.reshape(r, -1) * unit
+        # Weights may only approach zero. Where it is a maximum and as high, it is the answer.
+        no_better = iterate.value <= problem.chance_fit + 1e-6 * n
+        if iterate.converged and no_better and (lasso or lam >= problem.lam_max(prior)):
+            zero = partial(np.zeros, start.shape)
+            yield Step(iterate.n_iter, problem.chance_fit, 0.0, zero, True, True, collapsed=True)
+            return
+        cost = prior.penalty(weights, lam)
+        find = weights.copy if by_feature else partial(components, weights)
+        yield Step(
+            iterate.n_iter, iterate.value + cost, cost, find, iterate.done, iterate.converged
+        )
+
+
+def _faded(floors: Floats, ridge: float) -> Floats:
+    """The floors under a penalty of `ridge` per sample.
+
+    Once the penalty keeps the fit out of the faint directions, a floor only slows it down.
+    """
+    return floors / (1 + _FADING * ridge / (_CURVATURE * floors)) if ridge else floors
+
+
+def _outside_span(problem: Problem, start: Floats, inside: Floats) -> Floats | None:
+    """The part of `start` that moves no training sample; None if it has none."""
+    outside = start - problem.from_principal(inside)
+    return outside if np.abs(outside).max() > _ROUNDING * np.abs(start).max() else None
+
+
+def warm_start(problem: Problem, components: Floats, seed: int) -> Floats:
+    """A start for a smaller λ, from the solution at a larger one.
+
+    Where A has lost rank the gradient is zero, so those directions get a small seeded push.
+    """
+    if not components.any():
+        return problem.start(len(components))
+    spread = problem.principal.spread
+    with one_blas_thread():
+        projected = problem.to_principal(components) * spread
+        variances, mixtures = np.linalg.eigh(projected @ projected.T)
+        dead = mixtures[:, variances < _PUSH**2 * variances[-1]]
+        push = np.random.default_rng(seed).standard_normal((dead.shape[1], problem.rank))
+        push *= spread / spread[0]
+        push *= _PUSH * np.sqrt(variances[-1]) / np.linalg.norm(push * spread, axis=1)[:, None]
+        return components + problem.from_principal(dead @ push)

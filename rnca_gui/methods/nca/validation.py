@@ -1,0 +1,167 @@
+"""Choosing λ by cross-validation on the training set."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rnca_gui.arrays import Array, Floats, Ints
+from rnca_gui.errors import UserError
+from rnca_gui.methods.nca.priors import GAUSSIAN, Prior
+from rnca_gui.methods.nca.problem import NEAR_COLLAPSE, VARIANCE_FLOOR, Problem
+from rnca_gui.methods.nca.rnca_solver import rnca_steps
+from rnca_gui.methods.neighbours import balanced_error, balancing_weights
+from rnca_gui.methods.steps import MAX_ITER, TOL, last
+from rnca_gui.methods.threads import Check, one_blas_thread
+from rnca_gui.methods.voting import Vote
+from rnca_gui.subjects import separable_groups
+
+FoldRows = tuple[Ints, Ints]
+"""The indices to train on, and those to score."""
+
+_MOST_GROWTHS = 4
+
+
+def candidate_lams(problem: Problem, prior: Prior = GAUSSIAN) -> Floats:
+    """Eight powers of a fixed base below λ_max, largest first.
+
+    λ_max belongs to the columns with the largest numbers. Where others have much smaller ones,
+    every second power follows, as far down as those need.
+    """
+    top = math.ceil(math.log(problem.lam_max(prior), _base(prior)))
+    axes = problem.principal if prior.rotation_invariant else problem.features
+    variances = problem.floored_variances(axes)
+    ratio = VARIANCE_FLOOR * variances.max() / variances[variances > 0].min()
+    further = int(math.log(ratio ** (prior.degree / 2), _base(prior)) / 2)
+    return _powers(prior, top - np.r_[1.0:9.0, 10 + 2 * np.arange(further)])
+
+
+def _base(prior: Prior) -> float:
+    """A penalty that grows more slowly with A has a narrower useful range."""
+    return 1.0 + prior.degree
+
+
+def _powers(prior: Prior, exponents: Floats) -> Floats:
+    # By division, so that a third is the very number that 1/3 is.
+    return np.where(exponents < 0, 1 / _base(prior) ** -exponents, _base(prior) ** exponents)
+
+
+def choose_lam(lams: ArrayLike, errors: Floats) -> float:
+    """The λ with the least mean error over its finished folds; of equals, the largest."""
+    finished = np.isfinite(errors).sum(axis=1)
+    if not finished.any():
+        raise UserError("No fold has finished, so there is nothing to choose λ by.")
+    means = np.where(finished, np.nansum(errors, axis=1) / finished.clip(min=1), np.inf)
+    return float(np.asarray(lams)[means <= means.min() + 1e-12].max())
+
+
+def grouped_folds(y: Ints, groups: Array | None, folds: int, seed: int) -> list[FoldRows]:
+    """Splits that keep each group whole and share out every class as evenly as that allows."""
+    groups = separable_groups(y, groups)
+    members = np.arange(len(y)) if groups is None else groups
+    n_groups = int(members.max()) + 1
+    if not 2 <= folds <= n_groups:
+        units = "samples" if groups is None else "subjects"
+        raise UserError(f"{n_groups} {units} cannot be split into {folds} folds.")
+    by_group = np.split(y[np.argsort(members)], np.cumsum(np.bincount(members))[:-1])
+    share = balancing_weights(y, int(y.max()) + 1)
+    weights = np.bincount(members, share[y])
+    shuffled = np.random.default_rng(seed).permutation(n_groups)
+    held, sizes = np.zeros((folds, len(share))), np.zeros(folds)
+    fold_of = np.empty(n_groups, np.intp)
+    # The groups that hold most of a class go first, each to the fold with least of its classes.
+    for group in shuffled[np.argsort(-weights[shuffled], kind="stable")]:
+        labels = by_group[group]
+        fold = fold_of[group] = np.lexsort((sizes, (held[:, labels] * share[labels]).sum(1)))[0]
+        np.add.at(held[fold], labels, share[labels])
+        sizes[fold] += len(labels)
+    inside = fold_of[members] == np.arange(folds)[:, None]
+    return [(np.flatnonzero(~scored), np.flatnonzero(scored)) for scored in inside]
+
+
+def usable_folds(y: Ints, groups: Array | None, folds: int, seed: int) -> list[FoldRows]:
+    """Those of `grouped_folds` with two classes to learn from; none if the samples are too few."""
+    try:
+        splits = grouped_folds(y, groups, folds, seed)
+    except UserError:
+        return []
+    return [(fit, held) for fit, held in splits if len(held) and len(np.unique(y[fit])) > 1]
+
+
+def fold_lam(lam: float, share: float) -> float:
+    """The λ for a fold that trains on this share of the samples.
+
+    The fit is a sum over samples, and λ_max grows with their number. Only at this λ does the fold
+    have the same penalty for each sample as the fit that it stands for.
+    """
+    return share * lam
+
+
+def validation_steps(
+    X: Floats,
+    y: Array,
+    groups: Array | None,
+    lams: ArrayLike,
+    *,
+    n_components: int,
+    prior: Prior,
+    solver: str = "plain",
+    start_seed: int | None = None,
+    grow_below: float | None = None,
+    folds: int | Sequence[FoldRows] = 3,
+    vote: Vote = Vote(),  # noqa: B008
+    seed: int = 0,
+    max_iter: int = MAX_ITER,
+    tol: float = TOL,
+    check: Check | None = None,
+) -> Iterator[tuple[Floats, Floats]]:
+    """After each fit, the λ values and their (λ, fold) balanced errors; NaN for those to come.
+
+    With `grow_below`, which is λ_max, values are added while the best is at an end of the range.
+    """
+    classes, y = np.unique(y, return_inverse=True)
+    splits = folds if isinstance(folds, Sequence) else grouped_folds(y, groups, folds, seed)
+    if any(len(np.unique(y[train])) < 2 for train, _ in splits):
+        raise UserError(
+            "A fold would train on one class only. "
+            "Cross-validation needs each class in at least two subjects or samples."
+        )
+
+    def errors_of(split: FoldRows, lams: Floats) -> Iterator[float]:
+        train, held_out = split
+        problem = Problem(X[train], y[train], check)
+        start = problem.start(n_components, start_seed)
+        for lam in lams:
+            steps = rnca_steps(
+                problem, fold_lam(lam, len(train) / len(y)), start, prior=prior, solver=solver,
+                max_iter=max_iter, tol=tol, check=check,
+            )  # fmt: skip
+            with one_blas_thread():
+                Y = X @ last(steps).components.T.astype(np.result_type(X, np.float32))
+            predicted = vote.predict(Y[train], y[train], Y[held_out], len(classes), check=check)
+            yield balanced_error(y[held_out], predicted, len(classes))
+
+    tried = np.asarray(lams, np.float64)
+    errors = np.full((len(tried), len(splits)), np.nan)
+    for growths in range(_MOST_GROWTHS + 1):
+        rows = np.flatnonzero(np.isnan(errors).all(axis=1))
+        for fold, split in enumerate(splits):
+            for row, error in zip(rows, errors_of(split, tried[rows]), strict=True):
+                errors[row, fold] = error
+                yield tried, errors.copy()
+        if grow_below is None or growths == _MOST_GROWTHS:
+            return
+        if not len(more := _beyond(tried, choose_lam(tried, errors), grow_below, prior)):
+            return
+        order = np.argsort(-np.r_[tried, more])
+        tried = np.r_[tried, more][order]
+        errors = np.vstack([errors, np.full((len(more), len(splits)), np.nan)])[order]
+
+
+def _beyond(lams: Floats, best: float, lam_max: float, prior: Prior) -> Floats:
+    """Further values to try if `best` is at an end. None is near λ_max, where the fit collapses."""
+    if best == lams.min():
+        return _powers(prior, round(math.log(best, _base(prior))) - np.arange(1.0, 4))
+    top = float(f"{NEAR_COLLAPSE * lam_max:.2g}")
+    return np.array([top] if best == lams.max() and top > 1.2 * best else [])

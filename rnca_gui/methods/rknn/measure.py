@@ -1,0 +1,119 @@
+"""The dissimilarity that RkNN has learned."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from rnca_gui.arrays import Array, Floats, Ints
+from rnca_gui.methods.neighbours import least_in_rows
+from rnca_gui.methods.rknn.basis import Eigenfunctions
+from rnca_gui.methods.rknn.hyperkernel import KERNELS, Kernel
+from rnca_gui.methods.threads import Check, in_blocks
+
+# Queries that a thread takes at once; few enough for their kernel values to stay in the cache.
+BLOCK_ROWS = 512
+
+
+@dataclass(frozen=True, eq=False)
+class Measure:
+    """d(x, x′) = first(x) @ weights @ second(x′) + bias. Similar pairs get negative values."""
+
+    first: Eigenfunctions
+    second: Eigenfunctions
+    weights: Floats
+    bias: float
+    training: Floats
+
+    def __call__(self, queries: Floats, others: Floats | None = None) -> Floats:
+        """d(query, other), of shape (queries, others). By default, against the training samples."""
+        profiles = self._training_profiles if others is None else self._profiles(others)
+        d = np.empty((len(queries), profiles.shape[1]))
+
+        def fill(rows: slice) -> None:
+            np.add(self._without_bias(queries[rows], profiles), self.bias, out=d[rows])
+
+        in_blocks(fill, len(queries), BLOCK_ROWS)
+        return d
+
+    def nearest(
+        self, queries: Floats | None, k: int, check: Check | None = None
+    ) -> tuple[Floats, Ints]:
+        """d to each query's k least dissimilar training samples, least first, and their indices.
+
+        With `queries` None each training sample is a query and leaves itself out. There are fewer
+        than k columns if there are fewer candidates.
+        """
+        asked = self.training if queries is None else queries
+        k = min(k, len(self.training) - (queries is None))
+        profiles = self._training_profiles
+        values, indices = np.empty((len(asked), k)), np.empty((len(asked), k), np.intp)
+
+        def answer(rows: slice) -> None:
+            # Far from all samples d differs from the bias by less than the bias's rounding.
+            d = self._without_bias(asked[rows], profiles)
+            if queries is None:
+                np.fill_diagonal(d[:, rows], np.inf)
+            least, indices[rows] = least_in_rows(d, k)
+            values[rows] = least + self.bias
+
+        in_blocks(answer, len(asked), BLOCK_ROWS, check)
+        return values, indices
+
+    def _without_bias(self, queries: Floats, profiles: Floats) -> Floats:
+        return self.first(np.asarray(queries, dtype=np.float64), len(profiles)) @ profiles
+
+    @cached_property
+    def _training_profiles(self) -> Floats:
+        return self._profiles(self.training)
+
+    def _profiles(self, others: Floats) -> Floats:
+        """The part of d that depends on its second argument alone."""
+        others, count = np.asarray(others, dtype=np.float64), self.weights.shape[1]
+        weights = self.weights.astype(np.float64)
+        profiles = np.empty((len(others), len(weights)))
+
+        def fill(rows: slice) -> None:
+            np.matmul(self.second(others[rows], count), weights.T, out=profiles[rows])
+
+        in_blocks(fill, len(others), BLOCK_ROWS)
+        return profiles.T
+
+    def to_arrays(self) -> dict[str, Array]:
+        arrays = {"weights": self.weights, "bias": np.array(self.bias), "training": self.training}
+        sides = {"first": self.first, "second": self.second}
+        if self.second is self.first:
+            del sides["second"]
+        for side, functions in sides.items():
+            kernel = functions.kernel
+            arrays[f"{side}_kernel"] = np.array(kernel.name)
+            arrays[f"{side}_settings"] = np.array([kernel.gamma, kernel.power, kernel.weight])
+            arrays[f"{side}_landmarks"] = functions.landmarks
+            arrays[f"{side}_projection"] = functions.projection[:, : max(self.weights.shape)]
+            arrays[f"{side}_offset"] = functions.offset[: max(self.weights.shape)]
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
+        """The inverse of `to_arrays`. Arrays that do not fit together raise ValueError."""
+        try:
+            first = _read_side(arrays, "first")
+            second = _read_side(arrays, "second") if "second_kernel" in arrays else first
+            weights, training = arrays["weights"], arrays["training"]
+            measure = cls(first, second, weights, float(arrays["bias"]), training)
+            if not np.isfinite(measure(training[:1], training[:1])).all():
+                raise ValueError("it holds values that are not finite")
+        except (KeyError, IndexError, TypeError, ValueError, OverflowError) as error:
+            raise ValueError(f"The saved RkNN measure is damaged: {error}") from error
+        return measure
+
+
+def _read_side(arrays: Mapping[str, Array], side: str) -> Eigenfunctions:
+    name = str(arrays[f"{side}_kernel"])
+    if name not in KERNELS:
+        raise ValueError(f"unknown kernel {name!r}")
+    gamma, power, weight = arrays[f"{side}_settings"].tolist()
+    parts = (arrays[f"{side}_{part}"] for part in ("landmarks", "projection", "offset"))
+    return Eigenfunctions(Kernel(name, gamma, int(power), weight), *parts)

@@ -1,0 +1,75 @@
+"""One random split of a table, with the folds of its training part."""
+
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from rnca_gui.arrays import Floats, Ints
+from rnca_gui.data.dataset import Dataset
+from rnca_gui.data.holdout import subsample
+from rnca_gui.data.splits import fit_preprocessing, make_task, subject_numbers
+from rnca_gui.errors import UserError
+from rnca_gui.memory import require_memory
+from rnca_gui.methods.nca.validation import usable_folds
+from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Rows to fit and rows to predict, with gaps filled and features scaled by the first alone."""
+
+    X: Floats
+    y: Ints
+    queries: Floats
+    answers: Ints
+
+
+class Split:
+    """It depends on the seed and on its index, not on the other tables or the number of splits."""
+
+    def __init__(self, dataset: Dataset, spec: BenchmarksSpec, index: int) -> None:
+        self._dataset, self._folds = dataset, spec.folds
+        self._normalise = "image" if spec.scale else "none"
+        self._seed = int(np.random.SeedSequence([spec.seed, index]).generate_state(1)[0])
+        task = make_task(dataset, None, test_share=spec.test_share, seed=self._seed)
+        self.classes, self.notes = task.classes, task.notes
+        kept = subsample(task.train.y, spec.subsample, self._seed)
+        self.rows, self.y = task.train.rows[kept], task.train.y[kept]
+        self.test_rows, self._test_y = task.test.rows, task.test.y
+        # The folds and the whole, and the copies that one method makes, in double precision.
+        rows, width = (spec.folds + 4) * len(self.rows), dataset.values.shape[1]
+        require_memory(8 * rows * width, "Cross-validation", "Use fewer training rows or folds.")
+
+    def whole(self) -> Fold:
+        return self._fold(self.rows, self.y, self.test_rows, self._test_y)
+
+    def folds(self) -> list[Fold]:
+        """Trials within the training part. Each has two classes or more to learn from."""
+        rows, y = self.rows, self.y
+        folds = usable_folds(y, subject_numbers(self._dataset, rows), self._folds, self._seed)
+        if not folds:
+            raise UserError(
+                f"Its {len(y)} training rows are too few to choose settings by {self._folds}-fold "
+                "cross-validation. Use more rows, fewer folds or a smaller test part."
+            )
+        return [self._fold(rows[fit], y[fit], rows[held], y[held]) for fit, held in folds]
+
+    def _fold(self, rows: Ints, y: Ints, query_rows: Ints, answers: Ints) -> Fold:
+        values = self._dataset.values
+        preprocessing = fit_preprocessing(values[rows], self._dataset.image_shape, self._normalise)
+        with np.errstate(over="ignore"):
+            X, queries = preprocessing.apply(values[rows]), preprocessing.apply(values[query_rows])
+        if not (np.isfinite(X).all() and np.isfinite(queries).all()):
+            raise UserError("It holds numbers too large to compute with.")
+        return Fold(X.astype(np.float64), y, queries, answers)
+
+
+def fingerprint(dataset: Dataset) -> str:
+    """Changes with anything in a data set that a score depends on."""
+    digest = hashlib.sha256(repr((dataset.values.shape, dataset.image_shape)).encode())
+    digest.update(np.ascontiguousarray(dataset.values).data)
+    for name in (dataset.default_label, dataset.subject_column):
+        if name is not None and name in dataset.labels:
+            digest.update(dataset.labels[name].codes.astype("<i8").tobytes())
+    return digest.hexdigest()

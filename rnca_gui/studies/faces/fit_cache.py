@@ -1,0 +1,249 @@
+"""One task, with everything that has been trained on it."""
+
+from collections.abc import Callable, Hashable, Iterator
+from functools import cached_property, partial
+
+import numpy as np
+
+from rnca_gui.arrays import Floats
+from rnca_gui.data.task import Task
+from rnca_gui.memory import require_memory
+from rnca_gui.methods.nca.kernel_map import KernelMap
+from rnca_gui.methods.nca.priors import GAUSSIAN, Prior
+from rnca_gui.methods.nca.problem import Problem
+from rnca_gui.methods.nca.rca_solver import rca_steps
+from rnca_gui.methods.nca.rnca_solver import rnca_steps, warm_start
+from rnca_gui.methods.steps import Step
+from rnca_gui.methods.threads import Check
+from rnca_gui.studies.faces import lambda_grid
+from rnca_gui.studies.faces.saved import check_fit, check_job
+from rnca_gui.studies.faces.scoring import score
+from rnca_gui.studies.faces.snapshot import Scores
+from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.studies.faces.training import Space, Training
+from rnca_gui.studies.lambda_scale import LambdaScale
+from rnca_gui.studies.memo import Memo
+from rnca_gui.studies.study import Results, part_of
+
+KEPT_FITS = 24
+KEPT_JOBS = 24
+# For a whole grid of fits, with the copies that are shown, since they all begin together.
+# A fit along the features, and not the principal axes, takes more.
+BYTES_PER_WEIGHT, BYTES_PER_WEIGHT_BY_FEATURE = 600, 3000
+
+# Work in short slices. It yields what it has so far, or None when there is nothing new.
+Work = Iterator[Results | None]
+
+
+class Job:
+    """Work that survives a change of Spec which does not concern it."""
+
+    def __init__(self, work: Work, value: Results | None = None) -> None:
+        self._work = work
+        self.value: Results = value or {}
+        self.done = value is not None
+        self.failed = False
+
+    def finish(self) -> Iterator[None]:
+        while not self.done:
+            self.failed = True
+            try:
+                found = next(self._work)
+                self.value = found or self.value
+            except StopIteration:
+                self.done = True
+            self.failed = False
+            yield
+
+
+class FitCache:
+    """Fits and jobs have stable names, under which a study file saves them."""
+
+    def __init__(self, task: Task, check: Check, problem: Problem | None = None) -> None:
+        self.task, self.check = task, check
+        self.problem = problem or Problem(task.train.X, task.train.y, check)
+        self.space = Space(task.train.X, task.test.X, self.problem.mean)
+        # Results of the Spec being run, from a study file.
+        self.saved: Results = {}
+        self._afforded: set[tuple[int, int, Prior]] = set()
+        self._fits: Memo[Training] = Memo(KEPT_FITS)
+        self._jobs: Memo[Job] = Memo(KEPT_JOBS)
+        self._kernel: Memo[tuple[Problem, Space]] = Memo()
+
+    def scratch(self) -> "FitCache":
+        """The same task, with nothing trained."""
+        return FitCache(self.task, self.check, self.problem)
+
+    def close(self) -> None:
+        """Unfinished jobs refer to their FitCache, and would keep all its data in memory."""
+        self._jobs.clear()
+
+    def components(self, spec: FacesSpec) -> int:
+        return min(spec.n_components, self.task.train.X.shape[1])
+
+    def range_job(self, spec: FacesSpec) -> Job | None:
+        """Finds the range of λ, where that is to come from the data."""
+        if spec.lam_range != "data" or spec.lams is not None:
+            return None
+        count = min(self.components(spec), lambda_grid.MOST_COMPONENTS)
+        work = partial(lambda_grid.range_work, self.task, self.problem, spec, count, self.check)
+        return self.job("lam_range", (count, spec.chosen_prior, spec.start_key), work)
+
+    def scale(self, spec: FacesSpec) -> LambdaScale:
+        low, lam_max = None, self.problem.lam_max(spec.chosen_prior)
+        if (job := self.range_job(spec)) is not None:
+            for _ in job.finish():
+                self.check()
+            low, *grid = job.value["lams"].tolist()
+        else:
+            grid = sorted(set(spec.lams or lambda_grid.powers_of_three(lam_max, spec.chosen_prior)))
+        return lambda_grid.scale_around(grid, low, lam_max)
+
+    def grid(self, spec: FacesSpec) -> tuple[float, ...]:
+        """The λ values of the filter columns, rising."""
+        return self.scale(spec).marks
+
+    def rca(self, spec: FacesSpec) -> Training:
+        count = self.components(spec)
+        return self._fit(
+            ("rca", 0.0, count, spec.rca_solver),
+            self.space,
+            lambda: rca_steps(self.problem, count, solver=spec.rca_solver, seed=spec.seed),
+        )
+
+    def rnca(self, spec: FacesSpec, lam: float) -> Training | None:
+        """The fit at `lam`, NCA's at 0; None while the fit that it starts from is unfinished."""
+        count = self.components(spec)
+        if lam == 0:
+            key = ("nca", 0.0, count, spec.start_key)
+            return self._fit(key, self.space, partial(_steps, self.problem, spec, 0.0, count))
+        parent_lam = self.parent(spec, lam)
+        parent = None if parent_lam is None else self.rnca(spec, parent_lam)
+        if parent_lam is not None and (parent is None or not parent.done):
+            return None
+
+        def steps() -> Iterator[Step]:
+            start = (
+                None if parent is None else warm_start(self.problem, parent.components, spec.seed)
+            )
+            return _steps(self.problem, spec, lam, count, spec.chosen_prior, start)
+
+        ancestry = spec.start_key if parent is None else spec.model_key
+        return self._fit(
+            ("rnca", lam, count, spec.chosen_prior, ancestry), self.space, steps, spec.chosen_prior
+        )
+
+    def parent(self, spec: FacesSpec, lam: float) -> float | None:
+        """The grid value whose solution `lam` starts from; None for the shared start."""
+        grid = self.grid(spec)
+        # A start from above has lost the noise of a random start, and below the grid it would
+        # regularise more than λ does.
+        shared = spec.start == "random" or (spec.start == "same" and (lam in grid or lam < grid[0]))
+        if lam == 0 or shared:
+            return None
+        return next((value for value in grid if value > lam), None)
+
+    def train_rnca(self, spec: FacesSpec, lam: float) -> Iterator[Training]:
+        """Train the fit at `lam`, and first those it starts from. The last one yielded is it."""
+        if (parent := self.parent(spec, lam)) is not None:
+            yield from self.train_rnca(spec, parent)
+        training = self.rnca(spec, lam)
+        assert training is not None
+        yield from finish(training)
+
+    def kernel_rnca(self, spec: FacesSpec, lam: float) -> Training:
+        """Kernel RNCA at the same fraction of its λmax as `lam` is of RNCA's."""
+        problem, space = self._kernel.get(None, lambda: self._kernel_problem(spec.seed))
+        fraction = lam / max(self.problem.lam_max(spec.chosen_prior), np.finfo(float).tiny ** 0.25)
+        own_lam, count = fraction * problem.lam_max(), self.components(spec)
+        key = ("kernel_rnca", own_lam, count, spec.start_key)
+        return self._fit(key, space, partial(_steps, problem, spec, own_lam, count))
+
+    def job(self, name: str, key: Hashable, work: Callable[[], Work]) -> Job:
+        """The job of this name for these settings: kept, saved, or new."""
+        kept = self._jobs.peek((name, key))
+        if kept is not None and kept.failed:
+            self._jobs.discard((name, key))
+
+        def begin() -> Job:
+            if saved := part_of(self.saved, name):
+                check_job(name, saved, self.task)
+            return Job(work(), saved or None)
+
+        return self._jobs.get((name, key), begin)
+
+    def score(self, spec: FacesSpec, train: Floats, test: Floats, scale: float = 1.0) -> Scores:
+        return score(spec, self.task, train, test, scale, self.check)
+
+    def score_components(self, spec: FacesSpec, components: Floats, scale: float = 1.0) -> Scores:
+        projection = self.space.project(components)[0]
+        return self.score(spec, projection.train, projection.test, scale)
+
+    @cached_property
+    def class_direction(self) -> Floats:
+        """The unit direction along which the class means differ most, toward the positive class."""
+        X, y = self.task.train.X, self.task.train.y
+        present = np.unique(y)
+        means = np.stack([X[y == code].mean(axis=0) for code in present]) - self.problem.mean
+        direction = np.linalg.svd(means, full_matrices=False)[2][0]
+        anchor = list(present).index(self.task.positive) if self.task.positive in present else 0
+        oriented: Floats = direction if means[anchor] @ direction >= 0 else -direction
+        return oriented
+
+    def _fit(
+        self, key: tuple[str, float, int, *tuple[Hashable, ...]], space: Space,
+        steps: Callable[[], Iterator[Step]], prior: Prior = GAUSSIAN,
+    ) -> Training:  # fmt: skip
+        method, lam, count = key[:3]
+        kept = self._fits.peek(key)
+        if kept is not None and kept.failed:
+            self._fits.discard(key)
+
+        def begin() -> Training:
+            saved = part_of(self.saved, fit_name(method, lam))
+            if saved:
+                check_fit(method, saved, count, space.train.shape[1])
+                return Training.restored(method, lam, space, saved)
+            self._afford(count, space.train.shape[1], prior)
+            return Training(method, lam, space, steps())
+
+        return self._fits.get(key, begin)
+
+    def _afford(self, count: int, features: int, prior: Prior) -> None:
+        """Asked once for each size, since afterwards the grid holds that memory."""
+        if (count, features, prior) not in self._afforded:
+            job = f"Learning {count} components of {features:,} features"
+            size = BYTES_PER_WEIGHT if prior.rotation_invariant else BYTES_PER_WEIGHT_BY_FEATURE
+            require_memory(size * count * features, job, "Use fewer of either.")
+            self._afforded.add((count, features, prior))
+
+    def _kernel_problem(self, seed: int) -> tuple[Problem, Space]:
+        kernel = KernelMap(self.task.train.X, seed=seed, check=self.check)
+        problem = Problem(kernel.features, self.task.train.y, self.check)
+        test = kernel.transform(self.task.test.X, self.check)
+        train = kernel.features
+        signs = np.where(train.max(axis=0) < -train.min(axis=0), -1, 1).astype(np.int8)
+        return problem, Space(
+            train, test, problem.mean, kernel.transform, kernel.sensitivity, signs
+        )
+
+
+def _steps(
+    problem: Problem, spec: FacesSpec, lam: float, count: int, prior: Prior = GAUSSIAN,
+    start: Floats | None = None,
+) -> Iterator[Step]:  # fmt: skip
+    if start is None:
+        start = problem.start(count, spec.start_seed)
+    return rnca_steps(problem, lam, start, prior=prior, solver=spec.solver)
+
+
+def finish(training: Training) -> Iterator[Training]:
+    """Take the remaining steps, and yield after each; at least once."""
+    yield training
+    while not training.done:
+        training.advance()
+        yield training
+
+
+def fit_name(method: str, lam: float) -> str:
+    return f"rnca_{float(lam)!r}" if method == "rnca" else method

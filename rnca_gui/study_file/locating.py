@@ -1,0 +1,76 @@
+"""Finds out whether a study's data is still where it was, and still the same."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from rnca_gui.data.dataset import Progress
+from rnca_gui.data.source import Source
+from rnca_gui.errors import UserError
+from rnca_gui.studies.catalog import KINDS
+from rnca_gui.study_file.contents import StudyFile
+from rnca_gui.study_file.extent import Extent
+from rnca_gui.study_file.places import absolute_path
+
+
+def missing(study: StudyFile, *workspaces: str) -> list[Source]:
+    """One Source for each data set that is not where the study expects it."""
+    by_path = {source.path: source for source in study.data(*workspaces)}
+    return [source for source in by_path.values() if not _exists(Path(source.path))]
+
+
+def moved(study: StudyFile, old: str, new: Path) -> StudyFile:
+    path = str(absolute_path(new))
+    stamps = {path if was == old else was: stamp for was, stamp in study.stamps.items()}
+    study = study.with_data(lambda each: each.replace(path=path) if each.path == old else each)
+    return replace(study, stamps=stamps)
+
+
+def found_near(study: StudyFile, hints: Sequence[Path], progress: Progress) -> StudyFile:
+    """Follow missing data to a hint, or to a like path in or beside one, if its checksum fits."""
+    for source in missing(study):
+        for candidate in _candidates(Path(source.path), hints):
+            if _same(study, source, candidate, progress):
+                study = moved(study, source.path, candidate)
+                break
+    return study
+
+
+def checked(study: StudyFile, progress: Progress) -> tuple[StudyFile, list[str]]:
+    """The study without the results of data that has changed, and a warning for each such set."""
+    present = {each.path: each for each in study.data() if _exists(Path(each.path))}
+    changed = [
+        path
+        for path, source in present.items()
+        if path in study.stamps and not _same(study, source, Path(path), progress)
+    ]
+    stale = {name for name in KINDS if any(each.path in changed for each in study.data(name))}
+    results = {name: saved for name, saved in study.results.items() if name not in stale}
+    return replace(study, results=results), [
+        f"{Path(path).name} has changed since the study was saved. What depends on it is trained "
+        "again, and the numbers may differ."
+        for path in changed
+    ]
+
+
+def _candidates(old: Path, hints: Sequence[Path]) -> Iterator[Path]:
+    for hint in hints:
+        yield from (hint, hint / old.name, hint.parent / old.name)
+        yield from (folder / old.parent.name / old.name for folder in hint.parents[:2])
+
+
+def _same(study: StudyFile, source: Source, path: Path, progress: Progress) -> bool:
+    stamp = study.stamps.get(source.path)
+    try:
+        if stamp is None or stamp.folder != path.is_dir():
+            return False
+        return Extent.of(source.replace(path=str(path)), progress).stamp(progress) == stamp
+    except (OSError, UserError):
+        return False
+
+
+def _exists(path: Path) -> bool:
+    try:
+        return path.exists()
+    except OSError:
+        return False

@@ -1,0 +1,1 @@
+"""Starting the program, and what it needs from the system."""

@@ -1,0 +1,151 @@
+"""Opens the window and runs it until it closes."""
+
+import gc
+import os
+import signal
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from PyQt6 import sip
+from PyQt6.QtCore import QSize, QSocketNotifier, Qt, QTimer
+from PyQt6.QtWidgets import QApplication
+
+from rnca_gui.errors import UserError
+from rnca_gui.paths import APP_NAME
+from rnca_gui.settings import Spec
+from rnca_gui.studies import paint_priority
+from rnca_gui.studies.examples import opening_specs
+from rnca_gui.study_file.contents import StudyFile
+from rnca_gui.ui.app.faults import explain, report_faults_to
+from rnca_gui.ui.documents.documents import Documents
+from rnca_gui.ui.documents.layout import remember_layout
+from rnca_gui.ui.shell.features import build_window
+from rnca_gui.ui.shell.opening import remember
+from rnca_gui.ui.shell.window import APP_TITLE, Window
+from rnca_gui.ui.shell.workspace import Workspace
+from rnca_gui.ui.teaching.lessons import offer_first_lesson
+
+FIRST_FRAME_SECONDS = 0.3
+LONGEST_UNCOLLECTED_MILLISECONDS = 5000
+SCREENSHOT_SIZE = QSize(1366, 768)
+LARGEST_FIRST_SIZE = QSize(1680, 1000)
+# Long enough for the scatters' ranges to come to rest.
+SETTLE_MILLISECONDS = 900
+
+
+def run(workspace: str | None, start: Spec | Path, screenshot: Path | None) -> int:
+    """`start` is a study file, or the settings of `workspace`."""
+    application = QApplication([APP_NAME])
+    application.setApplicationDisplayName(APP_TITLE)
+    application.setDesktopFileName(APP_NAME)
+    window = build_window()
+    report_faults_to(window.say)
+    if screenshot is None:
+        begin(window, workspace, start)
+    else:
+        _pose(window, workspace, start)
+    collect_garbage_later(window)
+    with _leaving_on_signals():
+        interrupted = application.exec()
+    try:
+        if screenshot is not None and not interrupted and window.isVisible():
+            _save_picture(window, screenshot)
+    finally:
+        window.close_guards.clear()
+        window.close()
+    return interrupted
+
+
+def begin(window: Window, workspace: str | None, start: Spec | Path) -> None:
+    """Show the window as the user left it, with what the command asked for."""
+    documents = Documents.of(window)
+    if (screen := window.screen()) is not None:
+        window.resize(LARGEST_FIRST_SIZE.boundedTo(screen.availableSize() - QSize(0, 30)))
+    remember_layout(window)
+    offer_first_lesson(window)
+    if isinstance(start, Spec):
+        documents.session.begin(study := _study_of(workspace, start))
+        for source in reversed(study.data(study.workspace)):
+            if os.path.exists(source.path):  # noqa: PTH110 (Path.exists can raise)
+                remember(source)
+    # The worker's imports would hold up the first frame.
+    paint_priority.claim(FIRST_FRAME_SECONDS)
+    window.show()
+
+    def go_on() -> None:
+        if isinstance(start, Path) and not documents.open(start, workspace):
+            window.show_workspace(workspace or documents.session.showing)
+        if documents.notices.isHidden():
+            documents.offer_recovery()
+
+    # Opening may ask questions, which need the window behind them.
+    QTimer.singleShot(0, go_on)
+
+
+def _pose(window: Window, workspace: str | None, start: Spec | Path) -> None:
+    """For a screenshot: nothing is asked, and no layout or recent file is remembered."""
+    documents = Documents.of(window)
+    window.resize(SCREENSHOT_SIZE)
+    if isinstance(start, Spec):
+        documents.session.begin(_study_of(workspace, start))
+    else:
+        documents.load(start, workspace, ask=False)
+    window.current.settled.connect(lambda: QTimer.singleShot(SETTLE_MILLISECONDS, _leave))
+    window.show()
+
+
+def collect_garbage_later(window: Window) -> None:
+    """What the first run imports lasts to the end: no collection need stall a frame to see it."""
+
+    def resume() -> None:
+        gc.freeze()
+        gc.enable()
+
+    def watch(workspace: Workspace[Any, Any]) -> None:
+        workspace.drawn.connect(resume, once)
+        workspace.settled.connect(resume, once)
+
+    once = Qt.ConnectionType.SingleShotConnection
+    if window.workspaces:
+        watch(window.current)
+    else:
+        # A study file is still to be opened, and may show another workspace than the first.
+        window.workspace_shown.connect(watch, once)
+    QTimer.singleShot(LONGEST_UNCOLLECTED_MILLISECONDS, gc.enable)
+
+
+def _study_of(workspace: str | None, spec: Spec) -> StudyFile:
+    assert workspace is not None
+    return StudyFile(workspace, {**opening_specs(), workspace: spec})
+
+
+def _leave(status: int = 0) -> None:
+    QApplication.exit(status)
+
+
+def _save_picture(window: Window, path: Path) -> None:
+    if (error := window.current.runner.status.error) is not None:
+        raise UserError(explain(error))
+    if not window.grab().save(str(path)):
+        raise UserError(f"The picture cannot be saved as {path}. Name a .png in a writable folder.")
+
+
+@contextmanager
+def _leaving_on_signals() -> Iterator[None]:
+    """Python sees Ctrl+C only when it runs, so a socket wakes it from Qt's loop without polling."""
+    reader, writer = socket.socketpair()
+    with reader, writer:
+        writer.setblocking(False)
+        signal.set_wakeup_fd(writer.fileno())
+        notifier = QSocketNotifier(sip.voidptr(reader.fileno()), QSocketNotifier.Type.Read)
+        notifier.activated.connect(lambda: reader.recv(16))
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda number, _: _leave(128 + number))
+        try:
+            yield
+        finally:
+            notifier.setEnabled(False)
+            signal.set_wakeup_fd(-1)

@@ -1,0 +1,67 @@
+"""The menu entries that act on the window itself or on the current workspace."""
+
+from functools import partial
+
+from PyQt6.QtGui import QKeySequence
+
+from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.examples import EXAMPLES, Example, opening_specs
+from rnca_gui.ui.shell.appearance import add_appearance
+from rnca_gui.ui.shell.window import Window
+from rnca_gui.ui.widgets.text import tip
+
+
+def add_editing(window: Window) -> None:
+    histories = window.histories
+    undo = window.command("Edit", "&Undo", histories.undo, QKeySequence.StandardKey.Undo)
+    redo = window.command("Edit", "&Redo", histories.redo, QKeySequence.StandardKey.Redo)
+    redo.setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
+    for action, changed in ((undo, histories.canUndoChanged), (redo, histories.canRedoChanged)):
+        action.setEnabled(False)
+        changed.connect(action.setEnabled)
+    window.command(
+        "Edit",
+        "Reset these &settings",
+        lambda: window.current.set_spec(opening_specs()[window.current.kind.name]),
+    )
+
+
+def add_viewing(window: Window) -> None:
+    for number, kind in enumerate(KINDS.values(), 1):
+        show = partial(window.show_workspace, kind.name)
+        window.command("View", kind.title, show, f"Ctrl+{number}")
+    window.menus["View"].addSeparator()
+    add_appearance(window)
+
+
+def add_running(window: Window) -> None:
+    window.command("Run", "&Play or pause", lambda: window.current.transport.toggle(), "Ctrl+P")
+    window.command("Run", "One &step", lambda: window.current.transport.take_step(), "Ctrl+.")
+    window.command("Run", "&Restart", lambda: window.current.run(restart=True), "Ctrl+R")
+    slow = window.command(
+        "Run", "Slow &motion", lambda: window.current.transport.slow.toggle(), "Ctrl+T"
+    )
+    slow.setCheckable(True)
+    window.menus["Run"].aboutToShow.connect(
+        lambda: slow.setChecked(window.current.transport.slow.isChecked())
+    )
+    window.command("Run", "&Cancel", lambda: window.current.transport.stop(), "Ctrl+K")
+
+
+def add_examples(window: Window) -> None:
+    def show(name: str, example: Example) -> None:
+        window.workspace(name).set_spec(example.spec)
+        window.show_workspace(name)
+
+    menu = window.menus["Examples"]
+    menu.setToolTipsVisible(True)
+    for name, examples in EXAMPLES.items():
+        menu.addSeparator()
+        for example in examples.values():
+            title = f"{KINDS[name].title}: {example.title}"
+            window.command(menu, title, partial(show, name, example)).setToolTip(tip(example.watch))
+
+
+def add_quitting(window: Window) -> None:
+    window.menus["File"].addSeparator()
+    window.command("File", "&Quit", window.close, "Ctrl+Q")

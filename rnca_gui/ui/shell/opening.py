@@ -1,0 +1,82 @@
+"""Ways to open a file: the File menu, a drop on the window, and the recent list."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PyQt6.QtCore import QEvent, QObject, QTimer
+from PyQt6.QtGui import QDropEvent, QKeySequence
+from PyQt6.QtWidgets import QMenu
+
+from rnca_gui.data.source import Source
+from rnca_gui.paths import SAMPLE_PREFIX
+from rnca_gui.ui.app.preferences import preferences
+from rnca_gui.ui.shell.choosing import choose_data
+from rnca_gui.ui.shell.window import Window
+
+RECENT_COUNT = 10
+
+
+class Opening(QObject):
+    """Data goes to the current workspace, unless one of `window.openers` takes the file."""
+
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)  # type: ignore[arg-type, unused-ignore]
+        self._window = window
+        window.command("File", "&Open…", partial(self._ask, False), QKeySequence.StandardKey.Open)
+        window.command("File", "Open a &folder…", partial(self._ask, True), "Ctrl+Shift+O")
+        self.recent = QMenu("Open &recent", window)
+        self.recent.aboutToShow.connect(self._list_recent)
+        window.menus["File"].addMenu(self.recent)
+        window.workspace_built.connect(lambda built: built.data_opened.connect(remember))
+        window.setAcceptDrops(True)
+        window.installEventFilter(self)  # type: ignore[arg-type, unused-ignore]
+
+    def open(self, source: Source) -> None:
+        if not any(opener(Path(source.path)) for opener in self._window.openers):
+            self._window.current.open_data(source)
+
+    def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
+        if not isinstance(event, QDropEvent) or (dropped := event.mimeData()) is None:
+            return False
+        paths = [url.toLocalFile() for url in dropped.urls() if url.isLocalFile()]
+        if paths:
+            event.acceptProposedAction()
+        if paths and event.type() == QEvent.Type.Drop:
+            # A dialog opened during the drop would hold up the program that it came from.
+            action: Callable[[], None] = partial(self.open, Source(paths[0]))
+            if len(paths) > 1:
+                action = partial(self._window.say, "Drop one file, or the folder that holds them.")
+            QTimer.singleShot(0, action)
+        return bool(paths)
+
+    def _ask(self, folder: bool) -> None:
+        title = "Open a study, a table, an array or a zip file"
+        if (source := choose_data(self._window, folder=folder, title=title)) is not None:
+            self.open(source)
+
+    def _list_recent(self) -> None:
+        self.recent.clear()
+        for source in recent_sources():
+            self.recent.addAction(source.path.replace("&", "&&"), partial(self.open, source))
+        if self.recent.isEmpty() and (nothing := self.recent.addAction("Nothing yet")):
+            nothing.setEnabled(False)
+
+
+def recent_sources() -> list[Source]:
+    """The newest first, each with its import choices."""
+    stored = preferences().value("recent")
+    try:
+        return [Source.from_plain(plain) for plain in json.loads(stored)]
+    except (TypeError, ValueError):
+        return []
+
+
+def remember(source: Source) -> None:
+    if source.path.startswith(SAMPLE_PREFIX):
+        return
+    source = source.replace(path=str(Path(source.path).absolute()))
+    sources = [source, *(old for old in recent_sources() if old.path != source.path)]
+    plain = [each.to_plain() for each in sources[:RECENT_COUNT]]
+    preferences().setValue("recent", json.dumps(plain))

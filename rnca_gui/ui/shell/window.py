@@ -1,0 +1,167 @@
+"""The main window: the tabs of the workspaces, the menus, and the one way to shut down."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from PyQt6.QtCore import QEvent, QSize, Qt
+from PyQt6.QtGui import QAction, QCloseEvent, QIcon, QKeyEvent, QKeySequence, QUndoGroup
+from PyQt6.QtWidgets import (
+    QAbstractButton,
+    QFrame,
+    QMenu,
+    QMenuBar,
+    QStackedWidget,
+    QTabBar,
+    QWidget,
+)
+
+from rnca_gui.paths import RESOURCES
+from rnca_gui.studies import paint_priority
+from rnca_gui.studies.catalog import KINDS
+from rnca_gui.ui.shell.workspace import Workspace
+from rnca_gui.ui.widgets.focus import move_focus
+from rnca_gui.ui.widgets.layouts import column, row
+from rnca_gui.ui.widgets.signals import Signal
+from rnca_gui.ui.widgets.text import describe, tip
+
+APP_TITLE = "RNCA Explorer"
+# At the normal size of type. It fits a 1920×1080 screen at 200 %.
+SMALLEST_SIZE = QSize(920, 480)
+MENUS = ("&File", "&Edit", "&View", "&Run", "Ex&amples", "&Lessons", "E&xport", "&Help")
+
+
+def _faces() -> Workspace[Any, Any]:
+    from rnca_gui.ui.faces.workspace import FacesWorkspace
+
+    return FacesWorkspace()
+
+
+def _boundaries() -> Workspace[Any, Any]:
+    from rnca_gui.ui.boundaries.workspace import BoundariesWorkspace
+
+    return BoundariesWorkspace()
+
+
+def _benchmarks() -> Workspace[Any, Any]:
+    from rnca_gui.ui.benchmarks.workspace import BenchmarksWorkspace
+
+    return BenchmarksWorkspace()
+
+
+# A workspace's code is imported when it is first shown.
+_BUILDERS = {"faces": _faces, "boundaries": _boundaries, "benchmarks": _benchmarks}
+
+
+class Window(QWidget):
+    """Features, such as study files and lessons, attach themselves in `features.py`."""
+
+    workspace_built = Signal(object)
+    workspace_shown = Signal(object)
+    closed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setWindowTitle(APP_TITLE)
+        self.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
+        # Those built so far: each is built when it is first asked for.
+        self.workspaces: dict[str, Workspace[Any, Any]] = {}
+        self.histories = QUndoGroup(self)
+        # Each may keep the window open by answering False.
+        self.close_guards: list[Callable[[], bool]] = []
+        # Each may take a file that is being opened, such as a study file, by answering True.
+        self.openers: list[Callable[[Path], bool]] = []
+        self.tabs = QTabBar()
+        self.tabs.setObjectName("workspaces")
+        self.tabs.setDrawBase(False)
+        self.tabs.setUsesScrollButtons(False)
+        describe(self.tabs, "Workspace", "Choose a workspace.")
+        for kind in KINDS.values():
+            self.tabs.setTabToolTip(self.tabs.addTab(kind.title), tip(kind.summary))
+        self.tabs.currentChanged.connect(lambda index: self.show_workspace(list(KINDS)[index]))
+        self.menu_bar = QMenuBar()
+        self.menus = {title.replace("&", ""): QMenu(title, self) for title in MENUS}
+        for menu in self.menus.values():
+            self.menu_bar.addMenu(menu)
+        self.top_bar = QFrame()
+        self.top_bar.setObjectName("topBar")
+        self.top_bar.setLayout(row(self.tabs, None, column(None, self.menu_bar, None, spacing=0)))
+        self.top_bar.setContentsMargins(6, 0, 6, 0)
+        self._stack = QStackedWidget()
+        # A side panel, such as the lessons, is added to this row.
+        self.body = row((self._stack, 1), spacing=0)
+        self.setLayout(column(self.top_bar, (self.body, 1), spacing=0))
+
+    @property
+    def current(self) -> Workspace[Any, Any]:
+        return self.workspace(list(KINDS)[self.tabs.currentIndex()])
+
+    def workspace(self, name: str) -> Workspace[Any, Any]:
+        if name not in self.workspaces:
+            built = _BUILDERS[name]()
+            self.workspaces[name] = built
+            self.histories.addStack(built.history)
+            self.workspace_built.emit(built)
+        return self.workspaces[name]
+
+    def show_workspace(self, name: str) -> None:
+        shown = self.workspace(name)
+        if self._stack.currentWidget() is shown:
+            return
+        if self._stack.indexOf(shown) < 0:
+            self._stack.addWidget(shown)
+        self._stack.setCurrentWidget(shown)
+        self.tabs.setCurrentIndex(list(KINDS).index(name))
+        self.histories.setActiveStack(shown.history)
+        (shown.slider or shown.transport.play).setFocus()
+        self.workspace_shown.emit(shown)
+
+    def command(
+        self,
+        menu: str | QMenu,
+        text: str,
+        handler: Callable[[], object],
+        shortcut: str | QKeySequence.StandardKey = "",
+    ) -> QAction:
+        """Add a menu entry. Help lists its shortcut, which works with the menus hidden too."""
+        action = QAction(text, self)
+        if isinstance(shortcut, str):
+            action.setShortcut(QKeySequence(shortcut))
+        else:
+            action.setShortcuts(shortcut)
+        action.triggered.connect(lambda: handler())
+        (self.menus[menu] if isinstance(menu, str) else menu).addAction(action)
+        self.addAction(action)
+        return action
+
+    def say(self, text: str, *, error: bool = True) -> None:
+        self.current.banner.say(text, error=error)
+
+    def event(self, event: QEvent | None) -> bool:
+        if event is None or event.type() != QEvent.Type.UpdateRequest:
+            return super().event(event)
+        paint_priority.claim()
+        painted = super().event(event)
+        paint_priority.give_back()
+        return painted
+
+    def focusNextPrevChild(self, next: bool) -> bool:
+        return move_focus(self, next)
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        """Outside a dialog, Qt's buttons answer only to the space bar."""
+        enter = event is not None and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        if enter and isinstance(focused := self.focusWidget(), QAbstractButton):
+            focused.click()
+        else:
+            super().keyPressEvent(event)
+
+    def closeEvent(self, event: QCloseEvent | None) -> None:
+        if event is not None and not all(guard() for guard in self.close_guards):
+            event.ignore()
+            return
+        for workspace in self.workspaces.values():
+            workspace.runner.cancel()
+        self.closed.emit()
+        for workspace in self.workspaces.values():
+            workspace.shut_down()

@@ -1,0 +1,342 @@
+"""The frame that all workspaces share: control → Spec → runner → Snapshot → views."""
+
+import time
+from collections.abc import Callable, Collection
+from importlib import import_module
+from typing import Any, Generic
+
+from PyQt6.QtCore import QTimer
+from PyQt6.QtGui import QShowEvent, QUndoCommand, QUndoStack
+from PyQt6.QtWidgets import QSizePolicy, QWidget
+
+from rnca_gui.data.source import Source
+from rnca_gui.errors import UserError
+from rnca_gui.settings import SpecT, settings_of, types_of
+from rnca_gui.studies import paint_priority
+from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.examples import example_shown
+from rnca_gui.studies.lambda_scale import LambdaScale
+from rnca_gui.studies.runner import Runner, Status
+from rnca_gui.studies.study import Results, SnapshotT, Study
+from rnca_gui.ui.app.faults import explain
+from rnca_gui.ui.widgets.banner import Banner, Offers
+from rnca_gui.ui.widgets.controls import Control, Typed, make_control
+from rnca_gui.ui.widgets.lambda_slider import LambdaSlider
+from rnca_gui.ui.widgets.layouts import GAP, column, row
+from rnca_gui.ui.widgets.narrator import Narrator
+from rnca_gui.ui.widgets.panel import Panel
+from rnca_gui.ui.widgets.side_panel import SidePanel
+from rnca_gui.ui.widgets.signals import Signal
+from rnca_gui.ui.widgets.text import label
+from rnca_gui.ui.widgets.theme import looks, scaled
+from rnca_gui.ui.widgets.transport import Transport
+
+# Changes to the same settings this close together are undone as one.
+MERGE_SECONDS = 0.6
+UNDO_LIMIT = 200
+NOTHING_YET = "Nothing is trained yet. Choose data at the left, or press play."
+
+
+class Workspace(QWidget, Generic[SpecT, SnapshotT]):
+    """A subclass adds its controls, calls `set_body`, and implements `draw`.
+
+    Nothing is computed until the workspace is first shown.
+    """
+
+    spec_changed = Signal()
+    # A new snapshot is on screen.
+    drawn = Signal()
+    # A run has ended: finished, failed or cancelled.
+    settled = Signal()
+    # The user chose data of their own.
+    data_opened = Signal(object)
+    # The worker has imported `late_modules`, and has its own imports still before it.
+    late_modules_ready = Signal()
+
+    # Modules that only `draw` needs. The worker imports them, so that the window need not wait.
+    late_modules: tuple[str, ...] = ()
+    # How often the runner's slot is read during a run.
+    poll_milliseconds = 33
+    # How much longer a preview stays. In a drag, the next move then finds no frame in its way.
+    preview_milliseconds = 0
+
+    def __init__(self, name: str, spec: SpecT) -> None:
+        super().__init__()
+        self.kind = KINDS[name]
+        self.spec = spec
+        self.snapshot: SnapshotT | None = None
+        self.runner: Runner[SpecT, SnapshotT] = Runner(self._make_study)
+        self.history = QUndoStack(self)
+        self.history.setUndoLimit(UNDO_LIMIT)
+        # By the name of the Spec's field.
+        self.controls: dict[str, Control] = {}
+        self.slider: LambdaSlider | None = None
+        self.narrator: Narrator | None = None
+        self.side = SidePanel()
+        # What to watch, while an example is on show.
+        self.advice = label(role="advice", wrap=True)
+        policy = self.advice.sizePolicy()
+        policy.setHorizontalPolicy(QSizePolicy.Policy.Ignored)
+        policy.setVerticalPolicy(QSizePolicy.Policy.Maximum)
+        self.advice.setSizePolicy(policy)
+        self.banner = Banner()
+        self.transport = Transport(self.runner, self.run)
+        self.transport.used.connect(self._watch)
+        self._last_good = spec
+        self._seen: Status[SnapshotT] | None = None
+        # From a study file. They belong to that Spec alone, and the next run takes them once.
+        self._saved: tuple[SpecT, Results] | None = None
+        self._restoring = False
+        self._started = False
+        self._marks: object = None
+        self._timer = QTimer(self)
+        self._timer.timeout.connect(self._tick)
+        self._main = column(self.banner, margin=GAP)
+        # The lesson panel docks above the settings.
+        self.left = column(self.side, self.advice, spacing=0)
+        self.side.limits_changed.connect(self._show_advice)
+        top = row(self.left, (self._main, 1), spacing=0)
+        self.setLayout(column((top, 1), self.transport, spacing=0))
+        looks.changed.connect(self.redraw)
+
+    # What a subclass provides.
+
+    def draw(self, snapshot: SnapshotT) -> None:
+        """Hand the snapshot to the views."""
+        raise NotImplementedError
+
+    def open_data(self, source: Source) -> None:
+        """Let the user import this data: it was opened, dropped, or taken from the recent list."""
+        raise NotImplementedError
+
+    def show_spec(self) -> None:
+        """Bring the controls in line with `spec`. Extend it for controls of your own."""
+        for name, control in self.controls.items():
+            control.set_value(getattr(self.spec, name))
+        if self.slider is not None and (lam := getattr(self.spec, "lam", None)) is not None:
+            self.slider.set_value(lam)
+        self._show_advice()
+
+    def finished_panels(self, snapshot: SnapshotT) -> Collection[Panel]:
+        """Those whose pictures will not change, though the run goes on."""
+        return ()
+
+    def reread(self) -> None:
+        """The user has just opened data, which may differ from what that path held before."""
+        self.run(restart=True)
+
+    def offers_for(self, error: Exception) -> Offers:
+        """Buttons to show beside a failed run's message."""
+        good = self._last_good
+        return {} if good == self.spec else {"Go back": lambda: self.set_spec(good)}
+
+    # Building.
+
+    def add_settings(self, *names: str) -> None:
+        """Put these settings in the side panel; by default, all with a group not yet there."""
+        declared = settings_of(type(self.spec))
+        rest = [name for name in declared if declared[name].group and name not in self.controls]
+        for name in names or rest:
+            setting = declared[name]
+            control = self.bind(name, make_control(setting, types_of(type(self.spec))[name]))
+            title = "" if control.self_labelled else setting.label
+            self.side.add(
+                setting.group or "", name, control, title, setting.help, folded=setting.folded
+            )
+
+    def bind(self, name: str, control: Control) -> Control:
+        """Tie a control to a field of the Spec."""
+        self.controls[name] = control
+        control.edited.connect(lambda value: self.change(**{name: value}))
+        control.refused.connect(self.banner.say)
+        return control
+
+    def add_lambda(self, scale: LambdaScale) -> LambdaSlider:
+        """Put the field `lam` in the bottom bar, as a typed value and a slider, with a narrator."""
+        typed = Typed(settings_of(type(self.spec))["lam"], types_of(type(self.spec))["lam"])
+        typed.field.setObjectName("lambda")
+        self.slider = LambdaSlider(scale)
+        self.slider.moved.connect(lambda lam: self.change(lam=lam))
+        self.transport.middle.addWidget(label("λ =", "large"))
+        self.transport.middle.addWidget(self.bind("lam", typed))
+        self.transport.middle.addWidget(self.slider, 1)
+        self.narrator = Narrator(self.slider)
+        self._main.addWidget(self.narrator.heading)
+        self.transport.rows.insertLayout(0, self.narrator.footing)
+        looks.changed.connect(self._fit_lambda)
+        self._fit_lambda()
+        return self.slider
+
+    def set_body(self, body: QWidget) -> None:
+        """The last step of building."""
+        self._content = body
+        self._main.addWidget(body, 1)
+        self.show_spec()
+
+    def panels(self) -> dict[str, Panel]:
+        """Each panel, under the key of each of its pages."""
+        return {key: panel for panel in self._panels for key in panel.pages}
+
+    # Changing and running.
+
+    def change(self, **changes: Any) -> None:
+        """Change settings, undoably. A value out of range gets a message and changes nothing."""
+        try:
+            spec = self.spec.replace(**changes)
+        except UserError as error:
+            self.banner.say(str(error))
+            self.show_spec()
+        else:
+            if self.runner.status.error is None:
+                self.banner.withdraw()
+            self.set_spec(spec, merge=tuple(changes))
+
+    def set_spec(self, spec: SpecT, merge: tuple[str, ...] = ()) -> None:
+        """Move to a Spec, undoably. Quick changes with the same `merge` are undone as one."""
+        if spec != self.spec:
+            self.history.push(_Change(self._adopt, self.spec, spec, merge))
+
+    def load(self, spec: SpecT, results: Results | None = None) -> None:
+        """Begin afresh from a saved Spec, and show its saved results without training."""
+        self.history.clear()
+        self._saved = None if results is None else (spec, results)
+        self._restoring = results is not None
+        self._adopt(spec)
+
+    def results(self) -> Results:
+        """What to save with the current Spec: as much of it as is trained."""
+        shown = self.runner.status.snapshot
+        trained = shown.results() if shown is not None and shown.spec == self.spec else {}
+        finished = shown is not None and shown.final and not self._restoring
+        return (trained if finished else {}) or self._saved_results() or trained
+
+    def run(self, restart: bool = False) -> None:
+        self._started = True
+        self.banner.withdraw()
+        results = self._saved_results() if self._restoring else None
+        self.runner.submit(self.spec, restart=restart or self._restoring, results=results)
+        self._restoring = False
+        self._watch()
+
+    def poll(self) -> None:
+        """Read the runner's slot, and draw what is new."""
+        status = self.runner.status
+        if status is self._seen:
+            return
+        self._seen = status
+        if not status.busy:
+            self._timer.stop()
+        self.transport.show_status(status)
+        if status.snapshot is not None and status.snapshot is not self.snapshot:
+            for panel in self._panels if self.snapshot is None else ():
+                panel.set_hint("")
+            self.snapshot = status.snapshot
+            self.side.notes.setText("\n\n".join(status.snapshot.notes))
+            self.redraw()
+        if status.error is not None:
+            self.banner.say(explain(status.error), self.offers_for(status.error))
+        elif self.snapshot is not None:
+            self._last_good = self.snapshot.spec
+        self._mark_panels(status)
+        if not status.busy:
+            self.settled.emit()
+
+    def redraw(self) -> None:
+        if self.snapshot is not None:
+            # The window gives it back when it has painted.
+            paint_priority.claim()
+            self.draw(self.snapshot)
+            self.drawn.emit()
+
+    def shut_down(self) -> None:
+        self._timer.stop()
+        self.runner.close()
+
+    def showEvent(self, event: QShowEvent | None) -> None:
+        super().showEvent(event)
+        if not self._started:
+            self.run()
+
+    def _make_study(self) -> Study[SpecT, SnapshotT]:
+        for name in self.late_modules:
+            import_module(name)
+        self.late_modules_ready.emit()
+        return self.kind.make_study()
+
+    def _show_advice(self) -> None:
+        example = None if self.side.limited else example_shown(self.kind.name, self.spec)
+        self.advice.setText(example.watch if example else "")
+        self.advice.setVisible(example is not None)
+
+    def _fit_lambda(self) -> None:
+        self.controls["lam"].setFixedWidth(scaled(96))
+
+    def _adopt(self, spec: SpecT) -> None:
+        paint_priority.claim()
+        self.spec = spec
+        self.show_spec()
+        if self.isVisible():
+            self.run()
+        else:
+            self.runner.cancel()
+            self._started = False
+        self.spec_changed.emit()
+
+    def _saved_results(self) -> Results:
+        return self._saved[1] if self._saved is not None and self._saved[0] == self.spec else {}
+
+    def _watch(self) -> None:
+        self._seen = None
+        self._timer.start(self.poll_milliseconds + self.preview_milliseconds)
+        self.poll()
+
+    def _tick(self) -> None:
+        self._timer.setInterval(self.poll_milliseconds)
+        self.poll()
+
+    def _mark_panels(self, status: Status[SnapshotT]) -> None:
+        snapshot = self.snapshot
+        if snapshot is None or snapshot.final:
+            badge = ""
+        elif snapshot.spec != self.spec:
+            badge = "updating…" if status.busy else "earlier result"
+        else:
+            badge = "provisional" if status.busy else "unfinished"
+        finished = self.finished_panels(snapshot) if snapshot and snapshot.spec == self.spec else ()
+        hint = f"{status.text or 'Starting'}…" if status.busy else NOTHING_YET
+        marks = (badge, finished, snapshot is None and hint)
+        for panel in self._panels if marks != self._marks else ():
+            panel.badge.setText("" if panel in finished else badge)
+            if snapshot is None:
+                panel.set_hint(hint)
+        self._marks = marks
+
+    @property
+    def _panels(self) -> list[Panel]:
+        return self._content.findChildren(Panel)
+
+
+class _Change(QUndoCommand, Generic[SpecT]):
+    def __init__(
+        self, adopt: Callable[[SpecT], None], old: SpecT, new: SpecT, merge: tuple[str, ...]
+    ) -> None:
+        super().__init__()
+        self._adopt, self._old, self._new, self._merge = adopt, old, new, merge
+        self._time = time.monotonic()
+
+    def id(self) -> int:
+        return 1 if self._merge else -1
+
+    def mergeWith(self, other: QUndoCommand | None) -> bool:
+        if not isinstance(other, _Change) or other._merge != self._merge:
+            return False
+        if other._time - self._time > MERGE_SECONDS:
+            return False
+        self._new, self._time = other._new, other._time
+        return True
+
+    def redo(self) -> None:
+        self._adopt(self._new)
+
+    def undo(self) -> None:
+        self._adopt(self._old)

@@ -1,0 +1,87 @@
+"""Work with progress and a way to cancel, done outside the window's thread."""
+
+import threading
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from PyQt6.QtCore import QTimer
+from PyQt6.QtWidgets import QProgressBar, QProgressDialog, QWidget
+
+from rnca_gui.data.dataset import Progress
+from rnca_gui.studies.study import Cancelled
+from rnca_gui.ui.widgets.progress import progress_bar
+from rnca_gui.ui.widgets.text import label
+from rnca_gui.ui.widgets.theme import scaled
+
+T = TypeVar("T")
+
+# Most work is over before a dialog would be worth showing.
+UNSEEN_SECONDS = 0.2
+POLL_MILLISECONDS = 40
+BAR_STEPS = 1000
+
+
+class BackgroundJob(threading.Thread, Generic[T]):
+    """Starts at once. `work` gets the job, and calls its `report` as it goes."""
+
+    def __init__(self, text: str, work: Callable[["BackgroundJob[T]"], T]) -> None:
+        super().__init__(name="job")
+        self.text, self.wanted = text, True
+        self._share: float | None = None
+        self._work = work
+        self._failure: BaseException | None = None
+        self.start()
+
+    def run(self) -> None:
+        try:
+            self._outcome = self._work(self)
+        except (Cancelled, Exception) as failure:
+            self._failure = failure
+
+    def report(self, text: str, done: float, total: float = 1) -> None:
+        """A total of 0 is unknown. Raises Cancelled once the job is not wanted."""
+        # The main thread ends without closing the window only when the program is dying.
+        if not self.wanted or not threading.main_thread().is_alive():
+            raise Cancelled
+        self.text, self._share = text, done / total if total else None
+
+    def show_on(self, bar: QProgressBar) -> None:
+        share = self._share
+        bar.setRange(0, 0 if share is None else BAR_STEPS)
+        bar.setValue(round(BAR_STEPS * (share or 0)))
+
+    def result(self) -> T:
+        """Waits for the work to end, and raises what it raised."""
+        self.join()
+        if self._failure is not None:
+            raise self._failure
+        return self._outcome
+
+
+def wait_for(parent: QWidget, title: str, work: Callable[[Progress], T]) -> T:
+    """The result of `work`, with a dialog if it takes long. Raises Cancelled if it is cancelled."""
+
+    def look() -> None:
+        dialog.setLabelText(f"{job.text}…")
+        job.show_on(bar)
+        if not job.is_alive():
+            dialog.accept()
+
+    job: BackgroundJob[T] = BackgroundJob(title, lambda job: work(job.report))
+    job.join(UNSEEN_SECONDS)
+    if job.is_alive():
+        dialog, bar = QProgressDialog(parent), progress_bar()
+        dialog.setWindowTitle(title)
+        dialog.setLabel(label(f"{title}…"))
+        dialog.setBar(bar)
+        dialog.setMinimumWidth(scaled(380))
+        dialog.canceled.connect(dialog.reject)
+        timer = QTimer(dialog)
+        timer.timeout.connect(look)
+        timer.start(POLL_MILLISECONDS)
+        dialog.exec()
+        job.wanted = False
+        timer.stop()
+        dialog.reset()
+        dialog.deleteLater()
+    return job.result()
