@@ -2,7 +2,7 @@
 
 import harness
 
-from rnca_gui.studies.benchmarks.roster import METHODS
+from rnca_gui.studies.benchmarks.snapshot import method_title
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.benchmarks.study import BenchmarksStudy
 
@@ -17,7 +17,7 @@ def main() -> None:
     snapshot = study.compute(BenchmarksSpec(splits=10))
     methods = snapshot.spec.methods
     for table in snapshot.tables:
-        errors = (f"{METHODS[m].title} {100 * table.error(m, 'test').mean:.1f} %" for m in methods)
+        errors = (f"{method_title(m)} {100 * table.error(m, 'test').mean:.1f} %" for m in methods)
         harness.result(f"{table.title}, test error over ten splits", ", ".join(errors))
     knn, rknn, svm = (100 * snapshot.overall(m, "test").mean for m in ("knn", "rknn", "svm"))
     harness.result("RkNN's mean", f"{rknn:.2f} %", f"below kNN's {knn:.2f} %", rknn < knn)

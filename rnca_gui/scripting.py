@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rnca_gui.errors import UserError
+from rnca_gui.learners.permission import allow
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.settings.changes import with_changes
 from rnca_gui.studies.catalog import KINDS
@@ -24,6 +25,7 @@ def run_study(workspace: str, settings: Mapping[str, Any] | None = None) -> dict
         raise UserError(f"There is no workspace {workspace!r}. Choose from: {', '.join(KINDS)}.")
     kind = KINDS[workspace]
     spec = with_changes(kind.spec_type(), {} if settings is None else _plain(settings))
+    allow(spec.to_plain()["method"])
     snapshot = kind.make_study().compute(spec)
     if snapshot.hint:
         raise UserError(snapshot.hint)

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from rnca_gui.data.source import Source
+from rnca_gui.learners.registry import METHODS
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.boundaries.spec import BoundariesSpec, Edit
@@ -23,7 +24,8 @@ TRAINERS = (
     "rknn_steps",
     "validation_steps",
     "solve",
-    "tune",
+    "search",
+    "tuned_params",
     "find_range",
 )
 
@@ -98,9 +100,12 @@ def forbid_training(monkeypatch):
 
     for kind in KINDS.values():
         kind.make_study()
+    for info in METHODS.values():
+        info.load()
+    packages = ("rnca_gui.studies.", "rnca_gui.learners.")
     for name, module in list(sys.modules.items()):
         for trainer in TRAINERS:
-            if name.startswith("rnca_gui.studies.") and hasattr(module, trainer):
+            if name.startswith(packages) and hasattr(module, trainer):
                 monkeypatch.setattr(module, trainer, refuse)
 
 

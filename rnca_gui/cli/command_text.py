@@ -80,7 +80,7 @@ def _sources(*sources: Source) -> list[str]:
 def _flags(spec: Spec, defaults: Spec, prefix: str = "") -> Iterator[str]:
     for name, declared in settings_of(type(spec)).items():
         value, flag = getattr(spec, name), flag_name(name, prefix)
-        if declared.flag != "option" or value == getattr(defaults, name):
+        if declared.flag not in ("option", "repeated") or value == getattr(defaults, name):
             continue
         if isinstance(value, bool):
             yield flag if value else flag.replace("--", "--no-", 1)

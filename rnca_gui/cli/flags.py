@@ -26,6 +26,8 @@ def add_flags(
         options: dict[str, Any] = {"default": argparse.SUPPRESS, "help": text}
         if declared.flag == "positional":
             parser.add_argument(name, nargs="?", metavar=name.upper(), **options)
+        elif declared.flag == "repeated":
+            parser.add_argument(flag_name(name), action="append", metavar="MODULE:NAME", **options)
         elif kind is bool:
             action = argparse.BooleanOptionalAction
             parser.add_argument(flag_name(name, prefix), action=action, **options)
@@ -43,6 +45,8 @@ def values_from_flags(
         given = getattr(arguments, _destination(name, prefix), None)
         if declared.flag == "none" or given is None:
             continue
+        if isinstance(given, list):
+            given = ",".join(given)
         try:
             values[name] = (
                 parse_value(given, types_of(spec_type)[name], declared.none)

@@ -21,6 +21,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--locate", type=Path, action="append", default=[], metavar="PATH",
         help="Where data that has moved is now. Give it once for each data set.",
     )  # fmt: skip
+    parser.add_argument(
+        "--method", action="append", default=[], metavar="MODULE:NAME",
+        help="Allow a method that the study names to be imported and run.",
+    )  # fmt: skip
     add_result_arguments(parser)
 
 

@@ -10,6 +10,7 @@ from rnca_gui.cli.flags import add_flags, flag_name, spec_from_flags, values_fro
 from rnca_gui.data.samples import SAMPLES, alignment_of
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError, message_for
+from rnca_gui.learners.permission import allow
 from rnca_gui.paths import SAMPLE_PREFIX
 from rnca_gui.settings import Spec
 from rnca_gui.settings.changes import with_changes
@@ -125,3 +126,8 @@ def _benchmarks(arguments: argparse.Namespace, base: BenchmarksSpec) -> Spec:
     if not tables:
         _refuse_reading_flags(arguments, "a table")
     return spec.replace(tables=tables or spec.tables)
+
+
+def allow_typed_methods(arguments: argparse.Namespace) -> None:
+    """Only --method gives permission, since --set may read a file."""
+    allow(key.strip() for text in getattr(arguments, "method", ()) for key in text.split(","))

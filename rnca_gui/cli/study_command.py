@@ -1,12 +1,14 @@
 """`rnca faces`, `rnca boundaries` and `rnca benchmarks`: compute a Spec and give its results."""
 
 import argparse
+import sys
+from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from rnca_gui.atomic import check_writable
-from rnca_gui.cli.specs import add_workspace_arguments, spec_from_arguments
+from rnca_gui.cli.specs import add_workspace_arguments, allow_typed_methods, spec_from_arguments
 from rnca_gui.cli.terminal import print_json, print_notes, print_tables, progress_line
 from rnca_gui.errors import UserError
 from rnca_gui.output.summaries import summary_of, tables_of
@@ -44,7 +46,9 @@ def compute(study: StudyFile, arguments: argparse.Namespace) -> int:
     """Compute the study's workspace from scratch, and give the results as the flags ask."""
     name = study.workspace
     _check_destinations(name, arguments)
-    with progress_line() as monitor:
+    allow_typed_methods(arguments)
+    # What an added method prints must not get into the results.
+    with progress_line() as monitor, redirect_stdout(sys.stderr):
         snapshot = KINDS[name].make_study().compute(study.spec(name), monitor)
     if snapshot.hint:
         raise UserError(snapshot.hint)

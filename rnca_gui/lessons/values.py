@@ -9,13 +9,12 @@ from typing import Any, Literal
 
 import numpy as np
 
+from rnca_gui.learners.registry import METHODS
 from rnca_gui.lessons import measures
 from rnca_gui.settings import settings_of, types_of
 from rnca_gui.settings.text import format_number, without_none
-from rnca_gui.studies.benchmarks import roster as benchmarks
-from rnca_gui.studies.boundaries import roster as boundaries
 from rnca_gui.studies.catalog import KINDS
-from rnca_gui.studies.faces.snapshot import METHOD_TITLES, FacesSnapshot, Fit
+from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
 from rnca_gui.studies.study import Snapshot
 
 Unit = Literal["percent", "count", "number", "decimal"]
@@ -80,7 +79,7 @@ def _faces() -> dict[str, Value]:
         found[f"n_{part}"] = _value("count", f"task.{part}.y", len)
         found[f"n_{part}_people"] = _value("count", f"task.{part}.subjects", np.unique, len)
         found[f"n_{part}_fewest"] = _value("count", f"task.{part}", measures.fewest_people)
-    for method in METHOD_TITLES:
+    for method in METHODS:
         for part in PARTS:
             found[f"{method}.{part}"] = _value("percent", _scores(method), f"{part}.balanced_error")
         for end in ("mean", "low", "high"):
@@ -147,7 +146,7 @@ def _boundaries() -> dict[str, Value]:
         "learned.overlap": _value("percent", "learned", "overlap"),
         "euclidean.overlap": _value("percent", "euclidean", "overlap"),
     }
-    for method in (*boundaries.METHODS, "bayes"):
+    for method in (*METHODS, "bayes"):
         fit = ("bayes",) if method == "bayes" else ("fits", _entry(method))
         for part in PARTS:
             found[f"{method}.{part}"] = _value("percent", *fit, f"{part}_error")
@@ -161,7 +160,7 @@ def _benchmarks() -> dict[str, Value]:
 
     errors = {
         f"{method}.{part}": _value("percent", mean(method, part))
-        for method in benchmarks.METHODS
+        for method in METHODS
         for part in PARTS
     }
     return {"n_tables": _value("count", "tables", len), **errors}

@@ -1,7 +1,7 @@
 """What a solver shows after each iteration."""
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
@@ -49,3 +49,13 @@ class Step:
 def last(steps: Iterable[T]) -> T:
     """Run a solver to its end."""
     return deque(steps, maxlen=1)[0]
+
+
+def result_of(work: Generator[Any, None, T]) -> T:
+    """Run a generator to its end, and give what it returns."""
+    while True:
+        try:
+            next(work)
+        except StopIteration as end:
+            result: T = end.value
+            return result

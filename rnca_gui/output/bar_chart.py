@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 from typing import get_args
 
-from rnca_gui.studies.benchmarks.roster import METHODS
 from rnca_gui.studies.benchmarks.snapshot import (
     BenchmarksSnapshot,
     Part,
     TableScores,
+    method_title,
 )
 
 
@@ -60,5 +60,5 @@ def _bar(table: TableScores, method: str, part: Part) -> Bar:
     words = f"{100 * error.mean:.1f} %" if splits else "not scored yet"
     if len(splits) > 1:
         words += f" ± {100 * error.deviation:.1f} over {len(splits)} splits"
-    words = f"{METHODS[method].title} on {table.title}: {words}."
+    words = f"{method_title(method)} on {table.title}: {words}."
     return Bar(method, 100 * error.mean, 100 * error.deviation, splits, error.complete, words)

@@ -5,13 +5,14 @@ from collections.abc import Callable
 
 from rnca_gui.output.table import Cell, Column, Table, count_cell, percent_cell
 from rnca_gui.settings.text import format_number
-from rnca_gui.studies.benchmarks.roster import METHODS
 from rnca_gui.studies.benchmarks.snapshot import (
     BenchmarksSnapshot,
     Part,
     SplitScore,
     Spread,
+    method_title,
 )
+from rnca_gui.studies.comparing import ALWAYS
 
 TRAINING_ERROR = (
     "Training error leaves each row out of its own neighbours; "
@@ -39,7 +40,7 @@ def errors_table(snapshot: BenchmarksSnapshot) -> Table:
         Column("Features", tip="A text column counts once for each of its 0/1 features."),
     ]
     for method in spec.methods:
-        title = METHODS[method].title
+        title = method_title(method)
         columns += [
             Column("train", title, tip=TRAINING_ERROR),
             Column("test", title, tip="The share of held-out rows that are classified wrongly."),
@@ -65,15 +66,17 @@ def splits_table(snapshot: BenchmarksSnapshot) -> Table:
     """What cross-validation chose on each split, and the test error that followed."""
     spec = snapshot.spec
     columns = [Column("Table", numeric=False), Column("Split")]
-    for method in map(METHODS.__getitem__, spec.methods):
-        columns += [Column(name, method.title, tip=SYMBOL_TIPS[name]) for name in method.symbols]
-        columns.append(Column("test", method.title, tip="The test error on this split, in %."))
+    symbols = {method: snapshot.symbols(method) for method in spec.methods}
+    for method in spec.methods:
+        title = method_title(method)
+        columns += [Column(name, title, tip=SYMBOL_TIPS.get(name, "")) for name in symbols[method]]
+        columns.append(Column("test", title, tip="The test error on this split, in %."))
     rows = []
     for table in snapshot.tables:
         for split in range(spec.splits):
             cells = [Cell(table.title), count_cell(split + 1)]
             for name in spec.methods:
-                cells += _split_cells(name, table.scores[name][split])
+                cells += _split_cells(symbols[name], table.scores[name][split])
             rows.append(tuple(cells))
     caption = f"Chosen by {spec.folds}-fold cross-validation on each training part."
     return Table("splits", "Chosen settings", tuple(columns), tuple(rows), caption)
@@ -89,7 +92,7 @@ def protocol(snapshot: BenchmarksSnapshot) -> str:
 
 def verdict(snapshot: BenchmarksSnapshot) -> str:
     """The paper's two claims against these results; empty until all are in."""
-    if not snapshot.tables or len(snapshot.scores) < snapshot.expected:
+    if not snapshot.tables or not all(snapshot.overall(key, "test").complete for key in ALWAYS):
         return ""
 
     def against(rival: str) -> str:
@@ -107,10 +110,14 @@ def verdict(snapshot: BenchmarksSnapshot) -> str:
 
 def _error_cells(error: Callable[[str, Part], Spread], methods: tuple[str, ...]) -> list[Cell]:
     tests = [error(method, "test") for method in methods]
-    finished = all(test.complete for test in tests)
+    # An added method may fail, and then never has a score.
+    finished = all(
+        test.complete or (method not in ALWAYS and not test.values)
+        for method, test in zip(methods, tests, strict=True)
+    )
     cells = []
     for method, test in zip(methods, tests, strict=True):
-        best = finished and not any(other.beats(test) for other in tests)
+        best = finished and test.complete and not any(other.beats(test) for other in tests)
         cells += [
             percent_cell(error(method, "train").mean, faint=not test.complete),
             percent_cell(test.mean, strong=best, faint=not test.complete),
@@ -119,8 +126,7 @@ def _error_cells(error: Callable[[str, Part], Spread], methods: tuple[str, ...])
     return cells
 
 
-def _split_cells(method: str, score: SplitScore | None) -> list[Cell]:
-    symbols = METHODS[method].symbols
+def _split_cells(symbols: tuple[str, ...], score: SplitScore | None) -> list[Cell]:
     if score is None:
         return [percent_cell(math.nan)] * (len(symbols) + 1)
     tip = f"Cross-validation error: {100 * score.validation:.1f} %"

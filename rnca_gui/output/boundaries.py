@@ -2,9 +2,9 @@
 
 import math
 
+from rnca_gui.learners.registry import method_info
 from rnca_gui.output.table import Cell, Column, Table, percent_cell
 from rnca_gui.settings.text import format_number
-from rnca_gui.studies.boundaries.roster import METHODS
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, MapFit, Solving
 
 BAYES_TITLE = "Bayes"
@@ -40,7 +40,7 @@ def error_table(snapshot: BoundariesSnapshot) -> Table:
     known = [fit.test_error for fit in snapshot.fits.values() if math.isfinite(fit.test_error)]
     best = min(map(_as_shown, known), default=None)
     rows = [
-        _row(METHODS[key].title, snapshot.fits.get(key), best, METHODS[key].help)
+        _row(method_info(key).title, snapshot.fits.get(key), best, method_info(key).about)
         for key in snapshot.spec.methods
     ]
     if snapshot.bayes is not None:

@@ -6,18 +6,18 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from rnca_gui.data.task import Part, Task
+from rnca_gui.learners.registry import METHODS, is_own, method_info
 from rnca_gui.output.table import Cell, Column, Table, count_cell, percent_cell
 from rnca_gui.settings import settings_of
 from rnca_gui.settings.text import format_number, format_value
 from rnca_gui.studies.faces.snapshot import (
-    METHOD_TITLES,
-    SPELLED_OUT,
     FacesSnapshot,
     Fit,
     Interval,
     Pin,
     Score,
     Scores,
+    method_title,
 )
 
 PARTS = {"train": "Training", "test": "Test"}
@@ -49,8 +49,8 @@ def error_rows(snapshot: FacesSnapshot) -> list[ErrorRow]:
     for number, pin in enumerate(snapshot.pins, 1):
         title, detail = pin_title(number, pin), pin_difference(snapshot, pin)
         rows.append(ErrorRow(f"pin{number}", title, pin.task, pin.fit.scores, True, detail))
-    for each in snapshot.baselines:
-        title = METHOD_TITLES[each.method]
+    for each in (each for each in snapshot.baselines if not each.failure):
+        title = method_title(each.method)
         rows.append(ErrorRow(each.method, title, task, each.scores, True, each.detail))
     return rows
 
@@ -140,7 +140,8 @@ def error_table(snapshot: FacesSnapshot) -> Table:
 
 
 def _about(row: ErrorRow) -> str:
-    return f"{SPELLED_OUT.get(row.method, '')} {row.detail}".strip()
+    about = method_info(row.method).about if row.method in METHODS or is_own(row.method) else ""
+    return f"{about} {row.detail}".strip()
 
 
 def scoring_words(snapshot: FacesSnapshot) -> str:
@@ -170,7 +171,7 @@ def per_class_table(snapshot: FacesSnapshot) -> Table:
         return percent_cell(float(rate), faint=not fit.done)
 
     pairs = [(fit, part) for part in PARTS for fit in snapshot.compared]
-    columns = [Column(METHOD_TITLES[fit.method], f"{PARTS[part]}, %") for fit, part in pairs]
+    columns = [Column(method_title(fit.method), f"{PARTS[part]}, %") for fit, part in pairs]
     rows = tuple(
         (Cell(name), *(cell(fit, part, code) for fit, part in pairs))
         for code, name in enumerate(snapshot.task.classes)
@@ -196,7 +197,7 @@ def lambda_table(snapshot: FacesSnapshot) -> Table:
         )
 
     titles = ("λ", "Training %", "Test %", "Fit", "Penalty", "Norm", "Zeros %", "Steps")
-    fits = [fit for fit in snapshot.columns if fit.method in ("nca", "rnca") and fit.done]
+    fits = [fit for fit in snapshot.by_lambda if fit.done]
     caption = f"λ = 0 is NCA. λmax is {format_number(snapshot.lam_max)}."
     return Table("by_lambda", "By λ", tuple(map(Column, titles)), tuple(map(cells, fits)), caption)
 
@@ -220,7 +221,7 @@ def components_table(snapshot: FacesSnapshot) -> Table | None:
         return None
     columns, rows = [Column("r")], [[count_cell(int(r))] for r in curves[0].components]
     for curve in curves:
-        columns += [Column(title, METHOD_TITLES[curve.method]) for title in ("Test %", "Rank")]
+        columns += [Column(title, method_title(curve.method)) for title in ("Test %", "Rank")]
         for row, error, rank in zip(rows, curve.errors, curve.ranks.tolist(), strict=True):
             row += [percent_cell(error), WAITING if math.isnan(rank) else Cell(f"{rank:.1f}", rank)]
     caption = "Balanced test error, and the effective rank of the learned matrix."
@@ -240,7 +241,7 @@ def repeats_table(snapshot: FacesSnapshot) -> Table | None:
     for method, interval in found.errors.items():
         gap = found.differences[method]
         against = (Cell(""),) * 2 if method == "rnca" else cells(gap, "+", gap.low * gap.high > 0)
-        rows.append((Cell(METHOD_TITLES[method]), *cells(interval, ""), *against))
+        rows.append((Cell(method_title(method)), *cells(interval, ""), *against))
     columns = [Column("Method", numeric=False)]
     for group in ("Test error, %", "Difference from RNCA"):
         columns += [Column("Mean", group), Column("95 %", group)]

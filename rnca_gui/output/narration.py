@@ -81,7 +81,7 @@ class ErrorsByLambda:
 
 def narrate_faces(snapshot: FacesSnapshot) -> Narration:
     task, spec, fit = snapshot.task, snapshot.spec, snapshot.rnca
-    fits = [each for each in snapshot.columns if each.method in ("nca", "rnca") and each.done]
+    fits = [each for each in snapshot.by_lambda if each.done]
     curve = None
     if all(each.done for each in (snapshot.nca, *snapshot.grid)):
         points = [(each.lam, each.error("train"), each.error("test")) for each in fits]

@@ -1,4 +1,4 @@
-"""The colours and shapes of classes and methods, the same on screen and on paper."""
+"""The colours and shapes of classes and curves, the same on screen and on paper."""
 
 from functools import cache
 from typing import Literal
@@ -18,16 +18,6 @@ CLASS_SHAPES: tuple[Shape, ...] = (
     "circle", "triangle", "square", "diamond", "plus", "down", "cross",
 )  # fmt: skip
 
-METHOD_COLOURS = {
-    "rca": "#b08b2e",
-    "nca": "#d6566b",
-    "rnca": "#7c5ce0",
-    "kernel_rnca": "#c45ac0",
-    "knn": "#d6566b",
-    "rknn": "#3f74e8",
-    "svm": "#1f9e8a",
-    "bayes": "#8c8c8c",
-}
 # A shaded probability has this opacity where its class is certain, and none where two tie.
 SUREST_OPACITY = 0.22
 PAIR_COLOURS = {"within": "#1f9e8a", "between": "#d6566b"}

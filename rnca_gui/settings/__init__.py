@@ -38,7 +38,7 @@ class Setting:
     choices: Mapping[str, str] | None = None
     # What the value None stands for, such as "auto".
     none: str = "auto"
-    flag: Literal["option", "positional", "none"] = "option"
+    flag: Literal["option", "repeated", "positional", "none"] = "option"
 
     def check(self, value: object) -> None:
         """Raise UserError unless the value lies within this setting's limits."""

@@ -23,6 +23,8 @@ _EXPLORED = (
     "by_components",
     "repeats",
     "pins",
+    "show",
+    "method",
     "irrelevant",
 )
 

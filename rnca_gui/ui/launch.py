@@ -9,7 +9,12 @@ from pathlib import Path
 
 from rnca_gui import __version__
 from rnca_gui.cli.console import USER_MISTAKE, prepare_streams
-from rnca_gui.cli.specs import DATA_HELP, add_workspace_arguments, spec_from_arguments
+from rnca_gui.cli.specs import (
+    DATA_HELP,
+    add_workspace_arguments,
+    allow_typed_methods,
+    spec_from_arguments,
+)
 from rnca_gui.errors import UserError
 from rnca_gui.settings import Spec
 from rnca_gui.studies.catalog import KINDS
@@ -54,6 +59,7 @@ def first_spec(arguments: argparse.Namespace) -> Spec:
 def main(argv: Sequence[str] | None = None) -> int:
     prepare_streams()
     arguments = parse(argv)
+    allow_typed_methods(arguments)
     try:
         start = arguments.study or first_spec(arguments)
         _check_system(headless=arguments.screenshot is not None)

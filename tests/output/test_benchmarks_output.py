@@ -3,18 +3,24 @@ import json
 import pytest
 
 from rnca_gui.data.source import Source
+from rnca_gui.learners.registry import METHODS
 from rnca_gui.output.bar_chart import bar_chart
 from rnca_gui.output.benchmarks import tables, verdict
 from rnca_gui.output.summaries import summary_of
-from rnca_gui.studies.benchmarks.roster import METHODS
-from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot, SplitScore, TableScores
+from rnca_gui.studies.benchmarks.snapshot import (
+    SYMBOLS,
+    BenchmarksSnapshot,
+    SplitScore,
+    TableScores,
+    searched_symbols,
+)
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 
 
 def table(title, **tests):
     def score(method, test):
-        chosen = {**METHODS[method].candidates[0], "k": 3}
-        chosen = {symbol: chosen[symbol] for symbol in METHODS[method].symbols}
+        first = {SYMBOLS.get(name, name): row[0] for name, row in METHODS[method].grid.items()}
+        chosen = {symbol: first.get(symbol, 3) for symbol in searched_symbols(method)}
         return None if test is None else SplitScore("", method, test / 2, test, 0.25, 0.0, chosen)
 
     scores = {method: tuple(score(method, test) for test in row) for method, row in tests.items()}

@@ -12,16 +12,17 @@ from sklearn.svm import SVC
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
+from rnca_gui.learners.registry import METHODS
 from rnca_gui.methods.rknn_classifier import RkNNClassifier
 from rnca_gui.paths import SAMPLE_DATA
-from rnca_gui.studies.benchmarks import learners
 from rnca_gui.studies.benchmarks import study as study_module
+from rnca_gui.studies.benchmarks import tuning
 from rnca_gui.studies.benchmarks.forecast import Forecast, time_left
-from rnca_gui.studies.benchmarks.roster import METHODS, NEIGHBOURS
 from rnca_gui.studies.benchmarks.snapshot import UnusableTable
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.benchmarks.splits import Split
 from rnca_gui.studies.benchmarks.study import BenchmarksStudy
+from rnca_gui.studies.benchmarks.tuning import NEIGHBOURS
 from rnca_gui.studies.study import Cancelled, Monitor
 from tests.benchmark_tables import write_table
 
@@ -107,7 +108,7 @@ def test_test_rows_have_no_say_in_any_choice(spec, monkeypatch):
 
     spoiled = scores_of(spec)
 
-    assert [score.method for score in spoiled] == list(METHODS)
+    assert [score.method for score in spoiled] == ["knn", "rknn", "svm", "rnca", "kernel_rnca"]
     for before, after in zip(honest, spoiled, strict=True):
         assert before.test < after.test
         assert replace(after, key=before.key, test=before.test) == before
@@ -226,7 +227,7 @@ def test_own_images_are_read_with_the_chosen_alignment():
 
 
 def test_a_solver_that_stops_short_is_reported(spec, monkeypatch):
-    monkeypatch.setitem(learners.RKNN_EFFORT, True, {"tol": 1e-9, "max_iter": 4})
+    monkeypatch.setitem(tuning.CLOSE, "rknn", {"tol": 1e-9, "max_iter": 4})
     (note,) = BenchmarksStudy().compute(spec).notes
     assert "RkNN's solver stopped short" in note
 

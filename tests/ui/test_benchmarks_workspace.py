@@ -4,7 +4,7 @@ from PyQt6.QtGui import QColor, QHelpEvent
 from PyQt6.QtWidgets import QApplication, QDialog, QFileDialog, QPushButton, QToolTip
 
 from rnca_gui.data.source import Source
-from rnca_gui.output.style import METHOD_COLOURS
+from rnca_gui.learners.registry import method_info
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from tests.benchmark_tables import write_table
 
@@ -53,7 +53,7 @@ def test_bars_are_as_tall_as_their_errors_and_answer_the_pointer(show, small, se
     image = bars.grab().toImage()
     heights = {}
     for method in ("knn", "rknn", "svm"):
-        ink = QColor(METHOD_COLOURS[method]).rgb()
+        ink = QColor(method_info(method).colour).rgb()
         row = bars.height() // 2
         xs = [
             x

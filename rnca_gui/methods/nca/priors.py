@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -45,7 +46,7 @@ class Prior:
         return lam * total
 
 
-GAUSSIAN = Prior("Gaussian", "‖A‖²", lambda problem: problem.top_curvature, squares=1.0)
+GAUSSIAN = Prior("Gaussian", "‖A‖²", attrgetter("top_curvature"), squares=1.0)
 # Zero is a local maximum under this prior at every λ, so its top is an estimate.
 LAPLACIAN = Prior("Laplacian", "Σ|A|", lambda problem: problem.best_feature_gain(), absolutes=1.0)
 PRIORS = {"gaussian": GAUSSIAN, "laplacian": LAPLACIAN}

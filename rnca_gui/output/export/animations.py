@@ -59,7 +59,9 @@ def animate(result: Result, kind: str, progress: Progress = unwatched) -> bytes:
 
 def _bare(spec: FacesSpec) -> FacesSpec:
     """Without the comparisons that no frame shows."""
-    return spec.replace(pins=(), kernel_rnca=False, rknn=False, by_components=False, repeats=0)
+    return spec.replace(
+        pins=(), kernel_rnca=False, rknn=False, by_components=False, repeats=0, method=()
+    )
 
 
 def _sweep(study: Any, spec: Any, lams: Sequence[float], progress: Progress) -> Iterator[Any]:
@@ -130,7 +132,7 @@ def _faces_training(result: Result, progress: Progress) -> list[Frame]:
 
 
 def _boundaries_sweep(result: Result, progress: Progress) -> list[Frame]:
-    spec = result.snapshot.spec.replace(also=())
+    spec = result.snapshot.spec.replace(also=(), method=())
     study = resumed(result, spec)
     base: BoundariesSnapshot = study.compute(spec, Relay(stage(progress, 0, 0), "Training"))
     assert base.curve is not None
@@ -172,7 +174,9 @@ class _Recorder(Relay):
 def _boundaries_training(result: Result, progress: Progress) -> list[Frame]:
     recorder = _Recorder(progress)
     with suppress(_Solved):
-        KINDS["boundaries"].make_study().run(result.snapshot.spec.replace(also=()), recorder)
+        KINDS["boundaries"].make_study().run(
+            result.snapshot.spec.replace(also=(), method=()), recorder
+        )
     kept = [each for each in recorder.kept.values() if each.learned is not None]
     last, plain = kept[-1].learned, result.snapshot.fits.get("knn")
     assert last is not None

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
+from rnca_gui.learners.registry import method_info
 from rnca_gui.output.table import Cell, Column, Table
 from rnca_gui.studies.boundaries.scene import Axis
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
@@ -32,13 +33,14 @@ def faces_coordinates(
             ("label", _classes(task.classes, part.y[chosen])),
             ("label_flipped", _numbers(part.flipped[chosen])),
         ]
-        for fit in snapshot.compared:
+        for fit in dict.fromkeys((*snapshot.compared, *snapshot.scattered)):
+            method = method_info(fit.method).name
             if fit.projection is not None:
                 embedding = getattr(fit.projection, name)[chosen].T
-                columns += [(f"{fit.method}_{n}", _numbers(x)) for n, x in enumerate(embedding, 1)]
+                columns += [(f"{method}_{n}", _numbers(x)) for n, x in enumerate(embedding, 1)]
             if fit.scores is not None:
                 predicted = getattr(fit.scores, name).predicted[chosen]
-                columns.append((f"{fit.method}_predicted", _classes(task.classes, predicted)))
+                columns.append((f"{method}_predicted", _classes(task.classes, predicted)))
         parts.append(columns)
     return _table(parts)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from rnca_gui.learners.registry import method_info
 from rnca_gui.output import benchmarks, boundaries, faces
 from rnca_gui.output.export.coordinates import boundaries_coordinates, faces_coordinates
 from rnca_gui.output.export.result import Result
@@ -17,7 +18,7 @@ from rnca_gui.output.figures.scatters import scatters
 from rnca_gui.output.figures.tables import table_figure
 from rnca_gui.output.figures.view import View
 from rnca_gui.output.table import Table
-from rnca_gui.studies.boundaries.roster import METHODS
+from rnca_gui.studies.comparing import ALWAYS, ON_REQUEST
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -128,10 +129,10 @@ _BOUNDARIES = (
     ),
     *(
         ExportItem(
-            f"map_{key}", f"{method.title} map", partial(maps, only=key),
+            f"map_{key}", f"{method_info(key).title} map", partial(maps, only=key),
             needs=_has_fit(key), in_report=False,
         )
-        for key, method in METHODS.items()
+        for key in (*ALWAYS, *ON_REQUEST)
     ),
     ExportItem(
         f"map_{OVERLAY}", "Boundaries together", partial(maps, only=OVERLAY),

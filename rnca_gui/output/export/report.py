@@ -102,6 +102,6 @@ def _address(result: Result, item: ExportItem) -> str:
     kind, suffix = "svg+xml", ".svg"
     if item.key == "scatters":
         task = result.snapshot.task
-        if (len(task.train.y) + len(task.test.y)) * len(result.snapshot.compared) > _MOST_MARKS:
+        if (len(task.train.y) + len(task.test.y)) * len(result.snapshot.scattered) > _MOST_MARKS:
             kind, suffix = "png", ".png"
     return f"data:image/{kind};base64,{base64.b64encode(item.file(result, suffix)).decode()}"

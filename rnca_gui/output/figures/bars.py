@@ -3,12 +3,11 @@
 import math
 from typing import TYPE_CHECKING
 
+from rnca_gui.learners.registry import method_info
 from rnca_gui.output.bar_chart import bar_chart
 from rnca_gui.output.figures import paper
 from rnca_gui.output.figures.lettering import shortened
-from rnca_gui.output.style import METHOD_COLOURS
-from rnca_gui.studies.benchmarks.roster import METHODS
-from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot, Part
+from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot, Part, method_title
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -26,7 +25,10 @@ def bars(snapshot: BenchmarksSnapshot, part: Part) -> "Figure":
         for index, bar in enumerate(group):
             if not bar.splits:
                 continue
-            x, ink = place + (index + 0.5) * width - _GROUP_SHARE / 2, METHOD_COLOURS[bar.method]
+            x, ink = (
+                place + (index + 0.5) * width - _GROUP_SHARE / 2,
+                method_info(bar.method).colour,
+            )
             axes.bar(x, bar.mean, 0.9 * width, color=ink, alpha=1 if bar.complete else 0.45)
             if not math.isnan(bar.deviation):
                 axes.errorbar(x, bar.mean, bar.deviation, c=paper.INK, lw=0.7, capsize=2, mew=0.7)
@@ -42,5 +44,7 @@ def bars(snapshot: BenchmarksSnapshot, part: Part) -> "Figure":
     axes.set_ylabel(f"{'Test' if part == 'test' else 'Training'} error, %")
     axes.tick_params("x", length=0)
     axes.grid(axis="y", color=paper.RULE, linewidth=0.4)
-    paper.add_legend(figure, [paper.swatch(METHODS[m].title, METHOD_COLOURS[m]) for m in methods])
+    paper.add_legend(
+        figure, [paper.swatch(method_title(m), method_info(m).colour) for m in methods]
+    )
     return figure

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rnca_gui.arrays import Floats
+from rnca_gui.learners.registry import method_info
 from rnca_gui.output.boundaries import BAYES_TITLE
 from rnca_gui.output.figures import paper
 from rnca_gui.output.figures.paper import Key
-from rnca_gui.output.style import METHOD_COLOURS, PAIR_COLOURS, PART_COLOURS
+from rnca_gui.output.style import PAIR_COLOURS, PART_COLOURS
 from rnca_gui.settings.text import format_number
-from rnca_gui.studies.boundaries.roster import METHODS
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, Histograms
-from rnca_gui.studies.faces.snapshot import METHOD_TITLES, FacesSnapshot
+from rnca_gui.studies.faces.snapshot import FacesSnapshot, method_title
 from rnca_gui.studies.lambda_scale import ZERO_SHARE
 
 if TYPE_CHECKING:
@@ -51,14 +51,14 @@ def draw_part(axes: "Axes", x: Any, errors: Any, part: str) -> Key:
 
 def faces_by_lambda(axes: "Axes", snapshot: FacesSnapshot, lam: float) -> list[Key]:
     """With a cursor at `lam`. NCA, at 0, stands a little left of the slider's scale."""
-    fits = [fit for fit in snapshot.columns if fit.method in ("nca", "rnca")]
+    fits = snapshot.by_lambda
     lams, found = [fit.lam for fit in fits], snapshot.validation
     scale = snapshot.scale
 
     def places(values: Sequence[float] | Floats) -> Floats:
         return np.array([scale.share_of(value) if value else ZERO_SHARE for value in values])
 
-    axes.axvline(places([lam])[0], color=METHOD_COLOURS["rnca"], alpha=0.35, linewidth=1.5)
+    axes.axvline(places([lam])[0], color=method_info("rnca").colour, alpha=0.35, linewidth=1.5)
     keys = [
         draw_part(axes, places(lams), [fit.error(part) for fit in fits], part)
         for part in ("train", "test")
@@ -83,15 +83,15 @@ def faces_by_components(axes: "Axes", snapshot: FacesSnapshot) -> list[Key]:
     keys = []
     for curve in snapshot.by_components:
         method, x = curve.method, np.log2(curve.components)
-        style = {"color": METHOD_COLOURS[method], "marker": _METHOD_MARKS.get(method, "o")}
-        keys.append(draw_errors(axes, x, curve.errors, METHOD_TITLES[method], **style))
+        style = {"color": method_info(method).colour, "marker": _METHOD_MARKS.get(method, "o")}
+        keys.append(draw_errors(axes, x, curve.errors, method_title(method), **style))
         if method == "rnca":
             ranks = ("" if math.isnan(rank) else f"\n({rank:.1f})" for rank in curve.ranks)
             axes.set_xticks(x, [f"{r}{k}" for r, k in zip(curve.components, ranks, strict=True)])
     for each in snapshot.baselines:
         if each.method == "linear_svm" and each.scores is not None:
             error = each.scores.test.balanced_error
-            keys.append(_level(axes, error, METHOD_TITLES[each.method], "svm"))
+            keys.append(_level(axes, error, method_title(each.method), "svm"))
     axes.set_xlabel("Components (RNCA's effective rank)")
     axes.set(ylabel="Balanced test error, %", ylim=(0, None))
     return keys
@@ -101,7 +101,7 @@ def faces_steps(axes: "Axes", snapshot: FacesSnapshot) -> list[Key]:
     fit, penalty = snapshot.rnca.history.T
     keys: list[Key] = [
         ("Fit", {"color": PART_COLOURS["validation"], "linestyle": "--"}),
-        ("Penalty", {"color": METHOD_COLOURS["nca"], "linestyle": "-."}),
+        ("Penalty", {"color": method_info("nca").colour, "linestyle": "-."}),
         ("Fit − penalty", {"color": paper.INK}),
     ]
     for values, (_, style) in zip((fit, penalty, fit - penalty), keys, strict=True):
@@ -115,14 +115,14 @@ def boundaries_by_lambda(axes: "Axes", snapshot: BoundariesSnapshot, lam: float)
     curve = snapshot.curve
     assert curve is not None
     x = np.log10(curve.lams)
-    axes.axvline(math.log10(lam), color=METHOD_COLOURS["rknn"], alpha=0.35, linewidth=1.5)
+    axes.axvline(math.log10(lam), color=method_info("rknn").colour, alpha=0.35, linewidth=1.5)
     keys = [draw_part(axes, x, curve.train, "train")]
     if np.isfinite(curve.test).any():
-        style = {"color": METHOD_COLOURS["rknn"], "marker": "o"}
-        keys.append(draw_errors(axes, x, curve.test, METHODS["rknn"].title, **style))
+        style = {"color": method_info("rknn").colour, "marker": "o"}
+        keys.append(draw_errors(axes, x, curve.test, method_info("rknn").title, **style))
     for key, fit in snapshot.fits.items():
         if key in _LEVEL_DASHES and math.isfinite(fit.test_error):
-            keys.append(_level(axes, fit.test_error, METHODS[key].title, key))
+            keys.append(_level(axes, fit.test_error, method_info(key).title, key))
     if snapshot.bayes is not None:
         keys.append(_level(axes, snapshot.bayes.test_error, BAYES_TITLE, "bayes"))
     powers = range(round(x[0]), round(x[-1]) + 1)
@@ -146,7 +146,7 @@ def pair_histograms(axes: "Axes", histograms: Histograms | None, *, learned: boo
 
 
 def _level(axes: "Axes", error: float, words: str, method: str) -> Key:
-    ink = paper.INK if method == "bayes" else METHOD_COLOURS[method]
+    ink = paper.INK if method == "bayes" else method_info(method).colour
     style: dict[str, Any] = {"color": ink, "linestyle": _LEVEL_DASHES[method], "linewidth": 0.9}
     axes.axhline(100 * error, **style)
     return words, style

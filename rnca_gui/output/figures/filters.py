@@ -6,18 +6,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rnca_gui.arrays import Array, Floats
+from rnca_gui.learners.registry import method_info
 from rnca_gui.output.figures import paper
 from rnca_gui.output.figures.lettering import shortened
 from rnca_gui.output.figures.view import View
-from rnca_gui.output.style import METHOD_COLOURS, filter_colours
+from rnca_gui.output.style import filter_colours
 from rnca_gui.settings.text import format_number
-from rnca_gui.studies.faces.snapshot import METHOD_TITLES, FacesSnapshot, Fit
+from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, method_title
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-BAR_COLOURS = (METHOD_COLOURS["rnca"], paper.MUTED)
+BAR_COLOURS = (method_info("rnca").colour, paper.MUTED)
 MOST_FEATURES = 60
 # Some PDF viewers smooth every picture, so each pixel is stored as a block of pixels.
 _STORED_SIDE = 192
@@ -70,7 +71,9 @@ def _pictures(snapshot: FacesSnapshot, shape: tuple[int, int], view: View) -> "F
     for column, fit in enumerate(fits, 1):
         middle = (column + 0.5) * pitch
         _label_column(sheet, snapshot, fit, middle, bottom)
-        for row, weights in enumerate(() if fit.projection is None else fit.projection.filters):
+        for row, weights in enumerate(
+            () if fit.projection is None else fit.projection.filters[:count]
+        ):
             top = _HEAD + row * (tall + _NORM)
             paste(weights_picture(snapshot, fit, weights, view), middle, top)
             norm = "collapsed" if fit.collapsed else f"{np.linalg.norm(weights):.3g}"
@@ -83,7 +86,11 @@ def _bars(snapshot: FacesSnapshot, view: View) -> "Figure":
     names = snapshot.task.train.dataset.feature_names
     features, footnote = np.arange(len(names)), ""
     if len(names) > MOST_FEATURES:
-        known = [fit.projection for fit in (snapshot.rnca, *fits) if fit.projection is not None]
+        known = [
+            fit.projection
+            for fit in (snapshot.rnca, *snapshot.by_lambda)
+            if fit.projection is not None
+        ]
         weight = next((abs(p.filters[rows]) for p in known if p.filters.any()), [-features])
         features = np.sort(np.argsort(-np.max(weight, axis=0), kind="stable")[:MOST_FEATURES])
         footnote = f"The {MOST_FEATURES} heaviest of {len(names):,} features"
@@ -101,7 +108,9 @@ def _bars(snapshot: FacesSnapshot, view: View) -> "Figure":
         _label_column(sheet, snapshot, fit, middle, bottom)
         sheet.plot([middle] * 2, [_HEAD, bottom - 0.06], color=paper.RULE, linewidth=0.5)
         if fit.projection is not None:
-            weights = fit.projection.filters[rows]
+            weights = fit.projection.filters[
+                [r for r in rows if r < len(fit.projection.filters)] or [0]
+            ]
             reach = snapshot.filter_reach(fit, weights, view.shared_scale)
             lengths = weights[:, features] * (pitch - _GAP) / (2 * reach)
             for index, (ends, ink) in enumerate(zip(lengths, BAR_COLOURS, strict=False)):
@@ -116,9 +125,9 @@ def _bars(snapshot: FacesSnapshot, view: View) -> "Figure":
 def _label_column(
     sheet: "Axes", snapshot: FacesSnapshot, fit: Fit, middle: float, bottom: float
 ) -> None:
-    title = f"λ = {format_number(fit.lam)}" if fit.method == "rnca" else METHOD_TITLES[fit.method]
+    title = f"λ = {format_number(fit.lam)}" if fit.method == "rnca" else method_title(fit.method)
     chosen = fit.method in ("nca", "rnca") and fit.lam == snapshot.rnca.lam
-    ink = METHOD_COLOURS["rnca"] if chosen else paper.INK
+    ink = method_info("rnca").colour if chosen else paper.INK
     size = 7.5 if len(title) < 10 else 6
     sheet.text(middle, _HEAD - 0.07, title, ha="center", weight="bold", color=ink, size=size)
     if not math.isnan(error := fit.error("test")):

@@ -6,17 +6,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from rnca_gui.learners.registry import method_info
 from rnca_gui.output.boundaries import BAYES_TITLE
 from rnca_gui.output.figures import paper
 from rnca_gui.output.figures.lettering import shortened
 from rnca_gui.output.figures.paper import Key
 from rnca_gui.output.figures.points import class_keys, draw_points
 from rnca_gui.output.figures.view import View
-from rnca_gui.output.style import METHOD_COLOURS, SUREST_OPACITY, class_colour, class_pixels
-from rnca_gui.studies.boundaries.roster import METHODS
+from rnca_gui.output.style import SUREST_OPACITY, class_colour, class_pixels
 from rnca_gui.studies.boundaries.scene import Scene
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, MapFit
 from rnca_gui.studies.boundaries.tracing import FINE, Regions
+from rnca_gui.studies.comparing import ALWAYS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -62,10 +63,10 @@ def draw_map(axes: "Axes", key: str, fit: MapFit, view: View) -> None:
         if rings:
             outline = Path.make_compound_path(*(Path(ring, closed=True) for ring in rings))
             axes.add_artist(PathPatch(outline, color=class_colour(code), alpha=0.17, linewidth=0))
-    _draw_lines(axes, regions.lines, color=METHOD_COLOURS[key])
+    _draw_lines(axes, regions.lines, color=method_info(key).colour)
     _draw_scene(axes, fit.scene, view, 1.0)
     tested = "" if math.isnan(fit.test_error) else f": test error {100 * fit.test_error:.1f} %"
-    axes.set_title(f"{METHODS[key].title}{tested}", weight="bold", pad=13)
+    axes.set_title(f"{method_info(key).title}{tested}", weight="bold", pad=13)
     axes.annotate(
         fit.classifier.description, (0.5, 1), (0, 3.5), "axes fraction", "offset points",
         ha="center", size=7, color=paper.MUTED,
@@ -83,8 +84,8 @@ def _draw_overlay(axes: "Axes", snapshot: BoundariesSnapshot, view: View) -> Non
 def _boundary_keys(snapshot: BoundariesSnapshot) -> list[Key]:
     keys: list[Key] = [
         (
-            METHODS[key].title,
-            {"c": METHOD_COLOURS[key], "ls": "--" if METHODS[key].optional else "-"},
+            method_info(key).title,
+            {"c": method_info(key).colour, "ls": "--" if key not in ALWAYS else "-"},
         )
         for key in snapshot.fits
     ]

@@ -31,7 +31,7 @@ _RIDGE_HEIGHT = 0.2
 
 def scatters(snapshot: FacesSnapshot, view: View) -> "Figure":
     task = snapshot.task
-    shown = [(fit.title, snapshot.spec, task, fit) for fit in snapshot.compared]
+    shown = [(fit.title, snapshot.spec_for(fit), task, fit) for fit in snapshot.scattered]
     keys = class_keys(task.classes)
     for number, pin in enumerate(snapshot.pins, 1):
         title = pin_title(number, pin)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from rnca_gui.learners.registry import method_info
 from rnca_gui.studies.benchmarks.snapshot import (
     BenchmarksSnapshot,
     Part,
@@ -22,7 +23,7 @@ def summary(snapshot: BenchmarksSnapshot) -> dict[str, Any]:
                 "n_features": table.n_features,
                 "n_classes": table.n_classes,
                 "methods": {
-                    method: {
+                    method_info(method).name: {
                         **_plain_errors(table.error, method),
                         "splits": [score and _plain_score(score) for score in table.scores[method]],
                     }
@@ -31,7 +32,9 @@ def summary(snapshot: BenchmarksSnapshot) -> dict[str, Any]:
             }
             for table in snapshot.tables
         ],
-        "mean": {method: _plain_errors(snapshot.overall, method) for method in methods},
+        "mean": {
+            method_info(method).name: _plain_errors(snapshot.overall, method) for method in methods
+        },
     }
 
 

@@ -2,13 +2,14 @@
 
 from typing import Any
 
+from rnca_gui.learners.registry import method_info
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 
 
 def summary(snapshot: BoundariesSnapshot) -> dict[str, Any]:
     scene, solving, curve = snapshot.scene, snapshot.solving, snapshot.curve
     methods = {
-        key: {
+        method_info(key).name: {
             "train_error": fit.train_error,
             "test_error": fit.test_error,
             "boundary_length": fit.regions.length,

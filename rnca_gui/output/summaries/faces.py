@@ -6,14 +6,9 @@ from typing import Any
 import numpy as np
 
 from rnca_gui.data.task import Task
+from rnca_gui.learners.registry import method_info
 from rnca_gui.output.faces import PARTS, error_rows
-from rnca_gui.studies.faces.snapshot import (
-    FacesSnapshot,
-    Fit,
-    Repeats,
-    Score,
-    Scores,
-)
+from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, Repeats, Score, Scores
 
 
 def summary(snapshot: FacesSnapshot) -> dict[str, Any]:
@@ -56,8 +51,11 @@ def summary(snapshot: FacesSnapshot) -> dict[str, Any]:
         },
         "lam": snapshot.rnca.lam,
         "lam_max": snapshot.lam_max,
-        "errors": {row.method: errors(row.task, row.scores) for row in error_rows(snapshot)},
-        "by_lambda": [fitted(fit) for fit in snapshot.columns if fit.method in ("nca", "rnca")],
+        "errors": {
+            method_info(row.method).name: errors(row.task, row.scores)
+            for row in error_rows(snapshot)
+        },
+        "by_lambda": [fitted(fit) for fit in snapshot.by_lambda],
         "validation": validation
         and {
             "lams": validation.lams.tolist(),
@@ -78,4 +76,6 @@ def summary(snapshot: FacesSnapshot) -> dict[str, Any]:
 
 def _repeats(repeats: Repeats) -> dict[str, Any]:
     plain = asdict(repeats)
+    for part in ("errors", "differences"):
+        plain[part] = {method_info(key).name: value for key, value in plain[part].items()}
     return {"seeds": plain.pop("seeds_done"), **plain}

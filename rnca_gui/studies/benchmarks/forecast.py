@@ -3,14 +3,21 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from rnca_gui.studies.benchmarks.roster import METHODS
+# A rough time for one split of n training rows is seconds · (n / 300) ** growth.
+_SECONDS_AND_GROWTH = {
+    "knn": (0.01, 1.0),
+    "rknn": (1.0, 2.5),
+    "svm": (0.1, 1.5),
+    "kernel_rnca": (0.5, 2.0),
+}
+_OTHERWISE = (0.2, 1.5)
 
 # A method and its number of training rows.
 Job = tuple[str, int]
 
 
 class Forecast:
-    """The roster's rough times, corrected by those measured on this computer."""
+    """Rough times, corrected by those measured on this computer."""
 
     def __init__(self) -> None:
         # Measured seconds and their rough times, by job and by method.
@@ -41,5 +48,5 @@ def time_left(seconds: float) -> str:
 
 
 def _rough(job: Job) -> float:
-    method = METHODS[job[0]]
-    return float(method.seconds * (job[1] / 300) ** method.growth)
+    seconds, growth = _SECONDS_AND_GROWTH.get(job[0], _OTHERWISE)
+    return float(seconds * (job[1] / 300) ** growth)

@@ -10,14 +10,26 @@ import numpy as np
 
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
-from rnca_gui.studies.benchmarks.roster import METHODS, Choice
+from rnca_gui.learners.registry import METHODS, is_own, method_info
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
+from rnca_gui.studies.comparing import ALWAYS, ON_REQUEST
 from rnca_gui.studies.study import Results, Snapshot
 
 Part = Literal["train", "test"]
 # The numbers of a saved score, in order. Settings that a method lacks are NaN.
 SAVED_ERRORS = ("train", "test", "validation", "gap")
 SAVED_SETTINGS = ("k", "γ", "λ", "C")
+SYMBOLS = {"relative_gamma": "γ", "lam": "λ", "relative_C": "C"}
+
+
+def method_title(method: str) -> str:
+    return method_info(method).title + " + kNN" * (method in ON_REQUEST)
+
+
+def searched_symbols(method: str) -> tuple[str, ...]:
+    """The settings chosen for a method. Whether an added one has a k shows in its scores."""
+    votes = method in (*ALWAYS, *ON_REQUEST) and method != "svm"
+    return (*(SYMBOLS.get(name, name) for name in method_info(method).grid), *"k" * votes)
 
 
 class UnusableTable(UserError):
@@ -40,7 +52,8 @@ class SplitScore:
     validation: float
     # RkNN's duality gap, if its solver stopped short; otherwise 0.
     gap: float
-    chosen: Choice
+    # By symbol.
+    chosen: Mapping[str, float]
 
 
 @dataclass(frozen=True)
@@ -94,6 +107,10 @@ class BenchmarksSnapshot(Snapshot[BenchmarksSpec]):
     def expected(self) -> int:
         return len(self.tables) * len(self.spec.methods) * self.spec.splits
 
+    def symbols(self, method: str) -> tuple[str, ...]:
+        scored = (tuple(score.chosen) for score in self.scores if score.method == method)
+        return next(scored, searched_symbols(method))
+
     def overall(self, method: str, part: Part) -> Spread:
         """The mean over all tables, for each split that all of them have finished."""
         by_split = zip(*(table.scores[method] for table in self.tables), strict=True)
@@ -113,12 +130,14 @@ class BenchmarksSnapshot(Snapshot[BenchmarksSpec]):
     def results(self) -> Results:
         scores = self.scores
         errors = [[getattr(score, name) for name in SAVED_ERRORS] for score in scores]
-        chosen = [[score.chosen.get(name, math.nan) for name in SAVED_SETTINGS] for score in scores]
+        symbols = [*dict.fromkeys([*SAVED_SETTINGS, *(name for s in scores for name in s.chosen)])]
+        chosen = [[score.chosen.get(name, math.nan) for name in symbols] for score in scores]
         return {
             "keys": np.array([score.key for score in scores], str),
             "methods": np.array([score.method for score in scores], str),
             "errors": np.array(errors, float).reshape(-1, len(SAVED_ERRORS)),
-            "settings": np.array(chosen, float).reshape(-1, len(SAVED_SETTINGS)),
+            "settings": np.array(chosen, float).reshape(-1, len(symbols)),
+            "symbols": np.array(symbols),
         }
 
 
@@ -128,12 +147,16 @@ def read_scores(results: Results) -> list[SplitScore]:
         return []
     scores = []
     try:
+        symbols = results["symbols"].tolist() if "symbols" in results else SAVED_SETTINGS
         columns = (results[name].tolist() for name in ("keys", "methods", "errors", "settings"))
         for key, method, errors, settings in zip(*columns, strict=True):
-            saved = dict(zip(SAVED_SETTINGS, map(float, settings), strict=True))
-            chosen = {symbol: saved[symbol] for symbol in METHODS[method].symbols}
+            saved = dict(zip(symbols, map(float, settings), strict=True))
+            chosen = {symbol: saved[symbol] for symbol in searched_symbols(str(method))}
+            chosen |= {} if math.isnan(saved["k"]) else {"k": saved["k"]}
             train, test, validation, gap = map(float, errors)
             possible = all(0 <= error <= 1 for error in (train, test, validation, gap))
+            if not (method in METHODS or is_own(method)):
+                raise ValueError("a method is unknown")
             if not possible or not all(0 < value < math.inf for value in chosen.values()):
                 raise ValueError("a number is out of range")
             scores.append(SplitScore(str(key), method, train, test, validation, gap, chosen))

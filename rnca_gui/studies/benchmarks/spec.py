@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from rnca_gui.data.samples import TABLE_SAMPLES
 from rnca_gui.data.source import Alignment, Source
+from rnca_gui.learners.registry import check_added
 from rnca_gui.methods.rknn.limits import MAX_SAMPLES
 from rnca_gui.settings import Spec, setting
-from rnca_gui.studies.benchmarks.roster import METHODS
-from rnca_gui.studies.roster import compared, on_request
+from rnca_gui.studies.comparing import ALWAYS, ON_REQUEST, added_methods, compared
 
 SAMPLE_TABLES = tuple(Source(path) for path in TABLE_SAMPLES)
 
@@ -46,9 +46,14 @@ class BenchmarksSpec(Spec):
     )  # fmt: skip
     also: tuple[str, ...] = setting(
         (), "Also score", "More methods to compare with kNN, RkNN and the SVM.", group="Compare",
-        choices=on_request(METHODS),
+        choices=ON_REQUEST,
     )  # fmt: skip
+    method: tuple[str, ...] = added_methods()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_added(self.method, (*ALWAYS, *ON_REQUEST))
 
     @property
     def methods(self) -> tuple[str, ...]:
-        return compared(METHODS, self.also)
+        return compared(self.also, self.method)

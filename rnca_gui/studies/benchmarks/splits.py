@@ -1,28 +1,18 @@
 """One random split of a table, with the folds of its training part."""
 
 import hashlib
-from dataclasses import dataclass
 
 import numpy as np
 
-from rnca_gui.arrays import Floats, Ints
+from rnca_gui.arrays import Ints
 from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.holdout import subsample
 from rnca_gui.data.splits import fit_preprocessing, make_task, subject_numbers
 from rnca_gui.errors import UserError
+from rnca_gui.learners.search import Fold
 from rnca_gui.memory import require_memory
 from rnca_gui.methods.nca.validation import usable_folds
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
-
-
-@dataclass(frozen=True, eq=False)
-class Fold:
-    """Rows to fit and rows to predict, with gaps filled and features scaled by the first alone."""
-
-    X: Floats
-    y: Ints
-    queries: Floats
-    answers: Ints
 
 
 class Split:
@@ -45,7 +35,7 @@ class Split:
         return self._fold(self.rows, self.y, self.test_rows, self._test_y)
 
     def folds(self) -> list[Fold]:
-        """Trials within the training part. Each has two classes or more to learn from."""
+        """Folds within the training part. Each has two classes or more to learn from."""
         rows, y = self.rows, self.y
         folds = usable_folds(y, subject_numbers(self._dataset, rows), self._folds, self._seed)
         if not folds:
@@ -56,13 +46,14 @@ class Split:
         return [self._fold(rows[fit], y[fit], rows[held], y[held]) for fit, held in folds]
 
     def _fold(self, rows: Ints, y: Ints, query_rows: Ints, answers: Ints) -> Fold:
+        """Gaps are filled, and features scaled, by the training rows alone."""
         values = self._dataset.values
         preprocessing = fit_preprocessing(values[rows], self._dataset.image_shape, self._normalise)
         with np.errstate(over="ignore"):
             X, queries = preprocessing.apply(values[rows]), preprocessing.apply(values[query_rows])
         if not (np.isfinite(X).all() and np.isfinite(queries).all()):
             raise UserError("It holds numbers too large to compute with.")
-        return Fold(X.astype(np.float64), y, queries, answers)
+        return Fold(X.astype(np.float64), y, queries, answers, len(rows) / len(self.rows))
 
 
 def fingerprint(dataset: Dataset) -> str:

@@ -3,28 +3,32 @@
 import hashlib
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.loading import load
 from rnca_gui.data.samples import alignment_of, title_of
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
+from rnca_gui.learners.isolation import IsolatedWork, MethodFailed
+from rnca_gui.learners.search import Fold
 from rnca_gui.methods.rknn.limits import check_size
+from rnca_gui.methods.steps import result_of
 from rnca_gui.studies.benchmarks.forecast import Forecast, Job, time_left
-from rnca_gui.studies.benchmarks.roster import METHODS
-from rnca_gui.studies.benchmarks.search import search
 from rnca_gui.studies.benchmarks.snapshot import (
     BenchmarksSnapshot,
     SplitScore,
     TableScores,
     UnusableTable,
+    method_title,
     read_scores,
 )
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
-from rnca_gui.studies.benchmarks.splits import Fold, Split, fingerprint
+from rnca_gui.studies.benchmarks.splits import Split, fingerprint
+from rnca_gui.studies.benchmarks.tuning import score_split
 from rnca_gui.studies.study import Monitor, Results, Study
 
 # Beyond this many, scores that the present Spec does not use are dropped.
@@ -37,12 +41,15 @@ class BenchmarksStudy(Study[BenchmarksSpec, BenchmarksSnapshot]):
         self._scores: dict[str, SplitScore] = {}
         self._loaded: dict[tuple[Source, Alignment], tuple[Dataset, str]] = {}
         self._forecast = Forecast()
+        self._isolated = IsolatedWork()
 
     def run(self, spec: BenchmarksSpec, monitor: Monitor[BenchmarksSnapshot]) -> None:
         wanted = {_reading(source, spec) for source in spec.tables}
         self._loaded = {key: loaded for key, loaded in self._loaded.items() if key in wanted}
         tables = [self._open(source, spec, monitor) for source in dict.fromkeys(spec.tables)]
-        run = _BenchmarksRun(spec, _titled(tables), self._scores, self._forecast, monitor)
+        run = _BenchmarksRun(
+            spec, _titled(tables), self._scores, self._forecast, self._isolated, monitor
+        )
         if len(self._scores) > MOST_KEPT:
             used = run.snapshot().scores
             self._scores.clear()
@@ -52,6 +59,7 @@ class BenchmarksStudy(Study[BenchmarksSpec, BenchmarksSnapshot]):
     def forget(self) -> None:
         self._scores.clear()
         self._loaded.clear()
+        self._isolated = IsolatedWork()
 
     def restore(self, spec: BenchmarksSpec, results: Results) -> None:
         self._loaded.clear()
@@ -98,23 +106,35 @@ class _BenchmarksRun:
     tables: list[_Table]
     scores: dict[str, SplitScore]
     forecast: Forecast
+    isolated: IsolatedWork
     monitor: Monitor[BenchmarksSnapshot]
     seconds_spent: float = 0.0
+    # Why an added method gave no result, by its table's title and its key.
+    failures: dict[tuple[str, str], str] = field(default_factory=dict)
 
     def finish(self) -> None:
         self.monitor(self.snapshot())
+        # Added methods come last, so that a slow one holds up no other.
+        self._score_all([key for key in self.spec.methods if key not in self.spec.method])
+        for key in self.spec.method:
+            self._score_all([key])
+        self.monitor(replace(self.snapshot(), final=True))
+
+    def _score_all(self, wanted: list[str]) -> None:
         # Every table's first split comes first, so that the whole picture appears early.
         for split in range(self.spec.splits):
             for table in self.tables:
                 if methods := [
-                    m for m, keys in table.keys.items() if keys[split] not in self.scores
+                    m
+                    for m in wanted
+                    if table.keys[m][split] not in self.scores
+                    and (table.title, m) not in self.failures
                 ]:
                     with _blaming(table.source):
                         rows_split = _split(table.source, table.dataset, self.spec, split)
                         folds, whole = rows_split.folds(), rows_split.whole()
                         for method in methods:
                             self._score(table, split, method, folds, whole)
-        self.monitor(replace(self.snapshot(), final=True))
 
     def snapshot(self) -> BenchmarksSnapshot:
         tables = tuple(
@@ -139,6 +159,7 @@ class _BenchmarksRun:
 
     def _notes(self, table: _Table) -> Iterator[str]:
         yield from table.first.notes
+        yield from (why for (title, _), why in self.failures.items() if title == table.title)
         if len(table.first.y) == self.spec.subsample:
             yield f"Every method trains on a subsample of {self.spec.subsample:,} rows."
         scores = (self.scores.get(key) for key in table.keys["rknn"])
@@ -151,10 +172,10 @@ class _BenchmarksRun:
         key, job = table.keys[method][split], table.job(method)
         this = self.forecast.seconds([job])
         later = self.forecast.seconds(self._waiting()) - this
-        doing = f"{METHODS[method].title} on {table.title}, split {split + 1} of {self.spec.splits}"
+        doing = f"{method_title(method)} on {table.title}, split {split + 1} of {self.spec.splits}"
         shown = replace(self.snapshot(), working=doing)
         self.monitor(shown)
-        fits = search(key, method, folds, whole, self.monitor.check)
+        fits = self._fits(key, method, folds, whole)
         share = seconds = 0.0
         while True:
             left, spent = later + (1 - share) * this, self.seconds_spent + seconds
@@ -167,11 +188,22 @@ class _BenchmarksRun:
             except StopIteration as end:
                 self.scores[key] = end.value
                 break
+            except MethodFailed as failure:
+                self.failures[table.title, method] = str(failure)
+                break
             finally:
                 seconds += time.perf_counter() - started
             self.monitor.step(lambda: shown)
         self.seconds_spent += seconds
         self.forecast.record(job, seconds)
+
+    def _fits(
+        self, key: str, method: str, folds: list[Fold], whole: Fold
+    ) -> Generator[float, None, SplitScore]:
+        work, check = partial(score_split, key, method, folds, whole), self.monitor.check
+        if method in self.spec.method:
+            return self.isolated.result(method, key, lambda own: result_of(work(own)), check)
+        return (yield from work(check))
 
     def _waiting(self) -> Iterator[Job]:
         for table in self.tables:

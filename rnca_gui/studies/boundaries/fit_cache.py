@@ -1,17 +1,19 @@
-"""One method's place in the study: its learner, with what it has trained and drawn."""
+"""What has been trained and drawn for one method."""
 
 from collections.abc import Hashable
-from pkgutil import resolve_name
+from contextlib import suppress
 
 import numpy as np
 
+from rnca_gui.learners.protocol import Model, TrainingSet
+from rnca_gui.learners.registry import method_info
 from rnca_gui.methods.threads import Check, one_blas_thread
-from rnca_gui.studies.boundaries.learners import Learner
-from rnca_gui.studies.boundaries.roster import METHODS
 from rnca_gui.studies.boundaries.scene import Scene
-from rnca_gui.studies.boundaries.snapshot import Classifier, MapFit
+from rnca_gui.studies.boundaries.snapshot import MapClassifier, MapFit
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.boundaries.tracing import DRAFT, FINE, predict_all
+from rnca_gui.studies.boundaries.training import params_of
+from rnca_gui.studies.comparing import ON_REQUEST
 from rnca_gui.studies.memo import Memo
 from rnca_gui.studies.study import Results
 
@@ -20,21 +22,32 @@ KEPT = 3
 
 class MethodCache:
     def __init__(self, key: str) -> None:
-        self.learner: Learner = resolve_name(f"{__package__}.{METHODS[key].learner}")()
-        self.trained: Memo[Results] = Memo(KEPT)
+        self._key = key
+        self._data: Memo[TrainingSet] = Memo()
+        self.models: Memo[Model] = Memo(KEPT)
         self.fits: Memo[MapFit] = Memo(KEPT)
         # The last result on this plane, which stands in until the next is trained.
-        self.latest = self.learner.untrained
+        self.latest: Results = {}
+
+    def data(self, scene: Scene) -> TrainingSet:
+        return self._data.get(scene, lambda: TrainingSet(scene.train.X, scene.train.y))
+
+    def restored(self, arrays: Results, scene: Scene) -> Model | None:
+        """None if the arrays that the method needs are not there."""
+        with suppress(KeyError):
+            return method_info(self._key).load().restore(arrays, self.data(scene))
+        return None
 
     def training_key(self, scene: Scene, spec: BoundariesSpec) -> Hashable:
-        return scene, self.learner.settings(spec)
+        return scene, tuple(params_of(self._key, scene, spec).items())
 
     def fit_key(self, scene: Scene, spec: BoundariesSpec) -> Hashable:
-        return self.training_key(scene, spec), self.learner.vote_settings(spec)
+        vote = (self._key != "svm" and spec.neighbours, self._key in ON_REQUEST and spec.vote)
+        return self.training_key(scene, spec), vote
 
 
 @one_blas_thread()
-def assess(classifier: Classifier, scene: Scene, check: Check, *, final: bool) -> MapFit:
+def assess(classifier: MapClassifier, scene: Scene, check: Check, *, final: bool) -> MapFit:
     """Score a classifier and trace its regions: finely if it is final, else quickly."""
     train = scene.train
     regions = classifier.regions(scene, scene.home, FINE if final else DRAFT, check)

@@ -1,24 +1,18 @@
-"""RkNN in the Boundaries study: its training, its error against λ, and its histograms."""
+"""RkNN in the Boundaries study: its error against λ, and its histograms."""
 
-from collections.abc import Hashable, Iterator
 from functools import partial
 
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
+from rnca_gui.learners.protocol import Model, Params, TrainingSet
+from rnca_gui.learners.rknn import PairModel, Rknn
 from rnca_gui.methods.neighbours import vote
-from rnca_gui.methods.rknn.hyperkernel import Hyperkernel, scale_gamma
-from rnca_gui.methods.rknn.measure import Measure
-from rnca_gui.methods.rknn.problem import PairProblem
-from rnca_gui.methods.rknn.solver import rknn_steps
 from rnca_gui.methods.threads import Check
-from rnca_gui.settings.text import format_number
-from rnca_gui.studies.boundaries.learners import Learner, voting
 from rnca_gui.studies.boundaries.scene import Scene
-from rnca_gui.studies.boundaries.snapshot import Classifier, ErrorCurve, Histograms, Solving
-from rnca_gui.studies.boundaries.spec import HIGHEST_LAM, LOWEST_LAM, MOST_SLID_K, BoundariesSpec
+from rnca_gui.studies.boundaries.snapshot import ErrorCurve, Histograms, MapClassifier, Solving
+from rnca_gui.studies.boundaries.spec import HIGHEST_LAM, LOWEST_LAM, MOST_SLID_K
 from rnca_gui.studies.memo import Memo
-from rnca_gui.studies.study import Results
 
 # Up to this many points the curve has two values of λ to a decade; beyond it, one.
 DENSE_CURVE_POINTS = 500
@@ -26,52 +20,12 @@ BINS = 60
 _REACHES = (1.5, 3.0, 6.0, 15.0, 30.0, 60.0, 150.0)
 
 
-class RknnLearner(Learner):
-    def __init__(self) -> None:
-        self._problem: Memo[PairProblem] = Memo()
-
-    def settings(self, spec: BoundariesSpec) -> Hashable:
-        return spec.lam, kernel_settings(spec)
-
-    def problem(self, scene: Scene, spec: BoundariesSpec, check: Check) -> PairProblem:
-        def make() -> PairProblem:
-            X, width = scene.train.X, spec.kernel_width
-            power = 1 if spec.kernel == "laplacian" else 2
-            gamma = scale_gamma(X, spec.kernel) / width**power
-            gammas = (gamma, gamma / spec.width_ratio**power)
-            hyperkernel = Hyperkernel(spec.kernel, gammas, form=spec.form)
-            return PairProblem(X, scene.train.y, hyperkernel, check)
-
-        return self._problem.get((scene, kernel_settings(spec)), make)
-
-    def train(self, scene: Scene, spec: BoundariesSpec, check: Check) -> Iterator[Results]:
-        # Never a warm start: the result must not depend on where the slider has been.
-        for step in rknn_steps(self.problem(scene, spec, check), spec.lam, check=check):
-            progress = np.array([step.objective, step.gap, step.n_iter, step.converged])
-            yield {
-                **step.measure.to_arrays(),
-                "solving": progress,
-                "penalty": np.array(step.penalty),
-            }
-
-    def build(self, trained: Results, scene: Scene, spec: BoundariesSpec) -> Classifier:
-        measure, k = Measure.from_arrays(trained), spec.neighbours
-        words = f"k = {k}, λ = {format_number(spec.lam)}"
-        return voting(partial(measure.nearest, k=k), measure, scene, words)
+def solving_of(model: Model) -> Solving:
+    assert isinstance(model, PairModel)
+    return Solving(model.objective, model.gap, model.n_steps, model.converged, model.penalty)
 
 
-def kernel_settings(spec: BoundariesSpec) -> Hashable:
-    return spec.kernel, spec.kernel_width, spec.width_ratio, spec.form
-
-
-def solving_of(trained: Results) -> Solving:
-    objective, gap, steps, converged = trained["solving"].tolist()
-    return Solving(
-        objective, gap, int(steps), bool(converged), float(trained.get("penalty", np.nan))
-    )
-
-
-def pair_histograms(classifier: Classifier, scene: Scene, *, signed: bool) -> Histograms:
+def pair_histograms(classifier: MapClassifier, scene: Scene, *, signed: bool) -> Histograms:
     """Over all ordered pairs of two training points. The end bins take what lies beyond them."""
     assert classifier.dissimilarity is not None
     d, y = classifier.dissimilarity(scene.train.X, None), scene.train.y
@@ -109,11 +63,11 @@ class Path:
     def solved(self) -> int:
         return len(self._neighbours)
 
-    def advance(self, problem: PairProblem, check: Check) -> None:
+    def advance(self, data: TrainingSet, params: Params, check: Check) -> None:
         lam = float(self.lams[-1 - self.solved])
-        for step in rknn_steps(problem, lam, check=check):
+        for model in Rknn().steps(data, {**params, "lam": lam}, check):
             check()
-            measure = step.measure
+            measure = model.measure
         queries = np.vstack([self._scene.train.X, self._scene.test.X])
         near, rows = measure.nearest(queries, self._depth, check)
         self._neighbours.append((near, self._scene.train.y.astype(np.int16)[rows]))

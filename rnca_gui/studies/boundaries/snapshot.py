@@ -32,7 +32,7 @@ class TooLarge(UserError):
 
 
 @dataclass(frozen=True, eq=False)
-class Classifier:
+class MapClassifier:
     """A trained classifier. It never changes, so any thread may ask it."""
 
     # Points with all the scene's dimensions, to their classes.
@@ -64,7 +64,7 @@ class Classifier:
 class MapFit:
     """One method's result."""
 
-    classifier: Classifier
+    classifier: MapClassifier
     # The scene that it was trained on, and its picture of that scene's home square.
     scene: Scene
     regions: Regions
@@ -113,7 +113,7 @@ class BoundariesSnapshot(Snapshot[BoundariesSpec]):
     # The task's own points, and those that the edits leave.
     unedited: Scene
     scene: Scene
-    # By the keys of METHODS, in their order. A method that has no result yet is absent.
+    # In the order of the Spec's methods. A method that has no result yet is absent.
     fits: Mapping[str, MapFit] = field(default_factory=dict)
     bayes: MapFit | None = None
     solving: Solving | None = None

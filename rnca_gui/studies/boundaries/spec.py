@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from rnca_gui.data.source import Source
 from rnca_gui.data.synthetic import RECIPES
+from rnca_gui.learners.registry import check_added
 from rnca_gui.settings import Spec, setting
-from rnca_gui.studies.boundaries.roster import METHODS
-from rnca_gui.studies.roster import VOTES, compared, on_request
+from rnca_gui.studies.comparing import ALWAYS, ON_REQUEST, VOTES, added_methods, compared
 
 BLANK, TABLE = "blank", "table"
 TASKS = {
@@ -87,7 +87,7 @@ class BoundariesSpec(Spec):
     )  # fmt: skip
     also: tuple[str, ...] = setting(
         (), "Also show", "More methods to compare.", group="Compare",
-        choices=on_request(METHODS),
+        choices=ON_REQUEST,
     )  # fmt: skip
     rnca_lam: float = setting(
         1.0, "RNCA's λ", "The penalty of RNCA and kernel RNCA, which has a scale of its own.",
@@ -103,9 +103,15 @@ class BoundariesSpec(Spec):
         (), "Edits", "Points painted, moved, relabelled or erased.", flag="none"
     )
 
+    method: tuple[str, ...] = added_methods()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_added(self.method, (*ALWAYS, *ON_REQUEST))
+
     @property
     def methods(self) -> tuple[str, ...]:
-        return compared(METHODS, self.also)
+        return compared(self.also, self.method)
 
     @property
     def neighbours(self) -> int:

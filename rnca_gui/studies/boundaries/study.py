@@ -1,32 +1,41 @@
 """The Boundaries study. It shows a rough picture first, then RkNN's solution, then the rest."""
 
 import time
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
 from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.labels import plural
 from rnca_gui.data.loading import load
+from rnca_gui.learners.isolation import IsolatedWork, MethodFailed
+from rnca_gui.learners.knn import Unchanged
+from rnca_gui.learners.protocol import Model, TrainingSet
+from rnca_gui.learners.registry import is_own, method_info
+from rnca_gui.methods.steps import last
+from rnca_gui.methods.threads import Check
 from rnca_gui.studies.boundaries import pairs, tasks
 from rnca_gui.studies.boundaries.fit_cache import KEPT, MethodCache, assess
-from rnca_gui.studies.boundaries.roster import METHODS
 from rnca_gui.studies.boundaries.scene import Scene
 from rnca_gui.studies.boundaries.snapshot import (
     BoundariesSnapshot,
-    Classifier,
     ErrorCurve,
     Histograms,
+    MapClassifier,
     MapFit,
     TooLarge,
 )
 from rnca_gui.studies.boundaries.spec import BLANK, TABLE, BoundariesSpec
 from rnca_gui.studies.boundaries.tracing import FINE, Regions, trace
+from rnca_gui.studies.boundaries.training import classifier_of, params_of, train
 from rnca_gui.studies.memo import Memo
 from rnca_gui.studies.study import Monitor, Results, Study, is_finite, named, part_of
+
+T = TypeVar("T")
 
 # With a picture on screen, a solver works this long unseen: its first steps would only flicker.
 HEAD_START_SECONDS = 0.01
@@ -51,6 +60,7 @@ class _Kept:
     paths: Memo[pairs.Path] = field(default_factory=Memo)
     curves: Memo[ErrorCurve] = field(default_factory=partial(Memo, KEPT))
     caches: dict[str, MethodCache] = field(default_factory=dict)
+    isolated: IsolatedWork = field(default_factory=IsolatedWork)
     # These stand in until newer ones are ready, for as long as the plane means the same.
     plane: Hashable = None
     latest_fits: dict[str, MapFit] = field(default_factory=dict)
@@ -105,9 +115,12 @@ class _BoundariesRun:
     ) -> None:
         self._kept, self._shown, self._monitor = kept, start, monitor
         self._spec, self._scene = start.spec, start.scene
-        self._caches = {key: kept.caches[key] for key in start.spec.methods}
+        # Without the added methods, which run apart and last.
+        built_in = (key for key in start.spec.methods if key not in start.spec.method)
+        self._caches = {key: kept.caches[key] for key in built_in}
         self._sketched = False
-        self._path_key = (self._scene, pairs.kernel_settings(self._spec))
+        self._rknn_params = params_of("rknn", self._scene, self._spec)
+        self._path_key = (self._scene, self._rknn_params["hyperkernel"])
         self._curve_key = (self._path_key, self._spec.neighbours)
 
     def adopt(self, saved: Results) -> None:
@@ -115,17 +128,17 @@ class _BoundariesRun:
         scene, spec = self._scene, self._spec
         if not np.array_equal(saved.get("points", ()), np.c_[scene.train.X, scene.train.y]):
             return
-        for key, cache in self._caches.items():
-            own = dict(part_of(saved, key))
-            with suppress(ValueError, KeyError, TypeError, IndexError, OverflowError):
-                if not is_finite(own) or len(own.get("training", scene.train)) != len(scene.train):
+        for key in (key for key in spec.methods if not is_own(key)):
+            own, cache = part_of(saved, key), self._kept.caches[key]
+            with suppress(ValueError, TypeError, IndexError, OverflowError):
+                numbers = {name: array for name, array in own.items() if name != "penalty"}
+                if not is_finite(numbers) or len(own.get("training", scene.train)) != len(
+                    scene.train
+                ):
                     continue
-                assess(
-                    cache.learner.build(own, scene, spec), scene, self._monitor.check, final=False
-                )
-                if key == "rknn":
-                    pairs.solving_of(own)
-                cache.trained.get(cache.training_key(scene, spec), own.copy)
+                if (model := cache.restored(own, scene)) is not None:
+                    self._assess(key, model, self._monitor.check, final=False)
+                    cache.models.get(cache.training_key(scene, spec), lambda: model)
         curve = saved.get("curve", np.zeros(0))
         if curve.ndim == 2 and len(curve) == 3 and curve.dtype.kind == "f":
             self._kept.curves.get(self._curve_key, lambda: ErrorCurve(*curve))
@@ -136,21 +149,30 @@ class _BoundariesRun:
         arrays = {"points": np.c_[scene.train.X, scene.train.y]}
         for key in sorted(self._caches, key=lambda key: key != "rknn"):
             cache = self._caches[key]
-            trained = cache.trained.get(cache.training_key(scene, spec), partial(self._train, key))
-            cache.latest = trained
-            arrays |= named(key, trained)
-            monitor(self._add(key, trained, final=True))
+            model = cache.models.get(cache.training_key(scene, spec), partial(self._train, key))
+            cache.latest = model.to_arrays()
+            arrays |= named(key, cache.latest)
+            monitor(self._add(key, model, final=True))
         curve = self._kept.curves.get(self._curve_key, self._trace_curve)
         self._kept.latest_curve = curve
         arrays["curve"] = np.stack([curve.lams, curve.train, curve.test])
-        monitor(replace(self._shown, curve=curve, trained=arrays, notes=self._notes(), final=True))
+        self._shown = replace(self._shown, curve=curve, notes=self._notes())
+        for key in spec.method:
+            monitor(self._shown)
+            arrays |= named(key, self._run_added(key))
+        monitor(replace(self._shown, trained=arrays, final=True))
 
     def _begin(self) -> None:
         """Gather what is ready. After an edit, the other maps lag until RkNN's has been shown."""
         kept, scene, spec = self._kept, self._scene, self._spec
-        plain = self._caches["knn"].learner.build({}, scene, spec)
+        plain = classifier_of("knn", Unchanged(scene.train.X), scene, spec)
+        added = {
+            key: kept.caches[key].fits.peek(kept.caches[key].fit_key(scene, spec))
+            for key in spec.method
+        }
         self._shown = replace(
             self._shown,
+            fits={key: fit for key, fit in added.items() if fit is not None},
             bayes=kept.bayes.get(scene, self._bayes) if scene.mixture else None,
             euclidean=kept.euclidean.get(
                 scene, lambda: pairs.pair_histograms(plain, scene, signed=False)
@@ -158,13 +180,13 @@ class _BoundariesRun:
             curve=kept.curves.peek(self._curve_key) or kept.latest_curve,
         )
         rknn, earlier = self._caches["rknn"], kept.latest_fits
-        untrained = rknn.trained.peek(rknn.training_key(scene, spec)) is None
+        untrained = rknn.models.peek(rknn.training_key(scene, spec)) is None
         if untrained and "rknn" in earlier and earlier["rknn"].scene is not scene:
             lagging = {
                 key: earlier[key] for key in self._caches if key in earlier and key != "rknn"
             }
             fits = {key: replace(fit, final=False) for key, fit in lagging.items()}
-            self._shown = replace(self._shown, fits=fits)
+            self._shown = replace(self._shown, fits={**fits, **self._shown.fits})
         else:
             self._sketch()
 
@@ -174,54 +196,79 @@ class _BoundariesRun:
             return
         self._sketched = True
         for key, cache in self._caches.items():
-            trained = cache.trained.peek(cache.training_key(self._scene, self._spec))
-            if trained is None and key != "rknn":
-                trained = cache.latest
-            if trained is not None:
-                self._add(key, trained, final=False)
-        if "rknn" in self._shown.fits or self._caches["rknn"].latest is None:
+            model = cache.models.peek(cache.training_key(self._scene, self._spec))
+            if model is None and key != "rknn":
+                model = cache.restored(cache.latest, self._scene)
+            if model is not None:
+                self._add(key, model, final=False)
+        if "rknn" in self._shown.fits or not self._caches["rknn"].latest:
             self._monitor(self._shown)
 
-    def _train(self, key: str) -> Results:
-        cache, monitor = self._caches[key], self._monitor
-        monitor.progress(f"Training {METHODS[key].title}")
-        unseen_until = time.monotonic() + HEAD_START_SECONDS * (cache.latest is not None)
-        trained: Results = {}
-        for trained in cache.learner.train(self._scene, self._spec, monitor.check):
-            if not trained or time.monotonic() < unseen_until:
+    def _train(self, key: str) -> Model:
+        cache, monitor, scene = self._caches[key], self._monitor, self._scene
+        monitor.progress(f"Training {method_info(key).title}")
+        unseen_until = time.monotonic() + HEAD_START_SECONDS * bool(cache.latest)
+        params = params_of(key, scene, self._spec)
+        for model in train(key, cache.data(scene), params, False, monitor.check):
+            if key == "knn" or time.monotonic() < unseen_until:
                 continue
             if self._sketched:
-                monitor.step(partial(self._add, key, trained, final=False))
+                monitor.step(partial(self._add, key, model, final=False))
             else:
-                monitor(self._add(key, trained, final=False))
+                monitor(self._add(key, model, final=False))
                 self._sketch()
                 monitor.step(lambda: self._shown)
         if key not in self._shown.fits:
-            monitor(self._add(key, trained, final=False))
+            monitor(self._add(key, model, final=False))
         self._sketch()
-        return trained
+        return model
 
-    def _add(self, key: str, trained: Results, *, final: bool) -> BoundariesSnapshot:
+    def _run_added(self, key: str) -> Results:
+        """Show an added method's map, or say why there is none. Returns what can be saved."""
+        cache, scene, spec = self._kept.caches[key], self._scene, self._spec
+        self._monitor.progress(f"Training {method_info(key).title}")
+
+        def apart(name: Hashable, work: Callable[[Check], T]) -> T:
+            return self._kept.isolated.result(key, name, work, self._monitor.check)
+
+        def fitted(check: Check) -> Model:
+            data = TrainingSet(scene.train.X, scene.train.y)
+            return last(train(key, data, params_of(key, scene, spec), True, check))
+
+        training_key, fit_key = cache.training_key(scene, spec), cache.fit_key(scene, spec)
+        try:
+            model = cache.models.get(training_key, partial(apart, training_key, fitted))
+            drawn = partial(self._assess, key, model, final=True)
+            self._show(key, cache.fits.get(fit_key, lambda: apart(fit_key, drawn)))
+        except MethodFailed as failure:
+            self._shown = replace(self._shown, notes=(*self._shown.notes, str(failure)))
+            return {}
+        return model.to_arrays()
+
+    def _assess(self, key: str, model: Model, check: Check, *, final: bool) -> MapFit:
+        classifier = classifier_of(key, model, self._scene, self._spec)
+        return assess(classifier, self._scene, check, final=final)
+
+    def _add(self, key: str, model: Model, *, final: bool) -> BoundariesSnapshot:
         """Put a method's fit into the snapshot: the kept one, or else one made now."""
-        cache, scene, spec = self._caches[key], self._scene, self._spec
-
-        def make() -> MapFit:
-            classifier = cache.learner.build(trained, scene, spec)
-            return assess(classifier, scene, self._monitor.check, final=final)
-
-        fit_key = cache.fit_key(scene, spec)
+        cache, scene = self._caches[key], self._scene
+        make = partial(self._assess, key, model, self._monitor.check, final=final)
+        fit_key = cache.fit_key(scene, self._spec)
         fit = cache.fits.get(fit_key, make) if final else cache.fits.peek(fit_key) or make()
         self._kept.latest_fits[key] = fit
-        fits = {**self._shown.fits, key: fit}
-        shown = replace(self._shown, fits={name: fits[name] for name in METHODS if name in fits})
+        self._show(key, fit)
         if key == "rknn":
-            solving = pairs.solving_of(trained)
+            solving = pairs.solving_of(model)
             learned = self._kept.learned.get(
                 fit, lambda: pairs.pair_histograms(fit.classifier, scene, signed=True)
             )
-            shown = replace(shown, solving=solving, learned=learned, step=solving.steps)
-        self._shown = shown
-        return shown
+            self._shown = replace(self._shown, solving=solving, learned=learned, step=solving.steps)
+        return self._shown
+
+    def _show(self, key: str, fit: MapFit) -> None:
+        fits = {**self._shown.fits, key: fit}
+        ordered = {name: fits[name] for name in self._spec.methods if name in fits}
+        self._shown = replace(self._shown, fits=ordered)
 
     def _bayes(self) -> MapFit:
         scene, mixture = self._scene, self._scene.mixture
@@ -230,17 +277,16 @@ class _BoundariesRun:
             mixture, lambda: trace(mixture.predict, scene.home, FINE, check=self._monitor.check)
         )
         wrong = float(np.mean(mixture.predict(scene.train.X) != scene.train.y))
-        classifier = Classifier(mixture.predict, "The best possible, from the task's density")
+        classifier = MapClassifier(mixture.predict, "The best possible, from the task's density")
         return MapFit(classifier, scene, regions, wrong, scene.bayes_error, final=True)
 
     def _trace_curve(self) -> ErrorCurve:
         kept, scene, monitor, k = self._kept, self._scene, self._monitor, self._spec.neighbours
-        learner, depth = self._caches["rknn"].learner, pairs.Path.depth_for(k, scene)
-        assert isinstance(learner, pairs.RknnLearner)
+        data, depth = self._caches["rknn"].data(scene), pairs.Path.depth_for(k, scene)
         path = kept.paths.get((self._path_key, depth), lambda: pairs.Path(scene, depth))
         while path.solved < len(path.lams):
             monitor.progress("Error by λ", path.solved, len(path.lams))
-            path.advance(learner.problem(scene, self._spec, monitor.check), monitor.check)
+            path.advance(data, self._rknn_params, monitor.check)
             kept.latest_curve = path.curve(k, kept.latest_curve)
             monitor(replace(self._shown, curve=kept.latest_curve))
         return path.curve(k, None)

@@ -1,152 +1,174 @@
-"""The rows that the learned metrics are measured against. Each is one entry of `BASELINES`."""
+"""The methods that the NCA family is measured against, and those that the user adds."""
 
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
+from collections.abc import Generator, Hashable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from rnca_gui.arrays import Floats, Ints
+from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.data.holdout import subsample
 from rnca_gui.data.task import Task
-from rnca_gui.methods.rknn.hyperkernel import Hyperkernel
+from rnca_gui.learners.isolation import MethodFailed
+from rnca_gui.learners.permission import is_allowed
+from rnca_gui.learners.protocol import (
+    Classifier,
+    Embedding,
+    Model,
+    NeighbourModel,
+    Params,
+    TrainingSet,
+)
+from rnca_gui.learners.registry import method_info
+from rnca_gui.learners.search import tuned_params
 from rnca_gui.methods.rknn.limits import MAX_SAMPLES
-from rnca_gui.methods.rknn.problem import PairProblem
-from rnca_gui.methods.rknn.solver import rknn_steps
-from rnca_gui.methods.shrinkage_lda import shrinkage_lda
-from rnca_gui.settings.text import format_number
-from rnca_gui.studies.faces import svm
+from rnca_gui.methods.steps import last
+from rnca_gui.methods.threads import Check
 from rnca_gui.studies.faces.fit_cache import FitCache, Job, Work
-from rnca_gui.studies.faces.scoring import predict_test, vote_of
-from rnca_gui.studies.faces.snapshot import Baseline, Scores
-from rnca_gui.studies.faces.spec import FacesSpec
-from rnca_gui.studies.study import Results
+from rnca_gui.studies.faces.scoring import predict_test, score, vote_of
+from rnca_gui.studies.faces.snapshot import Baseline, Fit, Projection, Scores
+from rnca_gui.studies.faces.spec import BASELINES, FacesSpec
 
+SVMS = ("linear_svm", "gaussian_svm")
 # Above its limit a baseline trains on a seeded subset, and its row says so.
-MOST_SVM_SAMPLES = 4000
+MOST_SAMPLES = {"linear_svm": 4000, "gaussian_svm": 4000, "rknn": MAX_SAMPLES}
 # An SVM is fitted to each pair of classes, in one call that cannot be cancelled.
 MOST_SVM_CLASSES = 200
 RKNN_GAP = 1e-2
-
-
-@dataclass(frozen=True)
-class BaselineRecipe:
-    work: Callable[[FitCache, FacesSpec], Work]
-    # The settings, beside the task, that decide its result.
-    key: Callable[[FacesSpec], Hashable]
-    wanted: Callable[[FacesSpec, Task], bool] = lambda spec, task: True
-
-
-def baseline_jobs(cache: FitCache, spec: FacesSpec) -> dict[str, Job]:
-    # The soft vote needs a learned scale of distances, which no baseline has.
-    spec = spec.replace(vote="hard")
-
-    def job(name: str, recipe: BaselineRecipe) -> Job:
-        return cache.job(name, recipe.key(spec), lambda: recipe.work(cache, spec))
-
-    return {
-        name: job(name, recipe)
-        for name, recipe in BASELINES.items()
-        if recipe.wanted(spec, cache.task)
-    }
+QUERIES_AT_ONCE = 1000
+# The pictures keep no more of a method's outputs.
+MOST_PICTURED = 64
 
 
 def suits_svms(task: Task) -> bool:
     return len(task.classes) <= MOST_SVM_CLASSES
 
 
-def as_baseline(method: str, task: Task, job: Job) -> Baseline:
-    if not job.value:
-        return Baseline(method, None)
-    scores = Scores.of(task, job.value["train"], job.value["test"])
-    return Baseline(method, scores, str(job.value["detail"]))
+def baseline_jobs(cache: FitCache, spec: FacesSpec) -> dict[str, Job]:
+    """Added methods come last, so that a slow one holds up no other."""
+    # The soft vote needs a learned scale of distances, which no baseline has.
+    spec = spec.replace(vote="hard")
+    left_out = ("rknn",) * (not spec.rknn) + SVMS * (not suits_svms(cache.task))
+    jobs = {}
+    for key in (*(key for key in BASELINES if key not in left_out), *spec.method):
+        pictured = key in spec.show or key in spec.method
+        own = spec.rknn_lam if key == "rknn" else key != "knn" and spec.n_components
+        settings = () if key in SVMS else (spec.vote_key, own, pictured, is_allowed(key))
+        work = partial(_work, cache, spec, key, pictured)
+        if key in spec.method:
+            work = partial(_isolated_work, cache, spec, key, settings)
+        jobs[key] = cache.job(key, settings, work, needs="filters" if key in spec.show else "")
+    return jobs
 
 
-def _results(train: Ints, test: Ints, detail: str) -> Results:
-    return {"train": train, "test": test, "detail": np.array(detail)}
+def as_baseline(method: str, task: Task, mean: Floats, job: Job) -> Baseline:
+    """The same object for as long as the job's value stays, so that it is not drawn again."""
+    if job.shown is None or job.shown[0] is not job.value:
+        job.shown = job.value, _baseline(method, task, mean, job)
+    baseline: Baseline = job.shown[1]
+    return baseline
 
 
-def _scored(scores: Scores, detail: str) -> Results:
-    return _results(scores.train.predicted, scores.test.predicted, detail)
-
-
-def _plain(cache: FitCache, spec: FacesSpec) -> Work:
-    train, test = cache.task.train.X, cache.task.test.X
-    yield _scored(cache.score(spec, train, test), f"All {train.shape[1]:,} features, as they are.")
-
-
-def _pca(cache: FitCache, spec: FacesSpec) -> Work:
-    axes = cache.problem.principal_axes(cache.components(spec))
-    yield _scored(cache.score_components(spec, axes), f"Leading principal axes: {len(axes)}.")
-
-
-def _lda(cache: FitCache, spec: FacesSpec) -> Work:
-    rows = cache.problem.lda(cache.components(spec))
-    yield _scored(cache.score_components(spec, rows), f"Fisher directions: {len(rows)}.")
-
-
-def _shrinkage_lda(cache: FitCache, spec: FacesSpec) -> Work:
-    train = cache.task.train
-    rows, shrinkage = shrinkage_lda(train.X, train.y, cache.components(spec), cache.check)
-    detail = (
-        f"Fisher directions: {len(rows)}. Shrinkage {shrinkage:.2g}, by Ledoit and Wolf's rule."
+def _baseline(method: str, task: Task, mean: Floats, job: Job) -> Baseline:
+    found = job.value
+    if "test" not in found:
+        return Baseline(method, None, failure=str(found.get("failure", "")))
+    scores = Scores.of(task, found["train"], found["test"])
+    baseline = Baseline(method, scores, str(found["detail"]))
+    linear, has_scatter = "filters" in found, "train_embedding" in found
+    if not (linear or has_scatter):
+        return baseline
+    count = len(found["filters"]) if linear else found["train_embedding"].shape[1]
+    projection = Projection(
+        found.get("filters", np.zeros((count, len(mean)), np.float32)),
+        *(found.get(f"{part}_embedding", np.empty((0, count))) for part in ("train", "test")),
     )
-    yield _scored(cache.score_components(spec, rows), detail)
+    fit = Fit(method, 0.0, "done", projection, scores, linear=linear, has_scatter=has_scatter)
+    return replace(baseline, fit=fit)
 
 
-def _svm(cache: FitCache, spec: FacesSpec, gaussian: bool) -> Work:
-    train = cache.task.train
-    rows, remark = _subset(train.y, MOST_SVM_SAMPLES, spec.seed)
-    groups = None if train.subjects is None else train.subjects[rows]
-    model = yield from svm.tune(train.X[rows], train.y[rows], groups, gaussian, spec.seed)
-    fitted = yield from model.predict(train.X)
-    tested = yield from model.predict(cache.task.test.X)
-    yield _results(fitted, tested, f"{model.detail}{remark}")
+def _isolated_work(cache: FitCache, spec: FacesSpec, key: str, settings: Hashable) -> Work:
+    try:
+        yield cache.isolated.result(
+            key, settings, lambda own: last(_work(cache, spec, key, True, own)), cache.check
+        )
+    except MethodFailed as failure:
+        yield {"failure": np.array(str(failure))}
 
 
-def _rknn(cache: FitCache, spec: FacesSpec) -> Work:
-    task, count = cache.task, len(cache.task.classes)
-    rows, remark = _subset(task.train.y, MAX_SAMPLES, spec.seed)
-    X, y = task.train.X[rows], task.train.y[rows]
-    problem = PairProblem(X, y, Hyperkernel(), cache.check)
-    for step in rknn_steps(problem, spec.rknn_lam, tol=RKNN_GAP):  # noqa: B007
+def _work(
+    cache: FitCache, spec: FacesSpec, key: str, pictured: bool, own_check: Check | None = None
+) -> Work:
+    task, info, check = cache.task, method_info(key), own_check or cache.check
+    X, y = task.train.X, task.train.y
+    rows = subsample(y, MOST_SAMPLES.get(key), spec.seed)
+    # What these prepare is large and of no use to others, so it goes when they end.
+    apart = key in MOST_SAMPLES or key in spec.method
+    data = TrainingSet(X if len(rows) == len(y) else X[rows], y[rows]) if apart else cache.data
+    params: Params = {"n_components": cache.components(spec), "seed": spec.seed}
+    groups = None if task.train.subjects is None else task.train.subjects[rows]
+    if key == "rknn":
+        params = {"lam": spec.rknn_lam, "tol": RKNN_GAP}
+    else:
+        # A check that raises would end the search, which a new λ leaves valid. It yields instead.
+        params = yield from tuned_params(info, data, params, groups, own_check)
+    for model in info.load().steps(data, params, own_check if key in SVMS else check):  # noqa: B007
         yield None
+    found = yield from _predictions(cache, spec, model, rows, pictured, check)
+    remarks = [model.detail]
+    if "tuned" in params:
+        remarks.append(
+            "Chosen by cross-validation."
+            if params["tuned"]
+            else "Untuned: too few samples to cross-validate."
+        )
+    if isinstance(model, Classifier):
+        remarks.append("Its training error is on the samples that it was fitted to.")
+    if len(rows) < len(y):
+        remarks.append(f"Trained on {len(rows):,} of the {len(y):,} samples.")
+    yield {**found, "detail": np.array(" ".join(remarks).strip())}
+
+
+def _predictions(
+    cache: FitCache, spec: FacesSpec, model: Model, rows: Ints, pictured: bool, check: Check
+) -> Generator[None, None, dict[str, Array]]:
+    task, filters = cache.task, model.filters
+    found: dict[str, Array] = {}
+    if pictured and filters is not None:
+        found["filters"] = filters[:MOST_PICTURED].astype(np.float32)
+    if isinstance(model, Classifier):
+        for name, X in (("train", task.train.X), ("test", task.test.X)):
+            blocks = []
+            for start in range(0, len(X), QUERIES_AT_ONCE):
+                blocks.append(model.predict(X[start : start + QUERIES_AT_ONCE]))
+                yield None
+            found[name] = np.concatenate(blocks)
+    elif isinstance(model, Embedding):
+        if filters is None:
+            train, test = model.transform(task.train.X), model.transform(task.test.X)
+        else:
+            projection = cache.space.project(filters)[0]
+            train, test = projection.train, projection.test
+        scores = score(spec, task, train, test, check=check)
+        found |= {"train": scores.train.predicted, "test": scores.test.predicted}
+        for name, points in {"train": train, "test": test}.items() if pictured else ():
+            found[f"{name}_embedding"] = points[:, :MOST_PICTURED].astype(np.float32)
+    else:
+        assert isinstance(model, NeighbourModel)
+        found |= _votes(task, spec, model, rows, check)
+    return found
+
+
+def _votes(
+    task: Task, spec: FacesSpec, model: NeighbourModel, rows: Ints, check: Check
+) -> dict[str, Array]:
+    X, y, count = task.train.X[rows], task.train.y[rows], len(task.classes)
 
     def search(reference: Floats, queries: Floats | None, k: int) -> tuple[Floats, Ints]:
-        measure = step.measure if reference is X else replace(step.measure, training=reference)
-        return measure.nearest(queries, k, cache.check)
+        return model.kneighbors(queries, k, check, None if reference is X else reference)
 
     fitted, vote = np.empty_like(task.train.y), vote_of(spec)
-    left_out = np.setdiff1d(np.arange(len(fitted)), rows)
     fitted[rows] = vote.predict(X, y, None, count, search=search)
-    if len(left_out):
+    if len(left_out := np.setdiff1d(np.arange(len(fitted)), rows)):
         fitted[left_out] = vote.predict(X, y, task.train.X[left_out], count, search=search)
-    tested = predict_test(spec, task, X, y, task.test.X, search)
-    detail = f"λ = {format_number(spec.rknn_lam)}, duality gap {step.gap:.2g}.{remark}"
-    yield _results(fitted, tested, detail)
-
-
-def _subset(y: Ints, most: int, seed: int) -> tuple[Ints, str]:
-    """At most `most` rows, with the classes in proportion, and the words that say so."""
-    remark = f" Trained on {most:,} of the {len(y):,} samples." if len(y) > most else ""
-    return subsample(y, most, seed), remark
-
-
-def _svm_recipe(gaussian: bool) -> BaselineRecipe:
-    work = partial(_svm, gaussian=gaussian)
-    return BaselineRecipe(work, lambda spec: (), lambda _, task: suits_svms(task))
-
-
-BASELINES = {
-    "knn": BaselineRecipe(_plain, lambda spec: spec.vote_key),
-    "pca": BaselineRecipe(_pca, lambda spec: (spec.vote_key, spec.n_components)),
-    "lda": BaselineRecipe(_lda, lambda spec: (spec.vote_key, spec.n_components)),
-    "shrinkage_lda": BaselineRecipe(
-        _shrinkage_lda, lambda spec: (spec.vote_key, spec.n_components)
-    ),
-    "linear_svm": _svm_recipe(gaussian=False),
-    "gaussian_svm": _svm_recipe(gaussian=True),
-    "rknn": BaselineRecipe(
-        _rknn, lambda spec: (spec.vote_key, spec.rknn_lam), lambda spec, _: spec.rknn
-    ),
-}
+    return {"train": fitted, "test": predict_test(spec, task, X, y, task.test.X, search)}

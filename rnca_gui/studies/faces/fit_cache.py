@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from rnca_gui.arrays import Floats
 from rnca_gui.data.task import Task
+from rnca_gui.learners.isolation import IsolatedWork
+from rnca_gui.learners.protocol import Model, TrainingSet
+from rnca_gui.learners.registry import METHODS
+from rnca_gui.learners.rnca import SolverStep, kernel_features
 from rnca_gui.memory import require_memory
-from rnca_gui.methods.nca.kernel_map import KernelMap
 from rnca_gui.methods.nca.priors import GAUSSIAN, Prior
 from rnca_gui.methods.nca.problem import Problem
-from rnca_gui.methods.nca.rca_solver import rca_steps
-from rnca_gui.methods.nca.rnca_solver import rnca_steps, warm_start
+from rnca_gui.methods.nca.rnca_solver import warm_start
 from rnca_gui.methods.steps import Step
 from rnca_gui.methods.threads import Check
 from rnca_gui.studies.faces import lambda_grid
@@ -43,6 +46,8 @@ class Job:
         self.value: Results = value or {}
         self.done = value is not None
         self.failed = False
+        # The value that was last shown, and what was made from it.
+        self.shown: tuple[Results, Any] | None = None
 
     def finish(self) -> Iterator[None]:
         while not self.done:
@@ -59,9 +64,11 @@ class Job:
 class FitCache:
     """Fits and jobs have stable names, under which a study file saves them."""
 
-    def __init__(self, task: Task, check: Check, problem: Problem | None = None) -> None:
+    def __init__(self, task: Task, check: Check, data: TrainingSet | None = None) -> None:
         self.task, self.check = task, check
-        self.problem = problem or Problem(task.train.X, task.train.y, check)
+        self.data = data or TrainingSet(task.train.X, task.train.y)
+        self.problem = self.data.problem(check)
+        self.isolated = IsolatedWork()
         self.space = Space(task.train.X, task.test.X, self.problem.mean)
         # Results of the Spec being run, from a study file.
         self.saved: Results = {}
@@ -72,7 +79,7 @@ class FitCache:
 
     def scratch(self) -> "FitCache":
         """The same task, with nothing trained."""
-        return FitCache(self.task, self.check, self.problem)
+        return FitCache(self.task, self.check, self.data)
 
     def close(self) -> None:
         """Unfinished jobs refer to their FitCache, and would keep all its data in memory."""
@@ -105,18 +112,15 @@ class FitCache:
 
     def rca(self, spec: FacesSpec) -> Training:
         count = self.components(spec)
-        return self._fit(
-            ("rca", 0.0, count, spec.rca_solver),
-            self.space,
-            lambda: rca_steps(self.problem, count, solver=spec.rca_solver, seed=spec.seed),
-        )
+        steps = partial(self._steps, "rca", spec, rca_solver=spec.rca_solver)
+        return self._fit(("rca", 0.0, count, spec.rca_solver), self.space, steps)
 
     def rnca(self, spec: FacesSpec, lam: float) -> Training | None:
         """The fit at `lam`, NCA's at 0; None while the fit that it starts from is unfinished."""
         count = self.components(spec)
         if lam == 0:
             key = ("nca", 0.0, count, spec.start_key)
-            return self._fit(key, self.space, partial(_steps, self.problem, spec, 0.0, count))
+            return self._fit(key, self.space, partial(self._steps, "nca", spec))
         parent_lam = self.parent(spec, lam)
         parent = None if parent_lam is None else self.rnca(spec, parent_lam)
         if parent_lam is not None and (parent is None or not parent.done):
@@ -126,7 +130,7 @@ class FitCache:
             start = (
                 None if parent is None else warm_start(self.problem, parent.components, spec.seed)
             )
-            return _steps(self.problem, spec, lam, count, spec.chosen_prior, start)
+            return self._steps("rnca", spec, lam=lam, prior=spec.chosen_prior, start=start)
 
         ancestry = spec.start_key if parent is None else spec.model_key
         return self._fit(
@@ -157,16 +161,17 @@ class FitCache:
         fraction = lam / max(self.problem.lam_max(spec.chosen_prior), np.finfo(float).tiny ** 0.25)
         own_lam, count = fraction * problem.lam_max(), self.components(spec)
         key = ("kernel_rnca", own_lam, count, spec.start_key)
-        return self._fit(key, space, partial(_steps, problem, spec, own_lam, count))
+        return self._fit(key, space, partial(self._steps, "kernel_rnca", spec, lam=own_lam))
 
-    def job(self, name: str, key: Hashable, work: Callable[[], Work]) -> Job:
-        """The job of this name for these settings: kept, saved, or new."""
+    def job(self, name: str, key: Hashable, work: Callable[[], Work], needs: str = "") -> Job:
+        """The job of this name for these settings: kept, saved with what it `needs`, or new."""
         kept = self._jobs.peek((name, key))
         if kept is not None and kept.failed:
             self._jobs.discard((name, key))
 
         def begin() -> Job:
-            if saved := part_of(self.saved, name):
+            saved = part_of(self.saved, name)
+            if saved := {} if needs and needs not in saved else saved:
                 check_job(name, saved, self.task)
             return Job(work(), saved or None)
 
@@ -209,6 +214,11 @@ class FitCache:
 
         return self._fits.get(key, begin)
 
+    def _steps(self, method: str, spec: FacesSpec, **own: object) -> Iterator[Step]:
+        shared = {"n_components": self.components(spec), "solver": spec.solver, "seed": spec.seed}
+        params = {**METHODS[method].params, **shared, "start_seed": spec.start_seed, **own}
+        return _solver_steps(METHODS[method].load().steps(self.data, params, None))
+
     def _afford(self, count: int, features: int, prior: Prior) -> None:
         """Asked once for each size, since afterwards the grid holds that memory."""
         if (count, features, prior) not in self._afforded:
@@ -218,8 +228,8 @@ class FitCache:
             self._afforded.add((count, features, prior))
 
     def _kernel_problem(self, seed: int) -> tuple[Problem, Space]:
-        kernel = KernelMap(self.task.train.X, seed=seed, check=self.check)
-        problem = Problem(kernel.features, self.task.train.y, self.check)
+        kernel, features = kernel_features(self.data, {"seed": seed}, self.check)
+        problem = features.problem(self.check)
         test = kernel.transform(self.task.test.X, self.check)
         train = kernel.features
         signs = np.where(train.max(axis=0) < -train.min(axis=0), -1, 1).astype(np.int8)
@@ -228,13 +238,10 @@ class FitCache:
         )
 
 
-def _steps(
-    problem: Problem, spec: FacesSpec, lam: float, count: int, prior: Prior = GAUSSIAN,
-    start: Floats | None = None,
-) -> Iterator[Step]:  # fmt: skip
-    if start is None:
-        start = problem.start(count, spec.start_seed)
-    return rnca_steps(problem, lam, start, prior=prior, solver=spec.solver)
+def _solver_steps(models: Iterator[Model]) -> Iterator[Step]:
+    for model in models:
+        assert isinstance(model, SolverStep)
+        yield model.step
 
 
 def finish(training: Training) -> Iterator[Training]:

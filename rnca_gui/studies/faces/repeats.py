@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.data.task import Task
+from rnca_gui.learners.permission import is_allowed
 from rnca_gui.methods.threads import Check
 from rnca_gui.studies.faces.baselines import baseline_jobs
 from rnca_gui.studies.faces.fit_cache import FitCache, Job, Work
@@ -32,7 +33,7 @@ class Outcome:
 
 def repeats_job(cache: FitCache, spec: FacesSpec, task_for: Callable[[FacesSpec], Task]) -> Job:
     def work() -> Work:
-        outcomes = []
+        outcomes: list[Outcome] = []
         for offset in range(spec.repeats):
             seeded = spec.replace(seed=(spec.seed + offset) % 2**31)
             task = task_for(seeded) if offset else cache.task
@@ -42,15 +43,22 @@ def repeats_job(cache: FitCache, spec: FacesSpec, task_for: Callable[[FacesSpec]
             subjects = _subjects(task)
             units = task.test.rows if subjects is None else subjects
             outcomes.append(Outcome(units, task.test.y, predicted))
+            # An added method that fails under any seed is left out.
+            kept = [key for key in predicted if all(key in each.predicted for each in outcomes)]
+            outcomes = [
+                replace(each, predicted={key: each.predicted[key] for key in kept})
+                for each in outcomes
+            ]
             errors, differences = bootstrap(outcomes, spec.seed, cache.check)
             yield {
                 "seeds": np.array(len(outcomes)),
-                "methods": np.array(list(predicted)),
+                "methods": np.array(kept),
                 "errors": errors,
                 "differences": differences,
             }
 
-    return cache.job("repeats", spec.replace(pins=(), validate=False, by_components=False), work)
+    settings = spec.replace(pins=(), validate=False, by_components=False, show=())
+    return cache.job("repeats", (settings, tuple(map(is_allowed, spec.method))), work)
 
 
 def as_repeats(task: Task, job: Job) -> Repeats | None:
@@ -142,4 +150,5 @@ def _predict(cache: FitCache, spec: FacesSpec, predicted: dict[str, Ints]) -> Wo
         ).test.predicted
     for method, job in baseline_jobs(cache, spec).items():
         yield from job.finish()
-        predicted[method] = job.value["test"]
+        if "test" in job.value:
+            predicted[method] = job.value["test"]

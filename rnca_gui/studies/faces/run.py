@@ -18,7 +18,7 @@ from rnca_gui.studies.faces.baselines import (
 from rnca_gui.studies.faces.fit_cache import FitCache, Job, fit_name
 from rnca_gui.studies.faces.presenter import FitPresenter
 from rnca_gui.studies.faces.repeats import as_repeats, repeats_job
-from rnca_gui.studies.faces.snapshot import METHOD_TITLES, FacesSnapshot, Fit, blend
+from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, blend, method_title
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.training import Training
 from rnca_gui.studies.study import Results, named
@@ -62,9 +62,9 @@ class Run:
 
     def comparisons(self) -> dict[str, Job]:
         """The jobs that follow the main fits, by what they are doing."""
-        jobs = {f"Scoring {METHOD_TITLES[name]}": job for name, job in self._baselines.items()}
+        jobs = {f"Scoring {method_title(name)}": job for name, job in self._baselines.items()}
         for name, job in self._by_components().items():
-            jobs[f"{METHOD_TITLES[name]} by components"] = job
+            jobs[f"{method_title(name)} by components"] = job
         if self._repeats is not None:
             jobs["Repeating over seeds"] = self._repeats
         return jobs
@@ -98,7 +98,10 @@ class Run:
             grid=grid,
             rnca=rnca,
             kernel=self._presenter.show(kernel, rnca) if kernel else None,
-            baselines=tuple(as_baseline(m, cache.task, job) for m, job in self._baselines.items()),
+            baselines=tuple(
+                as_baseline(m, cache.task, cache.problem.mean, job)
+                for m, job in self._baselines.items()
+            ),
             validation=surveys.as_validation(self._validation) if self._validation else None,
             by_components=tuple(surveys.as_component_curve(name, job) for name, job in curves),
             repeats=as_repeats(cache.task, self._repeats) if self._repeats else None,
@@ -115,7 +118,7 @@ class Run:
         jobs["lam_range"] = self.cache.range_job(self.spec)
         jobs |= {f"{name}_by_components": job for name, job in self._by_components().items()}
         for name, job in jobs.items():
-            if job is not None and job.done:
+            if job is not None and job.done and "failure" not in job.value:
                 results |= named(name, job.value)
         return results
 
@@ -173,7 +176,9 @@ class Run:
                 "The test set names no people who could be kept apart, so every other test sample "
                 "votes."
             )
-        if stopped := [fit.title for fit in snapshot.columns if not fit.converged]:
+        notes += [each.failure for each in snapshot.baselines if each.failure]
+        trained = (snapshot.rca, *snapshot.by_lambda, *filter(None, [snapshot.kernel]))
+        if stopped := [fit.title for fit in trained if not fit.converged]:
             notes.append(f"Stopped at the step limit of {MAX_ITER}: {', '.join(stopped)}.")
         return tuple(notes)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from rnca_gui.data.task import Task
 from rnca_gui.errors import UserError
-from rnca_gui.studies.faces.snapshot import METHOD_TITLES
+from rnca_gui.learners.registry import METHODS, is_own
 from rnca_gui.studies.faces.spec import MOST_GRID_VALUES
 from rnca_gui.studies.study import Results, is_finite
 
@@ -42,13 +42,23 @@ def check_job(name: str, saved: Results, task: Task) -> None:
         lams = saved["lams"]
         _require(name, 1 < len(lams) <= MOST_GRID_VALUES and (np.diff(lams, prepend=0) > 0).all())
     elif name == "repeats":
-        _require(name, _fits(saved, REPEATS) and set(saved["methods"]) <= set(METHOD_TITLES))
-    elif name.endswith("_by_components"):
+        _require(
+            name,
+            _fits(saved, REPEATS)
+            and all(key in METHODS or is_own(key) for key in saved["methods"].tolist()),
+        )
+    elif name.endswith("_by_components") and not is_own(name):
         _require(name, _fits(saved, BY_COMPONENTS) and (saved["components"] > 0).all())
     else:
         layout: Layout = {"train": ("i", len(task.train.y)), "test": ("i", len(task.test.y))}
         _require(name, _fits(saved, {**layout, "detail": ("U",)}))
         _require(name, all(np.isin(saved[key], range(len(task.classes))).all() for key in layout))
+        pictures: dict[str, tuple[str, *tuple[int | str, ...]]] = {}
+        if "filters" in saved:
+            pictures["filters"] = ("f", "r", task.train.X.shape[1])
+        if "train_embedding" in saved or "test_embedding" in saved:
+            pictures |= {f"{part}_embedding": ("f", len(saved[part]), "r") for part in layout}
+        _require(name, _fits(saved, pictures) and is_finite(saved))
 
 
 def _fits(saved: Results, layout: Layout) -> bool:

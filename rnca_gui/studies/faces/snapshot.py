@@ -10,37 +10,16 @@ import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.data.task import Task
+from rnca_gui.learners.registry import method_info
 from rnca_gui.settings.text import format_number
-from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.studies.faces.spec import FAMILY, PICTURED, FacesSpec
 from rnca_gui.studies.lambda_scale import LambdaScale
 from rnca_gui.studies.study import Results, Snapshot
 
-METHOD_TITLES = {
-    "rca": "RCA",
-    "nca": "NCA",
-    "rnca": "RNCA",
-    "kernel_rnca": "Kernel RNCA",
-    "rknn": "RkNN",
-    "knn": "Plain kNN",
-    "pca": "PCA",
-    "lda": "LDA",
-    "shrinkage_lda": "Shrinkage LDA",
-    "linear_svm": "Linear SVM",
-    "gaussian_svm": "Gaussian SVM",
-}
-SPELLED_OUT = {
-    "rca": "Relevant Component Analysis: orthonormal filters, and no penalty.",
-    "nca": "Neighborhood Component Analysis: RNCA with no penalty.",
-    "rnca": "Regularized Neighborhood Component Analysis: NCA with a penalty on its weights.",
-    "kernel_rnca": "Regularized Neighborhood Component Analysis with a Gaussian kernel.",
-    "rknn": "Regularized k-nearest neighbours: a vote under a learned dissimilarity.",
-    "knn": "k-nearest neighbours, with no learned metric.",
-    "pca": "Principal Component Analysis: the directions of most variance.",
-    "lda": "Linear Discriminant Analysis.",
-    "shrinkage_lda": "Linear Discriminant Analysis with a regularized covariance.",
-    "linear_svm": "A support vector machine with a linear kernel.",
-    "gaussian_svm": "A support vector machine with a Gaussian kernel.",
-}
+
+def method_title(key: str) -> str:
+    """Here most methods end in a vote of neighbours, so kNN is called plain."""
+    return "Plain kNN" if key == "knn" else method_info(key).title
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,6 +102,9 @@ class Fit:
     checkpoints: Mapping[int, Callable[[], Projection]] = field(default_factory=dict)
     # Maps preprocessed samples (n, m) to their places (n, r).
     transform: Callable[[Floats], Floats] | None = None
+    # An added method may lack filters, which are then zero, or points, which are then empty.
+    linear: bool = True
+    has_scatter: bool = True
 
     @property
     def done(self) -> bool:
@@ -134,7 +116,7 @@ class Fit:
 
     @property
     def title(self) -> str:
-        name = METHOD_TITLES[self.method]
+        name = method_title(self.method)
         return f"{name} λ = {format_number(self.lam)}" if self.method == "rnca" else name
 
     def error(self, part: Literal["train", "test"]) -> float:
@@ -156,6 +138,10 @@ class Baseline:
     scores: Scores | None
     # What was chosen for it, in words.
     detail: str = ""
+    # Its pictures, if it has any and they were asked for.
+    fit: Fit | None = None
+    # Why an added method gave no result.
+    failure: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -239,15 +225,39 @@ class FacesSnapshot(Snapshot[FacesSpec]):
 
     @property
     def compared(self) -> tuple[Fit, ...]:
-        """The fits that the scatters and the error table set side by side."""
+        """The fits that are trained step by step, with RNCA at the current λ."""
         return (self.rca, self.nca, self.rnca, *filter(None, [self.kernel]))
 
     @property
-    def columns(self) -> tuple[Fit, ...]:
-        """The fits of the filter grid: a λ between grid values joins them at its place."""
+    def beside_rnca(self) -> tuple[tuple[Fit, ...], tuple[Fit, ...]]:
+        """The other fits that are pictured: those before RNCA, and those after it."""
+        fits = {each.method: each.fit for each in self.baselines if each.fit is not None}
+        fits |= {"rca": self.rca, "nca": self.nca}
+        before = (fits[key] for key in PICTURED if key in self.spec.show and key in fits)
+        added = (fits[key] for key in self.spec.method if key in fits)
+        return tuple(before), (*filter(None, [self.kernel]), *added)
+
+    @property
+    def scattered(self) -> tuple[Fit, ...]:
+        """The fits that have scatters."""
+        before, after = self.beside_rnca
+        return tuple(fit for fit in (*before, self.rnca, *after) if fit.has_scatter)
+
+    @property
+    def by_lambda(self) -> tuple[Fit, ...]:
+        """NCA, and RNCA by rising λ. A λ between grid values joins them at its place."""
         by_lam = {fit.lam: fit for fit in (self.rnca, *self.grid) if fit.lam > 0}
-        regularized = (by_lam[lam] for lam in sorted(by_lam))
-        return (self.rca, self.nca, *regularized, *filter(None, [self.kernel]))
+        return (self.nca, *(by_lam[lam] for lam in sorted(by_lam)))
+
+    def spec_for(self, fit: Fit) -> FacesSpec:
+        """The settings by which a fit is scored. Only the NCA family has the soft vote."""
+        return self.spec if fit.method in FAMILY else self.spec.replace(vote="hard")
+
+    @property
+    def columns(self) -> tuple[Fit, ...]:
+        """The fits that have filters on show."""
+        before, after = self.beside_rnca
+        return tuple(fit for fit in (*before, *self.by_lambda[1:], *after) if fit.linear)
 
     @cached_property
     def largest_weight(self) -> float:

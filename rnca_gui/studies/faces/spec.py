@@ -6,9 +6,10 @@ from rnca_gui.arrays import Ints
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.data.task import NORMALISATIONS, Task
 from rnca_gui.errors import UserError
+from rnca_gui.learners.registry import METHODS, check_added
 from rnca_gui.methods.nca.priors import PRIORS, Prior
 from rnca_gui.settings import Spec, Titles, setting, setting_from
-from rnca_gui.studies.roster import VOTES
+from rnca_gui.studies.comparing import VOTES, added_methods
 from rnca_gui.subjects import separable_groups
 
 MOST_GRID_VALUES = 12
@@ -18,6 +19,10 @@ PROTOCOLS = {"train": "Training set", "within": "Within test set", "others": "Ot
 STARTS = {"same": "Same start", "path": "Follow the path", "random": "Random"}
 SOLVERS = {"plain": "Plain", "whitened": "Whitened"}
 LAM_RANGES = {"paper": "Powers of three", "data": "From the data"}
+# The methods that are trained step by step, and those that they are measured against.
+FAMILY = ("rca", "nca", "rnca", "kernel_rnca")
+BASELINES = ("knn", "pca", "lda", "shrinkage_lda", "linear_svm", "gaussian_svm", "rknn")
+PICTURED = {key: METHODS[key].title for key in ("pca", "lda", "shrinkage_lda", "rca", "nca")}
 RCA_SOLVERS = {"stiefel": "Full batch", "givens": "Givens (paper)"}
 
 
@@ -153,9 +158,15 @@ class FacesSpec(Spec):
         0, "Repeats", "Repeat over this many seeds, for mean errors with intervals; 0 for none.",
         group="Compare", folded=True, low=0, high=100,
     )  # fmt: skip
+    show: tuple[str, ...] = setting(
+        ("rca", "nca"), "Scatters and filters for", "The methods that are pictured beside RNCA.",
+        group="Compare", folded=True, choices=PICTURED,
+    )  # fmt: skip
+    method: tuple[str, ...] = added_methods()
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        check_added(self.method, (*FAMILY, *BASELINES))
         if self.lams is not None and not 1 <= len(self.lams) <= MOST_GRID_VALUES:
             raise UserError(f"Give 1 to {MOST_GRID_VALUES} λ values, not {len(self.lams)}.")
         self.alignment.__post_init__()

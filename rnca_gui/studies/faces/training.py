@@ -11,7 +11,7 @@ import numpy as np
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.errors import UserError
 from rnca_gui.methods.steps import Step
-from rnca_gui.studies.faces.snapshot import METHOD_TITLES, Fit, Projection, Scores
+from rnca_gui.studies.faces.snapshot import Fit, Projection, Scores, method_title
 from rnca_gui.studies.memo import Memo
 from rnca_gui.studies.study import Results
 
@@ -91,9 +91,7 @@ class Training:
         try:
             step = next(self._steps)
         except (ValueError, ArithmeticError) as error:
-            raise UserError(
-                f"{METHOD_TITLES[self.method]} could not be trained: {error}"
-            ) from error
+            raise UserError(f"{method_title(self.method)} could not be trained: {error}") from error
         self.failed = False
         self._history.append((step.fit, step.penalty))
         self._components = lambda: step.components

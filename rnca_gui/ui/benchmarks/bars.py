@@ -8,8 +8,8 @@ from PyQt6.QtCore import QEvent, QLineF, QPointF, QRectF, QSize, Qt
 from PyQt6.QtGui import QFontMetricsF, QHelpEvent, QPainter, QPaintEvent
 from PyQt6.QtWidgets import QToolTip, QWidget
 
+from rnca_gui.learners.registry import method_info
 from rnca_gui.output.bar_chart import Bar, BarChart
-from rnca_gui.output.style import METHOD_COLOURS
 from rnca_gui.ui.plots.pens import pen
 from rnca_gui.ui.widgets.text import tip
 from rnca_gui.ui.widgets.theme import colour, font, scaled, theme
@@ -139,7 +139,7 @@ def _paint_bar(painter: QPainter, frame: _Frame, bar: Bar, slot: QRectF) -> None
         QPointF(middle - 0.46 * width, top), QPointF(middle + 0.46 * width, slot.bottom())
     )
     painter.fillRect(body, colour(look.card))
-    painter.fillRect(body, colour(METHOD_COLOURS[bar.method], 1.0 if bar.complete else 0.4))
+    painter.fillRect(body, colour(method_info(bar.method).colour, 1.0 if bar.complete else 0.4))
     if not math.isnan(bar.deviation):
         low, high = frame.y(max(0, bar.mean - bar.deviation)), frame.y(bar.mean + bar.deviation)
         cap = min(0.18 * width, scaled(5))

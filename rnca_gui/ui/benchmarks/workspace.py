@@ -4,13 +4,12 @@ from functools import partial
 
 from rnca_gui.data.pairing import ClassMap
 from rnca_gui.data.source import Alignment, Source
+from rnca_gui.learners.registry import method_info
 from rnca_gui.methods.rknn.limits import MAX_SAMPLES
 from rnca_gui.output import benchmarks as output
 from rnca_gui.output.bar_chart import bar_chart
-from rnca_gui.output.style import METHOD_COLOURS
 from rnca_gui.settings import settings_of
-from rnca_gui.studies.benchmarks.roster import METHODS
-from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot, UnusableTable
+from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot, UnusableTable, method_title
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.ui.benchmarks.bars import Bars
 from rnca_gui.ui.benchmarks.table_list import TableList
@@ -73,7 +72,7 @@ class BenchmarksWorkspace(Workspace[BenchmarksSpec, BenchmarksSnapshot]):
         self.test_bars.set_chart(bar_chart(snapshot, "test"))
         self.train_bars.set_chart(bar_chart(snapshot, "train"))
         keys = [
-            LegendEntry(METHODS[m].title, METHOD_COLOURS[m], "square")
+            LegendEntry(method_title(m), method_info(m).colour, "square")
             for m in snapshot.spec.methods
         ]
         for legend in self.legends:

@@ -7,12 +7,12 @@ from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
+from rnca_gui.learners.registry import method_info
 from rnca_gui.output.boundaries import BAYES_TITLE
-from rnca_gui.output.style import METHOD_COLOURS
 from rnca_gui.studies.boundaries.probing import Probe, ProbeRequest, ProbeResult, ProbeStudy
-from rnca_gui.studies.boundaries.roster import METHODS
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, MapFit
 from rnca_gui.studies.boundaries.tracing import Regions, Square
+from rnca_gui.studies.comparing import ALWAYS, ON_REQUEST
 from rnca_gui.studies.runner import Runner
 from rnca_gui.ui.boundaries.gestures import Gestures
 from rnca_gui.ui.boundaries.layers import Stroke
@@ -46,7 +46,7 @@ class Maps(QWidget):
         self.views: dict[str, PlaneView] = {}
         self.panels: dict[str, Panel] = {}
         self.enlargers: dict[str, IconButton] = {}
-        self.footers = {key: ElidedLabel(role="small") for key in METHODS}
+        self.footers: dict[str, ElidedLabel] = {}
         self.legend = WrappingLegend()
         self.shown: tuple[str, ...] = ()
         self._methods: tuple[str, ...] = ()
@@ -58,8 +58,7 @@ class Maps(QWidget):
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setSpacing(GAP)
-        for key, method in METHODS.items():
-            self._add(key, method.title, method.help, self.footers[key])
+        self._provide((*ALWAYS, *ON_REQUEST))
         self._add(OVERLAY, "Together", OVERLAY_HELP, self.legend)
         self.legend.rewrapped.connect(self._level_footers)
         self._level_footers()
@@ -71,6 +70,7 @@ class Maps(QWidget):
 
     def set_methods(self, methods: tuple[str, ...]) -> None:
         self._methods = methods
+        self._provide(methods)
         if self._enlarged not in (*methods, OVERLAY):
             self._enlarged = None
         shown = (self._enlarged,) if self._enlarged else (*methods, OVERLAY)
@@ -84,7 +84,7 @@ class Maps(QWidget):
     def set_snapshot(self, snapshot: BoundariesSnapshot) -> None:
         self._snapshot = snapshot
         entries = [
-            LegendEntry(METHODS[key].title, METHOD_COLOURS[key], dashed=METHODS[key].optional)
+            LegendEntry(method_info(key).title, method_info(key).colour, dashed=key not in ALWAYS)
             for key in (() if snapshot.hint else snapshot.spec.methods)
         ]
         if snapshot.bayes is not None:
@@ -117,7 +117,7 @@ class Maps(QWidget):
             if key == OVERLAY:
                 made = picture(strokes=tuple(map(_overlay_stroke, regions, regions.values())))
             elif key in regions:
-                stroke = Stroke(regions[key], METHOD_COLOURS[key])
+                stroke = Stroke(regions[key], method_info(key).colour)
                 made = picture(regions[key], (stroke,), probes.get(key))
             else:
                 made = picture()
@@ -131,6 +131,13 @@ class Maps(QWidget):
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         self._arrange()
+
+    def _provide(self, methods: tuple[str, ...]) -> None:
+        for info in map(method_info, methods):
+            if info.key not in self.footers:
+                self.footers[info.key] = footer = ElidedLabel(role="small")
+                footer.setFixedHeight(self.legend.needed_height())
+                self._add(info.key, info.title, info.about, footer)
 
     def _add(self, key: str, title: str, help_text: str, footer: QWidget) -> None:
         view = self.views[key] = PlaneView(title)
@@ -222,7 +229,7 @@ class Maps(QWidget):
 
 def _footnote(snapshot: BoundariesSnapshot, key: str, probe: Probe | None) -> str:
     if key not in snapshot.fits:
-        return "" if snapshot.hint else "training…"
+        return "" if snapshot.hint else "no result" if snapshot.final else "training…"
     fit = snapshot.fits[key]
     if probe is not None and probe.probability is not None:
         chance = f"{100 * probe.probability:.0f} %"
@@ -236,7 +243,7 @@ def _footnote(snapshot: BoundariesSnapshot, key: str, probe: Probe | None) -> st
 
 
 def _overlay_stroke(key: str, regions: Regions) -> Stroke:
-    if key not in METHODS:
+    if key == "bayes":
         return Stroke(regions, theme().text, 1.6, Qt.PenStyle.DotLine)
-    style = Qt.PenStyle.DashLine if METHODS[key].optional else Qt.PenStyle.SolidLine
-    return Stroke(regions, METHOD_COLOURS[key], style=style)
+    style = Qt.PenStyle.DashLine if key not in ALWAYS else Qt.PenStyle.SolidLine
+    return Stroke(regions, method_info(key).colour, style=style)

@@ -8,11 +8,12 @@ from PyQt6.QtCore import QTimer
 from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
+from rnca_gui.learners.registry import method_info
 from rnca_gui.output.boundaries import BAYES_TITLE, error_table, scoring_words
-from rnca_gui.output.style import METHOD_COLOURS, PAIR_COLOURS, PART_COLOURS
-from rnca_gui.studies.boundaries.roster import METHODS
+from rnca_gui.output.style import PAIR_COLOURS, PART_COLOURS
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, Histograms
 from rnca_gui.studies.boundaries.spec import HIGHEST_LAM, LOWEST_LAM
+from rnca_gui.studies.comparing import ALWAYS
 from rnca_gui.studies.lambda_scale import LambdaScale
 from rnca_gui.ui.boundaries.histogram import HistogramPlot
 from rnca_gui.ui.plots.lambda_plot import Curve, LambdaPlot
@@ -143,11 +144,11 @@ class Readings(QWidget):
         if (curve := snapshot.curve) is not None:
             named["RkNN, train"] = Curve(curve.lams, curve.train, PART_COLOURS["train"])
             if len(snapshot.scene.test):
-                named["RkNN"] = Curve(curve.lams, curve.test, METHOD_COLOURS["rknn"])
+                named["RkNN"] = Curve(curve.lams, curve.test, method_info("rknn").colour)
         for key, fit in snapshot.fits.items():
-            if key != "rknn" and not METHODS[key].optional and math.isfinite(fit.test_error):
-                level = Curve(ends, [fit.test_error] * 2, METHOD_COLOURS[key], True, False)
-                named[METHODS[key].title] = level
+            if key != "rknn" and key in ALWAYS and math.isfinite(fit.test_error):
+                level = Curve(ends, [fit.test_error] * 2, method_info(key).colour, True, False)
+                named[method_info(key).title] = level
         if snapshot.bayes is not None:
             least = [snapshot.bayes.test_error] * 2
             named[BAYES_TITLE] = Curve(ends, least, theme().text, True, False)

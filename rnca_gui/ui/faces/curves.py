@@ -6,8 +6,9 @@ import numpy as np
 import pyqtgraph as pg
 from PyQt6.QtWidgets import QWidget
 
-from rnca_gui.output.style import METHOD_COLOURS, PART_COLOURS
-from rnca_gui.studies.faces.snapshot import METHOD_TITLES, FacesSnapshot
+from rnca_gui.learners.registry import method_info
+from rnca_gui.output.style import PART_COLOURS
+from rnca_gui.studies.faces.snapshot import FacesSnapshot, method_title
 from rnca_gui.ui.plots.lambda_plot import Curve, ErrorPlot, LambdaPlot
 from rnca_gui.ui.plots.legend import Legend, LegendEntry
 from rnca_gui.ui.plots.pens import pen
@@ -31,7 +32,7 @@ class ErrorByLambda(WithLegend):
     def draw(self, snapshot: FacesSnapshot) -> None:
         scale = snapshot.scale
         self.plot.set_scale(scale, snapshot.rnca.lam)
-        fits = [fit for fit in snapshot.columns if fit.method in ("nca", "rnca")]
+        fits = snapshot.by_lambda
         lams, unfinished = [fit.lam for fit in fits], not all(fit.done for fit in snapshot.grid)
         curves = {
             name: Curve(lams, errors, PART_COLOURS[part], dashed=unfinished)
@@ -66,8 +67,8 @@ class ErrorByComponents(WithLegend):
 
     def draw(self, snapshot: FacesSnapshot) -> None:
         curves = {
-            METHOD_TITLES[each.method]: Curve(
-                each.components.tolist(), each.errors, METHOD_COLOURS[each.method]
+            method_title(each.method): Curve(
+                each.components.tolist(), each.errors, method_info(each.method).colour
             )
             for each in snapshot.by_components
         }
@@ -83,7 +84,9 @@ class ErrorByComponents(WithLegend):
                 if each.method == "linear_svm" and each.scores is not None:
                     level = [each.scores.test.balanced_error] * 2
                     ends = [1, int(rnca.components[-1])]
-                    curves["Linear SVM"] = Curve(ends, level, METHOD_COLOURS["svm"], True, False)
+                    curves["Linear SVM"] = Curve(
+                        ends, level, method_info("svm").colour, True, False
+                    )
         self.plot.set_curves(list(curves.values()))
         self.legend.set_entries(
             [LegendEntry(n, c.colour, dashed=c.dashed) for n, c in curves.items()]
@@ -102,7 +105,7 @@ class ObjectiveByStep(WithLegend):
         fit, penalty = snapshot.rnca.history.T
         parts = {
             "Fit": (fit, PART_COLOURS["validation"]),
-            "Penalty": (penalty, METHOD_COLOURS["nca"]),
+            "Penalty": (penalty, method_info("nca").colour),
             "Objective = fit − penalty": (fit - penalty, theme().text),
         }
         for line, (values, ink) in zip(self._lines, parts.values(), strict=True):

@@ -13,9 +13,10 @@ from PyQt6.QtGui import (
 )
 from PyQt6.QtWidgets import QAbstractScrollArea, QFrame, QScrollBar, QToolTip, QWidget
 
+from rnca_gui.learners.registry import method_info
 from rnca_gui.output.faces import STEP_LIMIT
 from rnca_gui.settings.text import format_number
-from rnca_gui.studies.faces.snapshot import METHOD_TITLES, SPELLED_OUT, FacesSnapshot, Fit
+from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, method_title
 from rnca_gui.studies.lambda_scale import ZERO_SHARE
 from rnca_gui.ui.faces.filter_rows import BarRows, PictureRows
 from rnca_gui.ui.widgets.signals import Signal
@@ -31,7 +32,7 @@ UNFINISHED_OPACITY = 0.72
 
 
 class FilterGrid(QAbstractScrollArea):
-    """RCA, NCA and the grid of λ values, then the fit at the current λ."""
+    """The chosen methods and the grid of λ values, then the fit at the current λ."""
 
     lam_chosen = Signal(float)
     # A filter was asked for: the index into `fits`, and the row.
@@ -44,6 +45,8 @@ class FilterGrid(QAbstractScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setMinimumHeight(HEADER + FOOTER + 48)
         self.fits: tuple[Fit, ...] = ()
+        # The index of the current λ's column.
+        self.current = 0
         self._snapshot: FacesSnapshot | None = None
         self._rows: PictureRows | BarRows
         self._canvas, self._bar = QWidget(), QScrollBar()
@@ -60,8 +63,9 @@ class FilterGrid(QAbstractScrollArea):
         shared_scale: bool,
     ) -> None:
         self._snapshot = snapshot
-        extra = filter(None, [snapshot.kernel])
-        self.fits = (snapshot.rca, snapshot.nca, *snapshot.grid, snapshot.rnca, *extra)
+        before, after = ([fit for fit in fits if fit.linear] for fits in snapshot.beside_rnca)
+        self.fits = (*before, *snapshot.grid, snapshot.rnca, *after)
+        self.current = len(before) + len(snapshot.grid)
         if snapshot.image_shape is None:
             self._rows = BarRows(snapshot, components, shared_scale)
         else:
@@ -71,7 +75,7 @@ class FilterGrid(QAbstractScrollArea):
 
     def column_box(self, index: int) -> QRect:
         width = self._column_width()
-        left = self._margin() + index * width + scaled(GAP) * (index >= self._current_index())
+        left = self._margin() + index * width + scaled(GAP) * (index >= self.current)
         return QRect(left, 0, width, self._canvas.height())
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
@@ -83,7 +87,7 @@ class FilterGrid(QAbstractScrollArea):
         margin = QRect(0, 0, self._margin(), self._canvas.height())
         self._paint_ends(painter, margin, self._rows.margin_title, "Test error", look.muted, False)
         for index, fit in enumerate(self.fits):
-            current = index == self._current_index()
+            current = index == self.current
             ink = look.accent if current else look.text
             self._paint_ends(painter, boxes[index], _heading(fit), _footing(fit), ink, fit.done)
         height, top = self._row_height(), scaled(HEADER) - self._bar.value()
@@ -113,15 +117,15 @@ class FilterGrid(QAbstractScrollArea):
 
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
         cell = event and event.buttons() and self._cell_at(event.position().toPoint())
-        if cell and 0 < cell[0] < self._current_index():
+        if cell and cell[0] in self._lambda_columns():
             self.lam_chosen.emit(self.fits[cell[0]].lam)
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
         """Left and Right go from column to column, and Enter opens the current filter."""
         key = event.key() if event is not None and self._snapshot is not None else None
-        current = self._current_index()
+        current = self.current
         if key in (Qt.Key.Key_Left, Qt.Key.Key_Right):
-            lam, lams = self.fits[current].lam, [fit.lam for fit in self.fits[1:current]]
+            lam, lams = self.fits[current].lam, self._lambda_columns().values()
             lower = max((each for each in lams if each < lam), default=lam)
             higher = min((each for each in lams if each > lam), default=lam)
             self.lam_chosen.emit(lower if key == Qt.Key.Key_Left else higher)
@@ -143,10 +147,12 @@ class FilterGrid(QAbstractScrollArea):
 
     def _paint_marks(self, painter: QPainter, snapshot: FacesSnapshot) -> None:
         """The current column, and a line under the headings at the place of its λ."""
-        lams, scale = [fit.lam for fit in snapshot.grid], snapshot.scale
-        shares = [ZERO_SHARE, *map(scale.share_of, lams)]
-        share = scale.share_of(snapshot.rnca.lam) if snapshot.rnca.lam else ZERO_SHARE
-        place = 1 + float(np.interp(share, shares, range(len(shares))))
+        columns, scale = self._lambda_columns(), snapshot.scale
+        share, *shares = (
+            scale.share_of(lam) if lam else ZERO_SHARE
+            for lam in (snapshot.rnca.lam, *columns.values())
+        )
+        place = float(np.interp(share, shares, list(columns)))
         middle = self.column_box(0).center().x() + place * self._column_width()
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -156,7 +162,7 @@ class FilterGrid(QAbstractScrollArea):
         painter.drawRoundedRect(mark, 1.5, 1.5)
         painter.setBrush(colour(theme().tint))
         painter.setPen(QPen(colour(theme().accent), 2.5 if self.hasFocus() else 1))
-        current = QRectF(self.column_box(self._current_index())).adjusted(0.5, 0.5, -0.5, -0.5)
+        current = QRectF(self.column_box(self.current)).adjusted(0.5, 0.5, -0.5, -0.5)
         painter.drawRoundedRect(current, 6, 6)
         painter.restore()
 
@@ -184,8 +190,10 @@ class FilterGrid(QAbstractScrollArea):
                 return index, min(max(row, 0), self._rows.count - 1)
         return None
 
-    def _current_index(self) -> int:
-        return 2 + (len(self._snapshot.grid) if self._snapshot else 0)
+    def _lambda_columns(self) -> dict[int, float]:
+        """The λ of each column that sets it."""
+        fits = enumerate(self.fits[: self.current])
+        return {index: fit.lam for index, fit in fits if fit.method in ("nca", "rnca")}
 
     def _margin(self) -> int:
         return self._rows.margin_width((self._canvas.width() - scaled(GAP)) // (len(self.fits) + 1))
@@ -210,7 +218,7 @@ class FilterGrid(QAbstractScrollArea):
 def _heading(fit: Fit) -> str:
     if fit.method == "rnca":
         return f"λ = {format_number(fit.lam)}"
-    return "Kernel" if fit.method == "kernel_rnca" else METHOD_TITLES[fit.method]
+    return "Kernel" if fit.method == "kernel_rnca" else method_title(fit.method)
 
 
 def _footing(fit: Fit) -> str:
@@ -227,7 +235,7 @@ def _about(fit: Fit) -> str:
     values = ", ".join(f"{value:.3g}" for value in fit.singular_values[:8])
     zeros = float(np.mean(fit.projection.filters == 0))
     lines = [
-        SPELLED_OUT[fit.method],
+        method_info(fit.method).about,
         f"Norm: {np.linalg.norm(fit.singular_values):.3g}",
         f"Singular values: {values}{', …' * (len(fit.singular_values) > 8)}",
     ]

@@ -80,6 +80,8 @@ class PictureRows:
         if fit.projection is None:
             painter.fillRect(tile, colour(theme().window))
             return
+        if row >= len(fit.projection.filters):
+            return
         weights = np.asarray(fit.projection.filters[row], np.float32)
         reach = self.snapshot.filter_reach(fit, weights, self.shared_scale)
         painter.drawImage(tile, _tile_image(weights.tobytes(), self.shape, self.diverging, reach))
@@ -126,7 +128,7 @@ class BarRows:
         if fit.projection is None or fit.collapsed:
             return
         filters = fit.projection.filters
-        shown = filters[[r for r in dict.fromkeys(self.components) if r < len(filters)]]
+        shown = filters[[r for r in dict.fromkeys(self.components) if r < len(filters)] or [0]]
         reach = self.snapshot.filter_reach(fit, shown, self.shared_scale)
         thickness = (box.height() - 3) / max(len(shown), 1)
         for index, (weights, ink) in enumerate(zip(shown, (look.accent, look.muted), strict=False)):

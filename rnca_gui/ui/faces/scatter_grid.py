@@ -8,9 +8,10 @@ from PyQt6.QtGui import QPainter, QPaintEvent
 from PyQt6.QtWidgets import QGridLayout, QWidget
 
 from rnca_gui.data.task import Task
+from rnca_gui.learners.registry import method_info
 from rnca_gui.output.faces import PARTS, pin_difference, pin_title
 from rnca_gui.studies.faces.shapes import flatness, view_bounds
-from rnca_gui.studies.faces.snapshot import SPELLED_OUT, FacesSnapshot, Fit, plane
+from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, plane
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.ui.faces.inspection.colouring import ByClass
 from rnca_gui.ui.faces.scatter import Scatter
@@ -75,7 +76,7 @@ class ScatterColumn:
             self._drawn = drawn
             self._place(shown, components, colouring)
         self.heading.setText(shown.title)
-        about = (SPELLED_OUT[fit.method], shown.detail, REMARKS.get(self._remark))
+        about = (method_info(fit.method).about, shown.detail, REMARKS.get(self._remark))
         self.heading.setToolTip(tip(" ".join(filter(None, about))))
         message = "Collapsed: every sample lies on one point." if fit.collapsed else ""
         for part, scatter in self.scatters.items():
@@ -146,7 +147,10 @@ class ScatterGrid(QWidget):
             self.column_added.emit(self.columns[-1])
 
     def draw(self, snapshot: FacesSnapshot, components: tuple[int, int]) -> None:
-        wanted = [Shown(fit.title, snapshot.spec, snapshot.task, fit) for fit in snapshot.compared]
+        wanted = [
+            Shown(fit.title, snapshot.spec_for(fit), snapshot.task, fit)
+            for fit in snapshot.scattered
+        ]
         for number, pin in enumerate(snapshot.pins, 1):
             detail = pin_difference(snapshot, pin)
             wanted.append(Shown(pin_title(number, pin), pin.spec, pin.task, pin.fit, detail))

@@ -62,7 +62,9 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         self.filter_panel.set_caption(f"The weight of each {noun}. Click a column to choose its λ.")
 
     def finished_panels(self, snapshot: FacesSnapshot) -> Collection[Panel]:
-        trained = snapshot.spec.lam is not None and all(fit.done for fit in snapshot.columns)
+        trained = snapshot.spec.lam is not None and all(
+            fit.done for fit in (*snapshot.compared, *snapshot.grid)
+        )
         return (self.filter_panel, self.scatter_panel) if trained else ()
 
     def _draw_numbers(self) -> None:
@@ -133,7 +135,13 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
     def _pin(self) -> None:
         # A pin is one RNCA result, so it does not repeat the comparisons.
         pinned = self.spec.replace(
-            pins=(), kernel_rnca=False, rknn=False, validate=False, by_components=False, repeats=0
+            pins=(),
+            kernel_rnca=False,
+            rknn=False,
+            validate=False,
+            by_components=False,
+            repeats=0,
+            method=(),
         )
         if pinned not in self.spec.pins:
             self.set_spec(self.spec.replace(pins=(*self.spec.pins, pinned)))

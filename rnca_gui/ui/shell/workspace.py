@@ -11,6 +11,7 @@ from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
+from rnca_gui.learners.permission import allow, is_allowed
 from rnca_gui.settings import SpecT, settings_of, types_of
 from rnca_gui.studies import paint_priority
 from rnca_gui.studies.catalog import KINDS
@@ -23,6 +24,7 @@ from rnca_gui.ui.widgets.banner import Banner, Offers
 from rnca_gui.ui.widgets.controls import Control, Typed, make_control
 from rnca_gui.ui.widgets.lambda_slider import LambdaSlider
 from rnca_gui.ui.widgets.layouts import GAP, column, row
+from rnca_gui.ui.widgets.method_list import MethodList
 from rnca_gui.ui.widgets.narrator import Narrator
 from rnca_gui.ui.widgets.panel import Panel
 from rnca_gui.ui.widgets.side_panel import SidePanel
@@ -138,7 +140,9 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         rest = [name for name in declared if declared[name].group and name not in self.controls]
         for name in names or rest:
             setting = declared[name]
-            control = self.bind(name, make_control(setting, types_of(type(self.spec))[name]))
+            kind = types_of(type(self.spec))[name]
+            control = MethodList(setting) if name == "method" else make_control(setting, kind)
+            self.bind(name, control)
             title = "" if control.self_labelled else setting.label
             self.side.add(
                 setting.group or "", name, control, title, setting.help, folded=setting.folded
@@ -216,6 +220,7 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         results = self._saved_results() if self._restoring else None
         self.runner.submit(self.spec, restart=restart or self._restoring, results=results)
         self._restoring = False
+        self._ask_permission()
         self._watch()
 
     def poll(self) -> None:
@@ -262,6 +267,26 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
             import_module(name)
         self.late_modules_ready.emit()
         return self.kind.make_study()
+
+    def _ask_permission(self) -> None:
+        """For added methods that came from a file. Until the user agrees, the rest runs alone."""
+        if not (keys := [key for key in getattr(self.spec, "method", ()) if not is_allowed(key)]):
+            return
+
+        def agree() -> None:
+            allow(keys)
+            self.run()
+
+        question = (
+            f"These settings name Python code: {', '.join(keys)}. Run it only if you trust it."
+        )
+        offers: Offers = {
+            "Run it": agree,
+            "Remove it": lambda: self.change(
+                method=tuple(filter(is_allowed, self.spec.to_plain()["method"]))
+            ),
+        }
+        self.banner.say(question, offers, error=False)
 
     def _show_advice(self) -> None:
         example = None if self.side.limited else example_shown(self.kind.name, self.spec)

@@ -11,13 +11,14 @@ import numpy as np
 import pytest
 from PIL import Image, ImageColor
 
+from rnca_gui.learners.registry import method_info
 from rnca_gui.output.export.items import EXPORT_ITEMS, ready_items
 from rnca_gui.output.export.result import Result
 from rnca_gui.output.figures import paper
 from rnca_gui.output.figures.maps import maps
 from rnca_gui.output.figures.scatters import scatters
 from rnca_gui.output.figures.view import View
-from rnca_gui.output.style import METHOD_COLOURS, class_colour
+from rnca_gui.output.style import class_colour
 from rnca_gui.studies.boundaries.tracing import Square
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.study import Cancelled, Monitor
@@ -142,5 +143,5 @@ def test_importing_the_exports_loads_nothing_slow():
 
 def test_rknns_curve_has_the_colour_of_its_map(circles):
     drawing = EXPORT_ITEMS["boundaries"]["by_lambda"].file(circles, ".svg").decode()
-    assert METHOD_COLOURS["rknn"] in drawing
-    assert METHOD_COLOURS["rnca"] not in drawing
+    assert method_info("rknn").colour in drawing
+    assert method_info("rnca").colour not in drawing

@@ -7,11 +7,15 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
+from rnca_gui.learners.protocol import TrainingSet
+from rnca_gui.learners.rknn import Rknn
+from rnca_gui.learners.rnca import KernelRnca, Rnca
+from rnca_gui.methods.rknn.problem import PairProblem
 from rnca_gui.methods.rknn.solver import solve
 from rnca_gui.methods.rknn_classifier import RkNNClassifier
 from rnca_gui.output.boundaries import tables
 from rnca_gui.output.summaries import summary_of
-from rnca_gui.studies.boundaries import editing, learners, pairs, projections
+from rnca_gui.studies.boundaries import editing, pairs, training
 from rnca_gui.studies.boundaries.probing import ProbeRequest, ProbeStudy, probe
 from rnca_gui.studies.boundaries.snapshot import TooLarge
 from rnca_gui.studies.boundaries.spec import BoundariesSpec, Edit
@@ -30,9 +34,10 @@ def painted(*points):
     return BoundariesSpec(task="blank", edits=tuple(Edit(*point) for point in points))
 
 
-def forbid_training(monkeypatch, *kinds):
-    for kind in kinds:
-        monkeypatch.setattr(kind, "train", lambda *_: pytest.fail("it trained again"))
+def forbid_training(monkeypatch):
+    for kind in (Rknn, Rnca, KernelRnca):
+        monkeypatch.setattr(kind, "steps", lambda *_: pytest.fail("it trained again"))
+    monkeypatch.setattr(training, "search", lambda *_, **__: pytest.fail("it searched again"))
     monkeypatch.setattr(pairs.Path, "advance", lambda *_: pytest.fail("it solved the curve again"))
 
 
@@ -104,7 +109,7 @@ def test_a_result_does_not_depend_on_earlier_specs():
 def test_a_new_k_trains_nothing(monkeypatch):
     study = BoundariesStudy()
     before = study.compute(SMALL)
-    forbid_training(monkeypatch, pairs.RknnLearner, learners.SvmLearner)
+    forbid_training(monkeypatch)
     after = study.compute(SMALL.replace(n_neighbors=9))
     assert after.fits["svm"] is before.fits["svm"]
     assert after.fits["knn"].test_error != before.fits["knn"].test_error
@@ -125,9 +130,11 @@ def test_the_solver_is_shown_as_it_runs():
 
 def test_the_curve_can_be_cancelled_at_every_step(default):
     checks, path = [], pairs.Path(default.scene, depth=3)
-    problem = pairs.RknnLearner().problem(default.scene, default.spec, lambda: None)
+    data = TrainingSet(default.scene.train.X, default.scene.train.y)
+    params = training.params_of("rknn", default.scene, default.spec)
+    problem = PairProblem(data.X, data.y, params["hyperkernel"])
     path.lams = np.array([1e-7])
-    path.advance(problem, lambda: checks.append(None))
+    path.advance(data, params, lambda: checks.append(None))
     assert len(checks) >= solve(problem, 1e-7).n_iter > 50
 
 
@@ -136,13 +143,7 @@ def test_saved_results_reopen_without_training(monkeypatch):
     saved = compute(spec)
     assert list(saved.fits) == ["knn", "rknn", "svm", "rnca", "kernel_rnca"]
     assert saved.fits["kernel_rnca"].test_error < saved.fits["knn"].test_error
-    kinds = (
-        pairs.RknnLearner,
-        learners.SvmLearner,
-        projections.RncaLearner,
-        projections.KernelRncaLearner,
-    )
-    forbid_training(monkeypatch, *kinds)
+    forbid_training(monkeypatch)
     study = BoundariesStudy()
     study.restore(spec, saved.results())
     assert summary_of(

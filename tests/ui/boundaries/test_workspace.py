@@ -7,7 +7,8 @@ from PyQt6.QtGui import QColor, QWheelEvent
 from PyQt6.QtWidgets import QApplication, QDialog, QPushButton
 
 from rnca_gui.data.source import Source
-from rnca_gui.output.style import METHOD_COLOURS, class_colour
+from rnca_gui.learners.registry import method_info
+from rnca_gui.output.style import class_colour
 from rnca_gui.studies.boundaries import pairs
 from rnca_gui.studies.boundaries.spec import BoundariesSpec, Edit
 
@@ -106,7 +107,7 @@ def test_five_maps_leave_no_hole(qtbot, window, workspace):
 
 def test_rknn_keeps_its_colour_in_the_error_curve(workspace):
     colours = {entry.name: entry.colour for entry in workspace.readings.curve_legend.entries}
-    assert colours["RkNN"] == METHOD_COLOURS["rknn"]
+    assert colours["RkNN"] == method_info("rknn").colour
 
 
 def test_controls_that_would_do_nothing_are_out_of_reach(workspace, settle):

@@ -40,9 +40,8 @@ def place_of(task: Task, fit: Fit, features: Floats) -> Floats | None:
     if fit.transform is not None:
         place: Floats = fit.transform(features[None].astype(np.float32))[0]
         return place
-    return (
-        None if fit.method == "kernel_rnca" else fit.projection.filters @ (features - mean_of(task))
-    )
+    linear = fit.linear and fit.method != "kernel_rnca"
+    return fit.projection.filters @ (features - mean_of(task)) if linear else None
 
 
 def voters(spec: FacesSpec, task: Task, part: str) -> str:

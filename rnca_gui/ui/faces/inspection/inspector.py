@@ -107,7 +107,7 @@ class Inspector(QObject):
             ]
         self._workspace.legend.set_entries(entries, tools.colouring.title(task))
         self.scrubber.draw(snapshot)
-        trained = all(fit.done for fit in snapshot.columns)
+        trained = all(fit.done for fit in (*snapshot.compared, *snapshot.grid))
         for lens in self.lenses:
             shown = lens.column.shown
             lens.pointer.set_lassoing(tools.lasso.isChecked())
@@ -249,7 +249,7 @@ class Inspector(QObject):
 
     def _enlarge_current(self) -> None:
         if self._shown is not None:
-            self.enlarge(2 + len(self._shown.grid), 0)
+            self.enlarge(self._workspace.filters.current, 0)
             self.filter_page.slider.setFocus()
 
     def _refresh(self) -> None:
@@ -308,7 +308,7 @@ class Inspector(QObject):
 
     def _draw_filter(self, snapshot: FacesSnapshot) -> FilterPage:
         page, workspace = self.filter_page, self._workspace
-        current = 2 + len(snapshot.grid)
+        current = workspace.filters.current
         page.draw(snapshot.task, workspace.filters.fits, current, workspace.diverging.isChecked())
         for lens in self.lenses:
             shown = lens.column.shown

@@ -88,6 +88,5 @@ class User:
 @pytest.fixture
 def user(window, qtbot, settle, monkeypatch):
     # Tuning the SVMs would take most of each test's time.
-    for name in ("linear_svm", "gaussian_svm"):
-        monkeypatch.delitem(baselines.BASELINES, name)
+    monkeypatch.setattr(baselines, "suits_svms", lambda task: False)
     return User(window, qtbot, settle)

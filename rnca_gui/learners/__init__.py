@@ -1,0 +1,1 @@
+"""Every method behind one interface, for all three workspaces."""

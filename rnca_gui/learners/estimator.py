@@ -1,0 +1,120 @@
+"""Any scikit-learn transformer or classifier, as a Learner with one step."""
+
+import sys
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.base import clone, is_classifier
+
+from rnca_gui.arrays import Floats, Ints
+from rnca_gui.errors import UserError
+from rnca_gui.learners.permission import is_allowed
+from rnca_gui.learners.protocol import Classifier, Embedding, Learner, Model, Params, TrainingSet
+from rnca_gui.methods.threads import Check
+
+_PROBES = 32
+_FEATURES_AT_ONCE = 256
+
+
+def load_estimator(key: str) -> Learner:
+    """`key` is MODULE:NAME, where NAME is an estimator, its class, or a function that makes one."""
+    if not is_allowed(key):
+        raise UserError(
+            f"It is code that a file names. To allow it, choose Run it in the window, or give "
+            f"--method {key}."
+        )
+    # As for `python -m`, but last, so that no file there hides an installed module.
+    if (folder := str(Path.cwd())) not in sys.path:
+        sys.path.append(folder)
+    return EstimatorLearner(resolve_name(key))
+
+
+class EstimatorLearner(Learner):
+    def __init__(self, named: Any) -> None:
+        self._named = named
+
+    def steps(
+        self, data: TrainingSet, params: Params, check: Check | None, warm: Model | None = None
+    ) -> Iterator[Model]:
+        estimator = self._new_estimator(params.get("seed", 0))
+        # Copies, since an estimator may change what it is given.
+        estimator.fit(np.array(data.X, np.float64), data.y.copy())
+        classifies = not hasattr(estimator, "transform") or (
+            hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)
+        )
+        yield _FittedClassifier(estimator, data) if classifies else _Fitted(estimator, data.X)
+
+    def _new_estimator(self, seed: int) -> Any:
+        named = self._named
+        is_instance = hasattr(named, "fit") and not isinstance(named, type)
+        estimator = clone(named, safe=False) if is_instance or not callable(named) else named()
+        usable = hasattr(estimator, "transform") or hasattr(estimator, "predict")
+        if not (usable and hasattr(estimator, "fit")):
+            raise UserError("It needs a method fit, and either transform or predict.")
+        if hasattr(estimator, "get_params"):
+            for name, value in estimator.get_params().items():
+                if name.rpartition("__")[2] == "random_state" and value is None:
+                    estimator.set_params(**{name: seed})
+        return estimator
+
+
+class _Fitted(Embedding):
+    def __init__(self, estimator: Any, training: Floats) -> None:
+        super().__init__(training)
+        self._estimator = estimator
+
+    def transform(self, X: Floats) -> Floats:
+        return _outputs(self._estimator.transform, X)
+
+    @cached_property
+    def filters(self) -> Floats | None:
+        return _slopes(self._estimator.transform, self._training)
+
+
+class _FittedClassifier(Classifier):
+    def __init__(self, estimator: Any, data: TrainingSet) -> None:
+        self._estimator, self._training, self._classes = estimator, data.X, np.unique(data.y)
+
+    def predict(self, queries: Floats) -> Ints:
+        predicted = np.asarray(self._estimator.predict(np.array(queries, np.float64)))
+        if predicted.shape != (len(queries),) or not np.isin(predicted, self._classes).all():
+            raise UserError("Its predict does not give one of the training classes for each row.")
+        return predicted.astype(np.intp)
+
+    @cached_property
+    def filters(self) -> Floats | None:
+        scores = getattr(self._estimator, "decision_function", None)
+        return None if scores is None else _slopes(scores, self._training)
+
+
+def _outputs(function: Callable[[Floats], Any], X: Floats) -> Floats:
+    found = function(np.array(X, np.float64))
+    outputs = np.asarray(found.toarray() if issparse(found) else found, np.float64)
+    if len(outputs) != len(X) or not outputs.size or not np.isfinite(outputs).all():
+        raise UserError("It does not give a row of finite numbers for each sample.")
+    return outputs.reshape(len(X), -1)
+
+
+def _slopes(function: Callable[[Floats], Any], X: Floats) -> Floats | None:
+    """(outputs, features) if the function is linear on the samples, apart from a constant."""
+    ends = X[:: 1 + len(X) // _PROBES].astype(np.float64)
+    at_ends = _outputs(function, ends)
+    tolerance = 1e-4 * np.ptp(at_ends, axis=0).max()
+    # A quick test first, which most functions that are not linear fail.
+    at_middles = _outputs(function, (ends[1:] + ends[:-1]) / 2)
+    if not np.allclose(at_middles, (at_ends[1:] + at_ends[:-1]) / 2, rtol=0, atol=tolerance):
+        return None
+    sizes, slopes = np.ptp(X, axis=0).astype(np.float64), []
+    sizes[sizes == 0] = 1
+    for start in range(0, len(sizes), _FEATURES_AT_ONCE):
+        own = sizes[start : start + _FEATURES_AT_ONCE, None]
+        steps = own * np.eye(len(own), len(sizes), start)
+        slopes.append((_outputs(function, ends[0] + steps) - at_ends[0]) / own)
+    weights = np.vstack(slopes)
+    linear = np.allclose((ends - ends[0]) @ weights, at_ends - at_ends[0], rtol=0, atol=tolerance)
+    return weights.T if linear else None

@@ -1,0 +1,24 @@
+"""Plain k-nearest neighbours."""
+
+from collections.abc import Iterator
+
+from rnca_gui.arrays import Floats
+from rnca_gui.learners.protocol import Arrays, Embedding, Learner, Model, Params, TrainingSet
+from rnca_gui.methods.threads import Check
+
+
+class Unchanged(Embedding):
+    def transform(self, X: Floats) -> Floats:
+        return X
+
+
+class Knn(Learner):
+    def steps(
+        self, data: TrainingSet, params: Params, check: Check | None, warm: Model | None = None
+    ) -> Iterator[Model]:
+        yield self.restore({}, data)
+
+    def restore(self, arrays: Arrays, data: TrainingSet) -> Model:
+        model = Unchanged(data.X)
+        model.detail = f"All {data.X.shape[1]:,} features, as they are."
+        return model

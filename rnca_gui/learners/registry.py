@@ -1,0 +1,192 @@
+"""The list of methods. It is light to import: a method's code is loaded when it is first used."""
+
+import re
+import zlib
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+from rnca_gui.errors import UserError
+
+if TYPE_CHECKING:
+    from rnca_gui.learners.protocol import Learner
+
+_OWN_METHOD = re.compile(r"[^\W\d][\w.]{0,200}:[^\W\d][\w.]{0,60}")
+_OWN_COLOURS = ("#8d6e63", "#5d7b8a", "#a0529c", "#6b8e23")
+# Multiples of 1 / (the features' total variance).
+_GAMMAS = (0.1, 0.3, 1.0, 3.0)
+_BALANCED_COSTS = (1.0, 4.0, 16.0, 64.0)
+_BALANCED = {"class_weight": "balanced", "max_iter": 500_000}
+
+
+@dataclass(frozen=True)
+class MethodInfo:
+    key: str
+    title: str
+    # Its name spelled out, and what it does.
+    about: str
+    colour: str
+    load: Callable[[], "Learner"]
+    # The values that a search tries, from the smoothest to the most flexible. A tie goes to the
+    # first.
+    grid: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    # The settings that it always has.
+    params: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        """Its name in JSON and in exported columns."""
+        short = self.key.rpartition(":")[2]
+        return self.key if short in METHODS else short
+
+    @property
+    def candidates(self) -> list[dict[str, float]]:
+        return [dict(zip(self.grid, row, strict=True)) for row in product(*self.grid.values())]
+
+
+def _rca() -> "Learner":
+    from rnca_gui.learners.rca import Rca
+
+    return Rca()
+
+
+def _rnca() -> "Learner":
+    from rnca_gui.learners.rnca import Rnca
+
+    return Rnca()
+
+
+def _kernel_rnca() -> "Learner":
+    from rnca_gui.learners.rnca import KernelRnca
+
+    return KernelRnca()
+
+
+def _rknn() -> "Learner":
+    from rnca_gui.learners.rknn import Rknn
+
+    return Rknn()
+
+
+def _knn() -> "Learner":
+    from rnca_gui.learners.knn import Knn
+
+    return Knn()
+
+
+def _pca() -> "Learner":
+    from rnca_gui.learners.linear import Pca
+
+    return Pca()
+
+
+def _lda() -> "Learner":
+    from rnca_gui.learners.linear import Lda
+
+    return Lda()
+
+
+def _shrinkage_lda() -> "Learner":
+    from rnca_gui.learners.linear import ShrinkageLda
+
+    return ShrinkageLda()
+
+
+def _svm() -> "Learner":
+    from rnca_gui.learners.svm import Svm
+
+    return Svm()
+
+
+def _own(key: str) -> "Learner":
+    from rnca_gui.learners.estimator import load_estimator
+
+    return load_estimator(key)
+
+
+METHODS = {
+    info.key: info
+    for info in (
+        MethodInfo(
+            "rca", "RCA", "Relevant Component Analysis: orthonormal filters, and no penalty.",
+            "#b08b2e", _rca,
+        ),
+        MethodInfo(
+            "nca", "NCA", "Neighborhood Component Analysis: RNCA with no penalty.",
+            "#d6566b", _rnca, params={"lam": 0.0},
+        ),
+        MethodInfo(
+            "rnca", "RNCA",
+            "Regularized Neighborhood Component Analysis: NCA with a penalty on its weights.",
+            "#7c5ce0", _rnca, {"lam": (81.0, 27.0, 9.0, 3.0, 1.0)},
+        ),
+        MethodInfo(
+            "kernel_rnca", "Kernel RNCA",
+            "Regularized Neighborhood Component Analysis with a Gaussian kernel.",
+            "#c45ac0", _kernel_rnca, {"relative_gamma": _GAMMAS, "lam": (1.0, 0.3, 0.1, 0.03)},
+        ),
+        MethodInfo(
+            "rknn", "RkNN",
+            "Regularized k-nearest neighbours: a vote under a dissimilarity d that is learned from "
+            "all pairs of samples.",
+            "#3f74e8", _rknn, {"relative_gamma": _GAMMAS, "lam": (1e-3, 1e-4, 1e-5, 1e-6)},
+        ),
+        MethodInfo(
+            "knn", "kNN", "k-nearest neighbours by Euclidean distance, with no learned metric.",
+            "#d6566b", _knn,
+        ),
+        MethodInfo(
+            "pca", "PCA", "Principal Component Analysis: the directions of most variance.",
+            "#5d7b8a", _pca,
+        ),
+        MethodInfo("lda", "LDA", "Linear Discriminant Analysis.", "#8d6e63", _lda),
+        MethodInfo(
+            "shrinkage_lda", "Shrinkage LDA",
+            "Linear Discriminant Analysis with a regularized covariance.",
+            "#6b8e23", _shrinkage_lda,
+        ),
+        MethodInfo(
+            "svm", "SVM", "A Gaussian support vector machine, tuned by cross-validation.",
+            "#1f9e8a", _svm, {"relative_gamma": _GAMMAS, "C": (0.1, 1.0, 10.0, 100.0)},
+        ),
+        MethodInfo(
+            "linear_svm", "Linear SVM", "A class-balanced support vector machine with no kernel.",
+            "#2a7f62", _svm, {"relative_C": _BALANCED_COSTS}, {"kernel": "linear", **_BALANCED},
+        ),
+        MethodInfo(
+            "gaussian_svm", "Gaussian SVM",
+            "A class-balanced support vector machine with a Gaussian kernel.",
+            "#177c8f", _svm, {"relative_gamma": (0.25, 1.0, 2.0), "C": _BALANCED_COSTS}, _BALANCED,
+        ),
+    )
+}  # fmt: skip
+
+
+def is_own(key: str) -> bool:
+    """Whether it is MODULE:NAME, and so names the user's code."""
+    return _OWN_METHOD.fullmatch(key) is not None
+
+
+def method_info(key: str) -> MethodInfo:
+    """Nothing of a user's own method is imported until its `load` is called."""
+    if key in METHODS:
+        return METHODS[key]
+    colour = _OWN_COLOURS[zlib.crc32(key.encode()) % len(_OWN_COLOURS)]
+    about = f"Your own method, {key}."
+    return MethodInfo(key, key.rpartition(":")[2], about, colour, partial(_own, key))
+
+
+def check_added(keys: tuple[str, ...], present: Collection[str]) -> None:
+    """Raise UserError unless these methods can join a workspace that has those `present`."""
+    for key in keys:
+        if key in present:
+            raise UserError(f"{METHODS[key].title} is one of this workspace's own methods.")
+        if key not in METHODS and not is_own(key):
+            listed = "".join(f", or {other}" for other in METHODS if other not in present)
+            raise UserError(
+                f"{key[:80]!r} is not a method. Give MODULE:NAME, such as sklearn.svm:SVC{listed}."
+            )
+    if len({method_info(key).name for key in keys}) < len(keys):
+        raise UserError("Two added methods have the same name.")

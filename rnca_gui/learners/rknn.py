@@ -1,0 +1,71 @@
+"""RkNN. Its settings: lam, tol and max_iter, and either a `hyperkernel` or its gamma."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rnca_gui.arrays import Floats, Ints
+from rnca_gui.learners.protocol import Arrays, Learner, Model, NeighbourModel, Params, TrainingSet
+from rnca_gui.methods.rknn.hyperkernel import Hyperkernel
+from rnca_gui.methods.rknn.measure import Measure
+from rnca_gui.methods.rknn.problem import PairProblem
+from rnca_gui.methods.rknn.solver import PairStep, rknn_steps
+from rnca_gui.methods.threads import Check
+from rnca_gui.settings.text import format_number
+
+
+@dataclass(eq=False)
+class PairModel(NeighbourModel):
+    measure: Measure
+    objective: float
+    # The part of the objective that is λ‖d‖². NaN if it was saved without that.
+    penalty: float
+    gap: float
+    n_steps: int
+    converged: bool
+    detail: str = ""
+    # For a warm start under the same hyperkernel.
+    origin: tuple[Hyperkernel, PairStep] | None = None
+
+    def kneighbors(
+        self,
+        queries: Floats | None,
+        k: int,
+        check: Check | None = None,
+        among: Floats | None = None,
+    ) -> tuple[Floats, Ints]:
+        measure = self.measure if among is None else replace(self.measure, training=among)
+        return measure.nearest(queries, k, check)
+
+    def dissimilarity(self, queries: Floats, others: Floats | None) -> Floats:
+        return self.measure(queries, others)
+
+    def to_arrays(self) -> Arrays:
+        solving = np.array([self.objective, self.gap, self.n_steps, self.converged])
+        return {**self.measure.to_arrays(), "solving": solving, "penalty": np.array(self.penalty)}
+
+
+class Rknn(Learner):
+    def steps(
+        self, data: TrainingSet, params: Params, check: Check | None, warm: Model | None = None
+    ) -> Iterator[PairModel]:
+        hyperkernel = params.get("hyperkernel") or Hyperkernel(gamma=data.gamma(params))
+        problem = data.prepared(
+            "pairs", hyperkernel, lambda: PairProblem(data.X, data.y, hyperkernel, check)
+        )
+        options = {name: params[name] for name in ("tol", "max_iter") if name in params}
+        if isinstance(warm, PairModel) and warm.origin and warm.origin[0] == hyperkernel:
+            options["warm"] = warm.origin[1]
+        for step in rknn_steps(problem, params["lam"], check=check, **options):
+            yield PairModel(
+                step.measure, step.objective, step.penalty, step.gap, step.n_iter, step.converged,
+                f"λ = {format_number(params['lam'])}, duality gap {step.gap:.2g}.",
+                # The solver's state is as large as all pairs, and only a fold's fit is continued.
+                (hyperkernel, step) if data.share < 1 else None,
+            )  # fmt: skip
+
+    def restore(self, arrays: Arrays, data: TrainingSet) -> Model:
+        objective, gap, steps, converged = arrays["solving"].tolist()
+        measure, penalty = Measure.from_arrays(arrays), float(arrays.get("penalty", np.nan))
+        return PairModel(measure, objective, penalty, gap, int(steps), bool(converged))

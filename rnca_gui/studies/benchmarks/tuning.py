@@ -1,0 +1,60 @@
+"""A method on one split: the same folds, the same error and the same rule for ties for all."""
+
+from collections.abc import Generator
+
+import numpy as np
+
+from rnca_gui.data.splits import TOTAL_VARIANCE
+from rnca_gui.learners.protocol import Classifier, Params, TrainingSet
+from rnca_gui.learners.registry import method_info
+from rnca_gui.learners.rknn import PairModel
+from rnca_gui.learners.search import Fold, mistakes, predictions, search
+from rnca_gui.methods.steps import last, result_of
+from rnca_gui.methods.threads import Check
+from rnca_gui.studies.benchmarks.snapshot import SYMBOLS, SplitScore
+
+# From the smoothest vote to the most flexible, since a tie goes to the first.
+NEIGHBOURS = (31, 21, 15, 11, 9, 7, 5, 3, 1)
+# Unscaled features are brought to the usual size as a whole, so that the range of λ fits.
+PROJECTING = {"n_components": 8, "within_rank": True, "total_variance": TOTAL_VARIANCE}
+# Settings are compared on rough solutions. The chosen ones are then solved closely.
+ROUGH: dict[str, Params] = {
+    "rknn": {"tol": 2e-2, "max_iter": 48},
+    "rnca": {"max_iter": 60},
+    "kernel_rnca": {"max_iter": 60},
+}
+CLOSE: dict[str, Params] = {"rknn": {"tol": 1e-3, "max_iter": 1000}}
+
+
+def score_split(
+    key: str, method: str, folds: list[Fold], whole: Fold, check: Check
+) -> Generator[float, None, SplitScore]:
+    """Choose a method's settings on the folds, then score them. Yields the share that is done."""
+    info = method_info(method)
+    learner, grid, fixed = info.load(), info.candidates, {**PROJECTING, **info.params}
+    ks = [k for k in NEIGHBOURS if k <= min(len(fold.y) for fold in folds)]
+    candidates = [{**fixed, **ROUGH.get(method, {}), **each} for each in grid]
+    fits = search(learner, candidates, folds, mistakes, ks, check)
+    # The last fit, on more rows and to a finer tolerance, costs about as much as a fold.
+    for done in range(1, len(folds) * len(grid) + 1):
+        next(fits)
+        yield done / ((len(folds) + 1) * len(grid))
+    best = result_of(fits)
+    choice, k = grid[best.candidate], ks[best.k]
+    params = {**fixed, **CLOSE.get(method, {}), **choice}
+    model = last(learner.steps(TrainingSet(whole.X, whole.y), params, check))
+    chosen = {SYMBOLS.get(name, name): value for name, value in choice.items()}
+    votes = not isinstance(model, Classifier)
+    train, test = (
+        predictions(model, whole.y, queries, [k], check)
+        for queries in (None if votes else whole.X, whole.queries)
+    )
+    return SplitScore(
+        key,
+        method,
+        train=float(np.mean(train != whole.y)),
+        test=float(np.mean(test != whole.answers)),
+        validation=best.error / sum(len(fold.answers) for fold in folds),
+        gap=model.gap if isinstance(model, PairModel) and not model.converged else 0.0,
+        chosen={**chosen, "k": k} if votes else chosen,
+    )

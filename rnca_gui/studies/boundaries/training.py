@@ -1,0 +1,120 @@
+"""From a Spec to each method's settings, and from its model to a classifier of the plane."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from rnca_gui.arrays import Floats, Ints
+from rnca_gui.learners.protocol import Classifier, Model, NeighbourModel, Params, TrainingSet
+from rnca_gui.learners.registry import method_info
+from rnca_gui.learners.rnca import SolverStep
+from rnca_gui.learners.search import folds_of, mistakes, search, tuned_params
+from rnca_gui.learners.svm import SvmModel
+from rnca_gui.methods.neighbours import vote
+from rnca_gui.methods.rknn.hyperkernel import Hyperkernel, scale_gamma
+from rnca_gui.methods.soft_vote import SoftVote
+from rnca_gui.methods.steps import result_of
+from rnca_gui.methods.threads import Check
+from rnca_gui.settings.text import format_number
+from rnca_gui.studies.boundaries.scene import Scene
+from rnca_gui.studies.boundaries.snapshot import MapClassifier
+from rnca_gui.studies.boundaries.spec import BoundariesSpec
+from rnca_gui.studies.comparing import ON_REQUEST
+
+LANDMARKS = 300
+SVM_FOLDS = 5
+# Smoothest first, so that a tie goes to the smoother boundary. Widths are of the data's spread.
+SVM_WIDTHS = (4.0, 2.0, 1.0, 0.5, 0.25)
+SVM_COSTS = (1.0, 10.0, 100.0)
+MOST_TUNING_POINTS = 1000
+
+
+def params_of(key: str, scene: Scene, spec: BoundariesSpec) -> Params:
+    """All that a method's training depends on, besides the points."""
+    X, width = scene.train.X, spec.kernel_width
+    if key == "knn":
+        return {}
+    if key == "rknn":
+        power = 1 if spec.kernel == "laplacian" else 2
+        gamma = scale_gamma(X, spec.kernel) / width**power
+        gammas = (gamma, gamma / spec.width_ratio**power)
+        return {"lam": spec.lam, "hyperkernel": Hyperkernel(spec.kernel, gammas, form=spec.form)}
+    if key == "rnca":
+        return {"lam": spec.rnca_lam}
+    if key == "kernel_rnca":
+        gamma = scale_gamma(X) / width**2
+        return {"lam": spec.rnca_lam, "gamma": gamma, "n_landmarks": LANDMARKS, "seed": spec.seed}
+    return {"seed": spec.seed}
+
+
+def train(
+    key: str, data: TrainingSet, params: Params, added: bool, check: Check
+) -> Iterator[Model]:
+    """RkNN starts afresh at each λ, so that no result depends on where the slider has been."""
+    info = method_info(key)
+    if added:
+        params = result_of(tuned_params(info, data, params, None, check))
+    elif key == "svm":
+        params = _tuned_svm(data, params["seed"], check)
+    return info.load().steps(data, params, check)
+
+
+def _tuned_svm(data: TrainingSet, seed: int, check: Check) -> Params:
+    rows = np.random.default_rng(seed).permutation(len(data.y))[:MOST_TUNING_POINTS]
+    rows = rows[np.argsort(data.y[rows], kind="stable")]
+    X, y = data.X[rows], data.y[rows]
+    # Dealing the sorted points out in turn gives each fold its share of each class.
+    dealt = [np.arange(len(y)) % SVM_FOLDS == fold for fold in range(min(SVM_FOLDS, len(y)))]
+    folds = folds_of(X, y, [(~held, held) for held in dealt if len(np.unique(y[~held])) > 1])
+    scale = scale_gamma(data.X)
+    grid = [{"C": cost, "gamma": scale / width**2} for width in SVM_WIDTHS for cost in SVM_COSTS]
+    best = result_of(search(method_info("svm").load(), grid, folds, mistakes, check=check))
+    return grid[best.candidate]
+
+
+def classifier_of(key: str, model: Model, scene: Scene, spec: BoundariesSpec) -> MapClassifier:
+    words, k, y = _describe(key, model, scene, spec), spec.neighbours, scene.train.y
+    if isinstance(model, Classifier):
+        return MapClassifier(model.predict, words)
+    assert isinstance(model, NeighbourModel)
+
+    def predict(queries: Floats) -> Ints:
+        near, rows = model.kneighbors(queries, k)
+        return vote(y[rows], near, len(scene.classes))
+
+    hard = MapClassifier(
+        predict,
+        f"k = {k}, {words}".rstrip(", "),
+        model.dissimilarity,
+        lambda X: model.kneighbors(X, k),
+    )
+    if spec.vote == "hard" or key not in ON_REQUEST:
+        return hard
+    assert isinstance(model, SolverStep)
+    soft = SoftVote(model.reference, y, len(scene.classes))
+
+    def likeliest(X: Floats) -> tuple[Ints, Floats]:
+        return soft.likeliest(model.transform(X))
+
+    return replace(
+        hard, predict=lambda X: likeliest(X)[0], description=f"soft vote, {words}", search=None,
+        likeliest=likeliest,
+    )  # fmt: skip
+
+
+def _describe(key: str, model: Model, scene: Scene, spec: BoundariesSpec) -> str:
+    if key == "knn":
+        return "Euclidean distance"
+    if key == "rknn":
+        return f"λ = {format_number(spec.lam)}"
+    if key == "svm" and isinstance(model, SvmModel):
+        # Of two points, either fold would leave a single class to learn from.
+        how = "cross-validated" if len(scene.train) > 2 else "untuned"
+        return f"C = {model.cost:g}, γ = {model.gamma:.2g}, {how}"
+    if key in ON_REQUEST and isinstance(model, SolverStep):
+        words = f"λ = {format_number(spec.rnca_lam)}"
+        if not model.weights.any():
+            return f"{words}: collapsed, so lower it"
+        return words if model.converged else f"{words}: stopped at the step limit"
+    return model.detail.removesuffix(".")
