@@ -19,3 +19,4 @@ def test_the_window_is_built_without_the_slow_libraries():
     loaded = set(printed.stdout.split())
     assert "PyQt6" in loaded
     assert not loaded & {"sklearn", "scipy", "numba", "matplotlib", "pyqtgraph"}
+    assert not loaded & {"chardet", "clevercsv", "markdown_it"}

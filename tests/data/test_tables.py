@@ -59,6 +59,9 @@ SAVED_AS = {
     "runs of spaces": CLEAN.replace("\n,", "\n?,").replace(",", "   "),
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
+    "utf-16 without a mark": CLEAN.encode("utf-16-le"),
+    "utf-32": CLEAN.encode("utf-32"),
+    "dos end mark": CLEAN + "\x1a",
     "cp1252": CLEAN.encode("cp1252"),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
@@ -140,6 +143,18 @@ def test_choices_settle_what_is_ambiguous(read):
     assert russian.labels["class"].classes == ("да", "нет")
     data = read(CLEAN.replace("1.75", "tall"), label="CITY", ignore=("height",))
     assert (data.default_label, data.feature_names) == ("city", ("change", "sex=male"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("rows", [1, 40_000])
+def test_the_only_accents_may_be_at_the_end(read, encoding, rows):
+    data = read(("BMI,class\n" + "1.5,no\n" * rows + "2.5,año\n3.5,crème\n").encode(encoding))
+    assert set(data.labels["class"].classes) == {"no", "año", "crème"}
+    assert any("cp1252" in note for note in data.notes) == (encoding == "cp1252")
+
+
+def test_plain_ascii_gets_no_note_about_its_encoding(read):
+    assert not any("cp1252" in note for note in read("a,b\n1,x\n2,y\n").notes)
 
 
 def test_a_short_row_is_skipped_and_reported(read):

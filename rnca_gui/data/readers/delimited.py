@@ -1,6 +1,5 @@
-"""CSV and its kin, from bytes to rows of cells."""
+"""CSV and other delimited text, from bytes to rows of cells."""
 
-import codecs
 import csv
 import io
 import re
@@ -14,12 +13,11 @@ from rnca_gui.data.readers.grid import Row
 from rnca_gui.errors import UserError
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# With every encoding allowed, chardet takes short French and Spanish tables for cp1250.
+_ENCODINGS = (
+    "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le",
+    "utf-32-be", "cp1252",
+)  # fmt: skip
 _SAMPLE_LINES = 60
 # Between digits, a no-break space groups thousands.
 _BLANK = re.compile(r"\t|\xa0(?!(?<=\d.)\d{3}\b)")
@@ -27,17 +25,18 @@ _BLANK = re.compile(r"\t|\xa0(?!(?<=\d.)\d{3}\b)")
 
 def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
     """The text, with plain line ends, and the encoding that gave it."""
-    marked = next((name for bom, name in _BOMS if content.startswith(bom)), None)
-    for name in [encoding] if encoding else [marked] if marked else ["utf-8", "cp1252"]:
-        try:
-            text = content.decode(name)
-        except LookupError:
-            raise UserError(f"There is no encoding {name!r}. Try utf-8 or cp1252.") from None
-        except ValueError:
-            continue
-        if "\0" in text.rstrip("\0"):
-            break
-        return re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff").rstrip("\x1a\0")), name
+    import chardet
+
+    name = encoding or chardet.detect(
+        content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, compat_names=False
+    ).get("encoding")
+    try:
+        if name and "\0" not in (text := content.decode(name).rstrip("\x1a\0")):
+            return re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff")), name
+    except LookupError:
+        raise UserError(f"There is no encoding {name!r}. Try utf-8 or cp1252.") from None
+    except ValueError:
+        pass
     raise UserError(
         f"Not a table in {encoding or 'a usual encoding'}. If it is text, name its encoding, such "
         "as utf-16-le or shift_jis. Images open as a folder or a zip file."
@@ -47,7 +46,7 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
 def split_rows(text: str, separator: str, progress: Progress) -> tuple[list[Row], str]:
     """The rows that are not empty, and the name of the separator."""
     limits.check(text.count("\n"), limits.MAX_ROWS + 1000, "rows")
-    # Excel's way to name the separator.
+    # Excel names the separator in a first line such as sep=;
     if hint := re.match(r'"?sep=(.)"?[,;\t]*(?=\n)', text):
         text = text[hint.end() :]
         if separator == "auto":
@@ -75,7 +74,7 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
     line, has_apostrophes = 1, "'" in text
     try:
         for cells in reader:
-            # A quote that is never closed swallows the rows after it without a word.
+            # After an unclosed quote, csv reads the following rows as one cell, with no error.
             if reader.line_num > line and _swallows_rows(cells, SEPARATORS[separator]):
                 raise UserError(f"Line {line} opens a quote that it does not close.")
             cells = list(map(str.strip, cells))
