@@ -157,6 +157,18 @@ def test_plain_ascii_gets_no_note_about_its_encoding(read):
     assert not any("cp1252" in note for note in read("a,b\n1,x\n2,y\n").notes)
 
 
+@pytest.mark.parametrize(("sign", "cell"), [(",", "{}.5"), (";", "{},5"), ("\t", '"{},5"')])
+def test_the_separator_of_a_wide_table_is_found(read, sign, cell):
+    rows = [[cell.format(i * j % 113) for j in range(300)] + ["ab"[i % 2]] for i in range(1, 9)]
+    assert read("\n".join(map(sign.join, rows))).values.shape == (8, 300)
+
+
+@pytest.mark.timeout(30)
+def test_a_very_long_cell_is_refused_quickly(read):
+    with pytest.raises(UserError, match="Line 2 cannot be read"):
+        read('a,b\n"' + "x" * 200_000)
+
+
 def test_a_short_row_is_skipped_and_reported(read):
     data = read(CLEAN.replace("1.75,4,", "1.75,"))
     assert (len(data), data.skipped[0].name) == (4, "line 3")

@@ -12,19 +12,19 @@ from rnca_gui.arrays import Array
 from rnca_gui.paths import cache_dir
 
 # Raise it whenever the same files would be given other pixels or labels.
-VERSION = 3
+VERSION = 4
 MOST_FILES, MOST_BYTES = 80, 2_000_000_000
 
 
 class CacheFile:
-    """The arrays that were last kept for these facts."""
+    """One cache file of arrays, named by a hash of `facts`."""
 
     def __init__(self, *facts: object) -> None:
         name = hashlib.sha256(ascii((VERSION, __version__, facts)).encode()).hexdigest()[:16]
         self._path = cache_dir() / "faces" / f"{name}.npz"
 
     def read(self) -> dict[str, Array]:
-        """None of them, if the file is missing or fails its checksums."""
+        """Returns no arrays if the file is missing or fails its checksums."""
         with suppress(Exception), self._path.open("rb") as stream, np.load(stream) as kept:
             arrays = {name: kept[name] for name in kept["names"].tolist()}
             with suppress(OSError):

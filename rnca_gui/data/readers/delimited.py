@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
@@ -19,6 +18,8 @@ _ENCODINGS = (
     "utf-32-be", "cp1252",
 )  # fmt: skip
 _SAMPLE_LINES = 60
+# CleverCSV takes minutes on a very long cell, so it is given only the start of each line.
+_SAMPLE_WIDTH = 500
 # Between digits, a no-break space groups thousands.
 _BLANK = re.compile(r"\t|\xa0(?!(?<=\d.)\d{3}\b)")
 
@@ -93,32 +94,9 @@ def _swallows_rows(cells: list[str], separator: str) -> bool:
 
 
 def _find_separator(text: str) -> str:
-    lines = islice((line for line in io.StringIO(text[:2_000_000]) if line.strip()), _SAMPLE_LINES)
-    sample = "".join(lines)
-    agreement = {name: _agreement(sample, name) for name in SEPARATORS}
-    # Spaces also stand inside cells, so they separate only when nothing else does.
-    space = agreement.pop("space")
-    best = max(agreement.values())
-    if best < space / 2:
-        return "space"
-    rivals = [name for name, rows in agreement.items() if rows and rows >= 0.9 * best]
-    if len(rivals) < 2:
-        return rivals[0] if rivals else "comma"
     import clevercsv
 
-    tail = "\n".join(line[:400] for line in sample.split("\n")[-20:])
-    dialect = clevercsv.Detector().detect(tail, delimiters=[SEPARATORS[name] for name in rivals])
-    found = dialect.delimiter if dialect else None
-    return next((name for name in rivals if SEPARATORS[name] == found), rivals[0])
-
-
-def _agreement(sample: str, separator: str) -> int:
-    """How many rows this separator splits into one number of cells."""
-    widths = Counter[int]()
-    try:
-        for _, cells in _rows(sample, separator):
-            widths[len(cells)] += 1
-    except UserError:
-        # The sample may end inside a quote.
-        pass
-    return max((rows for width, rows in widths.items() if width > 1), default=0)
+    lines = (line[:_SAMPLE_WIDTH] for line in text[:2_000_000].split("\n") if line.strip())
+    names = {sign: name for name, sign in SEPARATORS.items()}
+    dialect = clevercsv.Detector().detect("\n".join(islice(lines, _SAMPLE_LINES)), list(names))
+    return names.get(dialect.delimiter, "comma") if dialect else "comma"
