@@ -1,12 +1,15 @@
 """Reading lesson files, which are TOML."""
 
+import re
 import tomllib
-from collections.abc import Mapping
+from itertools import starmap
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+import msgspec
 
 from rnca_gui.errors import UserError
-from rnca_gui.lessons.claims import Claim, parse_claim
+from rnca_gui.lessons.claims import parse_claim
 from rnca_gui.lessons.formulas import outlines
 from rnca_gui.lessons.lesson import Lesson, LessonStep, check_known, naming
 from rnca_gui.lessons.markup import contents, parse_prose
@@ -18,18 +21,41 @@ from rnca_gui.studies.catalog import KINDS
 
 LARGEST_FILE = 1_000_000
 MOST_CHOICES = 9
-LESSON_KEYS = {"title": str, "summary": str, "workspace": str, "settings": dict, "step": list}
-STEP_KEYS = {
-    "title": str, "workspace": str, "settings": dict, "point": list, "cover": list, "text": str,
-    "question": str, "choices": dict, "answer_settings": dict, "answer_point": list,
-    "answer": str, "claims": dict,
-}  # fmt: skip
 NEED_A_QUESTION = ("cover", "choices", "answer", "answer_settings", "answer_point")
-KIND_WORDS: Mapping[type, str] = {
-    str: "text in quotes",
-    dict: "a table of name = value",
-    list: "a list in [ ]",
+# How a key must be written, if not as text.
+FORMS = {
+    "step": "written [[step]]. Begin each step with that line",
+    **dict.fromkeys(("settings", "answer_settings"), "a table of name = value"),
+    **dict.fromkeys(("point", "answer_point", "cover"), "a list in [ ] of names in quotes"),
+    **dict.fromkeys(("choices", "claims"), 'a table of "Its words" = "nca.test > rnca.test"'),
 }
+
+
+class _LessonTable(msgspec.Struct, frozen=True):
+    title: str = ""
+    summary: str = ""
+    workspace: str = "faces"
+    settings: dict[str, Any] = {}
+    # Converted one by one, so that a message can name the step.
+    step: tuple[dict[str, Any], ...] = ()
+
+
+class _StepTable(msgspec.Struct, frozen=True):
+    title: str = ""
+    workspace: str | None = None
+    settings: dict[str, Any] = {}
+    point: tuple[str, ...] = ()
+    cover: tuple[str, ...] = ()
+    text: str = ""
+    question: str = ""
+    choices: dict[str, str] = {}
+    answer_settings: dict[str, Any] = {}
+    answer_point: tuple[str, ...] | None = None
+    answer: str = ""
+    claims: dict[str, str] = {}
+
+
+T = TypeVar("T", _LessonTable, _StepTable)
 
 
 def bundled_lessons() -> dict[Path, tuple[str, str]]:
@@ -40,21 +66,18 @@ def bundled_lessons() -> dict[Path, tuple[str, str]]:
 
 def read_lesson(path: Path) -> Lesson:
     """Every mistake is a UserError that names the file, the step and the cause."""
+    folder = path.absolute().parent
     with naming(path):
-        table = _checked(_read_table(path), LESSON_KEYS)
-        if not table.get("step"):
+        table = _convert(_read_table(path), _LessonTable)
+        if not table.step:
             raise UserError("It has no steps. Begin each one with the line [[step]].")
-        check_known("workspace", table.setdefault("workspace", "faces"), KINDS)
-        read_spec(KINDS[table["workspace"]].spec_type, table.get("settings", {}), _folder(path))
+        check_known("workspace", table.workspace, KINDS)
+        read_spec(KINDS[table.workspace].spec_type, table.settings, folder)
     steps = []
-    for number, written in enumerate(table["step"], 1):
+    for number, written in enumerate(table.step, 1):
         with naming(path, number):
-            steps.append(_step(_checked(written, STEP_KEYS), table, _folder(path)))
-    return Lesson(path, table["title"], table.get("summary", ""), tuple(steps))
-
-
-def _folder(path: Path) -> Path:
-    return path.absolute().parent
+            steps.append(_step(_convert(written, _StepTable), table, folder))
+    return Lesson(path, table.title, table.summary, tuple(steps))
 
 
 def _read_table(path: Path) -> dict[str, Any]:
@@ -80,60 +103,45 @@ def _syntax_words(cause: str, text: str) -> str:
     return f"{f'Step {step}' if step else 'It'} is not valid TOML: {cause}.{mend}"
 
 
-def _checked(table: object, keys: Mapping[str, type]) -> dict[str, Any]:
-    if not isinstance(table, dict):
-        raise UserError("Begin each step with the line [[step]].")
-    for key, value in table.items():
-        check_known("key", key, keys)
-        if not isinstance(value, keys[key]):
-            mend = "written [[step]]" if key == "step" else KIND_WORDS[keys[key]]
-            raise UserError(f"{key} must be {mend}.")
-    if not table.get("title", "").strip():
+def _convert(written: dict[str, Any], schema: type[T]) -> T:
+    for key in written:
+        check_known("key", key, schema.__struct_fields__)
+    try:
+        table = msgspec.convert(written, schema)
+    except msgspec.ValidationError as error:
+        key = re.findall(r"at `\$\.(\w+)", str(error))[-1]
+        raise UserError(f"{key} must be {FORMS.get(key, 'text in quotes')}.") from None
+    if not table.title.strip():
         raise UserError('It needs a title, such as title = "Overfitting".')
     return table
 
 
-def _step(table: dict[str, Any], lesson: dict[str, Any], folder: Path) -> LessonStep:
-    workspace = table.get("workspace", lesson["workspace"])
+def _step(table: _StepTable, lesson: _LessonTable, folder: Path) -> LessonStep:
+    workspace = table.workspace or lesson.workspace
     check_known("workspace", workspace, KINDS)
-    if not table.get("question", "").strip():
-        for key in filter(table.__contains__, NEED_A_QUESTION):
+    for key in NEED_A_QUESTION:
+        if getattr(table, key) and not table.question.strip():
             raise UserError(f"It has {key} but no question.")
-    shared = lesson.get("settings", {}) if workspace == lesson["workspace"] else {}
-    settings = shared | table.get("settings", {})
+    settings = (lesson.settings if workspace == lesson.workspace else {}) | table.settings
     spec_type = KINDS[workspace].spec_type
-    point = _names(table, "point")
     step = LessonStep(
-        title=table["title"],
+        title=table.title,
         workspace=workspace,
         spec=read_spec(spec_type, settings, folder),
-        answer_spec=read_spec(spec_type, settings | table.get("answer_settings", {}), folder),
-        text=parse_prose(table.get("text", "")),
-        question=parse_prose(table.get("question", "")),
-        choices=_claims(table, "choices"),
-        answer=parse_prose(table.get("answer", "")),
-        claims=_claims(table, "claims"),
-        point=point,
-        answer_point=_names(table, "answer_point") if "answer_point" in table else point,
-        cover=_names(table, "cover"),
+        answer_spec=read_spec(spec_type, settings | table.answer_settings, folder),
+        text=parse_prose(table.text),
+        question=parse_prose(table.question),
+        choices=tuple(starmap(parse_claim, table.choices.items())),
+        answer=parse_prose(table.answer),
+        claims=tuple(starmap(parse_claim, table.claims.items())),
+        point=table.point,
+        answer_point=table.point if table.answer_point is None else table.answer_point,
+        cover=table.cover,
     )
     if len(step.choices) > MOST_CHOICES:
         raise UserError(f"It has {len(step.choices)} choices. Give at most {MOST_CHOICES}.")
     _check_contents(step)
     return step
-
-
-def _names(table: dict[str, Any], key: str) -> tuple[str, ...]:
-    return tuple(map(str, table.get(key, ())))
-
-
-def _claims(table: dict[str, Any], key: str) -> tuple[Claim, ...]:
-    claims = []
-    for words, test in table.get(key, {}).items():
-        if not isinstance(test, str):
-            raise UserError(f'Write each of the {key} as "Its words" = "nca.test > rnca.test".')
-        claims.append(parse_claim(words, test))
-    return tuple(claims)
 
 
 def _check_contents(step: LessonStep) -> None:
@@ -144,5 +152,5 @@ def _check_contents(step: LessonStep) -> None:
     for name in tested:
         if split_name(name)[0] == "now":
             raise UserError(f"A test is about the step's own settings, so it cannot use {name}.")
-    for formula in contents(prose, "formula"):
+    for formula in contents(prose, "formula", "display"):
         outlines(formula)

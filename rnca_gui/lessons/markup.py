@@ -1,78 +1,78 @@
-"""A lesson's prose: paragraphs, lists, **bold**, *italics*, {values} and $formulas$."""
+"""A lesson's prose: a subset of Markdown, with {values} and $formulas$."""
 
 import re
-from dataclasses import dataclass
-from typing import Literal
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, list_block
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
 
 from rnca_gui.errors import UserError
 
-_PIECES = re.compile(
-    r"""\\(?P<escaped>[$*{}\\])
+# Each group is named after the type of the token that it gives.
+_SIGNS = re.compile(
+    r"""\A\$\$(?P<display>[^$]+)\$\$\Z
     | \$(?P<formula>(?:\\.|[^$\\])+)\$
-    | \{\ ?(?P<value>[^{}\s]+)\ ?\}
+    | \{\s*(?P<value>[^{}\s]+)\s*\}
     | (?P<emphasis>\*\*?)
     | (?P<stray>[${}])
-    | (?P<text>[^\\${}*]+|\\)""",
-    re.VERBOSE,
+    | (?P<text>\\(?![$*{}\\\#.\[|]))""",
+    re.VERBOSE | re.DOTALL,
 )
-
-
-@dataclass(frozen=True)
-class Span:
-    kind: Literal["text", "value", "formula"]
-    content: str
-    bold: bool = False
-    italic: bool = False
-
-
-@dataclass(frozen=True)
-class Block:
-    kind: Literal["paragraph", "item", "formula"]
-    spans: tuple[Span, ...]
-
-
-Prose = tuple[Block, ...]
+Prose = tuple[Token, ...]
 
 
 def parse_prose(text: str) -> Prose:
-    blocks = []
-    for chunk in re.split(r"\n\s*\n|\n(?=[ \t]*- )", text):
-        line = " ".join(re.findall(r"[^ \t\r\n]+", chunk))
-        if alone := re.fullmatch(r"\$\$([^$]+)\$\$", line):
-            blocks.append(Block("formula", (Span("formula", alone[1].strip()),)))
-        elif line.startswith("- "):
-            blocks.append(Block("item", _spans(line[2:])))
-        elif line:
-            blocks.append(Block("paragraph", _spans(line)))
-    return tuple(blocks)
+    """markdown-it's tokens. The `meta` of an inline child says whether it is bold or italic."""
+    prose = tuple(_MARKDOWN.parse(text))
+    for block in prose:
+        on = {"**": False, "*": False}
+        for token in block.children or ():
+            # Unlike in Markdown, every * counts, whatever is beside it: *$k$*NN has an italic k.
+            if token.type == "emphasis":
+                on[token.content] = not on[token.content]
+            token.meta |= {"b": on["**"], "i": on["*"]}
+        if any(on.values()):
+            raise _unpaired("*", block.content)
+    return prose
 
 
-def contents(prose: Prose, kind: str) -> list[str]:
-    """The names of the values, or the formulas."""
-    return [span.content for block in prose for span in block.spans if span.kind == kind]
+def contents(prose: Prose, *kinds: str) -> list[str]:
+    """The content of the inline tokens of these types, such as the names of the values."""
+    return [each.content for block in prose for each in block.children or () if each.type in kinds]
 
 
-def _spans(line: str) -> tuple[Span, ...]:
-    spans = []
-    on = {"**": False, "*": False}
-    for piece in _PIECES.finditer(line):
-        if piece["stray"]:
-            raise UserError(_unpaired(piece[0], line[max(0, piece.start() - 20) :]))
-        if piece["emphasis"]:
-            on[piece[0]] = not on[piece[0]]
-        elif piece["formula"]:
-            spans.append(Span("formula", piece["formula"]))
-        elif piece["value"]:
-            spans.append(Span("value", piece["value"], *on.values()))
-        else:
-            spans.append(Span("text", piece["escaped"] or piece[0], *on.values()))
-    if any(on.values()):
-        raise UserError(_unpaired("*", line))
-    return tuple(spans)
+def is_web_link(url: str) -> bool:
+    return url.lower().startswith(("http://", "https://"))
 
 
-def _unpaired(sign: str, line: str) -> str:
-    return (
-        f"A {sign} is out of place in “{line[:50]}”. Write \\{sign} for the sign itself, {{name}} "
-        "for a value, and $$…$$ as a paragraph of its own."
+def _sign(state: StateInline, silent: bool) -> bool:
+    found = _SIGNS.match(state.src, state.pos, state.posMax)
+    if not found or not (kind := found.lastgroup):
+        return False
+    if not silent:
+        if kind == "stray":
+            raise _unpaired(found[0], state.src[max(0, state.pos - 20) :])
+        state.push(kind, "", 0).content = " ".join(found[kind].split())
+    state.pos = found.end()
+    return True
+
+
+def _list(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """A line that starts with + or * is not an item: it may continue a formula."""
+    start = state.bMarks[line] + state.tShift[line]
+    return not state.src.startswith(("+", "*"), start) and list_block(state, line, end, silent)
+
+
+def _unpaired(sign: str, line: str) -> UserError:
+    return UserError(
+        f"A {sign} is out of place in “{' '.join(line.split())[:50]}”. Write \\{sign} for the sign "
+        "itself, {name} for a value, and $$…$$ as a paragraph of its own."
     )
+
+
+# The "zero" preset has no raw HTML, images or code blocks.
+_MARKDOWN = MarkdownIt("zero").enable(["heading", "list", "table", "link", "escape"])
+_MARKDOWN.validateLink = is_web_link  # type: ignore[method-assign]
+_MARKDOWN.inline.ruler.before("escape", "sign", _sign)
+_MARKDOWN.block.ruler.at("list", _list, {"alt": ["paragraph", "blockquote"]})

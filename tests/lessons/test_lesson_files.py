@@ -8,7 +8,7 @@ from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.lessons.claims import parse_claim
 from rnca_gui.lessons.files import read_lesson
-from rnca_gui.lessons.markup import Block, Span, parse_prose
+from rnca_gui.lessons.markup import contents, parse_prose
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.faces.spec import FacesSpec
 
@@ -75,7 +75,10 @@ def test_data_is_found_beside_the_lesson(read, tmp_path):
         ("text = '$\\,$'", "empty"),
         ('answer = "a"', "answer but no question"),
         ('claims = { a = "nca.test" }', "must compare"),
-        ("claims = { a = true }", "Write each of the claims"),
+        ("claims = { a = true }", 'claims must be a table of "Its words" = '),
+        ('point = "lam"', "point must be a list"),
+        ("settings = 3", "settings must be a table"),
+        ("text = '$$\\nosuch{x}$$'", "cannot be typeset"),
         ('claims = { a = "now.lam > 1" }', "cannot use now.lam"),
         ('text = "\\lambda"', "between ''' and '''"),
     ],
@@ -135,23 +138,38 @@ def test_claims_mean_what_they_say(test, truth):
 
 
 def test_prose_is_split_into_its_parts():
-    assert parse_prose("A **{x}\nb** \\$ $c_{*}$\n- *d*\n\n$$e$$") == (
-        Block(
-            "paragraph",
-            (
-                Span("text", "A "),
-                Span("value", "x", bold=True),
-                Span("text", " b", bold=True),
-                *(Span("text", each) for each in " $ "),
-                Span("formula", "c_{*}"),
-            ),
-        ),
-        Block("item", (Span("text", "d", italic=True),)),
-        Block("formula", (Span("formula", "e"),)),
-    )
+    prose = parse_prose("A **{x}\nb** \\$ $c_{*}$\n- *d*\n\n$$e\n+ f$$")
+    spans = [span for block in prose for span in block.children or () if span.type != "emphasis"]
+    assert [(span.type, span.content, span.meta["b"], span.meta["i"]) for span in spans] == [
+        ("text", "A ", False, False),
+        ("value", "x", True, False),
+        ("text", "\nb", True, False),
+        ("text", " $ ", False, False),
+        ("formula", "c_{*}", False, False),
+        ("text", "d", False, True),
+        ("display", "e + f", False, False),
+    ]
 
 
-@given(st.text("ab.1%$*{}\\()<>=+-/ \n\0"))
+@pytest.mark.parametrize(
+    "text",
+    [
+        "_a_ __b__",
+        "`a` &amp; <b>",
+        "a\n> b\n+ c",
+        "a\n---",
+        "a\n===",
+        "C:\\data\\_x 5\\%",
+        "[a]: b",
+    ],
+)
+def test_other_markdown_is_text_as_in_version_1(text):
+    prose = parse_prose("        " + text)
+    assert [token.tag for token in prose] == ["p", "", "p"]
+    assert contents(prose, "text") == [text]
+
+
+@given(st.text("ab.1%#|[]!$*{}\\()<>=+-/ \n\0"))
 def test_any_text_is_read_or_refused_in_words(text):
     for parse in (parse_prose, lambda test: parse_claim("", test)):
         try:

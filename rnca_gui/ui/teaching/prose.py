@@ -2,22 +2,25 @@
 
 import html
 import math
+import re
 from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
-from PyQt6.QtCore import QBuffer, QEvent, QPointF, Qt
-from PyQt6.QtGui import QFontMetricsF, QImage, QPainter, QPainterPath, QPolygonF
+from markdown_it.token import Token
+from PyQt6.QtCore import QBuffer, QEvent, QPointF, Qt, QUrl
+from PyQt6.QtGui import QDesktopServices, QFontMetricsF, QImage, QPainter, QPainterPath, QPolygonF
 from PyQt6.QtWidgets import QLabel
 
 from rnca_gui.lessons.formulas import outlines
-from rnca_gui.lessons.markup import Block, Prose, Span, contents
+from rnca_gui.lessons.markup import Prose, contents, is_web_link
 from rnca_gui.lessons.visit import Reading
 from rnca_gui.ui.widgets.theme import colour, font, scaled, theme
 
 TEXT_SIZE = 1.08
 # The formula font's letters are smaller than the text's at the same size.
 FORMULA_SIZE = 1.2 * TEXT_SIZE
+HEADING_SIZES = {"h1": 1.25, "h2": 1.16}
 LINE = 18
 # A formula's picture is padded, and would otherwise push its line away from the others.
 FIXED_LINES = "line-height: {}px; -qt-line-height-type: fixed"
@@ -35,14 +38,21 @@ class ProseLabel(QLabel):
         # For the subscripts of the last line.
         self.setContentsMargins(0, 0, 0, 2)
         self.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop)
+        self.linkActivated.connect(_open_link)
+        self.linkHovered.connect(self._show_address)
 
     def set_prose(self, prose: Prose, read: Read, *, bold: bool = False) -> None:
         self._shown, self._bold = (prose, read), bold
         self.setVisible(bool(prose))
-        blocks = "".join(self._block(block, read, index) for index, block in enumerate(prose))
+        blocks = "".join(self._block(prose, index, read) for index in range(len(prose)))
         style = f"font-size: {font(TEXT_SIZE).pixelSize()}px; font-weight: {600 if bold else 400}"
         self.setText(f'<div style="{style}">{blocks}</div>')
-        self.setAccessibleName("\n".join(_plain(block, read) for block in prose))
+        self.setAccessibleName("\n".join(_plain(block, read) for block in prose if block.children))
+        if contents(prose, "link_open"):
+            flags = Qt.TextInteractionFlag
+            self.setTextInteractionFlags(
+                flags.LinksAccessibleByMouse | flags.LinksAccessibleByKeyboard
+            )
 
     def event(self, event: QEvent | None) -> bool:
         if event and event.type() == QEvent.Type.DevicePixelRatioChange and self._shown:
@@ -51,40 +61,77 @@ class ProseLabel(QLabel):
             self.setHidden(hidden)
         return super().event(event)
 
-    def _block(self, block: Block, read: Read, index: int) -> str:
-        inside = "".join(self._span(span, read) for span in block.spans)
-        gap = scaled(7) if index else 0
-        lines = "" if block.kind == "formula" else FIXED_LINES.format(_line_height(block))
-        style = f'style="margin-top: {gap}px; margin-bottom: 0; {lines}"'
-        if block.kind == "item":
-            cells = f'<td width="{scaled(14)}">•</td><td>{inside}</td>'
-            return f'<table {style} cellspacing="0"><tr>{cells}</tr></table>'
-        return f'<p {style} align="{"center" if block.kind == "formula" else "left"}">{inside}</p>'
+    def _show_address(self, url: str) -> None:
+        self.setToolTip(url and f"<p>{html.escape(url)}</p>")
 
-    def _span(self, span: Span, read: Read) -> str:
+    def _block(self, prose: Prose, index: int, read: Read) -> str:
+        token, gap = prose[index], scaled(7)
+        if token.type == "inline":
+            parent = prose[index - 1]
+            inside = "".join(self._span(span, read) for span in token.children or ())
+            if parent.tag in ("th", "td"):
+                return inside
+            is_first = index == token.level  # Only its own containers come before it.
+            style = f"margin-top: {0 if is_first else gap}px; margin-bottom: 0; "
+            if contents((token,), "display"):
+                return f'<p style="{style}" align="center">{inside}</p>'
+            if parent.type == "heading_open":
+                size = font(HEADING_SIZES.get(parent.tag, TEXT_SIZE)).pixelSize()
+                style += f"font-size: {size}px; font-weight: 600"
+            else:
+                style += FIXED_LINES.format(_line_height(token))
+            return f'<p style="{style}">{inside}</p>'
+        if token.type.startswith(("paragraph", "heading")):
+            return ""
+        if token.tag in ("ul", "ol"):
+            indent = scaled(14 if token.tag == "ul" else 22)
+            return _tag(token, f"-qt-list-indent: 0; margin: 0 0 0 {indent}px")
+        if token.tag in ("th", "td"):
+            return _tag(token, f"padding: {scaled(3)}px; border: 1px solid {theme().line}")
+        table = f"margin-top: {gap}px; border-collapse: collapse"
+        return _tag(token, table if token.tag == "table" else "")
+
+    def _span(self, span: Token, read: Read) -> str:
         look = theme()
-        if span.kind == "formula":
+        if span.tag == "a":
+            return _tag(span, f"color: {look.accent}")
+        if span.type in ("formula", "display"):
             x_height = QFontMetricsF(font(TEXT_SIZE)).xHeight()
             size, ratio = font(FORMULA_SIZE).pixelSize(), self.devicePixelRatioF()
             return _formula_tag(span.content, size, x_height, self._room(), look.text, ratio)
-        words = html.escape(span.content)
-        if span.kind == "value":
+        words = html.escape(span.content) if span.type == "text" else ""
+        if span.type == "value":
             reading = read(span.content)
             style = f"color: {look.accent}" if reading.final else f"color: {look.muted}"
             style += "" if reading.final else "; font-style: italic"
             words = f'<span style="{style}">{html.escape(reading.words)}</span>'
-        words = f"<b>{words}</b>" if span.bold else words
-        return f"<i>{words}</i>" if span.italic else words
+        words = f"<b>{words}</b>" if span.meta["b"] else words
+        return f"<i>{words}</i>" if span.meta["i"] else words
 
 
-def _line_height(block: Block) -> int:
+def _tag(token: Token, style: str) -> str:
+    if token.nesting < 0:
+        return f"</{token.tag}>"
+    attributes = token.attrs | {"style": f"{style}; {token.attrs.get('style', '')}".strip("; ")}
+    written = " ".join(f'{name}="{html.escape(str(value))}"' for name, value in attributes.items())
+    return f"<{token.tag} {written}>"
+
+
+def _open_link(url: str) -> None:
+    if is_web_link(url):
+        QDesktopServices.openUrl(QUrl(url))
+
+
+def _line_height(block: Token) -> int:
     formulas = [np.concatenate(outlines(each)) for each in contents((block,), "formula")]
     tallest = max((np.ptp(corners[:, 1]) for corners in formulas), default=0)
     return max(scaled(LINE), math.ceil(tallest * font(FORMULA_SIZE).pixelSize()))
 
 
-def _plain(block: Block, read: Read) -> str:
-    return "".join(read(s.content).words if s.kind == "value" else s.content for s in block.spans)
+def _plain(block: Token, read: Read) -> str:
+    spans = [span for span in block.children or () if span.type != "emphasis"]
+    text = "".join(read(s.content).words if s.type == "value" else s.content for s in spans)
+    return re.sub(r"[ \t\n]+", " ", text)
 
 
 def typeset(

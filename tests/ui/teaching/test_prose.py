@@ -1,0 +1,56 @@
+from types import SimpleNamespace
+
+import pytest
+from PyQt6.QtGui import QDesktopServices, QTextDocument
+
+from rnca_gui.lessons.markup import parse_prose
+from rnca_gui.ui.teaching.prose import ProseLabel
+
+
+@pytest.fixture
+def show(qtbot):
+    def show(text, value="7 %"):
+        qtbot.addWidget(label := ProseLabel(lambda: 300))
+        label.set_prose(parse_prose(text), lambda _: SimpleNamespace(words=value, final=True))
+        return label
+
+    return show
+
+
+def test_headings_numbered_lists_and_tables_hold_values_and_formulas(show):
+    label = show("# Aim\n\n1. one {x}\n2. two\n\n| a | b |\n|---|--:|\n| $k$ | **{x}** |")
+    document = QTextDocument()
+    document.setHtml(label.text())
+    item = document.find("two").block()
+    assert item.textList().itemText(item) == "2."
+    assert document.find("b").currentTable().rows() == 2
+    assert label.text().count("<img") == 1
+    assert label.accessibleName() == "Aim\none 7 %\ntwo\na\nb\nk\n7 %"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '<img src="a.png">',
+        "![a](a.png)",
+        "[a](file:///a.txt)",
+        "[a](mailto:a@b)",
+        "<a href=a>a</a>",
+    ],
+)
+def test_html_images_and_other_links_stay_text(show, text):
+    for label in (show(text), show("{x}", value=text)):
+        assert label.accessibleName() == text
+        assert "<img" not in label.text()
+        assert "<a " not in label.text()
+
+
+def test_only_web_links_are_opened(show, monkeypatch):
+    opened = []
+    monkeypatch.setattr(QDesktopServices, "openUrl", lambda url: opened.append(url.toString()))
+    label = show("[{x}](https://example.org/a) ![b](https://example.org/b.png)")
+    assert '<a href="https://example.org/a"' in label.text()
+    assert "<img" not in label.text()
+    for url in ("https://example.org/a", "file:///a.txt", ""):
+        label.linkActivated.emit(url)
+    assert opened == ["https://example.org/a"]
