@@ -21,7 +21,7 @@ class LessonStep:
     answer_spec: Spec
     text: Prose
     question: Prose
-    # Each is right if it holds on the run.
+    # A choice is correct if its test is true for the run.
     choices: tuple[Claim, ...]
     answer: Prose
     claims: tuple[Claim, ...]

@@ -1,4 +1,4 @@
-"""A student's way through one step: the prediction, the runs, and what they bear out."""
+"""The state of one lesson step: the student's prediction, the runs, and which claims hold."""
 
 import math
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ WAITING, ABSENT = "…", "(not measured)"
 
 
 def split_name(name: str) -> tuple[str, str]:
-    """`before.nca.test` is of the question's run, and `now.nca.test` of whatever is on screen."""
+    """Splits off the prefix `before` (the question's run) or `now` (the run on screen)."""
     run, _, rest = name.partition(".")
     return (run, rest) if run in ("before", "now") else ("", name)
 
@@ -90,7 +90,7 @@ class Visit:
         return claim.holds(lambda name: self.read(name).number) if ready else None
 
     def failures(self) -> list[str]:
-        """Each claim that the finished runs do not bear out, with the numbers."""
+        """Each claim that is false for the finished runs, with its values."""
         if not (self.answered and self.finished):
             return []
         return [

@@ -78,7 +78,7 @@ def _annotate(found: Annotations, files: Files, source: Source, progress: Progre
     elif origin == "table":
         raise UserError("No table beside the images has a column of their file names.")
     databases.read_eye_files(found, files, progress)
-    # What a table says comes before what the names say.
+    # Labels from a table take priority over labels from file names.
     taken = {column.casefold() for column in found.labels}
     found.labels |= {column: texts for column, texts in by_name.items() if column not in taken}
     if not known and not found.labels and found.images:
@@ -105,9 +105,9 @@ def _in_columns(found: Annotations, progress: Progress) -> Catalogue:
 
 
 def _state(files: Files, source: Source) -> str:
-    """Stands for all that decides a catalogue: every file, and the choices that bear on it."""
+    """A catalogue's cache key, made from every file's stamp and the import options."""
     choices = source.replace(path="", label=None, subject=None, eyes="auto", corrected_eyes=())
-    # Version 2 writes equal values as equal bytes, and far sooner than `ascii` does.
+    # marshal version 2 writes equal values as equal bytes, and is much faster than `ascii`.
     stamps = marshal.dumps(files.stamps, 2)
     return hashlib.sha256(stamps + ascii((choices, files.skipped)).encode()).hexdigest()
 

@@ -26,7 +26,7 @@ def _subjects(found: Annotations, matches: Matches) -> None:
 
 def _yale(found: Annotations, matches: Matches) -> None:
     for name, match in matches.items():
-        # Some subjects wear glasses in their other pictures too, so those say nothing.
+        # Some subjects wear glasses in their other pictures too, so those get no label.
         glasses = {"glasses": "yes", "noglasses": "no"}.get(match[2])
         found.label(name, subject=match[1], condition=match[2], glasses=glasses)
 

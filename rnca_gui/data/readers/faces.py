@@ -91,7 +91,7 @@ def align_all(
 
 
 def _keys(files: Files, names: Sequence[str], given: Floats) -> Array:
-    """For each image, a number that stands for its name, its stamp and its eyes."""
+    """For each image, a hash of its name, its stamp and its eye positions."""
     # Unlike that of text, the hash of numbers is the same in every run.
     stamps = np.array([hash(files.stamps[name]) for name in names], np.int64)
     rows = np.column_stack([stamps, given.view(np.int64)]).view("V40").ravel().tolist()

@@ -1,4 +1,4 @@
-"""The files of a folder or a zip file, behind one face."""
+"""One interface to the files of a folder or a zip file."""
 
 import bz2
 import gzip
@@ -26,7 +26,7 @@ SETTLING_NS = 2_000_000_000
 
 @contextmanager
 def reading(what: str) -> Iterator[None]:
-    """Around a library's parser: on damaged input they raise every kind of exception."""
+    """Turns a library parser's exceptions, of any type on damaged input, into a UserError."""
     try:
         yield
     except UserError:
@@ -64,7 +64,7 @@ def unpacked_size(archive: zipfile.ZipFile) -> int:
 
 
 def stamp_of(stat: os.stat_result) -> tuple[int, ...]:
-    """A file's size and times. That of a file just written is equal to no later stamp."""
+    """A file's size and times. A file that was just written gets a stamp that never matches."""
     now, written = time.time_ns(), stat.st_mtime_ns
     return stat.st_size, written, stat.st_ctime_ns, now if abs(now - written) < SETTLING_NS else 0
 
@@ -109,7 +109,7 @@ class Files(ABC):
 
 
 def _is_junction(entry: os.DirEntry[str]) -> bool:
-    """Windows' other kind of link, which Python takes for a plain folder."""
+    """Whether it is a Windows junction, a link that Python reports as a plain folder."""
     return bool(getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0))
 
 

@@ -95,7 +95,7 @@ def find_table(rows: list[Row], header: str, progress: Progress, is_data: IsData
 
 
 def _commonest(counts: list[int]) -> int:
-    """Among counts of cells, where several lines of title must not outvote a short table."""
+    """The most common cell count. A count above 1 always wins, so title lines are ignored."""
     return max(Counter(counts).items(), key=lambda item: (item[0] > 1, item[1], item[0]))[0]
 
 

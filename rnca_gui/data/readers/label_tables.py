@@ -89,7 +89,7 @@ def _read_table(
     def is_data(cells: Sequence[str]) -> bool:
         if any(map(named_as_image, cells)):
             return True
-        # The usual headers spare a search through every image's name.
+        # Recognising a common header avoids a search through every image's name.
         return bare(cells[0]) not in _FILE_HEADERS and bool(finder.find(cells[0], folder))
 
     grid = read_grid(content, source, progress, is_data)

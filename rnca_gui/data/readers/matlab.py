@@ -17,7 +17,7 @@ from rnca_gui.data.readers import limits
 from rnca_gui.data.readers.files import reading
 from rnca_gui.errors import UserError
 
-# The exit status with which the output is a message, and not arrays.
+# With this exit status, the child's output is an error message instead of arrays.
 _REFUSED = 9
 _BEAT_SECONDS = 0.05
 _ITEM_BYTES = {"uint8": 1, "uint16": 2, "single": 4}

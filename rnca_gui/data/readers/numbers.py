@@ -10,7 +10,7 @@ import numpy as np
 from rnca_gui.arrays import Floats
 from rnca_gui.data.labels import GAPS, fold
 
-# Among numbers, these too mean that there is none.
+# In a numeric column, these also mean a missing value.
 NUMBER_GAPS = GAPS | {
     "-", "--", "–", "—", ".", "none", "missing", "n.a.", "\\n",
     "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!",
@@ -53,7 +53,7 @@ def is_number(text: str) -> bool:
 
 
 def marks_shown(cells: Iterable[str]) -> set[str]:
-    """The decimal marks that some cell cannot do without; "either" if one reads both ways."""
+    """The decimal marks that the cells require, and "either" if a cell is ambiguous."""
     shown = set()
     marked = (cell for cell in dict.fromkeys(cells) if "," in cell or "." in cell)
     for cell, _ in zip(marked, range(200), strict=False):

@@ -47,7 +47,7 @@ def _look_like_pixels(values: Array, names: Sequence[str]) -> bool:
     def change(lag: int) -> float:
         return float(np.abs(some[:, lag:] - some[:, :-lag]).mean())
 
-    # Only in an image is a value closer to the one a whole row on than to one half a row on.
+    # In an image, a pixel is more like the one below it than the one half a row further on.
     return max(change(1), change(side)) < 0.75 * change(side // 2)
 
 

@@ -1,4 +1,4 @@
-"""Compiling with numba on first use, through a disk cache that is allowed to fail."""
+"""Compiling with numba on first use, with a disk cache if one can be read and written."""
 
 import tempfile
 import threading
@@ -63,7 +63,7 @@ class Compiled(Generic[P, T]):
     def _compile(self) -> Callable[P, T]:
         try:
             for code in self._cached(".nbc"):
-                if not _is_sealed(code):
+                if not _matches_checksum(code):
                     code.unlink(missing_ok=True)
             dispatcher = self._dispatcher(cache=True)
             dispatcher.compile(self._signature)
@@ -83,8 +83,8 @@ def _checksum(code: Path) -> bytes:
     return zlib.crc32(code.read_bytes()).to_bytes(4)
 
 
-def _is_sealed(code: Path) -> bool:
-    """numba runs whatever machine code it finds, so damage would crash every launch."""
+def _matches_checksum(code: Path) -> bool:
+    """numba does not check its cached machine code, so a damaged file would crash every launch."""
     with suppress(FileNotFoundError):
         return code.with_suffix(".crc").read_bytes() == _checksum(code)
     return False
