@@ -1,4 +1,4 @@
-"""The studies, for a Python script."""
+"""Runs the studies from a Python script."""
 
 import os
 from collections.abc import Mapping
@@ -16,10 +16,32 @@ __all__ = ["run_study"]
 
 
 def run_study(workspace: str, settings: Mapping[str, Any] | None = None) -> dict[str, Any]:
-    """Compute a workspace's study, and return what its `rnca` command prints with `--json`.
+    """Compute a workspace's study without a window.
 
-    `settings` are those of a study file; any that is absent keeps its default. Settings or data
-    that cannot be used raise ValueError.
+    Parameters
+    ----------
+    workspace : {"faces", "boundaries", "benchmarks"}
+        The study to run.
+    settings : mapping or None, default=None
+        Settings by their names in a study file, as for `--set`. Paths and NumPy values are
+        accepted too. Omitted settings keep their defaults.
+
+    Returns
+    -------
+    dict
+        The results that the workspace's `rnca` command prints with `--json`; see docs/json.md.
+
+    Raises
+    ------
+    ValueError
+        If the workspace, the settings or the data cannot be used.
+
+    Examples
+    --------
+    >>> from rnca_gui.scripting import run_study
+    >>> results = run_study("boundaries", {"size": 30, "seed": 1})
+    >>> results["workspace"]
+    'boundaries'
     """
     if workspace not in KINDS:
         raise UserError(f"There is no workspace {workspace!r}. Choose from: {', '.join(KINDS)}.")
@@ -33,7 +55,7 @@ def run_study(workspace: str, settings: Mapping[str, Any] | None = None) -> dict
 
 
 def _plain(value: object) -> Any:
-    """Scripts hold paths and NumPy's numbers where JSON has text and plain ones."""
+    """Convert paths, tuples and NumPy values to JSON types."""
     if isinstance(value, Mapping):
         return {name: _plain(item) for name, item in value.items()}
     if isinstance(value, list | tuple):

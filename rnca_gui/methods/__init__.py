@@ -1,4 +1,4 @@
-"""The mathematics: arrays in, arrays out, as scikit-learn estimators."""
+"""The metric-learning methods, as scikit-learn estimators."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

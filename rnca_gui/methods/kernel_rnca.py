@@ -21,21 +21,58 @@ from rnca_gui.methods.steps import MAX_ITER, TOL
 
 
 class KernelRNCA(BaseProjection):
-    """Functions f_k that maximise Σ p_i − lam·Σ ‖f_k‖², in the kernel's norm.
+    """Non-linear RNCA, whose components are functions in a kernel's feature space.
+
+    Learns functions f_k that maximise Σ p_i − lam·Σ ‖f_k‖², in the kernel's norm.
 
     Parameters
     ----------
-    n_components, lam, solver, max_iter, tol : as for `RNCA`.
-    kernel : "rbf", "poly" (of degree three) or "linear", which reproduces `RNCA`.
-    gamma : the kernel's inverse width; "scale" is 1 / (n_features · X.var()).
-    n_landmarks : with more samples than this, the functions are built on a random subset.
-    random_state : seeds that subset.
+    n_components : int, default=2
+        The number of functions.
+    lam : float, default=0.1
+        The weight of the penalty, against a sum over the samples.
+    kernel : {"rbf", "poly", "linear"}, default="rbf"
+        "poly" has degree three. "linear" reproduces `RNCA`.
+    gamma : float or "scale", default="scale"
+        The kernel's inverse width. "scale" is 1 / (n_features · X.var()).
+    n_landmarks : int, default=1000
+        With more samples than this, the functions are built on a random subset of this size
+        (the Nyström approximation).
+    max_iter : int, default=300
+        The iteration limit. Reaching it gives a ConvergenceWarning.
+    tol : float, default=1e-5
+        The stopping tolerance; see `RNCA`.
+    random_state : int, RandomState or None, default=0
+        The seed that selects the landmarks.
+    solver : {"plain", "whitened"}, default="plain"
+        See `RNCA`.
 
     Attributes
     ----------
-    landmarks_, dual_coef_ : f_k(x) = Σ_l dual_coef_[k, l] · kernel(x, landmarks_[l]).
-    sensitivity_ : (n_components, n_features), each f_k's mean gradient over the training set.
-    objective_, n_iter_, lam_max_ : as for `RNCA`.
+    landmarks_ : ndarray of shape (n_used, n_features)
+        The training samples on which the functions are built; at most `n_landmarks`.
+    dual_coef_ : ndarray of shape (n_components, n_used)
+        f_k(x) = Σ_l dual_coef_[k, l] · kernel(x, landmarks_[l]).
+    sensitivity_ : ndarray of shape (n_components, n_features)
+        The gradient of each f_k, averaged over the training samples.
+    objective_ : float
+        The final value of the objective.
+    n_iter_ : int
+        The number of iterations run.
+    lam_max_ : float
+        The upper end of the useful range of `lam` on this training set.
+    n_features_in_ : int
+        The number of columns of the training data.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names. Set only for a data frame whose column names are all strings.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from rnca_gui.methods import KernelRNCA
+    >>> X, y = load_iris(return_X_y=True)
+    >>> KernelRNCA(n_landmarks=50).fit(X, y).dual_coef_.shape
+    (2, 50)
     """
 
     def __init__(
@@ -62,6 +99,20 @@ class KernelRNCA(BaseProjection):
         self.solver = solver
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn the component functions.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The training samples.
+        y : array-like of shape (n_samples,)
+            Their class labels.
+
+        Returns
+        -------
+        self : KernelRNCA
+            This estimator, fitted.
+        """
         check_amount("lam", self.lam)
         check_count("n_landmarks", self.n_landmarks, 1)
         samples, labels = self._training_set(X, y)

@@ -37,7 +37,18 @@ class BaseProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     solver: str = "plain"
 
     def transform(self, X: ArrayLike) -> Floats:
-        """Project samples of shape (n, m) to (n, n_components)."""
+        """Project samples into the learned space.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The samples.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_components)
+            The projected samples.
+        """
         check_is_fitted(self)
         return self._project(validate_data(self, X, reset=False, dtype=FLOAT_TYPES))
 
@@ -51,7 +62,7 @@ class BaseProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         return samples, labels
 
     def _run(self, steps: Iterable[Step], callback: Callback = None) -> Step:
-        """Follow a solver until it ends or the callback stops it, and record how it went."""
+        """Run a solver until it ends or the callback stops it, and set the fitted attributes."""
         if callback is not None and not callable(callback):
             raise UserError(f"callback must be a function or None, not {callback!r}.")
         for step in steps:
@@ -68,7 +79,7 @@ class BaseProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         return step
 
     def __sklearn_is_fitted__(self) -> bool:
-        """A fit that was refused leaves `n_features_in_`, which would pass for a result."""
+        """Test `objective_`, because a fit that failed may already have set `n_features_in_`."""
         return hasattr(self, "objective_")
 
     def __sklearn_tags__(self) -> Any:
@@ -96,7 +107,7 @@ def check_labels(labels: Array) -> None:
 
 
 def seed_from(random_state: RandomState) -> int:
-    """A whole number is used as it is, so that it gives the same result as the window's seed."""
+    """Return an integer seed. An integer is used unchanged, to match the window's seed."""
     try:
         random = check_random_state(random_state)
     except ValueError as error:

@@ -12,20 +12,52 @@ from rnca_gui.methods.steps import MAX_ITER, TOL
 
 
 class RCA(BaseProjection):
-    """A projection with orthonormal rows that maximises Σ log p_i, starting from LDA.
+    """Relevant Component Analysis (Peltonen and Kaski, 2005).
+
+    Learns a projection with orthonormal rows that maximises Σ log p_i, starting from LDA.
 
     Parameters
     ----------
-    n_components : the number of rows, at most the number of features.
-    beta : multiplies the squared distances; "auto" takes it from Scott's rule at the start.
-    solver : "stiefel" is full-batch L-BFGS, and "givens" the paper's stochastic rotations.
-    max_iter, tol, callback : as for `RNCA`; a "givens" iteration is one pass over the samples.
-    random_state : seeds solver="givens".
+    n_components : int, default=2
+        The number of rows, at most the number of features.
+    beta : float or "auto", default="auto"
+        The factor on the squared distances. "auto" applies Scott's rule to the initial projection.
+    solver : {"stiefel", "givens"}, default="stiefel"
+        "stiefel" is full-batch L-BFGS. "givens" is the paper's stochastic gradient ascent on
+        rotation angles, in which one iteration is one pass over the samples.
+    max_iter : int, default=300
+        The iteration limit. Reaching it gives a ConvergenceWarning.
+    tol : float, default=1e-5
+        The stopping tolerance; see `RNCA`.
+    callback : callable or None, default=None
+        Called at the start and after each iteration; see `RNCA`.
+    random_state : int, RandomState or None, default=0
+        The seed for solver="givens".
 
     Attributes
     ----------
-    components_, objective_, n_iter_ : as for `RNCA`.
-    beta_ : the β that was used.
+    components_ : ndarray of shape (n_components, n_features)
+        The projection, with orthonormal rows.
+    beta_ : float
+        The value of `beta` that was used.
+    objective_ : float
+        The final value of Σ log p_i.
+    n_iter_ : int
+        The number of iterations run.
+    n_features_in_ : int
+        The number of columns of the training data.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names. Set only for a data frame whose column names are all strings.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.datasets import load_iris
+    >>> from rnca_gui.methods import RCA
+    >>> X, y = load_iris(return_X_y=True)
+    >>> A = RCA(n_components=2).fit(X, y).components_
+    >>> np.allclose(A @ A.T, np.eye(2), atol=1e-5)
+    True
     """
 
     def __init__(
@@ -48,6 +80,20 @@ class RCA(BaseProjection):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn the projection.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The training samples.
+        y : array-like of shape (n_samples,)
+            Their class labels.
+
+        Returns
+        -------
+        self : RCA
+            This estimator, fitted.
+        """
         problem = Problem(*self._training_set(X, y))
         if self.n_components > problem.n_features:
             raise UserError(

@@ -21,32 +21,65 @@ from rnca_gui.methods.rknn.hyperkernel import Hyperkernel
 from rnca_gui.methods.rknn.problem import PairProblem
 from rnca_gui.methods.rknn.solver import MAX_ITER, PairStep, solve
 
-# The part of a vote that the winner of a tie gains, so that it is also the most probable class.
+# Added to the votes of a class that wins a tie, so that `predict_proba` agrees with `predict`.
 TIE_MARGIN = 1e-9
 
 
 class RkNNClassifier(ClassifierMixin, BaseEstimator):
-    """k nearest neighbours under a dissimilarity d that is learned from all N² ordered pairs.
+    """k nearest neighbours under a learned dissimilarity (Ouyang and Gray).
+
+    The dissimilarity d is learned by a support vector machine on all ordered pairs of training
+    samples, so memory grows with the square of their number.
 
     Parameters
     ----------
-    n_neighbors : how many training samples vote.
-    lam : λ, the weight of ‖d‖² against the mean hinge loss. 1e-3 to 1e-7 is the useful range.
-    kernel : "rbf", "laplacian", "poly" or "linear", for both factors of the hyperkernel.
-    gamma : "scale", a number, or one number for each factor.
-    exponents : the factors' powers in the product form, and their weights in the sum form.
-    form : "product" or "sum". Under the sum form all queries have the same neighbours.
-    degree : that of the "poly" kernel.
-    tol : the relative duality gap at which to stop.
-    max_iter : stop here even if the gap is larger, with a ConvergenceWarning.
-    warm_start : begin where the last fit ended, as when walking along λ.
+    n_neighbors : int, default=3
+        The number of training samples that vote.
+    lam : float, default=1e-5
+        The weight of ‖d‖² against the mean hinge loss. The useful range is 1e-7 to 1e-3.
+    kernel : {"rbf", "laplacian", "poly", "linear"}, default="rbf"
+        The kernel of both factors of the hyperkernel.
+    gamma : "scale", float or pair of floats, default="scale"
+        The inverse width of both factors, or of each. "scale" computes it from the data.
+    exponents : pair of floats, default=(1, 1)
+        The factors' powers in the product form, or their weights in the sum form.
+    form : {"product", "sum"}, default="product"
+        How the factors are combined. With "sum", all queries have the same neighbours, and `fit`
+        warns.
+    tol : float, default=1e-3
+        The relative duality gap at which to stop.
+    degree : int, default=3
+        The degree of the "poly" kernel.
+    max_iter : int, default=2000
+        The iteration limit. Reaching it gives a ConvergenceWarning.
+    warm_start : bool, default=False
+        Start from the previous fit's solution, for example when fitting a series of `lam` values.
 
     Attributes
     ----------
-    classes_ : the class labels.
-    objective_ : the paper's equation 1.
-    gap_ : no d has an objective below objective_ · (1 − gap_).
-    n_iter_ : the solver's iterations.
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in the order of the columns of `predict_proba`.
+    objective_ : float
+        The mean hinge loss plus lam·‖d‖² (equation 1 of the paper).
+    gap_ : float
+        The relative duality gap: the optimum is at least objective_ · (1 − gap_).
+    n_iter_ : int
+        The number of iterations run.
+    n_features_in_ : int
+        The number of columns of the training data.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names. Set only for a data frame whose column names are all strings.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from rnca_gui.methods import RkNNClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = RkNNClassifier().fit(X, y)
+    >>> model.predict(X[[0, 50, 100]]).tolist()
+    [0, 1, 2]
+    >>> model.dissimilarity(X[:2]).shape
+    (2, 150)
     """
 
     def __init__(
@@ -75,7 +108,20 @@ class RkNNClassifier(ClassifierMixin, BaseEstimator):
         self.warm_start = warm_start
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn d from X of shape (N, m) and y of shape (N,)."""
+        """Learn the dissimilarity.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The training samples.
+        y : array-like of shape (n_samples,)
+            Their class labels.
+
+        Returns
+        -------
+        self : RkNNClassifier
+            This estimator, fitted.
+        """
         hyperkernel = Hyperkernel(self.kernel, self.gamma, self.exponents, self.form, self.degree)
         check_switch("warm_start", self.warm_start)
         samples, labels = validate_data(self, X, y, dtype=np.float64)
@@ -103,18 +149,55 @@ class RkNNClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def dissimilarity(self, Xa: ArrayLike, Xb: ArrayLike | None = None) -> Floats:
-        """d(a, b) with the bias, of shape (len(Xa), len(Xb)). Xb defaults to the training X."""
+        """Evaluate the learned dissimilarity between two sets of samples.
+
+        Parameters
+        ----------
+        Xa : array-like of shape (n_a, n_features)
+            The first sample of each pair.
+        Xb : array-like of shape (n_b, n_features) or None, default=None
+            The second sample of each pair. None uses the training samples.
+
+        Returns
+        -------
+        ndarray of shape (n_a, n_b)
+            d(a, b), including the bias. It is negative for similar pairs.
+        """
         queries = self._checked(Xa)
         return self._measure(queries, None if Xb is None else self._checked(Xb))
 
     def predict(self, X: ArrayLike) -> Array:
-        """The class with most votes; of equals, the one whose voters have the smaller summed d."""
+        """Predict the class with the most votes.
+
+        A tie goes to the class whose neighbours have the smaller summed dissimilarity.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The samples to classify.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The predicted labels.
+        """
         winners = self._vote(X)[1]
         predicted: Array = self.classes_[winners]
         return predicted
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """Each class's share of the votes, of shape (len(X), len(classes_))."""
+        """Return each class's fraction of the votes.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The samples to classify.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            One column for each entry of `classes_`. Each row sums to 1.
+        """
         voters, winners = self._vote(X)
         rows = np.arange(len(voters))
         votes = np.zeros((len(voters), len(self.classes_)))

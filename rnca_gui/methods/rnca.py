@@ -30,25 +30,57 @@ from rnca_gui.methods.steps import MAX_ITER, TOL, last
 
 
 class RNCA(BaseProjection):
-    """A linear projection A that maximises Σ p_i − lam·‖A‖²; with lam=0 it is NCA.
+    """Regularized Neighborhood Component Analysis.
+
+    Learns a linear projection A that maximises Σ p_i − lam·‖A‖², where p_i is the probability that
+    sample i picks a neighbour of its own class. The features are not scaled.
 
     Parameters
     ----------
-    n_components : the number of rows of A.
-    lam : the penalty's weight, against a sum (not a mean) over the samples.
-    prior : "gaussian" penalises Σ A², and "laplacian" Σ |A|, which gives exact zeros.
-    init : "pca", "lda", "random", or an array of shape (n_components, n_features).
-    max_iter, tol : stop after so many iterations, or when five gain under `tol` per sample.
-    callback : called with every `Step`, the start included; a true result stops the fit.
-    random_state : seeds init="random".
-    solver : "plain" generalises as ordinary NCA does. "whitened" reaches a higher objective at
-        small lam, by using directions in which the samples hardly vary, and overfits more.
+    n_components : int, default=2
+        The number of rows of A.
+    lam : float, default=1.0
+        The weight λ of the penalty, against a sum (not a mean) over the samples. 0 gives NCA.
+    prior : {"gaussian", "laplacian"}, default="gaussian"
+        "gaussian" penalises Σ A². "laplacian" penalises Σ |A|, which gives exact zeros.
+    init : {"pca", "lda", "random"} or array of shape (n_components, n_features), default="pca"
+        The initial A.
+    max_iter : int, default=300
+        The iteration limit. Reaching it gives a ConvergenceWarning.
+    tol : float, default=1e-5
+        Stop when five consecutive iterations together gain less than this per sample.
+    callback : callable or None, default=None
+        Called as `callback(step)` at the start and after each iteration. A true result stops the
+        fit. A step has `n_iter`, `fit`, `penalty`, `objective` and `components`.
+    random_state : int, RandomState or None, default=None
+        The seed for init="random".
+    solver : {"plain", "whitened"}, default="plain"
+        "plain" generalises as ordinary NCA does. "whitened" reaches a higher objective at small
+        `lam` by using low-variance directions, and overfits more.
 
     Attributes
     ----------
-    components_ : (n_components, n_features), for X as it was given.
-    objective_, n_iter_ : the final objective, and the iterations that it took.
-    lam_max_ : the top of lam's useful range on this training set.
+    components_ : ndarray of shape (n_components, n_features)
+        A; `transform(X)` is `X @ components_.T`. If the penalty outweighs the data, it is exactly
+        zero and `fit` warns.
+    objective_ : float
+        The final value of the objective.
+    n_iter_ : int
+        The number of iterations run.
+    lam_max_ : float
+        The upper end of the useful range of `lam` on this training set.
+    n_features_in_ : int
+        The number of columns of the training data.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names. Set only for a data frame whose column names are all strings.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from rnca_gui.methods import RNCA
+    >>> X, y = load_iris(return_X_y=True)
+    >>> RNCA(n_components=2, lam=1.0).fit(X, y).transform(X).shape
+    (150, 2)
     """
 
     def __init__(
@@ -75,6 +107,20 @@ class RNCA(BaseProjection):
         self.solver = solver
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn the projection.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The training samples.
+        y : array-like of shape (n_samples,)
+            Their class labels.
+
+        Returns
+        -------
+        self : RNCA
+            This estimator, fitted.
+        """
         check_amount("lam", self.lam)
         prior = prior_named(self.prior)
         problem = Problem(*self._training_set(X, y))
@@ -117,10 +163,47 @@ def rnca_path(
     random_state: RandomState = 0,
     solver: str = "plain",
 ) -> Floats:
-    """RNCA's components at each λ: (len(lams), n_components, n_features), in the order of `lams`.
+    """Fit RNCA at several values of λ, preparing the data only once.
 
-    Each result is turned to match that of the next larger λ, which changes no distance. With
-    `follow` it also starts from there, after a push seeded by `random_state`; λ = 0 never does.
+    Each result is rotated to match that of the next larger λ, which changes no distance. Under
+    the Laplacian prior, its rows are only reordered and negated.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_features)
+        The training samples.
+    y : array-like of shape (n_samples,)
+        Their class labels.
+    lams : array-like of shape (n_lams,)
+        Non-negative values of λ, in any order.
+    n_components : int, default=2
+        The number of rows of each projection.
+    prior : {"gaussian", "laplacian"}, default="gaussian"
+        The penalty; see `RNCA`.
+    follow : bool, default=False
+        Start each fit from the solution at the next larger λ. Otherwise, and always at λ = 0, a
+        fit starts from the principal axes.
+    max_iter : int, default=300
+        The iteration limit of each fit.
+    tol : float, default=1e-5
+        The stopping tolerance; see `RNCA`.
+    random_state : int, RandomState or None, default=0
+        With `follow`, the seed of the noise that is added to a rank-deficient start.
+    solver : {"plain", "whitened"}, default="plain"
+        See `RNCA`.
+
+    Returns
+    -------
+    ndarray of shape (n_lams, n_components, n_features)
+        The components, in the order of `lams`. A fit that collapses is all zeros, with no warning.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from rnca_gui.methods import rnca_path
+    >>> X, y = load_iris(return_X_y=True)
+    >>> rnca_path(X, y, lams=[9, 3, 1]).shape
+    (3, 2, 4)
     """
     check_solver_settings(n_components, max_iter, tol)
     lams, seed = checked_lams(lams), seed_from(random_state)

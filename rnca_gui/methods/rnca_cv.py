@@ -29,22 +29,64 @@ from rnca_gui.methods.voting import Vote
 
 
 class RNCACV(BaseProjection):
-    """RNCA at the λ with the least cross-validated balanced error of a neighbour vote.
+    """RNCA with λ chosen by cross-validation.
+
+    Chooses the λ at which a nearest-neighbour vote has the lowest mean balanced error (the largest
+    λ on a tie), then refits on all samples. In each fold, λ is multiplied by the fraction of the
+    samples that the fold trains on.
 
     Parameters
     ----------
-    n_components, prior, solver, max_iter, tol : as for `RNCA`.
-    lams : the values to try; None takes eight or more below the training set's λ_max, and adds
-        to them while the best is at an end. A fold trains at its share of the samples times λ.
-    cv : a number of stratified folds that keep `groups` whole, a splitter, or a list of splits.
-    n_neighbors, balanced : the size of the vote, and whether it weighs the classes equally.
-    random_state : seeds the folds.
+    n_components : int, default=2
+        The number of rows of the projection.
+    lams : array-like of shape (n_lams,) or None, default=None
+        The values to try. None starts with eight or more below `lam_max_`, and extends the range
+        up to four times while the best value is at one end.
+    cv : int, splitter or iterable of (train, test) indices, default=3
+        An integer gives that many stratified folds, which keep each group together.
+    prior : {"gaussian", "laplacian"}, default="gaussian"
+        The penalty; see `RNCA`.
+    n_neighbors : int, default=1
+        The number of neighbours in the vote that scores a fold.
+    balanced : bool, default=False
+        Weight that vote so that every class has the same total weight.
+    max_iter : int, default=300
+        The iteration limit of each fit.
+    tol : float, default=1e-5
+        The stopping tolerance; see `RNCA`.
+    random_state : int, RandomState or None, default=0
+        The seed of the folds, when `cv` is an integer.
+    solver : {"plain", "whitened"}, default="plain"
+        See `RNCA`.
 
     Attributes
     ----------
-    lam_ : the chosen λ.
-    lams_, cv_errors_ : the values tried, and their errors, of shape (len(lams_), folds).
-    components_, objective_, n_iter_, lam_max_ : of the final fit, on every sample.
+    lam_ : float
+        The chosen λ.
+    lams_ : ndarray of shape (n_lams,)
+        The values tried.
+    cv_errors_ : ndarray of shape (n_lams, n_folds)
+        Their balanced errors, from 0 to 1.
+    components_ : ndarray of shape (n_components, n_features)
+        The projection of the final fit.
+    objective_ : float
+        The objective of the final fit.
+    n_iter_ : int
+        The number of iterations of the final fit.
+    lam_max_ : float
+        The upper end of the useful range of λ on this training set.
+    n_features_in_ : int
+        The number of columns of the training data.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names. Set only for a data frame whose column names are all strings.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from rnca_gui.methods import RNCACV
+    >>> X, y = load_iris(return_X_y=True)
+    >>> RNCACV(lams=[1, 10], cv=3).fit(X, y).cv_errors_.shape
+    (2, 3)
     """
 
     def __init__(
@@ -73,7 +115,23 @@ class RNCACV(BaseProjection):
         self.solver = solver
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """`groups` names each sample's subject, who is then never on both sides of a fold."""
+        """Choose λ by cross-validation, then fit on all samples.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The training samples.
+        y : array-like of shape (n_samples,)
+            Their class labels.
+        groups : array-like of shape (n_samples,) or None, default=None
+            Each sample's subject. With an integer `cv`, no subject is on both sides of a fold,
+            unless every class is a single subject. A splitter receives `groups` as it is.
+
+        Returns
+        -------
+        self : RNCACV
+            This estimator, fitted.
+        """
         check_count("n_neighbors", self.n_neighbors, 1)
         check_switch("balanced", self.balanced)
         samples, labels = self._training_set(X, y)

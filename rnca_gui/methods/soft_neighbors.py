@@ -29,7 +29,9 @@ class SoftNeighborsClassifier(ClassifierMixin, BaseEstimator):
     classes_ : ndarray of shape (n_classes,)
         The labels, in the order of the columns of `predict_proba`.
     n_features_in_ : int
-        The number of features seen in `fit`.
+        The number of columns of the training data.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names. Set only for a data frame whose column names are all strings.
 
     Examples
     --------
@@ -45,7 +47,20 @@ class SoftNeighborsClassifier(ClassifierMixin, BaseEstimator):
         self.balanced = balanced
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Keep the samples X, of shape (n_samples, n_features), and their labels y."""
+        """Store a copy of the training set.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The training samples.
+        y : array-like of shape (n_samples,)
+            Their class labels.
+
+        Returns
+        -------
+        self : SoftNeighborsClassifier
+            This estimator, fitted.
+        """
         check_switch("balanced", self.balanced)
         self._samples, labels = validate_data(self, X, y, dtype=np.float64, copy=True)
         check_classification_targets(labels)
@@ -53,11 +68,33 @@ class SoftNeighborsClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """Each class's probability, of shape (n_samples, n_classes)."""
+        """Return each class's probability under the soft vote.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The samples to classify.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            One column for each entry of `classes_`. Each row sums to 1.
+        """
         return self._vote().probabilities(validate_data(self, X, reset=False, dtype=np.float64))
 
     def predict(self, X: ArrayLike) -> Array:
-        """The likeliest class of each sample, of shape (n_samples,)."""
+        """Predict the most probable class.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The samples to classify.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The predicted labels.
+        """
         codes = self._vote().likeliest(validate_data(self, X, reset=False, dtype=np.float64))[0]
         predicted: Array = self.classes_[codes]
         return predicted

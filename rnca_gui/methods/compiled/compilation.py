@@ -1,4 +1,4 @@
-"""Getting the compiled code ready before the first fit, so that a window can say what it awaits."""
+"""Loads or compiles the numba kernels before the first fit, so the window can report the wait."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ _EVERY_FIT_NEEDS: tuple[Compiled[..., Any], ...] = (
 
 
 def is_compiled() -> bool:
-    """False if the first fit has to wait for the compiler, and not only for the disk."""
+    """False if the first fit must compile the kernels, rather than load them from the cache."""
     return all(function.is_at_hand() for function in _EVERY_FIT_NEEDS)
 
 

@@ -29,7 +29,7 @@ from rnca_gui.methods.compiled.simd import (
 )
 
 TILE = 4
-# Both floors keep products above the denormals, which are very slow on some processors.
+# These two limits keep products out of the denormal range, which is very slow on some processors.
 _FARTHEST = 35.0
 _WEAKEST = 1e-12
 _MINUS_LOG2_E = -math.log2(math.e)
@@ -108,39 +108,45 @@ def _scale(tile: Array, row: int, start: int, stop: int, factor: float) -> None:
 
 
 @inner
-def _weigh(
+def _gradient_weights(
     tile: Array, row: int, i: int, start: int, stop: int, n: int, log: bool
 ) -> tuple[float, float]:
-    """Turn i's distances into gradient weights. Returns its score, and the factor they lack."""
+    """Replace sample i's distances by its gradient weights, in place.
+
+    Returns p_i (or log p_i), and the factor by which the row's weights must still be multiplied.
+    """
     zero = start - start  # A literal would make numba compile the helpers twice.
     tile[row, i] = np.inf
-    friend = _nearest(tile, row, start, stop)
+    nearest_same = _nearest(tile, row, start, stop)
     before, after = _nearest(tile, row, zero, start), _nearest(tile, row, stop, n)
-    rival = before if before < after else after
-    friends = _soften(tile, row, start, stop, friend)
-    rivals = _soften(tile, row, zero, start, rival) + _soften(tile, row, stop, n, rival)
+    nearest_other = before if before < after else after
+    same_sum = _soften(tile, row, start, stop, nearest_same)
+    other_sum = _soften(tile, row, zero, start, nearest_other) + _soften(
+        tile, row, stop, n, nearest_other
+    )
     store(tile, row, n, splat(0.0))
-    ratio = np.float64(rivals) / friends
+    ratio = np.float64(other_sum) / same_sum
     _scale(tile, row, start, stop, -ratio)
 
-    log_odds = np.float64(rival) - friend - math.log(ratio)
+    log_odds = np.float64(nearest_other) - nearest_same - math.log(ratio)
     odds = math.exp(-abs(log_odds))
     likelier = 1 / (1 + odds)
     right, wrong = (likelier, odds * likelier) if log_odds > 0 else (odds * likelier, likelier)
-    score, pull = right, right * wrong
+    score, slope = right, right * wrong
     if log:
-        score, pull = math.log(likelier) + (0.0 if log_odds > 0 else log_odds), wrong
-    return score, 0.0 if pull < _WEAKEST else 2 * pull / rivals
+        score, slope = math.log(likelier) + (0.0 if log_odds > 0 else log_odds), wrong
+    return score, 0.0 if slope < _WEAKEST else 2 * slope / other_sum
 
 
 @inner
-def _pull(
+def _add_gradient(
     Y: Array, a: int, b: int, c: int, d: int, tile: Array, top: int, gradients: Array
 ) -> None:
-    """Add the tile's pairs to the sums that start at row `top` of `gradients`.
+    """Add the tile's pairs to the gradient sums that start at row `top` of `gradients`.
 
-    A pair moves j by w·(y_j − y_i), and i by the opposite. Only the −w·y_i is added here: the row
-    of ones gathers −Σw beside it, from which the caller restores the rest, at half the work.
+    A pair adds w·(y_j − y_i) to j's gradient, and the opposite to i's. Only the −w·y_i term is
+    added here. Y's row of ones accumulates −Σw, from which the caller computes the other term. This
+    halves the work.
     """
     width, factors = Y.shape[1], tile.shape[1] - 1
     fa, fb, fc, fd = tile[0, factors], tile[1, factors], tile[2, factors], tile[3, factors]
@@ -198,15 +204,17 @@ def add_pairs(
             c = anchors[at + 2] if at + 2 < count else a
             d = anchors[at + 3] if at + 3 < count else a
             _distances(Y, a, b, c, d, tile)
-            pulls = False
+            has_gradient = False
             for row in range(TILE):
                 factor = 0.0
                 if at + row < count:
                     i = anchors[at + row]
-                    own, factor = _weigh(tile, row, i, classmates[i, 0], classmates[i, 1], n, log)
+                    own, factor = _gradient_weights(
+                        tile, row, i, classmates[i, 0], classmates[i, 1], n, log
+                    )
                     score += own
                 tile[row, -1] = factor
-                pulls |= factor != 0
-            if pulls:
-                _pull(Y, a, b, c, d, tile, part * Y.shape[0], gradients)
+                has_gradient |= factor != 0
+            if has_gradient:
+                _add_gradient(Y, a, b, c, d, tile, part * Y.shape[0], gradients)
         scores[part] += score

@@ -1,6 +1,7 @@
-"""The samples along some axes, laid out for the two matrix products of every step.
+"""Sample coordinates, stored for the two matrix products of each solver iteration.
 
-BLAS copies the whole matrix before it multiplies, which for small r costs more than the pairs.
+BLAS copies the whole matrix before multiplying. For small r, that copy costs more than the pass
+over all pairs, so the products are compiled here.
 """
 
 from functools import partial
@@ -56,7 +57,10 @@ class Coordinates:
         return projected
 
     def pull_back(self, gradient: Floats) -> Floats:
-        """A gradient by the projected samples, (r, padded n) → by the weights, (r, axes)."""
+        """Convert a gradient by the projected samples, (r, padded n), to one by the weights.
+
+        The result has shape (r, axes).
+        """
         r = len(gradient)
         products, parts = np.zeros((r, len(self._values))), self._parts(r)
         counter = np.zeros(1, np.int64)

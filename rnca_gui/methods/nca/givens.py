@@ -20,10 +20,10 @@ _MOMENTUM = 0.8
 def givens_iterates(
     objective: Objective, start: Floats, scale: float, max_iter: int, least_gain: float, seed: int
 ) -> Iterator[Iterate]:
-    """One iterate for each shuffled pass over the samples.
+    """Yield one iterate for each shuffled pass over the samples.
 
     There is an angle between each row of `start` and each direction orthogonal to them all. A pass
-    that ends lower than it began is taken back, and halves the learning rate.
+    that lowers the objective is undone, and the learning rate is halved.
     """
     r, size = start.shape
     with one_blas_thread():
@@ -79,7 +79,7 @@ def rotate(rows: Array, angles: Array) -> None:
 
 @compiled("void(f8[:, ::1], f8[:, ::1], f8[:, ::1], f8[:, ::1])")
 def unwind(rows: Array, gradient: Array, angles: Array, slope: Array) -> None:
-    """Undo `rotate` on the rows and their gradient, and write the slope by each angle."""
+    """Undo `rotate` on the rows and their gradient, and write the derivative by each angle."""
     r = rows.shape[0]
     for a in range(r - 1, -1, -1):
         for b in range(angles.shape[1] - 1, -1, -1):

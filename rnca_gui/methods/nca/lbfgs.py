@@ -19,7 +19,7 @@ _MEMORY = 12
 _TRIALS = 25
 _ENOUGH_GAIN, _ENOUGH_FLATTENING = 1e-4, 0.9
 PATIENCE = 5
-"""A run has converged when this many iterations in a row gain little between them."""
+"""A run has converged when the total gain of this many consecutive iterations is small."""
 
 Smooth = Callable[[Floats], tuple[float, Floats]]
 
@@ -38,7 +38,7 @@ class _Point(NamedTuple):
     gradient: Floats
     """Of the smooth part."""
     ascent: Floats
-    """The steepest way up, with the L1 penalty."""
+    """The direction of steepest ascent, including the L1 penalty."""
 
 
 def maximise(
@@ -50,7 +50,7 @@ def maximise(
     least_gain: float,
     l1: Floats | None = None,
 ) -> Iterator[Iterate]:
-    """Climb smooth(x) − Σ l1·|x| from the vector x, which is yielded first."""
+    """Maximise smooth(x) − Σ l1·|x|, starting from the vector x, which is yielded first."""
 
     def visit(x: Floats) -> _Point:
         value, gradient = smooth(x)
@@ -93,7 +93,7 @@ def maximise(
 def _search(
     visit: Callable[[Floats], _Point], here: _Point, direction: Floats, keep_signs: bool
 ) -> _Point | None:
-    """A point along `direction` that meets Wolfe's conditions, or at least is higher."""
+    """Line search: find a point that meets the Wolfe conditions, or at least has a higher value."""
     if keep_signs:
         signs = np.sign(np.where(here.x, here.x, here.ascent))
         direction[(here.x == 0) & (direction * signs <= 0)] = 0
@@ -124,7 +124,7 @@ def _search(
 
 @compiled("f8(f8[::1], f8[::1])", fastmath={"reassoc", "contract"})
 def dot(a: Array, b: Array) -> float:
-    """Unlike BLAS's, this sum does not depend on a number of threads."""
+    """A dot product whose result, unlike BLAS's, does not depend on the number of threads."""
     product = 0.0
     for i in range(a.shape[0]):
         product += a[i] * b[i]
