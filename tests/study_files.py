@@ -25,7 +25,6 @@ TRAINERS = (
     "validation_steps",
     "solve",
     "search",
-    "tuned_params",
     "find_range",
 )
 

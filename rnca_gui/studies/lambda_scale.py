@@ -27,6 +27,10 @@ class LambdaScale:
         """From 0 at `low` and below, to 1 at `high` and above."""
         return float(np.interp(np.log(max(lam, self.low)), *self._knots))
 
+    def position(self, lam: float) -> float:
+        """Along a plot's axis, where 0 stands a little left of the scale."""
+        return self.share_of(lam) if lam else ZERO_SHARE
+
     def lam_at(self, share: float) -> float:
         """To three digits."""
         return float(f"{np.exp(np.interp(share, *self._knots[::-1])):.3g}")

@@ -1,6 +1,6 @@
 """What the import dialog shows: the data as it was read, and how it fits the training set."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from rnca_gui.arrays import Array
 from rnca_gui.data.dataset import Dataset
@@ -11,7 +11,7 @@ from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError, message_for
 from rnca_gui.settings import Spec
 from rnca_gui.studies.memo import Memo
-from rnca_gui.studies.study import Monitor, Results, Snapshot, Study
+from rnca_gui.studies.study import Monitor
 
 
 @dataclass(frozen=True)
@@ -33,15 +33,19 @@ class Comparison:
     notes: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class PreviewSnapshot(Snapshot[PreviewSpec]):
+@dataclass(frozen=True, eq=False)
+class PreviewSnapshot:
+    spec: PreviewSpec
+    notes: tuple[str, ...]
     dataset: Dataset
     comparison: Comparison
     # (height, width), or the reason why it cannot be shown.
     photo: Array | str = ""
 
 
-class PreviewStudy(Study[PreviewSpec, PreviewSnapshot]):
+class PreviewReader:
+    """Keeps the data that it has read, so that another photo needs no second reading."""
+
     def __init__(self) -> None:
         self._read = Memo[tuple[Dataset, Comparison]]()
         self._training = Memo[Dataset]()
@@ -51,22 +55,13 @@ class PreviewStudy(Study[PreviewSpec, PreviewSnapshot]):
 
         key = spec.replace(photo=None)
         dataset, comparison = self._read.get(key, lambda: self._load(spec, monitor))
-        notes = dataset.notes + comparison.notes
-        snapshot = PreviewSnapshot(spec=spec, notes=notes, dataset=dataset, comparison=comparison)
         photo: Array | str = ""
         if spec.photo is not None and dataset.eyes is not None:
             try:
                 photo = original(spec.source, spec.photo, lambda *_: monitor.check())
             except (UserError, OSError) as error:
                 photo = str(message_for(error))
-        monitor(replace(snapshot, photo=photo, final=True))
-
-    def forget(self) -> None:
-        self._read.clear()
-        self._training.clear()
-
-    def restore(self, spec: PreviewSpec, results: Results) -> None:
-        """A preview is never saved."""
+        monitor(PreviewSnapshot(spec, dataset.notes + comparison.notes, dataset, comparison, photo))
 
     def _load(
         self, spec: PreviewSpec, monitor: Monitor[PreviewSnapshot]

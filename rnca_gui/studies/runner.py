@@ -1,77 +1,42 @@
-"""Runs a study in a background thread. The newest Spec wins, and nothing queues up."""
+"""The worker that runs a study, and can pause it, step it or slow it down."""
 
-import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Generic
+from functools import partial
+from typing import Any, Generic
 
 from rnca_gui.settings import SpecT
-from rnca_gui.studies import paint_priority
-from rnca_gui.studies.study import Cancelled, Monitor, Results, SnapshotT, Study
+from rnca_gui.studies.study import Monitor, Results, SnapshotT, Study
+from rnca_gui.studies.worker import Job, Worker
 
 FRAME_SECONDS = 1 / 30
-# Making snapshots may take this share of the worker's time; costly ones come at a slower beat.
+# Making snapshots may take this share of the worker's time; costly ones are made less often.
 SNAPSHOT_SHARE = 0.25
 
 
-@dataclass(frozen=True)
-class Status(Generic[SnapshotT]):
-    """The slot that the worker overwrites and the window reads."""
+class Runner(Worker[SnapshotT], Generic[SpecT, SnapshotT]):
+    """The study is built in the worker's thread, so that its imports do not stall the window."""
 
-    snapshot: SnapshotT | None = None
-    busy: bool = False
-    text: str = ""
-    done: int = 0
-    total: int = 0
-    error: Exception | None = None
-
-
-@dataclass(eq=False)
-class _Job(Generic[SpecT]):
-    spec: SpecT
-    forget: bool
-    results: Results | None
-
-
-class Runner(Generic[SpecT, SnapshotT]):
-    """Owns one study and its thread. The study is built there, so slow imports stall no one."""
+    keeps_thread = True
 
     def __init__(self, make_study: Callable[[], Study[SpecT, SnapshotT]]) -> None:
-        self.status: Status[SnapshotT] = Status()
+        super().__init__("study")
         self.paused = False
         # The least time between optimiser steps, for slow motion.
         self.step_seconds = 0.0
         self._make_study = make_study
-        self._changed = threading.Condition()
-        self._job: _Job[SpecT] | None = None
+        self._study: Study[SpecT, SnapshotT] | None = None
         self._steps_allowed = 0
-        self._closed = False
-        self._thread: threading.Thread | None = None
+        self._must_forget = False
 
     def submit(self, spec: SpecT, *, restart: bool = False, results: Results | None = None) -> None:
         """Cancel the current run and begin this one, from saved `results` if there are any."""
         with self._changed:
-            if self._closed:
-                return
-            waiting = self._job
-            if waiting is not None:
-                restart = restart or waiting.forget
-            self._job = _Job(spec, restart, results)
+            self._must_forget |= restart
             self._steps_allowed = 0
             shown = self.status.snapshot
-            self.status = Status(None if shown is None else shown.preview(spec), busy=True)
-            self._changed.notify_all()
-            if self._thread is None:
-                self._thread = threading.Thread(target=self._work, name="study", daemon=True)
-                self._thread.start()
-
-    def cancel(self) -> None:
-        """Stop the current run, and keep what it has shown."""
-        with self._changed:
-            self._job = None
-            self.status = Status(self.status.snapshot)
-            self._changed.notify_all()
+            job = _Run(self, partial(self._run, spec, results))
+            self._begin(job, None if shown is None else shown.preview(spec))
 
     def set_paused(self, paused: bool) -> None:
         with self._changed:
@@ -86,80 +51,37 @@ class Runner(Generic[SpecT, SnapshotT]):
             self.paused = True
             self._changed.notify_all()
 
-    def wait(self, timeout: float | None = None) -> bool:
-        """Block until the current run has ended, and return whether it has."""
-        with self._changed:
-            return self._changed.wait_for(lambda: not self.status.busy, timeout)
-
     def close(self, timeout: float | None = 10.0) -> None:
-        """Cancel, and wait for the thread to end."""
+        super().close(timeout)
+        # Its data is freed now, although the window may still refer to the runner.
+        self._study = None
+
+    def _run(self, spec: SpecT, results: Results | None, monitor: Monitor[SnapshotT]) -> None:
+        study = self._study = self._study or self._make_study()
         with self._changed:
-            self._closed = True
-        self.cancel()
-        if self._thread is not None:
-            self._thread.join(timeout)
-
-    def _work(self) -> None:
-        study: Study[SpecT, SnapshotT] | None = None
-        while (job := self._next_job()) is not None:
-            error = None
-            paint_priority.give_way()
-            try:
-                study = study or self._make_study()
-                if job.forget:
-                    study.forget()
-                    job.forget = False
-                if job.results is not None:
-                    study.restore(job.spec, job.results)
-                study.run(job.spec, _LiveMonitor(self, job))
-            except Cancelled:
-                continue
-            except Exception as failure:
-                error = failure
-            with self._changed:
-                if self._job is job:
-                    self._job = None
-                    self.status = Status(self.status.snapshot, error=error)
-                    self._changed.notify_all()
-
-    def _next_job(self) -> _Job[SpecT] | None:
-        with self._changed:
-            self._changed.wait_for(lambda: self._closed or self._job is not None)
-            return None if self._closed else self._job
+            # A replaced run must leave the restart to the run that asked for it.
+            if monitor is not self._job:
+                return
+            forget, self._must_forget = self._must_forget, False
+        if forget:
+            study.forget()
+        if results is not None:
+            study.restore(spec, results)
+        study.run(spec, monitor)
 
 
-class _LiveMonitor(Monitor[SnapshotT], Generic[SpecT, SnapshotT]):
-    """Writes to the runner's slot for as long as its job is the wanted one."""
-
-    def __init__(self, runner: Runner[SpecT, SnapshotT], job: _Job[SpecT]) -> None:
-        super().__init__()
+class _Run(Job[SnapshotT]):
+    def __init__(
+        self, runner: Runner[Any, SnapshotT], work: Callable[[Monitor[SnapshotT]], object]
+    ) -> None:
+        super().__init__(runner, work)
         self._runner = runner
-        self._job = job
         self._snapshot_due = 0.0
         self._last_step = time.monotonic()
 
     @property
     def held(self) -> bool:
         return self._runner.paused or self._runner.step_seconds > 0
-
-    def check(self) -> None:
-        paint_priority.give_way()
-        self._raise_if_unwanted()
-
-    def _raise_if_unwanted(self) -> None:
-        if self._runner._job is not self._job:
-            raise Cancelled
-
-    def __call__(self, snapshot: SnapshotT) -> None:
-        with self._runner._changed:
-            self._raise_if_unwanted()
-            self._runner.status = replace(self._runner.status, snapshot=snapshot)
-
-    def progress(self, text: str, done: int = 0, total: int = 0) -> None:
-        paint_priority.give_way()
-        with self._runner._changed:
-            self._raise_if_unwanted()
-            self._runner.status = replace(self._runner.status, text=text, done=done, total=total)
 
     def step(self, make_snapshot: Callable[[], SnapshotT], *, optimiser: bool = True) -> None:
         runner = self._runner
@@ -177,9 +99,9 @@ class _LiveMonitor(Monitor[SnapshotT], Generic[SpecT, SnapshotT]):
         runner = self._runner
         with runner._changed:
             rest = self._last_step + runner.step_seconds - time.monotonic()
-            runner._changed.wait_for(lambda: runner._job is not self._job or runner.paused, rest)
+            runner._changed.wait_for(lambda: not self.wanted or runner.paused, rest)
             runner._changed.wait_for(
-                lambda: runner._job is not self._job or not runner.paused or runner._steps_allowed
+                lambda: not self.wanted or not runner.paused or runner._steps_allowed
             )
             self._raise_if_unwanted()
             runner._steps_allowed = max(0, runner._steps_allowed - 1)

@@ -1,4 +1,4 @@
-"""What a study is: the contract between the mathematics and whoever watches it."""
+"""What a study is: it computes Snapshots from a Spec, and reports them to a Monitor."""
 
 import dataclasses
 from abc import ABC, abstractmethod
@@ -56,28 +56,29 @@ class Snapshot(Generic[SpecT]):
         return {}
 
 
+T = TypeVar("T")
 SnapshotT = TypeVar("SnapshotT", bound=Snapshot)  # type: ignore[type-arg]
 
 
-class Monitor(Generic[SnapshotT]):
+class Monitor(Generic[T]):
     """What a study calls to show its results and progress. Every call may raise Cancelled.
 
     This one only keeps the last snapshot, which is all that a script needs.
     """
 
     def __init__(self) -> None:
-        self.latest: SnapshotT | None = None
+        self.latest: T | None = None
 
     @property
     def held(self) -> bool:
         """The run is paused or slowed, so each snapshot will be looked at closely."""
         return False
 
-    def __call__(self, snapshot: SnapshotT) -> None:
+    def __call__(self, snapshot: T) -> None:
         """Show a snapshot now."""
         self.latest = snapshot
 
-    def step(self, make_snapshot: Callable[[], SnapshotT], *, optimiser: bool = True) -> None:
+    def step(self, make_snapshot: Callable[[], T], *, optimiser: bool = True) -> None:
         """Mark the end of a step: the run pauses here, and is shown when due.
 
         Slow motion waits only after the steps of an `optimiser`, which show something moving.

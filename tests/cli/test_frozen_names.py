@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from rnca_gui.cli.main import main
-from rnca_gui.output.export.items import EXPORT_ITEMS
+from rnca_gui.output.export.items import export_items
+from rnca_gui.output.panels import PANELS
 from rnca_gui.scripting import run_study
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -55,10 +56,10 @@ def test_a_script_gets_what_the_command_prints_from_paths_and_numpy_numbers(tabl
     assert found["mean"]["knn"]["test_std"] is None
 
 
-@pytest.mark.parametrize("workspace", EXPORT_ITEMS)
+@pytest.mark.parametrize("workspace", PANELS)
 def test_the_exported_files_have_the_names_that_the_manual_gives(workspace):
     [row] = re.findall(rf"^\| `{workspace}_` .*", (DOCS / "exporting.md").read_text("utf-8"), re.M)
-    assert set(re.findall(r"`(\w+)`", row)[1:]) == set(EXPORT_ITEMS[workspace])
+    assert set(re.findall(r"`(\w+)`", row)[1:]) == set(export_items(workspace))
 
 
 @pytest.mark.parametrize(

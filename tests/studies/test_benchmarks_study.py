@@ -35,13 +35,13 @@ def spec(tmp_path):
 @pytest.fixture
 def searches(monkeypatch):
     """The method of each search that is begun."""
-    begun, search = [], study_module.search
+    begun, search = [], study_module.score_split
 
     def noting(key, name, *rest):
         begun.append(name)
         return search(key, name, *rest)
 
-    monkeypatch.setattr(study_module, "search", noting)
+    monkeypatch.setattr(study_module, "score_split", noting)
     return begun
 
 

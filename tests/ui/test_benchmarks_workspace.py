@@ -43,7 +43,7 @@ def test_nothing_runs_until_the_tab_is_shown(window, qtbot):
     assert (workspace.runner.status.busy, workspace.snapshot) == (False, None)
     qtbot.mouseClick(window.tabs, LEFT, pos=window.tabs.tabRect(2).center())
     qtbot.waitUntil(lambda: workspace.snapshot is not None, timeout=60_000)
-    assert len(workspace.errors.table.rows) == 7
+    assert len(workspace.numbers.tables["errors"].table.rows) == 7
 
 
 def test_bars_are_as_tall_as_their_errors_and_answer_the_pointer(show, small, settle):
@@ -84,7 +84,7 @@ def test_cancel_keeps_the_finished_cells_and_play_goes_on(show, small, settle, q
 
     assert workspace.working.text() == "3 of 6 results"
     assert workspace.panels()["errors"].badge.text() == "unfinished"
-    assert workspace.errors.table.rows[0][4].faint
+    assert workspace.numbers.tables["errors"].table.rows[0][4].faint
     qtbot.mouseClick(workspace.transport.play, LEFT)
     assert all(new is old for new, old in zip(settle(workspace).scores[::2], first, strict=True))
     assert workspace.working.text() == "6 of 6 results"
@@ -108,7 +108,7 @@ def test_tables_are_removed_added_and_brought_back_by_undo(show, small, settle, 
     workspace.history.undo()
     workspace.history.undo()
     settle(workspace)
-    assert workspace.errors.table.rows[0][0].text == "a&b 50%.csv"
+    assert workspace.numbers.tables["errors"].table.rows[0][0].text == "a&b 50%.csv"
     assert workspace.panels()["test_errors"].hint.text() == ""
 
 
@@ -129,8 +129,9 @@ def test_an_optional_method_joins_every_view(show, small, settle, qtbot):
     qtbot.keyClick(workspace.controls["also"].boxes["rnca"], Qt.Key.Key_Space)
     settle(workspace)
     assert workspace.legends[0].entries[-1].name == "RNCA + kNN"
-    assert workspace.errors.table.columns[-1].group == "RNCA + kNN"
-    assert workspace.splits.table.rows[0][-1].value is not None
+    assert workspace.numbers.tables["errors"].table.columns[-1].group == "RNCA + kNN"
+    workspace.numbers.turn_to("splits")
+    assert workspace.numbers.tables["splits"].table.rows[0][-1].value is not None
     assert workspace.test_bars.chart.groups[0][1][-1].complete
 
 
@@ -142,7 +143,10 @@ def test_five_methods_fit_a_projector_without_scrolling_sideways(window, show, s
     settle(workspace)
     tabs = workspace.numbers.tabs
     for index, (table, words) in enumerate(
-        [(workspace.errors, "One random 70/30"), (workspace.splits, "Chosen by 3-fold")]
+        [
+            (workspace.numbers.tables["errors"], "One random 70/30"),
+            (workspace.numbers.tables["splits"], "Chosen by 3-fold"),
+        ]
     ):
         qtbot.mouseClick(tabs, LEFT, pos=tabs.tabRect(index).center())
         qtbot.waitUntil(table.isVisible)

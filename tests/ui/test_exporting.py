@@ -10,7 +10,8 @@ from PyQt6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer
 from PyQt6.QtGui import QContextMenuEvent, QMouseEvent
 from PyQt6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
-from rnca_gui.output.export.items import EXPORT_ITEMS
+from rnca_gui.output.export.items import export_items
+from rnca_gui.output.panels import PANELS
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.inspection import Marked
 from rnca_gui.ui.exporting.jobs import Jobs
@@ -79,7 +80,7 @@ def answer_next_question(button):
 @pytest.mark.parametrize("name", KINDS)
 def test_every_panel_has_a_figure_and_a_menu(window, name):
     panels = window.workspace(name).panels()
-    assert set(panels) <= set(EXPORT_ITEMS[name])
+    assert set(panels) <= set(export_items(name))
     policies = {panel.contextMenuPolicy() for panel in panels.values()}
     assert policies == {Qt.ContextMenuPolicy.CustomContextMenu}
 
@@ -175,9 +176,7 @@ def test_a_name_that_the_dialog_did_not_ask_about_is_asked_about(show, choose, s
 
 def test_a_folder_is_not_overwritten_unasked(show, choose, tmp_path, monkeypatch):
     show("boundaries")
-    monkeypatch.setitem(
-        EXPORT_ITEMS, "boundaries", {"errors": EXPORT_ITEMS["boundaries"]["errors"]}
-    )
+    monkeypatch.setitem(PANELS, "boundaries", {"errors": PANELS["boundaries"]["errors"]})
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
     (path := tmp_path / "boundaries_errors.csv").write_text("mine")
     answer_next_question("Cancel")

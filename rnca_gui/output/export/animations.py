@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rnca_gui.errors import UserError
+from rnca_gui.output import charts
 from rnca_gui.output.export.gif import gif_of
 from rnca_gui.output.export.result import Progress, Relay, Result, resumed, stage, unwatched
-from rnca_gui.output.figures import curves, paper
+from rnca_gui.output.figures import paper
 from rnca_gui.output.figures.frames import boundaries_frame, faces_frame
+from rnca_gui.output.line_chart import LineChart
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.catalog import KINDS
@@ -22,7 +24,6 @@ from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
 from rnca_gui.studies.faces.spec import FacesSpec
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 DOTS_PER_INCH = 120
@@ -85,9 +86,9 @@ def _faces_sweep(result: Result, progress: Progress) -> list[Frame]:
         fits.append((f"λ = 0 to {format_number(grid[0])}, blended", blend))
     for each in _sweep(study, spec, lams, progress):
         fits.append((f"λ = {format_number(each.rnca.lam)}", each.rnca))
-    plot = partial(curves.faces_by_lambda, snapshot=base)
+    chart = charts.faces_by_lambda(base)
     return [
-        partial(faces_frame, base, result.view, title, [(fit, partial(plot, lam=fit.lam))])
+        partial(faces_frame, base, result.view, title, [(fit, replace(chart, lam=fit.lam))])
         for title, fit in fits
     ]
 
@@ -111,21 +112,21 @@ def _faces_training(result: Result, progress: Progress) -> list[Frame]:
             run.append(fit_at(base, fit, step))
     highest = max(fit.error(part) for run in runs for fit in run for part in ("train", "test"))
 
-    def errors_so_far(run: list[Fit], axes: "Axes") -> list[paper.Key]:
-        axes.set_xscale("symlog", linthresh=1, linscale=0.3)
-        marks = [mark for mark in (0, 1, 3, 10, 30, 100, 300, 1000) if mark <= shown[-1]]
-        axes.set_xticks(marks, list(map(str, marks)))
-        axes.set(xlim=(0, max(1, shown[-1])), ylim=(0, 105 * highest or 1))
-        axes.set(xlabel="Step", ylabel="Balanced error, %")
-        return [
-            curves.draw_part(axes, shown[: len(run)], [fit.error(part) for fit in run], part)
+    marks = [mark for mark in (0, 1, 3, 10, 30, 100, 300, 1000) if mark <= shown[-1]]
+    x, ticks = np.log1p(shown), tuple((float(np.log1p(mark)), str(mark)) for mark in marks)
+
+    def errors_so_far(run: list[Fit]) -> LineChart:
+        lines = tuple(
+            charts.part_errors(part, x[: len(run)], [fit.error(part) for fit in run])
             for part in ("train", "test")
-        ]
+        )
+        ranges = (0, max(1, x[-1])), (0, 100 * highest or 1)
+        return LineChart(lines, "Step", "Balanced error, %", *ranges, ticks)
 
     return [
         partial(
             faces_frame, base, result.view, f"Step {step}",
-            [(run[number], partial(errors_so_far, run[: number + 1])) for run in runs],
+            [(run[number], errors_so_far(run[: number + 1])) for run in runs],
         )
         for number, step in enumerate(shown)
     ]  # fmt: skip
@@ -137,11 +138,11 @@ def _boundaries_sweep(result: Result, progress: Progress) -> list[Frame]:
     base: BoundariesSnapshot = study.compute(spec, Relay(stage(progress, 0, 0), "Training"))
     assert base.curve is not None
     lams = [float(f"{lam:.3g}") for lam in base.curve.lams]
-    plot = partial(curves.boundaries_by_lambda, snapshot=base)
+    chart = charts.boundaries_by_lambda(base)
     frames: list[Frame] = []
     for lam, each in zip(lams, _sweep(study, spec, lams, progress), strict=True):
         title = f"λ = {format_number(lam)}"
-        frames.append(partial(boundaries_frame, each, result.view, title, partial(plot, lam=lam)))
+        frames.append(partial(boundaries_frame, each, result.view, title, replace(chart, lam=lam)))
     return frames
 
 
@@ -181,18 +182,18 @@ def _boundaries_training(result: Result, progress: Progress) -> list[Frame]:
     last, plain = kept[-1].learned, result.snapshot.fits.get("knn")
     assert last is not None
 
-    def histograms(snapshot: BoundariesSnapshot, axes: "Axes") -> list[paper.Key]:
-        keys = curves.pair_histograms(axes, snapshot.learned, learned=True)
-        top = 130 * max(last.within.max(), last.between.max())
-        axes.set(xlim=last.edges[[0, -1]], ylim=(0, top))
-        return keys
+    def histograms(snapshot: BoundariesSnapshot) -> LineChart:
+        chart = charts.pair_histograms(snapshot.learned, learned=True)
+        assert chart is not None
+        top = 125 * max(last.within.max(), last.between.max())
+        return replace(chart, x_range=(last.edges[0], last.edges[-1]), y_range=(0, top))
 
     if plain is None or not plain.final:
         plain = kept[-1].fits["knn"]
     return [
         partial(
             boundaries_frame, replace(each, fits={**each.fits, "knn": plain}), result.view,
-            f"Step {each.step}", partial(histograms, each),
+            f"Step {each.step}", histograms(each),
         )
         for each in kept
     ]  # fmt: skip

@@ -11,11 +11,11 @@ from rnca_gui.errors import UserError
 from rnca_gui.output.export.animations import ANIMATIONS, animate
 from rnca_gui.output.export.completion import full_report
 from rnca_gui.output.export.items import (
-    EXPORT_ITEMS,
     PICTURES,
     TEXTS,
     ExportItem,
     coordinates_of,
+    export_items,
     ready_items,
 )
 from rnca_gui.output.export.metric import metric_file
@@ -107,8 +107,8 @@ def _batches(
         return replace(_Batch(names, *how), weight=weight)
 
     batches = [
-        batch(key, item.suffixes, partial(_exhibit_files, item), item.ready)
-        for key, item in EXPORT_ITEMS[workspace].items()
+        batch(key, item.suffixes, partial(_item_files, item), item.ready)
+        for key, item in export_items(workspace).items()
     ]
     batches.append(batch("tables", [".xlsx"], _workbook, ready_items))
     if workspace in WITH_COORDINATES:
@@ -122,13 +122,13 @@ def _batches(
     return batches
 
 
-def _exhibit_files(item: ExportItem, result: Result, _: Progress) -> list[bytes]:
-    texts = (item.file(result, suffix) for suffix in TEXTS if item.table)
+def _item_files(item: ExportItem, result: Result, _: Progress) -> list[bytes]:
+    texts = (item.file(result, suffix) for suffix in TEXTS if item.info.table)
     return [*item.pictures(result, PICTURES), *texts]
 
 
 def _workbook(result: Result, _: Progress) -> list[bytes]:
-    return [as_workbook([each.table_of(result) for each in ready_items(result) if each.table])]
+    return [as_workbook([each.table_of(result) for each in ready_items(result) if each.info.table])]
 
 
 def _coordinates(result: Result, _: Progress) -> list[bytes]:

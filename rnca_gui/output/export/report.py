@@ -18,17 +18,6 @@ from rnca_gui.studies.catalog import KINDS
 _RNCA = "Yang and Laaksonen, “Regularized Neighborhood Component Analysis”"
 _RKNN = "Ouyang and Gray, “Learning Nearest-Neighbor Classifiers with Hyperkernels”"
 _PAPERS = {"faces": _RNCA, "boundaries": _RKNN, "benchmarks": _RKNN}
-# What each item stands for in its workspace's paper.
-_COUNTERPARTS = {
-    ("faces", "classes"): "Table 1",
-    ("faces", "filters"): "Figure 1",
-    ("faces", "scatters"): "Figure 2",
-    ("faces", "errors"): "Table 2",
-    ("faces", "by_components"): "Figure 3",
-    ("boundaries", "maps"): "Figure 1",
-    ("benchmarks", "test_errors"): "Figure 2",
-    ("benchmarks", "train_errors"): "Figure 2",
-}
 # A browser crawls through a drawing of many thousand marks, so such a figure goes in as pixels.
 _MOST_MARKS = 20_000
 
@@ -66,10 +55,10 @@ def _section(result: Result, progress: Progress) -> Iterator[str]:
         yield f'<p class="warning">{UNFINISHED}.</p>'
     for note in dict.fromkeys(filter(None, (*snapshot.notes, snapshot.hint))):
         yield f'<p class="note">{html_text(note)}</p>'
-    items = [item for item in ready_items(result) if item.in_report]
+    items = [item for item in ready_items(result) if item.info.in_report]
     for number, item in enumerate(items):
-        progress(f"Drawing the report: {item.title}", number / len(items))
-        yield "\n".join(_exhibit(result, item))
+        progress(f"Drawing the report: {item.info.title}", number / len(items))
+        yield "\n".join(_article(result, item))
     yield f'<h3>Settings</h3><div class="pairs">{as_html(settings_table(result))}</div>'
 
 
@@ -83,15 +72,15 @@ def _subject(result: Result) -> str:
     return f"kNN, RkNN and an SVM on {titles or 'no tables'}"
 
 
-def _exhibit(result: Result, item: ExportItem) -> Iterator[str]:
-    counterpart = _COUNTERPARTS.get((result.workspace, item.key))
+def _article(result: Result, item: ExportItem) -> Iterator[str]:
+    counterpart = item.info.in_paper
     aside = f" <small>as the paper's {counterpart}</small>" if counterpart else ""
-    table = item.table_of(result) if item.table else None
-    title = table.title if table and not item.figure else item.title
+    table = item.table_of(result) if item.info.table else None
+    title = table.title if table and not item.figure else item.info.title
     yield f'<article><h3>{html_text(title)}{aside}</h3><div class="beside">'
     if item.figure:
         image = f'<img alt="{html_text(title)}" src="{_address(result, item)}">'
-        yield f"<figure>{image}<figcaption>{html_text(item.caption)}</figcaption></figure>"
+        yield f"<figure>{image}<figcaption>{html_text(item.info.caption)}</figcaption></figure>"
     if table:
         caption = f"<figcaption>{html_text(table.caption)}</figcaption>"
         yield f"<figure>{as_html(table)}{caption}</figure>"
@@ -100,7 +89,7 @@ def _exhibit(result: Result, item: ExportItem) -> Iterator[str]:
 
 def _address(result: Result, item: ExportItem) -> str:
     kind, suffix = "svg+xml", ".svg"
-    if item.key == "scatters":
+    if item.info.key == "scatters":
         task = result.snapshot.task
         if (len(task.train.y) + len(task.test.y)) * len(result.snapshot.scattered) > _MOST_MARKS:
             kind, suffix = "png", ".png"

@@ -1,17 +1,19 @@
 """The frames of the animations. Their layout is fixed, so that nothing shifts between them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rnca_gui.output.figures import paper
+from rnca_gui.output.figures.curves import draw_chart
 from rnca_gui.output.figures.filters import BAR_COLOURS, shown_components, weights_picture
 from rnca_gui.output.figures.maps import draw_map, scene_keys
 from rnca_gui.output.figures.paper import Key
 from rnca_gui.output.figures.points import class_keys
 from rnca_gui.output.figures.scatters import draw_scatters
 from rnca_gui.output.figures.view import View
+from rnca_gui.output.line_chart import LineChart
 from rnca_gui.output.narration import narrate_faces
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
@@ -20,14 +22,12 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-# Draws the plot at the right of a frame.
-Plot = Callable[["Axes"], list[Key]]
 # In inches.
 _WIDTH, _PLOT_LEFT, _SIDE, _TOP = 8.0, 5.75, 1.95, 0.68
 
 
 def faces_frame(
-    snapshot: FacesSnapshot, view: View, title: str, rows: Sequence[tuple[Fit, Plot]]
+    snapshot: FacesSnapshot, view: View, title: str, rows: Sequence[tuple[Fit, LineChart]]
 ) -> "Figure":
     """A row for each fit: its filters, its training and test samples, and a plot."""
     pitch, shape = _SIDE + 0.12, snapshot.image_shape
@@ -35,7 +35,7 @@ def faces_frame(
     setting = narrate_faces(snapshot).setting
     figure.text(0.03, 1 - 0.46 / figure.get_figheight(), setting, size=7, color=paper.MUTED)
     keys: list[Key] = []
-    for number, (fit, plot) in enumerate(rows):
+    for number, (fit, chart) in enumerate(rows):
         top, tile = _TOP + number * pitch, (_SIDE - 0.05) / 2
         assert fit.projection is not None
         for place, component in enumerate(shown_components(snapshot, view)):
@@ -58,12 +58,14 @@ def faces_frame(
         if len(rows) > 1:
             middle = 1 - (top + _SIDE / 2) / figure.get_figheight()
             figure.text(0.008, middle, fit.title, rotation=90, va="center", weight="bold")
-        keys = plot(_box(figure, _PLOT_LEFT + 0.1, top, 2.0, _SIDE - 0.33))
+        keys = draw_chart(chart, _box(figure, _PLOT_LEFT + 0.1, top, 2.0, _SIDE - 0.33))
     _plot_legend(figure, keys)
     return figure
 
 
-def boundaries_frame(snapshot: BoundariesSnapshot, view: View, title: str, plot: Plot) -> "Figure":
+def boundaries_frame(
+    snapshot: BoundariesSnapshot, view: View, title: str, chart: LineChart
+) -> "Figure":
     """kNN's map and RkNN's, beside a plot."""
     named = snapshot.scene.axes is not None
     side, margin = (1.95, 0.62) if named else (2.42, 0.12)
@@ -71,7 +73,7 @@ def boundaries_frame(snapshot: BoundariesSnapshot, view: View, title: str, plot:
     for place, key in enumerate(("knn", "rknn")):
         axes = _box(figure, margin + place * (side + margin), _TOP + 0.12, side, side)
         draw_map(axes, key, snapshot.fits[key], view)
-    _plot_legend(figure, plot(_box(figure, _PLOT_LEFT, _TOP + 0.12, 2.1, 2.08)))
+    _plot_legend(figure, draw_chart(chart, _box(figure, _PLOT_LEFT, _TOP + 0.12, 2.1, 2.08)))
     return figure
 
 

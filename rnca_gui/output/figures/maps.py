@@ -13,6 +13,7 @@ from rnca_gui.output.figures.lettering import shortened
 from rnca_gui.output.figures.paper import Key
 from rnca_gui.output.figures.points import class_keys, draw_points
 from rnca_gui.output.figures.view import View
+from rnca_gui.output.panels import OVERLAY
 from rnca_gui.output.style import SUREST_OPACITY, class_colour, class_pixels
 from rnca_gui.studies.boundaries.scene import Scene
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, MapFit
@@ -22,8 +23,6 @@ from rnca_gui.studies.comparing import ALWAYS
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-OVERLAY = "overlay"
 
 
 def maps(snapshot: BoundariesSnapshot, view: View, only: str | None = None) -> "Figure":

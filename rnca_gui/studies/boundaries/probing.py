@@ -1,21 +1,20 @@
 """A closer look at trained classifiers: a zoomed square, and what a pointer's place is near to.
 
-None of it changes a result, so it runs beside the study, on a runner of its own.
+None of it changes a result, so it runs beside the study, on a worker of its own.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import contourpy
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
-from rnca_gui.settings import Spec
 from rnca_gui.studies.boundaries.snapshot import MapFit
 from rnca_gui.studies.boundaries.tracing import DRAFT, FINE, Detail, Regions, Square
 from rnca_gui.studies.memo import Memo
-from rnca_gui.studies.study import Monitor, Results, Snapshot, Study
+from rnca_gui.studies.study import Monitor
 
 FIELD_CELLS = 47
 FIELD_LEVELS = 7
@@ -67,7 +66,7 @@ def probe(fit: MapFit, place: Floats, square: Square) -> Probe | None:
 
 
 @dataclass(frozen=True)
-class ProbeRequest(Spec):
+class ProbeRequest:
     """The fits to look at, the square on show, and where the pointer is."""
 
     fits: tuple[tuple[str, MapFit], ...]
@@ -75,20 +74,21 @@ class ProbeRequest(Spec):
     pointer: tuple[float, float] | None = None
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class ProbeResult(Snapshot[ProbeRequest]):
-    regions: Mapping[str, Regions] = field(default_factory=dict)
-    probes: Mapping[str, Probe] = field(default_factory=dict)
+@dataclass(frozen=True, eq=False)
+class ProbeResult:
+    request: ProbeRequest
+    regions: Mapping[str, Regions]
+    probes: Mapping[str, Probe]
 
 
-class ProbeStudy(Study[ProbeRequest, ProbeResult]):
+class Prober:
     """Reports coarse pictures and the probes at once, then one fine picture after another."""
 
     def __init__(self) -> None:
         self._traced: Memo[Regions] = Memo(16)
 
-    def run(self, spec: ProbeRequest, monitor: Monitor[ProbeResult]) -> None:
-        square = spec.square
+    def run(self, request: ProbeRequest, monitor: Monitor[ProbeResult]) -> None:
+        square = request.square
 
         def traced(fit: MapFit, detail: Detail) -> Regions:
             if square == fit.regions.square:
@@ -98,19 +98,15 @@ class ProbeStudy(Study[ProbeRequest, ProbeResult]):
             return fine or self._traced.get((fit, square, detail), work)
 
         probes = {}
-        if spec.pointer is not None:
-            found = {key: probe(fit, np.array(spec.pointer), square) for key, fit in spec.fits}
+        if request.pointer is not None:
+            found = {
+                key: probe(fit, np.array(request.pointer), square) for key, fit in request.fits
+            }
             probes = {key: each for key, each in found.items() if each is not None}
-        regions = {key: traced(fit, DRAFT) for key, fit in spec.fits}
-        result = ProbeResult(spec=spec, regions=regions, probes=probes)
-        for key, fit in spec.fits:
+        regions = {key: traced(fit, DRAFT) for key, fit in request.fits}
+        result = ProbeResult(request, regions, probes)
+        for key, fit in request.fits:
             monitor(result)
             if fit.final:
                 result = replace(result, regions={**result.regions, key: traced(fit, FINE)})
-        monitor(replace(result, final=True))
-
-    def forget(self) -> None:
-        self._traced.clear()
-
-    def restore(self, spec: ProbeRequest, results: Results) -> None:
-        """Probing trains nothing, so it has nothing to restore."""
+        monitor(result)

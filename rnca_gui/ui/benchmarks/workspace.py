@@ -8,6 +8,7 @@ from rnca_gui.learners.registry import method_info
 from rnca_gui.methods.rknn.limits import MAX_SAMPLES
 from rnca_gui.output import benchmarks as output
 from rnca_gui.output.bar_chart import bar_chart
+from rnca_gui.output.panels import PANELS
 from rnca_gui.settings import settings_of
 from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot, UnusableTable, method_title
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
@@ -16,16 +17,14 @@ from rnca_gui.ui.benchmarks.table_list import TableList
 from rnca_gui.ui.plots.legend import LegendEntry
 from rnca_gui.ui.plots.wrapping_legend import WrappingLegend
 from rnca_gui.ui.shell.choosing import choose_data, import_data
+from rnca_gui.ui.shell.listed_panel import ListedPanel, picture_panel
 from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.widgets.banner import Offers
-from rnca_gui.ui.widgets.layouts import column, holder
-from rnca_gui.ui.widgets.panel import Panel
+from rnca_gui.ui.widgets.layouts import column
 from rnca_gui.ui.widgets.splitter import Splitter
-from rnca_gui.ui.widgets.table_view import TableView
 from rnca_gui.ui.widgets.text import ElidedLabel, label
 
 SUBSAMPLES = (500, MAX_SAMPLES)
-BARS_HELP = "Bars are means, whiskers are one standard deviation, and dots are single splits."
 
 
 class BenchmarksWorkspace(Workspace[BenchmarksSpec, BenchmarksSnapshot]):
@@ -39,23 +38,18 @@ class BenchmarksWorkspace(Workspace[BenchmarksSpec, BenchmarksSnapshot]):
         self.add_settings()
 
         self.test_bars, self.train_bars = Bars("Test error"), Bars("Training error")
-        self.errors, self.splits = TableView("Errors"), TableView("Chosen settings")
-        self._captions: dict[str, str] = {}
         self.legends = (WrappingLegend(), WrappingLegend())
         self.verdict = label(wrap=True)
         self.working = ElidedLabel(role="muted")
         self.transport.middle.addWidget(self.working, 1)
         counting = label(output.TRAINING_ERROR, "small", wrap=True)
-        errors = holder(column((self.errors, 1), self.verdict, counting, spacing=4))
         charts = self.legends[0].beneath(self.test_bars), self.legends[1].beneath(self.train_bars)
-        test = Panel("test_errors", "Test error", charts[0], BARS_HELP)
-        train = Panel("train_errors", "Training error", charts[1], output.TRAINING_ERROR)
+        test = picture_panel(PANELS["benchmarks"]["test_errors"], charts[0])
+        train = picture_panel(PANELS["benchmarks"]["train_errors"], charts[1])
         # Side by side, the two tables would not fit a projector once a method is added.
-        self.numbers = Panel("errors", "Errors, %", errors, "A row's lowest test error is bold.")
-        self.numbers.add_page(
-            "splits", "Chosen settings", self.splits, "No test row has a say in these."
-        )
-        self.numbers.tabs.currentChanged.connect(self._show_caption)
+        self.numbers = ListedPanel("benchmarks", "tables", self.change)
+        self.numbers.layouts["errors"].addLayout(column(self.verdict, counting, spacing=4))
+        self.numbers.tabs.currentChanged.connect(self.redraw)
         self._was_listed = False
         self.set_body(
             Splitter(
@@ -77,12 +71,11 @@ class BenchmarksWorkspace(Workspace[BenchmarksSpec, BenchmarksSnapshot]):
         ]
         for legend in self.legends:
             legend.set_entries(keys)
-        self.errors.set_table(output.errors_table(snapshot))
-        self.splits.set_table(output.splits_table(snapshot))
+        caption = self.numbers.draw(snapshot)
         self.verdict.setText(output.verdict(snapshot))
         self.verdict.setVisible(bool(self.verdict.text()))
-        self._captions = {"errors": output.protocol(snapshot), "splits": self.splits.table.caption}
-        self._show_caption()
+        on_errors = self.numbers.key == "errors"
+        self.numbers.set_caption(output.protocol(snapshot) if on_errors else caption)
         self._show_count(snapshot.working if self.runner.status.busy else "")
 
     def open_data(self, source: Source) -> None:
@@ -122,9 +115,6 @@ class BenchmarksWorkspace(Workspace[BenchmarksSpec, BenchmarksSnapshot]):
                 "See the message above." if self.runner.status.error else "Press play to begin."
             )
             self._hint(f"Nothing is scored yet. {advice}")
-
-    def _show_caption(self) -> None:
-        self.numbers.set_caption(self._captions.get(self.numbers.key, ""))
 
     def _show_count(self, working: str) -> None:
         if self.snapshot is not None:

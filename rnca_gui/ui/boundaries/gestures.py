@@ -13,6 +13,7 @@ from rnca_gui.studies.boundaries.scene import Scene
 from rnca_gui.studies.boundaries.tracing import Square
 from rnca_gui.ui.boundaries.plane import MapCursor, PlaneView
 from rnca_gui.ui.boundaries.toolbar import Toolbar
+from rnca_gui.ui.plots.camera import NOTCH_ZOOM, Camera
 from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.theme import scaled
 
@@ -20,9 +21,7 @@ from rnca_gui.ui.widgets.theme import scaled
 GRAB_REACH, BRUSH_REACH, PAINT_SPACING, KEY_STEP = 6, 11, 11, 6
 # How many steps an arrow key takes with Ctrl.
 LEAP = 6
-ZOOM_PER_NOTCH = 1.25
-# The least and the greatest side of the zoomed square, in sides of the whole.
-ZOOM_RANGE = (1e-3, 4.0)
+ZOOM_LIMITS = (1e3, 4.0)
 Key, Button, Cursor = Qt.Key, Qt.MouseButton, Qt.CursorShape
 ARROWS = {Key.Key_Left: (-1, 0), Key.Key_Right: (1, 0), Key.Key_Up: (0, 1), Key.Key_Down: (0, -1)}
 # A Mac's delete key is Backspace to Qt.
@@ -51,10 +50,17 @@ class Gestures(QObject):
         self.scene: Scene | None = None
         # None while the scene on show is not the one that the edits would apply to.
         self.edits: Edits | None = None
-        self.zoom: Square | None = None
+        # Its view is one pixel across, so its unit is the side of the square on show.
+        self.camera = Camera(self, exact=True, limits=ZOOM_LIMITS)
         self._place: Floats | None = None
         self._drag: _Drag | None = None
         self._count = 0
+
+    @property
+    def zoom(self) -> Square | None:
+        """The square on show, once the user has panned or zoomed."""
+        view = self.camera.view
+        return Square(view.x, view.y, view.unit) if self.camera.held else None
 
     @property
     def pointer(self) -> MapCursor | None:
@@ -73,17 +79,20 @@ class Gestures(QObject):
         return float(self._place[0]), float(self._place[1])
 
     def show_everything(self) -> None:
-        self.zoom = None
+        self.camera.release()
         self.looked.emit()
 
     def eventFilter(self, view: QObject | None, event: QEvent | None) -> bool:
         if not isinstance(view, PlaneView) or event is None or self.scene is None:
             return False
-        kind, used = event.type(), True
+        kind, used, home = event.type(), True, self.scene.home
+        self.camera.frame(np.array([home.corner, home.corner + home.side]))
         if isinstance(event, QMouseEvent):
             self._mouse(view, event)
         elif isinstance(event, QWheelEvent):
-            self._zoom_by(view, event.angleDelta().y() / 120, view.to_plane(event.position()))
+            self.camera.zoom(
+                NOTCH_ZOOM ** (event.angleDelta().y() / 120), view.to_plane(event.position())
+            )
         elif isinstance(event, QKeyEvent) and kind == QEvent.Type.KeyPress:
             used = self._key(view, event)
         elif kind == QEvent.Type.Leave or (kind == QEvent.Type.FocusOut and not view.underMouse()):
@@ -106,7 +115,8 @@ class Gestures(QObject):
             others = {Button.RightButton: "erase", Button.MiddleButton: "pan"}
             self._drag = self._begin(view, others.get(event.button(), self._toolbar.tool), place)
             if kind == QEvent.Type.MouseButtonDblClick and self._drag.action == "pan":
-                self.zoom = self._drag = None
+                self._drag = None
+                self.camera.release()
         if self._drag is not None and self._drag.action in ("move", "pan"):
             view.setCursor(Cursor.ClosedHandCursor)
         elif self._toolbar.tool == "move" and self._near(view, place, GRAB_REACH):
@@ -133,9 +143,9 @@ class Gestures(QObject):
             self._place = place
             self._begin(view, "erase" if key in ERASE_KEYS else self._toolbar.tool, place)
         elif key in ZOOM_KEYS:
-            self._zoom_by(view, ZOOM_KEYS[Key(key)], place)
+            self.camera.zoom(NOTCH_ZOOM ** ZOOM_KEYS[Key(key)], place)
         elif key in (Key.Key_Home, Key.Key_0):
-            self.zoom = None
+            self.camera.release()
         else:
             return False
         return True
@@ -152,8 +162,7 @@ class Gestures(QObject):
     def _continue(self, view: PlaneView, drag: _Drag, place: Floats) -> None:
         sheet = view.sheet
         if drag.action == "pan":
-            x, y = (drag.place - place).tolist()
-            self.zoom = Square(sheet.square.x + x, sheet.square.y + y, sheet.square.side)
+            self.camera.centre_on(drag.place - place + (sheet.square.x, sheet.square.y))
         elif drag.action == "move":
             self._apply(view, drag, place)
         else:
@@ -180,10 +189,3 @@ class Gestures(QObject):
     def _near(self, view: PlaneView, place: Floats, pixels: float) -> list[int]:
         assert self.scene is not None
         return editing.rows_near(self.scene, place, scaled(pixels) * view.sheet.pixel)
-
-    def _zoom_by(self, view: PlaneView, notches: float, fixed: Floats) -> None:
-        assert self.scene is not None
-        square, whole = view.sheet.square, self.scene.home.side
-        side = float(np.clip(square.side / ZOOM_PER_NOTCH**notches / whole, *ZOOM_RANGE)) * whole
-        x, y = (fixed + (np.array([square.x, square.y]) - fixed) * side / square.side).tolist()
-        self.zoom = Square(x, y, side)

@@ -9,17 +9,19 @@ from PyQt6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from rnca_gui.learners.registry import method_info
 from rnca_gui.output.boundaries import BAYES_TITLE
-from rnca_gui.studies.boundaries.probing import Probe, ProbeRequest, ProbeResult, ProbeStudy
+from rnca_gui.output.panels import OVERLAY, PANELS, PanelInfo, map_panel
+from rnca_gui.studies.boundaries.probing import Probe, Prober, ProbeRequest, ProbeResult
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, MapFit
 from rnca_gui.studies.boundaries.tracing import Regions, Square
 from rnca_gui.studies.comparing import ALWAYS, ON_REQUEST
-from rnca_gui.studies.runner import Runner
+from rnca_gui.studies.worker import Worker
 from rnca_gui.ui.boundaries.gestures import Gestures
 from rnca_gui.ui.boundaries.layers import Stroke
 from rnca_gui.ui.boundaries.plane import Picture, PlaneView
 from rnca_gui.ui.boundaries.toolbar import Toolbar
 from rnca_gui.ui.plots.legend import LegendEntry
 from rnca_gui.ui.plots.wrapping_legend import WrappingLegend
+from rnca_gui.ui.shell.listed_panel import picture_panel
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.layouts import GAP, column, holder
 from rnca_gui.ui.widgets.panel import Panel
@@ -27,8 +29,6 @@ from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import ElidedLabel
 from rnca_gui.ui.widgets.theme import scaled, theme
 
-OVERLAY = "overlay"
-OVERLAY_HELP = "Every boundary at once. The dotted one is the best possible, the Bayes boundary."
 PROBE_MILLISECONDS = 10
 # What a panel needs around its map, in pixels.
 SIDES, HEAD_AND_FOOT = 20, 58
@@ -42,7 +42,8 @@ class Maps(QWidget):
     def __init__(self, toolbar: Toolbar, gestures: Gestures) -> None:
         super().__init__()
         self._toolbar, self._gestures = toolbar, gestures
-        self.prober: Runner[ProbeRequest, ProbeResult] = Runner(ProbeStudy)
+        self.prober: Worker[ProbeResult] = Worker("probe")
+        self._probe = Prober().run
         self.views: dict[str, PlaneView] = {}
         self.panels: dict[str, Panel] = {}
         self.enlargers: dict[str, IconButton] = {}
@@ -59,7 +60,7 @@ class Maps(QWidget):
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setSpacing(GAP)
         self._provide((*ALWAYS, *ON_REQUEST))
-        self._add(OVERLAY, "Together", OVERLAY_HELP, self.legend)
+        self._add(OVERLAY, PANELS["boundaries"][f"map_{OVERLAY}"], self.legend)
         self.legend.rewrapped.connect(self._level_footers)
         self._level_footers()
         self._timer = QTimer(self)
@@ -133,18 +134,19 @@ class Maps(QWidget):
         self._arrange()
 
     def _provide(self, methods: tuple[str, ...]) -> None:
-        for info in map(method_info, methods):
-            if info.key not in self.footers:
-                self.footers[info.key] = footer = ElidedLabel(role="small")
+        for key in methods:
+            if key not in self.footers:
+                self.footers[key] = footer = ElidedLabel(role="small")
                 footer.setFixedHeight(self.legend.needed_height())
-                self._add(info.key, info.title, info.about, footer)
+                self._add(key, map_panel(key), footer)
 
-    def _add(self, key: str, title: str, help_text: str, footer: QWidget) -> None:
+    def _add(self, key: str, info: PanelInfo, footer: QWidget) -> None:
+        title = info.tab
         view = self.views[key] = PlaneView(title)
         view.installEventFilter(self._gestures)  # type: ignore[arg-type, unused-ignore]
         footer.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         body = holder(column((view, 1), footer, spacing=2))
-        panel = self.panels[key] = Panel(f"map_{key}", title, body, help_text)
+        panel = self.panels[key] = picture_panel(info, body)
         self._grid.addWidget(panel)
         panel.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.enlargers[key] = IconButton(
@@ -209,10 +211,10 @@ class Maps(QWidget):
         wanted = tuple(fit for fit in fits.items() if fit[0] in self.shown or OVERLAY in self.shown)
         request = ProbeRequest(wanted, gestures.zoom or gestures.scene.home, gestures.probed)
         # A moving pointer would cancel every look before its first picture.
-        answered = self._probe_result is not None and self._probe_result.spec is self._asked
+        answered = self._probe_result is not None and self._probe_result.request is self._asked
         if request != self._asked and (answered or not status.busy):
             self._asked = request
-            self.prober.submit(request)
+            self.prober.start(partial(self._probe, request))
             self._timer.start()
 
     def _poll_probe(self) -> None:
@@ -222,7 +224,11 @@ class Maps(QWidget):
         if status.error is not None:
             self.failed.emit(status.error)
         result = status.snapshot
-        if result is not None and result is not self._probe_result and result.spec is self._asked:
+        if (
+            result is not None
+            and result is not self._probe_result
+            and result.request is self._asked
+        ):
             self._probe_result = result
             self.refresh()
 

@@ -13,15 +13,17 @@ from rnca_gui.data.source import Source
 from rnca_gui.data.synthetic import RECIPES
 from rnca_gui.errors import UserError
 from rnca_gui.methods.rknn.limits import MAX_SAMPLES
+from rnca_gui.output.charts import RKNN_SCALE
 from rnca_gui.output.narration import narrate_boundaries
+from rnca_gui.output.panels import OVERLAY
 from rnca_gui.settings import Setting, settings_of
 from rnca_gui.studies.boundaries.editing import Edits
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, TooLarge
 from rnca_gui.studies.boundaries.spec import BLANK, MOST_SLID_K, PAINTED, TABLE, BoundariesSpec
 from rnca_gui.ui.app.faults import explain
 from rnca_gui.ui.boundaries.gestures import Gestures
-from rnca_gui.ui.boundaries.maps import OVERLAY, Maps
-from rnca_gui.ui.boundaries.readings import LAMBDA_SCALE, Readings
+from rnca_gui.ui.boundaries.maps import Maps
+from rnca_gui.ui.boundaries.readings import Readings
 from rnca_gui.ui.boundaries.table_choice import TableChoice
 from rnca_gui.ui.boundaries.toolbar import Toolbar
 from rnca_gui.ui.shell.choosing import choose_data, import_data
@@ -61,8 +63,7 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         self.maps = Maps(self.toolbar, self.gestures)
         self.maps.failed.connect(lambda error: self.banner.say(explain(error)))
         self.maps.rearranged.connect(self._share_room)
-        self.readings = Readings()
-        self.readings.curve.lam_chosen.connect(lambda lam: self.change(lam=lam))
+        self.readings = Readings(self.change)
         self._room = column(self.maps, self.readings)
         self._body = holder(column(self.toolbar, (self._room, 1), spacing=4))
         self._body.installEventFilter(self)
@@ -76,7 +77,7 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         self._add_slider("n_neighbors", lambda: self.spec.neighbours, high=MOST_SLID_K)
         self._add_slider("width", lambda: self.spec.kernel_width)
         self.add_settings()
-        self.add_lambda(LAMBDA_SCALE)
+        self.add_lambda(RKNN_SCALE)
         self.set_body(self._body)
 
     def change(self, **changes: Any) -> None:
@@ -106,7 +107,7 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         }.items():
             self.side.set_row_visible(name, shown)
         self.maps.set_methods(spec.methods)
-        self.readings.curve.set_scale(LAMBDA_SCALE, spec.lam)
+        self.readings.show_lam(spec.lam)
         self.toolbar.revert.setEnabled(bool(spec.edits))
         self._show_points()
         self.maps.refresh()
@@ -116,7 +117,7 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         self._show_points()
         scene = snapshot.scene
         if before is None or (before.title, before.axes) != (scene.title, scene.axes):
-            self.gestures.zoom = None
+            self.gestures.camera.release()
             self.toolbar.choose_tool("move" if len(scene.train) else "paint")
         self.table_choice.show_snapshot(snapshot, self.spec)
         self.controls["size"].set_value(self.spec.size)

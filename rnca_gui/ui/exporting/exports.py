@@ -20,10 +20,18 @@ from rnca_gui.output.export.folder import (
     export_all,
     taken_names,
 )
-from rnca_gui.output.export.items import EXPORT_ITEMS, PICTURES, TEXTS, ExportItem, coordinates_of
+from rnca_gui.output.export.items import (
+    PICTURES,
+    TEXTS,
+    ExportItem,
+    coordinates_of,
+    export_item,
+    export_items,
+)
 from rnca_gui.output.export.metric import metric_file
 from rnca_gui.output.export.result import Progress, Result, save
 from rnca_gui.output.figures.view import View
+from rnca_gui.output.panels import PANELS, map_panel
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.exporting.destinations import ask_file, ask_folder
 from rnca_gui.ui.exporting.jobs import Jobs
@@ -71,13 +79,16 @@ class Exports:
         """Those of the current workspace, each with whether it has anything to show."""
         result, every = (
             result_of(self._window.current),
-            EXPORT_ITEMS[self._window.current.kind.name],
+            export_items(self._window.current.kind.name),
         )
         return [(each, result is not None and each.ready(result)) for each in every.values()]
 
     def choices(self, key: str) -> list[Choices]:
         """The entries of an item's menu, in groups."""
-        if (item := EXPORT_ITEMS[self._window.current.kind.name].get(key)) is None:
+        info = PANELS[self._window.current.kind.name].get(key)
+        # The map of an added method is not in the list.
+        item = export_item(info or map_panel(key.removeprefix("map_")))
+        if info is None and not key.startswith("map_"):
             return []
 
         def use(action: Callable[..., None], *how: object) -> Callable[[], None]:
@@ -85,15 +96,15 @@ class Exports:
 
         pictures = {
             "&Copy picture": use(self._copy_picture),
-            "&Save picture…": use(self._save_exhibit, PICTURES),
+            "&Save picture…": use(self._save_item, PICTURES),
         }
         texts = {
             "Copy &table": use(self._copy_text, partial(tables.as_csv, separator="\t")),
             "Copy as &Markdown": use(self._copy_text, tables.as_markdown),
             "Copy as &LaTeX": use(self._copy_text, tables.as_latex),
-            "Save t&able…": use(self._save_exhibit, (*TEXTS, ".xlsx")),
+            "Save t&able…": use(self._save_item, (*TEXTS, ".xlsx")),
         }
-        return [pictures, texts] if item.table else [pictures]
+        return [pictures, texts] if item.info.table else [pictures]
 
     def screenshots(self, card: QWidget) -> Choices:
         """With all that a figure leaves out: portraits, marks, a pointer, the theme."""
@@ -189,9 +200,9 @@ class Exports:
             clipboard.setImage(content)
         self.jobs.tell(f"Copied the {noun}.")
 
-    def _save_exhibit(self, suffixes: Sequence[str], item: ExportItem, result: Result) -> None:
-        name = _name(result, item.key)
-        self._save(item.title, name, suffixes, lambda suffix, _: item.file(result, suffix))
+    def _save_item(self, suffixes: Sequence[str], item: ExportItem, result: Result) -> None:
+        name = _name(result, item.info.key.replace(":", "_"))
+        self._save(item.info.title, name, suffixes, lambda suffix, _: item.file(result, suffix))
 
     def _save(self, title: str, name: str, suffixes: Sequence[str], make: Make) -> None:
         if (chosen := ask_file(self._window, f"Export: {title}", name, suffixes)) is None:

@@ -21,8 +21,8 @@ class ExportMenus(QObject):
         self._window = window
         menu = window.menus["Export"]
         add = partial(window.command, menu)
-        self._exhibits = QMenu("&Figures and tables", window)
-        menu.addMenu(self._exhibits)
+        self._items = QMenu("&Figures and tables", window)
+        menu.addMenu(self._items)
         menu.addSeparator()
         self._entries = {
             "sweep": add("λ &sweep as a GIF…", lambda: self.exports.animation("sweep")),
@@ -58,14 +58,14 @@ class ExportMenus(QObject):
         offered = self.exports.offered()
         for name, action in self._entries.items():
             action.setEnabled(name in offered)
-        for old in self._exhibits.findChildren(QMenu):
+        for old in self._items.findChildren(QMenu):
             old.deleteLater()
-        self._exhibits.clear()
+        self._items.clear()
         for item, ready in self.exports.items():
-            submenu = QMenu(item.title, self._exhibits)
+            submenu = QMenu(item.info.title, self._items)
             submenu.setEnabled(ready)
-            self._exhibits.addMenu(submenu)
-            _fill(submenu, self.exports.choices(item.key))
+            self._items.addMenu(submenu)
+            _fill(submenu, self.exports.choices(item.info.key))
 
     def _watch(self, workspace: Workspace[Any, Any]) -> None:
         for panel in workspace.findChildren(Panel):

@@ -12,7 +12,7 @@ from rnca_gui.arrays import Floats, Ints
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.faces.shapes import Ridges, ridges
 from rnca_gui.ui.faces.inspection.ridges import paint_ridges
-from rnca_gui.ui.plots.camera import Camera
+from rnca_gui.ui.plots.camera import NOTCH_ZOOM, Camera
 from rnca_gui.ui.plots.markers import Marker
 from rnca_gui.ui.plots.pens import pen
 from rnca_gui.ui.plots.point_cloud import PointCloud
@@ -24,7 +24,6 @@ ROOM_FOR_REMARKS = 140
 RIDGE_HEIGHT = 0.17
 DIMMED, VEILED, UNFINISHED = 0.16, 0.35, 0.7
 # The zoom for one notch of the wheel, which Qt reports as 120.
-NOTCH_ZOOM = 1.3
 PANNING_BUTTONS = Qt.MouseButton.LeftButton | Qt.MouseButton.MiddleButton
 # In pixels: how far a click may slip.
 SLIP = 4

@@ -5,17 +5,19 @@ from collections.abc import Collection
 from PyQt6.QtCore import QTimer
 
 from rnca_gui.output.narration import narrate_faces
+from rnca_gui.output.panels import PANELS
 from rnca_gui.settings import Setting
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import MOST_PINS, FacesSpec
 from rnca_gui.ui.faces.filter_grid import FilterGrid
-from rnca_gui.ui.faces.results import CurvesPanel, TablesPanel
 from rnca_gui.ui.faces.scatter_grid import ScatterGrid
 from rnca_gui.ui.plots.legend import Legend
+from rnca_gui.ui.shell.listed_panel import ListedPanel, picture_panel
 from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.controls import Choice
 from rnca_gui.ui.widgets.panel import Panel
+from rnca_gui.ui.widgets.text import tip
 
 NUMBERS_MILLISECONDS = 120
 
@@ -34,7 +36,8 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         self._numbers_beat.timeout.connect(self._draw_numbers)
         self._build_filters()
         self._build_scatters()
-        self.tables, self.curves = TablesPanel(self.change), CurvesPanel(self.change)
+        self.tables = ListedPanel("faces", "tables", self.change)
+        self.curves = ListedPanel("faces", "curves", self.change)
         for panel in (self.tables, self.curves):
             panel.tabs.currentChanged.connect(self.redraw)
 
@@ -50,7 +53,7 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
             shown, self.components, self.diverging.isChecked(), self.shared_scale.isChecked()
         )
         self.scatters.draw(shown, self.components)
-        self.curves.draw(snapshot)
+        self.curves.set_caption(self.curves.draw(snapshot))
         if snapshot.final or not self.runner.status.busy:
             self._draw_numbers()
         elif not self._numbers_beat.isActive():
@@ -69,16 +72,20 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
 
     def _draw_numbers(self) -> None:
         if self.snapshot is not None:
-            self.tables.draw(self.snapshot)
+            spec, tables = self.snapshot.spec, self.tables
+            caption = tables.draw(self.snapshot)
+            if caption:
+                tables.tabs.setTabToolTip(tables.tabs.currentIndex(), tip(caption))
+            soft = spec.vote == "soft" and tables.key == "errors"
+            remark = f"Baselines: {spec.n_neighbors}-NN" * soft
+            tables.set_caption(remark if tables.tables[tables.key].table.rows else caption)
             assert self.narrator is not None
             self.narrator.show(narrate_faces(self.snapshot))
 
     def _build_filters(self) -> None:
         self.filters = FilterGrid()
         self.filters.lam_chosen.connect(lambda lam: self.change(lam=lam))
-        self.filter_panel = Panel(
-            "filters", "Filters", self.filters, "Each row of a learned matrix, as a picture."
-        )
+        self.filter_panel = picture_panel(PANELS["faces"]["filters"], self.filters)
         self.diverging = IconButton(
             "palette-outline", "Colour the filters",
             "Show negative weights in blue and positive ones in red, in place of the paper's grey.",
@@ -94,10 +101,9 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
 
     def _build_scatters(self) -> None:
         self.scatters = ScatterGrid()
-        self.scatter_panel = Panel(
-            "scatters", "Samples", self.scatters,
-            "Where each method puts the samples, with its balanced error in the corner. The wheel "
-            "zooms, a drag pans, and a double click shows everything again.",
+        self.scatter_panel = picture_panel(
+            PANELS["faces"]["scatters"], self.scatters,
+            "The wheel zooms, a drag pans, and a double click shows everything again.",
         )  # fmt: skip
         self.legend = Legend()
         self.axes = [

@@ -30,7 +30,7 @@ PAPER_SCALE = LambdaScale(1 / 9, 729, (1 / 3, 1, 3, 9, 27, 81, 243), zero_stop=T
 
 
 class FacesWorkspace(FacesViews):
-    late_modules = ("rnca_gui.ui.faces.curves", "rnca_gui.ui.faces.inspection.inspector")
+    late_modules = ("rnca_gui.ui.plots.chart_view", "rnca_gui.ui.faces.inspection.inspector")
     preview_milliseconds = 70
 
     def __init__(self) -> None:
@@ -90,8 +90,8 @@ class FacesWorkspace(FacesViews):
     def _build_late_views(self) -> None:
         """While there is nothing to draw, and one at a time, so that the window keeps answering."""
         builders: list[Callable[[], object]] = [
-            lambda: self.curves.by_lambda,
-            lambda: self.curves.by_step,
+            lambda: self.curves.chart_view("by_lambda"),
+            lambda: self.curves.chart_view("steps"),
             lambda: self.inspector,
             lambda: self.scatters.provide_columns(FEWEST_COLUMNS),
         ]

@@ -1,5 +1,6 @@
 """Reads data in the background, shows what was understood, and lets the user correct it."""
 
+from functools import partial
 from typing import Literal
 
 from PyQt6.QtCore import QCoreApplication, Qt, QTimer
@@ -12,8 +13,8 @@ from rnca_gui.data.pairing import ClassMap
 from rnca_gui.data.samples import title_of
 from rnca_gui.data.source import Alignment, Eyes, Source
 from rnca_gui.errors import UserError
-from rnca_gui.studies.preview import PreviewSnapshot, PreviewSpec, PreviewStudy
-from rnca_gui.studies.runner import Runner, Status
+from rnca_gui.studies.preview import PreviewReader, PreviewSnapshot, PreviewSpec
+from rnca_gui.studies.worker import Status, Worker
 from rnca_gui.ui.app.faults import explain
 from rnca_gui.ui.importing.options import Options
 from rnca_gui.ui.importing.preview import Preview
@@ -48,7 +49,8 @@ class ImportDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(_TITLES[role])
         self._spec = PreviewSpec(source, alignment, training)
-        self.runner = Runner(PreviewStudy)
+        self.runner: Worker[PreviewSnapshot] = Worker("preview")
+        self._reader = PreviewReader()
         # Python would otherwise wait at exit for a whole folder to be read.
         application: QCoreApplication | None = QCoreApplication.instance()
         if application is not None:
@@ -145,7 +147,9 @@ class ImportDialog(QDialog):
     def _submit(self, spec: PreviewSpec, *, restart: bool = False) -> None:
         self._spec = spec
         self.banner.hide()
-        self.runner.submit(spec, restart=restart)
+        if restart:
+            self._reader = PreviewReader()
+        self.runner.start(partial(self._reader.run, spec))
         self._show_activity(self.runner.status)
 
     def _stop(self) -> None:
@@ -160,7 +164,7 @@ class ImportDialog(QDialog):
         self._status, snapshot = status, status.snapshot
         if status.error is not None:
             self._show_failure(status.error)
-        elif snapshot is not None and snapshot.final and snapshot is not self.snapshot:
+        elif snapshot is not None and snapshot is not self.snapshot:
             is_new = self.snapshot is None or snapshot.dataset is not self.snapshot.dataset
             self.snapshot = snapshot
             self.preview.show_snapshot(snapshot)

@@ -14,7 +14,9 @@ EASE_MILLISECONDS = 33
 EASE_SHARE = 0.45
 PADDING = 1.12
 # How far the user may zoom in or out, from showing everything.
-DEEPEST_ZOOM, WIDEST_ZOOM = 1e5, 20
+ZOOM_LIMITS = (1e5, 20.0)
+# For one notch of the wheel.
+NOTCH_ZOOM = 1.3
 
 
 @dataclass(frozen=True)
@@ -43,11 +45,15 @@ class Camera(QObject):
 
     moved = Signal()
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(
+        self, parent: QObject, *, exact: bool = False, limits: tuple[float, float] = ZOOM_LIMITS
+    ) -> None:
+        """An `exact` camera shows its bounds at once, and without a margin."""
         super().__init__(parent)  # type: ignore[arg-type, unused-ignore]
+        self._exact, self._limits = exact, limits
         self.view = Viewport()
         self._bounds: Floats | None = None
-        self._guest: tuple[float, ...] = ()
+        self._extra_point: tuple[float, ...] = ()
         # The user has panned or zoomed.
         self.held = False
         self._easing = QTimer(self)
@@ -60,7 +66,7 @@ class Camera(QObject):
     def frame(self, bounds: Floats) -> None:
         """Ease towards showing [[left, bottom], [right, top]]."""
         old, self._bounds = self._bounds, bounds
-        if old is None:
+        if old is None or (self._exact and not self.held):
             self._show(self._whole())
         elif not self.held and not np.array_equal(bounds, old):
             # This frame takes a step too, so that easing adds no frames between the run's own.
@@ -69,9 +75,9 @@ class Camera(QObject):
 
     def make_room(self, point: Floats | None) -> None:
         """Keep one more point in the frame, however far it lies from the samples."""
-        guest = () if point is None else tuple(point.tolist())
-        if guest != self._guest:
-            self._guest = guest
+        extra = () if point is None else tuple(point.tolist())
+        if extra != self._extra_point:
+            self._extra_point = extra
             if not self.held and self.at_rest:
                 self._easing.start(EASE_MILLISECONDS)
 
@@ -82,7 +88,8 @@ class Camera(QObject):
     def zoom(self, factor: float, fixed: Floats | None = None) -> None:
         """The place `fixed`, by default the middle, stays at its pixel."""
         view, whole = self.view, self._whole().unit
-        least, most = min(whole / DEEPEST_ZOOM, view.unit), max(whole * WIDEST_ZOOM, view.unit)
+        deepest, widest = self._limits
+        least, most = min(whole / deepest, view.unit), max(whole * widest, view.unit)
         unit = min(max(view.unit / factor, least), most)
         x, y = (view.x, view.y) if fixed is None else fixed.tolist()
         share = unit / view.unit
@@ -99,16 +106,19 @@ class Camera(QObject):
     def release(self) -> None:
         """Show everything again."""
         self.held = False
-        self._easing.start(EASE_MILLISECONDS)
+        if self._exact:
+            self._show(self._whole())
+        else:
+            self._easing.start(EASE_MILLISECONDS)
 
     def _whole(self) -> Viewport:
         view = self.view
         if self._bounds is None:
             return view
-        xs, ys = zip(*self._bounds.tolist(), *filter(None, [self._guest]), strict=True)
+        xs, ys = zip(*self._bounds.tolist(), *filter(None, [self._extra_point]), strict=True)
         needed = max((max(xs) - min(xs)) / view.width, (max(ys) - min(ys)) / view.height)
         x, y = (min(xs) + max(xs)) / 2, (min(ys) + max(ys)) / 2
-        return replace(view, x=x, y=y, unit=PADDING * needed or 1.0)
+        return replace(view, x=x, y=y, unit=(1 if self._exact else PADDING) * needed or 1.0)
 
     def _ease_alone(self) -> None:
         """No new frame has come to carry the easing on, so it takes frames of its own."""

@@ -17,8 +17,9 @@ from rnca_gui.studies import paint_priority
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.examples import example_shown
 from rnca_gui.studies.lambda_scale import LambdaScale
-from rnca_gui.studies.runner import Runner, Status
+from rnca_gui.studies.runner import Runner
 from rnca_gui.studies.study import Results, SnapshotT, Study
+from rnca_gui.studies.worker import Status
 from rnca_gui.ui.app.faults import explain
 from rnca_gui.ui.widgets.banner import Banner, Offers
 from rnca_gui.ui.widgets.controls import Control, Typed, make_control

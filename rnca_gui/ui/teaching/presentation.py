@@ -102,6 +102,6 @@ class Presentation(QObject):
                 widget.setVisible(kept is None or key in kept)
         if workspace.kind.name == "faces":
             # An audience cannot scroll.
-            errors = cast("FacesWorkspace", workspace).tables.errors
+            errors = cast("FacesWorkspace", workspace).tables.tables["errors"]
             whole = errors.height_for_rows(0) + ERROR_ROWS * scaled(LOWEST_ROW)
             errors.setMinimumHeight(whole if self.presenting else 0)

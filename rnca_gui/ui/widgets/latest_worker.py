@@ -1,11 +1,12 @@
-"""Work that is too slow for the window's thread. Only the newest request waits."""
+"""A Worker for pictures: the running request finishes, so that a drag shows results as it goes."""
 
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 from PyQt6.QtCore import QTimer
 from PyQt6.QtWidgets import QWidget
+
+from rnca_gui.studies.worker import Worker
 
 T = TypeVar("T")
 POLL_MILLISECONDS = 8
@@ -16,7 +17,7 @@ class LatestWorker(Generic[T]):
 
     def __init__(self, owner: QWidget, deliver: Callable[[T], None]) -> None:
         self._deliver = deliver
-        self._running: Future[T] | None = None
+        self._worker: Worker[T] = Worker("latest-worker")
         self._next: Callable[[], T] | None = None
         self._timer = QTimer(owner)  # type: ignore[arg-type, unused-ignore]
         self._timer.setInterval(POLL_MILLISECONDS)
@@ -28,11 +29,12 @@ class LatestWorker(Generic[T]):
 
     def ask(self, work: Callable[[], T]) -> None:
         self._next = work
-        if self._running is None:
+        if not self.busy:
             self._start_next()
 
     def cancel(self) -> None:
-        self._running = self._next = None
+        self._next = None
+        self._worker.cancel()
         self._timer.stop()
 
     def _start_next(self) -> None:
@@ -40,13 +42,12 @@ class LatestWorker(Generic[T]):
         if work is None:
             self.cancel()
         else:
-            # The thread ends with its work, so none outlives the window.
-            worker = ThreadPoolExecutor(1, "latest-worker")
-            self._running = worker.submit(work)
-            worker.shutdown(wait=False)
+            self._worker.start(lambda monitor: monitor(work()))
             self._timer.start()
 
     def _poll(self) -> None:
-        if (finished := self._running) is not None and finished.done():
+        if not (status := self._worker.status).busy:
             self._start_next()
-            self._deliver(finished.result())
+            if status.error is not None:
+                raise status.error
+            self._deliver(cast(T, status.snapshot))

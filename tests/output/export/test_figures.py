@@ -12,7 +12,7 @@ import pytest
 from PIL import Image, ImageColor
 
 from rnca_gui.learners.registry import method_info
-from rnca_gui.output.export.items import EXPORT_ITEMS, ready_items
+from rnca_gui.output.export.items import export_items, ready_items
 from rnca_gui.output.export.result import Result
 from rnca_gui.output.figures import paper
 from rnca_gui.output.figures.maps import maps
@@ -27,7 +27,7 @@ SVG = "{http://www.w3.org/2000/svg}"
 
 
 def drawing(result, key):
-    return ElementTree.fromstring(EXPORT_ITEMS[result.workspace][key].file(result, ".svg"))
+    return ElementTree.fromstring(export_items(result.workspace)[key].file(result, ".svg"))
 
 
 def texts(result, key):
@@ -90,7 +90,7 @@ def test_a_map_is_tinted_as_its_classifier_decides(circles, zoomed):
 
 
 def test_a_pdf_has_true_type_text_and_vector_marks(faces):
-    content = EXPORT_ITEMS["faces"]["scatters"].file(faces, ".pdf")
+    content = export_items("faces")["scatters"].file(faces, ".pdf")
     assert b"/FontFile2" in content
     assert b"/Type3" not in content
     assert b"/Subtype /Image" not in content
@@ -98,7 +98,7 @@ def test_a_pdf_has_true_type_text_and_vector_marks(faces):
 
 def test_threads_and_the_users_own_style_change_nothing(circles):
     def draw(_):
-        return EXPORT_ITEMS["boundaries"]["by_lambda"].file(circles, ".svg")
+        return export_items("boundaries")["by_lambda"].file(circles, ".svg")
 
     plain = draw(0)
     style = {"text.usetex": True, "axes.facecolor": "black"}
@@ -122,7 +122,7 @@ def test_whatever_the_first_snapshot_shows_is_marked_unfinished(request, fixture
     with pytest.raises(Cancelled):
         KINDS[final.workspace].make_study().run(final.snapshot.spec, report)
     early = Result(final.workspace, report.latest)
-    keys = [item.key for item in ready_items(early)]
+    keys = [item.info.key for item in ready_items(early)]
     assert keys
     assert all(paper.UNFINISHED in texts(early, key) for key in keys)
     assert paper.UNFINISHED not in texts(final, "errors")
@@ -142,6 +142,6 @@ def test_importing_the_exports_loads_nothing_slow():
 
 
 def test_rknns_curve_has_the_colour_of_its_map(circles):
-    drawing = EXPORT_ITEMS["boundaries"]["by_lambda"].file(circles, ".svg").decode()
+    drawing = export_items("boundaries")["by_lambda"].file(circles, ".svg").decode()
     assert method_info("rknn").colour in drawing
     assert method_info("rnca").colour not in drawing

@@ -16,7 +16,7 @@ from rnca_gui.methods.rknn_classifier import RkNNClassifier
 from rnca_gui.output.boundaries import tables
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.boundaries import editing, pairs, training
-from rnca_gui.studies.boundaries.probing import ProbeRequest, ProbeStudy, probe
+from rnca_gui.studies.boundaries.probing import Prober, ProbeRequest, probe
 from rnca_gui.studies.boundaries.snapshot import TooLarge
 from rnca_gui.studies.boundaries.spec import BoundariesSpec, Edit
 from rnca_gui.studies.boundaries.study import BoundariesStudy
@@ -276,7 +276,8 @@ def test_the_lens_is_as_exact_at_any_zoom(default):
     fit = default.fits["rknn"]
     line = max(fit.regions.lines, key=len)
     square = Square(*line[len(line) // 2], side=default.scene.home.side / 200)
-    regions = ProbeStudy().compute(ProbeRequest((("rknn", fit),), square)).regions["rknn"]
+    Prober().run(ProbeRequest((("rknn", fit),), square), monitor := Monitor())
+    regions = monitor.latest.regions["rknn"]
     vertices, nudge = np.vstack(regions.lines), square.side / 1000
     shifts = nudge * np.array([[1, 0], [-1, 0], [0, 1], [0, -1]])
     around = np.array([fit.classifier.predict(vertices + shift) for shift in shifts])

@@ -116,7 +116,7 @@ def test_the_pictures_are_the_filters_applied_to_the_samples(study):
 def test_the_linear_svm_row_is_an_svm_with_the_cost_that_it_states(study):
     snapshot = study.compute(SMALL)
     row, task = next(b for b in snapshot.baselines if b.method == "linear_svm"), snapshot.task
-    cost = float(row.detail.removeprefix("C = ").split(",")[0])
+    cost = float(row.detail.removeprefix("C = ").split(". ")[0])
     peer = SVC(C=cost, kernel="linear", class_weight="balanced").fit(task.train.X, task.train.y)
     assert np.mean(peer.predict(task.test.X) == row.scores.test.predicted) >= 0.99
 
@@ -245,7 +245,7 @@ def test_a_fit_that_diverges_is_a_message(monkeypatch):
         raise FloatingPointError("the fit diverged")
         yield
 
-    monkeypatch.setattr("rnca_gui.studies.faces.fit_cache.rca_steps", diverging)
+    monkeypatch.setattr("rnca_gui.learners.rca.rca_steps", diverging)
     with pytest.raises(UserError, match="RCA could not be trained: the fit diverged"):
         FacesStudy().compute(TABLE)
 

@@ -5,9 +5,10 @@ from sklearn.datasets import make_circles
 
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
+from rnca_gui.learners import rnca
 from rnca_gui.methods import RNCA, SoftNeighborsClassifier
 from rnca_gui.studies.examples import PLAIN_FACES
-from rnca_gui.studies.faces import fit_cache, lambda_grid
+from rnca_gui.studies.faces import lambda_grid
 from rnca_gui.studies.faces.inspection import Sample, account
 from rnca_gui.studies.faces.shapes import view_bounds
 from rnca_gui.studies.faces.study import FacesStudy
@@ -118,8 +119,8 @@ def test_only_the_chosen_classes_take_part(study):
 
 
 def test_every_fit_that_stops_at_its_limit_is_named(monkeypatch):
-    whole = fit_cache.rnca_steps
-    monkeypatch.setattr(fit_cache, "rnca_steps", lambda *a, **k: whole(*a, **k, max_iter=3))
+    whole = rnca.rnca_steps
+    monkeypatch.setattr(rnca, "rnca_steps", lambda *a, **k: whole(*a, **{**k, "max_iter": 3}))
     notes = FacesStudy().compute(SMALL.replace(lams=(1.0, 9.0))).notes
     assert [note for note in notes if note.endswith(": NCA, RNCA λ = 1, RNCA λ = 9.")]
 

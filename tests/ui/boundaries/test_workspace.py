@@ -54,7 +54,7 @@ def test_it_shows_the_task_with_its_own_settings(workspace):
         "40",
         "1",
     ]
-    rows = workspace.readings.table.table.rows
+    rows = workspace.readings.errors_panel.tables["errors"].table.rows
     assert [row[0].text for row in rows] == ["kNN", "RkNN", "SVM", "Bayes"]
     assert len(workspace.maps.views["overlay"].picture.strokes) == 4
     assert not any(panel.badge.text() for panel in workspace.panels().values())
@@ -106,7 +106,10 @@ def test_five_maps_leave_no_hole(qtbot, window, workspace):
 
 
 def test_rknn_keeps_its_colour_in_the_error_curve(workspace):
-    colours = {entry.name: entry.colour for entry in workspace.readings.curve_legend.entries}
+    colours = {
+        entry.name: entry.colour
+        for entry in workspace.readings.curve_panel.chart_view("by_lambda").legend.entries
+    }
     assert colours["RkNN"] == method_info("rknn").colour
 
 
@@ -247,12 +250,12 @@ def test_an_optional_method_gets_a_map_that_can_be_enlarged(qtbot, workspace, se
     assert not workspace.maps.views["knn"].isVisible()
 
 
-def test_closing_while_hovering_leaves_no_thread(qtbot, window, view):
+def test_closing_while_hovering_leaves_no_thread(qtbot, window, workspace, view):
     qtbot.mouseMove(view, pixel(view, 0.2, 0.7))
-    assert [thread.name for thread in threading.enumerate()].count("study") == 2
+    assert workspace.maps.prober.status.busy or workspace.maps.prober.status.snapshot
     window.close_guards.clear()
     window.close()
-    assert "study" not in [thread.name for thread in threading.enumerate()]
+    assert not {"study", "probe"} & {thread.name for thread in threading.enumerate()}
 
 
 def test_a_message_stays_until_the_drag_that_outdates_it_ends(qtbot, workspace):

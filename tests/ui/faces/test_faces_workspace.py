@@ -48,7 +48,9 @@ def test_it_opens_training_on_orl_glasses_with_the_numbers_of_the_command(window
     assert window.current.runner.status.busy
     snapshot = settle(window.current)
     assert (snapshot.task.train.dataset.name, snapshot.task.label) == ("ORL", "glasses")
-    assert window.current.tables.errors.table == error_table(FacesStudy().compute(FacesSpec()))
+    assert window.current.tables.tables["errors"].table == error_table(
+        FacesStudy().compute(FacesSpec())
+    )
 
 
 def test_a_drag_moves_the_pictures_at_once_and_the_exact_fit_follows(faces, qtbot, settle):
@@ -64,11 +66,15 @@ def test_a_drag_moves_the_pictures_at_once_and_the_exact_fit_follows(faces, qtbo
 
 
 def test_the_slider_the_grid_the_curve_and_the_box_are_one_value(faces, qtbot):
-    grid, plot, box = faces.filters, faces.curves.by_lambda.plot, faces.controls["lam"].field
+    grid, plot, box = (
+        faces.filters,
+        faces.curves.chart_view("by_lambda"),
+        faces.controls["lam"].field,
+    )
     column = [fit.lam for fit in grid.fits].index(3.0)
     qtbot.mouseClick(grid.viewport(), LEFT, pos=grid.column_box(column).center())
     assert (faces.slider.value, box.text()) == (3.0, "3")
-    at_27 = plot.mapFromScene(plot.box.mapViewToScene(QPointF(plot.position(27.0), 5)))
+    at_27 = plot.mapFromScene(plot.box.mapViewToScene(QPointF(plot.chart.scale.position(27.0), 5)))
     qtbot.mouseClick(plot.viewport(), LEFT, pos=at_27)
     assert faces.slider.value == 27.0
     qtbot.keyClick(grid, Key.Key_Left)
@@ -152,7 +158,9 @@ def test_choosing_lam_moves_the_slider_and_a_key_takes_it_back(faces, qtbot, set
     qtbot.mouseClick(faces.choose_lam, LEFT)
     chosen = settle(faces).validation.chosen
     assert faces.slider.value == faces.snapshot.rnca.lam == chosen
-    assert "Validation" in [entry.name for entry in faces.curves.by_lambda.legend.entries]
+    assert "Validation" in [
+        entry.name for entry in faces.curves.chart_view("by_lambda").legend.entries
+    ]
     qtbot.keyClick(faces.slider, Key.Key_Left)
     assert faces.spec.lam < chosen and not faces.choose_lam.isChecked()
 
@@ -163,7 +171,7 @@ def test_a_pinned_result_stays_while_lam_moves(faces, qtbot, settle):
     qtbot.keyClick(faces.slider, Key.Key_PageUp)
     settle(faces)
     np.testing.assert_array_equal(faces.scatters.columns[3].scatters["test"].points, pinned)
-    assert faces.tables.errors.table.rows[3][0].text == "Pin 1: λ = 9"
+    assert faces.tables.tables["errors"].table.rows[3][0].text == "Pin 1: λ = 9"
 
 
 def test_the_costly_views_run_on_request(faces, qtbot, settle):
@@ -171,12 +179,12 @@ def test_the_costly_views_run_on_request(faces, qtbot, settle):
     faces.curves.turn_to("by_components")
     faces.tables.turn_to("repeats")
     assert not settle(faces).by_components
-    qtbot.mouseClick(faces.curves.surveying.button, LEFT)
+    qtbot.mouseClick(faces.curves.requests["by_components"].button, LEFT)
     faces.change(repeats=2)
     curves = settle(faces).by_components
     assert [curve.components.tolist() for curve in curves] == [[1, 2, 4, 8]] * 3
-    assert len(faces.curves.by_components.legend.entries) == 4
-    assert "Seeds: 2" in faces.tables.repeats.table.caption
+    assert len(faces.curves.chart_view("by_components").legend.entries) == 4
+    assert "Seeds: 2" in faces.tables.tables["repeats"].table.caption
 
 
 @pytest.mark.parametrize(

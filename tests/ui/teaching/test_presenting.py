@@ -115,7 +115,7 @@ def test_the_whole_error_table_is_presented(qtbot, window, press, settle):
     press("F5")
     window.showNormal()
     window.resize(presentation.STAGE * theme().scale)
-    errors = faces.tables.errors
+    errors = faces.tables.tables["errors"]
     assert len(errors.table.rows) == presentation.ERROR_ROWS
     qtbot.waitUntil(lambda: errors.verticalScrollBar().maximum() == 0)
     press("F5")

@@ -54,7 +54,7 @@ class Inspector(QObject):
         workspace.scatter_panel.tools.insertWidget(1, self.tools)
         workspace.scatters.column_added.connect(self._equip)
         workspace.filters.filter_chosen.connect(self.enlarge)
-        self._tables = (workspace.tables.errors, workspace.tables.by_class)
+        self._tables = [workspace.tables.tables[key] for key in ("errors", "errors_by_class")]
         for view in self._tables:
             view.cell_chosen.connect(partial(self._select_mistakes, view))
         workspace.installEventFilter(self)  # type: ignore[arg-type, unused-ignore]

@@ -22,7 +22,7 @@ class Scrubber(QWidget):
 
     def __init__(self, workspace: FacesViews) -> None:
         super().__init__()
-        self._workspace, self._plot = workspace, workspace.curves.by_step.plot
+        self._workspace, self._plot = workspace, workspace.curves.chart_view("steps")
         self.slider = Slider("Step", "Take the filters and the scatters back to an earlier step.")
         self.words = label(role="muted")
         self.setLayout(row(label("Go back"), (self.slider, 1), self.words))
@@ -34,8 +34,7 @@ class Scrubber(QWidget):
         self.step: int | None = None
         self._past: tuple[int, FacesSnapshot] | None = None
         self.worker: LatestWorker[tuple[int, FacesSnapshot]] = LatestWorker(self, self._receive)
-        if (layout := workspace.curves.by_step.layout()) is not None:
-            layout.addWidget(self)
+        workspace.curves.layouts["steps"].addWidget(self)
         workspace.spec_changed.connect(self.come_back)
 
     def rewound(self, snapshot: FacesSnapshot) -> FacesSnapshot:
@@ -70,7 +69,6 @@ class Scrubber(QWidget):
             self._line.setValue(step)
             self._line.setPen(pen(theme().accent, alpha=0.6))
             self._line.setHoverPen(pen(theme().accent, 3))
-            self._plot.box.setXRange(0, max(10, last), padding=0.02)
 
     def come_back(self) -> None:
         if self.step is not None:

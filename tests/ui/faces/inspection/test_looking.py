@@ -193,7 +193,7 @@ def test_every_tool_stays_true_while_an_awkward_task_trains_under_it(user, chang
     inspector, faces = user.inspector, user.faces
     for switch in (inspector.tools.portraits, inspector.tools.regions):
         switch.trigger()
-    user.click_cell(faces.tables.errors, 1, 6)
+    user.click_cell(faces.tables.tables["errors"], 1, 6)
     user.click(user.lens(0, "test"), user.outlier(user.lens(0, "test"))[1])
     faces.drawn.connect(user.window.repaint)
     user.change(**changes)

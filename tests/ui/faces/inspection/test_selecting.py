@@ -44,7 +44,7 @@ def test_a_lasso_lights_its_samples_everywhere_and_fills_the_gallery(user, qtbot
     user.press(Key.Key_Escape)
     assert (user.faces.selection, lens.scatter.lit, gallery.isVisible()) == ({}, None, False)
     assert user.faces.curves.isEnabled()
-    assert user.faces.curves.by_lambda.updatesEnabled()
+    assert user.faces.curves.chart_view("by_lambda").updatesEnabled()
 
 
 def test_a_plain_drag_pans_unless_the_lasso_is_switched_on(user, qtbot):
@@ -61,7 +61,7 @@ def test_a_plain_drag_pans_unless_the_lasso_is_switched_on(user, qtbot):
 
 def test_each_cell_of_the_error_tables_selects_as_many_as_it_counts(user):
     snapshot = user.open()
-    view = user.faces.tables.errors
+    view = user.faces.tables.tables["errors"]
     for row in range(5):
         for column, part in ((1, "train"), (2, "train"), (4, "test"), (5, "test")):
             user.click_cell(view, row, column)
@@ -74,7 +74,7 @@ def test_each_cell_of_the_error_tables_selects_as_many_as_it_counts(user):
     assert (snapshot.nca.scores.test.predicted[missed] != snapshot.task.positive).all()
     user.faces.tables.turn_to("errors_by_class")
     user.wait()
-    user.click_cell(user.faces.tables.by_class, 0, 6)
+    user.click_cell(user.faces.tables.tables["errors_by_class"], 0, 6)
     assert len(user.faces.selection["test"]) == snapshot.rnca.scores.test.misses[0] > 0
 
 

@@ -80,7 +80,7 @@ def test_errors_and_filters_are_the_estimators_own():
         1 - balanced_accuracy_score(test.y, predicted)
     )
     expected = PCA(2).fit(train.X.astype(float)).components_
-    np.testing.assert_allclose(axes.fit.projection.components, expected, atol=1e-5)
+    np.testing.assert_allclose(axes.fit.projection.filters, expected, atol=1e-5)
     assert axes.fit.has_scatter and curved.fit.has_scatter and not curved.fit.linear
 
 

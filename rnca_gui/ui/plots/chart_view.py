@@ -1,0 +1,148 @@
+"""Draws a LineChart on screen. In a chart against λ, a click or a drag chooses λ."""
+
+from itertools import pairwise, zip_longest
+
+import numpy as np
+import pyqtgraph as pg
+from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QFontMetrics, QMouseEvent
+
+from rnca_gui.output.line_chart import LineChart, Series
+from rnca_gui.ui.plots.legend import LegendEntry
+from rnca_gui.ui.plots.pens import pen
+from rnca_gui.ui.plots.plot import Plot
+from rnca_gui.ui.plots.wrapping_legend import WrappingLegend
+from rnca_gui.ui.widgets.signals import Signal
+from rnca_gui.ui.widgets.text import describe
+from rnca_gui.ui.widgets.theme import colour, font, scaled, theme
+
+SNAP_PIXELS = 6
+
+
+class _SeriesItems:
+    def __init__(self, plot: Plot) -> None:
+        self.line, self._dots = pg.PlotCurveItem(), pg.ScatterPlotItem(pen=None)
+        self._band = pg.PlotCurveItem(pen=None, fillLevel="enclosed")
+        self._shown: object = None
+        for item in (self._band, self._dots, self.line):
+            plot.addItem(item)
+
+    def show(self, series: Series | None) -> None:
+        # Setting a pyqtgraph item costs a millisecond, even to the same values.
+        if (series, theme()) == self._shown:
+            return
+        self._shown = series, theme()
+        self.line.setVisible(series is not None)
+        self._dots.setVisible(series is not None and bool(series.marker))
+        self._band.setVisible(series is not None and len(series.band) > 1)
+        if series is None:
+            return
+        x, y, ink = np.array(series.x), np.array(series.y), series.colour or theme().text
+        self.line.setData(
+            x, y, pen=pen(ink, 1 if series.filled else 2, dashed=series.dash != "-"),
+            fillLevel=0 if series.filled else None, brush=colour(ink, 0.38),
+            antialias=not series.filled,
+        )  # fmt: skip
+        if series.marker:
+            self._dots.setData(x, y, size=scaled(6), brush=colour(ink))
+        if series.band:
+            self._band.setData(np.r_[x, x[::-1]], np.r_[y + series.band, (y - series.band)[::-1]])
+            self._band.setBrush(colour(ink, 0.16))
+
+
+class ChartView(Plot):
+    lam_chosen = Signal(float)
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        # Its owner puts it beneath the plot.
+        self.legend = WrappingLegend()
+        self.chart = LineChart((), "", "", (0, 1), (0, 1))
+        self.drawn: list[_SeriesItems] = []
+        self._guides: list[pg.InfiniteLine] = []
+        self._cursor = pg.InfiniteLine(angle=90)
+        self._cursor.setZValue(-1)
+        self._cursor.hide()
+        self._ticks: object = None
+        self._theme = theme()
+        self.addItem(self._cursor, ignoreBounds=True)
+        self.box.disableAutoRange()
+        # Otherwise pyqtgraph drops a label that reaches past the end of the axis.
+        self.plotItem.getAxis("bottom").setStyle(hideOverlappingLabels=False)
+        self.box.sigResized.connect(self._show_ticks)
+
+    def set_chart(self, chart: LineChart) -> None:
+        if (chart, theme()) == (self.chart, self._theme):
+            return
+        old, self.chart, self._theme = self.chart, chart, theme()
+        while len(self.drawn) < len(chart.series):
+            self.drawn.append(_SeriesItems(self))
+        for items, series in zip_longest(self.drawn, chart.series):
+            items.show(series)
+        self.legend.set_entries(list(map(_legend_entry, chart.series)))
+        # The λ slider above names that axis, so the plot keeps the room.
+        self.set_titles("" if chart.scale else chart.x_title, chart.short_y_title or chart.y_title)
+        if (chart.x_range, chart.y_range) != (old.x_range, old.y_range) or not old.series:
+            self.box.setRange(xRange=chart.x_range, yRange=chart.y_range, padding=0.05)
+        self._show_ticks()
+        self._show_guides()
+        if chart.scale is not None:
+            if old.scale is None:
+                describe(self, self.accessibleName(), "Click or drag to set λ.")
+                self.setCursor(Qt.CursorShape.SizeHorCursor)
+                self._cursor.show()
+            self._cursor.setPen(pen(theme().accent, 2, alpha=0.45))
+            self.show_lam(chart.lam)
+
+    def show_lam(self, lam: float) -> None:
+        if self.chart.scale is not None:
+            self._cursor.setValue(self.chart.scale.position(lam))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self.chart.scale is None:
+            super().mousePressEvent(event)
+        else:
+            self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if (scale := self.chart.scale) is None:
+            super().mouseMoveEvent(event)
+        elif event.buttons() & Qt.MouseButton.LeftButton:
+            x = self.box.mapSceneToView(self.mapToScene(event.position().toPoint())).x()
+            reach = SNAP_PIXELS * self.box.viewPixelSize()[0]
+            near = [mark for mark in scale.marks if abs(scale.position(mark) - x) <= reach]
+            if scale.zero_stop and x < scale.position(0) / 2:
+                self.lam_chosen.emit(0.0)
+            else:
+                self.lam_chosen.emit(near[0] if near else scale.lam_at(x))
+
+    def _show_guides(self) -> None:
+        while len(self._guides) < len(self.chart.guides):
+            self._guides.append(pg.InfiniteLine())
+            self.addItem(self._guides[-1], ignoreBounds=True)
+        for line, at in zip_longest(self._guides, self.chart.guides):
+            line.setVisible(at is not None)
+            line.setValue(at or 0)
+            line.setPen(pen(theme().muted, 1, dashed=True, alpha=0.6))
+
+    def _show_ticks(self) -> None:
+        """Every tick, or every second or third if their labels would touch."""
+        ticks, (left, right) = self.chart.ticks, self.chart.x_range
+        if (state := (ticks, self.box.width(), theme())) == self._ticks:
+            return
+        self._ticks = state
+        width, pixels = QFontMetrics(font(0.9)).horizontalAdvance, self.box.width() / 1.1
+
+        def fits(stride: int) -> bool:
+            return all(
+                (b - a) / (right - left) * pixels > width(first + second) / 2 + 3
+                for (a, first), (b, second) in pairwise(ticks[::stride])
+            )
+
+        stride = next(filter(fits, range(1, len(ticks) + 2)))
+        self.plotItem.getAxis("bottom").setTicks([ticks[::stride]] if ticks else None)
+
+
+def _legend_entry(series: Series) -> LegendEntry:
+    ink = series.colour or theme().text
+    return LegendEntry(series.title, ink, "square" if series.filled else None, series.dash != "-")

@@ -1,0 +1,89 @@
+"""A panel with a tab for each chart and table that the list of panels puts in one place."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QStackedWidget, QWidget
+
+from rnca_gui.output.panels import PANELS, PanelInfo, Request
+from rnca_gui.output.table import Table
+from rnca_gui.ui.widgets.buttons import button
+from rnca_gui.ui.widgets.layouts import column, holder, row
+from rnca_gui.ui.widgets.panel import Panel
+from rnca_gui.ui.widgets.table_view import TableView
+from rnca_gui.ui.widgets.text import label
+
+if TYPE_CHECKING:
+    from rnca_gui.ui.plots.chart_view import ChartView
+
+
+def picture_panel(info: PanelInfo, body: QWidget, controls: str = "") -> Panel:
+    """For a view with drawing code of its own. `controls` says what the mouse does in it."""
+    return Panel(info.key, info.tab or info.title, body, f"{info.caption} {controls}".strip())
+
+
+class OnRequest(QStackedWidget):
+    """Shows a question and a button in place of a view, until its result is asked for."""
+
+    def __init__(self, view: QWidget, request: Request, change: Callable[..., None]) -> None:
+        super().__init__()
+        question = label(request.question, "muted", wrap=True)
+        question.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        ask = partial(change, **{request.setting: request.value})
+        self.button = button(request.action, request.question, lambda: ask())
+        self.addWidget(holder(column(None, question, row(None, self.button, None), None)))
+        self.addWidget(view)
+
+
+class ListedPanel(Panel):
+    """Only the tab on show is drawn. Charts are built on first use: pyqtgraph is slow to import."""
+
+    def __init__(self, workspace: str, place: str, change: Callable[..., None]) -> None:
+        self._change = change
+        self._infos = {key: info for key, info in PANELS[workspace].items() if info.place == place}
+        # A workspace may add widgets beneath a view.
+        self.layouts = {key: column(spacing=0) for key in self._infos}
+        self.tables: dict[str, TableView] = {}
+        self.requests: dict[str, OnRequest] = {}
+        self._charts: dict[str, ChartView] = {}
+        first, *others = self._infos.values()
+        super().__init__(first.key, first.tab or first.title, self._page(first), first.caption)
+        for info in others:
+            self.add_page(info.key, info.tab or info.title, self._page(info), info.caption)
+
+    def chart_view(self, key: str) -> "ChartView":
+        if key not in self._charts:
+            from rnca_gui.ui.plots.chart_view import ChartView
+
+            view = self._charts[key] = ChartView(self._infos[key].title)
+            view.lam_chosen.connect(lambda lam: self._change(lam=lam))
+            self.layouts[key].insertWidget(0, view.legend.beneath(view), 1)
+        return self._charts[key]
+
+    def draw(self, snapshot: Any) -> str:
+        """Draw the tab on show. Returns its chart's remark or its table's caption."""
+        info = self._infos[self.key]
+        if info.request is not None:
+            asked = bool(getattr(snapshot.spec, info.request.setting))
+            self.requests[info.key].setCurrentIndex(int(asked))
+            if not asked:
+                return ""
+        if info.chart is not None:
+            if (chart := info.chart(snapshot)) is not None:
+                self.chart_view(info.key).set_chart(chart)
+            return "" if chart is None else chart.remark
+        assert info.table is not None
+        table = info.table(snapshot) or Table("", "", (), (), "No result yet.")
+        self.tables[info.key].set_table(table)
+        return table.caption
+
+    def _page(self, info: PanelInfo) -> QWidget:
+        if info.chart is None:
+            self.tables[info.key] = TableView(info.title)
+            self.layouts[info.key].addWidget(self.tables[info.key], 1)
+        page = holder(self.layouts[info.key])
+        if info.request is not None:
+            page = self.requests[info.key] = OnRequest(page, info.request, self._change)
+        return page

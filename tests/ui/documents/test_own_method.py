@@ -1,0 +1,86 @@
+import sys
+
+import pytest
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QPushButton
+
+from rnca_gui.studies.boundaries.spec import BoundariesSpec
+from rnca_gui.studies.catalog import KINDS
+from rnca_gui.study_file.contents import StudyFile
+from rnca_gui.study_file.writing import write_study
+from rnca_gui.ui.documents.documents import Documents
+from rnca_gui.ui.exporting import exports
+from rnca_gui.ui.teaching.lessons import Lessons
+from tests.own_methods import module_mine
+from tests.study_files import small_specs
+
+LESSON = """
+title = "Code"
+workspace = "boundaries"
+settings = { size = 20, method = ["mine:Centroid"] }
+step = [{ title = "One", text = "Two" }]
+"""
+
+
+@pytest.fixture(autouse=True)
+def mine(tmp_path, monkeypatch):
+    with module_mine(tmp_path, monkeypatch):
+        yield
+
+
+def add(qtbot, workspace, name):
+    field = workspace.controls["method"].field
+    qtbot.keyClicks(field, name)
+    qtbot.keyClick(field, Qt.Key.Key_Return)
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_a_slow_method_can_be_removed_while_it_runs(window, qtbot, settle, tmp_path, name):
+    workspace = window.workspace(name)
+    workspace.load(small_specs(tmp_path)[name])
+    window.show_workspace(name)
+    workspace.run()
+    add(qtbot, workspace, "mine:Slow")
+    qtbot.waitUntil(lambda: hasattr(sys.modules.get("mine"), "Slow"), timeout=60_000)
+    qtbot.waitUntil(sys.modules["mine"].started.is_set, timeout=60_000)
+    assert workspace.runner.status.busy
+    add(qtbot, workspace, "mine:Centroid")
+    workspace.controls["method"].removers["mine:Slow"].click()
+    snapshot = settle(workspace)
+    assert snapshot.final and snapshot.spec.method == ("mine:Centroid",)
+    assert not sys.modules["mine"].released.is_set()
+    rows = workspace.panels()["errors"].tables["errors"].table
+    assert "Centroid" in repr(rows) and "Slow" not in repr(rows)
+
+
+@pytest.mark.parametrize("answer", ["Run it", "Remove it"])
+@pytest.mark.parametrize("suffix", [".rnca", ".toml"])
+def test_a_file_that_names_code_waits_for_a_yes(window, user, settle, tmp_path, suffix, answer):
+    path, settings = tmp_path / f"named{suffix}", {"size": 20, "method": ["mine:Centroid"]}
+    if suffix == ".rnca":
+        spec = BoundariesSpec.from_plain(settings)
+        write_study(path, StudyFile("boundaries", {"boundaries": spec}, {}))
+        Documents.of(window).open(path)
+    else:
+        path.write_text(LESSON)
+        window.findChild(Lessons).guide.open(path)
+    workspace = window.workspace("boundaries")
+    assert list(settle(workspace).fits) == ["knn", "rknn", "svm"]
+    assert "mine" not in sys.modules and "mine:Centroid" in workspace.banner.message.text()
+    user.click(workspace.banner.findChildren(QPushButton), answer)
+    agreed = answer == "Run it"
+    assert ("mine:Centroid" in settle(workspace).fits) == agreed == ("mine" in sys.modules)
+
+
+def test_the_report_has_the_settings_of_a_tab_that_was_never_opened(
+    window, user, qtbot, tmp_path, monkeypatch
+):
+    specs = {**small_specs(tmp_path), "boundaries": BoundariesSpec(task="spirals")}
+    write_study(tmp_path / "a.rnca", StudyFile("faces", specs, {}))
+    Documents.of(window).open(tmp_path / "a.rnca")
+    monkeypatch.setattr(exports, "full_report", lambda specs, *_: specs["boundaries"].task.encode())
+    user.files.append(tmp_path / "report.html")
+    assert "boundaries" not in window.workspaces
+    user.choose(window.menus["Export"], "Report on both papers…")
+    qtbot.waitUntil((tmp_path / "report.html").exists, timeout=60_000)
+    assert (tmp_path / "report.html").read_text() == "spirals"

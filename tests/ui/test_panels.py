@@ -1,0 +1,66 @@
+"""The list of panels feeds the window, lessons, exports and the report."""
+
+import numpy as np
+import pytest
+
+from rnca_gui.output.export.items import export_item
+from rnca_gui.output.export.report import report_file
+from rnca_gui.output.export.result import Result
+from rnca_gui.output.figures import paper
+from rnca_gui.output.line_chart import LineChart, series
+from rnca_gui.output.panels import PANELS, PanelInfo
+from rnca_gui.studies.catalog import KINDS
+from rnca_gui.ui.teaching.targets import targets_of
+
+SMALL = {
+    "faces": {"size": 6, "lams": (1.0, 9.0), "validate": True, "by_components": True},
+    "boundaries": {"task": "circles"},
+}
+
+
+def shown(window, settle, name, **settings):
+    workspace = window.workspace(name)
+    workspace.load(KINDS[name].spec_type(**settings))
+    window.show_workspace(name)
+    return workspace, Result(name, settle(workspace))
+
+
+def on_screen(workspace, key):
+    panel = workspace.panels()[key]
+    panel.turn_to(key)
+    view = panel.chart_view(key)
+    lines = [each.line.getData() for each in view.drawn if each.line.isVisible()]
+    return dict(zip((entry.name for entry in view.legend.entries), lines, strict=True))
+
+
+@pytest.mark.parametrize("name", SMALL)
+def test_screen_and_export_plot_the_same_series(window, settle, name):
+    workspace, result = shown(window, settle, name, **SMALL[name])
+    charts = [info for info in PANELS[name].values() if info.chart]
+    assert len(charts) == 3
+    for info in charts:
+        with paper.printing():
+            [axes] = export_item(info).figure(result.snapshot, result.view).axes
+        printed = {line.get_label(): line for line in axes.lines if line.get_label()[0] != "_"}
+        screen = on_screen(workspace, info.key)
+        assert list(screen) == list(printed) and len(screen) >= 2
+        for title, points in screen.items():
+            assert len(points[0]) >= 2
+            np.testing.assert_array_equal(points, printed[title].get_data())
+
+
+def steps_by_column(snapshot):
+    steps = [fit.step for fit in snapshot.by_lambda]
+    line = series("Steps taken", range(len(steps)), steps, "#123456")
+    return LineChart((line,), "Column", "Steps", (0, len(steps)), (0, max(steps)))
+
+
+def test_a_new_panel_reaches_the_window_lessons_exports_and_the_report(window, settle, monkeypatch):
+    info = PanelInfo("effort", "Effort", "Steps of each fit.", steps_by_column, place="curves")
+    monkeypatch.setitem(PANELS["faces"], "effort", info)
+    workspace, result = shown(window, settle, "faces", size=6, lams=(1.0, 9.0))
+    steps = on_screen(workspace, "effort")["Steps taken"][1]
+    assert steps.tolist() == [fit.step for fit in result.snapshot.by_lambda]
+    assert not targets_of(workspace)["effort"][0].area(window).isEmpty()
+    assert b"Steps taken" in export_item(info).file(result, ".svg")
+    assert "Steps of each fit." in report_file([result]).decode()
