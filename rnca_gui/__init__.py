@@ -1,3 +1,3 @@
-"""RNCA Explorer: see regularization work."""
+"""RNCA Explorer: an interactive tool for regularized metric learning."""
 
 __version__ = "1.0.0"

@@ -1,4 +1,4 @@
-"""Writing a file so that a failure leaves whatever was there before."""
+"""Atomic file writes: a failure leaves the previous file unchanged."""
 
 import errno
 import os
@@ -15,7 +15,7 @@ RETRY_SECONDS = (0.02, 0.1, 0.4)
 
 
 def check_writable(path: Path) -> None:
-    """Raise the `UserError` that writing would, as far as that can be known beforehand."""
+    """Raise `UserError` if it can be known in advance that writing to `path` would fail."""
     target = Path(os.path.realpath(path))
     if not target.parent.is_dir():
         raise UserError(f"Could not write {path}: there is no folder {target.parent}.")
@@ -27,11 +27,11 @@ def check_writable(path: Path) -> None:
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
-    """Yield a scratch path with the same suffix, which replaces `path` when the block ends well.
+    """Yield a temporary path with the same suffix, which replaces `path` if the block succeeds.
 
-    Trouble with the disk is raised as a `UserError`.
+    An `OSError` is raised as a `UserError`.
     """
-    target = Path(os.path.realpath(path))  # Write through a link, not over it.
+    target = Path(os.path.realpath(path))  # Replace a symlink's target, not the link.
     scratch = target.with_name(f".rnca-{secrets.token_hex(6)}{path.suffix}")
     try:
         check_writable(path)
@@ -59,7 +59,7 @@ def _flush(scratch: Path) -> None:
 
 
 def _replace(scratch: Path, target: Path) -> None:
-    """Windows refuses while either file is open, as a virus scanner has it for a moment."""
+    """Rename with retries: on Windows it fails while a virus scanner has either file open."""
     for pause in RETRY_SECONDS:
         with suppress(PermissionError):
             scratch.replace(target)

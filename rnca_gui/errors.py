@@ -1,12 +1,12 @@
-"""The one error that users are meant to read."""
+"""The exception type for errors that are shown to users."""
 
 
 class UserError(ValueError):
-    """Input that cannot be used. The message names the cause and, where there is one, the mend."""
+    """Input that cannot be used. The message gives the cause and, if possible, the fix."""
 
 
 def message_for(error: BaseException) -> str | None:
-    """The words for a failure that the user can mend; None for a fault in the program."""
+    """The message for an error that the user can fix, or None for a bug in the program."""
     if isinstance(error, UserError):
         return str(error)
     if isinstance(error, MemoryError):

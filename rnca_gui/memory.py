@@ -1,4 +1,4 @@
-"""Refuses a job that is too large for memory, before the system would end the program for it."""
+"""Rejects jobs that need too much memory, before the operating system kills the process."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -6,14 +6,14 @@ from pathlib import Path
 
 from rnca_gui.errors import UserError
 
-# Less than this is not worth asking the system about.
+# Requests for fewer bytes than this are not checked.
 SMALL = 20_000_000
 _CGROUPS = Path("/sys/fs/cgroup")
 _OWN_CGROUP = Path("/proc/self/cgroup")
 
 
 class NotEnoughMemory(UserError):
-    """What did not fit may fit later, so it is no fault of the file or the settings."""
+    """Too little free memory. This may be temporary, so the file and settings are still valid."""
 
 
 def require_memory(needed: float, job: str, mend: str = "Use a part of the data.") -> None:
@@ -28,7 +28,7 @@ def free_memory() -> int:
     import psutil
 
     free = [psutil.virtual_memory().available, *_left_in_cgroups()]
-    # Where there is a `ulimit -v`.
+    # Only on systems that support `ulimit -v`.
     if hasattr(psutil, "RLIMIT_AS"):
         process = psutil.Process()
         if (limit := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
@@ -37,7 +37,7 @@ def free_memory() -> int:
 
 
 def _left_in_cgroups() -> Iterator[int]:
-    """A container, or a job on a cluster, gets less than the machine has."""
+    """The memory left under cgroup limits, which containers and cluster jobs impose."""
     with suppress(OSError):
         own = Path(_OWN_CGROUP.read_text("utf-8").rpartition("0::/")[2].strip())
         for group in (_CGROUPS / part for part in (own, *own.parents)):

@@ -1,4 +1,4 @@
-"""From a Spec to the `rnca` command that computes it."""
+"""Builds the `rnca` command line that computes a given Spec."""
 
 import argparse
 import hashlib
@@ -33,10 +33,10 @@ _WINDOWS_SPECIAL = re.compile(r'["“”„%!$`]|\\$')
 def as_command(
     workspace: str, spec: Spec, *, windows: bool = sys.platform == "win32"
 ) -> tuple[str, Path | None]:
-    """The command, and the file that it reads its settings from when no shell could take them."""
+    """Return the command, and a settings file if the settings cannot be passed in a shell."""
     spec = map_data(spec, absolute)
     words = [*_data_words(spec), *_flags(spec, _defaults(spec))]
-    # Whatever the flags leave unsaid is found by reading them back.
+    # Parse the flags again to find the settings that they do not express.
     try:
         said = _parse(workspace, words)
     except (UserError, argparse.ArgumentError):
@@ -70,7 +70,7 @@ def _data_words(spec: Spec) -> Iterator[str]:
 
 
 def _sources(*sources: Source) -> list[str]:
-    """The flags for reading hold for all the data that is named, so it must be read alike."""
+    """The reading flags apply to every data set named, so all must have the same options."""
     alike = len({source.replace(path="") for source in sources}) == 1
     if not alike or not all(source.path.isprintable() for source in sources):
         return []

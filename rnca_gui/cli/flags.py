@@ -1,4 +1,4 @@
-"""Command-line flags, drawn from the declared settings of a Spec."""
+"""Command-line flags, generated from the declared settings of a Spec."""
 
 import argparse
 from typing import Any
@@ -16,7 +16,7 @@ def flag_name(name: str, prefix: str = "") -> str:
 def add_flags(
     parser: "argparse._ActionsContainer", spec_type: type[Spec], prefix: str = ""
 ) -> None:
-    """Add a flag for each setting. A flag that is not given leaves no trace in the namespace."""
+    """Add a flag for each setting. Flags that are not given are absent from the namespace."""
     defaults = spec_type()
     for name, declared in settings_of(spec_type).items():
         if declared.flag == "none":

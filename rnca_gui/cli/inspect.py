@@ -1,4 +1,4 @@
-"""`rnca inspect`: what the program takes a file or folder to be."""
+"""`rnca inspect`: shows how a file or folder is read."""
 
 import argparse
 from typing import Any

@@ -54,7 +54,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _flush_or_drop() -> None:
-    """After a closed pipe or a full disk, Python's own last flush must not fail too."""
+    """Flush the output, or discard it on failure so that Python's flush at exit succeeds."""
     try:
         sys.stdout.flush()
     except OSError:

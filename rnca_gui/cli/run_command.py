@@ -15,7 +15,7 @@ from rnca_gui.study_file.places import absolute_path
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("study", type=Path, metavar=f"STUDY{SUFFIX}", help="The study file.")
     parser.add_argument(
-        "--workspace", choices=KINDS, help="The one to compute. Default: the one that was on show."
+        "--workspace", choices=KINDS, help="The one to compute. Default: the one shown when saved."
     )
     parser.add_argument(
         "--locate", type=Path, action="append", default=[], metavar="PATH",
@@ -40,7 +40,8 @@ def run(arguments: argparse.Namespace) -> int:
         study = read_study(arguments.study, monitor.progress)
         study = replace(study, workspace=arguments.workspace or study.workspace)
         study = locating.found_near(study, [*hints, arguments.study.absolute()], monitor.progress)
-        # What no checksum placed has changed as well as moved: it is taken in the order given.
+        # Data that matches no --locate path by checksum has also changed. Assign the remaining
+        # paths to it in the order given.
         placed = {Path(source.path) for source in study.data()}
         spare = [hint for hint in hints if hint not in placed]
         for source, hint in zip(locating.missing(study, study.workspace), spare, strict=False):

@@ -1,4 +1,4 @@
-"""From the words of a command to a workspace's Spec."""
+"""Builds a workspace's Spec from command-line arguments."""
 
 import argparse
 import json
@@ -26,7 +26,7 @@ DATA_HELP = f"A folder, a file, or a sample: {SAMPLE_NAMES}."
 
 
 def data_path(word: str) -> str:
-    """A sample's bare name stands for the sample, unless a file has that name."""
+    """Treat a sample's bare name as that sample, unless a file has the same name."""
     if is_study(word) and not Path(word).is_dir():
         raise UserError(f"{word} is a study file, not data. Open it with rnca-gui or rnca run.")
     sample = SAMPLE_PREFIX + word
@@ -61,7 +61,7 @@ def add_workspace_arguments(parser: argparse.ArgumentParser, name: str) -> None:
 
 
 def spec_from_arguments(name: str, arguments: argparse.Namespace, base: Spec | None = None) -> Spec:
-    """The flags change the example that they name, or else `base`, or else the defaults."""
+    """Apply the flags to the named example, or else to `base`, or else to the defaults."""
     if (example := getattr(arguments, "example", None)) is not None:
         base = example_spec(name, example)
     builders: dict[str, Callable[[argparse.Namespace, Any], Spec]] = {
@@ -90,7 +90,7 @@ def _source(word: str, arguments: argparse.Namespace, prefix: str = "") -> Sourc
 
 
 def _refuse_reading_flags(arguments: argparse.Namespace, lacking: str, prefix: str = "") -> None:
-    """Without their data they would change nothing, and seem to have been obeyed."""
+    """Reject reading flags that are given without data, as they would be silently ignored."""
     if given := [flag_name(name, prefix) for name in values_from_flags(Source, arguments, prefix)]:
         raise UserError(f"{given[0]} says how to read data, so name {lacking} too.")
 
@@ -129,5 +129,5 @@ def _benchmarks(arguments: argparse.Namespace, base: BenchmarksSpec) -> Spec:
 
 
 def allow_typed_methods(arguments: argparse.Namespace) -> None:
-    """Only --method gives permission, since --set may read a file."""
+    """Allow importing only the methods named by --method; --set may come from a file."""
     allow(key.strip() for text in getattr(arguments, "method", ()) for key in text.split(","))

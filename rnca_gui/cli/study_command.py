@@ -47,7 +47,7 @@ def compute(study: StudyFile, arguments: argparse.Namespace) -> int:
     name = study.workspace
     _check_destinations(name, arguments)
     allow_typed_methods(arguments)
-    # What an added method prints must not get into the results.
+    # Redirect stdout, so that prints from a user-added method do not mix with the results.
     with progress_line() as monitor, redirect_stdout(sys.stderr):
         snapshot = KINDS[name].make_study().compute(study.spec(name), monitor)
     if snapshot.hint:
@@ -56,7 +56,7 @@ def compute(study: StudyFile, arguments: argparse.Namespace) -> int:
     try:
         _write_files(study, snapshot, arguments)
     finally:
-        # A full disk must not cost the numbers as well.
+        # Print the results even if writing the files failed, for example on a full disk.
         if arguments.json:
             print_json(summary_of(name, snapshot))
         else:
@@ -85,7 +85,7 @@ def _write_files(study: StudyFile, snapshot: Snapshot[Any], arguments: argparse.
 
 
 def _check_destinations(name: str, arguments: argparse.Namespace) -> None:
-    """A refusal comes before the training, which may be long."""
+    """Check the output paths before training, which may take a long time."""
     if arguments.embed and arguments.save is None:
         raise UserError("--embed goes with --save.")
     if (arguments.gifs or arguments.full_report) and arguments.out is None:

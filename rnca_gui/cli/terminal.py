@@ -15,7 +15,7 @@ from rich.text import Text
 from rnca_gui.output.table import Table
 from rnca_gui.studies.study import Monitor
 
-# Where there is no terminal to fit, no table is wrapped.
+# The line width when the output is not a terminal; wide enough that no table wraps.
 PIPE_WIDTH = 240
 
 
@@ -30,7 +30,7 @@ class _TerminalMonitor(Monitor[Any]):
 
 @contextmanager
 def progress_line() -> Iterator[Monitor[Any]]:
-    """A report that shows progress while standard error is a terminal."""
+    """Yield a monitor that shows progress if standard error is a terminal."""
     with Console(stderr=True).status("Starting") as status:
         yield _TerminalMonitor(status)
 
@@ -64,5 +64,5 @@ def print_notes(notes: Iterable[str], kind: str = "note") -> None:
 
 
 def harmless(text: str) -> str:
-    """A name in a file must not steer the terminal."""
+    """Replace control characters, so that names from a file cannot send terminal escapes."""
     return "".join(letter if letter.isprintable() else "?" for letter in text)

@@ -1,4 +1,4 @@
-"""The paper's preprocessing: turn and scale a face so that its eyes fall on fixed pixels."""
+"""The paper's preprocessing: rotate and scale a face so that its eyes are at fixed pixels."""
 
 import math
 
@@ -8,12 +8,12 @@ from PIL import Image
 from rnca_gui.arrays import Array
 from rnca_gui.data.source import PAPER_SIZE, Alignment, Eyes
 
-# A photo is reduced only while it keeps this many pixels to one of the aligned face, along a side.
+# Downsampling keeps at least this many photo pixels per aligned pixel, along each axis.
 HEADROOM = 1.5
 
 
 def in_order(eyes: Eyes) -> Eyes:
-    """With the eye on the picture's left first."""
+    """Order the eyes so that the one on the picture's left comes first."""
     return eyes if eyes[0] <= eyes[2] else (eyes[2], eyes[3], eyes[0], eyes[1])
 
 
@@ -24,7 +24,7 @@ def plausible(eyes: Eyes, size: tuple[int, int]) -> bool:
 
 
 def shrinkage(size: tuple[int, int], eyes: Eyes | None, alignment: Alignment) -> float:
-    """How many pixels of the photo go into one of the aligned face, along a side."""
+    """The number of photo pixels per aligned pixel, along each axis."""
     if eyes is None:
         return min(size) / alignment.size
     wanted = math.dist(alignment.left_eye, alignment.right_eye) * alignment.size / PAPER_SIZE
@@ -64,7 +64,7 @@ def align(image: Image.Image, eyes: Eyes | None, alignment: Alignment, zoom: flo
 
 
 def _padded(image: Image.Image, origin: complex, edge: complex) -> tuple[Image.Image, complex]:
-    """Repeat the border where the crop leaves the photo: black corners would be learnt."""
+    """Pad by repeating the border, because a model would learn from black corners."""
     corners = [origin + edge * corner for corner in (0, 1, 1j, 1 + 1j)]
     beyond = max(
         max(-c.real, -c.imag, c.real - image.width, c.imag - image.height) for c in corners

@@ -1,4 +1,4 @@
-"""What every reader gives back."""
+"""The `Dataset` type that every reader returns."""
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
@@ -16,11 +16,11 @@ Progress = Callable[[str, int, int], None]
 
 
 def no_progress(text: str, done: int, total: int) -> None:
-    """For a caller that does not watch."""
+    """A progress callback that does nothing."""
 
 
 class ColumnError(UserError):
-    """Data that did not open, with the columns that were found, so that others can be chosen."""
+    """A loading error that lists the columns found, so that the user can choose others."""
 
     def __init__(self, message: str, columns: Sequence[str], ignored: Sequence[str] = ()) -> None:
         super().__init__(message)
@@ -50,7 +50,7 @@ class Labels:
         return Labels(tuple(self.classes[code] for code in used.tolist()), renumbered)
 
 
-# A column of a table: text, or numbers with NaN for a gap.
+# A table column: text labels, or numbers with NaN for missing values.
 Column = Labels | Floats
 
 
@@ -67,7 +67,7 @@ class Dataset:
     """Samples with any number of label columns, each of which is a task."""
 
     name: str
-    # (n, m). Images: uint8, flattened row by row. Tables: float64, with NaN for a gap.
+    # (n, m). Images: uint8, flattened row by row. Tables: float64, with NaN for missing values.
     values: Array
     # (height, width) when the columns are pixels.
     image_shape: tuple[int, int] | None
@@ -76,9 +76,9 @@ class Dataset:
     # A file name or row name for each sample.
     names: tuple[str, ...]
     labels: Mapping[str, Labels]
-    # Empty, as `labels` is, for images that have none.
+    # Empty for unlabelled images, whose `labels` is empty too.
     default_label: str
-    # The key of `labels` that tells people apart, if any does.
+    # The key in `labels` of the column that identifies subjects, if there is one.
     subject_column: str | None
     # Changes whenever the content that was read does, and not when it is moved or copied.
     checksum: str
@@ -90,9 +90,9 @@ class Dataset:
     feature_columns: tuple[str, ...] = ()
     # Photos: (n, 4), the eyes that each was aligned by; NaN for one that was centre-cropped.
     eyes: Floats | None = None
-    # What the reader took the data to be: "format", and each Source setting that applied to it.
+    # How the data was read: "format", and the value of each Source setting that applied.
     understood: Mapping[str, str] = field(default_factory=dict)
-    # Those of the workbook that it came from.
+    # The sheet names, if the data came from a workbook.
     sheets: tuple[str, ...] = ()
 
     def __len__(self) -> int:
@@ -105,7 +105,7 @@ class Dataset:
 
     @property
     def has_faces(self) -> bool:
-        """Whether any image was aligned by its eyes. Nothing else tells faces from other images."""
+        """Whether any image was aligned by its eyes: the only sign that these are faces."""
         return self.eyes is not None and bool(np.isfinite(self.eyes).any())
 
     @property

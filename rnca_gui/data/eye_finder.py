@@ -11,7 +11,8 @@ from rnca_gui.data.source import Eyes
 from rnca_gui.errors import UserError
 
 HOW_TO_INSTALL = 'To have eyes found, install the optional extra "eyes".'
-# A smaller picture is a cropped face already. A larger one is searched at the larger size.
+# An image below SMALLEST_SIDE is assumed to be a cropped face already. One above SEARCH_SIDE is
+# reduced to that size for detection.
 SMALLEST_SIDE, SEARCH_SIDE = 48, 400
 
 # OpenCV's networks keep state, so each thread has its own.

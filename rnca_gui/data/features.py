@@ -26,7 +26,7 @@ def feature_names(columns: Mapping[str, Column]) -> tuple[str, ...]:
 
 
 def encode(columns: Sequence[Column], like: Sequence[Column]) -> Floats:
-    """The features that `like` defines. A value that it does not have counts as a gap."""
+    """Encode with the features that `like` defines. Unknown categories count as missing."""
     features: list[Array] = []
     for column, model in zip(columns, like, strict=True):
         if not isinstance(model, Labels):
@@ -59,7 +59,7 @@ def values_like(train: Dataset, test: Dataset) -> tuple[Array, list[str]]:
         if found is None and test.understood.get("format") != "LIBSVM":
             absent.append(name)
             continue
-        # A sparse file does not mention a feature that is 0 throughout.
+        # Sparse formats omit a feature that is 0 in every row.
         column = np.zeros(len(test)) if found is None else test.columns[found]
         if isinstance(model, Labels):
             known = set(map(class_key, model.classes))

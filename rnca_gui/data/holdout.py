@@ -13,13 +13,14 @@ def hold_out(y: Ints, groups: Ints, share: float, rng: np.random.Generator) -> B
     n_classes, n_groups = int(y.max()) + 1, int(groups.max()) + 1
     pairs, sizes = np.unique(groups * n_classes + y, return_counts=True)
     pair_group, pair_class = np.divmod(pairs, n_classes)
-    # A group's stratum is the class of which it holds the greatest part.
+    # A group's stratum is the class of which it contains the largest fraction.
     by_part = np.lexsort((sizes / np.bincount(y)[pair_class], pair_group))
     last = np.flatnonzero(np.diff(pair_group[by_part], append=n_groups))
     stratum = pair_class[by_part][last]
     luck = rng.permutation(n_groups)
     tested = np.empty(n_groups, bool)
-    # Even steps through the strata give each its share, and the whole its share too.
+    # Systematic sampling over the sorted strata gives the right test fraction in each stratum and
+    # overall.
     tested[np.lexsort((luck, stratum))] = (
         np.diff(np.floor(share * np.arange(n_groups + 1) + rng.random())) > 0
     )
@@ -49,7 +50,7 @@ def _cover_classes(
 
 
 def keep_share(y: Ints, share: float, rng: np.random.Generator) -> Bools:
-    """That share of each class, and at least two of it. A larger share keeps the same rows."""
+    """Keep this fraction of each class, at least two rows. A larger fraction gives a superset."""
     order, place_in_class = _shuffled_by_class(y, rng)
     rank = np.empty(len(y), np.int64)
     rank[order] = place_in_class
@@ -67,13 +68,13 @@ def subsample(y: Ints, most: int | None, seed: int) -> Ints:
 
 
 def _shuffled_by_class(y: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
-    """The rows by class, shuffled within each, and each one's place in its class."""
+    """The rows sorted by class and shuffled within it, and each row's rank in its class."""
     order = np.lexsort((rng.permutation(len(y)), y))
     return order, np.arange(len(y)) - np.searchsorted(y[order], y[order])
 
 
 def add_noise(y: Ints, kept: Bools, share: float, rng: np.random.Generator) -> Ints:
-    """The kept labels, with that share changed to another class. More noise keeps the changes."""
+    """The kept labels, with this fraction flipped. A larger fraction flips a superset."""
     n_classes = int(y.max()) + 1
     turn = rng.permutation(len(y))[kept]
     other = ((y + rng.integers(1, n_classes, len(y))) % n_classes)[kept]

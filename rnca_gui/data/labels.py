@@ -1,4 +1,4 @@
-"""Text as class labels, and which label columns play which part."""
+"""Converts text to class labels, and chooses the role of each label column."""
 
 import re
 import unicodedata
@@ -16,28 +16,28 @@ LABEL_NAMES = ("class", "label", "target", "diagnosis", "outcome", "category", "
 SUBJECT_NAMES = ("subject", "subjects", "subjectid", "person", "personid", "identity", "patient")
 _FACE_LABELS = ("glasses", "eyeglasses", "gender", "sex")
 _DIGITS = re.compile(r"([0-9]{1,18})")
-# A program that holds classes as floats writes 1 as 1.0.
+# Programs that store classes as floats write 1 as 1.0.
 _WHOLE_NUMBER = re.compile(r"\+?(-?[0-9]+)(?:[.,]00?)?")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 
 
 def tidy(text: str) -> str:
-    """Without the differences that no reader can see."""
+    """Normalise away invisible differences in the text."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
-        # A file name need not be valid text, but what is shown and saved must be.
+        # A file name may not be valid Unicode, but displayed and saved text must be.
         text = text.encode(errors="replace").decode()
     return " ".join(text.split())
 
 
 def fold(text: str) -> str:
-    """Equal for names that differ only in spacing and letter case."""
+    """A comparison key that ignores spacing and letter case."""
     return tidy(text).casefold()
 
 
 def class_key(text: str) -> str:
-    """Equal for spellings of one class. UCI's test files, for one, end each with a full stop."""
+    """A key that is equal for all spellings of a class, such as UCI's trailing full stop."""
     key = fold(text).translate(_FULL_WIDTH)
     if whole := _WHOLE_NUMBER.fullmatch(key):
         return whole[1]
@@ -45,19 +45,19 @@ def class_key(text: str) -> str:
 
 
 def bare(name: str) -> str:
-    """Equal for `Left X`, `left_x` and `leftX`."""
+    """A comparison key that is equal for `Left X`, `left_x` and `leftX`."""
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
 def natural_key(text: str) -> list[str | int]:
-    """Sorts s2 before s10, and é in one place, though macOS may spell it as e and an accent."""
+    """A sort key that puts s2 before s10, and treats composed and decomposed accents alike."""
     parts = _DIGITS.split(unicodedata.normalize("NFC", text).casefold())
     parts[1::2] = map(int, parts[1::2])
     return parts
 
 
 def listing(names: Iterable[str], most: int = 8) -> str:
-    """Names for a message."""
+    """Format a list of names for a message."""
     shown = [name if len(name) <= 40 else name[:39] + "…" for name in names]
     rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
     return ", ".join(shown[:most]) + rest
@@ -123,7 +123,7 @@ def choose_subject(source: Source, names: Collection[str]) -> str | None:
 
 
 def choose_label(source: Source, labels: Mapping[str, Labels], subject: str | None) -> str:
-    """The task that images open on: one that can be learnt, the paper's before others."""
+    """Choose the default label for images: a learnable one, preferring the paper's labels."""
     if source.label is not None:
         return require_name(source.label, labels, "label")
     usable = [name for name, column in labels.items() if len(column.classes) > 1] or list(labels)

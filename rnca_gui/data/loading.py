@@ -36,7 +36,7 @@ def load(
     except UserError as error:
         error.args = (f"{title_of(source)}: {error}",)
         raise
-    # Several studies may share it.
+    # Read-only, because several studies may share this array.
     dataset.values.flags.writeable = False
     return dataset
 
@@ -92,12 +92,12 @@ def _read_table(path: Path, source: Source, alignment: Alignment, progress: Prog
 
 
 def names_images(path: Path, grid: Grid) -> bool:
-    """Whether the table at `path` labels images beside it, and so stands for their folder."""
+    """Whether the table at `path` lists images beside it, in which case the folder is loaded."""
     from rnca_gui.data.readers.images import named_as_image
 
     cells = (cell for column in grid.cells.values() for cell in column[:5])
     names = (cell.replace("\\", "/") for cell in cells if named_as_image(cell))
-    # Unlike Path.is_file, this takes any text for a name without raising.
+    # Unlike Path.is_file, os.path.isfile does not raise on an invalid file name.
     return any(os.path.isfile(path.parent / name) for name in names)  # noqa: PTH113
 
 

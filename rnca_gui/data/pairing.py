@@ -24,12 +24,12 @@ def matching_labels(train: Dataset, test: Dataset, label: str) -> tuple[str, Lab
     for name, labels in test.labels.items():
         if any({bare(name), bare(label)} <= names for names in _SAME_LABEL):
             return name, labels
-    # A label of another name will do unless it is known to be another task.
+    # Accept a label with another name, unless it is known to be a different task.
     if test.labels and label == train.default_label and label != train.subject_column:
         own = test.default_label
         another_task = find_name(own, train.labels) or any(bare(own) in n for n in _SAME_LABEL)
         names_differ = bare(label) not in set().union(*_SAME_LABEL)
-        # A feature that stood for the label would give the answer away.
+        # Using a training feature as the test label would leak the answer.
         is_feature = find_name(own, train.feature_columns) is not None
         if (
             own != test.subject_column
@@ -47,7 +47,7 @@ def match_classes(theirs: tuple[str, ...], ours: tuple[str, ...], class_map: Cla
     """For each test class, the index of its training class, or MISSING."""
     index = {class_key(name): code for code, name in enumerate(ours)}
     chosen = {class_key(test): class_key(train) for test, train in class_map}
-    # A pair that was made for another label must not spoil this one.
+    # Ignore class mappings that were made for another label.
     chosen = {test: train for test, train in chosen.items() if train in index or not train}
     keys = [chosen.get(class_key(name), class_key(name)) for name in theirs]
     return np.array([index.get(key, MISSING) for key in keys], np.int64)
@@ -66,7 +66,7 @@ def copy_notes(trained: Array, tested: Iterable[tuple[str, Array]], noun: str) -
 
 
 def overlap_notes(train: Dataset, test: Dataset, test_values: Array) -> list[str]:
-    """Warnings that the test error will mislead, mostly by what is on both sides."""
+    """Warnings that the test error may mislead, mostly because the two sets overlap."""
     noun = "test image" if test.image_shape else "test row"
     notes = copy_notes(train.values, zip(test.names, test_values, strict=True), noun)
     if train.eyes is not None and test.eyes is not None:

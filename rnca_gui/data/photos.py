@@ -20,7 +20,7 @@ from rnca_gui.errors import UserError
 @dataclass(frozen=True, eq=False)
 class Face:
     pixels: Array
-    # What it was aligned by. None: it was centre-cropped.
+    # The eye positions used for alignment, or None if the photo was centre-cropped.
     eyes: Eyes | None
 
 
@@ -58,7 +58,10 @@ def align_photo(
 
 
 def original(source: Source, name: str, progress: Progress = no_progress) -> Array:
-    """The upright grey photo of a sample, as (height, width). `Dataset.eyes` are points of it."""
+    """The upright grey photo of a sample, as (height, width).
+
+    `Dataset.eyes` are coordinates in this photo.
+    """
     path = resolve(source)
     if path.is_file() and path.suffix.lower() != ".zip":
         # The data was opened by its table of labels.

@@ -15,7 +15,7 @@ from rnca_gui.paths import SAMPLE_DATA, SAMPLE_PREFIX
 class SampleData:
     title: str
     kind: Literal["faces", "images", "table"]
-    # Within the folder of sample data.
+    # A path relative to the folder of sample data.
     location: str
     label: str
     alignment: Alignment = field(default_factory=Alignment)
@@ -54,7 +54,7 @@ def title_of(source: Source) -> str:
 
 
 def alignment_of(source: Source, otherwise: Alignment) -> Alignment:
-    """A sample brings its own alignment."""
+    """The alignment to use. Sample data sets have their own."""
     return SAMPLES[source.path].alignment if source.path in SAMPLES else otherwise
 
 
@@ -67,7 +67,7 @@ def resolve(source: Source) -> Path:
     if not source.path.strip() or "\0" in source.path:
         raise UserError("Name a file or a folder to open.")
     path = Path(source.path)
-    # By the text, since a Path makes ./~ and ~ alike.
+    # Test the string, because Path does not distinguish ./~ from ~.
     at_home = source.path == "~" or source.path.startswith(("~/", f"~{os.sep}"))
     return path.expanduser() if at_home else path
 

@@ -8,7 +8,7 @@ from rnca_gui.errors import UserError
 from rnca_gui.settings import Spec, setting
 
 PAPER_SIZE = 32
-# Says that no column tells people apart, where None means "find out".
+# Means that there is no subject column, whereas None means that it is detected automatically.
 NO_COLUMN = "none"
 
 # (left x, left y, right x, right y) in 0-based pixels of the upright picture, left as seen in it.
@@ -77,7 +77,7 @@ class Source(Spec):
     )
 
     def with_eyes(self, name: str, eyes: Eyes | None) -> "Source":
-        """With one image's eyes corrected or, for None, no longer corrected."""
+        """A copy with one image's eyes set manually. None removes the manual setting."""
         corrected: dict[str, Any] = {**dict(self.corrected_eyes), name: eyes}
         kept = sorted(item for item in corrected.items() if item[1] is not None)
         return self.replace(corrected_eyes=tuple(kept))

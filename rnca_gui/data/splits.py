@@ -20,7 +20,7 @@ from rnca_gui.memory import require_memory
 from rnca_gui.subjects import separable_groups
 
 IMAGE_STD = 0.2
-# That of a normalised 32×32 image, so that one λ means about the same for any data.
+# The total variance of a normalised 32×32 image. Scaling to it makes λ comparable across data sets.
 TOTAL_VARIANCE = 32 * 32 * IMAGE_STD**2
 _POSITIVE_NAMES = ("male", "yes", "true")
 
@@ -40,7 +40,7 @@ def fit_preprocessing(
     if normalise == "none":
         return Preprocessing(None, mean, zeros, ones)
     std = np.sqrt(sum(np.nansum((block - mean) ** 2, axis=0) for block in blocks) / len(values))
-    # A constant column has only rounding error to magnify.
+    # Do not scale constant columns, which would only amplify rounding error.
     varies = std > 1e-12 * np.abs(mean)
     wanted = np.sqrt(TOTAL_VARIANCE / max(1, varies.sum()))
     return Preprocessing(None, mean, mean, np.divide(wanted, std, out=zeros, where=varies))
@@ -108,7 +108,7 @@ def make_task(
         "Use fewer samples, or smaller images.",
     )
     values = _take(train.values, rows)
-    # Rows of a table may be equal by chance, but two photos are not.
+    # Check for duplicates in images only: table rows can be equal by chance.
     if held_out and train.image_shape is not None:
         tested_images = ((train.names[row], train.values[row]) for row in test_rows)
         notes += copy_notes(values, tested_images, "test image")
@@ -161,7 +161,7 @@ def _check_classes(labels: Labels, label: str, name: str) -> None:
 
 
 def _reading_notes(dataset: Dataset) -> list[str]:
-    """Data that is named on the command line is used without the import dialog's preview."""
+    """Notes from loading, for data that was opened without the import dialog's preview."""
     notes = list(dataset.notes)
     if skipped := dataset.skipped:
         names = listing((entry.name for entry in skipped), 3)

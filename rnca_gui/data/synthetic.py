@@ -36,9 +36,9 @@ class Mixture:
         return float(np.sqrt(variance))
 
     def sample(self, size: int, rng: np.random.Generator, extra: int = 0) -> tuple[Floats, Ints]:
-        """Draw the classes in turn, with `extra` columns that say nothing about the class.
+        """Draw samples from the classes in turn, with `extra` columns of pure noise.
 
-        A larger size or more columns add to a sample, and leave the rest of it as it was.
+        Increasing the size or the number of columns does not change the existing values.
         """
         picks, noise, *columns = rng.spawn(2 + extra)
         y = np.arange(size) % self.n_classes
@@ -55,7 +55,7 @@ class Mixture:
             rows = slice(start, start + _ROWS_PER_BLOCK)
             logs = (X[rows, :2] @ flat.T - (flat**2).sum(axis=1) / 2) / self.deviation**2
             logs -= logs.max(axis=1, keepdims=True)
-            # Far terms count for nothing, and their denormal exponentials would be slow.
+            # Clip negligible terms, whose exponentials would be slow denormal numbers.
             terms = np.exp(np.maximum(logs, -200.0))
             weights[rows] = terms.reshape(len(terms), self.n_classes, -1).sum(axis=2)
         weights /= weights.sum(axis=1, keepdims=True)
@@ -70,7 +70,7 @@ class Mixture:
         """The least error that any classifier can have, by integrating the density."""
         flat, reach = self.centres.reshape(-1, 2), 6 * self.deviation
         axes = np.linspace(flat.min(axis=0) - reach, flat.max(axis=0) + reach, _QUADRATURE_NODES)
-        # Round Gaussians factor by axis, so a class's mass on the grid is one matrix product.
+        # Isotropic Gaussians factor by axis, so a class's mass on the grid is one matrix product.
         offsets = (axes - self.centres[:, :, None, :]) / self.deviation
         factors = np.exp(-np.minimum(offsets**2 / 2, 200.0))
         factors /= factors.sum(axis=2, keepdims=True)
@@ -81,7 +81,7 @@ class Mixture:
 
 @dataclass(frozen=True)
 class Recipe:
-    """A task, with the settings that it opens with."""
+    """A synthetic task and its default settings."""
 
     title: str
     centres: Callable[[np.random.Generator], Floats]

@@ -27,9 +27,9 @@ def row_blocks(values: Array) -> list[slice]:
 class Preprocessing:
     """The map from a Dataset's values to features, fitted on the training part alone."""
 
-    # Each image is first brought to mean 0 and this standard deviation. None: it is not.
+    # Each image is first normalised to mean 0 and this standard deviation. None skips this.
     image_std: float | None
-    # Gaps become `fill`, and features are (value - offset) * scale. Each has shape (m,).
+    # Missing values become `fill`; features are (value - offset) * scale. Each has shape (m,).
     fill: Floats
     offset: Floats
     scale: Floats

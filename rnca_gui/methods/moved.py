@@ -1,4 +1,4 @@
-"""The modules that pickles of version 1 name, which now forward to their new places."""
+"""Forwards the module paths that version 1 pickles refer to, to their current locations."""
 
 import sys
 from collections.abc import Callable

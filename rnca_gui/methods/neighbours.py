@@ -12,7 +12,7 @@ from rnca_gui.methods.threads import Check, in_blocks
 _TREE_DIMENSIONS = 6
 _DOUBLE_PRECISION_DIMENSIONS = 128
 _PAIRS_PER_BLOCK = 1_000_000
-# Up to this many, a vectorised pass for each beats NumPy's one partition.
+# Up to this k, one vectorised pass per neighbour is faster than NumPy's partition.
 _FEW_NEIGHBOURS = 40
 
 _Search = Callable[[Floats], tuple[Floats, Ints]]
@@ -32,7 +32,7 @@ def nearest(
     if count <= leave_out:
         raise UserError("There are too few samples for any of them to have a neighbour.")
     if (reference[-1] == reference[0]).all() and (reference == reference[0]).all():
-        reference = reference[:count]  # A collapsed fit, on which a tree would compare every pair.
+        reference = reference[:count]  # All points coincide; a tree would compare every pair.
     if reference.shape[1] <= _TREE_DIMENSIONS:
         search, block = _tree_search(reference, count), 2048
     else:
@@ -47,7 +47,7 @@ def nearest(
     if not leave_out:
         return distances, indices
     others = indices != np.arange(len(asked))[:, None]
-    others[others.all(axis=1), -1] = False  # Duplicates have crowded the sample itself out.
+    others[others.all(axis=1), -1] = False  # Duplicates displaced the query itself.
     return distances[others].reshape(len(asked), -1), indices[others].reshape(len(asked), -1)
 
 
@@ -74,7 +74,7 @@ def _product_search(reference: Floats, k: int) -> _Search:
 
 
 def least_in_rows(d: Floats, k: int) -> tuple[Floats, Ints]:
-    """Each row's k least values, rising, and their columns. `d` is used up."""
+    """Each row's k smallest values, ascending, and their columns. `d` is overwritten."""
     if k > _FEW_NEIGHBOURS:
         best = d.argpartition(k - 1)[:, :k]
         best = np.take_along_axis(best, np.lexsort((best, np.take_along_axis(d, best, 1))), 1)
@@ -90,9 +90,10 @@ def least_in_rows(d: Floats, k: int) -> tuple[Floats, Ints]:
 def vote(
     neighbour_labels: Ints, distances: Floats, n_classes: int, class_weights: Floats | None = None
 ) -> Ints:
-    """Each row's class with the most (weighted) votes; of equals, the one whose voters are nearer.
+    """Each row's class with the most (weighted) votes.
 
-    Both arrays are (queries, k), and the distances may be negative.
+    A tie goes to the class with nearer voters. Both arrays are (queries, k), and the distances may
+    be negative.
     """
     if neighbour_labels.shape[1] == 1:
         return neighbour_labels[:, 0].astype(np.intp)

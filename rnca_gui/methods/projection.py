@@ -103,7 +103,7 @@ def check_solver_settings(n_components: int, max_iter: int, tol: float) -> None:
 def check_labels(labels: Array) -> None:
     check_classification_targets(labels)
     if len(np.unique(labels)) == len(labels):
-        raise UserError("Every sample has a class of its own, so none has a classmate to be near.")
+        raise UserError("Every sample has a class of its own, so no two samples share a class.")
 
 
 def seed_from(random_state: RandomState) -> int:

@@ -52,7 +52,7 @@ def shrinkage_lda(X: Floats, y: Ints, r: int, check: Check | None = None) -> tup
 
 
 def _ledoit_wolf(samples: Floats, check: Check | None) -> float:
-    """The shrinkage for centred samples. Two of them say nothing about correlations."""
+    """The Ledoit-Wolf shrinkage for centred samples. Two samples cannot estimate correlations."""
     n, m = samples.shape
     lower = np.tril(lower_gram(samples if n < m else samples.T, check)) / n
     squared_norm = 2 * np.sum(lower**2) - np.sum(lower.diagonal() ** 2)

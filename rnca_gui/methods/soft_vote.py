@@ -8,7 +8,7 @@ from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.methods.threads import Check, in_blocks
 
 _PAIRS_PER_BLOCK = 250_000
-# Smaller weights count for nothing, and their denormal exponentials would be slow.
+# Smaller weights are negligible, and would be slow denormal numbers.
 _LEAST_EXPONENT = -60.0
 
 
@@ -85,7 +85,7 @@ class SoftVote:
         in_blocks(answer, len(asked), _PAIRS_PER_BLOCK // len(self._order) + 8, check)
 
     def _leave_out(self, rows: slice, exponents: Floats) -> Array:
-        """Take away the votes that may not count. Returns how many are left in each class."""
+        """Remove the excluded votes. Returns the number of voters left in each class."""
         left_out: Array
         if self._groups is None:
             exponents[np.arange(len(exponents)), self._own_column[rows]] = -np.inf

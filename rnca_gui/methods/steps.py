@@ -1,4 +1,4 @@
-"""What a solver shows after each iteration."""
+"""The state that a solver yields after each iteration."""
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
@@ -17,7 +17,7 @@ TOL = 1e-5
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """One iterate. It stays valid however far the solver goes on."""
+    """One iterate. It stays valid after the solver has continued."""
 
     n_iter: int
     fit: float
@@ -28,7 +28,7 @@ class Step:
     """This is the last step."""
     converged: bool = False
     collapsed: bool = False
-    """The penalty has won, and the components are exactly zero."""
+    """The penalty outweighs the fit, and the components are exactly zero."""
     scale: float = 1.0
     """p_ij comes from distances between samples projected by scale · components: √β for RCA."""
 
@@ -42,7 +42,7 @@ class Step:
         return self.find_components()
 
     def __getstate__(self) -> dict[str, Any]:
-        """A copy holds its components, and not the training set from which they are found."""
+        """Pickle the components, and not the closure that holds the training set."""
         return {**vars(self), "find_components": self.components.copy}
 
 

@@ -1,6 +1,6 @@
-"""One pool of sleeping threads for all the methods, and BLAS held to one thread beside it.
+"""A thread pool shared by all methods, with BLAS limited to one thread while it works.
 
-Work is always cut into parts by its size alone, so no result depends on which thread took a part.
+Work is divided into parts by its size alone, so results do not depend on thread scheduling.
 """
 
 import os
@@ -71,7 +71,7 @@ def in_blocks(
 
 
 def cancellable(work: Callable[[], T], check: Check | None) -> T:
-    """Wait for one long LAPACK call, which is left to end by itself if `check` raises."""
+    """Wait for a long LAPACK call. If `check` raises, the call finishes in the background."""
     held = one_blas_thread()(work)
     if check is None:
         return held()

@@ -13,7 +13,7 @@ from rnca_gui.methods.threads import Check
 
 # Gives the distances and indices of the k nearest reference samples. No queries: leave one out.
 Search = Callable[[Floats, Floats | None, int], tuple[Floats, Ints]]
-# A group with more samples gets a search of its own.
+# A group with more samples than this gets a separate neighbour search.
 _LARGE_GROUP = 128
 
 

@@ -1,4 +1,4 @@
-"""Settings, declared once. Controls, flags, checks and saved files are all drawn from them."""
+"""Declares each setting once. Controls, flags, validation and saved files derive from it."""
 
 import dataclasses
 import json
@@ -21,7 +21,7 @@ class UnknownSetting(UserError):
 
 @dataclass(frozen=True)
 class Setting:
-    """How one field of a Spec is named, limited and offered."""
+    """The label, limits and presentation of one field of a Spec."""
 
     label: str
     help: str
@@ -60,7 +60,7 @@ class Setting:
 
 
 class Titles(Mapping[str, str]):
-    """The titles of a registry's entries, as a setting's choices. Later entries count too."""
+    """A live view of a registry's titles, for use as a setting's choices."""
 
     def __init__(self, registry: Mapping[str, Any]) -> None:
         self._registry = registry
@@ -115,7 +115,7 @@ class Spec:
 
 
 def _unread(plain: object, made: object) -> Iterator[str]:
-    """The names, at any depth, that found no place in what was made from them."""
+    """The keys, at any depth, that were not used in building the Spec."""
     if isinstance(plain, dict):
         for name, value in plain.items():
             yield from _unread(value, vars(made)[name]) if name in vars(made) else [str(name)]

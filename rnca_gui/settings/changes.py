@@ -19,7 +19,7 @@ def changes_between(base: Spec, spec: Spec) -> dict[str, Any]:
 
 
 def with_changes(base: SpecT, changes: Mapping[str, Any]) -> SpecT:
-    """An object changes only the settings that it names; any other value replaces the old one."""
+    """Apply changes. A mapping changes only the settings it names; other values replace."""
     return base.from_plain(_merged(base.to_plain(), changes))
 
 

@@ -1,1 +1,1 @@
-"""The three studies: a Spec goes in, Snapshots come out."""
+"""The three studies. Each takes a Spec and produces Snapshots."""

@@ -1,4 +1,4 @@
-"""Named scenes to begin from. Each keeps the default seed."""
+"""Named example settings. Each uses the default seed."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ OPENING = "opening"
 # The window's settings for data of the user's choice.
 PLAIN_FACES = FacesSpec(lam_range="data")
 _FASHION = PLAIN_FACES.replace(train=Source("sample:fashion"), test_share=0.3, vote="soft")
-# Moving these explores an example, and does not leave it.
+# Changing these settings still counts as showing the same example.
 _EXPLORED = (
     "lam",
     "rnca_lam",
@@ -116,7 +116,7 @@ def opening_specs() -> dict[str, Spec]:
 
 
 def example_shown(workspace: str, spec: Spec) -> Example | None:
-    """The example that these settings are, if any."""
+    """The example that matches these settings, if any."""
     for example in EXAMPLES.get(workspace, {}).values():
         own = vars(example.spec).items()
         if all(name in _EXPLORED or value == getattr(spec, name) for name, value in own):

@@ -1,4 +1,4 @@
-"""What a study keeps from one run to the next."""
+"""A small least-recently-used cache for results that a study reuses between runs."""
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
@@ -16,7 +16,7 @@ class Memo(Generic[T]):
 
     def get(self, key: Hashable, compute: Callable[[], T]) -> T:
         if key not in self._values:
-            # Room is made first, so that two large values are never held at once.
+            # Evict before computing, so that the old and new values are not in memory together.
             while len(self._values) >= self._size:
                 self.discard(next(iter(self._values)))
             self._values[key] = compute()

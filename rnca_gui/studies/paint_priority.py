@@ -1,13 +1,13 @@
-"""Lets the window finish a frame before the workers go on.
+"""Pauses the workers while the window paints a frame.
 
-One frame calls from Qt into Python hundreds of times, and each call would wait for a busy worker
-to hand back Python's lock. With the workers held, a frame takes a fraction of the time.
+A frame calls from Qt into Python hundreds of times, and each call would wait for a busy worker to
+release the GIL. With the workers paused, a frame takes a fraction of the time.
 """
 
 import threading
 import time
 
-# A claim that is never given back ends by itself.
+# A claim that is never released expires after this time.
 LONGEST_SECONDS = 0.05
 
 _free = threading.Event()

@@ -10,7 +10,7 @@ from numpy.lib import format as npy
 from rnca_gui.arrays import Array
 
 KINDS = "biufU"
-# An array with no values can still claim any number of empty rows.
+# An array with no values can still declare any number of empty rows.
 MOST_EMPTY_ROWS = 100_000
 
 
@@ -21,7 +21,7 @@ def encode(array: Array) -> bytes:
 
 
 def decode(content: bytes) -> Array:
-    """Unlike `numpy.load`, it allocates nothing on the word of the header."""
+    """Read an array. Unlike `numpy.load`, it checks the header's size before allocating."""
     stream = io.BytesIO(content)
     if npy.read_magic(stream) != (1, 0):
         raise ValueError("an array is not in .npy format 1.0")

@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Stamp:
-    """What a data set was like when the study was saved."""
+    """A data set's fingerprint at the time the study was saved."""
 
     sha256: str
     folder: bool = False
@@ -24,14 +24,14 @@ class Stamp:
 
 @dataclass(frozen=True, eq=False)
 class StudyFile:
-    # The one on show.
+    # The workspace that is shown.
     workspace: str = "faces"
     # Both by workspace. One that is absent has the default settings, or no results.
     specs: Mapping[str, Spec] = field(default_factory=dict)
     results: Mapping[str, Results] = field(default_factory=dict)
     # By the absolute path of data that lies outside the file.
     stamps: Mapping[str, Stamp] = field(default_factory=dict)
-    # Whether the data travels inside the file.
+    # Whether the data is embedded in the file.
     embedded: bool = False
 
     def spec(self, workspace: str) -> Spec:
@@ -43,7 +43,7 @@ class StudyFile:
         return [each for each in dict.fromkeys(used) if not each.path.startswith(SAMPLE_PREFIX)]
 
     def with_data(self, change: Callable[[Source], Source]) -> "StudyFile":
-        """With each Source that is not a sample changed, wherever in the settings it is."""
+        """A copy in which every Source in the settings, except the samples, has been changed."""
         return replace(self, specs={name: map_data(self.spec(name), change) for name in KINDS})
 
 
@@ -63,7 +63,7 @@ def _used(value: object) -> Iterator[Source]:
     if isinstance(value, Source):
         yield value
     elif isinstance(value, BoundariesSpec):
-        # It remembers its last table while it shows another task.
+        # The Spec keeps its last table even while another task is selected.
         yield from [value.source] * (value.task == TABLE)
     elif isinstance(value, Spec):
         yield from _used(tuple(getattr(value, entry.name) for entry in fields(value)))

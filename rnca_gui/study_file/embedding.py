@@ -32,7 +32,7 @@ _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
 
 
 def is_unpacked(path: Path) -> bool:
-    """Whether this data came out of a study file, and so has no lasting place of its own."""
+    """Whether this data was unpacked from a study file, and so has no permanent location."""
     return path.parent.parent.name == STORE
 
 
@@ -79,7 +79,7 @@ def _zip_folder(out: IO[bytes], folder: Path, names: tuple[str, ...], progress: 
     with ZipFile(out, "w") as inner:
         for index, name in enumerate(names):
             progress(f"Gathering {folder.name}", index, len(names))
-            # The readers look through one enclosing folder.
+            # The readers ignore a single enclosing folder.
             entry = ZipInfo(f"data/{portable(name)}")
             entry.file_size = (folder / name).stat().st_size
             with (folder / name).open("rb") as content, inner.open(entry, "w") as member:
@@ -112,7 +112,7 @@ def _stores() -> Iterator[Path]:
 
 @cache
 def _temporary_store() -> Path:
-    """For a home that is read-only or full."""
+    """A temporary folder, for when the home folder is read-only or full."""
     store = Path(tempfile.mkdtemp(), STORE)
     store.mkdir()
     atexit.register(shutil.rmtree, store.parent, ignore_errors=True)

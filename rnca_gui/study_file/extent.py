@@ -23,7 +23,7 @@ _digests: dict[tuple[Path, tuple[int, ...]], str] = {}
 @dataclass(frozen=True)
 class Extent:
     path: Path
-    # None for a single file. A table that lists photos stands for the folder that it is in.
+    # None for a single file. For a table that lists photos, the folder that contains it.
     folder: Path | None = None
     # The folder's images, tables and eye files; not whatever else lies there.
     names: tuple[str, ...] = ()
@@ -65,7 +65,7 @@ def _lists_images(source: Source, progress: Progress) -> bool:
 
 
 def portable(name: str) -> str:
-    """Systems differ in how they spell an accent, and some allow names that are not text."""
+    """Normalise a file name: systems encode accents differently, and some allow invalid Unicode."""
     return unicodedata.normalize("NFC", name).encode(errors="replace").decode()
 
 

@@ -1,4 +1,4 @@
-"""The most that a study file may hold. Saving keeps to them, so that what is saved opens."""
+"""Size limits for study files. Saving enforces them too, so every saved file can be opened."""
 
 from collections.abc import Sequence
 from zipfile import ZipInfo

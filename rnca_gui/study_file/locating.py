@@ -27,7 +27,7 @@ def moved(study: StudyFile, old: str, new: Path) -> StudyFile:
 
 
 def found_near(study: StudyFile, hints: Sequence[Path], progress: Progress) -> StudyFile:
-    """Follow missing data to a hint, or to a like path in or beside one, if its checksum fits."""
+    """Look for missing data at or near the hint paths, and accept it if its checksum matches."""
     for source in missing(study):
         for candidate in _candidates(Path(source.path), hints):
             if _same(study, source, candidate, progress):

@@ -69,7 +69,7 @@ def decode(content: bytes, has_fits: bool = False) -> StudyFile:
 
 
 def _name_first_solver(faces: dict[str, Any]) -> None:
-    """Fits that were saved before the solver was a setting are the whitened solver's."""
+    """Set solver="whitened" for fits that were saved before the solver was a setting."""
     pins = faces.get("pins")
     for settings in (faces, *(pins if isinstance(pins, list) else ())):
         if isinstance(settings, dict):

@@ -1,4 +1,4 @@
-"""Where data lies, as this machine sees it and as a study file writes it."""
+"""Converts between absolute data paths and the paths stored in a study file."""
 
 import os
 from contextlib import suppress
@@ -9,7 +9,7 @@ from rnca_gui.data.source import Source
 
 
 def absolute(source: Source) -> Source:
-    """The same data, whatever the working folder."""
+    """The same Source with an absolute path."""
     return source.replace(path=str(absolute_path(resolve(source))))
 
 
@@ -21,7 +21,8 @@ def absolute_path(path: Path) -> Path:
 def relative_to(study: Path, data: Path) -> str:
     """A path with forward slashes that begins with a dot; on another drive, the absolute one."""
     routes = [data.as_posix()]
-    # Either may be reached through a link. The route that climbs least survives most moves.
+    # Either path may go through a symlink. Prefer the relative path with the fewest "..", which is
+    # most likely to survive a move.
     for start in (_home(study), study.absolute().parent):
         for end in (data, Path(os.path.realpath(data.parent), data.name)):
             with suppress(ValueError):

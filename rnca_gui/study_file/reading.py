@@ -1,4 +1,4 @@
-"""Opens a study file, taking nothing in it on trust."""
+"""Opens a study file, validating all of its contents."""
 
 import errno
 from dataclasses import replace
@@ -26,8 +26,8 @@ def read_study(path: Path, progress: Progress = no_progress) -> StudyFile:
             with ZipFile(stream) as archive:
                 return _read(archive, path, progress)
     except Exception as error:
-        # On damaged input, the parsers of zip files and arrays raise every kind of exception.
-        # A damaged offset is an invalid argument; the system's other errors are the disk's.
+        # On damaged input, the zip and array parsers raise many kinds of exception. A damaged
+        # offset gives EINVAL; any other OS error is treated as a disk problem.
         disk = isinstance(error, OSError) and error.errno not in (None, errno.EINVAL)
         told = disk or isinstance(error, UserError | MemoryError)
         cause = message_for(error) if told else manifest.damaged(error)
@@ -39,7 +39,7 @@ def _read(archive: ZipFile, path: Path, progress: Progress) -> StudyFile:
     limits.check_members(members)
     if limits.MANIFEST not in archive.namelist():
         raise UserError(manifest.NOT_A_STUDY)
-    # The other methods unpack without bound, whatever size the entry states.
+    # Other compression methods decompress without a size limit, whatever size the entry declares.
     if any(member.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for member in members):
         raise manifest.damaged("it is compressed by a method other than deflate")
     for member in members:
@@ -82,5 +82,6 @@ def _content(archive: ZipFile, name: str) -> bytes:
     size = archive.getinfo(name).file_size
     require_memory(2 * size, f"Its {name[:80]}", "Close other programs.")
     with archive.open(name) as stream:
-        # With no size given, all is unpacked first and cut to the stated size afterwards.
+        # Without a size argument, zipfile decompresses everything before truncating to the declared
+        # size.
         return stream.read(size + 1)

@@ -1,4 +1,4 @@
-"""Saves a study. Whatever goes wrong, the file that was there before stays whole."""
+"""Saves a study atomically: on any failure, the previous file is unchanged."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -45,7 +45,7 @@ class _Data:
 
     def as_written(self, source: Source) -> Source:
         path = Path(source.path)
-        # Even a table that is not on show has no other home than this file.
+        # Unpacked data exists only in the study file, so embed it even if the table is not in use.
         if source.path not in self._embedded and embedding.is_unpacked(path) and path.is_file():
             self._embed(source)
         if source.path in self._embedded:
@@ -69,7 +69,7 @@ class _Data:
         try:
             stamp = Extent.of(source, self._progress).stamp(self._progress)
         except (OSError, UserError):
-            # Data that is away, say on an unplugged disk, is still known when it returns.
+            # Keep the stamp of unavailable data (on an unplugged disk, say) to recognise it later.
             stamp = self._study.stamps.get(source.path)
         if stamp is not None:
             self.stamps[source.path] = self.written_stamps[self.as_written(source).path] = stamp

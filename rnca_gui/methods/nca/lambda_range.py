@@ -1,4 +1,4 @@
-"""Finding the λ over which a fit changes, from short trial fits on the training set."""
+"""Finds the range of λ over which the fit changes, from short trial fits."""
 
 import math
 from collections.abc import Generator
@@ -16,10 +16,10 @@ from rnca_gui.methods.threads import one_blas_thread
 
 _TRIAL_RATIO = 4.0
 _MOST_TRIALS, _MOST_HALVINGS = 20, 12
-# Trial fits take fewer steps on more data: about this many pairs and weights, within the limits.
+# A trial fit's budget, in pairs and weights over all steps. Larger data gets fewer steps.
 _WORK_PER_TRIAL = 60_000_000
 _FEWEST_STEPS, _MOST_STEPS = 25, 80
-# The shares of the room that go by the samples' movement, by the gain in Σ p_i, and by log λ.
+# The weights of three measures of change: sample movement, the gain in Σ p_i, and log λ.
 _SHARES = np.array([0.7, 0.22, 0.08])
 _ROUND_NUMBERS = np.array([1, 1.5, 2, 3, 5, 7, 10])
 
@@ -27,9 +27,10 @@ _ROUND_NUMBERS = np.array([1, 1.5, 2, 3, 5, 7, 10])
 def find_range(
     problem: Problem, start: Floats, count: int, prior: Prior, solver: str
 ) -> Generator[None, None, Floats]:
-    """A λ at which the fit is still NCA's, then `count` rising values with equal change between.
+    """Find a λ at which the fit still equals NCA's, then `count` increasing values of λ.
 
-    The last is a little below the collapse. It yields after each step of a trial fit.
+    The fit changes equally between consecutive values, and the last is slightly below the collapse.
+    Yields after each step of a trial fit.
     """
     n = problem.n_samples
     steps = int(np.clip(_WORK_PER_TRIAL / (n * (n + problem.rank)), _FEWEST_STEPS, _MOST_STEPS))
@@ -62,7 +63,7 @@ def find_range(
     for lam in lams[1:-1]:
         fits.append((yield from trial(float(lam))))
     changes = _changes(problem, [*fits, nca])
-    # A jump between two local maxima has no pictures on the way, so it gets at most one value.
+    # A jump between two local maxima has no intermediate solutions, so give it at most one value.
     changes = np.minimum(changes, changes.sum() / count)
     travelled = np.r_[0, np.cumsum(changes)]
     found: Floats = np.exp(
@@ -72,7 +73,7 @@ def find_range(
 
 
 def round_range(lams: Floats) -> Floats:
-    """Rising values as round numbers, where that keeps them apart. The last is not raised."""
+    """Round increasing values where they stay distinct. The last is never rounded up."""
     units = 10.0 ** np.floor(np.log10(lams))
     nearest = np.abs(np.log(lams / units)[:, None] - np.log(_ROUND_NUMBERS)).argmin(axis=1)
     rounded = _ROUND_NUMBERS[nearest] * units

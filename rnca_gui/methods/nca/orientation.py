@@ -1,4 +1,4 @@
-"""Turning A for display. Q @ A has the same objective as A, for the Q that these return."""
+"""Rotates A for display. For every Q returned here, Q @ A has the same objective as A."""
 
 import numpy as np
 
@@ -36,7 +36,7 @@ def align(A: Floats, reference: Floats, rotate: bool = True) -> Floats:
         return np.eye(r)
     if not rotate:
         return _signed_matching(overlap)
-    # Where rank is missing any Q would do, and the small diagonal picks the one that turns least.
+    # For a rank-deficient overlap Q is not unique. The small diagonal selects the least rotation.
     left, _, right = np.linalg.svd(overlap / size + 1e-12 * np.eye(r))
     rotation: Floats = left @ right
     return rotation
@@ -56,7 +56,7 @@ def _signs(values: Floats) -> Floats:
 
 
 def _signed_matching(overlap: Floats) -> Floats:
-    """Pair the rows off, the most alike first."""
+    """Match the rows greedily, the most similar pair first."""
     matching, likeness = np.zeros_like(overlap), np.abs(overlap)
     for _ in overlap:
         row, column = np.unravel_index(likeness.argmax(), likeness.shape)

@@ -9,7 +9,7 @@ from rnca_gui.methods.nca.coordinates import Coordinates
 from rnca_gui.methods.threads import Check, cancellable, in_blocks
 
 _BLOCK = 256
-_QUICK_ORDER = 400  # A smaller matrix is decomposed sooner than a cancel would be noticed.
+_QUICK_ORDER = 400  # Smaller matrices decompose too quickly to need cancelling.
 # An axis with less than this share of the largest variance is rounding error.
 _NEGLIGIBLE = 1e-13
 _LARGEST_SPREAD = 1e100
@@ -28,9 +28,9 @@ def eigen_axes(gram: Floats, check: Check | None) -> tuple[Floats, Floats]:
 
 
 def peak_bytes(n: int, m: int) -> int:
-    """The most that `principal_coordinates` holds: while it decomposes, or at its end."""
+    """The peak memory of `principal_coordinates`: during the decomposition, or at its end."""
     rank = min(n, m)
-    # With few samples, the padding and the figures for each feature count too.
+    # With few samples, the padding and the per-feature arrays are significant too.
     return 13 * (n + 16) * m + max(44 * rank**2, 8 * rank**2 + 4 * rank * n + 19 * rank * m)
 
 
@@ -62,7 +62,8 @@ def principal_coordinates(
         axes = vectors
         in_blocks(lambda rows: principal.fill(rows, axes @ centred[rows].T), n, _BLOCK, check)
 
-    # A sign taken from the samples is the same however the features are ordered or rotated.
+    # Take each axis's sign from the samples, so that it does not depend on the order or rotation of
+    # the features.
     along = principal.standardised
     signs = np.where(along.max(axis=1) < -along.min(axis=1), -1, 1).astype(np.float32)[:, None]
     along *= signs
@@ -70,11 +71,11 @@ def principal_coordinates(
 
 
 def _centre(X: Array, order: Ints, check: Check | None) -> tuple[Floats, Floats, Floats]:
-    """X[order] less its mean, that mean, and each feature's standard deviation."""
+    """Return X[order] minus its mean, the mean, and each feature's standard deviation."""
     n, m = X.shape
     centred = np.empty((n, m))
     sums, squares = np.empty((2, -(-n // _BLOCK), m))
-    # Measuring from one sample first makes a constant column exactly zero.
+    # Subtracting one sample first makes a constant column exactly zero.
     origin = X[order[0]].astype(np.float64)
 
     @np.errstate(all="ignore")
@@ -109,7 +110,7 @@ def lower_gram(rows: Floats, check: Check | None) -> Floats:
     for start in range(0, length, depth):
 
         def add(block: slice, part: Floats = rows[:, start : start + depth]) -> None:
-            # The longest rows of the triangle go first, so that the threads end together.
+            # Process the longest rows of the triangle first, to balance the threads' work.
             top, bottom = count - block.stop, count - block.start
             gram[top:bottom, :bottom] += part[top:bottom] @ part[:bottom].T
 

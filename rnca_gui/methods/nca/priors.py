@@ -20,7 +20,7 @@ class Prior:
 
     title: str
     formula: str
-    # The top of λ's useful range on a training set.
+    # Returns the upper end of λ's useful range on a training set.
     lam_max: "Callable[[Problem], float]"
     squares: float = 0.0
     absolutes: float = 0.0
@@ -47,7 +47,7 @@ class Prior:
 
 
 GAUSSIAN = Prior("Gaussian", "‖A‖²", attrgetter("top_curvature"), squares=1.0)
-# Zero is a local maximum under this prior at every λ, so its top is an estimate.
+# Under this prior zero is a local maximum at every λ, so λ_max is only an estimate.
 LAPLACIAN = Prior("Laplacian", "Σ|A|", lambda problem: problem.best_feature_gain(), absolutes=1.0)
 PRIORS = {"gaussian": GAUSSIAN, "laplacian": LAPLACIAN}
 

@@ -12,9 +12,10 @@ from rnca_gui.methods.nca.priors import GAUSSIAN, Prior
 from rnca_gui.methods.threads import Check, one_blas_thread
 
 _START_VARIANCE = 4.0
-# Up to this rank, the whole matrix takes no more products than Lanczos's method.
+# Up to this rank, forming the dense matrix takes no more products than the Lanczos method.
 _DENSE_RANK = 20
-# A range is suspect above this many standard deviations, and cut to this many quartile ranges.
+# A range wider than _SUSPECT_RANGE standard deviations may be due to outliers, and is limited to
+# _LONGEST_RANGE interquartile ranges.
 _SUSPECT_RANGE, _LONGEST_RANGE = 7, 10
 # The plain solver treats no axis as having less than this share of the largest variance.
 VARIANCE_FLOOR = 0.1
@@ -41,7 +42,7 @@ class Problem:
         )
         self.rank = len(self.axes)
         self.ranges = _ranges(self.features)
-        """Each feature's range, which stands for its unit."""
+        """Each feature's range, used as an estimate of its unit."""
         self._squared_ranges = {
             self.features: self.ranges**2,
             self.principal: np.einsum("km,km,m->k", self.axes, self.axes, self.ranges**2),
@@ -57,15 +58,15 @@ class Problem:
         return prior.lam_max(self)
 
     def best_feature_gain(self) -> float:
-        """What the best single feature gains per unit of weight, when it has a spread of one."""
+        """The gain per unit weight of the best single feature, scaled to unit variance."""
         between = self.class_sizes[:, None] ** 2 * self._class_means(self.features) ** 2
         gains = np.maximum(2 * between.sum(axis=0) / self.n_samples, 2)
         return float(np.max(gains * self.features.spread))
 
     def start(self, r: int, seed: int | None = None) -> Floats:
-        """The leading principal axes or, with a seed, independent Gaussian weights.
+        """The initial A: the leading principal axes or, with a seed, independent Gaussian weights.
 
-        They are scaled so that neighbours start out soft in any unit.
+        It is scaled so that the neighbour probabilities are not saturated, whatever the units.
         """
         if seed is not None:
             rows = np.random.default_rng(seed).standard_normal((r, self.n_features))
@@ -77,10 +78,10 @@ class Problem:
     def floored_variances(self, coordinates: Coordinates) -> Floats:
         """The variances by which the plain solver scales the axes of `coordinates`.
 
-        Scaling by the true variances would whiten the data, and let a fit use directions in which
-        the samples hardly differ. So each is raised to a share of the largest. They are compared
-        relative to the features' ranges: a corner pixel that is rarely lit is raised, but a
-        column that is only measured in a larger unit is not.
+        Using the true variances would whiten the data and let a fit use low-variance directions, so
+        each is raised to at least a fraction of the largest. Variances are compared relative to the
+        features' ranges: that of a corner pixel that is rarely non-zero is raised, but that of a
+        column that is merely measured in a larger unit is not.
         """
         variances, squares = coordinates.spread**2, self._squared_ranges[coordinates]
         relative = variances[squares > 0] / squares[squares > 0]
@@ -95,7 +96,7 @@ class Problem:
         return float(np.sqrt(_START_VARIANCE / np.sum(spreads**2)))
 
     def principal_axes(self, r: int) -> Floats:
-        """Orthonormal rows. Past the rank no sample varies along them; past m they are zero."""
+        """Orthonormal rows. Rows beyond the rank have no variance, and rows beyond m are zero."""
         rows = np.zeros((r, self.n_features))
         rows[: self.rank] = self.axes[:r]
         if r > self.rank:
@@ -157,14 +158,14 @@ class Problem:
             operator = LinearOperator((self.rank, self.rank), times_m, dtype=np.float64)
             start = np.random.default_rng(0).standard_normal(self.rank)
             top = eigsh(operator, 1, which="LA", v0=start, tol=1e-5, return_eigenvectors=False)[0]
-        # Classes with equal means can leave no positive eigenvalue, but a range needs a top.
+        # With equal class means there may be no positive eigenvalue, but λ_max must be positive.
         return float(max(top - shift, 1e-6) * unit**2)
 
 
 def _ranges(features: Coordinates) -> Floats:
-    """Largest less smallest value, but not stretched by a few wrong cells.
+    """Each feature's maximum minus its minimum, limited so that outliers do not inflate it.
 
-    A feature that is mostly constant, such as a corner pixel, has only its extremes to go by.
+    A mostly constant feature, such as a corner pixel, keeps its full range.
     """
     ranges = np.ptp(features.standardised, axis=1).astype(np.float64)
     for index in np.flatnonzero(ranges > _SUSPECT_RANGE):

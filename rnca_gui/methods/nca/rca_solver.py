@@ -60,14 +60,14 @@ def rca_steps(
 
 @one_blas_thread()
 def _orthonormal(rows: Floats) -> Floats:
-    """Gram and Schmidt's result, which moves smoothly with the rows."""
+    """Gram-Schmidt orthonormalisation, which is a smooth function of the rows."""
     q, triangle = np.linalg.qr(rows.T)
     result: Floats = q.T * np.where(triangle.diagonal() < 0, -1, 1)[:, None]
     return result
 
 
 def _start(problem: Problem, r: int) -> Floats:
-    """Fisher's directions, then principal axes, along the principal axes."""
+    """The initial rows in principal coordinates: LDA directions, then principal axes."""
     fisher = problem.to_principal(problem.lda(r))
     return _orthonormal(np.vstack([fisher, np.eye(r, problem.rank)])[:r])
 
@@ -76,7 +76,7 @@ def _scott_beta(problem: Problem, start: Floats) -> float:
     """1/(2σ²) for the width σ that Scott's rule gives a density estimate of the start."""
     with one_blas_thread():
         Y = (start * problem.principal.spread) @ problem.principal.standardised
-    # Clipping the tails keeps one far outlier from blurring everything else.
+    # Clip the tails, so that one far outlier does not inflate the width.
     clipped = Y.clip(*np.quantile(Y, [0.02, 0.98], axis=1, keepdims=True))
     variances = np.maximum(clipped.var(axis=1), 1e-6 * Y.var(axis=1))
     return float(problem.n_samples ** (2 / (len(start) + 4)) / 2 / np.exp(np.log(variances).mean()))
@@ -90,7 +90,7 @@ def _stiefel_iterates(
     max_iter: int,
     least_gain: float,
 ) -> Iterator[Iterate]:
-    """L-BFGS on free rows B, of which the objective sees only the orthonormalised W."""
+    """L-BFGS on unconstrained rows B. The objective depends on their orthonormal form W."""
     stiffness: Floats = np.sqrt(1 + (scale * spread) ** 2)
 
     def free_rows(x: Floats) -> Floats:
@@ -101,7 +101,7 @@ def _stiefel_iterates(
             B = free_rows(x)
             W = _orthonormal(B)
             fit, gradient = objective(scale * W)
-            # Turning the rows among themselves changes nothing, so only the rest counts.
+            # Rotations within the rows' span do not change the objective, so project them out.
             gradient = np.linalg.solve(W @ B.T, gradient - gradient @ W.T @ W)
         return fit, (gradient * (scale / stiffness)).ravel()
 

@@ -16,7 +16,7 @@ from rnca_gui.methods.nca.problem import Problem
 from rnca_gui.methods.steps import MAX_ITER, TOL, Step, last
 from rnca_gui.methods.threads import Check, one_blas_thread
 
-# Roughly how sharply one sample's p_i bends along an axis of unit variance.
+# The approximate curvature of one sample's p_i along an axis of unit variance.
 _CURVATURE = 0.05
 _FADING = 3000
 _LEAD_IN = 15
@@ -39,10 +39,10 @@ def rnca_steps(
     tol: float = TOL,
     check: Check | None = None,
 ) -> Iterator[Step]:
-    """The iterates from `start`, of shape (r, m), which comes first.
+    """Yield the iterates, beginning with `start`, of shape (r, m).
 
-    They end when five in a row gain less than `tol` per sample between them. `check` is called
-    within a step too, and ends the generator if it raises.
+    Stops when five consecutive iterations together gain less than `tol` per sample. `check` is also
+    called within an iteration, and ends the generator if it raises.
     """
     check_amount("lam", lam)
     check_choice("solver", solver, SOLVERS)
@@ -53,11 +53,11 @@ def rnca_steps(
     if not prior.absolutes or lam == 0 or first.objective > problem.chance_fit or max_iter < 2:
         yield from steps
         return
-    # Zero is always a local maximum under L1, and it catches a start that is no better than it.
-    # So the first step is a short fit under a Gaussian prior of matching strength.
+    # Under L1, zero is always a local maximum, and a start that scores no better tends to converge
+    # to it. So the first step is a short fit under a Gaussian prior of matching strength.
     ridge = problem.lam_max() * min(lam / problem.lam_max(prior), 0.5) ** 2
     lead_in = last(climb(ridge, start, GAUSSIAN, _LEAD_IN))
-    # If that is still no better, fits at weaker λ make it sparse enough to hold its own.
+    # If that still scores no better than zero, fits at smaller λ make it sparse enough to do so.
     for share in _WEAKER:
         if lead_in.fit - prior.penalty(lead_in.components, lam) > problem.chance_fit:
             break
@@ -79,7 +79,7 @@ def _climb(
     check: Check | None,
 ) -> Iterator[Step]:
     n, r = problem.n_samples, len(start)
-    # Only a penalty that rotation leaves alone is the same along the principal axes.
+    # Only a rotation-invariant penalty can be optimised in principal coordinates.
     by_feature = lam > 0 and not prior.rotation_invariant
     coordinates = problem.features if by_feature else problem.principal
     ridge, lasso = lam * prior.squares, lam * prior.absolutes
@@ -90,8 +90,8 @@ def _climb(
     first, axes = start if by_feature else problem.to_principal(start), len(variances)
     outside = None if by_feature else _outside_span(problem, start, first)
     if outside is not None:
-        # Only the penalty acts on that part, so each row's keeps its direction. Its length is
-        # one more coordinate.
+        # Only the penalty acts on the part outside the span, so its direction is fixed in each row.
+        # Its length is optimised as one extra coordinate.
         lengths = np.linalg.norm(outside, axis=1, keepdims=True)
         outside /= np.where(lengths, lengths, 1)
         first, variances = np.hstack([first, lengths]), np.append(variances, np.median(floored))
@@ -123,7 +123,8 @@ def _climb(
         l1=np.tile(lasso * unit, r) if lasso else None,
     ):
         weights = iterate.x.reshape(r, -1) * unit
-        # Weights may only approach zero. Where it is a maximum and as high, it is the answer.
+        # The weights may approach zero without reaching it. If zero is a local maximum and scores
+        # as well, return exactly zero.
         no_better = iterate.value <= problem.chance_fit + 1e-6 * n
         if iterate.converged and no_better and (lasso or lam >= problem.lam_max(prior)):
             zero = partial(np.zeros, start.shape)
@@ -137,15 +138,15 @@ def _climb(
 
 
 def _faded(floors: Floats, ridge: float) -> Floats:
-    """The floors under a penalty of `ridge` per sample.
+    """The variance floors, reduced for a penalty of `ridge` per sample.
 
-    Once the penalty keeps the fit out of the faint directions, a floor only slows it down.
+    Once the penalty suppresses the low-variance directions, a floor only slows convergence.
     """
     return floors / (1 + _FADING * ridge / (_CURVATURE * floors)) if ridge else floors
 
 
 def _outside_span(problem: Problem, start: Floats, inside: Floats) -> Floats | None:
-    """The part of `start` that moves no training sample; None if it has none."""
+    """The part of `start` orthogonal to the training samples, or None if there is none."""
     outside = start - problem.from_principal(inside)
     return outside if np.abs(outside).max() > _ROUNDING * np.abs(start).max() else None
 
@@ -153,7 +154,7 @@ def _outside_span(problem: Problem, start: Floats, inside: Floats) -> Floats | N
 def warm_start(problem: Problem, components: Floats, seed: int) -> Floats:
     """A start for a smaller λ, from the solution at a larger one.
 
-    Where A has lost rank the gradient is zero, so those directions get a small seeded push.
+    The gradient is zero in directions where A has lost rank, so small seeded noise is added there.
     """
     if not components.any():
         return problem.start(len(components))

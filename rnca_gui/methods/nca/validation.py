@@ -26,8 +26,8 @@ _MOST_GROWTHS = 4
 def candidate_lams(problem: Problem, prior: Prior = GAUSSIAN) -> Floats:
     """Eight powers of a fixed base below λ_max, largest first.
 
-    λ_max belongs to the columns with the largest numbers. Where others have much smaller ones,
-    every second power follows, as far down as those need.
+    λ_max is determined by the features with the largest scale. If others have a much smaller scale,
+    every second power is added, down to the λ that suits those features.
     """
     top = math.ceil(math.log(problem.lam_max(prior), _base(prior)))
     axes = problem.principal if prior.rotation_invariant else problem.features
@@ -43,12 +43,12 @@ def _base(prior: Prior) -> float:
 
 
 def _powers(prior: Prior, exponents: Floats) -> Floats:
-    # By division, so that a third is the very number that 1/3 is.
+    # Divide, so that 3⁻¹ is exactly the same float as 1/3.
     return np.where(exponents < 0, 1 / _base(prior) ** -exponents, _base(prior) ** exponents)
 
 
 def choose_lam(lams: ArrayLike, errors: Floats) -> float:
-    """The λ with the least mean error over its finished folds; of equals, the largest."""
+    """The λ with the lowest mean error over its finished folds. Ties go to the largest."""
     finished = np.isfinite(errors).sum(axis=1)
     if not finished.any():
         raise UserError("No fold has finished, so there is nothing to choose λ by.")
@@ -57,7 +57,7 @@ def choose_lam(lams: ArrayLike, errors: Floats) -> float:
 
 
 def grouped_folds(y: Ints, groups: Array | None, folds: int, seed: int) -> list[FoldRows]:
-    """Splits that keep each group whole and share out every class as evenly as that allows."""
+    """Folds that keep each group together and are as stratified as that allows."""
     groups = separable_groups(y, groups)
     members = np.arange(len(y)) if groups is None else groups
     n_groups = int(members.max()) + 1
@@ -70,7 +70,8 @@ def grouped_folds(y: Ints, groups: Array | None, folds: int, seed: int) -> list[
     shuffled = np.random.default_rng(seed).permutation(n_groups)
     held, sizes = np.zeros((folds, len(share))), np.zeros(folds)
     fold_of = np.empty(n_groups, np.intp)
-    # The groups that hold most of a class go first, each to the fold with least of its classes.
+    # Assign the groups with the largest class fractions first, each to the fold that has the fewest
+    # samples of its classes.
     for group in shuffled[np.argsort(-weights[shuffled], kind="stable")]:
         labels = by_group[group]
         fold = fold_of[group] = np.lexsort((sizes, (held[:, labels] * share[labels]).sum(1)))[0]
@@ -160,7 +161,7 @@ def validation_steps(
 
 
 def _beyond(lams: Floats, best: float, lam_max: float, prior: Prior) -> Floats:
-    """Further values to try if `best` is at an end. None is near λ_max, where the fit collapses."""
+    """More values to try if `best` is at an end of the range. All stay safely below λ_max."""
     if best == lams.min():
         return _powers(prior, round(math.log(best, _base(prior))) - np.arange(1.0, 4))
     top = float(f"{NEAR_COLLAPSE * lam_max:.2g}")

@@ -1,4 +1,4 @@
-"""Anderson acceleration: a guess at a fixed point from the last few moves towards it."""
+"""Anderson acceleration: extrapolates a fixed point from the last few iterations."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ class Anderson:
         self._products = np.zeros((0, 0))
 
     def improve(self, end: Floats) -> Floats:
-        """A better point to go on from, given where the iteration took the last one."""
+        """Return the extrapolated next point, given the iteration's result for the last one."""
         if self._start is not None:
             self._remember(end, end - self._start)
         if len(self._ends) > 1 and self._products[-1, -1] > 0:
@@ -34,7 +34,7 @@ class Anderson:
         size = float(np.vdot(move, move))
         kept = min(len(self._moves), DEPTH - 1)
         if kept and size > self._products[-1, -1]:
-            # The last guess made things worse, so what it rested on is dropped.
+            # The last extrapolation made things worse, so discard the history.
             kept = 0
         first = len(self._moves) - kept
         self._ends, self._moves = [*self._ends[first:], end], [*self._moves[first:], move]

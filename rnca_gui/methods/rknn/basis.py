@@ -1,4 +1,4 @@
-"""The eigenvectors of a kernel matrix, and the functions that carry them to new samples."""
+"""The eigenvectors of a kernel matrix, and their extension to new samples."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,7 @@ NOISE = 1e-13
 # Below this size, looking for a low rank first saves no time.
 SMALL_SIZE = 400
 MOST_PIVOTS = 500
-# From this size a decomposition takes long enough to be worth leaving when cancelled.
+# From this size a decomposition is slow enough that it must be cancellable.
 SLOW_SIZE = 800
 
 
@@ -34,7 +34,7 @@ class Eigenfunctions:
 
 @dataclass(frozen=True, eq=False)
 class Basis:
-    # Falling.
+    # The eigenvalues, in descending order.
     values: Floats
     # (N, rank): `functions` at the training samples.
     vectors: Floats
@@ -84,7 +84,7 @@ def _decompose(kernel: Kernel, X: Floats, centred: bool) -> Basis:
 def _pivoted_cholesky(K: Floats, floor: float) -> tuple[Floats, Ints] | None:
     """The factor and its pivots, or None if the rank is not low.
 
-    LAPACK's dpstrf cannot give up early, and SciPy's wrapper of it would stall every other thread.
+    LAPACK's dpstrf cannot stop early, and SciPy's wrapper of it holds the GIL.
     """
     most = min(len(K) // 2, MOST_PIVOTS)
     columns, pivots = np.empty((most, len(K))), np.empty(most, np.intp)

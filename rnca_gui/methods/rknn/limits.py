@@ -1,4 +1,4 @@
-"""How many samples RkNN takes. Light enough for the window to import."""
+"""RkNN's limit on the number of samples. It has no slow imports, so the window can use it."""
 
 from rnca_gui.errors import UserError
 from rnca_gui.memory import require_memory

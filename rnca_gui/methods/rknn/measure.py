@@ -52,7 +52,8 @@ class Measure:
         values, indices = np.empty((len(asked), k)), np.empty((len(asked), k), np.intp)
 
         def answer(rows: slice) -> None:
-            # Far from all samples d differs from the bias by less than the bias's rounding.
+            # Rank without the bias: far from all samples, adding it would round the differences
+            # away.
             d = self._without_bias(asked[rows], profiles)
             if queries is None:
                 np.fill_diagonal(d[:, rows], np.inf)

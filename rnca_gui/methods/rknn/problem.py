@@ -1,4 +1,4 @@
-"""All pairs of a training set, and the changes of basis that stand in for their N²×N² matrix."""
+"""The problem over all pairs, and the changes of basis that replace its N²×N² matrix."""
 
 import math
 from typing import Any
@@ -15,14 +15,14 @@ from rnca_gui.methods.threads import Check, in_blocks
 
 # A product of fewer multiplications is not worth sharing between threads.
 SHARED_WORK = 2e7
-# The most rows that a thread takes at once, and so between two chances to cancel.
+# The maximum rows per block of a thread's work. Cancellation is checked between blocks.
 BLOCK_ROWS = 256
 
 Precision = type[np.floating[Any]]
 
 
 class PairProblem:
-    """What does not depend on λ. `check` is called while it is built, and is not kept."""
+    """The precomputation that does not depend on λ. `check` is called only while it is built."""
 
     def __init__(
         self, X: Floats, y: Array, hyperkernel: Hyperkernel, check: Check | None = None
@@ -107,7 +107,7 @@ class PairBasis:
 
 
 def _completed(basis: Basis, rank: int, precision: Precision) -> tuple[Floats, Floats]:
-    """The leading vectors with the rest of the constant, and the constant's coefficients."""
+    """The leading vectors plus the constant's residual, and the constant's coefficients."""
     vectors = basis.vectors[:, :rank]
     coefficients = vectors.sum(axis=0)
     rest = 1 - vectors @ coefficients

@@ -25,13 +25,13 @@ from rnca_gui.methods.threads import Check, one_blas_thread
 
 MAX_ITER = 2000
 RELAXATION = 1.7
-# Iterations from one lower bound, retuning and acceleration to the next.
+# Iterations per round. Each round ends with a lower bound, retuning and acceleration.
 ROUND = 4
 # Eigenvectors are left out only while they account for less than this share of the tolerance.
 TAIL_SHARE = 0.1
 # Acceleration keeps ten arrays of pair values, which above this size is not worth their memory.
 ACCELERATED_SIZE = 1500
-# Beyond this, double precision cannot tell the penalty from nothing.
+# Beyond this stiffness, the penalty is lost to rounding in double precision.
 MOST_STIFFNESS = 1e30
 
 
@@ -59,7 +59,7 @@ class PairStep:
     n_iter: int
     # Equation 1.
     objective: float
-    # Its part that is λ times the squared norm.
+    # The penalty term of the objective: λ times the squared norm.
     penalty: float
     # No dissimilarity has an objective below objective · (1 − gap).
     gap: float
@@ -188,7 +188,8 @@ class _Solver:
         ranks = self._bound(shares)
         if self.gap <= self._tol:
             return
-        # ADMM is quickest with a wide box when the multipliers are small or the problem is hard.
+        # ADMM converges faster with a larger `box` if the multipliers are small or the problem is
+        # ill-conditioned.
         hardness = max(1.0, min(n_iter / 10, 3 + self._stiffness**0.5 / 2)) ** 0.7
         box = hardness / math.sqrt(max(mean_share, 0.1 * self._lower, 1e-3 * self.upper))
         refined = self._precision is np.float32 and self._precision_needed() is np.float64
@@ -207,7 +208,8 @@ class _Solver:
         lighter = (total - abs(excess)) / 2
         if lighter <= 0:
             return self._basis.ranks
-        # The equality constraint is met by shrinking the heavier kind of pair.
+        # Satisfy the equality constraint by scaling down the kind of pair (same class or different)
+        # whose multipliers have the larger sum.
         shrink = lighter / (total - lighter)
         signed *= math.copysign(1 - shrink, -excess) / 2
         shares *= (1 + shrink) / 2
@@ -272,6 +274,6 @@ def _start(problem: PairProblem, warm: PairStep | None) -> _State:
 
 
 def _rank_for(energy: Floats, allowed: float, rank: int) -> int:
-    """`rank` while the energy beyond it is within `allowed`; else a rank with room to spare."""
+    """Keep `rank` if the energy beyond it is within `allowed`; else raise it with a margin."""
     tails = energy[::-1].cumsum()[::-1]
     return rank if tails[rank] <= allowed else int(np.sum(tails > allowed / 4))

@@ -27,7 +27,10 @@ def method_title(method: str) -> str:
 
 
 def searched_symbols(method: str) -> tuple[str, ...]:
-    """The settings chosen for a method. Whether an added one has a k shows in its scores."""
+    """The symbols of a method's tuned settings.
+
+    For an added method, its scores show if k is one.
+    """
     votes = method in (*ALWAYS, *ON_REQUEST) and method != "svm"
     return (*(SYMBOLS.get(name, name) for name in method_info(method).grid), *"k" * votes)
 
@@ -43,16 +46,16 @@ class UnusableTable(UserError):
 class SplitScore:
     """One method on one split of one table. Errors are shares of 1."""
 
-    # Stands for the data, the protocol, the method and the split.
+    # Identifies the data, the protocol, the method and the split.
     key: str
     method: str
     train: float
     test: float
-    # That of the chosen settings in cross-validation.
+    # The cross-validation error of the chosen settings.
     validation: float
-    # RkNN's duality gap, if its solver stopped short; otherwise 0.
+    # RkNN's duality gap if its solver did not converge; otherwise 0.
     gap: float
-    # By symbol.
+    # The chosen settings, keyed by their symbols.
     chosen: Mapping[str, float]
 
 
@@ -72,7 +75,7 @@ class Spread:
         return cls(mean, deviation, tuple(values), len(values) == splits)
 
     def beats(self, other: "Spread") -> bool:
-        """Whether this mean is lower as it is shown, to a tenth of a point."""
+        """Whether this mean is lower after rounding to 0.1 %, as displayed."""
         return round(100 * self.mean, 1) < round(100 * other.mean, 1)
 
 

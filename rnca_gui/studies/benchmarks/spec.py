@@ -23,7 +23,7 @@ class BenchmarksSpec(Spec):
         Alignment(), "Alignment", "Where the eyes of your own images are put.", flag="none"
     )
     splits: int = setting(
-        3, "Splits", "How many random divisions into a training and a test part are averaged.",
+        3, "Splits", "How many random train/test splits are averaged.",
         group="Protocol", low=1, high=100,
     )  # fmt: skip
     test_share: float = setting(

@@ -16,7 +16,7 @@ from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 
 
 class Split:
-    """It depends on the seed and on its index, not on the other tables or the number of splits."""
+    """One train/test split. It depends on the seed and its index, not on other tables or splits."""
 
     def __init__(self, dataset: Dataset, spec: BenchmarksSpec, index: int) -> None:
         self._dataset, self._folds = dataset, spec.folds
@@ -27,7 +27,7 @@ class Split:
         kept = subsample(task.train.y, spec.subsample, self._seed)
         self.rows, self.y = task.train.rows[kept], task.train.y[kept]
         self.test_rows, self._test_y = task.test.rows, task.test.y
-        # The folds and the whole, and the copies that one method makes, in double precision.
+        # Memory estimate, in float64: the folds, the whole set, and one method's working copies.
         rows, width = (spec.folds + 4) * len(self.rows), dataset.values.shape[1]
         require_memory(8 * rows * width, "Cross-validation", "Use fewer training rows or folds.")
 
@@ -46,7 +46,7 @@ class Split:
         return [self._fold(rows[fit], y[fit], rows[held], y[held]) for fit, held in folds]
 
     def _fold(self, rows: Ints, y: Ints, query_rows: Ints, answers: Ints) -> Fold:
-        """Gaps are filled, and features scaled, by the training rows alone."""
+        """Impute and scale the features, using statistics of the training rows only."""
         values = self._dataset.values
         preprocessing = fit_preprocessing(values[rows], self._dataset.image_shape, self._normalise)
         with np.errstate(over="ignore"):
@@ -57,7 +57,7 @@ class Split:
 
 
 def fingerprint(dataset: Dataset) -> str:
-    """Changes with anything in a data set that a score depends on."""
+    """A hash of everything in a data set that a score depends on."""
     digest = hashlib.sha256(repr((dataset.values.shape, dataset.image_shape)).encode())
     digest.update(np.ascontiguousarray(dataset.values).data)
     for name in (dataset.default_label, dataset.subject_column):

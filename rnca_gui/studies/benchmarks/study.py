@@ -68,7 +68,7 @@ class BenchmarksStudy(Study[BenchmarksSpec, BenchmarksSnapshot]):
     def _open(
         self, source: Source, spec: BenchmarksSpec, monitor: Monitor[BenchmarksSnapshot]
     ) -> "_Table":
-        """Load a table and try its first split, so that a refusal comes before any training."""
+        """Load a table and try its first split, so that errors are reported before any training."""
         monitor.progress(f"Opening {title_of(source)}")
         with _blaming(source):
             reading = _reading(source, spec)
@@ -78,7 +78,7 @@ class BenchmarksStudy(Study[BenchmarksSpec, BenchmarksSnapshot]):
             dataset, content = self._loaded[reading]
             first = _split(source, dataset, spec, 0)
         protocol = (content, spec.test_share, spec.seed, spec.folds, spec.scale)
-        # A limit that no split can reach changes nothing, so it keeps the scores.
+        # Clamp the limit, so that changing one that has no effect keeps the cached scores.
         limit = min(spec.subsample or len(dataset), len(dataset))
         keys = {
             method: [_digest((*protocol, limit, method, split)) for split in range(spec.splits)]
@@ -121,7 +121,7 @@ class _BenchmarksRun:
         self.monitor(replace(self.snapshot(), final=True))
 
     def _score_all(self, wanted: list[str]) -> None:
-        # Every table's first split comes first, so that the whole picture appears early.
+        # Run the first split of every table first, so that each table has a result early.
         for split in range(self.spec.splits):
             for table in self.tables:
                 if methods := [
@@ -230,7 +230,7 @@ def _split(source: Source, dataset: Dataset, spec: BenchmarksSpec, split: int) -
 
 @contextmanager
 def _blaming(source: Source) -> Iterator[None]:
-    """Say which table a refusal is about."""
+    """Add the table's name to an error's message."""
     try:
         yield
     except UnusableTable:
@@ -241,7 +241,7 @@ def _blaming(source: Source) -> Iterator[None]:
 
 
 def _titled(tables: list[_Table]) -> list[_Table]:
-    """Tables of one name are told apart by their labels, or else by numbers."""
+    """Make the titles unique, by adding the label or else a number."""
     names = Counter(table.title for table in tables)
     seen: Counter[str] = Counter()
     titled = []

@@ -1,4 +1,4 @@
-"""A method on one split: the same folds, the same error and the same rule for ties for all."""
+"""Tunes and scores a method on one split. All methods share folds, metric and tie-breaking."""
 
 from collections.abc import Generator
 
@@ -15,9 +15,9 @@ from rnca_gui.studies.benchmarks.snapshot import SYMBOLS, SplitScore
 
 # From the smoothest vote to the most flexible, since a tie goes to the first.
 NEIGHBOURS = (31, 21, 15, 11, 9, 7, 5, 3, 1)
-# Unscaled features are brought to the usual size as a whole, so that the range of λ fits.
+# Unscaled features are multiplied by one common factor, so that the grid of λ suits them.
 PROJECTING = {"n_components": 8, "within_rank": True, "total_variance": TOTAL_VARIANCE}
-# Settings are compared on rough solutions. The chosen ones are then solved closely.
+# Cross-validation uses loose tolerances. The chosen settings are then refitted accurately.
 ROUGH: dict[str, Params] = {
     "rknn": {"tol": 2e-2, "max_iter": 48},
     "rnca": {"max_iter": 60},

@@ -1,1 +1,1 @@
-"""The Boundaries study: classifiers on a plane, with the lines that they draw."""
+"""The Boundaries study: classifiers in two dimensions, and their decision boundaries."""

@@ -1,4 +1,4 @@
-"""What has been trained and drawn for one method."""
+"""The cached models and decision regions of one method."""
 
 from collections.abc import Hashable
 from contextlib import suppress
@@ -26,7 +26,7 @@ class MethodCache:
         self._data: Memo[TrainingSet] = Memo()
         self.models: Memo[Model] = Memo(KEPT)
         self.fits: Memo[MapFit] = Memo(KEPT)
-        # The last result on this plane, which stands in until the next is trained.
+        # The latest result with the same axes and classes, shown until the next one is trained.
         self.latest: Results = {}
 
     def data(self, scene: Scene) -> TrainingSet:
@@ -48,7 +48,7 @@ class MethodCache:
 
 @one_blas_thread()
 def assess(classifier: MapClassifier, scene: Scene, check: Check, *, final: bool) -> MapFit:
-    """Score a classifier and trace its regions: finely if it is final, else quickly."""
+    """Score a classifier and trace its regions: finely if it is final, otherwise coarsely."""
     train = scene.train
     regions = classifier.regions(scene, scene.home, FINE if final else DRAFT, check)
     predicted = predict_all(classifier.predict, np.vstack([train.X, scene.test.X]), check)

@@ -26,14 +26,14 @@ def solving_of(model: Model) -> Solving:
 
 
 def pair_histograms(classifier: MapClassifier, scene: Scene, *, signed: bool) -> Histograms:
-    """Over all ordered pairs of two training points. The end bins take what lies beyond them."""
+    """Histograms over all ordered pairs of training points. The end bins include outliers."""
     assert classifier.dissimilarity is not None
     d, y = classifier.dissimilarity(scene.train.X, None), scene.train.y
     # A round range, so that the axis stays still while the solver runs.
     top = float(np.quantile(np.abs(d[:: 1 + len(d) // 60]), 0.995)) or 1.0
     reach = next((each for each in _REACHES if top <= each), top) if signed else top
     edges = np.linspace(-reach if signed else 0, reach, BINS + 1)
-    # Half a bin's shift puts the margins, where pairs pile up, in the middle of a bin.
+    # Shift by half a bin, so that the margins, where many pairs lie, are at bin centres.
     edges += signed * reach / BINS
     bins = ((d - edges[0]) / (edges[1] - edges[0])).clip(0, BINS - 1).astype(np.uint8)
     bins += np.uint8(BINS) * (y[:, None] != y)
@@ -44,7 +44,7 @@ def pair_histograms(classifier: MapClassifier, scene: Scene, *, signed: bool) ->
 
 
 class Path:
-    """RkNN at falling λ, each solved as on the map. It keeps neighbours: a new k is a recount."""
+    """RkNN solutions at decreasing λ. Neighbours are cached, so a new k needs no refit."""
 
     def __init__(self, scene: Scene, depth: int) -> None:
         self._scene, self._depth = scene, depth
@@ -73,7 +73,7 @@ class Path:
         self._neighbours.append((near, self._scene.train.y.astype(np.int16)[rows]))
 
     def curve(self, k: int, earlier: ErrorCurve | None) -> ErrorCurve:
-        """Where there is no error yet, an earlier curve's stands in, so the plot does not blink."""
+        """The error curve. Missing values come from an earlier curve, to avoid flicker."""
         errors = np.full((len(self.lams), 2), np.nan)
         if earlier is not None and len(earlier.lams) == len(self.lams):
             errors[:] = np.column_stack([earlier.train, earlier.test])

@@ -38,11 +38,11 @@ class Scene:
     test: Points
     # The part of the plane that is shown before any zoom.
     home: Square
-    # Where the density is known: it, its least error, and P(class | x) at the test points.
+    # If the density is known: the mixture, its Bayes error, and P(class | x) at the test points.
     mixture: Mixture | None = None
     bayes_error: float | None = None
     test_posterior: Floats | None = None
-    # For a table: its two columns on show, and all that could be.
+    # For a table: the two columns shown, and all columns that can be chosen.
     axes: tuple[Axis, Axis] | None = None
     columns: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
@@ -56,7 +56,7 @@ class Scene:
         return int(self.train.X.shape[1])
 
     def lift(self, plane: Floats) -> Floats:
-        """Points of the plane, as points of the slice where the irrelevant columns are 0."""
+        """Extend 2-D points to all dimensions, with zeros in the irrelevant columns."""
         lifted = np.zeros((len(plane), self.dimensions))
         lifted[:, :2] = plane
         return lifted
@@ -65,10 +65,10 @@ class Scene:
         return lambda plane: predict(self.lift(plane))
 
     def test_error(self, predicted: Ints) -> float:
-        """The error on new points, from the classes predicted for the test points; NaN if none.
+        """The test error, from the classes predicted for the test points; NaN if there are none.
 
-        With a known density it is the exact Bayes error plus the mean probability that the
-        predictions give away. That is unbiased, and far steadier than counting mistakes.
+        With a known density it is the exact Bayes error plus the mean excess probability of error
+        of the predictions. This is unbiased, and has far lower variance than counting mistakes.
         """
         if self.test_posterior is None or self.bayes_error is None:
             return float(np.mean(predicted != self.test.y)) if len(self.test) else np.nan
@@ -77,7 +77,7 @@ class Scene:
         return self.bayes_error + float(lost.mean())
 
     def edited(self, edits: tuple[Edit, ...]) -> "Scene":
-        """This unedited scene after the edits. Moving or relabelling a point keeps its row."""
+        """Return this scene with the edits applied. A moved or relabelled point keeps its row."""
         own = len(self.train)
         painted = sum(edit.sample == PAINTED for edit in edits)
         X = np.vstack([self.train.X, np.zeros((painted, self.dimensions))])
@@ -86,7 +86,7 @@ class Scene:
         edit_indices = np.full(len(y), -1)
         free_rows = iter(range(own, len(y)))
         for index, edit in enumerate(edits):
-            # An edit of a point beyond the present size waits until the size grows again.
+            # Edits of points beyond the current size are ignored until the size grows again.
             if edit.sample < own:
                 row = next(free_rows) if edit.sample == PAINTED else edit.sample
                 X[row, :2], y[row], edit_indices[row] = (edit.x, edit.y), edit.label, index

@@ -33,13 +33,13 @@ class TooLarge(UserError):
 
 @dataclass(frozen=True, eq=False)
 class MapClassifier:
-    """A trained classifier. It never changes, so any thread may ask it."""
+    """A trained classifier. It is immutable, so any thread may use it."""
 
     # Points with all the scene's dimensions, to their classes.
     predict: Callable[[Floats], Ints]
     # Its settings, in words.
     description: str
-    # For a neighbour vote: the measure that it votes by, and how it finds the voters.
+    # For a neighbour vote: its dissimilarity function and its neighbour search.
     dissimilarity: Dissimilarity | None = None
     search: Search | None = None
     # For the soft vote: each point's class, and its two highest probabilities.
@@ -48,7 +48,7 @@ class MapClassifier:
     def regions(
         self, scene: Scene, square: Square, detail: Detail, check: Check = lambda: None
     ) -> Regions:
-        """Its picture of a square of the scene's plane."""
+        """Trace the decision regions over a square of the plane."""
         landmarks = scene.train.X[:, :2] if detail is FINE else None
         traced = trace(scene.on_slice(self.predict), square, detail, landmarks, check)
         if self.likeliest is None:
@@ -65,10 +65,10 @@ class MapFit:
     """One method's result."""
 
     classifier: MapClassifier
-    # The scene that it was trained on, and its picture of that scene's home square.
+    # The scene that it was trained on, and its decision regions over that scene's home square.
     scene: Scene
     regions: Regions
-    # Shares of 1. A training point counts as its own neighbour, as it does in the picture.
+    # Errors from 0 to 1. A training point counts as its own neighbour, as it does on the map.
     train_error: float
     test_error: float
     final: bool
@@ -98,7 +98,7 @@ class ErrorCurve:
 
 @dataclass(frozen=True)
 class Solving:
-    """How far RkNN's solver has come."""
+    """The progress of RkNN's solver."""
 
     objective: float
     gap: float
@@ -110,7 +110,7 @@ class Solving:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class BoundariesSnapshot(Snapshot[BoundariesSpec]):
-    # The task's own points, and those that the edits leave.
+    # The scene before the user's edits, and after them.
     unedited: Scene
     scene: Scene
     # In the order of the Spec's methods. A method that has no result yet is absent.

@@ -25,7 +25,7 @@ FARTHEST = 1e4
 
 @dataclass(frozen=True)
 class Edit(Spec):
-    """A painted point, or what became of one of the task's own points."""
+    """A painted point, or a change to one of the task's own points."""
 
     x: float = setting(0.0, "A point's x", "", low=-FARTHEST, high=FARTHEST)
     y: float = setting(0.0, "A point's y", "", low=-FARTHEST, high=FARTHEST)
@@ -123,16 +123,16 @@ class BoundariesSpec(Spec):
 
     @property
     def plane_key(self) -> tuple[object, ...]:
-        """What decides the meaning of x, y and the classes."""
+        """The settings that determine the meaning of x, y and the classes."""
         return (self.source, self.x, self.y) if self.task == TABLE else (self.task,)
 
     @property
     def sample_key(self) -> tuple[object, ...]:
-        """What decides the points before they are edited."""
+        """The settings that determine the points before editing."""
         return (*self.plane_key, self.seed, self.size, self.noise, self.irrelevant)
 
     def after(self, earlier: "BoundariesSpec") -> "BoundariesSpec":
-        """These settings, less what made sense only for the earlier points."""
+        """These settings, without those that applied only to the previous points."""
         spec = self
         if self.task != earlier.task:
             spec = spec.replace(size=None, n_neighbors=None, width=None)

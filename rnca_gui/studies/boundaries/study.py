@@ -1,4 +1,4 @@
-"""The Boundaries study. It shows a rough picture first, then RkNN's solution, then the rest."""
+"""The Boundaries study. It shows a coarse preview, then RkNN's solution, then the rest."""
 
 import time
 from collections.abc import Callable, Hashable
@@ -37,7 +37,7 @@ from rnca_gui.studies.study import Monitor, Results, Study, is_finite, named, pa
 
 T = TypeVar("T")
 
-# With a picture on screen, a solver works this long unseen: its first steps would only flicker.
+# If a map is already shown, a solver runs this long before its first update, to avoid flicker.
 HEAD_START_SECONDS = 0.01
 SUM_NOTE = (
     "The sum form learns d(x, x′) = g(x) + h(x′), so every place has the same neighbours and "
@@ -47,7 +47,7 @@ SUM_NOTE = (
 
 @dataclass
 class _Kept:
-    """What one run leaves to the next."""
+    """State that is cached between runs."""
 
     tables: Memo[Dataset] = field(default_factory=Memo)
     unedited: Memo[Scene] = field(default_factory=Memo)
@@ -61,7 +61,7 @@ class _Kept:
     curves: Memo[ErrorCurve] = field(default_factory=partial(Memo, KEPT))
     caches: dict[str, MethodCache] = field(default_factory=dict)
     isolated: IsolatedWork = field(default_factory=IsolatedWork)
-    # These stand in until newer ones are ready, for as long as the plane means the same.
+    # These results are shown until newer ones are ready, as long as `plane_key` is unchanged.
     plane: Hashable = None
     latest_fits: dict[str, MapFit] = field(default_factory=dict)
     latest_curve: ErrorCurve | None = None
@@ -124,7 +124,7 @@ class _BoundariesRun:
         self._curve_key = (self._path_key, self._spec.neighbours)
 
     def adopt(self, saved: Results) -> None:
-        """Take saved results. Those that are damaged, or of other points, are trained again."""
+        """Load saved results. Those that are damaged or belong to other points are retrained."""
         scene, spec = self._scene, self._spec
         if not np.array_equal(saved.get("points", ()), np.c_[scene.train.X, scene.train.y]):
             return
@@ -163,7 +163,7 @@ class _BoundariesRun:
         monitor(replace(self._shown, trained=arrays, final=True))
 
     def _begin(self) -> None:
-        """Gather what is ready. After an edit, the other maps lag until RkNN's has been shown."""
+        """Collect the cached results. After an edit, RkNN's map is updated before the others."""
         kept, scene, spec = self._kept, self._scene, self._spec
         plain = classifier_of("knn", Unchanged(scene.train.X), scene, spec)
         added = {
@@ -191,7 +191,7 @@ class _BoundariesRun:
             self._sketch()
 
     def _sketch(self) -> None:
-        """Draw each method from what it has learned, if only on earlier points."""
+        """Preview each method with its latest model, even one fitted to earlier points."""
         if self._sketched:
             return
         self._sketched = True
@@ -250,7 +250,7 @@ class _BoundariesRun:
         return assess(classifier, self._scene, check, final=final)
 
     def _add(self, key: str, model: Model, *, final: bool) -> BoundariesSnapshot:
-        """Put a method's fit into the snapshot: the kept one, or else one made now."""
+        """Add a method's fit to the snapshot, from the cache or by training it."""
         cache, scene = self._caches[key], self._scene
         make = partial(self._assess, key, model, self._monitor.check, final=final)
         fit_key = cache.fit_key(scene, self._spec)

@@ -18,7 +18,7 @@ CLASSES = ("A", "B", "C")
 TEST_POINTS = 2000
 MOST_TEST_ROWS = 5000
 TEST_SHARE = 0.3
-# A synthetic task's picture holds all training points, and this part of the density on each axis.
+# A synthetic task's view covers all training points, and these quantiles of the density per axis.
 PICTURED_QUANTILES = (0.01, 0.99)
 
 
@@ -55,7 +55,7 @@ def synthetic_scene(spec: BoundariesSpec) -> Scene:
 
 
 def table_scene(spec: BoundariesSpec, dataset: Dataset) -> Scene:
-    """Two columns, standardised by the training rows. Rows with a gap in them are left out."""
+    """Two columns, standardised by the training rows. Rows with missing values are dropped."""
     names = dataset.feature_names
     if len(names) < 2:
         found = "only one feature" if names else "images, which open in Faces"

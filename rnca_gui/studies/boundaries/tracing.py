@@ -1,7 +1,7 @@
-"""Finds any classifier's regions and boundary, by asking it about few, well-placed points.
+"""Traces any classifier's decision regions and boundary with few predictions.
 
-A coarse grid is labelled, and halved only where the labels change. Each crossing is then moved
-along its grid edge by bisection, so that a vote, which has no smooth score, gets a smooth line.
+A coarse grid is classified, and refined only where the labels change. Each crossing is then located
+on its grid edge by bisection, so that even a vote, which has no smooth score, gets a smooth line.
 """
 
 from collections.abc import Callable
@@ -39,7 +39,7 @@ class Square:
         return np.array([self.x - self.side / 2, self.y - self.side / 2])
 
     def place(self, nodes: Array, cells: int) -> Floats:
-        """Where the (column, row) nodes of a grid with so many cells a side lie."""
+        """The coordinates of (column, row) nodes in a grid with the given cells per side."""
         return self.corner + nodes * (self.side / cells)
 
 
@@ -47,7 +47,7 @@ class Square:
 class Detail:
     cells: int
     halvings: int
-    # How often a boundary is followed into cells that the coarser grid took for plain.
+    # How many times a boundary is followed into cells that looked uniform on the coarser grid.
     chases: int
     bisections: int
 
@@ -58,12 +58,12 @@ FINE = Detail(cells=40, halvings=3, chases=4, bisections=3)
 
 @dataclass(frozen=True, eq=False)
 class Regions:
-    """A classifier's picture of one square."""
+    """A classifier's decision regions over one square."""
 
     square: Square
     # For each class, closed rings of (x, y), to be filled by the even-odd rule.
     areas: tuple[tuple[Floats, ...], ...]
-    # The boundary, as chains of (x, y). No stretch of it appears twice.
+    # The boundary, as polylines of (x, y). No segment appears twice.
     lines: tuple[Floats, ...]
     # For a classifier with probabilities: the class in each cell of a grid, [row, column] with y
     # rising, and by how much its probability leads.
@@ -105,7 +105,7 @@ def trace(
 
 
 def predict_all(predict: Predict, points: Floats, check: Check) -> Ints:
-    """Predict a block at a time, which bounds the memory and the wait for a cancel."""
+    """Predict in blocks, to limit memory use and to allow prompt cancellation."""
     labels = np.empty(len(points), int)
     for start in range(0, len(points), _BLOCK_ROWS):
         check()
@@ -114,7 +114,7 @@ def predict_all(predict: Predict, points: Floats, check: Check) -> Ints:
 
 
 class _Grid:
-    """Labels at the nodes of a grid, [row, column]: asked for near the boundary, else inherited."""
+    """Labels at grid nodes, [row, column]: predicted near the boundary, elsewhere inherited."""
 
     def __init__(self, predict: Predict, square: Square, cells: int) -> None:
         self._predict = predict
@@ -186,7 +186,7 @@ class _Crossings:
         return self._grid.square.place(nodes + along * (vertices > nodes), self._grid.cells)
 
     def facing_later_class(self, outline: Floats, label: int) -> list[Floats]:
-        """The stretches of a class's outline that no later class's outline will also give."""
+        """The segments of a class's outline that are not also in a later class's outline."""
         ends = np.stack([np.floor(outline), np.ceil(outline)]).astype(int)
         facing = self._grid.labels[ends[..., 1], ends[..., 0]].max(axis=0) > label
         # One vertex more at each end closes the gap where three classes meet.

@@ -24,7 +24,8 @@ from rnca_gui.studies.comparing import ON_REQUEST
 
 LANDMARKS = 300
 SVM_FOLDS = 5
-# Smoothest first, so that a tie goes to the smoother boundary. Widths are of the data's spread.
+# Smoothest first, so that a tie goes to the smoother boundary. Widths are multiples of the data's
+# spread.
 SVM_WIDTHS = (4.0, 2.0, 1.0, 0.5, 0.25)
 SVM_COSTS = (1.0, 10.0, 100.0)
 MOST_TUNING_POINTS = 1000
@@ -51,7 +52,7 @@ def params_of(key: str, scene: Scene, spec: BoundariesSpec) -> Params:
 def train(
     key: str, data: TrainingSet, params: Params, added: bool, check: Check
 ) -> Iterator[Model]:
-    """RkNN starts afresh at each λ, so that no result depends on where the slider has been."""
+    """Train a method. RkNN is not warm-started, so results do not depend on earlier values of λ."""
     info = method_info(key)
     if added:
         params = result_of(tuned_params(info, data, params, None, check))
@@ -64,7 +65,7 @@ def _tuned_svm(data: TrainingSet, seed: int, check: Check) -> Params:
     rows = np.random.default_rng(seed).permutation(len(data.y))[:MOST_TUNING_POINTS]
     rows = rows[np.argsort(data.y[rows], kind="stable")]
     X, y = data.X[rows], data.y[rows]
-    # Dealing the sorted points out in turn gives each fold its share of each class.
+    # Assigning the class-sorted points to the folds in rotation stratifies the folds.
     dealt = [np.arange(len(y)) % SVM_FOLDS == fold for fold in range(min(SVM_FOLDS, len(y)))]
     folds = folds_of(X, y, [(~held, held) for held in dealt if len(np.unique(y[~held])) > 1])
     scale = scale_gamma(data.X)
@@ -109,12 +110,12 @@ def _describe(key: str, model: Model, scene: Scene, spec: BoundariesSpec) -> str
     if key == "rknn":
         return f"λ = {format_number(spec.lam)}"
     if key == "svm" and isinstance(model, SvmModel):
-        # Of two points, either fold would leave a single class to learn from.
+        # With only two points, each fold would train on a single class.
         how = "cross-validated" if len(scene.train) > 2 else "untuned"
         return f"C = {model.cost:g}, γ = {model.gamma:.2g}, {how}"
     if key in ON_REQUEST and isinstance(model, SolverStep):
         words = f"λ = {format_number(spec.rnca_lam)}"
         if not model.weights.any():
-            return f"{words}: collapsed, so lower it"
+            return f"{words}: collapsed, so lower λ"
         return words if model.converged else f"{words}: stopped at the step limit"
     return model.detail.removesuffix(".")

@@ -36,7 +36,7 @@ MOST_SAMPLES = {"linear_svm": 4000, "gaussian_svm": 4000, "rknn": MAX_SAMPLES}
 MOST_SVM_CLASSES = 200
 RKNN_GAP = 1e-2
 QUERIES_AT_ONCE = 1000
-# The pictures keep no more of a method's outputs.
+# At most this many of a method's output dimensions are kept for display.
 MOST_PICTURED = 64
 
 
@@ -62,7 +62,7 @@ def baseline_jobs(cache: FitCache, spec: FacesSpec) -> dict[str, Job]:
 
 
 def as_baseline(method: str, task: Task, mean: Floats, job: Job) -> Baseline:
-    """The same object for as long as the job's value stays, so that it is not drawn again."""
+    """Return the same object while the job's value is unchanged, so that views skip redrawing."""
     if job.shown is None or job.shown[0] is not job.value:
         job.shown = job.value, _baseline(method, task, mean, job)
     baseline: Baseline = job.shown[1]
@@ -102,7 +102,7 @@ def _work(
     task, info, check = cache.task, method_info(key), own_check or cache.check
     X, y = task.train.X, task.train.y
     rows = subsample(y, MOST_SAMPLES.get(key), spec.seed)
-    # What these prepare is large and of no use to others, so it goes when they end.
+    # These methods' precomputed data is large and not shared, so it is freed when they finish.
     apart = key in MOST_SAMPLES or key in spec.method
     data = TrainingSet(X if len(rows) == len(y) else X[rows], y[rows]) if apart else cache.data
     params: Params = {"n_components": cache.components(spec), "seed": spec.seed}
@@ -110,7 +110,8 @@ def _work(
     if key == "rknn":
         params = {"lam": spec.rknn_lam, "tol": RKNN_GAP}
     else:
-        # A check that raises would end the search, which a new λ leaves valid. It yields instead.
+        # Yield instead of calling `check`: an exception would end the search, which stays valid
+        # when λ changes.
         params = yield from tuned_params(info, data, params, groups, own_check)
     for model in info.load().steps(data, params, own_check if key in SVMS else check):  # noqa: B007
         yield None

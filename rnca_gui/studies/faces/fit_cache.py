@@ -1,4 +1,4 @@
-"""One task, with everything that has been trained on it."""
+"""The cache of all fits and jobs for one task."""
 
 from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property, partial
@@ -30,8 +30,8 @@ from rnca_gui.studies.study import Results, part_of
 
 KEPT_FITS = 24
 KEPT_JOBS = 24
-# For a whole grid of fits, with the copies that are shown, since they all begin together.
-# A fit along the features, and not the principal axes, takes more.
+# Memory estimates for a whole grid of fits, which all start together, including the copies for
+# display. A fit in feature coordinates needs more than one in principal coordinates.
 BYTES_PER_WEIGHT, BYTES_PER_WEIGHT_BY_FEATURE = 600, 3000
 
 # Work in short slices. It yields what it has so far, or None when there is nothing new.
@@ -39,7 +39,7 @@ Work = Iterator[Results | None]
 
 
 class Job:
-    """Work that survives a change of Spec which does not concern it."""
+    """Resumable work, which is kept when unrelated settings change."""
 
     def __init__(self, work: Work, value: Results | None = None) -> None:
         self._work = work
@@ -78,11 +78,11 @@ class FitCache:
         self._kernel: Memo[tuple[Problem, Space]] = Memo()
 
     def scratch(self) -> "FitCache":
-        """The same task, with nothing trained."""
+        """An empty cache for the same task."""
         return FitCache(self.task, self.check, self.data)
 
     def close(self) -> None:
-        """Unfinished jobs refer to their FitCache, and would keep all its data in memory."""
+        """Drop unfinished jobs, whose references to this cache would keep its data in memory."""
         self._jobs.clear()
 
     def components(self, spec: FacesSpec) -> int:
@@ -140,15 +140,15 @@ class FitCache:
     def parent(self, spec: FacesSpec, lam: float) -> float | None:
         """The grid value whose solution `lam` starts from; None for the shared start."""
         grid = self.grid(spec)
-        # A start from above has lost the noise of a random start, and below the grid it would
-        # regularise more than λ does.
+        # A warm start from a larger λ would lose the noise of a random start. Below the grid, it
+        # would also regularise more than λ does.
         shared = spec.start == "random" or (spec.start == "same" and (lam in grid or lam < grid[0]))
         if lam == 0 or shared:
             return None
         return next((value for value in grid if value > lam), None)
 
     def train_rnca(self, spec: FacesSpec, lam: float) -> Iterator[Training]:
-        """Train the fit at `lam`, and first those it starts from. The last one yielded is it."""
+        """Train the fit at `lam`, after the fits it starts from. It is the last one yielded."""
         if (parent := self.parent(spec, lam)) is not None:
             yield from self.train_rnca(spec, parent)
         training = self.rnca(spec, lam)
@@ -164,7 +164,7 @@ class FitCache:
         return self._fit(key, space, partial(self._steps, "kernel_rnca", spec, lam=own_lam))
 
     def job(self, name: str, key: Hashable, work: Callable[[], Work], needs: str = "") -> Job:
-        """The job of this name for these settings: kept, saved with what it `needs`, or new."""
+        """The job for this name and settings: cached, restored if `needs` was saved, or new."""
         kept = self._jobs.peek((name, key))
         if kept is not None and kept.failed:
             self._jobs.discard((name, key))
@@ -220,7 +220,7 @@ class FitCache:
         return _solver_steps(METHODS[method].load().steps(self.data, params, None))
 
     def _afford(self, count: int, features: int, prior: Prior) -> None:
-        """Asked once for each size, since afterwards the grid holds that memory."""
+        """Check the free memory, once per size: afterwards the grid itself occupies that memory."""
         if (count, features, prior) not in self._afforded:
             job = f"Learning {count} components of {features:,} features"
             size = BYTES_PER_WEIGHT if prior.rotation_invariant else BYTES_PER_WEIGHT_BY_FEATURE

@@ -34,7 +34,7 @@ def powers_of_three(lam_max: float, prior: Prior) -> list[float]:
 def range_work(
     task: Task, problem: Problem, spec: FacesSpec, count: int, check: Check
 ) -> Iterator[Results | None]:
-    """Its `lams` are the slider's lower end, and then the columns."""
+    """Find the range of λ. The result's `lams` are the slider's lower end, then the columns."""
     small, train = problem, task.train
     if len(rows := subsample(train.y, MOST_SAMPLES, spec.seed)) < len(train.y):
         small = Problem(train.X[rows], train.y[rows], check)

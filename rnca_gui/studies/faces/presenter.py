@@ -1,4 +1,4 @@
-"""Turns fits in progress into what is shown: projected, scored, and all facing the same way."""
+"""Prepares fits in progress for display: projects, scores and rotates them consistently."""
 
 import time
 from collections.abc import Sequence
@@ -15,8 +15,8 @@ from rnca_gui.studies.faces.training import Training
 
 # While fits run, a snapshot scores those that have waited longest, for about this long.
 SCORING_SECONDS = 0.008
-# The weight of the fixed reference beside the neighbour in λ. It settles what a neighbour of low
-# rank leaves open.
+# When a fit is aligned with its neighbour in λ, a fixed reference is added with this weight. It
+# determines the rotation if the neighbour has low rank.
 REFERENCE_WEIGHT = 0.05
 
 
@@ -51,7 +51,10 @@ class FitPresenter:
         return training.scored_for == (training.step, self._spec.vote_key)
 
     def show(self, training: Training, neighbour: Fit | None) -> Fit:
-        """The fit, turned to match its neighbour. The objective does not change with the turn."""
+        """Return the fit, rotated to match its neighbour.
+
+        Rotation does not change the objective.
+        """
         own = training.projection
         if own is None:
             return Fit(training.method, training.lam)

@@ -1,4 +1,4 @@
-"""Is the difference real? The study again over several seeds, with intervals by subject."""
+"""Repeats the study over several seeds, with confidence intervals resampled by subject."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, nullcontext

@@ -72,7 +72,7 @@ class Run:
     def snapshot(self) -> FacesSnapshot:
         cache, spec, trainings = self.cache, self.spec, self._trainings()
         self._presenter.refresh(trainings)
-        # Each fit faces the way of the one at the next larger λ.
+        # Each fit is rotated to match the one at the next larger λ.
         shown: dict[float, Fit] = {}
         for lam in (*reversed(self._grid), 0.0):
             shown[lam] = self._show(lam, next(reversed(shown.values()), None))
@@ -130,7 +130,7 @@ class Run:
         return validation.chosen if validation else None
 
     def _trainings(self) -> list[Training]:
-        """The fits that can run now, the current λ's first."""
+        """The fits that can run now, starting with the one at the current λ."""
         lams = dict.fromkeys(lam for lam in (self._lam(), *self._grid, 0.0) if lam is not None)
         fits = [self.cache.rnca(self.spec, lam) for lam in lams]
         return [

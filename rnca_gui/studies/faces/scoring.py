@@ -45,7 +45,7 @@ def score(
     """Training samples are scored leave-one-out. The soft vote multiplies distances by `scale`."""
     y = task.train.y
     if not train.any():
-        # A collapsed fit has no nearest neighbours: all that is left is the commonest class.
+        # A collapsed fit has no nearest neighbours, so predict the most common class.
         commonest = np.bincount(y).argmax()
         return Scores.of(task, np.full(len(train), commonest), np.full(len(test), commonest))
     if spec.vote == "soft":

@@ -1,4 +1,4 @@
-"""The geometry of a scatter: lassos, room for pictures, ridges, and the classifier's regions."""
+"""Scatter plot geometry: lassos, thumbnail placement, density ridges and decision regions."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from rnca_gui.studies.faces.spec import FacesSpec
 THIN, FLAT = 0.08, 0.01
 RIDGE_BINS = 160
 MOST_RIDGES = 8
-# A scatter reaches at most this far beyond the middle 98 % of its points, in widths of those.
+# The view extends beyond the middle 98 % of the points by at most this multiple of their range.
 OUTLIER_REACH = 1.0
 
 
@@ -67,7 +67,7 @@ def flatness(fit: Fit) -> float:
     """From 0 for a fit that fills the plane to 1 for one of rank one."""
     if fit.projection is None or len(values := fit.singular_values) < 2 or not values[0]:
         return 0.0
-    # A faint filter still matters where the data spreads widely along it.
+    # A filter with a small norm still matters if the data has a large variance along it.
     spreads = np.linalg.eigvalsh(np.cov(fit.projection.train.T)).clip(min=0) ** 0.5
     ratio = max(values[1] / values[0], spreads[-2] / (spreads[-1] or 1.0))
     return float(np.interp(ratio, (FLAT, THIN), (1, 0)))
@@ -96,7 +96,7 @@ def ridges(points: Floats, kinds: Ints) -> Ridges | None:
     counts, densities = np.bincount(kinds), {}
     for kind in np.argsort(-counts, kind="stable")[: min(MOST_RIDGES, np.count_nonzero(counts))]:
         own = along[kinds == kind]
-        # Silverman's rule, kept between a spike and a blur.
+        # Silverman's bandwidth, clipped so that the density is neither too narrow nor too wide.
         width = np.clip(0.9 * own.std() * len(own) ** -0.2, span / 60, span / 20)
         bumps = np.exp(-0.5 * ((middles[:, None] - middles) / width) ** 2)
         density = bumps @ np.histogram(own, edges)[0]

@@ -18,7 +18,7 @@ from rnca_gui.studies.study import Results, Snapshot
 
 
 def method_title(key: str) -> str:
-    """Here most methods end in a vote of neighbours, so kNN is called plain."""
+    """A method's title. kNN is called "plain" here, because most other methods also use kNN."""
     return "Plain kNN" if key == "knn" else method_info(key).title
 
 
@@ -59,7 +59,7 @@ class Scores:
 
 @dataclass(frozen=True, eq=False)
 class Projection:
-    """A learned map, and where it puts the samples."""
+    """A learned map, and the samples' coordinates under it."""
 
     # (r, m). For kernel RNCA, each component's sensitivity to each feature.
     filters: Floats
@@ -88,7 +88,7 @@ class Fit:
 
     method: str
     lam: float
-    # "blended": mixed from its solved neighbours, until the exact fit is there.
+    # "blended": interpolated between the fits at neighbouring λ, until the exact fit is ready.
     state: Literal["waiting", "training", "blended", "done"] = "waiting"
     projection: Projection | None = None
     scores: Scores | None = None
@@ -100,7 +100,7 @@ class Fit:
     scale: float = 1.0
     # Some of the steps taken, each with a function that gives its projection. Empty once reopened.
     checkpoints: Mapping[int, Callable[[], Projection]] = field(default_factory=dict)
-    # Maps preprocessed samples (n, m) to their places (n, r).
+    # Maps preprocessed samples (n, m) to their coordinates (n, r).
     transform: Callable[[Floats], Floats] | None = None
     # An added method may lack filters, which are then zero, or points, which are then empty.
     linear: bool = True
@@ -136,9 +136,9 @@ class Fit:
 class Baseline:
     method: str
     scores: Scores | None
-    # What was chosen for it, in words.
+    # A description of its tuned settings.
     detail: str = ""
-    # Its pictures, if it has any and they were asked for.
+    # Its fit for display, if it has one and it was requested.
     fit: Fit | None = None
     # Why an added method gave no result.
     failure: str = ""
@@ -220,7 +220,7 @@ class FacesSnapshot(Snapshot[FacesSpec]):
 
     @property
     def n_components(self) -> int:
-        """As many as were asked for, or as the data has features."""
+        """The requested number of components, limited to the number of features."""
         return min(self.spec.n_components, len(self.mean))
 
     @property
@@ -267,7 +267,10 @@ class FacesSnapshot(Snapshot[FacesSpec]):
         return max((float(np.abs(each).max()) for each in weights), default=0.0)
 
     def filter_reach(self, fit: Fit, weights: Floats, shared: bool) -> float:
-        """The weight that a filter's picture draws as white. RCA's and the kernel's have no λ."""
+        """The weight at the end of a filter image's colour scale.
+
+        `shared` applies only to NCA and RNCA.
+        """
         shared = shared and fit.method in ("nca", "rnca")
         return (self.largest_weight if shared else float(np.abs(weights).max())) or 1.0
 
@@ -293,7 +296,7 @@ def blend(nca: Fit, grid: tuple[Fit, ...], lam: float, lam_max: float) -> Fit:
     if low is None or (above is not None and high is None):
         projection = low or high
     elif above is None or high is None:
-        # Past the grid, the solution shrinks to nothing on the way to λmax.
+        # Beyond the grid, shrink the solution towards zero at λmax.
         share = 1 if lam >= lam_max else math.log(lam / below.lam, lam_max / below.lam)
         projection = low.turned(math.sqrt(1 - share) * np.eye(len(low.filters)))
     elif below.lam == 0:
@@ -306,7 +309,7 @@ def blend(nca: Fit, grid: tuple[Fit, ...], lam: float, lam_max: float) -> Fit:
 
 
 def plane(projection: Projection, components: tuple[int, int]) -> tuple[Floats, Floats]:
-    """The training and test samples in two components. A single one is spread out at random."""
+    """The samples in two components. With only one, the second coordinate is random jitter."""
     count = len(projection.filters)
     if count > 1:
         chosen = [min(index, count - 1) for index in components]

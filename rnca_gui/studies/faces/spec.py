@@ -60,7 +60,7 @@ class FacesSpec(Spec):
         group="Data", folded=True, low=0.1, high=0.9, slider=True, percent=True,
     )  # fmt: skip
     normalise: str = setting(
-        "image", "Normalise", "How brightness and contrast, or a table's columns, are evened out.",
+        "image", "Normalise", "How brightness and contrast, or a table's columns, are normalised.",
         group="Data", folded=True, choices=NORMALISATIONS,
     )  # fmt: skip
     size: int = setting_from(Alignment, "size", group="Data", folded=True)

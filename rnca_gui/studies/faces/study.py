@@ -18,7 +18,7 @@ from rnca_gui.studies.study import Monitor, Results, Study, named, part_of
 
 class FacesStudy(Study[FacesSpec, FacesSnapshot]):
     def __init__(self) -> None:
-        # Kept work outlives a run, so it reports through whichever run is the current one.
+        # Cached jobs outlive a run, so they report to the current run's monitor.
         self._monitor: Monitor[FacesSnapshot] = Monitor()
         self._tasks = Tasks(self._progress)
         self._caches: Memo[FitCache] = Memo(on_drop=FitCache.close)
@@ -48,7 +48,7 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
             return replace(run.snapshot(), pins=pins, trained={**run.results(), **pinned_results})
 
         if monitor.held and run.is_under_way():
-            # A change of setting is no step of a paused fit.
+            # Changing a setting does not advance a paused fit.
             monitor.step(snapshot)
         for _ in self._fit(run):
             monitor.step(snapshot)

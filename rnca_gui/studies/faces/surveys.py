@@ -57,7 +57,7 @@ def as_validation(job: Job) -> Validation | None:
 
 def component_jobs(cache: FitCache, spec: FacesSpec, lam: float) -> dict[str, Job]:
     counts = np.array([r for r in COMPONENT_COUNTS if r <= cache.task.train.X.shape[1]])
-    # The columns that a fit may start from are the same for every number of components.
+    # The grid values that a fit may start from are the same for every number of components.
     lams = cache.grid(spec) if spec.lam_range == "data" else spec.lams
 
     def work(method: str) -> Work:

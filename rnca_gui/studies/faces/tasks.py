@@ -47,7 +47,7 @@ class Tasks:
         )
 
     def _relabelled(self, spec: FacesSpec) -> Dataset | None:
-        """Images stay the same under another label; a table's features do not."""
+        """Change the label. Images can be reused, but a table's features depend on the label."""
         if self._last_train is None:
             return None
         source, alignment, dataset = self._last_train
@@ -57,7 +57,7 @@ class Tasks:
 
 
 def _check_comparisons(task: Task, spec: FacesSpec) -> None:
-    """Each checks the memory when it begins, but that is after the other methods have trained."""
+    """Check the comparisons' memory needs now, and not only after the other methods train."""
     n = len(task.train.y)
     if spec.rknn:
         check_size(min(n, MAX_SAMPLES))

@@ -1,4 +1,4 @@
-"""One fit in progress: its steps, its history, and what has been worked out from them."""
+"""One fit in progress: its steps, its history, and the results derived from them."""
 
 import itertools
 from collections.abc import Callable, Iterator
@@ -17,7 +17,8 @@ from rnca_gui.studies.study import Results
 
 # The steps kept for scrubbing hold at most this many weights; beyond it they are thinned.
 CHECKPOINT_WEIGHTS = 600_000
-# On large data scores lag. One from the first steps says nothing about a fit this much older.
+# On large data, scores lag behind the fit. One from the first steps is outdated once the fit has
+# run this many times longer.
 OUTDATED_AFTER = 4
 _clock = itertools.count(1)
 
@@ -31,8 +32,8 @@ class Space:
     mean: Floats
     to_features: Callable[[Floats], Floats] = np.asarray
     to_filters: Callable[[Floats], Floats] = np.asarray
-    # ±1 for each feature. Another machine may turn a kernel's eigenvectors round; multiplied by
-    # these, saved components mean the same there.
+    # ±1 for each feature. The signs of a kernel's eigenvectors can differ between machines;
+    # multiplying by these makes saved components portable.
     signs: Ints | int = 1
 
     def place(self, features: Floats, components: Floats) -> Floats:
@@ -54,7 +55,7 @@ class Training:
         self.done = self.failed = False
         self.converged = True
         self.scale = 1.0
-        # What was last worked out, which may lag behind the optimiser.
+        # The latest computed results, which may lag behind the optimiser.
         self.projection: Projection | None = None
         self.scores: Scores | None = None
         self.projected_step = -1
@@ -115,7 +116,7 @@ class Training:
         }
 
     def as_fit(self, rotation: Floats, scored: bool) -> Fit:
-        """The fit as it is shown, turned by `rotation`. `scored`: its scores are up to date."""
+        """The fit for display, rotated by `rotation`. `scored`: its scores are up to date."""
         if self.projection is None:
             return Fit(self.method, self.lam)
         space, components = self.space, (rotation @ self.components).astype(np.float32)

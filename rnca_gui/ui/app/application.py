@@ -32,7 +32,7 @@ FIRST_FRAME_SECONDS = 0.3
 LONGEST_UNCOLLECTED_MILLISECONDS = 5000
 SCREENSHOT_SIZE = QSize(1366, 768)
 LARGEST_FIRST_SIZE = QSize(1680, 1000)
-# Long enough for the scatters' ranges to come to rest.
+# Long enough for the scatter plots' axis ranges to stop animating.
 SETTLE_MILLISECONDS = 900
 
 
@@ -81,12 +81,12 @@ def begin(window: Window, workspace: str | None, start: Spec | Path) -> None:
         if documents.notices.isHidden():
             documents.offer_recovery()
 
-    # Opening may ask questions, which need the window behind them.
+    # Deferred until the window is visible, because opening a study may show dialogs.
     QTimer.singleShot(0, go_on)
 
 
 def _pose(window: Window, workspace: str | None, start: Spec | Path) -> None:
-    """For a screenshot: nothing is asked, and no layout or recent file is remembered."""
+    """Set up for a screenshot, with no dialogs and without saving the layout or recent files."""
     documents = Documents.of(window)
     window.resize(SCREENSHOT_SIZE)
     if isinstance(start, Spec):
@@ -98,7 +98,7 @@ def _pose(window: Window, workspace: str | None, start: Spec | Path) -> None:
 
 
 def collect_garbage_later(window: Window) -> None:
-    """What the first run imports lasts to the end: no collection need stall a frame to see it."""
+    """Keep the first run's imports out of garbage collections, which would delay frames."""
 
     def resume() -> None:
         gc.freeze()
@@ -135,7 +135,7 @@ def _save_picture(window: Window, path: Path) -> None:
 
 @contextmanager
 def _leaving_on_signals() -> Iterator[None]:
-    """Python sees Ctrl+C only when it runs, so a socket wakes it from Qt's loop without polling."""
+    """Quit on signals. A socket wakes Python from Qt's event loop so that it can handle them."""
     reader, writer = socket.socketpair()
     with reader, writer:
         writer.setblocking(False)

@@ -1,4 +1,4 @@
-"""Turns exceptions into messages in the window. Left alone, one in a slot aborts the process."""
+"""Shows exceptions as messages in the window. An uncaught one in a slot aborts the process."""
 
 import sys
 import traceback
@@ -9,7 +9,7 @@ from rnca_gui.errors import message_for
 
 
 def explain(error: BaseException) -> str:
-    """The words to show. A fault of ours also leaves its traceback on standard error."""
+    """Return the message to show. For a bug, also print the traceback to standard error."""
     message = message_for(error)
     if message is not None:
         return message

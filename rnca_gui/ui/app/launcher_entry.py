@@ -1,4 +1,4 @@
-"""Makes the app known to the desktop: the Dock, the taskbar, or Linux's list of applications."""
+"""Registers the app with the desktop: the Dock, the taskbar, or Linux's applications menu."""
 
 import ctypes
 import re
@@ -24,7 +24,7 @@ def add_launcher_entry(window: Window) -> None:
     # The Dock shows the application's icon, and not the window's.
     QApplication.setWindowIcon(window.windowIcon())
     if sys.platform == "win32":
-        # Without a name of its own, the taskbar shows the window as Python, with Python's icon.
+        # Without its own application ID, the taskbar shows the window with Python's name and icon.
         ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID(APP_NAME)
     elif sys.platform == "linux":
         window.command("Help", "Add to the applications &menu", install)

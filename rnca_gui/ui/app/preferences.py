@@ -1,4 +1,4 @@
-"""What is remembered between starts."""
+"""Preferences that persist between launches."""
 
 from contextlib import suppress
 
@@ -8,7 +8,7 @@ from rnca_gui.paths import state_dir
 
 
 def preferences() -> QSettings:
-    """QSettings ignores a damaged or read-only file; whoever reads a value checks its type."""
+    """Open the preferences. QSettings ignores a damaged file, so callers must check value types."""
     path = state_dir() / "preferences.ini"
     with suppress(OSError):
         # We store only text. PyQt would unpickle this, and end the program if that failed.

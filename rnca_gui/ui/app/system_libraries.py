@@ -1,6 +1,6 @@
-"""Finds the system libraries that Qt lacks: without one, it aborts before Python can say why.
+"""Finds missing system libraries, without which Qt aborts before Python can report an error.
 
-This file uses the standard library alone, because `scripts/` runs it before anything is installed.
+This file uses only the standard library, because `scripts/` runs it before anything is installed.
 """
 
 import ctypes

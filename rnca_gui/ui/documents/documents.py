@@ -112,7 +112,7 @@ class Documents(QObject):
             if new is None:
                 left_out.add(old)
             else:
-                # Data sets tend to move together.
+                # Look for the other missing data sets here too, since they often move together.
                 study = waiting(
                     partial(locating.found_near, locating.moved(study, old, new), [new])
                 )
@@ -138,7 +138,7 @@ class Documents(QObject):
         self.notices.say(text, offers, error=False)
 
     def _recover(self, orphan: Orphan) -> None:
-        """The changes are made again on top of the saved file, so that Undo takes them back."""
+        """Reapply the changes on top of the saved file, so that Undo can revert them."""
         if not self._attempt(self._secure):
             self.offer_recovery()
             return
@@ -152,7 +152,7 @@ class Documents(QObject):
         orphan.discard()
 
     def _warn_of_no_recovery(self) -> None:
-        # Whatever is being said already, such as that saving failed, matters more.
+        # Do not replace a message that is already shown, such as a failure to save.
         if self.notices.isHidden():
             self.notices.say(NO_RECOVERY.format(state_dir()), error=False)
 
@@ -174,7 +174,7 @@ class Documents(QObject):
             self._save()
 
     def _save(self) -> None:
-        # A lesson's settings never replace the user's file unasked.
+        # Ask for a file name, so that a lesson's settings never silently replace the user's.
         if self.session.path is None or self.session.set_aside:
             self._save_as()
         else:

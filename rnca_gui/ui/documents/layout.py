@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QSplitter, QWidget
 from rnca_gui.ui.app.preferences import preferences
 from rnca_gui.ui.shell.window import Window
 
-# Sizes are restored as shares of more room than any screen has, so that Qt scales them down.
+# Splitter sizes are restored as fractions of this oversized total, which Qt scales down to fit.
 ROOM = 100_000
 
 
@@ -34,7 +34,7 @@ def remember_layout(window: Window) -> None:
 
     with suppress(TypeError, ValueError):
         window.restoreGeometry(QByteArray(bytes.fromhex(preferences().value("layout/window"))))
-    # Full screen belongs to presenting, which does not outlast the window.
+    # Do not remember full screen, which is used only by presentation mode.
     window.setWindowState(window.windowState() & ~Qt.WindowState.WindowFullScreen)
     for workspace in window.workspaces.values():
         watch(workspace)
@@ -47,6 +47,6 @@ def _restore(splitter: QSplitter) -> None:
         words = str(preferences().value(f"splitters/{splitter.objectName()}")).split()
         sizes = [int(word) for word in words]
         if len(sizes) == splitter.count() and min(sizes) >= 0 < max(sizes):
-            # A part that was hidden has no size, and needs some when it is shown.
+            # A hidden pane has size 0, and needs a non-zero size for when it is shown.
             sizes = [size or max(sizes) for size in sizes]
             splitter.setSizes([ROOM * size // sum(sizes) for size in sizes])

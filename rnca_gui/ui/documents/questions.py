@@ -10,7 +10,7 @@ from rnca_gui.ui.widgets.asking import Role, ask, save_path
 
 
 def wants_to_save(parent: QWidget, path: Path | None) -> bool:
-    """Like the others here, it raises Cancelled if the user cancels."""
+    """Ask whether to save. Like the other dialogs here, it raises Cancelled on Cancel."""
     answers = {"&Save": Role.AcceptRole, "&Don’t save": Role.DestructiveRole}
     what = "this study" if path is None else f"the changes to {path.name}"
     text = f"Save {what}?\n\nIf you don’t, the settings that you changed are lost."

@@ -1,7 +1,7 @@
-"""Keeps unsaved settings on disk, so that they can be had back after a crash.
+"""Autosaves unsaved settings, so that they can be recovered after a crash.
 
-Each window has a file of its own and holds a lock beside it. A file whose lock is free was left by
-a window that is gone.
+Each window has its own recovery file and holds a lock file beside it. A recovery file that is not
+locked was left by a window that no longer exists.
 """
 
 import json
@@ -43,7 +43,7 @@ class Orphan:
 
 
 class Recovery(QObject):
-    # Changes could not be kept. It is sent once, until keeping them has worked again.
+    # Autosaving failed. Emitted only once, until an autosave succeeds again.
     failed = Signal()
 
     def __init__(self, session: Session) -> None:
@@ -65,7 +65,7 @@ class Recovery(QObject):
         self._finish_saving()
 
     def _begin_saving(self) -> None:
-        """The disk may take longer than a frame, so a thread waits for it."""
+        """Write in a background thread, because the disk may take longer than a frame."""
         self._timer.stop()
         self._finish_saving()
         session = self._session
@@ -105,17 +105,17 @@ class Recovery(QObject):
             self.failed.emit()
 
     def give_up(self) -> None:
-        """The user has agreed to lose the settings as they are now."""
+        """Record that the user agreed to discard the current unsaved settings."""
         self._given_up = self._session.own_specs
 
     def close(self) -> None:
-        """A window that was closed with no question, as by a signal, leaves its file behind."""
+        """Keep the recovery file if the window closed without asking the user, as on a signal."""
         self.save()
         self._lock.unlock()
         self._release()
 
     def find_orphan(self) -> Orphan | None:
-        """The newest. It is locked, so that no other window offers it too."""
+        """Return the newest abandoned recovery file, locked so that no other window offers it."""
         self._release()
         times = {}
         with suppress(OSError):
@@ -144,7 +144,7 @@ class Recovery(QObject):
         self._given_up = None
         if not self._session.modified:
             self.save()
-        # It is not restarted, so that a long drag does not put the saving off.
+        # Do not restart a running timer, or a long drag would keep postponing the autosave.
         elif not self._timer.isActive():
             self._timer.start(DELAY_MILLISECONDS)
 

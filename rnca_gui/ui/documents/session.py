@@ -18,7 +18,7 @@ MARK = "[*]"
 
 
 class Session(QObject):
-    """A workspace is built when it is first shown. Until then, its part of the study waits here."""
+    """The open study. It holds each workspace's state until that workspace is first shown."""
 
     changed = Signal()
     # Another study is about to be shown.
@@ -60,7 +60,7 @@ class Session(QObject):
 
     @property
     def modified(self) -> bool:
-        """Only settings count: results can be had again, and looking around changes nothing."""
+        """Whether there are unsaved settings. Results and changes of view do not count."""
         return any(spec != self._saved.spec(name) for name, spec in self.own_specs.items())
 
     @property
@@ -68,18 +68,18 @@ class Session(QObject):
         return list(KINDS)[self._window.tabs.currentIndex()]
 
     def lend(self, name: str, lent: Spec, own: Spec) -> None:
-        """While the workspace shows `lent`, the user's work in it is `own`."""
+        """Record that the workspace shows a lesson's Spec, `lent`, in place of the user's `own`."""
         self._loans[name] = (lent, own)
         self._announce()
 
     def take_back(self) -> None:
-        """Show the user's own settings wherever a lesson's are on screen."""
+        """Restore the user's own settings in every workspace that shows a lesson's."""
         own, self._loans = self.set_aside, {}
         for name, spec in own.items():
             self._window.workspace(name).set_spec(spec)
 
     def gather(self) -> StudyFile:
-        """The study as it stands. Nothing in it changes afterwards, so any thread may save it."""
+        """Return an immutable copy of the current study, which any thread may save."""
         built = {name: workspace.results() for name, workspace in self._window.workspaces.items()}
         results = {**self._study.results, **built}
         return StudyFile(
@@ -94,7 +94,7 @@ class Session(QObject):
         self._loans = {}
         self.path, self._study, self._saved = path, study, saved or study
         built = self._window.workspaces
-        # The others come last, when they are hidden and so do not run.
+        # Update the other workspaces last: they are hidden by then, and so do not start running.
         if study.workspace in built:
             self._load(built[study.workspace])
         others = [workspace for name, workspace in built.items() if name != study.workspace]

@@ -1,4 +1,4 @@
-"""What the inspection tools ask of a result. None of it changes one."""
+"""Read-only queries on a result, for the inspection tools."""
 
 from rnca_gui.studies.faces.inspection.accounts import (
     Account,

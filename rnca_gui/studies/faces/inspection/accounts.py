@@ -1,4 +1,4 @@
-"""Why a fit puts a sample, or a new photo, where it does."""
+"""Explains the position of a sample or a new photo in a fit's embedding."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,7 +34,7 @@ def read_newcomer(path: Path, alignment: Alignment, shape: tuple[int, int]) -> N
 
 
 def place_of(task: Task, fit: Fit, features: Floats) -> Floats | None:
-    """Where a fit puts a new sample, if that can be known."""
+    """A new sample's coordinates in a fit's embedding, if they can be computed."""
     if fit.projection is None:
         return None
     if fit.transform is not None:
@@ -51,7 +51,7 @@ def voters(spec: FacesSpec, task: Task, part: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Account:
-    """Why one fit treats one sample as it does."""
+    """The neighbours, class probabilities and feature contributions of a sample in one fit."""
 
     place: Floats
     # Nearest first, each with its p_ij.
@@ -67,7 +67,7 @@ class Account:
 def account(
     spec: FacesSpec, task: Task, fit: Fit, who: Sample | Newcomer, count: int
 ) -> Account | None:
-    """None while the fit has no place for the sample, and when it has collapsed."""
+    """Explain a sample. None if the fit has no coordinates for it yet, or has collapsed."""
     from rnca_gui.methods.neighbours import balancing_weights, soft_neighbours
     from rnca_gui.studies.faces.scoring import vote_of
 
@@ -89,7 +89,7 @@ def account(
         voting = np.flatnonzero(groups != groups[who.position])
     reference, labels, query = fit.scale * reference[voting], labels[voting], fit.scale * place
     weights = soft_neighbours(reference, query)
-    # Far neighbours' weights are all zero, so the order comes from the distances.
+    # Sort by distance, because the weights of far neighbours all underflow to zero.
     squares = np.square(reference - query, dtype=np.float64).sum(axis=1)
     last = min(count, len(squares) - 1)
     near = np.flatnonzero(squares <= np.partition(squares, last)[last])

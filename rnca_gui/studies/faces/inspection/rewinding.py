@@ -7,7 +7,7 @@ from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
 
 
 def fit_at(snapshot: FacesSnapshot, fit: Fit, step: int) -> Fit:
-    """At the last step that it has kept, up to `step`. Only a compared fit is scored."""
+    """The fit at its last checkpoint up to `step`. Only compared fits are scored."""
     from rnca_gui.studies.faces.scoring import score
 
     kept = max((number for number in fit.checkpoints if number <= step), default=fit.step)

@@ -1,4 +1,4 @@
-"""Who a sample is: its name, labels and pixels."""
+"""A sample's name, labels and pixels."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

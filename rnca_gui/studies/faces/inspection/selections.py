@@ -29,7 +29,8 @@ class _Rows:
     def are_of(self, dataset: Dataset, task: Task) -> bool:
         if any(part.dataset.checksum == self.checksum for part in parts_of(task).values()):
             return dataset.checksum == self.checksum
-        # Another alignment or label changes the checksum, but not who is who.
+        # Compare names: a new alignment or label changes the checksum, but not the samples'
+        # identity.
         return (dataset.name, dataset.names) == (self.name, self.names)
 
 
@@ -84,7 +85,7 @@ def find(task: Task, text: str) -> Positions:
         if dataset.subject_column is not None:
             subjects = dataset.labels[dataset.subject_column]
             names = [name.casefold() for name in subjects.classes]
-            # The last entry answers for the samples without a subject.
+            # The extra last entry is indexed by samples that have no subject.
             same |= np.array([*(wanted == name for name in names), False])[subjects.codes]
             named |= np.array([*(wanted in name for name in names), False])[subjects.codes]
         exact[key] = np.flatnonzero(same[part.rows])

@@ -15,6 +15,6 @@ def walk(task: Task, weights: Floats, deviations: Floats) -> Floats:
 
 
 def as_values(task: Task, features: Floats) -> Floats:
-    """Features in the data's own units, but for each image's brightness and contrast."""
+    """Convert features to the data's units. Per-image normalisation is not undone."""
     scale, offset = task.preprocessing.scale, task.preprocessing.offset
     return features / np.where(scale == 0, np.inf, scale) + offset
