@@ -10,6 +10,7 @@ import threading
 
 from sklearn.decomposition import PCA
 from sklearn.neighbors import NearestCentroid
+from sklearn.svm import SVC
 
 print("importing my methods")
 started, released = threading.Event(), threading.Event()
@@ -28,6 +29,10 @@ class Broken(NearestCentroid):
 class Exiting(NearestCentroid):
     def fit(self, X, y):
         raise SystemExit(3)
+
+
+def Verbose():
+    return SVC(verbose=True)
 
 
 class Slow(NearestCentroid):

@@ -1,8 +1,10 @@
 """`rnca faces`, `rnca boundaries` and `rnca benchmarks`: compute a Spec and give its results."""
 
 import argparse
+import os
 import sys
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -47,8 +49,8 @@ def compute(study: StudyFile, arguments: argparse.Namespace) -> int:
     name = study.workspace
     _check_destinations(name, arguments)
     allow_typed_methods(arguments)
-    # Redirect stdout, so that prints from a user-added method do not mix with the results.
-    with progress_line() as monitor, redirect_stdout(sys.stderr):
+    adds_methods = study.spec(name).to_plain()["method"]
+    with progress_line() as monitor, _output_to_stderr() if adds_methods else nullcontext():
         snapshot = KINDS[name].make_study().compute(study.spec(name), monitor)
     if snapshot.hint:
         raise UserError(snapshot.hint)
@@ -108,3 +110,16 @@ def _check_save(arguments: argparse.Namespace) -> None:
     if arguments.out is not None and arguments.out == path.parent:
         arguments.out.mkdir(parents=True, exist_ok=True)
     check_writable(path)
+
+
+@contextmanager
+def _output_to_stderr() -> Iterator[None]:
+    """Keep what an added method prints, from compiled code too, out of the results."""
+    kept = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(kept, 1)
+        os.close(kept)

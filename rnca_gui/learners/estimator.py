@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from pkgutil import resolve_name
@@ -9,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.base import clone, is_classifier
+from sklearn.base import clone
 
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.errors import UserError
@@ -18,6 +19,8 @@ from rnca_gui.learners.protocol import Classifier, Embedding, Learner, Model, Pa
 from rnca_gui.methods.threads import Check
 
 _PROBES = 32
+# Squared distances must fit single precision.
+_LARGEST = 1e15
 _FEATURES_AT_ONCE = 256
 
 
@@ -44,9 +47,8 @@ class EstimatorLearner(Learner):
         estimator = self._new_estimator(params.get("seed", 0))
         # Copies, since an estimator may change what it is given.
         estimator.fit(np.array(data.X, np.float64), data.y.copy())
-        classifies = not hasattr(estimator, "transform") or (
-            hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)
-        )
+        has_classes = hasattr(estimator, "classes_") and hasattr(estimator, "predict")
+        classifies = has_classes or not hasattr(estimator, "transform")
         yield _FittedClassifier(estimator, data) if classifies else _Fitted(estimator, data.X)
 
     def _new_estimator(self, seed: int) -> Any:
@@ -55,7 +57,7 @@ class EstimatorLearner(Learner):
         estimator = clone(named, safe=False) if is_instance or not callable(named) else named()
         usable = hasattr(estimator, "transform") or hasattr(estimator, "predict")
         if not (usable and hasattr(estimator, "fit")):
-            raise UserError("It needs a method fit, and either transform or predict.")
+            raise UserError("It needs fit, and transform or predict for new samples.")
         if hasattr(estimator, "get_params"):
             for name, value in estimator.get_params().items():
                 if name.rpartition("__")[2] == "random_state" and value is None:
@@ -88,15 +90,18 @@ class _FittedClassifier(Classifier):
 
     @cached_property
     def filters(self) -> Floats | None:
-        scores = getattr(self._estimator, "decision_function", None)
-        return None if scores is None else _slopes(scores, self._training)
+        # Its predictions stand even if it has no usable decision function.
+        with suppress(Exception):
+            return _slopes(self._estimator.decision_function, self._training)
+        return None
 
 
 def _outputs(function: Callable[[Floats], Any], X: Floats) -> Floats:
     found = function(np.array(X, np.float64))
     outputs = np.asarray(found.toarray() if issparse(found) else found, np.float64)
-    if len(outputs) != len(X) or not outputs.size or not np.isfinite(outputs).all():
-        raise UserError("It does not give a row of finite numbers for each sample.")
+    outputs = outputs.reshape(1, -1) if len(X) == 1 else outputs
+    if len(outputs) != len(X) or not outputs.size or not (np.abs(outputs) < _LARGEST).all():
+        raise UserError(f"It does not give each sample a row of numbers below {_LARGEST:g}.")
     return outputs.reshape(len(X), -1)
 
 

@@ -1,11 +1,10 @@
 """The list of methods. It is light to import: a method's code is loaded when it is first used."""
 
 import re
-import zlib
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import product
+from itertools import cycle, product
 from typing import TYPE_CHECKING, Any
 
 from rnca_gui.errors import UserError
@@ -14,7 +13,11 @@ if TYPE_CHECKING:
     from rnca_gui.learners.protocol import Learner
 
 _OWN_METHOD = re.compile(r"[^\W\d][\w.]{0,200}:[^\W\d][\w.]{0,60}")
-_OWN_COLOURS = ("#8d6e63", "#5d7b8a", "#a0529c", "#6b8e23")
+# Stands between a method's title and the cause, in the note about an added method that failed.
+NO_RESULT = " gave no result. "
+# The user's own methods take these in the order in which they first appear.
+_OWN_COLOURS = cycle(("#a8602a", "#7a9a01", "#b0368c", "#4a6785", "#d98e04", "#00a0c6"))
+_colour_of: dict[str, str] = {}
 # Multiples of 1 / (the features' total variance).
 _GAMMAS = (0.1, 0.3, 1.0, 3.0)
 _BALANCED_COSTS = (1.0, 4.0, 16.0, 64.0)
@@ -173,9 +176,12 @@ def method_info(key: str) -> MethodInfo:
     """Nothing of a user's own method is imported until its `load` is called."""
     if key in METHODS:
         return METHODS[key]
-    colour = _OWN_COLOURS[zlib.crc32(key.encode()) % len(_OWN_COLOURS)]
-    about = f"Your own method, {key}."
-    return MethodInfo(key, key.rpartition(":")[2], about, colour, partial(_own, key))
+    if key not in _colour_of and is_own(key):
+        _colour_of[key] = next(_OWN_COLOURS)
+    title = key.rpartition(":")[2]
+    title += " (added)" * any(title == info.title for info in METHODS.values())
+    colour = _colour_of.get(key, "#8c8c8c")
+    return MethodInfo(key, title, f"Your own method, {key}.", colour, partial(_own, key))
 
 
 def check_added(keys: tuple[str, ...], present: Collection[str]) -> None:

@@ -16,7 +16,7 @@ from rnca_gui.studies.comparing import ALWAYS
 
 TRAINING_ERROR = (
     "Training error leaves each row out of its own neighbours; "
-    "the SVM's is on the rows that it was fitted to."
+    "that of the SVM, or of an added classifier, is on the rows that it was fitted to."
 )
 SYMBOL_TIPS = {
     "k": "How many neighbours vote.",

@@ -75,7 +75,7 @@ def faces_steps(snapshot: FacesSnapshot) -> LineChart:
     )
     values = [0.0, *(value for line in lines for value in line.y)]
     y_range = min(values), 1.07 * max(values) or 1.0
-    return LineChart(lines, "Step", "", (0, max(10, snapshot.step)), y_range)
+    return LineChart(lines, "Step of RNCA", "Objective", (0, max(10, len(fit) - 1)), y_range)
 
 
 def boundaries_by_lambda(snapshot: BoundariesSnapshot) -> LineChart:

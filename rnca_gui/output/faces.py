@@ -156,9 +156,10 @@ def scoring_words(snapshot: FacesSnapshot) -> str:
     vote = "class-balanced " * spec.balanced_vote + vote
     if spec.votes_within(task):
         source += "; the SVMs still use the training set"
+    fitted = "the SVMs'" + " and added classifiers'" * bool(spec.method)
     return (
         f"{positive}{vote[0].upper()}{vote[1:]}, balanced error. Training errors are "
-        f"leave-one-out, except the SVMs'. Test neighbours come from {source}."
+        f"leave-one-out, except {fitted}. Test neighbours come from {source}."
     )
 
 

@@ -9,10 +9,12 @@ from sklearn.neighbors import NearestCentroid
 
 from rnca_gui.cli.main import main
 from rnca_gui.learners import permission
+from rnca_gui.output.summaries import summary_of
+from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
 from tests.own_methods import module_mine
-from tests.study_files import write_table
+from tests.study_files import numbers, small_specs, trained, write_table
 
 WORKSPACES = pytest.mark.parametrize(
     ("command", "methods"),
@@ -94,3 +96,23 @@ def test_the_pictured_methods_can_be_chosen():
 def test_an_unusable_name_is_refused(table, capsys, names):
     assert main(["faces", table, *(f"--method={name}" for name in names)]) == 2
     assert "method" in capsys.readouterr().err
+
+
+def test_what_compiled_code_prints_stays_out_of_the_json(table, capfd):
+    assert main(["faces", table, "--method=mine:Verbose", "--json"]) == 0
+    printed = capfd.readouterr()
+    assert "Verbose" in json.loads(printed.out)["errors"] and "nSV" in printed.err
+
+
+@pytest.mark.parametrize("name", ["faces", "benchmarks"])
+def test_saved_results_are_shown_until_the_code_is_allowed_and_then_replaced(tmp_path, name):
+    spec = small_specs(tmp_path)[name].replace(method=("mine:Centroid",))
+    permission.allow(spec.method)
+    saved, expected = trained({name: spec})
+    permission._allowed.clear()
+    sys.modules["mine"].Centroid = sys.modules["mine"].Broken
+    study = KINDS[name].make_study()
+    study.restore(spec, saved.results[name])
+    assert numbers(summary_of(name, study.compute(spec))) == pytest.approx(expected[name], rel=1e-5)
+    permission.allow(spec.method)
+    assert "ZeroDivisionError" in " ".join(study.compute(spec).notes)

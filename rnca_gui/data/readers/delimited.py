@@ -31,8 +31,10 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
     name = encoding or chardet.detect(
         content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, compat_names=False
     ).get("encoding")
+    # chardet names none for text with many control characters, which saved studies may refer to.
+    name = name or "utf-8"
     try:
-        if name and "\0" not in (text := content.decode(name).rstrip("\x1a\0")):
+        if "\0" not in (text := content.decode(name).rstrip("\x1a\0")):
             return re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff")), name
     except LookupError:
         raise UserError(f"There is no encoding {name!r}. Try utf-8 or cp1252.") from None

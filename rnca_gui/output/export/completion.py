@@ -6,6 +6,7 @@ from typing import Any
 
 from rnca_gui.data.samples import SAMPLES
 from rnca_gui.errors import message_for
+from rnca_gui.output.export.catalog import EXPORT_KINDS
 from rnca_gui.output.export.report import report_file
 from rnca_gui.output.export.result import Progress, Relay, Result, resumed, stage
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
@@ -40,7 +41,7 @@ def full_report(specs: Mapping[str, Any], shown: Mapping[str, Result], progress:
 
 
 def _completed(result: Result, spec: Any, relay: Relay) -> Result:
-    wanted = spec.replace(by_components=True) if result.workspace == "faces" else spec
+    wanted = spec.replace(**dict.fromkeys(EXPORT_KINDS[result.workspace].for_report, True))
     snapshot = result.snapshot
     if snapshot is None or not snapshot.final or snapshot.spec != spec:
         study = KINDS[result.workspace].make_study()

@@ -58,7 +58,8 @@ def boundaries_coordinates(snapshot: BoundariesSnapshot) -> Table:
         if len(points):
             for key, fit in snapshot.fits.items():
                 predicted = predict_all(fit.classifier.predict, points.X, lambda: None)
-                columns.append((f"{key}_predicted", _classes(fit.scene.classes, predicted)))
+                title = f"{method_info(key).name}_predicted"
+                columns.append((title, _classes(fit.scene.classes, predicted)))
             parts.append(columns)
     return _table(parts)
 

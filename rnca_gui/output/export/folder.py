@@ -9,6 +9,7 @@ from typing import Any
 
 from rnca_gui.errors import UserError
 from rnca_gui.output.export.animations import ANIMATIONS, animate
+from rnca_gui.output.export.catalog import EXPORT_KINDS
 from rnca_gui.output.export.completion import full_report
 from rnca_gui.output.export.items import (
     PICTURES,
@@ -23,9 +24,6 @@ from rnca_gui.output.export.report import report_file
 from rnca_gui.output.export.result import Progress, Result, save, stage, unwatched
 from rnca_gui.output.export.tables import as_workbook, encode_table
 from rnca_gui.output.figures.view import View
-
-WITH_COORDINATES = ("faces", "boundaries")
-WITH_METRIC = ("faces",)
 
 
 @dataclass(frozen=True)
@@ -111,9 +109,9 @@ def _batches(
         for key, item in export_items(workspace).items()
     ]
     batches.append(batch("tables", [".xlsx"], _workbook, ready_items))
-    if workspace in WITH_COORDINATES:
+    if EXPORT_KINDS[workspace].coordinates:
         batches.append(batch("coordinates", [".csv"], _coordinates))
-    if workspace in WITH_METRIC:
+    if EXPORT_KINDS[workspace].has_metric:
         batches.append(batch("metric", [".npz"], _metric, lambda r: r.snapshot.rnca.projection))
     report = partial(_report, report_on)
     batches.append(batch("report", [".html"], report, weight=4 if report_on is None else 30))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from rnca_gui.output.export.coordinates import boundaries_coordinates, faces_coordinates
+from rnca_gui.output.export.catalog import EXPORT_KINDS
 from rnca_gui.output.export.result import Result
 from rnca_gui.output.export.tables import encode_table, marked_unfinished
 from rnca_gui.output.figures import paper
@@ -76,11 +76,9 @@ class ExportItem:
 
 
 def coordinates_of(result: Result, *, selected: bool = False) -> Table:
-    snapshot = result.snapshot
-    if result.workspace == "faces":
-        table = faces_coordinates(snapshot, result.view.selection if selected else None)
-    else:
-        table = boundaries_coordinates(snapshot)
+    snapshot, make = result.snapshot, EXPORT_KINDS[result.workspace].coordinates
+    assert make is not None
+    table = make(snapshot, result.view.selection if selected else None)
     return table if snapshot.final else marked_unfinished(table)
 
 

@@ -9,28 +9,37 @@ from typing import Any
 from rnca_gui import __version__
 from rnca_gui.data.samples import title_of
 from rnca_gui.data.source import Source
-from rnca_gui.output.export.result import Result
 from rnca_gui.output.table import Cell, Column, Table
 from rnca_gui.settings import Spec, settings_of
 from rnca_gui.settings.text import format_value
+from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.boundaries.spec import TABLE
+from rnca_gui.studies.faces.snapshot import FacesSnapshot
 
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "Pillow", "matplotlib")
 
 
-def settings_table(result: Result) -> Table:
+def settings_table(
+    spec: Spec, rows: Iterable[tuple[str, str]] = (), skipped: Iterable[str] = ()
+) -> Table:
     """Data is named without its folder, which readers of a report have no use for."""
-    spec, rows = result.snapshot.spec, []
-    if result.workspace == "faces":
-        task = result.snapshot.task
-        for words, data in (("Training", task.train.dataset), ("Test", task.test.dataset)):
-            about = f"{data.name}: {data.size_words}, checksum {data.checksum[:16]}"
-            rows.append((f"{words} data", about))
-    unused = ("source", "x", "y") if result.workspace == "boundaries" and spec.task != TABLE else ()
-    if result.workspace == "boundaries":
-        size = len(result.snapshot.unedited.train) or None
-        spec = spec.replace(size=size, n_neighbors=spec.neighbours, width=spec.kernel_width)
-    return _pairs("settings", "Settings", [*rows, *_settings(spec, skipped=unused)])
+    return _pairs("settings", "Settings", [*rows, *_settings(spec, skipped=skipped)])
+
+
+def faces_settings(snapshot: FacesSnapshot) -> Table:
+    parts = {"Training": snapshot.task.train.dataset, "Test": snapshot.task.test.dataset}
+    rows = (
+        (f"{words} data", f"{data.name}: {data.size_words}, checksum {data.checksum[:16]}")
+        for words, data in parts.items()
+    )
+    return settings_table(snapshot.spec, rows)
+
+
+def boundaries_settings(snapshot: BoundariesSnapshot) -> Table:
+    """With the task's own values in place of "auto"."""
+    spec, size = snapshot.spec, len(snapshot.unedited.train) or None
+    spec = spec.replace(size=size, n_neighbors=spec.neighbours, width=spec.kernel_width)
+    return settings_table(spec, skipped=() if spec.task == TABLE else ("source", "x", "y"))
 
 
 def versions_table() -> Table:

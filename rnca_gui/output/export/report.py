@@ -6,18 +6,15 @@ from datetime import date
 from string import Template
 
 from rnca_gui import __version__
+from rnca_gui.output.export.catalog import EXPORT_KINDS
 from rnca_gui.output.export.items import ExportItem, ready_items
-from rnca_gui.output.export.provenance import settings_table, versions_table
+from rnca_gui.output.export.provenance import versions_table
 from rnca_gui.output.export.result import Progress, Result, stage, unwatched
 from rnca_gui.output.export.tables import as_html, html_text
-from rnca_gui.output.faces import task_title
 from rnca_gui.output.figures.paper import UNFINISHED
 from rnca_gui.paths import RESOURCES
 from rnca_gui.studies.catalog import KINDS
 
-_RNCA = "Yang and Laaksonen, “Regularized Neighborhood Component Analysis”"
-_RKNN = "Ouyang and Gray, “Learning Nearest-Neighbor Classifiers with Hyperkernels”"
-_PAPERS = {"faces": _RNCA, "boundaries": _RKNN, "benchmarks": _RKNN}
 # A browser crawls through a drawing of many thousand marks, so such a figure goes in as pixels.
 _MOST_MARKS = 20_000
 
@@ -49,8 +46,8 @@ def report_file(
 
 
 def _section(result: Result, progress: Progress) -> Iterator[str]:
-    snapshot = result.snapshot
-    yield f'<p class="lead">{html_text(_subject(result))}. After {_PAPERS[result.workspace]}.</p>'
+    snapshot, kind = result.snapshot, EXPORT_KINDS[result.workspace]
+    yield f'<p class="lead">{html_text(kind.subject(snapshot))}. After {kind.paper}.</p>'
     if not snapshot.final:
         yield f'<p class="warning">{UNFINISHED}.</p>'
     for note in dict.fromkeys(filter(None, (*snapshot.notes, snapshot.hint))):
@@ -59,17 +56,7 @@ def _section(result: Result, progress: Progress) -> Iterator[str]:
     for number, item in enumerate(items):
         progress(f"Drawing the report: {item.info.title}", number / len(items))
         yield "\n".join(_article(result, item))
-    yield f'<h3>Settings</h3><div class="pairs">{as_html(settings_table(result))}</div>'
-
-
-def _subject(result: Result) -> str:
-    snapshot = result.snapshot
-    if result.workspace == "faces":
-        return f"RCA, NCA and Regularized NCA on {task_title(snapshot.task)}"
-    if result.workspace == "boundaries":
-        return f"kNN, RkNN and an SVM in the plane: {snapshot.scene.title}"
-    titles = ", ".join(table.title for table in snapshot.tables)
-    return f"kNN, RkNN and an SVM on {titles or 'no tables'}"
+    yield f'<h3>Settings</h3><div class="pairs">{as_html(kind.settings(snapshot))}</div>'
 
 
 def _article(result: Result, item: ExportItem) -> Iterator[str]:

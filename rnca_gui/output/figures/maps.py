@@ -64,8 +64,10 @@ def draw_map(axes: "Axes", key: str, fit: MapFit, view: View) -> None:
             axes.add_artist(PathPatch(outline, color=class_colour(code), alpha=0.17, linewidth=0))
     _draw_lines(axes, regions.lines, color=method_info(key).colour)
     _draw_scene(axes, fit.scene, view, 1.0)
-    tested = "" if math.isnan(fit.test_error) else f": test error {100 * fit.test_error:.1f} %"
-    axes.set_title(f"{method_info(key).title}{tested}", weight="bold", pad=13)
+    title = shortened(method_info(key).title, 22)
+    words = "test error " * (len(title) <= 12)
+    tested = "" if math.isnan(fit.test_error) else f": {words}{100 * fit.test_error:.1f} %"
+    axes.set_title(f"{title}{tested}", weight="bold", pad=13)
     axes.annotate(
         fit.classifier.description, (0.5, 1), (0, 3.5), "axes fraction", "offset points",
         ha="center", size=7, color=paper.MUTED,

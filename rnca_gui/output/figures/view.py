@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from rnca_gui.arrays import Ints
-from rnca_gui.studies.boundaries.tracing import Square
+
+if TYPE_CHECKING:
+    from rnca_gui.studies.boundaries.tracing import Square
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,5 +20,5 @@ class View:
     # Faces: the λ columns' filters on one scale, in place of each on its own.
     shared_scale: bool = False
     # Boundaries. None: the whole task.
-    zoom: Square | None = None
+    zoom: "Square | None" = None
     test_points: bool = False

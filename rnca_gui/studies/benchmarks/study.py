@@ -13,7 +13,9 @@ from rnca_gui.data.loading import load
 from rnca_gui.data.samples import alignment_of, title_of
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
-from rnca_gui.learners.isolation import IsolatedWork, MethodFailed
+from rnca_gui.learners.isolation import IsolatedWork, MethodFailed, in_turn
+from rnca_gui.learners.permission import is_allowed
+from rnca_gui.learners.registry import is_own
 from rnca_gui.learners.search import Fold
 from rnca_gui.methods.rknn.limits import check_size
 from rnca_gui.methods.steps import result_of
@@ -41,9 +43,14 @@ class BenchmarksStudy(Study[BenchmarksSpec, BenchmarksSnapshot]):
         self._scores: dict[str, SplitScore] = {}
         self._loaded: dict[tuple[Source, Alignment], tuple[Dataset, str]] = {}
         self._forecast = Forecast()
+        # Saved scores of the user's own methods, whose code may have changed since.
+        self._saved_own: list[SplitScore] = []
         self._isolated = IsolatedWork()
 
     def run(self, spec: BenchmarksSpec, monitor: Monitor[BenchmarksSnapshot]) -> None:
+        for score in [score for score in self._saved_own if is_allowed(score.method)]:
+            self._saved_own.remove(score)
+            self._scores.pop(score.key, None)
         wanted = {_reading(source, spec) for source in spec.tables}
         self._loaded = {key: loaded for key, loaded in self._loaded.items() if key in wanted}
         tables = [self._open(source, spec, monitor) for source in dict.fromkeys(spec.tables)]
@@ -63,7 +70,9 @@ class BenchmarksStudy(Study[BenchmarksSpec, BenchmarksSnapshot]):
 
     def restore(self, spec: BenchmarksSpec, results: Results) -> None:
         self._loaded.clear()
-        self._scores.update((score.key, score) for score in read_scores(results))
+        scores = read_scores(results)
+        self._scores.update((score.key, score) for score in scores)
+        self._saved_own += [score for score in scores if is_own(score.method)]
 
     def _open(
         self, source: Source, spec: BenchmarksSpec, monitor: Monitor[BenchmarksSnapshot]
@@ -116,8 +125,7 @@ class _BenchmarksRun:
         self.monitor(self.snapshot())
         # Added methods come last, so that a slow one holds up no other.
         self._score_all([key for key in self.spec.methods if key not in self.spec.method])
-        for key in self.spec.method:
-            self._score_all([key])
+        in_turn(self.spec.method, lambda key: self._score_all([key]))
         self.monitor(replace(self.snapshot(), final=True))
 
     def _score_all(self, wanted: list[str]) -> None:

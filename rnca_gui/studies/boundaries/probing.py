@@ -4,13 +4,15 @@ None of it changes a result, so it runs beside the study, on a worker of its own
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 
 import contourpy
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
+from rnca_gui.learners.registry import is_own
 from rnca_gui.studies.boundaries.snapshot import MapFit
 from rnca_gui.studies.boundaries.tracing import DRAFT, FINE, Detail, Regions, Square
 from rnca_gui.studies.memo import Memo
@@ -97,16 +99,20 @@ class Prober:
             fine = self._traced.peek((fit, square, FINE))
             return fine or self._traced.get((fit, square, detail), work)
 
-        probes = {}
-        if request.pointer is not None:
-            found = {
-                key: probe(fit, np.array(request.pointer), square) for key, fit in request.fits
-            }
-            probes = {key: each for key, each in found.items() if each is not None}
-        regions = {key: traced(fit, DRAFT) for key, fit in request.fits}
-        result = ProbeResult(request, regions, probes)
+        probes, regions = {}, {}
         for key, fit in request.fits:
-            monitor(result)
+            with _failures_ignored(key):
+                regions[key] = traced(fit, DRAFT)
+                if request.pointer and (found := probe(fit, np.array(request.pointer), square)):
+                    probes[key] = found
+        for key, fit in request.fits:
+            monitor(ProbeResult(request, regions, probes))
             if fit.final:
-                result = replace(result, regions={**result.regions, key: traced(fit, FINE)})
-        monitor(result)
+                with _failures_ignored(key):
+                    regions = {**regions, key: traced(fit, FINE)}
+        monitor(ProbeResult(request, regions, probes))
+
+
+def _failures_ignored(method: str) -> suppress:
+    """The user's own method keeps its unzoomed map if it fails here, and spoils no other."""
+    return suppress(*[Exception] * is_own(method))

@@ -12,7 +12,7 @@ import numpy as np
 from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.labels import plural
 from rnca_gui.data.loading import load
-from rnca_gui.learners.isolation import IsolatedWork, MethodFailed
+from rnca_gui.learners.isolation import IsolatedWork, MethodFailed, in_turn
 from rnca_gui.learners.knn import Unchanged
 from rnca_gui.learners.protocol import Model, TrainingSet
 from rnca_gui.learners.registry import is_own, method_info
@@ -157,9 +157,12 @@ class _BoundariesRun:
         self._kept.latest_curve = curve
         arrays["curve"] = np.stack([curve.lams, curve.train, curve.test])
         self._shown = replace(self._shown, curve=curve, notes=self._notes())
-        for key in spec.method:
+
+        def finish_added(key: str) -> None:
             monitor(self._shown)
-            arrays |= named(key, self._run_added(key))
+            arrays.update(named(key, self._run_added(key)))
+
+        in_turn(spec.method, finish_added)
         monitor(replace(self._shown, trained=arrays, final=True))
 
     def _begin(self) -> None:

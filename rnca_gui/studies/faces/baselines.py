@@ -9,7 +9,7 @@ import numpy as np
 from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.data.holdout import subsample
 from rnca_gui.data.task import Task
-from rnca_gui.learners.isolation import MethodFailed
+from rnca_gui.learners.isolation import MethodFailed, StillRunning
 from rnca_gui.learners.permission import is_allowed
 from rnca_gui.learners.protocol import (
     Classifier,
@@ -19,7 +19,7 @@ from rnca_gui.learners.protocol import (
     Params,
     TrainingSet,
 )
-from rnca_gui.learners.registry import method_info
+from rnca_gui.learners.registry import is_own, method_info
 from rnca_gui.learners.search import tuned_params
 from rnca_gui.methods.rknn.limits import MAX_SAMPLES
 from rnca_gui.methods.steps import last
@@ -57,7 +57,9 @@ def baseline_jobs(cache: FitCache, spec: FacesSpec) -> dict[str, Job]:
         work = partial(_work, cache, spec, key, pictured)
         if key in spec.method:
             work = partial(_isolated_work, cache, spec, key, settings)
-        jobs[key] = cache.job(key, settings, work, needs="filters" if key in spec.show else "")
+        # The user's code may have changed since it was saved, so once allowed it is run again.
+        restore = not (is_own(key) and is_allowed(key))
+        jobs[key] = cache.job(key, settings, work, "filters" * (key in spec.show), restore=restore)
     return jobs
 
 
@@ -88,12 +90,17 @@ def _baseline(method: str, task: Task, mean: Floats, job: Job) -> Baseline:
 
 
 def _isolated_work(cache: FitCache, spec: FacesSpec, key: str, settings: Hashable) -> Work:
-    try:
-        yield cache.isolated.result(
-            key, settings, lambda own: last(_work(cache, spec, key, True, own)), cache.check
-        )
-    except MethodFailed as failure:
-        yield {"failure": np.array(str(failure))}
+    found = None
+    while found is None:
+        try:
+            found = cache.isolated.result(
+                key, settings, lambda own: last(_work(cache, spec, key, True, own)), cache.check
+            )
+        except StillRunning:
+            pass
+        except MethodFailed as failure:
+            found = {"failure": np.array(str(failure))}
+        yield found
 
 
 def _work(

@@ -163,14 +163,22 @@ class FitCache:
         key = ("kernel_rnca", own_lam, count, spec.start_key)
         return self._fit(key, space, partial(self._steps, "kernel_rnca", spec, lam=own_lam))
 
-    def job(self, name: str, key: Hashable, work: Callable[[], Work], needs: str = "") -> Job:
+    def job(
+        self,
+        name: str,
+        key: Hashable,
+        work: Callable[[], Work],
+        needs: str = "",
+        *,
+        restore: bool = True,
+    ) -> Job:
         """The job for this name and settings: cached, restored if `needs` was saved, or new."""
         kept = self._jobs.peek((name, key))
         if kept is not None and kept.failed:
             self._jobs.discard((name, key))
 
         def begin() -> Job:
-            saved = part_of(self.saved, name)
+            saved = part_of(self.saved, name) if restore else {}
             if saved := {} if needs and needs not in saved else saved:
                 check_job(name, saved, self.task)
             return Job(work(), saved or None)

@@ -62,12 +62,18 @@ class Run:
 
     def comparisons(self) -> dict[str, Job]:
         """The jobs that follow the main fits, by what they are doing."""
-        jobs = {f"Scoring {method_title(name)}": job for name, job in self._baselines.items()}
+        built_in = (name for name in self._baselines if name not in self.spec.method)
+        jobs = {f"Scoring {method_title(name)}": self._baselines[name] for name in built_in}
         for name, job in self._by_components().items():
             jobs[f"{method_title(name)} by components"] = job
         if self._repeats is not None:
             jobs["Repeating over seeds"] = self._repeats
         return jobs
+
+    def added_jobs(self) -> dict[str, Job]:
+        """Those of the added methods that are unfinished, by title."""
+        jobs = ((name, self._baselines[name]) for name in self.spec.method)
+        return {method_title(name): job for name, job in jobs if not job.done}
 
     def snapshot(self) -> FacesSnapshot:
         cache, spec, trainings = self.cache, self.spec, self._trainings()

@@ -159,7 +159,7 @@ class FacesSpec(Spec):
         group="Compare", folded=True, low=0, high=100,
     )  # fmt: skip
     show: tuple[str, ...] = setting(
-        ("rca", "nca"), "Scatters and filters for", "The methods that are pictured beside RNCA.",
+        ("rca", "nca"), "Pictured methods", "Those with a scatter and filters beside RNCA.",
         group="Compare", folded=True, choices=PICTURED,
     )  # fmt: skip
     method: tuple[str, ...] = added_methods()

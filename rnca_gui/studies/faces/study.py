@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import zip_longest
 
 import numpy as np
 
@@ -59,6 +60,12 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
             monitor.progress(text, index, len(jobs))
             for _ in job.finish():
                 monitor.step(snapshot, optimiser=False)
+        if added := run.added_jobs():
+            monitor(snapshot())
+        # In turn, so that a slow one holds up no other.
+        for _ in zip_longest(*(job.finish() for job in added.values())):
+            monitor.progress(f"Scoring {', '.join(run.added_jobs()) or 'the last method'}")
+            monitor.step(snapshot, optimiser=False)
         monitor(replace(snapshot(), final=True))
 
     def _progress(self, text: str, done: int, total: int) -> None:

@@ -14,6 +14,7 @@ from rnca_gui.data.synthetic import RECIPES
 from rnca_gui.errors import UserError
 from rnca_gui.methods.rknn.limits import MAX_SAMPLES
 from rnca_gui.output.charts import RKNN_SCALE
+from rnca_gui.output.figures.view import View
 from rnca_gui.output.narration import narrate_boundaries
 from rnca_gui.output.panels import OVERLAY
 from rnca_gui.settings import Setting, settings_of
@@ -154,6 +155,9 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         if len(done) == len(self.spec.methods):
             panels += [self.maps.panels[OVERLAY], self.readings.errors_panel]
         return panels
+
+    def view(self) -> View:
+        return View(zoom=self.gestures.zoom, test_points=self.toolbar.test_points.isChecked())
 
     def shut_down(self) -> None:
         self.maps.shut_down()

@@ -12,10 +12,9 @@ from PyQt6.QtWidgets import QWidget
 from rnca_gui.data.labels import plural
 from rnca_gui.output.export import tables
 from rnca_gui.output.export.animations import ANIMATIONS, animate
+from rnca_gui.output.export.catalog import EXPORT_KINDS
 from rnca_gui.output.export.completion import full_report
 from rnca_gui.output.export.folder import (
-    WITH_COORDINATES,
-    WITH_METRIC,
     check_writable_folder,
     export_all,
     taken_names,
@@ -30,12 +29,12 @@ from rnca_gui.output.export.items import (
 )
 from rnca_gui.output.export.metric import metric_file
 from rnca_gui.output.export.result import Progress, Result, save
-from rnca_gui.output.figures.view import View
 from rnca_gui.output.panels import PANELS, map_panel
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.exporting.destinations import ask_file, ask_folder
 from rnca_gui.ui.exporting.jobs import Jobs
 from rnca_gui.ui.shell.window import Window
+from rnca_gui.ui.shell.workspace import Workspace
 
 NOTHING_YET = "There is nothing to export here yet."
 Choices = Mapping[str, Callable[[], object]]
@@ -43,19 +42,9 @@ Choices = Mapping[str, Callable[[], object]]
 Make = Callable[[str, Progress], bytes]
 
 
-def result_of(workspace: Any) -> Result | None:
-    name, view = workspace.kind.name, View()
-    if name == "faces":
-        view = View(
-            workspace.components,
-            workspace.diverging.isChecked(),
-            workspace.selection,
-            workspace.shared_scale.isChecked(),
-        )
-    elif name == "boundaries":
-        test_points = workspace.toolbar.test_points.isChecked()
-        view = View(zoom=workspace.gestures.zoom, test_points=test_points)
-    return None if workspace.snapshot is None else Result(name, workspace.snapshot, view)
+def result_of(workspace: Workspace[Any, Any]) -> Result | None:
+    snapshot = workspace.snapshot
+    return None if snapshot is None else Result(workspace.kind.name, snapshot, workspace.view())
 
 
 class Exports:
@@ -69,9 +58,9 @@ class Exports:
         if result is None or result.snapshot.hint:
             return set()
         has = {
-            "coordinates": result.workspace in WITH_COORDINATES,
+            "coordinates": EXPORT_KINDS[result.workspace].coordinates is not None,
             "selection": bool(result.view.selection),
-            "metric": result.workspace in WITH_METRIC,
+            "metric": EXPORT_KINDS[result.workspace].has_metric,
         }
         return {*ANIMATIONS[result.workspace], *(name for name in has if has[name])}
 

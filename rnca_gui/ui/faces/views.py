@@ -1,6 +1,7 @@
 """The panels of the Faces workspace."""
 
 from collections.abc import Collection
+from typing import TYPE_CHECKING, NamedTuple
 
 from PyQt6.QtCore import QTimer
 
@@ -19,7 +20,16 @@ from rnca_gui.ui.widgets.controls import Choice
 from rnca_gui.ui.widgets.panel import Panel
 from rnca_gui.ui.widgets.text import tip
 
+if TYPE_CHECKING:
+    from rnca_gui.studies.faces.inspection import Marked
+
 NUMBERS_MILLISECONDS = 120
+
+
+class Selection(NamedTuple):
+    marked: "Marked"
+    # How they were chosen, as a sentence.
+    origin: str
 
 
 class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
@@ -29,6 +39,9 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         super().__init__("faces", FacesSpec())
         # The two components that the scatters show.
         self.components = (0, 1)
+        # What the filters and scatters draw, and the samples that are selected in every view.
+        self.shown: FacesSnapshot | None = None
+        self.selected: Selection | None = None
         # Numbers cannot be read at the pictures' pace, so they leave most frames to the pictures.
         self._numbers_beat = QTimer(self)
         self._numbers_beat.setSingleShot(True)
@@ -48,6 +61,7 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
 
     def draw_panels(self, snapshot: FacesSnapshot, shown: FacesSnapshot) -> None:
         """The filters and scatters draw `shown`, which may be an earlier step of `snapshot`."""
+        self.shown = shown
         self._offer_components(snapshot.n_components)
         self.filters.draw(
             shown, self.components, self.diverging.isChecked(), self.shared_scale.isChecked()

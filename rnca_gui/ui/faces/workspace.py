@@ -10,6 +10,7 @@ from rnca_gui.arrays import Ints
 from rnca_gui.data.source import Source
 from rnca_gui.data.task import NORMALISATIONS
 from rnca_gui.output.faces import class_table
+from rnca_gui.output.figures.view import View
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.lambda_scale import LambdaScale
 from rnca_gui.ui.faces.data_controls import DataControls
@@ -17,12 +18,17 @@ from rnca_gui.ui.faces.views import FacesViews
 from rnca_gui.ui.widgets.buttons import button
 from rnca_gui.ui.widgets.controls import Choice, WholeNumber
 from rnca_gui.ui.widgets.splitter import Splitter
-from rnca_gui.ui.widgets.table_view import TableView
+from rnca_gui.ui.widgets.table_view import LOWEST_ROW, TableView
+from rnca_gui.ui.widgets.theme import scaled
 
 if TYPE_CHECKING:
     from rnca_gui.ui.faces.inspection.inspector import Inspector
+    from rnca_gui.ui.faces.inspection.scrubber import Scrubber
+    from rnca_gui.ui.faces.inspection.tools import Tools
 
 MOST_CLASS_ROWS = 4
+# The methods that Faces compares unless more are asked for.
+ERROR_ROWS = 9
 # RCA, NCA and RNCA.
 FEWEST_COLUMNS = 3
 BUILDING_PAUSE_MILLISECONDS = 10
@@ -46,12 +52,50 @@ class FacesWorkspace(FacesViews):
         """Imported and built when the window is already on show."""
         from rnca_gui.ui.faces.inspection.inspector import Inspector
 
-        return Inspector(self)
+        return Inspector(self, self.tools, self.scrubber)
+
+    @cached_property
+    def tools(self) -> "Tools":
+        from rnca_gui.ui.faces.inspection.tools import Tools
+
+        tools = Tools(
+            lambda: self.inspector.begin_search(),
+            lambda: self.inspector.enlarge_current(),
+            lambda: self.inspector.choose_photo(),
+        )
+        tools.changed.connect(self.redraw)
+        self.scatter_panel.tools.insertWidget(1, tools)
+        return tools
+
+    @cached_property
+    def scrubber(self) -> "Scrubber":
+        from rnca_gui.ui.faces.inspection.scrubber import Scrubber
+
+        return Scrubber(self)
 
     @property
     def selection(self) -> Mapping[str, Ints]:
         """The selected samples, as positions within "train" and "test". Empty without any."""
-        return self.inspector.selection
+        if self.selected is None or self.shown is None:
+            return {}
+        return self.selected.marked.within(self.shown.task)
+
+    def view(self) -> View:
+        return View(
+            self.components,
+            self.diverging.isChecked(),
+            self.selection,
+            self.shared_scale.isChecked(),
+        )
+
+    def tidy(self) -> None:
+        super().tidy()
+        self.inspector.dismiss()
+
+    def fit_audience(self, presenting: bool) -> None:
+        errors = self.tables.tables["errors"]
+        whole = errors.height_for_rows(0) + ERROR_ROWS * scaled(LOWEST_ROW)
+        errors.setMinimumHeight(whole if presenting else 0)
 
     def open_data(self, source: Source) -> None:
         self.data.open(source, "train")
@@ -84,8 +128,13 @@ class FacesWorkspace(FacesViews):
             self._show_task(snapshot)
         rows = min(len(snapshot.task.classes), MOST_CLASS_ROWS)
         self.class_counts.setFixedHeight(self.class_counts.height_for_rows(rows))
-        self.draw_panels(snapshot, self.inspector.prepare(snapshot))
-        self.inspector.draw(snapshot)
+        self.tools.offer(snapshot.task, snapshot.n_components, snapshot.spec.vote == "soft")
+        self.scatters.colouring = self.tools.colouring
+        # It must exist before the scatters add columns, since it attaches to each.
+        inspector = self.inspector
+        self.draw_panels(snapshot, self.scrubber.rewound(snapshot))
+        self.scrubber.draw(snapshot)
+        inspector.draw(snapshot)
 
     def _build_late_views(self) -> None:
         """While there is nothing to draw, and one at a time, so that the window keeps answering."""

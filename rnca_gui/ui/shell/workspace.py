@@ -12,6 +12,8 @@ from PyQt6.QtWidgets import QSizePolicy, QWidget
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.learners.permission import allow, is_allowed
+from rnca_gui.learners.registry import NO_RESULT
+from rnca_gui.output.figures.view import View
 from rnca_gui.settings import SpecT, settings_of, types_of
 from rnca_gui.studies import paint_priority
 from rnca_gui.studies.catalog import KINDS
@@ -76,6 +78,7 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         self.slider: LambdaSlider | None = None
         self.narrator: Narrator | None = None
         self.side = SidePanel()
+        self._failures_shown: set[str] = set()
         # What to watch, while an example is on show.
         self.advice = label(role="advice", wrap=True)
         policy = self.advice.sizePolicy()
@@ -123,6 +126,18 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
     def finished_panels(self, snapshot: SnapshotT) -> Collection[Panel]:
         """Those whose pictures will not change, though the run goes on."""
         return ()
+
+    def view(self) -> View:
+        """The user's choices of zoom, colours and selection, which exported figures follow."""
+        return View()
+
+    def tidy(self) -> None:
+        """Bring back the views that it begins with."""
+        for panel in self._panels:
+            panel.tabs.setCurrentIndex(0)
+
+    def fit_audience(self, presenting: bool) -> None:
+        """Make room for whatever must be seen without scrolling in a presentation."""
 
     def reread(self) -> None:
         """The user has just opened data, which may differ from what that path held before."""
@@ -238,6 +253,7 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
                 panel.set_hint("")
             self.snapshot = status.snapshot
             self.side.notes.setText("\n\n".join(status.snapshot.notes))
+            self._show_failures(status.snapshot.notes)
             self.redraw()
         if status.error is not None:
             self.banner.say(explain(status.error), self.offers_for(status.error))
@@ -269,6 +285,14 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         self.late_modules_ready.emit()
         return self.kind.make_study()
 
+    def _show_failures(self, notes: tuple[str, ...]) -> None:
+        """Say once that an added method failed, since the notes may be scrolled out of sight."""
+        added = getattr(self.spec, "method", ())
+        new = [note for note in notes if NO_RESULT in note and note not in self._failures_shown]
+        if new and all(map(is_allowed, added)):
+            self._failures_shown.update(new)
+            self.banner.say("\n".join(new))
+
     def _ask_permission(self) -> None:
         """For added methods that came from a file. Until the user agrees, the rest runs alone."""
         if not (keys := [key for key in getattr(self.spec, "method", ()) if not is_allowed(key)]):
@@ -276,6 +300,8 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
 
         def agree() -> None:
             allow(keys)
+            # The last results say that it was not allowed, which is no longer news.
+            self._failures_shown.update(self.snapshot.notes if self.snapshot else ())
             self.run()
 
         question = (

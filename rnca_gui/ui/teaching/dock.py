@@ -5,7 +5,6 @@ from typing import Any
 
 from PyQt6.QtWidgets import QWidget
 
-from rnca_gui.ui.faces.workspace import FacesWorkspace
 from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.teaching.marks import LessonMarks
 from rnca_gui.ui.teaching.targets import targets_of
@@ -36,11 +35,8 @@ class Dock:
             self._panel.show()
 
     def tidy(self) -> None:
-        """Bring back the views that a workspace begins with."""
-        for panel in self.host.panels().values() if self.host is not None else ():
-            panel.tabs.setCurrentIndex(0)
-        if isinstance(self.host, FacesWorkspace):
-            self.host.inspector.dismiss()
+        if self.host is not None:
+            self.host.tidy()
 
     def arrange(self, point: Sequence[str], cover: Sequence[str], *, all_settings: bool) -> None:
         if (host := self.host) is None:

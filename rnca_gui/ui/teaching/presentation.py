@@ -1,7 +1,7 @@
 """Presentation mode: full screen, large type, and only the controls that the teacher keeps."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 from PyQt6.QtCore import QObject, QSize, Qt
 from PyQt6.QtWidgets import QWidget
@@ -14,18 +14,12 @@ from rnca_gui.ui.teaching.lessons import withdraw_first_lesson
 from rnca_gui.ui.teaching.sweep import Sweep
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.layouts import holder, row
-from rnca_gui.ui.widgets.table_view import LOWEST_ROW
-from rnca_gui.ui.widgets.theme import looks, scaled, theme
-
-if TYPE_CHECKING:
-    from rnca_gui.ui.faces.workspace import FacesWorkspace
+from rnca_gui.ui.widgets.theme import looks, theme
 
 OWNER = "presentation"
 # A presentation is laid out as an ordinary window of this size would be, and then magnified.
 STAGE = QSize(1092, 614)
 LARGEST_SCALE = 4.0
-# The methods that Faces compares unless more are asked for.
-ERROR_ROWS = 9
 
 
 def scale_for(screen: QSize, pixel_ratio: float = 1.0) -> float:
@@ -100,8 +94,4 @@ class Presentation(QObject):
         for key, (_, widgets) in extras_of(workspace).items():
             for widget in widgets:
                 widget.setVisible(kept is None or key in kept)
-        if workspace.kind.name == "faces":
-            # An audience cannot scroll.
-            errors = cast("FacesWorkspace", workspace).tables.tables["errors"]
-            whole = errors.height_for_rows(0) + ERROR_ROWS * scaled(LOWEST_ROW)
-            errors.setMinimumHeight(whole if self.presenting else 0)
+        workspace.fit_audience(self.presenting)

@@ -30,20 +30,26 @@ def mine(tmp_path, monkeypatch):
 
 def add(qtbot, workspace, name):
     field = workspace.controls["method"].field
+    workspace.side.reveal("method")
+    field.setFocus()
     qtbot.keyClicks(field, name)
     qtbot.keyClick(field, Qt.Key.Key_Return)
 
 
 @pytest.mark.parametrize("name", KINDS)
-def test_a_slow_method_can_be_removed_while_it_runs(window, qtbot, settle, tmp_path, name):
+def test_a_slow_method_holds_up_no_other_and_can_be_removed(window, qtbot, settle, tmp_path, name):
     workspace = window.workspace(name)
     workspace.load(small_specs(tmp_path)[name])
     window.show_workspace(name)
     workspace.run()
     add(qtbot, workspace, "mine:Slow")
-    qtbot.waitUntil(lambda: hasattr(sys.modules.get("mine"), "Slow"), timeout=60_000)
+    qtbot.waitUntil(lambda: hasattr(sys.modules.get("mine"), "Slow"), timeout=30_000)
     qtbot.waitUntil(sys.modules["mine"].started.is_set, timeout=60_000)
     assert workspace.runner.status.busy
+    add(qtbot, workspace, "mine:Broken")
+    qtbot.waitUntil(lambda: "Broken gave no" in workspace.banner.message.text(), timeout=30_000)
+    assert workspace.banner.isVisible() and workspace.runner.status.busy
+    workspace.controls["method"].removers["mine:Broken"].click()
     add(qtbot, workspace, "mine:Centroid")
     workspace.controls["method"].removers["mine:Slow"].click()
     snapshot = settle(workspace)

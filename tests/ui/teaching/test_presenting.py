@@ -5,6 +5,7 @@ from PyQt6.QtWidgets import QDialog, QTextBrowser
 
 from rnca_gui import __version__
 from rnca_gui.ui.app.preferences import preferences
+from rnca_gui.ui.faces.workspace import ERROR_ROWS
 from rnca_gui.ui.teaching import presentation, sweep
 from rnca_gui.ui.teaching.kept import KEPT_AT_FIRST, Chooser, kept_in
 from rnca_gui.ui.widgets.theme import looks, theme
@@ -116,7 +117,7 @@ def test_the_whole_error_table_is_presented(qtbot, window, press, settle):
     window.showNormal()
     window.resize(presentation.STAGE * theme().scale)
     errors = faces.tables.tables["errors"]
-    assert len(errors.table.rows) == presentation.ERROR_ROWS
+    assert len(errors.table.rows) == ERROR_ROWS
     qtbot.waitUntil(lambda: errors.verticalScrollBar().maximum() == 0)
     press("F5")
     assert errors.minimumHeight() == 0

@@ -1,4 +1,4 @@
-"""What is selected and what is being looked at, and the views that follow from it."""
+"""The pages and marks that show the selection, or one sample or filter."""
 
 from collections.abc import Iterator
 from functools import cached_property, partial
@@ -11,7 +11,7 @@ from PyQt6.QtWidgets import QApplication, QFileDialog
 
 from rnca_gui.arrays import Ints
 from rnca_gui.studies import paint_priority
-from rnca_gui.studies.faces.inspection import Marked, Positions, Sample, account, find, place_of
+from rnca_gui.studies.faces.inspection import Marked, Sample, account, find, place_of
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.ui.faces.inspection.card import HoverCard
 from rnca_gui.ui.faces.inspection.colouring import ByClass
@@ -26,7 +26,7 @@ from rnca_gui.ui.faces.inspection.sample_page import NEIGHBOURS, Finding, Sample
 from rnca_gui.ui.faces.inspection.scrubber import Scrubber
 from rnca_gui.ui.faces.inspection.tools import Tools
 from rnca_gui.ui.faces.scatter_grid import ScatterColumn, Shown
-from rnca_gui.ui.faces.views import FacesViews
+from rnca_gui.ui.faces.views import FacesViews, Selection
 from rnca_gui.ui.plots.legend import LegendEntry, class_entries
 from rnca_gui.ui.widgets.table_view import TableView
 
@@ -36,34 +36,22 @@ INVITATION = "Type the name of a file or a subject, or part of one."
 class Inspector(QObject):
     """Its pages are built when they are first asked for."""
 
-    def __init__(self, workspace: FacesViews) -> None:
+    def __init__(self, workspace: FacesViews, tools: Tools, scrubber: Scrubber) -> None:
         super().__init__(workspace)  # type: ignore[arg-type, unused-ignore]
         self._workspace, self._panels = workspace, (workspace.tables, workspace.curves)
-        # The gallery is open while there is a selection, even an empty one.
-        self._selected: tuple[Marked, str] | None = None
         # What the page above the gallery shows: a sample, a photo, or the filter page's filter.
         self._focus: Marked | PlacedPhoto | FilterPage | None = None
         self._focus_before_pick: Marked | PlacedPhoto | FilterPage | None = None
         self._photo_loader = PhotoLoader(workspace.banner, self._look_at, self._refresh)
         self._open: Drawer | None = None
-        self._shown: FacesSnapshot | None = None
         self.lenses: list[InspectedScatter] = []
-        self.card, self.scrubber = HoverCard(workspace), Scrubber(workspace)
-        self.tools = Tools(self.begin_search, self._enlarge_current, self.choose_photo)
-        self.tools.changed.connect(workspace.redraw)
-        workspace.scatter_panel.tools.insertWidget(1, self.tools)
+        self.card, self.tools, self.scrubber = HoverCard(workspace), tools, scrubber
         workspace.scatters.column_added.connect(self._equip)
         workspace.filters.filter_chosen.connect(self.enlarge)
         self._tables = [workspace.tables.tables[key] for key in ("errors", "errors_by_class")]
         for view in self._tables:
             view.cell_chosen.connect(partial(self._select_mistakes, view))
         workspace.installEventFilter(self)  # type: ignore[arg-type, unused-ignore]
-
-    @property
-    def selection(self) -> Positions:
-        if self._selected is None or self._shown is None:
-            return {}
-        return self._selected[0].within(self._shown.task)
 
     @cached_property
     def gallery(self) -> Gallery:
@@ -88,13 +76,6 @@ class Inspector(QObject):
         page.changed.connect(self._refresh)
         return page
 
-    def prepare(self, snapshot: FacesSnapshot) -> FacesSnapshot:
-        """Before the filters and scatters are drawn. Gives what they are to draw."""
-        self.tools.offer(snapshot.task, snapshot.n_components, snapshot.spec.vote == "soft")
-        self._workspace.scatters.colouring = self.tools.colouring
-        self._shown = self.scrubber.rewound(snapshot)
-        return self._shown
-
     def draw(self, snapshot: FacesSnapshot) -> None:
         """After the other views."""
         tools, task = self.tools, snapshot.task
@@ -106,7 +87,6 @@ class Inspector(QObject):
                 for e in class_entries(task.classes)
             ]
         self._workspace.legend.set_entries(entries, tools.colouring.title(task))
-        self.scrubber.draw(snapshot)
         trained = all(fit.done for fit in (*snapshot.compared, *snapshot.grid))
         for lens in self.lenses:
             shown = lens.column.shown
@@ -118,7 +98,7 @@ class Inspector(QObject):
             lens.pointer.look_again()
 
     def select(self, marked: Marked, origin: str, searched: str = "") -> None:
-        self._selected, self._focus = (marked, origin), None
+        self._workspace.selected, self._focus = Selection(marked, origin), None
         self._unmark_cells()
         if not searched:
             self.gallery.search.clear()
@@ -134,8 +114,10 @@ class Inspector(QObject):
         self.filter_page.turn_to(column, component)
 
     def begin_search(self) -> None:
-        if self._shown is not None:
-            self._selected = self._selected or (Marked(self._shown.task, {}), INVITATION)
+        if self._workspace.shown is not None:
+            # The gallery is open while there is a selection, even an empty one.
+            empty = Selection(Marked(self._workspace.shown.task, {}), INVITATION)
+            self._workspace.selected = self._workspace.selected or empty
             self._focus = None
             self._refresh()
             self.gallery.search.setFocus()
@@ -153,8 +135,8 @@ class Inspector(QObject):
         """Put away one thing: the page, the selection, the earlier step, then the lasso."""
         if self._focus is not None:
             self._focus = None
-        elif self._selected is not None:
-            self._selected = None
+        elif self._workspace.selected is not None:
+            self._workspace.selected = None
         elif self.scrubber.step is not None:
             self.scrubber.come_back()
         else:
@@ -217,23 +199,26 @@ class Inspector(QObject):
     def _enclose(self, lens: InspectedScatter, caught: Ints, adding: bool) -> None:
         if (shown := lens.column.shown) is None:
             return
-        positions = dict(self._selected[0].within(shown.task)) if adding and self._selected else {}
+        before = self._workspace.selected
+        positions = dict(before.marked.within(shown.task)) if adding and before else {}
         earlier = positions.get(lens.part)
         positions[lens.part] = caught if earlier is None else np.union1d(earlier, caught)
         if any(map(len, positions.values())):
             self.select(Marked(shown.task, positions), f"Chosen in the scatter of {shown.title}.")
         else:
-            self._selected = None
+            self._workspace.selected = None
             self._refresh()
 
     def _search(self, text: str) -> None:
-        if self._shown is not None:
-            found = find(self._shown.task, text)
+        if self._workspace.shown is not None:
+            found = find(self._workspace.shown.task, text)
             words = (
                 f"Found by “{text}”." if found else f"No sample of this task is called “{text}”."
             )
             self.select(
-                Marked(self._shown.task, found), words if text.strip() else INVITATION, text
+                Marked(self._workspace.shown.task, found),
+                words if text.strip() else INVITATION,
+                text,
             )
 
     def _select_mistakes(self, view: TableView, row: int, column: int) -> None:
@@ -247,13 +232,13 @@ class Inspector(QObject):
             if not view.hasFocus():
                 view.clearSelection()
 
-    def _enlarge_current(self) -> None:
-        if self._shown is not None:
+    def enlarge_current(self) -> None:
+        if self._workspace.shown is not None:
             self.enlarge(self._workspace.filters.current, 0)
             self.filter_page.slider.setFocus()
 
     def _refresh(self) -> None:
-        if self._shown is None:
+        if self._workspace.shown is None:
             return
         paint_priority.claim()
         for lens in self.lenses:
@@ -261,18 +246,18 @@ class Inspector(QObject):
         gallery = self._draw_selection()
         page: Drawer | None = None
         if isinstance(self._focus, FilterPage):
-            page = self._draw_filter(self._shown)
+            page = self._draw_filter(self._workspace.shown)
         elif self._focus is not None:
             page = self._draw_sample(self._focus)
         self._show_drawer(page or gallery)
 
     def _draw_selection(self) -> Gallery | None:
         tasks = [shown.task for shown in self._columns()]
-        marked, origin = self._selected or (None, "")
+        marked, origin = self._workspace.selected or (None, "")
         home = next((task for task in tasks if marked and marked.within(task)), None)
         if marked is not None and home is None and not marked.empty:
             # None of its samples is left.
-            marked = self._selected = None
+            marked = self._workspace.selected = None
         for lens in self.lenses:
             lens.light(marked if home else None)
         if marked is None:

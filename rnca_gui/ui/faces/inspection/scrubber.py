@@ -69,6 +69,7 @@ class Scrubber(QWidget):
             self._line.setValue(step)
             self._line.setPen(pen(theme().accent, alpha=0.6))
             self._line.setHoverPen(pen(theme().accent, 3))
+            self._plot.box.setXRange(0, max(10, last), padding=0.02)
 
     def come_back(self) -> None:
         if self.step is not None:

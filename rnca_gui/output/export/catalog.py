@@ -1,0 +1,47 @@
+"""What differs between the workspaces' exports."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from rnca_gui.arrays import Ints
+from rnca_gui.output.export import provenance
+from rnca_gui.output.export.coordinates import boundaries_coordinates, faces_coordinates
+from rnca_gui.output.faces import task_title
+from rnca_gui.output.table import Table
+
+_RNCA = "Yang and Laaksonen, “Regularized Neighborhood Component Analysis”"
+_RKNN = "Ouyang and Gray, “Learning Nearest-Neighbor Classifiers with Hyperkernels”"
+
+
+@dataclass(frozen=True)
+class ExportKind:
+    """Each function takes a snapshot."""
+
+    paper: str
+    # The report's first words.
+    subject: Callable[[Any], str]
+    settings: Callable[[Any], Table]
+    # It also takes the selected samples, or None for all.
+    coordinates: Callable[[Any, Mapping[str, Ints] | None], Table] | None = None
+    has_metric: bool = False
+    # Settings that the report on both papers switches on.
+    for_report: tuple[str, ...] = ()
+
+
+EXPORT_KINDS = {
+    "faces": ExportKind(
+        _RNCA, lambda s: f"RCA, NCA and Regularized NCA on {task_title(s.task)}",
+        provenance.faces_settings, faces_coordinates, has_metric=True,
+        for_report=("by_components",),
+    ),
+    "boundaries": ExportKind(
+        _RKNN, lambda s: f"kNN, RkNN and an SVM in the plane: {s.scene.title}",
+        provenance.boundaries_settings, lambda s, _: boundaries_coordinates(s),
+    ),
+    "benchmarks": ExportKind(
+        _RKNN,
+        lambda s: f"kNN, RkNN and an SVM on {', '.join(t.title for t in s.tables) or 'no tables'}",
+        lambda s: provenance.settings_table(s.spec),
+    ),
+}  # fmt: skip
