@@ -15,7 +15,8 @@ SHARES = (0.6, 0.2, 0.1, 0.1)
 # The real entry point, watched from the first moment that it has a window.
 WATCHED_LAUNCH = """
 import json, sys, time
-from rnca_gui.ui import launch, window as window_module
+from rnca_gui.ui import launch
+from rnca_gui.ui.shell import window as window_module
 from PyQt6.QtCore import QTimer
 from PyQt6.QtWidgets import QApplication
 marks, beats, words = {}, [], set()

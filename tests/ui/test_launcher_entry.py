@@ -1,8 +1,11 @@
 import configparser
+import shlex
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from rnca_gui.ui.app.launcher_entry import write_entry
 
@@ -26,3 +29,12 @@ def test_the_menu_entry_starts_this_python(window, tmp_path, monkeypatch):
 def test_an_awkward_path_is_escaped(tmp_path):
     entry = entry_at(write_entry(tmp_path, "/my $app/100%/python"))
     assert entry["Exec"].startswith(r'"/my \\$app/100%%/python" ')
+
+
+def test_an_entry_written_by_the_first_release_still_starts_the_window(tmp_path):
+    """The file is from commit f1f5f38, without the line that gives its icon's path."""
+    _, *words, _ = shlex.split(entry_at(Path(__file__).with_name("version1.desktop"))["Exec"])
+    picture = tmp_path / "window.png"
+    flags = ["--size", "6", "--lams", "1", "--screenshot", picture]
+    subprocess.run([sys.executable, *words, *flags], check=True)
+    assert Image.open(picture).size == (1366, 768)

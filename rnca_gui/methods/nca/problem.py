@@ -41,7 +41,7 @@ class Problem:
             X, np.argsort(labels, kind="stable"), check
         )
         self.rank = len(self.axes)
-        self.ranges = _ranges(self.features)
+        self.ranges = _ranges(self.features, check)
         """Each feature's range, used as an estimate of its unit."""
         self._squared_ranges = {
             self.features: self.ranges**2,
@@ -162,13 +162,15 @@ class Problem:
         return float(max(top - shift, 1e-6) * unit**2)
 
 
-def _ranges(features: Coordinates) -> Floats:
+def _ranges(features: Coordinates, check: Check | None) -> Floats:
     """Each feature's maximum minus its minimum, limited so that outliers do not inflate it.
 
     A mostly constant feature, such as a corner pixel, keeps its full range.
     """
     ranges = np.ptp(features.standardised, axis=1).astype(np.float64)
     for index in np.flatnonzero(ranges > _SUSPECT_RANGE):
+        if check:
+            check()
         low, middle, high = np.quantile(features.standardised[index], (0.25, 0.5, 0.75))
         if low < middle < high:
             ranges[index] = min(ranges[index], _LONGEST_RANGE * (high - low))
