@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 MOST_TICKS = 9
 # Tick labels with more characters than this, all together, are slanted.
-MOST_LEVEL_CHARACTERS = 32
+MOST_UNSLANTED_CHARACTERS = 32
 
 
 def chart_figure(chart: LineChart) -> "Figure":
@@ -36,7 +36,7 @@ def draw_chart(chart: LineChart, axes: "Axes") -> list[paper.Key]:
         ticks = chart.ticks[:: math.ceil(len(chart.ticks) / MOST_TICKS)]
         labels = [label.replace(" ", "\n") for _, label in ticks]
         widths = (max(map(len, label.split())) + 1 for label in labels)
-        slanted = chart.scale is not None and sum(widths) > MOST_LEVEL_CHARACTERS
+        slanted = chart.scale is not None and sum(widths) > MOST_UNSLANTED_CHARACTERS
         axes.set_xticks([at for at, _ in ticks], labels, rotation=45 * slanted, size=6.5)
         axes.xaxis.labelpad -= 6 * slanted
     else:

@@ -4,7 +4,7 @@ None of it changes a result, so it runs beside the study, on a worker of its own
 """
 
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -113,6 +113,6 @@ class Prober:
         monitor(ProbeResult(request, regions, probes))
 
 
-def _failures_ignored(method: str) -> suppress:
+def _failures_ignored(method: str) -> AbstractContextManager[None]:
     """The user's own method keeps its unzoomed map if it fails here, and spoils no other."""
-    return suppress(*[Exception] * is_own(method))
+    return suppress(Exception) if is_own(method) else nullcontext()

@@ -75,10 +75,10 @@ class Exports:
     def choices(self, key: str) -> list[Choices]:
         """The entries of an item's menu, in groups."""
         info = PANELS[self._window.current.kind.name].get(key)
-        # The map of an added method is not in the list.
-        item = export_item(info or map_panel(key.removeprefix("map_")))
         if info is None and not key.startswith("map_"):
             return []
+        # The map of an added method is not in the list.
+        item = export_item(info or map_panel(key.removeprefix("map_")))
 
         def use(action: Callable[..., None], *how: object) -> Callable[[], None]:
             return lambda: self._use(item, partial(action, *how))

@@ -17,7 +17,6 @@ from rnca_gui.learners.registry import method_info
 from rnca_gui.output.faces import STEP_LIMIT
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, method_title
-from rnca_gui.studies.lambda_scale import ZERO_SHARE
 from rnca_gui.ui.faces.filter_rows import BarRows, PictureRows
 from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import tip
@@ -148,10 +147,7 @@ class FilterGrid(QAbstractScrollArea):
     def _paint_marks(self, painter: QPainter, snapshot: FacesSnapshot) -> None:
         """The current column, and a line under the headings at the place of its λ."""
         columns, scale = self._lambda_columns(), snapshot.scale
-        share, *shares = (
-            scale.share_of(lam) if lam else ZERO_SHARE
-            for lam in (snapshot.rnca.lam, *columns.values())
-        )
+        share, *shares = (scale.position(lam) for lam in (snapshot.rnca.lam, *columns.values()))
         place = float(np.interp(share, shares, list(columns)))
         middle = self.column_box(0).center().x() + place * self._column_width()
         painter.save()
