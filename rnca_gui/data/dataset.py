@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from rnca_gui.arrays import Array, Floats, Ints
+from rnca_gui.arrays import Array, Bools, Floats, Ints
 from rnca_gui.errors import UserError
 
 MISSING = -1
@@ -94,6 +94,10 @@ class Dataset:
     understood: Mapping[str, str] = field(default_factory=dict)
     # The sheet names, if the data came from a workbook.
     sheets: tuple[str, ...] = ()
+    # The test part that the data brings, in words, such as "the folder test". Empty if none.
+    own_split: str = ""
+    # Which samples that part holds, if the Source asks to test on it.
+    tested: Bools | None = None
 
     def __len__(self) -> int:
         return len(self.values)

@@ -1,20 +1,17 @@
-"""Converts text to class labels, and chooses the role of each label column."""
+"""Converts text to class labels."""
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
 from rnca_gui.data.dataset import MISSING, Column, Labels
-from rnca_gui.data.source import NO_COLUMN, Source
 from rnca_gui.errors import UserError
 
 GAPS = frozenset({"", "?", "na", "n/a", "n.a", "#n/a", "nan", "null", "<na>"})
 LABEL_NAMES = ("class", "label", "target", "diagnosis", "outcome", "category", "species", "labels")
-SUBJECT_NAMES = ("subject", "subjects", "subjectid", "person", "personid", "identity", "patient")
-_FACE_LABELS = ("glasses", "eyeglasses", "gender", "sex")
 _DIGITS = re.compile(r"([0-9]{1,18})")
 # Programs that store classes as floats write 1 as 1.0.
 _WHOLE_NUMBER = re.compile(r"\+?(-?[0-9]+)(?:[.,]00?)?")
@@ -112,21 +109,3 @@ def require_name(wanted: str, names: Collection[str], what: str) -> str:
 def first_named(candidates: Iterable[str], names: Iterable[str]) -> str | None:
     by_key = {bare(name): name for name in reversed(list(names))}
     return next((by_key[key] for key in candidates if key in by_key), None)
-
-
-def choose_subject(source: Source, names: Collection[str]) -> str | None:
-    if source.subject is None:
-        return first_named(SUBJECT_NAMES, names)
-    if source.subject in ("", NO_COLUMN):
-        return None
-    return require_name(source.subject, names, "subject column")
-
-
-def choose_label(source: Source, labels: Mapping[str, Labels], subject: str | None) -> str:
-    """Choose the default label for images: a learnable one, preferring the paper's labels."""
-    if source.label is not None:
-        return require_name(source.label, labels, "label")
-    usable = [name for name, column in labels.items() if len(column.classes) > 1] or list(labels)
-    return first_named((*LABEL_NAMES, *_FACE_LABELS), usable) or min(
-        usable, key=lambda name: (name == subject, len(labels[name].classes))
-    )

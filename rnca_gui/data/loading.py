@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rnca_gui.data.dataset import Dataset, Progress, no_progress
 from rnca_gui.data.labels import listing
+from rnca_gui.data.own_split import with_own_split
 from rnca_gui.data.readers.files import Files, open_files, read_file, reading
 from rnca_gui.data.readers.formats import TABLE_SUFFIXES, read_grid
 from rnca_gui.data.readers.grid import Grid
@@ -30,7 +31,7 @@ def load(
     try:
         if not path.exists():
             raise UserError(f"There is no such file or folder: {path.absolute()}")
-        dataset = _read(path, source, alignment, progress or no_progress)
+        dataset = with_own_split(_read(path, source, alignment, progress or no_progress), source)
     except OSError as error:
         raise UserError(f"{title_of(source)}: {error.strerror or error}.") from error
     except UserError as error:

@@ -11,8 +11,26 @@ PAPER_SIZE = 32
 # Means that there is no subject column, whereas None means that it is detected automatically.
 NO_COLUMN = "none"
 
+# The version of the rules by which data is read. A study file keeps the one it was saved with.
+READING = 2
+# What reading does unasked to merge, drop or fill in data. Each can be switched off.
+CORRECTIONS = {
+    "spellings": "Merge spellings of a class",
+    "missing-words": "Take NA, null and the like for missing values",
+    "extra-rows": "Drop totals, units and repeated headers",
+    "merged-cells": "Fill merged cells",
+    "vectors": "Split a vector in a cell into features",
+    "strays": "Skip stray files of a download",
+    "copies": "Keep copies on one side of the split",
+}
+
 # (left x, left y, right x, right y) in 0-based pixels of the upright picture, left as seen in it.
 Eyes = tuple[float, float, float, float]
+
+
+def how_to_undo(correction: str) -> str:
+    """The sentence that ends a note about a correction."""
+    return f"To undo this, see Corrections when importing, or pass --without {correction}."
 
 
 def _choice(label: str, help: str, **choices: str) -> str:
@@ -70,11 +88,27 @@ class Source(Spec):
     sheet: str | None = setting(None, "Sheet", "The sheet of a workbook.")
     pixels: str = _choice(
         "Pixels",
-        "Whether each row of a table or array is a square image, and in which order.",
+        "Whether each row of a table or array is an image, and in which order.",
         rows="Images, row by row",
         columns="Images, column by column",
         no="Not images",
     )
+    shape: tuple[int, int] | None = setting(
+        None, "Shape", "The height and width of the image in each row.", low=1, high=4096
+    )
+    own_split: bool = setting(
+        False, "Own test set", "Test on the test part that the data brings, not on a random one."
+    )
+    without: tuple[str, ...] = setting(
+        (), "Corrections", "Corrections to switch off.", choices=CORRECTIONS
+    )
+    reading: int = setting(
+        READING, "Reading", "The version of the reading rules, as a saved study keeps it.",
+        low=1, high=READING,
+    )  # fmt: skip
+
+    def corrects(self, correction: str) -> bool:
+        return correction not in self.without
 
     def with_eyes(self, name: str, eyes: Eyes | None) -> "Source":
         """A copy with one image's eyes set manually. None removes the manual setting."""

@@ -49,6 +49,7 @@ def decode(content: bytes, has_fits: bool = False) -> StudyFile:
         raise
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise damaged(error) from error
+    _name_first_reading(found.settings)
     if has_fits and "faces" in found.settings:
         _name_first_solver(found.settings["faces"])
     try:
@@ -66,6 +67,15 @@ def decode(content: bytes, has_fits: bool = False) -> StudyFile:
             f"{__version__}."
         ) from error
     return StudyFile(found.workspace, specs, stamps=found.data)
+
+
+def _name_first_reading(value: object) -> None:
+    """Set reading=1 in every Source that was saved before the reading had a version."""
+    if isinstance(value, dict) and "path" in value:
+        value.setdefault("reading", 1)
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            _name_first_reading(item)
 
 
 def _name_first_solver(faces: dict[str, Any]) -> None:

@@ -21,7 +21,7 @@ def test_its_settings_are_read():
     assert faces.train.corrected_eyes == (("photos/é3.png", (2.5, 4, 9, 5)),)
     assert boundaries.edits[:2] == (Edit(0.25, -0.5, 1), Edit(1 / 3, 0.125, 0, 2))
     assert boundaries.source.ignore == ("w",)
-    assert benchmarks.tables == (boundaries.source, Source("sample:heart_statlog"))
+    assert benchmarks.tables == (boundaries.source, Source("sample:heart_statlog", reading=1))
 
 
 @pytest.mark.parametrize("name", KINDS)

@@ -9,8 +9,6 @@ from rnca_gui.data.dataset import Dataset, Labels, Progress, Skipped, checksum_o
 from rnca_gui.data.labels import (
     LABEL_NAMES,
     as_labels,
-    choose_label,
-    choose_subject,
     first_named,
     labels_of,
     listing,
@@ -22,6 +20,7 @@ from rnca_gui.data.readers.files import reading, unpacked_size
 from rnca_gui.data.readers.grid import distinct_names
 from rnca_gui.data.readers.matlab import arrays_of
 from rnca_gui.data.readers.pixels import as_images, image_rows
+from rnca_gui.data.readers.roles import choose_label, choose_subject
 from rnca_gui.data.samples import title_of
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError

@@ -5,10 +5,11 @@ import numpy as np
 from rnca_gui.arrays import Bools, Floats
 from rnca_gui.data import eye_finder
 from rnca_gui.data.dataset import ColumnError, Dataset, Progress, Skipped, checksum_of
-from rnca_gui.data.labels import choose_label, choose_subject, listing, plural, tidy
+from rnca_gui.data.labels import listing, plural, tidy
 from rnca_gui.data.readers.catalogue import Catalogue
 from rnca_gui.data.readers.faces import Faces, align_all
 from rnca_gui.data.readers.files import Files
+from rnca_gui.data.readers.roles import choose_label, choose_subject
 from rnca_gui.data.samples import title_of
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError

@@ -31,6 +31,9 @@ class Grid:
     # Columns that the file itself declares to be categories.
     categories: frozenset[str] = frozenset()
     sheets: tuple[str, ...] = ()
+    # The column that the file declares to be the class, and those it declares not to be features.
+    declared_label: str | None = None
+    declared_ignored: tuple[str, ...] = ()
 
 
 def unnamed(index: int) -> str:

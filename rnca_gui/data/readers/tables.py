@@ -1,14 +1,12 @@
-"""From a grid to a data set: which column is the label, and which are features."""
+"""From a grid to a data set."""
 
 import math
-import re
 from collections.abc import Mapping
 
 import numpy as np
 
 from rnca_gui.data import features
 from rnca_gui.data.dataset import (
-    MISSING,
     Column,
     ColumnError,
     Dataset,
@@ -17,67 +15,45 @@ from rnca_gui.data.dataset import (
     checksum_of,
 )
 from rnca_gui.data.labels import (
-    LABEL_NAMES,
     as_labels,
-    bare,
-    choose_subject,
-    first_named,
     labels_of,
     listing,
-    require_name,
 )
 from rnca_gui.data.readers import limits
 from rnca_gui.data.readers.columns import TypedColumn, type_columns
-from rnca_gui.data.readers.grid import Grid, unnamed
+from rnca_gui.data.readers.grid import Grid
 from rnca_gui.data.readers.pixels import as_images, image_rows
+from rnca_gui.data.readers.roles import MOST_CATEGORIES, Roles, table_roles
 from rnca_gui.data.samples import title_of
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
-
-MOST_CATEGORIES = 200
-_MOST_GUESSED_CLASSES = 50
-_ID_NAME = re.compile(
-    r"(?i:(.*[\W_])?id|id[\W_].*|#|index|row|no\.?|nr\.?|unnamed: 0|sample.code.number)"
-    r"|.*[a-z]I[dD]"
-)
 
 
 def table_dataset(grid: Grid, source: Source, alignment: Alignment, progress: Progress) -> Dataset:
     if len(grid.cells) < 2:
         raise UserError("Only one column was found. Check the separator.")
     typed = type_columns(grid, source.decimal, progress)
-    ignored = [name for index, name in enumerate(typed) if _is_id(name, index, typed[name])]
+    roles = table_roles(typed, grid, source)
     try:
-        if source.ignore is not None:
-            ignored = [require_name(name, typed, "column") for name in source.ignore]
-        return _dataset(grid, typed, ignored, source, alignment, progress)
+        return _dataset(grid, typed, roles, source, alignment, progress)
     except UserError as error:
-        raise ColumnError(str(error), list(typed), ignored) from error
+        raise ColumnError(str(error), list(typed), roles.ignored) from error
 
 
 def _dataset(
     grid: Grid,
     typed: Mapping[str, TypedColumn],
-    ignored: list[str],
+    roles: Roles,
     source: Source,
     alignment: Alignment,
     progress: Progress,
 ) -> Dataset:
     columns = {name: entry.column for name, entry in typed.items()}
-    subject = choose_subject(source, columns)
-    aside = {*ignored, subject}
-    if source.label is not None:
-        label = require_name(source.label, columns, "label")
-    else:
-        label = _guess_label({n: c for n, c in columns.items() if n not in aside}, subject, grid)
-    if source.ignore is None and (ids := [n for n in ignored if n not in (label, subject)]):
-        grid.notes.append(
-            f"Not used as features, since they look like ids or free text: {listing(ids)}."
-        )
-    used = _features({n: t for n, t in typed.items() if n not in aside and n != label}, grid)
+    label, subject, aside = roles.label, roles.subject, roles.not_features
+    used = _features({n: t for n, t in typed.items() if n not in aside}, grid)
     labels = {label: as_labels(columns[label])}
-    if subject is not None:
-        labels.setdefault(subject, labels_of(grid.cells[subject]))
+    for name in filter(None, (subject, *roles.others)):
+        labels.setdefault(name, labels_of(grid.cells[name]))
     names = features.feature_names(used)
     limits.check_table(len(grid.lines), len(names))
     values, shape = features.encode(list(used.values()), list(used.values())), None
@@ -137,61 +113,3 @@ def _features(typed: Mapping[str, TypedColumn], grid: Grid) -> dict[str, Column]
     if not used:
         raise UserError("No column is left as a feature. Check the label and the ignored columns.")
     return used
-
-
-def _is_id(name: str, index: int, entry: TypedColumn) -> bool:
-    column = entry.column
-    if isinstance(column, Labels):
-        count, size = len(column.classes), int((column.codes != MISSING).sum())
-        if _ID_NAME.fullmatch(name) and 2 * count > size:
-            return True
-        return not entry.fault and (
-            count == size > 3 or count > min(MOST_CATEGORIES, 10 + size / 2)
-        )
-    column = column[~np.isnan(column)]
-    if len(column) < 3 or (column % 1 > 0).any():
-        return False
-    distinct = len(np.unique(column)) / len(column)
-    if _ID_NAME.fullmatch(name):
-        return distinct > 0.5 or (bare(name) == "id")
-    if index > 0 or name != unnamed(0):
-        return False
-    counts_rows = bool((np.diff(column) > 0).all())
-    return counts_rows or (distinct > 0.9 and len(column) > 20 and column.min() >= 1000)
-
-
-def _guess_label(columns: Mapping[str, Column], subject: str | None, grid: Grid) -> str:
-    if named := first_named(LABEL_NAMES, columns):
-        return named
-    classes = {name: found for name, column in columns.items() if (found := _classes(column))}
-    if not classes:
-        if subject is not None:
-            return subject
-        raise UserError(f"No column looks like classes. Choose the label from: {listing(columns)}.")
-    first, last = next(iter(columns)), list(columns)[-1]
-    texts = [name for name in classes if isinstance(columns[name], Labels)]
-
-    def stands_out(name: str) -> bool:
-        return all(found != classes[name] for other, found in classes.items() if other != name)
-
-    # The last column, unless it is one more of a kind and the first is not, as in UCI's Voting.
-    if last in classes:
-        label = first if first in texts and stands_out(first) and not stands_out(last) else last
-    else:
-        label = (
-            first
-            if first in texts
-            else (texts or [first if first in classes else [*classes][-1]])[-1]
-        )
-    if len(classes) > 1:
-        grid.notes.append(f"{label!r} was taken as the label. Choose another if that is wrong.")
-    return label
-
-
-def _classes(column: Column) -> frozenset[str]:
-    """The values of a column that could be a label."""
-    if isinstance(column, Labels):
-        return frozenset(column.classes)
-    values = np.unique(column[~np.isnan(column)])
-    few = 2 <= len(values) <= min(_MOST_GUESSED_CLASSES, max(2, len(column) // 2))
-    return frozenset(map(str, values.tolist())) if few and not (values % 1).any() else frozenset()
