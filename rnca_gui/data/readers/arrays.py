@@ -79,7 +79,7 @@ def _dataset(
     if samples.ndim == 2:
         usual = "columns" if matlab else "rows"
         choice = usual if key.lower() == "images" and source.pixels == "auto" else source.pixels
-        images = as_images(samples, choice, usual)
+        images = as_images(samples, source.replace(pixels=choice), usual)
         understood["pixels"] = "no" if images is None else usual if choice == "auto" else choice
     shape, columns = None, {}
     if images is not None:

@@ -9,27 +9,32 @@ import numpy as np
 from rnca_gui.arrays import Array
 from rnca_gui.data.dataset import Progress
 from rnca_gui.data.readers import limits
-from rnca_gui.data.source import PAPER_SIZE, Alignment
+from rnca_gui.data.source import PAPER_SIZE, Alignment, Source
 from rnca_gui.data.task import row_blocks
 from rnca_gui.errors import UserError
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
-def as_images(values: Array, choice: str, usual: str, names: Sequence[str] = ()) -> Array | None:
-    """(n, side, side), upright, if the rows are images. `usual` is the format's own order."""
-    side = math.isqrt(values.shape[1])
-    square = side * side == values.shape[1]
-    if choice == "no" or (choice == "auto" and not (square and _look_like_pixels(values, names))):
+def as_images(values: Array, source: Source, usual: str, names: Sequence[str] = ()) -> Array | None:
+    """(n, height, width), upright, if the rows are images. `usual` is the format's own order."""
+    if source.pixels == "no":
         return None
-    if not square:
-        raise UserError(f"{values.shape[1]:,} features are not the pixels of a square image.")
-    images = values.reshape(-1, side, side)
-    return (
-        images.transpose(0, 2, 1)
-        if (usual if choice == "auto" else choice) == "columns"
-        else images
-    )
+    count, side = values.shape[1], math.isqrt(values.shape[1])
+    height, width = source.shape or (side, side)
+    fits = height * width == count
+    guessed = source.pixels == "auto" and source.shape is None
+    if guessed and not (fits and _look_like_pixels(values, names)):
+        return None
+    if not fits:
+        what = f"an image {height} high and {width} wide" if source.shape else "a square image"
+        raise UserError(
+            f"{count:,} features are not the pixels of {what}. "
+            "Give the shape when importing, or pass --shape HEIGHT,WIDTH."
+        )
+    if (usual if source.pixels == "auto" else source.pixels) == "columns":
+        return values.reshape(-1, width, height).transpose(0, 2, 1)
+    return values.reshape(-1, height, width)
 
 
 def _look_like_pixels(values: Array, names: Sequence[str]) -> bool:
@@ -57,7 +62,7 @@ def to_bytes(images: Array) -> Array:
         return images
     low, high = float(images.min()), float(images.max())
     if not math.isfinite(high - low):
-        raise UserError("The images have gaps or infinite values.")
+        raise UserError("The images have missing or infinite values.")
     if low < 0 or high > 65535:
         full = high - low or 1.0
     else:

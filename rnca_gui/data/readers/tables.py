@@ -58,7 +58,7 @@ def _dataset(
     limits.check_table(len(grid.lines), len(names))
     values, shape = features.encode(list(used.values()), list(used.values())), None
     numeric = not any(isinstance(column, Labels) for column in used.values())
-    images = as_images(values, source.pixels, "rows", names) if numeric else None
+    images = as_images(values, source, "rows", names) if numeric else None
     if images is not None:
         (values, shape), names = image_rows(images, alignment, progress), ()
     return Dataset(
