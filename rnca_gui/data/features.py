@@ -6,7 +6,7 @@ import numpy as np
 
 from rnca_gui.arrays import Array, Floats
 from rnca_gui.data.dataset import MISSING, Column, Dataset, Labels
-from rnca_gui.data.labels import as_labels, class_key, find_name, listing
+from rnca_gui.data.labels import as_labels, find_name, listing, match_names
 from rnca_gui.errors import UserError
 
 
@@ -33,12 +33,9 @@ def encode(columns: Sequence[Column], like: Sequence[Column]) -> Floats:
             features.append(np.asarray(column))
             continue
         text = as_labels(column)
-        index = {class_key(value): code for code, value in enumerate(model.classes)}
-        codes = np.array([*(index.get(class_key(v), MISSING) for v in text.classes), MISSING])[
-            text.codes
-        ]
+        codes = np.append(match_names(text.classes, model.classes), MISSING)[text.codes]
         features += [
-            np.where(codes == MISSING, np.nan, codes == index[class_key(value)])
+            np.where(codes == MISSING, np.nan, codes == model.classes.index(value))
             for value in indicated(model)
         ]
     return np.column_stack(features).astype(np.float64, copy=False)
@@ -62,10 +59,9 @@ def values_like(train: Dataset, test: Dataset) -> tuple[Array, list[str]]:
         # Sparse formats omit a feature that is 0 in every row.
         column = np.zeros(len(test)) if found is None else test.columns[found]
         if isinstance(model, Labels):
-            known = set(map(class_key, model.classes))
-            unseen += [
-                f"{name}={v}" for v in as_labels(column).classes if class_key(v) not in known
-            ]
+            values = as_labels(column).classes
+            codes = match_names(values, model.classes)
+            unseen += [f"{name}={values[i]}" for i in np.flatnonzero(codes == MISSING)]
         elif isinstance(column, Labels):
             raise UserError(
                 f"The sets do not match: {name!r} holds numbers in {train.name}, "
@@ -74,5 +70,6 @@ def values_like(train: Dataset, test: Dataset) -> tuple[Array, list[str]]:
         columns.append(column)
     if absent:
         raise UserError(f"The sets do not match: {test.name} has no column {listing(absent)}.")
-    notes = [f"Test values unknown in training count as gaps: {listing(unseen)}."] if unseen else []
-    return encode(columns, [train.columns[name] for name in train.feature_columns]), notes
+    notes = [f"Test values unknown in training count as missing values: {listing(unseen)}."]
+    like = [train.columns[name] for name in train.feature_columns]
+    return encode(columns, like), notes if unseen else []

@@ -3,15 +3,19 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
+from rnca_gui.arrays import Ints
 from rnca_gui.data.dataset import MISSING, Column, Labels
+from rnca_gui.data.source import Source, how_to_undo
 from rnca_gui.errors import UserError
 
-GAPS = frozenset({"", "?", "na", "n/a", "n.a", "#n/a", "nan", "null", "<na>"})
+PLAIN_GAPS = frozenset({"", "?"})
+GAPS = PLAIN_GAPS | {"na", "n/a", "n.a", "#n/a", "nan", "null", "<na>"}
 LABEL_NAMES = ("class", "label", "target", "diagnosis", "outcome", "category", "species", "labels")
+_ANSWERS = ({"m", "f"}, {"m", "w"}, {"y", "n"}, {"t", "f"}, {"l", "r"})
 _DIGITS = re.compile(r"([0-9]{1,18})")
 # Programs that store classes as floats write 1 as 1.0.
 _WHOLE_NUMBER = re.compile(r"\+?(-?[0-9]+)(?:[.,]00?)?")
@@ -64,19 +68,93 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def labels_of(texts: Sequence[str], gaps: Collection[str] = GAPS) -> Labels:
-    """`Male`, `male ` and `MALE` are one class, which takes the commonest spelling."""
+def labels_of(
+    texts: Sequence[str], gaps: Collection[str] = GAPS, key: Callable[[str], str] = class_key
+) -> Labels:
+    """Texts with equal keys, such as `Male` and `MALE`, are one class in its commonest spelling."""
     counts = Counter(texts)
-    keys = {text: class_key(text) for text in counts}
+    keys = {text: key(text) for text in counts}
+    return _coded(texts, counts, {text: key for text, key in keys.items() if key not in gaps})
+
+
+def _coded(texts: Sequence[str], counts: Counter[str], keys: Mapping[str, str]) -> Labels:
+    """A text that has no key is a missing value."""
     spelling: dict[str, str] = {}
-    for text in sorted(counts, key=lambda text: (counts[text], text), reverse=True):
-        if keys[text] not in gaps:
-            spelling.setdefault(keys[text], tidy(text))
+    for text in sorted(keys, key=lambda text: (counts[text], text), reverse=True):
+        spelling.setdefault(keys[text], tidy(text))
     order = sorted(spelling, key=lambda key: (natural_key(key), key))
     index = {key: code for code, key in enumerate(order)}
-    code_of = {text: index.get(key, MISSING) for text, key in keys.items()}
+    code_of = {text: index[keys[text]] if text in keys else MISSING for text in counts}
     codes = np.fromiter(map(code_of.__getitem__, texts), np.int64, len(texts))
     return Labels(tuple(spelling[key] for key in order), codes)
+
+
+def read_labels(name: str, texts: Sequence[str], source: Source, notes: list[str]) -> Labels:
+    """A column's texts as labels. Adds a note on merged spellings and on words taken as missing."""
+    counts = Counter(texts)
+    keys = {text: class_key(text) for text in counts}
+    words = [text for text, key in keys.items() if key in GAPS and key not in PLAIN_GAPS]
+    if not source.corrects("missing-words") or (source.reading > 1 and _is_sodium(words, counts)):
+        words = []
+    if words:
+        notes.append(missing_words_note([name], words))
+    keys = {text: key for text, key in keys.items() if key not in PLAIN_GAPS and text not in words}
+    groups = _spellings(keys, counts)
+    shown = listing(" / ".join(sorted(group)) for group in groups)
+    if groups and not source.corrects("spellings"):
+        keys = {text: tidy(text) for text in keys}
+    elif groups and source.reading > 1 and _case_matters(groups, set(keys.values())):
+        keys = {text: tidy(text) for text in keys}
+        notes.append(f"In {name!r}, codes that differ only in case were kept apart: {shown}.")
+    elif groups:
+        notes.append(f"In {name!r}, spellings were merged: {shown}. {how_to_undo('spellings')}")
+    return _coded(texts, counts, keys)
+
+
+def missing_words_note(columns: Iterable[str], words: Iterable[str]) -> str:
+    return (
+        f"In {listing(map(repr, columns))}, these were taken for missing values: "
+        f"{listing(sorted(set(map(tidy, words))))}. {how_to_undo('missing-words')}"
+    )
+
+
+def _is_sodium(words: list[str], texts: Collection[str]) -> bool:
+    """Whether `Na` stands among other chemical symbols, such as Ca and K."""
+    others = set(texts) - PLAIN_GAPS - {"Na"}
+    symbols = words == ["Na"] and all(re.fullmatch("[A-Z][a-z]?", text) for text in others)
+    return symbols and any(len(text) == 2 and text != "No" for text in others)
+
+
+def _spellings(keys: Mapping[str, str], counts: Counter[str]) -> list[Counter[str]]:
+    """For each key that is spelled in visibly different ways, how often each occurs."""
+    shared = {key for key, count in Counter(keys.values()).items() if count > 1}
+    groups = {key: Counter[str]() for key in sorted(shared)}
+    for text, key in keys.items():
+        if key in shared:
+            groups[key][tidy(text)] += counts[text]
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def _case_matters(groups: list[Counter[str]], keys: set[str]) -> bool:
+    """Whether these are short codes, like the genotypes AA, Aa and aa, and none is a rare slip."""
+    if keys in _ANSWERS or max(map(len, keys)) > 2:
+        return False
+    return all(
+        len(set(map(fold, group))) == 1 and min(group.values()) >= max(2, group.total() / 10)
+        for group in groups
+    )
+
+
+def match_names(theirs: Sequence[str], ours: Sequence[str]) -> Ints:
+    """For each of their classes, the index of ours with that name or another spelling of it."""
+    exact, taken = {name: code for code, name in enumerate(ours)}, set(theirs)
+    loose: dict[str, int] = {}
+    for code, name in enumerate(ours):
+        key = class_key(name)
+        # Where either side keeps two spellings apart, only the very same name matches.
+        loose[key] = MISSING if key in loose or name in taken else code
+    codes = (exact[n] if n in exact else loose.get(class_key(n), MISSING) for n in theirs)
+    return np.fromiter(codes, np.int64, len(theirs))
 
 
 def number_text(value: float) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 
 from rnca_gui.arrays import Array, Ints
 from rnca_gui.data.dataset import MISSING, Dataset, Labels
-from rnca_gui.data.labels import as_labels, bare, class_key, find_name, listing, plural
+from rnca_gui.data.labels import as_labels, bare, class_key, find_name, listing, match_names, plural
 from rnca_gui.errors import UserError
 
 # Pairs of (test class, training class). An empty training class leaves the test class out.
@@ -45,12 +45,13 @@ def matching_labels(train: Dataset, test: Dataset, label: str) -> tuple[str, Lab
 
 def match_classes(theirs: tuple[str, ...], ours: tuple[str, ...], class_map: ClassMap) -> Ints:
     """For each test class, the index of its training class, or MISSING."""
-    index = {class_key(name): code for code, name in enumerate(ours)}
-    chosen = {class_key(test): class_key(train) for test, train in class_map}
-    # Ignore class mappings that were made for another label.
-    chosen = {test: train for test, train in chosen.items() if train in index or not train}
-    keys = [chosen.get(class_key(name), class_key(name)) for name in theirs]
-    return np.array([index.get(key, MISSING) for key in keys], np.int64)
+    codes = match_names(theirs, ours)
+    for test, train in class_map:
+        which, code = match_names([test], theirs)[0], match_names([train], ours)[0]
+        # Ignore class mappings that were made for another label.
+        if which != MISSING and (code != MISSING or not train):
+            codes[which] = code
+    return codes
 
 
 def copy_notes(trained: Array, tested: Iterable[tuple[str, Array]], noun: str) -> list[str]:
