@@ -47,7 +47,7 @@ def run_study(workspace: str, settings: Mapping[str, Any] | None = None) -> dict
         raise UserError(f"There is no workspace {workspace!r}. Choose from: {', '.join(KINDS)}.")
     kind = KINDS[workspace]
     spec = with_changes(kind.spec_type(), {} if settings is None else _plain(settings))
-    allow(spec.to_plain()["method"])
+    allow(spec.method)
     snapshot = kind.make_study().compute(spec)
     if snapshot.hint:
         raise UserError(snapshot.hint)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from rnca_gui.errors import UserError
 from rnca_gui.learners.permission import is_allowed
-from rnca_gui.learners.registry import NO_RESULT, method_info
+from rnca_gui.learners.registry import method_info
 from rnca_gui.methods.threads import Check
 
 T = TypeVar("T")
@@ -71,7 +71,8 @@ class IsolatedWork:
             except BaseException as error:  # The user's code may even call sys.exit.
                 kind = "" if isinstance(error, UserError) else f"{type(error).__name__}: "
                 cause = " ".join(f"{kind}{error}".split())[:300]
-                future.set_exception(MethodFailed(f"{method_info(method).title}{NO_RESULT}{cause}"))
+                title = method_info(method).title
+                future.set_exception(MethodFailed(f"{title} gave no result. {cause}"))
 
         # Other code cannot be stopped, so it must not keep the program from ending.
         threading.Thread(target=run, name="added-method", daemon=True).start()

@@ -13,8 +13,6 @@ if TYPE_CHECKING:
     from rnca_gui.learners.protocol import Learner
 
 _OWN_METHOD = re.compile(r"[^\W\d][\w.]{0,200}:[^\W\d][\w.]{0,60}")
-# Stands between a method's title and the cause, in the note about an added method that failed.
-NO_RESULT = " gave no result. "
 # The user's own methods take these in the order in which they first appear.
 _OWN_COLOURS = cycle(("#a8602a", "#7a9a01", "#b0368c", "#4a6785", "#d98e04", "#00a0c6"))
 _colour_of: dict[str, str] = {}

@@ -125,8 +125,8 @@ def _unread(plain: object, made: object) -> Iterator[str]:
 
 
 def settings_of(spec_type: type) -> Mapping[str, Setting]:
-    """The declared settings of a Spec class, in order."""
-    entries = dataclasses.fields(spec_type)
+    """The declared settings of a Spec class, in order. Keyword-only ones come last."""
+    entries = sorted(dataclasses.fields(spec_type), key=lambda entry: bool(entry.kw_only))
     return {entry.name: entry.metadata["setting"] for entry in entries if entry.metadata}
 
 

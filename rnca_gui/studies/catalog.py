@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from rnca_gui.settings import Spec
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
+from rnca_gui.studies.comparing import StudySpec
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.study import Study
 
@@ -16,7 +16,7 @@ class StudyKind:
     name: str
     title: str
     summary: str
-    spec_type: type[Spec]
+    spec_type: type[StudySpec]
     make_study: Callable[[], Study[Any, Any]]
 
 

@@ -1,9 +1,10 @@
 """The settings that say which methods a workspace compares, and how their neighbours vote."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import ClassVar, TypeVar
 
-from rnca_gui.learners.registry import METHODS
-from rnca_gui.settings import setting
+from rnca_gui.learners.registry import METHODS, check_added
+from rnca_gui.settings import Spec, setting
 
 VOTES = {"hard": "Hard", "soft": "Soft"}
 # The RkNN paper's comparison, which Boundaries and Benchmarks always make.
@@ -15,11 +16,23 @@ def compared(also: tuple[str, ...], added: tuple[str, ...]) -> tuple[str, ...]:
     return (*ALWAYS, *(key for key in ON_REQUEST if key in also), *added)
 
 
-def added_methods() -> Any:
-    """Declare the field `method` of a Spec."""
-    return setting(
+@dataclass(frozen=True, kw_only=True)
+class StudySpec(Spec):
+    """What the settings of every workspace have in common."""
+
+    # The methods that cannot be added, since the workspace has them already.
+    OWN_METHODS: ClassVar[tuple[str, ...]] = (*ALWAYS, *ON_REQUEST)
+
+    method: tuple[str, ...] = setting(
         (), "Added methods",
         "Any scikit-learn transformer or classifier, as MODULE:NAME, such as sklearn.svm:SVC. NAME "
         "is an estimator, or a function that makes one.",
         group="Compare", folded=True, flag="repeated",
     )  # fmt: skip
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_added(self.method, self.OWN_METHODS)
+
+
+SpecT = TypeVar("SpecT", bound=StudySpec)

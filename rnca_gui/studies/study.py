@@ -44,6 +44,8 @@ class Snapshot(Generic[SpecT]):
     step: int = 0
     # Things that the user should know, as sentences.
     notes: tuple[str, ...] = ()
+    # Those of the notes that say why an added method gave no result.
+    failures: tuple[str, ...] = ()
     # When there is nothing to train on: what to do about it.
     hint: str = ""
 

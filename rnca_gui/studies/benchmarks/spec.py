@@ -4,16 +4,15 @@ from dataclasses import dataclass
 
 from rnca_gui.data.samples import TABLE_SAMPLES
 from rnca_gui.data.source import Alignment, Source
-from rnca_gui.learners.registry import check_added
 from rnca_gui.methods.rknn.limits import MAX_SAMPLES
-from rnca_gui.settings import Spec, setting
-from rnca_gui.studies.comparing import ALWAYS, ON_REQUEST, added_methods, compared
+from rnca_gui.settings import setting
+from rnca_gui.studies.comparing import ON_REQUEST, StudySpec, compared
 
 SAMPLE_TABLES = tuple(Source(path) for path in TABLE_SAMPLES)
 
 
 @dataclass(frozen=True)
-class BenchmarksSpec(Spec):
+class BenchmarksSpec(StudySpec):
     """The defaults are the paper's protocol."""
 
     tables: tuple[Source, ...] = setting(
@@ -48,11 +47,6 @@ class BenchmarksSpec(Spec):
         (), "Also score", "More methods to compare with kNN, RkNN and the SVM.", group="Compare",
         choices=ON_REQUEST,
     )  # fmt: skip
-    method: tuple[str, ...] = added_methods()
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_added(self.method, (*ALWAYS, *ON_REQUEST))
 
     @property
     def methods(self) -> tuple[str, ...]:

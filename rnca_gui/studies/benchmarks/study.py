@@ -161,9 +161,12 @@ class _BenchmarksRun:
         for table in self.tables:
             for note in self._notes(table):
                 titles.setdefault(note, []).append(table.title)
-        notes = tuple(f"{', '.join(names)}: {note}" for note, names in titles.items())
+        notes = {note: f"{', '.join(names)}: {note}" for note, names in titles.items()}
+        failures = tuple(notes[why] for why in dict.fromkeys(self.failures.values()))
         hint = "" if tables else "Add a table to score the methods on."
-        return BenchmarksSnapshot(spec=self.spec, tables=tables, notes=notes, hint=hint)
+        return BenchmarksSnapshot(
+            spec=self.spec, tables=tables, notes=tuple(notes.values()), failures=failures, hint=hint
+        )
 
     def _notes(self, table: _Table) -> Iterator[str]:
         yield from table.first.notes

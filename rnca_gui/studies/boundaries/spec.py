@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 from rnca_gui.data.source import Source
 from rnca_gui.data.synthetic import RECIPES
-from rnca_gui.learners.registry import check_added
 from rnca_gui.settings import Spec, setting
-from rnca_gui.studies.comparing import ALWAYS, ON_REQUEST, VOTES, added_methods, compared
+from rnca_gui.studies.comparing import ON_REQUEST, VOTES, StudySpec, compared
 
 BLANK, TABLE = "blank", "table"
 TASKS = {
@@ -36,7 +35,7 @@ class Edit(Spec):
 
 
 @dataclass(frozen=True)
-class BoundariesSpec(Spec):
+class BoundariesSpec(StudySpec):
     """`size`, `n_neighbors` and `width` are the task's own when None."""
 
     task: str = setting(
@@ -102,12 +101,6 @@ class BoundariesSpec(Spec):
     edits: tuple[Edit, ...] = setting(
         (), "Edits", "Points painted, moved, relabelled or erased.", flag="none"
     )
-
-    method: tuple[str, ...] = added_methods()
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_added(self.method, (*ALWAYS, *ON_REQUEST))
 
     @property
     def methods(self) -> tuple[str, ...]:

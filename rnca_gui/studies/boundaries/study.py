@@ -244,7 +244,8 @@ class _BoundariesRun:
             drawn = partial(self._assess, key, model, final=True)
             self._show(key, cache.fits.get(fit_key, lambda: apart(fit_key, drawn)))
         except MethodFailed as failure:
-            self._shown = replace(self._shown, notes=(*self._shown.notes, str(failure)))
+            shown, why = self._shown, str(failure)
+            self._shown = replace(shown, notes=(*shown.notes, why), failures=(*shown.failures, why))
             return {}
         return model.to_arrays()
 

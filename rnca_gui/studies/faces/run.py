@@ -112,7 +112,8 @@ class Run:
             by_components=tuple(surveys.as_component_curve(name, job) for name, job in curves),
             repeats=as_repeats(cache.task, self._repeats) if self._repeats else None,
         )
-        return replace(snapshot, notes=self._notes(snapshot))
+        failures = tuple(each.failure for each in snapshot.baselines if each.failure)
+        return replace(snapshot, notes=(*self._notes(snapshot), *failures), failures=failures)
 
     def results(self) -> Results:
         """All that is finished, with the checksums of the data that it belongs to."""
@@ -182,7 +183,6 @@ class Run:
                 "The test set names no people who could be kept apart, so every other test sample "
                 "votes."
             )
-        notes += [each.failure for each in snapshot.baselines if each.failure]
         trained = (snapshot.rca, *snapshot.by_lambda, *filter(None, [snapshot.kernel]))
         if stopped := [fit.title for fit in trained if not fit.converged]:
             notes.append(f"Stopped at the step limit of {MAX_ITER}: {', '.join(stopped)}.")

@@ -6,10 +6,10 @@ from rnca_gui.arrays import Ints
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.data.task import NORMALISATIONS, Task
 from rnca_gui.errors import UserError
-from rnca_gui.learners.registry import METHODS, check_added
+from rnca_gui.learners.registry import METHODS
 from rnca_gui.methods.nca.priors import PRIORS, Prior
-from rnca_gui.settings import Spec, Titles, setting, setting_from
-from rnca_gui.studies.comparing import VOTES, added_methods
+from rnca_gui.settings import Titles, setting, setting_from
+from rnca_gui.studies.comparing import VOTES, StudySpec
 from rnca_gui.subjects import separable_groups
 
 MOST_GRID_VALUES = 12
@@ -27,7 +27,9 @@ RCA_SOLVERS = {"stiefel": "Full batch", "givens": "Givens (paper)"}
 
 
 @dataclass(frozen=True)
-class FacesSpec(Spec):
+class FacesSpec(StudySpec):
+    OWN_METHODS = (*FAMILY, *BASELINES)
+
     # The task is the label of the training source.
     train: Source = Source()  # noqa: RUF009
     # None: subjects are held out of `train`.
@@ -162,11 +164,9 @@ class FacesSpec(Spec):
         ("rca", "nca"), "Pictured methods", "Those with a scatter and filters beside RNCA.",
         group="Compare", folded=True, choices=PICTURED,
     )  # fmt: skip
-    method: tuple[str, ...] = added_methods()
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_added(self.method, (*FAMILY, *BASELINES))
         if self.lams is not None and not 1 <= len(self.lams) <= MOST_GRID_VALUES:
             raise UserError(f"Give 1 to {MOST_GRID_VALUES} λ values, not {len(self.lams)}.")
         self.alignment.__post_init__()

@@ -12,11 +12,11 @@ from PyQt6.QtWidgets import QSizePolicy, QWidget
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.learners.permission import allow, is_allowed
-from rnca_gui.learners.registry import NO_RESULT
 from rnca_gui.output.figures.view import View
-from rnca_gui.settings import SpecT, settings_of, types_of
+from rnca_gui.settings import settings_of, types_of
 from rnca_gui.studies import paint_priority
 from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.comparing import SpecT
 from rnca_gui.studies.examples import example_shown
 from rnca_gui.studies.lambda_scale import LambdaScale
 from rnca_gui.studies.runner import Runner
@@ -253,7 +253,7 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
                 panel.set_hint("")
             self.snapshot = status.snapshot
             self.side.notes.setText("\n\n".join(status.snapshot.notes))
-            self._show_failures(status.snapshot.notes)
+            self._show_failures(status.snapshot.failures)
             self.redraw()
         if status.error is not None:
             self.banner.say(explain(status.error), self.offers_for(status.error))
@@ -285,23 +285,22 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         self.late_modules_ready.emit()
         return self.kind.make_study()
 
-    def _show_failures(self, notes: tuple[str, ...]) -> None:
+    def _show_failures(self, failures: tuple[str, ...]) -> None:
         """Say once that an added method failed, since the notes may be scrolled out of sight."""
-        added = getattr(self.spec, "method", ())
-        new = [note for note in notes if NO_RESULT in note and note not in self._failures_shown]
-        if new and all(map(is_allowed, added)):
+        new = [why for why in failures if why not in self._failures_shown]
+        if new and all(map(is_allowed, self.spec.method)):
             self._failures_shown.update(new)
             self.banner.say("\n".join(new))
 
     def _ask_permission(self) -> None:
         """For added methods that came from a file. Until the user agrees, the rest runs alone."""
-        if not (keys := [key for key in getattr(self.spec, "method", ()) if not is_allowed(key)]):
+        if not (keys := [key for key in self.spec.method if not is_allowed(key)]):
             return
 
         def agree() -> None:
             allow(keys)
             # The last results say that it was not allowed, which is no longer news.
-            self._failures_shown.update(self.snapshot.notes if self.snapshot else ())
+            self._failures_shown.update(self.snapshot.failures if self.snapshot else ())
             self.run()
 
         question = (
@@ -309,9 +308,7 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         )
         offers: Offers = {
             "Run it": agree,
-            "Remove it": lambda: self.change(
-                method=tuple(filter(is_allowed, self.spec.to_plain()["method"]))
-            ),
+            "Remove it": lambda: self.change(method=tuple(filter(is_allowed, self.spec.method))),
         }
         self.banner.say(question, offers, error=False)
 
