@@ -16,11 +16,11 @@ class NotEnoughMemory(UserError):
     """Too little free memory. This may be temporary, so the file and settings are still valid."""
 
 
-def require_memory(needed: float, job: str, mend: str = "Use a part of the data.") -> None:
+def require_memory(needed: float, job: str, advice: str = "Use a part of the data.") -> None:
     """`needed` is in bytes, beyond what is held already. `job` begins the message."""
     if needed > SMALL and needed > (free := free_memory()):
         raise NotEnoughMemory(
-            f"{job} needs about {_words(needed)} of memory, and {_words(free)} is free. {mend}"
+            f"{job} needs about {_words(needed)} of memory, and {_words(free)} is free. {advice}"
         )
 
 

@@ -3,6 +3,8 @@
 import sys
 from contextlib import contextmanager
 
+from sklearn.decomposition import PCA
+
 from rnca_gui.learners import permission
 
 CODE = """
@@ -41,6 +43,10 @@ class Slow(NearestCentroid):
         released.wait(120)
         return super().fit(X, y)
 """
+
+
+def one_output():
+    return PCA(1)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Command-line flags, generated from the declared settings of a Spec."""
 
 import argparse
+from collections.abc import Iterator
 from typing import Any
 
 from rnca_gui.errors import UserError
@@ -62,6 +63,26 @@ def spec_from_flags(
     spec_type: type[SpecT], arguments: argparse.Namespace, prefix: str = "", **fixed: Any
 ) -> SpecT:
     return spec_type(**values_from_flags(spec_type, arguments, prefix), **fixed)
+
+
+def flags_for(spec: Spec, defaults: Spec, prefix: str = "") -> Iterator[str]:
+    """The flags that turn `defaults` into `spec`, as far as flags can."""
+    for name, declared in settings_of(type(spec)).items():
+        value, flag = getattr(spec, name), flag_name(name, prefix)
+        if declared.flag not in ("option", "repeated") or value == getattr(defaults, name):
+            continue
+        if isinstance(value, bool):
+            yield flag if value else flag.replace("--", "--no-", 1)
+            continue
+        text = format_value(value, declared.none)
+        text = text.replace(", ", ",") if isinstance(value, tuple) else text
+        exact = parse_value(text, types_of(type(spec))[name], declared.none) == value
+        if exact and text.isprintable() and text not in ("", "--"):
+            yield from option(flag, text)
+
+
+def option(flag: str, text: str) -> list[str]:
+    return [f"{flag}={text}"] if text.startswith("-") else [flag, text]
 
 
 def _destination(name: str, prefix: str) -> str:

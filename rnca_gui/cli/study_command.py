@@ -13,7 +13,8 @@ from rnca_gui.atomic import check_writable
 from rnca_gui.cli.specs import add_workspace_arguments, allow_typed_methods, spec_from_arguments
 from rnca_gui.cli.terminal import print_json, print_notes, print_tables, progress_line
 from rnca_gui.errors import UserError
-from rnca_gui.output.summaries import summary_of, tables_of
+from rnca_gui.output.panels import tables_of
+from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.study import Snapshot
 from rnca_gui.study_file import SUFFIX, is_study
@@ -47,16 +48,19 @@ def run(arguments: argparse.Namespace) -> int:
 def compute(study: StudyFile, arguments: argparse.Namespace) -> int:
     """Compute the study's workspace from scratch, and give the results as the flags ask."""
     name = study.workspace
-    _check_destinations(name, arguments)
+    added = study.spec(name).method
+    _check_destinations(name, added, arguments)
     allow_typed_methods(arguments)
-    adds_methods = study.spec(name).to_plain()["method"]
-    with progress_line() as monitor, _output_to_stderr() if adds_methods else nullcontext():
+    adds_methods = any(study.spec(each).method for each in KINDS)
+    quiet = _output_to_stderr if adds_methods else nullcontext
+    with progress_line() as monitor, quiet():
         snapshot = KINDS[name].make_study().compute(study.spec(name), monitor)
     if snapshot.hint:
         raise UserError(snapshot.hint)
     print_notes(snapshot.notes)
     try:
-        _write_files(study, snapshot, arguments)
+        with quiet():
+            _write_files(study, snapshot, arguments)
     finally:
         # Print the results even if writing the files failed, for example on a full disk.
         if arguments.json:
@@ -77,7 +81,7 @@ def _write_files(study: StudyFile, snapshot: Snapshot[Any], arguments: argparse.
             study = replace(study, results=results, embedded=study.embedded or arguments.embed)
             write_study(arguments.save, study, monitor.progress)
         if arguments.out is not None:
-            from rnca_gui.output.export import export_all
+            from rnca_gui.output.export.folder import export_all
 
             export_all(
                 name, snapshot, arguments.out, overwrite=arguments.force,
@@ -86,7 +90,7 @@ def _write_files(study: StudyFile, snapshot: Snapshot[Any], arguments: argparse.
             )  # fmt: skip
 
 
-def _check_destinations(name: str, arguments: argparse.Namespace) -> None:
+def _check_destinations(name: str, added: tuple[str, ...], arguments: argparse.Namespace) -> None:
     """Check the output paths before training, which may take a long time."""
     if arguments.embed and arguments.save is None:
         raise UserError("--embed goes with --save.")
@@ -95,9 +99,11 @@ def _check_destinations(name: str, arguments: argparse.Namespace) -> None:
     if arguments.save is not None:
         _check_save(arguments)
     if arguments.out is not None:
-        from rnca_gui.output.export import check_folder
+        from rnca_gui.output.export.folder import check_folder
 
-        check_folder(name, arguments.out, overwrite=arguments.force, animations=arguments.gifs)
+        check_folder(
+            name, arguments.out, overwrite=arguments.force, animations=arguments.gifs, added=added
+        )
 
 
 def _check_save(arguments: argparse.Namespace) -> None:

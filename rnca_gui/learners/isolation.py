@@ -2,63 +2,62 @@
 
 import threading
 import time
-from collections.abc import Callable, Hashable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Generator, Hashable, Iterator
 from concurrent.futures import Future, wait
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any, TypeVar
 
 from rnca_gui.errors import UserError
-from rnca_gui.learners.permission import is_allowed
+from rnca_gui.learners.permission import is_allowed, is_own
 from rnca_gui.learners.registry import method_info
 from rnca_gui.methods.threads import Check
 
 T = TypeVar("T")
+# Other code cannot be stopped, so a fit that was replaced runs on. While a method has this many
+# threads, its next fit waits for one of them to end.
+MOST_THREADS = 3
 _POLL_SECONDS = 0.02
 # How long one method is waited for before the next gets its turn.
 _TURN_SECONDS = 0.3
-
-
-class StillRunning(Exception):
-    """The work goes on in its thread. Ask again later."""
-
-
-def in_turn(methods: Iterable[str], finish: Callable[[str], object]) -> None:
-    """Call `finish` for each method, and again later for those that raise StillRunning."""
-    waiting = list(methods)
-    while waiting:
-        try:
-            finish(method := waiting.pop(0))
-        except StillRunning:
-            waiting.append(method)
+_threads = defaultdict[str, threading.Semaphore](lambda: threading.Semaphore(MOST_THREADS))
 
 
 class MethodFailed(UserError):
     """An added method gave no result. The study says so in a note, and goes on."""
 
 
+def failures_ignored(method: str) -> AbstractContextManager[None]:
+    """For using a trained model outside a study. Only the user's own method may fail."""
+    return suppress(Exception, SystemExit) if is_own(method) else nullcontext()
+
+
 class IsolatedWork:
     """Each method's latest piece of work, in a thread that a cancelled run leaves behind."""
 
     def __init__(self) -> None:
-        self._latest: dict[str, tuple[Hashable, Future[Any]]] = {}
+        self._latest: dict[str, tuple[Hashable, Future[Any] | None]] = {}
 
-    def result(self, method: str, key: Hashable, work: Callable[[Check], T], check: Check) -> T:
-        """Wait briefly for `work`. Asked again with the same key, it waits for the same thread.
+    def run(
+        self, method: str, key: Hashable, work: Callable[[Check], T], check: Check
+    ) -> Generator[None, None, T]:
+        """Wait for `work`, and yield whenever another method should get a turn.
 
-        The check that `work` gets raises once it has been replaced.
+        Asked again with the same key, it waits for the same thread. The check that `work` gets
+        raises once it has been replaced.
         """
         key = (key, is_allowed(method))
-        if method not in self._latest or self._latest[method][0] != key:
-            self._start(method, key, work)
-        future: Future[T] = self._latest[method][1]
-        deadline = time.monotonic() + _TURN_SECONDS
-        while not wait([future], _POLL_SECONDS).done:
-            check()
-            if time.monotonic() > deadline:
-                raise StillRunning
-        return future.result()
+        latest, future = self._latest.get(method, (None, None))
+        if future is None or latest != key:
+            self._latest[method] = key, None
+            yield from _until(lambda: _threads[method].acquire(timeout=_POLL_SECONDS), check)
+            future = self._start(method, key, work)
+        yield from _until(lambda: wait([future], _POLL_SECONDS).done, check)
+        value: T = future.result()
+        return value
 
-    def _start(self, method: str, key: Hashable, work: Callable[[Check], object]) -> None:
-        future: Future[Any] = Future()
+    def _start(self, method: str, key: Hashable, work: Callable[[Check], T]) -> Future[T]:
+        future: Future[T] = Future()
         self._latest[method] = key, future
 
         def still_wanted() -> None:
@@ -73,6 +72,18 @@ class IsolatedWork:
                 cause = " ".join(f"{kind}{error}".split())[:300]
                 title = method_info(method).title
                 future.set_exception(MethodFailed(f"{title} gave no result. {cause}"))
+            finally:
+                _threads[method].release()
 
-        # Other code cannot be stopped, so it must not keep the program from ending.
+        # A daemon, so that it does not keep the program from ending.
         threading.Thread(target=run, name="added-method", daemon=True).start()
+        return future
+
+
+def _until(ready: Callable[[], object], check: Check) -> Iterator[None]:
+    started = time.monotonic()
+    while not ready():
+        check()
+        if time.monotonic() - started > _TURN_SECONDS:
+            yield
+            started = time.monotonic()

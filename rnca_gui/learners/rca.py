@@ -3,11 +3,7 @@
 from collections.abc import Iterator
 
 from rnca_gui.learners.linear import LinearLearner, n_components
-from rnca_gui.learners.protocol import (
-    Model,
-    Params,
-    TrainingSet,
-)
+from rnca_gui.learners.protocol import Model, Params, TrainingSet
 from rnca_gui.learners.rnca import LinearStep
 from rnca_gui.methods.nca.rca_solver import rca_steps
 from rnca_gui.methods.threads import Check

@@ -1,6 +1,5 @@
 """The list of methods. It is light to import: a method's code is loaded when it is first used."""
 
-import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -8,11 +7,11 @@ from itertools import cycle, product
 from typing import TYPE_CHECKING, Any
 
 from rnca_gui.errors import UserError
+from rnca_gui.learners.permission import is_own
 
 if TYPE_CHECKING:
     from rnca_gui.learners.protocol import Learner
 
-_OWN_METHOD = re.compile(r"[^\W\d][\w.]{0,200}:[^\W\d][\w.]{0,60}")
 # The user's own methods take these in the order in which they first appear.
 _OWN_COLOURS = cycle(("#a8602a", "#7a9a01", "#b0368c", "#4a6785", "#d98e04", "#00a0c6"))
 _colour_of: dict[str, str] = {}
@@ -163,11 +162,6 @@ METHODS = {
         ),
     )
 }  # fmt: skip
-
-
-def is_own(key: str) -> bool:
-    """Whether it is MODULE:NAME, and so names the user's code."""
-    return _OWN_METHOD.fullmatch(key) is not None
 
 
 def method_info(key: str) -> MethodInfo:

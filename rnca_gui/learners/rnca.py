@@ -12,14 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from rnca_gui.arrays import Floats
-from rnca_gui.learners.protocol import (
-    Arrays,
-    Embedding,
-    Learner,
-    Model,
-    Params,
-    TrainingSet,
-)
+from rnca_gui.learners.protocol import Arrays, Embedding, Learner, Model, Params, TrainingSet
 from rnca_gui.methods.nca.kernel_map import N_LANDMARKS, KernelMap, expand
 from rnca_gui.methods.nca.priors import GAUSSIAN
 from rnca_gui.methods.nca.rnca_solver import rnca_steps

@@ -12,14 +12,7 @@ from typing import Any
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
-from rnca_gui.learners.protocol import (
-    Arrays,
-    Classifier,
-    Learner,
-    Model,
-    Params,
-    TrainingSet,
-)
+from rnca_gui.learners.protocol import Arrays, Classifier, Learner, Model, Params, TrainingSet
 from rnca_gui.methods.threads import Check, cancellable, one_blas_thread
 
 # From this many samples, libsvm takes long enough to be worth leaving when cancelled.

@@ -99,8 +99,8 @@ def _syntax_words(cause: str, text: str) -> str:
     line = cause.partition("(at line ")[2].partition(",")[0]
     above = text.split("\n")[: int(line)] if line.isdigit() else []
     step = sum(each.strip().startswith("[[step]]") for each in above)
-    mend = " Put text that has a backslash between ''' and '''." if "\\" in cause else ""
-    return f"{f'Step {step}' if step else 'It'} is not valid TOML: {cause}.{mend}"
+    advice = " Put text that has a backslash between ''' and '''." if "\\" in cause else ""
+    return f"{f'Step {step}' if step else 'It'} is not valid TOML: {cause}.{advice}"
 
 
 def _convert(written: dict[str, Any], schema: type[T]) -> T:

@@ -58,7 +58,7 @@ def naming(path: Path, step: int | None = None) -> Iterator[None]:
 def check_known(what: str, name: str, known: Collection[str]) -> None:
     if name not in known:
         close = difflib.get_close_matches(name, known, n=1)
-        mend = f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(known)}."
+        advice = f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(known)}."
         if not close and len(known) > 50:
-            mend = "The manual's page on teaching lists them all."
-        raise UserError(f"There is no {what} “{name}”. {mend}")
+            advice = "The manual's page on teaching lists them all."
+        raise UserError(f"There is no {what} “{name}”. {advice}")

@@ -8,7 +8,7 @@ from rnca_gui.lessons.claims import Claim
 from rnca_gui.lessons.lesson import LessonStep
 from rnca_gui.lessons.values import values_of
 from rnca_gui.settings import Spec
-from rnca_gui.studies.study import Snapshot, Study
+from rnca_gui.studies.study import Snapshot
 
 WAITING, ABSENT = "…", "(not measured)"
 
@@ -101,12 +101,3 @@ class Visit:
 
     def _final(self, spec: Spec) -> bool:
         return spec in self._runs and self._runs[spec].snapshot.final
-
-
-def work_through(step: LessonStep, study: Study[Any, Any]) -> Visit:
-    """Run a step to its answer in this thread."""
-    visit = Visit(step)
-    visit.predict(None)
-    while not visit.finished:
-        visit.see(study.compute(visit.spec))
-    return visit

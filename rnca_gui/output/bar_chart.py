@@ -4,12 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import get_args
 
-from rnca_gui.studies.benchmarks.snapshot import (
-    BenchmarksSnapshot,
-    Part,
-    TableScores,
-    method_title,
-)
+from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot, Part, TableScores, method_title
 
 
 @dataclass(frozen=True)

@@ -27,10 +27,6 @@ SYMBOL_TIPS = {
 _BLANK = Cell("")
 
 
-def tables(snapshot: BenchmarksSnapshot) -> list[Table]:
-    return [errors_table(snapshot), splits_table(snapshot)]
-
-
 def errors_table(snapshot: BenchmarksSnapshot) -> Table:
     """Mean errors by table. The lowest test error of a finished row is strong."""
     spec = snapshot.spec

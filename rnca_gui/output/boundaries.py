@@ -20,10 +20,6 @@ _ERROR_COLUMNS = (
 )
 
 
-def tables(snapshot: BoundariesSnapshot) -> list[Table]:
-    return [table for table in (error_table(snapshot), lambda_table(snapshot)) if table is not None]
-
-
 def lambda_table(snapshot: BoundariesSnapshot) -> Table | None:
     if (curve := snapshot.curve) is None:
         return None

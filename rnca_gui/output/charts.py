@@ -1,6 +1,7 @@
 """The line charts: errors against λ and components, the objective, and the pair histograms."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,9 @@ def faces_by_lambda(snapshot: FacesSnapshot) -> LineChart:
         seen = found.lams >= scale.low
         x, band = list(map(scale.position, found.lams[seen])), _percent(found.spread[seen])
         lines.append(part_errors("validation", x, found.errors[seen], band=band))
-    return _against_lambda(lines, "Balanced error, %", _from_zero(lines), scale, snapshot.rnca.lam)
+    return _against_lambda(
+        "rnca", snapshot.rnca.lam, scale, lines, "Balanced error, %", _from_zero(lines)
+    )
 
 
 def faces_by_components(snapshot: FacesSnapshot) -> LineChart:
@@ -96,7 +99,7 @@ def boundaries_by_lambda(snapshot: BoundariesSnapshot) -> LineChart:
     # The curves differ by a few points, which an axis from 0 would flatten.
     values = [value for line in lines for value in line.y] or [0.0]
     y_range = 5 * (min(values) // 5), 5 * (max(values) // 5 + 1)
-    return _against_lambda(lines, "Error, %", y_range, RKNN_SCALE, snapshot.spec.lam)
+    return _against_lambda("rknn", snapshot.spec.lam, RKNN_SCALE, lines, "Error, %", y_range)
 
 
 def pair_histograms(histograms: Histograms | None, *, learned: bool) -> LineChart | None:
@@ -133,19 +136,15 @@ def _from_zero(lines: list[Series]) -> tuple[float, float]:
 
 
 def _against_lambda(
-    lines: list[Series], y_title: str, y_range: tuple[float, float], scale: LambdaScale, lam: float
+    method: str,
+    lam: float,
+    scale: LambdaScale,
+    lines: list[Series],
+    y_title: str,
+    y_range: tuple[float, float],
 ) -> LineChart:
     marks = (0.0,) * scale.zero_stop + scale.marks
     ticks = tuple((scale.position(mark), format_number(mark)) for mark in marks)
     x_range = scale.position(0 if scale.zero_stop else scale.low), 1.0
-    return LineChart(
-        tuple(lines),
-        "λ",
-        y_title,
-        x_range,
-        y_range,
-        ticks,
-        scale=scale,
-        lam=lam,
-        short_y_title="Error, %",
-    )
+    chart = LineChart(tuple(lines), "λ", y_title, x_range, y_range, ticks, short_y_title="Error, %")
+    return replace(chart, scale=scale, lam=lam, lam_colour=method_info(method).colour)

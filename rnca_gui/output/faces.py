@@ -6,7 +6,8 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from rnca_gui.data.task import Part, Task
-from rnca_gui.learners.registry import METHODS, is_own, method_info
+from rnca_gui.learners.permission import is_own
+from rnca_gui.learners.registry import METHODS, method_info
 from rnca_gui.output.table import Cell, Column, Table, count_cell, percent_cell
 from rnca_gui.settings import settings_of
 from rnca_gui.settings.text import format_number, format_value
@@ -251,16 +252,3 @@ def repeats_table(snapshot: FacesSnapshot) -> Table | None:
         "whose interval excludes zero is bold."
     )
     return Table("repeats", "Over seeds", tuple(columns), tuple(rows), caption)
-
-
-def tables(snapshot: FacesSnapshot) -> list[Table]:
-    found = (
-        class_table(snapshot.task),
-        error_table(snapshot),
-        per_class_table(snapshot) if len(snapshot.task.classes) > 2 else None,
-        lambda_table(snapshot),
-        validation_table(snapshot),
-        components_table(snapshot),
-        repeats_table(snapshot),
-    )
-    return [table for table in found if table is not None]

@@ -43,6 +43,8 @@ class LineChart:
     # For a chart against λ: the slider's scale, which gives the x positions, and the chosen λ.
     scale: LambdaScale | None = None
     lam: float = 0.0
+    # Of the upright line at the chosen λ.
+    lam_colour: str = INK
     # For a low panel, if the title is long.
     short_y_title: str = ""
 

@@ -44,6 +44,8 @@ class PanelInfo:
     in_paper: str = ""
     # The report leaves out what another panel shows too.
     in_report: bool = True
+    # Whether a command prints its table.
+    printed: Callable[[Any], bool] = lambda snapshot: True
 
 
 def map_panel(method: str) -> PanelInfo:
@@ -74,6 +76,7 @@ _FACES = (
     PanelInfo(
         "errors_by_class", "Errors by class", "Each class's error rate.",
         table=faces.per_class_table, place="tables", tab="By class",
+        printed=lambda s: len(s.task.classes) > 2,
     ),
     PanelInfo(
         "by_lambda", "Error by λ",
@@ -163,3 +166,9 @@ PANELS: Mapping[str, dict[str, PanelInfo]] = {
         ("benchmarks", _BENCHMARKS),
     )
 }
+
+
+def tables_of(workspace: str, snapshot: Any) -> list[Table]:
+    """The tables that a command prints."""
+    makers = (info.table for info in PANELS[workspace].values() if info.printed(snapshot))
+    return [table for make in makers if make and (table := make(snapshot))]

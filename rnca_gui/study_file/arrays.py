@@ -29,8 +29,8 @@ def decode(content: bytes) -> Array:
     if dtype.kind not in KINDS or (dtype.kind != "U" and dtype.itemsize > 8):
         raise ValueError("an array holds something other than numbers or text")
     size = len(content) - stream.tell()
-    hollow = size == 0 and math.prod(filter(None, shape)) > MOST_EMPTY_ROWS
-    if hollow or min(shape, default=0) < 0 or math.prod(shape) * dtype.itemsize != size:
+    only_empty_rows = size == 0 and math.prod(filter(None, shape)) > MOST_EMPTY_ROWS
+    if only_empty_rows or min(shape, default=0) < 0 or math.prod(shape) * dtype.itemsize != size:
         raise ValueError("an array is not as long as it claims")
     values = np.frombuffer(content, dtype, offset=stream.tell()).astype(dtype.newbyteorder("="))
     if dtype.kind == "U" and values.view(np.uint32).max(initial=0) > sys.maxunicode:

@@ -9,6 +9,7 @@ from rnca_gui.paths import SAMPLE_PREFIX
 from rnca_gui.settings import Spec
 from rnca_gui.studies.boundaries.spec import TABLE, BoundariesSpec
 from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.comparing import StudySpec
 from rnca_gui.studies.study import Results
 
 T = TypeVar("T")
@@ -34,8 +35,10 @@ class StudyFile:
     # Whether the data is embedded in the file.
     embedded: bool = False
 
-    def spec(self, workspace: str) -> Spec:
-        return self.specs.get(workspace) or KINDS[workspace].spec_type()
+    def spec(self, workspace: str) -> StudySpec:
+        spec = self.specs.get(workspace) or KINDS[workspace].spec_type()
+        assert isinstance(spec, StudySpec)
+        return spec
 
     def data(self, *workspaces: str) -> list[Source]:
         """The user's own data that these workspaces read; by default, that any of them does."""

@@ -1,5 +1,6 @@
 """Finds out whether a study's data is still where it was, and still the same."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +17,7 @@ from rnca_gui.study_file.places import absolute_path
 def missing(study: StudyFile, *workspaces: str) -> list[Source]:
     """One Source for each data set that is not where the study expects it."""
     by_path = {source.path: source for source in study.data(*workspaces)}
-    return [source for source in by_path.values() if not _exists(Path(source.path))]
+    return [source for source in by_path.values() if not _exists(source)]
 
 
 def moved(study: StudyFile, old: str, new: Path) -> StudyFile:
@@ -38,7 +39,7 @@ def found_near(study: StudyFile, hints: Sequence[Path], progress: Progress) -> S
 
 def checked(study: StudyFile, progress: Progress) -> tuple[StudyFile, list[str]]:
     """The study without the results of data that has changed, and a warning for each such set."""
-    present = {each.path: each for each in study.data() if _exists(Path(each.path))}
+    present = {each.path: each for each in study.data() if _exists(each)}
     changed = [
         path
         for path, source in present.items()
@@ -69,8 +70,5 @@ def _same(study: StudyFile, source: Source, path: Path, progress: Progress) -> b
         return False
 
 
-def _exists(path: Path) -> bool:
-    try:
-        return path.exists()
-    except OSError:
-        return False
+def _exists(source: Source) -> bool:
+    return os.path.exists(source.path)  # noqa: PTH110 (Path.exists can raise)

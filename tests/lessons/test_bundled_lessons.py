@@ -8,10 +8,19 @@ import pytest
 
 from rnca_gui.lessons.files import bundled_lessons, read_lesson
 from rnca_gui.lessons.markup import contents
-from rnca_gui.lessons.visit import ABSENT, work_through
+from rnca_gui.lessons.visit import ABSENT, Visit
 from rnca_gui.studies.catalog import KINDS
 
 every_lesson = pytest.mark.parametrize("path", bundled_lessons(), ids=lambda path: path.stem)
+
+
+def work_through(step, study):
+    """Run a step to its answer in this thread."""
+    visit = Visit(step)
+    visit.predict(None)
+    while not visit.finished:
+        visit.see(study.compute(visit.spec))
+    return visit
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,8 @@ import pytest
 from rnca_gui.data.source import Source
 from rnca_gui.learners.registry import METHODS
 from rnca_gui.output.bar_chart import bar_chart
-from rnca_gui.output.benchmarks import tables, verdict
+from rnca_gui.output.benchmarks import verdict
+from rnca_gui.output.panels import tables_of
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.benchmarks.snapshot import (
     SYMBOLS,
@@ -38,7 +39,7 @@ def texts(row):
 
 
 def test_tables_show_means_spreads_and_choices():
-    errors, splits = tables(snapshot())
+    errors, splits = tables_of("benchmarks", snapshot())
     assert texts(errors.rows[0]) == "one 1,200 4 10.0 20.0 14.1 5.0 10.0 0.0 5.0 10.0 0.0"
     assert texts(errors.rows[2]) == "Mean 7.5 15.0 7.1 6.0 12.0 0.0 4.5 9.0 1.4"
     # Errors that read the same share the first place.
@@ -56,7 +57,7 @@ def test_the_verdict_says_where_the_paper_fails():
 
 def test_an_unfinished_result_is_faint_and_has_no_winner():
     unfinished = snapshot(last=None)
-    row = tables(unfinished)[0].rows[1]
+    row = tables_of("benchmarks", unfinished)[0].rows[1]
     assert (row[10].text, row[10].faint, row[11].text) == ("6.0", True, "–")
     assert not any(cell.strong for cell in row)
     assert verdict(unfinished) == ""

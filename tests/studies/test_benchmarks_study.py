@@ -229,7 +229,7 @@ def test_own_images_are_read_with_the_chosen_alignment():
 def test_a_solver_that_stops_short_is_reported(spec, monkeypatch):
     monkeypatch.setitem(tuning.CLOSE, "rknn", {"tol": 1e-9, "max_iter": 4})
     (note,) = BenchmarksStudy().compute(spec).notes
-    assert "RkNN's solver stopped short" in note
+    assert "RkNN's solver did not converge" in note
 
 
 def test_tables_of_one_name_are_told_apart(spec, tmp_path):

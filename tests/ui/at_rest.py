@@ -7,7 +7,8 @@ import pytest
 from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.errors import UserError
-from rnca_gui.output.summaries import summary_of, tables_of
+from rnca_gui.output.panels import tables_of
+from rnca_gui.output.summaries import summary_of
 from rnca_gui.ui.benchmarks.bars import Bars
 from rnca_gui.ui.boundaries.plane import PlaneView
 from rnca_gui.ui.faces.filter_grid import FilterGrid

@@ -3,18 +3,22 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from rnca_gui.errors import UserError
 from rnca_gui.output import charts
 from rnca_gui.output.export.gif import gif_of
-from rnca_gui.output.export.result import Progress, Relay, Result, resumed, stage, unwatched
-from rnca_gui.output.figures import paper
-from rnca_gui.output.figures.frames import boundaries_frame, faces_frame
+from rnca_gui.output.export.result import (
+    Progress,
+    ProgressMonitor,
+    Result,
+    resumed,
+    stage,
+    unwatched,
+)
 from rnca_gui.output.line_chart import LineChart
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
@@ -23,9 +27,6 @@ from rnca_gui.studies.faces.inspection import fit_at
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
 from rnca_gui.studies.faces.spec import FacesSpec
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 DOTS_PER_INCH = 120
 FRAME_MILLISECONDS, HOLD_MILLISECONDS = 160, 1400
 # Frames from one λ of the grid to the next, and those that blend NCA into the grid's first.
@@ -33,7 +34,8 @@ _PER_GRID_STEP, _BLENDS = 3, 5
 # A training run is shown at every step at first, and then at steps this much further on.
 _STEP_GROWTH = 1.14
 
-Frame = Callable[[], "Figure"]
+# The snapshot, the title and the plots that the workspace's function in figures/frames.py draws.
+Frame = tuple[Any, str, Any]
 
 
 @dataclass(frozen=True)
@@ -44,21 +46,25 @@ class Animation:
 
 def animate(result: Result, kind: str, progress: Progress = unwatched) -> bytes:
     """The GIF of a "sweep" or of a "training" run."""
+    from rnca_gui.output.figures import paper
+    from rnca_gui.output.figures.frames import FRAMES
+
     if result.snapshot.hint:
         raise UserError(result.snapshot.hint)
     frames = ANIMATIONS[result.workspace][kind].frames(result, stage(progress, 0, 0.4))
     pictures = []
-    for number, frame in enumerate(frames):
+    for number, (snapshot, title, plots) in enumerate(frames):
         progress(f"Drawing frame {number + 1} of {len(frames)}", 0.4 + 0.55 * number / len(frames))
         with paper.printing():
-            pictures.append(paper.pixels_of(frame(), DOTS_PER_INCH))
+            figure = FRAMES[result.workspace](snapshot, result.view, title, plots)
+            pictures.append(paper.pixels_of(figure, DOTS_PER_INCH))
     progress("Packing the frames", 0.95)
     times = [FRAME_MILLISECONDS] * len(frames)
     times[0] = times[-1] = HOLD_MILLISECONDS
     return gif_of(pictures, times)
 
 
-def _bare(spec: FacesSpec) -> FacesSpec:
+def _without_comparisons(spec: FacesSpec) -> FacesSpec:
     """Without the comparisons that no frame shows."""
     return spec.replace(
         pins=(), kernel_rnca=False, rknn=False, by_components=False, repeats=0, method=()
@@ -69,13 +75,13 @@ def _sweep(study: Any, spec: Any, lams: Sequence[float], progress: Progress) -> 
     for number, lam in enumerate(lams):
         part = stage(progress, number / len(lams), number / len(lams))
         words = f"Training at λ = {format_number(lam)}"
-        yield study.compute(spec.replace(lam=lam), Relay(part, words))
+        yield study.compute(spec.replace(lam=lam), ProgressMonitor(part, words))
 
 
 def _faces_sweep(result: Result, progress: Progress) -> list[Frame]:
-    spec = _bare(result.snapshot.spec)
+    spec = _without_comparisons(result.snapshot.spec)
     study = resumed(result, spec)
-    base: FacesSnapshot = study.compute(spec, Relay(stage(progress, 0, 0), "Training"))
+    base: FacesSnapshot = study.compute(spec, ProgressMonitor(stage(progress, 0, 0), "Training"))
     grid = [fit.lam for fit in base.grid]
     between = (np.geomspace(*ends, _PER_GRID_STEP + 1)[1:-1] for ends in pairwise(grid))
     lams = sorted({*grid, *(float(f"{lam:.2g}") for lams in between for lam in lams)})
@@ -87,17 +93,16 @@ def _faces_sweep(result: Result, progress: Progress) -> list[Frame]:
     for each in _sweep(study, spec, lams, progress):
         fits.append((f"λ = {format_number(each.rnca.lam)}", each.rnca))
     chart = charts.faces_by_lambda(base)
-    return [
-        partial(faces_frame, base, result.view, title, [(fit, replace(chart, lam=fit.lam))])
-        for title, fit in fits
-    ]
+    return [(base, title, [(fit, replace(chart, lam=fit.lam))]) for title, fit in fits]
 
 
 def _faces_training(result: Result, progress: Progress) -> list[Frame]:
     base: FacesSnapshot = result.snapshot
     if not (base.final and base.nca.checkpoints and base.rnca.checkpoints):
         study = KINDS["faces"].make_study()
-        base = study.compute(_bare(base.spec), Relay(stage(progress, 0, 0.5), "Training"))
+        base = study.compute(
+            _without_comparisons(base.spec), ProgressMonitor(stage(progress, 0, 0.5), "Training")
+        )
     fits = [base.nca, base.rnca] if base.rnca.lam else [base.nca]
     steps = {0}
     # Only some steps are kept, more sparsely in a longer run, and the title must be true of all.
@@ -124,33 +129,31 @@ def _faces_training(result: Result, progress: Progress) -> list[Frame]:
         return LineChart(lines, "Step", "Balanced error, %", *ranges, ticks)
 
     return [
-        partial(
-            faces_frame, base, result.view, f"Step {step}",
-            [(run[number], errors_so_far(run[: number + 1])) for run in runs],
-        )
+        (base, f"Step {step}", [(run[number], errors_so_far(run[: number + 1])) for run in runs])
         for number, step in enumerate(shown)
-    ]  # fmt: skip
+    ]
 
 
 def _boundaries_sweep(result: Result, progress: Progress) -> list[Frame]:
     spec = result.snapshot.spec.replace(also=(), method=())
     study = resumed(result, spec)
-    base: BoundariesSnapshot = study.compute(spec, Relay(stage(progress, 0, 0), "Training"))
+    base: BoundariesSnapshot = study.compute(
+        spec, ProgressMonitor(stage(progress, 0, 0), "Training")
+    )
     assert base.curve is not None
     lams = [float(f"{lam:.3g}") for lam in base.curve.lams]
     chart = charts.boundaries_by_lambda(base)
-    frames: list[Frame] = []
-    for lam, each in zip(lams, _sweep(study, spec, lams, progress), strict=True):
-        title = f"λ = {format_number(lam)}"
-        frames.append(partial(boundaries_frame, each, result.view, title, replace(chart, lam=lam)))
-    return frames
+    return [
+        (each, f"λ = {format_number(lam)}", replace(chart, lam=lam))
+        for lam, each in zip(lams, _sweep(study, spec, lams, progress), strict=True)
+    ]
 
 
 class _Solved(BaseException):
     """Ends a run at RkNN's solution. Not an Exception, so that nothing swallows it."""
 
 
-class _Recorder(Relay):
+class _Recorder(ProgressMonitor):
     """Keeps snapshots of RkNN's solver, ever further apart."""
 
     def __init__(self, progress: Progress) -> None:
@@ -191,12 +194,9 @@ def _boundaries_training(result: Result, progress: Progress) -> list[Frame]:
     if plain is None or not plain.final:
         plain = kept[-1].fits["knn"]
     return [
-        partial(
-            boundaries_frame, replace(each, fits={**each.fits, "knn": plain}), result.view,
-            f"Step {each.step}", histograms(each),
-        )
+        (replace(each, fits={**each.fits, "knn": plain}), f"Step {each.step}", histograms(each))
         for each in kept
-    ]  # fmt: skip
+    ]
 
 
 ANIMATIONS: Mapping[str, Mapping[str, Animation]] = {

@@ -8,6 +8,7 @@ from rnca_gui.arrays import Ints
 from rnca_gui.output.export import provenance
 from rnca_gui.output.export.coordinates import boundaries_coordinates, faces_coordinates
 from rnca_gui.output.faces import task_title
+from rnca_gui.output.panels import PanelInfo, map_panel
 from rnca_gui.output.table import Table
 
 _RNCA = "Yang and Laaksonen, “Regularized Neighborhood Component Analysis”"
@@ -16,7 +17,7 @@ _RKNN = "Ouyang and Gray, “Learning Nearest-Neighbor Classifiers with Hyperker
 
 @dataclass(frozen=True)
 class ExportKind:
-    """Each function takes a snapshot."""
+    """The functions take a snapshot, unless their comment says otherwise."""
 
     paper: str
     # The report's first words.
@@ -25,6 +26,8 @@ class ExportKind:
     # It also takes the selected samples, or None for all.
     coordinates: Callable[[Any, Mapping[str, Ints] | None], Table] | None = None
     has_metric: bool = False
+    # From an added method's key to a panel of its own.
+    method_panel: Callable[[str], PanelInfo] | None = None
     # Settings that the report on both papers switches on.
     for_report: tuple[str, ...] = ()
 
@@ -38,6 +41,7 @@ EXPORT_KINDS = {
     "boundaries": ExportKind(
         _RKNN, lambda s: f"kNN, RkNN and an SVM in the plane: {s.scene.title}",
         provenance.boundaries_settings, lambda s, _: boundaries_coordinates(s),
+        method_panel=map_panel,
     ),
     "benchmarks": ExportKind(
         _RKNN,

@@ -8,12 +8,12 @@ from rnca_gui.data.samples import SAMPLES
 from rnca_gui.errors import message_for
 from rnca_gui.output.export.catalog import EXPORT_KINDS
 from rnca_gui.output.export.report import report_file
-from rnca_gui.output.export.result import Progress, Relay, Result, resumed, stage
+from rnca_gui.output.export.result import Progress, ProgressMonitor, Result, resumed, stage
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.catalog import KINDS
 
 # RkNN's work grows with the square of the training rows.
-BORROWED_ROWS = 500
+MOST_OWN_ROWS = 500
 _COMPUTING_SHARE = 0.85
 
 
@@ -28,11 +28,11 @@ def full_report(specs: Mapping[str, Any], shown: Mapping[str, Result], progress:
         spec, share = specs.get(name) or kind.spec_type(), _COMPUTING_SHARE / len(KINDS)
         if isinstance(spec, BenchmarksSpec) and "faces" in results:
             spec = _with_own_data(spec, results["faces"])
-        relay = Relay(
+        monitor = ProgressMonitor(
             stage(progress, number * share, (number + 1) * share), f"Computing {kind.title}"
         )
         try:
-            results[name] = _completed(shown.get(name) or Result(name, None), spec, relay)
+            results[name] = _completed(shown.get(name) or Result(name, None), spec, monitor)
         except Exception as error:
             if (reason := message_for(error)) is None:
                 raise
@@ -40,7 +40,7 @@ def full_report(specs: Mapping[str, Any], shown: Mapping[str, Result], progress:
     return report_file(list(results.values()), stage(progress, _COMPUTING_SHARE, 1), failures)
 
 
-def _completed(result: Result, spec: Any, relay: Relay) -> Result:
+def _completed(result: Result, spec: Any, monitor: ProgressMonitor) -> Result:
     wanted = spec.replace(**dict.fromkeys(EXPORT_KINDS[result.workspace].for_report, True))
     snapshot = result.snapshot
     if snapshot is None or not snapshot.final or snapshot.spec != spec:
@@ -49,7 +49,7 @@ def _completed(result: Result, spec: Any, relay: Relay) -> Result:
         return result
     else:
         study = resumed(result, wanted)
-    return replace(result, snapshot=study.compute(wanted, relay))
+    return replace(result, snapshot=study.compute(wanted, monitor))
 
 
 def _with_own_data(spec: BenchmarksSpec, faces: Result) -> BenchmarksSpec:
@@ -58,6 +58,6 @@ def _with_own_data(spec: BenchmarksSpec, faces: Result) -> BenchmarksSpec:
     if spec != BenchmarksSpec() or source.path in SAMPLES:
         return spec
     rows = len(faces.snapshot.task.train.dataset) * (1 - spec.test_share)
-    subsample = BORROWED_ROWS if rows > BORROWED_ROWS else None
+    subsample = MOST_OWN_ROWS if rows > MOST_OWN_ROWS else None
     alignment = faces.snapshot.spec.alignment
     return spec.replace(tables=(source,), alignment=alignment, subsample=subsample)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
+from rnca_gui.learners.isolation import failures_ignored
 from rnca_gui.learners.registry import method_info
 from rnca_gui.output.table import Cell, Column, Table
 from rnca_gui.studies.boundaries.scene import Axis
@@ -20,7 +21,11 @@ def faces_coordinates(
     snapshot: FacesSnapshot, selection: Mapping[str, Ints] | None = None
 ) -> Table:
     """With every component of each compared method. `selection` holds positions by part."""
-    task, parts = snapshot.task, []
+    task, parts, added = snapshot.task, [], snapshot.spec.method
+    fits = (*snapshot.compared, *snapshot.scattered)
+    projections = {fit.method: fit.projection for fit in fits}
+    scored = {fit.method: fit.scores for fit in fits}
+    scored |= {each.method: each.scores for each in snapshot.baselines if each.method in added}
     for name, part in (("train", task.train), ("test", task.test)):
         every: Ints = np.arange(len(part.y))
         chosen = every if selection is None else selection.get(name, every[:0])
@@ -33,13 +38,13 @@ def faces_coordinates(
             ("label", _classes(task.classes, part.y[chosen])),
             ("label_flipped", _numbers(part.flipped[chosen])),
         ]
-        for fit in dict.fromkeys((*snapshot.compared, *snapshot.scattered)):
-            method = method_info(fit.method).name
-            if fit.projection is not None:
-                embedding = getattr(fit.projection, name)[chosen].T
+        for key, scores in scored.items():
+            method = method_info(key).name
+            if (projection := projections.get(key)) is not None:
+                embedding = getattr(projection, name)[chosen].T
                 columns += [(f"{method}_{n}", _numbers(x)) for n, x in enumerate(embedding, 1)]
-            if fit.scores is not None:
-                predicted = getattr(fit.scores, name).predicted[chosen]
+            if scores is not None:
+                predicted = getattr(scores, name).predicted[chosen]
                 columns.append((f"{method}_predicted", _classes(task.classes, predicted)))
         parts.append(columns)
     return _table(parts)
@@ -57,9 +62,11 @@ def boundaries_coordinates(snapshot: BoundariesSnapshot) -> Table:
         columns.append(("label", _classes(scene.classes, points.y)))
         if len(points):
             for key, fit in snapshot.fits.items():
-                predicted = predict_all(fit.classifier.predict, points.X, lambda: None)
-                title = f"{method_info(key).name}_predicted"
-                columns.append((title, _classes(fit.scene.classes, predicted)))
+                cells = _texts([""] * len(points))
+                with failures_ignored(key):
+                    predicted = predict_all(fit.classifier.predict, points.X, lambda: None)
+                    cells = _classes(fit.scene.classes, predicted)
+                columns.append((f"{method_info(key).name}_predicted", cells))
             parts.append(columns)
     return _table(parts)
 

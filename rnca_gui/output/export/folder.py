@@ -1,8 +1,8 @@
 """Everything at once, into a folder."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from rnca_gui.output.export.items import (
     TEXTS,
     ExportItem,
     coordinates_of,
-    export_items,
+    export_item,
     ready_items,
 )
 from rnca_gui.output.export.metric import metric_file
@@ -24,17 +24,23 @@ from rnca_gui.output.export.report import report_file
 from rnca_gui.output.export.result import Progress, Result, save, stage, unwatched
 from rnca_gui.output.export.tables import as_workbook, encode_table
 from rnca_gui.output.figures.view import View
+from rnca_gui.output.panels import PANELS
 
 
 @dataclass(frozen=True)
 class _Batch:
     """Files that are made together."""
 
-    names: tuple[str, ...]
+    stem: str
+    suffixes: Sequence[str]
     make: Callable[[Result, Progress], Iterable[bytes]]
     ready: Callable[[Result], object] = lambda result: True
     # Its share of the time, roughly.
     weight: int = 1
+
+    def names(self, workspace: str) -> list[str]:
+        # The key of a user's own method has a colon, which Windows does not allow.
+        return [f"{workspace}_{self.stem.replace(':', '_')}{suffix}" for suffix in self.suffixes]
 
 
 def export_all(
@@ -43,7 +49,7 @@ def export_all(
     folder: Path,
     *,
     overwrite: bool = False,
-    progress: Progress | None = None,
+    progress: Progress = unwatched,
     animations: bool = False,
     view: View | None = None,
     report_on: Mapping[str, Any] | None = None,
@@ -55,33 +61,44 @@ def export_all(
     result, folder = Result(workspace, snapshot, view or View()), Path(folder)
     if snapshot.hint:
         raise UserError(snapshot.hint)
-    check_folder(workspace, folder, overwrite=overwrite, animations=animations)
-    batches = [each for each in _batches(workspace, animations, report_on) if each.ready(result)]
+    added = snapshot.spec.method
+    check_folder(workspace, folder, overwrite=overwrite, animations=animations, added=added)
+    batches = [b for b in _batches(workspace, animations, added, report_on) if b.ready(result)]
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise UserError(f"Could not make the folder {folder}: {error.strerror}.") from error
     written, done, total = [], 0, sum(batch.weight for batch in batches)
     for batch in batches:
-        part = stage(progress or unwatched, done / total, (done := done + batch.weight) / total)
-        part(f"Writing {Path(batch.names[0]).stem}", 0)
-        for name, content in zip(batch.names, batch.make(result, part), strict=True):
+        part = stage(progress, done / total, (done := done + batch.weight) / total)
+        part(f"Writing {workspace}_{batch.stem}", 0)
+        for name, content in zip(batch.names(workspace), batch.make(result, part), strict=True):
             written.append(save(folder / name, content, overwrite=overwrite))
     return written
 
 
-def taken_names(workspace: str, folder: Path, *, animations: bool = False) -> list[str]:
+def taken_names(
+    workspace: str, folder: Path, *, animations: bool = False, added: Sequence[str] = ()
+) -> list[str]:
     """Those of the files in a folder that an export may write."""
-    names = (name for batch in _batches(workspace, animations) for name in batch.names)
+    names = (
+        name for batch in _batches(workspace, animations, added) for name in batch.names(workspace)
+    )
     return [name for name in names if os.path.lexists(folder / name)]
 
 
 def check_folder(
-    workspace: str, folder: Path, *, overwrite: bool, animations: bool = False
+    workspace: str,
+    folder: Path,
+    *,
+    overwrite: bool,
+    animations: bool = False,
+    added: Sequence[str] = (),
 ) -> None:
     """Raise UserError now, before a long computation, if its export would be refused."""
     check_writable_folder(folder)
-    if not overwrite and (taken := taken_names(workspace, folder, animations=animations)):
+    taken = taken_names(workspace, folder, animations=animations, added=added)
+    if taken and not overwrite:
         others = f" and {len(taken) - 1} more of the files to be written" * (len(taken) > 1)
         raise UserError(
             f"{folder} already holds {taken[0]}{others}. Choose another folder, or add --force."
@@ -98,26 +115,26 @@ def check_writable_folder(folder: Path) -> None:
 
 
 def _batches(
-    workspace: str, animations: bool, report_on: Mapping[str, Any] | None = None
-) -> list[_Batch]:
-    def batch(key: str, suffixes: Sequence[str], *how: Any, weight: int = 1) -> _Batch:
-        names = tuple(f"{workspace}_{key}{suffix}" for suffix in suffixes)
-        return replace(_Batch(names, *how), weight=weight)
-
-    batches = [
-        batch(key, item.suffixes, partial(_item_files, item), item.ready)
-        for key, item in export_items(workspace).items()
-    ]
-    batches.append(batch("tables", [".xlsx"], _workbook, ready_items))
-    if EXPORT_KINDS[workspace].coordinates:
-        batches.append(batch("coordinates", [".csv"], _coordinates))
-    if EXPORT_KINDS[workspace].has_metric:
-        batches.append(batch("metric", [".npz"], _metric, lambda r: r.snapshot.rnca.projection))
-    report = partial(_report, report_on)
-    batches.append(batch("report", [".html"], report, weight=4 if report_on is None else 30))
-    for kind in ANIMATIONS[workspace] if animations else ():
-        batches.append(batch(kind, [".gif"], partial(_animation, kind), weight=12))
-    return batches
+    workspace: str,
+    animations: bool,
+    added: Sequence[str],
+    report_on: Mapping[str, Any] | None = None,
+) -> Iterator[_Batch]:
+    kind = EXPORT_KINDS[workspace]
+    own_panels = map(kind.method_panel, added) if kind.method_panel else ()
+    for item in map(export_item, (*PANELS[workspace].values(), *own_panels)):
+        yield _Batch(item.info.key, item.suffixes, partial(_item_files, item), item.ready)
+    yield _Batch("tables", [".xlsx"], _workbook, ready_items)
+    if kind.coordinates:
+        yield _Batch(
+            "coordinates", [".csv"], lambda r, _: [encode_table(coordinates_of(r), ".csv")]
+        )
+    if kind.has_metric:
+        yield _Batch("metric", [".npz"], _metric, lambda r: r.snapshot.rnca.projection)
+    weight = 4 if report_on is None else 30
+    yield _Batch("report", [".html"], partial(_report, report_on), weight=weight)
+    for name in ANIMATIONS[workspace] if animations else ():
+        yield _Batch(name, [".gif"], partial(_animation, name), weight=12)
 
 
 def _item_files(item: ExportItem, result: Result, _: Progress) -> list[bytes]:
@@ -127,10 +144,6 @@ def _item_files(item: ExportItem, result: Result, _: Progress) -> list[bytes]:
 
 def _workbook(result: Result, _: Progress) -> list[bytes]:
     return [as_workbook([each.table_of(result) for each in ready_items(result) if each.info.table])]
-
-
-def _coordinates(result: Result, _: Progress) -> list[bytes]:
-    return [encode_table(coordinates_of(result), ".csv")]
 
 
 def _metric(result: Result, _: Progress) -> list[bytes]:

@@ -1,20 +1,12 @@
 """The figure and table files of each panel."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from rnca_gui.output.export.catalog import EXPORT_KINDS
 from rnca_gui.output.export.result import Result
 from rnca_gui.output.export.tables import encode_table, marked_unfinished
-from rnca_gui.output.figures import paper
-from rnca_gui.output.figures.bars import bars
-from rnca_gui.output.figures.curves import chart_figure
-from rnca_gui.output.figures.filters import filters
-from rnca_gui.output.figures.maps import maps
-from rnca_gui.output.figures.scatters import scatters
-from rnca_gui.output.figures.tables import table_figure
 from rnca_gui.output.figures.view import View
 from rnca_gui.output.panels import PANELS, PanelInfo
 from rnca_gui.output.table import Table
@@ -24,25 +16,19 @@ if TYPE_CHECKING:
 
 PICTURES = (".png", ".svg", ".pdf")
 TEXTS = (".csv", ".md", ".tex")
-Draw = Callable[[Any, View], "Figure"]
-
-
-# The panels that have drawing code of their own.
-_PICTURES: Mapping[str, Draw] = {
-    "filters": filters,
-    "scatters": scatters,
-    "maps": maps,
-    "test_errors": lambda snapshot, _: bars(snapshot, "test"),
-    "train_errors": lambda snapshot, _: bars(snapshot, "train"),
-}
+UNFINISHED = "Unfinished: the computation had not ended"
 
 
 @dataclass(frozen=True)
 class ExportItem:
-    """A panel's files. Without a figure, its table is its picture."""
+    """A panel's files."""
 
     info: PanelInfo
-    figure: Draw | None
+
+    @property
+    def has_figure(self) -> bool:
+        """Without a figure, its table is its picture."""
+        return bool(self.info.chart or not self.info.table)
 
     @property
     def suffixes(self) -> tuple[str, ...]:
@@ -59,14 +45,33 @@ class ExportItem:
         assert table is not None
         return table if result.snapshot.final else marked_unfinished(table)
 
+    def figure(self, snapshot: Any, view: View) -> "Figure":
+        from rnca_gui.output.figures import bars, curves, filters, maps, scatters
+
+        key = self.info.key
+        if self.info.chart and (chart := self.info.chart(snapshot)):
+            return curves.chart_figure(chart)
+        if key.startswith("map_"):
+            return maps.maps(snapshot, view, only=key.removeprefix("map_"))
+        if key in ("test_errors", "train_errors"):
+            return bars.bars(snapshot, "test" if key == "test_errors" else "train")
+        pictures: dict[str, Callable[[Any, View], Figure]] = {
+            "filters": filters.filters,
+            "scatters": scatters.scatters,
+            "maps": maps.maps,
+        }
+        return pictures[key](snapshot, view)
+
     def pictures(self, result: Result, suffixes: Sequence[str]) -> list[bytes]:
+        from rnca_gui.output.figures import paper, tables
+
         with paper.printing():
-            if self.figure is None:
-                figure = table_figure(self.table_of(result))
-            else:
+            if self.has_figure:
                 figure = self.figure(result.snapshot, result.view)
+            else:
+                figure = tables.table_figure(self.table_of(result))
             if not result.snapshot.final:
-                paper.mark_unfinished(figure)
+                paper.add_warning(figure, UNFINISHED)
             return list(paper.encode(figure, suffixes))
 
     def file(self, result: Result, suffix: str) -> bytes:
@@ -87,17 +92,8 @@ def export_items(workspace: str) -> dict[str, ExportItem]:
 
 
 def export_item(info: PanelInfo) -> ExportItem:
-    figure = _PICTURES.get(info.key)
-    if info.key.startswith("map_"):
-        figure = partial(maps, only=info.key.removeprefix("map_"))
-    elif info.chart is not None:
-        figure = partial(_chart, info.chart)
-    return ExportItem(info, figure)
+    return ExportItem(info)
 
 
 def ready_items(result: Result) -> list[ExportItem]:
     return [item for item in export_items(result.workspace).values() if item.ready(result)]
-
-
-def _chart(describe: Callable[[Any], Any], snapshot: Any, view: View) -> "Figure":
-    return chart_figure(describe(snapshot))

@@ -7,11 +7,10 @@ from string import Template
 
 from rnca_gui import __version__
 from rnca_gui.output.export.catalog import EXPORT_KINDS
-from rnca_gui.output.export.items import ExportItem, ready_items
+from rnca_gui.output.export.items import UNFINISHED, ExportItem, ready_items
 from rnca_gui.output.export.provenance import versions_table
 from rnca_gui.output.export.result import Progress, Result, stage, unwatched
 from rnca_gui.output.export.tables import as_html, html_text
-from rnca_gui.output.figures.paper import UNFINISHED
 from rnca_gui.paths import RESOURCES
 from rnca_gui.studies.catalog import KINDS
 
@@ -63,9 +62,9 @@ def _article(result: Result, item: ExportItem) -> Iterator[str]:
     counterpart = item.info.in_paper
     aside = f" <small>as the paper's {counterpart}</small>" if counterpart else ""
     table = item.table_of(result) if item.info.table else None
-    title = table.title if table and not item.figure else item.info.title
+    title = table.title if table and not item.has_figure else item.info.title
     yield f'<article><h3>{html_text(title)}{aside}</h3><div class="beside">'
-    if item.figure:
+    if item.has_figure:
         image = f'<img alt="{html_text(title)}" src="{_address(result, item)}">'
         yield f"<figure>{image}<figcaption>{html_text(item.info.caption)}</figcaption></figure>"
     if table:

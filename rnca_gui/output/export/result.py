@@ -33,7 +33,7 @@ class Result:
     view: View = field(default_factory=View)
 
 
-class Relay(Monitor[Any]):
+class ProgressMonitor(Monitor[Any]):
     """Passes a study's progress on, and lets the watcher cancel it."""
 
     def __init__(self, progress: Progress, text: str) -> None:

@@ -7,14 +7,12 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from rnca_gui.output.figures.lettering import printable
-from rnca_gui.output.figures.tables import groups_of
-from rnca_gui.output.table import Cell, Column, Table
+from rnca_gui.output.table import Cell, Column, Table, groups_of, printable
 
 _FORMULA = re.compile(r"\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 # What a table shows for a number that it does not have.
-_GAPS = ("–", "…")
+_NO_NUMBER = ("–", "…")
 _MARKDOWN = str.maketrans({"&": "&amp;", "<": "&lt;", **{c: f"\\{c}" for c in "\\`*_[]|$~#>"}})
 _GREEK = {"λ": "lambda", "γ": "gamma", "β": "beta", "σ": "sigma", "α": "alpha"}
 _LATEX = str.maketrans(
@@ -152,7 +150,7 @@ def _values(table: Table) -> Iterator[list[str | float]]:
             # Twelve digits drop the noise of binary fractions, and nothing else.
             number = float(f"{cell.value:.12g}")
             return int(number) if number.is_integer() and abs(number) < 1e15 else number
-        return "" if column.numeric and cell.text in _GAPS else printable(cell.text)
+        return "" if column.numeric and cell.text in _NO_NUMBER else printable(cell.text)
 
     yield [printable(_heading(column)) for column in table.columns]
     for row in table.rows:

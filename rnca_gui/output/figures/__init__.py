@@ -1,1 +1,1 @@
-"""Snapshots as figures for print. matplotlib is imported only when one is drawn."""
+"""Snapshots as figures for print. All but `view` load matplotlib, so import them only to draw."""

@@ -1,7 +1,8 @@
 """Each method's error on each table, as groups of bars."""
 
 import math
-from typing import TYPE_CHECKING
+
+from matplotlib.figure import Figure
 
 from rnca_gui.learners.registry import method_info
 from rnca_gui.output.bar_chart import bar_chart
@@ -9,14 +10,11 @@ from rnca_gui.output.figures import paper
 from rnca_gui.output.figures.lettering import shortened
 from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot, Part, method_title
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 _GROUP_INCHES = 0.95
 _GROUP_SHARE = 0.78
 
 
-def bars(snapshot: BenchmarksSnapshot, part: Part) -> "Figure":
+def bars(snapshot: BenchmarksSnapshot, part: Part) -> Figure:
     chart, methods = bar_chart(snapshot, part), snapshot.spec.methods
     figure = paper.new_figure(max(paper.COLUMN, 0.6 + _GROUP_INCHES * len(chart.groups)), 2.7)
     axes = figure.add_subplot(axisbelow=True)

@@ -1,34 +1,31 @@
 """Draws a LineChart on paper."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from rnca_gui.learners.registry import method_info
 from rnca_gui.output.figures import paper
 from rnca_gui.output.line_chart import LineChart, Series
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 MOST_TICKS = 9
 # Tick labels with more characters than this, all together, are slanted.
 MOST_UNSLANTED_CHARACTERS = 32
 
 
-def chart_figure(chart: LineChart) -> "Figure":
+def chart_figure(chart: LineChart) -> Figure:
     """One chart, a column wide, above its legend."""
     figure = paper.new_figure(paper.COLUMN, 2.6)
     paper.add_legend(figure, draw_chart(chart, figure.add_subplot()))
     return figure
 
 
-def draw_chart(chart: LineChart, axes: "Axes") -> list[paper.Key]:
+def draw_chart(chart: LineChart, axes: Axes) -> list[paper.Key]:
     keys = [_draw_series(line, axes) for line in chart.series]
     if chart.scale is not None:
-        colour = method_info("rnca").colour if chart.scale.zero_stop else method_info("rknn").colour
+        colour = chart.lam_colour or paper.INK
         axes.axvline(chart.scale.position(chart.lam), color=colour, alpha=0.35, linewidth=1.5)
     for guide in chart.guides:
         axes.axvline(guide, color=paper.MUTED, linewidth=0.6, linestyle="--")
@@ -49,7 +46,7 @@ def draw_chart(chart: LineChart, axes: "Axes") -> list[paper.Key]:
     return keys
 
 
-def _draw_series(line: Series, axes: "Axes") -> paper.Key:
+def _draw_series(line: Series, axes: Axes) -> paper.Key:
     colour = line.colour or paper.INK
     style: dict[str, Any] = {"color": colour, "linestyle": line.dash, "marker": line.marker}
     if not line.marker:

@@ -1,9 +1,10 @@
 """The rows of each learned matrix: pictures when the features are pixels, otherwise bars."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from rnca_gui.arrays import Array, Floats
 from rnca_gui.learners.registry import method_info
@@ -14,10 +15,6 @@ from rnca_gui.output.style import filter_colours
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, method_title
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
 BAR_COLOURS = (method_info("rnca").colour, paper.MUTED)
 MOST_FEATURES = 60
 # Some PDF viewers smooth every picture, so each pixel is stored as a block of pixels.
@@ -26,7 +23,7 @@ _STORED_SIDE = 192
 _HEAD, _NORM, _FOOT, _GAP, _BAR_ROW = 0.22, 0.17, 0.2, 0.06, 0.15
 
 
-def filters(snapshot: FacesSnapshot, view: View) -> "Figure":
+def filters(snapshot: FacesSnapshot, view: View) -> Figure:
     shape = snapshot.image_shape
     return _bars(snapshot, view) if shape is None else _pictures(snapshot, shape, view)
 
@@ -48,7 +45,7 @@ def _picture(shades: Floats, shape: tuple[int, int], diverging: bool) -> Array:
     return pixels.reshape(*shape, 3).repeat(block, axis=0).repeat(block, axis=1)
 
 
-def _pictures(snapshot: FacesSnapshot, shape: tuple[int, int], view: View) -> "Figure":
+def _pictures(snapshot: FacesSnapshot, shape: tuple[int, int], view: View) -> Figure:
     fits, count, mean = snapshot.columns, snapshot.n_components, snapshot.mean
     pitch = min(max(0.64, paper.PAGE / (len(fits) + 1)), 1.0)
     wide = (pitch - _GAP) * min(1, 2 * shape[1] / shape[0])
@@ -81,7 +78,7 @@ def _pictures(snapshot: FacesSnapshot, shape: tuple[int, int], view: View) -> "F
     return figure
 
 
-def _bars(snapshot: FacesSnapshot, view: View) -> "Figure":
+def _bars(snapshot: FacesSnapshot, view: View) -> Figure:
     fits, rows = snapshot.columns, shown_components(snapshot, view)
     names = snapshot.task.train.dataset.feature_names
     features, footnote = np.arange(len(names)), ""
@@ -123,7 +120,7 @@ def _bars(snapshot: FacesSnapshot, view: View) -> "Figure":
 
 
 def _label_column(
-    sheet: "Axes", snapshot: FacesSnapshot, fit: Fit, middle: float, bottom: float
+    sheet: Axes, snapshot: FacesSnapshot, fit: Fit, middle: float, bottom: float
 ) -> None:
     title = f"λ = {format_number(fit.lam)}" if fit.method == "rnca" else method_title(fit.method)
     chosen = fit.method in ("nca", "rnca") and fit.lam == snapshot.rnca.lam

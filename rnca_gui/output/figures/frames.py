@@ -1,9 +1,10 @@
 """The frames of the animations. Their layout is fixed, so that nothing shifts between them."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from rnca_gui.output.figures import paper
 from rnca_gui.output.figures.curves import draw_chart
@@ -18,17 +19,13 @@ from rnca_gui.output.narration import narrate_faces
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
 # In inches.
 _WIDTH, _PLOT_LEFT, _SIDE, _TOP = 8.0, 5.75, 1.95, 0.68
 
 
 def faces_frame(
     snapshot: FacesSnapshot, view: View, title: str, rows: Sequence[tuple[Fit, LineChart]]
-) -> "Figure":
+) -> Figure:
     """A row for each fit: its filters, its training and test samples, and a plot."""
     pitch, shape = _SIDE + 0.12, snapshot.image_shape
     figure = _page(title, len(rows) * pitch, class_keys(snapshot.task.classes))
@@ -65,7 +62,7 @@ def faces_frame(
 
 def boundaries_frame(
     snapshot: BoundariesSnapshot, view: View, title: str, chart: LineChart
-) -> "Figure":
+) -> Figure:
     """kNN's map and RkNN's, beside a plot."""
     named = snapshot.scene.axes is not None
     side, margin = (1.95, 0.62) if named else (2.42, 0.12)
@@ -77,27 +74,25 @@ def boundaries_frame(
     return figure
 
 
-def _page(title: str, body: float, classes: list[Key]) -> "Figure":
+FRAMES: dict[str, Callable[..., Figure]] = {"faces": faces_frame, "boundaries": boundaries_frame}
+
+
+def _page(title: str, body: float, classes: list[Key]) -> Figure:
     room = _PLOT_LEFT - 0.6
     height = _TOP + body + max(0.42, paper.legend_shape(classes, room)[1])
     figure = paper.new_figure(_WIDTH, round(height, 1), arranged=False)
     figure.text(0.03, 1 - 0.3 / height, title, size=12, weight="bold")
-    paper.add_legend(
-        figure, classes, room, loc="upper left", bbox_to_anchor=(0.02, _foot(figure, body))
-    )
+    foot = 1 - (_TOP + body) / figure.get_figheight()
+    paper.add_legend(figure, classes, room, loc="upper left", bbox_to_anchor=(0.02, foot))
     return figure
 
 
-def _foot(figure: "Figure", body: float) -> float:
-    return 1 - (_TOP + body) / figure.get_figheight()
-
-
-def _plot_legend(figure: "Figure", keys: list[Key]) -> None:
+def _plot_legend(figure: Figure, keys: list[Key]) -> None:
     top = figure.axes[-1].get_position().y0 - 0.4 / figure.get_figheight()
     paper.add_legend(figure, keys, 2.8, loc="upper right", bbox_to_anchor=(0.995, top))
 
 
-def _box(figure: "Figure", left: float, top: float, width: float, height: float) -> "Axes":
+def _box(figure: Figure, left: float, top: float, width: float, height: float) -> Axes:
     tall = figure.get_figheight()
     return figure.add_axes(
         (left / _WIDTH, 1 - (top + height) / tall, width / _WIDTH, height / tall)

@@ -2,10 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+from matplotlib.ticker import MaxNLocator
 
+from rnca_gui.learners.isolation import failures_ignored
 from rnca_gui.learners.registry import method_info
 from rnca_gui.output.boundaries import BAYES_TITLE
 from rnca_gui.output.figures import paper
@@ -20,12 +26,8 @@ from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, MapFit
 from rnca_gui.studies.boundaries.tracing import FINE, Regions
 from rnca_gui.studies.comparing import ALWAYS
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
-
-def maps(snapshot: BoundariesSnapshot, view: View, only: str | None = None) -> "Figure":
+def maps(snapshot: BoundariesSnapshot, view: View, only: str | None = None) -> Figure:
     """Every method's map and then all boundaries together, or `only` one of these."""
     shown = [only] if only else [*snapshot.fits, OVERLAY]
     columns = len(shown) if len(shown) < 4 else math.ceil(len(shown) / 2)
@@ -48,11 +50,8 @@ def scene_keys(scene: Scene) -> list[Key]:
     return class_keys(scene.classes, np.unique(scene.train.y).tolist())
 
 
-def draw_map(axes: "Axes", key: str, fit: MapFit, view: View) -> None:
-    from matplotlib.patches import PathPatch
-    from matplotlib.path import Path
-
-    regions = _regions(fit, view)
+def draw_map(axes: Axes, key: str, fit: MapFit, view: View) -> None:
+    regions = _regions(key, fit, view)
     if regions.shades is not None:
         (left, bottom), side = regions.square.corner, regions.square.side
         extent = (left, left + side, bottom, bottom + side)
@@ -74,10 +73,10 @@ def draw_map(axes: "Axes", key: str, fit: MapFit, view: View) -> None:
     )  # fmt: skip
 
 
-def _draw_overlay(axes: "Axes", snapshot: BoundariesSnapshot, view: View) -> None:
-    fits = [*snapshot.fits.values(), *filter(None, [snapshot.bayes])]
-    for fit, (_, style) in zip(fits, _boundary_keys(snapshot), strict=True):
-        _draw_lines(axes, _regions(fit, view).lines, **style)
+def _draw_overlay(axes: Axes, snapshot: BoundariesSnapshot, view: View) -> None:
+    fits = {**snapshot.fits, **({"bayes": snapshot.bayes} if snapshot.bayes else {})}
+    for (key, fit), (_, style) in zip(fits.items(), _boundary_keys(snapshot), strict=True):
+        _draw_lines(axes, _regions(key, fit, view).lines, **style)
     _draw_scene(axes, snapshot.scene, view, 0.45)
     axes.set_title("Together", weight="bold", pad=13)
 
@@ -93,17 +92,21 @@ def _boundary_keys(snapshot: BoundariesSnapshot) -> list[Key]:
     return keys + ([(BAYES_TITLE, {"c": paper.INK, "ls": ":"})] if snapshot.bayes else [])
 
 
-def _regions(fit: MapFit, view: View) -> Regions:
-    return fit.regions if view.zoom is None else fit.classifier.regions(fit.scene, view.zoom, FINE)
+def _regions(key: str, fit: MapFit, view: View) -> Regions:
+    """As in the window, a method that fails on the zoomed square keeps its unzoomed map."""
+    if view.zoom is not None:
+        with failures_ignored(key):
+            return fit.classifier.regions(fit.scene, view.zoom, FINE)
+    return fit.regions
 
 
-def _draw_lines(axes: "Axes", lines: Sequence[Any], **style: Any) -> None:
+def _draw_lines(axes: Axes, lines: Sequence[Any], **style: Any) -> None:
     if lines:
         broken = np.vstack([part for line in lines for part in (line, [[np.nan] * 2])])
         axes.plot(*broken.T, linewidth=1.1, zorder=3, **style)
 
 
-def _draw_scene(axes: "Axes", scene: Scene, view: View, alpha: float) -> None:
+def _draw_scene(axes: Axes, scene: Scene, view: View, alpha: float) -> None:
     square = view.zoom or scene.home
     left, bottom = square.corner
     paper.frame(axes)
@@ -115,10 +118,8 @@ def _draw_scene(axes: "Axes", scene: Scene, view: View, alpha: float) -> None:
         _mark_columns(axes, scene)
 
 
-def _mark_columns(axes: "Axes", scene: Scene) -> None:
+def _mark_columns(axes: Axes, scene: Scene) -> None:
     """Ticks in the table's own units."""
-    from matplotlib.ticker import MaxNLocator
-
     for axis, column in zip((axes.xaxis, axes.yaxis), scene.axes or (), strict=True):
         low, high = column.offset + column.unit * np.array(axis.get_view_interval())
         values = [value for value in MaxNLocator(4).tick_values(low, high) if low < value < high]

@@ -6,16 +6,17 @@ import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import matplotlib.style
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from rnca_gui.arrays import Array
 from rnca_gui.output.figures.lettering import MAIN_FONT, letter, shortened
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 INK, MUTED, RULE, WARNING = "#1c2030", "#626a7d", "#c9cdd8", "#b3261e"
 # In inches: a column and a page of a two-column paper.
@@ -23,7 +24,6 @@ COLUMN, PAGE = 3.4, 7.0
 DOTS_PER_INCH = 300
 # Agg refuses 2¹⁶ pixels a side, and viewers give up well before that.
 MOST_PIXELS = 12_000
-UNFINISHED = "Unfinished: the computation had not ended"
 _STYLE = {
     "font.size": 8,
     "font.sans-serif": [MAIN_FONT, "Verdana", "Arial"],
@@ -53,7 +53,7 @@ _STYLE = {
 }
 _UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 # matplotlib's settings belong to the process, so one figure is made at a time.
-_press = threading.RLock()
+_drawing_lock = threading.RLock()
 
 # A legend's entry: its words, and the options of the line that stands for it.
 Key = tuple[str, dict[str, Any]]
@@ -62,25 +62,20 @@ Key = tuple[str, dict[str, Any]]
 @contextmanager
 def printing() -> Iterator[None]:
     """Draw and save within this. It also keeps the user's matplotlibrc out."""
-    import matplotlib.style
-
     # A character that no font has shows as a box, which says it well enough.
     warnings.filterwarnings("ignore", "Glyph .* missing from", UserWarning)
     logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
-    with _press, matplotlib.style.context(["default", _STYLE]):
+    with _drawing_lock, matplotlib.style.context(["default", _STYLE]):
         yield
 
 
-def new_figure(width: float, height: float, *, arranged: bool = True) -> "Figure":
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
-    from matplotlib.figure import Figure
-
+def new_figure(width: float, height: float, *, arranged: bool = True) -> Figure:
     figure = Figure((width, height), layout="constrained" if arranged else None)
     FigureCanvasAgg(figure)
     return figure
 
 
-def new_sheet(width: float, height: float) -> tuple["Figure", "Axes"]:
+def new_sheet(width: float, height: float) -> tuple[Figure, Axes]:
     """A figure to place things on by hand, in inches from its top left."""
     figure = new_figure(width, height, arranged=False)
     sheet = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(height, 0))
@@ -88,7 +83,7 @@ def new_sheet(width: float, height: float) -> tuple["Figure", "Axes"]:
     return figure, sheet
 
 
-def frame(axes: "Axes") -> None:
+def frame(axes: Axes) -> None:
     """A thin box without ticks."""
     axes.set(xticks=[], yticks=[])
     axes.spines[:].set(visible=True, color=RULE)
@@ -103,11 +98,9 @@ def legend_shape(keys: Sequence[Key], width: float) -> tuple[int, float]:
 
 
 def add_legend(
-    figure: "Figure", keys: Sequence[Key], width: float | None = None, **place: Any
+    figure: Figure, keys: Sequence[Key], width: float | None = None, **place: Any
 ) -> None:
     """Below the plots, unless `place` says where."""
-    from matplotlib.lines import Line2D
-
     if not keys:
         return
     handles = [Line2D([], [], **options) for _, options in keys]
@@ -123,11 +116,11 @@ def swatch(words: str, colour: str) -> Key:
     return words, {"color": colour, "marker": "s", "markersize": 6, "linestyle": ""}
 
 
-def mark_unfinished(figure: "Figure") -> None:
-    figure.text(0.5, 1, UNFINISHED, color=WARNING, weight="bold", ha="center", va="bottom")
+def add_warning(figure: Figure, words: str) -> None:
+    figure.text(0.5, 1, words, color=WARNING, weight="bold", ha="center", va="bottom")
 
 
-def encode(figure: "Figure", suffixes: Sequence[str]) -> Iterator[bytes]:
+def encode(figure: Figure, suffixes: Sequence[str]) -> Iterator[bytes]:
     """The figure as a .png, .svg or .pdf file, for each suffix. It is laid out once."""
     letter(figure)
     if (engine := figure.get_layout_engine()) is not None:
@@ -144,10 +137,8 @@ def encode(figure: "Figure", suffixes: Sequence[str]) -> Iterator[bytes]:
         yield file.getvalue()
 
 
-def pixels_of(figure: "Figure", resolution: float) -> Array:
+def pixels_of(figure: Figure, resolution: float) -> Array:
     """The whole figure as (height, width, 3) bytes."""
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
-
     letter(figure)
     figure.set_dpi(resolution)
     rgba, (width, height) = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]

@@ -1,16 +1,14 @@
 """Samples as marks, each class with its own colour and shape."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.output.figures.paper import Key
 from rnca_gui.output.style import class_colour, class_shape
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _MARKERS = {
     "circle": "o", "triangle": "^", "square": "s", "diamond": "D", "plus": "P", "down": "v",
@@ -30,7 +28,7 @@ def class_keys(classes: Sequence[str], codes: Iterable[int] | None = None) -> li
     return keys
 
 
-def draw_points(axes: "Axes", embedding: Floats, codes: Ints, alpha: float = 1.0) -> None:
+def draw_points(axes: Axes, embedding: Floats, codes: Ints, alpha: float = 1.0) -> None:
     size = float(np.clip(20 / max(len(codes), 1) ** 0.33, 1.0, 4.5))
     present = np.unique(codes)
     turns = max(1, _LAYERS // max(len(present), 1))

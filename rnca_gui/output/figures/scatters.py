@@ -1,9 +1,11 @@
 """Where each method puts the training and the test samples."""
 
 import math
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.data.task import Task
@@ -18,18 +20,14 @@ from rnca_gui.studies.faces.shapes import Ridges, flatness, regions, ridges, vie
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, plane
 from rnca_gui.studies.faces.spec import FacesSpec
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-# Leaves room for the error and the scale bar.
 _SHADED_CELLS = 100
+# Leaves room for the error and the scale bar.
 _PADDING = 1.25
 # As a share of the side.
 _RIDGE_HEIGHT = 0.2
 
 
-def scatters(snapshot: FacesSnapshot, view: View) -> "Figure":
+def scatters(snapshot: FacesSnapshot, view: View) -> Figure:
     task = snapshot.task
     shown = [(fit.title, snapshot.spec_for(fit), task, fit) for fit in snapshot.scattered]
     keys = class_keys(task.classes)
@@ -48,17 +46,15 @@ def scatters(snapshot: FacesSnapshot, view: View) -> "Figure":
         draw_scatters((above, below), spec, own, fit, view)
     for axes, words in zip(grid[:, 0], PARTS.values(), strict=True):
         axes.set_ylabel(words)
-    count = snapshot.n_components
-    if count != 2:
+    if (count := snapshot.n_components) > 2:
         across, up = (min(index, count - 1) + 1 for index in view.components)
-        words = f"Components {across} and {up} of {count}"
-        grid[1, 0].set_xlabel(words if count > 1 else "Spread upwards at random", color=paper.MUTED)
+        grid[1, 0].set_xlabel(f"Components {across} and {up} of {count}", color=paper.MUTED)
     paper.add_legend(figure, keys)
     return figure
 
 
 def draw_scatters(
-    pair: tuple["Axes", "Axes"], spec: FacesSpec, task: Task, fit: Fit, view: View
+    pair: tuple[Axes, Axes], spec: FacesSpec, task: Task, fit: Fit, view: View
 ) -> None:
     """A fit's training and test samples, on one scale that is the same along both axes."""
     for axes, error in zip(pair, (fit.error("train"), fit.error("test")), strict=True):
@@ -86,14 +82,15 @@ def draw_scatters(
         if flat:
             _draw_ridges(axes, ridges(embedding, part.y), _RIDGE_HEIGHT * 2 * half, flat)
         if cut:
-            words = "outliers out of view"
-            axes.text(0.03, 0.85, words, transform=axes.transAxes, size=6.5, color=paper.MUTED)
+            _remark(axes, 0.03, 0.85, "outliers out of view")
+        if len(fit.projection.filters) == 1:
+            _remark(axes, 0.97, 0.97, "heights are random", ha="right", va="top")
         draw_points(axes, embedding, part.y)
         _scale_bar(axes, 2 * half)
 
 
 def _shade(
-    axes: "Axes", spec: FacesSpec, voters: Floats, labels: Ints, corners: Floats, scale: float
+    axes: Axes, spec: FacesSpec, voters: Floats, labels: Ints, corners: Floats, scale: float
 ) -> None:
     classes, lead = regions(spec, voters, labels, scale * corners, (_SHADED_CELLS,) * 2)
     assert lead is not None
@@ -104,7 +101,7 @@ def _shade(
     )  # fmt: skip
 
 
-def _draw_ridges(axes: "Axes", found: Ridges | None, height: float, strength: float) -> None:
+def _draw_ridges(axes: Axes, found: Ridges | None, height: float, strength: float) -> None:
     """Samples on one line hide each other, so each class's density rises from that line."""
     if found is None:
         return
@@ -115,15 +112,16 @@ def _draw_ridges(axes: "Axes", found: Ridges | None, height: float, strength: fl
         crest = found.line + np.outer(density * height / tallest, up)
         outline = np.vstack([crest, found.line[::-1]])
         axes.fill(*outline.T, color=class_colour(code), alpha=0.3 * strength, linewidth=0)
-    axes.text(
-        0.03, 0.035, "ridges: density", transform=axes.transAxes, size=6.5, color=paper.MUTED,
-        alpha=strength,
-    )  # fmt: skip
+    _remark(axes, 0.03, 0.035, "ridges: density", alpha=strength)
 
 
-def _scale_bar(axes: "Axes", width: float) -> None:
+def _remark(axes: Axes, x: float, y: float, words: str, **style: Any) -> None:
+    axes.text(x, y, words, transform=axes.transAxes, size=6.5, color=paper.MUTED, **style)
+
+
+def _scale_bar(axes: Axes, width: float) -> None:
     power = 10.0 ** math.floor(math.log10(width / 5))
     length = max(step * power for step in (1, 2, 5) if step * power <= width / 4.99)
-    style = {"color": paper.MUTED, "transform": axes.transAxes}
-    axes.plot([0.96 - length / width, 0.96], [0.035] * 2, linewidth=0.7, **style)  # type: ignore[arg-type]
-    axes.text(0.96, 0.05, format_number(length), style, ha="right", size=6.5)
+    ends = [0.96 - length / width, 0.96]
+    axes.plot(ends, [0.035] * 2, linewidth=0.7, color=paper.MUTED, transform=axes.transAxes)
+    _remark(axes, 0.96, 0.05, format_number(length), ha="right")

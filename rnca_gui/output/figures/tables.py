@@ -1,31 +1,21 @@
 """A table as a picture, ruled as in a journal."""
 
 import textwrap
-from itertools import accumulate, groupby
-from typing import TYPE_CHECKING
+from itertools import accumulate
 from unicodedata import east_asian_width
 
-from rnca_gui.output.figures import paper
-from rnca_gui.output.figures.lettering import printable, shortened
-from rnca_gui.output.table import Table
+from matplotlib.figure import Figure
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from rnca_gui.output.figures import paper
+from rnca_gui.output.figures.lettering import shortened
+from rnca_gui.output.table import Table, groups_of, printable
 
 MOST_ROWS = 120
 # In inches. A letter's width is generous, since a name may be bold.
 _ROW, _LETTER, _PAD, _CAPTION_LETTER = 0.2, 0.074, 0.07, 0.056
 
 
-def groups_of(table: Table) -> list[tuple[str, int, int]]:
-    """Each run of columns with one heading, and its start and end; none if there is no heading."""
-    runs, start = [], 0
-    for group, members in groupby(table.columns, lambda column: column.group):
-        runs.append((group, start, start := start + len(list(members))))
-    return runs if any(group for group, _, _ in runs) else []
-
-
-def table_figure(table: Table) -> "Figure":
+def table_figure(table: Table) -> Figure:
     rows, groups, caption = table.rows[:MOST_ROWS], groups_of(table), table.caption
     if len(rows) < len(table.rows):
         caption += f" The first {len(rows)} of {len(table.rows):,} rows."

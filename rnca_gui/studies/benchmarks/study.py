@@ -7,15 +7,15 @@ from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain, product, zip_longest
 
 from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.loading import load
 from rnca_gui.data.samples import alignment_of, title_of
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
-from rnca_gui.learners.isolation import IsolatedWork, MethodFailed, in_turn
-from rnca_gui.learners.permission import is_allowed
-from rnca_gui.learners.registry import is_own
+from rnca_gui.learners.isolation import IsolatedWork, MethodFailed
+from rnca_gui.learners.permission import is_allowed, is_own
 from rnca_gui.learners.search import Fold
 from rnca_gui.methods.rknn.limits import check_size
 from rnca_gui.methods.steps import result_of
@@ -79,7 +79,7 @@ class BenchmarksStudy(Study[BenchmarksSpec, BenchmarksSnapshot]):
     ) -> "_Table":
         """Load a table and try its first split, so that errors are reported before any training."""
         monitor.progress(f"Opening {title_of(source)}")
-        with _blaming(source):
+        with _naming_table(source):
             reading = _reading(source, spec)
             if reading not in self._loaded:
                 dataset = load(*reading, monitor.progress)
@@ -123,26 +123,23 @@ class _BenchmarksRun:
 
     def finish(self) -> None:
         self.monitor(self.snapshot())
-        # Added methods come last, so that a slow one holds up no other.
-        self._score_all([key for key in self.spec.methods if key not in self.spec.method])
-        in_turn(self.spec.method, lambda key: self._score_all([key]))
+        built_in = [key for key in self.spec.methods if key not in self.spec.method]
+        # Added methods come last and take turns, so that a slow one holds up no other.
+        added = zip_longest(*(self._score_all([key]) for key in self.spec.method))
+        for _ in chain(self._score_all(built_in), added):
+            self.monitor.check()
         self.monitor(replace(self.snapshot(), final=True))
 
-    def _score_all(self, wanted: list[str]) -> None:
+    def _score_all(self, wanted: list[str]) -> Iterator[None]:
         # Run the first split of every table first, so that each table has a result early.
-        for split in range(self.spec.splits):
-            for table in self.tables:
-                if methods := [
-                    m
-                    for m in wanted
-                    if table.keys[m][split] not in self.scores
-                    and (table.title, m) not in self.failures
-                ]:
-                    with _blaming(table.source):
-                        rows_split = _split(table.source, table.dataset, self.spec, split)
-                        folds, whole = rows_split.folds(), rows_split.whole()
-                        for method in methods:
-                            self._score(table, split, method, folds, whole)
+        for split, table in product(range(self.spec.splits), self.tables):
+            missing = (m for m in wanted if table.keys[m][split] not in self.scores)
+            if methods := [m for m in missing if (table.title, m) not in self.failures]:
+                with _naming_table(table.source):
+                    rows_split = _split(table.source, table.dataset, self.spec, split)
+                    folds, whole = rows_split.folds(), rows_split.whole()
+                    for method in methods:
+                        yield from self._score(table, split, method, folds, whole)
 
     def snapshot(self) -> BenchmarksSnapshot:
         tables = tuple(
@@ -175,18 +172,22 @@ class _BenchmarksRun:
             yield f"Every method trains on a subsample of {self.spec.subsample:,} rows."
         scores = (self.scores.get(key) for key in table.keys["rknn"])
         if gap := max((score.gap for score in scores if score), default=0):
-            yield f"RkNN's solver stopped short, within {100 * gap:.2g} % of its optimum."
+            yield f"RkNN's solver did not converge, but is within {100 * gap:.2g} % of its optimum."
 
     def _score(
         self, table: _Table, split: int, method: str, folds: list[Fold], whole: Fold
-    ) -> None:
+    ) -> Iterator[None]:
+        """Yields only while it waits for an added method."""
         key, job = table.keys[method][split], table.job(method)
         this = self.forecast.seconds([job])
         later = self.forecast.seconds(self._waiting()) - this
         doing = f"{method_title(method)} on {table.title}, split {split + 1} of {self.spec.splits}"
         shown = replace(self.snapshot(), working=doing)
         self.monitor(shown)
-        fits = self._fits(key, method, folds, whole)
+        work, check = partial(score_split, key, method, folds, whole), self.monitor.check
+        fits: Generator[float | None, None, SplitScore] = work(check)
+        if added := method in self.spec.method:
+            fits = self.isolated.run(method, key, lambda own: result_of(work(own)), check)
         share = seconds = 0.0
         while True:
             left, spent = later + (1 - share) * this, self.seconds_spent + seconds
@@ -195,7 +196,7 @@ class _BenchmarksRun:
             # Only the fits are timed, since the run may be paused between them.
             started = time.perf_counter()
             try:
-                share = next(fits)
+                share = next(fits) or 0.0
             except StopIteration as end:
                 self.scores[key] = end.value
                 break
@@ -204,17 +205,13 @@ class _BenchmarksRun:
                 break
             finally:
                 seconds += time.perf_counter() - started
-            self.monitor.step(lambda: shown)
+            if added:
+                yield
+                self.monitor(replace(self.snapshot(), working=doing))
+            else:
+                self.monitor.step(lambda: shown)
         self.seconds_spent += seconds
         self.forecast.record(job, seconds)
-
-    def _fits(
-        self, key: str, method: str, folds: list[Fold], whole: Fold
-    ) -> Generator[float, None, SplitScore]:
-        work, check = partial(score_split, key, method, folds, whole), self.monitor.check
-        if method in self.spec.method:
-            return self.isolated.result(method, key, lambda own: result_of(work(own)), check)
-        return (yield from work(check))
 
     def _waiting(self) -> Iterator[Job]:
         for table in self.tables:
@@ -240,7 +237,7 @@ def _split(source: Source, dataset: Dataset, spec: BenchmarksSpec, split: int) -
 
 
 @contextmanager
-def _blaming(source: Source) -> Iterator[None]:
+def _naming_table(source: Source) -> Iterator[None]:
     """Add the table's name to an error's message."""
     try:
         yield

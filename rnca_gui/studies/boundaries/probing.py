@@ -4,7 +4,6 @@ None of it changes a result, so it runs beside the study, on a worker of its own
 """
 
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,7 +11,7 @@ import contourpy
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
-from rnca_gui.learners.registry import is_own
+from rnca_gui.learners.isolation import failures_ignored
 from rnca_gui.studies.boundaries.snapshot import MapFit
 from rnca_gui.studies.boundaries.tracing import DRAFT, FINE, Detail, Regions, Square
 from rnca_gui.studies.memo import Memo
@@ -99,20 +98,16 @@ class Prober:
             fine = self._traced.peek((fit, square, FINE))
             return fine or self._traced.get((fit, square, detail), work)
 
+        # The user's own method keeps its unzoomed map if it fails here, and spoils no other.
         probes, regions = {}, {}
         for key, fit in request.fits:
-            with _failures_ignored(key):
+            with failures_ignored(key):
                 regions[key] = traced(fit, DRAFT)
                 if request.pointer and (found := probe(fit, np.array(request.pointer), square)):
                     probes[key] = found
         for key, fit in request.fits:
             monitor(ProbeResult(request, regions, probes))
             if fit.final:
-                with _failures_ignored(key):
+                with failures_ignored(key):
                     regions = {**regions, key: traced(fit, FINE)}
         monitor(ProbeResult(request, regions, probes))
-
-
-def _failures_ignored(method: str) -> AbstractContextManager[None]:
-    """The user's own method keeps its unzoomed map if it fails here, and spoils no other."""
-    return suppress(Exception) if is_own(method) else nullcontext()

@@ -1,21 +1,24 @@
 """The Boundaries study. It shows a coarse preview, then RkNN's solution, then the rest."""
 
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Generator, Hashable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import zip_longest
 from typing import TypeVar
 
 import numpy as np
 
+from rnca_gui.arrays import Array
 from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.labels import plural
 from rnca_gui.data.loading import load
-from rnca_gui.learners.isolation import IsolatedWork, MethodFailed, in_turn
+from rnca_gui.learners.isolation import IsolatedWork, MethodFailed
 from rnca_gui.learners.knn import Unchanged
+from rnca_gui.learners.permission import is_own
 from rnca_gui.learners.protocol import Model, TrainingSet
-from rnca_gui.learners.registry import is_own, method_info
+from rnca_gui.learners.registry import method_info
 from rnca_gui.methods.steps import last
 from rnca_gui.methods.threads import Check
 from rnca_gui.studies.boundaries import pairs, tasks
@@ -132,11 +135,8 @@ class _BoundariesRun:
             own, cache = part_of(saved, key), self._kept.caches[key]
             with suppress(ValueError, TypeError, IndexError, OverflowError):
                 numbers = {name: array for name, array in own.items() if name != "penalty"}
-                if not is_finite(numbers) or len(own.get("training", scene.train)) != len(
-                    scene.train
-                ):
-                    continue
-                if (model := cache.restored(own, scene)) is not None:
+                same_size = len(own.get("training", scene.train)) == len(scene.train)
+                if same_size and is_finite(numbers) and (model := cache.restored(own, scene)):
                     self._assess(key, model, self._monitor.check, final=False)
                     cache.models.get(cache.training_key(scene, spec), lambda: model)
         curve = saved.get("curve", np.zeros(0))
@@ -157,12 +157,9 @@ class _BoundariesRun:
         self._kept.latest_curve = curve
         arrays["curve"] = np.stack([curve.lams, curve.train, curve.test])
         self._shown = replace(self._shown, curve=curve, notes=self._notes())
-
-        def finish_added(key: str) -> None:
+        # In turn, so that a slow one holds up no other.
+        for _ in zip_longest(*(self._run_added(key, arrays) for key in spec.method)):
             monitor(self._shown)
-            arrays.update(named(key, self._run_added(key)))
-
-        in_turn(spec.method, finish_added)
         monitor(replace(self._shown, trained=arrays, final=True))
 
     def _begin(self) -> None:
@@ -226,28 +223,31 @@ class _BoundariesRun:
         self._sketch()
         return model
 
-    def _run_added(self, key: str) -> Results:
-        """Show an added method's map, or say why there is none. Returns what can be saved."""
+    def _run_added(self, key: str, arrays: dict[str, Array]) -> Iterator[None]:
+        """Show an added method's map, or say why there is none. Its model goes into `arrays`."""
         cache, scene, spec = self._kept.caches[key], self._scene, self._spec
-        self._monitor.progress(f"Training {method_info(key).title}")
+        # Like `check`, it raises if the run is cancelled.
+        report = partial(self._monitor.progress, f"Training {method_info(key).title}")
+        self._monitor(self._shown)
 
-        def apart(name: Hashable, work: Callable[[Check], T]) -> T:
-            return self._kept.isolated.result(key, name, work, self._monitor.check)
+        def cached(
+            memo: Memo[T], name: Hashable, work: Callable[[Check], T]
+        ) -> Generator[None, None, T]:
+            value = memo.peek(name) or (yield from self._kept.isolated.run(key, name, work, report))
+            return memo.get(name, lambda: value)
 
         def fitted(check: Check) -> Model:
             data = TrainingSet(scene.train.X, scene.train.y)
             return last(train(key, data, params_of(key, scene, spec), True, check))
 
-        training_key, fit_key = cache.training_key(scene, spec), cache.fit_key(scene, spec)
         try:
-            model = cache.models.get(training_key, partial(apart, training_key, fitted))
+            model = yield from cached(cache.models, cache.training_key(scene, spec), fitted)
             drawn = partial(self._assess, key, model, final=True)
-            self._show(key, cache.fits.get(fit_key, lambda: apart(fit_key, drawn)))
+            self._show(key, (yield from cached(cache.fits, cache.fit_key(scene, spec), drawn)))
+            arrays |= named(key, model.to_arrays())
         except MethodFailed as failure:
             shown, why = self._shown, str(failure)
             self._shown = replace(shown, notes=(*shown.notes, why), failures=(*shown.failures, why))
-            return {}
-        return model.to_arrays()
 
     def _assess(self, key: str, model: Model, check: Check, *, final: bool) -> MapFit:
         classifier = classifier_of(key, model, self._scene, self._spec)
@@ -301,7 +301,7 @@ class _BoundariesRun:
             notes.append("The soft vote belongs to RNCA and kernel RNCA, and neither is shown.")
         if solving is not None and not solving.converged:
             notes.append(
-                f"RkNN stopped short after {solving.steps:,} steps, at a duality gap of "
+                f"RkNN did not converge in {solving.steps:,} steps: its duality gap is "
                 f"{solving.gap:.1g}. A larger λ is easier to solve."
             )
         return tuple(notes)

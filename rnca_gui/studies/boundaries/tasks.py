@@ -82,8 +82,9 @@ def table_scene(spec: BoundariesSpec, dataset: Dataset) -> Scene:
     TooLarge.check(len(train.y[: spec.size]))
 
     notes = list(task.notes)
-    if gaps := len(task.train.y) + len(task.test.y) - len(train) - len(test):
-        notes.append(f"Left out: {plural(gaps, 'row')} with a gap in these two columns.")
+    if incomplete := len(task.train.y) + len(task.test.y) - len(train) - len(test):
+        rows = plural(incomplete, "row")
+        notes.append(f"Left out: {rows} with a missing value in these two columns.")
     if spec.size is not None and spec.size < len(train):
         notes.append(f"A random {spec.size:,} of the {len(train):,} training rows are used.")
     known = train.X if len(train) else np.zeros((1, 2))

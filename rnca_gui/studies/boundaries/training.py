@@ -66,8 +66,8 @@ def _tuned_svm(data: TrainingSet, seed: int, check: Check) -> Params:
     rows = rows[np.argsort(data.y[rows], kind="stable")]
     X, y = data.X[rows], data.y[rows]
     # Assigning the class-sorted points to the folds in rotation stratifies the folds.
-    dealt = [np.arange(len(y)) % SVM_FOLDS == fold for fold in range(min(SVM_FOLDS, len(y)))]
-    folds = folds_of(X, y, [(~held, held) for held in dealt if len(np.unique(y[~held])) > 1])
+    held_out = [np.arange(len(y)) % SVM_FOLDS == fold for fold in range(min(SVM_FOLDS, len(y)))]
+    folds = folds_of(X, y, [(~held, held) for held in held_out if len(np.unique(y[~held])) > 1])
     scale = scale_gamma(data.X)
     grid = [{"C": cost, "gamma": scale / width**2} for width in SVM_WIDTHS for cost in SVM_COSTS]
     best = result_of(search(method_info("svm").load(), grid, folds, mistakes, check=check))

@@ -9,8 +9,8 @@ import numpy as np
 from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.data.holdout import subsample
 from rnca_gui.data.task import Task
-from rnca_gui.learners.isolation import MethodFailed, StillRunning
-from rnca_gui.learners.permission import is_allowed
+from rnca_gui.learners.isolation import MethodFailed
+from rnca_gui.learners.permission import is_allowed, is_own
 from rnca_gui.learners.protocol import (
     Classifier,
     Embedding,
@@ -19,7 +19,7 @@ from rnca_gui.learners.protocol import (
     Params,
     TrainingSet,
 )
-from rnca_gui.learners.registry import is_own, method_info
+from rnca_gui.learners.registry import method_info
 from rnca_gui.learners.search import tuned_params
 from rnca_gui.methods.rknn.limits import MAX_SAMPLES
 from rnca_gui.methods.steps import last
@@ -90,17 +90,13 @@ def _baseline(method: str, task: Task, mean: Floats, job: Job) -> Baseline:
 
 
 def _isolated_work(cache: FitCache, spec: FacesSpec, key: str, settings: Hashable) -> Work:
-    found = None
-    while found is None:
-        try:
-            found = cache.isolated.result(
-                key, settings, lambda own: last(_work(cache, spec, key, True, own)), cache.check
-            )
-        except StillRunning:
-            pass
-        except MethodFailed as failure:
-            found = {"failure": np.array(str(failure))}
-        yield found
+    try:
+        found = yield from cache.isolated.run(
+            key, settings, lambda own: last(_work(cache, spec, key, True, own)), cache.check
+        )
+    except MethodFailed as failure:
+        found = {"failure": np.array(str(failure))}
+    yield found
 
 
 def _work(

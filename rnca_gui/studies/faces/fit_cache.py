@@ -21,7 +21,7 @@ from rnca_gui.methods.threads import Check
 from rnca_gui.studies.faces import lambda_grid
 from rnca_gui.studies.faces.saved import check_fit, check_job
 from rnca_gui.studies.faces.scoring import score
-from rnca_gui.studies.faces.snapshot import Scores
+from rnca_gui.studies.faces.snapshot import Projection, Scores
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.training import Space, Training
 from rnca_gui.studies.lambda_scale import LambdaScale
@@ -72,14 +72,10 @@ class FitCache:
         self.space = Space(task.train.X, task.test.X, self.problem.mean)
         # Results of the Spec being run, from a study file.
         self.saved: Results = {}
-        self._afforded: set[tuple[int, int, Prior]] = set()
+        self._memory_checked: set[tuple[int, int, Prior]] = set()
         self._fits: Memo[Training] = Memo(KEPT_FITS)
         self._jobs: Memo[Job] = Memo(KEPT_JOBS)
         self._kernel: Memo[tuple[Problem, Space]] = Memo()
-
-    def scratch(self) -> "FitCache":
-        """An empty cache for the same task."""
-        return FitCache(self.task, self.check, self.data)
 
     def close(self) -> None:
         """Drop unfinished jobs, whose references to this cache would keep its data in memory."""
@@ -185,12 +181,8 @@ class FitCache:
 
         return self._jobs.get((name, key), begin)
 
-    def score(self, spec: FacesSpec, train: Floats, test: Floats, scale: float = 1.0) -> Scores:
-        return score(spec, self.task, train, test, scale, self.check)
-
-    def score_components(self, spec: FacesSpec, components: Floats, scale: float = 1.0) -> Scores:
-        projection = self.space.project(components)[0]
-        return self.score(spec, projection.train, projection.test, scale)
+    def score(self, spec: FacesSpec, projection: Projection, scale: float = 1.0) -> Scores:
+        return score(spec, self.task, projection.train, projection.test, scale, self.check)
 
     @cached_property
     def class_direction(self) -> Floats:
@@ -217,7 +209,7 @@ class FitCache:
             if saved:
                 check_fit(method, saved, count, space.train.shape[1])
                 return Training.restored(method, lam, space, saved)
-            self._afford(count, space.train.shape[1], prior)
+            self._check_memory(count, space.train.shape[1], prior)
             return Training(method, lam, space, steps())
 
         return self._fits.get(key, begin)
@@ -227,13 +219,13 @@ class FitCache:
         params = {**METHODS[method].params, **shared, "start_seed": spec.start_seed, **own}
         return _solver_steps(METHODS[method].load().steps(self.data, params, None))
 
-    def _afford(self, count: int, features: int, prior: Prior) -> None:
+    def _check_memory(self, count: int, features: int, prior: Prior) -> None:
         """Check the free memory, once per size: afterwards the grid itself occupies that memory."""
-        if (count, features, prior) not in self._afforded:
+        if (count, features, prior) not in self._memory_checked:
             job = f"Learning {count} components of {features:,} features"
             size = BYTES_PER_WEIGHT if prior.rotation_invariant else BYTES_PER_WEIGHT_BY_FEATURE
             require_memory(size * count * features, job, "Use fewer of either.")
-            self._afforded.add((count, features, prior))
+            self._memory_checked.add((count, features, prior))
 
     def _kernel_problem(self, seed: int) -> tuple[Problem, Space]:
         kernel, features = kernel_features(self.data, {"seed": seed}, self.check)

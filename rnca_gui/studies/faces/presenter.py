@@ -40,9 +40,7 @@ class FitPresenter:
         for each in sorted(trainings, key=lambda each: (not each.done, each.scored_at)):
             if each.projection is None or self.is_scored(each):
                 continue
-            scores = self._cache.score(
-                self._spec, each.projection.train, each.projection.test, each.scale
-            )
+            scores = self._cache.score(self._spec, each.projection, each.scale)
             each.set_scores(scores, (each.step, self._spec.vote_key))
             if time.monotonic() > deadline:
                 break

@@ -11,10 +11,10 @@ from rnca_gui.data.task import Task
 from rnca_gui.learners.permission import is_allowed
 from rnca_gui.methods.threads import Check
 from rnca_gui.studies.faces.baselines import baseline_jobs
+from rnca_gui.studies.faces.curves import as_validation, scored_fit, validation_job
 from rnca_gui.studies.faces.fit_cache import FitCache, Job, Work
 from rnca_gui.studies.faces.snapshot import Interval, Repeats
 from rnca_gui.studies.faces.spec import FacesSpec
-from rnca_gui.studies.faces.surveys import METHODS, as_validation, train, validation_job
 from rnca_gui.subjects import separable_groups
 
 RESAMPLES = 1000
@@ -141,13 +141,9 @@ def _predict(cache: FitCache, spec: FacesSpec, predicted: dict[str, Ints]) -> Wo
         validation = as_validation(choosing)
         assert validation is not None and validation.chosen is not None
         lam = validation.chosen
-    for method in METHODS + ("kernel_rnca",) * spec.kernel_rnca:
-        for training in train(cache, spec, method, lam):  # noqa: B007
-            yield None
-        embedding = training.space.project(training.components)[0]
-        predicted[method] = cache.score(
-            spec, embedding.train, embedding.test, training.scale
-        ).test.predicted
+    for method in ("rca", "nca", "rnca") + ("kernel_rnca",) * spec.kernel_rnca:
+        _, scores = yield from scored_fit(cache, spec, method, lam)
+        predicted[method] = scores.test.predicted
     for method, job in baseline_jobs(cache, spec).items():
         yield from job.finish()
         if "test" in job.value:

@@ -8,12 +8,17 @@ import numpy as np
 from rnca_gui.data.task import Task
 from rnca_gui.methods.steps import MAX_ITER
 from rnca_gui.settings.text import format_number
-from rnca_gui.studies.faces import surveys
 from rnca_gui.studies.faces.baselines import (
     MOST_SVM_CLASSES,
     as_baseline,
     baseline_jobs,
     suits_svms,
+)
+from rnca_gui.studies.faces.curves import (
+    as_component_curve,
+    as_validation,
+    component_jobs,
+    validation_job,
 )
 from rnca_gui.studies.faces.fit_cache import FitCache, Job, fit_name
 from rnca_gui.studies.faces.presenter import FitPresenter
@@ -34,7 +39,7 @@ class Run:
         self._grid = self._scale.marks
         self._baselines = baseline_jobs(cache, spec)
         validating = spec.validate or spec.lam is None
-        self._validation = surveys.validation_job(cache, spec) if validating else None
+        self._validation = validation_job(cache, spec) if validating else None
         self._repeats = repeats_job(cache, spec, task_for) if spec.repeats else None
 
     def train(self) -> Iterator[tuple[int, int]]:
@@ -108,8 +113,8 @@ class Run:
                 as_baseline(m, cache.task, cache.problem.mean, job)
                 for m, job in self._baselines.items()
             ),
-            validation=surveys.as_validation(self._validation) if self._validation else None,
-            by_components=tuple(surveys.as_component_curve(name, job) for name, job in curves),
+            validation=as_validation(self._validation) if self._validation else None,
+            by_components=tuple(as_component_curve(name, job) for name, job in curves),
             repeats=as_repeats(cache.task, self._repeats) if self._repeats else None,
         )
         failures = tuple(each.failure for each in snapshot.baselines if each.failure)
@@ -133,7 +138,7 @@ class Run:
         """The current λ; None while it is being chosen."""
         if self.spec.lam is not None or self._validation is None:
             return self.spec.lam
-        validation = surveys.as_validation(self._validation)
+        validation = as_validation(self._validation)
         return validation.chosen if validation else None
 
     def _trainings(self) -> list[Training]:
@@ -152,7 +157,7 @@ class Run:
     def _by_components(self) -> dict[str, Job]:
         lam = self._lam()
         wanted = self.spec.by_components and lam is not None
-        return surveys.component_jobs(self.cache, self.spec, lam or 0.0) if wanted else {}
+        return component_jobs(self.cache, self.spec, lam or 0.0) if wanted else {}
 
     def _show(self, lam: float, neighbour: Fit | None) -> Fit:
         training = self.cache.rnca(self.spec, lam)

@@ -6,7 +6,8 @@ import numpy as np
 
 from rnca_gui.data.task import Task
 from rnca_gui.errors import UserError
-from rnca_gui.learners.registry import METHODS, is_own
+from rnca_gui.learners.permission import is_own
+from rnca_gui.learners.registry import METHODS
 from rnca_gui.studies.faces.spec import MOST_GRID_VALUES
 from rnca_gui.studies.study import Results, is_finite
 

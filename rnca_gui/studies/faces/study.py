@@ -1,4 +1,4 @@
-"""The Faces study: load, train every method side by side, then the baselines and surveys."""
+"""The Faces study: load, train every method side by side, then the baselines and curves."""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,5 +1,6 @@
 import io
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,12 +10,14 @@ from rnca_gui.output.export.animations import ANIMATIONS, animate
 from rnca_gui.output.export.gif import gif_of
 from rnca_gui.output.export.result import Result, unwatched
 from rnca_gui.output.figures import paper
+from rnca_gui.output.figures.frames import FRAMES
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.study import Cancelled
 
 
 def frames_of(result, kind):
-    return ANIMATIONS[result.workspace][kind].frames(result, unwatched)
+    frames = ANIMATIONS[result.workspace][kind].frames(result, unwatched)
+    return [partial(FRAMES[result.workspace], s, result.view, *rest) for s, *rest in frames]
 
 
 def words_in(frame):

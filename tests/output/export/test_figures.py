@@ -12,7 +12,7 @@ import pytest
 from PIL import Image, ImageColor
 
 from rnca_gui.learners.registry import method_info
-from rnca_gui.output.export.items import export_items, ready_items
+from rnca_gui.output.export.items import UNFINISHED, export_items, ready_items
 from rnca_gui.output.export.result import Result
 from rnca_gui.output.figures import paper
 from rnca_gui.output.figures.maps import maps
@@ -124,8 +124,8 @@ def test_whatever_the_first_snapshot_shows_is_marked_unfinished(request, fixture
     early = Result(final.workspace, report.latest)
     keys = [item.info.key for item in ready_items(early)]
     assert keys
-    assert all(paper.UNFINISHED in texts(early, key) for key in keys)
-    assert paper.UNFINISHED not in texts(final, "errors")
+    assert all(UNFINISHED in texts(early, key) for key in keys)
+    assert UNFINISHED not in texts(final, "errors")
 
 
 def test_one_component_a_collapse_and_a_pin_are_drawn(compute, awkward):

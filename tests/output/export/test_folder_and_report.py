@@ -10,8 +10,8 @@ from PIL import Image
 from rnca_gui import __version__
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
-from rnca_gui.output.export import check_folder, export_all
 from rnca_gui.output.export.completion import full_report
+from rnca_gui.output.export.folder import check_folder, export_all
 from rnca_gui.output.export.report import report_file
 from rnca_gui.output.export.result import save, unwatched
 from rnca_gui.studies.boundaries.spec import BoundariesSpec

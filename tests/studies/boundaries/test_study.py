@@ -13,7 +13,7 @@ from rnca_gui.learners.rnca import KernelRnca, Rnca
 from rnca_gui.methods.rknn.problem import PairProblem
 from rnca_gui.methods.rknn.solver import solve
 from rnca_gui.methods.rknn_classifier import RkNNClassifier
-from rnca_gui.output.boundaries import tables
+from rnca_gui.output.panels import tables_of
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.boundaries import editing, pairs, training
 from rnca_gui.studies.boundaries.probing import Prober, ProbeRequest, probe
@@ -174,7 +174,7 @@ def test_nothing_to_train_gives_a_hint(spec, words):
     assert (
         json.loads(json.dumps(summary_of("boundaries", result), allow_nan=False))["methods"] == {}
     )
-    assert tables(result)[0].caption == result.hint
+    assert tables_of("boundaries", result)[0].caption == result.hint
 
 
 @pytest.mark.parametrize("second", [(1, 1, 2), (0, 0, 2)])
@@ -196,7 +196,7 @@ def test_errors_that_read_the_same_are_equally_bold():
     snapshot = compute(SMALL)
     errors = {"knn": 0.192, "rknn": 0.1912, "svm": 0.1908}
     fits = {key: replace(fit, test_error=errors[key]) for key, fit in snapshot.fits.items()}
-    rows = tables(replace(snapshot, fits=fits))[0].rows
+    rows = tables_of("boundaries", replace(snapshot, fits=fits))[0].rows
     assert [row[2].strong for row in rows] == [False, True, True, False]
 
 
@@ -232,7 +232,7 @@ def test_a_table_gives_its_two_columns_without_gaps(tmp_path):
     result = compute(spec)
     scene = result.scene
     assert len(scene.train) + len(scene.test) == 39
-    assert "1 row with a gap" in " ".join(result.notes)
+    assert "1 row with a missing value" in " ".join(result.notes)
     assert scene.train.X.std(axis=0) == pytest.approx([1, 1])
     depth, mass = (
         axis.offset + axis.unit * x for axis, x in zip(scene.axes, scene.test.X.T, strict=True)

@@ -17,14 +17,15 @@ from rnca_gui.methods.nca.problem import Problem
 from rnca_gui.methods.nca.rnca_solver import rnca_steps
 from rnca_gui.methods.nca.validation import candidate_lams
 from rnca_gui.methods.steps import last
-from rnca_gui.output.faces import error_table, tables
+from rnca_gui.output.faces import error_table
+from rnca_gui.output.panels import tables_of
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.faces import tasks, training
+from rnca_gui.studies.faces.curves import as_validation
 from rnca_gui.studies.faces.fit_cache import FitCache, Job
 from rnca_gui.studies.faces.repeats import Outcome, bootstrap
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
-from rnca_gui.studies.faces.surveys import as_validation
 from rnca_gui.studies.study import Cancelled, Monitor
 from tests.methods.nca_oracle import blobs
 from tests.study_files import write_table
@@ -168,7 +169,9 @@ def test_saved_results_give_the_same_pictures_without_training(steps_taken):
     reopened.restore(spec, first.results())
     assert_same(reopened.compute(spec), first)
     assert steps_taken == []
-    assert {"validation", "by_components", "repeats"} <= {table.key for table in tables(first)}
+    assert {"validation", "by_components", "repeats"} <= {
+        table.key for table in tables_of("faces", first)
+    }
 
 
 def test_results_saved_for_other_data_are_not_used(study, steps_taken):
@@ -224,7 +227,9 @@ def test_the_automatic_lam_never_sees_the_test_set(study):
 
 def test_many_classes_get_errors_by_class(study):
     snapshot = study.compute(SMALL.replace(train=Source(label="subject"), n_components=5))
-    by_class = next(table for table in tables(snapshot) if table.key == "errors_by_class")
+    by_class = next(
+        table for table in tables_of("faces", snapshot) if table.key == "errors_by_class"
+    )
     rates = [row[-1].value for row in by_class.rows]
     assert len(rates) == 40
     assert np.mean(rates) == pytest.approx(100 * snapshot.rnca.error("test"))
@@ -340,7 +345,7 @@ def test_a_score_from_the_first_step_is_not_shown_beside_a_much_later_picture():
         fit.advance()
         fit.set_projection(cache.space.project(fit.components)[0])
         if step == 0:
-            fit.set_scores(cache.score_components(TABLE, fit.components), None)
+            fit.set_scores(cache.score(TABLE, cache.space.project(fit.components)[0]), None)
         shown.append(fit.as_fit(np.eye(2), scored=False).scores is not None)
     assert shown == [True] * 5 + [False] * 3
 

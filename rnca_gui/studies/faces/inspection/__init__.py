@@ -9,9 +9,15 @@ from rnca_gui.studies.faces.inspection.accounts import (
     voters,
 )
 from rnca_gui.studies.faces.inspection.rewinding import fit_at, rewind
-from rnca_gui.studies.faces.inspection.samples import Sample, label_columns, mean_of, parts_of
+from rnca_gui.studies.faces.inspection.samples import (
+    Sample,
+    as_values,
+    label_columns,
+    mean_of,
+    parts_of,
+    walk,
+)
 from rnca_gui.studies.faces.inspection.selections import Marked, Positions, find
-from rnca_gui.studies.faces.inspection.walking import as_values, walk
 
 __all__ = [
     "Account",

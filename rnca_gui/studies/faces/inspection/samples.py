@@ -1,4 +1,4 @@
-"""A sample's name, labels and pixels."""
+"""A sample's name, labels and pixels, and the mean sample."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -22,6 +22,19 @@ def mean_of(task: Task) -> Floats:
     if task not in _means:
         _means[task] = task.train.X.mean(axis=0, dtype=np.float64)
     return _means[task]
+
+
+def walk(task: Task, weights: Floats, deviations: Floats) -> Floats:
+    """The mean, moved along a filter by each number of the training set's standard deviations."""
+    direction = weights / (np.linalg.norm(weights) or 1)
+    spread = float(np.std(task.train.X @ direction))
+    return mean_of(task) + np.outer(spread * deviations, direction)
+
+
+def as_values(task: Task, features: Floats) -> Floats:
+    """Convert features to the data's units. Per-image normalisation is not undone."""
+    scale, offset = task.preprocessing.scale, task.preprocessing.offset
+    return features / np.where(scale == 0, np.inf, scale) + offset
 
 
 def label_columns(dataset: Dataset) -> dict[str, Labels]:

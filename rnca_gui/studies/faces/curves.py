@@ -1,6 +1,6 @@
 """Work that is done on request: choosing λ, and the error by number of components."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 
 import numpy as np
 
@@ -9,21 +9,28 @@ from rnca_gui.methods.nca.orientation import effective_rank
 from rnca_gui.methods.nca.validation import candidate_lams, choose_lam, validation_steps
 from rnca_gui.studies.faces.fit_cache import FitCache, Job, Work, finish
 from rnca_gui.studies.faces.scoring import vote_of
-from rnca_gui.studies.faces.snapshot import ComponentCurve, Validation
+from rnca_gui.studies.faces.snapshot import ComponentCurve, Scores, Validation
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.training import Training
 
 COMPONENT_COUNTS = (1, 2, 4, 8, 16, 32, 64)
-METHODS = ("rca", "nca", "rnca")
 
 
-def train(cache: FitCache, spec: FacesSpec, method: str, lam: float) -> Iterator[Training]:
-    """Train one method to its end. The last fit yielded is the one asked for."""
+def scored_fit(
+    cache: FitCache, spec: FacesSpec, method: str, lam: float
+) -> Generator[None, None, tuple[Training, Scores]]:
+    """Train one method to its end, and score it."""
     if method == "rca":
-        return finish(cache.rca(spec))
-    if method == "kernel_rnca":
-        return finish(cache.kernel_rnca(spec, lam))
-    return cache.train_rnca(spec, lam if method == "rnca" else 0.0)
+        steps = finish(cache.rca(spec))
+    elif method == "kernel_rnca":
+        steps = finish(cache.kernel_rnca(spec, lam))
+    else:
+        steps = cache.train_rnca(spec, lam if method == "rnca" else 0.0)
+    for training in steps:  # noqa: B007
+        yield None
+    return training, cache.score(
+        spec, training.space.project(training.components)[0], training.scale
+    )
 
 
 def validation_job(cache: FitCache, spec: FacesSpec) -> Job:
@@ -64,9 +71,8 @@ def component_jobs(cache: FitCache, spec: FacesSpec, lam: float) -> dict[str, Jo
         errors, ranks = np.full((2, len(counts)), np.nan)
         for index, count in enumerate(counts):
             resized = spec.replace(n_components=int(count), lams=lams)
-            for training in train(cache.scratch(), resized, method, lam):  # noqa: B007
-                yield None
-            scores = cache.score_components(spec, training.components, training.scale)
+            empty = FitCache(cache.task, cache.check, cache.data)
+            training, scores = yield from scored_fit(empty, resized, method, lam)
             errors[index] = scores.test.balanced_error
             ranks[index] = effective_rank(training.components)
             yield {"components": counts, "errors": errors.copy(), "ranks": ranks.copy()}
