@@ -22,7 +22,7 @@ class PairModel(NeighbourModel):
     # The part of the objective that is λ‖d‖². NaN if it was saved without that.
     penalty: float
     gap: float
-    n_steps: int
+    steps: int
     converged: bool
     detail: str = ""
     # For a warm start under the same hyperkernel.
@@ -42,7 +42,7 @@ class PairModel(NeighbourModel):
         return self.measure(queries, others)
 
     def to_arrays(self) -> Arrays:
-        solving = np.array([self.objective, self.gap, self.n_steps, self.converged])
+        solving = np.array([self.objective, self.gap, self.steps, self.converged])
         return {**self.measure.to_arrays(), "solving": solving, "penalty": np.array(self.penalty)}
 
 

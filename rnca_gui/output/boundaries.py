@@ -5,7 +5,7 @@ import math
 from rnca_gui.learners.registry import method_info
 from rnca_gui.output.table import Cell, Column, Table, percent_cell
 from rnca_gui.settings.text import format_number
-from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, MapFit, Solving
+from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, MapFit
 
 BAYES_TITLE = "Bayes"
 _ERROR_COLUMNS = (
@@ -56,11 +56,6 @@ def scoring_words(snapshot: BoundariesSnapshot) -> str:
     if len(scene.test):
         return f"{trained} Test error is counted on {len(scene.test):,} held-out rows."
     return f"{trained} Painted points have no test set."
-
-
-def solving_words(solving: Solving, points: int) -> str:
-    gap = format_number(float(f"{solving.gap:.1g}"))
-    return f"RkNN's solver: {points**2:,} pairs, {solving.steps:,} steps, duality gap {gap}."
 
 
 def _row(title: str, fit: MapFit | None, best: float | None, about: str = "") -> tuple[Cell, ...]:

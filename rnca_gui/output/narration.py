@@ -8,7 +8,6 @@ import numpy as np
 from rnca_gui.arrays import Floats
 from rnca_gui.data.labels import bare, listing
 from rnca_gui.data.task import Task
-from rnca_gui.output.boundaries import solving_words
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
@@ -127,7 +126,8 @@ def narrate_boundaries(snapshot: BoundariesSnapshot) -> Narration:
         trained += f", tested on {len(scene.test):,} others"
     objective, caption, details = "loss + λ‖d‖²", "", ""
     if (solving := snapshot.solving) is not None:
-        details = solving_words(solving, len(scene.train))
+        pairs, gap = len(scene.train) ** 2, format_number(float(f"{solving.gap:.1g}"))
+        details = f"RkNN's solver: {pairs:,} pairs, {solving.steps:,} steps, duality gap {gap}."
         loss = round(solving.objective, 3) - round(solving.penalty, 3)
         parts = "" if math.isnan(loss) else f" = {loss:.3f} + {solving.penalty:.3f}"
         objective += f"{parts} = {solving.objective:.3f}"

@@ -7,7 +7,7 @@ from typing import Any, Generic
 
 from rnca_gui.settings import SpecT
 from rnca_gui.studies.study import Monitor, Results, SnapshotT, Study
-from rnca_gui.studies.worker import Job, Worker
+from rnca_gui.studies.worker import Worker, WorkerJob
 
 FRAME_SECONDS = 1 / 30
 # Making snapshots may take this share of the worker's time; costly ones are made less often.
@@ -35,7 +35,7 @@ class Runner(Worker[SnapshotT], Generic[SpecT, SnapshotT]):
             self._must_forget |= restart
             self._steps_allowed = 0
             shown = self.status.snapshot
-            job = _Run(self, partial(self._run, spec, results))
+            job = _StudyJob(self, partial(self._run, spec, results))
             self._begin(job, None if shown is None else shown.preview(spec))
 
     def set_paused(self, paused: bool) -> None:
@@ -70,7 +70,7 @@ class Runner(Worker[SnapshotT], Generic[SpecT, SnapshotT]):
         study.run(spec, monitor)
 
 
-class _Run(Job[SnapshotT]):
+class _StudyJob(WorkerJob[SnapshotT]):
     def __init__(
         self, runner: Runner[Any, SnapshotT], work: Callable[[Monitor[SnapshotT]], object]
     ) -> None:

@@ -31,13 +31,13 @@ class Worker(Generic[T]):
         self.status: Status[T] = Status()
         self._name = name
         self._changed = threading.Condition()
-        self._job: Job[T] | None = None
+        self._job: WorkerJob[T] | None = None
         self._closed = self._working = False
         self._thread: threading.Thread | None = None
 
     def start(self, work: Callable[[Monitor[T]], object]) -> None:
         """Cancel the current work, and begin this. It reports through the monitor that it gets."""
-        self._begin(Job(self, work), None)
+        self._begin(WorkerJob(self, work), None)
 
     def cancel(self) -> None:
         """Stop the current work, and keep what it has shown."""
@@ -59,7 +59,7 @@ class Worker(Generic[T]):
         if self._thread is not None:
             self._thread.join(timeout)
 
-    def _begin(self, job: "Job[T]", shown: T | None) -> None:
+    def _begin(self, job: "WorkerJob[T]", shown: T | None) -> None:
         with self._changed:
             if self._closed:
                 return
@@ -86,7 +86,7 @@ class Worker(Generic[T]):
                     self.status = Status(self.status.snapshot, error=error)
                     self._changed.notify_all()
 
-    def _next_job(self) -> "Job[T] | None":
+    def _next_job(self) -> "WorkerJob[T] | None":
         with self._changed:
             if self.keeps_thread:
                 self._changed.wait_for(lambda: self._closed or self._job is not None)
@@ -95,7 +95,7 @@ class Worker(Generic[T]):
             return job
 
 
-class Job(Monitor[T]):
+class WorkerJob(Monitor[T]):
     """Writes to the worker's slot for as long as it is the newest request."""
 
     def __init__(self, worker: Worker[T], work: Callable[[Monitor[T]], object]) -> None:

@@ -1,6 +1,5 @@
 """The data, settings and versions behind a result, as tables."""
 
-import dataclasses
 import platform
 from collections.abc import Iterable, Iterator
 from importlib.metadata import PackageNotFoundError, version
@@ -58,7 +57,8 @@ def _settings(
 ) -> Iterator[tuple[str, str]]:
     """Every setting, or those that differ from `usual`."""
     declared = settings_of(type(spec))
-    for name in (entry.name for entry in dataclasses.fields(spec) if entry.name not in skipped):
+    undeclared = (name for name in vars(spec) if name not in declared)
+    for name in (name for name in (*undeclared, *declared) if name not in skipped):
         value, setting = getattr(spec, name), declared.get(name)
         if usual is not None and value == getattr(usual, name):
             continue

@@ -13,7 +13,7 @@ _SECONDS_AND_GROWTH = {
 _OTHERWISE = (0.2, 1.5)
 
 # A method and its number of training rows.
-Job = tuple[str, int]
+Workload = tuple[str, int]
 
 
 class Forecast:
@@ -21,18 +21,18 @@ class Forecast:
 
     def __init__(self) -> None:
         # Measured seconds and their rough times, by job and by method.
-        self._measured: defaultdict[Job | str, float] = defaultdict(float)
-        self._rough: defaultdict[Job | str, float] = defaultdict(float)
+        self._measured: defaultdict[Workload | str, float] = defaultdict(float)
+        self._rough: defaultdict[Workload | str, float] = defaultdict(float)
 
-    def record(self, job: Job, seconds: float) -> None:
+    def record(self, job: Workload, seconds: float) -> None:
         for key in (job, job[0]):
             self._measured[key] += seconds
             self._rough[key] += _rough(job)
 
-    def seconds(self, jobs: Iterable[Job]) -> float:
+    def seconds(self, jobs: Iterable[Workload]) -> float:
         return sum(_rough(job) * self._correction(job) for job in jobs)
 
-    def _correction(self, job: Job) -> float:
+    def _correction(self, job: Workload) -> float:
         known = (key for key in (job, job[0]) if key in self._rough)
         return next((self._measured[key] / self._rough[key] for key in known), 1.0)
 
@@ -47,6 +47,6 @@ def time_left(seconds: float) -> str:
     return f"About {seconds / 3600:.1f} h left"
 
 
-def _rough(job: Job) -> float:
+def _rough(job: Workload) -> float:
     seconds, growth = _SECONDS_AND_GROWTH.get(job[0], _OTHERWISE)
     return float(seconds * (job[1] / 300) ** growth)

@@ -19,7 +19,7 @@ from rnca_gui.learners.permission import is_allowed, is_own
 from rnca_gui.learners.search import Fold
 from rnca_gui.methods.rknn.limits import check_size
 from rnca_gui.methods.steps import result_of
-from rnca_gui.studies.benchmarks.forecast import Forecast, Job, time_left
+from rnca_gui.studies.benchmarks.forecast import Forecast, Workload, time_left
 from rnca_gui.studies.benchmarks.snapshot import (
     BenchmarksSnapshot,
     SplitScore,
@@ -105,7 +105,7 @@ class _Table:
     # By method, the key of each split's score.
     keys: dict[str, list[str]]
 
-    def job(self, method: str) -> Job:
+    def job(self, method: str) -> Workload:
         return method, len(self.first.y)
 
 
@@ -213,7 +213,7 @@ class _BenchmarksRun:
         self.seconds_spent += seconds
         self.forecast.record(job, seconds)
 
-    def _waiting(self) -> Iterator[Job]:
+    def _waiting(self) -> Iterator[Workload]:
         for table in self.tables:
             for method, keys in table.keys.items():
                 yield from (table.job(method) for key in keys if key not in self.scores)

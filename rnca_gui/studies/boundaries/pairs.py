@@ -5,12 +5,12 @@ from functools import partial
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
-from rnca_gui.learners.protocol import Model, Params, TrainingSet
-from rnca_gui.learners.rknn import PairModel, Rknn
+from rnca_gui.learners.protocol import Params, TrainingSet
+from rnca_gui.learners.rknn import Rknn
 from rnca_gui.methods.neighbours import vote
 from rnca_gui.methods.threads import Check
 from rnca_gui.studies.boundaries.scene import Scene
-from rnca_gui.studies.boundaries.snapshot import ErrorCurve, Histograms, MapClassifier, Solving
+from rnca_gui.studies.boundaries.snapshot import ErrorCurve, Histograms, MapClassifier
 from rnca_gui.studies.boundaries.spec import HIGHEST_LAM, LOWEST_LAM, MOST_SLID_K
 from rnca_gui.studies.memo import Memo
 
@@ -18,11 +18,6 @@ from rnca_gui.studies.memo import Memo
 DENSE_CURVE_POINTS = 500
 BINS = 60
 _REACHES = (1.5, 3.0, 6.0, 15.0, 30.0, 60.0, 150.0)
-
-
-def solving_of(model: Model) -> Solving:
-    assert isinstance(model, PairModel)
-    return Solving(model.objective, model.gap, model.n_steps, model.converged, model.penalty)
 
 
 def pair_histograms(classifier: MapClassifier, scene: Scene, *, signed: bool) -> Histograms:
@@ -43,7 +38,7 @@ def pair_histograms(classifier: MapClassifier, scene: Scene, *, signed: bool) ->
     return Histograms(edges, within, between)
 
 
-class Path:
+class LambdaPath:
     """RkNN solutions at decreasing λ. Neighbours are cached, so a new k needs no refit."""
 
     def __init__(self, scene: Scene, depth: int) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from rnca_gui.studies.boundaries.scene import Scene
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.boundaries.tracing import FINE, Detail, Regions, Square, trace
 from rnca_gui.studies.study import Results, Snapshot
+
+if TYPE_CHECKING:
+    from rnca_gui.learners.rknn import PairModel
 
 # (queries, others) to their dissimilarities, (q, n). Without others: against the training points.
 Dissimilarity = Callable[[Floats, Floats | None], Floats]
@@ -96,18 +100,6 @@ class ErrorCurve:
     test: Floats
 
 
-@dataclass(frozen=True)
-class Solving:
-    """The progress of RkNN's solver."""
-
-    objective: float
-    gap: float
-    steps: int
-    converged: bool
-    # The part of the objective that is λ‖d‖². NaN in a study that was saved without it.
-    penalty: float
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
 class BoundariesSnapshot(Snapshot[BoundariesSpec]):
     # The scene before the user's edits, and after them.
@@ -116,7 +108,8 @@ class BoundariesSnapshot(Snapshot[BoundariesSpec]):
     # In the order of the Spec's methods. A method that has no result yet is absent.
     fits: Mapping[str, MapFit] = field(default_factory=dict)
     bayes: MapFit | None = None
-    solving: Solving | None = None
+    # RkNN's model, which says how far its solver has come.
+    solving: "PairModel | None" = None
     learned: Histograms | None = None
     euclidean: Histograms | None = None
     curve: ErrorCurve | None = None

@@ -19,6 +19,7 @@ from rnca_gui.learners.knn import Unchanged
 from rnca_gui.learners.permission import is_own
 from rnca_gui.learners.protocol import Model, TrainingSet
 from rnca_gui.learners.registry import method_info
+from rnca_gui.learners.rknn import PairModel
 from rnca_gui.methods.steps import last
 from rnca_gui.methods.threads import Check
 from rnca_gui.studies.boundaries import pairs, tasks
@@ -60,7 +61,7 @@ class _Kept:
     euclidean: Memo[Histograms] = field(default_factory=Memo)
     learned: Memo[Histograms] = field(default_factory=Memo)
     # A path takes 13 MB or more, and only a new k needs it again.
-    paths: Memo[pairs.Path] = field(default_factory=Memo)
+    paths: Memo[pairs.LambdaPath] = field(default_factory=Memo)
     curves: Memo[ErrorCurve] = field(default_factory=partial(Memo, KEPT))
     caches: dict[str, MethodCache] = field(default_factory=dict)
     isolated: IsolatedWork = field(default_factory=IsolatedWork)
@@ -262,11 +263,11 @@ class _BoundariesRun:
         self._kept.latest_fits[key] = fit
         self._show(key, fit)
         if key == "rknn":
-            solving = pairs.solving_of(model)
+            assert isinstance(model, PairModel)
             learned = self._kept.learned.get(
                 fit, lambda: pairs.pair_histograms(fit.classifier, scene, signed=True)
             )
-            self._shown = replace(self._shown, solving=solving, learned=learned, step=solving.steps)
+            self._shown = replace(self._shown, solving=model, learned=learned, step=model.steps)
         return self._shown
 
     def _show(self, key: str, fit: MapFit) -> None:
@@ -286,8 +287,8 @@ class _BoundariesRun:
 
     def _trace_curve(self) -> ErrorCurve:
         kept, scene, monitor, k = self._kept, self._scene, self._monitor, self._spec.neighbours
-        data, depth = self._caches["rknn"].data(scene), pairs.Path.depth_for(k, scene)
-        path = kept.paths.get((self._path_key, depth), lambda: pairs.Path(scene, depth))
+        data, depth = self._caches["rknn"].data(scene), pairs.LambdaPath.depth_for(k, scene)
+        path = kept.paths.get((self._path_key, depth), lambda: pairs.LambdaPath(scene, depth))
         while path.solved < len(path.lams):
             monitor.progress("Error by λ", path.solved, len(path.lams))
             path.advance(data, self._rknn_params, monitor.check)

@@ -38,7 +38,9 @@ def forbid_training(monkeypatch):
     for kind in (Rknn, Rnca, KernelRnca):
         monkeypatch.setattr(kind, "steps", lambda *_: pytest.fail("it trained again"))
     monkeypatch.setattr(training, "search", lambda *_, **__: pytest.fail("it searched again"))
-    monkeypatch.setattr(pairs.Path, "advance", lambda *_: pytest.fail("it solved the curve again"))
+    monkeypatch.setattr(
+        pairs.LambdaPath, "advance", lambda *_: pytest.fail("it solved the curve again")
+    )
 
 
 @pytest.fixture(autouse=True)
@@ -129,7 +131,7 @@ def test_the_solver_is_shown_as_it_runs():
 
 
 def test_the_curve_can_be_cancelled_at_every_step(default):
-    checks, path = [], pairs.Path(default.scene, depth=3)
+    checks, path = [], pairs.LambdaPath(default.scene, depth=3)
     data = TrainingSet(default.scene.train.X, default.scene.train.y)
     params = training.params_of("rknn", default.scene, default.spec)
     problem = PairProblem(data.X, data.y, params["hyperkernel"])
