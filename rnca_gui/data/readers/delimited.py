@@ -9,6 +9,7 @@ from itertools import islice
 from rnca_gui.data.dataset import Progress
 from rnca_gui.data.readers import limits
 from rnca_gui.data.readers.grid import Row
+from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
@@ -22,6 +23,14 @@ _SAMPLE_LINES = 60
 _SAMPLE_WIDTH = 500
 # Between digits, a no-break space groups thousands.
 _BLANK = re.compile(r"\t|\xa0(?!(?<=\d.)\d{3}\b)")
+# A vector in a cell, whose own separators say nothing about the table's: numbers in brackets, or
+# many numbers between spaces beside another separator.
+_VECTOR = re.compile(
+    r"(?:array|tensor)?\(?\[[-+.\de\s,\[\]]+\](?:, dtype=\w+)?\)?"
+    r"|(?<=[,;\t|\"])(?:[-+.\de]++ ){7,}+[-+.\de]+"
+    r"|^(?:[-+.\de]++ ){7,}+[-+.\de]++(?=[,;\t|])",
+    re.MULTILINE,
+)
 
 
 def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
@@ -46,16 +55,17 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
     )
 
 
-def split_rows(text: str, separator: str, progress: Progress) -> tuple[list[Row], str]:
+def split_rows(text: str, source: Source, progress: Progress) -> tuple[list[Row], str]:
     """The rows that are not empty, and the name of the separator."""
-    limits.check(text.count("\n"), limits.MAX_ROWS + 1000, "rows")
+    limits.check_lines(text.count("\n"))
+    separator = source.separator
     # Excel names the separator in a first line such as sep=;
     if hint := re.match(r'"?sep=(.)"?[,;\t]*(?=\n)', text):
         text = text[hint.end() :]
         if separator == "auto":
             separator = next((name for name, c in SEPARATORS.items() if c == hint[1]), "auto")
     if separator == "auto":
-        separator = _find_separator(text)
+        separator = _find_separator(text, source.reading)
     rows: list[Row] = []
     cells, due, total = 0, 0, text.count("\n")
     for row in _rows(text, separator):
@@ -92,13 +102,18 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
 
 def _swallows_rows(cells: list[str], separator: str) -> bool:
     enough = max(2, len(cells) - 1)
-    return any("\n" in cell and cell.count(separator) >= enough for cell in cells)
+    long = (cell for cell in cells if "\n" in cell and cell.count(separator) >= enough)
+    # NumPy prints a vector over several lines.
+    return any(not _VECTOR.fullmatch(cell) for cell in long)
 
 
-def _find_separator(text: str) -> str:
+def _find_separator(text: str, reading: int) -> str:
     import clevercsv
 
-    lines = (line[:_SAMPLE_WIDTH] for line in text[:2_000_000].split("\n") if line.strip())
+    text = text[:2_000_000]
+    if reading > 1:
+        text = _VECTOR.sub("v", text)
+    lines = (line[:_SAMPLE_WIDTH] for line in text.split("\n") if line.strip())
     names = {sign: name for name, sign in SEPARATORS.items()}
     dialect = clevercsv.Detector().detect("\n".join(islice(lines, _SAMPLE_LINES)), list(names))
     return names.get(dialect.delimiter, "comma") if dialect else "comma"

@@ -1,13 +1,17 @@
 """Finds the table among rows of cells: below any title, with or without a header."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
+from rnca_gui.arrays import Floats
 from rnca_gui.data.dataset import Progress, Skipped
 from rnca_gui.data.labels import GAPS, fold, listing, tidy
-from rnca_gui.data.readers import limits
+from rnca_gui.data.readers import limits, orange
 from rnca_gui.data.readers.numbers import NUMBER_GAPS, is_number
+from rnca_gui.data.source import Source, how_to_undo
 from rnca_gui.errors import UserError
 
 # A line's number in the file, and its cells.
@@ -16,14 +20,15 @@ Row = tuple[int, list[str]]
 IsData = Callable[[Sequence[str]], bool]
 
 _SAMPLE_ROWS = 200
+_COUNT = re.compile(r"[0-9]{1,9}")
 _SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average"}
 
 
 @dataclass(eq=False)
 class Grid:
-    """A table whose cells are still text."""
+    """A table as its file holds it: columns of text, or of `StoredNumbers`."""
 
-    cells: dict[str, list[str]]
+    cells: dict[str, Sequence[str]]
     lines: list[int]
     understood: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -34,6 +39,15 @@ class Grid:
     # The column that the file declares to be the class, and those it declares not to be features.
     declared_label: str | None = None
     declared_ignored: tuple[str, ...] = ()
+    # Categories whose values the file lists, so that none is a misspelling or a missing value.
+    exact: frozenset[str] = frozenset()
+    # Features that come as a matrix, by name; and whether the cells only describe them.
+    vectors: dict[str, Floats] = field(default_factory=dict)
+    only_vectors: bool = False
+    # Where each column stands in the file's rows, from 0.
+    positions: dict[str, int] = field(default_factory=dict)
+    # The likely cause, should the table prove unusable.
+    advice: str = ""
 
 
 def unnamed(index: int) -> str:
@@ -52,49 +66,82 @@ def distinct_names(header: Sequence[str]) -> list[str]:
     return list(names)
 
 
-def find_table(rows: list[Row], header: str, progress: Progress, is_data: IsData | None) -> Grid:
-    """`header` is "auto", "yes" or "no". No row may be empty."""
+def find_table(rows: list[Row], source: Source, progress: Progress, is_data: IsData | None) -> Grid:
+    """No row may be empty."""
     if not rows:
         raise UserError("The table is empty.")
     sample = [cells for _, cells in rows[:_SAMPLE_ROWS]]
     width = _commonest([len(cells) for cells in sample])
     usual = _commonest([_filled(cells) for cells in sample])
     start = next((i for i, cells in enumerate(sample) if not _is_title(cells, width, usual)), 0)
+    declared, described = _orange_header(rows, source)
+    if described:
+        start, width = 0, len(declared)
     grid = Grid({}, [])
     if start:
         titles = listing((tidy(" ".join(cells)) for cells in sample[:start]), 2)
         grid.notes.append(f"The table starts on line {rows[start][0]}, below: {titles}")
     (line, first), below = rows[start], sample[start + 1 :]
-    if header == "auto":
-        named = not is_data(first) if is_data else _is_header(first, below)
+    if declared and not start:
+        named = True
+    elif source.header == "auto":
+        named = not is_data(first) if is_data else _is_header(first, below, source.reading)
         if named and any(map(is_number, first[:100])):
             grid.notes.append(f"Line {line} was taken as the header, though it holds numbers.")
     else:
-        named = header == "yes"
-    body = rows[start + named :]
+        named = source.header == "yes"
+    body = rows[start + named + described :]
     if named and len(first) == width - 1 and any(c[-1] for c in below if len(c) == width):
         first = _with_row_names(first, below, line)
-    if named and body and _holds_units(body[0][1], below[1:]):
-        grid.skipped.append(Skipped(f"line {body.pop(0)[0]}", "It holds units, not data."))
     head = first if named else [""] * width
-    body = _data_rows(body, head, min(width, _reach(head) or width), grid.skipped)
+    extra = _extra_rows(body, head, width, named) if source.corrects("extra-rows") else {}
+    if extra:
+        shown = (f"line {n}: {tidy(' '.join(cells))}" for n, cells in body if n in extra)
+        grid.notes.append(f"Left out as not data: {listing(shown, 4)}. {how_to_undo('extra-rows')}")
+    body = _data_rows(body, head, width, extra, grid.skipped)
     if not body:
         raise UserError("The table has no rows of data.")
     limits.check_table(len(body), len(head))
     grid.lines = [line for line, _ in body]
     grid.understood["header"] = "yes" if named else "no"
-    columns: list[tuple[str, list[str]]] = []
+    columns: list[tuple[str, list[str], int]] = []
     for index, name in enumerate(head):
         progress("Reading columns", index, len(head))
         cells = [row[index] if index < len(row) else "" for _, row in body]
         # Columns that go by their number must keep it, or a test table would be shifted.
         if name or any(cells) or (columns and not named):
-            columns.append((name, cells))
+            columns.append((name, cells, index))
     while not (columns[-1][0] or any(columns[-1][1])):
         columns.pop()
-    names = distinct_names([name for name, _ in columns])
-    grid.cells = {name: cells for name, (_, cells) in zip(names, columns, strict=True)}
+    declared = declared if not start and len(declared) == len(head) else []
+    names = distinct_names([declared[i].name if declared else name for name, _, i in columns])
+    for name, (_, cells, index) in zip(names, columns, strict=True):
+        grid.cells[name], grid.positions[name] = cells, index
+        if declared:
+            _declare(grid, name, declared[index])
     return grid
+
+
+def _orange_header(rows: list[Row], source: Source) -> tuple[list[orange.Declared], int]:
+    """What it declares, and how many rows below the names it takes."""
+    if source.reading == 1 or source.header == "no":
+        return [], 0
+    (line, names), by_line = rows[0], dict(rows[1:3])
+    second, third = by_line.get(line + 1, []), by_line.get(line + 2, [])
+    declared, lines = orange.declarations(names, second, third, [row for _, row in rows[2:12]])
+    return declared, sum(number <= line + lines for number in by_line)
+
+
+def _declare(grid: Grid, name: str, declared: orange.Declared) -> None:
+    if declared.type in ("d", "v"):
+        grid.categories |= {name}
+    if declared.type == "v":
+        grid.cells[name] = ["" if cell in ("?", "~") else cell for cell in grid.cells[name]]
+        grid.exact |= {name}
+    if declared.flag == "c" and grid.declared_label is None:
+        grid.declared_label = name
+    elif declared.flag or declared.type in ("s", "t", "b"):
+        grid.declared_ignored += (name,)
 
 
 def _commonest(counts: list[int]) -> int:
@@ -114,11 +161,11 @@ def _reach(cells: Sequence[str]) -> int:
 def _is_title(cells: list[str], width: int, usual: int) -> bool:
     if len(cells) < min(width - 1, usual):
         return True
-    # A row of data with many gaps is no title.
+    # A row of data with many missing values is no title.
     return 2 * _filled(cells) <= usual and (len(cells) < width or not is_number(cells[0] or "a"))
 
 
-def _is_header(first: list[str], below: list[list[str]]) -> bool:
+def _is_header(first: list[str], below: list[list[str]], reading: int) -> bool:
     if len(first) > 3 and first[:-1] == [str(index) for index in range(len(first) - 1)]:
         return True
     # Years may name columns, but no year names two.
@@ -141,7 +188,29 @@ def _is_header(first: list[str], below: list[list[str]]) -> bool:
             votes -= 2
         elif 2 * len(set(rest)) <= len(rest):
             votes += 1
+    if reading > 1 and votes >= 0 and _counts_columns(first, below):
+        return True
     return votes > 0 or (votes == 0 and not any(map(is_number, first)))
+
+
+def _counts_columns(first: list[str], below: list[list[str]]) -> bool:
+    """Whether whole numbers rise evenly along the row, like pandas' names or wavelengths."""
+
+    def rises(cells: list[str]) -> bool:
+        steps = {int(b) - int(a) for a, b in pairwise(cells)}
+        return len(steps) == 1 and min(steps) > 0
+
+    places = [i for i, cell in enumerate(first) if _COUNT.fullmatch(cell)]
+    if len(places) < sum(map(is_number, first[:100])) or not rises([first[i] for i in places]):
+        return False
+    rows = [[row[i] for i in places] for row in below[:20] if len(row) >= len(first)]
+    whole = [row for row in rows if all(map(_COUNT.fullmatch, row))]
+    if not rows or any(map(rises, whole)):
+        return False
+    # Above its index, pandas leaves the name out.
+    if not first[0] and first[places[0]] == "0" and all(row[0] for row in below):
+        return True
+    return len(places) >= 5 or (len(places) >= 3 and not whole and first[places[0]] in ("0", "1"))
 
 
 def _holds_units(cells: list[str], below: list[list[str]]) -> bool:
@@ -172,13 +241,26 @@ def _with_row_names(header: list[str], below: list[list[str]], line: int) -> lis
     return ["", *header]
 
 
-def _data_rows(rows: list[Row], head: list[str], needed: int, skipped: list[Skipped]) -> list[Row]:
-    kept, end = [], len(rows)
+def _extra_rows(rows: list[Row], head: list[str], width: int, named: bool) -> dict[int, str]:
+    """By line, why a row is not data."""
+    extra = {}
+    if named and rows and _holds_units(rows[0][1], [cells for _, cells in rows[1:10]]):
+        extra[rows[0][0]], rows = "It holds units, not data.", rows[1:]
+    end, needed = len(rows), min(width, _reach(head) or width)
     while end > 1 and len(rows) - end < 10 and _is_footer(rows, end - 1, needed):
         end -= 1
-    for line, cells in rows[:end]:
-        if cells == head:
-            skipped.append(Skipped(f"line {line}", "It repeats the header."))
+    extra |= {line: "It repeats the header." for line, cells in rows if cells == head}
+    return extra | {line: "A total or a note below the table." for line, _ in rows[end:]}
+
+
+def _data_rows(
+    rows: list[Row], head: list[str], width: int, extra: dict[int, str], skipped: list[Skipped]
+) -> list[Row]:
+    kept, needed = [], min(width, _reach(head) or width)
+    for row in rows:
+        line, cells = row
+        if line in extra:
+            skipped.append(Skipped(f"line {line}", extra[line]))
         elif len(cells) < needed:
             skipped.append(Skipped(f"line {line}", f"It has {len(cells)} of {needed} cells."))
         elif any(cells[len(head) :]):
@@ -187,10 +269,7 @@ def _data_rows(rows: list[Row], head: list[str], needed: int, skipped: list[Skip
                 "Check the separator, and put quotes around any cell that contains it."
             )
         else:
-            kept.append((line, cells))
-    skipped += [
-        Skipped(f"line {line}", "A total or a note below the table.") for line, _ in rows[end:]
-    ]
+            kept.append(row)
     return kept
 
 

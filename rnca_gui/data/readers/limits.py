@@ -38,9 +38,14 @@ def check_faces(count: int, side: int) -> None:
     require_memory(2 * count * side**2, job, mend)
 
 
-def check_table(rows: int, columns: int) -> None:
+def check_lines(lines: int) -> None:
+    """A file may have a title, a header and notes beside its rows."""
+    check(lines - 1000, MAX_ROWS, "rows")
+
+
+def check_table(rows: int, columns: int, cell_bytes: int = 32) -> None:
+    """By default, a cell is held as text and as a number, and twice more as a feature."""
     check(rows, MAX_ROWS, "rows")
     check(columns, MAX_COLUMNS, "columns")
     check(rows * columns, MAX_CELLS, "cells")
-    # A cell is held in its column as text and as a number, and twice more as a feature.
-    require_memory(32 * rows * columns, f"A table of {rows:,} rows and {columns:,} columns")
+    require_memory(cell_bytes * rows * columns, f"A table of {rows:,} rows and {columns:,} columns")

@@ -3,7 +3,9 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import overload
 
 import numpy as np
 
@@ -28,9 +30,48 @@ def _pattern(mark: str, group: str) -> re.Pattern[str]:
 
 
 _PATTERNS = {"point": _pattern(".", ","), "comma": _pattern(",", ".")}
+_PLAIN = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _INFINITY = re.compile(r"[-+]?inf(inity)?")
 _ACCOUNTANTS_MINUS = re.compile(r"\((.+)\)|(.+)-")
 _SIGNS = str.maketrans({"−": "-", "–": "-", **dict.fromkeys("$€£¥₹")})
+
+
+@dataclass(frozen=True, eq=False)
+class StoredNumbers(Sequence[str]):
+    """A column that its file stores or declares as numbers. Read as a sequence, it gives text."""
+
+    values: Floats
+    # By row, the cells that hold text instead. Their values are NaN.
+    texts: dict[int, str] = field(default_factory=dict)
+
+    @classmethod
+    def parsed(cls, cells: Sequence[str]) -> "StoredNumbers":
+        """From a format that writes numbers as programs do."""
+        numbers = cls(np.full(len(cells), np.nan))
+        for row, cell in enumerate(cells):
+            if _PLAIN.fullmatch(cell):
+                numbers.values[row] = float(cell)
+            else:
+                numbers.texts[row] = cell
+        return numbers
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __iter__(self) -> Iterator[str]:
+        return map(self.__getitem__, range(len(self)))
+
+    @overload
+    def __getitem__(self, row: int) -> str: ...
+    @overload
+    def __getitem__(self, row: slice) -> list[str]: ...
+    def __getitem__(self, row: int | slice) -> str | list[str]:
+        if isinstance(row, slice):
+            return [self[index] for index in range(len(self))[row]]
+        value = float(self.values[row])
+        if math.isnan(value):
+            return self.texts.get(row % len(self), "")
+        return repr(value).removesuffix(".0")
 
 
 def parse_number(text: str, mark: str) -> float | None:
@@ -64,7 +105,7 @@ def marks_shown(cells: Iterable[str]) -> set[str]:
 
 
 def parse_column(cells: Sequence[str], mark: str) -> tuple[Floats, set[str]]:
-    """The numbers, with NaN for the rest, and the cells that are neither a number nor a gap."""
+    """The numbers, with NaN for the rest, and the cells that are neither numbers nor missing."""
     joined = "".join(cells)
     # float() takes 1_2 for twelve.
     if "_" not in joined and (mark == "point" or "." not in joined):

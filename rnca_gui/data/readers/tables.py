@@ -1,10 +1,12 @@
 """From a grid to a data set."""
 
 import math
+import re
 from collections.abc import Mapping
 
 import numpy as np
 
+from rnca_gui.arrays import Array
 from rnca_gui.data import features
 from rnca_gui.data.dataset import (
     Column,
@@ -16,49 +18,89 @@ from rnca_gui.data.dataset import (
 )
 from rnca_gui.data.labels import (
     as_labels,
-    labels_of,
     listing,
+    missing_words_note,
 )
 from rnca_gui.data.readers import limits
-from rnca_gui.data.readers.columns import TypedColumn, type_columns
-from rnca_gui.data.readers.grid import Grid
+from rnca_gui.data.readers.columns import TypedColumn, text_column, type_columns
+from rnca_gui.data.readers.grid import Grid, distinct_names
 from rnca_gui.data.readers.pixels import as_images, image_rows
 from rnca_gui.data.readers.roles import MOST_CATEGORIES, Roles, table_roles
+from rnca_gui.data.readers.vectors import split_vectors
 from rnca_gui.data.samples import title_of
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
 
 
 def table_dataset(grid: Grid, source: Source, alignment: Alignment, progress: Progress) -> Dataset:
-    if len(grid.cells) < 2:
+    if len(grid.cells) + len(grid.vectors) < 2:
         raise UserError("Only one column was found. Check the separator.")
-    typed = type_columns(grid, source.decimal, progress)
-    roles = table_roles(typed, grid, source)
+    names = list(grid.cells)
     try:
-        return _dataset(grid, typed, roles, source, alignment, progress)
+        split_vectors(grid, source, progress)
     except UserError as error:
-        raise ColumnError(str(error), list(typed), roles.ignored) from error
+        raise ColumnError(str(error), names, source.ignore or ()) from error
+    if not grid.cells:
+        raise UserError("Every column holds vectors. Add a column of classes.")
+    typed = type_columns(grid, source.decimal, progress, source)
+    parts = _parts(grid)
+    # A vector's numbers can be ignored one by one, but have no other role.
+    others = source.ignore and tuple(name for name in source.ignore if name not in parts)
+    roles = None
+    try:
+        roles = table_roles(typed, grid, source.replace(ignore=others))
+        return _dataset(grid, typed, parts, roles, source, alignment, progress)
+    except UserError as error:
+        error.args = (f"{error} {grid.advice}".strip(),)
+        if roles is None:
+            raise
+        raise ColumnError(str(error), names, roles.ignored) from error
+
+
+def _parts(grid: Grid) -> dict[str, Column]:
+    """Each number of each vector, as a column."""
+    wanted = [f"{name} {i + 1}" for name, v in grid.vectors.items() for i in range(v.shape[1])]
+    names = distinct_names([*grid.cells, *wanted])[len(grid.cells) :]
+    return dict(zip(names, (part for v in grid.vectors.values() for part in v.T), strict=True))
 
 
 def _dataset(
     grid: Grid,
     typed: Mapping[str, TypedColumn],
+    parts: Mapping[str, Column],
     roles: Roles,
     source: Source,
     alignment: Alignment,
     progress: Progress,
 ) -> Dataset:
+    candidates = {name: entry for name, entry in typed.items() if name not in roles.not_features}
+    images = _vector_images(grid, source)
+    described = []
+    if images is not None or grid.only_vectors:
+        described = [name for name, entry in candidates.items() if _has_few_values(entry.column)]
+        if candidates:
+            grid.notes.append(f"Not used as features beside the vectors: {listing(candidates)}.")
+        candidates = {}
+    labelling = {roles.label: typed[roles.label]}
+    for name in filter(None, (roles.subject, *roles.others, *described)):
+        is_text = isinstance(typed[name].column, Labels)
+        labelling.setdefault(name, typed[name] if is_text else text_column(grid, name, source))
+    labels = {name: as_labels(entry.column) for name, entry in labelling.items()}
+    if grid.advice and not labels[roles.label].classes:
+        raise UserError(f"The label {roles.label!r} is empty.")
+    _report(labelling | candidates, grid)
     columns = {name: entry.column for name, entry in typed.items()}
-    label, subject, aside = roles.label, roles.subject, roles.not_features
-    used = _features({n: t for n, t in typed.items() if n not in aside}, grid)
-    labels = {label: as_labels(columns[label])}
-    for name in filter(None, (subject, *roles.others)):
-        labels.setdefault(name, labels_of(grid.cells[name]))
-    names = features.feature_names(used)
-    limits.check_table(len(grid.lines), len(names))
-    values, shape = features.encode(list(used.values()), list(used.values())), None
-    numeric = not any(isinstance(column, Labels) for column in used.values())
-    images = as_images(values, source, "rows", names) if numeric else None
+    used: dict[str, Column] = {}
+    if images is None:
+        columns |= parts
+        ignored = set(source.ignore or ())
+        candidates |= {n: TypedColumn(part) for n, part in parts.items() if n not in ignored}
+        used = _features(candidates, grid)
+        names = features.feature_names(used)
+        limits.check_table(len(grid.lines), len(names))
+        values, shape = features.encode(list(used.values()), list(used.values())), None
+        if not any(isinstance(column, Labels) for column in used.values()):
+            images = as_images(values, source, "rows", names)
     if images is not None:
         (values, shape), names = image_rows(images, alignment, progress), ()
     return Dataset(
@@ -68,8 +110,8 @@ def _dataset(
         names,
         tuple(f"row {row + 1}" for row in range(len(values))),
         labels,
-        label,
-        subject,
+        roles.label,
+        roles.subject,
         checksum_of(values, names, labels),
         tuple(grid.skipped),
         tuple(grid.notes),
@@ -78,6 +120,28 @@ def _dataset(
         understood=grid.understood | _pixel_order(source, shape, len(used)),
         sheets=grid.sheets,
     )
+
+
+def _vector_images(grid: Grid, source: Source) -> Array | None:
+    """The images, if the table's one vector holds pixels."""
+    if len(grid.vectors) != 1:
+        return None
+    [(name, values)] = grid.vectors.items()
+    return as_images(values, source, "rows", [re.sub("s$", "", name) + " 1"])
+
+
+def _has_few_values(column: Column) -> bool:
+    if not isinstance(column, Labels) and (column % 1 > 0).any():
+        return False
+    labels = as_labels(column)
+    return 2 <= len(labels.classes) <= min(MOST_CATEGORIES, len(labels.codes) / 2)
+
+
+def _report(used: Mapping[str, TypedColumn], grid: Grid) -> None:
+    """Notes what was merged, or taken for a missing value, in the columns in use."""
+    grid.notes += [note for entry in used.values() for note in entry.notes]
+    if worded := {name: e.missing_words for name, e in used.items() if e.missing_words}:
+        grid.notes.append(missing_words_note(worded, frozenset().union(*worded.values())))
 
 
 def _pixel_order(source: Source, shape: tuple[int, int] | None, width: int) -> dict[str, str]:
