@@ -93,7 +93,7 @@ def test_cancel_keeps_the_finished_cells_and_play_goes_on(show, small, settle, q
 def test_tables_are_removed_added_and_brought_back_by_undo(show, small, settle, qtbot):
     workspace = show(small)
     settle(workspace)
-    qtbot.keyClick(workspace.table_list.remove_buttons[small], Qt.Key.Key_Space)
+    qtbot.keyClick(workspace.table_list.removers[small], Qt.Key.Key_Space)
     assert settle(workspace).tables == ()
     assert workspace.panels()["test_errors"].hint.text().startswith("Add a table")
     assert workspace.working.text() == ""

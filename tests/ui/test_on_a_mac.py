@@ -8,12 +8,12 @@ from PyQt6.QtCore import QPoint, QPointF, Qt
 from PyQt6.QtGui import QWheelEvent
 from PyQt6.QtWidgets import QApplication, QTextBrowser, QWidget
 
-from rnca_gui.ui.widgets import key_names
+from rnca_gui.ui.widgets import text
 
 
 @pytest.fixture
 def mac(monkeypatch):
-    monkeypatch.setattr(key_names, "sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(text, "sys", SimpleNamespace(platform="darwin"))
 
 
 def test_help_names_the_keys_of_a_mac(mac, window):

@@ -32,7 +32,7 @@ def test_the_words_follow_the_slider(qtbot, show, settle):
     assert faces.slider.ends == ("overfits", "underfits")
     assert faces.transport.status.text().endswith(f"step {faces.snapshot.step}")
     assert faces.inspector.scrubber.slider.maximum() == faces.snapshot.step
-    shading = faces.inspector.lenses[-1].shading
+    shading = faces.inspector.plots[-1].shading
     qtbot.waitUntil(lambda: shading.found is not None)
     for key, words in ((Key.Key_Home, "NCA overfits"), (Key.Key_End, "every weight is zero")):
         qtbot.keyClick(faces.slider, key)

@@ -10,7 +10,6 @@ from rnca_gui.output.figures import paper
 from rnca_gui.output.line_chart import LineChart, series
 from rnca_gui.output.panels import PANELS, PanelInfo
 from rnca_gui.studies.catalog import KINDS
-from rnca_gui.ui.teaching.targets import targets_of
 
 SMALL = {
     "faces": {"size": 6, "lams": (1.0, 9.0), "validate": True, "by_components": True},
@@ -61,6 +60,6 @@ def test_a_new_panel_reaches_the_window_lessons_exports_and_the_report(window, s
     workspace, result = shown(window, settle, "faces", size=6, lams=(1.0, 9.0))
     steps = on_screen(workspace, "effort")["Steps taken"][1]
     assert steps.tolist() == [fit.step for fit in result.snapshot.by_lambda]
-    assert not targets_of(workspace)["effort"][0].area(window).isEmpty()
+    assert not workspace.targets()["effort"][0].area(window).isEmpty()
     assert b"Steps taken" in export_item(info).file(result, ".svg")
     assert "Steps of each fit." in report_file([result]).decode()

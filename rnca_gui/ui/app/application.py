@@ -46,7 +46,7 @@ def run(workspace: str | None, start: Spec | Path, screenshot: Path | None) -> i
     if screenshot is None:
         begin(window, workspace, start)
     else:
-        _pose(window, workspace, start)
+        _prepare_screenshot(window, workspace, start)
     collect_garbage_later(window)
     with _leaving_on_signals():
         interrupted = application.exec()
@@ -85,7 +85,7 @@ def begin(window: Window, workspace: str | None, start: Spec | Path) -> None:
     QTimer.singleShot(0, go_on)
 
 
-def _pose(window: Window, workspace: str | None, start: Spec | Path) -> None:
+def _prepare_screenshot(window: Window, workspace: str | None, start: Spec | Path) -> None:
     """Set up for a screenshot, with no dialogs and without saving the layout or recent files."""
     documents = Documents.of(window)
     window.resize(SCREENSHOT_SIZE)
@@ -93,7 +93,9 @@ def _pose(window: Window, workspace: str | None, start: Spec | Path) -> None:
         documents.session.begin(_study_of(workspace, start))
     else:
         documents.load(start, workspace, ask=False)
-    window.current.settled.connect(lambda: QTimer.singleShot(SETTLE_MILLISECONDS, _leave))
+    window.current.settled.connect(
+        lambda: QTimer.singleShot(SETTLE_MILLISECONDS, QApplication.exit)
+    )
     window.show()
 
 
@@ -122,10 +124,6 @@ def _study_of(workspace: str | None, spec: Spec) -> StudyFile:
     return StudyFile(workspace, {**opening_specs(), workspace: spec})
 
 
-def _leave(status: int = 0) -> None:
-    QApplication.exit(status)
-
-
 def _save_picture(window: Window, path: Path) -> None:
     if (error := window.current.runner.status.error) is not None:
         raise UserError(explain(error))
@@ -143,7 +141,7 @@ def _leaving_on_signals() -> Iterator[None]:
         notifier = QSocketNotifier(sip.voidptr(reader.fileno()), QSocketNotifier.Type.Read)
         notifier.activated.connect(lambda: reader.recv(16))
         for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda number, _: _leave(128 + number))
+            signal.signal(number, lambda number, _: QApplication.exit(128 + number))
         try:
             yield
         finally:

@@ -10,9 +10,8 @@ from PyQt6.QtWidgets import QToolTip, QWidget
 
 from rnca_gui.learners.registry import method_info
 from rnca_gui.output.bar_chart import Bar, BarChart
-from rnca_gui.ui.plots.pens import pen
-from rnca_gui.ui.widgets.text import tip
-from rnca_gui.ui.widgets.theme import colour, font, scaled, theme
+from rnca_gui.ui.widgets.text import draw_elided, tip
+from rnca_gui.ui.widgets.theme import colour, font, pen, scaled, theme
 
 Align = Qt.AlignmentFlag
 # Of a group's width.
@@ -115,9 +114,8 @@ class Bars(QWidget):
                 painter.save()
                 painter.translate(box.left(), self.height())
                 painter.rotate(-90)
-                text = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, room)
-                alignment = Align.AlignRight | Align.AlignVCenter
-                painter.drawText(QRectF(0, 0, room, box.width()), alignment, text)
+                line, right = QRectF(0, 0, room, box.width()), Align.AlignRight | Align.AlignVCenter
+                draw_elided(painter, line, right, name, Qt.TextElideMode.ElideMiddle)
                 painter.restore()
                 continue
             words = name.split(" ")
@@ -135,9 +133,7 @@ def _paint_bar(painter: QPainter, frame: _Frame, bar: Bar, slot: QRectF) -> None
     look, middle, width = theme(), slot.center().x(), slot.width()
     # An error of zero still shows as a sliver, unlike a bar that has not arrived.
     top = min(frame.y(bar.mean), slot.bottom() - 1.5)
-    body = QRectF(
-        QPointF(middle - 0.46 * width, top), QPointF(middle + 0.46 * width, slot.bottom())
-    )
+    body = QRectF(middle - 0.46 * width, top, 0.92 * width, slot.bottom() - top)
     painter.fillRect(body, colour(look.card))
     painter.fillRect(body, colour(method_info(bar.method).colour, 1.0 if bar.complete else 0.4))
     if not math.isnan(bar.deviation):

@@ -2,29 +2,23 @@
 
 from functools import partial
 
-from PyQt6.QtWidgets import QMenu, QPushButton, QWidget
+from PyQt6.QtWidgets import QMenu, QPushButton
 
 from rnca_gui.data.samples import SAMPLES, title_of
 from rnca_gui.data.source import Source
 from rnca_gui.settings import Setting
-from rnca_gui.ui.widgets.buttons import IconButton
-from rnca_gui.ui.widgets.controls import Control
-from rnca_gui.ui.widgets.layouts import column, holder, row
+from rnca_gui.ui.widgets.layouts import column
+from rnca_gui.ui.widgets.list_controls import ListControl
 from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import ElidedLabel, describe, tip
 
 
-class TableList(Control):
-    self_labelled = True
+class TableList(ListControl):
     # The user wants to choose data of their own: a folder if True, or else a file.
     browse = Signal(bool)
 
     def __init__(self, declared: Setting) -> None:
         super().__init__(declared)
-        self.sources: tuple[Source, ...] = ()
-        self.remove_buttons: dict[Source, IconButton] = {}
-        self._lines: list[QWidget] = []
-        self._list = column(spacing=0)
         self.add_button = QPushButton("Add a table")
         describe(self.add_button, "Add a table", "Add a table or an image set: yours, or a sample.")
         self.menu = QMenu(self)
@@ -36,38 +30,18 @@ class TableList(Control):
             for source in map(Source, SAMPLES)
         }
         self.add_button.setMenu(self.menu)
-        self.setLayout(column(self._list, self.add_button, spacing=4))
+        self.setLayout(column(self._lines, self.add_button, spacing=4))
         self.setFocusProxy(self.add_button)  # type: ignore[arg-type, unused-ignore]
 
-    def set_value(self, value: tuple[Source, ...]) -> None:
-        if value == self.sources:
-            return
-        self.sources = value
-        for line in self._lines:
-            line.hide()
-            line.deleteLater()
-        self.remove_buttons = {}
-        self._lines = [self._line(source) for source in dict.fromkeys(value)]
-        for line in self._lines:
-            self._list.addWidget(line)
+    def _show_entries(self) -> None:
+        for source in dict.fromkeys(self.entries):
+            title = title_of(source) + (f", {source.label}" if source.label else "")
+            name = ElidedLabel(title)
+            name.setToolTip(tip(title if source.path in SAMPLES else source.path))
+            self._add_line(source, name, title, f"Leave {title} out of the benchmark.")
         for source, action in self._samples.items():
             if action is not None:
-                action.setVisible(source not in value)
-
-    def _line(self, source: Source) -> QWidget:
-        title = title_of(source) + (f", {source.label}" if source.label else "")
-        name = ElidedLabel(title)
-        name.setToolTip(tip(title if source.path in SAMPLES else source.path))
-        remove = self.remove_buttons[source] = IconButton(
-            "close", f"Remove {title}", f"Leave {title} out of the benchmark.",
-            partial(self._remove, source), size=14,
-        )  # fmt: skip
-        return holder(row((name, 1), remove))
+                action.setVisible(source not in self.entries)
 
     def _add(self, source: Source) -> None:
-        self.edited.emit((*self.sources, source))
-
-    def _remove(self, source: Source) -> None:
-        if self.remove_buttons[source].hasFocus():
-            self.add_button.setFocus()
-        self.edited.emit(tuple(other for other in self.sources if other != source))
+        self.edited.emit((*self.entries, source))

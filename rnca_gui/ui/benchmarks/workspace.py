@@ -14,8 +14,7 @@ from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot, UnusableTab
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.ui.benchmarks.bars import Bars
 from rnca_gui.ui.benchmarks.table_list import TableList
-from rnca_gui.ui.plots.legend import LegendEntry
-from rnca_gui.ui.plots.wrapping_legend import WrappingLegend
+from rnca_gui.ui.plots.legend import Legend, LegendEntry
 from rnca_gui.ui.shell.choosing import choose_data, import_data
 from rnca_gui.ui.shell.listed_panel import ListedPanel, picture_panel
 from rnca_gui.ui.shell.workspace import Workspace
@@ -38,7 +37,7 @@ class BenchmarksWorkspace(Workspace[BenchmarksSpec, BenchmarksSnapshot]):
         self.add_settings()
 
         self.test_bars, self.train_bars = Bars("Test error"), Bars("Training error")
-        self.legends = (WrappingLegend(), WrappingLegend())
+        self.legends = (Legend(wrap=True), Legend(wrap=True))
         self.verdict = label(wrap=True)
         self.working = ElidedLabel(role="muted")
         self.transport.middle.addWidget(self.working, 1)
@@ -51,14 +50,8 @@ class BenchmarksWorkspace(Workspace[BenchmarksSpec, BenchmarksSnapshot]):
         self.numbers.layouts["errors"].addLayout(column(self.verdict, counting, spacing=4))
         self.numbers.tabs.currentChanged.connect(self.redraw)
         self._was_listed = False
-        self.set_body(
-            Splitter(
-                "benchmarks",
-                (Splitter("benchmarks_bars", (test, 1), (train, 1)), 4),
-                (self.numbers, 3),
-                vertical=True,
-            )
-        )
+        bars = Splitter("benchmarks_bars", (test, 1), (train, 1))
+        self.set_body(Splitter("benchmarks", (bars, 4), (self.numbers, 3), vertical=True))
         self.settled.connect(self._at_rest)
 
     def draw(self, snapshot: BenchmarksSnapshot) -> None:
@@ -111,9 +104,8 @@ class BenchmarksWorkspace(Workspace[BenchmarksSpec, BenchmarksSnapshot]):
     def _at_rest(self) -> None:
         self._show_count("")
         if self.snapshot is None:
-            advice = (
-                "See the message above." if self.runner.status.error else "Press play to begin."
-            )
+            failed = self.runner.status.error is not None
+            advice = "See the message above." if failed else "Press play to begin."
             self._hint(f"Nothing is scored yet. {advice}")
 
     def _show_count(self, working: str) -> None:

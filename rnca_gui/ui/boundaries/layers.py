@@ -1,7 +1,6 @@
 """The layers of a map, each painted once into an image and kept while it stays the same."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -15,6 +14,7 @@ from rnca_gui.output.style import SUREST_OPACITY, class_colour, class_shape
 from rnca_gui.studies.boundaries.scene import Points
 from rnca_gui.studies.boundaries.tracing import Regions, Square
 from rnca_gui.ui.plots.markers import class_image, marker_path
+from rnca_gui.ui.widgets.painting import blank_image, smooth_painter
 from rnca_gui.ui.widgets.theme import Theme, colour
 
 # Enough for every map on screen, with its last picture too.
@@ -22,7 +22,7 @@ KEPT_LAYERS = 12
 
 
 @dataclass(frozen=True)
-class Sheet:
+class MapGeometry:
     """A square of the plane, as it appears on a square of pixels."""
 
     square: Square
@@ -41,6 +41,13 @@ class Sheet:
 
     def to_plane(self, x: float, y: float) -> Floats:
         return self.square.place(np.array([x, self.side - y]), self.side)
+
+    def blank(self) -> QImage:
+        return blank_image(self.side, self.side, self.pixel_ratio)
+
+    def rect_of(self, square: Square) -> QRectF:
+        ends = self.to_pixels(square.place(np.array([[0, 1], [1, 0]]), 1)).tolist()
+        return QRectF(QPointF(*ends[0]), QPointF(*ends[1]))
 
     def polygon(self, plane: Floats) -> QPolygonF:
         made: QPolygonF = arrayToQPolygonF(*self.to_pixels(plane).T)
@@ -65,18 +72,17 @@ class Stroke:
 
 
 @lru_cache(KEPT_LAYERS)
-def tint_layer(sheet: Sheet, regions: Regions) -> QImage:
-    image = _blank(sheet, sheet.side)
+def tint_layer(sheet: MapGeometry, regions: Regions) -> QImage:
+    image = sheet.blank()
     if regions.shades is not None:
         classes, lead = regions.shades
-        ends = sheet.to_pixels(regions.square.place(np.array([[0, 1], [1, 0]]), 1)).tolist()
-        with _painting(image) as painter:
+        with smooth_painter(image) as painter:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             shades = class_image(classes[::-1], SUREST_OPACITY * lead[::-1])
-            painter.drawImage(QRectF(QPointF(*ends[0]), QPointF(*ends[1])), shades)
+            painter.drawImage(sheet.rect_of(regions.square), shades)
         return image
     # The boundary's stroke covers the edges, so they need no smoothing.
-    with _painting(image, smooth=False) as painter:
+    with QPainter(image) as painter:
         for label, rings in enumerate(regions.areas):
             path = QPainterPath()
             for ring in rings:
@@ -86,31 +92,31 @@ def tint_layer(sheet: Sheet, regions: Regions) -> QImage:
 
 
 @lru_cache(2 * KEPT_LAYERS)
-def stroke_layer(sheet: Sheet, stroke: Stroke) -> QImage:
-    image = _blank(sheet, sheet.side)
+def stroke_layer(sheet: MapGeometry, stroke: Stroke) -> QImage:
+    image = sheet.blank()
     width = stroke.width * sheet.look.scale * max(1.0, sheet.side / 360) ** 0.5
     cap, join = Qt.PenCapStyle.RoundCap, Qt.PenJoinStyle.BevelJoin
-    with _painting(image) as painter:
+    with smooth_painter(image) as painter:
         painter.setPen(QPen(colour(stroke.ink), width, stroke.style, cap, join))
         draw_lines(painter, sheet, stroke.regions.lines)
     return image
 
 
 @lru_cache(4)
-def points_layer(sheet: Sheet, points: Points, *, faint: bool) -> QImage:
+def points_layer(sheet: MapGeometry, points: Points, *, faint: bool) -> QImage:
     """Training points, or faint test points."""
-    image = _blank(sheet, sheet.side)
+    image = sheet.blank()
     size = sheet.marker_size(points) * (0.85 if faint else 1)
     sprites = {label: _sprite(sheet, label, size, faint) for label in set(points.y.tolist())}
     pixels = sheet.to_pixels(points.X[:, :2]) - _sprite_side(size) / 2
     seen = ((pixels > -2 * size) & (pixels < sheet.side)).all(axis=1)
-    with _painting(image) as painter:
+    with smooth_painter(image) as painter:
         for (x, y), label in zip(pixels[seen].tolist(), points.y[seen].tolist(), strict=True):
             painter.drawImage(QPointF(x, y), sprites[label])
     return image
 
 
-def draw_lines(painter: QPainter, sheet: Sheet, lines: Sequence[Floats]) -> None:
+def draw_lines(painter: QPainter, sheet: MapGeometry, lines: Sequence[Floats]) -> None:
     for line in lines:
         painter.drawPolyline(sheet.polygon(line))
 
@@ -121,11 +127,11 @@ def draw_marker(painter: QPainter, at: QPointF, label: int, size: float, edge: Q
     painter.fillPath(path, colour(class_colour(label)))
 
 
-def _sprite(sheet: Sheet, label: int, size: float, faint: bool) -> QImage:
+def _sprite(sheet: MapGeometry, label: int, size: float, faint: bool) -> QImage:
     side = _sprite_side(size)
-    image = _blank(sheet, side)
+    image = blank_image(side, side, sheet.pixel_ratio)
     edge = QPen(Qt.PenStyle.NoPen) if faint else QPen(colour(sheet.look.card), size / 5)
-    with _painting(image) as painter:
+    with smooth_painter(image) as painter:
         painter.setOpacity(0.45 if faint else 1.0)
         draw_marker(painter, QPointF(side / 2, side / 2), label, size, edge)
     return image
@@ -133,18 +139,3 @@ def _sprite(sheet: Sheet, label: int, size: float, faint: bool) -> QImage:
 
 def _sprite_side(size: float) -> int:
     return round(2 * size) + 2
-
-
-def _blank(sheet: Sheet, side: int) -> QImage:
-    pixels = round(side * sheet.pixel_ratio)
-    image = QImage(pixels, pixels, QImage.Format.Format_ARGB32_Premultiplied)
-    image.setDevicePixelRatio(sheet.pixel_ratio)
-    image.fill(0)
-    return image
-
-
-@contextmanager
-def _painting(image: QImage, *, smooth: bool = True) -> Iterator[QPainter]:
-    with QPainter(image) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, smooth)
-        yield painter

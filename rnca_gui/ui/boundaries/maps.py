@@ -3,33 +3,33 @@
 import math
 from functools import partial
 
-from PyQt6.QtCore import Qt, QTimer
+from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QResizeEvent
-from PyQt6.QtWidgets import QGridLayout, QSizePolicy, QWidget
+from PyQt6.QtWidgets import QSizePolicy, QWidget
 
+from rnca_gui.learners.permission import is_own
 from rnca_gui.learners.registry import method_info
 from rnca_gui.output.boundaries import BAYES_TITLE
 from rnca_gui.output.panels import OVERLAY, PANELS, PanelInfo, map_panel
-from rnca_gui.studies.boundaries.probing import Probe, Prober, ProbeRequest, ProbeResult
+from rnca_gui.studies.boundaries.probing import Probe, ProbeRequest
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, MapFit
 from rnca_gui.studies.boundaries.tracing import Regions, Square
 from rnca_gui.studies.comparing import ALWAYS, ON_REQUEST
-from rnca_gui.studies.worker import Worker
 from rnca_gui.ui.boundaries.gestures import Gestures
 from rnca_gui.ui.boundaries.layers import Stroke
 from rnca_gui.ui.boundaries.plane import Picture, PlaneView
+from rnca_gui.ui.boundaries.probes import ProbeWorker
 from rnca_gui.ui.boundaries.toolbar import Toolbar
-from rnca_gui.ui.plots.legend import LegendEntry
-from rnca_gui.ui.plots.wrapping_legend import WrappingLegend
+from rnca_gui.ui.plots.legend import Legend, LegendEntry
 from rnca_gui.ui.shell.listed_panel import picture_panel
 from rnca_gui.ui.widgets.buttons import IconButton
-from rnca_gui.ui.widgets.layouts import GAP, column, holder
+from rnca_gui.ui.widgets.layouts import GAP, column, grid, holder
 from rnca_gui.ui.widgets.panel import Panel
 from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import ElidedLabel
 from rnca_gui.ui.widgets.theme import scaled, theme
 
-PROBE_MILLISECONDS = 10
+BUILT_IN = ""
 # What a panel needs around its map, in pixels.
 SIDES, HEAD_AND_FOOT = 20, 58
 
@@ -42,30 +42,23 @@ class Maps(QWidget):
     def __init__(self, toolbar: Toolbar, gestures: Gestures) -> None:
         super().__init__()
         self._toolbar, self._gestures = toolbar, gestures
-        self.prober: Worker[ProbeResult] = Worker("probe")
-        self._probe = Prober().run
+        # Each added method has its own, under its key, so that a slow one delays no other.
+        self.probers = {BUILT_IN: ProbeWorker(self, self.refresh, self.failed.emit)}
         self.views: dict[str, PlaneView] = {}
         self.panels: dict[str, Panel] = {}
         self.enlargers: dict[str, IconButton] = {}
         self.footers: dict[str, ElidedLabel] = {}
-        self.legend = WrappingLegend()
+        self.legend = Legend(wrap=True)
         self.shown: tuple[str, ...] = ()
         self._methods: tuple[str, ...] = ()
         self._enlarged: str | None = None
         self._columns = 0
         self._snapshot: BoundariesSnapshot | None = None
-        self._asked: ProbeRequest | None = None
-        self._probe_result: ProbeResult | None = None
-        self._grid = QGridLayout(self)
-        self._grid.setContentsMargins(0, 0, 0, 0)
-        self._grid.setSpacing(GAP)
+        self._grid = grid(self)
         self._provide((*ALWAYS, *ON_REQUEST))
         self._add(OVERLAY, PANELS["boundaries"][f"map_{OVERLAY}"], self.legend)
         self.legend.rewrapped.connect(self._level_footers)
         self._level_footers()
-        self._timer = QTimer(self)
-        self._timer.setInterval(PROBE_MILLISECONDS)
-        self._timer.timeout.connect(self._poll_probe)
         gestures.looked.connect(self.refresh)
         toolbar.changed.connect(self.refresh)
 
@@ -107,9 +100,16 @@ class Maps(QWidget):
         square = gestures.zoom or scene.home
         self._toolbar.zoom_out.setEnabled(gestures.zoom is not None)
         self._toolbar.test_points.setEnabled(len(scene.test) > 0)
-        self._ask_probe()
-        regions = {key: self._regions(key, fit, square) for key, fit in self._fits().items()}
-        probes = self._probe_result.probes if self._probe_result and gestures.probed else {}
+        fits = {**snapshot.fits, **({"bayes": snapshot.bayes} if snapshot.bayes else {})}
+        self._ask_probes(fits, square)
+        results = [prober.result for prober in self.probers.values() if prober.result]
+        probes = {key: p for each in results if gestures.probed for key, p in each.probes.items()}
+        # While zoomed, the latest probe's picture is shown, which may lag a little.
+        zoomed = {key: found for each in results for key, found in each.regions.items()}
+        regions = {
+            key: fit.regions if square == fit.regions.square else zoomed.get(key, fit.regions)
+            for key, fit in fits.items()
+        }
         picture = partial(
             Picture, scene, square, pointer=gestures.pointer, hint=snapshot.hint,
             test_points=self._toolbar.test_points.isChecked(),
@@ -127,8 +127,9 @@ class Maps(QWidget):
             footer.setText(_footnote(snapshot, key, probes.get(key)))
 
     def shut_down(self) -> None:
-        self._timer.stop()
-        self.prober.close()
+        for name, prober in self.probers.items():
+            # An added method cannot be interrupted, and is not waited for.
+            prober.close(timeout=10 if name == BUILT_IN else 0)
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         self._arrange()
@@ -137,8 +138,10 @@ class Maps(QWidget):
         for key in methods:
             if key not in self.footers:
                 self.footers[key] = footer = ElidedLabel(role="small")
-                footer.setFixedHeight(self.legend.needed_height())
+                footer.setFixedHeight(self.legend.height())
                 self._add(key, map_panel(key), footer)
+                if is_own(key):
+                    self.probers[key] = ProbeWorker(self, self.refresh, self.failed.emit)
 
     def _add(self, key: str, info: PanelInfo, footer: QWidget) -> None:
         title = info.tab
@@ -158,7 +161,7 @@ class Maps(QWidget):
     def _level_footers(self) -> None:
         """Footers as tall as the legend keep all the maps one size."""
         for footer in self.footers.values():
-            footer.setFixedHeight(self.legend.needed_height())
+            footer.setFixedHeight(self.legend.height())
 
     def _enlarge(self, key: str) -> None:
         self._enlarged = None if self._enlarged == key else key
@@ -188,49 +191,14 @@ class Maps(QWidget):
         for place in range(self._grid.columnCount()):
             self._grid.setColumnStretch(place, int(place < columns))
 
-    def _fits(self) -> dict[str, MapFit]:
-        snapshot = self._snapshot
-        if snapshot is None:
-            return {}
-        return {**snapshot.fits, **({"bayes": snapshot.bayes} if snapshot.bayes else {})}
-
-    def _regions(self, key: str, fit: MapFit, square: Square) -> Regions:
-        """The fit's own picture, or while zoomed the latest probe's, which may lag a little."""
-        if square == fit.regions.square or self._probe_result is None:
-            return fit.regions
-        return self._probe_result.regions.get(key, fit.regions)
-
-    def _ask_probe(self) -> None:
-        gestures, status = self._gestures, self.prober.status
-        if gestures.scene is None or (gestures.zoom is None and gestures.probed is None):
-            if self._asked is not None:
-                self.prober.cancel()
-            self._asked = self._probe_result = None
-            return
-        fits = self._fits()
-        wanted = tuple(fit for fit in fits.items() if fit[0] in self.shown or OVERLAY in self.shown)
-        request = ProbeRequest(wanted, gestures.zoom or gestures.scene.home, gestures.probed)
-        # A moving pointer would cancel every look before its first picture.
-        answered = self._probe_result is not None and self._probe_result.request is self._asked
-        if request != self._asked and (answered or not status.busy):
-            self._asked = request
-            self.prober.start(partial(self._probe, request))
-            self._timer.start()
-
-    def _poll_probe(self) -> None:
-        status = self.prober.status
-        if not status.busy:
-            self._timer.stop()
-        if status.error is not None:
-            self.failed.emit(status.error)
-        result = status.snapshot
-        if (
-            result is not None
-            and result is not self._probe_result
-            and result.request is self._asked
-        ):
-            self._probe_result = result
-            self.refresh()
+    def _ask_probes(self, fits: dict[str, MapFit], square: Square) -> None:
+        gestures = self._gestures
+        looking = gestures.zoom is not None or gestures.probed is not None
+        wanted = [key for key in fits if looking and (key in self.shown or OVERLAY in self.shown)]
+        for name, prober in self.probers.items():
+            keys = [key for key in wanted if name == (key if is_own(key) else BUILT_IN)]
+            own = tuple((key, fits[key]) for key in keys)
+            prober.ask(ProbeRequest(own, square, gestures.probed) if own else None)
 
 
 def _footnote(snapshot: BoundariesSnapshot, key: str, probe: Probe | None) -> str:

@@ -13,7 +13,8 @@ from rnca_gui.studies.boundaries.probing import Probe
 from rnca_gui.studies.boundaries.scene import Axis, Scene
 from rnca_gui.studies.boundaries.tracing import Regions, Square
 from rnca_gui.ui.boundaries import layers
-from rnca_gui.ui.boundaries.layers import Sheet, Stroke
+from rnca_gui.ui.boundaries.layers import MapGeometry, Stroke
+from rnca_gui.ui.widgets.painting import smooth_painter
 from rnca_gui.ui.widgets.text import describe
 from rnca_gui.ui.widgets.theme import colour, font, scaled, theme
 
@@ -48,6 +49,7 @@ class PlaneView(QWidget):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.picture: Picture | None = None
+        self.setMinimumSize(60, 60)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         describe(
@@ -66,9 +68,6 @@ class PlaneView(QWidget):
     def sizeHint(self) -> QSize:
         return QSize(240, 240)
 
-    def minimumSizeHint(self) -> QSize:
-        return QSize(60, 60)
-
     @property
     def frame(self) -> QRectF:
         """The square of the widget that the plane fills."""
@@ -78,9 +77,9 @@ class PlaneView(QWidget):
         return QRectF(left, top, side, side)
 
     @property
-    def sheet(self) -> Sheet:
+    def sheet(self) -> MapGeometry:
         square = self.picture.square if self.picture else Square(0, 0, 1)
-        return Sheet(square, int(self.frame.width()), self.devicePixelRatioF(), theme())
+        return MapGeometry(square, int(self.frame.width()), self.devicePixelRatioF(), theme())
 
     def to_plane(self, position: QPointF) -> Floats:
         inside = position - self.frame.topLeft()
@@ -93,8 +92,7 @@ class PlaneView(QWidget):
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         picture, sheet, look = self.picture, self.sheet, theme()
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        with smooth_painter(self) as painter:
             painter.translate(self.frame.topLeft())
             whole = QRectF(0, 0, sheet.side, sheet.side)
             painter.fillRect(whole, colour(look.card))
@@ -108,7 +106,7 @@ class PlaneView(QWidget):
             painter.drawRect(whole.adjusted(0.5, 0.5, -0.5, -0.5))
 
 
-def _draw_picture(painter: QPainter, sheet: Sheet, picture: Picture) -> None:
+def _draw_picture(painter: QPainter, sheet: MapGeometry, picture: Picture) -> None:
     probe, scene = picture.probe, picture.scene
     if probe is not None:
         _draw_field(painter, sheet, probe)
@@ -132,22 +130,20 @@ def _draw_picture(painter: QPainter, sheet: Sheet, picture: Picture) -> None:
         _draw_hint(painter, sheet, picture.hint, centred=not len(scene.train))
 
 
-def _draw_field(painter: QPainter, sheet: Sheet, probe: Probe) -> None:
+def _draw_field(painter: QPainter, sheet: MapGeometry, probe: Probe) -> None:
     alpha = np.ascontiguousarray(150 * probe.nearness[::-1] ** 2, np.uint8)
     nodes = len(alpha)
     image = QImage(alpha.tobytes(), nodes, nodes, nodes, QImage.Format.Format_Indexed8)
     # Any hue here would be read as a class's region.
     ink = sheet.look.muted
     image.setColorTable([colour(ink, level / 255).rgba() for level in range(256)])
-    top_left, bottom_right = probe.square.place(np.array([[0, 1], [1, 0]]), 1)
-    target = QRectF(_point(sheet, top_left), _point(sheet, bottom_right))
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-    painter.drawImage(target, image, QRectF(0.5, 0.5, nodes - 1, nodes - 1))
+    painter.drawImage(sheet.rect_of(probe.square), image, QRectF(0.5, 0.5, nodes - 1, nodes - 1))
     painter.setPen(QPen(colour(ink, 0.4), 1))
     layers.draw_lines(painter, sheet, probe.contours)
 
 
-def _draw_neighbours(painter: QPainter, sheet: Sheet, probe: Probe, size: float) -> None:
+def _draw_neighbours(painter: QPainter, sheet: MapGeometry, probe: Probe, size: float) -> None:
     ink, centre = colour(sheet.look.text), _point(sheet, probe.place)
     ends = [_point(sheet, neighbour) for neighbour in probe.neighbours]
     painter.setPen(QPen(colour(sheet.look.text, 0.8), scaled(1)))
@@ -160,7 +156,7 @@ def _draw_neighbours(painter: QPainter, sheet: Sheet, probe: Probe, size: float)
     painter.drawEllipse(centre, scaled(4), scaled(4))
 
 
-def _draw_pointer(painter: QPainter, sheet: Sheet, pointer: MapCursor, size: float) -> None:
+def _draw_pointer(painter: QPainter, sheet: MapGeometry, pointer: MapCursor, size: float) -> None:
     centre, ink = _point(sheet, pointer.place), colour(sheet.look.text, 0.8)
     painter.setPen(QPen(ink, 1.2))
     painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -171,7 +167,7 @@ def _draw_pointer(painter: QPainter, sheet: Sheet, pointer: MapCursor, size: flo
         layers.draw_marker(painter, centre, pointer.label, size + 1, QPen(ink, 2))
 
 
-def _draw_hint(painter: QPainter, sheet: Sheet, text: str, *, centred: bool) -> None:
+def _draw_hint(painter: QPainter, sheet: MapGeometry, text: str, *, centred: bool) -> None:
     painter.setFont(font())
     edge = Align.AlignVCenter if centred else Align.AlignBottom
     flags = Align.AlignHCenter | edge | Qt.TextFlag.TextWordWrap
@@ -183,7 +179,7 @@ def _draw_hint(painter: QPainter, sheet: Sheet, text: str, *, centred: bool) -> 
     painter.drawText(box, flags, text)
 
 
-def _draw_axes(painter: QPainter, sheet: Sheet, axes: tuple[Axis, Axis]) -> None:
+def _draw_axes(painter: QPainter, sheet: MapGeometry, axes: tuple[Axis, Axis]) -> None:
     """Each column's name, between its values at the two ends of the picture."""
     painter.setFont(font(0.88))
     painter.setPen(colour(sheet.look.muted))
@@ -199,14 +195,11 @@ def _draw_axes(painter: QPainter, sheet: Sheet, axes: tuple[Axis, Axis]) -> None
         painter.save()
         painter.translate(-room * upright, sheet.side)
         painter.rotate(-90 * upright)
-        for text, side in (
-            (low, Align.AlignLeft),
-            (name, Align.AlignHCenter),
-            (high, Align.AlignRight),
-        ):
+        sides = (Align.AlignLeft, Align.AlignHCenter, Align.AlignRight)
+        for text, side in zip((low, name, high), sides, strict=True):
             painter.drawText(QRectF(0, 0, sheet.side, room), side | Align.AlignVCenter, text)
         painter.restore()
 
 
-def _point(sheet: Sheet, place: Floats) -> QPointF:
+def _point(sheet: MapGeometry, place: Floats) -> QPointF:
     return QPointF(*sheet.to_pixels(place).tolist())

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from PyQt6.QtCore import QTimer
 from PyQt6.QtGui import QResizeEvent
-from PyQt6.QtWidgets import QGridLayout, QSizePolicy, QWidget
+from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from rnca_gui.output.boundaries import scoring_words
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.ui.shell.listed_panel import ListedPanel
-from rnca_gui.ui.widgets.layouts import GAP
+from rnca_gui.ui.widgets.layouts import grid
+from rnca_gui.ui.widgets.signals import timer
 from rnca_gui.ui.widgets.text import tip
 from rnca_gui.ui.widgets.theme import scaled
 
@@ -26,21 +26,19 @@ class _Plan:
     widths: tuple[int, int, int]
 
 
-BEAT_MILLISECONDS = 100
+THROTTLE_MILLISECONDS = 100
 ROOMY_HEIGHT = 420
 _IN_A_ROW = _Plan(((0, 0, 1, 1), (0, 1, 1, 1), (0, 2, 1, 1)), (1, 0, 0), (4, 5, 5))
 _ROOMY = _Plan(((0, 0, 1, 1), (0, 1, 2, 1), (1, 0, 1, 1)), (4, 6, 0), (1, 1, 0))
 _STACKED = _Plan(((0, 0, 1, 1), (1, 0, 1, 1), (2, 0, 1, 1)), (1, 1, 1), (1, 0, 0))
 
 
-class Readings(QWidget):
+class ResultPanels(QWidget):
     def __init__(self, change: Callable[..., None]) -> None:
         super().__init__()
         self._snapshot: BoundariesSnapshot | None = None
         self._lam = 0.0
-        self._beat = QTimer(self)
-        self._beat.setInterval(BEAT_MILLISECONDS)
-        self._beat.timeout.connect(self._show)
+        self._throttle = timer(self, self._show, THROTTLE_MILLISECONDS)
         self.panels = [
             ListedPanel("boundaries", place, change) for place in ("tables", "curves", "pairs")
         ]
@@ -50,9 +48,7 @@ class Readings(QWidget):
             panel.tabs.currentChanged.connect(self._show)
             panel.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             panel.set_hint(WAITING)
-        self._grid = QGridLayout(self)
-        self._grid.setContentsMargins(0, 0, 0, 0)
-        self._grid.setSpacing(GAP)
+        self._grid = grid(self)
         self._plan: _Plan | None = None
         self._arrange()
 
@@ -74,12 +70,12 @@ class Readings(QWidget):
             self._grid.setColumnStretch(index, width)
 
     def set_snapshot(self, snapshot: BoundariesSnapshot) -> None:
-        """Plots are slow to repaint, so during a run they follow the maps at a slower beat."""
+        """Plots are slow to repaint, so during a run they follow the maps less often."""
         self._snapshot = snapshot
         if snapshot.final:
             self._show()
-        elif not self._beat.isActive():
-            self._beat.start()
+        elif not self._throttle.isActive():
+            self._throttle.start()
 
     def show_lam(self, lam: float) -> None:
         """The cursor follows the slider at once, ahead of the results."""
@@ -87,7 +83,7 @@ class Readings(QWidget):
         self._curve.show_lam(lam)
 
     def _show(self) -> None:
-        self._beat.stop()
+        self._throttle.stop()
         if (snapshot := self._snapshot) is None:
             return
         for panel in self.panels:

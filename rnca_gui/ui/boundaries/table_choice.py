@@ -43,11 +43,10 @@ class TableChoice:
 
     def show_snapshot(self, snapshot: BoundariesSnapshot, spec: BoundariesSpec) -> None:
         scene = snapshot.scene
+        # Until the chosen table has been read, the columns on offer are another's.
+        is_read = bool(scene.columns) and snapshot.spec.source == spec.source
         for name in ("x", "y"):
-            # Until the chosen table has been read, the columns on offer are another's.
-            self.choices[name].setEnabled(
-                bool(scene.columns) and snapshot.spec.source == spec.source
-            )
+            self.choices[name].setEnabled(is_read)
         for name, axis in zip(("x", "y"), scene.axes or (), strict=False):
             self.choices[name].set_choices({column: column for column in scene.columns})
             self.choices[name].set_value(axis.name)

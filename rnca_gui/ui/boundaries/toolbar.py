@@ -1,15 +1,16 @@
 """The tools above the maps, and the classes, which are both the legend and the paint."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from PyQt6.QtCore import QPointF, QSize, Qt
-from PyQt6.QtGui import QIcon, QKeySequence, QPainter, QPixmap, QResizeEvent, QShortcut
+from PyQt6.QtGui import QIcon, QKeySequence, QPixmap, QResizeEvent, QShortcut
 from PyQt6.QtWidgets import QButtonGroup, QCheckBox, QComboBox, QToolButton, QWidget
 
-from rnca_gui.ui.plots.markers import Marker, class_markers, paint_marker
+from rnca_gui.ui.plots.markers import class_marker, paint_marker
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.layouts import row
+from rnca_gui.ui.widgets.painting import blank_image, smooth_painter
 from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import ElidedLabel, describe
 from rnca_gui.ui.widgets.theme import looks, scaled
@@ -42,7 +43,7 @@ class Toolbar(QWidget):
     # The tool, the class or the choice of test points has changed.
     changed = Signal()
 
-    def __init__(self, revert: Callable[[], object], zoom_out: Callable[[], object]) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.setObjectName("tools")
         self.tool = "move"
@@ -51,11 +52,9 @@ class Toolbar(QWidget):
         self.buttons = {name: self._tool_button(name, tool) for name, tool in TOOLS.items()}
         self.chips = [QToolButton() for _ in range(MOST_CHIPS)]
         group = QButtonGroup(self)
-        for index, (chip, marker) in enumerate(
-            zip(self.chips, class_markers(MOST_CHIPS), strict=True)
-        ):
+        for index, chip in enumerate(self.chips):
             chip.setCheckable(True)
-            chip.setIcon(_icon(marker))
+            chip.setIcon(_icon(index))
             chip.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
             chip.hide()
             group.addButton(chip, index)
@@ -70,17 +69,16 @@ class Toolbar(QWidget):
         describe(self.test_points, "Test points", "Also show the points that no method has seen.")
         self.test_points.toggled.connect(self.changed)
         self.revert = IconButton(
-            "backup-restore", "Remove all edits", "Go back to the task's own points.", revert
+            "backup-restore", "Remove all edits", "Go back to the task's own points."
         )
         self.zoom_out = IconButton(
-            "fit-to-screen-outline", "Show everything", "Undo the zoom (Home).", zoom_out
+            "fit-to-screen-outline", "Show everything", "Undo the zoom (Home)."
         )
         tools = row(*self.buttons.values(), spacing=2)
         classes = row(*self.chips, self.class_list, spacing=2)
         last = row(self.test_points, self.revert, self.zoom_out, spacing=4)
         self.setLayout(row(tools, classes, (self.advice, 1), last, spacing=14))
-        looks.changed.connect(self._restyle)
-        self._restyle()
+        looks.follow(self._restyle)
         self.choose_tool("move")
 
     def minimumSizeHint(self) -> QSize:
@@ -94,7 +92,7 @@ class Toolbar(QWidget):
         self.changed.emit()
 
     def choose_class(self, label: int) -> None:
-        """Picking a class is a wish to use it, so it also picks up the brush."""
+        """Choosing a class switches to the Paint tool, unless Relabel is in use."""
         self.label = label
         self.choose_tool(self.tool if self.tool == "relabel" else "paint")
 
@@ -105,8 +103,8 @@ class Toolbar(QWidget):
         self.label = min(self.label, len(classes) - 1)
         listed = len(classes) > MOST_CHIPS
         self.class_list.clear()
-        for name, marker in zip(classes, class_markers(len(classes)), strict=True):
-            self.class_list.addItem(_icon(marker), name)
+        for code, name in enumerate(classes):
+            self.class_list.addItem(_icon(code), name)
         self.class_list.setCurrentIndex(self.label)
         self.class_list.setVisible(listed)
         for index, chip in enumerate(self.chips):
@@ -139,9 +137,7 @@ class Toolbar(QWidget):
                 break
 
     def _tool_button(self, name: str, tool: Tool) -> IconButton:
-        def choose() -> None:
-            self.choose_tool(name)
-
+        choose = partial(self.choose_tool, name)
         words = f"{tool.title} ({tool.key}). {tool.advice}"
         button = IconButton(tool.icon, tool.title, words, choose, checkable=True)
         button.setText(tool.title)
@@ -149,10 +145,8 @@ class Toolbar(QWidget):
         return button
 
 
-def _icon(marker: Marker) -> QIcon:
-    picture = QPixmap(64, 64)
-    picture.fill(Qt.GlobalColor.transparent)
-    with QPainter(picture) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        paint_marker(painter, marker, QPointF(32, 34), 42)
-    return QIcon(picture)
+def _icon(code: int) -> QIcon:
+    picture = blank_image(64, 64)
+    with smooth_painter(picture) as painter:
+        paint_marker(painter, class_marker(code), QPointF(32, 34), 42)
+    return QIcon(QPixmap.fromImage(picture))

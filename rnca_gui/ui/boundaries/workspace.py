@@ -24,7 +24,7 @@ from rnca_gui.studies.boundaries.spec import BLANK, MOST_SLID_K, PAINTED, TABLE,
 from rnca_gui.ui.app.faults import explain
 from rnca_gui.ui.boundaries.gestures import Gestures
 from rnca_gui.ui.boundaries.maps import Maps
-from rnca_gui.ui.boundaries.readings import Readings
+from rnca_gui.ui.boundaries.readings import ResultPanels
 from rnca_gui.ui.boundaries.table_choice import TableChoice
 from rnca_gui.ui.boundaries.toolbar import Toolbar
 from rnca_gui.ui.shell.choosing import choose_data, import_data
@@ -36,7 +36,7 @@ from rnca_gui.ui.widgets.panel import Panel
 
 QUICK_SUBSAMPLE = 1000
 # The longest that a dragged control waits for a run's first picture before it starts the next.
-PATIENCE_SECONDS = 0.25
+LONGEST_WAIT_SECONDS = 0.25
 MAPS_IN_A_ROW = 4
 TALLEST_ROW = 0.64
 
@@ -58,13 +58,15 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
 
     def __init__(self) -> None:
         super().__init__("boundaries", BoundariesSpec())
-        self.toolbar = Toolbar(lambda: self.set_spec(self.spec.replace(edits=())), self._zoom_out)
+        self.toolbar = Toolbar()
         self.gestures = Gestures(self.toolbar)
+        self.toolbar.revert.clicked.connect(lambda: self.set_spec(self.spec.replace(edits=())))
+        self.toolbar.zoom_out.clicked.connect(self.gestures.show_everything)
         self.gestures.edited.connect(self._edit)
         self.maps = Maps(self.toolbar, self.gestures)
         self.maps.failed.connect(lambda error: self.banner.say(explain(error)))
         self.maps.rearranged.connect(self._share_room)
-        self.readings = Readings(self.change)
+        self.readings = ResultPanels(self.change)
         self._room = column(self.maps, self.readings)
         self._body = holder(column(self.toolbar, (self._room, 1), spacing=4))
         self._body.installEventFilter(self)
@@ -79,6 +81,7 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         self._add_slider("width", lambda: self.spec.kernel_width)
         self.add_settings()
         self.add_lambda(RKNN_SCALE)
+        self.optional_controls["tools"] = ("Painting tools", [self.toolbar])
         self.set_body(self._body)
 
     def change(self, **changes: Any) -> None:
@@ -171,7 +174,7 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
     def _awaited(self) -> bool:
         """Whether the submitted run should soon show its first picture."""
         status = self.runner.status
-        if not status.busy or time.monotonic() - self._submitted_at > PATIENCE_SECONDS:
+        if not status.busy or time.monotonic() - self._submitted_at > LONGEST_WAIT_SECONDS:
             return False
         shown = status.snapshot
         if shown is None or shown.spec is not self._submitted:
@@ -203,9 +206,6 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
 
     def _edit(self, edits: Edits, gesture: int) -> None:
         self.set_spec(self.spec.replace(edits=edits), merge=("edits", str(gesture)))
-
-    def _zoom_out(self) -> None:
-        self.gestures.show_everything()
 
     def _browse(self) -> None:
         self.show_spec()

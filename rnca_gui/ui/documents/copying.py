@@ -5,7 +5,6 @@ from pathlib import Path
 from PyQt6.QtWidgets import QApplication
 
 from rnca_gui.output.snippets import as_python
-from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.shell.window import Window
 
 
@@ -24,7 +23,7 @@ def add_copying(window: Window) -> None:
     def copy(text: str, message: str) -> None:
         if (clipboard := QApplication.clipboard()) is not None:
             clipboard.setText(text)
-            Documents.of(window).notices.say_briefly(message + _passing_data(window))
+            window.notices.say_briefly(message + _passing_data(window))
 
     def command() -> None:
         from rnca_gui.cli.command_text import as_command

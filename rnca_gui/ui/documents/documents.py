@@ -17,8 +17,7 @@ from rnca_gui.study_file import SUFFIX, is_study
 from rnca_gui.study_file.contents import StudyFile
 from rnca_gui.ui.app.faults import explain
 from rnca_gui.ui.documents import questions
-from rnca_gui.ui.documents.notices import Notices
-from rnca_gui.ui.documents.recovery import Orphan, Recovery
+from rnca_gui.ui.documents.recovery import Recovery, RecoveryFile
 from rnca_gui.ui.documents.session import Session
 from rnca_gui.ui.shell.opening import remember
 from rnca_gui.ui.shell.window import Window
@@ -37,7 +36,7 @@ class Documents(QObject):
         super().__init__(window)  # type: ignore[arg-type, unused-ignore]
         self._window = window
         self.session = Session(window)
-        self.notices = Notices(window)
+        self.notices = window.notices
         self.recovery = Recovery(self.session)
         self.recovery.failed.connect(self._warn_of_no_recovery)
         menu, keys = window.menus["File"], QKeySequence.StandardKey
@@ -63,10 +62,10 @@ class Documents(QObject):
             self.session.begin(StudyFile(self.session.showing, opening_specs()))
             self.notices.hide()
 
-        return self._attempt(self._secure, begin)
+        return self._attempt(self._offer_to_save, begin)
 
     def open(self, path: Path, workspace: str | None = None) -> bool:
-        return self._attempt(self._secure, partial(self.load, path, workspace))
+        return self._attempt(self._offer_to_save, partial(self.load, path, workspace))
 
     def save(self) -> bool:
         return self._attempt(self._save)
@@ -125,31 +124,31 @@ class Documents(QObject):
             self.notices.say("\n".join(warnings))
 
     def offer_recovery(self) -> None:
-        if (orphan := self.recovery.find_orphan()) is None:
+        if (abandoned := self.recovery.find_abandoned()) is None:
             return
 
         def discard() -> None:
-            orphan.discard()
+            abandoned.discard()
             self.offer_recovery()
 
-        name = "an untitled study" if orphan.origin is None else orphan.origin.name
-        offers: Offers = {"Recover": partial(self._recover, orphan), "Discard": discard}
-        text = f"Changes to {name} from {orphan.time:%d %B, %H:%M} were never saved."
+        name = "an untitled study" if abandoned.origin is None else abandoned.origin.name
+        offers: Offers = {"Recover": partial(self._recover, abandoned), "Discard": discard}
+        text = f"Changes to {name} from {abandoned.time:%d %B, %H:%M} were never saved."
         self.notices.say(text, offers, error=False)
 
-    def _recover(self, orphan: Orphan) -> None:
+    def _recover(self, abandoned: RecoveryFile) -> None:
         """Reapply the changes on top of the saved file, so that Undo can revert them."""
-        if not self._attempt(self._secure):
+        if not self._attempt(self._offer_to_save):
             self.offer_recovery()
             return
-        if orphan.origin is None or not self._attempt(partial(self.load, orphan.origin)):
-            self.session.begin(StudyFile(orphan.study.workspace))
+        if abandoned.origin is None or not self._attempt(partial(self.load, abandoned.origin)):
+            self.session.begin(StudyFile(abandoned.study.workspace))
         for name, spec in self.session.specs.items():
-            if spec != orphan.study.spec(name):
-                self._window.workspace(name).set_spec(orphan.study.spec(name))
-        self._window.show_workspace(orphan.study.workspace)
+            if spec != abandoned.study.spec(name):
+                self._window.workspace(name).set_spec(abandoned.study.spec(name))
+        self._window.show_workspace(abandoned.study.workspace)
         self.recovery.save()
-        orphan.discard()
+        abandoned.discard()
 
     def _warn_of_no_recovery(self) -> None:
         # Do not replace a message that is already shown, such as a failure to save.
@@ -163,26 +162,26 @@ class Documents(QObject):
         return wanted
 
     def _may_close(self) -> bool:
-        agreed = self._attempt(self._secure)
+        agreed = self._attempt(self._offer_to_save)
         if agreed:
-            self.recovery.give_up()
+            self.recovery.mark_discarded()
         return agreed
 
-    def _secure(self) -> None:
+    def _offer_to_save(self) -> None:
         if self.session.modified and questions.wants_to_save(self._window, self.session.path):
-            self.session.take_back()
+            self.session.restore_own()
             self._save()
 
     def _save(self) -> None:
         # Ask for a file name, so that a lesson's settings never silently replace the user's.
-        if self.session.path is None or self.session.set_aside:
+        if self.session.path is None or self.session.overridden:
             self._save_as()
         else:
             self._write(self.session.path, self.session.gather())
 
     def _save_as(self) -> None:
         suggested = self.session.path or Path(f"study{SUFFIX}")
-        if self.session.set_aside:
+        if self.session.overridden:
             suggested = suggested.with_stem("lesson")
         path = questions.where_to_save(self._window, "Save the study", suggested)
         self._write(path, self.session.gather())

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from PyQt6.QtCore import QLockFile, QObject, QTimer
+from PyQt6.QtCore import QLockFile, QObject
 
 from rnca_gui.atomic import atomic_write
 from rnca_gui.errors import UserError
@@ -21,13 +21,13 @@ from rnca_gui.study_file import manifest
 from rnca_gui.study_file.contents import StudyFile
 from rnca_gui.study_file.places import absolute
 from rnca_gui.ui.documents.session import Session
-from rnca_gui.ui.widgets.signals import Signal
+from rnca_gui.ui.widgets.signals import Signal, timer
 
 DELAY_MILLISECONDS = 1000
 
 
 @dataclass(frozen=True)
-class Orphan:
+class RecoveryFile:
     """The unsaved settings of a window that is gone, and the file that they were changes to."""
 
     study: StudyFile
@@ -51,13 +51,11 @@ class Recovery(QObject):
         self._session = session
         self._file = state_dir() / "recovery" / f"{uuid.uuid4().hex}.unsaved"
         self._lock = _lock_of(self._file)
-        self._offered: Orphan | None = None
-        self._given_up: object = None
+        self._offered: RecoveryFile | None = None
+        self._discarded: object = None
         self._failing = False
         self._writer: threading.Thread | None = None
-        self._timer = QTimer(self)
-        self._timer.setSingleShot(True)
-        self._timer.timeout.connect(self._begin_saving)
+        self._timer = timer(self, self._begin_saving, once=True)
         session.changed.connect(self._changed)
 
     def save(self) -> None:
@@ -69,7 +67,7 @@ class Recovery(QObject):
         self._timer.stop()
         self._finish_saving()
         session = self._session
-        if not session.modified or session.own_specs == self._given_up:
+        if not session.modified or session.own_specs == self._discarded:
             with suppress(OSError):
                 self._file.unlink()
         elif self._take_lock():
@@ -104,9 +102,9 @@ class Recovery(QObject):
             self._failing = True
             self.failed.emit()
 
-    def give_up(self) -> None:
+    def mark_discarded(self) -> None:
         """Record that the user agreed to discard the current unsaved settings."""
-        self._given_up = self._session.own_specs
+        self._discarded = self._session.own_specs
 
     def close(self) -> None:
         """Keep the recovery file if the window closed without asking the user, as on a signal."""
@@ -114,7 +112,7 @@ class Recovery(QObject):
         self._lock.unlock()
         self._release()
 
-    def find_orphan(self) -> Orphan | None:
+    def find_abandoned(self) -> RecoveryFile | None:
         """Return the newest abandoned recovery file, locked so that no other window offers it."""
         self._release()
         times = {}
@@ -130,7 +128,7 @@ class Recovery(QObject):
                 first, _, rest = file.read_bytes().partition(b"\n")
                 origin = Path(written) if (written := json.loads(first)) else None
                 time = datetime.fromtimestamp(times[file])
-                self._offered = Orphan(manifest.decode(rest), origin, time, file, lock)
+                self._offered = RecoveryFile(manifest.decode(rest), origin, time, file, lock)
                 return self._offered
             lock.unlock()
         return None
@@ -141,7 +139,7 @@ class Recovery(QObject):
             self._offered = None
 
     def _changed(self) -> None:
-        self._given_up = None
+        self._discarded = None
         if not self._session.modified:
             self.save()
         # Do not restart a running timer, or a long drag would keep postponing the autosave.

@@ -31,7 +31,7 @@ class Session(QObject):
         self.path: Path | None = None
         self._study = self._saved = StudyFile()
         # By workspace, the Spec that a lesson put on screen, and the user's own.
-        self._loans: dict[str, tuple[Spec, Spec]] = {}
+        self._overrides: dict[str, tuple[Spec, Spec]] = {}
         window.workspace_built.connect(self._attach)
         self._announce()
 
@@ -47,16 +47,14 @@ class Session(QObject):
         }
 
     @property
-    def set_aside(self) -> dict[str, Spec]:
+    def overridden(self) -> dict[str, Spec]:
         """The user's own Spec of each workspace that shows a lesson's."""
-        shown = self.specs
-        return {
-            name: own for name, (lent, own) in self._loans.items() if shown[name] == lent != own
-        }
+        shown, pairs = self.specs, self._overrides.items()
+        return {name: own for name, (lesson, own) in pairs if shown[name] == lesson != own}
 
     @property
     def own_specs(self) -> dict[str, Spec]:
-        return self.specs | self.set_aside
+        return self.specs | self.overridden
 
     @property
     def modified(self) -> bool:
@@ -67,14 +65,14 @@ class Session(QObject):
     def showing(self) -> str:
         return list(KINDS)[self._window.tabs.currentIndex()]
 
-    def lend(self, name: str, lent: Spec, own: Spec) -> None:
-        """Record that the workspace shows a lesson's Spec, `lent`, in place of the user's `own`."""
-        self._loans[name] = (lent, own)
+    def override(self, name: str, lesson: Spec, own: Spec) -> None:
+        """Record that the workspace shows a lesson's Spec in place of the user's own."""
+        self._overrides[name] = (lesson, own)
         self._announce()
 
-    def take_back(self) -> None:
+    def restore_own(self) -> None:
         """Restore the user's own settings in every workspace that shows a lesson's."""
-        own, self._loans = self.set_aside, {}
+        own, self._overrides = self.overridden, {}
         for name, spec in own.items():
             self._window.workspace(name).set_spec(spec)
 
@@ -91,7 +89,7 @@ class Session(QObject):
     ) -> None:
         """Show another study. `saved` is what its file holds, if that differs."""
         self.leaving.emit()
-        self._loans = {}
+        self._overrides = {}
         self.path, self._study, self._saved = path, study, saved or study
         built = self._window.workspaces
         # Update the other workspaces last: they are hidden by then, and so do not start running.
@@ -105,7 +103,7 @@ class Session(QObject):
 
     def mark_saved(self, study: StudyFile, path: Path) -> None:
         self.path, self._study, self._saved = path, study, study
-        self._loans = {}
+        self._overrides = {}
         self.saved.emit()
         self._announce()
 

@@ -1,5 +1,6 @@
 """What the export menus do. Each export takes the result as it is when it is asked for."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -7,18 +8,14 @@ from typing import Any
 
 from PyQt6.QtCore import QBuffer
 from PyQt6.QtGui import QGuiApplication, QImage
-from PyQt6.QtWidgets import QWidget
+from PyQt6.QtWidgets import QFileDialog, QWidget
 
 from rnca_gui.data.labels import plural
 from rnca_gui.output.export import tables
 from rnca_gui.output.export.animations import ANIMATIONS, animate
 from rnca_gui.output.export.catalog import EXPORT_KINDS
 from rnca_gui.output.export.completion import full_report
-from rnca_gui.output.export.folder import (
-    check_writable_folder,
-    export_all,
-    taken_names,
-)
+from rnca_gui.output.export.folder import check_writable_folder, export_all, taken_names
 from rnca_gui.output.export.items import (
     PICTURES,
     TEXTS,
@@ -30,13 +27,27 @@ from rnca_gui.output.export.items import (
 from rnca_gui.output.export.metric import metric_file
 from rnca_gui.output.export.result import Progress, Result, save
 from rnca_gui.output.panels import PANELS, map_panel
+from rnca_gui.ui.app.preferences import preferences
 from rnca_gui.ui.documents.documents import Documents
-from rnca_gui.ui.exporting.destinations import ask_file, ask_folder
 from rnca_gui.ui.exporting.jobs import Jobs
 from rnca_gui.ui.shell.window import Window
 from rnca_gui.ui.shell.workspace import Workspace
+from rnca_gui.ui.widgets.asking import last_folder, may_replace, save_path
 
 NOTHING_YET = "There is nothing to export here yet."
+FORMATS = {
+    ".png": "PNG picture",
+    ".svg": "SVG drawing",
+    ".pdf": "PDF drawing",
+    ".gif": "Animated GIF",
+    ".csv": "CSV table",
+    ".md": "Markdown table",
+    ".tex": "LaTeX table",
+    ".xlsx": "Workbook",
+    ".npz": "NumPy arrays",
+    ".html": "Web page",
+}
+_LAST_FOLDER = "export_folder"
 Choices = Mapping[str, Callable[[], object]]
 # Makes a file's content, for a suffix.
 Make = Callable[[str, Progress], bytes]
@@ -66,10 +77,8 @@ class Exports:
 
     def items(self) -> list[tuple[ExportItem, bool]]:
         """Those of the current workspace, each with whether it has anything to show."""
-        result, every = (
-            result_of(self._window.current),
-            export_items(self._window.current.kind.name),
-        )
+        result = result_of(self._window.current)
+        every = export_items(self._window.current.kind.name)
         return [(each, result is not None and each.ready(result)) for each in every.values()]
 
     def choices(self, key: str) -> list[Choices]:
@@ -81,7 +90,7 @@ class Exports:
         item = export_item(info or map_panel(key.removeprefix("map_")))
 
         def use(action: Callable[..., None], *how: object) -> Callable[[], None]:
-            return lambda: self._use(item, partial(action, *how))
+            return partial(self._use, item, partial(action, *how))
 
         pictures = {
             "&Copy picture": use(self._copy_picture),
@@ -121,9 +130,8 @@ class Exports:
 
         entry = "selection" if selected else "coordinates"
         if result := self._result(entry):
-            self._save(
-                "Coordinates", _name(result, entry), [".csv", ".xlsx"], partial(make, result)
-            )
+            name = _name(result, entry)
+            self._save("Coordinates", name, [".csv", ".xlsx"], partial(make, result))
 
     def metric(self) -> None:
         if result := self._result("metric"):
@@ -139,21 +147,21 @@ class Exports:
     def everything(self) -> None:
         if (result := self._result()) is None:
             return
-        taken_in = partial(taken_names, result.workspace)
-        if (chosen := ask_folder(self._window, taken_in)) is not None:
-            folder, overwrite = chosen
-            self.jobs.start(
-                "Exporting",
-                lambda progress: export_all(
-                    result.workspace,
-                    result.snapshot,
-                    folder,
-                    overwrite=overwrite,
-                    progress=progress,
-                    view=result.view,
-                ),
-                lambda paths: self.jobs.tell(f"Saved {plural(len(paths), 'file')}.", folder),
-            )
+        start = last_folder(_LAST_FOLDER)
+        chosen = QFileDialog.getExistingDirectory(self._window, "Export everything to", start)
+        if not chosen:
+            return
+        folder = Path(chosen)
+        taken = taken_names(result.workspace, folder)
+        if taken and not may_replace(self._window, folder, taken):
+            return
+        preferences().setValue(_LAST_FOLDER, chosen)
+        export = partial(export_all, result.workspace, result.snapshot, folder, view=result.view)
+        self.jobs.start(
+            "Exporting",
+            lambda progress: export(overwrite=bool(taken), progress=progress),
+            lambda paths: self.jobs.tell(f"Saved {plural(len(paths), 'file')}.", folder),
+        )
 
     def _result(self, entry: str | None = None) -> Result | None:
         """None, with a message, if there is no result or it does not offer `entry`."""
@@ -164,11 +172,10 @@ class Exports:
         return result
 
     def _use(self, item: ExportItem, action: Callable[[ExportItem, Result], None]) -> None:
-        if result := self._result():
-            if item.ready(result):
-                action(item, result)
-            else:
-                self._window.say(NOTHING_YET, error=False)
+        if (result := self._result()) and item.ready(result):
+            action(item, result)
+        else:
+            self._window.say(NOTHING_YET, error=False)
 
     def _copy_picture(self, item: ExportItem, result: Result) -> None:
         self.jobs.start(
@@ -194,9 +201,15 @@ class Exports:
         self._save(item.info.title, name, suffixes, lambda suffix, _: item.file(result, suffix))
 
     def _save(self, title: str, name: str, suffixes: Sequence[str], make: Make) -> None:
-        if (chosen := ask_file(self._window, f"Export: {title}", name, suffixes)) is None:
+        kinds, suggested = (
+            {suffix: FORMATS[suffix] for suffix in suffixes},
+            Path(name + suffixes[0]),
+        )
+        path = save_path(self._window, f"Export: {title}", suggested, kinds, _LAST_FOLDER)
+        if path is None:
             return
-        path, overwrite = chosen
+        # Only a file that was there when the user agreed may be replaced.
+        overwrite = os.path.lexists(path)
 
         def work(progress: Progress) -> Path:
             check_writable_folder(path.parent)

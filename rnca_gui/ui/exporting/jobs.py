@@ -4,9 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from PyQt6.QtCore import QTimer, QUrl
+from PyQt6.QtCore import QUrl
 from PyQt6.QtGui import QDesktopServices
-from PyQt6.QtWidgets import QBoxLayout, QWidget
+from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.output.export.result import Progress
 from rnca_gui.studies.study import Cancelled
@@ -17,11 +17,12 @@ from rnca_gui.ui.widgets.background import POLL_MILLISECONDS, BackgroundJob
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.layouts import row
 from rnca_gui.ui.widgets.progress import progress_bar
+from rnca_gui.ui.widgets.signals import timer
 from rnca_gui.ui.widgets.text import ElidedLabel
 from rnca_gui.ui.widgets.theme import scaled
 
 T = TypeVar("T")
-NEWS_MILLISECONDS = 12_000
+MESSAGE_MILLISECONDS = 12_000
 UNFINISHED = "An export is still running. If you quit now, what it has not written is lost."
 
 
@@ -40,15 +41,9 @@ class Jobs(QWidget):
         self.setLayout(row(None, self.words, self.bar, self.cancel, self.open))
         self.setContentsMargins(12, 0, 18, 0)
         self.hide()
-        bar = window.top_bar.layout()
-        assert isinstance(bar, QBoxLayout)
-        bar.insertWidget(bar.count() - 1, self)
-        self._polling = QTimer(self)
-        self._polling.setInterval(POLL_MILLISECONDS)
-        self._polling.timeout.connect(self._poll)
-        self._fading = QTimer(self)
-        self._fading.setSingleShot(True)
-        self._fading.timeout.connect(self.hide)
+        window.top_row.insertWidget(window.top_row.count() - 1, self)
+        self._polling = timer(self, self._poll, POLL_MILLISECONDS)
+        self._fading = timer(self, self.hide, once=True)
         window.close_guards.insert(0, self._may_close)
         window.closed.connect(self._shut_down)
 
@@ -66,7 +61,7 @@ class Jobs(QWidget):
         """Say for a while what was done, with a button that opens the `saved` file or folder."""
         self._saved = saved
         self._show(text, busy=False)
-        self._fading.start(NEWS_MILLISECONDS)
+        self._fading.start(MESSAGE_MILLISECONDS)
 
     def _show(self, text: str, *, busy: bool) -> None:
         self.words.setText(text)

@@ -21,8 +21,7 @@ class ExportMenus(QObject):
         self._window = window
         menu = window.menus["Export"]
         add = partial(window.command, menu)
-        self._items = QMenu("&Figures and tables", window)
-        menu.addMenu(self._items)
+        self._items = window.submenu("Export", "&Figures and tables")
         menu.addSeparator()
         self._entries = {
             "sweep": add("λ &sweep as a GIF…", lambda: self.exports.animation("sweep")),
@@ -69,7 +68,7 @@ class ExportMenus(QObject):
 
     def _watch(self, workspace: Workspace[Any, Any]) -> None:
         for panel in workspace.findChildren(Panel):
-            self._equip(panel)
+            self._attach(panel)
         workspace.installEventFilter(self)  # type: ignore[arg-type, unused-ignore]
 
     def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
@@ -77,10 +76,10 @@ class ExportMenus(QObject):
         if isinstance(event, QChildEvent) and event.polished():
             card = event.child()
             if isinstance(card, QFrame) and card.objectName() == "panel":
-                self._equip(card)
+                self._attach(card)
         return False
 
-    def _equip(self, card: QFrame) -> None:
+    def _attach(self, card: QFrame) -> None:
         if card.contextMenuPolicy() != Qt.ContextMenuPolicy.CustomContextMenu:
             card.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
             card.customContextMenuRequested.connect(partial(self._pop_up, card))
@@ -107,6 +106,4 @@ def _fill(menu: QMenu, groups: "list[Choices]") -> None:
     for group in groups:
         menu.addSeparator()
         for words, handler in group.items():
-            action = menu.addAction(words)
-            assert action is not None
-            action.triggered.connect(lambda _, handler=handler: handler())
+            menu.addAction(words, handler)

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from rnca_gui.data.pairing import ClassMap
 from rnca_gui.data.samples import FACE_SAMPLES, SAMPLES, title_of
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.settings import Setting, settings_of
@@ -72,9 +73,7 @@ class DataControls:
         spec = self._workspace.spec
         known = role == "test" or source == spec.train
 
-        def use(
-            source: Source, alignment: Alignment, class_map: tuple[tuple[str, str], ...]
-        ) -> None:
+        def use(source: Source, alignment: Alignment, class_map: ClassMap) -> None:
             if role == "test":
                 changed = self._workspace.spec.replace(test=source, class_map=class_map)
             elif known:

@@ -1,25 +1,17 @@
 """The paper's Figure 1: the learned filters, a column for each method and λ."""
 
 import numpy as np
-from PyQt6.QtCore import QEvent, QPoint, QRect, QRectF, Qt
-from PyQt6.QtGui import (
-    QHelpEvent,
-    QKeyEvent,
-    QMouseEvent,
-    QPainter,
-    QPaintEvent,
-    QPen,
-    QResizeEvent,
-)
-from PyQt6.QtWidgets import QAbstractScrollArea, QFrame, QScrollBar, QToolTip, QWidget
+from PyQt6.QtCore import QPoint, QRect, QRectF, Qt
+from PyQt6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 
 from rnca_gui.learners.registry import method_info
 from rnca_gui.output.faces import STEP_LIMIT
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, method_title
 from rnca_gui.ui.faces.filter_rows import BarRows, PictureRows
+from rnca_gui.ui.widgets.painting import ScrollCanvas
 from rnca_gui.ui.widgets.signals import Signal
-from rnca_gui.ui.widgets.text import tip
+from rnca_gui.ui.widgets.text import draw_elided
 from rnca_gui.ui.widgets.theme import colour, font, scaled, theme
 
 Align = Qt.AlignmentFlag
@@ -30,7 +22,7 @@ GAP = 14
 UNFINISHED_OPACITY = 0.72
 
 
-class FilterGrid(QAbstractScrollArea):
+class FilterGrid(ScrollCanvas):
     """The chosen methods and the grid of λ values, then the fit at the current λ."""
 
     lam_chosen = Signal(float)
@@ -38,20 +30,13 @@ class FilterGrid(QAbstractScrollArea):
     filter_chosen = Signal(int, int)
 
     def __init__(self) -> None:
-        super().__init__()
-        self.setAccessibleName("Filters")
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        super().__init__("Filters")
         self.setMinimumHeight(HEADER + FOOTER + 48)
         self.fits: tuple[Fit, ...] = ()
         # The index of the current λ's column.
         self.current = 0
         self._snapshot: FacesSnapshot | None = None
         self._rows: PictureRows | BarRows
-        self._canvas, self._bar = QWidget(), QScrollBar()
-        self.setViewport(self._canvas)
-        self.setVerticalScrollBar(self._bar)
-        self._canvas.setAutoFillBackground(False)
         self._canvas.setCursor(Qt.CursorShape.PointingHandCursor)
 
     def draw(
@@ -69,7 +54,7 @@ class FilterGrid(QAbstractScrollArea):
             self._rows = BarRows(snapshot, components, shared_scale)
         else:
             self._rows = PictureRows(snapshot, snapshot.image_shape, diverging, shared_scale)
-        self._fit_scroll_bar()
+        self.lay_out()
         self._canvas.update()
 
     def column_box(self, index: int) -> QRect:
@@ -133,16 +118,9 @@ class FilterGrid(QAbstractScrollArea):
         else:
             super().keyPressEvent(event)
 
-    def viewportEvent(self, event: QEvent | None) -> bool:
-        if isinstance(event, QHelpEvent):
-            cell = self._cell_at(event.pos())
-            QToolTip.showText(event.globalPos(), tip(_about(self.fits[cell[0]])) if cell else "")
-            return True
-        return super().viewportEvent(event)
-
-    def resizeEvent(self, event: QResizeEvent | None) -> None:
-        if self._snapshot is not None:
-            self._fit_scroll_bar()
+    def tip_at(self, point: QPoint) -> str:
+        cell = self._cell_at(point)
+        return _about(self.fits[cell[0]]) if cell else ""
 
     def _paint_marks(self, painter: QPainter, snapshot: FacesSnapshot) -> None:
         """The current column, and a line under the headings at the place of its λ."""
@@ -171,11 +149,8 @@ class FilterGrid(QAbstractScrollArea):
         ):
             painter.setFont(font(0.95, bold=bold))
             painter.setPen(colour(ink if done or bold else theme().muted))
-            fitted = painter.fontMetrics().elidedText(
-                text, Qt.TextElideMode.ElideRight, box.width()
-            )
             line = QRect(box.left(), top, box.width(), scaled(height))
-            painter.drawText(line, Align.AlignCenter, fitted)
+            draw_elided(painter, line, Align.AlignCenter, text)
 
     def _cell_at(self, point: QPoint) -> tuple[int, int] | None:
         if self._snapshot is None:
@@ -195,9 +170,8 @@ class FilterGrid(QAbstractScrollArea):
         return self._rows.margin_width((self._canvas.width() - scaled(GAP)) // (len(self.fits) + 1))
 
     def _column_width(self) -> int:
-        return max(
-            1, (self._canvas.width() - scaled(GAP) - self._margin()) // max(len(self.fits), 1)
-        )
+        room = self._canvas.width() - scaled(GAP) - self._margin()
+        return max(1, room // max(len(self.fits), 1))
 
     def _room(self) -> int:
         return self._canvas.height() - scaled(HEADER) - scaled(FOOTER)
@@ -205,10 +179,10 @@ class FilterGrid(QAbstractScrollArea):
     def _row_height(self) -> int:
         return self._rows.height(self._room(), self._column_width())
 
-    def _fit_scroll_bar(self) -> None:
-        self._bar.setRange(0, max(0, self._rows.count * self._row_height() - self._room()))
-        self._bar.setPageStep(self._room())
-        self._bar.setSingleStep(self._row_height() // 2)
+    def lay_out(self) -> None:
+        if self._snapshot is not None:
+            height = self._row_height()
+            self.set_scrolling(self._rows.count * height, self._room(), height // 2)
 
 
 def _heading(fit: Fit) -> str:

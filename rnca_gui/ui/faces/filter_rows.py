@@ -11,6 +11,7 @@ from PyQt6.QtGui import QImage, QPainter
 from rnca_gui.arrays import Floats
 from rnca_gui.output.style import filter_colours
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
+from rnca_gui.ui.widgets.text import draw_elided
 from rnca_gui.ui.widgets.theme import colour, scaled, theme
 
 Align = Qt.AlignmentFlag
@@ -116,11 +117,8 @@ class BarRows:
         return min(max(room // self.count, scaled(14)), scaled(28))
 
     def paint_margin(self, painter: QPainter, box: QRect, row: int) -> None:
-        box = box.adjusted(0, 0, -6, 0)
-        name = painter.fontMetrics().elidedText(
-            self.names[row], Qt.TextElideMode.ElideMiddle, box.width()
-        )
-        painter.drawText(box, Align.AlignRight | Align.AlignVCenter, name)
+        box, right = box.adjusted(0, 0, -6, 0), Align.AlignRight | Align.AlignVCenter
+        draw_elided(painter, box, right, self.names[row], Qt.TextElideMode.ElideMiddle)
 
     def paint(self, painter: QPainter, box: QRect, row: int, fit: Fit) -> None:
         look, middle = theme(), box.center().x()

@@ -11,24 +11,23 @@ from PyQt6.QtWidgets import QSizePolicy, QWidget
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.faces.shapes import Ridges, ridges
-from rnca_gui.ui.faces.inspection.ridges import paint_ridges
 from rnca_gui.ui.plots.camera import NOTCH_ZOOM, Camera
 from rnca_gui.ui.plots.markers import Marker
-from rnca_gui.ui.plots.pens import pen
 from rnca_gui.ui.plots.point_cloud import PointCloud
-from rnca_gui.ui.widgets.theme import colour, font, looks, scaled, theme
+from rnca_gui.ui.widgets.theme import colour, font, looks, pen, scaled, theme
 
 FAINTEST_NAMED_RIDGE = 0.2
 ROOM_FOR_REMARKS = 140
 # As a share of the scatter's shorter side.
 RIDGE_HEIGHT = 0.17
-DIMMED, VEILED, UNFINISHED = 0.16, 0.35, 0.7
-# The zoom for one notch of the wheel, which Qt reports as 120.
+DIMMED, BENEATH_PICTURES, UNFINISHED = 0.16, 0.35, 0.7
 PANNING_BUTTONS = Qt.MouseButton.LeftButton | Qt.MouseButton.MiddleButton
 # In pixels: how far a click may slip.
 SLIP = 4
 HELD = "Double-click to see all"
 CORNER = Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignLeft
+# Lower than this share of the tallest ridge, an outline would only run along the line.
+FOOT = 0.015
 
 
 class Scatter(QWidget):
@@ -52,7 +51,7 @@ class Scatter(QWidget):
         self.caption = self.message = self.remark = ""
         self.finished = True
         self._lit_cloud: PointCloud | None = None
-        self._veiled = self._panning = False
+        self._dimmed = self._panning = False
         self._dragged_from: QPointF | None = None
         self.clear()
 
@@ -87,9 +86,9 @@ class Scatter(QWidget):
                 self._lit_cloud = PointCloud(*lit, self.markers)
             self.update()
 
-    def veil(self, veiled: bool) -> None:
+    def set_dimmed(self, dimmed: bool) -> None:
         """Dim the points, for something else is drawn in their place."""
-        self._veiled = veiled
+        self._dimmed = dimmed
         self.update()
 
     def set_words(self, caption: str, remark: str, message: str, finished: bool) -> None:
@@ -146,7 +145,7 @@ class Scatter(QWidget):
 
     def _paint_points(self, painter: QPainter) -> None:
         view, ratio = self.camera.view, self.devicePixelRatioF()
-        plain = VEILED if self._veiled else 1 if self.finished else UNFINISHED
+        plain = BENEATH_PICTURES if self._dimmed else 1 if self.finished else UNFINISHED
         painter.setOpacity(plain if self.lit is None else DIMMED)
         self._cloud.paint(painter, view, ratio)
         if self._lit_cloud is not None:
@@ -195,3 +194,25 @@ class Scatter(QWidget):
             )
             painter.fillRect(painter.boundingRect(room, CORNER, fitted), colour(theme().card, 0.85))
             painter.drawText(room, CORNER, fitted)
+
+
+def paint_ridges(
+    painter: QPainter, found: Ridges, line: Floats, markers: tuple[Marker, ...], height: float
+) -> None:
+    """Each class's density along a scatter that has shrunk to a line.
+
+    `line` is in pixels. The height stays the same at any zoom: it is no coordinate.
+    """
+    # It is not loaded before the window shows.
+    from pyqtgraph import arrayToQPath
+
+    along = line[-1] - line[0]
+    upwards = np.array([along[1], -along[0]]) / np.linalg.norm(along)
+    tallest = max(density.max() for density in found.densities.values())
+    for kind, density in found.densities.items():
+        crest = line + np.outer(height * density / tallest, upwards)
+        area = arrayToQPath(*np.vstack([line[:1], crest, line[-1:]]).T)
+        painter.fillPath(area, colour(markers[kind].colour, 0.22))
+        raised = np.append(density[1:] > FOOT * tallest, False)
+        outline = arrayToQPath(*crest.T, connect=raised)
+        painter.strokePath(outline, pen(markers[kind].colour, 1, alpha=0.75))

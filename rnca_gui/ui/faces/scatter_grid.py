@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QPainter, QPaintEvent
-from PyQt6.QtWidgets import QGridLayout, QWidget
+from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.data.task import Task
 from rnca_gui.learners.registry import method_info
@@ -15,6 +15,7 @@ from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, plane
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.ui.faces.inspection.colouring import ByClass
 from rnca_gui.ui.faces.scatter import Scatter
+from rnca_gui.ui.widgets.layouts import grid
 from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import ElidedLabel, tip
 from rnca_gui.ui.widgets.theme import colour, font, looks, scaled, theme
@@ -62,10 +63,7 @@ class ScatterColumn:
         return [self.heading, *self.scatters.values()]
 
     def draw(self, shown: Shown, components: tuple[int, int], colouring: ByClass) -> None:
-        if self.shown is not None and (self.shown.task, self.components) != (
-            shown.task,
-            components,
-        ):
+        if self.shown and (self.shown.task is not shown.task or self.components != components):
             # A zoom into other points would show nothing in particular, or nothing at all.
             for scatter in self.scatters.values():
                 if scatter.camera.held:
@@ -110,8 +108,7 @@ class _RowTitle(QWidget):
     def __init__(self, text: str) -> None:
         super().__init__()
         self._text = text
-        looks.changed.connect(self._restyle)
-        self._restyle()
+        looks.follow(self._restyle)
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         painter = QPainter(self)
@@ -132,9 +129,8 @@ class ScatterGrid(QWidget):
         super().__init__()
         self.columns: list[ScatterColumn] = []
         self.colouring = ByClass()
-        self._grid = QGridLayout(self)
+        self._grid = grid(self, spacing=4)
         self._grid.setContentsMargins(0, 0, 0, 2)
-        self._grid.setSpacing(4)
         for row, words in enumerate(PARTS.values(), 1):
             self._grid.addWidget(_RowTitle(words), row, 0)
             self._grid.setRowStretch(row, 1)

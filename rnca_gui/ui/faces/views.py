@@ -1,29 +1,42 @@
 """The panels of the Faces workspace."""
 
 from collections.abc import Collection
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from PyQt6.QtCore import QTimer
+from PyQt6.QtCore import QRect
+from PyQt6.QtWidgets import QWidget
 
+from rnca_gui.output.faces import error_rows
 from rnca_gui.output.narration import narrate_faces
 from rnca_gui.output.panels import PANELS
 from rnca_gui.settings import Setting
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import MOST_PINS, FacesSpec
-from rnca_gui.ui.faces.filter_grid import FilterGrid
+from rnca_gui.ui.faces.filter_grid import FOOTER, FilterGrid
 from rnca_gui.ui.faces.scatter_grid import ScatterGrid
 from rnca_gui.ui.plots.legend import Legend
 from rnca_gui.ui.shell.listed_panel import ListedPanel, picture_panel
 from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.controls import Choice
+from rnca_gui.ui.widgets.layouts import extend
 from rnca_gui.ui.widgets.panel import Panel
+from rnca_gui.ui.widgets.signals import timer
+from rnca_gui.ui.widgets.splitter import Splitter
+from rnca_gui.ui.widgets.table_view import LOWEST_ROW
+from rnca_gui.ui.widgets.target import Target
 from rnca_gui.ui.widgets.text import tip
+from rnca_gui.ui.widgets.theme import scaled
 
 if TYPE_CHECKING:
     from rnca_gui.studies.faces.inspection import Marked
 
 NUMBERS_MILLISECONDS = 120
+# In pixels: what the Steps plot takes from the tables above it.
+STEPS_ROOM = 48
+# The curves give up room for this many rows of added methods. For more, the table scrolls.
+MOST_EXTRA_ROWS = 2
 
 
 class Selection(NamedTuple):
@@ -43,16 +56,16 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         self.shown: FacesSnapshot | None = None
         self.selected: Selection | None = None
         # Numbers cannot be read at the pictures' pace, so they leave most frames to the pictures.
-        self._numbers_beat = QTimer(self)
-        self._numbers_beat.setSingleShot(True)
-        self._numbers_beat.setInterval(NUMBERS_MILLISECONDS)
-        self._numbers_beat.timeout.connect(self._draw_numbers)
+        self._numbers_throttle = timer(self, self._draw_numbers, NUMBERS_MILLISECONDS, once=True)
         self._build_filters()
         self._build_scatters()
         self.tables = ListedPanel("faces", "tables", self.change)
         self.curves = ListedPanel("faces", "curves", self.change)
         for panel in (self.tables, self.curves):
             panel.tabs.currentChanged.connect(self.redraw)
+        parts = (self.tables, 14), (self.curves, 11)
+        self.results_column = Splitter("faces_results", *parts, vertical=True)
+        self._added_rows: list[int] = []
 
     def show_spec(self) -> None:
         super().show_spec()
@@ -70,8 +83,8 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         self.curves.set_caption(self.curves.draw(snapshot))
         if snapshot.final or not self.runner.status.busy:
             self._draw_numbers()
-        elif not self._numbers_beat.isActive():
-            self._numbers_beat.start()
+        elif not self._numbers_throttle.isActive():
+            self._numbers_throttle.start()
 
     def label_filters(self, pictures: bool) -> None:
         self.diverging.setVisible(pictures)
@@ -84,6 +97,20 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         )
         return (self.filter_panel, self.scatter_panel) if trained else ()
 
+    def targets(self) -> dict[str, list[Target]]:
+        def scatters(part: str) -> list[QWidget]:
+            return [column.scatters[part] for column in self.scatters.columns]
+
+        def footer(box: QRect) -> QRect:
+            return box.adjusted(0, box.height() - scaled(FOOTER) - 1, 0, 0)
+
+        found = super().targets()
+        for part in ("train", "test"):
+            target = Target(partial(scatters, part), lambda box: box.adjusted(-2, -2, 2, 2))
+            found[f"{part}_scatters"] = [target]
+        numbers = (Target(lambda: [self.filters], footer), *found["errors"], *found["by_lambda"])
+        return found | {"test_results": [*found["test_scatters"], *numbers]}
+
     def _draw_numbers(self) -> None:
         if self.snapshot is not None:
             spec, tables = self.snapshot.spec, self.tables
@@ -95,6 +122,18 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
             tables.set_caption(remark if tables.tables[tables.key].table.rows else caption)
             assert self.narrator is not None
             self.narrator.show(narrate_faces(self.snapshot))
+            self._make_room(self.snapshot)
+
+    def _make_room(self, snapshot: FacesSnapshot) -> None:
+        """For the Steps plot while it is open, and otherwise for the rows of added methods."""
+        rows = enumerate(error_rows(snapshot))
+        added = [index for index, row in rows if row.method in snapshot.spec.method]
+        extra = min(len(added), MOST_EXTRA_ROWS) * scaled(LOWEST_ROW)
+        self.results_column.set_offset(-scaled(STEPS_ROOM) if self.curves.key == "steps" else extra)
+        if self.tables.key == "errors":
+            if len(added) > len(self._added_rows):
+                self.tables.tables["errors"].scroll_to_row(added[-1])
+            self._added_rows = added
 
     def _build_filters(self) -> None:
         self.filters = FilterGrid()
@@ -110,8 +149,7 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
             "Draw NCA's and RNCA's filters on one scale, to see the weights shrink as λ grows.",
             self.redraw, checkable=True,
         )  # fmt: skip
-        self.filter_panel.tools.addWidget(self.shared_scale)
-        self.filter_panel.tools.addWidget(self.diverging)
+        extend(self.filter_panel.tools, self.shared_scale, self.diverging)
 
     def _build_scatters(self) -> None:
         self.scatters = ScatterGrid()
@@ -134,8 +172,7 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
             "pin-off-outline", "Unpin", "Remove the last pinned result.",
             lambda: self.set_spec(self.spec.replace(pins=self.spec.pins[:-1])),
         )  # fmt: skip
-        for widget in (self.legend, *self.axes, self.pin, self.unpin):
-            self.scatter_panel.tools.addWidget(widget)
+        extend(self.scatter_panel.tools, self.legend, *self.axes, self.pin, self.unpin)
         for axis in self.axes:
             axis.edited.connect(self._choose_components)
             axis.hide()

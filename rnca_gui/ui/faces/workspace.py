@@ -17,14 +17,13 @@ from rnca_gui.ui.faces.data_controls import DataControls
 from rnca_gui.ui.faces.views import FacesViews
 from rnca_gui.ui.widgets.buttons import button
 from rnca_gui.ui.widgets.controls import Choice, WholeNumber
+from rnca_gui.ui.widgets.signals import timer
 from rnca_gui.ui.widgets.splitter import Splitter
 from rnca_gui.ui.widgets.table_view import LOWEST_ROW, TableView
 from rnca_gui.ui.widgets.theme import scaled
 
 if TYPE_CHECKING:
     from rnca_gui.ui.faces.inspection.inspector import Inspector
-    from rnca_gui.ui.faces.inspection.scrubber import Scrubber
-    from rnca_gui.ui.faces.inspection.tools import Tools
 
 MOST_CLASS_ROWS = 4
 # The methods that Faces compares unless more are asked for.
@@ -42,8 +41,7 @@ class FacesWorkspace(FacesViews):
     def __init__(self) -> None:
         super().__init__()
         self._build_controls()
-        right = Splitter("faces_results", (self.tables, 14), (self.curves, 11), vertical=True)
-        lower = Splitter("faces_lower", (self.scatter_panel, 59), (right, 41))
+        lower = Splitter("faces_lower", (self.scatter_panel, 59), (self.results_column, 41))
         self.set_body(Splitter("faces", (self.filter_panel, 34), (lower, 66), vertical=True))
         self.late_modules_ready.connect(self._build_late_views)
 
@@ -52,26 +50,7 @@ class FacesWorkspace(FacesViews):
         """Imported and built when the window is already on show."""
         from rnca_gui.ui.faces.inspection.inspector import Inspector
 
-        return Inspector(self, self.tools, self.scrubber)
-
-    @cached_property
-    def tools(self) -> "Tools":
-        from rnca_gui.ui.faces.inspection.tools import Tools
-
-        tools = Tools(
-            lambda: self.inspector.begin_search(),
-            lambda: self.inspector.enlarge_current(),
-            lambda: self.inspector.choose_photo(),
-        )
-        tools.changed.connect(self.redraw)
-        self.scatter_panel.tools.insertWidget(1, tools)
-        return tools
-
-    @cached_property
-    def scrubber(self) -> "Scrubber":
-        from rnca_gui.ui.faces.inspection.scrubber import Scrubber
-
-        return Scrubber(self)
+        return Inspector(self)
 
     @property
     def selection(self) -> Mapping[str, Ints]:
@@ -88,11 +67,11 @@ class FacesWorkspace(FacesViews):
             self.shared_scale.isChecked(),
         )
 
-    def tidy(self) -> None:
-        super().tidy()
+    def reset_views(self) -> None:
+        super().reset_views()
         self.inspector.dismiss()
 
-    def fit_audience(self, presenting: bool) -> None:
+    def set_presenting(self, presenting: bool) -> None:
         errors = self.tables.tables["errors"]
         whole = errors.height_for_rows(0) + ERROR_ROWS * scaled(LOWEST_ROW)
         errors.setMinimumHeight(whole if presenting else 0)
@@ -128,12 +107,11 @@ class FacesWorkspace(FacesViews):
             self._show_task(snapshot)
         rows = min(len(snapshot.task.classes), MOST_CLASS_ROWS)
         self.class_counts.setFixedHeight(self.class_counts.height_for_rows(rows))
-        self.tools.offer(snapshot.task, snapshot.n_components, snapshot.spec.vote == "soft")
-        self.scatters.colouring = self.tools.colouring
         # It must exist before the scatters add columns, since it attaches to each.
         inspector = self.inspector
-        self.draw_panels(snapshot, self.scrubber.rewound(snapshot))
-        self.scrubber.draw(snapshot)
+        inspector.tools.offer(snapshot.task, snapshot.n_components, snapshot.spec.vote == "soft")
+        self.scatters.colouring = inspector.tools.colouring
+        self.draw_panels(snapshot, inspector.scrubber.rewound(snapshot))
         inspector.draw(snapshot)
 
     def _build_late_views(self) -> None:
@@ -144,9 +122,8 @@ class FacesWorkspace(FacesViews):
             lambda: self.inspector,
             lambda: self.scatters.provide_columns(FEWEST_COLUMNS),
         ]
-        timer = QTimer(self)
-        timer.timeout.connect(lambda: builders.pop(0)() if builders else timer.stop())
-        timer.start(BUILDING_PAUSE_MILLISECONDS)
+        pacer: QTimer = timer(self, lambda: builders.pop(0)() if builders else pacer.stop())
+        pacer.start(BUILDING_PAUSE_MILLISECONDS)
 
     def _build_controls(self) -> None:
         self._drawn_task: object = None
@@ -164,6 +141,7 @@ class FacesWorkspace(FacesViews):
         )
         self.choose_lam.setCheckable(True)
         self.transport.middle.addWidget(self.choose_lam)
+        self.optional_controls["choose_lam"] = (self.choose_lam.text(), [self.choose_lam])
 
     def _show_task(self, snapshot: FacesSnapshot) -> None:
         task = self._drawn_task = snapshot.task

@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from PyQt6.QtCore import QObject, QTimer
+from PyQt6.QtCore import QObject
 
 from rnca_gui.arrays import Floats
-from rnca_gui.ui.widgets.signals import Signal
+from rnca_gui.ui.widgets.signals import Signal, timer
 
 EASE_MILLISECONDS = 33
 # The share of the remaining way that each frame covers.
@@ -15,7 +15,7 @@ EASE_SHARE = 0.45
 PADDING = 1.12
 # How far the user may zoom in or out, from showing everything.
 ZOOM_LIMITS = (1e5, 20.0)
-# For one notch of the wheel.
+# For one notch of the wheel, which Qt reports as 120.
 NOTCH_ZOOM = 1.3
 
 
@@ -56,8 +56,7 @@ class Camera(QObject):
         self._extra_point: tuple[float, ...] = ()
         # The user has panned or zoomed.
         self.held = False
-        self._easing = QTimer(self)
-        self._easing.timeout.connect(self._ease_alone)
+        self._easing = timer(self, self._ease_alone)
 
     @property
     def at_rest(self) -> bool:

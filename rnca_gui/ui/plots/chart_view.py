@@ -1,26 +1,26 @@
 """Draws a LineChart on screen. In a chart against λ, a click or a drag chooses λ."""
 
+import html
 from itertools import pairwise, zip_longest
 
 import numpy as np
 import pyqtgraph as pg
-from PyQt6.QtCore import Qt
+from PyQt6.QtCore import QSize, Qt
 from PyQt6.QtGui import QFontMetrics, QMouseEvent
 
 from rnca_gui.output.line_chart import LineChart, Series
-from rnca_gui.ui.plots.legend import LegendEntry
-from rnca_gui.ui.plots.pens import pen
-from rnca_gui.ui.plots.plot import Plot
-from rnca_gui.ui.plots.wrapping_legend import WrappingLegend
+from rnca_gui.ui.plots.legend import Legend, LegendEntry
 from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import describe
-from rnca_gui.ui.widgets.theme import colour, font, scaled, theme
+from rnca_gui.ui.widgets.theme import colour, font, looks, pen, scaled, theme
 
 SNAP_PIXELS = 6
 
+pg.setConfigOptions(antialias=True)
+
 
 class _SeriesItems:
-    def __init__(self, plot: Plot) -> None:
+    def __init__(self, plot: "ChartView") -> None:
         self.line, self._dots = pg.PlotCurveItem(), pg.ScatterPlotItem(pen=None)
         self._band = pg.PlotCurveItem(pen=None, fillLevel="enclosed")
         self._shown: object = None
@@ -50,14 +50,26 @@ class _SeriesItems:
             self._band.setBrush(colour(ink, 0.16))
 
 
-class ChartView(Plot):
+class ChartView(pg.PlotWidget):
     lam_chosen = Signal(float)
 
     def __init__(self, name: str) -> None:
-        super().__init__(name)
+        # pyqtgraph's menu reaches an SVG exporter that fails.
+        super().__init__(enableMenu=False)
+        self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        # A file dropped on a plot is the window's to open.
+        self.setAcceptDrops(False)
+        self.box = self.plotItem.getViewBox()
+        self.box.setMouseEnabled(False, False)
+        self.plotItem.hideButtons()
+        self._titles = {"bottom": "", "left": ""}
+        looks.follow(self._restyle)
         # Its owner puts it beneath the plot.
-        self.legend = WrappingLegend()
+        self.legend = Legend(wrap=True)
         self.chart = LineChart((), "", "", (0, 1), (0, 1))
+        # A slider beneath it runs along the horizontal axis.
+        self.has_slider = False
         self.drawn: list[_SeriesItems] = []
         self._guides: list[pg.InfiniteLine] = []
         self._cursor = pg.InfiniteLine(angle=90)
@@ -80,8 +92,12 @@ class ChartView(Plot):
         for items, series in zip_longest(self.drawn, chart.series):
             items.show(series)
         self.legend.set_entries(list(map(_legend_entry, chart.series)))
-        # The λ slider above names that axis, so the plot keeps the room.
-        self.set_titles("" if chart.scale else chart.x_title, chart.short_y_title or chart.y_title)
+        # A slider names that axis, so the plot keeps the room.
+        x_title = "" if chart.scale or self.has_slider else chart.x_title
+        titles = {"bottom": x_title, "left": chart.short_y_title or chart.y_title}
+        if titles != self._titles:
+            self._titles = titles
+            self._restyle()
         if (chart.x_range, chart.y_range) != (old.x_range, old.y_range) or not old.series:
             self.box.setRange(xRange=chart.x_range, yRange=chart.y_range, padding=0.05)
         self._show_ticks()
@@ -97,6 +113,9 @@ class ChartView(Plot):
     def show_lam(self, lam: float) -> None:
         if self.chart.scale is not None:
             self._cursor.setValue(self.chart.scale.position(lam))
+
+    def sizeHint(self) -> QSize:
+        return QSize(240, 160)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.chart.scale is None:
@@ -115,6 +134,21 @@ class ChartView(Plot):
                 self.lam_chosen.emit(0.0)
             else:
                 self.lam_chosen.emit(near[0] if near else scale.lam_at(x))
+
+    def _restyle(self) -> None:
+        look = theme()
+        self.setBackground(look.card)
+        for side, title in self._titles.items():
+            axis = self.plotItem.getAxis(side)
+            axis.setPen(pen(look.line, 1))
+            axis.setTextPen(colour(look.muted))
+            axis.setStyle(tickFont=font(0.9), tickLength=3, maxTickLevel=0)
+            axis.enableAutoSIPrefix(False)
+            if title:
+                style = {"color": look.muted, "font-size": f"{scaled(11)}px"}
+                axis.setLabel(html.escape(title), **style)
+                # pyqtgraph centres a title only when the axis is resized.
+                axis.resizeEvent()
 
     def _show_guides(self) -> None:
         while len(self._guides) < len(self.chart.guides):

@@ -1,19 +1,22 @@
-"""A one-line legend, for a panel's heading."""
+"""The legend of a plot, or of a panel's heading."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from PyQt6.QtCore import QPointF, QRectF, QSize, Qt
-from PyQt6.QtGui import QFontMetrics, QPainter, QPaintEvent
+from PyQt6.QtGui import QFontMetrics, QPainter, QPaintEvent, QResizeEvent
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from rnca_gui.output.style import Shape
 from rnca_gui.ui.plots.markers import Marker, class_markers, paint_marker
-from rnca_gui.ui.plots.pens import pen
+from rnca_gui.ui.widgets.layouts import column, holder
+from rnca_gui.ui.widgets.painting import smooth_painter
+from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import tip
-from rnca_gui.ui.widgets.theme import colour, font, scaled, theme
+from rnca_gui.ui.widgets.theme import colour, font, looks, pen, scaled, theme
 
 LONGEST_NAME = 140
+LINE = 18
 
 
 @dataclass(frozen=True)
@@ -31,14 +34,19 @@ def class_entries(names: Sequence[str]) -> list[LegendEntry]:
 
 
 class Legend(QWidget):
-    """Entries that do not fit are counted at the end, and listed in the tooltip."""
+    """Entries that do not fit take another line with `wrap`; otherwise they are counted."""
 
-    def __init__(self, entries: Sequence[LegendEntry] = ()) -> None:
+    # The height that it needs has changed.
+    rewrapped = Signal()
+
+    def __init__(self, *, wrap: bool = False) -> None:
         super().__init__()
         self.entries: tuple[LegendEntry, ...] = ()
-        self.title = ""
-        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
-        self.set_entries(entries)
+        self.lines: list[list[LegendEntry]] = []
+        self.title, self._wrap = "", wrap
+        across = QSizePolicy.Policy.Ignored if wrap else QSizePolicy.Policy.Preferred
+        self.setSizePolicy(across, QSizePolicy.Policy.Fixed)
+        looks.follow(self._break_lines)
 
     def set_entries(self, entries: Sequence[LegendEntry], title: str = "") -> None:
         title = title and f"{title}:"
@@ -47,23 +55,46 @@ class Legend(QWidget):
             names = f"{title} {', '.join(entry.name for entry in self.entries[:60])}".strip()
             self.setAccessibleName(f"Legend: {names}")
             self.setToolTip(tip(names))
+            self._break_lines()
             self.updateGeometry()
             self.update()
 
-    def sizeHint(self) -> QSize:
-        return QSize(self._title_width() + sum(map(self._width, self.entries[:8])), scaled(18))
+    def beneath(self, plot: QWidget) -> QWidget:
+        return holder(column((plot, 1), self, spacing=0))
 
-    def minimumSizeHint(self) -> QSize:
-        return QSize(0, scaled(18))
+    def sizeHint(self) -> QSize:
+        return QSize(self.width_of(self.entries[:8]), self.height())
+
+    def width_of(self, entries: Sequence[LegendEntry]) -> int:
+        return _text_width(self.title) + sum(map(_entry_width, entries))
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self._break_lines()
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
-        painter, x, y = QPainter(self), self._title_width(), self.height() / 2
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter = smooth_painter(self)
         painter.setFont(font(0.92))
         painter.setPen(colour(theme().muted))
         painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, _elided(self.title))
-        for index, entry in enumerate(self.entries):
-            left_over, width = len(self.entries) - index, self._width(entry)
+        for entries in self.lines:
+            self._paint_line(painter, entries)
+            painter.translate(0, scaled(LINE))
+
+    def _break_lines(self) -> None:
+        self.lines = [[]]
+        for entry in self.entries:
+            line = self.lines[-1]
+            if self._wrap and line and self.width_of([*line, entry]) > self.width():
+                self.lines.append([])
+            self.lines[-1].append(entry)
+        if (height := len(self.lines) * scaled(LINE)) != self.maximumHeight():
+            self.setFixedHeight(height)
+            self.rewrapped.emit()
+
+    def _paint_line(self, painter: QPainter, entries: Sequence[LegendEntry]) -> None:
+        x, y = _text_width(self.title), scaled(LINE) / 2
+        for index, entry in enumerate(entries):
+            left_over, width = len(entries) - index, _entry_width(entry)
             fits = x + width + (scaled(30) if left_over > 1 else 0) <= self.width()
             if fits and entry.shape is None:
                 painter.setPen(pen(entry.colour, dashed=entry.dashed))
@@ -72,18 +103,20 @@ class Legend(QWidget):
                 marker = Marker(entry.colour, entry.shape)
                 paint_marker(painter, marker, QPointF(x + scaled(10), y), scaled(8))
             painter.setPen(colour(theme().muted))
-            box = QRectF(x + scaled(19) * fits, 0, width, self.height())
+            box = QRectF(x + scaled(19) * fits, 0, width, scaled(LINE))
             text = _elided(entry.name) if fits else f"+{left_over}"
             painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, text)
             if not fits:
                 break
             x += width
 
-    def _title_width(self) -> int:
-        return QFontMetrics(font(0.92)).horizontalAdvance(_elided(self.title))
 
-    def _width(self, entry: LegendEntry) -> int:
-        return QFontMetrics(font(0.92)).horizontalAdvance(_elided(entry.name)) + scaled(27)
+def _entry_width(entry: LegendEntry) -> int:
+    return _text_width(entry.name) + scaled(27)
+
+
+def _text_width(text: str) -> int:
+    return QFontMetrics(font(0.92)).horizontalAdvance(_elided(text))
 
 
 def _elided(name: str) -> str:

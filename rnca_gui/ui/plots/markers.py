@@ -10,6 +10,7 @@ from PyQt6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF,
 
 from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.output.style import Shape, class_colour, class_pixels, class_shape
+from rnca_gui.ui.widgets.painting import blank_image
 
 
 @dataclass(frozen=True)
@@ -18,8 +19,12 @@ class Marker:
     shape: Shape = "circle"
 
 
+def class_marker(code: int) -> Marker:
+    return Marker(class_colour(code), class_shape(code))
+
+
 def class_markers(count: int) -> tuple[Marker, ...]:
-    return tuple(Marker(class_colour(index), class_shape(index)) for index in range(count))
+    return tuple(map(class_marker, range(count)))
 
 
 def marker_path(shape: Shape, size: float) -> QPainterPath:
@@ -92,8 +97,7 @@ def _stamps(markers: tuple[Marker, ...], size: float, edge: str | None) -> tuple
 def _stamp(marker: Marker, size: float, edge: str | None) -> tuple[Array, Array]:
     reach = int(size) + 2
     side = 2 * reach + 1
-    image = QImage(side, side, QImage.Format.Format_ARGB32_Premultiplied)
-    image.fill(0)
+    image = blank_image(side, side)
     painter = QPainter(image)
     path = marker_path(marker.shape, size).translated(side / 2, side / 2)
     if edge is not None:

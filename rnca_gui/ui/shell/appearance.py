@@ -5,7 +5,6 @@ from functools import partial
 
 from PyQt6.QtCore import QSize
 from PyQt6.QtGui import QActionGroup, QScreen
-from PyQt6.QtWidgets import QMenu
 
 from rnca_gui.ui.app.preferences import preferences
 from rnca_gui.ui.shell.window import SMALLEST_SIZE, Window
@@ -46,12 +45,11 @@ def _add_choice(
         preferences().setValue(key, choice)
         apply(choice)
 
-    menu, group, chosen = QMenu(title, window), QActionGroup(window), _remembered(key, choices)
-    window.menus["View"].addMenu(menu)
+    menu, group = window.submenu("View", title), QActionGroup(window)
     for choice, words in choices.items():
         action = window.command(menu, words, partial(choose, choice))
         action.setCheckable(True)
-        action.setChecked(choice == chosen)
+        action.setChecked(choice == _remembered(key, choices))
         group.addAction(action)
 
 

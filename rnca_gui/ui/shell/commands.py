@@ -1,6 +1,8 @@
 """The menu entries that act on the window itself or on the current workspace."""
 
 from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from PyQt6.QtGui import QKeySequence
 
@@ -9,6 +11,10 @@ from rnca_gui.studies.examples import EXAMPLES, Example, opening_specs
 from rnca_gui.ui.shell.appearance import add_appearance
 from rnca_gui.ui.shell.window import Window
 from rnca_gui.ui.widgets.text import tip
+
+if TYPE_CHECKING:
+    from rnca_gui.ui.faces.inspection.inspector import Inspector
+    from rnca_gui.ui.faces.workspace import FacesWorkspace
 
 
 def add_editing(window: Window) -> None:
@@ -65,3 +71,24 @@ def add_examples(window: Window) -> None:
 def add_quitting(window: Window) -> None:
     window.menus["File"].addSeparator()
     window.command("File", "&Quit", window.close, "Ctrl+Q")
+
+
+def add_inspecting(window: Window) -> None:
+    """Find, and a photo that is opened or dropped."""
+
+    def inspector() -> "Inspector":
+        return cast("FacesWorkspace", window.workspace("faces")).inspector
+
+    def take_photo(path: Path) -> bool:
+        from rnca_gui.data.readers.images import named_as_image
+
+        if window.current.kind.name != "faces" or not named_as_image(path.name) or path.is_dir():
+            return False
+        inspector().place_photo(path)
+        return True
+
+    action = window.command(
+        "Edit", "&Find a sample…", lambda: inspector().begin_search(), QKeySequence.StandardKey.Find
+    )
+    window.workspace_shown.connect(lambda shown: action.setEnabled(shown.kind.name == "faces"))
+    window.openers.append(take_photo)

@@ -8,7 +8,6 @@ from rnca_gui.ui.app.launcher_entry import add_launcher_entry
 from rnca_gui.ui.documents.copying import add_copying
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.exporting.menus import ExportMenus
-from rnca_gui.ui.faces.inspection.commands import add_inspecting
 from rnca_gui.ui.shell import commands
 from rnca_gui.ui.shell.opening import Opening
 from rnca_gui.ui.shell.window import Window
@@ -26,7 +25,7 @@ FEATURES: tuple[Callable[[Window], object], ...] = (
     Documents,
     commands.add_editing,
     add_copying,
-    add_inspecting,
+    commands.add_inspecting,
     commands.add_viewing,
     commands.add_running,
     commands.add_examples,

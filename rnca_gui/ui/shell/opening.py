@@ -7,7 +7,6 @@ from pathlib import Path
 
 from PyQt6.QtCore import QEvent, QObject, QTimer
 from PyQt6.QtGui import QDropEvent, QKeySequence
-from PyQt6.QtWidgets import QMenu
 
 from rnca_gui.data.source import Source
 from rnca_gui.paths import SAMPLE_PREFIX
@@ -26,9 +25,8 @@ class Opening(QObject):
         self._window = window
         window.command("File", "&Open…", partial(self._ask, False), QKeySequence.StandardKey.Open)
         window.command("File", "Open a &folder…", partial(self._ask, True), "Ctrl+Shift+O")
-        self.recent = QMenu("Open &recent", window)
+        self.recent = window.submenu("File", "Open &recent")
         self.recent.aboutToShow.connect(self._list_recent)
-        window.menus["File"].addMenu(self.recent)
         window.workspace_built.connect(lambda built: built.data_opened.connect(remember))
         window.setAcceptDrops(True)
         window.installEventFilter(self)  # type: ignore[arg-type, unused-ignore]

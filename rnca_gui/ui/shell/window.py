@@ -20,6 +20,7 @@ from rnca_gui.paths import RESOURCES
 from rnca_gui.studies import paint_priority
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.ui.shell.workspace import Workspace
+from rnca_gui.ui.widgets.banner import Banner
 from rnca_gui.ui.widgets.focus import move_focus
 from rnca_gui.ui.widgets.layouts import column, row
 from rnca_gui.ui.widgets.signals import Signal
@@ -85,12 +86,14 @@ class Window(QWidget):
             self.menu_bar.addMenu(menu)
         self.top_bar = QFrame()
         self.top_bar.setObjectName("topBar")
-        self.top_bar.setLayout(row(self.tabs, None, column(None, self.menu_bar, None, spacing=0)))
+        self.top_row = row(self.tabs, None, column(None, self.menu_bar, None, spacing=0))
+        self.top_bar.setLayout(self.top_row)
         self.top_bar.setContentsMargins(6, 0, 6, 0)
         self._stack = QStackedWidget()
-        # A side panel, such as the lessons, is added to this row.
-        self.body = row((self._stack, 1), spacing=0)
-        self.setLayout(column(self.top_bar, (self.body, 1), spacing=0))
+        # For messages about the whole study. A workspace's own banner is cleared by its next run.
+        self.notices = Banner()
+        self.notices.setProperty("role", "notices")
+        self.setLayout(column(self.top_bar, self.notices, (self._stack, 1), spacing=0))
 
     @property
     def current(self) -> Workspace[Any, Any]:
@@ -113,7 +116,7 @@ class Window(QWidget):
         self._stack.setCurrentWidget(shown)
         self.tabs.setCurrentIndex(list(KINDS).index(name))
         self.histories.setActiveStack(shown.history)
-        (shown.slider or shown.transport.play).setFocus()
+        shown.focus_main_control()
         self.workspace_shown.emit(shown)
 
     def command(
@@ -133,6 +136,11 @@ class Window(QWidget):
         (self.menus[menu] if isinstance(menu, str) else menu).addAction(action)
         self.addAction(action)
         return action
+
+    def submenu(self, menu: str, title: str) -> QMenu:
+        made = QMenu(title, self)
+        self.menus[menu].addMenu(made)
+        return made
 
     def say(self, text: str, *, error: bool = True) -> None:
         self.current.banner.say(text, error=error)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection
 from importlib import import_module
 from typing import Any, Generic
 
-from PyQt6.QtCore import QTimer
 from PyQt6.QtGui import QShowEvent, QUndoCommand, QUndoStack
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
@@ -26,12 +25,13 @@ from rnca_gui.ui.app.faults import explain
 from rnca_gui.ui.widgets.banner import Banner, Offers
 from rnca_gui.ui.widgets.controls import Control, Typed, make_control
 from rnca_gui.ui.widgets.lambda_slider import LambdaSlider
-from rnca_gui.ui.widgets.layouts import GAP, column, row
-from rnca_gui.ui.widgets.method_list import MethodList
+from rnca_gui.ui.widgets.layouts import GAP, column, extend, row
+from rnca_gui.ui.widgets.list_controls import MethodList
 from rnca_gui.ui.widgets.narrator import Narrator
 from rnca_gui.ui.widgets.panel import Panel
 from rnca_gui.ui.widgets.side_panel import SidePanel
-from rnca_gui.ui.widgets.signals import Signal
+from rnca_gui.ui.widgets.signals import Signal, timer
+from rnca_gui.ui.widgets.target import Target
 from rnca_gui.ui.widgets.text import label
 from rnca_gui.ui.widgets.theme import looks, scaled
 from rnca_gui.ui.widgets.transport import Transport
@@ -88,6 +88,8 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         self.banner = Banner()
         self.transport = Transport(self.runner, self.run)
         self.transport.used.connect(self._watch)
+        # Outside the side panel, with their titles. A presentation may hide them.
+        self.optional_controls = {"play": ("Play controls", self.transport.buttons)}
         self._last_good = spec
         self._seen: Status[SnapshotT] | None = None
         # From a study file. They belong to that Spec alone, and the next run takes them once.
@@ -95,8 +97,7 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         self._restoring = False
         self._started = False
         self._marks: object = None
-        self._timer = QTimer(self)
-        self._timer.timeout.connect(self._tick)
+        self._timer = timer(self, self._tick)
         self._main = column(self.banner, margin=GAP)
         # The lesson panel docks above the settings.
         self.left = column(self.side, self.advice, spacing=0)
@@ -131,12 +132,23 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         """The user's choices of zoom, colours and selection, which exported figures follow."""
         return View()
 
-    def tidy(self) -> None:
+    def targets(self) -> dict[str, list[Target]]:
+        """The parts that a lesson can point at or cover, by name."""
+        found = {key: [Target.around(panel)] for key, panel in self.panels().items()}
+        for key, (control, name) in self.side.rows.items():
+            # A setting may share its name with the panel that shows its result.
+            setting = Target.around(control, name or control, margins=(9, 4, 9, 4))
+            found.setdefault(key, []).append(setting)
+        if self.slider is not None:
+            found["lam"] = [Target.around(self.controls["lam"], self.slider, margins=(3, -2, 0, 2))]
+        return found
+
+    def reset_views(self) -> None:
         """Bring back the views that it begins with."""
         for panel in self._panels:
             panel.tabs.setCurrentIndex(0)
 
-    def fit_audience(self, presenting: bool) -> None:
+    def set_presenting(self, presenting: bool) -> None:
         """Make room for whatever must be seen without scrolling in a presentation."""
 
     def reread(self) -> None:
@@ -177,14 +189,13 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         typed.field.setObjectName("lambda")
         self.slider = LambdaSlider(scale)
         self.slider.moved.connect(lambda lam: self.change(lam=lam))
-        self.transport.middle.addWidget(label("λ =", "large"))
-        self.transport.middle.addWidget(self.bind("lam", typed))
-        self.transport.middle.addWidget(self.slider, 1)
+        self.bind("lam", typed)
+        extend(self.transport.middle, label("λ =", "large"), typed, (self.slider, 1))
+        self.optional_controls["lam"] = ("λ slider", [self.slider])
         self.narrator = Narrator(self.slider)
         self._main.addWidget(self.narrator.heading)
         self.transport.rows.insertLayout(0, self.narrator.footing)
-        looks.changed.connect(self._fit_lambda)
-        self._fit_lambda()
+        looks.follow(self._fit_lambda)
         return self.slider
 
     def set_body(self, body: QWidget) -> None:
@@ -269,6 +280,13 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
             paint_priority.claim()
             self.draw(self.snapshot)
             self.drawn.emit()
+
+    def conceal(self, concealed: bool) -> None:
+        if self.narrator is not None:
+            self.narrator.conceal(concealed)
+
+    def focus_main_control(self) -> None:
+        (self.slider or self.transport.play).setFocus()
 
     def shut_down(self) -> None:
         self._timer.stop()

@@ -1,4 +1,4 @@
-"""Seats the lesson panel in a workspace, in the place of the settings that a step does not need."""
+"""Puts the lesson panel in a workspace, in the place of the settings that a step does not need."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,7 +7,6 @@ from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.teaching.marks import LessonMarks
-from rnca_gui.ui.teaching.targets import targets_of
 
 OWNER = "lesson"
 
@@ -24,7 +23,7 @@ class Dock:
             return
         if self.host is not None:
             self.marks.clear()
-            _conceal(self.host, False)
+            self.host.conceal(False)
             self._panel.hide()
             self.host.left.removeWidget(self._panel)
             self.host.left.setStretchFactor(self.host.side, 0)
@@ -34,16 +33,12 @@ class Dock:
             host.left.insertWidget(0, self._panel, 1)
             self._panel.show()
 
-    def tidy(self) -> None:
-        if self.host is not None:
-            self.host.tidy()
-
     def arrange(self, point: Sequence[str], cover: Sequence[str], *, all_settings: bool) -> None:
         if (host := self.host) is None:
             return
         host.side.limit_to(OWNER, None if all_settings else point)
         host.left.setStretchFactor(host.side, int(all_settings))
-        panels, targets = host.panels(), targets_of(host)
+        panels, targets = host.panels(), host.targets()
         for name in (*cover, *point):
             if name in panels:
                 panels[name].turn_to(name)
@@ -51,9 +46,4 @@ class Dock:
                 host.side.reveal(name)
         rings, covers = ([t for name in names for t in targets[name]] for names in (point, cover))
         self.marks.show(host, rings, covers)
-        _conceal(host, bool(cover))
-
-
-def _conceal(host: Workspace[Any, Any], concealed: bool) -> None:
-    if host.narrator is not None:
-        host.narrator.conceal(concealed)
+        host.conceal(bool(cover))

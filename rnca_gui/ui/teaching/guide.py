@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PyQt6.QtCore import QObject, QTimer
+from PyQt6.QtCore import QObject
 from PyQt6.QtWidgets import QFileDialog
 
 from rnca_gui.errors import UserError
@@ -20,9 +20,8 @@ from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.teaching.dock import Dock
 from rnca_gui.ui.teaching.lesson_panel import LessonPanel
 from rnca_gui.ui.teaching.step_view import StepView
-from rnca_gui.ui.teaching.targets import targets_of
 from rnca_gui.ui.widgets.background import wait_for
-from rnca_gui.ui.widgets.signals import Signal
+from rnca_gui.ui.widgets.signals import Signal, timer
 from rnca_gui.ui.widgets.theme import looks
 
 REFRESH_MILLISECONDS = 120
@@ -55,9 +54,7 @@ class Guide(QObject):
         self._left: dict[str, Spec] = {}
         # The Spec that this step last put on screen.
         self._applied: Spec | None = None
-        self._timer = QTimer(self)
-        self._timer.setSingleShot(True)
-        self._timer.timeout.connect(self._keep_up)
+        self._timer = timer(self, self._keep_up, once=True)
         panel = self.panel
         for control, action in (
             (panel.all_lessons, self.show_lessons), (panel.leave, self.leave),
@@ -71,7 +68,7 @@ class Guide(QObject):
         window.workspace_shown.connect(self._follow)
         window.closed.connect(self._forget_lesson)
         self._session.saved.connect(self._forget_earlier)
-        self._session.leaving.connect(self._make_way)
+        self._session.leaving.connect(self._leave_study)
         looks.changed.connect(self._refresh)
 
     def show_lessons(self) -> None:
@@ -129,7 +126,7 @@ class Guide(QObject):
             self._restore()
         elif self._left != self.earlier:
             self._window.current.banner.say(LEFT, {RESTORE: self._restore}, error=False)
-        (self._window.current.slider or self._window.current.transport.play).setFocus()
+        self._window.current.focus_main_control()
 
     def _specs(self) -> dict[str, Spec]:
         return {name: self._window.workspace(name).spec for name in self.earlier}
@@ -138,14 +135,14 @@ class Guide(QObject):
         self.earlier = {}
         self.moved.emit()
 
-    def _make_way(self) -> None:
+    def _leave_study(self) -> None:
         """The settings of one study must not be restored into another."""
         self._forget_earlier()
         if self.dock.host is not None:
             self.leave()
 
     def _restore(self) -> None:
-        self._session.take_back()
+        self._session.restore_own()
         for name, spec in self.earlier.items():
             self._window.workspace(name).set_spec(spec)
         if self.earlier:
@@ -180,7 +177,7 @@ class Guide(QObject):
         panel.progress.setValue(index + 1)
         panel.place.setText(f"Step {index + 1} of {count}")
         panel.back.setEnabled(index > 0)
-        self._run(tidy=True)
+        self._run(reset_views=True)
         (panel.next if visit.answered else self.view.cards[0]).setFocus()
         self.moved.emit()
 
@@ -200,7 +197,7 @@ class Guide(QObject):
         self._go_to(self.index)
         self.panel.dice.setFocus()
 
-    def _run(self, tidy: bool = False) -> None:
+    def _run(self, reset_views: bool = False) -> None:
         """Put the step's own settings on screen."""
         assert self.view is not None
         visit = self.view.visit
@@ -209,13 +206,13 @@ class Guide(QObject):
         self._see(workspace)
         self._applied = visit.spec
         workspace.set_spec(visit.spec)
-        self._session.lend(workspace.kind.name, visit.spec, own)
+        self._session.override(workspace.kind.name, visit.spec, own)
         self._window.show_workspace(workspace.kind.name)
         if not visit.finished and (workspace.runner.paused or not workspace.runner.status.busy):
             workspace.runner.set_paused(False)
             workspace.run()
-        if tidy:
-            self.dock.tidy()
+        if reset_views:
+            workspace.reset_views()
         self._arrange()
         self._refresh()
         last = "Next lesson" if self._following() else "Finish"
@@ -234,7 +231,7 @@ class Guide(QObject):
         if self.view is None or name not in self.earlier or not isinstance(applied, type(spec)):
             return
         if changes_between(spec, applied).keys() <= {"lam"}:
-            self._session.lend(name, spec, self.earlier[name])
+            self._session.override(name, spec, self.earlier[name])
 
     def _see(self, workspace: Workspace[Any, Any]) -> None:
         if self.view is None or self.view.visit.step.workspace != workspace.kind.name:
@@ -287,7 +284,7 @@ class Guide(QObject):
 
     def _check_targets(self, lesson: Lesson) -> None:
         for number, step in enumerate(lesson.steps, 1):
-            known = targets_of(self._window.workspace(step.workspace))
+            known = self._window.workspace(step.workspace).targets()
             with naming(lesson.path, number):
                 for name in (*step.point, *step.answer_point, *step.cover):
                     check_known("control or panel", name, known)

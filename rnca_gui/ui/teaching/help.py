@@ -10,8 +10,8 @@ from PyQt6.QtWidgets import QDialog, QDialogButtonBox, QMenu, QTextBrowser
 
 from rnca_gui import __version__
 from rnca_gui.ui.shell.window import APP_TITLE, Window
-from rnca_gui.ui.widgets.key_names import native_keys
 from rnca_gui.ui.widgets.layouts import column
+from rnca_gui.ui.widgets.text import native_keys
 from rnca_gui.ui.widgets.theme import scaled, theme
 
 # What is done, and with which keys or gesture.

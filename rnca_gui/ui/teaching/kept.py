@@ -3,7 +3,8 @@
 import json
 from typing import Any
 
-from PyQt6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QGridLayout, QWidget
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QGridLayout
 
 from rnca_gui.ui.app.preferences import preferences
 from rnca_gui.ui.shell.workspace import Workspace
@@ -15,22 +16,6 @@ KEPT_AT_FIRST = ("play", "lam", "tools")
 COLUMNS = 3
 
 
-def extras_of(workspace: Workspace[Any, Any]) -> dict[str, tuple[str, list[QWidget]]]:
-    """The controls outside the side panel: each with its name and its widgets."""
-    bar = workspace.transport
-    found: dict[str, tuple[str, list[QWidget]]] = {
-        "play": ("Play controls", [bar.restart, bar.play, bar.step, bar.slow])
-    }
-    for key, title, attribute in (
-        ("lam", "λ slider", "slider"),
-        ("choose_lam", "Choose λ for me", "choose_lam"),
-        ("tools", "Painting tools", "toolbar"),
-    ):
-        if (widget := getattr(workspace, attribute, None)) is not None:
-            found[key] = (title, [widget])
-    return found
-
-
 def kept_in(name: str) -> set[str]:
     try:
         return set(map(str, json.loads(preferences().value(f"presenting/{name}"))))
@@ -38,18 +23,15 @@ def kept_in(name: str) -> set[str]:
         return set(KEPT_AT_FIRST)
 
 
-def keep_in(name: str, keys: set[str]) -> None:
-    preferences().setValue(f"presenting/{name}", json.dumps(sorted(keys)))
-
-
-class Chooser(QDialog):
+class KeptControlsDialog(QDialog):
     """Each tick takes effect, and is remembered, at once."""
 
     def __init__(self, workspace: Workspace[Any, Any]) -> None:
         super().__init__(workspace)  # type: ignore[arg-type, unused-ignore]
         self.setWindowTitle("Controls to keep")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._name = workspace.kind.name
-        titles = {key: title for key, (title, _) in extras_of(workspace).items()}
+        titles = {key: title for key, (title, _) in workspace.optional_controls.items()}
         for key, (widget, _) in workspace.side.rows.items():
             named = isinstance(widget, Control) and widget.declared.label
             titles[key] = named or widget.accessibleName()
@@ -67,4 +49,5 @@ class Chooser(QDialog):
         self.setLayout(column(heading, grid, buttons, margin=16, spacing=12))
 
     def _remember(self) -> None:
-        keep_in(self._name, {key for key, box in self.boxes.items() if box.isChecked()})
+        keys = sorted(key for key, box in self.boxes.items() if box.isChecked())
+        preferences().setValue(f"presenting/{self._name}", json.dumps(keys))

@@ -4,14 +4,15 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PyQt6.QtCore import Qt, QTimer
+from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from rnca_gui.lessons.files import bundled_lessons
-from rnca_gui.ui.teaching.cards import LessonCard
+from rnca_gui.ui.teaching.step_view import LessonCard
 from rnca_gui.ui.widgets.buttons import IconButton, button
 from rnca_gui.ui.widgets.layouts import GAP, column, holder, row
 from rnca_gui.ui.widgets.progress import progress_bar
+from rnca_gui.ui.widgets.signals import timer
 from rnca_gui.ui.widgets.text import ElidedLabel, describe, label
 from rnca_gui.ui.widgets.theme import looks, scaled, set_look
 
@@ -63,8 +64,7 @@ class LessonPanel(QWidget):
         card.setLayout(column(header, (self.scroller, 1), self.footer, margin=1))
         self.setLayout(column(card))
         self.setContentsMargins(GAP, GAP, 0, GAP)
-        looks.changed.connect(self._restyle)
-        self._restyle()
+        looks.follow(self._restyle)
 
     def text_width(self) -> int:
         return scaled(WIDTH) - GAP - 2 * MARGIN - SCROLL_BAR
@@ -116,10 +116,7 @@ class LessonPanel(QWidget):
                 bar.setValue(widget.y() - 4)
 
         # The page has its new length only once the layouts have run.
-        timer = QTimer(widget)
-        timer.setSingleShot(True)
-        timer.timeout.connect(scroll)
-        timer.start(30)
+        timer(widget, scroll, once=True).start(30)
 
     def _restyle(self) -> None:
         self.setFixedWidth(scaled(WIDTH))

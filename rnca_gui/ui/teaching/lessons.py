@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QObject
 from PyQt6.QtGui import QAction, QKeySequence
-from PyQt6.QtWidgets import QBoxLayout, QMenu, QWidget
+from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.ui.app.preferences import preferences
 from rnca_gui.ui.shell.window import Window
@@ -27,9 +27,8 @@ class Lessons(QObject):
         menu = window.menus["Lessons"]
         self._toggle = window.command(menu, "&Lessons panel", self._show_or_leave, "Ctrl+L")
         self._toggle.setCheckable(True)
-        self._course = QMenu("&Begin a lesson", window)
+        self._course = window.submenu("Lessons", "&Begin a lesson")
         self._course.aboutToShow.connect(self._list_course)
-        menu.addMenu(self._course)
         window.command(menu, "&Open a lesson file…", lambda: self.guide.browse(), "Ctrl+Shift+L")
         menu.addSeparator()
         self._in_lesson = [
@@ -91,8 +90,8 @@ class Lessons(QObject):
 
 def offer_first_lesson(window: Window) -> None:
     """On the first visit only. In the top bar, it takes no room from the pictures."""
-    stored, lessons, bar = preferences(), window.findChild(Lessons), window.top_bar.layout()
-    if lessons is None or not isinstance(bar, QBoxLayout) or stored.contains("lesson_offered"):
+    stored, lessons = preferences(), window.findChild(Lessons)
+    if lessons is None or stored.contains("lesson_offered"):
         return
     stored.setValue("lesson_offered", "yes")
     begin = button("New here? Take a lesson", "Begin the first lesson.", lessons.begin_first)
@@ -101,8 +100,8 @@ def offer_first_lesson(window: Window) -> None:
     offer.setObjectName(OFFER)
     for each in (begin, decline):
         each.clicked.connect(offer.hide)
-    bar.insertWidget(2, offer)
-    bar.insertStretch(3, 1)
+    window.top_row.insertWidget(2, offer)
+    window.top_row.insertStretch(3, 1)
 
 
 def withdraw_first_lesson(window: Window) -> None:

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
-from PyQt6.QtCore import QEvent, QObject, QRectF, Qt, QTimer
-from PyQt6.QtGui import QBrush, QPainter, QPaintEvent, QPen
+from PyQt6.QtCore import QEvent, QObject, QRectF, Qt
+from PyQt6.QtGui import QBrush, QPaintEvent, QPen
 from PyQt6.QtWidgets import QWidget
 
-from rnca_gui.ui.teaching.targets import Target
 from rnca_gui.ui.widgets.focus import mark_as_cover
+from rnca_gui.ui.widgets.painting import smooth_painter
+from rnca_gui.ui.widgets.signals import timer
+from rnca_gui.ui.widgets.target import Target
 from rnca_gui.ui.widgets.theme import colour, font, scaled, theme
 
 COVER_WORDS = "Covered until you predict"
@@ -26,8 +28,7 @@ class Mark(QWidget):
             mark_as_cover(self)
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
-        look, painter = theme(), QPainter(self)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        look, painter = theme(), smooth_painter(self)
         box = QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5)
         if not self.covering:
             for alpha, width in ((0.22, 2 * GLOW), (1.0, scaled(2.4))):
@@ -50,9 +51,7 @@ class LessonMarks(QObject):
         super().__init__(parent)  # type: ignore[arg-type, unused-ignore]
         self.shown: list[Mark] = []
         self._watched: set[QWidget] = set()
-        self._soon = QTimer(self)
-        self._soon.setSingleShot(True)
-        self._soon.timeout.connect(self.place)
+        self._soon = timer(self, self.place, once=True)
 
     def show(self, workspace: QWidget, rings: Sequence[Target], covers: Sequence[Target]) -> None:
         self.clear()

@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QWidget
 from rnca_gui.ui.shell.appearance import fitting_scale
 from rnca_gui.ui.shell.window import Window
 from rnca_gui.ui.shell.workspace import Workspace
-from rnca_gui.ui.teaching.kept import Chooser, extras_of, kept_in
+from rnca_gui.ui.teaching.kept import KeptControlsDialog, kept_in
 from rnca_gui.ui.teaching.lessons import withdraw_first_lesson
 from rnca_gui.ui.teaching.sweep import Sweep
 from rnca_gui.ui.widgets.buttons import IconButton
@@ -38,7 +38,7 @@ class Presentation(QObject):
         window.command("View", "&Controls to keep while presenting…", self.choose, "Shift+F5")
         self._escape = window.command("View", "Stop presenting", self.toggle, "Esc")
         self._escape.setVisible(False)
-        window.workspace_shown.connect(self._dress)
+        window.workspace_shown.connect(self._apply_to)
 
     def toggle(self) -> None:
         window = self._window
@@ -58,14 +58,13 @@ class Presentation(QObject):
             looks.apply(scale=self._usual_scale)
             window.setWindowState(window.windowState() & ~Qt.WindowState.WindowFullScreen)
         for workspace in window.workspaces.values():
-            self._dress(workspace)
+            self._apply_to(workspace)
 
     def choose(self) -> None:
         workspace = self._window.current
-        chooser = Chooser(workspace)
-        chooser.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        chooser = KeptControlsDialog(workspace)
         for box in chooser.boxes.values():
-            box.toggled.connect(lambda: self._dress(workspace))
+            box.toggled.connect(lambda: self._apply_to(workspace))
         chooser.open()
 
     @cached_property
@@ -84,14 +83,13 @@ class Presentation(QObject):
             each.setText(each.accessibleName())
             each.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         made = holder(row(sweep, choose, stop))
-        if (bar := self._window.top_bar.layout()) is not None:
-            bar.addWidget(made)
+        self._window.top_row.addWidget(made)
         return made
 
-    def _dress(self, workspace: Workspace[Any, Any]) -> None:
+    def _apply_to(self, workspace: Workspace[Any, Any]) -> None:
         kept = kept_in(workspace.kind.name) if self.presenting else None
         workspace.side.limit_to(OWNER, kept)
-        for key, (_, widgets) in extras_of(workspace).items():
+        for key, (_, widgets) in workspace.optional_controls.items():
             for widget in widgets:
                 widget.setVisible(kept is None or key in kept)
-        workspace.fit_audience(self.presenting)
+        workspace.set_presenting(self.presenting)

@@ -9,12 +9,13 @@ from functools import lru_cache
 import numpy as np
 from markdown_it.token import Token
 from PyQt6.QtCore import QBuffer, QEvent, QPointF, Qt, QUrl
-from PyQt6.QtGui import QDesktopServices, QFontMetricsF, QImage, QPainter, QPainterPath, QPolygonF
+from PyQt6.QtGui import QDesktopServices, QFontMetricsF, QImage, QPainterPath, QPolygonF
 from PyQt6.QtWidgets import QLabel
 
 from rnca_gui.lessons.formulas import outlines
 from rnca_gui.lessons.markup import Prose, contents, is_web_link
 from rnca_gui.lessons.visit import Reading
+from rnca_gui.ui.widgets.painting import blank_image, smooth_painter
 from rnca_gui.ui.widgets.theme import colour, font, scaled, theme
 
 TEXT_SIZE = 1.08
@@ -146,16 +147,13 @@ def typeset(
     lift = x_height / 4
     half = math.ceil(max(top * size - lift, lift - bottom * size, 1.4 * x_height) + 0.5)
     width = math.ceil((right - left) * size) + 2
-    image = QImage(round(width * ratio), round(2 * half * ratio), QImage.Format.Format_ARGB32)
-    image.setDevicePixelRatio(ratio)
-    image.fill(Qt.GlobalColor.transparent)
+    image = blank_image(width, 2 * half, ratio)
     path = QPainterPath()
     path.setFillRule(Qt.FillRule.WindingFill)
     for polygon in polygons:
         places = (polygon - (left, 0)) * (size, -size) + (1, round(half + lift))
         path.addPolygon(QPolygonF([QPointF(x, y) for x, y in places.tolist()]))
-    with QPainter(image) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    with smooth_painter(image) as painter:
         painter.fillPath(path, colour(ink))
     return image
 

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from functools import partial
 
-from PyQt6.QtWidgets import QWidget
+from PyQt6.QtCore import QSize
+from PyQt6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
 from rnca_gui.lessons.visit import Visit
-from rnca_gui.ui.teaching.cards import LessonCard
 from rnca_gui.ui.teaching.prose import ProseLabel
-from rnca_gui.ui.widgets.layouts import column
-from rnca_gui.ui.widgets.text import label
+from rnca_gui.ui.widgets.layouts import column, row
+from rnca_gui.ui.widgets.text import describe, label
+from rnca_gui.ui.widgets.theme import set_look
 
 FAILED = "On this run, the text is wrong to say that:"
 CHOICE_HELP = "Make this prediction, and see the answer (Alt+{})."
@@ -67,3 +68,37 @@ class StepView(QWidget):
         if not right:
             return "None of the choices fits this run."
         return "You predicted it." if visit.prediction in right else "The run says otherwise."
+
+
+class LessonCard(QPushButton):
+    """A button whose words wrap: a lesson in the list, or one of a question's choices."""
+
+    def __init__(
+        self, mark: str, words: str, detail: str, help_text: str, on_click: Callable[[], object]
+    ) -> None:
+        super().__init__()
+        self.setObjectName("card")
+        self.mark = label(mark, "section")
+        self.words = label(words, "title" if detail else "", wrap=True)
+        lines = column(self.words, spacing=1)
+        if detail:
+            lines.addWidget(label(detail, "muted", wrap=True))
+        self._layout = row(self.mark, (lines, 1), spacing=9)
+        self._layout.setContentsMargins(10, 6, 8, 6)
+        self.setLayout(self._layout)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
+        describe(self, words, help_text)
+        self.clicked.connect(lambda: on_click())
+
+    def sizeHint(self) -> QSize:
+        return self._layout.sizeHint()
+
+    def minimumSizeHint(self) -> QSize:
+        return self._layout.minimumSize()
+
+    def set_state(self, state: str, mark: str) -> None:
+        """States: "", chosen, right, wrong."""
+        self.mark.setText(mark)
+        if state != self.property("state"):
+            set_look(self, "state", state)
+            self.setAccessibleName(f"{self.words.text()} ({state})" if state else self.words.text())

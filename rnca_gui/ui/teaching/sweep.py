@@ -4,15 +4,16 @@ import math
 import time
 from typing import Any
 
-from PyQt6.QtCore import QObject, QTimer
+from PyQt6.QtCore import QObject
 
 from rnca_gui.ui.shell.window import Window
 from rnca_gui.ui.shell.workspace import Workspace
+from rnca_gui.ui.widgets.signals import timer
 
 CROSSING_SECONDS = 7.0
 TICK_MILLISECONDS = 40
 # The longest that the sweep waits for a picture of one λ before it moves to the next.
-PATIENCE_SECONDS = 0.3
+LONGEST_WAIT_SECONDS = 0.3
 NO_LAMBDA = "There is no λ to sweep here: it is chosen for each table. Try Faces or Boundaries."
 
 
@@ -24,9 +25,7 @@ class Sweep(QObject):
         self._window = window
         self.action = window.command("Run", "S&weep λ back and forth", self._toggle, "F6")
         self.action.setCheckable(True)
-        self._timer = QTimer(self)
-        self._timer.setInterval(TICK_MILLISECONDS)
-        self._timer.timeout.connect(self._tick)
+        self._timer = timer(self, self._tick, TICK_MILLISECONDS)
         # Rises from 0 to 2: along the slider to its right end, and back.
         self._phase = 0.0
         self._lam: float | None = None
@@ -54,8 +53,8 @@ class Sweep(QObject):
         workspace, waited = self._window.current, time.monotonic() - self._moved_at
         if (slider := workspace.slider) is None or workspace.spec.lam != self._lam:
             self.stop()
-        elif _is_pictured(workspace) or waited > PATIENCE_SECONDS:
-            self._phase = (self._phase + min(waited, PATIENCE_SECONDS) / CROSSING_SECONDS) % 2
+        elif _is_pictured(workspace) or waited > LONGEST_WAIT_SECONDS:
+            self._phase = (self._phase + min(waited, LONGEST_WAIT_SECONDS) / CROSSING_SECONDS) % 2
             left, right = slider.x_of(0), slider.x_of(math.inf)
             self._lam = slider.value_at(right - abs(1 - self._phase) * (right - left))
             self._moved_at = time.monotonic()

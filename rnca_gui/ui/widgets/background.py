@@ -4,12 +4,12 @@ import threading
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-from PyQt6.QtCore import QTimer
 from PyQt6.QtWidgets import QProgressBar, QProgressDialog, QWidget
 
 from rnca_gui.data.dataset import Progress
 from rnca_gui.studies.study import Cancelled
 from rnca_gui.ui.widgets.progress import progress_bar
+from rnca_gui.ui.widgets.signals import timer
 from rnca_gui.ui.widgets.text import label
 from rnca_gui.ui.widgets.theme import scaled
 
@@ -76,12 +76,11 @@ def wait_for(parent: QWidget, title: str, work: Callable[[Progress], T]) -> T:
         dialog.setBar(bar)
         dialog.setMinimumWidth(scaled(380))
         dialog.canceled.connect(dialog.reject)
-        timer = QTimer(dialog)
-        timer.timeout.connect(look)
-        timer.start(POLL_MILLISECONDS)
+        polling = timer(dialog, look)
+        polling.start(POLL_MILLISECONDS)
         dialog.exec()
         job.wanted = False
-        timer.stop()
+        polling.stop()
         dialog.reset()
         dialog.deleteLater()
     return job.result()

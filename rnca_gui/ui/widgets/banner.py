@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Mapping
 
-from PyQt6.QtCore import Qt, QTimer
+from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QApplication, QFrame
 
 from rnca_gui.ui.widgets.buttons import IconButton, button
-from rnca_gui.ui.widgets.layouts import row
+from rnca_gui.ui.widgets.layouts import clear, row
+from rnca_gui.ui.widgets.signals import timer
 from rnca_gui.ui.widgets.text import label
 from rnca_gui.ui.widgets.theme import set_look
 
 Offers = Mapping[str, Callable[[], object]]
 RELEASE_POLL_MILLISECONDS = 100
+BRIEF_MILLISECONDS = 6000
 
 
 class Banner(QFrame):
@@ -25,25 +27,27 @@ class Banner(QFrame):
         layout = row((self.message, 1), self._offers, dismiss)
         layout.setContentsMargins(12, 6, 6, 6)
         self.setLayout(layout)
-        self._withdrawing = QTimer(self)
-        self._withdrawing.timeout.connect(self.withdraw)
+        self._withdrawing = timer(self, self.withdraw)
+        self._fading = timer(self, self.hide, BRIEF_MILLISECONDS, once=True)
         self.hide()
 
     def say(self, text: str, offers: Offers | None = None, *, error: bool = True) -> None:
         """Show plain text, and a button for each offer."""
         self._withdrawing.stop()
+        self._fading.stop()
         self.message.setText(text)
         self.setAccessibleName(text)
-        while (item := self._offers.takeAt(0)) is not None:
-            if (old := item.widget()) is not None:
-                old.hide()
-                old.deleteLater()
+        clear(self._offers)
         for title, action in (offers or {}).items():
             offer = button(title, title, self.hide)
             offer.clicked.connect(lambda _, action=action: action())
             self._offers.addWidget(offer)
         set_look(self, "error", error)
         self.show()
+
+    def say_briefly(self, text: str) -> None:
+        self.say(text, error=False)
+        self._fading.start()
 
     def withdraw(self) -> None:
         """Hide, but not in the middle of a drag: what lies below would jump under the pointer."""

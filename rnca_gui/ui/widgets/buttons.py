@@ -1,14 +1,19 @@
 """Buttons that carry a name and a tooltip, and follow the theme."""
 
+import json
 from collections.abc import Callable
+from functools import cache, lru_cache
+from importlib.util import find_spec
+from pathlib import Path
 
 from PyQt6.QtCore import QSize, Qt
-from PyQt6.QtGui import QIcon
+from PyQt6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPainter, QPixmap
 from PyQt6.QtWidgets import QPushButton, QToolButton
 
-from rnca_gui.ui.widgets.icons import glyph
 from rnca_gui.ui.widgets.text import describe
 from rnca_gui.ui.widgets.theme import looks, scaled, theme
+
+FONT_FILES = "materialdesignicons6-webfont"
 
 
 def button(
@@ -42,8 +47,7 @@ class IconButton(QToolButton):
         describe(self, name, help_text)
         if on_click is not None:
             self.clicked.connect(lambda: on_click())
-        looks.changed.connect(self._restyle)
-        self._restyle()
+        looks.follow(self._restyle)
 
     def set_icon(self, icon: str) -> None:
         if icon != self._icon:
@@ -61,3 +65,32 @@ class IconButton(QToolButton):
             icon.addPixmap(glyph(self._icon, ink, 2 * side), mode, state)
         self.setIcon(icon)
         self.setIconSize(QSize(side, side))
+
+
+@cache
+def _font() -> tuple[str, dict[str, str]]:
+    """The family of QtAwesome's Material Design font, and each icon's code point in hexadecimal.
+
+    Importing QtAwesome itself, with its eleven fonts, would take a quarter of the time to a window.
+    """
+    package = find_spec("qtawesome")
+    assert package is not None and package.origin is not None
+    folder = Path(package.origin).parent / "fonts"
+    number = QFontDatabase.addApplicationFont(str(next(folder.glob(f"{FONT_FILES}*.ttf"))))
+    codes = json.loads(next(folder.glob(f"{FONT_FILES}-charmap*.json")).read_bytes())
+    return QFontDatabase.applicationFontFamilies(number)[0], codes
+
+
+@lru_cache(maxsize=512)
+def glyph(name: str, ink: str, side: int) -> QPixmap:
+    family, codes = _font()
+    font = QFont(family)
+    font.setPixelSize(round(0.9 * side))
+    font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    pixmap = QPixmap(side, side)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        painter.setFont(font)
+        painter.setPen(QColor(ink))
+        painter.drawText(pixmap.rect(), Qt.AlignmentFlag.AlignCenter, chr(int(codes[name], 16)))
+    return pixmap

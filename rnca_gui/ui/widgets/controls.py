@@ -5,17 +5,18 @@ from collections.abc import Mapping
 from typing import Any, get_origin
 
 from PyQt6.QtCore import QEvent, QObject, QSignalBlocker, Qt
-from PyQt6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSpinBox, QWidget
+from PyQt6.QtGui import QMouseEvent
+from PyQt6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSlider, QSpinBox, QStyle, QWidget
 
 from rnca_gui.errors import UserError
 from rnca_gui.settings import Setting
 from rnca_gui.settings.text import format_number, format_value, parse_value
 from rnca_gui.ui.widgets.layouts import column, row
 from rnca_gui.ui.widgets.signals import Signal
-from rnca_gui.ui.widgets.slider import Slider
 from rnca_gui.ui.widgets.text import describe, label
 
 LARGEST_INT = 2**31 - 1
+HANDLE = 14
 
 
 class Control(QWidget):
@@ -218,3 +219,21 @@ def _slider_values(declared: Setting, low: float, high: float, whole: bool) -> l
         values = [round(low + index * step, 10) for index in range(round((high - low) / step))]
     inside = [low, *(value for value in values if low < value < high), high]
     return sorted({round(value) if whole else float(value) for value in inside})
+
+
+class Slider(QSlider):
+    """Its handle comes to the pointer, as the λ slider's does."""
+
+    def __init__(self, name: str, help_text: str) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        describe(self, name, help_text)
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
+        if event is not None and event.buttons() & Qt.MouseButton.LeftButton:
+            along, length = round(event.position().x() - HANDLE / 2), self.width() - HANDLE
+            self.setValue(
+                QStyle.sliderValueFromPosition(self.minimum(), self.maximum(), along, length)
+            )

@@ -9,6 +9,7 @@ from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.lambda_scale import LambdaScale
+from rnca_gui.ui.widgets.painting import smooth_painter
 from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import describe
 from rnca_gui.ui.widgets.theme import colour, font, scaled, theme
@@ -99,8 +100,7 @@ class LambdaSlider(QWidget):
             super().keyPressEvent(event)
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
-        look, painter = theme(), QPainter(self)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        look, painter = theme(), smooth_painter(self)
         left, right = self._log_span()
         y, x = self.height() / 2, self.x_of(self.value)
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Generic, TypeVar, cast
 
-from PyQt6.QtCore import QTimer
 from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.studies.worker import Worker
+from rnca_gui.ui.widgets.signals import timer
 
 T = TypeVar("T")
 POLL_MILLISECONDS = 8
@@ -19,9 +19,7 @@ class LatestWorker(Generic[T]):
         self._deliver = deliver
         self._worker: Worker[T] = Worker("latest-worker")
         self._next: Callable[[], T] | None = None
-        self._timer = QTimer(owner)  # type: ignore[arg-type, unused-ignore]
-        self._timer.setInterval(POLL_MILLISECONDS)
-        self._timer.timeout.connect(self._poll)
+        self._timer = timer(owner, self._poll, POLL_MILLISECONDS)
 
     @property
     def busy(self) -> bool:

@@ -3,10 +3,10 @@
 from collections.abc import Collection
 
 from PyQt6.QtCore import QEvent, QObject, QSize, Qt
-from PyQt6.QtWidgets import QGridLayout, QLabel, QScrollArea, QSizePolicy, QWidget
+from PyQt6.QtWidgets import QLabel, QScrollArea, QSizePolicy, QWidget
 
 from rnca_gui.ui.widgets.buttons import IconButton
-from rnca_gui.ui.widgets.layouts import column, holder, keep_room, row
+from rnca_gui.ui.widgets.layouts import column, grid, holder, keep_room, row
 from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import label, tip
 from rnca_gui.ui.widgets.theme import looks, scaled, snug
@@ -29,21 +29,24 @@ class Section(QWidget):
         keep_room(self.more)
         self.more.hide()
         self.more.toggled.connect(self._unfold)
-        self._open, self._folded = _grid(), _grid()
+        self._open, self._folded = grid(spacing=4), grid(spacing=4)
+        for rows in (self._open, self._folded):
+            rows.setVerticalSpacing(snug(5))
+            rows.setColumnStretch(1, 1)
         self.drawer = holder(self._folded)
         self.drawer.hide()
         self.heading = holder(row(label(title.upper(), "section"), None, self.more))
         self.setLayout(column(self.heading, self._open, self.drawer, spacing=snug(4)))
 
     def add(self, widget: QWidget, name: QLabel | None, order: int, folded: bool) -> None:
-        grid = self._folded if folded else self._open
+        rows = self._folded if folded else self._open
         if folded:
             self.more.show()
         if name is None:
-            grid.addWidget(widget, order, 0, 1, 2)
+            rows.addWidget(widget, order, 0, 1, 2)
         else:
-            grid.addWidget(name, order, 0)
-            grid.addWidget(widget, order, 1)
+            rows.addWidget(name, order, 0)
+            rows.addWidget(widget, order, 1)
 
     def set_bare(self, bare: bool) -> None:
         """Only the rows, with none folded away."""
@@ -74,8 +77,7 @@ class SidePanel(QScrollArea):
         self.setWidgetResizable(True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        looks.changed.connect(self._restyle)
-        self._restyle()
+        looks.follow(self._restyle)
 
     def add(
         self,
@@ -156,12 +158,3 @@ class SidePanel(QScrollArea):
         for _, name in self.rows.values():
             if name is not None:
                 name.setFixedWidth(scaled(LABEL_WIDTH))
-
-
-def _grid() -> QGridLayout:
-    grid = QGridLayout()
-    grid.setContentsMargins(0, 0, 0, 0)
-    grid.setHorizontalSpacing(4)
-    grid.setVerticalSpacing(snug(5))
-    grid.setColumnStretch(1, 1)
-    return grid

@@ -15,7 +15,7 @@ from PyQt6.QtWidgets import (
 
 from rnca_gui.output.table import Table
 from rnca_gui.ui.widgets.signals import Signal
-from rnca_gui.ui.widgets.text import tip
+from rnca_gui.ui.widgets.text import draw_elided, tip
 from rnca_gui.ui.widgets.theme import colour, font, looks, scaled, theme
 
 Role = Qt.ItemDataRole
@@ -77,10 +77,7 @@ class _Cells(QStyledItemDelegate):
         box = box.adjusted(3, 0, -3, 0)
         painter.setFont(font(bold=cell.strong))
         painter.setPen(colour(look.muted, 0.8) if cell.faint else colour(look.text))
-        fitted = painter.fontMetrics().elidedText(
-            cell.text, Qt.TextElideMode.ElideRight, box.width()
-        )
-        painter.drawText(box, _ALIGNMENTS[table.columns[index.column()].numeric], fitted)
+        draw_elided(painter, box, _ALIGNMENTS[table.columns[index.column()].numeric], cell.text)
 
 
 class _Header(QHeaderView):
@@ -101,24 +98,17 @@ class _Header(QHeaderView):
         painter.setFont(font(0.92))
         painter.fillRect(0, self.height() - 1, self.width(), 1, colour(look.line))
         painter.setPen(colour(look.muted))
-
-        def write(box: QRect, alignment: int, text: str) -> None:
-            fitted = painter.fontMetrics().elidedText(
-                text, Qt.TextElideMode.ElideRight, box.width()
-            )
-            painter.drawText(box, alignment, fitted)
-
         numbered = enumerate(self._model.table.columns)
         for group, members in groupby(numbered, lambda entry: entry[1].group):
             span = QRect()
             for index, heading in members:
                 left, width = self.sectionViewportPosition(index), self.sectionSize(index)
                 box = QRect(left + 3, self.height() - line - 2, width - 6, line)
-                write(box, _ALIGNMENTS[heading.numeric], heading.title)
+                draw_elided(painter, box, _ALIGNMENTS[heading.numeric], heading.title)
                 span = span.united(box)
             if group:
                 span.moveTop(0)
-                write(span, Align.AlignCenter, group)
+                draw_elided(painter, span, Align.AlignCenter, group)
                 painter.fillRect(span.left() + 6, line - 1, span.width() - 6, 1, colour(look.line))
 
 
@@ -145,8 +135,7 @@ class TableView(QTableView):
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         for signal in (self.clicked, self.activated):
             signal.connect(lambda index: self.cell_chosen.emit(index.row(), index.column()))
-        looks.changed.connect(self._restyle)
-        self._restyle()
+        looks.follow(self._restyle)
 
     @property
     def table(self) -> Table:
@@ -168,6 +157,10 @@ class TableView(QTableView):
             model.table = table
             model.endResetModel()
         self._measure()
+
+    def scroll_to_row(self, row: int) -> None:
+        self.executeDelayedItemsLayout()
+        self.scrollTo(self._model.index(row, 0))
 
     def height_for_rows(self, rows: int) -> int:
         return self._header.sizeHint().height() + rows * scaled(ROW_HEIGHT) + 2

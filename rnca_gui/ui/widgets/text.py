@@ -1,14 +1,17 @@
 """Labels and tooltips in which users' text stays text: Qt would otherwise read it as HTML."""
 
 import html
+import re
+import sys
 
-from PyQt6.QtCore import QSize, Qt
+from PyQt6.QtCore import QRect, QRectF, QSize, Qt
 from PyQt6.QtGui import QPainter, QPaintEvent
 from PyQt6.QtWidgets import QLabel, QWidget
 
-from rnca_gui.ui.widgets.key_names import native_keys
-
 SHORTEST_REMARK = 7
+RIGHT = Qt.TextElideMode.ElideRight
+_ON_A_MAC = {"Ctrl": "⌘", "Alt": "⌥"}
+_MODIFIER = re.compile(r"\b(Ctrl|Alt)\b")
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
@@ -33,15 +36,22 @@ def describe(widget: QWidget, name: str, help_text: str) -> None:
     widget.setToolTip(tip(help_text))
 
 
+def draw_elided(
+    painter: QPainter, box: QRect | QRectF, flags: int, text: str, mode: Qt.TextElideMode = RIGHT
+) -> None:
+    fitted = painter.fontMetrics().elidedText(text, mode, int(box.width()))
+    painter.drawText(QRectF(box), flags, fitted)
+
+
 class ElidedLabel(QLabel):
     """One line of plain text that gives way when room is short. Its tooltip has all of it."""
 
-    def __init__(self, text: str = "", role: str = "") -> None:
+    def __init__(self, text: str = "", role: str = "", mode: Qt.TextElideMode = RIGHT) -> None:
         super().__init__(text)
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setProperty("role", role)
         self.setToolTip(tip(text))
-        self._text = text
+        self._text, self._mode = text, mode
 
     def text(self) -> str:
         return self._text
@@ -57,12 +67,21 @@ class ElidedLabel(QLabel):
         self.setToolTip(tip(self._text))
         self.update()
 
+    def visible_text(self) -> str:
+        return self.fontMetrics().elidedText(self._text, self._mode, self.contentsRect().width())
+
     def minimumSizeHint(self) -> QSize:
         return QSize(0, super().minimumSizeHint().height())
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
-        area = self.contentsRect()
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, area.width())
+        text = self.visible_text()
         # A stump of a remark, such as "o…", says nothing.
         if text == self._text or len(text) >= SHORTEST_REMARK or self.property("role") == "title":
-            QPainter(self).drawText(area, self.alignment(), text)
+            QPainter(self).drawText(self.contentsRect(), self.alignment(), text)
+
+
+def native_keys(text: str) -> str:
+    """Keys as the user's keyboard names them. Our texts say Ctrl and Alt; a Mac has ⌘ and ⌥."""
+    if sys.platform != "darwin":
+        return text
+    return _MODIFIER.sub(lambda found: _ON_A_MAC[found[1]], text)

@@ -1,12 +1,13 @@
 """Our light and dark looks, on the Fusion style."""
 
 import re
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from string import Template
 
 from PyQt6.QtCore import QObject, Qt
-from PyQt6.QtGui import QColor, QFont, QPalette
+from PyQt6.QtGui import QColor, QFont, QGuiApplication, QPalette, QPen
 from PyQt6.QtWidgets import QApplication, QWidget
 
 from rnca_gui.paths import RESOURCES
@@ -49,7 +50,7 @@ DARK = Theme(
 
 
 class _Looks(QObject):
-    """Holds the current theme. Connect `changed` to a bound method of a widget to restyle it."""
+    """Holds the current theme."""
 
     changed = Signal()
 
@@ -58,6 +59,11 @@ class _Looks(QObject):
         self.theme = LIGHT
         self.mode = "system"
         self._installed = False
+
+    def follow(self, restyle: Callable[[], None]) -> None:
+        """Call a bound method of a widget now, and after each change of theme."""
+        self.changed.connect(restyle)
+        restyle()
 
     def apply(self, mode: str | None = None, scale: float | None = None) -> None:
         """Choose "system", "light" or "dark", and the scale. None keeps the present choice."""
@@ -74,7 +80,7 @@ class _Looks(QObject):
             QApplication.setStyle("Fusion")
             hints.colorSchemeChanged.connect(lambda _: self.apply())
         self.theme = wanted
-        _dress_application(wanted)
+        _style_application(wanted)
         self.changed.emit()
 
 
@@ -123,7 +129,7 @@ def set_look(widget: QWidget, name: str, value: object) -> None:
     widget.update()
 
 
-def _dress_application(look: Theme) -> None:
+def _style_application(look: Theme) -> None:
     role = QPalette.ColorRole
     palette = QPalette(QColor(look.field), QColor(look.window))
     for roles, value in (
@@ -160,3 +166,13 @@ def _tightened(sheet: str) -> str:
         return re.sub(r"\d+", lambda pixels: str(snug(int(pixels[0]))), rule[0])
 
     return re.sub(r"padding: [^;]+", shrink, sheet) if theme().scale < 1 else sheet
+
+
+def pen(ink: str, width: float = 2.0, *, dashed: bool = False, alpha: float = 1.0) -> QPen:
+    style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+    # A cosmetic pen's width is in the screen's own pixels, which halves it at 200 %.
+    screen = QGuiApplication.primaryScreen()
+    ratio = screen.devicePixelRatio() if screen else 1
+    made = QPen(colour(ink, alpha), width * theme().scale * ratio, style)
+    made.setCosmetic(True)
+    return made

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from PyQt6.QtGui import QResizeEvent
-from PyQt6.QtWidgets import QFrame
+from PyQt6.QtWidgets import QFrame, QWidget
 
 from rnca_gui.studies.runner import Runner
 from rnca_gui.studies.worker import Status
@@ -54,13 +54,13 @@ class Transport(QFrame):
         # The slider must not change its length under the pointer.
         keep_room(self.cancel)
         self.status_box = holder(column(None, self.status, self.progress, None, spacing=4))
-        buttons = row(self.restart, self.play, self.step, self.slow, spacing=4)
+        self.buttons: list[QWidget] = [self.restart, self.play, self.step, self.slow]
+        buttons = row(*self.buttons, spacing=4)
         controls = row(buttons, (self.middle, 1), self.status_box, self.cancel, spacing=12)
         self.rows = column(controls, spacing=0)
         self.rows.setContentsMargins(12, 4, 8, 2)
         self.setLayout(self.rows)
-        looks.changed.connect(self._restyle)
-        self._restyle()
+        looks.follow(self._restyle)
 
     def toggle(self) -> None:
         busy = self._runner.status.busy

@@ -67,9 +67,9 @@ def test_the_legend_names_every_boundary_and_the_maps_stay_one_size(
     workspace.change(also=("rnca", "kernel_rnca"))
     settle(workspace)
     legend, views = workspace.maps.legend, workspace.maps.views
-    qtbot.waitUntil(lambda: legend.height() == legend.needed_height())
-    assert sum(len(line.entries) for line in legend.lines) == 6
-    assert all(line.sizeHint().width() <= line.width() for line in legend.lines)
+    qtbot.waitUntil(lambda: len(legend.lines) > 1)
+    assert sum(len(line) for line in legend.lines) == 6
+    assert all(legend.width_of(line) <= legend.width() for line in legend.lines)
     qtbot.waitUntil(lambda: views["overlay"].height() == views["rnca"].height())
     workspace.change(also=())
     settle(workspace)
@@ -252,7 +252,8 @@ def test_an_optional_method_gets_a_map_that_can_be_enlarged(qtbot, workspace, se
 
 def test_closing_while_hovering_leaves_no_thread(qtbot, window, workspace, view):
     qtbot.mouseMove(view, pixel(view, 0.2, 0.7))
-    assert workspace.maps.prober.status.busy or workspace.maps.prober.status.snapshot
+    (prober,) = workspace.maps.probers.values()
+    assert prober.status.busy or prober.status.snapshot
     window.close_guards.clear()
     window.close()
     assert not {"study", "probe"} & {thread.name for thread in threading.enumerate()}

@@ -1,16 +1,19 @@
 import sys
 
+import numpy as np
 import pytest
-from PyQt6.QtCore import Qt
+from PyQt6.QtCore import QPoint, QPointF, Qt
 from PyQt6.QtWidgets import QPushButton
 
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.study_file.contents import StudyFile
 from rnca_gui.study_file.writing import write_study
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.exporting import exports
 from rnca_gui.ui.teaching.lessons import Lessons
+from rnca_gui.ui.widgets.text import ElidedLabel
 from tests.own_methods import module_mine
 from tests.study_files import small_specs
 
@@ -57,6 +60,59 @@ def test_a_slow_method_holds_up_no_other_and_can_be_removed(window, qtbot, settl
     assert not sys.modules["mine"].released.is_set()
     rows = workspace.panels()["errors"].tables["errors"].table
     assert "Centroid" in repr(rows) and "Slow" not in repr(rows)
+
+
+def test_a_method_that_is_slow_to_transform_delays_no_other_hover(
+    window, qtbot, settle, monkeypatch
+):
+    workspace = window.workspace("boundaries")
+    workspace.load(BoundariesSpec(size=20))
+    window.show_workspace("boundaries")
+    add(qtbot, workspace, "mine:Axes")
+    settle(workspace)
+    mine, views = sys.modules["mine"], workspace.maps.views
+    transform = mine.PCA.transform
+
+    def slow(self, X):
+        mine.started.set()
+        mine.released.wait(120)
+        return transform(self, X)
+
+    def shows(key, point):
+        probe = views[key].picture.probe
+        return probe is not None and np.allclose(probe.place, views["knn"].to_plane(QPointF(point)))
+
+    monkeypatch.setattr(mine.PCA, "transform", slow)
+    middle = views["knn"].frame.center().toPoint()
+    for point in (middle, middle + QPoint(20, 10)):
+        qtbot.mouseMove(views["knn"], point)
+        qtbot.waitUntil(lambda point=point: shows("knn", point) and mine.started.is_set())
+    assert views["mine:Axes"].picture.probe is None
+    mine.released.set()
+    qtbot.waitUntil(lambda: shows("mine:Axes", point))
+
+
+def test_an_added_methods_name_and_row_are_in_sight(window, qtbot, settle):
+    def in_sight(*rows):
+        view = faces.tables.tables["errors"]
+        boxes = [view.visualRect(view.model().index(row, 0)) for row in rows]
+        return all(not box.isEmpty() and view.viewport().rect().contains(box) for box in boxes)
+
+    window.resize(1366, 768)
+    faces, long = window.workspace("faces"), "sklearn.neighbors._nearest_centroid:NearestCentroid"
+    faces.load(FacesSpec(size=8, lams=(9.0,)))
+    window.show_workspace("faces")
+    add(qtbot, faces, long)
+    settle(faces)
+    rows = faces.tables.tables["errors"].table.rows
+    assert rows[-1][0].text == "NearestCentroid"
+    qtbot.waitUntil(lambda: in_sight(0, len(rows) - 1))
+    line = faces.controls["method"].findChild(ElidedLabel).visible_text()
+    assert line.startswith("…") and line.endswith(":NearestCentroid")
+    for name in ("mine:Axes", "sklearn.svm:SVC", "sklearn.naive_bayes:GaussianNB"):
+        add(qtbot, faces, name)
+    settle(faces)
+    qtbot.waitUntil(lambda: in_sight(*range(len(rows) - 1, len(rows) + 3)))
 
 
 @pytest.mark.parametrize("answer", ["Run it", "Remove it"])

@@ -12,7 +12,6 @@ from rnca_gui.ui.shell.opening import Opening
 from rnca_gui.ui.teaching import guide as words
 from rnca_gui.ui.teaching.lessons import Lessons
 from rnca_gui.ui.teaching.prose import typeset
-from rnca_gui.ui.teaching.targets import targets_of
 from rnca_gui.ui.widgets.theme import looks
 
 LESSON = """
@@ -172,13 +171,13 @@ def test_a_mistake_is_shown_and_changes_nothing(guide, boundaries, tmp_path):
 def test_the_bundled_lessons_name_real_controls_and_panels(window):
     for path in bundled_lessons():
         for step in read_lesson(path).steps:
-            known = targets_of(window.workspace(step.workspace))
+            known = window.workspace(step.workspace).targets()
             assert {*step.point, *step.answer_point, *step.cover} <= known.keys()
 
 
 def test_a_name_of_both_a_panel_and_a_setting_means_both(window):
     faces = window.workspace("faces")
-    meant = [target.widgets()[0] for target in targets_of(faces)["repeats"]]
+    meant = [target.widgets()[0] for target in faces.targets()["repeats"]]
     assert meant == [faces.panels()["repeats"], faces.controls["repeats"]]
 
 

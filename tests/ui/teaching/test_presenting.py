@@ -7,7 +7,7 @@ from rnca_gui import __version__
 from rnca_gui.ui.app.preferences import preferences
 from rnca_gui.ui.faces.workspace import ERROR_ROWS
 from rnca_gui.ui.teaching import presentation, sweep
-from rnca_gui.ui.teaching.kept import KEPT_AT_FIRST, Chooser, kept_in
+from rnca_gui.ui.teaching.kept import KEPT_AT_FIRST, KeptControlsDialog, kept_in
 from rnca_gui.ui.widgets.theme import looks, theme
 
 
@@ -47,7 +47,7 @@ def test_the_window_comes_back_maximised_and_at_its_own_size(window, boundaries,
 def test_the_teacher_keeps_controls_and_they_are_remembered(qtbot, window, boundaries, press):
     press("F5")
     press("Shift+F5")
-    chooser = window.findChild(Chooser)
+    chooser = window.findChild(KeptControlsDialog)
     for key in ("kernel", "tools"):
         box = chooser.boxes[key]
         qtbot.mouseClick(box, Qt.MouseButton.LeftButton, pos=QPoint(6, box.height() // 2))
@@ -62,7 +62,7 @@ def test_the_teacher_keeps_controls_and_they_are_remembered(qtbot, window, bound
 
 @pytest.mark.parametrize("name", ["faces", "boundaries", "benchmarks"])
 def test_every_control_on_offer_has_a_name(window, name):
-    assert all(box.text() for box in Chooser(window.workspace(name)).boxes.values())
+    assert all(box.text() for box in KeptControlsDialog(window.workspace(name)).boxes.values())
 
 
 def test_a_damaged_choice_of_controls_falls_back():

@@ -3,12 +3,14 @@
 from itertools import islice
 
 from PyQt6.QtCore import QPoint, QRect, QRectF, QSize, Qt
-from PyQt6.QtGui import QFontMetrics, QImage, QPainter, QPaintEvent
+from PyQt6.QtGui import QFontMetrics, QImage, QPaintEvent
 from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.studies.faces.inspection import Sample
-from rnca_gui.ui.faces.inspection.pictures import class_marker, paint_picture, picture_of
-from rnca_gui.ui.plots.markers import Marker
+from rnca_gui.ui.faces.inspection.pictures import paint_picture, picture_of
+from rnca_gui.ui.plots.markers import Marker, class_marker
+from rnca_gui.ui.widgets.painting import smooth_painter
+from rnca_gui.ui.widgets.text import draw_elided
 from rnca_gui.ui.widgets.theme import colour, font, scaled, theme
 
 MOST_FACTS = 7
@@ -53,8 +55,7 @@ class HoverCard(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
-        painter, look, margin = QPainter(self), theme(), scaled(MARGIN)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter, look, margin = smooth_painter(self), theme(), scaled(MARGIN)
         painter.setPen(colour(look.muted, 0.6))
         painter.setBrush(colour(look.field))
         painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 7, 7)
@@ -65,5 +66,5 @@ class HoverCard(QWidget):
             painter.setFont(font(0.92, bold=index == 0))
             painter.setPen(colour(look.text if index < 2 else look.muted))
             box = QRect(left, margin + index * scaled(LINE), self.width() - left - 4, scaled(LINE))
-            text = painter.fontMetrics().elidedText(line, Qt.TextElideMode.ElideMiddle, box.width())
-            painter.drawText(box, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
+            flags = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
+            draw_elided(painter, box, flags, line, Qt.TextElideMode.ElideMiddle)

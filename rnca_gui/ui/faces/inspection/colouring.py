@@ -81,11 +81,10 @@ class ByLabel(ByClass):
         return kinds, (*class_markers(DISTINCT), UNKNOWN)
 
     def entries(self, task: Task) -> list[LegendEntry]:
-        gaps = any(DISTINCT in self.kinds(task, Fit("", 0), part)[0] for part in parts_of(task))
-        return (
-            class_entries(self.values)
-            + [LegendEntry("no value", UNKNOWN.colour, UNKNOWN.shape)] * gaps
-        )
+        entries = class_entries(self.values)
+        if any(DISTINCT in self.kinds(task, Fit("", 0), part)[0] for part in parts_of(task)):
+            entries.append(LegendEntry("missing value", UNKNOWN.colour, UNKNOWN.shape))
+        return entries
 
 
 def other_labels(task: Task) -> dict[str, ByLabel]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from PyQt6.QtCore import QEvent, QObject, QPoint, QRect, Qt
 from PyQt6.QtWidgets import QFrame, QWidget
 
+from rnca_gui.ui.faces.views import FacesViews
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.focus import mark_as_cover
 from rnca_gui.ui.widgets.layouts import column, row
@@ -12,16 +13,15 @@ from rnca_gui.ui.widgets.text import ElidedLabel
 
 
 class Drawer(QFrame):
-    """It lies over `panels`, so that the layout, and the sizes that the user chose, stay put."""
+    """It lies over the panels, so that the layout, and the sizes that the user chose, stay put."""
 
-    def __init__(
-        self, parent: QWidget, panels: Sequence[QWidget], name: str, close: Callable[[], object]
-    ) -> None:
+    def __init__(self, parent: FacesViews, name: str, close: Callable[[], object]) -> None:
         super().__init__(parent)  # type: ignore[arg-type, unused-ignore]
         self.setObjectName("panel")
         self.setAccessibleName(name)
         self.setAttribute(Qt.WidgetAttribute.WA_NoMousePropagation)
-        self._home, self._covered = parent, panels
+        self._home = parent
+        self._covered: Sequence[QWidget] = (parent.tables, parent.curves)
         self.title = ElidedLabel(role="title")
         self.tools = row(spacing=2)
         self.closer = IconButton("close", f"Close: {name}", "Close this (Esc).", close)
@@ -31,7 +31,7 @@ class Drawer(QFrame):
         self.setLayout(self.body)
         mark_as_cover(self)
         self.hide()
-        for panel in panels:
+        for panel in self._covered:
             watched: QWidget | None = panel
             while watched is not None and watched is not parent:
                 watched.installEventFilter(self)

@@ -17,10 +17,10 @@ from rnca_gui.ui.faces.filter_rows import picture_image, shades_image, weights_i
 from rnca_gui.ui.faces.inspection.drawer import Drawer
 from rnca_gui.ui.faces.inspection.pictures import bars_image, paint_picture
 from rnca_gui.ui.faces.inspection.tiles import Tile, Tiles
-from rnca_gui.ui.widgets.controls import Choice
-from rnca_gui.ui.widgets.layouts import row
+from rnca_gui.ui.faces.views import FacesViews
+from rnca_gui.ui.widgets.controls import Choice, Slider
+from rnca_gui.ui.widgets.layouts import extend, row
 from rnca_gui.ui.widgets.signals import Signal
-from rnca_gui.ui.widgets.slider import Slider
 from rnca_gui.ui.widgets.table_view import TableView
 from rnca_gui.ui.widgets.text import describe, label
 from rnca_gui.ui.widgets.theme import colour, font, scaled, theme
@@ -58,12 +58,8 @@ class _Enlargement(QWidget):
         painter.setFont(font(0.8))
         painter.setPen(colour(theme().muted))
         numbers = QRectF(bar.right() + 3, bar.top() - 2, bar_room, max(bar.height() + 4, 3 * line))
-        for share, height in (
-            (1, Align.AlignTop),
-            (0, Align.AlignVCenter),
-            (-1, Align.AlignBottom),
-        ):
-            value = share * self.reach
+        heights = (Align.AlignTop, Align.AlignVCenter, Align.AlignBottom)
+        for value, height in zip((self.reach, 0, -self.reach), heights, strict=True):
             painter.drawText(numbers, height, f"{value:+.2g}".replace("-", "−") if value else "0")
         paint_picture(painter, box.translated(side + bar_room, 0), self.walked)
 
@@ -71,10 +67,8 @@ class _Enlargement(QWidget):
 class FilterPage(Drawer):
     changed = Signal()
 
-    def __init__(
-        self, parent: QWidget, panels: Sequence[QWidget], close: Callable[[], object]
-    ) -> None:
-        super().__init__(parent, panels, "Filter", close)
+    def __init__(self, parent: FacesViews, close: Callable[[], object]) -> None:
+        super().__init__(parent, "Filter", close)
         # Which of the filter grid's columns and rows is shown.
         self.cell = (0, 0)
         # The walked mean's features, and its picture.
@@ -98,14 +92,8 @@ class FilterPage(Drawer):
         self.slider.valueChanged.connect(self.changed)
         self.underlay.toggled.connect(self.changed)
         self.note = label(role="small", wrap=True)
-        self.body.addLayout(row((self.method, 1), (self.component, 1), self.underlay))
-        for widget, stretch in (
-            (self.enlargement, 1),
-            (self.table, 1),
-            (self.note, 0),
-            (self.strip, 0),
-        ):
-            self.body.addWidget(widget, stretch)
+        choices = row((self.method, 1), (self.component, 1), self.underlay)
+        extend(self.body, choices, (self.enlargement, 1), (self.table, 1), self.note, self.strip)
         self.body.addLayout(row(label("Walk"), (self.slider, 1), self.distance))
 
     def turn_to(self, column: int, component: int) -> None:
@@ -116,11 +104,8 @@ class FilterPage(Drawer):
         """`current` is the column of the current λ."""
         column = self.cell[0] if self.cell[0] < len(fits) else current
         fit, shape = fits[column], task.train.dataset.image_shape
-        filters = (
-            np.zeros((1, task.train.X.shape[1]))
-            if fit.projection is None
-            else fit.projection.filters
-        )
+        blank = np.zeros((1, task.train.X.shape[1]))
+        filters = blank if fit.projection is None else fit.projection.filters
         component = min(self.cell[1], len(filters) - 1)
         titles = {index: each.title for index, each in enumerate(fits)} | {current: "Current λ"}
         self.method.set_choices(titles)

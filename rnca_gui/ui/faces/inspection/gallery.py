@@ -1,17 +1,19 @@
 """The selected samples as a gallery, with the field that finds samples by name."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import PurePosixPath
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QLineEdit, QWidget
+from PyQt6.QtWidgets import QLineEdit
 
 from rnca_gui.data.task import Task
 from rnca_gui.output.faces import PARTS
 from rnca_gui.studies.faces.inspection import Positions, Sample
 from rnca_gui.ui.faces.inspection.drawer import Drawer
 from rnca_gui.ui.faces.inspection.tiles import Tile, Tiles, sample_tile
+from rnca_gui.ui.faces.views import FacesViews
 from rnca_gui.ui.widgets.buttons import IconButton
+from rnca_gui.ui.widgets.layouts import extend
 from rnca_gui.ui.widgets.text import ElidedLabel, describe, label
 from rnca_gui.ui.widgets.theme import scaled, theme
 
@@ -19,10 +21,8 @@ SIDE = 48
 
 
 class Gallery(Drawer):
-    def __init__(
-        self, parent: QWidget, panels: Sequence[QWidget], close: Callable[[], object]
-    ) -> None:
-        super().__init__(parent, panels, "Selection", close)
+    def __init__(self, parent: FacesViews, close: Callable[[], object]) -> None:
+        super().__init__(parent, "Selection", close)
         self.search = QLineEdit()
         self.search.setPlaceholderText("Find by name")
         self.search.setMaximumWidth(scaled(120))
@@ -35,10 +35,8 @@ class Gallery(Drawer):
         self.tiles = Tiles("Selected samples", SIDE)
         self.hint = label(role="muted", wrap=True)
         self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        for widget in (self.search, self.taller):
-            self.tools.addWidget(widget)
-        for part, stretch in ((self.caption, 0), (self.tiles, 1), (self.hint, 1)):
-            self.body.addWidget(part, stretch)
+        extend(self.tools, self.search, self.taller)
+        extend(self.body, self.caption, (self.tiles, 1), (self.hint, 1))
         self.setFocusProxy(self.tiles)  # type: ignore[arg-type, unused-ignore]
         self._look = theme()
         self._shown: tuple[Task, Positions] | None = None

@@ -24,10 +24,9 @@ class InspectedScatter:
         self.pointer = Pointer(self.scatter, self.portraits)
 
     def sample(self, position: int | None) -> Sample | None:
-        shown = self.column.shown
-        return (
-            None if shown is None or position is None else Sample(shown.task, self.part, position)
-        )
+        if (shown := self.column.shown) is None or position is None:
+            return None
+        return Sample(shown.task, self.part, position)
 
     def verdict(self, position: int) -> str:
         if (shown := self.column.shown) is None or shown.fit.scores is None:
@@ -46,7 +45,7 @@ class InspectedScatter:
     def focus_on(
         self, who: Sample | tuple[Floats, QImage], neighbours: tuple[Sample, ...] = ()
     ) -> None:
-        """Mark a sample, or the place of a visitor with its picture."""
+        """Mark a sample, or the place of a new photo with its picture."""
         own = tuple(each.position for each in neighbours if each.part == self.part)
         if isinstance(who, Sample):
             point = self.column.scatters[who.part].points[who.position]

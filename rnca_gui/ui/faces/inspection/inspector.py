@@ -36,7 +36,7 @@ INVITATION = "Type the name of a file or a subject, or part of one."
 class Inspector(QObject):
     """Its pages are built when they are first asked for."""
 
-    def __init__(self, workspace: FacesViews, tools: Tools, scrubber: Scrubber) -> None:
+    def __init__(self, workspace: FacesViews) -> None:
         super().__init__(workspace)  # type: ignore[arg-type, unused-ignore]
         self._workspace, self._panels = workspace, (workspace.tables, workspace.curves)
         # What the page above the gallery shows: a sample, a photo, or the filter page's filter.
@@ -44,9 +44,15 @@ class Inspector(QObject):
         self._focus_before_pick: Marked | PlacedPhoto | FilterPage | None = None
         self._photo_loader = PhotoLoader(workspace.banner, self._look_at, self._refresh)
         self._open: Drawer | None = None
-        self.lenses: list[InspectedScatter] = []
-        self.card, self.tools, self.scrubber = HoverCard(workspace), tools, scrubber
-        workspace.scatters.column_added.connect(self._equip)
+        self.plots: list[InspectedScatter] = []
+        self.card, self.scrubber = HoverCard(workspace), Scrubber(workspace)
+        self.tools = Tools()
+        self.tools.changed.connect(workspace.redraw)
+        self.tools.finder.clicked.connect(self.begin_search)
+        self.tools.enlarge.triggered.connect(self.enlarge_current)
+        self.tools.photo.triggered.connect(self.choose_photo)
+        workspace.scatter_panel.tools.insertWidget(1, self.tools)
+        workspace.scatters.column_added.connect(self._attach)
         workspace.filters.filter_chosen.connect(self.enlarge)
         self._tables = [workspace.tables.tables[key] for key in ("errors", "errors_by_class")]
         for view in self._tables:
@@ -55,7 +61,7 @@ class Inspector(QObject):
 
     @cached_property
     def gallery(self) -> Gallery:
-        gallery = Gallery(self._workspace, self._panels, self.dismiss)
+        gallery = Gallery(self._workspace, self.dismiss)
         gallery.search.textEdited.connect(self._search)
         gallery.search.returnPressed.connect(lambda: self.inspect(gallery.sample(0)))
         gallery.taller.toggled.connect(self._refresh)
@@ -65,19 +71,20 @@ class Inspector(QObject):
 
     @cached_property
     def sample_page(self) -> SamplePage:
-        page = SamplePage(self._workspace, self._panels, self.dismiss)
+        page = SamplePage(self._workspace, self.dismiss)
         page.chosen.connect(self.inspect)
         page.pointed.connect(self._ring)
         return page
 
     @cached_property
     def filter_page(self) -> FilterPage:
-        page = FilterPage(self._workspace, self._panels, self.dismiss)
+        page = FilterPage(self._workspace, self.dismiss)
         page.changed.connect(self._refresh)
         return page
 
     def draw(self, snapshot: FacesSnapshot) -> None:
         """After the other views."""
+        self.scrubber.draw(snapshot)
         tools, task = self.tools, snapshot.task
         shaded = tools.regions.isChecked() and tools.regions.isEnabled()
         entries = tools.colouring.entries(task)
@@ -88,14 +95,14 @@ class Inspector(QObject):
             ]
         self._workspace.legend.set_entries(entries, tools.colouring.title(task))
         trained = all(fit.done for fit in (*snapshot.compared, *snapshot.grid))
-        for lens in self.lenses:
-            shown = lens.column.shown
-            lens.pointer.set_lassoing(tools.lasso.isChecked())
-            lens.portraits.show(shown.task if shown and tools.portraits.isChecked() else None)
-            lens.shading.show(shown if shaded else None, lens.column.components, trained)
+        for plot in self.plots:
+            shown = plot.column.shown
+            plot.pointer.set_lassoing(tools.lasso.isChecked())
+            plot.portraits.show(shown.task if shown and tools.portraits.isChecked() else None)
+            plot.shading.show(shown if shaded else None, plot.column.components, trained)
         self._refresh()
-        for lens in self.lenses:
-            lens.pointer.look_again()
+        for plot in self.plots:
+            plot.pointer.look_again()
 
     def select(self, marked: Marked, origin: str, searched: str = "") -> None:
         self._workspace.selected, self._focus = Selection(marked, origin), None
@@ -160,49 +167,49 @@ class Inspector(QObject):
     def _look_at(self, photo: PlacedPhoto) -> None:
         self._focus = photo
 
-    def _equip(self, column: ScatterColumn) -> None:
+    def _attach(self, column: ScatterColumn) -> None:
         for part in column.scatters:
-            self.lenses.append(lens := InspectedScatter(column, part))
-            lens.pointer.pointed.connect(partial(self._hover, lens))
-            lens.pointer.picked.connect(partial(self._pick, lens))
-            lens.pointer.unpicked.connect(self._unpick)
-            lens.pointer.enclosed.connect(partial(self._enclose, lens))
+            self.plots.append(plot := InspectedScatter(column, part))
+            plot.pointer.pointed.connect(partial(self._hover, plot))
+            plot.pointer.picked.connect(partial(self._pick, plot))
+            plot.pointer.unpicked.connect(self._unpick)
+            plot.pointer.enclosed.connect(partial(self._enclose, plot))
 
-    def _pick(self, lens: InspectedScatter, position: int) -> None:
+    def _pick(self, plot: InspectedScatter, position: int) -> None:
         self._focus_before_pick = self._focus
-        self.inspect(lens.sample(position))
+        self.inspect(plot.sample(position))
 
     def _unpick(self) -> None:
         self._focus = self._focus_before_pick
         self._refresh()
 
-    def _hover(self, lens: InspectedScatter, position: int | None) -> None:
-        sample = lens.sample(position)
+    def _hover(self, plot: InspectedScatter, position: int | None) -> None:
+        sample = plot.sample(position)
         self._ring(sample)
         if sample is None:
             self.card.hide()
             return
-        x, y = lens.scatter.to_pixels(lens.scatter.points[position]).clip(0, lens.scatter.room)
-        corner = self._workspace.mapFromGlobal(lens.scatter.mapToGlobal(QPoint()))
-        frame = lens.scatter.rect().translated(corner)
+        x, y = plot.scatter.to_pixels(plot.scatter.points[position]).clip(0, plot.scatter.room)
+        corner = self._workspace.mapFromGlobal(plot.scatter.mapToGlobal(QPoint()))
+        frame = plot.scatter.rect().translated(corner)
         point = corner + QPoint(int(x), int(y))
-        self.card.present(sample, lens.verdict(sample.position), point, frame)
-        if lens.scatter.hasFocus():
-            lens.scatter.setAccessibleDescription(". ".join(self.card.lines))
+        self.card.present(sample, plot.verdict(sample.position), point, frame)
+        if plot.scatter.hasFocus():
+            plot.scatter.setAccessibleDescription(". ".join(self.card.lines))
 
     def _ring(self, sample: Sample | None) -> None:
         marked = sample and Marked.of(sample)
-        for lens in self.lenses:
-            same = marked.first(lens.column.shown.task) if marked and lens.column.shown else None
-            lens.marks.point_at(same.position if same and same.part == lens.part else None)
+        for plot in self.plots:
+            same = marked.first(plot.column.shown.task) if marked and plot.column.shown else None
+            plot.marks.point_at(same.position if same and same.part == plot.part else None)
 
-    def _enclose(self, lens: InspectedScatter, caught: Ints, adding: bool) -> None:
-        if (shown := lens.column.shown) is None:
+    def _enclose(self, plot: InspectedScatter, caught: Ints, adding: bool) -> None:
+        if (shown := plot.column.shown) is None:
             return
         before = self._workspace.selected
         positions = dict(before.marked.within(shown.task)) if adding and before else {}
-        earlier = positions.get(lens.part)
-        positions[lens.part] = caught if earlier is None else np.union1d(earlier, caught)
+        earlier = positions.get(plot.part)
+        positions[plot.part] = caught if earlier is None else np.union1d(earlier, caught)
         if any(map(len, positions.values())):
             self.select(Marked(shown.task, positions), f"Chosen in the scatter of {shown.title}.")
         else:
@@ -210,16 +217,11 @@ class Inspector(QObject):
             self._refresh()
 
     def _search(self, text: str) -> None:
-        if self._workspace.shown is not None:
-            found = find(self._workspace.shown.task, text)
-            words = (
-                f"Found by “{text}”." if found else f"No sample of this task is called “{text}”."
-            )
-            self.select(
-                Marked(self._workspace.shown.task, found),
-                words if text.strip() else INVITATION,
-                text,
-            )
+        if (shown := self._workspace.shown) is None:
+            return
+        found = find(shown.task, text)
+        words = f"Found by “{text}”." if found else f"No sample of this task is called “{text}”."
+        self.select(Marked(shown.task, found), words if text.strip() else INVITATION, text)
 
     def _select_mistakes(self, view: TableView, row: int, column: int) -> None:
         snapshot = self._workspace.snapshot
@@ -241,8 +243,8 @@ class Inspector(QObject):
         if self._workspace.shown is None:
             return
         paint_priority.claim()
-        for lens in self.lenses:
-            lens.marks.set_focus(None)
+        for plot in self.plots:
+            plot.marks.set_focus(None)
         gallery = self._draw_selection()
         page: Drawer | None = None
         if isinstance(self._focus, FilterPage):
@@ -258,8 +260,8 @@ class Inspector(QObject):
         if marked is not None and home is None and not marked.empty:
             # None of its samples is left.
             marked = self._workspace.selected = None
-        for lens in self.lenses:
-            lens.light(marked if home else None)
+        for plot in self.plots:
+            plot.light(marked if home else None)
         if marked is None:
             self._unmark_cells()
             return None
@@ -283,11 +285,11 @@ class Inspector(QObject):
             if not coming:
                 self._focus = None
             return None
-        for lens in self.lenses:
-            finding = lens.column.shown and findings[lens.column.shown]
+        for plot in self.plots:
+            finding = plot.column.shown and findings[plot.column.shown]
             if finding and (who := finding.who) and (found := finding.account):
                 mark = who if isinstance(who, Sample) else (found.place, picture_of(who))
-                lens.focus_on(mark, found.neighbours)
+                plot.focus_on(mark, found.neighbours)
         self.sample_page.follow(first, list(findings.values()), self._workspace.components)
         return self.sample_page
 
@@ -295,12 +297,12 @@ class Inspector(QObject):
         page, workspace = self.filter_page, self._workspace
         current = workspace.filters.current
         page.draw(snapshot.task, workspace.filters.fits, current, workspace.diverging.isChecked())
-        for lens in self.lenses:
-            shown = lens.column.shown
-            if page.walked and shown and shown.task is snapshot.task and len(lens.scatter.points):
+        for plot in self.plots:
+            shown = plot.column.shown
+            if page.walked and shown and shown.task is snapshot.task and len(plot.scatter.points):
                 features, picture = page.walked
                 if (place := place_of(shown.task, shown.fit, features)) is not None:
-                    lens.focus_on((place, picture))
+                    plot.focus_on((place, picture))
         return page
 
     def _show_drawer(self, drawer: Drawer | None) -> None:

@@ -1,4 +1,4 @@
-"""What is drawn over a scatter: rings, lines to a sample's neighbours, and a visitor's picture."""
+"""What is drawn over a scatter: rings, lines to a sample's neighbours, and a new photo."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from rnca_gui.ui.faces.inspection.pictures import paint_badge, paint_picture
 from rnca_gui.ui.faces.scatter import Scatter
 from rnca_gui.ui.widgets.theme import colour, scaled, theme
 
-VISITOR = 28
+PICTURE_SIDE = 28
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,7 @@ class Marks:
         _ring(painter, centre, 8, look.accent)
         if focus.picture is not None:
             # Below the ring and to its right, or as near as the frame allows.
-            side = scaled(VISITOR)
+            side = scaled(PICTURE_SIDE)
             corner = np.clip(pixel + scaled(8), 3, scatter.room - side - 3)
             if (np.abs(corner + side / 2 - pixel) < side / 2 + scaled(6)).all():
                 corner = np.clip(pixel - scaled(8) - side, 3, scatter.room - side - 3)

@@ -39,10 +39,7 @@ def _missed(
         wrong = score.predicted != score.truth
         positions[part] = np.flatnonzero(wrong if code is None else wrong & (score.truth == code))
     where = " and ".join(PARTS[part].lower() for part in parts)
-    count = sum(map(len, positions.values()))
-    words = (
-        f"The {where} {kind} of {method.title}."
-        if count
-        else f"{method.title} has no {where} {kind}."
-    )
-    return Marked(method.task, positions), words
+    marked = Marked(method.task, positions)
+    if any(map(len, positions.values())):
+        return marked, f"The {where} {kind} of {method.title}."
+    return marked, f"{method.title} has no {where} {kind}."

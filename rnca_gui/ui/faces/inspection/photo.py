@@ -11,22 +11,22 @@ from rnca_gui.ui.faces.scatter_grid import Shown
 from rnca_gui.ui.widgets.banner import Banner
 from rnca_gui.ui.widgets.latest_worker import LatestWorker
 
-Cut = tuple[Alignment, tuple[int, int]]
+Crop = tuple[Alignment, tuple[int, int]]
 
 
 @dataclass(eq=False)
 class PlacedPhoto:
     path: Path
-    aligned: dict[Cut, Newcomer] = field(default_factory=dict)
+    aligned: dict[Crop, Newcomer] = field(default_factory=dict)
     # It could not be read, and is not tried again.
     failed: bool = False
 
     def seen_by(self, shown: Shown) -> Newcomer | None:
-        cut = _cut(shown)
-        return None if cut is None else self.aligned.get(cut)
+        crop = _crop(shown)
+        return None if crop is None else self.aligned.get(crop)
 
 
-Outcome = tuple[PlacedPhoto, dict[Cut, Newcomer] | UserError]
+Outcome = tuple[PlacedPhoto, dict[Crop, Newcomer] | UserError]
 
 
 class PhotoLoader:
@@ -36,10 +36,10 @@ class PhotoLoader:
         self, banner: Banner, arrived: Callable[[PlacedPhoto], None], changed: Callable[[], None]
     ) -> None:
         self._banner, self._arrived, self._changed = banner, arrived, changed
-        self._errand: LatestWorker[Outcome] = LatestWorker(banner, self._receive)
+        self._worker: LatestWorker[Outcome] = LatestWorker(banner, self._receive)
 
     def take(self, path: Path, columns: list[Shown]) -> None:
-        self._errand.cancel()
+        self._worker.cancel()
         if not columns:
             self._banner.say("Wait until the data has loaded, then place the photo again.")
         elif self.prepare(PlacedPhoto(path), columns):
@@ -51,18 +51,18 @@ class PhotoLoader:
 
     def prepare(self, photo: PlacedPhoto, columns: Iterable[Shown]) -> bool:
         """Align it for the columns that it is not ready for. False if nothing is to come."""
-        missing = {cut for cut in map(_cut, columns) if cut and cut not in photo.aligned}
+        missing = {crop for crop in map(_crop, columns) if crop and crop not in photo.aligned}
         if photo.failed or not missing:
             return False
 
         def align() -> Outcome:
             try:
-                return photo, {cut: read_newcomer(photo.path, *cut) for cut in missing}
+                return photo, {crop: read_newcomer(photo.path, *crop) for crop in missing}
             except UserError as error:
                 return photo, error
 
-        if not self._errand.busy:
-            self._errand.ask(align)
+        if not self._worker.busy:
+            self._worker.ask(align)
         return True
 
     def _receive(self, outcome: Outcome) -> None:
@@ -79,6 +79,6 @@ class PhotoLoader:
         self._changed()
 
 
-def _cut(shown: Shown) -> Cut | None:
+def _crop(shown: Shown) -> Crop | None:
     shape = shown.task.train.dataset.image_shape
     return None if shape is None else (shown.spec.alignment, shape)

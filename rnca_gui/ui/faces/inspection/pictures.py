@@ -3,14 +3,14 @@
 from functools import lru_cache
 
 import numpy as np
-from PyQt6.QtCore import QPointF, QRectF, Qt
+from PyQt6.QtCore import QPointF, QRectF
 from PyQt6.QtGui import QImage, QPainter
 
 from rnca_gui.arrays import Array, Floats
-from rnca_gui.output.style import class_colour, class_shape
 from rnca_gui.studies.faces.inspection import Newcomer, Sample, mean_of
 from rnca_gui.ui.faces.filter_rows import shades_image
 from rnca_gui.ui.plots.markers import Marker, paint_marker
+from rnca_gui.ui.widgets.painting import blank_image, smooth_painter
 from rnca_gui.ui.widgets.theme import colour, scaled, theme
 
 BARS_SIDE = 96
@@ -39,10 +39,6 @@ def bars_image(values: Floats) -> QImage:
     return image
 
 
-def class_marker(code: int) -> Marker:
-    return Marker(class_colour(code), class_shape(code))
-
-
 def paint_badge(painter: QPainter, marker: Marker, centre: QPointF, size: float, edge: str) -> None:
     """A marker with an edge that sets it off from whatever lies beneath."""
     device = painter.device()
@@ -54,15 +50,10 @@ def paint_badge(painter: QPainter, marker: Marker, centre: QPointF, size: float,
 @lru_cache(maxsize=256)
 def _badge(marker: Marker, size: int, edge: str, ratio: float) -> QImage:
     half = size + 2
-    side = round(2 * half * ratio)
-    badge = QImage(side, side, QImage.Format.Format_ARGB32_Premultiplied)
-    badge.setDevicePixelRatio(ratio)
-    badge.fill(Qt.GlobalColor.transparent)
-    painter = QPainter(badge)
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    paint_marker(painter, Marker(edge, marker.shape), QPointF(half, half), 1.42 * size)
-    paint_marker(painter, marker, QPointF(half, half), size)
-    painter.end()
+    badge = blank_image(2 * half, 2 * half, ratio)
+    with smooth_painter(badge) as painter:
+        paint_marker(painter, Marker(edge, marker.shape), QPointF(half, half), 1.42 * size)
+        paint_marker(painter, marker, QPointF(half, half), size)
     return badge
 
 

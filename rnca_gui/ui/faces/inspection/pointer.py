@@ -9,9 +9,8 @@ from rnca_gui.arrays import Bools, Floats
 from rnca_gui.studies.faces.shapes import inside
 from rnca_gui.ui.faces.inspection.portraits import Portraits
 from rnca_gui.ui.faces.scatter import SLIP, Scatter
-from rnca_gui.ui.plots.pens import pen
 from rnca_gui.ui.widgets.signals import Signal
-from rnca_gui.ui.widgets.theme import colour, scaled, theme
+from rnca_gui.ui.widgets.theme import colour, pen, scaled, theme
 
 Key, Type, Modifier = Qt.Key, QEvent.Type, Qt.KeyboardModifier
 # In pixels: how near a point counts as on it.

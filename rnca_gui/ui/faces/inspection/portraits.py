@@ -2,7 +2,7 @@
 
 import numpy as np
 from PyQt6.QtCore import QPointF, QRectF, Qt
-from PyQt6.QtGui import QPainter, QPixmap
+from PyQt6.QtGui import QImage, QPainter
 
 from rnca_gui.arrays import Floats
 from rnca_gui.data.task import Task
@@ -11,10 +11,12 @@ from rnca_gui.studies.faces.shapes import thin_out
 from rnca_gui.ui.faces.inspection.pictures import paint_picture, picture_of
 from rnca_gui.ui.faces.scatter import Scatter
 from rnca_gui.ui.plots.markers import paint_marker
-from rnca_gui.ui.plots.pens import pen
-from rnca_gui.ui.widgets.theme import colour, font, scaled, theme
+from rnca_gui.ui.widgets.painting import blank_image, smooth_painter
+from rnca_gui.ui.widgets.text import draw_elided
+from rnca_gui.ui.widgets.theme import colour, font, pen, scaled, theme
 
 NAME_TAG = (56, 15)
+CENTRED = Qt.AlignmentFlag.AlignCenter
 SMALLEST, LARGEST = 26, 44
 
 
@@ -24,7 +26,7 @@ class Portraits:
         self._task: Task | None = None
         # The positions of the samples on show.
         self.shown: list[int] = []
-        self._sheet = QPixmap()
+        self._sheet = QImage()
         self._drawn: tuple[object, ...] = ()
         scatter.overlays.append(self._paint)
 
@@ -32,7 +34,7 @@ class Portraits:
         """None brings the points back."""
         if task is not self._task:
             self._task, self.shown, self._drawn = task, [], ()
-            self._scatter.veil(task is not None)
+            self._scatter.set_dimmed(task is not None)
 
     def at(self, pixel: Floats) -> int | None:
         if not self.shown or not self._is_current():
@@ -64,28 +66,21 @@ class Portraits:
             if not self._is_current():
                 self._drawn = self._state()
                 self._draw_sheet(self._task)
-            painter.drawPixmap(0, 0, self._sheet)
+            painter.drawImage(0, 0, self._sheet)
 
     def _draw_sheet(self, task: Task) -> None:
         scatter, tile = self._scatter, self._tile()
         pixels = scatter.to_pixels(scatter.points)
         pool = np.arange(len(parts_of(task)[self._part].y)) if scatter.lit is None else scatter.lit
         # In a fixed shuffle, so that no class or subject takes all the places.
-        self.shown = thin_out(
-            pixels, np.random.default_rng(0).permutation(pool), scatter.room, tile + 2
-        )
-        ratio = scatter.devicePixelRatioF()
-        self._sheet = QPixmap(scatter.size() * ratio)
-        self._sheet.setDevicePixelRatio(ratio)
-        self._sheet.fill(Qt.GlobalColor.transparent)
-        painter = QPainter(self._sheet)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        shuffled = np.random.default_rng(0).permutation(pool)
+        self.shown = thin_out(pixels, shuffled, scatter.room, tile + 2)
+        self._sheet = blank_image(scatter.width(), scatter.height(), scatter.devicePixelRatioF())
+        painter = smooth_painter(self._sheet)
         painter.setFont(font(0.75))
         for position in self.shown:
-            sample, marker = (
-                Sample(task, self._part, position),
-                scatter.markers[scatter.kinds[position]],
-            )
+            sample = Sample(task, self._part, position)
+            marker = scatter.markers[scatter.kinds[position]]
             box = QRectF(*np.rint(pixels[position] - tile / 2).tolist(), *tile.tolist())
             painter.setPen(pen(marker.colour, 1))
             if sample.pixels is not None:
@@ -94,13 +89,9 @@ class Portraits:
                 continue
             painter.setBrush(colour(theme().card))
             painter.drawRoundedRect(box, 3, 3)
-            paint_marker(
-                painter, marker, QPointF(box.left() + scaled(6), box.center().y()), scaled(6)
-            )
+            centre = QPointF(box.left() + scaled(6), box.center().y())
+            paint_marker(painter, marker, centre, scaled(6))
             box.setLeft(box.left() + scaled(11))
-            name = painter.fontMetrics().elidedText(
-                sample.name, Qt.TextElideMode.ElideLeft, int(box.width())
-            )
             painter.setPen(colour(theme().text))
-            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, name)
+            draw_elided(painter, box, CENTRED, sample.name, Qt.TextElideMode.ElideLeft)
         painter.end()

@@ -1,10 +1,10 @@
 """One sample under each method: its nearest neighbours, and the pixels that put it there."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from PyQt6.QtCore import Qt, QTimer
+from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QScrollArea, QWidget
 
 from rnca_gui.output.faces import PARTS
@@ -15,21 +15,22 @@ from rnca_gui.ui.faces.inspection.drawer import Drawer
 from rnca_gui.ui.faces.inspection.pictures import bars_image, picture_of
 from rnca_gui.ui.faces.inspection.tiles import Tile, Tiles, sample_tile
 from rnca_gui.ui.faces.scatter_grid import Shown
+from rnca_gui.ui.faces.views import FacesViews
 from rnca_gui.ui.widgets.layouts import column, holder, row
-from rnca_gui.ui.widgets.signals import Signal
+from rnca_gui.ui.widgets.signals import Signal, timer
 from rnca_gui.ui.widgets.text import ElidedLabel, label, tip
 
 NEIGHBOURS, SIDE, APART = 5, 96, 10
 STRONGEST = 3
 # While the fits move, the page changes this seldom: it could not be read otherwise.
-CALM_MILLISECONDS = 200
+THROTTLE_MILLISECONDS = 200
 # How many characters of the labels and values are written out, and how many the tooltip lists.
 BRIEF, ALL_FACTS = 150, 120
 WEIGHTS = (
     "p is the chance that this sample picks that one as its neighbour: exp(−distance²), as a share "
     "of the sum over all of them. Click a neighbour to inspect it."
 )
-SHARES = "p of a class is the sum of p over all of its samples."
+SHARES = "p of a class is the soft vote: the sum of p over its samples. The k-NN vote can disagree."
 PRODUCTS = (
     "The sample less the mean, times the filter of each axis. It adds up to the coordinate under "
     "it: red pixels and upward bars raise it. For kernel RNCA this is only an approximation."
@@ -104,10 +105,8 @@ class SamplePage(Drawer):
     chosen = Signal(object)
     pointed = Signal(object)
 
-    def __init__(
-        self, parent: QWidget, panels: Sequence[QWidget], close: Callable[[], object]
-    ) -> None:
-        super().__init__(parent, panels, "Sample", close)
+    def __init__(self, parent: FacesViews, close: Callable[[], object]) -> None:
+        super().__init__(parent, "Sample", close)
         self.picture = Tiles("The sample", 56, 1)
         self.picture.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.facts = label(wrap=True)
@@ -128,9 +127,7 @@ class SamplePage(Drawer):
         self.body.addWidget(scroll, 1)
         self._who: Sample | Newcomer | None = None
         self._waiting: Callable[[], None] | None = None
-        self._calm = QTimer(self)
-        self._calm.setSingleShot(True)
-        self._calm.timeout.connect(self._catch_up)
+        self._throttle = timer(self, self._catch_up, once=True)
 
     def follow(
         self, who: Sample | Newcomer, findings: list[Finding], components: tuple[int, int]
@@ -138,7 +135,7 @@ class SamplePage(Drawer):
         """Another sample, or a finished result, is shown at once."""
         self._waiting = lambda: self._draw(who, findings, components)
         moving = not all(each.shown.fit.done for each in findings)
-        if who != self._who or not (moving and self._calm.isActive()):
+        if who != self._who or not (moving and self._throttle.isActive()):
             self._who = who
             self._catch_up()
 
@@ -146,7 +143,7 @@ class SamplePage(Drawer):
         if (draw := self._waiting) is not None:
             self._waiting = None
             draw()
-            self._calm.start(CALM_MILLISECONDS)
+            self._throttle.start(THROTTLE_MILLISECONDS)
 
     def _draw(
         self, who: Sample | Newcomer, findings: list[Finding], components: tuple[int, int]
@@ -156,10 +153,8 @@ class SamplePage(Drawer):
             tile = replace(sample_tile(who, PARTS[who.part].lower()), name="")
             facts = fact_lines(who, ALL_FACTS)
         else:
-            tile, facts = (
-                Tile(picture_of(who), "new", lambda: who.name),
-                [who.note or "Aligned by its eyes."],
-            )
+            tile = Tile(picture_of(who), "new", lambda: who.name)
+            facts = [who.note or "Aligned by its eyes."]
         self.picture.set_tiles(1, lambda _: tile)
         text = "  ·  ".join(facts)
         self.facts.setText(text if len(text) <= BRIEF else f"{text[:BRIEF]}…")
@@ -196,4 +191,7 @@ def _verdict(finding: Finding) -> str:
     if isinstance(who, Sample):
         code, mark = who.code, " ✓" if who.code == found.predicted else " ✗"
     share = _chance(found.shares[code])
-    return f"says {classes[found.predicted]}{mark}  ·  p({classes[code]}) {share}"
+    spec, says = finding.shown.spec, f"says {classes[found.predicted]}{mark}"
+    if spec.vote == "soft":
+        return f"soft vote {says}  ·  p({classes[code]}) {share}"
+    return f"{spec.n_neighbors}-NN {says}  ·  soft vote: p({classes[code]}) {share}"

@@ -9,12 +9,11 @@ from PyQt6.QtWidgets import QWidget
 from rnca_gui.studies.faces.inspection import rewind
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.ui.faces.views import FacesViews
-from rnca_gui.ui.plots.pens import pen
+from rnca_gui.ui.widgets.controls import Slider
 from rnca_gui.ui.widgets.latest_worker import LatestWorker
 from rnca_gui.ui.widgets.layouts import row
-from rnca_gui.ui.widgets.slider import Slider
 from rnca_gui.ui.widgets.text import label
-from rnca_gui.ui.widgets.theme import scaled, theme
+from rnca_gui.ui.widgets.theme import pen, scaled, theme
 
 
 class Scrubber(QWidget):
@@ -25,7 +24,8 @@ class Scrubber(QWidget):
         self._workspace, self._plot = workspace, workspace.curves.chart_view("steps")
         self.slider = Slider("Step", "Take the filters and the scatters back to an earlier step.")
         self.words = label(role="muted")
-        self.setLayout(row(label("Go back"), (self.slider, 1), self.words))
+        self.setLayout(row(label("Go back to step"), (self.slider, 1), self.words))
+        self._plot.has_slider = True
         self._line = pg.InfiniteLine(movable=True)
         self._plot.addItem(self._line, ignoreBounds=True)
         self._line.sigDragged.connect(lambda: self.slider.setValue(round(self._line.value())))

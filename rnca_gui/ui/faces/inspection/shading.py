@@ -118,9 +118,7 @@ class Shading:
             self._keep(self._due())
             self._due = None
         if self.found is not None:
-            start, end = (
-                QPointF(*each) for each in self._scatter.to_pixels(self.found[0]).tolist()
-            )
+            start, end = self._scatter.to_pixels(self.found[0]).tolist()
             painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            painter.drawImage(QRectF(start, end), self._image)
+            painter.drawImage(QRectF(QPointF(*start), QPointF(*end)), self._image)

@@ -5,27 +5,18 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from PyQt6.QtCore import QEvent, QPoint, QRect, QRectF, Qt
-from PyQt6.QtGui import (
-    QHelpEvent,
-    QImage,
-    QKeyEvent,
-    QMouseEvent,
-    QPainter,
-    QPaintEvent,
-    QResizeEvent,
-)
-from PyQt6.QtWidgets import QAbstractScrollArea, QFrame, QScrollBar, QToolTip, QWidget
+from PyQt6.QtGui import QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 
 from rnca_gui.studies.faces.inspection import Sample
 from rnca_gui.ui.faces.inspection.card import fact_lines
-from rnca_gui.ui.faces.inspection.pictures import class_marker, paint_picture, picture_of
-from rnca_gui.ui.plots.markers import Marker
-from rnca_gui.ui.plots.pens import pen
+from rnca_gui.ui.faces.inspection.pictures import paint_picture, picture_of
+from rnca_gui.ui.plots.markers import Marker, class_marker
+from rnca_gui.ui.widgets.painting import ScrollCanvas
 from rnca_gui.ui.widgets.signals import Signal
-from rnca_gui.ui.widgets.text import tip
-from rnca_gui.ui.widgets.theme import colour, font, scaled, theme
+from rnca_gui.ui.widgets.text import draw_elided
+from rnca_gui.ui.widgets.theme import colour, font, pen, scaled, theme
 
-Key, Align = Qt.Key, Qt.AlignmentFlag
+Key, Align, Elide = Qt.Key, Qt.AlignmentFlag, Qt.TextElideMode
 CAPTION, SPACE = 14, 4
 KEPT_TILES = 256
 
@@ -55,7 +46,7 @@ def _blank(_: int) -> Tile:
     return Tile(QImage(), "", str)
 
 
-class Tiles(QAbstractScrollArea):
+class Tiles(ScrollCanvas):
     """With `across`, it is a single row with room for that many."""
 
     chosen = Signal(int)
@@ -63,14 +54,7 @@ class Tiles(QAbstractScrollArea):
     pointed = Signal(int)
 
     def __init__(self, name: str, side: int, across: int = 0) -> None:
-        super().__init__()
-        self.setAccessibleName(name)
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self._canvas, self._bar = QWidget(), QScrollBar()
-        self.setViewport(self._canvas)
-        self.setVerticalScrollBar(self._bar)
-        self._canvas.setAutoFillBackground(False)
+        super().__init__(name)
         self._canvas.setMouseTracking(True)
         self.count = self._cursor = 0
         self.tile: Callable[[int], Tile] = _blank
@@ -81,7 +65,7 @@ class Tiles(QAbstractScrollArea):
     def set_tiles(self, count: int, tile: Callable[[int], Tile]) -> None:
         self.count, self.tile = count, lru_cache(KEPT_TILES)(tile)
         self._cursor = min(self._cursor, max(count - 1, 0))
-        self._lay_out()
+        self.lay_out()
 
     def clear(self) -> None:
         self.set_tiles(0, _blank)
@@ -114,18 +98,14 @@ class Tiles(QAbstractScrollArea):
             if tile.name:
                 strip = QRectF(place.left(), place.top(), place.width(), metrics.height())
                 painter.fillRect(strip, colour(theme().window, 0.85))
-                name = metrics.elidedText(tile.name, Qt.TextElideMode.ElideLeft, int(strip.width()))
-                painter.drawText(strip, Align.AlignCenter, name)
-            caption = metrics.elidedText(tile.caption, Qt.TextElideMode.ElideRight, box.width())
-            painter.drawText(box, Align.AlignHCenter | Align.AlignBottom, caption)
+                draw_elided(painter, strip, Align.AlignCenter, tile.name, Elide.ElideLeft)
+            draw_elided(painter, box, Align.AlignHCenter | Align.AlignBottom, tile.caption)
+
+    def tip_at(self, point: QPoint) -> str:
+        index = self._at(point)
+        return self.tile(index).words() if index >= 0 else ""
 
     def viewportEvent(self, event: QEvent | None) -> bool:
-        if isinstance(event, QHelpEvent):
-            index = self._at(event.pos())
-            QToolTip.showText(
-                event.globalPos(), tip(self.tile(index).words()) if index >= 0 else ""
-            )
-            return True
         if isinstance(event, QMouseEvent):
             index = self._at(event.position().toPoint())
             self._point(index)
@@ -158,9 +138,6 @@ class Tiles(QAbstractScrollArea):
         else:
             super().keyPressEvent(event)
 
-    def resizeEvent(self, event: QResizeEvent | None) -> None:
-        self._lay_out()
-
     def _point(self, index: int) -> None:
         if index != self._pointed:
             self._pointed = index
@@ -168,10 +145,8 @@ class Tiles(QAbstractScrollArea):
             self._canvas.update()
 
     def _at(self, point: QPoint) -> int:
-        line = (point.y() + self._bar.value()) // self._height()
-        indices = range(
-            max(line, 0) * self._columns(), min((line + 1) * self._columns(), self.count)
-        )
+        line, columns = (point.y() + self._bar.value()) // self._height(), self._columns()
+        indices = range(max(line, 0) * columns, min((line + 1) * columns, self.count))
         return next((index for index in indices if self.box(index).contains(point)), -1)
 
     def _columns(self) -> int:
@@ -183,12 +158,10 @@ class Tiles(QAbstractScrollArea):
             side = min(side, max(self.width() // self._across - SPACE, 8))
         return side + SPACE // 2 + scaled(CAPTION)
 
-    def _lay_out(self) -> None:
+    def lay_out(self) -> None:
         if self._across:
             self.setFixedHeight(self._height())
         else:
             lines = -(-self.count // self._columns())
-            self._bar.setRange(0, max(0, lines * self._height() - self._canvas.height()))
-            self._bar.setPageStep(self._canvas.height())
-            self._bar.setSingleStep(self._height() // 3)
+            self.set_scrolling(lines * self._height(), self._canvas.height(), self._height() // 3)
         self._canvas.update()

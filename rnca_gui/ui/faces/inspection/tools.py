@@ -1,6 +1,5 @@
 """The three buttons above the scatters that lead to all of inspection."""
 
-from collections.abc import Callable
 from functools import partial
 
 from PyQt6.QtCore import QSignalBlocker
@@ -19,19 +18,14 @@ MOST_LABELS = 40
 class Tools(QWidget):
     changed = Signal()
 
-    def __init__(
-        self,
-        find: Callable[[], None],
-        enlarge: Callable[[], None],
-        choose_photo: Callable[[], None],
-    ) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.lasso = IconButton(
             "lasso", "Lasso",
             "Draw round samples to select them. A drag with Shift does so too, and one with Ctrl "
             "adds to the selection.", checkable=True,
         )  # fmt: skip
-        self.finder = IconButton("magnify", "Find", "Find a file or a subject (Ctrl+F).", find)
+        self.finder = IconButton("magnify", "Find", "Find a file or a subject (Ctrl+F).")
         self.more = IconButton("eye-outline", "Show", "Colours, pictures, regions and a new photo.")
         self.menu = QMenu(self)
         self.more.setMenu(self.menu)
@@ -45,13 +39,9 @@ class Tools(QWidget):
         for toggled in (self.portraits.toggled, self.regions.toggled, self.lasso.toggled):
             toggled.connect(self.changed)
         self.menu.addSeparator()
-        self.enlarge, self.photo = (
-            QAction("&Enlarge a filter", self),
-            QAction("Place a &photo…", self),
-        )
-        for action, act in ((self.enlarge, enlarge), (self.photo, choose_photo)):
-            action.triggered.connect(lambda _, act=act: act())
-            self.menu.addAction(action)
+        self.enlarge = QAction("&Enlarge a filter", self)
+        self.photo = QAction("Place a &photo…", self)
+        self.menu.addActions([self.enlarge, self.photo])
         self.setLayout(row(self.lasso, self.finder, self.more, spacing=2))
         self.colouring = ByClass()
         self._group = QActionGroup(self)
@@ -70,9 +60,8 @@ class Tools(QWidget):
         self.portraits.setText(f"{'P&ictures' if pictures else 'Row &names'} in place of points")
         self.photo.setEnabled(pictures)
         self.regions.setEnabled(components <= 2)
-        self.regions.setText(
-            "The classifier's &regions" + " (up to 2 components)" * (components > 2)
-        )
+        limit = " (up to 2 components)" if components > 2 else ""
+        self.regions.setText(f"The classifier's &regions{limit}")
         if task is not self._task:
             self._task = task
             self._list_colourings(task)

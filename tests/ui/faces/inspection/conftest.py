@@ -39,35 +39,35 @@ class User:
 
     def wait(self):
         def still():
-            lenses = self.inspector.lenses
-            busy = [lens.shading.worker.busy or not lens.scatter.camera.at_rest for lens in lenses]
+            plots = self.inspector.plots
+            busy = [plot.shading.worker.busy or not plot.scatter.camera.at_rest for plot in plots]
             return not any([*busy, self.inspector.scrubber.worker.busy])
 
         self._qtbot.wait(1)
         self._qtbot.waitUntil(still, timeout=30_000)
         self.window.grab()
 
-    def lens(self, column, part):
-        return self.inspector.lenses[2 * column + (part == "test")]
+    def plot(self, column, part):
+        return self.inspector.plots[2 * column + (part == "test")]
 
-    def outlier(self, lens):
+    def outlier(self, plot):
         """The position of the point that stands most alone, and its pixel."""
-        pixels = lens.scatter.to_pixels(lens.scatter.points)
+        pixels = plot.scatter.to_pixels(plot.scatter.points)
         position = int(np.sort(np.linalg.norm(pixels[:, None] - pixels, axis=2))[:, 1].argmax())
         return position, pixels[position]
 
-    def hover(self, lens, pixel):
-        QTest.mouseMove(self._handle, self._place(lens, pixel))
+    def hover(self, plot, pixel):
+        QTest.mouseMove(self._handle, self._place(plot, pixel))
 
-    def click(self, lens, pixel, held=PLAIN):
-        QTest.mouseClick(self._handle, LEFT, held, self._place(lens, pixel))
+    def click(self, plot, pixel, held=PLAIN):
+        QTest.mouseClick(self._handle, LEFT, held, self._place(plot, pixel))
 
-    def drag(self, lens, pixels, held=PLAIN):
-        QTest.mousePress(self._handle, LEFT, held, self._place(lens, pixels[0]))
+    def drag(self, plot, pixels, held=PLAIN):
+        QTest.mousePress(self._handle, LEFT, held, self._place(plot, pixels[0]))
         for pixel in pixels[1:]:
             self._qtbot.wait(12)
-            self.hover(lens, pixel)
-        QTest.mouseRelease(self._handle, LEFT, held, self._place(lens, pixels[-1]))
+            self.hover(plot, pixel)
+        QTest.mouseRelease(self._handle, LEFT, held, self._place(plot, pixels[-1]))
 
     def click_cell(self, view, row, column):
         centre = view.visualRect(view.model().index(row, column)).center()
@@ -81,8 +81,8 @@ class User:
             each for each in self.inspector.tools.colours.actions() if each.text() == words
         ).trigger()
 
-    def _place(self, lens, pixel):
-        return lens.scatter.mapTo(self.window, QPoint(round(pixel[0]), round(pixel[1])))
+    def _place(self, plot, pixel):
+        return plot.scatter.mapTo(self.window, QPoint(round(pixel[0]), round(pixel[1])))
 
 
 @pytest.fixture

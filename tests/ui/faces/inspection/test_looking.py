@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 import threading
@@ -32,15 +33,15 @@ def test_the_launch_does_not_import_the_inspector():
 
 def test_a_hover_names_the_sample_and_a_click_explains_it(user, qtbot):
     snapshot = user.open()
-    lens, card = user.lens(1, "test"), user.inspector.card
-    position, pixel = user.outlier(lens)
+    plot, card = user.plot(1, "test"), user.inspector.card
+    position, pixel = user.outlier(plot)
     sample = Sample(snapshot.task, "test", position)
-    user.hover(lens, pixel)
+    user.hover(plot, pixel)
     assert card.isVisible()
     assert card.lines[:2] == [sample.name, f"glasses: {snapshot.task.classes[sample.code]}"]
-    assert [each.marks.pointed for each in user.inspector.lenses] == [None, position] * 3
-    user.click(lens, pixel)
-    user.hover(lens, (2, 2))
+    assert [each.marks.pointed for each in user.inspector.plots] == [None, position] * 3
+    user.click(plot, pixel)
+    user.hover(plot, (2, 2))
     assert not card.isVisible()
     user.wait()
     page = user.inspector.sample_page
@@ -49,14 +50,14 @@ def test_a_hover_names_the_sample_and_a_click_explains_it(user, qtbot):
         nearest = Sample(snapshot.task, "train", int(apart.argmin()))
         tiles = page.methods[column].neighbours
         assert tiles.tile(0).words().startswith(nearest.name)
-        assert user.lens(column, "train").marks.focus.neighbours[0] == nearest.position
+        assert user.plot(column, "train").marks.focus.neighbours[0] == nearest.position
     qtbot.mouseClick(tiles.viewport(), LEFT, pos=tiles.box(0).center())
     assert page.title.text() == nearest.name
 
 
 def test_colours_and_legend_follow_the_choice(user):
     snapshot = user.open()
-    scatter, test = user.lens(1, "test").scatter, snapshot.task.test
+    scatter, test = user.plot(1, "test").scatter, snapshot.task.test
     assert legend(user) == ["no", "yes"]
     user.colour_by("gender")
     genders = [test.dataset.labels["gender"].text(row) for row in test.rows]
@@ -74,43 +75,43 @@ def test_colours_and_legend_follow_the_choice(user):
 
 def test_zooming_in_makes_room_for_more_of_the_faces(user):
     user.open()
-    lens = user.lens(1, "test")
+    plot = user.plot(1, "test")
     user.inspector.tools.portraits.trigger()
 
     def share_shown():
         user.wait()
-        pixels = lens.scatter.to_pixels(lens.scatter.points)
+        pixels = plot.scatter.to_pixels(plot.scatter.points)
         return (
-            len(lens.portraits.shown) / ((pixels > 0) & (pixels < lens.scatter.room)).all(1).sum()
+            len(plot.portraits.shown) / ((pixels > 0) & (pixels < plot.scatter.room)).all(1).sum()
         )
 
-    before, first = share_shown(), lens.portraits.shown[0]
-    user.hover(lens, lens.scatter.to_pixels(lens.scatter.points[first]) + 9)
-    assert lens.marks.pointed == first
-    lens.scatter.camera.zoom(5)
+    before, first = share_shown(), plot.portraits.shown[0]
+    user.hover(plot, plot.scatter.to_pixels(plot.scatter.points[first]) + 9)
+    assert plot.marks.pointed == first
+    plot.scatter.camera.zoom(5)
     assert share_shown() > 2 * before > 0
 
 
 def test_regions_follow_k_and_go_when_the_scatter_hides_components(user):
     user.open()
     user.inspector.tools.regions.trigger()
-    lens = user.lens(1, "test")
+    plot = user.plot(1, "test")
     for k in (1, 15):
         snapshot = user.change(n_neighbors=k)
-        classes = lens.shading.found[1]
+        classes = plot.shading.found[1]
         cells = np.argwhere(np.ones_like(classes))[::97]
-        pixels = (cells[:, ::-1] + 0.5) / classes.shape[::-1] * lens.scatter.room
+        pixels = (cells[:, ::-1] + 0.5) / classes.shape[::-1] * plot.scatter.room
         oracle = KNeighborsClassifier(k).fit(snapshot.nca.projection.train, snapshot.task.train.y)
-        assert np.array_equal(classes[*cells.T], oracle.predict(lens.scatter.to_data(pixels)))
+        assert np.array_equal(classes[*cells.T], oracle.predict(plot.scatter.to_data(pixels)))
     user.change(n_components=3)
-    assert lens.shading.found is None
+    assert plot.shading.found is None
     assert not user.inspector.tools.regions.isEnabled()
 
 
 def test_only_a_fit_of_rank_one_is_called_so(user):
     snapshot = user.open()
     assert np.linalg.matrix_rank(snapshot.rnca.projection.filters, rtol=0.01) == 1
-    remarks = [user.lens(column, "test").scatter.remark for column in range(3)]
+    remarks = [user.plot(column, "test").scatter.remark for column in range(3)]
     assert [remark.split("\n")[0] for remark in remarks] == ["", "", "rank 1"]
 
 
@@ -122,10 +123,10 @@ def test_a_clicked_filter_is_enlarged_and_the_walk_moves_along_it(user, qtbot):
     assert page.enlargement.reach == pytest.approx(np.abs(snapshot.rca.projection.filters[0]).max())
     qtbot.keyClick(page.slider, Key.Key_Home)
     user.wait()
-    lens = user.lens(0, "train")
+    plot = user.plot(0, "train")
     spread = snapshot.rca.projection.train[:, 0].std()
-    assert lens.marks.focus.point == pytest.approx([-3 * spread, 0], abs=0.01)
-    assert lens.scatter.to_pixels(lens.marks.focus.point)[0] > 0
+    assert plot.marks.focus.point == pytest.approx([-3 * spread, 0], abs=0.01)
+    assert plot.scatter.to_pixels(plot.marks.focus.point)[0] > 0
 
 
 def test_an_opened_photo_is_aligned_off_the_windows_thread_and_placed(
@@ -144,7 +145,7 @@ def test_an_opened_photo_is_aligned_off_the_windows_thread_and_placed(
     qtbot.waitUntil(page.isVisible)
     assert threading.main_thread() not in threads
     assert "centre-cropped" in page.facts.text()
-    place = user.lens(0, "test").marks.focus.point
+    place = user.plot(0, "test").marks.focus.point
     assert place == pytest.approx(snapshot.rca.projection.train[5], abs=0.05)
     (tmp_path / "broken.jpg").write_text("no picture")
     opening.open(Source(str(tmp_path / "broken.jpg")))
@@ -161,7 +162,7 @@ def test_an_opened_photo_is_aligned_off_the_windows_thread_and_placed(
 def test_scrubbing_moves_filters_and_scatters_and_leaving_the_tab_returns(user, qtbot):
     snapshot = user.open()
     user.faces.curves.turn_to("steps")
-    slider, scatter = user.inspector.scrubber.slider, user.lens(1, "test").scatter
+    slider, scatter = user.inspector.scrubber.slider, user.plot(1, "test").scatter
     for key, step in ((Key.Key_Home, 0), (Key.Key_Right, 1)):
         qtbot.keyClick(slider, key)
         user.wait()
@@ -172,6 +173,30 @@ def test_scrubbing_moves_filters_and_scatters_and_leaving_the_tab_returns(user, 
     assert user.faces.snapshot is snapshot
     user.faces.curves.turn_to("by_lambda")
     assert np.array_equal(scatter.points, snapshot.nca.projection.test)
+
+
+def test_the_steps_plot_gets_room_while_it_is_open(user, qtbot):
+    user.window.resize(1366, 768)
+    user.open()
+    faces = user.faces
+    before = faces.results_column.sizes()
+    faces.curves.turn_to("steps")
+    qtbot.waitUntil(lambda: faces.curves.chart_view("steps").box.height() >= 120)
+    faces.curves.turn_to("by_lambda")
+    assert faces.results_column.sizes() == before
+
+
+def test_the_verdict_and_p_each_name_their_vote(user):
+    user.open()
+    for vote, words in (
+        ("hard", r"3-NN says \w+ .  ·  soft vote: p\(\w+\) .+"),
+        ("soft", r"soft vote says \w+ .  ·  p\(\w+\) .+"),
+    ):
+        user.change(vote=vote, n_neighbors=3)
+        user.inspector.inspect(Sample(user.faces.snapshot.task, "test", 0))
+        user.wait()
+        verdict = user.inspector.sample_page.methods[2].verdict
+        assert re.fullmatch(words, verdict.visible_text())
 
 
 OTHER_DATA = FacesSpec(Source("sample:heart_statlog"), lams=(9.0,))
@@ -194,19 +219,19 @@ def test_every_tool_stays_true_while_an_awkward_task_trains_under_it(user, chang
     for switch in (inspector.tools.portraits, inspector.tools.regions):
         switch.trigger()
     user.click_cell(faces.tables.tables["errors"], 1, 6)
-    user.click(user.lens(0, "test"), user.outlier(user.lens(0, "test"))[1])
+    user.click(user.plot(0, "test"), user.outlier(user.plot(0, "test"))[1])
     faces.drawn.connect(user.window.repaint)
     user.change(**changes)
-    for lens in inspector.lenses:
-        lens.scatter.setFocus()
+    for plot in inspector.plots:
+        plot.scatter.setFocus()
         for key in (Key.Key_Up, Key.Key_Return):
             user.press(key)
-        if lens.column.shown.fit.collapsed:
+        if plot.column.shown.fit.collapsed:
             assert "collapsed" in inspector.sample_page.methods[2].verdict.text()
-            assert lens.marks.focus is lens.shading.found is None
+            assert plot.marks.focus is plot.shading.found is None
         else:
-            assert inspector.sample_page.title.text() == lens.sample(lens.marks.pointed).name
-            assert lens.marks.focus.position == lens.marks.pointed
+            assert inspector.sample_page.title.text() == plot.sample(plot.marks.pointed).name
+            assert plot.marks.focus.position == plot.marks.pointed
         user.window.repaint()
     inspector.tools.enlarge.trigger()
     user.wait()

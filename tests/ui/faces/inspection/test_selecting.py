@@ -15,23 +15,23 @@ def selected_names(faces):
     return {Sample(faces.snapshot.task, part, at).name for part, found in chosen for at in found}
 
 
-def left_half(lens):
-    width, height = lens.scatter.room
+def left_half(plot):
+    width, height = plot.scatter.room
     outline = [(1, 1), (width // 2, 1), (width // 2, height - 1), (1, height - 1)]
-    return outline, np.flatnonzero(lens.scatter.to_pixels(lens.scatter.points)[:, 0] < width // 2)
+    return outline, np.flatnonzero(plot.scatter.to_pixels(plot.scatter.points)[:, 0] < width // 2)
 
 
 def test_a_lasso_lights_its_samples_everywhere_and_fills_the_gallery(user, qtbot):
     task = user.open().task
     assert user.faces.selection == {}
-    lens, training = user.lens(1, "test"), user.lens(0, "train")
-    (outline, expected), view = left_half(lens), lens.scatter.camera.view
-    user.drag(lens, outline, Held.ShiftModifier)
+    plot, training = user.plot(1, "test"), user.plot(0, "train")
+    (outline, expected), view = left_half(plot), plot.scatter.camera.view
+    user.drag(plot, outline, Held.ShiftModifier)
     assert list(user.faces.selection) == ["test"]
-    assert lens.scatter.camera.view == view
+    assert plot.scatter.camera.view == view
     for column in range(3):
-        assert np.array_equal(user.lens(column, "test").scatter.lit, expected)
-        assert len(user.lens(column, "train").scatter.lit) == 0
+        assert np.array_equal(user.plot(column, "test").scatter.lit, expected)
+        assert len(user.plot(column, "train").scatter.lit) == 0
     outline, more = left_half(training)
     user.drag(training, outline, Held.ControlModifier)
     gallery = user.inspector.gallery
@@ -42,20 +42,20 @@ def test_a_lasso_lights_its_samples_everywhere_and_fills_the_gallery(user, qtbot
     user.press(Key.Key_Escape)
     assert gallery.isVisible()
     user.press(Key.Key_Escape)
-    assert (user.faces.selection, lens.scatter.lit, gallery.isVisible()) == ({}, None, False)
+    assert (user.faces.selection, plot.scatter.lit, gallery.isVisible()) == ({}, None, False)
     assert user.faces.curves.isEnabled()
     assert user.faces.curves.chart_view("by_lambda").updatesEnabled()
 
 
 def test_a_plain_drag_pans_unless_the_lasso_is_switched_on(user, qtbot):
     user.open()
-    lens = user.lens(0, "test")
-    view = lens.scatter.camera.view
-    user.drag(lens, [(60, 60), (70, 60), (80, 70), (90, 70)])
-    assert lens.scatter.camera.view != view
+    plot = user.plot(0, "test")
+    view = plot.scatter.camera.view
+    user.drag(plot, [(60, 60), (70, 60), (80, 70), (90, 70)])
+    assert plot.scatter.camera.view != view
     assert user.faces.selection == {}
     qtbot.mouseClick(user.inspector.tools.lasso, LEFT)
-    user.drag(lens, left_half(lens)[0])
+    user.drag(plot, left_half(plot)[0])
     assert len(user.faces.selection["test"]) > 10
 
 
@@ -104,18 +104,18 @@ def test_a_found_subject_stays_selected_until_the_data_no_longer_has_it(user, qt
 
 def test_the_keyboard_steps_through_selects_and_inspects_samples(user):
     task = user.open().task
-    lens = user.lens(1, "test")
-    order = np.argsort(lens.scatter.points[:, 0]).tolist()
-    lens.scatter.setFocus()
+    plot = user.plot(1, "test")
+    order = np.argsort(plot.scatter.points[:, 0]).tolist()
+    plot.scatter.setFocus()
     for _ in range(2):
         user.press(Key.Key_Right)
-    assert user.lens(0, "test").marks.pointed == order[101]
+    assert user.plot(0, "test").marks.pointed == order[101]
     user.press(Key.Key_Right, Held.ShiftModifier | Held.ControlModifier)
     assert user.faces.selection["test"].tolist() == sorted(order[101:112])
     user.press(Key.Key_Return)
     name = Sample(task, "test", order[111]).name
     assert user.inspector.sample_page.title.text() == name
-    assert name in lens.scatter.accessibleDescription()
+    assert name in plot.scatter.accessibleDescription()
     for _ in range(4):
         user.press(Key.Key_Plus)
     user.press(Key.Key_A, Held.ControlModifier)
@@ -135,23 +135,23 @@ def test_the_keyboard_steps_through_selects_and_inspects_samples(user):
 
 def test_a_zoom_ends_with_a_double_click_that_opens_nothing_and_with_other_data(user):
     user.open()
-    lens = user.lens(2, "train")
-    camera = lens.scatter.camera
+    plot = user.plot(2, "train")
+    camera = plot.scatter.camera
     camera.zoom(0.5)
-    pixel = QPoint(*np.rint(user.outlier(lens)[1]).astype(int).tolist())
-    QTest.mouseDClick(user.window.windowHandle(), LEFT, pos=lens.scatter.mapTo(user.window, pixel))
+    pixel = QPoint(*np.rint(user.outlier(plot)[1]).astype(int).tolist())
+    QTest.mouseDClick(user.window.windowHandle(), LEFT, pos=plot.scatter.mapTo(user.window, pixel))
     assert not camera.held and not user.inspector.sample_page.isVisible()
     camera.zoom(20)
     user.change(lam=3.0)
     assert camera.held
     user.change(seed=1)
-    pixels = lens.scatter.to_pixels(lens.scatter.points)
-    assert ((pixels > 0) & (pixels < lens.scatter.room)).all()
+    pixels = plot.scatter.to_pixels(plot.scatter.points)
+    assert ((pixels > 0) & (pixels < plot.scatter.room)).all()
 
 
 def test_a_lasso_whose_release_a_menu_swallowed_is_dropped(user):
     user.open()
-    scatter, none = user.lens(0, "train").scatter, Qt.MouseButton.NoButton
+    scatter, none = user.plot(0, "train").scatter, Qt.MouseButton.NoButton
     plain = scatter.grab().toImage()
     for kind, button, held, place in (
         (QEvent.Type.MouseButtonPress, LEFT, LEFT, (2, 2)),
