@@ -13,6 +13,18 @@ def no_eye_finder(request, monkeypatch):
 
 
 @pytest.fixture
+def read(tmp_path):
+    """Writes one table file, and opens it."""
+
+    def read(content, **choices):
+        path = tmp_path / "table.data"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return load(Source(str(path), **choices))
+
+    return read
+
+
+@pytest.fixture
 def folder(tmp_path):
     """Writes files, by default one picture of two eyes, and opens their folder."""
     root = tmp_path / "faces"

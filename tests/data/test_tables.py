@@ -92,16 +92,6 @@ SAVED_AS = {
 }
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **choices):
-        path = tmp_path / "table.data"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return load(Source(str(path), **choices))
-
-    return read
-
-
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_every_way_of_saving_gives_the_clean_result(read, form):
     data = read(SAVED_AS[form])

@@ -6,6 +6,7 @@ import re
 import numpy as np
 
 from rnca_gui.data.dataset import Progress
+from rnca_gui.data.labels import find_name
 from rnca_gui.data.readers import arff, limits, workbooks
 from rnca_gui.data.readers.delimited import SEPARATORS, decode, split_rows
 from rnca_gui.data.readers.files import reading
@@ -33,7 +34,7 @@ def read_grid(
     if arff.START.match(text):
         grid = arff.read_arff(text, source.reading, progress)
     elif _is_libsvm(text):
-        grid = _read_libsvm(text)
+        grid = _read_libsvm(text, source)
     else:
         rows, separator = split_rows(text, source, progress)
         grid = find_table(rows, source, progress, is_data)
@@ -50,7 +51,7 @@ def _is_libsvm(text: str) -> bool:
     return 2 * sum(bool(_LIBSVM.match(line)) for line in lines) > len(lines)
 
 
-def _read_libsvm(text: str) -> Grid:
+def _read_libsvm(text: str, source: Source) -> Grid:
     from sklearn.datasets import load_svmlight_file
 
     with reading("LIBSVM"):
@@ -61,4 +62,7 @@ def _read_libsvm(text: str) -> Grid:
     grid.understood["decimal"] = "point"
     for index, column in enumerate(np.asarray(X.T.todense())[first:], first):
         grid.cells[f"feature {index}"] = StoredNumbers(column)
+    if source.reading == 1 and (name := find_name(source.subject or "", grid.cells)):
+        # The first reading named subjects as Python writes floats.
+        grid.cells[name] = [repr(float(cell)) if float(cell) else "0" for cell in grid.cells[name]]
     return grid

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from rnca_gui.data.source import Source, how_to_undo
 from rnca_gui.errors import UserError
 
 ZIP, OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_MOST_HEADINGS = 8
 _STRICT = b"purl.oclc.org/ooxml/spreadsheetml"
 # openpyxl tells of merged cells and formulas only when it holds a whole workbook in memory.
 _MERGED = re.compile(rb"<(?:\w+:)?mergeCell\s+ref=.([A-Z]+\d+:[A-Z]+\d+)")
@@ -212,18 +214,29 @@ def _grid(sheet: _Sheet, source: Source, progress: Progress, is_data: IsData | N
 
 def _fill_merged(sheet: _Sheet) -> list[tuple[int, int]]:
     """Returns the row and column of each cell that was filled."""
-    filled = []
-    # Merged across, text above the first number is a title or the heading of several columns.
-    numeric = (n for n, row in sheet.rows.items() if any(type(v) in (int, float) for v in row))
-    first, last = next(numeric, 0), max(sheet.rows, default=0)
+    rows, filled = sheet.rows, []
+    # Titles and headings stand above the first number.
+    top_rows = islice(rows.items(), _MOST_HEADINGS)
+    first = next((n for n, row in top_rows if any(type(v) in (int, float) for v in row)), 0)
+    last, upper = max(rows, default=0), set()
     for left, top, right, bottom in sheet.merged:
-        start = sheet.rows.get(top, [])
+        start = rows.get(top, [])
         if left > len(start) or start[left - 1] is None:
             continue
-        across = top >= first > 0 and _filled(start) > 1
-        for line in filter(sheet.rows.__contains__, range(top, min(bottom, last) + 1)):
-            for column in range(left, min(right, len(start)) + 1 if across else left + 1):
+        # Alone in its row, a cell that is merged across is a title.
+        right = min(right, len(start)) if first and _filled(start) > 1 else left
+        if bottom < first:
+            if right == left or top + 1 >= first or top + 1 not in rows:
+                continue
+            upper.add(top)
+            bottom = top
+        for line in filter(rows.__contains__, range(top, min(bottom, last) + 1)):
+            for column in range(left, right + 1):
                 if (line, column) != (top, left):
-                    sheet.rows[line][column - 1] = start[left - 1]
-                    filled.append((line, column))
+                    rows[line][column - 1] = start[left - 1]
+                    filled.append((max(line, first), column))
+    # A heading above several names becomes part of each.
+    for line in sorted(upper):
+        pairs = zip(rows.pop(line), rows[line + 1], strict=True)
+        rows[line + 1] = [" ".join(str(v) for v in pair if v is not None) or None for pair in pairs]
     return filled

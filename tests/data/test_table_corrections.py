@@ -1,0 +1,140 @@
+"""What is merged, dropped or taken for a missing value is reported, and can be switched off."""
+
+import numpy as np
+import pytest
+
+from rnca_gui.data.dataset import MISSING
+from rnca_gui.data.features import values_like
+from rnca_gui.data.loading import load
+from rnca_gui.data.pairing import match_classes
+from rnca_gui.data.samples import SAMPLES, resolve
+from rnca_gui.data.source import Source, how_to_undo
+from rnca_gui.errors import UserError
+from tests.table_files import (
+    INDEXED,
+    MERGED,
+    ORANGE,
+    VECTORS,
+    ZEROED,
+    arff,
+    labelled,
+    table,
+    xlsx,
+)
+
+
+def counts(data):
+    return data.labels[data.default_label].counts()
+
+
+def note_on(data, correction):
+    [note] = [note for note in data.notes if note.endswith(how_to_undo(correction))]
+    return note
+
+
+@pytest.mark.parametrize(
+    ("correction", "content", "named", "corrected", "as_written"),
+    [
+        ("spellings", labelled("Male", "male", "male ", "f"), ["'label'", "Male / male"],
+         {"f": 1, "male": 3}, {"f": 1, "Male": 1, "male": 2}),
+        ("spellings", labelled(*"MMmmFFff"), ["F / f", "M / m"],
+         {"f": 4, "m": 4}, {"F": 2, "f": 2, "M": 2, "m": 2}),
+        ("missing-words", labelled("EU", "NA", "AS", "?"), ["'label'", ": NA."],
+         {"AS": 1, "EU": 1}, {"AS": 1, "EU": 1, "NA": 1}),
+        ("extra-rows", "label,x\na,1.5\nb,2.5\nTotal,4\n", ["line 4: Total 4"],
+         {"a": 1, "b": 1}, {"a": 1, "b": 1, "Total": 1}),
+        ("extra-rows", "c,label\nu,a\nv,b\nc,label\nu,b\n", ["line 4: c label"],
+         {"a": 1, "b": 2}, {"a": 1, "b": 2, "label": 1}),
+        ("merged-cells", MERGED, ["'tree'"], {"ash": 2, "oak": 2}, {"ash": 1, "oak": 1}),
+    ],
+    ids=["spellings", "letters", "words", "total", "header", "merged"],
+)  # fmt: skip
+def test_a_correction_is_reported_and_can_be_switched_off(
+    read, correction, content, named, corrected, as_written
+):
+    data = read(content)
+    assert counts(data) == corrected
+    assert all(words in note_on(data, correction) for words in named)
+    data = read(content, without=(correction,))
+    assert counts(data) == as_written
+    assert not any("--without" in note for note in data.notes)
+
+
+def test_words_among_numbers_share_one_note(read):
+    text = "a,b,c,label\n1.5,NaN,?,x\nNA,2.5,,y\n2.5,1.5,3.5,x\n0.5,3.5,1.5,y\n"
+    assert "'a', 'b', these were taken for missing values: NA, NaN." in note_on(
+        read(text), "missing-words"
+    )
+    assert read(text, ignore=("a", "b")).notes == ()
+    with pytest.raises(UserError, match="Line 3, column 'a': 'NA' is not a number"):
+        read(text, without=("missing-words",))
+
+
+def test_short_codes_that_differ_in_case_stay_apart(read):
+    data = read(table("gene,label", ["AA", "Aa", "aa"] * 2, "AaAaBB"))
+    assert data.feature_names == ("gene=AA", "gene=Aa", "gene=aa")
+    np.testing.assert_array_equal(data.values, np.tile(np.eye(3), (2, 1)))
+    assert counts(data) == {"A": 2, "a": 2, "B": 2}
+    assert any("AA / Aa / aa" in note for note in data.notes)
+    assert counts(read(labelled(*"AAAAAaBB"))) == {"A": 6, "B": 2}
+
+
+def test_sodium_is_a_class_among_elements(read):
+    assert counts(read(labelled("Ca", "K", "Na"))) == {"Ca": 1, "K": 1, "Na": 1}
+    assert counts(read(labelled("Yes", "No", "Na"))) == {"No": 1, "Yes": 1}
+
+
+def test_a_test_table_is_matched_exactly_first(read):
+    train = read(table("gene,label", ["AA", "Aa", "aa"] * 2, "xyxyxy"))
+    values, notes = values_like(train, read(table("gene,label", ["aa", "aa"], "xy")))
+    assert (values.tolist(), notes) == ([[0, 0, 1]] * 2, [])
+    ours = ("A", "a", "Male")
+    assert match_classes(("a", "A", "MALE"), ours, ()).tolist() == [1, 0, 2]
+    assert match_classes(("a", "A"), ours, (("a", "Male"),)).tolist() == [2, 0]
+    assert match_classes(("A", "a"), ("A", "B"), ()).tolist() == [0, MISSING]
+
+
+@pytest.mark.parametrize("name", [n for n in SAMPLES if resolve(Source(n)).suffix == ".csv"])
+def test_the_sample_tables_need_no_correction(name):
+    assert load(Source(name)).notes == ()
+
+
+RELEASED = {
+    "case": (labelled(*"AaAaBbBb"), {}),
+    "sodium": (labelled("Ca", "K", "Na"), {}),
+    "orange": (ORANGE, {}),
+    "orange prefixes": ("C#a,cD#tree\n0.5,ash\n1.5,oak\n", {}),
+    "numeric header": (INDEXED, {"label": "column 4"}),
+    "vectors": (VECTORS, {}),
+    "merged": (MERGED, {}),
+    "zeroed formulas": (ZEROED, {}),
+    "stored numbers": (xlsx([["subject", "x", "class"], [1.125, "1,234", "a"], [2, 0.5, "b"]]), {}),
+    "arff comments": (arff("1,yes % sure\n2,no\n3,yes"), {}),
+    "arff values": (arff("1,Na\n2,A\n3,a\n4,'b\\tc'", "{Na,A,a,'b\\tc'}"), {}),
+    "arff strings": (arff("'1',yes\n'2',no\n'1',no", x="string"), {}),
+    "libsvm": ("1 1:3 2:0.5\n-1 2:2\n", {"subject": "feature 1"}),
+    "json lines": ('{"a": 1, "b": "x"}\n{"a": 2, "b": "y"}\n' * 2, {"header": "no"}),
+}
+# The start of the checksum that release f1f5f38 gave for each.
+CHECKSUMS = {
+    "case": "6d47e5192fc0",
+    "sodium": "cc5501ddfd2d",
+    "orange": "18a142a63d1d",
+    "orange prefixes": "e92d029b14a1",
+    "numeric header": "d425f3480bce",
+    "vectors": "fd2224ac1626",
+    "merged": "309526437159",
+    "zeroed formulas": "d5a4f9c7603e",
+    "stored numbers": "7d9be1cee62f",
+    "arff comments": "a2883866f68a",
+    "arff values": "e04e2f21c06b",
+    "arff strings": "4356235a12c8",
+    "libsvm": "4e9a04bb5713",
+    "json lines": "1c2f986cf0f8",
+}
+
+
+@pytest.mark.parametrize("case", RELEASED)
+def test_the_first_reading_gives_what_the_release_gave(read, case):
+    content, choices = RELEASED[case]
+    assert read(content, reading=1, **choices).checksum[:12] == CHECKSUMS[case]
