@@ -19,6 +19,7 @@ from rnca_gui.methods.checks import (
     check_amount,
     check_count,
 )
+from rnca_gui.methods.labels import check_sortable
 from rnca_gui.methods.steps import Step
 
 Callback = Callable[[Step], object] | None
@@ -57,6 +58,7 @@ class BaseProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     def _training_set(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Array]:
         check_solver_settings(self.n_components, self.max_iter, self.tol)
+        check_sortable("y", y)
         samples, labels = validate_data(self, X, y, dtype=FLOAT_TYPES, ensure_min_samples=2)
         check_labels(labels)
         return samples, labels

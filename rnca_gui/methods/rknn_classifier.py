@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -16,6 +16,7 @@ from rnca_gui.methods.checks import (
     check_count,
     check_switch,
 )
+from rnca_gui.methods.labels import CheckedClassifierMixin, check_sortable
 from rnca_gui.methods.neighbours import vote
 from rnca_gui.methods.rknn.hyperkernel import Hyperkernel
 from rnca_gui.methods.rknn.problem import PairProblem
@@ -25,7 +26,7 @@ from rnca_gui.methods.rknn.solver import MAX_ITER, PairStep, solve
 TIE_MARGIN = 1e-9
 
 
-class RkNNClassifier(ClassifierMixin, BaseEstimator):
+class RkNNClassifier(CheckedClassifierMixin, BaseEstimator):
     """k nearest neighbours under a learned dissimilarity (Ouyang and Gray).
 
     The dissimilarity d is learned by a support vector machine on all ordered pairs of training
@@ -124,6 +125,7 @@ class RkNNClassifier(ClassifierMixin, BaseEstimator):
         """
         hyperkernel = Hyperkernel(self.kernel, self.gamma, self.exponents, self.form, self.degree)
         check_switch("warm_start", self.warm_start)
+        check_sortable("y", y)
         samples, labels = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(labels)
         classes, codes = np.unique(labels, return_inverse=True)

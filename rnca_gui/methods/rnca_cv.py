@@ -15,6 +15,7 @@ from rnca_gui.methods.checks import (
     check_switch,
     checked_lams,
 )
+from rnca_gui.methods.labels import check_sortable
 from rnca_gui.methods.nca.priors import prior_named
 from rnca_gui.methods.nca.problem import Problem
 from rnca_gui.methods.nca.rnca_solver import rnca_steps
@@ -135,7 +136,8 @@ class RNCACV(BaseProjection):
         check_count("n_neighbors", self.n_neighbors, 1)
         check_switch("balanced", self.balanced)
         samples, labels = self._training_set(X, y)
-        subjects = None if groups is None else _subjects(groups)
+        check_sortable("groups", groups)
+        subjects = None if groups is None else column_or_1d(groups)
         check_consistent_length(labels, subjects)
         problem = Problem(samples, labels)
         prior = prior_named(self.prior)
@@ -176,12 +178,3 @@ class RNCACV(BaseProjection):
         if not splits:
             raise UserError("cv gives no splits.")
         return splits
-
-
-def _subjects(groups: ArrayLike) -> Array:
-    subjects: Array = column_or_1d(groups)
-    try:
-        np.sort(subjects)
-    except TypeError as error:
-        raise UserError("groups must be all numbers or all text, with none missing.") from error
-    return subjects

@@ -4,16 +4,17 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from rnca_gui.arrays import Array, Floats
 from rnca_gui.methods.checks import check_switch
+from rnca_gui.methods.labels import CheckedClassifierMixin, check_sortable
 from rnca_gui.methods.soft_vote import SoftVote
 
 
-class SoftNeighborsClassifier(ClassifierMixin, BaseEstimator):
+class SoftNeighborsClassifier(CheckedClassifierMixin, BaseEstimator):
     """NCA's own classifier: p(c | x) ∝ Σ exp(−‖x − x_j‖²) over the training samples of class c.
 
     It has no width of its own. It is meant to follow `RNCA` or `KernelRNCA`, which learn the
@@ -62,6 +63,7 @@ class SoftNeighborsClassifier(ClassifierMixin, BaseEstimator):
             This estimator, fitted.
         """
         check_switch("balanced", self.balanced)
+        check_sortable("y", y)
         self._samples, labels = validate_data(self, X, y, dtype=np.float64, copy=True)
         check_classification_targets(labels)
         self.classes_, self._codes = np.unique(labels, return_inverse=True)
