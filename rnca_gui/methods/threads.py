@@ -7,19 +7,29 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import TypeVar
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 T = TypeVar("T")
 Check = Callable[[], object]
 """Called now and then during long work, which it cancels by raising."""
 
 MOST_THREADS = 8
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-THREADS = min(_CORES, MOST_THREADS)
+
+
+def _allowed_threads() -> int:
+    """The cores, or fewer if OMP_NUM_THREADS says so. joblib sets it in its worker processes."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return min(
+        cores or 1, MOST_THREADS, int(asked) if asked.isdecimal() and int(asked) else MOST_THREADS
+    )
+
+
+THREADS = _allowed_threads()
 
 
 @cache
@@ -89,23 +99,39 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
+def _set_blas_threads(counts: list[int]) -> list[int]:
+    """Returns the counts before.
+
+    Once a thread has set OpenBLAS's count, threadpoolctl silently ignores other threads until it
+    gives up control. Here one thread may set the limit and another lift it.
+    """
+    libraries = _blas().lib_controllers
+    before = [library.num_threads for library in libraries]
+    if before != counts:
+        OpenBLASController.clear_controlling_thread(force=True)
+        for library, count in zip(libraries, counts, strict=True):
+            library.set_num_threads(count)
+        OpenBLASController.clear_controlling_thread()
+    return before
+
+
 _limit_lock = threading.Lock()
-_limit = ExitStack()
 _limit_holders = 0
+_unlimited: list[int] = []
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """The limit is process-wide, so the first thread in sets it and the last one out lifts it."""
-    global _limit_holders
+    global _limit_holders, _unlimited
     with _limit_lock:
         if _limit_holders == 0:
-            _limit.enter_context(_blas().limit(limits=1))
+            _unlimited = _set_blas_threads([1] * len(_blas()))
         _limit_holders += 1
     try:
         yield
     finally:
         with _limit_lock:
             _limit_holders -= 1
-            if _limit_holders == 0:
-                _limit.close()
+            if _limit_holders == 0 and set(_unlimited) != {1}:
+                _set_blas_threads(_unlimited)

@@ -1,13 +1,20 @@
 import importlib.util
+import os
+import subprocess
+import sys
 import tempfile
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numba
 import pytest
+from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from rnca_gui.methods import RNCA, threads
 from rnca_gui.methods.compiled import compilation
 from rnca_gui.methods.threads import cancellable, in_blocks, one_blas_thread
+from tests.methods.nca_oracle import blobs
 
 
 def blas_threads():
@@ -24,6 +31,51 @@ def test_overlapping_blas_limits_last_until_the_last_one_ends():
         assert min(blas_threads()) == 1
         second.__exit__(None, None, None)
         assert min(blas_threads()) == 2
+
+
+@pytest.mark.skipif(not blas_threads(), reason="this BLAS has no thread setting")
+def test_another_thread_than_the_one_that_set_the_blas_limit_can_lift_it():
+    first, second = one_blas_thread(), one_blas_thread()
+    with threadpool_limits(2), ThreadPoolExecutor(1) as other:
+        other.submit(first.__enter__).result()
+        assert min(blas_threads()) == 1
+        second.__enter__()
+        other.submit(first.__exit__, None, None, None).result()
+        second.__exit__(None, None, None)
+        assert min(blas_threads()) == 2
+
+
+def test_eight_threads_that_fit_at_once_leave_blas_as_it_was():
+    before = blas_threads()
+    with ThreadPoolExecutor(8) as fitters:
+        list(fitters.map(lambda seed: RNCA().fit(*blobs(200, 30, seed=seed)), range(24)))
+    assert blas_threads()[: len(before)] == before
+
+
+@pytest.mark.parametrize(("asked", "most"), [("1", 1), ("2,1", 2), ("99", 8), ("0", 8), ("", 8)])
+def test_omp_num_threads_limits_the_threads(monkeypatch, asked, most):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
+    monkeypatch.setenv("OMP_NUM_THREADS", asked)
+    assert threads._allowed_threads() == most
+
+
+def test_a_joblib_worker_that_is_allowed_one_thread_starts_no_other():
+    def names():
+        in_blocks(lambda rows: None, 100, 1)
+        return [thread.name for thread in threading.enumerate()]
+
+    with parallel_config("loky", inner_max_num_threads=1):
+        [found] = Parallel(2)([delayed(names)()])
+    assert not [name for name in found if name.startswith("rnca")]
+
+
+def test_without_the_compiler_a_fit_names_the_cause():
+    code = "from rnca_gui.methods import RNCA; RNCA().fit([[0], [1], [3], [4]], [0, 0, 1, 1])"
+    run = subprocess.run(
+        [sys.executable, "-c", code], env=os.environ | {"NUMBA_DISABLE_JIT": "1"},
+        capture_output=True, text=True, check=False,
+    )  # fmt: skip
+    assert "UserError: Training needs numba's compiler. Unset NUMBA_DISABLE_JIT." in run.stderr
 
 
 def test_blocks_cover_the_range_once_and_a_failure_reaches_the_caller():

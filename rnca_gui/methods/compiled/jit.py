@@ -10,10 +10,13 @@ from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 import numba
 
+from rnca_gui.errors import UserError
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+# No compiled function allocates, so none needs numba's reference counts, which threads contend for.
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 _compiling = threading.Lock()
 _USUAL_TRIES = tempfile.TMP_MAX
 
@@ -40,6 +43,8 @@ class Compiled(Generic[P, T]):
         """Whether it is in memory, or on disk and newer than its source."""
         if self._ready is not None:
             return True
+        if numba.config.DISABLE_JIT:
+            return False
         source = Path(self._function.__code__.co_filename)
         with suppress(RuntimeError, OSError):
             indexes = self._cached(".nbi")
@@ -61,6 +66,8 @@ class Compiled(Generic[P, T]):
             tempfile.TMP_MAX = _USUAL_TRIES  # type: ignore[misc]
 
     def _compile(self) -> Callable[P, T]:
+        if numba.config.DISABLE_JIT:
+            raise UserError("Training needs numba's compiler. Unset NUMBA_DISABLE_JIT.")
         try:
             for code in self._cached(".nbc"):
                 if not _matches_checksum(code):
