@@ -1,6 +1,6 @@
 """Regularized Neighborhood Component Analysis (Yang and Laaksonen, 2007)."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,10 +12,11 @@ from rnca_gui.methods.checks import (
     check_amount,
     checked_lams,
 )
+from rnca_gui.methods.labels import check_sortable
 from rnca_gui.methods.nca.orientation import align
 from rnca_gui.methods.nca.priors import prior_named
 from rnca_gui.methods.nca.problem import Problem
-from rnca_gui.methods.nca.rnca_solver import rnca_steps, warm_start
+from rnca_gui.methods.nca.rnca_solver import rnca_fits, rnca_steps, warm_start
 from rnca_gui.methods.projection import (
     FLOAT_TYPES,
     BaseProjection,
@@ -208,15 +209,18 @@ def rnca_path(
     check_solver_settings(n_components, max_iter, tol)
     lams, seed = checked_lams(lams), seed_from(random_state)
     named = prior_named(prior)
+    check_sortable("y", y)
     samples, labels = check_X_y(X, y, dtype=FLOAT_TYPES, ensure_min_samples=2)
     check_labels(labels)
     problem = Problem(samples, labels)
     path = np.empty((len(lams), n_components, problem.n_features))
     above = np.zeros(path.shape[1:])
-    for lam in np.unique(lams)[::-1].tolist():
-        start = warm_start(problem, above, seed) if follow and lam else problem.start(n_components)
-        step = last(
-            rnca_steps(problem, lam, start, prior=named, solver=solver, max_iter=max_iter, tol=tol)
+    falling, start = np.unique(lams)[::-1].tolist(), problem.start(n_components)
+    settings: dict[str, Any] = {"prior": named, "solver": solver, "max_iter": max_iter, "tol": tol}
+    fits = {} if follow else dict(rnca_fits(problem, falling, start, **settings))
+    for index, lam in enumerate(falling):
+        step = fits.get(index) or last(
+            rnca_steps(problem, lam, warm_start(problem, above, seed) if lam else start, **settings)
         )
         warn_if_cut_short(step)
         above = path[lams == lam] = (

@@ -5,9 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from rnca_gui.arrays import Array, Floats, Ints
+from rnca_gui.methods.compiled.grid_kernel import LEAST_SUM, GaussSums
+from rnca_gui.methods.plane import Plane, fits_plane, is_planar
 from rnca_gui.methods.threads import Check, in_blocks
 
 _PAIRS_PER_BLOCK = 250_000
+_SUMS_PER_BLOCK = 1_000_000
 # Smaller weights are negligible, and would be slow denormal numbers.
 _LEAST_EXPONENT = -60.0
 
@@ -16,7 +19,8 @@ class SoftVote:
     """p(c | x) ∝ Σ exp(−‖x − x_j‖²) over the samples j of class c; `balanced` takes the mean.
 
     Without queries, each sample is a query and does not vote on itself, nor on the others of its
-    group. It computes in float32 if `reference` is float32.
+    group. It computes in float32 if `reference` is float32, and then in linear time if there are
+    many samples of one or two components and no groups.
     """
 
     def __init__(
@@ -37,7 +41,7 @@ class SoftVote:
         self._own_class = np.searchsorted(self._present, labels)
         self._kind = np.result_type(reference, np.float32)
         self._centre = np.median(reference, axis=0)
-        voters = (reference[self._order] - self._centre).astype(self._kind)
+        voters = self._centred = (reference[self._order] - self._centre).astype(self._kind)
         # A query's own squared length is the same along its row, so it cancels.
         self._voters = np.vstack([2 * voters.T, -np.einsum("ij,ij->i", voters, voters)])
 
@@ -70,6 +74,11 @@ class SoftVote:
     ) -> None:
         asked = self._reference if queries is None else queries
 
+        def finish(rows: slice, sums: Floats, sizes: Array) -> None:
+            if self._balanced:
+                sums /= np.maximum(sizes, 1)
+            keep(rows, sums / sums.sum(axis=1, keepdims=True))
+
         def answer(rows: slice) -> None:
             block = np.ones((rows.stop - rows.start, len(self._voters)), self._kind)
             block[:, :-1] = asked[rows] - self._centre
@@ -77,19 +86,55 @@ class SoftVote:
             sizes = self._leave_out(rows, exponents) if queries is None else self._sizes
             exponents -= exponents.max(axis=1, keepdims=True)
             weights = np.exp(np.maximum(exponents, _LEAST_EXPONENT, out=exponents), out=exponents)
-            sums = np.add.reduceat(weights, self._starts, axis=1).astype(np.float64)
-            if self._balanced:
-                sums /= np.maximum(sizes, 1)
-            keep(rows, sums / sums.sum(axis=1, keepdims=True))
+            finish(rows, np.add.reduceat(weights, self._starts, axis=1).astype(np.float64), sizes)
 
-        in_blocks(answer, len(asked), _PAIRS_PER_BLOCK // len(self._order) + 8, check)
+        def answer_in_plane(rows: slice) -> None:
+            own = self._own_column[rows] if queries is None else None
+            sums = self._sums_in_plane(asked[rows] - self._centre, own, check)
+            finish(rows, sums, self._sizes if own is None else self._sizes - self._is_own(rows))
+
+        planar = is_planar(*self._reference.shape) and self._kind == np.float32
+        if planar and self._groups is None and fits_plane(self._reference) and fits_plane(asked):
+            size = _SUMS_PER_BLOCK // len(self._sizes) + 1
+            for start in range(0, len(asked), size):
+                answer_in_plane(slice(start, min(start + size, len(asked))))
+        else:
+            in_blocks(answer, len(asked), _PAIRS_PER_BLOCK // len(self._order) + 8, check)
+
+    def _sums_in_plane(self, queries: Floats, own: Ints | None, check: Check | None) -> Floats:
+        """(queries, classes present), each row times a factor. `own` voters are left out."""
+        n, count, classes = len(self._order), len(queries), len(self._sizes)
+        labels = np.arange(classes, dtype=np.float32).repeat(self._sizes)
+        plane = Plane(np.vstack([self._centred, queries]).T, labels)
+        sources = np.column_stack([self._starts, self._starts + self._sizes])
+        targets = np.tile([n, n + count], (classes, 1))
+
+        def sums_of(points: Floats) -> GaussSums:
+            low, high = (np.tile(end(points, axis=1)[:, None], classes) for end in (np.min, np.max))
+            return GaussSums(points, sources, targets, low, high)
+
+        sums, left = np.zeros((count, classes)), np.ones(count, bool)
+        if grid := plane.grid(sums_of, 1, count):
+            sums[:] = grid[0](np.ones(n, np.float32), check)[0].reshape(classes, count).T
+            if own is not None:
+                sums[np.arange(count), labels[own].astype(np.intp)] -= 1
+            left = ~grid[1][n:] | (np.maximum(sums, 0, out=sums).sum(axis=1) <= LEAST_SUM)
+        if left.any():
+            far, far_own = plane.points[:, n:][:, left], None if own is None else own[left]
+            sums[left] = plane.cells.votes(far, far_own, classes, check)
+        return sums
+
+    def _is_own(self, rows: slice) -> Array:
+        """For each of these samples and each class, whether it is the sample's."""
+        own: Array = self._own_class[rows, None] == np.arange(len(self._sizes))
+        return own
 
     def _leave_out(self, rows: slice, exponents: Floats) -> Array:
         """Remove the excluded votes. Returns the number of voters left in each class."""
         left_out: Array
         if self._groups is None:
             exponents[np.arange(len(exponents)), self._own_column[rows]] = -np.inf
-            left_out = self._own_class[rows, None] == np.arange(len(self._sizes))
+            left_out = self._is_own(rows)
         else:
             same = self._groups[rows, None] == self._groups[self._order]
             exponents[same] = -np.inf

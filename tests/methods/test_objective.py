@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn.neighbors import NeighborhoodComponentsAnalysis
 
 from rnca_gui.methods import threads
-from rnca_gui.methods.nca import objective
+from rnca_gui.methods.compiled import pair_kernel
 from rnca_gui.methods.nca.objective import Objective
 from rnca_gui.methods.nca.problem import Problem
 from tests.methods.nca_oracle import blobs, oracle
@@ -33,7 +33,7 @@ def test_any_shape_matches_the_oracle(n, m, r, classes, log):
 
 @pytest.mark.parametrize("log", [False, True])
 def test_many_parts_strips_and_rounds_match_the_oracle(log, monkeypatch):
-    monkeypatch.setattr(objective, "_WORK_PER_CHECK", 3_000_000)
+    monkeypatch.setattr(pair_kernel, "_WORK_PER_CHECK", 3_000_000)
     X, y = blobs(1101, 130, 5)
     A = np.random.default_rng(1).normal(size=(9, 130)) / 30
     value, gradient = ours(X, y, log=log)(A)

@@ -19,6 +19,17 @@ def test_principal_axes_match_scikit_learn(n, m):
     )
 
 
+def test_single_precision_keeps_the_small_difference_between_two_columns(monkeypatch):
+    monkeypatch.setattr("rnca_gui.methods.nca.principal._MOST_PRECISE_PRODUCTS", 0)
+    X, y = blobs(9000, 6)
+    X[:, 0], X[:, 2] = X[:, 1] + 1e-5 * X[:, 0], 1e-3 * X[:, 2]
+    problem = Problem(X, y)
+    expected = (X[np.argsort(y, kind="stable")] - X.mean(axis=0)) @ problem.axes.T
+    found = problem.principal.standardised
+    np.testing.assert_allclose(found, expected / problem.principal.spread, atol=1e-4)
+    np.testing.assert_allclose(np.cov(found.T), np.eye(6), atol=1e-3)
+
+
 def test_more_rows_than_the_rank_or_the_features():
     problem = Problem(*blobs(4, 6, 2))
     axes = problem.principal_axes(8)

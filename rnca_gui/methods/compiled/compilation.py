@@ -2,10 +2,13 @@
 
 from typing import Any
 
+from rnca_gui.methods.compiled.grid_kernel import sum_groups
 from rnca_gui.methods.compiled.jit import Compiled
+from rnca_gui.methods.compiled.near_kernel import add_near_pairs, add_near_votes, sort_points
 from rnca_gui.methods.compiled.pair_kernel import add_pairs
 from rnca_gui.methods.nca.coordinates import combine, correlate
 from rnca_gui.methods.nca.lbfgs import dot, two_loop_recursion
+from rnca_gui.methods.plane import FEWEST_SAMPLES
 
 _EVERY_FIT_NEEDS: tuple[Compiled[..., Any], ...] = (
     add_pairs,
@@ -14,13 +17,18 @@ _EVERY_FIT_NEEDS: tuple[Compiled[..., Any], ...] = (
     two_loop_recursion,
     dot,
 )
+_LARGE_DATA_NEEDS = (*_EVERY_FIT_NEEDS, sum_groups, sort_points, add_near_pairs, add_near_votes)
 
 
-def is_compiled() -> bool:
-    """False if the first fit must compile the kernels, rather than load them from the cache."""
-    return all(function.is_at_hand() for function in _EVERY_FIT_NEEDS)
+def _needed(n_samples: int) -> tuple[Compiled[..., Any], ...]:
+    return _EVERY_FIT_NEEDS if n_samples < FEWEST_SAMPLES else _LARGE_DATA_NEEDS
 
 
-def warm_up() -> None:
-    for function in _EVERY_FIT_NEEDS:
+def is_compiled(n_samples: int = 0) -> bool:
+    """False if a fit of this size must compile kernels, rather than load them from the cache."""
+    return all(function.is_at_hand() for function in _needed(n_samples))
+
+
+def warm_up(n_samples: int = 0) -> None:
+    for function in _needed(n_samples):
         function.load()

@@ -5,16 +5,18 @@ others are each measured from their own nearest member, so neither sum can under
 """
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from rnca_gui.arrays import Array
+from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.methods.compiled.jit import compiled, inner
 from rnca_gui.methods.compiled.simd import (
     LANES,
     STRIP,
     add_to_exponent,
+    aligned_zeros,
     claim,
     first,
     fma,
@@ -27,8 +29,13 @@ from rnca_gui.methods.compiled.simd import (
     strip_end,
     total,
 )
+from rnca_gui.methods.threads import MOST_THREADS, Check, together
 
 TILE = 4
+# Work is counted in pairs times components, and an exponential costs about four components.
+_EXPONENTIAL = 4
+_WORK_PER_PART = 2_000_000
+_WORK_PER_CHECK = 500_000_000
 # These two limits keep products out of the denormal range, which is very slow on some processors.
 _FARTHEST = 35.0
 _WEAKEST = 1e-12
@@ -39,6 +46,27 @@ _EXP2 = tuple(
     .convert(kind=np.polynomial.Polynomial)
     .coef
 )
+
+
+def sum_all_pairs(
+    projected: Floats, anchors: Ints, classmates: Ints, log: bool, check: Check | None
+) -> tuple[float, Floats]:
+    """Σ p_i (or Σ log p_i) over `anchors`, and its gradient by `projected`: (r, padded n)."""
+    r, width = projected.shape
+    Y = aligned_zeros(r + 1, width)
+    Y[:r], Y[r] = projected, 1
+    row_work = width * (r + _EXPONENTIAL)
+    parts = min(1 + len(anchors) * row_work // _WORK_PER_PART, MOST_THREADS)
+    tiles = aligned_zeros(parts * TILE, width + 2 * LANES).reshape(parts, TILE, -1)
+    gradients, scores = aligned_zeros(parts * (r + 1), width), np.zeros(parts)
+    rows = max(_WORK_PER_CHECK // row_work, parts * TILE)
+    for start in range(0, len(anchors), rows):
+        if check:
+            check()
+        batch = (np.zeros(1, np.int64), Y, anchors[start : start + rows], classmates)
+        together(partial(add_pairs, *batch, log, tiles, gradients, scores), parts)
+    sums = gradients.reshape(parts, r + 1, width).sum(axis=0)
+    return float(scores.sum()), np.subtract(sums[:r], sums[r] * Y[:r], out=Y[:r])
 
 
 @inner
@@ -52,6 +80,18 @@ def decay(distance: Any) -> Any:
     power = fma(power, fraction, splat(_EXP2[2]))
     power = fma(power, fraction, splat(_EXP2[1]))
     return add_to_exponent(fma(power, fraction, splat(_EXP2[0])), whole)
+
+
+@inner
+def score_and_slope(log_odds: Any, log: bool) -> tuple[float, float]:
+    """p_i, or log p_i, and its derivative by the log odds of picking one's own class."""
+    odds = math.exp(-abs(log_odds))
+    likelier = 1 / (1 + odds)
+    right, wrong = (likelier, odds * likelier) if log_odds > 0 else (odds * likelier, likelier)
+    score, slope = right, right * wrong
+    if log:
+        score, slope = math.log(likelier) + (0.0 if log_odds > 0 else log_odds), wrong
+    return score, 0.0 if slope < _WEAKEST else slope
 
 
 @inner
@@ -128,14 +168,8 @@ def _gradient_weights(
     ratio = np.float64(other_sum) / same_sum
     _scale(tile, row, start, stop, -ratio)
 
-    log_odds = np.float64(nearest_other) - nearest_same - math.log(ratio)
-    odds = math.exp(-abs(log_odds))
-    likelier = 1 / (1 + odds)
-    right, wrong = (likelier, odds * likelier) if log_odds > 0 else (odds * likelier, likelier)
-    score, slope = right, right * wrong
-    if log:
-        score, slope = math.log(likelier) + (0.0 if log_odds > 0 else log_odds), wrong
-    return score, 0.0 if slope < _WEAKEST else 2 * slope / other_sum
+    score, slope = score_and_slope(np.float64(nearest_other) - nearest_same - math.log(ratio), log)
+    return score, 2 * slope / other_sum
 
 
 @inner

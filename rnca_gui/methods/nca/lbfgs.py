@@ -49,8 +49,12 @@ def maximise(
     max_iter: int,
     least_gain: float,
     l1: Floats | None = None,
+    expect: Callable[[Floats], None] | None = None,
 ) -> Iterator[Iterate]:
-    """Maximise smooth(x) − Σ l1·|x|, starting from the vector x, which is yielded first."""
+    """Maximise smooth(x) − Σ l1·|x|, starting from the vector x, which is yielded first.
+
+    Before each yield but the last, `expect` is given the point that will be tried next.
+    """
 
     def visit(x: Floats) -> _Point:
         value, gradient = smooth(x)
@@ -64,49 +68,62 @@ def maximise(
         raise UserError(
             "The fit diverged at its start. Use a smaller λ or smaller starting values."
         )
-    yield Iterate(0, here.x, here.value, max_iter == 0, False)
     moves, changes = np.empty((2, _MEMORY, len(x)))
     remembered, free = 0, np.ones(len(x))
     values = deque([here.value], maxlen=PATIENCE + 1)
-    for n_iter in range(1, max_iter + 1):
+
+    def next_line() -> _Line:
+        direction, scratch = here.ascent.copy(), np.empty((2, _MEMORY))
+        two_loop_recursion(direction, moves, changes, remembered, free, first_step, scratch)
+        return _Line(here, direction, keep_signs=l1 is not None)
+
+    n_iter, converged = 0, False
+    while not converged and n_iter < max_iter:
         if l1 is not None:
             free = ((here.x != 0) | (here.ascent != 0)).astype(np.float64)
-        there = None
-        for memory in (remembered, 0) if remembered else (0,):
-            remembered, direction = memory, here.ascent.copy()
-            two_loop_recursion(
-                direction, moves, changes, memory, free, first_step, np.empty((2, _MEMORY))
-            )
-            if there := _search(visit, here, direction, keep_signs=l1 is not None):
-                break
+        line = next_line()
+        if expect:
+            expect(line.at(1.0))
+        yield Iterate(n_iter, here.x, here.value, False, False)
+        n_iter += 1
+        if not (there := _search(visit, line)) and remembered:
+            remembered = 0
+            there = _search(visit, next_line())
         if there:
             np.subtract(there.x, here.x, out=moves[remembered % _MEMORY])
             np.subtract(here.gradient, there.gradient, out=changes[remembered % _MEMORY])
             remembered, here = remembered + 1, there
         values.append(here.value)
         converged = not there or (n_iter >= PATIENCE and values[-1] - values[0] <= least_gain)
-        yield Iterate(n_iter, here.x, here.value, converged or n_iter == max_iter, converged)
-        if converged:
-            return
+    yield Iterate(n_iter, here.x, here.value, True, converged)
 
 
-def _search(
-    visit: Callable[[Floats], _Point], here: _Point, direction: Floats, keep_signs: bool
-) -> _Point | None:
+class _Line:
+    """The points from `here` along `direction`. With `keep_signs`, a weight stops at zero."""
+
+    def __init__(self, here: _Point, direction: Floats, keep_signs: bool) -> None:
+        self.here, self.direction = here, direction
+        self._signs = np.sign(np.where(here.x, here.x, here.ascent)) if keep_signs else None
+        if self._signs is not None:
+            direction[(here.x == 0) & (direction * self._signs <= 0)] = 0
+
+    def at(self, length: float) -> Floats:
+        x = self.here.x + length * self.direction
+        if self._signs is not None:
+            x[x * self._signs <= 0] = 0
+        return x
+
+
+def _search(visit: Callable[[Floats], _Point], line: _Line) -> _Point | None:
     """Line search: find a point that meets the Wolfe conditions, or at least has a higher value."""
-    if keep_signs:
-        signs = np.sign(np.where(here.x, here.x, here.ascent))
-        direction[(here.x == 0) & (direction * signs <= 0)] = 0
+    here, direction = line.here, line.direction
     slope = dot(direction, here.ascent)
     best, length, too_far = None, 1.0, False
     for _ in range(_TRIALS):
         # Below float32's resolution a gain cannot be told from rounding.
         if not length * slope > 1e-10 * abs(here.value):
             break
-        x = here.x + length * direction
-        if keep_signs:
-            x[x * signs <= 0] = 0
-        there = visit(x)
+        there = visit(line.at(length))
         gain = there.value - here.value
         if gain >= _ENOUGH_GAIN * length * slope and (best is None or there.value > best.value):
             best = there

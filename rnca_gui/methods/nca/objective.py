@@ -1,19 +1,17 @@
 """Σ p_i or Σ log p_i of a projection, with its gradient."""
 
-from functools import partial
-
 import numpy as np
 
-from rnca_gui.arrays import Floats, Ints
-from rnca_gui.methods.compiled.pair_kernel import TILE, add_pairs
-from rnca_gui.methods.compiled.simd import LANES, aligned_zeros
+from rnca_gui.arrays import Array, Floats, Ints
+from rnca_gui.methods.compiled.grid_kernel import LEAST_SUM, GaussSums
+from rnca_gui.methods.compiled.pair_kernel import sum_all_pairs
 from rnca_gui.methods.nca.coordinates import Coordinates
-from rnca_gui.methods.threads import MOST_THREADS, Check, together
+from rnca_gui.methods.nca.shared_passes import SharedPasses
+from rnca_gui.methods.plane import Plane, fits_plane, is_planar
+from rnca_gui.methods.threads import Check
 
-# Work is counted in pairs times components, and an exponential costs about four components.
-_EXPONENTIAL = 4
-_WORK_PER_PART = 2_000_000
-_WORK_PER_CHECK = 500_000_000
+# A class that sums its own pairs is precise down to about this sum.
+_LEAST_DIRECT_SUM = 1e-8
 
 
 class Objective:
@@ -26,32 +24,93 @@ class Objective:
         *,
         log: bool = False,
         check: Check | None = None,
+        shared: SharedPasses | None = None,
     ) -> None:
-        self._coordinates = coordinates
+        self.coordinates = coordinates
         self._log = log
-        self._check = check
+        self._check, self._shared = check, shared
+        self._sizes, self._n = class_sizes, int(class_sizes.sum())
         stops = np.cumsum(class_sizes, dtype=np.int64)
-        self._classmates = np.column_stack([stops - class_sizes, stops]).repeat(class_sizes, axis=0)
-        self.anchors = np.flatnonzero(np.repeat(class_sizes > 1, class_sizes))
+        classes = np.column_stack([stops - class_sizes, stops])
+        self._classmates = classes.repeat(class_sizes, axis=0)
+        self._groups = np.vstack([[0, self._n], classes])
+        self._labels = np.arange(len(classes), dtype=np.float32).repeat(class_sizes)
+        self._is_anchor = np.repeat(class_sizes > 1, class_sizes)
+        self.anchors = np.flatnonzero(self._is_anchor)
         """The samples in the sum: one that is alone in its class has p_i = 0 whatever happens."""
 
     @np.errstate(over="ignore", invalid="ignore")  # The solvers step back from what overflows.
     def __call__(self, weights: Floats, anchors: Ints | None = None) -> tuple[float, Floats]:
         """The sum over `anchors` and its gradient, for weights of shape (r, axes)."""
+        if self._shared and anchors is None and is_planar(self._n, len(weights)):
+            return self._shared.evaluate(self, weights, self._check)
+        value, gradient = self.of_projected(self.coordinates.project(weights), anchors, self._check)
+        return value, self.coordinates.pull_back(gradient)
+
+    def expect(self, weights: Floats) -> None:
+        """Name the weights of the next call, so that a shared pass can include them."""
+        if self._shared and is_planar(self._n, len(weights)):
+            self._shared.expect(self, weights)
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def of_projected(
+        self, Y: Floats, anchors: Ints | None = None, check: Check | None = None
+    ) -> tuple[float, Floats]:
+        """The sum and its gradient by the projected samples, of shape (r, padded n)."""
+        r, n = len(Y), self._n
+        if not is_planar(n, r) or not fits_plane(Y):
+            return self.of_all_pairs(Y, anchors, check)
+        plane, left = Plane(Y[:, :n], self._labels), self._is_anchor
+        if anchors is not None:
+            left = np.bincount(anchors, minlength=n) > 0
+        value, gradient = 0.0, np.zeros_like(Y)
+        if grid := plane.grid(self._sums_of, 2, n):
+            value, pulls, done = self._on_grid(grid[0], left & grid[1], check)
+            # Rounding on the grid must not move a component that is exactly zero.
+            gradient[:, :n] = pulls[:r] * (plane.low < plane.high)[:r, None]
+            left = left & ~done
+        if left.any():
+            rest, pulls = plane.cells.sum_pairs(left, self._log, check)
+            value += rest
+            gradient[:, :n] += pulls[:r]
+        return value, gradient
+
+    def of_all_pairs(
+        self, Y: Floats, anchors: Ints | None = None, check: Check | None = None
+    ) -> tuple[float, Floats]:
+        """`of_projected` by the pair kernel, in time n²."""
         anchors = self.anchors if anchors is None else anchors
-        r, width = len(weights), self._coordinates.width
-        Y = aligned_zeros(r + 1, width)
-        Y[:r], Y[r] = self._coordinates.project(weights), 1
-        row_work = width * (r + _EXPONENTIAL)
-        parts = min(1 + len(anchors) * row_work // _WORK_PER_PART, MOST_THREADS)
-        tiles = aligned_zeros(parts * TILE, width + 2 * LANES).reshape(parts, TILE, -1)
-        gradients, scores = aligned_zeros(parts * (r + 1), width), np.zeros(parts)
-        rows = max(_WORK_PER_CHECK // row_work, parts * TILE)
-        for start in range(0, len(anchors), rows):
-            if self._check:
-                self._check()
-            batch = (np.zeros(1, np.int64), Y, anchors[start : start + rows], self._classmates)
-            together(partial(add_pairs, *batch, self._log, tiles, gradients, scores), parts)
-        sums = gradients.reshape(parts, r + 1, width).sum(axis=0)
-        gradient = np.subtract(sums[:r], sums[r] * Y[:r], out=Y[:r])
-        return float(scores.sum()), self._coordinates.pull_back(gradient)
+        return sum_all_pairs(Y, anchors, self._classmates, self._log, check)
+
+    def _sums_of(self, points: Floats) -> GaussSums:
+        """Over all the samples, then over each class."""
+        starts = self._groups[1:, 0]
+        low, high = np.minimum.reduceat(points, starts, 1), np.maximum.reduceat(points, starts, 1)
+        low = np.hstack([low.min(axis=1, keepdims=True), low])
+        high = np.hstack([high.max(axis=1, keepdims=True), high])
+        return GaussSums(points, self._groups, self._groups, low, high)
+
+    def _on_grid(
+        self, sums: GaussSums, anchors: Array, check: Check | None
+    ) -> tuple[float, Floats, Array]:
+        """The sum and gradient for those anchors that are not isolated, and which those are."""
+        n = self._n
+        found = sums(np.ones(2 * n, np.float32), check)
+        everyone, classmates = found[0, :n], found[0, n:]
+        done = anchors & (everyone > LEAST_SUM)
+        # The derivatives of each sample's score by those two sums.
+        slopes = np.zeros(2 * n, np.float32)
+        np.divide(-1, everyone, out=slopes[:n], where=done)
+        if self._log:
+            least = np.where(sums.direct[1:], _LEAST_DIRECT_SUM, LEAST_SUM).repeat(self._sizes)
+            done &= classmates > least
+            slopes[:n] *= done
+            np.divide(1, classmates, out=slopes[n:], where=done)
+            scores = np.log(classmates[done] / everyone[done])
+        else:
+            np.negative(slopes[:n], out=slopes[n:])
+            scores = classmates * slopes[n:]
+            slopes[:n] *= scores
+        # Each sample is pulled as a query, and as the others' neighbour.
+        pulls = found[1:] * slopes + sums(slopes, check)[1:]
+        return float(scores.sum(dtype=np.float64)), pulls[:, :n] + pulls[:, n:], done

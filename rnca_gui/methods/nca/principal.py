@@ -8,11 +8,14 @@ from rnca_gui.memory import require_memory
 from rnca_gui.methods.nca.coordinates import Coordinates
 from rnca_gui.methods.threads import Check, cancellable, in_blocks
 
-_BLOCK = 256
+_BLOCK, _CHUNK = 256, 4096
 _QUICK_ORDER = 400  # Smaller matrices decompose too quickly to need cancelling.
 # An axis with less than this share of the largest variance is rounding error.
 _NEGLIGIBLE = 1e-13
 _LARGEST_SPREAD = 1e100
+_MOST_CANCELLING = 100
+# Up to this much work, float64 keeps the coordinates' bits independent of the features' order.
+_MOST_PRECISE_PRODUCTS = 1_000_000_000
 
 
 def eigen_axes(gram: Floats, check: Check | None) -> tuple[Floats, Floats]:
@@ -29,9 +32,10 @@ def eigen_axes(gram: Floats, check: Check | None) -> tuple[Floats, Floats]:
 
 def peak_bytes(n: int, m: int) -> int:
     """The peak memory of `principal_coordinates`: during the decomposition, or at its end."""
-    rank = min(n, m)
+    rank, centred = min(n, m), min(n, max(m, _CHUNK))
     # With few samples, the padding and the per-feature arrays are significant too.
-    return 13 * (n + 16) * m + max(44 * rank**2, 8 * rank**2 + 4 * rank * n + 19 * rank * m)
+    samples = 4 * (n + 16) * (m + 8) + 9 * (centred + 16) * m
+    return samples + max(44 * rank**2, 8 * rank**2 + 4 * (rank + 8) * n + 19 * rank * m)
 
 
 def principal_coordinates(
@@ -44,62 +48,124 @@ def principal_coordinates(
         f"Training on {n:,} samples of {m:,} features",
         "Use fewer samples, or smaller images.",
     )
-    centred, mean, spread = _centre(X, order, check)
-    features = Coordinates(spread, n)
-    in_blocks(lambda rows: features.fill(rows, centred[rows].T), n, _BLOCK, check)
-
-    values, vectors = eigen_axes(lower_gram(centred if n < m else centred.T, check), check)
-    principal = Coordinates(np.sqrt(values / n), n)
-    if n < m:
-        principal.standardised[:] = vectors * np.sqrt(n)
-        axes: Floats = np.empty((len(values), m))
-
-        def find_axes(rows: slice) -> None:
-            axes[rows] = vectors[rows] @ centred / np.sqrt(values[rows, None])
-
-        in_blocks(find_axes, len(axes), _BLOCK // 2, check)
-    else:
-        axes = vectors
-        in_blocks(lambda rows: principal.fill(rows, axes @ centred[rows].T), n, _BLOCK, check)
-
+    samples = _CentredSamples(X, order, check)
+    find = _from_few_samples if n < m else _from_many_samples
+    features, axes, principal = find(samples, check)
     # Take each axis's sign from the samples, so that it does not depend on the order or rotation of
     # the features.
-    along = principal.standardised
-    signs = np.where(along.max(axis=1) < -along.min(axis=1), -1, 1).astype(np.float32)[:, None]
-    along *= signs
-    return mean, features, axes * signs, principal
+    low, high = extremes(principal.standardised, check)
+    signs = np.where(high < -low, -1, 1).astype(np.float32)
+
+    def orient(rows: slice) -> None:
+        principal.standardised[rows] *= signs
+
+    in_blocks(orient, n, _CHUNK, check)
+    return samples.mean, features, axes * signs[:, None], principal
 
 
-def _centre(X: Array, order: Ints, check: Check | None) -> tuple[Floats, Floats, Floats]:
-    """Return X[order] minus its mean, the mean, and each feature's standard deviation."""
-    n, m = X.shape
-    centred = np.empty((n, m))
-    sums, squares = np.empty((2, -(-n // _BLOCK), m))
-    # Subtracting one sample first makes a constant column exactly zero.
-    origin = X[order[0]].astype(np.float64)
+def extremes(values: Floats, check: Check | None) -> tuple[Floats, Floats]:
+    """Each column's minimum and maximum."""
+    low, high = np.empty((2, -(-len(values) // _BLOCK), values.shape[1]), values.dtype)
+
+    def find(rows: slice) -> None:
+        values[rows].min(axis=0, out=low[rows.start // _BLOCK])
+        values[rows].max(axis=0, out=high[rows.start // _BLOCK])
+
+    in_blocks(find, len(values), _BLOCK, check)
+    return low.min(axis=0), high.max(axis=0)
+
+
+class _CentredSamples:
+    """X[order] minus its mean, in float64, a part at a time."""
+
+    def __init__(self, X: Array, order: Ints, check: Check | None) -> None:
+        self._X, self._order, self.shape = X, order, X.shape
+        n, m = X.shape
+        sums = np.empty((-(-n // _BLOCK), m))
+        # Subtracting one sample first makes a constant column exactly zero.
+        self.mean = X[order[0]].astype(np.float64)
+
+        @np.errstate(all="ignore")
+        def add(rows: slice) -> None:
+            self.block(rows).sum(axis=0, out=sums[rows.start // _BLOCK])
+
+        in_blocks(add, n, _BLOCK, check)
+        if not np.isfinite(sums).all():
+            raise UserError("The samples hold missing or infinite values.")
+        self.mean += (sums / n).sum(axis=0)
 
     @np.errstate(all="ignore")
-    def shift(rows: slice) -> None:
-        np.subtract(X[order[rows]], origin, out=centred[rows]).sum(
-            0, out=sums[rows.start // _BLOCK]
-        )
+    def block(self, rows: slice, out: Floats | None = None) -> Floats:
+        centred: Floats = np.subtract(self._X[self._order[rows]], self.mean, out=out)
+        return centred
 
-    @np.errstate(all="ignore")
-    def centre(rows: slice) -> None:
-        centred[rows] -= offset
-        np.einsum("ij,ij->j", centred[rows], centred[rows], out=squares[rows.start // _BLOCK])
+    def fill(self, out: Floats, start: int, check: Check | None) -> Floats:
+        """Write the samples from `start` on to `out`, and return the part that they fill."""
+        count = min(len(out), self.shape[0] - start)
 
-    in_blocks(shift, n, _BLOCK, check)
-    if not np.isfinite(sums).all():
-        raise UserError("The samples hold missing or infinite values.")
-    offset = (sums / n).sum(axis=0)
-    in_blocks(centre, n, _BLOCK, check)
-    spread = np.sqrt((squares / n).sum(axis=0))
+        def centre(rows: slice) -> None:
+            self.block(slice(start + rows.start, start + rows.stop), out[rows])
+
+        in_blocks(centre, count, _BLOCK, check)
+        return out[:count]
+
+
+def _by_feature(squares: Floats, n: int) -> Coordinates:
+    """Empty coordinates for n samples, from each feature's sum of squares."""
+    spread = np.sqrt(squares / n)
     if spread.max() > _LARGEST_SPREAD:
         raise UserError("The samples' values are too large to square. Rescale them.")
     if spread.max() < 1 / _LARGEST_SPREAD:
         raise UserError("Every sample is the same, so there is nothing to learn from.")
-    return centred, origin + offset, spread
+    return Coordinates(spread, n)
+
+
+def _from_few_samples(
+    samples: _CentredSamples, check: Check | None
+) -> tuple[Coordinates, Floats, Coordinates]:
+    """By the products between samples."""
+    n, m = samples.shape
+    centred = samples.fill(np.empty((n, m)), 0, check)
+    features = _by_feature(np.einsum("ij,ij->j", centred, centred), n)
+    in_blocks(lambda rows: features.fill(rows, centred[rows]), n, _BLOCK, check)
+    values, vectors = eigen_axes(lower_gram(centred, check), check)
+    principal, axes = Coordinates(np.sqrt(values / n), n), np.empty((len(values), m))
+    principal.standardised[:] = vectors.T * np.sqrt(n)
+
+    def find_axes(rows: slice) -> None:
+        axes[rows] = vectors[rows] @ centred / np.sqrt(values[rows, None])
+
+    in_blocks(find_axes, len(axes), _BLOCK // 2, check)
+    return features, axes, principal
+
+
+def _from_many_samples(
+    samples: _CentredSamples, check: Check | None
+) -> tuple[Coordinates, Floats, Coordinates]:
+    """By the products between features, with no float64 copy of all the samples."""
+    n, m = samples.shape
+    gram, chunk = np.zeros((m, m)), np.empty((min(n, _CHUNK), m))
+    with np.errstate(all="ignore"):
+        for start in range(0, n, _CHUNK):
+            gram += lower_gram(samples.fill(chunk, start, check).T, check)
+    del chunk
+    features = _by_feature(gram.diagonal(), n)
+    values, axes = eigen_axes(gram, check)
+    principal = Coordinates(np.sqrt(values / n), n)
+    # float32 is twice as fast, and suits the axes along which the features do not nearly cancel.
+    scaled = axes * features.spread / principal.spread[:, None]
+    single = int(np.argmax(np.r_[np.linalg.norm(scaled, axis=1) > _MOST_CANCELLING, True]))
+    single *= n * axes.size > _MOST_PRECISE_PRODUCTS
+    leading = scaled[:single].T.astype(np.float32)
+    trailing = axes[single:].T / principal.spread[single:]
+
+    def fill(rows: slice) -> None:
+        features.fill(rows, centred := samples.block(rows))
+        np.matmul(features.standardised[rows], leading, out=principal.standardised[rows, :single])
+        principal.standardised[rows, single:] = centred @ trailing
+
+    in_blocks(fill, n, 2 * _BLOCK, check)
+    return features, axes, principal
 
 
 def lower_gram(rows: Floats, check: Check | None) -> Floats:
@@ -109,6 +175,7 @@ def lower_gram(rows: Floats, check: Check | None) -> Floats:
     depth = max(4_000_000 // count, _BLOCK)
     for start in range(0, length, depth):
 
+        @np.errstate(over="ignore", invalid="ignore")
         def add(block: slice, part: Floats = rows[:, start : start + depth]) -> None:
             # Process the longest rows of the triangle first, to balance the threads' work.
             top, bottom = count - block.stop, count - block.start

@@ -3,15 +3,20 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
 from rnca_gui.arrays import Floats
 from rnca_gui.methods.checks import check_choice
 
-if TYPE_CHECKING:
-    from rnca_gui.methods.nca.problem import Problem
+
+class FitNearZero(Protocol):
+    """How fast Σ p_i can rise from A = 0 on a training set. A `Problem` is one."""
+
+    top_curvature: float
+
+    def best_feature_gain(self) -> float: ...
 
 
 @dataclass(frozen=True)
@@ -21,7 +26,7 @@ class Prior:
     title: str
     formula: str
     # Returns the upper end of λ's useful range on a training set.
-    lam_max: "Callable[[Problem], float]"
+    lam_max: Callable[[FitNearZero], float]
     squares: float = 0.0
     absolutes: float = 0.0
     # Any further term, as its value and its gradient. It must be zero at A = 0.

@@ -7,9 +7,9 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 from rnca_gui.arrays import Floats
 from rnca_gui.errors import UserError
 from rnca_gui.methods.nca.coordinates import Coordinates
-from rnca_gui.methods.nca.principal import principal_coordinates
+from rnca_gui.methods.nca.principal import extremes, principal_coordinates
 from rnca_gui.methods.nca.priors import GAUSSIAN, Prior
-from rnca_gui.methods.threads import Check, one_blas_thread
+from rnca_gui.methods.threads import Check, in_blocks, one_blas_thread
 
 _START_VARIANCE = 4.0
 # Up to this rank, forming the dense matrix takes no more products than the Lanczos method.
@@ -17,6 +17,8 @@ _DENSE_RANK = 20
 # A range wider than _SUSPECT_RANGE standard deviations may be due to outliers, and is limited to
 # _LONGEST_RANGE interquartile ranges.
 _SUSPECT_RANGE, _LONGEST_RANGE = 7, 10
+_MOST_FOR_QUARTILES = 5000
+_VALUES_PER_BLOCK = 1_000_000
 # The plain solver treats no axis as having less than this share of the largest variance.
 VARIANCE_FLOOR = 0.1
 # At this share of λ_max a fit underfits, but has not collapsed.
@@ -128,28 +130,34 @@ class Problem:
             return weights @ self.axes
 
     def _class_means(self, coordinates: Coordinates) -> Floats:
-        classes = np.split(coordinates.standardised, np.cumsum(self.class_sizes)[:-1], axis=1)
-        return np.array([members.mean(axis=1) for members in classes], dtype=np.float64)
+        classes = np.split(coordinates.standardised, np.cumsum(self.class_sizes)[:-1])
+        return np.array([members.mean(axis=0, dtype=np.float64) for members in classes])
 
     def _top_curvature(self, check: Check | None) -> float:
         """The largest eigenvalue of M in Σ p_i ≈ chance + tr(A M Aᵀ), by Lanczos's method."""
         n, sizes = self.n_samples, self.class_sizes.astype(np.float64)
         samples, unit = self.principal.standardised, self.principal.spread[0]
         spread = self.principal.spread / unit
-        starts = np.cumsum(self.class_sizes) - self.class_sizes
+        sums = sizes[:, None] * self._class_means(self.principal)
         by_class = ((sizes - 1) * n / (n - 1) - 2 * sizes + self.chance_fit) / (n - 1)
-        by_sample = by_class.repeat(self.class_sizes)
+        by_sample = by_class.repeat(self.class_sizes).astype(np.float32)
+        block = max(_VALUES_PER_BLOCK // self.rank, 1)
 
         # The solver's tolerance is relative, so the eigenvalues are moved away from zero.
         shift = n * float(np.abs(by_class).max())
 
         def times_m(vector: Floats) -> Floats:
-            if check:
-                check()
-            y = (vector * spread).astype(np.float32) @ samples
-            sums = np.add.reduceat(y, starts, dtype=np.float64).repeat(self.class_sizes)
-            pulls = (by_sample * y + 2 * sums / (n - 1)).astype(np.float32)
-            product: Floats = samples @ pulls * spread + shift * vector
+            weights = (vector * spread).astype(np.float32)
+            parts = np.empty((-(-n // block), self.rank))
+
+            def multiply(rows: slice) -> None:
+                parts[rows.start // block] = (
+                    samples[rows] @ weights * by_sample[rows] @ samples[rows]
+                )
+
+            in_blocks(multiply, n, block, check)
+            pulls = parts.sum(axis=0) + 2 / (n - 1) * (sums @ weights) @ sums
+            product: Floats = pulls * spread + shift * vector
             return product
 
         if self.rank <= _DENSE_RANK:
@@ -167,12 +175,18 @@ def _ranges(features: Coordinates, check: Check | None) -> Floats:
 
     A mostly constant feature, such as a corner pixel, keeps its full range.
     """
-    ranges = np.ptp(features.standardised, axis=1).astype(np.float64)
-    for index in np.flatnonzero(ranges > _SUSPECT_RANGE):
-        if check:
-            check()
-        low, middle, high = np.quantile(features.standardised[index], (0.25, 0.5, 0.75))
-        if low < middle < high:
-            ranges[index] = min(ranges[index], _LONGEST_RANGE * (high - low))
+    least, greatest = extremes(features.standardised, check)
+    ranges = (greatest - least).astype(np.float64)
+    suspects = np.flatnonzero(ranges > _SUSPECT_RANGE)
+    sampled = features.standardised[:: 1 + len(features.standardised) // _MOST_FOR_QUARTILES]
+
+    def limit(block: slice) -> None:
+        columns = suspects[block]
+        # Sorting first is quicker than the selection that `quantile` would do.
+        low, middle, high = np.quantile(np.sort(sampled.T[columns]), (0.25, 0.5, 0.75), axis=1)
+        longest = np.where((low < middle) & (middle < high), _LONGEST_RANGE * (high - low), np.inf)
+        ranges[columns] = np.minimum(ranges[columns], longest)
+
+    in_blocks(limit, len(suspects), 128, check)
     scaled: Floats = ranges * features.spread
     return scaled

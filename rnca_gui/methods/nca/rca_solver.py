@@ -16,6 +16,7 @@ from rnca_gui.methods.nca.givens import givens_iterates
 from rnca_gui.methods.nca.lbfgs import Iterate, maximise
 from rnca_gui.methods.nca.objective import Objective
 from rnca_gui.methods.nca.problem import Problem
+from rnca_gui.methods.nca.shared_passes import SharedPasses
 from rnca_gui.methods.steps import MAX_ITER, TOL, Step
 from rnca_gui.methods.threads import Check, one_blas_thread
 
@@ -32,6 +33,7 @@ def rca_steps(
     tol: float = TOL,
     seed: int = 0,
     check: Check | None = None,
+    shared: SharedPasses | None = None,
 ) -> Iterator[Step]:
     """The iterates from orthonormalised LDA, which comes first. See `rnca_steps` for the rest."""
     check_choice("solver", solver, SOLVERS)
@@ -41,7 +43,9 @@ def rca_steps(
     if isinstance(beta, str) or not is_positive(beta):
         raise UserError(f'beta must be "auto" or a positive number, not {beta!r}.')
     scale = math.sqrt(beta)
-    objective = Objective(problem.principal, problem.class_sizes, log=True, check=check)
+    objective = Objective(
+        problem.principal, problem.class_sizes, log=True, check=check, shared=shared
+    )
     least_gain = tol * problem.n_samples
     if solver == "givens":
         iterates = givens_iterates(objective, start, scale, max_iter, least_gain, seed)
@@ -75,7 +79,7 @@ def _start(problem: Problem, r: int) -> Floats:
 def _scott_beta(problem: Problem, start: Floats) -> float:
     """1/(2σ²) for the width σ that Scott's rule gives a density estimate of the start."""
     with one_blas_thread():
-        Y = (start * problem.principal.spread) @ problem.principal.standardised
+        Y = (start * problem.principal.spread) @ problem.principal.standardised.T
     # Clip the tails, so that one far outlier does not inflate the width.
     clipped = Y.clip(*np.quantile(Y, [0.02, 0.98], axis=1, keepdims=True))
     variances = np.maximum(clipped.var(axis=1), 1e-6 * Y.var(axis=1))
@@ -105,6 +109,11 @@ def _stiefel_iterates(
             gradient = np.linalg.solve(W @ B.T, gradient - gradient @ W.T @ W)
         return fit, (gradient * (scale / stiffness)).ravel()
 
+    def expect(x: Floats) -> None:
+        objective.expect(scale * _orthonormal(free_rows(x)))
+
     x = (start * stiffness).ravel()
-    for iterate in maximise(smooth, x, first_step=0.3, max_iter=max_iter, least_gain=least_gain):
+    for iterate in maximise(
+        smooth, x, first_step=0.3, max_iter=max_iter, least_gain=least_gain, expect=expect
+    ):
         yield iterate._replace(x=_orthonormal(free_rows(iterate.x)))

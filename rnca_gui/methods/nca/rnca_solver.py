@@ -1,9 +1,12 @@
 """Maximising Σ p_i − λ·penalty(A), one step at a time."""
 
 import math
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +16,8 @@ from rnca_gui.methods.nca.lbfgs import dot, maximise
 from rnca_gui.methods.nca.objective import Objective
 from rnca_gui.methods.nca.priors import GAUSSIAN, Prior
 from rnca_gui.methods.nca.problem import Problem
+from rnca_gui.methods.nca.shared_passes import SharedPasses
+from rnca_gui.methods.plane import is_planar
 from rnca_gui.methods.steps import MAX_ITER, TOL, Step, last
 from rnca_gui.methods.threads import Check, one_blas_thread
 
@@ -23,6 +28,7 @@ _LEAD_IN = 15
 _WEAKER = (0.25, 0.5, 0.75)
 _THIN = 25
 _PUSH = 0.05
+_AT_ONCE = 12
 # A smaller share of a start's norm outside the samples' span is rounding error.
 _ROUNDING = 1e-6
 SOLVERS = ("plain", "whitened")
@@ -38,6 +44,7 @@ def rnca_steps(
     max_iter: int = MAX_ITER,
     tol: float = TOL,
     check: Check | None = None,
+    shared: SharedPasses | None = None,
 ) -> Iterator[Step]:
     """Yield the iterates, beginning with `start`, of shape (r, m).
 
@@ -46,7 +53,7 @@ def rnca_steps(
     """
     check_amount("lam", lam)
     check_choice("solver", solver, SOLVERS)
-    climb = partial(_climb, problem, solver=solver, tol=tol, check=check)
+    climb = partial(_climb, problem, solver=solver, tol=tol, check=check, shared=shared)
     steps = climb(lam, start, prior, max_iter)
     first = next(steps)
     yield first
@@ -67,6 +74,25 @@ def rnca_steps(
         yield replace(step, n_iter=step.n_iter + 1)
 
 
+def rnca_fits(
+    problem: Problem, lams: Iterable[float], start: Floats, **settings: Any
+) -> Iterator[tuple[int, Step]]:
+    """The index and last step of the fit at each λ, as it ends. `settings` go to `rnca_steps`.
+
+    Where they can share their passes over the samples, several fits take their steps in turn.
+    """
+    shared, at_once = SharedPasses(), _AT_ONCE if is_planar(problem.n_samples, len(start)) else 1
+    waiting = enumerate(rnca_steps(problem, lam, start, shared=shared, **settings) for lam in lams)
+    running = deque(islice(waiting, at_once))
+    while running:
+        index, steps = running.popleft()
+        if (step := next(steps)).done:
+            running.extend(islice(waiting, 1))
+            yield index, step
+        else:
+            running.append((index, steps))
+
+
 def _climb(
     problem: Problem,
     lam: float,
@@ -77,6 +103,7 @@ def _climb(
     solver: str,
     tol: float,
     check: Check | None,
+    shared: SharedPasses | None,
 ) -> Iterator[Step]:
     n, r = problem.n_samples, len(start)
     # Only a rotation-invariant penalty can be optimised in principal coordinates.
@@ -97,7 +124,7 @@ def _climb(
         first, variances = np.hstack([first, lengths]), np.append(variances, np.median(floored))
     stiffness = np.sqrt(ridge / n + _CURVATURE * variances)
     unit = np.divide(1, stiffness, out=np.zeros_like(stiffness), where=stiffness > 0)
-    objective = Objective(coordinates, problem.class_sizes, check=check)
+    objective = Objective(coordinates, problem.class_sizes, check=check, shared=shared)
     shrinkage = np.tile(2 * ridge * unit**2, r)
 
     def smooth(x: Floats) -> tuple[float, Floats]:
@@ -110,6 +137,9 @@ def _climb(
         pull = shrinkage * x
         return fit - dot(pull, x) / 2, (gradient * unit).ravel() - pull
 
+    def expect(x: Floats) -> None:
+        objective.expect((x.reshape(r, -1) * unit)[:, :axes])
+
     def components(weights: Floats) -> Floats:
         inside = problem.from_principal(weights[:, :axes])
         return inside if outside is None else inside + weights[:, axes:] * outside
@@ -121,6 +151,7 @@ def _climb(
         max_iter=max_iter,
         least_gain=tol * n,
         l1=np.tile(lasso * unit, r) if lasso else None,
+        expect=expect if shared else None,
     ):
         weights = iterate.x.reshape(r, -1) * unit
         # The weights may approach zero without reaching it. If zero is a local maximum and scores

@@ -10,9 +10,9 @@ from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.errors import UserError
 from rnca_gui.methods.nca.priors import GAUSSIAN, Prior
 from rnca_gui.methods.nca.problem import NEAR_COLLAPSE, VARIANCE_FLOOR, Problem
-from rnca_gui.methods.nca.rnca_solver import rnca_steps
+from rnca_gui.methods.nca.rnca_solver import rnca_fits
 from rnca_gui.methods.neighbours import balanced_error, balancing_weights
-from rnca_gui.methods.steps import MAX_ITER, TOL, last
+from rnca_gui.methods.steps import MAX_ITER, TOL
 from rnca_gui.methods.threads import Check, one_blas_thread
 from rnca_gui.methods.voting import Vote
 from rnca_gui.subjects import separable_groups
@@ -129,27 +129,26 @@ def validation_steps(
             "Cross-validation needs each class in at least two subjects or samples."
         )
 
-    def errors_of(split: FoldRows, lams: Floats) -> Iterator[float]:
+    def errors_of(split: FoldRows, lams: Floats) -> Iterator[tuple[int, float]]:
         train, held_out = split
         problem = Problem(X[train], y[train], check)
         start = problem.start(n_components, start_seed)
-        for lam in lams:
-            steps = rnca_steps(
-                problem, fold_lam(lam, len(train) / len(y)), start, prior=prior, solver=solver,
-                max_iter=max_iter, tol=tol, check=check,
-            )  # fmt: skip
+        for index, step in rnca_fits(
+            problem, [fold_lam(lam, len(train) / len(y)) for lam in lams], start, prior=prior,
+            solver=solver, max_iter=max_iter, tol=tol, check=check,
+        ):  # fmt: skip
             with one_blas_thread():
-                Y = X @ last(steps).components.T.astype(np.result_type(X, np.float32))
+                Y = X @ step.components.T.astype(np.result_type(X, np.float32))
             predicted = vote.predict(Y[train], y[train], Y[held_out], len(classes), check=check)
-            yield balanced_error(y[held_out], predicted, len(classes))
+            yield index, balanced_error(y[held_out], predicted, len(classes))
 
     tried = np.asarray(lams, np.float64)
     errors = np.full((len(tried), len(splits)), np.nan)
     for growths in range(_MOST_GROWTHS + 1):
         rows = np.flatnonzero(np.isnan(errors).all(axis=1))
         for fold, split in enumerate(splits):
-            for row, error in zip(rows, errors_of(split, tried[rows]), strict=True):
-                errors[row, fold] = error
+            for index, error in errors_of(split, tried[rows]):
+                errors[rows[index], fold] = error
                 yield tried, errors.copy()
         if grow_below is None or growths == _MOST_GROWTHS:
             return
