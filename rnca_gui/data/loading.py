@@ -5,11 +5,11 @@ import os
 import zipfile
 from pathlib import Path
 
-from rnca_gui.data.dataset import Dataset, Progress, no_progress
+from rnca_gui.data.dataset import Dataset, Progress, Skipped, no_progress
 from rnca_gui.data.labels import listing
 from rnca_gui.data.own_split import with_own_split
 from rnca_gui.data.readers.files import Files, open_files, read_file, reading
-from rnca_gui.data.readers.formats import TABLE_SUFFIXES, read_grid
+from rnca_gui.data.readers.formats import read_grid
 from rnca_gui.data.readers.grid import Grid
 from rnca_gui.data.readers.tables import table_dataset
 from rnca_gui.data.samples import SAMPLES, resolve, title_of
@@ -45,18 +45,28 @@ def load(
 def _read(path: Path, source: Source, alignment: Alignment, progress: Progress) -> Dataset:
     if not (path.is_dir() or path.is_file()):
         raise UserError("Not an ordinary file or folder.")
-    kind = "files" if path.is_dir() else _kind_of(path)
+    from rnca_gui.data.readers.pairs import pair_dataset, pair_of
+
+    if path.is_file() and (names := pair_of(path, source)):
+        return pair_dataset(
+            names, lambda name: read_file(path.with_name(name)), source, alignment, progress
+        )
+    kind = "files" if path.is_dir() else _kind_of(path, source)
     if kind == "files":
         with open_files(path, progress) as files:
             return _read_files(files, source, alignment, progress)
     if kind == "table":
         return _read_table(path, source, alignment, progress)
-    from rnca_gui.data.readers.arrays import read_mat, read_npz
+    from rnca_gui.data.readers.array_files import read_npz
+    from rnca_gui.data.readers.arrays import MATLAB, array_dataset
+    from rnca_gui.data.readers.matlab import arrays_of
 
-    return (read_npz if kind == "npz" else read_mat)(path, source, alignment, progress)
+    if kind == "npz":
+        return array_dataset(*read_npz(path, progress), "NumPy arrays", source, alignment, progress)
+    return array_dataset(arrays_of(path, progress), [], MATLAB, source, alignment, progress)
 
 
-def _kind_of(path: Path) -> str:
+def _kind_of(path: Path, source: Source) -> str:
     with path.open("rb") as stream:
         head = stream.read(512)
     if not head:
@@ -64,13 +74,13 @@ def _kind_of(path: Path) -> str:
     if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         with reading("a zip file"), zipfile.ZipFile(path) as archive:
             names = archive.namelist()
-        if "content.xml" in names:
-            raise UserError("OpenDocument files are not read. Save it as .xlsx or .csv.")
-        if names and all(name.endswith(".npy") for name in names):
+        # A zipped folder of .npy files reads as the folder does.
+        zipped = source.reading > 1 and path.suffix != ".npz" and any("/" in n for n in names)
+        if names and all(name.endswith(".npy") for name in names) and not zipped:
             return "npz"
-        return "table" if "[Content_Types].xml" in names else "files"
+        return "table" if {"[Content_Types].xml", "content.xml"}.intersection(names) else "files"
     if head.startswith(b"\x93NUMPY"):
-        raise UserError("One array has no labels. Save both: numpy.savez(file, X=X, y=y).")
+        raise UserError("This is one array. Name it X.npy, and put its labels beside it as y.npy.")
     if path.name.lower().endswith(_UNREAD_ARCHIVES):
         raise UserError("Unpack this archive, and open the folder.")
     if (head.startswith(b"MATLAB ") and b"MAT-file" in head) or path.suffix.lower() == ".mat":
@@ -85,19 +95,19 @@ def _read_table(path: Path, source: Source, alignment: Alignment, progress: Prog
     if starts_as_image(content) and (named_as_image(path.name) or b"\0" in content[:1000]):
         raise UserError("This is one image. Open the folder that holds them all.")
     grid = read_grid(content, source, progress)
-    if names_images(path, grid):
+    if names_images(path, grid, source):
         with open_files(path.parent, progress) as files:
             dataset = _read_files(files, source.replace(label_table=path.name), alignment, progress)
         return dataclasses.replace(dataset, name=title_of(Source(str(path.parent))))
     return table_dataset(grid, source, alignment, progress)
 
 
-def names_images(path: Path, grid: Grid) -> bool:
+def names_images(path: Path, grid: Grid, source: Source) -> bool:
     """Whether the table at `path` lists images beside it, in which case the folder is loaded."""
     from rnca_gui.data.readers.images import named_as_image
 
     cells = (cell for column in grid.cells.values() for cell in column[:5])
-    names = (cell.replace("\\", "/") for cell in cells if named_as_image(cell))
+    names = (cell.replace("\\", "/") for cell in cells if named_as_image(cell, source.reading))
     # Unlike Path.is_file, os.path.isfile does not raise on an invalid file name.
     return any(os.path.isfile(path.parent / name) for name in names)  # noqa: PTH113
 
@@ -105,14 +115,24 @@ def names_images(path: Path, grid: Grid) -> bool:
 def _read_files(files: Files, source: Source, alignment: Alignment, progress: Progress) -> Dataset:
     from rnca_gui.data.readers.catalogue import catalogue_of
     from rnca_gui.data.readers.folders import folder_dataset
+    from rnca_gui.data.readers.label_tables import table_suffixes
+    from rnca_gui.data.readers.pairs import pair_among, pair_dataset
+    from rnca_gui.data.readers.strays import EXPORTED, exports, strays_note
 
-    if found := catalogue_of(files, source, progress):
+    found = catalogue_of(files, source, progress)
+    if pair := pair_among(files.stamps, found.images if found else (), source):
+        return pair_dataset(pair, files.read, source, alignment, progress)
+    if found:
         return folder_dataset(found, files, source, alignment, progress)
-    tables = [name for name in files.names() if name.lower().endswith(TABLE_SUFFIXES)]
+    exported = exports(files, source)
+    names = [name for name in files.names() if name not in exported]
+    tables = [name for name in names if name.lower().endswith(table_suffixes(source))]
     tables = [name for name in tables if not name.lower().endswith(".txt")] or tables
     if len(tables) != 1:
         advice = f" To read a table, open it by itself: {listing(tables)}." if tables else ""
-        if packed := [name for name in files.names() if name.lower().endswith(_ARCHIVES)]:
+        if arrays := [name for name in names if name.lower().endswith((".npz", ".mat"))]:
+            advice += f" To read a file of arrays, open it by itself: {listing(arrays)}."
+        if packed := [name for name in names if name.lower().endswith(_ARCHIVES)]:
             advice = f" If they are in {listing(packed, 3)}, unpack that first.{advice}"
         raise UserError(f"There are no images in it.{advice}")
     try:
@@ -120,4 +140,7 @@ def _read_files(files: Files, source: Source, alignment: Alignment, progress: Pr
     except UserError as error:
         raise UserError(f"There are no images in it. {tables[0]}: {error}") from error
     grid.notes.append(f"There are no images in it, so its table was read: {tables[0]}.")
+    if exported:
+        grid.notes.append(strays_note(exported))
+        grid.skipped += [Skipped(name, EXPORTED) for name in sorted(exported)]
     return table_dataset(grid, source, alignment, progress)

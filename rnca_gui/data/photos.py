@@ -12,8 +12,9 @@ from rnca_gui.data.dataset import Progress, no_progress
 from rnca_gui.data.labels import tidy
 from rnca_gui.data.readers.files import open_files, read_file
 from rnca_gui.data.readers.images import Photo
+from rnca_gui.data.readers.pixels import Scale
 from rnca_gui.data.samples import resolve
-from rnca_gui.data.source import Alignment, Eyes, Source
+from rnca_gui.data.source import READING, Alignment, Eyes, Source
 from rnca_gui.errors import UserError
 
 
@@ -22,11 +23,20 @@ class Face:
     pixels: Array
     # The eye positions used for alignment, or None if the photo was centre-cropped.
     eyes: Eyes | None
+    # The lowest and highest value of a photo of more than 8 bits.
+    range: Scale | None
 
 
-def align_face(content: bytes, alignment: Alignment, eyes: Eyes | None, find: bool) -> Face:
+def align_face(
+    content: bytes,
+    alignment: Alignment,
+    eyes: Eyes | None,
+    find: bool,
+    reading: int = READING,
+    scale: Scale | None = None,
+) -> Face:
     """Eyes that are not in the picture count as not given."""
-    photo = Photo(content)
+    photo = Photo(content, reading, scale)
     if eyes is not None and not plausible(eyes, photo.size):
         eyes = None
     if eyes is None and find:
@@ -36,7 +46,7 @@ def align_face(content: bytes, alignment: Alignment, eyes: Eyes | None, find: bo
     else:
         grey = photo.grey(shrinkage(photo.size, eyes, alignment) / HEADROOM)
     pixels = align(grey, eyes, alignment, grey.width / photo.size[0])
-    return Face(pixels, eyes and in_order(eyes))
+    return Face(pixels, eyes and in_order(eyes), photo.range)
 
 
 def align_photo(

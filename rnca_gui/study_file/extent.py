@@ -9,7 +9,9 @@ from rnca_gui.data.dataset import Progress
 from rnca_gui.data.loading import names_images
 from rnca_gui.data.readers.catalogue import list_images
 from rnca_gui.data.readers.files import open_files, read_file, stamp_of
-from rnca_gui.data.readers.formats import TABLE_SUFFIXES, read_grid
+from rnca_gui.data.readers.formats import read_grid
+from rnca_gui.data.readers.label_tables import table_suffixes
+from rnca_gui.data.readers.pairs import pair_among, pair_of
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.study_file.contents import Stamp
@@ -23,9 +25,9 @@ _digests: dict[tuple[Path, tuple[int, ...]], str] = {}
 @dataclass(frozen=True)
 class Extent:
     path: Path
-    # None for a single file. For a table that lists photos, the folder that contains it.
+    # None for a single file. For a table that lists photos or one file of a pair, its folder.
     folder: Path | None = None
-    # The folder's images, tables and eye files; not whatever else lies there.
+    # The folder's images, tables and eye files, or the pair; not whatever else lies there.
     names: tuple[str, ...] = ()
 
     @classmethod
@@ -33,11 +35,16 @@ class Extent:
         path = Path(source.path)
         if not (path.is_dir() or path.is_file()):
             raise UserError(f"There is no such file or folder: {path}")
+        if path.is_file() and (pair := pair_of(path, source)):
+            return cls(path, path.parent, tuple(pair))
         if path.is_file() and not _lists_images(source, progress):
             return cls(path)
         folder = path if path.is_dir() else path.parent
         with open_files(folder, progress) as files:
-            unused = {entry.name for entry in list_images(files, progress).skipped}
+            found = list_images(files, source, progress)
+            if pair := pair_among(files.stamps, found.images, source):
+                return cls(path, folder, tuple(pair))
+            unused = {entry.name for entry in found.skipped}
             return cls(path, folder, tuple(name for name in files.names() if name not in unused))
 
     def stamp(self, progress: Progress) -> Stamp:
@@ -56,10 +63,10 @@ class Extent:
 
 def _lists_images(source: Source, progress: Progress) -> bool:
     path = Path(source.path)
-    if not path.name.lower().endswith(TABLE_SUFFIXES):
+    if not path.name.lower().endswith(table_suffixes(source)):
         return False
     try:
-        return names_images(path, read_grid(read_file(path), source, progress))
+        return names_images(path, read_grid(read_file(path), source, progress), source)
     except UserError:
         return False
 

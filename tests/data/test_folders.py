@@ -16,6 +16,7 @@ from rnca_gui.data.readers import limits
 from rnca_gui.data.samples import SAMPLES, resolve
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
+from tests.data.downloads import texts
 from tests.pictures import EYES, RAMP, dots, encoded
 
 
@@ -28,10 +29,6 @@ def eyes_in(row, side=32):
 
 def aligned(row):
     return eyes_in(row) == pytest.approx([7, 9, 26, 9], abs=0.15)
-
-
-def texts(data, label):
-    return [data.labels[label].text(row) for row in range(len(data))]
 
 
 @pytest.mark.parametrize(("zoom", "kind"), [(1, "PNG"), (3, "PNG"), (8, "JPEG")])
@@ -205,10 +202,9 @@ def test_a_table_of_some_eyes_loses_no_image(folder):
         folder({"labels.csv": "file,lx,ly,rx\nf/1.png,30,44,68\n"})
 
 
-def test_folders_that_may_be_people_are_pointed_out(folder):
+def test_either_level_of_crossed_folders_may_be_the_subject(folder):
     data = folder([f"{mood}/{who}/1.png" for mood in ("glad", "sad") for who in ("ann", "bob")])
-    assert "choose it as the subject" in data.notes[0]
-    assert "subject" not in " ".join(folder(subject="folder 2").notes)
+    assert (data.subject_column, folder(subject="folder 1").default_label) == (None, "folder 2")
 
 
 def test_a_cell_of_endless_slashes_is_only_skipped(folder):

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from rnca_gui.data.dataset import Skipped
 from rnca_gui.data.source import Eyes
 
+COPY = "A copy of another image."
+
 
 @dataclass(eq=False)
 class Annotations:
@@ -17,6 +19,13 @@ class Annotations:
     understood: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
+    # By image, the part of the data's own split, and then the other folders that it lies in.
+    split: dict[str, str] = field(default_factory=dict)
+    folders: dict[str, list[str]] = field(default_factory=dict)
+    # Label columns that are only on offer: none of them becomes the label or the subject unasked.
+    offered: list[str] = field(default_factory=list)
+    skips_strays: bool = True
+    strays: set[str] = field(default_factory=set)
 
     def label(self, image: str, **values: str | None) -> None:
         for column, value in values.items():
@@ -26,11 +35,20 @@ class Annotations:
         self.skipped += [Skipped(name, reason) for name in self.images if name in images]
         self.images = [name for name in self.images if name not in images]
 
+    def skip_strays(self, files: set[str], reason: str) -> bool:
+        """Skip images or other files, unless that is switched off. Returns whether it did."""
+        if not (files and self.skips_strays):
+            return False
+        self.skipped += [Skipped(name, reason) for name in sorted(files - self.strays)]
+        self.images = [name for name in self.images if name not in files]
+        self.strays |= files
+        return True
+
     def keep_one_copy(self, pictures: Mapping[str, Hashable]) -> None:
         """Of the images that show one picture, keep the one that `pictures` names first."""
         # A copy would be its original's nearest neighbour, and every method would look perfect.
         first = {picture: name for name, picture in reversed(list(pictures.items()))}
-        self.leave_out(set(pictures) - set(first.values()), "A copy of another image.")
+        self.skip_strays(set(pictures) - set(first.values()), COPY)
 
 
 def base_name(name: str) -> str:

@@ -1,80 +1,87 @@
-"""NumPy's .npz and MATLAB's .mat."""
+"""A data set from named arrays: one of samples, and the others of labels."""
 
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
 
 from rnca_gui.arrays import Array
 from rnca_gui.data.dataset import Dataset, Labels, Progress, Skipped, checksum_of
 from rnca_gui.data.labels import (
-    LABEL_NAMES,
     as_labels,
     first_named,
-    labels_of,
     listing,
+    number_text,
+    plural,
+    read_labels,
     require_name,
 )
+from rnca_gui.data.own_split import SPLIT
 from rnca_gui.data.readers import limits
+from rnca_gui.data.readers.array_names import (
+    CLASS_NAMES,
+    SAMPLE_NAMES,
+    is_held_out,
+    part_and_stem,
+    with_stem,
+)
 from rnca_gui.data.readers.columns import LARGEST_NUMBER
-from rnca_gui.data.readers.files import reading, unpacked_size
 from rnca_gui.data.readers.grid import distinct_names
-from rnca_gui.data.readers.matlab import arrays_of
 from rnca_gui.data.readers.pixels import as_images, image_rows
-from rnca_gui.data.readers.roles import choose_label, choose_subject
+from rnca_gui.data.readers.roles import SUBJECT_NAMES, choose_label, choose_subject
 from rnca_gui.data.samples import title_of
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
 
-_SAMPLE_NAMES = ("images", "x", "fea", "data", "features", "faces", "xtrain", "arr0")
-_CLASS_NAMES = ("y", "gnd", "ytrain", *LABEL_NAMES)
+MATLAB = "MATLAB arrays"
+_MATLAB_OBJECT = "A struct, a string, a table or the like. Save text with cellstr(...)."
 
 
-def read_npz(path: Path, source: Source, alignment: Alignment, progress: Progress) -> Dataset:
-    arrays, skipped = {}, []
-    with reading("an .npz file"), np.load(path, allow_pickle=False) as archive:
-        limits.check_arrays(unpacked_size(archive.zip))
-        for index, name in enumerate(archive.files):
-            progress("Reading arrays", index, len(archive.files))
-            try:
-                arrays[name] = np.asarray(archive[name])
-            except ValueError as error:
-                if "pickle" not in str(error):
-                    raise
-                reason = "It holds Python objects, which could run code. Save it with .astype(str)."
-                skipped.append(Skipped(name, reason))
-    return _dataset(arrays, skipped, False, source, alignment, progress)
+@dataclass(frozen=True, eq=False)
+class _Part:
+    """The samples of one array, with a vector for each label."""
+
+    key: str
+    samples: Array
+    vectors: dict[str, Array]
 
 
-def read_mat(path: Path, source: Source, alignment: Alignment, progress: Progress) -> Dataset:
-    return _dataset(arrays_of(path, progress), [], True, source, alignment, progress)
-
-
-def _dataset(
+def array_dataset(
     arrays: dict[str, Array],
     skipped: list[Skipped],
-    matlab: bool,
+    kind: str,
     source: Source,
     alignment: Alignment,
     progress: Progress,
 ) -> Dataset:
-    unread = "".join(f" {entry.name}: {entry.reason}" for entry in skipped)
-    key = _samples_key(arrays, unread)
-    samples, titles = arrays.pop(key), arrays.pop("feature_names", np.empty(0))
-    lengths = {array.size for array in arrays.values() if array.size == max(array.shape, default=0)}
-    samples = _samples_first(samples, lengths, matlab)
-    labels = {}
-    for name, array in arrays.items():
-        if (column := _labels(array, len(samples))) is not None:
-            labels[name] = column
-        else:
-            reason = (
-                f"It has shape {array.shape}, not one label for each of {len(samples):,} samples."
-            )
-            skipped.append(Skipped(name, reason))
-    if not labels:
-        unread = "".join(f" {entry.name}: {entry.reason}" for entry in skipped)
-        raise UserError(f"There is no array of labels, such as y, beside {key}.{unread}")
-    understood = {"format": "MATLAB arrays" if matlab else "NumPy arrays"}
+    """`kind` names the format."""
+    matlab, notes = kind == MATLAB, list[str]()
+    key = _samples_key(arrays, skipped, source)
+    titles = np.empty(0) if key == "feature_names" else arrays.pop("feature_names", np.empty(0))
+    held_out = _take_held_out(key, arrays) if source.reading > 1 else {}
+    train = _part(key, arrays, matlab, skipped)
+    if not train.vectors:
+        raise UserError(f"There is no array of labels, such as y, beside {key}.{_why(skipped)}")
+    others = {}
+    for part, its_arrays in held_out.items():
+        if (other := _held_out_part(train, its_arrays, matlab, skipped)) is not None:
+            others[part] = other
+    tested = others.get("test") or others.get("validation")
+    parts = {"train": train} | (others if source.own_split else {})
+    labels = {name: _labels(name, parts, source, notes) for name in train.vectors}
+    subject = choose_subject(source, labels)
+    if source.reading > 1 and source.subject is None:
+        subject = subject or with_stem(SUBJECT_NAMES, list(labels))
+    label = None if source.label is not None else first_named(CLASS_NAMES, labels)
+    if source.reading > 1 and source.label is None:
+        partner = part_and_stem(key)[1].removesuffix("x") + "y"
+        label = label or with_stem((*CLASS_NAMES, partner), list(labels))
+    label = label or choose_label(source, labels, subject)
+    samples = train.samples
+    if len(parts) > 1:
+        samples = np.concatenate([part.samples for part in parts.values()])
+        sizes = [len(part.samples) for part in parts.values()]
+        labels[SPLIT] = Labels(tuple(parts), np.repeat(np.arange(len(parts)), sizes))
+    understood = {"format": kind}
     images: Array | None = samples
     if samples.ndim == 2:
         usual = "columns" if matlab else "rows"
@@ -92,8 +99,6 @@ def _dataset(
         if not names:
             raise UserError("No column is left as a feature.")
         values = np.column_stack([columns[name] for name in names])
-    subject = choose_subject(source, labels)
-    named = first_named(_CLASS_NAMES, labels) if source.label is None else None
     return Dataset(
         title_of(source),
         values,
@@ -101,26 +106,90 @@ def _dataset(
         names,
         tuple(f"{'row' if shape is None else 'image'} {row + 1}" for row in range(len(values))),
         labels,
-        named or choose_label(source, labels, subject),
+        label,
         subject,
         checksum_of(values, names, labels),
         tuple(skipped),
+        tuple(notes),
         columns=columns,
         feature_columns=names,
         understood=understood,
+        own_split=f"the {plural(len(tested.samples), 'sample')} of {tested.key}" if tested else "",
     )
 
 
-def _samples_key(arrays: dict[str, Array], unread: str) -> str:
+def _why(skipped: list[Skipped]) -> str:
+    return "".join(f" {entry.name}: {entry.reason}" for entry in skipped)
+
+
+def _samples_key(arrays: dict[str, Array], skipped: list[Skipped], source: Source) -> str:
     numeric = [name for name, a in arrays.items() if a.dtype.kind in "biuf" and 2 <= a.ndim <= 4]
     wide = [name for name in numeric if np.squeeze(arrays[name]).ndim > 1]
-    key = first_named(_SAMPLE_NAMES, numeric) or (wide[0] if len(wide) == 1 else None)
+    key = first_named(SAMPLE_NAMES, numeric)
+    if key is None and source.reading > 1:
+        wide = [name for name in wide if not is_held_out(name)] or wide
+        key = with_stem(SAMPLE_NAMES, wide)
+        wide = [name for name in wide if not _is_one_hot(arrays[name])] or wide
+    key = key or (wide[0] if len(wide) == 1 else None)
     if key is None:
         found = listing(f"{name} {array.shape}" for name, array in arrays.items()) or "nothing"
-        raise UserError(f"There is no array of numbers named images or X. Found: {found}.{unread}")
+        raise UserError(
+            f"There is no array of numbers named images or X. Found: {found}.{_why(skipped)}"
+        )
     if arrays[key].size == 0:
         raise UserError(f"The array {key} is empty.")
     return key
+
+
+def _take_held_out(key: str, arrays: dict[str, Array]) -> dict[str, dict[str, Array]]:
+    """Moves the arrays of the validation part and of the test part out of `arrays`."""
+    own, stem = part_and_stem(key)
+    named = {name: part_and_stem(name) for name in arrays}
+    parts = {}
+    for part in ("validation", "test") if own in (None, "train") else ():
+        if (part, stem) in named.values() or (own, part) == ("train", "test"):
+            parts[part] = {name: arrays.pop(name) for name in named if named[name][0] == part}
+    return parts
+
+
+def _part(key: str, arrays: dict[str, Array], matlab: bool, skipped: list[Skipped]) -> _Part:
+    rest = {name: array for name, array in arrays.items() if name != key}
+    lengths = {array.size for array in rest.values() if array.size == max(array.shape, default=0)}
+    samples, vectors = _samples_first(arrays[key], lengths, matlab), {}
+    for name, array in rest.items():
+        if (vector := _vector(array, len(samples))) is not None:
+            vectors[name] = vector
+        elif array.dtype.kind == "V" and matlab:
+            skipped.append(Skipped(name, _MATLAB_OBJECT))
+        else:
+            reason = (
+                f"It has shape {array.shape}, not one label for each of {len(samples):,} samples."
+            )
+            skipped.append(Skipped(name, reason))
+    return _Part(key, samples, vectors)
+
+
+def _held_out_part(
+    train: _Part, arrays: dict[str, Array], matlab: bool, skipped: list[Skipped]
+) -> _Part | None:
+    """With its labels under the training part's names. None unless it is labelled, and alike."""
+    key = with_stem((part_and_stem(train.key)[1],), list(arrays))
+    if key is not None and arrays[key].dtype.kind in "biuf" and arrays[key].ndim > 1:
+        part = _part(key, arrays, matlab, skipped)
+        names = {
+            name: with_stem((part_and_stem(name)[1],), list(part.vectors)) for name in train.vectors
+        }
+        if len(train.vectors) == len(part.vectors) == 1:
+            # Under another name, the test samples' ids could be taken for their labels.
+            ((name, ours),), ((other, theirs),) = train.vectors.items(), part.vectors.items()
+            names[name] = names[name] or (other if set(theirs) <= set(ours) else None)
+        vectors = {name: part.vectors[found] for name, found in names.items() if found}
+        if vectors and part.samples.size and part.samples.shape[1:] == train.samples.shape[1:]:
+            return _Part(key, part.samples, vectors)
+    reason = f"A test set needs labels, and samples like those of {train.key}."
+    listed = {entry.name for entry in skipped}
+    skipped += [Skipped(name, reason) for name in arrays if name not in listed]
+    return None
 
 
 def _samples_first(samples: Array, lengths: set[int], matlab: bool) -> Array:
@@ -136,18 +205,33 @@ def _samples_first(samples: Array, lengths: set[int], matlab: bool) -> Array:
     return samples
 
 
-def _labels(array: Array, count: int) -> Labels | None:
-    one_hot = array.ndim == 2 and len(array) == count and array.shape[1] > 1
-    if one_hot and array.dtype.kind in "biuf" and ((array == 1).sum(axis=1) == 1).all():
-        array = array.argmax(axis=1) if np.count_nonzero(array) == count else array
-    if array.size != count or count not in array.shape:
-        return None
-    array = array.ravel()
-    if array.dtype.kind == "f":
-        return as_labels(array.astype(np.float64))
-    if array.dtype.kind == "S":
-        return labels_of([cell.decode(errors="replace") for cell in array.tolist()])
-    return labels_of(list(map(str, array.tolist()))) if array.dtype.kind in "biuU" else None
+def _is_one_hot(array: Array) -> bool:
+    if array.ndim != 2 or array.shape[1] < 2 or array.dtype.kind not in "biuf":
+        return False
+    return bool(((array == 1).sum(axis=1) == 1).all()) and np.count_nonzero(array) == len(array)
+
+
+def _vector(array: Array, count: int) -> Array | None:
+    """One number or text for each sample, if that is what the array holds."""
+    if array.shape[:1] == (count,) and _is_one_hot(array):
+        return np.asarray(array.argmax(axis=1))
+    fits = array.size == count and count in array.shape and array.dtype.kind in "biufSU"
+    return array.ravel() if fits else None
+
+
+def _labels(name: str, parts: dict[str, _Part], source: Source, notes: list[str]) -> Labels:
+    vectors = [p.vectors.get(name, np.full(len(p.samples), np.nan)) for p in parts.values()]
+    kinds = {vector.dtype.kind for vector in vectors}
+    if "f" in kinds and kinds <= set("iuf"):
+        return as_labels(np.concatenate(vectors, dtype=np.float64))
+    texts = [_text(cell) for vector in vectors for cell in vector.tolist()]
+    return read_labels(name, texts, source, notes)
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, bytes):
+        return cell.decode(errors="replace")
+    return number_text(cell) if isinstance(cell, float) else str(cell)
 
 
 def _columns(samples: Array, titles: Array) -> dict[str, Array]:

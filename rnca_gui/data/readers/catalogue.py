@@ -10,19 +10,22 @@ import numpy as np
 
 from rnca_gui.arrays import Array, Floats
 from rnca_gui.data.dataset import Labels, Progress, Skipped
-from rnca_gui.data.labels import labels_of
+from rnca_gui.data.labels import first_named, read_labels
+from rnca_gui.data.own_split import SPLIT
 from rnca_gui.data.readers import databases
 from rnca_gui.data.readers.annotations import Annotations, base_name
 from rnca_gui.data.readers.cache import CacheFile
 from rnca_gui.data.readers.files import Files
-from rnca_gui.data.readers.formats import TABLE_SUFFIXES
 from rnca_gui.data.readers.images import NOT_AN_IMAGE, named_as_image, starts_as_image
-from rnca_gui.data.readers.label_tables import label_by_tables
-from rnca_gui.data.readers.name_labels import label_by_fields, label_by_folders
+from rnca_gui.data.readers.label_tables import label_by_tables, table_suffixes
+from rnca_gui.data.readers.name_labels import label_by_fields, label_by_folders, offer_fields
+from rnca_gui.data.readers.roles import SUBJECT_NAMES
+from rnca_gui.data.readers.split_folders import find_split
+from rnca_gui.data.readers.strays import EXPORTED, exports, skip_stray_images, strays_note
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 
-_COMPANIONS = (*TABLE_SUFFIXES, ".eye", ".xml", ".md", ".names")
+_COMPANIONS = (".eye", ".xml", ".md", ".names")
 _PAPERWORK = re.compile(r"readme|licen[cs]e|copying", re.IGNORECASE)
 _NO_EYES = (np.nan,) * 4
 
@@ -36,6 +39,8 @@ class Catalogue:
     understood: dict[str, str]
     notes: list[str]
     skipped: list[Skipped]
+    # The columns that are no default label.
+    offered: list[str]
 
 
 def catalogue_of(files: Files, source: Source, progress: Progress) -> Catalogue | None:
@@ -43,26 +48,30 @@ def catalogue_of(files: Files, source: Source, progress: Progress) -> Catalogue 
     cache, state = CacheFile("catalogue", files.path.resolve()), _state(files, source)
     if (kept := cache.read()) and kept["state"] == state:
         return _from_arrays(kept)
-    found = list_images(files, progress)
+    found = list_images(files, source, progress)
     if not found.images:
         return None
     _annotate(found, files, source, progress)
-    catalogue = _in_columns(found, progress)
+    catalogue = _in_columns(found, source, progress)
     # A table from elsewhere has no stamp, and a read that failed may work the next time.
     if source.label_table in (None, *files.stamps) and not files.read_failed:
         cache.keep(state=np.array(state), **_as_arrays(catalogue))
     return catalogue
 
 
-def list_images(files: Files, progress: Progress) -> Annotations:
+def list_images(files: Files, source: Source, progress: Progress) -> Annotations:
     """A file that is named as an image is taken for one until it is decoded."""
-    found = Annotations([], skipped=list(files.skipped))
+    found = Annotations([], skipped=list(files.skipped), skips_strays=source.corrects("strays"))
+    found.skip_strays(exports(files, source), EXPORTED)
+    companions = table_suffixes(source) + _COMPANIONS + ((".gnd",) if source.reading > 1 else ())
     for index, name in enumerate(files.names()):
-        if named_as_image(name):
+        if name in found.strays:
+            continue
+        if named_as_image(name, source.reading):
             found.images.append(name)
-        elif not name.lower().endswith(_COMPANIONS):
+        elif not name.lower().endswith(companions):
             progress("Looking for images", index, len(files.stamps))
-            if starts_as_image(files.head(name)):
+            if starts_as_image(files.head(name), source.reading):
                 found.images.append(name)
             elif not _PAPERWORK.match(base_name(name)):
                 found.skipped.append(Skipped(name, NOT_AN_IMAGE))
@@ -71,7 +80,13 @@ def list_images(files: Files, progress: Progress) -> Annotations:
 
 def _annotate(found: Annotations, files: Files, source: Source, progress: Progress) -> None:
     origin = source.labels_from
-    known = origin == "auto" and databases.recognise(found, files, source, progress)
+    if source.reading > 1:
+        skip_stray_images(found, files, progress)
+    known = (
+        origin == "auto" and found.images and databases.recognise(found, files, source, progress)
+    )
+    if source.reading > 1:
+        find_split(found)
     by_name, found.labels = found.labels, {}
     if origin in ("auto", "table") and label_by_tables(found, files, source, progress):
         origin = "table"
@@ -89,24 +104,38 @@ def _annotate(found: Annotations, files: Files, source: Source, progress: Progre
             origin = "names"
         else:
             origin = "folders"
-    elif known and origin == "auto" and "poses" not in found.understood:
+    elif known and origin == "auto" and found.images and "poses" not in found.understood:
         # A known database that the user sorted into folders of their own.
         label_by_folders(found)
     found.understood["labels_from"] = "names" if origin == "auto" else origin
+    own = found.understood.get("format", "Images") == "Images" and origin != "names"
+    if source.reading > 1 and own and found.labels and not first_named(SUBJECT_NAMES, found.labels):
+        offer_fields(found)
+    if found.split and found.labels and not first_named([SPLIT], found.labels):
+        found.labels[SPLIT] = found.split
+        found.offered.append(SPLIT)
+    if found.strays:
+        found.notes.append(strays_note(found.strays))
 
 
-def _in_columns(found: Annotations, progress: Progress) -> Catalogue:
+def _in_columns(found: Annotations, source: Source, progress: Progress) -> Catalogue:
     labels = {}
     for index, (column, texts) in enumerate(found.labels.items()):
         progress("Reading labels", index, len(found.labels))
-        labels[column] = labels_of([texts.get(name, "") for name in found.images])
+        labels[column] = read_labels(
+            column, [texts.get(name, "") for name in found.images], source, found.notes
+        )
     eyes = np.array([found.eyes.get(name, _NO_EYES) for name in found.images]).reshape(-1, 4)
-    return Catalogue(found.images, labels, eyes, found.understood, found.notes, found.skipped)
+    return Catalogue(
+        found.images, labels, eyes, found.understood, found.notes, found.skipped, found.offered
+    )
 
 
 def _state(files: Files, source: Source) -> str:
     """A catalogue's cache key, made from every file's stamp and the import options."""
-    choices = source.replace(path="", label=None, subject=None, eyes="auto", corrected_eyes=())
+    choices = source.replace(
+        path="", label=None, subject=None, eyes="auto", corrected_eyes=(), own_split=False
+    )
     # marshal version 2 writes equal values as equal bytes, and is much faster than `ascii`.
     stamps = marshal.dumps(files.stamps, 2)
     return hashlib.sha256(stamps + ascii((choices, files.skipped)).encode()).hexdigest()
@@ -115,7 +144,14 @@ def _state(files: Files, source: Source) -> str:
 def _as_arrays(catalogue: Catalogue) -> dict[str, Array]:
     classes = {name: column.classes for name, column in catalogue.labels.items()}
     skipped = list(map(asdict, catalogue.skipped))
-    words = [catalogue.images, classes, catalogue.understood, catalogue.notes, skipped]
+    words = [
+        catalogue.images,
+        classes,
+        catalogue.understood,
+        catalogue.notes,
+        skipped,
+        catalogue.offered,
+    ]
     return {
         "words": np.frombuffer(json.dumps(words).encode(), np.uint8),
         "codes": np.array([column.codes for column in catalogue.labels.values()], np.int32),
@@ -124,10 +160,10 @@ def _as_arrays(catalogue: Catalogue) -> dict[str, Array]:
 
 
 def _from_arrays(kept: dict[str, Array]) -> Catalogue:
-    images, classes, understood, notes, skipped = json.loads(kept["words"].tobytes())
+    images, classes, understood, notes, skipped, offered = json.loads(kept["words"].tobytes())
     labels = {
         name: Labels(tuple(classes[name]), codes.astype(np.int64))
         for name, codes in zip(classes, kept["codes"], strict=True)
     }
     entries = [Skipped(**entry) for entry in skipped]
-    return Catalogue(images, labels, kept["eyes"], understood, notes, entries)
+    return Catalogue(images, labels, kept["eyes"], understood, notes, entries, offered)

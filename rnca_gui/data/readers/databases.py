@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -18,6 +19,7 @@ Matches = dict[str, re.Match[str]]
 
 _RACES = dict(zip("01234", ("white", "black", "asian", "indian", "other"), strict=True))
 _FERET = re.compile(r"(\d{5})_\d{6}_([a-z]{2})(_[a-z])?")
+_GREY_FERET = re.compile(r"(\d{5})([a-z]{2})\d{3}[a-z]*_\d{6}")
 
 
 def _subjects(found: Annotations, matches: Matches) -> None:
@@ -29,6 +31,25 @@ def _yale(found: Annotations, matches: Matches) -> None:
         # Some subjects wear glasses in their other pictures too, so those get no label.
         glasses = {"glasses": "yes", "noglasses": "no"}.get(match[2])
         found.label(name, subject=match[1], condition=match[2], glasses=glasses)
+
+
+def _yale_download(found: Annotations, matches: Matches) -> None:
+    """The download has `subject01.gif` for a centerlight picture, and a second copy of another."""
+    _yale(found, matches)
+    conditions = found.labels["condition"]
+    if 2 * sum(map(bool, conditions.values())) > len(conditions):
+        first = (name for name, match in matches.items() if match[1] == "subject01")
+        conditions.update({name: conditions[name] or "centerlight" for name in first})
+    shortest_first = sorted(filter(conditions.get, matches), key=len)
+    found.keep_one_copy({name: (matches[name][1], conditions[name]) for name in shortest_first})
+
+
+def _yale_b(found: Annotations, matches: Matches) -> None:
+    _subjects(found, matches)
+    if len({match[2] for match in matches.values()}) > 1:
+        found.labels["pose"] = {name: match[2] for name, match in matches.items()}
+    unlit = {name for name, match in matches.items() if match[3] == "_Ambient"}
+    found.skip_strays(unlit, "It was taken without a flash, to record the room's light.")
 
 
 def _cmu(found: Annotations, matches: Matches) -> None:
@@ -51,6 +72,14 @@ def _utkface(found: Annotations, matches: Matches) -> None:
         found.label(name, gender=gender, age=match[1], race=_RACES.get(match[3]))
 
 
+def _utkface_download(found: Annotations, matches: Matches) -> None:
+    """Kaggle's download holds each picture up to four times. The fullest folder is preferred."""
+    _utkface(found, matches)
+    sizes = Counter(name.rpartition("/")[0] for name in matches)
+    ranked = sorted(matches, key=lambda name: ("chip" not in name, -sizes[name.rpartition("/")[0]]))
+    found.keep_one_copy({name: base_name(name).partition(".")[0] for name in ranked})
+
+
 # Each pattern is for the end of a path without its image extension.
 _NAMED: dict[str, tuple[str, Callable[[Annotations, Matches], None]]] = {
     "Yale": (r"(subject\d\d)(?:[._]([a-z]+))?", _yale),
@@ -63,6 +92,11 @@ _NAMED: dict[str, tuple[str, Callable[[Annotations, Matches], None]]] = {
     "LFW": (r"([A-Z][^/]+)/\1_\d{4}", _lfw),
     "ORL": (r"(s\d\d?)/\d\d?", _subjects),
 }
+_NAMED_SINCE_READING_2 = _NAMED | {
+    "Yale": (_NAMED["Yale"][0], _yale_download),
+    "UTKFace": (_NAMED["UTKFace"][0], _utkface_download),
+    "Yale B": (r"(yaleB\d\d)_(P\d\d)(_Ambient|A[-+]\d{3}E[-+]\d\d)(?:\.pgm\.bad)?", _yale_b),
+}
 
 
 def recognise(found: Annotations, files: Files, source: Source, progress: Progress) -> bool:
@@ -70,7 +104,9 @@ def recognise(found: Annotations, files: Files, source: Source, progress: Progre
     if _feret(found, files, source, progress):
         return True
     probe = found.images[:: max(1, len(found.images) // 100)]
-    for title, (text, annotate) in _NAMED.items():
+    for title, (text, annotate) in (
+        _NAMED_SINCE_READING_2 if source.reading > 1 else _NAMED
+    ).items():
         pattern = re.compile(rf"(?:.*/)?{text}")
         if sum(bool(pattern.fullmatch(without_suffix(name))) for name in probe) >= 0.8 * len(probe):
             matches = {n: m for n in found.images if (m := pattern.fullmatch(without_suffix(n)))}
@@ -95,14 +131,14 @@ def read_eye_files(found: Annotations, files: Files, progress: Progress) -> None
 
 
 def _feret(found: Annotations, files: Files, source: Source, progress: Progress) -> bool:
-    matches = {
-        name: match
-        for name in found.images
-        if (match := _FERET.fullmatch(without_suffix(base_name(name))))
-    }
+    stems = {name: without_suffix(base_name(name)) for name in found.images}
+    matches = {name: match for name, stem in stems.items() if (match := _FERET.fullmatch(stem))}
     # People convert it to other formats. On the discs, it lies beside the older grey FERET.
-    if 2 * len(matches) <= len(found.images) and not any(".ppm" in name for name in matches):
-        return False
+    colour = 2 * len(matches) > len(stems) or any(".ppm" in name for name in matches)
+    if not colour:
+        matches = {name: m for name, stem in stems.items() if (m := _GREY_FERET.fullmatch(stem))}
+        if source.reading == 1 or 2 * len(matches) <= len(stems):
+            return False
     # The discs hold each picture at three sizes, and the ground truth is for the largest.
     full = [name for name in matches if not re.search(r"(^|/)(smaller|thumbnails)/", name)]
     poses = {pose.lower() for pose in source.poses}
@@ -115,8 +151,11 @@ def _feret(found: Annotations, files: Files, source: Source, progress: Progress)
     found.images = images
     # Unpacking may leave the .bz2 beside each picture.
     found.keep_one_copy({name: matches[name][0] for name in images})
-    found.understood |= {"format": "Color FERET", "poses": ", ".join(source.poses)}
-    truths = {base_name(name)[:-4]: name for name in files.stamps if name.endswith(".txt")}
+    title, suffix, eye_key = (
+        ("Color FERET", ".txt", "eye_coordinates") if colour else ("FERET", ".gnd", "eye_coords")
+    )
+    found.understood |= {"format": title, "poses": ", ".join(source.poses)}
+    truths = {base_name(name)[:-4]: name for name in files.stamps if name.endswith(suffix)}
 
     def truth(key: str) -> dict[str, str]:
         lines = _text(files, truths[key]).lower().splitlines() if key in truths else []
@@ -130,11 +169,12 @@ def _feret(found: Annotations, files: Files, source: Source, progress: Progress)
             key: facts[key] for key in ("glasses", "gender", "beard", "mustache") if key in facts
         }
         found.label(name, subject=subject, pose=pose, **known)
-        points = " ".join(facts.get(f"{side}_eye_coordinates", "") for side in ("left", "right"))
+        points = " ".join(facts.get(f"{side}_{eye_key}", "") for side in ("left", "right"))
         if full and (eyes := _eyes(points)):
             found.eyes[name] = eyes
-    if "gender" not in found.labels:
-        found.notes.append("No ground truth was found. Open the folder that holds dvd1 and dvd2.")
+    if not ("gender" in found.labels if colour else truths):
+        inside = "dvd1 and dvd2" if colour else "images and ground_truths"
+        found.notes.append(f"No ground truth was found. Open the folder that holds {inside}.")
     return True
 
 

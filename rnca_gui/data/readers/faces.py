@@ -4,7 +4,7 @@ import hashlib
 import math
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
@@ -16,6 +16,8 @@ from rnca_gui.data.photos import align_face
 from rnca_gui.data.readers import limits
 from rnca_gui.data.readers.cache import CacheFile
 from rnca_gui.data.readers.files import Files
+from rnca_gui.data.readers.images import photo_scale
+from rnca_gui.data.readers.pixels import Scale
 from rnca_gui.data.source import Alignment
 from rnca_gui.errors import UserError
 from rnca_gui.memory import NotEnoughMemory
@@ -33,6 +35,8 @@ class Faces:
     eyes: Floats
     read: Bools
     skipped: list[Skipped]
+    # The one scale of all the images that have more than 8 bits, if there are any.
+    scale: Scale | None
 
 
 def align_all(
@@ -41,53 +45,76 @@ def align_all(
     given: Floats,
     find: bool,
     alignment: Alignment,
+    reading: int,
     progress: Progress,
 ) -> Faces:
     """`given` has the eyes of each image, or NaN."""
     limits.check_faces(len(names), alignment.size)
     keys = _keys(files, names, given)
-    cache = CacheFile(files.path.resolve(), alignment, find)
-    pixels, eyes, read = _recalled(cache, keys, alignment)
-    cached = int(read.sum())
-    waiting = iter(np.flatnonzero(~read).tolist())
+    cache = CacheFile(files.path.resolve(), alignment, find, reading)
+    # A row of `ranges` has an image's lowest and highest value, then its scale. NaN for 8 bits.
+    pixels, eyes, ranges, read = _recalled(cache, keys, alignment)
     reasons: dict[int, str] = {}
-    stop = threading.Event()
+    scale: Scale | None = None
+    changed = False
+
+    def align(row: int) -> None:
+        nonlocal changed
+        points = tuple(given[row].tolist())
+        try:
+            content = files.read(names[row])
+            face = align_face(
+                content, alignment, None if math.isnan(points[0]) else points, find, reading, scale
+            )
+        except NotEnoughMemory:
+            # A skip would make the results depend on what else the machine is doing.
+            raise
+        except UserError as error:
+            reasons[row] = str(error)
+        else:
+            if face.range is not None:
+                ranges[row] = (*face.range, *(scale or photo_scale(*face.range)))
+            pixels[row], eyes[row], read[row] = face.pixels, face.eyes or np.nan, True
+            changed = True
+
+    def report() -> None:
+        progress("Reading images", int(read.sum()) + len(reasons), len(names))
+
+    try:
+        _in_threads(align, np.flatnonzero(~read).tolist(), report)
+        if (deep := ~np.isnan(ranges[:, 0])).any():
+            # Only now is the range of the whole set known. Images on another scale are read again.
+            scale = photo_scale(ranges[deep, 0].min().item(), ranges[deep, 1].max().item())
+            read[again := deep & (ranges[:, 2:] != scale).any(axis=1)] = False
+            _in_threads(align, np.flatnonzero(again).tolist(), report)
+    finally:
+        # Also after a cancel, so that the next try goes on from here.
+        if changed:
+            cache.keep(keys=keys[read], pixels=pixels[read], eyes=eyes[read], ranges=ranges[read])
+    skipped = [Skipped(names[row], reasons[row]) for row in sorted(reasons)]
+    return Faces(pixels, eyes, read, skipped, scale)
+
+
+def _in_threads(job: Callable[[int], None], rows: list[int], report: Callable[[], None]) -> None:
+    waiting, stop = iter(rows), threading.Event()
 
     def work() -> None:
         for row in waiting:
             if stop.is_set():
                 return
-            points = tuple(given[row].tolist())
-            try:
-                content = files.read(names[row])
-                face = align_face(
-                    content, alignment, None if math.isnan(points[0]) else points, find
-                )
-            except NotEnoughMemory:
-                # A skip would make the results depend on what else the machine is doing.
-                raise
-            except UserError as error:
-                reasons[row] = str(error)
-            else:
-                pixels[row], eyes[row], read[row] = face.pixels, face.eyes or np.nan, True
+            job(row)
 
     threads = min(MOST_THREADS, os.cpu_count() or 1)
-    try:
-        with ThreadPoolExecutor(threads, "faces") as pool:
-            try:
-                running = {pool.submit(work) for _ in range(threads)}
-                while running:
-                    progress("Reading images", int(read.sum()) + len(reasons), len(names))
-                    ended, running = wait(running, _BEAT_SECONDS, FIRST_EXCEPTION)
-                    for job in ended:
-                        job.result()
-            finally:
-                stop.set()
-    finally:
-        # Also after a cancel, so that the next try goes on from here.
-        if read.sum() > cached:
-            cache.keep(keys=keys[read], pixels=pixels[read], eyes=eyes[read])
-    return Faces(pixels, eyes, read, [Skipped(names[row], reasons[row]) for row in sorted(reasons)])
+    with ThreadPoolExecutor(threads, "faces") as pool:
+        try:
+            running = {pool.submit(work) for _ in range(threads)}
+            while running:
+                report()
+                ended, running = wait(running, _BEAT_SECONDS, FIRST_EXCEPTION)
+                for worker in ended:
+                    worker.result()
+        finally:
+            stop.set()
 
 
 def _keys(files: Files, names: Sequence[str], given: Floats) -> Array:
@@ -102,14 +129,18 @@ def _keys(files: Files, names: Sequence[str], given: Floats) -> Array:
     return np.frombuffer(digests, np.uint64)
 
 
-def _recalled(cache: CacheFile, keys: Array, alignment: Alignment) -> tuple[Array, Floats, Bools]:
-    """Pixels and eyes for every key, and which of those rows the cache had."""
+def _recalled(
+    cache: CacheFile, keys: Array, alignment: Alignment
+) -> tuple[Array, Floats, Floats, Bools]:
+    """Pixels, eyes and ranges for every key, and which of those rows the cache had."""
     kept = cache.read()
     if kept and np.array_equal(kept["keys"], keys):
-        return kept["pixels"], kept["eyes"], np.ones(len(keys), bool)
+        return kept["pixels"], kept["eyes"], kept["ranges"], np.ones(len(keys), bool)
     pixels = np.zeros((len(keys), alignment.size**2), np.uint8)
-    eyes, found = np.full((len(keys), 4), np.nan), np.zeros(len(keys), bool)
+    eyes, ranges = np.full((2, len(keys), 4), np.nan)
+    found = np.zeros(len(keys), bool)
     if kept:
         _, rows, old = np.intersect1d(keys, kept["keys"], return_indices=True)
         pixels[rows], eyes[rows], found[rows] = kept["pixels"][old], kept["eyes"][old], True
-    return pixels, eyes, found
+        ranges[rows] = kept["ranges"][old]
+    return pixels, eyes, ranges, found

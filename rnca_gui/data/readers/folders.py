@@ -4,8 +4,17 @@ import numpy as np
 
 from rnca_gui.arrays import Bools, Floats
 from rnca_gui.data import eye_finder
-from rnca_gui.data.dataset import ColumnError, Dataset, Progress, Skipped, checksum_of
+from rnca_gui.data.dataset import (
+    MISSING,
+    ColumnError,
+    Dataset,
+    Labels,
+    Progress,
+    Skipped,
+    checksum_of,
+)
 from rnca_gui.data.labels import listing, plural, tidy
+from rnca_gui.data.own_split import SPLIT, tested_names
 from rnca_gui.data.readers.catalogue import Catalogue
 from rnca_gui.data.readers.faces import Faces, align_all
 from rnca_gui.data.readers.files import Files
@@ -23,7 +32,7 @@ def folder_dataset(
     for name, eyes in source.corrected_eyes:
         given[names == name] = eyes
     find = source.eyes == "auto" and eye_finder.available()
-    faces = align_all(files, found.images, given, find, alignment, progress)
+    faces = align_all(files, found.images, given, find, alignment, source.reading, progress)
     skipped = [Skipped(_shown(s.name), _shown(s.reason)) for s in faces.skipped + found.skipped]
     if not faces.read.any():
         raise UserError(f"No image could be used. {skipped[0].name}: {skipped[0].reason}")
@@ -37,15 +46,17 @@ def folder_dataset(
         )
     try:
         subject = choose_subject(source, labels)
-        label = choose_label(source, labels, subject) if labels else ""
+        usual = {name: column for name, column in labels.items() if name not in found.offered}
+        choices = usual if source.label is None and usual else labels
+        label = choose_label(source, choices, subject) if labels else ""
     except UserError as error:
         raise ColumnError(str(error), tuple(labels)) from error
-    guessed = found.understood["labels_from"] != "table" and "format" not in found.understood
-    if guessed and source.subject is None and subject is None and len(labels) > 1:
-        notes.append(
-            f"If one of {listing(labels)} names people, choose it as the subject, so that the "
-            "test set holds other people."
-        )
+    if SPLIT in found.offered and SPLIT in labels and SPLIT not in (label, subject):
+        parts = _labelled_parts(labels.pop(SPLIT), labels[label])
+        labels |= {SPLIT: parts} if tested_names(parts.classes) else {}
+    if faces.scale is not None:
+        low, top = faces.scale
+        notes.append(f"In images of more than 8 bits, {low:,g} is black and {top:,g} is white.")
     values = faces.pixels if faces.read.all() else faces.pixels[faces.read]
     return Dataset(
         title_of(source),
@@ -61,6 +72,14 @@ def folder_dataset(
         (*notes, *_eye_notes(found.images, faces, given, source)),
         eyes=faces.eyes[faces.read],
         understood={"format": "Images", "eyes": source.eyes} | found.understood,
+    )
+
+
+def _labelled_parts(parts: Labels, label: Labels) -> Labels:
+    """Without the parts in which no image has a label: those cannot be a test set."""
+    labelled = np.isin(parts.codes, parts.codes[label.codes != MISSING])
+    return Labels(parts.classes, np.where(labelled, parts.codes, MISSING)).take(
+        np.arange(len(labelled))
     )
 
 

@@ -2,17 +2,24 @@
 
 import io
 import re
+import warnings
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from rnca_gui.data.readers import limits
 from rnca_gui.data.readers.files import reading
-from rnca_gui.data.readers.pixels import to_bytes
+from rnca_gui.data.readers.pixels import Scale, scale_of, to_bytes
+from rnca_gui.data.source import READING
 from rnca_gui.errors import UserError
 from rnca_gui.memory import require_memory
 
-_SUFFIX = re.compile(r"\.(png|jpe?g|jfif|p[gpbn]m|bmp|gif|tiff?|webp)(\.bz2|\.gz)?$", re.IGNORECASE)
+_OLDER = "png|jpe?g|jfif|p[gpbn]m|bmp|gif|tiff?|webp"
+# By whether the reading is later than the first, which knew no AVIF or HEIC.
+_SUFFIX = {
+    later: re.compile(rf"\.({suffixes})(\.bz2|\.gz)?$", re.IGNORECASE)
+    for later, suffixes in ((False, _OLDER), (True, f"{_OLDER}|avif|hei[cf]|hif"))
+}
 # Only these decoders ever see a user's file: some of Pillow's others start outside programs.
 _SIGNATURES = {
     "JPEG": rb"\xff\xd8\xff",
@@ -22,43 +29,56 @@ _SIGNATURES = {
     "BMP": rb"BM....\0\0\0\0",
     "TIFF": rb"II[*+]\0|MM\0[*+]",
     "WEBP": rb"RIFF....WEBP",
+    "AVIF": rb"....ftypavi[fs]",
+    "HEIF": rb"....ftyp(?:hei[cxms]|hev[cx]|mif1|msf1)",
 }
+_PHONE_FORMATS = ("AVIF", "HEIF")
 _FORMAT = re.compile(
     b"|".join(b"(?P<%s>%s)" % (name.encode(), start) for name, start in _SIGNATURES.items()),
     re.DOTALL,
 )
 _GAP = rb"(?:\s|#[^\r\n]*[\r\n])+"
-_BINARY_PNM = re.compile(rb"P([56])%s(\d+)%s(\d+)%s(\d+)\s" % (_GAP, _GAP, _GAP))
+_PNM = re.compile(rb"P([2356])%s(\d+)%s(\d+)%s(\d+)\s" % (_GAP, _GAP, _GAP))
 _TURNED = (5, 6, 7, 8)
-NOT_AN_IMAGE = "Not a PNG, JPEG, PGM, PPM, BMP, GIF, TIFF or WebP image."
+NOT_AN_IMAGE = "Not a PNG, JPEG, PGM, PPM, BMP, GIF, TIFF, WebP, AVIF or HEIC image."
+
+# `Photo` has a limit of its own, with a message of its own.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
-def without_suffix(name: str) -> str:
+def without_suffix(name: str, reading: int = READING) -> str:
     """A name without its image extension, if it has one."""
-    return _SUFFIX.sub("", name)
+    return _SUFFIX[reading > 1].sub("", name)
 
 
-def named_as_image(name: str) -> bool:
-    return _SUFFIX.search(name) is not None
+def named_as_image(name: str, reading: int = READING) -> bool:
+    return _SUFFIX[reading > 1].search(name) is not None
 
 
-def starts_as_image(head: bytes) -> bool:
-    return _FORMAT.match(head) is not None
+def starts_as_image(head: bytes, reading: int = READING) -> bool:
+    kind = _FORMAT.match(head)
+    return kind is not None and (reading > 1 or kind.lastgroup not in _PHONE_FORMATS)
+
+
+def photo_scale(low: float, high: float) -> Scale:
+    """For photos of more than 8 bits whose values have this range."""
+    return scale_of(low, high, (1, *range(8, 17)))
 
 
 class Photo:
     """An image whose size is known, and whose pixels are decoded once, on demand."""
 
-    def __init__(self, content: bytes) -> None:
+    def __init__(self, content: bytes, rules: int = READING, scale: Scale | None = None) -> None:
+        """`rules` is the Source's reading. `scale` is for an image of more than 8 bits."""
+        self._rules, self._scale = rules, scale
+        # The lowest and highest value of such an image, once it is decoded.
+        self.range: Scale | None = None
         kind = _FORMAT.match(content)
-        if kind is None:
+        if kind is None or not starts_as_image(content, rules):
             raise UserError(NOT_AN_IMAGE if content else "The file is empty.")
         _check_length(content)
         with reading("an image"):
-            try:
-                self._image = Image.open(io.BytesIO(content), formats=[str(kind.lastgroup)])
-            except UnidentifiedImageError:
-                raise UserError(f"A damaged {kind.lastgroup} image.") from None
+            self._image = _open(content, str(kind.lastgroup))
             width, height = self._image.size
             limits.check(width * height, limits.MAX_PIXELS, "pixels in an image")
             # Pillow turns a TIFF itself.
@@ -68,6 +88,9 @@ class Photo:
             self._orientation = (
                 self._image.getexif().get(ExifTags.Base.Orientation, 1) if tagged else 1
             )
+        # A PGM declares its white, and Pillow scales that to 16 bits.
+        header = _PNM.match(content[:2000]) if kind.lastgroup == "PPM" else None
+        self._has_white = rules > 1 and header is not None and int(header[4]) < 65535
         self.size = (height, width) if self._orientation in _TURNED else (width, height)
 
     def grey(self, reduction: float = 1) -> Image.Image:
@@ -82,14 +105,42 @@ class Photo:
             require_memory(8 * image.width * image.height, "The image", "Make it smaller.")
             image.load()
             if self._orientation != 1:
+                # Pillow would write the other tags back, and fails on some that cameras write.
+                for key in ("exif", "Raw profile type exif") if self._rules > 1 else ():
+                    image.info.pop(key, None)
                 ImageOps.exif_transpose(image, in_place=True)
-            return _to_grey(image)
+            return self._scaled(image) if image.mode.startswith(("I", "F")) else _to_grey(image)
+
+    def _scaled(self, image: Image.Image) -> Image.Image:
+        """An image of more than 8 bits, which Pillow's own conversion would clip at 255."""
+        values, scale = np.asarray(image), None
+        if self._rules > 1:
+            self.range = (
+                (0, 65535) if self._has_white else (values.min().item(), values.max().item())
+            )
+            scale = self._scale or photo_scale(*self.range)
+        return Image.fromarray(to_bytes(values, scale))
+
+
+def _open(content: bytes, kind: str) -> Image.Image:
+    formats = [kind]
+    if kind == "HEIF":
+        from pillow_heif import register_heif_opener
+
+        register_heif_opener()
+        # Some AVIF files start as any HEIF file does.
+        formats = list(_PHONE_FORMATS)
+    try:
+        return Image.open(io.BytesIO(content), formats=formats)
+    except UnidentifiedImageError:
+        raise UserError(f"A damaged {kind} image.") from None
+    except Image.DecompressionBombError:
+        raise UserError(
+            f"Too large: the limit is {limits.MAX_PIXELS:,} pixels in an image."
+        ) from None
 
 
 def _to_grey(image: Image.Image) -> Image.Image:
-    if image.mode.startswith(("I", "F")):
-        # Pillow's own conversion clips at 255.
-        return Image.fromarray(to_bytes(np.asarray(image)))
     if image.has_transparency_data:
         paper = Image.new("RGBA", image.size, "white")
         return Image.alpha_composite(paper, image.convert("RGBA")).convert("L")
@@ -98,8 +149,8 @@ def _to_grey(image: Image.Image) -> Image.Image:
 
 def _check_length(content: bytes) -> None:
     """Pillow silently reads wrong pixels from a binary PGM whose line ends were converted."""
-    header = _BINARY_PNM.match(content[:2000])
-    if header is None:
+    header = _PNM.match(content[:2000])
+    if header is None or header[1] in b"23":
         return
     kind, width, height, top = map(int, header.groups())
     expected = width * height * (3 if kind == 6 else 1) * (2 if top > 255 else 1)

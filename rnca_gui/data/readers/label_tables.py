@@ -2,10 +2,12 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 
 from rnca_gui.data.dataset import Labels, Progress, Skipped
-from rnca_gui.data.labels import GAPS, bare, class_key, find_name, first_named, listing
+from rnca_gui.data.labels import GAPS, LABEL_NAMES, bare, class_key, find_name, first_named, listing
+from rnca_gui.data.own_split import part_named, tested_names
 from rnca_gui.data.readers import celeba, limits
 from rnca_gui.data.readers.annotations import Annotations, base_name
 from rnca_gui.data.readers.columns import type_columns
@@ -14,13 +16,17 @@ from rnca_gui.data.readers.formats import TABLE_SUFFIXES, read_grid
 from rnca_gui.data.readers.grid import Grid
 from rnca_gui.data.readers.image_names import Finder
 from rnca_gui.data.readers.images import named_as_image
+from rnca_gui.data.readers.strays import EXPORTED
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.memory import NotEnoughMemory
 
+# The images that a cell may name.
+Find = Callable[[str], list[str]]
+
 _MOST_TABLES, _MOST_COLUMNS = 20, 1000
 # These come with text files of partitions and pairs, which name images but do not label them.
-_WITH_LISTS = ("Color FERET", "LFW")
+_WITH_LISTS = ("Color FERET", "FERET", "LFW")
 _EYE_COLUMNS = [
     [form.format(side, axis) for side in sides for axis in "xy"]
     for form in ("{}{}", "{}eye{}", "eye{}{}", "{}eyecenter{}", "{1}{0}")
@@ -28,17 +34,25 @@ _EYE_COLUMNS = [
 ] + [["eye1x", "eye1y", "eye2x", "eye2y"]]
 _FILE_HEADERS = ("file", "filename", "image", "imageid", "path", "name", "id")
 _LANDMARK = re.compile(r"(?=.*(eye|nose|mouth)).*[xy]")
+_SUBMISSION = re.compile(r"submi(ssion|t)(?![a-z])|sample.?(sub|solution|prediction)")
+_PLACEHOLDERS = "It holds placeholders for a competition's answers, not labels."
+_MARKS = {"1": 1, "true": 1, "0": 0, "false": 0, "": 0}
+
+
+def table_suffixes(source: Source) -> tuple[str, ...]:
+    """The endings by which a folder's tables are found."""
+    return (*TABLE_SUFFIXES, ".xls", ".ods") if source.reading > 1 else TABLE_SUFFIXES
 
 
 def label_by_tables(found: Annotations, files: Files, source: Source, progress: Progress) -> bool:
     """Returns whether any table names the images. Those that no table labels are left out."""
     names, required = _choose_tables(found, files, source)
-    finder, listed, used = Finder(found.images), set[str](), []
+    finder, used = Finder(found.images, source.reading), dict[str, set[str]]()
     for name in names:
         try:
             content = files.read(name) if name in files.stamps else read_file(files.path / name)
-            listed |= _read_table(found, name, content, finder, source, progress)
-            used.append(name)
+            images = _read_table(found, name, content, finder, source, progress)
+            used |= {} if name in found.strays else {name: images}
         except UserError as error:
             if required or isinstance(error, NotEnoughMemory):
                 raise UserError(f"{name}: {error}") from error
@@ -47,10 +61,55 @@ def label_by_tables(found: Annotations, files: Files, source: Source, progress: 
     if used:
         found.understood["label_table"] = ", ".join(used)
     if found.labels:
-        found.leave_out(set(found.images) - listed, f"No usable row in {listing(used)}.")
+        unlisted = set(found.images).difference(*used.values())
+        found.leave_out(unlisted, f"No usable row in {listing(used)}.")
     if found.understood.get("format") == "CelebA":
         celeba.spell_out(found)
+    elif source.reading > 1:
+        _join_one_hot(found)
+        if not found.split:
+            _split_by_tables(found, used)
     return bool(used)
+
+
+def _stem(name: str) -> str:
+    return base_name(name).rpartition(".")[0]
+
+
+def _split_by_tables(found: Annotations, tables: Mapping[str, set[str]]) -> None:
+    """`train.csv` and `test.csv` may divide one folder of images between them."""
+    parts = {_stem(name): images for name, images in tables.items() if part_named(_stem(name))}
+    split = {image: part for part, images in parts.items() for image in images}
+    if tested_names(parts) and len(split) == sum(map(len, parts.values())):
+        found.split = split
+
+
+def _join_one_hot(found: Annotations) -> None:
+    """Successive columns of 0 and 1, with at most one 1 for an image, are one label too."""
+    marked = [(column, ones) for column, texts in found.labels.items() if (ones := _marked(texts))]
+    for start in range(len(marked)):
+        classes: dict[str, str] = {}
+        columns = []
+        for column, images in marked[start:]:
+            if not images.isdisjoint(classes):
+                break
+            classes |= dict.fromkeys(images, column)
+            columns.append(column)
+        if len(set(classes.values())) > 1 and len(classes) >= 0.9 * len(found.images):
+            title = "/".join(columns) if first_named(LABEL_NAMES, found.labels) else "class"
+            found.labels[title] = classes
+            found.notes.append(f"The columns {listing(columns)} are also one label: {title!r}.")
+            return
+
+
+def _marked(texts: Mapping[str, str]) -> set[str]:
+    """The images that a column of 0 and 1 marks with 1. Any other column marks none."""
+    marks = {}
+    for text in set(texts.values()):
+        if (key := class_key(text)) not in _MARKS:
+            return set()
+        marks[text] = _MARKS[key]
+    return {image for image, text in texts.items() if marks[text]}
 
 
 def _choose_tables(found: Annotations, files: Files, source: Source) -> tuple[list[str], bool]:
@@ -60,9 +119,16 @@ def _choose_tables(found: Annotations, files: Files, source: Source) -> tuple[li
         if name not in files.stamps and ("\0" in name or not (files.path / name).is_file()):
             raise UserError(f"There is no table {name}.")
         return [name], True
-    tables = [name for name in files.stamps if name.lower().endswith(TABLE_SUFFIXES)]
-    tables = sorted((name for name in tables if name.count("/") <= 2), key=lambda n: (len(n), n))
-    stems = {name: base_name(name).lower().rpartition(".")[0] for name in tables}
+    tables = [name for name in files.stamps if name.lower().endswith(table_suffixes(source))]
+    if source.reading > 1:
+        found.skip_strays(
+            {n for n in tables if _SUBMISSION.search(_stem(n).lower())}, _PLACEHOLDERS
+        )
+    # A split folder may lie at any depth, with its table inside.
+    deepest = max(2, *(name.count("/") for name in found.split)) if found.split else 2
+    tables = [name for name in tables if name.count("/") <= deepest and name not in found.strays]
+    tables.sort(key=lambda name: (len(name), name))
+    stems = {name: _stem(name).lower() for name in tables}
     own = [name for name in tables if stems[name] == "labels" and not name.endswith(".txt")]
     if own:
         top = [name for name in own if "/" not in name]
@@ -94,8 +160,15 @@ def _read_table(
 
     grid = read_grid(content, source, progress, is_data)
     limits.check(len(grid.cells), _MOST_COLUMNS, "columns in a table of labels")
-    file_column = _file_column(grid, finder, folder)
-    rows = _rows_of_images(found, grid, name, file_column, finder, progress)
+    guessed = source.reading > 1 and source.label_table is None
+    if guessed and "label_flipped" in grid.cells and found.skip_strays({name}, EXPORTED):
+        return set()
+    find = _find_in_part(found, name, partial(finder.find, folder=folder))
+    file_column = _file_column(grid, find)
+    rows = _rows_of_images(found, grid, name, file_column, find, progress)
+    placeholders = guessed and _holds_placeholders(found, name, grid, file_column, rows)
+    if placeholders and found.skip_strays({name}, _PLACEHOLDERS):
+        return set()
     _check_agreement(found, grid, rows)
     eye_columns = _read_eyes(found, grid, rows, source, progress)
     for column, cells in grid.cells.items():
@@ -112,6 +185,31 @@ def _read_table(
         found.notes += [f"{name}: {note}" for note in grid.notes]
     found.skipped += [Skipped(f"{name}, {entry.name}", entry.reason) for entry in grid.skipped]
     return set(rows)
+
+
+def _find_in_part(found: Annotations, table: str, find: Find) -> Find:
+    """If both parts have a `1.png`, then `train.csv` means the one in the training folder."""
+    own = {
+        name for name in set(found.split.values()) if part_named(name) == part_named(_stem(table))
+    }
+
+    def find_in_part(cell: str) -> list[str]:
+        images = find(cell)
+        return [image for image in images if found.split.get(image) in own] or images
+
+    return find_in_part if own else find
+
+
+def _holds_placeholders(
+    found: Annotations, name: str, grid: Grid, file_column: str, images: Collection[str]
+) -> bool:
+    """Whether it is a table of test images that says the same about each of them."""
+    others = (cells for column, cells in grid.cells.items() if column != file_column)
+    if len(images) < 3 or any(len(set(cells)) > 1 for cells in others):
+        return False
+    return all(
+        part_named(part) == "test" for part in {found.split.get(i, _stem(name)) for i in images}
+    )
 
 
 def _says(cell: str | None) -> bool:
@@ -131,7 +229,7 @@ def _check_agreement(found: Annotations, grid: Grid, rows: dict[str, int]) -> No
                 )
 
 
-def _file_column(grid: Grid, finder: Finder, folder: str) -> str:
+def _file_column(grid: Grid, find: Find) -> str:
     if len(grid.cells) < 2:
         raise UserError("Only one column was found. Check the separator.")
     # Quick when the names are exact; a table may also list far more images than are here.
@@ -139,7 +237,7 @@ def _file_column(grid: Grid, finder: Finder, folder: str) -> str:
         scores = {}
         for column, cells in grid.cells.items():
             if any(map(named_as_image, cells[:probe])) or probe <= 50:
-                fits = (finder.find(cell, folder) for cell in set(cells[:probe]))
+                fits = map(find, set(cells[:probe]))
                 hits = len({images[0] for images in fits if len(images) == 1})
                 # A column of counts or classes may happen to name 1.png and 2.png.
                 if hits and (2 * len(set(cells)) > len(cells) or named_as_image(cells[0])):
@@ -153,16 +251,15 @@ def _file_column(grid: Grid, finder: Finder, folder: str) -> str:
 
 
 def _rows_of_images(
-    found: Annotations, grid: Grid, name: str, file_column: str, finder: Finder, progress: Progress
+    found: Annotations, grid: Grid, name: str, file_column: str, find: Find, progress: Progress
 ) -> dict[str, int]:
     rows: dict[str, int] = {}
     disputed = set()
     others = [cells for column, cells in grid.cells.items() if column != file_column]
-    folder = name.removesuffix(base_name(name))
     for row, cell in enumerate(grid.cells[file_column]):
         if row % 1024 == 0:
             progress("Matching labels", row, len(grid.lines))
-        images, reason = finder.find(cell, folder), ""
+        images, reason = find(cell), ""
         if len(images) != 1:
             reason = f"could be {listing(images, 3)}" if images else "is not among the images"
         elif (first := rows.setdefault(images[0], row)) != row and any(

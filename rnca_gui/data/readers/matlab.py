@@ -7,7 +7,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -46,15 +46,35 @@ def arrays_of(path: Path, progress: Progress) -> dict[str, Array]:
 
 
 def _read(path: Path) -> dict[str, Array]:
-    from scipy.io import loadmat, matlab, whosmat
+    from scipy.io import loadmat, matlab
 
     with reading("a .mat file"), path.open("rb") as stream:
-        if matlab.matfile_version(stream)[0] == 2:
+        if (version := matlab.matfile_version(stream)[0]) == 2:
             raise UserError("This is a MATLAB 7.3 file. Save it again with save(..., '-v7').")
-        sizes = (math.prod(shape) * _ITEM_BYTES.get(kind, 8) for _, shape, kind in whosmat(stream))
-        limits.check_arrays(sum(sizes))
-        found = loadmat(stream).items()
-        return {name: _plain(value) for name, value in found if not name.startswith("__")}
+        limits.check_arrays(path.stat().st_size)
+        # One variable at a time, since SciPy cannot list a file that holds a string or a table.
+        parts = [part for _, part in matlab.varmats_from_mat(stream)] if version else [stream]
+        limits.check_arrays(sum(map(_size, parts)))
+        found = (item for part in parts for item in loadmat(part).items())
+        return dict(_named(name, value) for name, value in found if not name.startswith("__"))
+
+
+def _size(variables: IO[bytes]) -> int:
+    from scipy.io import whosmat
+
+    try:
+        listed = whosmat(variables)
+    except TypeError:
+        # An object has no shape. What it holds is kept elsewhere in the file.
+        return 0
+    return sum(math.prod(shape) * _ITEM_BYTES.get(kind, 8) for _, shape, kind in listed)
+
+
+def _named(name: str, value: Any) -> tuple[str, Array]:
+    """SciPy calls every object `None`, and keeps its real name in a field."""
+    if name == "None" and "s0" in (value.dtype.names or ()):
+        name = value["s0"][0].decode(errors="replace")
+    return name, _plain(value)
 
 
 def _plain(value: Any) -> Array:

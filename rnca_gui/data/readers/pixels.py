@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from functools import cache, partial
 
 import numpy as np
 
@@ -13,6 +14,11 @@ from rnca_gui.data.source import PAPER_SIZE, Alignment, Source
 from rnca_gui.data.task import row_blocks
 from rnca_gui.errors import UserError
 
+# The values that become black and white.
+Scale = tuple[float, float]
+
+# The longest side of a shape that is found from the values, in units of its shortest.
+_LONGEST = 2.5
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
@@ -21,10 +27,13 @@ def as_images(values: Array, source: Source, usual: str, names: Sequence[str] = 
     if source.pixels == "no":
         return None
     count, side = values.shape[1], math.isqrt(values.shape[1])
-    height, width = source.shape or (side, side)
+    by_column = (usual if source.pixels == "auto" else source.pixels) == "columns"
+    shape = source.shape
+    if shape is None and source.reading > 1 and (line := _line_length(values, source)):
+        shape = (line, count // line) if by_column else (count // line, line)
+    height, width = shape or (side, side)
     fits = height * width == count
-    guessed = source.pixels == "auto" and source.shape is None
-    if guessed and not (fits and _look_like_pixels(values, names)):
+    if source.pixels == "auto" and not (shape or (fits and _look_like_pixels(values, names))):
         return None
     if not fits:
         what = f"an image {height} high and {width} wide" if source.shape else "a square image"
@@ -32,9 +41,33 @@ def as_images(values: Array, source: Source, usual: str, names: Sequence[str] = 
             f"{count:,} features are not the pixels of {what}. "
             "Give the shape when importing, or pass --shape HEIGHT,WIDTH."
         )
-    if (usual if source.pixels == "auto" else source.pixels) == "columns":
+    if by_column:
         return values.reshape(-1, width, height).transpose(0, 2, 1)
     return values.reshape(-1, height, width)
+
+
+def _change(values: Array, lag: int) -> float:
+    return float(np.abs(values[:, lag:] - values[:, :-lag]).mean())
+
+
+def _line_length(values: Array, source: Source) -> int | None:
+    """The length of a line of pixels: the lag at which values become alike again."""
+    count = values.shape[1]
+    lags = range(max(8, math.ceil((count / _LONGEST) ** 0.5)), int((count * _LONGEST) ** 0.5) + 1)
+    lags_that_fit = [lag for lag in lags if count % lag == 0 and count >= 8 * lag]
+    some = values[:: max(1, len(values) // 50)].astype(np.float64)
+    # A seasonal time series repeats too, so a guess also needs the range of pixels.
+    in_range = ((some >= 0) & (some <= 255)).all() and (some.max() <= 1 or some.max() > 127)
+    if not (in_range or source.pixels != "auto") or not np.isfinite(values).all():
+        return None
+    change = cache(partial(_change, some))
+    lines = [
+        lag
+        for lag in lags_that_fit
+        if change(lag) < min(change(lag - 1), change(lag + 1))
+        and max(change(1), change(lag)) < 0.75 * change(lag // 2)
+    ]
+    return min(lines, key=lambda lag: (lag * lag != count, change(lag)), default=None)
 
 
 def _look_like_pixels(values: Array, names: Sequence[str]) -> bool:
@@ -48,25 +81,25 @@ def _look_like_pixels(values: Array, names: Sequence[str]) -> bool:
     some = values[:: max(1, len(values) // 200)].astype(np.float64)
     if side >= 16 and some.min() >= 0 and 127 < some.max() <= 255 and (some % 1 == 0).all():
         return True
-
-    def change(lag: int) -> float:
-        return float(np.abs(some[:, lag:] - some[:, :-lag]).mean())
-
     # In an image, a pixel is more like the one below it than the one half a row further on.
-    return max(change(1), change(side)) < 0.75 * change(side // 2)
+    return max(_change(some, 1), _change(some, side)) < 0.75 * _change(some, side // 2)
 
 
-def to_bytes(images: Array) -> Array:
-    """As uint8: 0–255 is kept, 0–1 and 16 bits are scaled, and any other range is stretched."""
-    if images.dtype == np.uint8:
-        return images
-    low, high = float(images.min()), float(images.max())
+def scale_of(low: float, high: float, bits: Sequence[int] = (1, 8, 12, 16)) -> Scale:
+    """The range of the fewest bits that hold these values. Any other range is stretched."""
     if not math.isfinite(high - low):
         raise UserError("The images have missing or infinite values.")
     if low < 0 or high > 65535:
-        full = high - low or 1.0
-    else:
-        low, full = 0.0, next(top for top in (1, 255, 4095, 65535) if high <= top)
+        return low, high
+    return 0.0, next(2.0**count - 1 for count in bits if high <= 2**count - 1)
+
+
+def to_bytes(images: Array, scale: Scale | None = None) -> Array:
+    """As uint8. By default 0–255 is kept, and 0–1, 12 bits and 16 bits are scaled."""
+    if images.dtype == np.uint8:
+        return images
+    low, high = scale or scale_of(float(images.min()), float(images.max()))
+    full = high - low or 1.0
     scaled: Array = np.empty(images.shape, np.uint8)
     for block in row_blocks(images):
         scaled[block] = np.rint((images[block].astype(np.float64) - low) * (255 / full))
