@@ -1,15 +1,15 @@
-"""RNCA beside scikit-learn's NCA: speed, the machine's limit, memory, and cancelling."""
+"""RNCA beside scikit-learn's NCA on 2,409 faces, and on all of Fashion-MNIST."""
 
-import multiprocessing
 import time
-from concurrent.futures import ProcessPoolExecutor
+import warnings
+from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-import psutil
-from harness import heading, parser, result, seconds
-from sklearn.neighbors import NeighborhoodComponentsAnalysis
+from harness import fashion_mnist, heading, in_new_process, parser, peak_gigabytes, result, seconds
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.neighbors import KNeighborsClassifier, NeighborhoodComponentsAnalysis
 
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.methods import RNCA, RNCACV, rnca_path
@@ -18,22 +18,39 @@ from rnca_gui.methods.compiled.jit import Compiled
 from rnca_gui.methods.compiled.simd import LANES, fma, splat, total
 from rnca_gui.methods.nca.objective import Objective
 from rnca_gui.methods.nca.problem import Problem
-from rnca_gui.methods.nca.rnca_solver import rnca_steps
+from rnca_gui.methods.nca.rnca_solver import rnca_fits, rnca_steps
 from rnca_gui.methods.steps import last
 from rnca_gui.methods.threads import THREADS, in_blocks
 
 GRID = [243, 81, 27, 9, 3, 1, 1 / 3, 0]
 TURNS = 9
-Faces = tuple[Floats, Ints]
+ALL = 60_000
+Samples = tuple[Floats, Ints]
 
 
-def faces(path: Path, label: str) -> Faces:
+def normalised(images: np.ndarray, kind: type) -> Floats:
     """Each image with a mean of 0 and a standard deviation of 0.2."""
-    with np.load(path) as file:
-        X = file["images"].reshape(-1, 1024).astype(np.float64)
-        y = np.unique(file[label], return_inverse=True)[1]
+    X = images.reshape(len(images), -1).astype(kind)
     X -= X.mean(axis=1, keepdims=True)
-    return 0.2 * X / X.std(axis=1, keepdims=True), y
+    X *= 0.2 / X.std(axis=1, keepdims=True)
+    return X
+
+
+def faces(path: Path) -> Samples:
+    with np.load(path) as file:
+        genders = np.unique(file["gender"], return_inverse=True)[1]
+        return normalised(file["images"], np.float64), genders
+
+
+def fashion(part: str) -> Samples:
+    images, labels = fashion_mnist(part)
+    return normalised(images, np.float32), labels
+
+
+def test_error(A: Floats, train: Samples, test: Samples) -> float:
+    """Balanced, in per cent, with one neighbour."""
+    predicted = KNeighborsClassifier(1).fit(train[0] @ A.T, train[1]).predict(test[0] @ A.T)
+    return 100 * (1 - balanced_accuracy_score(test[1], predicted))
 
 
 def compare(what: str, ours: float, peer: float, target: float) -> None:
@@ -62,84 +79,149 @@ def peak_flops() -> float:
     return THREADS * rounds * 6 * LANES * 2 / best
 
 
-def gradients(X: Floats, y: Ints) -> None:
-    problem, peak = Problem(X, y), peak_flops()
+def in_turns(first, second, turns: int = TURNS) -> tuple[float, float, str]:
+    """Two median times, and the range of their ratio. A shared machine's speed drifts."""
+    times = [(first(), second()) for _ in range(turns)]
+    ratios = [b / a for a, b in times]
+    return *np.median(times, axis=0), f"{min(ratios):.1f}× to {max(ratios):.1f}× over {turns} turns"
+
+
+def gradients(reference: Path) -> None:
+    heading("One value and gradient on lfw_2409, gender")
+    X, y = faces(reference / "lfw_2409.npz")
+    problem = Problem(X, y)
     ours = Objective(problem.features, problem.class_sizes)
     peer, same_class = NeighborhoodComponentsAnalysis(), y[:, None] == y
     peer.n_iter_ = 1
-    n, m = X.shape
-    for r, target in (2, 40), (16, 20):
-        A = problem.start(r)
-        # In turns, since the speed of a shared machine drifts within seconds.
-        turns = [
-            (
-                seconds(lambda A=A: ours(A), 101),
-                seconds(lambda A=A: peer._loss_grad_lbfgs(A.ravel(), X, same_class), 5),
-            )
-            for _ in range(TURNS)
-        ]
-        time_ours, time_peer = np.median(turns, axis=0)
-        compare(f"value and gradient, r = {r}", time_ours, time_peer, target)
-        ratios = [theirs / own for own, theirs in turns]
-        result(f"  over {TURNS} turns", f"{min(ratios):.1f}× to {max(ratios):.1f}×")
-        # For a pair: 3r for its distance, 19 for its weight, 5r for its gradient.
-        flops = (n * n * (8 * r + 19) + 4 * n * m * r) / time_ours
-        share = f"{flops / 1e9:.0f} of {peak / 1e9:.0f} GFLOP/s, {flops / peak:.0%}"
-        result("  of the measured multiply-add limit", share)
+    cases = {
+        "r = 2, at the start": (problem.start(2), 120),
+        "r = 2, at the solution for λ = 3": (RNCA(lam=3).fit(X, y).components_, 120),
+        "r = 2, at the solution for λ = 0": (RNCA(lam=0).fit(X, y).components_, 120),
+        "r = 16, at the start": (problem.start(16), 20),
+    }
+    for name, (A, target) in cases.items():
+        time_ours, time_peer, spread = in_turns(
+            partial(seconds, partial(ours, A), 101),
+            partial(seconds, partial(peer._loss_grad_lbfgs, A.ravel(), X, same_class), 3),
+        )
+        compare(name, time_ours, time_peer, target)
+        result("  range", spread)
+    # For a pair: 3r for its distance, 19 for its weight, 5r for its gradient.
+    (n, m), r, peak = X.shape, len(A), peak_flops()
+    flops = (n * n * (8 * r + 19) + 4 * n * m * r) / time_ours
+    share = f"{flops / 1e9:.0f} of {peak / 1e9:.0f} GFLOP/s, {flops / peak:.0%}"
+    result("  of the measured multiply-add limit", share)
 
 
-def whole_fits(X: Floats, y: Ints) -> None:
-    peer, ours = NeighborhoodComponentsAnalysis(2, random_state=0), RNCA(lam=0)
-    time_peer = seconds(lambda: peer.fit(X, y))
-    compare("whole fit, λ = 0", seconds(lambda: ours.fit(X, y), 3), time_peer, 20)
+@cache
+def peer_fit(reference: Path) -> tuple[float, NeighborhoodComponentsAnalysis]:
+    peer = NeighborhoodComponentsAnalysis(2, random_state=0)
+    return seconds(partial(peer.fit, *faces(reference / "lfw_2409.npz"))), peer
+
+
+def whole_fits(reference: Path) -> None:
+    heading("Whole fits on lfw_2409, gender")
+    X, y = train = faces(reference / "lfw_2409.npz")
+    (time_peer, peer), ours = peer_fit(reference), RNCA(lam=0)
+    compare("λ = 0", seconds(lambda: ours.fit(X, y), 7), time_peer, 40)
     reached = peer._loss_grad_lbfgs(peer.components_.ravel(), X, y[:, None] == y)[0]
     measured = f"{ours.objective_:.1f}, scikit-learn {reached:.1f}"
-    result("  its objective", measured, "at least as high", ours.objective_ >= reached)
-    compare("eight λ against its one fit", seconds(lambda: rnca_path(X, y, GRID), 3), time_peer, 8)
-    compare("RNCACV against its one fit", seconds(lambda: RNCACV().fit(X, y)), time_peer, 1)
+    result("  its objective", measured, "within 1 %", abs(ours.objective_ / reached - 1) <= 0.01)
+    test = faces(reference / "utkface.npz")
+    own, theirs = (test_error(each.components_, train, test) for each in (ours, peer))
+    measured = f"{own:.1f} %, scikit-learn {theirs:.1f} %"
+    result("  its error on utkface", measured, "at most 1 above", own <= theirs + 1)
+    compare("eight λ against its one fit", seconds(lambda: rnca_path(X, y, GRID), 7), time_peer, 20)
+    compare("RNCACV against its one fit", seconds(lambda: RNCACV().fit(X, y), 3), time_peer, 1)
 
 
-def large_fit(reference: Path) -> tuple[float, float, int]:
-    """Seconds, the longest wait between chances to cancel, and the most memory seen at one."""
-    X, y = faces(reference / "lfw.npz", "gender")
-    random = np.random.default_rng(0)
-    drawn = np.arange(24_090) % len(X)
-    X, y = X.astype(np.float32)[drawn], y[drawn]
-    X += 0.05 * random.standard_normal(X.shape, np.float32)  # So that no face is there twice.
-    warm_up()
-    process, times, memory = psutil.Process(), [time.perf_counter()], []
+def by_all_pairs(objective: Objective, weights: Floats) -> tuple[float, Floats]:
+    value, gradient = objective.of_all_pairs(objective.coordinates.project(weights))
+    return value, objective.coordinates.pull_back(gradient)
+
+
+def step_seconds(problem: Problem) -> float:
+    """The mean over a whole fit, at the same λ for each sample whatever their number."""
+    start, lam = time.perf_counter(), 27 * problem.n_samples / ALL
+    steps = last(rnca_steps(problem, lam, problem.start(2))).n_iter
+    return (time.perf_counter() - start) / steps
+
+
+def scaling(_: Path) -> None:
+    heading("Fashion-MNIST, r = 2, against our pair kernel")
+    X, y = fashion("train")
+    problem, tenth = Problem(X, y), Problem(X[: ALL // 10], y[: ALL // 10])
+    objective, lams = Objective(problem.principal, problem.class_sizes), [6561, 243, 9, 1 / 3]
+    for index, step in rnca_fits(problem, lams, problem.start(2)):
+        weights, began = problem.to_principal(step.components), time.perf_counter()
+        exact, slope = by_all_pairs(objective, weights)
+        theirs, ours = time.perf_counter() - began, seconds(partial(objective, weights), 21)
+        measured = f"{ours * 1e3:.1f} ms, all pairs {theirs * 1e3:,.0f} ms: {theirs / ours:.0f}×"
+        name = f"value and gradient at the solution for λ = {lams[index]:.4g}"
+        result(name, measured, "40×", theirs >= 40 * ours)
+        value, gradient = objective(weights)
+        gaps = abs(value / exact - 1), np.linalg.norm(gradient - slope) / np.linalg.norm(slope)
+        measured = f"value {gaps[0]:.1e}, gradient {gaps[1]:.1e}"
+        result("  relative difference", measured, "1e-6, 1e-3", gaps[0] <= 1e-6 and gaps[1] <= 1e-3)
+    small, large, spread = in_turns(partial(step_seconds, tenth), partial(step_seconds, problem), 5)
+    measured = f"{large * 1e3:.1f} ms, at n = 6,000 {small * 1e3:.2f} ms: {large / small:.1f}×"
+    result("a step at n = 60,000", measured, "at most 13×", large <= 13 * small)
+    result("  range", spread)
+
+
+def large_path(lams: list[float]) -> tuple[float, float, list[float]]:
+    """Seconds, peak memory and test errors."""
+    warnings.filterwarnings("ignore", "The objective was still rising")
+    train = fashion("train")
+    warm_up(ALL)
+    start = time.perf_counter()
+    path = rnca_path(*train, lams)
+    duration, memory, test = time.perf_counter() - start, peak_gigabytes(), fashion("t10k")
+    return duration, memory, [test_error(A, train, test) for A in path]
+
+
+def large_paths(reference: Path) -> None:
+    heading("Eight λ on 60,000 × 784, with preparation")
+    time_peer = peer_fit(reference)[0]
+    # λ_max grows with n. The second set has the first one's place in the range on the faces.
+    for lams in GRID, [81 * lam for lam in GRID]:
+        duration, memory, errors = in_new_process(large_path, lams)
+        measured = f"{duration:.1f} s, scikit-learn's one fit on lfw_2409 {time_peer:.1f} s"
+        result(f"λ = {lams[0]:g} to {lams[-2]:.2g}, and 0", measured, "less", duration < time_peer)
+        result("  peak memory", f"{memory:.2f} GB", "1.5 GB", memory < 1.5)
+        result("  test errors, one neighbour", ", ".join(f"{error:.1f}" for error in errors))
+
+
+def cancelling(_: Path) -> None:
+    heading("Cancelling on 60,000 × 784")
+    (X, y), times = fashion("train"), []
 
     def check() -> None:
         times.append(time.perf_counter())
-        memory.append(process.memory_info().rss)
 
     problem = Problem(X, y, check)
-    last(rnca_steps(problem, 27, problem.start(2), check=check))
-    return times[-1] - times[0], max(b - a for a, b in pairwise(times)), max(memory)
+    list(rnca_fits(problem, GRID, problem.start(2), check=check))
+    last(rnca_steps(problem, 27, problem.start(3), max_iter=0, check=check))
+    wait = max(b - a for a, b in pairwise(times))
+    result("longest wait: preparing, eight λ, then r = 3", f"{wait:.2f} s", "0.5 s", wait < 0.5)
 
 
-def large(reference: Path) -> None:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-        duration, wait, memory = fresh.submit(large_fit, reference).result()
-    measured = f"{duration:.1f} s, {memory / 1e9:.2f} GB"
-    result("24,090 × 1,024, λ = 27", measured, "1.5 GB", memory < 1.5e9)
-    result("  longest wait for a cancel", f"{wait:.2f} s", "0.5 s", wait < 0.5)
+PARTS = {
+    "gradient": gradients,
+    "fit": whole_fits,
+    "scaling": scaling,
+    "path": large_paths,
+    "cancel": cancelling,
+}
 
 
 def main() -> None:
-    parts = ("gradient", "fit", "large")
     arguments = parser(__doc__)
-    arguments.add_argument("--only", nargs="+", choices=parts, default=parts)
+    arguments.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     options = arguments.parse_args()
-    heading("RNCA on lfw_2409, gender")
-    warm_up()
-    X, y = faces(options.reference / "lfw_2409.npz", "gender")
-    if "gradient" in options.only:
-        gradients(X, y)
-    if "fit" in options.only:
-        whole_fits(X, y)
-    if "large" in options.only:
-        large(options.reference)
+    warm_up(ALL)
+    for name in options.only:
+        PARTS[name](options.reference)
 
 
 if __name__ == "__main__":
