@@ -8,7 +8,7 @@ from rnca_gui.methods.nca.problem import Problem
 from tests.methods.nca_oracle import blobs, oracle
 
 
-@pytest.mark.parametrize(("n", "m"), [(600, 7), (20, 50), (300, 310)])
+@pytest.mark.parametrize(("n", "m"), [(600, 7), (20, 50), (300, 310), (600, 512)])
 def test_principal_axes_match_scikit_learn(n, m):
     X, y = blobs(n, m)
     problem, peer = Problem(X + 100, y), PCA(4, svd_solver="full").fit(X)

@@ -23,11 +23,15 @@ def eigen_axes(gram: Floats, check: Check | None) -> tuple[Floats, Floats]:
 
     Only the lower triangle is read.
     """
+    order = len(gram)
+    # At such orders the rows compete for the same cache lines, which costs a quarter of the time.
+    if order > _QUICK_ORDER and order % 128 == 0:
+        gram = np.pad(gram, (0, 8))
     values, vectors = cancellable(
-        lambda: np.linalg.eigh(gram), check if len(gram) > _QUICK_ORDER else None
+        lambda: np.linalg.eigh(gram), check if order > _QUICK_ORDER else None
     )
     kept = np.flatnonzero(values > _NEGLIGIBLE * max(values[-1], 0))[::-1]
-    return values[kept], vectors.T[kept]
+    return values[kept], vectors.T[kept, :order]
 
 
 def peak_bytes(n: int, m: int) -> int:
@@ -35,7 +39,7 @@ def peak_bytes(n: int, m: int) -> int:
     rank, centred = min(n, m), min(n, max(m, _CHUNK))
     # With few samples, the padding and the per-feature arrays are significant too.
     samples = 4 * (n + 16) * (m + 8) + 9 * (centred + 16) * m
-    return samples + max(44 * rank**2, 8 * rank**2 + 4 * (rank + 8) * n + 19 * rank * m)
+    return samples + max(52 * rank**2, 8 * rank**2 + 4 * (rank + 8) * n + 19 * rank * m)
 
 
 def principal_coordinates(
