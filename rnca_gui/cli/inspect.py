@@ -7,7 +7,7 @@ import numpy as np
 
 from rnca_gui.cli.flags import add_flags, spec_from_flags, values_from_flags
 from rnca_gui.cli.specs import data_path
-from rnca_gui.cli.terminal import harmless, print_json, print_notes
+from rnca_gui.cli.terminal import harmless, print_json, print_notes, print_warnings
 from rnca_gui.data.dataset import MISSING, Dataset
 from rnca_gui.data.labels import listing, plural
 from rnca_gui.data.samples import alignment_of
@@ -23,14 +23,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from rnca_gui.data.audit.checks import audit_unsplit
     from rnca_gui.data.loading import load
 
     source = spec_from_flags(Source, arguments, path=data_path(arguments.data))
     usual = alignment_of(source, Alignment())
     dataset = load(source, usual.replace(**values_from_flags(Alignment, arguments)))
+    warnings = audit_unsplit(dataset)
     print_notes(dataset.notes)
+    print_warnings(warnings)
     if arguments.json:
-        print_json(_facts(dataset))
+        print_json({**_facts(dataset), "warnings": [each.to_plain() for each in warnings]})
     else:
         print("\n".join(map(harmless, _lines(dataset))))
     return 0
@@ -46,6 +49,7 @@ def _facts(dataset: Dataset) -> dict[str, Any]:
         "labels": {name: labels.counts() for name, labels in dataset.labels.items()},
         "feature_names": dataset.feature_names,
         "feature_means": fit_preprocessing(dataset.values, None, "none").fill.tolist(),
+        "notes": dataset.notes,
         "skipped": [{"name": entry.name, "reason": entry.reason} for entry in dataset.skipped],
     }
 
@@ -55,7 +59,7 @@ def _lines(dataset: Dataset) -> list[str]:
     facts["subject"] = dataset.subject_column or "none"
     if dataset.image_shape is None:
         facts["features"] = listing(dataset.feature_names, 12)
-        facts["gaps"] = f"{np.isnan(dataset.values).sum():,}"
+        facts["missing"] = f"{np.isnan(dataset.values).sum():,}"
     if dataset.ignored_columns:
         facts["ignored"] = listing(dataset.ignored_columns, 12)
     lines = [f"{dataset.name}: {dataset.size_words}"]

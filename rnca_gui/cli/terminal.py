@@ -12,6 +12,7 @@ from rich.status import Status
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from rnca_gui.data.audit.finding import Finding
 from rnca_gui.output.table import Table
 from rnca_gui.studies.study import Monitor
 
@@ -61,6 +62,10 @@ def print_json(summary: object) -> None:
 def print_notes(notes: Iterable[str], kind: str = "note") -> None:
     for note in notes:
         print(f"{kind}: {harmless(note)}", file=sys.stderr)
+
+
+def print_warnings(warnings: Iterable[Finding]) -> None:
+    print_notes((each.message for each in warnings), "warning")
 
 
 def harmless(text: str) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from rnca_gui.arrays import Array, Bools, Floats, Ints
+from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 
 MISSING = -1
@@ -98,9 +99,19 @@ class Dataset:
     own_split: str = ""
     # Which samples that part holds, if the Source asks to test on it.
     tested: Bools | None = None
+    # What it was read from.
+    source: Source = field(default_factory=Source)
+    # The rows in an order that their contents decide, and not the file. None keeps the file's.
+    order: Ints | None = None
+    # For each row, the first row of that order of which it is a copy. None if there are no copies.
+    originals: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.values)
+
+    def ordered(self, chosen: Bools) -> Ints:
+        """The chosen rows, in `order`."""
+        return np.flatnonzero(chosen) if self.order is None else self.order[chosen[self.order]]
 
     @property
     def ignored_columns(self) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ import os
 import zipfile
 from pathlib import Path
 
+from rnca_gui.data.audit.copies import arranged
 from rnca_gui.data.dataset import Dataset, Progress, Skipped, no_progress
 from rnca_gui.data.labels import listing
 from rnca_gui.data.own_split import with_own_split
@@ -31,7 +32,9 @@ def load(
     try:
         if not path.exists():
             raise UserError(f"There is no such file or folder: {path.absolute()}")
-        dataset = with_own_split(_read(path, source, alignment, progress or no_progress), source)
+        progress = progress or no_progress
+        dataset = with_own_split(_read(path, source, alignment, progress), source)
+        dataset = arranged(dataset, progress)
     except OSError as error:
         raise UserError(f"{title_of(source)}: {error.strerror or error}.") from error
     except UserError as error:

@@ -6,8 +6,8 @@ from collections.abc import Collection
 
 import numpy as np
 
-from rnca_gui.data.dataset import Dataset
-from rnca_gui.data.labels import listing
+from rnca_gui.data.dataset import Column, Dataset, Labels
+from rnca_gui.data.labels import as_labels, bare, listing
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 
@@ -20,6 +20,8 @@ _PARTS = {
     "test": "test(ing)?|tst|eval(uation)?|holdout|heldout",
 }
 _AFFIX = "(?:set|data|dataset|images?|imgs?|split|dir|public|private|seg)?"
+_FLAG = re.compile("(?:is|in)?(?P<train>train(?:ing)?)(?:set)?|(?:is|in)(?:test|valid|val)(?:set)?")
+_TRUTHS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 
 
 def part_named(name: str) -> str | None:
@@ -46,14 +48,30 @@ def tested_names(names: Collection[str]) -> list[str]:
     return tested if len(tested) < len(parts) else []
 
 
+def tested_classes(name: str, column: Labels) -> list[str]:
+    """The classes of a column that mean the test part: `test`, or `False` under `is_train`."""
+    flag = _FLAG.fullmatch(bare(name))
+    truths = [_TRUTHS.get(value.casefold()) for value in column.classes] if flag else []
+    if flag and set(truths) == {True, False} and len(truths) == 2:
+        return [column.classes[truths.index(not flag["train"])]]
+    return tested_names(column.classes)
+
+
+def is_split(name: str, column: Column) -> bool:
+    could_be = isinstance(column, Labels) or _FLAG.fullmatch(bare(name))
+    return bool(could_be and tested_classes(name, as_labels(column)))
+
+
 def with_own_split(dataset: Dataset, source: Source) -> Dataset:
     """The data set, with the test part that one of its label columns names."""
+    dataset = dataclasses.replace(dataset, source=source)
     for name, column in dataset.labels.items():
-        if name != dataset.default_label and (names := tested_names(column.classes)):
+        if name != dataset.default_label and (names := tested_classes(name, column)):
             tested = np.isin(column.codes, list(map(column.classes.index, names)))
+            words = f"the {tested.sum():,} samples whose {name} is {listing(names)}"
             return dataclasses.replace(
                 dataset,
-                own_split=dataset.own_split or f"{tested.sum():,} samples in {listing(names)}",
+                own_split=dataset.own_split or words,
                 tested=tested if source.own_split else None,
             )
     if source.own_split:

@@ -1,12 +1,10 @@
-"""How a second database relates to the training set: its classes, and what the two share."""
-
-from collections.abc import Iterable
+"""How a second database relates to the training set: its label, classes and alignment."""
 
 import numpy as np
 
-from rnca_gui.arrays import Array, Ints
+from rnca_gui.arrays import Ints
 from rnca_gui.data.dataset import MISSING, Dataset, Labels
-from rnca_gui.data.labels import as_labels, bare, class_key, find_name, listing, match_names, plural
+from rnca_gui.data.labels import as_labels, bare, find_name, listing, match_names
 from rnca_gui.errors import UserError
 
 # Pairs of (test class, training class). An empty training class leaves the test class out.
@@ -54,38 +52,12 @@ def match_classes(theirs: tuple[str, ...], ours: tuple[str, ...], class_map: Cla
     return codes
 
 
-def copy_notes(trained: Array, tested: Iterable[tuple[str, Array]], noun: str) -> list[str]:
-    """A warning, if any of the named test rows is a copy of a training row."""
-    seen = {hash(row.tobytes()) for row in trained}
-    same = [name for name, row in tested if hash(row.tobytes()) in seen]
-    if not same:
+def alignment_notes(train: Dataset, test: Dataset) -> list[str]:
+    if train.eyes is None or test.eyes is None:
+        return []
+    if len({np.isnan(eyes[:, 0]).mean() > 0.5 for eyes in (train.eyes, test.eyes)}) == 1:
         return []
     return [
-        f"The training set also has {plural(len(same), noun)} ({listing(same, 3)}), "
-        "so the test error may be too low."
+        "One set is aligned by its eyes and the other is centre-cropped, so the test "
+        "error will be too high. Give both their eyes, or set Eyes to none for both."
     ]
-
-
-def overlap_notes(train: Dataset, test: Dataset, test_values: Array) -> list[str]:
-    """Warnings that the test error may mislead, mostly because the two sets overlap."""
-    noun = "test image" if test.image_shape else "test row"
-    notes = copy_notes(train.values, zip(test.names, test_values, strict=True), noun)
-    if train.eyes is not None and test.eyes is not None:
-        cropped = [np.isnan(eyes[:, 0]).mean() > 0.5 for eyes in (train.eyes, test.eyes)]
-        if cropped[0] != cropped[1]:
-            notes.append(
-                "One set is aligned by its eyes and the other is centre-cropped, so the test "
-                "error will be too high. Give both their eyes, or set Eyes to none for both."
-            )
-    if train.subject_column and test.subject_column:
-        ours = set(map(class_key, train.labels[train.subject_column].classes))
-        both = [
-            name for name in test.labels[test.subject_column].classes if class_key(name) in ours
-        ]
-        if both:
-            notes.append(
-                f"Both sets use {plural(len(both), 'subject name')} ({listing(both, 3)}). If these "
-                "are the same people, the test error is too low; in unrelated databases it may "
-                "be a coincidence."
-            )
-    return notes

@@ -16,12 +16,12 @@ READING = 2
 # What reading does unasked to merge, drop or fill in data. Each can be switched off.
 CORRECTIONS = {
     "spellings": "Merge spellings of a class",
-    "missing-words": "Take NA, null and the like for missing values",
-    "extra-rows": "Drop totals, units and repeated headers",
+    "missing-words": "Take NA or null as missing",
+    "extra-rows": "Drop totals and units",
     "merged-cells": "Fill merged cells",
-    "vectors": "Split a vector in a cell into features",
-    "strays": "Skip stray files of a download",
-    "copies": "Keep copies on one side of the split",
+    "vectors": "Split vectors in cells",
+    "strays": "Skip stray files",
+    "copies": "Keep copies on one side",
 }
 
 # (left x, left y, right x, right y) in 0-based pixels of the upright picture, left as seen in it.
@@ -47,7 +47,10 @@ class Source(Spec):
         None, "Subject", f"The column that tells people apart, or '{NO_COLUMN}'."
     )
     ignore: tuple[str, ...] | None = setting(
-        None, "Ignore", "Columns that are not features. By default, those that look like an id."
+        None, "Ignore", "Columns that are not features, beside those that look like an id."
+    )
+    keep: tuple[str, ...] = setting(
+        (), "Keep", "Columns that are features, though they look like an id."
     )
     labels_from: str = _choice(
         "Labels from",
@@ -97,8 +100,15 @@ class Source(Spec):
         None, "Shape", "The height and width of the image in each row.", low=1, high=4096
     )
     own_split: bool = setting(
-        False, "Own test set", "Test on the test part that the data brings, not on a random one."
+        False,
+        "Use its own test set",
+        "Test on the test part that the data brings, not on a random one.",
     )
+    group_copies: bool = setting(
+        False, "Group near copies",
+        "Keep near copies on one side of the split. A given test set loses its copies of "
+        "training samples.",
+    )  # fmt: skip
     without: tuple[str, ...] = setting(
         (), "Corrections", "Corrections to switch off.", choices=CORRECTIONS
     )

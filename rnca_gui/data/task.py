@@ -52,6 +52,30 @@ class Preprocessing:
 
 
 @dataclass(frozen=True, eq=False)
+class Side:
+    dataset: Dataset
+    # All of the data set's values, in the training set's features.
+    values: Array
+    # Rows of the data set, in its `order`, and their indices into the classes.
+    rows: Ints
+    y: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    label: str
+    classes: tuple[str, ...]
+    train: Side
+    test: Side
+    notes: tuple[str, ...]
+
+    @property
+    def is_random(self) -> bool:
+        """False if the test set is a second data set, or the first one's own."""
+        return self.test.dataset is self.train.dataset and self.train.dataset.tested is None
+
+
+@dataclass(frozen=True, eq=False)
 class Part:
     """The training or the test samples of a task."""
 
@@ -66,15 +90,27 @@ class Part:
     flipped: Array
     # A number for each sample's subject, or None when the data names no subjects.
     subjects: Ints | None
+    # A number shared by the samples that no fold may part, or None when there are none such.
+    groups: Ints | None
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    label: str
-    classes: tuple[str, ...]
+    partition: Partition
     # With two classes, the index of the one that counts as positive.
     positive: int | None
     train: Part
     test: Part
     preprocessing: Preprocessing
-    notes: tuple[str, ...]
+
+    @property
+    def label(self) -> str:
+        return self.partition.label
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.partition.classes
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.partition.notes

@@ -1,12 +1,13 @@
 """What the import dialog shows: the data as it was read, and how it fits the training set."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from rnca_gui.arrays import Array
+from rnca_gui.data.audit.finding import Finding
 from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.features import values_like
-from rnca_gui.data.labels import find_name
-from rnca_gui.data.pairing import matching_labels, overlap_notes
+from rnca_gui.data.pairing import ClassMap, alignment_notes, matching_labels
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError, message_for
 from rnca_gui.settings import Spec
@@ -20,17 +21,21 @@ class PreviewSpec(Spec):
     alignment: Alignment = field(default_factory=Alignment)
     # Given when `source` is to be the test set.
     training: Source | None = None
+    class_map: ClassMap = ()
     # The sample whose original photo is wanted.
     photo: str | None = None
+
+    @property
+    def reading_key(self) -> tuple[object, ...]:
+        return self.source, self.alignment, self.training
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """The classes of one label in both sets, and what the user should know about the pair."""
+    """The classes of one label in both sets."""
 
     test_classes: tuple[str, ...] = ()
     training_classes: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,55 +43,70 @@ class PreviewSnapshot:
     spec: PreviewSpec
     notes: tuple[str, ...]
     dataset: Dataset
-    comparison: Comparison
+    comparison: Comparison = field(default_factory=Comparison)
     # (height, width), or the reason why it cannot be shown.
     photo: Array | str = ""
+    warnings: tuple[Finding, ...] = ()
 
 
 class PreviewReader:
     """Keeps the data that it has read, so that another photo needs no second reading."""
 
     def __init__(self) -> None:
-        self._read = Memo[tuple[Dataset, Comparison]]()
-        self._training = Memo[Dataset]()
+        self._read = Memo[PreviewSnapshot]()
+        self._loaded = Memo[Dataset](2)
+        self._warnings = Memo[tuple[Finding, ...]]()
 
     def run(self, spec: PreviewSpec, monitor: Monitor[PreviewSnapshot]) -> None:
+        """Shows the data, and then its audit."""
         from rnca_gui.data.photos import original
 
-        key = spec.replace(photo=None)
-        dataset, comparison = self._read.get(key, lambda: self._load(spec, monitor))
-        photo: Array | str = ""
-        if spec.photo is not None and dataset.eyes is not None:
+        key = spec.reading_key
+        shown = replace(self._read.get(key, lambda: self._understand(spec, monitor)), spec=spec)
+        if spec.photo is not None and shown.dataset.eyes is not None:
             try:
-                photo = original(spec.source, spec.photo, lambda *_: monitor.check())
+                photo: Array | str = original(spec.source, spec.photo, lambda *_: monitor.check())
             except (UserError, OSError) as error:
                 photo = str(message_for(error))
-        monitor(PreviewSnapshot(spec, dataset.notes + comparison.notes, dataset, comparison, photo))
+            shown = replace(shown, photo=photo)
 
-    def _load(
-        self, spec: PreviewSpec, monitor: Monitor[PreviewSnapshot]
-    ) -> tuple[Dataset, Comparison]:
+        def audited() -> tuple[Finding, ...]:
+            monitor(shown)
+            return self._audit(spec, monitor)
+
+        monitor(replace(shown, warnings=self._warnings.get((key, spec.class_map), audited)))
+
+    def _load(self, source: Source, spec: PreviewSpec, monitor: Monitor[Any]) -> Dataset:
         from rnca_gui.data.loading import load
 
-        dataset = load(spec.source, spec.alignment, monitor.progress)
-        if (training := spec.training) is None:
-            return dataset, Comparison()
+        reading = source, spec.alignment
+        return self._loaded.get(reading, lambda: load(*reading, monitor.progress))
+
+    def _understand(self, spec: PreviewSpec, monitor: Monitor[Any]) -> PreviewSnapshot:
+        dataset = self._load(spec.source, spec, monitor)
+        if spec.training is None:
+            return PreviewSnapshot(spec, dataset.notes, dataset)
         try:
-            train = self._training.get(
-                (training, spec.alignment), lambda: load(training, spec.alignment, monitor.progress)
-            )
-            return dataset, _compare(train, dataset, spec.source.label)
+            train = self._load(spec.training, spec, monitor)
+            notes = values_like(train, dataset)[1] + alignment_notes(train, dataset)
+            name, theirs = matching_labels(train, dataset, train.default_label)
         except UserError as error:
             # The user may be about to change the training set or the task too.
-            return dataset, Comparison(notes=(str(error),))
+            return PreviewSnapshot(spec, (*dataset.notes, str(error)), dataset)
+        in_use = replace(dataset, default_label=name, labels={**dataset.labels, name: theirs})
+        comparison = Comparison(theirs.classes, train.labels[train.default_label].classes)
+        return PreviewSnapshot(spec, (*dataset.notes, *notes), in_use, comparison)
 
+    def _audit(self, spec: PreviewSpec, monitor: Monitor[Any]) -> tuple[Finding, ...]:
+        from rnca_gui.data.audit.checks import audit_unsplit
 
-def _compare(train: Dataset, test: Dataset, chosen: str | None) -> Comparison:
-    values, notes = values_like(train, test)
-    notes += overlap_notes(train, test, values)
-    label = (chosen and find_name(chosen, train.labels)) or train.default_label
-    try:
-        _, theirs = matching_labels(train, test, label)
-    except UserError as error:
-        return Comparison(notes=(*notes, str(error)))
-    return Comparison(theirs.classes, train.labels[label].classes, tuple(notes))
+        dataset = self._load(spec.source, spec, monitor)
+        if spec.training is None:
+            return audit_unsplit(dataset, progress=monitor.progress)
+        try:
+            train = self._load(spec.training, spec, monitor)
+        except UserError:
+            return ()
+        found = audit_unsplit(train, dataset, monitor.progress, class_map=spec.class_map)
+        # The dialog says itself when the sets do not match, and can change only the test set.
+        return tuple(each for each in found if each.kind in ("copies", "near_copies", "groups"))

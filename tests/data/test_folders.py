@@ -98,7 +98,7 @@ def test_bad_files_are_skipped_with_their_reasons(folder, monkeypatch):
     reasons = {entry.name: entry.reason for entry in data.skipped}
     assert (data.names, set(reasons)) == (("a/1.png", "b/1.png"), set(bad))
     assert "line ends" in reasons["crlf.pgm"] and "20,000 pixels" in reasons["huge.png"]
-    assert "Centre-cropped" in data.notes[-1]
+    assert "Centre-cropped" in " ".join(data.notes)
 
 
 def test_a_table_is_matched_whatever_the_slash_case_or_extension(folder):

@@ -69,8 +69,9 @@ def test_a_test_table_is_encoded_by_name_and_filled_from_training(table):
     train = table("size,colour,class 1,red,a 3,blue,b 5,green,a 7,red,b 9,red,")
     test = table("class,COLOUR,size A,green,? B,pink,100 b,green,2")
     task = make_task(train, test, normalise="none")
-    assert task.test.X.tolist() == [[4, 0, 1, 0], [100, 0.25, 0.25, 0.5], [2, 0, 1, 0]]
-    assert task.test.y.tolist() == [0, 1, 1]
+    in_file = np.argsort(task.test.rows)
+    assert task.test.X[in_file].tolist() == [[4, 0, 1, 0], [100, 0.25, 0.25, 0.5], [2, 0, 1, 0]]
+    assert task.test.y[in_file].tolist() == [0, 1, 1]
     assert "1 sample" in task.notes[0] and "colour=pink" in task.notes[1]
 
 
@@ -79,12 +80,7 @@ def test_class_names_can_be_matched(table):
     with pytest.raises(UserError, match=r"female, male.*F, M"):
         make_task(train, test)
     task = make_task(train, test, class_map=(("M", "male"), ("F", "female")))
-    assert task.test.y.tolist() == [1, 0, 1]
-
-
-def test_overlap_is_noted(orl):
-    images, subjects = make_task(orl, orl).notes
-    assert "400 test images" in images and "40 subject names" in subjects
+    assert task.test.y[np.argsort(task.test.rows)].tolist() == [1, 0, 1]
 
 
 def test_mistakes_are_named(orl, table):
@@ -98,14 +94,6 @@ def test_mistakes_are_named(orl, table):
         make_task(orl, load(Source("sample:scrapshots")))
     with pytest.raises(UserError, match="no column x"):
         make_task(table("x,class 1,a 2,b 3,a"), table("z,class 1,a 2,b"))
-
-
-def test_a_held_out_copy_of_a_training_image_is_reported(tmp_path):
-    images = np.random.default_rng(0).integers(0, 256, (8, 4, 4), np.uint8)
-    for copies, expected in ((images, 0), (images[[0, 1] * 4], 1)):
-        np.savez(tmp_path / "a.npz", images=copies, y=[0, 1] * 4)
-        notes = make_task(load(Source(str(tmp_path / "a.npz"))), None).notes
-        assert sum("also has 4 test images" in note for note in notes) == len(notes) == expected
 
 
 def test_a_feature_never_stands_for_a_label_that_the_test_table_lacks(tmp_path):

@@ -6,11 +6,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rnca_gui.arrays import Ints
+from rnca_gui.data.audit.columns import (
+    are_alike,
+    as_groups,
+    counts_rows,
+    is_measurement,
+    label_agreement,
+    measurement_message,
+)
 from rnca_gui.data.dataset import MISSING, Column, ColumnError, Labels
-from rnca_gui.data.labels import LABEL_NAMES, bare, first_named, listing, require_name
-from rnca_gui.data.own_split import tested_names
+from rnca_gui.data.labels import LABEL_NAMES, as_labels, bare, first_named, listing, require_name
+from rnca_gui.data.own_split import is_split, tested_names
 from rnca_gui.data.readers.columns import TypedColumn
 from rnca_gui.data.readers.grid import Grid, unnamed
+from rnca_gui.data.readers.numbers import is_number
 from rnca_gui.data.source import NO_COLUMN, Source
 from rnca_gui.errors import UserError
 
@@ -18,6 +28,8 @@ SUBJECT_NAMES = ("subject", "subjects", "subjectid", "person", "personid", "iden
 _FACE_LABELS = ("glasses", "eyeglasses", "gender", "sex")
 MOST_CATEGORIES = 200
 _MOST_GUESSED_CLASSES = 50
+# Of a wide table, only this many columns at each end are tried as groups.
+_GROUP_SEARCH = 10
 _ID_NAME = re.compile(
     r"(?i:(.*[\W_])?id|id[\W_].*|#|index|row|no\.?|nr\.?|unnamed: 0|sample.code.number)"
     r"|.*[a-z]I[dD]"
@@ -40,24 +52,70 @@ class Roles:
 def table_roles(typed: Mapping[str, TypedColumn], grid: Grid, source: Source) -> Roles:
     """Adds to the grid's notes whatever was guessed."""
     columns = {name: entry.column for name, entry in typed.items()}
-    ignored = [name for index, name in enumerate(typed) if _is_id(name, index, typed[name])]
+    by_values = source.reading > 1
+    ids = _ids(typed, grid, by_values)
+    ignored = ids
     try:
-        if source.ignore is not None:
-            ignored = [require_name(name, typed, "column") for name in source.ignore]
+        kept = {require_name(name, typed, "column") for name in source.keep}
+        asked = [require_name(name, typed, "column") for name in source.ignore or ()]
+        # An empty list keeps every column, and the first reading let any list replace the ids.
+        unasked = source.ignore is None or (by_values and bool(asked))
+        ids = [name for name in ids if unasked and name not in (*kept, *asked)]
+        ignored = [*asked, *ids]
         subject = choose_subject(source, columns)
-        aside = {*ignored, subject}
+        splits = [n for n, c in columns.items() if by_values and is_split(n, c) and n not in kept]
         if source.label is not None:
             label = require_name(source.label, columns, "label")
         else:
+            aside = {*ignored, subject, *splits}
             rest = {name: column for name, column in columns.items() if name not in aside}
-            label = _guess_label(rest, subject, grid)
+            label = _guess_label(rest, subject or next(iter(splits), None), grid, by_values)
+        if by_values and label != subject and is_measurement(found := as_labels(columns[label])):
+            raise UserError(measurement_message(label, found))
     except UserError as error:
         raise ColumnError(str(error), list(typed), ignored) from error
-    if source.ignore is None and (ids := [n for n in ignored if n not in (label, subject)]):
+    if by_values and source.subject is None and subject is None:
+        taken = {label, *splits, *kept, *asked}
+        rest = {name: column for name, column in columns.items() if name not in taken}
+        if subject := _group_column(rest, as_labels(columns[label]).codes, ignored):
+            grid.notes.append(
+                f"{subject!r} names groups of rows, so it is the subject: no group is on both "
+                "sides of the split. To undo this, set the subject to none."
+            )
+    if ids := [name for name in ids if name not in (label, subject, *grid.declared_ignored)]:
         grid.notes.append(
-            f"Not used as features, since they look like ids or free text: {listing(ids)}."
+            "Not used as features, since they look like ids, row numbers or free text: "
+            f"{listing(ids)}."
         )
-    return Roles(label, subject, (), tuple(ignored))
+    return Roles(label, subject, tuple(splits), tuple(ignored))
+
+
+def _ids(typed: Mapping[str, TypedColumn], grid: Grid, by_values: bool) -> list[str]:
+    headed = grid.understood.get("header") == "yes"
+    ids = [n for i, n in enumerate(typed) if _is_id(n, i, typed[n], by_values, headed)]
+    if by_values:
+        counters = [n for n in typed if n not in ids and counts_rows(typed[n].column, len(typed))]
+        # A label and a feature must be left.
+        ids += counters if len(ids) + len(counters) + 2 <= len(typed) else []
+    return [name for name in typed if name in ids or name in grid.declared_ignored]
+
+
+def _group_column(columns: Mapping[str, Column], y: Ints, ignored: Collection[str]) -> str | None:
+    """The column that most surely names groups of rows."""
+    names = list(columns)
+    ends = {*names[:_GROUP_SEARCH], *names[-_GROUP_SEARCH:]}
+    found = {}
+    for name, column in columns.items():
+        named = bool(_ID_NAME.fullmatch(name))
+        groups = as_groups(column, y) if named or name in ends else None
+        if groups is None:
+            continue
+        others = [c for other, c in columns.items() if other != name and other not in ignored]
+        # An id needs one sign of groups, and any other column both.
+        pure = label_agreement(groups, y) > (0.5 if named else 0.9)
+        if others and (named or pure) and ((named and pure) or are_alike(groups, y, others)):
+            found[name] = (named, -len(groups.classes))
+    return max(found, key=found.__getitem__, default=None)
 
 
 def choose_subject(source: Source, names: Collection[str]) -> str | None:
@@ -80,13 +138,18 @@ def choose_label(source: Source, labels: Mapping[str, Labels], subject: str | No
     )
 
 
-def _is_id(name: str, index: int, entry: TypedColumn) -> bool:
+def _is_id(name: str, index: int, entry: TypedColumn, by_values: bool, headed: bool) -> bool:
     column = entry.column
     if isinstance(column, Labels):
         count, size = len(column.classes), int((column.codes != MISSING).sum())
         if _ID_NAME.fullmatch(name) and 2 * count > size:
             return True
-        return not entry.fault and (
+        if by_values and bare(name) in LABEL_NAMES:
+            return False
+        # Codes such as 41007 and QX 7004, and not numbers with a few mistakes.
+        words = sum(not is_number(text) for text in column.classes[:: 1 + count // 500])
+        codes = by_values and words >= max(3, 0.1 * min(count, 500)) and not _has_fractions(column)
+        return (codes or not entry.fault) and (
             count == size > 3 or count > min(MOST_CATEGORIES, 10 + size / 2)
         )
     column = column[~np.isnan(column)]
@@ -97,17 +160,30 @@ def _is_id(name: str, index: int, entry: TypedColumn) -> bool:
         return distinct > 0.5 or (bare(name) == "id")
     if index > 0 or name != unnamed(0):
         return False
-    counts_rows = bool((np.diff(column) > 0).all())
-    return counts_rows or (distinct > 0.9 and len(column) > 20 and column.min() >= 1000)
+    if by_values:
+        is_index = headed or (distinct == 1 and np.ptp(column) == len(column) - 1)
+    else:
+        is_index = bool((np.diff(column) > 0).all())
+    return is_index or (distinct > 0.9 and len(column) > 20 and column.min() >= 1000)
 
 
-def _guess_label(columns: Mapping[str, Column], subject: str | None, grid: Grid) -> str:
+def _has_fractions(column: Labels) -> bool:
+    return any(is_number(text) and not text.isdigit() for text in column.classes[:500])
+
+
+def _guess_label(
+    columns: Mapping[str, Column], otherwise: str | None, grid: Grid, by_values: bool
+) -> str:
+    if grid.declared_label in columns:
+        return str(grid.declared_label)
     if named := first_named(LABEL_NAMES, columns):
         return named
     classes = {name: found for name, column in columns.items() if (found := _classes(column))}
     if not classes:
-        if subject is not None:
-            return subject
+        if otherwise is not None:
+            return otherwise
+        if by_values and (many := [n for n, c in columns.items() if _has_many_classes(c)]):
+            return many[-1]
         raise UserError(f"No column looks like classes. Choose the label from: {listing(columns)}.")
     first, last = next(iter(columns)), list(columns)[-1]
     texts = [name for name in classes if isinstance(columns[name], Labels)]
@@ -127,6 +203,14 @@ def _guess_label(columns: Mapping[str, Column], subject: str | None, grid: Grid)
     if len(classes) > 1:
         grid.notes.append(f"{label!r} was taken as the label. Choose another if that is wrong.")
     return label
+
+
+def _has_many_classes(column: Column) -> bool:
+    """Whole numbers that follow each other, and repeat."""
+    if isinstance(column, Labels):
+        return False
+    values = np.unique(column[~np.isnan(column)])
+    return 2 < len(values) <= len(column) / 2 and bool((np.diff(values) == 1).all())
 
 
 def _classes(column: Column) -> frozenset[str]:

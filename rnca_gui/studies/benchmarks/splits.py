@@ -7,7 +7,8 @@ import numpy as np
 from rnca_gui.arrays import Ints
 from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.holdout import subsample
-from rnca_gui.data.splits import fit_preprocessing, make_task, subject_numbers
+from rnca_gui.data.partition import usable_groups
+from rnca_gui.data.splits import fit_preprocessing, make_task
 from rnca_gui.errors import UserError
 from rnca_gui.learners.search import Fold
 from rnca_gui.memory import require_memory
@@ -37,7 +38,7 @@ class Split:
     def folds(self) -> list[Fold]:
         """Folds within the training part. Each has two classes or more to learn from."""
         rows, y = self.rows, self.y
-        folds = usable_folds(y, subject_numbers(self._dataset, rows), self._folds, self._seed)
+        folds = usable_folds(y, usable_groups(self._dataset, rows, y), self._folds, self._seed)
         if not folds:
             raise UserError(
                 f"Its {len(y)} training rows are too few to choose settings by {self._folds}-fold "

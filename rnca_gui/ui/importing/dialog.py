@@ -1,7 +1,8 @@
 """Reads data in the background, shows what was understood, and lets the user correct it."""
 
+from collections.abc import Mapping
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 from PyQt6.QtCore import QCoreApplication, Qt, QTimer
 from PyQt6.QtGui import QKeyEvent
@@ -20,6 +21,7 @@ from rnca_gui.ui.importing.options import Options
 from rnca_gui.ui.importing.preview import Preview
 from rnca_gui.ui.widgets.banner import Banner
 from rnca_gui.ui.widgets.buttons import button
+from rnca_gui.ui.widgets.findings import Findings
 from rnca_gui.ui.widgets.focus import move_focus
 from rnca_gui.ui.widgets.layouts import column, row
 from rnca_gui.ui.widgets.progress import progress_bar
@@ -45,10 +47,13 @@ class ImportDialog(QDialog):
         role: Literal["train", "test", "table"],
         training: Source | None = None,
         class_map: ClassMap = (),
+        known: bool = False,
     ) -> None:
+        """`known` data is in use already. New data starts with its own test set, if any."""
         super().__init__(parent)
         self.setWindowTitle(_TITLES[role])
-        self._spec = PreviewSpec(source, alignment, training)
+        self._spec = PreviewSpec(source, alignment, training, class_map)
+        self._split_chosen = known
         self.runner: Worker[PreviewSnapshot] = Worker("preview")
         self._reader = PreviewReader()
         # Python would otherwise wait at exit for a whole folder to be read.
@@ -58,6 +63,7 @@ class ImportDialog(QDialog):
         self._status: Status[PreviewSnapshot] | None = None
         self.snapshot: PreviewSnapshot | None = None
         self.options, self.preview, self.banner = Options(), Preview(class_map), Banner()
+        self.findings = Findings()
         self.summary = ElidedLabel(role="muted")
         self.notes = label(role="note", wrap=True)
         self.notes.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -69,10 +75,11 @@ class ImportDialog(QDialog):
         self.open_button.setDefault(True)
         self._lay_out()
         self.options.edited.connect(self._change)
+        self.findings.mended.connect(lambda mend: self._change(mend.changes))
         self.options.refused.connect(self.banner.say)
         self.preview.thumbnails.chosen.connect(self._choose_photo)
         self.preview.corrected.connect(self._correct)
-        self.preview.matcher.changed.connect(self._show_notes)
+        self.preview.matcher.changed.connect(self._match)
         self.preview.samples.set_hint("Reading…")
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._poll)
@@ -113,7 +120,8 @@ class ImportDialog(QDialog):
         footer = row(self.bar, (self.activity, 1), self.stop, cancel, self.open_button, spacing=8)
         for line in (heading, footer):
             line.setContentsMargins(12, 0, 0, 0)
-        body = row(self.options, (column(self.banner, (self.preview, 1), self.notes), 1))
+        middle = column(self.banner, self.findings, (self.preview, 1), self.notes)
+        body = row(self.options, (middle, 1))
         layout = column(heading, (body, 1), footer, spacing=8)
         layout.setContentsMargins(0, 12, 12, 12)
         self.setLayout(layout)
@@ -122,20 +130,25 @@ class ImportDialog(QDialog):
         room = screen.availableSize()
         self.resize(min(scaled(1120), room.width() - 40), min(scaled(660), room.height() - 80))
 
-    def _change(self, name: str, value: object) -> None:
+    def _change(self, changes: Mapping[str, Any]) -> None:
         spec = self._spec
         try:
-            if hasattr(spec.alignment, name):
+            if hasattr(spec.alignment, next(iter(changes))):
                 arrays = self.snapshot is not None and self.snapshot.dataset.eyes is None
-                alignment = spec.alignment.replace(**{name: value}, resize_arrays=arrays)
+                alignment = spec.alignment.replace(**changes, resize_arrays=arrays)
                 spec = spec.replace(alignment=alignment)
-            elif value != getattr(spec.source, name):
-                lapsed = dict.fromkeys(("label", "subject", "ignore") if name in _RESHAPING else ())
-                spec = spec.replace(source=spec.source.replace(**lapsed, **{name: value}))
+            elif (source := spec.source.replace(**changes)) != spec.source:
+                if any(name in _RESHAPING for name in changes):
+                    source = source.replace(label=None, subject=None, ignore=None, keep=())
+                spec = spec.replace(source=source)
         except UserError as error:
             self.banner.say(str(error))
         else:
             self._submit(spec)
+
+    def _match(self) -> None:
+        self._show_notes()
+        self._submit(self._spec.replace(class_map=self.class_map))
 
     def _choose_photo(self, name: str) -> None:
         if self.snapshot and self.snapshot.dataset.eyes is not None and name != self._spec.photo:
@@ -168,6 +181,7 @@ class ImportDialog(QDialog):
             is_new = self.snapshot is None or snapshot.dataset is not self.snapshot.dataset
             self.snapshot = snapshot
             self.preview.show_snapshot(snapshot)
+            self.findings.show_findings(snapshot.warnings)
             if is_new:
                 self._show_dataset(snapshot.dataset)
         self._show_activity(self.runner.status)
@@ -177,10 +191,15 @@ class ImportDialog(QDialog):
         facts = [dataset.understood["format"], dataset.size_words]
         if dataset.subject_column is not None:
             facts.append(f"{len(dataset.labels[dataset.subject_column].classes):,} subjects")
+        if dataset.tested is not None:
+            facts.append(f"{dataset.tested.sum():,} for testing")
         if "label_table" in dataset.understood:
             facts.append(f"labels from {dataset.understood['label_table']}")
         self.summary.setText("  ·  ".join(facts))
         self._show_notes()
+        if dataset.own_split and not self._split_chosen:
+            self._split_chosen = True
+            self._change({"own_split": True})
 
     def _show_notes(self) -> None:
         notes = list(self.snapshot.notes if self.snapshot else ())
@@ -207,7 +226,7 @@ class ImportDialog(QDialog):
 
     def _show_activity(self, status: Status[PreviewSnapshot]) -> None:
         shown = self.snapshot
-        current = shown is not None and shown.spec.replace(photo=self._spec.photo) == self._spec
+        current = shown is not None and shown.spec.reading_key == self._spec.reading_key
         reading = status.busy and not current
         self.open_button.setEnabled(current and shown is not None and bool(shown.dataset.labels))
         # From Stop the focus would pass to Cancel, and Enter would throw the data away.

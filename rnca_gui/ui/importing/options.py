@@ -4,13 +4,14 @@ from collections.abc import Collection
 from functools import partial
 
 from PyQt6.QtCore import QSignalBlocker, Qt
-from PyQt6.QtWidgets import QListWidget, QListWidgetItem
+from PyQt6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem
 
 from rnca_gui.data.dataset import ColumnError, Dataset
 from rnca_gui.data.labels import find_name
 from rnca_gui.data.samples import holds_files
-from rnca_gui.data.source import NO_COLUMN, Alignment, Source
+from rnca_gui.data.source import CORRECTIONS, NO_COLUMN, READING, Alignment, Source, how_to_undo
 from rnca_gui.settings import settings_of, types_of
+from rnca_gui.ui.widgets.buttons import button
 from rnca_gui.ui.widgets.controls import Choice, Control, WholeNumber, make_control
 from rnca_gui.ui.widgets.side_panel import SidePanel
 from rnca_gui.ui.widgets.signals import Signal
@@ -19,7 +20,8 @@ from rnca_gui.ui.widgets.theme import scaled
 
 _SECTIONS = {
     "Labels": ("label", "subject", "labels_from", "label_table", "poses"),
-    "Images": ("eyes", "size", "left_eye", "right_eye", "pixels"),
+    "Test set": ("own_split", "group_copies"),
+    "Images": ("eyes", "size", "left_eye", "right_eye", "pixels", "shape"),
     "Table": ("sheet", "separator", "decimal", "header", "encoding"),
 }
 _TEXT_TABLE = ("separator", "decimal", "header", "encoding")
@@ -45,8 +47,8 @@ _MOST_COLUMNS = 2000
 
 
 class Options(SidePanel):
-    # The name of a setting of Source or Alignment, and its new value.
-    edited = Signal(str, object)
+    # New values, by the names of settings of Source or Alignment.
+    edited = Signal(object)
     refused = Signal(str)
 
     def __init__(self) -> None:
@@ -59,10 +61,11 @@ class Options(SidePanel):
                 declared = self._declared[name]
                 listed = name in ("label", "subject", "sheet", "encoding")
                 control = Choice(declared) if listed else make_control(declared, kinds[name])
-                control.edited.connect(partial(self.edited.emit, name))
+                control.edited.connect(partial(self._edit, name))
                 control.refused.connect(self.refused)
                 self.controls[name] = control
-                self.add(section, name, control, declared.label, declared.help)
+                title = "" if control.self_labelled else declared.label
+                self.add(section, name, control, title, declared.help)
         self.features = QListWidget()
         describe(self.features, "Features", "Untick a column to ignore it. An id is no feature.")
         self.features.setFrameShape(QListWidget.Shape.NoFrame)
@@ -70,6 +73,19 @@ class Options(SidePanel):
         self.features.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.features.itemChanged.connect(self._collect_ignored)
         self.add("Features", "ignore", self.features)
+        self.corrections = {key: QCheckBox(words) for key, words in CORRECTIONS.items()}
+        for key, box in self.corrections.items():
+            describe(box, box.text(), f"Untick to read the data without this (--without {key}).")
+            box.clicked.connect(self._collect_corrections)
+            self.add("Corrections", key, box)
+        self.renew = button(
+            "Use today's reading", "The study that this data came with keeps the reading rules of "
+            "an earlier release. Today's mend more kinds of file, and the results may change.",
+            partial(self._edit, "reading", READING),
+        )  # fmt: skip
+        self.add("Corrections", "reading", self.renew)
+        self._source = Source()
+        self._ignored: Collection[str] = ()
         self._applies: set[str] = set()
         self._columns: tuple[str, ...] = ()
         self._sheets: tuple[str, ...] = ()
@@ -80,8 +96,15 @@ class Options(SidePanel):
         self._columns = tuple(dataset.columns if is_table else dataset.labels)
         self._sheets = dataset.sheets
         self._applies = {"label", "subject", *dataset.understood}
+        self._applies |= {
+            key for key in CORRECTIONS for n in dataset.notes if how_to_undo(key) in n
+        }
+        if dataset.own_split:
+            self._applies.add("own_split")
+        if "pixels" in dataset.understood or (dataset.eyes is None and len(dataset.columns) > 60):
+            self._applies |= {"pixels", "shape"}
         if dataset.image_shape is not None:
-            self._applies.add("size")
+            self._applies |= {"size", "group_copies"}
         if dataset.eyes is not None:
             self._applies.add("label_table")
         if dataset.has_faces:
@@ -100,14 +123,17 @@ class Options(SidePanel):
         self._columns = columns or self._columns
         self._applies |= {*_TEXT_TABLE, *(("labels_from", "label_table") if folder else ())}
         self._applies |= {"label", "subject"} if self._columns else set()
-        self._applies |= {
-            n for n in settings_of(Source) if getattr(source, n) != getattr(Source(), n)
-        }
+        self._applies |= {key for key in CORRECTIONS if how_to_undo(key) in str(error)}
         self._show_values(source, alignment, {})
         if columns and not folder:
             self._show_features(columns, found.ignored)
 
     def _show_values(self, source: Source, alignment: Alignment, found: dict[str, str]) -> None:
+        self._source = source
+        changed = (n for n in settings_of(Source) if getattr(source, n) != getattr(Source(), n))
+        self._applies |= {*changed, *source.without} - {"ignore"}
+        for key, box in self.corrections.items():
+            box.setChecked(source.corrects(key))
         half = _MOST_COLUMNS // 2
         columns = {name: name for name in (*self._columns[:half], *self._columns[-half:])}
         lists = {
@@ -131,6 +157,7 @@ class Options(SidePanel):
         self._show_rows()
 
     def _show_features(self, columns: Collection[str], ignored: Collection[str]) -> None:
+        self._ignored = ignored
         listed = list(columns) if len(columns) <= _MOST_COLUMNS else []
         with QSignalBlocker(self.features):
             if listed != [item.text() for item in self._items()]:
@@ -152,7 +179,17 @@ class Options(SidePanel):
 
     def _collect_ignored(self) -> None:
         unticked = (item for item in self._items() if item.checkState() != Qt.CheckState.Checked)
-        self.edited.emit("ignore", tuple(item.text() for item in unticked))
+        ignore = tuple(item.text() for item in unticked)
+        wanted = dict.fromkeys((*self._source.keep, *self._ignored))
+        self.edited.emit({"ignore": ignore, "keep": tuple(n for n in wanted if n not in ignore)})
+
+    def _collect_corrections(self) -> None:
+        self._edit(
+            "without", tuple(k for k, box in self.corrections.items() if not box.isChecked())
+        )
+
+    def _edit(self, name: str, value: object) -> None:
+        self.edited.emit({name: value})
 
     def _show_rows(self) -> None:
         for name in self.rows:

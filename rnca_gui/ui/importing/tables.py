@@ -11,6 +11,7 @@ def first_rows(dataset: Dataset) -> Table:
     roles = {dataset.default_label: "Label"}
     if dataset.subject_column is not None:
         roles.setdefault(dataset.subject_column, "Subject")
+    roles |= {name: "Other" for name in dataset.labels if name in dataset.columns.keys() - roles}
     roles |= dict.fromkeys(dataset.feature_columns[:FIRST_COLUMNS], "Features")
     roles |= dict.fromkeys(dataset.ignored_columns[:FIRST_COLUMNS], "Ignored")
     columns = {**dataset.columns, **dataset.labels}
@@ -22,7 +23,7 @@ def first_rows(dataset: Dataset) -> Table:
         else:
             text = "" if column[row] != column[row] else f"{column[row]:.10g}"
         faint = not text or roles[name] == "Ignored"
-        return Cell(text or "gap", strong=roles[name] == "Label", faint=faint)
+        return Cell(text or "missing", strong=roles[name] == "Label", faint=faint)
 
     return Table(
         "rows",

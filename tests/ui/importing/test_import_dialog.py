@@ -9,6 +9,7 @@ from rnca_gui.data.readers import faces
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.paths import SAMPLE_DATA
 from rnca_gui.ui.importing.dialog import ImportDialog
+from tests.leaky_tables import noise, write_table
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -79,10 +80,11 @@ def test_two_clicks_correct_a_face(qtbot, opened, ready, photos):
 def test_a_test_set_warns_of_overlap_and_its_classes_can_be_matched(qtbot, opened, ready, photos):
     dialog = opened(photos, "test", training=Source())
     ready(dialog)
-    assert "19 test images" in dialog.notes.text() and "no match" in dialog.notes.text()
+    assert "no match" in dialog.notes.text()
     qtbot.keyClicks(dialog.preview.matcher.choices["Y"].field, "y")
     qtbot.keyClicks(dialog.preview.matcher.choices["N"].field, "n")
     assert "no match" not in dialog.notes.text()
+    qtbot.waitUntil(lambda: any("19 test images" in f.text for f in dialog.findings.findings))
     with qtbot.waitSignal(dialog.accepted):
         qtbot.mouseClick(dialog.open_button, LEFT)
     assert dialog.class_map == (("Y", "yes"), ("N", "no"))
@@ -114,3 +116,57 @@ def test_reading_can_be_stopped_and_taken_up(qtbot, opened, ready, photos, monke
     qtbot.mouseClick(dialog.banner.findChild(QPushButton), LEFT)
     ready(dialog)
     assert len(dialog.snapshot.dataset) == 19
+
+
+def press(qtbot, parent, title):
+    (found,) = (b for b in parent.findChildren(QPushButton) if b.text() == title and b.isVisible())
+    qtbot.mouseClick(found, LEFT)
+
+
+def test_a_finding_is_shown_until_its_button_mends_it(qtbot, opened, ready, tmp_path):
+    columns = noise(120)
+    columns["<b>twice"] = columns["label"]
+    dialog = opened(write_table(tmp_path / "a.csv", columns))
+    qtbot.waitUntil(dialog.findings.isVisible, timeout=30_000)
+    assert "'<b>twice' gives the label away" in dialog.findings.findings[0].text
+    press(qtbot, dialog.findings, "Ignore it")
+    qtbot.waitUntil(dialog.findings.isHidden)
+    assert dialog.snapshot.dataset.feature_names == ("a", "b", "c", "d")
+
+
+def test_data_with_its_own_split_is_tested_on_it_unless_unticked(qtbot, opened, ready, tmp_path):
+    path = write_table(tmp_path / "a.csv", noise(60) | {"part": ["train", "train", "test"] * 20})
+    dialog = opened(path)
+    ready(dialog)
+    assert dialog.source.own_split and "20 for testing" in dialog.summary.text()
+    qtbot.keyClick(dialog.options.controls["own_split"].field, Qt.Key.Key_Space)
+    qtbot.waitUntil(dialog.findings.isVisible)
+    assert not dialog.source.own_split and dialog.snapshot.dataset.tested is None
+
+
+def test_a_correction_is_listed_and_can_be_unticked(qtbot, opened, ready, tmp_path):
+    labels = ["male"] * 8 + ["Male"] * 2 + ["female"] * 10
+    dialog = opened(write_table(tmp_path / "a.csv", noise(20) | {"label": labels}))
+    ready(dialog)
+    boxes = dialog.options.corrections
+    assert [key for key, box in boxes.items() if box.isVisible()] == ["spellings"]
+    qtbot.keyClick(boxes["spellings"], Qt.Key.Key_Space)
+    ready(dialog)
+    assert len(dialog.snapshot.dataset.labels["label"].classes) == 3
+    assert boxes["spellings"].isVisible() and not boxes["spellings"].isChecked()
+
+
+def test_ticking_a_counter_makes_it_a_feature_and_warns(qtbot, opened, ready, tmp_path):
+    dialog = opened(write_table(tmp_path / "a.csv", {"n": range(60), "id": range(60)} | noise(60)))
+    ready(dialog)
+    dialog.options.features.setCurrentRow(0)
+    qtbot.keyClick(dialog.options.features, Qt.Key.Key_Space)
+    qtbot.waitUntil(dialog.findings.isVisible)
+    assert dialog.snapshot.dataset.feature_names == ("n", "a", "b", "c", "d")
+
+
+def test_a_test_set_shows_the_label_in_use(opened, ready):
+    dialog = opened(SAMPLE_DATA / "orl", "test", training=Source(label="gender"))
+    ready(dialog)
+    assert dialog.options.controls["label"].field.currentText() == "gender (auto)"
+    assert set(dialog.preview.matcher.choices) == {"female", "male"}

@@ -1,0 +1,1 @@
+"""Finds what would make a test error look better than it is."""

@@ -1,0 +1,175 @@
+"""What a column's values show it to be. No test here depends on the order of the rows."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from rnca_gui.arrays import Floats, Ints
+from rnca_gui.data.dataset import MISSING, Column, Labels
+from rnca_gui.data.labels import as_labels
+from rnca_gui.subjects import separable_groups
+
+FEWEST_GROUPS = 8
+# A column gives the label away if it alone has a balanced error of at most this.
+_GIVEAWAY_ERROR = 0.03
+_MOST_COMPARED = 20
+
+
+def known(column: Floats) -> Floats:
+    return column[~np.isnan(column)]
+
+
+def counts_rows(column: Column, among: int) -> bool:
+    """Whole numbers that all differ, and lie so close together that measurements would repeat.
+
+    Chance must give that in less than one of 1,000 tables of `among` columns.
+    """
+    if isinstance(column, Labels):
+        return False
+    values = known(column)
+    count = len(values)
+    if count < max(3, 0.9 * len(column)) or (span := np.ptp(values) + 1) < count:
+        return False
+    if (np.rint(values) != values).any():
+        return False
+    unlikely = np.log1p(-np.arange(count) / span).sum() < -np.log(1000 * among)
+    return bool(unlikely and len(np.unique(values)) == count)
+
+
+def is_measurement(labels: Labels) -> bool:
+    """Many numbers, which have fractions or are spread so thinly that few of them repeat."""
+    values = class_values(labels)
+    if values is None or len(values) <= 10:
+        return False
+    if (values % 1).any():
+        return True
+    sizes = np.bincount(labels.codes[labels.codes != MISSING])
+    thin = sizes.mean() < 3 and (sizes == 1).sum() >= 0.1 * sizes.sum()
+    return bool(len(values) > 20 and thin and np.ptp(values) > 1.2 * len(values))
+
+
+def measurement_message(name: str, labels: Labels) -> str:
+    return (
+        f"{name!r} is a measurement with {len(labels.classes):,} values, and these methods learn "
+        "classes. Choose another label, or cut it into a few ranges first. If the numbers are "
+        "names, put a letter before each."
+    )
+
+
+def class_values(labels: Labels) -> Floats | None:
+    """The classes as numbers, or None if any is a word."""
+    try:
+        values = np.array(labels.classes, float)
+    except ValueError:
+        return None
+    return values if np.isfinite(values).all() else None
+
+
+def as_groups(column: Column, y: Ints) -> Labels | None:
+    """The column as labels, if it has many names or whole numbers that repeat, finer than `y`."""
+    if isinstance(column, Labels):
+        sizes = np.bincount(column.codes[column.codes != MISSING])
+    elif (np.rint(values := known(column)) != values).any():
+        return None
+    else:
+        sizes = np.unique(values, return_counts=True)[1]
+    small = len(sizes) >= FEWEST_GROUPS and sizes.max() <= 0.25 * len(y)
+    if not small or sizes.sum() < 0.8 * len(y) or sizes[sizes > 1].sum() < 0.2 * len(y):
+        return None
+    groups, labelled = as_labels(column), y != MISSING
+    return None if separable_groups(y[labelled], groups.codes[labelled]) is None else groups
+
+
+def label_agreement(groups: Labels, y: Ints) -> float:
+    """How far two rows of one group share their class: 0 as by chance, 1 always."""
+    both = (groups.codes != MISSING) & (y != MISSING)
+    codes, y = groups.codes[both], y[both]
+    same = _pairs(codes * (y.max(initial=0) + 1) + y) / max(1, _pairs(codes))
+    chance = _pairs(y) / max(1, len(y) * (len(y) - 1) // 2)
+    return (same - chance) / (1 - chance) if chance < 1 else 0.0
+
+
+def _pairs(codes: Ints) -> int:
+    sizes = np.unique(codes, return_counts=True)[1]
+    return int((sizes * (sizes - 1) // 2).sum())
+
+
+def are_alike(groups: Labels, y: Ints, features: Iterable[Column]) -> bool:
+    """Whether the groups explain much of the variance within the classes, in most features.
+
+    A feature whose mean changes smoothly from one group to the next counts as 0, since that
+    shows the groups to be the values of a measurement.
+    """
+    shares = []
+    numeric = (column for column in features if not isinstance(column, Labels))
+    for column, _ in zip(numeric, range(_MOST_COMPARED), strict=False):
+        usable = (groups.codes != MISSING) & (y != MISSING) & ~np.isnan(column)
+        codes = groups.take(usable).codes
+        if len(codes) <= codes.max(initial=0) + 1:
+            continue
+        rest = column[usable] - _means(y[usable], column[usable])[y[usable]]
+        means = _means(codes, rest)
+        within = ((rest - means[codes]) ** 2).sum() / (len(codes) - len(means))
+        if rest.var() > 0 and len(means) > 1:
+            smooth = np.mean(np.diff(means) ** 2) < means.var()
+            shares.append(0.0 if smooth else 1 - within / rest.var())
+    # The share is noisy where few rows repeat a group.
+    repeats = np.count_nonzero(groups.codes != MISSING) - len(groups.classes)
+    return bool(shares and np.median(shares) > 0.3 + 2.5 / np.sqrt(repeats + 1))
+
+
+def _means(codes: Ints, values: Floats) -> Floats:
+    return np.bincount(codes, values) / np.maximum(1, np.bincount(codes))
+
+
+def giveaways(columns: Mapping[str, Column], rows: Ints, y: Ints) -> list[str]:
+    """The columns that alone, or as a one-hot code, give the classes `y` of the rows.
+
+    Where many columns do so, or the others come close, the classes are merely easy to separate.
+    """
+    names, n_classes = list(columns), len(np.unique(y))
+    if not names or n_classes < 2 or len(y) < max(20, 3 * n_classes):
+        return []
+    values = np.array([(c.codes if isinstance(c, Labels) else c)[rows] for c in columns.values()])
+    values = np.nan_to_num(values.astype(float), nan=np.finfo(float).max)
+    in_turn = y[np.argsort(values, axis=1, kind="stable")]
+    # How often the class changes along each sorted column, as a share of what chance gives.
+    changes = np.count_nonzero(np.diff(in_turn, axis=1), axis=1) - (n_classes - 1)
+    mixing = changes / (len(y) - np.square(np.bincount(y)).sum() / len(y))
+    copies, separating = _one_hot(values, y), []
+    for index in np.flatnonzero(mixing < 0.3).tolist():
+        levels, codes = np.unique(values[index], return_inverse=True)
+        error = _error_by_value(codes, y)
+        if error == 0 and len(levels) <= 2 * n_classes:
+            copies.append(index)
+        elif error <= _GIVEAWAY_ERROR or (changes[index] == 0 and np.bincount(y)[y].min() >= 10):
+            separating.append(index)
+    others = np.delete(mixing, copies + separating)
+    if len(others) <= len(separating) or others.min() < 0.25:
+        separating = []
+    return [names[index] for index in sorted({*copies, *separating})]
+
+
+def _error_by_value(codes: Ints, y: Ints) -> float:
+    """The balanced error of giving each row the commonest class of the others with its value."""
+    width = int(y.max()) + 1
+    cells, cell, sizes = np.unique(codes * width + y, return_inverse=True, return_counts=True)
+    largest = np.zeros(codes.max() + 1, int)
+    np.maximum.at(largest, cells // width, sizes)
+    wrong = (sizes[cell] < largest[codes]) | (sizes[cell] == 1)
+    return float(_means(y, wrong.astype(float))[np.unique(y)].mean())
+
+
+def _one_hot(values: Floats, y: Ints) -> list[int]:
+    """The 0/1 columns that mark one class, alone or between them."""
+    on = values == 1
+    by_class: dict[int, list[int]] = {}
+    for index in np.flatnonzero((on | (values == 0)).all(axis=1) & on.any(axis=1)).tolist():
+        if len(classes := np.unique(y[on[index]])) == 1:
+            by_class.setdefault(int(classes[0]), []).append(index)
+    return [
+        index
+        for code, found in by_class.items()
+        for index in found
+        if (y == code).sum() >= 8 and np.array_equal(on[found].sum(axis=0), y == code)
+    ]

@@ -1,0 +1,38 @@
+"""What the audit reports."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from rnca_gui.data.source import Source
+
+
+@dataclass(frozen=True)
+class Mend:
+    """A change of settings that removes a finding."""
+
+    # What a button says, and the same change as flags.
+    title: str
+    flags: str
+    # New values for settings of `source`, or of the workspace if that is None.
+    changes: Mapping[str, Any]
+    source: Source | None = None
+
+
+@dataclass(frozen=True)
+class Finding:
+    # The name of the check.
+    kind: str
+    columns: tuple[str, ...]
+    # What was found, and what it does to the errors.
+    text: str
+    mend: Mend | None = None
+
+    @property
+    def message(self) -> str:
+        """The text and its mend, for where there is no button."""
+        mend = self.mend
+        return self.text if mend is None else f"{self.text} {mend.title}: {mend.flags}"
+
+    def to_plain(self) -> dict[str, Any]:
+        return {"kind": self.kind, "columns": list(self.columns), "message": self.message}

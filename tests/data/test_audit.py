@@ -1,0 +1,314 @@
+"""Each flaw is found or mended, its mend restores the honest error, and sound data passes."""
+
+import numpy as np
+import pytest
+from scipy.ndimage import gaussian_filter
+from scipy.spatial.distance import cdist
+from sklearn import datasets
+
+from rnca_gui.data.audit.checks import audit_unsplit
+from rnca_gui.data.audit.neighbours import joined, nearest
+from rnca_gui.data.dataset import no_progress
+from rnca_gui.data.loading import load
+from rnca_gui.data.samples import SAMPLES, alignment_of
+from rnca_gui.data.source import Alignment, Source
+from rnca_gui.data.splits import make_task
+from rnca_gui.errors import UserError
+from tests.leaky_tables import in_groups, noise, write_table
+
+RNG = np.random.default_rng
+
+
+@pytest.fixture
+def table(tmp_path):
+    def opened(columns, order=None, name="a.csv", **choices):
+        return load(Source(str(write_table(tmp_path / name, columns, order)), **choices))
+
+    return opened
+
+
+@pytest.fixture
+def arrays(tmp_path):
+    def opened(name="a.npz", **content):
+        np.savez(tmp_path / name, **content)
+        return load(Source(str(tmp_path / name)))
+
+    return opened
+
+
+def error(train, test=None):
+    """The nearest neighbour's test error, over five splits."""
+    tasks = [make_task(train, test, seed=seed) for seed in range(5)]
+    guesses = [task.train.y[cdist(task.test.X, task.train.X).argmin(axis=1)] for task in tasks]
+    return np.mean([np.mean(g != task.test.y) for g, task in zip(guesses, tasks, strict=True)])
+
+
+def found(*data):
+    return [(each.kind, *each.columns) for each in audit_unsplit(*data)]
+
+
+def mended(*data):
+    mend = audit_unsplit(*data)[0].mend
+    return load(mend.source.replace(**mend.changes))
+
+
+def pictures(count, seed=0):
+    smooth = gaussian_filter(RNG(seed).standard_normal((count, 24, 24)), (0, 2, 2))
+    return 128 + 250 * smooth
+
+
+def as_bytes(images):
+    return images.clip(0, 255).astype(np.uint8)
+
+
+COUNTERS = {
+    "from 1": np.arange(1, 121),
+    "downwards": np.arange(5120, 5000, -1),
+    "with rows deleted": np.sort(RNG(0).choice(200, 120, replace=False)),
+}
+
+
+@pytest.mark.parametrize("counter", COUNTERS)
+@pytest.mark.parametrize("name", ["S.No", "Unnamed: 0.1", "lfd. Nummer", ""])
+def test_a_row_counter_is_no_feature(table, name, counter):
+    data = table({name: COUNTERS[counter]} | noise(120), RNG(0).permutation(120))
+    assert data.feature_names == tuple("abcd") and "row numbers" in data.notes[0]
+    assert error(data) > 0.4 and found(data) == []
+
+
+def test_a_counter_that_is_kept_or_lies_in_an_array_is_reported(table, arrays):
+    columns = noise(120) | {"n": np.arange(120)}
+    assert found(table(columns, keep=("n",))) == [("row_counter", "n")]
+    assert error(mended(table(columns, keep=("n",)))) > 0.4
+    data = arrays(X=np.column_stack([columns[name] for name in "nabc"]), y=columns["label"])
+    assert found(data) == [("row_counter", "feature 1")]
+    assert mended(data).feature_names == ("feature 2", "feature 3", "feature 4")
+
+
+def test_whole_numbers_that_happen_to_differ_are_features(table):
+    prices = RNG(0).choice(50_000, 120, replace=False)
+    assert "price" in table(noise(120) | {"price": prices}).feature_names
+
+
+def test_ignoring_a_column_does_not_make_an_id_a_feature(table):
+    tickets = [f"QX {7000 + row}" if row % 4 == 0 else 41_000 + 7 * row for row in range(60)]
+    columns = {"PassengerId": range(60), "Ticket": tickets} | noise(60)
+    assert table(columns).feature_names == tuple("abcd")
+    assert table(columns, ignore=("Ticket", "d")).feature_names == tuple("abc")
+    assert table(columns, ignore=("Ticket",), reading=1).feature_names[0] == "PassengerId"
+
+
+def test_a_column_that_repeats_the_label_is_named(table):
+    columns = noise(120, classes=("ash", "birch", "cedar"))
+    codes = np.arange(120) // 40
+    almost = np.where(
+        codes == 0, "", np.char.add("boat", (codes + 2 * (np.arange(120) % 4)).astype(str))
+    )
+    score = codes + RNG(1).random(120)
+    for twin in (codes * 7 % 3, np.char.upper(columns["label"]), almost, score):
+        data = table(columns | {"twin": twin})
+        assert found(data) == [("gives_label_away", "twin")], (twin[::13], data.notes)
+        assert error(mended(data)) > 0.55
+
+
+def test_the_other_columns_of_a_one_hot_label_are_named(table):
+    columns = noise(120, classes=("ash", "birch", "cedar"))
+    label = columns.pop("label")
+    data = table(columns | {name: (label == name) * 1 for name in ("ash", "birch", "cedar")})
+    assert found(data) == [("gives_label_away", "ash", "birch")]
+
+
+@pytest.mark.parametrize("name", ["id", "patient_id", "Maus"])
+@pytest.mark.parametrize("as_text", [False, True])
+def test_a_repeating_id_is_the_subject(table, name, as_text):
+    ids = np.repeat(np.arange(80), 5)
+    columns = {name: [f"m{each}" for each in ids] if as_text else ids} | in_groups(80, 5)
+    data = table(columns, RNG(0).permutation(400))
+    assert (data.subject_column, data.feature_names) == (name, tuple("abcd"))
+    assert error(data) > 0.35 and found(data) == []
+    careless = table(columns, subject="none")
+    assert error(careless) < 0.1 and found(careless) == [("groups", name)]
+    assert mended(careless).subject_column == name
+
+
+def test_a_whole_measurement_that_decides_the_class_is_no_subject(table):
+    age = RNG(0).integers(20, 60, 300)
+    columns = noise(300) | {"age": age, "label": age + 3 * RNG(1).standard_normal(300) > 40}
+    columns["a"] = age + columns["a"]
+    assert table(columns).subject_column is None and found(table(columns)) == []
+
+
+def test_people_whose_pictures_are_in_several_classes_are_groups(arrays):
+    person = np.repeat(np.arange(20), 12)
+    y = RNG(0).integers(0, 3, 80).repeat(3)
+    images = pictures(20)[person] + 0.5 * pictures(80, 1).repeat(3, axis=0)
+    data = arrays(
+        images=as_bytes(images - 64 + RNG(2).normal(0, 20, images.shape)), y=y, who=person
+    )
+    assert found(data) == [("groups", "who")] and error(mended(data)) > 0.5
+
+
+def test_copies_of_rows_stay_on_one_side(table):
+    columns = {name: np.tile(column, 4) for name, column in noise(60).items()}
+    data = table(columns)
+    assert error(data) > 0.35 and "Copies" in data.notes[0] and found(data) == []
+    task = make_task(data, None)
+    assert len(np.unique(task.train.groups)) == len(task.train.y) / 4
+    careless = table(columns, without=("copies",))
+    assert error(careless) < 0.15 and found(careless) == [("copies",)]
+    assert error(mended(careless)) > 0.35
+
+
+def test_near_copies_of_rows_are_found(table):
+    data = table(in_groups(60, 3, spread=0.01))
+    assert error(data) < 0.2 and found(data) == [("near_copies",)]
+    assert error(mended(data)) > 0.35 and found(mended(data)) == []
+
+
+@pytest.mark.parametrize("change", ["brightness", "noise", "mirror"])
+def test_near_copies_of_pictures_are_found(arrays, change):
+    images, y = pictures(100), RNG(0).integers(0, 2, 100)
+    changed = {
+        "brightness": 0.7 * images + 20,
+        "noise": images + RNG(1).normal(0, 8, images.shape),
+        "mirror": images[:, :, ::-1],
+    }[change]
+    data = arrays(images=as_bytes(np.r_[images, changed]), y=np.r_[y, y])
+    assert found(data) == [("near_copies",)]
+    assert np.array_equal(mended(data).originals[:100], mended(data).originals[100:])
+    assert len(np.unique(mended(data).originals)) == 100
+
+
+def test_copies_in_a_given_test_set_are_reported_and_can_be_left_out(table):
+    columns, fresh = noise(80), noise(40, 1)
+    train = table(columns)
+    test = table({n: np.r_[fresh[n], c[::4]] for n, c in columns.items()}, name="test.csv")
+    (finding,) = audit_unsplit(train, test)
+    assert "20 test rows" in finding.text and finding.message.endswith("--test-group-copies")
+    assert sorted(make_task(train, mended(train, test)).test.rows) == list(range(40))
+
+
+def test_a_set_tested_on_itself_shares_its_images_and_subjects():
+    subjects, images = audit_unsplit(*[load(Source())] * 2)
+    assert "400 test images" in images.text and "40 subject names" in subjects.text
+
+
+def tied(seed):
+    rng = RNG(seed)
+    deck, group = rng.choice(list("pqr"), 400), rng.choice(list("uv"), 400)
+    yes = ((deck == "p") ^ (group == "u")) ^ (rng.random(400) < 0.17)
+    return {"deck": deck, "group": group, "label": np.where(yes, "yes", "no")}
+
+
+def test_rows_that_repeat_by_chance_are_no_copies(table):
+    data = table(tied(0))
+    assert data.originals is None and found(data) == found(data, table(tied(1), name="b.csv")) == []
+
+
+@pytest.mark.parametrize(
+    "columns", [tied(0), noise(90), {"id": np.arange(90) // 3} | in_groups(30, 3)]
+)
+def test_no_task_depends_on_the_order_of_the_rows(table, columns):
+    count = len(columns["label"])
+    orders = np.argsort(columns["label"]), RNG(0).permutation(count)
+    first, second = (
+        make_task(table(columns, order), None, label_noise=0.1, train_share=0.7) for order in orders
+    )
+    for one, other in ((first.train, second.train), (first.test, second.test)):
+        assert np.array_equal(one.X, other.X) and np.array_equal(one.y, other.y)
+
+
+def test_the_first_reading_keeps_the_order_of_the_file(table):
+    rows = make_task(table(noise(90), reading=1), None).train.rows
+    assert (np.diff(rows) > 0).all()
+
+
+@pytest.mark.parametrize("values", [RNG(0).integers(25, 340, 150), RNG(0).random(150).round(2)])
+def test_a_measurement_is_refused_as_a_label(table, arrays, values):
+    with pytest.raises(UserError, match="'label' is a measurement"):
+        table(noise(150) | {"label": values})
+    with pytest.raises(UserError, match="'y' is a measurement"):
+        make_task(arrays(X=RNG(0).random((150, 3)), y=values), None)
+
+
+def test_ages_are_reported_and_many_classes_are_not(table):
+    columns = noise(800)
+    age = (40 + 8 * columns["a"]).round().clip(25, 55).astype(int)
+    assert found(table(columns | {"label": age})) == [("measurement", "label")]
+    for classes in (np.arange(800) % 201, [f"c{row % 201}" for row in range(800)]):
+        data = table({name: columns[name] for name in "abcd"} | {"class": classes})
+        assert (data.default_label, found(data)) == ("class", [])
+
+
+@pytest.mark.parametrize(
+    ("name", "parts"),
+    [
+        ("Usage", ["Training", "Training", "PublicTest", "PrivateTest"]),
+        ("fold", ["train", "val", "test", "test"]),
+        ("set", ["training_set", "training_set", "validation", "validation"]),
+        ("is_train", [1, 1, 0, 0]),
+    ],
+)
+def test_a_split_column_is_neither_label_nor_feature(table, name, parts):
+    columns = noise(80)
+    columns = {"tree": columns.pop("label")} | columns | {name: parts * 20}
+    data = table(columns)
+    assert (data.default_label, data.feature_names) == ("tree", tuple("abcd"))
+    assert found(data) == [("own_split",)]
+    task = make_task(mended(data), None)
+    assert sorted(task.test.rows % 4) == [2] * 20 + [3] * 20 and len(task.train.rows) == 40
+    assert found(table(columns, label=name))[0] == ("split_as_label", name)
+
+
+def test_an_own_split_that_parts_subjects_is_reported(table):
+    columns = in_groups(30, 4) | {"subject": np.arange(120) // 4, "set": ["train", "test"] * 60}
+    data = table(columns, own_split=True)
+    assert found(data) == [("groups", "subject")] and error(mended(data)) > 0.35
+
+
+def test_own_split_is_refused_where_there_is_none(table):
+    with pytest.raises(UserError, match="no test set of its own"):
+        table(noise(20), own_split=True)
+
+
+def test_a_rare_class_is_reported_with_the_error_of_guessing(table):
+    (finding,) = audit_unsplit(table(noise(400) | {"label": np.arange(400) < 8}))
+    assert finding.kind == "rare_class" and "2.0 %" in finding.text
+
+
+@pytest.mark.parametrize("path", SAMPLES)
+def test_the_samples_raise_no_alarm(path):
+    data = load(Source(path), alignment_of(Source(path), Alignment()))
+    assert (found(data), data.notes) == ([], ())
+
+
+@pytest.mark.parametrize("name", ["iris", "wine", "digits", "breast_cancer"])
+@pytest.mark.parametrize("classes", [2, 10])
+def test_scikit_learn_s_sets_raise_no_alarm(table, name, classes):
+    X, y = getattr(datasets, f"load_{name}")(return_X_y=True)
+    X, y = X[y < classes], y[y < classes]
+    data = table({f"f{index}": column for index, column in enumerate(X.T)} | {"target": y})
+    assert (found(data), data.subject_column, data.values.shape) == ([], None, X.shape)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_sound_tables_raise_no_alarm(table, seed):
+    rng = RNG(seed)
+    count, width = rng.choice([24, 60, 200, 900]), rng.choice([2, 3, 6, 20])
+    y = rng.integers(0, rng.choice([2, 3]), count)
+    X = rng.standard_normal((count, width)) + rng.choice([0, 1, 3, 10]) * y[:, None]
+    X = (X * rng.choice([1, 4, 1000])).round()
+    data = table({f"f{index}": column for index, column in enumerate(X.T)} | {"class": y})
+    assert (found(data), data.subject_column, data.values.shape) == ([], None, X.shape)
+
+
+def test_the_search_finds_the_nearest_as_brute_force_does():
+    queries, reference = (RNG(n).standard_normal((n, 7)).astype(np.float32) for n in (50, 3001))
+    near, distances = (
+        joined(nearest(queries, reference, None, no_progress)),
+        cdist(queries, reference),
+    )
+    assert np.array_equal(near.positions[:, 0], distances.argmin(axis=1))
+    assert near.distances == pytest.approx(
+        np.take_along_axis(distances, near.positions, 1), abs=1e-3
+    )
