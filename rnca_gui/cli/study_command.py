@@ -11,7 +11,13 @@ from typing import Any
 
 from rnca_gui.atomic import check_writable
 from rnca_gui.cli.specs import add_workspace_arguments, allow_typed_methods, spec_from_arguments
-from rnca_gui.cli.terminal import print_json, print_notes, print_tables, progress_line
+from rnca_gui.cli.terminal import (
+    print_json,
+    print_notes,
+    print_tables,
+    print_warnings,
+    progress_line,
+)
 from rnca_gui.errors import UserError
 from rnca_gui.output.panels import tables_of
 from rnca_gui.output.summaries import summary_of
@@ -58,6 +64,7 @@ def compute(study: StudyFile, arguments: argparse.Namespace) -> int:
     if snapshot.hint:
         raise UserError(snapshot.hint)
     print_notes(snapshot.notes)
+    print_warnings(snapshot.warnings)
     try:
         with quiet():
             _write_files(study, snapshot, arguments)

@@ -113,6 +113,11 @@ class Dataset:
         """The chosen rows, in `order`."""
         return np.flatnonzero(chosen) if self.order is None else self.order[chosen[self.order]]
 
+    def ranks(self, rows: Ints) -> Ints:
+        """A number for each row that the file's order does not change. Copies share theirs."""
+        rows = rows if self.originals is None else self.originals[rows]
+        return rows if self.order is None else np.argsort(self.order)[rows]
+
     @property
     def ignored_columns(self) -> tuple[str, ...]:
         used = {*self.feature_columns, *self.labels}

@@ -87,7 +87,7 @@ def subject_numbers(dataset: Dataset, rows: Ints) -> Ints | None:
         return None
     subjects = dataset.labels[dataset.subject_column]
     codes = subjects.codes[rows]
-    return np.where(codes == MISSING, len(subjects.classes) + np.arange(len(rows)), codes)
+    return np.where(codes == MISSING, len(subjects.classes) + dataset.ranks(rows), codes)
 
 
 def group_numbers(dataset: Dataset, rows: Ints) -> Ints | None:

@@ -42,7 +42,12 @@ def folds_of(X: Floats, y: Ints, splits: Iterable[tuple[Array, Array]]) -> Itera
 
 
 def predictions(
-    model: Model, y: Ints, queries: Floats | None, ks: Sequence[int], check: Check | None = None
+    model: Model,
+    y: Ints,
+    queries: Floats | None,
+    ks: Sequence[int],
+    check: Check | None = None,
+    balanced_vote: bool = False,
 ) -> Ints:
     """A row of classes for each k; only one for a classifier, which needs its queries."""
     if isinstance(model, Classifier):
@@ -50,7 +55,9 @@ def predictions(
         return model.predict(queries)[None]
     assert isinstance(model, NeighbourModel)
     distances, rows = model.kneighbors(queries, max(ks), check)
-    return np.array([vote(y[rows[:, :k]], distances[:, :k], int(y.max()) + 1) for k in ks])
+    sizes = np.bincount(y)
+    weights = 1 / np.maximum(sizes, 1) if balanced_vote else None
+    return np.array([vote(y[rows[:, :k]], distances[:, :k], len(sizes), weights) for k in ks])
 
 
 def mistakes(predicted: Ints, answers: Ints) -> float:
@@ -59,6 +66,12 @@ def mistakes(predicted: Ints, answers: Ints) -> float:
 
 def class_balanced_error(predicted: Ints, answers: Ints) -> float:
     return balanced_error(answers, predicted, 0)
+
+
+def error_rate(predicted: Ints, answers: Ints, balanced: bool) -> float:
+    if balanced:
+        return class_balanced_error(predicted, answers)
+    return mistakes(predicted, answers) / len(answers)
 
 
 @dataclass(frozen=True)
@@ -77,6 +90,7 @@ def search(
     error: Callable[[Ints, Ints], float],
     ks: Sequence[int] = (1,),
     check: Check | None = None,
+    balanced_vote: bool = False,
 ) -> Generator[None, None, SearchResult]:
     """Try every candidate on every fold, with each k if its neighbours vote. Yields after a fit."""
     totals = np.zeros((len(candidates), len(ks)))
@@ -84,7 +98,7 @@ def search(
         data, model = TrainingSet(fold.X, fold.y, fold.share), None
         for total, params in zip(totals, candidates, strict=True):
             model = last(learner.steps(data, params, check, model))
-            rows = predictions(model, fold.y, fold.queries, ks, check)
+            rows = predictions(model, fold.y, fold.queries, ks, check, balanced_vote)
             total += [error(predicted, fold.answers) for predicted in rows]
             yield
     candidate, k = np.unravel_index(totals.argmin(), totals.shape)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 
+from rnca_gui.data.labels import listing
 from rnca_gui.output.table import Cell, Column, Table, count_cell, percent_cell
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.benchmarks.snapshot import (
@@ -24,16 +25,19 @@ SYMBOL_TIPS = {
     "λ": "The weight of the penalty. Larger is smoother.",
     "C": "The SVM's cost of a mistake. Smaller is smoother.",
 }
+GUESS_TITLE = "Commonest"
+GUESS_TIP = "The error of always guessing the commonest class. A method must beat it."
 _BLANK = Cell("")
 
 
 def errors_table(snapshot: BenchmarksSnapshot) -> Table:
-    """Mean errors by table. The lowest test error of a finished row is strong."""
+    """Mean errors by table. A finished row's lowest test error is strong, if it beats a guess."""
     spec = snapshot.spec
     columns = [
         Column("Table", numeric=False),
         Column("Rows"),
         Column("Features", tip="A text column counts once for each of its 0/1 features."),
+        Column("test", GUESS_TITLE, tip=GUESS_TIP),
     ]
     for method in spec.methods:
         title = method_title(method)
@@ -47,12 +51,12 @@ def errors_table(snapshot: BenchmarksSnapshot) -> Table:
             Cell(table.title, tip=f"{table.title}: {table.n_classes} classes of {table.label}"),
             count_cell(table.n_samples),
             count_cell(table.n_features),
-            *_error_cells(table.error, spec.methods),
+            *_error_cells(table.error, table.guessing, spec.methods),
         )
         for table in snapshot.tables
     ]
     if len(rows) > 1:
-        means = _error_cells(snapshot.overall, spec.methods)
+        means = _error_cells(snapshot.overall, snapshot.guessing, spec.methods)
         rows.append((Cell("Mean", strong=True), _BLANK, _BLANK, *means))
     caption = f"{protocol(snapshot)} {TRAINING_ERROR} {verdict(snapshot)}".strip()
     return Table("errors", "Errors, %", tuple(columns), tuple(rows), caption)
@@ -69,7 +73,7 @@ def splits_table(snapshot: BenchmarksSnapshot) -> Table:
         columns.append(Column("test", title, tip="The test error on this split, in %."))
     rows = []
     for table in snapshot.tables:
-        for split in range(spec.splits):
+        for split in range(len(table.guesses)):
             cells = [Cell(table.title), count_cell(split + 1)]
             for name in spec.methods:
                 cells += _split_cells(symbols[name], table.scores[name][split])
@@ -81,9 +85,14 @@ def splits_table(snapshot: BenchmarksSnapshot) -> Table:
 def protocol(snapshot: BenchmarksSnapshot) -> str:
     spec = snapshot.spec
     shares = f"{100 * (1 - spec.test_share):.0f}/{100 * spec.test_share:.0f}"
-    if spec.splits == 1:
-        return f"One random {shares} split."
-    return f"Mean and standard deviation of {spec.splits} random {shares} splits."
+    own = [table.title for table in snapshot.tables if table.own_split]
+    sentences = ["Balanced errors: every class counts equally."] * spec.balanced
+    if not own or len(own) < len(snapshot.tables):
+        several = f"Mean and standard deviation of {spec.splits} random {shares} splits."
+        sentences.append(several if spec.splits > 1 else f"One random {shares} split.")
+    if own:
+        sentences.append(f"Tested once, on its own test set: {listing(own)}.")
+    return " ".join(sentences)
 
 
 def verdict(snapshot: BenchmarksSnapshot) -> str:
@@ -104,16 +113,19 @@ def verdict(snapshot: BenchmarksSnapshot) -> str:
     return sentence
 
 
-def _error_cells(error: Callable[[str, Part], Spread], methods: tuple[str, ...]) -> list[Cell]:
+def _error_cells(
+    error: Callable[[str, Part], Spread], guessing: Spread, methods: tuple[str, ...]
+) -> list[Cell]:
     tests = [error(method, "test") for method in methods]
     # An added method may fail, and then never has a score.
     finished = all(
         test.complete or (method not in ALWAYS and not test.values)
         for method, test in zip(methods, tests, strict=True)
     )
-    cells = []
+    cells = [percent_cell(guessing.mean)]
     for method, test in zip(methods, tests, strict=True):
         best = finished and test.complete and not any(other.beats(test) for other in tests)
+        best = best and test.beats(guessing)
         cells += [
             percent_cell(error(method, "train").mean, faint=not test.complete),
             percent_cell(test.mean, strong=best, faint=not test.complete),

@@ -3,6 +3,7 @@
 import math
 
 from rnca_gui.learners.registry import method_info
+from rnca_gui.output.benchmarks import GUESS_TIP, GUESS_TITLE
 from rnca_gui.output.table import Cell, Column, Table, percent_cell
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, MapFit
@@ -41,6 +42,9 @@ def error_table(snapshot: BoundariesSnapshot) -> Table:
     ]
     if snapshot.bayes is not None:
         rows.append(_row(BAYES_TITLE, snapshot.bayes, None))
+    elif snapshot.scene.axes is not None:
+        guess = Cell(GUESS_TITLE, tip=GUESS_TIP)
+        rows.append((guess, *map(percent_cell, snapshot.scene.guessing_errors()), Cell("")))
     caption = snapshot.hint or scoring_words(snapshot)
     return Table("errors", "Errors", _ERROR_COLUMNS, tuple(rows), caption)
 

@@ -188,6 +188,8 @@ def _samples_words(task: Task) -> str:
     tested = f"{len(test.y):,} others"
     if test.dataset is not train.dataset:
         tested = f"{len(test.y):,} from {test.dataset.name}"
+    elif not task.partition.is_random:
+        tested = f"the {len(test.y):,} of its own test set"
     elif train.subjects is not None and test.subjects is not None:
         people = np.unique(test.subjects)
         kind = "people" if train.dataset.has_faces else "subjects"

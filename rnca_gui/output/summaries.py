@@ -11,7 +11,7 @@ from rnca_gui import __version__
 from rnca_gui.data.task import Task
 from rnca_gui.learners.registry import method_info
 from rnca_gui.output.faces import PARTS, error_rows
-from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot, Part, SplitScore, Spread
+from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot, SplitScore, Spread
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, Repeats, Score, Scores
 from rnca_gui.studies.study import Snapshot
@@ -24,6 +24,7 @@ def summary_of(workspace: str, snapshot: Snapshot[Any]) -> dict[str, Any]:
         "version": __version__,
         "settings": snapshot.spec.to_plain(),
         "notes": snapshot.notes,
+        "warnings": [each.to_plain() for each in snapshot.warnings],
         **_SUMMARIES[workspace](snapshot),
     }
     # JSON has no NaN: an unknown number is None.
@@ -126,6 +127,7 @@ def _boundaries(snapshot: BoundariesSnapshot) -> dict[str, Any]:
         "n_test": len(scene.test),
         "n_features": scene.dimensions,
         "bayes_error": scene.bayes_error,
+        "commonest_class_error": scene.guessing_errors()[1],
         "methods": methods,
         "by_lambda": [
             {"lam": lam, "train_error": train, "test_error": test} for lam, train, test in path
@@ -143,6 +145,7 @@ def _benchmarks(snapshot: BenchmarksSnapshot) -> dict[str, Any]:
                 "n_samples": table.n_samples,
                 "n_features": table.n_features,
                 "n_classes": table.n_classes,
+                "commonest_class_error": table.guessing.mean,
                 "methods": {
                     method_info(method).name: {
                         **_plain_errors(table.error, method),
@@ -159,13 +162,14 @@ def _benchmarks(snapshot: BenchmarksSnapshot) -> dict[str, Any]:
     }
 
 
-def _plain_errors(error: Callable[[str, Part], Spread], method: str) -> dict[str, float]:
+def _plain_errors(error: Callable[..., Spread], method: str) -> dict[str, float]:
     train, test = error(method, "train"), error(method, "test")
     return {
         "train_error": train.mean,
         "train_std": train.deviation,
         "test_error": test.mean,
         "test_std": test.deviation,
+        "balanced_test_error": error(method, "balanced_test").mean,
     }
 
 

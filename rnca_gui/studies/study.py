@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Generic, Self, TypeVar
 
 from rnca_gui.arrays import Array
+from rnca_gui.data.audit.finding import Finding
 from rnca_gui.settings import SpecT
 
 # Trained results under stable names, as a study file holds them: arrays of numbers or text.
@@ -46,6 +47,8 @@ class Snapshot(Generic[SpecT]):
     notes: tuple[str, ...] = ()
     # Those of the notes that say why an added method gave no result.
     failures: tuple[str, ...] = ()
+    # What the audit of the data found.
+    warnings: tuple[Finding, ...] = ()
     # When there is nothing to train on: what to do about it.
     hint: str = ""
 

@@ -67,7 +67,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         gc.disable()
         from rnca_gui.ui.app.application import run
 
-        return run(arguments.workspace, start, arguments.screenshot)
+        own_split = arguments.study is None and not hasattr(arguments, "own_split")
+        return run(arguments.workspace, start, arguments.screenshot, own_split)
     except UserError as error:
         print(f"rnca-gui: {error}", file=sys.stderr)
         return USER_MISTAKE

@@ -39,7 +39,9 @@ def keys_of(value):
 def test_the_json_has_just_the_keys_that_the_manual_gives(command, table, capsys):
     assert main([command, str(table), "--json", *EVERYTHING[command].split()]) == 0
     printed = json.loads(capsys.readouterr().out)
-    for common in () if command == "inspect" else ("workspace", "version", "settings", "notes"):
+    for common in (
+        () if command == "inspect" else ("workspace", "version", "settings", "notes", "warnings")
+    ):
         del printed[common]
     section = (DOCS / "json.md").read_text("utf-8").split(f"## {command.title()}")[1].split("##")[0]
     documented = set(re.findall(r"`(\w+)`", section)) - {"null", "pin1", "pin3"}

@@ -18,14 +18,16 @@ from rnca_gui.studies.benchmarks.snapshot import (
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 
 
-def table(title, **tests):
+def table(title, guess=0.4, **tests):
     def score(method, test):
         first = {SYMBOLS.get(name, name): row[0] for name, row in METHODS[method].grid.items()}
         chosen = {symbol: first.get(symbol, 3) for symbol in searched_symbols(method)}
-        return None if test is None else SplitScore("", method, test / 2, test, 0.25, 0.0, chosen)
+        return (
+            None if test is None else SplitScore("", method, test / 2, test, 0.25, 0.0, chosen, 0)
+        )
 
     scores = {method: tuple(score(method, test) for test in row) for method, row in tests.items()}
-    return TableScores(title, Source(title), "kind", 1200, 4, 2, scores)
+    return TableScores(title, Source(title), "kind", 1200, 4, 2, scores, (guess, guess), False)
 
 
 def snapshot(last=0.1):
@@ -40,12 +42,18 @@ def texts(row):
 
 def test_tables_show_means_spreads_and_choices():
     errors, splits = tables_of("benchmarks", snapshot())
-    assert texts(errors.rows[0]) == "one 1,200 4 10.0 20.0 14.1 5.0 10.0 0.0 5.0 10.0 0.0"
-    assert texts(errors.rows[2]) == "Mean 7.5 15.0 7.1 6.0 12.0 0.0 4.5 9.0 1.4"
+    assert texts(errors.rows[0]) == "one 1,200 4 40.0 10.0 20.0 14.1 5.0 10.0 0.0 5.0 10.0 0.0"
+    assert texts(errors.rows[2]) == "Mean 40.0 7.5 15.0 7.1 6.0 12.0 0.0 4.5 9.0 1.4"
     # Errors that read the same share the first place.
-    assert [index for index, cell in enumerate(errors.rows[0]) if cell.strong] == [7, 10]
+    assert [index for index, cell in enumerate(errors.rows[0]) if cell.strong] == [8, 11]
     assert texts(splits.rows[1]) == "one 2 3 30.0 0.1 0.001 3 10.0 0.1 0.1 10.0"
     assert all(len(row) == len(each.columns) for each in (errors, splits) for row in each.rows)
+
+
+def test_no_error_is_bold_that_a_guess_equals():
+    rare = table("rare", 0.01, knn=(0.01, 0.01), rknn=(0.02, 0.02), svm=(0.01, 0.01))
+    result = BenchmarksSnapshot(spec=BenchmarksSpec(splits=2), tables=(rare,))
+    assert not any(cell.strong for cell in tables_of("benchmarks", result)[0].rows[0])
 
 
 def test_the_verdict_says_where_the_paper_fails():
@@ -58,7 +66,7 @@ def test_the_verdict_says_where_the_paper_fails():
 def test_an_unfinished_result_is_faint_and_has_no_winner():
     unfinished = snapshot(last=None)
     row = tables_of("benchmarks", unfinished)[0].rows[1]
-    assert (row[10].text, row[10].faint, row[11].text) == ("6.0", True, "–")
+    assert (row[11].text, row[11].faint, row[12].text) == ("6.0", True, "–")
     assert not any(cell.strong for cell in row)
     assert verdict(unfinished) == ""
     assert [bar.complete for bar in bar_chart(unfinished, "test").groups[1][1]] == [1, 1, 0]

@@ -111,7 +111,8 @@ def test_test_rows_have_no_say_in_any_choice(spec, monkeypatch):
     assert [score.method for score in spoiled] == ["knn", "rknn", "svm", "rnca", "kernel_rnca"]
     for before, after in zip(honest, spoiled, strict=True):
         assert before.test < after.test
-        assert replace(after, key=before.key, test=before.test) == before
+        tested = {"test": before.test, "balanced_test": before.balanced_test}
+        assert replace(after, key=before.key, **tested) == before
 
 
 def test_finished_scores_are_kept_and_equal_those_of_a_fresh_run(spec, tmp_path, searches):

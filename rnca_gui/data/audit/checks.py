@@ -22,8 +22,8 @@ from rnca_gui.subjects import separable_groups
 
 # How many test samples are searched for, and how many rows the columns are judged by.
 SEARCHED, JUDGED = 500, 4000
-# A class is rare if the commonest has this share of the samples.
-COMMONEST_SHARE = 0.9
+# Classes are rare if all but the commonest together have at most this share of the samples.
+RARE_SHARE = 0.1
 _MOST_CANDIDATES = 60
 
 
@@ -107,7 +107,7 @@ class _Evidence:
         )
 
     def mend(self, title: str, flags: str, **changes: Any) -> Mend:
-        return Mend(title, flags, changes, self.data.source)
+        return Mend(title, flags, changes, self.data.source.replace(label=self.split.label))
 
     def ignoring(self, names: list[str]) -> Mend | None:
         if len(names) == len(self.features):
@@ -123,9 +123,10 @@ class _Evidence:
 
     def grouping_copies(self) -> Mend:
         test = self.split.test.dataset
-        flag = "--group-copies" if test is self.data else "--test-group-copies"
         title = "Keep them on one side" if self.split.is_random else "Leave them out"
-        return Mend(title, flag, {"group_copies": True}, test.source)
+        if test is self.data:
+            return self.mend(title, "--group-copies", group_copies=True)
+        return Mend(title, "--test-group-copies", {"group_copies": True}, test.source)
 
 
 def _percent(share: float) -> str:
@@ -308,9 +309,8 @@ def near_copies(evidence: _Evidence) -> Iterator[Finding]:
 def rare_class(evidence: _Evidence) -> Iterator[Finding]:
     split = evidence.split
     commonest = int(np.bincount(split.train.y).argmax())
-    if (error := float(np.mean(split.test.y != commonest))) <= 1 - COMMONEST_SHARE and np.mean(
-        split.train.y == commonest
-    ) >= COMMONEST_SHARE:
+    error, error_in_training = (np.mean(s.y != commonest) for s in (split.test, split.train))
+    if max(error, error_in_training) <= RARE_SHARE:
         yield Finding(
             "rare_class",
             (split.label,),

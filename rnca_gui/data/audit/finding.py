@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rnca_gui.data.source import Source
+from rnca_gui.settings import SpecT
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,21 @@ class Mend:
     # New values for settings of `source`, or of the workspace if that is None.
     changes: Mapping[str, Any]
     source: Source | None = None
+
+    def applied(self, spec: SpecT) -> SpecT:
+        """A workspace's settings with this change. Pins stay as they were."""
+        if (source := self.source) is None:
+            return spec.replace(**self.changes)
+
+        def mended(value: object) -> object:
+            if isinstance(value, tuple):
+                return tuple(map(mended, value))
+            same = isinstance(value, Source) and source == value.replace(
+                label=value.label or source.label
+            )
+            return value.replace(**self.changes) if isinstance(value, Source) and same else value
+
+        return spec.replace(**{name: mended(value) for name, value in vars(spec).items()})
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ def faces_coordinates(
     for name, part in (("train", task.train), ("test", task.test)):
         every: Ints = np.arange(len(part.y))
         chosen = every if selection is None else selection.get(name, every[:0])
+        chosen = chosen[np.argsort(part.rows[chosen])]
         rows, dataset = part.rows[chosen].tolist(), part.dataset
         subjects = dataset.labels.get(dataset.subject_column or "")
         columns = [

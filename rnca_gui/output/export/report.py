@@ -49,6 +49,8 @@ def _section(result: Result, progress: Progress) -> Iterator[str]:
     yield f'<p class="lead">{html_text(kind.subject(snapshot))}. After {kind.paper}.</p>'
     if not snapshot.final:
         yield f'<p class="warning">{UNFINISHED}.</p>'
+    for finding in snapshot.warnings:
+        yield f'<p class="warning">{html_text(finding.message)}</p>'
     for note in dict.fromkeys(filter(None, (*snapshot.notes, snapshot.hint))):
         yield f'<p class="note">{html_text(note)}</p>'
     items = [item for item in ready_items(result) if item.info.in_report]

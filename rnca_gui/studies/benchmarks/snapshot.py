@@ -58,6 +58,8 @@ class SplitScore:
     gap: float
     # The chosen settings, keyed by their symbols.
     chosen: Mapping[str, float]
+    # The test error with every class counted equally. NaN if it was saved without that.
+    balanced_test: float
 
 
 @dataclass(frozen=True)
@@ -91,9 +93,18 @@ class TableScores:
     # By method, with one entry for each split; None until it is scored.
     scores: Mapping[str, tuple[SplitScore | None, ...]]
 
-    def error(self, method: str, part: Part) -> Spread:
-        scores = self.scores[method]
+    # For each split, the test error of always guessing the commonest class.
+    guesses: tuple[float, ...]
+    # Every split is the data's own, so that they have no spread.
+    own_split: bool
+
+    def error(self, method: str, part: Literal[Part, "balanced_test"]) -> Spread:
+        scores = self.scores[method][: 1 if self.own_split else None]
         return Spread.of([getattr(score, part) for score in scores if score], len(scores))
+
+    @property
+    def guessing(self) -> Spread:
+        return Spread.of(self.guesses, len(self.guesses))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -115,7 +126,7 @@ class BenchmarksSnapshot(Snapshot[BenchmarksSpec]):
         scored = (tuple(score.chosen) for score in self.scores if score.method == method)
         return next(scored, searched_symbols(method))
 
-    def overall(self, method: str, part: Part) -> Spread:
+    def overall(self, method: str, part: Literal[Part, "balanced_test"]) -> Spread:
         """The mean over all tables, for each split that all of them have finished."""
         by_split = zip(*(table.scores[method] for table in self.tables), strict=True)
         means = [
@@ -123,7 +134,12 @@ class BenchmarksSnapshot(Snapshot[BenchmarksSpec]):
             for scores in by_split
             if all(scores)
         ]
-        return Spread.of(means, self.spec.splits)
+        count = 1 if all(table.own_split for table in self.tables) else self.spec.splits
+        return Spread.of(means[:count], count)
+
+    @property
+    def guessing(self) -> Spread:
+        return Spread.of([statistics.fmean(table.guessing.mean for table in self.tables)], 1)
 
     def wins(self, method: str, rival: str) -> int:
         """On how many tables `method` has the lower mean test error."""
@@ -142,6 +158,7 @@ class BenchmarksSnapshot(Snapshot[BenchmarksSpec]):
             "errors": np.array(errors, float).reshape(-1, len(SAVED_ERRORS)),
             "settings": np.array(chosen, float).reshape(-1, len(symbols)),
             "symbols": np.array(symbols),
+            "balanced": np.array([score.balanced_test for score in scores], float),
         }
 
 
@@ -153,17 +170,21 @@ def read_scores(results: Results) -> list[SplitScore]:
     try:
         symbols = results["symbols"].tolist() if "symbols" in results else SAVED_SETTINGS
         columns = (results[name].tolist() for name in ("keys", "methods", "errors", "settings"))
-        for key, method, errors, settings in zip(*columns, strict=True):
+        others = results.get("balanced", np.full(len(results["keys"]), math.nan)).tolist()
+        for key, method, errors, settings, balanced in zip(*columns, others, strict=True):
             saved = dict(zip(symbols, map(float, settings), strict=True))
             chosen = {symbol: saved[symbol] for symbol in searched_symbols(str(method))}
             chosen |= {} if math.isnan(saved["k"]) else {"k": saved["k"]}
             train, test, validation, gap = map(float, errors)
             possible = all(0 <= error <= 1 for error in (train, test, validation, gap))
+            possible &= not (balanced < 0 or balanced > 1)
             if not (method in METHODS or is_own(method)):
                 raise ValueError("a method is unknown")
             if not possible or not all(0 < value < math.inf for value in chosen.values()):
                 raise ValueError("a number is out of range")
-            scores.append(SplitScore(str(key), method, train, test, validation, gap, chosen))
+            scores.append(
+                SplitScore(str(key), method, train, test, validation, gap, chosen, balanced)
+            )
     except (KeyError, TypeError, ValueError) as error:
         raise UserError(
             f"The saved Benchmarks results are damaged ({error}). Restart to compute them again."

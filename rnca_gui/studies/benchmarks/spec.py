@@ -30,6 +30,12 @@ class BenchmarksSpec(StudySpec):
         group="Protocol", low=0.1, high=0.9, slider=True, percent=True,
     )  # fmt: skip
     seed: int = setting(0, "Seed", "Another seed draws other splits.", group="Protocol", low=0)
+    balanced: bool = setting(
+        False, "Balanced error",
+        "Count every class equally, however rare: in the errors, the votes and the choice of "
+        "settings.",
+        group="Protocol",
+    )  # fmt: skip
     folds: int = setting(
         3, "Folds", "Settings are chosen by cross-validation on this many folds.",
         group="Protocol", folded=True, low=2, high=10,

@@ -7,10 +7,10 @@ import numpy as np
 from rnca_gui.arrays import Ints
 from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.holdout import subsample
-from rnca_gui.data.partition import usable_groups
-from rnca_gui.data.splits import fit_preprocessing, make_task
+from rnca_gui.data.partition import partition, usable_groups
+from rnca_gui.data.splits import fit_preprocessing
 from rnca_gui.errors import UserError
-from rnca_gui.learners.search import Fold
+from rnca_gui.learners.search import Fold, error_rate
 from rnca_gui.memory import require_memory
 from rnca_gui.methods.nca.validation import usable_folds
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
@@ -23,14 +23,18 @@ class Split:
         self._dataset, self._folds = dataset, spec.folds
         self._normalise = "image" if spec.scale else "none"
         self._seed = int(np.random.SeedSequence([spec.seed, index]).generate_state(1)[0])
-        task = make_task(dataset, None, test_share=spec.test_share, seed=self._seed)
-        self.classes, self.notes = task.classes, task.notes
+        task = self.partition = partition(dataset, test_share=spec.test_share, seed=self._seed)
         kept = subsample(task.train.y, spec.subsample, self._seed)
         self.rows, self.y = task.train.rows[kept], task.train.y[kept]
         self.test_rows, self._test_y = task.test.rows, task.test.y
         # Memory estimate, in float64: the folds, the whole set, and one method's working copies.
         rows, width = (spec.folds + 4) * len(self.rows), dataset.values.shape[1]
         require_memory(8 * rows * width, "Cross-validation", "Use fewer training rows or folds.")
+
+    def guessing_error(self, balanced: bool) -> float:
+        """The test error of always guessing the commonest training class."""
+        guesses = np.full(len(self._test_y), np.bincount(self.y).argmax())
+        return error_rate(guesses, self._test_y, balanced)
 
     def whole(self) -> Fold:
         return self._fold(self.rows, self.y, self.test_rows, self._test_y)
@@ -64,4 +68,6 @@ def fingerprint(dataset: Dataset) -> str:
     for name in (dataset.default_label, dataset.subject_column):
         if name is not None and name in dataset.labels:
             digest.update(dataset.labels[name].codes.astype("<i8").tobytes())
+    for part in (dataset.order, dataset.originals, dataset.tested):
+        digest.update(b"" if part is None else part.astype("<i8").tobytes())
     return digest.hexdigest()

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, product, zip_longest
 
+from rnca_gui.data.audit.checks import audit
+from rnca_gui.data.audit.finding import Finding, Mend
 from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.loading import load
 from rnca_gui.data.samples import alignment_of, title_of
@@ -31,17 +33,21 @@ from rnca_gui.studies.benchmarks.snapshot import (
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.benchmarks.splits import Split, fingerprint
 from rnca_gui.studies.benchmarks.tuning import score_split
+from rnca_gui.studies.memo import Memo
 from rnca_gui.studies.study import Monitor, Results, Study
 
 # Beyond this many, scores that the present Spec does not use are dropped.
 MOST_KEPT = 20_000
 PROGRESS_STEPS = 1000
+KEPT_AUDITS = 100
+BALANCE = Mend("Show balanced errors", "--balanced", {"balanced": True})
 
 
 class BenchmarksStudy(Study[BenchmarksSpec, BenchmarksSnapshot]):
     def __init__(self) -> None:
         self._scores: dict[str, SplitScore] = {}
         self._loaded: dict[tuple[Source, Alignment], tuple[Dataset, str]] = {}
+        self._audits: Memo[tuple[Finding, ...]] = Memo(KEPT_AUDITS)
         self._forecast = Forecast()
         # Saved scores of the user's own methods, whose code may have changed since.
         self._saved_own: list[SplitScore] = []
@@ -86,14 +92,26 @@ class BenchmarksStudy(Study[BenchmarksSpec, BenchmarksSnapshot]):
                 self._loaded[reading] = dataset, fingerprint(dataset)
             dataset, content = self._loaded[reading]
             first = _split(source, dataset, spec, 0)
-        protocol = (content, spec.test_share, spec.seed, spec.folds, spec.scale)
+            # The data's own split is the same each time, and is scored once.
+            splits = [index * (dataset.tested is None) for index in range(spec.splits)]
+            guesses = [first.guessing_error(spec.balanced)]
+            for index in filter(None, splits):
+                monitor.check()
+                guesses.append(Split(dataset, spec, index).guessing_error(spec.balanced))
+        found = self._audits.get(
+            (reading, content, spec.test_share, spec.seed),
+            lambda: audit(first.partition, lambda *_: monitor.check(), BALANCE),
+        )
+        warnings = tuple(each for each in found if not (spec.balanced and each.mend is BALANCE))
+        balanced = ["balanced"] * spec.balanced
+        protocol = (content, spec.test_share, spec.seed, spec.folds, spec.scale, *balanced)
         # Clamp the limit, so that changing one that has no effect keeps the cached scores.
         limit = min(spec.subsample or len(dataset), len(dataset))
         keys = {
-            method: [_digest((*protocol, limit, method, split)) for split in range(spec.splits)]
+            method: [_digest((*protocol, limit, method, split)) for split in splits]
             for method in spec.methods
         }
-        return _Table(title_of(source), source, dataset, first, keys)
+        return _Table(title_of(source), source, dataset, first, keys, tuple(guesses), warnings)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +122,8 @@ class _Table:
     first: Split
     # By method, the key of each split's score.
     keys: dict[str, list[str]]
+    guesses: tuple[float, ...]
+    warnings: tuple[Finding, ...]
 
     def job(self, method: str) -> Workload:
         return method, len(self.first.y)
@@ -149,8 +169,10 @@ class _BenchmarksRun:
                 table.dataset.default_label,
                 len(table.dataset),
                 table.dataset.values.shape[1],
-                len(table.first.classes),
+                len(table.first.partition.classes),
                 {m: tuple(map(self.scores.get, keys)) for m, keys in table.keys.items()},
+                table.guesses,
+                table.dataset.tested is not None,
             )
             for table in self.tables
         )
@@ -161,12 +183,18 @@ class _BenchmarksRun:
         notes = {note: f"{', '.join(names)}: {note}" for note, names in titles.items()}
         failures = tuple(notes[why] for why in dict.fromkeys(self.failures.values()))
         hint = "" if tables else "Add a table to score the methods on."
-        return BenchmarksSnapshot(
-            spec=self.spec, tables=tables, notes=tuple(notes.values()), failures=failures, hint=hint
+        warnings = tuple(
+            replace(each, text=f"{table.title}: {each.text}")
+            for table in self.tables
+            for each in table.warnings
         )
+        return BenchmarksSnapshot(
+            spec=self.spec, tables=tables, notes=tuple(notes.values()), failures=failures,
+            warnings=warnings, hint=hint,
+        )  # fmt: skip
 
     def _notes(self, table: _Table) -> Iterator[str]:
-        yield from table.first.notes
+        yield from table.first.partition.notes
         yield from (why for (title, _), why in self.failures.items() if title == table.title)
         if len(table.first.y) == self.spec.subsample:
             yield f"Every method trains on a subsample of {self.spec.subsample:,} rows."
@@ -184,7 +212,10 @@ class _BenchmarksRun:
         doing = f"{method_title(method)} on {table.title}, split {split + 1} of {self.spec.splits}"
         shown = replace(self.snapshot(), working=doing)
         self.monitor(shown)
-        work, check = partial(score_split, key, method, folds, whole), self.monitor.check
+        work, check = (
+            partial(score_split, key, method, folds, whole, self.spec.balanced),
+            self.monitor.check,
+        )
         fits: Generator[float | None, None, SplitScore] = work(check)
         if added := method in self.spec.method:
             fits = self.isolated.run(method, key, lambda own: result_of(work(own)), check)
@@ -216,7 +247,7 @@ class _BenchmarksRun:
     def _waiting(self) -> Iterator[Workload]:
         for table in self.tables:
             for method, keys in table.keys.items():
-                yield from (table.job(method) for key in keys if key not in self.scores)
+                yield from (table.job(method) for key in {*keys} if key not in self.scores)
 
 
 def _reading(source: Source, spec: BenchmarksSpec) -> tuple[Source, Alignment]:

@@ -2,13 +2,18 @@
 
 from collections.abc import Generator
 
-import numpy as np
-
 from rnca_gui.data.splits import TOTAL_VARIANCE
 from rnca_gui.learners.protocol import Classifier, Params, TrainingSet
 from rnca_gui.learners.registry import method_info
 from rnca_gui.learners.rknn import PairModel
-from rnca_gui.learners.search import Fold, mistakes, predictions, search
+from rnca_gui.learners.search import (
+    Fold,
+    class_balanced_error,
+    error_rate,
+    mistakes,
+    predictions,
+    search,
+)
 from rnca_gui.methods.steps import last, result_of
 from rnca_gui.methods.threads import Check
 from rnca_gui.studies.benchmarks.snapshot import SYMBOLS, SplitScore
@@ -27,14 +32,17 @@ CLOSE: dict[str, Params] = {"rknn": {"tol": 1e-3, "max_iter": 1000}}
 
 
 def score_split(
-    key: str, method: str, folds: list[Fold], whole: Fold, check: Check
+    key: str, method: str, folds: list[Fold], whole: Fold, balanced: bool, check: Check
 ) -> Generator[float, None, SplitScore]:
     """Choose a method's settings on the folds, then score them. Yields the share that is done."""
     info = method_info(method)
     learner, grid, fixed = info.load(), info.candidates, {**PROJECTING, **info.params}
+    if balanced:
+        fixed["class_weight"] = "balanced"
     ks = [k for k in NEIGHBOURS if k <= min(len(fold.y) for fold in folds)]
     candidates = [{**fixed, **ROUGH.get(method, {}), **each} for each in grid]
-    fits = search(learner, candidates, folds, mistakes, ks, check)
+    error = class_balanced_error if balanced else mistakes
+    fits = search(learner, candidates, folds, error, ks, check, balanced)
     # The last fit, on more rows and to a finer tolerance, costs about as much as a fold.
     for done in range(1, len(folds) * len(grid) + 1):
         next(fits)
@@ -46,15 +54,16 @@ def score_split(
     chosen = {SYMBOLS.get(name, name): value for name, value in choice.items()}
     votes = not isinstance(model, Classifier)
     train, test = (
-        predictions(model, whole.y, queries, [k], check)
+        predictions(model, whole.y, queries, [k], check, balanced)[0]
         for queries in (None if votes else whole.X, whole.queries)
     )
     return SplitScore(
         key,
         method,
-        train=float(np.mean(train != whole.y)),
-        test=float(np.mean(test != whole.answers)),
-        validation=best.error / sum(len(fold.answers) for fold in folds),
+        train=error_rate(train, whole.y, balanced),
+        test=error_rate(test, whole.answers, balanced),
+        validation=best.error / sum(1 if balanced else len(fold.answers) for fold in folds),
         gap=model.gap if isinstance(model, PairModel) and not model.converged else 0.0,
         chosen={**chosen, "k": k} if votes else chosen,
+        balanced_test=error_rate(test, whole.answers, True),
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
+from rnca_gui.data.audit.finding import Finding
 from rnca_gui.data.synthetic import Mixture
 from rnca_gui.studies.boundaries.spec import ERASED, PAINTED, Edit
 from rnca_gui.studies.boundaries.tracing import Predict, Square
@@ -46,6 +47,7 @@ class Scene:
     axes: tuple[Axis, Axis] | None = None
     columns: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    warnings: tuple[Finding, ...] = ()
     # For each training point of an edited scene, its index in the task, or PAINTED,
     samples: Ints = field(default_factory=lambda: np.zeros(0, int))
     # and the index of the edit that put it where it is, or -1.
@@ -75,6 +77,12 @@ class Scene:
         chosen = predicted[:, None] == np.arange(self.test_posterior.shape[1])
         lost = self.test_posterior.max(axis=1) - (self.test_posterior * chosen).sum(axis=1)
         return self.bayes_error + float(lost.mean())
+
+    def guessing_errors(self) -> tuple[float, float]:
+        """The training and test errors of always guessing the commonest training class."""
+        commonest = np.bincount(self.train.y, minlength=1).argmax()
+        train = np.mean(self.train.y != commonest) if len(self.train) else np.nan
+        return float(train), self.test_error(np.full(len(self.test), commonest))
 
     def edited(self, edits: tuple[Edit, ...]) -> "Scene":
         """Return this scene with the edits applied. A moved or relabelled point keeps its row."""

@@ -88,7 +88,9 @@ class BoundariesStudy(Study[BoundariesSpec, BoundariesSnapshot]):
         scene = kept.scenes.get((unedited, spec.edits), lambda: unedited.edited(spec.edits))
         TooLarge.check(len(scene.train))
         notes = (*scene.notes, SUM_NOTE) if spec.form == "sum" else scene.notes
-        start = BoundariesSnapshot(spec=spec, unedited=unedited, scene=scene, notes=notes)
+        start = BoundariesSnapshot(
+            spec=spec, unedited=unedited, scene=scene, notes=notes, warnings=scene.warnings
+        )
         if hint := _hint(scene, spec.neighbours):
             monitor(replace(start, hint=hint, final=True))
             return
@@ -107,7 +109,9 @@ class BoundariesStudy(Study[BoundariesSpec, BoundariesSnapshot]):
     def _unedited(self, spec: BoundariesSpec, monitor: Monitor[BoundariesSnapshot]) -> Scene:
         if spec.task == TABLE:
             read = partial(load, spec.source, progress=monitor.progress)
-            return tasks.table_scene(spec, self._kept.tables.get(spec.source, read))
+            return tasks.table_scene(
+                spec, self._kept.tables.get(spec.source, read), monitor.progress
+            )
         return tasks.blank_scene() if spec.task == BLANK else tasks.synthetic_scene(spec)
 
 

@@ -1,12 +1,11 @@
 """From a Spec to its unedited scene: a synthetic task, a blank canvas, or a table's columns."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from rnca_gui.data.dataset import Dataset
+from rnca_gui.data.audit.checks import audit
+from rnca_gui.data.dataset import Dataset, Progress
 from rnca_gui.data.labels import plural, require_name
-from rnca_gui.data.splits import make_task
+from rnca_gui.data.partition import partition
 from rnca_gui.data.synthetic import RECIPES
 from rnca_gui.errors import UserError
 from rnca_gui.studies.boundaries.scene import Axis, Points, Scene
@@ -54,7 +53,7 @@ def synthetic_scene(spec: BoundariesSpec) -> Scene:
     )
 
 
-def table_scene(spec: BoundariesSpec, dataset: Dataset) -> Scene:
+def table_scene(spec: BoundariesSpec, dataset: Dataset, progress: Progress) -> Scene:
     """Two columns, standardised by the training rows. Rows with missing values are dropped."""
     names = dataset.feature_names
     if len(names) < 2:
@@ -62,11 +61,10 @@ def table_scene(spec: BoundariesSpec, dataset: Dataset) -> Scene:
         raise UserError(f"Boundaries needs a table with two features; {dataset.name} has {found}.")
     chosen = [
         names.index(require_name(wanted, names, "column")) if wanted else default
-        for default, wanted in enumerate((spec.x, spec.y))
+        for default, wanted in zip(_first_axes(dataset), (spec.x, spec.y), strict=True)
     ]
     values = np.asarray(dataset.values[:, chosen], float)
-    narrow = replace(dataset, values=values, image_shape=None)
-    task = make_task(narrow, None, test_share=TEST_SHARE, normalise="none", seed=spec.seed)
+    task = partition(dataset, test_share=TEST_SHARE, seed=spec.seed)
     if len(task.classes) > MOST_CLASSES:
         raise UserError(
             f"{task.label!r} has {len(task.classes):,} classes, and Boundaries can show "
@@ -105,4 +103,14 @@ def table_scene(spec: BoundariesSpec, dataset: Dataset) -> Scene:
         axes=(across, up),
         columns=names,
         notes=tuple(notes),
+        warnings=audit(task, progress),
+    )
+
+
+def _first_axes(dataset: Dataset) -> list[int]:
+    """The first two columns that vary."""
+    values = dataset.values
+    varies = np.fmax.reduce(values) > np.fmin.reduce(values)
+    return (
+        [0, 1] if dataset.source.reading == 1 else np.argsort(~varies, kind="stable")[:2].tolist()
     )

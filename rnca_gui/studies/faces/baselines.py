@@ -109,7 +109,7 @@ def _work(
     apart = key in MOST_SAMPLES or key in spec.method
     data = TrainingSet(X if len(rows) == len(y) else X[rows], y[rows]) if apart else cache.data
     params: Params = {"n_components": cache.components(spec), "seed": spec.seed}
-    groups = None if task.train.subjects is None else task.train.subjects[rows]
+    groups = None if task.train.groups is None else task.train.groups[rows]
     if key == "rknn":
         params = {"lam": spec.rknn_lam, "tol": RKNN_GAP}
     else:

@@ -38,7 +38,7 @@ def validation_job(cache: FitCache, spec: FacesSpec) -> Job:
         part = cache.task.train
         try:
             for lams, errors in validation_steps(
-                part.X, part.y, part.subjects, candidate_lams(cache.problem, spec.chosen_prior),
+                part.X, part.y, part.groups, candidate_lams(cache.problem, spec.chosen_prior),
                 n_components=cache.components(spec), prior=spec.chosen_prior, solver=spec.solver,
                 start_seed=spec.start_seed, grow_below=cache.problem.lam_max(spec.chosen_prior),
                 vote=vote_of(spec), seed=spec.seed, check=cache.check,

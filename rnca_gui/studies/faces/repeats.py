@@ -40,9 +40,7 @@ def repeats_job(cache: FitCache, spec: FacesSpec, task_for: Callable[[FacesSpec]
             predicted: dict[str, Ints] = {}
             with closing(FitCache(task, cache.check)) if offset else nullcontext(cache) as trial:
                 yield from _predict(trial, seeded, predicted)
-            subjects = _subjects(task)
-            units = task.test.rows if subjects is None else subjects
-            outcomes.append(Outcome(units, task.test.y, predicted))
+            outcomes.append(Outcome(_units(task), task.test.y, predicted))
             # An added method that fails under any seed is left out.
             kept = [key for key in predicted if all(key in each.predicted for each in outcomes)]
             outcomes = [
@@ -75,6 +73,12 @@ def as_repeats(task: Task, job: Job) -> Repeats | None:
         intervals("differences"),
         "samples" if _subjects(task) is None else "subjects",
     )
+
+
+def _units(task: Task) -> Ints:
+    """What the bootstrap resamples: subjects, or else samples with their copies."""
+    subjects = _subjects(task)
+    return task.test.dataset.ranks(task.test.rows) if subjects is None else subjects
 
 
 def _subjects(task: Task) -> Ints | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import zip_longest
 
 import numpy as np
@@ -46,13 +47,18 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
         def snapshot() -> FacesSnapshot:
             if monitor.held:
                 run.score()
-            return replace(run.snapshot(), pins=pins, trained={**run.results(), **pinned_results})
+            trained, warnings = {**run.results(), **pinned_results}, self._tasks.warnings(spec)
+            return replace(run.snapshot(), pins=pins, trained=trained, warnings=warnings)
 
+        # It follows the first picture, and is done once for each split.
+        audit = partial(self._tasks.audit, spec, run.cache.task, monitor.check)
         if monitor.held and run.is_under_way():
             # Changing a setting does not advance a paused fit.
             monitor.step(snapshot)
         for _ in self._fit(run):
             monitor.step(snapshot)
+            audit()
+        audit()
         jobs = {text: job for text, job in run.comparisons().items() if not job.done}
         if jobs:
             monitor(snapshot())

@@ -27,6 +27,7 @@ from rnca_gui.ui.shell.opening import remember
 from rnca_gui.ui.shell.window import APP_TITLE, Window
 from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.teaching.lessons import offer_first_lesson
+from rnca_gui.ui.widgets.signals import timer
 
 FIRST_FRAME_SECONDS = 0.3
 LONGEST_UNCOLLECTED_MILLISECONDS = 5000
@@ -36,8 +37,11 @@ LARGEST_FIRST_SIZE = QSize(1680, 1000)
 SETTLE_MILLISECONDS = 900
 
 
-def run(workspace: str | None, start: Spec | Path, screenshot: Path | None) -> int:
-    """`start` is a study file, or the settings of `workspace`."""
+def run(workspace: str | None, start: Spec | Path, screenshot: Path | None, own_split: bool) -> int:
+    """`start` is a study file, or the settings of `workspace`.
+
+    With `own_split`, data that brings a test set is tested on it.
+    """
     application = QApplication([APP_NAME])
     application.setApplicationDisplayName(APP_TITLE)
     application.setDesktopFileName(APP_NAME)
@@ -47,6 +51,8 @@ def run(workspace: str | None, start: Spec | Path, screenshot: Path | None) -> i
         begin(window, workspace, start)
     else:
         _prepare_screenshot(window, workspace, start)
+    if own_split:
+        prefer_own_split(window)
     collect_garbage_later(window)
     with _leaving_on_signals():
         interrupted = application.exec()
@@ -93,10 +99,32 @@ def _prepare_screenshot(window: Window, workspace: str | None, start: Spec | Pat
         documents.session.begin(_study_of(workspace, start))
     else:
         documents.load(start, workspace, ask=False)
-    window.current.settled.connect(
-        lambda: QTimer.singleShot(SETTLE_MILLISECONDS, QApplication.exit)
-    )
+
+    def leave() -> None:
+        if not window.current.runner.status.busy:
+            QApplication.exit()
+
+    window.current.settled.connect(timer(window, leave, SETTLE_MILLISECONDS, once=True).start)
     window.show()
+
+
+def prefer_own_split(window: Window) -> None:
+    """Begin again on the data's own test set, if the first run finds that it has one."""
+    workspace, first = window.current, window.current.spec
+
+    def switch() -> None:
+        assert workspace.snapshot is not None
+        spec = workspace.spec
+        for finding in workspace.snapshot.warnings if spec == first else ():
+            if finding.kind == "own_split" and finding.mend is not None:
+                spec = finding.mend.applied(spec)
+        if spec != first or workspace.snapshot.final:
+            workspace.drawn.disconnect(switch)
+        if spec != workspace.spec:
+            begin_again = Documents.of(window).session.begin
+            QTimer.singleShot(0, lambda: begin_again(_study_of(workspace.kind.name, spec)))
+
+    workspace.drawn.connect(switch)
 
 
 def collect_garbage_later(window: Window) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 from PyQt6.QtCore import QEvent, QObject
 from PyQt6.QtWidgets import QApplication, QBoxLayout
 
+from rnca_gui.data.audit.finding import Mend
 from rnca_gui.data.source import Source
 from rnca_gui.data.synthetic import RECIPES
 from rnca_gui.errors import UserError
@@ -91,6 +92,10 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
             super().change(**changes)
         else:
             self.set_spec(spec, merge=tuple(changes))
+
+    def mend(self, mend: Mend) -> None:
+        # The points change, so edits and axes that named the old ones lapse.
+        self.set_spec(mend.applied(self.spec).after(self.spec))
 
     def open_data(self, source: Source) -> None:
         import_data(self, source, "table", lambda read, *_: self.change(task=TABLE, source=read))

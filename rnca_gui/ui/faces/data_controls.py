@@ -91,6 +91,7 @@ class DataControls:
             alignment=spec.alignment if known else Alignment(),
             training=spec.train if role == "test" else None,
             class_map=spec.class_map if source == spec.test else (),
+            known=source == getattr(spec, role),
         )
 
     def _choose(self, role: Role, chosen: str | None) -> None:

@@ -36,6 +36,7 @@ def import_data(
     alignment: Alignment | None = None,
     training: Source | None = None,
     class_map: ClassMap = (),
+    known: bool = False,
 ) -> None:
     """Open the import dialog, and call `use` with the user's choices if it is accepted."""
     from rnca_gui.ui.importing.dialog import ImportDialog
@@ -47,6 +48,7 @@ def import_data(
         role=role,
         training=training,
         class_map=class_map,
+        known=known,
     )
 
     def accept() -> None:

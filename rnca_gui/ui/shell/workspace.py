@@ -8,6 +8,7 @@ from typing import Any, Generic
 from PyQt6.QtGui import QShowEvent, QUndoCommand, QUndoStack
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
+from rnca_gui.data.audit.finding import Mend
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.learners.permission import allow, is_allowed
@@ -24,6 +25,7 @@ from rnca_gui.studies.worker import Status
 from rnca_gui.ui.app.faults import explain
 from rnca_gui.ui.widgets.banner import Banner, Offers
 from rnca_gui.ui.widgets.controls import Control, Typed, make_control
+from rnca_gui.ui.widgets.findings import Findings
 from rnca_gui.ui.widgets.lambda_slider import LambdaSlider
 from rnca_gui.ui.widgets.layouts import GAP, column, extend, row
 from rnca_gui.ui.widgets.list_controls import MethodList
@@ -86,6 +88,8 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         policy.setVerticalPolicy(QSizePolicy.Policy.Maximum)
         self.advice.setSizePolicy(policy)
         self.banner = Banner()
+        self.findings = Findings()
+        self.findings.mended.connect(self.mend)
         self.transport = Transport(self.runner, self.run)
         self.transport.used.connect(self._watch)
         # Outside the side panel, with their titles. A presentation may hide them.
@@ -98,7 +102,7 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         self._started = False
         self._marks: object = None
         self._timer = timer(self, self._tick)
-        self._main = column(self.banner, margin=GAP)
+        self._main = column(self.banner, self.findings, margin=GAP)
         # The lesson panel docks above the settings.
         self.left = column(self.side, self.advice, spacing=0)
         self.side.limits_changed.connect(self._show_advice)
@@ -222,6 +226,9 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
                 self.banner.withdraw()
             self.set_spec(spec, merge=tuple(changes))
 
+    def mend(self, mend: Mend) -> None:
+        self.set_spec(mend.applied(self.spec))
+
     def set_spec(self, spec: SpecT, merge: tuple[str, ...] = ()) -> None:
         """Move to a Spec, undoably. Quick changes with the same `merge` are undone as one."""
         if spec != self.spec:
@@ -264,6 +271,7 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
                 panel.set_hint("")
             self.snapshot = status.snapshot
             self.side.notes.setText("\n\n".join(status.snapshot.notes))
+            self.findings.show_findings(status.snapshot.warnings)
             self._show_failures(status.snapshot.failures)
             self.redraw()
         if status.error is not None:

@@ -1,0 +1,44 @@
+import pytest
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QPushButton
+
+from rnca_gui.data.source import Source
+from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.ui.app.application import begin, prefer_own_split
+from rnca_gui.ui.documents.documents import Documents
+from tests.leaky_tables import noise, write_table
+
+ON_A_TABLE = {
+    "faces": lambda source: {"train": source, "lams": (1.0,), "lam": 1.0},
+    "boundaries": lambda source: {"task": "table", "source": source, "size": 30},
+    "benchmarks": lambda source: {"tables": (source,), "splits": 1, "folds": 2},
+}
+
+
+@pytest.mark.parametrize("name", ON_A_TABLE)
+def test_a_finding_stays_until_it_is_mended_and_undo_brings_it_back(
+    qtbot, window, settle, tmp_path, name
+):
+    path = write_table(tmp_path / "a.csv", noise(60) | {"twin": noise(60)["label"]})
+    workspace = window.workspace(name)
+    workspace.load(workspace.spec.replace(**ON_A_TABLE[name](Source(str(path)))))
+    window.show_workspace(name)
+    settle(workspace)
+    workspace.change(seed=1)
+    assert workspace.findings.isVisible()
+    settle(workspace)
+    (button,) = (b for b in workspace.findings.findChildren(QPushButton) if b.isVisible())
+    qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
+    assert settle(workspace).warnings == () and workspace.findings.isHidden()
+    workspace.history.undo()
+    settle(workspace)
+    assert workspace.findings.isVisible()
+
+
+def test_data_named_at_the_start_is_tested_on_its_own_test_set(qtbot, window, settle, tmp_path):
+    path = write_table(tmp_path / "a.csv", noise(60) | {"part": ["train", "train", "test"] * 20})
+    begin(window, "faces", FacesSpec(**ON_A_TABLE["faces"](Source(str(path)))))
+    prefer_own_split(window)
+    qtbot.waitUntil(lambda: window.current.spec.train.own_split, timeout=30_000)
+    assert len(settle(window.current).task.test.y) == 20
+    assert not Documents.of(window).session.modified
