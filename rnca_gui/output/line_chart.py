@@ -8,6 +8,7 @@ import numpy as np
 from rnca_gui.studies.lambda_scale import LambdaScale
 
 Dash = Literal["-", "--", "-.", ":"]
+Marker = Literal["", "o", "s", "^"]
 # The colour of text, which differs between the themes and paper.
 INK = ""
 
@@ -20,11 +21,12 @@ class Series:
     colour: str
     dash: Dash = "-"
     # Its points are marked. On paper this is the mark's shape, for print in black and white.
-    marker: Literal["", "o", "s", "^"] = ""
+    marker: Marker = ""
     # Half the height of a band around the line.
     band: tuple[float, ...] = ()
     # The area under the line is shaded.
     filled: bool = False
+    in_legend: bool = True
 
 
 @dataclass(frozen=True)

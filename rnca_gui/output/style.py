@@ -22,6 +22,9 @@ CLASS_SHAPES: tuple[Shape, ...] = (
 SUREST_OPACITY = 0.22
 PAIR_COLOURS = {"within": "#1f9e8a", "between": "#d6566b"}
 PART_COLOURS = {"train": "#8a93a3", "test": "#7c5ce0", "validation": "#1f9e8a"}
+BIAS_COLOUR, VARIANCE_COLOUR = "#1f9e8a", "#d6566b"
+# For three values of a regulariser, rising.
+STRENGTH_COLOURS = ("#d6566b", "#7c5ce0", "#1f9e8a")
 
 
 def class_colour(index: int) -> str:

@@ -2,18 +2,13 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict
 from typing import Any
 
-import numpy as np
-
 from rnca_gui import __version__
-from rnca_gui.data.task import Task
 from rnca_gui.learners.registry import method_info
-from rnca_gui.output.faces import PARTS, error_rows
+from rnca_gui.output.faces_summary import faces_summary
 from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot, SplitScore, Spread
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
-from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, Repeats, Score, Scores
 from rnca_gui.studies.study import Snapshot
 
 
@@ -29,76 +24,6 @@ def summary_of(workspace: str, snapshot: Snapshot[Any]) -> dict[str, Any]:
     }
     # JSON has no NaN: an unknown number is None.
     return dict(json.loads(json.dumps(summary), parse_constant=lambda _: None))
-
-
-def _faces(snapshot: FacesSnapshot) -> dict[str, Any]:
-    task = snapshot.task
-
-    def by_class(of: Task, counts: Any) -> dict[str, int]:
-        return dict(zip(of.classes, np.asarray(counts).tolist(), strict=True))
-
-    def errors(of: Task, scores: Scores | None) -> dict[str, Any]:
-        found: dict[str, Any] = {}
-        for part in PARTS if scores else ():
-            score: Score = getattr(scores, part)
-            found[part] = {
-                "balanced_error": score.balanced_error,
-                "wrong": by_class(of, score.misses),
-            }
-            if of.positive is not None:
-                found[part]["false_positives"] = int(score.misses[1 - of.positive])
-                found[part]["false_negatives"] = int(score.misses[of.positive])
-        return found
-
-    def fitted(fit: Fit) -> dict[str, Any]:
-        return {
-            "lam": fit.lam,
-            **errors(task, fit.scores),
-            "objective": float(fit.history[-1, 0] - fit.history[-1, 1]),
-            "steps": fit.step,
-            "converged": fit.converged,
-            "collapsed": fit.collapsed,
-            "singular_values": fit.singular_values.tolist(),
-        }
-
-    validation, repeats = snapshot.validation, snapshot.repeats
-    return {
-        "label": task.label,
-        "positive": None if task.positive is None else task.classes[task.positive],
-        "counts": {
-            name: by_class(task, np.bincount(part.y, minlength=len(task.classes)))
-            for name, part in (("train", task.train), ("test", task.test))
-        },
-        "lam": snapshot.rnca.lam,
-        "lam_max": snapshot.lam_max,
-        "errors": {
-            method_info(row.method).name: errors(row.task, row.scores)
-            for row in error_rows(snapshot)
-        },
-        "by_lambda": [fitted(fit) for fit in snapshot.by_lambda],
-        "validation": validation
-        and {
-            "lams": validation.lams.tolist(),
-            "errors": validation.errors.tolist(),
-            "chosen": validation.chosen,
-        },
-        "by_components": {
-            curve.method: {
-                "components": curve.components.tolist(),
-                "errors": curve.errors.tolist(),
-                "effective_ranks": curve.ranks.tolist(),
-            }
-            for curve in snapshot.by_components
-        },
-        "repeats": repeats and _repeats(repeats),
-    }
-
-
-def _repeats(repeats: Repeats) -> dict[str, Any]:
-    plain = asdict(repeats)
-    for part in ("errors", "differences"):
-        plain[part] = {method_info(key).name: value for key, value in plain[part].items()}
-    return {"seeds": plain.pop("seeds_done"), **plain}
 
 
 def _boundaries(snapshot: BoundariesSnapshot) -> dict[str, Any]:
@@ -187,7 +112,7 @@ def _plain_score(score: SplitScore) -> dict[str, Any]:
 
 
 _SUMMARIES: dict[str, Callable[[Any], dict[str, Any]]] = {
-    "faces": _faces,
+    "faces": faces_summary,
     "boundaries": _boundaries,
     "benchmarks": _benchmarks,
 }

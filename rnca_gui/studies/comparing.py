@@ -1,8 +1,9 @@
-"""The settings that say which methods a workspace compares, and how their neighbours vote."""
+"""The settings that say which methods a workspace compares, and how it trains and scores them."""
 
 from dataclasses import dataclass
 from typing import ClassVar, TypeVar
 
+from rnca_gui.errors import UserError
 from rnca_gui.learners.registry import METHODS, check_added
 from rnca_gui.settings import Spec, setting
 
@@ -10,6 +11,8 @@ VOTES = {"hard": "Hard", "soft": "Soft"}
 # The RkNN paper's comparison, which Boundaries and Benchmarks always make.
 ALWAYS = ("knn", "rknn", "svm")
 ON_REQUEST = {key: METHODS[key].title for key in ("rnca", "kernel_rnca")}
+# The number of resamples that a panel's button asks for, and the most that can be asked for.
+USUAL_RESAMPLES, MOST_RESAMPLES = 20, 200
 
 
 def compared(also: tuple[str, ...], added: tuple[str, ...]) -> tuple[str, ...]:
@@ -33,6 +36,28 @@ class StudySpec(Spec):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_added(self.method, self.OWN_METHODS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResamplingSpec(StudySpec):
+    """The settings of a workspace that can train again on other training sets."""
+
+    resamples: int = setting(
+        0, "Resamples",
+        "Train on this many other training sets, to split the error into bias and variance; "
+        "0 for none.",
+        group="Compare", folded=True, low=0, high=MOST_RESAMPLES,
+    )  # fmt: skip
+    learning_curve: bool = setting(
+        False, "Learning curve",
+        "Train on smaller and larger training sets, with weak, medium and strong regularization.",
+        group="Compare", folded=True,
+    )  # fmt: skip
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.resamples == 1:
+            raise UserError("A variance needs at least 2 resamples. Give 2 or more, or 0 for none.")
 
 
 SpecT = TypeVar("SpecT", bound=StudySpec)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rnca_gui.errors import UserError
-from rnca_gui.output import charts
+from rnca_gui.output import boundaries_charts, charts, faces_charts
 from rnca_gui.output.export.gif import gif_of
 from rnca_gui.output.export.result import (
     Progress,
@@ -92,7 +92,7 @@ def _faces_sweep(result: Result, progress: Progress) -> list[Frame]:
         fits.append((f"λ = 0 to {format_number(grid[0])}, blended", blend))
     for each in _sweep(study, spec, lams, progress):
         fits.append((f"λ = {format_number(each.rnca.lam)}", each.rnca))
-    chart = charts.faces_by_lambda(base)
+    chart = faces_charts.faces_by_lambda(base)
     return [(base, title, [(fit, replace(chart, lam=fit.lam))]) for title, fit in fits]
 
 
@@ -142,7 +142,7 @@ def _boundaries_sweep(result: Result, progress: Progress) -> list[Frame]:
     )
     assert base.curve is not None
     lams = [float(f"{lam:.3g}") for lam in base.curve.lams]
-    chart = charts.boundaries_by_lambda(base)
+    chart = boundaries_charts.boundaries_by_lambda(base)
     return [
         (each, f"λ = {format_number(lam)}", replace(chart, lam=lam))
         for lam, each in zip(lams, _sweep(study, spec, lams, progress), strict=True)
@@ -186,7 +186,7 @@ def _boundaries_training(result: Result, progress: Progress) -> list[Frame]:
     assert last is not None
 
     def histograms(snapshot: BoundariesSnapshot) -> LineChart:
-        chart = charts.pair_histograms(snapshot.learned, learned=True)
+        chart = boundaries_charts.pair_histograms(snapshot.learned, learned=True)
         assert chart is not None
         top = 125 * max(last.within.max(), last.between.max())
         return replace(chart, x_range=(last.edges[0], last.edges[-1]), y_range=(0, top))

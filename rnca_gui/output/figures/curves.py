@@ -23,7 +23,8 @@ def chart_figure(chart: LineChart) -> Figure:
 
 
 def draw_chart(chart: LineChart, axes: Axes) -> list[paper.Key]:
-    keys = [_draw_series(line, axes) for line in chart.series]
+    drawn = [(line, _draw_series(line, axes)) for line in chart.series]
+    keys = [key for line, key in drawn if line.in_legend]
     if chart.scale is not None:
         colour = chart.lam_colour or paper.INK
         axes.axvline(chart.scale.position(chart.lam), color=colour, alpha=0.35, linewidth=1.5)

@@ -14,7 +14,7 @@ from rnca_gui.data.source import Source
 from rnca_gui.data.synthetic import RECIPES
 from rnca_gui.errors import UserError
 from rnca_gui.methods.rknn.limits import MAX_SAMPLES
-from rnca_gui.output.charts import RKNN_SCALE
+from rnca_gui.output.boundaries_charts import RKNN_SCALE
 from rnca_gui.output.figures.view import View
 from rnca_gui.output.narration import narrate_boundaries
 from rnca_gui.output.panels import OVERLAY

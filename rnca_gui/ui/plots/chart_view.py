@@ -91,7 +91,7 @@ class ChartView(pg.PlotWidget):
             self.drawn.append(_SeriesItems(self))
         for items, series in zip_longest(self.drawn, chart.series):
             items.show(series)
-        self.legend.set_entries(list(map(_legend_entry, chart.series)))
+        self.legend.set_entries([_legend_entry(each) for each in chart.series if each.in_legend])
         # A slider names that axis, so the plot keeps the room.
         x_title = "" if chart.scale or self.has_slider else chart.x_title
         titles = {"bottom": x_title, "left": chart.short_y_title or chart.y_title}

@@ -9,7 +9,7 @@ from sklearn.neighbors import NearestCentroid
 from rnca_gui.errors import UserError
 from rnca_gui.learners.permission import allow
 from rnca_gui.learners.registry import METHODS
-from rnca_gui.output import charts
+from rnca_gui.output import boundaries_charts, faces_charts
 from rnca_gui.output.export import folder
 from rnca_gui.output.export.items import coordinates_of
 from rnca_gui.output.export.result import Result
@@ -83,8 +83,8 @@ def test_only_a_scatter_of_one_output_says_that_its_heights_are_random(added_fac
 
 
 def test_the_line_at_the_chosen_lambda_has_the_charts_colour(plane, added_faces):
-    assert charts.boundaries_by_lambda(plane).lam_colour == METHODS["rknn"].colour
-    chart = charts.faces_by_lambda(added_faces)
+    assert boundaries_charts.boundaries_by_lambda(plane).lam_colour == METHODS["rknn"].colour
+    chart = faces_charts.faces_by_lambda(added_faces)
     assert chart.lam_colour == METHODS["rnca"].colour
     [axes] = chart_figure(replace(chart, lam_colour="#123456")).axes
     assert axes.lines[-1].get_color() == "#123456"

@@ -1,0 +1,24 @@
+"""The panels of Benchmarks."""
+
+from rnca_gui.output import benchmarks
+from rnca_gui.output.panels.info import PanelInfo
+
+BENCHMARKS = (
+    PanelInfo(
+        "test_errors", "Test error",
+        "Bars are means, whiskers are one standard deviation, and dots are single splits.",
+        needs=lambda s: s.tables, in_paper="Figure 2",
+    ),
+    PanelInfo(
+        "train_errors", "Training error", benchmarks.TRAINING_ERROR,
+        needs=lambda s: s.tables, in_paper="Figure 2",
+    ),
+    PanelInfo(
+        "errors", "Errors", "A row's lowest test error is bold.",
+        table=benchmarks.errors_table, place="tables", tab="Errors, %", needs=lambda s: s.tables,
+    ),
+    PanelInfo(
+        "splits", "Chosen settings", "They are chosen without the test rows.",
+        table=benchmarks.splits_table, place="tables", needs=lambda s: s.tables,
+    ),
+)  # fmt: skip

@@ -1,0 +1,78 @@
+"""The decomposition of the 0–1 loss, against counts made in other ways."""
+
+from itertools import permutations
+
+import numpy as np
+import pytest
+from sklearn.metrics import balanced_accuracy_score
+
+from rnca_gui.errors import UserError
+from rnca_gui.output import bias_variance as output
+from rnca_gui.output.charts import SliderAxis
+from rnca_gui.studies.bias_variance import (
+    UNKNOWN,
+    BiasVariance,
+    Decomposition,
+    LearningCurve,
+    balanced_weights,
+    decompose,
+)
+from rnca_gui.studies.comparing import ResamplingSpec
+from rnca_gui.studies.lambda_scale import LambdaScale
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+def test_each_term_is_the_papers_formula_counted_over_pairs_of_fits(classes):
+    rng = np.random.default_rng(0)
+    truth, weights = rng.dirichlet(np.ones(classes), 12), rng.random(12)
+    predicted, one_hot = rng.integers(classes, size=(6, 12)), np.eye(classes)
+    terms = [
+        [
+            ((P - one_hot[a]) @ (P - one_hot[b]) / 2, (a != b) / 2, (1 - P @ P) / 2, 1 - P[a])
+            for a, b in permutations(votes, 2)
+        ]
+        for P, votes in zip(truth, predicted.T, strict=True)
+    ]
+    squared_bias, variance, noise, error = np.average(np.mean(terms, axis=1), 0, weights)
+    found = decompose(predicted, truth, weights)
+    assert (found.bias, found.variance) == pytest.approx((squared_bias + noise, variance))
+    assert (found.noise, found.error) == pytest.approx((noise, error))
+
+
+def test_with_balanced_weights_the_parts_add_up_to_the_mean_balanced_error():
+    rng = np.random.default_rng(1)
+    y = rng.choice(3, 90, p=[0.7, 0.2, 0.1])
+    predicted = np.where(rng.random((7, 90)) < 0.6, y, rng.integers(3, size=(7, 90)))
+    found = decompose(predicted, y, balanced_weights(y))
+    accuracy = np.mean([balanced_accuracy_score(y, each) for each in predicted])
+    assert found.bias + found.variance == pytest.approx(1 - accuracy)
+    assert found.bias > 0 and found.variance > 0 and np.isnan(found.noise)
+
+
+def test_fits_that_agree_have_no_variance_and_one_fit_has_no_decomposition():
+    y, guess = np.array([0, 1, 1, 1]), np.zeros(4, int)
+    found = decompose([guess, guess], y)
+    assert (found.bias, found.variance) == (0.75, 0)
+    assert decompose([guess], y) is UNKNOWN
+    assert decompose([guess + 2] * 2, np.full((4, 2), 0.5)).error == 1
+    with pytest.raises(UserError, match="at least 2 resamples"):
+        ResamplingSpec(resamples=1)
+
+
+def test_the_chart_the_table_and_the_json_hold_the_same_numbers():
+    parts = (Decomposition(0.125, 0.25), Decomposition(0.25, 0.0625), UNKNOWN)
+    found = BiasVariance((1.0, 10.0, 100.0), parts, "5 draws")
+    chart = output.bias_variance_chart(found, SliderAxis(LambdaScale(1, 100), 10, "#123456"))
+    assert [line.y for line in chart.series] == [(37.5, 31.25), (12.5, 25), (25, 6.25)]
+    assert [cell.value for cell in output.bias_variance_table(found).rows[0]] == [1, 12.5, 25, 37.5]
+    first = {"value": 1, "bias": 0.125, "variance": 0.25, "error": 0.375}
+    assert output.bias_variance_json(found)[0] == first
+
+    train = np.array([[0, 0.125], [0.25, 0.375]])
+    curve = LearningCurve((1.0, 9.0), (10, 20), train, train + 0.5, "5 draws")
+    lines = {line.title: line.y for line in output.learning_chart(curve, "k").series}
+    assert (lines["k = 9"], lines["k = 9, training"]) == ((75, 87.5), (25, 37.5))
+    row = output.learning_table(curve).rows[1]
+    assert [cell.value for cell in row] == [20, 12.5, 62.5, 37.5, 87.5]
+    second = {"value": 1, "size": 20, "train_error": 0.125, "test_error": 0.625}
+    assert output.learning_json(curve)[1] == second
