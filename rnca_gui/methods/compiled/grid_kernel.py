@@ -42,7 +42,7 @@ _BLUR = 8  # The blur reaches this many nodes to each side.
 _BATCH = 32  # The points whose windows are worked out together.
 _MOST_NODES = 8_000_000
 # Costs in nanoseconds. Only their ratios, here and in the other kernels, decide anything.
-POINT_COST, _NODE_COST, _PAIR_COST = 10.0, 1.3, 0.6
+_POINT_COST, _NODE_COST, _PAIR_COST = 15.0, 1.5, 0.65
 _COST_PER_THREAD, _COST_PER_CHECK = 200_000, 100_000_000
 
 
@@ -92,7 +92,7 @@ class GaussSums:
         shape[0] += -shape[0] % LANES
         nodes = shape[0] * (shape[1] + 2.0 * _BLUR)
         n_sources, n_targets = sources[:, 1] - sources[:, 0], targets[:, 1] - targets[:, 0]
-        on_grid = _NODE_COST * nodes + POINT_COST * (n_sources + n_targets)
+        on_grid = _NODE_COST * nodes + _POINT_COST * (n_sources + n_targets)
         in_pairs = _PAIR_COST * n_targets * (n_sources + 2 * LANES)
         self.direct = (in_pairs <= on_grid) | (nodes > _MOST_NODES)
         """The groups that sum their pairs, and so are precise however small a sum is."""

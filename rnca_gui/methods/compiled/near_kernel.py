@@ -34,7 +34,7 @@ from rnca_gui.methods.threads import MOST_THREADS, Check, together
 _CUTOFF = 19.0
 _LEAST_HEIGHT, _LEAST_WIDTH = 3.0, 0.75
 # Costs in nanoseconds, as in the grid kernel.
-QUERY_COST, _PAIR_COST = 120.0, 1.2
+QUERY_COST, _PAIR_COST = 130.0, 1.2
 _COST_PER_PART = 150_000
 _VECTORS_PER_CHECK = 500_000  # For each part.
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Generator
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from rnca_gui.arrays import Floats
 from rnca_gui.methods.nca.orientation import align
 from rnca_gui.methods.nca.priors import Prior
 from rnca_gui.methods.nca.problem import NEAR_COLLAPSE, Problem
-from rnca_gui.methods.nca.rnca_solver import rnca_steps
+from rnca_gui.methods.nca.rnca_solver import rnca_fits, rnca_steps
 from rnca_gui.methods.steps import TOL, Step
 from rnca_gui.methods.threads import one_blas_thread
 
@@ -30,13 +31,14 @@ def find_range(
     """Find a λ at which the fit still equals NCA's, then `count` increasing values of λ.
 
     The fit changes equally between consecutive values, and the last is slightly below the collapse.
-    Yields after each step of a trial fit.
+    Yields between short pieces of work.
     """
     n = problem.n_samples
     steps = int(np.clip(_WORK_PER_TRIAL / (n * (n + problem.rank)), _FEWEST_STEPS, _MOST_STEPS))
+    settings: dict[str, Any] = {"prior": prior, "solver": solver, "max_iter": steps}
 
     def trial(lam: float) -> Generator[None, None, Step]:
-        for step in rnca_steps(problem, lam, start, prior=prior, solver=solver, max_iter=steps):  # noqa: B007
+        for step in rnca_steps(problem, lam, start, **settings):  # noqa: B007
             yield None
         return step
 
@@ -59,10 +61,11 @@ def find_range(
     low = min(low, top / _TRIAL_RATIO**3)
 
     lams = np.geomspace(top, low, min(1 + round(math.log(top / low, _TRIAL_RATIO)), _MOST_TRIALS))
-    fits = [strongest]
-    for lam in lams[1:-1]:
-        fits.append((yield from trial(float(lam))))
-    changes = _changes(problem, [*fits, nca])
+    between = {}
+    for index, step in rnca_fits(problem, lams[1:-1].tolist(), start, **settings):
+        between[index] = step
+        yield None
+    changes = _changes(problem, [strongest, *map(between.__getitem__, sorted(between)), nca])
     # A jump between two local maxima has no intermediate solutions, so give it at most one value.
     changes = np.minimum(changes, changes.sum() / count)
     travelled = np.r_[0, np.cumsum(changes)]

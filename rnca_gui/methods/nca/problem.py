@@ -140,7 +140,10 @@ class Problem:
         spread = self.principal.spread / unit
         sums = sizes[:, None] * self._class_means(self.principal)
         by_class = ((sizes - 1) * n / (n - 1) - 2 * sizes + self.chance_fit) / (n - 1)
-        by_sample = by_class.repeat(self.class_sizes).astype(np.float32)
+        # The samples' scatter is n times the identity, so only the classes whose size differs from
+        # that of the largest need a pass over their samples.
+        usual = by_class[sizes.argmax()]
+        by_sample = (by_class - usual).repeat(self.class_sizes).astype(np.float32)
         block = max(_VALUES_PER_BLOCK // self.rank, 1)
 
         # The solver's tolerance is relative, so the eigenvalues are moved away from zero.
@@ -148,15 +151,15 @@ class Problem:
 
         def times_m(vector: Floats) -> Floats:
             weights = (vector * spread).astype(np.float32)
-            parts = np.empty((-(-n // block), self.rank))
+            parts = np.zeros((-(-n // block), self.rank))
 
             def multiply(rows: slice) -> None:
-                parts[rows.start // block] = (
-                    samples[rows] @ weights * by_sample[rows] @ samples[rows]
-                )
+                if by_sample[rows].any():
+                    pulls = samples[rows] @ weights * by_sample[rows]
+                    parts[rows.start // block] = pulls @ samples[rows]
 
             in_blocks(multiply, n, block, check)
-            pulls = parts.sum(axis=0) + 2 / (n - 1) * (sums @ weights) @ sums
+            pulls = parts.sum(axis=0) + n * usual * weights + 2 / (n - 1) * (sums @ weights) @ sums
             product: Floats = pulls * spread + shift * vector
             return product
 

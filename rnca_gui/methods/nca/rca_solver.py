@@ -78,8 +78,8 @@ def _start(problem: Problem, r: int) -> Floats:
 
 def _scott_beta(problem: Problem, start: Floats) -> float:
     """1/(2σ²) for the width σ that Scott's rule gives a density estimate of the start."""
-    with one_blas_thread():
-        Y = (start * problem.principal.spread) @ problem.principal.standardised.T
+    unit = problem.principal.spread[0]
+    Y = unit * problem.principal.project(start / unit)[:, : problem.n_samples].astype(np.float64)
     # Clip the tails, so that one far outlier does not inflate the width.
     clipped = Y.clip(*np.quantile(Y, [0.02, 0.98], axis=1, keepdims=True))
     variances = np.maximum(clipped.var(axis=1), 1e-6 * Y.var(axis=1))
