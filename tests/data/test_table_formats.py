@@ -55,8 +55,14 @@ def test_orange_declares_the_class_and_what_is_no_feature(header):
     assert (grid.declared_label, grid.declared_ignored, grid.notes) == ("tree", ("plot",), [])
 
 
+def test_oranges_class_is_the_label(read):
+    data = read("tree\ta\tplot\nd\tc\td\nclass\t\tmeta\n" + ROWS)
+    assert (data.default_label, data.feature_names) == ("tree", ("a",))
+
+
 def test_orange_header_rows_are_no_samples(read):
-    for text in (ORANGE, ORANGE.replace("class", ""), ORANGE.replace("\t", ",")):
+    spaced, titled = ORANGE.replace("\n", "\n\n"), "Trees of 2024\n" + ORANGE
+    for text in (ORANGE, ORANGE.replace("class", ""), ORANGE.replace("\t", ","), spaced, titled):
         data = read(text)
         assert (data.feature_names, texts(data)) == (("a", "b"), ["ash", "oak"] * 2)
 
@@ -195,7 +201,7 @@ MATRIX = np.random.default_rng(0).normal(size=(6, 20)).round(3)
         lambda v: f'"{v.astype("f4")!r}"',
         lambda v: f'"tensor({v.reshape(2, -1).tolist()})"',
         lambda v: " ".join(map(str, v)),
-        lambda v: '"' + ";".join(map(str, v)) + '"',
+        lambda v: ";".join(map(str, v)),
         lambda v: '"' + ",".join(map(str, v)) + '"',
         lambda v: '"' + " ".join(map(str, v)).replace(".", ",") + '"',
     ],
@@ -234,12 +240,12 @@ def test_a_faulty_vector_names_its_line(read, new, cause):
         read(VECTORS.replace("[2.5, -2, 2]", new))
 
 
-@pytest.mark.parametrize("shape", [(48, 48), (6, 4)])
+@pytest.mark.parametrize("shape", [(48, 48), (200, 200), (6, 4)])
 def test_pixels_in_a_cell_are_images_and_other_columns_their_labels(read, shape):
     pixels = np.random.default_rng(0).integers(100, 256, (6, shape[0] * shape[1]))
     cells = [" ".join(map(str, row)) for row in pixels]
     text = table("emotion,pixels,gender", [0, 1, 2] * 2, cells, "mmmfff")
-    data = read(text, label="emotion", shape=None if shape == (48, 48) else shape)
+    data = read(text, label="emotion", shape=shape if shape == (6, 4) else None)
     assert (data.image_shape, list(data.labels)) == (shape, ["emotion", "gender"])
     np.testing.assert_array_equal(data.values, pixels)
 

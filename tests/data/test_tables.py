@@ -156,7 +156,7 @@ def test_the_separator_of_a_wide_table_is_found(read, sign, cell):
 @pytest.mark.timeout(30)
 def test_a_very_long_cell_is_refused_quickly(read):
     with pytest.raises(UserError, match="Line 2 cannot be read"):
-        read('a,b\n"' + "x" * 200_000)
+        read('a,b\n"' + "x" * 1_100_000)
 
 
 def test_a_short_row_is_skipped_and_reported(read):

@@ -24,13 +24,17 @@ _SAMPLE_WIDTH = 500
 # Between digits, a no-break space groups thousands.
 _BLANK = re.compile(r"\t|\xa0(?!(?<=\d.)\d{3}\b)")
 # A vector in a cell, whose own separators say nothing about the table's: numbers in brackets, or
-# many numbers between spaces beside another separator.
+# many numbers between spaces or semicolons beside another separator.
 _VECTOR = re.compile(
     r"(?:array|tensor)?\(?\[[-+.\de\s,\[\]]+\](?:, dtype=\w+)?\)?"
     r"|(?<=[,;\t|\"])(?:[-+.\de]++ ){7,}+[-+.\de]+"
-    r"|^(?:[-+.\de]++ ){7,}+[-+.\de]++(?=[,;\t|])",
+    r"|^(?:[-+.\de]++ ){7,}+[-+.\de]++(?=[,;\t|])"
+    r"|(?<=[,\t])(?:-?\d++\.\d++[;|]){3,}+-?\d+\.\d+"
+    r"|^(?:-?\d++\.\d++[;|]){3,}+-?\d+\.\d++(?=[,\t])",
     re.MULTILINE,
 )
+# Room for the pixels of a 512×512 image in one cell.
+csv.field_size_limit(max(csv.field_size_limit(), 2**20))
 
 
 def decode(content: bytes, encoding: str | None) -> tuple[str, str]:

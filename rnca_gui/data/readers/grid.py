@@ -74,15 +74,15 @@ def find_table(rows: list[Row], source: Source, progress: Progress, is_data: IsD
     width = _commonest([len(cells) for cells in sample])
     usual = _commonest([_filled(cells) for cells in sample])
     start = next((i for i, cells in enumerate(sample) if not _is_title(cells, width, usual)), 0)
-    declared, described = _orange_header(rows, source)
-    if described:
-        start, width = 0, len(declared)
+    declared, described = list[orange.Declared](), 0
+    if source.reading > 1 and source.header != "no":
+        declared, described = orange.declarations(sample[start : start + 12])
     grid = Grid({}, [])
     if start:
         titles = listing((tidy(" ".join(cells)) for cells in sample[:start]), 2)
         grid.notes.append(f"The table starts on line {rows[start][0]}, below: {titles}")
     (line, first), below = rows[start], sample[start + 1 :]
-    if declared and not start:
+    if declared:
         named = True
     elif source.header == "auto":
         named = not is_data(first) if is_data else _is_header(first, below, source.reading)
@@ -113,23 +113,13 @@ def find_table(rows: list[Row], source: Source, progress: Progress, is_data: IsD
             columns.append((name, cells, index))
     while not (columns[-1][0] or any(columns[-1][1])):
         columns.pop()
-    declared = declared if not start and len(declared) == len(head) else []
+    declared = declared if len(declared) == len(head) else []
     names = distinct_names([declared[i].name if declared else name for name, _, i in columns])
     for name, (_, cells, index) in zip(names, columns, strict=True):
         grid.cells[name], grid.positions[name] = cells, index
         if declared:
             _declare(grid, name, declared[index])
     return grid
-
-
-def _orange_header(rows: list[Row], source: Source) -> tuple[list[orange.Declared], int]:
-    """What it declares, and how many rows below the names it takes."""
-    if source.reading == 1 or source.header == "no":
-        return [], 0
-    (line, names), by_line = rows[0], dict(rows[1:3])
-    second, third = by_line.get(line + 1, []), by_line.get(line + 2, [])
-    declared, lines = orange.declarations(names, second, third, [row for _, row in rows[2:12]])
-    return declared, sum(number <= line + lines for number in by_line)
 
 
 def _declare(grid: Grid, name: str, declared: orange.Declared) -> None:

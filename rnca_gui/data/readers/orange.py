@@ -20,23 +20,25 @@ class Declared:
     flag: str
 
 
-def declarations(
-    names: list[str], second: list[str], third: list[str], below: Sequence[list[str]]
-) -> tuple[list[Declared], int]:
-    """The columns, and how many lines below the names describe them. No columns if not Orange's."""
-    types, flags = (row + [""] * (len(names) - len(row)) for row in (second, third))
-    marks = [[word for word in cell.split() if "=" not in word] for cell in flags]
-    has_flags = all(word in _FLAGS for words in marks for word in words)
-    if len(types) == len(flags) == len(names) and all(t in _TYPES or " " in t for t in types):
-        numeric = [i for i, kind in enumerate(types) if kind in ("c", "continuous")]
-        over_numbers = any(is_number(row[i]) for row in below[:9] for i in numeric if i < len(row))
-        # Data may consist of such letters too, so something more must show that it is a header.
-        flagged = any(word in _FLAG_WORDS for words in marks for word in words)
-        if over_numbers or (has_flags and (flagged or "discrete" in types)):
-            return [
-                Declared(name, "v" if " " in kind else kind[:1], "".join(words[:1])[:1] * has_flags)
-                for name, kind, words in zip(names, types, marks, strict=True)
-            ], 1 + has_flags
+def declarations(rows: Sequence[list[str]]) -> tuple[list[Declared], int]:
+    """The columns that the first row names, and how many rows below it describe them.
+
+    There are no columns if the header is not Orange's. Empty rows must have been left out.
+    """
+    names = rows[0]
+    second, third = ([*row, *[""] * len(names)][: len(names)] for row in [*rows, [], []][1:3])
+    numeric = [i for i, kind in enumerate(second) if kind in ("c", "continuous")]
+    over_numbers = any(is_number(row[i]) for row in rows[2:] for i in numeric if i < len(row))
+    known = sum(kind in _TYPES or " " in kind for kind in second) / len(names)
+    discrete = any(kind in ("d", "discrete") for kind in second)
+    # Data and units may consist of such letters too, so more must show that these are types.
+    if _are_flags(second) and _flagged(second) and "" in second and not _FLAG_WORDS & set(names):
+        return _declared(names, [""] * len(names), second), 1
+    if _flagged(third) and (known == 1 or (known > 0.6 and over_numbers)) and third != names:
+        return _declared(names, second, third), 2
+    if known == 1 and ((over_numbers and (discrete or _are_flags(third))) or "discrete" in second):
+        has_flags = _are_flags(third)
+        return _declared(names, second, third if has_flags else [""] * len(names)), 1 + has_flags
     found = [_PREFIXED.fullmatch(name) for name in names]
     return [
         Declared(m[2].strip(), re.sub("[a-z]", "", m[1]).lower(), re.sub("[A-Z]", "", m[1]))
@@ -45,3 +47,25 @@ def declarations(
         for name, m in zip(names, found, strict=True)
         if any(found)
     ], 0
+
+
+def _are_flags(cells: list[str]) -> bool:
+    return any(cells) and all(word in _FLAGS or "=" in word for word in " ".join(cells).split())
+
+
+def _flagged(cells: list[str]) -> bool:
+    """Whether a flag is spelled out, in a row that is no row of data."""
+    return ("" in cells or _are_flags(cells)) and any(
+        cell.partition(" ")[0] in _FLAG_WORDS for cell in cells
+    )
+
+
+def _declared(names: list[str], types: list[str], flags: list[str]) -> list[Declared]:
+    return [
+        Declared(
+            name,
+            "v" if " " in kind else kind[:1] if kind in _TYPES else "",
+            next((word[0] for word in cell.split() if word in _FLAGS), ""),
+        )
+        for name, kind, cell in zip(names, types, flags, strict=True)
+    ]
