@@ -112,6 +112,7 @@ RELEASED = {
     "arff comments": (arff("1,yes % sure\n2,no\n3,yes"), {}),
     "arff values": (arff("1,Na\n2,A\n3,a\n4,'b\\tc'", "{Na,A,a,'b\\tc'}"), {}),
     "arff strings": (arff("'1',yes\n'2',no\n'1',no", x="string"), {}),
+    "separator": ("Survey, part one\nx (cm), mean|class\n" + "-0,35|a\n1,88|b\n" * 15, {}),
     "libsvm": ("1 1:3 2:0.5\n-1 2:2\n", {"subject": "feature 1"}),
     "json lines": ('{"a": 1, "b": "x"}\n{"a": 2, "b": "y"}\n' * 2, {"header": "no"}),
 }
@@ -129,6 +130,7 @@ CHECKSUMS = {
     "arff comments": "a2883866f68a",
     "arff values": "e04e2f21c06b",
     "arff strings": "4356235a12c8",
+    "separator": "ab03b1d6894d",
     "libsvm": "4e9a04bb5713",
     "json lines": "1c2f986cf0f8",
 }

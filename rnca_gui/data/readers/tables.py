@@ -88,6 +88,8 @@ def _dataset(
     labels = {name: as_labels(entry.column) for name, entry in labelling.items()}
     if grid.advice and not labels[roles.label].classes:
         raise UserError(f"The label {roles.label!r} is empty.")
+    if declared := [n for n in grid.declared_ignored if n in roles.ignored and n not in labels]:
+        grid.notes.append(f"Not used as features, by their declared type: {listing(declared)}.")
     _report(labelling | candidates, grid)
     columns = {name: entry.column for name, entry in typed.items()}
     used: dict[str, Column] = {}
