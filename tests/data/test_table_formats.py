@@ -59,7 +59,6 @@ def test_oranges_class_is_the_label(read):
     data = read("tree\ta\tplot\nd\tc\td\nclass\t\tmeta\n" + ROWS)
     assert (data.default_label, data.feature_names) == ("tree", ("a",))
     assert data.notes == ("Not used as features, by their declared type: plot.",)
-    assert data.notes == ("Not used as features, by their declared type: plot.",)
 
 
 def test_orange_header_rows_are_no_samples(read):
