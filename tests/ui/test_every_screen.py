@@ -100,6 +100,16 @@ def test_boundaries_with_every_method_and_a_message(window, settle, check):
     assert [clash for menu in window.menus.values() for clash in audit.clashing_letters(menu)] == []
 
 
+def test_the_stage(window, settle, check, tmp_path):
+    faces = shown(window, settle, "faces", small_specs(tmp_path)["faces"].replace(n_components=3))
+    for keys in (faces.stage.usual, ("filters", "scatters", "repeats", "steps")):
+        faces.stage.show(keys)
+        check(window)
+    faces.stage.show(["test_scatter"])
+    faces.inspector.inspect(Sample(faces.snapshot.task, "test", 0))
+    check(window)
+
+
 def test_benchmarks(window, settle, check):
     tables = (Source("sample:heart"), Source("sample:sonar"))
     spec = BenchmarksSpec(tables=tables, splits=1, folds=2, subsample=12)

@@ -35,7 +35,7 @@ def test_enter_presses_a_button_and_its_neighbour_inherits_the_focus(qtbot, wind
     dismiss.setFocus()
     qtbot.keyClick(dismiss, Key.Key_Return)
     assert workspace.banner.isHidden()
-    assert window.focusWidget().accessibleName() == "Divider"
+    assert window.focusWidget().accessibleName() == "Enlarge Test error"
 
 
 def test_the_arrows_move_a_divider(qtbot, workspace):

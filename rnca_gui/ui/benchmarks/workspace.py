@@ -51,7 +51,8 @@ class BenchmarksWorkspace(Workspace[BenchmarksSpec, BenchmarksSnapshot]):
         self.numbers.tabs.currentChanged.connect(self.redraw)
         self._was_listed = False
         bars = Splitter("benchmarks_bars", (test, 1), (train, 1))
-        self.set_body(Splitter("benchmarks", (bars, 4), (self.numbers, 3), vertical=True))
+        body = Splitter("benchmarks", (bars, 4), (self.numbers, 3), vertical=True)
+        self.set_body(body, usual=("test_errors",))
         self.settled.connect(self._at_rest)
 
     def draw(self, snapshot: BenchmarksSnapshot) -> None:

@@ -22,7 +22,6 @@ from rnca_gui.ui.boundaries.probes import ProbeWorker
 from rnca_gui.ui.boundaries.toolbar import Toolbar
 from rnca_gui.ui.plots.legend import Legend, LegendEntry
 from rnca_gui.ui.shell.listed_panel import picture_panel
-from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.layouts import GAP, column, grid, holder
 from rnca_gui.ui.widgets.panel import Panel
 from rnca_gui.ui.widgets.signals import Signal
@@ -46,12 +45,9 @@ class Maps(QWidget):
         self.probers = {BUILT_IN: ProbeWorker(self, self.refresh, self.failed.emit)}
         self.views: dict[str, PlaneView] = {}
         self.panels: dict[str, Panel] = {}
-        self.enlargers: dict[str, IconButton] = {}
         self.footers: dict[str, ElidedLabel] = {}
         self.legend = Legend(wrap=True)
         self.shown: tuple[str, ...] = ()
-        self._methods: tuple[str, ...] = ()
-        self._enlarged: str | None = None
         self._columns = 0
         self._snapshot: BoundariesSnapshot | None = None
         self._grid = grid(self)
@@ -63,15 +59,10 @@ class Maps(QWidget):
         toolbar.changed.connect(self.refresh)
 
     def set_methods(self, methods: tuple[str, ...]) -> None:
-        self._methods = methods
         self._provide(methods)
-        if self._enlarged not in (*methods, OVERLAY):
-            self._enlarged = None
-        shown = (self._enlarged,) if self._enlarged else (*methods, OVERLAY)
+        shown = (*methods, OVERLAY)
         if shown != self.shown:
             self.shown, self._columns = shown, 0
-            for key, button in self.enlargers.items():
-                button.set_icon("arrow-collapse" if key == self._enlarged else "arrow-expand")
             self._arrange()
             self.rearranged.emit()
 
@@ -114,7 +105,7 @@ class Maps(QWidget):
             Picture, scene, square, pointer=gestures.pointer, hint=snapshot.hint,
             test_points=self._toolbar.test_points.isChecked(),
         )  # fmt: skip
-        for key in self.shown:
+        for key in self._in_view():
             if key == OVERLAY:
                 made = picture(strokes=tuple(map(_overlay_stroke, regions, regions.values())))
             elif key in regions:
@@ -152,21 +143,15 @@ class Maps(QWidget):
         panel = self.panels[key] = picture_panel(info, body)
         self._grid.addWidget(panel)
         panel.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.enlargers[key] = IconButton(
-            "arrow-expand", f"Enlarge {title}", "Show this map alone, or all of them again.",
-            partial(self._enlarge, key), size=13,
-        )  # fmt: skip
-        panel.tools.addWidget(self.enlargers[key])
 
     def _level_footers(self) -> None:
         """Footers as tall as the legend keep all the maps one size."""
         for footer in self.footers.values():
             footer.setFixedHeight(self.legend.height())
 
-    def _enlarge(self, key: str) -> None:
-        self._enlarged = None if self._enlarged == key else key
-        self.set_methods(self._methods)
-        self.refresh()
+    def _in_view(self) -> list[str]:
+        """The stage may hide some."""
+        return [key for key in self.shown if self.panels[key].shown_keys]
 
     def _arrange(self) -> None:
         """Use the number of columns that makes the maps largest."""
@@ -194,7 +179,8 @@ class Maps(QWidget):
     def _ask_probes(self, fits: dict[str, MapFit], square: Square) -> None:
         gestures = self._gestures
         looking = gestures.zoom is not None or gestures.probed is not None
-        wanted = [key for key in fits if looking and (key in self.shown or OVERLAY in self.shown)]
+        seen = self._in_view()
+        wanted = [key for key in fits if looking and (key in seen or OVERLAY in seen)]
         for name, prober in self.probers.items():
             keys = [key for key in wanted if name == (key if is_own(key) else BUILT_IN)]
             own = tuple((key, fits[key]) for key in keys)

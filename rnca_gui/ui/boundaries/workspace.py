@@ -69,7 +69,7 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         self.maps.rearranged.connect(self._share_room)
         self.readings = ResultPanels(self.change)
         self._room = column(self.maps, self.readings)
-        self._body = holder(column(self.toolbar, (self._room, 1), spacing=4))
+        self._body = holder(self._room)
         self._body.installEventFilter(self)
         self._submitted, self._submitted_at = self.spec, 0.0
         self._deferred = False
@@ -83,7 +83,7 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         self.add_settings()
         self.add_lambda(RKNN_SCALE)
         self.optional_controls["tools"] = ("Painting tools", [self.toolbar])
-        self.set_body(self._body)
+        self.set_body(self._body, self.toolbar, usual=("map_rknn", "by_lambda"))
 
     def change(self, **changes: Any) -> None:
         try:
@@ -221,7 +221,7 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         """Four maps make a row above the numbers. Any other number stands beside them."""
         in_a_row, direction = len(self.maps.shown) == MAPS_IN_A_ROW, QBoxLayout.Direction
         self._room.setDirection(direction.TopToBottom if in_a_row else direction.LeftToRight)
-        width, height = self._body.width(), self._body.height() - self.toolbar.height() - GAP
+        width, height = self._body.width(), self._body.height() - GAP
         tallest = min(self.maps.row_height(width), round(TALLEST_ROW * height))
         self._room.setStretch(0, max(1, tallest) if in_a_row else 7)
         self._room.setStretch(1, max(1, height - tallest) if in_a_row else 3)

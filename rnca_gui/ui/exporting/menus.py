@@ -69,6 +69,7 @@ class ExportMenus(QObject):
     def _watch(self, workspace: Workspace[Any, Any]) -> None:
         for panel in workspace.findChildren(Panel):
             self._attach(panel)
+        workspace.stage.card_added.connect(self._attach)
         workspace.installEventFilter(self)  # type: ignore[arg-type, unused-ignore]
 
     def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:

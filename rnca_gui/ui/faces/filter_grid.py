@@ -8,7 +8,7 @@ from rnca_gui.learners.registry import method_info
 from rnca_gui.output.faces import STEP_LIMIT
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, method_title
-from rnca_gui.ui.faces.filter_rows import BarRows, PictureRows
+from rnca_gui.ui.faces.filter_rows import ROW_GAP, BarRows, PictureRows, rows_of
 from rnca_gui.ui.widgets.painting import ScrollCanvas
 from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import draw_elided
@@ -31,13 +31,16 @@ class FilterGrid(ScrollCanvas):
 
     def __init__(self) -> None:
         super().__init__("Filters")
-        self.setMinimumHeight(HEADER + FOOTER + 48)
+        # The stage gives it a row of its own.
+        self.setProperty("wide", True)
+        self._kept_height = 0
         self.fits: tuple[Fit, ...] = ()
         # The index of the current λ's column.
         self.current = 0
         self._snapshot: FacesSnapshot | None = None
         self._rows: PictureRows | BarRows
         self._canvas.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.keep_size(False)
 
     def draw(
         self,
@@ -50,12 +53,22 @@ class FilterGrid(ScrollCanvas):
         before, after = ([fit for fit in fits if fit.linear] for fits in snapshot.beside_rnca)
         self.fits = (*before, *snapshot.grid, snapshot.rnca, *after)
         self.current = len(before) + len(snapshot.grid)
-        if snapshot.image_shape is None:
-            self._rows = BarRows(snapshot, components, shared_scale)
-        else:
-            self._rows = PictureRows(snapshot, snapshot.image_shape, diverging, shared_scale)
+        self._rows = rows_of(snapshot, components, diverging, shared_scale)
         self.lay_out()
         self._canvas.update()
+
+    def picture_height(self) -> int:
+        """Of one filter, in pixels. 0 without pictures."""
+        if self._snapshot is None or not isinstance(self._rows, PictureRows):
+            return 0
+        return self._rows.tile(QRect(0, 0, self._column_width(), self._row_height())).height()
+
+    def keep_size(self, kept: bool) -> None:
+        """While it is kept, less room shows fewer rows of pictures, not smaller ones."""
+        self._kept_height = (self._kept_height or self.picture_height()) if kept else 0
+        least = scaled(HEADER) + scaled(FOOTER) + scaled(ROW_GAP) + self._kept_height
+        self.setMinimumHeight(least if self._kept_height else HEADER + FOOTER + 48)
+        self.lay_out()
 
     def column_box(self, index: int) -> QRect:
         width = self._column_width()
@@ -73,7 +86,7 @@ class FilterGrid(ScrollCanvas):
         for index, fit in enumerate(self.fits):
             current = index == self.current
             ink = look.accent if current else look.text
-            self._paint_ends(painter, boxes[index], _heading(fit), _footing(fit), ink, fit.done)
+            self._paint_ends(painter, boxes[index], heading(fit), footing(fit), ink, fit.done)
         height, top = self._row_height(), scaled(HEADER) - self._bar.value()
         painter.setClipRect(0, scaled(HEADER), self._canvas.width(), self._room())
         painter.setPen(colour(look.muted))
@@ -120,7 +133,7 @@ class FilterGrid(ScrollCanvas):
 
     def tip_at(self, point: QPoint) -> str:
         cell = self._cell_at(point)
-        return _about(self.fits[cell[0]]) if cell else ""
+        return about(self.fits[cell[0]]) if cell else ""
 
     def _paint_marks(self, painter: QPainter, snapshot: FacesSnapshot) -> None:
         """The current column, and a line under the headings at the place of its λ."""
@@ -141,11 +154,11 @@ class FilterGrid(ScrollCanvas):
         painter.restore()
 
     def _paint_ends(
-        self, painter: QPainter, box: QRect, heading: str, footing: str, ink: str, done: bool
+        self, painter: QPainter, box: QRect, head: str, foot: str, ink: str, done: bool
     ) -> None:
         for text, top, height, bold in (
-            (heading, 0, HEADER - 3, ink != theme().muted),
-            (footing, box.height() - scaled(FOOTER) - 1, FOOTER, False),
+            (head, 0, HEADER - 3, ink != theme().muted),
+            (foot, box.height() - scaled(FOOTER) - 1, FOOTER, False),
         ):
             painter.setFont(font(0.95, bold=bold))
             painter.setPen(colour(ink if done or bold else theme().muted))
@@ -177,7 +190,11 @@ class FilterGrid(ScrollCanvas):
         return self._canvas.height() - scaled(HEADER) - scaled(FOOTER)
 
     def _row_height(self) -> int:
-        return self._rows.height(self._room(), self._column_width())
+        room, width = self._room(), self._column_width()
+        height, least = self._rows.height(room, width), self._kept_height + scaled(ROW_GAP)
+        if isinstance(self._rows, PictureRows) and self._kept_height and height < least:
+            return max(least, room // max(1, room // least))
+        return height
 
     def lay_out(self) -> None:
         if self._snapshot is not None:
@@ -185,13 +202,13 @@ class FilterGrid(ScrollCanvas):
             self.set_scrolling(self._rows.count * height, self._room(), height // 2)
 
 
-def _heading(fit: Fit) -> str:
+def heading(fit: Fit) -> str:
     if fit.method == "rnca":
         return f"λ = {format_number(fit.lam)}"
     return "Kernel" if fit.method == "kernel_rnca" else method_title(fit.method)
 
 
-def _footing(fit: Fit) -> str:
+def footing(fit: Fit) -> str:
     if fit.scores is None:
         return {"waiting": "waiting", "blended": "provisional"}.get(fit.state, "training")
     if fit.collapsed:
@@ -199,7 +216,7 @@ def _footing(fit: Fit) -> str:
     return f"{100 * fit.error('test'):.1f} %" + " (limit)" * (not fit.converged)
 
 
-def _about(fit: Fit) -> str:
+def about(fit: Fit) -> str:
     if fit.projection is None:
         return f"{fit.title} waits for the fit that it starts from."
     values = ", ".join(f"{value:.3g}" for value in fit.singular_values[:8])

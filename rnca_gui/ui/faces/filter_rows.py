@@ -72,12 +72,12 @@ class PictureRows:
 
     def paint_margin(self, painter: QPainter, box: QRect, row: int) -> None:
         if row == 0:
-            painter.drawImage(self._tile(box), picture_image(self.snapshot.mean, self.shape))
+            painter.drawImage(self.tile(box), picture_image(self.snapshot.mean, self.shape))
         elif self.count > 2:
-            painter.drawText(self._tile(box), Align.AlignCenter, f"{row + 1}")
+            painter.drawText(self.tile(box), Align.AlignCenter, f"{row + 1}")
 
     def paint(self, painter: QPainter, box: QRect, row: int, fit: Fit) -> None:
-        tile = self._tile(box)
+        tile = self.tile(box)
         if fit.projection is None:
             painter.fillRect(tile, colour(theme().window))
             return
@@ -87,7 +87,7 @@ class PictureRows:
         reach = self.snapshot.filter_reach(fit, weights, self.shared_scale)
         painter.drawImage(tile, _tile_image(weights.tobytes(), self.shape, self.diverging, reach))
 
-    def _tile(self, box: QRect) -> QRect:
+    def tile(self, box: QRect) -> QRect:
         height = min(box.height() - scaled(ROW_GAP), box.width() * self.shape[0] // self.shape[1])
         width = height * self.shape[1] // self.shape[0]
         return QRect(box.center().x() - width // 2 + 1, box.top(), width, height)
@@ -133,3 +133,11 @@ class BarRows:
             length = float(weights[row]) / reach * (box.width() / 2 - 8)
             bar = QRectF(middle, box.top() + 1 + index * thickness, length, thickness)
             painter.fillRect(bar.normalized(), colour(ink))
+
+
+def rows_of(
+    snapshot: FacesSnapshot, components: tuple[int, int], diverging: bool, shared_scale: bool
+) -> PictureRows | BarRows:
+    if snapshot.image_shape is None:
+        return BarRows(snapshot, components, shared_scale)
+    return PictureRows(snapshot, snapshot.image_shape, diverging, shared_scale)

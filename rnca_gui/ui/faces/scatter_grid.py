@@ -62,6 +62,14 @@ class ScatterColumn:
     def widgets(self) -> list[QWidget]:
         return [self.heading, *self.scatters.values()]
 
+    def put_away(self, shown: Shown | None) -> None:
+        """For a column that is not on screen."""
+        self.shown = shown
+        if self._drawn:
+            self._drawn = ()
+            for scatter in self.scatters.values():
+                scatter.clear()
+
     def draw(self, shown: Shown, components: tuple[int, int], colouring: ByClass) -> None:
         if self.shown and (self.shown.task is not shown.task or self.components != components):
             # A zoom into other points would show nothing in particular, or nothing at all.
@@ -128,6 +136,8 @@ class ScatterGrid(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.columns: list[ScatterColumn] = []
+        # RNCA's, whose two scatters only the stage shows.
+        self.single = ScatterColumn()
         self.colouring = ByClass()
         self._grid = grid(self, spacing=4)
         self._grid.setContentsMargins(0, 0, 0, 2)
@@ -142,7 +152,10 @@ class ScatterGrid(QWidget):
                 self._grid.addWidget(widget, row, len(self.columns))
             self.column_added.emit(self.columns[-1])
 
-    def draw(self, snapshot: FacesSnapshot, components: tuple[int, int]) -> None:
+    def draw(
+        self, snapshot: FacesSnapshot, components: tuple[int, int], *, whole: bool, single: bool
+    ) -> None:
+        """`whole` and `single` say which are on screen: the grid, and RNCA's own scatters."""
         wanted = [
             Shown(fit.title, snapshot.spec_for(fit), snapshot.task, fit)
             for fit in snapshot.scattered
@@ -157,7 +170,12 @@ class ScatterGrid(QWidget):
                 self._grid.setColumnStretch(index + 1, int(used))
                 for widget in column.widgets:
                     widget.setVisible(used)
-            if used:
+            if used and whole:
                 column.draw(wanted[index], components, self.colouring)
             else:
-                column.shown = None
+                column.put_away(wanted[index] if used else None)
+        if single:
+            rnca = next(each for each in wanted if each.fit is snapshot.rnca)
+            self.single.draw(rnca, components, self.colouring)
+        else:
+            self.single.put_away(None)

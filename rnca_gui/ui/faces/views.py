@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from PyQt6.QtCore import QRect
 from PyQt6.QtWidgets import QWidget
 
-from rnca_gui.output.faces import error_rows
+from rnca_gui.output.faces import PARTS, error_rows
 from rnca_gui.output.narration import narrate_faces
 from rnca_gui.output.panels import PANELS
 from rnca_gui.settings import Setting
@@ -15,6 +15,8 @@ from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import MOST_PINS, FacesSpec
 from rnca_gui.ui.faces.filter_grid import FOOTER, FilterGrid
 from rnca_gui.ui.faces.scatter_grid import ScatterGrid
+from rnca_gui.ui.faces.single_filter import FOOTER as SINGLE_FOOTER
+from rnca_gui.ui.faces.single_filter import SingleFilter
 from rnca_gui.ui.plots.legend import Legend
 from rnca_gui.ui.shell.listed_panel import ListedPanel, picture_panel
 from rnca_gui.ui.shell.workspace import Workspace
@@ -76,10 +78,16 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         """The filters and scatters draw `shown`, which may be an earlier step of `snapshot`."""
         self.shown = shown
         self._offer_components(snapshot.n_components)
-        self.filters.draw(
-            shown, self.components, self.diverging.isChecked(), self.shared_scale.isChecked()
-        )
-        self.scatters.draw(shown, self.components)
+        colours = self.diverging.isChecked(), self.shared_scale.isChecked()
+        self.filters.draw(shown, self.components, *colours)
+        if "filter" in self.filter_panel.shown_keys:
+            self.single_filter.draw(shown, self.components[0], *colours)
+            count = f"Component {self.components[0] + 1} of {shown.n_components}"
+            self.filter_panel.cards["filter"].set_caption(count)
+        seen = set(self.scatter_panel.shown_keys)
+        whole, single = "scatters" in seen, bool(seen - {"scatters"})
+        self.scatters.draw(shown, self.components, whole=whole, single=single)
+        self.legend.setVisible(whole)
         self.curves.set_caption(self.curves.draw(snapshot))
         if snapshot.final or not self.runner.status.busy:
             self._draw_numbers()
@@ -101,14 +109,19 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         def scatters(part: str) -> list[QWidget]:
             return [column.scatters[part] for column in self.scatters.columns]
 
-        def footer(box: QRect) -> QRect:
-            return box.adjusted(0, box.height() - scaled(FOOTER) - 1, 0, 0)
+        def footer(height: int, box: QRect) -> QRect:
+            return box.adjusted(0, box.height() - scaled(height) - 1, 0, 0)
 
         found = super().targets()
         for part in ("train", "test"):
             target = Target(partial(scatters, part), lambda box: box.adjusted(-2, -2, 2, 2))
-            found[f"{part}_scatters"] = [target]
-        numbers = (Target(lambda: [self.filters], footer), *found["errors"], *found["by_lambda"])
+            found[f"{part}_scatters"] = [target, *found[f"{part}_scatter"]]
+        numbers = (
+            Target(lambda: [self.filters], partial(footer, FOOTER)),
+            Target(lambda: [self.single_filter], partial(footer, SINGLE_FOOTER)),
+            *found["errors"],
+            *found["by_lambda"],
+        )
         return found | {"test_results": [*found["test_scatters"], *numbers]}
 
     def _draw_numbers(self) -> None:
@@ -150,6 +163,11 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
             self.redraw, checkable=True,
         )  # fmt: skip
         extend(self.filter_panel.tools, self.shared_scale, self.diverging)
+        self.single_filter = SingleFilter()
+        self.filter_panel.add_stage_page(
+            "filter", "RNCA's filter", self.single_filter,
+            "One row of RNCA's matrix at the current λ, on a scale symmetric about zero.",
+        )  # fmt: skip
 
     def _build_scatters(self) -> None:
         self.scatters = ScatterGrid()
@@ -158,6 +176,14 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
             "The wheel zooms, a drag pans, and a double click shows everything again.",
         )  # fmt: skip
         self.legend = Legend()
+        self._single_legends = [Legend() for _ in PARTS]
+        for (part, words), legend in zip(PARTS.items(), self._single_legends, strict=True):
+            self.scatter_panel.add_stage_page(
+                f"{part}_scatter", f"RNCA, {words.lower()}",
+                legend.beneath(self.scatters.single.scatters[part]),
+                "Where RNCA puts these samples, with its balanced error in the corner.",
+            )  # fmt: skip
+        self.drawn.connect(self._copy_legend)
         self.axes = [
             Choice(Setting(f"{name} component", f"The component on the {name.lower()} axis."))
             for name in ("Horizontal", "Vertical")
@@ -176,6 +202,10 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         for axis in self.axes:
             axis.edited.connect(self._choose_components)
             axis.hide()
+
+    def _copy_legend(self) -> None:
+        for legend in self._single_legends:
+            legend.set_entries(self.legend.entries, self.legend.title.removesuffix(":"))
 
     def _offer_components(self, count: int) -> None:
         if max(self.components) >= count or count <= 2:

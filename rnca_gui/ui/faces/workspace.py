@@ -42,7 +42,8 @@ class FacesWorkspace(FacesViews):
         super().__init__()
         self._build_controls()
         lower = Splitter("faces_lower", (self.scatter_panel, 59), (self.results_column, 41))
-        self.set_body(Splitter("faces", (self.filter_panel, 34), (lower, 66), vertical=True))
+        body = Splitter("faces", (self.filter_panel, 34), (lower, 66), vertical=True)
+        self.set_body(body, usual=("filter", "test_scatter", "by_lambda"))
         self.late_modules_ready.connect(self._build_late_views)
 
     @cached_property
@@ -75,6 +76,7 @@ class FacesWorkspace(FacesViews):
         errors = self.tables.tables["errors"]
         whole = errors.height_for_rows(0) + ERROR_ROWS * scaled(LOWEST_ROW)
         errors.setMinimumHeight(whole if presenting else 0)
+        self.filters.keep_size(presenting)
 
     def open_data(self, source: Source) -> None:
         self.data.open(source, "train")

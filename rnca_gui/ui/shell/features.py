@@ -10,6 +10,7 @@ from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.exporting.menus import ExportMenus
 from rnca_gui.ui.shell import commands
 from rnca_gui.ui.shell.opening import Opening
+from rnca_gui.ui.shell.staging import Staging
 from rnca_gui.ui.shell.window import Window
 from rnca_gui.ui.teaching.help import add_help
 from rnca_gui.ui.teaching.lessons import Lessons
@@ -30,6 +31,7 @@ FEATURES: tuple[Callable[[Window], object], ...] = (
     commands.add_running,
     commands.add_examples,
     Lessons,
+    Staging,
     Presentation,
     ExportMenus,
     add_help,

@@ -38,7 +38,7 @@ class OnRequest(QStackedWidget):
 
 
 class ListedPanel(Panel):
-    """Only the tab on show is drawn. Charts are built on first use: pyqtgraph is slow to import."""
+    """Only pages on show are drawn. Charts are built on first use: pyqtgraph is slow to import."""
 
     def __init__(self, workspace: str, place: str, change: Callable[..., None]) -> None:
         self._change = change
@@ -52,6 +52,8 @@ class ListedPanel(Panel):
         super().__init__(first.key, first.tab or first.title, self._page(first), first.caption)
         for info in others:
             self.add_page(info.key, info.tab or info.title, self._page(info), info.caption)
+        # The stage has room for the whole title.
+        self.titles |= {key: info.title for key, info in self._infos.items()}
 
     def chart_view(self, key: str) -> "ChartView":
         if key not in self._charts:
@@ -63,8 +65,14 @@ class ListedPanel(Panel):
         return self._charts[key]
 
     def draw(self, snapshot: Any) -> str:
-        """Draw the tab on show. Returns its chart's remark or its table's caption."""
-        info = self._infos[self.key]
+        """Draw what is on show. Returns the current tab's chart's remark or table's caption."""
+        remarks = {key: self._draw_page(self._infos[key], snapshot) for key in self.shown_keys}
+        for key, card in self.cards.items():
+            if key != self.key:
+                card.set_caption(remarks[key])
+        return remarks.get(self.key, "")
+
+    def _draw_page(self, info: PanelInfo, snapshot: Any) -> str:
         if info.request is not None:
             asked = bool(getattr(snapshot.spec, info.request.setting))
             self.requests[info.key].setCurrentIndex(int(asked))

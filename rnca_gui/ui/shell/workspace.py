@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Collection
+from functools import partial
 from importlib import import_module
 from typing import Any, Generic
 
@@ -23,6 +24,7 @@ from rnca_gui.studies.runner import Runner
 from rnca_gui.studies.study import Results, SnapshotT, Study
 from rnca_gui.studies.worker import Status
 from rnca_gui.ui.app.faults import explain
+from rnca_gui.ui.shell.stage import Stage
 from rnca_gui.ui.widgets.banner import Banner, Offers
 from rnca_gui.ui.widgets.controls import Control, Typed, make_control
 from rnca_gui.ui.widgets.findings import Findings
@@ -80,6 +82,9 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         self.slider: LambdaSlider | None = None
         self.narrator: Narrator | None = None
         self.side = SidePanel()
+        self.stage = Stage(self)
+        self.stage.changed.connect(self._follow_stage)
+        self.spec_changed.connect(self.stage.refresh)
         self._failures_shown: set[str] = set()
         # What to watch, while an example is on show.
         self.advice = label(role="advice", wrap=True)
@@ -138,7 +143,12 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
 
     def targets(self) -> dict[str, list[Target]]:
         """The parts that a lesson can point at or cover, by name."""
-        found = {key: [Target.around(panel)] for key, panel in self.panels().items()}
+
+        def holders(key: str, home: Panel) -> list[QWidget]:
+            return [self.stage.card(key) or (home if key in home.pages else home.page(key))]
+
+        homes = self.stage.homes()
+        found = {key: [Target(partial(holders, key, home))] for key, home in homes.items()}
         for key, (control, name) in self.side.rows.items():
             # A setting may share its name with the panel that shows its result.
             setting = Target.around(control, name or control, margins=(9, 4, 9, 4))
@@ -149,6 +159,7 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
 
     def reset_views(self) -> None:
         """Bring back the views that it begins with."""
+        self.stage.clear()
         for panel in self._panels:
             panel.tabs.setCurrentIndex(0)
 
@@ -202,11 +213,13 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         looks.follow(self._fit_lambda)
         return self.slider
 
-    def set_body(self, body: QWidget) -> None:
-        """The last step of building."""
-        self._content = body
-        self._main.addWidget(body, 1)
+    def set_body(self, body: QWidget, *above: QWidget, usual: tuple[str, ...] = ()) -> None:
+        """The last step of building. The stage replaces `body`, and one click stages `usual`."""
+        self._content = self.stage.body = body
+        self.stage.usual = usual
+        extend(self._main, *above, (body, 1), (self.stage.widget, 1))
         self.show_spec()
+        self.stage.refresh()
 
     def panels(self) -> dict[str, Panel]:
         """Each panel, under the key of each of its pages."""
@@ -311,6 +324,11 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         self.late_modules_ready.emit()
         return self.kind.make_study()
 
+    def _follow_stage(self) -> None:
+        # Settings that a lesson or a presentation asks for stay.
+        self.side.limit_to("stage", () if self.stage.active else None)
+        self.redraw()
+
     def _show_failures(self, failures: tuple[str, ...]) -> None:
         """Say once that an added method failed, since the notes may be scrolled out of sight."""
         new = [why for why in failures if why not in self._failures_shown]
@@ -381,7 +399,7 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         hint = f"{status.text or 'Starting'}…" if status.busy else NOTHING_YET
         marks = (badge, finished, snapshot is None and hint)
         for panel in self._panels if marks != self._marks else ():
-            panel.badge.setText("" if panel in finished else badge)
+            panel.set_badge("" if panel in finished else badge)
             if snapshot is None:
                 panel.set_hint(hint)
         self._marks = marks

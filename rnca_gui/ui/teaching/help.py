@@ -51,6 +51,7 @@ GESTURES: dict[str, Rows] = {
         ("Next or previous control", "Tab, Shift+Tab"),
         ("Open a file", "Drop it on the window"),
         ("Copy or save a panel", "Right click, Menu key"),
+        ("Fill the window with a panel", "Double-click its title"),
         ("Move a divider", "Drag it, arrow keys"),
     ],
 }

@@ -18,12 +18,12 @@ from rnca_gui.ui.widgets.theme import looks, theme
 
 OWNER = "presentation"
 # A presentation is laid out as an ordinary window of this size would be, and then magnified.
-STAGE = QSize(1092, 614)
+ROOM = QSize(1092, 614)
 LARGEST_SCALE = 4.0
 
 
 def scale_for(screen: QSize, pixel_ratio: float = 1.0) -> float:
-    return min(fitting_scale(STAGE, screen, pixel_ratio), LARGEST_SCALE)
+    return min(fitting_scale(ROOM, screen, pixel_ratio), LARGEST_SCALE)
 
 
 class Presentation(QObject):
@@ -36,18 +36,21 @@ class Presentation(QObject):
         window.menus["View"].addSeparator()
         window.command("View", "&Present", self.toggle, "F5")
         window.command("View", "&Controls to keep while presenting…", self.choose, "Shift+F5")
-        self._escape = window.command("View", "Stop presenting", self.toggle, "Esc")
+        self._escape = window.command("View", "Leave the stage or presentation", self._leave, "Esc")
         self._escape.setVisible(False)
         window.workspace_shown.connect(self._apply_to)
+        window.workspace_built.connect(lambda new: new.stage.changed.connect(self._offer_escape))
 
     def toggle(self) -> None:
         window = self._window
         self.presenting = not self.presenting
         withdraw_first_lesson(window)
-        self._escape.setVisible(self.presenting)
         self.tools.setVisible(self.presenting)
         window.menu_bar.setHidden(self.presenting)
         if self.presenting:
+            # First, while the pictures have their ordinary size.
+            for workspace in window.workspaces.values():
+                workspace.set_presenting(True)
             screen, self._usual_scale = window.screen(), theme().scale
             # Unlike showFullScreen, this lets a maximised window come back as it was.
             window.setWindowState(window.windowState() | Qt.WindowState.WindowFullScreen)
@@ -78,7 +81,7 @@ class Presentation(QObject):
         self.sweep.action.toggled.connect(sweep.setChecked)
         sweep.setChecked(self.sweep.action.isChecked())
         choose = IconButton("tune", "Controls", "Choose what to keep (Shift+F5).", self.choose)
-        stop = IconButton("fullscreen-exit", "Leave", "Stop presenting (Esc).", self.toggle)
+        stop = IconButton("fullscreen-exit", "Leave", "Stop presenting (F5).", self.toggle)
         for each in (sweep, choose, stop):
             each.setText(each.accessibleName())
             each.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
@@ -93,3 +96,13 @@ class Presentation(QObject):
             for widget in widgets:
                 widget.setVisible(kept is None or key in kept)
         workspace.set_presenting(self.presenting)
+        self._offer_escape()
+
+    def _offer_escape(self) -> None:
+        self._escape.setVisible(self.presenting or self._window.current.stage.active)
+
+    def _leave(self) -> None:
+        if (stage := self._window.current.stage).active:
+            stage.back()
+        else:
+            self.toggle()

@@ -245,7 +245,7 @@ def test_an_optional_method_gets_a_map_that_can_be_enlarged(qtbot, workspace, se
     view = workspace.maps.views["rnca"]
     assert view.isVisible() and view.picture.tint.length > 1
     small = view.frame.width()
-    qtbot.mouseClick(workspace.maps.enlargers["rnca"], LEFT)
+    qtbot.mouseClick(workspace.maps.panels["rnca"].filler, LEFT)
     qtbot.waitUntil(lambda: view.frame.width() > 1.8 * small)
     assert not workspace.maps.views["knn"].isVisible()
 

@@ -12,7 +12,7 @@ from rnca_gui.ui.widgets.theme import looks, theme
 
 
 def test_f5_presents_and_escape_leaves(window, boundaries, press, monkeypatch):
-    monkeypatch.setattr(presentation, "STAGE", window.screen().size() / 1.25)
+    monkeypatch.setattr(presentation, "ROOM", window.screen().size() / 1.25)
     press("Esc")
     assert not window.isFullScreen()
     press("F5")
@@ -115,7 +115,7 @@ def test_the_whole_error_table_is_presented(qtbot, window, press, settle):
     settle(faces)
     press("F5")
     window.showNormal()
-    window.resize(presentation.STAGE * theme().scale)
+    window.resize(presentation.ROOM * theme().scale)
     errors = faces.tables.tables["errors"]
     assert len(errors.table.rows) == ERROR_ROWS
     qtbot.waitUntil(lambda: errors.verticalScrollBar().maximum() == 0)

@@ -11,6 +11,8 @@ from rnca_gui.ui.widgets.focus import mark_as_cover
 from rnca_gui.ui.widgets.layouts import column, row
 from rnca_gui.ui.widgets.text import ElidedLabel
 
+_MOVES = (QEvent.Type.Move, QEvent.Type.Resize, QEvent.Type.Show)
+
 
 class Drawer(QFrame):
     """It lies over the panels, so that the layout, and the sizes that the user chose, stay put."""
@@ -31,7 +33,7 @@ class Drawer(QFrame):
         self.setLayout(self.body)
         mark_as_cover(self)
         self.hide()
-        for panel in self._covered:
+        for panel in (*self._covered, parent.stage.aside):
             watched: QWidget | None = panel
             while watched is not None and watched is not parent:
                 watched.installEventFilter(self)
@@ -53,12 +55,12 @@ class Drawer(QFrame):
         super().setVisible(visible)
 
     def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
-        if event is not None and event.type() in (QEvent.Type.Move, QEvent.Type.Resize):
+        if event is not None and event.type() in _MOVES:
             self._place()
         return False
 
     def _place(self) -> None:
-        area = QRect()
-        for panel in self._covered:
+        area, stage = QRect(), self._home.stage
+        for panel in [stage.aside] if stage.active else self._covered:
             area = area.united(QRect(panel.mapTo(self._home, QPoint()), panel.size()))
         self.setGeometry(area)

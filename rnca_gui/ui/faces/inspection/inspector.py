@@ -85,6 +85,9 @@ class Inspector(QObject):
     def draw(self, snapshot: FacesSnapshot) -> None:
         """After the other views."""
         self.scrubber.draw(snapshot)
+        single = self._workspace.scatters.single
+        if single.shown and all(plot.column is not single for plot in self.plots):
+            self._attach(single)
         tools, task = self.tools, snapshot.task
         shaded = tools.regions.isChecked() and tools.regions.isEnabled()
         entries = tools.colouring.entries(task)
@@ -96,7 +99,7 @@ class Inspector(QObject):
         self._workspace.legend.set_entries(entries, tools.colouring.title(task))
         trained = all(fit.done for fit in (*snapshot.compared, *snapshot.grid))
         for plot in self.plots:
-            shown = plot.column.shown
+            shown = plot.column.shown if plot.scatter.isVisibleTo(self._workspace) else None
             plot.pointer.set_lassoing(tools.lasso.isChecked())
             plot.portraits.show(shown.task if shown and tools.portraits.isChecked() else None)
             plot.shading.show(shown if shaded else None, plot.column.components, trained)
@@ -286,7 +289,8 @@ class Inspector(QObject):
                 self._focus = None
             return None
         for plot in self.plots:
-            finding = plot.column.shown and findings[plot.column.shown]
+            drawn = plot.column.shown if len(plot.scatter.points) else None
+            finding = drawn and findings[drawn]
             if finding and (who := finding.who) and (found := finding.account):
                 mark = who if isinstance(who, Sample) else (found.place, picture_of(who))
                 plot.focus_on(mark, found.neighbours)
@@ -313,6 +317,7 @@ class Inspector(QObject):
                 drawer.show()
             if old is not None:
                 old.hide()
+        self._workspace.stage.aside.setVisible(drawer is not None)
         covered = drawer.covered if drawer else ()
         # What lies beneath must not take the keyboard, nor be painted again with each change.
         for panel in self._panels:

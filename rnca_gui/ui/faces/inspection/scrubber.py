@@ -43,7 +43,7 @@ class Scrubber(QWidget):
         other = self._past is not None and (
             self._past[1].task is not snapshot.task or self._past[1].spec != snapshot.spec
         )
-        if self._workspace.curves.key != "steps" or (self.step or 0) >= last or other:
+        if "steps" not in self._workspace.curves.shown_keys or (self.step or 0) >= last or other:
             self._forget()
         if self._past is None:
             return snapshot
@@ -63,7 +63,7 @@ class Scrubber(QWidget):
         self.words.setMinimumWidth(scaled(66))
         past = "" if self._past is None else f"Going back: step {self._past[0]} of {last}"
         self._workspace.scatter_panel.set_caption(past)
-        if self._workspace.curves.key == "steps":
+        if "steps" in self._workspace.curves.shown_keys:
             self._line.setVisible(kept)
             self._line.setBounds((0, last))
             self._line.setValue(step)

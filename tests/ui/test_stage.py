@@ -1,0 +1,156 @@
+import numpy as np
+import pytest
+from PyQt6.QtCore import QPoint, QRect, Qt
+from PyQt6.QtWidgets import QApplication
+
+from rnca_gui.studies.boundaries import pairs
+from rnca_gui.studies.boundaries.spec import BoundariesSpec
+from rnca_gui.studies.faces.inspection import Sample
+from rnca_gui.ui.shell.staging import Staging
+from rnca_gui.ui.teaching import presentation
+from rnca_gui.ui.teaching.marks import LessonMarks
+from rnca_gui.ui.widgets.panel import Panel
+
+LEFT, Key = Qt.MouseButton.LeftButton, Qt.Key
+
+
+@pytest.fixture
+def faces(qtbot, window, settle):
+    workspace = window.workspace("faces")
+    workspace.load(workspace.spec.replace(size=8, lams=(1.0, 9.0), lam=1.0))
+    window.show_workspace("faces")
+    window.activateWindow()
+    qtbot.waitUntil(window.isActiveWindow)
+    settle(workspace)
+    return workspace
+
+
+@pytest.fixture
+def boundaries(window, settle, monkeypatch):
+    monkeypatch.setattr(pairs, "LOWEST_LAM", 1e-2)
+    workspace = window.workspace("boundaries")
+    workspace.load(BoundariesSpec(size=20))
+    window.show_workspace("boundaries")
+    settle(workspace)
+    return workspace
+
+
+def on_screen(workspace):
+    for _ in range(4):
+        QApplication.processEvents()
+    return {panel.key for panel in workspace.findChildren(Panel) if panel.isVisible()}
+
+
+def press(qtbot, key):
+    qtbot.keyClick(QApplication.focusWidget(), key)
+
+
+def test_a_button_a_double_click_or_a_key_fills_the_window_and_escape_comes_back(qtbot, faces):
+    before, sizes = on_screen(faces), faces.results_column.sizes()
+    qtbot.mouseClick(faces.curves.filler, LEFT)
+    assert on_screen(faces) == {"by_lambda"}
+    assert faces.stage.card("by_lambda").width() > 0.95 * faces.width()
+    assert faces.slider.isVisible()
+    press(qtbot, Key.Key_Escape)
+    assert (on_screen(faces), faces.results_column.sizes()) == (before, sizes)
+    qtbot.mouseDClick(faces.filter_panel.title, LEFT)
+    assert on_screen(faces) == {"filters"}
+    qtbot.mouseDClick(faces.stage.card("filters").title, LEFT)
+    faces.pin.setFocus()
+    press(qtbot, Key.Key_F11)
+    assert on_screen(faces) == {"scatters"} and faces.pin.hasFocus()
+    press(qtbot, Key.Key_F11)
+    assert on_screen(faces) == before and faces.side.isVisible()
+    assert faces.history.count() == 0
+
+
+def test_one_click_stages_a_filter_a_scatter_and_a_curve_that_follow_lambda(
+    qtbot, window, faces, settle
+):
+    small = faces.filters.picture_height()
+    qtbot.mouseClick(window.findChild(Staging).button, LEFT)
+    assert on_screen(faces) == {"filter", "test_scatter", "by_lambda"}
+    assert faces.single_filter.picture_box().height() > 3 * small
+    box = faces.single_filter.picture_box()
+    picture = faces.single_filter.grab(box).toImage()
+    faces.change(lam=9.0)
+    snapshot = settle(faces)
+    assert faces.single_filter.grab(box).toImage() != picture
+    scatter = faces.scatters.single.scatters["test"]
+    np.testing.assert_array_equal(scatter.points, snapshot.rnca.projection.test)
+    assert faces.curves.chart_view("by_lambda").chart.lam == 9
+    # The hidden grid holds no points until it is back.
+    assert not len(faces.scatters.columns[0].scatters["test"].points)
+    faces.inspector.inspect(Sample(snapshot.task, "test", 0))
+    on_screen(faces)
+    assert faces.inspector.sample_page.x() >= scatter.mapTo(faces, scatter.rect().topRight()).x()
+    press(qtbot, Key.Key_Escape)
+    assert faces.stage.active
+    press(qtbot, Key.Key_F7)
+    assert len(faces.scatters.columns[0].scatters["test"].points)
+
+
+def test_the_menu_stages_two_pages_of_one_panel(qtbot, window, faces):
+    menu = window.findChild(Staging).menu
+    menu.popup(QPoint())
+    for words in ("Error by λ", "Objective by step", "Error by components"):
+        action = next(each for each in menu.actions() if each.text() == words)
+        qtbot.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
+    menu.close()
+    assert on_screen(faces) == {"by_lambda", "steps", "by_components"}
+    for key in ("by_lambda", "steps"):
+        assert faces.curves.chart_view(key).isVisible() and faces.curves.chart_view(key).drawn
+    assert faces.curves.requests["by_components"].button.isVisible()
+    qtbot.mouseClick(faces.stage.card("steps").filler, LEFT)
+    faces.stage.back()
+    assert faces.stage.keys == ("by_lambda", "steps", "by_components")
+
+
+@pytest.mark.parametrize("name", ["faces", "boundaries"])
+def test_every_page_can_be_staged_and_marks_follow_it(request, qtbot, name):
+    workspace = request.getfixturevalue(name)
+    before, marks = on_screen(workspace), LessonMarks(workspace)
+    for key in workspace.stage.offered():
+        marks.show(workspace, [], workspace.targets()[key][:1])
+        workspace.stage.show([key])
+        assert on_screen(workspace) == {key} and workspace.stage.homes()[key].page(key).isVisible()
+        card = workspace.stage.card(key)
+        assert marks.shown[0].geometry() == QRect(card.mapTo(workspace, QPoint()), card.size())
+    marks.clear()
+    workspace.reset_views()
+    assert on_screen(workspace) == before
+
+
+def test_a_cover_over_the_test_results_covers_them_on_the_stage(faces):
+    faces.stage.show(faces.stage.usual)
+    on_screen(faces)
+    areas = [target.area(faces) for target in faces.targets()["test_results"]]
+    assert sum(not area.isEmpty() for area in areas) == 3
+
+
+def test_a_staged_map_waits_for_its_method(boundaries, settle):
+    boundaries.stage.show(["map_rnca", "errors"])
+    assert on_screen(boundaries) == {"errors"}
+    boundaries.change(also=("rnca",))
+    settle(boundaries)
+    assert on_screen(boundaries) == {"map_rnca", "errors"}
+    assert boundaries.maps.views["rnca"].picture.tint is not None
+    boundaries.history.undo()
+    assert on_screen(boundaries) == {"errors"}
+
+
+def test_presenting_keeps_a_filters_size_and_escape_leaves_the_stage_first(qtbot, window, faces):
+    on_screen(faces)
+    before = faces.filters.picture_height()
+    press(qtbot, Key.Key_F5)
+    window.showNormal()
+    window.resize(presentation.ROOM)
+    on_screen(faces)
+    assert faces.filters.picture_height() >= before
+    faces.stage.show(["filter"])
+    window.activateWindow()
+    qtbot.waitUntil(window.isActiveWindow)
+    press(qtbot, Key.Key_Escape)
+    assert not faces.stage.active and window.menu_bar.isHidden()
+    press(qtbot, Key.Key_Escape)
+    assert not window.menu_bar.isHidden()
