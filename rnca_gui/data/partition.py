@@ -90,29 +90,24 @@ def subject_numbers(dataset: Dataset, rows: Ints) -> Ints | None:
     return np.where(codes == MISSING, len(subjects.classes) + dataset.ranks(rows), codes)
 
 
-def group_numbers(dataset: Dataset, rows: Ints) -> Ints | None:
-    """A number for each row, shared by those that no split may part: by subject, and as copies."""
+def usable_groups(dataset: Dataset, rows: Ints, y: Ints) -> Ints | None:
+    """A number for each row, shared by those that no split may part: by subject, and as copies.
+
+    If that would make each class one group, only the subjects count, or else only the copies.
+    """
     subjects = subject_numbers(dataset, rows)
-    if dataset.originals is None:
-        return subjects
-    copies = _firsts(dataset.originals[rows])
-    if subjects is None:
-        return copies
-    return components(copies, np.arange(len(rows)), _firsts(subjects))
+    copies = None if dataset.originals is None else _firsts(dataset.originals[rows])
+    both = None
+    if subjects is not None and copies is not None:
+        both = components(copies, np.arange(len(rows)), _firsts(subjects))
+    separable = (separable_groups(y, groups) for groups in (both, subjects, copies))
+    return next((groups for groups in separable if groups is not None), None)
 
 
 def _firsts(values: Ints) -> Ints:
     """For each value, the position where it first occurs."""
     _, index, inverse = np.unique(values, return_index=True, return_inverse=True)
     return index[inverse]
-
-
-def usable_groups(dataset: Dataset, rows: Ints, y: Ints) -> Ints | None:
-    """The `group_numbers`; or only those of the copies, if each class is one subject."""
-    groups = separable_groups(y, group_numbers(dataset, rows))
-    if groups is None and dataset.originals is not None:
-        return separable_groups(y, _firsts(dataset.originals[rows]))
-    return groups
 
 
 def _split_groups(side: Side, notes: list[str]) -> Ints:

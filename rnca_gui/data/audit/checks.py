@@ -22,7 +22,7 @@ from rnca_gui.subjects import separable_groups
 
 # How many test samples are searched for, and how many rows the columns are judged by.
 SEARCHED, JUDGED = 500, 4000
-# Classes are rare if all but the commonest together have at most this share of the samples.
+# Classes are rare if all but the commonest together have less than this share of the samples.
 RARE_SHARE = 0.1
 _MOST_CANDIDATES = 60
 
@@ -206,14 +206,15 @@ def groups(evidence: _Evidence) -> Iterator[Finding]:
         near = evidence.neighbours
         same = (grouped.codes[split.train.rows][near.positions] == own) & (own != MISSING)
         if same[:, 0].mean() >= 0.2 and (harm := evidence.harm(near, same)):
-            found.append((same[:, 0].mean(), name, len(grouped.classes), harm))
-    for _, name, count, harm in sorted(found, reverse=True)[:1]:
+            kind = "near copies" if near.near_copies()[same[:, 0], 0].mean() > 0.5 else "others"
+            found.append((same[:, 0].mean(), name, len(grouped.classes), kind, harm))
+    for _, name, count, kind, harm in sorted(found, reverse=True)[:1]:
         flags = f"--subject {shlex.quote(name)}"
         yield Finding(
             "groups",
             (name,),
-            f"{name!r} sorts the samples into {count:,} groups, and test samples have others of "
-            f"their group in training. {harm}",
+            f"{name!r} sorts the samples into {count:,} groups, and test samples have {kind} "
+            f"from their group in training. {harm}",
             evidence.mend("Make it the subject", flags, subject=name, own_split=False),
         )
 
@@ -309,8 +310,9 @@ def near_copies(evidence: _Evidence) -> Iterator[Finding]:
 def rare_class(evidence: _Evidence) -> Iterator[Finding]:
     split = evidence.split
     commonest = int(np.bincount(split.train.y).argmax())
-    error, error_in_training = (np.mean(s.y != commonest) for s in (split.test, split.train))
-    if max(error, error_in_training) <= RARE_SHARE:
+    error = np.mean(split.test.y != commonest)
+    others = np.count_nonzero(np.r_[split.train.y, split.test.y] != commonest)
+    if max(others / (len(split.train.y) + len(split.test.y)), error) < RARE_SHARE:
         yield Finding(
             "rare_class",
             (split.label,),

@@ -1,6 +1,7 @@
 """What a column's values show it to be. No test here depends on the order of the rows."""
 
 from collections.abc import Iterable, Mapping
+from itertools import islice
 
 import numpy as np
 
@@ -12,11 +13,15 @@ from rnca_gui.subjects import separable_groups
 FEWEST_GROUPS = 8
 # A column gives the label away if it alone has a balanced error of at most this.
 _GIVEAWAY_ERROR = 0.03
-_MOST_COMPARED = 20
+_MOST_COMPARED, _ENOUGH_ROWS = 20, 10_000
 
 
 def known(column: Floats) -> Floats:
     return column[~np.isnan(column)]
+
+
+def are_whole(column: Floats) -> bool:
+    return not any((np.abs(part - np.rint(part)) > 0).any() for part in (column[:64], column))
 
 
 def counts_rows(column: Column, among: int) -> bool:
@@ -24,13 +29,11 @@ def counts_rows(column: Column, among: int) -> bool:
 
     Chance must give that in less than one of 1,000 tables of `among` columns.
     """
-    if isinstance(column, Labels):
+    if isinstance(column, Labels) or not are_whole(column):
         return False
     values = known(column)
     count = len(values)
     if count < max(3, 0.9 * len(column)) or (span := np.ptp(values) + 1) < count:
-        return False
-    if (np.rint(values) != values).any():
         return False
     unlikely = np.log1p(-np.arange(count) / span).sum() < -np.log(1000 * among)
     return bool(unlikely and len(np.unique(values)) == count)
@@ -69,10 +72,10 @@ def as_groups(column: Column, y: Ints) -> Labels | None:
     """The column as labels, if it has many names or whole numbers that repeat, finer than `y`."""
     if isinstance(column, Labels):
         sizes = np.bincount(column.codes[column.codes != MISSING])
-    elif (np.rint(values := known(column)) != values).any():
+    elif not are_whole(column):
         return None
     else:
-        sizes = np.unique(values, return_counts=True)[1]
+        sizes = np.unique(known(column), return_counts=True)[1]
     small = len(sizes) >= FEWEST_GROUPS and sizes.max() <= 0.25 * len(y)
     if not small or sizes.sum() < 0.8 * len(y) or sizes[sizes > 1].sum() < 0.2 * len(y):
         return None
@@ -100,22 +103,29 @@ def are_alike(groups: Labels, y: Ints, features: Iterable[Column]) -> bool:
     A feature whose mean changes smoothly from one group to the next counts as 0, since that
     shows the groups to be the values of a measurement.
     """
-    shares = []
-    numeric = (column for column in features if not isinstance(column, Labels))
-    for column, _ in zip(numeric, range(_MOST_COMPARED), strict=False):
-        usable = (groups.codes != MISSING) & (y != MISSING) & ~np.isnan(column)
-        codes = groups.take(usable).codes
-        if len(codes) <= codes.max(initial=0) + 1:
-            continue
-        rest = column[usable] - _means(y[usable], column[usable])[y[usable]]
-        means = _means(codes, rest)
-        within = ((rest - means[codes]) ** 2).sum() / (len(codes) - len(means))
-        if rest.var() > 0 and len(means) > 1:
-            smooth = np.mean(np.diff(means) ** 2) < means.var()
-            shares.append(0.0 if smooth else 1 - within / rest.var())
+    # The first groups are enough for a large table, and do not depend on the order of its rows.
+    sizes = np.bincount(groups.codes[groups.codes != MISSING])
+    enough = max(FEWEST_GROUPS, np.searchsorted(np.cumsum(sizes), _ENOUGH_ROWS))
+    rows = np.flatnonzero((groups.codes != MISSING) & (groups.codes <= enough) & (y != MISSING))
+    numeric = (column[rows] for column in features if not isinstance(column, Labels))
+    shares = [
+        _explained(groups.codes[rows][usable], y[rows][usable], column[usable])
+        for column in islice(numeric, _MOST_COMPARED)
+        if (usable := ~np.isnan(column)).any() and np.ptp(column[usable]) > 0
+    ]
     # The share is noisy where few rows repeat a group.
-    repeats = np.count_nonzero(groups.codes != MISSING) - len(groups.classes)
+    repeats = len(rows) - np.count_nonzero(np.bincount(groups.codes[rows]))
     return bool(shares and np.median(shares) > 0.3 + 2.5 / np.sqrt(repeats + 1))
+
+
+def _explained(groups: Ints, y: Ints, values: Floats) -> float:
+    rest = values - _means(y, values)[y]
+    means = _means(groups, rest)
+    present = means[np.bincount(groups) > 0]
+    if not 1 < len(present) < len(rest) or np.mean(np.diff(present) ** 2) <= present.var():
+        return 0.0
+    within = np.square(rest - means[groups]).sum() / (len(rest) - len(present))
+    return float(1 - within / rest.var())
 
 
 def _means(codes: Ints, values: Floats) -> Floats:

@@ -128,7 +128,8 @@ def copy_search(
     if shape is None:
         if len(columns := continuous_columns(train, rows)) < 3:
             return iter(())
-        values, test_values = values[:, columns], test_values[:, columns]
+        values, test_values = values[np.ix_(rows, columns)], test_values[np.ix_(test_rows, columns)]
+        rows, test_rows = np.arange(len(rows)), np.arange(len(test_rows))
     return search(values, rows, test_values, test_rows, shape, progress)
 
 

@@ -9,9 +9,11 @@ import numpy as np
 from rnca_gui.arrays import Ints
 from rnca_gui.data.audit.columns import (
     are_alike,
+    are_whole,
     as_groups,
     counts_rows,
     is_measurement,
+    known,
     label_agreement,
     measurement_message,
 )
@@ -152,14 +154,12 @@ def _is_id(name: str, index: int, entry: TypedColumn, by_values: bool, headed: b
         return (codes or not entry.fault) and (
             count == size > 3 or count > min(MOST_CATEGORIES, 10 + size / 2)
         )
-    column = column[~np.isnan(column)]
-    if len(column) < 3 or (column % 1 > 0).any():
+    suspect = _ID_NAME.fullmatch(name) or (index == 0 and name == unnamed(0))
+    if not suspect or len(column := known(column)) < 3 or not are_whole(column):
         return False
     distinct = len(np.unique(column)) / len(column)
     if _ID_NAME.fullmatch(name):
         return distinct > 0.5 or (bare(name) == "id")
-    if index > 0 or name != unnamed(0):
-        return False
     if by_values:
         is_index = headed or (distinct == 1 and np.ptp(column) == len(column) - 1)
     else:
