@@ -105,7 +105,7 @@ def are_alike(groups: Labels, y: Ints, features: Iterable[Column]) -> bool:
     """
     # The first groups are enough for a large table, and do not depend on the order of its rows.
     sizes = np.bincount(groups.codes[groups.codes != MISSING])
-    enough = max(FEWEST_GROUPS, np.searchsorted(np.cumsum(sizes), _ENOUGH_ROWS))
+    enough = max(FEWEST_GROUPS, int(np.searchsorted(np.cumsum(sizes), _ENOUGH_ROWS)))
     rows = np.flatnonzero((groups.codes != MISSING) & (groups.codes <= enough) & (y != MISSING))
     numeric = (column[rows] for column in features if not isinstance(column, Labels))
     shares = [

@@ -7,7 +7,7 @@ from PyQt6.QtGui import QPalette
 from PyQt6.QtWidgets import QFormLayout, QScrollArea, QWidget
 
 from rnca_gui.data.dataset import MISSING
-from rnca_gui.data.labels import class_key
+from rnca_gui.data.labels import match_names
 from rnca_gui.data.pairing import ClassMap, match_classes
 from rnca_gui.settings import Setting
 from rnca_gui.studies.preview import Comparison
@@ -35,11 +35,9 @@ class ClassMatcher(QScrollArea):
     def unmatched(self) -> list[str]:
         """The test classes that have no partner, and that the user did not leave out."""
         theirs, ours = self._comparison.test_classes, self._comparison.training_classes
-        left_out = {class_key(test) for test, train in self.class_map if not train}
-        matches = zip(theirs, match_classes(theirs, ours, self.class_map), strict=True)
-        return [
-            name for name, code in matches if code == MISSING and class_key(name) not in left_out
-        ]
+        left_out = match_names([test for test, train in self.class_map if not train], theirs)
+        matches = enumerate(match_classes(theirs, ours, self.class_map))
+        return [theirs[at] for at, code in matches if code == MISSING and at not in left_out]
 
     def show_classes(self, comparison: Comparison) -> None:
         if comparison == self._comparison:
