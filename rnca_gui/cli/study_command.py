@@ -78,7 +78,7 @@ def compute(study: StudyFile, arguments: argparse.Namespace) -> int:
 
 
 def _write_files(study: StudyFile, snapshot: Snapshot[Any], arguments: argparse.Namespace) -> None:
-    name = study.workspace
+    name, warnings = study.workspace, []
     with progress_line() as monitor:
         if arguments.save is not None:
             from rnca_gui.study_file.writing import write_study
@@ -86,7 +86,8 @@ def _write_files(study: StudyFile, snapshot: Snapshot[Any], arguments: argparse.
             _check_save(arguments)
             results = {**study.results, name: snapshot.results()}
             study = replace(study, results=results, embedded=study.embedded or arguments.embed)
-            write_study(arguments.save, study, monitor.progress)
+            study = replace(study, origins={name: snapshot.origins})
+            warnings = write_study(arguments.save, study, monitor.progress).warnings
         if arguments.out is not None:
             from rnca_gui.output.export.folder import export_all
 
@@ -95,6 +96,7 @@ def _write_files(study: StudyFile, snapshot: Snapshot[Any], arguments: argparse.
                 progress=lambda text, _: monitor.progress(text), animations=arguments.gifs,
                 report_on=study.specs if arguments.full_report else None,
             )  # fmt: skip
+    print_notes(warnings, "warning")
 
 
 def _check_destinations(name: str, added: tuple[str, ...], arguments: argparse.Namespace) -> None:

@@ -1,13 +1,13 @@
 """The `Dataset` type that every reader returns."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from rnca_gui.arrays import Array, Bools, Floats, Ints
-from rnca_gui.data.source import Source
+from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
 
 MISSING = -1
@@ -63,6 +63,20 @@ class Skipped:
     reason: str
 
 
+@dataclass(frozen=True)
+class Origin:
+    """How data was read, and what is needed to tell later whether it has changed on disk."""
+
+    source: Source
+    alignment: Alignment
+    # The Dataset's.
+    checksum: str
+    # Of the file's bytes, for a table. Hashing photos or arrays would slow down their loading.
+    sha256: str = ""
+    # For other data, the sizes and times of its files. Empty if they are not known.
+    state: str = ""
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Samples with any number of label columns, each of which is a task."""
@@ -105,6 +119,8 @@ class Dataset:
     order: Ints | None = None
     # For each row, the first row of that order of which it is a copy. None if there are no copies.
     originals: Ints | None = None
+    # Set by `load`.
+    origin: Origin | None = None
 
     def __len__(self) -> int:
         return len(self.values)
@@ -134,6 +150,10 @@ class Dataset:
             return f"{len(self):,} rows of {self.values.shape[1]:,} features"
         height, width = self.image_shape
         return f"{len(self):,} images of {width}×{height} pixels"
+
+
+def origins_of(datasets: Iterable[Dataset | None]) -> tuple[Origin, ...]:
+    return tuple(dict.fromkeys(data.origin for data in datasets if data and data.origin))
 
 
 def checksum_of(values: Array, feature_names: Sequence[str], labels: Mapping[str, Labels]) -> str:

@@ -1,15 +1,24 @@
 """Opens any data. Each reader is imported when it is needed, so that the window starts fast."""
 
 import dataclasses
+import hashlib
 import os
 import zipfile
 from pathlib import Path
 
 from rnca_gui.data.audit.copies import arranged
-from rnca_gui.data.dataset import Dataset, Progress, Skipped, no_progress
+from rnca_gui.data.dataset import Dataset, Origin, Progress, Skipped, no_progress
 from rnca_gui.data.labels import listing
 from rnca_gui.data.own_split import with_own_split
-from rnca_gui.data.readers.files import Files, open_files, read_file, reading
+from rnca_gui.data.readers.files import (
+    Files,
+    file_state,
+    open_files,
+    read_file,
+    reading,
+    stored_bytes,
+    unpacked,
+)
 from rnca_gui.data.readers.formats import read_grid
 from rnca_gui.data.readers.grid import Grid
 from rnca_gui.data.readers.tables import table_dataset
@@ -46,27 +55,39 @@ def load(
 
 
 def _read(path: Path, source: Source, alignment: Alignment, progress: Progress) -> Dataset:
+    def noted(dataset: Dataset, state: str = "", sha256: str = "") -> Dataset:
+        origin = Origin(source, alignment, dataset.checksum, sha256, state)
+        return dataclasses.replace(dataset, origin=origin)
+
     if not (path.is_dir() or path.is_file()):
         raise UserError("Not an ordinary file or folder.")
     from rnca_gui.data.readers.pairs import pair_dataset, pair_of
 
     if path.is_file() and (names := pair_of(path, source)):
-        return pair_dataset(
-            names, lambda name: read_file(path.with_name(name)), source, alignment, progress
+        return noted(
+            pair_dataset(
+                names, lambda name: read_file(path.with_name(name)), source, alignment, progress
+            )
         )
+    state = file_state(path)
     kind = "files" if path.is_dir() else _kind_of(path, source)
     if kind == "files":
         with open_files(path, progress) as files:
-            return _read_files(files, source, alignment, progress)
+            if path.is_dir():
+                # A label table from elsewhere is not among the files.
+                state = files.state if source.label_table in (None, *files.stamps) else ""
+            return noted(_read_files(files, source, alignment, progress), state)
     if kind == "table":
-        return _read_table(path, source, alignment, progress)
+        return noted(*_read_table(path, source, alignment, progress))
     from rnca_gui.data.readers.array_files import read_npz
     from rnca_gui.data.readers.arrays import MATLAB, array_dataset
     from rnca_gui.data.readers.matlab import arrays_of
 
     if kind == "npz":
-        return array_dataset(*read_npz(path, progress), "NumPy arrays", source, alignment, progress)
-    return array_dataset(arrays_of(path, progress), [], MATLAB, source, alignment, progress)
+        found = *read_npz(path, progress), "NumPy arrays"
+    else:
+        found = arrays_of(path, progress), [], MATLAB
+    return noted(array_dataset(*found, source, alignment, progress), state)
 
 
 def _kind_of(path: Path, source: Source) -> str:
@@ -91,18 +112,25 @@ def _kind_of(path: Path, source: Source) -> str:
     return "table"
 
 
-def _read_table(path: Path, source: Source, alignment: Alignment, progress: Progress) -> Dataset:
+def _read_table(
+    path: Path, source: Source, alignment: Alignment, progress: Progress
+) -> tuple[Dataset, str, str]:
+    """With the `state` and `sha256` of its Origin."""
     from rnca_gui.data.readers.images import named_as_image, starts_as_image
 
-    content = read_file(path)
+    content = unpacked(stored := stored_bytes(path))
     if starts_as_image(content) and (named_as_image(path.name) or b"\0" in content[:1000]):
         raise UserError("This is one image. Open the folder that holds them all.")
     grid = read_grid(content, source, progress)
     if names_images(path, grid, source):
         with open_files(path.parent, progress) as files:
             dataset = _read_files(files, source.replace(label_table=path.name), alignment, progress)
-        return dataclasses.replace(dataset, name=title_of(Source(str(path.parent))))
-    return table_dataset(grid, source, alignment, progress)
+        return (
+            dataclasses.replace(dataset, name=title_of(Source(str(path.parent)))),
+            files.state,
+            "",
+        )
+    return table_dataset(grid, source, alignment, progress), "", hashlib.sha256(stored).hexdigest()
 
 
 def names_images(path: Path, grid: Grid, source: Source) -> bool:

@@ -120,6 +120,9 @@ class Source(Spec):
     def corrects(self, correction: str) -> bool:
         return correction not in self.without
 
+    def with_latest_reading(self) -> "Source":
+        return self.replace(reading=READING)
+
     def with_eyes(self, name: str, eyes: Eyes | None) -> "Source":
         """A copy with one image's eyes set manually. None removes the manual setting."""
         corrected: dict[str, Any] = {**dict(self.corrected_eyes), name: eyes}

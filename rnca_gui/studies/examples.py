@@ -119,6 +119,11 @@ def example_shown(workspace: str, spec: Spec) -> Example | None:
     """The example that matches these settings, if any."""
     for example in EXAMPLES.get(workspace, {}).values():
         own = vars(example.spec).items()
-        if all(name in _EXPLORED or value == getattr(spec, name) for name, value in own):
+        if all(name in _EXPLORED or _alike(value, getattr(spec, name)) for name, value in own):
             return example
     return None
+
+
+def _alike(example: object, value: object) -> bool:
+    """An example that was saved with an earlier reading is still that example."""
+    return example == (value.with_latest_reading() if isinstance(value, Source) else value)

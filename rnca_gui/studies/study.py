@@ -8,6 +8,7 @@ from typing import Generic, Self, TypeVar
 
 from rnca_gui.arrays import Array
 from rnca_gui.data.audit.finding import Finding
+from rnca_gui.data.dataset import Origin
 from rnca_gui.settings import SpecT
 
 # Trained results under stable names, as a study file holds them: arrays of numbers or text.
@@ -51,6 +52,8 @@ class Snapshot(Generic[SpecT]):
     warnings: tuple[Finding, ...] = ()
     # When there is nothing to train on: what to do about it.
     hint: str = ""
+    # The data that it was computed from.
+    origins: tuple[Origin, ...] = ()
 
     def preview(self, spec: SpecT) -> Self:
         """What to show until the run of `spec` reports. It runs in the window's thread."""

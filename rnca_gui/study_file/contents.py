@@ -1,9 +1,10 @@
 """What a study file holds, once it is in memory."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
 
+from rnca_gui.data.dataset import Origin
 from rnca_gui.data.source import Source
 from rnca_gui.paths import SAMPLE_PREFIX
 from rnca_gui.settings import Spec
@@ -17,7 +18,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Stamp:
-    """A data set's fingerprint at the time the study was saved."""
+    """A data set's fingerprint as it was when the study's results were computed."""
 
     sha256: str
     folder: bool = False
@@ -34,6 +35,9 @@ class StudyFile:
     stamps: Mapping[str, Stamp] = field(default_factory=dict)
     # Whether the data is embedded in the file.
     embedded: bool = False
+    # By workspace, the data that it read. One that is absent has its results from a file, and
+    # they belong to the `stamps`. Not saved.
+    origins: Mapping[str, Sequence[Origin]] = field(default_factory=dict)
 
     def spec(self, workspace: str) -> StudySpec:
         spec = self.specs.get(workspace) or KINDS[workspace].spec_type()

@@ -7,7 +7,7 @@ import re
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -36,12 +36,19 @@ def is_unpacked(path: Path) -> bool:
     return path.parent.parent.name == STORE
 
 
-def pack(archive: ZipFile, extent: Extent, number: int, progress: Progress) -> tuple[str, Stamp]:
-    """Add the data, a folder as a zip file. Returns the path to write for it, and its stamp."""
+def pack(
+    archive: ZipFile, extent: Extent, tables: Mapping[Path, str], number: int, progress: Progress
+) -> tuple[str, Stamp]:
+    """Add the data, a folder as a zip file. Returns the path to write for it, and its stamp.
+
+    `tables`: label tables from outside the folder, each with the name that it gets inside.
+    """
     name = _safe_name((extent.folder or extent.path).name)
     with tempfile.TemporaryFile() if extent.folder else extent.path.open("rb") as content:
         if extent.folder is not None:
-            _zip_folder(content, extent.folder, extent.names, progress)
+            files = {inside: extent.folder / inside for inside in extent.names}
+            files |= {inside: table for table, inside in tables.items()}
+            _zip_files(content, files, f"Gathering {name}", progress)
         size = content.seek(0, os.SEEK_END)
         content.seek(0)
         with archive.open(f"{DATA}{number}/{name}", "w", force_zip64=True) as member:
@@ -75,14 +82,14 @@ def unpack(archive: ZipFile, written: str, stamp: Stamp, progress: Progress) -> 
     return path
 
 
-def _zip_folder(out: IO[bytes], folder: Path, names: tuple[str, ...], progress: Progress) -> None:
+def _zip_files(out: IO[bytes], files: Mapping[str, Path], doing: str, progress: Progress) -> None:
     with ZipFile(out, "w") as inner:
-        for index, name in enumerate(names):
-            progress(f"Gathering {folder.name}", index, len(names))
+        for index, (name, path) in enumerate(files.items()):
+            progress(doing, index, len(files))
             # The readers ignore a single enclosing folder.
             entry = ZipInfo(f"data/{portable(name)}")
-            entry.file_size = (folder / name).stat().st_size
-            with (folder / name).open("rb") as content, inner.open(entry, "w") as member:
+            entry.file_size = path.stat().st_size
+            with path.open("rb") as content, inner.open(entry, "w") as member:
                 shutil.copyfileobj(content, member)
 
 

@@ -7,10 +7,9 @@ from pathlib import Path
 
 from rnca_gui.data.dataset import Progress
 from rnca_gui.data.source import Source
-from rnca_gui.errors import UserError
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.study_file.contents import StudyFile
-from rnca_gui.study_file.extent import Extent
+from rnca_gui.study_file.freshness import differs, outside_table, stamp_now
 from rnca_gui.study_file.places import absolute_path
 
 
@@ -22,7 +21,11 @@ def missing(study: StudyFile, *workspaces: str) -> list[Source]:
 
 def moved(study: StudyFile, old: str, new: Path) -> StudyFile:
     path = str(absolute_path(new))
-    stamps = {path if was == old else was: stamp for was, stamp in study.stamps.items()}
+    places = {old: path}
+    for source in study.data():
+        if source.path == old and (table := outside_table(source)) is not None:
+            places[str(table)] = str(outside_table(source.replace(path=path)) or table)
+    stamps = {places.get(was, was): stamp for was, stamp in study.stamps.items()}
     study = study.with_data(lambda each: each.replace(path=path) if each.path == old else each)
     return replace(study, stamps=stamps)
 
@@ -40,11 +43,7 @@ def found_near(study: StudyFile, hints: Sequence[Path], progress: Progress) -> S
 def checked(study: StudyFile, progress: Progress) -> tuple[StudyFile, list[str]]:
     """The study without the results of data that has changed, and a warning for each such set."""
     present = {each.path: each for each in study.data() if _exists(each)}
-    changed = [
-        path
-        for path, source in present.items()
-        if path in study.stamps and not _same(study, source, Path(path), progress)
-    ]
+    changed = [path for path in present if differs(study, path, progress)]
     stale = {name for name in KINDS if any(each.path in changed for each in study.data(name))}
     results = {name: saved for name, saved in study.results.items() if name not in stale}
     return replace(study, results=results), [
@@ -62,12 +61,9 @@ def _candidates(old: Path, hints: Sequence[Path]) -> Iterator[Path]:
 
 def _same(study: StudyFile, source: Source, path: Path, progress: Progress) -> bool:
     stamp = study.stamps.get(source.path)
-    try:
-        if stamp is None or stamp.folder != path.is_dir():
-            return False
-        return Extent.of(source.replace(path=str(path)), progress).stamp(progress) == stamp
-    except (OSError, UserError):
+    if stamp is None or stamp.folder != os.path.isdir(path):  # noqa: PTH112 (as in _exists)
         return False
+    return stamp_now(source.replace(path=str(path)), progress) == stamp
 
 
 def _exists(source: Source) -> bool:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from rnca_gui.output.export.items import export_item
+from rnca_gui.output.export.items import ExportItem
 from rnca_gui.output.export.report import report_file
 from rnca_gui.output.export.result import Result
 from rnca_gui.output.figures import paper
@@ -39,7 +39,7 @@ def test_screen_and_export_plot_the_same_series(window, settle, name):
     assert len(charts) == 3
     for info in charts:
         with paper.printing():
-            [axes] = export_item(info).figure(result.snapshot, result.view).axes
+            [axes] = ExportItem(info).figure(result.snapshot, result.view).axes
         printed = {line.get_label(): line for line in axes.lines if line.get_label()[0] != "_"}
         screen = on_screen(workspace, info.key)
         assert list(screen) == list(printed) and len(screen) >= 2
@@ -61,5 +61,5 @@ def test_a_new_panel_reaches_the_window_lessons_exports_and_the_report(window, s
     steps = on_screen(workspace, "effort")["Steps taken"][1]
     assert steps.tolist() == [fit.step for fit in result.snapshot.by_lambda]
     assert not workspace.targets()["effort"][0].area(window).isEmpty()
-    assert b"Steps taken" in export_item(info).file(result, ".svg")
+    assert b"Steps taken" in ExportItem(info).file(result, ".svg")
     assert "Steps of each fit." in report_file([result]).decode()

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import marshal
 import re
 from dataclasses import asdict, dataclass
 
@@ -136,9 +135,7 @@ def _state(files: Files, source: Source) -> str:
     choices = source.replace(
         path="", label=None, subject=None, eyes="auto", corrected_eyes=(), own_split=False
     )
-    # marshal version 2 writes equal values as equal bytes, and is much faster than `ascii`.
-    stamps = marshal.dumps(files.stamps, 2)
-    return hashlib.sha256(stamps + ascii((choices, files.skipped)).encode()).hexdigest()
+    return hashlib.sha256(ascii((files.state, choices, files.skipped)).encode()).hexdigest()
 
 
 def _as_arrays(catalogue: Catalogue) -> dict[str, Array]:

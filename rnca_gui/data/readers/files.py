@@ -2,13 +2,16 @@
 
 import bz2
 import gzip
+import hashlib
 import io
+import marshal
 import os
 import time
 import zipfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import IO
 
@@ -54,9 +57,13 @@ def unpacked(content: bytes) -> bytes:
     return b"".join(parts)
 
 
-def read_file(path: Path) -> bytes:
+def stored_bytes(path: Path) -> bytes:
     limits.check_file(path.stat().st_size)
-    return unpacked(path.read_bytes())
+    return path.read_bytes()
+
+
+def read_file(path: Path) -> bytes:
+    return unpacked(stored_bytes(path))
 
 
 def unpacked_size(archive: zipfile.ZipFile) -> int:
@@ -67,6 +74,11 @@ def stamp_of(stat: os.stat_result) -> tuple[int, ...]:
     """A file's size and times. A file that was just written gets a stamp that never matches."""
     now, written = time.time_ns(), stat.st_mtime_ns
     return stat.st_size, written, stat.st_ctime_ns, now if abs(now - written) < SETTLING_NS else 0
+
+
+def file_state(path: Path) -> str:
+    """Text that changes whenever the file does."""
+    return ascii(stamp_of(path.stat()))
 
 
 def _is_clutter(part: str) -> bool:
@@ -88,6 +100,12 @@ class Files(ABC):
 
     def names(self) -> list[str]:
         return sorted(sorted(self.stamps), key=natural_key)
+
+    @cached_property
+    def state(self) -> str:
+        """Text that changes whenever any of the files does."""
+        # marshal version 2 writes equal values as equal bytes, and is much faster than `ascii`.
+        return hashlib.sha256(marshal.dumps(self.stamps, 2)).hexdigest()
 
     def head(self, name: str) -> bytes:
         """The first bytes, or none of a file that cannot be read."""

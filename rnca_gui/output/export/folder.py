@@ -16,7 +16,6 @@ from rnca_gui.output.export.items import (
     TEXTS,
     ExportItem,
     coordinates_of,
-    export_item,
     ready_items,
 )
 from rnca_gui.output.export.metric import metric_file
@@ -122,7 +121,7 @@ def _batches(
 ) -> Iterator[_Batch]:
     kind = EXPORT_KINDS[workspace]
     own_panels = map(kind.method_panel, added) if kind.method_panel else ()
-    for item in map(export_item, (*PANELS[workspace].values(), *own_panels)):
+    for item in map(ExportItem, (*PANELS[workspace].values(), *own_panels)):
         yield _Batch(item.info.key, item.suffixes, partial(_item_files, item), item.ready)
     yield _Batch("tables", [".xlsx"], _workbook, ready_items)
     if kind.coordinates:

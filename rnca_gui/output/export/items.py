@@ -88,11 +88,7 @@ def coordinates_of(result: Result, *, selected: bool = False) -> Table:
 
 
 def export_items(workspace: str) -> dict[str, ExportItem]:
-    return {key: export_item(info) for key, info in PANELS[workspace].items()}
-
-
-def export_item(info: PanelInfo) -> ExportItem:
-    return ExportItem(info)
+    return {key: ExportItem(info) for key, info in PANELS[workspace].items()}
 
 
 def ready_items(result: Result) -> list[ExportItem]:

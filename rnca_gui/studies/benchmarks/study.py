@@ -11,7 +11,7 @@ from itertools import chain, product, zip_longest
 
 from rnca_gui.data.audit.checks import audit
 from rnca_gui.data.audit.finding import Finding, Mend
-from rnca_gui.data.dataset import Dataset
+from rnca_gui.data.dataset import Dataset, origins_of
 from rnca_gui.data.loading import load
 from rnca_gui.data.samples import alignment_of, title_of
 from rnca_gui.data.source import Alignment, Source
@@ -190,7 +190,7 @@ class _BenchmarksRun:
         )
         return BenchmarksSnapshot(
             spec=self.spec, tables=tables, notes=tuple(notes.values()), failures=failures,
-            warnings=warnings, hint=hint,
+            warnings=warnings, hint=hint, origins=origins_of(t.dataset for t in self.tables),
         )  # fmt: skip
 
     def _notes(self, table: _Table) -> Iterator[str]:

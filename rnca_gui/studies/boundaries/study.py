@@ -11,7 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from rnca_gui.arrays import Array
-from rnca_gui.data.dataset import Dataset
+from rnca_gui.data.dataset import Dataset, origins_of
 from rnca_gui.data.labels import plural
 from rnca_gui.data.loading import load
 from rnca_gui.learners.isolation import IsolatedWork, MethodFailed
@@ -88,9 +88,11 @@ class BoundariesStudy(Study[BoundariesSpec, BoundariesSnapshot]):
         scene = kept.scenes.get((unedited, spec.edits), lambda: unedited.edited(spec.edits))
         TooLarge.check(len(scene.train))
         notes = (*scene.notes, SUM_NOTE) if spec.form == "sum" else scene.notes
+        origins = origins_of([kept.tables.peek(spec.source)]) if spec.task == TABLE else ()
         start = BoundariesSnapshot(
-            spec=spec, unedited=unedited, scene=scene, notes=notes, warnings=scene.warnings
-        )
+            spec=spec, unedited=unedited, scene=scene, notes=notes, warnings=scene.warnings,
+            origins=origins,
+        )  # fmt: skip
         if hint := _hint(scene, spec.neighbours):
             monitor(replace(start, hint=hint, final=True))
             return

@@ -8,6 +8,7 @@ from itertools import zip_longest
 import numpy as np
 
 from rnca_gui.arrays import Array
+from rnca_gui.data.dataset import origins_of
 from rnca_gui.methods.compiled.compilation import is_compiled, warm_up
 from rnca_gui.studies.faces.fit_cache import FitCache
 from rnca_gui.studies.faces.run import Run, checksums
@@ -44,11 +45,16 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
         pins, pinned_results = self._pinned(spec, saved)
         run = self._begin(spec, saved)
 
+        tasks = (run.cache.task, *(pin.task for pin in pins))
+        origins = origins_of(part.dataset for task in tasks for part in (task.train, task.test))
+
         def snapshot() -> FacesSnapshot:
             if monitor.held:
                 run.score()
             trained, warnings = {**run.results(), **pinned_results}, self._tasks.warnings(spec)
-            return replace(run.snapshot(), pins=pins, trained=trained, warnings=warnings)
+            return replace(
+                run.snapshot(), pins=pins, trained=trained, warnings=warnings, origins=origins
+            )
 
         # It follows the first picture, and is done once for each split.
         audit = partial(self._tasks.audit, spec, run.cache.task, monitor.check)

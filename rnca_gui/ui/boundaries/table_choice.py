@@ -36,9 +36,14 @@ class TableChoice:
         others = {
             each: title for each, title in self._sources.items() if each.path != spec.source.path
         }
-        if spec.source not in self._sources:
+        latest = spec.source.with_latest_reading()
+        if latest not in self._sources and spec.source not in self._sources:
             self._sources = {**others, spec.source: title_of(spec.source)}
-        self.choices["source"].set_choices({**self._sources, OPEN: "Open a file…"})
+        # A saved study's table may have an earlier reading than the same table on offer.
+        offered = {
+            spec.source if each == latest else each: title for each, title in self._sources.items()
+        }
+        self.choices["source"].set_choices({**offered, OPEN: "Open a file…"})
         self.choices["source"].set_value(spec.source)
 
     def show_snapshot(self, snapshot: BoundariesSnapshot, spec: BoundariesSpec) -> None:

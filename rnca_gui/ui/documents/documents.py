@@ -1,20 +1,24 @@
 """New, Open and Save, and the question before unsaved work is lost."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QLocale, QObject
 from PyQt6.QtGui import QKeySequence
 
-from rnca_gui.data.dataset import Progress
+from rnca_gui.data.dataset import Origin, Progress
+from rnca_gui.data.samples import title_of
 from rnca_gui.data.source import Source
 from rnca_gui.paths import state_dir
 from rnca_gui.studies.examples import opening_specs
 from rnca_gui.studies.study import Cancelled
 from rnca_gui.study_file import SUFFIX, is_study
 from rnca_gui.study_file.contents import StudyFile
+from rnca_gui.study_file.revision import ChangedOnDisk, revision_of
 from rnca_gui.ui.app.faults import explain
 from rnca_gui.ui.documents import questions
 from rnca_gui.ui.documents.recovery import Recovery, RecoveryFile
@@ -24,8 +28,13 @@ from rnca_gui.ui.shell.window import Window
 from rnca_gui.ui.widgets.background import wait_for
 from rnca_gui.ui.widgets.banner import Offers
 
+if TYPE_CHECKING:
+    from rnca_gui.study_file.writing import Saved
+
 SI_UNITS = QLocale.DataSizeFormat.DataSizeSIFormat
 UNFINISHED = "Saved. What was not trained yet is trained when the study is opened."
+READ_AGAIN = "Run ▸ Restart reads the new data now."
+CHANGED_SINCE = "{} has changed since these settings were in use, so the numbers may differ."
 NO_RECOVERY = "Nothing can be written to {}, so a crash would lose unsaved changes."
 
 
@@ -80,7 +89,8 @@ class Documents(QObject):
             if now is not None and not embedded:
                 suggested = now.with_stem(f"{now.stem} (class)")
             path = questions.where_to_save(self._window, "Save for a class", suggested)
-            self._write(path, replace(self.session.gather(), embedded=True))
+            study = replace(self.session.gather(), embedded=True)
+            path = self._write(path, study, copy=self.session.borrowed)
             size: str = QLocale.c().formattedDataSize(path.stat().st_size, 1, SI_UNITS)
             self.notices.say_briefly(
                 f"{path.name} ({size}) holds the study with its data. Share only data "
@@ -99,6 +109,7 @@ class Documents(QObject):
             return read_study(path, progress)
 
         waiting = partial(wait_for, self._window, f"Opening {path.name}")
+        revision = revision_of(path)
         saved = study = waiting(read)
         from rnca_gui.study_file import locating
 
@@ -116,7 +127,8 @@ class Documents(QObject):
                     partial(locating.found_near, locating.moved(study, old, new), [new])
                 )
         study, warnings = waiting(partial(locating.checked, study))
-        self.session.begin(replace(study, workspace=workspace or study.workspace), path, saved)
+        study = replace(study, workspace=workspace or study.workspace)
+        self.session.begin(study, path, saved, revision)
         if ask:
             remember(Source(str(path)))
         self.notices.hide()
@@ -143,12 +155,25 @@ class Documents(QObject):
             return
         if abandoned.origin is None or not self._attempt(partial(self.load, abandoned.origin)):
             self.session.begin(StudyFile(abandoned.study.workspace))
+        elif abandoned.revision is not None:
+            # These are changes to the file as it was then. It may have been saved again since.
+            self.session.revision = abandoned.revision
         for name, spec in self.session.specs.items():
             if spec != abandoned.study.spec(name):
                 self._window.workspace(name).set_spec(abandoned.study.spec(name))
         self._window.show_workspace(abandoned.study.workspace)
         self.recovery.save()
         abandoned.discard()
+        self._attempt(partial(self._warn_of_changes, abandoned.read))
+
+    def _warn_of_changes(self, origins: Sequence[Origin]) -> None:
+        def find(progress: Progress) -> set[str]:
+            from rnca_gui.study_file.freshness import has_changed
+
+            return {title_of(each.source) for each in origins if has_changed(each, progress)}
+
+        if origins and (titles := wait_for(self._window, "Checking the data", find)):
+            self.notices.say("\n".join(map(CHANGED_SINCE.format, sorted(titles))))
 
     def _warn_of_no_recovery(self) -> None:
         # Do not replace a message that is already shown, such as a failure to save.
@@ -184,20 +209,47 @@ class Documents(QObject):
         if self.session.overridden:
             suggested = suggested.with_stem("lesson")
         path = questions.where_to_save(self._window, "Save the study", suggested)
-        self._write(path, self.session.gather())
+        self._write(path, self.session.gather(), copy=self.session.hides_unsaved)
 
-    def _write(self, path: Path, study: StudyFile) -> None:
-        def write(progress: Progress) -> StudyFile:
+    def _write(self, path: Path, study: StudyFile, *, copy: bool = False) -> Path:
+        """Returns where it was saved. After a `copy`, the window stays with its own file."""
+
+        def write(path: Path, replaces: str, progress: Progress) -> "Saved":
             from rnca_gui.study_file.writing import write_study
 
-            return write_study(path, study, progress)
+            return write_study(path, study, progress, replaces=replaces)
 
         training = any(each.runner.status.busy for each in self._window.workspaces.values())
-        self.session.mark_saved(wait_for(self._window, f"Saving {path.name}", write), path)
+        replaces = self._expected_at(path)
+        while True:
+            try:
+                saved = wait_for(
+                    self._window, f"Saving {path.name}", partial(write, path, replaces)
+                )
+                break
+            except ChangedOnDisk:
+                replaces = revision_of(path)
+                if questions.wants_another_name(self._window, path):
+                    suggested = path.with_stem(f"{path.stem} (copy)")
+                    path = questions.where_to_save(self._window, "Save the study", suggested)
+                    replaces = self._expected_at(path)
+        if not copy or self._is_own(path):
+            self.session.mark_saved(saved.study, path, saved.revision)
         remember(Source(str(path)))
         self.notices.hide()
-        if training:
+        if saved.warnings:
+            self.notices.say("\n".join([*saved.warnings, READ_AGAIN]))
+        elif training:
             self.notices.say_briefly(UNFINISHED)
+        return path
+
+    def _expected_at(self, path: Path) -> str:
+        """The revision that may be replaced. The file dialog has asked about any other file."""
+        return self.session.revision if self._is_own(path) else revision_of(path)
+
+    def _is_own(self, path: Path) -> bool:
+        own = self.session.path
+        return own is not None and os.path.realpath(path) == os.path.realpath(own)
 
     def _attempt(self, *steps: Callable[[], None]) -> bool:
         try:

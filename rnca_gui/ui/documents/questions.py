@@ -17,6 +17,16 @@ def wants_to_save(parent: QWidget, path: Path | None) -> bool:
     return _ask(parent, "Unsaved changes", text, answers) == 0
 
 
+def wants_another_name(parent: QWidget, path: Path) -> bool:
+    """Ask what to do about a file that someone else has written. False means replace it."""
+    answers = {"Save under &another name…": Role.AcceptRole, "&Replace": Role.DestructiveRole}
+    text = (
+        f"Another window or program has written {path.name} in the meantime.\n\n"
+        "If you replace it, what was saved there is lost."
+    )
+    return _ask(parent, "The file has changed", text, answers) == 0
+
+
 def where_to_save(parent: QWidget, title: str, suggested: Path) -> Path:
     if (path := save_path(parent, title, suggested, {SUFFIX: "Studies"}, "study_folder")) is None:
         raise Cancelled

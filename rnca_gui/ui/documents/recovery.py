@@ -11,10 +11,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from PyQt6.QtCore import QLockFile, QObject
 
 from rnca_gui.atomic import atomic_write
+from rnca_gui.data.dataset import Origin
+from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
 from rnca_gui.paths import state_dir
 from rnca_gui.study_file import manifest
@@ -35,6 +38,9 @@ class RecoveryFile:
     time: datetime
     file: Path
     lock: QLockFile
+    # The revision of `origin`, and the user's data, as that window had read them.
+    revision: str | None = None
+    read: tuple[Origin, ...] = ()
 
     def discard(self) -> None:
         with suppress(OSError):
@@ -57,6 +63,7 @@ class Recovery(QObject):
         self._writer: threading.Thread | None = None
         self._timer = timer(self, self._begin_saving, once=True)
         session.changed.connect(self._changed)
+        session.settled.connect(self._note_data)
 
     def save(self) -> None:
         self._begin_saving()
@@ -71,7 +78,8 @@ class Recovery(QObject):
             with suppress(OSError):
                 self._file.unlink()
         elif self._take_lock():
-            unsaved = StudyFile(session.showing, session.own_specs), session.path
+            study = StudyFile(session.showing, session.own_specs, origins=session.origins)
+            unsaved = study, session.path, session.revision
             self._writer = threading.Thread(target=self._write, args=unsaved, name="recovery")
             self._writer.start()
         else:
@@ -87,9 +95,12 @@ class Recovery(QObject):
             return self._lock.isLocked() or self._lock.tryLock(0)
         return False
 
-    def _write(self, study: StudyFile, origin: Path | None) -> None:
+    def _write(self, study: StudyFile, origin: Path | None, revision: str) -> None:
         try:
-            first_line = json.dumps(str(origin or "")).encode() + b"\n"
+            read = {each for origins in study.origins.values() for each in origins}
+            used = {source.path for source in study.data()}
+            plain = [_to_plain(each) for each in read if each.source.path in used]
+            first_line = json.dumps([str(origin or ""), revision, plain]).encode() + b"\n"
             with atomic_write(self._file) as draft:
                 draft.write_bytes(first_line + manifest.encode(study.with_data(absolute)))
         except (OSError, UserError):
@@ -126,9 +137,14 @@ class Recovery(QObject):
                 continue
             with suppress(OSError, ValueError, TypeError):
                 first, _, rest = file.read_bytes().partition(b"\n")
-                origin = Path(written) if (written := json.loads(first)) else None
+                head = json.loads(first)
+                # Earlier versions wrote the path alone.
+                written, revision, plain = (head, None, []) if isinstance(head, str) else head
+                origin, read = Path(written) if written else None, tuple(map(_from_plain, plain))
                 time = datetime.fromtimestamp(times[file])
-                self._offered = RecoveryFile(manifest.decode(rest), origin, time, file, lock)
+                self._offered = RecoveryFile(
+                    manifest.decode(rest), origin, time, file, lock, revision, read
+                )
                 return self._offered
             lock.unlock()
         return None
@@ -142,9 +158,27 @@ class Recovery(QObject):
         self._discarded = None
         if not self._session.modified:
             self.save()
+        self._save_soon()
+
+    def _note_data(self) -> None:
+        """The data may have been read only after the last autosave."""
+        if self._session.origins:
+            self._save_soon()
+
+    def _save_soon(self) -> None:
         # Do not restart a running timer, or a long drag would keep postponing the autosave.
-        elif not self._timer.isActive():
+        if self._session.modified and not self._timer.isActive():
             self._timer.start(DELAY_MILLISECONDS)
+
+
+def _to_plain(read: Origin) -> list[object]:
+    source = absolute(read.source).to_plain()
+    return [source, read.alignment.to_plain(), read.checksum, read.sha256, read.state]
+
+
+def _from_plain(plain: list[Any]) -> Origin:
+    source, alignment, *digests = plain
+    return Origin(Source.from_plain(source), Alignment.from_plain(alignment), *map(str, digests))
 
 
 def _lock_of(file: Path) -> QLockFile:

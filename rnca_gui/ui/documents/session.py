@@ -5,9 +5,11 @@ from typing import Any
 
 from PyQt6.QtCore import QObject
 
+from rnca_gui.data.dataset import Origin
 from rnca_gui.settings import Spec
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.study_file.contents import StudyFile
+from rnca_gui.study_file.revision import ABSENT
 from rnca_gui.ui.shell.window import APP_TITLE, Window
 from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.widgets.signals import Signal
@@ -23,12 +25,15 @@ class Session(QObject):
     changed = Signal()
     # Another study is about to be shown.
     leaving = Signal()
-    saved = Signal()
+    # A run has ended, and may have read data.
+    settled = Signal()
 
     def __init__(self, window: Window) -> None:
         super().__init__(window)  # type: ignore[arg-type, unused-ignore]
         self._window = window
         self.path: Path | None = None
+        # What this window last read from that file, or wrote to it.
+        self.revision = ABSENT
         self._study = self._saved = StudyFile()
         # By workspace, the Spec that a lesson put on screen, and the user's own.
         self._overrides: dict[str, tuple[Spec, Spec]] = {}
@@ -62,6 +67,22 @@ class Session(QObject):
         return any(spec != self._saved.spec(name) for name, spec in self.own_specs.items())
 
     @property
+    def borrowed(self) -> bool:
+        """Whether some settings on screen came from a lesson, even if they were changed since."""
+        return any(self.specs[name] != own for name, (_, own) in self._overrides.items())
+
+    @property
+    def hides_unsaved(self) -> bool:
+        """Whether a lesson's settings are shown in place of unsaved ones."""
+        return any(own != self._saved.spec(name) for name, own in self.overridden.items())
+
+    @property
+    def origins(self) -> dict[str, tuple[Origin, ...]]:
+        """The data that each workspace has read for the settings that it shows."""
+        read = {name: each.origins() for name, each in self._window.workspaces.items()}
+        return {name: origins for name, origins in read.items() if origins}
+
+    @property
     def showing(self) -> str:
         return list(KINDS)[self._window.tabs.currentIndex()]
 
@@ -80,17 +101,21 @@ class Session(QObject):
         """Return an immutable copy of the current study, which any thread may save."""
         built = {name: workspace.results() for name, workspace in self._window.workspaces.items()}
         results = {**self._study.results, **built}
-        return StudyFile(
-            self.showing, self.specs, results, self._study.stamps, self._study.embedded
-        )
+        stamps, embedded = self._study.stamps, self._study.embedded
+        return StudyFile(self.showing, self.specs, results, stamps, embedded, self.origins)
 
     def begin(
-        self, study: StudyFile, path: Path | None = None, saved: StudyFile | None = None
+        self,
+        study: StudyFile,
+        path: Path | None = None,
+        saved: StudyFile | None = None,
+        revision: str = ABSENT,
     ) -> None:
         """Show another study. `saved` is what its file holds, if that differs."""
         self.leaving.emit()
         self._overrides = {}
         self.path, self._study, self._saved = path, study, saved or study
+        self.revision = revision
         built = self._window.workspaces
         # Update the other workspaces last: they are hidden by then, and so do not start running.
         if study.workspace in built:
@@ -101,16 +126,18 @@ class Session(QObject):
             self._load(workspace)
         self._announce()
 
-    def mark_saved(self, study: StudyFile, path: Path) -> None:
+    def mark_saved(self, study: StudyFile, path: Path, revision: str) -> None:
+        if not self.hides_unsaved:
+            self._overrides = {}
         self.path, self._study, self._saved = path, study, study
-        self._overrides = {}
-        self.saved.emit()
+        self.revision = revision
         self._announce()
 
     def _attach(self, workspace: Workspace[Any, Any]) -> None:
         if workspace.kind.name in self._study.specs:
             self._load(workspace)
         workspace.spec_changed.connect(self._announce)
+        workspace.settled.connect(self.settled)
 
     def _load(self, workspace: Workspace[Any, Any]) -> None:
         name = workspace.kind.name

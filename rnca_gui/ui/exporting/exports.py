@@ -21,7 +21,6 @@ from rnca_gui.output.export.items import (
     TEXTS,
     ExportItem,
     coordinates_of,
-    export_item,
     export_items,
 )
 from rnca_gui.output.export.metric import metric_file
@@ -87,7 +86,7 @@ class Exports:
         if info is None and not key.startswith("map_"):
             return []
         # The map of an added method is not in the list.
-        item = export_item(info or map_panel(key.removeprefix("map_")))
+        item = ExportItem(info or map_panel(key.removeprefix("map_")))
 
         def use(action: Callable[..., None], *how: object) -> Callable[[], None]:
             return partial(self._use, item, partial(action, *how))
@@ -152,7 +151,7 @@ class Exports:
         if not chosen:
             return
         folder = Path(chosen)
-        taken = taken_names(result.workspace, folder)
+        taken = taken_names(result.workspace, folder, added=result.snapshot.spec.method)
         if taken and not may_replace(self._window, folder, taken):
             return
         preferences().setValue(_LAST_FOLDER, chosen)

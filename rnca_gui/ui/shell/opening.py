@@ -74,7 +74,7 @@ def recent_sources() -> list[Source]:
 def remember(source: Source) -> None:
     if source.path.startswith(SAMPLE_PREFIX):
         return
-    source = source.replace(path=str(Path(source.path).absolute()))
+    source = source.replace(path=str(Path(source.path).absolute())).with_latest_reading()
     sources = [source, *(old for old in recent_sources() if old.path != source.path)]
     plain = [each.to_plain() for each in sources[:RECENT_COUNT]]
     preferences().setValue("recent", json.dumps(plain))

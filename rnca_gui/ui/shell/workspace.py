@@ -10,6 +10,7 @@ from PyQt6.QtGui import QShowEvent, QUndoCommand, QUndoStack
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from rnca_gui.data.audit.finding import Mend
+from rnca_gui.data.dataset import Origin
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.learners.permission import allow, is_allowed
@@ -256,10 +257,16 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
 
     def results(self) -> Results:
         """What to save with the current Spec: as much of it as is trained."""
-        shown = self.runner.status.snapshot
+        # Until a study that was just opened runs, the snapshot is the previous study's.
+        shown = None if self._restoring else self.runner.status.snapshot
         trained = shown.results() if shown is not None and shown.spec == self.spec else {}
-        finished = shown is not None and shown.final and not self._restoring
+        finished = shown is not None and shown.final
         return (trained if finished else {}) or self._saved_results() or trained
+
+    def origins(self) -> tuple[Origin, ...]:
+        """The data that has been read for the current Spec."""
+        shown = None if self._restoring else self.runner.status.snapshot
+        return shown.origins if shown is not None and shown.spec == self.spec else ()
 
     def run(self, restart: bool = False) -> None:
         self._started = True

@@ -67,7 +67,6 @@ class Guide(QObject):
         window.workspace_built.connect(self._watch)
         window.workspace_shown.connect(self._follow)
         window.closed.connect(self._forget_lesson)
-        self._session.saved.connect(self._forget_earlier)
         self._session.leaving.connect(self._leave_study)
         looks.changed.connect(self._refresh)
 

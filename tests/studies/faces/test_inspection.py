@@ -12,14 +12,14 @@ from rnca_gui.errors import UserError
 from rnca_gui.studies.faces import shapes
 from rnca_gui.studies.faces.inspection import (
     Marked,
-    Newcomer,
+    NewPhoto,
     Sample,
     account,
     as_values,
     find,
     parts_of,
     place_of,
-    read_newcomer,
+    read_new_photo,
     rewind,
     walk,
 )
@@ -92,7 +92,7 @@ def test_within_the_test_set_a_samples_neighbours_are_other_test_samples(snapsho
 
 def test_a_known_image_brought_in_anew_lands_on_its_own_point(snapshot):
     task = snapshot.task
-    again = Newcomer("again", Sample(task, "test", 11).pixels, "")
+    again = NewPhoto("again", Sample(task, "test", 11).pixels, "")
     for fit in (*snapshot.compared, replace(snapshot.rnca, transform=None)):
         found = account(SPEC, task, fit, again, 5)
         assert found.place == pytest.approx(fit.projection.test[11], abs=1e-3)
@@ -104,12 +104,12 @@ def test_a_photo_takes_the_shape_of_the_data_and_a_broken_one_is_named(tmp_path)
     from PIL import Image
 
     Image.linear_gradient("L").save(tmp_path / "ramp.png")
-    pixels = read_newcomer(tmp_path / "ramp.png", Alignment(), (20, 14)).pixels
+    pixels = read_new_photo(tmp_path / "ramp.png", Alignment(), (20, 14)).pixels
     assert pixels.shape == (20, 14)
     assert pixels[0].mean() < pixels[-1].mean()
     (tmp_path / "broken.png").write_text("no picture")
     with pytest.raises(UserError, match=r"broken\.png"):
-        read_newcomer(tmp_path / "broken.png", Alignment(), (32, 32))
+        read_new_photo(tmp_path / "broken.png", Alignment(), (32, 32))
 
 
 def test_a_walk_moves_the_component_by_its_standard_deviation(snapshot):

@@ -257,3 +257,10 @@ def test_a_small_file_for_a_class_is_not_said_to_be_empty(window, user, tmp_path
     user.files.append(tmp_path / "class.rnca")
     assert documents.save_for_class()
     assert any(unit in documents.notices.message.text() for unit in (" bytes)", " kB)"))
+
+
+def test_a_sample_with_an_earlier_reading_is_not_offered_twice(window, user):
+    user.files.append(VERSION_1)
+    user.press(window, "O")
+    actions = window.workspace("benchmarks").controls["tables"].menu.actions()
+    assert [action.text() for action in actions if not action.isVisible()] == ["Heart"]

@@ -93,3 +93,16 @@ def test_formulas_are_first_typeset_outside_the_windows_thread(documents, begin,
     begin()
     assert threads
     assert threading.main_thread() not in threads
+
+
+@pytest.mark.parametrize("command", ["Save for a class…", "Save as…"])
+def test_saving_a_lesson_keeps_the_way_back(window, documents, begin, user, tmp_path, command):
+    window.current.change(n_neighbors=7)
+    begin()
+    user.files.append(tmp_path / "class.rnca")
+    user.choose(window.menus["File"], command)
+    assert window.isWindowModified()
+    user.choose(window.menus["Lessons"], "Leave and restore my settings")
+    user.press(window, "S")
+    assert saved_in(tmp_path / "own.rnca") == OWN.replace(n_neighbors=7)
+    assert saved_in(tmp_path / "class.rnca") == TAUGHT

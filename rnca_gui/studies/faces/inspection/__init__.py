@@ -2,10 +2,10 @@
 
 from rnca_gui.studies.faces.inspection.accounts import (
     Account,
-    Newcomer,
+    NewPhoto,
     account,
     place_of,
-    read_newcomer,
+    read_new_photo,
     voters,
 )
 from rnca_gui.studies.faces.inspection.rewinding import fit_at, rewind
@@ -22,7 +22,7 @@ from rnca_gui.studies.faces.inspection.selections import Marked, Positions, find
 __all__ = [
     "Account",
     "Marked",
-    "Newcomer",
+    "NewPhoto",
     "Positions",
     "Sample",
     "account",
@@ -33,7 +33,7 @@ __all__ = [
     "mean_of",
     "parts_of",
     "place_of",
-    "read_newcomer",
+    "read_new_photo",
     "rewind",
     "voters",
     "walk",

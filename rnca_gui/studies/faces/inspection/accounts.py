@@ -14,7 +14,7 @@ from rnca_gui.studies.faces.spec import FacesSpec
 
 
 @dataclass(frozen=True, eq=False)
-class Newcomer:
+class NewPhoto:
     """A photo from outside the data, aligned for one task."""
 
     name: str
@@ -22,7 +22,7 @@ class Newcomer:
     note: str
 
 
-def read_newcomer(path: Path, alignment: Alignment, shape: tuple[int, int]) -> Newcomer:
+def read_new_photo(path: Path, alignment: Alignment, shape: tuple[int, int]) -> NewPhoto:
     """Arrays of images keep their own size, so the aligned photo is brought to `shape`."""
     from PIL import Image
 
@@ -30,7 +30,7 @@ def read_newcomer(path: Path, alignment: Alignment, shape: tuple[int, int]) -> N
 
     row, note = align_photo(path, alignment)
     aligned = Image.fromarray(row.reshape(alignment.size, alignment.size))
-    return Newcomer(path.name, np.asarray(aligned.resize(shape[::-1])), note)
+    return NewPhoto(path.name, np.asarray(aligned.resize(shape[::-1])), note)
 
 
 def place_of(task: Task, fit: Fit, features: Floats) -> Floats | None:
@@ -65,7 +65,7 @@ class Account:
 
 
 def account(
-    spec: FacesSpec, task: Task, fit: Fit, who: Sample | Newcomer, count: int
+    spec: FacesSpec, task: Task, fit: Fit, who: Sample | NewPhoto, count: int
 ) -> Account | None:
     """Explain a sample. None if the fit has no coordinates for it yet, or has collapsed."""
     from rnca_gui.methods.neighbours import balancing_weights, soft_neighbours

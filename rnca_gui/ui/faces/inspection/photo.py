@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rnca_gui.data.source import Alignment
 from rnca_gui.errors import UserError
-from rnca_gui.studies.faces.inspection import Newcomer, read_newcomer
+from rnca_gui.studies.faces.inspection import NewPhoto, read_new_photo
 from rnca_gui.ui.faces.scatter_grid import Shown
 from rnca_gui.ui.widgets.banner import Banner
 from rnca_gui.ui.widgets.latest_worker import LatestWorker
@@ -17,16 +17,16 @@ Crop = tuple[Alignment, tuple[int, int]]
 @dataclass(eq=False)
 class PlacedPhoto:
     path: Path
-    aligned: dict[Crop, Newcomer] = field(default_factory=dict)
+    aligned: dict[Crop, NewPhoto] = field(default_factory=dict)
     # It could not be read, and is not tried again.
     failed: bool = False
 
-    def seen_by(self, shown: Shown) -> Newcomer | None:
+    def seen_by(self, shown: Shown) -> NewPhoto | None:
         crop = _crop(shown)
         return None if crop is None else self.aligned.get(crop)
 
 
-Outcome = tuple[PlacedPhoto, dict[Crop, Newcomer] | UserError]
+Outcome = tuple[PlacedPhoto, dict[Crop, NewPhoto] | UserError]
 
 
 class PhotoLoader:
@@ -57,7 +57,7 @@ class PhotoLoader:
 
         def align() -> Outcome:
             try:
-                return photo, {crop: read_newcomer(photo.path, *crop) for crop in missing}
+                return photo, {crop: read_new_photo(photo.path, *crop) for crop in missing}
             except UserError as error:
                 return photo, error
 

@@ -7,7 +7,7 @@ from PyQt6.QtCore import QPointF, QRectF
 from PyQt6.QtGui import QImage, QPainter
 
 from rnca_gui.arrays import Array, Floats
-from rnca_gui.studies.faces.inspection import Newcomer, Sample, mean_of
+from rnca_gui.studies.faces.inspection import NewPhoto, Sample, mean_of
 from rnca_gui.ui.faces.filter_rows import shades_image
 from rnca_gui.ui.plots.markers import Marker, paint_marker
 from rnca_gui.ui.widgets.painting import blank_image, smooth_painter
@@ -16,7 +16,7 @@ from rnca_gui.ui.widgets.theme import colour, scaled, theme
 BARS_SIDE = 96
 
 
-def picture_of(who: Sample | Newcomer) -> QImage:
+def picture_of(who: Sample | NewPhoto) -> QImage:
     if isinstance(who, Sample) and who.pixels is None:
         return bars_image(who.features - mean_of(who.task))
     pixels: Array = np.asarray(who.pixels)

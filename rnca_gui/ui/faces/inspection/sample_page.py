@@ -8,7 +8,7 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QScrollArea, QWidget
 
 from rnca_gui.output.faces import PARTS
-from rnca_gui.studies.faces.inspection import Account, Newcomer, Sample
+from rnca_gui.studies.faces.inspection import Account, NewPhoto, Sample
 from rnca_gui.ui.faces.filter_rows import weights_image
 from rnca_gui.ui.faces.inspection.card import fact_lines
 from rnca_gui.ui.faces.inspection.drawer import Drawer
@@ -43,7 +43,7 @@ class Finding:
 
     shown: Shown
     # None: the sample is not in this column's data.
-    who: Sample | Newcomer | None
+    who: Sample | NewPhoto | None
     account: Account | None
 
 
@@ -125,12 +125,12 @@ class SamplePage(Drawer):
             if widget is not None:
                 widget.setAutoFillBackground(False)
         self.body.addWidget(scroll, 1)
-        self._who: Sample | Newcomer | None = None
+        self._who: Sample | NewPhoto | None = None
         self._waiting: Callable[[], None] | None = None
         self._throttle = timer(self, self._catch_up, once=True)
 
     def follow(
-        self, who: Sample | Newcomer, findings: list[Finding], components: tuple[int, int]
+        self, who: Sample | NewPhoto, findings: list[Finding], components: tuple[int, int]
     ) -> None:
         """Another sample, or a finished result, is shown at once."""
         self._waiting = lambda: self._draw(who, findings, components)
@@ -146,7 +146,7 @@ class SamplePage(Drawer):
             self._throttle.start(THROTTLE_MILLISECONDS)
 
     def _draw(
-        self, who: Sample | Newcomer, findings: list[Finding], components: tuple[int, int]
+        self, who: Sample | NewPhoto, findings: list[Finding], components: tuple[int, int]
     ) -> None:
         self.title.setText(who.name)
         if isinstance(who, Sample):
