@@ -19,6 +19,7 @@ from rnca_gui.cli.terminal import (
     progress_line,
 )
 from rnca_gui.errors import UserError
+from rnca_gui.output.figures.view import View
 from rnca_gui.output.panels import tables_of
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.catalog import KINDS
@@ -37,6 +38,7 @@ def add_result_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="Print JSON in place of tables.")
     add("--out", type=Path, metavar="DIR", help="Export the figures, tables and report there.")
     add("--gifs", action="store_true", help="With --out: the animations too, which take longer.")
+    add("--slides", action="store_true", help="With --out: draw for 16:9 slides, with large type.")
     add(
         "--full-report", action="store_true",
         help="With --out: compute the other workspaces too, for a report on both papers.",
@@ -95,6 +97,7 @@ def _write_files(study: StudyFile, snapshot: Snapshot[Any], arguments: argparse.
                 name, snapshot, arguments.out, overwrite=arguments.force,
                 progress=lambda text, _: monitor.progress(text), animations=arguments.gifs,
                 report_on=study.specs if arguments.full_report else None,
+                view=View(slide=arguments.slides),
             )  # fmt: skip
     print_notes(warnings, "warning")
 
@@ -103,8 +106,9 @@ def _check_destinations(name: str, added: tuple[str, ...], arguments: argparse.N
     """Check the output paths before training, which may take a long time."""
     if arguments.embed and arguments.save is None:
         raise UserError("--embed goes with --save.")
-    if (arguments.gifs or arguments.full_report) and arguments.out is None:
-        raise UserError(f"{'--gifs' if arguments.gifs else '--full-report'} goes with --out.")
+    for flag in ("gifs", "slides", "full_report"):
+        if getattr(arguments, flag) and arguments.out is None:
+            raise UserError(f"--{flag.replace('_', '-')} goes with --out.")
     if arguments.save is not None:
         _check_save(arguments)
     if arguments.out is not None:

@@ -20,6 +20,10 @@ CLASS_SHAPES: tuple[Shape, ...] = (
 
 # A shaded probability has this opacity where its class is certain, and none where two tie.
 SUREST_OPACITY = 0.22
+# A scatter of at least this flatness gets ridges. Faint ones would look like a flaw.
+RIDGES_FROM = 0.7
+# Their height as a share of the side, their gap to the points as a share of that, and opacity.
+RIDGE_HEIGHT, RIDGE_GAP, RIDGE_FILL = 0.17, 0.2, 0.4
 PAIR_COLOURS = {"within": "#1f9e8a", "between": "#d6566b"}
 PART_COLOURS = {"train": "#8a93a3", "test": "#7c5ce0", "validation": "#1f9e8a"}
 BIAS_COLOUR, VARIANCE_COLOUR = "#1f9e8a", "#d6566b"

@@ -90,6 +90,7 @@ def test_out_exports_and_does_not_overwrite(rnca, saved, tmp_path):
         (["faces", "--save", "none/a.rnca"], "no folder"),
         (["faces", "--embed"], "goes with --save"),
         (["faces", "--gifs"], "goes with --out"),
+        (["faces", "--slides"], "--slides goes with --out"),
         (["faces", "--full-report"], "goes with --out"),
         (["faces", "a.rnca"], "rnca run"),
         (["faces", "--set", "lam=3"], "not JSON"),

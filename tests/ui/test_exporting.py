@@ -92,6 +92,10 @@ def test_a_right_click_copies_and_saves_a_panel_as_it_is_viewed(show, choose, sa
     assert clipboard.text().startswith("Method\tTraining FP\t")
     choose("Copy picture", right_click(panels["scatters"]))
     assert clipboard.image().width() > 2000
+    faces.stage.show(["scatters"])
+    choose("Copy as a slide", right_click(faces.stage.card("scatters")))
+    assert (clipboard.image().width(), clipboard.image().height()) == (1920, 1080)
+    faces.stage.clear()
     choose("Copy as on screen", right_click(panels["by_lambda"]))
     assert clipboard.image().size() == panels["by_lambda"].size()
     qtbot.mouseClick(faces.diverging, LEFT)

@@ -27,7 +27,8 @@ from rnca_gui.studies.faces.inspection import fit_at
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
 from rnca_gui.studies.faces.spec import FacesSpec
 
-DOTS_PER_INCH = 120
+# A slide's frame has 1440 by 810 pixels.
+DOTS_PER_INCH, SLIDE_DOTS_PER_INCH = 120, 240
 FRAME_MILLISECONDS, HOLD_MILLISECONDS = 160, 1400
 # Frames from one λ of the grid to the next, and those that blend NCA into the grid's first.
 _PER_GRID_STEP, _BLENDS = 3, 5
@@ -52,12 +53,14 @@ def animate(result: Result, kind: str, progress: Progress = unwatched) -> bytes:
     if result.snapshot.hint:
         raise UserError(result.snapshot.hint)
     frames = ANIMATIONS[result.workspace][kind].frames(result, stage(progress, 0, 0.4))
-    pictures = []
+    pictures, slide = [], result.view.slide
     for number, (snapshot, title, plots) in enumerate(frames):
         progress(f"Drawing frame {number + 1} of {len(frames)}", 0.4 + 0.55 * number / len(frames))
-        with paper.printing():
+        with paper.printing(for_slide=slide):
             figure = FRAMES[result.workspace](snapshot, result.view, title, plots)
-            pictures.append(paper.pixels_of(figure, DOTS_PER_INCH))
+            pictures.append(
+                paper.pixels_of(figure, SLIDE_DOTS_PER_INCH if slide else DOTS_PER_INCH)
+            )
     progress("Packing the frames", 0.95)
     times = [FRAME_MILLISECONDS] * len(frames)
     times[0] = times[-1] = HOLD_MILLISECONDS

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rnca_gui.arrays import Ints
+from rnca_gui.output import headings
 from rnca_gui.output.export import provenance
 from rnca_gui.output.export.coordinates import boundaries_coordinates, faces_coordinates
 from rnca_gui.output.faces import task_title
@@ -23,6 +24,8 @@ class ExportKind:
     # The report's first words.
     subject: Callable[[Any], str]
     settings: Callable[[Any], Table]
+    # The line above each figure.
+    heading: Callable[[Any], str]
     # It also takes the selected samples, or None for all.
     coordinates: Callable[[Any, Mapping[str, Ints] | None], Table] | None = None
     has_metric: bool = False
@@ -35,17 +38,18 @@ class ExportKind:
 EXPORT_KINDS = {
     "faces": ExportKind(
         _RNCA, lambda s: f"RCA, NCA and Regularized NCA on {task_title(s.task)}",
-        provenance.faces_settings, faces_coordinates, has_metric=True,
+        provenance.faces_settings, headings.faces_setting, faces_coordinates, has_metric=True,
         for_report=("by_components",),
     ),
     "boundaries": ExportKind(
         _RKNN, lambda s: f"kNN, RkNN and an SVM in the plane: {s.scene.title}",
-        provenance.boundaries_settings, lambda s, _: boundaries_coordinates(s),
+        provenance.boundaries_settings, headings.boundaries_setting,
+        lambda s, _: boundaries_coordinates(s),
         method_panel=map_panel,
     ),
     "benchmarks": ExportKind(
         _RKNN,
         lambda s: f"kNN, RkNN and an SVM on {', '.join(t.title for t in s.tables) or 'no tables'}",
-        lambda s: provenance.settings_table(s.spec),
+        lambda s: provenance.settings_table(s.spec), headings.benchmarks_setting,
     ),
 }  # fmt: skip

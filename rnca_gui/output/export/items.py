@@ -65,13 +65,14 @@ class ExportItem:
     def pictures(self, result: Result, suffixes: Sequence[str]) -> list[bytes]:
         from rnca_gui.output.figures import paper, tables
 
-        with paper.printing():
+        with paper.printing(for_slide=result.view.slide):
             if self.has_figure:
                 figure = self.figure(result.snapshot, result.view)
             else:
                 figure = tables.table_figure(self.table_of(result))
-            if not result.snapshot.final:
-                paper.add_warning(figure, UNFINISHED)
+            setting = EXPORT_KINDS[result.workspace].heading(result.snapshot)
+            warning = "" if result.snapshot.final else UNFINISHED
+            paper.add_heading(figure, self.info.title, setting, warning)
             return list(paper.encode(figure, suffixes))
 
     def file(self, result: Result, suffix: str) -> bytes:

@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from string import Template
 
@@ -76,6 +77,7 @@ def _article(result: Result, item: ExportItem) -> Iterator[str]:
 
 
 def _address(result: Result, item: ExportItem) -> str:
+    result = replace(result, view=replace(result.view, slide=False))
     kind, suffix = "svg+xml", ".svg"
     if item.info.key == "scatters":
         task = result.snapshot.task

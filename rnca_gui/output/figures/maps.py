@@ -30,7 +30,7 @@ from rnca_gui.studies.comparing import ALWAYS
 def maps(snapshot: BoundariesSnapshot, view: View, only: str | None = None) -> Figure:
     """Every method's map and then all boundaries together, or `only` one of these."""
     shown = [only] if only else [*snapshot.fits, OVERLAY]
-    columns = len(shown) if len(shown) < 4 else math.ceil(len(shown) / 2)
+    columns = len(shown) if len(shown) < 4 + paper.on_slide() else math.ceil(len(shown) / 2)
     rows = math.ceil(len(shown) / columns)
     side = min(paper.COLUMN if only else 2.9, paper.PAGE / columns)
     keys = scene_keys(snapshot.scene) + (_boundary_keys(snapshot) if OVERLAY in shown else [])
@@ -64,11 +64,13 @@ def draw_map(axes: Axes, key: str, fit: MapFit, view: View) -> None:
     _draw_lines(axes, regions.lines, color=method_info(key).colour)
     _draw_scene(axes, fit.scene, view, 1.0)
     title = shortened(method_info(key).title, 22)
-    words = "test error " * (len(title) <= 12)
+    words = ("test " if paper.on_slide() else "test error ") * (len(title) <= 12)
     tested = "" if math.isnan(fit.test_error) else f": {words}{100 * fit.test_error:.1f} %"
     axes.set_title(f"{title}{tested}", weight="bold", pad=13)
+    # A longer line would push a slide's maps apart.
+    about = ", ".join(fit.classifier.description.split(", ")[: 2 if paper.on_slide() else None])
     axes.annotate(
-        fit.classifier.description, (0.5, 1), (0, 3.5), "axes fraction", "offset points",
+        about, (0.5, 1), (0, 3.5), "axes fraction", "offset points",
         ha="center", size=7, color=paper.MUTED,
     )  # fmt: skip
 

@@ -7,7 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rnca_gui.arrays import Floats, Ints
-from rnca_gui.output.figures.paper import Key
+from rnca_gui.output.figures.lettering import shortened
+from rnca_gui.output.figures.paper import Key, on_slide
 from rnca_gui.output.style import class_colour, class_shape
 
 _MARKERS = {
@@ -20,16 +21,21 @@ _LAYERS = 16
 MOST_KEYS = 56
 
 
-def class_keys(classes: Sequence[str], codes: Iterable[int] | None = None) -> list[Key]:
+def class_keys(
+    classes: Sequence[str], codes: Iterable[int] | None = None, label: str = ""
+) -> list[Key]:
+    """They follow the name of the `label`, if there is one."""
     shown = list(range(len(classes)) if codes is None else codes)
     keys = [(classes[code], {**_marker(code), "markersize": 5}) for code in shown[:MOST_KEYS]]
     if len(shown) > MOST_KEYS:
         keys.append((f"and {len(shown) - MOST_KEYS:,} more", {"linestyle": ""}))
-    return keys
+    return [(f"{shortened(label, 22)}:", {"linestyle": ""})] * bool(label) + keys
 
 
 def draw_points(axes: Axes, embedding: Floats, codes: Ints, alpha: float = 1.0) -> None:
     size = float(np.clip(20 / max(len(codes), 1) ** 0.33, 1.0, 4.5))
+    # A slide's plots are smaller, in inches.
+    size *= 0.8 if on_slide() else 1
     present = np.unique(codes)
     turns = max(1, _LAYERS // max(len(present), 1))
     for turn in range(turns):

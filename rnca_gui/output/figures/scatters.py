@@ -14,7 +14,15 @@ from rnca_gui.output.figures import paper
 from rnca_gui.output.figures.lettering import shortened
 from rnca_gui.output.figures.points import class_keys, draw_points
 from rnca_gui.output.figures.view import View
-from rnca_gui.output.style import SUREST_OPACITY, class_colour, class_pixels
+from rnca_gui.output.style import (
+    RIDGE_FILL,
+    RIDGE_GAP,
+    RIDGE_HEIGHT,
+    RIDGES_FROM,
+    SUREST_OPACITY,
+    class_colour,
+    class_pixels,
+)
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.faces.shapes import Ridges, flatness, regions, ridges, view_bounds
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, plane
@@ -23,14 +31,12 @@ from rnca_gui.studies.faces.spec import FacesSpec
 _SHADED_CELLS = 100
 # Leaves room for the error and the scale bar.
 _PADDING = 1.25
-# As a share of the side.
-_RIDGE_HEIGHT = 0.2
 
 
 def scatters(snapshot: FacesSnapshot, view: View) -> Figure:
     task = snapshot.task
     shown = [(fit.title, snapshot.spec_for(fit), task, fit) for fit in snapshot.scattered]
-    keys = class_keys(task.classes)
+    keys = class_keys(task.classes, label=task.label)
     for number, pin in enumerate(snapshot.pins, 1):
         title = pin_title(number, pin)
         if pin.task.classes != task.classes:
@@ -42,7 +48,8 @@ def scatters(snapshot: FacesSnapshot, view: View) -> Figure:
     figure = paper.new_figure(width, 2 * side + 0.25 + paper.legend_shape(keys, width)[1])
     grid = figure.subplots(2, len(shown), squeeze=False)
     for (title, spec, own, fit), (above, below) in zip(shown, grid.T, strict=True):
-        above.set_title(title, weight="bold")
+        crowded = paper.on_slide() and len(shown) > 4
+        above.set_title(title.replace(" λ", "\nλ") if crowded else title, weight="bold")
         draw_scatters((above, below), spec, own, fit, view)
     for axes, words in zip(grid[:, 0], PARTS.values(), strict=True):
         axes.set_ylabel(words)
@@ -71,7 +78,7 @@ def draw_scatters(
     bounds, outliers = view_bounds(planes)
     x, y = bounds.mean(axis=0)
     half = _PADDING * float(np.ptp(bounds, axis=0).max()) / 2 or 1.0
-    flat = flatness(fit)
+    flat = flatness(fit) >= RIDGES_FROM
     parts = (task.train, task.test)
     for axes, embedding, part, cut in zip(pair, planes, parts, outliers, strict=True):
         if spec.vote == "soft" and len(fit.projection.filters) == 2:
@@ -80,7 +87,7 @@ def draw_scatters(
             _shade(axes, spec, fit.scale * planes[voters], parts[voters].y, corners, fit.scale)
         axes.set(xlim=(x - half, x + half), ylim=(y - half, y + half))
         if flat:
-            _draw_ridges(axes, ridges(embedding, part.y), _RIDGE_HEIGHT * 2 * half, flat)
+            _draw_ridges(axes, ridges(embedding, part.y), RIDGE_HEIGHT * 2 * half)
         if cut:
             _remark(axes, 0.03, 0.85, "outliers out of view")
         if len(fit.projection.filters) == 1:
@@ -101,18 +108,23 @@ def _shade(
     )  # fmt: skip
 
 
-def _draw_ridges(axes: Axes, found: Ridges | None, height: float, strength: float) -> None:
+def _draw_ridges(axes: Axes, found: Ridges | None, height: float) -> None:
     """Samples on one line hide each other, so each class's density rises from that line."""
     if found is None:
         return
     along = found.line[-1] - found.line[0]
     up = np.array([-along[1], along[0]]) / np.linalg.norm(along)
     tallest = max(density.max() for density in found.densities.values())
+    base = found.line + RIDGE_GAP * height * up
     for code, density in found.densities.items():
-        crest = found.line + np.outer(density * height / tallest, up)
-        outline = np.vstack([crest, found.line[::-1]])
-        axes.fill(*outline.T, color=class_colour(code), alpha=0.3 * strength, linewidth=0)
-    _remark(axes, 0.03, 0.035, "ridges: density", alpha=strength)
+        crest, ink = base + np.outer(density * height / tallest, up), class_colour(code)
+        outline = np.vstack([crest, base[::-1]])
+        # White beneath, so that the regions' colours do not mix with a ridge's.
+        axes.fill(*outline.T, color="white", linewidth=0, zorder=1)
+        axes.fill(*outline.T, color=ink, alpha=RIDGE_FILL, linewidth=0, zorder=1.1)
+        axes.plot(*crest.T, color=ink, linewidth=0.7, zorder=1.2)
+    axes.plot(*base[[0, -1]].T, color=paper.MUTED, linewidth=0.6, zorder=1.3)
+    _remark(axes, 0.03, 0.035, "ridges: density")
 
 
 def _remark(axes: Axes, x: float, y: float, words: str, **style: Any) -> None:

@@ -6,17 +6,18 @@ from unicodedata import east_asian_width
 
 from matplotlib.figure import Figure
 
-from rnca_gui.output.figures import paper
+from rnca_gui.output.figures import paper, slide
 from rnca_gui.output.figures.lettering import shortened
 from rnca_gui.output.table import Table, groups_of, printable
 
-MOST_ROWS = 120
+MOST_ROWS, MOST_ROWS_ON_A_SLIDE = 120, 14
 # In inches. A letter's width is generous, since a name may be bold.
 _ROW, _LETTER, _PAD, _CAPTION_LETTER = 0.2, 0.074, 0.07, 0.056
 
 
 def table_figure(table: Table) -> Figure:
-    rows, groups, caption = table.rows[:MOST_ROWS], groups_of(table), table.caption
+    most = MOST_ROWS_ON_A_SLIDE if paper.on_slide() else MOST_ROWS
+    rows, groups, caption = table.rows[:most], groups_of(table), table.caption
     if len(rows) < len(table.rows):
         caption += f" The first {len(rows)} of {len(table.rows):,} rows."
     widths = [
@@ -25,7 +26,12 @@ def table_figure(table: Table) -> Figure:
     ]
     for group, start, end in groups:
         widths[start] += max(0, _width(group) - sum(widths[start:end]))
-    stretch = max(1, paper.COLUMN / sum(widths))
+    least = paper.COLUMN
+    if paper.on_slide():
+        # The shape of the slide's body, unless that would pull the columns far apart.
+        wanted = _ROW * (len(rows) + 4) * slide.BODY_WIDTH / slide.BODY_HEIGHT
+        least = max(least, min(wanted, 1.6 * sum(widths)))
+    stretch = max(1, least / sum(widths))
     edges = [0.0, *accumulate(width * stretch for width in widths)]
     lines = textwrap.wrap(printable(caption), int(edges[-1] / _CAPTION_LETTER))
     body = _ROW * (1 + bool(groups)) + 0.04

@@ -22,3 +22,5 @@ class View:
     # Boundaries. None: the whole task.
     zoom: "Square | None" = None
     test_points: bool = False
+    # For a 16:9 slide with large type, in place of a paper.
+    slide: bool = False

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -95,13 +96,17 @@ class Exports:
             "&Copy picture": use(self._copy_picture),
             "&Save picture…": use(self._save_item, PICTURES),
         }
+        slides = {
+            "Copy as a sl&ide": use(_on_slide(self._copy_picture)),
+            "Save as a sli&de…": use(_on_slide(partial(self._save_item, PICTURES))),
+        }
         texts = {
             "Copy &table": use(self._copy_text, partial(tables.as_csv, separator="\t")),
             "Copy as &Markdown": use(self._copy_text, tables.as_markdown),
             "Copy as &LaTeX": use(self._copy_text, tables.as_latex),
             "Save t&able…": use(self._save_item, (*TEXTS, ".xlsx")),
         }
-        return [pictures, texts] if item.info.table else [pictures]
+        return [pictures, slides, texts] if item.info.table else [pictures, slides]
 
     def screenshots(self, card: QWidget) -> Choices:
         """With all that a figure leaves out: portraits, marks, a pointer, the theme."""
@@ -117,10 +122,11 @@ class Exports:
             "Save as on scree&n…": save_picture,
         }
 
-    def animation(self, kind: str) -> None:
-        if result := self._result(kind):
+    def animation(self, kind: str, *, slide: bool = False) -> None:
+        if found := self._result(kind):
+            result = _as_slide(found) if slide else found
             title = ANIMATIONS[result.workspace][kind].title
-            name = f"{result.workspace}_{kind}"
+            name = f"{result.workspace}_{kind}{'_slide' * slide}"
             self._save(title, name, [".gif"], lambda _, progress: animate(result, kind, progress))
 
     def coordinates(self, *, selected: bool = False) -> None:
@@ -143,9 +149,10 @@ class Exports:
         shown = {each.workspace: each for each in map(result_of, workspaces.values()) if each}
         self._save("Report", "report", [".html"], lambda _, watch: full_report(specs, shown, watch))
 
-    def everything(self) -> None:
-        if (result := self._result()) is None:
+    def everything(self, *, slides: bool = False) -> None:
+        if (found := self._result()) is None:
             return
+        result = _as_slide(found) if slides else found
         start = last_folder(_LAST_FOLDER)
         chosen = QFileDialog.getExistingDirectory(self._window, "Export everything to", start)
         if not chosen:
@@ -196,7 +203,7 @@ class Exports:
         self.jobs.tell(f"Copied the {noun}.")
 
     def _save_item(self, suffixes: Sequence[str], item: ExportItem, result: Result) -> None:
-        name = _name(result, item.info.key.replace(":", "_"))
+        name = _name(result, item.info.key.replace(":", "_") + "_slide" * result.view.slide)
         self._save(item.info.title, name, suffixes, lambda suffix, _: item.file(result, suffix))
 
     def _save(self, title: str, name: str, suffixes: Sequence[str], make: Make) -> None:
@@ -219,6 +226,14 @@ class Exports:
         self.jobs.start(
             f"Making {path.name}", work, lambda _: self.jobs.tell(f"Saved {path.name}", path)
         )
+
+
+def _as_slide(result: Result) -> Result:
+    return replace(result, view=replace(result.view, slide=True))
+
+
+def _on_slide(action: Callable[[ExportItem, Result], None]) -> Callable[[ExportItem, Result], None]:
+    return lambda item, result: action(item, _as_slide(result))
 
 
 def _name(result: Result, key: str) -> str:

@@ -27,6 +27,15 @@ class ExportMenus(QObject):
             "sweep": add("λ &sweep as a GIF…", lambda: self.exports.animation("sweep")),
             "training": add("&Training run as a GIF…", lambda: self.exports.animation("training")),
         }
+        slides = partial(window.command, window.submenu("Export", "For 16:9 s&lides"))
+        self._entries |= {
+            f"{kind} slide": slides(words, partial(self._animate_slide, kind))
+            for kind, words in (
+                ("sweep", "λ &sweep on a slide…"),
+                ("training", "&Training run on a slide…"),
+            )
+        }
+        slides("&All figures as slides…", lambda: self.exports.everything(slides=True))
         menu.addSeparator()
         self._entries |= {
             "coordinates": add("&Coordinates of all points…", lambda: self.exports.coordinates()),
@@ -48,6 +57,9 @@ class ExportMenus(QObject):
 
         return Exports(self._window)
 
+    def _animate_slide(self, kind: str) -> None:
+        self.exports.animation(kind, slide=True)
+
     def _withdraw(self) -> None:
         """Until the menu is next opened, and finds out what this workspace offers."""
         for action in self._entries.values():
@@ -56,7 +68,7 @@ class ExportMenus(QObject):
     def _update(self) -> None:
         offered = self.exports.offered()
         for name, action in self._entries.items():
-            action.setEnabled(name in offered)
+            action.setEnabled(name.removesuffix(" slide") in offered)
         for old in self._items.findChildren(QMenu):
             old.deleteLater()
         self._items.clear()

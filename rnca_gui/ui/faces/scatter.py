@@ -9,6 +9,7 @@ from PyQt6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheel
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from rnca_gui.arrays import Floats, Ints
+from rnca_gui.output.style import RIDGE_FILL, RIDGE_GAP, RIDGE_HEIGHT
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.faces.shapes import Ridges, ridges
 from rnca_gui.ui.plots.camera import NOTCH_ZOOM, Camera
@@ -16,18 +17,13 @@ from rnca_gui.ui.plots.markers import Marker
 from rnca_gui.ui.plots.point_cloud import PointCloud
 from rnca_gui.ui.widgets.theme import colour, font, looks, pen, scaled, theme
 
-FAINTEST_NAMED_RIDGE = 0.2
 ROOM_FOR_REMARKS = 140
-# As a share of the scatter's shorter side.
-RIDGE_HEIGHT = 0.17
 DIMMED, BENEATH_PICTURES, UNFINISHED = 0.16, 0.35, 0.7
 PANNING_BUTTONS = Qt.MouseButton.LeftButton | Qt.MouseButton.MiddleButton
 # In pixels: how far a click may slip.
 SLIP = 4
 HELD = "Double-click to see all"
 CORNER = Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignLeft
-# Lower than this share of the tallest ridge, an outline would only run along the line.
-FOOT = 0.015
 
 
 class Scatter(QWidget):
@@ -66,12 +62,12 @@ class Scatter(QWidget):
         return self.camera.view.to_data(pixels)
 
     def set_points(
-        self, points: Floats, kinds: Ints, markers: tuple[Marker, ...], flatness: float = 0.0
+        self, points: Floats, kinds: Ints, markers: tuple[Marker, ...], flat: bool = False
     ) -> None:
-        """With a `flatness` above 0, the densities along the points' line show that strongly."""
-        self.points, self.kinds, self.markers, self.flatness = points, kinds, markers, flatness
+        """Points that are `flat` get ridges: the densities along their line."""
+        self.points, self.kinds, self.markers = points, kinds, markers
         self._cloud = PointCloud(points, kinds, markers)
-        self._ridges: Ridges | None = ridges(points, kinds) if flatness else None
+        self._ridges: Ridges | None = ridges(points, kinds) if flat else None
         self.light(None)
         self.update()
 
@@ -154,7 +150,7 @@ class Scatter(QWidget):
 
     def _paint_ridges(self, painter: QPainter) -> None:
         if self._ridges is not None:
-            painter.setOpacity(self.flatness * (1 if self.lit is None else 0.5))
+            painter.setOpacity(1 if self.lit is None else 0.5)
             line, height = self.to_pixels(self._ridges.line), RIDGE_HEIGHT * self.room.min()
             paint_ridges(painter, self._ridges, line, self.markers, height)
 
@@ -169,7 +165,7 @@ class Scatter(QWidget):
         if self.message:
             centred = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
             painter.drawText(box, centred, self.message)
-        if self.remark and not 0 < self.flatness < FAINTEST_NAMED_RIDGE:
+        if self.remark:
             painter.setFont(font(0.85))
             # In a small scatter, a second line would run into the points.
             roomy = min(self.width(), self.height()) >= scaled(ROOM_FOR_REMARKS)
@@ -209,10 +205,15 @@ def paint_ridges(
     along = line[-1] - line[0]
     upwards = np.array([along[1], -along[0]]) / np.linalg.norm(along)
     tallest = max(density.max() for density in found.densities.values())
-    for kind, density in found.densities.items():
-        crest = line + np.outer(height * density / tallest, upwards)
-        area = arrayToQPath(*np.vstack([line[:1], crest, line[-1:]]).T)
-        painter.fillPath(area, colour(markers[kind].colour, 0.22))
-        raised = np.append(density[1:] > FOOT * tallest, False)
-        outline = arrayToQPath(*crest.T, connect=raised)
-        painter.strokePath(outline, pen(markers[kind].colour, 1, alpha=0.75))
+    base = line + RIDGE_GAP * height * upwards
+    crests = [
+        base + np.outer(height * each / tallest, upwards) for each in found.densities.values()
+    ]
+    areas = [arrayToQPath(*np.vstack([base[:1], crest, base[-1:]]).T) for crest in crests]
+    # The card beneath, so that the regions' colours do not mix with a ridge's.
+    for area in areas:
+        painter.fillPath(area, colour(theme().card))
+    for kind, crest, area in zip(found.densities, crests, areas, strict=True):
+        painter.fillPath(area, colour(markers[kind].colour, RIDGE_FILL))
+        painter.strokePath(arrayToQPath(*crest.T), pen(markers[kind].colour, 1))
+    painter.strokePath(arrayToQPath(*base[[0, -1]].T), pen(theme().muted, 1))

@@ -10,6 +10,7 @@ from PyQt6.QtWidgets import QWidget
 from rnca_gui.data.task import Task
 from rnca_gui.learners.registry import method_info
 from rnca_gui.output.faces import PARTS, pin_difference, pin_title
+from rnca_gui.output.style import RIDGES_FROM
 from rnca_gui.studies.faces.shapes import flatness, view_bounds
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, plane
 from rnca_gui.studies.faces.spec import FacesSpec
@@ -100,8 +101,8 @@ class ScatterColumn:
             for scatter in self.scatters.values():
                 scatter.clear()
             return
-        if flat := flatness(shown.fit):
-            self._remark = RANK_ONE if flat == 1 else NEARLY_RANK_ONE
+        if flat := (thinness := flatness(shown.fit)) >= RIDGES_FROM:
+            self._remark = RANK_ONE if thinness == 1 else NEARLY_RANK_ONE
         elif len(projection.filters) == 1:
             self._remark = ONE_COMPONENT
         planes = plane(projection, components)

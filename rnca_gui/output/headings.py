@@ -1,0 +1,34 @@
+"""The line above a figure that says what it was trained on."""
+
+from rnca_gui.data.synthetic import RECIPES
+from rnca_gui.output.faces import task_title
+from rnca_gui.settings.text import format_number
+from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot
+from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
+from rnca_gui.studies.faces.snapshot import FacesSnapshot
+
+
+def faces_setting(snapshot: FacesSnapshot) -> str:
+    task, spec = snapshot.task, snapshot.spec
+    noise = f"{100 * spec.label_noise:.3g} %" if spec.label_noise else "no"
+    sizes = f"{len(task.train.y):,} training and {len(task.test.y):,} test samples"
+    return (
+        f"{task_title(task)}: {sizes}, {noise} label noise{', soft vote' * (spec.vote == 'soft')}"
+    )
+
+
+def boundaries_setting(snapshot: BoundariesSnapshot) -> str:
+    scene, spec = snapshot.scene, snapshot.spec
+    words = f"{scene.title}: {len(scene.train):,} training points"
+    if spec.task in RECIPES:
+        words += f", {format_number(spec.noise)} times the usual noise" * (spec.noise != 1)
+        words += f", {spec.irrelevant} irrelevant columns" * bool(spec.irrelevant)
+    return words
+
+
+def benchmarks_setting(snapshot: BenchmarksSnapshot) -> str:
+    spec = snapshot.spec
+    share = f"Trained on {100 * (1 - spec.test_share):.0f} % of each table"
+    if any(table.own_split for table in snapshot.tables):
+        share += " or on its own training set"
+    return share + (f", at most {spec.subsample:,} rows" if spec.subsample else "")

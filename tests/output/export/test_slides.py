@@ -1,0 +1,65 @@
+import io
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from rnca_gui.cli.main import main
+from rnca_gui.output.export.animations import ANIMATIONS
+from rnca_gui.output.export.items import ready_items
+from rnca_gui.output.export.report import report_file
+from rnca_gui.output.export.result import unwatched
+from rnca_gui.output.figures import paper
+from rnca_gui.output.figures.frames import FRAMES
+from rnca_gui.output.figures.view import View
+from tests.output.export.test_figures import texts
+
+SLIDE = View(slide=True)
+
+
+def assert_fills_a_slide(pixels, what):
+    """Nothing is cut off at an edge, and what is under the heading is large."""
+    inked = pixels.min(axis=2) < 250
+    assert inked.shape[1] * 9 == inked.shape[0] * 16, what
+    assert not (inked[[0, -1]].any() or inked[:, [0, -1]].any()), what
+    body = inked[len(inked) // 6 :]
+    shares = [np.ptp(np.flatnonzero(body.any(axis=1 - a))) / body.shape[a] for a in (0, 1)]
+    assert max(shares) > 0.7, what
+
+
+@pytest.mark.parametrize("fixture", ["faces", "awkward", "circles", "benchmarks"])
+def test_every_figure_fills_a_slide(request, fixture):
+    result = replace(request.getfixturevalue(fixture), view=SLIDE)
+    for item in ready_items(result):
+        picture = Image.open(io.BytesIO(item.file(result, ".png"))).convert("RGB")
+        assert picture.size == (1920, 1080)
+        assert_fills_a_slide(np.asarray(picture), item.info.key)
+
+
+@pytest.mark.parametrize(
+    ("fixture", "kind"), [("awkward", "sweep"), ("faces", "training"), ("circles", "training")]
+)
+def test_a_frame_fills_a_slide(request, fixture, kind):
+    result = request.getfixturevalue(fixture)
+    snapshot, *rest = ANIMATIONS[result.workspace][kind].frames(result, unwatched)[-1]
+    with paper.printing(for_slide=True):
+        figure = FRAMES[result.workspace](snapshot, SLIDE, *rest)
+        assert_fills_a_slide(paper.pixels_of(figure, 240), kind)
+
+
+@pytest.mark.parametrize("view", [View(), SLIDE])
+def test_a_figure_names_the_label_the_noise_and_the_training_size(faces, view):
+    found = texts(replace(faces, view=view), "scatters")
+    heading = "ORL, glasses: 200 training and 200 test samples, 10 % label noise"
+    assert {"glasses:", "no", "yes", heading} <= found
+
+
+def test_the_report_keeps_the_figures_for_print(circles):
+    assert report_file([replace(circles, view=SLIDE)]) == report_file([circles])
+
+
+def test_the_flag_writes_slides(tmp_path, awkward_source):
+    flags = ["--splits", "1", "--folds", "2", "--out", str(tmp_path), "--slides"]
+    assert main(["benchmarks", awkward_source.path, *flags]) == 0
+    assert Image.open(tmp_path / "benchmarks_test_errors.png").size == (1920, 1080)
