@@ -107,8 +107,9 @@ def _slide_pictures(snapshot: FacesSnapshot, shape: tuple[int, int], view: View)
                 sheet.text(middle, y, words, ha="center", color=paper.MUTED, size=7.5)
         else:
             _label_column(sheet, snapshot, fit, middle, bottom + 0.03, top)
-            weights = () if fit.projection is None else fit.projection.filters[row : row + 1]
-            picture = weights_picture(snapshot, fit, weights[0], view) if len(weights) else None
+            picture = None
+            if fit.projection is not None and row < len(fit.projection.filters):
+                picture = weights_picture(snapshot, fit, fit.projection.filters[row], view)
         if picture is not None:
             extent = (middle - wide / 2, middle + wide / 2, bottom, top + _HEAD)
             sheet.imshow(picture, extent=extent, interpolation="none", aspect="auto")

@@ -50,7 +50,8 @@ class SingleFilter(ScrollCanvas):
         painter, room, fit = QPainter(self._canvas), self._room(), rows.snapshot.rnca
         painter.setFont(font(1.15, bold=True))
         painter.setPen(colour(theme().accent))
-        words = f"{heading(fit)}  ·  {'test error ' * (fit.scores is not None)}{footing(fit)}"
+        scored = fit.scores is not None and not fit.collapsed
+        words = f"{heading(fit)}  ·  {'test error ' * scored}{footing(fit)}"
         line = QRect(0, room.height(), room.width(), scaled(FOOTER))
         draw_elided(painter, line, Align.AlignCenter, words)
         if self.hasFocus():

@@ -87,7 +87,7 @@ class Panel(QFrame):
         self._stack = QStackedLayout()
         self.tabs.currentChanged.connect(self._show_page)
         header = row(self.title, self.tabs, (self.caption, 1), self.badge, spacing=8)
-        self._header = row((header, 1), self._buttons, spacing=0)
+        self._header = row((header, 1), self._buttons, spacing=snug(4))
         layout = column(self._header, (self._stack, 1), spacing=2)
         layout.setContentsMargins(*map(snug, (10, 6, 8, 6)))
         self.setLayout(layout)
