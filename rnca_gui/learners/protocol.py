@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 
 from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.methods.nca.problem import Problem
+from rnca_gui.methods.nca.shared_passes import SharedPasses
 from rnca_gui.methods.neighbours import nearest
 from rnca_gui.methods.threads import Check
 
@@ -25,6 +26,7 @@ class TrainingSet:
         self.X, self.y = X, y
         # In a fold, its share of the samples of the final fit.
         self.share = share
+        self.passes = SharedPasses()
         self._prepared: dict[str, tuple[Hashable, Any]] = {}
 
     def prepared(self, name: str, key: Hashable, make: Callable[[], T]) -> T:
@@ -38,6 +40,9 @@ class TrainingSet:
     def problem(self, check: Check | None) -> Problem:
         """The samples along their principal axes."""
         return self.prepared("problem", None, lambda: Problem(self.X, self.y, check))
+
+    def is_prepared(self, name: str) -> bool:
+        return name in self._prepared
 
     @cached_property
     def variance(self) -> float:

@@ -19,5 +19,6 @@ class Rca(LinearLearner):
             solver=params.get("rca_solver", "stiefel"),
             seed=params.get("seed", 0),
             check=check,
+            shared=data.passes,
         ):
             yield LinearStep(data.X, step)

@@ -126,7 +126,7 @@ def _solve(
     data: TrainingSet, features: TrainingSet, params: Params, check: Check | None
 ) -> Iterator[Step]:
     count = params.get("n_components", 2)
-    if data.prepared("constant", None, lambda: not np.ptp(data.X, axis=0).any()):
+    if data.prepared("constant", None, lambda: all((row == data.X[0]).all() for row in data.X)):
         return iter([_finished({"weights": np.zeros((count, features.X.shape[1]))})])
     problem = features.problem(check)
     if (start := params.get("start")) is None:
@@ -140,6 +140,7 @@ def _solve(
         solver=params.get("solver", "plain"),
         max_iter=params.get("max_iter", MAX_ITER),
         check=check,
+        shared=features.passes,
     )
 
 

@@ -6,7 +6,7 @@ Work is divided into parts by its size alone, so results do not depend on thread
 import os
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from functools import cache
 from typing import TypeVar
@@ -86,12 +86,17 @@ def cancellable(work: Callable[[], T], check: Check | None) -> T:
     if check is None:
         return held()
     check()
-    executor = ThreadPoolExecutor(1, thread_name_prefix="rnca-pool")
-    future = executor.submit(held)
-    executor.shutdown(wait=False)
+    future = in_background(held)
     while not wait([future], timeout=0.05).done:
         check()
     return future.result()
+
+
+def in_background(work: Callable[[], T]) -> Future[T]:
+    executor = ThreadPoolExecutor(1, thread_name_prefix="rnca-pool")
+    future = executor.submit(work)
+    executor.shutdown(wait=False)
+    return future
 
 
 @cache

@@ -67,15 +67,21 @@ class FitCache:
     def __init__(self, task: Task, check: Check, data: TrainingSet | None = None) -> None:
         self.task, self.check = task, check
         self.data = data or TrainingSet(task.train.X, task.train.y)
-        self.problem = self.data.problem(check)
         self.isolated = IsolatedWork()
-        self.space = Space(task.train.X, task.test.X, self.problem.mean)
         # Results of the Spec being run, from a study file.
         self.saved: Results = {}
         self._memory_checked: set[tuple[int, int, Prior]] = set()
         self._fits: Memo[Training] = Memo(KEPT_FITS)
         self._jobs: Memo[Job] = Memo(KEPT_JOBS)
         self._kernel: Memo[tuple[Problem, Space]] = Memo()
+
+    @property
+    def problem(self) -> Problem:
+        return self.data.problem(self.check)
+
+    @cached_property
+    def space(self) -> Space:
+        return Space(self.task.train.X, self.task.test.X, self.problem.mean)
 
     def close(self) -> None:
         """Drop unfinished jobs, whose references to this cache would keep its data in memory."""
@@ -89,7 +95,7 @@ class FitCache:
         if spec.lam_range != "data" or spec.lams is not None:
             return None
         count = min(self.components(spec), lambda_grid.MOST_COMPONENTS)
-        work = partial(lambda_grid.range_work, self.task, self.problem, spec, count, self.check)
+        work = partial(lambda_grid.range_work, self.data, spec, count, self.check)
         return self.job("lam_range", (count, spec.chosen_prior, spec.start_key), work)
 
     def scale(self, spec: FacesSpec) -> LambdaScale:

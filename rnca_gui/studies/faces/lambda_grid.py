@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from rnca_gui.data.holdout import subsample
-from rnca_gui.data.task import Task
+from rnca_gui.learners.protocol import TrainingSet
 from rnca_gui.methods.nca.lambda_range import find_range, round_range
 from rnca_gui.methods.nca.priors import GAUSSIAN, Prior
 from rnca_gui.methods.nca.problem import Problem
@@ -31,13 +31,23 @@ def powers_of_three(lam_max: float, prior: Prior) -> list[float]:
     return [float(3**power) if power >= 0 else 1 / 3**-power for power in powers]
 
 
+def small_problem(data: TrainingSet, seed: int, check: Check) -> Problem:
+    """The training set, or a seeded part of it if it is large."""
+    if len(data.y) <= MOST_SAMPLES:
+        return data.problem(check)
+
+    def prepare() -> Problem:
+        rows = subsample(data.y, MOST_SAMPLES, seed)
+        return Problem(data.X[rows], data.y[rows], check)
+
+    return data.prepared("small problem", seed, prepare)
+
+
 def range_work(
-    task: Task, problem: Problem, spec: FacesSpec, count: int, check: Check
+    data: TrainingSet, spec: FacesSpec, count: int, check: Check
 ) -> Iterator[Results | None]:
     """Find the range of λ. The result's `lams` are the slider's lower end, then the columns."""
-    small, train = problem, task.train
-    if len(rows := subsample(train.y, MOST_SAMPLES, spec.seed)) < len(train.y):
-        small = Problem(train.X[rows], train.y[rows], check)
+    problem, small = data.problem(check), small_problem(data, spec.seed, check)
     start = small.start(count, spec.start_seed)
     lams = yield from find_range(small, start, GRID_SIZE, spec.chosen_prior, spec.solver)
     lams *= problem.lam_max(spec.chosen_prior) / small.lam_max(spec.chosen_prior)

@@ -47,7 +47,8 @@ class Run:
         while waiting := [each for each in self._trainings() if not each.done]:
             for training in waiting:
                 self.cache.check()
-                training.advance()
+                while not training.advance():
+                    self.cache.check()
             done = [training.done for training in self._trainings()]
             yield sum(done), max(len(done), len(self._grid) + 2)
 

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from functools import partial
 from typing import Self
@@ -11,6 +12,7 @@ import numpy as np
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.errors import UserError
 from rnca_gui.methods.steps import Step
+from rnca_gui.methods.threads import in_background, in_blocks
 from rnca_gui.studies.faces.snapshot import Fit, Projection, Scores, method_title
 from rnca_gui.studies.memo import Memo
 from rnca_gui.studies.study import Results
@@ -20,6 +22,10 @@ CHECKPOINT_WEIGHTS = 600_000
 # On large data, scores lag behind the fit. One from the first steps is outdated once the fit has
 # run this many times longer.
 OUTDATED_AFTER = 4
+# From this many samples, one step can take too long to wait for after a cancel.
+SLOW_SAMPLES = 5000
+WAIT_SECONDS = 0.05
+ROWS_AT_ONCE = 2048
 _clock = itertools.count(1)
 
 
@@ -37,7 +43,13 @@ class Space:
     signs: Ints | int = 1
 
     def place(self, features: Floats, components: Floats) -> Floats:
-        embedding: Floats = features @ components.T - (components @ self.mean).astype(np.float32)
+        embedding = np.empty((len(features), len(components)), np.result_type(features, components))
+
+        def fill(rows: slice) -> None:
+            np.matmul(features[rows], components.T, out=embedding[rows])
+
+        in_blocks(fill, len(features), ROWS_AT_ONCE)
+        embedding -= (components @ self.mean).astype(np.float32)
         return embedding
 
     def project(self, *matrices: Floats) -> list[Projection]:
@@ -63,6 +75,7 @@ class Training:
         self.scored_at = self._scored_step = 0
         self.shown: Memo[Fit] = Memo()
         self._steps = steps
+        self._next: Future[Step] | None = None
         self._history: list[tuple[float, float]] = []
         self._checkpoints: dict[int, Step] = {}
         self._stride = 1
@@ -87,18 +100,24 @@ class Training:
     def components(self) -> Floats:
         return self._components()
 
-    def advance(self) -> None:
+    def advance(self) -> bool:
+        """Take a step. False if it is still running in the background: call again to wait on."""
+        if self._next is None and len(self.space.train) >= SLOW_SAMPLES:
+            self._next = in_background(partial(next, self._steps))
+        if self._next is not None and not wait([self._next], WAIT_SECONDS).done:
+            return False
         self.failed = True
         try:
-            step = next(self._steps)
+            step = next(self._steps) if self._next is None else self._next.result()
         except (ValueError, ArithmeticError) as error:
             raise UserError(f"{method_title(self.method)} could not be trained: {error}") from error
-        self.failed = False
+        self.failed, self._next = False, None
         self._history.append((step.fit, step.penalty))
         self._components = lambda: step.components
         self.done, self.scale = step.done, step.scale
         self.converged = step.converged or not step.done
         self._remember(step)
+        return True
 
     def set_projection(self, projection: Projection) -> None:
         self.projection, self.projected_step = projection, self.step
