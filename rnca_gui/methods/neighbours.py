@@ -1,6 +1,7 @@
 """Finding nearest neighbours, letting them vote, and scoring the votes."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -33,15 +34,20 @@ def nearest(
         raise UserError("There are too few samples for any of them to have a neighbour.")
     if (reference[-1] == reference[0]).all() and (reference == reference[0]).all():
         reference = reference[:count]  # All points coincide; a tree would compare every pair.
+    search: _Search
+    order = np.arange(len(asked))
     if reference.shape[1] <= _TREE_DIMENSIONS:
-        search, block = _tree_search(reference, count), 2048
+        tree = KDTree(reference, balanced_tree=False)
+        search, block = partial(tree.query, k=range(1, count + 1)), 2048
+        # Neighbouring queries visit the same leaves, which then stay in the cache.
+        order = tree.indices if reference is asked else order
     else:
         search, block = _product_search(reference, count), _PAIRS_PER_BLOCK // len(reference) + 64
     distances = np.empty((len(asked), count))
     indices = np.empty((len(asked), count), np.intp)
 
     def answer(rows: slice) -> None:
-        distances[rows], indices[rows] = search(asked[rows])
+        distances[order[rows]], indices[order[rows]] = search(asked[order[rows]])
 
     in_blocks(answer, len(asked), block, check)
     if not leave_out:
@@ -49,11 +55,6 @@ def nearest(
     others = indices != np.arange(len(asked))[:, None]
     others[others.all(axis=1), -1] = False  # Duplicates displaced the query itself.
     return distances[others].reshape(len(asked), -1), indices[others].reshape(len(asked), -1)
-
-
-def _tree_search(reference: Floats, k: int) -> _Search:
-    tree = KDTree(reference, balanced_tree=False)
-    return lambda queries: tree.query(queries, range(1, k + 1))
 
 
 def _product_search(reference: Floats, k: int) -> _Search:

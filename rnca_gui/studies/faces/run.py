@@ -68,7 +68,9 @@ class Run:
 
     def comparisons(self) -> dict[str, Job]:
         """The jobs that follow the main fits, by what they are doing."""
-        built_in = (name for name in self._baselines if name not in self.spec.method)
+        built_in = [name for name in self._baselines if name not in self.spec.method]
+        # These compare every pair in all the features, which on large data would hold up the rest.
+        built_in.sort(key=lambda name: name in ("knn", "rknn"))
         jobs = {f"Scoring {method_title(name)}": self._baselines[name] for name in built_in}
         for name, job in self._by_components().items():
             jobs[f"{method_title(name)} by components"] = job
