@@ -22,6 +22,53 @@ _BALANCED = {"class_weight": "balanced", "max_iter": 500_000}
 
 
 @dataclass(frozen=True)
+class Regulariser:
+    """The setting with which a method trades fit for smoothness."""
+
+    symbol: str
+    # Values that span its range, rising.
+    marks: tuple[float, ...]
+    # Three values that a learning curve compares, rising.
+    compared: tuple[float, ...]
+    # What the method optimises, as a formula and in words.
+    objective: str
+    objective_help: str
+    # Words for the low end of its range, and for the high end.
+    ends: tuple[str, str] = ("weak penalty", "strong penalty")
+    # A larger value gives a smoother fit.
+    smooths: bool = True
+    # It counts training samples, so it is a whole number and no more than there are.
+    counts: bool = False
+    # The method is trained in steps, and so can also be stopped early.
+    has_steps: bool = True
+
+
+_RKNN_LAM = Regulariser(
+    "λ", tuple(float(f"1e{power}") for power in range(-8, 0)), (1e-7, 1e-5, 1e-2), "loss + λ‖d‖²",
+    "What RkNN minimises: the mean hinge loss over all pairs of training points, plus λ times the "
+    "squared norm of its dissimilarity d.",
+)  # fmt: skip
+_RNCA_LAM = Regulariser(
+    "λ", (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0), (0.001, 0.1, 3.0),
+    "fit − λ‖A‖²",
+    "What RNCA maximises: the expected number of training points whose soft neighbour is of their "
+    "own class, less λ times the squared weights A.",
+)  # fmt: skip
+_K = Regulariser(
+    "k", (1, 3, 5, 9, 15, 25, 41, 65, 99), (1, 5, 25), "the k nearest points vote",
+    "kNN optimises nothing. More voters average out the noise, and blur the detail.",
+    ("few neighbours", "many neighbours"), counts=True, has_steps=False,
+)  # fmt: skip
+_C = Regulariser(
+    "C", (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0), (0.1, 3.0, 1000.0),
+    "½‖w‖² + C · loss",
+    "What the SVM minimises: its squared weights, plus C times the summed hinge loss. A smaller C "
+    "is a stronger penalty, and gives a wider margin.",
+    ("wide margin", "narrow margin"), smooths=False, has_steps=False,
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
 class MethodInfo:
     key: str
     title: str
@@ -34,6 +81,7 @@ class MethodInfo:
     grid: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
     # The settings that it always has.
     params: Mapping[str, Any] = field(default_factory=dict)
+    regulariser: Regulariser | None = None
 
     @property
     def name(self) -> str:
@@ -120,22 +168,24 @@ METHODS = {
         MethodInfo(
             "rnca", "RNCA",
             "Regularized Neighborhood Component Analysis: NCA with a penalty on its weights.",
-            "#7c5ce0", _rnca, {"lam": (81.0, 27.0, 9.0, 3.0, 1.0)},
+            "#7c5ce0", _rnca, {"lam": (81.0, 27.0, 9.0, 3.0, 1.0)}, regulariser=_RNCA_LAM,
         ),
         MethodInfo(
             "kernel_rnca", "Kernel RNCA",
             "Regularized Neighborhood Component Analysis with a Gaussian kernel.",
             "#c45ac0", _kernel_rnca, {"relative_gamma": _GAMMAS, "lam": (1.0, 0.3, 0.1, 0.03)},
+            regulariser=_RNCA_LAM,
         ),
         MethodInfo(
             "rknn", "RkNN",
             "Regularized k-nearest neighbours: a vote under a dissimilarity d that is learned from "
             "all pairs of samples.",
             "#3f74e8", _rknn, {"relative_gamma": _GAMMAS, "lam": (1e-3, 1e-4, 1e-5, 1e-6)},
+            regulariser=_RKNN_LAM,
         ),
         MethodInfo(
             "knn", "kNN", "k-nearest neighbours by Euclidean distance, with no learned metric.",
-            "#d6566b", _knn,
+            "#d6566b", _knn, regulariser=_K,
         ),
         MethodInfo(
             "pca", "PCA", "Principal Component Analysis: the directions of most variance.",
@@ -148,8 +198,9 @@ METHODS = {
             "#6b8e23", _shrinkage_lda,
         ),
         MethodInfo(
-            "svm", "SVM", "A Gaussian support vector machine, tuned by cross-validation.",
+            "svm", "SVM", "A support vector machine with a Gaussian kernel.",
             "#1f9e8a", _svm, {"relative_gamma": _GAMMAS, "C": (0.1, 1.0, 10.0, 100.0)},
+            regulariser=_C,
         ),
         MethodInfo(
             "linear_svm", "Linear SVM", "A class-balanced support vector machine with no kernel.",

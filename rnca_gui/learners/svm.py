@@ -7,6 +7,7 @@ features' total variance), and scikit-learn's class_weight and max_iter.
 import warnings
 from collections.abc import Iterator
 from functools import partial
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,22 @@ class SvmModel(Classifier):
         blocks = np.split(queries, cuts) if cuts else [queries]
         return np.concatenate([self._machine.predict(self._kernel(block)) for block in blocks])
 
+    @property
+    def support(self) -> Ints:
+        """The rows of the support vectors."""
+        return np.asarray(self._machine.support_)
+
+    def margins(self, queries: Floats) -> Floats:
+        """(queries, classes): each class's least score against another. The margin ends at 1."""
+        scores = self._machine.decision_function(self._kernel(queries))
+        if scores.ndim == 1:
+            return np.column_stack([-scores, scores])
+        count = len(self._machine.classes_)
+        least = np.full((len(queries), count), np.inf)
+        for score, pair in zip(scores.T, combinations(range(count), 2), strict=True):
+            least[:, pair] = np.minimum(least[:, pair], np.column_stack([score, -score]))
+        return least
+
     def to_arrays(self) -> Arrays:
         """Fitting again is quick, so only the chosen settings are saved."""
         return {"cost": np.array(self.cost), "gamma": np.array(self.gamma)} if self.gamma else {}
@@ -93,4 +110,4 @@ def _fit(gram: Floats, y: Ints, **settings: Any) -> Any:
 
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The number of unique classes")
-        return SVC(kernel="precomputed", **settings).fit(gram, y)
+        return SVC(kernel="precomputed", decision_function_shape="ovo", **settings).fit(gram, y)

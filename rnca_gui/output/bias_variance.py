@@ -31,7 +31,7 @@ def bias_variance_chart(
         series("Variance", x, percent(found.of("variance")), VARIANCE_COLOUR, marker="^"),
     ]
     if np.isfinite(noise).any():
-        lines.append(series("Noise, within bias", x, percent(noise), INK, dash=":"))
+        lines.append(series("Noise", x, percent(noise), INK, dash=":"))
     return replace(axis.chart(lines, y_title, from_zero(lines)), remark=found.resamples)
 
 

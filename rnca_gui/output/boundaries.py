@@ -1,12 +1,15 @@
 """A Boundaries result as tables and captions."""
 
 import math
+from typing import Any
 
 from rnca_gui.learners.registry import method_info
 from rnca_gui.output.benchmarks import GUESS_TIP, GUESS_TITLE
 from rnca_gui.output.table import Cell, Column, Table, percent_cell
-from rnca_gui.settings.text import format_number
-from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, MapFit
+from rnca_gui.settings import settings_of
+from rnca_gui.settings.text import format_number, format_value
+from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, ErrorCurve, MapFit
+from rnca_gui.studies.boundaries.spec import BoundariesSpec
 
 BAYES_TITLE = "Bayes"
 _ERROR_COLUMNS = (
@@ -22,14 +25,25 @@ _ERROR_COLUMNS = (
 
 
 def lambda_table(snapshot: BoundariesSnapshot) -> Table | None:
-    if (curve := snapshot.curve) is None:
+    return _curve_table(snapshot, snapshot.curve, "by_lambda", snapshot.spec.slid.symbol)
+
+
+def step_table(snapshot: BoundariesSnapshot) -> Table | None:
+    return _curve_table(snapshot, snapshot.by_step, "by_step", "step")
+
+
+def _curve_table(
+    snapshot: BoundariesSnapshot, curve: ErrorCurve | None, key: str, across: str
+) -> Table | None:
+    if curve is None:
         return None
     points = zip(curve.lams.tolist(), curve.train.tolist(), curve.test.tolist(), strict=True)
     rows = tuple(
-        (Cell(format_number(lam), lam), percent_cell(train), percent_cell(test))
-        for lam, train, test in points
+        (Cell(format_number(value), value), percent_cell(train), percent_cell(test))
+        for value, train, test in points
     )
-    return Table("by_lambda", "RkNN's error against λ", (Column("λ"), *_ERROR_COLUMNS[1:3]), rows)
+    title = f"{method_info(snapshot.spec.regulariser).title}'s error against {across}"
+    return Table(key, title, (Column(across), *_ERROR_COLUMNS[1:3]), rows)
 
 
 def error_table(snapshot: BoundariesSnapshot) -> Table:
@@ -37,7 +51,7 @@ def error_table(snapshot: BoundariesSnapshot) -> Table:
     known = [fit.test_error for fit in snapshot.fits.values() if math.isfinite(fit.test_error)]
     best = min(map(_as_shown, known), default=None)
     rows = [
-        _row(method_info(key).title, snapshot.fits.get(key), best, method_info(key).about)
+        _row(method_title(key, snapshot.spec), snapshot.fits.get(key), best, method_info(key).about)
         for key in snapshot.spec.methods
     ]
     if snapshot.bayes is not None:
@@ -46,7 +60,47 @@ def error_table(snapshot: BoundariesSnapshot) -> Table:
         guess = Cell(GUESS_TITLE, tip=GUESS_TIP)
         rows.append((guess, *map(percent_cell, snapshot.scene.guessing_errors()), Cell("")))
     caption = snapshot.hint or scoring_words(snapshot)
+    for number, pin in enumerate(snapshot.pins, 1):
+        title = f"Pin {number}: {pin_difference(pin.spec, snapshot.spec)}"
+        errors = map(percent_cell, (pin.train_error, pin.test_error))
+        length = Cell("–") if math.isnan(pin.length) else Cell(f"{pin.length:.1f}", pin.length)
+        about = f"{method_info(pin.spec.regulariser).title}. {title}"
+        rows.append((Cell(title, tip=about), *errors, length))
     return Table("errors", "Errors", _ERROR_COLUMNS, tuple(rows), caption)
+
+
+def pin_difference(pinned: BoundariesSpec, spec: BoundariesSpec) -> str:
+    """How the pinned settings differ from the current ones."""
+
+    def values(of: BoundariesSpec) -> dict[str, Any]:
+        own = {"n_neighbors": of.neighbours, "width": of.kernel_width, "svm_c": of.cost}
+        return vars(of.alone()) | own
+
+    old, new, differences = values(pinned), values(spec), []
+    for name, declared in settings_of(BoundariesSpec).items():
+        if (value := old[name]) == new[name]:
+            continue
+        if name in ("source", "edits"):
+            differences.append("another table" if name == "source" else "other edits")
+        elif name == "size" and value is None:
+            differences.append("the task's own size")
+        elif declared.choices is not None:
+            differences.append(declared.choices[value])
+        else:
+            differences.append(f"{declared.label} {format_value(value, declared.none)}")
+    return ", ".join(differences) or "as now"
+
+
+def method_title(key: str, spec: BoundariesSpec) -> str:
+    stop = spec.stop_of(key)
+    return method_info(key).title + ("" if stop is None else f", step {stop:,}")
+
+
+def fan_words(snapshot: BoundariesSnapshot) -> str:
+    """The settings of the resampled boundaries."""
+    spec = snapshot.spec
+    value = f"{spec.slid.symbol} = {format_number(spec.slid_value)}"
+    return f"{method_info(spec.regulariser).title}, {value}"
 
 
 def scoring_words(snapshot: BoundariesSnapshot) -> str:

@@ -5,38 +5,93 @@ import math
 import numpy as np
 
 from rnca_gui.learners.registry import method_info
+from rnca_gui.output.bias_variance import bias_variance_chart, learning_chart
 from rnca_gui.output.boundaries import BAYES_TITLE
 from rnca_gui.output.charts import SliderAxis, level, percent
-from rnca_gui.output.line_chart import INK, Dash, LineChart, series
-from rnca_gui.output.style import PAIR_COLOURS, PART_COLOURS
-from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, Histograms
-from rnca_gui.studies.boundaries.spec import HIGHEST_LAM, LOWEST_LAM
-from rnca_gui.studies.lambda_scale import LambdaScale
+from rnca_gui.output.line_chart import INK, Dash, LineChart, Series, series
+from rnca_gui.output.style import PAIR_COLOURS, PART_COLOURS, PIN_COLOURS
+from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, ErrorCurve, Histograms
 
-RKNN_SCALE = LambdaScale(LOWEST_LAM, HIGHEST_LAM, tuple(10.0**power for power in range(-8, 0)))
-_LEVEL_DASHES: dict[str, Dash] = {"knn": "--", "svm": "-."}
+_LEVEL_DASHES: dict[str, Dash] = {"knn": "--", "svm": "-.", "rknn": "--"}
 _PAIRS = {"within": "Same class", "between": "Different classes"}
+_STEP_TICKS = (0, 1, 3, 10, 30, 100, 300, 1000)
+
+
+def boundaries_axis(snapshot: BoundariesSnapshot) -> SliderAxis:
+    spec = snapshot.spec
+    colour = method_info(spec.regulariser).colour
+    return SliderAxis(snapshot.scale, spec.slid_value, colour, spec.slid.symbol)
 
 
 def boundaries_by_lambda(snapshot: BoundariesSnapshot) -> LineChart:
-    lines, rknn, ends = [], method_info("rknn"), (0.0, 1.0)
+    """The errors of the method on the slider, against its regulariser."""
+    lines, axis, slid, ends = [], boundaries_axis(snapshot), snapshot.spec.regulariser, (0.0, 1.0)
     if (curve := snapshot.curve) is not None:
-        x = list(map(RKNN_SCALE.position, curve.lams))
-        grey = PART_COLOURS["train"]
-        lines.append(series("RkNN, training", x, percent(curve.train), grey, marker="s"))
-        if len(snapshot.scene.test):
-            lines.append(series(rknn.title, x, percent(curve.test), rknn.colour, marker="o"))
-    for key, fit in snapshot.fits.items():
-        if key in _LEVEL_DASHES and math.isfinite(fit.test_error):
+        lines += _error_lines(snapshot, list(map(axis.scale.position, curve.lams)), curve)
+    pins = [
+        (number, pin.curve)
+        for number, pin in enumerate(snapshot.pins)
+        if pin.curve is not None and pin.spec.slid_setting == snapshot.spec.slid_setting
+    ]
+    for number, curve in pins:
+        seen = curve.lams <= axis.scale.high
+        x, errors = list(map(axis.scale.position, curve.lams[seen])), percent(curve.test[seen])
+        lines.append(series(f"Pin {number + 1}", x, errors, PIN_COLOURS[number]))
+    # With pins, the other methods' levels would crowd the plot.
+    for key, fit in () if pins else snapshot.fits.items():
+        if key in _LEVEL_DASHES and key != slid and math.isfinite(fit.test_error):
             lines.append(level(key, ends, fit.test_error, _LEVEL_DASHES[key]))
-    if snapshot.bayes is not None:
-        lines.append(
-            series(BAYES_TITLE, ends, [100 * snapshot.bayes.test_error] * 2, INK, dash=":")
-        )
-    # The curves differ by a few points, which an axis from 0 would flatten.
+    lines += _bayes_level(snapshot, ends)
+    return axis.chart(lines, "Error, %", _around(lines))
+
+
+def boundaries_by_step(snapshot: BoundariesSnapshot) -> LineChart | None:
+    """The axis is logarithmic, since most happens in the first steps."""
+    spec, curve = snapshot.spec, snapshot.by_step
+    if not spec.by_step:
+        return None
+    if curve is None:
+        why = f"{method_info(spec.regulariser).title} has no steps." * (not spec.slid.has_steps)
+        return LineChart((), "Step", "Error, %", (0, 1), (0, 50), remark=why)
+    x = np.log1p(curve.lams).tolist()
+    ends = x[0], max(x[-1], math.log1p(10))
+    lines = [*_error_lines(snapshot, x, curve), *_bayes_level(snapshot, ends)]
+    ticks = ((math.log1p(step), f"{step:,}") for step in _STEP_TICKS)
+    return LineChart(
+        tuple(lines), "Step", "Error, %", ends, _around(lines),
+        tuple(tick for tick in ticks if ends[0] <= tick[0] <= ends[1]),
+        guides=() if spec.step is None else (min(max(math.log1p(spec.step), x[0]), x[-1]),),
+    )  # fmt: skip
+
+
+def boundaries_bias_variance(snapshot: BoundariesSnapshot) -> LineChart | None:
+    found = snapshot.bias_variance
+    return None if found is None else bias_variance_chart(found, boundaries_axis(snapshot))
+
+
+def boundaries_learning(snapshot: BoundariesSnapshot) -> LineChart | None:
+    found = snapshot.learning
+    return None if found is None else learning_chart(found, snapshot.spec.slid.symbol)
+
+
+def _error_lines(snapshot: BoundariesSnapshot, x: list[float], curve: ErrorCurve) -> list[Series]:
+    info, grey = method_info(snapshot.spec.regulariser), PART_COLOURS["train"]
+    lines = [series(f"{info.title}, training", x, percent(curve.train), grey, marker="s")]
+    if len(snapshot.scene.test):
+        lines.append(series(info.title, x, percent(curve.test), info.colour, marker="o"))
+    return lines
+
+
+def _bayes_level(snapshot: BoundariesSnapshot, ends: tuple[float, float]) -> list[Series]:
+    if snapshot.bayes is None:
+        return []
+    return [series(BAYES_TITLE, ends, [100 * snapshot.bayes.test_error] * 2, INK, dash=":")]
+
+
+def _around(lines: list[Series]) -> tuple[float, float]:
+    """The curves differ by a few points, which an axis from 0 would flatten."""
     values = [value for line in lines for value in line.y] or [0.0]
-    y_range = 5 * (min(values) // 5), 5 * (max(values) // 5 + 1)
-    return SliderAxis(RKNN_SCALE, snapshot.spec.lam, rknn.colour).chart(lines, "Error, %", y_range)
+    return 5 * (min(values) // 5), 5 * (max(values) // 5 + 1)
 
 
 def pair_histograms(histograms: Histograms | None, *, learned: bool) -> LineChart | None:

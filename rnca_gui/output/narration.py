@@ -8,6 +8,7 @@ import numpy as np
 from rnca_gui.arrays import Floats
 from rnca_gui.data.labels import bare, listing
 from rnca_gui.data.task import Task
+from rnca_gui.output.boundaries import method_title
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
@@ -38,6 +39,9 @@ class ErrorsByLambda:
     test: Floats
     # The test set is as precise as one of this size with equal classes. A known density is exact.
     test_size: float = math.inf
+    # The regulariser, and whether a larger value of it gives a smoother fit.
+    symbol: str = "λ"
+    smooths: bool = True
 
     @property
     def best(self) -> int:
@@ -57,7 +61,7 @@ class ErrorsByLambda:
         """
         if not self.is_worse(test):
             return ""
-        if lam < self.lams[self.best]:
+        if (lam < self.lams[self.best]) == self.smooths:
             fitted = train <= max(self.train[self.best] - WORSE_BY, NEARLY_ZERO)
             return OVERFITS if fitted and train < test else ""
         return UNDERFITS if train >= self.train[self.best] + WORSE_BY else ""
@@ -68,14 +72,15 @@ class ErrorsByLambda:
 
     def caption(self, lam: float, train: float, test: float) -> str:
         errors, lowest = _errors(train, test), self.test[self.best]
-        against = f"λ = {format_number(self.lams[self.best])} has {_percent(lowest)}"
+        against = f"{self.symbol} = {format_number(self.lams[self.best])} has {_percent(lowest)}"
         if verdict := self.verdict(lam, train, test):
             return f"{verdict}: {errors}, where {against}"
         if self.is_worse(test):
             return f"has {errors}, where {against}"
         if not self.is_worse(float(self.test.max())):
-            return f"has {errors}; no λ on the curve is clearly better or worse"
-        return f"has {errors}; no λ on the curve is {'clearly ' * bool(test > lowest)}better"
+            return f"has {errors}; no {self.symbol} on the curve is clearly better or worse"
+        clearly = "clearly " * bool(test > lowest)
+        return f"has {errors}; no {self.symbol} on the curve is {clearly}better"
 
 
 def narrate_faces(snapshot: FacesSnapshot) -> Narration:
@@ -113,19 +118,20 @@ def narrate_faces(snapshot: FacesSnapshot) -> Narration:
 
 
 def narrate_boundaries(snapshot: BoundariesSnapshot) -> Narration:
-    scene, fit, found = snapshot.scene, snapshot.fits.get("rknn"), snapshot.curve
+    scene, spec, found = snapshot.scene, snapshot.spec, snapshot.curve
+    slid, fit = spec.slid, snapshot.fits.get(spec.regulariser)
     curve = None
     # During a run the curve may still be that of earlier points.
     if snapshot.final and found is not None and np.isfinite(found.test).all():
         size = math.inf if scene.mixture else len(scene.test)
-        curve = ErrorsByLambda(found.lams, found.train, found.test, size)
+        curve = ErrorsByLambda(found.lams, found.train, found.test, size, slid.symbol, slid.smooths)
     trained = f"{scene.title}. Trained on {len(scene.train):,} points"
     if scene.mixture is not None:
         trained += ", tested on the density that drew them"
     elif len(scene.test):
         trained += f", tested on {len(scene.test):,} others"
-    objective, caption, details = "loss + λ‖d‖²", "", ""
-    if (solving := snapshot.solving) is not None:
+    objective, caption, details = slid.objective, "", ""
+    if (solving := snapshot.solving if spec.regulariser == "rknn" else None) is not None:
         pairs, gap = len(scene.train) ** 2, format_number(float(f"{solving.gap:.1g}"))
         details = f"RkNN's solver: {pairs:,} pairs, {solving.steps:,} steps, duality gap {gap}."
         loss = round(solving.objective, 3) - round(solving.penalty, 3)
@@ -133,15 +139,18 @@ def narrate_boundaries(snapshot: BoundariesSnapshot) -> Narration:
         objective += f"{parts} = {solving.objective:.3f}"
     if fit is not None:
         errors = fit.train_error, fit.test_error
-        caption = curve.caption(snapshot.spec.lam, *errors) if curve else f"has {_errors(*errors)}"
-        limit = solving is not None and fit.final and not solving.converged
-        caption = _sentence("RkNN", caption, limit)
+        # A fit that was stopped early is not on the curve.
+        stopped = spec.stop_of(spec.regulariser) is not None
+        caption = f"has {_errors(*errors)}"
+        if curve and not stopped:
+            caption = curve.caption(spec.slid_value, *errors)
+        limit = solving is not None and fit.final and not solving.converged and not stopped
+        caption = _sentence(method_title(spec.regulariser, spec) + "," * stopped, caption, limit)
     return Narration(
         "Which class is where?",
         f"{trained}.",
         objective,
-        "What RkNN minimises: the mean hinge loss over all pairs of training points, plus λ times "
-        f"the squared norm of its dissimilarity d.\n{details}".strip(),
+        f"{slid.objective_help}\n{details}".strip(),
         caption,
         curve.verdicts if curve else frozenset() if snapshot.final else None,
     )

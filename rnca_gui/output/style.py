@@ -24,6 +24,9 @@ SUREST_OPACITY = 0.22
 RIDGES_FROM = 0.7
 # Their height as a share of the side, their gap to the points as a share of that, and opacity.
 RIDGE_HEIGHT, RIDGE_GAP, RIDGE_FILL = 0.17, 0.2, 0.4
+PIN_COLOURS = ("#b08b2e", "#a8602a", "#4a9fb5")
+# Each of many resampled boundaries has this opacity.
+FAN_OPACITY = 0.42
 PAIR_COLOURS = {"within": "#1f9e8a", "between": "#d6566b"}
 PART_COLOURS = {"train": "#8a93a3", "test": "#7c5ce0", "validation": "#1f9e8a"}
 BIAS_COLOUR, VARIANCE_COLOUR = "#1f9e8a", "#d6566b"

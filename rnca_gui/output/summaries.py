@@ -6,9 +6,11 @@ from typing import Any
 
 from rnca_gui import __version__
 from rnca_gui.learners.registry import method_info
+from rnca_gui.output.bias_variance import bias_variance_json, learning_json
+from rnca_gui.output.boundaries import pin_difference
 from rnca_gui.output.faces_summary import faces_summary
 from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot, SplitScore, Spread
-from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
+from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, ErrorCurve
 from rnca_gui.studies.study import Snapshot
 
 
@@ -45,7 +47,10 @@ def _boundaries(snapshot: BoundariesSnapshot) -> dict[str, Any]:
             "converged": solving.converged,
             "overlap": snapshot.learned.overlap,
         }
-    path = () if curve is None else zip(curve.lams, curve.train, curve.test, strict=True)
+    for number, pin in enumerate(snapshot.pins, 1):
+        errors = {"train_error": pin.train_error, "test_error": pin.test_error}
+        words = pin_difference(pin.spec, snapshot.spec)
+        methods[f"pin{number}"] = {**errors, "boundary_length": pin.length, "description": words}
     return {
         "task": snapshot.spec.task,
         "n_train": len(scene.train),
@@ -54,10 +59,16 @@ def _boundaries(snapshot: BoundariesSnapshot) -> dict[str, Any]:
         "bayes_error": scene.bayes_error,
         "commonest_class_error": scene.guessing_errors()[1],
         "methods": methods,
-        "by_lambda": [
-            {"lam": lam, "train_error": train, "test_error": test} for lam, train, test in path
-        ],
+        "by_lambda": _curve(curve, "lam", float),
+        "by_step": _curve(snapshot.by_step, "step", int),
+        "bias_variance": bias_variance_json(snapshot.bias_variance),
+        "learning_curve": learning_json(snapshot.learning),
     }
+
+
+def _curve(curve: ErrorCurve | None, name: str, kind: type) -> list[dict[str, float]]:
+    path = () if curve is None else zip(curve.lams, curve.train, curve.test, strict=True)
+    return [{name: kind(at), "train_error": train, "test_error": test} for at, train, test in path]
 
 
 def _benchmarks(snapshot: BenchmarksSnapshot) -> dict[str, Any]:

@@ -26,6 +26,10 @@ _EXPLORED = (
     "show",
     "method",
     "irrelevant",
+    "by_step",
+    "step",
+    "warp",
+    "warp_point",
 )
 
 

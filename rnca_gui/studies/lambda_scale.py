@@ -1,4 +1,4 @@
-"""Where each λ lies along the slider, and along the plots against λ."""
+"""Where each value of λ, or of another regulariser, lies along the slider and its plots."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,6 +22,8 @@ class LambdaScale:
     zero_stop: bool = False
     # Beyond this value the fit collapses.
     limit: float | None = None
+    # Its values are whole numbers.
+    whole: bool = False
 
     def share_of(self, lam: float) -> float:
         """From 0 at `low` and below, to 1 at `high` and above."""
@@ -32,8 +34,11 @@ class LambdaScale:
         return self.share_of(lam) if lam else ZERO_SHARE
 
     def lam_at(self, share: float) -> float:
-        """To three digits."""
-        return float(f"{np.exp(np.interp(share, *self._knots[::-1])):.3g}")
+        return self.rounded(float(np.exp(np.interp(share, *self._knots[::-1]))))
+
+    def rounded(self, value: float) -> float:
+        """To three digits, or to a whole number."""
+        return round(value) if self.whole else float(f"{value:.3g}")
 
     @cached_property
     def _knots(self) -> tuple[Floats, Floats]:

@@ -23,6 +23,10 @@ class Memo(Generic[T]):
         self._values.move_to_end(key)
         return self._values[key]
 
+    def put(self, key: Hashable, value: T) -> None:
+        """Keep a value, unless the key has one."""
+        self.get(key, lambda: value)
+
     def peek(self, key: Hashable) -> T | None:
         return self._values.get(key)
 

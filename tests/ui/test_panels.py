@@ -35,7 +35,7 @@ def on_screen(workspace, key):
 @pytest.mark.parametrize("name", SMALL)
 def test_screen_and_export_plot_the_same_series(window, settle, name):
     workspace, result = shown(window, settle, name, **SMALL[name])
-    charts = [info for info in PANELS[name].values() if info.chart]
+    charts = [info for info in PANELS[name].values() if info.chart and info.chart(result.snapshot)]
     assert len(charts) == 3
     for info in charts:
         with paper.printing():

@@ -138,7 +138,7 @@ def _faces_training(result: Result, progress: Progress) -> list[Frame]:
 
 
 def _boundaries_sweep(result: Result, progress: Progress) -> list[Frame]:
-    spec = result.snapshot.spec.replace(also=(), method=())
+    spec = result.snapshot.spec.alone()
     study = resumed(result, spec)
     base: BoundariesSnapshot = study.compute(
         spec, ProgressMonitor(stage(progress, 0, 0), "Training")
@@ -146,10 +146,13 @@ def _boundaries_sweep(result: Result, progress: Progress) -> list[Frame]:
     assert base.curve is not None
     lams = [float(f"{lam:.3g}") for lam in base.curve.lams]
     chart = boundaries_charts.boundaries_by_lambda(base)
-    return [
-        (each, f"λ = {format_number(lam)}", replace(chart, lam=lam))
-        for lam, each in zip(lams, _sweep(study, spec, lams, progress), strict=True)
-    ]
+    frames: list[Frame] = []
+    for number, lam in enumerate(lams):
+        title = f"{spec.slid.symbol} = {format_number(lam)}"
+        part = stage(progress, number / len(lams), number / len(lams))
+        each = study.compute(spec.at(lam), ProgressMonitor(part, f"Training at {title}"))
+        frames.append((each, title, replace(chart, lam=lam)))
+    return frames
 
 
 class _Solved(BaseException):
@@ -182,7 +185,7 @@ def _boundaries_training(result: Result, progress: Progress) -> list[Frame]:
     recorder = _Recorder(progress)
     with suppress(_Solved):
         KINDS["boundaries"].make_study().run(
-            result.snapshot.spec.replace(also=(), method=()), recorder
+            result.snapshot.spec.alone().replace(regulariser="rknn", step=None), recorder
         )
     kept = [each for each in recorder.kept.values() if each.learned is not None]
     last, plain = kept[-1].learned, result.snapshot.fits.get("knn")

@@ -46,19 +46,22 @@ class ExportItem:
         return table if result.snapshot.final else marked_unfinished(table)
 
     def figure(self, snapshot: Any, view: View) -> "Figure":
-        from rnca_gui.output.figures import bars, curves, filters, maps, scatters
+        from rnca_gui.output.figures import bars, curves, filters, maps, scatters, warps
 
         key = self.info.key
         if self.info.chart and (chart := self.info.chart(snapshot)):
             return curves.chart_figure(chart)
         if key.startswith("map_"):
             return maps.maps(snapshot, view, only=key.removeprefix("map_"))
+        if key.startswith("warp_"):
+            return warps.warp_figure(snapshot, view, key.removeprefix("warp_"))
         if key in ("test_errors", "train_errors"):
             return bars.bars(snapshot, "test" if key == "test_errors" else "train")
         pictures: dict[str, Callable[[Any, View], Figure]] = {
             "filters": filters.filters,
             "scatters": scatters.scatters,
             "maps": maps.maps,
+            "resamples": maps.resampled,
         }
         return pictures[key](snapshot, view)
 

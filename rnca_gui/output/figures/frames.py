@@ -80,7 +80,7 @@ def faces_frame(
 def boundaries_frame(
     snapshot: BoundariesSnapshot, view: View, title: str, chart: LineChart
 ) -> Figure:
-    """kNN's map and RkNN's, beside a plot."""
+    """kNN's map and that of the method on the slider, beside a plot."""
     named, top = snapshot.scene.axes is not None, _TOP + 0.12
     side, margin = (1.95, 0.62) if named else (2.42, 0.12)
     plot: Box = (_PLOT_LEFT, top, 2.1, 2.08)
@@ -88,7 +88,8 @@ def boundaries_frame(
         side, margin = (1.35, 0.55) if named else (1.78, 0.12)
         top, plot = 1.0, (4.32, 0.72, 1.55, 1.55)
     figure = _page(title, boundaries_setting(snapshot), 2.65, scene_keys(snapshot.scene))
-    for place, key in enumerate(("knn", "rknn")):
+    slid = snapshot.spec.regulariser
+    for place, key in enumerate(("rknn" if slid == "knn" else "knn", slid)):
         axes = _box(figure, margin + place * (side + margin), top, side, side)
         draw_map(axes, key, snapshot.fits[key], view)
     _plot_legend(figure, draw_chart(chart, _box(figure, *plot)))

@@ -1,11 +1,15 @@
 """The panels of Boundaries."""
 
 from rnca_gui.learners.registry import method_info
-from rnca_gui.output import boundaries, boundaries_charts
-from rnca_gui.output.panels.info import PanelInfo
-from rnca_gui.studies.comparing import ALWAYS, ON_REQUEST
+from rnca_gui.output import bias_variance, boundaries, boundaries_charts
+from rnca_gui.output.panels.info import PanelInfo, Request
+from rnca_gui.studies.comparing import ALWAYS, ON_REQUEST, USUAL_RESAMPLES
 
-OVERLAY = "overlay"
+OVERLAY, RESAMPLES = "overlay", "resamples"
+_ASK_RESAMPLES = Request(
+    "How much does the boundary depend on which points were drawn?",
+    f"Train on {USUAL_RESAMPLES} resamples", "resamples", USUAL_RESAMPLES,
+)  # fmt: skip
 
 
 def map_panel(method: str) -> PanelInfo:
@@ -13,6 +17,16 @@ def map_panel(method: str) -> PanelInfo:
     return PanelInfo(
         f"map_{method}", f"{info.title} map", info.about, tab=info.title,
         needs=lambda s: method in s.fits, in_report=False,
+    )  # fmt: skip
+
+
+def warp_panel(method: str) -> PanelInfo:
+    return PanelInfo(
+        f"warp_{method}", f"{method_info(method).title}'s warp",
+        "The points, and a grid over the input plane, in the learned space. Lines join one point "
+        "to its soft neighbours: the darker the line, the likelier the neighbour.",
+        tab="Kernel warp" * (method == "kernel_rnca"),
+        needs=lambda s: s.spec.warp and method in s.fits,
     )  # fmt: skip
 
 
@@ -28,13 +42,42 @@ BOUNDARIES = (
         tab="Together", needs=lambda s: s.fits, in_report=False,
     ),
     PanelInfo(
+        RESAMPLES, "Resampled boundaries",
+        "The boundary of the method on the big slider, trained on each of the other training sets. "
+        "Their spread is the variance. Their mean distance from the dotted Bayes line is bias.",
+        tab="Resamples", request=_ASK_RESAMPLES, needs=lambda s: s.fan,
+    ),
+    *map(warp_panel, ON_REQUEST),
+    PanelInfo(
         "errors", "Errors", "Each method's errors, beside the least that any classifier can have.",
         table=boundaries.error_table, place="tables",
     ),
     PanelInfo(
-        "by_lambda", "Error by λ",
-        "RkNN's errors at each λ. The level lines are the others' test errors.",
-        boundaries_charts.boundaries_by_lambda, boundaries.lambda_table, "curves",
+        "by_lambda", "Error by regulariser",
+        "The errors of the method on the big slider, at each value. The level lines are the "
+        "others' test errors.",
+        boundaries_charts.boundaries_by_lambda, boundaries.lambda_table, "curves", "Error by λ",
+    ),
+    PanelInfo(
+        "bias_variance", "Bias and variance",
+        "The mean test error over the resamples, as bias plus variance. The variance is half the "
+        "share of test points on which two fits disagree. The bias is the rest, with the noise.",
+        boundaries_charts.boundaries_bias_variance,
+        lambda s: s.bias_variance
+        and bias_variance.bias_variance_table(s.bias_variance, s.spec.slid.symbol),
+        "curves", "Bias, variance",
+        _ASK_RESAMPLES,
+    ),
+    PanelInfo(
+        "learning_curve", "Learning curve",
+        "Errors against the number of training points, at three values of the regulariser.",
+        boundaries_charts.boundaries_learning,
+        lambda s: s.learning and bias_variance.learning_table(s.learning, s.spec.slid.symbol),
+        "curves", "By size",
+        Request(
+            "Which helps more: more points, or more regularization?",
+            "Draw the learning curve", "learning_curve", True,
+        ),
     ),
     PanelInfo(
         "learned_pairs", "Learned d",
@@ -46,5 +89,13 @@ BOUNDARIES = (
         "The same pairs, by the distance that plain kNN uses.",
         lambda s: boundaries_charts.pair_histograms(s.euclidean, learned=False),
         place="pairs", tab="Euclidean",
+    ),
+    PanelInfo(
+        "by_step", "Error by step",
+        "The errors of the method on the big slider, as it trains.",
+        boundaries_charts.boundaries_by_step, boundaries.step_table, "pairs", "By step",
+        Request(
+            "Would stopping early do what the penalty does?", "Score the steps", "by_step", True
+        ),
     ),
 )  # fmt: skip

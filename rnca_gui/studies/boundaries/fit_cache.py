@@ -13,6 +13,7 @@ from rnca_gui.studies.boundaries.snapshot import MapClassifier, MapFit
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.boundaries.tracing import DRAFT, FINE, predict_all
 from rnca_gui.studies.boundaries.training import params_of
+from rnca_gui.studies.boundaries.warp import Warp
 from rnca_gui.studies.comparing import ON_REQUEST
 from rnca_gui.studies.memo import Memo
 from rnca_gui.studies.study import Results
@@ -43,16 +44,22 @@ class MethodCache:
 
     def fit_key(self, scene: Scene, spec: BoundariesSpec) -> Hashable:
         vote = (self._key != "svm" and spec.neighbours, self._key in ON_REQUEST and spec.vote)
-        return self.training_key(scene, spec), vote
+        has_margin = self._key == "svm" == spec.regulariser
+        return self.training_key(scene, spec), vote, has_margin
 
 
 @one_blas_thread()
 def assess(classifier: MapClassifier, scene: Scene, check: Check, *, final: bool) -> MapFit:
     """Score a classifier and trace its regions: finely if it is final, otherwise coarsely."""
-    train = scene.train
     regions = classifier.regions(scene, scene.home, FINE if final else DRAFT, check)
+    warp = Warp.of(scene, classifier.transform) if classifier.transform else None
+    return MapFit(classifier, scene, regions, *errors_of(classifier, scene, check), final, warp)
+
+
+@one_blas_thread()
+def errors_of(classifier: MapClassifier, scene: Scene, check: Check) -> tuple[float, float]:
+    """The training error and the test error."""
+    train = scene.train
     predicted = predict_all(classifier.predict, np.vstack([train.X, scene.test.X]), check)
     wrong = float(np.mean(predicted[: len(train)] != train.y))
-    return MapFit(
-        classifier, scene, regions, wrong, scene.test_error(predicted[len(train) :]), final
-    )
+    return wrong, scene.test_error(predicted[len(train) :])

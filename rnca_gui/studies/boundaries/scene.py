@@ -48,6 +48,8 @@ class Scene:
     columns: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     warnings: tuple[Finding, ...] = ()
+    # For a table: a number shared by the training points of one subject, or by copies of a row.
+    groups: Ints | None = None
     # For each training point of an edited scene, its index in the task, or PAINTED,
     samples: Ints = field(default_factory=lambda: np.zeros(0, int))
     # and the index of the edit that put it where it is, or -1.
@@ -99,11 +101,15 @@ class Scene:
                 row = next(free_rows) if edit.sample == PAINTED else edit.sample
                 X[row, :2], y[row], edit_indices[row] = (edit.x, edit.y), edit.label, index
         kept = y != ERASED
+        # Each painted point is a group of its own.
+        groups = self.groups
+        groups = None if groups is None else np.r_[groups, -1 - np.arange(painted)][kept]
         unnamed = range(len(self.classes), int(y.max(initial=0)) + 1)
         return replace(
             self,
             classes=(*self.classes, *(f"Class {index + 1}" for index in unnamed)),
             train=Points(X[kept], y[kept]),
+            groups=groups,
             samples=samples[kept],
             edit_indices=edit_indices[kept],
         )

@@ -10,9 +10,12 @@ from rnca_gui.arrays import Floats, Ints
 from rnca_gui.errors import UserError
 from rnca_gui.methods.rknn.limits import check_size
 from rnca_gui.methods.threads import Check
+from rnca_gui.studies.bias_variance import BiasVariance, LearningCurve
 from rnca_gui.studies.boundaries.scene import Scene
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.boundaries.tracing import FINE, Detail, Regions, Square, trace
+from rnca_gui.studies.boundaries.warp import Warp
+from rnca_gui.studies.lambda_scale import LambdaScale
 from rnca_gui.studies.study import Results, Snapshot
 
 if TYPE_CHECKING:
@@ -22,6 +25,8 @@ if TYPE_CHECKING:
 Dissimilarity = Callable[[Floats, Floats | None], Floats]
 # Queries to the dissimilarities and the rows of their k nearest training points, each (q, k).
 Search = Callable[[Floats], tuple[Floats, Ints]]
+# A boundary, as polylines of (x, y).
+Lines = tuple[Floats, ...]
 
 
 class TooLarge(UserError):
@@ -48,6 +53,12 @@ class MapClassifier:
     search: Search | None = None
     # For the soft vote: each point's class, and its two highest probabilities.
     likeliest: Callable[[Floats], tuple[Ints, Floats]] | None = None
+    # For RNCA and kernel RNCA: the learned map.
+    transform: Callable[[Floats], Floats] | None = None
+    # For an SVM whose margin is shown: 0 within it, and beyond it a number for each class; and the
+    # rows of the support vectors.
+    beyond_margin: Callable[[Floats], Ints] | None = None
+    support: Ints | None = None
 
     def regions(
         self, scene: Scene, square: Square, detail: Detail, check: Check = lambda: None
@@ -55,6 +66,9 @@ class MapClassifier:
         """Trace the decision regions over a square of the plane."""
         landmarks = scene.train.X[:, :2] if detail is FINE else None
         traced = trace(scene.on_slice(self.predict), square, detail, landmarks, check)
+        if self.beyond_margin is not None:
+            sides = trace(scene.on_slice(self.beyond_margin), square, detail, landmarks, check)
+            traced = replace(traced, margins=sides.lines)
         if self.likeliest is None:
             return traced
         cells = 3 * detail.cells
@@ -76,6 +90,7 @@ class MapFit:
     train_error: float
     test_error: float
     final: bool
+    warp: Warp | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,11 +108,33 @@ class Histograms:
 
 @dataclass(frozen=True, eq=False)
 class ErrorCurve:
-    """RkNN's errors against λ, rising. NaN where there is none yet."""
+    """Errors against the slider's value, or against the step, rising. NaN where none is known."""
 
     lams: Floats
     train: Floats
     test: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Fan:
+    """The boundary that the method on the slider draws on each resample."""
+
+    boundaries: tuple[Lines, ...]
+    # The indices of those that still belong to earlier settings.
+    stale: tuple[int, ...]
+    # The training sets in words.
+    resamples: str
+
+
+@dataclass(frozen=True, eq=False)
+class Pin:
+    """The result of the method on the slider, under pinned settings."""
+
+    spec: BoundariesSpec
+    curve: ErrorCurve | None
+    train_error: float
+    test_error: float
+    length: float
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -112,8 +149,18 @@ class BoundariesSnapshot(Snapshot[BoundariesSpec]):
     solving: "PairModel | None" = None
     learned: Histograms | None = None
     euclidean: Histograms | None = None
+    # These belong to the method on the slider. All but the first are None unless asked for.
     curve: ErrorCurve | None = None
+    by_step: ErrorCurve | None = None
+    fan: Fan | None = None
+    bias_variance: BiasVariance | None = None
+    learning: LearningCurve | None = None
+    pins: tuple[Pin, ...] = ()
     trained: Results = field(default_factory=dict)
+
+    @property
+    def scale(self) -> LambdaScale:
+        return self.spec.slider_scale(len(self.scene.train))
 
     def results(self) -> Results:
         return self.trained if self.final else {}

@@ -4,8 +4,11 @@ from dataclasses import dataclass
 
 from rnca_gui.data.source import Source
 from rnca_gui.data.synthetic import RECIPES
+from rnca_gui.errors import UserError
+from rnca_gui.learners.registry import METHODS, Regulariser
 from rnca_gui.settings import Spec, setting
-from rnca_gui.studies.comparing import ON_REQUEST, VOTES, StudySpec, compared
+from rnca_gui.studies.comparing import ON_REQUEST, VOTES, ResamplingSpec, compared
+from rnca_gui.studies.lambda_scale import LambdaScale
 
 BLANK, TABLE = "blank", "table"
 TASKS = {
@@ -20,6 +23,16 @@ MOST_CLASSES = 40
 MOST_SLID_K = 40
 ERASED, PAINTED = -1, -1
 FARTHEST = 1e4
+MOST_PINS = 3
+# For each method that can be on the big slider, the setting that holds its regulariser.
+SLID_SETTINGS = {
+    "rknn": "lam", "knn": "n_neighbors", "svm": "svm_c", "rnca": "rnca_lam",
+    "kernel_rnca": "rnca_lam",
+}  # fmt: skip
+REGULARISERS = {key: found for key in SLID_SETTINGS if (found := METHODS[key].regulariser)}
+_SLID_TITLES = {key: f"{METHODS[key].title}'s {each.symbol}" for key, each in REGULARISERS.items()}
+# The SVM's C when it comes onto the slider.
+FIRST_C = 1.0
 
 
 @dataclass(frozen=True)
@@ -35,7 +48,7 @@ class Edit(Spec):
 
 
 @dataclass(frozen=True)
-class BoundariesSpec(StudySpec):
+class BoundariesSpec(ResamplingSpec):
     """`size`, `n_neighbors` and `width` are the task's own when None."""
 
     task: str = setting(
@@ -101,10 +114,94 @@ class BoundariesSpec(StudySpec):
     edits: tuple[Edit, ...] = setting(
         (), "Edits", "Points painted, moved, relabelled or erased.", flag="none"
     )
+    regulariser: str = setting(
+        "rknn", "Big slider",
+        "The method whose regulariser is on the big slider. The curves and the resamples are that "
+        "method's.",
+        group="Model", choices=_SLID_TITLES,
+    )  # fmt: skip
+    svm_c: float | None = setting(
+        None, "SVM's C",
+        "The cost of a point inside the SVM's margin. With a value, or on the big slider, the SVM "
+        "takes the kernel width and is not tuned; auto chooses both by cross-validation.",
+        group="Compare", folded=True, low=0.01, high=1000.0,
+    )  # fmt: skip
+    warp: bool = setting(
+        False, "The warp", "Show the plane as RNCA and kernel RNCA see it.", group="Compare"
+    )
+    warp_point: int | None = setting(
+        None, "Point in the warp",
+        "The training point, counted from 0, whose soft neighbours the warp shows.", low=0,
+    )  # fmt: skip
+    by_step: bool = setting(
+        False, "Error by step", "Score the method on the big slider as it trains.",
+        group="Compare", folded=True,
+    )  # fmt: skip
+    step: int | None = setting(
+        None, "Step", "Stop the method on the big slider at this step.", low=0, none="last"
+    )
+    # Other settings, whose errors and error curves are shown beside the current ones.
+    pins: tuple["BoundariesSpec", ...] = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.pins) > MOST_PINS or any(pin.pins for pin in self.pins):
+            raise UserError(f"At most {MOST_PINS} results can be pinned. Unpin one first.")
 
     @property
     def methods(self) -> tuple[str, ...]:
-        return compared(self.also, self.method)
+        return compared((*self.also, self.regulariser), self.method)
+
+    @property
+    def embeddings(self) -> tuple[str, ...]:
+        """RNCA and kernel RNCA, if they are shown."""
+        return tuple(key for key in self.methods if key in ON_REQUEST)
+
+    @property
+    def slid(self) -> Regulariser:
+        return REGULARISERS[self.regulariser]
+
+    @property
+    def slid_setting(self) -> str:
+        return SLID_SETTINGS[self.regulariser]
+
+    @property
+    def slid_value(self) -> float:
+        own = {"n_neighbors": self.neighbours, "svm_c": FIRST_C}
+        value: float = getattr(self, self.slid_setting) or own[self.slid_setting]
+        return value
+
+    def at(self, value: float) -> "BoundariesSpec":
+        """With the big slider at this value."""
+        return self.replace(**{self.slid_setting: round(value) if self.slid.counts else value})
+
+    def slider_scale(self, points: int) -> LambdaScale:
+        """The big slider's scale, with this many training points."""
+        marks = self.slid.marks
+        if self.slid.counts:
+            marks = tuple(mark for mark in marks if mark <= points)
+            marks = marks if len(marks) > 1 else (1, 2)
+        return LambdaScale(marks[0], marks[-1], marks, whole=self.slid.counts)
+
+    @property
+    def cost(self) -> float | None:
+        """The SVM's C, or None if it is tuned."""
+        return self.slid_value if self.regulariser == "svm" else self.svm_c
+
+    def votes(self, key: str) -> bool:
+        """Whether a method's classes are a vote of the k nearest."""
+        return key != "svm" and not (key in ON_REQUEST and self.vote == "soft")
+
+    def stop_of(self, key: str) -> int | None:
+        """The step at which a method is stopped early."""
+        return self.step if key == self.regulariser and self.slid.has_steps else None
+
+    def alone(self) -> "BoundariesSpec":
+        """Without the other methods and pictures that were asked for."""
+        return self.replace(
+            also=(), method=(), pins=(), resamples=0, learning_curve=False, by_step=False,
+            warp=False, warp_point=None,
+        )  # fmt: skip
 
     @property
     def neighbours(self) -> int:
@@ -127,6 +224,10 @@ class BoundariesSpec(StudySpec):
     def after(self, earlier: "BoundariesSpec") -> "BoundariesSpec":
         """These settings, without those that applied only to the previous points."""
         spec = self
+        if self.alone().replace(step=None) != earlier.alone().replace(step=None):
+            spec = spec.replace(step=None)
+        if earlier.regulariser == "svm" != self.regulariser:
+            spec = spec.replace(svm_c=None)
         if self.task != earlier.task:
             spec = spec.replace(size=None, n_neighbors=None, width=None)
         if self.source != earlier.source:

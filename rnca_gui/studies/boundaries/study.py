@@ -23,19 +23,21 @@ from rnca_gui.learners.rknn import PairModel
 from rnca_gui.methods.steps import last
 from rnca_gui.methods.threads import Check
 from rnca_gui.studies.boundaries import pairs, tasks
+from rnca_gui.studies.boundaries.curves import CurveCache, CurveRun
 from rnca_gui.studies.boundaries.fit_cache import KEPT, MethodCache, assess
+from rnca_gui.studies.boundaries.saved import curve_arrays, read_pin
 from rnca_gui.studies.boundaries.scene import Scene
 from rnca_gui.studies.boundaries.snapshot import (
     BoundariesSnapshot,
-    ErrorCurve,
     Histograms,
     MapClassifier,
     MapFit,
+    Pin,
     TooLarge,
 )
-from rnca_gui.studies.boundaries.spec import BLANK, TABLE, BoundariesSpec
+from rnca_gui.studies.boundaries.spec import BLANK, MOST_PINS, TABLE, BoundariesSpec
 from rnca_gui.studies.boundaries.tracing import FINE, Regions, trace
-from rnca_gui.studies.boundaries.training import classifier_of, params_of, train
+from rnca_gui.studies.boundaries.training import classifier_of, params_of, step_of, train
 from rnca_gui.studies.memo import Memo
 from rnca_gui.studies.study import Monitor, Results, Study, is_finite, named, part_of
 
@@ -60,15 +62,14 @@ class _Kept:
     bayes: Memo[MapFit] = field(default_factory=Memo)
     euclidean: Memo[Histograms] = field(default_factory=Memo)
     learned: Memo[Histograms] = field(default_factory=Memo)
-    # A path takes 13 MB or more, and only a new k needs it again.
-    paths: Memo[pairs.LambdaPath] = field(default_factory=Memo)
-    curves: Memo[ErrorCurve] = field(default_factory=partial(Memo, KEPT))
+    curves: CurveCache = field(default_factory=CurveCache)
+    # The pins, and the latest result, which may be pinned next.
+    pins: Memo[Pin] = field(default_factory=partial(Memo, MOST_PINS + 1))
     caches: dict[str, MethodCache] = field(default_factory=dict)
     isolated: IsolatedWork = field(default_factory=IsolatedWork)
     # These results are shown until newer ones are ready, as long as `plane_key` is unchanged.
     plane: Hashable = None
     latest_fits: dict[str, MapFit] = field(default_factory=dict)
-    latest_curve: ErrorCurve | None = None
 
 
 class BoundariesStudy(Study[BoundariesSpec, BoundariesSnapshot]):
@@ -98,7 +99,7 @@ class BoundariesStudy(Study[BoundariesSpec, BoundariesSnapshot]):
             return
         if kept.plane != (spec.plane_key, scene.dimensions):
             kept.plane = (spec.plane_key, scene.dimensions)
-            kept.caches, kept.latest_fits, kept.latest_curve = {}, {}, None
+            kept.caches, kept.latest_fits, kept.curves = {}, {}, CurveCache()
         for key in spec.methods:
             if key not in kept.caches:
                 kept.caches[key] = MethodCache(key)
@@ -129,9 +130,8 @@ class _BoundariesRun:
         built_in = (key for key in start.spec.methods if key not in start.spec.method)
         self._caches = {key: kept.caches[key] for key in built_in}
         self._sketched = False
-        self._rknn_params = params_of("rknn", self._scene, self._spec)
-        self._path_key = (self._scene, self._rknn_params["hyperkernel"])
-        self._curve_key = (self._path_key, self._spec.neighbours)
+        self._lead = start.spec.regulariser
+        self._curves = CurveRun(kept.curves, self._caches[self._lead], start, monitor)
 
     def adopt(self, saved: Results) -> None:
         """Load saved results. Those that are damaged or belong to other points are retrained."""
@@ -146,24 +146,32 @@ class _BoundariesRun:
                 if same_size and is_finite(numbers) and (model := cache.restored(own, scene)):
                     self._assess(key, model, self._monitor.check, final=False)
                     cache.models.get(cache.training_key(scene, spec), lambda: model)
-        curve = saved.get("curve", np.zeros(0))
-        if curve.ndim == 2 and len(curve) == 3 and curve.dtype.kind == "f":
-            self._kept.curves.get(self._curve_key, lambda: ErrorCurve(*curve))
+        self._curves.adopt(saved)
+        for number, pinned in enumerate(spec.pins):
+            if (pin := read_pin(saved, number, pinned)) is not None:
+                self._kept.pins.put(pinned, pin)
 
     def finish(self) -> None:
         scene, spec, monitor = self._scene, self._spec, self._monitor
         self._begin()
         arrays = {"points": np.c_[scene.train.X, scene.train.y]}
-        for key in sorted(self._caches, key=lambda key: key != "rknn"):
+        # An untrained RkNN has no map to show meanwhile, so it comes before the slider's method.
+        first = self._lead if self._is_trained("rknn") else "rknn"
+        for key in sorted(self._caches, key=lambda key: (key != first, key != self._lead)):
             cache = self._caches[key]
             model = cache.models.get(cache.training_key(scene, spec), partial(self._train, key))
             cache.latest = model.to_arrays()
             arrays |= named(key, cache.latest)
+            if key == self._lead and self._curves.renew_one():
+                self._shown = self._curves.onto(self._shown)
+                monitor(self._shown)
             monitor(self._add(key, model, final=True))
-        curve = self._kept.curves.get(self._curve_key, self._trace_curve)
-        self._kept.latest_curve = curve
-        arrays["curve"] = np.stack([curve.lams, curve.train, curve.test])
-        self._shown = replace(self._shown, curve=curve, notes=self._notes())
+        self._shown = replace(self._shown, notes=self._notes())
+        for _ in self._curves.finish():
+            self._shown = self._curves.onto(self._shown)
+            monitor(self._shown)
+        self._add_pins()
+        arrays |= curve_arrays(self._shown)
         # In turn, so that a slow one holds up no other.
         for _ in zip_longest(*(self._run_added(key, arrays) for key in spec.method)):
             monitor(self._shown)
@@ -178,17 +186,20 @@ class _BoundariesRun:
             for key in spec.method
         }
         self._shown = replace(
-            self._shown,
+            self._curves.onto(self._shown),
             fits={key: fit for key, fit in added.items() if fit is not None},
             bayes=kept.bayes.get(scene, self._bayes) if scene.mixture else None,
             euclidean=kept.euclidean.get(
                 scene, lambda: pairs.pair_histograms(plain, scene, signed=False)
             ),
-            curve=kept.curves.peek(self._curve_key) or kept.latest_curve,
+            pins=tuple(filter(None, map(kept.pins.peek, spec.pins))),
         )
-        rknn, earlier = self._caches["rknn"], kept.latest_fits
-        untrained = rknn.models.peek(rknn.training_key(scene, spec)) is None
-        if untrained and "rknn" in earlier and earlier["rknn"].scene is not scene:
+        earlier = kept.latest_fits
+        if (
+            not self._is_trained("rknn")
+            and "rknn" in earlier
+            and earlier["rknn"].scene is not scene
+        ):
             lagging = {
                 key: earlier[key] for key in self._caches if key in earlier and key != "rknn"
             }
@@ -196,6 +207,10 @@ class _BoundariesRun:
             self._shown = replace(self._shown, fits={**fits, **self._shown.fits})
         else:
             self._sketch()
+
+    def _is_trained(self, key: str) -> bool:
+        cache = self._caches[key]
+        return cache.models.peek(cache.training_key(self._scene, self._spec)) is not None
 
     def _sketch(self) -> None:
         """Preview each method with its latest model, even one fitted to earlier points."""
@@ -216,8 +231,13 @@ class _BoundariesRun:
         monitor.progress(f"Training {method_info(key).title}")
         unseen_until = time.monotonic() + HEAD_START_SECONDS * bool(cache.latest)
         params = params_of(key, scene, self._spec)
-        for model in train(key, cache.data(scene), params, False, monitor.check):
-            if key == "knn" or time.monotonic() < unseen_until:
+        models = train(key, cache.data(scene), params, False, monitor.check)
+        # On the way back to an earlier step, the steps before it would only flicker.
+        going_back = "stop" in params
+        for model in (
+            self._curves.scored(models) if key == self._lead and not going_back else models
+        ):
+            if key == "knn" or going_back or time.monotonic() < unseen_until:
                 continue
             if self._sketched:
                 monitor.step(partial(self._add, key, model, final=False))
@@ -273,7 +293,9 @@ class _BoundariesRun:
             learned = self._kept.learned.get(
                 fit, lambda: pairs.pair_histograms(fit.classifier, scene, signed=True)
             )
-            self._shown = replace(self._shown, solving=model, learned=learned, step=model.steps)
+            self._shown = replace(self._shown, solving=model, learned=learned)
+        if key == self._lead:
+            self._shown = replace(self._curves.onto(self._shown), step=step_of(model))
         return self._shown
 
     def _show(self, key: str, fit: MapFit) -> None:
@@ -291,27 +313,56 @@ class _BoundariesRun:
         classifier = MapClassifier(mixture.predict, "The best possible, from the task's density")
         return MapFit(classifier, scene, regions, wrong, scene.bayes_error, final=True)
 
-    def _trace_curve(self) -> ErrorCurve:
-        kept, scene, monitor, k = self._kept, self._scene, self._monitor, self._spec.neighbours
-        data, depth = self._caches["rknn"].data(scene), pairs.LambdaPath.depth_for(k, scene)
-        path = kept.paths.get((self._path_key, depth), lambda: pairs.LambdaPath(scene, depth))
-        while path.solved < len(path.lams):
-            monitor.progress("Error by λ", path.solved, len(path.lams))
-            path.advance(data, self._rknn_params, monitor.check)
-            kept.latest_curve = path.curve(k, kept.latest_curve)
-            monitor(replace(self._shown, curve=kept.latest_curve))
-        return path.curve(k, None)
+    def _add_pins(self) -> None:
+        kept, pins = self._kept.pins, []
+        for number, spec in enumerate(self._spec.pins, 1):
+            report = partial(self._monitor.progress, f"Training pin {number}")
+            pins.append(kept.get(spec, partial(_trained_pin, spec, report)))
+        kept.put(self._spec.alone(), _pin_of(self._spec.alone(), self._shown))
+        self._shown = replace(self._shown, pins=tuple(pins))
 
     def _notes(self) -> tuple[str, ...]:
         notes, solving = list(self._shown.notes), self._shown.solving
-        if self._spec.vote == "soft" and not self._spec.also:
-            notes.append("The soft vote belongs to RNCA and kernel RNCA, and neither is shown.")
-        if solving is not None and not solving.converged:
+        spec, title = self._spec, method_info(self._lead).title
+        for name, asked in (("soft vote", spec.vote == "soft"), ("warp", spec.warp)):
+            if asked and not spec.embeddings:
+                notes.append(f"The {name} belongs to RNCA and kernel RNCA, and neither is shown.")
+        if (spec.by_step or spec.step is not None) and not spec.slid.has_steps:
+            notes.append(f"{title} is not trained in steps. Put RkNN or RNCA on the big slider.")
+        elif spec.step is not None:
+            notes.append(
+                f"{title}'s map and errors stop at step {spec.step:,}. Its curves and resamples "
+                "are trained to the end."
+            )
+        if spec.resamples and not len(self._scene.test):
+            notes.append("Painted points have no test set, and so no bias and variance.")
+        if solving is not None and not solving.converged and spec.stop_of("rknn") is None:
             notes.append(
                 f"RkNN did not converge in {solving.steps:,} steps: its duality gap is "
                 f"{solving.gap:.1g}. A larger λ is easier to solve."
             )
         return tuple(notes)
+
+
+class _Unwatched(Monitor[BoundariesSnapshot]):
+    """Shows nothing of a run, which can still be cancelled."""
+
+    def __init__(self, check: Check) -> None:
+        super().__init__()
+        self._check = check
+
+    def check(self) -> None:
+        self._check()
+
+
+def _trained_pin(spec: BoundariesSpec, check: Check) -> Pin:
+    return _pin_of(spec, BoundariesStudy().compute(spec.alone(), _Unwatched(check)))
+
+
+def _pin_of(spec: BoundariesSpec, result: BoundariesSnapshot) -> Pin:
+    if (fit := result.fits.get(spec.regulariser)) is None:
+        return Pin(spec, None, np.nan, np.nan, np.nan)
+    return Pin(spec, result.curve, fit.train_error, fit.test_error, fit.regions.length)
 
 
 def _hint(scene: Scene, k: int) -> str:

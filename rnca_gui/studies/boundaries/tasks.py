@@ -5,7 +5,7 @@ import numpy as np
 from rnca_gui.data.audit.checks import audit
 from rnca_gui.data.dataset import Dataset, Progress
 from rnca_gui.data.labels import plural, require_name
-from rnca_gui.data.partition import partition
+from rnca_gui.data.partition import partition, usable_groups
 from rnca_gui.data.synthetic import RECIPES
 from rnca_gui.errors import UserError
 from rnca_gui.studies.boundaries.scene import Axis, Points, Scene
@@ -72,11 +72,13 @@ def table_scene(spec: BoundariesSpec, dataset: Dataset, progress: Progress) -> S
         )
     rng = np.random.default_rng(spec.seed)
     complete = np.isfinite(values).all(axis=1)
-    parts = []
+    parts, rows_kept = [], []
     for part in (task.train, task.test):
         kept = rng.permutation(np.flatnonzero(complete[part.rows]))
         parts.append(Points(values[part.rows[kept]], part.y[kept]))
+        rows_kept.append(kept)
     train, test = parts
+    groups = usable_groups(dataset, task.train.rows, task.train.y)
     TooLarge.check(len(train.y[: spec.size]))
 
     notes = list(task.notes)
@@ -104,6 +106,7 @@ def table_scene(spec: BoundariesSpec, dataset: Dataset, progress: Progress) -> S
         columns=names,
         notes=tuple(notes),
         warnings=audit(task, progress),
+        groups=None if groups is None else groups[rows_kept[0][: spec.size]],
     )
 
 

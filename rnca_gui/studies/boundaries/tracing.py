@@ -68,6 +68,8 @@ class Regions:
     # For a classifier with probabilities: the class in each cell of a grid, [row, column] with y
     # rising, and by how much its probability leads.
     shades: tuple[Ints, Floats] | None = None
+    # For an SVM whose margin is shown: the polylines where it ends.
+    margins: tuple[Floats, ...] = ()
 
     @property
     def length(self) -> float:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.learners.protocol import Classifier, Model, NeighbourModel, Params, TrainingSet
 from rnca_gui.learners.registry import method_info
+from rnca_gui.learners.rknn import PairModel
 from rnca_gui.learners.rnca import SolverStep
 from rnca_gui.learners.search import folds_of, mistakes, search, tuned_params
 from rnca_gui.learners.svm import SvmModel
@@ -33,7 +35,12 @@ MOST_TUNING_POINTS = 1000
 
 def params_of(key: str, scene: Scene, spec: BoundariesSpec) -> Params:
     """All that a method's training depends on, besides the points."""
-    X, width = scene.train.X, spec.kernel_width
+    params, stop = _params_of(key, scene.train.X, spec), spec.stop_of(key)
+    return params if stop is None else {**params, "stop": stop}
+
+
+def _params_of(key: str, X: Floats, spec: BoundariesSpec) -> Params:
+    width = spec.kernel_width
     if key == "knn":
         return {}
     if key == "rknn":
@@ -46,6 +53,8 @@ def params_of(key: str, scene: Scene, spec: BoundariesSpec) -> Params:
     if key == "kernel_rnca":
         gamma = scale_gamma(X) / width**2
         return {"lam": spec.rnca_lam, "gamma": gamma, "n_landmarks": LANDMARKS, "seed": spec.seed}
+    if key == "svm" and spec.cost is not None:
+        return {"C": spec.cost, "gamma": scale_gamma(X) / width**2}
     return {"seed": spec.seed}
 
 
@@ -56,9 +65,19 @@ def train(
     info = method_info(key)
     if added:
         params = result_of(tuned_params(info, data, params, None, check))
-    elif key == "svm":
+    elif key == "svm" and "C" not in params:
         params = _tuned_svm(data, params["seed"], check)
-    return info.load().steps(data, params, check)
+    for model in info.load().steps(data, params, check):
+        yield model
+        if "stop" in params and step_of(model) >= params["stop"]:
+            return
+
+
+def step_of(model: Model) -> int:
+    """How many steps of its solver lie behind a model."""
+    if isinstance(model, SolverStep):
+        return model.step.n_iter
+    return model.steps if isinstance(model, PairModel) else 0
 
 
 def _tuned_svm(data: TrainingSet, seed: int, check: Check) -> Params:
@@ -76,6 +95,11 @@ def _tuned_svm(data: TrainingSet, seed: int, check: Check) -> Params:
 
 def classifier_of(key: str, model: Model, scene: Scene, spec: BoundariesSpec) -> MapClassifier:
     words, k, y = _describe(key, model, scene, spec), spec.neighbours, scene.train.y
+    if (stop := spec.stop_of(key)) is not None:
+        words += f", up to step {stop:,}"
+    if isinstance(model, SvmModel) and key == spec.regulariser:
+        beyond = partial(_beyond_margin, model)
+        return MapClassifier(model.predict, words, beyond_margin=beyond, support=model.support)
     if isinstance(model, Classifier):
         return MapClassifier(model.predict, words)
     assert isinstance(model, NeighbourModel)
@@ -90,9 +114,12 @@ def classifier_of(key: str, model: Model, scene: Scene, spec: BoundariesSpec) ->
         model.dissimilarity,
         lambda X: model.kneighbors(X, k),
     )
-    if spec.vote == "hard" or key not in ON_REQUEST:
+    if key not in ON_REQUEST:
         return hard
     assert isinstance(model, SolverStep)
+    hard = replace(hard, transform=model.transform)
+    if spec.vote == "hard":
+        return hard
     soft = SoftVote(model.reference, y, len(scene.classes))
 
     def likeliest(X: Floats) -> tuple[Ints, Floats]:
@@ -104,14 +131,21 @@ def classifier_of(key: str, model: Model, scene: Scene, spec: BoundariesSpec) ->
     )  # fmt: skip
 
 
+def _beyond_margin(model: SvmModel, X: Floats) -> Ints:
+    margins = model.margins(X)
+    return np.where(margins.max(axis=1) < 1, 0, 1 + margins.argmax(axis=1))
+
+
 def _describe(key: str, model: Model, scene: Scene, spec: BoundariesSpec) -> str:
     if key == "knn":
         return "Euclidean distance"
     if key == "rknn":
         return f"λ = {format_number(spec.lam)}"
     if key == "svm" and isinstance(model, SvmModel):
+        if key == spec.regulariser:
+            return f"C = {model.cost:g}, {len(model.support):,} support vectors"
         # With only two points, each fold would train on a single class.
-        how = "cross-validated" if len(scene.train) > 2 else "untuned"
+        how = "cross-validated" if len(scene.train) > 2 and spec.cost is None else "untuned"
         return f"C = {model.cost:g}, γ = {model.gamma:.2g}, {how}"
     if key in ON_REQUEST and isinstance(model, SolverStep):
         words = f"λ = {format_number(spec.rnca_lam)}"

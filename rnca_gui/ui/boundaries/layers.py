@@ -1,17 +1,20 @@
 """The layers of a map, each painted once into an image and kept while it stays the same."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 from PyQt6.QtCore import QPointF, QRectF, Qt
-from PyQt6.QtGui import QImage, QPainter, QPainterPath, QPen, QPolygonF
+from PyQt6.QtGui import QBrush, QImage, QPainter, QPainterPath, QPen, QPolygonF
 from pyqtgraph.functions import arrayToQPolygonF
 
 from rnca_gui.arrays import Floats
-from rnca_gui.output.style import SUREST_OPACITY, class_colour, class_shape
-from rnca_gui.studies.boundaries.scene import Points
+from rnca_gui.output.style import FAN_OPACITY, SUREST_OPACITY, class_colour, class_shape
+from rnca_gui.studies.boundaries.scene import Points, Scene
+from rnca_gui.studies.boundaries.snapshot import Fan, MapFit
+from rnca_gui.studies.boundaries.support import fading
 from rnca_gui.studies.boundaries.tracing import Regions, Square
 from rnca_gui.ui.plots.markers import class_image, marker_path
 from rnca_gui.ui.widgets.painting import blank_image, smooth_painter
@@ -58,7 +61,11 @@ class MapGeometry:
         offsets = np.abs(points.X[:, :2] - (self.square.x, self.square.y))
         on_show = int((offsets <= self.square.side / 2).all(axis=1).sum())
         roomy = 0.21 * self.side / max(on_show, 1) ** 0.42
-        return float(np.clip(roomy, 3.0, 6 + self.side / 120)) * self.look.scale
+        # Presenting enlarges them only where there is room, or they would hide the boundary.
+        return float(np.clip(roomy, 3.0, (6 + self.side / 120) * self.look.scale))
+
+    def line_width(self, width: float) -> float:
+        return width * math.sqrt(max(1.0, self.side / 360) * self.look.scale)
 
 
 @dataclass(frozen=True)
@@ -69,36 +76,91 @@ class Stroke:
     ink: str
     width: float = 1.7
     style: Qt.PenStyle = Qt.PenStyle.SolidLine
+    # With an SVM's margin, if its regions have one.
+    margins: bool = False
 
 
 @lru_cache(KEPT_LAYERS)
 def tint_layer(sheet: MapGeometry, regions: Regions) -> QImage:
-    image = sheet.blank()
-    if regions.shades is not None:
-        classes, lead = regions.shades
-        with smooth_painter(image) as painter:
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            shades = class_image(classes[::-1], SUREST_OPACITY * lead[::-1])
-            painter.drawImage(sheet.rect_of(regions.square), shades)
-        return image
-    # The boundary's stroke covers the edges, so they need no smoothing.
+    """On a dark card a thin wash of orange is brown, so there the regions are dotted instead."""
+    image, dotted = sheet.blank(), sheet.look.dark
     with QPainter(image) as painter:
-        for label, rings in enumerate(regions.areas):
+        if regions.shades is not None:
+            classes, lead = regions.shades
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            shades = class_image(classes[::-1], (1 if dotted else SUREST_OPACITY) * lead[::-1])
+            painter.drawImage(sheet.rect_of(regions.square), shades)
+        # The boundary's stroke covers the edges, so they need no smoothing.
+        for label, rings in enumerate(() if regions.shades else regions.areas):
             path = QPainterPath()
             for ring in rings:
                 path.addPolygon(sheet.polygon(ring))
-            painter.fillPath(path, colour(class_colour(label), 0.17))
+            painter.fillPath(path, colour(class_colour(label), 1 if dotted else 0.17))
+        if dotted:
+            painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_DestinationIn)
+            painter.fillRect(QRectF(0, 0, sheet.side, sheet.side), QBrush(_dot(sheet)))
     return image
+
+
+def _dot(sheet: MapGeometry) -> QImage:
+    """One tile of a mask of dots."""
+    size = 1 + sheet.side // 500
+    tile = blank_image(4 * size, 4 * size)
+    tile.fill(colour("#000000", 0.04))
+    with QPainter(tile) as painter:
+        painter.fillRect(size, size, size, size, colour("#000000", 0.9))
+    return tile
 
 
 @lru_cache(2 * KEPT_LAYERS)
 def stroke_layer(sheet: MapGeometry, stroke: Stroke) -> QImage:
     image = sheet.blank()
-    width = stroke.width * sheet.look.scale * max(1.0, sheet.side / 360) ** 0.5
     cap, join = Qt.PenCapStyle.RoundCap, Qt.PenJoinStyle.BevelJoin
+    ink, width = colour(stroke.ink), sheet.line_width(stroke.width)
     with smooth_painter(image) as painter:
-        painter.setPen(QPen(colour(stroke.ink), width, stroke.style, cap, join))
+        painter.setPen(QPen(ink, width, stroke.style, cap, join))
         draw_lines(painter, sheet, stroke.regions.lines)
+        if stroke.margins:
+            painter.setPen(QPen(ink, 0.65 * width, Qt.PenStyle.DashLine, cap, join))
+            draw_lines(painter, sheet, stroke.regions.margins)
+    return image
+
+
+@lru_cache(2)
+def fan_layer(sheet: MapGeometry, fan: Fan, ink: str) -> QImage:
+    """Stale boundaries are fainter. Many boundaries are each fainter than a few."""
+    image, opacity = sheet.blank(), FAN_OPACITY * min(1.0, 30 / len(fan.boundaries)) ** 0.5
+    # Qt draws a line of one pixel ten times as fast as a wider one.
+    with smooth_painter(image) as painter:
+        for index, lines in enumerate(fan.boundaries):
+            shade = colour(ink, opacity * (0.4 if index in fan.stale else 1.3))
+            painter.setPen(QPen(shade, 1 if sheet.side < 420 else sheet.line_width(1)))
+            draw_lines(painter, sheet, lines)
+    return image
+
+
+@lru_cache(4)
+def fading_layer(sheet: MapGeometry, scene: Scene) -> QImage:
+    """The card's colour, laid over what is far from every training point."""
+    alpha = np.ascontiguousarray(255 * fading(scene, sheet.square)[::-1], np.uint8)
+    cells, image = len(alpha), sheet.blank()
+    veil = QImage(alpha.tobytes(), cells, cells, cells, QImage.Format.Format_Indexed8)
+    veil.setColorTable([colour(sheet.look.card, level / 255).rgba() for level in range(256)])
+    with QPainter(image) as painter:
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        painter.drawImage(QRectF(0, 0, sheet.side, sheet.side), veil)
+    return image
+
+
+@lru_cache(2)
+def support_layer(sheet: MapGeometry, fit: MapFit) -> QImage:
+    """A ring round each support vector."""
+    image, points = sheet.blank(), fit.scene.train
+    radius = 0.62 * sheet.marker_size(points) + 1
+    with smooth_painter(image) as painter:
+        painter.setPen(QPen(colour(sheet.look.text, 0.62), sheet.line_width(0.8)))
+        for x, y in sheet.to_pixels(points.X[fit.classifier.support, :2]).tolist():
+            painter.drawEllipse(QPointF(x, y), radius, radius)
     return image
 
 

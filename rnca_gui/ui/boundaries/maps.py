@@ -1,6 +1,7 @@
 """The maps side by side: one for each method, and one with all their boundaries."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 
 from PyQt6.QtCore import Qt
@@ -9,10 +10,12 @@ from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from rnca_gui.learners.permission import is_own
 from rnca_gui.learners.registry import method_info
-from rnca_gui.output.boundaries import BAYES_TITLE
+from rnca_gui.output.boundaries import BAYES_TITLE, fan_words
 from rnca_gui.output.panels import OVERLAY, PANELS, PanelInfo, map_panel
+from rnca_gui.output.panels.boundaries import RESAMPLES, warp_panel
 from rnca_gui.studies.boundaries.probing import Probe, ProbeRequest
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, MapFit
+from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.boundaries.tracing import Regions, Square
 from rnca_gui.studies.comparing import ALWAYS, ON_REQUEST
 from rnca_gui.ui.boundaries.gestures import Gestures
@@ -20,8 +23,9 @@ from rnca_gui.ui.boundaries.layers import Stroke
 from rnca_gui.ui.boundaries.plane import Picture, PlaneView
 from rnca_gui.ui.boundaries.probes import ProbeWorker
 from rnca_gui.ui.boundaries.toolbar import Toolbar
+from rnca_gui.ui.boundaries.warp_view import WarpView
 from rnca_gui.ui.plots.legend import Legend, LegendEntry
-from rnca_gui.ui.shell.listed_panel import picture_panel
+from rnca_gui.ui.shell.listed_panel import OnRequest, picture_panel
 from rnca_gui.ui.widgets.layouts import GAP, column, grid, holder
 from rnca_gui.ui.widgets.panel import Panel
 from rnca_gui.ui.widgets.signals import Signal
@@ -31,6 +35,7 @@ from rnca_gui.ui.widgets.theme import scaled, theme
 BUILT_IN = ""
 # What a panel needs around its map, in pixels.
 SIDES, HEAD_AND_FOOT = 20, 58
+BLEND_WIDTH = 70
 
 
 class Maps(QWidget):
@@ -38,7 +43,7 @@ class Maps(QWidget):
     rearranged = Signal()
     failed = Signal(object)
 
-    def __init__(self, toolbar: Toolbar, gestures: Gestures) -> None:
+    def __init__(self, toolbar: Toolbar, gestures: Gestures, change: Callable[..., None]) -> None:
         super().__init__()
         self._toolbar, self._gestures = toolbar, gestures
         # Each added method has its own, under its key, so that a slow one delays no other.
@@ -49,18 +54,28 @@ class Maps(QWidget):
         self.legend = Legend(wrap=True)
         self.shown: tuple[str, ...] = ()
         self._columns = 0
+        self._warp_point: int | None = None
         self._snapshot: BoundariesSnapshot | None = None
         self._grid = grid(self)
         self._provide((*ALWAYS, *ON_REQUEST))
         self._add(OVERLAY, PANELS["boundaries"][f"map_{OVERLAY}"], self.legend)
+        self._fan_page = self._add_fan(change)
+        # By the method's key.
+        self.warps = {key: self._add_warp(key, change) for key in ON_REQUEST}
         self.legend.rewrapped.connect(self._level_footers)
         self._level_footers()
         gestures.looked.connect(self.refresh)
         toolbar.changed.connect(self.refresh)
 
-    def set_methods(self, methods: tuple[str, ...]) -> None:
-        self._provide(methods)
-        shown = (*methods, OVERLAY)
+    def show_spec(self, spec: BoundariesSpec) -> None:
+        self._provide(spec.methods)
+        self._warp_point = spec.warp_point
+        warps = (warp_panel(key).key for key in spec.embeddings if spec.warp)
+        shown = (*spec.methods, OVERLAY, *warps)
+        if (asked := bool(spec.resamples)) != self._fan_page.currentIndex():
+            self._fan_page.setCurrentIndex(asked)
+            self.panels[OVERLAY].show_tabs(asked)
+            self.panels[OVERLAY].tabs.setCurrentIndex(asked)
         if shown != self.shown:
             self.shown, self._columns = shown, 0
             self._arrange()
@@ -105,15 +120,24 @@ class Maps(QWidget):
             Picture, scene, square, pointer=gestures.pointer, hint=snapshot.hint,
             test_points=self._toolbar.test_points.isChecked(),
         )  # fmt: skip
-        for key in self._in_view():
+        bayes = _overlay_stroke("bayes", regions.pop("bayes")) if "bayes" in regions else None
+        for key in filter(self.views.__contains__, self._in_view()):
             if key == OVERLAY:
-                made = picture(strokes=tuple(map(_overlay_stroke, regions, regions.values())))
+                strokes = tuple(map(_overlay_stroke, regions, regions.values()))
+                made = picture(strokes=strokes, bayes=bayes)
+            elif key == RESAMPLES and snapshot.fan is not None:
+                ink = method_info(snapshot.spec.regulariser).colour
+                made = picture(fan=(snapshot.fan, ink), bayes=bayes)
             elif key in regions:
-                stroke = Stroke(regions[key], method_info(key).colour)
-                made = picture(regions[key], (stroke,), probes.get(key))
+                stroke = Stroke(regions[key], method_info(key).colour, margins=True)
+                ringed = None if fits[key].classifier.support is None else fits[key]
+                made = picture(regions[key], (stroke,), probes.get(key), support=ringed)
             else:
                 made = picture()
             self.views[key].show_picture(made)
+        for key, view in self.warps.items():
+            fit = fits.get(key) if warp_panel(key).key in self.shown else None
+            view.show_warp(fit.scene if fit else scene, fit.warp if fit else None, self._warp_point)
         for key, footer in self.footers.items():
             footer.setText(_footnote(snapshot, key, probes.get(key)))
 
@@ -135,23 +159,49 @@ class Maps(QWidget):
                     self.probers[key] = ProbeWorker(self, self.refresh, self.failed.emit)
 
     def _add(self, key: str, info: PanelInfo, footer: QWidget) -> None:
-        title = info.tab
-        view = self.views[key] = PlaneView(title)
+        view = self.views[key] = PlaneView(info.tab)
         view.installEventFilter(self._gestures)  # type: ignore[arg-type, unused-ignore]
+        self._add_panel(key, info, view, footer)
+
+    def _add_fan(self, change: Callable[..., None]) -> OnRequest:
+        """The resampled boundaries are a second tab of Together, once they are asked for."""
+        info, panel = PANELS["boundaries"][RESAMPLES], self.panels[OVERLAY]
+        assert info.request is not None
+        view = self.views[RESAMPLES] = PlaneView(info.tab)
+        view.installEventFilter(self._gestures)  # type: ignore[arg-type, unused-ignore]
+        self.footers[RESAMPLES] = footer = ElidedLabel(role="small")
+        footer.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        page = OnRequest(holder(column((view, 1), footer, spacing=2)), info.request, change)
+        panel.add_page(RESAMPLES, info.tab, page, info.caption)
+        panel.show_tabs(False)
+        panel.tabs.currentChanged.connect(self.refresh)
+        return page
+
+    def _add_warp(self, method: str, change: Callable[..., None]) -> WarpView:
+        info = warp_panel(method)
+        view = WarpView(info.title)
+        view.picked.connect(lambda row: change(warp_point=row))
+        self._add_panel(info.key, info, view, view.footer).tools.addWidget(view.blend)
+        view.blend.setMaximumWidth(BLEND_WIDTH)
+        return view
+
+    def _add_panel(self, key: str, info: PanelInfo, view: QWidget, footer: QWidget) -> Panel:
         footer.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         body = holder(column((view, 1), footer, spacing=2))
         panel = self.panels[key] = picture_panel(info, body)
         self._grid.addWidget(panel)
         panel.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        return panel
 
     def _level_footers(self) -> None:
         """Footers as tall as the legend keep all the maps one size."""
-        for footer in self.footers.values():
+        for footer in (*self.footers.values(), *(view.footer for view in self.warps.values())):
             footer.setFixedHeight(self.legend.height())
 
     def _in_view(self) -> list[str]:
         """The stage may hide some."""
-        return [key for key in self.shown if self.panels[key].shown_keys]
+        pages = (page for key in self.shown for page in self.panels[key].shown_keys)
+        return [page.removeprefix("map_") for page in pages]
 
     def _arrange(self) -> None:
         """Use the number of columns that makes the maps largest."""
@@ -188,6 +238,8 @@ class Maps(QWidget):
 
 
 def _footnote(snapshot: BoundariesSnapshot, key: str, probe: Probe | None) -> str:
+    if key == RESAMPLES:
+        return "" if snapshot.fan is None else f"{fan_words(snapshot)}: {snapshot.fan.resamples}"
     if key not in snapshot.fits:
         return "" if snapshot.hint else "no result" if snapshot.final else "training…"
     fit = snapshot.fits[key]
@@ -197,7 +249,8 @@ def _footnote(snapshot: BoundariesSnapshot, key: str, probe: Probe | None) -> st
     if probe is not None:
         votes = f"{(probe.votes == probe.label).sum()} of {len(probe.votes)}"
         return f"Shaded is near; {votes} say {fit.scene.classes[probe.label]}"
-    if key == "rknn" and fit.final and snapshot.solving and not snapshot.solving.converged:
+    unconverged = snapshot.solving and not snapshot.solving.converged
+    if key == "rknn" and fit.final and unconverged and snapshot.spec.stop_of(key) is None:
         return f"{fit.classifier.description}: stopped at the step limit"
     return fit.classifier.description
 

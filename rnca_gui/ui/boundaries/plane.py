@@ -11,6 +11,7 @@ from rnca_gui.arrays import Floats
 from rnca_gui.output.style import class_colour
 from rnca_gui.studies.boundaries.probing import Probe
 from rnca_gui.studies.boundaries.scene import Axis, Scene
+from rnca_gui.studies.boundaries.snapshot import Fan, MapFit
 from rnca_gui.studies.boundaries.tracing import Regions, Square
 from rnca_gui.ui.boundaries import layers
 from rnca_gui.ui.boundaries.layers import MapGeometry, Stroke
@@ -43,6 +44,12 @@ class Picture:
     pointer: MapCursor | None = None
     test_points: bool = False
     hint: str = ""
+    # The Bayes boundary, which does not fade far from the points.
+    bayes: Stroke | None = None
+    # Resampled boundaries, and their colour.
+    fan: tuple[Fan, str] | None = None
+    # An SVM whose support vectors are ringed.
+    support: MapFit | None = None
 
 
 class PlaneView(QWidget):
@@ -112,15 +119,24 @@ def _draw_picture(painter: QPainter, sheet: MapGeometry, picture: Picture) -> No
         _draw_field(painter, sheet, probe)
     elif picture.tint is not None:
         painter.drawImage(0, 0, layers.tint_layer(sheet, picture.tint))
-    if picture.test_points:
-        painter.drawImage(0, 0, layers.points_layer(sheet, scene.test, faint=True))
     # The points step back where several boundaries, or a few neighbours, are the subject.
-    painter.setOpacity(0.45 if probe is not None or len(picture.strokes) > 1 else 1.0)
+    behind = probe is not None or len(picture.strokes) > 1 or picture.fan is not None
+    painter.setOpacity((0.6 if sheet.look.dark else 0.45) if behind else 1.0)
     painter.drawImage(0, 0, layers.points_layer(sheet, scene.train, faint=False))
     painter.setOpacity(0.5 if probe is not None else 1.0)
+    if picture.support is not None:
+        painter.drawImage(0, 0, layers.support_layer(sheet, picture.support))
     for stroke in picture.strokes:
         painter.drawImage(0, 0, layers.stroke_layer(sheet, stroke))
+    if picture.fan is not None:
+        painter.drawImage(0, 0, layers.fan_layer(sheet, *picture.fan))
     painter.setOpacity(1.0)
+    if probe is None and (picture.strokes or picture.fan):
+        painter.drawImage(0, 0, layers.fading_layer(sheet, scene))
+    if picture.test_points:
+        painter.drawImage(0, 0, layers.points_layer(sheet, scene.test, faint=True))
+    if picture.bayes is not None:
+        painter.drawImage(0, 0, layers.stroke_layer(sheet, picture.bayes))
     size = sheet.marker_size(scene.train)
     if probe is not None:
         _draw_neighbours(painter, sheet, probe, size)

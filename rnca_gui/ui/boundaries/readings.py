@@ -1,20 +1,25 @@
-"""The numbers beside the maps: the errors, the error against λ, and the histograms of d."""
+"""The numbers beside the maps: the errors, their curves, and the histograms of d."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from rnca_gui.output.boundaries import scoring_words
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
+from rnca_gui.studies.boundaries.spec import MOST_PINS, BoundariesSpec
+from rnca_gui.ui.boundaries.step_slider import StepSlider
 from rnca_gui.ui.shell.listed_panel import ListedPanel
-from rnca_gui.ui.widgets.layouts import grid
+from rnca_gui.ui.widgets.buttons import IconButton
+from rnca_gui.ui.widgets.layouts import extend, grid
 from rnca_gui.ui.widgets.signals import timer
 from rnca_gui.ui.widgets.text import tip
 from rnca_gui.ui.widgets.theme import scaled
 
 WAITING = "This fills in once the maps have a boundary."
+AGAINST_SLIDER = ("by_lambda", "bias_variance")
 
 
 @dataclass(frozen=True)
@@ -34,16 +39,37 @@ _STACKED = _Plan(((0, 0, 1, 1), (1, 0, 1, 1), (2, 0, 1, 1)), (1, 1, 1), (1, 0, 0
 
 
 class ResultPanels(QWidget):
-    def __init__(self, change: Callable[..., None]) -> None:
+    def __init__(self, change: Callable[..., None], slide: Callable[[float], None]) -> None:
         super().__init__()
         self._snapshot: BoundariesSnapshot | None = None
-        self._lam = 0.0
+        self._spec = BoundariesSpec()
         self._throttle = timer(self, self._show, THROTTLE_MILLISECONDS)
+
+        def chosen(**changes: Any) -> None:
+            """A click in a chart gives `lam`, whichever regulariser is on its axis."""
+            if "lam" in changes:
+                slide(changes["lam"])
+            else:
+                change(**changes)
+
         self.panels = [
-            ListedPanel("boundaries", place, change) for place in ("tables", "curves", "pairs")
+            ListedPanel("boundaries", place, chosen) for place in ("tables", "curves", "pairs")
         ]
         self.errors_panel, self.curve_panel, self.pairs_panel = self.panels
-        self._curve = self.curve_panel.chart_view("by_lambda")
+        self._against_slider = list(map(self.curve_panel.chart_view, AGAINST_SLIDER))
+        self.step_slider = StepSlider(change)
+        self.pairs_panel.chart_view("by_step").has_slider = True
+        self.pairs_panel.layouts["by_step"].addWidget(self.step_slider)
+        self.pin = IconButton(
+            "pin-outline", "Pin this result",
+            "Keep the errors and the curve of the method on the big slider, to compare with.",
+            lambda: change(pins=(*self._spec.pins, self._spec.alone())), size=15,
+        )  # fmt: skip
+        self.unpin = IconButton(
+            "pin-off-outline", "Unpin", "Remove the last pinned result.",
+            lambda: change(pins=self._spec.pins[:-1]), size=15,
+        )  # fmt: skip
+        extend(self.errors_panel.tools, self.pin, self.unpin)
         for panel in self.panels:
             panel.tabs.currentChanged.connect(self._show)
             panel.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -77,10 +103,22 @@ class ResultPanels(QWidget):
         elif not self._throttle.isActive():
             self._throttle.start()
 
-    def show_lam(self, lam: float) -> None:
-        """The cursor follows the slider at once, ahead of the results."""
-        self._lam = lam
-        self._curve.show_lam(lam)
+    def show_spec(self, spec: BoundariesSpec) -> None:
+        self._spec = spec
+        self.curve_panel.tabs.setTabText(0, title := f"Error by {spec.slid.symbol}")
+        self.curve_panel.titles["by_lambda"] = title
+        if (card := self.curve_panel.cards.get("by_lambda")) is not None:
+            card.title.setText(title)
+        self.pin.setEnabled(len(spec.pins) < MOST_PINS and spec.alone() not in spec.pins)
+        self.unpin.setVisible(bool(spec.pins))
+        self._show_cursors()
+
+    def _show_cursors(self) -> None:
+        """They follow the sliders at once, ahead of the results."""
+        for view in self._against_slider:
+            view.show_lam(self._spec.slid_value)
+        steps = self._snapshot.by_step if self._snapshot else None
+        self.step_slider.show_steps(steps, self._spec.step)
 
     def _show(self) -> None:
         self._throttle.stop()
@@ -91,4 +129,4 @@ class ResultPanels(QWidget):
             remark = panel.draw(snapshot)
             panel.set_caption("" if panel is self.errors_panel else remark)
         self.errors_panel.title.setToolTip(tip(scoring_words(snapshot)))
-        self._curve.show_lam(self._lam)
+        self._show_cursors()

@@ -14,14 +14,15 @@ from rnca_gui.data.source import Source
 from rnca_gui.data.synthetic import RECIPES
 from rnca_gui.errors import UserError
 from rnca_gui.methods.rknn.limits import MAX_SAMPLES
-from rnca_gui.output.boundaries_charts import RKNN_SCALE
 from rnca_gui.output.figures.view import View
 from rnca_gui.output.narration import narrate_boundaries
 from rnca_gui.output.panels import OVERLAY
+from rnca_gui.output.panels.boundaries import warp_panel
 from rnca_gui.settings import Setting, settings_of
 from rnca_gui.studies.boundaries.editing import Edits
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, TooLarge
 from rnca_gui.studies.boundaries.spec import BLANK, MOST_SLID_K, PAINTED, TABLE, BoundariesSpec
+from rnca_gui.studies.comparing import ON_REQUEST
 from rnca_gui.ui.app.faults import explain
 from rnca_gui.ui.boundaries.gestures import Gestures
 from rnca_gui.ui.boundaries.maps import Maps
@@ -34,6 +35,7 @@ from rnca_gui.ui.widgets.banner import Offers
 from rnca_gui.ui.widgets.controls import Slide
 from rnca_gui.ui.widgets.layouts import GAP, column, holder
 from rnca_gui.ui.widgets.panel import Panel
+from rnca_gui.ui.widgets.text import describe
 
 QUICK_SUBSAMPLE = 1000
 # The longest that a dragged control waits for a run's first picture before it starts the next.
@@ -64,10 +66,10 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         self.toolbar.revert.clicked.connect(lambda: self.set_spec(self.spec.replace(edits=())))
         self.toolbar.zoom_out.clicked.connect(self.gestures.show_everything)
         self.gestures.edited.connect(self._edit)
-        self.maps = Maps(self.toolbar, self.gestures)
+        self.maps = Maps(self.toolbar, self.gestures, self.change)
         self.maps.failed.connect(lambda error: self.banner.say(explain(error)))
         self.maps.rearranged.connect(self._share_room)
-        self.readings = ResultPanels(self.change)
+        self.readings = ResultPanels(self.change, self.slide)
         self._room = column(self.maps, self.readings)
         self._body = holder(self._room)
         self._body.installEventFilter(self)
@@ -78,20 +80,37 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         self.table_choice = TableChoice(self.side, self.change, self._browse)
         self._add_slider("size", self._own_size, low=4, high=5000)
         self.add_settings("noise", "irrelevant", "seed")
+        self.add_settings("regulariser")
         self._add_slider("n_neighbors", lambda: self.spec.neighbours, high=MOST_SLID_K)
         self._add_slider("width", lambda: self.spec.kernel_width)
+        self.add_settings("also", "rnca_lam", "vote", "warp")
         self.add_settings()
-        self.add_lambda(RKNN_SCALE)
+        self.add_lambda(self.spec.slider_scale(self._own_size()))
         self.optional_controls["tools"] = ("Painting tools", [self.toolbar])
         self.set_body(self._body, self.toolbar, usual=("map_rknn", "by_lambda"))
 
     def change(self, **changes: Any) -> None:
+        if (slid := changes.get("regulariser")) in ON_REQUEST:
+            # The hard vote hardly responds to RNCA's λ.
+            vote = self.spec.vote if self.spec.embeddings else "soft"
+            also = tuple(key for key in ON_REQUEST if key in (slid, *self.spec.also))
+            changes = {"vote": vote, "also": also, **changes}
         try:
             spec = self.spec.replace(**changes).after(self.spec).replace(**changes)
         except UserError:
             super().change(**changes)
         else:
             self.set_spec(spec, merge=tuple(changes))
+
+    @property
+    def slider_value(self) -> float:
+        return self.spec.slid_value
+
+    def slide(self, value: float | None) -> None:
+        if value is not None:
+            self.change(
+                **{self.spec.slid_setting: round(value) if self.spec.slid.counts else value}
+            )
 
     def mend(self, mend: Mend) -> None:
         # The points change, so edits and axes that named the old ones lapse.
@@ -109,14 +128,16 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
             "seed": spec.task != BLANK,
             "noise": spec.task in RECIPES,
             "irrelevant": spec.task in RECIPES,
-            "width": spec.kernel != "linear" or "kernel_rnca" in spec.also,
+            "width": spec.kernel != "linear" or "kernel_rnca" in spec.methods or bool(spec.cost),
             "width_ratio": spec.kernel != "linear",
-            "rnca_lam": bool(spec.also),
-            "vote": bool(spec.also) or spec.vote == "soft",
+            "rnca_lam": bool(spec.embeddings),
+            "vote": bool(spec.embeddings) or spec.vote == "soft",
+            "warp": bool(spec.embeddings) or spec.warp,
         }.items():
             self.side.set_row_visible(name, shown)
-        self.maps.set_methods(spec.methods)
-        self.readings.show_lam(spec.lam)
+        self.maps.show_spec(spec)
+        self.readings.show_spec(spec)
+        self._show_regulariser()
         self.toolbar.revert.setEnabled(bool(spec.edits))
         self._show_points()
         self.maps.refresh()
@@ -130,6 +151,7 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
             self.toolbar.choose_tool("move" if len(scene.train) else "paint")
         self.table_choice.show_snapshot(snapshot, self.spec)
         self.controls["size"].set_value(self.spec.size)
+        self._show_regulariser()
         self.maps.set_snapshot(snapshot)
         self.readings.set_snapshot(snapshot)
         assert self.narrator is not None
@@ -158,10 +180,13 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
     def finished_panels(self, snapshot: BoundariesSnapshot) -> Collection[Panel]:
         done = [key for key, fit in snapshot.fits.items() if fit.final]
         panels = [self.maps.panels[key] for key in done]
-        if "rknn" in done:
+        panels += [self.maps.panels[warp_panel(key).key] for key in done if key in ON_REQUEST]
+        if "rknn" in done and snapshot.spec.regulariser in done:
             panels.append(self.readings.pairs_panel)
         if len(done) == len(self.spec.methods):
-            panels += [self.maps.panels[OVERLAY], self.readings.errors_panel]
+            panels.append(self.readings.errors_panel)
+            if snapshot.fan is None or not snapshot.fan.stale:
+                panels.append(self.maps.panels[OVERLAY])
         return panels
 
     def view(self) -> View:
@@ -184,6 +209,8 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         shown = status.snapshot
         if shown is None or shown.spec is not self._submitted:
             return True
+        if shown.fan is not None and shown.fan.stale:
+            return True
         return any(fit.scene is not shown.scene for fit in shown.fits.values())
 
     def _add_slider(self, name: str, own: Callable[[], float], **limits: Any) -> None:
@@ -195,6 +222,16 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         if self.spec.task in RECIPES:
             return RECIPES[self.spec.task].size
         return 0 if self.snapshot is None else len(self.snapshot.unedited.train)
+
+    def _show_regulariser(self) -> None:
+        assert self.slider is not None
+        spec, typed = self.spec, self.controls["lam"]
+        points = self._own_size() if self.snapshot is None else len(self.snapshot.scene.train)
+        self.slider.set_scale(spec.slider_scale(points))
+        self.slider.set_regulariser(spec.slid)
+        self.slider_symbol.setText(f"{spec.slid.symbol} =")
+        typed.declared = declared = settings_of(BoundariesSpec)[spec.slid_setting]
+        describe(typed.focusProxy() or typed, declared.label, declared.help)
 
     def _show_points(self) -> None:
         """Edits appear at once, without waiting for the study."""

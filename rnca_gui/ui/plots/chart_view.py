@@ -103,8 +103,8 @@ class ChartView(pg.PlotWidget):
         self._show_ticks()
         self._show_guides()
         if chart.scale is not None:
-            if old.scale is None:
-                describe(self, self.accessibleName(), "Click or drag to set λ.")
+            if old.scale is None or old.x_title != chart.x_title:
+                describe(self, self.accessibleName(), f"Click or drag to set {chart.x_title}.")
                 self.setCursor(Qt.CursorShape.SizeHorCursor)
                 self._cursor.show()
             self._cursor.setPen(pen(theme().accent, 2, alpha=0.45))

@@ -129,10 +129,19 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
     def show_spec(self) -> None:
         """Bring the controls in line with `spec`. Extend it for controls of your own."""
         for name, control in self.controls.items():
-            control.set_value(getattr(self.spec, name))
-        if self.slider is not None and (lam := getattr(self.spec, "lam", None)) is not None:
-            self.slider.set_value(lam)
+            control.set_value(self.slider_value if name == "lam" else getattr(self.spec, name))
+        if self.slider is not None and self.slider_value is not None:
+            self.slider.set_value(self.slider_value)
         self._show_advice()
+
+    @property
+    def slider_value(self) -> float | None:
+        """The value of the setting that is on the big slider."""
+        return getattr(self.spec, "lam", None)
+
+    def slide(self, value: float | None) -> None:
+        """Change the setting that is on the big slider."""
+        self.change(lam=value)
 
     def finished_panels(self, snapshot: SnapshotT) -> Collection[Panel]:
         """Those whose pictures will not change, though the run goes on."""
@@ -204,9 +213,11 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         typed = Typed(settings_of(type(self.spec))["lam"], types_of(type(self.spec))["lam"])
         typed.field.setObjectName("lambda")
         self.slider = LambdaSlider(scale)
-        self.slider.moved.connect(lambda lam: self.change(lam=lam))
-        self.bind("lam", typed)
-        extend(self.transport.middle, label("λ =", "large"), typed, (self.slider, 1))
+        self.slider.moved.connect(self.slide)
+        self.controls["lam"], self.slider_symbol = typed, label("λ =", "large")
+        typed.edited.connect(self.slide)
+        typed.refused.connect(self.banner.say)
+        extend(self.transport.middle, self.slider_symbol, typed, (self.slider, 1))
         self.optional_controls["lam"] = ("λ slider", [self.slider])
         self.narrator = Narrator(self.slider)
         self._main.addWidget(self.narrator.heading)

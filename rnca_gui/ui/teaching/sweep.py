@@ -46,19 +46,19 @@ class Sweep(QObject):
             return
         left, right = slider.x_of(0), slider.x_of(math.inf)
         self._phase = (slider.x_of(slider.value) - left) / (right - left)
-        self._lam, self._moved_at = workspace.spec.lam, time.monotonic()
+        self._lam, self._moved_at = workspace.slider_value, time.monotonic()
         self._timer.start()
 
     def _tick(self) -> None:
         workspace, waited = self._window.current, time.monotonic() - self._moved_at
-        if (slider := workspace.slider) is None or workspace.spec.lam != self._lam:
+        if (slider := workspace.slider) is None or workspace.slider_value != self._lam:
             self.stop()
         elif _is_pictured(workspace) or waited > LONGEST_WAIT_SECONDS:
             self._phase = (self._phase + min(waited, LONGEST_WAIT_SECONDS) / CROSSING_SECONDS) % 2
             left, right = slider.x_of(0), slider.x_of(math.inf)
             self._lam = slider.value_at(right - abs(1 - self._phase) * (right - left))
             self._moved_at = time.monotonic()
-            workspace.change(lam=self._lam)
+            workspace.slide(self._lam)
 
 
 def _is_pictured(workspace: Workspace[Any, Any]) -> bool:

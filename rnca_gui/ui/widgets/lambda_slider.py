@@ -1,4 +1,4 @@
-"""The λ slider, with a stop at 0 where the method allows it."""
+"""The big slider, for λ or another regulariser, with a stop at 0 where the method allows it."""
 
 import math
 from itertools import pairwise
@@ -7,6 +7,7 @@ from PyQt6.QtCore import QPointF, QRectF, QSize, Qt
 from PyQt6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
+from rnca_gui.learners.registry import Regulariser
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.lambda_scale import LambdaScale
 from rnca_gui.ui.widgets.painting import smooth_painter
@@ -29,16 +30,26 @@ class LambdaSlider(QWidget):
         super().__init__()
         self.scale = scale
         self.value = scale.low
-        self.ends = PLAIN_ENDS
+        self.ends = self._plain_ends = PLAIN_ENDS
+        self._smooths = True
         self._turned = 0
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self._describe("λ", "how strongly large weights are penalised")
+
+    def set_regulariser(self, regulariser: Regulariser) -> None:
+        if (regulariser.ends, regulariser.smooths) != (self._plain_ends, self._smooths):
+            self._plain_ends, self._smooths = regulariser.ends, regulariser.smooths
+            self._describe(regulariser.symbol, "from {} to {}".format(*regulariser.ends))
+            self.set_ends("", "")
+
+    def _describe(self, symbol: str, effect: str) -> None:
         describe(
             self,
-            "Regularization strength λ",
-            "Drag to change how strongly large weights are penalised. The arrow keys take small "
-            "steps, and Page Up and Page Down go to the next marked value.",
+            f"Regularization strength {symbol}",
+            f"Drag to change {effect}. The arrow keys take small steps, and Page Up and Page Down "
+            "go to the next marked value.",
         )
 
     def sizeHint(self) -> QSize:
@@ -53,9 +64,10 @@ class LambdaSlider(QWidget):
         self.value = value
         self.update()
 
-    def set_ends(self, left: str, right: str) -> None:
-        """The words above its ends. An empty one says only how strong the penalty is there."""
-        self.ends = (left or PLAIN_ENDS[0], right or PLAIN_ENDS[1])
+    def set_ends(self, weak: str, strong: str) -> None:
+        """The words above the ends where it regularizes least and most, in place of plain ones."""
+        left, right = (weak, strong) if self._smooths else (strong, weak)
+        self.ends = (left or self._plain_ends[0], right or self._plain_ends[1])
         self.update()
 
     def x_of(self, value: float) -> float:
@@ -155,7 +167,7 @@ class LambdaSlider(QWidget):
         stops = [0.0] if self.scale.zero_stop else []
         for start, end in pairwise(ends):
             between = (start * (end / start) ** (i / per_mark) for i in range(1, per_mark))
-            stops += [start, *map(_rounded, between)]
+            stops += [start, *map(self.scale.rounded, between)]
         return [*stops, high]
 
     def _advance(self, stops: list[float], upward: bool) -> None:
@@ -167,7 +179,3 @@ class LambdaSlider(QWidget):
         if value != self.value:
             self.set_value(value)
             self.moved.emit(value)
-
-
-def _rounded(value: float) -> float:
-    return float(f"{value:.3g}")

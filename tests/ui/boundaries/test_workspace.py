@@ -56,7 +56,8 @@ def test_it_shows_the_task_with_its_own_settings(workspace):
     ]
     rows = workspace.readings.errors_panel.tables["errors"].table.rows
     assert [row[0].text for row in rows] == ["kNN", "RkNN", "SVM", "Bayes"]
-    assert len(workspace.maps.views["overlay"].picture.strokes) == 4
+    together = workspace.maps.views["overlay"].picture
+    assert len(together.strokes) == 3 and together.bayes is not None
     assert not any(panel.badge.text() for panel in workspace.panels().values())
 
 
