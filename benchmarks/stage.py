@@ -46,13 +46,19 @@ def sizes(window, faces, screen: QSize) -> None:
 def speed(window, faces) -> None:
     heading("Slider → picture while training, at 1366×768")
     window.resize(1366, 768)
-    for words, keys, scatter in (
-        ("all panels", (), faces.scatters.columns[2].scatters["test"]),
-        ("the stage", faces.stage.usual, faces.scatters.single.scatters["test"]),
-    ):
+    views = {
+        "all panels": ((), faces.scatters.columns[2].scatters["test"]),
+        "the stage": (faces.stage.usual, faces.scatters.single.scatters["test"]),
+    }
+    delays = {words: [] for words in views}
+    # In turns, so that a change in the machine's load falls on both.
+    for words in (*views, *reversed(views)):
+        keys, scatter = views[words]
         faces.stage.show(keys)
         run_for(0.3)
-        median, slow = np.percentile(drag(faces, Watch(scatter), top=100), (50, 95))
+        delays[words].extend(drag(faces, Watch(scatter), top=100))
+    for words, each in delays.items():
+        median, slow = np.percentile(each, (50, 95))
         result(words, f"median {median:.0f} ms, 95th percentile {slow:.0f} ms")
 
 

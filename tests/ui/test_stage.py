@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PyQt6.QtCore import QPoint, QRect, Qt
@@ -6,6 +8,8 @@ from PyQt6.QtWidgets import QApplication
 from rnca_gui.studies.boundaries import pairs
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.faces.inspection import Sample
+from rnca_gui.studies.faces.snapshot import Projection
+from rnca_gui.ui.faces.scatter_grid import ScatterColumn, Shown
 from rnca_gui.ui.shell.staging import Staging
 from rnca_gui.ui.teaching import presentation
 from rnca_gui.ui.teaching.marks import LessonMarks
@@ -119,6 +123,30 @@ def test_every_page_can_be_staged_and_marks_follow_it(request, qtbot, name):
     marks.clear()
     workspace.reset_views()
     assert on_screen(workspace) == before
+
+
+def test_a_table_grows_on_the_stage_and_shrinks_again(qtbot, faces):
+    table = faces.tables.tables["errors"]
+    usual = table.horizontalHeader().height()
+    faces.stage.show(["errors"])
+    on_screen(faces)
+    assert table.horizontalHeader().height() > 1.5 * usual
+    assert table.verticalScrollBar().maximum() == table.horizontalScrollBar().maximum() == 0
+    faces.stage.clear()
+    on_screen(faces)
+    assert table.horizontalHeader().height() == usual
+
+
+@pytest.mark.parametrize(("second", "ridged"), [(0.005, True), (0.02, True), (0.06, False)])
+def test_ridges_are_drawn_and_named_or_absent(faces, second, ridged):
+    snapshot = faces.snapshot
+    rng, filters = np.random.default_rng(0), np.diag([1, second])
+    train, test = (rng.normal(size=(200, 2)) @ filters for _ in range(2))
+    fit = replace(snapshot.rnca, projection=Projection(filters, train, test))
+    column = ScatterColumn()
+    column.draw(Shown("", snapshot.spec, snapshot.task, fit), (0, 1), faces.scatters.colouring)
+    scatter = column.scatters["test"]
+    assert ("ridges" in scatter.remark) == (scatter._ridges is not None) == ridged
 
 
 def test_a_cover_over_the_test_results_covers_them_on_the_stage(faces):

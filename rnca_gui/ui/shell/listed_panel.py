@@ -84,6 +84,7 @@ class ListedPanel(Panel):
             return "" if chart is None else chart.remark
         assert info.table is not None
         table = info.table(snapshot) or Table("", "", (), (), "No result yet.")
+        self.tables[info.key].set_growing(info.key in self.cards)
         self.tables[info.key].set_table(table)
         return table.caption
 

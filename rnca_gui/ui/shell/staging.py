@@ -7,6 +7,7 @@ from PyQt6.QtCore import QObject, Qt
 from PyQt6.QtGui import QAction, QCursor, QMouseEvent
 from PyQt6.QtWidgets import QApplication, QMenu, QToolButton
 
+from rnca_gui.output.panels import PANELS
 from rnca_gui.ui.shell.window import Window
 from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.widgets.buttons import IconButton
@@ -69,10 +70,18 @@ class Staging(QObject):
         self.button.setChecked(self._window.current.stage.active)
 
     def _list_pages(self) -> None:
-        stage = self._window.current.stage
+        workspace = self._window.current
+        stage, homes = workspace.stage, workspace.stage.homes()
+        titles, listed = stage.offered(), list(PANELS[workspace.kind.name])
+
+        def place(key: str) -> int:
+            """Of its panel's first page, in the list of panels."""
+            first = next(iter(homes[key].pages))
+            return listed.index(first) if first in listed else len(listed)
+
         self.menu.clear()
-        for key, title in stage.offered().items():
-            action = QAction(title.replace("&", "&&"), self.menu)
+        for key in sorted(titles, key=place):
+            action = QAction(titles[key].replace("&", "&&"), self.menu)
             action.setCheckable(True)
             action.setChecked(key in stage.keys)
             action.triggered.connect(partial(self._tick, key))

@@ -23,6 +23,7 @@ Align = Qt.AlignmentFlag
 PADDING = 4
 LOWEST_ROW, ROW_HEIGHT, TALLEST_ROW = 16, 19, 26
 WIDEST_COLUMN = 320
+LARGEST_ZOOM = 2.0
 # By whether the column holds numbers.
 _ALIGNMENTS = {
     True: Align.AlignRight | Align.AlignVCenter | Qt.TextFlag.TextSingleLine,
@@ -32,6 +33,8 @@ _ALIGNMENTS = {
 
 class _Model(QAbstractTableModel):
     table = Table("", "", (), ())
+    # The type is this much larger than usual.
+    zoom = 1.0
 
     def rowCount(self, parent: QModelIndex | None = None) -> int:
         return len(self.table.rows)
@@ -75,7 +78,7 @@ class _Cells(QStyledItemDelegate):
             painter.setPen(colour(look.accent))
             painter.drawRect(box.adjusted(0, 0, -1, -1))
         box = box.adjusted(3, 0, -3, 0)
-        painter.setFont(font(bold=cell.strong))
+        painter.setFont(font(self._model.zoom, bold=cell.strong))
         painter.setPen(colour(look.muted, 0.8) if cell.faint else colour(look.text))
         draw_elided(painter, box, _ALIGNMENTS[table.columns[index.column()].numeric], cell.text)
 
@@ -91,11 +94,11 @@ class _Header(QHeaderView):
 
     def sizeHint(self) -> QSize:
         grouped = any(column.group for column in self._model.table.columns)
-        return QSize(0, scaled(16) * (1 + grouped) + 2)
+        return QSize(0, scaled(16 * self._model.zoom) * (1 + grouped) + 2)
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
-        painter, line, look = QPainter(self.viewport()), scaled(16), theme()
-        painter.setFont(font(0.92))
+        painter, line, look = QPainter(self.viewport()), scaled(16 * self._model.zoom), theme()
+        painter.setFont(font(0.92 * self._model.zoom))
         painter.fillRect(0, self.height() - 1, self.width(), 1, colour(look.line))
         painter.setPen(colour(look.muted))
         numbered = enumerate(self._model.table.columns)
@@ -122,6 +125,7 @@ class TableView(QTableView):
         self.setAccessibleName(name)
         self._model = _Model(self)
         self._needed: list[int] = []
+        self._growing = False
         self._header = _Header(self._model)
         self.setHorizontalHeader(self._header)
         self.setModel(self._model)
@@ -158,6 +162,12 @@ class TableView(QTableView):
             model.endResetModel()
         self._measure()
 
+    def set_growing(self, growing: bool) -> None:
+        """Let the type grow as far as the whole table still fits."""
+        if growing != self._growing:
+            self._growing = growing
+            self._spread()
+
     def scroll_to_row(self, row: int) -> None:
         self.executeDelayedItemsLayout()
         self.scrollTo(self._model.index(row, 0))
@@ -186,12 +196,21 @@ class TableView(QTableView):
         viewport = self.viewport()
         if viewport is None or not self._needed:
             return
+        across = 0.95 * self.width() / sum(self._needed)
+        down = self.height() / scaled(ROW_HEIGHT * (len(self.table.rows) + 2))
+        zoom = max(1, min(across, down, LARGEST_ZOOM)) if self._growing else 1
+        if zoom != self._model.zoom:
+            self._model.zoom = zoom
+            self.updateGeometries()
+            viewport.update()
         # Rows give way a little before a scroll bar appears, and breathe where there is room.
         fitting = viewport.height() // max(len(self.table.rows), 1)
         if (rows := self.verticalHeader()) is not None:
-            rows.setDefaultSectionSize(min(max(fitting, scaled(LOWEST_ROW)), scaled(TALLEST_ROW)))
-        spare = viewport.width() - sum(self._needed)
-        widths = [width + max(0, spare) // len(self._needed) for width in self._needed]
+            tallest = scaled(zoom * TALLEST_ROW)
+            rows.setDefaultSectionSize(min(max(fitting, scaled(LOWEST_ROW)), tallest))
+        needed = [round(zoom * width) for width in self._needed]
+        spare = viewport.width() - sum(needed)
+        widths = [width + max(0, spare) // len(needed) for width in needed]
         # The names give way a little too, so that the numbers stay in sight.
         if not self.table.columns[0].numeric and -0.4 * widths[0] <= spare < 0:
             widths[0] += spare
