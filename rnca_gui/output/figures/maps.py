@@ -48,7 +48,7 @@ def maps(snapshot: BoundariesSnapshot, view: View, only: str | None = None) -> F
 
 
 def scene_keys(scene: Scene) -> list[Key]:
-    return class_keys(scene.classes, np.unique(scene.train.y).tolist())
+    return class_keys(scene.classes, np.unique(scene.train.y).tolist(), scene.label)
 
 
 def draw_map(axes: Axes, key: str, fit: MapFit, view: View) -> None:

@@ -54,6 +54,8 @@ class Scene:
     samples: Ints = field(default_factory=lambda: np.zeros(0, int))
     # and the index of the edit that put it where it is, or -1.
     edit_indices: Ints = field(default_factory=lambda: np.zeros(0, int))
+    # For a table: the name of the column that holds the classes.
+    label: str = ""
 
     @property
     def dimensions(self) -> int:

@@ -107,6 +107,7 @@ def table_scene(spec: BoundariesSpec, dataset: Dataset, progress: Progress) -> S
         notes=tuple(notes),
         warnings=audit(task, progress),
         groups=None if groups is None else groups[rows_kept[0][: spec.size]],
+        label=task.label,
     )
 
 

@@ -48,6 +48,7 @@ def test_class_names_stay_text(awkward, awkward_names, key):
 def test_column_and_table_names_stay_text(awkward, benchmarks, compute, awkward_source):
     plane = compute("boundaries", task="table", source=awkward_source, x="$x^$", y="<i>y")
     assert {"$x^$", "<i>y"} <= texts(awkward, "filters") & texts(plane, "map_rknn")
+    assert "class:" in texts(plane, "map_rknn")
     assert benchmarks.snapshot.tables[0].title in texts(benchmarks, "test_errors")
 
 
