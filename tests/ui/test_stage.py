@@ -167,6 +167,12 @@ def test_a_staged_map_waits_for_its_method(boundaries, settle):
     assert on_screen(boundaries) == {"errors"}
 
 
+def test_one_click_stages_the_map_of_the_sliders_method(qtbot, window, boundaries):
+    boundaries.change(regulariser="svm")
+    qtbot.mouseClick(window.findChild(Staging).button, LEFT)
+    assert on_screen(boundaries) == {"map_svm", "by_lambda"}
+
+
 def test_presenting_keeps_a_filters_size_and_escape_leaves_the_stage_first(qtbot, window, faces):
     on_screen(faces)
     before = faces.filters.picture_height()

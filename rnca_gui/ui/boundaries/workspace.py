@@ -87,7 +87,7 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         self.add_settings()
         self.add_lambda(self.spec.slider_scale(self._own_size()))
         self.optional_controls["tools"] = ("Painting tools", [self.toolbar])
-        self.set_body(self._body, self.toolbar, usual=("map_rknn", "by_lambda"))
+        self.set_body(self._body, self.toolbar)
 
     def change(self, **changes: Any) -> None:
         if (slid := changes.get("regulariser")) in ON_REQUEST:
@@ -123,6 +123,7 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         super().show_spec()
         spec = self.spec
         self.table_choice.show_spec(spec)
+        self.stage.usual = (f"map_{spec.regulariser}", "by_lambda")
         for name, shown in {
             "size": spec.task != BLANK,
             "seed": spec.task != BLANK,
