@@ -181,6 +181,8 @@ def first_picture(spec: FacesSpec, loading: float) -> None:
     first = time.perf_counter() - start
     measured = f"{first:.2f} s, loading {loading:.2f} s: {first / loading:.1f}×"
     result("the first picture", measured, "3×", first <= 3 * loading)
+    run_until(lambda: faces.snapshot.step > 0)
+    result("  the first step", f"{time.perf_counter() - start:.1f} s")
     run_until(lambda: faces.snapshot.grid and all(fit.done for fit in faces.snapshot.grid))
     result("  every column trained", f"{time.perf_counter() - start:.1f} s")
     close(window)
@@ -188,7 +190,7 @@ def first_picture(spec: FacesSpec, loading: float) -> None:
 
 def large_slider(spec: FacesSpec, _: float) -> None:
     window, faces = open_faces(spec)
-    run_until(lambda: faces.snapshot is not None)
+    run_until(lambda: faces.snapshot is not None and faces.snapshot.step > 0)
     watch = Watch(faces.scatters.columns[2].scatters["test"])
     report_slider(drag(faces, watch, faces.snapshot.grid[-1].lam))
     close(window)
@@ -206,7 +208,8 @@ def cancels(spec: FacesSpec, _: float) -> None:
         faces.runner.submit(spec.replace(train=Source("no such file")))
         faces.runner.wait()
         waits.append(time.perf_counter() - start)
-    result(f"slowest of {len(waits)} cancels", f"{max(waits):.2f} s", "0.5 s", max(waits) <= 0.5)
+    measured = f"{max(waits):.2f} s, of {', '.join(f'{wait:.2f}' for wait in waits)}"
+    result("slowest cancel", measured, "0.5 s", max(waits) <= 0.5)
     close(window)
 
 

@@ -24,8 +24,11 @@ def first_picture(cache: FitCache, spec: FacesSpec) -> FacesSnapshot | None:
     small = lambda_grid.small_problem(cache.data, spec.seed, cache.check)
     lam_max = small.lam_max(prior) * n / small.n_samples
     lams = sorted(set(spec.lams or lambda_grid.powers_of_three(lam_max, prior)))
-    start = small.start(cache.components(spec), spec.start_seed)
-    [projection] = Space(task.train.X, task.test.X, small.mean).project(start)
+    space, start = (
+        Space(task.train.X, task.test.X, small.mean),
+        (cache.components(spec), spec.start_seed),
+    )
+    [projection] = cache.data.prepared("start", start, lambda: space.project(small.start(*start)))
     lam = lams[len(lams) // 2] if spec.lam is None else spec.lam
     return FacesSnapshot(
         spec=spec,

@@ -1,6 +1,8 @@
 """The cache of all fits and jobs for one task."""
 
+import threading
 from collections.abc import Callable, Hashable, Iterator
+from concurrent.futures import Future, wait
 from functools import cached_property, partial
 from typing import Any
 
@@ -17,16 +19,16 @@ from rnca_gui.methods.nca.priors import GAUSSIAN, Prior
 from rnca_gui.methods.nca.problem import Problem
 from rnca_gui.methods.nca.rnca_solver import warm_start
 from rnca_gui.methods.steps import Step
-from rnca_gui.methods.threads import Check
+from rnca_gui.methods.threads import Check, in_background
 from rnca_gui.studies.faces import lambda_grid
 from rnca_gui.studies.faces.saved import check_fit, check_job
 from rnca_gui.studies.faces.scoring import score
 from rnca_gui.studies.faces.snapshot import Projection, Scores
 from rnca_gui.studies.faces.spec import FacesSpec
-from rnca_gui.studies.faces.training import Space, Training
+from rnca_gui.studies.faces.training import SLOW_SAMPLES, WAIT_SECONDS, Space, Training
 from rnca_gui.studies.lambda_scale import LambdaScale
 from rnca_gui.studies.memo import Memo
-from rnca_gui.studies.study import Results, part_of
+from rnca_gui.studies.study import Cancelled, Results, part_of
 
 KEPT_FITS = 24
 KEPT_JOBS = 24
@@ -71,13 +73,24 @@ class FitCache:
         # Results of the Spec being run, from a study file.
         self.saved: Results = {}
         self._memory_checked: set[tuple[int, int, Prior]] = set()
+        self._preparing: Future[Problem] | None = None
+        self._closed = threading.Event()
         self._fits: Memo[Training] = Memo(KEPT_FITS)
         self._jobs: Memo[Job] = Memo(KEPT_JOBS)
         self._kernel: Memo[tuple[Problem, Space]] = Memo()
 
-    @property
+    @cached_property
     def problem(self) -> Problem:
-        return self.data.problem(self.check)
+        """Large data is prepared in the background, so that moving λ does not start it again."""
+        if len(self.data.y) < SLOW_SAMPLES:
+            return self.data.problem(self.check)
+        if self._preparing is None:
+            stop = partial(_cancel_if, self._closed)
+            self._preparing = in_background(partial(self.data.problem, stop))
+        while not wait([self._preparing], WAIT_SECONDS).done:
+            self.check()
+        prepared, self._preparing = self._preparing, None
+        return prepared.result()
 
     @cached_property
     def space(self) -> Space:
@@ -86,6 +99,7 @@ class FitCache:
     def close(self) -> None:
         """Drop unfinished jobs, whose references to this cache would keep its data in memory."""
         self._jobs.clear()
+        self._closed.set()
 
     def components(self, spec: FacesSpec) -> int:
         return min(spec.n_components, self.task.train.X.shape[1])
@@ -95,7 +109,7 @@ class FitCache:
         if spec.lam_range != "data" or spec.lams is not None:
             return None
         count = min(self.components(spec), lambda_grid.MOST_COMPONENTS)
-        work = partial(lambda_grid.range_work, self.data, spec, count, self.check)
+        work = partial(lambda_grid.range_work, self.data, self.problem, spec, count, self.check)
         return self.job("lam_range", (count, spec.chosen_prior, spec.start_key), work)
 
     def scale(self, spec: FacesSpec) -> LambdaScale:
@@ -242,6 +256,11 @@ class FitCache:
         return problem, Space(
             train, test, problem.mean, kernel.transform, kernel.sensitivity, signs
         )
+
+
+def _cancel_if(closed: threading.Event) -> None:
+    if closed.is_set():
+        raise Cancelled
 
 
 def _solver_steps(models: Iterator[Model]) -> Iterator[Step]:

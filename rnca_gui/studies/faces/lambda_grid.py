@@ -44,10 +44,10 @@ def small_problem(data: TrainingSet, seed: int, check: Check) -> Problem:
 
 
 def range_work(
-    data: TrainingSet, spec: FacesSpec, count: int, check: Check
+    data: TrainingSet, problem: Problem, spec: FacesSpec, count: int, check: Check
 ) -> Iterator[Results | None]:
     """Find the range of λ. The result's `lams` are the slider's lower end, then the columns."""
-    problem, small = data.problem(check), small_problem(data, spec.seed, check)
+    small = small_problem(data, spec.seed, check)
     start = small.start(count, spec.start_seed)
     lams = yield from find_range(small, start, GRID_SIZE, spec.chosen_prior, spec.solver)
     lams *= problem.lam_max(spec.chosen_prior) / small.lam_max(spec.chosen_prior)

@@ -1,4 +1,5 @@
 import threading
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -6,13 +7,15 @@ import pytest
 from rnca_gui.data.dataset import no_progress
 from rnca_gui.data.source import Source
 from rnca_gui.methods.nca.coordinates import Coordinates
+from rnca_gui.methods.nca.problem import Problem
 from rnca_gui.methods.nca.rnca_solver import rnca_steps
 from rnca_gui.methods.steps import last
-from rnca_gui.studies.faces import first_picture, lambda_grid, training
+from rnca_gui.studies.faces import first_picture, fit_cache, lambda_grid, training
 from rnca_gui.studies.faces.fit_cache import FitCache
 from rnca_gui.studies.faces.run import Run
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.tasks import Tasks
+from rnca_gui.studies.study import Cancelled
 from tests.methods.nca_oracle import blobs
 
 
@@ -62,6 +65,31 @@ def test_a_long_step_is_left_on_cancel_and_taken_up_by_the_next_run(spec, monkey
     alone = last(rnca_steps(cache.problem, 30.0, cache.problem.start(2)))
     assert cache.rnca(spec, 30.0) is fit and fit.step == alone.n_iter
     assert np.array_equal(fit.components, alone.components)
+
+
+@pytest.mark.parametrize("closed", [False, True])
+def test_long_preparation_outlives_a_cancel_but_not_its_cache(spec, monkeypatch, closed):
+    monkeypatch.setattr(fit_cache, "SLOW_SAMPLES", 0)
+    release, begun = threading.Event(), []
+
+    def slowly(*arguments):
+        begun.append(release.wait(30))
+        return Problem(*arguments)
+
+    def check():
+        if not release.is_set():
+            raise InterruptedError
+
+    monkeypatch.setattr("rnca_gui.learners.protocol.Problem", slowly)
+    cache = cache_for(spec, check)
+    with pytest.raises(InterruptedError):
+        Run(cache, spec, None)
+    if closed:
+        cache.close()
+    release.set()
+    with pytest.raises(Cancelled) if closed else nullcontext():
+        assert cache.problem.n_samples == 1200
+    assert len(begun) == 1
 
 
 def test_large_data_is_pictured_at_its_start_before_it_is_prepared(spec, monkeypatch):
