@@ -6,6 +6,7 @@ the named points are evaluated with it. Each result has the same bits as it woul
 """
 
 import threading
+from collections.abc import Callable
 from typing import Protocol
 from weakref import WeakKeyDictionary
 
@@ -32,6 +33,8 @@ class SharedPasses:
     """It keeps no fit alive."""
 
     def __init__(self) -> None:
+        self.pause: Callable[[], object] = lambda: None
+        """Called from any thread between the parts of an evaluation, which it may hold up."""
         self._lock = threading.Lock()
         self._expected: WeakKeyDictionary[Function, Floats] = WeakKeyDictionary()
         self._ready: WeakKeyDictionary[Function, tuple[Floats, Result]] = WeakKeyDictionary()
@@ -53,7 +56,9 @@ class SharedPasses:
         if check:
             check()
         slow = len(coordinates.standardised) >= _SLOW_SAMPLES
-        own, *results = cancellable(lambda: _evaluate(coordinates, batch), check if slow else None)
+        own, *results = cancellable(
+            lambda: _evaluate(coordinates, batch, self.pause), check if slow else None
+        )
         with self._lock:
             for other, result in zip(others, results, strict=True):
                 self._ready[other] = batch[other], result
@@ -61,15 +66,19 @@ class SharedPasses:
 
 
 @np.errstate(over="ignore", invalid="ignore")  # The solvers step back from what overflows.
-def _evaluate(coordinates: Coordinates, batch: dict[Function, Floats]) -> list[Result]:
+def _evaluate(
+    coordinates: Coordinates, batch: dict[Function, Floats], pause: Callable[[], object]
+) -> list[Result]:
     functions, values = list(batch), [0.0] * len(batch)
     cuts = np.cumsum([len(weights) for weights in batch.values()])[:-1]
     projected = coordinates.project(np.vstack(list(batch.values())))
     parts = np.split(projected, cuts)
 
     def replace_by_gradient(one: slice) -> None:
+        pause()
         index = one.start
         values[index], parts[index][:] = functions[index].of_projected(parts[index])
 
     in_blocks(replace_by_gradient, len(batch), 1)
+    pause()
     return list(zip(values, np.split(coordinates.pull_back(projected), cuts), strict=True))

@@ -20,6 +20,7 @@ from rnca_gui.methods.nca.problem import Problem
 from rnca_gui.methods.nca.rnca_solver import warm_start
 from rnca_gui.methods.steps import Step
 from rnca_gui.methods.threads import Check, in_background
+from rnca_gui.studies import paint_priority
 from rnca_gui.studies.faces import lambda_grid
 from rnca_gui.studies.faces.saved import check_fit, check_job
 from rnca_gui.studies.faces.scoring import score
@@ -69,6 +70,7 @@ class FitCache:
     def __init__(self, task: Task, check: Check, data: TrainingSet | None = None) -> None:
         self.task, self.check = task, check
         self.data = data or TrainingSet(task.train.X, task.train.y)
+        self.data.passes.pause = paint_priority.give_way
         self.isolated = IsolatedWork()
         # Results of the Spec being run, from a study file.
         self.saved: Results = {}
