@@ -1,10 +1,12 @@
 """How soon the real Boundaries window answers a moved λ and a painted point, at N = 200.
 
-Each time runs from the input event until the window has painted the new RkNN boundary.
+Each time runs from the input event until the window has painted the new RkNN boundary. The same is
+measured for 20 resampled boundaries at N = 100, with each regulariser on the slider.
 """
 
 import os
 import time
+from functools import partial
 
 import harness
 import numpy as np
@@ -18,6 +20,9 @@ from PyQt6.QtWidgets import QApplication
 from rnca_gui.ui.shell.features import build_window
 
 REPEATS = 40
+RESAMPLES, MOVES = 20, 12
+# The middle of each slider: for RkNN, two decades either side of the default.
+RANGES = {"rknn": (1e-7, 1e-3), "knn": (4, 60), "svm": (0.05, 200), "rnca": (0.005, 20)}
 
 
 def wait_for(condition):
@@ -44,9 +49,37 @@ def answer_times(workspace, act):
     return first, time.perf_counter() - start
 
 
-def show(what, times):
-    first, converged = 1000 * np.array(times).T
-    for name, values, target in (("first picture", first, 100), ("converged", converged, 500)):
+def fan_times(workspace, act):
+    """Seconds from `act` to the first resampled boundary, and to the last."""
+
+    def stale():
+        snapshot = workspace.snapshot
+        return len(snapshot.fan.stale) if snapshot.spec == workspace.spec else RESAMPLES
+
+    before, start = workspace.spec, time.perf_counter()
+    act()
+    assert workspace.spec != before
+    wait_for(lambda: stale() < RESAMPLES)
+    first = time.perf_counter() - start
+    wait_for(lambda: not stale())
+    return first, time.perf_counter() - start
+
+
+def resampled(workspace, method, low, high):
+    """Each value is new, so that no boundary comes from the cache."""
+    spec = workspace.kind.spec_type(size=100, resamples=RESAMPLES, regulariser=method)
+    workspace.set_spec(spec.replace(vote="soft" if "rnca" in method else "hard"))
+    wait_for(lambda: workspace.snapshot.spec == workspace.spec and workspace.snapshot.final)
+    slider, times = workspace.slider, []
+    for value in np.random.default_rng(0).permutation(np.geomspace(low, high, MOVES)):
+        place = QPoint(round(slider.x_of(value)), 20)
+        click = partial(QTest.mouseClick, slider, Qt.MouseButton.LeftButton, pos=place)
+        times.append(fan_times(workspace, click))
+    show(method, times, (("first boundary", 100), ("all boundaries", 1500)))
+
+
+def show(what, times, targets=(("first picture", 100), ("converged", 500))):
+    for (name, target), values in zip(targets, 1000 * np.array(times).T, strict=True):
         slow = np.quantile(values, 0.95)
         measured = f"median {np.median(values):.0f} ms, 95th percentile {slow:.0f} ms"
         harness.result(f"{what}, {name}", measured, f"{target} ms", slow <= target)
@@ -78,6 +111,10 @@ def main():
     centre = view.frame.center().toPoint()
     places = [centre + QPoint(*shift) for shift in rng.integers(-90, 90, (REPEATS, 2)).tolist()]
     show("point painted", [click(view, place) for place in places])
+
+    harness.heading(f"Boundaries: {RESAMPLES} resampled boundaries, N = 100")
+    for method, ends in RANGES.items():
+        resampled(workspace, method, *ends)
     window.close_guards.clear()
     window.close()
     application.quit()

@@ -70,7 +70,7 @@ def learning_chart(
     return LineChart(
         tuple(lines), x_title, y_title, (x[0], max(x[-1], x[0] + 0.1)), from_zero(lines),
         tuple((at, f"{size:,}") for at, size in zip(x.tolist(), found.sizes, strict=True)),
-        remark="Solid: test. Dashed: training.", short_y_title="Error, %",
+        remark=found.resamples, short_y_title="Error, %", dashed_title="Training",
     )  # fmt: skip
 
 

@@ -1,6 +1,7 @@
 """The line charts of Boundaries."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -65,8 +66,10 @@ def boundaries_by_step(snapshot: BoundariesSnapshot) -> LineChart | None:
 
 
 def boundaries_bias_variance(snapshot: BoundariesSnapshot) -> LineChart | None:
-    found = snapshot.bias_variance
-    return None if found is None else bias_variance_chart(found, boundaries_axis(snapshot))
+    if snapshot.bias_variance is None:
+        return None
+    chart = bias_variance_chart(snapshot.bias_variance, boundaries_axis(snapshot))
+    return chart if len(snapshot.scene.test) else replace(chart, remark="No test set")
 
 
 def boundaries_learning(snapshot: BoundariesSnapshot) -> LineChart | None:

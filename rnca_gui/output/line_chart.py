@@ -49,6 +49,8 @@ class LineChart:
     lam_colour: str = INK
     # For a low panel, if the title is long.
     short_y_title: str = ""
+    # One entry of the legend for all the dashed series that have none of their own.
+    dashed_title: str = ""
 
 
 def series(title: str, x: Any, y: Any, colour: str, *, band: Any = None, **style: Any) -> Series:

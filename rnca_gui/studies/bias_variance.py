@@ -85,7 +85,10 @@ def decompose(
         padded = np.pad(truth, ((0, 0), (0, max(0, predicted.max() + 1 - truth.shape[1]))))
         right = padded[np.arange(points), predicted].mean(axis=0)
         noise = float(np.average(1 - (truth**2).sum(axis=1), weights=weights)) / 2
-    disagreeing = sum((predicted[:fit] != predicted[fit]).sum(axis=0) for fit in range(1, fits))
+    # For each point and each class that it is given, the number of fits that give it.
+    classes = int(predicted.max()) + 1
+    cells, counts = np.unique(np.arange(points) * classes + predicted, return_counts=True)
+    disagreeing = np.bincount(cells // classes, counts * (fits - counts)) / 2
     variance = float(np.average(disagreeing, weights=weights)) / (fits * (fits - 1))
     return Decomposition(float(np.average(1 - right, weights=weights)) - variance, variance, noise)
 

@@ -25,6 +25,8 @@ def chart_figure(chart: LineChart) -> Figure:
 def draw_chart(chart: LineChart, axes: Axes) -> list[paper.Key]:
     drawn = [(line, _draw_series(line, axes)) for line in chart.series]
     keys = [key for line, key in drawn if line.in_legend]
+    if chart.dashed_title:
+        keys.append((chart.dashed_title, {"color": paper.MUTED, "linestyle": "--"}))
     if chart.scale is not None:
         colour = chart.lam_colour or paper.INK
         axes.axvline(chart.scale.position(chart.lam), color=colour, alpha=0.35, linewidth=1.5)

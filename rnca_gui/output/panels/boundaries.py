@@ -6,6 +6,7 @@ from rnca_gui.output.panels.info import PanelInfo, Request
 from rnca_gui.studies.comparing import ALWAYS, ON_REQUEST, USUAL_RESAMPLES
 
 OVERLAY, RESAMPLES = "overlay", "resamples"
+_FADING = "A map fades far from the training points, where its classes are a guess."
 _ASK_RESAMPLES = Request(
     "How much does the boundary depend on which points were drawn?",
     f"Train on {USUAL_RESAMPLES} resamples", "resamples", USUAL_RESAMPLES,
@@ -15,7 +16,7 @@ _ASK_RESAMPLES = Request(
 def map_panel(method: str) -> PanelInfo:
     info = method_info(method)
     return PanelInfo(
-        f"map_{method}", f"{info.title} map", info.about, tab=info.title,
+        f"map_{method}", f"{info.title} map", f"{info.about} {_FADING}", tab=info.title,
         needs=lambda s: method in s.fits, in_report=False,
     )  # fmt: skip
 
@@ -32,7 +33,8 @@ def warp_panel(method: str) -> PanelInfo:
 
 BOUNDARIES = (
     PanelInfo(
-        "maps", "All maps", "Each method's regions and boundary, over the training points.",
+        "maps", "All maps",
+        "Each method's regions and boundary, over the training points. " + _FADING,
         needs=lambda s: s.fits, in_paper="Figure 1",
     ),
     *map(map_panel, (*ALWAYS, *ON_REQUEST)),

@@ -11,7 +11,7 @@ from rnca_gui.learners.protocol import Model
 from rnca_gui.studies.boundaries import saved
 from rnca_gui.studies.boundaries.fit_cache import KEPT, MethodCache, errors_of
 from rnca_gui.studies.boundaries.pairs import LambdaPath
-from rnca_gui.studies.boundaries.refits import Refits
+from rnca_gui.studies.boundaries.refits import MOST_UPDATES, Refits
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, ErrorCurve
 from rnca_gui.studies.boundaries.training import classifier_of, params_of, step_of, train
 from rnca_gui.studies.memo import Memo
@@ -129,7 +129,7 @@ class CurveRun:
         sizes = len(refits.resampler.learning_sizes)
         works: tuple[tuple[str, str, int, Callable[[], Iterator[Any]]], ...] = (
             ("curve", f"Error by {spec.slid.symbol}", len(refits.values), self._error_curve),
-            ("bias_variance", "Bias and variance", spec.resamples,
+            ("bias_variance", "Bias and variance", min(spec.resamples, MOST_UPDATES),
              partial(refits.bias_variance, spec.resamples, check)),
             ("learning", "Learning curve", sizes, partial(refits.learning_curve, check)),
         )  # fmt: skip

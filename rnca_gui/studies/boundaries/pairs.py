@@ -16,6 +16,8 @@ from rnca_gui.studies.memo import Memo
 
 # Up to this many points the curve has two values of λ to a decade; beyond it, one.
 DENSE_CURVE_POINTS = 500
+# Once RkNN has not converged at one λ, a smaller λ will not either, and gets only this many steps.
+ROUGH_STEPS = 150
 BINS = 60
 _REACHES = (1.5, 3.0, 6.0, 15.0, 30.0, 60.0, 150.0)
 
@@ -48,6 +50,7 @@ class LambdaPath:
         exact = np.geomspace(LOWEST_LAM, HIGHEST_LAM, per_decade * decades + 1)
         self.lams = np.array([float(f"{lam:.1g}") for lam in exact])
         self._neighbours: list[tuple[Floats, Ints]] = []
+        self._rough_below = 0.0
         self._errors: Memo[tuple[float, float]] = Memo(4 * len(self.lams))
 
     @staticmethod
@@ -60,9 +63,12 @@ class LambdaPath:
 
     def advance(self, data: TrainingSet, params: Params, check: Check) -> None:
         lam = float(self.lams[-1 - self.solved])
-        for model in Rknn().steps(data, {**params, "lam": lam}, check):
+        limit = {"max_iter": ROUGH_STEPS} if lam < self._rough_below else {}
+        for model in Rknn().steps(data, {**params, "lam": lam, **limit}, check):
             check()
             measure = model.measure
+        if not model.converged and lam > self.lams[0]:
+            self._rough_below = max(self._rough_below, lam)
         queries = np.vstack([self._scene.train.X, self._scene.test.X])
         near, rows = measure.nearest(queries, self._depth, check)
         self._neighbours.append((near, self._scene.train.y.astype(np.int16)[rows]))
@@ -74,7 +80,7 @@ class LambdaPath:
             errors[:] = np.column_stack([earlier.train, earlier.test])
         for index in range(self.solved):
             errors[-1 - index] = self._errors.get((index, k), partial(self._score, index, k))
-        return ErrorCurve(self.lams, *errors.T)
+        return ErrorCurve(self.lams, errors[:, 0], errors[:, 1], self._rough_below)
 
     def _score(self, index: int, k: int) -> tuple[float, float]:
         scene, (near, labels) = self._scene, self._neighbours[index]

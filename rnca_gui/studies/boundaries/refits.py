@@ -4,6 +4,7 @@ Each result is a generator of ever more complete versions. Every fit is kept as 
 that a move of the slider cancels is taken up where it stopped.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -24,8 +25,10 @@ from rnca_gui.studies.comparing import MOST_RESAMPLES
 from rnca_gui.studies.memo import Memo
 
 LEARNING_DRAWS = 8
+# How often bias and variance are shown on the way to the last resample.
+MOST_UPDATES = 20
 FAN_DETAIL = Detail(cells=24, halvings=2, chases=2, bisections=2)
-# RkNN's duality gap on a resample. A gap of 0.001 takes several times as long.
+# RkNN's duality gap on a resample. The map's 0.001 takes two or three times as long.
 RESAMPLE_GAP = 0.01
 # Prepared training sets are kept while they have no more pairs of points than this in all.
 KEPT_PAIRS = 2_000_000
@@ -88,20 +91,21 @@ class Refits:
             yield self.no_bias_variance(count)
             return
         truth = scene.test.y if scene.test_posterior is None else scene.test_posterior
+        # The scene's test error takes the Bayes error from an integral, not from the test points.
+        # The small difference is noise, and so goes to the bias.
+        shift = 0.0
+        if scene.bayes_error is not None:
+            shift = scene.bayes_error - float(1 - truth.max(axis=1).mean())
         for done in range(1, count + 1):
             known = ((done - 1, size), self.values[-1]) in self._scored
             for value in self.values:
                 self._score((done - 1, size), value, check)
-            if known and done < count:
+            if done < count and (known or done % math.ceil(count / MOST_UPDATES)):
                 continue
             parts = []
             for value in self.values:
                 check()
-                predicted = [self._scored[(index, size), value][1] for index in range(done)]
-                found = decompose(predicted, truth)
-                # The scene's test error takes the Bayes error from an integral, not from the test
-                # points. The small difference is noise, and so goes to the bias.
-                shift = float(np.mean(list(map(scene.test_error, predicted)))) - found.error
+                found = decompose([self._scored[(at, size), value][1] for at in range(done)], truth)
                 parts.append(replace(found, bias=found.bias + shift, noise=found.noise + shift))
             yield BiasVariance(self.values, tuple(parts), self.resampler.words(done, size))
 
@@ -118,7 +122,7 @@ class Refits:
             rows = [at for at, value in enumerate(curve.values) if self._can_vote(value, size)]
             found = [
                 [self._errors((index, size), curve.values[at], check) for at in rows]
-                for index in range(LEARNING_DRAWS)
+                for index in range(LEARNING_DRAWS if self.resampler.varies(size) else 1)
             ]
             errors[:, rows, column] = np.mean(found, axis=0).reshape(-1, 2).T
             yield replace(curve, train=errors[0].copy(), test=errors[1].copy())
@@ -152,7 +156,7 @@ class Refits:
         data = self._sets.get(draw, make)
         if len(np.unique(data.y)) == 1:
             return lambda X: np.full(len(X), data.y[0]), data
-        params = {**params_of(key, scene, spec), "tol": RESAMPLE_GAP}
+        params = {**params_of(key, scene, spec), **({"tol": RESAMPLE_GAP} if key == "rknn" else {})}
         model = last(train(key, data, params, False, check))
         drawn = replace(scene, train=Points(data.X, data.y))
         return classifier_of(key, model, drawn, spec).predict, data

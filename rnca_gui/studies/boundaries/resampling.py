@@ -32,6 +32,10 @@ class Resampler:
         rows = np.sort(self._shuffled(rng)[:size])
         return Points(train.X[rows], train.y[rows])
 
+    def varies(self, size: int) -> bool:
+        """False if every set of this size holds the same points."""
+        return self._mixture is not None or size < len(self._scene.train)
+
     def words(self, count: int, size: int | None = None) -> str:
         kind = "fresh draws" if self._mixture else "random subsets"
         by = ", by group" * (self._scene.groups is not None)

@@ -15,6 +15,8 @@ def curve_arrays(snapshot: BoundariesSnapshot) -> dict[str, Array]:
     curves = {"curve": snapshot.curve, "by_step": snapshot.by_step}
     curves |= {f"pin{number}/curve": pin.curve for number, pin in enumerate(snapshot.pins)}
     arrays = {name: np.stack([c.lams, c.train, c.test]) for name, c in curves.items() if c}
+    if snapshot.curve is not None and snapshot.curve.rough_below:
+        arrays["curve_rough_below"] = np.array([snapshot.curve.rough_below])
     for number, pin in enumerate(snapshot.pins):
         arrays[f"pin{number}/scores"] = np.array([pin.train_error, pin.test_error, pin.length])
     if (found := snapshot.bias_variance) is not None:
@@ -36,7 +38,8 @@ def read_curve(saved: Results, name: str) -> ErrorCurve | None:
     found = _shares(saved, name, (3, -1), slice(1, None))
     if found is None or not found.size or not is_finite({name: found[0]}) or found[0].min() < 0:
         return None
-    return ErrorCurve(*found)
+    rough = _shares(saved, f"{name}_rough_below", (1,))
+    return ErrorCurve(found[0], found[1], found[2], 0.0 if rough is None else float(rough[0]))
 
 
 def read_bias_variance(saved: Results, blank: BiasVariance) -> BiasVariance | None:

@@ -113,6 +113,8 @@ class ErrorCurve:
     lams: Floats
     train: Floats
     test: Floats
+    # RkNN did not converge at this λ, and was given few steps at each smaller one.
+    rough_below: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,7 @@ from rnca_gui.arrays import Array
 from rnca_gui.data.dataset import Dataset, origins_of
 from rnca_gui.data.labels import plural
 from rnca_gui.data.loading import load
+from rnca_gui.errors import UserError
 from rnca_gui.learners.isolation import IsolatedWork, MethodFailed
 from rnca_gui.learners.knn import Unchanged
 from rnca_gui.learners.permission import is_own
@@ -22,6 +23,7 @@ from rnca_gui.learners.registry import method_info
 from rnca_gui.learners.rknn import PairModel
 from rnca_gui.methods.steps import last
 from rnca_gui.methods.threads import Check
+from rnca_gui.settings.text import format_number
 from rnca_gui.studies.boundaries import pairs, tasks
 from rnca_gui.studies.boundaries.curves import CurveCache, CurveRun
 from rnca_gui.studies.boundaries.fit_cache import KEPT, MethodCache, assess
@@ -170,6 +172,12 @@ class _BoundariesRun:
         for _ in self._curves.finish():
             self._shown = self._curves.onto(self._shown)
             monitor(self._shown)
+        if (curve := self._shown.curve) is not None and curve.rough_below:
+            self._note(
+                f"On the error curve, RkNN did not converge at λ = "
+                f"{format_number(curve.rough_below)}. Each smaller λ had only {pairs.ROUGH_STEPS} "
+                "steps, so its errors are rough."
+            )
         self._add_pins()
         arrays |= curve_arrays(self._shown)
         # In turn, so that a slow one holds up no other.
@@ -317,9 +325,16 @@ class _BoundariesRun:
         kept, pins = self._kept.pins, []
         for number, spec in enumerate(self._spec.pins, 1):
             report = partial(self._monitor.progress, f"Training pin {number}")
-            pins.append(kept.get(spec, partial(_trained_pin, spec, report)))
+            try:
+                pins.append(kept.get(spec, partial(_trained_pin, spec, report)))
+            except UserError as error:
+                pins.append(Pin(spec, None, np.nan, np.nan, np.nan))
+                self._note(f"Pin {number} has no result. {error}")
         kept.put(self._spec.alone(), _pin_of(self._spec.alone(), self._shown))
         self._shown = replace(self._shown, pins=tuple(pins))
+
+    def _note(self, words: str) -> None:
+        self._shown = replace(self._shown, notes=(*self._shown.notes, words))
 
     def _notes(self) -> tuple[str, ...]:
         notes, solving = list(self._shown.notes), self._shown.solving

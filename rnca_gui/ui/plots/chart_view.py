@@ -15,6 +15,8 @@ from rnca_gui.ui.widgets.text import describe
 from rnca_gui.ui.widgets.theme import colour, font, looks, pen, scaled, theme
 
 SNAP_PIXELS = 6
+# Type, lines and dots grow with a chart beyond this width and height, up to this factor.
+USUAL_SIZE, MOST_ZOOM = (440, 320), 1.75
 
 pg.setConfigOptions(antialias=True)
 
@@ -27,24 +29,26 @@ class _SeriesItems:
         for item in (self._band, self._dots, self.line):
             plot.addItem(item)
 
-    def show(self, series: Series | None) -> None:
+    def show(self, series: Series | None, zoom: float) -> None:
         # Setting a pyqtgraph item costs a millisecond, even to the same values.
-        if (series, theme()) == self._shown:
+        if (series, theme(), zoom) == self._shown:
             return
-        self._shown = series, theme()
+        self._shown = series, theme(), zoom
         self.line.setVisible(series is not None)
         self._dots.setVisible(series is not None and bool(series.marker))
         self._band.setVisible(series is not None and len(series.band) > 1)
         if series is None:
             return
         x, y, ink = np.array(series.x), np.array(series.y), series.colour or theme().text
+        # Dashed lines are for comparison, so they are thinner.
+        width = 1 if series.filled else 2 if series.dash == "-" else 1.4
         self.line.setData(
-            x, y, pen=pen(ink, 1 if series.filled else 2, dashed=series.dash != "-"),
+            x, y, pen=pen(ink, width * zoom, dashed=series.dash != "-"),
             fillLevel=0 if series.filled else None, brush=colour(ink, 0.38),
             antialias=not series.filled,
         )  # fmt: skip
         if series.marker:
-            self._dots.setData(x, y, size=scaled(6), brush=colour(ink))
+            self._dots.setData(x, y, size=scaled(6 * zoom), brush=colour(ink))
         if series.band:
             self._band.setData(np.r_[x, x[::-1]], np.r_[y + series.band, (y - series.band)[::-1]])
             self._band.setBrush(colour(ink, 0.16))
@@ -64,6 +68,7 @@ class ChartView(pg.PlotWidget):
         self.box.setMouseEnabled(False, False)
         self.plotItem.hideButtons()
         self._titles = {"bottom": "", "left": ""}
+        self._zoom = 1.0
         looks.follow(self._restyle)
         # Its owner puts it beneath the plot.
         self.legend = Legend(wrap=True)
@@ -81,7 +86,7 @@ class ChartView(pg.PlotWidget):
         self.box.disableAutoRange()
         # Otherwise pyqtgraph drops a label that reaches past the end of the axis.
         self.plotItem.getAxis("bottom").setStyle(hideOverlappingLabels=False)
-        self.box.sigResized.connect(self._show_ticks)
+        self.box.sigResized.connect(self._follow_size)
 
     def set_chart(self, chart: LineChart) -> None:
         if (chart, theme()) == (self.chart, self._theme):
@@ -90,8 +95,11 @@ class ChartView(pg.PlotWidget):
         while len(self.drawn) < len(chart.series):
             self.drawn.append(_SeriesItems(self))
         for items, series in zip_longest(self.drawn, chart.series):
-            items.show(series)
-        self.legend.set_entries([_legend_entry(each) for each in chart.series if each.in_legend])
+            items.show(series, self._zoom)
+        entries = [_legend_entry(each) for each in chart.series if each.in_legend]
+        if chart.dashed_title:
+            entries.append(LegendEntry(chart.dashed_title, theme().muted, dashed=True))
+        self.legend.set_entries(entries)
         # A slider names that axis, so the plot keeps the room.
         x_title = "" if chart.scale or self.has_slider else chart.x_title
         titles = {"bottom": x_title, "left": chart.short_y_title or chart.y_title}
@@ -135,6 +143,18 @@ class ChartView(pg.PlotWidget):
             else:
                 self.lam_chosen.emit(near[0] if near else scale.lam_at(x))
 
+    def _follow_size(self) -> None:
+        # The room that it shares with its legend, which grows with it.
+        room = self.parentWidget() or self
+        ratio = min(room.width() / USUAL_SIZE[0], room.height() / USUAL_SIZE[1]) / theme().scale
+        if (zoom := min(max(int(4 * ratio) / 4, 1), MOST_ZOOM)) != self._zoom:
+            self._zoom = zoom
+            self.legend.set_zoom(zoom)
+            self._restyle()
+            for items, series in zip_longest(self.drawn, self.chart.series):
+                items.show(series, zoom)
+        self._show_ticks()
+
     def _restyle(self) -> None:
         look = theme()
         self.setBackground(look.card)
@@ -142,10 +162,10 @@ class ChartView(pg.PlotWidget):
             axis = self.plotItem.getAxis(side)
             axis.setPen(pen(look.line, 1))
             axis.setTextPen(colour(look.muted))
-            axis.setStyle(tickFont=font(0.9), tickLength=3, maxTickLevel=0)
+            axis.setStyle(tickFont=font(0.9 * self._zoom), tickLength=3, maxTickLevel=0)
             axis.enableAutoSIPrefix(False)
             if title:
-                style = {"color": look.muted, "font-size": f"{scaled(11)}px"}
+                style = {"color": look.muted, "font-size": f"{scaled(11 * self._zoom)}px"}
                 axis.setLabel(html.escape(title), **style)
                 # pyqtgraph centres a title only when the axis is resized.
                 axis.resizeEvent()
@@ -162,10 +182,11 @@ class ChartView(pg.PlotWidget):
     def _show_ticks(self) -> None:
         """Every tick, or every second or third if their labels would touch."""
         ticks, (left, right) = self.chart.ticks, self.chart.x_range
-        if (state := (ticks, self.box.width(), theme())) == self._ticks:
+        if (state := (ticks, self.box.width(), theme(), self._zoom)) == self._ticks:
             return
         self._ticks = state
-        width, pixels = QFontMetrics(font(0.9)).horizontalAdvance, self.box.width() / 1.1
+        width = QFontMetrics(font(0.9 * self._zoom)).horizontalAdvance
+        pixels = self.box.width() / 1.1
 
         def fits(stride: int) -> bool:
             return all(

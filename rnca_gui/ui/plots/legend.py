@@ -43,7 +43,7 @@ class Legend(QWidget):
         super().__init__()
         self.entries: tuple[LegendEntry, ...] = ()
         self.lines: list[list[LegendEntry]] = []
-        self.title, self._wrap = "", wrap
+        self.title, self._wrap, self._zoom = "", wrap, 1.0
         across = QSizePolicy.Policy.Ignored if wrap else QSizePolicy.Policy.Preferred
         self.setSizePolicy(across, QSizePolicy.Policy.Fixed)
         looks.follow(self._break_lines)
@@ -59,6 +59,12 @@ class Legend(QWidget):
             self.updateGeometry()
             self.update()
 
+    def set_zoom(self, zoom: float) -> None:
+        """Draw it larger by this factor."""
+        self._zoom = zoom
+        self._break_lines()
+        self.update()
+
     def beneath(self, plot: QWidget) -> QWidget:
         return holder(column((plot, 1), self, spacing=0))
 
@@ -66,7 +72,7 @@ class Legend(QWidget):
         return QSize(self.width_of(self.entries[:8]), self.height())
 
     def width_of(self, entries: Sequence[LegendEntry]) -> int:
-        return _text_width(self.title) + sum(map(_entry_width, entries))
+        return round(self._zoom * (_text_width(self.title) + sum(map(_entry_width, entries))))
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         self._break_lines()
@@ -76,6 +82,7 @@ class Legend(QWidget):
         painter.setFont(font(0.92))
         painter.setPen(colour(theme().muted))
         painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, _elided(self.title))
+        painter.scale(self._zoom, self._zoom)
         for entries in self.lines:
             self._paint_line(painter, entries)
             painter.translate(0, scaled(LINE))
@@ -87,7 +94,7 @@ class Legend(QWidget):
             if self._wrap and line and self.width_of([*line, entry]) > self.width():
                 self.lines.append([])
             self.lines[-1].append(entry)
-        if (height := len(self.lines) * scaled(LINE)) != self.maximumHeight():
+        if (height := round(self._zoom * len(self.lines) * scaled(LINE))) != self.maximumHeight():
             self.setFixedHeight(height)
             self.rewrapped.emit()
 
@@ -95,7 +102,7 @@ class Legend(QWidget):
         x, y = _text_width(self.title), scaled(LINE) / 2
         for index, entry in enumerate(entries):
             left_over, width = len(entries) - index, _entry_width(entry)
-            fits = x + width + (scaled(30) if left_over > 1 else 0) <= self.width()
+            fits = x + width + (scaled(30) if left_over > 1 else 0) <= self.width() / self._zoom
             if fits and entry.shape is None:
                 painter.setPen(pen(entry.colour, dashed=entry.dashed))
                 painter.drawLine(QPointF(x + 1, y), QPointF(x + scaled(15), y))

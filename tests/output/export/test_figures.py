@@ -19,6 +19,7 @@ from rnca_gui.output.figures.maps import maps
 from rnca_gui.output.figures.scatters import scatters
 from rnca_gui.output.figures.view import View
 from rnca_gui.output.style import class_colour
+from rnca_gui.studies.boundaries.support import fading
 from rnca_gui.studies.boundaries.tracing import Square
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.study import Cancelled, Monitor
@@ -86,7 +87,10 @@ def test_a_map_is_tinted_as_its_classifier_decides(circles, zoomed):
     places = square.corner + square.side * np.random.default_rng(0).uniform(0.03, 0.97, (400, 2))
     x, y = figure.axes[0].transData.transform(places).astype(int).T
     tints = np.array([ImageColor.getrgb(class_colour(code)) for code in (0, 1)]) * 0.17 + 255 * 0.83
-    wrong = abs(pixels[-y - 1, x] - tints[fit.classifier.predict(places)]).max(axis=1) > 3
+    veil = fading(fit.scene, square)
+    column, row = ((places - square.corner) / square.side * len(veil)).astype(int).T
+    faded = 255 - (255 - tints[fit.classifier.predict(places)]) * (1 - veil[row, column, None])
+    wrong = abs(pixels[-y - 1, x] - faded).max(axis=1) > 3
     assert wrong.mean() < 0.1
 
 

@@ -1,0 +1,135 @@
+"""The big slider's choice, and the pictures that are asked for, through clicks and keys."""
+
+import numpy as np
+import pytest
+from PyQt6.QtCore import QPoint
+
+from rnca_gui.output.export.items import ready_items
+from rnca_gui.output.export.result import Result
+from rnca_gui.studies.boundaries import pairs, resampling
+from rnca_gui.studies.boundaries.spec import BoundariesSpec
+from rnca_gui.ui.teaching.sweep import Sweep
+from tests.ui.boundaries.test_workspace import LEFT, Key, choose
+
+
+@pytest.fixture
+def workspace(window, settle, monkeypatch):
+    monkeypatch.setattr(pairs, "LOWEST_LAM", 1e-2)
+    monkeypatch.setattr(resampling, "FRESH_SIZES", (12, 30))
+    made = window.workspace("boundaries")
+    made.load(BoundariesSpec(size=30))
+    window.show_workspace("boundaries")
+    settle(made)
+    return made
+
+
+def ask(qtbot, panel, key):
+    panel.turn_to(key)
+    qtbot.mouseClick(panel.requests[key].button, LEFT)
+
+
+def test_the_slider_its_field_the_chart_and_the_sweep_follow_the_choice(
+    qtbot, window, workspace, settle
+):
+    choose(qtbot, workspace.controls["regulariser"], "kNN's k")
+    settle(workspace)
+    slider, typed, curves = (
+        workspace.slider,
+        workspace.controls["lam"],
+        workspace.readings.curve_panel,
+    )
+    assert (typed.field.text(), slider.scale.high, curves.tabs.tabText(0)) == (
+        "3",
+        25,
+        "Error by k",
+    )
+    qtbot.keyClick(slider, Key.Key_Right)
+    assert workspace.spec.n_neighbors == 4
+    typed.field.selectAll()
+    qtbot.keyClicks(typed.field, "7")
+    qtbot.keyClick(typed.field, Key.Key_Return)
+    assert settle(workspace).fits["knn"].classifier.description.startswith("k = 7,")
+    chart = curves.chart_view("by_lambda").viewport()
+    qtbot.mouseClick(chart, LEFT, pos=QPoint(chart.width() - 3, 40))
+    assert workspace.spec.n_neighbors == 25
+    choose(qtbot, workspace.controls["regulariser"], "SVM's C")
+    assert (
+        settle(workspace).fits["svm"].regions.margins
+        and workspace.maps.views["svm"].picture.support
+    )
+    slider.set_ends("overfits", "")
+    assert slider.ends == ("wide margin", "overfits")
+    window.findChild(Sweep).action.trigger()
+    qtbot.waitUntil(lambda: (workspace.spec.svm_c or 0) > 1)
+    window.findChild(Sweep).stop()
+    assert workspace.spec.lam == BoundariesSpec.lam
+
+
+def test_resamples_come_on_request_and_close_up_as_k_grows(qtbot, workspace, settle):
+    together = workspace.panels()["resamples"]
+    assert together.key == "map_overlay" and not together.tabs.isVisible()
+    workspace.change(regulariser="knn", n_neighbors=1)
+    ask(qtbot, workspace.readings.curve_panel, "bias_variance")
+    ask(qtbot, workspace.readings.curve_panel, "learning_curve")
+
+    def vertices():
+        settle(workspace)
+        fan, _ = workspace.maps.views["resamples"].picture.fan
+        assert len(fan.boundaries) == 20 and not fan.stale
+        return sum(len(line) for lines in fan.boundaries for line in lines)
+
+    ragged = vertices()
+    qtbot.mouseClick(workspace.slider, LEFT, pos=QPoint(round(workspace.slider.x_of(15)), 20))
+    assert together.key == "resamples" and vertices() < 0.7 * ragged
+    result = Result("boundaries", workspace.snapshot)
+    items = {item.info.key: item for item in ready_items(result)}
+    assert b"20 fresh draws of 30 points" in items["resamples"].file(result, ".svg")
+    assert b"k = 25" in items["learning_curve"].file(result, ".csv")
+    workspace.change(resamples=0)
+    assert together.key == "map_overlay" and not together.tabs.isVisible()
+
+
+def test_going_back_to_a_step_takes_the_map_and_the_table_back(qtbot, workspace, settle):
+    ask(qtbot, workspace.readings.pairs_panel, "by_step")
+    finished, slider = settle(workspace), workspace.readings.step_slider.slider
+    qtbot.keyClick(slider, Key.Key_Home)
+    first = settle(workspace).fits["rknn"]
+    title, _, test, _ = workspace.readings.errors_panel.tables["errors"].table.rows[1]
+    assert (title.text, test.value) == ("RkNN, step 1", 100 * finished.by_step.test[0])
+    assert workspace.maps.views["rknn"].picture.tint is first.regions
+    qtbot.keyClick(slider, Key.Key_End)
+    assert settle(workspace).fits["rknn"].test_error == finished.fits["rknn"].test_error
+
+
+def test_the_warp_morphs_and_a_click_or_a_key_picks_a_point(qtbot, workspace, settle):
+    choose(qtbot, workspace.controls["regulariser"], "Kernel RNCA's λ")
+    view = workspace.maps.warps["kernel_rnca"]
+    assert workspace.spec.vote == "soft" and not view.isVisible()
+    qtbot.mouseClick(workspace.controls["warp"].field, LEFT, pos=QPoint(6, 8))
+    snapshot = settle(workspace)
+    qtbot.waitUntil(
+        lambda: np.allclose(view.shown.points, snapshot.fits["kernel_rnca"].warp.points)
+    )
+    qtbot.keyClick(view.blend, Key.Key_Home)
+    plane = snapshot.scene.train.X
+    qtbot.waitUntil(lambda: np.allclose(view.shown.points, plane - plane.mean(axis=0)))
+    leftmost = int(plane[:, 0].argmin())
+    qtbot.mouseClick(view, LEFT, pos=QPoint(*view.pixels()[leftmost].round().astype(int).tolist()))
+    assert view.row == workspace.spec.warp_point == leftmost
+    qtbot.keyClick(view, Key.Key_Right)
+    assert plane[view.row, 0] > plane[leftmost, 0]
+    result = Result("boundaries", settle(workspace))
+    [item] = [item for item in ready_items(result) if item.info.key.startswith("warp")]
+    assert view.footer.text().encode() in item.file(result, ".svg")
+
+
+def test_a_pin_keeps_a_row_and_a_curve(qtbot, workspace, settle):
+    readings = workspace.readings
+    qtbot.mouseClick(readings.pin, LEFT)
+    assert not readings.pin.isEnabled()
+    workspace.change(width=0.5)
+    settle(workspace)
+    assert readings.errors_panel.tables["errors"].table.rows[-1][0].text == "Pin 1: Kernel width 1"
+    assert "Pin 1" in [e.name for e in readings.curve_panel.chart_view("by_lambda").legend.entries]
+    qtbot.mouseClick(readings.unpin, LEFT)
+    assert not settle(workspace).pins
