@@ -50,6 +50,12 @@ def bare(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
+def name_fields(name: str) -> list[str]:
+    """`anna_01-b` has three fields. A name with no separator is split after each number."""
+    fields = re.split(r"[-_.\s()]+", name.strip("() "))
+    return fields if len(fields) > 1 else re.findall(r"\D*\d+|\D+", fields[0]) or fields
+
+
 def natural_key(text: str) -> list[str | int]:
     """A sort key that puts s2 before s10, and treats composed and decomposed accents alike."""
     parts = _DIGITS.split(unicodedata.normalize("NFC", text).casefold())

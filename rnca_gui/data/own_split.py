@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from rnca_gui.data.dataset import Column, Dataset, Labels
+from rnca_gui.data.dataset import MISSING, Column, Dataset, Labels
 from rnca_gui.data.labels import as_labels, bare, listing
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
@@ -15,12 +15,14 @@ from rnca_gui.errors import UserError
 SPLIT = "split"
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _PARTS = {
-    "train": "train(ing)?|trn|learn(ing)?",
+    "train": "train(ing)?|trn",
     "validation": "val(id(ate|ation)?)?|dev",
     "test": "test(ing)?|tst|eval(uation)?|holdout|heldout",
 }
 _AFFIX = "(?:set|data|dataset|images?|imgs?|split|dir|public|private|seg)?"
-_FLAG = re.compile("(?:is|in)?(?P<train>train(?:ing)?)(?:set)?|(?:is|in)(?:test|valid|val)(?:set)?")
+_FLAG = re.compile(
+    "(?P<train>(?:is|in)train(?:ing)?(?:set)?|train(?:ing)?set)|(?:is|in)(?:test|val|valid)(?:set)?"
+)
 _TRUTHS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 
 
@@ -33,6 +35,12 @@ def part_named(name: str) -> str | None:
     return None
 
 
+def beside_part(name: str) -> tuple[str, ...]:
+    """The words of a name that say more than its part, as `weight` does in `weight_training`."""
+    words = (word.casefold() for word in _WORD.findall(name))
+    return tuple(word for word in words if not (part_named(word) or re.fullmatch(_AFFIX, word)))
+
+
 def tested_names(names: Collection[str]) -> list[str]:
     """The names that mean the test part. Empty unless all of them name parts of a split.
 
@@ -41,7 +49,7 @@ def tested_names(names: Collection[str]) -> list[str]:
     if len(names) > 10:
         return []
     parts = {name: part_named(name) for name in names}
-    if None in parts.values():
+    if None in parts.values() or len(set(map(beside_part, names))) > 1:
         return []
     wanted = "test" if "test" in parts.values() else "validation"
     tested = [name for name, part in parts.items() if part == wanted]
@@ -68,6 +76,9 @@ def with_own_split(dataset: Dataset, source: Source) -> Dataset:
     for name, column in dataset.labels.items():
         if name != dataset.default_label and (names := tested_classes(name, column)):
             tested = np.isin(column.codes, list(map(column.classes.index, names)))
+            labelled = dataset.labels[dataset.default_label].codes != MISSING
+            if not (labelled[tested].any() and labelled[~tested].any()):
+                continue
             words = f"the {tested.sum():,} samples whose {name} is {listing(names)}"
             return dataclasses.replace(
                 dataset,

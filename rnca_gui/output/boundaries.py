@@ -50,6 +50,8 @@ def error_table(snapshot: BoundariesSnapshot) -> Table:
     """Each method's errors, with the least test error in bold, above the Bayes classifier's."""
     known = [fit.test_error for fit in snapshot.fits.values() if math.isfinite(fit.test_error)]
     best = min(map(_as_shown, known), default=None)
+    if snapshot.scene.axes is not None and best is not None:
+        best = best if best < _as_shown(snapshot.scene.guessing_errors()[1]) else None
     rows = [
         _row(method_title(key, snapshot.spec), snapshot.fits.get(key), best, method_info(key).about)
         for key in snapshot.spec.methods

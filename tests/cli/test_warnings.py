@@ -41,7 +41,7 @@ def test_the_report_has_the_warning(run, tmp_path):
     columns = noise(40) | {"<i>": noise(40)["label"]}
     run("benchmarks", columns, "--out", str(tmp_path / "out"))
     (report,) = (tmp_path / "out").glob("*.html")
-    assert "&lt;i&gt;&#x27; gives the label away" in report.read_text("utf-8")
+    assert "&lt;i&gt;&#x27; alone" in report.read_text("utf-8")
 
 
 @pytest.mark.parametrize("command", ["faces", "boundaries", "benchmarks"])

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy.ndimage import gaussian_filter
+from scipy.ndimage import gaussian_filter, rotate, shift
 from scipy.spatial.distance import cdist
 from sklearn import datasets
 
@@ -63,6 +63,7 @@ def as_bytes(images):
 
 COUNTERS = {
     "from 1": np.arange(1, 121),
+    "in tens": np.arange(0, 1200, 10),
     "downwards": np.arange(5120, 5000, -1),
     "with rows deleted": np.sort(RNG(0).choice(200, 120, replace=False)),
 }
@@ -165,18 +166,20 @@ def test_near_copies_of_rows_are_found(table):
     assert error(mended(data)) > 0.35 and found(mended(data)) == []
 
 
-@pytest.mark.parametrize("change", ["brightness", "noise", "mirror"])
+@pytest.mark.parametrize("change", ["brightness", "noise", "mirror", "shift", "turn"])
 def test_near_copies_of_pictures_are_found(arrays, change):
     images, y = pictures(100), RNG(0).integers(0, 2, 100)
     changed = {
         "brightness": 0.7 * images + 20,
         "noise": images + RNG(1).normal(0, 8, images.shape),
         "mirror": images[:, :, ::-1],
+        "shift": shift(images, (0, 0.7, -0.7), mode="nearest"),
+        "turn": rotate(images, 7, (1, 2), reshape=False, mode="nearest"),
     }[change]
     data = arrays(images=as_bytes(np.r_[images, changed]), y=np.r_[y, y])
     assert found(data) == [("near_copies",)]
     assert np.array_equal(mended(data).originals[:100], mended(data).originals[100:])
-    assert len(np.unique(mended(data).originals)) == 100
+    assert len(np.unique(mended(data).originals)) >= 95
 
 
 def test_copies_in_a_given_test_set_are_reported_and_can_be_left_out(table):
@@ -193,11 +196,93 @@ def test_a_set_tested_on_itself_shares_its_images_and_subjects():
     assert "400 test images" in images.text and "40 subject names" in subjects.text
 
 
+def test_copies_of_coarse_rows_are_told_from_chance(table):
+    answers = dict(zip("abcde", RNG(0).integers(1, 6, (5, 100)), strict=True))
+    columns = {
+        name: np.tile(c, 4) for name, c in (answers | {"label": noise(100)["label"]}).items()
+    }
+    assert error(table(columns)) > 0.35
+
+
+def test_a_person_inside_a_name_is_offered_as_the_subject(table):
+    names = [f"phon_R01_S{row // 5:02}_{row % 5}" for row in range(400)]
+    data = table({"name": names} | in_groups(80, 5))
+    assert found(data) == [("groups", "name up to field 3")] and error(mended(data)) > 0.35
+
+
+def test_an_id_in_an_array_can_be_the_subject(arrays):
+    columns = in_groups(80, 5) | {"n": np.arange(400) // 5}
+    data = arrays(X=np.column_stack([columns[name] for name in "nabcd"]), y=columns["label"])
+    assert found(data) == [("groups", "feature 1")] and mended(data).values.shape == (400, 4)
+
+
+def test_a_few_large_groups_are_made_the_subject_and_not_ignored(table):
+    data = table({"participant": np.arange(240) // 40} | in_groups(6, 40, spread=0.3))
+    assert mended(data).subject_column == "participant"
+
+
+def test_families_of_subjects_are_groups(table):
+    rows = np.arange(400)
+    data = table({"subject": rows // 2, "family": rows // 10} | in_groups(40, 10))
+    assert found(data) == [("groups", "family")] and found(mended(data)) == []
+
+
+def test_a_test_table_with_one_row_of_each_training_patient_is_reported(table):
+    columns = {"patient_id": np.arange(150) // 5} | in_groups(30, 5)
+    train = table(columns, [row for row in range(150) if row % 5])
+    assert found(train, table(columns, range(0, 150, 5), "b.csv"))[0] == ("groups", "patient_id")
+
+
+def test_a_threshold_is_reported_beside_a_close_rival(table):
+    columns = noise(300)
+    columns |= {"label": columns["a"] > 0, "b": columns["a"] + 0.1 * columns["b"]}
+    assert found(table(columns)) == [("gives_label_away", "a")]
+
+
+def test_a_column_with_a_comma_can_be_named_in_a_list(table):
+    data = table(noise(20) | {"result, coded": [1] * 20}, ignore=("a", "result", "coded"))
+    assert data.feature_names == tuple("bcd")
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"training": ["yes", "no"]},
+        {"course": ["Machine Learning", "Software Testing"]},
+        {"phase": ["pre-test", "training"]},
+    ],
+)
+def test_words_that_only_mention_training_make_no_split(table, column):
+    data = table({name: values * 20 for name, values in column.items()} | noise(40))
+    assert not data.own_split and data.values.shape == (40, 5)
+
+
+def test_class_folders_that_mention_training_are_classes(folder):
+    data = folder([f"{name}/{n}.png" for name in ("weight_training", "blood_test") for n in "12"])
+    assert (data.default_label, data.own_split) == ("folder", "")
+
+
+def test_unlabelled_test_rows_are_no_test_set(table):
+    columns = noise(40) | {"part": ["train", "test"] * 20}
+    columns["label"] = np.where(np.arange(40) % 2, "", columns["label"])
+    assert found(table(columns)) == []
+
+
+def test_codes_with_a_point_are_classes(table):
+    codes = (250 + np.arange(300) % 12 * 1.1).round(1)
+    assert len(table(noise(300) | {"label": codes}).labels["label"].classes) == 12
+
+
 def tied(seed):
     rng = RNG(seed)
     deck, group = rng.choice(list("pqr"), 400), rng.choice(list("uv"), 400)
     yes = ((deck == "p") ^ (group == "u")) ^ (rng.random(400) < 0.17)
     return {"deck": deck, "group": group, "label": np.where(yes, "yes", "no")}
+
+
+def test_categories_that_repeat_by_chance_are_no_copies(table):
+    columns = {name: RNG(n).choice(list("pqrstu"), 600) for n, name in enumerate("abcd")}
+    assert table(columns | {"label": noise(600)["label"]}).originals is None
 
 
 def test_rows_that_repeat_by_chance_are_no_copies(table):

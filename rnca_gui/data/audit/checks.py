@@ -11,9 +11,9 @@ import numpy as np
 from rnca_gui.arrays import Bools, Ints
 from rnca_gui.data.audit import columns, copies
 from rnca_gui.data.audit.finding import Finding, Mend
-from rnca_gui.data.audit.neighbours import Neighbours, joined
+from rnca_gui.data.audit.neighbours import LOOSE, Neighbours, joined
 from rnca_gui.data.dataset import MISSING, Column, Dataset, Labels, Progress, no_progress
-from rnca_gui.data.labels import class_key, listing, plural
+from rnca_gui.data.labels import as_labels, find_name, listing, match_names, plural
 from rnca_gui.data.own_split import tested_classes
 from rnca_gui.data.partition import partition
 from rnca_gui.data.task import Partition
@@ -24,14 +24,19 @@ from rnca_gui.subjects import separable_groups
 SEARCHED, JUDGED = 500, 4000
 # Classes are rare if all but the commonest together have less than this share of the samples.
 RARE_SHARE = 0.1
-_MOST_CANDIDATES = 60
+# Groups are sought in this many features at each end, and in names of which there are this many.
+_END_COLUMNS, _MOST_NAMES = 30, 50_000
 
 
 def audit(
-    split: Partition, progress: Progress = no_progress, balancing: Mend | None = None
+    split: Partition,
+    progress: Progress = no_progress,
+    *,
+    balanced: bool = False,
+    balancing: Mend | None = None,
 ) -> tuple[Finding, ...]:
-    """`balancing` is the workspace's mend for a rare class, if it has one."""
-    evidence = _Evidence(split, progress, balancing)
+    """`balanced`: the workspace shows balanced errors. `balancing` is its way to, if any."""
+    evidence = _Evidence(split, progress, balanced, balancing)
     found: list[Finding] = []
     for check in CHECKS:
         progress("Auditing the data", 0, 0)
@@ -60,6 +65,7 @@ class _Evidence:
 
     split: Partition
     progress: Progress
+    balanced: bool
     balancing: Mend | None
 
     @property
@@ -91,20 +97,30 @@ class _Evidence:
         arguments = train.values, train.rows, test.values, test.rows[self.searched]
         return joined(copies.search(*arguments, self.data.image_shape, self.progress))
 
-    def harm(self, found: Neighbours, barred: Bools) -> str:
-        """How much the barred neighbours lower the error, in words; empty if not clearly at all."""
-        wrong = self.split.train.y[found.positions] != self.split.test.y[self.searched, None]
+    def harm(self, found: Neighbours, barred: Bools, drastic: bool = False) -> str:
+        """How much the barred neighbours lower the error, in words; empty if not clearly at all.
+
+        With `drastic`, they must account for most of the lead over guessing.
+        """
+        y, answers = self.split.train.y, self.split.test.y[self.searched]
+        wrong = y[found.positions] != answers[:, None]
         # If all are barred, the farthest is taken.
         allowed = np.where(barred.all(axis=1), -1, barred.argmin(axis=1))
         now, without = wrong[:, 0], wrong[np.arange(len(wrong)), allowed]
         gained, lost = int((without & ~now).sum()), int((now & ~without).sum())
+        lead = 1 - np.mean(np.bincount(y)[answers]) / len(y) - now.mean()
+        least = max(0.02, 0.6 * lead * drastic) * len(wrong)
         # McNemar's test, at three standard deviations.
-        if gained - lost < max(3 * np.sqrt(gained + lost), 0.02 * len(wrong), 1):
+        if gained - lost < max(3 * np.sqrt(gained + lost), least, 1):
             return ""
         return (
-            f"The errors are too low: the nearest neighbour is wrong for {_percent(now.mean())} "
-            f"of test samples, but for {_percent(without.mean())} without these."
+            f"So the test error looks better than it is: the nearest neighbour's is "
+            f"{_percent(now.mean())}, and {_percent(without.mean())} without their help."
         )
+
+    def as_subject(self, name: str) -> Mend:
+        flags = f"--subject {shlex.quote(name)}" + " --no-own-split" * self.data.source.own_split
+        return self.mend("Make it the subject", flags, subject=name, own_split=False)
 
     def mend(self, title: str, flags: str, **changes: Any) -> Mend:
         return Mend(title, flags, changes, self.data.source.replace(label=self.split.label))
@@ -118,7 +134,7 @@ class _Evidence:
         ignore = tuple(dict.fromkeys(ignore + self.data.ignored_columns * (source.reading == 1)))
         keep = tuple(name for name in source.keep if name not in names)
         flags = f"--ignore {shlex.quote(','.join(ignore))}"
-        title = "Ignore it" if len(names) == 1 else "Ignore them"
+        title = "Leave it out" if len(names) == 1 else "Leave them out"
         return self.mend(title, flags, ignore=ignore, keep=keep, label=self.split.label)
 
     def grouping_copies(self) -> Mend:
@@ -164,7 +180,8 @@ def measurement(evidence: _Evidence) -> Iterator[Finding]:
     apart = np.abs(values[next_to] - values[own, None])
     by_chance = np.abs(values[np.roll(next_to, 1, axis=0)] - values[own, None])
     ordered = others.sum() >= 100 and apart[others].mean() < 0.8 * by_chance[others].mean()
-    if ordered or (evidence.data.eyes is None and columns.is_measurement(labels)):
+    uneven = len(values) >= 30 and np.ptp(np.diff(np.sort(values))) > 0
+    if ordered or (uneven and evidence.data.image_shape is None):
         yield Finding(
             "measurement",
             (split.label,),
@@ -180,86 +197,107 @@ def row_counter(evidence: _Evidence) -> Iterator[Finding]:
             "row_counter",
             tuple(names),
             f"A feature counts rows: {_quoted(names)}. If the rows were ever sorted by class, it "
-            "gives the label away, and the errors are too low.",
+            "gives the label away, and the test error looks better than it is.",
             evidence.ignoring(names),
         )
 
 
+def _group_candidates(evidence: _Evidence) -> Iterator[tuple[str, Labels]]:
+    """Columns, and starts of names, whose values may be ids. They hold whole subjects, if any."""
+    data, y, features = evidence.data, evidence.label.codes, evidence.features
+    aside = {name: data.columns[name] for name in data.ignored_columns}
+    for name, column in list(aside.items())[:3] if data.source.reading > 1 else ():
+        if isinstance(column, Labels) and len(column.classes) <= _MOST_NAMES:
+            aside |= columns.prefixes(name, column)
+    names = list(features)
+    ends = {name: features[name] for name in (*names[:_END_COLUMNS], *names[-_END_COLUMNS:])}
+    subjects = data.labels.get(data.subject_column or "")
+    for name, column in {**data.labels, **aside, **ends}.items():
+        evidence.progress("Auditing the data", 0, 0)
+        grouped = columns.as_groups(column, y, columns.FEWEST_GROUPS if name in ends else 5)
+        if grouped is None or name in (evidence.split.label, data.subject_column):
+            continue
+        if subjects and separable_groups(subjects.codes + 1, grouped.codes) is not None:
+            continue
+        # Leaving out any category raises the error, whereas a measurement has neighbouring values.
+        others = (other for key, other in features.items() if key != name)
+        category = name in ends and isinstance(column, Labels)
+        pure = category and columns.label_agreement(grouped, y) > 0.8
+        if not category or pure or columns.are_alike(grouped, y, others):
+            yield name, grouped
+
+
 def groups(evidence: _Evidence) -> Iterator[Finding]:
     """A column whose values group the samples, if neighbours from the same group help."""
-    split, data = evidence.split, evidence.data
-    if data.subject_column is not None or split.test.dataset is not data:
-        return
-    y, features = evidence.label.codes, evidence.features
-    candidates = {**data.labels, **{name: data.columns[name] for name in data.ignored_columns}}
-    candidates = dict(list((candidates | features).items())[:_MOST_CANDIDATES])
-    found = []
-    for name, column in candidates.items():
-        evidence.progress("Auditing the data", 0, 0)
-        grouped = None if name == split.label else columns.as_groups(column, y)
-        if grouped is None:
-            continue
-        others = (other for key, other in features.items() if key != name)
-        if name in features and not columns.are_alike(grouped, y, others):
-            continue
+    split, found = evidence.split, []
+    for name, grouped in _group_candidates(evidence) if split.test.dataset is evidence.data else ():
         own = grouped.codes[split.test.rows[evidence.searched], None]
         near = evidence.neighbours
         same = (grouped.codes[split.train.rows][near.positions] == own) & (own != MISSING)
-        if same[:, 0].mean() >= 0.2 and (harm := evidence.harm(near, same)):
+        drastic = name in evidence.features
+        if same[:, 0].mean() >= 0.2 and (harm := evidence.harm(near, same, drastic)):
             kind = "near copies" if near.near_copies()[same[:, 0], 0].mean() > 0.5 else "others"
-            found.append((same[:, 0].mean(), name, len(grouped.classes), kind, harm))
+            found.append((same.mean(), name, len(grouped.classes), kind, harm))
     for _, name, count, kind, harm in sorted(found, reverse=True)[:1]:
-        flags = f"--subject {shlex.quote(name)}"
         yield Finding(
             "groups",
             (name,),
             f"{name!r} sorts the samples into {count:,} groups, and test samples have {kind} "
             f"from their group in training. {harm}",
-            evidence.mend("Make it the subject", flags, subject=name, own_split=False),
+            evidence.as_subject(name),
         )
 
 
 def shared_subjects(evidence: _Evidence) -> Iterator[Finding]:
     """A test set that is given may hold the same people."""
-    split, names = evidence.split, []
-    if split.is_random:
+    split, name, test = evidence.split, evidence.data.subject_column, evidence.split.test.dataset
+    if split.is_random or name is None:
         return
-    for side in (split.train, split.test):
-        if (column := side.dataset.subject_column) is None:
-            return
-        subjects = side.dataset.labels[column].take(side.rows)
-        if separable_groups(side.y, subjects.codes) is None:
-            return
-        names.append({class_key(name): name for name in subjects.classes})
-    if both := [name for key, name in names[1].items() if key in names[0]]:
-        own = split.test.dataset is evidence.data
+    ours, their_columns = (
+        evidence.data.labels[name].take(split.train.rows),
+        {**test.columns, **test.labels},
+    )
+    theirs = test.subject_column or find_name(name, their_columns)
+    if theirs is None or separable_groups(split.train.y, ours.codes) is None:
+        return
+    tested = as_labels(their_columns[theirs]).take(split.test.rows).classes
+    if both := [tested[at] for at in np.flatnonzero(match_names(tested, ours.classes) != MISSING)]:
+        own = test is evidence.data
         yield Finding(
             "groups",
-            (str(column),),
+            (name,),
             f"The training and test sets share {plural(len(both), 'subject name')} "
-            f"({listing(both, 3)}). If these are the same people, the errors are too low."
-            + ("" if own else " In unrelated databases it may be a coincidence."),
+            f"({listing(both, 3)}). If these are the same people, the test error looks better than "
+            "it is." + ("" if own else " In unrelated databases it may be a coincidence."),
             evidence.mend("Split by subject", "--no-own-split", own_split=False) if own else None,
         )
 
 
 def giveaway(evidence: _Evidence) -> Iterator[Finding]:
-    chosen = np.zeros(len(evidence.data), bool)
+    data, y = evidence.data, evidence.label.codes
+    chosen = np.zeros(len(data), bool)
     chosen[evidence.split.train.rows] = True
-    if evidence.split.test.dataset is evidence.data:
+    if evidence.split.test.dataset is data:
         chosen[evidence.split.test.rows] = True
     most = min(JUDGED, max(100, 4_000_000 // max(1, len(evidence.features))))
-    rows = np.random.default_rng(0).permutation(evidence.data.ordered(chosen))[:most]
+    rows = np.random.default_rng(0).permutation(data.ordered(chosen))[:most]
     features = {n: c for n, c in evidence.features.items() if n not in evidence.counters}
-    if names := columns.giveaways(features, rows, evidence.label.codes[rows]):
-        verb = "gives" if len(names) == 1 else "give"
-        yield Finding(
-            "gives_label_away",
-            tuple(names),
-            f"{_quoted(names)} {verb} the label away, with no other feature. Unless that is known "
-            "before the label is, the errors are too low.",
-            evidence.ignoring(names),
-        )
+    if not (names := columns.giveaways(features, rows, y[rows])):
+        return
+    mend: Mend | None
+    grouped = columns.as_groups(features[names[0]], y, 5)
+    others = (column for name, column in features.items() if name not in names)
+    if grouped is not None and columns.are_alike(grouped, y, others):
+        advice, mend = "Since that names groups of samples", evidence.as_subject(names[0])
+    else:
+        advice, mend = "If you would not know that beforehand", evidence.ignoring(names)
+    yield Finding(
+        "gives_label_away",
+        tuple(names),
+        f"The label can be read from {_quoted(names)} alone. {advice}, a test error that uses it "
+        "looks better than it is.",
+        mend,
+    )
 
 
 def exact_copies(evidence: _Evidence) -> Iterator[Finding]:
@@ -272,8 +310,8 @@ def exact_copies(evidence: _Evidence) -> Iterator[Finding]:
         yield Finding(
             "copies",
             (),
-            f"The training set also has {plural(len(copied), noun)} ({names}), so the errors are "
-            "too low.",
+            f"The training set also has {plural(len(copied), noun)} ({names}), so the test error "
+            "looks better than it is.",
             evidence.grouping_copies() if usable and not test.dataset.source.group_copies else None,
         )
 
@@ -291,8 +329,8 @@ def near_copies(evidence: _Evidence) -> Iterator[Finding]:
         found = joined(blocks)
     else:
         return
-    near = found.near_copies()
-    if harm := evidence.harm(found, near):
+    harm = evidence.harm(found, near := found.near_copies())
+    if harm := harm or evidence.harm(found, near := found.near_copies(LOOSE), drastic=True):
         first = int(near[:, 0].argmax())
         pair = (
             test.dataset.names[rows[first]],
@@ -313,12 +351,16 @@ def rare_class(evidence: _Evidence) -> Iterator[Finding]:
     error = np.mean(split.test.y != commonest)
     others = np.count_nonzero(np.r_[split.train.y, split.test.y] != commonest)
     if max(others / (len(split.train.y) + len(split.test.y)), error) < RARE_SHARE:
+        rare = plural(round(error * len(split.test.y)), "test sample")
+        advice = "So a low error shows little, unless it is the balanced error."
+        if evidence.balanced:
+            advice = f"The errors here are balanced, but the other classes have just {rare}."
         yield Finding(
             "rare_class",
             (split.label,),
             f"Always guessing {split.classes[commonest]!r} is wrong for only {_percent(error)} of "
-            "the test samples, so a low error shows little unless it is the balanced error.",
-            evidence.balancing,
+            f"the test samples. {advice}",
+            None if evidence.balanced else evidence.balancing,
         )
 
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.data.dataset import MISSING, Column, Labels
-from rnca_gui.data.labels import as_labels
+from rnca_gui.data.labels import as_labels, labels_of, name_fields
 from rnca_gui.subjects import separable_groups
 
-FEWEST_GROUPS = 8
+FEWEST_GROUPS, _MOST_FIELDS = 8, 5
 # A column gives the label away if it alone has a balanced error of at most this.
 _GIVEAWAY_ERROR = 0.03
 _MOST_COMPARED, _ENOUGH_ROWS = 20, 10_000
@@ -25,7 +25,7 @@ def are_whole(column: Floats) -> bool:
 
 
 def counts_rows(column: Column, among: int) -> bool:
-    """Whole numbers that all differ, and lie so close together that measurements would repeat.
+    """Whole numbers that all differ, and lie so few steps apart that measurements would repeat.
 
     Chance must give that in less than one of 1,000 tables of `among` columns.
     """
@@ -33,20 +33,21 @@ def counts_rows(column: Column, among: int) -> bool:
         return False
     values = known(column)
     count = len(values)
-    if count < max(3, 0.9 * len(column)) or (span := np.ptp(values) + 1) < count:
+    if count < max(3, 0.9 * len(column)) or np.ptp(values) + 1 < count:
         return False
-    unlikely = np.log1p(-np.arange(count) / span).sum() < -np.log(1000 * among)
+    steps = np.ptp(values) / np.gcd.reduce((values - values.min()).astype(np.int64)) + 1
+    unlikely = steps >= count and np.log1p(-np.arange(count) / steps).sum() < -np.log(1000 * among)
     return bool(unlikely and len(np.unique(values)) == count)
 
 
 def is_measurement(labels: Labels) -> bool:
-    """Many numbers, which have fractions or are spread so thinly that few of them repeat."""
+    """Many numbers, which have fractions or are spread thinly, and of which many never repeat."""
     values = class_values(labels)
     if values is None or len(values) <= 10:
         return False
-    if (values % 1).any():
-        return True
     sizes = np.bincount(labels.codes[labels.codes != MISSING])
+    if (values % 1).any():
+        return bool(np.median(sizes) < 5)
     thin = sizes.mean() < 3 and (sizes == 1).sum() >= 0.1 * sizes.sum()
     return bool(len(values) > 20 and thin and np.ptp(values) > 1.2 * len(values))
 
@@ -68,7 +69,18 @@ def class_values(labels: Labels) -> Floats | None:
     return values if np.isfinite(values).all() else None
 
 
-def as_groups(column: Column, y: Ints) -> Labels | None:
+def prefixes(name: str, column: Labels) -> dict[str, Labels]:
+    """The first fields of names such as `S01_take3`, as columns of their own."""
+    fields = list(map(name_fields, column.classes))
+    found = {}
+    for count in range(1, min(_MOST_FIELDS, max(map(len, fields), default=0))):
+        starts = labels_of(["_".join(parts[:count]) for parts in fields])
+        codes = np.append(starts.codes, MISSING)[column.codes]
+        found[f"{name} up to field {count}"] = Labels(starts.classes, codes)
+    return found
+
+
+def as_groups(column: Column, y: Ints, fewest: int = FEWEST_GROUPS) -> Labels | None:
     """The column as labels, if it has many names or whole numbers that repeat, finer than `y`."""
     if isinstance(column, Labels):
         sizes = np.bincount(column.codes[column.codes != MISSING])
@@ -76,7 +88,7 @@ def as_groups(column: Column, y: Ints) -> Labels | None:
         return None
     else:
         sizes = np.unique(known(column), return_counts=True)[1]
-    small = len(sizes) >= FEWEST_GROUPS and sizes.max() <= 0.25 * len(y)
+    small = len(sizes) >= fewest and sizes.max() <= 2 / fewest * len(y)
     if not small or sizes.sum() < 0.8 * len(y) or sizes[sizes > 1].sum() < 0.2 * len(y):
         return None
     groups, labelled = as_labels(column), y != MISSING
@@ -135,7 +147,7 @@ def _means(codes: Ints, values: Floats) -> Floats:
 def giveaways(columns: Mapping[str, Column], rows: Ints, y: Ints) -> list[str]:
     """The columns that alone, or as a one-hot code, give the classes `y` of the rows.
 
-    Where many columns do so, or the others come close, the classes are merely easy to separate.
+    Where most columns do so, the classes are merely easy to separate.
     """
     names, n_classes = list(columns), len(np.unique(y))
     if not names or n_classes < 2 or len(y) < max(20, 3 * n_classes):
@@ -155,8 +167,12 @@ def giveaways(columns: Mapping[str, Column], rows: Ints, y: Ints) -> list[str]:
         elif error <= _GIVEAWAY_ERROR or (changes[index] == 0 and np.bincount(y)[y].min() >= 10):
             separating.append(index)
     others = np.delete(mixing, copies + separating)
-    if len(others) <= len(separating) or others.min() < 0.25:
+    if not len(others) or (len(others) <= len(separating) and others.max() < 0.7):
         separating = []
+    elif others.min() < 0.25:
+        # Beside a close rival, only a perfect separation of large classes is more than luck.
+        large = np.bincount(y)[y].min() >= 50
+        separating = [index for index in separating if large and changes[index] == 0]
     return [names[index] for index in sorted({*copies, *separating})]
 
 

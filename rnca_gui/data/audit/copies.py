@@ -6,15 +6,18 @@ from collections.abc import Iterator
 import numpy as np
 
 from rnca_gui.arrays import Array, Bools, Ints
-from rnca_gui.data.audit.neighbours import Neighbours, nearest, reduced
-from rnca_gui.data.dataset import Dataset, Progress
+from rnca_gui.data.audit.neighbours import CLOSE, LOOSE, Nearness, Neighbours, nearest, reduced
+from rnca_gui.data.dataset import Dataset, Labels, Progress
+from rnca_gui.data.features import indicated
 from rnca_gui.data.labels import listing
 from rnca_gui.data.source import how_to_undo
 from rnca_gui.data.task import row_blocks
 
 # Fewer repeated rows than this share of a table change no error noticeably.
 LEAST_SHARE = 0.01
-_SAMPLE = 4000
+_SAMPLE, _MOST_CELLS = 4000, 1_000_000
+# Copies are this many times as common as chance would make them.
+_EXCESS = 6
 _MOST_NEAR_MISS_COLUMNS = 16
 
 
@@ -34,11 +37,10 @@ def arranged(dataset: Dataset, progress: Progress) -> Dataset:
     first: Ints = np.arange(count)
     if not starts.all() and source.corrects("copies"):
         _, index, inverse = np.unique(hashes[order], return_index=True, return_inverse=True)
-        repeats = order[index[inverse] != first]
-        if are_copies(dataset, repeats, count, order):
+        if _matter(dataset, index[inverse] != first) and are_copies(dataset, order):
             first = index[inverse]
     if source.group_copies:
-        first = components(first, *_near_pairs(dataset, order, progress))
+        first = _joined_with_near(dataset, first, order, progress)
     dataset = dataclasses.replace(dataset, order=order)
     if not len(copies := np.sort(order[first != np.arange(count)])):
         return dataset
@@ -77,37 +79,42 @@ def _mixed(words: Array) -> Array:
     return np.asarray(mixed)
 
 
-def are_copies(dataset: Dataset, repeated: Ints, among: int, rows: Ints) -> bool:
-    """Whether the repeated rows, out of `among` that were looked at, are copies that matter.
+def _matter(dataset: Dataset, repeated: Bools) -> bool:
+    return bool(repeated.mean() >= LEAST_SHARE if dataset.image_shape is None else repeated.any())
 
-    Rows of few possible values repeat by chance. Then other `rows` differ from them in just one
-    column about as often, which is not so for a copy.
+
+def are_copies(dataset: Dataset, rows: Ints, others: Array | None = None) -> bool:
+    """Whether repeats among the rows, or of them in `others`, are more than chance gives.
+
+    By chance, rows that are equal in all columns but one are equal in that one too about as often
+    as any two rows are. Copies are equal far more often.
     """
-    if dataset.image_shape is not None or not len(repeated):
-        return bool(len(repeated))
-    if len(repeated) < LEAST_SHARE * among:
-        return False
-    values = dataset.values
-    some = _cell_hashes(values[repeated[:200]])
-    columns = np.argsort([-len(np.unique(column)) for column in some.T])[:_MOST_NEAR_MISS_COLUMNS]
-    whole, near_miss = some.sum(axis=1), np.zeros(len(some), bool)
-    for block in row_blocks(values[: min(len(rows), 10 * _SAMPLE)]):
-        cells = _cell_hashes(values[rows[block]])
-        sums = cells.sum(axis=1)
-        equal = _count(sums, whole)
-        for column in columns:
-            near_miss |= _count(sums - cells[:, column], whole - some[:, column]) > equal
-    return bool(near_miss.mean() < 0.25) and not _few_rows_possible(values[rows[:500]])
+    if dataset.image_shape is not None:
+        return True
+    reference = dataset.values[rows[: max(_SAMPLE, _MOST_CELLS // dataset.values.shape[1])]]
+    cells = _column_hashes(dataset, reference)
+    theirs = cells[:_SAMPLE] if others is None else _column_hashes(dataset, others)
+    sums, whole = cells.sum(axis=1), theirs.sum(axis=1)
+    equal = _count(sums, whole)
+    # A row that fills a tenth of the table, such as one of zeros, says nothing about the rest.
+    usual = equal <= max(10, 0.1 * len(sums))
+    ties, by_chance = _tie_chances(cells[:500]), 0.0
+    for column in np.argsort(ties)[:_MOST_NEAR_MISS_COLUMNS]:
+        near = _count(sums - cells[:, column], whole - theirs[:, column]) - equal
+        by_chance = max(by_chance, near[usual].sum() * ties[column] / max(1 - ties[column], 0.5))
+    return bool((equal - (others is None))[usual].sum() > _EXCESS * by_chance)
+
+
+def _column_hashes(dataset: Dataset, rows: Array) -> Array:
+    """A hash of each cell of the table as it was read, where one text makes several features."""
+    columns = (dataset.columns[name] for name in dataset.feature_columns)
+    widths = [len(indicated(c)) if isinstance(c, Labels) else 1 for c in columns]
+    return np.add.reduceat(_cell_hashes(rows), np.cumsum([0, *widths[:-1]]), axis=1)
 
 
 def _count(values: Array, wanted: Array) -> Ints:
     ordered = np.sort(values)
     return np.searchsorted(ordered, wanted, "right") - np.searchsorted(ordered, wanted)
-
-
-def _few_rows_possible(sample: Array) -> bool:
-    """Whether rows would often be equal even if the columns were independent."""
-    return bool(np.log(_tie_chances(sample)).sum() + np.log(len(sample)) > np.log(LEAST_SHARE))
 
 
 def _tie_chances(sample: Array) -> Array:
@@ -146,20 +153,27 @@ def search(
     return nearest(queries, reduced(values, rows, shape, sample), shape, progress)
 
 
-def _near_copies(blocks: Iterator[Neighbours], skip: int) -> tuple[Ints, Ints]:
-    """The positions of the query and of its neighbour, for each near copy."""
-    found: list[tuple[Ints, Ints]] = [(np.zeros(0, np.int64), np.zeros(0, np.int64))]
+def _near_pairs(blocks: Iterator[Neighbours], skip: int) -> dict[Nearness, Ints]:
+    """For each nearness, the positions of the queries and of their near copies, as two rows."""
+    found = {nearness: [np.zeros((2, 0), np.int64)] for nearness in (LOOSE, CLOSE)}
     start = 0
     for block in blocks:
-        query, rank = np.nonzero(block.near_copies(skip))
-        found.append((start + query, block.positions[query, rank]))
+        for nearness, pairs in found.items():
+            query, rank = np.nonzero(block.near_copies(nearness, skip))
+            pair = np.stack([start + query, block.positions[query, rank]])
+            pairs.append(pair[:, pair[0] != pair[1]] if skip else pair)
         start += len(block.positions)
-    queries, neighbours = map(np.concatenate, zip(*found, strict=True))
-    return queries, neighbours
+    loose, close = np.hstack(found[LOOSE]), np.hstack(found[CLOSE])
+    # A few loose pairs are chance.
+    beyond, rest = len(np.setdiff1d(loose[0], close[0])), start - len(np.unique(close[0]))
+    return {LOOSE: loose if beyond > 0.1 * rest else close, CLOSE: close}
 
 
-def _near_pairs(dataset: Dataset, order: Ints, progress: Progress) -> tuple[Ints, Ints]:
-    return _near_copies(copy_search(dataset, order, dataset.values, order, progress), 1)
+def _joined_with_near(dataset: Dataset, first: Ints, order: Ints, progress: Progress) -> Ints:
+    """Loosely near copies are joined too, unless they would link a quarter of the samples."""
+    pairs = _near_pairs(copy_search(dataset, order, dataset.values, order, progress), 1)
+    loose = components(first, *pairs[LOOSE])
+    return loose if np.bincount(loose).max() < len(order) / 4 else components(first, *pairs[CLOSE])
 
 
 def exact_copies(train: Dataset, rows: Ints, test_values: Array, test_rows: Ints) -> Bools:
@@ -167,9 +181,8 @@ def exact_copies(train: Dataset, rows: Ints, test_values: Array, test_rows: Ints
     ours = row_hashes(train.values)
     theirs = ours if test_values is train.values else row_hashes(test_values)
     copied = np.isin(theirs[test_rows], ours[rows])
-    repeated = rows[np.isin(ours[rows], theirs[test_rows])]
-    share = len(repeated) / max(copied.mean(), 1e-9)
-    return copied & are_copies(train, repeated, round(share), rows)
+    sample = test_values[test_rows[:_SAMPLE]]
+    return copied & (_matter(train, copied) and are_copies(train, rows, sample))
 
 
 def any_copies(
@@ -177,7 +190,8 @@ def any_copies(
 ) -> Bools:
     """Which test rows are copies or near copies of training rows."""
     copied = exact_copies(train, rows, test_values, test_rows)
-    copied[_near_copies(copy_search(train, rows, test_values, test_rows, progress), 0)[0]] = True
+    pairs = _near_pairs(copy_search(train, rows, test_values, test_rows, progress), 0)
+    copied[pairs[LOOSE][0]] = True
     return copied
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,10 +14,17 @@ _SIDE = 16
 # The reference samples are dealt into this many piles, and each pile's nearest is kept.
 _PILES = 256
 _BLOCK_CELLS = 1 << 21
-# A near copy is nearer than this share of the distance to the neighbour of this rank.
-_NEAR, _RANK = 0.4, 20
-# It must also be so near that chance would bring this share of samples there, at most.
-_CHANCE = 0.002
+# Nearness is measured against the distance to the neighbour of this rank.
+_RANK = 20
+
+
+class Nearness(NamedTuple):
+    # A share of the distance to that neighbour, and how many samples chance may bring so near.
+    share: float
+    chance: float
+
+
+CLOSE, LOOSE = Nearness(0.4, 0.002), Nearness(0.65, 0.3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +34,7 @@ class Neighbours:
     positions: Ints
     distances: Floats
 
-    def near_copies(self, skip: int = 0) -> Bools:
+    def near_copies(self, nearness: Nearness = CLOSE, skip: int = 0) -> Bools:
         """Which neighbours are near copies. `skip` is 1 if each query is its own first."""
         rank = min(_RANK, (self.distances.shape[1] - skip) // 2)
         if rank < 3:
@@ -35,7 +43,8 @@ class Neighbours:
         growth = np.median(outer / np.maximum(inner, 1e-12))
         # The number of samples within a radius grows as the radius to the local dimension.
         dimension = np.log(2) / np.log(max(growth, 1.001))
-        near: Bools = self.distances < inner * min(_NEAR, (_CHANCE / rank) ** (1 / dimension))
+        share = min(nearness.share, (nearness.chance / rank) ** (1 / dimension))
+        near: Bools = self.distances < share * inner
         return near
 
 
@@ -77,7 +86,7 @@ def _shrinking(side: int) -> Floats:
 def nearest(
     queries: Floats, reference: Floats, shape: tuple[int, int] | None, progress: Progress
 ) -> Iterator[Neighbours]:
-    """The neighbours of each block of reduced queries. An image also counts mirrored."""
+    """The neighbours of each block of reduced queries. An image may be mirrored or moved."""
     piles = min(_PILES, len(reference))
     depth = -(-len(reference) // piles)
     # Deal the samples out in turn, since copies often follow each other.
@@ -89,14 +98,12 @@ def nearest(
     for start in range(0, len(queries), step):
         progress("Looking for copies", start, len(queries))
         block = queries[start : start + step]
-        views = [block]
-        if shape is not None:
-            views.append(block.reshape(len(block), min(shape[0], _SIDE), -1)[:, :, ::-1])
-        ones = np.ones((len(block), 1), np.float32)
-        closeness = np.hstack([block, ones]) @ extended.T
-        for view in views[1:]:
-            mirrored = np.hstack([view.reshape(block.shape), ones]) @ extended.T
-            np.maximum(closeness, mirrored, out=closeness)
+        if shape is None:
+            closeness = _closeness(block[:, None], extended)
+        else:
+            images = block.reshape(len(block), min(shape[0], _SIDE), -1)
+            views = (_with_tangents(view) for view in (images, images[:, :, ::-1]))
+            closeness = np.maximum(*(_closeness(view, extended) for view in views))
         by_pile = closeness.reshape(len(block), piles, depth)
         best = by_pile.argmax(axis=2)
         most = np.take_along_axis(by_pile, best[:, :, None], axis=2)[:, :, 0]
@@ -104,6 +111,34 @@ def nearest(
         order = np.argsort(distances, axis=1, kind="stable")
         positions = np.take_along_axis(dealt[np.arange(piles), best], order, axis=1)
         yield Neighbours(positions, np.take_along_axis(distances, order, axis=1))
+
+
+def _closeness(queries: Floats, extended: Floats) -> Floats:
+    """q·r − ‖r‖²/2, as if each query q were first moved along its tangents to be nearest to r.
+
+    `queries` is (n, 1 + tangents, m), and each row of `extended` is r and −‖r‖²/2.
+    """
+    count, views, width = queries.shape
+    rows = np.zeros((count, views, width + 1), np.float32)
+    rows[:, :, :-1], rows[:, 0, -1] = queries, 1
+    products = (rows.reshape(-1, width + 1) @ extended.T).reshape(count, views, -1)
+    closeness: Floats = products[:, 0]
+    for tangent in range(1, views):
+        closeness += np.square(products[:, tangent]) / 2
+    return closeness
+
+
+def _with_tangents(images: Floats) -> Floats:
+    """Each image, and the unit directions in which a small shift, turn or stretch changes it."""
+    count, height, width = images.shape
+    flat = images.reshape(count, 1, -1)
+    if min(height, width) < _SIDE:
+        return flat
+    y, x = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]
+    down, across = np.gradient(images, axis=(1, 2))
+    moves = images, np.ones_like(images), down, across, y * down, x * across, y * across - x * down
+    basis = np.linalg.qr(np.stack(moves, axis=-1).reshape(count, height * width, -1)).Q
+    return np.concatenate([flat, basis[:, :, 2:].transpose(0, 2, 1)], axis=1)
 
 
 def joined(blocks: Iterable[Neighbours]) -> Neighbours:

@@ -68,7 +68,8 @@ def array_dataset(
     tested = others.get("test") or others.get("validation")
     parts = {"train": train} | (others if source.own_split else {})
     labels = {name: _labels(name, parts, source, notes) for name in train.vectors}
-    subject = choose_subject(source, labels)
+    among_features = source.subject not in (None, *labels) and train.samples.ndim == 2
+    subject = None if among_features else choose_subject(source, labels)
     if source.reading > 1 and source.subject is None:
         subject = subject or with_stem(SUBJECT_NAMES, list(labels))
     label = None if source.label is not None else first_named(CLASS_NAMES, labels)
@@ -94,7 +95,9 @@ def array_dataset(
     else:
         columns = _columns(samples, titles)
     ignored = {require_name(name, columns, "column") for name in (columns and source.ignore) or ()}
-    names = tuple(name for name in columns if name not in ignored)
+    if among_features and (subject := choose_subject(source, [*labels, *columns])) in columns:
+        labels[str(subject)] = as_labels(columns[subject])
+    names = tuple(name for name in columns if name not in ignored and name != subject)
     if images is None:
         if not names:
             raise UserError("No column is left as a feature.")

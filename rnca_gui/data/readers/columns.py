@@ -98,6 +98,9 @@ def _typed(grid: Grid, name: str, mark: str, source: Source) -> TypedColumn:
     known = numbers[~np.isnan(numbers)]
     # Such as a number of doors: 2, 3, 4, 5more.
     grades = len(np.unique(known)) <= _FEW_VALUES and len(rows) >= max(3, 0.1 * len(cells))
+    # Such as lifeboats: 1 to 16, and A to D.
+    many = len(strangers) >= 3 and len(rows) >= 0.1 * len(known) and not (known % 1).any()
+    grades |= many and 5 * len(np.unique(known)) <= len(known)
     if len(known) <= len(rows) / 4 or (grades and 2 * len(strangers) <= len(rows)):
         return text_column(grid, name, source)
     problem = "is not a number, as others there are. Correct or empty it"

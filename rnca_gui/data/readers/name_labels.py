@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
 
-from rnca_gui.data.labels import fold, listing, plural
+from rnca_gui.data.labels import fold, listing, name_fields, plural
 from rnca_gui.data.own_split import tested_names
 from rnca_gui.data.readers.annotations import Annotations, base_name
 from rnca_gui.data.readers.images import without_suffix
@@ -67,7 +67,8 @@ def label_by_fields(found: Annotations) -> None:
 
 def offer_fields(found: Annotations) -> None:
     """Add the fields of the file names that sort the images into many groups, such as people."""
-    fields = [_fields(name) for name in found.images]
+    glued = (name_fields(without_suffix(base_name(name))) for name in found.images)
+    fields = [max(_fields(n), parts, key=len) for n, parts in zip(found.images, glued, strict=True)]
     columns = {
         f"field {index + 1}": [parts[index] if index < len(parts) else "" for parts in fields]
         for index in range(min(_MOST_FIELDS, max(map(len, fields), default=0)))

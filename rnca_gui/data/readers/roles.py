@@ -1,7 +1,7 @@
 """Chooses which column is the label, which is the subject, and which are not features."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +16,7 @@ from rnca_gui.data.audit.columns import (
     known,
     label_agreement,
     measurement_message,
+    prefixes,
 )
 from rnca_gui.data.dataset import MISSING, Column, ColumnError, Labels
 from rnca_gui.data.labels import LABEL_NAMES, as_labels, bare, first_named, listing, require_name
@@ -51,20 +52,28 @@ class Roles:
         return {self.label, self.subject, *self.others, *self.ignored}
 
 
-def table_roles(typed: Mapping[str, TypedColumn], grid: Grid, source: Source) -> Roles:
-    """Adds to the grid's notes whatever was guessed."""
+def table_roles(typed: dict[str, TypedColumn], grid: Grid, source: Source) -> Roles:
+    """Adds to the grid's notes whatever was guessed, and to `typed` a subject cut from a name."""
+    whole, cut, _ = (source.subject or "").rpartition(" up to field ")
+    if cut and whole in typed and source.subject not in typed:
+        derived = prefixes(whole, as_labels(typed[whole].column))
+        typed |= {name: TypedColumn(c) for name, c in derived.items() if name == source.subject}
     columns = {name: entry.column for name, entry in typed.items()}
     by_values = source.reading > 1
     ids = _ids(typed, grid, by_values)
     ignored = ids
     try:
-        kept = {require_name(name, typed, "column") for name in source.keep}
-        asked = [require_name(name, typed, "column") for name in source.ignore or ()]
+        kept, asked = (_columns_named(names, typed) for names in (source.keep, source.ignore or ()))
         # An empty list keeps every column, and the first reading let any list replace the ids.
         unasked = source.ignore is None or (by_values and bool(asked))
         ids = [name for name in ids if unasked and name not in (*kept, *asked)]
         ignored = [*asked, *ids]
         subject = choose_subject(source, columns)
+        # Choosing another subject does not make a feature of the usual one.
+        usual = first_named(SUBJECT_NAMES, columns) if by_values and subject else None
+        if usual is not None and usual not in (subject, *kept, *ignored):
+            ids.append(usual)
+            ignored.append(usual)
         splits = [n for n, c in columns.items() if by_values and is_split(n, c) and n not in kept]
         if source.label is not None:
             label = require_name(source.label, columns, "label")
@@ -81,15 +90,31 @@ def table_roles(typed: Mapping[str, TypedColumn], grid: Grid, source: Source) ->
         rest = {name: column for name, column in columns.items() if name not in taken}
         if subject := _group_column(rest, as_labels(columns[label]).codes, ignored):
             grid.notes.append(
-                f"{subject!r} names groups of rows, so it is the subject: no group is on both "
-                "sides of the split. To undo this, set the subject to none."
+                f"{subject!r} names groups of rows, so it is the subject: a random split keeps "
+                "each group on one side. To undo this, set the subject to none."
             )
+    if parts := [name for name in splits if name not in (label, *asked)]:
+        grid.notes.append(f"Not used as features, since they name a split: {listing(parts)}.")
     if ids := [name for name in ids if name not in (label, subject, *grid.declared_ignored)]:
         grid.notes.append(
             "Not used as features, since they look like ids, row numbers or free text: "
-            f"{listing(ids)}."
+            f"{listing(ids)}." + " To use one, tick it when importing, or pass --keep." * by_values
         )
     return Roles(label, subject, tuple(splits), tuple(ignored))
+
+
+def _columns_named(names: Sequence[str], columns: Collection[str]) -> list[str]:
+    """A list of names is split at commas, so the pieces of a name with a comma are joined again."""
+    found, rest = [], list(names)
+    with_commas = [
+        (name, [piece.strip() for piece in name.split(",")]) for name in columns if "," in name
+    ]
+    while rest:
+        fitting = ((name, len(parts)) for name, parts in with_commas if rest[: len(parts)] == parts)
+        name, count = next(fitting, (rest[0], 1))
+        found.append(require_name(name, columns, "column"))
+        del rest[:count]
+    return found
 
 
 def _ids(typed: Mapping[str, TypedColumn], grid: Grid, by_values: bool) -> list[str]:
@@ -200,7 +225,7 @@ def _guess_label(
             if first in texts
             else (texts or [first if first in classes else [*classes][-1]])[-1]
         )
-    if len(classes) > 1:
+    if len(classes) > 1 or (by_values and label not in (first, last)):
         grid.notes.append(f"{label!r} was taken as the label. Choose another if that is wrong.")
     return label
 

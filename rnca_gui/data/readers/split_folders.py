@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 
-from rnca_gui.data.own_split import part_named, tested_names
+from rnca_gui.data.own_split import beside_part, part_named, tested_names
 from rnca_gui.data.readers.annotations import Annotations
 
 # By the path of a folder of images, the names along it.
@@ -36,7 +36,10 @@ def _parts(names: Collection[str]) -> dict[str, str]:
     if len(names) > _MOST_PARTS:
         return {}
     parts = {name: part for name in names if (part := part_named(name))}
-    return parts if 2 * len(parts) >= len(names) and tested_names(set(parts.values())) else {}
+    # Unlike weight_training and blood_test, train_cats and test_cats share the rest of their names.
+    shared = len(set(map(beside_part, parts))) < len(parts)
+    is_split = shared and 2 * len(parts) >= len(names) and tested_names(set(parts.values()))
+    return parts if is_split else {}
 
 
 def _without_wrappers(paths: Paths, part_of: Mapping[str, str]) -> Paths:

@@ -100,7 +100,7 @@ class BenchmarksStudy(Study[BenchmarksSpec, BenchmarksSnapshot]):
                 guesses.append(Split(dataset, spec, index).guessing_error(spec.balanced))
         found = self._audits.get(
             (reading, content, spec.test_share, spec.seed),
-            lambda: audit(first.partition, lambda *_: monitor.check(), BALANCE),
+            lambda: audit(first.partition, lambda *_: monitor.check(), balancing=BALANCE),
         )
         warnings = tuple(each for each in found if not (spec.balanced and each.mend is BALANCE))
         balanced = ["balanced"] * spec.balanced

@@ -1,10 +1,9 @@
 """From a Spec to its task, loading each data set only when it changes."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from rnca_gui.data.audit.checks import audit
-from rnca_gui.data.audit.finding import Finding, Mend
+from rnca_gui.data.audit.finding import Finding
 from rnca_gui.data.dataset import Dataset, Progress
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Alignment, Source
@@ -18,7 +17,6 @@ from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.memo import Memo
 
 KEPT_DATASETS = 3
-BALANCE = Mend("Balance the vote", "--balanced-vote", {"balanced_vote": True})
 
 
 class Tasks:
@@ -53,14 +51,14 @@ class Tasks:
     def warnings(self, spec: FacesSpec) -> tuple[Finding, ...]:
         """The latest audit of this data, which stands until that of a new split is done."""
         sources, found = self._latest_audit
-        found = found if sources == (spec.train, spec.test, spec.classes) else ()
-        balanced = spec.balanced_vote or spec.vote == "soft"
-        return tuple(replace(f, mend=None) if balanced and f.mend is BALANCE else f for f in found)
+        return found if sources == (spec.train, spec.test, spec.classes) else ()
 
     def audit(self, spec: FacesSpec, task: Task, check: Callable[[], None]) -> None:
         key = (spec.train, spec.test, spec.classes)
         split = (key, spec.class_map, spec.alignment, spec.test_share, spec.seed)
-        found = self._audits.get(split, lambda: audit(task.partition, lambda *_: check(), BALANCE))
+        found = self._audits.get(
+            split, lambda: audit(task.partition, lambda *_: check(), balanced=True)
+        )
         self._latest_audit = key, found
 
     def _load(self, source: Source, alignment: Alignment) -> Dataset:

@@ -49,6 +49,9 @@ class DataControls:
         self.train.set_value(spec.train.path)
         by_subject = task is None or task.train.dataset.subject_column not in (None, task.label)
         tests: dict[str | None, str] = {None: f"Held-out {'people' if by_subject else 'samples'}"}
+        if spec.train.own_split:
+            tests[None] = "Its own test set"
+        self._workspace.side.set_row_visible("test_share", not (spec.test or spec.train.own_split))
         if task is None or task.train.dataset.image_shape == (spec.size, spec.size):
             tests.update({p: s.title for p, s in FACE_SAMPLES.items() if p != spec.train.path})
         if spec.test is not None:

@@ -165,6 +165,10 @@ class ImportDialog(QDialog):
         self.runner.start(partial(self._reader.run, spec))
         self._show_activity(self.runner.status)
 
+    def _reset(self, plain: Source) -> None:
+        self._split_chosen = False
+        self._submit(self._spec.replace(source=plain))
+
     def _stop(self) -> None:
         self.runner.cancel()
         self._poll()
@@ -217,7 +221,7 @@ class ImportDialog(QDialog):
         offers = {"Read again": lambda: self._submit(self._spec, restart=True)}
         plain = Source(self.source.path, corrected_eyes=self.source.corrected_eyes)
         if self.source != plain:
-            offers["Reset the choices"] = lambda: self._submit(self._spec.replace(source=plain))
+            offers["Reset the choices"] = partial(self._reset, plain)
         text = "Reading was stopped." if error is None else explain(error)
         self.banner.say(text, offers, error=error is not None)
         self.options.show_failure(self.source, self.alignment, error)

@@ -113,8 +113,9 @@ class Options(SidePanel):
         self._show_values(source, alignment, {**dataset.understood, **found})
         if isinstance(size := self.controls["size"], WholeNumber):
             size.show_shape(dataset.image_shape)
-        offered = [name for name in dataset.columns if name not in dataset.labels]
-        self._show_features(offered, dataset.ignored_columns)
+        roles = (dataset.default_label, dataset.subject_column)
+        offered = [name for name in dataset.columns if name not in roles]
+        self._show_features(offered, [*{*offered} - {*dataset.feature_columns}])
 
     def show_failure(self, source: Source, alignment: Alignment, error: Exception | None) -> None:
         """Offer every choice that might mend it."""
@@ -180,7 +181,7 @@ class Options(SidePanel):
     def _collect_ignored(self) -> None:
         unticked = (item for item in self._items() if item.checkState() != Qt.CheckState.Checked)
         ignore = tuple(item.text() for item in unticked)
-        wanted = dict.fromkeys((*self._source.keep, *self._ignored))
+        wanted = sorted({*self._source.keep, *self._ignored})
         self.edited.emit({"ignore": ignore, "keep": tuple(n for n in wanted if n not in ignore)})
 
     def _collect_corrections(self) -> None:

@@ -128,8 +128,8 @@ def test_a_finding_is_shown_until_its_button_mends_it(qtbot, opened, ready, tmp_
     columns["<b>twice"] = columns["label"]
     dialog = opened(write_table(tmp_path / "a.csv", columns))
     qtbot.waitUntil(dialog.findings.isVisible, timeout=30_000)
-    assert "'<b>twice' gives the label away" in dialog.findings.findings[0].text
-    press(qtbot, dialog.findings, "Ignore it")
+    assert "from '<b>twice' alone" in dialog.findings.findings[0].text
+    press(qtbot, dialog.findings, "Leave it out")
     qtbot.waitUntil(dialog.findings.isHidden)
     assert dialog.snapshot.dataset.feature_names == ("a", "b", "c", "d")
 
