@@ -13,6 +13,7 @@ from rnca_gui.methods.threads import Check, in_blocks
 _TREE_DIMENSIONS = 6
 _DOUBLE_PRECISION_DIMENSIONS = 128
 _PAIRS_PER_BLOCK = 1_000_000
+_REFERENCES_AT_ONCE = 2500
 # Up to this k, one vectorised pass per neighbour is faster than NumPy's partition.
 _FEW_NEIGHBOURS = 40
 
@@ -34,6 +35,18 @@ def nearest(
         raise UserError("There are too few samples for any of them to have a neighbour.")
     if (reference[-1] == reference[0]).all() and (reference == reference[0]).all():
         reference = reference[:count]  # All points coincide; a tree would compare every pair.
+    many = reference.shape[1] > _TREE_DIMENSIONS and len(reference) > 2 * _REFERENCES_AT_ONCE
+    distances, indices = (_search_in_parts if many else _search)(reference, asked, count, check)
+    if not leave_out:
+        return distances, indices
+    others = indices != np.arange(len(asked))[:, None]
+    others[others.all(axis=1), -1] = False  # Duplicates displaced the query itself.
+    return distances[others].reshape(len(asked), -1), indices[others].reshape(len(asked), -1)
+
+
+def _search(
+    reference: Floats, asked: Floats, count: int, check: Check | None
+) -> tuple[Floats, Ints]:
     search: _Search
     order = np.arange(len(asked))
     if reference.shape[1] <= _TREE_DIMENSIONS:
@@ -50,11 +63,21 @@ def nearest(
         distances[order[rows]], indices[order[rows]] = search(asked[order[rows]])
 
     in_blocks(answer, len(asked), block, check)
-    if not leave_out:
-        return distances, indices
-    others = indices != np.arange(len(asked))[:, None]
-    others[others.all(axis=1), -1] = False  # Duplicates displaced the query itself.
-    return distances[others].reshape(len(asked), -1), indices[others].reshape(len(asked), -1)
+    return distances, indices
+
+
+def _search_in_parts(
+    reference: Floats, asked: Floats, count: int, check: Check | None
+) -> tuple[Floats, Ints]:
+    """Against all the references at once, a block of queries would be too thin or too slow."""
+    distances, indices = np.empty((len(asked), 0)), np.empty((len(asked), 0), np.intp)
+    for start in range(0, len(reference), _REFERENCES_AT_ONCE):
+        part = reference[start : start + _REFERENCES_AT_ONCE]
+        near, found = _search(part, asked, min(count, len(part)), check)
+        distances, indices = np.hstack([distances, near]), np.hstack([indices, start + found])
+        best = np.argsort(distances, axis=1, kind="stable")[:, :count]
+        distances, indices = (np.take_along_axis(each, best, 1) for each in (distances, indices))
+    return distances, indices
 
 
 def _product_search(reference: Floats, k: int) -> _Search:

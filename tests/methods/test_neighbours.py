@@ -18,7 +18,9 @@ from rnca_gui.methods.neighbours import (
 @pytest.mark.parametrize("m", [2, 20, 200])
 @pytest.mark.parametrize("k", [1, 7])
 @pytest.mark.parametrize("leave_out", [False, True])
-def test_nearest_matches_a_full_sort(m, k, leave_out):
+@pytest.mark.parametrize("at_once", [2500, 365])
+def test_nearest_matches_a_full_sort(m, k, leave_out, at_once, monkeypatch):
+    monkeypatch.setattr("rnca_gui.methods.neighbours._REFERENCES_AT_ONCE", at_once)
     reference, queries = 1000 + np.random.default_rng(0).normal(size=(2, 1100, m))
     exact = cdist(reference if leave_out else queries, reference)
     if leave_out:
