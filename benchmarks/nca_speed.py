@@ -18,7 +18,7 @@ from rnca_gui.methods.compiled.jit import Compiled
 from rnca_gui.methods.compiled.simd import LANES, fma, splat, total
 from rnca_gui.methods.nca.objective import Objective
 from rnca_gui.methods.nca.problem import Problem
-from rnca_gui.methods.nca.rnca_solver import rnca_fits, rnca_steps
+from rnca_gui.methods.nca.rnca_solver import rnca_steps, rnca_steps_in_turn
 from rnca_gui.methods.steps import last
 from rnca_gui.methods.threads import THREADS, in_blocks
 
@@ -152,7 +152,7 @@ def scaling(_: Path) -> None:
     X, y = fashion("train")
     problem, tenth = Problem(X, y), Problem(X[: ALL // 10], y[: ALL // 10])
     objective, lams = Objective(problem.principal, problem.class_sizes), [6561, 243, 9, 1 / 3]
-    for index, step in rnca_fits(problem, lams, problem.start(2)):
+    for index, step in dict(rnca_steps_in_turn(problem, lams, problem.start(2))).items():
         weights, began = problem.to_principal(step.components), time.perf_counter()
         exact, slope = by_all_pairs(objective, weights)
         theirs, ours = time.perf_counter() - began, seconds(partial(objective, weights), 21)
@@ -200,7 +200,7 @@ def cancelling(_: Path) -> None:
         times.append(time.perf_counter())
 
     problem = Problem(X, y, check)
-    list(rnca_fits(problem, GRID, problem.start(2), check=check))
+    last(rnca_steps_in_turn(problem, GRID, problem.start(2), check=check))
     last(rnca_steps(problem, 27, problem.start(3), max_iter=0, check=check))
     wait = max(b - a for a, b in pairwise(times))
     result("longest wait: preparing, eight λ, then r = 3", f"{wait:.2f} s", "0.5 s", wait < 0.5)

@@ -76,7 +76,8 @@ def _search_in_parts(
         near, found = _search(part, asked, min(count, len(part)), check)
         distances, indices = np.hstack([distances, near]), np.hstack([indices, start + found])
         best = np.argsort(distances, axis=1, kind="stable")[:, :count]
-        distances, indices = (np.take_along_axis(each, best, 1) for each in (distances, indices))
+        distances = np.take_along_axis(distances, best, 1)
+        indices = np.take_along_axis(indices, best, 1)
     return distances, indices
 
 

@@ -16,7 +16,7 @@ from rnca_gui.methods.labels import check_sortable
 from rnca_gui.methods.nca.orientation import align
 from rnca_gui.methods.nca.priors import prior_named
 from rnca_gui.methods.nca.problem import Problem
-from rnca_gui.methods.nca.rnca_solver import rnca_fits, rnca_steps, warm_start
+from rnca_gui.methods.nca.rnca_solver import rnca_steps, rnca_steps_in_turn, warm_start
 from rnca_gui.methods.projection import (
     FLOAT_TYPES,
     BaseProjection,
@@ -217,7 +217,7 @@ def rnca_path(
     above = np.zeros(path.shape[1:])
     falling, start = np.unique(lams)[::-1].tolist(), problem.start(n_components)
     settings: dict[str, Any] = {"prior": named, "solver": solver, "max_iter": max_iter, "tol": tol}
-    fits = {} if follow else dict(rnca_fits(problem, falling, start, **settings))
+    fits = {} if follow else dict(rnca_steps_in_turn(problem, falling, start, **settings))
     for index, lam in enumerate(falling):
         step = fits.get(index) or last(
             rnca_steps(problem, lam, warm_start(problem, above, seed) if lam else start, **settings)

@@ -16,7 +16,7 @@ from rnca_gui.methods.nca.objective import Objective
 from rnca_gui.methods.nca.priors import GAUSSIAN, LAPLACIAN
 from rnca_gui.methods.nca.problem import Problem
 from rnca_gui.methods.nca.rca_solver import rca_steps
-from rnca_gui.methods.nca.rnca_solver import rnca_fits, rnca_steps
+from rnca_gui.methods.nca.rnca_solver import rnca_steps, rnca_steps_in_turn
 from rnca_gui.methods.nca.shared_passes import SharedPasses
 from rnca_gui.methods.soft_vote import SoftVote
 from rnca_gui.methods.steps import last
@@ -201,7 +201,7 @@ def test_fits_that_share_passes_take_fewer_and_have_the_same_bits(r, prior, monk
     passes, project = [], Coordinates.project
     monkeypatch.setattr(Coordinates, "project", lambda *given: passes.append(1) or project(*given))
     settings = {"start": problem.start(r), "prior": prior, "max_iter": 12}
-    together = dict(rnca_fits(problem, lams, **settings))
+    together = dict(rnca_steps_in_turn(problem, lams, **settings))
     shared = len(passes)
     for index, lam in enumerate(lams):
         alone = last(rnca_steps(problem, lam, **settings))

@@ -11,7 +11,7 @@ from rnca_gui.arrays import Floats
 from rnca_gui.methods.nca.orientation import align
 from rnca_gui.methods.nca.priors import Prior
 from rnca_gui.methods.nca.problem import NEAR_COLLAPSE, Problem
-from rnca_gui.methods.nca.rnca_solver import rnca_fits, rnca_steps
+from rnca_gui.methods.nca.rnca_solver import rnca_steps, rnca_steps_in_turn
 from rnca_gui.methods.steps import TOL, Step
 from rnca_gui.methods.threads import one_blas_thread
 
@@ -62,7 +62,7 @@ def find_range(
 
     lams = np.geomspace(top, low, min(1 + round(math.log(top / low, _TRIAL_RATIO)), _MOST_TRIALS))
     between = {}
-    for index, step in rnca_fits(problem, lams[1:-1].tolist(), start, **settings):
+    for index, step in rnca_steps_in_turn(problem, lams[1:-1].tolist(), start, **settings):
         between[index] = step
         yield None
     changes = _changes(problem, [strongest, *map(between.__getitem__, sorted(between)), nca])

@@ -74,10 +74,10 @@ def rnca_steps(
         yield replace(step, n_iter=step.n_iter + 1)
 
 
-def rnca_fits(
+def rnca_steps_in_turn(
     problem: Problem, lams: Iterable[float], start: Floats, **settings: Any
 ) -> Iterator[tuple[int, Step]]:
-    """The index and last step of the fit at each λ, as it ends. `settings` go to `rnca_steps`.
+    """The steps of the fits at all λ, each with its λ's index. `settings` go to `rnca_steps`.
 
     Where they can share their passes over the samples, several fits take their steps in turn.
     """
@@ -88,9 +88,9 @@ def rnca_fits(
         index, steps = running.popleft()
         if (step := next(steps)).done:
             running.extend(islice(waiting, 1))
-            yield index, step
         else:
             running.append((index, steps))
+        yield index, step
 
 
 def _climb(

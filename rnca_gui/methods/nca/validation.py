@@ -10,7 +10,7 @@ from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.errors import UserError
 from rnca_gui.methods.nca.priors import GAUSSIAN, Prior
 from rnca_gui.methods.nca.problem import NEAR_COLLAPSE, VARIANCE_FLOOR, Problem
-from rnca_gui.methods.nca.rnca_solver import rnca_fits
+from rnca_gui.methods.nca.rnca_solver import rnca_steps_in_turn
 from rnca_gui.methods.neighbours import balanced_error, balancing_weights
 from rnca_gui.methods.steps import MAX_ITER, TOL
 from rnca_gui.methods.threads import Check, one_blas_thread
@@ -133,10 +133,12 @@ def validation_steps(
         train, held_out = split
         problem = Problem(X[train], y[train], check)
         start = problem.start(n_components, start_seed)
-        for index, step in rnca_fits(
+        for index, step in rnca_steps_in_turn(
             problem, [fold_lam(lam, len(train) / len(y)) for lam in lams], start, prior=prior,
             solver=solver, max_iter=max_iter, tol=tol, check=check,
         ):  # fmt: skip
+            if not step.done:
+                continue
             with one_blas_thread():
                 Y = X @ step.components.T.astype(np.result_type(X, np.float32))
             predicted = vote.predict(Y[train], y[train], Y[held_out], len(classes), check=check)
