@@ -8,16 +8,16 @@ import numpy as np
 from rnca_gui.data.task import Part, Task
 from rnca_gui.learners.permission import is_own
 from rnca_gui.learners.registry import METHODS, method_info
+from rnca_gui.output.faces_pins import pin_detail, pin_title
 from rnca_gui.output.table import Cell, Column, Table, count_cell, percent_cell
-from rnca_gui.settings import settings_of
-from rnca_gui.settings.text import format_number, format_value
+from rnca_gui.settings.text import format_number
 from rnca_gui.studies.faces.snapshot import (
     FacesSnapshot,
     Fit,
     Interval,
-    Pin,
     Score,
     Scores,
+    StepErrors,
     method_title,
 )
 
@@ -48,28 +48,12 @@ def error_rows(snapshot: FacesSnapshot) -> list[ErrorRow]:
         for fit in snapshot.compared
     ]
     for number, pin in enumerate(snapshot.pins, 1):
-        title, detail = pin_title(number, pin), pin_difference(snapshot, pin)
+        title, detail = pin_title(number, pin, snapshot), pin_detail(pin, snapshot)
         rows.append(ErrorRow(f"pin{number}", title, pin.task, pin.fit.scores, True, detail))
     for each in (each for each in snapshot.baselines if not each.failure):
         title = method_title(each.method)
         rows.append(ErrorRow(each.method, title, task, each.scores, True, each.detail))
     return rows
-
-
-def pin_title(number: int, pin: Pin) -> str:
-    return f"Pin {number}: λ = {format_number(pin.fit.lam)}"
-
-
-def pin_difference(snapshot: FacesSnapshot, pin: Pin) -> str:
-    """How the pinned settings differ from the current ones."""
-    differences = [
-        f"{declared.label} {format_value(getattr(pin.spec, name), declared.none)}"
-        for name, declared in settings_of(type(pin.spec)).items()
-        if getattr(pin.spec, name) != getattr(snapshot.spec, name)
-    ]
-    if (pin.spec.train, pin.spec.test) != (snapshot.spec.train, snapshot.spec.test):
-        differences.insert(0, task_title(pin.task))
-    return f"Pinned with {'; '.join(differences) or 'the current settings'}."
 
 
 def task_title(task: Task) -> str:
@@ -228,6 +212,30 @@ def components_table(snapshot: FacesSnapshot) -> Table | None:
             row += [percent_cell(error), WAITING if math.isnan(rank) else Cell(f"{rank:.1f}", rank)]
     caption = "Balanced test error, and the effective rank of the learned matrix."
     return Table("by_components", "By components", tuple(columns), tuple(map(tuple, rows)), caption)
+
+
+def step_title(curve: StepErrors) -> str:
+    return f"λ = {format_number(curve.lam)}" if curve.lam else method_title("nca")
+
+
+def step_table(snapshot: FacesSnapshot) -> Table | None:
+    """The steps of the chart, thinned to where the errors move most."""
+    curves = [curve for curve in snapshot.by_step if len(curve.steps)]
+    if not curves:
+        return None
+    known = {step for curve in curves for step in curve.steps.tolist()}
+    ends = {int(curve.steps[-1]) for curve in curves}
+    steps = sorted(ends | {s for s in known if s <= 10 or s % (5 if s < 30 else 20) == 0})
+
+    def cell(curve: StepErrors, part: str, step: int) -> Cell:
+        found = getattr(curve, part)[curve.steps == step]
+        return percent_cell(float(found[0])) if len(found) else Cell("")
+
+    pairs = [(curve, part) for curve in curves for part in PARTS]
+    columns = (Column("Step"), *(Column(f"{PARTS[p]} %", step_title(c)) for c, p in pairs))
+    rows = tuple((count_cell(step), *(cell(*pair, step) for pair in pairs)) for step in steps)
+    caption = "Balanced errors. A step that is chosen by its test error flatters the result."
+    return Table("by_step", "By step", columns, rows, caption)
 
 
 def repeats_table(snapshot: FacesSnapshot) -> Table | None:

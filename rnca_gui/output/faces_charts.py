@@ -1,16 +1,26 @@
 """The line charts of Faces."""
 
 import math
+import textwrap
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from rnca_gui.learners.registry import method_info
+from rnca_gui.output.bias_variance import bias_variance_chart, learning_chart
 from rnca_gui.output.charts import SliderAxis, from_zero, level, part_errors, percent
-from rnca_gui.output.line_chart import INK, LineChart, series
-from rnca_gui.output.style import PART_COLOURS
+from rnca_gui.output.faces import step_title
+from rnca_gui.output.faces_pins import pin_title
+from rnca_gui.output.line_chart import INK, LineChart, Series, series
+from rnca_gui.output.style import PART_COLOURS, PIN_COLOURS
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, method_title
 
 _METHOD_MARKERS = {"rca": "s", "nca": "^"}
+_BALANCED = "Balanced error, %"
+_STEP_TICKS = (0, 1, 3, 10, 30, 100, 300)
+_LEGEND_LETTERS = 40
 
 
 def faces_axis(snapshot: FacesSnapshot) -> SliderAxis:
@@ -29,7 +39,62 @@ def faces_by_lambda(snapshot: FacesSnapshot) -> LineChart:
         seen = found.lams >= scale.low
         x, band = list(map(scale.position, found.lams[seen])), percent(found.spread[seen])
         lines.append(part_errors("validation", x, found.errors[seen], band=band))
-    return faces_axis(snapshot).chart(lines, "Balanced error, %", from_zero(lines))
+    lines += _pin_lines(snapshot)
+    return faces_axis(snapshot).chart(lines, _BALANCED, from_zero(lines))
+
+
+def _pin_lines(snapshot: FacesSnapshot) -> list[Series]:
+    """Each pin's test errors where the slider reaches, with a dot at its own λ."""
+    scale, lines = snapshot.scale, []
+
+    def line(
+        title: str, points: Sequence[tuple[float, float]], colour: str, **style: Any
+    ) -> Series:
+        seen = [(lam, error) for lam, error in points if not lam or scale.low <= lam <= scale.high]
+        x, y = [scale.position(lam) for lam, _ in seen], [error for _, error in seen]
+        return series(title, x, percent(y), colour, **style)
+
+    for number, (pin, colour) in enumerate(zip(snapshot.pins, PIN_COLOURS, strict=False), 1):
+        title = textwrap.shorten(pin_title(number, pin, snapshot), _LEGEND_LETTERS, placeholder="…")
+        own = [(pin.fit.lam, pin.fit.error("test"))]
+        # A pin that differs only in λ lies on the current curve.
+        apart = pin.spec.replace(lam=None) != snapshot.spec.alone().replace(lam=None)
+        lines.append(line(title, pin.curve if apart else own, colour, dash="--"))
+        lines.append(line(f"Pin {number}", own, colour, marker="o", in_legend=False))
+    return lines
+
+
+def faces_bias_variance(snapshot: FacesSnapshot) -> LineChart | None:
+    found = snapshot.bias_variance
+    return None if found is None else bias_variance_chart(found, faces_axis(snapshot), _BALANCED)
+
+
+def faces_learning(snapshot: FacesSnapshot) -> LineChart | None:
+    if (found := snapshot.learning) is None:
+        return None
+    chart = learning_chart(found, x_title="Training samples", y_title=_BALANCED)
+    # In the legend, since the panel's heading has no room for a remark.
+    dashed = series("Training error", (), (), INK, dash="--")
+    return replace(chart, series=(*chart.series, dashed), remark=f"Means of {found.resamples}")
+
+
+def faces_by_step(snapshot: FacesSnapshot) -> LineChart | None:
+    """Most happens in the first steps, so a step lies at log(1 + step)."""
+    lines = []
+    for curve in snapshot.by_step:
+        x, title = np.log1p(curve.steps), step_title(curve)
+        colour = method_info("rnca" if curve.lam else "nca").colour
+        test = series(f"{title}, test", x, percent(curve.test), colour)
+        train = series(f"{title}, training", x, percent(curve.train), colour, dash="--")
+        lines += [test, train]
+    if not lines:
+        return None
+    last = max(10, snapshot.step)
+    ticks = tuple((math.log1p(step), f"{step}") for step in _STEP_TICKS if step <= last)
+    return LineChart(
+        tuple(lines), "Step", _BALANCED, (0, math.log1p(last)), from_zero(lines), ticks,
+        short_y_title="Error, %",
+    )  # fmt: skip
 
 
 def faces_by_components(snapshot: FacesSnapshot) -> LineChart:

@@ -7,6 +7,7 @@ import numpy as np
 
 from rnca_gui.data.task import Task
 from rnca_gui.learners.registry import method_info
+from rnca_gui.output.bias_variance import bias_variance_json, learning_json
 from rnca_gui.output.faces import PARTS, error_rows
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, Repeats, Score, Scores
 
@@ -70,6 +71,15 @@ def faces_summary(snapshot: FacesSnapshot) -> dict[str, Any]:
             }
             for curve in snapshot.by_components
         },
+        "bias_variance": bias_variance_json(snapshot.bias_variance),
+        "learning_curve": learning_json(snapshot.learning),
+        "by_step": [
+            {"lam": curve.lam, "step": step, "train_error": train, "test_error": test}
+            for curve in snapshot.by_step
+            for step, train, test in zip(
+                curve.steps.tolist(), curve.train.tolist(), curve.test.tolist(), strict=True
+            )
+        ],
         "repeats": repeats and _repeats(repeats),
     }
 

@@ -26,6 +26,8 @@ _EXPLORED = (
     "show",
     "method",
     "irrelevant",
+    "resamples",
+    "learning_curve",
     "by_step",
     "step",
     "warp",

@@ -69,9 +69,7 @@ def animate(result: Result, kind: str, progress: Progress = unwatched) -> bytes:
 
 def _without_comparisons(spec: FacesSpec) -> FacesSpec:
     """Without the comparisons that no frame shows."""
-    return spec.replace(
-        pins=(), kernel_rnca=False, rknn=False, by_components=False, repeats=0, method=()
-    )
+    return spec.alone().replace(validate=spec.validate)
 
 
 def _sweep(study: Any, spec: Any, lams: Sequence[float], progress: Progress) -> Iterator[Any]:

@@ -47,6 +47,7 @@ class ExportItem:
 
     def figure(self, snapshot: Any, view: View) -> "Figure":
         from rnca_gui.output.figures import bars, curves, filters, maps, scatters, warps
+        from rnca_gui.output.figures.resampled_filters import resampled_filters
 
         key = self.info.key
         if self.info.chart and (chart := self.info.chart(snapshot)):
@@ -59,6 +60,7 @@ class ExportItem:
             return bars.bars(snapshot, "test" if key == "test_errors" else "train")
         pictures: dict[str, Callable[[Any, View], Figure]] = {
             "filters": filters.filters,
+            "resampled_filters": resampled_filters,
             "scatters": scatters.scatters,
             "maps": maps.maps,
             "resamples": maps.resampled,

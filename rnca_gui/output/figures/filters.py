@@ -34,14 +34,14 @@ def weights_picture(snapshot: FacesSnapshot, fit: Fit, weights: Floats, view: Vi
     """On a scale symmetric about zero."""
     assert snapshot.image_shape is not None
     reach = snapshot.filter_reach(fit, weights, view.shared_scale)
-    return _picture(weights / (2 * reach) + 0.5, snapshot.image_shape, view.diverging)
+    return shades_picture(weights / (2 * reach) + 0.5, snapshot.image_shape, view.diverging)
 
 
 def shown_components(snapshot: FacesSnapshot, view: View) -> list[int]:
     return list(dict.fromkeys(min(index, snapshot.n_components - 1) for index in view.components))
 
 
-def _picture(shades: Floats, shape: tuple[int, int], diverging: bool) -> Array:
+def shades_picture(shades: Floats, shape: tuple[int, int], diverging: bool) -> Array:
     pixels: Array = filter_colours(diverging)[np.rint(255 * shades.clip(0, 1)).astype(np.intp)]
     block = max(1, _STORED_SIDE // max(shape))
     return pixels.reshape(*shape, 3).repeat(block, axis=0).repeat(block, axis=1)
@@ -117,7 +117,7 @@ def _slide_pictures(snapshot: FacesSnapshot, shape: tuple[int, int], view: View)
 
 
 def _mean_picture(mean: Floats, shape: tuple[int, int]) -> Array:
-    return _picture((mean - mean.min()) / (float(np.ptp(mean)) or 1.0), shape, False)
+    return shades_picture((mean - mean.min()) / (float(np.ptp(mean)) or 1.0), shape, False)
 
 
 def _bars(snapshot: FacesSnapshot, view: View) -> Figure:

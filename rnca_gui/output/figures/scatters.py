@@ -1,6 +1,7 @@
 """Where each method puts the training and the test samples."""
 
 import math
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,8 @@ from matplotlib.figure import Figure
 
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.data.task import Task
-from rnca_gui.output.faces import PARTS, pin_title, task_title
+from rnca_gui.output.faces import PARTS, task_title
+from rnca_gui.output.faces_pins import pin_title
 from rnca_gui.output.figures import paper
 from rnca_gui.output.figures.lettering import shortened
 from rnca_gui.output.figures.points import class_keys, draw_points
@@ -38,7 +40,7 @@ def scatters(snapshot: FacesSnapshot, view: View) -> Figure:
     shown = [(fit.title, snapshot.spec_for(fit), task, fit) for fit in snapshot.scattered]
     keys = class_keys(task.classes, label=task.label)
     for number, pin in enumerate(snapshot.pins, 1):
-        title = pin_title(number, pin)
+        title = textwrap.fill(pin_title(number, pin, snapshot), 24, max_lines=3, placeholder="…")
         if pin.task.classes != task.classes:
             title += f"\n{shortened(task_title(pin.task), 24)}"
             keys += [(f"Pin {number}: {name}", mark) for name, mark in class_keys(pin.task.classes)]

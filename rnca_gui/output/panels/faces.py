@@ -1,7 +1,14 @@
 """The panels of Faces."""
 
 from rnca_gui.output import faces, faces_charts
+from rnca_gui.output.bias_variance import bias_variance_table, learning_table
 from rnca_gui.output.panels.info import PanelInfo, Request
+from rnca_gui.studies.comparing import USUAL_RESAMPLES
+
+_ASK_RESAMPLES = Request(
+    "How much does the result depend on which samples it was trained on?",
+    f"Train on {USUAL_RESAMPLES} resamples", "resamples", USUAL_RESAMPLES,
+)  # fmt: skip
 
 FACES = (
     PanelInfo("classes", "Classes", table=lambda s: faces.class_table(s.task), in_paper="Table 1"),
@@ -10,6 +17,12 @@ FACES = (
         "The rows of each learned matrix, on scales symmetric about zero. "
         "Under a picture stands its norm. The λ columns are RNCA.",
         in_paper="Figure 1",
+    ),
+    PanelInfo(
+        "resampled_filters", "Resampled filters",
+        "RNCA's filter from each random half of the training set, above its test error, and their "
+        "mean. Each is turned to match the others. The more they differ, the higher the variance.",
+        tab="Resamples", request=_ASK_RESAMPLES, needs=lambda s: s.resampled_now,
     ),
     PanelInfo(
         "scatters", "Samples",
@@ -27,10 +40,15 @@ FACES = (
     ),
     PanelInfo(
         "by_lambda", "Error by λ",
-        "RNCA's errors at each λ. The upright line marks the chosen one.",
+        "RNCA's errors at each λ. The upright line marks the chosen one. A pin's line is its test "
+        "error.",
         faces_charts.faces_by_lambda, faces.lambda_table, "curves",
     ),
     PanelInfo("validation", "Validation", table=faces.validation_table),
+    PanelInfo(
+        "steps", "Objective by step", "RNCA's objective and its two parts, as it trained.",
+        faces_charts.faces_steps, place="curves", tab="Steps", needs=lambda s: len(s.rnca.history),
+    ),
     PanelInfo(
         "by_components", "Error by components",
         "Each method's test error with more and more components.",
@@ -42,8 +60,32 @@ FACES = (
         in_paper="Figure 3",
     ),
     PanelInfo(
-        "steps", "Objective by step", "RNCA's objective and its two parts, as it trained.",
-        faces_charts.faces_steps, place="curves", tab="Steps", needs=lambda s: len(s.rnca.history),
+        "bias_variance", "Bias and variance",
+        "The mean test error over the resamples, as bias plus variance. The variance is half the "
+        "share of test samples on which two fits disagree. The bias is the rest, with the noise. "
+        "Each fit has only half of the training set, so the errors are higher than elsewhere.",
+        faces_charts.faces_bias_variance,
+        lambda s: s.bias_variance and bias_variance_table(s.bias_variance),
+        "curves", "Bias, variance", _ASK_RESAMPLES,
+    ),
+    PanelInfo(
+        "learning_curve", "Learning curve",
+        "Errors against the training size, at three values of λ. On a subset, λ is scaled so that "
+        "the penalty for each sample stays the same.",
+        faces_charts.faces_learning, lambda s: s.learning and learning_table(s.learning),
+        "curves", "By size",
+        Request(
+            "Which helps more: more samples, or more regularization?",
+            "Draw the learning curve", "learning_curve", True,
+        ),
+    ),
+    PanelInfo(
+        "by_step", "Error by step",
+        "The errors of NCA, which has no penalty, and of RNCA at the chosen λ, as they train.",
+        faces_charts.faces_by_step, faces.step_table, "curves", "By step",
+        Request(
+            "Would stopping early do what the penalty does?", "Score the steps", "by_step", True
+        ),
     ),
     PanelInfo(
         "repeats", "Errors over seeds", "Mean errors, with intervals.",

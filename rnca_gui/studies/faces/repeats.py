@@ -55,7 +55,10 @@ def repeats_job(cache: FitCache, spec: FacesSpec, task_for: Callable[[FacesSpec]
                 "differences": differences,
             }
 
-    settings = spec.replace(pins=(), validate=False, by_components=False, show=())
+    settings = spec.alone().replace(
+        show=(), repeats=spec.repeats, kernel_rnca=spec.kernel_rnca, rknn=spec.rknn,
+        method=spec.method,
+    )  # fmt: skip
     return cache.job("repeats", (settings, tuple(map(is_allowed, spec.method))), work)
 
 

@@ -62,6 +62,24 @@ def check_job(name: str, saved: Results, task: Task) -> None:
         _require(name, _fits(saved, pictures) and is_finite(saved))
 
 
+def check_resamples(saved: Results, task: Task, components: int) -> None:
+    layout: Layout = {
+        "components": ("f", "n", components, task.train.X.shape[1]),
+        "predicted": ("i", "n", len(task.test.y)),
+    }
+    _require("resamples", _fits(saved, layout) and is_finite(saved))
+    _require("resamples", np.isin(saved["predicted"], range(len(task.classes))).all())
+
+
+def check_learning_curve(saved: Results, shape: tuple[int, ...]) -> None:
+    _require("learning_curve", _fits(saved, {"errors": ("f", *shape)}) and is_finite(saved))
+
+
+def check_step_errors(saved: Results) -> None:
+    layout: Layout = {"steps": ("i", "n"), "train": ("f", "n"), "test": ("f", "n")}
+    _require("by_step", _fits(saved, layout) and is_finite(saved) and saved["steps"].min() >= 0)
+
+
 def _fits(saved: Results, layout: Layout) -> bool:
     lengths: dict[str, int] = {}
     for key, (kind, *shape) in layout.items():

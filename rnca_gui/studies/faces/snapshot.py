@@ -12,6 +12,7 @@ from rnca_gui.arrays import Floats, Ints
 from rnca_gui.data.task import Task
 from rnca_gui.learners.registry import method_info
 from rnca_gui.settings.text import format_number
+from rnca_gui.studies.bias_variance import BiasVariance, Decomposition, LearningCurve
 from rnca_gui.studies.faces.spec import FAMILY, PICTURED, FacesSpec
 from rnca_gui.studies.lambda_scale import LambdaScale
 from rnca_gui.studies.study import Results, Snapshot
@@ -187,10 +188,50 @@ class Repeats:
 
 
 @dataclass(frozen=True, eq=False)
+class Resampled:
+    """The fits to the resamples at one λ, as many as are finished."""
+
+    lam: float
+    # (resamples, r, m), each turned to match the fit to the whole training set.
+    filters: Floats
+    # Each one's balanced test error.
+    errors: Floats
+    parts: Decomposition
+    # The training sets in words, such as "20 random halves of the training set".
+    resamples: str
+
+    @cached_property
+    def mean(self) -> Floats:
+        mean: Floats = self.filters.mean(axis=0)
+        return mean
+
+    @cached_property
+    def similarity(self) -> float:
+        """The mean cosine between two resamples' matrices. Collapsed fits are left out."""
+        flat = self.filters[self.filters.any(axis=(1, 2))].astype(np.float64)
+        if (count := len(flat)) < 2:
+            return math.nan
+        total = (flat / np.linalg.norm(flat, axis=(1, 2), keepdims=True)).sum(axis=0)
+        return float((total**2).sum() - count) / (count * (count - 1))
+
+
+@dataclass(frozen=True, eq=False)
+class StepErrors:
+    """One fit's balanced errors at some of its steps, rising. At λ = 0 it is NCA."""
+
+    lam: float
+    steps: Ints
+    train: Floats
+    test: Floats
+
+
+@dataclass(frozen=True, eq=False)
 class Pin:
     spec: FacesSpec
     task: Task
     fit: Fit
+    # Each λ of its curve, rising from NCA, with the test error there.
+    curve: tuple[tuple[float, float], ...] = ()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -212,6 +253,12 @@ class FacesSnapshot(Snapshot[FacesSpec]):
     validation: Validation | None = None
     by_components: tuple[ComponentCurve, ...] = ()
     repeats: Repeats | None = None
+    # At each λ of `by_lambda`.
+    resampled: tuple[Resampled, ...] = ()
+    bias_variance: BiasVariance | None = None
+    learning: LearningCurve | None = None
+    # NCA's and, unless λ is 0, RNCA's.
+    by_step: tuple[StepErrors, ...] = ()
     trained: Results = field(default_factory=dict)
 
     @property
@@ -248,6 +295,17 @@ class FacesSnapshot(Snapshot[FacesSpec]):
         """NCA, and RNCA by rising λ. A λ between grid values joins them at its place."""
         by_lam = {fit.lam: fit for fit in (self.rnca, *self.grid) if fit.lam > 0}
         return (self.nca, *(by_lam[lam] for lam in sorted(by_lam)))
+
+    @property
+    def resampled_now(self) -> Resampled | None:
+        """At the current λ. Until all of those are trained, at the nearest λ that has all."""
+        place, count = self.scale.position, self.spec.resamples
+
+        def distance(each: Resampled) -> tuple[bool, bool, float]:
+            away = abs(place(each.lam) - place(self.rnca.lam))
+            return len(each.filters) < count, each.lam != self.rnca.lam, away
+
+        return min((r for r in self.resampled if len(r.filters)), key=distance, default=None)
 
     def spec_for(self, fit: Fit) -> FacesSpec:
         """The settings by which a fit is scored. Only the NCA family has the soft vote."""

@@ -9,7 +9,7 @@ from rnca_gui.errors import UserError
 from rnca_gui.learners.registry import METHODS
 from rnca_gui.methods.nca.priors import PRIORS, Prior
 from rnca_gui.settings import Titles, setting, setting_from
-from rnca_gui.studies.comparing import VOTES, StudySpec
+from rnca_gui.studies.comparing import VOTES, ResamplingSpec
 from rnca_gui.subjects import separable_groups
 
 MOST_GRID_VALUES = 12
@@ -27,7 +27,7 @@ RCA_SOLVERS = {"stiefel": "Full batch", "givens": "Givens (paper)"}
 
 
 @dataclass(frozen=True)
-class FacesSpec(StudySpec):
+class FacesSpec(ResamplingSpec):
     OWN_METHODS = (*FAMILY, *BASELINES)
 
     # The task is the label of the training source.
@@ -156,6 +156,10 @@ class FacesSpec(StudySpec):
         False, "Error by components", "Train each method with 1 to 64 components (Figure 3).",
         group="Compare", folded=True,
     )  # fmt: skip
+    by_step: bool = setting(
+        False, "Error by step", "Score NCA and RNCA as they train, to see early stopping.",
+        group="Compare", folded=True,
+    )  # fmt: skip
     repeats: int = setting(
         0, "Repeats", "Repeat over this many seeds, for mean errors with intervals; 0 for none.",
         group="Compare", folded=True, low=0, high=100,
@@ -179,6 +183,13 @@ class FacesSpec(StudySpec):
 
     def aligned(self, alignment: Alignment) -> "FacesSpec":
         return self.replace(**vars(alignment))
+
+    def alone(self) -> "FacesSpec":
+        """Without the pins, the other methods and the curves that were asked for."""
+        return self.replace(
+            pins=(), method=(), kernel_rnca=False, rknn=False, validate=False, by_components=False,
+            repeats=0, resamples=0, learning_curve=False, by_step=False,
+        )  # fmt: skip
 
     def votes_within(self, task: Task) -> bool:
         """Whether a test sample's neighbours are the other test samples."""

@@ -10,6 +10,7 @@ import numpy as np
 from rnca_gui.arrays import Array
 from rnca_gui.data.dataset import origins_of
 from rnca_gui.methods.compiled.compilation import is_compiled, warm_up
+from rnca_gui.studies.faces.explanations import Explanations
 from rnca_gui.studies.faces.fit_cache import FitCache
 from rnca_gui.studies.faces.run import Run, checksums
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Pin
@@ -26,12 +27,14 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
         self._tasks = Tasks(self._progress)
         self._caches: Memo[FitCache] = Memo(on_drop=FitCache.close)
         self._pins: Memo[tuple[Pin, Results]] = Memo(MOST_PINS)
+        self._explanations: Memo[Explanations] = Memo()
         self._saved: tuple[FacesSpec, Results] | None = None
 
     def forget(self) -> None:
         self._saved = None
         self._caches.clear()
         self._pins.clear()
+        self._explanations.clear()
         # The data may have changed on disk since it was read.
         self._tasks = Tasks(self._progress)
 
@@ -42,6 +45,8 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
     def run(self, spec: FacesSpec, monitor: Monitor[FacesSnapshot]) -> None:
         self._monitor = monitor
         saved = self._saved[1] if self._saved is not None and self._saved[0] == spec else {}
+        key = (spec.task_key, spec.model_key, spec.vote_key)
+        explanations = self._explanations.get(key, Explanations)
         pins, pinned_results = self._pinned(spec, saved)
         run = self._begin(spec, saved)
 
@@ -52,9 +57,10 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
             if monitor.held:
                 run.score()
             trained, warnings = {**run.results(), **pinned_results}, self._tasks.warnings(spec)
-            return replace(
+            shown = replace(
                 run.snapshot(), pins=pins, trained=trained, warnings=warnings, origins=origins
             )
+            return explanations.onto(shown, run.cache)
 
         # It follows the first picture, and is done once for each split.
         audit = partial(self._tasks.audit, spec, run.cache.task, monitor.check)
@@ -62,6 +68,7 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
             # Changing a setting does not advance a paused fit.
             monitor.step(snapshot)
         for _ in self._fit(run):
+            explanations.follow(run.cache, spec)
             monitor.step(snapshot)
             audit()
         audit()
@@ -71,6 +78,11 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
         for index, (text, job) in enumerate(jobs.items()):
             monitor.progress(text, index, len(jobs))
             for _ in job.finish():
+                monitor.step(snapshot, optimiser=False)
+        if spec.by_step or spec.resamples or spec.learning_curve:
+            monitor(shown := snapshot())
+            for text, done, total in explanations.work(run.cache, spec, shown.rnca.lam):
+                monitor.progress(text, done, total)
                 monitor.step(snapshot, optimiser=False)
         if added := run.added_jobs():
             monitor(snapshot())
@@ -119,7 +131,9 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
             run = self._begin(pinned, part_of(saved, name))
             for _ in self._fit(run):
                 self._monitor.check()
-            return Pin(pinned, run.cache.task, run.snapshot().rnca), run.results()
+            found = run.snapshot()
+            curve = tuple((fit.lam, fit.error("test")) for fit in found.by_lambda)
+            return Pin(pinned, run.cache.task, found.rnca, curve), run.results()
 
         pins = []
         results: dict[str, Array] = {}

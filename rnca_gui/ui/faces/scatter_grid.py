@@ -9,7 +9,8 @@ from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.data.task import Task
 from rnca_gui.learners.registry import method_info
-from rnca_gui.output.faces import PARTS, pin_difference, pin_title
+from rnca_gui.output.faces import PARTS
+from rnca_gui.output.faces_pins import pin_detail, pin_title
 from rnca_gui.output.style import RIDGES_FROM
 from rnca_gui.studies.faces.shapes import flatness, view_bounds
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, plane
@@ -162,8 +163,8 @@ class ScatterGrid(QWidget):
             for fit in snapshot.scattered
         ]
         for number, pin in enumerate(snapshot.pins, 1):
-            detail = pin_difference(snapshot, pin)
-            wanted.append(Shown(pin_title(number, pin), pin.spec, pin.task, pin.fit, detail))
+            title, detail = pin_title(number, pin, snapshot), pin_detail(pin, snapshot)
+            wanted.append(Shown(title, pin.spec, pin.task, pin.fit, detail))
         self.provide_columns(len(wanted))
         for index, column in enumerate(self.columns):
             used = index < len(wanted)

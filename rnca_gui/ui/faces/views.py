@@ -1,6 +1,7 @@
 """The panels of the Faces workspace."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -8,17 +9,20 @@ from PyQt6.QtCore import QRect
 from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.output.faces import PARTS, error_rows
+from rnca_gui.output.faces_resamples import resampled_words
 from rnca_gui.output.narration import narrate_faces
 from rnca_gui.output.panels import PANELS
 from rnca_gui.settings import Setting
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import MOST_PINS, FacesSpec
 from rnca_gui.ui.faces.filter_grid import FOOTER, FilterGrid
+from rnca_gui.ui.faces.more_tabs import MoreTabs
+from rnca_gui.ui.faces.resampled_filters import ResampledFilters
 from rnca_gui.ui.faces.scatter_grid import ScatterGrid
 from rnca_gui.ui.faces.single_filter import FOOTER as SINGLE_FOOTER
 from rnca_gui.ui.faces.single_filter import SingleFilter
 from rnca_gui.ui.plots.legend import Legend
-from rnca_gui.ui.shell.listed_panel import ListedPanel, picture_panel
+from rnca_gui.ui.shell.listed_panel import ListedPanel, OnRequest, picture_panel
 from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.controls import Choice
@@ -35,10 +39,14 @@ if TYPE_CHECKING:
     from rnca_gui.studies.faces.inspection import Marked
 
 NUMBERS_MILLISECONDS = 120
-# In pixels: what the Steps plot takes from the tables above it.
+# In pixels: what a chart with many lines takes from the tables above it.
 STEPS_ROOM = 48
 # The curves give up room for this many rows of added methods. For more, the table scrolls.
 MOST_EXTRA_ROWS = 2
+# The charts against the step, which have the slider that goes back.
+STEP_CHARTS = ("by_step", "steps")
+RESAMPLED = "resampled_filters"
+AT_THE_END = "After the last step"
 
 
 class Selection(NamedTuple):
@@ -56,6 +64,8 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         self.components = (0, 1)
         # What the filters and scatters draw, and the samples that are selected in every view.
         self.shown: FacesSnapshot | None = None
+        # The earlier step that `shown` is at, if it is at one.
+        self.shown_step: int | None = None
         self.selected: Selection | None = None
         # Numbers cannot be read at the pictures' pace, so they leave most frames to the pictures.
         self._numbers_throttle = timer(self, self._draw_numbers, NUMBERS_MILLISECONDS, once=True)
@@ -63,7 +73,12 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         self._build_scatters()
         self.tables = ListedPanel("faces", "tables", self.change)
         self.curves = ListedPanel("faces", "curves", self.change)
-        for panel in (self.tables, self.curves):
+        self.more_curves = MoreTabs(self.curves, tuple(self.curves.requests))
+        self.curves.tools.addWidget(self.more_curves)
+        self.curves.requests["bias_variance"].button.clicked.connect(
+            lambda: self.filter_panel.turn_to(RESAMPLED)
+        )
+        for panel in (self.tables, self.curves, self.filter_panel):
             panel.tabs.currentChanged.connect(self.redraw)
         parts = (self.tables, 14), (self.curves, 11)
         self.results_column = Splitter("faces_results", *parts, vertical=True)
@@ -73,37 +88,43 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         super().show_spec()
         self.pin.setEnabled(len(self.spec.pins) < MOST_PINS)
         self.unpin.setVisible(bool(self.spec.pins))
+        self.filter_panel.show_tabs(bool(self.spec.resamples))
 
-    def draw_panels(self, snapshot: FacesSnapshot, shown: FacesSnapshot) -> None:
-        """The filters and scatters draw `shown`, which may be an earlier step of `snapshot`."""
-        self.shown = shown
+    def draw_panels(self, snapshot: FacesSnapshot, shown: FacesSnapshot, step: int | None) -> None:
+        """The curves draw `snapshot`. The rest draws `shown`, which may be its earlier `step`."""
+        self.shown, self.shown_step = shown, step
         self._offer_components(snapshot.n_components)
         colours = self.diverging.isChecked(), self.shared_scale.isChecked()
         self.filters.draw(shown, self.components, *colours)
         if "filter" in self.filter_panel.shown_keys:
             self.single_filter.draw(shown, self.components[0], *colours)
-            count = f"Component {self.components[0] + 1} of {shown.n_components}"
-            self.filter_panel.cards["filter"].set_caption(count)
+        if RESAMPLED in self.filter_panel.shown_keys:
+            self.resampled_request.setCurrentIndex(int(bool(snapshot.spec.resamples)))
+            self.resampled.draw(snapshot, self.components[0], *colours)
         seen = set(self.scatter_panel.shown_keys)
         whole, single = "scatters" in seen, bool(seen - {"scatters"})
         self.scatters.draw(shown, self.components, whole=whole, single=single)
         self.legend.setVisible(whole)
-        self.curves.set_caption(self.curves.draw(snapshot))
+        remark = self.curves.draw(snapshot)
+        # Beside the tabs there is no room for it.
+        self.curves.set_caption(remark * self.curves.offstage)
+        self.more_curves.setHidden(self.curves.offstage)
+        self._caption_pictures(snapshot)
         if snapshot.final or not self.runner.status.busy:
             self._draw_numbers()
         elif not self._numbers_throttle.isActive():
             self._numbers_throttle.start()
 
-    def label_filters(self, pictures: bool) -> None:
-        self.diverging.setVisible(pictures)
-        noun = "pixel" if pictures else "feature"
-        self.filter_panel.set_caption(f"The weight of each {noun}. Click a column to choose its λ.")
-
     def finished_panels(self, snapshot: FacesSnapshot) -> Collection[Panel]:
         trained = snapshot.spec.lam is not None and all(
             fit.done for fit in (*snapshot.compared, *snapshot.grid)
         )
-        return (self.filter_panel, self.scatter_panel) if trained else ()
+        found = snapshot.resampled_now
+        if RESAMPLED in self.filter_panel.shown_keys and snapshot.spec.resamples:
+            whole = found is not None and len(found.filters) == snapshot.spec.resamples
+            if not (found and whole and found.lam == snapshot.rnca.lam):
+                return (self.scatter_panel,) * trained
+        return (self.filter_panel, self.scatter_panel) * trained
 
     def targets(self) -> dict[str, list[Target]]:
         def scatters(part: str) -> list[QWidget]:
@@ -121,28 +142,61 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
             Target(lambda: [self.single_filter], partial(footer, SINGLE_FOOTER)),
             *found["errors"],
             *found["by_lambda"],
+            Target(lambda: [self.resampled]),
         )
         return found | {"test_results": [*found["test_scatters"], *numbers]}
 
+    def _caption_pictures(self, snapshot: FacesSnapshot) -> None:
+        """While an earlier step is on show, each picture says whether it belongs to that step."""
+        step, found = self.shown_step, snapshot.resampled_now
+        back = "" if step is None else f"Going back: step {step} of {snapshot.step}"
+        noun = "feature" if snapshot.image_shape is None else "pixel"
+        component = f"Component {self.components[0] + 1} of {snapshot.n_components}"
+        resampled = [] if found is None else [resampled_words(snapshot, found), found.resamples]
+        _set_captions(self.filter_panel, {
+            "filters": back or f"The weight of each {noun}. Click a column to choose its λ.",
+            "filter": back or component,
+            RESAMPLED: "  ·  ".join([AT_THE_END] * bool(back) + resampled),
+        })  # fmt: skip
+        stepless = snapshot.pins or any(f not in snapshot.compared for f in snapshot.scattered)
+        whole = f"Step {step}; the rest are final" if back and stepless else back
+        singles = {f"{part}_scatter": back for part in PARTS}
+        _set_captions(self.scatter_panel, {"scatters": whole, **singles})
+        if back:
+            _set_captions(
+                self.curves, {k: AT_THE_END for k in self.curves.pages if k not in STEP_CHARTS}
+            )
+
     def _draw_numbers(self) -> None:
-        if self.snapshot is not None:
-            spec, tables = self.snapshot.spec, self.tables
-            caption = tables.draw(self.snapshot)
+        if self.snapshot is not None and self.shown is not None:
+            spec, tables, step = self.shown.spec, self.tables, self.shown_step
+            # At an earlier step, no row is marked as the best.
+            shown = self.shown if step is None else replace(self.shown, final=False)
+            caption = tables.draw(shown)
             if caption:
                 tables.tabs.setTabToolTip(tables.tabs.currentIndex(), tip(caption))
             soft = spec.vote == "soft" and tables.key == "errors"
             remark = f"Baselines: {spec.n_neighbors}-NN" * soft
             tables.set_caption(remark if tables.tables[tables.key].table.rows else caption)
+            if step is not None:
+                _set_captions(tables, {
+                    "errors": f"Step {step}; baselines final", "errors_by_class": f"Step {step}",
+                    "repeats": AT_THE_END,
+                })  # fmt: skip
             assert self.narrator is not None
-            self.narrator.show(narrate_faces(self.snapshot))
+            narration = narrate_faces(shown)
+            if step is not None:
+                narration = replace(narration, caption=f"Step {step}: {narration.caption}")
+            self.narrator.show(narration)
             self._make_room(self.snapshot)
 
     def _make_room(self, snapshot: FacesSnapshot) -> None:
-        """For the Steps plot while it is open, and otherwise for the rows of added methods."""
+        """For an open chart with many lines, and otherwise for the rows of added methods."""
         rows = enumerate(error_rows(snapshot))
         added = [index for index, row in rows if row.method in snapshot.spec.method]
         extra = min(len(added), MOST_EXTRA_ROWS) * scaled(LOWEST_ROW)
-        self.results_column.set_offset(-scaled(STEPS_ROOM) if self.curves.key == "steps" else extra)
+        tall = self.curves.key not in ("by_lambda", "by_components")
+        self.results_column.set_offset(-scaled(STEPS_ROOM) if tall else extra)
         if self.tables.key == "errors":
             if len(added) > len(self._added_rows):
                 self.tables.tables["errors"].scroll_to_row(added[-1])
@@ -163,6 +217,11 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
             self.redraw, checkable=True,
         )  # fmt: skip
         extend(self.filter_panel.tools, self.shared_scale, self.diverging)
+        info, self.resampled = PANELS["faces"][RESAMPLED], ResampledFilters()
+        assert info.request is not None
+        self.resampled_request = OnRequest(self.resampled, info.request, self.change)
+        self.filter_panel.add_page(RESAMPLED, info.tab, self.resampled_request, info.caption)
+        self.filter_panel.titles[RESAMPLED] = info.title
         self.single_filter = SingleFilter()
         self.filter_panel.add_stage_page(
             "filter", "RNCA's filter", self.single_filter,
@@ -221,14 +280,14 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
 
     def _pin(self) -> None:
         # A pin is one RNCA result, so it does not repeat the comparisons.
-        pinned = self.spec.replace(
-            pins=(),
-            kernel_rnca=False,
-            rknn=False,
-            validate=False,
-            by_components=False,
-            repeats=0,
-            method=(),
-        )
+        pinned = self.spec.alone()
         if pinned not in self.spec.pins:
             self.set_spec(self.spec.replace(pins=(*self.spec.pins, pinned)))
+
+
+def _set_captions(panel: Panel, captions: dict[str, str]) -> None:
+    """For the panel's own heading, and for those of its pages that are on the stage."""
+    if panel.key in captions:
+        panel.set_caption(captions[panel.key])
+    for key in panel.cards.keys() & captions.keys():
+        panel.cards[key].set_caption(captions[key])

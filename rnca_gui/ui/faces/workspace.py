@@ -70,6 +70,7 @@ class FacesWorkspace(FacesViews):
 
     def reset_views(self) -> None:
         super().reset_views()
+        self.more_curves.give_tab("by_components")
         self.inspector.dismiss()
 
     def set_presenting(self, presenting: bool) -> None:
@@ -113,7 +114,7 @@ class FacesWorkspace(FacesViews):
         inspector = self.inspector
         inspector.tools.offer(snapshot.task, snapshot.n_components, snapshot.spec.vote == "soft")
         self.scatters.colouring = inspector.tools.colouring
-        self.draw_panels(snapshot, inspector.scrubber.rewound(snapshot))
+        self.draw_panels(snapshot, *inspector.scrubber.rewound(snapshot))
         inspector.draw(snapshot)
 
     def _build_late_views(self) -> None:
@@ -155,7 +156,7 @@ class FacesWorkspace(FacesViews):
         for name in ("left_eye", "right_eye"):
             self.side.set_row_visible(name, task.train.dataset.has_faces)
         self._show_size()
-        self.label_filters(pictures)
+        self.diverging.setVisible(pictures)
 
     def _show_size(self) -> None:
         control, shown = self.controls["size"], self.snapshot

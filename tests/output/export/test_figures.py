@@ -136,7 +136,8 @@ def test_whatever_the_first_snapshot_shows_is_marked_unfinished(request, fixture
 def test_one_component_a_collapse_and_a_pin_are_drawn(compute, awkward):
     spec = awkward.snapshot.spec
     result = compute("faces", train=spec.train, lams=(1.0,), lam=1e9, n_components=1, pins=(spec,))
-    assert {"Collapsed to one point", "Pin 1: λ = 1"} <= texts(result, "scatters")
+    words = texts(result, "scatters")
+    assert "Collapsed to one point" in words and any(w.startswith("Pin 1: λ = 1,") for w in words)
     assert "λ = 1e9" in texts(result, "filters")
 
 

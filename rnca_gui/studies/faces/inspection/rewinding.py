@@ -7,18 +7,17 @@ from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
 
 
 def fit_at(snapshot: FacesSnapshot, fit: Fit, step: int) -> Fit:
-    """The fit at its last checkpoint up to `step`. Only compared fits are scored."""
+    """The fit at its last checkpoint up to `step`."""
     from rnca_gui.studies.faces.scoring import score
 
     kept = max((number for number in fit.checkpoints if number <= step), default=fit.step)
     if kept == fit.step:
         return fit
-    projection, scores = fit.checkpoints[kept](), None
-    if fit in snapshot.compared:
-        scores = score(snapshot.spec, snapshot.task, projection.train, projection.test, fit.scale)
+    projection = fit.checkpoints[kept]()
+    scores = score(snapshot.spec, snapshot.task, projection.train, projection.test, fit.scale)
     return replace(
         fit, state="training", projection=projection, scores=scores, transform=None,
-        history=fit.history[: kept + 1], collapsed=not projection.filters.any(),
+        history=fit.history[: kept + 1], collapsed=not projection.filters.any(), converged=True,
     )  # fmt: skip
 
 

@@ -26,7 +26,7 @@ from rnca_gui.ui.faces.inspection.sample_page import NEIGHBOURS, Finding, Sample
 from rnca_gui.ui.faces.inspection.scrubber import Scrubber
 from rnca_gui.ui.faces.inspection.tools import Tools
 from rnca_gui.ui.faces.scatter_grid import ScatterColumn, Shown
-from rnca_gui.ui.faces.views import FacesViews, Selection
+from rnca_gui.ui.faces.views import STEP_CHARTS, FacesViews, Selection
 from rnca_gui.ui.plots.legend import LegendEntry, class_entries
 from rnca_gui.ui.widgets.table_view import TableView
 
@@ -227,7 +227,7 @@ class Inspector(QObject):
         self.select(Marked(shown.task, found), words if text.strip() else INVITATION, text)
 
     def _select_mistakes(self, view: TableView, row: int, column: int) -> None:
-        snapshot = self._workspace.snapshot
+        snapshot = self._workspace.shown
         if snapshot and (found := mistakes(snapshot, view.table, row, column)):
             self.select(*found)
 
@@ -270,7 +270,7 @@ class Inspector(QObject):
             return None
         # The Steps tab stays in reach, so that a selection can be followed back through the fit.
         tables, curves = self._panels
-        beneath = tables if curves.key == "steps" else curves
+        beneath = tables if curves.key in STEP_CHARTS else curves
         self.gallery.cover(self._panels if self.gallery.taller.isChecked() else [beneath])
         self.gallery.draw(home or tasks[0], marked.within(home or tasks[0]), origin)
         return self.gallery

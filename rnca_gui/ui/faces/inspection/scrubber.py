@@ -1,5 +1,7 @@
-"""The slider on the Steps tab that takes the filters and the scatters back through the fit."""
+"""The slider beneath a chart by step, which takes the pictures and errors back through the fit."""
 
+import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import pyqtgraph as pg
@@ -8,27 +10,35 @@ from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.studies.faces.inspection import rewind
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
-from rnca_gui.ui.faces.views import FacesViews
+from rnca_gui.ui.faces.views import STEP_CHARTS, FacesViews
 from rnca_gui.ui.widgets.controls import Slider
 from rnca_gui.ui.widgets.latest_worker import LatestWorker
 from rnca_gui.ui.widgets.layouts import row
 from rnca_gui.ui.widgets.text import label
 from rnca_gui.ui.widgets.theme import pen, scaled, theme
 
+# For each chart: from a step to its place on the axis, and back.
+_AXES: dict[str, tuple[Callable[[float], float], Callable[[float], float]]] = {
+    "steps": (float, float),
+    "by_step": (math.log1p, math.expm1),
+}
+
 
 class Scrubber(QWidget):
-    """At its right end, or away from the Steps tab, the newest step is shown."""
+    """At its right end, or away from the charts by step, the newest step is shown."""
 
     def __init__(self, workspace: FacesViews) -> None:
         super().__init__()
-        self._workspace, self._plot = workspace, workspace.curves.chart_view("steps")
-        self.slider = Slider("Step", "Take the filters and the scatters back to an earlier step.")
+        self._workspace = workspace
+        self.slider = Slider(
+            "Step", "Take the filters, scatters and errors back to an earlier step."
+        )
         self.words = label(role="muted")
         self.setLayout(row(label("Go back to step"), (self.slider, 1), self.words))
-        self._plot.has_slider = True
-        self._line = pg.InfiniteLine(movable=True)
-        self._plot.addItem(self._line, ignoreBounds=True)
-        self._line.sigDragged.connect(lambda: self.slider.setValue(round(self._line.value())))
+        # The chart that it lies beneath, and each chart's line at the step.
+        self._home = "steps"
+        self._lines: dict[str, pg.InfiniteLine] = {}
+        self._line("steps")
         self.slider.valueChanged.connect(self._go)
         # The step that was asked for, and the last one that has been worked out.
         self.step: int | None = None
@@ -37,20 +47,22 @@ class Scrubber(QWidget):
         workspace.curves.layouts["steps"].addWidget(self)
         workspace.spec_changed.connect(self.come_back)
 
-    def rewound(self, snapshot: FacesSnapshot) -> FacesSnapshot:
+    def rewound(self, snapshot: FacesSnapshot) -> tuple[FacesSnapshot, int | None]:
+        """With the earlier step that it is at, if any."""
         last = snapshot.step
         # A restart leaves the step behind, and other settings leave everything.
         other = self._past is not None and (
             self._past[1].task is not snapshot.task or self._past[1].spec != snapshot.spec
         )
-        if "steps" not in self._workspace.curves.shown_keys or (self.step or 0) >= last or other:
+        if not self._charts(snapshot) or (self.step or 0) >= last or other:
             self._forget()
         if self._past is None:
-            return snapshot
-        past = self._past[1]
-        return replace(
+            return snapshot, None
+        step, past = self._past
+        shown = replace(
             snapshot, rca=past.rca, nca=past.nca, rnca=past.rnca, grid=past.grid, kernel=past.kernel
         )
+        return shown, step
 
     def draw(self, snapshot: FacesSnapshot) -> None:
         last, kept = snapshot.step, any(fit.checkpoints for fit in snapshot.compared)
@@ -61,20 +73,40 @@ class Scrubber(QWidget):
         self.slider.setEnabled(kept)
         self.words.setText(f"{step} of {last}" if kept or not last else "after a restart")
         self.words.setMinimumWidth(scaled(66))
-        past = "" if self._past is None else f"Going back: step {self._past[0]} of {last}"
-        self._workspace.scatter_panel.set_caption(past)
-        if "steps" in self._workspace.curves.shown_keys:
-            self._line.setVisible(kept)
-            self._line.setBounds((0, last))
-            self._line.setValue(step)
-            self._line.setPen(pen(theme().accent, alpha=0.6))
-            self._line.setHoverPen(pen(theme().accent, 3))
-            self._plot.box.setXRange(0, max(10, last), padding=0.02)
+        curves, charts = self._workspace.curves, self._charts(snapshot)
+        if charts and charts[0] != self._home:
+            self._home = charts[0]
+            curves.layouts[self._home].addWidget(self)
+        for key in charts:
+            line, place = self._line(key), _AXES[key][0]
+            line.setVisible(kept)
+            line.setBounds((0, place(last)))
+            line.setValue(place(step))
+            line.setPen(pen(theme().accent, alpha=0.6))
+            line.setHoverPen(pen(theme().accent, 3))
+            curves.chart_view(key).box.setXRange(0, place(max(10, last)), padding=0.02)
 
     def come_back(self) -> None:
         if self.step is not None:
             self._forget()
             self._workspace.redraw()
+
+    def _charts(self, snapshot: FacesSnapshot) -> list[str]:
+        """The charts by step that are on show."""
+        keys = STEP_CHARTS if snapshot.spec.by_step else ("steps",)
+        return [key for key in keys if key in self._workspace.curves.shown_keys]
+
+    def _line(self, key: str) -> pg.InfiniteLine:
+        if key not in self._lines:
+            plot = self._workspace.curves.chart_view(key)
+            line = self._lines[key] = pg.InfiniteLine(movable=True)
+            # The slider runs along only an evenly spaced axis.
+            plot.has_slider = key == "steps"
+            plot.addItem(line, ignoreBounds=True)
+            line.sigDragged.connect(
+                lambda: self.slider.setValue(round(_AXES[key][1](line.value())))
+            )
+        return self._lines[key]
 
     def _forget(self) -> None:
         self.step = self._past = None

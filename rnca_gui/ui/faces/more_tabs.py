@@ -1,0 +1,42 @@
+"""Lets several pages of a panel share one tab, so that its heading stays short."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QMenu, QToolButton
+
+from rnca_gui.ui.widgets.buttons import IconButton
+from rnca_gui.ui.widgets.panel import Panel
+
+
+class MoreTabs(IconButton):
+    """Its menu lists the pages. Of these, only the one that was last on show has a tab."""
+
+    def __init__(self, panel: Panel, keys: Sequence[str]) -> None:
+        super().__init__(
+            "chevron-down", "More curves",
+            "Bias and variance, the learning curve, and the error by step or by components.",
+        )  # fmt: skip
+        self.setText("More")
+        self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self._panel, self._keys = panel, keys
+        self.choices = QMenu(self)
+        for key in keys:
+            self.choices.addAction(panel.titles[key], partial(panel.turn_to, key))
+        self.setMenu(self.choices)
+        self.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        panel.tabs.currentChanged.connect(self._follow)
+        self.give_tab(keys[0])
+
+    def give_tab(self, key: str) -> None:
+        pages, tabs = list(self._panel.pages), self._panel.tabs
+        # Qt lays the tabs out again only if the last call changes something.
+        for each in sorted(
+            self._keys, key=lambda k: tabs.isTabVisible(pages.index(k)) != (k == key)
+        ):
+            tabs.setTabVisible(pages.index(each), each == key)
+
+    def _follow(self) -> None:
+        if self._panel.key in self._keys:
+            self.give_tab(self._panel.key)

@@ -1,0 +1,166 @@
+"""Bias and variance, the learning curve, the errors by step, and pins."""
+
+from contextlib import suppress
+from itertools import permutations
+
+import numpy as np
+import pytest
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.neighbors import KNeighborsClassifier
+
+from rnca_gui.data.source import Source
+from rnca_gui.errors import UserError
+from rnca_gui.methods import RNCA
+from rnca_gui.output.export.items import export_items
+from rnca_gui.output.export.result import Result
+from rnca_gui.output.faces import error_table
+from rnca_gui.output.faces_charts import faces_by_lambda
+from rnca_gui.output.figures.view import View
+from rnca_gui.output.summaries import summary_of
+from rnca_gui.studies.faces import baselines, learning, resampling, step_errors, subsets
+from rnca_gui.studies.faces.inspection import rewind
+from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.studies.faces.study import FacesStudy
+from rnca_gui.studies.study import Cancelled
+from tests.studies.faces.test_faces_study import CancelAfter, Recording
+
+PLAIN = FacesSpec(size=8, lams=(1.0, 3.0), lam=2.0)
+ALL = PLAIN.replace(resamples=4, learning_curve=True, by_step=True)
+KEYS = ("bias_variance", "learning_curve", "by_step")
+
+
+@pytest.fixture(autouse=True)
+def quick(monkeypatch):
+    monkeypatch.setattr(baselines, "suits_svms", lambda task: False)
+    monkeypatch.setattr(learning, "DRAWS", 2)
+
+
+@pytest.fixture
+def found(quick, kept=[]):  # noqa: B006
+    kept[:] = kept or [FacesStudy().compute(ALL)]
+    return kept[0]
+
+
+def same(one, other):
+    ours, theirs = (summary_of("faces", each) for each in (one, other))
+    assert all(ours[key] == theirs[key] != [] for key in KEYS)
+    for mine, yours in zip(one.resampled, other.resampled, strict=True):
+        np.testing.assert_array_equal(mine.filters, yours.filters)
+
+
+def nearest_class(task, rows, A):
+    knn = KNeighborsClassifier(1).fit(task.train.X[rows] @ A.T, task.train.y[rows])
+    return knn.predict(task.test.X @ A.T)
+
+
+def test_a_resample_is_half_of_the_subjects_with_no_sample_twice(found):
+    train = found.task.train
+    drawn = [subsets.draw_rows(found.task, 0.5, 0, index) for index in range(4)]
+    assert len({tuple(rows) for rows in drawn}) == 4
+    for rows in drawn:
+        people = np.unique(train.subjects[rows])
+        assert len(people) == 10 and set(train.y[rows]) == {0, 1}
+        assert rows.tolist() == np.flatnonzero(np.isin(train.subjects, people)).tolist()
+
+
+def test_bias_and_variance_add_up_to_an_independent_count(found):
+    task, y = found.task, found.task.test.y
+    assert found.bias_variance.values == (0, 1, 2, 3)
+    for each, parts in zip(found.resampled, found.bias_variance.parts, strict=True):
+        guesses = [
+            nearest_class(task, subsets.draw_rows(task, 0.5, 0, index), A)
+            for index, A in enumerate(each.filters)
+        ]
+        errors = [1 - balanced_accuracy_score(y, guess) for guess in guesses]
+        apart = [[np.mean((a != b)[y == c]) for c in (0, 1)] for a, b in permutations(guesses, 2)]
+        assert each.errors == pytest.approx(errors)
+        assert parts.bias + parts.variance == pytest.approx(np.mean(errors))
+        assert 0 < parts.variance == pytest.approx(np.mean(apart) / 2)
+
+
+def test_the_learning_curve_is_the_estimators_error_at_the_scaled_lambda(found):
+    task, curve, errors = found.task, found.learning, []
+    assert (curve.values, curve.sizes[1:]) == ((0, 1, 3), (40, 60, 100, 180))
+    for index in range(2):
+        rows = subsets.draw_rows(task, 0.9, 0, index)
+        model = RNCA(2, lam=3 * 0.9).fit(task.train.X[rows], task.train.y[rows])
+        guess = nearest_class(task, rows, model.components_)
+        errors.append(1 - balanced_accuracy_score(task.test.y, guess))
+    assert curve.test[2, -1] == pytest.approx(np.mean(errors), abs=0.01)
+
+
+def test_filters_are_aligned_before_they_are_averaged(found):
+    A = found.rnca.projection.filters
+    turns = [np.linalg.qr(m).Q for m in np.random.default_rng(0).normal(size=(5, 2, 2))]
+    aligned = resampling._aligned([-A, *(turn @ A for turn in turns)], found, found.rnca)
+    np.testing.assert_allclose(aligned, [aligned[0]] * 6, atol=1e-4)
+    now = found.resampled_now
+    units = [each.ravel() / np.linalg.norm(each) for each in now.filters]
+    assert now.similarity == pytest.approx(np.mean([a @ b for a, b in permutations(units, 2)]))
+    assert now.lam == 2 and now.similarity > 0
+
+
+def test_the_pictures_follow_the_slider_at_once_with_the_nearest_lambda(found):
+    assert found.preview(ALL.replace(lam=2.9)).resampled_now.lam == 3
+
+
+def test_each_steps_errors_are_those_of_going_back_to_it(found):
+    for step in (0, 3, found.step):
+        past = rewind(found, step)
+        for curve, fit in zip(found.by_step, (past.nca, past.rnca), strict=True):
+            at = curve.steps.tolist().index(fit.step)
+            assert (curve.train[at], curve.test[at]) == (fit.error("train"), fit.error("test"))
+
+
+def test_steps_are_scored_live_but_on_large_data_only_afterwards(found, monkeypatch):
+    spec = PLAIN.replace(by_step=True)
+    FacesStudy().run(spec, watched := Recording())
+    assert watched.seen[3].by_step[0].steps.tolist() == [0, 1, 2, 3]
+    monkeypatch.setattr(step_errors, "MOST_LIVE_SAMPLES", 10)
+    FacesStudy().run(spec, watched := Recording())
+    assert not any(len(curve.steps) for each in watched.seen for curve in each.by_step)
+    for sparse, whole in zip(watched.latest.by_step, found.by_step, strict=True):
+        assert sparse.steps[-1] == whole.steps[-1] and len(sparse.steps) < len(whole.steps)
+        assert sparse.test.tolist() == whole.test[sparse.steps].tolist()
+
+
+@pytest.mark.parametrize("changes", [{}, {"start": "path", "prior": "laplacian", "lam": 0.5}])
+def test_the_result_does_not_depend_on_earlier_settings_or_cancelled_runs(changes):
+    spec, study = ALL.replace(size=5, **changes), FacesStudy()
+    study.compute(spec.alone())
+    study.compute(spec.alone().replace(resamples=6, lam=1.5))
+    for calls in (3, 40, 300, 700):
+        with suppress(Cancelled):
+            study.run(spec, CancelAfter(calls))
+    same(study.compute(spec), FacesStudy().compute(spec))
+
+
+def test_saved_results_reopen_without_training_and_damage_is_reported(found, monkeypatch):
+    monkeypatch.setattr(subsets, "Rnca", None)
+    study, saved = FacesStudy(), found.results()
+    study.restore(ALL, saved)
+    same(study.compute(ALL), found)
+    for key in ("resamples_1.0/predicted", "learning_curve/errors", "by_step_0.0/test"):
+        study.restore(ALL, {**saved, key: saved[key][..., 1:]})
+        with pytest.raises(UserError, match="damaged"):
+            study.compute(ALL)
+
+
+@pytest.mark.parametrize("slide", [False, True])
+def test_the_resampled_filters_of_pictures_and_tables_are_exported(found, slide):
+    table = FacesSpec(train=Source("sample:heart_statlog"), lams=(9.0,), resamples=2)
+    item = export_items("faces")["resampled_filters"]
+    for snapshot, images in ((found, 5), (FacesStudy().compute(table), 0)):
+        svg = item.file(Result("faces", snapshot, View(slide=slide)), ".svg").decode()
+        assert "Their mean" in svg and svg.count("<image") == images
+
+
+def test_a_pin_names_what_differs_and_keeps_its_curve():
+    study = FacesStudy()
+    noisy = PLAIN.replace(label_noise=0.2, start="random", show=(), lam=3.0)
+    errors = [100 * fit.error("test") for fit in study.compute(noisy).by_lambda]
+    shown = study.compute(PLAIN.replace(pins=(noisy, PLAIN)))
+    titles = [row[0].text for row in error_table(shown).rows[3:5]]
+    assert titles == ["Pin 1: λ = 3, label noise 20 %, start “Random”", "Pin 2: λ = 2"]
+    curve, dot = faces_by_lambda(shown).series[2:4]
+    assert curve.y == pytest.approx(errors) and dot.y == pytest.approx(errors[-1:])
