@@ -25,7 +25,8 @@ def warp_panel(method: str) -> PanelInfo:
     return PanelInfo(
         f"warp_{method}", f"{method_info(method).title}'s warp",
         "The points, and a grid over the input plane, in the learned space. Lines join one point "
-        "to its soft neighbours: the darker the line, the likelier the neighbour.",
+        "to its soft neighbours: the darker the line, the likelier the neighbour. Beneath "
+        "stands its chance of picking one of its own class, and the mean over the points.",
         tab="Kernel warp" * (method == "kernel_rnca"),
         needs=lambda s: s.spec.warp and method in s.fits,
     )  # fmt: skip

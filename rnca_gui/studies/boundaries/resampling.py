@@ -7,7 +7,8 @@ from rnca_gui.data.labels import plural
 from rnca_gui.studies.boundaries.scene import Points, Scene
 
 # The sizes of a learning curve where any number of points can be drawn.
-FRESH_SIZES = (12, 25, 50, 100, 200, 400)
+# Two or three classes share each of them equally, so that no size favours one class.
+FRESH_SIZES = (12, 24, 48, 96, 192, 384)
 FEWEST_POINTS = 4
 
 

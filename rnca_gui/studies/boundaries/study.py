@@ -47,6 +47,8 @@ T = TypeVar("T")
 
 # If a map is already shown, a solver runs this long before its first update, to avoid flicker.
 HEAD_START_SECONDS = 0.01
+# The worker waits while the window paints, so growing curves are shown no more often than this.
+CURVE_FRAME_SECONDS = 0.1
 SUM_NOTE = (
     "The sum form learns d(x, x′) = g(x) + h(x′), so every place has the same neighbours and "
     "RkNN draws no boundary."
@@ -72,6 +74,7 @@ class _Kept:
     # These results are shown until newer ones are ready, as long as `plane_key` is unchanged.
     plane: Hashable = None
     latest_fits: dict[str, MapFit] = field(default_factory=dict)
+    latest_maps: BoundariesSnapshot | None = None
 
 
 class BoundariesStudy(Study[BoundariesSpec, BoundariesSnapshot]):
@@ -155,6 +158,7 @@ class _BoundariesRun:
 
     def finish(self) -> None:
         scene, spec, monitor = self._scene, self._spec, self._monitor
+        self._answer_slider()
         self._begin()
         arrays = {"points": np.c_[scene.train.X, scene.train.y]}
         # An untrained RkNN has no map to show meanwhile, so it comes before the slider's method.
@@ -164,14 +168,15 @@ class _BoundariesRun:
             model = cache.models.get(cache.training_key(scene, spec), partial(self._train, key))
             cache.latest = model.to_arrays()
             arrays |= named(key, cache.latest)
-            if key == self._lead and self._curves.renew_one():
-                self._shown = self._curves.onto(self._shown)
-                monitor(self._shown)
             monitor(self._add(key, model, final=True))
         self._shown = replace(self._shown, notes=self._notes())
+        self._kept.latest_maps = self._shown
+        due = 0.0
         for _ in self._curves.finish():
             self._shown = self._curves.onto(self._shown)
-            monitor(self._shown)
+            if time.monotonic() >= due:
+                monitor(self._shown)
+                due = time.monotonic() + CURVE_FRAME_SECONDS
         if (curve := self._shown.curve) is not None and curve.rough_below:
             self._note(
                 f"On the error curve, RkNN did not converge at λ = "
@@ -184,6 +189,17 @@ class _BoundariesRun:
         for _ in zip_longest(*(self._run_added(key, arrays) for key in spec.method)):
             monitor(self._shown)
         monitor(replace(self._shown, trained=arrays, final=True))
+
+    def _answer_slider(self) -> None:
+        """If only the slider has moved, show one new resampled boundary beside the earlier maps."""
+        earlier, spec = self._kept.latest_maps, self._spec
+        if earlier is None or earlier.scene is not self._scene:
+            return
+        anywhere = spec.slid.marks[0]
+        same = earlier.spec.regulariser == spec.regulariser
+        if same and earlier.spec.at(anywhere) == spec.at(anywhere) and self._curves.renew_one():
+            fits = {key: replace(fit, final=False) for key, fit in earlier.fits.items()}
+            self._monitor(replace(self._curves.onto(earlier), spec=spec, fits=fits))
 
     def _begin(self) -> None:
         """Collect the cached results. After an edit, RkNN's map is updated before the others."""

@@ -13,6 +13,8 @@ from rnca_gui.studies.boundaries.tracing import Square
 GRID_LINES, VERTICES = 13, 49
 # Less likely neighbours get no line.
 LEAST_CHANCE = 0.002
+# A mean over the points is taken over a sample of them, beyond this many pairs.
+MOST_PAIRS = 250_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,10 +59,16 @@ class Warp:
 
     def chances(self, row: int) -> Floats:
         """NCA's p_ij: the chance that this point picks each other one as its neighbour."""
-        squares = self.scale**2 * np.square(self.points - self.points[row]).sum(axis=1)
-        squares[row] = np.inf
-        weights: Floats = np.exp(squares.min() - squares)
-        return weights / float(weights.sum())
+        chances: Floats = self._chances(np.array([row]))[0]
+        return chances
+
+    def _chances(self, rows: Ints) -> Floats:
+        x, y = self.scale * self.points.T
+        squares = (x[rows, None] - x) ** 2 + (y[rows, None] - y) ** 2
+        squares[np.arange(len(rows)), rows] = np.inf
+        weights: Floats = np.exp(squares.min(axis=1, keepdims=True) - squares)
+        weights /= weights.sum(axis=1, keepdims=True)
+        return weights
 
     def links(self, row: int) -> tuple[Ints, Floats]:
         """The neighbours that get a line, and its weight: their chance over the highest."""
@@ -69,8 +77,13 @@ class Warp:
         return rows, chances[rows] / chances.max()
 
     def words(self, scene: Scene, row: int) -> str:
-        own = self.chances(row)[scene.train.y == scene.train.y[row]].sum()
-        return f"Neighbours: {100 * own:.0f} % own class"
+        """The chance of picking a neighbour of one's own class: this point's, and the mean."""
+        y = scene.train.y
+        others = np.random.default_rng(0).permutation(len(y))[: max(1, MOST_PAIRS // len(y))]
+        rows = np.r_[row, others]
+        own = 100 * (self._chances(rows) * (y[rows, None] == y)).sum(axis=1)
+        about = "about " * (len(others) < len(y))
+        return f"Own class {own[0]:.0f} %; mean {about}{own[1:].mean():.0f} %"
 
 
 def picked_row(scene: Scene, wanted: int | None) -> int:

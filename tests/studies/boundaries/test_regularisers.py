@@ -174,6 +174,11 @@ def test_the_warp_keeps_the_learned_distances_and_soft_neighbours(method):
     assert fit.warp.scale * pdist(fit.warp.points) == pytest.approx(learned[upper], abs=1e-4)
     weights = np.exp(-(learned[7] ** 2)) * (np.arange(30) != 7)
     assert fit.warp.chances(7) == pytest.approx(weights / weights.sum(), abs=1e-4)
+    own = [fit.warp.chances(n)[scene.train.y == y].sum() for n, y in enumerate(scene.train.y)]
+    assert (
+        fit.warp.words(scene, 7)
+        == f"Own class {100 * own[7]:.0f} %; mean {100 * np.mean(own):.0f} %"
+    )
     assert pdist(plain.towards(fit.warp, 0).points) == pytest.approx(pdist(scene.train.X[:, :2]))
     corner = fit.classifier.dissimilarity(scene.lift(scene.home.corner[None]), None)[0]
     drawn = fit.warp.scale * np.linalg.norm(fit.warp.points - fit.warp.grid[0, 0], axis=1)
