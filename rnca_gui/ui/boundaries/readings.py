@@ -4,10 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from PyQt6.QtCore import QEvent, QObject
 from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from rnca_gui.output.boundaries import scoring_words
+from rnca_gui.output.panels import PANELS
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.boundaries.spec import MOST_PINS, BoundariesSpec
 from rnca_gui.ui.boundaries.step_slider import StepSlider
@@ -32,7 +34,11 @@ class _Plan:
 
 
 THROTTLE_MILLISECONDS = 100
-ROOMY_HEIGHT = 420
+ROOMY_HEIGHT, NARROW_WIDTH = 420, 290
+SHORT_TABS = {
+    "by_lambda": "By λ", "bias_variance": "Bias", "learning_curve": "Size",
+    "learned_pairs": "d", "euclidean_pairs": "Euclid", "by_step": "Step",
+}  # fmt: skip
 _IN_A_ROW = _Plan(((0, 0, 1, 1), (0, 1, 1, 1), (0, 2, 1, 1)), (1, 0, 0), (4, 5, 5))
 _ROOMY = _Plan(((0, 0, 1, 1), (0, 1, 2, 1), (1, 0, 1, 1)), (4, 6, 0), (1, 1, 0))
 _STACKED = _Plan(((0, 0, 1, 1), (1, 0, 1, 1), (2, 0, 1, 1)), (1, 1, 1), (1, 0, 0))
@@ -63,23 +69,39 @@ class ResultPanels(QWidget):
         self.pin = IconButton(
             "pin-outline", "Pin this result",
             "Keep the errors and the curve of the method on the big slider, to compare with.",
-            lambda: change(pins=(*self._spec.pins, self._spec.alone())), size=15,
+            lambda: change(pins=(*self._spec.pins, self._spec.alone())), size=13,
         )  # fmt: skip
         self.unpin = IconButton(
             "pin-off-outline", "Unpin", "Remove the last pinned result.",
-            lambda: change(pins=self._spec.pins[:-1]), size=15,
+            lambda: change(pins=self._spec.pins[:-1]), size=13,
         )  # fmt: skip
         extend(self.errors_panel.tools, self.pin, self.unpin)
         for panel in self.panels:
             panel.tabs.currentChanged.connect(self._show)
             panel.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             panel.set_hint(WAITING)
+            panel.installEventFilter(self)
         self._grid = grid(self)
         self._plan: _Plan | None = None
         self._arrange()
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         self._arrange()
+
+    def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
+        if event is not None and event.type() == QEvent.Type.Resize:
+            self._name_tabs()
+        return False
+
+    def _name_tabs(self) -> None:
+        """A narrow panel's tabs have short names."""
+        for panel in (self.curve_panel, self.pairs_panel):
+            narrow = panel.width() < scaled(NARROW_WIDTH)
+            for index, key in enumerate(panel.pages):
+                name = SHORT_TABS[key] if narrow else PANELS["boundaries"][key].tab
+                name = (name or panel.titles[key]).replace("λ", self._spec.slid.symbol)
+                if name != panel.tabs.tabText(index):
+                    panel.tabs.setTabText(index, name)
 
     def _arrange(self) -> None:
         plan = _IN_A_ROW if self.height() < scaled(ROOMY_HEIGHT) else _ROOMY
@@ -105,8 +127,8 @@ class ResultPanels(QWidget):
 
     def show_spec(self, spec: BoundariesSpec) -> None:
         self._spec = spec
-        self.curve_panel.tabs.setTabText(0, title := f"Error by {spec.slid.symbol}")
-        self.curve_panel.titles["by_lambda"] = title
+        self._name_tabs()
+        self.curve_panel.titles["by_lambda"] = title = f"Error by {spec.slid.symbol}"
         if (card := self.curve_panel.cards.get("by_lambda")) is not None:
             card.title.setText(title)
         self.pin.setEnabled(len(spec.pins) < MOST_PINS and spec.alone() not in spec.pins)
