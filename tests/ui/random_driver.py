@@ -325,7 +325,9 @@ def _affordable(name, spec):
     if name == "benchmarks":
         return spec.replace(tables=spec.tables[-1:], splits=1)
     if name == "boundaries":
-        return spec.replace(size=spec.size and min(spec.size, 400))
+        return spec.replace(
+            size=spec.size and min(spec.size, 400), resamples=min(spec.resamples, 2)
+        )
     return spec.replace(repeats=min(spec.repeats, 2))
 
 

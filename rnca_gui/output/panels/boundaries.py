@@ -8,8 +8,8 @@ from rnca_gui.studies.comparing import ALWAYS, ON_REQUEST, USUAL_RESAMPLES
 OVERLAY, RESAMPLES = "overlay", "resamples"
 _FADING = "A map fades far from the training points, where its classes are a guess."
 _ASK_RESAMPLES = Request(
-    "How much does the boundary depend on which points were drawn?",
-    f"Train on {USUAL_RESAMPLES} resamples", "resamples", USUAL_RESAMPLES,
+    "How much does the boundary depend on the points drawn?",
+    "Resample", "resamples", USUAL_RESAMPLES,
 )  # fmt: skip
 
 
@@ -78,8 +78,8 @@ BOUNDARIES = (
         lambda s: s.learning and bias_variance.learning_table(s.learning, s.spec.slid.symbol),
         "curves", "By size",
         Request(
-            "Which helps more: more points, or more regularization?",
-            "Draw the learning curve", "learning_curve", True,
+            "More points, or more regularization?",
+            "Draw the curve", "learning_curve", True,
         ),
     ),
     PanelInfo(
@@ -98,7 +98,7 @@ BOUNDARIES = (
         "The errors of the method on the big slider, as it trains.",
         boundaries_charts.boundaries_by_step, boundaries.step_table, "pairs", "By step",
         Request(
-            "Would stopping early do what the penalty does?", "Score the steps", "by_step", True
+            "Is stopping early like a penalty?", "Score the steps", "by_step", True
         ),
     ),
 )  # fmt: skip

@@ -49,6 +49,8 @@ T = TypeVar("T")
 HEAD_START_SECONDS = 0.01
 # The worker waits while the window paints, so growing curves are shown no more often than this.
 CURVE_FRAME_SECONDS = 0.1
+# How long the resampled boundaries go first, so that they keep up with a drag.
+FAN_FIRST_SECONDS = 0.12
 SUM_NOTE = (
     "The sum form learns d(x, x′) = g(x) + h(x′), so every place has the same neighbours and "
     "RkNN draws no boundary."
@@ -170,7 +172,6 @@ class _BoundariesRun:
             arrays |= named(key, cache.latest)
             monitor(self._add(key, model, final=True))
         self._shown = replace(self._shown, notes=self._notes())
-        self._kept.latest_maps = self._shown
         due = 0.0
         for _ in self._curves.finish():
             self._shown = self._curves.onto(self._shown)
@@ -191,15 +192,20 @@ class _BoundariesRun:
         monitor(replace(self._shown, trained=arrays, final=True))
 
     def _answer_slider(self) -> None:
-        """If only the slider has moved, show one new resampled boundary beside the earlier maps."""
+        """If only the slider has moved, the resampled boundaries begin before the maps."""
         earlier, spec = self._kept.latest_maps, self._spec
         if earlier is None or earlier.scene is not self._scene:
             return
         anywhere = spec.slid.marks[0]
         same = earlier.spec.regulariser == spec.regulariser
-        if same and earlier.spec.at(anywhere) == spec.at(anywhere) and self._curves.renew_one():
-            fits = {key: replace(fit, final=False) for key, fit in earlier.fits.items()}
-            self._monitor(replace(self._curves.onto(earlier), spec=spec, fits=fits))
+        if not same or earlier.spec.at(anywhere) != spec.at(anywhere):
+            return
+        fits = {key: replace(fit, final=False) for key, fit in earlier.fits.items()}
+        until, published = time.monotonic() + FAN_FIRST_SECONDS, False
+        while time.monotonic() < until and self._curves.renew_one():
+            if not published:
+                self._monitor(replace(self._curves.onto(earlier), spec=spec, fits=fits))
+                published = True
 
     def _begin(self) -> None:
         """Collect the cached results. After an edit, RkNN's map is updated before the others."""
@@ -320,6 +326,8 @@ class _BoundariesRun:
             self._shown = replace(self._shown, solving=model, learned=learned)
         if key == self._lead:
             self._shown = replace(self._curves.onto(self._shown), step=step_of(model))
+        if self._caches.keys() <= self._shown.fits.keys():
+            self._kept.latest_maps = self._shown
         return self._shown
 
     def _show(self, key: str, fit: MapFit) -> None:

@@ -133,7 +133,7 @@ def fan_layer(sheet: MapGeometry, fan: Fan, ink: str) -> QImage:
     # Qt draws a line of one pixel ten times as fast as a wider one.
     with smooth_painter(image) as painter:
         for index, lines in enumerate(fan.boundaries):
-            shade = colour(ink, opacity * (0.4 if index in fan.stale else 1.3))
+            shade = colour(ink, opacity * (0.85 if index in fan.stale else 1.3))
             painter.setPen(QPen(shade, 1 if sheet.side < 420 else sheet.line_width(1)))
             draw_lines(painter, sheet, lines)
     return image

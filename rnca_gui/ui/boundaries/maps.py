@@ -239,7 +239,7 @@ class Maps(QWidget):
 
 def _footnote(snapshot: BoundariesSnapshot, key: str, probe: Probe | None) -> str:
     if key == RESAMPLES:
-        return "" if snapshot.fan is None else f"{fan_words(snapshot)}: {snapshot.fan.resamples}"
+        return "" if snapshot.fan is None else f"{fan_words(snapshot)}, {snapshot.fan.resamples}"
     if key not in snapshot.fits:
         return "" if snapshot.hint else "no result" if snapshot.final else "training…"
     fit = snapshot.fits[key]

@@ -106,6 +106,9 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
     def slider_value(self) -> float:
         return self.spec.slid_value
 
+    def is_pictured(self) -> bool:
+        return super().is_pictured() and not (self.spec.resamples and self._awaited())
+
     def slide(self, value: float | None) -> None:
         if value is not None:
             self.change(

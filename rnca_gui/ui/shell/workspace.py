@@ -139,6 +139,10 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         """The value of the setting that is on the big slider."""
         return getattr(self.spec, "lam", None)
 
+    def is_pictured(self) -> bool:
+        """Whether the present settings have had a picture, so that a sweep may move on."""
+        return self.snapshot is not None and self.snapshot.spec == self.spec
+
     def slide(self, value: float | None) -> None:
         """Change the setting that is on the big slider."""
         self.change(lam=value)

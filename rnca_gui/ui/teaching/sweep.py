@@ -2,12 +2,10 @@
 
 import math
 import time
-from typing import Any
 
 from PyQt6.QtCore import QObject
 
 from rnca_gui.ui.shell.window import Window
-from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.widgets.signals import timer
 
 CROSSING_SECONDS = 7.0
@@ -53,13 +51,9 @@ class Sweep(QObject):
         workspace, waited = self._window.current, time.monotonic() - self._moved_at
         if (slider := workspace.slider) is None or workspace.slider_value != self._lam:
             self.stop()
-        elif _is_pictured(workspace) or waited > LONGEST_WAIT_SECONDS:
+        elif workspace.is_pictured() or waited > LONGEST_WAIT_SECONDS:
             self._phase = (self._phase + min(waited, LONGEST_WAIT_SECONDS) / CROSSING_SECONDS) % 2
             left, right = slider.x_of(0), slider.x_of(math.inf)
             self._lam = slider.value_at(right - abs(1 - self._phase) * (right - left))
             self._moved_at = time.monotonic()
             workspace.slide(self._lam)
-
-
-def _is_pictured(workspace: Workspace[Any, Any]) -> bool:
-    return workspace.snapshot is not None and workspace.snapshot.spec == workspace.spec

@@ -195,6 +195,22 @@ def test_a_pin_says_how_it_differs_and_keeps_its_curve():
     assert result.notes[-1].startswith("Pin 2 has no result")
 
 
+def test_after_a_move_of_the_slider_a_new_boundary_comes_first_beside_every_map():
+    class Watcher(Monitor):
+        def __call__(self, snapshot):
+            seen.append(snapshot)
+            super().__call__(snapshot)
+
+    seen, study, spec = [], BoundariesStudy(), KNN.replace(resamples=3)
+    before = study.compute(spec)
+    after = study.compute(spec.at(9), Watcher())
+    assert seen[0].fan.stale == (1, 2) and not any(fit.final for fit in seen[0].fits.values())
+    assert seen[0].fan.boundaries[0] is after.fan.boundaries[0]
+    assert seen[0].fan.boundaries[1] is before.fan.boundaries[1]
+    assert all(len(each.fits) == 3 for each in seen)
+    assert after.bias_variance is before.bias_variance
+
+
 def test_runs_that_were_cancelled_leave_the_same_result():
     class Impatient(Monitor):
         def __init__(self, checks):
