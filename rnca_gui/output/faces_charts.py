@@ -3,7 +3,6 @@
 import math
 import textwrap
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from rnca_gui.learners.registry import method_info
 from rnca_gui.output.bias_variance import bias_variance_chart, learning_chart
 from rnca_gui.output.charts import SliderAxis, from_zero, level, part_errors, percent
 from rnca_gui.output.faces import step_title
-from rnca_gui.output.faces_pins import pin_title
+from rnca_gui.output.faces_pins import curve_title
 from rnca_gui.output.line_chart import INK, LineChart, Series, series
 from rnca_gui.output.style import PART_COLOURS, PIN_COLOURS
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, method_title
@@ -55,7 +54,9 @@ def _pin_lines(snapshot: FacesSnapshot) -> list[Series]:
         return series(title, x, percent(y), colour, **style)
 
     for number, (pin, colour) in enumerate(zip(snapshot.pins, PIN_COLOURS, strict=False), 1):
-        title = textwrap.shorten(pin_title(number, pin, snapshot), _LEGEND_LETTERS, placeholder="…")
+        title = textwrap.shorten(
+            curve_title(number, pin, snapshot), _LEGEND_LETTERS, placeholder="…"
+        )
         own = [(pin.fit.lam, pin.fit.error("test"))]
         # A pin that differs only in λ lies on the current curve.
         apart = pin.spec.replace(lam=None) != snapshot.spec.alone().replace(lam=None)
@@ -72,10 +73,7 @@ def faces_bias_variance(snapshot: FacesSnapshot) -> LineChart | None:
 def faces_learning(snapshot: FacesSnapshot) -> LineChart | None:
     if (found := snapshot.learning) is None:
         return None
-    chart = learning_chart(found, x_title="Training samples", y_title=_BALANCED)
-    # In the legend, since the panel's heading has no room for a remark.
-    dashed = series("Training error", (), (), INK, dash="--")
-    return replace(chart, series=(*chart.series, dashed), remark=f"Means of {found.resamples}")
+    return learning_chart(found, x_title="Training samples", y_title=_BALANCED)
 
 
 def faces_by_step(snapshot: FacesSnapshot) -> LineChart | None:
@@ -89,7 +87,7 @@ def faces_by_step(snapshot: FacesSnapshot) -> LineChart | None:
         lines += [test, train]
     if not lines:
         return None
-    last = max(10, snapshot.step)
+    last = max(10, *(curve.steps.max(initial=0) for curve in snapshot.by_step))
     ticks = tuple((math.log1p(step), f"{step}") for step in _STEP_TICKS if step <= last)
     return LineChart(
         tuple(lines), "Step", _BALANCED, (0, math.log1p(last)), from_zero(lines), ticks,

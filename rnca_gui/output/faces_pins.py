@@ -12,6 +12,12 @@ def pin_title(number: int, pin: Pin, snapshot: FacesSnapshot) -> str:
     return f"Pin {number}: {', '.join(pin_differences(pin, snapshot)) or _lam_words(pin)}"
 
 
+def curve_title(number: int, pin: Pin, snapshot: FacesSnapshot) -> str:
+    """A curve runs through every λ, so the pin's own is named only if nothing else differs."""
+    others = [words for words in pin_differences(pin, snapshot) if words != _lam_words(pin)]
+    return f"Pin {number}: {', '.join(others) or _lam_words(pin)}"
+
+
 def pin_detail(pin: Pin, snapshot: FacesSnapshot) -> str:
     return f"Pinned with {'; '.join(pin_differences(pin, snapshot)) or 'the current settings'}."
 
@@ -49,5 +55,6 @@ def _words(declared: Setting, value: Any) -> str:
     if declared.percent:
         return f"{name} {100 * value:.3g} %"
     if declared.choices is not None:
-        return f"{name} “{declared.choices[value]}”"
+        choice = declared.choices[value]
+        return choice.lower() if choice.endswith(name) else f"{name} “{choice}”"
     return f"{name} {format_value(value, declared.none) or 'all'}"

@@ -90,6 +90,15 @@ def test_faces_and_its_inspector(qtbot, window, settle, check, tmp_path):
         check(window)
 
 
+def test_the_pictures_that_faces_draws_on_request(window, settle, check, tmp_path):
+    spec = small_specs(tmp_path)["faces"].replace(resamples=2, learning_curve=True, by_step=True)
+    faces = shown(window, settle, "faces", spec)
+    faces.filter_panel.turn_to("resampled_filters")
+    for key in ("bias_variance", "by_step"):
+        faces.curves.turn_to(key)
+        check(window)
+
+
 def test_boundaries_with_every_method_and_a_message(window, settle, check):
     spec = BoundariesSpec(task="table", size=20, also=("rnca", "kernel_rnca"))
     boundaries = shown(window, settle, "boundaries", spec)

@@ -31,7 +31,7 @@ def resampled_filters(snapshot: FacesSnapshot, view: View) -> Figure:
     pitch = tiles.small * aspect + _GAP
     used = tiles.across * pitch + 2 * _GAP + tiles.large * aspect
     left = (width - used) / 2
-    sheet.text(left, _HEAD - 0.09, f"{words}, on {found.resamples}.", size=7.5)
+    sheet.text(left, _HEAD - 0.09, f"{words} and test error, on {found.resamples}.", size=7.5)
 
     def paste(weights: Floats, x: float, y: float, tall: float, foot: str, size: float) -> None:
         reach = resamples.reach_of(found, weights, component, view.shared_scale)

@@ -73,8 +73,8 @@ FACES = (
         "Errors against the training size, at three values of λ. On a subset, λ is scaled so that "
         "the penalty for each sample stays the same.",
         faces_charts.faces_learning, lambda s: s.learning and learning_table(s.learning),
-        "curves", "By size",
-        Request(
+        "curves",
+        request=Request(
             "Which helps more: more samples, or more regularization?",
             "Draw the learning curve", "learning_curve", True,
         ),
@@ -82,8 +82,8 @@ FACES = (
     PanelInfo(
         "by_step", "Error by step",
         "The errors of NCA, which has no penalty, and of RNCA at the chosen λ, as they train.",
-        faces_charts.faces_by_step, faces.step_table, "curves", "By step",
-        Request(
+        faces_charts.faces_by_step, faces.step_table, "curves",
+        request=Request(
             "Would stopping early do what the penalty does?", "Score the steps", "by_step", True
         ),
     ),

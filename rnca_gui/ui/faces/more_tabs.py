@@ -3,11 +3,16 @@
 from collections.abc import Sequence
 from functools import partial
 
-from PyQt6.QtCore import Qt
+from PyQt6.QtCore import QEvent, QObject, Qt
+from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QMenu, QToolButton
 
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.panel import Panel
+from rnca_gui.ui.widgets.theme import scaled
+
+# In a narrower panel, the button is only its arrow.
+WORD_FROM_WIDTH = 420
 
 
 class MoreTabs(IconButton):
@@ -17,9 +22,10 @@ class MoreTabs(IconButton):
         super().__init__(
             "chevron-down", "More curves",
             "Bias and variance, the learning curve, and the error by step or by components.",
+            size=14,
         )  # fmt: skip
+        self.setObjectName("more")
         self.setText("More")
-        self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self._panel, self._keys = panel, keys
         self.choices = QMenu(self)
         for key in keys:
@@ -27,7 +33,16 @@ class MoreTabs(IconButton):
         self.setMenu(self.choices)
         self.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         panel.tabs.currentChanged.connect(self._follow)
+        panel.installEventFilter(self)
         self.give_tab(keys[0])
+
+    def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
+        if isinstance(event, QResizeEvent):
+            style, roomy = Qt.ToolButtonStyle, event.size().width() >= scaled(WORD_FROM_WIDTH)
+            self.setToolButtonStyle(
+                style.ToolButtonTextBesideIcon if roomy else style.ToolButtonIconOnly
+            )
+        return False
 
     def give_tab(self, key: str) -> None:
         pages, tabs = list(self._panel.pages), self._panel.tabs

@@ -119,16 +119,19 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         trained = snapshot.spec.lam is not None and all(
             fit.done for fit in (*snapshot.compared, *snapshot.grid)
         )
-        found = snapshot.resampled_now
-        if RESAMPLED in self.filter_panel.shown_keys and snapshot.spec.resamples:
-            whole = found is not None and len(found.filters) == snapshot.spec.resamples
-            if not (found and whole and found.lam == snapshot.rnca.lam):
-                return (self.scatter_panel,) * trained
-        return (self.filter_panel, self.scatter_panel) * trained
+        spec, found = snapshot.spec, snapshot.resampled_now
+        exact = found and (found.lam, len(found.filters)) == (snapshot.rnca.lam, spec.resamples)
+        waiting = spec.resamples and RESAMPLED in self.filter_panel.shown_keys and not exact
+        scored = not spec.repeats and all(b.scores or b.failure for b in snapshot.baselines)
+        panels = {self.filter_panel: not waiting, self.scatter_panel: True, self.tables: scored}
+        return [panel for panel, finished in panels.items() if trained and finished]
 
     def targets(self) -> dict[str, list[Target]]:
         def scatters(part: str) -> list[QWidget]:
             return [column.scatters[part] for column in self.scatters.columns]
+
+        def staged(key: str) -> list[QWidget]:
+            return [card] if (card := self.stage.card(key)) else []
 
         def footer(height: int, box: QRect) -> QRect:
             return box.adjusted(0, box.height() - scaled(height) - 1, 0, 0)
@@ -143,6 +146,7 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
             *found["errors"],
             *found["by_lambda"],
             Target(lambda: [self.resampled]),
+            *(Target(partial(staged, key)) for key in self.curves.requests),
         )
         return found | {"test_results": [*found["test_scatters"], *numbers]}
 
@@ -153,6 +157,7 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         noun = "feature" if snapshot.image_shape is None else "pixel"
         component = f"Component {self.components[0] + 1} of {snapshot.n_components}"
         resampled = [] if found is None else [resampled_words(snapshot, found), found.resamples]
+        resampled += ["test errors beneath"] * bool(resampled and snapshot.image_shape)
         _set_captions(self.filter_panel, {
             "filters": back or f"The weight of each {noun}. Click a column to choose its λ.",
             "filter": back or component,

@@ -54,7 +54,9 @@ class Scrubber(QWidget):
         other = self._past is not None and (
             self._past[1].task is not snapshot.task or self._past[1].spec != snapshot.spec
         )
-        if not self._charts(snapshot) or (self.step or 0) >= last or other:
+        # The charts learn of the slider before they are drawn.
+        lines = [self._line(key) for key in self._charts(snapshot)]
+        if not lines or (self.step or 0) >= last or other:
             self._forget()
         if self._past is None:
             return snapshot, None
@@ -80,11 +82,13 @@ class Scrubber(QWidget):
         for key in charts:
             line, place = self._line(key), _AXES[key][0]
             line.setVisible(kept)
-            line.setBounds((0, place(last)))
+            plot = curves.chart_view(key)
+            if key == "steps":
+                plot.box.setXRange(0, max(10, last), padding=0.02)
+            line.setBounds((0, last if key == "steps" else plot.chart.x_range[1]))
             line.setValue(place(step))
             line.setPen(pen(theme().accent, alpha=0.6))
             line.setHoverPen(pen(theme().accent, 3))
-            curves.chart_view(key).box.setXRange(0, place(max(10, last)), padding=0.02)
 
     def come_back(self) -> None:
         if self.step is not None:
@@ -100,8 +104,7 @@ class Scrubber(QWidget):
         if key not in self._lines:
             plot = self._workspace.curves.chart_view(key)
             line = self._lines[key] = pg.InfiniteLine(movable=True)
-            # The slider runs along only an evenly spaced axis.
-            plot.has_slider = key == "steps"
+            plot.has_slider = True
             plot.addItem(line, ignoreBounds=True)
             line.sigDragged.connect(
                 lambda: self.slider.setValue(round(_AXES[key][1](line.value())))

@@ -28,7 +28,7 @@ def test_the_curves_share_one_tab(user, monkeypatch):
     assert tabs_of(faces.curves) == ["Error by λ", "Steps", "By components"]
     assert faces.filter_panel.tabs.isHidden()
     found = ask_for(user, "learning_curve").learning
-    assert tabs_of(faces.curves) == ["Error by λ", "Steps", "By size"]
+    assert tabs_of(faces.curves) == ["Error by λ", "Steps", "Learning curve"]
     assert faces.curves.chart_view("learning_curve").chart.series[0].y == tuple(100 * found.test[0])
 
 
