@@ -46,6 +46,8 @@ class Shown:
     task: Task
     fit: Fit
     detail: str = ""
+    # Above the column, in place of the title, which also stands in sentences.
+    heading: str = ""
 
 
 class ScatterColumn:
@@ -83,7 +85,7 @@ class ScatterColumn:
         if drawn != self._drawn:
             self._drawn = drawn
             self._place(shown, components, colouring)
-        self.heading.setText(shown.title)
+        self.heading.setText(shown.heading or shown.title)
         about = (method_info(fit.method).about, shown.detail, REMARKS.get(self._remark))
         self.heading.setToolTip(tip(" ".join(filter(None, about))))
         message = "Collapsed: every sample lies on one point." if fit.collapsed else ""
@@ -163,8 +165,8 @@ class ScatterGrid(QWidget):
             for fit in snapshot.scattered
         ]
         for number, pin in enumerate(snapshot.pins, 1):
-            title, detail = pin_title(number, pin, snapshot), pin_detail(pin, snapshot)
-            wanted.append(Shown(title, pin.spec, pin.task, pin.fit, detail))
+            heading, detail = pin_title(number, pin, snapshot), pin_detail(pin, snapshot)
+            wanted.append(Shown(f"Pin {number}", pin.spec, pin.task, pin.fit, detail, heading))
         self.provide_columns(len(wanted))
         for index, column in enumerate(self.columns):
             used = index < len(wanted)
