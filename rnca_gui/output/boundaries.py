@@ -80,7 +80,8 @@ def pin_difference(pinned: BoundariesSpec, spec: BoundariesSpec) -> str:
 
     old, new, differences = values(pinned), values(spec), []
     for name, declared in settings_of(BoundariesSpec).items():
-        if (value := old[name]) == new[name]:
+        of_a_table = name in ("source", "x", "y") and pinned.task != spec.task
+        if (value := old[name]) == new[name] or of_a_table:
             continue
         if name in ("source", "edits"):
             differences.append("another table" if name == "source" else "other edits")

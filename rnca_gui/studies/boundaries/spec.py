@@ -224,7 +224,7 @@ class BoundariesSpec(ResamplingSpec):
     def after(self, earlier: "BoundariesSpec") -> "BoundariesSpec":
         """These settings, without those that applied only to the previous points."""
         spec = self
-        if self.alone().replace(step=None) != earlier.alone().replace(step=None):
+        if self.step is not None and self.alone() != earlier.alone().replace(step=self.step):
             spec = spec.replace(step=None)
         if earlier.regulariser == "svm" != self.regulariser:
             spec = spec.replace(svm_c=None)

@@ -194,7 +194,7 @@ class _BoundariesRun:
     def _answer_slider(self) -> None:
         """If only the slider has moved, the resampled boundaries begin before the maps."""
         earlier, spec = self._kept.latest_maps, self._spec
-        if earlier is None or earlier.scene is not self._scene:
+        if not spec.resamples or earlier is None or earlier.scene is not self._scene:
             return
         anywhere = spec.slid.marks[0]
         same = earlier.spec.regulariser == spec.regulariser

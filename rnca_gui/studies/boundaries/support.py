@@ -6,7 +6,7 @@ from rnca_gui.arrays import Floats
 from rnca_gui.studies.boundaries.scene import Scene
 from rnca_gui.studies.boundaries.tracing import Square
 
-CELLS = 48
+CELLS = 32
 # A place is near within this share of the map's width, or this many usual gaps between points.
 NEAR_SHARE, NEAR_GAPS = 0.09, 3.5
 # At twice that distance a map has faded this much. It never vanishes.
@@ -18,7 +18,8 @@ def fading(scene: Scene, square: Square) -> Floats:
     from scipy.ndimage import gaussian_filter
     from scipy.spatial import KDTree
 
-    plane = np.unique(scene.train.X[:, :2], axis=0)
+    places = np.unique(scene.train.X[:, 0] + 1j * scene.train.X[:, 1])
+    plane = np.column_stack([places.real, places.imag])
     if len(plane) < 2:
         return np.zeros((CELLS, CELLS))
     tree = KDTree(plane)

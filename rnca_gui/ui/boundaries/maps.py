@@ -118,7 +118,7 @@ class Maps(QWidget):
         }
         picture = partial(
             Picture, scene, square, pointer=gestures.pointer, hint=snapshot.hint,
-            test_points=self._toolbar.test_points.isChecked(),
+            test_points=self._toolbar.test_points.isChecked(), trained_on=snapshot.scene,
         )  # fmt: skip
         bayes = _overlay_stroke("bayes", regions.pop("bayes")) if "bayes" in regions else None
         for key in filter(self.views.__contains__, self._in_view()):

@@ -50,6 +50,8 @@ class Picture:
     fan: tuple[Fan, str] | None = None
     # An SVM whose support vectors are ringed.
     support: MapFit | None = None
+    # The scene that the boundaries were trained on. They fade far from its points.
+    trained_on: Scene | None = None
 
 
 class PlaneView(QWidget):
@@ -131,8 +133,8 @@ def _draw_picture(painter: QPainter, sheet: MapGeometry, picture: Picture) -> No
     if picture.fan is not None:
         painter.drawImage(0, 0, layers.fan_layer(sheet, *picture.fan))
     painter.setOpacity(1.0)
-    if probe is None and (picture.strokes or picture.fan):
-        painter.drawImage(0, 0, layers.fading_layer(sheet, scene))
+    if probe is None and picture.trained_on and (picture.strokes or picture.fan):
+        painter.drawImage(0, 0, layers.fading_layer(sheet, picture.trained_on))
     if picture.test_points:
         painter.drawImage(0, 0, layers.points_layer(sheet, scene.test, faint=True))
     if picture.bayes is not None:

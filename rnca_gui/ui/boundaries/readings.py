@@ -131,7 +131,8 @@ class ResultPanels(QWidget):
         self.curve_panel.titles["by_lambda"] = title = f"Error by {spec.slid.symbol}"
         if (card := self.curve_panel.cards.get("by_lambda")) is not None:
             card.title.setText(title)
-        self.pin.setEnabled(len(spec.pins) < MOST_PINS and spec.alone() not in spec.pins)
+        pinned = bool(spec.pins) and spec.alone() in spec.pins
+        self.pin.setEnabled(len(spec.pins) < MOST_PINS and not pinned)
         self.unpin.setVisible(bool(spec.pins))
         self._show_cursors()
 

@@ -234,8 +234,9 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         self.slider.set_scale(spec.slider_scale(points))
         self.slider.set_regulariser(spec.slid)
         self.slider_symbol.setText(f"{spec.slid.symbol} =")
-        typed.declared = declared = settings_of(BoundariesSpec)[spec.slid_setting]
-        describe(typed.focusProxy() or typed, declared.label, declared.help)
+        if (declared := settings_of(BoundariesSpec)[spec.slid_setting]) is not typed.declared:
+            typed.declared = declared
+            describe(typed.focusProxy() or typed, declared.label, declared.help)
 
     def _show_points(self) -> None:
         """Edits appear at once, without waiting for the study."""
