@@ -11,8 +11,8 @@ from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.panel import Panel
 from rnca_gui.ui.widgets.theme import scaled
 
-# In a narrower panel, the button is only its arrow.
-WORD_FROM_WIDTH = 420
+# In a narrower panel, the button is only its arrow, and the first tab has this shorter title.
+WORD_FROM_WIDTH, SHORT_TITLE = 420, "By λ"
 
 
 class MoreTabs(IconButton):
@@ -42,6 +42,8 @@ class MoreTabs(IconButton):
             self.setToolButtonStyle(
                 style.ToolButtonTextBesideIcon if roomy else style.ToolButtonIconOnly
             )
+            title = next(iter(self._panel.titles.values()))
+            self._panel.tabs.setTabText(0, title if roomy else SHORT_TITLE)
         return False
 
     def give_tab(self, key: str) -> None:
