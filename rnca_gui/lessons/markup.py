@@ -37,6 +37,13 @@ def parse_prose(text: str) -> Prose:
     return prose
 
 
+def as_prose(plain: str) -> str:
+    """Prose that shows this text, with a paragraph for each line. Only `- ` starts a list."""
+    lines = (re.sub(r"([$*{}\\#\[|])", r"\\\1", line.strip()) for line in plain.splitlines())
+    numbered = (re.sub(r"^(\d+)\.", r"\1\\.", line) for line in lines if line)
+    return "\n".join(f"{line}\n" for line in numbered)
+
+
 def contents(prose: Prose, *kinds: str) -> list[str]:
     """The content of the inline tokens of these types, such as the names of the values."""
     return [each.content for block in prose for each in block.children or () if each.type in kinds]

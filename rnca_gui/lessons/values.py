@@ -1,19 +1,23 @@
 """The numbers that a lesson may name, and how each is read from a snapshot."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from operator import attrgetter
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 
+from rnca_gui.arrays import Floats
 from rnca_gui.learners.registry import METHODS
 from rnca_gui.lessons import measures
 from rnca_gui.settings import settings_of, types_of
 from rnca_gui.settings.text import format_number, without_none
+from rnca_gui.studies.bias_variance import BiasVariance, Decomposition
+from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.comparing import ON_REQUEST
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
 from rnca_gui.studies.study import Snapshot
 
@@ -74,7 +78,12 @@ def _faces() -> dict[str, Value]:
         "n_weights": _value("count", "rnca.projection", "filters.size"),
         "validation.lam": _value("number", "validation", "chosen"),
         "validation.error": _value("percent", "validation", lambda found: found.errors.min()),
+        "validation.here": _value("percent", _validation_error),
+        "n_warnings": _value("count", "warnings", len),
     }
+    for method in ("rca", "nca", "rnca"):
+        for count in (2**power for power in range(7)):
+            found[f"{method}.components_{count}"] = _value("percent", _with_rows(method, count))
     for part in PARTS:
         found[f"n_{part}"] = _value("count", f"task.{part}.y", len)
         found[f"n_{part}_people"] = _value("count", f"task.{part}.subjects", np.unique, len)
@@ -96,6 +105,23 @@ def _faces() -> dict[str, Value]:
     for name, fit in fits.items():
         found |= {f"{name}.{key}": value for key, value in _fit_values(fit).items()}
     return found
+
+
+def _validation_error(snapshot: FacesSnapshot) -> float | None:
+    """At the validated λ that is nearest to the one in use, on a log scale."""
+    if (found := snapshot.validation) is None:
+        return None
+    logs = np.log(np.maximum([snapshot.rnca.lam, *found.lams], 1e-30))
+    return float(found.errors[np.abs(logs[1:] - logs[0]).argmin()])
+
+
+def _with_rows(method: str, count: int) -> Reader:
+    def read(snapshot: FacesSnapshot) -> object:
+        curves = (each for each in snapshot.by_components if each.method == method)
+        errors = (zip(each.components, each.errors, strict=True) for each in curves)
+        return dict(next(errors, ())).get(count)
+
+    return read
 
 
 def _scores(method: str) -> Reader:
@@ -151,7 +177,53 @@ def _boundaries() -> dict[str, Value]:
         for part in PARTS:
             found[f"{method}.{part}"] = _value("percent", *fit, f"{part}_error")
         found[f"{method}.length"] = _value("number", *fit, lambda f: round(f.regions.length, 1))
+    for method in ON_REQUEST:
+        embedding = ("fits", _entry(method), "warp", lambda warp: warp.scale * warp.points)
+        found[f"{method}.neighbours"] = _value("count", *embedding, measures.effective_neighbours)
+    for name, curve, unit in (("best", "curve", "number"), ("best_step", "by_step", "count")):
+        found[f"{name}.at"] = _value(cast(Unit, unit), curve, lambda c: _lowest(c.test, c.lams))
+        found[f"{name}.test"] = _value("percent", curve, lambda c: _lowest(c.test, c.test))
+    return found | _resampled() | _learning()
+
+
+def _lowest(errors: Floats, values: Sequence[float] | Floats) -> float | None:
+    """The value at which the error is lowest."""
+    return None if np.isnan(errors).all() else float(values[int(np.nanargmin(errors))])
+
+
+def _resampled() -> dict[str, Value]:
+    def here(snapshot: BoundariesSnapshot) -> Decomposition | None:
+        if (found := snapshot.bias_variance) is None:
+            return None
+        distances = np.abs(np.log(np.divide(found.values, snapshot.spec.slid_value)))
+        return found.parts[distances.argmin()]
+
+    def lowest(values: Callable[[BiasVariance], Sequence[float] | Floats]) -> Reader:
+        return lambda found: _lowest(found.of("error"), values(found))
+
+    parts = ("bias", "variance", "noise", "error")
+    return {f"resampled.{part}": _value("percent", here, part) for part in parts} | {
+        "resampled.lowest": _value("percent", "bias_variance", lowest(lambda b: b.of("error"))),
+        "resampled.lowest_at": _value("number", "bias_variance", lowest(attrgetter("values"))),
+    }
+
+
+def _learning() -> dict[str, Value]:
+    found = {}
+    sizes = {"few": 1, "some": -3, "many": -1}
+    for size, column in sizes.items():
+        found[f"learning.{size}"] = _value("count", "learning", "sizes", _item(column))
+    for row, strength in enumerate(("low", "middle", "high")):
+        found[f"learning.{strength}"] = _value("number", "learning", "values", _item(row))
+        for size, column in sizes.items():
+            for part in PARTS:
+                path = ("learning", part, _item(row), _item(column))
+                found[f"learning.{strength}.{size}.{part}"] = _value("percent", *path)
     return found
+
+
+def _item(index: int) -> Reader:
+    return lambda items: items[index] if -len(items) <= index < len(items) else None
 
 
 def _benchmarks() -> dict[str, Value]:

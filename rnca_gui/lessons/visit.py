@@ -1,8 +1,9 @@
 """The state of one lesson step: the student's prediction, the runs, and which claims hold."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from rnca_gui.lessons.claims import Claim
 from rnca_gui.lessons.lesson import LessonStep
@@ -11,6 +12,9 @@ from rnca_gui.settings import Spec
 from rnca_gui.studies.study import Snapshot
 
 WAITING, ABSENT = "…", "(not measured)"
+FAILED = "On this run, the text is wrong to say that:"
+# "changed": the settings on screen are not those that the goal is about.
+GoalState = Literal["waiting", "open", "reached", "changed"]
 
 
 def split_name(name: str) -> tuple[str, str]:
@@ -41,6 +45,9 @@ class Visit:
         self.prediction: int | None = None
         self._runs: dict[Spec, _Run] = {}
         self._now: _Run | None = None
+        self.goal_state: GoalState = "waiting"
+        # The last run that reached the goal.
+        self._reached: _Run | None = None
 
     @property
     def spec(self) -> Spec:
@@ -57,6 +64,14 @@ class Visit:
         return self.step.answer_point if self.answered else self.step.point
 
     @property
+    def panels(self) -> tuple[str, ...]:
+        return self.step.answer_panels if self.answered else self.step.panels
+
+    @property
+    def has_reached(self) -> bool:
+        return self._reached is not None
+
+    @property
     def covered(self) -> tuple[str, ...]:
         return () if self.answered else self.step.cover
 
@@ -71,10 +86,39 @@ class Visit:
         if own and not self._final(snapshot.spec):
             self._runs[snapshot.spec] = self._now
 
+    def check_goal(self, shown: Spec) -> None:
+        """Call it after `see`, with the settings on screen. Only a finished run of them counts."""
+        step, run = self.step, self._now
+        if step.goal is None or not self.answered:
+            return
+        if not step.allows(step.answer_spec, shown):
+            # The answer's run may still be waiting for the question's.
+            self.goal_state = "waiting" if shown == step.spec else "changed"
+        elif (
+            run is None
+            or run.snapshot.spec != shown
+            or not all(self.read_goal(name).final for name in step.goal.test.names)
+        ):
+            self.goal_state = "waiting"
+        elif step.goal.test.holds(lambda name: self.read_goal(name).number):
+            self.goal_state, self._reached = "reached", run
+        else:
+            self.goal_state = "open"
+
     def read(self, name: str, *, in_answer: bool = True) -> Reading:
+        spec = self.step.answer_spec if in_answer else self.step.spec
+        return self._read(name, self._runs.get(spec))
+
+    def read_goal(self, name: str) -> Reading:
+        return self._read(name, self._now)
+
+    def read_reached(self, name: str) -> Reading:
+        return self._read(name, self._reached)
+
+    def _read(self, name: str, plain: _Run | None) -> Reading:
+        """`plain` is the run of a name without a prefix."""
         which, name = split_name(name)
-        spec = self.step.answer_spec if in_answer and not which else self.step.spec
-        run = self._now if which == "now" else self._runs.get(spec)
+        run = {"now": self._now, "before": self._runs.get(self.step.spec), "": plain}[which]
         if run is None:
             return Reading(math.nan, WAITING, False)
         value, final = values_of(self.step.workspace)[name], run.snapshot.final
@@ -101,3 +145,21 @@ class Visit:
 
     def _final(self, spec: Spec) -> bool:
         return spec in self._runs and self._runs[spec].snapshot.final
+
+
+def work_through(step: LessonStep, compute: Callable[[Any], Snapshot[Any]]) -> Visit:
+    """Run a step to its answer in this thread."""
+    visit = Visit(step)
+    visit.predict(None)
+    while not visit.finished:
+        visit.see(compute(visit.spec))
+    visit.check_goal(step.answer_spec)
+    return visit
+
+
+def solve_goal(visit: Visit, compute: Callable[[Any], Snapshot[Any]]) -> bool:
+    """Run the goal's own settings, and say whether they reach it."""
+    assert visit.step.goal is not None
+    visit.see(compute(spec := visit.step.goal.spec))
+    visit.check_goal(spec)
+    return visit.goal_state == "reached"

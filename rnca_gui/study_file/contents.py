@@ -24,6 +24,33 @@ class Stamp:
     folder: bool = False
 
 
+@dataclass(frozen=True)
+class SavedView:
+    """How a workspace is shown. It decides no result."""
+
+    # The keys of the panels on the stage, and of the tabs that are turned to.
+    stage: tuple[str, ...] = ()
+    tabs: tuple[str, ...] = ()
+    # As in an exported figure's View.
+    components: tuple[int, int] = (0, 1)
+    diverging: bool = False
+    shared_scale: bool = False
+    test_points: bool = False
+
+    def __post_init__(self) -> None:
+        if min(self.components) < 0:
+            raise ValueError("a view's component is negative")
+
+
+@dataclass(frozen=True)
+class SavedLesson:
+    # The name and the text of its file.
+    name: str
+    text: str
+    # The user's own data: each Source as the lesson names it, and where it is.
+    data: tuple[tuple[Source, Source], ...] = ()
+
+
 @dataclass(frozen=True, eq=False)
 class StudyFile:
     # The workspace that is shown.
@@ -38,6 +65,9 @@ class StudyFile:
     # By workspace, the data that it read. One that is absent has its results from a file, and
     # they belong to the `stamps`. Not saved.
     origins: Mapping[str, Sequence[Origin]] = field(default_factory=dict)
+    # By workspace. Only a study that was saved for a class has these.
+    views: Mapping[str, SavedView] = field(default_factory=dict)
+    lesson: SavedLesson | None = None
 
     def spec(self, workspace: str) -> StudySpec:
         spec = self.specs.get(workspace) or KINDS[workspace].spec_type()
@@ -45,13 +75,18 @@ class StudyFile:
         return spec
 
     def data(self, *workspaces: str) -> list[Source]:
-        """The user's own data that these workspaces read; by default, that any of them does."""
-        used = (source for name in workspaces or KINDS for source in _used(self.spec(name)))
+        """The user's own data that these workspaces read; by default, also the lesson's."""
+        used = [found for _, found in self.lesson.data] if self.lesson and not workspaces else []
+        used += [source for name in workspaces or KINDS for source in _used(self.spec(name))]
         return [each for each in dict.fromkeys(used) if not each.path.startswith(SAMPLE_PREFIX)]
 
     def with_data(self, change: Callable[[Source], Source]) -> "StudyFile":
-        """A copy in which every Source in the settings, except the samples, has been changed."""
-        return replace(self, specs={name: map_data(self.spec(name), change) for name in KINDS})
+        """A copy in which every Source, except the samples, has been changed."""
+        specs = {name: map_data(self.spec(name), change) for name in KINDS}
+        if (lesson := self.lesson) is not None:
+            data = tuple((named, map_data(found, change)) for named, found in lesson.data)
+            lesson = replace(lesson, data=data)
+        return replace(self, specs=specs, lesson=lesson)
 
 
 def map_data(value: T, change: Callable[[Source], Source]) -> T:

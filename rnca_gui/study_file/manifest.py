@@ -10,7 +10,7 @@ from rnca_gui import __version__
 from rnca_gui.errors import UserError
 from rnca_gui.settings import UnknownSetting
 from rnca_gui.studies.catalog import KINDS
-from rnca_gui.study_file.contents import Stamp, StudyFile
+from rnca_gui.study_file.contents import SavedLesson, SavedView, Stamp, StudyFile
 
 FORMAT = "rnca-study"
 VERSION = 1
@@ -25,6 +25,8 @@ class _Manifest:
     workspace: str = "faces"
     settings: dict[str, dict[str, Any]] = field(default_factory=dict)
     data: dict[str, Stamp] = field(default_factory=dict)
+    views: dict[str, SavedView] = field(default_factory=dict)
+    lesson: SavedLesson | None = None
 
 
 def damaged(cause: object) -> UserError:
@@ -33,7 +35,10 @@ def damaged(cause: object) -> UserError:
 
 def encode(study: StudyFile) -> bytes:
     settings = {name: study.spec(name).to_plain() for name in KINDS}
-    whole = _Manifest(FORMAT, VERSION, __version__, study.workspace, settings, dict(study.stamps))
+    whole = _Manifest(
+        FORMAT, VERSION, __version__, study.workspace, settings, dict(study.stamps),
+        dict(study.views), study.lesson,
+    )  # fmt: skip
     return json.dumps(asdict(whole), indent=1).encode()
 
 
@@ -53,7 +58,7 @@ def decode(content: bytes, has_fits: bool = False) -> StudyFile:
     if has_fits and "faces" in found.settings:
         _name_first_solver(found.settings["faces"])
     try:
-        if unknown := {found.workspace, *found.settings} - set(KINDS):
+        if unknown := {found.workspace, *found.settings, *found.views} - set(KINDS):
             raise UnknownSetting(f"Unknown workspace: {min(unknown)[:80]!r}.")
         specs = {
             name: KINDS[name].spec_type.from_plain(settings)
@@ -66,7 +71,9 @@ def decode(content: bytes, has_fits: bool = False) -> StudyFile:
             f"{str(error)[:300]} The file is damaged, or from a newer RNCA Explorer than "
             f"{__version__}."
         ) from error
-    return StudyFile(found.workspace, specs, stamps=found.data)
+    return StudyFile(
+        found.workspace, specs, stamps=found.data, views=found.views, lesson=found.lesson
+    )
 
 
 def _name_first_reading(value: object) -> None:

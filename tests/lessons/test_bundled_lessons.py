@@ -8,31 +8,19 @@ import pytest
 
 from rnca_gui.lessons.files import bundled_lessons, read_lesson
 from rnca_gui.lessons.markup import contents
-from rnca_gui.lessons.visit import ABSENT, Visit
+from rnca_gui.lessons.visit import ABSENT, solve_goal, work_through
 from rnca_gui.studies.catalog import KINDS
 
 every_lesson = pytest.mark.parametrize("path", bundled_lessons(), ids=lambda path: path.stem)
 
 
-def work_through(step, study):
-    """Run a step to its answer in this thread."""
-    visit = Visit(step)
-    visit.predict(None)
-    while not visit.finished:
-        visit.see(study.compute(visit.spec))
-    return visit
-
-
 @pytest.fixture(scope="module")
 def studies():
-    made = {name: kind.make_study() for name, kind in KINDS.items()}
-    for study in made.values():
-        study.compute = cache(study.compute)
-    return made
+    return {name: cache(kind.make_study().compute) for name, kind in KINDS.items()}
 
 
-def test_the_course_has_its_eight_lessons():
-    assert len(bundled_lessons()) >= 8
+def test_the_course_has_its_twelve_lessons():
+    assert len(bundled_lessons()) >= 12
 
 
 @every_lesson
@@ -46,19 +34,29 @@ def test_what_a_lesson_claims_is_what_happens(path, studies):
         for prose, in_answer in ((step.text + step.question, False), (step.answer, True)):
             for name in contents(prose, "value"):
                 assert visit.read(name, in_answer=in_answer).words != ABSENT, name
+        if step.goal:
+            assert visit.goal_state == "open", step.title
+            if step.goal.spec != step.answer_spec:
+                assert solve_goal(visit, studies[step.workspace]), step.title
+            for name in contents(step.goal.text + step.goal.answer, "value"):
+                assert visit.read_goal(name).words != ABSENT, name
 
 
 @every_lesson
-def test_every_step_points_and_no_result_is_typed_in(path):
+def test_every_step_has_panels_and_no_result_is_typed_in(path):
     for step in read_lesson(path).steps:
-        assert step.point
+        assert step.panels and step.answer_panels
         words = " ".join(contents(step.text + step.question + step.answer, "text"))
         # 0 and 1 define things, as in "λ = 0 is NCA".
-        assert set(re.findall(r"(?<!F)\d[\d.]*\d|(?<!F)\d", words)) <= {"0", "1"}, step.title
+        assert set(re.findall(r"(?<!F)\d[\d.]*\d|(?<!F)(?<!Figure )\d", words)) <= {"0", "1"}, (
+            step.title
+        )
 
 
 def test_the_manuals_example_works(tmp_path, studies):
     manual = (Path(__file__).parents[2] / "docs" / "teaching.md").read_text(encoding="utf-8")
     (tmp_path / "example.toml").write_text(manual.split("```toml")[1].split("```")[0], "utf-8")
     (step,) = read_lesson(tmp_path / "example.toml").steps
-    assert work_through(step, studies[step.workspace]).failures() == []
+    visit = work_through(step, studies[step.workspace])
+    assert (visit.failures(), visit.goal_state) == ([], "open")
+    assert solve_goal(visit, studies[step.workspace])

@@ -1,4 +1,5 @@
 import math
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -80,6 +81,9 @@ def test_data_is_found_beside_the_lesson(read, tmp_path):
         ("settings = 3", "settings must be a table"),
         ("text = '$$\\nosuch{x}$$'", "cannot be typeset"),
         ('claims = { a = "now.lam > 1" }', "cannot use now.lam"),
+        ('goal = "a"', "goal but no goal_test"),
+        ('goal = "a"\ngoal_test = "lam > 1"\ngoal_settings = { seed = 2 }', "does not point at"),
+        ('panels = "filter"', "panels must be a list"),
         ('text = "\\lambda"', "between ''' and '''"),
     ],
 )
@@ -104,6 +108,37 @@ def test_a_mistake_names_the_file_the_step_and_the_cause(read, mistake, cause):
 def test_a_file_that_is_no_lesson_says_why(read, text, cause):
     with pytest.raises(UserError, match=f"mine.toml.*{cause}"):
         read(text)
+
+
+def test_all_mistakes_are_reported_at_once(read):
+    with pytest.raises(UserError) as caught:
+        read("""
+            titel = "Mine"
+            settings = { sead = 1 }
+            [[step]]
+            title = "One"
+            settings = { lam = -1, right_eye = [30, 9], left_eye = [27, 9], start = "x" }
+            text = "{nca.tset} and {rnca.tset}"
+            point = 3
+            [[step]]
+            title = "Sound"
+            [[step]]
+            claims = { a = "lam", b = "lamb > 1" }
+        """)
+    expected = [
+        ("", "titel"), ("", "needs a title"), ("", "sead"),
+        (", step 1", "point must"), (", step 1", "λ must"), (", step 1", "Start cannot"),
+        (", step 1", "“nca.tset”"), (", step 1", "“rnca.tset”"),
+        (", step 3", "needs a title"), (", step 3", "must compare"), (", step 3", "lamb"),
+    ]  # fmt: skip
+    for line, (place, cause) in zip(caught.value.lines, expected, strict=True):
+        assert line.startswith(f"mine.toml{place}: ") and cause in line
+
+
+def test_a_lesson_of_version_1_opens_on_the_whole_workspace():
+    steps = read_lesson(Path(__file__).with_name("version1.toml")).steps
+    assert [(step.panels, step.answer_panels, step.goal) for step in steps] == [((), (), None)] * 5
+    assert (steps[0].point, steps[0].cover) == (("map_knn",), ("errors", "by_lambda"))
 
 
 def test_a_missing_file_says_so(tmp_path):

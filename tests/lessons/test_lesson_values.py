@@ -92,3 +92,47 @@ def test_a_visit_trusts_only_finished_runs_of_its_own_settings(snapshots, tmp_pa
         "Falls (seed is 7, before.seed is 0)",
         f"Lacks (rnca.test is {ABSENT})",
     ]
+
+
+def test_a_goal_counts_only_finished_runs_of_what_the_step_offers(snapshots, tmp_path):
+    (tmp_path / "a.toml").write_text("""
+        title = "a"
+        workspace = "boundaries"
+        [[step]]
+        title = "b"
+        settings = { size = 30 }
+        point = ["noise"]
+        goal = "c"
+        goal_test = "noise > before.noise"
+    """)
+    first, visit = snapshots["boundaries"], Visit(read_lesson(tmp_path / "a.toml").steps[0])
+
+    def state(final=True, **changes):
+        visit.see(replace(first, spec=(spec := first.spec.replace(**changes)), final=final))
+        visit.check_goal(spec)
+        return visit.goal_state, visit.has_reached
+
+    assert state() == ("open", False)
+    assert state(noise=2.0, final=False) == ("waiting", False)
+    assert state(noise=2.0, seed=5) == ("changed", False)
+    assert state(noise=2.0, lam=0.01) == ("reached", True)
+    visit.check_goal(first.spec.replace(noise=0.5))
+    assert visit.goal_state == "waiting"
+    assert state(noise=0.5) == ("open", True)
+    assert (visit.read_goal("noise").words, visit.read_reached("noise").words) == ("0.5", "2")
+
+
+def test_values_of_the_resamples_agree_with_the_summary():
+    kind, values = KINDS["boundaries"], values_of("boundaries")
+    spec = kind.spec_type(
+        size=30, regulariser="knn", n_neighbors=6, resamples=3, learning_curve=True
+    )
+    snapshot = kind.make_study().compute(spec)
+    summary = summary_of("boundaries", snapshot)
+    by_k = {each["value"]: each for each in summary["bias_variance"]}
+    assert values["resampled.variance"].read(snapshot) == by_k[5]["variance"]
+    best = min(by_k.values(), key=lambda each: each["error"])
+    assert values["resampled.lowest_at"].read(snapshot) == best["value"]
+    by_size = {(e["value"], e["size"]): e["test_error"] for e in summary["learning_curve"]}
+    assert values["learning.middle.some.test"].read(snapshot) == by_size[5, 96]
+    assert values["learning.low.many.test"].read(snapshot) == by_size[1, 384]

@@ -135,8 +135,12 @@ def test_lessons_presenting_and_help(window, settle, check):
     # Stopped early, each panel's heading has a badge to make room for.
     boundaries.transport.stop()
     check(window)
+    guide.open(next(path for path in bundled_lessons() if "more-data" in path.name))
+    guide.advance()
+    boundaries.transport.stop()
+    check(window)
     guide.leave()
-    for words in ("Controls to keep", "Keys and gestures", "About"):
+    for words in ("Add this view", "Controls to keep", "Keys and gestures", "About"):
         command(window, words)
         dialog = QApplication.activeModalWidget()
         check(dialog, [dialog.size()])

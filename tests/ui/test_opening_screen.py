@@ -94,7 +94,6 @@ def test_the_first_lesson_is_offered_once_and_the_words_keep_its_answers(qtbot, 
     guide = window.findChild(Lessons).guide
     qtbot.waitUntil(lambda: guide.lesson is not None, timeout=20_000)
     assert (guide.lesson.title, offer.isHidden()) == ("Soft neighbours", True)
-    guide.advance()
     assert (faces.narrator.caption.text(), faces.slider.ends) == ("", PLAIN_ENDS)
     assert "=" not in faces.narrator.objective.text()
     guide.leave()

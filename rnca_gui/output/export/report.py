@@ -68,7 +68,7 @@ def _article(result: Result, item: ExportItem) -> Iterator[str]:
     title = table.title if table and not item.has_figure else item.info.title
     yield f'<article><h3>{html_text(title)}{aside}</h3><div class="beside">'
     if item.has_figure:
-        image = f'<img alt="{html_text(title)}" src="{_address(result, item)}">'
+        image = f'<img alt="{html_text(title)}" src="{figure_address(result, item)}">'
         yield f"<figure>{image}<figcaption>{html_text(item.info.caption)}</figcaption></figure>"
     if table:
         caption = f"<figcaption>{html_text(table.caption)}</figcaption>"
@@ -76,7 +76,8 @@ def _article(result: Result, item: ExportItem) -> Iterator[str]:
     yield "</div></article>"
 
 
-def _address(result: Result, item: ExportItem) -> str:
+def figure_address(result: Result, item: ExportItem) -> str:
+    """The figure itself, as the source of an image."""
     result = replace(result, view=replace(result.view, slide=False))
     kind, suffix = "svg+xml", ".svg"
     if item.info.key == "scatters":

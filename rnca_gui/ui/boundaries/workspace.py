@@ -196,6 +196,10 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
     def view(self) -> View:
         return View(zoom=self.gestures.zoom, test_points=self.toolbar.test_points.isChecked())
 
+    def set_view(self, view: View) -> None:
+        self.toolbar.test_points.setChecked(view.test_points)
+        self.maps.refresh()
+
     def shut_down(self) -> None:
         self.maps.shut_down()
         super().shut_down()

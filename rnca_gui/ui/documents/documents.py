@@ -17,7 +17,7 @@ from rnca_gui.paths import state_dir
 from rnca_gui.studies.examples import opening_specs
 from rnca_gui.studies.study import Cancelled
 from rnca_gui.study_file import SUFFIX, is_study
-from rnca_gui.study_file.contents import StudyFile
+from rnca_gui.study_file.contents import SavedLesson, StudyFile
 from rnca_gui.study_file.revision import ChangedOnDisk, revision_of
 from rnca_gui.ui.app.faults import explain
 from rnca_gui.ui.documents import questions
@@ -27,6 +27,7 @@ from rnca_gui.ui.shell.opening import remember
 from rnca_gui.ui.shell.window import Window
 from rnca_gui.ui.widgets.background import wait_for
 from rnca_gui.ui.widgets.banner import Offers
+from rnca_gui.ui.widgets.signals import Signal
 
 if TYPE_CHECKING:
     from rnca_gui.study_file.writing import Saved
@@ -41,11 +42,16 @@ NO_RECOVERY = "Nothing can be written to {}, so a crash would lose unsaved chang
 class Documents(QObject):
     """Each command returns whether it was carried out, and says why if it failed."""
 
+    # A study was opened that holds this SavedLesson.
+    lesson_opened = Signal(object)
+
     def __init__(self, window: Window) -> None:
         super().__init__(window)  # type: ignore[arg-type, unused-ignore]
         self._window = window
         self.session = Session(window)
         self.notices = window.notices
+        # The lesson that is being taken. Whoever shows lessons keeps it up to date.
+        self.lesson: SavedLesson | None = None
         self.recovery = Recovery(self.session)
         self.recovery.failed.connect(self._warn_of_no_recovery)
         menu, keys = window.menus["File"], QKeySequence.StandardKey
@@ -74,7 +80,10 @@ class Documents(QObject):
         return self._attempt(self._offer_to_save, begin)
 
     def open(self, path: Path, workspace: str | None = None) -> bool:
-        return self._attempt(self._offer_to_save, partial(self.load, path, workspace))
+        opened = self._attempt(self._offer_to_save, partial(self.load, path, workspace))
+        if opened and self.session.lesson is not None:
+            self.lesson_opened.emit(self.session.lesson)
+        return opened
 
     def save(self) -> bool:
         return self._attempt(self._save)
@@ -89,11 +98,13 @@ class Documents(QObject):
             if now is not None and not embedded:
                 suggested = now.with_stem(f"{now.stem} (class)")
             path = questions.where_to_save(self._window, "Save for a class", suggested)
-            study = replace(self.session.gather(), embedded=True)
+            lesson, views = self.lesson or self.session.lesson, self.session.views
+            study = replace(self.session.gather(), embedded=True, views=views, lesson=lesson)
             path = self._write(path, study, copy=self.session.borrowed)
             size: str = QLocale.c().formattedDataSize(path.stat().st_size, 1, SI_UNITS)
+            held = f", its view and the lesson {lesson.name}" if lesson else " and its view"
             self.notices.say_briefly(
-                f"{path.name} ({size}) holds the study with its data. Share only data "
+                f"{path.name} ({size}) holds the study with its data{held}. Share only data "
                 "that you are allowed to."
             )
 

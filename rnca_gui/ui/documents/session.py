@@ -1,5 +1,6 @@
 """The study that is open: its file, its three Specs, and whether they have been saved."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,9 @@ from PyQt6.QtCore import QObject
 from rnca_gui.data.dataset import Origin
 from rnca_gui.settings import Spec
 from rnca_gui.studies.catalog import KINDS
-from rnca_gui.study_file.contents import StudyFile
+from rnca_gui.study_file.contents import SavedLesson, SavedView, StudyFile
 from rnca_gui.study_file.revision import ABSENT
+from rnca_gui.ui.documents.views import show_view, view_of
 from rnca_gui.ui.shell.window import APP_TITLE, Window
 from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.widgets.signals import Signal
@@ -37,6 +39,8 @@ class Session(QObject):
         self._study = self._saved = StudyFile()
         # By workspace, the Spec that a lesson put on screen, and the user's own.
         self._overrides: dict[str, tuple[Spec, Spec]] = {}
+        # By workspace, the user's own view while a lesson shows another.
+        self.own_views: dict[str, SavedView] = {}
         window.workspace_built.connect(self._attach)
         self._announce()
 
@@ -83,6 +87,16 @@ class Session(QObject):
         return {name: origins for name, origins in read.items() if origins}
 
     @property
+    def views(self) -> dict[str, SavedView]:
+        built = {name: view_of(each) for name, each in self._window.workspaces.items()}
+        return {**self._study.views, **built}
+
+    @property
+    def lesson(self) -> SavedLesson | None:
+        """The one that the study's file holds."""
+        return self._study.lesson
+
+    @property
     def showing(self) -> str:
         return list(KINDS)[self._window.tabs.currentIndex()]
 
@@ -101,8 +115,11 @@ class Session(QObject):
         """Return an immutable copy of the current study, which any thread may save."""
         built = {name: workspace.results() for name, workspace in self._window.workspaces.items()}
         results = {**self._study.results, **built}
-        stamps, embedded = self._study.stamps, self._study.embedded
-        return StudyFile(self.showing, self.specs, results, stamps, embedded, self.origins)
+        views = self.views | self.own_views if self._study.views else {}
+        return replace(
+            self._study, workspace=self.showing, specs=self.specs, results=results,
+            origins=self.origins, views=views,
+        )  # fmt: skip
 
     def begin(
         self,
@@ -144,6 +161,8 @@ class Session(QObject):
         workspace.banner.hide()
         workspace.runner.set_paused(False)
         workspace.load(self._study.spec(name), self._study.results.get(name, {}))
+        if name in self._study.views:
+            show_view(workspace, self._study.views[name])
 
     def _announce(self) -> None:
         self._window.setWindowTitle(f"{self.name.replace(MARK, 2 * MARK)}{MARK} — {APP_TITLE}")

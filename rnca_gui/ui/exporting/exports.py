@@ -115,7 +115,7 @@ class Exports:
             file = QBuffer()
             card.grab().save(file, "PNG")
             content = file.data().data()
-            self._save(card.accessibleName(), "screenshot", [".png"], lambda *_: content)
+            self.save_as(card.accessibleName(), "screenshot", [".png"], lambda *_: content)
 
         return {
             "Copy as &on screen": lambda: self._copy("picture", card.grab().toImage()),
@@ -127,7 +127,7 @@ class Exports:
             result = _as_slide(found) if slide else found
             title = ANIMATIONS[result.workspace][kind].title
             name = f"{result.workspace}_{kind}{'_slide' * slide}"
-            self._save(title, name, [".gif"], lambda _, progress: animate(result, kind, progress))
+            self.save_as(title, name, [".gif"], lambda _, progress: animate(result, kind, progress))
 
     def coordinates(self, *, selected: bool = False) -> None:
         def make(result: Result, suffix: str, _: Progress) -> bytes:
@@ -136,18 +136,20 @@ class Exports:
         entry = "selection" if selected else "coordinates"
         if result := self._result(entry):
             name = _name(result, entry)
-            self._save("Coordinates", name, [".csv", ".xlsx"], partial(make, result))
+            self.save_as("Coordinates", name, [".csv", ".xlsx"], partial(make, result))
 
     def metric(self) -> None:
         if result := self._result("metric"):
             name = _name(result, "metric")
-            self._save("Learned matrix", name, [".npz"], lambda *_: metric_file(result.snapshot))
+            self.save_as("Learned matrix", name, [".npz"], lambda *_: metric_file(result.snapshot))
 
     def report(self) -> None:
         workspaces = self._window.workspaces
         specs = Documents.of(self._window).session.specs
         shown = {each.workspace: each for each in map(result_of, workspaces.values()) if each}
-        self._save("Report", "report", [".html"], lambda _, watch: full_report(specs, shown, watch))
+        self.save_as(
+            "Report", "report", [".html"], lambda _, watch: full_report(specs, shown, watch)
+        )
 
     def everything(self, *, slides: bool = False) -> None:
         if (found := self._result()) is None:
@@ -204,9 +206,9 @@ class Exports:
 
     def _save_item(self, suffixes: Sequence[str], item: ExportItem, result: Result) -> None:
         name = _name(result, item.info.key.replace(":", "_") + "_slide" * result.view.slide)
-        self._save(item.info.title, name, suffixes, lambda suffix, _: item.file(result, suffix))
+        self.save_as(item.info.title, name, suffixes, lambda suffix, _: item.file(result, suffix))
 
-    def _save(self, title: str, name: str, suffixes: Sequence[str], make: Make) -> None:
+    def save_as(self, title: str, name: str, suffixes: Sequence[str], make: Make) -> None:
         kinds, suggested = (
             {suffix: FORMATS[suffix] for suffix in suffixes},
             Path(name + suffixes[0]),

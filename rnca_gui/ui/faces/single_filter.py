@@ -21,6 +21,12 @@ class SingleFilter(ScrollCanvas):
         super().__init__("RNCA's filter")
         self._rows: PictureRows | BarRows | None = None
         self._component = 0
+        self._concealed = False
+
+    def conceal(self, concealed: bool) -> None:
+        """Leave out the test error."""
+        self._concealed = concealed
+        self._canvas.update()
 
     def draw(
         self, snapshot: FacesSnapshot, component: int, diverging: bool, shared_scale: bool
@@ -52,6 +58,7 @@ class SingleFilter(ScrollCanvas):
         painter.setPen(colour(theme().accent))
         scored = fit.scores is not None and not fit.collapsed
         words = f"{heading(fit)}  ·  {'test error ' * scored}{footing(fit)}"
+        words = heading(fit) if scored and self._concealed else words
         line = QRect(0, room.height(), room.width(), scaled(FOOTER))
         draw_elided(painter, line, Align.AlignCenter, words)
         if self.hasFocus():

@@ -13,8 +13,10 @@ from rnca_gui.output.faces_resamples import resampled_words
 from rnca_gui.output.narration import narrate_faces
 from rnca_gui.output.panels import PANELS
 from rnca_gui.settings import Setting
+from rnca_gui.studies.faces import class_means
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import MOST_PINS, FacesSpec
+from rnca_gui.ui.faces.class_means import ClassMeans
 from rnca_gui.ui.faces.filter_grid import FOOTER, FilterGrid
 from rnca_gui.ui.faces.more_tabs import MoreTabs
 from rnca_gui.ui.faces.resampled_filters import ResampledFilters
@@ -101,6 +103,8 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         if RESAMPLED in self.filter_panel.shown_keys:
             self.resampled_request.setCurrentIndex(int(bool(snapshot.spec.resamples)))
             self.resampled.draw(snapshot, self.components[0], *colours)
+        if "class_means" in self.filter_panel.shown_keys:
+            self.class_means.draw(shown.task, colours[0])
         seen = set(self.scatter_panel.shown_keys)
         whole, single = "scatters" in seen, bool(seen - {"scatters"})
         self.scatters.draw(shown, self.components, whole=whole, single=single)
@@ -114,6 +118,10 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
             self._draw_numbers()
         elif not self._numbers_throttle.isActive():
             self._numbers_throttle.start()
+
+    def conceal(self, concealed: bool) -> None:
+        super().conceal(concealed)
+        self.single_filter.conceal(concealed)
 
     def finished_panels(self, snapshot: FacesSnapshot) -> Collection[Panel]:
         trained = snapshot.spec.lam is not None and all(
@@ -232,6 +240,10 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
             "filter", "RNCA's filter", self.single_filter,
             "One row of RNCA's matrix at the current λ, on a scale symmetric about zero.",
         )  # fmt: skip
+        self.class_means = ClassMeans()
+        self.filter_panel.add_stage_page(
+            "class_means", class_means.TITLE, self.class_means, class_means.ABOUT
+        )
 
     def _build_scatters(self) -> None:
         self.scatters = ScatterGrid()

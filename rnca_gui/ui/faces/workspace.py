@@ -68,6 +68,12 @@ class FacesWorkspace(FacesViews):
             self.shared_scale.isChecked(),
         )
 
+    def set_view(self, view: View) -> None:
+        self.components = view.components
+        self.diverging.setChecked(view.diverging)
+        self.shared_scale.setChecked(view.shared_scale)
+        self.redraw()
+
     def reset_views(self) -> None:
         super().reset_views()
         self.more_curves.give_tab("by_components")

@@ -155,6 +155,9 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         """The user's choices of zoom, colours and selection, which exported figures follow."""
         return View()
 
+    def set_view(self, view: View) -> None:
+        """Take over the colours, components and test points of a view."""
+
     def targets(self) -> dict[str, list[Target]]:
         """The parts that a lesson can point at or cover, by name."""
 

@@ -33,7 +33,10 @@ class Dock:
             host.left.insertWidget(0, self._panel, 1)
             self._panel.show()
 
-    def arrange(self, point: Sequence[str], cover: Sequence[str], *, all_settings: bool) -> None:
+    def arrange(
+        self, point: Sequence[str], cover: Sequence[str], *, all_settings: bool, staged: bool
+    ) -> None:
+        """`staged`: the step chose its panels, and the captions must not tell what they hide."""
         if (host := self.host) is None:
             return
         host.side.limit_to(OWNER, None if all_settings else point)
@@ -46,4 +49,4 @@ class Dock:
                 host.side.reveal(name)
         rings, covers = ([t for name in names for t in targets[name]] for names in (point, cover))
         self.marks.show(host, rings, covers)
-        host.conceal(bool(cover))
+        host.conceal(staged or bool(cover))

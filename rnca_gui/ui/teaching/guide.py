@@ -1,5 +1,6 @@
 """Leads the window through a lesson: sets each step's Spec, and keeps the panel true to the run."""
 
+from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -7,18 +8,20 @@ from typing import Any
 from PyQt6.QtCore import QObject
 from PyQt6.QtWidgets import QFileDialog
 
-from rnca_gui.errors import UserError
-from rnca_gui.lessons.files import bundled_lessons, read_lesson
-from rnca_gui.lessons.lesson import Lesson, check_known, naming
+from rnca_gui.lessons.files import LessonReader, bundled_lessons, read_text
+from rnca_gui.lessons.lesson import Lesson
+from rnca_gui.lessons.mistakes import LessonError
 from rnca_gui.lessons.visit import Visit
 from rnca_gui.settings import Spec
-from rnca_gui.settings.changes import changes_between
 from rnca_gui.studies.study import Cancelled
+from rnca_gui.study_file.contents import SavedLesson
 from rnca_gui.ui.documents.documents import Documents
+from rnca_gui.ui.documents.views import show_view, view_of
 from rnca_gui.ui.shell.window import Window
 from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.teaching.dock import Dock
 from rnca_gui.ui.teaching.lesson_panel import LessonPanel
+from rnca_gui.ui.teaching.mistake_list import report_mistakes
 from rnca_gui.ui.teaching.step_view import StepView
 from rnca_gui.ui.widgets.background import wait_for
 from rnca_gui.ui.widgets.signals import Signal, timer
@@ -28,6 +31,8 @@ REFRESH_MILLISECONDS = 120
 RUNNING = "Still running: numbers in grey italics are not final."
 STOPPED = "The run stopped early: numbers in grey italics are not final."
 CHANGED = "You changed the settings. The text is about this step's own, not those on screen."
+TRYING = "The pictures follow your change; the step's text does not."
+INTERRUPTED = "The pictures follow your change. Numbers in grey italics are not final."
 ELSEWHERE = "This step is about the {} tab."
 LEFT = "The lesson's settings are still in use."
 RESTORE = "Restore my earlier settings"
@@ -40,7 +45,8 @@ class Guide(QObject):
     def __init__(self, window: Window) -> None:
         super().__init__(window)  # type: ignore[arg-type, unused-ignore]
         self._window = window
-        self._session = Documents.of(window).session
+        self._documents = Documents.of(window)
+        self._session = self._documents.session
         self.panel = LessonPanel()
         self.dock = Dock(self.panel)
         self.lesson: Lesson | None = None
@@ -82,19 +88,29 @@ class Guide(QObject):
 
     def open(self, path: Path) -> None:
         """A file that is opened again, as while it is being written, stays at its step."""
+        self._open(lambda: LessonReader(path, read_text(path)), lambda: self.open(path))
+
+    def open_saved(self, saved: SavedLesson) -> None:
+        self._open(lambda: LessonReader(Path(saved.name), saved.text, dict(saved.data)))
+
+    def _open(
+        self, read: Callable[[], LessonReader], again: Callable[[], None] | None = None
+    ) -> None:
         try:
             # Reading typesets the formulas, and the first of them imports matplotlib.
-            lesson = wait_for(self._window, "Opening the lesson", lambda _: read_lesson(path))
-            self._check_targets(lesson)
+            reader = wait_for(self._window, "Opening the lesson", lambda _: read())
+            lesson = reader.lesson(self._names)
         except Cancelled:
             return
-        except UserError as error:
-            self._window.current.banner.say(str(error), {"Open it again": lambda: self.open(path)})
+        except LessonError as error:
+            report_mistakes(self._window, error, again)
             return
-        index = self.index if self.lesson is not None and self.lesson.path == path else 0
+        index = self.index if self.lesson is not None and self.lesson.path == lesson.path else 0
         self._window.current.banner.hide()
         self._open_panel()
         self.lesson, self._visits = lesson, [Visit(step) for step in lesson.steps]
+        data = tuple(lesson.data.items())
+        self._documents.lesson = SavedLesson(lesson.path.name, lesson.text, data)
         self._go_to(min(index, len(lesson.steps) - 1))
 
     def back(self) -> None:
@@ -164,20 +180,26 @@ class Guide(QObject):
 
     def _forget_lesson(self) -> None:
         self.lesson, self.view, self._visits = None, None, []
+        self._documents.lesson = None
         self._arrange()
+        views, self._session.own_views = self._session.own_views, {}
+        for name, view in views.items():
+            show_view(self._window.workspace(name), view)
         self.moved.emit()
 
     def _go_to(self, index: int) -> None:
         assert self.lesson is not None
         panel, visit, count = self.panel, self._visits[index], len(self._visits)
-        self.index, self.view = index, StepView(visit, self._predict, panel.text_width)
+        self.index = index
+        self.view = StepView(visit, self._predict, self._solve, panel.text_width)
         panel.set_page(self.lesson.title, self.view, in_lesson=True)
         panel.progress.setRange(0, count)
         panel.progress.setValue(index + 1)
         panel.place.setText(f"Step {index + 1} of {count}")
         panel.back.setEnabled(index > 0)
         self._run(reset_views=True)
-        (panel.next if visit.answered else self.view.cards[0]).setFocus()
+        # A choice with the focus would look chosen. From the question, Tab goes to the first.
+        (panel.next if visit.answered else self.view.question).setFocus()
         self.moved.emit()
 
     def _predict(self, choice: int | None) -> None:
@@ -186,6 +208,14 @@ class Guide(QObject):
         self.panel.next.setFocus()
         self._run()
         self.panel.scroll_to(self.view.question)
+
+    def _solve(self) -> None:
+        assert self.view is not None
+        step = self.view.visit.step
+        assert step.goal is not None
+        self.panel.next.setFocus()
+        self._window.show_workspace(step.workspace)
+        self._window.current.set_spec(step.goal.spec)
 
     def _reseed(self) -> None:
         """Only this step: the others keep their seed."""
@@ -202,7 +232,9 @@ class Guide(QObject):
         visit = self.view.visit
         workspace = self._window.workspace(visit.step.workspace)
         own = self.earlier.setdefault(workspace.kind.name, workspace.spec)
-        self._see(workspace)
+        self._session.own_views.setdefault(workspace.kind.name, view_of(workspace))
+        if workspace.snapshot is not None:
+            visit.see(workspace.snapshot)
         self._applied = visit.spec
         workspace.set_spec(visit.spec)
         self._session.override(workspace.kind.name, visit.spec, own)
@@ -212,6 +244,9 @@ class Guide(QObject):
             workspace.run()
         if reset_views:
             workspace.reset_views()
+        if visit.step.panels or visit.step.answer_panels:
+            workspace.stage.show(visit.panels)
+        self._see(workspace)
         self._arrange()
         self._refresh()
         last = "Next lesson" if self._following() else "Finish"
@@ -221,22 +256,24 @@ class Guide(QObject):
     def _watch(self, workspace: Workspace[Any, Any]) -> None:
         for signal in (workspace.drawn, workspace.settled, workspace.spec_changed):
             signal.connect(partial(self._see, workspace))
-        workspace.spec_changed.connect(partial(self._allow_lambda, workspace))
+        workspace.spec_changed.connect(partial(self._allow_changes, workspace))
 
-    def _allow_lambda(self, workspace: Workspace[Any, Any]) -> None:
-        """Lessons ask the user to drag λ, so that is no work of their own either."""
-        spec: Spec = workspace.spec
-        name, applied = workspace.kind.name, self._applied
-        if self.view is None or name not in self.earlier or not isinstance(applied, type(spec)):
-            return
-        if changes_between(spec, applied).keys() <= {"lam"}:
-            self._session.override(name, spec, self.earlier[name])
+    def _allow_changes(self, workspace: Workspace[Any, Any]) -> None:
+        """What a step asks the user to change is no work of their own either."""
+        name = workspace.kind.name
+        if name in self.earlier and self._is_allowed(workspace.spec):
+            self._session.override(name, workspace.spec, self.earlier[name])
+
+    def _is_allowed(self, spec: Spec) -> bool:
+        view, applied = self.view, self._applied
+        return view is not None and applied is not None and view.visit.step.allows(applied, spec)
 
     def _see(self, workspace: Workspace[Any, Any]) -> None:
         if self.view is None or self.view.visit.step.workspace != workspace.kind.name:
             return
         if workspace.snapshot is not None:
             self.view.visit.see(workspace.snapshot)
+        self.view.visit.check_goal(workspace.spec)
         self.dock.marks.place()
         if not self._timer.isActive():
             self._timer.start(REFRESH_MILLISECONDS)
@@ -253,37 +290,38 @@ class Guide(QObject):
         visit = self.view.visit if self.view else None
         everything = visit is not None and self.panel.all_settings.isChecked()
         if visit is None or visit.step.workspace != self._window.current.kind.name:
-            self.dock.arrange((), (), all_settings=everything)
+            self.dock.arrange((), (), all_settings=everything, staged=False)
         else:
-            self.dock.arrange(visit.pointed, visit.covered, all_settings=everything)
+            staged = bool(visit.panels)
+            self.dock.arrange(visit.pointed, visit.covered, all_settings=everything, staged=staged)
 
     def _refresh(self) -> None:
         if self.view is None:
             return
         view, visit = self.view, self.view.visit
         workspace = self._window.workspace(visit.step.workspace)
-        judged = bool(view.verdict.text())
+        judged, reached = bool(view.verdict.text()), not view.goal.answer.isHidden()
         view.refresh()
         if view.verdict.text() and not judged:
             self.panel.scroll_to(view.question)
+        elif not view.goal.answer.isHidden() and not reached:
+            self.panel.scroll_to(view.goal)
+        warning = True
         if workspace is not self.dock.host:
             words = ELSEWHERE.format(workspace.kind.title)
-        elif workspace.spec != self._applied:
-            words = CHANGED
-        elif visit.finished:
-            words = ""
+        elif workspace.spec == self._applied:
+            words = "" if visit.finished else RUNNING if workspace.runner.status.busy else STOPPED
+        elif self._is_allowed(workspace.spec):
+            words, warning = TRYING if visit.finished else INTERRUPTED, False
         else:
-            words = RUNNING if workspace.runner.status.busy else STOPPED
-        self.panel.set_status(words, resumable=words not in ("", RUNNING))
+            words = CHANGED
+        self.panel.set_status(words, resumable=words not in ("", RUNNING), warning=warning)
 
     def _following(self) -> Path | None:
         course = list(bundled_lessons())
         here = self.lesson.path if self.lesson is not None else None
         return course[course.index(here) + 1] if here is not None and here in course[:-1] else None
 
-    def _check_targets(self, lesson: Lesson) -> None:
-        for number, step in enumerate(lesson.steps, 1):
-            known = self._window.workspace(step.workspace).targets()
-            with naming(lesson.path, number):
-                for name in (*step.point, *step.answer_point, *step.cover):
-                    check_known("control or panel", name, known)
+    def _names(self, name: str) -> tuple[Collection[str], Collection[str]]:
+        workspace = self._window.workspace(name)
+        return workspace.targets(), workspace.stage.homes()

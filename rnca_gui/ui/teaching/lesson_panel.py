@@ -98,7 +98,9 @@ class LessonPanel(QWidget):
         self.set_page("Lessons", page, in_lesson=False)
         [*cards, own][0].setFocus()
 
-    def set_status(self, words: str, *, resumable: bool) -> None:
+    def set_status(self, words: str, *, resumable: bool, warning: bool) -> None:
+        if (role := "note" if warning else "small") != self.status.property("role"):
+            set_look(self.status, "role", role)
         self.status.setText(words)
         self.status.setVisible(bool(words))
         self.resume.setVisible(resumable)

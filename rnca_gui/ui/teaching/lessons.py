@@ -9,6 +9,8 @@ from PyQt6.QtGui import QAction, QKeySequence
 from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.ui.app.preferences import preferences
+from rnca_gui.ui.documents.documents import Documents
+from rnca_gui.ui.exporting.menus import ExportMenus
 from rnca_gui.ui.shell.window import Window
 from rnca_gui.ui.widgets.buttons import IconButton, button
 from rnca_gui.ui.widgets.layouts import holder, row
@@ -38,6 +40,16 @@ class Lessons(QObject):
         self._restore = window.command(
             menu, "Leave and &restore my settings", lambda: self.guide.leave(restore=True)
         )
+        menu.addSeparator()
+        window.command(menu, "&Add this view as a step…", self._add_step, "Ctrl+Shift+A")
+        self._in_lesson += [
+            window.command(menu, "Save a &handout…", partial(self._save_handout, False)),
+            window.command(
+                menu, "Save a handout &with answers…", partial(self._save_handout, True)
+            ),
+        ]
+        # The lesson file that a step was last added to.
+        self._written: Path | None = None
         for index in range(CHOICE_KEYS):
             action = QAction(window)
             action.setShortcut(QKeySequence(f"Alt+{index + 1}"))
@@ -47,6 +59,7 @@ class Lessons(QObject):
         for action in (*self._in_lesson, self._restore):
             action.setEnabled(False)
         window.openers.append(self._take)
+        Documents.of(window).lesson_opened.connect(lambda saved: self.guide.open_saved(saved))
 
     @cached_property
     def guide(self) -> "Guide":
@@ -67,6 +80,30 @@ class Lessons(QObject):
         else:
             self.guide.leave()
 
+    def _add_step(self) -> None:
+        from rnca_gui.ui.teaching.step_dialog import StepDialog
+
+        def added() -> None:
+            path = self._written = dialog.path
+            assert path is not None
+            offers = {"Open the lesson": partial(self._take, path)}
+            said = f"Step {dialog.number} was added to {path.name}."
+            self._window.current.banner.say(said, offers, error=False)
+
+        dialog = StepDialog(self._window, self._written)
+        dialog.accepted.connect(added)
+        dialog.open()
+
+    def _save_handout(self, answers: bool) -> None:
+        from rnca_gui.output.export.handout import handout_file
+
+        lesson, menus = self.guide.lesson, self._window.findChild(ExportMenus)
+        assert lesson is not None and menus is not None
+        name = f"{lesson.path.stem}{' with answers' * answers}"
+        menus.exports.save_as(
+            "Handout", name, [".html"], lambda _, progress: handout_file(lesson, answers, progress)
+        )
+
     def _take(self, path: Path) -> bool:
         if taken := path.suffix.lower() == ".toml":
             self.guide.open(path)
@@ -77,7 +114,8 @@ class Lessons(QObject):
 
         self._course.clear()
         for number, (path, (title, _)) in enumerate(bundled_lessons().items(), 1):
-            self._course.addAction(f"&{number}  {title}", partial(self._take, path))
+            words = f"{'&' * (number < 10)}{number}  {title}"
+            self._course.addAction(words, partial(self._take, path))
 
     def _offer(self) -> None:
         guide = self.guide

@@ -68,12 +68,20 @@ class LessonMarks(QObject):
         self.shown, self._watched = [], set()
 
     def place(self) -> None:
+        ring: Mark | None = None
         for mark in self.shown:
             workspace = mark.parentWidget()
             assert workspace is not None
             area, glow = mark.target.area(workspace), 0 if mark.covering else GLOW
             mark.setGeometry(area.adjusted(-glow, -glow, glow, glow))
             mark.setVisible(not area.isEmpty())
+            if not mark.covering and not area.isEmpty():
+                # Settings in adjacent rows share one ring.
+                if ring and ring.x() == mark.x() and ring.geometry().intersects(area):
+                    ring.setGeometry(ring.geometry() | mark.geometry())
+                    mark.hide()
+                else:
+                    ring = mark
             for widget in mark.target.widgets():
                 self._watch(widget)
 

@@ -4,21 +4,32 @@ from collections.abc import Callable
 from functools import partial
 
 from PyQt6.QtCore import QSize
-from PyQt6.QtWidgets import QPushButton, QSizePolicy, QWidget
+from PyQt6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
 
-from rnca_gui.lessons.visit import Visit
+from rnca_gui.lessons.visit import FAILED, Visit
 from rnca_gui.ui.teaching.prose import ProseLabel
+from rnca_gui.ui.widgets.buttons import button
 from rnca_gui.ui.widgets.layouts import column, row
 from rnca_gui.ui.widgets.text import describe, label
-from rnca_gui.ui.widgets.theme import set_look
+from rnca_gui.ui.widgets.theme import scaled, set_look
 
-FAILED = "On this run, the text is wrong to say that:"
 CHOICE_HELP = "Make this prediction, and see the answer (Alt+{})."
+GOAL_MARGIN = 9
+GOAL_WORDS = {
+    "waiting": "Checking…",
+    "open": "Not yet",
+    "reached": "✓ Reached",
+    "changed": "Other settings: not checked",
+}
 
 
 class StepView(QWidget):
     def __init__(
-        self, visit: Visit, predict: Callable[[int | None], None], room: Callable[[], int]
+        self,
+        visit: Visit,
+        predict: Callable[[int | None], None],
+        solve: Callable[[], None],
+        room: Callable[[], int],
     ) -> None:
         super().__init__()
         self.visit, step = visit, visit.step
@@ -34,8 +45,10 @@ class StepView(QWidget):
         self.verdict = label(role="title", wrap=True)
         self.failures = label(wrap=True)
         self.failures.setObjectName("failedClaims")
-        asked = column(self.prompt, self.question, *self.cards, spacing=5)
-        told = column(self.verdict, self.failures, self.answer, spacing=6)
+        self.goal = GoalCard(visit, solve, room)
+        self._choices = column(*self.cards, self.verdict, spacing=5)
+        asked = column(self.prompt, self.question, self._choices, spacing=5)
+        told = column(self.failures, self.answer, self.goal, spacing=8)
         title = label(step.title, "large", wrap=True)
         self.setLayout(column(title, self.text, asked, told, None, spacing=10))
         self.prompt.setVisible(bool(step.question))
@@ -51,6 +64,7 @@ class StepView(QWidget):
         self.failures.setVisible(bool(failures))
         self.verdict.setText(self._mark_choices() if visit.answered else "")
         self.verdict.setVisible(bool(self.verdict.text()))
+        self.goal.refresh()
 
     def _mark_choices(self) -> str:
         """Only the prediction and what came true stay. Gives the verdict."""
@@ -65,9 +79,42 @@ class StepView(QWidget):
                 card.set_state(*(("wrong", "✗") if visit.finished else ("chosen", "…")))
         if visit.prediction is None or not visit.finished:
             return ""
+        # The verdict stands under the prediction, and above the right choice if that is another.
+        for place, widget in enumerate((self.cards[visit.prediction], self.verdict)):
+            if self._choices.indexOf(widget) != place:
+                self._choices.removeWidget(widget)
+                self._choices.insertWidget(place, widget)
         if not right:
             return "None of the choices fits this run."
-        return "You predicted it." if visit.prediction in right else "The run says otherwise."
+        return "You predicted it." if visit.prediction in right else "The run says otherwise:"
+
+
+class GoalCard(QFrame):
+    def __init__(self, visit: Visit, solve: Callable[[], None], room: Callable[[], int]) -> None:
+        super().__init__()
+        self.setObjectName("goal")
+        self._visit = visit
+        self.text, self.answer = (ProseLabel(lambda: room() - 2 * GOAL_MARGIN) for _ in range(2))
+        self.state = label(role="title")
+        self.solve = button("Show me", "Use settings that reach the goal.", solve)
+        heading = row(label("GOAL", "section"), None, self.state)
+        layout = column(heading, self.text, self.answer, row(None, self.solve), spacing=6)
+        layout.setContentsMargins(*[GOAL_MARGIN] * 4)
+        self.setLayout(layout)
+
+    def refresh(self) -> None:
+        visit, goal = self._visit, self._visit.step.goal
+        self.setVisible(goal is not None and visit.answered)
+        if goal is None:
+            return
+        state = visit.goal_state
+        earlier = state == "open" and visit.has_reached
+        self.state.setText("Reached earlier" if earlier else GOAL_WORDS[state])
+        self.text.set_prose(goal.text, visit.read_goal)
+        self.answer.set_prose(goal.answer if visit.has_reached else (), visit.read_reached)
+        self.solve.setVisible(goal.spec != visit.step.answer_spec and not visit.has_reached)
+        if (state == "reached") != bool(self.property("reached")):
+            set_look(self, "reached", state == "reached")
 
 
 class LessonCard(QPushButton):
@@ -79,6 +126,9 @@ class LessonCard(QPushButton):
         super().__init__()
         self.setObjectName("card")
         self.mark = label(mark, "section")
+        if detail:
+            # The titles of a list line up, whether their number has one digit or two.
+            self.mark.setFixedWidth(scaled(16))
         self.words = label(words, "title" if detail else "", wrap=True)
         lines = column(self.words, spacing=1)
         if detail:

@@ -7,7 +7,7 @@ from PyQt6.QtWidgets import QLabel, QScrollArea, QSizePolicy, QWidget
 
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.layouts import column, grid, holder, keep_room, row
-from rnca_gui.ui.widgets.signals import Signal
+from rnca_gui.ui.widgets.signals import Signal, timer
 from rnca_gui.ui.widgets.text import label, tip
 from rnca_gui.ui.widgets.theme import looks, scaled, snug
 
@@ -77,6 +77,7 @@ class SidePanel(QScrollArea):
         self.setWidgetResizable(True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._measure_soon = timer(self, self.updateGeometry, once=True)
         looks.follow(self._restyle)
 
     def add(
@@ -152,6 +153,8 @@ class SidePanel(QScrollArea):
         # Room for the ring that a lesson draws around a row.
         self._content.setContentsMargins(6 * limited, 0, 6 * limited, 0)
         self.setHidden(not shown)
+        # Rows that changed while it was hidden have their height only once the layouts have run.
+        self._measure_soon.start(0)
 
     def _restyle(self) -> None:
         self.updateGeometry()

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 from PyQt6.QtCore import QPoint, QRect, Qt
-from PyQt6.QtWidgets import QPushButton
+from PyQt6.QtWidgets import QPlainTextEdit, QPushButton
 
 from rnca_gui.data.source import Source
 from rnca_gui.lessons.files import bundled_lessons, read_lesson
@@ -82,6 +82,17 @@ def test_the_answer_waits_for_the_prediction(qtbot, guide, boundaries, finish):
     assert "It rises" not in view.failures.text()
 
 
+def test_the_verdict_stands_under_the_prediction(qtbot, guide, tmp_path, finish, press):
+    wrong_last = LESSON.replace("train == 0", "train < 2").replace("train > 0", "train > 2")
+    (tmp_path / "other.toml").write_text(wrong_last, "utf-8")
+    guide.open(tmp_path / "other.toml")
+    press("Alt+2")
+    finish()
+    view = guide.view
+    assert view.verdict.text().startswith("The run says otherwise")
+    qtbot.waitUntil(lambda: view.cards[1].y() < view.verdict.y() < view.cards[0].y())
+
+
 def test_a_hasty_prediction_still_gets_both_runs(guide, boundaries, finish, press):
     press("Alt+2")
     finish()
@@ -146,7 +157,8 @@ def test_a_lesson_is_taken_from_the_keyboard_alone(window, boundaries, press):
     for keys in ("Ctrl+L", "Down", "Return"):
         press(keys)
     assert (guide.lesson.title, window.current.kind.name) == ("NCA overfits", "faces")
-    for keys in ("Tab", "Space"):
+    assert not any(card.hasFocus() for card in guide.view.cards)
+    for keys in ("Tab", "Tab", "Space"):
         press(keys)
     assert guide.view.visit.prediction == 1
     press("Return")
@@ -165,14 +177,24 @@ def test_a_mistake_is_shown_and_changes_nothing(guide, boundaries, tmp_path):
     assert boundaries.banner.message.text() == (
         "bad.toml, step 2: There is no control or panel “lamb”. Did you mean lam?"
     )
+    many = LESSON.replace("{knn.test}", "{knn.tset}") + f"panels = {list('abcdefg')}"
+    (tmp_path / "bad.toml").write_text(many, "utf-8")
+    guide.open(tmp_path / "bad.toml")
+    assert boundaries.banner.message.text().endswith("And 2 more.")
+    [*_, list_all] = boundaries.banner.findChildren(QPushButton)
+    list_all.click()
+    listed = boundaries.window().findChild(QPlainTextEdit).toPlainText()
+    assert "step 1: There is no value “knn.tset”" in listed and "no panel “g”" in listed
     assert (boundaries.spec, guide.lesson) == (spec, lesson)
 
 
 def test_the_bundled_lessons_name_real_controls_and_panels(window):
     for path in bundled_lessons():
         for step in read_lesson(path).steps:
-            known = window.workspace(step.workspace).targets()
-            assert {*step.point, *step.answer_point, *step.cover} <= known.keys()
+            workspace = window.workspace(step.workspace)
+            assert {*step.point, *step.answer_point, *step.cover} <= workspace.targets().keys()
+            workspace.load(step.answer_spec)
+            assert {*step.panels, *step.answer_panels} <= workspace.stage.offered().keys()
 
 
 def test_a_name_of_both_a_panel_and_a_setting_means_both(window):

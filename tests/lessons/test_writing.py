@@ -1,0 +1,84 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, example, given, settings
+from hypothesis import strategies as st
+
+from rnca_gui.data.source import Source
+from rnca_gui.errors import UserError
+from rnca_gui.lessons.files import read_lesson
+from rnca_gui.lessons.markup import contents
+from rnca_gui.lessons.writing import NewStep, add_step
+from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
+from rnca_gui.studies.boundaries.spec import BoundariesSpec, Edit
+from rnca_gui.studies.faces.spec import FacesSpec
+
+OLD = '# Mine\ntitle = "Old"\nsettings = { lam = 3, test = "sample:orl" }  # shared\n[[step]]\ntitle = "One"\n[step.claims]\na = "lam > 1"'  # noqa: E501
+
+
+def step(spec=None, workspace="faces", title="New", text=""):
+    return NewStep(title, text, workspace, spec or FacesSpec(), ("filter", "by_lambda"))
+
+
+@pytest.mark.parametrize(
+    ("workspace", "spec"),
+    [
+        ("faces", FacesSpec()),
+        ("faces", FacesSpec(lam=None, lams=(1 / 3, 1e-7), test=Source(label="gender"), show=())),
+        ("faces", FacesSpec(pins=(FacesSpec(lam=0),), class_map=(("a", "b"),))),
+        ("boundaries", BoundariesSpec(edits=(Edit(0.5, -1.0, 1), Edit()), also=("rnca",))),
+        ("benchmarks", BenchmarksSpec(tables=(Source("sample:sonar", ignore=("x",)),))),
+    ],
+)
+def test_a_step_has_the_settings_on_screen_whatever_the_lesson_shares(tmp_path, workspace, spec):
+    (path := tmp_path / "a.toml").write_text(OLD)
+    assert add_step(path, step(spec, workspace)) == 2
+    added = read_lesson(path).steps[1]
+    assert (added.workspace, added.spec, added.panels) == (workspace, spec, ("filter", "by_lambda"))
+
+
+@pytest.mark.parametrize(
+    "old", [OLD.encode(), b"\xef\xbb\xbf" + OLD.replace("\n", "\r\n").encode(), b"# Notes", b""]
+)
+def test_what_the_file_holds_stays(tmp_path, old):
+    (path := tmp_path / "a.toml").write_bytes(old)
+    add_step(path, step(text="One\nTwo"))
+    new = path.read_bytes()
+    assert new.startswith(old)
+    assert new.count(b"\r\n") == new.count(b"\n") * (b"\r" in old)
+    assert contents(read_lesson(path).steps[-1].text, "text") == ["One", "Two"]
+
+
+@pytest.mark.parametrize(
+    ("old", "cause"),
+    [
+        ('title = "a"\nstep = [{ title = "b" }]', "Begin each with"),
+        ('title = "a', "not valid TOML"),
+        ('[project]\nname = "other"', "no key “project”"),
+    ],
+)
+def test_a_file_that_cannot_be_extended_is_left_alone(tmp_path, old, cause):
+    (path := tmp_path / "a.toml").write_text(old)
+    with pytest.raises(UserError, match=cause):
+        add_step(path, step())
+    assert path.read_text() == old
+
+
+def test_own_data_moves_with_the_lesson(tmp_path):
+    (folder := tmp_path / "first").mkdir()
+    (folder / "wine.csv").touch()
+    add_step(folder / "a.toml", step(FacesSpec(train=Source(str(folder / "wine.csv"), "kind"))))
+    moved = folder.rename(tmp_path / "second")
+    train = read_lesson(moved / "a.toml").steps[0].spec.train
+    assert (Path(train.path), train.label) == (moved / "wine.csv", "kind")
+
+
+@settings(max_examples=60, deadline=None, suppress_health_check=list(HealthCheck))
+@given(st.text("a1.é #|[]!$*{}\\()<>&_'\"\x7f=", min_size=1).filter(str.strip))
+@example("''' $5 {lam} [a](https://a.org) C:\\new\\{x} '")
+@example("2024. # 1")
+def test_typed_text_stays_text(tmp_path, typed):
+    (path := tmp_path / "a.toml").unlink(missing_ok=True)
+    add_step(path, step(title=typed, text=typed))
+    [added] = read_lesson(path).steps
+    assert added.title == "".join(contents(added.text, "text")) == typed.strip()

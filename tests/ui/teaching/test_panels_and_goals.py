@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+from PyQt6.QtCore import Qt
+
+from rnca_gui.studies.faces.class_means import class_means
+from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.ui.teaching import guide as words
+from rnca_gui.ui.teaching.lessons import Lessons
+
+LESSON = """
+title = "Mine"
+workspace = "boundaries"
+settings = { size = 24, regulariser = "knn", n_neighbors = 1 }
+
+[[step]]
+title = "One"
+panels = ["map_knn"]
+question = "And?"
+answer_panels = ["map_knn", "errors"]
+goal = "Get a training error. It is {knn.train}."
+goal_test = "knn.train > 0"
+goal_settings = { n_neighbors = 9 }
+goal_answer = "Done with {n_neighbors}."
+
+[[step]]
+title = "The whole workspace"
+"""
+
+
+@pytest.fixture
+def guide(window, boundaries, tmp_path):
+    boundaries.panels()["euclidean_pairs"].turn_to("euclidean_pairs")
+    boundaries.stage.show(["map_svm"])
+    (path := tmp_path / "mine.toml").write_text(LESSON, "utf-8")
+    guide = window.findChild(Lessons).guide
+    guide.open(path)
+    return guide
+
+
+def test_a_step_shows_its_panels_and_leaving_brings_the_view_back(guide, boundaries, press):
+    errors = boundaries.panels()["errors"].page("errors")
+    assert (boundaries.stage.keys, errors.isVisible()) == (("map_knn",), False)
+    press("Alt+1")
+    assert (boundaries.stage.keys, errors.isVisible()) == (("map_knn", "errors"), True)
+    press("Alt+Right")
+    assert not boundaries.stage.active
+    press("Ctrl+L")
+    assert boundaries.stage.keys == ("map_svm",)
+    assert boundaries.panels()["euclidean_pairs"].key == "euclidean_pairs"
+
+
+def test_the_slider_reaches_a_goal_without_a_warning(qtbot, window, guide, boundaries, press):
+    goal, status = guide.view.goal, guide.panel.status
+
+    def wait_for(state):
+        qtbot.waitUntil(lambda: goal.state.text() == state, timeout=60_000)
+
+    assert not goal.isVisible()
+    press("Alt+1")
+    wait_for("Not yet")
+    assert not goal.answer.isVisible()
+    boundaries.slider.setFocus()
+    press("End")
+    wait_for("✓ Reached")
+    assert goal.answer.accessibleName() == f"Done with {boundaries.spec.n_neighbors}."
+    assert (status.text(), status.property("role")) == (words.TRYING, "small")
+    boundaries.change(seed=3)
+    wait_for("Other settings: not checked")
+    assert (status.text(), status.property("role")) == (words.CHANGED, "note")
+
+
+def test_a_goal_can_be_shown(qtbot, guide, boundaries, press):
+    press("Alt+1")
+    qtbot.mouseClick(guide.view.goal.solve, Qt.MouseButton.LeftButton)
+    qtbot.waitUntil(guide.view.goal.answer.isVisible, timeout=60_000)
+    assert guide.view.goal.answer.accessibleName() == "Done with 9."
+
+
+def test_the_stage_shows_the_class_means(window, settle):
+    faces = window.workspace("faces")
+    faces.load(FacesSpec(size=6, train_share=0.3, lams=(1.0,)))
+    window.show_workspace("faces")
+    faces.stage.show(["class_means"])
+    task = settle(faces).task
+    titles = [title for title, _ in faces.class_means.pictures]
+    assert titles == ["glasses: yes", "glasses: no", "Their difference"]
+    worn = np.array(task.classes)[task.train.y] == "yes"
+    expected = task.train.X[worn].mean(axis=0) - task.train.X[~worn].mean(axis=0)
+    assert class_means(task)[2][1] == pytest.approx(expected, abs=1e-5)
