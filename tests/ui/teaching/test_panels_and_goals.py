@@ -37,7 +37,9 @@ def guide(window, boundaries, tmp_path):
     return guide
 
 
-def test_a_step_shows_its_panels_and_leaving_brings_the_view_back(guide, boundaries, press):
+def test_a_step_shows_its_panels_and_leaving_brings_the_view_back(guide, boundaries, press, settle):
+    # Until there is a result, a panel shows a hint in place of its page.
+    settle(boundaries)
     errors = boundaries.panels()["errors"].page("errors")
     assert (boundaries.stage.keys, errors.isVisible()) == (("map_knn",), False)
     press("Alt+1")
