@@ -11,6 +11,7 @@ from rnca_gui.learners.registry import METHODS, MethodInfo
 from rnca_gui.methods import RNCA
 from rnca_gui.methods.nca.priors import PRIORS, Prior
 from rnca_gui.studies.catalog import KINDS
+from tests import leaky_tables
 from tests.methods.nca_oracle import blobs, oracle
 from tests.study_files import restored, small_specs, trained, write_table
 from tests.toy_method import MeanDifference
@@ -65,10 +66,13 @@ def toy_method(monkeypatch):
 def test_a_new_method_reaches_each_workspace_a_saved_study_and_the_report(
     toy_method, tmp_path, capsys, workspace, flags, methods
 ):
-    table, study = write_table(tmp_path / "t.csv"), str(tmp_path / "a.rnca")
+    columns = leaky_tables.noise(60)
+    for name in "ab":
+        columns[name] += 2.5 * (columns["label"] == "ill")
+    table, study = leaky_tables.write_table(tmp_path / "t.csv", columns), str(tmp_path / "a.rnca")
     assert main([workspace, str(table), *flags, "--method", "toy", "--save", study, "--json"]) == 0
     first = json.loads(capsys.readouterr().out)[methods]["toy"]
-    assert (first.get("test_error") or first["test"]["balanced_error"]) < 0.5
+    assert (first["test"]["balanced_error"] if "test" in first else first["test_error"]) < 0.25
     assert main(["run", study, "--json", "--out", str(tmp_path / "out")]) == 0
     assert json.loads(capsys.readouterr().out)[methods]["toy"] == first
     assert "Mean gap" in (tmp_path / "out" / f"{workspace}_report.html").read_text("utf-8")
