@@ -13,6 +13,9 @@ _PAIRS_PER_BLOCK = 250_000
 _SUMS_PER_BLOCK = 1_000_000
 # Smaller weights are negligible, and would be slow denormal numbers.
 _LEAST_EXPONENT = -60.0
+# A balanced vote magnifies the grid's error in a rare class. A class is near a query if its sum is
+# above _TRACE, and the grid is used if the balanced votes add up to this share of one of its votes.
+_TRACE, _LEAST_SHARE = 1e-9, 0.01
 
 
 class SoftVote:
@@ -116,9 +119,12 @@ class SoftVote:
         sums, left = np.zeros((count, classes)), np.ones(count, bool)
         if grid := plane.grid(sums_of, 1, count):
             sums[:] = grid[0](np.ones(n, np.float32), check)[0].reshape(classes, count).T
+            heaviest = ((np.abs(sums) > _TRACE) / self._sizes).max(axis=1) if self._balanced else 0
             if own is not None:
                 sums[np.arange(count), labels[own].astype(np.intp)] -= 1
             left = ~grid[1][n:] | (np.maximum(sums, 0, out=sums).sum(axis=1) <= LEAST_SUM)
+            if self._balanced:
+                left |= (sums / self._sizes).sum(axis=1) < _LEAST_SHARE * heaviest
         if left.any():
             far, far_own = plane.points[:, n:][:, left], None if own is None else own[left]
             sums[left] = plane.cells.votes(far, far_own, classes, check)

@@ -240,3 +240,20 @@ def test_the_soft_vote_matches_the_formula(case, leave_out, kernels, monkeypatch
     found = SoftVote(Y, y, y.max() + 2, True).probabilities(None if leave_out else queries)
     assert kernels
     np.testing.assert_allclose(found, sums / sums.sum(axis=1, keepdims=True), atol=1e-3)
+
+
+@pytest.mark.parametrize("r", [1, 2])
+@pytest.mark.parametrize("leave_out", [False, True])
+def test_the_balanced_vote_is_precise_beside_a_rare_class(r, leave_out, kernels):
+    Y, y = cloud(2, r=r, classes=2, n=20_000)
+    edge = np.argsort(Y[:, 0])[-100:]
+    y[edge[[-1, -2, -5]]] = 2, 3, 3
+    # Enough queries for the grid to pay. Those near the rare classes are compared.
+    queries = Y if leave_out else Y + np.float32(0.3)
+    allowed = (edge[:, None] != np.arange(len(y))) | (not leave_out)
+    weights = softmax(np.where(allowed, -cdist(queries[edge], Y, "sqeuclidean"), -np.inf), axis=1)
+    members = np.eye(4)[y]
+    sums = weights @ members / (allowed @ members).clip(min=1)
+    found = SoftVote(Y, y, 4, True).probabilities(None if leave_out else queries)[edge]
+    assert GRID in kernels
+    np.testing.assert_allclose(found, sums / sums.sum(axis=1, keepdims=True), atol=1e-3)
