@@ -3,15 +3,25 @@
 import math
 from typing import Any
 
+from rnca_gui.data.synthetic import RECIPES
 from rnca_gui.learners.registry import method_info
 from rnca_gui.output.benchmarks import GUESS_TIP, GUESS_TITLE
+from rnca_gui.output.pins import setting_words
 from rnca_gui.output.table import Cell, Column, Table, percent_cell
 from rnca_gui.settings import settings_of
-from rnca_gui.settings.text import format_number, format_value
+from rnca_gui.settings.text import format_number
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, ErrorCurve, MapFit
-from rnca_gui.studies.boundaries.spec import BoundariesSpec
+from rnca_gui.studies.boundaries.spec import TABLE, BoundariesSpec
 
 BAYES_TITLE = "Bayes"
+# What each method's result depends on, besides the points, its regulariser and k.
+_MODEL_SETTINGS = {
+    "knn": (),
+    "svm": ("width",),
+    "rknn": ("width", "kernel", "width_ratio", "form", "step"),
+    "rnca": ("vote", "step"),
+    "kernel_rnca": ("width", "vote", "step"),
+}
 _ERROR_COLUMNS = (
     Column("Method", numeric=False),
     Column("Train", "Error, %", tip="Training points on the wrong side of the boundary."),
@@ -72,25 +82,31 @@ def error_table(snapshot: BoundariesSnapshot) -> Table:
 
 
 def pin_difference(pinned: BoundariesSpec, spec: BoundariesSpec) -> str:
-    """How the pinned settings differ from the current ones."""
+    """The pin's method and regulariser, and those other settings of its result that differ now."""
 
     def values(of: BoundariesSpec) -> dict[str, Any]:
-        own = {"n_neighbors": of.neighbours, "width": of.kernel_width, "svm_c": of.cost}
-        return vars(of.alone()) | own
+        return vars(of) | {"n_neighbors": of.neighbours, "width": of.kernel_width}
 
-    old, new, differences = values(pinned), values(spec), []
+    old, new, key = values(pinned), values(spec), pinned.regulariser
+    value = f"{pinned.slid.symbol} = {format_number(pinned.slid_value)}"
+    differences = []
+    if key != spec.regulariser:
+        differences.append(f"{method_info(key).title}, {value}")
+    elif pinned.slid_value != spec.slid_value:
+        differences.append(value)
+    names = ["task", "size", "seed", "edits", *_MODEL_SETTINGS[key]]
+    names += ["noise", "irrelevant"] * (pinned.task in RECIPES)
+    names += ["source", "x", "y"] * (pinned.task == spec.task == TABLE)
+    names += ["n_neighbors"] * (key != "knn" and pinned.votes(key))
     for name, declared in settings_of(BoundariesSpec).items():
-        of_a_table = name in ("source", "x", "y") and pinned.task != spec.task
-        if (value := old[name]) == new[name] or of_a_table:
+        if name not in names or old[name] == new[name]:
             continue
         if name in ("source", "edits"):
             differences.append("another table" if name == "source" else "other edits")
-        elif name == "size" and value is None:
-            differences.append("the task's own size")
-        elif declared.choices is not None:
-            differences.append(declared.choices[value])
+        elif name == "size":
+            differences.append(f"{old[name]:,} points" if old[name] else "the task's own size")
         else:
-            differences.append(f"{declared.label} {format_value(value, declared.none)}")
+            differences.append(setting_words(declared, old[name]))
     return ", ".join(differences) or "as now"
 
 
@@ -103,7 +119,8 @@ def fan_words(snapshot: BoundariesSnapshot) -> str:
     """The settings of the resampled boundaries."""
     spec = snapshot.spec
     value = f"{spec.slid.symbol} = {format_number(spec.slid_value)}"
-    return f"{method_info(spec.regulariser).title}, {value}"
+    ended = ", after the last step" * (spec.stop_of(spec.regulariser) is not None)
+    return f"{method_info(spec.regulariser).title}, {value}{ended}"
 
 
 def scoring_words(snapshot: BoundariesSnapshot) -> str:

@@ -1,9 +1,8 @@
 """A pin in words: how its settings differ from the current ones."""
 
-from typing import Any
-
-from rnca_gui.settings import Setting, settings_of
-from rnca_gui.settings.text import format_number, format_value
+from rnca_gui.output.pins import setting_words
+from rnca_gui.settings import settings_of
+from rnca_gui.settings.text import format_number
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Pin
 from rnca_gui.studies.faces.spec import FacesSpec
 
@@ -35,7 +34,7 @@ def pin_differences(pin: Pin, snapshot: FacesSnapshot) -> list[str]:
     elif own.class_map != now.class_map:
         found.append("other matched classes")
     found += [
-        _words(declared, getattr(own, name))
+        setting_words(declared, getattr(own, name))
         for name, declared in settings_of(FacesSpec).items()
         if name != "lam"
         and declared.group != "Compare"
@@ -46,15 +45,3 @@ def pin_differences(pin: Pin, snapshot: FacesSnapshot) -> list[str]:
 
 def _lam_words(pin: Pin) -> str:
     return f"λ = {format_number(pin.fit.lam)}"
-
-
-def _words(declared: Setting, value: Any) -> str:
-    name = declared.label[0].lower() + declared.label[1:]
-    if isinstance(value, bool):
-        return f"{name} {'on' if value else 'off'}"
-    if declared.percent:
-        return f"{name} {100 * value:.3g} %"
-    if declared.choices is not None:
-        choice = declared.choices[value]
-        return choice.lower() if choice.endswith(name) else f"{name} “{choice}”"
-    return f"{name} {format_value(value, declared.none) or 'all'}"

@@ -1,4 +1,4 @@
-"""The line above a figure that says what it was trained on."""
+"""The words above a figure that say what it was trained on, and for how long."""
 
 from rnca_gui.data.synthetic import RECIPES
 from rnca_gui.output.faces import task_title
@@ -6,6 +6,9 @@ from rnca_gui.settings.text import format_number
 from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
+
+# For a picture that does not go back to an earlier step with the others.
+AT_THE_END = "After the last step"
 
 
 def faces_setting(snapshot: FacesSnapshot) -> str:

@@ -8,11 +8,13 @@ from rnca_gui.errors import UserError
 from rnca_gui.settings import Spec
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.comparing import USUAL_RESAMPLES, ResamplingSpec
 from rnca_gui.studies.faces.spec import FacesSpec
 
 OPENING = "opening"
 # The window's settings for data of the user's choice.
 PLAIN_FACES = FacesSpec(lam_range="data")
+_GLASSES = PLAIN_FACES.replace(label_noise=0.1, start="random", vote="soft", balanced_vote=True)
 _FASHION = PLAIN_FACES.replace(train=Source("sample:fashion"), test_share=0.3, vote="soft")
 # Changing these settings still counts as showing the same example.
 _EXPLORED = (
@@ -40,6 +42,8 @@ class Example:
     title: str
     watch: str
     spec: Spec
+    # The tabs that the window turns to.
+    pages: tuple[str, ...] = ()
 
 
 EXAMPLES: Mapping[str, Mapping[str, Example]] = {
@@ -48,7 +52,14 @@ EXAMPLES: Mapping[str, Mapping[str, Example]] = {
             "Glasses, some labels wrong",
             "Drag λ: at the left the filters are noise that memorises the wrong labels, and "
             "further right they become a pair of glasses.",
-            PLAIN_FACES.replace(label_noise=0.1, start="random", vote="soft", balanced_vote=True),
+            _GLASSES,
+        ),
+        "variance": Example(
+            "Bias and variance",
+            "Drag λ to the right: filters trained on different people grow alike, so the variance "
+            "falls. At the last mark the bias rises. F7 enlarges both pictures.",
+            _GLASSES.replace(resamples=USUAL_RESAMPLES),
+            ("resampled_filters", "bias_variance"),
         ),
         "clean": Example(
             "Glasses, all labels right",
@@ -84,6 +95,20 @@ EXAMPLES: Mapping[str, Mapping[str, Example]] = {
             "Drag λ: RkNN's boundary goes from ragged to round, and then misses the circle.",
             BoundariesSpec("circles", size=100, noise=4.0, n_neighbors=3, width=0.7),
         ),
+        "variance": Example(
+            "Bias and variance",
+            "Drag k. At 1 the boundaries fan out: variance. At 65 they agree, but miss the dotted "
+            "Bayes line: bias. F7 enlarges both pictures.",
+            BoundariesSpec(
+                "moons",
+                size=100,
+                noise=1.5,
+                n_neighbors=1,
+                regulariser="knn",
+                resamples=USUAL_RESAMPLES,
+            ),
+            ("resamples", "bias_variance"),
+        ),
         "mixture": Example(
             "Ten Gaussians a class",
             "Drag λ to the left: RkNN's training error falls while its test error rises.",
@@ -91,9 +116,25 @@ EXAMPLES: Mapping[str, Mapping[str, Example]] = {
         ),
         "soft": Example(
             "RNCA's soft vote",
-            "Drag RNCA's λ, just above; the big slider is RkNN's. RNCA's boundary straightens, "
-            "and the shades grow paler.",
-            BoundariesSpec("moons", noise=1.5, also=("rnca",), vote="soft", rnca_lam=0.01),
+            "Drag λ to the right: RNCA's boundary straightens, and the shades grow paler.",
+            BoundariesSpec(
+                "moons", noise=1.5, also=("rnca",), vote="soft", rnca_lam=0.01, regulariser="rnca"
+            ),
+        ),
+        "warp": Example(
+            "A kernel warps the plane",
+            "Drag the small slider above the warp: kernel RNCA folds the plane until the two "
+            "circles lie apart.",
+            BoundariesSpec(
+                "circles",
+                size=100,
+                noise=2.0,
+                also=("kernel_rnca",),
+                regulariser="kernel_rnca",
+                vote="soft",
+                rnca_lam=0.1,
+                warp=True,
+            ),
         ),
         "irrelevant": Example(
             "Columns of pure noise",
@@ -122,12 +163,21 @@ def opening_specs() -> dict[str, Spec]:
 
 
 def example_shown(workspace: str, spec: Spec) -> Example | None:
-    """The example that matches these settings, if any."""
-    for example in EXAMPLES.get(workspace, {}).values():
-        own = vars(example.spec).items()
-        if all(name in _EXPLORED or _alike(value, getattr(spec, name)) for name, value in own):
-            return example
-    return None
+    """The example that matches these settings, if any. Of two, resamples decide."""
+    explored = (*_EXPLORED, spec.slid_setting) if isinstance(spec, BoundariesSpec) else _EXPLORED
+    matching = [
+        example
+        for example in EXAMPLES.get(workspace, {}).values()
+        if all(
+            name in explored or _alike(value, getattr(spec, name))
+            for name, value in vars(example.spec).items()
+        )
+    ]
+    return min(matching, key=lambda each: _resampled(each.spec) != _resampled(spec), default=None)
+
+
+def _resampled(spec: Spec) -> bool:
+    return isinstance(spec, ResamplingSpec) and bool(spec.resamples)
 
 
 def _alike(example: object, value: object) -> bool:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QPushButton, QWidget
 
 from rnca_gui.data.source import Source
@@ -8,6 +9,7 @@ from rnca_gui.studies.examples import EXAMPLES, PLAIN_FACES, example_spec
 from rnca_gui.ui.faces.class_chooser import ClassChooser
 from rnca_gui.ui.teaching.lessons import Lessons, offer_first_lesson
 from rnca_gui.ui.widgets.lambda_slider import PLAIN_ENDS
+from rnca_gui.ui.widgets.theme import looks, theme
 from tests.ui.faces.test_faces_workspace import pick, type_into
 
 LEFT, Key = Qt.MouseButton.LeftButton, Qt.Key
@@ -98,3 +100,36 @@ def test_the_first_lesson_is_offered_once_and_the_words_keep_its_answers(qtbot, 
     assert "=" not in faces.narrator.objective.text()
     guide.leave()
     assert "test error" in faces.narrator.caption.text()
+
+
+@pytest.mark.parametrize("name", ["faces", "boundaries"])
+def test_the_example_of_bias_and_variance_opens_its_tabs_and_the_stage_follows(window, name):
+    example = EXAMPLES[name]["variance"]
+    title = f"{name.title()}: {example.title}"
+    next(each for each in window.menus["Examples"].actions() if each.text() == title).trigger()
+    shown = window.current
+    shown.transport.stop()
+    assert tuple(shown.panels()[key].key for key in example.pages) == example.pages
+    assert (shown.stage.usual, shown.advice.text()) == (example.pages, example.watch)
+
+
+def test_a_scatter_is_not_brown_in_the_dark_nor_faded_while_it_trains(qtbot, show):
+    plot = show(PLAIN_FACES.replace(size=8, vote="soft")).inspector.plots[-1]
+    qtbot.waitUntil(lambda: plot.shading.found is not None and plot.scatter.camera.at_rest)
+    scatter = plot.scatter
+
+    def pixels():
+        image = scatter.grab().toImage()
+        across, down = range(2, image.width() - 2), range(30, image.height() - 2)
+        return [image.pixelColor(x, y).name() for x in across for y in down]
+
+    finished = pixels()
+    scatter.finished = False
+    assert pixels() == finished
+    looks.apply("dark")
+    try:
+        card = QColor(theme().card).red()
+        washed = [QColor(each).red() > card + 12 for each in pixels()]
+    finally:
+        looks.apply("light")
+    assert 0 < np.mean(washed) < 0.15

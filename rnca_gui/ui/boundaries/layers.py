@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 from PyQt6.QtCore import QPointF, QRectF, Qt
-from PyQt6.QtGui import QBrush, QImage, QPainter, QPainterPath, QPen, QPolygonF
+from PyQt6.QtGui import QImage, QPainter, QPainterPath, QPen, QPolygonF
 from pyqtgraph.functions import arrayToQPolygonF
 
 from rnca_gui.arrays import Floats
@@ -16,6 +16,7 @@ from rnca_gui.studies.boundaries.scene import Points, Scene
 from rnca_gui.studies.boundaries.snapshot import Fan, MapFit
 from rnca_gui.studies.boundaries.support import fading
 from rnca_gui.studies.boundaries.tracing import Regions, Square
+from rnca_gui.ui.plots.dots import keep_dots
 from rnca_gui.ui.plots.markers import class_image, marker_path
 from rnca_gui.ui.widgets.painting import blank_image, smooth_painter
 from rnca_gui.ui.widgets.theme import Theme, colour
@@ -82,7 +83,6 @@ class Stroke:
 
 @lru_cache(KEPT_LAYERS)
 def tint_layer(sheet: MapGeometry, regions: Regions) -> QImage:
-    """On a dark card a thin wash of orange is brown, so there the regions are dotted instead."""
     image, dotted = sheet.blank(), sheet.look.dark
     with QPainter(image) as painter:
         if regions.shades is not None:
@@ -97,19 +97,8 @@ def tint_layer(sheet: MapGeometry, regions: Regions) -> QImage:
                 path.addPolygon(sheet.polygon(ring))
             painter.fillPath(path, colour(class_colour(label), 1 if dotted else 0.17))
         if dotted:
-            painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_DestinationIn)
-            painter.fillRect(QRectF(0, 0, sheet.side, sheet.side), QBrush(_dot(sheet)))
+            keep_dots(painter, sheet.side, sheet.side)
     return image
-
-
-def _dot(sheet: MapGeometry) -> QImage:
-    """One tile of a mask of dots."""
-    size = 1 + sheet.side // 500
-    tile = blank_image(4 * size, 4 * size)
-    tile.fill(colour("#000000", 0.04))
-    with QPainter(tile) as painter:
-        painter.fillRect(size, size, size, size, colour("#000000", 0.9))
-    return tile
 
 
 @lru_cache(2 * KEPT_LAYERS)

@@ -9,6 +9,7 @@ from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from rnca_gui.output.boundaries import scoring_words
+from rnca_gui.output.headings import AT_THE_END
 from rnca_gui.output.panels import PANELS
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.boundaries.spec import MOST_PINS, BoundariesSpec
@@ -150,6 +151,12 @@ class ResultPanels(QWidget):
         for panel in self.panels:
             panel.set_hint(WAITING if snapshot.hint else "")
             remark = panel.draw(snapshot)
+            if (
+                panel is self.curve_panel
+                and snapshot.spec.stop_of(snapshot.spec.regulariser) is not None
+            ):
+                panel.set_captions(dict.fromkeys(panel.pages, AT_THE_END))
+                continue
             panel.set_caption("" if panel is self.errors_panel else remark)
         self.errors_panel.title.setToolTip(tip(scoring_words(snapshot)))
         self._show_cursors()

@@ -126,7 +126,8 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         super().show_spec()
         spec = self.spec
         self.table_choice.show_spec(spec)
-        self.stage.usual = (f"map_{spec.regulariser}", "by_lambda")
+        plain = (f"map_{spec.regulariser}", "by_lambda")
+        self.stage.usual = ("resamples", "bias_variance") if spec.resamples else plain
         for name, shown in {
             "size": spec.task != BLANK,
             "seed": spec.task != BLANK,

@@ -19,7 +19,6 @@ HEADER = 22
 FOOTER = 17
 # The gap before the column of the current λ.
 GAP = 14
-UNFINISHED_OPACITY = 0.72
 
 
 class FilterGrid(ScrollCanvas):
@@ -93,11 +92,9 @@ class FilterGrid(ScrollCanvas):
         painter.setFont(font(0.85))
         first = self._bar.value() // height
         for row in range(first, min(self._rows.count, first + self._room() // height + 2)):
-            painter.setOpacity(1)
             y = top + row * height
             self._rows.paint_margin(painter, QRect(0, y, margin.width(), height), row)
             for column, fit in zip(boxes, self.fits, strict=True):
-                painter.setOpacity(1 if fit.done else UNFINISHED_OPACITY)
                 self._rows.paint(painter, QRect(column.left(), y, column.width(), height), row, fit)
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:

@@ -18,7 +18,7 @@ from rnca_gui.ui.plots.point_cloud import PointCloud
 from rnca_gui.ui.widgets.theme import colour, font, looks, pen, scaled, theme
 
 ROOM_FOR_REMARKS = 140
-DIMMED, BENEATH_PICTURES, UNFINISHED = 0.16, 0.35, 0.7
+DIMMED, BENEATH_PICTURES = 0.16, 0.35
 PANNING_BUTTONS = Qt.MouseButton.LeftButton | Qt.MouseButton.MiddleButton
 # In pixels: how far a click may slip.
 SLIP = 4
@@ -141,7 +141,7 @@ class Scatter(QWidget):
 
     def _paint_points(self, painter: QPainter) -> None:
         view, ratio = self.camera.view, self.devicePixelRatioF()
-        plain = BENEATH_PICTURES if self._dimmed else 1 if self.finished else UNFINISHED
+        plain = BENEATH_PICTURES if self._dimmed else 1
         painter.setOpacity(plain if self.lit is None else DIMMED)
         self._cloud.paint(painter, view, ratio)
         if self._lit_cloud is not None:

@@ -10,6 +10,7 @@ from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.output.faces import PARTS, error_rows
 from rnca_gui.output.faces_resamples import resampled_words
+from rnca_gui.output.headings import AT_THE_END
 from rnca_gui.output.narration import narrate_faces
 from rnca_gui.output.panels import PANELS
 from rnca_gui.settings import Setting
@@ -48,7 +49,6 @@ MOST_EXTRA_ROWS = 2
 # The charts against the step, which have the slider that goes back.
 STEP_CHARTS = ("by_step", "steps")
 RESAMPLED = "resampled_filters"
-AT_THE_END = "After the last step"
 
 
 class Selection(NamedTuple):
@@ -91,6 +91,8 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         self.pin.setEnabled(len(self.spec.pins) < MOST_PINS)
         self.unpin.setVisible(bool(self.spec.pins))
         self.filter_panel.show_tabs(bool(self.spec.resamples))
+        plain = ("filter", "test_scatter", "by_lambda")
+        self.stage.usual = (RESAMPLED, "bias_variance") if self.spec.resamples else plain
 
     def draw_panels(self, snapshot: FacesSnapshot, shown: FacesSnapshot, step: int | None) -> None:
         """The curves draw `snapshot`. The rest draws `shown`, which may be its earlier `step`."""
@@ -166,7 +168,7 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         component = f"Component {self.components[0] + 1} of {snapshot.n_components}"
         resampled = [] if found is None else [resampled_words(snapshot, found), found.resamples]
         resampled += ["test errors beneath"] * bool(resampled and snapshot.image_shape)
-        _set_captions(self.filter_panel, {
+        self.filter_panel.set_captions({
             "filters": back or f"The weight of each {noun}. Click a column to choose its λ.",
             "filter": back or component,
             RESAMPLED: "  ·  ".join([AT_THE_END] * bool(back) + resampled),
@@ -174,10 +176,10 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         stepless = snapshot.pins or any(f not in snapshot.compared for f in snapshot.scattered)
         whole = f"Step {step}; the rest are final" if back and stepless else back
         singles = {f"{part}_scatter": back for part in PARTS}
-        _set_captions(self.scatter_panel, {"scatters": whole, **singles})
+        self.scatter_panel.set_captions({"scatters": whole, **singles})
         if back:
-            _set_captions(
-                self.curves, {k: AT_THE_END for k in self.curves.pages if k not in STEP_CHARTS}
+            self.curves.set_captions(
+                {k: AT_THE_END for k in self.curves.pages if k not in STEP_CHARTS}
             )
 
     def _draw_numbers(self) -> None:
@@ -192,7 +194,7 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
             remark = f"Baselines: {spec.n_neighbors}-NN" * soft
             tables.set_caption(remark if tables.tables[tables.key].table.rows else caption)
             if step is not None:
-                _set_captions(tables, {
+                tables.set_captions({
                     "errors": f"Step {step}; baselines final", "errors_by_class": f"Step {step}",
                     "repeats": AT_THE_END,
                 })  # fmt: skip
@@ -300,11 +302,3 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         pinned = self.spec.alone()
         if pinned not in self.spec.pins:
             self.set_spec(self.spec.replace(pins=(*self.spec.pins, pinned)))
-
-
-def _set_captions(panel: Panel, captions: dict[str, str]) -> None:
-    """For the panel's own heading, and for those of its pages that are on the stage."""
-    if panel.key in captions:
-        panel.set_caption(captions[panel.key])
-    for key in panel.cards.keys() & captions.keys():
-        panel.cards[key].set_caption(captions[key])

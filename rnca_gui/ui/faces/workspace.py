@@ -43,7 +43,7 @@ class FacesWorkspace(FacesViews):
         self._build_controls()
         lower = Splitter("faces_lower", (self.scatter_panel, 59), (self.results_column, 41))
         body = Splitter("faces", (self.filter_panel, 34), (lower, 66), vertical=True)
-        self.set_body(body, usual=("filter", "test_scatter", "by_lambda"))
+        self.set_body(body)
         self.late_modules_ready.connect(self._build_late_views)
 
     @cached_property

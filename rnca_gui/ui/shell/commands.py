@@ -58,6 +58,8 @@ def add_examples(window: Window) -> None:
     def show(name: str, example: Example) -> None:
         window.workspace(name).set_spec(example.spec)
         window.show_workspace(name)
+        for key in example.pages:
+            window.current.panels()[key].turn_to(key)
 
     menu = window.menus["Examples"]
     menu.setToolTipsVisible(True)

@@ -158,6 +158,13 @@ class Panel(QFrame):
         if self.key in self.cards:
             self.cards[self.key].set_caption(text)
 
+    def set_captions(self, captions: dict[str, str]) -> None:
+        """By page: for the panel's own heading, and for its pages that are on the stage."""
+        if self.key in captions:
+            self.set_caption(captions[self.key])
+        for key in self.cards.keys() & captions.keys():
+            self.cards[key].set_caption(captions[key])
+
     def set_badge(self, text: str) -> None:
         for panel in (self, *self.cards.values()):
             panel.badge.setText(text)

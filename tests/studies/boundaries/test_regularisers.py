@@ -9,7 +9,7 @@ from sklearn.svm import SVC
 from rnca_gui.data.source import Source
 from rnca_gui.learners.rknn import Rknn
 from rnca_gui.methods.rknn_classifier import RkNNClassifier
-from rnca_gui.output.boundaries import error_table
+from rnca_gui.output.boundaries import error_table, pin_difference
 from rnca_gui.output.boundaries_charts import boundaries_by_lambda
 from rnca_gui.output.narration import narrate_boundaries
 from rnca_gui.output.summaries import summary_of
@@ -19,6 +19,7 @@ from rnca_gui.studies.boundaries.spec import SLID_SETTINGS, BoundariesSpec, Edit
 from rnca_gui.studies.boundaries.study import BoundariesStudy
 from rnca_gui.studies.boundaries.support import fading
 from rnca_gui.studies.boundaries.warp import Warp
+from rnca_gui.studies.examples import EXAMPLES, example_shown
 from rnca_gui.studies.study import Cancelled, Monitor
 from tests.studies.boundaries.test_study import compute, forbid_training, painted
 
@@ -189,7 +190,7 @@ def test_a_pin_says_how_it_differs_and_keeps_its_curve():
     pinned = compute(KNN)
     result = compute(KNN.replace(size=40, pins=(KNN, KNN.replace(size=10**9))))
     title, _, test, _ = error_table(result).rows[-2]
-    assert (title.text, test.value) == ("Pin 1: Points 30", 100 * pinned.fits["knn"].test_error)
+    assert (title.text, test.value) == ("Pin 1: 30 points", 100 * pinned.fits["knn"].test_error)
     lines = {line.title: line.y for line in boundaries_by_lambda(result).series}
     assert lines["Pin 1"] == pytest.approx(100 * pinned.curve.test)
     assert result.notes[-1].startswith("Pin 2 has no result")
@@ -260,3 +261,19 @@ def test_a_map_fades_only_far_from_the_points_and_never_vanishes():
     veil = fading(scene, scene.home)
     column, row = ((scene.train.X - scene.home.corner) / scene.home.side * len(veil)).astype(int).T
     assert veil[row, column].max() < 0.15 and 0.7 < veil[-1, -1] < 0.9
+
+
+def test_a_pin_names_its_method_and_only_the_settings_that_its_result_depends_on():
+    now = SMALL.replace(regulariser="rnca", vote="soft", lam=1e-8)
+    assert pin_difference(SMALL, now) == "RkNN, λ = 1e-5"
+    assert pin_difference(KNN, KNN.replace(width=3.0, lam=0.1, rnca_lam=5.0)) == "as now"
+    assert pin_difference(KNN, KNN.replace(n_neighbors=9, seed=1)) == "k = 3, seed 0"
+    assert pin_difference(now, now.replace(vote="hard", n_neighbors=9)) == "RNCA's vote “Soft”"
+
+
+def test_the_example_of_bias_and_variance_trades_one_for_the_other():
+    example = EXAMPLES["boundaries"]["variance"]
+    found = compute(example.spec.replace(resamples=6)).bias_variance
+    few, many = (found.parts[found.values.index(k)] for k in (1, 65))
+    assert few.variance > 2 * many.variance and many.bias > 1.5 * few.bias
+    assert example_shown("boundaries", example.spec.at(65)) is example

@@ -129,7 +129,17 @@ def test_a_pin_keeps_a_row_and_a_curve(qtbot, workspace, settle):
     assert not readings.pin.isEnabled()
     workspace.change(width=0.5)
     settle(workspace)
-    assert readings.errors_panel.tables["errors"].table.rows[-1][0].text == "Pin 1: Kernel width 1"
+    assert readings.errors_panel.tables["errors"].table.rows[-1][0].text == "Pin 1: kernel width 1"
     assert "Pin 1" in [e.name for e in readings.curve_panel.chart_view("by_lambda").legend.entries]
     qtbot.mouseClick(readings.unpin, LEFT)
     assert not settle(workspace).pins
+
+
+def test_what_does_not_go_back_to_a_step_says_so(workspace, settle):
+    workspace.load(BoundariesSpec(size=30, resamples=2, by_step=True, step=1))
+    settle(workspace)
+    words = workspace.readings.curve_panel.caption, workspace.maps.footers["resamples"]
+    assert all("after the last step" in each.text().lower() for each in words)
+    workspace.change(step=None)
+    settle(workspace)
+    assert not any("last step" in each.text() for each in words)

@@ -16,8 +16,11 @@ from rnca_gui.studies.faces.shapes import regions
 from rnca_gui.studies.memo import Memo
 from rnca_gui.ui.faces.scatter import Scatter
 from rnca_gui.ui.faces.scatter_grid import Shown
+from rnca_gui.ui.plots.dots import keep_dots
 from rnca_gui.ui.plots.markers import class_image
 from rnca_gui.ui.widgets.latest_worker import LatestWorker
+from rnca_gui.ui.widgets.painting import blank_image
+from rnca_gui.ui.widgets.theme import theme
 
 # Cells along the longer side; fewer while the fit moves.
 FINE, COARSE = 200, 64
@@ -28,7 +31,8 @@ MOST_PAIRS_IN_A_FRAME = 400_000
 Found = tuple[Floats, Ints, Floats | None]
 # A method's two scatters usually have the same voters and the same view.
 _last_found: Memo[Found] = Memo()
-FILL, EDGE = 0.17, 0.5
+# Opacities. The dots of the dark theme must not be taken for samples.
+FILL, EDGE, DOTS = 0.17, 0.4, 0.8
 
 
 class Shading:
@@ -39,7 +43,8 @@ class Shading:
         self._trained = self._asked_fine = False
         # Two opposite corners of the image, and the class of each of its pixels.
         self.found: tuple[Floats, Ints] | None = None
-        self._image = QImage()
+        self._fill = QImage()
+        self._edges: QImage | None = None
         # Quick work, which the next painting does.
         self._due: Callable[[], Found] | None = None
         self.worker: LatestWorker[Found] = LatestWorker(scatter, self._receive)
@@ -104,21 +109,40 @@ class Shading:
     def _keep(self, found: Found) -> None:
         corners, classes, lead = found
         self.found = corners, classes
+        self._fill = class_image(classes, np.ones(classes.shape) if lead is None else lead)
+        self._edges = None
         if lead is None:
             # The edges tell regions apart without their colours.
             edges = np.zeros(classes.shape, bool)
             edges[1:] |= classes[1:] != classes[:-1]
             edges[:, 1:] |= classes[:, 1:] != classes[:, :-1]
-            self._image = class_image(classes, np.where(edges, EDGE, FILL))
-        else:
-            self._image = class_image(classes, SUREST_OPACITY * lead)
+            self._edges = class_image(classes, EDGE * edges)
 
     def _paint(self, painter: QPainter) -> None:
         if self._due is not None:
             self._keep(self._due())
             self._due = None
-        if self.found is not None:
-            start, end = self._scatter.to_pixels(self.found[0]).tolist()
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            painter.drawImage(QRectF(QPointF(*start), QPointF(*end)), self._image)
+        if self.found is None:
+            return
+        start, end = self._scatter.to_pixels(self.found[0]).tolist()
+        box = QRectF(QPointF(*start), QPointF(*end))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        if theme().dark:
+            painter.drawImage(0, 0, self._dotted(box))
+        else:
+            painter.setOpacity(SUREST_OPACITY if self._edges is None else FILL)
+            painter.drawImage(box, self._fill)
+        if self._edges is not None:
+            painter.setOpacity(1)
+            painter.drawImage(box, self._edges)
+
+    def _dotted(self, box: QRectF) -> QImage:
+        width, height = self._scatter.width(), self._scatter.height()
+        image = blank_image(width, height, self._scatter.devicePixelRatioF())
+        with QPainter(image) as painter:
+            painter.setOpacity(DOTS)
+            painter.drawImage(box, self._fill)
+            painter.setOpacity(1)
+            keep_dots(painter, width, height)
+        return image
