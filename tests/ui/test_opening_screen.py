@@ -133,3 +133,13 @@ def test_a_scatter_is_not_brown_in_the_dark_nor_faded_while_it_trains(qtbot, sho
     finally:
         looks.apply("light")
     assert 0 < np.mean(washed) < 0.15
+
+
+def test_the_stage_names_nca_where_there_is_no_penalty(show, settle):
+    faces = show(PLAIN_FACES.replace(size=8, lam=0.0))
+    faces.stage.show(["filter", "test_scatter"])
+    titles = [faces.stage.card(key).title for key in faces.stage.keys]
+    assert [title.text() for title in titles] == ["NCA's filter", "NCA, test"]
+    faces.change(lam=1.0)
+    settle(faces)
+    assert [title.text() for title in titles] == ["RNCA's filter", "RNCA, test"]

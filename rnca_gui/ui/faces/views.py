@@ -116,6 +116,7 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         self.curves.set_caption(remark * self.curves.offstage)
         self.more_curves.setHidden(self.curves.offstage)
         self._caption_pictures(snapshot)
+        self._name_method("RNCA" if shown.rnca.lam else "NCA")
         if snapshot.final or not self.runner.status.busy:
             self._draw_numbers()
         elif not self._numbers_throttle.isActive():
@@ -159,6 +160,12 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
             *(Target(partial(staged, key)) for key in self.curves.requests),
         )
         return found | {"test_results": [*found["test_scatters"], *numbers]}
+
+    def _name_method(self, name: str) -> None:
+        """At λ = 0, the stage's single filter and scatters are NCA's."""
+        for panel in (self.filter_panel, self.scatter_panel):
+            for key, card in panel.cards.items():
+                card.title.setText(panel.titles[key].replace("RNCA", name))
 
     def _caption_pictures(self, snapshot: FacesSnapshot) -> None:
         """While an earlier step is on show, each picture says whether it belongs to that step."""
