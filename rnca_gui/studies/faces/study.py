@@ -117,9 +117,9 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
         cache = self._caches.get(spec.task_key, prepare)
         same_data = np.array_equal(saved.get("checksums", ()), checksums(cache.task))
         cache.saved = saved if same_data else {}
-        if not cache.saved and not is_compiled():
+        if not cache.saved and not is_compiled(size := len(cache.task.train.y)):
             self._monitor.progress("Compiling, just this once")
-            warm_up()
+            warm_up(size)
         if (finding := cache.range_job(spec)) is not None and not finding.done:
             self._monitor.progress("Finding the range of λ")
         return Run(cache, spec, self._tasks.make)
