@@ -69,12 +69,20 @@ def boundaries_bias_variance(snapshot: BoundariesSnapshot) -> LineChart | None:
     if snapshot.bias_variance is None:
         return None
     chart = bias_variance_chart(snapshot.bias_variance, boundaries_axis(snapshot))
-    return chart if len(snapshot.scene.test) else replace(chart, remark="No test set")
+    if not len(snapshot.scene.test):
+        return replace(chart, remark="No test set")
+    return _with_method(chart, snapshot)
 
 
 def boundaries_learning(snapshot: BoundariesSnapshot) -> LineChart | None:
-    found = snapshot.learning
-    return None if found is None else learning_chart(found, snapshot.spec.slid.symbol)
+    if (found := snapshot.learning) is None:
+        return None
+    return _with_method(learning_chart(found, snapshot.spec.slid.symbol), snapshot)
+
+
+def _with_method(chart: LineChart, snapshot: BoundariesSnapshot) -> LineChart:
+    """Three methods have a λ, and a slide has no slider that says whose it is."""
+    return replace(chart, remark=f"{method_info(snapshot.spec.regulariser).title}, {chart.remark}")
 
 
 def _error_lines(snapshot: BoundariesSnapshot, x: list[float], curve: ErrorCurve) -> list[Series]:

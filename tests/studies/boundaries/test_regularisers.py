@@ -10,7 +10,11 @@ from rnca_gui.data.source import Source
 from rnca_gui.learners.rknn import Rknn
 from rnca_gui.methods.rknn_classifier import RkNNClassifier
 from rnca_gui.output.boundaries import error_table, pin_difference
-from rnca_gui.output.boundaries_charts import boundaries_by_lambda
+from rnca_gui.output.boundaries_charts import (
+    boundaries_bias_variance,
+    boundaries_by_lambda,
+    boundaries_learning,
+)
 from rnca_gui.output.narration import narrate_boundaries
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.boundaries import pairs, refits, resampling
@@ -277,3 +281,9 @@ def test_the_example_of_bias_and_variance_trades_one_for_the_other():
     few, many = (found.parts[found.values.index(k)] for k in (1, 65))
     assert few.variance > 2 * many.variance and many.bias > 1.5 * few.bias
     assert example_shown("boundaries", example.spec.at(65)) is example
+
+
+def test_the_charts_of_resamples_name_their_method():
+    snapshot = compute(KNN.replace(resamples=2, learning_curve=True))
+    assert boundaries_bias_variance(snapshot).remark == "kNN, 2 fresh draws of 30 points"
+    assert boundaries_learning(snapshot).remark.startswith("kNN, ")
