@@ -75,8 +75,7 @@ def make_task(
     preprocessing = fit_preprocessing(values, train.image_shape, normalise)
 
     def part(side: Side, rows: Ints, values: Array, true: Ints, shown: Ints) -> Part:
-        progress("Normalising", 0, 0)
-        dataset, X = side.dataset, preprocessing.apply(values)
+        dataset, X = side.dataset, preprocessing.apply(values, progress)
         subjects, groups = subject_numbers(dataset, rows), usable_groups(dataset, rows, shown)
         return Part(dataset, rows, X, shown, shown != true, subjects, groups)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rnca_gui.arrays import Array, Floats, Ints
-from rnca_gui.data.dataset import Dataset
+from rnca_gui.data.dataset import Dataset, Progress, no_progress
 
 NORMALISATIONS: Mapping[str, str] = {
     "image": "Each image",
@@ -34,11 +34,12 @@ class Preprocessing:
     offset: Floats
     scale: Floats
 
-    def apply(self, values: Array) -> Floats:
+    def apply(self, values: Array, progress: Progress = no_progress) -> Floats:
         """The float32 features of (n, m) values, or of one row."""
         rows = np.atleast_2d(values)
         features = np.empty(rows.shape, np.float32)
         for block in row_blocks(rows):
+            progress("Normalising", 0, 0)
             part = rows[block].astype(np.float64)
             if rows.dtype.kind == "f":
                 np.copyto(part, self.fill, where=np.isnan(part))

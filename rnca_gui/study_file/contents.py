@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import cache
 from typing import Any, TypeVar
 
 from rnca_gui.data.dataset import Origin
@@ -70,7 +71,7 @@ class StudyFile:
     lesson: SavedLesson | None = None
 
     def spec(self, workspace: str) -> StudySpec:
-        spec = self.specs.get(workspace) or KINDS[workspace].spec_type()
+        spec = self.specs.get(workspace) or _default_spec(workspace)
         assert isinstance(spec, StudySpec)
         return spec
 
@@ -87,6 +88,12 @@ class StudyFile:
             data = tuple((named, map_data(found, change)) for named, found in lesson.data)
             lesson = replace(lesson, data=data)
         return replace(self, specs=specs, lesson=lesson)
+
+
+@cache
+def _default_spec(workspace: str) -> StudySpec:
+    spec: StudySpec = KINDS[workspace].spec_type()
+    return spec
 
 
 def map_data(value: T, change: Callable[[Source], Source]) -> T:

@@ -21,7 +21,8 @@ from rnca_gui.errors import UserError
 from rnca_gui.subjects import separable_groups
 
 # How many test samples are searched for, and how many rows the columns are judged by.
-SEARCHED, JUDGED = 500, 4000
+SEARCHED, JUDGED = (200, 500), 4000
+_MOST_PAIRS = 5_000_000
 # Classes are rare if all but the commonest together have less than this share of the samples.
 RARE_SHARE = 0.1
 # Groups are sought in this many features at each end, and in names of which there are this many.
@@ -89,7 +90,8 @@ class _Evidence:
     @cached_property
     def searched(self) -> Ints:
         """The positions of a random sample of the test part."""
-        return np.random.default_rng(0).permutation(len(self.split.test.rows))[:SEARCHED]
+        count = np.clip(_MOST_PAIRS // len(self.split.train.rows), *SEARCHED)
+        return np.random.default_rng(0).permutation(len(self.split.test.rows))[:count]
 
     @cached_property
     def neighbours(self) -> Neighbours:

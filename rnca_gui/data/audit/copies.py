@@ -149,8 +149,8 @@ def search(
     progress: Progress,
 ) -> Iterator[Neighbours]:
     sample = values[rows[:_SAMPLE]]
-    queries = reduced(test_values, test_rows, shape, sample)
-    return nearest(queries, reduced(values, rows, shape, sample), shape, progress)
+    queries = reduced(test_values, test_rows, shape, sample, progress)
+    return nearest(queries, reduced(values, rows, shape, sample, progress), shape, progress)
 
 
 def _near_pairs(blocks: Iterator[Neighbours], skip: int) -> dict[Nearness, Ints]:

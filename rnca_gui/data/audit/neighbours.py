@@ -48,18 +48,25 @@ class Neighbours:
         return near
 
 
-def reduced(values: Array, rows: Ints, shape: tuple[int, int] | None, like: Array) -> Floats:
+def reduced(
+    values: Array, rows: Ints, shape: tuple[int, int] | None, like: Array, progress: Progress
+) -> Floats:
     """The rows in at most 256 dimensions, where brightness and the units of columns do not count.
 
     A table's columns are scaled by their spread in the values `like`.
     """
-    blocks = (values[rows[block]] for block in row_blocks(values[: len(rows)]))
+
+    def blocks() -> Iterator[Array]:
+        for block in row_blocks(values[: len(rows)]):
+            progress("Looking for copies", 0, 0)
+            yield values[rows[block]]
+
     if shape is not None:
-        return np.concatenate([_thumbnails(block, shape) for block in blocks])
+        return np.concatenate([_thumbnails(block, shape) for block in blocks()])
     sample = np.ma.masked_invalid(like)
     mean, std = sample.mean(axis=0).filled(0), sample.std(axis=0).filled(0)
     scale = np.divide(1, std, out=np.zeros_like(std), where=std > 0)
-    parts: Iterator[Floats] = (np.nan_to_num((b - mean) * scale).clip(-1e3, 1e3) for b in blocks)
+    parts: Iterator[Floats] = (np.nan_to_num((b - mean) * scale).clip(-1e3, 1e3) for b in blocks())
     if values.shape[1] > _SIDE**2:
         directions = np.random.default_rng(0).standard_normal((values.shape[1], _SIDE**2))
         parts = (part @ directions for part in parts)

@@ -11,6 +11,7 @@ from rnca_gui.arrays import Array
 from rnca_gui.data.dataset import origins_of
 from rnca_gui.methods.compiled.compilation import is_compiled, warm_up
 from rnca_gui.studies.faces.explanations import Explanations
+from rnca_gui.studies.faces.first_picture import first_picture
 from rnca_gui.studies.faces.fit_cache import FitCache
 from rnca_gui.studies.faces.run import Run, checksums
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Pin
@@ -48,7 +49,7 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
         key = (spec.task_key, spec.model_key, spec.vote_key)
         explanations = self._explanations.get(key, Explanations)
         pins, pinned_results = self._pinned(spec, saved)
-        run = self._begin(spec, saved)
+        run = self._begin(spec, saved, shown=True)
 
         tasks = (run.cache.task, *(pin.task for pin in pins))
         origins = origins_of(part.dataset for task in tasks for part in (task.train, task.test))
@@ -108,15 +109,18 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
             yield
         run.score()
 
-    def _begin(self, spec: FacesSpec, saved: Results) -> Run:
+    def _begin(self, spec: FacesSpec, saved: Results, shown: bool = False) -> Run:
         def prepare() -> FitCache:
-            task = self._tasks.make(spec)
-            self._monitor.progress("Finding the principal axes")
-            return FitCache(task, lambda: self._monitor.check())
+            return FitCache(self._tasks.make(spec), lambda: self._monitor.check())
 
         cache = self._caches.get(spec.task_key, prepare)
         same_data = np.array_equal(saved.get("checksums", ()), checksums(cache.task))
         cache.saved = saved if same_data else {}
+        if not cache.data.is_prepared("problem"):
+            self._monitor.progress("Finding the principal axes")
+            if shown and (picture := first_picture(cache, spec)):
+                self._monitor(picture)
+            _ = cache.problem
         if not cache.saved and not is_compiled(size := len(cache.task.train.y)):
             self._monitor.progress("Compiling, just this once")
             warm_up(size)

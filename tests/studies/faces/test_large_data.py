@@ -14,8 +14,9 @@ from rnca_gui.studies.faces import first_picture, fit_cache, lambda_grid, traini
 from rnca_gui.studies.faces.fit_cache import FitCache
 from rnca_gui.studies.faces.run import Run
 from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.studies.faces.study import FacesStudy
 from rnca_gui.studies.faces.tasks import Tasks
-from rnca_gui.studies.study import Cancelled
+from rnca_gui.studies.study import Cancelled, Monitor
 from tests.methods.nca_oracle import blobs
 
 
@@ -105,4 +106,8 @@ def test_large_data_is_pictured_at_its_start_before_it_is_prepared(spec, monkeyp
     start = cache.space.project(cache.problem.start(2))[0]
     assert abs(np.corrcoef(early.rnca.projection.test[:, 0], start.test[:, 0])[0, 1]) > 0.95
     assert early.lam_max == pytest.approx(cache.problem.lam_max(), rel=0.15)
+    shown = []
+    monkeypatch.setattr(Monitor, "__call__", lambda _, snapshot: shown.append(snapshot))
+    FacesStudy().run(spec, Monitor())
+    assert shown[0].lam_max == early.lam_max != shown[-1].lam_max == cache.problem.lam_max()
     assert first_picture.first_picture(cache, spec) is None
