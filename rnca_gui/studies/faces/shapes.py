@@ -68,7 +68,8 @@ def flatness(fit: Fit) -> float:
     if fit.projection is None or len(values := fit.singular_values) < 2 or not values[0]:
         return 0.0
     # A filter with a small norm still matters if the data has a large variance along it.
-    spreads = np.linalg.eigvalsh(np.cov(fit.projection.train.T)).clip(min=0) ** 0.5
+    some = fit.projection.train[:: 1 + len(fit.projection.train) // 5000]
+    spreads = np.linalg.eigvalsh(np.cov(some.T)).clip(min=0) ** 0.5
     ratio = max(values[1] / values[0], spreads[-2] / (spreads[-1] or 1.0))
     return float(np.interp(ratio, (FLAT, THIN), (1, 0)))
 
