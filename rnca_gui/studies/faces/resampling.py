@@ -11,7 +11,13 @@ from rnca_gui.data.task import Task
 from rnca_gui.memory import require_memory
 from rnca_gui.methods.nca.orientation import align
 from rnca_gui.methods.threads import one_blas_thread
-from rnca_gui.studies.bias_variance import UNKNOWN, BiasVariance, balanced_weights, decompose
+from rnca_gui.studies.bias_variance import (
+    UNKNOWN,
+    BiasVariance,
+    Decomposition,
+    balanced_weights,
+    decompose,
+)
 from rnca_gui.studies.faces.fit_cache import FitCache
 from rnca_gui.studies.faces.presenter import REFERENCE_WEIGHT
 from rnca_gui.studies.faces.saved import check_resamples
@@ -41,6 +47,7 @@ class _AtLambda:
     def __init__(self) -> None:
         self.outcomes: list[_Outcome] = []
         self.shown: Memo[Resampled] = Memo()
+        self.parts: Memo[Decomposition] = Memo()
         self.arrays: Memo[Results] = Memo()
 
 
@@ -70,9 +77,9 @@ class Resampling:
         fits = {fit.lam: fit for fit in snapshot.by_lambda}
         found = [self._shown(snapshot, cache, fit) for fit in fits.values()]
         grid = (0.0, *snapshot.scale.marks)
-        # Between grid values, a point from a few resamples would only make the curves jump.
-        parts = (r.parts if r.lam in grid or len(r.filters) == count else UNKNOWN for r in found)
+        # Every point is from the same resamples. A point from more or fewer would make a kink.
         done = min(len(each.filters) for each in found if each.lam in grid)
+        parts = (self._parts(lam, done, task.test.y) for lam in fits)
         words = _words(task, done, count)
         return replace(
             snapshot,
@@ -127,19 +134,23 @@ class Resampling:
             return self._fit(cache, spec, subset, index, lam)
         return outcomes[index].components
 
+    def _parts(self, lam: float, count: int, y: Ints) -> Decomposition:
+        """Over the first `count` resamples."""
+        kept = self._at(lam)
+        if not 0 < count <= len(kept.outcomes):
+            return UNKNOWN
+        predicted = [each.predicted for each in kept.outcomes[:count]]
+        return kept.parts.get(count, lambda: decompose(predicted, y, balanced_weights(y)))
+
     def _shown(self, snapshot: FacesSnapshot, cache: FitCache, fit: Fit) -> Resampled:
         kept, task = self._at(fit.lam), cache.task
         count, y = snapshot.spec.resamples, task.test.y
         outcomes = kept.outcomes[:count]
 
         def make() -> Resampled:
-            predicted = [each.predicted for each in outcomes]
-            errors = [Score(y, each, len(task.classes)).balanced_error for each in predicted]
-            parts = decompose(predicted, y, balanced_weights(y)) if predicted else UNKNOWN
+            errors = [Score(y, o.predicted, len(task.classes)).balanced_error for o in outcomes]
             filters = _aligned([each.components for each in outcomes], snapshot, fit)
-            return Resampled(
-                fit.lam, filters, np.array(errors), parts, _words(task, len(outcomes), count)
-            )
+            return Resampled(fit.lam, filters, np.array(errors), _words(task, len(outcomes), count))
 
         return kept.shown.get((len(outcomes), count, fit.projection, snapshot.nca.projection), make)
 

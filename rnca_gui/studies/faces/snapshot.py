@@ -12,7 +12,7 @@ from rnca_gui.arrays import Floats, Ints
 from rnca_gui.data.task import Task
 from rnca_gui.learners.registry import method_info
 from rnca_gui.settings.text import format_number
-from rnca_gui.studies.bias_variance import BiasVariance, Decomposition, LearningCurve
+from rnca_gui.studies.bias_variance import BiasVariance, LearningCurve
 from rnca_gui.studies.faces.spec import FAMILY, PICTURED, FacesSpec
 from rnca_gui.studies.lambda_scale import LambdaScale
 from rnca_gui.studies.study import Results, Snapshot
@@ -196,7 +196,6 @@ class Resampled:
     filters: Floats
     # Each one's balanced test error.
     errors: Floats
-    parts: Decomposition
     # The training sets in words, such as "20 random halves of the training set".
     resamples: str
 

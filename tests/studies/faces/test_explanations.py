@@ -78,6 +78,20 @@ def test_bias_and_variance_add_up_to_an_independent_count(found):
         assert 0 < parts.variance == pytest.approx(np.mean(apart) / 2)
 
 
+def test_every_point_of_an_unfinished_curve_is_from_the_same_resamples():
+    class Curves(Recording):
+        def step(self, make_snapshot, *, optimiser=True):
+            if not optimiser and (curve := make_snapshot().bias_variance) is not None:
+                self.seen.append(curve)
+
+    spec = PLAIN.replace(lam=3.0, resamples=4)
+    FacesStudy().run(spec, watched := Curves())
+    two = FacesStudy().compute(spec.replace(resamples=2)).bias_variance
+    early = [each for each in watched.seen if each.resamples.startswith(("0 of", "1 of"))]
+    assert early and all(np.isnan(each.of("error")).all() for each in early)
+    assert {each.parts for each in watched.seen if each.resamples.startswith("2 of")} == {two.parts}
+
+
 def test_the_learning_curve_is_the_estimators_error_at_the_scaled_lambda(found):
     task, curve, errors = found.task, found.learning, []
     assert (curve.values, curve.sizes[1:]) == ((0, 1, 3), (40, 60, 100, 180))
