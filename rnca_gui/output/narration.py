@@ -1,6 +1,7 @@
 """A run in sentences: its task, its objective, and what the current λ does."""
 
 import math
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,8 @@ OVERFITS, UNDERFITS = "overfits", "underfits"
 # standard errors.
 WORSE_BY, WORSE_BY_SHARE = 0.02, 0.1
 NEARLY_ZERO = 0.01
+# The name of a label that does not say what its classes are, such as `y` or `train-labels`.
+_GENERIC_NAME = re.compile(r"(labels?|class(es)?|targets?|folders?|(^|[\W_])y)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -180,9 +183,11 @@ def _sentence(name: str, caption: str, at_limit: bool) -> str:
 def _question(task: Task) -> str:
     if bare(task.label) in ("glasses", "eyeglasses"):
         return "Who wears glasses?"
+    name = "" if _GENERIC_NAME.search(task.label) else listing([task.label])
     if len(task.classes) == 2:
-        return f"Is the {listing([task.label])} {' or '.join(listing([c]) for c in task.classes)}?"
-    return f"Which {listing([task.label])} is it?"
+        either = " or ".join(listing([each]) for each in task.classes)
+        return f"Is the {name} {either}?" if name else f"Is it {either}?"
+    return f"Which {name or 'class'} is it?"
 
 
 def _samples_words(task: Task) -> str:

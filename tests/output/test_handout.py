@@ -78,3 +78,17 @@ def test_only_one_has_the_answers(pages):
     assert (len(plain.all("table")), len(solved.all("table"))) == (0, 1)
     marked = [re.findall(r'<li class="right">(.*?)</li>', page.source) for page in pages]
     assert marked == [[], ["&lt;i&gt;Rises"]]
+
+
+def test_covered_test_results_include_the_curves_on_request(tmp_path):
+    (path := tmp_path / "a.toml").write_text("""
+        title = "Mine"
+        [[step]]
+        title = "One"
+        settings = { size = 6, train_share = 0.3, lams = [1], by_step = true }
+        panels = ["class_means", "by_step"]
+        cover = ["test_results"]
+        question = "And?"
+    """)
+    pictures = Page(handout_file(read_lesson(path), False)).all("img")
+    assert [each["alt"] for each in pictures] == ["class means"]

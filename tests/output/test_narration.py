@@ -1,10 +1,12 @@
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from rnca_gui.cli.main import main
 from rnca_gui.lessons.measures import smoothness
+from rnca_gui.output import narration
 from rnca_gui.output.narration import ErrorsByLambda, narrate_boundaries, narrate_faces
 from rnca_gui.studies.boundaries import pairs
 from rnca_gui.studies.boundaries.study import BoundariesStudy
@@ -36,6 +38,21 @@ def test_a_few_test_samples_bear_out_nothing():
     errors = np.arange(3.0), np.array([0, 0.1, 0.3]), np.array([0.3, 0.2, 0.3])
     assert not ErrorsByLambda(*errors, test_size=30).verdicts
     assert ErrorsByLambda(*errors, test_size=300).verdicts == {"overfits", "underfits"}
+
+
+@pytest.mark.parametrize(
+    ("label", "of_two", "of_three"),
+    [
+        *(
+            (name, "Is it a or b?", "Which class is it?")
+            for name in ("y", "Label", "train-labels", "class", "target", "folder", "train_y")
+        ),
+        ("variety", "Is the variety a or b?", "Which variety is it?"),
+    ],
+)
+def test_the_question_names_the_label_only_if_its_name_says_something(label, of_two, of_three):
+    tasks = (SimpleNamespace(label=label, classes=tuple(names)) for names in ("ab", "abc"))
+    assert list(map(narration._question, tasks)) == [of_two, of_three]
 
 
 def test_the_opening_says_its_task_and_goes_from_noise_to_a_picture():

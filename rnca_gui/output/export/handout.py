@@ -33,11 +33,12 @@ _PART_OF = {"train_scatters": "scatters", "test_scatters": "scatters"}
 _HIDDEN_BY = {
     "test_results": (
         "filters",
-        "resampled_filters",
         "scatters",
         "test_scatter",
         "errors",
+        "errors_by_class",
         "by_lambda",
+        *(key for key, info in PANELS["faces"].items() if info.request),
     ),
     "train_scatters": ("scatters", "train_scatter"),
     "test_scatters": ("scatters", "test_scatter"),

@@ -86,13 +86,15 @@ def resampled(snapshot: BoundariesSnapshot, view: View) -> Figure:
     height = paper.COLUMN + 0.3 + paper.legend_shape(keys, paper.COLUMN)[1]
     figure = paper.new_figure(paper.COLUMN, height)
     axes = figure.add_subplot()
+    # A projector washes out what is pale.
+    line_alpha, point_alpha = (0.7, 0.65) if paper.on_slide() else (FAN_OPACITY, 0.3)
     for index, lines in enumerate(fan.boundaries):
         if index not in fan.stale:
-            _draw_lines(axes, lines, color=ink, alpha=FAN_OPACITY, linewidth=0.7)
+            _draw_lines(axes, lines, color=ink, alpha=line_alpha, linewidth=0.7)
     _fade(axes, snapshot.scene, view)
     if snapshot.bayes is not None:
         _draw_lines(axes, _regions("bayes", snapshot.bayes, view).lines, **keys[-1][1], zorder=4)
-    _draw_scene(axes, snapshot.scene, view, 0.3)
+    _draw_scene(axes, snapshot.scene, view, point_alpha)
     set_heading(axes, fan_words(snapshot), fan.resamples)
     paper.add_legend(figure, keys)
     return figure
@@ -123,7 +125,7 @@ def _draw_overlay(axes: Axes, snapshot: BoundariesSnapshot, view: View) -> None:
         over = {"zorder": 4} if key == "bayes" else {}
         _draw_lines(axes, _regions(key, fit, view).lines, **style, **over)
     _fade(axes, snapshot.scene, view)
-    _draw_scene(axes, snapshot.scene, view, 0.45)
+    _draw_scene(axes, snapshot.scene, view, 0.65 if paper.on_slide() else 0.45)
     axes.set_title("Together", weight="bold", pad=13)
 
 
