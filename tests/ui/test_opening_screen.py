@@ -143,3 +143,12 @@ def test_the_stage_names_nca_where_there_is_no_penalty(show, settle):
     faces.change(lam=1.0)
     settle(faces)
     assert [title.text() for title in titles] == ["RNCA's filter", "RNCA, test"]
+
+
+def test_the_task_heading_gives_back_the_room_of_a_longer_one(qtbot, show):
+    question = show(PLAIN_FACES.replace(size=8, lam=0.0)).narrator.question
+    words, width = question.text(), question.width()
+    question.setText(words * 2)
+    qtbot.waitUntil(lambda: question.width() > width)
+    question.setText(words)
+    qtbot.waitUntil(lambda: question.width() == width)

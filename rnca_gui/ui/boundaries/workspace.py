@@ -30,11 +30,12 @@ from rnca_gui.ui.boundaries.readings import ResultPanels
 from rnca_gui.ui.boundaries.table_choice import TableChoice
 from rnca_gui.ui.boundaries.toolbar import Toolbar
 from rnca_gui.ui.shell.choosing import choose_data, import_data
-from rnca_gui.ui.shell.workspace import Workspace
+from rnca_gui.ui.shell.workspace import LESSON, Workspace
 from rnca_gui.ui.widgets.banner import Offers
 from rnca_gui.ui.widgets.controls import Slide
 from rnca_gui.ui.widgets.layouts import GAP, column, holder
 from rnca_gui.ui.widgets.panel import Panel
+from rnca_gui.ui.widgets.target import Target
 from rnca_gui.ui.widgets.text import describe
 
 QUICK_SUBSAMPLE = 1000
@@ -88,6 +89,8 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         self.add_lambda(self.spec.slider_scale(self._own_size()))
         self.optional_controls["tools"] = ("Painting tools", [self.toolbar])
         self.set_body(self._body, self.toolbar)
+        self.side.limits_changed.connect(self._show_tools)
+        self.spec_changed.connect(self._show_tools)
 
     def change(self, **changes: Any) -> None:
         if (slid := changes.get("regulariser")) in ON_REQUEST:
@@ -201,6 +204,9 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         self.toolbar.test_points.setChecked(view.test_points)
         self.maps.refresh()
 
+    def targets(self) -> dict[str, list[Target]]:
+        return super().targets() | {"edits": [Target.around(self.toolbar, margins=(2, 2, 2, 2))]}
+
     def shut_down(self) -> None:
         self.maps.shut_down()
         super().shut_down()
@@ -242,6 +248,15 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         if (declared := settings_of(BoundariesSpec)[spec.slid_setting]) is not typed.declared:
             typed.declared = declared
             describe(typed.focusProxy() or typed, declared.label, declared.help)
+
+    def _show_tools(self) -> None:
+        """A staged lesson step hides them. A blank plane needs them, and a table their legend."""
+        pointed = self.side.limit_of(LESSON)
+        staged = pointed is not None and "edits" not in pointed and self.stage.active
+        unused = staged and self.spec.task in RECIPES
+        if unused and self.toolbar.tool != "move":
+            self.toolbar.choose_tool("move")
+        self.hide_controls(LESSON, ["tools"] * unused)
 
     def _show_points(self) -> None:
         """Edits appear at once, without waiting for the study."""

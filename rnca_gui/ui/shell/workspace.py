@@ -44,6 +44,8 @@ from rnca_gui.ui.widgets.transport import Transport
 # Changes to the same settings this close together are undone as one.
 MERGE_SECONDS = 0.6
 UNDO_LIMIT = 200
+# The name under which a lesson limits the controls on show.
+LESSON = "lesson"
 NOTHING_YET = "Nothing is trained yet. Choose data at the left, or press play."
 
 
@@ -100,6 +102,7 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         self.transport.used.connect(self._watch)
         # Outside the side panel, with their titles. A presentation may hide them.
         self.optional_controls = {"play": ("Play controls", self.transport.buttons)}
+        self._hidden_controls: dict[str, Collection[str]] = {}
         self._last_good = spec
         self._seen: Status[SnapshotT] | None = None
         # From a study file. They belong to that Spec alone, and the next run takes them once.
@@ -171,7 +174,8 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
             setting = Target.around(control, name or control, margins=(9, 4, 9, 4))
             found.setdefault(key, []).append(setting)
         if self.slider is not None:
-            found["lam"] = [Target.around(self.controls["lam"], self.slider, margins=(3, -2, 0, 2))]
+            parts = (self.slider_symbol, self.controls["lam"], self.slider)
+            found["lam"] = [Target.around(*parts, margins=(7, 2, 2, 0))]
         return found
 
     def reset_views(self) -> None:
@@ -330,6 +334,13 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
     def conceal(self, concealed: bool) -> None:
         if self.narrator is not None:
             self.narrator.conceal(concealed)
+
+    def hide_controls(self, owner: str, keys: Collection[str]) -> None:
+        """Each of the `optional_controls` is shown unless an owner, such as a lesson, hides it."""
+        self._hidden_controls[owner] = keys
+        for key, (_, widgets) in self.optional_controls.items():
+            for widget in widgets:
+                widget.setHidden(any(key in hidden for hidden in self._hidden_controls.values()))
 
     def focus_main_control(self) -> None:
         (self.slider or self.transport.play).setFocus()

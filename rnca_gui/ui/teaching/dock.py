@@ -5,10 +5,8 @@ from typing import Any
 
 from PyQt6.QtWidgets import QWidget
 
-from rnca_gui.ui.shell.workspace import Workspace
+from rnca_gui.ui.shell.workspace import LESSON, Workspace
 from rnca_gui.ui.teaching.marks import LessonMarks
-
-OWNER = "lesson"
 
 
 class Dock:
@@ -27,7 +25,7 @@ class Dock:
             self._panel.hide()
             self.host.left.removeWidget(self._panel)
             self.host.left.setStretchFactor(self.host.side, 0)
-            self.host.side.limit_to(OWNER, None)
+            self.host.side.limit_to(LESSON, None)
         self.host = host
         if host is not None:
             host.left.insertWidget(0, self._panel, 1)
@@ -39,7 +37,7 @@ class Dock:
         """`staged`: the step chose its panels, and the captions must not tell what they hide."""
         if (host := self.host) is None:
             return
-        host.side.limit_to(OWNER, None if all_settings else point)
+        host.side.limit_to(LESSON, None if all_settings else point)
         host.left.setStretchFactor(host.side, int(all_settings))
         panels, targets = host.panels(), host.targets()
         for name in (*cover, *point):

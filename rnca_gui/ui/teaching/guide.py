@@ -90,11 +90,20 @@ class Guide(QObject):
         """A file that is opened again, as while it is being written, stays at its step."""
         self._open(lambda: LessonReader(path, read_text(path)), lambda: self.open(path))
 
+    def show_added_step(self, path: Path) -> None:
+        """Read the open lesson again, or a handout and a class's file would lack the new step."""
+        if (old := self.lesson) is not None and old.path.resolve() == path.resolve():
+            self._open(lambda: LessonReader(old.path, read_text(path)), last=True)
+
     def open_saved(self, saved: SavedLesson) -> None:
         self._open(lambda: LessonReader(Path(saved.name), saved.text, dict(saved.data)))
 
     def _open(
-        self, read: Callable[[], LessonReader], again: Callable[[], None] | None = None
+        self,
+        read: Callable[[], LessonReader],
+        again: Callable[[], None] | None = None,
+        *,
+        last: bool = False,
     ) -> None:
         try:
             # Reading typesets the formulas, and the first of them imports matplotlib.
@@ -111,7 +120,8 @@ class Guide(QObject):
         self.lesson, self._visits = lesson, [Visit(step) for step in lesson.steps]
         data = tuple(lesson.data.items())
         self._documents.lesson = SavedLesson(lesson.path.name, lesson.text, data)
-        self._go_to(min(index, len(lesson.steps) - 1))
+        end = len(lesson.steps) - 1
+        self._go_to(end if last else min(index, end))
 
     def back(self) -> None:
         if self.lesson is not None and self.index > 0:

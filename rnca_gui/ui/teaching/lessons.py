@@ -88,6 +88,7 @@ class Lessons(QObject):
             assert path is not None
             offers = {"Open the lesson": partial(self._take, path)}
             said = f"Step {dialog.number} was added to {path.name}."
+            self.guide.show_added_step(path)
             self._window.current.banner.say(said, offers, error=False)
 
         dialog = StepDialog(self._window, self._written)

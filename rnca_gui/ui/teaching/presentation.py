@@ -92,9 +92,8 @@ class Presentation(QObject):
     def _apply_to(self, workspace: Workspace[Any, Any]) -> None:
         kept = kept_in(workspace.kind.name) if self.presenting else None
         workspace.side.limit_to(OWNER, kept)
-        for key, (_, widgets) in workspace.optional_controls.items():
-            for widget in widgets:
-                widget.setVisible(kept is None or key in kept)
+        optional = workspace.optional_controls.keys()
+        workspace.hide_controls(OWNER, () if kept is None else optional - kept)
         workspace.set_presenting(self.presenting)
         self._offer_escape()
 

@@ -116,6 +116,9 @@ class SidePanel(QScrollArea):
         self._arrange()
         self.limits_changed.emit()
 
+    def limit_of(self, owner: str) -> Collection[str] | None:
+        return self._limits.get(owner)
+
     @property
     def limited(self) -> bool:
         return bool(self._limits)

@@ -57,11 +57,14 @@ class ElidedLabel(QLabel):
         return self._text
 
     def setText(self, text: str | None) -> None:
-        """QLabel lays the window out again for each new text; here only a longer one does."""
+        """QLabel lays the window out again for each new text; here only a longer one does.
+
+        A large heading seldom changes, and always takes the width of its text.
+        """
         if (text or "") == self._text:
             return
         self._text = text or ""
-        if len(self._text) > len(super().text()):
+        if len(self._text) > len(super().text()) or self.property("role") == "large":
             super().setText(text)
         self.setAccessibleName(self._text)
         self.setToolTip(tip(self._text))

@@ -116,6 +116,22 @@ def test_a_view_becomes_a_step_without_typing_toml(qtbot, window, boundaries, us
     )
 
 
+def test_a_step_added_to_the_open_lesson_reaches_the_class(
+    qtbot, window, boundaries, lesson, user, tmp_path
+):
+    (guide := window.findChild(Lessons).guide).open(lesson)
+    boundaries.change(size=22)
+    user.files += [lesson]
+    user.choose(window.menus["Lessons"], "Add this view as a step…")
+    dialog = window.findChild(StepDialog)
+    qtbot.keyClicks(dialog.title, "Newest")
+    qtbot.mouseClick(dialog.add, Qt.MouseButton.LeftButton)
+    assert (guide.view.visit.step.title, boundaries.spec.size) == ("Newest", 22)
+    user.files.append(tmp_path / "class.rnca")
+    user.choose(window.menus["File"], "Save for a class…")
+    assert "Newest" in read_study(tmp_path / "class.rnca").lesson.text
+
+
 def test_a_step_that_cannot_be_added_keeps_its_text(qtbot, window, boundaries, tmp_path):
     (path := tmp_path / "broken.toml").write_text("title = ")
     dialog = StepDialog(window, path)

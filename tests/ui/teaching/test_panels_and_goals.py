@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from PyQt6.QtCore import Qt
+from PyQt6.QtCore import QPoint, QRect, Qt
 
 from rnca_gui.studies.faces.class_means import class_means
 from rnca_gui.studies.faces.spec import FacesSpec
@@ -69,6 +69,31 @@ def test_the_slider_reaches_a_goal_without_a_warning(qtbot, window, guide, bound
     boundaries.change(seed=3)
     wait_for("Other settings: not checked")
     assert (status.text(), status.property("role")) == (words.CHANGED, "note")
+
+
+def test_the_painting_tools_leave_a_staged_step_unless_it_points_at_them(guide, boundaries, press):
+    tools, path = boundaries.toolbar, guide.lesson.path
+    assert not tools.isVisible()
+    press("F5")
+    assert not tools.isVisible()
+    press("F5")
+    press("F7")
+    assert tools.isVisible()
+    tools.choose_tool("erase")
+    press("F7")
+    assert (tools.isVisible(), tools.tool) == (False, "move")
+    press("Ctrl+L")
+    assert tools.isVisible() and boundaries.stage.active
+    path.write_text(LESSON.replace("question =", 'point = ["edits"]\nquestion ='), "utf-8")
+    guide.open(path)
+    assert tools.isVisible() and boundaries.stage.active
+
+
+def test_the_ring_goes_round_the_slider_and_its_symbol(boundaries):
+    [ring] = boundaries.targets()["lam"]
+    inside = ring.area(boundaries).adjusted(1, 1, -1, 0)
+    for part in (boundaries.slider_symbol, boundaries.slider):
+        assert inside.contains(QRect(part.mapTo(boundaries, QPoint()), part.size()))
 
 
 def test_a_goal_can_be_shown(qtbot, guide, boundaries, press):
