@@ -4,8 +4,11 @@ import re
 from dataclasses import dataclass
 from itertools import groupby
 
+from rnca_gui.data.labels import natural_key
+
 # Control characters, and the halves that stand for a file name's undecodable bytes.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_LEADING_NUMBER = re.compile(r"[-+]?\d[\d,]*(\.\d+)?(e[-+]?\d+)?(?![^\s–])")
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,8 @@ class Table:
     columns: tuple[Column, ...]
     rows: tuple[tuple[Cell, ...], ...]
     caption: str = ""
+    # This many rows at the end are totals, which stay there when the table is sorted.
+    totals: int = 0
 
 
 def count_cell(count: int, *, faint: bool = False) -> Cell:
@@ -57,6 +62,31 @@ def groups_of(table: Table) -> list[tuple[str, int, int]]:
     for group, members in groupby(table.columns, lambda column: column.group):
         runs.append((group, start, start := start + len(list(members))))
     return runs if any(group for group, _, _ in runs) else []
+
+
+def sorted_rows(table: Table, column: int, descending: bool) -> list[int]:
+    """The indices of the rows, in the order of one column. Ties keep their order.
+
+    Numbers sort as numbers, and s2 comes before s10. Cells with nothing to sort by come last.
+    """
+    numeric, count = table.columns[column].numeric, len(table.rows) - table.totals
+    numbers, texts, blanks = {}, {}, []
+    for index, row in enumerate(table.rows[:count]):
+        cell = row[column]
+        if cell.value is not None:
+            numbers[index] = cell.value
+        elif found := _LEADING_NUMBER.match(cell.text.replace("−", "-")):
+            numbers[index] = float(found[0].replace(",", ""))
+        elif cell.text and not (numeric and cell.faint):
+            texts[index] = natural_key(cell.text)
+        else:
+            blanks.append(index)
+    return [
+        *sorted(numbers, key=numbers.__getitem__, reverse=descending),
+        *sorted(texts, key=texts.__getitem__, reverse=descending),
+        *blanks,
+        *range(count, len(table.rows)),
+    ]
 
 
 def printable(text: str) -> str:

@@ -38,6 +38,7 @@ GESTURES: dict[str, Rows] = {
         ("Show everything", "Double click, Home"),
         ("Place your own photo", "Drop it on the window"),
     ],
+    "Tables": [("Sort by a column", "Click its heading, S")],
     "Boundaries maps": [
         ("See a place's neighbours", "Hover, arrows (Ctrl leaps)"),
         ("Move a point", "Drag it, Shift+arrows"),

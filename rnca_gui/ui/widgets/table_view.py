@@ -1,10 +1,11 @@
-"""Shows a `Table`, with grouped headings."""
+"""Shows a `Table`, with grouped headings that sort it."""
 
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
-from PyQt6.QtCore import QAbstractTableModel, QModelIndex, QRect, QSize, Qt
-from PyQt6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PyQt6.QtCore import QAbstractTableModel, QModelIndex, QPointF, QRect, QSize, Qt
+from PyQt6.QtGui import QKeyEvent, QPainter, QPaintEvent, QPolygonF, QResizeEvent
 from PyQt6.QtWidgets import (
     QHeaderView,
     QStyle,
@@ -13,7 +14,7 @@ from PyQt6.QtWidgets import (
     QTableView,
 )
 
-from rnca_gui.output.table import Table
+from rnca_gui.output.table import Cell, Table, sorted_rows
 from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import draw_elided, tip
 from rnca_gui.ui.widgets.theme import colour, font, looks, scaled, theme
@@ -24,6 +25,9 @@ PADDING = 4
 LOWEST_ROW, ROW_HEIGHT, TALLEST_ROW = 16, 19, 26
 WIDEST_COLUMN = 320
 LARGEST_ZOOM = 2.0
+# The names in the first column give way to the numbers down to this width.
+NARROWEST_NAMES = 64
+SORTING = "Click a heading, or press S in its column, to sort."
 # By whether the column holds numbers.
 _ALIGNMENTS = {
     True: Align.AlignRight | Align.AlignVCenter | Qt.TextFlag.TextSingleLine,
@@ -35,6 +39,34 @@ class _Model(QAbstractTableModel):
     table = Table("", "", (), ())
     # The type is this much larger than usual.
     zoom = 1.0
+    # The group and title of the column that sorts the rows, and whether they descend.
+    sorting: tuple[str, str, bool] | None = None
+    # For each row on screen, its index in the table.
+    order: Sequence[int] = ()
+
+    def cell(self, index: QModelIndex) -> Cell:
+        return self.table.rows[self.order[index.row()]][index.column()]
+
+    def sorted_column(self, table: Table) -> int | None:
+        headings = [(column.group, column.title) for column in table.columns]
+        wanted = self.sorting[:2] if self.sorting else None
+        return headings.index(wanted) if wanted and wanted in headings else None
+
+    def order_of(self, table: Table) -> list[int]:
+        if self.sorting is None or (column := self.sorted_column(table)) is None:
+            return list(range(len(table.rows)))
+        return sorted_rows(table, column, self.sorting[2])
+
+    def reorder(self) -> None:
+        """The current cell and the selection move with their rows."""
+        old, new = self.order, self.order_of(self.table)
+        if new != old:
+            self.layoutAboutToBeChanged.emit()
+            self.order = new
+            for index in self.persistentIndexList():
+                moved = self.index(new.index(old[index.row()]), index.column())
+                self.changePersistentIndex(index, moved)
+            self.layoutChanged.emit()
 
     def rowCount(self, parent: QModelIndex | None = None) -> int:
         return len(self.table.rows)
@@ -47,11 +79,11 @@ class _Model(QAbstractTableModel):
             return None
         heading = self.table.columns[section]
         if role == Role.ToolTipRole:
-            return tip(heading.tip or heading.title)
+            return tip(f"{heading.tip or heading.title}\n{SORTING}")
         return f"{heading.group} {heading.title}".strip() if role == Role.DisplayRole else None
 
     def data(self, index: QModelIndex, role: int = 0) -> Any:
-        cell = self.table.rows[index.row()][index.column()]
+        cell = self.cell(index)
         if role == Role.DisplayRole:
             return cell.text
         if role == Role.ToolTipRole:
@@ -71,7 +103,7 @@ class _Cells(QStyledItemDelegate):
     ) -> None:
         assert painter is not None
         table, look, state = self._model.table, theme(), option.state
-        cell, box = table.rows[index.row()][index.column()], option.rect
+        cell, box = self._model.cell(index), option.rect
         if QStyle.StateFlag.State_Selected in state:
             painter.fillRect(box, colour(look.tint))
         if QStyle.StateFlag.State_HasFocus in state:
@@ -91,6 +123,7 @@ class _Header(QHeaderView):
         self._model = model
         self.setMinimumSectionSize(8)
         self.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.setSectionsClickable(True)
 
     def sizeHint(self) -> QSize:
         grouped = any(column.group for column in self._model.table.columns)
@@ -102,20 +135,42 @@ class _Header(QHeaderView):
         painter.fillRect(0, self.height() - 1, self.width(), 1, colour(look.line))
         painter.setPen(colour(look.muted))
         numbered = enumerate(self._model.table.columns)
+        sorted_column = self._model.sorted_column(self._model.table)
         for group, members in groupby(numbered, lambda entry: entry[1].group):
             span = QRect()
             for index, heading in members:
                 left, width = self.sectionViewportPosition(index), self.sectionSize(index)
                 box = QRect(left + 3, self.height() - line - 2, width - 6, line)
-                draw_elided(painter, box, _ALIGNMENTS[heading.numeric], heading.title)
                 span = span.united(box)
+                if index == sorted_column:
+                    self._paint_sorted(painter, box, heading.numeric, heading.title)
+                else:
+                    draw_elided(painter, box, _ALIGNMENTS[heading.numeric], heading.title)
             if group:
                 span.moveTop(0)
                 draw_elided(painter, span, Align.AlignCenter, group)
                 painter.fillRect(span.left() + 6, line - 1, span.width() - 6, 1, colour(look.line))
 
+    def _paint_sorted(self, painter: QPainter, box: QRect, numeric: bool, title: str) -> None:
+        """The title in the accent colour, and beside it an arrow that points down if descending."""
+        painter.save()
+        painter.setPen(colour(theme().accent))
+        draw_elided(painter, box, _ALIGNMENTS[numeric], title)
+        half = scaled(3 * self._model.zoom)
+        away = min(painter.fontMetrics().horizontalAdvance(title) + half + 2, box.width())
+        middle = QPointF(box.right() - away if numeric else box.left() + away, box.center().y() + 1)
+        point = 0.7 * half if self._model.sorting and self._model.sorting[2] else -0.7 * half
+        corners = (QPointF(-half, -point), QPointF(half, -point), QPointF(0, point))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour(theme().accent))
+        painter.drawPolygon(QPolygonF([middle + corner for corner in corners]))
+        painter.restore()
+
 
 class TableView(QTableView):
+    """Sorting changes only the screen: `table` and every row number keep the table's own order."""
+
     # The row and column of a cell that was clicked, or entered from the keyboard.
     cell_chosen = Signal(int, int)
 
@@ -138,7 +193,13 @@ class TableView(QTableView):
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         for signal in (self.clicked, self.activated):
-            signal.connect(lambda index: self.cell_chosen.emit(index.row(), index.column()))
+            signal.connect(self._choose)
+        self._header.sectionClicked.connect(self.sort_by)
+        # A quick second click on a heading arrives as a double click.
+        self._header.sectionDoubleClicked.connect(self.sort_by)
+        self._header.sectionPressed.disconnect()
+        self._header.sectionEntered.disconnect()
+        self.setAccessibleDescription(SORTING)
         looks.follow(self._restyle)
 
     @property
@@ -151,16 +212,45 @@ class TableView(QTableView):
             return
         if table.columns == old.columns and len(table.rows) == len(old.rows):
             model.table = table
-            for row, cells in enumerate(table.rows):
-                if cells != old.rows[row]:
-                    model.dataChanged.emit(model.index(row, 0), model.index(row, len(cells) - 1))
+            model.reorder()
+            last = len(table.columns) - 1
+            for place, row in enumerate(model.order):
+                if table.rows[row] != old.rows[row]:
+                    model.dataChanged.emit(model.index(place, 0), model.index(place, last))
         else:
             # The reset resizes the view, which must not use the old table's widths.
             self._needed = []
             model.beginResetModel()
-            model.table = table
+            model.table, model.order = table, model.order_of(table)
             model.endResetModel()
         self._measure()
+
+    @property
+    def order(self) -> Sequence[int]:
+        """The table's rows as they stand on screen, from the top."""
+        return self._model.order
+
+    def sort_by(self, column: int) -> None:
+        """Ascending, then descending, then in the table's own order again."""
+        model, heading = self._model, self.table.columns[column]
+        rising, falling = ((heading.group, heading.title, each) for each in (False, True))
+        if model.sorting == falling:
+            model.sorting, state = None, ""
+        else:
+            model.sorting = falling if model.sorting == rising else rising
+            way = "descending" if model.sorting == falling else "ascending"
+            state = f"Sorted by {model.headerData(column, Qt.Orientation.Horizontal)}, {way}. "
+        model.reorder()
+        self.setAccessibleDescription(state + SORTING)
+        if (viewport := self._header.viewport()) is not None:
+            viewport.update()
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        plain = event is not None and event.modifiers() == Qt.KeyboardModifier.NoModifier
+        if event is not None and plain and event.key() == Qt.Key.Key_S and self.table.columns:
+            self.sort_by(max(self.currentIndex().column(), 0))
+        else:
+            super().keyPressEvent(event)
 
     def set_growing(self, growing: bool) -> None:
         """Let the type grow as far as the whole table still fits."""
@@ -170,7 +260,7 @@ class TableView(QTableView):
 
     def scroll_to_row(self, row: int) -> None:
         self.executeDelayedItemsLayout()
-        self.scrollTo(self._model.index(row, 0))
+        self.scrollTo(self._model.index(self.order.index(row), 0))
 
     def height_for_rows(self, rows: int) -> int:
         return self._header.sizeHint().height() + rows * scaled(ROW_HEIGHT) + 2
@@ -178,6 +268,9 @@ class TableView(QTableView):
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
         self._spread()
+
+    def _choose(self, index: QModelIndex) -> None:
+        self.cell_chosen.emit(self.order[index.row()], index.column())
 
     def _measure(self) -> None:
         width_of = self.fontMetrics().horizontalAdvance
@@ -211,9 +304,10 @@ class TableView(QTableView):
         needed = [round(zoom * width) for width in self._needed]
         spare = viewport.width() - sum(needed)
         widths = [width + max(0, spare) // len(needed) for width in needed]
-        # The names give way a little too, so that the numbers stay in sight.
-        if not self.table.columns[0].numeric and -0.4 * widths[0] <= spare < 0:
-            widths[0] += spare
+        # The names give way too, so that the numbers stay in sight.
+        if not self.table.columns[0].numeric and spare < 0:
+            enough = widths[0] + spare >= min(0.6 * widths[0], scaled(NARROWEST_NAMES))
+            widths[0] = widths[0] + spare if enough else min(widths[0], viewport.width() // 3)
         for index, width in enumerate(widths):
             self._header.resizeSection(index, width)
 
