@@ -77,6 +77,17 @@ class Origin:
     state: str = ""
 
 
+@dataclass(frozen=True)
+class RawImages:
+    """What a data set's images were like before they were cropped and resized."""
+
+    # The (height, width) of the narrowest image, and of the widest.
+    narrowest: tuple[int, int]
+    widest: tuple[int, int]
+    # The values that became black and white. None if all images had 8 bits.
+    scale: tuple[float, float] | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Samples with any number of label columns, each of which is a task."""
@@ -105,6 +116,7 @@ class Dataset:
     feature_columns: tuple[str, ...] = ()
     # Photos: (n, 4), the eyes that each was aligned by; NaN for one that was centre-cropped.
     eyes: Floats | None = None
+    raw_images: RawImages | None = None
     # How the data was read: "format", and the value of each Source setting that applied.
     understood: Mapping[str, str] = field(default_factory=dict)
     # The sheet names, if the data came from a workbook.

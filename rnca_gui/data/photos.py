@@ -25,6 +25,8 @@ class Face:
     eyes: Eyes | None
     # The lowest and highest value of a photo of more than 8 bits.
     range: Scale | None
+    # The (height, width) of the upright photo.
+    shape: tuple[int, int]
 
 
 def align_face(
@@ -46,7 +48,7 @@ def align_face(
     else:
         grey = photo.grey(shrinkage(photo.size, eyes, alignment) / HEADROOM)
     pixels = align(grey, eyes, alignment, grey.width / photo.size[0])
-    return Face(pixels, eyes and in_order(eyes), photo.range)
+    return Face(pixels, eyes and in_order(eyes), photo.range, photo.size[::-1])
 
 
 def align_photo(

@@ -43,13 +43,38 @@ class Vote:
             soft = SoftVote(reference, labels, n_classes, self.balanced, groups)
             return soft.likeliest(queries, check)[0]
         search = search or partial(nearest, check=check)
-        k = max(1, min(self.n_neighbors, len(reference) - 1))
-        if groups is None:
-            distances, indices = search(reference, queries, k)
-        else:
-            distances, indices = _nearest_in_other_groups(reference, groups, k, search)
+        distances, indices = self._neighbours(reference, queries, groups, search)
         weights = balancing_weights(labels, n_classes) if self.balanced else None
         return vote(labels[indices], distances, n_classes, weights)
+
+    def probabilities(
+        self,
+        reference: Floats,
+        labels: Ints,
+        queries: Floats | None,
+        n_classes: int,
+        *,
+        groups: Ints | None = None,
+    ) -> Floats:
+        """(queries, classes): each class's share of the votes that `predict` counts."""
+        if self.soft:
+            soft = SoftVote(reference, labels, n_classes, self.balanced, groups)
+            return soft.probabilities(queries)
+        voters = labels[self._neighbours(reference, queries, groups, nearest)[1]]
+        votes = np.zeros((len(voters), n_classes))
+        np.add.at(votes, (np.arange(len(voters))[:, None], voters), 1)
+        if self.balanced:
+            votes *= balancing_weights(labels, n_classes)
+        votes /= votes.sum(axis=1, keepdims=True)
+        return votes
+
+    def _neighbours(
+        self, reference: Floats, queries: Floats | None, groups: Ints | None, search: Search
+    ) -> tuple[Floats, Ints]:
+        k = max(1, min(self.n_neighbors, len(reference) - 1))
+        if groups is None:
+            return search(reference, queries, k)
+        return _nearest_in_other_groups(reference, groups, k, search)
 
 
 def _nearest_in_other_groups(

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rnca_gui.arrays import Array, Bools, Floats
-from rnca_gui.data.dataset import Progress, Skipped
+from rnca_gui.arrays import Array, Bools, Floats, Ints
+from rnca_gui.data.dataset import Progress, RawImages, Skipped
 from rnca_gui.data.photos import align_face
 from rnca_gui.data.readers import limits
 from rnca_gui.data.readers.cache import CacheFile
@@ -37,6 +37,14 @@ class Faces:
     skipped: list[Skipped]
     # The one scale of all the images that have more than 8 bits, if there are any.
     scale: Scale | None
+    # The (height, width) of each photo.
+    shapes: Ints
+
+    @property
+    def raw_images(self) -> RawImages:
+        shapes = self.shapes[self.read]
+        narrowest, widest = shapes[np.argsort(shapes[:, 1] / shapes[:, 0])[[0, -1]]].tolist()
+        return RawImages(tuple(narrowest), tuple(widest), self.scale)
 
 
 def align_all(
@@ -53,7 +61,7 @@ def align_all(
     keys = _keys(files, names, given)
     cache = CacheFile(files.path.resolve(), alignment, find, reading)
     # A row of `ranges` has an image's lowest and highest value, then its scale. NaN for 8 bits.
-    pixels, eyes, ranges, read = _recalled(cache, keys, alignment)
+    pixels, eyes, ranges, shapes, read = _recalled(cache, keys, alignment)
     reasons: dict[int, str] = {}
     scale: Scale | None = None
     changed = False
@@ -75,27 +83,28 @@ def align_all(
             if face.range is not None:
                 ranges[row] = (*face.range, *(scale or photo_scale(*face.range)))
             pixels[row], eyes[row], read[row] = face.pixels, face.eyes or np.nan, True
-            changed = True
+            shapes[row], changed = face.shape, True
 
     def report() -> None:
         progress("Reading images", int(read.sum()) + len(reasons), len(names))
 
     try:
-        _in_threads(align, np.flatnonzero(~read).tolist(), report)
+        in_threads(align, np.flatnonzero(~read).tolist(), report)
         if (deep := ~np.isnan(ranges[:, 0])).any():
             # Only now is the range of the whole set known. Images on another scale are read again.
             scale = photo_scale(ranges[deep, 0].min().item(), ranges[deep, 1].max().item())
             read[again := deep & (ranges[:, 2:] != scale).any(axis=1)] = False
-            _in_threads(align, np.flatnonzero(again).tolist(), report)
+            in_threads(align, np.flatnonzero(again).tolist(), report)
     finally:
         # Also after a cancel, so that the next try goes on from here.
         if changed:
-            cache.keep(keys=keys[read], pixels=pixels[read], eyes=eyes[read], ranges=ranges[read])
+            arrays = {"keys": keys, "pixels": pixels, "eyes": eyes, "ranges": ranges}
+            cache.keep(shapes=shapes[read], **{name: each[read] for name, each in arrays.items()})
     skipped = [Skipped(names[row], reasons[row]) for row in sorted(reasons)]
-    return Faces(pixels, eyes, read, skipped, scale)
+    return Faces(pixels, eyes, read, skipped, scale, shapes)
 
 
-def _in_threads(job: Callable[[int], None], rows: list[int], report: Callable[[], None]) -> None:
+def in_threads(job: Callable[[int], None], rows: list[int], report: Callable[[], None]) -> None:
     waiting, stop = iter(rows), threading.Event()
 
     def work() -> None:
@@ -131,16 +140,16 @@ def _keys(files: Files, names: Sequence[str], given: Floats) -> Array:
 
 def _recalled(
     cache: CacheFile, keys: Array, alignment: Alignment
-) -> tuple[Array, Floats, Floats, Bools]:
-    """Pixels, eyes and ranges for every key, and which of those rows the cache had."""
+) -> tuple[Array, Floats, Floats, Ints, Bools]:
+    """Pixels, eyes, ranges and shapes for every key, and which of those rows the cache had."""
     kept = cache.read()
     if kept and np.array_equal(kept["keys"], keys):
-        return kept["pixels"], kept["eyes"], kept["ranges"], np.ones(len(keys), bool)
+        return kept["pixels"], kept["eyes"], kept["ranges"], kept["shapes"], np.ones(len(keys), bool)
     pixels = np.zeros((len(keys), alignment.size**2), np.uint8)
     eyes, ranges = np.full((2, len(keys), 4), np.nan)
-    found = np.zeros(len(keys), bool)
+    shapes, found = np.zeros((len(keys), 2), np.int64), np.zeros(len(keys), bool)
     if kept:
         _, rows, old = np.intersect1d(keys, kept["keys"], return_indices=True)
         pixels[rows], eyes[rows], found[rows] = kept["pixels"][old], kept["eyes"][old], True
-        ranges[rows] = kept["ranges"][old]
-    return pixels, eyes, ranges, found
+        ranges[rows], shapes[rows] = kept["ranges"][old], kept["shapes"][old]
+    return pixels, eyes, ranges, shapes, found

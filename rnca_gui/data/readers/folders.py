@@ -71,6 +71,7 @@ def folder_dataset(
         tuple(skipped),
         (*notes, *_eye_notes(found.images, faces, given, source)),
         eyes=faces.eyes[faces.read],
+        raw_images=faces.raw_images,
         understood={"format": "Images", "eyes": source.eyes} | found.understood,
     )
 

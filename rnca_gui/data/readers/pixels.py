@@ -8,7 +8,7 @@ from functools import cache, partial
 import numpy as np
 
 from rnca_gui.arrays import Array
-from rnca_gui.data.dataset import Progress
+from rnca_gui.data.dataset import Progress, RawImages
 from rnca_gui.data.readers import limits
 from rnca_gui.data.source import PAPER_SIZE, Alignment, Source
 from rnca_gui.data.task import row_blocks
@@ -111,6 +111,13 @@ def _grey(images: Array) -> Array:
     for block in row_blocks(images) if images.shape[3] >= 3 else ():
         grey[block] = np.rint(images[block, ..., :3] @ _LUMA)
     return grey
+
+
+def raw_images(images: Array) -> RawImages:
+    shape = (images.shape[1], images.shape[2])
+    if images.dtype == np.uint8:
+        return RawImages(shape, shape)
+    return RawImages(shape, shape, scale_of(float(images.min()), float(images.max())))
 
 
 def image_rows(

@@ -106,6 +106,9 @@ class Fit:
     # An added method may lack filters, which are then zero, or points, which are then empty.
     linear: bool = True
     has_scatter: bool = True
+    # `projection` before it was turned for display. It is what was scored: turning keeps the
+    # distances, but not which of two equally near neighbours is found.
+    unturned: Projection | None = None
 
     @property
     def done(self) -> bool:

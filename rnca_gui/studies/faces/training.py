@@ -155,6 +155,7 @@ class Training:
             scale=self.scale,
             checkpoints={number: partial(at, step) for number, step in self._checkpoints.items()},
             transform=lambda samples: space.place(space.to_features(samples), components),
+            unturned=self.projection,
         )
 
     def _remember(self, step: Step) -> None:
