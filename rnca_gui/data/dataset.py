@@ -133,9 +133,22 @@ class Dataset:
     originals: Ints | None = None
     # Set by `load`.
     origin: Origin | None = None
+    # (n, height, width) uint8: pictures that are only shown, when `values` are the user's features.
+    thumbnails: Array | None = None
+    # Photos: the name on each row of their table of labels, if they have just one table.
+    listed: tuple[str, ...] = ()
+    # Photos: the tables beside them that hold features, and are not in use.
+    feature_tables: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.values)
+
+    @property
+    def pictures(self) -> Array | None:
+        """What to show for each sample, as (n, height, width). None for a plain table."""
+        if self.image_shape is None:
+            return self.thumbnails
+        return self.values.reshape(-1, *self.image_shape)
 
     def ordered(self, chosen: Bools) -> Ints:
         """The chosen rows, in `order`."""
@@ -159,7 +172,8 @@ class Dataset:
     @property
     def size_words(self) -> str:
         if self.image_shape is None:
-            return f"{len(self):,} rows of {self.values.shape[1]:,} features"
+            rows = "rows of" if self.thumbnails is None else "images with"
+            return f"{len(self):,} {rows} {self.values.shape[1]:,} features"
         height, width = self.image_shape
         return f"{len(self):,} images of {width}×{height} pixels"
 

@@ -139,7 +139,11 @@ def _check_classes(labels: Labels, label: str, dataset: Dataset) -> None:
             "to learn. Choose another label."
         )
     # Numbers that name folders or subjects are names.
-    named = dataset.eyes is not None or label == dataset.subject_column
+    named = (
+        dataset.eyes is not None
+        or dataset.thumbnails is not None
+        or label == dataset.subject_column
+    )
     if dataset.source.reading > 1 and not named and is_measurement(labels):
         raise UserError(f"In {name}, {measurement_message(label, labels)}")
 

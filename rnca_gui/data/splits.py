@@ -24,7 +24,7 @@ def fit_preprocessing(
     """Fit on training values. For a table, "image" and "unit" mean "feature"."""
     require_name(normalise, NORMALISATIONS, "normalisation")
     zeros, ones = np.zeros(values.shape[1]), np.ones(values.shape[1])
-    if image_shape is not None and normalise != "feature":
+    if image_shape is not None and normalise not in ("feature", "length"):
         image_std = IMAGE_STD if normalise == "image" else None
         return Preprocessing(image_std, zeros, zeros, ones / 255 if normalise == "unit" else ones)
     blocks = [values[block] for block in row_blocks(values)]
@@ -32,6 +32,13 @@ def fit_preprocessing(
     mean = sum(np.nansum(block, axis=0, dtype=float) for block in blocks) / np.maximum(known, ones)
     if normalise == "none":
         return Preprocessing(None, mean, zeros, ones)
+    if normalise == "length":
+        # One shift and one factor for all features keep the neighbours those of the cosine.
+        unit = Preprocessing(None, mean, zeros, ones, True)
+        centre = sum(unit.apply(block).sum(axis=0, dtype=float) for block in blocks) / len(values)
+        spread = sum(np.square(unit.apply(block) - centre).sum() for block in blocks) / len(values)
+        factor = np.sqrt(TOTAL_VARIANCE / spread) if spread > 1e-12 else 1.0
+        return Preprocessing(None, mean, zeros + centre, factor * ones, True)
     std = np.sqrt(sum(np.nansum((block - mean) ** 2, axis=0) for block in blocks) / len(values))
     # Do not scale constant columns, which would only amplify rounding error.
     varies = std > 1e-12 * np.abs(mean)

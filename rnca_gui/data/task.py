@@ -12,6 +12,7 @@ NORMALISATIONS: Mapping[str, str] = {
     "image": "Each image",
     "unit": "Pixels / 255",
     "feature": "Each feature",
+    "length": "Unit length",
     "none": "None",
 }
 # Large sets are converted in blocks of about this many numbers, so that no float64 copy is made.
@@ -33,6 +34,8 @@ class Preprocessing:
     fill: Floats
     offset: Floats
     scale: Floats
+    # Each row is scaled to length 1, after `fill` and before `offset`. A row of zeros stays so.
+    unit_length: bool = False
 
     def apply(self, values: Array, progress: Progress = no_progress) -> Floats:
         """The float32 features of (n, m) values, or of one row."""
@@ -47,6 +50,9 @@ class Preprocessing:
                 part -= part.mean(axis=1, keepdims=True)
                 spread = np.sqrt(np.einsum("ij,ij->i", part, part) / part.shape[1])
                 part *= (self.image_std / np.where(spread > 1e-9, spread, np.inf))[:, None]
+            if self.unit_length:
+                lengths = np.linalg.norm(part, axis=1, keepdims=True)
+                part /= np.where(lengths > 0, lengths, 1)
             part -= self.offset
             np.multiply(part, self.scale, out=features[block], casting="same_kind")
         return features.reshape(np.shape(values))

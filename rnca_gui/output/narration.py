@@ -192,7 +192,7 @@ def _question(task: Task) -> str:
 
 def _samples_words(task: Task) -> str:
     train, test = task.train, task.test
-    noun = "rows" if train.dataset.image_shape is None else "pictures"
+    noun = "rows" if train.dataset.pictures is None else "pictures"
     noun = "photos" if train.dataset.has_faces else noun
     trained = f"Trained on {len(train.y):,} {noun}"
     if len(task.classes) > 2:

@@ -144,7 +144,13 @@ def _recalled(
     """Pixels, eyes, ranges and shapes for every key, and which of those rows the cache had."""
     kept = cache.read()
     if kept and np.array_equal(kept["keys"], keys):
-        return kept["pixels"], kept["eyes"], kept["ranges"], kept["shapes"], np.ones(len(keys), bool)
+        return (
+            kept["pixels"],
+            kept["eyes"],
+            kept["ranges"],
+            kept["shapes"],
+            np.ones(len(keys), bool),
+        )
     pixels = np.zeros((len(keys), alignment.size**2), np.uint8)
     eyes, ranges = np.full((2, len(keys), 4), np.nan)
     shapes, found = np.zeros((len(keys), 2), np.int64), np.zeros(len(keys), bool)

@@ -62,7 +62,9 @@ class FacesSpec(ResamplingSpec):
         group="Data", folded=True, low=0.1, high=0.9, slider=True, percent=True,
     )  # fmt: skip
     normalise: str = setting(
-        "image", "Normalise", "How brightness and contrast, or a table's columns, are normalised.",
+        "image", "Normalise",
+        "How brightness and contrast, or a table's columns, are normalised. Unit length compares "
+        "samples by their cosine, as is usual for embeddings.",
         group="Data", folded=True, choices=NORMALISATIONS,
     )  # fmt: skip
     size: int = setting_from(Alignment, "size", group="Data", folded=True)

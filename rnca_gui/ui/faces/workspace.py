@@ -171,11 +171,12 @@ class FacesWorkspace(FacesViews):
             control.show_shape(shown.image_shape)
 
     def _offer_normalisations(self, pictures: bool) -> None:
-        """For a table, every choice but "none" standardises its columns."""
+        """For a table, every choice but "length" and "none" standardises its columns."""
         control, current = self.controls["normalise"], self.spec.normalise
         assert isinstance(control, Choice)
-        standard = "feature" if current == "none" else current
-        for_tables = {standard: NORMALISATIONS["feature"], "none": NORMALISATIONS["none"]}
+        others = {key: NORMALISATIONS[key] for key in ("length", "none")}
+        standard = "feature" if current in others else current
+        for_tables = {standard: NORMALISATIONS["feature"], **others}
         control.set_choices(NORMALISATIONS if pictures else for_tables)
         control.set_value(current)
 

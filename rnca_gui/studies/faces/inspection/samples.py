@@ -73,9 +73,8 @@ class Sample:
     @property
     def pixels(self) -> Array | None:
         """The image, as (height, width); None for a row of a table."""
-        dataset = self.among.dataset
-        shape = dataset.image_shape
-        return None if shape is None else dataset.values[self.row].reshape(shape)
+        pictures = self.among.dataset.pictures
+        return None if pictures is None else pictures[self.row]
 
     def facts(self) -> Iterator[tuple[str, str]]:
         """Names and values: its class first, then its other labels, then a table's numbers."""
@@ -85,6 +84,8 @@ class Sample:
         for name, labels in dataset.labels.items():
             if name != task.label:
                 yield name, labels.text(self.row) or "–"
+        if dataset.thumbnails is not None:
+            return
         columns = dataset.columns.items() or zip(
             dataset.feature_names, dataset.values.T, strict=False
         )

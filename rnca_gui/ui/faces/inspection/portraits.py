@@ -44,10 +44,10 @@ class Portraits:
         return self.shown[hits[0]] if len(hits) else None
 
     def _tile(self) -> Floats:
-        if self._task is None or self._task.train.dataset.image_shape is None:
+        if self._task is None or (pictures := self._task.train.dataset.pictures) is None:
             return np.array([scaled(side) for side in NAME_TAG], float)
         side = np.clip(self._scatter.room.min() / 8, scaled(SMALLEST), scaled(LARGEST))
-        shape = np.array(self._task.train.dataset.image_shape[::-1])
+        shape = np.array(pictures.shape[:0:-1])
         tile: Floats = np.rint(side * shape / shape.max())
         return tile
 

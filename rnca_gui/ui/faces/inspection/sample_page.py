@@ -162,7 +162,8 @@ class SamplePage(Drawer):
         source = next((f.account.neighbours[0].part for f in findings if f.account), "train")
         noun = "row" if who.pixels is None else "image"
         self.headings[0].setText(f"Nearest {PARTS[source].lower()} {noun}s, with p")
-        self.headings[1].setText(f"{noun.title()} × filter")
+        own = isinstance(who, Sample) and who.among.dataset.thumbnails is not None
+        self.headings[1].setText(f"{'Features' if own else noun.title()} × filter")
         for heading, words in zip(self.headings, (WEIGHTS, PRODUCTS), strict=True):
             heading.setToolTip(tip(words))
         while len(self.methods) < len(findings):

@@ -56,9 +56,9 @@ class Tools(QWidget):
             self._soft = soft
             with QSignalBlocker(self.regions):
                 self.regions.setChecked(soft)
-        pictures = task.train.dataset.image_shape is not None
+        pictures = task.train.dataset.pictures is not None
         self.portraits.setText(f"{'P&ictures' if pictures else 'Row &names'} in place of points")
-        self.photo.setEnabled(pictures)
+        self.photo.setEnabled(task.train.dataset.image_shape is not None)
         self.regions.setEnabled(components <= 2)
         limit = " (up to 2 components)" if components > 2 else ""
         self.regions.setText(f"The classifier's &regions{limit}")
