@@ -1,0 +1,224 @@
+"""How well a distance finds a sample's own class: Recall@1, MAP@R and the verification ROC.
+
+Every sample is compared with every other, a block of rows at a time, so memory grows with the
+number of samples and not with its square. docs/unseen-classes.md defines the figures.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+
+from rnca_gui.arrays import Array, Floats, Ints
+from rnca_gui.errors import UserError
+from rnca_gui.methods.threads import Check, in_blocks, one_blas_thread
+
+# From two sets of samples to the (first, second) array of their dissimilarities.
+Dissimilarity = Callable[[Floats, Floats], Floats]
+
+# The ROC has the exact points on either side of each of these false accept rates.
+FALSE_ACCEPT_RATES = (0.001, 0.01, 0.1)
+_PAIRS_AT_ONCE, _MOST_ROWS = 1_000_000, 128
+# Up to this many subtractions in all, distances are computed from differences.
+_MOST_DIFFERENCES = 5e8
+# The ROC's thresholds are these quantiles of the distances in some evenly spaced rows.
+_QUANTILES = np.r_[np.geomspace(1e-5, 0.1, 49), np.linspace(0, 1, 101)]
+
+
+@dataclass(frozen=True, eq=False)
+class Retrieval:
+    """The figures of one distance on one set of samples. All are shares of 1."""
+
+    recall_at_1: float
+    map_at_r: float
+    eer: float
+    # Some points of the ROC, rising from (0, 0) to (1, 1).
+    false_accepts: Floats
+    true_accepts: Floats
+
+    def true_accept_rate(self, false_accept_rate: float) -> float:
+        """The highest one that stays within this rate. It is exact for FALSE_ACCEPT_RATES."""
+        return float(self.true_accepts[self.false_accepts <= false_accept_rate].max())
+
+    def to_arrays(self) -> dict[str, Array]:
+        return {name: np.asarray(value) for name, value in vars(self).items()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self | None:
+        """None if they hold no retrieval."""
+        if "eer" not in arrays:
+            return None
+        recall, precision, eer, false, true = (arrays[each.name] for each in fields(cls))
+        return cls(float(recall), float(precision), float(eer), false, true)
+
+
+def retrieval(
+    X: Floats, y: Ints, dissimilarity: Dissimilarity | None = None, check: Check | None = None
+) -> Retrieval:
+    """Search for each sample among the others, and verify every pair.
+
+    Samples at equal distances count as the mean over all their orders. A sample that is alone in
+    its class is no query, but the others can find it.
+
+    Parameters
+    ----------
+    X : array of shape (n_samples, n_features)
+    y : array of shape (n_samples,)
+        At least two classes, of which one has two samples.
+    dissimilarity : callable, optional
+        By default, the Euclidean distance.
+    check : callable, optional
+        Called after each block of rows. It cancels the work by raising.
+    """
+    pairs = _Pairs(X, y, dissimilarity, check)
+    thresholds = pairs.thresholds()
+    recall, precision, accepted = pairs.rank(thresholds)
+    false, true = _roc(pairs, thresholds, accepted)
+    # The rates of false accepts and false rejects are equal where these two add up to 1.
+    return Retrieval(recall, precision, float(np.interp(1, false + true, false)), false, true)
+
+
+def map_at_r(
+    X: Floats, y: Ints, dissimilarity: Dissimilarity | None = None, check: Check | None = None
+) -> float:
+    """That figure of `retrieval` alone, in half the time."""
+    return _Pairs(X, y, dissimilarity, check).rank(np.empty(0))[1]
+
+
+def chance_recall(y: Ints) -> float:
+    """Recall@1 of a random order."""
+    sizes = np.bincount(y)[y]
+    return float(np.mean(sizes[sizes > 1] - 1) / (len(y) - 1))
+
+
+class _Pairs:
+    """The samples, sorted by class and then by content, so that their given order has no effect."""
+
+    def __init__(
+        self, X: Floats, y: Ints, dissimilarity: Dissimilarity | None, check: Check | None
+    ) -> None:
+        if not 1 < len(np.unique(y)) < len(y):
+            raise UserError("Retrieval needs two classes, and two samples of one of them.")
+        X = np.ascontiguousarray(X)
+        order = X.view(f"V{X[0].nbytes}").ravel().argsort()
+        order = order[y[order].argsort(kind="stable")]
+        self._y, self._check = y[order], check
+        self._distances = _distances_among(X[order], dissimilarity)
+        self._block = min(_MOST_ROWS, 1 + _PAIRS_AT_ONCE // len(y))
+
+    def thresholds(self) -> Floats:
+        """Rising, from below all distances to above them."""
+        y = self._y
+        paired = np.flatnonzero(np.bincount(y)[y] > 1)
+        rows = paired[:: math.ceil(len(paired) / self._block)]
+        with one_blas_thread():
+            distances, same = self._distances(rows), y[rows, None] == y
+        kinds = (np.sort(distances[kind]) for kind in (~same, same))
+        found = [each[(_QUANTILES * (len(each) - 1)).astype(int)] for each in kinds]
+        return np.unique(np.concatenate([[-np.inf, np.inf], *found]))
+
+    def rank(self, thresholds: Floats) -> tuple[float, float, Ints]:
+        """Recall@1, MAP@R, and the pairs within each threshold: of two classes, and of one."""
+        y = self._y
+        starts, ends = y.searchsorted(y).tolist(), y.searchsorted(y, "right").tolist()
+        scores, counts = np.full((len(y), 2), np.nan), []
+
+        def work(rows: slice) -> None:
+            within = np.zeros((2, len(thresholds)), np.int64)
+            for row, distances in enumerate(self._rows(rows), rows.start):
+                # A sample's distance to itself is NaN, which sorts last.
+                own = np.sort(distances[starts[row] : ends[row]])[:-1]
+                distances.sort()
+                within[0] += distances.searchsorted(thresholds, "right")
+                if len(own):
+                    within[1] += own.searchsorted(thresholds, "right")
+                    scores[row] = _query_scores(distances, own)
+            counts.append(within)
+
+        in_blocks(work, len(y), self._block, self._check)
+        every, genuine = np.sum(counts, axis=0)
+        recall, precision = np.nanmean(scores, axis=0).tolist()
+        return recall, precision, np.array([every - genuine, genuine])
+
+    def between(self, bounds: Floats) -> list[list[Floats]]:
+        """For each (low, high), the sorted distances strictly between: of two classes, of one."""
+        found: list[tuple[list[Floats], list[Floats]]] = [([], []) for _ in bounds]
+
+        def work(rows: slice) -> None:
+            distances, same = self._rows(rows), self._y[rows, None] == self._y
+            for (low, high), (impostors, genuine) in zip(bounds, found, strict=True):
+                inside = np.flatnonzero((distances > low) & (distances < high))
+                values, own = distances.ravel()[inside], same.ravel()[inside]
+                impostors.append(values[~own])
+                genuine.append(values[own])
+
+        in_blocks(work, len(self._y), self._block, self._check)
+        return [[np.sort(np.concatenate(kind)) for kind in kinds] for kinds in found]
+
+    def _rows(self, rows: slice) -> Floats:
+        distances = self._distances(np.arange(rows.start, rows.stop))
+        np.fill_diagonal(distances[:, rows], np.nan)
+        return distances
+
+
+def _distances_among(X: Floats, dissimilarity: Dissimilarity | None) -> Callable[[Ints], Floats]:
+    """From some rows to their distances to all. Rounding never parts the distances of copies."""
+    from scipy.spatial.distance import cdist
+
+    if dissimilarity is not None:
+        return lambda rows: dissimilarity(X[rows], X)
+    points = X.astype(np.float64)
+    if len(X) * X.size <= _MOST_DIFFERENCES:
+        return lambda rows: cdist(points[rows], points, "sqeuclidean")
+    # A matrix product is faster, and is exact for whole numbers whose sums stay below 2⁵³. Their
+    # unit is at most 2⁻²⁵ of the samples' extent, about the precision of the features themselves.
+    points -= points.min(axis=0)
+    points *= 2.0 ** (26 - math.frexp(float(np.linalg.norm(points.max(axis=0))))[1])
+    np.rint(points, out=points)
+    norms = np.einsum("ij,ij->i", points, points)
+
+    def squares(rows: Ints) -> Floats:
+        found: Floats = (-2 * points[rows]) @ points.T
+        found += norms
+        found += norms[rows, None]
+        return found
+
+    return squares
+
+
+def _query_scores(every: Floats, own: Floats) -> tuple[float, float]:
+    """One query's Recall@1 and average precision at R, expected over the orders of its ties.
+
+    Both arguments are sorted distances: to all other samples, and to the R of its own class.
+    """
+    nearest, ranks = every[: len(own)], np.arange(len(own))
+    before, own_before = every.searchsorted(nearest), own.searchsorted(nearest)
+    tied = every.searchsorted(nearest, "right") - before
+    own_tied = own.searchsorted(nearest, "right") - own_before
+    hit = own_tied / tied
+    # Given a hit at a rank, the tie's other hits are spread evenly over its other ranks.
+    hits_so_far = own_before + 1 + (ranks - before) * (own_tied - 1) / np.maximum(tied - 1, 1)
+    return float(hit[0]), float((hit * hits_so_far / (ranks + 1)).sum()) / len(own)
+
+
+def _roc(pairs: _Pairs, thresholds: Floats, accepted: Ints) -> Floats:
+    """The false and true accept rates at the thresholds, and on either side of each crossing."""
+    totals = accepted[:, -1:]
+
+    def passed(counts: Ints) -> list[int]:
+        """For the equal error rate and each false accept rate, the first point beyond it."""
+        false, true = counts / totals
+        beyond = (false + true > 1, *(false > rate for rate in FALSE_ACCEPT_RATES))
+        return [int(each.argmax()) for each in beyond if each[-1] and not each[0]]
+
+    ends, points = np.unique(passed(accepted)), [accepted]
+    bounds = np.column_stack([thresholds[ends - 1], thresholds[ends]])
+    for end, kinds in zip(ends, pairs.between(bounds), strict=True):
+        values = np.unique(np.concatenate([[-np.inf], *kinds]))
+        more = np.array([kind.searchsorted(values, "right") for kind in kinds])
+        fine = np.column_stack([accepted[:, [end - 1]] + more, accepted[:, end]])
+        points += [fine[:, at - 1 : at + 1] for at in passed(fine)]
+    rates: Floats = np.unique(np.hstack(points), axis=1) / totals
+    return rates
