@@ -117,6 +117,8 @@ class Dataset:
     # Photos: (n, 4), the eyes that each was aligned by; NaN for one that was centre-cropped.
     eyes: Floats | None = None
     raw_images: RawImages | None = None
+    # Arrays of images that were resized: a hash of each as it was, by which corrections find it.
+    unresized_hashes: Array | None = None
     # How the data was read: "format", and the value of each Source setting that applied.
     understood: Mapping[str, str] = field(default_factory=dict)
     # The sheet names, if the data came from a workbook.

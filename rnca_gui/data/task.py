@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rnca_gui.arrays import Array, Floats, Ints
+from rnca_gui.data.corrections import Outcome
 from rnca_gui.data.dataset import Dataset, Progress, no_progress
 
 NORMALISATIONS: Mapping[str, str] = {
@@ -109,6 +110,8 @@ class Task:
     train: Part
     test: Part
     preprocessing: Preprocessing
+    # What came of each of the user's corrections. The `partition` is as it was without them.
+    outcomes: tuple[Outcome, ...] = ()
 
     @property
     def label(self) -> str:

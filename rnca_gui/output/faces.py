@@ -11,6 +11,7 @@ from rnca_gui.learners.registry import METHODS, method_info
 from rnca_gui.output.faces_pins import pin_detail, pin_title
 from rnca_gui.output.table import Cell, Column, Table, count_cell, percent_cell
 from rnca_gui.settings.text import format_number
+from rnca_gui.studies.faces.corrections import change_words
 from rnca_gui.studies.faces.snapshot import (
     FacesSnapshot,
     Fit,
@@ -93,7 +94,7 @@ def error_table(snapshot: FacesSnapshot) -> Table:
             "FN": f"False negatives: samples of {positive} that were missed.",
         }
     columns = [Column("Method", numeric=False)]
-    for group in PARTS.values():
+    for group in (PARTS["train"], PARTS["test"] + " (edited)" * bool(change_words(task, "test"))):
         columns += [
             Column(title, group, tip=tip) for title, tip in {**counts, "%": BALANCED}.items()
         ]
@@ -142,9 +143,10 @@ def scoring_words(snapshot: FacesSnapshot) -> str:
     if spec.votes_within(task):
         source += "; the SVMs still use the training set"
     fitted = "the SVMs'" + " and added classifiers'" * bool(spec.method)
+    edited = f"{changes}. " if (changes := change_words(task, "test")) else ""
     return (
-        f"{positive}{vote[0].upper()}{vote[1:]}, balanced error. Training errors are "
-        f"leave-one-out, except {fitted}. Test neighbours come from {source}."
+        f"{edited}{positive}{vote[0].upper()}{vote[1:]}, balanced error. Training errors "
+        f"are leave-one-out, except {fitted}. Test neighbours come from {source}."
     )
 
 

@@ -1,5 +1,6 @@
 """A pin in words: how its settings differ from the current ones."""
 
+from rnca_gui.data.labels import plural
 from rnca_gui.output.pins import setting_words
 from rnca_gui.settings import settings_of
 from rnca_gui.settings.text import format_number
@@ -33,6 +34,9 @@ def pin_differences(pin: Pin, snapshot: FacesSnapshot) -> list[str]:
         found.append(f"tested on {pin.task.test.dataset.name}")
     elif own.class_map != now.class_map:
         found.append("other matched classes")
+    if own.corrections != now.corrections:
+        count = len(own.corrections)
+        found.append(plural(count, "correction") if count else "no corrections")
     found += [
         setting_words(declared, getattr(own, name))
         for name, declared in settings_of(FacesSpec).items()

@@ -9,6 +9,7 @@ from rnca_gui.data.task import Task
 from rnca_gui.learners.registry import method_info
 from rnca_gui.output.bias_variance import bias_variance_json, learning_json
 from rnca_gui.output.faces import PARTS, error_rows
+from rnca_gui.output.faces_labels import labels_json
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, Repeats, Score, Scores
 
 
@@ -81,6 +82,7 @@ def faces_summary(snapshot: FacesSnapshot) -> dict[str, Any]:
             )
         ],
         "repeats": repeats and _repeats(repeats),
+        **labels_json(snapshot),
     }
 
 

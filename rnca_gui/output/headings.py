@@ -5,6 +5,7 @@ from rnca_gui.output.faces import task_title
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
+from rnca_gui.studies.faces.corrections import change_words
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 
 # For a picture that does not go back to an earlier step with the others.
@@ -15,9 +16,11 @@ def faces_setting(snapshot: FacesSnapshot) -> str:
     task, spec = snapshot.task, snapshot.spec
     noise = f"{100 * spec.label_noise:.3g} %" if spec.label_noise else "no"
     sizes = f"{len(task.train.y):,} training and {len(task.test.y):,} test samples"
-    return (
-        f"{task_title(task)}: {sizes}, {noise} label noise{', soft vote' * (spec.vote == 'soft')}"
-    )
+    words = f"{task_title(task)}: {sizes}, {noise} label noise"
+    words += ", soft vote" * (spec.vote == "soft")
+    # Changes to the test set come first, since a long heading is cut short.
+    parts = (change_words(task, "test"), words, change_words(task, "train"))
+    return ". ".join(filter(None, parts))
 
 
 def boundaries_setting(snapshot: BoundariesSnapshot) -> str:

@@ -12,6 +12,7 @@ from rnca_gui.data.task import Task
 from rnca_gui.output.boundaries import method_title
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
+from rnca_gui.studies.faces.corrections import change_words
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
 from rnca_gui.studies.faces.spec import FacesSpec
 
@@ -209,6 +210,8 @@ def _samples_words(task: Task) -> str:
         kind = "people" if train.dataset.has_faces else "subjects"
         same = np.isin(people, train.subjects).any()
         tested = f"{tested} of the same {kind}" if same else f"{len(people):,} other {kind}"
+    if changes := change_words(task, "test"):
+        tested += f" ({changes})"
     return f"{trained}, tested on {tested}."
 
 

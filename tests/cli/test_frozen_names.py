@@ -15,6 +15,7 @@ from rnca_gui.scripting import run_study
 DOCS = Path(__file__).parents[2] / "docs"
 EVERYTHING = {
     "faces": "--lams 1,3 --lam 3 --validate --by-components --repeats 2 --rknn --kernel-rnca "
+    '--suspects 3 --set {"corrections":[{"sample":"none","label":"class"}]} '
     "--resamples 2 --learning-curve --by-step",
     "boundaries": "--also rnca,kernel_rnca --resamples 2 --learning-curve --by-step",
     "benchmarks": "--splits 1 --folds 2",

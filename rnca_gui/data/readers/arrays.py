@@ -26,7 +26,7 @@ from rnca_gui.data.readers.array_names import (
 )
 from rnca_gui.data.readers.columns import LARGEST_NUMBER
 from rnca_gui.data.readers.grid import distinct_names
-from rnca_gui.data.readers.pixels import as_images, image_rows, raw_images
+from rnca_gui.data.readers.pixels import as_images, image_rows, raw_images, unresized_hashes
 from rnca_gui.data.readers.roles import SUBJECT_NAMES, choose_label, choose_subject
 from rnca_gui.data.samples import title_of
 from rnca_gui.data.source import Alignment, Source
@@ -116,6 +116,7 @@ def array_dataset(
         tuple(notes),
         columns=columns,
         feature_columns=names,
+        unresized_hashes=unresized_hashes(images, shape),
         raw_images=None if images is None else raw_images(images),
         understood=understood,
         own_split=f"the {plural(len(tested.samples), 'sample')} of {tested.key}" if tested else "",

@@ -8,7 +8,8 @@ from functools import cache, partial
 import numpy as np
 
 from rnca_gui.arrays import Array
-from rnca_gui.data.dataset import Progress, RawImages
+from rnca_gui.data.audit.copies import row_hashes
+from rnca_gui.data.dataset import Progress, RawImages, no_progress
 from rnca_gui.data.readers import limits
 from rnca_gui.data.source import PAPER_SIZE, Alignment, Source
 from rnca_gui.data.task import row_blocks
@@ -118,6 +119,13 @@ def raw_images(images: Array) -> RawImages:
     if images.dtype == np.uint8:
         return RawImages(shape, shape)
     return RawImages(shape, shape, scale_of(float(images.min()), float(images.max())))
+
+
+def unresized_hashes(images: Array | None, shape: tuple[int, int] | None) -> Array | None:
+    """The hashes that the `image_rows` would have had at their own size. None if they have it."""
+    if images is None or images.shape[1:3] == shape:
+        return None
+    return row_hashes(image_rows(images, Alignment(), no_progress)[0])
 
 
 def image_rows(

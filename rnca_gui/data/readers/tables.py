@@ -24,7 +24,7 @@ from rnca_gui.data.labels import (
 from rnca_gui.data.readers import limits
 from rnca_gui.data.readers.columns import TypedColumn, text_column, type_columns
 from rnca_gui.data.readers.grid import Grid, distinct_names
-from rnca_gui.data.readers.pixels import as_images, image_rows, raw_images
+from rnca_gui.data.readers.pixels import as_images, image_rows, raw_images, unresized_hashes
 from rnca_gui.data.readers.roles import MOST_CATEGORIES, Roles, table_roles
 from rnca_gui.data.readers.vectors import split_vectors
 from rnca_gui.data.samples import title_of
@@ -120,6 +120,7 @@ def _dataset(
         columns,
         tuple(used),
         understood=grid.understood | _pixel_order(source, shape, len(used)),
+        unresized_hashes=unresized_hashes(images, shape),
         raw_images=None if images is None else raw_images(images),
         sheets=grid.sheets,
     )

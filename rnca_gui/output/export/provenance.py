@@ -62,7 +62,9 @@ def _settings(
         value, setting = getattr(spec, name), declared.get(name)
         if usual is not None and value == getattr(usual, name):
             continue
-        if setting is None:
+        if name in ("corrections", "ranked_with"):
+            yield from [("Label corrections", f"{len(value):,}")] * (name == "corrections")
+        elif setting is None:
             yield name.replace("_", " ").capitalize(), _words(value, "none", spec)
         elif setting.choices and isinstance(value, str):
             yield setting.label, setting.choices[value]

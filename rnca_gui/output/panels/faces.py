@@ -1,9 +1,10 @@
 """The panels of Faces."""
 
-from rnca_gui.output import faces, faces_charts
+from rnca_gui.output import faces, faces_charts, faces_labels
 from rnca_gui.output.bias_variance import bias_variance_table, learning_table
 from rnca_gui.output.panels.info import PanelInfo, Request
 from rnca_gui.studies.comparing import USUAL_RESAMPLES
+from rnca_gui.studies.faces.spec import USUAL_SUSPECTS
 
 _ASK_RESAMPLES = Request(
     "How much does the result depend on which samples it was trained on?",
@@ -91,5 +92,18 @@ FACES = (
         "repeats", "Errors over seeds", "Mean errors, with intervals.",
         table=faces.repeats_table, place="tables", tab="Over seeds",
         request=Request("Is the difference real?", "Repeat over 10 seeds", "repeats", 10),
+    ),
+    PanelInfo(
+        "suspects", "Suspect labels",
+        "The least likely training labels, under folds that did not train on them.",
+        table=faces_labels.suspects_table, tab="Suspects",
+        request=Request(
+            "Which training labels are probably wrong?", "Find suspect labels", "suspects",
+            USUAL_SUSPECTS,
+        ),
+    ),
+    PanelInfo(
+        "corrections", "Corrections", "The samples that you relabelled or excluded.",
+        table=faces_labels.corrections_table,
     ),
 )  # fmt: skip

@@ -80,6 +80,15 @@ def check_step_errors(saved: Results) -> None:
     _require("by_step", _fits(saved, layout) and is_finite(saved) and saved["steps"].min() >= 0)
 
 
+def check_suspects(saved: Results, task: Task) -> None:
+    count = len(task.train.y)
+    layout: Layout = {"lam": ("f",), "probability": ("f", count), "suggested": ("i", count)}
+    _require("suspects", _fits(saved, layout))
+    _require("suspects", np.isin(saved["suggested"], range(len(task.classes))).all())
+    listed = saved["probability"][saved["suggested"] != task.train.y]
+    _require("suspects", ((listed >= 0) & (listed <= 1)).all())
+
+
 def _fits(saved: Results, layout: Layout) -> bool:
     lengths: dict[str, int] = {}
     for key, (kind, *shape) in layout.items():

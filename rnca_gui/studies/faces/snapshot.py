@@ -228,6 +228,25 @@ class StepErrors:
 
 
 @dataclass(frozen=True, eq=False)
+class Suspects:
+    """The training samples whose label is less likely than another class, least likely first."""
+
+    # The Spec's `suspects_key`.
+    key: tuple[object, ...]
+    # Rows of the training data set, with indices into the task's classes.
+    rows: Ints
+    given: Ints
+    suggested: Ints
+    # Of the given class.
+    probability: Floats
+    lam: float
+    # How many training samples could be checked, and how many there are.
+    judged: int
+    total: int
+    results: Results
+
+
+@dataclass(frozen=True, eq=False)
 class Pin:
     spec: FacesSpec
     task: Task
@@ -261,6 +280,7 @@ class FacesSnapshot(Snapshot[FacesSpec]):
     learning: LearningCurve | None = None
     # NCA's and, unless λ is 0, RNCA's.
     by_step: tuple[StepErrors, ...] = ()
+    suspects: Suspects | None = None
     trained: Results = field(default_factory=dict)
 
     @property

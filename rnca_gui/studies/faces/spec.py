@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from rnca_gui.arrays import Ints
+from rnca_gui.data.corrections import Correction, Role
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.data.task import NORMALISATIONS, Task
 from rnca_gui.errors import UserError
@@ -14,6 +15,8 @@ from rnca_gui.subjects import separable_groups
 
 MOST_GRID_VALUES = 12
 MOST_PINS = 3
+# The number of suspect labels that the panel's button asks for, and the most that can be listed.
+USUAL_SUSPECTS, MOST_SUSPECTS = 100, 100_000
 LOWEST_COLUMN, HIGHEST_LAM = 1e-9, 1e12
 PROTOCOLS = {"train": "Training set", "within": "Within test set", "others": "Other test people"}
 STARTS = {"same": "Same start", "path": "Follow the path", "random": "Random"}
@@ -166,10 +169,19 @@ class FacesSpec(ResamplingSpec):
         0, "Repeats", "Repeat over this many seeds, for mean errors with intervals; 0 for none.",
         group="Compare", folded=True, low=0, high=100,
     )  # fmt: skip
+    suspects: int = setting(
+        0, "Suspect labels",
+        "List at most this many training labels that are probably wrong; 0 for none.",
+        group="Compare", folded=True, low=0, high=MOST_SUSPECTS,
+    )  # fmt: skip
     show: tuple[str, ...] = setting(
         ("rca", "nca"), "Pictured methods", "Those with a scatter and filters beside RNCA.",
         group="Compare", folded=True, choices=PICTURED,
     )  # fmt: skip
+    # Samples that the user relabelled or excluded.
+    corrections: tuple[Correction, ...] = ()
+    # Those that the suspects are ranked with. Later ones leave the list in its order.
+    ranked_with: tuple[Correction, ...] = ()
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -191,7 +203,19 @@ class FacesSpec(ResamplingSpec):
         return self.replace(
             pins=(), method=(), kernel_rnca=False, rknn=False, validate=False, by_components=False,
             repeats=0, resamples=0, learning_curve=False, by_step=False,
+            suspects=0, ranked_with=(),
         )  # fmt: skip
+
+    def without_corrections(self, *roles: Role) -> "FacesSpec":
+        """For when the data sets of these roles are replaced."""
+        return self.replace(
+            corrections=tuple(each for each in self.corrections if each.data not in roles),
+            ranked_with=tuple(each for each in self.ranked_with if each.data not in roles),
+        )
+
+    def as_ranked(self) -> "FacesSpec":
+        """The settings of the task whose suspect labels are listed."""
+        return self.replace(corrections=self.ranked_with)
 
     def votes_within(self, task: Task) -> bool:
         """Whether a test sample's neighbours are the other test samples."""
@@ -210,7 +234,13 @@ class FacesSpec(ResamplingSpec):
         return (
             self.train, self.test, self.class_map, self.alignment, self.positive, self.test_share,
             self.train_share, self.label_noise, self.normalise, self.seed, self.classes,
+            self.corrections,
         )  # fmt: skip
+
+    @property
+    def suspects_key(self) -> tuple[object, ...]:
+        """The settings that decide the ranking of suspect labels."""
+        return self.as_ranked().replace(positive=None).task_key
 
     @property
     def model_key(self) -> tuple[object, ...]:

@@ -9,16 +9,22 @@ import numpy as np
 
 from rnca_gui.arrays import Array
 from rnca_gui.data.dataset import origins_of
+from rnca_gui.data.task import Task
 from rnca_gui.methods.compiled.compilation import is_compiled, warm_up
+from rnca_gui.studies.faces.corrections import with_corrections_told
 from rnca_gui.studies.faces.explanations import Explanations
 from rnca_gui.studies.faces.first_picture import first_picture
 from rnca_gui.studies.faces.fit_cache import FitCache
 from rnca_gui.studies.faces.run import Run, checksums
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Pin
 from rnca_gui.studies.faces.spec import MOST_PINS, FacesSpec
+from rnca_gui.studies.faces.suspects import Ranking
 from rnca_gui.studies.faces.tasks import Tasks
 from rnca_gui.studies.memo import Memo
 from rnca_gui.studies.study import Monitor, Results, Study, named, part_of
+
+# One more than is on show, so that undoing "Rank again" brings the earlier list back at once.
+KEPT_RANKINGS = 2
 
 
 class FacesStudy(Study[FacesSpec, FacesSnapshot]):
@@ -29,6 +35,7 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
         self._caches: Memo[FitCache] = Memo(on_drop=FitCache.close)
         self._pins: Memo[tuple[Pin, Results]] = Memo(MOST_PINS)
         self._explanations: Memo[Explanations] = Memo()
+        self._rankings: Memo[Ranking] = Memo(KEPT_RANKINGS)
         self._saved: tuple[FacesSpec, Results] | None = None
 
     def forget(self) -> None:
@@ -36,6 +43,7 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
         self._caches.clear()
         self._pins.clear()
         self._explanations.clear()
+        self._rankings.clear()
         # The data may have changed on disk since it was read.
         self._tasks = Tasks(self._progress)
 
@@ -50,6 +58,9 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
         explanations = self._explanations.get(key, Explanations)
         pins, pinned_results = self._pinned(spec, saved)
         run = self._begin(spec, saved, shown=True)
+        ranking = self._rankings.get(spec.suspects_key, Ranking)
+        ranked_task = partial(self._ranked_task, spec, run.cache.task)
+        ranking.restore(spec, ranked_task, run.cache.saved)
 
         tasks = (run.cache.task, *(pin.task for pin in pins))
         origins = origins_of(part.dataset for task in tasks for part in (task.train, task.test))
@@ -61,7 +72,7 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
             shown = replace(
                 run.snapshot(), pins=pins, trained=trained, warnings=warnings, origins=origins
             )
-            return explanations.onto(shown, run.cache)
+            return explanations.onto(ranking.onto(with_corrections_told(shown)), run.cache)
 
         # It follows the first picture, and is done once for each split.
         audit = partial(self._tasks.audit, spec, run.cache.task, monitor.check)
@@ -73,6 +84,11 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
             monitor.step(snapshot)
             audit()
         audit()
+        if spec.suspects and ranking.found is None:
+            monitor(snapshot())
+            for _ in ranking.work(spec, ranked_task, lambda: self._monitor.check()):
+                monitor.progress("Checking the labels", *ranking.progress)
+                monitor.step(snapshot, optimiser=False)
         jobs = {text: job for text, job in run.comparisons().items() if not job.done}
         if jobs:
             monitor(snapshot())
@@ -95,6 +111,9 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
 
     def _progress(self, text: str, done: int, total: int) -> None:
         self._monitor.progress(text, done, total)
+
+    def _ranked_task(self, spec: FacesSpec, task: Task) -> Task:
+        return task if spec.ranked_with == spec.corrections else self._tasks.make(spec.as_ranked())
 
     def _fit(self, run: Run) -> Iterator[None]:
         """The grid comes first, so that there are pictures while λ is being chosen."""
@@ -119,7 +138,7 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
         if not cache.data.is_prepared("problem"):
             self._monitor.progress("Finding the principal axes")
             if shown and (picture := first_picture(cache, spec)):
-                self._monitor(picture)
+                self._monitor(with_corrections_told(picture))
             _ = cache.problem
         if not cache.saved and not is_compiled(size := len(cache.task.train.y)):
             self._monitor.progress("Compiling, just this once")

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from rnca_gui.data.audit.checks import audit
 from rnca_gui.data.audit.finding import Finding
+from rnca_gui.data.correcting import corrected
 from rnca_gui.data.dataset import Dataset, Progress
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Alignment, Source
@@ -45,6 +46,7 @@ class Tasks:
             seed=spec.seed,
             progress=self._progress,
         )
+        task = corrected(task, spec.corrections, spec.normalise, self._progress)
         _check_comparisons(task, spec)
         return task
 

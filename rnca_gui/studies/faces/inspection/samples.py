@@ -80,7 +80,9 @@ class Sample:
         """Names and values: its class first, then its other labels, then a table's numbers."""
         dataset, task = self.among.dataset, self.task
         noisy = " (changed by the label noise)" * bool(self.among.flipped[self.position])
-        yield task.label, task.classes[self.code] + noisy
+        mine = (o for o in task.outcomes if o.row == self.row and o.part == self.part)
+        corrected = "".join(f" (corrected from {o.before})" for o in mine if o.relabels)
+        yield task.label, task.classes[self.code] + noisy + corrected
         for name, labels in dataset.labels.items():
             if name != task.label:
                 yield name, labels.text(self.row) or "–"
