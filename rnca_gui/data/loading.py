@@ -70,7 +70,7 @@ def _read(path: Path, source: Source, alignment: Alignment, progress: Progress) 
             )
         )
     state = file_state(path)
-    kind = "files" if path.is_dir() else _kind_of(path, source)
+    kind = "files" if path.is_dir() else kind_of(path, source)
     if kind == "files":
         with open_files(path, progress) as files:
             if path.is_dir():
@@ -90,7 +90,7 @@ def _read(path: Path, source: Source, alignment: Alignment, progress: Progress) 
     return noted(array_dataset(*found, source, alignment, progress), state)
 
 
-def _kind_of(path: Path, source: Source) -> str:
+def kind_of(path: Path, source: Source) -> str:
     with path.open("rb") as stream:
         head = stream.read(512)
     if not head:

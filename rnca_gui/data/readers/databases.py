@@ -124,7 +124,7 @@ def read_eye_files(found: Annotations, files: Files, progress: Progress) -> None
         if (name := beside.get(without_suffix(image))) is not None:
             found.understood.setdefault("format", "BioID")
             lines = _text(files, name).splitlines()
-            if eyes := next(filter(None, map(_eyes, lines)), None):
+            if eyes := next(filter(None, map(eyes_in, lines)), None):
                 found.eyes.setdefault(image, eyes)
             else:
                 found.skipped.append(Skipped(name, "It has no line of four numbers."))
@@ -170,7 +170,7 @@ def _feret(found: Annotations, files: Files, source: Source, progress: Progress)
         }
         found.label(name, subject=subject, pose=pose, **known)
         points = " ".join(facts.get(f"{side}_{eye_key}", "") for side in ("left", "right"))
-        if full and (eyes := _eyes(points)):
+        if full and (eyes := eyes_in(points)):
             found.eyes[name] = eyes
     if not ("gender" in found.labels if colour else truths):
         inside = "dvd1 and dvd2" if colour else "images and ground_truths"
@@ -184,7 +184,7 @@ def _text(files: Files, name: str) -> str:
     return ""
 
 
-def _eyes(text: str) -> Eyes | None:
+def eyes_in(text: str) -> Eyes | None:
     cells = re.findall(r'[^\s;"]+', text)
     cells = cells[0].split(",") if len(cells) == 1 else [cell for cell in cells if cell != ","]
     with suppress(ValueError):

@@ -48,6 +48,8 @@ class Grid:
     positions: dict[str, int] = field(default_factory=dict)
     # The likely cause, should the table prove unusable.
     advice: str = ""
+    # The lines of rows that were skipped for having too few cells.
+    short_lines: list[int] = field(default_factory=list)
 
 
 def unnamed(index: int) -> str:
@@ -98,7 +100,7 @@ def find_table(rows: list[Row], source: Source, progress: Progress, is_data: IsD
     if extra:
         shown = (f"line {n}: {tidy(' '.join(cells))}" for n, cells in body if n in extra)
         grid.notes.append(f"Left out as not data: {listing(shown, 4)}. {how_to_undo('extra-rows')}")
-    body = _data_rows(body, head, width, extra, grid.skipped)
+    body = _data_rows(body, head, width, extra, grid)
     if not body:
         raise UserError("The table has no rows of data.")
     limits.check_table(len(body), len(head))
@@ -244,15 +246,16 @@ def _extra_rows(rows: list[Row], head: list[str], width: int, named: bool) -> di
 
 
 def _data_rows(
-    rows: list[Row], head: list[str], width: int, extra: dict[int, str], skipped: list[Skipped]
+    rows: list[Row], head: list[str], width: int, extra: dict[int, str], grid: Grid
 ) -> list[Row]:
     kept, needed = [], min(width, _reach(head) or width)
     for row in rows:
         line, cells = row
         if line in extra:
-            skipped.append(Skipped(f"line {line}", extra[line]))
+            grid.skipped.append(Skipped(f"line {line}", extra[line]))
         elif len(cells) < needed:
-            skipped.append(Skipped(f"line {line}", f"It has {len(cells)} of {needed} cells."))
+            grid.skipped.append(Skipped(f"line {line}", f"It has {len(cells)} of {needed} cells."))
+            grid.short_lines.append(line)
         elif any(cells[len(head) :]):
             raise UserError(
                 f"Line {line} has {_reach(cells)} cells, but the table has {len(head)} columns. "

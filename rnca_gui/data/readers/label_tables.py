@@ -170,7 +170,7 @@ def _read_table(
     if placeholders and found.skip_strays({name}, _PLACEHOLDERS):
         return set()
     _check_agreement(found, grid, rows)
-    eye_columns = _read_eyes(found, grid, rows, source, progress)
+    eye_columns = read_eyes(found, grid, rows, source, progress)
     for column, cells in grid.cells.items():
         if column not in (file_column, *eye_columns) and not _LANDMARK.fullmatch(bare(column)):
             title = "subject" if "identity_celeba" in name.lower() else column
@@ -273,7 +273,7 @@ def _rows_of_images(
     return {image: row for image, row in rows.items() if image not in disputed}
 
 
-def _read_eyes(
+def read_eyes(
     found: Annotations, grid: Grid, rows: dict[str, int], source: Source, progress: Progress
 ) -> list[str]:
     """Returns the columns that hold the eyes."""

@@ -107,7 +107,7 @@ def to_bytes(images: Array, scale: Scale | None = None) -> Array:
     return scaled
 
 
-def _grey(images: Array) -> Array:
+def grey_bytes(images: Array) -> Array:
     grey: Array = images[..., 0].copy()
     for block in row_blocks(images) if images.shape[3] >= 3 else ():
         grey[block] = np.rint(images[block, ..., :3] @ _LUMA)
@@ -134,7 +134,7 @@ def image_rows(
     """Images that are aligned already, as uint8 rows and their shape."""
     images = to_bytes(images)
     if images.ndim == 4:
-        images = _grey(images)
+        images = grey_bytes(images)
     shape, side = (images.shape[1], images.shape[2]), alignment.size
     if (side == PAPER_SIZE and not alignment.resize_arrays) or shape == (side, side):
         return np.ascontiguousarray(images).reshape(len(images), -1), shape

@@ -33,7 +33,7 @@ MOST_CATEGORIES = 200
 _MOST_GUESSED_CLASSES = 50
 # Of a wide table, only this many columns at each end are tried as groups.
 _GROUP_SEARCH = 10
-_ID_NAME = re.compile(
+ID_NAME = re.compile(
     r"(?i:(.*[\W_])?id|id[\W_].*|#|index|row|no\.?|nr\.?|unnamed: 0|sample.code.number)"
     r"|.*[a-z]I[dD]"
 )
@@ -133,7 +133,7 @@ def _group_column(columns: Mapping[str, Column], y: Ints, ignored: Collection[st
     ends = {*names[:_GROUP_SEARCH], *names[-_GROUP_SEARCH:]}
     found = {}
     for name, column in columns.items():
-        named = bool(_ID_NAME.fullmatch(name))
+        named = bool(ID_NAME.fullmatch(name))
         groups = as_groups(column, y) if named or name in ends else None
         if groups is None:
             continue
@@ -169,7 +169,7 @@ def _is_id(name: str, index: int, entry: TypedColumn, by_values: bool, headed: b
     column = entry.column
     if isinstance(column, Labels):
         count, size = len(column.classes), int((column.codes != MISSING).sum())
-        if _ID_NAME.fullmatch(name) and 2 * count > size:
+        if ID_NAME.fullmatch(name) and 2 * count > size:
             return True
         if by_values and bare(name) in LABEL_NAMES:
             return False
@@ -179,11 +179,11 @@ def _is_id(name: str, index: int, entry: TypedColumn, by_values: bool, headed: b
         return (codes or not entry.fault) and (
             count == size > 3 or count > min(MOST_CATEGORIES, 10 + size / 2)
         )
-    suspect = _ID_NAME.fullmatch(name) or (index == 0 and name == unnamed(0))
+    suspect = ID_NAME.fullmatch(name) or (index == 0 and name == unnamed(0))
     if not suspect or len(column := known(column)) < 3 or not are_whole(column):
         return False
     distinct = len(np.unique(column)) / len(column)
-    if _ID_NAME.fullmatch(name):
+    if ID_NAME.fullmatch(name):
         return distinct > 0.5 or (bare(name) == "id")
     if by_values:
         is_index = headed or (distinct == 1 and np.ptp(column) == len(column) - 1)

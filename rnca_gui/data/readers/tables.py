@@ -43,7 +43,7 @@ def table_dataset(grid: Grid, source: Source, alignment: Alignment, progress: Pr
     if not grid.cells:
         raise UserError("Every column holds vectors. Add a column of classes.")
     typed = type_columns(grid, source.decimal, progress, source)
-    parts = _parts(grid)
+    parts = vector_columns(grid)
     # A vector's numbers can be ignored one by one, but have no other role.
     others = source.ignore and tuple(name for name in source.ignore if name not in parts)
     roles = None
@@ -57,7 +57,7 @@ def table_dataset(grid: Grid, source: Source, alignment: Alignment, progress: Pr
         raise ColumnError(str(error), names, roles.ignored) from error
 
 
-def _parts(grid: Grid) -> dict[str, Column]:
+def vector_columns(grid: Grid) -> dict[str, Column]:
     """Each number of each vector, as a column."""
     wanted = [f"{name} {i + 1}" for name, v in grid.vectors.items() for i in range(v.shape[1])]
     names = distinct_names([*grid.cells, *wanted])[len(grid.cells) :]

@@ -1,0 +1,1 @@
+"""New samples without labels, read and prepared as a training set was."""

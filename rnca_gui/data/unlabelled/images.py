@@ -1,0 +1,179 @@
+"""Crops, resizes and aligns new images as the training images were."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from rnca_gui.arrays import Array
+from rnca_gui.data import eye_finder
+from rnca_gui.data.align import in_order
+from rnca_gui.data.dataset import Progress, no_progress
+from rnca_gui.data.photos import align_face
+from rnca_gui.data.readers import limits
+from rnca_gui.data.readers.faces import in_threads
+from rnca_gui.data.readers.images import Photo
+from rnca_gui.data.readers.pixels import grey_bytes, image_rows, scale_of, to_bytes
+from rnca_gui.data.source import Eyes
+from rnca_gui.data.unlabelled.input_format import ImageFormat, pixels_hash
+from rnca_gui.data.unlabelled.samples import NewSamples
+from rnca_gui.errors import UserError
+from rnca_gui.memory import NotEnoughMemory
+
+NO_EYES, OTHER_SHAPE, WRONG_EYES = "no_eyes", "other_shape", "wrong_eyes"
+# How far a photo's width to height may be beyond that of the training photos.
+_SHAPE_TOLERANCE = 1.05
+_GIVE_EYES = "Give the eyes in a table with the columns file, left_x, left_y, right_x and right_y."
+
+
+@dataclass(frozen=True, eq=False)
+class PreparedImage:
+    # A uint8 row.
+    pixels: Array
+    # The eyes that it was aligned by, if any.
+    eyes: Eyes | None = None
+    # The kind of warning, if it could not be treated as the training images were.
+    flag: str = ""
+
+
+def prepare_photo(
+    content: bytes, name: str, images: ImageFormat, eyes: Eyes | None = None, by_hand: bool = False
+) -> PreparedImage:
+    """Eyes that were set `by_hand` count before any others, and must lie in the picture."""
+    if not by_hand:
+        for corrected in images.corrected:
+            if corrected.file == name.rpartition("/")[2]:
+                prepared = _prepare(content, images, corrected.eyes)
+                if pixels_hash(prepared.pixels) == corrected.pixels_hash:
+                    return prepared
+    eyes = eyes if images.uses_eyes else None
+    prepared = _prepare(content, images, eyes)
+    if eyes is None or prepared.eyes == in_order(eyes):
+        return prepared
+    if by_hand:
+        raise UserError("The eyes must be two different points of the picture.")
+    # An image of the arrays' own size needs no eyes.
+    flag = prepared.flag or (WRONG_EYES if images.origin == "photos" else "")
+    return PreparedImage(prepared.pixels, prepared.eyes, flag)
+
+
+def _prepare(content: bytes, images: ImageFormat, eyes: Eyes | None) -> PreparedImage:
+    raw, alignment = images.raw, images.alignment
+    find = images.uses_eyes and images.eyes == "auto" and eye_finder.available()
+    if images.origin == "photos":
+        face = align_face(content, alignment, eyes, find, images.reading, raw.scale)
+        ratio, least, most = (w / h for h, w in (face.shape, raw.narrowest, raw.widest))
+        alike = least / _SHAPE_TOLERANCE <= ratio <= most * _SHAPE_TOLERANCE
+        flag = NO_EYES if images.by_eyes else "" if alike else OTHER_SHAPE
+        return PreparedImage(face.pixels, face.eyes, "" if face.eyes else flag)
+    grey, size, flag = Photo(content).grey(), raw.narrowest[::-1], ""
+    if grey.size == size:
+        eyes = None
+    else:
+        flag = OTHER_SHAPE
+        face = align_face(content, alignment, eyes, find)
+        if (eyes := face.eyes) is not None:
+            grey = Image.fromarray(face.pixels.reshape(alignment.size, alignment.size))
+            return PreparedImage(np.asarray(grey.resize(images.shape[::-1])).ravel(), eyes, flag)
+        grey = ImageOps.fit(grey, size)
+    return PreparedImage(image_rows(np.asarray(grey)[None], alignment, no_progress)[0][0], eyes, flag)
+
+
+def flag_words(flag: str, images: ImageFormat) -> str:
+    """What a flag means. It follows the name of a photo, or a count of them."""
+    if flag == WRONG_EYES:
+        return "the given eyes are not two points of the picture, and were not used."
+    if flag == NO_EYES:
+        return (
+            "centre-cropped for lack of eye positions, but the training photos were aligned by "
+            "their eyes. The result is unreliable."
+        )
+    sizes = dict.fromkeys(f"{w}×{h}" for h, w in (images.raw.narrowest, images.raw.widest))
+    size = " to ".join(sizes)
+    if images.origin == "photos":
+        return (
+            f"of another shape than the training photos ({size} pixels), so the central square "
+            "shows another part of the picture. The result is unreliable."
+        )
+    cause = (
+        f"the training images came as arrays of {size} pixels, and how they were cropped is unknown"
+        if images.origin == "arrays"
+        else f"the metric does not say how its images were brought to {size} pixels"
+    )
+    return f"cropped and resized by a guess, because {cause}. The result is unreliable."
+
+
+def prepare_all(
+    names: Sequence[str],
+    prepare: Callable[[int], PreparedImage],
+    images: ImageFormat,
+    progress: Progress,
+) -> NewSamples:
+    """`prepare` takes a position among the names, and runs in several threads."""
+    limits.check_faces(len(names), max(images.shape))
+    samples = NewSamples(list(names), np.zeros((len(names), math.prod(images.shape)), np.uint8))
+    flags: dict[int, str] = {}
+
+    def job(row: int) -> None:
+        try:
+            prepared = prepare(row)
+        except NotEnoughMemory:
+            raise
+        except UserError as error:
+            samples.unread[row] = str(error)
+        else:
+            samples.values[row], flags[row] = prepared.pixels, prepared.flag
+
+    in_threads(
+        job, list(range(len(names))), lambda: progress("Reading images", len(flags), len(names))
+    )
+    finder = "" if eye_finder.available() or images.eyes != "auto" else eye_finder.HOW_TO_INSTALL
+    for flag in (NO_EYES, OTHER_SHAPE, WRONG_EYES):
+        advice = f"{_GIVE_EYES} {finder}" if flag == NO_EYES else ""
+        rows = sorted(row for row in flags if flags[row] == flag)
+        samples.flag(flag, rows, "image", f"{flag_words(flag, images)} {advice}".strip())
+    return samples
+
+
+def prepare_arrays(
+    stack: Array | Sequence[Array],
+    names: Sequence[str],
+    images: ImageFormat,
+    eyes: Sequence[Eyes | None] | None = None,
+    progress: Progress = no_progress,
+) -> NewSamples:
+    """Each image is (height, width) or (height, width, channels).
+
+    One of the size that the methods see is taken to be aligned already, unless its eyes are given.
+    """
+    if isinstance(stack, np.ndarray):
+        stack = _as_grey(stack, images)
+        if eyes is None and stack.shape[1:] == images.shape:
+            return NewSamples(list(names), stack.reshape(len(stack), -1))
+
+    def prepare(row: int) -> PreparedImage:
+        grey, given = _as_grey(stack[row][None], images)[0], eyes[row] if eyes else None
+        if given is None and grey.shape == images.shape:
+            return PreparedImage(grey.ravel())
+        # As a PGM file, it takes the path of any photo.
+        return prepare_photo(b"P5 %d %d 255\n" % grey.shape[::-1] + grey.tobytes(), "", images, given)
+
+    return prepare_all(names, prepare, images, progress)
+
+
+def _as_grey(stack: Array, images: ImageFormat) -> Array:
+    """As uint8, on the training set's scale if the values fit that."""
+    if stack.dtype != np.uint8:
+        low, high = float(stack.min()), float(stack.max())
+        scale = scale_of(low, high)
+        if images.raw.scale is not None:
+            black, white = images.raw.scale
+            # Values that were stretched to their own range have no fixed limits.
+            slack = (white - black) / 2 if black else 0
+            fractions = scale == (0, 1) and black == 0 and white > 1
+            if black - slack <= low and high <= white + slack and not fractions:
+                stack, scale = np.clip(stack, black, white), (black, white)
+        stack = to_bytes(stack, scale)
+    return grey_bytes(stack) if stack.ndim == 4 else stack

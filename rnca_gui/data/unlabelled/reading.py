@@ -1,0 +1,232 @@
+"""Opens new samples of any kind: files and folders, lists of photos, arrays and data frames."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from rnca_gui.arrays import Array
+from rnca_gui.data.dataset import Progress, Skipped, no_progress
+from rnca_gui.data.labels import listing, tidy
+from rnca_gui.data.loading import kind_of, names_images
+from rnca_gui.data.readers.array_files import named_as_array, read_arrays, read_npz
+from rnca_gui.data.readers.catalogue import list_images
+from rnca_gui.data.readers.files import Files, open_files, read_file
+from rnca_gui.data.readers.formats import read_grid
+from rnca_gui.data.readers.grid import Grid
+from rnca_gui.data.readers.images import named_as_image, starts_as_image
+from rnca_gui.data.readers.label_tables import table_suffixes
+from rnca_gui.data.readers.matlab import arrays_of
+from rnca_gui.data.samples import resolve, title_of
+from rnca_gui.data.source import Eyes, Source
+from rnca_gui.data.unlabelled.arrays import (
+    array_samples,
+    frame_samples,
+    grid_samples,
+    stored_samples,
+)
+from rnca_gui.data.unlabelled.eye_tables import eyes_among, eyes_beside
+from rnca_gui.data.unlabelled.images import (
+    PreparedImage,
+    prepare_all,
+    prepare_arrays,
+    prepare_photo,
+)
+from rnca_gui.data.unlabelled.input_format import ImageFormat, InputFormat
+from rnca_gui.data.unlabelled.rows import header_test
+from rnca_gui.data.unlabelled.samples import NewSamples
+from rnca_gui.errors import UserError
+
+GivenEyes = Sequence[Eyes | None] | None
+
+
+def read_source(source: Source, format: InputFormat, progress: Progress) -> NewSamples:
+    """A photo, a folder, a zip file, a table or a file of arrays."""
+    path = resolve(source)
+    source = source.replace(without=format.table.without if format.table else ())
+    try:
+        if not path.exists():
+            raise UserError(f"There is no such file or folder: {path.absolute()}")
+        if not (path.is_dir() or path.is_file()):
+            raise UserError("Not an ordinary file or folder.")
+        return _read_path(path, source, format, progress)
+    except OSError as error:
+        raise UserError(f"{title_of(source)}: {error.strerror or error}.") from error
+    except UserError as error:
+        error.args = (f"{title_of(source)}: {error}",)
+        raise
+
+
+def read_object(X: Any, format: InputFormat, eyes: Any = None) -> NewSamples:
+    """Whatever `Metric.transform` takes."""
+    given = None if eyes is None else _given_eyes(eyes, format)
+    if isinstance(X, str | os.PathLike) and given is None:
+        return read_source(Source(os.fspath(X)), format, no_progress)
+    if isinstance(X, Mapping) or hasattr(X, "columns"):
+        return frame_samples(X, format)
+    if isinstance(X, str | os.PathLike | Image.Image):
+        X = [X]
+    items = X if hasattr(X, "__array__") or not hasattr(X, "__iter__") else list(X)
+    if format.images is not None and np.ndim(items[:1] if isinstance(items, list) else items) == 1:
+        items = list(items)
+    if isinstance(items, list) and items:
+        if all(isinstance(item, os.PathLike) for item in items) or (
+            format.images is not None and all(isinstance(i, str | os.PathLike) for i in items)
+        ):
+            paths = [Path(item).expanduser() for item in items]
+            return read_photos(paths, list(map(os.fspath, items)), _images(format), given)
+        if format.images is not None and all(np.ndim(item) in (2, 3) for item in items):
+            _check_count(given, len(items))
+            names = [f"image {row + 1}" for row in range(len(items))]
+            return prepare_arrays(list(map(_pixels, items)), names, format.images, given)
+    try:
+        array = np.asarray(items)
+    except ValueError as error:
+        raise UserError("The rows differ in length.") from error
+    return array_samples(array, format, given)
+
+
+def read_photos(
+    paths: Sequence[Path],
+    names: Sequence[str],
+    images: ImageFormat,
+    given: GivenEyes = None,
+    source: Source | None = None,
+    progress: Progress = no_progress,
+) -> NewSamples:
+    """Eyes that are not `given` come from a table beside the photo, or from the finder."""
+    _check_count(given, len(paths))
+    listed, warnings = eyes_beside(paths, source or Source()) if images.uses_eyes else ({}, [])
+
+    def prepare(row: int) -> PreparedImage:
+        return read_photo(paths[row], images, given[row] if given else None, listed.get(row))
+
+    samples = prepare_all(names, prepare, images, progress)
+    samples.warnings += warnings
+    return samples
+
+
+def read_photo(
+    path: Path, images: ImageFormat, by_hand: Eyes | None, listed: Eyes | None
+) -> PreparedImage:
+    try:
+        content = read_file(path)
+    except OSError as error:
+        raise UserError(f"{error.strerror or error}.") from error
+    return prepare_photo(content, path.name, images, by_hand or listed, by_hand is not None)
+
+
+def _read_path(path: Path, source: Source, format: InputFormat, progress: Progress) -> NewSamples:
+    if path.is_file() and named_as_array(path.name):
+        arrays, skipped = read_arrays([path.name], lambda _: read_file(path), progress)
+        return _read_arrays(arrays, skipped, format, False, progress)
+    kind = "files" if path.is_dir() else kind_of(path, source)
+    if kind == "files":
+        with open_files(path, progress) as files:
+            return _read_files(files, source, format, progress)
+    if kind == "npz":
+        return _read_arrays(*read_npz(path, progress), format, False, progress)
+    if kind == "mat":
+        return _read_arrays(arrays_of(path, progress), [], format, True, progress)
+    content = read_file(path)
+    if named_as_image(path.name) or (starts_as_image(content) and b"\0" in content[:1000]):
+        return read_photos([path], [tidy(path.name)], _images(format), None, source, progress)
+    if format.images is not None:
+        grid = read_grid(content, source, progress, _lists_photos)
+        if names_images(path, grid, source):
+            names = _photo_column(grid)
+            paths = [path.parent / name.replace("\\", "/") for name in names]
+            source = source.replace(label_table=source.label_table or str(path.absolute()))
+            return read_photos(paths, names, format.images, None, source, progress)
+    return _read_table(content, source, format, progress)
+
+
+def _read_table(
+    content: bytes, source: Source, format: InputFormat, progress: Progress
+) -> NewSamples:
+    grid = read_grid(content, source, progress, header_test(format.columns))
+    return grid_samples(grid, format, source, progress)
+
+
+def _read_arrays(
+    arrays: dict[str, Array],
+    skipped: list[Skipped],
+    format: InputFormat,
+    matlab: bool,
+    progress: Progress,
+) -> NewSamples:
+    if skipped and not arrays:
+        raise UserError(skipped[0].reason)
+    samples = stored_samples(arrays, format, matlab, progress)
+    samples.skipped += skipped
+    return samples
+
+
+def _read_files(
+    files: Files, source: Source, format: InputFormat, progress: Progress
+) -> NewSamples:
+    found = list_images(files, source, progress)
+    if not found.images or format.images is None:
+        tables = [name for name in files.names() if name.lower().endswith(table_suffixes(source))]
+        if len(tables) == 1 and not found.images:
+            return _read_table(files.read(tables[0]), source, format, progress)
+        if not found.images:
+            advice = f" To read a table, name it by itself: {listing(tables)}." if tables else ""
+            raise UserError(f"There are no images in it.{advice}")
+    images, names = _images(format), found.images
+    eyes, warnings = eyes_among(files, names, source, progress) if images.uses_eyes else ({}, [])
+    if images.uses_eyes and files.path.is_dir() and source.label_table is None:
+        rest = [name for name in names if name not in eyes]
+        above, more = eyes_beside([files.path / name for name in rest], source)
+        eyes |= {rest[index]: given for index, given in above.items()}
+        warnings = warnings or more
+
+    def prepare(row: int) -> PreparedImage:
+        return prepare_photo(files.read(names[row]), names[row], images, eyes.get(names[row]))
+
+    shown = [name if name.isascii() else tidy(name) for name in names]
+    samples = prepare_all(shown, prepare, images, progress)
+    samples.warnings += warnings
+    samples.skipped += found.skipped
+    return samples
+
+
+def _lists_photos(cells: Sequence[str]) -> bool:
+    return any(map(named_as_image, cells))
+
+
+def _photo_column(grid: Grid) -> list[str]:
+    return list(max(grid.cells.values(), key=lambda cells: sum(map(named_as_image, cells[:50]))))
+
+
+def _images(format: InputFormat) -> ImageFormat:
+    if format.images is None:
+        columns = [column.name for column in format.columns.columns]
+        raise UserError(
+            f"The metric was learned on {len(columns):,} columns of values ({listing(columns, 3)}), "
+            "not on pixels. Give it a table or an array of the same values for the new photos."
+        )
+    return format.images
+
+
+def _given_eyes(eyes: Any, format: InputFormat) -> list[Eyes | None]:
+    if format.images is None or not format.images.uses_eyes:
+        raise UserError("The training samples were not aligned by their eyes, so give no eyes.")
+    points = np.asarray(eyes, float)
+    if points.shape[-1:] != (4,):
+        raise UserError("eyes must have four numbers for each image: left x, y and right x, y.")
+    return [None if np.isnan(row).any() else tuple(row.tolist()) for row in points.reshape(-1, 4)]
+
+
+def _check_count(given: GivenEyes, count: int) -> None:
+    if given is not None and len(given) != count:
+        raise UserError(f"There are {count:,} images, but eyes for {len(given):,}.")
+
+
+def _pixels(image: Any) -> Array:
+    if isinstance(image, Image.Image) and not image.mode.startswith(("I", "F")):
+        image = image.convert("L")
+    return np.asarray(image)
