@@ -1,3 +1,24 @@
 """RNCA Explorer: an interactive tool for regularized metric learning."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rnca_gui.applying.metric_file import load_metric
+
 __version__ = "1.0.0"
+
+__all__ = ["load_metric"]
+
+# Imported on demand, so that importing the package loads no library.
+_MODULES = {"load_metric": "applying.metric_file"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

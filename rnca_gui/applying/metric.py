@@ -187,12 +187,16 @@ class Metric:
         }
         return [Finding(kind, (), text) for kind, text in found.items() if text]
 
+    @property
+    def vote_words(self) -> str:
+        vote = "soft" if self.vote == "soft" else f"{self.n_neighbors}-NN"
+        return f"{'balanced ' * self.balanced_vote}{vote} vote"
+
     def __repr__(self) -> str:
         components, features = self.matrix.shape
-        vote = "soft vote" if self.vote == "soft" else f"{self.n_neighbors}-NN vote"
         return (
             f"<Metric: λ = {self.lam:g}, {plural(features, 'feature')} to {components}, "
-            f"{len(self.classes)} classes, {'balanced ' * self.balanced_vote}{vote}>"
+            f"{len(self.classes)} classes, {self.vote_words}>"
         )
 
     @property

@@ -24,8 +24,8 @@ from rnca_gui.data.unlabelled.input_format import (
 )
 from rnca_gui.errors import UserError
 
-# Raised only if an array goes or changes its meaning.
-FORMAT_VERSION = 1
+# A file has version 2 only if it asks for unit length, which a reader of version 1 would leave out.
+FORMAT_VERSION = 2
 _NOT_A_METRIC = "Not a metric that RNCA Explorer exported, such as faces_metric.npz."
 
 
@@ -33,7 +33,7 @@ def metric_bytes(metric: Metric) -> bytes:
     file, steps, images = io.BytesIO(), metric.preprocessing, metric.input.images
     np.savez_compressed(
         file,
-        format_version=FORMAT_VERSION,
+        format_version=2 if steps.unit_length else 1,
         finished=metric.finished,
         lam=metric.lam,
         prior=metric.prior,
@@ -41,6 +41,7 @@ def metric_bytes(metric: Metric) -> bytes:
         mean=metric.mean,
         fill=steps.fill,
         image_std=steps.image_std or 0.0,
+        unit_length=steps.unit_length,
         offset=steps.offset,
         scale=steps.scale,
         image_shape=np.array(images.shape if images else (), int),
@@ -150,10 +151,13 @@ def _metric(file: _Checked) -> Metric:
     labels = take("train_labels", "iu", len(points)).astype(np.intp)
     if not (matrix.size and len(labels) and 0 <= labels.min() <= labels.max() < len(classes)):
         raise _damaged("its training samples do not fit its classes")
-    mean, fill, offset, scale = (take(name, "f", width) for name in ("mean", "fill", "offset", "scale"))
+    mean, fill, offset, scale = (
+        take(name, "f", width) for name in ("mean", "fill", "offset", "scale")
+    )
     complete = bool({"input", "vote", "n_neighbors"} & set(file.arrays))
     if not complete:
         file.arrays |= _added_since_release(file)
+    image_std = float(take("image_std", "iuf")) or None
     metric = Metric(
         matrix=matrix,
         classes=classes,
@@ -167,7 +171,7 @@ def _metric(file: _Checked) -> Metric:
         finished=bool(take("finished", "b")),
         label=str(take("label", "U")),
         protocol=str(take("protocol", "U")),
-        preprocessing=Preprocessing(float(take("image_std", "iuf")) or None, fill, offset, scale),
+        preprocessing=Preprocessing(image_std, fill, offset, scale, bool(take("unit_length", "b"))),
         mean=mean,
         input=_input_format(str(take("input", "U")), width),
         vote_matrix=take("vote_matrix", "f", *matrix.shape),
@@ -188,7 +192,9 @@ def _input_format(text: str, width: int) -> InputFormat:
         sides = (*images.shape, *images.raw.narrowest, *images.raw.widest)
         resized = (images.alignment.size,) * 2
         made = resized if images.origin == "photos" else images.raw.narrowest
-        fits = min(sides) > 0 and math.prod(images.shape) == width and images.shape in (made, resized)
+        fits = (
+            min(sides) > 0 and math.prod(images.shape) == width and images.shape in (made, resized)
+        )
     else:
         fits = found.table is not None and len(found.table.feature_names) == width
     if not fits:
@@ -205,7 +211,7 @@ def _added_since_release(file: _Checked) -> dict[str, Array]:
     else:
         guessed = InputFormat(_guessed_table(file.take("feature_names", "U", None).tolist()), None)
     values = {"n_neighbors": 1, "vote": "hard", "balanced_vote": False, "protocol": "train"}
-    values |= {"label": "", "input": msgspec.json.encode(guessed).decode()}
+    values |= {"unit_length": False, "label": "", "input": msgspec.json.encode(guessed).decode()}
     return {name: np.array(value) for name, value in values.items()} | {
         "vote_matrix": file.arrays["matrix"],
         "vote_points": file.arrays["train_points"],

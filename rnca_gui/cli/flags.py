@@ -1,7 +1,7 @@
 """Command-line flags, generated from the declared settings of a Spec."""
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from rnca_gui.errors import UserError
@@ -15,12 +15,15 @@ def flag_name(name: str, prefix: str = "") -> str:
 
 
 def add_flags(
-    parser: "argparse._ActionsContainer", spec_type: type[Spec], prefix: str = ""
+    parser: "argparse._ActionsContainer",
+    spec_type: type[Spec],
+    prefix: str = "",
+    only: Collection[str] | None = None,
 ) -> None:
     """Add a flag for each setting. Flags that are not given are absent from the namespace."""
     defaults = spec_type()
     for name, declared in settings_of(spec_type).items():
-        if declared.flag == "none":
+        if declared.flag == "none" or (only is not None and name not in only):
             continue
         kind, _ = without_none(types_of(spec_type)[name])
         text = _help(declared, getattr(defaults, name), prefix and flag_name(name))

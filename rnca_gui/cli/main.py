@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from rnca_gui import __version__
-from rnca_gui.cli import inspect, run_command, study_command
+from rnca_gui.cli import apply, inspect, run_command, study_command
 from rnca_gui.cli.console import USER_MISTAKE, is_closed_pipe, prepare_streams
 from rnca_gui.errors import message_for
 from rnca_gui.studies.catalog import KINDS
@@ -31,6 +31,7 @@ def build_parser() -> argparse.ArgumentParser:
         study_command.add_arguments(add(kind.name, kind.summary, study_command.run), kind.name)
     run_command.add_arguments(add("run", "Compute a study file again", run_command.run))
     inspect.add_arguments(add("inspect", "Say how a data set is understood", inspect.run))
+    apply.add_arguments(add("apply", "Classify new samples with an exported metric", apply.run))
     return parser
 
 

@@ -62,7 +62,9 @@ def array_samples(
         stack = _image_stack(array, images)
         if eyes is not None and len(eyes) != len(stack):
             raise UserError(f"There are {len(stack):,} images, but eyes for {len(eyes):,}.")
-        return prepare_arrays(stack, names or _numbered("image", len(stack)), images, eyes, progress)
+        return prepare_arrays(
+            stack, names or _numbered("image", len(stack)), images, eyes, progress
+        )
     rows, columns = np.atleast_2d(array), format.columns.columns
     width = len(format.columns.feature_names)
     numeric = rows.dtype.kind in "biuf"

@@ -78,7 +78,9 @@ def _prepare(content: bytes, images: ImageFormat, eyes: Eyes | None) -> Prepared
             grey = Image.fromarray(face.pixels.reshape(alignment.size, alignment.size))
             return PreparedImage(np.asarray(grey.resize(images.shape[::-1])).ravel(), eyes, flag)
         grey = ImageOps.fit(grey, size)
-    return PreparedImage(image_rows(np.asarray(grey)[None], alignment, no_progress)[0][0], eyes, flag)
+    return PreparedImage(
+        image_rows(np.asarray(grey)[None], alignment, no_progress)[0][0], eyes, flag
+    )
 
 
 def flag_words(flag: str, images: ImageFormat) -> str:
@@ -158,7 +160,9 @@ def prepare_arrays(
         if given is None and grey.shape == images.shape:
             return PreparedImage(grey.ravel())
         # As a PGM file, it takes the path of any photo.
-        return prepare_photo(b"P5 %d %d 255\n" % grey.shape[::-1] + grey.tobytes(), "", images, given)
+        return prepare_photo(
+            b"P5 %d %d 255\n" % grey.shape[::-1] + grey.tobytes(), "", images, given
+        )
 
     return prepare_all(names, prepare, images, progress)
 

@@ -206,8 +206,8 @@ def _images(format: InputFormat) -> ImageFormat:
     if format.images is None:
         columns = [column.name for column in format.columns.columns]
         raise UserError(
-            f"The metric was learned on {len(columns):,} columns of values ({listing(columns, 3)}), "
-            "not on pixels. Give it a table or an array of the same values for the new photos."
+            f"The metric was learned on {len(columns):,} columns ({listing(columns, 3)}), not on "
+            "pixels. Give it a table or an array of the same values for the new photos."
         )
     return format.images
 

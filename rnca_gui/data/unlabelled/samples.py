@@ -37,10 +37,13 @@ class NewSamples:
                 Finding(kind, tuple(columns), f"{plural(len(rows), noun)} ({names}): {text}")
             )
 
+    @property
+    def unreadable(self) -> list[Skipped]:
+        return [Skipped(self.names[row], self.unread[row]) for row in sorted(self.unread)]
+
     def all_warnings(self) -> list[Finding]:
         """With one for the samples that could not be read, and one for what was skipped."""
-        unread = [Skipped(self.names[row], self.unread[row]) for row in sorted(self.unread)]
-        found = list(self.warnings)
+        unread, found = self.unreadable, list(self.warnings)
         for kind, entries, words in (
             ("unreadable", unread, f"No result for {plural(len(unread), 'sample')}"),
             ("skipped", self.skipped, f"Skipped {plural(len(self.skipped), 'item')}"),

@@ -1,0 +1,66 @@
+"""What a metric says of new samples, in their order."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from rnca_gui.applying.metric import Metric
+from rnca_gui.data.audit.finding import Finding
+from rnca_gui.data.dataset import Progress, Skipped
+from rnca_gui.data.source import Source
+from rnca_gui.data.unlabelled.reading import read_source
+
+# Shares of the vote are held for this many pairs of a sample and a class at a time.
+_SHARES_AT_ONCE = 10_000_000
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """The class, its probability and the coordinates are None for a sample that was not read."""
+
+    name: str
+    predicted: str | None
+    probability: float | None
+    coordinates: list[float] | None
+    # The kinds of the warnings that concern it.
+    flags: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    metric: Metric
+    rows: list[Prediction]
+    warnings: list[Finding]
+    notes: list[str]
+    # All that has no result, with the reason.
+    skipped: list[Skipped]
+
+    def to_plain(self) -> dict[str, Any]:
+        return {
+            "label": self.metric.label or None,
+            "predictions": list(map(vars, self.rows)),
+            "warnings": [finding.to_plain() for finding in self.warnings],
+            "notes": self.notes,
+            "skipped": list(map(vars, self.skipped)),
+        }
+
+
+def predict_source(metric: Metric, source: Source, progress: Progress) -> Predictions:
+    samples = read_source(source, metric.input, progress)
+    features = metric.preprocessing.apply(samples.values, progress)
+    places, codes = metric.coordinates(features).tolist(), metric.class_codes(features).tolist()
+    shares: list[float] = []
+    step = _SHARES_AT_ONCE // len(metric.classes) + 1
+    for start in range(0, len(features), step):
+        progress("Voting", start, len(features))
+        shares += metric.shares(features[start : start + step]).max(axis=1).tolist()
+    classes = metric.classes.tolist()
+    rows = [
+        Prediction(name, None, None, None, ["unreadable"])
+        if row in samples.unread
+        else Prediction(
+            name, classes[codes[row]], shares[row], places[row], samples.flags.get(row, [])
+        )
+        for row, name in enumerate(samples.names)
+    ]
+    warnings = [*metric.cautions(), *samples.all_warnings()]
+    return Predictions(metric, rows, warnings, samples.notes, samples.unreadable + samples.skipped)

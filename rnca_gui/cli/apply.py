@@ -1,0 +1,85 @@
+"""`rnca apply`: places and classifies new samples with an exported metric."""
+
+import argparse
+import json
+from pathlib import Path
+
+from rnca_gui.atomic import check_writable
+from rnca_gui.cli.flags import add_flags, spec_from_flags
+from rnca_gui.cli.specs import data_path
+from rnca_gui.cli.terminal import (
+    print_json,
+    print_notes,
+    print_tables,
+    print_warnings,
+    progress_line,
+)
+from rnca_gui.data.source import Source
+from rnca_gui.errors import UserError
+
+_READING_FLAGS = ("separator", "decimal", "encoding", "header", "sheet")
+_SUFFIXES = (".csv", ".xlsx", ".json")
+_COMPONENTS_PRINTED = 4
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("metric", metavar="METRIC.npz", help="A metric that Faces exported.")
+    parser.add_argument(
+        "data", metavar="DATA", help="A photo, a folder, a zip file, a table or a file of arrays."
+    )
+    parser.add_argument("--json", action="store_true", help="Print JSON.")
+    parser.add_argument("--out", metavar="FILE", help="Write a .csv, .xlsx or .json file.")
+    parser.add_argument("--force", action="store_true", help="Replace that file if it exists.")
+    reading = parser.add_argument_group("reading")
+    reading.add_argument("--eye-table", metavar="FILE", help="A table of the photos' eyes.")
+    add_flags(reading, Source, only=_READING_FLAGS)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from rnca_gui.applying.metric_file import read_metric
+    from rnca_gui.applying.predictions import predict_source
+    from rnca_gui.output.export.result import save
+    from rnca_gui.output.export.tables import encode_table
+    from rnca_gui.output.predictions import predictions_table
+
+    out = None if arguments.out is None else _checked_output(arguments)
+    metric = read_metric(Path(arguments.metric).expanduser())
+    source = spec_from_flags(Source, arguments, path=data_path(arguments.data))
+    if arguments.eye_table is not None:
+        if not (table := Path(arguments.eye_table).expanduser().absolute()).is_file():
+            raise UserError(f"--eye-table: there is no file {table}.")
+        if metric.input.images is None or not metric.input.images.uses_eyes:
+            raise UserError("--eye-table: the training samples were not aligned by their eyes.")
+        source = source.replace(label_table=str(table))
+    with progress_line() as monitor:
+        found = predict_source(metric, source, monitor.progress)
+    if all(row.predicted is None for row in found.rows):
+        first = found.skipped[0]
+        raise UserError(f"No sample could be read. {first.name}: {first.reason}")
+    print_notes(found.notes)
+    print_warnings(found.warnings)
+    if out is not None:
+        if (suffix := out.suffix.lower()) == ".json":
+            content = json.dumps(found.to_plain(), indent=2, allow_nan=False).encode()
+        else:
+            content = encode_table(predictions_table(found), suffix)
+        print_notes([str(save(out, content, overwrite=arguments.force))], "wrote")
+    if arguments.json:
+        print_json(found.to_plain())
+    elif out is None:
+        print_tables([predictions_table(found, _COMPONENTS_PRINTED)])
+    return 0
+
+
+def _checked_output(arguments: argparse.Namespace) -> Path:
+    out = Path(arguments.out).expanduser()
+    if out.suffix.lower() not in _SUFFIXES:
+        raise UserError(f"--out: name a file that ends in {', '.join(_SUFFIXES)}.")
+    check_writable(out)
+    if out.exists():
+        inputs = map(Path, filter(None, (arguments.data, arguments.eye_table)))
+        if any(path.exists() and out.samefile(path) for path in inputs):
+            raise UserError(f"--out: {out} is the input. Name another file.")
+        if not arguments.force:
+            raise UserError(f"{out} exists already. Add --force to replace it.")
+    return out
