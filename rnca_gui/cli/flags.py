@@ -37,6 +37,7 @@ def add_flags(
             parser.add_argument(flag_name(name, prefix), action=action, **options)
         else:
             metavar = {int: "N", float: "X", str: "NAME"}.get(kind, "A,B")
+            metavar = "FILE" if name == "features" else metavar
             parser.add_argument(flag_name(name, prefix), metavar=metavar, **options)
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from rnca_gui.cli.flags import add_flags, spec_from_flags, values_from_flags
-from rnca_gui.cli.specs import data_path
+from rnca_gui.cli.flags import add_flags, values_from_flags
+from rnca_gui.cli.specs import source_from_flags
 from rnca_gui.cli.terminal import harmless, print_json, print_notes, print_warnings
 from rnca_gui.data.dataset import MISSING, Dataset
 from rnca_gui.data.labels import listing, plural
@@ -26,7 +26,7 @@ def run(arguments: argparse.Namespace) -> int:
     from rnca_gui.data.audit.checks import audit_unsplit
     from rnca_gui.data.loading import load
 
-    source = spec_from_flags(Source, arguments, path=data_path(arguments.data))
+    source = source_from_flags(arguments.data, arguments)
     usual = alignment_of(source, Alignment())
     dataset = load(source, usual.replace(**values_from_flags(Alignment, arguments)))
     warnings = audit_unsplit(dataset)
@@ -44,6 +44,7 @@ def _facts(dataset: Dataset) -> dict[str, Any]:
         "n_samples": len(dataset),
         "n_features": dataset.values.shape[1],
         "image_shape": dataset.image_shape,
+        "features_from": dataset.understood.get("features"),
         "label": dataset.default_label or None,
         "subject": dataset.subject_column,
         "labels": {name: labels.counts() for name, labels in dataset.labels.items()},
@@ -58,6 +59,8 @@ def _lines(dataset: Dataset) -> list[str]:
     facts = {name.replace("_", " "): value for name, value in dataset.understood.items()}
     facts["subject"] = dataset.subject_column or "none"
     if dataset.image_shape is None:
+        if "features" in facts:
+            facts["read from"] = facts.pop("features")
         facts["features"] = listing(dataset.feature_names, 12)
         facts["missing"] = f"{np.isnan(dataset.values).sum():,}"
     if dataset.ignored_columns:

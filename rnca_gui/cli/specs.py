@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +16,7 @@ from rnca_gui.cli.flags import (
     spec_from_flags,
     values_from_flags,
 )
-from rnca_gui.data.samples import SAMPLES, alignment_of
+from rnca_gui.data.samples import SAMPLES, alignment_of, resolve
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError, message_for
 from rnca_gui.learners.permission import allow
@@ -91,8 +92,13 @@ def _faces_defaults(train: Source, base: FacesSpec) -> FacesSpec:
     return base.replace(train=train, classes=classes).aligned(alignment_of(train, Alignment()))
 
 
-def _source(word: str, arguments: argparse.Namespace, prefix: str = "") -> Source:
-    return spec_from_flags(Source, arguments, prefix, path=data_path(word))
+def source_from_flags(word: str, arguments: argparse.Namespace, prefix: str = "") -> Source:
+    """The data with its reading flags. Its features may be named from inside its folder too."""
+    source = spec_from_flags(Source, arguments, prefix, path=data_path(word))
+    if (features := source.features_file) is not None and not os.path.exists(features.path):  # noqa: PTH110
+        inside = resolve(source) / features.path
+        return source.replace(features=str(inside)) if os.path.isfile(inside) else source  # noqa: PTH113
+    return source
 
 
 def _refuse_reading_flags(arguments: argparse.Namespace, lacking: str, prefix: str = "") -> None:
@@ -130,8 +136,10 @@ def _faces_words(spec: FacesSpec) -> list[str]:
 
 
 def _faces(arguments: argparse.Namespace, base: FacesSpec) -> Spec:
-    train = _source(base.train.path if arguments.data is None else arguments.data, arguments)
-    test = None if arguments.test is None else _source(arguments.test, arguments, "test")
+    train = source_from_flags(
+        base.train.path if arguments.data is None else arguments.data, arguments
+    )
+    test = None if arguments.test is None else source_from_flags(arguments.test, arguments, "test")
     if test is None:
         _refuse_reading_flags(arguments, "a second data set with --test", "test")
     pairs = [text.partition("=") for text in arguments.match]
@@ -153,7 +161,7 @@ def _boundaries(arguments: argparse.Namespace, base: BoundariesSpec) -> Spec:
     if word is not None and word not in TASKS:
         if data_path(word) not in SAMPLES and not Path(word).exists():
             raise UserError(f"{word!r} is neither a file nor a task: {', '.join(TASKS)}.")
-        values.update(task=TABLE, source=_source(word, arguments))
+        values.update(task=TABLE, source=source_from_flags(word, arguments))
     else:
         _refuse_reading_flags(arguments, "a table")
     return base.replace(**values)
@@ -166,7 +174,7 @@ def _benchmarks_words(spec: BenchmarksSpec) -> list[str]:
 
 def _benchmarks(arguments: argparse.Namespace, base: BenchmarksSpec) -> Spec:
     spec = base.replace(**values_from_flags(BenchmarksSpec, arguments))
-    tables = tuple(_source(word, arguments) for word in arguments.tables)
+    tables = tuple(source_from_flags(word, arguments) for word in arguments.tables)
     if not tables:
         _refuse_reading_flags(arguments, "a table")
     return spec.replace(tables=tables or spec.tables)

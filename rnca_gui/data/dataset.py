@@ -133,8 +133,9 @@ class Dataset:
     order: Ints | None = None
     # For each row, the first row of that order of which it is a copy. None if there are no copies.
     originals: Ints | None = None
-    # Set by `load`.
+    # Set by `load`. The second is that of a separate file of features.
     origin: Origin | None = None
+    features_origin: Origin | None = None
     # (n, height, width) uint8: pictures that are only shown, when `values` are the user's features.
     thumbnails: Array | None = None
     # Photos: the name on each row of their table of labels, if they have just one table.
@@ -181,7 +182,8 @@ class Dataset:
 
 
 def origins_of(datasets: Iterable[Dataset | None]) -> tuple[Origin, ...]:
-    return tuple(dict.fromkeys(data.origin for data in datasets if data and data.origin))
+    origins = (each for data in datasets if data for each in (data.origin, data.features_origin))
+    return tuple(dict.fromkeys(filter(None, origins)))
 
 
 def checksum_of(values: Array, feature_names: Sequence[str], labels: Mapping[str, Labels]) -> str:

@@ -43,12 +43,23 @@ def encode(columns: Sequence[Column], like: Sequence[Column]) -> Floats:
 
 def values_like(train: Dataset, test: Dataset) -> tuple[Array, list[str]]:
     """The test set's values in the training set's features, and notes on what was lost."""
+    if "features" in train.understood and test.image_shape:
+        raise UserError(
+            f"The sets do not match: {train.name} has {train.size_words}, but {test.name} has only "
+            "pictures. Choose its features when you open it, or pass --test-features FILE."
+        )
+    own = "features" in train.understood or "features" in test.understood
+    if own and not (train.image_shape or test.image_shape):
+        # The first 384 numbers of a longer embedding are not the same features.
+        if len(train.columns) != len(test.columns) and test.thumbnails is not None:
+            raise _mismatch(train, test)
+        if list(train.columns) != list(test.columns) and any(map(_are_unnamed, (train, test))):
+            if train.values.shape[1] != test.values.shape[1]:
+                raise _mismatch(train, test)
+            return test.values, ["The test set's features were matched by their order."]
     if train.image_shape or test.image_shape or not (train.columns and test.columns):
         if (train.image_shape, train.values.shape[1]) != (test.image_shape, test.values.shape[1]):
-            raise UserError(
-                f"The sets do not match: {train.name} has {train.size_words}, "
-                f"but {test.name} has {test.size_words}."
-            )
+            raise _mismatch(train, test)
         return test.values, []
     columns, absent, unseen = [], [], []
     for name in train.feature_columns:
@@ -73,3 +84,14 @@ def values_like(train: Dataset, test: Dataset) -> tuple[Array, list[str]]:
     notes = [f"Test values unknown in training count as missing values: {listing(unseen)}."]
     like = [train.columns[name] for name in train.feature_columns]
     return encode(columns, like), notes if unseen else []
+
+
+def _are_unnamed(dataset: Dataset) -> bool:
+    return all(name == f"feature {i + 1}" for i, name in enumerate(dataset.columns))
+
+
+def _mismatch(train: Dataset, test: Dataset) -> UserError:
+    return UserError(
+        f"The sets do not match: {train.name} has {train.size_words}, "
+        f"but {test.name} has {test.size_words}."
+    )

@@ -4,7 +4,9 @@ import dataclasses
 import hashlib
 import os
 import zipfile
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rnca_gui.data.audit.copies import arranged
 from rnca_gui.data.dataset import Dataset, Origin, Progress, Skipped, no_progress
@@ -26,6 +28,9 @@ from rnca_gui.data.samples import SAMPLES, resolve, title_of
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
 
+if TYPE_CHECKING:
+    from rnca_gui.data.readers.catalogue import Catalogue
+
 _PAPER_ALIGNMENT = Alignment()
 _UNREAD_ARCHIVES = (".tar", ".tgz", ".tar.gz", ".tar.bz2", ".7z", ".7z.001", ".rar")
 _ARCHIVES = (".zip", *_UNREAD_ARCHIVES)
@@ -42,7 +47,7 @@ def load(
         if not path.exists():
             raise UserError(f"There is no such file or folder: {path.absolute()}")
         progress = progress or no_progress
-        dataset = with_own_split(_read(path, source, alignment, progress), source)
+        dataset = with_own_split(_read_with_features(path, source, alignment, progress), source)
         dataset = arranged(dataset, progress)
     except OSError as error:
         raise UserError(f"{title_of(source)}: {error.strerror or error}.") from error
@@ -52,6 +57,29 @@ def load(
     # Read-only, because several studies may share this array.
     dataset.values.flags.writeable = False
     return dataset
+
+
+def _read_with_features(
+    path: Path, source: Source, alignment: Alignment, progress: Progress
+) -> Dataset:
+    if (named := source.features_file) is None:
+        return _read(path, source, alignment, progress)
+    from rnca_gui.data.readers.feature_files import read_features
+    from rnca_gui.data.readers.own_features import with_features
+
+    file = resolve(named)
+    if not file.is_file():
+        raise UserError(f"There is no file of features at {file.absolute()}")
+    features = read_features(file.name, unpacked(stored := stored_bytes(file)), source, progress)
+    pictures = partial(_read, path, alignment=_PAPER_ALIGNMENT, progress=progress)
+    dataset = with_features(features, pictures, source, progress)
+    assert dataset.origin is not None
+    sha256 = hashlib.sha256(stored).hexdigest()
+    return dataclasses.replace(
+        dataset,
+        origin=dataclasses.replace(dataset.origin, source=source, checksum=dataset.checksum),
+        features_origin=Origin(named, alignment, sha256, sha256),
+    )
 
 
 def _read(path: Path, source: Source, alignment: Alignment, progress: Progress) -> Dataset:
@@ -79,15 +107,14 @@ def _read(path: Path, source: Source, alignment: Alignment, progress: Progress) 
             return noted(_read_files(files, source, alignment, progress), state)
     if kind == "table":
         return noted(*_read_table(path, source, alignment, progress))
-    from rnca_gui.data.readers.array_files import read_npz
     from rnca_gui.data.readers.arrays import MATLAB, array_dataset
+    from rnca_gui.data.readers.feature_arrays import npz_dataset
     from rnca_gui.data.readers.matlab import arrays_of
 
     if kind == "npz":
-        found = *read_npz(path, progress), "NumPy arrays"
-    else:
-        found = arrays_of(path, progress), [], MATLAB
-    return noted(array_dataset(*found, source, alignment, progress), state)
+        return noted(npz_dataset(path, source, alignment, progress), state)
+    found = arrays_of(path, progress)
+    return noted(array_dataset(found, [], MATLAB, source, alignment, progress), state)
 
 
 def kind_of(path: Path, source: Source) -> str:
@@ -104,7 +131,10 @@ def kind_of(path: Path, source: Source) -> str:
             return "npz"
         return "table" if {"[Content_Types].xml", "content.xml"}.intersection(names) else "files"
     if head.startswith(b"\x93NUMPY"):
-        raise UserError("This is one array. Name it X.npy, and put its labels beside it as y.npy.")
+        raise UserError(
+            "This is one array. Name it X.npy, and put its labels beside it as y.npy. If it holds "
+            "the features of photos, open the photos, and choose it as their Features."
+        )
     if path.name.lower().endswith(_UNREAD_ARCHIVES):
         raise UserError("Unpack this archive, and open the folder.")
     if (head.startswith(b"MATLAB ") and b"MAT-file" in head) or path.suffix.lower() == ".mat":
@@ -143,9 +173,31 @@ def names_images(path: Path, grid: Grid, source: Source) -> bool:
     return any(os.path.isfile(path.parent / name) for name in names)  # noqa: PTH113
 
 
+def _read_photos(
+    found: "Catalogue", files: Files, source: Source, alignment: Alignment, progress: Progress
+) -> Dataset:
+    """A table of features among them is learned on if it was opened, or asked for."""
+    from rnca_gui.data.readers.feature_files import read_features
+    from rnca_gui.data.readers.folders import folder_dataset
+    from rnca_gui.data.readers.own_features import THUMBNAILS, with_features
+
+    tables, asked = found.feature_tables, source.features == source.path
+    if not (asked or (source.features is None and tables and source.label_table)):
+        size = alignment if source.features_file is None else THUMBNAILS
+        return folder_dataset(found, files, source, size, progress)
+    if (name := next(iter(tables), source.label_table)) is None:
+        raise UserError("No table among the images holds features. Name the file that does.")
+    content = files.read(name) if name in files.stamps else read_file(files.path / name)
+    return with_features(
+        read_features(Path(name).name, content, source, progress),
+        lambda plain: folder_dataset(found, files, plain, THUMBNAILS, progress),
+        source,
+        progress,
+    )
+
+
 def _read_files(files: Files, source: Source, alignment: Alignment, progress: Progress) -> Dataset:
     from rnca_gui.data.readers.catalogue import catalogue_of
-    from rnca_gui.data.readers.folders import folder_dataset
     from rnca_gui.data.readers.label_tables import table_suffixes
     from rnca_gui.data.readers.pairs import pair_among, pair_dataset
     from rnca_gui.data.readers.strays import EXPORTED, exports, strays_note
@@ -154,7 +206,7 @@ def _read_files(files: Files, source: Source, alignment: Alignment, progress: Pr
     if pair := pair_among(files.stamps, found.images if found else (), source):
         return pair_dataset(pair, files.read, source, alignment, progress)
     if found:
-        return folder_dataset(found, files, source, alignment, progress)
+        return _read_photos(found, files, source, alignment, progress)
     exported = exports(files, source)
     names = [name for name in files.names() if name not in exported]
     tables = [name for name in names if name.lower().endswith(table_suffixes(source))]

@@ -10,6 +10,10 @@ from rnca_gui.settings import Spec, setting
 PAPER_SIZE = 32
 # Means that there is no subject column, whereas None means that it is detected automatically.
 NO_COLUMN = "none"
+# Means that the pixels are learned on, though the data brings features.
+NO_FEATURES = "none"
+# The orders in which the rows of features without file names may follow the photos.
+ORDERS = {"table": "Table of labels", "sorted": "Names: 1, 10, 2", "natural": "Names: 1, 2, 10"}
 
 # The version of the rules by which data is read. A study file keeps the one it was saved with.
 READING = 2
@@ -116,6 +120,29 @@ class Source(Spec):
         READING, "Reading", "The version of the reading rules, as a saved study keeps it.",
         low=1, high=READING,
     )  # fmt: skip
+    # The same as `path` means the features that the folder, zip file or table holds.
+    features: str | None = setting(
+        None, "Features",
+        "A table, .npy or .npz file with a row of numbers for each image. These are learned on, "
+        f"and the images are only shown. '{NO_FEATURES}' learns on the pixels.",
+    )  # fmt: skip
+    features_order: str = _choice(
+        "Row order",
+        "The order of the features' rows. Automatic: by their file names, if they have any.",
+        **ORDERS,
+    )
+
+    @property
+    def features_file(self) -> "FeaturesFile | None":
+        """The features, if they are in a file of their own."""
+        own = self.features is None or self.features in (NO_FEATURES, self.path)
+        return None if own else FeaturesFile(str(self.features))
+
+    def at(self, path: str) -> "Source":
+        """The same data in another place."""
+        return self.replace(
+            path=path, features=path if self.features == self.path else self.features
+        )
 
     def corrects(self, correction: str) -> bool:
         return correction not in self.without
@@ -128,6 +155,11 @@ class Source(Spec):
         corrected: dict[str, Any] = {**dict(self.corrected_eyes), name: eyes}
         kept = sorted(item for item in corrected.items() if item[1] is not None)
         return self.replace(corrected_eyes=tuple(kept))
+
+
+@dataclass(frozen=True)
+class FeaturesFile(Source):
+    """A Source's file of features. A study stamps, finds and embeds it as it does any data."""
 
 
 def _eye(default: tuple[float, float], side: str) -> tuple[float, float]:

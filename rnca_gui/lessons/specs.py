@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, get_args, get_origin
 
 from rnca_gui.data.samples import resolve
-from rnca_gui.data.source import Source
+from rnca_gui.data.source import NO_FEATURES, Source
 from rnca_gui.errors import UserError
 from rnca_gui.lessons.lesson import check_known
 from rnca_gui.paths import SAMPLE_PREFIX
@@ -36,6 +36,8 @@ def written_changes(base: Spec, spec: Spec, folder: Path) -> dict[str, Any]:
     def written(value: object) -> object:
         if isinstance(value, Source):
             source = written_changes(Source(), value, folder)
+            if value.features not in (None, NO_FEATURES):
+                source["features"] = _seen_from(folder, value.features_file or value)
             return source | {"path": _seen_from(folder, value)}
         if isinstance(value, Spec):
             return written_changes(type(value)(), value, folder)
@@ -50,10 +52,14 @@ def written_changes(base: Spec, spec: Spec, folder: Path) -> dict[str, Any]:
 
 
 def found_in(folder: Path, source: Source) -> Source:
+    if (features := source.features_file) is not None:
+        source = source.replace(features=found_in(folder, features).path)
+    if source.path.startswith(SAMPLE_PREFIX):
+        return source
     path = folder / resolve(source)
     if not os.path.exists(path):  # noqa: PTH110 (Path.exists can raise)
         raise UserError(f"The data “{source.path}” is not there. It was looked for at {path}.")
-    return source.replace(path=str(path))
+    return source.at(str(path))
 
 
 def _word_for_none(spec_type: type[Spec], name: str) -> str:
@@ -69,7 +75,8 @@ def _plain(kind: Any, value: object, locate: Locate) -> object:
         spec = read_spec(kind, value, locate)
         if isinstance(spec, Source):
             resolve(spec)  # Refuses an unknown sample, or an empty path.
-            spec = spec if spec.path.startswith(SAMPLE_PREFIX) else locate(spec)
+            is_sample = spec.path.startswith(SAMPLE_PREFIX)
+            spec = spec if is_sample and spec.features_file is None else locate(spec)
         return spec.to_plain()
     if isinstance(value, list) and get_origin(kind) is tuple:
         return [_plain(get_args(kind)[0], item, locate) for item in value]

@@ -77,12 +77,16 @@ class StudyFile:
 
     def data(self, *workspaces: str) -> list[Source]:
         """The user's own data that these workspaces read; by default, also the lesson's."""
-        used = [found for _, found in self.lesson.data] if self.lesson and not workspaces else []
+        pairs = self.lesson.data if self.lesson and not workspaces else ()
+        used = list(_used(tuple(found for _, found in pairs)))
         used += [source for name in workspaces or KINDS for source in _used(self.spec(name))]
         return [each for each in dict.fromkeys(used) if not each.path.startswith(SAMPLE_PREFIX)]
 
     def with_data(self, change: Callable[[Source], Source]) -> "StudyFile":
-        """A copy in which every Source, except the samples, has been changed."""
+        """A copy in which every Source, except the samples, has been changed.
+
+        A file of features is passed to `change` too, as a Source of its own.
+        """
         specs = {name: map_data(self.spec(name), change) for name in KINDS}
         if (lesson := self.lesson) is not None:
             data = tuple((named, map_data(found, change)) for named, found in lesson.data)
@@ -100,6 +104,10 @@ def map_data(value: T, change: Callable[[Source], Source]) -> T:
     mapped: Any = value
     if isinstance(value, Source):
         mapped = value if value.path.startswith(SAMPLE_PREFIX) else change(value)
+        if value.features == value.path:
+            mapped = mapped.replace(features=mapped.path)
+        elif (features := value.features_file) is not None:
+            mapped = mapped.replace(features=change(features).path)
     elif isinstance(value, Spec):
         parts = {entry.name: getattr(value, entry.name) for entry in fields(value)}
         mapped = value.replace(**{name: map_data(part, change) for name, part in parts.items()})
@@ -110,10 +118,10 @@ def map_data(value: T, change: Callable[[Source], Source]) -> T:
 
 def _used(value: object) -> Iterator[Source]:
     if isinstance(value, Source):
-        yield value
+        yield from filter(None, (value, value.features_file))
     elif isinstance(value, BoundariesSpec):
         # The Spec keeps its last table even while another task is selected.
-        yield from [value.source] * (value.task == TABLE)
+        yield from _used(value.source if value.task == TABLE else ())
     elif isinstance(value, Spec):
         yield from _used(tuple(getattr(value, entry.name) for entry in fields(value)))
     elif isinstance(value, tuple):

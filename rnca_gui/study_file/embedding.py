@@ -8,7 +8,7 @@ import shutil
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import IO
@@ -16,6 +16,8 @@ from zipfile import ZipFile, ZipInfo
 
 from rnca_gui.atomic import atomic_write
 from rnca_gui.data.dataset import Progress
+from rnca_gui.data.readers.array_files import write_npz
+from rnca_gui.data.source import FeaturesFile, Source
 from rnca_gui.errors import UserError
 from rnca_gui.paths import APP_NAME, cache_dir
 from rnca_gui.study_file.contents import Stamp
@@ -54,6 +56,21 @@ def pack(
         with archive.open(f"{DATA}{number}/{name}", "w", force_zip64=True) as member:
             digest = _copy(content, member, size, f"Embedding {name}", progress)
     return f"{PREFIX}{number}/{name}", Stamp(digest)
+
+
+@contextmanager
+def with_its_photos(extent: Extent, source: Source, progress: Progress) -> Iterator[Extent]:
+    """For an .npz file of features that names photos, a copy that holds thumbnails of them."""
+    from rnca_gui.data.readers.feature_arrays import with_photos
+
+    wanted = extent.folder is None and extent.path.suffix.lower() == ".npz"
+    wanted &= not isinstance(source, FeaturesFile)
+    if not (arrays := wanted and with_photos(extent.path, source, progress)):
+        yield extent
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        write_npz(path := Path(folder, extent.path.name), arrays)
+        yield Extent(path)
 
 
 def unpack(archive: ZipFile, written: str, stamp: Stamp, progress: Progress) -> Path:

@@ -12,7 +12,7 @@ from rnca_gui.data.readers.files import open_files, read_file, stamp_of
 from rnca_gui.data.readers.formats import read_grid
 from rnca_gui.data.readers.label_tables import table_suffixes
 from rnca_gui.data.readers.pairs import pair_among, pair_of
-from rnca_gui.data.source import Source
+from rnca_gui.data.source import FeaturesFile, Source
 from rnca_gui.errors import UserError
 from rnca_gui.study_file.contents import Stamp
 
@@ -35,6 +35,8 @@ class Extent:
         path = Path(source.path)
         if not (path.is_dir() or path.is_file()):
             raise UserError(f"There is no such file or folder: {path}")
+        if isinstance(source, FeaturesFile) and path.is_file():
+            return cls(path)
         if path.is_file() and (pair := pair_of(path, source)):
             return cls(path, path.parent, tuple(pair))
         if path.is_file() and not _lists_images(source, progress):

@@ -8,6 +8,7 @@ from pathlib import Path
 from rnca_gui.data.dataset import Origin, Progress
 from rnca_gui.data.loading import load
 from rnca_gui.data.readers.files import file_state, open_files
+from rnca_gui.data.samples import resolve
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.study_file.contents import Stamp, StudyFile
@@ -59,7 +60,7 @@ def has_changed(origin: Origin, progress: Progress) -> bool:
     source = absolute(origin.source)
     path = Path(source.path)
     try:
-        if not path.exists():
+        if not all(resolve(each).exists() for each in (source, source.features_file) if each):
             return False
         if origin.sha256:
             return digest_of(path, progress) != origin.sha256

@@ -10,7 +10,7 @@ from rnca_gui.data.source import Source
 
 def absolute(source: Source) -> Source:
     """The same Source with an absolute path."""
-    return source.replace(path=str(absolute_path(resolve(source))))
+    return source.at(str(absolute_path(resolve(source))))
 
 
 def absolute_path(path: Path) -> Path:

@@ -89,7 +89,8 @@ class _Data:
             tables = freshness.outside_tables(self._study, source.path) if extent.folder else []
             names = {table: f"outside-{n}-{table.name}" for n, table in enumerate(tables, 1)}
             number = len(self._embedded) + 1
-            written, stamp = embedding.pack(self._archive, extent, names, number, self._progress)
+            with embedding.with_its_photos(extent, source, self._progress) as whole:
+                written, stamp = embedding.pack(self._archive, whole, names, number, self._progress)
         except (OSError, UserError) as error:
             raise UserError(f"The data cannot be embedded. {message_for(error)}") from error
         # Checked afterwards, so that a change during packing is noticed too.

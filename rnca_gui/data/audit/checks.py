@@ -16,6 +16,7 @@ from rnca_gui.data.dataset import MISSING, Column, Dataset, Labels, Progress, no
 from rnca_gui.data.labels import as_labels, find_name, listing, match_names, plural
 from rnca_gui.data.own_split import tested_classes
 from rnca_gui.data.partition import partition
+from rnca_gui.data.samples import resolve
 from rnca_gui.data.task import Partition
 from rnca_gui.errors import UserError
 from rnca_gui.subjects import separable_groups
@@ -307,7 +308,7 @@ def exact_copies(evidence: _Evidence) -> Iterator[Finding]:
     copied = test.rows[copies.exact_copies(train.dataset, train.rows, test.values, test.rows)]
     if len(copied):
         names = listing((test.dataset.names[row] for row in np.sort(copied).tolist()), 3)
-        noun = "test image" if train.dataset.image_shape else "test row"
+        noun = "test row" if train.dataset.pictures is None else "test image"
         usable = len(copied) < len(test.rows) or evidence.split.is_random
         yield Finding(
             "copies",
@@ -377,8 +378,23 @@ def unused_test_set(evidence: _Evidence) -> Iterator[Finding]:
         )
 
 
+def unused_features(evidence: _Evidence) -> Iterator[Finding]:
+    data, source = evidence.data, evidence.data.source
+    if data.feature_tables and source.features is None:
+        table = resolve(source) / data.feature_tables[0]
+        features = str(table if table.is_file() else source.path)
+        yield Finding(
+            "unused_features",
+            (),
+            f"The pixels are learned on, though {data.feature_tables[0]} holds features.",
+            evidence.mend(
+                "Learn on them", f"--features {shlex.quote(features)}", features=features
+            ),
+        )
+
+
 CHECKS: tuple[Callable[[_Evidence], Iterator[Finding]], ...] = (
     split_as_label, measurement, row_counter, groups, shared_subjects, giveaway, exact_copies,
-    near_copies, rare_class, unused_test_set,
+    near_copies, rare_class, unused_test_set, unused_features,
 )  # fmt: skip
 _EXPLAIN_NEAR = ("groups", "copies")

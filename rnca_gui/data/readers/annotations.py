@@ -24,6 +24,10 @@ class Annotations:
     folders: dict[str, list[str]] = field(default_factory=dict)
     # Label columns that are only on offer: none of them becomes the label or the subject unasked.
     offered: list[str] = field(default_factory=list)
+    # By table of labels, the image on each of its rows; the cell itself if it names none.
+    listed: dict[str, list[str]] = field(default_factory=dict)
+    # The tables that hold features.
+    feature_tables: list[str] = field(default_factory=list)
     skips_strays: bool = True
     strays: set[str] = field(default_factory=set)
 

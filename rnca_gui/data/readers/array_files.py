@@ -3,10 +3,11 @@
 import io
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from zipfile import ZipFile, ZipInfo
 
 import numpy as np
 
@@ -104,10 +105,22 @@ def _home(name: str) -> list[str]:
     return [folder for folder in name.split("/")[:-1] if not named_as_array(folder)]
 
 
-def read_npz(path: Path, progress: Progress) -> Arrays:
+def read_npy(content: bytes, progress: Progress) -> Arrays:
+    return _gathered({"the array": partial(_parsed, content)}, progress)
+
+
+def read_npz(path: Path | io.BytesIO, progress: Progress) -> Arrays:
     with reading("an .npz file"), np.load(path, allow_pickle=False) as archive:
         limits.check_arrays(unpacked_size(archive.zip))
         return _gathered({name: partial(archive.__getitem__, name) for name in archive}, progress)
+
+
+def write_npz(path: Path, arrays: Mapping[str, Array]) -> None:
+    """Unlike `np.savez`, it takes any name, and the same arrays give the same bytes."""
+    with ZipFile(path, "w") as archive:
+        for name, array in arrays.items():
+            with archive.open(ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
 
 
 def _gathered(readers: dict[str, Callable[[], Array]], progress: Progress) -> Arrays:

@@ -60,7 +60,9 @@ def array_dataset(
     held_out = _take_held_out(key, arrays) if source.reading > 1 else {}
     train = _part(key, arrays, matlab, skipped)
     if not train.vectors:
-        raise UserError(f"There is no array of labels, such as y, beside {key}.{_why(skipped)}")
+        raise UserError(
+            f"There is no array of labels, such as y, beside {key}.{why_skipped(skipped)}"
+        )
     others = {}
     for part, its_arrays in held_out.items():
         if (other := _held_out_part(train, its_arrays, matlab, skipped)) is not None:
@@ -93,7 +95,7 @@ def array_dataset(
     if images is not None:
         values, shape = image_rows(images, alignment, progress)
     else:
-        columns = _columns(samples, titles)
+        columns = number_columns(samples, titles)
     ignored = {require_name(name, columns, "column") for name in (columns and source.ignore) or ()}
     if among_features and (subject := choose_subject(source, [*labels, *columns])) in columns:
         labels[str(subject)] = as_labels(columns[subject])
@@ -123,7 +125,7 @@ def array_dataset(
     )
 
 
-def _why(skipped: list[Skipped]) -> str:
+def why_skipped(skipped: list[Skipped]) -> str:
     return "".join(f" {entry.name}: {entry.reason}" for entry in skipped)
 
 
@@ -139,7 +141,7 @@ def _samples_key(arrays: dict[str, Array], skipped: list[Skipped], source: Sourc
     if key is None:
         found = listing(f"{name} {array.shape}" for name, array in arrays.items()) or "nothing"
         raise UserError(
-            f"There is no array of numbers named images or X. Found: {found}.{_why(skipped)}"
+            f"There is no array of numbers named images or X. Found: {found}.{why_skipped(skipped)}"
         )
     if arrays[key].size == 0:
         raise UserError(f"The array {key} is empty.")
@@ -162,7 +164,7 @@ def _part(key: str, arrays: dict[str, Array], matlab: bool, skipped: list[Skippe
     lengths = {array.size for array in rest.values() if array.size == max(array.shape, default=0)}
     samples, vectors = _samples_first(arrays[key], lengths, matlab), {}
     for name, array in rest.items():
-        if (vector := _vector(array, len(samples))) is not None:
+        if (vector := label_vector(array, len(samples))) is not None:
             vectors[name] = vector
         elif array.dtype.kind == "V" and matlab:
             skipped.append(Skipped(name, _MATLAB_OBJECT))
@@ -216,7 +218,7 @@ def _is_one_hot(array: Array) -> bool:
     return bool(((array == 1).sum(axis=1) == 1).all()) and np.count_nonzero(array) == len(array)
 
 
-def _vector(array: Array, count: int) -> Array | None:
+def label_vector(array: Array, count: int) -> Array | None:
     """One number or text for each sample, if that is what the array holds."""
     if array.shape[:1] == (count,) and _is_one_hot(array):
         return np.asarray(array.argmax(axis=1))
@@ -229,17 +231,17 @@ def _labels(name: str, parts: dict[str, _Part], source: Source, notes: list[str]
     kinds = {vector.dtype.kind for vector in vectors}
     if "f" in kinds and kinds <= set("iuf"):
         return as_labels(np.concatenate(vectors, dtype=np.float64))
-    texts = [_text(cell) for vector in vectors for cell in vector.tolist()]
+    texts = [cell_text(cell) for vector in vectors for cell in vector.tolist()]
     return read_labels(name, texts, source, notes)
 
 
-def _text(cell: object) -> str:
+def cell_text(cell: object) -> str:
     if isinstance(cell, bytes):
         return cell.decode(errors="replace")
     return number_text(cell) if isinstance(cell, float) else str(cell)
 
 
-def _columns(samples: Array, titles: Array) -> dict[str, Array]:
+def number_columns(samples: Array, titles: Array) -> dict[str, Array]:
     limits.check_table(*samples.shape)
     values = samples.astype(np.float64)
     if (np.abs(values) > LARGEST_NUMBER).any():

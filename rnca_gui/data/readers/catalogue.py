@@ -40,6 +40,9 @@ class Catalogue:
     skipped: list[Skipped]
     # The columns that are no default label.
     offered: list[str]
+    # As in a Dataset.
+    listed: list[str]
+    feature_tables: list[str]
 
 
 def catalogue_of(files: Files, source: Source, progress: Progress) -> Catalogue | None:
@@ -125,9 +128,11 @@ def _in_columns(found: Annotations, source: Source, progress: Progress) -> Catal
             column, [texts.get(name, "") for name in found.images], source, found.notes
         )
     eyes = np.array([found.eyes.get(name, _NO_EYES) for name in found.images]).reshape(-1, 4)
+    listed = next(iter(found.listed.values())) if len(found.listed) == 1 else []
     return Catalogue(
-        found.images, labels, eyes, found.understood, found.notes, found.skipped, found.offered
-    )
+        found.images, labels, eyes, found.understood, found.notes, found.skipped, found.offered,
+        listed, found.feature_tables,
+    )  # fmt: skip
 
 
 def _state(files: Files, source: Source) -> str:
@@ -148,6 +153,8 @@ def _as_arrays(catalogue: Catalogue) -> dict[str, Array]:
         catalogue.notes,
         skipped,
         catalogue.offered,
+        catalogue.listed,
+        catalogue.feature_tables,
     ]
     return {
         "words": np.frombuffer(json.dumps(words).encode(), np.uint8),
@@ -157,10 +164,10 @@ def _as_arrays(catalogue: Catalogue) -> dict[str, Array]:
 
 
 def _from_arrays(kept: dict[str, Array]) -> Catalogue:
-    images, classes, understood, notes, skipped, offered = json.loads(kept["words"].tobytes())
+    images, classes, understood, notes, skipped, *rest = json.loads(kept["words"].tobytes())
     labels = {
         name: Labels(tuple(classes[name]), codes.astype(np.int64))
         for name, codes in zip(classes, kept["codes"], strict=True)
     }
     entries = [Skipped(**entry) for entry in skipped]
-    return Catalogue(images, labels, kept["eyes"], understood, notes, entries, offered)
+    return Catalogue(images, labels, kept["eyes"], understood, notes, entries, *rest)

@@ -9,7 +9,7 @@ import os
 import time
 import zipfile
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -23,6 +23,7 @@ from rnca_gui.memory import NotEnoughMemory
 
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "__pycache__"}
 _UTF8_NAMES = 0x800
+_DEEPEST = 50
 # File times are as coarse as this on some disks, so a newer file could change and keep its time.
 SETTLING_NS = 2_000_000_000
 
@@ -173,6 +174,27 @@ class _Folder(Files):
     def _open(self, name: str) -> IO[bytes]:
         # A Path for each of 33,000 files costs more than opening them.
         return open(self._root + name, "rb", buffering=0)  # noqa: PTH123
+
+
+class ListedFiles(Files):
+    """Files by their paths as a list gives them: absolute, or from the folder `path`."""
+
+    def __init__(self, path: Path, names: Iterable[str], progress: Progress) -> None:
+        super().__init__(path)
+        self._places: dict[str, Path] = {}
+        for count, name in enumerate(dict.fromkeys(names)):
+            if count % 256 == 0:
+                progress("Listing files", count, 0)
+            # The list may have been made in another folder, or on another machine.
+            parts = Path(name.replace("\\", "/")).parts[-_DEEPEST:]
+            places = (path.joinpath(*parts[start:]) for start in range(len(parts)))
+            if place := next(filter(os.path.isfile, places), None):
+                self._places[name], self.stamps[name] = place, stamp_of(place.stat())
+            else:
+                self.skipped.append(Skipped(name, "There is no such file."))
+
+    def _open(self, name: str) -> IO[bytes]:
+        return self._places[name].open("rb")
 
 
 class _Zip(Files):

@@ -23,6 +23,11 @@ from rnca_gui.data.samples import title_of
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
 
+NO_LABELS = (
+    "The images have no labels. Put each class in its own folder, or add a labels.csv with a "
+    "column of file names."
+)
+
 
 def folder_dataset(
     found: Catalogue, files: Files, source: Source, alignment: Alignment, progress: Progress
@@ -39,11 +44,11 @@ def folder_dataset(
     labels = {name: column.take(faces.read) for name, column in found.labels.items()}
     labels = {name: column for name, column in labels.items() if column.classes}
     notes = list(map(_shown, found.notes))
+    if found.feature_tables and source.features is None:
+        tables = listing(found.feature_tables)
+        notes.append(f"The columns of numbers in {tables} are features, and were not made labels.")
     if not labels:
-        notes.append(
-            "The images have no labels. Put each class in its own folder, or add a labels.csv "
-            "with a column of file names."
-        )
+        notes.append(NO_LABELS)
     try:
         subject = choose_subject(source, labels)
         usual = {name: column for name, column in labels.items() if name not in found.offered}
@@ -73,6 +78,8 @@ def folder_dataset(
         eyes=faces.eyes[faces.read],
         raw_images=faces.raw_images,
         understood={"format": "Images", "eyes": source.eyes} | found.understood,
+        listed=tuple(found.listed),
+        feature_tables=tuple(found.feature_tables),
     )
 
 

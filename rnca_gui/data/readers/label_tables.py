@@ -11,9 +11,10 @@ from rnca_gui.data.own_split import part_named, tested_names
 from rnca_gui.data.readers import celeba, limits
 from rnca_gui.data.readers.annotations import Annotations, base_name
 from rnca_gui.data.readers.columns import type_columns
+from rnca_gui.data.readers.feature_columns import LANDMARK, embedding_columns, feature_columns
 from rnca_gui.data.readers.files import Files, read_file
 from rnca_gui.data.readers.formats import TABLE_SUFFIXES, read_grid
-from rnca_gui.data.readers.grid import Grid
+from rnca_gui.data.readers.grid import Grid, unnamed
 from rnca_gui.data.readers.image_names import Finder
 from rnca_gui.data.readers.images import named_as_image
 from rnca_gui.data.readers.strays import EXPORTED
@@ -33,7 +34,6 @@ _EYE_COLUMNS = [
     for sides in (("left", "right"), ("l", "r"))
 ] + [["eye1x", "eye1y", "eye2x", "eye2y"]]
 _FILE_HEADERS = ("file", "filename", "image", "imageid", "path", "name", "id")
-_LANDMARK = re.compile(r"(?=.*(eye|nose|mouth)).*[xy]")
 _SUBMISSION = re.compile(r"submi(ssion|t)(?![a-z])|sample.?(sub|solution|prediction)")
 _PLACEHOLDERS = "It holds placeholders for a competition's answers, not labels."
 _MARKS = {"1": 1, "true": 1, "0": 0, "false": 0, "": 0}
@@ -52,7 +52,7 @@ def label_by_tables(found: Annotations, files: Files, source: Source, progress: 
         try:
             content = files.read(name) if name in files.stamps else read_file(files.path / name)
             images = _read_table(found, name, content, finder, source, progress)
-            used |= {} if name in found.strays else {name: images}
+            used |= {} if images is None else {name: images}
         except UserError as error:
             if required or isinstance(error, NotEnoughMemory):
                 raise UserError(f"{name}: {error}") from error
@@ -149,7 +149,8 @@ def _read_table(
     finder: Finder,
     source: Source,
     progress: Progress,
-) -> set[str]:
+) -> set[str] | None:
+    """The images that it lists, or None if it is no table of labels."""
     folder = name.removesuffix(base_name(name))
 
     def is_data(cells: Sequence[str]) -> bool:
@@ -159,20 +160,26 @@ def _read_table(
         return bare(cells[0]) not in _FILE_HEADERS and bool(finder.find(cells[0], folder))
 
     grid = read_grid(content, source, progress, is_data)
-    limits.check(len(grid.cells), _MOST_COLUMNS, "columns in a table of labels")
     guessed = source.reading > 1 and source.label_table is None
     if guessed and "label_flipped" in grid.cells and found.skip_strays({name}, EXPORTED):
-        return set()
+        return None
+    has_features = source.reading > 1 and _drop_features(name, grid, source)
+    if has_features and len(grid.cells) < 2:
+        found.feature_tables.append(name)
+        return None
+    limits.check(len(grid.cells), _MOST_COLUMNS, "columns in a table of labels")
     find = _find_in_part(found, name, partial(finder.find, folder=folder))
     file_column = _file_column(grid, find)
     rows = _rows_of_images(found, grid, name, file_column, find, progress)
     placeholders = guessed and _holds_placeholders(found, name, grid, file_column, rows)
     if placeholders and found.skip_strays({name}, _PLACEHOLDERS):
-        return set()
+        return None
+    found.feature_tables += [name] * has_features
+    found.listed[name] = [(find(cell) or [cell])[0] for cell in grid.cells[file_column]]
     _check_agreement(found, grid, rows)
     eye_columns = read_eyes(found, grid, rows, source, progress)
     for column, cells in grid.cells.items():
-        if column not in (file_column, *eye_columns) and not _LANDMARK.fullmatch(bare(column)):
+        if column not in (file_column, *eye_columns) and not LANDMARK.fullmatch(bare(column)):
             title = "subject" if "identity_celeba" in name.lower() else column
             known = found.labels.setdefault(find_name(title, found.labels) or title, {})
             known.update(
@@ -185,6 +192,23 @@ def _read_table(
         found.notes += [f"{name}: {note}" for note in grid.notes]
     found.skipped += [Skipped(f"{name}, {entry.name}", entry.reason) for entry in grid.skipped]
     return set(rows)
+
+
+def _drop_features(name: str, grid: Grid, source: Source) -> bool:
+    """Takes the columns of features, and a column of row numbers beside them, out of the grid."""
+    # No choice of label may count here, since a catalogue is kept for all of them.
+    plain = source.replace(label=None, subject=None)
+    named = re.split(r"[\\/]", source.features or "")[-1] == base_name(name)
+    named |= source.features == source.path and source.label_table is not None
+    columns = (feature_columns if named else embedding_columns)(grid, plain)
+    eyes = {key for keys in _EYE_COLUMNS for key in keys}
+    if not (columns := [column for column in columns if bare(column) not in eyes]):
+        return False
+    index = (unnamed(0), "Unnamed: 0", "index")
+    columns += [c for c in index if c in grid.cells and all(map(str.isdigit, grid.cells[c]))]
+    for column in set(columns):
+        del grid.cells[column]
+    return True
 
 
 def _find_in_part(found: Annotations, table: str, find: Find) -> Find:

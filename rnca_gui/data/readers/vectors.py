@@ -33,7 +33,7 @@ def split_vectors(grid: Grid, source: Source, progress: Progress) -> None:
         declared = name in grid.exact or (source.ignore is None and name in grid.declared_ignored)
         if declared or fold(name) in aside or bare(name) in LABEL_NAMES:
             continue
-        if not isinstance(cells, StoredNumbers) and (size := _usual_size(cells)):
+        if not isinstance(cells, StoredNumbers) and (size := usual_size(cells)):
             grid.vectors[name] = _vectors(grid, name, size, source, progress)
             grid.notes.append(
                 f"Each cell of {name!r} was split into {size:,} numbers. {how_to_undo('vectors')}"
@@ -62,7 +62,7 @@ def _size(cell: str) -> int:
     return len(tokens) if not other and (len(tokens) > 3 or "." in "".join(tokens)) else 0
 
 
-def _usual_size(cells: Sequence[str]) -> int:
+def usual_size(cells: Sequence[str]) -> int:
     sample = [cell for cell in cells[:: max(1, len(cells) // _SAMPLE)] if fold(cell) not in GAPS]
     # Most columns are told apart at a glance, which matters in a wide table.
     if not any(re.search(r"[\s,;|]", cell) for cell in sample[:3]):

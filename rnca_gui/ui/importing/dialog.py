@@ -140,6 +140,8 @@ class ImportDialog(QDialog):
             elif (source := spec.source.replace(**changes)) != spec.source:
                 if any(name in _RESHAPING for name in changes):
                     source = source.replace(label=None, subject=None, ignore=None, keep=())
+                if "features" in changes:
+                    source = source.replace(ignore=None, keep=(), features_order="auto")
                 spec = spec.replace(source=source)
         except UserError as error:
             self.banner.say(str(error))
@@ -197,6 +199,8 @@ class ImportDialog(QDialog):
             facts.append(f"{len(dataset.labels[dataset.subject_column].classes):,} subjects")
         if dataset.tested is not None:
             facts.append(f"{dataset.tested.sum():,} for testing")
+        if "features" in dataset.understood:
+            facts[1] += f" from {dataset.understood['features']}"
         if "label_table" in dataset.understood:
             facts.append(f"labels from {dataset.understood['label_table']}")
         self.summary.setText("  ·  ".join(facts))

@@ -33,12 +33,12 @@ class _Faces(QAbstractListModel):
 
     def data(self, index: QModelIndex, role: int = 0) -> Any:
         dataset, row = self.dataset, int(self.rows[index.row()])
-        assert dataset is not None and dataset.image_shape is not None
+        assert dataset is not None and dataset.pictures is not None
         if role == Role.DisplayRole:
             labels = dataset.labels.get(dataset.default_label)
             return (labels and labels.text(row)) or "–"
         if role == Role.DecorationRole:
-            return self._icon(dataset.values[row].reshape(dataset.image_shape), self.cropped[row])
+            return self._icon(dataset.pictures[row], self.cropped[row])
         if role in (Role.ToolTipRole, Role.AccessibleTextRole):
             facts = [f"{name}: {labels.text(row)}" for name, labels in dataset.labels.items()]
             text = "\n".join(

@@ -4,12 +4,20 @@ from collections.abc import Collection
 from functools import partial
 
 from PyQt6.QtCore import QSignalBlocker, Qt
-from PyQt6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem
+from PyQt6.QtWidgets import QCheckBox, QFileDialog, QListWidget, QListWidgetItem
 
 from rnca_gui.data.dataset import ColumnError, Dataset
 from rnca_gui.data.labels import find_name
-from rnca_gui.data.samples import holds_files
-from rnca_gui.data.source import CORRECTIONS, NO_COLUMN, READING, Alignment, Source, how_to_undo
+from rnca_gui.data.samples import holds_files, resolve, title_of
+from rnca_gui.data.source import (
+    CORRECTIONS,
+    NO_COLUMN,
+    NO_FEATURES,
+    READING,
+    Alignment,
+    Source,
+    how_to_undo,
+)
 from rnca_gui.settings import settings_of, types_of
 from rnca_gui.ui.widgets.buttons import button
 from rnca_gui.ui.widgets.controls import Choice, Control, WholeNumber, make_control
@@ -21,9 +29,13 @@ from rnca_gui.ui.widgets.theme import scaled
 _SECTIONS = {
     "Labels": ("label", "subject", "labels_from", "label_table", "poses"),
     "Test set": ("own_split", "group_copies"),
-    "Images": ("eyes", "size", "left_eye", "right_eye", "pixels", "shape"),
+    "Images": (
+        "features", "features_order", "eyes", "size", "left_eye", "right_eye", "pixels", "shape",
+    ),
     "Table": ("sheet", "separator", "decimal", "header", "encoding"),
-}
+}  # fmt: skip
+# Stands for the file dialog among the choices of features. No path can be this.
+_ANOTHER_FILE = "\0"
 _TEXT_TABLE = ("separator", "decimal", "header", "encoding")
 _ENCODINGS = {
     "utf-8": "UTF-8",
@@ -59,7 +71,7 @@ class Options(SidePanel):
         for section, names in _SECTIONS.items():
             for name in names:
                 declared = self._declared[name]
-                listed = name in ("label", "subject", "sheet", "encoding")
+                listed = name in ("label", "subject", "sheet", "encoding", "features")
                 control = Choice(declared) if listed else make_control(declared, kinds[name])
                 control.edited.connect(partial(self._edit, name))
                 control.refused.connect(self.refused)
@@ -89,6 +101,7 @@ class Options(SidePanel):
         self._applies: set[str] = set()
         self._columns: tuple[str, ...] = ()
         self._sheets: tuple[str, ...] = ()
+        self._tables: tuple[str, ...] = ()
         self._show_rows()
 
     def show_dataset(self, source: Source, alignment: Alignment, dataset: Dataset) -> None:
@@ -103,6 +116,8 @@ class Options(SidePanel):
             self._applies.add("own_split")
         if "pixels" in dataset.understood or (dataset.eyes is None and len(dataset.columns) > 60):
             self._applies |= {"pixels", "shape"}
+        if dataset.pictures is not None:
+            self._applies.add("features")
         if dataset.image_shape is not None:
             self._applies |= {"size", "group_copies"}
         if dataset.eyes is not None:
@@ -110,7 +125,10 @@ class Options(SidePanel):
         if dataset.has_faces:
             self._applies |= {"left_eye", "right_eye"}
         found = {"label": dataset.default_label, "subject": dataset.subject_column or NO_COLUMN}
-        self._show_values(source, alignment, {**dataset.understood, **found})
+        self._tables = dataset.feature_tables or self._tables
+        self._show_values(
+            source, alignment, {"features": NO_FEATURES} | {**dataset.understood} | found
+        )
         if isinstance(size := self.controls["size"], WholeNumber):
             size.show_shape(dataset.image_shape)
         roles = (dataset.default_label, dataset.subject_column)
@@ -123,6 +141,7 @@ class Options(SidePanel):
         columns, folder = found.columns, holds_files(source)
         self._columns = columns or self._columns
         self._applies |= {*_TEXT_TABLE, *(("labels_from", "label_table") if folder else ())}
+        self._applies |= {"features_order"} if "--features-order" in str(error) else set()
         self._applies |= {"label", "subject"} if self._columns else set()
         self._applies |= {key for key in CORRECTIONS if how_to_undo(key) in str(error)}
         self._show_values(source, alignment, {})
@@ -142,6 +161,7 @@ class Options(SidePanel):
             "subject": {NO_COLUMN: "None", **columns},
             "sheet": {name: name for name in self._sheets},
             "encoding": _ENCODINGS,
+            "features": self._feature_choices(source),
         }
         for name, control in self.controls.items():
             value = getattr(source if hasattr(source, name) else alignment, name)
@@ -156,6 +176,14 @@ class Options(SidePanel):
                 control.set_choices({**words, value: words.get(value, value)})
             control.set_value(value)
         self._show_rows()
+
+    def _feature_choices(self, source: Source) -> dict[str, str]:
+        choices = {NO_FEATURES: "None"}
+        if self._tables or source.features == source.path:
+            choices[source.path] = self._tables[0] if self._tables else "Its own"
+        if (named := source.features_file) is not None:
+            choices[named.path] = title_of(named)
+        return choices | {_ANOTHER_FILE: "Open a file…"}
 
     def _show_features(self, columns: Collection[str], ignored: Collection[str]) -> None:
         self._ignored = ignored
@@ -190,6 +218,14 @@ class Options(SidePanel):
         )
 
     def _edit(self, name: str, value: object) -> None:
+        if value == _ANOTHER_FILE:
+            self.controls[name].set_value(self._source.features)
+            start = str(resolve(self._source).parent)
+            value, _ = QFileDialog.getOpenFileName(
+                self, "Open a table or an array of features", start
+            )
+            if not value:
+                return
         self.edited.emit({name: value})
 
     def _show_rows(self) -> None:

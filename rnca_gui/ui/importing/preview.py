@@ -75,7 +75,7 @@ class Preview(QWidget):
         self.matching.setVisible(bool(self.matcher.choices))
         self.eyes.setVisible(dataset.eyes is not None)
         self._beside.show()
-        if dataset.image_shape is None:
+        if dataset.pictures is None:
             self.rows.set_table(first_rows(dataset))
             self._pages.setCurrentWidget(self.rows)
             self.only_cropped.hide()

@@ -8,7 +8,8 @@ from pathlib import Path
 from PyQt6.QtCore import QEvent, QObject, QTimer
 from PyQt6.QtGui import QDropEvent, QKeySequence
 
-from rnca_gui.data.source import Source
+from rnca_gui.data.samples import resolve
+from rnca_gui.data.source import FeaturesFile, Source
 from rnca_gui.paths import SAMPLE_PREFIX
 from rnca_gui.ui.app.preferences import preferences
 from rnca_gui.ui.shell.choosing import choose_data
@@ -72,9 +73,11 @@ def recent_sources() -> list[Source]:
 
 
 def remember(source: Source) -> None:
-    if source.path.startswith(SAMPLE_PREFIX):
+    if source.path.startswith(SAMPLE_PREFIX) or isinstance(source, FeaturesFile):
         return
-    source = source.replace(path=str(Path(source.path).absolute())).with_latest_reading()
+    if (features := source.features_file) is not None:
+        source = source.replace(features=str(resolve(features).absolute()))
+    source = source.at(str(Path(source.path).absolute())).with_latest_reading()
     sources = [source, *(old for old in recent_sources() if old.path != source.path)]
     plain = [each.to_plain() for each in sources[:RECENT_COUNT]]
     preferences().setValue("recent", json.dumps(plain))

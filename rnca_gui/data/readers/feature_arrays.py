@@ -1,0 +1,148 @@
+"""Arrays that hold features together with their images, or with the paths of their photos."""
+
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from rnca_gui.arrays import Array
+from rnca_gui.data.dataset import Dataset, Progress, Skipped
+from rnca_gui.data.labels import first_named, listing, plural, tidy
+from rnca_gui.data.readers.array_files import read_npz
+from rnca_gui.data.readers.arrays import array_dataset, cell_text
+from rnca_gui.data.readers.feature_columns import NAME_HEADERS
+from rnca_gui.data.readers.feature_files import FEATURE_ARRAYS, is_matrix
+from rnca_gui.data.readers.files import ListedFiles
+from rnca_gui.data.readers.images import named_as_image
+from rnca_gui.data.readers.own_features import HOW_TO_USE_PIXELS, THUMBNAILS
+from rnca_gui.data.readers.pixels import as_images, image_rows
+from rnca_gui.data.source import NO_FEATURES, Alignment, Source
+from rnca_gui.errors import UserError
+
+_IMAGE_ARRAYS = ("images", "thumbnails", "imgs", "faces", "photos", "pictures")
+_NO_PHOTO = 128
+
+
+def npz_dataset(path: Path, source: Source, alignment: Alignment, progress: Progress) -> Dataset:
+    """With features and pictures, the features are learned on. Any other file is read as it is."""
+    arrays, skipped = read_npz(path, progress)
+    features, images, paths = _roles(arrays) if source.reading > 1 else (None, None, None)
+    names = () if paths is None else _texts(arrays[paths])
+
+    def read(without: Sequence[str | None], source: Source = source) -> Dataset:
+        rest = {name: array for name, array in arrays.items() if name not in without}
+        return array_dataset(rest, skipped, "NumPy arrays", source, alignment, progress)
+
+    wanted = source.features in (None, source.path)
+    if images is not None and not (wanted and features):
+        # The names are of use only for matching the rows of another file.
+        named = source.features not in (None, NO_FEATURES)
+        dataset = read([features, paths if named else None])
+        if named and len(names) == len(dataset):
+            return replace(dataset, names=tuple(map(tidy, names)))
+        return dataset
+    if features is None or (images is None and paths is None):
+        return read([])
+    for name in filter(None, (images, paths)):
+        if len(arrays[name]) != len(arrays[features]):
+            raise UserError(
+                f"{features} has {plural(len(arrays[features]), 'row')}, but {name} has "
+                f"{len(arrays[name]):,}."
+            )
+    count, pictures = len(arrays[features]), arrays.pop(images or "", None)
+    # Under this name, no other array is taken for the samples.
+    key = features if features.lower() == "x" else "X"
+    arrays[key] = _flat(arrays.pop(features))
+    dataset = read([paths], source.replace(pixels="no"))
+    if len(dataset) != count:
+        # Its test part has arrays of its own, and so no pictures.
+        return dataset
+    notes = []
+    if pictures is None:
+        thumbnails, lost = photos_at(names, path.parent, source, progress)
+        if lost:
+            shown = listing((entry.name[-40:] for entry in lost), 5)
+            notes.append(
+                f"No picture for {plural(len(lost), 'sample')}: {shown}. {lost[0].reason} Paths "
+                f"are taken from the folder of {path.name}."
+            )
+        thumbnails = None if len(lost) == len(names) else thumbnails
+    else:
+        channels_first = pictures.ndim == 4 and pictures.shape[1] <= 4 < pictures.shape[3]
+        pictures = np.moveaxis(pictures, 1, -1) if channels_first else pictures
+        large = max(pictures.shape[1:3]) > 2 * THUMBNAILS.size
+        rows, shape = image_rows(pictures, THUMBNAILS if large else Alignment(), progress)
+        thumbnails = rows.reshape(-1, *shape)
+        if source.features is None:
+            notes.append(f"The array {features} is learned on. {HOW_TO_USE_PIXELS}")
+    return replace(
+        dataset,
+        names=tuple(map(tidy, names)) or dataset.names,
+        notes=(*dataset.notes, *notes),
+        understood={"format": dataset.understood["format"], "features": features},
+        thumbnails=thumbnails,
+    )
+
+
+def with_photos(path: Path, source: Source, progress: Progress) -> dict[str, Array] | None:
+    """The arrays of a file that names its photos, with thumbnails of them. None for other files."""
+    with suppress(UserError):
+        arrays = read_npz(path, progress)[0]
+        features, images, paths = _roles(arrays)
+        if source.reading > 1 and features and paths and not images:
+            thumbnails, lost = photos_at(_texts(arrays[paths]), path.parent, source, progress)
+            return {**arrays, "thumbnails": thumbnails} if len(lost) < len(thumbnails) else None
+    return None
+
+
+def photos_at(
+    paths: Sequence[str], folder: Path, source: Source, progress: Progress
+) -> tuple[Array, list[Skipped]]:
+    """Thumbnails of photos, whose paths start from `folder`. One that cannot be read is grey."""
+    from rnca_gui.data.readers.faces import align_all
+
+    files = ListedFiles(folder, paths, progress)
+    found = list(files.stamps)
+    no_eyes, side = np.full((len(found), 4), np.nan), THUMBNAILS.size
+    faces = align_all(files, found, no_eyes, False, THUMBNAILS, source.reading, progress)
+    row_of = {name: row for row, name in enumerate(found) if faces.read[row]}
+    thumbnails = np.full((len(paths), side, side), _NO_PHOTO, np.uint8)
+    for index, name in enumerate(paths):
+        if name in row_of:
+            thumbnails[index] = faces.pixels[row_of[name]].reshape(side, side)
+    reasons = {entry.name: entry for entry in (*files.skipped, *faces.skipped)}
+    return thumbnails, [reasons[name] for name in paths if name not in row_of]
+
+
+def _roles(arrays: Mapping[str, Array]) -> tuple[str | None, str | None, str | None]:
+    """The names of the arrays of features, of images and of paths."""
+    features = first_named(FEATURE_ARRAYS, (n for n, a in arrays.items() if is_matrix(a)))
+    stacks = (
+        name
+        for name, array in arrays.items()
+        if array.dtype.kind in "biuf" and array.ndim in (3, 4) and not is_matrix(array)
+    )
+    images = first_named(_IMAGE_ARRAYS, stacks)
+    if features and features.lower() in ("x", "fea"):
+        # Under these names, many files hold their images flattened.
+        rows = _flat(arrays[features])
+        twice = images is not None and rows.shape[1] == math.prod(arrays[images].shape[1:])
+        features = None if twice or as_images(rows, Source(), "rows") is not None else features
+    texts = [
+        name
+        for name, array in arrays.items()
+        if array.dtype.kind in "SU" and array.ndim == 1 and array.size
+        if any(map(named_as_image, _texts(array[:20])))
+    ]
+    return features, images, first_named(NAME_HEADERS, texts) or next(iter(texts), None)
+
+
+def _texts(array: Array) -> tuple[str, ...]:
+    return tuple(map(cell_text, array.tolist()))
+
+
+def _flat(array: Array) -> Array:
+    return array.reshape(len(array), -1)
