@@ -77,7 +77,7 @@ def _read_with_features(
     sha256 = hashlib.sha256(stored).hexdigest()
     return dataclasses.replace(
         dataset,
-        origin=dataclasses.replace(dataset.origin, source=source, checksum=dataset.checksum),
+        origin=dataclasses.replace(dataset.origin, source=source),
         features_origin=Origin(named, alignment, sha256, sha256),
     )
 
