@@ -10,6 +10,7 @@ from rnca_gui.learners.registry import method_info
 from rnca_gui.output.bias_variance import bias_variance_json, learning_json
 from rnca_gui.output.faces import PARTS, error_rows
 from rnca_gui.output.faces_labels import labels_json
+from rnca_gui.output.faces_mistakes import by_label_json, confusion_json
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, Repeats, Score, Scores
 
 
@@ -57,6 +58,8 @@ def faces_summary(snapshot: FacesSnapshot) -> dict[str, Any]:
             method_info(row.method).name: errors(row.task, row.scores)
             for row in error_rows(snapshot)
         },
+        "confusion": confusion_json(snapshot),
+        "errors_by": by_label_json(snapshot),
         "by_lambda": [fitted(fit) for fit in snapshot.by_lambda],
         "validation": validation
         and {

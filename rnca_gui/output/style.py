@@ -9,14 +9,18 @@ from rnca_gui.arrays import Array
 
 Shape = Literal["circle", "triangle", "square", "diamond", "plus", "down", "cross"]
 
-# Okabe and Ito's colour-blind-safe hues with a grey; each is legible on light and on dark.
+# Three of Okabe and Ito's hues, then seven that differ most from all the others under simulated
+# protanopia and deuteranopia. Each is legible on light and on dark.
 CLASS_COLOURS = (
-    "#2b8fd6", "#e8830c", "#009e73", "#cc79a7", "#c9b400", "#7fcbf2", "#d04a1b", "#8c8c8c",
+    "#2b8fd6", "#e8830c", "#009e73", "#b40c90", "#b4cc78",
+    "#30ccfc", "#d83c18", "#b49cb4", "#6420fc", "#844848",
 )  # fmt: skip
-# Seven shapes against eight colours give 56 different markers.
+# Seven shapes against ten colours give 70 different markers.
 CLASS_SHAPES: tuple[Shape, ...] = (
     "circle", "triangle", "square", "diamond", "plus", "down", "cross",
 )  # fmt: skip
+DISTINCT_MARKERS = len(CLASS_COLOURS) * len(CLASS_SHAPES)
+RIGHT_COLOUR, WRONG_COLOUR = "#8fa6bd", "#e0362c"
 
 # A shaded probability has this opacity where its class is certain, and none where two tie.
 SUREST_OPACITY = 0.22
@@ -40,6 +44,11 @@ def class_colour(index: int) -> str:
 
 def class_shape(index: int) -> Shape:
     return CLASS_SHAPES[index % len(CLASS_SHAPES)]
+
+
+def cell_tint(shade: float) -> tuple[str, float]:
+    """The colour and opacity behind a table's cell. The root keeps small shares in sight."""
+    return WRONG_COLOUR if shade > 0 else RIGHT_COLOUR, 0.55 * abs(shade) ** 0.6
 
 
 @cache

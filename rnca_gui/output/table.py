@@ -20,6 +20,10 @@ class Cell:
     # Not final yet.
     faint: bool = False
     tip: str = ""
+    # A share of 1 that tints the cell: of wrong samples, or if negative of right ones.
+    shade: float = 0.0
+    # The class that it names, whose marker stands beside it on screen.
+    code: int | None = None
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,8 @@ class Column:
     group: str = ""
     numeric: bool = True
     tip: str = ""
+    # The class that it names. Where room is short, its marker takes the place of the title.
+    code: int | None = None
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,8 @@ class Table:
     caption: str = ""
     # This many rows at the end are totals, which stay there when the table is sorted.
     totals: int = 0
+    # The part of the caption that gives a result. The window has room for it.
+    headline: str = ""
 
 
 def count_cell(count: int, *, faint: bool = False) -> Cell:

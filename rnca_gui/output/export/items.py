@@ -28,7 +28,7 @@ class ExportItem:
     @property
     def has_figure(self) -> bool:
         """Without a figure, its table is its picture."""
-        return bool(self.info.chart or not self.info.table)
+        return bool(self.info.chart or self.info.pictured or not self.info.table)
 
     @property
     def suffixes(self) -> tuple[str, ...]:
@@ -47,6 +47,7 @@ class ExportItem:
 
     def figure(self, snapshot: Any, view: View) -> "Figure":
         from rnca_gui.output.figures import bars, curves, filters, maps, scatters, warps
+        from rnca_gui.output.figures.mistakes import confusion, errors_by_label
         from rnca_gui.output.figures.resampled_filters import resampled_filters
 
         key = self.info.key
@@ -62,6 +63,8 @@ class ExportItem:
             "filters": filters.filters,
             "resampled_filters": resampled_filters,
             "scatters": scatters.scatters,
+            "confusion": confusion,
+            "errors_by_label": errors_by_label,
             "maps": maps.maps,
             "resamples": maps.resampled,
         }

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.output.figures.lettering import shortened
 from rnca_gui.output.figures.paper import Key, on_slide
-from rnca_gui.output.style import class_colour, class_shape
+from rnca_gui.output.style import DISTINCT_MARKERS, class_colour, class_shape
 
 _MARKERS = {
     "circle": "o", "triangle": "^", "square": "s", "diamond": "D", "plus": "P", "down": "v",
@@ -17,8 +17,6 @@ _MARKERS = {
 }  # fmt: skip
 # Classes take turns in about this many layers, so that none buries another.
 _LAYERS = 16
-# With these, colours and shapes begin to repeat.
-MOST_KEYS = 56
 
 
 def class_keys(
@@ -26,9 +24,11 @@ def class_keys(
 ) -> list[Key]:
     """They follow the name of the `label`, if there is one."""
     shown = list(range(len(classes)) if codes is None else codes)
-    keys = [(classes[code], {**_marker(code), "markersize": 5}) for code in shown[:MOST_KEYS]]
-    if len(shown) > MOST_KEYS:
-        keys.append((f"and {len(shown) - MOST_KEYS:,} more", {"linestyle": ""}))
+    keys = [
+        (classes[code], {**marker_of(code), "markersize": 5}) for code in shown[:DISTINCT_MARKERS]
+    ]
+    if len(shown) > DISTINCT_MARKERS:
+        keys.append((f"and {len(shown) - DISTINCT_MARKERS:,} more", {"linestyle": ""}))
     return [(f"{shortened(label, 22)}:", {"linestyle": ""})] * bool(label) + keys
 
 
@@ -44,10 +44,10 @@ def draw_points(axes: Axes, embedding: Floats, codes: Ints, alpha: float = 1.0) 
             # At one nominal size, a triangle has half the ink of a circle.
             own = size * (1.2 if class_shape(code) in ("triangle", "down") else 1)
             axes.plot(
-                x, y, **_marker(code), markersize=own, alpha=alpha, markeredgecolor="white",
+                x, y, **marker_of(code), markersize=own, alpha=alpha, markeredgecolor="white",
                 markeredgewidth=0.25 if size > 2 else 0, scalex=False, scaley=False,
             )  # fmt: skip
 
 
-def _marker(code: int) -> dict[str, Any]:
+def marker_of(code: int) -> dict[str, Any]:
     return {"color": class_colour(code), "marker": _MARKERS[class_shape(code)], "linestyle": ""}

@@ -2,6 +2,7 @@
 
 from rnca_gui.output import faces, faces_charts, faces_labels
 from rnca_gui.output.bias_variance import bias_variance_table, learning_table
+from rnca_gui.output.faces_mistakes import by_label_table, confusion_table
 from rnca_gui.output.panels.info import PanelInfo, Request
 from rnca_gui.studies.comparing import USUAL_RESAMPLES
 from rnca_gui.studies.faces.spec import USUAL_SUSPECTS
@@ -38,6 +39,18 @@ FACES = (
         "errors_by_class", "Errors by class", "Each class's error rate.",
         table=faces.per_class_table, place="tables", tab="By class",
         printed=lambda s: len(s.task.classes) > 2,
+    ),
+    PanelInfo(
+        "confusion", "Confusion matrix",
+        "Which classes RNCA mistakes for which. A cell's tint is its share of the row.",
+        table=confusion_table, place="tables", tab="Confusion", pictured=True,
+        needs=lambda s: s.rnca.scores, printed=lambda s: 2 < len(s.task.classes) <= 12,
+    ),
+    PanelInfo(
+        "errors_by_label", "Errors by another label",
+        "RNCA's error for each class at each value of another label, with 95 % intervals.",
+        table=by_label_table, place="tables", tab="By label", pictured=True,
+        needs=lambda s: s.rnca.scores, printed=lambda s: s.spec.by is not None,
     ),
     PanelInfo(
         "by_lambda", "Error by λ",

@@ -41,3 +41,5 @@ class PanelInfo:
     in_report: bool = True
     # Whether a command prints its table.
     printed: Callable[[Any], bool] = lambda snapshot: True
+    # Whether its table also has a figure with drawing code of its own.
+    pictured: bool = False

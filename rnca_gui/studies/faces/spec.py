@@ -165,6 +165,10 @@ class FacesSpec(ResamplingSpec):
         False, "Error by step", "Score NCA and RNCA as they train, to see early stopping.",
         group="Compare", folded=True,
     )  # fmt: skip
+    by: str | None = setting(
+        None, "Errors by",
+        "Another label or column. The errors are counted for each of its values, in each class.",
+    )  # fmt: skip
     repeats: int = setting(
         0, "Repeats", "Repeat over this many seeds, for mean errors with intervals; 0 for none.",
         group="Compare", folded=True, low=0, high=100,
@@ -203,7 +207,7 @@ class FacesSpec(ResamplingSpec):
         return self.replace(
             pins=(), method=(), kernel_rnca=False, rknn=False, validate=False, by_components=False,
             repeats=0, resamples=0, learning_curve=False, by_step=False,
-            suspects=0, ranked_with=(),
+            suspects=0, ranked_with=(), by=None,
         )  # fmt: skip
 
     def without_corrections(self, *roles: Role) -> "FacesSpec":

@@ -15,6 +15,7 @@ from rnca_gui.studies.faces.corrections import with_corrections_told
 from rnca_gui.studies.faces.explanations import Explanations
 from rnca_gui.studies.faces.first_picture import first_picture
 from rnca_gui.studies.faces.fit_cache import FitCache
+from rnca_gui.studies.faces.inspection.error_rates import breakdown
 from rnca_gui.studies.faces.run import Run, checksums
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Pin
 from rnca_gui.studies.faces.spec import MOST_PINS, FacesSpec
@@ -133,6 +134,9 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
             return FitCache(self._tasks.make(spec), lambda: self._monitor.check())
 
         cache = self._caches.get(spec.task_key, prepare)
+        if spec.by is not None:
+            # An unknown column is refused before anything is trained.
+            breakdown(cache.task, spec.by)
         same_data = np.array_equal(saved.get("checksums", ()), checksums(cache.task))
         cache.saved = saved if same_data else {}
         if not cache.data.is_prepared("problem"):
