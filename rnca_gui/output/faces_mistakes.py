@@ -117,6 +117,8 @@ def by_label_table(snapshot: FacesSnapshot) -> Table | None:
             row += _rate_cells(rate, strong=index == worst, faint=not fit.done)
     totals = sum(group.code is None for group in found.groups) * found.crossed
     caption = f"{headline} {_method_words(snapshot, found)}".strip()
+    if len(found.parts) < len(PARTS):
+        headline = f"{headline} {_lacking(found)}".strip()
     body = tuple(map(tuple, rows))
     return Table(
         "errors_by_label", f"Errors by {label}", tuple(columns), body, caption, totals, headline
@@ -135,9 +137,7 @@ def _rate_columns(part: str, by_subject: bool) -> list[Column]:
 
 
 def _rate_cells(rate: Rate, *, strong: bool, faint: bool) -> list[Cell]:
-    span = f"{100 * rate.low:.0f} to {100 * rate.high:.0f}"
-    if rate.high - rate.low < 0.05:
-        span = f"{100 * rate.low:.1f} to {100 * rate.high:.1f}"
+    span = f"{100 * rate.low:.1f} to {100 * rate.high:.1f}"
     share = percent_cell(rate.error, strong=strong, faint=faint)
     return [
         count_cell(rate.wrong, faint=faint),
@@ -186,14 +186,17 @@ def _headline(snapshot: FacesSnapshot, found: Breakdown, rates: list[Rate], wors
 
 
 def _method_words(snapshot: FacesSnapshot, found: Breakdown) -> str:
-    task, label = snapshot.task, found.grouping.label
-    words = [f"The errors of {snapshot.rnca.title}, with {interval_words(found)}."]
-    words += [f"The {PARTS[p].lower()} set has no {label}." for p in PARTS if p not in found.parts]
+    words = [f"The errors of {snapshot.rnca.title}, with {interval_words(found)}.", _lacking(found)]
     if found.pooled:
         words.append(f"The {MOST_VALUES} commonest values have rows of their own.")
-    if len(task.classes) > MOST_CROSSED:
+    if len(snapshot.task.classes) > MOST_CROSSED:
         words.append(f"With over {MOST_CROSSED} classes, the rows are not split by class.")
-    return " ".join(words)
+    return " ".join(filter(None, words))
+
+
+def _lacking(found: Breakdown) -> str:
+    lacking = (words.lower() for part, words in PARTS.items() if part not in found.parts)
+    return "".join(f"The {words} set has no {found.grouping.label}." for words in lacking)
 
 
 def interval_words(found: Breakdown) -> str:

@@ -13,7 +13,7 @@ Shape = Literal["circle", "triangle", "square", "diamond", "plus", "down", "cros
 # protanopia and deuteranopia. Each is legible on light and on dark.
 CLASS_COLOURS = (
     "#2b8fd6", "#e8830c", "#009e73", "#b40c90", "#b4cc78",
-    "#30ccfc", "#d83c18", "#b49cb4", "#6420fc", "#844848",
+    "#30ccfc", "#d83c18", "#b49cb4", "#6c30fc", "#8c504c",
 )  # fmt: skip
 # Seven shapes against ten colours give 70 different markers.
 CLASS_SHAPES: tuple[Shape, ...] = (

@@ -23,6 +23,7 @@ _EXPLORED = (
     "seed",
     "validate",
     "by_components",
+    "by",
     "repeats",
     "pins",
     "show",

@@ -151,7 +151,9 @@ def test_five_methods_fit_a_projector_without_scrolling_sideways(window, show, s
         qtbot.mouseClick(tabs, LEFT, pos=tabs.tabRect(index).center())
         qtbot.waitUntil(table.isVisible)
         assert table.horizontalHeader().length() <= table.viewport().width()
-        assert workspace.numbers.caption.text().startswith(words)
+        note = workspace.numbers.notes[table.table.key]
+        assert note.text().startswith(words)
+        qtbot.waitUntil(lambda n=note: n.isVisible() and n.height() >= n.heightForWidth(n.width()))
 
 
 def test_too_large_a_table_gets_an_offer_to_subsample(show, small, settle, qtbot, tmp_path):

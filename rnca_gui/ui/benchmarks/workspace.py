@@ -65,11 +65,9 @@ class BenchmarksWorkspace(Workspace[BenchmarksSpec, BenchmarksSnapshot]):
         ]
         for legend in self.legends:
             legend.set_entries(keys)
-        caption = self.numbers.draw(snapshot)
+        self.numbers.draw(snapshot, {"errors": output.protocol(snapshot), "splits": None})
         self.verdict.setText(output.verdict(snapshot))
         self.verdict.setVisible(bool(self.verdict.text()))
-        on_errors = self.numbers.key == "errors"
-        self.numbers.set_caption(output.protocol(snapshot) if on_errors else caption)
         self._show_count(snapshot.working if self.runner.status.busy else "")
 
     def open_data(self, source: Source) -> None:

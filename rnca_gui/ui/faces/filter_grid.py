@@ -132,18 +132,23 @@ class FilterGrid(ScrollCanvas):
         cell = self._cell_at(point)
         return about(self.fits[cell[0]]) if cell else ""
 
+    def lambda_mark(self, lam: float) -> QRectF:
+        """A line under the heading that has this λ, or else an upright one between the headings."""
+        columns = self._lambda_columns()
+        index = next((index for index, own in columns.items() if own >= lam), None)
+        box = self.column_box(max(columns) if index is None else index)
+        if index is not None and columns[index] == lam:
+            return QRectF(box.center().x() - scaled(12), scaled(HEADER - 4), scaled(24), scaled(3))
+        edge = box.right() if index is None else box.left()
+        return QRectF(edge - scaled(3) / 2, scaled(3), scaled(3), scaled(HEADER - 7))
+
     def _paint_marks(self, painter: QPainter, snapshot: FacesSnapshot) -> None:
-        """The current column, and a line under the headings at the place of its λ."""
-        columns, scale = self._lambda_columns(), snapshot.scale
-        share, *shares = (scale.position(lam) for lam in (snapshot.rnca.lam, *columns.values()))
-        place = float(np.interp(share, shares, list(columns)))
-        middle = self.column_box(0).center().x() + place * self._column_width()
+        """The current column, and the place of its λ among the others."""
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(colour(theme().accent))
-        mark = QRectF(middle - scaled(12), scaled(HEADER - 4), scaled(24), scaled(3))
-        painter.drawRoundedRect(mark, 1.5, 1.5)
+        painter.drawRoundedRect(self.lambda_mark(snapshot.rnca.lam), 1.5, 1.5)
         painter.setBrush(colour(theme().tint))
         painter.setPen(QPen(colour(theme().accent), 2.5 if self.hasFocus() else 1))
         current = QRectF(self.column_box(self.current)).adjusted(0.5, 0.5, -0.5, -0.5)

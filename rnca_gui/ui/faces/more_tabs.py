@@ -11,19 +11,17 @@ from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.panel import Panel
 from rnca_gui.ui.widgets.theme import scaled
 
-# In a narrower panel, the button is only its arrow, and the first tab has this shorter title.
-WORD_FROM_WIDTH, SHORT_TITLE = 420, "By λ"
+# In a narrower panel, the button is only its arrow, and the first tab may have a shorter title.
+WORD_FROM_WIDTH = 420
 
 
 class MoreTabs(IconButton):
     """Its menu lists the pages. Of these, only the one that was last on show has a tab."""
 
-    def __init__(self, panel: Panel, keys: Sequence[str]) -> None:
-        super().__init__(
-            "chevron-down", "More curves",
-            "Bias and variance, the learning curve, and the error by step or by components.",
-            size=14,
-        )  # fmt: skip
+    def __init__(self, panel: Panel, keys: Sequence[str], name: str, short_title: str = "") -> None:
+        titles = "; ".join(panel.titles[key] for key in keys)
+        super().__init__("chevron-down", name, f"{titles}.", size=14)
+        self._short_title = short_title
         self.setObjectName("more")
         self.setText("More")
         self._panel, self._keys = panel, keys
@@ -43,7 +41,7 @@ class MoreTabs(IconButton):
                 style.ToolButtonTextBesideIcon if roomy else style.ToolButtonIconOnly
             )
             title = next(iter(self._panel.titles.values()))
-            self._panel.tabs.setTabText(0, title if roomy else SHORT_TITLE)
+            self._panel.tabs.setTabText(0, title if roomy else self._short_title or title)
         return False
 
     def give_tab(self, key: str) -> None:

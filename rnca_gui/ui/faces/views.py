@@ -19,6 +19,7 @@ from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import MOST_PINS, FacesSpec
 from rnca_gui.ui.faces.class_means import ClassMeans
 from rnca_gui.ui.faces.filter_grid import FOOTER, FilterGrid
+from rnca_gui.ui.faces.label_chooser import LabelChooser
 from rnca_gui.ui.faces.more_tabs import MoreTabs
 from rnca_gui.ui.faces.resampled_filters import ResampledFilters
 from rnca_gui.ui.faces.scatter_grid import ScatterGrid
@@ -48,13 +49,15 @@ STEPS_ROOM = 48
 MOST_EXTRA_ROWS = 2
 # The charts against the step, which have the slider that goes back.
 STEP_CHARTS = ("by_step", "steps")
-RESAMPLED = "resampled_filters"
+RESAMPLED, BY_LABEL = "resampled_filters", "errors_by_label"
 
 
 class Selection(NamedTuple):
     marked: "Marked"
     # How they were chosen, as a sentence.
     origin: str
+    # The row of the error table whose verdicts the gallery shows.
+    method: str = "rnca"
 
 
 class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
@@ -75,8 +78,13 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         self._build_scatters()
         self.tables = ListedPanel("faces", "tables", self.change)
         self.curves = ListedPanel("faces", "curves", self.change)
-        self.more_curves = MoreTabs(self.curves, tuple(self.curves.requests))
+        self.more_curves = MoreTabs(self.curves, tuple(self.curves.requests), "More curves", "By λ")
         self.curves.tools.addWidget(self.more_curves)
+        self.more_tables = MoreTabs(self.tables, tuple(self.tables.pages)[2:], "More tables")
+        self.more_tables.give_tab(BY_LABEL)
+        self.tables.tools.addWidget(self.more_tables)
+        self.label_chooser = LabelChooser(self.change)
+        self.tables.layouts[BY_LABEL].insertWidget(0, self.label_chooser.widget)
         self.curves.requests["bias_variance"].button.clicked.connect(
             lambda: self.filter_panel.turn_to(RESAMPLED)
         )
@@ -115,6 +123,7 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         # Beside the tabs there is no room for it.
         self.curves.set_caption(remark * self.curves.offstage)
         self.more_curves.setHidden(self.curves.offstage)
+        self.more_tables.setHidden(self.tables.offstage)
         self._caption_pictures(snapshot)
         self._name_method("RNCA" if shown.rnca.lam else "NCA")
         if snapshot.final or not self.runner.status.busy:
@@ -194,16 +203,16 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
             spec, tables, step = self.shown.spec, self.tables, self.shown_step
             # At an earlier step, no row is marked as the best.
             shown = self.shown if step is None else replace(self.shown, final=False)
-            caption = tables.draw(shown)
+            hint = self.label_chooser.draw(shown) if BY_LABEL in tables.shown_keys else ""
+            caption = tables.draw(shown, {BY_LABEL: hint} if hint else None)
             if caption:
                 tables.tabs.setTabToolTip(tables.tabs.currentIndex(), tip(caption))
             soft = spec.vote == "soft" and tables.key == "errors"
-            remark = f"Baselines: {spec.n_neighbors}-NN" * soft
-            tables.set_caption(remark if tables.tables[tables.key].table.rows else caption)
+            tables.set_caption(f"Baselines: {spec.n_neighbors}-NN" * soft)
             if step is not None:
                 tables.set_captions({
-                    "errors": f"Step {step}; baselines final", "errors_by_class": f"Step {step}",
-                    "repeats": AT_THE_END,
+                    "errors": f"Step {step}; baselines final", "repeats": AT_THE_END,
+                    **dict.fromkeys(("errors_by_class", "confusion", BY_LABEL), f"Step {step}"),
                 })  # fmt: skip
             assert self.narrator is not None
             narration = narrate_faces(shown)
@@ -217,6 +226,8 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         rows = enumerate(error_rows(snapshot))
         added = [index for index, row in rows if row.method in snapshot.spec.method]
         extra = min(len(added), MOST_EXTRA_ROWS) * scaled(LOWEST_ROW)
+        if self.tables.key in ("confusion", BY_LABEL):
+            extra = MOST_EXTRA_ROWS * scaled(LOWEST_ROW)
         tall = self.curves.key not in ("by_lambda", "by_components")
         self.results_column.set_offset(-scaled(STEPS_ROOM) if tall else extra)
         if self.tables.key == "errors":

@@ -7,14 +7,16 @@ from typing import TYPE_CHECKING, Any
 from PyQt6.QtCore import QTimer
 
 from rnca_gui.arrays import Ints
+from rnca_gui.data.labels import find_name
 from rnca_gui.data.source import Source
 from rnca_gui.data.task import NORMALISATIONS
 from rnca_gui.output.faces import class_table
 from rnca_gui.output.figures.view import View
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
+from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.lambda_scale import LambdaScale
 from rnca_gui.ui.faces.data_controls import DataControls
-from rnca_gui.ui.faces.views import FacesViews
+from rnca_gui.ui.faces.views import BY_LABEL, FacesViews
 from rnca_gui.ui.widgets.buttons import button
 from rnca_gui.ui.widgets.controls import Choice, WholeNumber
 from rnca_gui.ui.widgets.signals import timer
@@ -26,6 +28,8 @@ if TYPE_CHECKING:
     from rnca_gui.ui.faces.inspection.inspector import Inspector
 
 MOST_CLASS_ROWS = 4
+# The settings of a Source that decide which columns its data has.
+LABEL_SOURCES = ("path", "sheet", "header", "label_table", "labels_from")
 # The methods that Faces compares unless more are asked for.
 ERROR_ROWS = 9
 # RCA, NCA and RNCA.
@@ -77,6 +81,7 @@ class FacesWorkspace(FacesViews):
     def reset_views(self) -> None:
         super().reset_views()
         self.more_curves.give_tab("by_components")
+        self.more_tables.give_tab(BY_LABEL)
         self.inspector.dismiss()
 
     def set_presenting(self, presenting: bool) -> None:
@@ -96,6 +101,21 @@ class FacesWorkspace(FacesViews):
         if "size" in changes and self.snapshot and self.snapshot.task.train.dataset.eyes is None:
             changes["resize_arrays"] = True
         super().change(**changes)
+
+    def set_spec(self, spec: FacesSpec, merge: tuple[str, ...] = ()) -> None:
+        """The column that errors are counted by is not carried over to data that may lack it."""
+        old = self.spec
+        if spec.by is not None and spec.by == old.by:
+            data = self.snapshot.task.train.dataset if self.snapshot else None
+            in_training = data is not None and find_name(spec.by, {*data.columns, *data.labels})
+            same = all(getattr(spec.train, n) == getattr(old.train, n) for n in LABEL_SOURCES)
+            if (
+                not same
+                or spec.by == spec.train.label
+                or (spec.test != old.test and not in_training)
+            ):
+                spec = spec.replace(by=None)
+        super().set_spec(spec, merge)
 
     def show_spec(self) -> None:
         super().show_spec()

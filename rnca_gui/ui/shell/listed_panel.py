@@ -1,19 +1,19 @@
 """A panel with a tab for each chart and table that the list of panels puts in one place."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QStackedWidget, QWidget
+from PyQt6.QtWidgets import QLabel, QStackedWidget, QWidget
 
 from rnca_gui.output.panels import PANELS, PanelInfo, Request
 from rnca_gui.output.table import Table
 from rnca_gui.ui.widgets.buttons import button
-from rnca_gui.ui.widgets.layouts import column, holder, row
+from rnca_gui.ui.widgets.layouts import column, extend, holder, row
 from rnca_gui.ui.widgets.panel import Panel
 from rnca_gui.ui.widgets.table_view import TableView
-from rnca_gui.ui.widgets.text import label
+from rnca_gui.ui.widgets.text import label, tip
 
 if TYPE_CHECKING:
     from rnca_gui.ui.plots.chart_view import ChartView
@@ -46,6 +46,8 @@ class ListedPanel(Panel):
         # A workspace may add widgets beneath a view.
         self.layouts = {key: column(spacing=0) for key in self._infos}
         self.tables: dict[str, TableView] = {}
+        # The lines beneath each table.
+        self.notes: dict[str, QLabel] = {}
         self.requests: dict[str, OnRequest] = {}
         self._charts: dict[str, ChartView] = {}
         first, *others = self._infos.values()
@@ -64,12 +66,22 @@ class ListedPanel(Panel):
             self.layouts[key].insertWidget(0, view.legend.beneath(view), 1)
         return self._charts[key]
 
-    def draw(self, snapshot: Any) -> str:
-        """Draw what is on show. Returns the current tab's chart's remark or table's caption."""
+    def draw(self, snapshot: Any, notes: Mapping[str, str | None] | None = None) -> str:
+        """Draw what is on show. Returns the current tab's chart's remark or table's caption.
+
+        Beneath a table stands its headline, or its entry in `notes`, where None is its caption.
+        """
         remarks = {key: self._draw_page(self._infos[key], snapshot) for key in self.shown_keys}
+        for key in remarks.keys() & self.notes.keys():
+            table = self.tables[key].table
+            roomy = not table.rows or (table.headline and key in self.cards)
+            note = (notes or {}).get(key, None if roomy else table.headline)
+            self.notes[key].setText(table.caption if note is None else note)
+            self.notes[key].setToolTip(tip(table.caption))
+            self.notes[key].setVisible(bool(self.notes[key].text()))
         for key, card in self.cards.items():
             if key != self.key:
-                card.set_caption(remarks[key])
+                card.set_caption("" if key in self.tables else remarks[key])
         return remarks.get(self.key, "")
 
     def _draw_page(self, info: PanelInfo, snapshot: Any) -> str:
@@ -91,7 +103,11 @@ class ListedPanel(Panel):
     def _page(self, info: PanelInfo) -> QWidget:
         if info.chart is None:
             self.tables[info.key] = TableView(info.title)
-            self.layouts[info.key].addWidget(self.tables[info.key], 1)
+            note = self.notes[info.key] = label(role="small", wrap=True)
+            # A long word in it must not widen the window.
+            note.setMinimumWidth(1)
+            note.hide()
+            extend(self.layouts[info.key], (self.tables[info.key], 1), note)
         page = holder(self.layouts[info.key])
         if info.request is not None:
             page = self.requests[info.key] = OnRequest(page, info.request, self._change)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
-from PyQt6.QtCore import QAbstractTableModel, QModelIndex, QPointF, QRect, QSize, Qt
-from PyQt6.QtGui import QKeyEvent, QPainter, QPaintEvent, QPolygonF, QResizeEvent
+from PyQt6.QtCore import QAbstractTableModel, QModelIndex, QPoint, QPointF, QRect, QSize, Qt
+from PyQt6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPolygonF, QResizeEvent
 from PyQt6.QtWidgets import (
     QHeaderView,
     QStyle,
@@ -14,19 +14,24 @@ from PyQt6.QtWidgets import (
     QTableView,
 )
 
-from rnca_gui.output.table import Cell, Table, sorted_rows
+from rnca_gui.output.style import cell_tint
+from rnca_gui.output.table import Cell, Column, Table, sorted_rows
+from rnca_gui.ui.plots.markers import class_marker, paint_marker
 from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import draw_elided, tip
 from rnca_gui.ui.widgets.theme import colour, font, looks, scaled, theme
 
 Role = Qt.ItemDataRole
 Align = Qt.AlignmentFlag
+Hint = QTableView.ScrollHint
 PADDING = 4
 LOWEST_ROW, ROW_HEIGHT, TALLEST_ROW = 16, 19, 26
 WIDEST_COLUMN = 320
 LARGEST_ZOOM = 2.0
 # The names in the first column give way to the numbers down to this width.
 NARROWEST_NAMES = 64
+# The room for a class's marker, and for a class's name that it never replaces.
+MARKER, SHORT_TITLE = 13, 28
 SORTING = "Click a heading, or press S in its column, to sort."
 # By whether the column holds numbers.
 _ALIGNMENTS = {
@@ -91,6 +96,16 @@ class _Model(QAbstractTableModel):
         return None
 
 
+def _paint_class(painter: QPainter, code: int, box: QRect, zoom: float) -> int:
+    """A class's marker at the left of the box. Returns the width that it takes."""
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    centre = QPointF(box.left() + scaled(4 * zoom) + 1, box.center().y() + 1)
+    paint_marker(painter, class_marker(code), centre, scaled(8 * zoom))
+    painter.restore()
+    return scaled(MARKER * zoom)
+
+
 class _Cells(QStyledItemDelegate):
     """Qt's own delegate asks the model about seven roles for each cell, which slows every frame."""
 
@@ -106,10 +121,14 @@ class _Cells(QStyledItemDelegate):
         cell, box = self._model.cell(index), option.rect
         if QStyle.StateFlag.State_Selected in state:
             painter.fillRect(box, colour(look.tint))
+        if cell.shade:
+            painter.fillRect(box.adjusted(1, 1, 0, 0), colour(*cell_tint(cell.shade)))
         if QStyle.StateFlag.State_HasFocus in state:
             painter.setPen(colour(look.accent))
             painter.drawRect(box.adjusted(0, 0, -1, -1))
         box = box.adjusted(3, 0, -3, 0)
+        if cell.code is not None:
+            box.setLeft(box.left() + _paint_class(painter, cell.code, box, self._model.zoom))
         painter.setFont(font(self._model.zoom, bold=cell.strong))
         painter.setPen(colour(look.muted, 0.8) if cell.faint else colour(look.text))
         draw_elided(painter, box, _ALIGNMENTS[table.columns[index.column()].numeric], cell.text)
@@ -124,6 +143,13 @@ class _Header(QHeaderView):
         self.setMinimumSectionSize(8)
         self.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.setSectionsClickable(True)
+        self.pressed_at = 0.0
+        # Whether classes have their markers in place of their names, since one does not fit.
+        self._marked = False
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        self.pressed_at = event.position().x() if event else 0.0
+        super().mousePressEvent(event)
 
     def sizeHint(self) -> QSize:
         grouped = any(column.group for column in self._model.table.columns)
@@ -136,20 +162,47 @@ class _Header(QHeaderView):
         painter.setPen(colour(look.muted))
         numbered = enumerate(self._model.table.columns)
         sorted_column = self._model.sorted_column(self._model.table)
+        self._marked = any(
+            painter.fontMetrics().horizontalAdvance(heading.title) > self.sectionSize(index) - 6
+            for index, heading in enumerate(self._model.table.columns)
+            if heading.code is not None
+        )
         for group, members in groupby(numbered, lambda entry: entry[1].group):
             span = QRect()
             for index, heading in members:
                 left, width = self.sectionViewportPosition(index), self.sectionSize(index)
                 box = QRect(left + 3, self.height() - line - 2, width - 6, line)
                 span = span.united(box)
-                if index == sorted_column:
-                    self._paint_sorted(painter, box, heading.numeric, heading.title)
-                else:
-                    draw_elided(painter, box, _ALIGNMENTS[heading.numeric], heading.title)
-            if group:
+                self._paint_title(painter, box, heading, index == sorted_column)
+            # A group's name stays in sight while its columns scroll.
+            span = span.intersected(self.rect().adjusted(self.frozen, 0, 0, 0))
+            if group and not span.isEmpty():
                 span.moveTop(0)
                 draw_elided(painter, span, Align.AlignCenter, group)
                 painter.fillRect(span.left() + 6, line - 1, span.width() - 6, 1, colour(look.line))
+
+        if self.frozen:
+            painter.fillRect(0, 0, self.frozen, self.height() - 1, colour(look.card))
+            box = QRect(3, self.height() - line - 2, self.frozen - 6, line)
+            self._paint_title(painter, box, self._model.table.columns[0], sorted_column == 0)
+
+    @property
+    def frozen(self) -> int:
+        """The width of a first column of names that stays put while the others scroll, or 0."""
+        columns = self._model.table.columns
+        return self.sectionSize(0) if self.offset() and columns and not columns[0].numeric else 0
+
+    def _paint_title(self, painter: QPainter, box: QRect, heading: Column, sorts: bool) -> None:
+        title, zoom = heading.title, self._model.zoom
+        if heading.code is not None and self._marked:
+            title = ""
+            box = box.adjusted(box.width() - scaled(9 * zoom), 0, 0, 0)
+            _paint_class(painter, heading.code, box, zoom)
+            box.translate(-box.width(), 0)
+        if sorts:
+            self._paint_sorted(painter, box, heading.numeric, title)
+        else:
+            draw_elided(painter, box, _ALIGNMENTS[heading.numeric], title)
 
     def _paint_sorted(self, painter: QPainter, box: QRect, numeric: bool, title: str) -> None:
         """The title in the accent colour, and beside it an arrow that points down if descending."""
@@ -194,9 +247,9 @@ class TableView(QTableView):
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         for signal in (self.clicked, self.activated):
             signal.connect(self._choose)
-        self._header.sectionClicked.connect(self.sort_by)
+        self._header.sectionClicked.connect(self._sort_at_pointer)
         # A quick second click on a heading arrives as a double click.
-        self._header.sectionDoubleClicked.connect(self.sort_by)
+        self._header.sectionDoubleClicked.connect(self._sort_at_pointer)
         self._header.sectionPressed.disconnect()
         self._header.sectionEntered.disconnect()
         self.setAccessibleDescription(SORTING)
@@ -269,6 +322,38 @@ class TableView(QTableView):
         super().resizeEvent(event)
         self._spread()
 
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        super().paintEvent(event)
+        if frozen := self._header.frozen:
+            with QPainter(self.viewport()) as painter:
+                painter.fillRect(0, 0, frozen, self.height(), colour(theme().card))
+                painter.fillRect(frozen - 1, 0, 1, self.height(), colour(theme().line))
+                last = self.rowAt(self.height()) % max(len(self.order), 1)
+                for row in range(max(self.rowAt(0), 0), min(last + 1, len(self.order))):
+                    option, index = QStyleOptionViewItem(), self._model.index(row, 0)
+                    option.rect = self.visualRect(index).translated(self._header.offset(), 0)
+                    self._cells.paint(painter, option, index)
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        super().scrollContentsBy(dx, dy)
+        for viewport in (self.viewport(), self._header.viewport()) if dx else ():
+            if viewport is not None:
+                viewport.update()
+
+    def indexAt(self, point: QPoint) -> QModelIndex:
+        index = super().indexAt(point)
+        return index.siblingAtColumn(0) if 0 <= point.x() < self._header.frozen else index
+
+    def scrollTo(self, index: QModelIndex, hint: Hint = Hint.EnsureVisible) -> None:
+        """No cell is left beneath the first column."""
+        super().scrollTo(index, hint)
+        hidden = self._header.frozen - self.columnViewportPosition(index.column())
+        if hidden > 0 and (bar := self.horizontalScrollBar()) is not None:
+            bar.setValue(bar.value() - hidden)
+
+    def _sort_at_pointer(self, column: int) -> None:
+        self.sort_by(0 if self._header.pressed_at < self._header.frozen else column)
+
     def _choose(self, index: QModelIndex) -> None:
         self.cell_chosen.emit(self.order[index.row()], index.column())
 
@@ -280,7 +365,12 @@ class TableView(QTableView):
             longest = max(cells, key=lambda cell: len(cell.text), default=None)
             # Bold type is up to a seventh wider.
             content = round(1.14 * width_of(longest.text)) if longest else 0
-            needed.append(min(max(content, width_of(heading.title)), WIDEST_COLUMN) + 2 * PADDING)
+            content += scaled(MARKER) * (longest is not None and longest.code is not None)
+            title = width_of(heading.title)
+            title = (
+                title if heading.code is None or title <= scaled(SHORT_TITLE) else scaled(MARKER)
+            )
+            needed.append(min(max(content, title), WIDEST_COLUMN) + 2 * PADDING)
         # Columns only widen while numbers change, so that the table does not shiver.
         self._needed = list(map(max, needed, self._needed or needed))
         self._spread()

@@ -10,6 +10,7 @@ from PyQt6.QtGui import QKeyEvent
 from PyQt6.QtWidgets import QApplication, QFileDialog
 
 from rnca_gui.arrays import Ints
+from rnca_gui.output.panels import PANELS
 from rnca_gui.studies import paint_priority
 from rnca_gui.studies.faces.inspection import Marked, Sample, account, find, place_of
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
@@ -19,7 +20,7 @@ from rnca_gui.ui.faces.inspection.drawer import Drawer
 from rnca_gui.ui.faces.inspection.filter_page import FilterPage
 from rnca_gui.ui.faces.inspection.gallery import Gallery
 from rnca_gui.ui.faces.inspection.inspected_scatter import InspectedScatter
-from rnca_gui.ui.faces.inspection.mistakes import mistakes
+from rnca_gui.ui.faces.inspection.mistakes import TABLES, counted
 from rnca_gui.ui.faces.inspection.photo import PhotoLoader, PlacedPhoto
 from rnca_gui.ui.faces.inspection.pictures import picture_of
 from rnca_gui.ui.faces.inspection.sample_page import NEIGHBOURS, Finding, SamplePage
@@ -54,7 +55,7 @@ class Inspector(QObject):
         workspace.scatter_panel.tools.insertWidget(1, self.tools)
         workspace.scatters.column_added.connect(self._attach)
         workspace.filters.filter_chosen.connect(self.enlarge)
-        self._tables = [workspace.tables.tables[key] for key in ("errors", "errors_by_class")]
+        self._tables = [workspace.tables.tables[key] for key in TABLES]
         for view in self._tables:
             view.cell_chosen.connect(partial(self._select_mistakes, view))
         workspace.installEventFilter(self)  # type: ignore[arg-type, unused-ignore]
@@ -107,8 +108,8 @@ class Inspector(QObject):
         for plot in self.plots:
             plot.pointer.look_again()
 
-    def select(self, marked: Marked, origin: str, searched: str = "") -> None:
-        self._workspace.selected, self._focus = Selection(marked, origin), None
+    def select(self, marked: Marked, origin: str, method: str = "rnca", searched: str = "") -> None:
+        self._workspace.selected, self._focus = Selection(marked, origin, method), None
         self._unmark_cells()
         if not searched:
             self.gallery.search.clear()
@@ -224,11 +225,21 @@ class Inspector(QObject):
             return
         found = find(shown.task, text)
         words = f"Found by “{text}”." if found else f"No sample of this task is called “{text}”."
-        self.select(Marked(shown.task, found), words if text.strip() else INVITATION, text)
+        self.select(Marked(shown.task, found), words if text.strip() else INVITATION, searched=text)
 
     def _select_mistakes(self, view: TableView, row: int, column: int) -> None:
         snapshot = self._workspace.shown
-        if snapshot and (found := mistakes(snapshot, view.table, row, column)):
+        if snapshot is None:
+            return
+        # Tables are drawn less often than pictures, so this one may be of an earlier result.
+        make = PANELS["faces"][view.table.key].table
+        table = make(snapshot) if make else None
+        if table is None or (table.columns, len(table.rows)) != (
+            view.table.columns,
+            len(view.order),
+        ):
+            return
+        if found := counted(snapshot, table, row, column):
             self.select(*found)
 
     def _unmark_cells(self) -> None:
@@ -258,7 +269,7 @@ class Inspector(QObject):
 
     def _draw_selection(self) -> Gallery | None:
         tasks = [shown.task for shown in self._columns()]
-        marked, origin = self._workspace.selected or (None, "")
+        marked, origin, _ = self._workspace.selected or (None, "", "")
         home = next((task for task in tasks if marked and marked.within(task)), None)
         if marked is not None and home is None and not marked.empty:
             # None of its samples is left.

@@ -3,19 +3,27 @@
 import numpy as np
 
 from rnca_gui.output.faces import PARTS, ErrorRow, error_rows
+from rnca_gui.output.faces_mistakes import commonest_confusions, shown_breakdown
 from rnca_gui.output.table import Table
 from rnca_gui.studies.faces.inspection import Marked
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
+from rnca_gui.ui.faces.views import Selection
 
 KINDS = {"FP": "false positives", "FN": "false negatives"}
+TABLES = ("errors", "errors_by_class", "confusion", "errors_by_label")
+# The columns that count all samples of a row, right or wrong.
+WHOLE_ROW = ("Of", "Subjects")
 
 
-def mistakes(
-    snapshot: FacesSnapshot, table: Table, row: int, column: int
-) -> tuple[Marked, str] | None:
-    """With the words for them. The first column stands for its whole row. None: not scored yet."""
+def counted(snapshot: FacesSnapshot, table: Table, row: int, column: int) -> Selection | None:
+    """A cell that names its row stands for the row's mistakes. None: not scored yet."""
     rows, heading = error_rows(snapshot), table.columns[column]
     parts = [part for part, words in PARTS.items() if heading.group.startswith(words)] or [*PARTS]
+    if table.key == "confusion":
+        return _confused(snapshot, table, row, column)
+    if table.key == "errors_by_label":
+        whole = heading.numeric and heading.title in WHOLE_ROW
+        return _in_group(snapshot, row, parts, whole)
     if table.key == "errors_by_class":
         method = next(each for each in rows if each.method == "rnca")
         if column:
@@ -28,9 +36,7 @@ def mistakes(
     return _missed(method, parts, code, KINDS[heading.title])
 
 
-def _missed(
-    method: ErrorRow, parts: list[str], code: int | None, kind: str
-) -> tuple[Marked, str] | None:
+def _missed(method: ErrorRow, parts: list[str], code: int | None, kind: str) -> Selection | None:
     if method.scores is None:
         return None
     positions = {}
@@ -39,7 +45,36 @@ def _missed(
         wrong = score.predicted != score.truth
         positions[part] = np.flatnonzero(wrong if code is None else wrong & (score.truth == code))
     where = " and ".join(PARTS[part].lower() for part in parts)
-    marked = Marked(method.task, positions)
-    if any(map(len, positions.values())):
-        return marked, f"The {where} {kind} of {method.title}."
-    return marked, f"{method.title} has no {where} {kind}."
+    marked, words = Marked(method.task, positions), f"The {where} {kind} of {method.title}."
+    if marked.empty:
+        words = f"{method.title} has no {where} {kind}."
+    return Selection(marked, words, method.method)
+
+
+def _confused(snapshot: FacesSnapshot, table: Table, row: int, column: int) -> Selection | None:
+    if (scores := snapshot.rnca.scores) is None:
+        return None
+    score, names, title = scores.test, snapshot.task.classes, snapshot.rnca.title
+    true, said = table.rows[row][0].code, table.columns[column].code
+    if true is None:
+        true, said, _ = commonest_confusions(score)[row]
+    chosen = score.predicted != true if said is None else score.predicted == said
+    marked = Marked(snapshot.task, {"test": np.flatnonzero(chosen & (score.truth == true))})
+    verb = "gets wrong" if said is None else f"calls {names[said]}"
+    lead = "There is no test sample of" if marked.empty else "Samples of"
+    return Selection(marked, f"{lead} {names[true]} that {title} {verb}.")
+
+
+def _in_group(snapshot: FacesSnapshot, row: int, parts: list[str], whole: bool) -> Selection | None:
+    found, scores, task = shown_breakdown(snapshot), snapshot.rnca.scores, snapshot.task
+    if found is None or scores is None:
+        return None
+    group, positions = found.groups[row], {}
+    for part in (part for part in parts if part in found.parts):
+        score, own = getattr(scores, part), group.positions[part]
+        positions[part] = own if whole else own[score.predicted[own] != score.truth[own]]
+    marked, who = Marked(task, positions), f"{found.grouping.label} = {group.value}"
+    if group.code is not None:
+        who = f"{task.classes[group.code]} with {who}"
+    lead = "samples of" if whole else f"mistakes of {snapshot.rnca.title} on"
+    return Selection(marked, f"{'There are no' if marked.empty else 'The'} {lead} {who}.")
