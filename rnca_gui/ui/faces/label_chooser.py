@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from PyQt6.QtWidgets import QSizePolicy
+
 from rnca_gui.output.faces_mistakes import shown_breakdown
 from rnca_gui.settings import settings_of
 from rnca_gui.studies.faces.inspection.groupings import label_names
@@ -23,6 +25,7 @@ class LabelChooser:
         self.choice.edited.connect(lambda name: change(by=name))
         self._whose = ElidedLabel(role="small")
         self.widget = holder(row(label("Errors by", "muted"), self.choice, (self._whose, 1)))
+        self.widget.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
 
     def draw(self, snapshot: FacesSnapshot) -> str:
         """Returns what to say in place of the table, if there is none."""

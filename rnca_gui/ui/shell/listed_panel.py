@@ -74,6 +74,7 @@ class ListedPanel(Panel):
         remarks = {key: self._draw_page(self._infos[key], snapshot) for key in self.shown_keys}
         for key in remarks.keys() & self.notes.keys():
             table = self.tables[key].table
+            self.tables[key].setVisible(bool(table.rows))
             roomy = not table.rows or (table.headline and key in self.cards)
             note = (notes or {}).get(key, None if roomy else table.headline)
             self.notes[key].setText(table.caption if note is None else note)
