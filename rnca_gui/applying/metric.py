@@ -74,7 +74,7 @@ class Metric:
         voted = fit.unturned or shown
         return cls(
             matrix=shown.filters,
-            classes=np.array(task.classes, str),
+            classes=np.array(task.training_classes, str),
             train_points=shown.train,
             train_labels=task.train.y,
             lam=float(fit.lam),

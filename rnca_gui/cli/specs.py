@@ -140,6 +140,8 @@ def _faces(arguments: argparse.Namespace, base: FacesSpec) -> Spec:
         base.train.path if arguments.data is None else arguments.data, arguments
     )
     test = None if arguments.test is None else source_from_flags(arguments.test, arguments, "test")
+    if arguments.data is None and train.label is None:
+        train = train.replace(label=base.train.label)
     if test is None:
         _refuse_reading_flags(arguments, "a second data set with --test", "test")
     pairs = [text.partition("=") for text in arguments.match]

@@ -12,6 +12,7 @@ from rnca_gui.data.corrections import (
     NOT_FOUND,
     NOT_IN_TASK,
     OTHER_LABEL,
+    OTHER_SIDE,
     REPLACED,
     Correction,
     Outcome,
@@ -137,7 +138,7 @@ class Corrector:
         """Those of this data set, under its own column for the task's label."""
         if role not in self._fingerprints:
             train, dataset = self.task.train.dataset, dataset_of(self.task, role)
-            name, labels = matching_labels(train, dataset, self.task.label)
+            name, labels = matching_labels(train, dataset, self.task.label, self.task.unseen)
             self._fingerprints[role] = fingerprints(dataset, name, labels)
         return self._fingerprints[role]
 
@@ -161,6 +162,9 @@ class Corrector:
             GIVEN_CHANGED: correction.given not in (None, known.labels.text(row)),
             NOT_IN_TASK: not part,
             NO_SUCH_CLASS: correction.new is not None and correction.new not in task.classes,
+            OTHER_SIDE: task.unseen
+            and correction.new is not None
+            and (correction.new in task.training_classes) != (part == "train"),
         }
         obstacle = next((words for words, holds in obstacles.items() if holds), "")
         return Outcome(correction, row, part, before, obstacle)
@@ -189,6 +193,11 @@ def _check_what_is_left(task: Task, outcomes: Sequence[Outcome]) -> None:
         )
     if not corrector.counts(outcomes, "test").any():
         raise UserError("These corrections exclude every test sample. Keep some of them.")
+    if task.unseen and np.count_nonzero(corrector.counts(outcomes, "test") > 1) < 2:
+        raise UserError(
+            "These corrections leave fewer than two test classes with two samples. Keep some of "
+            "those samples as they are."
+        )
 
 
 def _corrected_part(task: Task, name: str, outcomes: Sequence[Outcome]) -> Part:

@@ -14,6 +14,7 @@ NOT_IN_TASK = "the sample takes no part in this task"
 NOT_FOUND = "the data has no such sample, or it has changed"
 GIVEN_CHANGED = "the label in the data has changed"
 NO_SUCH_CLASS = "the new class takes no part in this task"
+OTHER_SIDE = "the new class is on the other side of the split, and test classes must stay unseen"
 REPLACED = "a later correction replaces it"
 
 

@@ -13,7 +13,9 @@ ClassMap = tuple[tuple[str, str], ...]
 _SAME_LABEL = ({"glasses", "eyeglasses"}, {"gender", "sex"})
 
 
-def matching_labels(train: Dataset, test: Dataset, label: str) -> tuple[str, Labels]:
+def matching_labels(
+    train: Dataset, test: Dataset, label: str, unseen: bool = False
+) -> tuple[str, Labels]:
     """The name and values of the test set's column for a training label."""
     if (name := find_name(label, test.labels)) is not None:
         return name, test.labels[name]
@@ -22,6 +24,11 @@ def matching_labels(train: Dataset, test: Dataset, label: str) -> tuple[str, Lab
     for name, labels in test.labels.items():
         if any({bare(name), bare(label)} <= names for names in _SAME_LABEL):
             return name, labels
+    if unseen and label == train.subject_column and test.labels:
+        # The people of another database, under whatever name it has for them.
+        own = test.subject_column or test.default_label
+        if test.subject_column or not any(bare(own) in names for names in _SAME_LABEL):
+            return own, test.labels[own]
     # Accept a label with another name, unless it is known to be a different task.
     if test.labels and label == train.default_label and label != train.subject_column:
         own = test.default_label
@@ -30,7 +37,7 @@ def matching_labels(train: Dataset, test: Dataset, label: str) -> tuple[str, Lab
         # Using a training feature as the test label would leak the answer.
         is_feature = find_name(own, train.feature_columns) is not None
         if (
-            own != test.subject_column
+            (unseen or own != test.subject_column)
             and not is_feature
             and (not another_task or (names_differ and len(train.labels) == 1))
         ):

@@ -13,6 +13,7 @@ from rnca_gui.data.holdout import hold_out
 from rnca_gui.data.labels import listing, plural, require_name
 from rnca_gui.data.pairing import ClassMap, alignment_notes, match_classes, matching_labels
 from rnca_gui.data.task import Partition, Side
+from rnca_gui.data.unseen import OtherClasses, split_classes
 from rnca_gui.errors import UserError
 from rnca_gui.subjects import separable_groups
 
@@ -26,11 +27,12 @@ def partition(
     test_share: float = 0.5,
     class_map: ClassMap = (),
     seed: int = 0,
+    unseen: bool = False,
     progress: Progress = no_progress,
 ) -> Partition:
     """Test on `test`, or else on the data's own test part, or else on a random `test_share`.
 
-    Only `classes` take part; if there are none, all do.
+    Only `classes` take part; if there are none, all do. With `unseen`, no class is on both sides.
     """
     if not train.labels:
         raise UserError(
@@ -47,33 +49,40 @@ def partition(
     labels = column.take(rows)
     _check_classes(labels, label, train)
     ours = Side(train, train.values, rows, labels.codes)
+    given = None
     if test is not None:
         values, lost = values_like(train, test)
-        their_label, column = matching_labels(train, test, label)
+        their_label, column = matching_labels(train, test, label, unseen)
         if their_label != label:
             notes.append(f"The test set's {their_label!r} stands for {label!r}.")
         tested = column.codes != MISSING
         tested &= True if test.tested is None else test.tested
         notes += _unlabelled_notes(test, int((column.codes != MISSING).sum()), label)
         # A copy, so that it counts as a second data set even if it is the first.
-        second = Side(replace(test) if test is train else test, values, test.ordered(tested), rows)
-        theirs = _given(ours, second, column, labels.classes, class_map, label, notes, progress)
+        given = Side(replace(test) if test is train else test, values, test.ordered(tested), rows)
         notes += lost + alignment_notes(train, test)
     elif tested is not None:
-        own = replace(ours, rows=train.ordered(tested))
-        theirs = _given(ours, own, column, labels.classes, (), label, notes, progress)
+        given, class_map = replace(ours, rows=train.ordered(tested)), ()
+    names = labels.classes
+    if unseen:
+        their = labels if given is None else column.take(given.rows)
+        names, ours, theirs = split_classes(
+            ours, given and replace(given, y=their.codes), (names, their.classes), label,
+            test_share, generators(seed)[0], notes, progress,
+        )  # fmt: skip
+    elif given is not None:
+        theirs = _given(ours, given, column, names, class_map, label, notes, progress)
     else:
         held = hold_out(ours.y, _split_groups(ours, notes), test_share, generators(seed)[0])
         if not held.any():
             raise UserError(f"{train.name} has too few samples to hold any out for testing.")
         ours, theirs = (replace(ours, rows=rows[m], y=ours.y[m]) for m in (~held, held))
-    if len(untested := np.setdiff1d(np.arange(len(labels.classes)), theirs.y)):
-        names = listing(labels.classes[code] for code in untested)
-        notes.append(f"The test set has no sample of {names}.")
+    if not unseen and len(untested := np.setdiff1d(np.arange(len(names)), theirs.y)):
+        notes.append(f"The test set has no sample of {listing(names[c] for c in untested)}.")
     notes += _reading_notes(train)
     if test is not None:
         notes += [f"Test set: {note}" for note in _reading_notes(test)]
-    return Partition(label, labels.classes, ours, theirs, tuple(notes))
+    return Partition(label, names, ours, theirs, tuple(notes), unseen)
 
 
 def generators(seed: int) -> list[np.random.Generator]:
@@ -183,11 +192,12 @@ def _given(
     strangers = [name for name, code in zip(theirs.classes, matches, strict=True) if code < 0]
     if len(set(matches.tolist()) - {MISSING}) < (2 if strangers else 1):
         own = test.dataset is train.dataset
-        raise UserError(
+        raise OtherClasses(
             f"The classes of {label!r} do not match: the training set has {listing(classes)}, but "
             f"{'its own test set' if own else test.dataset.name} has "
             f"{listing(theirs.classes) or 'none'}. "
             + ("Test on a random part." if own else "Match the names when you open the test set.")
+            + " If they are other classes, test on them as unseen ones (--protocol unseen)."
         )
     y = matches[theirs.codes]
     kept = y != MISSING

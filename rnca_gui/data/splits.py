@@ -59,12 +59,13 @@ def make_task(
     normalise: str = "image",
     class_map: ClassMap = (),
     seed: int = 0,
+    unseen: bool = False,
     progress: Progress = no_progress,
 ) -> Task:
     """The `partition`, cut down to `train_share`, with noisy labels, and normalised."""
     split = partition(
         train, test, label=label, classes=classes, test_share=test_share, class_map=class_map,
-        seed=seed, progress=progress,
+        seed=seed, unseen=unseen, progress=progress,
     )  # fmt: skip
     _, sharing, noising = generators(seed)
     y, tested = split.train.y, split.test

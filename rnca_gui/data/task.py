@@ -76,6 +76,8 @@ class Partition:
     train: Side
     test: Side
     notes: tuple[str, ...]
+    # No class is on both sides. Those of training come first in `classes`.
+    unseen: bool = False
 
     @property
     def is_random(self) -> bool:
@@ -124,3 +126,13 @@ class Task:
     @property
     def notes(self) -> tuple[str, ...]:
         return self.partition.notes
+
+    @property
+    def unseen(self) -> bool:
+        """Whether the test samples are of other classes than the training samples."""
+        return self.partition.unseen
+
+    @property
+    def training_classes(self) -> tuple[str, ...]:
+        """The first of `classes`, or all of them: those that the methods learn from."""
+        return self.classes[: int(self.partition.train.y.max()) + 1]

@@ -24,6 +24,10 @@ class TooFewClasses(UserError):
         self.label = label
 
 
+class OtherClasses(UserError):
+    """A test set has too few of the training classes for any other protocol."""
+
+
 def paired_classes(y: Ints, n_classes: int = 0) -> Bools:
     """Which classes have two samples or more."""
     return np.bincount(y[y != MISSING], minlength=n_classes) > 1
@@ -84,8 +88,8 @@ def split_classes(
             f"Alone in their class: {plural(lone, 'test sample')}. They have no match to find, so "
             "they are not scored, but others can be mistaken for them."
         )
-    first, second = (Labels(own, side.y).take(np.arange(len(side.y))) for own, side in
-                     ((ours, train), (theirs, test)))  # fmt: skip
+    first = Labels(ours, train.y).take(np.arange(len(train.y)))
+    second = Labels(theirs, test.y).take(np.arange(len(test.y)))
     return (
         first.classes + second.classes,
         replace(train, y=first.codes),

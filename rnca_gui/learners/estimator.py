@@ -48,7 +48,10 @@ class EstimatorLearner(Learner):
         # Copies, since an estimator may change what it is given.
         estimator.fit(np.array(data.X, np.float64), data.y.copy())
         has_classes = hasattr(estimator, "classes_") and hasattr(estimator, "predict")
-        classifies = has_classes or not hasattr(estimator, "transform")
+        # Of an estimator that does both, only the distance applies to unseen classes.
+        classifies = (has_classes and not params.get("unseen")) or not hasattr(
+            estimator, "transform"
+        )
         yield _FittedClassifier(estimator, data) if classifies else _Fitted(estimator, data.X)
 
     def _new_estimator(self, seed: int) -> Any:

@@ -15,8 +15,9 @@ from rnca_gui.learners.protocol import (
     TrainingSet,
 )
 from rnca_gui.learners.registry import MethodInfo
-from rnca_gui.methods.nca.validation import usable_folds
+from rnca_gui.methods.nca.validation import class_folds, usable_folds
 from rnca_gui.methods.neighbours import balanced_error, vote
+from rnca_gui.methods.retrieval import map_at_r
 from rnca_gui.methods.steps import last
 from rnca_gui.methods.threads import Check
 
@@ -105,18 +106,40 @@ def search(
     return SearchResult(int(candidate), int(k), float(totals.min()))
 
 
+def _search_by_retrieval(
+    learner: Learner, candidates: Sequence[Params], folds: Iterable[Fold], check: Check | None
+) -> Generator[None, None, int]:
+    """The index of the candidate with the highest MAP@R among each fold's queries."""
+    totals = np.zeros(len(candidates))
+    for fold in folds:
+        data, model = TrainingSet(fold.X, fold.y, fold.share), None
+        for index, params in enumerate(candidates):
+            model = last(learner.steps(data, params, check, model))
+            if not isinstance(model, NeighbourModel):
+                return 0
+            totals[index] += map_at_r(fold.queries, fold.answers, model.dissimilarity, check)
+            yield
+    return int(totals.argmax())
+
+
 def tuned_params(
     info: MethodInfo, data: TrainingSet, params: Params, groups: Ints | None, check: Check | None
 ) -> Generator[None, None, Params]:
     """`params` with the best of the method's grid, by balanced error on folds of whole groups.
 
     Values that `params` gives are not searched. `tuned` says whether there were folds to use.
+    If `params` has `unseen`, the folds hold out whole classes, and the highest MAP@R wins.
     """
     params = {**info.params, **params}
     if set(info.grid) <= set(params):
         return params
     # Relative values then mean the same in every fold.
     candidates = [{**each, **params, "variance": data.variance} for each in info.candidates]
+    if params.get("unseen"):
+        splits = class_folds(data.y, FOLDS, params["seed"])
+        folds = folds_of(data.X, data.y, splits)
+        chosen = yield from _search_by_retrieval(info.load(), candidates, folds, check)
+        return {**candidates[chosen], "tuned": bool(splits)}
     splits = usable_folds(data.y, groups, FOLDS, params["seed"])
     folds = folds_of(data.X, data.y, splits)
     best = yield from search(info.load(), candidates, folds, class_balanced_error, check=check)

@@ -111,8 +111,10 @@ class _Pairs:
     def thresholds(self) -> Floats:
         """Rising, from below all distances to above them."""
         y = self._y
-        paired = np.flatnonzero(np.bincount(y)[y] > 1)
-        rows = paired[:: math.ceil(len(paired) / self._block)]
+        every, paired = np.arange(len(y)), np.flatnonzero(np.bincount(y)[y] > 1)
+        rows = np.union1d(
+            *(some[:: math.ceil(len(some) / self._block)] for some in (every, paired))
+        )
         with one_blas_thread():
             distances, same = self._distances(rows), y[rows, None] == y
         kinds = (np.sort(distances[kind]) for kind in (~same, same))

@@ -67,7 +67,9 @@ def class_table(task: Task) -> Table:
 
     def cell(part: Part, code: int) -> Cell:
         members = part.y == code
-        if part.subjects is None:
+        if task.unseen and not members.any():
+            return Cell("–", faint=True)
+        if part.subjects is None or task.unseen:
             return count_cell(int(members.sum()))
         return Cell(
             f"{members.sum():,} ({len(np.unique(part.subjects[members & ~part.flipped])):,})"
@@ -77,7 +79,7 @@ def class_table(task: Task) -> Table:
         (Cell(name), cell(task.train, code), cell(task.test, code))
         for code, name in enumerate(task.classes)
     )
-    counted = "Samples (subjects)" if task.train.subjects is not None else "Samples"
+    counted = "Samples" if task.train.subjects is None or task.unseen else "Samples (subjects)"
     columns = (Column("Class", numeric=False), *(Column(p, counted) for p in PARTS.values()))
     return Table("classes", "Classes", columns, rows, f"{task_title(task)}.")
 
@@ -140,6 +142,11 @@ def scoring_words(snapshot: FacesSnapshot) -> str:
     if spec.vote == "soft":
         vote = f"soft vote ({vote} for the baselines)"
     vote = "class-balanced " * spec.balanced_vote + vote
+    if task.unseen:
+        return (
+            f"{vote[0].upper()}{vote[1:]}, balanced error. Each sample's neighbours are the others "
+            "of its own part, since the test classes are not in training."
+        )
     if spec.votes_within(task):
         source += "; the SVMs still use the training set"
     fitted = "the SVMs'" + " and added classifiers'" * bool(spec.method)
@@ -193,13 +200,17 @@ def lambda_table(snapshot: FacesSnapshot) -> Table:
 def validation_table(snapshot: FacesSnapshot) -> Table | None:
     if (found := snapshot.validation) is None:
         return None
+    title, values, where = "Error %", found.errors, "On the training set alone."
+    if snapshot.task.unseen:
+        title, values = "MAP@R %", 1 - values
+        where += " Each fold holds out whole classes, and has fewer than the test set may have."
     rows = tuple(
-        (Cell(format_number(lam), lam), percent_cell(error), percent_cell(spread))
-        for lam, error, spread in zip(found.lams.tolist(), found.errors, found.spread, strict=True)
+        (Cell(format_number(lam), lam), percent_cell(value), percent_cell(spread))
+        for lam, value, spread in zip(found.lams.tolist(), values, found.spread, strict=True)
     )
-    columns = (Column("λ"), Column("Error %"), Column("Standard error"))
+    columns = (Column("λ"), Column(title), Column("Standard error"))
     chosen = "" if found.chosen is None else f" It chooses λ = {format_number(found.chosen)}."
-    return Table("validation", "Validation", columns, rows, f"On the training set alone.{chosen}")
+    return Table("validation", "Validation", columns, rows, where + chosen)
 
 
 def components_table(snapshot: FacesSnapshot) -> Table | None:

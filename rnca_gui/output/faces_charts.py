@@ -34,7 +34,8 @@ def faces_by_lambda(snapshot: FacesSnapshot) -> LineChart:
         part_errors(part, x, [fit.error(part) for fit in fits], dash=dash)
         for part in ("train", "test")
     ]
-    if (found := snapshot.validation) is not None:
+    # On unseen classes, validation measures retrieval and has its line in that chart.
+    if (found := snapshot.validation) is not None and not snapshot.task.unseen:
         seen = found.lams >= scale.low
         x, band = list(map(scale.position, found.lams[seen])), percent(found.spread[seen])
         lines.append(part_errors("validation", x, found.errors[seen], band=band))

@@ -11,6 +11,7 @@ from rnca_gui.output.bias_variance import bias_variance_json, learning_json
 from rnca_gui.output.faces import PARTS, error_rows
 from rnca_gui.output.faces_labels import labels_json
 from rnca_gui.output.faces_mistakes import by_label_json, confusion_json
+from rnca_gui.output.faces_retrieval import figures_of, retrieval_json
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, Repeats, Score, Scores
 
 
@@ -42,6 +43,7 @@ def faces_summary(snapshot: FacesSnapshot) -> dict[str, Any]:
             "converged": fit.converged,
             "collapsed": fit.collapsed,
             "singular_values": fit.singular_values.tolist(),
+            **({"retrieval": figures_of(fit.retrieval)} if task.unseen else {}),
         }
 
     validation, repeats = snapshot.validation, snapshot.repeats
@@ -60,6 +62,7 @@ def faces_summary(snapshot: FacesSnapshot) -> dict[str, Any]:
         },
         "confusion": confusion_json(snapshot),
         "errors_by": by_label_json(snapshot),
+        "retrieval": retrieval_json(snapshot),
         "by_lambda": [fitted(fit) for fit in snapshot.by_lambda],
         "validation": validation
         and {

@@ -10,6 +10,7 @@ from rnca_gui.arrays import Floats
 from rnca_gui.data.labels import bare, listing
 from rnca_gui.data.task import Task
 from rnca_gui.output.boundaries import method_title
+from rnca_gui.output.faces_retrieval import retrieval_of
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.faces.corrections import change_words
@@ -94,6 +95,7 @@ def narrate_faces(snapshot: FacesSnapshot) -> Narration:
     if all(each.done for each in (snapshot.nca, *snapshot.grid)):
         points = [(each.lam, each.error("train"), each.error("test")) for each in fits]
         sizes = np.unique(task.test.y, return_counts=True)[1]
+        sizes = sizes[sizes > task.unseen]
         lams, train, test = np.array(points).T
         curve = ErrorsByLambda(lams, train, test, len(sizes) ** 2 / np.sum(1 / sizes))
     choices = {
@@ -101,7 +103,7 @@ def narrate_faces(snapshot: FacesSnapshot) -> Narration:
         "whitened solver": spec.solver == "whitened",
         f"{spec.chosen_prior.title} prior": spec.prior != FacesSpec.prior,
         "class-balanced " * spec.balanced_vote + "soft vote": spec.vote == "soft",
-        "neighbours from the test set": spec.votes_within(task),
+        "neighbours from the test set": spec.votes_within(task) and not task.unseen,
     }
     chosen = ", ".join(words for words, holds in choices.items() if holds)
     objective = f"fit − λ{spec.chosen_prior.formula}"
@@ -116,7 +118,7 @@ def narrate_faces(snapshot: FacesSnapshot) -> Narration:
         "What RNCA maximises. The fit is the expected number of training samples whose soft "
         f"neighbour is of their own class: at most {len(task.train.y):,}. The penalty is λ times "
         "the size of the filters A.",
-        _faces_caption(fit, fits, curve),
+        _unseen_caption(snapshot, curve) or _faces_caption(fit, fits, curve),
         curve.verdicts if curve else None,
     )
 
@@ -177,11 +179,36 @@ def _faces_caption(fit: Fit, finished: list[Fit], curve: ErrorsByLambda | None) 
     return _sentence(name, caption, not fit.converged)
 
 
+def _unseen_caption(snapshot: FacesSnapshot, curve: ErrorsByLambda | None) -> str:
+    """Empty if there are no figures of retrieval to give."""
+    fit = snapshot.rnca
+    name = "RNCA" if fit.lam else "With no penalty, NCA"
+    scored = [each for each in snapshot.by_lambda[1:] if retrieval_of(each)]
+    if fit.lam and not fit.collapsed and fit not in scored and scored and curve:
+        fit = min(scored, key=lambda each: abs(math.log(each.lam / snapshot.rnca.lam)))
+        name = f"Nearby, λ = {format_number(fit.lam)}"
+    if (found := retrieval_of(fit)) is None:
+        return ""
+    if snapshot.rnca.collapsed:
+        return "The penalty outweighs the fit: every weight is zero, and every match is a guess."
+    verdict = curve and curve.verdict(fit.lam, fit.error("train"), fit.error("test"))
+    caption = f"{verdict}:" if verdict else "has"
+    caption += f" Recall@1 {_percent(found.recall_at_1)} and MAP@R {_percent(found.map_at_r)}"
+    for each in snapshot.baselines:
+        if each.method == "knn" and (plain := each.retrieval) is not None:
+            figures = f"{_percent(plain.recall_at_1)} and {_percent(plain.map_at_r)}"
+            caption += f", where plain kNN has {figures}"
+    return _sentence(name, caption, not fit.converged)
+
+
 def _sentence(name: str, caption: str, at_limit: bool) -> str:
     return f"{name} {caption}." + " It stopped at its step limit." * at_limit
 
 
 def _question(task: Task) -> str:
+    if task.unseen:
+        kind = "show the same person" if _are_people(task) else "are of the same class"
+        return f"Which {_noun(task)} {kind}?"
     if bare(task.label) in ("glasses", "eyeglasses"):
         return "Who wears glasses?"
     name = "" if _GENERIC_NAME.search(task.label) else listing([task.label])
@@ -191,17 +218,28 @@ def _question(task: Task) -> str:
     return f"Which {name or 'class'} is it?"
 
 
+def _are_people(task: Task) -> bool:
+    return task.train.dataset.has_faces and task.label == task.train.dataset.subject_column
+
+
+def _noun(task: Task) -> str:
+    data = task.train.dataset
+    return "photos" if data.has_faces else "rows" if data.pictures is None else "pictures"
+
+
 def _samples_words(task: Task) -> str:
-    train, test = task.train, task.test
-    noun = "rows" if train.dataset.pictures is None else "pictures"
-    noun = "photos" if train.dataset.has_faces else noun
-    trained = f"Trained on {len(train.y):,} {noun}"
+    train, test, known = task.train, task.test, len(task.training_classes)
+    classes = "people" if task.unseen and _are_people(task) else "classes"
+    trained = f"Trained on {len(train.y):,} {_noun(task)}"
     if len(task.classes) > 2:
-        trained += f" of {len(task.classes):,} classes"
+        trained += f" of {known:,} {classes}"
     if wrong := int(train.flipped.sum()):
         trained += f" ({wrong:,} with a wrong label)"
     tested = f"{len(test.y):,} others"
-    if test.dataset is not train.dataset:
+    if task.unseen:
+        tested = f"{len(test.y):,} of {len(task.classes) - known:,} {classes} never seen"
+        tested += f", from {test.dataset.name}" * (test.dataset is not train.dataset)
+    elif test.dataset is not train.dataset:
         tested = f"{len(test.y):,} from {test.dataset.name}"
     elif not task.partition.is_random:
         tested = f"the {len(test.y):,} of its own test set"

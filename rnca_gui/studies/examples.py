@@ -92,6 +92,19 @@ EXAMPLES: Mapping[str, Mapping[str, Example]] = {
             "objective gives smooth ones.",
             PLAIN_FACES.replace(solver="whitened", lam=0.0),
         ),
+        "unseen": Example(
+            "People never seen",
+            "The filters learn from 30 people, and must match the photos of 10 others. Drag λ up "
+            "from 0: the noise clears, and MAP@R rises until the penalty takes over.",
+            PLAIN_FACES.replace(
+                train=Source("sample:orl", label="subject"),
+                protocol="unseen",
+                test_share=0.25,
+                n_components=16,
+                start="random",
+                lam=5.0,
+            ),
+        ),
     },
     "boundaries": {
         OPENING: Example(

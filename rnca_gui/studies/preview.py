@@ -1,12 +1,14 @@
 """What the import dialog shows: the data as it was read, and how it fits the training set."""
 
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any
 
 from rnca_gui.arrays import Array
 from rnca_gui.data.audit.finding import Finding
-from rnca_gui.data.dataset import Dataset
+from rnca_gui.data.dataset import MISSING, Dataset
 from rnca_gui.data.features import values_like
+from rnca_gui.data.labels import listing, match_names
 from rnca_gui.data.pairing import ClassMap, alignment_notes, matching_labels
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError, message_for
@@ -24,6 +26,8 @@ class PreviewSpec(Spec):
     class_map: ClassMap = ()
     # The sample whose original photo is wanted.
     photo: str | None = None
+    # The test classes are to be others than the training classes, so none is matched.
+    unseen: bool = False
 
     @property
     def reading_key(self) -> tuple[object, ...]:
@@ -89,12 +93,18 @@ class PreviewReader:
         try:
             train = self._load(spec.training, spec, monitor)
             notes = values_like(train, dataset)[1] + alignment_notes(train, dataset)
-            name, theirs = matching_labels(train, dataset, train.default_label)
+            name, theirs = matching_labels(train, dataset, train.default_label, spec.unseen)
         except UserError as error:
             # The user may be about to change the training set or the task too.
             return PreviewSnapshot(spec, (*dataset.notes, str(error)), dataset)
         in_use = replace(dataset, default_label=name, labels={**dataset.labels, name: theirs})
         comparison = Comparison(theirs.classes, train.labels[train.default_label].classes)
+        if spec.unseen:
+            shared = match_names(theirs.classes, comparison.training_classes) != MISSING
+            comparison = Comparison()
+            if shared.any():
+                names = listing(compress(theirs.classes, shared))
+                notes.append(f"Classes that both sets have are kept on one side only: {names}.")
         return PreviewSnapshot(spec, (*dataset.notes, *notes), in_use, comparison)
 
     def _audit(self, spec: PreviewSpec, monitor: Monitor[Any]) -> tuple[Finding, ...]:
@@ -107,6 +117,7 @@ class PreviewReader:
             train = self._load(spec.training, spec, monitor)
         except UserError:
             return ()
-        found = audit_unsplit(train, dataset, monitor.progress, class_map=spec.class_map)
+        choices = {"class_map": spec.class_map, "unseen": spec.unseen}
+        found = audit_unsplit(train, dataset, monitor.progress, **choices)
         # The dialog says itself when the sets do not match, and can change only the test set.
         return tuple(each for each in found if each.kind in ("copies", "near_copies", "groups"))

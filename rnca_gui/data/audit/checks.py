@@ -40,7 +40,7 @@ def audit(
     """`balanced`: the workspace shows balanced errors. `balancing` is its way to, if any."""
     evidence = _Evidence(split, progress, balanced, balancing)
     found: list[Finding] = []
-    for check in CHECKS:
+    for check in (each for each in CHECKS if not (split.unseen and each in _NEED_SEEN_CLASSES)):
         progress("Auditing the data", 0, 0)
         # A column is reported once, and groups explain the near copies within them.
         named = {name for finding in found for name in finding.columns}
@@ -143,6 +143,7 @@ class _Evidence:
     def grouping_copies(self) -> Mend:
         test = self.split.test.dataset
         title = "Keep them on one side" if self.split.is_random else "Leave them out"
+        title = "Leave them out" if self.split.unseen else title
         if test is self.data:
             return self.mend(title, "--group-copies", group_copies=True)
         return Mend(title, "--test-group-copies", {"group_copies": True}, test.source)
@@ -319,6 +320,23 @@ def exact_copies(evidence: _Evidence) -> Iterator[Finding]:
         )
 
 
+def copies_within_test(evidence: _Evidence) -> Iterator[Finding]:
+    """Among unseen classes, a test sample's copy is its nearest neighbour under any distance."""
+    test = evidence.split.test
+    if not evidence.split.unseen:
+        return
+    firsts = np.unique(test.dataset.ranks(test.rows), return_index=True)[1]
+    if len(copied := np.sort(np.delete(test.rows, firsts))):
+        names = listing((test.dataset.names[row] for row in copied.tolist()), 3)
+        yield Finding(
+            "copies",
+            (),
+            f"The test set repeats {plural(len(copied), 'sample')} ({names}). Any method finds a "
+            "sample's copy, so retrieval looks better than it is.",
+            evidence.grouping_copies(),
+        )
+
+
 def near_copies(evidence: _Evidence) -> Iterator[Finding]:
     train, test = evidence.split.train, evidence.split.test
     rows = test.rows[evidence.searched]
@@ -395,6 +413,8 @@ def unused_features(evidence: _Evidence) -> Iterator[Finding]:
 
 CHECKS: tuple[Callable[[_Evidence], Iterator[Finding]], ...] = (
     split_as_label, measurement, row_counter, groups, shared_subjects, giveaway, exact_copies,
-    near_copies, rare_class, unused_test_set, unused_features,
+    copies_within_test, near_copies, rare_class, unused_test_set, unused_features,
 )  # fmt: skip
+# These judge how well training samples predict the classes of test samples.
+_NEED_SEEN_CLASSES = (groups, near_copies, rare_class)
 _EXPLAIN_NEAR = ("groups", "copies")

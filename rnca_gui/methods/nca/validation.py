@@ -12,6 +12,7 @@ from rnca_gui.methods.nca.priors import GAUSSIAN, Prior
 from rnca_gui.methods.nca.problem import NEAR_COLLAPSE, VARIANCE_FLOOR, Problem
 from rnca_gui.methods.nca.rnca_solver import rnca_steps_in_turn
 from rnca_gui.methods.neighbours import balanced_error, balancing_weights
+from rnca_gui.methods.retrieval import map_at_r
 from rnca_gui.methods.steps import MAX_ITER, TOL
 from rnca_gui.methods.threads import Check, one_blas_thread
 from rnca_gui.methods.voting import Vote
@@ -90,6 +91,19 @@ def usable_folds(y: Ints, groups: Array | None, folds: int, seed: int) -> list[F
     return [(fit, held) for fit, held in splits if len(held) and len(np.unique(y[fit])) > 1]
 
 
+def class_folds(y: Ints, folds: int, seed: int) -> list[FoldRows]:
+    """Up to this many folds of whole classes, each with two classes that have two samples or more.
+
+    There are none if fewer than four classes have that many samples.
+    """
+    paired = np.bincount(y) > 1
+    if (folds := min(folds, int(paired.sum()) // 2)) < 2:
+        return []
+    order = np.lexsort((np.random.default_rng(seed).permutation(len(paired)), ~paired))
+    inside = (np.argsort(order) % folds)[y] == np.arange(folds)[:, None]
+    return [(np.flatnonzero(~scored), np.flatnonzero(scored)) for scored in inside]
+
+
 def fold_lam(lam: float, share: float) -> float:
     """The λ for a fold that trains on this share of the samples.
 
@@ -112,6 +126,7 @@ def validation_steps(
     grow_below: float | None = None,
     folds: int | Sequence[FoldRows] = 3,
     vote: Vote = Vote(),  # noqa: B008
+    unseen: bool = False,
     seed: int = 0,
     max_iter: int = MAX_ITER,
     tol: float = TOL,
@@ -120,8 +135,14 @@ def validation_steps(
     """After each fit, the λ values and their (λ, fold) balanced errors; NaN for those to come.
 
     With `grow_below`, which is λ_max, values are added while the best is at an end of the range.
+    With `unseen`, the folds hold out whole classes, and the error is 1 − MAP@R within each.
     """
     classes, y = np.unique(y, return_inverse=True)
+    if unseen and isinstance(folds, int) and not (folds := class_folds(y, folds, seed)):
+        raise UserError(
+            "Folds of unseen classes need 4 training classes that have two samples or more. "
+            "Set λ yourself, or train on more classes."
+        )
     splits = folds if isinstance(folds, Sequence) else grouped_folds(y, groups, folds, seed)
     if any(len(np.unique(y[train])) < 2 for train, _ in splits):
         raise UserError(
@@ -141,6 +162,9 @@ def validation_steps(
                 continue
             with one_blas_thread():
                 Y = X @ step.components.T.astype(np.result_type(X, np.float32))
+            if unseen:
+                yield index, 1 - map_at_r(Y[held_out], y[held_out], check=check)
+                continue
             predicted = vote.predict(Y[train], y[train], Y[held_out], len(classes), check=check)
             yield index, balanced_error(y[held_out], predicted, len(classes))
 

@@ -1,16 +1,21 @@
 """The panels of Faces."""
 
-from rnca_gui.output import faces, faces_charts, faces_labels
+from rnca_gui.output import faces, faces_charts, faces_labels, faces_retrieval
 from rnca_gui.output.bias_variance import bias_variance_table, learning_table
 from rnca_gui.output.faces_mistakes import by_label_table, confusion_table
 from rnca_gui.output.panels.info import PanelInfo, Request
 from rnca_gui.studies.comparing import USUAL_RESAMPLES
-from rnca_gui.studies.faces.spec import USUAL_SUSPECTS
+from rnca_gui.studies.faces.spec import USUAL_SUSPECTS, FacesSpec
 
 _ASK_RESAMPLES = Request(
     "How much does the result depend on which samples it was trained on?",
     f"Train on {USUAL_RESAMPLES} resamples", "resamples", USUAL_RESAMPLES,
 )  # fmt: skip
+
+
+def _unseen(spec: FacesSpec) -> bool:
+    return spec.unseen
+
 
 FACES = (
     PanelInfo("classes", "Classes", table=lambda s: faces.class_table(s.task), in_paper="Table 1"),
@@ -38,7 +43,19 @@ FACES = (
     PanelInfo(
         "errors_by_class", "Errors by class", "Each class's error rate.",
         table=faces.per_class_table, place="tables", tab="By class",
-        printed=lambda s: len(s.task.classes) > 2,
+        printed=lambda s: len(s.task.classes) > 2 and not s.task.unseen,
+    ),
+    PanelInfo(
+        "retrieval", "Retrieval",
+        "How well each method's distance finds the same class, among classes that it never saw.",
+        table=faces_retrieval.retrieval_table, place="tables", applies=_unseen,
+    ),
+    PanelInfo(
+        "roc", "Verification ROC",
+        "A pair of test samples is accepted as one class if its distance is below a threshold. "
+        "Each curve runs through all thresholds; higher is better. A dot marks the equal error "
+        "rate.",
+        faces_retrieval.roc_chart, faces_retrieval.roc_table, "roc", applies=_unseen,
     ),
     PanelInfo(
         "confusion", "Confusion matrix",
@@ -57,6 +74,13 @@ FACES = (
         "RNCA's errors at each λ. The upright line marks the chosen one. A pin's line is its test "
         "error.",
         faces_charts.faces_by_lambda, faces.lambda_table, "curves",
+    ),
+    PanelInfo(
+        "retrieval_by_lambda", "Retrieval by λ",
+        "RNCA's Recall@1, MAP@R and equal error rate on the unseen classes, at each λ. The dashed "
+        "line is the MAP@R of the plain Euclidean distance.",
+        faces_retrieval.retrieval_by_lambda, faces_retrieval.retrieval_lambda_table, "curves",
+        "Retrieval", applies=_unseen,
     ),
     PanelInfo("validation", "Validation", table=faces.validation_table),
     PanelInfo(

@@ -35,6 +35,8 @@ class PanelInfo:
     request: Request | None = None
     # Whether a snapshot has anything to export.
     needs: Callable[[Any], object] = lambda snapshot: True
+    # Whether a Spec has this panel at all. If not, the window has no tab for it.
+    applies: Callable[[Any], bool] = lambda spec: True
     # Its counterpart in the workspace's paper.
     in_paper: str = ""
     # The report leaves out what another panel shows too.

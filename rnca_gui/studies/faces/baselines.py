@@ -9,6 +9,7 @@ import numpy as np
 from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.data.holdout import subsample
 from rnca_gui.data.task import Task
+from rnca_gui.errors import UserError
 from rnca_gui.learners.isolation import MethodFailed
 from rnca_gui.learners.permission import is_allowed, is_own
 from rnca_gui.learners.protocol import (
@@ -21,6 +22,7 @@ from rnca_gui.learners.protocol import (
 )
 from rnca_gui.learners.registry import method_info
 from rnca_gui.learners.search import tuned_params
+from rnca_gui.methods.retrieval import Retrieval, retrieval
 from rnca_gui.methods.rknn.limits import MAX_SAMPLES
 from rnca_gui.methods.steps import last
 from rnca_gui.methods.threads import Check
@@ -28,6 +30,7 @@ from rnca_gui.studies.faces.fit_cache import FitCache, Job, Work
 from rnca_gui.studies.faces.scoring import predict_test, score, vote_of
 from rnca_gui.studies.faces.snapshot import Baseline, Fit, Projection, Scores
 from rnca_gui.studies.faces.spec import BASELINES, FacesSpec
+from rnca_gui.studies.faces.unseen import NO_DISTANCE
 
 SVMS = ("linear_svm", "gaussian_svm")
 # Above its limit a baseline trains on a seeded subset, and its row says so.
@@ -41,7 +44,7 @@ MOST_PICTURED = 64
 
 
 def suits_svms(task: Task) -> bool:
-    return len(task.classes) <= MOST_SVM_CLASSES
+    return not task.unseen and len(task.classes) <= MOST_SVM_CLASSES
 
 
 def baseline_jobs(cache: FitCache, spec: FacesSpec) -> dict[str, Job]:
@@ -76,7 +79,9 @@ def _baseline(method: str, task: Task, mean: Floats, job: Job) -> Baseline:
     if "test" not in found:
         return Baseline(method, None, failure=str(found.get("failure", "")))
     scores = Scores.of(task, found["train"], found["test"])
-    baseline = Baseline(method, scores, str(found["detail"]))
+    baseline = Baseline(
+        method, scores, str(found["detail"]), retrieval=Retrieval.from_arrays(found)
+    )
     linear, has_scatter = "filters" in found, "train_embedding" in found
     if not (linear or has_scatter):
         return baseline
@@ -108,7 +113,11 @@ def _work(
     # These methods' precomputed data is large and not shared, so it is freed when they finish.
     apart = key in MOST_SAMPLES or key in spec.method
     data = TrainingSet(X if len(rows) == len(y) else X[rows], y[rows]) if apart else cache.data
-    params: Params = {"n_components": cache.components(spec), "seed": spec.seed}
+    params: Params = {
+        "n_components": cache.components(spec),
+        "seed": spec.seed,
+        "unseen": task.unseen,
+    }
     groups = None if task.train.groups is None else task.train.groups[rows]
     if key == "rknn":
         params = {"lam": spec.rknn_lam, "tol": RKNN_GAP}
@@ -118,6 +127,8 @@ def _work(
         params = yield from tuned_params(info, data, params, groups, own_check)
     for model in info.load().steps(data, params, own_check if key in SVMS else check):  # noqa: B007
         yield None
+    if task.unseen and isinstance(model, Classifier):
+        raise UserError(NO_DISTANCE)
     found = yield from _predictions(cache, spec, model, rows, pictured, check)
     remarks = [model.detail]
     if "tuned" in params:
@@ -155,11 +166,15 @@ def _predictions(
             train, test = projection.train, projection.test
         scores = score(spec, task, train, test, check=check)
         found |= {"train": scores.train.predicted, "test": scores.test.predicted}
+        if task.unseen:
+            found |= retrieval(test, task.test.y, None, check).to_arrays()
         for name, points in {"train": train, "test": test}.items() if pictured else ():
             found[f"{name}_embedding"] = points[:, :MOST_PICTURED].astype(np.float32)
     else:
         assert isinstance(model, NeighbourModel)
         found |= _votes(task, spec, model, rows, check)
+        if task.unseen:
+            found |= retrieval(task.test.X, task.test.y, model.dissimilarity, check).to_arrays()
     return found
 
 

@@ -41,7 +41,7 @@ def validation_job(cache: FitCache, spec: FacesSpec) -> Job:
                 part.X, part.y, part.groups, candidate_lams(cache.problem, spec.chosen_prior),
                 n_components=cache.components(spec), prior=spec.chosen_prior, solver=spec.solver,
                 start_seed=spec.start_seed, grow_below=cache.problem.lam_max(spec.chosen_prior),
-                vote=vote_of(spec), seed=spec.seed, check=cache.check,
+                vote=vote_of(spec), unseen=spec.unseen, seed=spec.seed, check=cache.check,
             ):  # fmt: skip
                 yield {"lams": lams, "errors": errors}
         except ValueError as error:

@@ -34,7 +34,7 @@ class Learning:
             for share in SHARES
         }
         # A sample needs a neighbour of its own class.
-        fewest = min(2 * len(task.classes), max(sizes))
+        fewest = min(2 * len(task.training_classes), max(sizes))
         self._shares = {size: sizes[size] for size in sorted(sizes) if size >= fewest}
         # For each draw, size and λ: the training and test errors.
         self._errors = np.full((draws, len(self._shares), len(self._lams), 2), np.nan)

@@ -69,7 +69,8 @@ class FitPresenter:
             return training.as_fit(rotation, self.is_scored(training))
 
         # An unchanged fit stays the same object, which the views need not draw again.
-        return training.shown.get((own, beside, training.scores, self.is_scored(training)), turned)
+        scored = training.scores, self.is_scored(training), training.retrieval
+        return training.shown.get((own, beside, *scored), turned)
 
     def _reference_embedding(self) -> Floats:
         """Rows that share the class-mean direction, as the paper's do at large λ."""

@@ -29,18 +29,24 @@ class Outcome:
     units: Ints
     truth: Ints
     predicted: Mapping[str, Ints]
+    # The units are whole classes, so a class counts as much as its weight.
+    by_class: bool = False
 
 
 def repeats_job(cache: FitCache, spec: FacesSpec, task_for: Callable[[FacesSpec], Task]) -> Job:
     def work() -> Work:
         outcomes: list[Outcome] = []
+        class_numbers: dict[str, int] = {}
         for offset in range(spec.repeats):
             seeded = spec.replace(seed=(spec.seed + offset) % 2**31)
             task = task_for(seeded) if offset else cache.task
             predicted: dict[str, Ints] = {}
             with closing(FitCache(task, cache.check)) if offset else nullcontext(cache) as trial:
                 yield from _predict(trial, seeded, predicted)
-            outcomes.append(Outcome(_units(task), task.test.y, predicted))
+            if task.unseen:
+                outcomes.append(_unseen_outcome(task, predicted, class_numbers))
+            else:
+                outcomes.append(Outcome(_units(task), task.test.y, predicted))
             # An added method that fails under any seed is left out.
             kept = [key for key in predicted if all(key in each.predicted for each in outcomes)]
             outcomes = [
@@ -74,8 +80,16 @@ def as_repeats(task: Task, job: Job) -> Repeats | None:
         int(job.value["seeds"]),
         intervals("errors"),
         intervals("differences"),
-        "samples" if _subjects(task) is None else "subjects",
+        "classes" if task.unseen else "samples" if _subjects(task) is None else "subjects",
     )
+
+
+def _unseen_outcome(task: Task, predicted: Mapping[str, Ints], numbers: dict[str, int]) -> Outcome:
+    """Without lone samples. `numbers` gives a class the same number under every seed."""
+    y = task.test.y
+    units = np.array([numbers.setdefault(name, len(numbers)) for name in task.classes])[y]
+    kept = np.bincount(y)[y] > 1
+    return Outcome(units[kept], y[kept], {k: v[kept] for k, v in predicted.items()}, by_class=True)
 
 
 def _units(task: Task) -> Ints:
@@ -130,12 +144,13 @@ def bootstrap(
 def _errors(outcome: Outcome, weights: Floats) -> Floats:
     """Balanced errors (resamples, methods) under weights (resamples, samples)."""
     wrong = np.stack([guess != outcome.truth for guess in outcome.predicted.values()], axis=1)
-    rates = []
+    rates, shares = [], []
     for code in np.unique(outcome.truth):
         members = outcome.truth == code
         own = weights[:, members]
         rates.append(own @ wrong[members] / own.sum(axis=1, keepdims=True))
-    balanced: Floats = np.mean(rates, axis=0)
+        shares.append(own[:, :1] if outcome.by_class else np.ones((len(own), 1)))
+    balanced: Floats = np.multiply(rates, shares).sum(axis=0) / np.sum(shares, axis=0)
     return balanced
 
 

@@ -79,7 +79,7 @@ class Resampling:
         grid = (0.0, *snapshot.scale.marks)
         # Every point is from the same resamples. A point from more or fewer would make a kink.
         done = min(len(each.filters) for each in found if each.lam in grid)
-        parts = (self._parts(lam, done, task.test.y) for lam in fits)
+        parts = (self._parts(lam, done, task) for lam in fits)
         words = _words(task, done, count)
         return replace(
             snapshot,
@@ -134,25 +134,31 @@ class Resampling:
             return self._fit(cache, spec, subset, index, lam)
         return outcomes[index].components
 
-    def _parts(self, lam: float, count: int, y: Ints) -> Decomposition:
+    def _parts(self, lam: float, count: int, task: Task) -> Decomposition:
         """Over the first `count` resamples."""
         kept = self._at(lam)
         if not 0 < count <= len(kept.outcomes):
             return UNKNOWN
         predicted = [each.predicted for each in kept.outcomes[:count]]
-        return kept.parts.get(count, lambda: decompose(predicted, y, balanced_weights(y)))
+        y = task.test.y
+        weights = balanced_weights(y) * _score(task, y).counted
+        return kept.parts.get(count, lambda: decompose(predicted, y, weights))
 
     def _shown(self, snapshot: FacesSnapshot, cache: FitCache, fit: Fit) -> Resampled:
         kept, task = self._at(fit.lam), cache.task
-        count, y = snapshot.spec.resamples, task.test.y
+        count = snapshot.spec.resamples
         outcomes = kept.outcomes[:count]
 
         def make() -> Resampled:
-            errors = [Score(y, o.predicted, len(task.classes)).balanced_error for o in outcomes]
+            errors = [_score(task, o.predicted).balanced_error for o in outcomes]
             filters = _aligned([each.components for each in outcomes], snapshot, fit)
             return Resampled(fit.lam, filters, np.array(errors), _words(task, len(outcomes), count))
 
         return kept.shown.get((len(outcomes), count, fit.projection, snapshot.nca.projection), make)
+
+
+def _score(task: Task, predicted: Ints) -> Score:
+    return Score(task.test.y, predicted, len(task.classes), task.unseen)
 
 
 def _lams(cache: FitCache, spec: FacesSpec, lam: float) -> list[float]:

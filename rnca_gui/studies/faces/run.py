@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rnca_gui.data.task import Task
+from rnca_gui.methods.retrieval import retrieval
 from rnca_gui.methods.steps import MAX_ITER
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.faces.baselines import (
@@ -26,6 +27,7 @@ from rnca_gui.studies.faces.repeats import as_repeats, repeats_job
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, blend, method_title
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.training import Training
+from rnca_gui.studies.faces.unseen import NO_DISTANCE
 from rnca_gui.studies.study import Results, named
 
 
@@ -61,6 +63,18 @@ class Run:
         while not all(map(self._presenter.is_scored, trainings)):
             self.cache.check()
             self._presenter.refresh(trainings)
+
+    def retrieve(self) -> Iterator[tuple[int, int]]:
+        """Score the finished fits on unseen classes. Yields before each how many are scored."""
+        cache = self.cache
+        trainings = self._trainings() if cache.task.unseen else []
+        for index, each in enumerate(trainings):
+            if each.retrieval is None:
+                yield index, len(trainings)
+                assert each.done and each.projection is not None
+                each.retrieval = retrieval(
+                    each.projection.test, cache.task.test.y, None, cache.check
+                )
 
     def validate(self) -> Iterator[None]:
         if self._validation is not None:
@@ -172,7 +186,9 @@ class Run:
             notes.append(f"The data has only {count} features, so {count} components are learned.")
         if spec.n_neighbors >= len(task.train.y):
             notes.append(f"Only {len(task.train.y) - 1} neighbours can vote: there are no more.")
-        if not suits_svms(task):
+        if task.unseen:
+            notes.append(f"The SVMs are left out. {NO_DISTANCE}")
+        elif not suits_svms(task):
             notes.append(
                 f"The SVMs are left out: with over {MOST_SVM_CLASSES} classes they take too long."
             )

@@ -22,6 +22,10 @@ REPEATS: Layout = {
     "errors": ("f", "n", 3),
     "differences": ("f", "n", 3),
 }
+RETRIEVAL: Layout = {
+    **dict.fromkeys(("recall_at_1", "map_at_r", "eer"), ("f",)),
+    **dict.fromkeys(("false_accepts", "true_accepts"), ("f", "points")),
+}
 
 
 def check_fit(name: str, saved: Results, components: int, features: int) -> None:
@@ -32,6 +36,7 @@ def check_fit(name: str, saved: Results, components: int, features: int) -> None
         "converged": ("b",),
     }
     _require(name, _fits(saved, layout) and is_finite(saved))
+    _check_retrieval(name, saved)
 
 
 def check_job(name: str, saved: Results, task: Task) -> None:
@@ -60,6 +65,7 @@ def check_job(name: str, saved: Results, task: Task) -> None:
         if "train_embedding" in saved or "test_embedding" in saved:
             pictures |= {f"{part}_embedding": ("f", len(saved[part]), "r") for part in layout}
         _require(name, _fits(saved, pictures) and is_finite(saved))
+        _check_retrieval(name, saved)
 
 
 def check_resamples(saved: Results, task: Task, components: int) -> None:
@@ -87,6 +93,12 @@ def check_suspects(saved: Results, task: Task) -> None:
     _require("suspects", np.isin(saved["suggested"], range(len(task.classes))).all())
     listed = saved["probability"][saved["suggested"] != task.train.y]
     _require("suspects", ((listed >= 0) & (listed <= 1)).all())
+
+
+def _check_retrieval(name: str, saved: Results) -> None:
+    if saved.keys() & RETRIEVAL.keys():
+        _require(name, _fits(saved, RETRIEVAL) and saved["false_accepts"][0] == 0)
+        _require(name, all(((saved[key] >= 0) & (saved[key] <= 1)).all() for key in RETRIEVAL))
 
 
 def _fits(saved: Results, layout: Layout) -> bool:

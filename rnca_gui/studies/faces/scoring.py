@@ -47,7 +47,8 @@ def score(
     if not train.any():
         # A collapsed fit has no nearest neighbours, so predict the most common class.
         commonest = np.bincount(y).argmax()
-        return Scores.of(task, np.full(len(train), commonest), np.full(len(test), commonest))
+        guess = np.bincount(task.test.y).argmax() if task.unseen else commonest
+        return Scores.of(task, np.full(len(train), commonest), np.full(len(test), guess))
     if spec.vote == "soft":
         train, test = scale * train, scale * test
     fitted = vote_of(spec).predict(train, y, None, len(task.classes), check=check)

@@ -8,9 +8,10 @@ from typing import Literal, Self
 
 import numpy as np
 
-from rnca_gui.arrays import Floats, Ints
+from rnca_gui.arrays import Bools, Floats, Ints
 from rnca_gui.data.task import Task
 from rnca_gui.learners.registry import method_info
+from rnca_gui.methods.retrieval import Retrieval
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.bias_variance import BiasVariance, LearningCurve
 from rnca_gui.studies.faces.spec import FAMILY, PICTURED, FacesSpec
@@ -30,21 +31,34 @@ class Score:
     truth: Ints
     predicted: Ints
     n_classes: int
+    # A sample that is alone in its class has no match to find, and is not counted.
+    skips_lone: bool = False
 
     @cached_property
     def counts(self) -> Ints:
-        return np.bincount(self.truth, minlength=self.n_classes)
+        sizes = np.bincount(self.truth, minlength=self.n_classes)
+        return np.where(sizes > self.skips_lone, sizes, 0)
+
+    @cached_property
+    def counted(self) -> Bools:
+        return self.counts[self.truth] > 0
+
+    @cached_property
+    def wrong(self) -> Bools:
+        wrong: Bools = self.counted & (self.truth != self.predicted)
+        return wrong
 
     @cached_property
     def misses(self) -> Ints:
         """How many samples of each class were given another class."""
-        return np.bincount(self.truth[self.truth != self.predicted], minlength=self.n_classes)
+        return np.bincount(self.truth[self.wrong], minlength=self.n_classes)
 
     @cached_property
     def balanced_error(self) -> float:
         """The mean error rate of the classes that are present."""
         present = self.counts > 0
-        return float(np.mean(self.misses[present] / self.counts[present]))
+        rates = self.misses[present] / self.counts[present]
+        return float(np.mean(rates)) if len(rates) else math.nan
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +68,8 @@ class Scores:
 
     @classmethod
     def of(cls, task: Task, train: Ints, test: Ints) -> Self:
-        count = len(task.classes)
-        return cls(Score(task.train.y, train, count), Score(task.test.y, test, count))
+        shared = len(task.classes), task.unseen
+        return cls(Score(task.train.y, train, *shared), Score(task.test.y, test, *shared))
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +120,8 @@ class Fit:
     # An added method may lack filters, which are then zero, or points, which are then empty.
     linear: bool = True
     has_scatter: bool = True
+    # On unseen classes, after its last step.
+    retrieval: Retrieval | None = None
     # `projection` before it was turned for display. It is what was scored: turning keeps the
     # distances, but not which of two equally near neighbours is found.
     unturned: Projection | None = None
@@ -146,11 +162,15 @@ class Baseline:
     fit: Fit | None = None
     # Why an added method gave no result.
     failure: str = ""
+    retrieval: Retrieval | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Validation:
-    """Cross-validated balanced error on the training set; NaN where it is still to come."""
+    """Cross-validated errors on the training set; NaN where they are still to come.
+
+    They are balanced errors, or for unseen classes 1 − MAP@R.
+    """
 
     lams: Floats
     errors: Floats
@@ -187,7 +207,7 @@ class Repeats:
     # Each method's error less RNCA's, on the same samples.
     differences: Mapping[str, Interval]
     # What the intervals resample.
-    unit: Literal["subjects", "samples"]
+    unit: Literal["classes", "subjects", "samples"]
 
 
 @dataclass(frozen=True, eq=False)

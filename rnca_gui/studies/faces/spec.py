@@ -18,7 +18,12 @@ MOST_PINS = 3
 # The number of suspect labels that the panel's button asks for, and the most that can be listed.
 USUAL_SUSPECTS, MOST_SUSPECTS = 100, 100_000
 LOWEST_COLUMN, HIGHEST_LAM = 1e-9, 1e12
-PROTOCOLS = {"train": "Training set", "within": "Within test set", "others": "Other test people"}
+PROTOCOLS = {
+    "train": "Training set",
+    "within": "Within test set",
+    "others": "Other test people",
+    "unseen": "People never seen",
+}
 STARTS = {"same": "Same start", "path": "Follow the path", "random": "Random"}
 SOLVERS = {"plain": "Plain", "whitened": "Whitened"}
 LAM_RANGES = {"paper": "Powers of three", "data": "From the data"}
@@ -61,7 +66,8 @@ class FacesSpec(ResamplingSpec):
         (), "Classes", "The classes that take part. If none is named, all do."
     )
     test_share: float = setting(
-        0.5, "Held out", "The share of subjects kept for testing, when there is no second set.",
+        0.5, "Held out",
+        "The share of subjects, or of classes, kept for testing when there is no second set.",
         group="Data", folded=True, low=0.1, high=0.9, slider=True, percent=True,
     )  # fmt: skip
     normalise: str = setting(
@@ -127,7 +133,8 @@ class FacesSpec(ResamplingSpec):
     protocol: str = setting(
         "train", "Neighbours from",
         "Where a test sample's neighbours come from: the training set; the other test samples, "
-        "which is probably how the paper counted; or the test samples of other people only.",
+        "which is probably how the paper counted; or the test samples of other people only. "
+        "People never seen holds out whole classes, and searches for each test sample's match.",
         group="Model", folded=True, choices=PROTOCOLS,
     )  # fmt: skip
     rca_solver: str = setting(
@@ -221,6 +228,11 @@ class FacesSpec(ResamplingSpec):
         """The settings of the task whose suspect labels are listed."""
         return self.replace(corrections=self.ranked_with)
 
+    @property
+    def unseen(self) -> bool:
+        """Whether the test samples are of other classes than the training samples."""
+        return self.protocol == "unseen"
+
     def votes_within(self, task: Task) -> bool:
         """Whether a test sample's neighbours are the other test samples."""
         return self.protocol != "train" and len(task.test.y) > 1
@@ -238,7 +250,7 @@ class FacesSpec(ResamplingSpec):
         return (
             self.train, self.test, self.class_map, self.alignment, self.positive, self.test_share,
             self.train_share, self.label_noise, self.normalise, self.seed, self.classes,
-            self.corrections,
+            self.corrections, self.unseen,
         )  # fmt: skip
 
     @property

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from rnca_gui.studies.faces.snapshot import FacesSnapshot, Pin
 from rnca_gui.studies.faces.spec import MOST_PINS, FacesSpec
 from rnca_gui.studies.faces.suspects import Ranking
 from rnca_gui.studies.faces.tasks import Tasks
+from rnca_gui.studies.faces.unseen import few_components
 from rnca_gui.studies.memo import Memo
 from rnca_gui.studies.study import Monitor, Results, Study, named, part_of
 
@@ -70,6 +71,7 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
             if monitor.held:
                 run.score()
             trained, warnings = {**run.results(), **pinned_results}, self._tasks.warnings(spec)
+            warnings += few_components(run.cache.task, run.cache.components(spec))
             shown = replace(
                 run.snapshot(), pins=pins, trained=trained, warnings=warnings, origins=origins
             )
@@ -85,6 +87,9 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
             monitor.step(snapshot)
             audit()
         audit()
+        for done, total in run.retrieve():
+            monitor.progress("Searching the unseen classes", done, total)
+            monitor.step(snapshot, optimiser=False)
         if spec.suspects and ranking.found is None:
             monitor(snapshot())
             for _ in ranking.work(spec, ranked_task, lambda: self._monitor.check()):
@@ -156,7 +161,7 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
 
         def pin(pinned: FacesSpec, name: str) -> tuple[Pin, Results]:
             run = self._begin(pinned, part_of(saved, name))
-            for _ in self._fit(run):
+            for _ in chain(self._fit(run), run.retrieve()):
                 self._monitor.check()
             found = run.snapshot()
             curve = tuple((fit.lam, fit.error("test")) for fit in found.by_lambda)

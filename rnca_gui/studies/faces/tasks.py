@@ -44,6 +44,7 @@ class Tasks:
             normalise=spec.normalise,
             class_map=spec.class_map,
             seed=spec.seed,
+            unseen=spec.unseen,
             progress=self._progress,
         )
         task = corrected(task, spec.corrections, spec.normalise, self._progress)
@@ -57,7 +58,7 @@ class Tasks:
 
     def audit(self, spec: FacesSpec, task: Task, check: Callable[[], None]) -> None:
         key = (spec.train, spec.test, spec.classes)
-        split = (key, spec.class_map, spec.alignment, spec.test_share, spec.seed)
+        split = (key, spec.class_map, spec.alignment, spec.test_share, spec.seed, spec.unseen)
         found = self._audits.get(
             split, lambda: audit(task.partition, lambda *_: check(), balanced=True)
         )

@@ -11,6 +11,7 @@ import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.errors import UserError
+from rnca_gui.methods.retrieval import Retrieval
 from rnca_gui.methods.steps import Step
 from rnca_gui.methods.threads import in_background, in_blocks
 from rnca_gui.studies.faces.snapshot import Fit, Projection, Scores, method_title
@@ -70,6 +71,7 @@ class Training:
         # The latest computed results, which may lag behind the optimiser.
         self.projection: Projection | None = None
         self.scores: Scores | None = None
+        self.retrieval: Retrieval | None = None
         self.projected_step = -1
         self.scored_for: object = None
         self.scored_at = self._scored_step = 0
@@ -88,6 +90,7 @@ class Training:
         training._components = lambda: components
         training._history = [(fit, penalty) for fit, penalty in saved["history"].tolist()]
         training.scale, training.converged = float(saved["scale"]), bool(saved["converged"])
+        training.retrieval = Retrieval.from_arrays(saved)
         training.done = True
         return training
 
@@ -132,6 +135,7 @@ class Training:
             "history": np.array(self._history),
             "scale": np.array(self.scale),
             "converged": np.array(self.converged),
+            **(self.retrieval.to_arrays() if self.retrieval else {}),
         }
 
     def as_fit(self, rotation: Floats, scored: bool) -> Fit:
@@ -153,6 +157,7 @@ class Training:
             converged=self.converged,
             history=np.array(self._history),
             scale=self.scale,
+            retrieval=self.retrieval,
             checkpoints={number: partial(at, step) for number, step in self._checkpoints.items()},
             transform=lambda samples: space.place(space.to_features(samples), components),
             unturned=self.projection,

@@ -2,9 +2,17 @@
 
 from typing import Literal
 
+from rnca_gui.data.labels import listing
 from rnca_gui.data.pairing import ClassMap
 from rnca_gui.data.samples import FACE_SAMPLES, SAMPLES, title_of
 from rnca_gui.data.source import Alignment, Source
+from rnca_gui.data.task import Task
+from rnca_gui.data.unseen import (
+    OtherClasses,
+    TooFewClasses,
+    has_enough_classes,
+    label_with_enough_classes,
+)
 from rnca_gui.settings import Setting, settings_of
 from rnca_gui.studies.examples import PLAIN_FACES, example_shown
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
@@ -12,13 +20,19 @@ from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.ui.faces.class_chooser import ClassChooser
 from rnca_gui.ui.shell.choosing import choose_data, import_data
 from rnca_gui.ui.shell.workspace import Workspace
+from rnca_gui.ui.widgets.banner import Offers
 from rnca_gui.ui.widgets.buttons import button
 from rnca_gui.ui.widgets.controls import Choice
 
 Role = Literal["train", "test"]
 ACTIONS = {"file": "Open a file…", "folder": "Open a folder…", "edit": "Import choices…"}
 TRAIN = Setting("Train on", "The images or table that the methods learn from.")
-TEST = Setting("Test on", "People held out of the training data, or a second database.")
+TEST = Setting(
+    "Test on",
+    "People held out of the training data, or a second database. “Never seen” holds out whole "
+    "classes, and asks whether the learned distance can tell those apart too.",
+)
+UNSEEN = "unseen"
 LABEL = Setting("Label", "What the methods learn to tell apart.")
 
 
@@ -51,25 +65,35 @@ class DataControls:
         tests: dict[str | None, str] = {None: f"Held-out {'people' if by_subject else 'samples'}"}
         if spec.train.own_split:
             tests[None] = "Its own test set"
+        people = task is None or task.train.dataset.has_faces
+        tests[UNSEEN] = f"{'People' if people else 'Classes'} never seen"
         self._workspace.side.set_row_visible("test_share", not (spec.test or spec.train.own_split))
         if task is None or task.train.dataset.image_shape == (spec.size, spec.size):
             tests.update({p: s.title for p, s in FACE_SAMPLES.items() if p != spec.train.path})
         if spec.test is not None:
-            tests[spec.test.path] = title_of(spec.test)
+            tests[spec.test.path] = title_of(spec.test) + ", never seen" * spec.unseen
         tests.update({key: words for key, words in ACTIONS.items() if key != "edit" or spec.test})
         self.test.set_choices(tests)
-        self.test.set_value(spec.test and spec.test.path)
+        self.test.set_value(spec.test.path if spec.test else UNSEEN if spec.unseen else None)
         if task is None:
             return
         self.label.set_choices({name: name for name in task.train.dataset.labels})
         self.label.set_value(spec.train.label or task.label)
         count = len(task.train.dataset.labels[task.label].classes)
-        self.classes.setText(f"{len(task.classes)} of {count}…")
+        self.classes.setText(f"{len(_classes_in_use(task))} of {count}…")
         self._workspace.side.set_row_visible("choose_classes", count > 2)
         self._workspace.side.set_row_visible("positive", task.positive is not None)
         if task.positive is not None:
             self.positive.set_choices({name: name for name in task.classes})
             self.positive.set_value(task.classes[task.positive])
+
+    def offers_for(self, error: Exception) -> Offers:
+        """Buttons that mend a protocol and a label that do not go together."""
+        if isinstance(error, TooFewClasses) and (label := error.label) is not None:
+            return {f"Learn {listing([label])}": lambda: self._choose_label(label)}
+        if isinstance(error, OtherClasses):
+            return {"Test as unseen classes": lambda: self._workspace.change(protocol=UNSEEN)}
+        return {}
 
     def open(self, source: Source, role: Role) -> None:
         """Show what is understood of the data, and use it if the user agrees."""
@@ -95,6 +119,7 @@ class DataControls:
             training=spec.train if role == "test" else None,
             class_map=spec.class_map if source == spec.test else (),
             known=source == getattr(spec, role),
+            unseen=spec.unseen,
         )
 
     def _choose(self, role: Role, chosen: str | None) -> None:
@@ -106,33 +131,44 @@ class DataControls:
             if (source := choose_data(workspace, folder=chosen == "folder")) is not None:
                 self.open(source, role)
         elif chosen is None:
-            workspace.set_spec(spec.replace(test=None, class_map=()))
+            workspace.set_spec(_on_seen_classes(spec).replace(test=None, class_map=()))
+        elif chosen == UNSEEN:
+            workspace.set_spec(self._on_unseen_classes())
         elif current is None or chosen != current.path:
             workspace.set_spec(self._with_sample(role, chosen))
         workspace.show_spec()
+
+    def _on_unseen_classes(self) -> FacesSpec:
+        """If the label has too few classes to hold any out, another takes its place."""
+        spec, snapshot = self._workspace.spec, self._workspace.snapshot
+        spec = spec.replace(protocol=UNSEEN, test=None, class_map=())
+        if snapshot is None or snapshot.spec.train != spec.train:
+            return spec
+        data = snapshot.task.train.dataset
+        if has_enough_classes(data.labels[snapshot.task.label]):
+            return spec
+        label = label_with_enough_classes(data)
+        return spec if label is None else _with_label(spec, label)
 
     def _with_sample(self, role: Role, path: str) -> FacesSpec:
         spec, sample, snapshot = self._workspace.spec, SAMPLES[path], self._workspace.snapshot
         if role == "train":
             return _with_new_training_data(spec, Source(path)).aligned(sample.alignment)
         # A second database is only of use under a label that both have.
-        if snapshot is not None and sample.label in snapshot.task.train.dataset.labels:
-            spec = spec.replace(
-                train=spec.train.replace(label=sample.label), positive=None, classes=()
-            )
+        shared = snapshot is not None and sample.label in snapshot.task.train.dataset.labels
+        if shared and not spec.unseen:
+            spec = _with_label(spec, sample.label)
         return spec.replace(test=Source(path), class_map=())
 
     def _choose_label(self, name: str) -> None:
-        spec = self._workspace.spec
-        train = spec.train.replace(label=name)
-        self._workspace.set_spec(spec.replace(train=train, positive=None, class_map=(), classes=()))
+        self._workspace.set_spec(_with_label(self._workspace.spec, name))
 
     def _choose_classes(self) -> None:
         if (snapshot := self._workspace.snapshot) is None:
             return
         task = snapshot.task
         counts = task.train.dataset.labels[task.label].counts()
-        chooser = ClassChooser(self._workspace, counts, task.classes)
+        chooser = ClassChooser(self._workspace, counts, _classes_in_use(task))
 
         def use() -> None:
             chosen = chooser.chosen if len(chooser.chosen) < len(counts) else ()
@@ -142,10 +178,24 @@ class DataControls:
         chooser.open()
 
 
+def _classes_in_use(task: Task) -> tuple[str, ...]:
+    """Those of the training data. A second database may have others."""
+    return task.classes if task.test.dataset is task.train.dataset else task.training_classes
+
+
+def _with_label(spec: FacesSpec, label: str) -> FacesSpec:
+    train = spec.train.replace(label=label)
+    return spec.replace(train=train, positive=None, class_map=(), classes=())
+
+
+def _on_seen_classes(spec: FacesSpec) -> FacesSpec:
+    return spec.replace(protocol=FacesSpec.protocol) if spec.unseen else spec
+
+
 def _with_new_training_data(spec: FacesSpec, source: Source) -> FacesSpec:
-    """An example's settings, and wrong labels, are not carried over to other data."""
+    """An example's settings, wrong labels and unseen classes do not carry over to other data."""
     if example_shown("faces", spec):
         spec = PLAIN_FACES.replace(seed=spec.seed, pins=spec.pins)
-    return spec.replace(
+    return _on_seen_classes(spec).replace(
         train=source, test=None, class_map=(), positive=None, classes=(), label_noise=0.0
     )

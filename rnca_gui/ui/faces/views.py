@@ -17,6 +17,7 @@ from rnca_gui.settings import Setting
 from rnca_gui.studies.faces import class_means
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import MOST_PINS, FacesSpec
+from rnca_gui.studies.study import Results
 from rnca_gui.ui.faces.class_means import ClassMeans
 from rnca_gui.ui.faces.filter_grid import FOOTER, FilterGrid
 from rnca_gui.ui.faces.label_chooser import LabelChooser
@@ -78,9 +79,11 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         self._build_scatters()
         self.tables = ListedPanel("faces", "tables", self.change)
         self.curves = ListedPanel("faces", "curves", self.change)
+        self.roc = ListedPanel("faces", "roc", self.change)
         self.more_curves = MoreTabs(self.curves, tuple(self.curves.requests), "More curves", "By λ")
         self.curves.tools.addWidget(self.more_curves)
-        self.more_tables = MoreTabs(self.tables, tuple(self.tables.pages)[2:], "More tables")
+        rarer = [key for key in self.tables.pages if key != "retrieval"][2:]
+        self.more_tables = MoreTabs(self.tables, rarer, "More tables")
         self.more_tables.give_tab(BY_LABEL)
         self.tables.tools.addWidget(self.more_tables)
         self.label_chooser = LabelChooser(self.change)
@@ -93,6 +96,13 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         parts = (self.tables, 14), (self.curves, 11)
         self.results_column = Splitter("faces_results", *parts, vertical=True)
         self._added_rows: list[int] = []
+        self.top_row = Splitter("faces_upper", (self.filter_panel, 59), (self.roc, 41))
+        self._offer_panels(self.spec)
+
+    def load(self, spec: FacesSpec, results: Results | None = None) -> None:
+        # Now, so that the tabs that were saved with it can be turned to.
+        self._offer_panels(spec)
+        super().load(spec, results)
 
     def show_spec(self) -> None:
         super().show_spec()
@@ -100,11 +110,15 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         self.unpin.setVisible(bool(self.spec.pins))
         self.filter_panel.show_tabs(bool(self.spec.resamples))
         plain = ("filter", "test_scatter", "by_lambda")
+        plain = ("filter", "roc", "retrieval_by_lambda") if self.spec.unseen else plain
         self.stage.usual = (RESAMPLED, "bias_variance") if self.spec.resamples else plain
 
     def draw_panels(self, snapshot: FacesSnapshot, shown: FacesSnapshot, step: int | None) -> None:
         """The curves draw `snapshot`. The rest draws `shown`, which may be its earlier `step`."""
         self.shown, self.shown_step = shown, step
+        # The last result keeps its panels until one under the new protocol comes.
+        if snapshot.spec.unseen == self.spec.unseen == self.roc.isHidden():
+            self._offer_panels(snapshot.spec)
         self._offer_components(snapshot.n_components)
         colours = self.diverging.isChecked(), self.shared_scale.isChecked()
         self.filters.draw(shown, self.components, *colours)
@@ -165,10 +179,17 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
             Target(lambda: [self.single_filter], partial(footer, SINGLE_FOOTER)),
             *found["errors"],
             *found["by_lambda"],
+            *(each for key in ("retrieval", "retrieval_by_lambda", "roc") for each in found[key]),
             Target(lambda: [self.resampled]),
             *(Target(partial(staged, key)) for key in self.curves.requests),
         )
         return found | {"test_results": [*found["test_scatters"], *numbers]}
+
+    def _offer_panels(self, spec: FacesSpec) -> None:
+        self.roc.setHidden(not spec.unseen)
+        for panel in (self.tables, self.curves):
+            panel.offer_pages(spec)
+        self.stage.refresh()
 
     def _name_method(self, name: str) -> None:
         """At λ = 0, the stage's single filter and scatters are NCA's."""
@@ -205,6 +226,9 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
             shown = self.shown if step is None else replace(self.shown, final=False)
             hint = self.label_chooser.draw(shown) if BY_LABEL in tables.shown_keys else ""
             caption = tables.draw(shown, {BY_LABEL: hint} if hint else None)
+            if spec.unseen:
+                self.roc.draw(self.snapshot)
+                self.roc.set_caption("" if step is None else AT_THE_END)
             if caption:
                 tables.tabs.setTabToolTip(tables.tabs.currentIndex(), tip(caption))
             soft = spec.vote == "soft" and tables.key == "errors"
@@ -213,6 +237,7 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
                 tables.set_captions({
                     "errors": f"Step {step}; baselines final", "repeats": AT_THE_END,
                     **dict.fromkeys(("errors_by_class", "confusion", BY_LABEL), f"Step {step}"),
+                    "retrieval": "Counted only after the last step",
                 })  # fmt: skip
             assert self.narrator is not None
             narration = narrate_faces(shown)
@@ -228,7 +253,7 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         extra = min(len(added), MOST_EXTRA_ROWS) * scaled(LOWEST_ROW)
         if self.tables.key in ("confusion", BY_LABEL):
             extra = MOST_EXTRA_ROWS * scaled(LOWEST_ROW)
-        tall = self.curves.key not in ("by_lambda", "by_components")
+        tall = self.curves.key not in ("by_lambda", "retrieval_by_lambda", "by_components")
         self.results_column.set_offset(-scaled(STEPS_ROOM) if tall else extra)
         if self.tables.key == "errors":
             if len(added) > len(self._added_rows):

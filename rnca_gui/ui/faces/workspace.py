@@ -17,6 +17,7 @@ from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.lambda_scale import LambdaScale
 from rnca_gui.ui.faces.data_controls import DataControls
 from rnca_gui.ui.faces.views import BY_LABEL, FacesViews
+from rnca_gui.ui.widgets.banner import Offers
 from rnca_gui.ui.widgets.buttons import button
 from rnca_gui.ui.widgets.controls import Choice, WholeNumber
 from rnca_gui.ui.widgets.signals import timer
@@ -46,7 +47,7 @@ class FacesWorkspace(FacesViews):
         super().__init__()
         self._build_controls()
         lower = Splitter("faces_lower", (self.scatter_panel, 59), (self.results_column, 41))
-        body = Splitter("faces", (self.filter_panel, 34), (lower, 66), vertical=True)
+        body = Splitter("faces", (self.top_row, 34), (lower, 66), vertical=True)
         self.set_body(body)
         self.late_modules_ready.connect(self._build_late_views)
 
@@ -92,6 +93,9 @@ class FacesWorkspace(FacesViews):
 
     def open_data(self, source: Source) -> None:
         self.data.open(source, "train")
+
+    def offers_for(self, error: Exception) -> Offers:
+        return {**self.data.offers_for(error), **super().offers_for(error)}
 
     def change(self, **changes: Any) -> None:
         # These two put λ on another scale, where the old value means something else.
@@ -202,7 +206,7 @@ class FacesWorkspace(FacesViews):
 
     def _toggle_automatic_lam(self) -> None:
         if self.spec.lam is not None:
-            self.curves.turn_to("by_lambda")
+            self.curves.turn_to("retrieval_by_lambda" if self.spec.unseen else "by_lambda")
             self.set_spec(self.spec.replace(lam=None, validate=True))
         else:
             self.set_spec(self.spec.replace(lam=self._lambda.value))

@@ -48,11 +48,12 @@ class ImportDialog(QDialog):
         training: Source | None = None,
         class_map: ClassMap = (),
         known: bool = False,
+        unseen: bool = False,
     ) -> None:
         """`known` data is in use already. New data starts with its own test set, if any."""
         super().__init__(parent)
         self.setWindowTitle(_TITLES[role])
-        self._spec = PreviewSpec(source, alignment, training, class_map)
+        self._spec = PreviewSpec(source, alignment, training, class_map, unseen=unseen)
         self._split_chosen = known
         self.runner: Worker[PreviewSnapshot] = Worker("preview")
         self._reader = PreviewReader()

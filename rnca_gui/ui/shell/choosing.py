@@ -37,6 +37,7 @@ def import_data(
     training: Source | None = None,
     class_map: ClassMap = (),
     known: bool = False,
+    unseen: bool = False,
 ) -> None:
     """Open the import dialog, and call `use` with the user's choices if it is accepted."""
     from rnca_gui.ui.importing.dialog import ImportDialog
@@ -49,6 +50,7 @@ def import_data(
         training=training,
         class_map=class_map,
         known=known,
+        unseen=unseen,
     )
 
     def accept() -> None:

@@ -57,6 +57,18 @@ class ListedPanel(Panel):
         # The stage has room for the whole title.
         self.titles |= {key: info.title for key, info in self._infos.items()}
 
+    def offer_pages(self, spec: Any) -> None:
+        """Withdraw the pages that do not apply to these settings, and turn to one that is back."""
+        before = self.withdrawn
+        self.withdrawn = {key for key, info in self._infos.items() if not info.applies(spec)}
+        if self.key in self.withdrawn:
+            self.tabs.setCurrentIndex(0)
+        for index, key in enumerate(self.pages):
+            if key in before ^ self.withdrawn:
+                self.tabs.setTabVisible(index, key in before)
+                self.turn_to(key)
+        self.tabs.updateGeometry()
+
     def chart_view(self, key: str) -> "ChartView":
         if key not in self._charts:
             from rnca_gui.ui.plots.chart_view import ChartView

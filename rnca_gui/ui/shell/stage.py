@@ -48,7 +48,7 @@ class Stage(QObject):
 
     def offered(self) -> dict[str, str]:
         """The titles of the keys that the present settings have a panel for."""
-        return {key: home.titles[key] for key, home in self.homes().items() if _in_use(home)}
+        return {key: home.titles[key] for key, home in self.homes().items() if _in_use(home, key)}
 
     def card(self, key: str) -> Panel | None:
         """None unless that page is on the stage."""
@@ -78,7 +78,7 @@ class Stage(QObject):
     def refresh(self) -> None:
         """Call it when panels may have come or gone."""
         homes = self.homes()
-        wanted = {key: homes[key] for key in self.keys if key in homes and _in_use(homes[key])}
+        wanted = {key: homes[key] for key in self.keys if key in homes and _in_use(homes[key], key)}
         for panel in homes.values():
             panel.offstage = bool(wanted)
             self._connect(panel)
@@ -147,7 +147,7 @@ class Stage(QObject):
         focused.setFocus()
 
 
-def _in_use(panel: Panel) -> bool:
-    """False if its owner has hidden it."""
+def _in_use(panel: Panel, key: str) -> bool:
+    """False if its owner has hidden the panel, or withdrawn this page."""
     on_purpose = panel.testAttribute(Qt.WidgetAttribute.WA_WState_ExplicitShowHide)
-    return not (panel.isHidden() and on_purpose)
+    return key not in panel.withdrawn and not (panel.isHidden() and on_purpose)

@@ -55,6 +55,8 @@ class Panel(QFrame):
         # Of every page, with those that only the stage shows.
         self.titles, self.help_texts = {key: title}, {key: help_text}
         self._stage_pages: dict[str, QWidget] = {}
+        # The pages that the present settings do not have.
+        self.withdrawn: set[str] = set()
         # The stage's cards that hold pages of this panel, and whether the stage hides the panel.
         self.cards: dict[str, Panel] = {}
         self.offstage = False
@@ -151,7 +153,8 @@ class Panel(QFrame):
             self.tabs.setCurrentIndex(0)
 
     def turn_to(self, key: str) -> None:
-        self.tabs.setCurrentIndex(list(self.pages).index(key))
+        if key not in self.withdrawn:
+            self.tabs.setCurrentIndex(list(self.pages).index(key))
 
     def set_caption(self, text: str) -> None:
         self.caption.setText(text)
