@@ -105,8 +105,9 @@ class Breakdown:
 
     def rates(self, score: Score, part: str) -> list[Rate]:
         """One for each group."""
-        wrong, subjects = score.predicted != score.truth, self.subjects[part]
+        wrong, subjects = score.wrong, self.subjects[part]
         members = (group.positions[part] for group in self.groups)
+        members = (own[score.counted[own]] for own in members)
         return [
             error_rate(wrong[own], None if subjects is None else subjects[own]) for own in members
         ]
@@ -164,6 +165,7 @@ def _repeated(subjects: Ints | None) -> Ints | None:
 
 def confusions(score: Score) -> dict[tuple[int, int], int]:
     """How many samples of each class were given each class. Pairs without any are left out."""
-    pairs, counts = np.unique(score.truth * score.n_classes + score.predicted, return_counts=True)
+    cells = score.truth * score.n_classes + score.predicted
+    pairs, counts = np.unique(cells[score.counted], return_counts=True)
     found = zip(pairs.tolist(), counts.tolist(), strict=True)
     return {divmod(pair, score.n_classes): count for pair, count in found}

@@ -43,7 +43,7 @@ class ByOutcome(ByClass):
         if fit.scores is None:
             return np.zeros(len(parts_of(task)[part].y), np.intp), (UNKNOWN,)
         score = getattr(fit.scores, part)
-        return (score.predicted != score.truth).astype(np.intp), (RIGHT, WRONG)
+        return score.wrong.astype(np.intp), (RIGHT, WRONG)
 
     def entries(self, task: Task) -> list[LegendEntry]:
         return [

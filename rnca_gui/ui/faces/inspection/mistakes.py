@@ -42,7 +42,7 @@ def _missed(method: ErrorRow, parts: list[str], code: int | None, kind: str) -> 
     positions = {}
     for part in parts:
         score = getattr(method.scores, part)
-        wrong = score.predicted != score.truth
+        wrong = score.wrong
         positions[part] = np.flatnonzero(wrong if code is None else wrong & (score.truth == code))
     where = " and ".join(PARTS[part].lower() for part in parts)
     marked, words = Marked(method.task, positions), f"The {where} {kind} of {method.title}."
@@ -58,7 +58,7 @@ def _confused(snapshot: FacesSnapshot, table: Table, row: int, column: int) -> S
     true, said = table.rows[row][0].code, table.columns[column].code
     if true is None:
         true, said, _ = commonest_confusions(score)[row]
-    chosen = score.predicted != true if said is None else score.predicted == said
+    chosen = score.wrong if said is None else score.counted & (score.predicted == said)
     marked = Marked(snapshot.task, {"test": np.flatnonzero(chosen & (score.truth == true))})
     verb = "gets wrong" if said is None else f"calls {names[said]}"
     lead = "There is no test sample of" if marked.empty else "Samples of"
@@ -72,7 +72,7 @@ def _in_group(snapshot: FacesSnapshot, row: int, parts: list[str], whole: bool) 
     group, positions = found.groups[row], {}
     for part in (part for part in parts if part in found.parts):
         score, own = getattr(scores, part), group.positions[part]
-        positions[part] = own if whole else own[score.predicted[own] != score.truth[own]]
+        positions[part] = own if whole else own[score.wrong[own]]
     marked, who = Marked(task, positions), f"{found.grouping.label} = {group.value}"
     if group.code is not None:
         who = f"{task.classes[group.code]} with {who}"
