@@ -7,6 +7,7 @@ from typing import Literal
 from rnca_gui.settings import Spec
 
 Role = Literal["train", "test"]
+ROLES: tuple[Role, ...] = ("train", "test")
 
 # Why a correction is not applied.
 OTHER_LABEL = "another label is chosen"

@@ -96,7 +96,10 @@ def error_table(snapshot: FacesSnapshot) -> Table:
             "FN": f"False negatives: samples of {positive} that were missed.",
         }
     columns = [Column("Method", numeric=False)]
-    for group in (PARTS["train"], PARTS["test"] + " (edited)" * bool(change_words(task, "test"))):
+    for group in (
+        PARTS["train"],
+        PARTS["test"] + " (edited)" * bool(change_words(task.outcomes, "test")),
+    ):
         columns += [
             Column(title, group, tip=tip) for title, tip in {**counts, "%": BALANCED}.items()
         ]
@@ -150,7 +153,7 @@ def scoring_words(snapshot: FacesSnapshot) -> str:
     if spec.votes_within(task):
         source += "; the SVMs still use the training set"
     fitted = "the SVMs'" + " and added classifiers'" * bool(spec.method)
-    edited = f"{changes}. " if (changes := change_words(task, "test")) else ""
+    edited = f"{changes}. " if (changes := change_words(task.outcomes, "test")) else ""
     return (
         f"{edited}{positive}{vote[0].upper()}{vote[1:]}, balanced error. Training errors "
         f"are leave-one-out, except {fitted}. Test neighbours come from {source}."

@@ -26,34 +26,35 @@ _SUSPECT_COLUMNS = (
 
 
 def suspects_table(snapshot: FacesSnapshot) -> Table | None:
-    if snapshot.suspects is None:
+    if (found := snapshot.suspects) is None:
         return None
-    task = snapshot.task
-    return suspects_as_table(snapshot.suspects, snapshot.spec.suspects, task, task.outcomes)
-
-
-def suspects_as_table(found: Suspects, most: int, task: Task, outcomes: Sequence[Outcome]) -> Table:
-    """The first `most`. The window passes `outcomes` that the task has not had yet."""
     rows = tuple(
         (
             count_cell(rank), Cell(each["name"]), Cell(each["given"]), Cell(each["suggested"]),
-            _probability_cell(each["probability"]),
+            Cell(probability_text(each["probability"]), each["probability"]),
             Cell(EXCLUDED if each["excluded"] else each["corrected"] or "", strong=True),
         )
-        for rank, each in enumerate(_listed(found, most, task, outcomes), 1)
+        for rank, each in enumerate(_listed(found, snapshot), 1)
     )  # fmt: skip
+    caption = suspects_words(found, snapshot.spec.suspects)
+    return Table("suspects", "Suspect labels", _SUSPECT_COLUMNS, rows, caption)
+
+
+def suspects_words(found: Suspects, most: int) -> str:
     count = len(found.rows)
-    caption = (
-        f"{count:,} of {plural(found.judged, 'training label')} are less likely than another class"
-    )
-    caption += f"; the first {most:,} are listed." if most < count else "."
-    caption += " p is the probability of the given label, from folds that did not train on it."
+    words = f"For {count:,} of {plural(found.judged, 'training sample')}, another class is likelier"
+    words += f"; the first {most:,} are listed." if most < count else "."
+    words += " p is the probability of the given label, from folds that did not train on it."
     if unjudged := found.total - found.judged:
-        caption += (
+        words += (
             f" {plural(unjudged, 'sample')} could not be checked, since the other folds have too "
             "little of their class."
         )
-    return Table("suspects", "Suspect labels", _SUSPECT_COLUMNS, rows, caption)
+    return words
+
+
+def probability_text(probability: float) -> str:
+    return "< 0.001" if probability < 0.0005 else f"{probability:.3f}"
 
 
 def corrections_table(snapshot: FacesSnapshot) -> Table | None:
@@ -77,14 +78,13 @@ def corrections_as_table(task: Task, outcomes: Sequence[Outcome]) -> Table:
 
 def labels_json(snapshot: FacesSnapshot) -> dict[str, Any]:
     task, found = snapshot.task, snapshot.suspects
-    listed = found and _listed(found, snapshot.spec.suspects, task, task.outcomes)
+    listed = found and _listed(found, snapshot)
     return {"suspects": listed, "corrections": _corrections(task, task.outcomes)}
 
 
-def _listed(
-    found: Suspects, most: int, task: Task, outcomes: Sequence[Outcome]
-) -> list[dict[str, Any]]:
-    now = {each.row: each for each in outcomes if each.part == "train" and not each.obstacle}
+def _listed(found: Suspects, snapshot: FacesSnapshot) -> list[dict[str, Any]]:
+    task, most = snapshot.task, snapshot.spec.suspects
+    now = {each.row: each for each in task.outcomes if each.part == "train" and not each.obstacle}
     arrays = (found.rows, found.given, found.suggested, found.probability)
     return [
         {
@@ -129,7 +129,3 @@ def _correction_texts(entry: dict[str, Any]) -> tuple[str, ...]:
     new = EXCLUDED if entry["excluded"] else entry["corrected"]
     part = _PARTS[entry["part"] or ""]
     return entry["name"], entry["label"], entry["given"] or "", new, part, entry["remark"]
-
-
-def _probability_cell(probability: float) -> Cell:
-    return Cell("< 0.001" if probability < 0.0005 else f"{probability:.3f}", probability)

@@ -20,7 +20,7 @@ def faces_setting(snapshot: FacesSnapshot) -> str:
     words = f"{task_title(task)}: {sizes}, {noise} label noise"
     words += ", soft vote" * (spec.vote == "soft")
     # Changes to the test set come first, since a long heading is cut short.
-    parts = (change_words(task, "test"), words, change_words(task, "train"))
+    parts = (change_words(task.outcomes, "test"), words, change_words(task.outcomes, "train"))
     return ". ".join(filter(None, parts))
 
 

@@ -248,7 +248,7 @@ def _samples_words(task: Task) -> str:
         kind = "people" if train.dataset.has_faces else "subjects"
         same = np.isin(people, train.subjects).any()
         tested = f"{tested} of the same {kind}" if same else f"{len(people):,} other {kind}"
-    if changes := change_words(task, "test"):
+    if changes := change_words(task.outcomes, "test"):
         tested += f" ({changes})"
     return f"{trained}, tested on {tested}."
 

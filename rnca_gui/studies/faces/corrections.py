@@ -21,10 +21,10 @@ from rnca_gui.studies.faces.spec import FacesSpec
 TEST_EDITED = "test_edited"
 
 
-def change_words(task: Task, part: str) -> str:
+def change_words(outcomes: Sequence[Outcome], part: str) -> str:
     """Such as "2 test labels edited and 1 test sample excluded". Empty if there are none."""
     noun = "training" if part == "train" else "test"
-    relabelled, excluded = count_changes(task.outcomes, part)
+    relabelled, excluded = count_changes(outcomes, part)
     words = [f"{plural(relabelled, f'{noun} label')} edited"] * bool(relabelled)
     words += [f"{plural(excluded, f'{noun} sample')} excluded"] * bool(excluded)
     return " and ".join(words)
@@ -38,7 +38,7 @@ def repeats_test_corrections(spec: FacesSpec, task: Task) -> bool:
 
 def with_corrections_told(snapshot: FacesSnapshot) -> FacesSnapshot:
     """The snapshot, with the warnings and the note that its corrections call for."""
-    task, words = snapshot.task, change_words(snapshot.task, "train")
+    task, words = snapshot.task, change_words(snapshot.task.outcomes, "train")
     found = [
         (TEST_EDITED, _test_edits(snapshot.spec, task, snapshot.pins)),
         ("class_emptied", _emptied_classes(task)),
@@ -52,7 +52,7 @@ def with_corrections_told(snapshot: FacesSnapshot) -> FacesSnapshot:
 
 
 def _test_edits(spec: FacesSpec, task: Task, pins: Sequence[Pin]) -> Iterator[str]:
-    if words := change_words(task, "test"):
+    if words := change_words(task.outcomes, "test"):
         yield (
             f"The test set was changed: {words}. Test errors are not those of the data as given, "
             "and are too low if the changes followed a method's mistakes."
@@ -63,7 +63,7 @@ def _test_edits(spec: FacesSpec, task: Task, pins: Sequence[Pin]) -> Iterator[st
             "are not those of the data as given."
         )
     for number, pin in enumerate(pins, 1):
-        if (pinned := change_words(pin.task, "test")) and pinned != words:
+        if (pinned := change_words(pin.task.outcomes, "test")) and pinned != words:
             yield f"The test set of pin {number} was changed: {pinned}."
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from rnca_gui.arrays import Ints
-from rnca_gui.data.corrections import Correction, Role
+from rnca_gui.data.corrections import ROLES, Correction, Role
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.data.task import NORMALISATIONS, Task
 from rnca_gui.errors import UserError
@@ -218,10 +218,21 @@ class FacesSpec(ResamplingSpec):
         )  # fmt: skip
 
     def without_corrections(self, *roles: Role) -> "FacesSpec":
-        """For when the data sets of these roles are replaced."""
         return self.replace(
             corrections=tuple(each for each in self.corrections if each.data not in roles),
             ranked_with=tuple(each for each in self.ranked_with if each.data not in roles),
+        )
+
+    def following(self, earlier: "FacesSpec") -> "FacesSpec":
+        """Without the corrections that were carried over from data that is no longer in use."""
+
+        def data(spec: FacesSpec, role: Role) -> object:
+            source: Source | None = getattr(spec, role)
+            return source and (source.path, source.sheet)
+
+        carried = self.corrections == earlier.corrections
+        return self.without_corrections(
+            *(role for role in ROLES if carried and data(self, role) != data(earlier, role))
         )
 
     def as_ranked(self) -> "FacesSpec":
@@ -252,6 +263,11 @@ class FacesSpec(ResamplingSpec):
             self.train_share, self.label_noise, self.normalise, self.seed, self.classes,
             self.corrections, self.unseen,
         )  # fmt: skip
+
+    @property
+    def uncorrected_key(self) -> tuple[object, ...]:
+        """The settings that decide the samples, before any correction."""
+        return self.replace(corrections=()).task_key
 
     @property
     def suspects_key(self) -> tuple[object, ...]:

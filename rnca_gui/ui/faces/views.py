@@ -21,6 +21,7 @@ from rnca_gui.studies.study import Results
 from rnca_gui.ui.faces.class_means import ClassMeans
 from rnca_gui.ui.faces.filter_grid import FOOTER, FilterGrid
 from rnca_gui.ui.faces.label_chooser import LabelChooser
+from rnca_gui.ui.faces.labels.tabs import LabelTabs
 from rnca_gui.ui.faces.more_tabs import MoreTabs
 from rnca_gui.ui.faces.resampled_filters import ResampledFilters
 from rnca_gui.ui.faces.scatter_grid import ScatterGrid
@@ -31,9 +32,9 @@ from rnca_gui.ui.shell.listed_panel import ListedPanel, OnRequest, picture_panel
 from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.controls import Choice
-from rnca_gui.ui.widgets.layouts import extend
+from rnca_gui.ui.widgets.layouts import extend, holder, row
 from rnca_gui.ui.widgets.panel import Panel
-from rnca_gui.ui.widgets.signals import timer
+from rnca_gui.ui.widgets.signals import Signal, timer
 from rnca_gui.ui.widgets.splitter import Splitter
 from rnca_gui.ui.widgets.table_view import LOWEST_ROW
 from rnca_gui.ui.widgets.target import Target
@@ -64,6 +65,11 @@ class Selection(NamedTuple):
 class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
     """All that the inspector works on. `FacesWorkspace` adds it, and the settings."""
 
+    # The Sample that a list has the keyboard's cursor on, or None.
+    sample_pointed = Signal(object)
+    # A list has moved to this Sample. With True, the user asks to inspect it.
+    sample_chosen = Signal(object, bool)
+
     def __init__(self) -> None:
         super().__init__("faces", FacesSpec())
         # The two components that the scatters show.
@@ -76,6 +82,7 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         # Numbers cannot be read at the pictures' pace, so they leave most frames to the pictures.
         self._numbers_throttle = timer(self, self._draw_numbers, NUMBERS_MILLISECONDS, once=True)
         self._build_filters()
+        self.labels = LabelTabs(self)
         self._build_scatters()
         self.tables = ListedPanel("faces", "tables", self.change)
         self.curves = ListedPanel("faces", "curves", self.change)
@@ -85,6 +92,8 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         rarer = [key for key in self.tables.pages if key != "retrieval"][2:]
         self.more_tables = MoreTabs(self.tables, rarer, "More tables")
         self.more_tables.give_tab(BY_LABEL)
+        self.more_tables.choices.addSeparator()
+        self.more_tables.choices.addAction("Suspect labels", self.labels.find_suspects)
         self.tables.tools.addWidget(self.more_tables)
         self.label_chooser = LabelChooser(self.change)
         self.tables.layouts[BY_LABEL].insertWidget(0, self.label_chooser.widget)
@@ -108,10 +117,13 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         super().show_spec()
         self.pin.setEnabled(len(self.spec.pins) < MOST_PINS)
         self.unpin.setVisible(bool(self.spec.pins))
-        self.filter_panel.show_tabs(bool(self.spec.resamples))
+        self.labels.show_spec()
         plain = ("filter", "test_scatter", "by_lambda")
         plain = ("filter", "roc", "retrieval_by_lambda") if self.spec.unseen else plain
         self.stage.usual = (RESAMPLED, "bias_variance") if self.spec.resamples else plain
+
+    def set_spec(self, spec: FacesSpec, merge: tuple[str, ...] = ()) -> None:
+        super().set_spec(spec.following(self.spec), merge)
 
     def draw_panels(self, snapshot: FacesSnapshot, shown: FacesSnapshot, step: int | None) -> None:
         """The curves draw `snapshot`. The rest draws `shown`, which may be its earlier `step`."""
@@ -274,7 +286,8 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
             "Draw NCA's and RNCA's filters on one scale, to see the weights shrink as λ grows.",
             self.redraw, checkable=True,
         )  # fmt: skip
-        extend(self.filter_panel.tools, self.shared_scale, self.diverging)
+        self.filter_tools = holder(row(self.shared_scale, self.diverging, spacing=2))
+        self.filter_panel.tools.addWidget(self.filter_tools)
         info, self.resampled = PANELS["faces"][RESAMPLED], ResampledFilters()
         assert info.request is not None
         self.resampled_request = OnRequest(self.resampled, info.request, self.change)

@@ -94,3 +94,21 @@ def add_inspecting(window: Window) -> None:
     )
     window.workspace_shown.connect(lambda shown: action.setEnabled(shown.kind.name == "faces"))
     window.openers.append(take_photo)
+
+
+def add_correcting(window: Window) -> None:
+    def faces() -> "FacesWorkspace":
+        return cast("FacesWorkspace", window.workspace("faces"))
+
+    actions = (
+        window.command(
+            "Edit", "Find suspect &labels", lambda: faces().labels.find_suspects(), "Ctrl+Shift+D"
+        ),
+        window.command(
+            "Edit", "Relabel or e&xclude…", lambda: faces().labels.editor.open_menu(), "Ctrl+D"
+        ),
+    )
+    for action in actions:
+        window.workspace_shown.connect(
+            lambda shown, action=action: action.setEnabled(shown.kind.name == "faces")
+        )

@@ -27,6 +27,7 @@ FEATURES: tuple[Callable[[Window], object], ...] = (
     commands.add_editing,
     add_copying,
     commands.add_inspecting,
+    commands.add_correcting,
     commands.add_viewing,
     commands.add_running,
     commands.add_examples,

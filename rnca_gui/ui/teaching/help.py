@@ -38,6 +38,12 @@ GESTURES: dict[str, Rows] = {
         ("Show everything", "Double click, Home"),
         ("Place your own photo", "Drop it on the window"),
     ],
+    "Suspect labels": [
+        ("Accept the suggestion", "A"),
+        ("Relabel", "R"),
+        ("Exclude", "X, Delete"),
+        ("Take a correction back", "Backspace"),
+    ],
     "Tables": [("Sort by a column", "Click its heading, S")],
     "Boundaries maps": [
         ("See a place's neighbours", "Hover, arrows (Ctrl leaps)"),

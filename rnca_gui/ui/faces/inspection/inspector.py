@@ -26,6 +26,7 @@ from rnca_gui.ui.faces.inspection.pictures import picture_of
 from rnca_gui.ui.faces.inspection.sample_page import NEIGHBOURS, Finding, SamplePage
 from rnca_gui.ui.faces.inspection.scrubber import Scrubber
 from rnca_gui.ui.faces.inspection.tools import Tools
+from rnca_gui.ui.faces.labels.editor import CorrectButton
 from rnca_gui.ui.faces.scatter_grid import ScatterColumn, Shown
 from rnca_gui.ui.faces.views import STEP_CHARTS, FacesViews, Selection
 from rnca_gui.ui.plots.legend import LegendEntry, class_entries
@@ -55,6 +56,8 @@ class Inspector(QObject):
         workspace.scatter_panel.tools.insertWidget(1, self.tools)
         workspace.scatters.column_added.connect(self._attach)
         workspace.filters.filter_chosen.connect(self.enlarge)
+        workspace.sample_pointed.connect(self._ring)
+        workspace.sample_chosen.connect(self._follow_list)
         self._tables = [workspace.tables.tables[key] for key in TABLES]
         for view in self._tables:
             view.cell_chosen.connect(partial(self._select_mistakes, view))
@@ -68,6 +71,8 @@ class Inspector(QObject):
         gallery.taller.toggled.connect(self._refresh)
         gallery.tiles.chosen.connect(lambda index: self.inspect(gallery.sample(index)))
         gallery.tiles.pointed.connect(lambda index: self._ring(gallery.sample(index)))
+        selected = CorrectButton(self._workspace.labels.editor, self._selected)
+        gallery.tools.insertWidget(0, selected)
         return gallery
 
     @cached_property
@@ -164,6 +169,14 @@ class Inspector(QObject):
         # Accepting the override puts this before any shortcut on Esc.
         event.accept()
         return True
+
+    def _selected(self) -> Marked | None:
+        return None if self._workspace.selected is None else self._workspace.selected.marked
+
+    def _follow_list(self, sample: Sample | None, inspect: bool) -> None:
+        """A sample's page that is open moves on with the list."""
+        if inspect or isinstance(self._focus, Marked):
+            self.inspect(sample)
 
     def _columns(self) -> Iterator[Shown]:
         return (column.shown for column in self._workspace.scatters.columns if column.shown)

@@ -8,12 +8,13 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QScrollArea, QWidget
 
 from rnca_gui.output.faces import PARTS
-from rnca_gui.studies.faces.inspection import Account, NewPhoto, Sample
+from rnca_gui.studies.faces.inspection import Account, Marked, NewPhoto, Sample
 from rnca_gui.ui.faces.filter_rows import weights_image
 from rnca_gui.ui.faces.inspection.card import fact_lines
 from rnca_gui.ui.faces.inspection.drawer import Drawer
 from rnca_gui.ui.faces.inspection.pictures import bars_image, picture_of
 from rnca_gui.ui.faces.inspection.tiles import Tile, Tiles, sample_tile
+from rnca_gui.ui.faces.labels.editor import CorrectButton
 from rnca_gui.ui.faces.scatter_grid import Shown
 from rnca_gui.ui.faces.views import FacesViews
 from rnca_gui.ui.widgets.layouts import column, holder, row
@@ -125,6 +126,10 @@ class SamplePage(Drawer):
             if widget is not None:
                 widget.setAutoFillBackground(False)
         self.body.addWidget(scroll, 1)
+        self.correct = CorrectButton(parent.labels.editor, self._marked)
+        self.correct.setText("Correct")
+        self.correct.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.tools.addWidget(self.correct)
         self._who: Sample | NewPhoto | None = None
         self._waiting: Callable[[], None] | None = None
         self._throttle = timer(self, self._catch_up, once=True)
@@ -139,6 +144,9 @@ class SamplePage(Drawer):
             self._who = who
             self._catch_up()
 
+    def _marked(self) -> Marked | None:
+        return Marked.of(self._who) if isinstance(self._who, Sample) else None
+
     def _catch_up(self) -> None:
         if (draw := self._waiting) is not None:
             self._waiting = None
@@ -149,6 +157,7 @@ class SamplePage(Drawer):
         self, who: Sample | NewPhoto, findings: list[Finding], components: tuple[int, int]
     ) -> None:
         self.title.setText(who.name)
+        self.correct.setVisible(isinstance(who, Sample))
         if isinstance(who, Sample):
             tile = replace(sample_tile(who, PARTS[who.part].lower()), name="")
             facts = fact_lines(who, ALL_FACTS)

@@ -1,0 +1,1 @@
+"""Finding suspect labels, and correcting labels."""

@@ -1,0 +1,106 @@
+"""The tabs of the suspect labels and the corrections, beside that of the filters."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from PyQt6.QtCore import QObject
+
+from rnca_gui.output.panels import PANELS
+from rnca_gui.studies.faces.spec import USUAL_SUSPECTS
+from rnca_gui.ui.shell.listed_panel import OnRequest
+from rnca_gui.ui.widgets.layouts import column, holder
+
+if TYPE_CHECKING:
+    from rnca_gui.ui.faces.labels.editor import LabelEditor
+    from rnca_gui.ui.faces.labels.pages import CorrectionsPage, SuspectsPage
+    from rnca_gui.ui.faces.views import FacesViews
+
+SUSPECTS, CORRECTIONS = "suspects", "corrections"
+
+
+class LabelTabs(QObject):
+    """A page has a tab only while it is in use, and is built when it is first shown."""
+
+    def __init__(self, workspace: "FacesViews") -> None:
+        super().__init__(workspace)  # type: ignore[arg-type, unused-ignore]
+        self._workspace, self._panel = workspace, workspace.filter_panel
+        self._layouts = {key: column() for key in (SUSPECTS, CORRECTIONS)}
+        infos = PANELS["faces"]
+        request = infos[SUSPECTS].request
+        assert request is not None
+        self.request = OnRequest(holder(self._layouts[SUSPECTS]), request, workspace.change)
+        pages = {SUSPECTS: self.request, CORRECTIONS: holder(self._layouts[CORRECTIONS])}
+        for key, page in pages.items():
+            self._panel.add_page(key, infos[key].title, page, infos[key].caption)
+            page.setProperty("wide", True)
+        self._in_use = dict.fromkeys(self._panel.pages, False)
+        self._panel.tabs.currentChanged.connect(self._offer_tabs)
+        for signal in (workspace.drawn, workspace.settled, workspace.spec_changed):
+            signal.connect(self._draw)
+
+    @cached_property
+    def editor(self) -> "LabelEditor":
+        from rnca_gui.ui.faces.labels.editor import LabelEditor
+
+        return LabelEditor(self._workspace)
+
+    @cached_property
+    def suspects(self) -> "SuspectsPage":
+        from rnca_gui.ui.faces.labels.pages import SuspectsPage
+
+        self._layouts[SUSPECTS].addWidget(page := SuspectsPage(self._workspace, self.editor))
+        return page
+
+    @cached_property
+    def corrections(self) -> "CorrectionsPage":
+        from rnca_gui.ui.faces.labels.pages import CorrectionsPage
+
+        self._layouts[CORRECTIONS].addWidget(page := CorrectionsPage(self._workspace, self.editor))
+        return page
+
+    def find_suspects(self) -> None:
+        """Ask for the list if need be, and put the keyboard in it."""
+        workspace = self._workspace
+        workspace.set_spec(
+            workspace.spec.replace(suspects=workspace.spec.suspects or USUAL_SUSPECTS)
+        )
+        self._panel.turn_to(SUSPECTS)
+        if workspace.stage.active:
+            workspace.stage.show([SUSPECTS, *workspace.stage.keys])
+        self.suspects.cards.setFocus()
+
+    def show_spec(self) -> None:
+        """Turn to the suspects when they are asked for, and away from a page that is unused."""
+        spec, before = self._workspace.spec, self._in_use
+        first, resampled, *_ = self._panel.pages
+        self._in_use = {
+            first: True, resampled: bool(spec.resamples), SUSPECTS: bool(spec.suspects),
+            CORRECTIONS: bool(spec.corrections),
+        }  # fmt: skip
+        self.request.setCurrentIndex(int(bool(spec.suspects)))
+        if spec.suspects and not before[SUSPECTS]:
+            self._panel.turn_to(SUSPECTS)
+        elif not self._in_use[self._panel.key]:
+            self._panel.turn_to(SUSPECTS if spec.suspects else first)
+        self._offer_tabs()
+
+    def _offer_tabs(self) -> None:
+        panel, tabs = self._panel, self._panel.tabs
+        wanted = [used or key == panel.key for key, used in self._in_use.items()]
+        # Qt lays the tabs out again only if the last call changes something.
+        for index in [
+            index for index, want in enumerate(wanted) if want != tabs.isTabVisible(index)
+        ]:
+            tabs.setTabVisible(index, wanted[index])
+            tabs.updateGeometry()
+        panel.show_tabs(sum(wanted) > 1)
+
+    def _draw(self) -> None:
+        shown = set(self._panel.shown_keys)
+        self._workspace.filter_tools.setHidden(shown <= set(self._layouts))
+        captions = {}
+        if SUSPECTS in shown:
+            captions[SUSPECTS] = self.suspects.draw() if self._workspace.spec.suspects else ""
+        if CORRECTIONS in shown:
+            captions[CORRECTIONS] = self.corrections.draw()
+        self._panel.set_captions(captions)
