@@ -13,6 +13,7 @@ from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.boundaries import pairs
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.faces.inspection import Sample
+from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.ui.shell.window import SMALLEST_SIZE
 from rnca_gui.ui.teaching.lessons import Lessons
 from rnca_gui.ui.widgets.layouts import row
@@ -97,6 +98,13 @@ def test_the_pictures_that_faces_draws_on_request(window, settle, check, tmp_pat
     for key in ("bias_variance", "by_step"):
         faces.curves.turn_to(key)
         check(window)
+
+
+def test_faces_on_unseen_classes(window, settle, check):
+    people = Source("sample:orl", label="subject")
+    spec = FacesSpec(people, size=6, lams=(1.0, 9.0), protocol="unseen")
+    assert shown(window, settle, "faces", spec).roc.isVisible()
+    check(window)
 
 
 def test_boundaries_with_every_method_and_a_message(window, settle, check):
