@@ -150,22 +150,24 @@ class Metric:
         ndarray of shape (n_samples, n_classes)
             In the order of `classes`. Each row adds up to 1.
         """
-        return self.shares(self._features(X, eyes))
+        features = self._features(X, eyes)
+        if self._collapsed:
+            return np.tile(self._frequencies, (len(features), 1))
+        return self._vote.probabilities(*self._ballot(features))
 
     def coordinates(self, features: Floats) -> Floats:
-        """For preprocessed samples, as are `class_codes` and `shares`."""
+        """For preprocessed samples, as are `class_codes` and `top_shares`."""
         return self._placed(features, self.matrix)
 
     def class_codes(self, features: Floats) -> Ints:
         if self._collapsed:
-            return np.full(len(features), np.bincount(self.train_labels).argmax())
+            return np.full(len(features), self._frequencies.argmax())
         return self._vote.predict(*self._ballot(features))
 
-    def shares(self, features: Floats) -> Floats:
+    def top_shares(self, features: Floats) -> Floats:
         if self._collapsed:
-            counts = np.bincount(self.train_labels, minlength=len(self.classes))
-            return np.tile(counts / counts.sum(), (len(features), 1))
-        return self._vote.probabilities(*self._ballot(features))
+            return np.full(len(features), self._frequencies.max())
+        return self._vote.top_share(*self._ballot(features))
 
     def cautions(self) -> list[Finding]:
         """What holds for every prediction of this metric."""
@@ -181,7 +183,10 @@ class Metric:
             "unfinished": not self.finished and "The metric was taken before its training ended.",
             "collapsed": self._collapsed
             and "λ is so large that the matrix is zero: every sample gets the commonest class.",
-            "protocol": self.protocol != "train"
+            "unseen_classes": self.protocol == "unseen"
+            and "The study was tested on people never seen, but a prediction can only be one of "
+            "the training classes. To match other people, compare their coordinates.",
+            "protocol": self.protocol not in ("train", "unseen")
             and "The study scored its test samples by each other's labels. New samples have none, "
             "so the training samples vote on them, and the study's test error does not apply.",
         }
@@ -202,6 +207,10 @@ class Metric:
     @property
     def _collapsed(self) -> bool:
         return not self.vote_points.any()
+
+    @property
+    def _frequencies(self) -> Floats:
+        return np.bincount(self.train_labels, minlength=len(self.classes)) / len(self.train_labels)
 
     @property
     def _vote(self) -> "Vote":

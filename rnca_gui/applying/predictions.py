@@ -9,9 +9,6 @@ from rnca_gui.data.dataset import Progress, Skipped
 from rnca_gui.data.source import Source
 from rnca_gui.data.unlabelled.reading import read_source
 
-# Shares of the vote are held for this many pairs of a sample and a class at a time.
-_SHARES_AT_ONCE = 10_000_000
-
 
 @dataclass(frozen=True)
 class Prediction:
@@ -48,12 +45,7 @@ def predict_source(metric: Metric, source: Source, progress: Progress) -> Predic
     samples = read_source(source, metric.input, progress)
     features = metric.preprocessing.apply(samples.values, progress)
     places, codes = metric.coordinates(features).tolist(), metric.class_codes(features).tolist()
-    shares: list[float] = []
-    step = _SHARES_AT_ONCE // len(metric.classes) + 1
-    for start in range(0, len(features), step):
-        progress("Voting", start, len(features))
-        shares += metric.shares(features[start : start + step]).max(axis=1).tolist()
-    classes = metric.classes.tolist()
+    shares, classes = metric.top_shares(features).tolist(), metric.classes.tolist()
     rows = [
         Prediction(name, None, None, None, ["unreadable"])
         if row in samples.unread

@@ -1,7 +1,6 @@
 """Single photos: aligning one, and fetching the original of a sample."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -49,24 +48,6 @@ def align_face(
         grey = photo.grey(shrinkage(photo.size, eyes, alignment) / HEADROOM)
     pixels = align(grey, eyes, alignment, grey.width / photo.size[0])
     return Face(pixels, eyes and in_order(eyes), photo.range, photo.size[::-1])
-
-
-def align_photo(
-    path: Path | str, alignment: Alignment, eyes: Eyes | None = None
-) -> tuple[Array, str]:
-    """A photo as a uint8 row, and what the user should know about it, if anything."""
-    path, find = Path(path), eye_finder.available()
-    try:
-        face = align_face(read_file(path), alignment, eyes, find)
-    except UserError as error:
-        raise UserError(f"{path.name}: {error}") from error
-    if eyes is not None and face.eyes != in_order(eyes):
-        raise UserError(f"{path.name}: the eyes must be two different points of the picture.")
-    if face.eyes is not None:
-        return face.pixels, ""
-    if find:
-        return face.pixels, "No eyes were found, so the photo was centre-cropped."
-    return face.pixels, f"The photo was centre-cropped. {eye_finder.HOW_TO_INSTALL}"
 
 
 def original(source: Source, name: str, progress: Progress = no_progress) -> Array:

@@ -68,6 +68,26 @@ class Vote:
         votes /= votes.sum(axis=1, keepdims=True)
         return votes
 
+    def top_share(
+        self,
+        reference: Floats,
+        labels: Ints,
+        queries: Floats | None,
+        n_classes: int,
+        *,
+        groups: Ints | None = None,
+    ) -> Floats:
+        """Each query's highest probability, without an array of queries by classes."""
+        if self.soft:
+            soft = SoftVote(reference, labels, n_classes, self.balanced, groups)
+            return soft.likeliest(queries)[1][:, 0]
+        voters = labels[self._neighbours(reference, queries, groups, nearest)[1]]
+        weights = balancing_weights(labels, n_classes) if self.balanced else np.ones(n_classes)
+        votes = weights[voters]
+        totals = [(votes * (voters == each[:, None])).sum(axis=1) for each in voters.T]
+        shares: Floats = np.max(totals, axis=0) / votes.sum(axis=1)
+        return shares
+
     def _neighbours(
         self, reference: Floats, queries: Floats | None, groups: Ints | None, search: Search
     ) -> tuple[Floats, Ints]:

@@ -15,9 +15,11 @@ from PIL import Image
 
 from rnca_gui.data.dataset import no_progress
 from rnca_gui.data.loading import load
-from rnca_gui.data.photos import align_photo, original
+from rnca_gui.data.photos import original
 from rnca_gui.data.readers import files
 from rnca_gui.data.source import Alignment, Source, how_to_undo
+from rnca_gui.data.unlabelled.input_format import input_format
+from rnca_gui.data.unlabelled.reading import read_object
 from rnca_gui.errors import UserError
 from rnca_gui.output.export.folder import _batches
 from rnca_gui.paths import cache_dir
@@ -269,7 +271,8 @@ def test_phone_photos_are_read_upright(folder, kind, name):
     data = folder({name: content, "labels.csv": f"file,mood\n{name},calm"})
     assert texts(data, "mood") == ["calm"]
     assert np.abs(original(Source(str(folder.root)), name) - wide.astype(int)).mean() < 2
-    np.testing.assert_array_equal(align_photo(folder.root / name, Alignment())[0], data.values[0])
+    again = read_object(folder.root / name, input_format(data, Alignment()))
+    np.testing.assert_array_equal(again.values, data.values)
 
 
 def test_a_tag_that_pillow_cannot_write_does_not_matter(folder):

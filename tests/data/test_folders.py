@@ -11,7 +11,7 @@ from PIL import Image
 
 from rnca_gui.data import eye_finder
 from rnca_gui.data.loading import load
-from rnca_gui.data.photos import align_face, align_photo, original
+from rnca_gui.data.photos import align_face, original
 from rnca_gui.data.readers import limits
 from rnca_gui.data.samples import SAMPLES, resolve
 from rnca_gui.data.source import Alignment, Source
@@ -305,14 +305,6 @@ def test_the_samples_have_their_published_sizes():
         (699, 9),
         (569, 30),
     ]
-
-
-def test_one_photo(tmp_path):
-    Path(path := tmp_path / "me.png").write_bytes(encoded(dots()))
-    assert aligned(align_photo(path, Alignment(), EYES)[0])
-    assert "centre-cropped" in align_photo(path, Alignment())[1]
-    with pytest.raises(UserError, match="two different points"):
-        align_photo(path, Alignment(), (5, 5, 5, 5))
 
 
 @pytest.mark.skipif(not eye_finder.available(), reason="the eyes extra is not installed")

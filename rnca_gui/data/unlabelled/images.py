@@ -48,15 +48,16 @@ def prepare_photo(
                 prepared = _prepare(content, images, corrected.eyes)
                 if pixels_hash(prepared.pixels) == corrected.pixels_hash:
                     return prepared
+    # A photo of the training arrays' own size is taken as it is, unless its eyes were clicked.
+    if eyes is not None and images.origin != "photos" and not by_hand:
+        eyes = None if Photo(content).size == images.raw.narrowest[::-1] else eyes
     eyes = eyes if images.uses_eyes else None
     prepared = _prepare(content, images, eyes)
     if eyes is None or prepared.eyes == in_order(eyes):
         return prepared
     if by_hand:
         raise UserError("The eyes must be two different points of the picture.")
-    # An image of the arrays' own size needs no eyes.
-    flag = prepared.flag or (WRONG_EYES if images.origin == "photos" else "")
-    return PreparedImage(prepared.pixels, prepared.eyes, flag)
+    return PreparedImage(prepared.pixels, prepared.eyes, prepared.flag or WRONG_EYES)
 
 
 def _prepare(content: bytes, images: ImageFormat, eyes: Eyes | None) -> PreparedImage:
@@ -69,9 +70,7 @@ def _prepare(content: bytes, images: ImageFormat, eyes: Eyes | None) -> Prepared
         flag = NO_EYES if images.by_eyes else "" if alike else OTHER_SHAPE
         return PreparedImage(face.pixels, face.eyes, "" if face.eyes else flag)
     grey, size, flag = Photo(content).grey(), raw.narrowest[::-1], ""
-    if grey.size == size:
-        eyes = None
-    else:
+    if eyes is not None or grey.size != size:
         flag = OTHER_SHAPE
         face = align_face(content, alignment, eyes, find)
         if (eyes := face.eyes) is not None:
@@ -83,7 +82,7 @@ def _prepare(content: bytes, images: ImageFormat, eyes: Eyes | None) -> Prepared
     )
 
 
-def flag_words(flag: str, images: ImageFormat) -> str:
+def flag_words(flag: str, images: ImageFormat, by_eyes: bool = False) -> str:
     """What a flag means. It follows the name of a photo, or a count of them."""
     if flag == WRONG_EYES:
         return "the given eyes are not two points of the picture, and were not used."
@@ -104,6 +103,8 @@ def flag_words(flag: str, images: ImageFormat) -> str:
         if images.origin == "arrays"
         else f"the metric does not say how its images were brought to {size} pixels"
     )
+    if by_eyes:
+        return f"aligned by its eyes, but {cause}. The result may be unreliable."
     return f"cropped and resized by a guess, because {cause}. The result is unreliable."
 
 
@@ -159,12 +160,14 @@ def prepare_arrays(
         grey, given = _as_grey(stack[row][None], images)[0], eyes[row] if eyes else None
         if given is None and grey.shape == images.shape:
             return PreparedImage(grey.ravel())
-        # As a PGM file, it takes the path of any photo.
-        return prepare_photo(
-            b"P5 %d %d 255\n" % grey.shape[::-1] + grey.tobytes(), "", images, given
-        )
+        return prepare_photo(as_file(grey), "", images, given, given is not None)
 
     return prepare_all(names, prepare, images, progress)
+
+
+def as_file(grey: Array) -> bytes:
+    """A uint8 image as a PGM file, which is then treated as any photo."""
+    return b"P5 %d %d 255\n" % grey.shape[::-1] + grey.tobytes()
 
 
 def _as_grey(stack: Array, images: ImageFormat) -> Array:

@@ -5,13 +5,16 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
+from rnca_gui.data.readers.grid import distinct_names
+from rnca_gui.data.task import Task
 from rnca_gui.learners.isolation import failures_ignored
 from rnca_gui.learners.registry import method_info
 from rnca_gui.output.table import Cell, Column, Table
 from rnca_gui.studies.boundaries.scene import Axis
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.boundaries.tracing import predict_all
-from rnca_gui.studies.faces.snapshot import FacesSnapshot
+from rnca_gui.studies.faces.inspection import label_columns
+from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
 
 # A column's title, and its cells.
 _Columns = list[tuple[str, list[Cell]]]
@@ -26,6 +29,8 @@ def faces_coordinates(
     projections = {fit.method: fit.projection for fit in fits}
     scored = {fit.method: fit.scores for fit in fits}
     scored |= {each.method: each.scores for each in snapshot.baselines if each.method in added}
+    voting = {fit.method: fit for fit in fits if fit.scores and fit.method not in added}
+    others = _other_labels(task)
     for name, part in (("train", task.train), ("test", task.test)):
         every: Ints = np.arange(len(part.y))
         chosen = every if selection is None else selection.get(name, every[:0])
@@ -47,8 +52,38 @@ def faces_coordinates(
             if scores is not None:
                 predicted = getattr(scores, name).predicted[chosen]
                 columns.append((f"{method}_predicted", _classes(task.classes, predicted)))
-        parts.append(columns)
+        own = label_columns(dataset)
+        for title in others:
+            texts = (own[title].text(row) if title in own else "" for row in rows)
+            columns.append((title, _texts(texts)))
+        for fit in voting.values():
+            columns += _probabilities(snapshot, fit, name, chosen)
+        titles = distinct_names([title for title, _ in columns])
+        parts.append(list(zip(titles, (cells for _, cells in columns), strict=True)))
     return _table(parts)
+
+
+def _other_labels(task: Task) -> list[str]:
+    """Of either data set, beside the class and the subject."""
+    names = (
+        name
+        for dataset in (task.train.dataset, task.test.dataset)
+        for name in label_columns(dataset)
+        if name not in (task.label, dataset.subject_column)
+    )
+    return list(dict.fromkeys(names))
+
+
+def _probabilities(snapshot: FacesSnapshot, fit: Fit, part: str, chosen: Ints) -> _Columns:
+    from rnca_gui.studies.faces.vote_shares import vote_shares
+
+    method, shares = method_info(fit.method).name, vote_shares(snapshot, fit, part)
+    columns = {f"{method}_probability": shares.predicted}
+    if shares.by_class is not None:
+        titles = (f"{method}_p_{name}" for name in snapshot.task.classes)
+        columns |= zip(titles, shares.by_class.T, strict=True)
+    # The soft vote is computed in float32.
+    return [(title, _numbers(x[chosen].astype(np.float32))) for title, x in columns.items()]
 
 
 def boundaries_coordinates(snapshot: BoundariesSnapshot) -> Table:

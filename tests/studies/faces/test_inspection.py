@@ -7,12 +7,14 @@ from scipy.spatial.distance import cdist, pdist
 from scipy.special import softmax
 from sklearn.neighbors import KNeighborsClassifier
 
+from rnca_gui.data.dataset import RawImages
 from rnca_gui.data.source import Alignment, Source
+from rnca_gui.data.unlabelled.input_format import ImageFormat, image_format
 from rnca_gui.errors import UserError
+from rnca_gui.paths import SAMPLE_DATA
 from rnca_gui.studies.faces import shapes
 from rnca_gui.studies.faces.inspection import (
     Marked,
-    NewPhoto,
     Sample,
     account,
     as_values,
@@ -92,7 +94,10 @@ def test_within_the_test_set_a_samples_neighbours_are_other_test_samples(snapsho
 
 def test_a_known_image_brought_in_anew_lands_on_its_own_point(snapshot):
     task = snapshot.task
-    again = NewPhoto("again", Sample(task, "test", 11).pixels, "")
+    sample = Sample(task, "test", 11)
+    images = image_format(task.train.dataset, SPEC.alignment)
+    again = read_new_photo(SAMPLE_DATA / "orl" / sample.name, images)
+    assert np.array_equal(again.pixels, sample.pixels) and not again.flagged
     for fit in (*snapshot.compared, replace(snapshot.rnca, transform=None)):
         found = account(SPEC, task, fit, again, 5)
         assert found.place == pytest.approx(fit.projection.test[11], abs=1e-3)
@@ -104,12 +109,13 @@ def test_a_photo_takes_the_shape_of_the_data_and_a_broken_one_is_named(tmp_path)
     from PIL import Image
 
     Image.linear_gradient("L").save(tmp_path / "ramp.png")
-    pixels = read_new_photo(tmp_path / "ramp.png", Alignment(), (20, 14)).pixels
-    assert pixels.shape == (20, 14)
+    images = ImageFormat((20, 14), RawImages((20, 14), (20, 14)), Alignment(), "arrays")
+    pixels = (photo := read_new_photo(tmp_path / "ramp.png", images)).pixels
+    assert pixels.shape == (20, 14) and photo.flagged
     assert pixels[0].mean() < pixels[-1].mean()
     (tmp_path / "broken.png").write_text("no picture")
     with pytest.raises(UserError, match=r"broken\.png"):
-        read_new_photo(tmp_path / "broken.png", Alignment(), (32, 32))
+        read_new_photo(tmp_path / "broken.png", images)
 
 
 def test_a_walk_moves_the_component_by_its_standard_deviation(snapshot):

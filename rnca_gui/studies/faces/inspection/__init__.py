@@ -2,12 +2,11 @@
 
 from rnca_gui.studies.faces.inspection.accounts import (
     Account,
-    NewPhoto,
     account,
     place_of,
-    read_new_photo,
     voters,
 )
+from rnca_gui.studies.faces.inspection.new_photo import NewPhoto, read_new_photo
 from rnca_gui.studies.faces.inspection.rewinding import fit_at, rewind
 from rnca_gui.studies.faces.inspection.samples import (
     Sample,

@@ -1,36 +1,15 @@
 """Explains the position of a sample or a new photo in a fit's embedding."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-from rnca_gui.arrays import Array, Floats
-from rnca_gui.data.source import Alignment
+from rnca_gui.arrays import Floats
 from rnca_gui.data.task import Task
+from rnca_gui.studies.faces.inspection.new_photo import NewPhoto
 from rnca_gui.studies.faces.inspection.samples import Sample, mean_of, parts_of
 from rnca_gui.studies.faces.snapshot import Fit
 from rnca_gui.studies.faces.spec import FacesSpec
-
-
-@dataclass(frozen=True, eq=False)
-class NewPhoto:
-    """A photo from outside the data, aligned for one task."""
-
-    name: str
-    pixels: Array
-    note: str
-
-
-def read_new_photo(path: Path, alignment: Alignment, shape: tuple[int, int]) -> NewPhoto:
-    """Arrays of images keep their own size, so the aligned photo is brought to `shape`."""
-    from PIL import Image
-
-    from rnca_gui.data.photos import align_photo
-
-    row, note = align_photo(path, alignment)
-    aligned = Image.fromarray(row.reshape(alignment.size, alignment.size))
-    return NewPhoto(path.name, np.asarray(aligned.resize(shape[::-1])), note)
 
 
 def place_of(task: Task, fit: Fit, features: Floats) -> Floats | None:

@@ -12,7 +12,7 @@ from PyQt6.QtWidgets import QApplication, QFileDialog
 from rnca_gui.arrays import Ints
 from rnca_gui.output.panels import PANELS
 from rnca_gui.studies import paint_priority
-from rnca_gui.studies.faces.inspection import Marked, Sample, account, find, place_of
+from rnca_gui.studies.faces.inspection import Marked, NewPhoto, Sample, account, find, place_of
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.ui.faces.inspection.card import HoverCard
 from rnca_gui.ui.faces.inspection.colouring import ByClass
@@ -80,6 +80,7 @@ class Inspector(QObject):
         page = SamplePage(self._workspace, self.dismiss)
         page.chosen.connect(self.inspect)
         page.pointed.connect(self._ring)
+        page.eyes_wanted.connect(self._ask_for_eyes)
         return page
 
     @cached_property
@@ -180,6 +181,10 @@ class Inspector(QObject):
 
     def _columns(self) -> Iterator[Shown]:
         return (column.shown for column in self._workspace.scatters.columns if column.shown)
+
+    def _ask_for_eyes(self, seen: NewPhoto) -> None:
+        if isinstance(photo := self._focus, PlacedPhoto):
+            self._photo_loader.ask_for_eyes(photo, seen, lambda: list(self._columns()))
 
     def _look_at(self, photo: PlacedPhoto) -> None:
         self._focus = photo

@@ -17,6 +17,7 @@ from rnca_gui.ui.faces.inspection.tiles import Tile, Tiles, sample_tile
 from rnca_gui.ui.faces.labels.editor import CorrectButton
 from rnca_gui.ui.faces.scatter_grid import Shown
 from rnca_gui.ui.faces.views import FacesViews
+from rnca_gui.ui.widgets.buttons import button
 from rnca_gui.ui.widgets.layouts import column, holder, row
 from rnca_gui.ui.widgets.signals import Signal, timer
 from rnca_gui.ui.widgets.text import ElidedLabel, label, tip
@@ -103,6 +104,8 @@ class _Method(QWidget):
 
 
 class SamplePage(Drawer):
+    # With the NewPhoto on show.
+    eyes_wanted = Signal(object)
     chosen = Signal(object)
     pointed = Signal(object)
 
@@ -112,6 +115,12 @@ class SamplePage(Drawer):
         self.picture.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.facts = label(wrap=True)
         self.facts.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.eyes_button = button(
+            "Click the eyes…",
+            "Show where the eyes are, so that the photo is aligned as the training photos were.",
+            lambda: self.eyes_wanted.emit(self._who),
+        )
+        self.tools.addWidget(self.eyes_button)
         self.headings = ElidedLabel(role="small"), ElidedLabel(role="small")
         self.methods: list[_Method] = []
         self._methods = column(spacing=6)
@@ -163,10 +172,12 @@ class SamplePage(Drawer):
             facts = fact_lines(who, ALL_FACTS)
         else:
             tile = Tile(picture_of(who), "new", lambda: who.name)
-            facts = [who.note or "Aligned by its eyes."]
+            facts = [f"⚠ {who.note}" if who.flagged else who.note]
         self.picture.set_tiles(1, lambda _: tile)
         text = "  ·  ".join(facts)
-        self.facts.setText(text if len(text) <= BRIEF else f"{text[:BRIEF]}…")
+        new = isinstance(who, NewPhoto)
+        self.eyes_button.setVisible(isinstance(who, NewPhoto) and who.images.uses_eyes)
+        self.facts.setText(text if new or len(text) <= BRIEF else f"{text[:BRIEF]}…")
         self.facts.setToolTip(tip(text))
         source = next((f.account.neighbours[0].part for f in findings if f.account), "train")
         noun = "row" if who.pixels is None else "image"

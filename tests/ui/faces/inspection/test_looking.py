@@ -12,6 +12,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from rnca_gui.data import photos
 from rnca_gui.data.source import Source
+from rnca_gui.data.unlabelled import reading
 from rnca_gui.studies.faces.inspection import Sample
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.ui.shell.opening import Opening
@@ -135,16 +136,16 @@ def test_an_opened_photo_is_aligned_off_the_windows_thread_and_placed(
     snapshot, threads = user.open(), []
     known = Sample(snapshot.task, "train", 5)
     Image.fromarray(known.pixels).save(tmp_path / "visitor.png")
-    align = photos.align_photo
+    align = reading.read_photo
     monkeypatch.setattr(photos.eye_finder, "available", lambda: False)
     monkeypatch.setattr(
-        photos, "align_photo", lambda *a: threads.append(threading.current_thread()) or align(*a)
+        reading, "read_photo", lambda *a: threads.append(threading.current_thread()) or align(*a)
     )
     opening, page = user.window.findChild(Opening), user.inspector.sample_page
     opening.open(Source(str(tmp_path / "visitor.png")))
     qtbot.waitUntil(page.isVisible)
     assert threading.main_thread() not in threads
-    assert "centre-cropped" in page.facts.text()
+    assert "⚠ Centre-cropped" in page.facts.text()
     place = user.plot(0, "test").marks.focus.point
     assert place == pytest.approx(snapshot.rca.projection.train[5], abs=0.05)
     (tmp_path / "broken.jpg").write_text("no picture")
