@@ -206,7 +206,11 @@ def _added_since_release(file: _Checked) -> dict[str, Array]:
     """What stands in for the arrays that version 1.0 did not write."""
     if len(sides := file.take("image_shape", "iu", None).tolist()) == 2:
         shape = (sides[0], sides[1])
-        images = ImageFormat(shape, RawImages(shape, shape), Alignment(PAPER_SIZE), "unknown")
+        # Photos gave square images, of a size that Alignment allows.
+        alignment = Alignment(
+            shape[0] if shape[0] == shape[1] and 4 <= shape[0] <= 128 else PAPER_SIZE
+        )
+        images = ImageFormat(shape, RawImages(shape, shape), alignment, "unknown")
         guessed = InputFormat(None, images)
     else:
         guessed = InputFormat(_guessed_table(file.take("feature_names", "U", None).tolist()), None)
