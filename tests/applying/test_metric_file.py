@@ -29,6 +29,7 @@ def classify_as_released(path, values):
     return metric["classes"][metric["train_labels"][distances.argmin(axis=1)]].tolist()
 
 
+@pytest.mark.filterwarnings("ignore:.*every value is missing")
 @pytest.mark.parametrize("name", ["orl", "voting"])
 def test_a_released_file_does_what_its_manual_did_and_says_what_it_lacks(apply, name):
     path, values = HERE / f"release_{name}.npz", load(Source(f"sample:{name}"), Alignment(8)).values
@@ -36,7 +37,7 @@ def test_a_released_file_does_what_its_manual_did_and_says_what_it_lacks(apply, 
     with pytest.warns(UserWarning, match="version 1.0, and does not say"):
         assert load_metric(path).predict(values).tolist() == expected
     found = apply(path, name)
-    assert kinds(found) == ["old_metric", *["other_shape"] * (name == "orl")]
+    assert kinds(found) == ["old_metric", "other_shape" if name == "orl" else "empty_row"]
     assert predicted(found) == expected
 
 

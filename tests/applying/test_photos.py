@@ -73,14 +73,15 @@ def test_every_test_photo_gets_the_windows_class_under_each_vote(
 
 
 def test_orl_is_right_from_its_photos_and_wrong_from_photos_that_were_only_resized(export, apply):
-    snapshot, path = export(Source(), size=32, lam=9.0, lams=(9.0,))
+    snapshot, path = export(Source(label="subject"), size=32, n_components=16, lam=1.0, lams=(1.0,))
     assert_as_in_the_window(apply(path, "orl"), snapshot)
     test, metric = snapshot.task.test, load_metric(path)
     photos = [ORL / test.dataset.names[row] for row in test.rows]
     truth = np.array(snapshot.task.classes)[test.y]
     resized = [Image.open(photo).resize((32, 32)) for photo in photos]
-    assert np.mean(metric.predict(photos) != truth) < 0.1
-    assert np.mean(metric.predict(resized) != truth) > 0.5
+    assert np.mean(metric.predict(photos) != truth) <= 0.05
+    with pytest.warns(UserWarning, match="If only resized"):
+        assert np.mean(metric.predict(resized) != truth) > 0.9
 
 
 def test_one_photo_a_subfolder_a_zip_and_a_list_all_find_their_eyes(
@@ -119,10 +120,9 @@ def test_photos_without_eyes_are_flagged_until_a_table_or_the_finder_gives_them(
     by_hand = load_metric(metric).transform([new / "3.png"], eyes=[EYES["s2/3.png"]])
     np.testing.assert_allclose(by_hand, right, atol=1e-4)
     table = "file,left_x,left_y,right_x,right_y\n{},{},{},{},{}\n"
-    (tmp_path / "points.csv").write_text(table.format("new/3.png", *EYES["s2/3.png"]))
-    (tmp_path / "points.csv").rename(elsewhere := tmp_path / "points.dat")
-    for data in (new, new / "3.png"):
-        found = apply(metric, data, "--eye-table", elsewhere)
+    for data, cell in ((new, "new/3.png"), (new, "3.png"), (new / "3.png", "3.png")):
+        (tmp_path / "points.dat").write_text(table.format(cell, *EYES["s2/3.png"]))
+        found = apply(metric, data, "--eye-table", tmp_path / "points.dat")
         np.testing.assert_allclose(places(found), right, atol=1e-4)
     monkeypatch.setattr(eye_finder, "available", lambda: True)
     monkeypatch.setattr(eye_finder, "find_eyes", lambda image: EYES["s2/3.png"])
@@ -130,6 +130,8 @@ def test_photos_without_eyes_are_flagged_until_a_table_or_the_finder_gives_them(
     assert found["warnings"] == []
     (new / "eyes.csv").write_text(table.format("3.png", 900, 9, 990, 9))
     assert kinds(apply(metric, new)) == ["wrong_eyes"]
+    (new / "eyes.csv").write_text(table.format("3.png", 30, "5O", 60, 50))
+    assert "Line 2, column 'left_y'" in apply(metric, new)["warnings"][0]["message"]
     (new / "eyes.csv").unlink()
     assert kinds(apply(export(source(people, eyes="given"))[1], new)) == ["no_eyes"]
 
@@ -183,6 +185,7 @@ def test_deep_photos_keep_the_training_sets_scale(export, apply, people, tmp_pat
     np.testing.assert_allclose(places(dark), places(whole)[10:], atol=1e-4)
 
 
+@pytest.mark.filterwarnings("ignore:.*taken to be aligned")
 def test_images_in_memory_in_any_usual_form(export, people):
     snapshot, path = export(source(people))
     test, metric = snapshot.task.test, load_metric(path)
@@ -271,3 +274,12 @@ def test_the_manuals_lines_run(export, people, tmp_path, monkeypatch):
     [block] = re.findall(r"```python\n(.*?)```", (DOCS / "applying.md").read_text("utf-8"), re.S)
     exec(block, defined := {})
     assert defined["places"].shape == (2, 2)
+
+
+def test_after_people_never_seen_the_classes_are_those_of_training(export, apply, people):
+    snapshot, metric = export(source(people), protocol="unseen")
+    found, test = apply(metric, people), snapshot.task.test
+    assert kinds(found) == ["unseen_classes"]
+    assert set(predicted(found)) == set(np.load(metric)["classes"])
+    assert set(predicted(found)).isdisjoint(snapshot.task.classes[code] for code in test.y)
+    np.testing.assert_allclose(places(found)[test.rows], snapshot.rnca.projection.test, atol=1e-3)

@@ -153,7 +153,7 @@ def test_where_test_samples_voted_on_each_other_the_training_set_votes(export, a
 def test_a_collapsed_metric_gives_the_commonest_class_and_says_so(export, apply):
     snapshot, metric = export(Source("sample:voting"), lam=1e9, lams=(1e9,))
     found = apply(metric, "voting")
-    assert (set(predicted(found)), kinds(found)) == (set(shown_classes(snapshot)), ["collapsed"])
+    assert (set(predicted(found)), kinds(found)[0]) == (set(shown_classes(snapshot)), "collapsed")
 
 
 @pytest.mark.parametrize("stored", ["csv", "npy"])

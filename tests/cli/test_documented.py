@@ -11,7 +11,9 @@ from tests.study_files import write_zip
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-@pytest.mark.parametrize("command", ["faces", "boundaries", "benchmarks", "run", "inspect"])
+@pytest.mark.parametrize(
+    "command", ["faces", "boundaries", "benchmarks", "run", "inspect", "apply"]
+)
 def test_every_flag_is_documented(capsys, command):
     with pytest.raises(SystemExit):
         main([command, "--help"])

@@ -91,6 +91,17 @@ def test_faces_and_its_inspector(qtbot, window, settle, check, tmp_path):
         check(window)
 
 
+def test_a_placed_photo_and_its_eyes(qtbot, window, settle, check, tmp_path):
+    inspector = shown(window, settle, "faces", small_specs(tmp_path)["faces"]).inspector
+    inspector.place_photo(SAMPLE_DATA / "orl" / "s1" / "1.png")
+    qtbot.waitUntil(inspector.sample_page.isVisible)
+    check(window)
+    inspector.sample_page.eyes_button.click()
+    dialog = QApplication.activeModalWidget()
+    check(dialog, [dialog.size()])
+    dialog.reject()
+
+
 def test_the_pictures_that_faces_draws_on_request(window, settle, check, tmp_path):
     spec = small_specs(tmp_path)["faces"].replace(resamples=2, learning_curve=True, by_step=True)
     faces = shown(window, settle, "faces", spec)

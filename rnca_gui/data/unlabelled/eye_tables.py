@@ -15,6 +15,7 @@ from rnca_gui.data.readers.annotations import Annotations
 from rnca_gui.data.readers.files import Files, read_file
 from rnca_gui.data.readers.formats import read_grid
 from rnca_gui.data.readers.grid import Grid
+from rnca_gui.data.readers.image_names import Finder
 from rnca_gui.data.readers.images import named_as_image, without_suffix
 from rnca_gui.data.readers.label_tables import label_by_tables, read_eyes, table_suffixes
 from rnca_gui.data.source import Eyes, Source
@@ -30,34 +31,48 @@ def eyes_among(
     files: Files, names: Sequence[str], source: Source, progress: Progress
 ) -> tuple[dict[str, Eyes], list[Finding]]:
     """By name, the eyes that a folder or a zip file gives for its images."""
-    found, warnings = Annotations(list(names)), []
+    found, faults = Annotations(list(names)), []
     # Color FERET's ground truth has eyes, for any pose.
     databases.recognise(found, files, source.replace(poses=()), progress)
     found.images, found.labels = list(names), {}
     try:
         label_by_tables(found, files, source, progress)
     except UserError as error:
-        if source.label_table is not None:
-            raise
-        warnings.append(_unread_table(str(error)))
+        faults.append(str(error))
+    for entry in () if found.eyes else found.skipped:
+        if entry.name in files.stamps and _may_give_eyes(entry.name, files.read(entry.name)):
+            faults += [] if entry.name in names else [f"{entry.name}: {entry.reason}"]
     found.images = list(names)
     databases.read_eye_files(found, files, progress)
-    return found.eyes, warnings
+    return found.eyes, list(map(_unread_table, faults))
+
+
+def eyes_in_table(table: Path, photos: Sequence[Path], source: Source) -> dict[int, Eyes]:
+    """By position, from a table that the user named. It may give just the end of each path."""
+    paths = dict(enumerate(map(_absolute, photos)))
+    try:
+        grid = read_grid(read_file(table), source, no_progress)
+        if eyes := _listed(grid, _absolute(table).parent, paths, source):
+            return eyes
+        finder = Finder([path.as_posix() for path in paths.values()], source.reading)
+        for name, cells in grid.cells.items():
+            if any(map(named_as_image, cells[:5])):
+                found = (finder.find(cell, "") for cell in cells)
+                grid.cells[name] = [fits[0] if len(fits) == 1 else "" for fits in found]
+        return _listed(grid, Path(), paths, source)
+    except UserError as error:
+        raise UserError(f"{table.name}: {error}") from error
 
 
 def eyes_beside(photos: Sequence[Path], source: Source) -> tuple[dict[int, Eyes], list[Finding]]:
     """By position, the eyes that a table in or above a photo's folder gives, or its .eye file.
 
     Such a table may list other photos of the same name, so it must give the path from its own
-    folder. `source.label_table` is a path, and is read first.
+    folder.
     """
-    paths = [Path(os.path.abspath(photo)) for photo in photos]  # noqa: PTH100
+    paths = list(map(_absolute, photos))
     eyes: dict[int, Eyes] = {}
     warnings = []
-    if source.label_table is not None:
-        table = Path(os.path.abspath(source.label_table))  # noqa: PTH100
-        grid = read_grid(read_file(table), source, no_progress)
-        eyes = _listed(grid, table.parent, dict(enumerate(paths)), source)
     folders = {folder for path in paths for folder in islice(path.parents, _LEVELS)}
     for folder in sorted(folders, key=lambda folder: (-len(folder.parts), folder)):
         for table in _eye_tables(folder, source) if len(eyes) < len(paths) else ():
@@ -83,15 +98,24 @@ def _eye_tables(folder: Path, source: Source) -> Iterator[Path]:
         for path in sorted(folder.iterdir(), key=lambda path: (path.stem != "labels", path)):
             if path.name.lower().endswith(table_suffixes(source)) and path.is_file():
                 with suppress(OSError), path.open("rb") as stream:
-                    if _TABLE_NAME.search(path.name) or _EYE_HEADING.search(stream.read(1000)):
+                    if _may_give_eyes(path.name, stream.read(1000)):
                         yield path
+
+
+def _may_give_eyes(name: str, content: bytes) -> bool:
+    return bool(_TABLE_NAME.search(name) or _EYE_HEADING.search(content[:1000]))
+
+
+def _absolute(path: Path) -> Path:
+    """Without `..`, but with links as they are."""
+    return Path(os.path.normpath(path.absolute()))
 
 
 def _listed(grid: Grid, folder: Path, photos: dict[int, Path], source: Source) -> dict[int, Eyes]:
     """The eyes that a table in `folder` gives for these photos."""
     for cells in grid.cells.values():
         # A column of counts or classes may happen to name 1.png.
-        if not (any(map(named_as_image, cells[:5])) or len(set(cells)) == len(cells)):
+        if not (any(map(named_as_image, cells)) or len(set(cells)) == len(cells)):
             continue
         rows = {_key(folder / cell.replace("\\", "/")): row for row, cell in enumerate(cells)}
         keys = {index: _key(photo) for index, photo in photos.items()}

@@ -23,6 +23,7 @@ from rnca_gui.errors import UserError
 from rnca_gui.memory import NotEnoughMemory
 
 NO_EYES, OTHER_SHAPE, WRONG_EYES = "no_eyes", "other_shape", "wrong_eyes"
+TAKEN_AS_ALIGNED = "taken_as_aligned"
 # How far a photo's width to height may be beyond that of the training photos.
 _SHAPE_TOLERANCE = 1.05
 _GIVE_EYES = "Give the eyes in a table with the columns file, left_x, left_y, right_x and right_y."
@@ -86,6 +87,11 @@ def flag_words(flag: str, images: ImageFormat, by_eyes: bool = False) -> str:
     """What a flag means. It follows the name of a photo, or a count of them."""
     if flag == WRONG_EYES:
         return "the given eyes are not two points of the picture, and were not used."
+    if flag == TAKEN_AS_ALIGNED:
+        return (
+            "taken to be aligned by the eyes already, as the training photos were. If only "
+            "resized, the result is unreliable: give the original photos."
+        )
     if flag == NO_EYES:
         return (
             "centre-cropped for lack of eye positions, but the training photos were aligned by "
@@ -133,7 +139,7 @@ def prepare_all(
         job, list(range(len(names))), lambda: progress("Reading images", len(flags), len(names))
     )
     finder = "" if eye_finder.available() or images.eyes != "auto" else eye_finder.HOW_TO_INSTALL
-    for flag in (NO_EYES, OTHER_SHAPE, WRONG_EYES):
+    for flag in (NO_EYES, OTHER_SHAPE, WRONG_EYES, TAKEN_AS_ALIGNED):
         advice = f"{_GIVE_EYES} {finder}" if flag == NO_EYES else ""
         rows = sorted(row for row in flags if flags[row] == flag)
         samples.flag(flag, rows, "image", f"{flag_words(flag, images)} {advice}".strip())
@@ -153,13 +159,13 @@ def prepare_arrays(
     """
     if isinstance(stack, np.ndarray):
         stack = _as_grey(stack, images)
-        if eyes is None and stack.shape[1:] == images.shape:
+        if eyes is None and stack.shape[1:] == images.shape and not images.by_eyes:
             return NewSamples(list(names), stack.reshape(len(stack), -1))
 
     def prepare(row: int) -> PreparedImage:
         grey, given = _as_grey(stack[row][None], images)[0], eyes[row] if eyes else None
         if given is None and grey.shape == images.shape:
-            return PreparedImage(grey.ravel())
+            return PreparedImage(grey.ravel(), None, TAKEN_AS_ALIGNED if images.by_eyes else "")
         return prepare_photo(as_file(grey), "", images, given, given is not None)
 
     return prepare_all(names, prepare, images, progress)

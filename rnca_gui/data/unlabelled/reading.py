@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from rnca_gui.arrays import Array
+from rnca_gui.data.audit.finding import Finding
 from rnca_gui.data.dataset import Progress, Skipped, no_progress
 from rnca_gui.data.labels import listing, tidy
 from rnca_gui.data.loading import kind_of, names_images
@@ -28,7 +29,7 @@ from rnca_gui.data.unlabelled.arrays import (
     grid_samples,
     stored_samples,
 )
-from rnca_gui.data.unlabelled.eye_tables import eyes_among, eyes_beside
+from rnca_gui.data.unlabelled.eye_tables import eyes_among, eyes_beside, eyes_in_table
 from rnca_gui.data.unlabelled.images import (
     PreparedImage,
     prepare_all,
@@ -44,7 +45,10 @@ GivenEyes = Sequence[Eyes | None] | None
 
 
 def read_source(source: Source, format: InputFormat, progress: Progress) -> NewSamples:
-    """A photo, a folder, a zip file, a table or a file of arrays."""
+    """A photo, a folder, a zip file, a table or a file of arrays.
+
+    `source.label_table` is the path of a table of eye positions.
+    """
     path = resolve(source)
     source = source.replace(without=format.table.without if format.table else ())
     try:
@@ -99,7 +103,10 @@ def read_photos(
 ) -> NewSamples:
     """Eyes that are not `given` come from a table beside the photo, or from the finder."""
     _check_count(given, len(paths))
-    listed, warnings = eyes_beside(paths, source or Source()) if images.uses_eyes else ({}, [])
+    source = source or Source()
+    listed, warnings = eyes_beside(paths, source) if images.uses_eyes else ({}, [])
+    if images.uses_eyes and source.label_table is not None:
+        listed |= eyes_in_table(Path(source.label_table), paths, source)
 
     def prepare(row: int) -> PreparedImage:
         return read_photo(paths[row], images, given[row] if given else None, listed.get(row))
@@ -177,12 +184,7 @@ def _read_files(
             advice = f" To read a table, name it by itself: {listing(tables)}." if tables else ""
             raise UserError(f"There are no images in it.{advice}")
     images, names = _images(format), found.images
-    eyes, warnings = eyes_among(files, names, source, progress) if images.uses_eyes else ({}, [])
-    if images.uses_eyes and files.path.is_dir() and source.label_table is None:
-        rest = [name for name in names if name not in eyes]
-        above, more = eyes_beside([files.path / name for name in rest], source)
-        eyes |= {rest[index]: given for index, given in above.items()}
-        warnings = warnings or more
+    eyes, warnings = _eyes_of(files, names, source, progress) if images.uses_eyes else ({}, [])
 
     def prepare(row: int) -> PreparedImage:
         return prepare_photo(files.read(names[row]), names[row], images, eyes.get(names[row]))
@@ -192,6 +194,20 @@ def _read_files(
     samples.warnings += warnings
     samples.skipped += found.skipped
     return samples
+
+
+def _eyes_of(
+    files: Files, names: list[str], source: Source, progress: Progress
+) -> tuple[dict[str, Eyes], list[Finding]]:
+    if source.label_table is not None:
+        given = eyes_in_table(Path(source.label_table), [files.path / n for n in names], source)
+        if not given:
+            raise UserError(f"{source.label_table} gives the eyes of none of its photos.")
+        return {names[index]: eyes for index, eyes in given.items()}, []
+    eyes, warnings = eyes_among(files, names, source, progress)
+    rest = [name for name in names if name not in eyes] if files.path.is_dir() else []
+    above, more = eyes_beside([files.path / name for name in rest], source)
+    return eyes | {rest[index]: given for index, given in above.items()}, warnings or more
 
 
 def _lists_photos(cells: Sequence[str]) -> bool:

@@ -32,7 +32,7 @@ class NewSamples:
         for row in rows:
             self.flags.setdefault(row, []).append(kind)
         if rows:
-            names = listing((self.names[row] for row in rows), 3)
+            names = _listed([self.names[row] for row in rows], 3)
             self.warnings.append(
                 Finding(kind, tuple(columns), f"{plural(len(rows), noun)} ({names}): {text}")
             )
@@ -49,7 +49,12 @@ class NewSamples:
             ("skipped", self.skipped, f"Skipped {plural(len(self.skipped), 'item')}"),
         ):
             if entries:
-                names = listing((entry.name for entry in entries), 5)
+                names = _listed([entry.name for entry in entries], 5)
                 first = f"{entries[0].name}: " if len(entries) > 1 else ""
                 found.append(Finding(kind, (), f"{words} ({names}). {first}{entries[0].reason}"))
         return found
+
+
+def _listed(names: Sequence[str], most: int) -> str:
+    """Of a long path, the end says most."""
+    return listing((name if len(name) <= 40 else f"…{name[-39:]}" for name in names), most)

@@ -28,7 +28,7 @@ def vote_shares(snapshot: FacesSnapshot, fit: Fit, part: str) -> VoteShares:
     reference, labels, groups = scale * voted.train, task.train.y, None
     queries = None if part == "train" else scale * voted.test
     if not voted.train.any():
-        guessed = task.test.y if part == "test" and spec.protocol == "unseen" else labels
+        guessed = task.test.y if part == "test" and task.unseen else labels
         shares = np.bincount(guessed, minlength=count) / len(guessed)
         rows = np.broadcast_to(shares, (len(getattr(voted, part)), count))
         return VoteShares(rows.max(axis=1), rows if count <= MOST_CLASSES else None)

@@ -33,7 +33,7 @@ def documented(snapshot, folder, monkeypatch):
     return names
 
 
-@pytest.mark.parametrize("normalise", ["image", "unit", "feature", "table"])
+@pytest.mark.parametrize("normalise", ["image", "unit", "feature", "length", "table"])
 def test_the_manuals_lines_give_the_scatters_coordinates(
     normalise, compute, awkward, tmp_path, monkeypatch
 ):
@@ -90,3 +90,35 @@ def test_a_planes_coordinates_are_in_the_tables_units(compute, awkward_source):
     assert sorted(float(row["$x^$"]) for row in rows) == pytest.approx(given)
     wrong = [row["svm_predicted"] != row["label"] for row in rows if row["part"] == "test"]
     assert np.mean(wrong) == pytest.approx(result.snapshot.fits["svm"].test_error)
+
+
+def test_coordinates_carry_the_other_labels(faces):
+    dataset, rows = faces.snapshot.task.train.dataset, records(faces)
+    genders = {name: dataset.labels["gender"].text(n) for n, name in enumerate(dataset.names)}
+    assert {row["name"]: row["gender"] for row in rows} == genders
+    assert "glasses" not in rows[0]
+
+
+@pytest.mark.parametrize(
+    "vote", [{"n_neighbors": 3, "protocol": "within"}, {"vote": "soft", "balanced_vote": True}]
+)
+def test_coordinates_carry_the_probabilities_of_the_vote(compute, awkward_source, vote):
+    result = compute("faces", train=awkward_source, lam=1.0, lams=(1.0,), label_noise=0.3, **vote)
+    rows, classes = records(result), result.snapshot.task.classes
+    places = np.array([[float(row["rnca_1"]), float(row["rnca_2"])] for row in rows])
+    labels = np.array([classes.index(row["label"].lstrip("'")) for row in rows])
+    trained = np.array([row["part"] == "train" for row in rows])
+    for index, row in enumerate(rows):
+        voters = trained == trained[index] if "protocol" in vote else trained.copy()
+        voters[index] = False
+        squares = np.square(places[voters] - places[index]).sum(axis=1)
+        if "protocol" in vote:
+            votes = np.bincount(labels[voters][squares.argsort()[:3]], minlength=5)
+        else:
+            weights = np.exp(squares.min() - squares)
+            votes = np.bincount(labels[voters], weights) / np.bincount(labels[voters])
+        shares = [float(row[f"rnca_p_{name}"]) for name in classes]
+        np.testing.assert_allclose(shares, votes / votes.sum(), atol=1e-3)
+        for method in ("rca", "nca", "rnca"):
+            predicted = row[f"{method}_predicted"].lstrip("'")
+            assert row[f"{method}_p_{predicted}"] == row[f"{method}_probability"]

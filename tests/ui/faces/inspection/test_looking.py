@@ -1,18 +1,22 @@
 import re
+import shutil
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
-from PyQt6.QtCore import QPoint, Qt
+from PyQt6.QtCore import QPoint, QPointF, Qt
 from PyQt6.QtTest import QTest
+from PyQt6.QtWidgets import QApplication
 from sklearn.neighbors import KNeighborsClassifier
 
 from rnca_gui.data import photos
 from rnca_gui.data.source import Source
 from rnca_gui.data.unlabelled import reading
+from rnca_gui.paths import SAMPLE_DATA
 from rnca_gui.studies.faces.inspection import Sample
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.ui.shell.opening import Opening
@@ -242,3 +246,29 @@ def test_every_tool_stays_true_while_an_awkward_task_trains_under_it(user, chang
     QTest.mouseClick(inspector.scrubber.slider, LEFT, pos=QPoint(2, 9))
     user.wait()
     assert {fit.step for fit in faces.filters.fits} == {0}
+
+
+def test_clicking_a_placed_photos_eyes_puts_it_where_training_did(
+    user, qtbot, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(photos.eye_finder, "available", lambda: False)
+    snapshot, page = user.open(), user.inspector.sample_page
+    known = Sample(snapshot.task, "test", 5)
+    eyes = known.among.dataset.eyes[known.row]
+    user.inspector.place_photo(Path(shutil.copy(SAMPLE_DATA / "orl" / known.name, tmp_path)))
+    qtbot.waitUntil(page.isVisible)
+    assert page.facts.text().startswith("⚠")
+    qtbot.mouseClick(page.eyes_button, LEFT)
+    dialog = QApplication.activeModalWidget()
+    for eye in (eyes[:2], eyes[2:]):
+        assert not dialog.place_button.isEnabled()
+        qtbot.mouseClick(dialog.editor, LEFT, pos=dialog.editor.on_screen(QPointF(*eye)).toPoint())
+    qtbot.keyClick(dialog.place_button, Key.Key_Return)
+    qtbot.waitUntil(lambda: page.facts.text() == "Aligned by the eyes that you clicked.")
+    places = snapshot.nca.projection.test
+    assert user.plot(1, "test").marks.focus.point == pytest.approx(
+        places[5], abs=float(np.ptp(places)) / 100
+    )
+    user.change(train=Source(eyes="none"))
+    qtbot.waitUntil(lambda: page.facts.text() == "Centre-cropped, as the training photos were.")
+    assert not page.eyes_button.isVisible()
