@@ -131,7 +131,7 @@ def test_photos_without_eyes_are_flagged_until_a_table_or_the_finder_gives_them(
     (new / "eyes.csv").write_text(table.format("3.png", 900, 9, 990, 9))
     assert kinds(apply(metric, new)) == ["wrong_eyes"]
     (new / "eyes.csv").write_text(table.format("3.png", 30, "5O", 60, 50))
-    assert "Line 2, column 'left_y'" in apply(metric, new)["warnings"][0]["message"]
+    assert "eyes.csv: Column 'left_y'" in apply(metric, new)["warnings"][0]["message"]
     (new / "eyes.csv").unlink()
     assert kinds(apply(export(source(people, eyes="given"))[1], new)) == ["no_eyes"]
 
