@@ -12,7 +12,7 @@ from rnca_gui.studies.boundaries import pairs
 from rnca_gui.studies.boundaries.study import BoundariesStudy
 from rnca_gui.studies.examples import EXAMPLES, example_shown, example_spec
 from rnca_gui.studies.faces.study import FacesStudy
-from rnca_gui.ui.launch import first_spec, parse
+from rnca_gui.ui.app.command_line import first_spec, parse
 
 
 @pytest.mark.parametrize(
@@ -81,7 +81,9 @@ def test_rnca_s_soft_map_grows_smooth_and_pale_with_lambda(monkeypatch):
     d = runs[0].fits["rknn"].classifier.dissimilarity(X, None)
     loss = np.maximum(0, 1 + np.where(y[:, None] == y, d, -d)).mean()
     assert solving.objective - solving.penalty == pytest.approx(loss, abs=1e-4)
-    assert f"{solving.penalty:.3f}" in narrate_boundaries(runs[0]).objective
+    assert narrate_boundaries(runs[0]).objective == "fit − λ‖A‖²"
+    on_rknn = study.compute(spec.replace(regulariser="rknn"))
+    assert f"{solving.penalty:.3f}" in narrate_boundaries(on_rknn).objective
 
 
 def test_every_example_is_recognised_and_keeps_the_default_seed():
