@@ -2,9 +2,12 @@
 
 import errno
 import os
+import re
 import secrets
 import shutil
+import socket
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +15,11 @@ from pathlib import Path
 from rnca_gui.errors import UserError
 
 RETRY_SECONDS = (0.02, 0.1, 0.4)
+# A temporary file's name: the computer and the process that write it, then a random part.
+SCRATCH_NAME = re.compile(r"\.rnca-(?:([0-9a-f]{8})-(\d{1,9})-)?[0-9a-f]{12}(\..*)?")
+COMPUTER = f"{zlib.crc32(socket.gethostname().encode()):08x}"
+# After this long, a temporary file is abandoned, whoever wrote it.
+ABANDONED_SECONDS = 24 * 3600
 
 
 def check_writable(path: Path) -> None:
@@ -32,9 +40,11 @@ def atomic_write(path: Path) -> Iterator[Path]:
     An `OSError` is raised as a `UserError`.
     """
     target = Path(os.path.realpath(path))  # Replace a symlink's target, not the link.
-    scratch = target.with_name(f".rnca-{secrets.token_hex(6)}{path.suffix}")
+    name = f".rnca-{COMPUTER}-{os.getpid()}-{secrets.token_hex(6)}{path.suffix}"
+    scratch = target.with_name(name)
     try:
         check_writable(path)
+        _remove_abandoned(target.parent)
         scratch.touch(exist_ok=False)
         yield scratch
         _flush(scratch)
@@ -46,6 +56,18 @@ def atomic_write(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             scratch.unlink()
+
+
+def _remove_abandoned(folder: Path) -> None:
+    """Delete the temporary files that killed processes left in `folder`."""
+    for file in folder.glob(".rnca-*"):
+        if name := SCRATCH_NAME.fullmatch(file.name):
+            import psutil
+
+            ended = name[1] == COMPUTER and not psutil.pid_exists(int(name[2]))
+            with suppress(OSError):
+                if ended or time.time() - file.stat().st_mtime > ABANDONED_SECONDS:
+                    file.unlink()
 
 
 def _flush(scratch: Path) -> None:

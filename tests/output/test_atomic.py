@@ -43,6 +43,24 @@ def test_a_process_that_dies_leaves_the_old_file(old):
     )
     assert subprocess.run([sys.executable, "-c", script, old]).returncode == 9
     assert old.read_text() == "old"
+    assert len(list(old.parent.iterdir())) == 2
+    with atomic_write(old) as draft:
+        draft.write_text("new")
+    assert list(old.parent.iterdir()) == [old]
+
+
+def test_only_abandoned_temporary_files_are_removed(old):
+    recent, stale, users = (
+        old.with_name(name)
+        for name in (".rnca-00000000-1-0123456789ab.txt", ".rnca-0123456789ab.txt", ".rnca-notes")
+    )
+    for file in (recent, stale, users):
+        file.touch()
+    for file in (stale, users):
+        os.utime(file, (0, 0))
+    with atomic_write(old) as first, atomic_write(old):
+        assert first.exists()
+    assert set(old.parent.iterdir()) == {old, recent, users}
 
 
 @posix
