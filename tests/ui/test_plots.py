@@ -1,3 +1,8 @@
+import json
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from PyQt6.QtCore import QPoint, QPointF, Qt
@@ -83,3 +88,27 @@ def test_the_view_follows_new_points_unless_it_was_dragged(scatter, qtbot):
     scatter.camera.frame(np.array([[0, 0], [1.0, 1.0]]))
     assert scatter.camera.at_rest
     assert scatter.to_pixels(np.array([12, 1.0])) == pytest.approx([180, 100])
+
+
+def test_lines_are_as_wide_on_a_projector_as_on_the_laptop_beside_it(tmp_path):
+    screens = [{"name": "laptop"}, {"name": "projector", "x": 1000}]
+    common = {"y": 0, "x": 0, "width": 1000, "height": 800, "logicalDpi": 96, "logicalBaseDpi": 96}
+    (tmp_path / "screens.json").write_text(json.dumps({"screens": [common | s for s in screens]}))
+    script = """
+from PyQt6.QtWidgets import QApplication
+application = QApplication([])
+from rnca_gui.output.line_chart import LineChart, Series
+from rnca_gui.ui.plots.chart_view import ChartView
+view = ChartView("errors")
+view.set_chart(LineChart((Series("a", (0, 1), (0, 1), "#000000"),), "", "", (0, 1), (0, 1)))
+view.show()
+for screen in application.screens():
+    view.windowHandle().setScreen(screen)
+    view.move(screen.geometry().topLeft())
+    application.processEvents()
+    print(view.drawn[0].line.opts["pen"].widthF())
+"""
+    environment = os.environ | {"QT_QPA_PLATFORM": "offscreen:configfile=screens.json"}
+    environment["QT_SCREEN_SCALE_FACTORS"] = "laptop=2;projector=1"
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=environment)
+    assert printed.split() == [b"4.0", b"2.0"]

@@ -5,14 +5,14 @@ from itertools import pairwise, zip_longest
 
 import numpy as np
 import pyqtgraph as pg
-from PyQt6.QtCore import QSize, Qt
-from PyQt6.QtGui import QFontMetrics, QMouseEvent
+from PyQt6.QtCore import QEvent, QSize, Qt
+from PyQt6.QtGui import QFontMetrics, QMouseEvent, QPen
 
 from rnca_gui.output.line_chart import LineChart, Series
 from rnca_gui.ui.plots.legend import Legend, LegendEntry
 from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import describe
-from rnca_gui.ui.widgets.theme import colour, font, looks, pen, scaled, theme
+from rnca_gui.ui.widgets.theme import Theme, colour, font, looks, pen, scaled, theme
 
 SNAP_PIXELS = 6
 # Type, lines and dots grow with a chart beyond this width and height, up to this factor.
@@ -26,14 +26,15 @@ class _SeriesItems:
         self.line, self._dots = pg.PlotCurveItem(), pg.ScatterPlotItem(pen=None)
         self._band = pg.PlotCurveItem(pen=None, fillLevel="enclosed")
         self._shown: object = None
+        self._plot = plot
         for item in (self._band, self._dots, self.line):
             plot.addItem(item)
 
     def show(self, series: Series | None, zoom: float) -> None:
         # Setting a pyqtgraph item costs a millisecond, even to the same values.
-        if (series, theme(), zoom) == self._shown:
+        if (shown := (series, self._plot.look, zoom)) == self._shown:
             return
-        self._shown = series, theme(), zoom
+        self._shown = shown
         self.line.setVisible(series is not None)
         self._dots.setVisible(series is not None and bool(series.marker))
         self._band.setVisible(series is not None and len(series.band) > 1)
@@ -43,7 +44,7 @@ class _SeriesItems:
         # Dashed lines are for comparison, so they are thinner.
         width = 1 if series.filled else 2 if series.dash == "-" else 1.4
         self.line.setData(
-            x, y, pen=pen(ink, width * zoom, dashed=series.dash != "-"),
+            x, y, pen=self._plot.pen(ink, width * zoom, dashed=series.dash != "-"),
             fillLevel=0 if series.filled else None, brush=colour(ink, 0.38),
             antialias=not series.filled,
         )  # fmt: skip
@@ -81,17 +82,34 @@ class ChartView(pg.PlotWidget):
         self._cursor.setZValue(-1)
         self._cursor.hide()
         self._ticks: object = None
-        self._theme = theme()
+        self._look = self.look
         self.addItem(self._cursor, ignoreBounds=True)
         self.box.disableAutoRange()
         # Otherwise pyqtgraph drops a label that reaches past the end of the axis.
         self.plotItem.getAxis("bottom").setStyle(hideOverlappingLabels=False)
         self.box.sigResized.connect(self._follow_size)
 
+    @property
+    def look(self) -> tuple[Theme, float]:
+        """What its pens depend on."""
+        return theme(), self.devicePixelRatioF()
+
+    def pen(self, ink: str, width: float, *, dashed: bool = False, alpha: float = 1.0) -> QPen:
+        """pyqtgraph needs cosmetic pens, whose width is in the pixels of this plot's screen."""
+        made = pen(ink, width * self.devicePixelRatioF(), dashed=dashed, alpha=alpha)
+        made.setCosmetic(True)
+        return made
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.DevicePixelRatioChange:
+            self._restyle()
+            self.set_chart(self.chart)
+        return bool(super().event(event))
+
     def set_chart(self, chart: LineChart) -> None:
-        if (chart, theme()) == (self.chart, self._theme):
+        if (chart, self.look) == (self.chart, self._look):
             return
-        old, self.chart, self._theme = self.chart, chart, theme()
+        old, self.chart, self._look = self.chart, chart, self.look
         while len(self.drawn) < len(chart.series):
             self.drawn.append(_SeriesItems(self))
         for items, series in zip_longest(self.drawn, chart.series):
@@ -115,7 +133,7 @@ class ChartView(pg.PlotWidget):
                 describe(self, self.accessibleName(), f"Click or drag to set {chart.x_title}.")
                 self.setCursor(Qt.CursorShape.SizeHorCursor)
                 self._cursor.show()
-            self._cursor.setPen(pen(theme().accent, 2, alpha=0.45))
+            self._cursor.setPen(self.pen(theme().accent, 2, alpha=0.45))
             self.show_lam(chart.lam)
 
     def show_lam(self, lam: float) -> None:
@@ -160,7 +178,7 @@ class ChartView(pg.PlotWidget):
         self.setBackground(look.card)
         for side, title in self._titles.items():
             axis = self.plotItem.getAxis(side)
-            axis.setPen(pen(look.line, 1))
+            axis.setPen(self.pen(look.line, 1))
             axis.setTextPen(colour(look.muted))
             axis.setStyle(tickFont=font(0.9 * self._zoom), tickLength=3, maxTickLevel=0)
             axis.enableAutoSIPrefix(False)
@@ -177,7 +195,7 @@ class ChartView(pg.PlotWidget):
         for line, at in zip_longest(self._guides, self.chart.guides):
             line.setVisible(at is not None)
             line.setValue(at or 0)
-            line.setPen(pen(theme().muted, 1, dashed=True, alpha=0.6))
+            line.setPen(self.pen(theme().muted, 1, dashed=True, alpha=0.6))
 
     def _show_ticks(self) -> None:
         """Every tick, or every second or third if their labels would touch."""

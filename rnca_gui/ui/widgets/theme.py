@@ -7,7 +7,7 @@ from functools import lru_cache
 from string import Template
 
 from PyQt6.QtCore import QObject, Qt
-from PyQt6.QtGui import QColor, QFont, QGuiApplication, QPalette, QPen
+from PyQt6.QtGui import QColor, QFont, QPalette, QPen
 from PyQt6.QtWidgets import QApplication, QWidget
 
 from rnca_gui.paths import RESOURCES
@@ -170,9 +170,4 @@ def _tightened(sheet: str) -> str:
 
 def pen(ink: str, width: float = 2.0, *, dashed: bool = False, alpha: float = 1.0) -> QPen:
     style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
-    # A cosmetic pen's width is in the screen's own pixels, which halves it at 200 %.
-    screen = QGuiApplication.primaryScreen()
-    ratio = screen.devicePixelRatio() if screen else 1
-    made = QPen(colour(ink, alpha), width * theme().scale * ratio, style)
-    made.setCosmetic(True)
-    return made
+    return QPen(colour(ink, alpha), width * theme().scale, style)

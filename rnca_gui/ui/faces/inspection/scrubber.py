@@ -15,7 +15,7 @@ from rnca_gui.ui.widgets.controls import Slider
 from rnca_gui.ui.widgets.latest_worker import LatestWorker
 from rnca_gui.ui.widgets.layouts import row
 from rnca_gui.ui.widgets.text import label
-from rnca_gui.ui.widgets.theme import pen, scaled, theme
+from rnca_gui.ui.widgets.theme import scaled, theme
 
 # For each chart: from a step to its place on the axis, and back.
 _AXES: dict[str, tuple[Callable[[float], float], Callable[[float], float]]] = {
@@ -87,8 +87,8 @@ class Scrubber(QWidget):
                 plot.box.setXRange(0, max(10, last), padding=0.02)
             line.setBounds((0, last if key == "steps" else plot.chart.x_range[1]))
             line.setValue(place(step))
-            line.setPen(pen(theme().accent, alpha=0.6))
-            line.setHoverPen(pen(theme().accent, 3))
+            line.setPen(plot.pen(theme().accent, 2, alpha=0.6))
+            line.setHoverPen(plot.pen(theme().accent, 3))
 
     def come_back(self) -> None:
         if self.step is not None:
