@@ -3,7 +3,6 @@
 from dataclasses import fields, is_dataclass
 
 import numpy as np
-import pytest
 from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.errors import UserError
@@ -39,10 +38,12 @@ def compare_with_fresh(workspace):
     """Raises AssertionError if they differ. Returns the number of views that were compared."""
     name, spec, own = workspace.kind.name, workspace.spec, workspace.snapshot
     if (error := workspace.runner.status.error) is not None:
-        with pytest.raises(UserError) as refusal:
+        try:
             workspace.kind.make_study().compute(spec)
-        assert str(refusal.value) == str(error), spec
-        return 0
+        except UserError as refusal:
+            assert str(refusal) == str(error), spec
+            return 0
+        raise AssertionError(f"Only the window refuses {spec}: {error}")
     fresh = workspace.kind.make_study().compute(spec)
     np.testing.assert_equal(summary_of(name, own), summary_of(name, fresh), str(spec))
     expected = {table.key: table for table in tables_of(name, fresh)}

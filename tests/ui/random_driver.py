@@ -10,8 +10,9 @@ import threading
 import time
 import traceback
 from collections import Counter, deque
+from contextlib import ExitStack
+from unittest.mock import patch
 
-import pytest
 from PyQt6.QtCore import QEvent, QEventLoop, QPoint, QPointF, Qt, QTimer
 from PyQt6.QtGui import QDesktopServices, QWheelEvent
 from PyQt6.QtTest import QTest
@@ -82,20 +83,24 @@ class RandomDriver:
         write_photos(folder / "people")
 
     def __enter__(self):
-        self._patches = patches = pytest.MonkeyPatch()
-        patches.setattr(sys, "excepthook", lambda _, error, __: self.print_exception(error))
-        patches.setattr(threading, "excepthook", lambda it: self.print_exception(it.exc_value))
+        self._patches = ExitStack()
+
+        def replace(*what):
+            self._patches.enter_context(patch.object(*what))
+
+        replace(sys, "excepthook", lambda _, error, __: self.print_exception(error))
+        replace(threading, "excepthook", lambda it: self.print_exception(it.exc_value))
         # The window prints a traceback for each failure that is not the user's.
-        patches.setattr(faults, "traceback", self)
+        replace(faults, "traceback", self)
         # No other program is started to show an export.
-        patches.setattr(QDesktopServices, "openUrl", lambda _: True)
+        replace(QDesktopServices, "openUrl", lambda _: True)
         stop, stops = Transport.stop, self._stops
 
         def noted_stop(transport):
             stop(transport)
             stops.append(transport._runner.status)
 
-        patches.setattr(Transport, "stop", noted_stop)
+        replace(Transport, "stop", noted_stop)
         return self
 
     def __exit__(self, *_):
@@ -104,7 +109,7 @@ class RandomDriver:
                 self._destroy()
         finally:
             faulthandler.cancel_dump_traceback_later()
-            self._patches.undo()
+            self._patches.close()
         self.effects["studies saved"] = len(list(self.folder.glob("saved*.rnca")))
         exported = [*self.folder.glob("saved*"), *self.folder.glob("exports*/*")]
         self.effects["files exported"] = sum(path.suffix != ".rnca" for path in exported)
@@ -341,7 +346,7 @@ def drive(seed, folder, actions, per_check=100, checks_per_window=5):
             if (number + 1) % checks_per_window:
                 try:
                     driver.check_at_rest()
-                except (AssertionError, pytest.fail.Exception) as difference:
+                except AssertionError as difference:
                     driver.print_exception(difference)
             else:
                 driver.close()
