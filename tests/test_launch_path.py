@@ -3,7 +3,7 @@ import sys
 
 SHOW_THE_WINDOW = """
 import sys
-from rnca_gui.ui import launch
+from rnca_gui.ui.app import command_line
 from PyQt6.QtWidgets import QApplication
 from rnca_gui.ui.app.application import build_window
 application = QApplication([])

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from rnca_gui.cli.main import build_parser
-from rnca_gui.ui import launch
+from rnca_gui.ui.app import command_line
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "sample_data" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -22,7 +22,7 @@ def test_every_link_leads_somewhere(page):
 
 
 def test_every_command_is_understood():
-    parsers = {"rnca": build_parser().parse_args, "rnca-gui": launch.parse}
+    parsers = {"rnca": build_parser().parse_args, "rnca-gui": command_line.parse}
     lines = [line for page in PAGES for block in blocks(page, "sh") for line in block.splitlines()]
     commands = [shlex.split(line, comments=True) for line in lines if line.startswith("rnca")]
     assert len([parsers[name](words) for name, *words in commands]) > 15

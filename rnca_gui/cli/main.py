@@ -6,15 +6,22 @@ import sys
 from collections.abc import Sequence
 
 from rnca_gui import __version__
-from rnca_gui.cli import apply, inspect, run_command, study_command
-from rnca_gui.cli.console import USER_MISTAKE, is_closed_pipe, prepare_streams
+from rnca_gui.cli.console import (
+    INTERRUPTED,
+    USER_MISTAKE,
+    exit_on_interrupt,
+    is_closed_pipe,
+    prepare_streams,
+    repeat_lost_interrupts,
+)
 from rnca_gui.errors import message_for
-from rnca_gui.studies.catalog import KINDS
-
-INTERRUPTED = 130
 
 
 def build_parser() -> argparse.ArgumentParser:
+    # Imported here, so that `main` is already handling Ctrl+C.
+    from rnca_gui.cli import apply, inspect, run_command, study_command
+    from rnca_gui.studies.catalog import KINDS
+
     # No abbreviations: a flag added later would change what an abbreviation means.
     parser = argparse.ArgumentParser(
         "rnca", description="RNCA Explorer's studies, without a window.", allow_abbrev=False
@@ -36,8 +43,10 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    prepare_streams()
-    arguments = build_parser().parse_args(argv)
+    with exit_on_interrupt():
+        prepare_streams()
+        repeat_lost_interrupts()
+        arguments = build_parser().parse_args(argv)
     try:
         status: int = arguments.run(arguments)
         sys.stdout.flush()

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from PyQt6 import sip
-from PyQt6.QtCore import QSize, QSocketNotifier, Qt, QTimer
+from PyQt6.QtCore import QBuffer, QSize, QSocketNotifier, Qt, QTimer
 from PyQt6.QtWidgets import QApplication
 
+from rnca_gui.atomic import atomic_write
 from rnca_gui.errors import UserError
 from rnca_gui.paths import APP_NAME
 from rnca_gui.settings import Spec
@@ -155,8 +156,11 @@ def _study_of(workspace: str | None, spec: Spec) -> StudyFile:
 def _save_picture(window: Window, path: Path) -> None:
     if (error := window.current.runner.status.error) is not None:
         raise UserError(explain(error))
-    if not window.grab().save(str(path)):
-        raise UserError(f"The picture cannot be saved as {path}. Name a .png in a writable folder.")
+    picture = QBuffer()
+    if not window.grab().save(picture, path.suffix.removeprefix(".") or "none"):
+        raise UserError(f"The picture cannot be saved as {path}. Name a .png file.")
+    with atomic_write(path) as draft:
+        draft.write_bytes(picture.data().data())
 
 
 @contextmanager

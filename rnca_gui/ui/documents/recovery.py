@@ -1,7 +1,8 @@
 """Autosaves unsaved settings, so that they can be recovered after a crash.
 
 Each window has its own recovery file and holds a lock file beside it. A recovery file that is not
-locked was left by a window that no longer exists.
+locked was left by a window that no longer exists. Whether a window on another computer still
+exists cannot be known, so its file is offered too, with that computer's name.
 """
 
 import json
@@ -13,7 +14,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from PyQt6.QtCore import QLockFile, QObject
+from PyQt6.QtCore import QLockFile, QObject, QSysInfo
 
 from rnca_gui.atomic import atomic_write
 from rnca_gui.data.dataset import Origin
@@ -41,10 +42,14 @@ class RecoveryFile:
     # The revision of `origin`, and the user's data, as that window had read them.
     revision: str | None = None
     read: tuple[Origin, ...] = ()
+    # The other computer that holds its lock, in a shared home folder.
+    computer: str = ""
 
     def discard(self) -> None:
         with suppress(OSError):
             self.file.unlink()
+            if self.computer:
+                self.file.with_suffix(".lock").unlink()
         self.lock.unlock()
 
 
@@ -133,7 +138,8 @@ class Recovery(QObject):
                     times[file] = file.stat().st_mtime
         for file in sorted(times.keys() - {self._file}, key=times.__getitem__, reverse=True):
             lock = _lock_of(file)
-            if not lock.tryLock(0):
+            computer = "" if (free := lock.tryLock(0)) else _other_computer(lock)
+            if not (free or computer):
                 continue
             with suppress(OSError, ValueError, TypeError):
                 first, _, rest = file.read_bytes().partition(b"\n")
@@ -143,7 +149,7 @@ class Recovery(QObject):
                 origin, read = Path(written) if written else None, tuple(map(_from_plain, plain))
                 time = datetime.fromtimestamp(times[file])
                 self._offered = RecoveryFile(
-                    manifest.decode(rest), origin, time, file, lock, revision, read
+                    manifest.decode(rest), origin, time, file, lock, revision, read, computer
                 )
                 return self._offered
             lock.unlock()
@@ -179,6 +185,12 @@ def _to_plain(read: Origin) -> list[object]:
 def _from_plain(plain: list[Any]) -> Origin:
     source, alignment, *digests = plain
     return Origin(Source.from_plain(source), Alignment.from_plain(alignment), *map(str, digests))
+
+
+def _other_computer(lock: QLockFile) -> str:
+    """The name of the computer that holds `lock`, unless it is this one."""
+    name = lock.getLockInfo()[2]
+    return name if name and name != QSysInfo.machineHostName() else ""
 
 
 def _lock_of(file: Path) -> QLockFile:

@@ -11,9 +11,9 @@ from rnca_gui.paths import state_dir
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.study_file.reading import read_study
 from rnca_gui.ui.app.application import begin
+from rnca_gui.ui.app.command_line import parse
 from rnca_gui.ui.documents import recovery
 from rnca_gui.ui.documents.documents import Documents
-from rnca_gui.ui.launch import parse
 from rnca_gui.ui.shell.opening import recent_sources
 
 IDLE = BenchmarksSpec(())
@@ -100,6 +100,19 @@ def test_a_window_closed_by_a_signal_leaves_its_work(start, user, answer, seed):
     assert len(kept()) == 1 + (answer == "Recover")
 
 
+def test_work_locked_by_another_computer_is_offered_with_its_name(start, user):
+    first = start()
+    first.current.change(seed=5)
+    first.close_guards.clear()
+    first.close()
+    kept()[0].with_suffix(".lock").write_text("4242\npython\nlab-7\nits-machine-id\nits-boot-id\n")
+    second = start()
+    assert "made on lab-7" in Documents.of(second).notices.message.text()
+    user.click(offer(second), "Recover")
+    assert second.current.spec.seed == 5
+    assert [file.stem for file in state_dir().glob("recovery/*.lock")] == [kept()[0].stem]
+
+
 def test_a_home_that_cannot_be_written_is_mentioned_once(start, tmp_path, monkeypatch, qtbot):
     (tmp_path / "file").touch()
     monkeypatch.setenv("RNCA_HOME", str(tmp_path / "file"))
@@ -170,3 +183,15 @@ def test_a_screenshot_of_a_study_remembers_nothing(saved, tmp_path):
     subprocess.run([sys.executable, "-m", "rnca_gui.ui.launch", *words], check=True)
     assert (tmp_path / "a.png").exists()
     assert list(state_dir().rglob("*.*")) == []
+
+
+def test_a_screenshot_on_a_full_disk_leaves_no_file(saved, tmp_path):
+    resource = pytest.importorskip("resource")
+    words = [saved, "--workspace", "benchmarks", "--screenshot", tmp_path / "shots/a.png"]
+    (tmp_path / "shots").mkdir()
+    ended = subprocess.run(
+        [sys.executable, "-m", "rnca_gui.ui.launch", *words], capture_output=True, text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
+    )  # fmt: skip
+    assert ended.returncode == 2 and "Could not write" in ended.stderr
+    assert list((tmp_path / "shots").iterdir()) == []

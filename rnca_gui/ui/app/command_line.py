@@ -1,0 +1,85 @@
+"""Reads the command line of `rnca-gui`, and checks the system before Qt is loaded."""
+
+import argparse
+import gc
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from rnca_gui import __version__
+from rnca_gui.cli.console import USER_MISTAKE
+from rnca_gui.cli.specs import (
+    DATA_HELP,
+    add_workspace_arguments,
+    allow_typed_methods,
+    spec_from_arguments,
+)
+from rnca_gui.errors import UserError
+from rnca_gui.settings import Spec
+from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.examples import PLAIN_FACES, opening_specs
+from rnca_gui.study_file import SUFFIX, is_study
+from rnca_gui.ui.app.system_libraries import missing_packages, platform_plugin
+
+
+def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    """The flags are those of the `rnca` command for the workspace. A study file takes none."""
+    own = argparse.ArgumentParser("rnca-gui", add_help=False, allow_abbrev=False)
+    own.add_argument("--workspace", choices=KINDS, help="The one to show first.")
+    own.add_argument(
+        "--screenshot", type=Path, metavar="FILE.png",
+        help="Wait for the training to end, save a picture of the window, and exit.",
+    )  # fmt: skip
+    parser = argparse.ArgumentParser(
+        "rnca-gui",
+        description=f"RNCA Explorer. DATA: {DATA_HELP} Or a study file, STUDY{SUFFIX}.",
+        parents=[own],
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    known, rest = own.parse_known_args(argv)
+    if any(is_study(word) and not Path(word).is_dir() for word in rest):
+        parser.add_argument("study", type=Path, metavar=f"STUDY{SUFFIX}", help="A study file.")
+    else:
+        workspace = known.workspace or "faces"
+        parser.set_defaults(study=None, workspace=workspace, bare=not rest)
+        add_workspace_arguments(parser, workspace)
+    return parser.parse_args(argv)
+
+
+def first_spec(arguments: argparse.Namespace) -> Spec:
+    """The opening example, unless the command names data or settings."""
+    name = arguments.workspace
+    if arguments.bare:
+        return opening_specs()[name]
+    return spec_from_arguments(name, arguments, PLAIN_FACES if name == "faces" else None)
+
+
+def start_window(argv: Sequence[str] | None) -> int:
+    arguments = parse(argv)
+    allow_typed_methods(arguments)
+    try:
+        start = arguments.study or first_spec(arguments)
+        _check_system(headless=arguments.screenshot is not None)
+        # Starting makes no garbage to speak of; `run` turns collection on again.
+        gc.disable()
+        from rnca_gui.ui.app.application import run
+
+        own_split = arguments.study is None and not hasattr(arguments, "own_split")
+        return run(arguments.workspace, start, arguments.screenshot, own_split)
+    except UserError as error:
+        print(f"rnca-gui: {error}", file=sys.stderr)
+        return USER_MISTAKE
+
+
+def _check_system(headless: bool) -> None:
+    if sys.platform == "linux" and not platform_plugin():
+        if not headless:
+            raise UserError("There is no display. Use --screenshot FILE.png, or the rnca command.")
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    if missing := missing_packages():
+        raise UserError(
+            "Qt needs system libraries that are missing. On Debian and Ubuntu, install them with:\n"
+            f"  sudo apt-get install {' '.join(missing)}"
+        )
