@@ -18,6 +18,7 @@ from rnca_gui.methods.threads import Check, in_blocks, one_blas_thread
 # From two sets of samples to the (first, second) array of their dissimilarities.
 Dissimilarity = Callable[[Floats, Floats], Floats]
 
+FIGURES = ("recall_at_1", "map_at_r", "eer")
 # The ROC has the exact points on either side of each of these false accept rates.
 FALSE_ACCEPT_RATES = (0.001, 0.01, 0.1)
 _PAIRS_AT_ONCE, _MOST_ROWS = 1_000_000, 128
@@ -37,6 +38,10 @@ class Retrieval:
     # Some points of the ROC, rising from (0, 0) to (1, 1).
     false_accepts: Floats
     true_accepts: Floats
+
+    @property
+    def figures(self) -> dict[str, float]:
+        return {name: getattr(self, name) for name in FIGURES}
 
     def true_accept_rate(self, false_accept_rate: float) -> float:
         """The highest one that stays within this rate. It is exact for FALSE_ACCEPT_RATES."""

@@ -8,8 +8,8 @@ import numpy as np
 
 from rnca_gui.learners.registry import METHODS, method_info
 from rnca_gui.methods.retrieval import FALSE_ACCEPT_RATES, Retrieval, chance_recall
+from rnca_gui.output import faces
 from rnca_gui.output.charts import part_errors, percent
-from rnca_gui.output.faces import WAITING
 from rnca_gui.output.faces_charts import faces_axis
 from rnca_gui.output.faces_pins import pin_detail, pin_title
 from rnca_gui.output.line_chart import INK, Dash, LineChart, Series, series
@@ -20,7 +20,7 @@ from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, method_title
 from rnca_gui.studies.faces.spec import FAMILY
 from rnca_gui.studies.faces.unseen import NO_DISTANCE
 
-FIGURES = {
+COLUMNS = {
     "recall_at_1": Column(
         "Recall@1 %",
         tip="How often a test sample's nearest other test sample is of its own class.",
@@ -75,12 +75,9 @@ def retrieval_rows(snapshot: FacesSnapshot) -> list[RetrievalRow]:
     return rows + [row(b.method, method_title(b.method), b.retrieval, b.detail) for b in baselines]
 
 
-def figures_of(found: Retrieval | None) -> dict[str, float] | None:
-    return found and {name: getattr(found, name) for name in FIGURES}
-
-
-def retrieval_json(snapshot: FacesSnapshot) -> dict[str, dict[str, float] | None]:
-    return {method_info(row.method).name: figures_of(row.found) for row in retrieval_rows(snapshot)}
+def retrieval_json(snapshot: FacesSnapshot) -> dict[str, dict[str, float]]:
+    rows = retrieval_rows(snapshot)
+    return {method_info(row.method).name: row.found.figures for row in rows if row.found}
 
 
 def retrieval_table(snapshot: FacesSnapshot) -> Table | None:
@@ -89,13 +86,13 @@ def retrieval_table(snapshot: FacesSnapshot) -> Table | None:
 
     def cell(row: RetrievalRow, name: str) -> Cell:
         if row.found is None:
-            return WAITING
+            return faces.WAITING
         rivals = [getattr(each.found, name) for each in rows if each.found and each.comparable]
         value, best = getattr(row.found, name), min if name == "eer" else max
         strong = snapshot.final and row.comparable and value == best(rivals)
         return percent_cell(value, strong=strong)
 
-    body = [(_name_cell(row), *(cell(row, name) for name in FIGURES)) for row in rows]
+    body = [(_name_cell(row), *(cell(row, name) for name in COLUMNS)) for row in rows]
     failed = [(method_title(b.method), b.failure) for b in snapshot.baselines if b.failure]
     for title, why in (*failed, ("SVMs", NO_DISTANCE)):
         title += ": no distance" if why.endswith(NO_DISTANCE) else ": no result"
@@ -107,8 +104,19 @@ def retrieval_table(snapshot: FacesSnapshot) -> Table | None:
         f"searched for among the other {len(y) - 1:,} test samples. By chance, Recall@1 is "
         f"{100 * chance_recall(y):.2g} % and the equal error rate (EER) 50 %."
     )
-    columns = (Column("Method", numeric=False), *FIGURES.values())
+    columns = (Column("Method", numeric=False), *COLUMNS.values())
     return Table("retrieval", "Retrieval", columns, tuple(body), caption)
+
+
+def repeats_table(snapshot: FacesSnapshot) -> Table | None:
+    """The errors over seeds, and on unseen classes the mean figures of retrieval beside them."""
+    table, found = faces.repeats_table(snapshot), snapshot.repeats
+    if table is None or found is None or not found.retrieval:
+        return table
+    columns = (replace(column, group="Mean over seeds") for column in COLUMNS.values())
+    means = (map(percent_cell, each.values()) for each in found.retrieval.values())
+    rows = tuple((*row, *more) for row, more in zip(table.rows, means, strict=True))
+    return replace(table, columns=(*table.columns, *columns), rows=rows)
 
 
 def roc_table(snapshot: FacesSnapshot) -> Table | None:
@@ -116,7 +124,7 @@ def roc_table(snapshot: FacesSnapshot) -> Table | None:
         return None
 
     def cell(found: Retrieval | None, rate: float) -> Cell:
-        return WAITING if found is None else percent_cell(found.true_accept_rate(rate))
+        return faces.WAITING if found is None else percent_cell(found.true_accept_rate(rate))
 
     columns = (Column(f"At {100 * rate:g} %") for rate in FALSE_ACCEPT_RATES)
     body = ((_name_cell(row), *(cell(row.found, r) for r in FALSE_ACCEPT_RATES)) for row in rows)
@@ -130,10 +138,10 @@ def roc_table(snapshot: FacesSnapshot) -> Table | None:
 
 
 def roc_chart(snapshot: FacesSnapshot) -> LineChart | None:
-    """False accepts lie on a logarithmic axis, as far down as about ten pairs."""
+    """False accepts lie on a logarithmic axis, as far down as three pairs."""
     if not (rows := retrieval_rows(snapshot)):
         return None
-    lowest = int(np.clip(math.ceil(math.log10(10 / _pair_counts(snapshot)[1])), -4, -1))
+    lowest = int(np.clip(math.ceil(math.log10(3 / _pair_counts(snapshot)[1])), -4, -1))
     lines: list[Series] = []
     for row in rows:
         dash: Dash = "-" if row.method in FAMILY else "--"
@@ -148,9 +156,10 @@ def roc_chart(snapshot: FacesSnapshot) -> LineChart | None:
         lines.append(series(title, x, y, row.colour, dash=dash))
         equal = percent(1 - 10**dot)
         lines.append(series(f"{title}, EER", dot, equal, row.colour, marker="o", in_legend=False))
+    floor = 20 * (min([80, *(y for line in lines for y in line.y)]) // 20)
     ticks = tuple((power, f"{100 * 10.0**power:g}") for power in range(lowest, 1))
     return LineChart(
-        tuple(lines), "False accepts, %", "True accepts, %", (lowest, 0), (0, 100), ticks
+        tuple(lines), "False accepts, %", "True accepts, %", (lowest, 0), (floor, 100), ticks
     )
 
 
@@ -187,13 +196,13 @@ def retrieval_lambda_table(snapshot: FacesSnapshot) -> Table | None:
     rows = tuple(
         (
             Cell(format_number(fit.lam), fit.lam, strong=fit.lam == snapshot.rnca.lam),
-            *map(percent_cell, figures.values()),
+            *map(percent_cell, found.figures.values()),
         )
         for fit in snapshot.by_lambda
-        if (figures := figures_of(retrieval_of(fit)))
+        if (found := retrieval_of(fit))
     )
     caption = "λ = 0 is NCA. A λ that is chosen by these test figures flatters the result."
-    columns = (Column("λ"), *FIGURES.values())
+    columns = (Column("λ"), *COLUMNS.values())
     return Table("retrieval_by_lambda", "Retrieval by λ", columns, rows, caption)
 
 

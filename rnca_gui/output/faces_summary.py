@@ -11,7 +11,7 @@ from rnca_gui.output.bias_variance import bias_variance_json, learning_json
 from rnca_gui.output.faces import PARTS, error_rows
 from rnca_gui.output.faces_labels import labels_json
 from rnca_gui.output.faces_mistakes import by_label_json, confusion_json
-from rnca_gui.output.faces_retrieval import figures_of, retrieval_json
+from rnca_gui.output.faces_retrieval import retrieval_json
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, Repeats, Score, Scores
 
 
@@ -43,7 +43,7 @@ def faces_summary(snapshot: FacesSnapshot) -> dict[str, Any]:
             "converged": fit.converged,
             "collapsed": fit.collapsed,
             "singular_values": fit.singular_values.tolist(),
-            **({"retrieval": figures_of(fit.retrieval)} if task.unseen else {}),
+            **({"retrieval": fit.retrieval and fit.retrieval.figures} if task.unseen else {}),
         }
 
     validation, repeats = snapshot.validation, snapshot.repeats
@@ -94,6 +94,6 @@ def faces_summary(snapshot: FacesSnapshot) -> dict[str, Any]:
 
 def _repeats(repeats: Repeats) -> dict[str, Any]:
     plain = asdict(repeats)
-    for part in ("errors", "differences"):
+    for part in ("errors", "differences", "retrieval"):
         plain[part] = {method_info(key).name: value for key, value in plain[part].items()}
     return {"seeds": plain.pop("seeds_done"), **plain}

@@ -16,7 +16,8 @@ def faces_setting(snapshot: FacesSnapshot) -> str:
     task, spec = snapshot.task, snapshot.spec
     noise = f"{100 * spec.label_noise:.3g} %" if spec.label_noise else "no"
     sizes = f"{len(task.train.y):,} training and {len(task.test.y):,} test samples"
-    sizes += " of unseen classes" * task.unseen
+    if task.unseen:
+        sizes = f"{len(task.train.y):,} training samples and {len(task.test.y):,} of unseen classes"
     words = f"{task_title(task)}: {sizes}, {noise} label noise"
     words += ", soft vote" * (spec.vote == "soft")
     # Changes to the test set come first, since a long heading is cut short.

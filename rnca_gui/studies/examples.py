@@ -95,14 +95,13 @@ EXAMPLES: Mapping[str, Mapping[str, Example]] = {
         "unseen": Example(
             "People never seen",
             "The filters learn from 30 people, and must match the photos of 10 others. Drag λ up "
-            "from 0: the noise clears, and MAP@R rises until the penalty takes over.",
+            "from 0 to clear the noise. The gain depends on who is held out: try other seeds.",
             PLAIN_FACES.replace(
                 train=Source("sample:orl", label="subject"),
                 protocol="unseen",
                 test_share=0.25,
                 n_components=16,
                 start="random",
-                lam=5.0,
             ),
         ),
     },

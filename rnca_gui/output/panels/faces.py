@@ -127,7 +127,7 @@ FACES = (
     ),
     PanelInfo(
         "repeats", "Errors over seeds", "Mean errors, with intervals.",
-        table=faces.repeats_table, place="tables", tab="Over seeds",
+        table=faces_retrieval.repeats_table, place="tables", tab="Over seeds",
         request=Request("Is the difference real?", "Repeat over 10 seeds", "repeats", 10),
     ),
     PanelInfo(

@@ -18,6 +18,7 @@ from rnca_gui.memory import require_memory
 from rnca_gui.methods.nca.priors import GAUSSIAN, Prior
 from rnca_gui.methods.nca.problem import Problem
 from rnca_gui.methods.nca.rnca_solver import warm_start
+from rnca_gui.methods.retrieval import Retrieval, retrieval
 from rnca_gui.methods.steps import Step
 from rnca_gui.methods.threads import Check, in_background
 from rnca_gui.studies import paint_priority
@@ -205,6 +206,13 @@ class FitCache:
 
     def score(self, spec: FacesSpec, projection: Projection, scale: float = 1.0) -> Scores:
         return score(spec, self.task, projection.train, projection.test, scale, self.check)
+
+    def retrieve(self, training: Training) -> Retrieval:
+        """A finished fit's figures on the test samples, which it keeps."""
+        if training.retrieval is None:
+            [projection] = training.space.project(training.components)
+            training.retrieval = retrieval(projection.test, self.task.test.y, check=self.check)
+        return training.retrieval
 
     @cached_property
     def class_direction(self) -> Floats:

@@ -1,6 +1,7 @@
 """Repeats the study over several seeds, with confidence intervals resampled by subject."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
 
@@ -9,6 +10,7 @@ import numpy as np
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.data.task import Task
 from rnca_gui.learners.permission import is_allowed
+from rnca_gui.methods.retrieval import FIGURES, Retrieval
 from rnca_gui.methods.threads import Check
 from rnca_gui.studies.faces.baselines import baseline_jobs
 from rnca_gui.studies.faces.curves import as_validation, scored_fit, validation_job
@@ -37,12 +39,15 @@ def repeats_job(cache: FitCache, spec: FacesSpec, task_for: Callable[[FacesSpec]
     def work() -> Work:
         outcomes: list[Outcome] = []
         class_numbers: dict[str, int] = {}
+        figures = defaultdict[str, list[list[float]]](list)
         for offset in range(spec.repeats):
             seeded = spec.replace(seed=(spec.seed + offset) % 2**31)
             task = task_for(seeded) if offset else cache.task
             predicted: dict[str, Ints] = {}
             with closing(FitCache(task, cache.check)) if offset else nullcontext(cache) as trial:
-                yield from _predict(trial, seeded, predicted)
+                retrieved = yield from _predict(trial, seeded, predicted)
+            for key, found in retrieved.items():
+                figures[key].append(list(found.figures.values()))
             if task.unseen:
                 outcomes.append(_unseen_outcome(task, predicted, class_numbers))
             else:
@@ -54,7 +59,9 @@ def repeats_job(cache: FitCache, spec: FacesSpec, task_for: Callable[[FacesSpec]
                 for each in outcomes
             ]
             errors, differences = bootstrap(outcomes, spec.seed, cache.check)
+            means = [np.mean(figures[key], axis=0) for key in kept if key in figures]
             yield {
+                **({"retrieval": np.array(means)} if means else {}),
                 "seeds": np.array(len(outcomes)),
                 "methods": np.array(kept),
                 "errors": errors,
@@ -76,11 +83,13 @@ def as_repeats(task: Task, job: Job) -> Repeats | None:
         rows = zip(job.value["methods"].tolist(), job.value[key].tolist(), strict=True)
         return {method: Interval(*row) for method, row in rows}
 
+    means = zip(job.value["methods"].tolist(), job.value.get("retrieval", ()), strict=False)
     return Repeats(
         int(job.value["seeds"]),
         intervals("errors"),
         intervals("differences"),
         "classes" if task.unseen else "samples" if _subjects(task) is None else "subjects",
+        {method: dict(zip(FIGURES, row.tolist(), strict=True)) for method, row in means},
     )
 
 
@@ -154,9 +163,14 @@ def _errors(outcome: Outcome, weights: Floats) -> Floats:
     return balanced
 
 
-def _predict(cache: FitCache, spec: FacesSpec, predicted: dict[str, Ints]) -> Work:
-    """Fill in every method's test predictions. An automatic λ is chosen anew for each seed."""
-    lam = spec.lam
+def _predict(
+    cache: FitCache, spec: FacesSpec, predicted: dict[str, Ints]
+) -> Generator[None, None, dict[str, Retrieval]]:
+    """Fill in every method's test predictions, and return its retrieval if the classes are unseen.
+
+    An automatic λ is chosen anew for each seed.
+    """
+    lam, retrieved = spec.lam, {}
     if lam is None:
         choosing = validation_job(cache, spec)
         yield from choosing.finish()
@@ -164,9 +178,14 @@ def _predict(cache: FitCache, spec: FacesSpec, predicted: dict[str, Ints]) -> Wo
         assert validation is not None and validation.chosen is not None
         lam = validation.chosen
     for method in ("rca", "nca", "rnca") + ("kernel_rnca",) * spec.kernel_rnca:
-        _, scores = yield from scored_fit(cache, spec, method, lam)
+        training, scores = yield from scored_fit(cache, spec, method, lam)
         predicted[method] = scores.test.predicted
+        if cache.task.unseen:
+            retrieved[method] = cache.retrieve(training)
     for method, job in baseline_jobs(cache, spec).items():
         yield from job.finish()
         if "test" in job.value:
             predicted[method] = job.value["test"]
+        if found := Retrieval.from_arrays(job.value):
+            retrieved[method] = found
+    return retrieved

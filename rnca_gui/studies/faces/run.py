@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from rnca_gui.data.task import Task
-from rnca_gui.methods.retrieval import retrieval
 from rnca_gui.methods.steps import MAX_ITER
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.faces.baselines import (
@@ -66,15 +65,11 @@ class Run:
 
     def retrieve(self) -> Iterator[tuple[int, int]]:
         """Score the finished fits on unseen classes. Yields before each how many are scored."""
-        cache = self.cache
-        trainings = self._trainings() if cache.task.unseen else []
+        trainings = self._trainings() if self.cache.task.unseen else []
         for index, each in enumerate(trainings):
             if each.retrieval is None:
                 yield index, len(trainings)
-                assert each.done and each.projection is not None
-                each.retrieval = retrieval(
-                    each.projection.test, cache.task.test.y, None, cache.check
-                )
+                self.cache.retrieve(each)
 
     def validate(self) -> Iterator[None]:
         if self._validation is not None:

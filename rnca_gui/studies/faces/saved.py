@@ -8,6 +8,7 @@ from rnca_gui.data.task import Task
 from rnca_gui.errors import UserError
 from rnca_gui.learners.permission import is_own
 from rnca_gui.learners.registry import METHODS
+from rnca_gui.methods.retrieval import FIGURES
 from rnca_gui.studies.faces.spec import MOST_GRID_VALUES
 from rnca_gui.studies.study import Results, is_finite
 
@@ -23,7 +24,7 @@ REPEATS: Layout = {
     "differences": ("f", "n", 3),
 }
 RETRIEVAL: Layout = {
-    **dict.fromkeys(("recall_at_1", "map_at_r", "eer"), ("f",)),
+    **dict.fromkeys(FIGURES, ("f",)),
     **dict.fromkeys(("false_accepts", "true_accepts"), ("f", "points")),
 }
 
@@ -48,9 +49,10 @@ def check_job(name: str, saved: Results, task: Task) -> None:
         lams = saved["lams"]
         _require(name, 1 < len(lams) <= MOST_GRID_VALUES and (np.diff(lams, prepend=0) > 0).all())
     elif name == "repeats":
+        means: Layout = {"retrieval": ("f", "n", len(FIGURES))} if task.unseen else {}
         _require(
             name,
-            _fits(saved, REPEATS)
+            _fits(saved, {**REPEATS, **means})
             and all(key in METHODS or is_own(key) for key in saved["methods"].tolist()),
         )
     elif name.endswith("_by_components") and not is_own(name):

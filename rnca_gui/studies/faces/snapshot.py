@@ -208,6 +208,8 @@ class Repeats:
     differences: Mapping[str, Interval]
     # What the intervals resample.
     unit: Literal["classes", "subjects", "samples"]
+    # On unseen classes: each method's mean Recall@1, MAP@R and equal error rate, by their names.
+    retrieval: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

@@ -165,7 +165,9 @@ class FilterGrid(ScrollCanvas):
             painter.setFont(font(0.95, bold=bold))
             painter.setPen(colour(ink if done or bold else theme().muted))
             line = QRect(box.left(), top, box.width(), scaled(height))
-            draw_elided(painter, line, Align.AlignCenter, text)
+            crowded = painter.fontMetrics().horizontalAdvance(text) > box.width() - scaled(4)
+            short = "Mean" if text.startswith("Mean ") else text.replace(" = ", "=")
+            draw_elided(painter, line, Align.AlignCenter, short if crowded else text)
 
     def _cell_at(self, point: QPoint) -> tuple[int, int] | None:
         if self._snapshot is None:

@@ -9,8 +9,8 @@ from rnca_gui.data.correcting import Corrector
 from rnca_gui.data.corrections import OTHER_SIDE
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
+from rnca_gui.learners import permission
 from rnca_gui.learners.linear import Pca
-from rnca_gui.learners.permission import allow
 from rnca_gui.learners.protocol import TrainingSet
 from rnca_gui.learners.registry import MethodInfo
 from rnca_gui.learners.search import tuned_params
@@ -70,8 +70,8 @@ def compute(spec):
     return snapshot, summary_of("faces", snapshot)
 
 
-def test_every_method_with_a_distance_has_the_figures_of_a_naive_count(spec):
-    allow([LDA, "sklearn.svm:SVC"])
+def test_every_method_with_a_distance_has_the_figures_of_a_naive_count(spec, monkeypatch):
+    monkeypatch.setattr(permission, "_allowed", {LDA, "sklearn.svm:SVC"})
     more = {
         "kernel_rnca": True,
         "rknn": True,
@@ -212,13 +212,15 @@ def test_everything_on_request_works_and_reopens_without_training(spec, monkeypa
     snapshot, summary = compute(spec)
     assert summary["retrieval"]["pin1"] == summary["by_lambda"][-1]["retrieval"]
     assert "pin2" not in summary["retrieval"]
-    errors = [compute(spec.alone().replace(seed=seed))[0].rnca.error("test") for seed in (0, 1)]
+    fits = [compute(spec.alone().replace(seed=seed))[0].rnca for seed in (0, 1)]
+    errors, eers = [fit.error("test") for fit in fits], [fit.retrieval.eer for fit in fits]
+    assert summary["repeats"]["retrieval"]["rnca"]["eer"] == pytest.approx(np.mean(eers))
     assert snapshot.repeats.unit == "classes"
     assert snapshot.repeats.errors["rnca"].mean == pytest.approx(np.mean(errors))
     by_resample = [each.errors.mean() for each in snapshot.resampled]
     assert [each["error"] for each in summary["bias_variance"]] == pytest.approx(by_resample)
     forbid_training(monkeypatch)
-    for module in ("run", "baselines"):
+    for module in ("fit_cache", "baselines"):
         monkeypatch.setattr(f"rnca_gui.studies.faces.{module}.retrieval", None)
     study = FacesStudy()
     study.restore(spec, snapshot.results())
