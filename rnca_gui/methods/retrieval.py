@@ -112,6 +112,8 @@ class _Pairs:
         self._y, self._check = y[order], check
         self._distances = _distances_among(X[order], dissimilarity)
         self._block = min(_MOST_ROWS, 1 + _PAIRS_AT_ONCE // len(y))
+        if check:
+            check()
 
     def thresholds(self) -> Floats:
         """Rising, from below all distances to above them."""

@@ -87,7 +87,10 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
             monitor.step(snapshot)
             audit()
         audit()
-        for done, total in run.retrieve():
+        for turn, (done, total) in enumerate(run.retrieve()):
+            if not turn:
+                # The finished pictures must not wait for the first search.
+                monitor(snapshot())
             monitor.progress("Searching the unseen classes", done, total)
             monitor.step(snapshot, optimiser=False)
         if spec.suspects and ranking.found is None:
