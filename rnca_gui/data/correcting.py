@@ -113,7 +113,10 @@ class Corrector:
             for place, name in changes.items()
             if name != self.class_of(place)[1]
         ]
-        _check_what_is_left(self.task, self.outcomes((*kept, *new)))
+        outcomes = self.outcomes((*kept, *new))
+        if refused := next((each for each in outcomes[len(kept) :] if each.obstacle), None):
+            raise UserError(f"{refused.correction.sample} cannot be changed: {refused.obstacle}.")
+        _check_what_is_left(self.task, outcomes)
         return (*kept, *new)
 
     def without(
@@ -122,6 +125,16 @@ class Corrector:
         """The corrections, less those of these samples under the task's label."""
         gone = set(places)
         return tuple(c for c in corrections if (c.data, self._outcome(c).row) not in gone)
+
+    def classes_for(self, places: Iterable[Place]) -> tuple[str, ...]:
+        """Those that all of these samples may be given: unseen classes stay on their own side."""
+        task = self.task
+        if not task.unseen:
+            return task.classes
+        count = len(task.training_classes)
+        sides = {"train": task.classes[:count], "test": task.classes[count:]}
+        parts = {self.class_of(place)[0] for place in places}
+        return sides.get(parts.pop(), ()) if len(parts) == 1 else ()
 
     def counts(self, outcomes: Iterable[Outcome], part: str) -> Ints:
         """The size of each class in a part, after these outcomes."""
@@ -167,7 +180,7 @@ class Corrector:
             and (correction.new in task.training_classes) != (part == "train"),
         }
         obstacle = next((words for words, holds in obstacles.items() if holds), "")
-        return Outcome(correction, row, part, before, obstacle)
+        return Outcome(correction, row, part, before, known.labels.text(row), obstacle)
 
 
 def _uncorrected(task: Task, name: str) -> _Uncorrected:

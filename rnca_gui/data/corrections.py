@@ -47,6 +47,8 @@ class Outcome:
     part: str = ""
     # The sample's class in the task without corrections, which has the label noise.
     before: str = ""
+    # Its class as the data has it now.
+    in_data: str = ""
     # Why it was not applied, as a phrase. Empty if it was.
     obstacle: str = ""
 

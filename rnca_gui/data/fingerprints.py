@@ -5,8 +5,10 @@ so it is known by a hash of its content. Study files hold these hashes, so they 
 """
 
 import hashlib
+import re
+import weakref
 from collections import Counter
-from weakref import WeakKeyDictionary
+from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +17,8 @@ from rnca_gui.data.audit.copies import row_hashes
 from rnca_gui.data.dataset import Column, Dataset, Labels
 
 _ROWS_AT_ONCE = 4096
+# Names that say only where a sample stands in its file.
+_POSITION = re.compile(r"(row |image )?\d+")
 
 
 class Fingerprints:
@@ -26,21 +30,20 @@ class Fingerprints:
 
     def __init__(self, dataset: Dataset, label: str, labels: Labels) -> None:
         self.labels = labels
-        self._names, self._codes, self._classes = dataset.names, labels.codes, labels.classes
-        self._by_name = dataset.eyes is not None
-        self._hashes = _text_hashes(dataset.names) if self._by_name else _content(dataset, label)
-        self._order = np.argsort(self._hashes, kind="stable")
-        self._sorted = self._hashes[self._order]
-        self._named: dict[str, int] | None = None
+        # It must not keep the data set alive, since it is kept for as long as that is.
+        self._dataset, self._label = weakref.proxy(dataset), label
+        self._codes, self._classes = labels.codes, labels.classes
 
     def of(self, row: int) -> str:
         """Empty if the sample's name is enough."""
-        alike = self._rows_with(self._hashes[row])
-        if self._by_name and len(alike) == 1:
+        name = self._dataset.names[row]
+        if name in self._rows_by_name and not _POSITION.fullmatch(name):
             return ""
+        hashes = self._index[0]
+        alike = self._rows_with(hashes[row])
         twins = alike[self._codes[alike] == self._codes[row]]
         place = f":{np.searchsorted(twins, row) + 1}/{len(twins)}" if len(twins) > 1 else ""
-        return f"{int(self._hashes[row]):016x}{place}"
+        return f"{int(hashes[row]):016x}{place}"
 
     def find(self, name: str, fingerprint: str, given: str | None) -> int | None:
         """The row with this fingerprint, or without one, the only row with this name.
@@ -48,10 +51,7 @@ class Fingerprints:
         Of several rows with the same content, it is the one whose class is `given`.
         """
         if not fingerprint:
-            if self._named is None:
-                counts = Counter(self._names)
-                self._named = {n: row for row, n in enumerate(self._names) if counts[n] == 1}
-            return self._named.get(name)
+            return self._rows_by_name.get(name)
         digits, _, place = fingerprint.partition(":")
         number, _, count = (place or "1/1").partition("/")
         try:
@@ -63,12 +63,25 @@ class Fingerprints:
             rows = rows[self._codes[rows] == self._classes.index(given)]
         return int(rows[index - 1]) if 1 <= index <= total == len(rows) else None
 
+    @cached_property
+    def _rows_by_name(self) -> dict[str, int]:
+        """Without the names that several rows share."""
+        counts = Counter(self._dataset.names)
+        return {name: row for row, name in enumerate(self._dataset.names) if counts[name] == 1}
+
+    @cached_property
+    def _index(self) -> tuple[Array, Ints, Array]:
+        """Each row's hash; the rows in the order of their hashes, and those hashes."""
+        hashes = _content(self._dataset, self._label)
+        order = np.argsort(hashes, kind="stable")
+        return hashes, order, hashes[order]
+
     def _rows_with(self, value: np.uint64) -> Ints:
-        start, end = self._sorted.searchsorted(value), self._sorted.searchsorted(value, "right")
-        return self._order[start:end]
+        _, order, rising = self._index
+        return order[rising.searchsorted(value) : rising.searchsorted(value, "right")]
 
 
-_made: WeakKeyDictionary[Dataset, dict[str, Fingerprints]] = WeakKeyDictionary()
+_made: weakref.WeakKeyDictionary[Dataset, dict[str, Fingerprints]] = weakref.WeakKeyDictionary()
 
 
 def fingerprints(dataset: Dataset, label: str, labels: Labels) -> Fingerprints:
@@ -106,10 +119,6 @@ def _numbers(column: Column) -> Floats:
 
     # The extra last entry is indexed by missing values.
     return np.array([*map(number, column.classes), np.nan])[column.codes]
-
-
-def _text_hashes(texts: tuple[str, ...]) -> Array:
-    return np.fromiter(map(_text_hash, texts), np.uint64, len(texts))
 
 
 def _text_hash(text: str) -> int:

@@ -8,6 +8,7 @@ import numpy as np
 from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.data.corrections import Outcome
 from rnca_gui.data.dataset import Dataset, Progress, no_progress
+from rnca_gui.subjects import separable_groups
 
 NORMALISATIONS: Mapping[str, str] = {
     "image": "Each image",
@@ -126,6 +127,13 @@ class Task:
     @property
     def notes(self) -> tuple[str, ...]:
         return self.partition.notes
+
+    @property
+    def separable_test_subjects(self) -> Ints | None:
+        """The test samples' subjects, unless each class was one subject before corrections."""
+        side, test = self.partition.test, self.test
+        before = side.y[np.isin(side.rows, test.rows)] if self.outcomes else test.y
+        return None if separable_groups(before, test.subjects) is None else test.subjects
 
     @property
     def unseen(self) -> bool:

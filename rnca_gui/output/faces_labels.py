@@ -34,7 +34,7 @@ def suspects_table(snapshot: FacesSnapshot) -> Table | None:
             Cell(probability_text(each["probability"]), each["probability"]),
             Cell(EXCLUDED if each["excluded"] else each["corrected"] or "", strong=True),
         )
-        for rank, each in enumerate(_listed(found, snapshot), 1)
+        for rank, each in enumerate(listed_suspects(found, snapshot), 1)
     )  # fmt: skip
     caption = suspects_words(found, snapshot.spec.suspects)
     return Table("suspects", "Suspect labels", _SUSPECT_COLUMNS, rows, caption)
@@ -78,11 +78,11 @@ def corrections_as_table(task: Task, outcomes: Sequence[Outcome]) -> Table:
 
 def labels_json(snapshot: FacesSnapshot) -> dict[str, Any]:
     task, found = snapshot.task, snapshot.suspects
-    listed = found and _listed(found, snapshot)
+    listed = found and listed_suspects(found, snapshot)
     return {"suspects": listed, "corrections": _corrections(task, task.outcomes)}
 
 
-def _listed(found: Suspects, snapshot: FacesSnapshot) -> list[dict[str, Any]]:
+def listed_suspects(found: Suspects, snapshot: FacesSnapshot) -> list[dict[str, Any]]:
     task, most = snapshot.task, snapshot.spec.suspects
     now = {each.row: each for each in task.outcomes if each.part == "train" and not each.obstacle}
     arrays = (found.rows, found.given, found.suggested, found.probability)
@@ -107,14 +107,14 @@ def _corrections(task: Task, outcomes: Sequence[Outcome]) -> list[dict[str, Any]
         correction, row = outcome.correction, outcome.row
         dataset = task.train.dataset if correction.data == "train" else task.test.dataset
         remark = f"not applied: {outcome.obstacle}" if outcome.obstacle else ""
-        if not remark and correction.data == "train" and correction.given != outcome.before:
-            remark = f"the label noise had made it {outcome.before}" * bool(correction.given)
+        if not remark and outcome.part == "train" and outcome.in_data != outcome.before:
+            remark = f"the label noise had made it {outcome.before}"
         return {
             # A row's name is its place, which changes when the file is sorted.
             "name": correction.sample if row is None else dataset.names[row],
             "index": row,
             "label": correction.label,
-            "given": correction.given or outcome.before or None,
+            "given": correction.given or outcome.in_data or None,
             "corrected": correction.new,
             "excluded": correction.new is None,
             "part": outcome.part or None,

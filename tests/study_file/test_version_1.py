@@ -4,9 +4,11 @@ import json
 
 import pytest
 
+from rnca_gui.data.dataset import no_progress
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.studies.boundaries.spec import Edit
 from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.faces.tasks import Tasks
 from rnca_gui.study_file.reading import read_study
 from tests.study_files import VERSION_1, forbid_training, restored, write_zip
 
@@ -45,6 +47,14 @@ def test_an_absent_setting_takes_its_default(tmp_path):
     study = read_study(write_zip(tmp_path / "a.rnca", {"study.json": plain}))
     assert study.spec("faces") == KINDS["faces"].spec_type(lam=3)
     assert study.spec("boundaries") == KINDS["boundaries"].spec_type()
+
+
+def test_saved_corrections_still_find_their_samples():
+    """corrections.rnca is never made again either: it pins the fingerprints of rows and images."""
+    spec = read_study(VERSION_1.with_name("corrections.rnca")).spec("faces")
+    tasks = [Tasks(no_progress).make(each) for each in (spec, *spec.pins)]
+    found = [[(o.row, o.correction.new, o.obstacle) for o in task.outcomes] for task in tasks]
+    assert found == [[(4, "b", ""), (7, None, ""), (36, None, "")], [(3, "0", "")]]
 
 
 def test_its_fits_are_named_as_the_whitened_solver_s():

@@ -34,6 +34,7 @@ from rnca_gui.data.source import Source
 from rnca_gui.methods.threads import THREADS
 from rnca_gui.ui.app import faults
 from rnca_gui.ui.boundaries.plane import PlaneView
+from rnca_gui.ui.faces.labels.cards import Cards
 from rnca_gui.ui.faces.scatter import Scatter
 from rnca_gui.ui.shell.features import build_window
 from rnca_gui.ui.widgets.lambda_slider import LambdaSlider
@@ -45,6 +46,7 @@ Key, Button, Modifier = Qt.Key, Qt.MouseButton, Qt.KeyboardModifier
 KEYS = [
     Key.Key_Left, Key.Key_Right, Key.Key_Up, Key.Key_Down, Key.Key_Return, Key.Key_Escape,
     Key.Key_Home, Key.Key_Delete, Key.Key_Plus, Key.Key_Minus, Key.Key_Tab, Key.Key_Space,
+    Key.Key_A, Key.Key_R, Key.Key_Backspace,
 ]  # fmt: skip
 TEXTS = ["0", "2", "1/3", "9", "1e-4", "1e9", "-1", "auto", "", "s1", "<b>x", "3, 12", "20, 9"]
 FOLDERS = ["people", "people", "people", "empty"]
@@ -53,12 +55,13 @@ USABLE = (
     QAbstractScrollArea, LambdaSlider, Scatter, PlaneView,
 )  # fmt: skip
 # How many chances these have for each one of another widget.
-FAVOURED = {LambdaSlider: 6, PlaneView: 4, Scatter: 2}
+FAVOURED = {LambdaSlider: 6, PlaneView: 4, Scatter: 2, Cards: 6}
 # What a change of these settings is counted as.
 EFFECTS = {
     "changes of λ": ("lam",),
     "changes of data": ("train", "test", "task", "source", "tables"),
     "paintings": ("edits",),
+    "corrections": ("corrections",),
 }
 # Seconds after which one action or check has frozen the window, and the process is ended.
 FROZEN = 900

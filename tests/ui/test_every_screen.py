@@ -6,6 +6,7 @@ import pytest
 from PyQt6.QtCore import QSize, Qt
 from PyQt6.QtWidgets import QApplication, QLineEdit, QPushButton, QWidget
 
+from rnca_gui.data.corrections import Correction
 from rnca_gui.data.source import Source
 from rnca_gui.lessons.files import bundled_lessons
 from rnca_gui.paths import SAMPLE_DATA
@@ -115,6 +116,15 @@ def test_faces_on_unseen_classes(window, settle, check):
     people = Source("sample:orl", label="subject")
     spec = FacesSpec(people, size=6, lams=(1.0, 9.0), protocol="unseen")
     assert shown(window, settle, "faces", spec).roc.isVisible()
+
+
+def test_suspect_labels_and_corrections(window, settle, check, tmp_path):
+    corrections = (Correction("photos/é1.png", "kind"), Correction("lost.png", "kind", "a"))
+    spec = small_specs(tmp_path)["faces"].replace(pins=(), label_noise=0.3, corrections=corrections)
+    faces = shown(window, settle, "faces", spec.replace(suspects=1))
+    assert faces.labels.suspects.more.isVisible()
+    check(window)
+    faces.filter_panel.turn_to("corrections")
     check(window)
 
 

@@ -49,6 +49,7 @@ class ExportItem:
         from rnca_gui.output.figures import bars, curves, filters, maps, scatters, warps
         from rnca_gui.output.figures.mistakes import confusion, errors_by_label
         from rnca_gui.output.figures.resampled_filters import resampled_filters
+        from rnca_gui.output.figures.suspects import suspects
 
         key = self.info.key
         if self.info.chart and (chart := self.info.chart(snapshot)):
@@ -65,6 +66,7 @@ class ExportItem:
             "scatters": scatters.scatters,
             "confusion": confusion,
             "errors_by_label": errors_by_label,
+            "suspects": suspects,
             "maps": maps.maps,
             "resamples": maps.resampled,
         }

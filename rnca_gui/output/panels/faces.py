@@ -133,7 +133,7 @@ FACES = (
     PanelInfo(
         "suspects", "Suspect labels",
         "The least likely training labels, under folds that did not train on them.",
-        table=faces_labels.suspects_table, tab="Suspects",
+        table=faces_labels.suspects_table, pictured=True,
         request=Request(
             "Which training labels are probably wrong?", "Find suspect labels", "suspects",
             USUAL_SUSPECTS,

@@ -10,6 +10,7 @@ from rnca_gui.data.corrections import (
     GIVEN_CHANGED,
     NO_SUCH_CLASS,
     NOT_FOUND,
+    OTHER_SIDE,
     Outcome,
     count_changes,
 )
@@ -79,7 +80,7 @@ def _emptied_classes(task: Task) -> Iterator[str]:
 
 
 def _unused(outcomes: Sequence[Outcome]) -> Iterator[str]:
-    for obstacle in (NOT_FOUND, GIVEN_CHANGED, NO_SUCH_CLASS):
+    for obstacle in (NOT_FOUND, GIVEN_CHANGED, NO_SUCH_CLASS, OTHER_SIDE):
         if names := [each.correction.sample for each in outcomes if each.obstacle == obstacle]:
             yield (
                 f"Not applied, because {obstacle}: "

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -17,7 +18,6 @@ from rnca_gui.studies.faces.curves import as_validation, scored_fit, validation_
 from rnca_gui.studies.faces.fit_cache import FitCache, Job, Work
 from rnca_gui.studies.faces.snapshot import Interval, Repeats
 from rnca_gui.studies.faces.spec import FacesSpec
-from rnca_gui.subjects import separable_groups
 
 RESAMPLES = 1000
 RESAMPLES_AT_ONCE = 100
@@ -84,11 +84,13 @@ def as_repeats(task: Task, job: Job) -> Repeats | None:
         return {method: Interval(*row) for method, row in rows}
 
     means = zip(job.value["methods"].tolist(), job.value.get("retrieval", ()), strict=False)
+    unit: Literal["samples", "subjects"]
+    unit = "samples" if task.separable_test_subjects is None else "subjects"
     return Repeats(
         int(job.value["seeds"]),
         intervals("errors"),
         intervals("differences"),
-        "classes" if task.unseen else "samples" if _subjects(task) is None else "subjects",
+        "classes" if task.unseen else unit,
         {method: dict(zip(FIGURES, row.tolist(), strict=True)) for method, row in means},
     )
 
@@ -103,14 +105,8 @@ def _unseen_outcome(task: Task, predicted: Mapping[str, Ints], numbers: dict[str
 
 def _units(task: Task) -> Ints:
     """What the bootstrap resamples: subjects, or else samples with their copies."""
-    subjects = _subjects(task)
+    subjects = task.separable_test_subjects
     return task.test.dataset.ranks(task.test.rows) if subjects is None else subjects
-
-
-def _subjects(task: Task) -> Ints | None:
-    """The test samples' subjects, by numbers that mean the same under every seed."""
-    test = task.test
-    return None if separable_groups(test.y, test.subjects) is None else test.subjects
 
 
 def bootstrap(

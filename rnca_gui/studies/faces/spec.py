@@ -252,7 +252,7 @@ class FacesSpec(ResamplingSpec):
         """The subject of each test sample, if a subject's samples may not vote on each other."""
         if self.protocol != "others":
             return None
-        groups = separable_groups(task.test.y, task.test.subjects)
+        groups = separable_groups(task.test.y, task.separable_test_subjects)
         return groups if groups is not None and groups.any() else None
 
     @property

@@ -71,7 +71,7 @@ def ranking_work(task: Task, seed: int, check: Check) -> Work:
     A probability is the mean over the shuffles. It is NaN, and the suggestion is the sample's own
     class, if no fold could judge it: no sample of its class was left to vote.
     """
-    part, n_classes = task.train, len(task.classes)
+    part, n_classes = task.train, len(task.training_classes)
     # Wrong labels must not decide whether a subject's samples can be kept together.
     groups = usable_groups(
         part.dataset, part.rows, part.dataset.labels[task.label].codes[part.rows]
@@ -121,7 +121,7 @@ class _Fold:
 
     def vote(self, lam: float) -> Generator[None, None, Floats]:
         """For its held-out samples: p of their class, the likeliest other class, and its p."""
-        X, y, n_classes = self._task.train.X, self._task.train.y, len(self._task.classes)
+        X, y, n_classes = self._task.train.X, self._task.train.y, len(self._task.training_classes)
         params = {"lam": lam, "n_components": self._components, "within_rank": True}
         self.data.problem(self._check)
         try:

@@ -252,3 +252,37 @@ def test_the_copied_command_and_the_study_reproduce_the_result(spec, table, tmp_
         assert json.loads(printed.out) == expected
         assert "warning: The test set was changed: 1 test label edited." in printed.err
     assert table.read_bytes() == content
+
+
+def test_samples_that_share_a_name_are_told_apart(tmp_path):
+    rng, names = np.random.default_rng(0), np.array([f"{n // 2}.png" for n in range(1, 21)])
+    arrays = {"features": rng.normal(size=(20, 3)), "y": np.arange(20) % 2, "paths": names}
+    arrays["images"] = rng.integers(0, 255, (20, 8, 8), np.uint8)
+    np.savez(path := tmp_path / "a.npz", **arrays)
+    spec = with_changes(FacesSpec(Source(str(path))), {0: None, 4: None})
+    assert [(c.sample, bool(c.fingerprint)) for c in spec.corrections] == [
+        ("0.png", False),
+        ("2.png", True),
+    ]
+    np.savez(path, **{name: array[::-1] for name, array in arrays.items()})
+    assert [each.row for each in task_of(spec).outcomes] == [19, 15]
+
+
+PEOPLE = FacesSpec(Source(label="subject"), classes=tuple(f"s{n}" for n in range(1, 7)), size=8)
+
+
+def test_relabelling_a_person_does_not_change_who_may_vote():
+    task = task_of(spec := PEOPLE.replace(protocol="others"))
+    spec = with_changes(spec, {part.rows[0]: "s6" for part in (task.train, task.test)})
+    task = task_of(spec)
+    assert spec.test_groups(task) is None and task.train.groups is None
+
+
+def test_unseen_classes_stay_on_their_own_side():
+    task = task_of(spec := PEOPLE.replace(protocol="unseen"))
+    trained, tested = ("train", int(task.train.rows[0])), ("train", int(task.test.rows[0]))
+    corrector = Corrector(task)
+    assert set(corrector.classes_for([tested])) == set(labels_of(task.test, task).values())
+    assert corrector.classes_for([trained, tested]) == ()
+    with pytest.raises(UserError, match="must stay unseen"):
+        with_changes(spec, {tested[1]: corrector.classes_for([trained])[0]})

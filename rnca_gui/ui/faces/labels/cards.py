@@ -1,12 +1,21 @@
 """Samples as cards, of which several can be selected."""
 
+import heapq
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 from PyQt6.QtCore import QAbstractListModel, QModelIndex, QRect, QRectF, QSize, Qt
-from PyQt6.QtGui import QFocusEvent, QImage, QKeyEvent, QPainter, QPaintEvent, QResizeEvent
+from PyQt6.QtGui import (
+    QFocusEvent,
+    QFontMetrics,
+    QImage,
+    QKeyEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+)
 from PyQt6.QtWidgets import QFrame, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from rnca_gui.ui.faces.inspection.pictures import paint_picture
@@ -17,7 +26,8 @@ from rnca_gui.ui.widgets.theme import colour, font, looks, pen, scaled, theme
 
 Role, Align, State = Qt.ItemDataRole, Qt.AlignmentFlag, QStyle.StateFlag
 Elide = Qt.TextElideMode
-NARROWEST, SMALLEST_PICTURE, LARGEST_PICTURE, LINE, MARGIN = 112, 24, 96, 14, 4
+NARROWEST, WIDEST = 112, 200
+SMALLEST_PICTURE, LARGEST_PICTURE, LINE, MARGIN = 24, 96, 14, 4
 KEPT_CARDS = 512
 
 
@@ -113,7 +123,7 @@ class Cards(QListView):
         super().__init__()
         self.setAccessibleName(name)
         self.setAccessibleDescription(help_text)
-        self.hint = ""
+        self.hint = self._widest_text = ""
         # What each key does.
         self.keys: dict[int, Callable[[], object]] = {}
         self._model = _Model(self)
@@ -157,6 +167,13 @@ class Cards(QListView):
             model.endInsertRows()
         if (viewport := self.viewport()) is not None:
             viewport.update()
+
+    def make_room_for(self, classes: Sequence[str]) -> None:
+        """Widen the cards for a change from one of these classes to another."""
+        text = " → ".join(heapq.nlargest(2, classes, key=len))
+        if text != self._widest_text:
+            self._widest_text = text
+            self._fit()
 
     def clear(self, hint: str) -> None:
         self.set_cards(0, _no_card, hint)
@@ -216,6 +233,8 @@ class Cards(QListView):
         words = 3 * scaled(LINE) + 2 * MARGIN
         lines = max(1, round(room.height() / (words + scaled(LARGEST_PICTURE)) + 0.2))
         height = max(room.height() // lines, words + scaled(SMALLEST_PICTURE) // 2)
-        width = (room.width() - 1) // max(1, room.width() // scaled(NARROWEST))
+        needed = QFontMetrics(font(0.92)).horizontalAdvance(self._widest_text) + 3 * MARGIN
+        across = room.width() // min(max(needed, scaled(NARROWEST)), scaled(WIDEST))
+        width = (room.width() - 1) // max(1, across)
         self._painter.size = QSize(max(width, 1), height)
         self.scheduleDelayedItemsLayout()

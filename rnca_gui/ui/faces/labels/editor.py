@@ -81,9 +81,15 @@ class LabelEditor:
     def any_corrected(self, places: Sequence[Place]) -> bool:
         return not {(each.correction.data, each.row) for each in self.outcomes}.isdisjoint(places)
 
-    def add_classes(self, menu: QMenu, relabel: Callable[[str], object], prefix: str = "") -> None:
+    def add_classes(
+        self,
+        menu: QMenu,
+        places: Sequence[Place],
+        relabel: Callable[[str], object],
+        prefix: str = "",
+    ) -> None:
         """An entry for each class, or one that asks for the class if there are many."""
-        classes = corrector.task.classes if (corrector := self.corrector) else ()
+        classes = corrector.classes_for(places) if (corrector := self.corrector) else ()
         if len(classes) > MOST_MENU_CLASSES:
             menu.addAction("&Relabel as…", partial(self._ask_for_class, classes, relabel))
             return
@@ -142,7 +148,7 @@ class CorrectButton(IconButton):
             return
         menu.addSeparator()
         editor.add_classes(
-            menu, lambda new: editor.change(dict.fromkeys(places, new)), "Relabel as "
+            menu, places, lambda new: editor.change(dict.fromkeys(places, new)), "Relabel as "
         )
         _add(menu, "E&xclude", lambda: editor.change(dict.fromkeys(places)))
         _add(menu, "&Take back", partial(editor.take_back, places), editor.any_corrected(places))

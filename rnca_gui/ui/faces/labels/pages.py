@@ -13,7 +13,12 @@ from rnca_gui.data.correcting import Corrector, Place, dataset_of, role_of
 from rnca_gui.data.corrections import Outcome
 from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.task import Task
-from rnca_gui.output.faces_labels import corrections_as_table, probability_text, suspects_words
+from rnca_gui.output.faces_labels import (
+    EXCLUDED,
+    corrections_as_table,
+    probability_text,
+    suspects_words,
+)
 from rnca_gui.studies.faces.corrections import change_words
 from rnca_gui.studies.faces.inspection import Sample, mean_of, parts_of
 from rnca_gui.studies.faces.snapshot import Suspects
@@ -152,6 +157,7 @@ class SuspectsPage(_Page):
             now = {
                 each.row: each for each in outcomes if each.part == "train" and not each.obstacle
             }
+            self.cards.make_room_for(task.classes)
             self.cards.set_cards(
                 min(spec.suspects, len(found.rows)),
                 lambda index: _suspect_card(corrector, found, index, now.get(found.rows[index])),
@@ -193,7 +199,7 @@ class SuspectsPage(_Page):
 
     def _list_classes(self) -> None:
         self.classes.clear()
-        self._editor.add_classes(self.classes, self._give)
+        self._editor.add_classes(self.classes, self._places(), self._give)
 
     def _open_classes(self) -> None:
         if self.relabel.isEnabled():
@@ -239,6 +245,7 @@ class CorrectionsPage(_Page):
             return ""
         task, self._outcomes = corrector.task, self._editor.outcomes
         if not self._is_drawn(task, self._outcomes):
+            self.cards.make_room_for([*task.classes, EXCLUDED])
             self._set_cards(task)
             self._ring_again()
         words = (change_words(self._outcomes, part) for part in ("train", "test"))
@@ -280,7 +287,7 @@ def _suspect_card(
     label, suggested = task.classes[given], task.classes[found.suggested[index]]
     name, chance = task.train.dataset.names[row], probability_text(found.probability[index])
     new = outcome.correction.new if outcome else corrector.class_of(("train", row))[1]
-    decided = "" if new == label else "excluded" if new is None else f"now “{new}”"
+    decided = "" if new == label else EXCLUDED if new is None else f"now “{new}”"
     words = [
         f"{index + 1}. {name}",
         f"Given: {label}, with probability {chance}. Suggested: {suggested}.",
@@ -296,7 +303,7 @@ def _suspect_card(
 
 def _correction_card(task: Task | None, outcome: Outcome) -> Card:
     correction = outcome.correction
-    new = "excluded" if correction.new is None else correction.new
+    new = EXCLUDED if correction.new is None else correction.new
     change = f"{outcome.before or correction.given or '?'} → {new}"
     if task is None:
         return Card(None, None, change, correction.label, correction.sample, correction.sample)
