@@ -116,6 +116,7 @@ def test_faces_on_unseen_classes(window, settle, check):
     people = Source("sample:orl", label="subject")
     spec = FacesSpec(people, size=6, lams=(1.0, 9.0), protocol="unseen")
     assert shown(window, settle, "faces", spec).roc.isVisible()
+    check(window)
 
 
 def test_suspect_labels_and_corrections(window, settle, check, tmp_path):

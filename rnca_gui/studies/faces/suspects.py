@@ -1,5 +1,6 @@
 """Ranks the training samples by how likely their labels are, under folds that left them out."""
 
+import itertools
 import math
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
@@ -25,6 +26,8 @@ from rnca_gui.studies.study import Results, named, part_of
 
 FOLDS, SHUFFLES = 5, 3
 MOST_COMPONENTS = 8
+# How many values of λ are usually tried.
+USUAL_LAMS = 5
 # A fold learns its map from at most this many samples. All of its samples vote.
 MOST_SAMPLES = 3000
 # Keeps one hopeless sample from deciding the log loss.
@@ -55,8 +58,9 @@ class Ranking:
 
     @property
     def progress(self) -> tuple[int, int]:
-        """The shuffles that are done, and their number."""
-        return int(self._job.value.get("shuffles", 0)) if self._job else 0, SHUFFLES
+        """The fits that are done, and an estimate of their number."""
+        done = int(self._job.value.get("fits", 0)) if self._job else 0
+        return done, max(FOLDS * (USUAL_LAMS + SHUFFLES - 1), done + 1)
 
     def onto(self, snapshot: FacesSnapshot) -> FacesSnapshot:
         if not snapshot.spec.suspects or (found := self.found) is None:
@@ -81,6 +85,7 @@ def ranking_work(task: Task, seed: int, check: Check) -> Work:
     # Each fold has a copy of its samples, and their principal coordinates.
     needed = FOLDS * 2 * min(len(part.y), MOST_SAMPLES) * part.X[0].nbytes
     require_memory(needed, "Checking the labels", "Use fewer features, or smaller images.")
+    fits = itertools.count(1)
     lam, votes = math.nan, list[Floats]()
     for shuffle in range(SHUFFLES):
         rows = usable_folds(part.y, groups, min(FOLDS, units), seed + shuffle)
@@ -90,11 +95,10 @@ def ranking_work(task: Task, seed: int, check: Check) -> Work:
         if not folds:
             continue
         if votes:
-            votes.append((yield from _vote(folds, lam, len(part.y))))
+            votes.append((yield from _vote(folds, lam, len(part.y), fits)))
         else:
-            lam, first = yield from _best_vote(folds, len(part.y))
+            lam, first = yield from _best_vote(folds, len(part.y), fits)
             votes.append(first)
-        yield {"shuffles": np.array(shuffle + 1)}
     own, rivals, shares = np.stack(votes or [np.full((3, len(part.y)), np.nan)], axis=1)
     probability = np.ma.masked_invalid(own).mean(axis=0).filled(np.nan)
     # Each shuffle's rival class, summed over the shuffles that have the same rival.
@@ -143,18 +147,23 @@ class _Fold:
         return found
 
 
-def _vote(folds: list[_Fold], lam: float, count: int) -> Generator[None, None, Floats]:
+def _vote(
+    folds: list[_Fold], lam: float, count: int, fits: Iterator[int]
+) -> Generator[Results | None, None, Floats]:
     found = np.full((3, count), np.nan)
     for fold in folds:
         found[:, fold.held] = yield from fold.vote(lam)
+        yield {"fits": np.array(next(fits))}
     return found
 
 
-def _best_vote(folds: list[_Fold], count: int) -> Generator[None, None, tuple[float, Floats]]:
+def _best_vote(
+    folds: list[_Fold], count: int, fits: Iterator[int]
+) -> Generator[Results | None, None, tuple[float, Floats]]:
     """Lower λ until the log loss of the held-out labels rises."""
     tried: list[tuple[float, float, Floats]] = []
     for lam in folds[0].lams().tolist():
-        found = yield from _vote(folds, lam, count)
+        found = yield from _vote(folds, lam, count, fits)
         loss = -float(np.nansum(np.log(found[0] + LEAST_PROBABILITY)))
         if tried and loss > tried[-1][0] + 1e-6 * count:
             break
