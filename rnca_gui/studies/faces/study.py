@@ -94,10 +94,11 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
             monitor.progress("Searching the unseen classes", done, total)
             monitor.step(snapshot, optimiser=False)
         if spec.suspects and ranking.found is None:
-            monitor(snapshot())
+            # The same snapshot throughout, so that the window has nothing to draw again.
+            monitor(waiting := snapshot())
             for _ in ranking.work(spec, ranked_task, lambda: self._monitor.check()):
                 monitor.progress("Checking the labels", *ranking.progress)
-                monitor.step(snapshot, optimiser=False)
+                monitor.step(lambda: waiting, optimiser=False)
         jobs = {text: job for text, job in run.comparisons().items() if not job.done}
         if jobs:
             monitor(snapshot())

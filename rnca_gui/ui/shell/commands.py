@@ -105,7 +105,7 @@ def add_correcting(window: Window) -> None:
             "Edit", "Find suspect &labels", lambda: faces().labels.find_suspects(), "Ctrl+Shift+D"
         ),
         window.command(
-            "Edit", "Relabel or e&xclude…", lambda: faces().labels.editor.open_menu(), "Ctrl+D"
+            "Edit", "Relabel or e&xclude…", lambda: faces().labels.open_menu(), "Ctrl+D"
         ),
     )
     for action in actions:

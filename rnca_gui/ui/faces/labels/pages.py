@@ -118,7 +118,7 @@ class SuspectsPage(_Page):
         self.classes.aboutToShow.connect(self._list_classes)
         self.relabel.setMenu(self.classes)
         self._buttons.addWidget(self.relabel)
-        self.cards.keys[Key.Key_R] = self._open_classes
+        self.cards.keys[Key.Key_R] = self.open_classes
         self.exclude = self._add_button(
             "Exclude", "Leave the selected samples out of this task (X or Delete).",
             lambda: self._give(None), Key.Key_X, Key.Key_Delete,
@@ -201,7 +201,7 @@ class SuspectsPage(_Page):
         self.classes.clear()
         self._editor.add_classes(self.classes, self._places(), self._give)
 
-    def _open_classes(self) -> None:
+    def open_classes(self) -> None:
         if self.relabel.isEnabled():
             self.classes.popup(self.relabel.mapToGlobal(self.relabel.rect().bottomLeft()))
 

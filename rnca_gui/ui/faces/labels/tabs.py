@@ -69,6 +69,13 @@ class LabelTabs(QObject):
             workspace.stage.show([SUSPECTS, *workspace.stage.keys])
         self.suspects.cards.setFocus()
 
+    def open_menu(self) -> None:
+        """Offer corrections for the list's selection if it has the focus, else the inspector's."""
+        if SUSPECTS in self._panel.shown_keys and self.suspects.cards.hasFocus():
+            self.suspects.open_classes()
+        else:
+            self.editor.open_menu()
+
     def show_spec(self) -> None:
         """Turn to the suspects when they are asked for, and away from a page that is unused."""
         spec, before = self._workspace.spec, self._in_use
