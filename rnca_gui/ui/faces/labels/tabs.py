@@ -60,10 +60,9 @@ class LabelTabs(QObject):
 
     def find_suspects(self) -> None:
         """Ask for the list if need be, and put the keyboard in it."""
-        workspace = self._workspace
-        workspace.set_spec(
-            workspace.spec.replace(suspects=workspace.spec.suspects or USUAL_SUSPECTS)
-        )
+        workspace, spec = self._workspace, self._workspace.spec
+        if not spec.suspects:
+            workspace.set_spec(spec.replace(suspects=USUAL_SUSPECTS, ranked_with=spec.corrections))
         self._panel.turn_to(SUSPECTS)
         if workspace.stage.active:
             workspace.stage.show([SUSPECTS, *workspace.stage.keys])
