@@ -67,8 +67,8 @@ def partition(
     if unseen:
         their = labels if given is None else column.take(given.rows)
         names, ours, theirs = split_classes(
-            ours, given and replace(given, y=their.codes), (names, their.classes), label,
-            test_share, generators(seed)[0], notes, progress,
+            ours, given and replace(given, y=their.codes), (names, their.classes),
+            class_map if given else (), label, test_share, generators(seed)[0], notes, progress,
         )  # fmt: skip
     elif given is not None:
         theirs = _given(ours, given, column, names, class_map, label, notes, progress)

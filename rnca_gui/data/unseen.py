@@ -9,6 +9,7 @@ from rnca_gui.arrays import Bools, Ints
 from rnca_gui.data.audit.copies import any_copies
 from rnca_gui.data.dataset import MISSING, Dataset, Labels, Progress
 from rnca_gui.data.labels import listing, match_names, plural
+from rnca_gui.data.pairing import ClassMap, match_classes
 from rnca_gui.data.task import Side
 from rnca_gui.errors import UserError
 
@@ -47,6 +48,7 @@ def split_classes(
     train: Side,
     test: Side | None,
     names: tuple[tuple[str, ...], tuple[str, ...]],
+    class_map: ClassMap,
     label: str,
     share: float,
     rng: np.random.Generator,
@@ -60,9 +62,11 @@ def split_classes(
     """
     given, test = test is not None, test or train
     ours, theirs = names
-    matches = match_names(theirs, ours) if given else np.arange(len(ours))
+    matches = match_classes(theirs, ours, class_map) if given else np.arange(len(ours))
     shared, paired = matches != MISSING, paired_classes(test.y, len(theirs))
-    trained, tested = np.ones(len(ours), bool), ~shared
+    # A test class that is matched with nothing was left out by the user.
+    unwanted = match_names([name for name, match in class_map if not match], theirs)
+    trained, tested = np.ones(len(ours), bool), ~shared & ~np.isin(range(len(theirs)), unwanted)
     if (paired & tested).sum() < FEWEST_CLASSES:
         paired &= ~shared | paired_classes(train.y)[matches]
         if (count := int((paired & shared).sum())) < 2 * FEWEST_CLASSES:

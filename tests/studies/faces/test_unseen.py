@@ -145,6 +145,12 @@ def test_a_second_database_needs_no_matching_and_loses_shared_classes(
     assert [names.text(row) for row in task.test.rows] == [task.classes[c] for c in task.test.y]
 
 
+def test_a_class_that_the_user_matched_or_left_out_is_not_tested(tmp_path, spec):
+    theirs = write_people(tmp_path / "theirs.csv", ["a", "b", "c", "d"], seed=1)
+    task = task_of(spec.replace(test=theirs, class_map=(("a", "p0"), ("b", ""))))
+    assert sides(task)[1] == {"c", "d"}
+
+
 def test_copies_in_the_test_set_are_reported_and_can_be_left_out(tmp_path, spec):
     spec = spec.replace(train=write_people(tmp_path / "c.csv", named(0, 8), copies=8))
     [finding] = compute(spec)[0].warnings
