@@ -68,7 +68,7 @@ def flags():
         ]
 
     workspaces = ("faces", "boundaries", "benchmarks")
-    commands = {name: main for name in (*workspaces, "run", "inspect")}
+    commands = dict.fromkeys((*workspaces, "run", "inspect"), main)
     commands |= {f"--workspace {name}": launch.main for name in workspaces}
     for words, entry in commands.items():
         with patch("argparse.ArgumentParser.print_help", note), contextlib.suppress(SystemExit):

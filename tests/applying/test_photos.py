@@ -283,3 +283,16 @@ def test_after_people_never_seen_the_classes_are_those_of_training(export, apply
     assert set(predicted(found)) == set(np.load(metric)["classes"])
     assert set(predicted(found)).isdisjoint(snapshot.task.classes[code] for code in test.y)
     np.testing.assert_allclose(places(found)[test.rows], snapshot.rnca.projection.test, atol=1e-3)
+
+
+def test_pixels_in_one_cell_and_a_folder_of_arrays(export, apply, people, tmp_path):
+    snapshot, metric = export(source(people, eyes="none"))
+    whole = np.stack([grey(people, name) for name in snapshot.task.test.dataset.names[:3]])
+    expected = places(apply(metric, people / "s1"))[:3]
+    (tmp_path / "arrays").mkdir()
+    np.save(tmp_path / "arrays" / "X.npy", whole)
+    np.save(tmp_path / "arrays" / "y.npy", np.arange(3))
+    cells = (" ".join(map(str, image.ravel())) for image in whole)
+    (tmp_path / "t.csv").write_text("\n".join(["mood,pixels", *(f"0,{cell}" for cell in cells)]))
+    for data in ("arrays", "t.csv"):
+        np.testing.assert_allclose(places(apply(metric, tmp_path / data)), expected, atol=1e-4)

@@ -96,6 +96,9 @@ def test_odd_rows_keep_their_place_and_are_flagged(trained, apply, tmp_path):
     assert rows[4]["coordinates"] == pytest.approx(rows[5]["coordinates"], abs=1e-5)
     assert found["warnings"][0]["columns"] == ["colour"]
     assert "colour=pink" in found["warnings"][0]["message"]
+    (tmp_path / "new.csv").write_text("weight,colour,smokes,doors\n,red,no,2\n,red,yes,3")
+    [warning] = apply(trained[0], tmp_path / "new.csv")["warnings"]
+    assert (warning["kind"], warning["columns"]) == ("empty_column", ["weight"])
 
 
 class Frame:
@@ -114,7 +117,9 @@ def test_frames_mappings_and_arrays_give_what_the_file_gives(trained, export, tm
     columns = COLUMNS | gaps | {"colour": [text or None for text in COLUMNS["colour"]]}
     dataset = export(Source(str(tmp_path / "train.csv")))[0].task.train.dataset
     encoded = dict(zip(dataset.feature_names, dataset.values.T, strict=True))
-    for X in (Frame(dict(reversed(columns.items()))), columns, dataset.values, Frame(encoded)):
+    records = [{name: cells[row] for name, cells in columns.items()} for row in range(60)]
+    backwards = Frame(dict(reversed(columns.items())))
+    for X in (backwards, columns, records, dataset.values, Frame(encoded)):
         np.testing.assert_allclose(metric.transform(X), places(whole), atol=1e-4)
     assert (
         metric.predict({name: cells[0] for name, cells in columns.items()}) == predicted(whole)[0]

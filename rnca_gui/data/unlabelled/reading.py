@@ -13,7 +13,7 @@ from rnca_gui.data.audit.finding import Finding
 from rnca_gui.data.dataset import Progress, Skipped, no_progress
 from rnca_gui.data.labels import listing, tidy
 from rnca_gui.data.loading import kind_of, names_images
-from rnca_gui.data.readers.array_files import named_as_array, read_arrays, read_npz
+from rnca_gui.data.readers.array_files import array_files, named_as_array, read_arrays, read_npz
 from rnca_gui.data.readers.catalogue import list_images
 from rnca_gui.data.readers.files import Files, open_files, read_file
 from rnca_gui.data.readers.formats import read_grid
@@ -69,8 +69,8 @@ def read_object(X: Any, format: InputFormat, eyes: Any = None) -> NewSamples:
     given = None if eyes is None else _given_eyes(eyes, format)
     if isinstance(X, str | os.PathLike) and given is None:
         return read_source(Source(os.fspath(X)), format, no_progress)
-    if isinstance(X, Mapping) or hasattr(X, "columns"):
-        return frame_samples(X, format)
+    if (frame := _as_frame(X, format)) is not None:
+        return frame_samples(frame, format)
     if isinstance(X, str | os.PathLike | Image.Image):
         X = [X]
     items = X if hasattr(X, "__array__") or not hasattr(X, "__iter__") else list(X)
@@ -178,6 +178,8 @@ def _read_files(
     found = list_images(files, source, progress)
     if not found.images or format.images is None:
         tables = [name for name in files.names() if name.lower().endswith(table_suffixes(source))]
+        if (arrays := array_files(files.stamps)) and not found.images:
+            return _read_arrays(*read_arrays(arrays, files.read, progress), format, False, progress)
         if len(tables) == 1 and not found.images:
             return _read_table(files.read(tables[0]), source, format, progress)
         if not found.images:
@@ -216,6 +218,19 @@ def _lists_photos(cells: Sequence[str]) -> bool:
 
 def _photo_column(grid: Grid) -> list[str]:
     return list(max(grid.cells.values(), key=lambda cells: sum(map(named_as_image, cells[:50]))))
+
+
+def _as_frame(X: Any, format: InputFormat) -> Any:
+    """A data frame or a mapping of columns, if X names its columns in any way. Otherwise None."""
+    if isinstance(X, Mapping) or hasattr(X, "columns"):
+        return X
+    if isinstance(X, np.ndarray) and X.dtype.names:
+        return {name: X[name] for name in X.dtype.names}
+    if isinstance(X, list) and X and all(isinstance(row, Mapping) for row in X):
+        names = dict.fromkeys(name for row in X for name in row)
+        return {name: [row.get(name) for row in X] for name in names}
+    # One row of a pandas frame.
+    return X.to_dict() if format.images is None and hasattr(X, "to_dict") else None
 
 
 def _images(format: InputFormat) -> ImageFormat:

@@ -88,7 +88,17 @@ def table_samples(grid: Grid, table: TableFormat, source: Source, progress: Prog
         list(unknown),
     )
     flag_empty(samples)
+    empty = [name for (name, _), each in zip(matched, columns, strict=True) if _is_empty(each)]
+    if empty and len(names) > 1:
+        text = (
+            f"These columns have no usable value, so the training mean stands in: {listing(empty)}."
+        )
+        samples.warnings.append(Finding("empty_column", tuple(empty), text))
     return samples
+
+
+def _is_empty(column: Column) -> bool:
+    return bool((column.codes == MISSING if isinstance(column, Labels) else np.isnan(column)).all())
 
 
 def flag_empty(samples: NewSamples) -> None:
@@ -129,7 +139,9 @@ def _by_position(
     grid: Grid, table: TableFormat, headed: bool
 ) -> tuple[list[tuple[str, InputColumn]], list[Finding]]:
     names, wanted = list(grid.cells), [column.name for column in table.columns]
-    if not headed and len(names) == len(table.layout) > len(wanted):
+    if [vectors.shape[1] for vectors in grid.vectors.values()] == [len(wanted)]:
+        names = names[-len(wanted) :]
+    elif not headed and len(names) == len(table.layout) > len(wanted):
         positions = {name: index for index, name in enumerate(table.layout)}
         names = [names[positions[name]] for name in wanted]
     elif headed or len(names) > len(wanted):
