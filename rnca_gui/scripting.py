@@ -1,15 +1,12 @@
 """Runs the studies from a Python script."""
 
-import os
 from collections.abc import Mapping
 from typing import Any
-
-import numpy as np
 
 from rnca_gui.errors import UserError
 from rnca_gui.learners.permission import allow
 from rnca_gui.output.summaries import summary_of
-from rnca_gui.settings.changes import with_changes
+from rnca_gui.settings.changes import plain_values, with_changes
 from rnca_gui.studies.catalog import KINDS
 
 __all__ = ["run_study"]
@@ -46,20 +43,9 @@ def run_study(workspace: str, settings: Mapping[str, Any] | None = None) -> dict
     if workspace not in KINDS:
         raise UserError(f"There is no workspace {workspace!r}. Choose from: {', '.join(KINDS)}.")
     kind = KINDS[workspace]
-    spec = with_changes(kind.spec_type(), {} if settings is None else _plain(settings))
+    spec = with_changes(kind.spec_type(), {} if settings is None else plain_values(settings))
     allow(spec.method)
     snapshot = kind.make_study().compute(spec)
     if snapshot.hint:
         raise UserError(snapshot.hint)
     return summary_of(workspace, snapshot)
-
-
-def _plain(value: object) -> Any:
-    """Convert paths, tuples and NumPy values to JSON types."""
-    if isinstance(value, Mapping):
-        return {name: _plain(item) for name, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, np.generic | np.ndarray):
-        return value.tolist()
-    return os.fspath(value) if isinstance(value, os.PathLike) else value

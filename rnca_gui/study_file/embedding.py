@@ -131,12 +131,12 @@ def _stores() -> Iterator[Path]:
         store.mkdir(mode=0o700, parents=True, exist_ok=True)
         if os.access(store, os.W_OK):
             yield store
-    yield _temporary_store()
+    yield temporary_store()
 
 
 @cache
-def _temporary_store() -> Path:
-    """A temporary folder, for when the home folder is read-only or full."""
+def temporary_store() -> Path:
+    """A folder that lasts as long as the process. Its data is embedded when a study is saved."""
     store = Path(tempfile.mkdtemp(), STORE)
     store.mkdir()
     atexit.register(shutil.rmtree, store.parent, ignore_errors=True)

@@ -1,11 +1,13 @@
 """A data set from named arrays: one of samples, and the others of labels."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from rnca_gui.arrays import Array
-from rnca_gui.data.dataset import Dataset, Labels, Progress, Skipped, checksum_of
+from rnca_gui.data import features
+from rnca_gui.data.dataset import MISSING, Column, Dataset, Labels, Progress, Skipped, checksum_of
 from rnca_gui.data.labels import (
     as_labels,
     first_named,
@@ -14,11 +16,14 @@ from rnca_gui.data.labels import (
     plural,
     read_labels,
     require_name,
+    tidy,
 )
 from rnca_gui.data.own_split import SPLIT
 from rnca_gui.data.readers import limits
 from rnca_gui.data.readers.array_names import (
+    CATEGORIES,
     CLASS_NAMES,
+    ROW_NAMES,
     SAMPLE_NAMES,
     is_held_out,
     part_and_stem,
@@ -57,6 +62,8 @@ def array_dataset(
     matlab, notes = kind == MATLAB, list[str]()
     key = _samples_key(arrays, skipped, source)
     titles = np.empty(0) if key == "feature_names" else arrays.pop("feature_names", np.empty(0))
+    described = [n for n in arrays if n == ROW_NAMES or re.fullmatch(rf"{CATEGORIES}\d+", n)]
+    texts = {n: arrays.pop(n) for n in described if source.reading > 1 and _is_text(arrays[n])}
     held_out = _take_held_out(key, arrays) if source.reading > 1 else {}
     train = _part(key, arrays, matlab, skipped)
     if not train.vectors:
@@ -91,25 +98,29 @@ def array_dataset(
         choice = usual if key.lower() == "images" and source.pixels == "auto" else source.pixels
         images = as_images(samples, source.replace(pixels=choice), usual)
         understood["pixels"] = "no" if images is None else usual if choice == "auto" else choice
-    shape, columns = None, {}
+    shape, columns = None, dict[str, Column]()
     if images is not None:
         values, shape = image_rows(images, alignment, progress)
     else:
-        columns = number_columns(samples, titles)
+        for index, (name, column) in enumerate(number_columns(samples, titles).items()):
+            columns[name] = _categories(name, column, texts.get(f"{CATEGORIES}{index}"))
     ignored = {require_name(name, columns, "column") for name in (columns and source.ignore) or ()}
     if among_features and (subject := choose_subject(source, [*labels, *columns])) in columns:
         labels[str(subject)] = as_labels(columns[subject])
-    names = tuple(name for name in columns if name not in ignored and name != subject)
+    used = {name: c for name, c in columns.items() if name not in ignored and name != subject}
+    names = features.feature_names(used)
     if images is None:
         if not names:
             raise UserError("No column is left as a feature.")
-        values = np.column_stack([columns[name] for name in names])
+        values = features.encode(list(used.values()), list(used.values()))
+    rows = [f"{'row' if shape is None else 'image'} {row + 1}" for row in range(len(values))]
+    given = [tidy(cell_text(name)) for name in texts.get(ROW_NAMES, np.empty(0)).tolist()]
     return Dataset(
         title_of(source),
         values,
         shape,
         names,
-        tuple(f"{'row' if shape is None else 'image'} {row + 1}" for row in range(len(values))),
+        tuple(given if len(set(given)) == len(given) == len(rows) else rows),
         labels,
         label,
         subject,
@@ -117,12 +128,26 @@ def array_dataset(
         tuple(skipped),
         tuple(notes),
         columns=columns,
-        feature_columns=names,
+        feature_columns=tuple(used),
         unresized_hashes=unresized_hashes(images, shape),
         raw_images=None if images is None else raw_images(images),
         understood=understood,
         own_split=f"the {plural(len(tested.samples), 'sample')} of {tested.key}" if tested else "",
     )
+
+
+def _is_text(array: Array) -> bool:
+    return array.dtype.kind in "SU" and array.ndim == 1
+
+
+def _categories(name: str, codes: Array, categories: Array | None) -> Column:
+    """A column of numbers as it is, or as indices into `categories` if there are any."""
+    if categories is None:
+        return codes
+    if not (np.isin(codes, np.arange(len(categories))) | np.isnan(codes)).all():
+        raise UserError(f"Column {name!r} holds numbers that are none of its categories.")
+    classes = tuple(distinct_names(list(map(cell_text, categories.tolist()))))
+    return Labels(classes, np.nan_to_num(codes, nan=MISSING).astype(np.int64))
 
 
 def why_skipped(skipped: list[Skipped]) -> str:

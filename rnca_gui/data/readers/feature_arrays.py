@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from rnca_gui.arrays import Array
 from rnca_gui.data.dataset import Dataset, Progress, Skipped
 from rnca_gui.data.labels import first_named, listing, plural, tidy
 from rnca_gui.data.readers.array_files import read_npz
+from rnca_gui.data.readers.array_names import CATEGORIES, IMAGE_PATHS, ROW_NAMES
 from rnca_gui.data.readers.arrays import array_dataset, cell_text
 from rnca_gui.data.readers.feature_columns import NAME_HEADERS
 from rnca_gui.data.readers.feature_files import FEATURE_ARRAYS, is_matrix
@@ -29,7 +31,7 @@ _NO_PHOTO = 128
 def npz_dataset(path: Path, source: Source, alignment: Alignment, progress: Progress) -> Dataset:
     """With features and pictures, the features are learned on. Any other file is read as it is."""
     arrays, skipped = read_npz(path, progress)
-    features, images, paths = _roles(arrays) if source.reading > 1 else (None, None, None)
+    features, images, paths = _roles(arrays, source) if source.reading > 1 else (None, None, None)
     names = () if paths is None else _texts(arrays[paths])
 
     def read(without: Sequence[str | None], source: Source = source) -> Dataset:
@@ -71,16 +73,12 @@ def npz_dataset(path: Path, source: Source, alignment: Alignment, progress: Prog
             )
         thumbnails = None if len(lost) == len(names) else thumbnails
     else:
-        channels_first = pictures.ndim == 4 and pictures.shape[1] <= 4 < pictures.shape[3]
-        pictures = np.moveaxis(pictures, 1, -1) if channels_first else pictures
-        large = max(pictures.shape[1:3]) > 2 * THUMBNAILS.size
-        rows, shape = image_rows(pictures, THUMBNAILS if large else Alignment(), progress)
-        thumbnails = rows.reshape(-1, *shape)
+        thumbnails = thumbnails_of(pictures, progress)
         if source.features is None:
             notes.append(f"The array {features} is learned on. {HOW_TO_USE_PIXELS}")
     return replace(
         dataset,
-        names=tuple(map(tidy, names)) or dataset.names,
+        names=_without_common_folder(names) if len(set(names)) == count else dataset.names,
         notes=(*dataset.notes, *notes),
         understood={"format": dataset.understood["format"], "features": features},
         thumbnails=thumbnails,
@@ -91,11 +89,20 @@ def with_photos(path: Path, source: Source, progress: Progress) -> dict[str, Arr
     """The arrays of a file that names its photos, with thumbnails of them. None for other files."""
     with suppress(UserError):
         arrays = read_npz(path, progress)[0]
-        features, images, paths = _roles(arrays)
+        features, images, paths = _roles(arrays, source)
         if source.reading > 1 and features and paths and not images:
             thumbnails, lost = photos_at(_texts(arrays[paths]), path.parent, source, progress)
             return {**arrays, "thumbnails": thumbnails} if len(lost) < len(thumbnails) else None
     return None
+
+
+def thumbnails_of(images: Array, progress: Progress, resize: bool = False) -> Array:
+    """A stack of images as grey (n, height, width) uint8. Small ones keep their size by default."""
+    if images.ndim == 4 and images.shape[1] <= 4 < images.shape[3]:
+        images = np.moveaxis(images, 1, -1)
+    resize |= max(images.shape[1:3]) > 2 * THUMBNAILS.size
+    rows, shape = image_rows(images, THUMBNAILS if resize else Alignment(), progress)
+    return rows.reshape(-1, *shape)
 
 
 def photos_at(
@@ -117,7 +124,9 @@ def photos_at(
     return thumbnails, [reasons[name] for name in paths if name not in row_of]
 
 
-def _roles(arrays: Mapping[str, Array]) -> tuple[str | None, str | None, str | None]:
+def _roles(
+    arrays: Mapping[str, Array], source: Source
+) -> tuple[str | None, str | None, str | None]:
     """The names of the arrays of features, of images and of paths."""
     features = first_named(FEATURE_ARRAYS, (n for n, a in arrays.items() if is_matrix(a)))
     stacks = (
@@ -135,9 +144,17 @@ def _roles(arrays: Mapping[str, Array]) -> tuple[str | None, str | None, str | N
         name
         for name, array in arrays.items()
         if array.dtype.kind in "SU" and array.ndim == 1 and array.size
-        if any(map(named_as_image, _texts(array[:20])))
+        if name not in (source.label, source.subject, ROW_NAMES) and not name.startswith(CATEGORIES)
+        if name == IMAGE_PATHS or any(map(named_as_image, _texts(array[:20])))
     ]
     return features, images, first_named(NAME_HEADERS, texts) or next(iter(texts), None)
+
+
+def _without_common_folder(paths: Sequence[str]) -> tuple[str, ...]:
+    names = [tidy(path).replace("\\", "/") for path in paths]
+    folders = [name.split("/")[:-1] for name in names]
+    shared = len(list(takewhile(lambda parts: len(set(parts)) == 1, zip(*folders, strict=False))))
+    return tuple(name.split("/", shared)[-1] for name in names)
 
 
 def _texts(array: Array) -> tuple[str, ...]:

@@ -57,6 +57,16 @@ def missing_packages() -> list[str]:
     return [package for library, package in needed.items() if not _loads(library)]
 
 
+def x_server_answers() -> bool:
+    """Whether the display can be opened. Qt ends the whole process if it cannot."""
+    xcb = ctypes.CDLL("libxcb.so.1")
+    xcb.xcb_connect.restype = ctypes.c_void_p
+    connection = ctypes.c_void_p(xcb.xcb_connect(None, None))
+    failed = xcb.xcb_connection_has_error(connection)
+    xcb.xcb_disconnect(connection)
+    return not failed
+
+
 def _loads(library: str) -> bool:
     try:
         ctypes.CDLL(library)

@@ -79,7 +79,7 @@ class Recovery(QObject):
         self._timer.stop()
         self._finish_saving()
         session = self._session
-        if not session.modified or session.own_specs == self._discarded:
+        if session.temporary or not session.modified or session.own_specs == self._discarded:
             with suppress(OSError):
                 self._file.unlink()
         elif self._take_lock():

@@ -37,6 +37,8 @@ class Session(QObject):
         # What this window last read from that file, or wrote to it.
         self.revision = ABSENT
         self._study = self._saved = StudyFile()
+        # Its data is gone when the process ends, so there is nothing to recover after a crash.
+        self.temporary = False
         # By workspace, the Spec that a lesson put on screen, and the user's own.
         self._overrides: dict[str, tuple[Spec, Spec]] = {}
         # By workspace, the user's own view while a lesson shows another.
@@ -68,6 +70,9 @@ class Session(QObject):
     @property
     def modified(self) -> bool:
         """Whether there are unsaved settings. Results and changes of view do not count."""
+        if self.temporary and self.path is None:
+            # The caller has the settings that `explore` ends with, but not corrected labels.
+            return bool(getattr(self.own_specs["faces"], "corrections", ()))
         return any(spec != self._saved.spec(name) for name, spec in self.own_specs.items())
 
     @property
@@ -127,10 +132,12 @@ class Session(QObject):
         path: Path | None = None,
         saved: StudyFile | None = None,
         revision: str = ABSENT,
+        *,
+        temporary: bool = False,
     ) -> None:
         """Show another study. `saved` is what its file holds, if that differs."""
         self.leaving.emit()
-        self._overrides = {}
+        self._overrides, self.temporary = {}, temporary
         self.path, self._study, self._saved = path, study, saved or study
         self.revision = revision
         built = self._window.workspaces

@@ -28,7 +28,9 @@ class Opening(QObject):
         window.command("File", "Open a &folder…", partial(self._ask, True), "Ctrl+Shift+O")
         self.recent = window.submenu("File", "Open &recent")
         self.recent.aboutToShow.connect(self._list_recent)
-        window.workspace_built.connect(lambda built: built.data_opened.connect(remember))
+        window.workspace_built.connect(
+            lambda built: built.data_opened.connect(_remember_if_lasting)
+        )
         window.setAcceptDrops(True)
         window.installEventFilter(self)  # type: ignore[arg-type, unused-ignore]
 
@@ -70,6 +72,13 @@ def recent_sources() -> list[Source]:
         return [Source.from_plain(plain) for plain in json.loads(stored)]
     except (TypeError, ValueError):
         return []
+
+
+def _remember_if_lasting(source: Source) -> None:
+    from rnca_gui.study_file.embedding import is_unpacked
+
+    if not is_unpacked(Path(source.path)):
+        remember(source)
 
 
 def remember(source: Source) -> None:

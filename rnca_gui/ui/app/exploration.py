@@ -1,0 +1,173 @@
+"""The window that `explore` opens, and what it returns."""
+
+import atexit
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
+from PyQt6.QtCore import QSize
+
+from rnca_gui.arrays import Ints
+from rnca_gui.errors import UserError
+from rnca_gui.settings.changes import plain_values, with_changes
+from rnca_gui.studies import paint_priority
+from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.examples import opening_specs
+from rnca_gui.studies.faces.snapshot import FacesSnapshot
+from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.study_file.contents import StudyFile
+from rnca_gui.ui.app import hosting
+from rnca_gui.ui.app.application import FIRST_FRAME_SECONDS, LARGEST_FIRST_SIZE
+from rnca_gui.ui.documents.documents import Documents
+from rnca_gui.ui.shell.features import build_window
+from rnca_gui.ui.shell.window import Window
+
+if TYPE_CHECKING:
+    from rnca_gui.applying.metric import Metric
+    from rnca_gui.ui.faces.workspace import FacesWorkspace
+
+_guests = hosting.Guests()
+# Their threads must end before Python does.
+atexit.register(_guests.close_all)
+
+
+def open_window(spec: FacesSpec, count: int, block: bool | None) -> "Exploration":
+    """`count` is the length of X. The layout, recent files and recovery files are left alone."""
+    hosting.application()
+    window = _guests.add(build_window)
+    if (screen := window.screen()) is not None:
+        window.resize(LARGEST_FIRST_SIZE.boundedTo(screen.availableSize() - QSize(0, 30)))
+    session = Documents.of(window).session
+    session.begin(StudyFile("faces", {**opening_specs(), "faces": spec}), temporary=True)
+    exploration = Exploration(window, count)
+    paint_priority.claim(FIRST_FRAME_SECONDS)
+    window.show()
+    window.raise_()
+    if not (block or (block is None and not hosting.has_prompt())):
+        hosting.run_between_commands()
+        return exploration
+    try:
+        hosting.run_until(lambda: exploration.closed, as_main_loop=True)
+    finally:
+        exploration.close()
+    return exploration
+
+
+class Exploration:
+    """A window that `explore` opened. Its attributes stay as they were when the window closed.
+
+    Attributes
+    ----------
+    lam : float
+        The current λ. Setting it moves the slider; None chooses it by cross-validation.
+    metric : Metric
+        RNCA at the current λ, as `load_metric` returns it. Reading it waits for that fit.
+    selection : ndarray of shape (n_selected,)
+        The indices into `X` of the selected samples, in rising order.
+    test_selection : ndarray of shape (n_selected,)
+        The same for `X_test`, if `test` was given as a tuple.
+    closed : bool
+        Whether the window has closed.
+    """
+
+    def __init__(self, window: Window, count: int) -> None:
+        workspace = cast("FacesWorkspace", window.workspace("faces"))
+        self._open: tuple[Window, FacesWorkspace] | None = window, workspace
+        self._count, self._path = count, workspace.spec.train.path
+        # What the window last showed.
+        self._spec: FacesSpec = workspace.spec
+        self._snapshot: FacesSnapshot | None = None
+        self._rows: Ints = np.empty(0, np.intp)
+        # A bound method would not keep this object, and so this slot, alive.
+        window.closed.connect(lambda: self._leave())
+
+    @property
+    def closed(self) -> bool:
+        return self._open is None
+
+    @property
+    def lam(self) -> float:
+        self._look()
+        return float(self._trained().rnca.lam if self._spec.lam is None else self._spec.lam)
+
+    @lam.setter
+    def lam(self, value: float | None) -> None:
+        self._look()
+        self._spec = with_changes(self._spec, plain_values({"lam": value}))
+        if self._open is not None:
+            self._open[1].set_spec(self._spec)
+
+    @property
+    def metric(self) -> "Metric":
+        from rnca_gui.applying.metric import Metric
+
+        return Metric.from_snapshot(self._trained())
+
+    @property
+    def selection(self) -> Ints:
+        self._look()
+        return self._rows[self._rows < self._count]
+
+    @property
+    def test_selection(self) -> Ints:
+        self._look()
+        return self._rows[self._rows >= self._count] - self._count
+
+    def close(self) -> None:
+        """Close the window, without asking to save."""
+        if self._open is not None:
+            self._open[0].close_guards.clear()
+            self._open[0].close()
+
+    def __repr__(self) -> str:
+        selected = len(self.selection) + len(self.test_selection)
+        lam = "auto" if self._spec.lam is None else f"{self._spec.lam:g}"
+        state = "closed" if self.closed else "open"
+        return f"<Exploration: {state}, λ = {lam}, {selected:,} selected>"
+
+    def _look(self) -> None:
+        if self._open is not None:
+            workspace = self._open[1]
+            self._spec, self._snapshot = workspace.spec, workspace.runner.status.snapshot
+            self._rows = self._rows_of(workspace.shown, workspace.selection)
+
+    def _rows_of(self, shown: FacesSnapshot | None, selection: Mapping[str, Ints]) -> Ints:
+        """Samples of other data that was opened in the window are not among them."""
+        parts = {"train": shown.task.train, "test": shown.task.test} if shown else {}
+        rows = [
+            parts[name].rows[positions]
+            for name, positions in selection.items()
+            if parts[name].dataset.source.path == self._path
+        ]
+        return np.unique(np.concatenate([np.empty(0, np.intp), *rows]))
+
+    def _leave(self) -> None:
+        self._look()
+        if self._open is not None:
+            self._open[0].deleteLater()
+        self._open = None
+
+    def _is_trained(self) -> bool:
+        self._look()
+        found = self._snapshot
+        if found is None or found.spec != self._spec:
+            return False
+        # An automatic λ may still change until the run ends.
+        return found.rnca.done and (found.final or self._spec.lam is not None)
+
+    def _is_training(self) -> bool:
+        runner = self._open and self._open[1].runner
+        return bool(runner and runner.status.busy and not runner.paused)
+
+    def _trained(self) -> FacesSnapshot:
+        """If the window was closed, paused or stopped too early, the fit is made without it."""
+        hosting.run_until(lambda: self._is_trained() or not self._is_training())
+        if self._is_trained():
+            assert self._snapshot is not None
+            return self._snapshot
+        snapshot: FacesSnapshot = KINDS["faces"].make_study().compute(self._spec.alone())
+        if snapshot.hint:
+            raise UserError(snapshot.hint)
+        if self.closed:
+            self._spec, self._snapshot = snapshot.spec, snapshot
+        return snapshot

@@ -1,0 +1,178 @@
+"""`explore`: checks its arguments and the system before Qt is loaded, and opens the window."""
+
+import os
+import re
+import sys
+import tempfile
+import threading
+import uuid
+from collections.abc import Mapping
+from dataclasses import fields
+from difflib import get_close_matches
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+from rnca_gui.data.in_memory import write_samples
+from rnca_gui.data.source import Source
+from rnca_gui.errors import UserError
+from rnca_gui.learners.permission import allow
+from rnca_gui.settings.changes import plain_values, with_changes
+from rnca_gui.studies.examples import PLAIN_FACES
+from rnca_gui.studies.faces.spec import PICTURED, FacesSpec
+from rnca_gui.study_file.embedding import temporary_store
+from rnca_gui.ui.app.system_libraries import missing_packages, platform_plugin, x_server_answers
+
+if TYPE_CHECKING:
+    from rnca_gui.ui.app.exploration import Exploration
+
+# The choices of the import dialog that apply to arrays.
+_READING = ("pixels", "shape", "group_copies", "ignore")
+
+
+def explore(
+    X: Any,
+    y: Any,
+    *,
+    images: Any = None,
+    groups: Any = None,
+    test: Any = None,
+    methods: Any = None,
+    block: bool | None = None,
+    **settings: Any,
+) -> "Exploration":
+    """Open the window on samples that are in memory.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_features) or (n_samples, height, width), or data frame
+        Features, or images. A data frame keeps its column names, and may have columns of text.
+        NaN is a missing value. The window works on a copy.
+    y : array-like of shape (n_samples,), or str
+        The classes, or the name of their column in `X`. A sample with None or NaN is left out.
+    images : array-like, list of paths, or str, default=None
+        A picture for each sample, which is shown but not learned on: arrays, Pillow images, or the
+        paths of photos; or the name of a column of these.
+    groups : array-like of shape (n_samples,), or str, default=None
+        Each sample's subject. A random split keeps a subject's samples on one side.
+    test : tuple, array-like or str, default=None
+        `(X_test, y_test)`, with the test images as a third item if `images` is given; or a boolean
+        mask, indices into `X`, or the name of a boolean column. By default, a random part.
+    methods : estimator, str, or a list or dict of these, default=None
+        Further methods to compare: scikit-learn transformers or classifiers, "MODULE:NAME", or the
+        key of a method of the program, such as "rknn". A dict's keys name its estimators.
+    block : bool, default=None
+        Whether to return only when the window has closed. By default a script waits, and IPython,
+        Jupyter and Python's own prompt do not.
+    **settings
+        Settings of the Faces workspace by their names in a study file, such as `lam=3`,
+        `n_components=8` or `normalise="length"`; and the import choices `pixels`, `shape`,
+        `group_copies` and `ignore`.
+
+    Returns
+    -------
+    Exploration
+        Its `lam`, `metric` and `selection` follow the window, and stay when it has closed.
+
+    Raises
+    ------
+    ValueError
+        If an argument cannot be used.
+    RuntimeError
+        If no window can be opened here.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from rnca_gui import explore
+    >>> X, y = load_wine(return_X_y=True)
+    >>> view = explore(X, y, lam=3)  # doctest: +SKIP
+    >>> view.metric.transform(X[view.selection])  # doctest: +SKIP
+    """
+    if block not in (None, True, False):
+        raise UserError(f"block must be True, False or None, not {block!r}.")
+    file = Path(tempfile.mkdtemp(dir=temporary_store()), "samples.npz")
+    source, count = write_samples(file, X, y, images, groups, test)
+    spec = _with_methods(_with_settings(source, settings), methods)
+    allow(spec.method)
+    _check_system()
+    from rnca_gui.ui.app.exploration import open_window
+
+    return open_window(spec, count, block)
+
+
+def _with_settings(source: Source, settings: Mapping[str, Any]) -> FacesSpec:
+    known = [*(each.name for each in fields(FacesSpec) if each.name != "train"), *_READING]
+    for name in settings:
+        if name not in known:
+            close = get_close_matches(
+                name, [*known, "images", "groups", "methods", "block"], 1, 0.5
+            )
+            advice = f"Did you mean {close[0]!r}?" if close else f"Choose from: {', '.join(known)}."
+            raise UserError(f"explore has no setting {name!r}. {advice}")
+    plain = plain_values(settings)
+    if plain.get("lam") == "auto":
+        plain["lam"] = None
+    # Classes are text here, whatever they are in y.
+    if plain.get("positive") is not None:
+        plain["positive"] = str(plain["positive"])
+    if isinstance(plain.get("classes"), list):
+        plain["classes"] = list(map(str, plain["classes"]))
+    reading = {name: plain.pop(name) for name in _READING if name in plain}
+    return with_changes(PLAIN_FACES.replace(train=source), plain | {"train": reading})
+
+
+def _with_methods(spec: FacesSpec, methods: Any) -> FacesSpec:
+    """An estimator becomes an attribute of a new module, so that MODULE:NAME finds it."""
+    if isinstance(methods, Mapping):
+        named = list(methods.items())
+    else:
+        listed = methods if isinstance(methods, list | tuple) else [methods] * (methods is not None)
+        named = [(None, method) for method in listed]
+    module = ModuleType(f"explore_{uuid.uuid4().hex[:8]}")
+    for name, method in named:
+        if isinstance(method, str) and method in ("rknn", "kernel_rnca"):
+            spec = spec.replace(**{method: True})
+        elif isinstance(method, str) and method in spec.OWN_METHODS:
+            shown = (key for key in PICTURED if key in (*spec.show, method))
+            spec = spec.replace(show=tuple(shown))
+        elif isinstance(method, str):
+            spec = spec.replace(method=(*spec.method, method))
+        elif hasattr(method, "fit") or callable(method):
+            key = f"{module.__name__}:{(title := _title(name, method, vars(module)))}"
+            setattr(module, title, method)
+            sys.modules[module.__name__] = module
+            spec = spec.replace(method=(*spec.method, key))
+        else:
+            raise UserError(
+                f"methods holds {method!r:.60}. Give scikit-learn estimators, or their names as "
+                "MODULE:NAME."
+            )
+    return spec
+
+
+def _title(name: object, method: object, taken: Mapping[str, object]) -> str:
+    """A name that Python allows, and that no other method has."""
+    words = str(name or getattr(method, "__name__", type(method).__name__))
+    title = stem = re.sub(r"^(?=\d|$)", "_", re.sub(r"\W+", "_", words).strip("_"))[:50]
+    number = 1
+    while title in taken:
+        title = f"{stem}_{(number := number + 1)}"
+    return title
+
+
+def _check_system() -> None:
+    if threading.current_thread() is not threading.main_thread():
+        raise RuntimeError("explore opens a window, so call it from the main thread.")
+    if sys.platform == "linux" and not platform_plugin():
+        raise RuntimeError(
+            "There is no display for the window. A notebook's kernel must run on a machine with a "
+            "screen. Without one, use the estimators of rnca_gui.methods."
+        )
+    if missing := missing_packages():
+        raise RuntimeError(
+            "Qt needs system libraries that are missing. On Debian and Ubuntu, install them with: "
+            f"sudo apt-get install {' '.join(missing)}"
+        )
+    if sys.platform == "linux" and platform_plugin() == "xcb" and not x_server_answers():
+        raise RuntimeError(f"The display {os.environ.get('DISPLAY', '')!r} cannot be opened.")

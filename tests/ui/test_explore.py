@@ -1,0 +1,179 @@
+"""`explore`, with the window in this process, in a script and in a notebook's kernel."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PyQt6.QtCore import QPoint, Qt, QTimer
+from PyQt6.QtWidgets import QApplication
+from sklearn.decomposition import PCA
+
+import rnca_gui
+from rnca_gui import explore, load_metric
+from rnca_gui.data.loading import load
+from rnca_gui.output.export.metric import metric_file
+from rnca_gui.paths import state_dir
+from rnca_gui.study_file.reading import read_study
+from rnca_gui.ui.documents import questions
+from rnca_gui.ui.documents.documents import Documents
+from rnca_gui.ui.shell.window import Window
+
+y = np.random.default_rng(0).permutation(40) % 2
+X = np.random.default_rng(1).normal(size=(40, 5)) + 3 * y[:, None]
+IMAGES = np.broadcast_to(np.arange(40, dtype=np.uint8)[:, None, None], (40, 6, 6))
+
+
+def windows():
+    return [w for w in QApplication.topLevelWidgets() if isinstance(w, Window) and w.isVisible()]
+
+
+@pytest.fixture
+def opened(qtbot):
+    views = []
+
+    def open_it(*arguments, **options):
+        before = windows()
+        views.append(explore(*arguments, block=False, lams=[1, 9], **options))
+        [window] = [each for each in windows() if each not in before]
+        return views[-1], window
+
+    yield open_it
+    for view in views:
+        view.close()
+
+
+def test_what_it_returns_follows_the_window_and_outlasts_it(qtbot, opened, settle, tmp_path):
+    view, window = opened(X, y, images=IMAGES, lam=1)
+    workspace = window.current
+    field = workspace.controls["lam"].field
+    field.selectAll()
+    qtbot.keyClicks(field, "3\r")
+    assert (view.lam, view.metric.lam, view.metric.finished) == (3, 3, True)
+    task = settle(workspace).task
+    (tmp_path / "m.npz").write_bytes(metric_file(workspace.snapshot))
+    exported = load_metric(tmp_path / "m.npz")
+    assert type(exported) is type(view.metric)
+    np.testing.assert_array_equal(view.metric.transform(X), exported.transform(X))
+    np.testing.assert_array_equal(task.train.dataset.pictures, IMAGES)
+
+    plot = next(p for p in reversed(workspace.inspector.plots) if p.part == "test")
+    width, height = plot.scatter.width(), plot.scatter.height()
+    corners = [QPoint(x, y) for x in (1, width // 2) for y in (1, height - 1)]
+    qtbot.wait(800)
+    pixels = plot.scatter.to_pixels(plot.scatter.points)
+    shift = Qt.KeyboardModifier.ShiftModifier
+    qtbot.mousePress(plot.scatter, Qt.MouseButton.LeftButton, shift, corners[0])
+    for corner in (corners[1], corners[3], corners[2]):
+        qtbot.mouseMove(plot.scatter, corner)
+    qtbot.mouseRelease(plot.scatter, Qt.MouseButton.LeftButton, shift, corners[2])
+    caught = task.test.X[pixels[:, 0] < width // 2]
+    features = task.preprocessing.apply(X)
+    expected = np.flatnonzero((features[:, None] == caught).all(axis=2).any(axis=1))
+    assert 0 < len(expected) < len(task.test.y)
+    np.testing.assert_array_equal(view.selection, expected)
+
+    view.lam = 5
+    assert window.close()
+    assert (view.closed, view.lam, view.metric.lam, view.metric.finished) == (True, 5, 5, True)
+    np.testing.assert_array_equal(view.selection, expected)
+
+
+def test_two_windows_leave_the_host_and_the_preferences_alone(opened):
+    before = sys.excepthook, sys.getswitchinterval()
+    first, window = opened(X, y, lam=1)
+    second, _ = opened(X[:, :3], y, lam=9)
+    first.lam = 2
+    Documents.of(window).recovery.save()
+    assert [each.metric.matrix.shape for each in (first, second)] == [(2, 5), (2, 3)]
+    first.close()
+    assert (second.closed, second.metric.lam) == (False, 9)
+    second.close()
+    assert (sys.excepthook, sys.getswitchinterval()) == before
+    assert not [path for path in state_dir().rglob("*") if path.is_file()]
+
+
+def test_a_table_keeps_its_names_and_a_saved_study_holds_it(opened, settle, tmp_path, monkeypatch):
+    table = {"a": X[:, 0], "colour": ["red", "blue", None, "NA"] * 10, "kind": y}
+    table["who"] = np.arange(40) // 4
+    others = {name: np.asarray(column)[:12] for name, column in table.items()}
+    view, window = opened(table, "kind", groups="who", test=(others, "kind"), methods=PCA(1))
+    snapshot = settle(window.current)
+    data = snapshot.task.train.dataset
+    assert data.feature_names == ("a", "colour=blue", "colour=NA", "colour=red")
+    assert (data.default_label, data.subject_column) == ("kind", "who")
+    assert sorted(snapshot.task.test.rows) == list(range(40, 52))
+    assert (snapshot.failures, snapshot.spec.method[0].split(":")[1]) == ((), "PCA")
+    placed = view.metric.transform({"colour": ["red"], "a": X[:1, 0]})
+    position = snapshot.task.train.rows.tolist().index(0)
+    np.testing.assert_allclose(placed[0], view.metric.train_points[position], atol=1e-4)
+    monkeypatch.setattr(questions, "where_to_save", lambda *_: tmp_path / "s.rnca")
+    assert Documents.of(window).save()
+    shutil.rmtree(Path(data.source.path).parent)
+    assert load(read_study(tmp_path / "s.rnca").spec("faces").train).checksum == data.checksum
+
+
+def test_in_a_script_it_returns_when_the_window_closes(qtbot):
+    QTimer.singleShot(0, lambda: windows()[0].close())
+    view = explore(X, y, test=np.arange(10), lam=2, lams=[2])
+    assert view.closed
+    assert len(view.metric.train_labels) == 30
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"y": y[1:]}, "X has 40 samples, but y has 39"),
+        ({"y": y * 0}, "two classes or more"),
+        ({"y": X[:, 0]}, "is a measurement"),
+        ({"y": "kind"}, "X is no data frame"),
+        ({"X": {"a": X[:, 0]}, "y": "kind"}, "no column of X. It has: a"),
+        ({"X": {"id": [f"s{i}" for i in range(40)]}}, "'id' has 40 different texts"),
+        ({"X": X[:, 0]}, r"shape \(40,\)"),
+        ({"X": [[1, 2], [3]]}, "array of numbers"),
+        ({"X": X * np.inf}, "infinite"),
+        ({"X": "data.csv"}, "rnca-gui"),
+        ({"images": IMAGES[1:]}, "but images has 39"),
+        ({"images": X}, r"shape \(5,\)"),
+        ({"images": ["nowhere.png"] * 40}, "cannot be found"),
+        ({"groups": [1, 2]}, "but groups has 2"),
+        ({"test": 0.3}, "test_share"),
+        ({"test": [40]}, "rows 0 to 39"),
+        ({"test": (X[:, :2], y)}, r"X_test has \(40, 2\)"),
+        ({"methods": [3]}, "scikit-learn estimators"),
+        ({"methods": "svc"}, "not a method"),
+        ({"normalize": "length"}, "Did you mean 'normalise'"),
+        ({"lam": -1}, "at least 0"),
+    ],
+)
+def test_a_bad_argument_is_named_and_opens_no_window(qapp, changes, words):
+    with pytest.raises(ValueError, match=words):
+        explore(**{"X": X, "y": y, "block": False} | changes)
+    assert not windows()
+
+
+def test_naming_it_loads_neither_qt_nor_numba():
+    code = "import sys; from rnca_gui import explore; print({'PyQt6', 'numba'} & set(sys.modules))"
+    root = Path(rnca_gui.__file__).parents[1]
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=root).strip() == b"set()"
+
+
+def test_in_a_kernel_the_window_lives_between_cells(qtbot, tmp_path):
+    manager = pytest.importorskip("jupyter_client.manager")
+    kernel, client = manager.start_new_kernel(cwd=Path(rnca_gui.__file__).parents[1])
+    mark = tmp_path / "mark"
+    try:
+        code = (
+            "import numpy, pathlib, rnca_gui\nfrom PyQt6.QtCore import QTimer\n"
+            "view = rnca_gui.explore(numpy.eye(8), [0, 1] * 4)\n"
+            f"QTimer.singleShot(50, lambda: pathlib.Path({str(mark)!r}).touch())"
+        )
+        assert client.execute_interactive(code, timeout=60)["content"]["status"] == "ok"
+        qtbot.waitUntil(mark.exists, timeout=30_000)
+        reply = client.execute_interactive("assert not view.closed", timeout=60)
+        assert reply["content"]["status"] == "ok"
+    finally:
+        client.stop_channels()
+        kernel.shutdown_kernel(now=True)
