@@ -13,7 +13,9 @@ PAGE = (DOCS / "api.md").read_text(encoding="utf-8")
 @pytest.mark.filterwarnings("error")
 def test_the_examples_run_without_a_warning():
     names = {}
-    exec("\n".join(re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)), names)
+    blocks = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+    # The one that opens a window runs with the tests of the window.
+    exec("\n".join(block for block in blocks if "explore(" not in block), names)
     assert set(methods.__all__) <= set(names)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from jupyter_client.manager import start_new_kernel
 from PyQt6.QtCore import QPoint, Qt, QTimer
 from PyQt6.QtWidgets import QApplication
 from sklearn.decomposition import PCA
@@ -154,6 +155,14 @@ def test_a_bad_argument_is_named_and_opens_no_window(qapp, changes, words):
     assert not windows()
 
 
+def test_the_example_of_the_manual_runs(qapp, monkeypatch):
+    monkeypatch.setattr(sys, "ps1", ">>> ", raising=False)
+    page = (Path(__file__).parents[2] / "docs" / "api.md").read_text("utf-8")
+    exec(page.split("\n## explore\n")[1].split("```")[1].removeprefix("python"), names := {})
+    assert not names["view"].closed
+    names["view"].close()
+
+
 def test_naming_it_loads_neither_qt_nor_numba():
     code = "import sys; from rnca_gui import explore; print({'PyQt6', 'numba'} & set(sys.modules))"
     root = Path(rnca_gui.__file__).parents[1]
@@ -161,8 +170,7 @@ def test_naming_it_loads_neither_qt_nor_numba():
 
 
 def test_in_a_kernel_the_window_lives_between_cells(qtbot, tmp_path):
-    manager = pytest.importorskip("jupyter_client.manager")
-    kernel, client = manager.start_new_kernel(cwd=Path(rnca_gui.__file__).parents[1])
+    kernel, client = start_new_kernel(cwd=Path(rnca_gui.__file__).parents[1])
     mark = tmp_path / "mark"
     try:
         code = (

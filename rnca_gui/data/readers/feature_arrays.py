@@ -63,6 +63,7 @@ def npz_dataset(path: Path, source: Source, alignment: Alignment, progress: Prog
         # Its test part has arrays of its own, and so no pictures.
         return dataset
     notes = []
+    thumbnails: Array | None
     if pictures is None:
         thumbnails, lost = photos_at(names, path.parent, source, progress)
         if lost:

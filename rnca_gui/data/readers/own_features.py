@@ -53,7 +53,7 @@ def with_features(
         raise UserError("No column is left as a feature.")
     values = np.column_stack([features.columns[name] for name in names])
     match = match_rows(features, values, pictures, source, progress)
-    empty = (match.rows != MISSING) & np.isnan(values).all(axis=1)[match.rows]
+    empty = (match.rows != MISSING) & np.isnan(values[match.rows]).all(axis=1)
     if not len(kept := np.flatnonzero((match.rows != MISSING) & ~empty)):
         raise UserError(f"In {features.title}, every image's features are missing (NaN).")
     rows = match.rows[kept]
