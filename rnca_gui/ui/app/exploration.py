@@ -1,7 +1,7 @@
 """The window that `explore` opens, and what it returns."""
 
 import atexit
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
@@ -31,8 +31,13 @@ _guests = hosting.Guests()
 atexit.register(_guests.close_all)
 
 
-def open_window(spec: FacesSpec, count: int, block: bool | None) -> "Exploration":
-    """`count` is the length of X. The layout, recent files and recovery files are left alone."""
+def open_window(
+    spec: FacesSpec, count: int, block: bool | None, started: Callable[[], None]
+) -> "Exploration":
+    """`count` is the length of X. If it blocks, `started` is called from the first picture on.
+
+    The remembered layout, the recent files and the recovery files are left alone.
+    """
     hosting.application()
     window = _guests.add(build_window)
     if (screen := window.screen()) is not None:
@@ -42,10 +47,11 @@ def open_window(spec: FacesSpec, count: int, block: bool | None) -> "Exploration
     exploration = Exploration(window, count)
     paint_priority.claim(FIRST_FRAME_SECONDS)
     window.show()
-    window.raise_()
     if not (block or (block is None and not hosting.has_prompt())):
         hosting.run_between_commands()
         return exploration
+    window.current.drawn.connect(started)
+    window.current.settled.connect(started)
     try:
         hosting.run_until(lambda: exploration.closed, as_main_loop=True)
     finally:

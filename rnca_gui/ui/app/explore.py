@@ -1,5 +1,6 @@
 """`explore`: checks its arguments and the system before Qt is loaded, and opens the window."""
 
+import gc
 import os
 import re
 import sys
@@ -96,9 +97,15 @@ def explore(
     spec = _with_methods(_with_settings(source, settings), methods)
     allow(spec.method)
     _check_system()
-    from rnca_gui.ui.app.exploration import open_window
+    # Starting makes no garbage to speak of, and collections would delay the first picture.
+    resume = gc.enable if gc.isenabled() else gc.disable
+    gc.disable()
+    try:
+        from rnca_gui.ui.app.exploration import open_window
 
-    return open_window(spec, count, block)
+        return open_window(spec, count, block, lambda: resume())
+    finally:
+        resume()
 
 
 def _with_settings(source: Source, settings: Mapping[str, Any]) -> FacesSpec:
