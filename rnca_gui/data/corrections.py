@@ -9,6 +9,9 @@ from rnca_gui.settings import Spec
 Role = Literal["train", "test"]
 ROLES: tuple[Role, ...] = ("train", "test")
 
+# The kind of the warning that corrections have changed a test set.
+TEST_EDITED = "test_edited"
+
 # Why a correction is not applied.
 OTHER_LABEL = "another label is chosen"
 NOT_IN_TASK = "the sample takes no part in this task"

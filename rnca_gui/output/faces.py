@@ -153,9 +153,8 @@ def scoring_words(snapshot: FacesSnapshot) -> str:
     if spec.votes_within(task):
         source += "; the SVMs still use the training set"
     fitted = "the SVMs'" + " and added classifiers'" * bool(spec.method)
-    edited = f"{changes}. " if (changes := change_words(task.outcomes, "test")) else ""
     return (
-        f"{edited}{positive}{vote[0].upper()}{vote[1:]}, balanced error. Training errors "
+        f"{positive}{vote[0].upper()}{vote[1:]}, balanced error. Training errors "
         f"are leave-one-out, except {fitted}. Test neighbours come from {source}."
     )
 

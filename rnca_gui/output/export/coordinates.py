@@ -44,6 +44,9 @@ def faces_coordinates(
             ("label", _classes(task.classes, part.y[chosen])),
             ("label_flipped", _numbers(part.flipped[chosen])),
         ]
+        if task.outcomes:
+            edited = [each.row for each in task.outcomes if each.part == name and each.relabels]
+            columns.append(("label_corrected", _numbers(np.isin(rows, np.array(edited)))))
         for key, scores in scored.items():
             method = method_info(key).name
             if (projection := projections.get(key)) is not None:

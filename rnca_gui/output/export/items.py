@@ -1,9 +1,10 @@
 """The figure and table files of each panel."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from rnca_gui.data.corrections import TEST_EDITED
 from rnca_gui.output.export.catalog import EXPORT_KINDS
 from rnca_gui.output.export.result import Result
 from rnca_gui.output.export.tables import encode_table, marked_unfinished
@@ -88,7 +89,10 @@ class ExportItem:
     def file(self, result: Result, suffix: str) -> bytes:
         if suffix in PICTURES:
             return self.pictures(result, [suffix])[0]
-        return encode_table(self.table_of(result), suffix)
+        # The file goes on without the report, and so without the warnings there.
+        edits = (each.text for each in result.snapshot.warnings if each.kind == TEST_EDITED)
+        table = self.table_of(result)
+        return encode_table(replace(table, caption=" ".join([table.caption, *edits])), suffix)
 
 
 def coordinates_of(result: Result, *, selected: bool = False) -> Table:

@@ -11,6 +11,7 @@ from rnca_gui.data.corrections import (
     NO_SUCH_CLASS,
     NOT_FOUND,
     OTHER_SIDE,
+    TEST_EDITED,
     Outcome,
     count_changes,
 )
@@ -18,8 +19,6 @@ from rnca_gui.data.labels import listing, plural
 from rnca_gui.data.task import Task
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Pin
 from rnca_gui.studies.faces.spec import FacesSpec
-
-TEST_EDITED = "test_edited"
 
 
 def change_words(outcomes: Sequence[Outcome], part: str) -> str:

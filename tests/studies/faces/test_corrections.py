@@ -14,10 +14,9 @@ from rnca_gui.data.corrections import Correction
 from rnca_gui.data.dataset import no_progress
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
-from rnca_gui.output.export.items import export_items
-from rnca_gui.output.export.report import report_file
+from rnca_gui.output.export import report
+from rnca_gui.output.export.items import coordinates_of, export_items
 from rnca_gui.output.export.result import Result
-from rnca_gui.output.faces import error_table
 from rnca_gui.output.headings import faces_setting
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.faces import baselines
@@ -212,16 +211,21 @@ def test_emptying_one_class_of_three_is_a_warning(spec, table, part, noun):
     json.dumps(summary_of("faces", snapshot), allow_nan=False)
 
 
-def test_every_result_says_that_the_test_set_was_changed(spec):
+def test_every_result_says_that_the_test_set_was_changed(spec, monkeypatch):
     first, second = task_of(spec).test.rows[:2]
     edited = with_changes(spec, {first: other("ab"[first % 2]), second: None})
     snapshot, words = FacesStudy().compute(edited), "1 test label edited and 1 test sample excluded"
     (warning,) = summary_of("faces", snapshot)["warnings"]
     assert warning["kind"] == "test_edited" and words in warning["message"]
-    assert faces_setting(snapshot).startswith(words) and words in error_table(snapshot).caption
+    assert faces_setting(snapshot).startswith(words)
     result = Result("faces", snapshot)
     assert b"Test (edited) %" in export_items("faces")["errors"].file(result, ".csv")
-    assert f"The test set was changed: {words}" in report_file([result]).decode()
+    assert words.encode() in export_items("faces")["by_lambda"].file(result, ".md")
+    monkeypatch.setattr(report, "figure_address", lambda *_: "")
+    assert f"The test set was changed: {words}" in report.report_file([result]).decode()
+    places = coordinates_of(result)
+    at = [column.title for column in places.columns].index("label_corrected")
+    assert [row[1].text for row in places.rows if row[at].value] == [f"row {first + 1}"]
     (pinned,) = FacesStudy().compute(spec.replace(pins=(edited,))).warnings
     assert f"pin 1 was changed: {words}" in pinned.text
 

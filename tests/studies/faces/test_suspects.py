@@ -8,6 +8,8 @@ from rnca_gui.errors import UserError
 from rnca_gui.learners.protocol import TrainingSet
 from rnca_gui.learners.rnca import Rnca
 from rnca_gui.methods.nca.validation import grouped_folds
+from rnca_gui.output.export.items import export_items
+from rnca_gui.output.export.result import Result
 from rnca_gui.output.faces_labels import suspects_table
 from rnca_gui.studies.faces import baselines, suspects
 from rnca_gui.studies.faces.spec import FacesSpec
@@ -149,3 +151,10 @@ def test_a_saved_ranking_is_not_computed_again_unless_it_is_damaged(spec, monkey
     study.restore(spec, {**snapshot.results(), "suspects/suggested": np.full(60, 7)})
     with pytest.raises(UserError, match="damaged"):
         study.compute(spec)
+
+
+def test_the_exported_sheet_names_each_suspect(spec):
+    snapshot = FacesStudy().compute(spec)
+    drawing = export_items("faces")["suspects"].file(Result("faces", snapshot), ".svg").decode()
+    for _, name, given, suggested, *_ in suspects_table(snapshot).rows:
+        assert f">{name.text}<" in drawing and f"{given.text} → {suggested.text}" in drawing
