@@ -38,6 +38,10 @@ def main() -> None:
         result(what, ", ".join(f"{kind} {count:,}" for kind, count in counts.most_common()))
     unreached = [effect for effect, count in driver.effects.items() if not count]
     result("never reached", ", ".join(unreached) or "nothing", "nothing", not unreached)
+    for kind in ("command", "setting", "panel"):
+        there = sum(its == kind for its, _ in driver.reached)
+        left = driver.unreached(kind)
+        result(f"{kind}s", f"{there - len(left)} of {there}; not {', '.join(left) or '(none)'}")
     result("faults", str(len(driver.faults)), "none", not driver.faults)
 
 

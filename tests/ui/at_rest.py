@@ -10,8 +10,10 @@ from rnca_gui.output.panels import tables_of
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.ui.benchmarks.bars import Bars
 from rnca_gui.ui.boundaries.plane import PlaneView
+from rnca_gui.ui.boundaries.warp_view import WarpView
 from rnca_gui.ui.faces.filter_grid import FilterGrid
 from rnca_gui.ui.faces.scatter import Scatter
+from rnca_gui.ui.plots.chart_view import ChartView
 from rnca_gui.ui.widgets.table_view import TableView
 
 CONTENT = {
@@ -20,6 +22,8 @@ CONTENT = {
     FilterGrid: lambda view: [fit.projection and fit.projection.filters for fit in view.fits],
     PlaneView: lambda view: (view.picture.scene.train, view.picture.tint, view.picture.strokes),
     Bars: lambda view: view.chart,
+    ChartView: lambda view: view.chart,
+    WarpView: lambda view: view._learned and view._learned.warp,
 }
 
 

@@ -11,10 +11,11 @@ import time
 import traceback
 from collections import Counter, deque
 from contextlib import ExitStack
+from dataclasses import fields
 from unittest.mock import patch
 
-from PyQt6.QtCore import QEvent, QEventLoop, QPoint, QPointF, Qt, QTimer
-from PyQt6.QtGui import QDesktopServices, QWheelEvent
+from PyQt6.QtCore import QEvent, QEventLoop, QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
+from PyQt6.QtGui import QDesktopServices, QDragEnterEvent, QDropEvent, QWheelEvent
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import (
     QAbstractButton,
@@ -24,7 +25,6 @@ from PyQt6.QtWidgets import (
     QApplication,
     QComboBox,
     QFileDialog,
-    QHeaderView,
     QLineEdit,
     QScrollBar,
     QTabBar,
@@ -32,30 +32,42 @@ from PyQt6.QtWidgets import (
 
 from rnca_gui.data.source import Source
 from rnca_gui.methods.threads import THREADS
+from rnca_gui.output.panels import PANELS
 from rnca_gui.ui.app import faults
 from rnca_gui.ui.boundaries.plane import PlaneView
+from rnca_gui.ui.boundaries.warp_view import WarpView
 from rnca_gui.ui.faces.labels.cards import Cards
 from rnca_gui.ui.faces.scatter import Scatter
+from rnca_gui.ui.importing.eye_editor import EyeEditor
 from rnca_gui.ui.shell.features import build_window
 from rnca_gui.ui.widgets.lambda_slider import LambdaSlider
 from rnca_gui.ui.widgets.transport import Transport
-from tests.study_files import write_photos
 from tests.ui.at_rest import compare_with_fresh, has_arrived
+from tests.ui.random_files import FOLDERS, files_for, write_files
 
 Key, Button, Modifier = Qt.Key, Qt.MouseButton, Qt.KeyboardModifier
 KEYS = [
     Key.Key_Left, Key.Key_Right, Key.Key_Up, Key.Key_Down, Key.Key_Return, Key.Key_Escape,
     Key.Key_Home, Key.Key_Delete, Key.Key_Plus, Key.Key_Minus, Key.Key_Tab, Key.Key_Space,
-    Key.Key_A, Key.Key_R, Key.Key_Backspace,
+    Key.Key_A, Key.Key_R, Key.Key_S, Key.Key_Backspace, Key.Key_Menu,
 ]  # fmt: skip
-TEXTS = ["0", "2", "1/3", "9", "1e-4", "1e9", "-1", "auto", "", "s1", "<b>x", "3, 12", "20, 9"]
-FOLDERS = ["people", "people", "people", "empty"]
+TEXTS = [
+    "0", "2", "1/3", "9", "1e-4", "1e9", "-1", "auto", "", "s1", "yes", "<b>x", "3, 12", "20, 9",
+]  # fmt: skip
+METHODS = [
+    "sklearn.decomposition:FastICA",
+    "sklearn.naive_bayes:GaussianNB",
+    "json:JSONDecoder",
+    "",
+]
 USABLE = (
     QAbstractButton, QComboBox, QAbstractSlider, QAbstractSpinBox, QLineEdit, QTabBar,
-    QAbstractScrollArea, LambdaSlider, Scatter, PlaneView,
+    QAbstractScrollArea, LambdaSlider, Scatter, PlaneView, WarpView, EyeEditor,
 )  # fmt: skip
 # How many chances these have for each one of another widget.
 FAVOURED = {LambdaSlider: 6, PlaneView: 4, Scatter: 2, Cards: 6}
+# How many more chances a widget has before its first use. They fall with each use.
+NOVELTY = 8
 # What a change of these settings is counted as.
 EFFECTS = {
     "changes of λ": ("lam",),
@@ -76,14 +88,13 @@ class RandomDriver:
         self.faults, self.recent = [], []
         # The actions by their kind, and what came of them.
         self.counts, self.effects = Counter(), Counter()
+        # How often each widget, command, setting and panel was reached, by its kind and name.
+        self.reached = Counter()
         self.window = None
         # The statuses that the user's own Cancel left.
         self._stops = deque(maxlen=20)
         self._threads_before = set(threading.enumerate())
-        rows = [f"{i % 7},{i % 2 + i / 50},{i % 3},{('=1+1', 'a$_$b')[i % 2]}" for i in range(60)]
-        (folder / "table.csv").write_text("\n".join(["a,b,c,class", *rows]))
-        (folder / "broken.rnca").write_bytes(b"PK\x03\x04 not a study")
-        write_photos(folder / "people")
+        write_files(folder)
 
     def __enter__(self):
         self._patches = ExitStack()
@@ -120,6 +131,10 @@ class RandomDriver:
     def print_exception(self, error):
         self.faults.append("".join(traceback.format_exception(error)) + f"after {self.recent[-6:]}")
         print(self.faults[-1], file=sys.stderr)
+
+    def unreached(self, kind):
+        """Of "command", "setting" or "panel": those that were there, but never used or seen."""
+        return sorted(name for (its, name), n in self.reached.items() if its == kind and not n)
 
     def open(self):
         self.window = window = build_window()
@@ -202,6 +217,9 @@ class RandomDriver:
             for effect, names in EFFECTS.items():
                 pairs = ((getattr(old, n, None), getattr(workspace.spec, n, None)) for n in names)
                 self.effects[effect] += any(was != now for was, now in pairs)
+            for field in fields(old):
+                changed = getattr(old, field.name) != getattr(workspace.spec, field.name)
+                self.reached["setting", f"{workspace.kind.name} {field.name}"] += changed
             old = workspace.spec
 
         old = workspace.spec
@@ -229,6 +247,48 @@ class RandomDriver:
         self.effects["actions during training"] += self.window.current.runner.status.busy
         self.effects["undos"] += detail == "&Undo"
         self.recent = [*self.recent[-20:], f"{kind} {detail}"]
+        workspace = self.window.current
+        self.effects["actions on the stage"] += workspace.stage.active
+        panels = workspace.panels()
+        for key in PANELS[workspace.kind.name].keys() & panels.keys():
+            shown = panels[key].page(key).isVisible()
+            self.reached["panel", f"{workspace.kind.name} {key}"] += shown
+
+    def _pick(self, kind, things, name, weight=lambda _: 1):
+        """Prefers what has been used least, so that rare controls are reached too."""
+        for each in things:
+            self.reached[kind, name(each)] += 0
+        weights = [weight(it) + NOVELTY / (1 + self.reached[kind, name(it)]) for it in things]
+        [chosen] = self.random.choices(things, weights)
+        self.reached[kind, name(chosen)] += 1
+        return chosen
+
+    def _command(self):
+        """An entry of the window's menus. It may be in one of their submenus."""
+        actions = [a for a in self.window.actions() if a.text() and "Quit" not in a.text()]
+        actions += [a for m in self.window.menus.values() for a in m.actions() if a.menu()]
+        action = self._pick(
+            "command",
+            [each for each in actions if each.isEnabled()],
+            lambda each: each.text().replace("&", ""),
+            lambda each: 5 if each.text() in ("&Undo", "&Redo") or each.menu() else 1,
+        )
+        while menu := action.menu():
+            menu.aboutToShow.emit()
+            if not (entries := [a for a in menu.actions() if a.text() and a.isEnabled()]):
+                return
+            action = self.random.choice(entries)
+        self._note("command", action.text())
+        action.trigger()
+
+    def _drop(self):
+        path = self.random.choice([*files_for("", self.folder), self.folder / "people"])
+        self._note("drop", path.name)
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(str(path))])
+        rest = Qt.DropAction.CopyAction, data, Button.LeftButton, Modifier.NoModifier
+        QApplication.sendEvent(self.window, QDragEnterEvent(QPoint(5, 5), *rest))
+        QApplication.sendEvent(self.window, QDropEvent(QPointF(5, 5), *rest))
 
     def _one_action(self):
         choice, top = self.random.choice, self._on_top()
@@ -236,14 +296,14 @@ class RandomDriver:
             self._answer(top)
         elif top is not None and top is QApplication.activePopupWidget():
             self._note("menu", "")
-            for _ in range(self.random.randrange(6)):
+            for _ in range(self.random.randrange(max(6, len(top.actions()) + 1))):
                 QTest.keyClick(top.focusWidget() or top, Key.Key_Down)
-            QTest.keyClick(top.focusWidget() or top, choice([Key.Key_Return, Key.Key_Escape]))
+            key = choice([Key.Key_Return, Key.Key_Return, Key.Key_Escape])
+            QTest.keyClick(top.focusWidget() or top, key)
         elif top is None and self.random.random() < 0.15:
-            actions = [a for a in self.window.actions() if a.isEnabled() and "Quit" not in a.text()]
-            action = choice(actions + [a for a in actions if a.text() in ("&Undo", "&Redo")] * 4)
-            self._note("command", action.text())
-            action.trigger()
+            self._command()
+        elif top is None and self.random.random() < 0.01:
+            self._drop()
         elif top is not None and self.random.random() < 0.1:
             self._note("dialog closed", top.windowTitle())
             top.close()
@@ -252,11 +312,10 @@ class RandomDriver:
                 each
                 for each in (top or self.window).findChildren(USABLE)
                 if each.isVisible() and each.isEnabled()
-                if not isinstance(each, QHeaderView | QScrollBar)
+                if not isinstance(each, QScrollBar)
             ]
             if widgets:
-                weights = [FAVOURED.get(type(each), 1) for each in widgets]
-                self._use(*self.random.choices(widgets, weights))
+                self._use(self._pick("widget", widgets, _name, lambda w: FAVOURED.get(type(w), 1)))
 
     def _answer(self, dialog):
         """Every path lies in the driver's own folder. Data that is read is never written over."""
@@ -268,8 +327,7 @@ class RandomDriver:
             offered = (dialog.selectedFiles() or [""])[0].rpartition(".")[2][:4]
             path = self.folder / f"saved{self.random.randrange(9)}.{offered or 'rnca'}"
         else:
-            kinds = ("*.rnca", "table.csv", "people/labels.csv", "people/photos/*[!0-9]1.png")
-            path = self.random.choice(sorted(p for kind in kinds for p in self.folder.glob(kind)))
+            path = self.random.choice(files_for(dialog.windowTitle(), self.folder))
         self._note("file", path.name)
         if self.random.random() < 0.2:
             dialog.close()
@@ -279,7 +337,7 @@ class RandomDriver:
             QTest.keyClick(name, Key.Key_Return)
 
     def _use(self, widget):
-        choice, name = self.random.choice, widget.accessibleName() or type(widget).__name__
+        choice, name = self.random.choice, _name(widget)
         self.effects["uses of a scatter"] += isinstance(widget, Scatter)
         if isinstance(widget, QAbstractButton):
             self._note("button", name)
@@ -288,7 +346,8 @@ class RandomDriver:
             self._note("choice", name)
             QTest.keyClick(widget, choice([Key.Key_Up, Key.Key_Down]))
         elif isinstance(widget, QLineEdit):
-            self._note("typing", f"{name} {(text := choice(TEXTS))!r}")
+            text = choice(METHODS if "method" in name.lower() else TEXTS)
+            self._note("typing", f"{name} {text!r}")
             widget.selectAll()
             QTest.keyClicks(widget, text)
             QTest.keyClick(widget, Key.Key_Return)
@@ -328,6 +387,10 @@ class RandomDriver:
             QTest.mouseRelease(widget, Button.LeftButton, held, end)
 
 
+def _name(widget):
+    return widget.accessibleName() or type(widget).__name__
+
+
 def _affordable(name, spec):
     """A check trains twice. What would take minutes is acted on, but cut down to be checked."""
     if name == "benchmarks":
@@ -336,7 +399,7 @@ def _affordable(name, spec):
         return spec.replace(
             size=spec.size and min(spec.size, 400), resamples=min(spec.resamples, 2)
         )
-    return spec.replace(repeats=min(spec.repeats, 2))
+    return spec.replace(repeats=min(spec.repeats, 2), resamples=min(spec.resamples, 2))
 
 
 def drive(seed, folder, actions, per_check=100, checks_per_window=5):

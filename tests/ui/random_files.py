@@ -1,0 +1,46 @@
+"""The files that the random driver may open, good and bad."""
+
+import shutil
+
+import numpy as np
+
+from rnca_gui.lessons.files import bundled_lessons
+from tests.study_files import write_photos
+
+FOLDERS = ["people", "people", "people", "empty"]
+# By a word in the file dialog's title.
+FILES = {
+    "lesson": ("*.toml",),
+    "photo": ("people/photos/*[!0-9]1.png", "table.csv"),
+    "feature": ("features.csv", "features.npy", "table.csv"),
+    "": (
+        "*.rnca", "*.npz", "table.csv", "leaky.csv", "people/labels.csv",
+        "people/photos/*[!0-9]1.png",
+    ),
+}  # fmt: skip
+
+
+def write_files(folder):
+    rows = [f"{i % 7},{i % 2 + i / 50},{i % 3},{('=1+1', 'a$_$b')[i % 2]}" for i in range(60)]
+    (folder / "table.csv").write_text("\n".join(["a,b,c,class", *rows]))
+    # The audit finds a row number, groups, copies and a split. It has six classes.
+    values = np.random.default_rng(0).normal(size=(45, 8)).round(3)
+    columns = ",".join(f"e{i}" for i in range(8))
+    cells = [",".join(map(str, row)) for row in values]
+    rows = [
+        f"{i},p{i // 3},{cells[i // 2]},{'test' if i % 15 > 11 else 'train'},class {i // 15}"
+        for i in range(90)
+    ]
+    (folder / "leaky.csv").write_text("\n".join([f"row,patient,{columns},split,class", *rows]))
+    write_photos(folder / "people")
+    rows = [f"é{i}.png,{cells[i]}" for i in range(23)]
+    (folder / "features.csv").write_text("\n".join([f"file,{columns}", *rows]), "utf-8")
+    np.save(folder / "features.npy", values[:24])
+    (folder / "broken.rnca").write_bytes(b"PK\x03\x04 not a study")
+    (folder / "broken.toml").write_text("title = 3\n[[step]]\nlam = 'x'")
+    shutil.copy(min(bundled_lessons()), folder / "lesson.toml")
+
+
+def files_for(title, folder):
+    kinds = next(kinds for word, kinds in FILES.items() if word in title.lower())
+    return sorted(path for kind in kinds for path in folder.glob(kind))
