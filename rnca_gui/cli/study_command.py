@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, redirect_stdout
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from rnca_gui.atomic import check_writable
 from rnca_gui.cli.specs import add_workspace_arguments, allow_typed_methods, spec_from_arguments
@@ -23,6 +23,7 @@ from rnca_gui.output.figures.view import View
 from rnca_gui.output.panels import tables_of
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.study import Snapshot
 from rnca_gui.study_file import SUFFIX, is_study
 from rnca_gui.study_file.contents import StudyFile
@@ -39,6 +40,7 @@ def add_result_arguments(parser: argparse.ArgumentParser) -> None:
     add("--out", type=Path, metavar="DIR", help="Export the figures, tables and report there.")
     add("--gifs", action="store_true", help="With --out: the animations too, which take longer.")
     add("--slides", action="store_true", help="With --out: draw for 16:9 slides, with large type.")
+    add("--tsne", action="store_true", help="With --out: draw more than two components by t-SNE.")
     add(
         "--full-report", action="store_true",
         help="With --out: compute the other workspaces too, for a report on both papers.",
@@ -93,11 +95,15 @@ def _write_files(study: StudyFile, snapshot: Snapshot[Any], arguments: argparse.
         if arguments.out is not None:
             from rnca_gui.output.export.folder import export_all
 
+            if arguments.tsne:
+                from rnca_gui.studies.faces.inspection.planes import compute_all_tsne
+
+                compute_all_tsne(cast(FacesSnapshot, snapshot), monitor)
             export_all(
                 name, snapshot, arguments.out, overwrite=arguments.force,
                 progress=lambda text, _: monitor.progress(text), animations=arguments.gifs,
                 report_on=study.specs if arguments.full_report else None,
-                view=View(slide=arguments.slides),
+                view=View(slide=arguments.slides, layout="tsne" * arguments.tsne),
             )  # fmt: skip
     print_notes(warnings, "warning")
 
@@ -106,9 +112,11 @@ def _check_destinations(name: str, added: tuple[str, ...], arguments: argparse.N
     """Check the output paths before training, which may take a long time."""
     if arguments.embed and arguments.save is None:
         raise UserError("--embed goes with --save.")
-    for flag in ("gifs", "slides", "full_report"):
+    for flag in ("gifs", "slides", "tsne", "full_report"):
         if getattr(arguments, flag) and arguments.out is None:
             raise UserError(f"--{flag.replace('_', '-')} goes with --out.")
+    if arguments.tsne and name != "faces":
+        raise UserError("--tsne draws the scatters of Faces.")
     if arguments.save is not None:
         _check_save(arguments)
     if arguments.out is not None:

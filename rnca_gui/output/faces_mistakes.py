@@ -187,6 +187,8 @@ def _headline(snapshot: FacesSnapshot, found: Breakdown, rates: list[Rate], wors
 
 def _method_words(snapshot: FacesSnapshot, found: Breakdown) -> str:
     words = [f"The errors of {snapshot.rnca.title}, with {interval_words(found)}.", _lacking(found)]
+    if interval_words(found) == BY_SUBJECT and any(group.one_subject for group in found.groups):
+        words.append("The interval of one subject's row is about that subject alone.")
     if found.pooled:
         words.append(f"The {MOST_VALUES} commonest values have rows of their own.")
     if len(snapshot.task.classes) > MOST_CROSSED:

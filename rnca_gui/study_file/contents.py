@@ -37,6 +37,7 @@ class SavedView:
     diverging: bool = False
     shared_scale: bool = False
     test_points: bool = False
+    layout: str = ""
 
     def __post_init__(self) -> None:
         if min(self.components) < 0:

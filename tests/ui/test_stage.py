@@ -8,6 +8,7 @@ from PyQt6.QtWidgets import QApplication
 from rnca_gui.studies.boundaries import pairs
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.faces.inspection import Sample
+from rnca_gui.studies.faces.inspection.planes import plane_of
 from rnca_gui.studies.faces.snapshot import Projection
 from rnca_gui.ui.faces.scatter_grid import ScatterColumn, Shown
 from rnca_gui.ui.shell.staging import Staging
@@ -144,7 +145,8 @@ def test_ridges_are_drawn_and_named_or_absent(faces, second, ridged):
     train, test = (rng.normal(size=(200, 2)) @ filters for _ in range(2))
     fit = replace(snapshot.rnca, projection=Projection(filters, train, test))
     column = ScatterColumn()
-    column.draw(Shown("", snapshot.spec, snapshot.task, fit), (0, 1), faces.scatters.colouring)
+    shown = Shown("", snapshot.spec, snapshot.task, fit, plane=plane_of(snapshot, fit))
+    column.draw(shown, (0, 1), faces.scatters.colouring)
     scatter = column.scatters["test"]
     assert ("ridges" in scatter.remark) == (scatter._ridges is not None) == ridged
 

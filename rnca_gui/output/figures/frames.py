@@ -20,6 +20,7 @@ from rnca_gui.output.headings import boundaries_setting, faces_setting
 from rnca_gui.output.line_chart import LineChart
 from rnca_gui.output.narration import narrate_faces
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
+from rnca_gui.studies.faces.inspection.planes import plane_of
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
 
 # In inches.
@@ -60,7 +61,10 @@ def faces_frame(
             heading = "Filters" if len(boxes.filters) > 1 else f"Filter {component + 1}"
             axes.set_title("" if number or place else heading)
         train, test = _box(figure, *boxes.train), _box(figure, *boxes.test)
-        draw_scatters((train, test), snapshot.spec, task, fit, view)
+        # t-SNE lays each frame out anew, so that nothing could be followed.
+        layout = "principal" if view.layout == "tsne" else view.layout
+        plane = plane_of(snapshot, fit, layout, view.components)
+        draw_scatters((train, test), snapshot.spec, task, fit, plane)
         for axes, words in ((train, "Training"), (test, "Test")) if number == 0 else ():
             stacked = boxes.train[0] == boxes.test[0]
             (axes.set_ylabel if stacked else axes.set_title)(words)

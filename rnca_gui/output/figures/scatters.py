@@ -12,6 +12,7 @@ from rnca_gui.arrays import Floats, Ints
 from rnca_gui.data.task import Task
 from rnca_gui.output.faces import PARTS, task_title
 from rnca_gui.output.faces_pins import pin_title
+from rnca_gui.output.faces_planes import layout_note, plane_remark
 from rnca_gui.output.figures import paper
 from rnca_gui.output.figures.lettering import shortened
 from rnca_gui.output.figures.points import class_keys, draw_points
@@ -26,13 +27,17 @@ from rnca_gui.output.style import (
     class_pixels,
 )
 from rnca_gui.settings.text import format_number
+from rnca_gui.studies.faces.inspection import Positions
+from rnca_gui.studies.faces.inspection.planes import Plane, plane_of
 from rnca_gui.studies.faces.shapes import Ridges, flatness, regions, ridges, view_bounds
-from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, plane
+from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
 from rnca_gui.studies.faces.spec import FacesSpec
 
 _SHADED_CELLS = 100
 # Leaves room for the error and the scale bar.
 _PADDING = 1.25
+# The opacity of the samples around a selection.
+_DIMMED = 0.14
 
 
 def scatters(snapshot: FacesSnapshot, view: View) -> Figure:
@@ -47,23 +52,44 @@ def scatters(snapshot: FacesSnapshot, view: View) -> Figure:
         shown.append((title, pin.spec, pin.task, pin.fit))
     side = max(1.5, (paper.PAGE - 0.3) / len(shown))
     width = side * len(shown) + 0.3
-    figure = paper.new_figure(width, 2 * side + 0.25 + paper.legend_shape(keys, width)[1])
+    planes = [plane_of(snapshot, fit, view.layout, view.components) for *_, fit in shown]
+    # A t-SNE layout that was not finished is not announced.
+    drawn = {plane.layout for plane in planes if plane}
+    layout = "principal" if view.layout == "tsne" and "tsne" not in drawn else view.layout
+    note = layout_note(snapshot, layout, view.components)
+    if selected := sum(map(len, view.selection.values())):
+        note = f"{note} Selected samples: {selected:,}; the others are faint.".strip()
+    height = 2 * side + 0.25 + 0.2 * bool(note) + paper.legend_shape(keys, width)[1]
+    figure = paper.new_figure(width, height)
     grid = figure.subplots(2, len(shown), squeeze=False)
-    for (title, spec, own, fit), (above, below) in zip(shown, grid.T, strict=True):
+    for (title, spec, own, fit), plane, (above, below) in zip(shown, planes, grid.T, strict=True):
         crowded = paper.on_slide() and len(shown) > 4
         above.set_title(title.replace(" λ", "\nλ") if crowded else title, weight="bold")
-        draw_scatters((above, below), spec, own, fit, view)
+        draw_scatters(
+            (above, below), spec, own, fit, plane, view.selection if own is task else None
+        )
     for axes, words in zip(grid[:, 0], PARTS.values(), strict=True):
         axes.set_ylabel(words)
-    if (count := snapshot.n_components) > 2:
-        across, up = (min(index, count - 1) + 1 for index in view.components)
-        grid[1, 0].set_xlabel(f"Components {across} and {up} of {count}", color=paper.MUTED)
+    if note:
+        # It is wider than its column, so it is set beneath an empty label that keeps its room.
+        lines = textwrap.wrap(note, int(figure.get_figwidth() / 0.075))
+        first = grid[1, 0]
+        first.set_xlabel("\n".join(" " * len(lines)))
+        first.annotate(
+            "\n".join(lines), (0, 0), (0, -4), "axes fraction", "offset points", va="top", size=7,
+            color=paper.MUTED, in_layout=False,
+        )  # fmt: skip
     paper.add_legend(figure, keys)
     return figure
 
 
 def draw_scatters(
-    pair: tuple[Axes, Axes], spec: FacesSpec, task: Task, fit: Fit, view: View
+    pair: tuple[Axes, Axes],
+    spec: FacesSpec,
+    task: Task,
+    fit: Fit,
+    plane: Plane | None,
+    selection: Positions | None = None,
 ) -> None:
     """A fit's training and test samples, on one scale that is the same along both axes."""
     for axes, error in zip(pair, (fit.error("train"), fit.error("test")), strict=True):
@@ -74,15 +100,15 @@ def draw_scatters(
         if fit.projection is None or fit.collapsed:
             words = "Collapsed to one point" if fit.collapsed else "Not trained yet"
             axes.text(0.5, 0.5, words, ha="center", va="center", color=paper.MUTED)
-    if fit.projection is None or fit.collapsed:
+    if fit.projection is None or plane is None:
         return
-    planes = plane(fit.projection, view.components)
+    planes = plane.train, plane.test
     bounds, outliers = view_bounds(planes)
     x, y = bounds.mean(axis=0)
     half = _PADDING * float(np.ptp(bounds, axis=0).max()) / 2 or 1.0
-    flat = flatness(fit) >= RIDGES_FROM
+    flat = plane.layout != "tsne" and flatness(fit) >= RIDGES_FROM
     parts = (task.train, task.test)
-    for axes, embedding, part, cut in zip(pair, planes, parts, outliers, strict=True):
+    for axes, embedding, part, key, cut in zip(pair, planes, parts, PARTS, outliers, strict=True):
         if spec.vote == "soft" and len(fit.projection.filters) == 2:
             voters = int(part is task.test and spec.votes_within(task))
             corners = np.array([(x - half, y - half), (x + half, y + half)])
@@ -94,8 +120,13 @@ def draw_scatters(
             _remark(axes, 0.03, 0.85, "outliers out of view")
         if len(fit.projection.filters) == 1:
             _remark(axes, 0.97, 0.97, "heights are random", ha="right", va="top")
-        draw_points(axes, embedding, part.y)
-        _scale_bar(axes, 2 * half)
+        if key == "train" or plane.share is None:
+            _remark(axes, 0.97, 0.97, plane_remark(plane), ha="right", va="top")
+        draw_points(axes, embedding, part.y, _DIMMED if selection else 1)
+        if selection and key in selection:
+            draw_points(axes, embedding[selection[key]], part.y[selection[key]])
+        if plane.layout != "tsne":
+            _scale_bar(axes, 2 * half)
 
 
 def _shade(
@@ -130,7 +161,8 @@ def _draw_ridges(axes: Axes, found: Ridges | None, height: float) -> None:
 
 
 def _remark(axes: Axes, x: float, y: float, words: str, **style: Any) -> None:
-    axes.text(x, y, words, transform=axes.transAxes, size=6.5, color=paper.MUTED, **style)
+    if words:
+        axes.text(x, y, words, transform=axes.transAxes, size=6.5, color=paper.MUTED, **style)
 
 
 def _scale_bar(axes: Axes, width: float) -> None:

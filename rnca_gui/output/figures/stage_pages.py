@@ -8,12 +8,14 @@ from matplotlib.figure import Figure
 
 from rnca_gui.arrays import Array
 from rnca_gui.output.faces import PARTS
+from rnca_gui.output.faces_planes import layout_note
 from rnca_gui.output.figures import filters, paper
 from rnca_gui.output.figures.lettering import shortened
 from rnca_gui.output.figures.points import class_keys
 from rnca_gui.output.figures.scatters import draw_scatters
 from rnca_gui.output.figures.view import View
 from rnca_gui.studies.faces.class_means import class_means
+from rnca_gui.studies.faces.inspection.planes import plane_of
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 
 # In inches.
@@ -43,9 +45,11 @@ def _scatter(part: str, snapshot: FacesSnapshot) -> Figure:
     figure = paper.new_figure(SIDE, SIDE + paper.legend_shape(keys, SIDE)[1])
     # Both parts are drawn, on one scale, and the other is dropped.
     both = {each: figure.add_subplot() for each in PARTS}
-    draw_scatters((both["train"], both["test"]), snapshot.spec, task, fit, View())
+    draw_scatters((both["train"], both["test"]), snapshot.spec, task, fit, plane_of(snapshot, fit))
     both["test" if part == "train" else "train"].remove()
     both[part].set_title(f"{fit.title}, {PARTS[part].lower()}", weight="bold")
+    if note := layout_note(snapshot, "principal", (0, 1)):
+        both[part].set_xlabel(note.replace(". ", ".\n"), size=7, color=paper.MUTED)
     paper.add_legend(figure, keys)
     return figure
 

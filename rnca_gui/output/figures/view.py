@@ -24,3 +24,10 @@ class View:
     test_points: bool = False
     # For a 16:9 slide with large type, in place of a paper.
     slide: bool = False
+    # Faces: how the scatters draw more than two components; a key of `planes.LAYOUTS`.
+    layout: str = ""
+
+    def __post_init__(self) -> None:
+        if not self.layout:
+            usual = "principal" if self.components == (0, 1) else "components"
+            object.__setattr__(self, "layout", usual)

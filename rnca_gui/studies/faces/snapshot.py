@@ -408,17 +408,3 @@ def blend(nca: Fit, grid: tuple[Fit, ...], lam: float, lam_max: float) -> Fit:
     if projection is None:
         return Fit("rnca", lam)
     return Fit("rnca", lam, "blended", projection, collapsed=not projection.filters.any())
-
-
-def plane(projection: Projection, components: tuple[int, int]) -> tuple[Floats, Floats]:
-    """The samples in two components. With only one, the second coordinate is random jitter."""
-    count = len(projection.filters)
-    if count > 1:
-        chosen = [min(index, count - 1) for index in components]
-        return projection.train[:, chosen], projection.test[:, chosen]
-    height = 0.4 * float(np.ptp(projection.train))
-    train, test = (
-        np.column_stack([embedding, height * np.random.default_rng(0).random(len(embedding))])
-        for embedding in (projection.train, projection.test)
-    )
-    return train, test

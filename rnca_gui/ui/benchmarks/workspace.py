@@ -37,7 +37,7 @@ class BenchmarksWorkspace(Workspace[BenchmarksSpec, BenchmarksSnapshot]):
         self.add_settings()
 
         self.test_bars, self.train_bars = Bars("Test error"), Bars("Training error")
-        self.legends = (Legend(wrap=True), Legend(wrap=True))
+        self.legends = (Legend(), Legend())
         self.verdict = label(wrap=True)
         self.working = ElidedLabel(role="muted")
         self.transport.middle.addWidget(self.working, 1)

@@ -51,7 +51,7 @@ class Maps(QWidget):
         self.views: dict[str, PlaneView] = {}
         self.panels: dict[str, Panel] = {}
         self.footers: dict[str, ElidedLabel] = {}
-        self.legend = Legend(wrap=True)
+        self.legend = Legend()
         self.shown: tuple[str, ...] = ()
         self._columns = 0
         self._warp_point: int | None = None

@@ -12,7 +12,7 @@ def view_of(workspace: Workspace[Any, Any]) -> SavedView:
     tabs = (key for key, panel in workspace.panels().items() if panel.key == key)
     return SavedView(
         workspace.stage.keys, tuple(tabs), view.components, view.diverging, view.shared_scale,
-        view.test_points,
+        view.test_points, view.layout,
     )  # fmt: skip
 
 
@@ -24,6 +24,7 @@ def show_view(workspace: Workspace[Any, Any], saved: SavedView) -> None:
             saved.diverging,
             shared_scale=saved.shared_scale,
             test_points=saved.test_points,
+            layout=saved.layout,
         )
     )
     for key, panel in workspace.panels().items():

@@ -51,6 +51,7 @@ class MoreTabs(IconButton):
             self._keys, key=lambda k: tabs.isTabVisible(pages.index(k)) != (k == key)
         ):
             tabs.setTabVisible(pages.index(each), each == key)
+        tabs.updateGeometry()
 
     def _follow(self) -> None:
         if self._panel.key in self._keys:

@@ -15,6 +15,7 @@ from rnca_gui.studies.faces.shapes import Ridges, ridges
 from rnca_gui.ui.plots.camera import NOTCH_ZOOM, Camera
 from rnca_gui.ui.plots.markers import Marker
 from rnca_gui.ui.plots.point_cloud import PointCloud
+from rnca_gui.ui.widgets.text import draw_elided
 from rnca_gui.ui.widgets.theme import colour, font, looks, pen, scaled, theme
 
 ROOM_FOR_REMARKS = 140
@@ -44,8 +45,10 @@ class Scatter(QWidget):
         # Painters beneath and above the points.
         self.underlays: list[Callable[[QPainter], None]] = []
         self.overlays: list[Callable[[QPainter], None]] = []
-        self.caption = self.message = self.remark = ""
+        self.caption = self.message = self.remark = self.aside = ""
         self.finished = True
+        # Whether distances mean anything, so that it has a scale bar.
+        self.to_scale = True
         self._lit_cloud: PointCloud | None = None
         self._dimmed = self._panning = False
         self._dragged_from: QPointF | None = None
@@ -87,11 +90,16 @@ class Scatter(QWidget):
         self._dimmed = dimmed
         self.update()
 
-    def set_words(self, caption: str, remark: str, message: str, finished: bool) -> None:
-        """`caption` goes in a corner with `remark` under it, and `message` in the middle."""
-        words = (caption, remark, message, finished)
-        if words != (self.caption, self.remark, self.message, self.finished):
-            self.caption, self.remark, self.message, self.finished = words
+    def set_words(
+        self, caption: str, remark: str, message: str, finished: bool, aside: str = ""
+    ) -> None:
+        """`caption` goes in a corner with `remark` under it and `aside` opposite it.
+
+        `message` goes in the middle.
+        """
+        words = (caption, remark, message, finished, aside)
+        if words != (self.caption, self.remark, self.message, self.finished, self.aside):
+            self.caption, self.remark, self.message, self.finished, self.aside = words
             self.update()
 
     def sizeHint(self) -> QSize:
@@ -165,8 +173,15 @@ class Scatter(QWidget):
         if self.message:
             centred = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
             painter.drawText(box, centred, self.message)
+        painter.setFont(font(0.85))
+        if self.aside:
+            room = box.adjusted(words.width() + 6, 1, 0, 0)
+            fits = painter.fontMetrics().horizontalAdvance(self.aside) <= room.width()
+            text = self.aside if fits else self.aside.replace("of variance", "var.")
+            behind = painter.boundingRect(room, Qt.AlignmentFlag.AlignRight, text)
+            painter.fillRect(behind.intersected(room), colour(look.card, 0.75))
+            draw_elided(painter, room, Qt.AlignmentFlag.AlignRight, text)
         if self.remark:
-            painter.setFont(font(0.85))
             # In a small scatter, a second line would run into the points.
             roomy = min(self.width(), self.height()) >= scaled(ROOM_FOR_REMARKS)
             remark = self.remark if roomy else self.remark.partition("\n")[0]
@@ -179,10 +194,11 @@ class Scatter(QWidget):
         length = max(step * power for step in (1, 2, 5) if step * power <= longest * 1.001)
         end = QPointF(self.width() - 7, self.height() - 7)
         painter.setPen(pen(theme().muted, 1))
-        painter.drawLine(end - QPointF(length / unit, 0), end)
         painter.setFont(font(0.8))
         words = QRectF(end.x() - 80, end.y() - scaled(14), 80, scaled(13))
-        painter.drawText(words, Qt.AlignmentFlag.AlignRight, format_number(length))
+        if self.to_scale:
+            painter.drawLine(end - QPointF(length / unit, 0), end)
+            painter.drawText(words, Qt.AlignmentFlag.AlignRight, format_number(length))
         if self.camera.held:
             room = QRectF(5, words.top() + 4, 0.75 * self.width() - 12, words.height())
             fitted = painter.fontMetrics().elidedText(

@@ -1,6 +1,6 @@
 """The paper's Figure 2: training and test scatters, a column for each method."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from PyQt6.QtCore import Qt
@@ -11,9 +11,11 @@ from rnca_gui.data.task import Task
 from rnca_gui.learners.registry import method_info
 from rnca_gui.output.faces import PARTS
 from rnca_gui.output.faces_pins import pin_detail, pin_title
+from rnca_gui.output.faces_planes import plane_remark
 from rnca_gui.output.style import RIDGES_FROM
+from rnca_gui.studies.faces.inspection.planes import Plane, plane_of
 from rnca_gui.studies.faces.shapes import flatness, view_bounds
-from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, plane
+from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.ui.faces.inspection.colouring import ByClass
 from rnca_gui.ui.faces.scatter import Scatter
@@ -48,6 +50,8 @@ class Shown:
     detail: str = ""
     # Above the column, in place of the title, which also stands in sentences.
     heading: str = ""
+    # Where its samples are drawn. None: it has no picture, or the column is not on screen.
+    plane: Plane | None = None
 
 
 class ScatterColumn:
@@ -58,7 +62,7 @@ class ScatterColumn:
         self.shown: Shown | None = None
         self.components = (0, 1)
         self._drawn: tuple[object, ...] = ()
-        self._remark = ""
+        self._remark = self._layout = ""
         # The parts that have outliers out of view.
         self._cut: set[str] = set()
 
@@ -75,16 +79,19 @@ class ScatterColumn:
                 scatter.clear()
 
     def draw(self, shown: Shown, components: tuple[int, int], colouring: ByClass) -> None:
-        if self.shown and (self.shown.task is not shown.task or self.components != components):
+        layout = shown.plane.layout if shown.plane else self._layout
+        moved = (self.components, self._layout) != (components, layout)
+        if self.shown and (self.shown.task is not shown.task or moved):
             # A zoom into other points would show nothing in particular, or nothing at all.
             for scatter in self.scatters.values():
                 if scatter.camera.held:
                     scatter.camera.release()
         self.shown, self.components, fit = shown, components, shown.fit
-        drawn = (fit.projection, shown.task, components, colouring, colouring.depends_on(fit))
+        self._layout = layout
+        drawn = (shown.plane, shown.task, colouring, colouring.depends_on(fit))
         if drawn != self._drawn:
             self._drawn = drawn
-            self._place(shown, components, colouring)
+            self._place(shown, colouring)
         self.heading.setText(shown.heading or shown.title)
         about = (method_info(fit.method).about, shown.detail, REMARKS.get(self._remark))
         self.heading.setToolTip(tip(" ".join(filter(None, about))))
@@ -95,24 +102,29 @@ class ScatterColumn:
             caption = pending if np.isnan(error) else f"{100 * error:.1f} %"
             caption += "" if fit.converged else " (step limit)"
             remark = self._remark or OUTLIERS * (part in self._cut)
-            scatter.set_words(caption, remark, message, fit.done)
+            # The share of variance is that of the training samples.
+            about_plane = shown.plane and (part == "train" or shown.plane.share is None)
+            aside = plane_remark(shown.plane) if shown.plane and about_plane else ""
+            scatter.set_words(caption, remark, message, fit.done, aside)
             scatter.setAccessibleName(f"{shown.title}, {PARTS[part]} samples")
 
-    def _place(self, shown: Shown, components: tuple[int, int], colouring: ByClass) -> None:
+    def _place(self, shown: Shown, colouring: ByClass) -> None:
         projection, self._remark, self._cut = shown.fit.projection, "", set()
-        if projection is None or shown.fit.collapsed:
+        if projection is None or (plane := shown.plane) is None:
             for scatter in self.scatters.values():
                 scatter.clear()
             return
-        if flat := (thinness := flatness(shown.fit)) >= RIDGES_FROM:
+        thinness = 0.0 if plane.layout == "tsne" else flatness(shown.fit)
+        if flat := thinness >= RIDGES_FROM:
             self._remark = RANK_ONE if thinness == 1 else NEARLY_RANK_ONE
         elif len(projection.filters) == 1:
             self._remark = ONE_COMPONENT
-        planes = plane(projection, components)
+        planes = plane.train, plane.test
         bounds, outliers = view_bounds(planes)
         self._cut = {part for part, cut in zip(PARTS, outliers, strict=True) if cut}
         for (part, scatter), embedding in zip(self.scatters.items(), planes, strict=True):
             scatter.set_points(embedding, *colouring.kinds(shown.task, shown.fit, part), flat)
+            scatter.to_scale = plane.layout != "tsne"
             scatter.camera.frame(bounds)
 
 
@@ -157,9 +169,18 @@ class ScatterGrid(QWidget):
             self.column_added.emit(self.columns[-1])
 
     def draw(
-        self, snapshot: FacesSnapshot, components: tuple[int, int], *, whole: bool, single: bool
-    ) -> None:
-        """`whole` and `single` say which are on screen: the grid, and RNCA's own scatters."""
+        self,
+        snapshot: FacesSnapshot,
+        layout: str,
+        components: tuple[int, int],
+        *,
+        whole: bool,
+        single: bool,
+    ) -> list[Shown]:
+        """`whole` and `single` say which are on screen: the grid, and RNCA's own scatters.
+
+        Returns what is on screen.
+        """
         wanted = [
             Shown(fit.title, snapshot.spec_for(fit), snapshot.task, fit)
             for fit in snapshot.scattered
@@ -167,6 +188,13 @@ class ScatterGrid(QWidget):
         for number, pin in enumerate(snapshot.pins, 1):
             heading, detail = pin_title(number, pin, snapshot), pin_detail(pin, snapshot)
             wanted.append(Shown(f"Pin {number}", pin.spec, pin.task, pin.fit, detail, heading))
+        seen = []
+        for index, each in enumerate(wanted):
+            if whole or (single and each.fit is snapshot.rnca):
+                wanted[index] = replace(
+                    each, plane=plane_of(snapshot, each.fit, layout, components)
+                )
+                seen.append(wanted[index])
         self.provide_columns(len(wanted))
         for index, column in enumerate(self.columns):
             used = index < len(wanted)
@@ -183,3 +211,4 @@ class ScatterGrid(QWidget):
             self.single.draw(rnca, components, self.colouring)
         else:
             self.single.put_away(None)
+        return seen

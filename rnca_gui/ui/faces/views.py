@@ -13,7 +13,6 @@ from rnca_gui.output.faces_resamples import resampled_words
 from rnca_gui.output.headings import AT_THE_END
 from rnca_gui.output.narration import narrate_faces
 from rnca_gui.output.panels import PANELS
-from rnca_gui.settings import Setting
 from rnca_gui.studies.faces import class_means
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import MOST_PINS, FacesSpec
@@ -22,16 +21,16 @@ from rnca_gui.ui.faces.class_means import ClassMeans
 from rnca_gui.ui.faces.filter_grid import FOOTER, FilterGrid
 from rnca_gui.ui.faces.label_chooser import LabelChooser
 from rnca_gui.ui.faces.labels.tabs import LabelTabs
+from rnca_gui.ui.faces.layout_chooser import LayoutChooser
 from rnca_gui.ui.faces.more_tabs import MoreTabs
 from rnca_gui.ui.faces.resampled_filters import ResampledFilters
 from rnca_gui.ui.faces.scatter_grid import ScatterGrid
+from rnca_gui.ui.faces.scatter_pages import ScatterPages
 from rnca_gui.ui.faces.single_filter import FOOTER as SINGLE_FOOTER
 from rnca_gui.ui.faces.single_filter import SingleFilter
-from rnca_gui.ui.plots.legend import Legend
 from rnca_gui.ui.shell.listed_panel import ListedPanel, OnRequest, picture_panel
 from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.widgets.buttons import IconButton
-from rnca_gui.ui.widgets.controls import Choice
 from rnca_gui.ui.widgets.layouts import extend, holder, row
 from rnca_gui.ui.widgets.panel import Panel
 from rnca_gui.ui.widgets.signals import Signal, timer
@@ -72,8 +71,6 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
 
     def __init__(self) -> None:
         super().__init__("faces", FacesSpec())
-        # The two components that the scatters show.
-        self.components = (0, 1)
         # What the filters and scatters draw, and the samples that are selected in every view.
         self.shown: FacesSnapshot | None = None
         # The earlier step that `shown` is at, if it is at one.
@@ -113,6 +110,15 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         self._offer_panels(spec)
         super().load(spec, results)
 
+    @property
+    def components(self) -> tuple[int, int]:
+        """The two whose filters are on show, and in the layout "components" whose axes are."""
+        return self.layouts.components
+
+    def shut_down(self) -> None:
+        self.layouts.shut_down()
+        super().shut_down()
+
     def show_spec(self) -> None:
         super().show_spec()
         self.pin.setEnabled(len(self.spec.pins) < MOST_PINS)
@@ -131,7 +137,7 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         # The last result keeps its panels until one under the new protocol comes.
         if snapshot.spec.unseen == self.spec.unseen == self.roc.isHidden():
             self._offer_panels(snapshot.spec)
-        self._offer_components(snapshot.n_components)
+        self.layouts.offer(snapshot)
         colours = self.diverging.isChecked(), self.shared_scale.isChecked()
         self.filters.draw(shown, self.components, *colours)
         if "filter" in self.filter_panel.shown_keys:
@@ -143,8 +149,9 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
             self.class_means.draw(shown.task, colours[0])
         seen = set(self.scatter_panel.shown_keys)
         whole, single = "scatters" in seen, bool(seen - {"scatters"})
-        self.scatters.draw(shown, self.components, whole=whole, single=single)
-        self.legend.setVisible(whole)
+        layout = self.layouts.chosen
+        columns = self.scatters.draw(shown, layout, self.components, whole=whole, single=single)
+        self.scatter_pages.set_note(self.layouts.follow(shown, columns))
         remark = self.curves.draw(snapshot)
         # Beside the tabs there is no room for it.
         self.curves.set_caption(remark * self.curves.offstage)
@@ -264,7 +271,7 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         added = [index for index, row in rows if row.method in snapshot.spec.method]
         extra = min(len(added), MOST_EXTRA_ROWS) * scaled(LOWEST_ROW)
         if self.tables.key in ("confusion", BY_LABEL):
-            extra = MOST_EXTRA_ROWS * scaled(LOWEST_ROW)
+            extra = scaled(LOWEST_ROW)
         tall = self.curves.key not in ("by_lambda", "retrieval_by_lambda", "by_components")
         self.results_column.set_offset(-scaled(STEPS_ROOM) if tall else extra)
         if self.tables.key == "errors":
@@ -305,23 +312,10 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
 
     def _build_scatters(self) -> None:
         self.scatters = ScatterGrid()
-        self.scatter_panel = picture_panel(
-            PANELS["faces"]["scatters"], self.scatters,
-            "The wheel zooms, a drag pans, and a double click shows everything again.",
-        )  # fmt: skip
-        self.legend = Legend()
-        self._single_legends = [Legend() for _ in PARTS]
-        for (part, words), legend in zip(PARTS.items(), self._single_legends, strict=True):
-            self.scatter_panel.add_stage_page(
-                f"{part}_scatter", f"RNCA, {words.lower()}",
-                legend.beneath(self.scatters.single.scatters[part]),
-                "Where RNCA puts these samples, with its balanced error in the corner.",
-            )  # fmt: skip
-        self.drawn.connect(self._copy_legend)
-        self.axes = [
-            Choice(Setting(f"{name} component", f"The component on the {name.lower()} axis."))
-            for name in ("Horizontal", "Vertical")
-        ]
+        self.layouts = LayoutChooser(self.banner.say)
+        self.layouts.changed.connect(self.redraw)
+        self.scatter_pages = ScatterPages(self.scatters, self.layouts)
+        self.scatter_panel, self.legend = self.scatter_pages.panel, self.scatter_pages.legend
         self.pin = IconButton(
             "pin-outline",
             "Pin this result",
@@ -332,26 +326,7 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
             "pin-off-outline", "Unpin", "Remove the last pinned result.",
             lambda: self.set_spec(self.spec.replace(pins=self.spec.pins[:-1])),
         )  # fmt: skip
-        extend(self.scatter_panel.tools, self.legend, *self.axes, self.pin, self.unpin)
-        for axis in self.axes:
-            axis.edited.connect(self._choose_components)
-            axis.hide()
-
-    def _copy_legend(self) -> None:
-        for legend in self._single_legends:
-            legend.set_entries(self.legend.entries, self.legend.title.removesuffix(":"))
-
-    def _offer_components(self, count: int) -> None:
-        if max(self.components) >= count or count <= 2:
-            self.components = (0, 1)
-        for axis, name, chosen in zip(self.axes, "xy", self.components, strict=True):
-            axis.set_choices({index: f"{name}: {index + 1}" for index in range(count)})
-            axis.set_value(chosen)
-            axis.setVisible(count > 2)
-
-    def _choose_components(self) -> None:
-        self.components = (self.axes[0].field.currentIndex(), self.axes[1].field.currentIndex())
-        self.redraw()
+        extend(self.scatter_panel.tools, self.pin, self.unpin)
 
     def _pin(self) -> None:
         # A pin is one RNCA result, so it does not repeat the comparisons.

@@ -12,6 +12,7 @@ from rnca_gui.data.source import Source
 from rnca_gui.data.task import NORMALISATIONS
 from rnca_gui.output.faces import class_table
 from rnca_gui.output.figures.view import View
+from rnca_gui.studies.faces.inspection.planes import LAYOUTS
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.lambda_scale import LambdaScale
@@ -71,10 +72,12 @@ class FacesWorkspace(FacesViews):
             self.diverging.isChecked(),
             self.selection,
             self.shared_scale.isChecked(),
+            layout=self.layouts.chosen,
         )
 
     def set_view(self, view: View) -> None:
-        self.components = view.components
+        self.layouts.chosen = view.layout if view.layout in LAYOUTS else "principal"
+        self.layouts.components = view.components
         self.diverging.setChecked(view.diverging)
         self.shared_scale.setChecked(view.shared_scale)
         self.redraw()

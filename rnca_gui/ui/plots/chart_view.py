@@ -72,7 +72,7 @@ class ChartView(pg.PlotWidget):
         self._zoom = 1.0
         looks.follow(self._restyle)
         # Its owner puts it beneath the plot.
-        self.legend = Legend(wrap=True)
+        self.legend = Legend()
         self.chart = LineChart((), "", "", (0, 1), (0, 1))
         # A slider beneath it runs along the horizontal axis.
         self.has_slider = False

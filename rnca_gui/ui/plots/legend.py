@@ -1,4 +1,4 @@
-"""The legend of a plot, or of a panel's heading."""
+"""The legend of a chart."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -34,25 +34,23 @@ def class_entries(names: Sequence[str]) -> list[LegendEntry]:
 
 
 class Legend(QWidget):
-    """Entries that do not fit take another line with `wrap`; otherwise they are counted."""
+    """Entries that do not fit take another line."""
 
     # The height that it needs has changed.
     rewrapped = Signal()
 
-    def __init__(self, *, wrap: bool = False) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.entries: tuple[LegendEntry, ...] = ()
         self.lines: list[list[LegendEntry]] = []
-        self.title, self._wrap, self._zoom = "", wrap, 1.0
-        across = QSizePolicy.Policy.Ignored if wrap else QSizePolicy.Policy.Preferred
-        self.setSizePolicy(across, QSizePolicy.Policy.Fixed)
+        self._zoom = 1.0
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         looks.follow(self._break_lines)
 
-    def set_entries(self, entries: Sequence[LegendEntry], title: str = "") -> None:
-        title = title and f"{title}:"
-        if (tuple(entries), title) != (self.entries, self.title):
-            self.entries, self.title = tuple(entries), title
-            names = f"{title} {', '.join(entry.name for entry in self.entries[:60])}".strip()
+    def set_entries(self, entries: Sequence[LegendEntry]) -> None:
+        if tuple(entries) != self.entries:
+            self.entries = tuple(entries)
+            names = ", ".join(entry.name for entry in self.entries)
             self.setAccessibleName(f"Legend: {names}")
             self.setToolTip(tip(names))
             self._break_lines()
@@ -72,7 +70,7 @@ class Legend(QWidget):
         return QSize(self.width_of(self.entries[:8]), self.height())
 
     def width_of(self, entries: Sequence[LegendEntry]) -> int:
-        return round(self._zoom * (_text_width(self.title) + sum(map(_entry_width, entries))))
+        return round(self._zoom * sum(map(entry_width, entries)))
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         self._break_lines()
@@ -80,8 +78,6 @@ class Legend(QWidget):
     def paintEvent(self, event: QPaintEvent | None) -> None:
         painter = smooth_painter(self)
         painter.setFont(font(0.92))
-        painter.setPen(colour(theme().muted))
-        painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, _elided(self.title))
         painter.scale(self._zoom, self._zoom)
         for entries in self.lines:
             self._paint_line(painter, entries)
@@ -91,7 +87,7 @@ class Legend(QWidget):
         self.lines = [[]]
         for entry in self.entries:
             line = self.lines[-1]
-            if self._wrap and line and self.width_of([*line, entry]) > self.width():
+            if line and self.width_of([*line, entry]) > self.width():
                 self.lines.append([])
             self.lines[-1].append(entry)
         if (height := round(self._zoom * len(self.lines) * scaled(LINE))) != self.maximumHeight():
@@ -99,33 +95,28 @@ class Legend(QWidget):
             self.rewrapped.emit()
 
     def _paint_line(self, painter: QPainter, entries: Sequence[LegendEntry]) -> None:
-        x, y = _text_width(self.title), scaled(LINE) / 2
-        for index, entry in enumerate(entries):
-            left_over, width = len(entries) - index, _entry_width(entry)
-            fits = x + width + (scaled(30) if left_over > 1 else 0) <= self.width() / self._zoom
-            if fits and entry.shape is None:
+        x, y = 0, scaled(LINE) / 2
+        for entry in entries:
+            if entry.shape is None:
                 painter.setPen(pen(entry.colour, dashed=entry.dashed))
                 painter.drawLine(QPointF(x + 1, y), QPointF(x + scaled(15), y))
-            elif fits and entry.shape is not None:
+            else:
                 marker = Marker(entry.colour, entry.shape)
                 paint_marker(painter, marker, QPointF(x + scaled(10), y), scaled(8))
             painter.setPen(colour(theme().muted))
-            box = QRectF(x + scaled(19) * fits, 0, width, scaled(LINE))
-            text = _elided(entry.name) if fits else f"+{left_over}"
-            painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, text)
-            if not fits:
-                break
-            x += width
+            box = QRectF(x + scaled(19), 0, entry_width(entry), scaled(LINE))
+            painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, elided_name(entry.name))
+            x += entry_width(entry)
 
 
-def _entry_width(entry: LegendEntry) -> int:
-    return _text_width(entry.name) + scaled(27)
+def entry_width(entry: LegendEntry) -> int:
+    return text_width(entry.name) + scaled(27)
 
 
-def _text_width(text: str) -> int:
-    return QFontMetrics(font(0.92)).horizontalAdvance(_elided(text))
+def text_width(text: str) -> int:
+    return QFontMetrics(font(0.92)).horizontalAdvance(elided_name(text))
 
 
-def _elided(name: str) -> str:
+def elided_name(name: str) -> str:
     metrics = QFontMetrics(font(0.92))
     return metrics.elidedText(name, Qt.TextElideMode.ElideRight, scaled(LONGEST_NAME))

@@ -31,6 +31,7 @@ GESTURES: dict[str, Rows] = {
         ("Inspect it", "Click, Enter"),
         ("Select samples", "Shift+drag, Shift+arrows"),
         ("Add to the selection", "Ctrl+drag, Ctrl+click"),
+        ("Select a class", "Click it in the legend"),
         ("Select all in view", "Ctrl+A"),
         ("Close the inspector", "Esc"),
         ("Zoom", "Wheel, +, −"),

@@ -121,10 +121,11 @@ def test_step_play_and_restart(faces, qtbot, settle):
 
 
 def test_any_two_components_can_be_shown(faces, qtbot, settle):
-    assert not faces.axes[1].isVisible()
+    assert not faces.layouts.axes[1].isVisible()
     qtbot.keyClick(faces.controls["n_components"].field, Key.Key_Up)
     places = settle(faces).rca.projection.train
-    pick(qtbot, faces.axes[1], "y: 3")
+    pick(qtbot, faces.layouts.choice, "Two components")
+    pick(qtbot, faces.layouts.axes[1], "y: 3")
     shown = faces.scatters.columns[0].scatters["train"].points
     np.testing.assert_array_equal(shown, places[:, [0, 2]])
 

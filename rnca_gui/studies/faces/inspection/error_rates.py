@@ -1,7 +1,7 @@
 """Where the mistakes are: by the class that was given, and by the values of another label."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
@@ -84,6 +84,8 @@ class Group:
     code: int | None
     # Within "train" and "test".
     positions: dict[str, Ints]
+    # Its value or its class is a subject, so that its rate is about that subject alone.
+    one_subject: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,12 +107,16 @@ class Breakdown:
 
     def rates(self, score: Score, part: str) -> list[Rate]:
         """One for each group."""
-        wrong, subjects = score.wrong, self.subjects[part]
-        members = (group.positions[part] for group in self.groups)
-        members = (own[score.counted[own]] for own in members)
-        return [
-            error_rate(wrong[own], None if subjects is None else subjects[own]) for own in members
-        ]
+        rates, subjects = [], self.subjects[part]
+        for group in self.groups:
+            own = group.positions[part][score.counted[group.positions[part]]]
+            if subjects is not None and group.one_subject:
+                rates.append(replace(error_rate(score.wrong[own]), subjects=min(len(own), 1)))
+            else:
+                rates.append(
+                    error_rate(score.wrong[own], None if subjects is None else subjects[own])
+                )
+        return rates
 
 
 def usual_label(task: Task) -> str | None:
@@ -138,14 +144,13 @@ def _breakdown(task: Task, by: Grouping) -> Breakdown:
         members = {key: np.flatnonzero(np.isin(own, wanted)) for key, own in codes.items()}
         classes = {key: parts[key].y[own] for key, own in members.items()}
         present = np.unique(np.concatenate(list(classes.values()))).tolist()
+        alone = names_subjects(task, by.label) and len(wanted) == 1 and wanted[0] != MISSING
         for code in present if crossed else ():
             own = {key: members[key][classes[key] == code] for key in parts}
-            by_class.append(Group(value, code, own))
+            by_class.append(Group(value, code, own, alone or names_subjects(task, task.label)))
         if len(present) > crossed:
-            totals.append(Group(value, None, members))
-    # Where a row is one subject's, its samples are all that there is to count.
-    alone = names_subjects(task, by.label) or (crossed and names_subjects(task, task.label))
-    subjects = {key: None if alone else _repeated(part.subjects) for key, part in parts.items()}
+            totals.append(Group(value, None, members, alone))
+    subjects = {key: _repeated(part.subjects) for key, part in parts.items()}
     return Breakdown(by, (*by_class, *totals), tuple(parts), subjects, pooled)
 
 

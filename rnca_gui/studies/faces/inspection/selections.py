@@ -1,16 +1,18 @@
-"""Sets of samples: found by name, and found again in another task."""
+"""Sets of samples: found by name or label, and found again in another task."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from rnca_gui.arrays import Ints
+from rnca_gui.arrays import Bools, Ints
 from rnca_gui.data.dataset import Dataset
-from rnca_gui.data.task import Task
-from rnca_gui.studies.faces.inspection.samples import Sample, parts_of
+from rnca_gui.data.labels import as_labels, find_name
+from rnca_gui.data.task import Part, Task
+from rnca_gui.studies.faces.inspection.groupings import label_names
+from rnca_gui.studies.faces.inspection.samples import Sample, label_columns, parts_of
 
 # Sorted positions within "train" and "test". A part with none is left out.
 Positions = Mapping[str, Ints]
@@ -70,25 +72,52 @@ class Marked:
 
 
 def find(task: Task, text: str) -> Positions:
-    """The sample or the subject with this name; else all whose name or subject contains it."""
-    wanted = text.strip().casefold()
-    exact, partial = {}, {}
-    for key, part in parts_of(task).items():
-        dataset = part.dataset
+    """The samples with this name or label value; else all in which one of those contains it.
+
+    `label = value` looks in one label. Terms that commas separate must all hold.
+    """
+    hits = _matching(task, text)
+    terms = [term for term in text.split(",") if term.strip()]
+    if "," in text and terms and not _any(hits):
+        found = [_matching(task, term) for term in terms]
+        hits = {key: np.logical_and.reduce([each[key] for each in found]) for key in hits}
+    return {key: np.flatnonzero(hit) for key, hit in hits.items() if text.strip() and hit.any()}
+
+
+def _any(hits: Mapping[str, Bools]) -> bool:
+    return any(hit.any() for hit in hits.values())
+
+
+def _matching(task: Task, text: str) -> dict[str, Bools]:
+    name, sign, value = (word.strip() for word in text.partition("="))
+    label = find_name(name, [task.label, *label_names(task, numbers=True)]) if sign else None
+    wanted = (text.strip() if label is None else value).casefold()
+    texts = {key: list(_texts(task, part, label)) for key, part in parts_of(task).items()}
+
+    def hits(test: Callable[[str], bool]) -> dict[str, Bools]:
+        found = {key: np.zeros(len(part.rows), bool) for key, part in parts_of(task).items()}
+        for key, columns in texts.items():
+            for words, codes in columns:
+                # The extra last entry is indexed by samples that have no value.
+                found[key] |= np.array([*map(test, words), False])[codes]
+        return found
+
+    exact = hits(lambda word: word == wanted)
+    # Part of a label's value is seldom meant: "male" is in "female", and "3" in "30".
+    return exact if _any(exact) or label is not None else hits(lambda word: wanted in word)
+
+
+def _texts(task: Task, part: Part, label: str | None) -> Iterator[tuple[list[str], Ints]]:
+    """For the names and each label, or for one label: its texts, and each sample's index."""
+    dataset = part.dataset
+    if label in (None, task.label):
+        yield [name.casefold() for name in task.classes], part.y
+    if label is None:
         if dataset not in _folded_names:
             _folded_names[dataset] = [name.casefold() for name in dataset.names]
-        folded = _folded_names[dataset]
-        hits = [row for row, name in enumerate(folded) if wanted in name]
-        named, same = np.zeros((2, len(dataset)), bool)
-        named[hits] = True
-        same[[row for row in hits if folded[row] == wanted]] = True
-        if dataset.subject_column is not None:
-            subjects = dataset.labels[dataset.subject_column]
-            names = [name.casefold() for name in subjects.classes]
-            # The extra last entry is indexed by samples that have no subject.
-            same |= np.array([*(wanted == name for name in names), False])[subjects.codes]
-            named |= np.array([*(wanted in name for name in names), False])[subjects.codes]
-        exact[key] = np.flatnonzero(same[part.rows])
-        partial[key] = np.flatnonzero(named[part.rows])
-    best = exact if any(map(len, exact.values())) else partial
-    return {key: found for key, found in best.items() if wanted and len(found)}
+        yield _folded_names[dataset], part.rows
+    columns = label_columns(dataset) if label is None else {**dataset.columns, **dataset.labels}
+    for name, column in columns.items():
+        if name != task.label and label in (None, name):
+            labels = as_labels(column)
+            yield [value.casefold() for value in labels.classes], labels.codes[part.rows]

@@ -51,9 +51,7 @@ class InspectedScatter:
             point = self.column.scatters[who.part].points[who.position]
             self.marks.set_focus(Focus(point, who.position if who.part == self.part else None, own))
             return
-        place, picture = who
-        if len(place) == 1:
-            point = np.append(place, self.column.scatters["train"].points[:, 1].mean())
-        else:
-            point = place[np.minimum(self.column.components, len(place) - 1)]
-        self.marks.set_focus(Focus(point, None, own, picture))
+        (place, picture), shown = who, self.column.shown
+        if shown and shown.plane and shown.fit.projection:
+            point = shown.plane.point_of(place, shown.fit.projection)
+            self.marks.set_focus(Focus(point, None, own, picture))

@@ -10,9 +10,18 @@ from PyQt6.QtGui import QKeyEvent
 from PyQt6.QtWidgets import QApplication, QFileDialog
 
 from rnca_gui.arrays import Ints
+from rnca_gui.data.labels import listing
 from rnca_gui.output.panels import PANELS
 from rnca_gui.studies import paint_priority
-from rnca_gui.studies.faces.inspection import Marked, NewPhoto, Sample, account, find, place_of
+from rnca_gui.studies.faces.inspection import (
+    Marked,
+    NewPhoto,
+    Sample,
+    account,
+    find,
+    parts_of,
+    place_of,
+)
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.ui.faces.inspection.card import HoverCard
 from rnca_gui.ui.faces.inspection.colouring import ByClass
@@ -26,13 +35,14 @@ from rnca_gui.ui.faces.inspection.pictures import picture_of
 from rnca_gui.ui.faces.inspection.sample_page import NEIGHBOURS, Finding, SamplePage
 from rnca_gui.ui.faces.inspection.scrubber import Scrubber
 from rnca_gui.ui.faces.inspection.tools import Tools
+from rnca_gui.ui.faces.inspection.verdicts import judge_of
 from rnca_gui.ui.faces.labels.editor import CorrectButton
 from rnca_gui.ui.faces.scatter_grid import ScatterColumn, Shown
 from rnca_gui.ui.faces.views import STEP_CHARTS, FacesViews, Selection
 from rnca_gui.ui.plots.legend import LegendEntry, class_entries
 from rnca_gui.ui.widgets.table_view import TableView
 
-INVITATION = "Type the name of a file or a subject, or part of one."
+INVITATION = "Type the name of a file or a subject, or a label's value such as “glasses = yes”."
 
 
 class Inspector(QObject):
@@ -55,6 +65,10 @@ class Inspector(QObject):
         self.tools.photo.triggered.connect(self.choose_photo)
         workspace.scatter_panel.tools.insertWidget(1, self.tools)
         workspace.scatters.column_added.connect(self._attach)
+        workspace.scatter_pages.entry_chosen.connect(self._select_entry)
+        # The selection that the legend made, with its colouring and its entries.
+        self._from_legend: tuple[Selection, ByClass, frozenset[int]] | None = None
+        self._entries: tuple[object, list[LegendEntry]] = None, []
         workspace.filters.filter_chosen.connect(self.enlarge)
         workspace.sample_pointed.connect(self._ring)
         workspace.sample_chosen.connect(self._follow_list)
@@ -97,13 +111,15 @@ class Inspector(QObject):
             self._attach(single)
         tools, task = self.tools, snapshot.task
         shaded = tools.regions.isChecked() and tools.regions.isEnabled()
-        entries = tools.colouring.entries(task)
+        if self._entries[0] != (wanted := (task, tools.colouring)):
+            self._entries = wanted, tools.colouring.entries(task)
+        entries = list(self._entries[1])
         if shaded and tools.colouring != ByClass():
             entries += [
                 LegendEntry(f"says {e.name}", e.colour, "square")
                 for e in class_entries(task.classes)
             ]
-        self._workspace.legend.set_entries(entries, tools.colouring.title(task))
+        self._workspace.scatter_pages.set_entries(entries, tools.colouring.title(task))
         trained = all(fit.done for fit in (*snapshot.compared, *snapshot.grid))
         for plot in self.plots:
             shown = plot.column.shown if plot.scatter.isVisibleTo(self._workspace) else None
@@ -238,11 +254,39 @@ class Inspector(QObject):
             self._workspace.selected = None
             self._refresh()
 
+    def _lit_entries(self) -> frozenset[int]:
+        selected, colouring, indices = self._from_legend or (None, None, frozenset())
+        still = selected is self._workspace.selected and colouring == self.tools.colouring
+        return indices if still else frozenset()
+
+    def _select_entry(self, index: int, adding: bool) -> None:
+        """Right and wrong are RNCA's."""
+        workspace, colouring, lit = self._workspace, self.tools.colouring, self._lit_entries()
+        if (shown := workspace.shown) is None or index >= len(entries := self._entries[1]):
+            return
+        chosen = lit ^ {index} if adding or lit == {index} else frozenset({index})
+        if not chosen:
+            workspace.selected = None
+            self._refresh()
+            return
+        positions = {
+            part: np.flatnonzero(np.isin(colouring.codes(shown.task, shown.rnca, part), [*chosen]))
+            for part in parts_of(shown.task)
+        }
+        words = (
+            f"{colouring.title(shown.task)} = {listing(entries[i].name for i in sorted(chosen))}"
+        )
+        marked = Marked(shown.task, positions)
+        self.select(marked, f"No sample has {words}." if marked.empty else f"Samples with {words}.")
+        assert workspace.selected is not None
+        self._from_legend = workspace.selected, colouring, chosen
+        workspace.scatter_pages.light(chosen)
+
     def _search(self, text: str) -> None:
         if (shown := self._workspace.shown) is None:
             return
         found = find(shown.task, text)
-        words = f"Found by “{text}”." if found else f"No sample of this task is called “{text}”."
+        words = f"Found by “{text}”." if found else f"No sample of this task matches “{text}”."
         self.select(Marked(shown.task, found), words if text.strip() else INVITATION, searched=text)
 
     def _select_mistakes(self, view: TableView, row: int, column: int) -> None:
@@ -277,7 +321,8 @@ class Inspector(QObject):
         paint_priority.claim()
         for plot in self.plots:
             plot.marks.set_focus(None)
-        gallery = self._draw_selection()
+        gallery = self._draw_selection(self._workspace.shown)
+        self._workspace.scatter_pages.light(self._lit_entries())
         page: Drawer | None = None
         if isinstance(self._focus, FilterPage):
             page = self._draw_filter(self._workspace.shown)
@@ -285,9 +330,9 @@ class Inspector(QObject):
             page = self._draw_sample(self._focus)
         self._show_drawer(page or gallery)
 
-    def _draw_selection(self) -> Gallery | None:
+    def _draw_selection(self, snapshot: FacesSnapshot) -> Gallery | None:
         tasks = [shown.task for shown in self._columns()]
-        marked, origin, _ = self._workspace.selected or (None, "", "")
+        marked, origin, method = self._workspace.selected or (None, "", "")
         home = next((task for task in tasks if marked and marked.within(task)), None)
         if marked is not None and home is None and not marked.empty:
             # None of its samples is left.
@@ -301,7 +346,9 @@ class Inspector(QObject):
         tables, curves = self._panels
         beneath = tables if curves.key in STEP_CHARTS else curves
         self.gallery.cover(self._panels if self.gallery.taller.isChecked() else [beneath])
-        self.gallery.draw(home or tasks[0], marked.within(home or tasks[0]), origin)
+        judge = judge_of(snapshot, method)
+        task = judge.task if marked.within(judge.task) else home or tasks[0]
+        self.gallery.draw(task, marked.within(task), origin, judge)
         return self.gallery
 
     def _draw_sample(self, focus: Marked | PlacedPhoto) -> SamplePage | None:
@@ -323,7 +370,7 @@ class Inspector(QObject):
             if finding and (who := finding.who) and (found := finding.account):
                 mark = who if isinstance(who, Sample) else (found.place, picture_of(who))
                 plot.focus_on(mark, found.neighbours)
-        self.sample_page.follow(first, list(findings.values()), self._workspace.components)
+        self.sample_page.follow(first, list(findings.values()))
         return self.sample_page
 
     def _draw_filter(self, snapshot: FacesSnapshot) -> FilterPage:

@@ -72,7 +72,7 @@ def _in_group(snapshot: FacesSnapshot, row: int, parts: list[str], whole: bool) 
     group, positions = found.groups[row], {}
     for part in (part for part in parts if part in found.parts):
         score, own = getattr(scores, part), group.positions[part]
-        positions[part] = own if whole else own[score.wrong[own]]
+        positions[part] = own[(score.counted if whole else score.wrong)[own]]
     marked, who = Marked(task, positions), f"{found.grouping.label} = {group.value}"
     if group.code is not None:
         who = f"{task.classes[group.code]} with {who}"

@@ -70,7 +70,7 @@ class _Method(QWidget):
             column(row(self.title, (self.verdict, 1)), pictures, self.strongest, spacing=0)
         )
 
-    def draw(self, finding: Finding, components: tuple[int, int]) -> None:
+    def draw(self, finding: Finding) -> None:
         shown, found = finding.shown, finding.account
         self.title.setText(shown.title)
         self.verdict.setText(_verdict(finding))
@@ -86,21 +86,25 @@ class _Method(QWidget):
             len(found.neighbours),
             lambda index: sample_tile(found.neighbours[index], _chance(found.weights[index])),
         )
-        axes = list(dict.fromkeys(min(axis, len(found.place) - 1) for axis in components))
+        # A column that is not on screen has no plane.
+        axes = shown.plane.axes if shown.plane else np.eye(len(found.place))[:2]
+        tsne = shown.plane is not None and shown.plane.layout == "tsne"
+        titles = ("PC1", "PC2") if tsne else ("x", "y")
+        place, contributions = axes @ found.place, axes @ found.contributions
         shape = shown.task.train.dataset.image_shape
 
         def product(index: int) -> Tile:
-            terms = found.contributions[axes[index]]
+            terms = contributions[index]
             image = bars_image(terms) if shape is None else weights_image(terms, shape, True)
-            total = f"{found.place[axes[index]]:+.3g}".replace("-", "−")
-            return Tile(image, f"{'xy'[index]} {total}", lambda: PRODUCTS)
+            total = f"{place[index]:+.3g}".replace("-", "−")
+            return Tile(image, f"{titles[index]} {total}", lambda: PRODUCTS)
 
         self.products.set_tiles(len(axes), product)
         if names:
-            terms = found.contributions[axes[0]]
+            terms = contributions[0]
             order = np.argsort(-np.abs(terms))[:STRONGEST]
             listed = ", ".join(f"{names[index]} {terms[index]:+.2g}" for index in order)
-            self.strongest.setText(f"x is moved most by {listed}")
+            self.strongest.setText(f"{titles[0]} is moved most by {listed}")
 
 
 class SamplePage(Drawer):
@@ -143,11 +147,9 @@ class SamplePage(Drawer):
         self._waiting: Callable[[], None] | None = None
         self._throttle = timer(self, self._catch_up, once=True)
 
-    def follow(
-        self, who: Sample | NewPhoto, findings: list[Finding], components: tuple[int, int]
-    ) -> None:
+    def follow(self, who: Sample | NewPhoto, findings: list[Finding]) -> None:
         """Another sample, or a finished result, is shown at once."""
-        self._waiting = lambda: self._draw(who, findings, components)
+        self._waiting = lambda: self._draw(who, findings)
         moving = not all(each.shown.fit.done for each in findings)
         if who != self._who or not (moving and self._throttle.isActive()):
             self._who = who
@@ -162,9 +164,7 @@ class SamplePage(Drawer):
             draw()
             self._throttle.start(THROTTLE_MILLISECONDS)
 
-    def _draw(
-        self, who: Sample | NewPhoto, findings: list[Finding], components: tuple[int, int]
-    ) -> None:
+    def _draw(self, who: Sample | NewPhoto, findings: list[Finding]) -> None:
         self.title.setText(who.name)
         self.correct.setVisible(isinstance(who, Sample))
         if isinstance(who, Sample):
@@ -194,7 +194,7 @@ class SamplePage(Drawer):
         for index, method in enumerate(self.methods):
             method.setVisible(index < len(findings))
             if index < len(findings):
-                method.draw(findings[index], components)
+                method.draw(findings[index])
 
 
 def _chance(share: float) -> str:

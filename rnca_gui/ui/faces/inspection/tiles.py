@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from PyQt6.QtCore import QEvent, QPoint, QRect, QRectF, Qt
-from PyQt6.QtGui import QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PyQt6.QtCore import QEvent, QPoint, QRect, QRectF, QSizeF, Qt
+from PyQt6.QtGui import QFontMetrics, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 
 from rnca_gui.studies.faces.inspection import Sample
 from rnca_gui.ui.faces.inspection.card import fact_lines
@@ -18,6 +18,8 @@ from rnca_gui.ui.widgets.theme import colour, font, pen, scaled, theme
 
 Key, Align, Elide = Qt.Key, Qt.AlignmentFlag, Qt.TextElideMode
 CAPTION, SPACE = 14, 4
+# Of text beside a picture.
+LINES = 4
 KEPT_TILES = 256
 
 
@@ -31,6 +33,9 @@ class Tile:
     marker: Marker | None = None
     # Written into the picture.
     name: str = ""
+    # Beside the picture, under the caption. `alarm` is the index of one in the colour of errors.
+    lines: tuple[str, ...] = ()
+    alarm: int | None = None
 
 
 def sample_tile(sample: Sample, caption: str) -> Tile:
@@ -42,19 +47,35 @@ def sample_tile(sample: Sample, caption: str) -> Tile:
     return Tile(picture_of(sample), caption, words, class_marker(sample.code), name)
 
 
+def _paint_lines(painter: QPainter, box: QRectF, tile: Tile) -> None:
+    look, height = theme(), box.height() / LINES
+    for number, text in enumerate((tile.caption, *tile.lines)):
+        painter.setPen(
+            colour(look.error if number - 1 == tile.alarm else look.muted if number else look.text)
+        )
+        line = QRectF(box.left(), box.top() + number * height, box.width(), height)
+        # File names differ most at their end.
+        mode = Elide.ElideRight if number else Elide.ElideMiddle
+        draw_elided(painter, line, Align.AlignVCenter | Qt.TextFlag.TextDontClip, text, mode)
+
+
 def _blank(_: int) -> Tile:
     return Tile(QImage(), "", str)
 
 
 class Tiles(ScrollCanvas):
-    """With `across`, it is a single row with room for that many."""
+    """With `across`, it is a single row with room for that many.
+
+    With `beside`, the captions stand beside the pictures, and have at least that many pixels.
+    """
 
     chosen = Signal(int)
     # The tile under the pointer or the keyboard's cursor; -1 for none.
     pointed = Signal(int)
 
-    def __init__(self, name: str, side: int, across: int = 0) -> None:
+    def __init__(self, name: str, side: int, across: int = 0, beside: int = 0) -> None:
         super().__init__(name)
+        self._beside = self._usual = beside
         self._canvas.setMouseTracking(True)
         self.count = self._cursor = 0
         self.tile: Callable[[int], Tile] = _blank
@@ -66,6 +87,11 @@ class Tiles(ScrollCanvas):
         self.count, self.tile = count, lru_cache(KEPT_TILES)(tile)
         self._cursor = min(self._cursor, max(count - 1, 0))
         self.lay_out()
+
+    def fit_captions(self, longest: str) -> None:
+        """Widen the room beside the pictures for this text, up to twice the usual."""
+        width = QFontMetrics(font(0.9)).horizontalAdvance(longest) + SPACE
+        self._beside = min(max(round(width / theme().scale), self._usual), 2 * self._usual)
 
     def clear(self) -> None:
         self.set_tiles(0, _blank)
@@ -81,7 +107,7 @@ class Tiles(ScrollCanvas):
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         painter, columns = QPainter(self._canvas), self._columns()
-        painter.setFont(font(0.82))
+        painter.setFont(font(0.9 if self._beside else 0.82))
         metrics, muted = painter.fontMetrics(), colour(theme().muted)
         first = self._bar.value() // self._height() * columns
         last = first + (self._canvas.height() // self._height() + 2) * columns
@@ -90,6 +116,8 @@ class Tiles(ScrollCanvas):
                 continue
             tile = self.tile(index)
             area = QRectF(box.adjusted(SPACE // 2, SPACE // 2, -SPACE // 2, -scaled(CAPTION)))
+            if self._beside:
+                area.setSize(QSizeF(scaled(self._side), scaled(self._side)))
             place = paint_picture(painter, area, tile.image, tile.marker, tile.marker is not None)
             if index == self._pointed or (self.hasFocus() and index == self._cursor):
                 painter.setPen(pen(theme().accent))
@@ -99,7 +127,12 @@ class Tiles(ScrollCanvas):
                 strip = QRectF(place.left(), place.top(), place.width(), metrics.height())
                 painter.fillRect(strip, colour(theme().window, 0.85))
                 draw_elided(painter, strip, Align.AlignCenter, tile.name, Elide.ElideLeft)
-            draw_elided(painter, box, Align.AlignHCenter | Align.AlignBottom, tile.caption)
+            if self._beside:
+                _paint_lines(
+                    painter, QRectF(box).adjusted(area.width() + SPACE + 2, 1, -2, -1), tile
+                )
+            else:
+                draw_elided(painter, box, Align.AlignHCenter | Align.AlignBottom, tile.caption)
 
     def tip_at(self, point: QPoint) -> str:
         index = self._at(point)
@@ -150,13 +183,15 @@ class Tiles(ScrollCanvas):
         return next((index for index in indices if self.box(index).contains(point)), -1)
 
     def _columns(self) -> int:
-        return self._across or max(1, self._canvas.width() // (scaled(self._side) + SPACE))
+        return self._across or max(
+            1, self._canvas.width() // (scaled(self._side + self._beside) + SPACE)
+        )
 
     def _height(self) -> int:
         side = scaled(self._side)
         if self._across:
             side = min(side, max(self.width() // self._across - SPACE, 8))
-        return side + SPACE // 2 + scaled(CAPTION)
+        return side + (SPACE + 2 if self._beside else SPACE // 2 + scaled(CAPTION))
 
     def lay_out(self) -> None:
         if self._across:

@@ -7,7 +7,8 @@ from PyQt6.QtGui import QAction, QActionGroup
 from PyQt6.QtWidgets import QMenu, QToolButton, QWidget
 
 from rnca_gui.data.task import Task
-from rnca_gui.ui.faces.inspection.colouring import ByClass, ByOutcome, other_labels
+from rnca_gui.studies.faces.inspection.groupings import grouping, label_names
+from rnca_gui.ui.faces.inspection.colouring import ByClass, ByLabel, ByOutcome
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.layouts import row
 from rnca_gui.ui.widgets.signals import Signal
@@ -25,7 +26,9 @@ class Tools(QWidget):
             "Draw round samples to select them. A drag with Shift does so too, and one with Ctrl "
             "adds to the selection.", checkable=True,
         )  # fmt: skip
-        self.finder = IconButton("magnify", "Find", "Find a file or a subject (Ctrl+F).")
+        self.finder = IconButton(
+            "magnify", "Find", "Find a file, a subject or a label's value (Ctrl+F)."
+        )
         self.more = IconButton("eye-outline", "Show", "Colours, pictures, regions and a new photo.")
         self.menu = QMenu(self)
         self.more.setMenu(self.menu)
@@ -47,7 +50,7 @@ class Tools(QWidget):
         self._group = QActionGroup(self)
         self._task: Task | None = None
         self._soft = False
-        # The label to colour by, which outlives a task that lacks it.
+        # The label to colour by, which lasts through other tasks of the same data.
         self._label: str | None = None
 
     def offer(self, task: Task, components: int, soft: bool) -> None:
@@ -63,11 +66,13 @@ class Tools(QWidget):
         limit = " (up to 2 components)" if components > 2 else ""
         self.regions.setText(f"The classifier's &regions{limit}")
         if task is not self._task:
+            if self._task is not None and _origin(task) != _origin(self._task):
+                self._label, self.colouring = None, ByClass()
             self._task = task
             self._list_colourings(task)
 
     def _list_colourings(self, task: Task) -> None:
-        labels = dict(list(other_labels(task).items())[:MOST_LABELS])
+        labels = {name: ByLabel(grouping(task, name)) for name in label_names(task)[:MOST_LABELS]}
         if self.colouring != ByOutcome():
             self.colouring = labels.get(self._label or "", ByClass())
         self.colours.clear()
@@ -87,3 +92,8 @@ class Tools(QWidget):
     def _choose(self, name: str | None, colouring: ByClass, _: bool = True) -> None:
         self._label, self.colouring = name, colouring
         self.changed.emit()
+
+
+def _origin(task: Task) -> tuple[str, str]:
+    """The training data, whatever its label, size or alignment."""
+    return task.train.dataset.source.path, task.train.dataset.name
