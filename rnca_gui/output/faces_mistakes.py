@@ -40,7 +40,7 @@ def commonest_confusions(score: Score) -> list[tuple[int, int, int]]:
 def confusion_table(snapshot: FacesSnapshot) -> Table:
     """RNCA's, at the current λ, on the test samples."""
     fit, names = snapshot.rnca, snapshot.task.classes
-    score = fit.scores and fit.scores.test
+    score = fit.scores.test if fit.scores else None
     if (codes := matrix_classes(snapshot)) is None:
         return _pairs_table(snapshot, score)
     counts = confusions(score) if score else {}

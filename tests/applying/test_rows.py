@@ -177,3 +177,12 @@ def test_a_metric_of_own_features_takes_features_and_no_photos(
     np.testing.assert_allclose(places(apply(metric, tmp_path / "f.npy")), places(found), atol=1e-4)
     assert "not on pixels" in refusal(metric, photos)
     assert np.load(metric)["format_version"] == 2
+
+
+def test_a_folder_with_the_projectors_pair_of_files(export, apply, tmp_path):
+    (folder := tmp_path / "projector").mkdir()
+    vectors = np.random.default_rng(0).normal(size=(60, 4)) + _y[:, None]
+    np.savetxt(folder / "vectors.tsv", vectors, delimiter="\t")
+    (folder / "metadata.tsv").write_text("\n".join(COLUMNS["class"]))
+    snapshot, metric = export(Source(str(folder)))
+    assert_as_in_the_window(apply(metric, folder), snapshot, False)

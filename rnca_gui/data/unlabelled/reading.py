@@ -21,6 +21,7 @@ from rnca_gui.data.readers.grid import Grid
 from rnca_gui.data.readers.images import named_as_image, starts_as_image
 from rnca_gui.data.readers.label_tables import table_suffixes
 from rnca_gui.data.readers.matlab import arrays_of
+from rnca_gui.data.readers.projector import projector_grid, projector_pair
 from rnca_gui.data.samples import resolve, title_of
 from rnca_gui.data.source import Eyes, Source
 from rnca_gui.data.unlabelled.arrays import (
@@ -180,6 +181,9 @@ def _read_files(
         tables = [name for name in files.names() if name.lower().endswith(table_suffixes(source))]
         if (arrays := array_files(files.stamps)) and not found.images:
             return _read_arrays(*read_arrays(arrays, files.read, progress), format, False, progress)
+        if (pair := projector_pair(files.stamps)) and not found.images:
+            grid = projector_grid(files.read(pair[0]), files.read(pair[1]), source, progress)
+            return grid_samples(grid, format, source, progress)
         if len(tables) == 1 and not found.images:
             return _read_table(files.read(tables[0]), source, format, progress)
         if not found.images:

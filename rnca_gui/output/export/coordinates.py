@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from rnca_gui.arrays import Floats, Ints
+from rnca_gui.arrays import Bools, Floats, Ints
 from rnca_gui.data.readers.grid import distinct_names
 from rnca_gui.data.task import Task
 from rnca_gui.learners.isolation import failures_ignored
@@ -119,7 +119,7 @@ def _classes(classes: Sequence[str], codes: Ints) -> list[Cell]:
     return [cells[code] for code in codes.tolist()]
 
 
-def _numbers(values: Floats) -> list[Cell]:
+def _numbers(values: Floats | Bools) -> list[Cell]:
     """To the digits that the array's type holds."""
     digits = 8 if values.dtype == np.float32 else 12
     return [Cell(text := f"{value:.{digits}g}", float(text)) for value in values.tolist()]

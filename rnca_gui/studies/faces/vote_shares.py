@@ -30,7 +30,7 @@ def vote_shares(snapshot: FacesSnapshot, fit: Fit, part: str) -> VoteShares:
     if not voted.train.any():
         guessed = task.test.y if part == "test" and task.unseen else labels
         shares = np.bincount(guessed, minlength=count) / len(guessed)
-        rows = np.broadcast_to(shares, (len(getattr(voted, part)), count))
+        rows: Floats = np.broadcast_to(shares, (len(getattr(voted, part)), count))
         return VoteShares(rows.max(axis=1), rows if count <= MOST_CLASSES else None)
     if queries is not None and spec.votes_within(task):
         reference, labels, queries, groups = queries, task.test.y, None, spec.test_groups(task)

@@ -80,7 +80,7 @@ class LayoutChooser(QWidget):
         trained = all(fit.done for fit in (*snapshot.grid, snapshot.rnca))
         due = next((each for each in lacking if trained and each.fit.done), None)
         projection = due.fit.projection if due else None
-        if (wanted := projection and digest_of(projection)) != self._running:
+        if (wanted := digest_of(projection) if projection else None) != self._running:
             self._running = wanted
             if projection is None:
                 self.worker.cancel()

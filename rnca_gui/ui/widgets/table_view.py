@@ -7,6 +7,7 @@ from typing import Any
 from PyQt6.QtCore import QAbstractTableModel, QModelIndex, QPoint, QPointF, QRect, QSize, Qt
 from PyQt6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPolygonF, QResizeEvent
 from PyQt6.QtWidgets import (
+    QAbstractItemView,
     QHeaderView,
     QStyle,
     QStyledItemDelegate,
@@ -23,7 +24,7 @@ from rnca_gui.ui.widgets.theme import colour, font, looks, scaled, theme
 
 Role = Qt.ItemDataRole
 Align = Qt.AlignmentFlag
-Hint = QTableView.ScrollHint
+Hint = QAbstractItemView.ScrollHint
 PADDING = 4
 LOWEST_ROW, ROW_HEIGHT, TALLEST_ROW = 16, 19, 26
 WIDEST_COLUMN = 320

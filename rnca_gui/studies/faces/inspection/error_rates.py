@@ -1,6 +1,7 @@
 """Where the mistakes are: by the class that was given, and by the values of another label."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from weakref import WeakKeyDictionary
@@ -83,7 +84,7 @@ class Group:
     value: str
     code: int | None
     # Within "train" and "test".
-    positions: dict[str, Ints]
+    positions: Mapping[str, Ints]
     # Its value or its class is a subject, so that its rate is about that subject alone.
     one_subject: bool
 

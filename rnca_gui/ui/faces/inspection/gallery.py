@@ -10,6 +10,7 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QAction, QActionGroup, QHideEvent
 from PyQt6.QtWidgets import QLineEdit, QMenu, QToolButton
 
+from rnca_gui.arrays import Ints
 from rnca_gui.data.task import Task
 from rnca_gui.output.faces import PARTS
 from rnca_gui.studies import paint_priority
@@ -73,7 +74,7 @@ class Gallery(Drawer):
         self._judge: Judge | None = None
         self._verdicts: Verdicts | None = None
         # For each tile, its sample's place in the selection.
-        self._order = np.empty(0, np.intp)
+        self._order: Ints = np.empty(0, np.intp)
         self._words = ""
         self.worker: LatestWorker[tuple[object, Verdicts]] = LatestWorker(self, self._receive)
         self._asked: object = None
