@@ -1,5 +1,6 @@
 """How a scatter draws more than two components."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -13,6 +14,7 @@ from rnca_gui.output.faces_planes import layout_note
 from rnca_gui.studies.faces import baselines
 from rnca_gui.studies.faces.inspection import tsne
 from rnca_gui.studies.faces.inspection.planes import plane_of
+from rnca_gui.studies.faces.snapshot import Pin
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
 from rnca_gui.studies.study import Cancelled
@@ -74,3 +76,9 @@ def test_the_flag_is_refused_where_it_would_do_nothing(capsys, tmp_path):
     assert main(["faces", "--tsne"]) == 2
     assert main(["boundaries", "--tsne", "--out", str(tmp_path)]) == 2
     assert capsys.readouterr().err.count("--tsne") == 2
+
+
+def test_a_pin_that_is_a_fit_of_the_grid_is_drawn_as_that_fit(snapshot):
+    for fit in snapshot.grid:
+        pinned = replace(snapshot, pins=(Pin(snapshot.spec, snapshot.task, fit, ()),))
+        assert plane_of(pinned, fit) is plane_of(snapshot, fit)

@@ -165,7 +165,8 @@ def _guide(snapshot: FacesSnapshot, fit: Fit) -> Fit | None:
     The guides do not depend on the current λ, so a picture does not flip while λ moves.
     """
     grid = [each for each in snapshot.grid if each.projection is not None and not each.collapsed]
-    pin = next((pin for pin in snapshot.pins if pin.fit is fit), None)
+    # A pin of the current settings can be the very fit that the grid has.
+    pin = next((pin for pin in snapshot.pins if pin.fit is fit and fit not in grid), None)
     if not grid or (pin is not None and pin.spec.task_key != snapshot.spec.task_key):
         return None
     middle = grid[len(grid) // 2]
