@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -147,11 +148,18 @@ class Dataset:
         return len(self.values)
 
     @property
-    def pictures(self) -> Array | None:
-        """What to show for each sample, as (n, height, width). None for a plain table."""
+    def stored_pictures(self) -> Array | None:
+        """Each sample's picture, as (n, height, width). None for a plain table."""
         if self.image_shape is None:
             return self.thumbnails
         return self.values.reshape(-1, *self.image_shape)
+
+    @cached_property
+    def pictures(self) -> Array | None:
+        """What to show: the same, brightened if all are nearly black, as with values of 0 to 16."""
+        if (stored := self.stored_pictures) is None or (top := int(stored.max(initial=0))) >= 64:
+            return stored
+        return stored * np.uint8(255 // max(top, 1))
 
     def ordered(self, chosen: Bools) -> Ints:
         """The chosen rows, in `order`."""

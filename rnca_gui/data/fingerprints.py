@@ -97,7 +97,7 @@ def _content(dataset: Dataset, label: str) -> Array:
     if dataset.unresized_hashes is not None:
         return dataset.unresized_hashes
     names = sorted(name for name in dataset.columns if name != label)
-    if (pictures := dataset.pictures) is not None:
+    if (pictures := dataset.stored_pictures) is not None:
         return row_hashes(pictures.reshape(len(dataset), -1))
     if not names:
         return row_hashes(dataset.values)

@@ -206,3 +206,12 @@ def test_unit_length_orders_neighbours_by_their_cosine(photos):
     np.testing.assert_allclose(
         squared / squared.max(), (1 - raw @ raw.T) / (1 - raw @ raw.T).max(), atol=1e-5
     )
+
+
+def test_dark_pictures_are_brightened_only_for_display(tmp_path):
+    images = np.random.default_rng(0).integers(0, 17, (12, 8, 8))
+    np.savez(file := tmp_path / "digits.npz", features=VECTORS, images=images, y=[0, 1] * 6)
+    for features in (None, "none"):
+        data = load(Source(str(file), features=features))
+        np.testing.assert_array_equal(data.pictures, 15 * images)
+        np.testing.assert_array_equal(data.stored_pictures, images)

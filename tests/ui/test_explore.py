@@ -58,7 +58,7 @@ def test_what_it_returns_follows_the_window_and_outlasts_it(qtbot, opened, settl
     exported = load_metric(tmp_path / "m.npz")
     assert type(exported) is type(view.metric)
     np.testing.assert_array_equal(view.metric.transform(X), exported.transform(X))
-    np.testing.assert_array_equal(task.train.dataset.pictures, IMAGES)
+    np.testing.assert_array_equal(task.train.dataset.pictures, IMAGES * 6)
 
     plot = next(p for p in reversed(workspace.inspector.plots) if p.part == "test")
     width, height = plot.scatter.width(), plot.scatter.height()

@@ -41,7 +41,7 @@ def with_features(
 ) -> Dataset:
     """`read` gives the pictures with their labels."""
     pictures = read(_for_pictures(source, features))
-    if pictures.pictures is None:
+    if pictures.stored_pictures is None:
         raise UserError(
             f"It holds no pictures for {features.title} to go with. To learn on a table or an "
             "array alone, open it by itself."
@@ -104,7 +104,7 @@ def with_features(
         understood=understood,
         own_split=pictures.own_split,
         origin=pictures.origin,
-        thumbnails=pictures.pictures[kept],
+        thumbnails=pictures.stored_pictures[kept],
     )
 
 
