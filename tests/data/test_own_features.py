@@ -215,3 +215,17 @@ def test_dark_pictures_are_brightened_only_for_display(tmp_path):
         data = load(Source(str(file), features=features))
         np.testing.assert_array_equal(data.pictures, 15 * images)
         np.testing.assert_array_equal(data.stored_pictures, images)
+
+
+@pytest.mark.parametrize("zipped", [False, True])
+def test_embeddings_beside_a_table_of_labels(photos, zipped):
+    (photos / "emb.csv").write_text(table())
+    (photos / "labels.csv").write_text(table(values=VECTORS[:, :0], hat=["no", "yes"] * 6))
+    (photos / "log.csv").write_text(table([f"epoch {n}" for n in range(12)]))
+    path = shutil.make_archive(photos, "zip", photos) if zipped else str(photos)
+    data = load(source := Source(path))
+    assert data.feature_tables == ("emb.csv",)
+    [mend] = [each.mend for each in audit_unsplit(data) if each.kind == "unused_features"]
+    for data in (load(source.replace(**mend.changes)), load(Source(str(photos / "emb.csv")))):
+        assert_paired(data)
+        assert data.default_label == "hat"

@@ -18,6 +18,7 @@ from rnca_gui.data.readers.grid import Grid, unnamed
 from rnca_gui.data.readers.image_names import Finder
 from rnca_gui.data.readers.images import named_as_image
 from rnca_gui.data.readers.strays import EXPORTED
+from rnca_gui.data.readers.workbooks import OLD_OFFICE, ZIP
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.memory import NotEnoughMemory
@@ -25,7 +26,7 @@ from rnca_gui.memory import NotEnoughMemory
 # The images that a cell may name.
 Find = Callable[[str], list[str]]
 
-_MOST_TABLES, _MOST_COLUMNS = 20, 1000
+_MOST_TABLES, _MOST_COLUMNS, _PROBED_BYTES = 20, 1000, 200_000
 # These come with text files of partitions and pairs, which name images but do not label them.
 _WITH_LISTS = ("Color FERET", "FERET", "LFW")
 _EYE_COLUMNS = [
@@ -58,6 +59,13 @@ def label_by_tables(found: Annotations, files: Files, source: Source, progress: 
                 raise UserError(f"{name}: {error}") from error
             if not name.lower().endswith(".txt"):
                 found.skipped.append(Skipped(name, str(error)))
+    if source.label_table is not None and not used and found.feature_tables:
+        # It holds only features, so the labels are wherever they would be without it.
+        return label_by_tables(found, files, source.replace(label_table=None), progress)
+    if source.reading > 1 and source.label_table is None and source.features in (None, source.path):
+        others = [name for name in _tables(found, files, source) if name not in names]
+        holds_features = partial(_holds_features, files, finder, source, progress)
+        found.feature_tables += filter(holds_features, others[:_MOST_TABLES])
     if used:
         found.understood["label_table"] = ", ".join(used)
     if found.labels:
@@ -70,6 +78,22 @@ def label_by_tables(found: Annotations, files: Files, source: Source, progress: 
         if not found.split:
             _split_by_tables(found, used)
     return bool(used)
+
+
+def _holds_features(
+    files: Files, finder: Finder, source: Source, progress: Progress, name: str
+) -> bool:
+    """Whether it has features, and names images. Of a text table, only the start is parsed."""
+    try:
+        content = files.read(name)
+        if len(content) > _PROBED_BYTES and not content.startswith((ZIP, OLD_OFFICE)):
+            content = content[: content.find(b"\n", _PROBED_BYTES) + 1] or content
+        grid = read_grid(content, source, progress)
+    except UserError:
+        return False
+    return _drop_features(name, grid, source) and any(
+        finder.find(cell, "") for cells in grid.cells.values() for cell in cells[:20]
+    )
 
 
 def _stem(name: str) -> str:
@@ -112,13 +136,8 @@ def _marked(texts: Mapping[str, str]) -> set[str]:
     return {image for image, text in texts.items() if marks[text]}
 
 
-def _choose_tables(found: Annotations, files: Files, source: Source) -> tuple[list[str], bool]:
-    """The tables to read, and whether the user clearly means them."""
-    if source.label_table is not None:
-        name = find_name(source.label_table.replace("\\", "/"), files.stamps) or source.label_table
-        if name not in files.stamps and ("\0" in name or not (files.path / name).is_file()):
-            raise UserError(f"There is no table {name}.")
-        return [name], True
+def _tables(found: Annotations, files: Files, source: Source) -> list[str]:
+    """Those of the folder that may describe the images, except known tables of features."""
     tables = [name for name in files.stamps if name.lower().endswith(table_suffixes(source))]
     if source.reading > 1:
         found.skip_strays(
@@ -126,8 +145,19 @@ def _choose_tables(found: Annotations, files: Files, source: Source) -> tuple[li
         )
     # A split folder may lie at any depth, with its table inside.
     deepest = max(2, *(name.count("/") for name in found.split)) if found.split else 2
-    tables = [name for name in tables if name.count("/") <= deepest and name not in found.strays]
-    tables.sort(key=lambda name: (len(name), name))
+    known = {*found.strays, *found.feature_tables}
+    tables = [name for name in tables if name.count("/") <= deepest and name not in known]
+    return sorted(tables, key=lambda name: (len(name), name))
+
+
+def _choose_tables(found: Annotations, files: Files, source: Source) -> tuple[list[str], bool]:
+    """The tables to read, and whether the user clearly means them."""
+    if source.label_table is not None:
+        name = find_name(source.label_table.replace("\\", "/"), files.stamps) or source.label_table
+        if name not in files.stamps and ("\0" in name or not (files.path / name).is_file()):
+            raise UserError(f"There is no table {name}.")
+        return [name], True
+    tables = _tables(found, files, source)
     stems = {name: _stem(name).lower() for name in tables}
     own = [name for name in tables if stems[name] == "labels" and not name.endswith(".txt")]
     if own:

@@ -18,7 +18,7 @@ from rnca_gui.data.readers.grid import Grid
 from rnca_gui.data.readers.image_names import Finder
 from rnca_gui.data.readers.images import named_as_image, without_suffix
 from rnca_gui.data.readers.label_tables import label_by_tables, read_eyes, table_suffixes
-from rnca_gui.data.source import Eyes, Source
+from rnca_gui.data.source import NO_FEATURES, Eyes, Source
 from rnca_gui.errors import UserError
 
 # A table is looked for in a photo's own folder, and in the two above it.
@@ -36,7 +36,7 @@ def eyes_among(
     databases.recognise(found, files, source.replace(poses=()), progress)
     found.images, found.labels = list(names), {}
     try:
-        label_by_tables(found, files, source, progress)
+        label_by_tables(found, files, source.replace(features=NO_FEATURES), progress)
     except UserError as error:
         faults.append(str(error))
     for entry in () if found.eyes else found.skipped:
