@@ -64,13 +64,17 @@ def _read_with_features(
 ) -> Dataset:
     if (named := source.features_file) is None:
         return _read(path, source, alignment, progress)
-    from rnca_gui.data.readers.feature_files import read_features
+    from rnca_gui.data.readers.feature_files import array_features, read_features
+    from rnca_gui.data.readers.matlab import arrays_of
     from rnca_gui.data.readers.own_features import with_features
 
     file = resolve(named)
     if not file.is_file():
         raise UserError(f"There is no file of features at {file.absolute()}")
-    features = read_features(file.name, unpacked(stored := stored_bytes(file)), source, progress)
+    if _is_mat(file, stored := stored_bytes(file)):
+        features = array_features(file.name, arrays_of(file, progress), [])
+    else:
+        features = read_features(file.name, unpacked(stored), source, progress)
     pictures = partial(_read, path, alignment=_PAPER_ALIGNMENT, progress=progress)
     dataset = with_features(features, pictures, source, progress)
     assert dataset.origin is not None
@@ -137,9 +141,12 @@ def kind_of(path: Path, source: Source) -> str:
         )
     if path.name.lower().endswith(_UNREAD_ARCHIVES):
         raise UserError("Unpack this archive, and open the folder.")
-    if (head.startswith(b"MATLAB ") and b"MAT-file" in head) or path.suffix.lower() == ".mat":
-        return "mat"
-    return "table"
+    return "mat" if _is_mat(path, head) else "table"
+
+
+def _is_mat(path: Path, head: bytes) -> bool:
+    named = path.suffix.lower() == ".mat"
+    return named or (head.startswith(b"MATLAB ") and b"MAT-file" in head[:512])
 
 
 def _read_table(

@@ -4,6 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
+from scipy.io import savemat
 
 from rnca_gui.data.audit.checks import audit_unsplit
 from rnca_gui.data.loading import load
@@ -77,6 +78,13 @@ def test_other_layouts_of_a_table(photos):
     )
     cells = [f'{name},"{row.tolist()}"' for name, row in zip(NAMES, VECTORS, strict=True)]
     assert_paired(opened(photos, "\n".join(["file,embedding", *cells])))
+
+
+def test_other_layouts_of_arrays(photos):
+    assert_paired(opened(photos, {NAMES[row]: VECTORS[row] for row in SHUFFLED}, "e.npz"))
+    paths = np.array(NAMES, object)[SHUFFLED, None]
+    savemat(file := photos.parent / "e.mat", {"fea": VECTORS[SHUFFLED], "paths": paths})
+    assert_paired(load(Source(str(photos), features=str(file))))
 
 
 def test_further_columns_are_labels_and_never_features(photos):

@@ -29,7 +29,10 @@ _IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
 _ROLES = {*SAMPLE_NAMES, *CLASS_NAMES, "image", "imgs", "targets", "embeddings", "vectors"}
 # More than these are one file for each sample, and not the arrays of one data set.
 _MOST_FILES = 30
-_OBJECTS = "It holds Python objects, which could run code. Save it with .astype(str)."
+_OBJECTS = (
+    "It holds Python objects, which could run code. Save text with .astype(str), and vectors of "
+    "numbers with np.stack."
+)
 
 
 def named_as_array(name: str) -> bool:

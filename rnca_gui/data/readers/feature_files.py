@@ -1,4 +1,4 @@
-"""Reads the user's own features: a table, an .npy file or an .npz file."""
+"""Reads the user's own features: a table, or a file of arrays."""
 
 import io
 from collections.abc import Mapping, Sequence
@@ -16,6 +16,7 @@ from rnca_gui.data.readers.columns import type_columns
 from rnca_gui.data.readers.feature_columns import NAME_HEADERS, feature_columns
 from rnca_gui.data.readers.formats import read_grid
 from rnca_gui.data.readers.grid import Grid, unnamed
+from rnca_gui.data.readers.images import named_as_image
 from rnca_gui.data.readers.vectors import split_vectors
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
@@ -68,6 +69,8 @@ def is_matrix(array: Array) -> bool:
 
 
 def array_features(title: str, arrays: Mapping[str, Array], skipped: list[Skipped]) -> Features:
+    if len(arrays) > 1 and all(map(named_as_image, arrays)):
+        arrays = _stacked(arrays)
     matrices = [name for name, array in arrays.items() if is_matrix(array)]
     key = first_named(FEATURE_ARRAYS, matrices) or (matrices[0] if len(matrices) == 1 else None)
     if key is None:
@@ -90,6 +93,14 @@ def array_features(title: str, arrays: Mapping[str, Array], skipped: list[Skippe
         raise UserError(why_skipped(lost).strip())
     columns = number_columns(values, arrays.get("feature_names", np.empty(0)))
     return Features(title, columns, others, skipped=skipped)
+
+
+def _stacked(vectors: Mapping[str, Array]) -> dict[str, Array]:
+    """From a vector under each image's name."""
+    if len(sizes := sorted({vector.size for vector in vectors.values()})) > 1:
+        raise UserError(f"The images' vectors differ in length: {listing(map(str, sizes))}.")
+    rows = [vector.ravel() for vector in vectors.values()]
+    return {"features": np.array(rows), "paths": np.array(list(vectors))}
 
 
 def _table_features(title: str, grid: Grid, source: Source, progress: Progress) -> Features:

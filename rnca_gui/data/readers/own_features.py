@@ -25,6 +25,7 @@ from rnca_gui.data.labels import (
 from rnca_gui.data.readers.feature_files import Features
 from rnca_gui.data.readers.feature_rows import Match, match_rows
 from rnca_gui.data.readers.folders import NO_LABELS
+from rnca_gui.data.readers.grid import unnamed
 from rnca_gui.data.readers.roles import choose_label, choose_subject
 from rnca_gui.data.source import NO_FEATURES, Alignment, Source
 from rnca_gui.errors import UserError
@@ -131,7 +132,7 @@ def _labels_beside(
             continue
         if asked or len(set(cells)) <= max(2, 0.8 * len(cells)) or first_named(LABEL_NAMES, [name]):
             labels[name] = read_labels(name, cells, source, notes)
-        else:
+        elif name != unnamed(0):
             unused.append(name)
     if unused:
         notes.append(
