@@ -12,7 +12,7 @@ from rnca_gui.arrays import Array, Bools, Floats
 from rnca_gui.data.audit.columns import is_measurement, measurement_message
 from rnca_gui.data.dataset import MISSING, no_progress
 from rnca_gui.data.labels import PLAIN_GAPS, bare, labels_of, listing, number_text, plural, tidy
-from rnca_gui.data.own_split import SPLIT
+from rnca_gui.data.own_split import SPLIT, tested_names
 from rnca_gui.data.readers.array_files import write_npz
 from rnca_gui.data.readers.array_names import CATEGORIES, IMAGE_PATHS, ROW_NAMES
 from rnca_gui.data.readers.columns import LARGEST_NUMBER
@@ -36,22 +36,31 @@ class _Samples:
 
 
 def write_samples(
-    path: Path, X: Any, y: Any, images: Any, groups: Any, test: Any
-) -> tuple[Source, int]:
-    """Write the arguments of `explore` to an .npz file. Returns its Source, and the length of X.
+    path: Path, X: Any, y: Any, images: Any, groups: Any, test: Any, by: Any, ignore: Any
+) -> tuple[Source, int, str | None]:
+    """Write the arguments of `explore` to an .npz file.
 
-    The rows keep their order, and those of a separate test set follow them.
+    Returns its Source, the length of X, and the name of the label `by`. The rows keep their order,
+    and those of a separate test set follow them.
     """
     roles = {"y": y, "groups": groups, "images": images, "test": test}
     columns = _columns_of(X)
     roles = {role: _take_column(role, value, columns) for role, value in roles.items()}
+    ignored = [] if ignore is None else list(map(str, np.ravel(ignore)))
+    if columns is not None:
+        # An ignored column may hold anything, such as dates. Only `by` is still of use.
+        with_role = set(_columns_of(X) or ()) - set(columns)
+        dropped = set(ignored) - ({by} if isinstance(by, str) else set())
+        for name in sorted(dropped - with_role):
+            _take_column("ignore", name, columns)
+        ignored = [name for name in ignored if name not in dropped]
     samples = _samples(X if columns is None else columns, X, roles["y"], roles["images"], "")
     count, label = len(samples.y), _title(y, "class", columns or ())
     _check_classes(label, samples.y)
     subjects = None if groups is None else _texts(_vector("groups", roles["groups"], count))
     tested = None
     if _is_pair(test):
-        samples = _joined(samples, _test_samples(test, samples))
+        samples = _joined(samples, _test_samples(test, samples, columns or ()))
         tested = np.arange(len(samples.y)) >= count
     elif test is not None:
         tested = _test_mask(roles["test"], count)
@@ -60,14 +69,19 @@ def write_samples(
     if subjects is not None:
         subject = _title(groups, "subject", [label, *(columns or ())])
         arrays[subject] = np.r_[subjects, [""] * (len(samples.y) - count)]
+    if not (by is None or isinstance(by, str)):
+        if _is_pair(test):
+            raise UserError("With test=(X_test, y_test), by must name a column of both frames.")
+        values, by = _vector("by", by, count), _title(by, "by", [*arrays, *(columns or ())])
+        arrays[by] = _texts(values)
     if tested is not None:
         arrays[SPLIT] = np.where(tested, "test", "train")
     write_npz(path, arrays)
     source = Source(
-        str(path), label, subject, own_split=tested is not None,
+        str(path), label, subject, tuple(ignored) or None, own_split=tested is not None,
         pixels="auto" if columns is None else "no", without=("spellings", "missing-words"),
     )  # fmt: skip
-    return source.replace(features=source.path) if images is not None else source, count
+    return source.replace(features=source.path) if images is not None else source, count, by
 
 
 def _columns_of(X: Any) -> dict[str, Any] | None:
@@ -165,12 +179,19 @@ def _table(name: str, columns: dict[str, Any]) -> dict[str, Array]:
             parts = _numbers(where, values).T
             table |= {f"{title} {index + 1}": part for index, part in enumerate(parts)}
         elif values.ndim != 1 or not values.size or values.dtype.kind in "mM":
-            raise UserError(f"{where} must hold a number or a category for each sample.")
+            raise UserError(
+                f"{where} must hold a number or a category for each sample. Drop it, or pass "
+                f"ignore=[{title!r}]."
+            )
         elif values.dtype.kind in "biufc":
             _check_range(where, values)
             table[title] = values
-        elif all(isinstance(each, int | float | np.number) or not _text(each) for each in values):
-            table[title] = np.array([each if _text(each) else np.nan for each in values], float)
+        elif all(
+            isinstance(each, int | float | np.number) or not class_text(each) for each in values
+        ):
+            table[title] = np.array(
+                [each if class_text(each) else np.nan for each in values], float
+            )
             _check_range(where, table[title])
         else:
             table[title] = _texts(values)
@@ -195,10 +216,11 @@ def _check_length(name: str, length: int, count: int, owner: str) -> None:
 
 
 def _texts(values: Any) -> Array:
-    return np.array([_text(each) for each in np.asarray(values).tolist()], str)
+    return np.array([class_text(each) for each in np.asarray(values).tolist()], str)
 
 
-def _text(value: object) -> str:
+def class_text(value: object) -> str:
+    """The name of a class or a category. Empty for a missing value."""
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return ""
     if isinstance(value, bytes):
@@ -225,7 +247,7 @@ def _is_pair(test: Any) -> bool:
     return not isinstance(test[0], int | float | str | np.generic)
 
 
-def _test_samples(test: Any, ours: _Samples) -> _Samples:
+def _test_samples(test: Any, ours: _Samples, wanted: Collection[str]) -> _Samples:
     if len(test) not in (2, 3):
         raise UserError("Give a test set as (X_test, y_test) or (X_test, y_test, images_test).")
     X, y, images = (*test, None)[:3]
@@ -233,6 +255,8 @@ def _test_samples(test: Any, ours: _Samples) -> _Samples:
         raise UserError("Give images for both sets or for neither: test=(X_test, y_test, images).")
     columns = _columns_of(X)
     y, images = _take_column("y_test", y, columns), _take_column("images_test", images, columns)
+    if columns is not None:
+        columns = {name: column for name, column in columns.items() if name in wanted} or columns
     return _samples(X if columns is None else columns, X, y, images, "_test")
 
 
@@ -271,6 +295,8 @@ def _test_mask(test: Any, count: int) -> Bools:
         if len(outside := chosen[(chosen < 0) | (chosen >= count)]):
             raise UserError(f"test names row {outside[0]}, but X has rows 0 to {count - 1}.")
         mask = np.isin(np.arange(count), chosen)
+    elif chosen.ndim == 1 and (parts := tested_names(set(texts := _texts(chosen)))):
+        mask = np.isin(_vector("test", texts, count), parts)
     else:
         raise UserError(
             "test must be (X_test, y_test), a boolean mask, or indices into X. For a random "
@@ -293,8 +319,8 @@ def _sample_arrays(samples: _Samples) -> dict[str, Array]:
             if (size := len(labels.classes)) > MOST_CATEGORIES or size == len(column) > 3:
                 raise UserError(
                     f"Column {name!r} has {size:,} different texts, such as "
-                    f"{listing(labels.classes[:2])}, and so is no feature. Drop it, or make it "
-                    "the index."
+                    f"{listing(labels.classes[:2])}, and so is no feature. Drop it, make it the "
+                    f"index, or pass ignore=[{name!r}]."
                 )
             arrays[f"{CATEGORIES}{index}"] = np.array(labels.classes)
             column = np.where(labels.codes == MISSING, np.nan, labels.codes)

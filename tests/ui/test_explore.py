@@ -10,6 +10,7 @@ import pytest
 from jupyter_client.manager import start_new_kernel
 from PyQt6.QtCore import QPoint, Qt, QTimer
 from PyQt6.QtWidgets import QApplication
+from scipy.sparse import csr_matrix
 from sklearn.decomposition import PCA
 
 import rnca_gui
@@ -116,6 +117,26 @@ def test_a_table_keeps_its_names_and_a_saved_study_holds_it(opened, settle, tmp_
     assert load(read_study(tmp_path / "s.rnca").spec("faces").train).checksum == data.checksum
 
 
+def test_ignored_columns_a_further_label_and_a_column_of_parts(opened, settle):
+    table = {"a": X[:, 0], "b": X[:, 1], "day": np.arange(40).astype("datetime64[D]")}
+    table |= {"name": [f"p{n}" for n in range(40)], "part": ["train"] * 30 + ["test"] * 10}
+    view, window = opened(
+        table,
+        y * 1.0,
+        test="part",
+        ignore=["day", "name", "part"],
+        by=["f", "m"] * 20,
+        classes=[0.0, 1.0],
+    )
+    snapshot = settle(window.current)
+    data = snapshot.task.train.dataset
+    assert (data.feature_names, data.labels[snapshot.spec.by].classes) == (("a", "b"), ("f", "m"))
+    assert sorted(snapshot.task.test.rows) == list(range(30, 40))
+    np.testing.assert_array_equal(
+        view.metric.predict(csr_matrix(X[:, :2])), view.metric.predict(table)
+    )
+
+
 def test_in_a_script_it_returns_when_the_window_closes(qtbot):
     QTimer.singleShot(0, lambda: windows()[0].close())
     view = explore(X, y, test=np.arange(10), lam=2, lams=[2])
@@ -146,6 +167,9 @@ def test_in_a_script_it_returns_when_the_window_closes(qtbot):
         ({"methods": [3]}, "scikit-learn estimators"),
         ({"methods": "svc"}, "not a method"),
         ({"normalize": "length"}, "Did you mean 'normalise'"),
+        ({"random_state": 1}, "Did you mean 'seed'"),
+        ({"X": {"a": X[:, 0]}, "ignore": "b"}, "ignore='b' is no column"),
+        ({"by": y, "test": (X, y)}, "column of both frames"),
         ({"lam": -1}, "at least 0"),
     ],
 )

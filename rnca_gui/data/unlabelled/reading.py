@@ -68,6 +68,7 @@ def read_source(source: Source, format: InputFormat, progress: Progress) -> NewS
 def read_object(X: Any, format: InputFormat, eyes: Any = None) -> NewSamples:
     """Whatever `Metric.transform` takes."""
     given = None if eyes is None else _given_eyes(eyes, format)
+    X = X.toarray() if hasattr(type(X), "toarray") else X
     if isinstance(X, str | os.PathLike) and given is None:
         return read_source(Source(os.fspath(X)), format, no_progress)
     if (frame := _as_frame(X, format)) is not None:

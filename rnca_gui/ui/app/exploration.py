@@ -97,8 +97,9 @@ class Exploration:
         return float(self._trained().rnca.lam if self._spec.lam is None else self._spec.lam)
 
     @lam.setter
-    def lam(self, value: float | None) -> None:
+    def lam(self, value: float | str | None) -> None:
         self._look()
+        value = None if value == "auto" else value
         self._spec = with_changes(self._spec, plain_values({"lam": value}))
         if self._open is not None:
             self._open[1].set_spec(self._spec)

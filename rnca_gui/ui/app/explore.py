@@ -14,7 +14,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from rnca_gui.data.in_memory import write_samples
+from rnca_gui.data.in_memory import class_text, write_samples
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.learners.permission import allow
@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 # The choices of the import dialog that apply to arrays.
 _READING = ("pixels", "shape", "group_copies", "ignore")
+# scikit-learn's names for settings.
+_ALIASES = {"random_state": "seed", "test_size": "test_share", "alpha": "lam", "k": "n_neighbors"}
 
 
 def explore(
@@ -58,7 +60,8 @@ def explore(
         Each sample's subject. A random split keeps a subject's samples on one side.
     test : tuple, array-like or str, default=None
         `(X_test, y_test)`, with the test images as a third item if `images` is given; or a boolean
-        mask, indices into `X`, or the name of a boolean column. By default, a random part.
+        mask, indices into `X`, or a vector of "train" and "test"; or the name of such a
+        column. By default, a random part.
     methods : estimator, str, or a list or dict of these, default=None
         Further methods to compare: scikit-learn transformers or classifiers, "MODULE:NAME", or the
         key of a method of the program, such as "rknn". A dict's keys name its estimators.
@@ -68,7 +71,7 @@ def explore(
     **settings
         Settings of the Faces workspace by their names in a study file, such as `lam=3`,
         `n_components=8` or `normalise="length"`; and the import choices `pixels`, `shape`,
-        `group_copies` and `ignore`.
+        `group_copies` and `ignore`. `by`, the label by which errors are counted, may be an array.
 
     Returns
     -------
@@ -93,7 +96,8 @@ def explore(
     if block not in (None, True, False):
         raise UserError(f"block must be True, False or None, not {block!r}.")
     file = Path(tempfile.mkdtemp(dir=temporary_store()), "samples.npz")
-    source, count = write_samples(file, X, y, images, groups, test)
+    by, ignore = settings.get("by"), settings.pop("ignore", None)
+    source, count, settings["by"] = write_samples(file, X, y, images, groups, test, by, ignore)
     spec = _with_methods(_with_settings(source, settings), methods)
     allow(spec.method)
     _check_system()
@@ -115,16 +119,17 @@ def _with_settings(source: Source, settings: Mapping[str, Any]) -> FacesSpec:
             close = get_close_matches(
                 name, [*known, "images", "groups", "methods", "block"], 1, 0.5
             )
-            advice = f"Did you mean {close[0]!r}?" if close else f"Choose from: {', '.join(known)}."
+            meant = _ALIASES.get(name) or next(iter(close), None)
+            advice = f"Did you mean {meant!r}?" if meant else f"Choose from: {', '.join(known)}."
             raise UserError(f"explore has no setting {name!r}. {advice}")
     plain = plain_values(settings)
     if plain.get("lam") == "auto":
         plain["lam"] = None
     # Classes are text here, whatever they are in y.
     if plain.get("positive") is not None:
-        plain["positive"] = str(plain["positive"])
+        plain["positive"] = class_text(plain["positive"])
     if isinstance(plain.get("classes"), list):
-        plain["classes"] = list(map(str, plain["classes"]))
+        plain["classes"] = list(map(class_text, plain["classes"]))
     reading = {name: plain.pop(name) for name in _READING if name in plain}
     return with_changes(PLAIN_FACES.replace(train=source), plain | {"train": reading})
 
