@@ -1,69 +1,268 @@
-"""Takes the pictures in docs/images/ from the real window, on the sample data."""
+"""Takes the pictures in docs/images/ from the real window, on the sample data.
 
+With --size, --theme and --out, it shows how the same screens look elsewhere.
+"""
+
+import argparse
 import os
+import shutil
 import tempfile
+from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageQt
 from PyQt6.QtTest import QTest
-from PyQt6.QtWidgets import QApplication
+from PyQt6.QtWidgets import QApplication, QWidget
 
-from rnca_gui.studies.examples import opening_specs
+from rnca_gui.data.source import Source
+from rnca_gui.learners import permission
+from rnca_gui.lessons.files import bundled_lessons
+from rnca_gui.paths import SAMPLE_DATA
+from rnca_gui.studies.examples import EXAMPLES, OPENING, PLAIN_FACES, opening_specs
+from rnca_gui.studies.faces.inspection import Sample
 from rnca_gui.ui.shell.features import build_window
 from rnca_gui.ui.shell.window import Window
+from rnca_gui.ui.teaching.lessons import Lessons
+from rnca_gui.ui.widgets.theme import looks
 
 FOLDER = Path(__file__).parents[1] / "docs" / "images"
 ANIMATION_SIZE = (1024, 576)
+# The settings of docs/tutorial.md.
+TUTORIAL = {"vote": "soft", "balanced_vote": True, "lam": None}
+# Each sets up a new window, and returns the dialog to picture, if any.
+SCENES: dict[str, Callable[[Window], QWidget | None]] = {}
 
 
-def at_rest(window: Window) -> Image.Image:
-    while window.current.runner.status.busy:
+def scene(set_up: Callable[[Window], QWidget | None]) -> None:
+    SCENES[set_up.__name__] = set_up
+
+
+def wait_until(done: Callable[[], object]) -> None:
+    QTest.qWait(200)
+    while not done():
         QTest.qWait(20)
     QTest.qWait(900)
-    return ImageQt.fromqimage(window.grab().toImage()).convert("RGB")
 
 
-def slider_animation(window: Window) -> None:
-    frames = []
-    scale = window.current.slider.scale
-    between = (np.sqrt(a * b) for a, b in pairwise((scale.low, *scale.marks)))
+def rest(window: Window) -> None:
+    wait_until(lambda: not window.current.runner.status.busy)
+
+
+def picture(widget: QWidget) -> Image.Image:
+    return ImageQt.fromqimage(widget.grab().toImage()).convert("RGB")
+
+
+def show(window: Window, name: str, example: str | None = OPENING, **changes: Any) -> Any:
+    """The workspace, trained. Without an example, it has the plain settings of Faces."""
+    known = EXAMPLES.get(name, {}).get(example or "")
+    spec = known.spec if known else opening_specs()[name] if example else PLAIN_FACES
+    window.workspace(name).load(spec.replace(**changes))
+    window.show_workspace(name)
+    for key in known.pages if known else ():
+        window.current.panels()[key].turn_to(key)
+    rest(window)
+    return window.current
+
+
+def tutorial_data() -> Source:
+    if not Path("photos").exists():
+        shutil.copytree(SAMPLE_DATA / "orl", "photos")
+        Path("new_photos").mkdir()
+        for person in ("s37", "s38", "s39", "s40"):
+            shutil.move(f"photos/{person}", "new_photos")
+    return Source(str(Path("photos").resolve()), label="glasses")
+
+
+@scene
+def faces(window: Window) -> None:
+    show(window, "faces")
+
+
+@scene
+def boundaries(window: Window) -> None:
+    show(window, "boundaries")
+
+
+@scene
+def benchmarks(window: Window) -> None:
+    show(window, "benchmarks")
+
+
+@scene
+def stage(window: Window) -> None:
+    workspace = show(window, "faces")
+    workspace.stage.show(workspace.stage.usual)
+
+
+@scene
+def variance(window: Window) -> None:
+    show(window, "faces", "variance").stage.show(["resampled_filters", "bias_variance"])
+
+
+@scene
+def resamples(window: Window) -> None:
+    show(window, "boundaries", "variance").stage.show(["resamples", "bias_variance"])
+
+
+@scene
+def warp(window: Window) -> None:
+    show(window, "boundaries", "warp").stage.show(["map_kernel_rnca", "warp_kernel_rnca"])
+
+
+@scene
+def lesson(window: Window) -> None:
+    show(window, "faces")
+    window.findChild(Lessons).guide.open(list(bundled_lessons())[1])
+
+
+@scene
+def sample(window: Window) -> None:
+    workspace = show(window, "faces")
+    workspace.inspector.inspect(Sample(workspace.snapshot.task, "test", 0))
+
+
+@scene
+def components(window: Window) -> None:
+    people = Source("sample:orl", label="subject")
+    workspace = show(window, "faces", None, train=people, n_components=16, lam=1.5)
+    workspace.stage.show(["scatters"])
+    workspace.layouts.choose("tsne")
+    wait_until(workspace.layouts.cancel.isHidden)
+
+
+@scene
+def mistakes(window: Window) -> None:
+    workspace = show(window, "faces", "shirts", lam=30.0)
+    workspace.stage.show(["confusion", "test_scatter"])
+    rest(window)
+    workspace.tables.tables["confusion"].cell_chosen.emit(2, 4)
+
+
+@scene
+def suspects(window: Window) -> None:
+    workspace = show(window, "faces")
+    workspace.labels.find_suspects()
+    rest(window)
+    workspace.stage.show(["suspects"])
+
+
+@scene
+def unseen(window: Window) -> None:
+    show(window, "faces", "unseen")
+
+
+@scene
+def audit(window: Window) -> None:
+    show(window, "faces", None, train=Source("sample:orl", label="glasses", subject="none"))
+
+
+@scene
+def features(window: Window) -> None:
+    """The features are the mean vertical change of brightness in 8×8 blocks of each photo."""
+    source = tutorial_data()
+    paths = sorted(Path("photos").glob("*/*.png"))
+    edges = (abs(np.diff(np.asarray(Image.open(path), np.float32), axis=0)) for path in paths)
+    rows = [np.ravel(Image.fromarray(each).resize((8, 8), Image.Resampling.BOX)) for each in edges]
+    np.savez("edges.npz", features=rows, paths=[path.as_posix() for path in paths])
+    source = source.replace(features=str(Path("edges.npz").resolve()))
+    show(window, "faces", None, train=source, show=("nca",)).inspector.tools.portraits.trigger()
+
+
+@scene
+def method(window: Window) -> None:
+    permission.allow(added := ("sklearn.tree:DecisionTreeClassifier",))
+    show(window, "boundaries", method=added)
+
+
+@scene
+def tutorial_import(window: Window) -> QWidget:
+    show(window, "faces").data.open(tutorial_data(), "train")
+    dialog: Any = QApplication.activeModalWidget()
+    dialog.resize(1120, 660)
+    wait_until(dialog.open_button.isEnabled)
+    return dialog
+
+
+@scene
+def tutorial_lambda(window: Window) -> None:
+    show(window, "faces", None, train=tutorial_data(), **TUTORIAL)
+
+
+@scene
+def tutorial_mistakes(window: Window) -> None:
+    workspace = show(window, "faces", None, train=tutorial_data(), **TUTORIAL, by="subject")
+    workspace.tables.turn_to("errors_by_label")
+    rest(window)
+    view = workspace.tables.tables["errors_by_label"]
+    view.sort_by(2)
+    view.sort_by(2)
+    view.cell_chosen.emit(view.order[0], 2)
+
+
+@scene
+def tutorial_photo(window: Window) -> None:
+    inspector = show(window, "faces", None, train=tutorial_data(), **TUTORIAL).inspector
+    shutil.copy("photos/labels.csv", "new_photos")
+    inspector.place_photo(Path("new_photos/s37/1.png").resolve())
+    wait_until(inspector.sample_page.isVisible)
+
+
+def save_slider(window: Window, path: Path) -> None:
+    frames, scale = [], show(window, "faces").slider.scale
+    between = (np.sqrt(a * b) for a, b in pairwise(scale.marks))
     for lam in sorted({0.0, *scale.marks, *(float(f"{lam:.1g}") for lam in between)}):
         window.current.change(lam=lam)
-        frames.append(at_rest(window).resize(ANIMATION_SIZE, Image.Resampling.LANCZOS))
+        rest(window)
+        frames.append(picture(window).resize(ANIMATION_SIZE, Image.Resampling.LANCZOS))
     # One palette for all frames, so that only what moves is stored again.
     palette = frames[len(frames) // 2].quantize(255, Image.Quantize.MAXCOVERAGE)
     frames = [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
     ends = [1400, *[340] * (len(frames) - 2)]
     there_and_back = frames[1:] + frames[-2:0:-1]
-    frames[0].save(
-        FOLDER / "slider.gif",
-        save_all=True,
-        append_images=there_and_back,
-        duration=ends * 2,
-        loop=0,
-    )
+    frames[0].save(path, save_all=True, append_images=there_and_back, duration=ends * 2, loop=0)
+
+
+def take(name: str, size: tuple[int, int], theme: str, folder: Path) -> None:
+    window = build_window()
+    looks.apply(theme, 1.0)
+    window.resize(*size)
+    window.show()
+    if name == "slider":
+        save_slider(window, folder / "slider.gif")
+    else:
+        dialog = SCENES[name](window)
+        rest(window)
+        found = picture(dialog or window)
+        found = found.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1, dither=Image.Dither.NONE)
+        found.save(folder / f"{name}.png", optimize=True)
+        if dialog is not None:
+            dialog.close()
+    window.close_guards.clear()
+    window.close()
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=[*SCENES, "slider"])
+    parser.add_argument("--size", type=int, nargs=2, default=(1366, 768))
+    parser.add_argument("--theme", choices=("light", "dark"), default="light")
+    parser.add_argument("--out", type=Path, default=FOLDER)
+    arguments = parser.parse_args()
+    folder = arguments.out.resolve()
+    folder.mkdir(exist_ok=True)
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    FOLDER.mkdir(exist_ok=True)
     application = QApplication([])
-    window = build_window()
-    window.resize(1366, 768)
-    window.show()
-    for name in ("benchmarks", "boundaries", "faces"):
-        window.workspace(name).load(opening_specs()[name])
-        window.show_workspace(name)
-        at_rest(window).save(FOLDER / f"{name}.png", optimize=True)
-    slider_animation(window)
-    window.close_guards.clear()
-    window.close()
+    with tempfile.TemporaryDirectory() as home:
+        os.chdir(home)
+        for name in arguments.names:
+            os.environ["RNCA_HOME"] = str(Path(home, "homes", name))
+            take(name, arguments.size, arguments.theme, folder)
+        os.chdir(folder)
     application.quit()
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["RNCA_HOME"] = home
-        main()
+    main()

@@ -31,4 +31,4 @@ def test_every_command_is_understood():
 def test_the_readme_example_runs():
     names = {}
     exec(*blocks(ROOT / "README.md", "python"), names)
-    assert names["places"].shape == (1797, 2) and names["places"].any()
+    assert names["embedding"].shape == (1797, 2) and names["embedding"].any()

@@ -14,7 +14,10 @@ from rnca_gui.studies.faces.spec import FacesSpec
 OPENING = "opening"
 # The window's settings for data of the user's choice.
 PLAIN_FACES = FacesSpec(lam_range="data")
-_GLASSES = PLAIN_FACES.replace(label_noise=0.1, start="random", vote="soft", balanced_vote=True)
+# λ = 10 is one of its filter columns, so that the curve has no second dot close to it.
+_GLASSES = PLAIN_FACES.replace(
+    lam=10.0, label_noise=0.1, start="random", vote="soft", balanced_vote=True
+)
 _FASHION = PLAIN_FACES.replace(train=Source("sample:fashion"), test_share=0.3, vote="soft")
 # Changing these settings still counts as showing the same example.
 _EXPLORED = (

@@ -86,7 +86,7 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         self.roc = ListedPanel("faces", "roc", self.change)
         self.more_curves = MoreTabs(self.curves, tuple(self.curves.requests), "More curves", "By λ")
         self.curves.tools.addWidget(self.more_curves)
-        rarer = [key for key in self.tables.pages if key != "retrieval"][2:]
+        rarer = [key for key in self.tables.pages if key not in ("errors", "retrieval")]
         self.more_tables = MoreTabs(self.tables, rarer, "More tables")
         self.more_tables.give_tab(BY_LABEL)
         self.more_tables.choices.addSeparator()

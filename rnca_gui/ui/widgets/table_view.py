@@ -26,7 +26,7 @@ Role = Qt.ItemDataRole
 Align = Qt.AlignmentFlag
 Hint = QAbstractItemView.ScrollHint
 PADDING = 4
-LOWEST_ROW, ROW_HEIGHT, TALLEST_ROW = 16, 19, 26
+LOWEST_ROW, ROW_HEIGHT, TALLEST_ROW = 15, 19, 26
 WIDEST_COLUMN = 320
 LARGEST_ZOOM = 2.0
 # The names in the first column give way to the numbers down to this width.
