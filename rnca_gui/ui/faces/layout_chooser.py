@@ -63,7 +63,7 @@ class LayoutChooser(QWidget):
         count = max(snapshot.n_components, *(pin.spec.n_components for pin in snapshot.pins), 0)
         if count <= 2:
             self.chosen = "principal"
-        if max(self.components) >= snapshot.n_components or self.chosen != "components":
+        if max(*self.components, 2) >= snapshot.n_components or self.chosen != "components":
             self.components = (0, 1)
         self.setVisible(count > 2)
         self.choice.set_value(self.chosen)

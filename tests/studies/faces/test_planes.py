@@ -14,7 +14,7 @@ from rnca_gui.output.faces_planes import layout_note
 from rnca_gui.studies.faces import baselines
 from rnca_gui.studies.faces.inspection import tsne
 from rnca_gui.studies.faces.inspection.planes import plane_of
-from rnca_gui.studies.faces.snapshot import Pin
+from rnca_gui.studies.faces.snapshot import Pin, Projection
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
 from rnca_gui.studies.study import Cancelled
@@ -82,3 +82,14 @@ def test_a_pin_that_is_a_fit_of_the_grid_is_drawn_as_that_fit(snapshot):
     for fit in snapshot.grid:
         pinned = replace(snapshot, pins=(Pin(snapshot.spec, snapshot.task, fit, ()),))
         assert plane_of(pinned, fit) is plane_of(snapshot, fit)
+
+
+def test_a_fit_without_the_chosen_components_is_not_drawn_on_a_diagonal(snapshot):
+    whole = snapshot.rnca.projection
+    for count in (2, 3):
+        fewer = Projection(whole.filters[:count], whole.train[:, :count], whole.test[:, :count])
+        fit = replace(snapshot.rnca, projection=fewer)
+        pinned = replace(snapshot, pins=(Pin(snapshot.spec, snapshot.task, fit, ()),))
+        assert plane_of(pinned, fit, "components", (4, 5)) is plane_of(pinned, fit)
+        assert "a fit with fewer" in layout_note(pinned, "components", (4, 5))
+    assert "fewer" not in layout_note(snapshot, "components", (4, 5))

@@ -58,11 +58,15 @@ def plane_of(
     layout: str = "principal",
     components: tuple[int, int] = (0, 1),
 ) -> Plane | None:
-    """None if the fit has no picture. Until its t-SNE is computed, its principal axes stand in."""
+    """None if the fit has no picture.
+
+    Its principal axes stand in until its t-SNE is computed, or if it lacks one of `components`.
+    """
     if (projection := fit.projection) is None or fit.collapsed:
         return None
-    if layout == "components" or len(projection.filters) <= 2:
-        return _components(projection, components if layout == "components" else (0, 1))
+    chosen = layout == "components" and max(components) < len(projection.filters)
+    if chosen or len(projection.filters) <= 2:
+        return _components(projection, components if chosen else (0, 1))
     principal = _oriented(snapshot, fit)
     if layout != "tsne" or not fit.done or (points := _tsne.peek(digest_of(projection))) is None:
         return principal
