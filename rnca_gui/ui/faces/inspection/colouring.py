@@ -45,13 +45,13 @@ class ByOutcome(ByClass):
         if fit.scores is None:
             return np.zeros(len(parts_of(task)[part].y), np.intp), (UNKNOWN,)
         score = getattr(fit.scores, part)
-        return score.wrong.astype(np.intp), (RIGHT, WRONG)
+        return np.where(score.counted, score.wrong, 2).astype(np.intp), (RIGHT, WRONG, UNKNOWN)
 
     def entries(self, task: Task) -> list[LegendEntry]:
-        return [
-            LegendEntry("right", RIGHT.colour, RIGHT.shape),
-            LegendEntry("wrong", WRONG.colour, WRONG.shape),
-        ]
+        markers = {"right": RIGHT, "wrong": WRONG}
+        if task.unseen and any(1 in np.bincount(part.y) for part in parts_of(task).values()):
+            markers["not scored"] = UNKNOWN
+        return [LegendEntry(name, each.colour, each.shape) for name, each in markers.items()]
 
     def codes(self, task: Task, fit: Fit, part: str) -> Ints:
         return self.kinds(task, fit, part)[0] - (fit.scores is None)

@@ -160,7 +160,9 @@ class Gallery(Drawer):
     def _write_caption(self) -> None:
         judge, verdicts, words = self._judge, self._verdicts, self._words
         if words and judge and judge.scores and verdicts:
-            words += f" Verdicts of {judge.title}." * (judge.title not in words)
+            # As whole words, since "λ = 1" is also the start of "λ = 1/3".
+            named = any(f" {judge.title}{end}" in words for end in " :")
+            words += f" Verdicts of {judge.title}." * (not named)
             if self.worker.busy:
                 words = f"Sorting… {words}"
             elif verdicts.wrong.any() and self.order != "data" and judge.fit is None:

@@ -9,6 +9,7 @@ from rnca_gui.ui.faces.inspection.marks import Focus, Marks
 from rnca_gui.ui.faces.inspection.pointer import Pointer
 from rnca_gui.ui.faces.inspection.portraits import Portraits
 from rnca_gui.ui.faces.inspection.shading import Shading
+from rnca_gui.ui.faces.inspection.verdicts import NOT_SCORED
 from rnca_gui.ui.faces.scatter_grid import ScatterColumn
 
 NOTHING = np.empty(0, np.intp)
@@ -32,6 +33,8 @@ class InspectedScatter:
         if (shown := self.column.shown) is None or shown.fit.scores is None:
             return ""
         score = getattr(shown.fit.scores, self.part)
+        if not score.counted[position]:
+            return NOT_SCORED
         mark = "✓" if score.predicted[position] == score.truth[position] else "✗"
         return f"{mark} {shown.title} says {shown.task.classes[score.predicted[position]]}"
 

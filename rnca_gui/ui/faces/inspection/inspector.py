@@ -119,6 +119,9 @@ class Inspector(QObject):
                 LegendEntry(f"says {e.name}", e.colour, "square")
                 for e in class_entries(task.classes)
             ]
+        for number, pin in enumerate(snapshot.pins, 1):
+            if tools.colouring == ByClass() and pin.task.classes != task.classes:
+                entries += class_entries([f"Pin {number}: {name}" for name in pin.task.classes])
         self._workspace.scatter_pages.set_entries(entries, tools.colouring.title(task))
         trained = all(fit.done for fit in (*snapshot.compared, *snapshot.grid))
         for plot in self.plots:

@@ -14,6 +14,7 @@ from rnca_gui.ui.faces.inspection.card import fact_lines
 from rnca_gui.ui.faces.inspection.drawer import Drawer
 from rnca_gui.ui.faces.inspection.pictures import bars_image, picture_of
 from rnca_gui.ui.faces.inspection.tiles import Tile, Tiles, sample_tile
+from rnca_gui.ui.faces.inspection.verdicts import NOT_SCORED
 from rnca_gui.ui.faces.labels.editor import CorrectButton
 from rnca_gui.ui.faces.scatter_grid import Shown
 from rnca_gui.ui.faces.views import FacesViews
@@ -210,6 +211,9 @@ def _verdict(finding: Finding) -> str:
         return "has collapsed: nothing is nearest." if collapsed else "has no place for it yet."
     code, mark = found.predicted, ""
     if isinstance(who, Sample):
+        scores = finding.shown.fit.scores
+        if scores and not getattr(scores, who.part).counted[who.position]:
+            return NOT_SCORED
         code, mark = who.code, " ✓" if who.code == found.predicted else " ✗"
     share = _chance(found.shares[code])
     spec, says = finding.shown.spec, f"says {classes[found.predicted]}{mark}"

@@ -18,6 +18,7 @@ ORDERS = {
     "closest": "Least sure mistakes first",
     "data": "In the order of the data",
 }
+NOT_SCORED = "not scored: alone in its class"
 
 
 @dataclass(frozen=True)

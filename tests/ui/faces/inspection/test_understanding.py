@@ -8,6 +8,8 @@ from scipy.spatial.distance import cdist
 
 from rnca_gui.data.source import Source
 from rnca_gui.ui.faces.inspection.colouring import ByClass
+from rnca_gui.ui.faces.inspection.verdicts import NOT_SCORED
+from tests.studies.faces.test_unseen import named, write_people
 
 Key, Held, LEFT = Qt.Key, Qt.KeyboardModifier, Qt.MouseButton.LeftButton
 PEOPLE = {"train": Source("sample:orl", label="subject"), "lam": 0.3, "lams": (0.3,)}
@@ -103,3 +105,30 @@ def test_the_gallery_puts_the_surest_mistake_first(user):
     assert surest == sorted(surest, reverse=True)
     gallery.orders.actions()[1].trigger()
     assert ratios() == surest[::-1]
+
+
+def test_the_gallery_says_when_its_verdicts_are_of_another_lambda(user):
+    user.open(lam=1 / 3, lams=(1 / 3, 1.0), size=8)
+    user.click_cell(user.faces.tables.tables["errors"], 2, 6)
+    assert "Verdicts" not in user.inspector.gallery.caption.text()
+    user.change(lam=1.0)
+    assert user.inspector.gallery.caption.text().endswith("Verdicts of RNCA λ = 1.")
+
+
+def test_lone_samples_and_the_other_classes_of_a_pin_are_named(user, tmp_path):
+    people = write_people(tmp_path / "a.csv", named(0, 12), [4] * 8 + [1] * 4)
+    faces, legend = user.faces, user.faces.legend
+    first = user.open(train=people, protocol="unseen", lam=0.3, lams=(0.3,), show=()).task
+    faces.pin.click()
+    snapshot = user.change(seed=1)
+    pinned = [entry.name for entry in legend.entries[12:]]
+    assert pinned == [f"Pin 1: {name}" for name in first.classes]
+    user.colour_by("right and wrong")
+    assert [entry.name for entry in legend.entries] == ["right", "wrong", "not scored"]
+    legend.chosen.emit(2, False)
+    lone = np.flatnonzero(~snapshot.rnca.scores.test.counted)
+    assert faces.selection["test"].tolist() == lone.tolist()
+    plot = user.plot(0, "test")
+    user.inspector.inspect(plot.sample(lone[0]))
+    page = user.inspector.sample_page
+    assert plot.verdict(lone[0]) == page.methods[0].verdict.text() == NOT_SCORED
