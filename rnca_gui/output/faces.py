@@ -11,7 +11,7 @@ from rnca_gui.learners.registry import METHODS, method_info
 from rnca_gui.output.faces_pins import pin_detail, pin_title
 from rnca_gui.output.table import Cell, Column, Table, count_cell, percent_cell
 from rnca_gui.settings.text import format_number
-from rnca_gui.studies.faces.corrections import change_words
+from rnca_gui.studies.faces.corrections import change_words, repeats_test_corrections
 from rnca_gui.studies.faces.snapshot import (
     FacesSnapshot,
     Fit,
@@ -23,6 +23,7 @@ from rnca_gui.studies.faces.snapshot import (
 )
 
 PARTS = {"train": "Training", "test": "Test"}
+EDITED = " (edited)"
 BALANCED = "Balanced error: the mean of the classes' error rates, in per cent."
 STEP_LIMIT = "It stopped at its step limit, before it converged."
 WAITING = Cell("…", faint=True)
@@ -62,6 +63,15 @@ def task_title(task: Task) -> str:
     return f"{train.name}{'' if test is train else f' → {test.name}'}, {task.label}"
 
 
+def edited_mark(task: Task) -> str:
+    """For a column. A CSV file has no caption that could say that the test set was changed."""
+    return EDITED * bool(change_words(task.outcomes, "test"))
+
+
+def part_title(task: Task, part: str) -> str:
+    return PARTS[part] + edited_mark(task) * (part == "test")
+
+
 def class_table(task: Task) -> Table:
     """The paper's Table 1."""
 
@@ -96,10 +106,7 @@ def error_table(snapshot: FacesSnapshot) -> Table:
             "FN": f"False negatives: samples of {positive} that were missed.",
         }
     columns = [Column("Method", numeric=False)]
-    for group in (
-        PARTS["train"],
-        PARTS["test"] + " (edited)" * bool(change_words(task.outcomes, "test")),
-    ):
+    for group in (part_title(task, part) for part in PARTS):
         columns += [
             Column(title, group, tip=tip) for title, tip in {**counts, "%": BALANCED}.items()
         ]
@@ -168,7 +175,8 @@ def per_class_table(snapshot: FacesSnapshot) -> Table:
         return percent_cell(float(rate), faint=not fit.done)
 
     pairs = [(fit, part) for part in PARTS for fit in snapshot.compared]
-    columns = [Column(method_title(fit.method), f"{PARTS[part]}, %") for fit, part in pairs]
+    groups = {part: f"{part_title(snapshot.task, part)}, %" for part in PARTS}
+    columns = [Column(method_title(fit.method), groups[part]) for fit, part in pairs]
     rows = tuple(
         (Cell(name), *(cell(fit, part, code) for fit, part in pairs))
         for code, name in enumerate(snapshot.task.classes)
@@ -193,7 +201,8 @@ def lambda_table(snapshot: FacesSnapshot) -> Table:
             count_cell(fit.step) if fit.converged else Cell(f"{fit.step} (limit)", fit.step),
         )
 
-    titles = ("λ", "Training %", "Test %", "Fit", "Penalty", "Norm", "Zeros %", "Steps")
+    errors = (f"{part_title(snapshot.task, part)} %" for part in PARTS)
+    titles = ("λ", *errors, "Fit", "Penalty", "Norm", "Zeros %", "Steps")
     fits = [fit for fit in snapshot.by_lambda if fit.done]
     caption = f"λ = 0 is NCA. λmax is {format_number(snapshot.lam_max)}."
     return Table("by_lambda", "By λ", tuple(map(Column, titles)), tuple(map(cells, fits)), caption)
@@ -221,8 +230,9 @@ def components_table(snapshot: FacesSnapshot) -> Table | None:
     if not curves:
         return None
     columns, rows = [Column("r")], [[count_cell(int(r))] for r in curves[0].components]
+    titles = (f"{part_title(snapshot.task, 'test')} %", "Rank")
     for curve in curves:
-        columns += [Column(title, method_title(curve.method)) for title in ("Test %", "Rank")]
+        columns += [Column(title, method_title(curve.method)) for title in titles]
         for row, error, rank in zip(rows, curve.errors, curve.ranks.tolist(), strict=True):
             row += [percent_cell(error), WAITING if math.isnan(rank) else Cell(f"{rank:.1f}", rank)]
     caption = "Balanced test error, and the effective rank of the learned matrix."
@@ -247,7 +257,8 @@ def step_table(snapshot: FacesSnapshot) -> Table | None:
         return percent_cell(float(found[0])) if len(found) else Cell("")
 
     pairs = [(curve, part) for curve in curves for part in PARTS]
-    columns = (Column("Step"), *(Column(f"{PARTS[p]} %", step_title(c)) for c, p in pairs))
+    titles = {part: f"{part_title(snapshot.task, part)} %" for part in PARTS}
+    columns = (Column("Step"), *(Column(titles[p], step_title(c)) for c, p in pairs))
     rows = tuple((count_cell(step), *(cell(*pair, step) for pair in pairs)) for step in steps)
     caption = "Balanced errors. A step that is chosen by its test error flatters the result."
     return Table("by_step", "By step", columns, rows, caption)
@@ -268,7 +279,9 @@ def repeats_table(snapshot: FacesSnapshot) -> Table | None:
         against = (Cell(""),) * 2 if method == "rnca" else cells(gap, "+", gap.low * gap.high > 0)
         rows.append((Cell(method_title(method)), *cells(interval, ""), *against))
     columns = [Column("Method", numeric=False)]
-    for group in ("Test error, %", "Difference from RNCA"):
+    spec, task = snapshot.spec, snapshot.task
+    mark = EDITED if repeats_test_corrections(spec, task) else edited_mark(task)
+    for group in (f"Test error{mark}, %", "Difference from RNCA"):
         columns += [Column("Mean", group), Column("95 %", group)]
     caption = (
         f"Seeds: {found.seeds_done}. The intervals resample {found.unit} and seeds; a difference "

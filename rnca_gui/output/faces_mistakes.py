@@ -4,7 +4,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from rnca_gui.learners.registry import method_info
-from rnca_gui.output.faces import PARTS, WAITING, error_rows
+from rnca_gui.output.faces import PARTS, WAITING, edited_mark, error_rows, part_title
 from rnca_gui.output.table import Cell, Column, Table, count_cell, percent_cell
 from rnca_gui.studies.faces.inspection.error_rates import (
     MOST_CROSSED,
@@ -58,7 +58,7 @@ def confusion_table(snapshot: FacesSnapshot) -> Table:
         )  # fmt: skip
 
     columns = (
-        Column("True class", numeric=False),
+        Column(f"True class{edited_mark(snapshot.task)}", numeric=False),
         *(Column(names[code], "RNCA says", code=code) for code in codes),
     )
     rows = tuple(
@@ -71,7 +71,7 @@ def confusion_table(snapshot: FacesSnapshot) -> Table:
 def _pairs_table(snapshot: FacesSnapshot, score: Score | None) -> Table:
     fit, names = snapshot.rnca, snapshot.task.classes
     columns = (
-        Column("True class", numeric=False),
+        Column(f"True class{edited_mark(snapshot.task)}", numeric=False),
         Column("RNCA says", numeric=False),
         Column("Samples"),
         Column("Of", tip="The test samples of the true class."),
@@ -105,7 +105,7 @@ def by_label_table(snapshot: FacesSnapshot) -> Table | None:
             row.append(Cell("(all)" if group.code is None else task.classes[group.code]))
     headline = ""
     for part in found.parts:
-        headings = _rate_columns(part, found.subjects[part] is not None)
+        headings = _rate_columns(part_title(task, part), found.subjects[part] is not None)
         columns += headings
         if fit.scores is None:
             rows = [row + [WAITING] * len(headings) for row in rows]
@@ -125,7 +125,7 @@ def by_label_table(snapshot: FacesSnapshot) -> Table | None:
     )
 
 
-def _rate_columns(part: str, by_subject: bool) -> list[Column]:
+def _rate_columns(group: str, by_subject: bool) -> list[Column]:
     tips = {
         "Wrong": "Samples that were given a wrong class.",
         "Of": "All samples of the row.",
@@ -133,7 +133,7 @@ def _rate_columns(part: str, by_subject: bool) -> list[Column]:
         "95 %": f"{BY_SUBJECT if by_subject else WILSON}.",
     }
     tips |= {"Subjects": "How many different subjects the samples are of."} if by_subject else {}
-    return [Column(title, PARTS[part], tip=tip) for title, tip in tips.items()]
+    return [Column(title, group, tip=tip) for title, tip in tips.items()]
 
 
 def _rate_cells(rate: Rate, *, strong: bool, faint: bool) -> list[Cell]:

@@ -1,7 +1,7 @@
 """Retrieval and verification on unseen classes: their tables, charts and JSON."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -104,7 +104,7 @@ def retrieval_table(snapshot: FacesSnapshot) -> Table | None:
         f"searched for among the other {len(y) - 1:,} test samples. By chance, Recall@1 is "
         f"{100 * chance_recall(y):.2g} % and the equal error rate (EER) 50 %."
     )
-    columns = (Column("Method", numeric=False), *COLUMNS.values())
+    columns = (Column("Method", numeric=False), *_marked(snapshot, COLUMNS.values()))
     return Table("retrieval", "Retrieval", columns, tuple(body), caption)
 
 
@@ -133,7 +133,7 @@ def roc_table(snapshot: FacesSnapshot) -> Table | None:
         f"The per cent of the {pairs[0]:,} test pairs of one class that are accepted, when at most "
         f"this share of the {pairs[1]:,} pairs of two classes is."
     )
-    heading = (Column("Method", numeric=False), *columns)
+    heading = (Column("Method", numeric=False), *_marked(snapshot, columns))
     return Table("roc", "Verification", heading, tuple(body), caption)
 
 
@@ -159,8 +159,9 @@ def roc_chart(snapshot: FacesSnapshot) -> LineChart | None:
     floor = 20 * (min([80, *(y for line in lines for y in line.y)]) // 20)
     ticks = tuple((power, f"{100 * 10.0**power:g}") for power in range(lowest, 1))
     return LineChart(
-        tuple(lines), "False accepts, %", "True accepts, %", (lowest, 0), (floor, 100), ticks
-    )
+        tuple(lines), "False accepts, %", "True accepts, %", (lowest, 0), (floor, 100), ticks,
+        remark=snapshot.rnca.title,
+    )  # fmt: skip
 
 
 def retrieval_by_lambda(snapshot: FacesSnapshot) -> LineChart | None:
@@ -202,8 +203,14 @@ def retrieval_lambda_table(snapshot: FacesSnapshot) -> Table | None:
         if (found := retrieval_of(fit))
     )
     caption = "λ = 0 is NCA. A λ that is chosen by these test figures flatters the result."
-    columns = (Column("λ"), *COLUMNS.values())
+    columns = (Column("λ"), *_marked(snapshot, COLUMNS.values()))
     return Table("retrieval_by_lambda", "Retrieval by λ", columns, rows, caption)
+
+
+def _marked(snapshot: FacesSnapshot, columns: Iterable[Column]) -> list[Column]:
+    """Under the heading "Test (edited)", if it was."""
+    group = faces.part_title(snapshot.task, "test") if faces.edited_mark(snapshot.task) else ""
+    return [replace(column, group=group) for column in columns]
 
 
 def _name_cell(row: RetrievalRow) -> Cell:

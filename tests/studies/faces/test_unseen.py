@@ -17,11 +17,12 @@ from rnca_gui.learners.search import tuned_params
 from rnca_gui.methods import RNCA
 from rnca_gui.methods.nca.validation import class_folds
 from rnca_gui.methods.steps import last
+from rnca_gui.output.export.items import export_items
 from rnca_gui.output.export.metric import metric_file
 from rnca_gui.output.export.report import report_file
 from rnca_gui.output.export.result import Result
 from rnca_gui.output.faces_mistakes import confusion_table
-from rnca_gui.output.faces_retrieval import retrieval_table
+from rnca_gui.output.faces_retrieval import retrieval_table, roc_chart
 from rnca_gui.output.narration import narrate_faces
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.faces.inspection import Sample, account
@@ -265,3 +266,17 @@ def test_the_example_is_as_it_says(capsys):
     ]
     curve = [each["retrieval"]["map_at_r"] for each in printed["by_lambda"]]
     assert printed["retrieval"]["rnca"]["map_at_r"] > max(curve[0], curve[-1]) + 0.03
+
+
+def test_the_headings_of_test_figures_say_that_the_test_set_was_edited(spec):
+    task = task_of(spec)
+    edits = Corrector(task).changed((), {("train", int(task.test.rows[0])): None})
+    keys = ("errors", "errors_by_class", "confusion", "errors_by_label", "by_lambda", "by_step")
+    keys += ("repeats", "retrieval", "roc", "retrieval_by_lambda")
+    for corrections in ((), edits):
+        asked = spec.replace(corrections=corrections, by="a", repeats=1, by_step=True)
+        result = Result("faces", snapshot := FacesStudy().compute(asked))
+        for key in keys:
+            heading = export_items("faces")[key].file(result, ".csv").splitlines()[0]
+            assert (b"(edited)" in heading) == bool(corrections), key
+    assert roc_chart(snapshot).remark == "RNCA λ = 0.3"
