@@ -6,8 +6,7 @@ from typing import Any
 from rnca_gui.applying.metric import Metric
 from rnca_gui.data.audit.finding import Finding
 from rnca_gui.data.dataset import Progress, Skipped
-from rnca_gui.data.source import Source
-from rnca_gui.data.unlabelled.reading import read_source
+from rnca_gui.data.unlabelled.samples import NewSamples
 
 
 @dataclass(frozen=True)
@@ -41,8 +40,7 @@ class Predictions:
         }
 
 
-def predict_source(metric: Metric, source: Source, progress: Progress) -> Predictions:
-    samples = read_source(source, metric.input, progress)
+def predict_samples(metric: Metric, samples: NewSamples, progress: Progress) -> Predictions:
     features = metric.preprocessing.apply(samples.values, progress)
     places, codes = metric.coordinates(features).tolist(), metric.class_codes(features).tolist()
     shares, classes = metric.top_shares(features).tolist(), metric.classes.tolist()

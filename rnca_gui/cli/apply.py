@@ -25,7 +25,10 @@ _COMPONENTS_PRINTED = 4
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("metric", metavar="METRIC.npz", help="A metric that Faces exported.")
     parser.add_argument(
-        "data", metavar="DATA", help="A photo, a folder, a zip file, a table or a file of arrays."
+        "data",
+        metavar="DATA",
+        nargs="+",
+        help="One or more photos; or a folder, a zip file, a table or a file of arrays.",
     )
     parser.add_argument("--json", action="store_true", help="Print JSON.")
     parser.add_argument("--out", metavar="FILE", help="Write a .csv, .xlsx or .json file.")
@@ -37,14 +40,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from rnca_gui.applying.metric_file import read_metric
-    from rnca_gui.applying.predictions import predict_source
+    from rnca_gui.applying.predictions import predict_samples
+    from rnca_gui.data.unlabelled.reading import read_paths
     from rnca_gui.output.export.result import save
     from rnca_gui.output.export.tables import encode_table
     from rnca_gui.output.predictions import predictions_table
 
     out = None if arguments.out is None else _checked_output(arguments)
     metric = read_metric(Path(arguments.metric).expanduser())
-    source = spec_from_flags(Source, arguments, path=data_path(arguments.data))
+    source = spec_from_flags(Source, arguments, path=data_path(arguments.data[0]))
     if arguments.eye_table is not None:
         if not (table := Path(arguments.eye_table).expanduser().absolute()).is_file():
             raise UserError(f"--eye-table: there is no file {table}.")
@@ -52,7 +56,8 @@ def run(arguments: argparse.Namespace) -> int:
             raise UserError("--eye-table: the training samples were not aligned by their eyes.")
         source = source.replace(label_table=str(table))
     with progress_line() as monitor:
-        found = predict_source(metric, source, monitor.progress)
+        samples = read_paths(arguments.data, source, metric.input, monitor.progress)
+        found = predict_samples(metric, samples, monitor.progress)
     if all(row.predicted is None for row in found.rows):
         first = found.skipped[0]
         raise UserError(f"No sample could be read. {first.name}: {first.reason}")
@@ -77,7 +82,7 @@ def _checked_output(arguments: argparse.Namespace) -> Path:
         raise UserError(f"--out: name a file that ends in {', '.join(_SUFFIXES)}.")
     check_writable(out)
     if out.exists():
-        inputs = map(Path, filter(None, (arguments.data, arguments.eye_table)))
+        inputs = map(Path, filter(None, (*arguments.data, arguments.eye_table)))
         if any(path.exists() and out.samefile(path) for path in inputs):
             raise UserError(f"--out: {out} is the input. Name another file.")
         if not arguments.force:

@@ -39,6 +39,7 @@ def test_a_released_file_does_what_its_manual_did_and_says_what_it_lacks(apply, 
     found = apply(path, name)
     assert kinds(found) == ["old_metric", "other_shape" if name == "orl" else "empty_row"]
     assert predicted(found) == expected
+    assert ("aligned by the eyes" in found["warnings"][1]["message"]) == (name == "orl")
 
 
 def test_the_released_lines_work_on_a_new_file(export):

@@ -133,7 +133,20 @@ def test_photos_without_eyes_are_flagged_until_a_table_or_the_finder_gives_them(
     (new / "eyes.csv").write_text(table.format("3.png", 30, "5O", 60, 50))
     assert "eyes.csv: Column 'left_y'" in apply(metric, new)["warnings"][0]["message"]
     (new / "eyes.csv").unlink()
-    assert kinds(apply(export(source(people, eyes="given"))[1], new)) == ["no_eyes"]
+    metric = export(source(people, eyes="given"))[1]
+    assert kinds(apply(metric, new)) == ["no_eyes"]
+    (new / "eyes.csv").write_text(table.format("3.png", 900, 9, 990, 9))
+    assert kinds(apply(metric, new)) == ["no_eyes", "wrong_eyes"]
+
+
+def test_several_photos_and_tables_that_give_none(export, apply, refusal, people, tmp_path):
+    metric, photos = export(source(people))[1], [people / "s2/3.png", people / "s1/3.png"]
+    found = apply(metric, *photos)
+    assert (names(found), found["warnings"]) == (list(map(str, photos)), [])
+    np.testing.assert_allclose(places(found), load_metric(metric).transform(photos), atol=1e-4)
+    assert "must all be photos" in refusal(metric, *photos, people)
+    assert "learned on images" in refusal(metric, "sonar")
+    assert "1.png is not there" in refusal(metric, shutil.copy(people / "labels.csv", tmp_path))
 
 
 def test_eyes_that_were_corrected_apply_to_that_photo_alone(export, apply, people, tmp_path):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -37,6 +37,8 @@ class PreparedImage:
     eyes: Eyes | None = None
     # The kind of warning, if it could not be treated as the training images were.
     flag: str = ""
+    # Whether eyes were given that are not two points of the picture.
+    wrong_eyes: bool = False
 
 
 def prepare_photo(
@@ -58,7 +60,7 @@ def prepare_photo(
         return prepared
     if by_hand:
         raise UserError("The eyes must be two different points of the picture.")
-    return PreparedImage(prepared.pixels, prepared.eyes, prepared.flag or WRONG_EYES)
+    return PreparedImage(prepared.pixels, prepared.eyes, prepared.flag or WRONG_EYES, True)
 
 
 def _prepare(content: bytes, images: ImageFormat, eyes: Eyes | None) -> PreparedImage:
@@ -110,7 +112,7 @@ def flag_words(flag: str, images: ImageFormat, by_eyes: bool = False) -> str:
         else f"the metric does not say how its images were brought to {size} pixels"
     )
     if by_eyes:
-        return f"aligned by its eyes, but {cause}. The result may be unreliable."
+        return f"aligned by the eyes, but {cause}. The result may be unreliable."
     return f"cropped and resized by a guess, because {cause}. The result is unreliable."
 
 
@@ -123,7 +125,7 @@ def prepare_all(
     """`prepare` takes a position among the names, and runs in several threads."""
     limits.check_faces(len(names), max(images.shape))
     samples = NewSamples(list(names), np.zeros((len(names), math.prod(images.shape)), np.uint8))
-    flags: dict[int, str] = {}
+    done: dict[int, PreparedImage] = {}
 
     def job(row: int) -> None:
         try:
@@ -133,16 +135,22 @@ def prepare_all(
         except UserError as error:
             samples.unread[row] = str(error)
         else:
-            samples.values[row], flags[row] = prepared.pixels, prepared.flag
+            samples.values[row] = prepared.pixels
+            done[row] = replace(prepared, pixels=samples.values[row])
 
     in_threads(
-        job, list(range(len(names))), lambda: progress("Reading images", len(flags), len(names))
+        job, list(range(len(names))), lambda: progress("Reading images", len(done), len(names))
     )
     finder = "" if eye_finder.available() or images.eyes != "auto" else eye_finder.HOW_TO_INSTALL
     for flag in (NO_EYES, OTHER_SHAPE, WRONG_EYES, TAKEN_AS_ALIGNED):
         advice = f"{_GIVE_EYES} {finder}" if flag == NO_EYES else ""
-        rows = sorted(row for row in flags if flags[row] == flag)
-        samples.flag(flag, rows, "image", f"{flag_words(flag, images)} {advice}".strip())
+        rows_by_words: dict[str, list[int]] = {}
+        for row, each in sorted(done.items()):
+            if each.flag == flag or (flag == WRONG_EYES and each.wrong_eyes):
+                words = flag_words(flag, images, each.eyes is not None)
+                rows_by_words.setdefault(words, []).append(row)
+        for words, rows in rows_by_words.items():
+            samples.flag(flag, rows, "image", f"{words} {advice}".strip())
     return samples
 
 

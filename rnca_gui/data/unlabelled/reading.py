@@ -65,6 +65,18 @@ def read_source(source: Source, format: InputFormat, progress: Progress) -> NewS
         raise
 
 
+def read_paths(
+    paths: Sequence[str], source: Source, format: InputFormat, progress: Progress
+) -> NewSamples:
+    """One path of any kind, which is the source's, or several photos."""
+    if len(paths) < 2:
+        return read_source(source, format, progress)
+    photos = [Path(path).expanduser() for path in paths]
+    if others := [str(path) for path in photos if not named_as_image(path.name)]:
+        raise UserError(f"Several paths must all be photos, unlike {listing(others, 3)}.")
+    return read_photos(photos, list(map(tidy, paths)), _images(format), None, source, progress)
+
+
 def read_object(X: Any, format: InputFormat, eyes: Any = None) -> NewSamples:
     """Whatever `Metric.transform` takes."""
     given = None if eyes is None else _given_eyes(eyes, format)
@@ -150,6 +162,17 @@ def _read_path(path: Path, source: Source, format: InputFormat, progress: Progre
             paths = [path.parent / name.replace("\\", "/") for name in names]
             source = source.replace(label_table=source.label_table or str(path.absolute()))
             return read_photos(paths, names, format.images, None, source, progress)
+        try:
+            return _read_table(content, source, format, progress)
+        except UserError as error:
+            first = _photo_column(grid)[0]
+            advice = (
+                f"It names photos, but {path.parent / first} is not there."
+                if named_as_image(first)
+                else "The metric was learned on images: give photos, or a row of pixels for each."
+            )
+            error.args = (f"{error} {advice}",)
+            raise
     return _read_table(content, source, format, progress)
 
 
