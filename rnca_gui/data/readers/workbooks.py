@@ -74,6 +74,7 @@ def read_workbook(
 
 
 def _open(content: bytes, source: Source, progress: Progress) -> _Sheets:
+    merges = True
     if content.startswith(ZIP):
         archive = zipfile.ZipFile(io.BytesIO(content))
         limits.check_file(unpacked_size(archive))
@@ -84,7 +85,9 @@ def _open(content: bytes, source: Source, progress: Progress) -> _Sheets:
                 "that as .xlsx or .csv."
             )
         book = archive.read("xl/workbook.xml") if "xl/workbook.xml" in names else b""
-        if not (names & {"content.xml", "xl/workbook.bin"} or _STRICT in book):
+        # Merged cells are not read in these formats. For .ods, calamine would raise.
+        merges = not names & {"content.xml", "xl/workbook.bin"}
+        if merges and _STRICT not in book:
             import openpyxl
 
             xlsx = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
@@ -101,7 +104,7 @@ def _open(content: bytes, source: Source, progress: Progress) -> _Sheets:
             "This Office file has a password, is damaged, or is no spreadsheet. "
             "Save its table as .xlsx or .csv, without a password."
         ) from error
-    read = partial(_calamine_sheet, other, progress)
+    read = partial(_calamine_sheet, other, merges, progress)
     return {
         sheet.name: (sheet.visible == SheetVisibleEnum.Visible, partial(read, sheet.name))
         for sheet in other.sheets_metadata
@@ -131,7 +134,7 @@ def _xlsx_sheet(
     return sheet
 
 
-def _calamine_sheet(book: Any, progress: Progress, name: str) -> _Sheet:
+def _calamine_sheet(book: Any, merges: bool, progress: Progress, name: str) -> _Sheet:
     def as_openpyxl(value: Any) -> Any:
         if type(value) is date:
             return datetime(value.year, value.month, value.day)
@@ -140,7 +143,7 @@ def _calamine_sheet(book: Any, progress: Progress, name: str) -> _Sheet:
     page = book.get_sheet_by_name(name)
     limits.check_table(page.total_height, page.total_width)
     rows = (list(map(as_openpyxl, row)) for row in page.to_python(skip_empty_area=False))
-    spans = page.merged_cell_ranges or ()
+    spans = (page.merged_cell_ranges or ()) if merges else ()
     return _Sheet(
         _rows(rows, progress), [(a[1] + 1, a[0] + 1, b[1] + 1, b[0] + 1) for a, b in spans]
     )
