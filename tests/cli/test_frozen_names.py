@@ -16,7 +16,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 EVERYTHING = {
     "faces": "--lams 1,3 --lam 3 --validate --by-components --repeats 2 --rknn --kernel-rnca "
     '--suspects 3 --set {"corrections":[{"sample":"none","label":"class"}]} '
-    "--resamples 2 --learning-curve --by-step",
+    "--resamples 2 --learning-curve --by-step --by u",
     "boundaries": "--also rnca,kernel_rnca --resamples 2 --learning-curve --by-step",
     "benchmarks": "--splits 1 --folds 2",
     "inspect": "",
@@ -49,7 +49,7 @@ def test_the_json_has_just_the_keys_that_the_manual_gives(command, table, capsys
     documented = set(re.findall(r"`(\w+)`", section)) - {"null", "pin1", "pin3"}
     from_the_data = {"a", "b", "class"}
     named_elsewhere = {"knn", "rknn", "svm"} if command == "benchmarks" else set()
-    assert keys_of(printed) - from_the_data - named_elsewhere == documented
+    assert keys_of(printed) - from_the_data - named_elsewhere == documented - {"class"}
 
 
 def test_a_script_gets_what_the_command_prints_from_paths_and_numpy_numbers(table, capsys):

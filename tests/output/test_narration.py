@@ -51,7 +51,9 @@ def test_a_few_test_samples_bear_out_nothing():
     ],
 )
 def test_the_question_names_the_label_only_if_its_name_says_something(label, of_two, of_three):
-    tasks = (SimpleNamespace(label=label, classes=tuple(names)) for names in ("ab", "abc"))
+    tasks = (
+        SimpleNamespace(label=label, classes=tuple(names), unseen=False) for names in ("ab", "abc")
+    )
     assert list(map(narration._question, tasks)) == [of_two, of_three]
 
 

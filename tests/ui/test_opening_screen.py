@@ -152,3 +152,18 @@ def test_the_task_heading_gives_back_the_room_of_a_longer_one(qtbot, show):
     qtbot.waitUntil(lambda: question.width() > width)
     question.setText(words)
     qtbot.waitUntil(lambda: question.width() == width)
+
+
+def test_the_note_above_the_errors_and_all_their_rows_fit_a_projector(qtbot, window, show):
+    window.resize(1366, 720)
+    tables = show(PLAIN_FACES.replace(size=8, vote="soft")).tables
+    note = tables.caption
+    assert 0 < note.fontMetrics().horizontalAdvance(note.text()) <= note.width()
+    assert tables.tables["errors"].verticalScrollBar().maximum() == 0
+
+
+def test_a_lambda_below_the_first_column_is_marked_between_two_headings(show):
+    filters = show(PLAIN_FACES.replace(size=8, lams=(1.0, 9.0), lam=0.01)).filters
+    mark, first = filters.lambda_mark(0.01), filters.column_box(2)
+    assert mark.width() < 5 < mark.height()
+    assert mark.center().x() == pytest.approx(first.left())

@@ -140,10 +140,10 @@ def _calamine_sheet(book: Any, merges: bool, progress: Progress, name: str) -> _
             return datetime(value.year, value.month, value.day)
         return int(value) if isinstance(value, float) and value.is_integer() else value
 
-    page = book.get_sheet_by_name(name)
+    page = book.get_sheet_by_name(name, load_merged_cells=merges)
     limits.check_table(page.total_height, page.total_width)
     rows = (list(map(as_openpyxl, row)) for row in page.to_python(skip_empty_area=False))
-    spans = (page.merged_cell_ranges or ()) if merges else ()
+    spans = page.merged_cell_ranges if merges else ()
     return _Sheet(
         _rows(rows, progress), [(a[1] + 1, a[0] + 1, b[1] + 1, b[0] + 1) for a, b in spans]
     )

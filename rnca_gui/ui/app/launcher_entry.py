@@ -22,7 +22,8 @@ def add_launcher_entry(window: Window) -> None:
         )
 
     # The Dock shows the application's icon, and not the window's.
-    QApplication.setWindowIcon(window.windowIcon())
+    if QApplication.windowIcon().isNull():
+        QApplication.setWindowIcon(window.windowIcon())
     if sys.platform == "win32":
         # Without its own application ID, the taskbar shows the window with Python's name and icon.
         ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID(APP_NAME)

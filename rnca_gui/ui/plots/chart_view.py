@@ -61,6 +61,9 @@ class ChartView(pg.PlotWidget):
     def __init__(self, name: str) -> None:
         # pyqtgraph's menu reaches an SVG exporter that fails.
         super().__init__(enableMenu=False)
+        # It is built all the same. Without a parent, the garbage collector would delete it at any
+        # moment, even while Qt goes through its windows.
+        self.plotItem.ctrlMenu.setParent(self, Qt.WindowType.Popup)
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         # A file dropped on a plot is the window's to open.

@@ -260,14 +260,16 @@ def test_the_copied_command_and_the_study_reproduce_the_result(spec, table, tmp_
 
 def test_samples_that_share_a_name_are_told_apart(tmp_path):
     rng, names = np.random.default_rng(0), np.array([f"{n // 2}.png" for n in range(1, 21)])
-    arrays = {"features": rng.normal(size=(20, 3)), "y": np.arange(20) % 2, "paths": names}
+    arrays = {"y": np.arange(20) % 2, "paths": names}
+    np.save(features := tmp_path / "f.npy", rng.normal(size=(20, 3)))
     arrays["images"] = rng.integers(0, 255, (20, 8, 8), np.uint8)
     np.savez(path := tmp_path / "a.npz", **arrays)
-    spec = with_changes(FacesSpec(Source(str(path))), {0: None, 4: None})
+    spec = with_changes(FacesSpec(Source(str(path), features=str(features))), {0: None, 4: None})
     assert [(c.sample, bool(c.fingerprint)) for c in spec.corrections] == [
         ("0.png", False),
         ("2.png", True),
     ]
+    np.save(features, np.load(features)[::-1])
     np.savez(path, **{name: array[::-1] for name, array in arrays.items()})
     assert [each.row for each in task_of(spec).outcomes] == [19, 15]
 

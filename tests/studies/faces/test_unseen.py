@@ -240,8 +240,11 @@ def test_everything_on_request_works_and_reopens_without_training(spec, monkeypa
 
 def test_a_correction_cannot_bring_a_test_class_into_training(spec):
     corrector = Corrector(task := task_of(spec))
-    corrections = corrector.changed((), {("train", int(task.train.rows[0])): task.classes[-1]})
-    corrected = task_of(spec.replace(corrections=corrections))
+    place = "train", int(task.train.rows[0])
+    with pytest.raises(UserError, match="test classes must stay unseen"):
+        corrector.changed((), {place: task.classes[-1]})
+    [excluded] = corrector.changed((), {place: None})
+    corrected = task_of(spec.replace(corrections=(excluded.replace(new=task.classes[-1]),)))
     assert (corrected.outcomes[0].obstacle, sides(corrected)) == (OTHER_SIDE, sides(task))
 
 
@@ -250,7 +253,7 @@ def test_the_report_and_the_exported_metric(spec, tmp_path):
     page = report_file([Result("faces", snapshot)]).decode()
     assert all(title in page for title in ("Verification ROC", "Retrieval by λ", "Recall@1"))
     (tmp_path / "m.npz").write_bytes(metric_file(snapshot))
-    with pytest.warns(UserWarning, match="the training samples vote"):
+    with pytest.warns(UserWarning, match="only be one of the training classes"):
         metric, test = load_metric(tmp_path / "m.npz"), snapshot.task.test
     assert set(metric.classes) == sides(snapshot.task)[0]
     placed = metric.transform(test.dataset.values[test.rows])

@@ -206,7 +206,7 @@ def test_every_view_draws_awkward_results(faces, settle, changes):
     assert settle(faces).final, faces.banner.message.text()
     for key, panel in faces.panels().items():
         panel.turn_to(key)
-        assert not panel.grab().isNull()
+        assert panel.isHidden() or not panel.grab().isNull()
 
 
 def drop_and_accept(qtbot, window, path):

@@ -78,7 +78,7 @@ def test_colours_and_legend_follow_the_choice(user):
     assert legend(user) == list(user.faces.snapshot.task.classes)
 
 
-def test_zooming_in_makes_room_for_more_of_the_faces(user):
+def test_zooming_in_makes_room_for_more_of_the_faces(user, qtbot):
     user.open()
     plot = user.plot(1, "test")
     user.inspector.tools.portraits.trigger()
@@ -90,9 +90,15 @@ def test_zooming_in_makes_room_for_more_of_the_faces(user):
             len(plot.portraits.shown) / ((pixels > 0) & (pixels < plot.scatter.room)).all(1).sum()
         )
 
-    before, first = share_shown(), plot.portraits.shown[0]
-    user.hover(plot, plot.scatter.to_pixels(plot.scatter.points[first]) + 9)
-    assert plot.marks.pointed == first
+    def points_at_a_portrait():
+        user.wait()
+        first = plot.portraits.shown[0]
+        user.hover(plot, plot.scatter.to_pixels(plot.scatter.points[first]) + 9)
+        assert plot.marks.pointed == first
+
+    # The layout may still move while the last views are built.
+    qtbot.waitUntil(points_at_a_portrait)
+    before = share_shown()
     plot.scatter.camera.zoom(5)
     assert share_shown() > 2 * before > 0
 

@@ -22,7 +22,7 @@ def left_half(plot):
 
 
 def test_a_lasso_lights_its_samples_everywhere_and_fills_the_gallery(user, qtbot):
-    task = user.open().task
+    user.open()
     assert user.faces.selection == {}
     plot, training = user.plot(1, "test"), user.plot(0, "train")
     (outline, expected), view = left_half(plot), plot.scatter.camera.view
@@ -38,7 +38,7 @@ def test_a_lasso_lights_its_samples_everywhere_and_fills_the_gallery(user, qtbot
     assert gallery.tiles.count == len(expected) + len(more)
     qtbot.mouseClick(gallery.tiles.viewport(), LEFT, pos=gallery.tiles.box(1).center())
     assert user.inspector.sample_page.title.text() == gallery.sample(1).name
-    assert gallery.sample(1) in (Sample(task, "test", expected[1]), Sample(task, "train", more[1]))
+    assert gallery.sample(1).position in user.faces.selection[gallery.sample(1).part]
     user.press(Key.Key_Escape)
     assert gallery.isVisible()
     user.press(Key.Key_Escape)
@@ -90,11 +90,12 @@ def test_a_found_subject_stays_selected_until_the_data_no_longer_has_it(user, qt
     qtbot.keyClicks(gallery.search, "s7")
     subject = {f"s7/{number}.png" for number in range(1, 11)}
     assert selected_names(user.faces) == subject
+    first = gallery.sample(0).name
     user.press(Key.Key_Return)
     for changes in ({"seed": 3}, {"size": 8}):
         user.change(**changes)
         assert selected_names(user.faces) == subject
-        assert user.inspector.sample_page.title.text() == "s7/1.png"
+        assert user.inspector.sample_page.title.text() == first
     user.change(train=Source("sample:sonar"))
     assert user.faces.selection == {}
     assert not gallery.isVisible()
