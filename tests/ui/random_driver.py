@@ -53,6 +53,7 @@ KEYS = [
 ]  # fmt: skip
 TEXTS = [
     "0", "2", "1/3", "9", "1e-4", "1e9", "-1", "auto", "", "s1", "yes", "<b>x", "3, 12", "20, 9",
+    "glasses = yes",
 ]  # fmt: skip
 METHODS = [
     "sklearn.decomposition:FastICA",
@@ -140,7 +141,7 @@ class RandomDriver:
         self.window = window = build_window()
         window.workspace_built.connect(self._count_changes)
         faces, tables = window.workspace("faces"), window.workspace("benchmarks")
-        faces.load(faces.spec.replace(size=12))
+        faces.load(faces.spec.replace(size=12, n_components=self.random.choice([2, 2, 4])))
         tables.load(tables.spec.replace(tables=(Source("sample:heart_statlog"),), splits=1))
         window.resize(1366, 740)
         window.show_workspace(self.random.choice(["faces", "boundaries"]))
@@ -302,6 +303,10 @@ class RandomDriver:
             QTest.keyClick(top.focusWidget() or top, key)
         elif top is None and self.random.random() < 0.15:
             self._command()
+        elif top is None and self.window.current.stage.active and self.random.random() < 0.08:
+            # The stage hides the settings and the tabs, so it must not take most of the actions.
+            self._note("key", "Escape")
+            QTest.keyClick(self.window.focusWidget() or self.window, Key.Key_Escape)
         elif top is None and self.random.random() < 0.01:
             self._drop()
         elif top is not None and self.random.random() < 0.1:
