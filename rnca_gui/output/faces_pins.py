@@ -24,7 +24,7 @@ def pin_detail(pin: Pin, snapshot: FacesSnapshot) -> str:
 
 def pin_differences(pin: Pin, snapshot: FacesSnapshot) -> list[str]:
     """Only the settings that bear on RNCA's result. λ comes first."""
-    own, now, found = pin.spec, snapshot.spec, []
+    own, now, found = pin.spec.alone(), snapshot.spec.alone(), []
     if own.train.replace(label=None) != now.train.replace(label=None):
         same_name = pin.task.train.dataset.name == snapshot.task.train.dataset.name
         found.append("other import choices" if same_name else pin.task.train.dataset.name)

@@ -120,7 +120,8 @@ def test_lone_samples_and_the_other_classes_of_a_pin_are_named(user, tmp_path):
     faces, legend = user.faces, user.faces.legend
     first = user.open(train=people, protocol="unseen", lam=0.3, lams=(0.3,), show=()).task
     faces.pin.click()
-    snapshot = user.change(seed=1)
+    snapshot = user.change(seed=1, by="a")
+    assert faces.scatters.columns[1].shown.heading == "Pin 1: seed 0"
     pinned = [entry.name for entry in legend.entries[12:]]
     assert pinned == [f"Pin 1: {name}" for name in first.classes]
     user.colour_by("right and wrong")
