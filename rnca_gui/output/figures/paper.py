@@ -61,6 +61,7 @@ _drawing_lock = threading.RLock()
 _on_slide = ContextVar("on_slide", default=False)
 # A legend with more entries, or longer ones, goes beneath a slide's plots.
 _SIDE_KEYS, _SIDE_LETTERS = 14, 24
+_SLIDE_ROWS = 4
 
 # A legend's entry: its words, and the options of the line that stands for it.
 Key = tuple[str, dict[str, Any]]
@@ -125,8 +126,11 @@ def add_legend(
     """Below the plots, or beside them on a slide with room there, unless `place` says where."""
     if not keys:
         return
+    width = width or figure.get_figwidth()
+    if isinstance(figure, slide.Slide) and len(keys) > _SIDE_KEYS:
+        keys = _within_rows(keys, width)
     handles = [Line2D([], [], **options) for _, options in keys]
-    columns, _ = legend_shape(keys, width or figure.get_figwidth())
+    columns, _ = legend_shape(keys, width)
     short = len(keys) <= _SIDE_KEYS and max(len(words) for words, _ in keys) <= _SIDE_LETTERS
     blanks = ["key"] * len(keys)
     if isinstance(figure, slide.Slide) and not place and short and figure.has_room_at_the_side():
@@ -137,6 +141,14 @@ def add_legend(
     # Set afterwards, because matplotlib drops a label that begins with an underscore.
     for text, (words, _) in zip(legend.get_texts(), keys, strict=True):
         text.set_text(shortened(words))
+
+
+def _within_rows(keys: Sequence[Key], width: float) -> Sequence[Key]:
+    """A slide cannot grow with its legend."""
+    kept = keys
+    while len(kept) > _SLIDE_ROWS * legend_shape(kept, width)[0]:
+        kept = [*keys[: len(kept) - 2], ("and more", {"linestyle": ""})]
+    return kept
 
 
 def swatch(words: str, colour: str) -> Key:

@@ -15,8 +15,8 @@ _MARKERS = {
     "circle": "o", "triangle": "^", "square": "s", "diamond": "D", "plus": "P", "down": "v",
     "cross": "X",
 }  # fmt: skip
-# Classes take turns in about this many layers, so that none buries another.
-_LAYERS = 16
+# Classes take turns, so that none buries another. Each turn of each class is a layer.
+_MOST_TURNS, _LAYERS = 8, 40
 
 
 def class_keys(
@@ -37,7 +37,7 @@ def draw_points(axes: Axes, embedding: Floats, codes: Ints, alpha: float = 1.0) 
     # A slide's plots are smaller, in inches.
     size *= 0.8 if on_slide() else 1
     present = np.unique(codes)
-    turns = max(1, _LAYERS // max(len(present), 1))
+    turns = int(np.clip(_LAYERS // max(len(present), 1), 1, _MOST_TURNS))
     for turn in range(turns):
         for code in present.tolist():
             x, y = embedding[codes == code][turn::turns, :2].T

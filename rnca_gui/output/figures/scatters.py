@@ -34,6 +34,8 @@ from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
 from rnca_gui.studies.faces.spec import FacesSpec
 
 _SHADED_CELLS = 100
+# How many letters of the titles fit across a slide.
+_SLIDE_LETTERS = 52
 # Leaves room for the error and the scale bar.
 _PADDING = 1.25
 # The opacity of the samples around a selection.
@@ -44,10 +46,12 @@ def scatters(snapshot: FacesSnapshot, view: View) -> Figure:
     task = snapshot.task
     shown = [(fit.title, snapshot.spec_for(fit), task, fit) for fit in snapshot.scattered]
     keys = class_keys(task.classes, label=task.label)
+    letters = _SLIDE_LETTERS // (len(shown) + len(snapshot.pins)) if paper.on_slide() else 24
     for number, pin in enumerate(snapshot.pins, 1):
-        title = textwrap.fill(pin_title(number, pin, snapshot), 24, max_lines=3, placeholder="…")
+        title = pin_title(number, pin, snapshot)
+        title = textwrap.fill(title, letters, max_lines=3, placeholder="…")
         if pin.task.classes != task.classes:
-            title += f"\n{shortened(task_title(pin.task), 24)}"
+            title += f"\n{shortened(task_title(pin.task), letters)}"
             keys += [(f"Pin {number}: {name}", mark) for name, mark in class_keys(pin.task.classes)]
         shown.append((title, pin.spec, pin.task, pin.fit))
     side = max(1.5, (paper.PAGE - 0.3) / len(shown))
@@ -64,7 +68,8 @@ def scatters(snapshot: FacesSnapshot, view: View) -> Figure:
     grid = figure.subplots(2, len(shown), squeeze=False)
     for (title, spec, own, fit), plane, (above, below) in zip(shown, planes, grid.T, strict=True):
         crowded = paper.on_slide() and len(shown) > 4
-        above.set_title(title.replace(" λ", "\nλ") if crowded else title, weight="bold")
+        title = title.replace(" λ", "\nλ") if crowded and title == fit.title else title
+        above.set_title(title, weight="bold", size=6.5 if crowded else 8)
         draw_scatters(
             (above, below), spec, own, fit, plane, view.selection if own is task else None
         )
@@ -120,7 +125,10 @@ def draw_scatters(
             _remark(axes, 0.03, 0.85, "outliers out of view")
         if len(fit.projection.filters) == 1:
             _remark(axes, 0.97, 0.97, "heights are random", ha="right", va="top")
-        if key == "train" or plane.share is None:
+        if key == "train" and plane.share is not None and paper.on_slide():
+            # Beside the error there is no room for it.
+            _remark(axes, 0.03, 0.035 + 0.1 * flat, plane_remark(plane).replace("of ", "of\n"))
+        elif key == "train" or plane.share is None:
             _remark(axes, 0.97, 0.97, plane_remark(plane), ha="right", va="top")
         draw_points(axes, embedding, part.y, _DIMMED if selection else 1)
         if selection and key in selection:

@@ -63,3 +63,12 @@ def test_the_flag_writes_slides(tmp_path, awkward_source):
     flags = ["--splits", "1", "--folds", "2", "--out", str(tmp_path), "--slides"]
     assert main(["benchmarks", awkward_source.path, *flags]) == 0
     assert Image.open(tmp_path / "benchmarks_test_errors.png").size == (1920, 1080)
+
+
+def test_a_long_legend_leaves_most_of_a_slide_to_the_plots():
+    with paper.printing(for_slide=True):
+        figure = paper.new_figure(1, 1)
+        paper.add_legend(figure, [paper.swatch(f"class {n}", "red") for n in range(150)])
+        [legend] = figure.legends
+        assert legend.get_window_extent().height < figure.bbox.height / 4
+    assert legend.get_texts()[-1].get_text() == "and more"

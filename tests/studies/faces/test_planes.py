@@ -11,6 +11,9 @@ from sklearn.manifold import trustworthiness
 from rnca_gui.cli.main import main
 from rnca_gui.data.source import Source
 from rnca_gui.output.faces_planes import layout_note
+from rnca_gui.output.figures import paper
+from rnca_gui.output.figures.scatters import scatters
+from rnca_gui.output.figures.view import View
 from rnca_gui.studies.faces import baselines
 from rnca_gui.studies.faces.inspection import tsne
 from rnca_gui.studies.faces.inspection.planes import plane_of
@@ -93,3 +96,14 @@ def test_a_fit_without_the_chosen_components_is_not_drawn_on_a_diagonal(snapshot
         assert plane_of(pinned, fit, "components", (4, 5)) is plane_of(pinned, fit)
         assert "a fit with fewer" in layout_note(pinned, "components", (4, 5))
     assert "fewer" not in layout_note(snapshot, "components", (4, 5))
+
+
+def test_on_a_slide_the_words_of_scatters_keep_clear_of_each_other(snapshot):
+    pin = Pin(snapshot.spec.replace(n_components=3), snapshot.task, snapshot.rnca, ())
+    with paper.printing(for_slide=True):
+        figure = scatters(replace(snapshot, pins=(pin, pin)), View(slide=True))
+        figure.draw_without_rendering()
+        error, *others = (text.get_window_extent() for text in figure.axes[0].texts)
+        titles = [axes.title.get_window_extent() for axes in figure.axes[:5]]
+    assert others and not error.count_overlaps(others)
+    assert not any(one.overlaps(other) for one, other in pairwise(titles))
