@@ -1,5 +1,6 @@
 """What a result must say about the corrections that it was computed with."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -42,7 +43,7 @@ def with_corrections_told(snapshot: FacesSnapshot) -> FacesSnapshot:
     found = [
         (TEST_EDITED, _test_edits(snapshot.spec, task, snapshot.pins)),
         ("class_emptied", _emptied_classes(task)),
-        ("corrections_unused", _unused(task.outcomes)),
+        ("corrections_unused", _unused(task)),
     ]
     warnings = (Finding(kind, (task.label,), text) for kind, texts in found for text in texts)
     notes = [f"Corrections: {words}."] * bool(words)
@@ -78,10 +79,16 @@ def _emptied_classes(task: Task) -> Iterator[str]:
             yield f"Corrections leave no {noun} sample of {listing(map(repr, emptied))}. {effect}"
 
 
-def _unused(outcomes: Sequence[Outcome]) -> Iterator[str]:
-    for obstacle in (NOT_FOUND, GIVEN_CHANGED, NO_SUCH_CLASS, OTHER_SIDE):
-        if names := [each.correction.sample for each in outcomes if each.obstacle == obstacle]:
-            yield (
-                f"Not applied, because {obstacle}: "
-                f"{plural(len(names), 'correction')} ({listing(names, 3)})."
-            )
+def _unused(task: Task) -> Iterator[str]:
+    """A correction of another label waits without a warning, if the data has that label."""
+    data, unused = task.train.dataset, defaultdict[str, list[str]](list)
+    for each in task.outcomes:
+        label = each.correction.label
+        if each.obstacle in (NOT_FOUND, GIVEN_CHANGED, NO_SUCH_CLASS, OTHER_SIDE):
+            unused[each.obstacle].append(each.correction.sample)
+        elif each.obstacle and label not in data.labels and label not in data.columns:
+            unused[f"the data has no label {label!r}"].append(each.correction.sample)
+    for why, names in unused.items():
+        yield (
+            f"Not applied, because {why}: {plural(len(names), 'correction')} ({listing(names, 3)})."
+        )

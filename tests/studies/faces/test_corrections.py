@@ -292,3 +292,13 @@ def test_unseen_classes_stay_on_their_own_side():
     assert corrector.classes_for([trained, tested]) == ()
     with pytest.raises(UserError, match="must stay unseen"):
         with_changes(spec, {tested[1]: corrector.classes_for([trained])[0]})
+
+
+def test_a_correction_of_a_label_that_the_data_lacks_is_a_warning(spec):
+    [correction] = with_changes(spec, {0: None}).corrections
+    waiting = correction.replace(label=next(iter(task_of(spec).train.dataset.feature_columns)))
+    corrections = (correction.replace(label="knid"), waiting)
+    (warning,) = FacesStudy().compute(spec.replace(corrections=corrections)).warnings
+    assert (
+        warning.text == "Not applied, because the data has no label 'knid': 1 correction (row 1)."
+    )
