@@ -58,6 +58,9 @@ def _confused(snapshot: FacesSnapshot, table: Table, row: int, column: int) -> S
     true, said = table.rows[row][0].code, table.columns[column].code
     if true is None:
         true, said, _ = commonest_confusions(score)[row]
+        if table.columns[column].title in WHOLE_ROW:
+            marked = Marked(snapshot.task, {"test": np.flatnonzero(score.truth == true)})
+            return Selection(marked, f"The test samples of {names[true]}.")
     chosen = score.wrong if said is None else score.counted & (score.predicted == said)
     marked = Marked(snapshot.task, {"test": np.flatnonzero(chosen & (score.truth == true))})
     verb = "gets wrong" if said is None else f"calls {names[said]}"

@@ -90,6 +90,17 @@ def test_a_cell_of_the_confusion_matrix_or_by_label_selects_what_it_counts(user)
             assert cell.value == expected.sum()
 
 
+def test_a_cell_of_the_commonest_confusions_selects_what_it_counts(user, tmp_path):
+    people = write_people(tmp_path / "a.csv", named(0, 51), 6)
+    user.open(train=people, lam=0.1, lams=(0.1,), show=())
+    user.faces.tables.turn_to("confusion")
+    user.wait()
+    view = user.faces.tables.tables["confusion"]
+    for row, column in np.ndindex(6, 2):
+        user.click_cell(view, row, 2 + column)
+        assert len(user.faces.selection["test"]) == view.table.rows[row][2 + column].value
+
+
 def test_the_gallery_puts_the_surest_mistake_first(user):
     snapshot = user.open()
     user.click_cell(user.faces.tables.tables["errors"], 1, 6)
