@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from rnca_gui.learners.protocol import Learner
 
 # The user's own methods take these in the order in which they first appear.
-_OWN_COLOURS = cycle(("#a8602a", "#7a9a01", "#b0368c", "#4a6785", "#d98e04", "#00a0c6"))
+_OWN_COLOURS = cycle(("#8aa000", "#b0368c", "#6f86a0", "#a08a70", "#9a6fb0"))
 _colour_of: dict[str, str] = {}
 # Multiples of 1 / (the features' total variance).
 _GAMMAS = (0.1, 0.3, 1.0, 3.0)
