@@ -27,7 +27,7 @@ def mean_errors(title, spec):
     runs = [study.compute(spec.replace(seed=seed)) for seed in SEEDS]
     fits = [(run.rca, run.nca, run.rnca, *run.grid) for run in runs]
     rca, nca, rnca, *grid = 100 * np.mean([[f.error("test") for f in each] for each in fits], 0)
-    result("RCA, NCA, RNCA at λ = 9", listed([rca, nca, rnca]))
+    result(f"RCA, NCA, RNCA at λ = {runs[0].rnca.lam:g}", listed([rca, nca, rnca]))
     result("the seven columns", listed(grid))
     for index, baseline in enumerate(runs[0].baselines):
         errors = [run.baselines[index].scores.test.balanced_error for run in runs]

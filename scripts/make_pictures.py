@@ -194,7 +194,7 @@ def tutorial_lambda(window: Window) -> None:
 @scene
 def tutorial_mistakes(window: Window) -> None:
     workspace = show(window, "faces", None, train=tutorial_data(), **TUTORIAL, by="subject")
-    workspace.tables.turn_to("errors_by_label")
+    workspace.stage.show(["errors_by_label"])
     rest(window)
     view = workspace.tables.tables["errors_by_label"]
     view.sort_by(2)
