@@ -54,7 +54,7 @@ def check(page: Path, folder: Path) -> int:
         else:
             program.append(block)
     if program:
-        if "faces_metric.npz" in text and not (folder / "results").exists():
+        if any('"faces_metric.npz"' in block for block in program):
             commands.append("rnca faces --out exported && cp exported/faces_metric.npz .")
         (folder / "page.py").write_text("\n".join(program), "utf-8")
         # As at a prompt, where `explore` does not wait for its window to close.

@@ -35,8 +35,8 @@ def bias_variance_chart(
     return replace(axis.chart(lines, y_title, from_zero(lines)), remark=found.resamples)
 
 
-def bias_variance_table(found: BiasVariance, symbol: str = "λ") -> Table:
-    columns = (Column(part.title(), "Test error, %", tip=tip) for part, tip in _PARTS.items())
+def bias_variance_table(found: BiasVariance, symbol: str = "λ", test: str = "Test") -> Table:
+    columns = (Column(part.title(), f"{test} error, %", tip=tip) for part, tip in _PARTS.items())
     rows = tuple(
         (Cell(format_number(value), value), *(percent_cell(getattr(each, p)) for p in _PARTS))
         for value, each in zip(found.values, found.parts, strict=True)
@@ -74,9 +74,9 @@ def learning_chart(
     )  # fmt: skip
 
 
-def learning_table(found: LearningCurve, symbol: str = "λ") -> Table:
+def learning_table(found: LearningCurve, symbol: str = "λ", test: str = "Test") -> Table:
     groups = [f"{symbol} = {format_number(value)}" for value in found.values]
-    columns = (Column(part, group) for group in groups for part in ("Train", "Test"))
+    columns = (Column(part, group) for group in groups for part in ("Train", test))
     errors = np.stack([found.train.T, found.test.T], axis=2).reshape(len(found.sizes), -1)
     rows = tuple(
         (count_cell(size), *map(percent_cell, row))

@@ -173,16 +173,15 @@ def _headline(snapshot: FacesSnapshot, found: Breakdown, rates: list[Rate], wors
         wrong, count = sum(row.wrong for row in rows), sum(row.samples for row in rows)
         return f"{100 * wrong / count:.0f} % ({wrong:,} of {count:,})"
 
-    lead = f"{PARTS[found.parts[0]]} set: {task.label} is wrong for {share(rate)}"
-    peers = {each: own for each, own in others.items() if each.value == group.value}
+    part, wrong = f"{PARTS[found.parts[0]]} set", f"{task.label} is wrong for {share(rate)}"
     if group.code is not None:
-        lead += f" of {task.classes[group.code]}"
-    if len(peers) == 1 and (code := next(iter(peers)).code) is not None:
-        return f"{lead} with {where}, and {share(*peers.values())} of {task.classes[code]}."
-    if peers:
-        return f"{lead} with {where}, and {share(*peers.values())} of the other classes."
+        wrong += f" of class {task.classes[group.code]}"
+    if peers := {each: own for each, own in others.items() if each.value == group.value}:
+        code = next(iter(peers)).code if len(peers) == 1 else None
+        who = "the other classes" if code is None else f"class {task.classes[code]}"
+        return f"{part}, where {where}: {wrong}, and {share(*peers.values())} of {who}."
     rest = f", and {share(*others.values())} of the rest" if others else ""
-    return f"{lead} with {where}{rest}."
+    return f"{part}: {wrong} with {where}{rest}."
 
 
 def _method_words(snapshot: FacesSnapshot, found: Breakdown) -> str:

@@ -144,7 +144,7 @@ def roc_chart(snapshot: FacesSnapshot) -> LineChart | None:
     lowest = int(np.clip(math.ceil(math.log10(3 / _pair_counts(snapshot)[1])), -4, -1))
     lines: list[Series] = []
     for row in rows:
-        dash: Dash = "-" if row.method in FAMILY else "--"
+        dash: Dash = "-" if row.method in FAMILY else ":" if row.title.startswith("Pin ") else "--"
         title = row.title.partition(":")[0]
         title = METHODS[row.method].title if row.method in METHODS else title
         # A method keeps its place in the legend while its curve is computed.

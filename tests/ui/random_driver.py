@@ -307,6 +307,8 @@ class RandomDriver:
             # The stage hides the settings and the tabs, so it must not take most of the actions.
             self._note("key", "Escape")
             QTest.keyClick(self.window.focusWidget() or self.window, Key.Key_Escape)
+            if self.window.current.stage.active:
+                next(a for a in self.window.actions() if "essons panel" in a.text()).trigger()
         elif top is None and self.random.random() < 0.01:
             self._drop()
         elif top is not None and self.random.random() < 0.1:

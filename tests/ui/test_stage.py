@@ -5,11 +5,13 @@ import pytest
 from PyQt6.QtCore import QPoint, QRect, Qt
 from PyQt6.QtWidgets import QApplication
 
+from rnca_gui.learners import permission
 from rnca_gui.studies.boundaries import pairs
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.faces.inspection import Sample
 from rnca_gui.studies.faces.inspection.planes import plane_of
 from rnca_gui.studies.faces.snapshot import Projection
+from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.ui.faces.scatter_grid import ScatterColumn, Shown
 from rnca_gui.ui.shell.staging import Staging
 from rnca_gui.ui.teaching import presentation
@@ -190,3 +192,19 @@ def test_presenting_keeps_a_filters_size_and_escape_leaves_the_stage_first(qtbot
     assert not faces.stage.active and window.menu_bar.isHidden()
     press(qtbot, Key.Key_Escape)
     assert not window.menu_bar.isHidden()
+
+
+def test_a_method_can_be_added_while_the_stage_hides_the_errors(window, settle):
+    faces = window.workspace("faces")
+    faces.load(FacesSpec(size=8, lams=(9.0,), show=()))
+    window.show_workspace("faces")
+    settle(faces)
+    faces.scatters.provide_columns(3)
+    assert [column.heading.isVisible() for column in faces.scatters.columns] == [True, False, False]
+    faces.stage.show(["filter"])
+    permission.allow(added := ("sklearn.naive_bayes:GaussianNB",))
+    faces.change(method=added)
+    settle(faces)
+    faces.stage.clear()
+    faces.redraw()
+    assert faces.tables.tables["errors"].table.rows[-1][0].text == "GaussianNB"

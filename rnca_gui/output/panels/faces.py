@@ -5,6 +5,7 @@ from rnca_gui.output.bias_variance import bias_variance_table, learning_table
 from rnca_gui.output.faces_mistakes import by_label_table, confusion_table
 from rnca_gui.output.panels.info import PanelInfo, Request
 from rnca_gui.studies.comparing import USUAL_RESAMPLES
+from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import USUAL_SUSPECTS, FacesSpec
 
 _ASK_RESAMPLES = Request(
@@ -15,6 +16,10 @@ _ASK_RESAMPLES = Request(
 
 def _unseen(spec: FacesSpec) -> bool:
     return spec.unseen
+
+
+def _test(snapshot: FacesSnapshot) -> str:
+    return faces.part_title(snapshot.task, "test")
 
 
 FACES = (
@@ -103,14 +108,15 @@ FACES = (
         "share of test samples on which two fits disagree. The bias is the rest, with the noise. "
         "Each fit has only half of the training set, so the errors are higher than elsewhere.",
         faces_charts.faces_bias_variance,
-        lambda s: s.bias_variance and bias_variance_table(s.bias_variance),
+        lambda s: s.bias_variance and bias_variance_table(s.bias_variance, test=_test(s)),
         "curves", "Bias, variance", _ASK_RESAMPLES,
     ),
     PanelInfo(
         "learning_curve", "Learning curve",
         "Errors against the training size, at three values of λ. On a subset, λ is scaled so that "
         "the penalty for each sample stays the same.",
-        faces_charts.faces_learning, lambda s: s.learning and learning_table(s.learning),
+        faces_charts.faces_learning,
+        lambda s: s.learning and learning_table(s.learning, test=_test(s)),
         "curves",
         request=Request(
             "Which helps more: more samples, or more regularization?",

@@ -162,10 +162,12 @@ class ScatterGrid(QWidget):
             self._grid.setRowStretch(row, 1)
 
     def provide_columns(self, count: int) -> None:
+        """New ones are hidden until they are drawn."""
         while len(self.columns) < count:
             self.columns.append(ScatterColumn())
             for row, widget in enumerate(self.columns[-1].widgets):
                 self._grid.addWidget(widget, row, len(self.columns))
+                widget.hide()
             self.column_added.emit(self.columns[-1])
 
     def draw(

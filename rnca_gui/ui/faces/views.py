@@ -274,7 +274,7 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
             extra = scaled(LOWEST_ROW)
         tall = self.curves.key not in ("by_lambda", "retrieval_by_lambda", "by_components")
         self.results_column.set_offset(-scaled(STEPS_ROOM) if tall else extra)
-        if self.tables.key == "errors":
+        if "errors" in self.tables.shown_keys:
             if len(added) > len(self._added_rows):
                 self.tables.tables["errors"].scroll_to_row(added[-1])
             self._added_rows = added

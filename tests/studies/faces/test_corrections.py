@@ -214,6 +214,9 @@ def test_emptying_one_class_of_three_is_a_warning(spec, table, part, noun):
 def test_every_result_says_that_the_test_set_was_changed(spec, monkeypatch):
     first, second = task_of(spec).test.rows[:2]
     edited = with_changes(spec, {first: other("ab"[first % 2]), second: None})
+    curves = Result("faces", FacesStudy().compute(edited.replace(resamples=2, learning_curve=True)))
+    for key in ("bias_variance", "learning_curve"):
+        assert b"Test (edited)" in export_items("faces")[key].file(curves, ".csv")
     snapshot, words = FacesStudy().compute(edited), "1 test label edited and 1 test sample excluded"
     (warning,) = summary_of("faces", snapshot)["warnings"]
     assert warning["kind"] == "test_edited" and words in warning["message"]

@@ -73,7 +73,7 @@ def test_errors_by_a_label_are_counted_for_each_class_and_keep_the_gaps(study):
             interval = binomtest(wrong[own].sum(), own.sum()).proportion_ci(method="wilson")
             assert (row["wrong"], row["samples"]) == (wrong[own].sum(), own.sum())
             assert (row["low"], row["high"]) == pytest.approx(tuple(interval))
-    assert by_label_table(snapshot).caption.startswith("Test set: kind is wrong for ")
+    assert by_label_table(snapshot).caption.startswith("Test set, where sex = ")
 
 
 def test_a_column_of_numbers_is_counted_in_round_bins(study):

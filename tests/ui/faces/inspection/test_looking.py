@@ -69,7 +69,7 @@ def test_colours_and_legend_follow_the_choice(user):
     assert [legend(user)[kind] for kind in scatter.kinds] == genders
     user.colour_by("right and wrong")
     assert legend(user) == ["right", "wrong"]
-    assert len({marker.shape for marker in scatter.markers}) == 2
+    assert len({scatter.markers[kind].shape for kind in scatter.kinds}) == 2
     predicted = user.change(n_neighbors=9).nca.scores.test.predicted
     assert not np.array_equal(predicted, snapshot.nca.scores.test.predicted)
     assert np.array_equal(scatter.kinds, predicted != test.y)
