@@ -31,7 +31,9 @@ def test_only_about_and_quit_move_to_the_application_menu(window):
 
 
 def test_the_dock_gets_the_icon(window):
-    assert QApplication.windowIcon().cacheKey() == window.windowIcon().cacheKey()
+    icons = QApplication.windowIcon(), window.windowIcon()
+    docked, own = (icon.pixmap(32).toImage() for icon in icons)
+    assert docked == own and not own.isNull()
 
 
 def test_tooltips_name_the_keys_of_a_mac(mac, window):

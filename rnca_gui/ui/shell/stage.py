@@ -13,6 +13,12 @@ from rnca_gui.ui.widgets.signals import Signal
 MOST_IN_A_ROW = 3
 
 
+class _Card(Panel):
+    def hasHeightForWidth(self) -> bool:
+        """A note that wraps takes its room from this card, and not from the row above."""
+        return False
+
+
 class Stage(QObject):
     """A view, not a setting. Each page moves into a card here, and its panel stays in place."""
 
@@ -108,7 +114,7 @@ class Stage(QObject):
 
     def _provide(self, key: str, home: Panel) -> Panel:
         if key not in self._cards:
-            card = Panel(key, home.titles[key], holder(column()), home.help_texts[key])
+            card = _Card(key, home.titles[key], holder(column()), home.help_texts[key])
             card.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
             self._cards[key] = card
             self._connect(card)

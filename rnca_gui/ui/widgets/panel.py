@@ -179,10 +179,6 @@ class Panel(QFrame):
         for card in self.cards.values():
             card.set_hint(text)
 
-    def hasHeightForWidth(self) -> bool:
-        """A note that wraps takes its room from this panel, and not from the one above."""
-        return False
-
     def event(self, event: QEvent | None) -> bool:
         handled = super().event(event)
         if event is not None and event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
