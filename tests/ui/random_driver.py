@@ -281,6 +281,11 @@ class RandomDriver:
             action = self.random.choice(entries)
         self._note("command", action.text())
         action.trigger()
+        # The next change would leave nothing to redo.
+        if action.text() == "&Undo" and self.random.random() < 0.4:
+            self.reached["command", "Redo"] += 1
+            self._note("command", "&Redo")
+            next(each for each in actions if each.text() == "&Redo").trigger()
 
     def _drop(self):
         path = self.random.choice([*files_for("", self.folder), self.folder / "people"])
@@ -303,7 +308,7 @@ class RandomDriver:
             QTest.keyClick(top.focusWidget() or top, key)
         elif top is None and self.random.random() < 0.15:
             self._command()
-        elif top is None and self.window.current.stage.active and self.random.random() < 0.08:
+        elif top is None and self.window.current.stage.active and self.random.random() < 0.2:
             # The stage hides the settings and the tabs, so it must not take most of the actions.
             self._note("key", "Escape")
             QTest.keyClick(self.window.focusWidget() or self.window, Key.Key_Escape)
