@@ -152,7 +152,7 @@ def test_an_entry_that_does_not_apply_is_disabled_and_harmless(show, window):
     menu.close()
     assert [action.iconText().rstrip("…") for action in disabled] == [
         "Coordinates of the selection",
-        "Learned matrix",
+        "Learned metric",
     ]
     for action in disabled:
         boundaries.banner.hide()

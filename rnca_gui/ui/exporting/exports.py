@@ -141,7 +141,7 @@ class Exports:
     def metric(self) -> None:
         if result := self._result("metric"):
             name = _name(result, "metric")
-            self.save_as("Learned matrix", name, [".npz"], lambda *_: metric_file(result.snapshot))
+            self.save_as("Learned metric", name, [".npz"], lambda *_: metric_file(result.snapshot))
 
     def report(self) -> None:
         workspaces = self._window.workspaces

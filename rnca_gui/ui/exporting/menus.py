@@ -42,7 +42,7 @@ class ExportMenus(QObject):
             "selection": add(
                 "Coordinates of the selectio&n…", lambda: self.exports.coordinates(selected=True)
             ),
-            "metric": add("Learned &matrix…", lambda: self.exports.metric()),
+            "metric": add("Learned &metric…", lambda: self.exports.metric()),
         }
         menu.addSeparator()
         add("&Report on both papers…", lambda: self.exports.report(), "Ctrl+Shift+E")

@@ -49,7 +49,7 @@ class PhotoLoader:
         elif columns[0].task.train.dataset.thumbnails is not None:
             self._banner.say(
                 "The methods learn on your own features, which a new photo lacks. Export the "
-                "learned matrix, and give the photo's features to rnca apply."
+                "learned metric, and give the photo's features to rnca apply."
             )
         else:
             self._banner.say(
