@@ -6,6 +6,8 @@ from PyQt6.QtWidgets import QPushButton, QWidget
 
 from rnca_gui.data.source import Source
 from rnca_gui.studies.examples import EXAMPLES, PLAIN_FACES, example_spec
+from rnca_gui.study_file.contents import StudyFile
+from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.faces.class_chooser import ClassChooser
 from rnca_gui.ui.teaching.lessons import Lessons, offer_first_lesson
 from rnca_gui.ui.widgets.lambda_slider import PLAIN_ENDS
@@ -111,6 +113,19 @@ def test_the_example_of_bias_and_variance_opens_its_tabs_and_the_stage_follows(w
     shown.transport.stop()
     assert tuple(shown.panels()[key].key for key in example.pages) == example.pages
     assert (shown.stage.usual, shown.advice.text()) == (example.pages, example.watch)
+
+
+@pytest.mark.parametrize("name", ["faces", "boundaries"])
+def test_the_next_example_leaves_the_tabs_and_the_stage_of_bias_and_variance(window, name):
+    session, example = Documents.of(window).session, EXAMPLES[name]["variance"]
+    session.begin(StudyFile(name, {name: example.spec}))
+    shown = window.current
+    assert tuple(shown.panels()[key].key for key in example.pages) == example.pages
+    shown.stage.show(shown.stage.usual)
+    shown.set_scene(example_spec(name, "opening"))
+    shown.transport.stop()
+    assert shown.panels()["bias_variance"].key == "by_lambda"
+    assert shown.stage.keys == shown.stage.usual != example.pages
 
 
 def test_a_scatter_is_not_brown_in_the_dark_nor_faded_while_it_trains(qtbot, show):

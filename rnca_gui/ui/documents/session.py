@@ -170,6 +170,8 @@ class Session(QObject):
         workspace.load(self._study.spec(name), self._study.results.get(name, {}))
         if name in self._study.views:
             show_view(workspace, self._study.views[name])
+        else:
+            workspace.fit_tabs()
 
     def _announce(self) -> None:
         self._window.setWindowTitle(f"{self.name.replace(MARK, 2 * MARK)}{MARK} — {APP_TITLE}")

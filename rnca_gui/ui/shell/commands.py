@@ -28,7 +28,7 @@ def add_editing(window: Window) -> None:
     window.command(
         "Edit",
         "Reset these &settings",
-        lambda: window.current.set_spec(opening_specs()[window.current.kind.name]),
+        lambda: window.current.set_scene(opening_specs()[window.current.kind.name]),
     )
 
 
@@ -56,10 +56,8 @@ def add_running(window: Window) -> None:
 
 def add_examples(window: Window) -> None:
     def show(name: str, example: Example) -> None:
-        window.workspace(name).set_spec(example.spec)
+        window.workspace(name).set_scene(example.spec)
         window.show_workspace(name)
-        for key in example.pages:
-            window.current.panels()[key].turn_to(key)
 
     menu = window.menus["Examples"]
     menu.setToolTipsVisible(True)
@@ -89,6 +87,7 @@ def add_inspecting(window: Window) -> None:
         inspector().place_photo(path)
         return True
 
+    window.menus["Edit"].addSeparator()
     action = window.command(
         "Edit", "&Find a sample…", lambda: inspector().begin_search(), QKeySequence.StandardKey.Find
     )

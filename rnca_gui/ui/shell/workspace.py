@@ -15,6 +15,7 @@ from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.learners.permission import allow, is_allowed
 from rnca_gui.output.figures.view import View
+from rnca_gui.output.panels import PANELS
 from rnca_gui.settings import settings_of, types_of
 from rnca_gui.studies import paint_priority
 from rnca_gui.studies.catalog import KINDS
@@ -202,6 +203,8 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         """Put these settings in the side panel; by default, all with a group not yet there."""
         declared = settings_of(type(self.spec))
         rest = [name for name in declared if declared[name].group and name not in self.controls]
+        # The lists of methods come last, so that all results on request stand together.
+        rest.sort(key=lambda name: name in ("show", "method"))
         for name in names or rest:
             setting = declared[name]
             kind = types_of(type(self.spec))[name]
@@ -270,6 +273,25 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         if spec != self.spec:
             self.history.push(_Change(self._adopt, self.spec, spec, merge))
 
+    def set_scene(self, spec: SpecT) -> None:
+        """Move to an example's Spec, undoably. The tabs and the usual stage follow."""
+        on_usual_stage = self.stage.keys == self.stage.usual
+        self.set_spec(spec)
+        self.fit_tabs()
+        if on_usual_stage:
+            self.stage.show(self.stage.usual)
+
+    def fit_tabs(self) -> None:
+        """Leave the tabs of results that are not asked for, and turn to an example's own."""
+        panels = self.panels()
+        for key, info in PANELS[self.kind.name].items():
+            unasked = info.request and not getattr(self.spec, info.request.setting)
+            if unasked and key in panels and panels[key].key == key:
+                panels[key].tabs.setCurrentIndex(0)
+        example = example_shown(self.kind.name, self.spec)
+        for key in example.pages if example and example.spec == self.spec else ():
+            panels[key].turn_to(key)
+
     def load(self, spec: SpecT, results: Results | None = None) -> None:
         """Begin afresh from a saved Spec, and show its saved results without training."""
         self.history.clear()
@@ -313,6 +335,7 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
                 panel.set_hint("")
             self.snapshot = status.snapshot
             self.side.notes.setText("\n\n".join(status.snapshot.notes))
+            self.side.notes.setVisible(bool(status.snapshot.notes))
             self.findings.show_findings(status.snapshot.warnings)
             self._show_failures(status.snapshot.failures)
             self.redraw()
