@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from rnca_gui.output.export import report
 from rnca_gui.output.export.items import ExportItem
 from rnca_gui.output.export.report import report_file
 from rnca_gui.output.export.result import Result
@@ -10,6 +11,10 @@ from rnca_gui.output.figures import paper
 from rnca_gui.output.line_chart import LineChart, series
 from rnca_gui.output.panels import PANELS, PanelInfo
 from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.faces import baselines
+from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.studies.faces.study import FacesStudy
+from rnca_gui.ui.widgets.text import ElidedLabel
 
 SMALL = {
     "faces": {"size": 6, "lams": (1.0, 9.0), "validate": True, "by_components": True},
@@ -63,3 +68,20 @@ def test_a_new_panel_reaches_the_window_lessons_exports_and_the_report(window, s
     assert not workspace.targets()["effort"][0].area(window).isEmpty()
     assert b"Steps taken" in ExportItem(info).file(result, ".svg")
     assert "Steps of each fit." in report_file([result]).decode()
+
+
+def test_the_report_lists_the_suspects_without_their_photos(monkeypatch):
+    spec = FacesSpec(size=6, lams=(9.0,), label_noise=0.2, train_share=0.3, suspects=5)
+    monkeypatch.setattr(baselines, "suits_svms", lambda task: False)
+    monkeypatch.setattr(report, "figure_address", lambda result, item: item.info.key)
+    page = report_file([Result("faces", FacesStudy().compute(spec))]).decode()
+    assert "<th>Suggested</th>" in page and 'src="filters"' in page
+    assert 'src="suspects"' not in page
+
+
+def test_a_remark_is_left_out_where_only_a_stump_would_fit(qtbot):
+    qtbot.addWidget(remark := ElidedLabel("Overlap 29 %", "small"))
+    remark.resize(remark.fontMetrics().horizontalAdvance("Overlap 2…"), 20)
+    blank = ElidedLabel("", "small")
+    blank.resize(remark.size())
+    assert remark.grab().toImage() == blank.grab().toImage()

@@ -221,6 +221,9 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         step, found = self.shown_step, snapshot.resampled_now
         back = "" if step is None else f"Going back: step {step} of {snapshot.step}"
         noun = "feature" if snapshot.image_shape is None else "pixel"
+        first, second = self.components
+        if snapshot.image_shape is None and snapshot.n_components > 1 and first != second:
+            noun += f" in components {first + 1} and {second + 1} (grey)"
         component = f"Component {self.components[0] + 1} of {snapshot.n_components}"
         resampled = [] if found is None else [resampled_words(snapshot, found), found.resamples]
         resampled += ["test errors beneath"] * bool(resampled and snapshot.image_shape)

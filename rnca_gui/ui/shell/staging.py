@@ -80,7 +80,11 @@ class Staging(QObject):
             return listed.index(first) if first in listed else len(listed)
 
         self.menu.clear()
-        for key in sorted(titles, key=place):
+        keys = sorted(titles, key=place)
+        for before, key in zip([*keys[:1], *keys], keys, strict=False):
+            pair = homes[before], homes[key]
+            if pair[0] is not pair[1] and any(len(home.titles) > 1 for home in pair):
+                self.menu.addSeparator()
             action = QAction(titles[key].replace("&", "&&"), self.menu)
             action.setCheckable(True)
             action.setChecked(key in stage.keys)

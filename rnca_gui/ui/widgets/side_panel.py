@@ -68,6 +68,8 @@ class SidePanel(QScrollArea):
         self._unwanted: set[str] = set()
         self._limits: dict[str, Collection[str]] = {}
         self.notes = label(role="note", wrap=True)
+        # Even an empty label takes a line, which could make the panel scroll.
+        self.notes.hide()
         self._sections = column(spacing=snug(12))
         layout = column(self._sections, self.notes, None, spacing=12)
         layout.setContentsMargins(*map(snug, (12, 10, 6, 8)))

@@ -8,6 +8,8 @@ from PyQt6.QtCore import QRect, QRectF, QSize, Qt
 from PyQt6.QtGui import QPainter, QPaintEvent
 from PyQt6.QtWidgets import QLabel, QWidget
 
+# By role, the fewest characters that a shortened text is drawn with.
+SHORTEST = {"title": 0, "small": 12}
 SHORTEST_REMARK = 7
 RIGHT = Qt.TextElideMode.ElideRight
 _ON_A_MAC = {"Ctrl": "⌘", "Alt": "⌥"}
@@ -79,7 +81,7 @@ class ElidedLabel(QLabel):
     def paintEvent(self, event: QPaintEvent | None) -> None:
         text = self.visible_text()
         # A stump of a remark, such as "o…", says nothing.
-        if text == self._text or len(text) >= SHORTEST_REMARK or self.property("role") == "title":
+        if text == self._text or len(text) >= SHORTEST.get(self.property("role"), SHORTEST_REMARK):
             QPainter(self).drawText(self.contentsRect(), self.alignment(), text)
 
 

@@ -78,6 +78,6 @@ def _in_group(snapshot: FacesSnapshot, row: int, parts: list[str], whole: bool) 
         positions[part] = own[(score.counted if whole else score.wrong)[own]]
     marked, who = Marked(task, positions), f"{found.grouping.label} = {group.value}"
     if group.code is not None:
-        who = f"{task.classes[group.code]} with {who}"
+        who = f"class {task.classes[group.code]} with {who}"
     lead = "samples of" if whole else f"mistakes of {snapshot.rnca.title} on"
     return Selection(marked, f"{'There are no' if marked.empty else 'The'} {lead} {who}.")
