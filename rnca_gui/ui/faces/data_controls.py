@@ -66,7 +66,7 @@ class DataControls:
         if spec.train.own_split:
             tests[None] = "Its own test set"
         people = task is None or task.train.dataset.has_faces
-        tests[UNSEEN] = f"{'People' if people else 'Classes'} never seen"
+        tests[UNSEEN] = "People never seen" if people else "Unseen classes"
         self._workspace.side.set_row_visible("test_share", not (spec.test or spec.train.own_split))
         if task is None or task.train.dataset.image_shape == (spec.size, spec.size):
             tests.update({p: s.title for p, s in FACE_SAMPLES.items() if p != spec.train.path})
