@@ -5,7 +5,6 @@ import json
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any, Literal, Self, TypeVar, get_type_hints
 
 import msgspec
@@ -125,7 +124,6 @@ def _unread(plain: object, made: object) -> Iterator[str]:
             yield from _unread(value, item)
 
 
-@cache
 def settings_of(spec_type: type) -> Mapping[str, Setting]:
     """The declared settings of a Spec class, in order. Keyword-only ones come last."""
     entries = sorted(dataclasses.fields(spec_type), key=lambda entry: bool(entry.kw_only))

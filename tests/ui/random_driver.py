@@ -66,7 +66,7 @@ USABLE = (
     QAbstractScrollArea, LambdaSlider, Scatter, PlaneView, WarpView, EyeEditor,
 )  # fmt: skip
 # How many chances these have for each one of another widget.
-FAVOURED = {LambdaSlider: 6, PlaneView: 4, Scatter: 2, Cards: 6}
+FAVOURED = {LambdaSlider: 6, PlaneView: 4, Scatter: 2, Cards: 6, QTabBar: 4}
 # How many more chances a widget has before its first use. They fall with each use.
 NOVELTY = 8
 # What a change of these settings is counted as.

@@ -63,6 +63,12 @@ def test_a_double_click_on_a_heading_counts_as_two(view):
     assert names(view) == ["s2", "s3", "s10", "S1", "All"]
 
 
+def test_a_double_click_beside_the_headings_sorts_nothing(view):
+    view.setColumnWidth(1, 20)
+    QTest.mouseDClick(view.windowHandle(), Qt.MouseButton.LeftButton, pos=QPoint(280, 8))
+    assert view.order == list(range(5))
+
+
 def test_the_order_and_the_current_cell_survive_new_numbers(view):
     view.setCurrentIndex(view.model().index(1, 1))
     QTest.keyClick(view, Qt.Key.Key_S)

@@ -35,7 +35,7 @@ class ExportMenus(QObject):
                 ("training", "&Training run on a slide…"),
             )
         }
-        slides("&All figures as slides…", lambda: self.exports.everything(slides=True))
+        slides("&All files, with figures as slides…", lambda: self.exports.everything(slides=True))
         menu.addSeparator()
         self._entries |= {
             "coordinates": add("&Coordinates of all points…", lambda: self.exports.coordinates()),

@@ -353,7 +353,9 @@ class TableView(QTableView):
             bar.setValue(bar.value() - hidden)
 
     def _sort_at_pointer(self, column: int) -> None:
-        self.sort_by(0 if self._header.pressed_at < self._header.frozen else column)
+        # A double click beside the headings has the column -1.
+        if column >= 0:
+            self.sort_by(0 if self._header.pressed_at < self._header.frozen else column)
 
     def _choose(self, index: QModelIndex) -> None:
         self.cell_chosen.emit(self.order[index.row()], index.column())
