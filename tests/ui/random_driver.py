@@ -298,6 +298,9 @@ class RandomDriver:
 
     def _one_action(self):
         choice, top = self.random.choice, self._on_top()
+        if top is None and not self.window.isActiveWindow():
+            # Off screen, nothing gives the window its shortcuts back after a dialog.
+            self.window.activateWindow()
         if isinstance(top, QFileDialog):
             self._answer(top)
         elif top is not None and top is QApplication.activePopupWidget():
@@ -312,8 +315,6 @@ class RandomDriver:
             # The stage hides the settings and the tabs, so it must not take most of the actions.
             self._note("key", "Escape")
             QTest.keyClick(self.window.focusWidget() or self.window, Key.Key_Escape)
-            if self.window.current.stage.active:
-                next(a for a in self.window.actions() if "essons panel" in a.text()).trigger()
         elif top is None and self.random.random() < 0.01:
             self._drop()
         elif top is not None and self.random.random() < 0.1:
