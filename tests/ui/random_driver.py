@@ -296,8 +296,17 @@ class RandomDriver:
         QApplication.sendEvent(self.window, QDragEnterEvent(QPoint(5, 5), *rest))
         QApplication.sendEvent(self.window, QDropEvent(QPointF(5, 5), *rest))
 
+    def _correct(self):
+        """A correction takes three steps in a row, which chance alone seldom gives."""
+        if scatters := [each for each in self.window.findChildren(Scatter) if each.isVisible()]:
+            self._note("command", "correct a sample")
+            scatter = self.random.choice(scatters)
+            for key in (*self.random.choices(KEYS[:4], k=3), Key.Key_Return):
+                QTest.keyClick(scatter, key)
+            next(each for each in self.window.actions() if "or exclude" in each.text()).trigger()
+
     def _one_action(self):
-        choice, top = self.random.choice, self._on_top()
+        choice, chance, top = self.random.choice, self.random.random, self._on_top()
         if top is None and not self.window.isActiveWindow():
             # Off screen, nothing gives the window its shortcuts back after a dialog.
             self.window.activateWindow()
@@ -309,15 +318,17 @@ class RandomDriver:
                 QTest.keyClick(top.focusWidget() or top, Key.Key_Down)
             key = choice([Key.Key_Return, Key.Key_Return, Key.Key_Escape])
             QTest.keyClick(top.focusWidget() or top, key)
-        elif top is None and self.random.random() < 0.15:
+        elif top is None and chance() < 0.15:
             self._command()
-        elif top is None and self.window.current.stage.active and self.random.random() < 0.2:
+        elif top is None and self.window.current.stage.active and chance() < 0.2:
             # The stage hides the settings and the tabs, so it must not take most of the actions.
             self._note("key", "Escape")
             QTest.keyClick(self.window.focusWidget() or self.window, Key.Key_Escape)
-        elif top is None and self.random.random() < 0.01:
+        elif top is None and chance() < 0.01:
             self._drop()
-        elif top is not None and self.random.random() < 0.1:
+        elif top is None and self.window.current.kind.name == "faces" and chance() < 0.03:
+            self._correct()
+        elif top is not None and chance() < 0.1:
             self._note("dialog closed", top.windowTitle())
             top.close()
         else:
