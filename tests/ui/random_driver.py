@@ -303,7 +303,7 @@ class RandomDriver:
             scatter = self.random.choice(scatters)
             for key in (*self.random.choices(KEYS[:4], k=3), Key.Key_Return):
                 QTest.keyClick(scatter, key)
-            next(each for each in self.window.actions() if "or exclude" in each.text()).trigger()
+            next(each for each in self.window.actions() if "Relabel or" in each.text()).trigger()
 
     def _one_action(self):
         choice, chance, top = self.random.choice, self.random.random, self._on_top()
