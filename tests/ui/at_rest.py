@@ -32,6 +32,9 @@ def has_arrived(workspace):
     status = workspace.runner.status
     if status.busy or workspace.transport.cancel.isVisible():
         return False
+    # t-SNE follows the run, and the scatters say meanwhile that it is being computed.
+    if workspace.kind.name == "faces" and workspace.layouts._running is not None:
+        return False
     shown = workspace.snapshot
     return status.error is not None or (
         shown is not None and shown.final and shown.spec == workspace.spec

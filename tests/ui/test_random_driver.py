@@ -3,6 +3,7 @@ import threading
 import pytest
 from PyQt6.QtCore import QTimer
 
+from tests.ui.at_rest import has_arrived
 from tests.ui.random_driver import RandomDriver, drive
 
 pytestmark = pytest.mark.qt_no_exception_capture
@@ -64,3 +65,14 @@ def test_the_driver_notices_an_exception_and_a_leaked_thread(driver):
     with pytest.raises(AssertionError, match="leak"):
         driver._destroy()
     release.set()
+
+
+def test_the_driver_waits_for_tsne_before_it_compares(driver):
+    driver.window.show_workspace("faces")
+    faces = driver.window.current
+    faces.change(n_components=3, size=8, lams=(9.0,), show=())
+    driver._wait(lambda: has_arrived(faces), "the fits")
+    faces.layouts.choose("tsne")
+    assert not has_arrived(faces)
+    driver.check_at_rest()
+    assert faces.scatters.columns[0].shown.plane.layout == "tsne"
