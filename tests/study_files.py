@@ -1,5 +1,6 @@
 """Small data and small studies for the tests of study files."""
 
+import io
 import json
 import sys
 import zipfile
@@ -111,6 +112,15 @@ def forbid_training(monkeypatch):
 def members_of(path):
     with zipfile.ZipFile(path) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
+
+
+def everything_in(path):
+    """The names and contents of all its members, and of those in any zip file among them."""
+    found = b""
+    for name, content in members_of(path).items():
+        inner = io.BytesIO(content)
+        found += name.encode() + (everything_in(inner) if zipfile.is_zipfile(inner) else content)
+    return found
 
 
 def manifest_of(path):

@@ -46,7 +46,11 @@ def add_result_arguments(parser: argparse.ArgumentParser) -> None:
         help="With --out: compute the other workspaces too, for a report on both papers.",
     )  # fmt: skip
     add("--save", type=Path, metavar=f"STUDY{SUFFIX}", help="Save a study file.")
-    add("--embed", action="store_true", help="With --save: put the data inside the file.")
+    add(
+        "--embed",
+        action="store_true",
+        help="With --save: put the samples that it uses inside the file.",
+    )
     add("--force", action="store_true", help="Let --out and --save replace files.")
 
 
@@ -82,16 +86,19 @@ def compute(study: StudyFile, arguments: argparse.Namespace) -> int:
 
 
 def _write_files(study: StudyFile, snapshot: Snapshot[Any], arguments: argparse.Namespace) -> None:
-    name, warnings = study.workspace, []
+    name, embedded, warnings = study.workspace, [], []
     with progress_line() as monitor:
         if arguments.save is not None:
+            from rnca_gui.study_file.packing import plan
             from rnca_gui.study_file.writing import write_study
 
             _check_save(arguments)
             results = {**study.results, name: snapshot.results()}
             study = replace(study, results=results, embedded=study.embedded or arguments.embed)
             study = replace(study, origins={name: snapshot.origins})
-            warnings = write_study(arguments.save, study, monitor.progress).warnings
+            packs = plan(study, monitor.progress, again=arguments.embed)
+            warnings = write_study(arguments.save, study, monitor.progress, packs=packs).warnings
+            embedded = [f"Embedded {pack.describe()}" for pack in packs]
         if arguments.out is not None:
             from rnca_gui.output.export.folder import export_all
 
@@ -105,6 +112,7 @@ def _write_files(study: StudyFile, snapshot: Snapshot[Any], arguments: argparse.
                 report_on=study.specs if arguments.full_report else None,
                 view=View(slide=arguments.slides, layout="tsne" * arguments.tsne),
             )  # fmt: skip
+    print_notes(embedded)
     print_notes(warnings, "warning")
 
 

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -90,6 +91,20 @@ class RawImages:
 
 
 @dataclass(frozen=True, eq=False)
+class PhotoFiles:
+    """The file of each sample, in a folder or a zip file."""
+
+    path: Path
+    names: tuple[str, ...]
+    # (n, 4): the eyes that the data gives, or NaN.
+    eyes: Floats
+
+    def take(self, rows: Ints) -> "PhotoFiles":
+        names = tuple(self.names[row] for row in rows.tolist())
+        return PhotoFiles(self.path, names, self.eyes[rows])
+
+
+@dataclass(frozen=True, eq=False)
 class Dataset:
     """Samples with any number of label columns, each of which is a task."""
 
@@ -117,6 +132,7 @@ class Dataset:
     feature_columns: tuple[str, ...] = ()
     # Photos: (n, 4), the eyes that each was aligned by; NaN for one that was centre-cropped.
     eyes: Floats | None = None
+    photos: PhotoFiles | None = None
     raw_images: RawImages | None = None
     # Arrays of images that were resized: a hash of each as it was, by which corrections find it.
     unresized_hashes: Array | None = None

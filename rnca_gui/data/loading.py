@@ -24,7 +24,7 @@ from rnca_gui.data.readers.files import (
 from rnca_gui.data.readers.formats import read_grid
 from rnca_gui.data.readers.grid import Grid
 from rnca_gui.data.readers.tables import table_dataset
-from rnca_gui.data.samples import SAMPLES, resolve, title_of
+from rnca_gui.data.samples import PACKED_SUFFIX, SAMPLES, resolve, title_of
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
 
@@ -102,6 +102,12 @@ def _read(path: Path, source: Source, alignment: Alignment, progress: Progress) 
             )
         )
     state = file_state(path)
+    if path.is_file() and path.name.endswith(PACKED_SUFFIX):
+        from rnca_gui.data.readers.own_features import THUMBNAILS
+        from rnca_gui.data.readers.packed import packed_dataset
+
+        size = alignment if source.features_file is None else THUMBNAILS
+        return noted(packed_dataset(path, source, size, progress), state)
     kind = "files" if path.is_dir() else kind_of(path, source)
     if kind == "files":
         with open_files(path, progress) as files:

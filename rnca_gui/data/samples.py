@@ -10,6 +10,9 @@ from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
 from rnca_gui.paths import SAMPLE_DATA, SAMPLE_PREFIX
 
+# Ends the name of a file of samples from inside a study file.
+PACKED_SUFFIX = ".samples.zip"
+
 
 @dataclass(frozen=True)
 class SampleData:
@@ -50,7 +53,8 @@ def title_of(source: Source) -> str:
     if source.path in SAMPLES:
         return SAMPLES[source.path].title
     path = Path(source.path)
-    return (path.name if path.name not in ("", "..") else path.resolve().name) or source.path
+    name = path.name if path.name not in ("", "..") else path.resolve().name
+    return name.removesuffix(PACKED_SUFFIX) or source.path
 
 
 def alignment_of(source: Source, otherwise: Alignment) -> Alignment:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from rnca_gui.data.dataset import Origin
@@ -76,23 +76,30 @@ class StudyFile:
         assert isinstance(spec, StudySpec)
         return spec
 
-    def data(self, *workspaces: str) -> list[Source]:
-        """The user's own data that these workspaces read; by default, also the lesson's."""
+    def sources(self, *workspaces: str) -> list[Source]:
+        """All that these workspaces read; by default, also the lesson's."""
         pairs = self.lesson.data if self.lesson and not workspaces else ()
-        used = list(_used(tuple(found for _, found in pairs)))
-        used += [source for name in workspaces or KINDS for source in _used(self.spec(name))]
-        return [each for each in dict.fromkeys(used) if not each.path.startswith(SAMPLE_PREFIX)]
+        used = [found for _, found in pairs]
+        used += [source for name in workspaces or KINDS for source in sources_in(self.spec(name))]
+        return list(dict.fromkeys(used))
 
-    def with_data(self, change: Callable[[Source], Source]) -> "StudyFile":
-        """A copy in which every Source, except the samples, has been changed.
+    def data(self, *workspaces: str) -> list[Source]:
+        """Of those, the user's own files. A file of features is a Source of its own."""
+        pairs = ((source, source.features_file) for source in self.sources(*workspaces))
+        files = dict.fromkeys(each for pair in pairs for each in pair if each is not None)
+        return [each for each in files if not each.path.startswith(SAMPLE_PREFIX)]
 
-        A file of features is passed to `change` too, as a Source of its own.
-        """
-        specs = {name: map_data(self.spec(name), change) for name in KINDS}
+    def with_sources(self, change: Callable[[Source], Source]) -> "StudyFile":
+        """A copy in which every Source has been changed."""
+        specs = {name: _map_sources(self.spec(name), change) for name in KINDS}
         if (lesson := self.lesson) is not None:
-            data = tuple((named, map_data(found, change)) for named, found in lesson.data)
+            data = tuple((named, change(found)) for named, found in lesson.data)
             lesson = replace(lesson, data=data)
         return replace(self, specs=specs, lesson=lesson)
+
+    def with_data(self, change: Callable[[Source], Source]) -> "StudyFile":
+        """The same for each of the user's own files, as `data` gives them."""
+        return self.with_sources(partial(_map_files, change=change))
 
 
 @cache
@@ -102,29 +109,39 @@ def _default_spec(workspace: str) -> StudySpec:
 
 
 def map_data(value: T, change: Callable[[Source], Source]) -> T:
+    return _map_sources(value, partial(_map_files, change=change))
+
+
+def _map_files(source: Source, change: Callable[[Source], Source]) -> Source:
+    mapped = source if source.path.startswith(SAMPLE_PREFIX) else change(source)
+    if source.features == source.path:
+        return mapped.replace(features=mapped.path)
+    if (features := source.features_file) is not None:
+        return mapped.replace(features=change(features).path)
+    return mapped
+
+
+def _map_sources(value: T, change: Callable[[Source], Source]) -> T:
     mapped: Any = value
     if isinstance(value, Source):
-        mapped = value if value.path.startswith(SAMPLE_PREFIX) else change(value)
-        if value.features == value.path:
-            mapped = mapped.replace(features=mapped.path)
-        elif (features := value.features_file) is not None:
-            mapped = mapped.replace(features=change(features).path)
+        mapped = change(value)
     elif isinstance(value, Spec):
         parts = {entry.name: getattr(value, entry.name) for entry in fields(value)}
-        mapped = value.replace(**{name: map_data(part, change) for name, part in parts.items()})
+        mapped = value.replace(**{name: _map_sources(part, change) for name, part in parts.items()})
     elif isinstance(value, tuple):
-        mapped = tuple(map_data(item, change) for item in value)
+        mapped = tuple(_map_sources(item, change) for item in value)
     return mapped  # type: ignore[no-any-return]
 
 
-def _used(value: object) -> Iterator[Source]:
+def sources_in(value: object) -> Iterator[Source]:
+    """Those that these settings read."""
     if isinstance(value, Source):
-        yield from filter(None, (value, value.features_file))
+        yield value
     elif isinstance(value, BoundariesSpec):
         # The Spec keeps its last table even while another task is selected.
-        yield from _used(value.source if value.task == TABLE else ())
+        yield from sources_in(value.source if value.task == TABLE else ())
     elif isinstance(value, Spec):
-        yield from _used(tuple(getattr(value, entry.name) for entry in fields(value)))
+        yield from sources_in(tuple(getattr(value, entry.name) for entry in fields(value)))
     elif isinstance(value, tuple):
         for item in value:
-            yield from _used(item)
+            yield from sources_in(item)

@@ -27,7 +27,7 @@ class Extent:
     path: Path
     # None for a single file. For a table that lists photos or one file of a pair, its folder.
     folder: Path | None = None
-    # The folder's images, tables and eye files, or the pair; not whatever else lies there.
+    # The files that reading may look at: the folder's images, tables and eye files, or the pair.
     names: tuple[str, ...] = ()
 
     @classmethod

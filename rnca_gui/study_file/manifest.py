@@ -13,7 +13,7 @@ from rnca_gui.studies.catalog import KINDS
 from rnca_gui.study_file.contents import SavedLesson, SavedView, Stamp, StudyFile
 
 FORMAT = "rnca-study"
-VERSION = 1
+VERSION = 2
 NOT_A_STUDY = "It is not a study file."
 
 

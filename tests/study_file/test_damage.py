@@ -41,7 +41,7 @@ def npy(shape, descr="<f8", body=b""):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        ({**HEAD, "version": 2, "settings": "anything"}, "newer program, in format 2"),
+        ({**HEAD, "version": 3, "settings": "anything"}, "newer program, in format 3"),
         ({**HEAD, "version": "1"}, "damaged"),
         ({**HEAD, "workspace": "trees"}, "Unknown workspace: 'trees'.*newer"),
         ({"version": 1}, "not a study file"),

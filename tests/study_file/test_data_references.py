@@ -138,7 +138,7 @@ def test_an_embedded_table_is_kept_while_it_is_not_on_show(tmp_path):
     write_study(tmp_path / "a.rnca", StudyFile(specs={"boundaries": spec}, embedded=True))
     spec = read_study(tmp_path / "a.rnca").spec("boundaries").replace(task="circles")
     write_study(tmp_path / "b.rnca", StudyFile(specs={"boundaries": spec}))
-    assert list(manifest_of(tmp_path / "b.rnca")["data"]) == ["embedded:1/t.csv"]
+    assert list(manifest_of(tmp_path / "b.rnca")["data"]) == ["embedded:1/t.csv.samples.zip"]
 
 
 @linux
@@ -148,9 +148,9 @@ def test_an_embedded_table_is_kept_while_it_is_not_on_show(tmp_path):
 )
 def test_awkward_names(tmp_path, monkeypatch, name, embedded):
     monkeypatch.chdir(tmp_path)
-    content = write_table(tmp_path / name).read_bytes()
+    checksum = load(Source(str(write_table(tmp_path / name)))).checksum
     write_study(Path("a.rnca"), study_of(f"./{name}", embedded=embedded))
-    assert Path(read_study(Path("a.rnca")).spec("faces").train.path).read_bytes() == content
+    assert load(read_study(Path("a.rnca")).spec("faces").train).checksum == checksum
 
 
 @linux
@@ -168,9 +168,10 @@ def test_unpacked_data_is_repaired_and_cleared_when_old(tmp_path):
         write_study(tmp_path / "a.rnca", study_of(write_table(tmp_path / name), embedded=True))
         return Path(read_study(tmp_path / "a.rnca").spec("faces").train.path)
 
-    unpacked("a.csv").write_text("spoiled")
     first = unpacked("a.csv")
-    assert first.read_text() == (tmp_path / "a.csv").read_text()
+    content = first.read_bytes()
+    first.write_text("spoiled")
+    assert (unpacked("a.csv"), first.read_bytes()) == (first, content)
     os.utime(first.parent, (0, time.time() - 40 * 86_400))
     assert unpacked("b.csv").exists()
     assert not first.exists()

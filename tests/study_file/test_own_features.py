@@ -51,7 +51,11 @@ def test_an_embedded_study_needs_no_other_file(home, tmp_path, monkeypatch, path
     monkeypatch.chdir(tmp_path)
     shutil.rmtree(home)
     after = load(read_study(tmp_path / "s.rnca").spec("faces").train)
-    assert (after.checksum, after.names) == (before.checksum, before.names)
+    assert (after.feature_names, after.names) == (before.feature_names, before.names)
+    label = before.default_label
+    assert after.default_label == label
+    np.testing.assert_array_equal(after.labels[label].codes, before.labels[label].codes)
+    np.testing.assert_array_equal(after.values, before.values)
     np.testing.assert_array_equal(after.thumbnails, before.thumbnails)
 
 

@@ -102,13 +102,14 @@ def test_a_preview_of_another_lambda_has_no_results(whole):
 
 
 def test_a_class_file_stands_alone_and_stays_so(tmp_path, monkeypatch):
+    data = ["data/1/people.samples.zip", "data/2/table.csv.samples.zip"]
     study = StudyFile(specs=small_specs(tmp_path / "mine"), embedded=True)
     (tmp_path / "mine/people/marks.pdf").write_text("private")
     write_study(tmp_path / "class.rnca", study)
     shutil.rmtree(tmp_path / "mine")
     members = members_of(tmp_path / "class.rnca")
-    assert sorted(members) == ["data/1/people", "data/2/table.csv", "study.json"]
-    assert b"private" not in members["data/1/people"]
+    assert sorted(members) == [*data, "study.json"]
+    assert b"private" not in members[data[0]]
     assert b"mine" not in members["study.json"]
 
     # Saved plainly, on another machine, and opened on a third.
@@ -116,7 +117,7 @@ def test_a_class_file_stands_alone_and_stays_so(tmp_path, monkeypatch):
     write_study(tmp_path / "homework.rnca", replace(opened, embedded=False))
     assert members_of(tmp_path / "homework.rnca") == members
     pin = manifest_of(tmp_path / "homework.rnca")["settings"]["faces"]["pins"][0]
-    assert pin["train"]["path"] == "embedded:1/people"
+    assert pin["train"]["path"] == "embedded:1/people.samples.zip"
 
 
 def test_a_cancelled_or_oversized_save_leaves_the_old_file(whole, tmp_path, monkeypatch):

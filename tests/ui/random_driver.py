@@ -43,6 +43,7 @@ from rnca_gui.ui.shell.features import build_window
 from rnca_gui.ui.widgets.lambda_slider import LambdaSlider
 from rnca_gui.ui.widgets.transport import Transport
 from tests.ui.at_rest import compare_with_fresh, has_arrived
+from tests.ui.lesson_rule import LessonRule
 from tests.ui.random_files import FOLDERS, files_for, write_files
 
 Key, Button, Modifier = Qt.Key, Qt.MouseButton, Qt.KeyboardModifier
@@ -146,6 +147,7 @@ class RandomDriver:
         window.resize(1366, 740)
         window.show_workspace(self.random.choice(["faces", "boundaries"]))
         window.show()
+        self.lesson_rule = LessonRule(window)
 
     def act(self, count):
         """Take `count` actions, then leave whatever dialog is open."""
@@ -159,6 +161,7 @@ class RandomDriver:
             left -= 1
             self._watch_for_freezing()
             QTimer.singleShot(self.random.choice([1, 1, 5, 20, 60]), tick)
+            self.lesson_rule.check()
             if left < 0:
                 self._on_top().close()
             else:
@@ -199,6 +202,8 @@ class RandomDriver:
     def _destroy(self):
         """No thread of the window may be left."""
         window, self.window = self.window, None
+        self.effects["lessons begun"] += self.lesson_rule.lessons
+        self.effects["returns from a lesson"] += self.lesson_rule.returns
         window.close_guards.clear()
         if window.isVisible():
             window.close()

@@ -3,6 +3,10 @@ import threading
 import pytest
 from PyQt6.QtCore import QTimer
 
+from rnca_gui.study_file.writing import write_study
+from rnca_gui.ui.documents import questions
+from rnca_gui.ui.documents.documents import Documents
+from rnca_gui.ui.teaching.lessons import Lessons
 from tests.ui.at_rest import has_arrived
 from tests.ui.random_driver import RandomDriver, drive
 
@@ -65,6 +69,18 @@ def test_the_driver_notices_an_exception_and_a_leaked_thread(driver):
     with pytest.raises(AssertionError, match="leak"):
         driver._destroy()
     release.set()
+
+
+def test_the_driver_notices_a_lesson_that_reaches_the_users_file(driver, monkeypatch, tmp_path):
+    documents, own = Documents.of(driver.window), tmp_path / "own.rnca"
+    monkeypatch.setattr(questions, "where_to_save", lambda *_: own)
+    assert documents.save()
+    driver.lesson_rule.check()
+    driver.window.findChild(Lessons).begin_first()
+    driver.lesson_rule.check()
+    write_study(own, documents.session.gather(documents.session.document))
+    with pytest.raises(AssertionError, match="reached a user's file"):
+        driver.lesson_rule.check()
 
 
 def test_the_driver_waits_for_tsne_before_it_compares(driver):

@@ -22,9 +22,9 @@ _MOST_NEAR_MISS_COLUMNS = 16
 
 
 def arranged(dataset: Dataset, progress: Progress) -> Dataset:
-    """The data set with its `order` and `originals`."""
+    """The data set with its `order` and `originals`, unless its file has given them."""
     source, count = dataset.source, len(dataset)
-    if source.reading == 1 and not source.group_copies:
+    if dataset.order is not None or (source.reading == 1 and not source.group_copies):
         return dataset
     hashes = row_hashes(dataset.values)
     # Equal rows are told apart by their labels, and then scattered like any others.

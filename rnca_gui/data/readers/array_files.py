@@ -118,7 +118,7 @@ def read_npz(path: Path | io.BytesIO, progress: Progress) -> Arrays:
         return _gathered({name: partial(archive.__getitem__, name) for name in archive}, progress)
 
 
-def write_npz(path: Path, arrays: Mapping[str, Array]) -> None:
+def write_npz(path: Path | io.BytesIO, arrays: Mapping[str, Array]) -> None:
     """Unlike `np.savez`, it takes any name, and the same arrays give the same bytes."""
     with ZipFile(path, "w") as archive:
         for name, array in arrays.items():

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
@@ -84,17 +83,6 @@ def npz_dataset(path: Path, source: Source, alignment: Alignment, progress: Prog
         understood={"format": dataset.understood["format"], "features": features},
         thumbnails=thumbnails,
     )
-
-
-def with_photos(path: Path, source: Source, progress: Progress) -> dict[str, Array] | None:
-    """The arrays of a file that names its photos, with thumbnails of them. None for other files."""
-    with suppress(UserError):
-        arrays = read_npz(path, progress)[0]
-        features, images, paths = _roles(arrays, source)
-        if source.reading > 1 and features and paths and not images:
-            thumbnails, lost = photos_at(_texts(arrays[paths]), path.parent, source, progress)
-            return {**arrays, "thumbnails": thumbnails} if len(lost) < len(thumbnails) else None
-    return None
 
 
 def thumbnails_of(images: Array, progress: Progress, resize: bool = False) -> Array:

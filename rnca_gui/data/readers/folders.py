@@ -9,6 +9,7 @@ from rnca_gui.data.dataset import (
     ColumnError,
     Dataset,
     Labels,
+    PhotoFiles,
     Progress,
     Skipped,
     checksum_of,
@@ -63,6 +64,7 @@ def folder_dataset(
         low, top = faces.scale
         notes.append(f"In images of more than 8 bits, {low:,g} is black and {top:,g} is white.")
     values = faces.pixels if faces.read.all() else faces.pixels[faces.read]
+    photos = PhotoFiles(files.path, tuple(found.images), found.eyes)
     return Dataset(
         title_of(source),
         values,
@@ -76,6 +78,7 @@ def folder_dataset(
         tuple(skipped),
         (*notes, *_eye_notes(found.images, faces, given, source)),
         eyes=faces.eyes[faces.read],
+        photos=photos.take(np.flatnonzero(faces.read)),
         raw_images=faces.raw_images,
         understood={"format": "Images", "eyes": source.eyes} | found.understood,
         listed=tuple(found.listed),

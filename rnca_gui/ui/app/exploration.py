@@ -19,6 +19,7 @@ from rnca_gui.study_file.contents import StudyFile
 from rnca_gui.ui.app import hosting
 from rnca_gui.ui.app.application import FIRST_FRAME_SECONDS, LARGEST_FIRST_SIZE
 from rnca_gui.ui.documents.documents import Documents
+from rnca_gui.ui.documents.session import Document
 from rnca_gui.ui.shell.features import build_window
 from rnca_gui.ui.shell.window import Window
 
@@ -36,14 +37,14 @@ def open_window(
 ) -> "Exploration":
     """`count` is the length of X. If it blocks, `started` is called from the first picture on.
 
-    The remembered layout, the recent files and the recovery files are left alone.
+    The remembered layout and the recent files are left alone, and no recovery is offered.
     """
     hosting.application()
     window = _guests.add(build_window)
     if (screen := window.screen()) is not None:
         window.resize(LARGEST_FIRST_SIZE.boundedTo(screen.availableSize() - QSize(0, 30)))
-    session = Documents.of(window).session
-    session.begin(StudyFile("faces", {**opening_specs(), "faces": spec}), temporary=True)
+    study = StudyFile("faces", {**opening_specs(), "faces": spec})
+    Documents.of(window).session.open(Document(study, study, explored=True))
     exploration = Exploration(window, count)
     paint_priority.claim(FIRST_FRAME_SECONDS)
     window.show()

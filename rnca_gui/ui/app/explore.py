@@ -21,7 +21,7 @@ from rnca_gui.learners.permission import allow
 from rnca_gui.settings.changes import plain_values, with_changes
 from rnca_gui.studies.examples import PLAIN_FACES
 from rnca_gui.studies.faces.spec import PICTURED, FacesSpec
-from rnca_gui.study_file.embedding import temporary_store
+from rnca_gui.study_file.stores import EXPLORED, temporary_store
 from rnca_gui.ui.app.system_libraries import missing_packages, platform_plugin, x_server_answers
 
 if TYPE_CHECKING:
@@ -95,7 +95,7 @@ def explore(
     """
     if block not in (None, True, False):
         raise UserError(f"block must be True, False or None, not {block!r}.")
-    file = Path(tempfile.mkdtemp(dir=temporary_store()), "samples.npz")
+    file = Path(tempfile.mkdtemp(dir=temporary_store(EXPLORED)), "samples.npz")
     by, ignore = settings.get("by"), settings.pop("ignore", None)
     source, count, settings["by"] = write_samples(file, X, y, images, groups, test, by, ignore)
     spec = _with_methods(_with_settings(source, settings), methods)

@@ -1,7 +1,5 @@
 """Edit ▸ Copy as command, and Copy as Python."""
 
-from pathlib import Path
-
 from PyQt6.QtWidgets import QApplication
 
 from rnca_gui.output.snippets import as_python
@@ -10,11 +8,11 @@ from rnca_gui.ui.shell.window import Window
 
 def _passing_data(window: Window) -> str:
     from rnca_gui.study_file.contents import StudyFile
-    from rnca_gui.study_file.embedding import is_unpacked
+    from rnca_gui.study_file.stores import store_of
 
     name = window.current.kind.name
     data = StudyFile(specs={name: window.current.spec}).data(name)
-    if not any(is_unpacked(Path(source.path)) for source in data):
+    if not any(map(store_of, data)):
         return ""
     return " It names a temporary copy of the study's data. For later, save and use “rnca run”."
 

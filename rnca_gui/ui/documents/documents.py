@@ -13,6 +13,7 @@ from PyQt6.QtGui import QKeySequence
 from rnca_gui.data.dataset import Origin, Progress
 from rnca_gui.data.samples import title_of
 from rnca_gui.data.source import Source
+from rnca_gui.errors import UserError
 from rnca_gui.paths import state_dir
 from rnca_gui.studies.examples import opening_specs
 from rnca_gui.studies.study import Cancelled
@@ -22,7 +23,7 @@ from rnca_gui.study_file.revision import ChangedOnDisk, revision_of
 from rnca_gui.ui.app.faults import explain
 from rnca_gui.ui.documents import questions
 from rnca_gui.ui.documents.recovery import Recovery, RecoveryFile
-from rnca_gui.ui.documents.session import Session
+from rnca_gui.ui.documents.session import Document, Session
 from rnca_gui.ui.shell.opening import remember
 from rnca_gui.ui.shell.window import Window
 from rnca_gui.ui.widgets.background import wait_for
@@ -30,12 +31,14 @@ from rnca_gui.ui.widgets.banner import Offers
 from rnca_gui.ui.widgets.signals import Signal
 
 if TYPE_CHECKING:
+    from rnca_gui.study_file.packing import Pack
     from rnca_gui.study_file.writing import Saved
 
 SI_UNITS = QLocale.DataSizeFormat.DataSizeSIFormat
 UNFINISHED = "Saved. What was not trained yet is trained when the study is opened."
 READ_AGAIN = "Run ▸ Restart reads the new data now."
 CHANGED_SINCE = "{} has changed since these settings were in use, so the numbers may differ."
+BEHIND = "{} is the study that you had open before the lesson. Choose another name."
 NO_RECOVERY = "Nothing can be written to {}, so a crash would lose unsaved changes."
 
 
@@ -86,29 +89,36 @@ class Documents(QObject):
         return opened
 
     def save(self) -> bool:
-        return self._attempt(self._save)
+        return self._attempt(partial(self._save, self.session.document))
 
     def save_as(self) -> bool:
-        return self._attempt(self._save_as)
+        return self._attempt(partial(self._save_as, self.session.document))
 
     def save_for_class(self) -> bool:
         def save() -> None:
-            now, embedded = self.session.path, self.session.gather().embedded
-            suggested = now or Path(f"class{SUFFIX}")
-            if now is not None and not embedded:
-                suggested = now.with_stem(f"{now.stem} (class)")
-            path = questions.where_to_save(self._window, "Save for a class", suggested)
+            document = self.session.document
+            study = self.session.gather(document)
+            suggested = document.path or Path(f"class{SUFFIX}")
+            if document.path is not None and not study.embedded:
+                suggested = suggested.with_stem(f"{suggested.stem} (class)")
             lesson, views = self.lesson or self.session.lesson, self.session.views
-            study = replace(self.session.gather(), embedded=True, views=views, lesson=lesson)
-            path = self._write(path, study, copy=self.session.borrowed)
+            study = replace(study, embedded=True, views=views, lesson=lesson)
+            packs = self._agree_on_data(document, study, again=True)
+            path = questions.where_to_save(self._window, "Save for a class", suggested)
+            path = self._write(document, path, study, packs)
             size: str = QLocale.c().formattedDataSize(path.stat().st_size, 1, SI_UNITS)
             held = f", its view and the lesson {lesson.name}" if lesson else " and its view"
-            self.notices.say_briefly(
-                f"{path.name} ({size}) holds the study with its data{held}. Share only data "
-                "that you are allowed to."
-            )
+            self.notices.say_briefly(f"{path.name} ({size}) holds the study with its data{held}.")
 
         return self._attempt(save)
+
+    def may_replace_settings(self) -> bool:
+        """Offer to save what was changed in the document on screen."""
+        return self._attempt(partial(self._offer_to_save_one, self.session.document))
+
+    def go_back(self) -> bool:
+        """To the study that waits behind a lesson."""
+        return self.may_replace_settings() and self._attempt(self.session.go_back)
 
     def load(self, path: Path, workspace: str | None = None, *, ask: bool = True) -> None:
         """Open a study in place of this one. Raises UserError or Cancelled if it is not opened."""
@@ -139,7 +149,7 @@ class Documents(QObject):
                 )
         study, warnings = waiting(partial(locating.checked, study))
         study = replace(study, workspace=workspace or study.workspace)
-        self.session.begin(study, path, saved, revision)
+        self.session.open(Document(study, saved, path, revision))
         if ask:
             remember(Source(str(path)))
         self.notices.hide()
@@ -163,21 +173,28 @@ class Documents(QObject):
 
     def _recover(self, abandoned: RecoveryFile) -> None:
         """Reapply the changes on top of the saved file, so that Undo can revert them."""
+        try:
+            study = abandoned.take_study()
+        except (OSError, UserError) as error:
+            self.notices.say(explain(error))
+            return
         if not self._attempt(self._offer_to_save):
             self.offer_recovery()
             return
         if abandoned.origin is None or not self._attempt(partial(self.load, abandoned.origin)):
-            self.session.begin(StudyFile(abandoned.study.workspace))
+            self.session.begin(StudyFile(study.workspace))
         elif abandoned.revision is not None:
             # These are changes to the file as it was then. It may have been saved again since.
-            self.session.revision = abandoned.revision
+            self.session.document.revision = abandoned.revision
         for name, spec in self.session.specs.items():
-            if spec != abandoned.study.spec(name):
-                self._window.workspace(name).set_spec(abandoned.study.spec(name))
-        self._window.show_workspace(abandoned.study.workspace)
+            if spec != study.spec(name):
+                self._window.workspace(name).set_spec(study.spec(name))
+        self._window.show_workspace(study.workspace)
         self.recovery.save()
         abandoned.discard()
         self._attempt(partial(self._warn_of_changes, abandoned.read))
+        if self.notices.isHidden():
+            self.offer_recovery()
 
     def _warn_of_changes(self, origins: Sequence[Origin]) -> None:
         def find(progress: Progress) -> set[str]:
@@ -206,34 +223,58 @@ class Documents(QObject):
         return agreed
 
     def _offer_to_save(self) -> None:
-        if self.session.modified and questions.wants_to_save(self._window, self.session.path):
-            self.session.restore_own()
-            self._save()
+        for document in reversed(self.session.documents):
+            self._offer_to_save_one(document)
 
-    def _save(self) -> None:
-        # Ask for a file name, so that a lesson's settings never silently replace the user's.
-        if self.session.path is None or self.session.overridden:
-            self._save_as()
+    def _offer_to_save_one(self, document: Document) -> None:
+        if self.session.is_modified(document) and questions.wants_to_save(self._window, document):
+            self._save(document)
+
+    def _save(self, document: Document) -> None:
+        if document.path is None:
+            self._save_as(document)
         else:
-            self._write(self.session.path, self.session.gather())
+            self._save_to(document, document.path)
 
-    def _save_as(self) -> None:
-        suggested = self.session.path or Path(f"study{SUFFIX}")
-        if self.session.overridden:
-            suggested = suggested.with_stem("lesson")
-        path = questions.where_to_save(self._window, "Save the study", suggested)
-        self._write(path, self.session.gather(), copy=self.session.hides_unsaved)
+    def _save_as(self, document: Document) -> None:
+        what = "study" if document.lesson is None else "lesson"
+        suggested = document.path or Path(f"{what}{SUFFIX}")
+        title = "Save the study" if document.lesson is None else "Save the lesson's settings"
+        self._save_to(document, questions.where_to_save(self._window, title, suggested))
 
-    def _write(self, path: Path, study: StudyFile, *, copy: bool = False) -> Path:
-        """Returns where it was saved. After a `copy`, the window stays with its own file."""
+    def _save_to(self, document: Document, path: Path) -> None:
+        study = self.session.gather(document)
+        self._write(document, path, study, self._agree_on_data(document, study))
+
+    def _agree_on_data(
+        self, document: Document, study: StudyFile, *, again: bool = False
+    ) -> list["Pack"]:
+        """What is to be embedded. In a file for a class, the user sees whatever is new in it."""
+
+        def choose(progress: Progress) -> list["Pack"]:
+            from rnca_gui.study_file.packing import plan
+
+            return plan(study, progress, again=again)
+
+        packs = wait_for(self._window, "Reading the data", choose)
+        listed = [pack.describe() for pack in packs]
+        if listed and study.embedded and (again or not document.agreed.issuperset(listed)):
+            questions.agree_to_embed(self._window, listed)
+            document.agreed.update(listed)
+        return packs
+
+    def _write(
+        self, document: Document, path: Path, study: StudyFile, packs: Sequence["Pack"]
+    ) -> Path:
+        """Returns where it was saved."""
 
         def write(path: Path, replaces: str, progress: Progress) -> "Saved":
             from rnca_gui.study_file.writing import write_study
 
-            return write_study(path, study, progress, replaces=replaces)
+            return write_study(path, study, progress, replaces=replaces, packs=packs)
 
         training = any(each.runner.status.busy for each in self._window.workspaces.values())
-        replaces = self._expected_at(path)
+        replaces = self._expected_at(document, path)
         while True:
             try:
                 saved = wait_for(
@@ -245,9 +286,12 @@ class Documents(QObject):
                 if questions.wants_another_name(self._window, path):
                     suggested = path.with_stem(f"{path.stem} (copy)")
                     path = questions.where_to_save(self._window, "Save the study", suggested)
-                    replaces = self._expected_at(path)
-        if not copy or self._is_own(path):
-            self.session.mark_saved(saved.study, path, saved.revision)
+                    replaces = self._expected_at(document, path)
+        if document.lesson is not None and self.lesson is not None:
+            # The lesson goes on, and its later steps must not reach this file.
+            self.session.mark_copied(document, saved.study)
+        else:
+            self.session.mark_saved(document, saved.study, path, saved.revision)
         remember(Source(str(path)))
         self.notices.hide()
         if saved.warnings:
@@ -256,13 +300,14 @@ class Documents(QObject):
             self.notices.say_briefly(UNFINISHED)
         return path
 
-    def _expected_at(self, path: Path) -> str:
+    def _expected_at(self, document: Document, path: Path) -> str:
         """The revision that may be replaced. The file dialog has asked about any other file."""
-        return self.session.revision if self._is_own(path) else revision_of(path)
-
-    def _is_own(self, path: Path) -> bool:
-        own = self.session.path
-        return own is not None and os.path.realpath(path) == os.path.realpath(own)
+        for each in self.session.documents:
+            if each.path is not None and os.path.realpath(each.path) == os.path.realpath(path):
+                if each is not document:
+                    raise UserError(BEHIND.format(path.name))
+                return document.revision
+        return revision_of(path)
 
     def _attempt(self, *steps: Callable[[], None]) -> bool:
         try:

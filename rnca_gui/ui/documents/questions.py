@@ -1,20 +1,36 @@
 """What the user is asked about study files."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from PyQt6.QtWidgets import QFileDialog, QWidget
 
 from rnca_gui.studies.study import Cancelled
 from rnca_gui.study_file import SUFFIX
+from rnca_gui.ui.documents.session import Document
 from rnca_gui.ui.widgets.asking import Role, ask, save_path
 
 
-def wants_to_save(parent: QWidget, path: Path | None) -> bool:
+def wants_to_save(parent: QWidget, document: Document) -> bool:
     """Ask whether to save. Like the other dialogs here, it raises Cancelled on Cancel."""
     answers = {"&Save": Role.AcceptRole, "&Don’t save": Role.DestructiveRole}
-    what = "this study" if path is None else f"the changes to {path.name}"
+    if document.lesson is not None:
+        what = "your changes to the lesson's settings"
+    elif document.path is not None:
+        what = f"the changes to {document.path.name}"
+    else:
+        what = "this study"
     text = f"Save {what}?\n\nIf you don’t, the settings that you changed are lost."
     return _ask(parent, "Unsaved changes", text, answers) == 0
+
+
+def agree_to_embed(parent: QWidget, data: Sequence[str]) -> None:
+    paragraphs = [
+        "Whoever gets the file gets this data:",
+        *data,
+        "No other file goes in. Share only data that you are allowed to.",
+    ]
+    _ask(parent, "Data in the file", "\n\n".join(paragraphs), {"&Continue": Role.AcceptRole})
 
 
 def wants_another_name(parent: QWidget, path: Path) -> bool:

@@ -1,14 +1,16 @@
-"""The study that is open: its file, its three Specs, and whether they have been saved."""
+"""The open documents: the one on screen, and any study that waits behind a lesson."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from PyQt6.QtCore import QObject
+from PyQt6.QtGui import QUndoStack
 
 from rnca_gui.data.dataset import Origin
 from rnca_gui.settings import Spec
 from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.examples import opening_specs
 from rnca_gui.study_file.contents import SavedLesson, SavedView, StudyFile
 from rnca_gui.study_file.revision import ABSENT
 from rnca_gui.ui.documents.views import show_view, view_of
@@ -21,11 +23,38 @@ UNTITLED = "Untitled"
 MARK = "[*]"
 
 
+@dataclass(eq=False)
+class Document:
+    """A study and its file. While it is on screen, the workspaces hold its latest settings."""
+
+    study: StudyFile
+    # Settings that differ from these are unsaved work.
+    saved: StudyFile
+    path: Path | None = None
+    # What this window last read from that file, or wrote to it.
+    revision: str = ABSENT
+    # It was opened by `explore`, whose caller has the settings that it ends with.
+    explored: bool = False
+    # The title of the lesson that it belongs to. Such a document has no file.
+    lesson: str | None = None
+    # The descriptions of data that the user agreed to embed in it.
+    agreed: set[str] = field(default_factory=set)
+    # By workspace, while it waits behind a lesson.
+    views: dict[str, SavedView] = field(default_factory=dict)
+    histories: dict[str, QUndoStack] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        if self.lesson is not None:
+            return f"Lesson: {self.lesson}"
+        return UNTITLED if self.path is None else self.path.name
+
+
 class Session(QObject):
-    """The open study. It holds each workspace's state until that workspace is first shown."""
+    """It holds each workspace's state until that workspace is first shown."""
 
     changed = Signal()
-    # Another study is about to be shown.
+    # The document on screen is about to be closed.
     leaving = Signal()
     # A run has ended, and may have read data.
     settled = Signal()
@@ -33,114 +62,135 @@ class Session(QObject):
     def __init__(self, window: Window) -> None:
         super().__init__(window)  # type: ignore[arg-type, unused-ignore]
         self._window = window
-        self.path: Path | None = None
-        # What this window last read from that file, or wrote to it.
-        self.revision = ABSENT
-        self._study = self._saved = StudyFile()
-        # Its data is gone when the process ends, so there is nothing to recover after a crash.
-        self.temporary = False
-        # By workspace, the Spec that a lesson put on screen, and the user's own.
-        self._overrides: dict[str, tuple[Spec, Spec]] = {}
-        # By workspace, the user's own view while a lesson shows another.
-        self.own_views: dict[str, SavedView] = {}
+        # The last is on screen.
+        self.documents = [Document(StudyFile(), StudyFile())]
         window.workspace_built.connect(self._attach)
         self._announce()
 
     @property
-    def name(self) -> str:
-        return UNTITLED if self.path is None else self.path.name
+    def document(self) -> Document:
+        return self.documents[-1]
 
     @property
     def specs(self) -> dict[str, Spec]:
-        built = self._window.workspaces
-        return {
-            name: built[name].spec if name in built else self._study.spec(name) for name in KINDS
-        }
-
-    @property
-    def overridden(self) -> dict[str, Spec]:
-        """The user's own Spec of each workspace that shows a lesson's."""
-        shown, pairs = self.specs, self._overrides.items()
-        return {name: own for name, (lesson, own) in pairs if shown[name] == lesson != own}
-
-    @property
-    def own_specs(self) -> dict[str, Spec]:
-        return self.specs | self.overridden
-
-    @property
-    def modified(self) -> bool:
-        """Whether there are unsaved settings. Results and changes of view do not count."""
-        if self.temporary and self.path is None:
-            # The caller has the settings that `explore` ends with, but not corrected labels.
-            return bool(getattr(self.own_specs["faces"], "corrections", ()))
-        return any(spec != self._saved.spec(name) for name, spec in self.own_specs.items())
-
-    @property
-    def borrowed(self) -> bool:
-        """Whether some settings on screen came from a lesson, even if they were changed since."""
-        return any(self.specs[name] != own for name, (_, own) in self._overrides.items())
-
-    @property
-    def hides_unsaved(self) -> bool:
-        """Whether a lesson's settings are shown in place of unsaved ones."""
-        return any(own != self._saved.spec(name) for name, own in self.overridden.items())
-
-    @property
-    def origins(self) -> dict[str, tuple[Origin, ...]]:
-        """The data that each workspace has read for the settings that it shows."""
-        read = {name: each.origins() for name, each in self._window.workspaces.items()}
-        return {name: origins for name, origins in read.items() if origins}
+        built, study = self._window.workspaces, self.document.study
+        return {name: built[name].spec if name in built else study.spec(name) for name in KINDS}
 
     @property
     def views(self) -> dict[str, SavedView]:
         built = {name: view_of(each) for name, each in self._window.workspaces.items()}
-        return {**self._study.views, **built}
+        return {**self.document.study.views, **built}
 
     @property
     def lesson(self) -> SavedLesson | None:
         """The one that the study's file holds."""
-        return self._study.lesson
+        return self.document.study.lesson
 
     @property
     def showing(self) -> str:
         return list(KINDS)[self._window.tabs.currentIndex()]
 
-    def override(self, name: str, lesson: Spec, own: Spec) -> None:
-        """Record that the workspace shows a lesson's Spec in place of the user's own."""
-        self._overrides[name] = (lesson, own)
+    @property
+    def modified(self) -> bool:
+        """Whether any open document has unsaved settings."""
+        return any(map(self.is_modified, self.documents))
+
+    def is_modified(self, document: Document) -> bool:
+        """Results and changes of view do not count."""
+        specs = self.specs if document is self.document else document.study.specs
+        saved = document.saved
+        changed = {name for name, spec in specs.items() if spec != saved.spec(name)}
+        if document.explored and _corrections(specs["faces"]) == _corrections(saved.spec("faces")):
+            changed.discard("faces")
+        return bool(changed)
+
+    def settings(self, document: Document) -> StudyFile:
+        """Its latest settings, and the data that was read for them."""
+        if document is not self.document:
+            return replace(document.study, results={})
+        specs, origins = self.specs, self._origins()
+        return replace(
+            document.study, workspace=self.showing, specs=specs, origins=origins, results={}
+        )
+
+    def gather(self, document: Document) -> StudyFile:
+        """An immutable copy with its results, which any thread may save."""
+        if document is not self.document:
+            return document.study
+        built = {name: workspace.results() for name, workspace in self._window.workspaces.items()}
+        results = {**document.study.results, **built}
+        views = self.views if document.study.views else {}
+        return replace(self.settings(document), results=results, views=views)
+
+    def begin(self, study: StudyFile) -> None:
+        """Close every document, and show a study that has no file."""
+        self.open(Document(study, study))
+
+    def open(self, document: Document) -> None:
+        """Close every document, and show this one."""
+        self.leaving.emit()
+        for closed in self.documents:
+            for history in closed.histories.values():
+                history.deleteLater()
+        self.documents = [document]
+        self._show()
+
+    def begin_lesson(self, title: str, workspace: str, spec: Spec) -> None:
+        """Show a lesson's document. The study on screen waits behind it, as it is."""
+        own = self.document
+        if own.lesson is None:
+            own.study, own.views = self.gather(own), self.views
+            for name, built in self._window.workspaces.items():
+                own.histories[name] = built.history
+                self._window.set_history(built, QUndoStack(built))
+            study = StudyFile(workspace, {**opening_specs(), workspace: spec})
+            self.documents.append(Document(study, study, lesson=title))
+            self._show()
+        else:
+            own.lesson = title
+            self._announce()
+
+    def follow_lesson(self, workspace: str, spec: Spec) -> None:
+        """These settings are the lesson's own, and so not unsaved work."""
+        saved = self.document.saved
+        self.document.saved = replace(saved, specs={**saved.specs, workspace: spec})
         self._announce()
 
-    def restore_own(self) -> None:
-        """Restore the user's own settings in every workspace that shows a lesson's."""
-        own, self._overrides = self.overridden, {}
-        for name, spec in own.items():
-            self._window.workspace(name).set_spec(spec)
-
-    def gather(self) -> StudyFile:
-        """Return an immutable copy of the current study, which any thread may save."""
-        built = {name: workspace.results() for name, workspace in self._window.workspaces.items()}
-        results = {**self._study.results, **built}
-        views = self.views | self.own_views if self._study.views else {}
-        return replace(
-            self._study, workspace=self.showing, specs=self.specs, results=results,
-            origins=self.origins, views=views,
-        )  # fmt: skip
-
-    def begin(
-        self,
-        study: StudyFile,
-        path: Path | None = None,
-        saved: StudyFile | None = None,
-        revision: str = ABSENT,
-        *,
-        temporary: bool = False,
-    ) -> None:
-        """Show another study. `saved` is what its file holds, if that differs."""
+    def go_back(self) -> None:
+        """Close the document on screen, and show the one behind it."""
         self.leaving.emit()
-        self._overrides, self.temporary = {}, temporary
-        self.path, self._study, self._saved = path, study, saved or study
-        self.revision = revision
-        built = self._window.workspaces
+        self.documents.pop()
+        own = self.document
+        self._show()
+        for name, built in self._window.workspaces.items():
+            if name in own.views:
+                show_view(built, own.views[name])
+            if name in own.histories:
+                built.history.deleteLater()
+                self._window.set_history(built, own.histories.pop(name))
+
+    def mark_saved(self, document: Document, study: StudyFile, path: Path, revision: str) -> None:
+        """From now on, this is its file."""
+        document.study = document.saved = study
+        document.path, document.revision = path, revision
+        document.explored, document.lesson = False, None
+        self._announce()
+
+    def mark_copied(self, document: Document, study: StudyFile) -> None:
+        """Its settings are in a file that it does not belong to."""
+        document.saved = study
+        self._announce()
+
+    def _origins(self) -> dict[str, tuple[Origin, ...]]:
+        """A workspace that has not run since it came back from a lesson has its earlier ones."""
+        study, found = self.document.study, {}
+        for name, built in self._window.workspaces.items():
+            earlier = study.origins.get(name, ()) if built.spec == study.spec(name) else ()
+            found[name] = built.origins() or tuple(earlier)
+        return {name: origins for name, origins in found.items() if origins}
+
+    def _show(self) -> None:
+        study, built = self.document.study, self._window.workspaces
         # Update the other workspaces last: they are hidden by then, and so do not start running.
         if study.workspace in built:
             self._load(built[study.workspace])
@@ -150,30 +200,30 @@ class Session(QObject):
             self._load(workspace)
         self._announce()
 
-    def mark_saved(self, study: StudyFile, path: Path, revision: str) -> None:
-        if not self.hides_unsaved:
-            self._overrides = {}
-        self.path, self._study, self._saved = path, study, study
-        self.revision = revision
-        self._announce()
-
     def _attach(self, workspace: Workspace[Any, Any]) -> None:
-        if workspace.kind.name in self._study.specs:
+        if workspace.kind.name in self.document.study.specs:
             self._load(workspace)
         workspace.spec_changed.connect(self._announce)
         workspace.settled.connect(self.settled)
 
     def _load(self, workspace: Workspace[Any, Any]) -> None:
-        name = workspace.kind.name
+        name, study = workspace.kind.name, self.document.study
         workspace.banner.hide()
         workspace.runner.set_paused(False)
-        workspace.load(self._study.spec(name), self._study.results.get(name, {}))
-        if name in self._study.views:
-            show_view(workspace, self._study.views[name])
+        workspace.load(study.spec(name), study.results.get(name, {}))
+        if name in study.views:
+            show_view(workspace, study.views[name])
         else:
             workspace.fit_tabs()
 
     def _announce(self) -> None:
-        self._window.setWindowTitle(f"{self.name.replace(MARK, 2 * MARK)}{MARK} — {APP_TITLE}")
-        self._window.setWindowModified(self.modified)
+        name = self.document.name.replace(MARK, 2 * MARK)
+        self._window.setWindowTitle(f"{name}{MARK} — {APP_TITLE}")
+        self._window.setWindowModified(self.is_modified(self.document))
         self.changed.emit()
+
+
+def _corrections(faces: Any) -> object:
+    """The work in Faces that the caller of `explore` cannot get back."""
+    sources = filter(None, (faces.train, faces.test))
+    return faces.corrections, [eyes for source in sources for eyes in source.corrected_eyes]

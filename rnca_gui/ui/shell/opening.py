@@ -11,6 +11,7 @@ from PyQt6.QtGui import QDropEvent, QKeySequence
 from rnca_gui.data.samples import resolve
 from rnca_gui.data.source import FeaturesFile, Source
 from rnca_gui.paths import SAMPLE_PREFIX
+from rnca_gui.study_file.stores import store_of
 from rnca_gui.ui.app.preferences import preferences
 from rnca_gui.ui.shell.choosing import choose_data
 from rnca_gui.ui.shell.window import Window
@@ -75,9 +76,7 @@ def recent_sources() -> list[Source]:
 
 
 def _remember_if_lasting(source: Source) -> None:
-    from rnca_gui.study_file.embedding import is_unpacked
-
-    if not is_unpacked(Path(source.path)):
+    if store_of(source) is None:
         remember(source)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from PyQt6.QtCore import QEvent, QSize, Qt
-from PyQt6.QtGui import QAction, QCloseEvent, QIcon, QKeyEvent, QKeySequence, QUndoGroup
+from PyQt6.QtGui import QAction, QCloseEvent, QIcon, QKeyEvent, QKeySequence, QUndoGroup, QUndoStack
 from PyQt6.QtWidgets import (
     QAbstractButton,
     QFrame,
@@ -118,6 +118,13 @@ class Window(QWidget):
         self.histories.setActiveStack(shown.history)
         shown.focus_main_control()
         self.workspace_shown.emit(shown)
+
+    def set_history(self, workspace: Workspace[Any, Any], history: QUndoStack) -> None:
+        """Each document has its own undo steps."""
+        workspace.history = history
+        self.histories.addStack(history)
+        if self._stack.currentWidget() is workspace:
+            self.histories.setActiveStack(history)
 
     def command(
         self,

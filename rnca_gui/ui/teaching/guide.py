@@ -14,7 +14,7 @@ from rnca_gui.lessons.mistakes import LessonError
 from rnca_gui.lessons.visit import Visit
 from rnca_gui.settings import Spec
 from rnca_gui.studies.study import Cancelled
-from rnca_gui.study_file.contents import SavedLesson
+from rnca_gui.study_file.contents import SavedLesson, SavedView
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.documents.views import show_view, view_of
 from rnca_gui.ui.shell.window import Window
@@ -34,7 +34,7 @@ CHANGED = "You changed the settings. The text is about this step's own, not thos
 TRYING = "The pictures follow your change; the step's text does not."
 INTERRUPTED = "The pictures follow your change. Numbers in grey italics are not final."
 ELSEWHERE = "This step is about the {} tab."
-LEFT = "The lesson's settings are still in use."
+LEFT = "These are still the lesson's settings. Your own study is unchanged."
 RESTORE = "Restore my earlier settings"
 
 
@@ -53,11 +53,8 @@ class Guide(QObject):
         self.view: StepView | None = None
         self.index = 0
         self._visits: list[Visit] = []
-        # The user's own Spec of each workspace that a lesson has changed, and their tab.
-        self.earlier: dict[str, Spec] = {}
-        self._earlier_tab = ""
-        # The Specs of those workspaces when the panel was closed.
-        self._left: dict[str, Spec] = {}
+        # By workspace, how it was shown before the lesson chose its panels.
+        self._views: dict[str, SavedView] = {}
         # The Spec that this step last put on screen.
         self._applied: Spec | None = None
         self._timer = timer(self, self._keep_up, once=True)
@@ -73,11 +70,11 @@ class Guide(QObject):
         window.workspace_built.connect(self._watch)
         window.workspace_shown.connect(self._follow)
         window.closed.connect(self._forget_lesson)
-        self._session.leaving.connect(self._leave_study)
+        self._session.leaving.connect(self._close_panel)
         looks.changed.connect(self._refresh)
 
     def show_lessons(self) -> None:
-        self._open_panel()
+        self.dock.move_to(self._window.current)
         self._forget_lesson()
         self.panel.show_lessons(self.open, self.browse)
 
@@ -114,14 +111,21 @@ class Guide(QObject):
         except LessonError as error:
             report_mistakes(self._window, error, again)
             return
+        # Settings that were changed after an earlier lesson are about to be replaced.
+        after_lesson = self.lesson is None and self._session.document.lesson is not None
+        if after_lesson and not self._documents.may_replace_settings():
+            return
+        end = len(lesson.steps) - 1
         index = self.index if self.lesson is not None and self.lesson.path == lesson.path else 0
+        index = end if last else min(index, end)
         self._window.current.banner.hide()
-        self._open_panel()
+        step = lesson.steps[index]
+        self._session.begin_lesson(lesson.title, step.workspace, step.spec)
+        self.dock.move_to(self._window.current)
         self.lesson, self._visits = lesson, [Visit(step) for step in lesson.steps]
         data = tuple(lesson.data.items())
         self._documents.lesson = SavedLesson(lesson.path.name, lesson.text, data)
-        end = len(lesson.steps) - 1
-        self._go_to(end if last else min(index, end))
+        self._go_to(index)
 
     def back(self) -> None:
         if self.lesson is not None and self.index > 0:
@@ -142,45 +146,18 @@ class Guide(QObject):
         if self.view is not None and index < len(self.view.cards):
             self.view.cards[index].click()
 
-    def leave(self, restore: bool = False) -> None:
-        self._forget_lesson()
-        self.dock.move_to(None)
-        self._left = self._specs()
-        self.moved.emit()
-        if restore:
-            self._restore()
-        elif self._left != self.earlier:
-            self._window.current.banner.say(LEFT, {RESTORE: self._restore}, error=False)
-        self._window.current.focus_main_control()
+    def leave(self) -> None:
+        """Close the panel. The lesson's settings stay on screen."""
+        self._close_panel()
+        if len(self._session.documents) > 1:
+            self._window.current.banner.say(LEFT, {RESTORE: self._documents.go_back}, error=False)
 
-    def _specs(self) -> dict[str, Spec]:
-        return {name: self._window.workspace(name).spec for name in self.earlier}
-
-    def _forget_earlier(self) -> None:
-        self.earlier = {}
-        self.moved.emit()
-
-    def _leave_study(self) -> None:
-        """The settings of one study must not be restored into another."""
-        self._forget_earlier()
+    def _close_panel(self) -> None:
         if self.dock.host is not None:
-            self.leave()
-
-    def _restore(self) -> None:
-        self._session.restore_own()
-        for name, spec in self.earlier.items():
-            self._window.workspace(name).set_spec(spec)
-        if self.earlier:
-            self._window.show_workspace(self._earlier_tab)
-        self._forget_earlier()
-
-    def _open_panel(self) -> None:
-        if self.dock.host is None:
-            # What the user has changed since the last lesson is now their own.
-            kept = [name for name, spec in self._specs().items() if spec == self._left[name]]
-            self.earlier = {name: self.earlier[name] for name in kept}
-            self._earlier_tab = self._window.current.kind.name
-        self.dock.move_to(self._window.current)
+            self._forget_lesson()
+            self.dock.move_to(None)
+            self.moved.emit()
+            self._window.current.focus_main_control()
 
     def _follow(self) -> None:
         if self.dock.host is not None:
@@ -192,7 +169,7 @@ class Guide(QObject):
         self.lesson, self.view, self._visits = None, None, []
         self._documents.lesson = None
         self._arrange()
-        views, self._session.own_views = self._session.own_views, {}
+        views, self._views = self._views, {}
         for name, view in views.items():
             show_view(self._window.workspace(name), view)
         self.moved.emit()
@@ -241,13 +218,12 @@ class Guide(QObject):
         assert self.view is not None
         visit = self.view.visit
         workspace = self._window.workspace(visit.step.workspace)
-        own = self.earlier.setdefault(workspace.kind.name, workspace.spec)
-        self._session.own_views.setdefault(workspace.kind.name, view_of(workspace))
+        self._views.setdefault(workspace.kind.name, view_of(workspace))
         if workspace.snapshot is not None:
             visit.see(workspace.snapshot)
         self._applied = visit.spec
         workspace.set_spec(visit.spec)
-        self._session.override(workspace.kind.name, visit.spec, own)
+        self._session.follow_lesson(workspace.kind.name, visit.spec)
         self._window.show_workspace(workspace.kind.name)
         if not visit.finished and (workspace.runner.paused or not workspace.runner.status.busy):
             workspace.runner.set_paused(False)
@@ -270,9 +246,8 @@ class Guide(QObject):
 
     def _allow_changes(self, workspace: Workspace[Any, Any]) -> None:
         """What a step asks the user to change is no work of their own either."""
-        name = workspace.kind.name
-        if name in self.earlier and self._is_allowed(workspace.spec):
-            self._session.override(name, workspace.spec, self.earlier[name])
+        if self._is_allowed(workspace.spec):
+            self._session.follow_lesson(workspace.kind.name, workspace.spec)
 
     def _is_allowed(self, spec: Spec) -> bool:
         view, applied = self.view, self._applied

@@ -37,9 +37,10 @@ class Lessons(QObject):
             window.command(menu, "&Next step", lambda: self.guide.advance(), "Alt+Right"),
             window.command(menu, "&Previous step", lambda: self.guide.back(), "Alt+Left"),
         ]
-        self._restore = window.command(
-            menu, "Leave and &restore my settings", lambda: self.guide.leave(restore=True)
-        )
+        documents = Documents.of(window)
+        restore = window.command(menu, "Leave and &restore my settings", documents.go_back)
+        session = documents.session
+        session.changed.connect(lambda: restore.setEnabled(len(session.documents) > 1))
         menu.addSeparator()
         window.command(menu, "&Add this view as a step…", self._add_step, "Ctrl+Shift+A")
         self._in_lesson += [
@@ -56,10 +57,10 @@ class Lessons(QObject):
             action.triggered.connect(lambda _, index=index: self.guide.choose(index))
             window.addAction(action)
             self._in_lesson.append(action)
-        for action in (*self._in_lesson, self._restore):
+        for action in (*self._in_lesson, restore):
             action.setEnabled(False)
         window.openers.append(self._take)
-        Documents.of(window).lesson_opened.connect(lambda saved: self.guide.open_saved(saved))
+        documents.lesson_opened.connect(lambda saved: self.guide.open_saved(saved))
 
     @cached_property
     def guide(self) -> "Guide":
@@ -122,7 +123,6 @@ class Lessons(QObject):
         guide = self.guide
         withdraw_first_lesson(self._window)
         self._toggle.setChecked(guide.dock.host is not None)
-        self._restore.setEnabled(bool(guide.earlier))
         for action in self._in_lesson:
             action.setEnabled(guide.lesson is not None)
 

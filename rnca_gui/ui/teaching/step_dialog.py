@@ -10,7 +10,7 @@ from rnca_gui.lessons.files import SUFFIX
 from rnca_gui.lessons.writing import NewStep, add_step
 from rnca_gui.studies.study import Cancelled
 from rnca_gui.study_file.contents import StudyFile
-from rnca_gui.study_file.embedding import is_unpacked
+from rnca_gui.study_file.stores import store_of
 from rnca_gui.ui.app.preferences import preferences
 from rnca_gui.ui.shell.window import Window
 from rnca_gui.ui.widgets.asking import last_folder
@@ -88,7 +88,7 @@ class StepDialog(QDialog):
 
     def _add(self) -> None:
         name, spec = self._workspace.kind.name, self._workspace.spec
-        if any(is_unpacked(Path(each.path)) for each in StudyFile(specs={name: spec}).data(name)):
+        if any(map(store_of, StudyFile(specs={name: spec}).data(name))):
             self.banner.say(UNPACKED)
             return
         if self.path is None and not self._choose():

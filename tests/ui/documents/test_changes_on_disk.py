@@ -109,6 +109,7 @@ def test_the_checksum_belongs_to_what_was_read(window, user, settle, tmp_path, n
     write_table(tmp_path / "table.csv", 1)
     (tmp_path / "people/photos/é1.png").unlink()
     user.files.append(tmp_path / "class.rnca")
+    user.answers.append("Continue")
     user.choose(window.menus["File"], "Save for a class…")
     assert "cannot be embedded" in said(window)
     assert not (tmp_path / "class.rnca").exists()

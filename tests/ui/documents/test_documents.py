@@ -149,7 +149,7 @@ def test_new_asks_and_then_resets_everything(window, opened, user, documents):
     user.answers += ["Save"]
     user.press(window, "N")
     assert documents.session.specs == opening_specs()
-    assert (documents.session.path, window.isWindowModified()) == (None, False)
+    assert (documents.session.document.path, window.isWindowModified()) == (None, False)
     assert not opened.history.canUndo()
 
 
@@ -163,10 +163,12 @@ def test_a_name_without_its_suffix_does_not_overwrite_unasked(window, opened, us
 
 def test_a_class_file_keeps_its_data_when_saved_again(window, opened, user, tmp_path):
     user.files.append(tmp_path / "class.rnca")
+    user.answers.append("Continue")
     user.choose(window.menus["File"], "Save for a class…")
     opened.change(seed=8)
     user.press(window, "S")
-    assert {"data/1/people", "data/2/table.csv"} <= set(members_of(tmp_path / "class.rnca"))
+    data = {"data/1/people.samples.zip", "data/2/table.csv.samples.zip"}
+    assert data <= set(members_of(tmp_path / "class.rnca"))
 
 
 def test_a_dropped_file_that_is_damaged_changes_nothing(window, opened, documents, qtbot, tmp_path):
@@ -180,7 +182,7 @@ def test_a_dropped_file_that_is_damaged_changes_nothing(window, opened, document
     QApplication.sendEvent(window, QDropEvent(QPointF(5, 5), *how))
     qtbot.waitUntil(documents.notices.isVisible)
     assert documents.notices.message.text().startswith(f"{name} cannot be opened. It is damaged")
-    assert (opened.spec, documents.session.name) == (spec, "a.rnca")
+    assert (opened.spec, documents.session.document.name) == (spec, "a.rnca")
 
 
 def test_moved_data_is_located_once(window, user, documents, settle, tmp_path):

@@ -1,21 +1,32 @@
+"""A lesson is a document of its own. The user's study waits behind it."""
+
 import threading
 
 import pytest
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QPushButton
 
+from rnca_gui.data.corrections import Correction
 from rnca_gui.lessons import files
+from rnca_gui.paths import state_dir
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.examples import opening_specs
+from rnca_gui.study_file import manifest
+from rnca_gui.study_file.contents import StudyFile
 from rnca_gui.study_file.reading import read_study
+from rnca_gui.study_file.writing import write_study
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.teaching.lessons import Lessons
+from tests.study_files import forbid_training, small_specs
 
 OWN, TAUGHT = BoundariesSpec(size=20), BoundariesSpec(size=24)
 LESSON = """
 title = "Mine"
 workspace = "boundaries"
 settings = { size = 24 }
-step = [{ title = "One", text = "$k$" }]
+step = [{ title = "One", text = "$k$" }, { title = "Two", settings = { size = 26 } }]
 """
+BACK = "Leave and restore my settings"
 
 
 @pytest.fixture
@@ -36,6 +47,35 @@ def begin(window, tmp_path):
 
 def saved_in(path):
     return read_study(path).spec("boundaries")
+
+
+def recoverable(documents):
+    documents.recovery.save()
+    kept = state_dir().glob("recovery/*.unsaved")
+    return {manifest.decode(f.read_bytes().partition(b"\n")[2]).spec("boundaries") for f in kept}
+
+
+@pytest.mark.parametrize("embedded", [False, True])
+@pytest.mark.parametrize("quitting", [False, True])
+def test_a_lesson_never_reaches_the_users_file(qtbot, window, user, tmp_path, embedded, quitting):
+    correction = Correction("photos/é2.png", "kind", "b", "a")
+    faces = small_specs(tmp_path)["faces"].replace(corrections=(correction,), pins=())
+    write_study(own := tmp_path / "own.rnca", StudyFile(specs={"faces": faces}, embedded=embedded))
+    content = own.read_bytes()
+    Documents.of(window).open(own)
+    window.findChild(Lessons).guide.open(list(files.bundled_lessons())[1])
+    user.press(window, "L")
+    qtbot.mouseClick(window.current.slider, Qt.MouseButton.LeftButton)
+    assert window.isWindowModified()
+    assert window.windowTitle().startswith("Lesson: NCA overfits")
+    user.files.append(tmp_path / "lesson.rnca")
+    if quitting:
+        user.answers.append("Save")
+        assert window.close()
+    else:
+        user.press(window, "S")
+    assert own.read_bytes() == content
+    assert read_study(tmp_path / "lesson.rnca").spec("faces").train.path == "sample:orl"
 
 
 @pytest.mark.parametrize("leave", [False, True])
@@ -60,30 +100,93 @@ def test_other_changes_and_later_ones_are_unsaved_work(window, documents, begin)
     assert window.isWindowModified()
 
 
-def test_work_from_before_the_lesson_is_what_is_kept(window, documents, begin, user, tmp_path):
+def test_work_before_and_after_a_lesson_is_kept_apart(window, documents, begin, user, tmp_path):
     window.current.change(n_neighbors=7)
-    begin()
-    documents.recovery.save()
-    [kept] = documents.recovery._file.parent.glob("*.unsaved")
-    assert b'"size":20' in kept.read_bytes().replace(b" ", b"")
-    user.answers.append("Save")
+    guide = begin()
+    assert recoverable(documents) == {OWN.replace(n_neighbors=7)}
+    guide.leave()
+    window.current.change(lam=0.01)
+    assert recoverable(documents) == {OWN.replace(n_neighbors=7), TAUGHT.replace(lam=0.01)}
+    user.answers += ["Don’t save", "Cancel"]
+    assert not window.close()
+    assert len(recoverable(documents)) == 2
+    user.answers += ["Don’t save", "Save"]
     assert window.close()
+    assert "lesson" in user.asked[-2] and "own.rnca" in user.asked[-1]
     assert saved_in(tmp_path / "own.rnca") == OWN.replace(n_neighbors=7)
+    assert list(state_dir().glob("recovery/*")) == []
 
 
-def test_saving_a_lesson_asks_for_a_name(window, documents, begin, user, tmp_path):
+def test_a_saved_lesson_is_a_copy(window, documents, begin, user, tmp_path):
+    guide = begin()
+    user.files.append(tmp_path / "one.rnca")
+    user.press(window, "S")
+    guide.advance()
+    user.files.append(tmp_path / "two.rnca")
+    user.press(window, "S")
+    sizes = [saved_in(tmp_path / f"{name}.rnca").size for name in ("own", "one", "two")]
+    assert (sizes, window.isWindowModified()) == ([20, 24, 26], False)
+
+
+def test_the_users_file_cannot_be_chosen_for_a_lesson(window, documents, begin, user, tmp_path):
     begin()
-    user.files.append(tmp_path / "lesson.rnca")
-    assert documents.save()
-    assert (saved_in(tmp_path / "own.rnca"), saved_in(tmp_path / "lesson.rnca")) == (OWN, TAUGHT)
-    assert not window.isWindowModified()
+    user.files.append(tmp_path / "own.rnca")
+    user.press(window, "S")
+    assert "Choose another name" in window.notices.message.text()
+    assert saved_in(tmp_path / "own.rnca") == OWN
 
 
-def test_another_study_ends_the_lesson_and_keeps_its_settings(window, documents, begin):
+def test_settings_saved_after_a_lesson_are_a_study_too(window, documents, begin, user, tmp_path):
+    begin().leave()
+    user.files.append(tmp_path / "kept.rnca")
+    user.press(window, "S")
+    window.current.change(size=30)
+    user.press(window, "S")
+    begin()
+    for size in (30, 20):
+        user.choose(window.menus["Lessons"], BACK)
+        assert window.current.spec.size == size
+    assert (saved_in(tmp_path / "kept.rnca").size, user.asked) == (30, [])
+
+
+def test_a_new_lesson_asks_before_it_replaces_changes(window, documents, begin, user):
+    begin().leave()
+    window.current.change(n_neighbors=7)
+    user.answers.append("Cancel")
+    assert (begin().lesson, window.current.spec.n_neighbors) == (None, 7)
+    user.answers.append("Don’t save")
+    assert (begin().lesson.title, window.current.spec) == ("Mine", TAUGHT)
+
+
+def test_the_study_comes_back_with_its_results_view_and_undo(
+    window, documents, begin, user, settle, monkeypatch
+):
+    boundaries = window.current
+    boundaries.change(n_neighbors=7)
+    boundaries.stage.show(["map_svm"])
+    error = settle(boundaries).fits["rknn"].test_error
+    guide = begin()
+    user.press(window, "Z")
+    assert boundaries.spec == TAUGHT
+    guide.advance()
+    settle(boundaries)
+    guide.leave()
+    boundaries.stage.clear()
+    forbid_training(monkeypatch)
+    user.click(boundaries.banner.findChildren(QPushButton), "Restore my earlier settings")
+    assert settle(boundaries).fits["rknn"].test_error == error
+    assert (boundaries.spec, boundaries.stage.keys) == (OWN.replace(n_neighbors=7), ("map_svm",))
+    assert window.windowTitle().startswith("own.rnca") and window.isWindowModified()
+    for _ in range(3):
+        user.press(window, "Z")
+    assert (boundaries.spec, window.isWindowModified()) == (OWN, False)
+
+
+def test_another_study_ends_the_lesson_and_keeps_its_settings(window, documents, begin, user):
     guide = begin()
     assert documents.new()
     assert guide.dock.host is None
-    guide.leave(restore=True)
+    user.choose(window.menus["Lessons"], BACK)
     assert window.current.spec == opening_specs()["boundaries"]
 
 
@@ -98,11 +201,13 @@ def test_formulas_are_first_typeset_outside_the_windows_thread(documents, begin,
 @pytest.mark.parametrize("command", ["Save for a class…", "Save as…"])
 def test_saving_a_lesson_keeps_the_way_back(window, documents, begin, user, tmp_path, command):
     window.current.change(n_neighbors=7)
+    window.workspace("faces").set_spec(small_specs(tmp_path)["faces"])
     begin()
     user.files.append(tmp_path / "class.rnca")
     user.choose(window.menus["File"], command)
+    assert read_study(tmp_path / "class.rnca").data() == []
+    user.choose(window.menus["Lessons"], BACK)
     assert window.isWindowModified()
-    user.choose(window.menus["Lessons"], "Leave and restore my settings")
     user.press(window, "S")
     assert saved_in(tmp_path / "own.rnca") == OWN.replace(n_neighbors=7)
     assert saved_in(tmp_path / "class.rnca") == TAUGHT

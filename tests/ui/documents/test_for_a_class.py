@@ -8,12 +8,15 @@ import pytest
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QPushButton
 
+from rnca_gui.data.samples import title_of
+from rnca_gui.data.source import Source
 from rnca_gui.lessons.files import read_lesson
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.study_file.reading import read_study
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.teaching.lessons import Lessons
 from rnca_gui.ui.teaching.step_dialog import StepDialog
+from tests.study_files import write_table
 
 LESSON = """
 # A comment
@@ -70,6 +73,7 @@ def test_a_class_gets_the_lesson_with_its_data_and_is_asked_about_code(
 ):
     window.findChild(Lessons).guide.open(lesson)
     user.files.append(tmp_path / "class.rnca")
+    user.answers.append("Continue")
     user.choose(window.menus["File"], "Save for a class…")
     assert "the lesson mine.toml" in window.notices.message.text()
     shutil.rmtree(lesson.parent)
@@ -86,10 +90,30 @@ def test_a_class_gets_the_lesson_with_its_data_and_is_asked_about_code(
     assert "Run it only if you trust it" in student.current.banner.message.text()
     assert "never_imported" not in sys.modules
 
-    guide.leave(restore=True)
+    user.choose(student.menus["Lessons"], "Leave and restore my settings")
     assert Documents.of(student).save()
     saved = read_study(tmp_path / "class.rnca").lesson
     assert saved.text == LESSON and len(saved.data) == 1
+
+
+def test_the_data_is_listed_before_it_is_written(window, boundaries, lesson, user, tmp_path):
+    source = Source(str(lesson.with_name("points.csv")), label="kind")
+    boundaries.change(task="table", source=source)
+    user.answers.append("Cancel")
+    user.choose(window.menus["File"], "Save for a class…")
+    assert "points.csv: 30 rows. Labels: kind. Columns: x, y." in user.asked[0]
+    user.answers.append("Continue")
+    user.files.append(tmp_path / "class.rnca")
+    user.choose(window.menus["File"], "Save for a class…")
+    # Later saves ask only about data that is new in the file.
+    boundaries.change(n_neighbors=7)
+    user.press(window, "S")
+    boundaries.change(source=Source(str(write_table(tmp_path / "other.csv"))))
+    user.answers.append("Cancel")
+    user.press(window, "S")
+    assert len(user.asked) == 3 and "other.csv: 36 rows" in user.asked[2]
+    saved = read_study(tmp_path / "class.rnca").spec("boundaries")
+    assert (saved.n_neighbors, title_of(saved.source)) == (7, "points.csv")
 
 
 def test_a_view_becomes_a_step_without_typing_toml(qtbot, window, boundaries, user, tmp_path):
@@ -127,6 +151,7 @@ def test_a_step_added_to_the_open_lesson_reaches_the_class(
     qtbot.keyClicks(dialog.title, "Newest")
     qtbot.mouseClick(dialog.add, Qt.MouseButton.LeftButton)
     assert (guide.view.visit.step.title, boundaries.spec.size) == ("Newest", 22)
+    user.answers.append("Continue")
     user.files.append(tmp_path / "class.rnca")
     user.choose(window.menus["File"], "Save for a class…")
     assert "Newest" in read_study(tmp_path / "class.rnca").lesson.text

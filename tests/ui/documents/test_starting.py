@@ -4,9 +4,10 @@ import subprocess
 import sys
 
 import pytest
-from PyQt6.QtCore import QPoint, Qt
+from PyQt6.QtCore import QLockFile, QPoint, Qt
 from PyQt6.QtWidgets import QPushButton, QSplitter
 
+from rnca_gui.data.loading import load
 from rnca_gui.paths import state_dir
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.study_file.reading import read_study
@@ -15,6 +16,7 @@ from rnca_gui.ui.app.command_line import parse
 from rnca_gui.ui.documents import recovery
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.shell.opening import recent_sources
+from tests.study_files import everything_in, write_photos
 
 IDLE = BenchmarksSpec(())
 CRASH = """
@@ -35,6 +37,18 @@ def crash():
 timer = QTimer(interval=50, timeout=crash)
 timer.start()
 application.exec()
+"""
+# It ends with its window open, as a notebook's kernel does on a restart.
+EXPLORE = """
+import pathlib, sys
+import numpy as np
+from rnca_gui import explore
+
+paths = sorted(pathlib.Path(sys.argv[1]).iterdir())
+X = np.random.default_rng(0).normal(size=(24, 3))
+corrections = [{"sample": paths[0].name, "label": "class"}]
+view = explore(X, np.arange(24) % 2, images=paths, lams=[1], block=False)
+view._open[1].set_spec(view._spec.from_plain(view._spec.to_plain() | {"corrections": corrections}))
 """
 
 
@@ -111,6 +125,32 @@ def test_work_locked_by_another_computer_is_offered_with_its_name(start, user):
     user.click(offer(second), "Recover")
     assert second.current.spec.seed == 5
     assert [file.stem for file in state_dir().glob("recovery/*.lock")] == [kept()[0].stem]
+
+
+def test_a_living_window_is_known_whatever_name_its_lock_has(start, qtbot, monkeypatch):
+    """On Windows, Qt's locks hold another name than the host name."""
+    monkeypatch.setattr(QLockFile, "getLockInfo", lambda _: (True, 1, "NETBIOS", "python"))
+    start().current.change(seed=5)
+    qtbot.waitUntil(lambda: len(kept()) == 1)
+    assert offer(start()) == []
+
+
+def test_work_on_explored_data_is_recovered_with_its_data(start, user, tmp_path, settle):
+    photos = write_photos(tmp_path / "secret folder") / "photos"
+    subprocess.run([sys.executable, "-c", EXPLORE, photos], check=True)
+    window = start()
+    user.click(offer(window), "Recover")
+    task = settle(window.current).task
+    assert [each.excludes for each in task.outcomes] == [True]
+    assert task.train.dataset.thumbnails.std() > 0
+    user.files.append(tmp_path / "a.rnca")
+    user.press(window, "S")
+    assert list(state_dir().glob("recovery/*")) == []
+    content = everything_in(tmp_path / "a.rnca")
+    assert "secret".encode("utf-32-le") not in content and b"secret" not in content
+    saved = load(read_study(tmp_path / "a.rnca").spec("faces").train)
+    assert saved.names == task.train.dataset.names
+    assert (saved.thumbnails == task.train.dataset.thumbnails).all()
 
 
 def test_a_home_that_cannot_be_written_is_mentioned_once(start, tmp_path, monkeypatch, qtbot):

@@ -1,0 +1,171 @@
+"""A study embeds what it can use of the data, and nothing else that lies there."""
+
+import io
+import shutil
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from rnca_gui.data.dataset import no_progress
+from rnca_gui.data.loading import load
+from rnca_gui.data.photos import original
+from rnca_gui.data.readers import packed
+from rnca_gui.data.source import Source
+from rnca_gui.errors import UserError
+from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.study_file.contents import SavedLesson, StudyFile
+from rnca_gui.study_file.packing import plan
+from rnca_gui.study_file.reading import read_study
+from rnca_gui.study_file.writing import write_study
+from tests.study_files import (
+    VERSION_1,
+    everything_in,
+    forbid_training,
+    members_of,
+    restored,
+    trained,
+    write_photos,
+    write_zip,
+)
+
+SMALL = {"size": 6, "lam": 2.0, "lams": (1.0,), "show": ()}
+
+
+def write_people(folder):
+    """Photos and their labels, among things that are no part of them."""
+    write_photos(folder)
+    header, *rows = (folder / "labels.csv").read_text("utf-8").split("\n")
+    rows = [f"{row},SECRET {n},{'xy'[n // 12]},SECRET{n % 2}" for n, row in enumerate(rows)]
+    rows.append("photos/SECRET gone.png,a,3,4,9,4,SECRET,x,SECRET0")
+    (folder / "labels.csv").write_text("\n".join([f"{header},name,site,ward", *rows]), "utf-8")
+    (folder / "private").mkdir()
+    (folder / "private/salaries.csv").write_text("who,pay\nSECRET,1\n")
+    (folder / "notes.txt").write_text("SECRET")
+    (folder / "photos/SECRET broken.png").write_text("SECRET")
+    Image.new("L", (12, 12)).save(folder / "photos/SECRET unlisted.png")
+    return folder
+
+
+def write_patients(path, seed=0):
+    """With copies of rows, and a row that has no label."""
+    values = np.random.default_rng(seed).normal(size=(30, 2)).round(3)
+    rows = [
+        f"SECRET {n},{values[n % 30, 0]},{values[n % 30, 1] + n % 2},{'pq'[n % 3 > 0]},"
+        f"SECRET{n % 4},{'north' if n % 5 else 'south'},{'ab'[n % 2]}"
+        for n in range(40)
+    ]
+    header = "name,u,v,group,ward,region,kind"
+    path.write_text("\n".join([header, *rows, "SECRET,7654.5,0,p,SECRET1,north,"]))
+    return path
+
+
+def handed_out(tmp_path, spec, monkeypatch):
+    """The study as a student opens it, after a check that it has the teacher's results."""
+    study, numbers = trained({"faces": spec}, embedded=True)
+    write_study(tmp_path / "class.rnca", study)
+    shutil.rmtree(tmp_path / "data")
+    opened = read_study(tmp_path / "class.rnca")
+    assert trained({"faces": opened.spec("faces")})[1] == numbers
+    forbid_training(monkeypatch)
+    assert restored(opened, "faces") == numbers["faces"]
+    content = everything_in(tmp_path / "class.rnca")
+    assert not [word for word in (b"SECRET", "SECRET".encode("utf-32-le")) if word in content]
+    assert str(tmp_path).encode() not in content
+    return opened.spec("faces")
+
+
+@pytest.mark.parametrize("opened_by", ["folder", "table", "zip"])
+def test_of_a_folder_only_the_samples_go_in(tmp_path, monkeypatch, opened_by):
+    folder = write_people(tmp_path / "data/people")
+    archive = shutil.make_archive(folder, "zip", folder)
+    path = {"folder": folder, "table": folder / "labels.csv", "zip": archive}[opened_by]
+    source = Source(str(path), label="kind", ignore=("ward",))
+    photo = original(source, "photos/é3.png")
+    spec = FacesSpec(source.with_eyes("photos/é3.png", (2.5, 4.0, 9.0, 5.0)), **SMALL)
+    spec = handed_out(tmp_path, spec.replace(pins=(spec.replace(size=8),)), monkeypatch)
+    assert spec.pins[0].train == spec.train
+    data = load(spec.train.replace(label="site"))
+    assert (len(data), list(data.labels), data.default_label) == (24, ["kind", "site"], "site")
+    np.testing.assert_array_equal(original(spec.train, "photos/é3.png"), photo)
+
+
+def test_of_a_table_only_the_columns_in_use_go_in(tmp_path, monkeypatch):
+    (tmp_path / "data").mkdir()
+    table = write_patients(tmp_path / "data/a.csv")
+    train = Source(str(table), label="kind", ignore=("name", "ward", "region"))
+    # By itself, the test set would learn on the columns that training ignores.
+    test = Source(str(write_patients(tmp_path / "data/b.csv", 1)), label="kind")
+    spec = FacesSpec(train, test, by="region", **SMALL)
+    pack, _ = plan(StudyFile(specs={"faces": spec}, embedded=True), no_progress)
+    assert pack.describe() == (
+        "a.csv: 40 rows. Labels: kind. Columns: u, v, group, region. "
+        "Left out: name, ward, 1 sample with no label."
+    )
+    spec = handed_out(tmp_path, spec, monkeypatch)
+    for source in (spec.train, spec.test):
+        data = load(source)
+        assert list(data.columns) == ["u", "v", "group", "region", "kind"]
+        assert data.values.max() < 100
+    assert load(spec.train).ignored_columns == ("region",)
+    assert load(spec.train.replace(label="group")).feature_columns == ("u", "v", "kind")
+
+
+def test_of_arrays_only_the_samples_and_their_labels_go_in(tmp_path, monkeypatch):
+    (tmp_path / "data").mkdir()
+    # Equal images under different labels are ordered by all their labels, the names too.
+    images = np.random.default_rng(0).integers(0, 255, (10, 9, 9), np.uint8)[np.arange(40) % 10]
+    names = [f"SECRET {n * 7 % 40}" for n in range(40)]
+    arrays = {"images": images, "y": np.arange(40) // 20, "who": names, "notes": ["SECRET"] * 3}
+    np.savez(tmp_path / "data/a.npz", **arrays)
+    source = Source(str(tmp_path / "data/a.npz"), without=("copies",))
+    spec = handed_out(tmp_path, FacesSpec(source, **SMALL | {"size": 32}), monkeypatch)
+    np.testing.assert_array_equal(load(spec.train).stored_pictures, images)
+
+
+def test_a_lesson_gets_the_columns_that_its_steps_name(tmp_path):
+    named = Source("a.csv", label="kind", ignore=("name", "ward", "region"))
+    text = """
+    title = "Mine"
+    settings.train = { path = "a.csv", label = "kind", ignore = ["name", "ward", "region"] }
+    step = [{ title = "One" }, { title = "Two", settings = { by = "region" } }]
+    """
+    found = named.replace(path=str(write_patients(tmp_path / "a.csv")))
+    lesson = SavedLesson("mine.toml", text, ((named, found),))
+    write_study(tmp_path / "class.rnca", StudyFile(embedded=True, lesson=lesson))
+    [(_, source)] = read_study(tmp_path / "class.rnca").lesson.data
+    assert list(load(source).columns) == ["u", "v", "group", "region", "kind"]
+
+
+def test_embedded_data_is_chosen_again_only_on_request(tmp_path):
+    study = read_study(VERSION_1)
+    assert plan(study, no_progress) == []
+    write_study(tmp_path / "a.rnca", study)
+    old, new = members_of(VERSION_1), members_of(tmp_path / "a.rnca")
+    data = sorted(old[name] for name in old if name.startswith("data/"))
+    assert sorted(new[name] for name in new if name.startswith("data/")) == data
+    assert len(plan(study, no_progress, again=True)) == len(data) == 2
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"labels": np.full((1, 40), 2)},
+        {"labels": np.zeros((1, 39))},
+        {"order": np.zeros(40, int)},
+        {"originals": np.full(40, 40)},
+        {"images": np.zeros((40, 3))},
+        {"eyes": np.zeros((40, 4))},
+    ],
+)
+def test_damaged_samples_give_a_message(tmp_path, change):
+    source = Source(str(write_patients(tmp_path / "a.csv")), label="kind")
+    write_study(tmp_path / "a.rnca", StudyFile(specs={"faces": FacesSpec(source)}, embedded=True))
+    source = read_study(tmp_path / "a.rnca").spec("faces").train
+    members, arrays = members_of(source.path), io.BytesIO()
+    np.savez(arrays, **{**np.load(io.BytesIO(members[packed.ARRAYS])), **change})
+    write_zip(Path(source.path), members | {packed.ARRAYS: arrays.getvalue()}, zipfile.ZIP_STORED)
+    with pytest.raises(UserError, match=r"Not readable as a study's samples|It is damaged"):
+        load(source)
