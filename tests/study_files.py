@@ -10,13 +10,13 @@ import numpy as np
 from PIL import Image
 
 from rnca_gui.data.source import Source
+from rnca_gui.files.study.contents import StudyFile
 from rnca_gui.learners.registry import METHODS
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.boundaries.spec import BoundariesSpec, Edit
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.spec import FacesSpec
-from rnca_gui.study_file.contents import StudyFile
 
 VERSION_1 = Path(__file__).parent / "study_file" / "version1.rnca"
 TRAINERS = (
@@ -102,7 +102,7 @@ def forbid_training(monkeypatch):
         kind.make_study()
     for info in METHODS.values():
         info.load()
-    packages = ("rnca_gui.studies.", "rnca_gui.learners.")
+    packages = ("rnca_gui.studies.", "rnca_gui.analyses.", "rnca_gui.engine.", "rnca_gui.learners.")
     for name, module in list(sys.modules.items()):
         for trainer in TRAINERS:
             if name.startswith(packages) and hasattr(module, trainer):

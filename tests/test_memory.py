@@ -10,6 +10,7 @@ from rnca_gui import memory
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
+from rnca_gui.files.study.reading import read_study
 from rnca_gui.methods.nca.kernel_map import KernelMap
 from rnca_gui.methods.nca.problem import Problem
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
@@ -17,7 +18,6 @@ from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.tasks import Tasks
-from rnca_gui.study_file.reading import read_study
 from tests.study_files import VERSION_1, members_of, write_zip
 
 FREE = 1_000_000

@@ -11,11 +11,11 @@ from pathlib import Path
 from rnca_gui.atomic import atomic_write
 from rnca_gui.cli.specs import COMMANDS, add_workspace_arguments, spec_from_arguments
 from rnca_gui.errors import UserError
+from rnca_gui.files.study.contents import map_data
+from rnca_gui.files.study.places import absolute
 from rnca_gui.paths import state_dir
 from rnca_gui.settings import Spec
 from rnca_gui.settings.changes import changes_between
-from rnca_gui.study_file.contents import map_data
-from rnca_gui.study_file.places import absolute
 
 # In bytes: a little under what Linux allows one argument, and what cmd.exe allows a line.
 LONGEST_POSIX, LONGEST_WINDOWS = 100_000, 8_000

@@ -7,9 +7,9 @@ from pathlib import Path
 from rnca_gui.cli.study_command import add_result_arguments, compute
 from rnca_gui.cli.terminal import print_notes, progress_line
 from rnca_gui.errors import UserError
+from rnca_gui.files.study import SUFFIX
+from rnca_gui.files.study.places import absolute_path
 from rnca_gui.studies.catalog import KINDS
-from rnca_gui.study_file import SUFFIX
-from rnca_gui.study_file.places import absolute_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,8 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from rnca_gui.study_file import locating
-    from rnca_gui.study_file.reading import read_study
+    from rnca_gui.files.study import locating
+    from rnca_gui.files.study.reading import read_study
 
     for path in arguments.locate:
         if not path.exists():

@@ -19,6 +19,7 @@ from rnca_gui.cli.flags import (
 from rnca_gui.data.samples import SAMPLES, alignment_of, resolve
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError, message_for
+from rnca_gui.files.study import is_study
 from rnca_gui.learners.permission import allow
 from rnca_gui.paths import SAMPLE_PREFIX
 from rnca_gui.settings import Spec
@@ -28,7 +29,6 @@ from rnca_gui.studies.boundaries.spec import TABLE, TASKS, BoundariesSpec
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.examples import EXAMPLES, example_spec
 from rnca_gui.studies.faces.spec import FacesSpec
-from rnca_gui.study_file import is_study
 
 SAMPLE_NAMES = ", ".join(path.removeprefix(SAMPLE_PREFIX) for path in SAMPLES)
 DATA_HELP = f"A folder, a file, or a sample: {SAMPLE_NAMES}."

@@ -18,15 +18,15 @@ from rnca_gui.cli.terminal import (
     print_warnings,
     progress_line,
 )
+from rnca_gui.engine.study import Snapshot
 from rnca_gui.errors import UserError
-from rnca_gui.output.figures.view import View
+from rnca_gui.files.study import SUFFIX, is_study
+from rnca_gui.files.study.contents import StudyFile
 from rnca_gui.output.panels import tables_of
 from rnca_gui.output.summaries import summary_of
+from rnca_gui.render.view import View
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
-from rnca_gui.studies.study import Snapshot
-from rnca_gui.study_file import SUFFIX, is_study
-from rnca_gui.study_file.contents import StudyFile
 
 
 def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
@@ -89,8 +89,8 @@ def _write_files(study: StudyFile, snapshot: Snapshot[Any], arguments: argparse.
     name, embedded, warnings = study.workspace, [], []
     with progress_line() as monitor:
         if arguments.save is not None:
-            from rnca_gui.study_file.packing import plan
-            from rnca_gui.study_file.writing import write_study
+            from rnca_gui.files.study.packing import plan
+            from rnca_gui.files.study.writing import write_study
 
             _check_save(arguments)
             results = {**study.results, name: snapshot.results()}
@@ -100,7 +100,7 @@ def _write_files(study: StudyFile, snapshot: Snapshot[Any], arguments: argparse.
             warnings = write_study(arguments.save, study, monitor.progress, packs=packs).warnings
             embedded = [f"Embedded {pack.describe()}" for pack in packs]
         if arguments.out is not None:
-            from rnca_gui.output.export.folder import export_all
+            from rnca_gui.files.export.folder import export_all
 
             if arguments.tsne:
                 from rnca_gui.studies.faces.inspection.planes import compute_all_tsne
@@ -128,7 +128,7 @@ def _check_destinations(name: str, added: tuple[str, ...], arguments: argparse.N
     if arguments.save is not None:
         _check_save(arguments)
     if arguments.out is not None:
-        from rnca_gui.output.export.folder import check_folder
+        from rnca_gui.files.export.folder import check_folder
 
         check_folder(
             name, arguments.out, overwrite=arguments.force, animations=arguments.gifs, added=added

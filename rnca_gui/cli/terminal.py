@@ -13,8 +13,8 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from rnca_gui.data.audit.finding import Finding
-from rnca_gui.output.table import Table
-from rnca_gui.studies.study import Monitor
+from rnca_gui.engine.study import Monitor
+from rnca_gui.render.table import Table
 
 # The line width when the output is not a terminal; wide enough that no table wraps.
 PIPE_WIDTH = 240

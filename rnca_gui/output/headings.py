@@ -1,11 +1,11 @@
 """The words above a figure that say what it was trained on, and for how long."""
 
 from rnca_gui.data.synthetic import RECIPES
-from rnca_gui.output.faces import task_title
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.faces.corrections import change_words
+from rnca_gui.studies.faces.panels.tables import task_title
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 
 # For a picture that does not go back to an earlier step with the others.

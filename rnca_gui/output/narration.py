@@ -9,11 +9,11 @@ import numpy as np
 from rnca_gui.arrays import Floats
 from rnca_gui.data.labels import bare, listing
 from rnca_gui.data.task import Task
-from rnca_gui.output.boundaries import method_title
-from rnca_gui.output.faces_retrieval import retrieval_of
 from rnca_gui.settings.text import format_number
+from rnca_gui.studies.boundaries.panels.tables import method_title
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.faces.corrections import change_words
+from rnca_gui.studies.faces.panels.retrieval import retrieval_of
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
 from rnca_gui.studies.faces.spec import FacesSpec
 

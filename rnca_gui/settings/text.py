@@ -5,6 +5,7 @@ from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin
 
 from rnca_gui.errors import UserError
+from rnca_gui.settings import Setting
 
 
 def without_none(annotation: Any) -> tuple[Any, bool]:
@@ -75,3 +76,16 @@ def format_value(value: object, none: str = "auto") -> str:
         short = format_number(value)
         return short if "/" in short or float(short) == value else repr(value)
     return str(value)
+
+
+def setting_words(declared: Setting, value: Any) -> str:
+    first = declared.label.split()[0]
+    name = declared.label.replace(first, first.lower(), 1) if first.istitle() else declared.label
+    if isinstance(value, bool):
+        return f"{name} {'on' if value else 'off'}"
+    if declared.percent:
+        return f"{name} {100 * value:.3g} %"
+    if declared.choices is not None:
+        choice = declared.choices[value]
+        return choice.lower() if choice.endswith(name) else f"{name} “{choice}”"
+    return f"{name} {format_value(value, declared.none) or 'all'}"

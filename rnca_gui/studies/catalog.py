@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from rnca_gui.engine.study import Study
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.comparing import StudySpec
 from rnca_gui.studies.faces.spec import FacesSpec
-from rnca_gui.studies.study import Study
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ from rnca_gui.data.features import values_like
 from rnca_gui.data.labels import listing, match_names
 from rnca_gui.data.pairing import ClassMap, alignment_notes, matching_labels
 from rnca_gui.data.source import Alignment, Source
+from rnca_gui.engine.memo import Memo
+from rnca_gui.engine.study import Monitor
 from rnca_gui.errors import UserError, message_for
 from rnca_gui.settings import Spec
-from rnca_gui.studies.memo import Memo
-from rnca_gui.studies.study import Monitor
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from rnca_gui.cli.main import main
-from rnca_gui.output.export.items import export_items
+from rnca_gui.files.export.items import export_items
 from rnca_gui.output.panels import PANELS
 from rnca_gui.scripting import run_study
 

@@ -4,10 +4,10 @@ import shutil
 import pytest
 
 from rnca_gui.cli.main import main
+from rnca_gui.files.study.contents import StudyFile
+from rnca_gui.files.study.reading import read_study
+from rnca_gui.files.study.writing import write_study
 from rnca_gui.studies.catalog import KINDS
-from rnca_gui.study_file.contents import StudyFile
-from rnca_gui.study_file.reading import read_study
-from rnca_gui.study_file.writing import write_study
 from tests.study_files import forbid_training, numbers, restored, write_table
 
 QUICK = {"faces": ["--lams", "1,3"], "boundaries": [], "benchmarks": ["--splits", "1"]}

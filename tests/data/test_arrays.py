@@ -9,11 +9,11 @@ from rnca_gui.data.dataset import no_progress
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
+from rnca_gui.files.study.contents import StudyFile
+from rnca_gui.files.study.extent import Extent
+from rnca_gui.files.study.reading import read_study
+from rnca_gui.files.study.writing import write_study
 from rnca_gui.studies.faces.spec import FacesSpec
-from rnca_gui.study_file.contents import StudyFile
-from rnca_gui.study_file.extent import Extent
-from rnca_gui.study_file.reading import read_study
-from rnca_gui.study_file.writing import write_study
 from tests.data.downloads import idx, mat, npy, npz, pictures, smooth, table, texts, write
 
 IMAGES = smooth(12, 16, 16)

@@ -21,9 +21,9 @@ from rnca_gui.data.source import Alignment, Source, how_to_undo
 from rnca_gui.data.unlabelled.input_format import input_format
 from rnca_gui.data.unlabelled.reading import read_object
 from rnca_gui.errors import UserError
-from rnca_gui.output.export.folder import _batches
+from rnca_gui.files.export.folder import _batches
+from rnca_gui.files.study.extent import Extent
 from rnca_gui.paths import cache_dir
-from rnca_gui.study_file.extent import Extent
 from tests.data import downloads
 from tests.data.downloads import MOODS, pictures, table, texts
 from tests.pictures import RAMP, encoded

@@ -6,7 +6,7 @@ import pytest
 from rnca_gui.data.dataset import no_progress
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Source
-from rnca_gui.study_file.extent import Extent
+from rnca_gui.files.study.extent import Extent
 from tests.data import downloads
 from tests.data.downloads import mat, npy, npz, pictures, smooth, write
 from tests.pictures import RAMP, encoded

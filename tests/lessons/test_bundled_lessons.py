@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from rnca_gui.lessons.files import bundled_lessons, read_lesson
-from rnca_gui.lessons.markup import contents
-from rnca_gui.lessons.visit import ABSENT, solve_goal, work_through
+from rnca_gui.files.lesson.files import bundled_lessons, read_lesson
+from rnca_gui.files.lesson.markup import contents
+from rnca_gui.files.lesson.visit import ABSENT, solve_goal, work_through
 from rnca_gui.studies.catalog import KINDS
 
 every_lesson = pytest.mark.parametrize("path", bundled_lessons(), ids=lambda path: path.stem)

@@ -8,10 +8,10 @@ from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 from rnca_gui.data.source import Source
-from rnca_gui.lessons import measures
-from rnca_gui.lessons.files import read_lesson
-from rnca_gui.lessons.values import values_of
-from rnca_gui.lessons.visit import ABSENT, WAITING, Visit
+from rnca_gui.files.lesson import measures
+from rnca_gui.files.lesson.files import read_lesson
+from rnca_gui.files.lesson.values import values_of
+from rnca_gui.files.lesson.visit import ABSENT, WAITING, Visit
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.catalog import KINDS
 

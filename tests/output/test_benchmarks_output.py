@@ -4,10 +4,10 @@ import pytest
 
 from rnca_gui.data.source import Source
 from rnca_gui.learners.registry import METHODS
-from rnca_gui.output.bar_chart import bar_chart
-from rnca_gui.output.benchmarks import verdict
 from rnca_gui.output.panels import tables_of
 from rnca_gui.output.summaries import summary_of
+from rnca_gui.studies.benchmarks.panels.bars import bar_chart
+from rnca_gui.studies.benchmarks.panels.tables import verdict
 from rnca_gui.studies.benchmarks.snapshot import (
     SYMBOLS,
     BenchmarksSnapshot,

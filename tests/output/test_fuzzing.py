@@ -13,13 +13,13 @@ import pytest
 from rnca_gui.data.dataset import no_progress
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
-from rnca_gui.lessons.files import bundled_lessons, read_lesson
+from rnca_gui.files.lesson.files import bundled_lessons, read_lesson
+from rnca_gui.files.study import locating
+from rnca_gui.files.study.reading import read_study
+from rnca_gui.files.study.writing import write_study
 from rnca_gui.settings import settings_of, types_of
 from rnca_gui.settings.text import format_value, parse_value
 from rnca_gui.studies.catalog import KINDS
-from rnca_gui.study_file import locating
-from rnca_gui.study_file.reading import read_study
-from rnca_gui.study_file.writing import write_study
 from tests.fuzzing import WORDS, spoiled
 from tests.study_files import VERSION_1, manifest_of, members_of, restored, write_zip
 

@@ -4,8 +4,8 @@ from html.parser import HTMLParser
 
 import pytest
 
-from rnca_gui.lessons.files import read_lesson
-from rnca_gui.output.export.handout import handout_file
+from rnca_gui.files.export.handout import handout_file
+from rnca_gui.files.lesson.files import read_lesson
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.boundaries.study import BoundariesStudy
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from rnca_gui.cli.main import main
-from rnca_gui.lessons.measures import smoothness
+from rnca_gui.files.lesson.measures import smoothness
 from rnca_gui.output import narration
 from rnca_gui.output.narration import ErrorsByLambda, narrate_boundaries, narrate_faces
 from rnca_gui.studies.boundaries import pairs

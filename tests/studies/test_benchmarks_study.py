@@ -9,8 +9,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from rnca_gui.checkpoint import Cancelled
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Alignment, Source
+from rnca_gui.engine.study import Monitor
 from rnca_gui.errors import UserError
 from rnca_gui.learners.registry import METHODS
 from rnca_gui.methods.rknn_classifier import RkNNClassifier
@@ -23,7 +25,6 @@ from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.benchmarks.splits import Split
 from rnca_gui.studies.benchmarks.study import BenchmarksStudy
 from rnca_gui.studies.benchmarks.tuning import NEIGHBOURS
-from rnca_gui.studies.study import Cancelled, Monitor
 from tests.benchmark_tables import write_table
 
 

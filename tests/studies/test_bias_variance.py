@@ -7,8 +7,9 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score
 
 from rnca_gui.errors import UserError
-from rnca_gui.output import bias_variance as output
-from rnca_gui.output.charts import SliderAxis
+from rnca_gui.render.line_chart import SliderAxis
+from rnca_gui.settings.lambda_scale import LambdaScale
+from rnca_gui.studies import bias_variance as output
 from rnca_gui.studies.bias_variance import (
     UNKNOWN,
     BiasVariance,
@@ -18,7 +19,6 @@ from rnca_gui.studies.bias_variance import (
     decompose,
 )
 from rnca_gui.studies.comparing import ResamplingSpec
-from rnca_gui.studies.lambda_scale import LambdaScale
 
 
 @pytest.mark.parametrize("classes", [2, 5])

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import pytest
 
+from rnca_gui.engine.memo import Memo
+from rnca_gui.engine.runner import Runner
+from rnca_gui.engine.study import Snapshot, Study
 from rnca_gui.errors import UserError
 from rnca_gui.settings import Spec
-from rnca_gui.studies.memo import Memo
-from rnca_gui.studies.runner import Runner
-from rnca_gui.studies.study import Snapshot, Study
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,12 @@
 import sys
 import threading
 
+from rnca_gui.engine.study import Monitor
 from rnca_gui.learners import isolation
 from rnca_gui.learners.permission import allow
 from rnca_gui.methods.steps import result_of
 from rnca_gui.studies.benchmarks.splits import Split
 from rnca_gui.studies.benchmarks.study import BenchmarksStudy
-from rnca_gui.studies.study import Monitor
 from tests.own_methods import module_mine
 from tests.study_files import small_specs
 

@@ -17,11 +17,11 @@ from hypothesis import strategies as st
 
 from rnca_gui.data.dataset import no_progress
 from rnca_gui.errors import UserError
+from rnca_gui.files.study import arrays, limits, locating, manifest
+from rnca_gui.files.study.reading import read_study
+from rnca_gui.files.study.writing import write_study
 from rnca_gui.paths import cache_dir
 from rnca_gui.studies.catalog import KINDS
-from rnca_gui.study_file import arrays, limits, locating, manifest
-from rnca_gui.study_file.reading import read_study
-from rnca_gui.study_file.writing import write_study
 from tests.study_files import VERSION_1, members_of, restored, write_zip
 
 HEAD = {"format": "rnca-study", "version": 1}

@@ -14,13 +14,13 @@ from rnca_gui.data.dataset import no_progress
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
+from rnca_gui.files.study import locating
+from rnca_gui.files.study.contents import StudyFile
+from rnca_gui.files.study.extent import Extent
+from rnca_gui.files.study.reading import read_study
+from rnca_gui.files.study.writing import write_study
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.faces.spec import FacesSpec
-from rnca_gui.study_file import locating
-from rnca_gui.study_file.contents import StudyFile
-from rnca_gui.study_file.extent import Extent
-from rnca_gui.study_file.reading import read_study
-from rnca_gui.study_file.writing import write_study
 from tests.study_files import manifest_of, small_specs, write_photos, write_table
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs links and any file name")

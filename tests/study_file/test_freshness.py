@@ -10,13 +10,13 @@ from rnca_gui.data.dataset import no_progress
 from rnca_gui.data.loading import load
 from rnca_gui.data.readers import files
 from rnca_gui.data.source import Source
+from rnca_gui.files.study import freshness, locating
+from rnca_gui.files.study.contents import StudyFile
+from rnca_gui.files.study.reading import read_study
+from rnca_gui.files.study.revision import ABSENT, ChangedOnDisk
+from rnca_gui.files.study.writing import write_study
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.spec import FacesSpec
-from rnca_gui.study_file import freshness, locating
-from rnca_gui.study_file.contents import StudyFile
-from rnca_gui.study_file.reading import read_study
-from rnca_gui.study_file.revision import ABSENT, ChangedOnDisk
-from rnca_gui.study_file.writing import write_study
 from tests.study_files import write_photos, write_table
 
 

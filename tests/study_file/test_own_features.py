@@ -9,12 +9,12 @@ from rnca_gui.cli.command_text import as_command
 from rnca_gui.data.dataset import no_progress, origins_of
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Source
-from rnca_gui.lessons.specs import found_in, read_spec, written_changes
+from rnca_gui.files.lesson.specs import found_in, read_spec, written_changes
+from rnca_gui.files.study import locating
+from rnca_gui.files.study.contents import StudyFile
+from rnca_gui.files.study.reading import read_study
+from rnca_gui.files.study.writing import write_study
 from rnca_gui.studies.faces.spec import FacesSpec
-from rnca_gui.study_file import locating
-from rnca_gui.study_file.contents import StudyFile
-from rnca_gui.study_file.reading import read_study
-from rnca_gui.study_file.writing import write_study
 from tests.own_features import NAMES, VECTORS, table, write_photos
 
 

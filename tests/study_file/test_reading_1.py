@@ -8,13 +8,13 @@ import pytest
 
 from rnca_gui.cli.command_text import _parse, as_command
 from rnca_gui.data.source import Source
+from rnca_gui.files.study.contents import StudyFile
+from rnca_gui.files.study.reading import read_study
+from rnca_gui.files.study.writing import write_study
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.spec import FacesSpec
-from rnca_gui.study_file.contents import StudyFile
-from rnca_gui.study_file.reading import read_study
-from rnca_gui.study_file.writing import write_study
 from tests.study_files import forbid_training, restored
 
 FILE = Path(__file__).with_name("reading1.rnca")

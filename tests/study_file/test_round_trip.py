@@ -3,15 +3,16 @@ from dataclasses import replace
 
 import pytest
 
+from rnca_gui.checkpoint import Cancelled
+from rnca_gui.engine.study import Monitor
 from rnca_gui.errors import UserError
+from rnca_gui.files.study import limits
+from rnca_gui.files.study.contents import StudyFile
+from rnca_gui.files.study.reading import read_study
+from rnca_gui.files.study.writing import write_study
 from rnca_gui.methods.nca import kernel_map
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.catalog import KINDS
-from rnca_gui.studies.study import Cancelled, Monitor
-from rnca_gui.study_file import limits
-from rnca_gui.study_file.contents import StudyFile
-from rnca_gui.study_file.reading import read_study
-from rnca_gui.study_file.writing import write_study
 from tests.study_files import (
     forbid_training,
     manifest_of,

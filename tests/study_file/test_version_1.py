@@ -6,10 +6,10 @@ import pytest
 
 from rnca_gui.data.dataset import no_progress
 from rnca_gui.data.source import Alignment, Source
+from rnca_gui.files.study.reading import read_study
 from rnca_gui.studies.boundaries.spec import Edit
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.tasks import Tasks
-from rnca_gui.study_file.reading import read_study
 from tests.study_files import VERSION_1, forbid_training, restored, write_zip
 
 THEN = json.loads(VERSION_1.with_suffix(".json").read_text("utf-8"))

@@ -16,9 +16,9 @@ from sklearn.decomposition import PCA
 import rnca_gui
 from rnca_gui import explore, load_metric
 from rnca_gui.data.loading import load
-from rnca_gui.output.export.metric import metric_file
+from rnca_gui.files.export.metric import metric_file
+from rnca_gui.files.study.reading import read_study
 from rnca_gui.paths import state_dir
-from rnca_gui.study_file.reading import read_study
 from rnca_gui.ui.documents import questions
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.shell.window import Window

@@ -10,7 +10,7 @@ from PyQt6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer
 from PyQt6.QtGui import QContextMenuEvent, QMouseEvent
 from PyQt6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
-from rnca_gui.output.export.items import export_items
+from rnca_gui.files.export.items import export_items
 from rnca_gui.output.panels import PANELS
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.inspection import Marked

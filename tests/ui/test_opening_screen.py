@@ -5,8 +5,8 @@ from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QPushButton, QWidget
 
 from rnca_gui.data.source import Source
+from rnca_gui.files.study.contents import StudyFile
 from rnca_gui.studies.examples import EXAMPLES, PLAIN_FACES, example_spec
-from rnca_gui.study_file.contents import StudyFile
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.faces.class_chooser import ClassChooser
 from rnca_gui.ui.teaching.lessons import Lessons, offer_first_lesson

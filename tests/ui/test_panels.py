@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from rnca_gui.output.export import report
-from rnca_gui.output.export.items import ExportItem
-from rnca_gui.output.export.report import report_file
-from rnca_gui.output.export.result import Result
-from rnca_gui.output.figures import paper
-from rnca_gui.output.line_chart import LineChart, series
+from rnca_gui.files.export import report
+from rnca_gui.files.export.items import ExportItem
+from rnca_gui.files.export.report import report_file
+from rnca_gui.files.export.result import Result
 from rnca_gui.output.panels import PANELS, PanelInfo
+from rnca_gui.render.line_chart import LineChart, series
+from rnca_gui.render.paper import page as paper
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces import baselines
 from rnca_gui.studies.faces.spec import FacesSpec

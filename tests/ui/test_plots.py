@@ -9,7 +9,7 @@ from PyQt6.QtCore import QPoint, QPointF, Qt
 from PyQt6.QtGui import QColor, QWheelEvent
 from PyQt6.QtWidgets import QApplication
 
-from rnca_gui.output.style import class_colour
+from rnca_gui.render.style import class_colour
 from rnca_gui.ui.faces.scatter import Scatter
 from rnca_gui.ui.plots.markers import class_markers, render_markers
 
@@ -97,7 +97,7 @@ def test_lines_are_as_wide_on_a_projector_as_on_the_laptop_beside_it(tmp_path):
     script = """
 from PyQt6.QtWidgets import QApplication
 application = QApplication([])
-from rnca_gui.output.line_chart import LineChart, Series
+from rnca_gui.render.line_chart import LineChart, Series
 from rnca_gui.ui.plots.chart_view import ChartView
 view = ChartView("errors")
 view.set_chart(LineChart((Series("a", (0, 1), (0, 1), "#000000"),), "", "", (0, 1), (0, 1)))

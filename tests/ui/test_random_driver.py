@@ -3,7 +3,7 @@ import threading
 import pytest
 from PyQt6.QtCore import QTimer
 
-from rnca_gui.study_file.writing import write_study
+from rnca_gui.files.study.writing import write_study
 from rnca_gui.ui.documents import questions
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.teaching.lessons import Lessons

@@ -2,7 +2,7 @@ import pytest
 from PyQt6.QtCore import QPoint, Qt
 from PyQt6.QtTest import QTest
 
-from rnca_gui.output.table import Cell, Column, Table
+from rnca_gui.render.table import Cell, Column, Table
 from rnca_gui.ui.widgets.table_view import TableView
 
 

@@ -5,9 +5,9 @@ import math
 from matplotlib.figure import Figure
 
 from rnca_gui.learners.registry import method_info
-from rnca_gui.output.bar_chart import bar_chart
-from rnca_gui.output.figures import paper
-from rnca_gui.output.figures.lettering import shortened
+from rnca_gui.render.paper import page as paper
+from rnca_gui.render.paper.lettering import shortened
+from rnca_gui.studies.benchmarks.panels.bars import bar_chart
 from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot, Part, method_title
 
 _GROUP_INCHES = 0.95

@@ -8,10 +8,11 @@ from matplotlib.figure import Figure
 
 from rnca_gui.arrays import Array, Floats
 from rnca_gui.learners.registry import method_info
-from rnca_gui.output.figures import paper, slide
-from rnca_gui.output.figures.lettering import shortened
-from rnca_gui.output.figures.view import View
-from rnca_gui.output.style import filter_colours
+from rnca_gui.render.paper import page as paper
+from rnca_gui.render.paper import slide
+from rnca_gui.render.paper.lettering import shortened
+from rnca_gui.render.style import filter_colours
+from rnca_gui.render.view import View
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, method_title
 

@@ -7,18 +7,19 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from rnca_gui.output.figures import paper, slide
-from rnca_gui.output.figures.curves import draw_chart
 from rnca_gui.output.figures.filters import BAR_COLOURS, shown_components, weights_picture
-from rnca_gui.output.figures.lettering import shortened
 from rnca_gui.output.figures.maps import draw_map, scene_keys
-from rnca_gui.output.figures.paper import Key
-from rnca_gui.output.figures.points import class_keys
 from rnca_gui.output.figures.scatters import draw_scatters
-from rnca_gui.output.figures.view import View
 from rnca_gui.output.headings import boundaries_setting, faces_setting
-from rnca_gui.output.line_chart import LineChart
 from rnca_gui.output.narration import narrate_faces
+from rnca_gui.render.line_chart import LineChart
+from rnca_gui.render.paper import page as paper
+from rnca_gui.render.paper import slide
+from rnca_gui.render.paper.curves import draw_chart
+from rnca_gui.render.paper.lettering import shortened
+from rnca_gui.render.paper.page import Key
+from rnca_gui.render.paper.points import class_keys
+from rnca_gui.render.view import View
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.faces.inspection.planes import plane_of
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit

@@ -4,19 +4,19 @@ import numpy as np
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
-from rnca_gui.output.faces import PARTS
-from rnca_gui.output.faces_mistakes import (
+from rnca_gui.render.paper import page as paper
+from rnca_gui.render.paper.lettering import shortened
+from rnca_gui.render.paper.points import class_keys, marker_of
+from rnca_gui.render.paper.tables import table_figure
+from rnca_gui.render.style import cell_tint
+from rnca_gui.render.view import View
+from rnca_gui.studies.faces.panels.mistakes import (
     confusion_table,
     interval_words,
     matrix_classes,
     shown_breakdown,
 )
-from rnca_gui.output.figures import paper
-from rnca_gui.output.figures.lettering import shortened
-from rnca_gui.output.figures.points import class_keys, marker_of
-from rnca_gui.output.figures.tables import table_figure
-from rnca_gui.output.figures.view import View
-from rnca_gui.output.style import cell_tint
+from rnca_gui.studies.faces.panels.tables import PARTS
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 
 _LETTERS = 20

@@ -5,10 +5,12 @@ from matplotlib.figure import Figure
 
 from rnca_gui.arrays import Floats
 from rnca_gui.learners.registry import method_info
-from rnca_gui.output import faces_resamples as resamples
-from rnca_gui.output.figures import filters, paper, slide
-from rnca_gui.output.figures.lettering import shortened
-from rnca_gui.output.figures.view import View
+from rnca_gui.output.figures import filters
+from rnca_gui.render.paper import page as paper
+from rnca_gui.render.paper import slide
+from rnca_gui.render.paper.lettering import shortened
+from rnca_gui.render.view import View
+from rnca_gui.studies.faces.panels import resamples
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Resampled
 
 # In inches.

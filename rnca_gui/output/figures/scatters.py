@@ -10,14 +10,10 @@ from matplotlib.figure import Figure
 
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.data.task import Task
-from rnca_gui.output.faces import PARTS, task_title
-from rnca_gui.output.faces_pins import pin_title
-from rnca_gui.output.faces_planes import layout_note, plane_remark
-from rnca_gui.output.figures import paper
-from rnca_gui.output.figures.lettering import shortened
-from rnca_gui.output.figures.points import class_keys, draw_points
-from rnca_gui.output.figures.view import View
-from rnca_gui.output.style import (
+from rnca_gui.render.paper import page as paper
+from rnca_gui.render.paper.lettering import shortened
+from rnca_gui.render.paper.points import class_keys, draw_points
+from rnca_gui.render.style import (
     RIDGE_FILL,
     RIDGE_GAP,
     RIDGE_HEIGHT,
@@ -26,9 +22,13 @@ from rnca_gui.output.style import (
     class_colour,
     class_pixels,
 )
+from rnca_gui.render.view import View
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.faces.inspection import Positions
 from rnca_gui.studies.faces.inspection.planes import Plane, plane_of
+from rnca_gui.studies.faces.panels.pins import pin_title
+from rnca_gui.studies.faces.panels.planes import layout_note, plane_remark
+from rnca_gui.studies.faces.panels.tables import PARTS, task_title
 from rnca_gui.studies.faces.shapes import Ridges, flatness, regions, ridges, view_bounds
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
 from rnca_gui.studies.faces.spec import FacesSpec

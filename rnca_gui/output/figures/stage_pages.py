@@ -7,15 +7,16 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from rnca_gui.arrays import Array
-from rnca_gui.output.faces import PARTS
-from rnca_gui.output.faces_planes import layout_note
-from rnca_gui.output.figures import filters, paper
-from rnca_gui.output.figures.lettering import shortened
-from rnca_gui.output.figures.points import class_keys
+from rnca_gui.output.figures import filters
 from rnca_gui.output.figures.scatters import draw_scatters
-from rnca_gui.output.figures.view import View
+from rnca_gui.render.paper import page as paper
+from rnca_gui.render.paper.lettering import shortened
+from rnca_gui.render.paper.points import class_keys
+from rnca_gui.render.view import View
 from rnca_gui.studies.faces.class_means import class_means
 from rnca_gui.studies.faces.inspection.planes import plane_of
+from rnca_gui.studies.faces.panels.planes import layout_note
+from rnca_gui.studies.faces.panels.tables import PARTS
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 
 # In inches.

@@ -8,11 +8,12 @@ from matplotlib.figure import Figure
 
 from rnca_gui.data.labels import plural
 from rnca_gui.data.task import Task
-from rnca_gui.output.faces_labels import EXCLUDED, listed_suspects, probability_text
-from rnca_gui.output.figures import paper, slide
-from rnca_gui.output.figures.lettering import shortened
-from rnca_gui.output.figures.view import View
+from rnca_gui.render.paper import page as paper
+from rnca_gui.render.paper import slide
+from rnca_gui.render.paper.lettering import shortened
+from rnca_gui.render.view import View
 from rnca_gui.studies.faces.inspection import mean_of
+from rnca_gui.studies.faces.panels.labels import EXCLUDED, listed_suspects, probability_text
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 
 MOST_ROWS, MOST_ROWS_ON_A_SLIDE, MOST_BARS = 5, 2, 32

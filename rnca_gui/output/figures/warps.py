@@ -6,12 +6,12 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
-from rnca_gui.output.boundaries import method_title
-from rnca_gui.output.figures import paper
 from rnca_gui.output.figures.maps import scene_keys, set_heading
-from rnca_gui.output.figures.points import draw_points
-from rnca_gui.output.figures.view import View
+from rnca_gui.render.paper import page as paper
+from rnca_gui.render.paper.points import draw_points
+from rnca_gui.render.view import View
 from rnca_gui.settings.text import format_number
+from rnca_gui.studies.boundaries.panels.tables import method_title
 from rnca_gui.studies.boundaries.scene import Scene
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.boundaries.warp import Warp, picked_row

@@ -6,8 +6,8 @@ from typing import Any
 from rnca_gui.output.panels.benchmarks import BENCHMARKS
 from rnca_gui.output.panels.boundaries import BOUNDARIES, OVERLAY, map_panel
 from rnca_gui.output.panels.faces import FACES
-from rnca_gui.output.panels.info import PanelInfo, Request
-from rnca_gui.output.table import Table
+from rnca_gui.render.panel import PanelInfo, Request
+from rnca_gui.render.table import Table
 
 __all__ = ["OVERLAY", "PANELS", "PanelInfo", "Request", "map_panel", "tables_of"]
 

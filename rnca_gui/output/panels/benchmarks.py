@@ -1,7 +1,7 @@
 """The panels of Benchmarks."""
 
-from rnca_gui.output import benchmarks
-from rnca_gui.output.panels.info import PanelInfo
+from rnca_gui.render.panel import PanelInfo
+from rnca_gui.studies.benchmarks.panels import tables as benchmarks
 
 BENCHMARKS = (
     PanelInfo(

@@ -1,8 +1,10 @@
 """The panels of Boundaries."""
 
 from rnca_gui.learners.registry import method_info
-from rnca_gui.output import bias_variance, boundaries, boundaries_charts
-from rnca_gui.output.panels.info import PanelInfo, Request
+from rnca_gui.render.panel import PanelInfo, Request
+from rnca_gui.studies import bias_variance
+from rnca_gui.studies.boundaries.panels import charts as boundaries_charts
+from rnca_gui.studies.boundaries.panels import tables as boundaries
 from rnca_gui.studies.comparing import ALWAYS, ON_REQUEST, USUAL_RESAMPLES
 
 OVERLAY, RESAMPLES = "overlay", "resamples"

@@ -1,10 +1,13 @@
 """The panels of Faces."""
 
-from rnca_gui.output import faces, faces_charts, faces_labels, faces_retrieval
-from rnca_gui.output.bias_variance import bias_variance_table, learning_table
-from rnca_gui.output.faces_mistakes import by_label_table, confusion_table
-from rnca_gui.output.panels.info import PanelInfo, Request
+from rnca_gui.render.panel import PanelInfo, Request
+from rnca_gui.studies.bias_variance import bias_variance_table, learning_table
 from rnca_gui.studies.comparing import USUAL_RESAMPLES
+from rnca_gui.studies.faces.panels import charts as faces_charts
+from rnca_gui.studies.faces.panels import labels as faces_labels
+from rnca_gui.studies.faces.panels import retrieval as faces_retrieval
+from rnca_gui.studies.faces.panels import tables as faces
+from rnca_gui.studies.faces.panels.mistakes import by_label_table, confusion_table
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import USUAL_SUSPECTS, FacesSpec
 

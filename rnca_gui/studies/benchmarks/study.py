@@ -15,6 +15,8 @@ from rnca_gui.data.dataset import Dataset, origins_of
 from rnca_gui.data.loading import load
 from rnca_gui.data.samples import alignment_of, title_of
 from rnca_gui.data.source import Alignment, Source
+from rnca_gui.engine.memo import Memo
+from rnca_gui.engine.study import Monitor, Results, Study
 from rnca_gui.errors import UserError
 from rnca_gui.learners.isolation import IsolatedWork, MethodFailed
 from rnca_gui.learners.permission import is_allowed, is_own
@@ -33,8 +35,6 @@ from rnca_gui.studies.benchmarks.snapshot import (
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.benchmarks.splits import Split, fingerprint
 from rnca_gui.studies.benchmarks.tuning import score_split
-from rnca_gui.studies.memo import Memo
-from rnca_gui.studies.study import Monitor, Results, Study
 
 # Beyond this many, scores that the present Spec does not use are dropped.
 MOST_KEPT = 20_000

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from rnca_gui.engine.memo import Memo
+from rnca_gui.engine.study import Monitor, Results
 from rnca_gui.learners.protocol import Model
 from rnca_gui.studies.boundaries import saved
 from rnca_gui.studies.boundaries.fit_cache import KEPT, MethodCache, errors_of
@@ -14,8 +16,6 @@ from rnca_gui.studies.boundaries.pairs import LambdaPath
 from rnca_gui.studies.boundaries.refits import MOST_UPDATES, Refits
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, ErrorCurve
 from rnca_gui.studies.boundaries.training import classifier_of, params_of, step_of, train
-from rnca_gui.studies.memo import Memo
-from rnca_gui.studies.study import Monitor, Results
 
 # Every step is scored at first, and later each that is this many times the last one scored.
 STEP_GROWTH = 1.15

@@ -5,6 +5,8 @@ from contextlib import suppress
 
 import numpy as np
 
+from rnca_gui.engine.memo import Memo
+from rnca_gui.engine.study import Results
 from rnca_gui.learners.protocol import Model, TrainingSet
 from rnca_gui.learners.registry import method_info
 from rnca_gui.methods.threads import Check, one_blas_thread
@@ -15,8 +17,6 @@ from rnca_gui.studies.boundaries.tracing import DRAFT, FINE, predict_all
 from rnca_gui.studies.boundaries.training import params_of
 from rnca_gui.studies.boundaries.warp import Warp
 from rnca_gui.studies.comparing import ON_REQUEST
-from rnca_gui.studies.memo import Memo
-from rnca_gui.studies.study import Results
 
 KEPT = 3
 

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
+from rnca_gui.engine.memo import Memo
 from rnca_gui.learners.protocol import Params, TrainingSet
 from rnca_gui.learners.rknn import Rknn
 from rnca_gui.methods.neighbours import vote
@@ -12,7 +13,6 @@ from rnca_gui.methods.threads import Check
 from rnca_gui.studies.boundaries.scene import Scene
 from rnca_gui.studies.boundaries.snapshot import ErrorCurve, Histograms, MapClassifier
 from rnca_gui.studies.boundaries.spec import HIGHEST_LAM, LOWEST_LAM, MOST_SLID_K
-from rnca_gui.studies.memo import Memo
 
 # Up to this many points the curve has two values of λ to a decade; beyond it, one.
 DENSE_CURVE_POINTS = 500

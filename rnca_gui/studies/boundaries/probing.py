@@ -11,11 +11,12 @@ import contourpy
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
+from rnca_gui.engine.memo import Memo
+from rnca_gui.engine.study import Monitor
 from rnca_gui.learners.isolation import failures_ignored
+from rnca_gui.render.view import Square
 from rnca_gui.studies.boundaries.snapshot import MapFit
-from rnca_gui.studies.boundaries.tracing import DRAFT, FINE, Detail, Regions, Square
-from rnca_gui.studies.memo import Memo
-from rnca_gui.studies.study import Monitor
+from rnca_gui.studies.boundaries.tracing import DRAFT, FINE, Detail, Regions
 
 FIELD_CELLS = 47
 FIELD_LEVELS = 7

@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from rnca_gui.arrays import Ints
+from rnca_gui.engine.memo import Memo
 from rnca_gui.learners.protocol import TrainingSet
 from rnca_gui.methods.steps import last
 from rnca_gui.methods.threads import Check, one_blas_thread
@@ -22,7 +23,6 @@ from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.boundaries.tracing import Detail, Predict, predict_all, trace
 from rnca_gui.studies.boundaries.training import classifier_of, params_of, train
 from rnca_gui.studies.comparing import MOST_RESAMPLES
-from rnca_gui.studies.memo import Memo
 
 LEARNING_DRAWS = 8
 # How often bias and variance are shown on the way to the last resample.

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from rnca_gui.arrays import Array, Floats
+from rnca_gui.engine.study import Results, is_finite
 from rnca_gui.studies.bias_variance import BiasVariance, Decomposition, LearningCurve
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, ErrorCurve, Lines, Pin
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
-from rnca_gui.studies.study import Results, is_finite
 
 
 def curve_arrays(snapshot: BoundariesSnapshot) -> dict[str, Array]:

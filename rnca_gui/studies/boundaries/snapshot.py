@@ -7,16 +7,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
+from rnca_gui.engine.study import Results, Snapshot
 from rnca_gui.errors import UserError
 from rnca_gui.methods.rknn.limits import check_size
 from rnca_gui.methods.threads import Check
+from rnca_gui.render.view import Square
+from rnca_gui.settings.lambda_scale import LambdaScale
 from rnca_gui.studies.bias_variance import BiasVariance, LearningCurve
 from rnca_gui.studies.boundaries.scene import Scene
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
-from rnca_gui.studies.boundaries.tracing import FINE, Detail, Regions, Square, trace
+from rnca_gui.studies.boundaries.tracing import FINE, Detail, Regions, trace
 from rnca_gui.studies.boundaries.warp import Warp
-from rnca_gui.studies.lambda_scale import LambdaScale
-from rnca_gui.studies.study import Results, Snapshot
 
 if TYPE_CHECKING:
     from rnca_gui.learners.rknn import PairModel

@@ -7,8 +7,8 @@ from rnca_gui.data.synthetic import RECIPES
 from rnca_gui.errors import UserError
 from rnca_gui.learners.registry import METHODS, Regulariser
 from rnca_gui.settings import Spec, setting
+from rnca_gui.settings.lambda_scale import LambdaScale
 from rnca_gui.studies.comparing import ON_REQUEST, VOTES, ResamplingSpec, compared
-from rnca_gui.studies.lambda_scale import LambdaScale
 
 BLANK, TABLE = "blank", "table"
 TASKS = {

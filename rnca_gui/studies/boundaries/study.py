@@ -14,6 +14,8 @@ from rnca_gui.arrays import Array
 from rnca_gui.data.dataset import Dataset, origins_of
 from rnca_gui.data.labels import plural
 from rnca_gui.data.loading import load
+from rnca_gui.engine.memo import Memo
+from rnca_gui.engine.study import Monitor, Results, Study, is_finite, named, part_of
 from rnca_gui.errors import UserError
 from rnca_gui.learners.isolation import IsolatedWork, MethodFailed
 from rnca_gui.learners.knn import Unchanged
@@ -40,8 +42,6 @@ from rnca_gui.studies.boundaries.snapshot import (
 from rnca_gui.studies.boundaries.spec import BLANK, MOST_PINS, TABLE, BoundariesSpec
 from rnca_gui.studies.boundaries.tracing import FINE, Regions, trace
 from rnca_gui.studies.boundaries.training import classifier_of, params_of, step_of, train
-from rnca_gui.studies.memo import Memo
-from rnca_gui.studies.study import Monitor, Results, Study, is_finite, named, part_of
 
 T = TypeVar("T")
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from rnca_gui.arrays import Floats
+from rnca_gui.render.view import Square
 from rnca_gui.studies.boundaries.scene import Scene
-from rnca_gui.studies.boundaries.tracing import Square
 
 CELLS = 32
 # A place is near within this share of the map's width, or this many usual gaps between points.

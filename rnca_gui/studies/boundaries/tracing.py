@@ -7,40 +7,17 @@ on its grid edge by bisection, so that even a vote, which has no smooth score, g
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Self
 
 import contourpy
 import numpy as np
 
 from rnca_gui.arrays import Array, Bools, Floats, Ints
 from rnca_gui.methods.threads import Check
+from rnca_gui.render.view import Square
 
 # Points of the plane, (n, 2), to their classes.
 Predict = Callable[[Floats], Ints]
 _BLOCK_ROWS = 2048
-
-
-@dataclass(frozen=True)
-class Square:
-    """A part of the plane."""
-
-    x: float
-    y: float
-    side: float
-
-    @classmethod
-    def around(cls, points: Floats) -> Self:
-        """The least square that holds the points, with a small margin."""
-        x, y = (points.min(axis=0) + points.max(axis=0)) / 2
-        return cls(float(x), float(y), 1.07 * float(np.ptp(points, axis=0).max()))
-
-    @property
-    def corner(self) -> Floats:
-        return np.array([self.x - self.side / 2, self.y - self.side / 2])
-
-    def place(self, nodes: Array, cells: int) -> Floats:
-        """The coordinates of (column, row) nodes in a grid with the given cells per side."""
-        return self.corner + nodes * (self.side / cells)
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
+from rnca_gui.render.view import Square
 from rnca_gui.studies.boundaries.scene import Scene
-from rnca_gui.studies.boundaries.tracing import Square
 
 GRID_LINES, VERTICES = 13, 49
 # Less likely neighbours get no line.

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Protocol
 
+from rnca_gui.engine.study import Results
 from rnca_gui.studies.faces.fit_cache import FitCache
 from rnca_gui.studies.faces.learning import Learning
 from rnca_gui.studies.faces.resampling import Resampling
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.step_errors import StepScoring
-from rnca_gui.studies.study import Results
 
 
 class Explanation(Protocol):

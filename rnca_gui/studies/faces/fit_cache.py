@@ -9,7 +9,11 @@ from typing import Any
 import numpy as np
 
 from rnca_gui.arrays import Floats
+from rnca_gui.checkpoint import Cancelled
 from rnca_gui.data.task import Task
+from rnca_gui.engine import paint_priority
+from rnca_gui.engine.memo import Memo
+from rnca_gui.engine.study import Results, part_of
 from rnca_gui.learners.isolation import IsolatedWork
 from rnca_gui.learners.protocol import Model, TrainingSet
 from rnca_gui.learners.registry import METHODS
@@ -21,16 +25,13 @@ from rnca_gui.methods.nca.rnca_solver import warm_start
 from rnca_gui.methods.retrieval import Retrieval, retrieval
 from rnca_gui.methods.steps import Step
 from rnca_gui.methods.threads import Check, in_background
-from rnca_gui.studies import paint_priority
+from rnca_gui.settings.lambda_scale import LambdaScale
 from rnca_gui.studies.faces import lambda_grid
 from rnca_gui.studies.faces.saved import check_fit, check_job
 from rnca_gui.studies.faces.scoring import score
 from rnca_gui.studies.faces.snapshot import Projection, Scores
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.training import SLOW_SAMPLES, WAIT_SECONDS, Space, Training
-from rnca_gui.studies.lambda_scale import LambdaScale
-from rnca_gui.studies.memo import Memo
-from rnca_gui.studies.study import Cancelled, Results, part_of
 
 KEPT_FITS = 24
 KEPT_JOBS = 24

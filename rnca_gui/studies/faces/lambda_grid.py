@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from rnca_gui.data.holdout import subsample
+from rnca_gui.engine.study import Results
 from rnca_gui.learners.protocol import TrainingSet
 from rnca_gui.methods.nca.lambda_range import find_range, round_range
 from rnca_gui.methods.nca.priors import GAUSSIAN, Prior
 from rnca_gui.methods.nca.problem import Problem
 from rnca_gui.methods.threads import Check
+from rnca_gui.settings.lambda_scale import LambdaScale
 from rnca_gui.studies.faces.spec import HIGHEST_LAM, LOWEST_COLUMN, FacesSpec
-from rnca_gui.studies.lambda_scale import LambdaScale
-from rnca_gui.studies.study import Results
 
 GRID_SIZE = 7
 # The paper's largest λ is 3⁵.

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from rnca_gui.arrays import Floats
+from rnca_gui.engine.study import Results, named, part_of
 from rnca_gui.studies.bias_variance import LearningCurve
 from rnca_gui.studies.faces.fit_cache import FitCache
 from rnca_gui.studies.faces.saved import check_learning_curve
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Scores
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.subsets import Subset, draw_rows, unit_words
-from rnca_gui.studies.study import Results, named, part_of
 
 # The whole training set can be drawn only once, so the largest size is a little less.
 SHARES = (0.1, 0.2, 0.3, 0.5, 0.9)

@@ -8,6 +8,8 @@ import numpy as np
 
 from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.data.task import Task
+from rnca_gui.engine.memo import Memo
+from rnca_gui.engine.study import Results, named, part_of
 from rnca_gui.memory import require_memory
 from rnca_gui.methods.nca.orientation import align
 from rnca_gui.methods.threads import one_blas_thread
@@ -24,8 +26,6 @@ from rnca_gui.studies.faces.saved import check_resamples
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, Resampled, Score
 from rnca_gui.studies.faces.spec import MOST_GRID_VALUES, FacesSpec
 from rnca_gui.studies.faces.subsets import Subset, unit_words
-from rnca_gui.studies.memo import Memo
-from rnca_gui.studies.study import Results, named, part_of
 
 # A resample is half of the training set, or about this many samples if that is less.
 MOST_SAMPLES = 5000

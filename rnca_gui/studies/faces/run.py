@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rnca_gui.data.task import Task
+from rnca_gui.engine.study import Results, named
 from rnca_gui.methods.steps import MAX_ITER
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.faces.baselines import (
@@ -27,7 +28,6 @@ from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, blend, method_ti
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.training import Training
 from rnca_gui.studies.faces.unseen import NO_DISTANCE
-from rnca_gui.studies.study import Results, named
 
 
 class Run:

@@ -10,13 +10,13 @@ import numpy as np
 
 from rnca_gui.arrays import Bools, Floats, Ints
 from rnca_gui.data.task import Task
+from rnca_gui.engine.study import Results, Snapshot
 from rnca_gui.learners.registry import method_info
 from rnca_gui.methods.retrieval import Retrieval
+from rnca_gui.settings.lambda_scale import LambdaScale
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.bias_variance import BiasVariance, LearningCurve
 from rnca_gui.studies.faces.spec import FAMILY, PICTURED, FacesSpec
-from rnca_gui.studies.lambda_scale import LambdaScale
-from rnca_gui.studies.study import Results, Snapshot
 
 
 def method_title(key: str) -> str:

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from rnca_gui.arrays import Floats
+from rnca_gui.engine.memo import Memo
+from rnca_gui.engine.study import Results, named, part_of
 from rnca_gui.studies.faces.fit_cache import FitCache
 from rnca_gui.studies.faces.saved import check_step_errors
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, StepErrors
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.subsets import solver_steps
-from rnca_gui.studies.memo import Memo
-from rnca_gui.studies.study import Results, named, part_of
 
 # With more samples than this, in both parts together, scoring would slow the training. It then
 # follows the training, and takes only these steps and the last.

@@ -10,6 +10,8 @@ import numpy as np
 from rnca_gui.arrays import Array
 from rnca_gui.data.dataset import origins_of
 from rnca_gui.data.task import Task
+from rnca_gui.engine.memo import Memo
+from rnca_gui.engine.study import Monitor, Results, Study, named, part_of
 from rnca_gui.methods.compiled.compilation import is_compiled, warm_up
 from rnca_gui.studies.faces.corrections import with_corrections_told
 from rnca_gui.studies.faces.explanations import Explanations
@@ -22,8 +24,6 @@ from rnca_gui.studies.faces.spec import MOST_PINS, FacesSpec
 from rnca_gui.studies.faces.suspects import Ranking
 from rnca_gui.studies.faces.tasks import Tasks
 from rnca_gui.studies.faces.unseen import few_components
-from rnca_gui.studies.memo import Memo
-from rnca_gui.studies.study import Monitor, Results, Study, named, part_of
 
 # One more than is on show, so that undoing "Rank again" brings the earlier list back at once.
 KEPT_RANKINGS = 2

@@ -11,6 +11,7 @@ from rnca_gui.arrays import Floats, Ints
 from rnca_gui.data.holdout import subsample
 from rnca_gui.data.partition import usable_groups
 from rnca_gui.data.task import Task
+from rnca_gui.engine.study import Results, named, part_of
 from rnca_gui.errors import UserError
 from rnca_gui.learners.protocol import TrainingSet
 from rnca_gui.learners.rnca import Rnca
@@ -22,7 +23,6 @@ from rnca_gui.studies.faces.fit_cache import Job, Work
 from rnca_gui.studies.faces.saved import check_suspects
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Suspects
 from rnca_gui.studies.faces.spec import FacesSpec
-from rnca_gui.studies.study import Results, named, part_of
 
 FOLDS, SHUFFLES = 5, 3
 MOST_COMPONENTS = 8

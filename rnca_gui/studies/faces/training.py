@@ -10,13 +10,13 @@ from typing import Self
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
+from rnca_gui.engine.memo import Memo
+from rnca_gui.engine.study import Results
 from rnca_gui.errors import UserError
 from rnca_gui.methods.retrieval import Retrieval
 from rnca_gui.methods.steps import Step
 from rnca_gui.methods.threads import in_background, in_blocks
 from rnca_gui.studies.faces.snapshot import Fit, Projection, Scores, method_title
-from rnca_gui.studies.memo import Memo
-from rnca_gui.studies.study import Results
 
 # The steps kept for scrubbing hold at most this many weights; beyond it they are thinned.
 CHECKPOINT_WEIGHTS = 600_000

@@ -14,12 +14,12 @@ from PyQt6.QtCore import QBuffer, QSize, QSocketNotifier, Qt, QTimer
 from PyQt6.QtWidgets import QApplication
 
 from rnca_gui.atomic import atomic_write
+from rnca_gui.engine import paint_priority
 from rnca_gui.errors import UserError
+from rnca_gui.files.study.contents import StudyFile
 from rnca_gui.paths import APP_NAME
 from rnca_gui.settings import Spec
-from rnca_gui.studies import paint_priority
 from rnca_gui.studies.examples import opening_specs
-from rnca_gui.study_file.contents import StudyFile
 from rnca_gui.ui.app.faults import explain, report_faults_to
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.documents.layout import remember_layout

@@ -16,10 +16,10 @@ from rnca_gui.cli.specs import (
     spec_from_arguments,
 )
 from rnca_gui.errors import UserError
+from rnca_gui.files.study import SUFFIX, is_study
 from rnca_gui.settings import Spec
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.examples import PLAIN_FACES, opening_specs
-from rnca_gui.study_file import SUFFIX, is_study
 from rnca_gui.ui.app.system_libraries import missing_packages, platform_plugin
 
 

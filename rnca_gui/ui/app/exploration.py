@@ -8,14 +8,14 @@ import numpy as np
 from PyQt6.QtCore import QSize
 
 from rnca_gui.arrays import Ints
+from rnca_gui.engine import paint_priority
 from rnca_gui.errors import UserError
+from rnca_gui.files.study.contents import StudyFile
 from rnca_gui.settings.changes import plain_values, with_changes
-from rnca_gui.studies import paint_priority
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.examples import opening_specs
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import FacesSpec
-from rnca_gui.study_file.contents import StudyFile
 from rnca_gui.ui.app import hosting
 from rnca_gui.ui.app.application import FIRST_FRAME_SECONDS, LARGEST_FIRST_SIZE
 from rnca_gui.ui.documents.documents import Documents
@@ -24,7 +24,7 @@ from rnca_gui.ui.shell.features import build_window
 from rnca_gui.ui.shell.window import Window
 
 if TYPE_CHECKING:
-    from rnca_gui.applying.metric import Metric
+    from rnca_gui.files.metric.metric import Metric
     from rnca_gui.ui.faces.workspace import FacesWorkspace
 
 _guests = hosting.Guests()
@@ -107,7 +107,7 @@ class Exploration:
 
     @property
     def metric(self) -> "Metric":
-        from rnca_gui.applying.metric import Metric
+        from rnca_gui.files.metric.metric import Metric
 
         return Metric.from_snapshot(self._trained())
 

@@ -9,7 +9,7 @@ from PyQt6.QtGui import QFontMetricsF, QHelpEvent, QPainter, QPaintEvent
 from PyQt6.QtWidgets import QToolTip, QWidget
 
 from rnca_gui.learners.registry import method_info
-from rnca_gui.output.bar_chart import Bar, BarChart
+from rnca_gui.studies.benchmarks.panels.bars import Bar, BarChart
 from rnca_gui.ui.widgets.text import draw_elided, tip
 from rnca_gui.ui.widgets.theme import colour, font, pen, scaled, theme
 

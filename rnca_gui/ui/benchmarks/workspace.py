@@ -6,10 +6,10 @@ from rnca_gui.data.pairing import ClassMap
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.learners.registry import method_info
 from rnca_gui.methods.rknn.limits import MAX_SAMPLES
-from rnca_gui.output import benchmarks as output
-from rnca_gui.output.bar_chart import bar_chart
 from rnca_gui.output.panels import PANELS
 from rnca_gui.settings import settings_of
+from rnca_gui.studies.benchmarks.panels import tables as output
+from rnca_gui.studies.benchmarks.panels.bars import bar_chart
 from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot, UnusableTable, method_title
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.ui.benchmarks.bars import Bars

@@ -7,10 +7,10 @@ from PyQt6.QtCore import QEvent, QObject, Qt
 from PyQt6.QtGui import QKeyEvent, QMouseEvent, QWheelEvent
 
 from rnca_gui.arrays import Floats
+from rnca_gui.render.view import Square
 from rnca_gui.studies.boundaries import editing
 from rnca_gui.studies.boundaries.editing import Edits
 from rnca_gui.studies.boundaries.scene import Scene
-from rnca_gui.studies.boundaries.tracing import Square
 from rnca_gui.ui.boundaries.plane import MapCursor, PlaneView
 from rnca_gui.ui.boundaries.toolbar import Toolbar
 from rnca_gui.ui.plots.camera import NOTCH_ZOOM, Camera

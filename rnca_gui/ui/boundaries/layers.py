@@ -11,11 +11,12 @@ from PyQt6.QtGui import QImage, QPainter, QPainterPath, QPen, QPolygonF
 from pyqtgraph.functions import arrayToQPolygonF
 
 from rnca_gui.arrays import Floats
-from rnca_gui.output.style import FAN_OPACITY, SUREST_OPACITY, class_colour, class_shape
+from rnca_gui.render.style import FAN_OPACITY, SUREST_OPACITY, class_colour, class_shape
+from rnca_gui.render.view import Square
 from rnca_gui.studies.boundaries.scene import Points, Scene
 from rnca_gui.studies.boundaries.snapshot import Fan, MapFit
 from rnca_gui.studies.boundaries.support import fading
-from rnca_gui.studies.boundaries.tracing import Regions, Square
+from rnca_gui.studies.boundaries.tracing import Regions
 from rnca_gui.ui.plots.dots import keep_dots
 from rnca_gui.ui.plots.markers import class_image, marker_path
 from rnca_gui.ui.widgets.painting import blank_image, smooth_painter

@@ -10,13 +10,14 @@ from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from rnca_gui.learners.permission import is_own
 from rnca_gui.learners.registry import method_info
-from rnca_gui.output.boundaries import BAYES_TITLE, fan_words
 from rnca_gui.output.panels import OVERLAY, PANELS, PanelInfo, map_panel
 from rnca_gui.output.panels.boundaries import RESAMPLES, warp_panel
+from rnca_gui.render.view import Square
+from rnca_gui.studies.boundaries.panels.tables import BAYES_TITLE, fan_words
 from rnca_gui.studies.boundaries.probing import Probe, ProbeRequest
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, MapFit
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
-from rnca_gui.studies.boundaries.tracing import Regions, Square
+from rnca_gui.studies.boundaries.tracing import Regions
 from rnca_gui.studies.comparing import ALWAYS, ON_REQUEST
 from rnca_gui.ui.boundaries.gestures import Gestures
 from rnca_gui.ui.boundaries.layers import Stroke

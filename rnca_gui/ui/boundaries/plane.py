@@ -8,11 +8,12 @@ from PyQt6.QtGui import QContextMenuEvent, QImage, QPainter, QPainterPath, QPain
 from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.arrays import Floats
-from rnca_gui.output.style import class_colour
+from rnca_gui.render.style import class_colour
+from rnca_gui.render.view import Square
 from rnca_gui.studies.boundaries.probing import Probe
 from rnca_gui.studies.boundaries.scene import Axis, Scene
 from rnca_gui.studies.boundaries.snapshot import Fan, MapFit
-from rnca_gui.studies.boundaries.tracing import Regions, Square
+from rnca_gui.studies.boundaries.tracing import Regions
 from rnca_gui.ui.boundaries import layers
 from rnca_gui.ui.boundaries.layers import MapGeometry, Stroke
 from rnca_gui.ui.widgets.painting import smooth_painter

@@ -5,8 +5,8 @@ from functools import partial
 
 from PyQt6.QtCore import QObject
 
+from rnca_gui.engine.worker import Worker
 from rnca_gui.studies.boundaries.probing import Prober, ProbeRequest, ProbeResult
-from rnca_gui.studies.worker import Worker
 from rnca_gui.ui.widgets.signals import timer
 
 POLL_MILLISECONDS = 10

@@ -8,9 +8,9 @@ from PyQt6.QtCore import QEvent, QObject
 from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
-from rnca_gui.output.boundaries import scoring_words
 from rnca_gui.output.headings import AT_THE_END
 from rnca_gui.output.panels import PANELS
+from rnca_gui.studies.boundaries.panels.tables import scoring_words
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.boundaries.spec import MOST_PINS, BoundariesSpec
 from rnca_gui.ui.boundaries.step_slider import StepSlider

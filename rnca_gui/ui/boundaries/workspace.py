@@ -14,10 +14,10 @@ from rnca_gui.data.source import Source
 from rnca_gui.data.synthetic import RECIPES
 from rnca_gui.errors import UserError
 from rnca_gui.methods.rknn.limits import MAX_SAMPLES
-from rnca_gui.output.figures.view import View
 from rnca_gui.output.narration import narrate_boundaries
 from rnca_gui.output.panels import OVERLAY
 from rnca_gui.output.panels.boundaries import warp_panel
+from rnca_gui.render.view import View
 from rnca_gui.settings import Setting, settings_of
 from rnca_gui.studies.boundaries.editing import Edits
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, TooLarge

@@ -2,13 +2,13 @@
 
 from PyQt6.QtWidgets import QApplication
 
-from rnca_gui.output.snippets import as_python
+from rnca_gui.files.export.snippets import as_python
 from rnca_gui.ui.shell.window import Window
 
 
 def _passing_data(window: Window) -> str:
-    from rnca_gui.study_file.contents import StudyFile
-    from rnca_gui.study_file.stores import store_of
+    from rnca_gui.files.study.contents import StudyFile
+    from rnca_gui.files.study.stores import store_of
 
     name = window.current.kind.name
     data = StudyFile(specs={name: window.current.spec}).data(name)

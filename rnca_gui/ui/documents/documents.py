@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING
 from PyQt6.QtCore import QLocale, QObject
 from PyQt6.QtGui import QKeySequence
 
+from rnca_gui.checkpoint import Cancelled
 from rnca_gui.data.dataset import Origin, Progress
 from rnca_gui.data.samples import title_of
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
+from rnca_gui.files.study import SUFFIX, is_study
+from rnca_gui.files.study.contents import SavedLesson, StudyFile
+from rnca_gui.files.study.revision import ChangedOnDisk, revision_of
 from rnca_gui.paths import state_dir
 from rnca_gui.studies.examples import opening_specs
-from rnca_gui.studies.study import Cancelled
-from rnca_gui.study_file import SUFFIX, is_study
-from rnca_gui.study_file.contents import SavedLesson, StudyFile
-from rnca_gui.study_file.revision import ChangedOnDisk, revision_of
 from rnca_gui.ui.app.faults import explain
 from rnca_gui.ui.documents import questions
 from rnca_gui.ui.documents.recovery import Recovery, RecoveryFile
@@ -31,8 +31,8 @@ from rnca_gui.ui.widgets.banner import Offers
 from rnca_gui.ui.widgets.signals import Signal
 
 if TYPE_CHECKING:
-    from rnca_gui.study_file.packing import Pack
-    from rnca_gui.study_file.writing import Saved
+    from rnca_gui.files.study.packing import Pack
+    from rnca_gui.files.study.writing import Saved
 
 SI_UNITS = QLocale.DataSizeFormat.DataSizeSIFormat
 UNFINISHED = "Saved. What was not trained yet is trained when the study is opened."
@@ -125,14 +125,14 @@ class Documents(QObject):
         path = path.absolute()
 
         def read(progress: Progress) -> StudyFile:
-            from rnca_gui.study_file.reading import read_study
+            from rnca_gui.files.study.reading import read_study
 
             return read_study(path, progress)
 
         waiting = partial(wait_for, self._window, f"Opening {path.name}")
         revision = revision_of(path)
         saved = study = waiting(read)
-        from rnca_gui.study_file import locating
+        from rnca_gui.files.study import locating
 
         study = waiting(partial(locating.found_near, study, [path]))
         left_out: set[str] = set()
@@ -198,7 +198,7 @@ class Documents(QObject):
 
     def _warn_of_changes(self, origins: Sequence[Origin]) -> None:
         def find(progress: Progress) -> set[str]:
-            from rnca_gui.study_file.freshness import has_changed
+            from rnca_gui.files.study.freshness import has_changed
 
             return {title_of(each.source) for each in origins if has_changed(each, progress)}
 
@@ -252,7 +252,7 @@ class Documents(QObject):
         """What is to be embedded. In a file for a class, the user sees whatever is new in it."""
 
         def choose(progress: Progress) -> list["Pack"]:
-            from rnca_gui.study_file.packing import plan
+            from rnca_gui.files.study.packing import plan
 
             return plan(study, progress, again=again)
 
@@ -269,7 +269,7 @@ class Documents(QObject):
         """Returns where it was saved."""
 
         def write(path: Path, replaces: str, progress: Progress) -> "Saved":
-            from rnca_gui.study_file.writing import write_study
+            from rnca_gui.files.study.writing import write_study
 
             return write_study(path, study, progress, replaces=replaces, packs=packs)
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from PyQt6.QtWidgets import QFileDialog, QWidget
 
-from rnca_gui.studies.study import Cancelled
-from rnca_gui.study_file import SUFFIX
+from rnca_gui.checkpoint import Cancelled
+from rnca_gui.files.study import SUFFIX
 from rnca_gui.ui.documents.session import Document
 from rnca_gui.ui.widgets.asking import Role, ask, save_path
 

@@ -23,11 +23,11 @@ from rnca_gui.atomic import atomic_write
 from rnca_gui.data.dataset import Origin
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
+from rnca_gui.files.study import manifest, stores
+from rnca_gui.files.study.contents import StudyFile
+from rnca_gui.files.study.places import absolute
 from rnca_gui.paths import state_dir
 from rnca_gui.settings import Spec
-from rnca_gui.study_file import manifest, stores
-from rnca_gui.study_file.contents import StudyFile
-from rnca_gui.study_file.places import absolute
 from rnca_gui.ui.documents.session import Document, Session
 from rnca_gui.ui.widgets.signals import Signal, timer
 

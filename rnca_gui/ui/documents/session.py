@@ -8,11 +8,11 @@ from PyQt6.QtCore import QObject
 from PyQt6.QtGui import QUndoStack
 
 from rnca_gui.data.dataset import Origin
+from rnca_gui.files.study.contents import SavedLesson, SavedView, StudyFile
+from rnca_gui.files.study.revision import ABSENT
 from rnca_gui.settings import Spec
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.examples import opening_specs
-from rnca_gui.study_file.contents import SavedLesson, SavedView, StudyFile
-from rnca_gui.study_file.revision import ABSENT
 from rnca_gui.ui.documents.views import show_view, view_of
 from rnca_gui.ui.shell.window import APP_TITLE, Window
 from rnca_gui.ui.shell.workspace import Workspace

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from rnca_gui.output.figures.view import View
-from rnca_gui.study_file.contents import SavedView
+from rnca_gui.files.study.contents import SavedView
+from rnca_gui.render.view import View
 from rnca_gui.ui.shell.workspace import Workspace
 
 

@@ -12,21 +12,21 @@ from PyQt6.QtGui import QGuiApplication, QImage
 from PyQt6.QtWidgets import QFileDialog, QWidget
 
 from rnca_gui.data.labels import plural
-from rnca_gui.output.export import tables
-from rnca_gui.output.export.animations import ANIMATIONS, animate
-from rnca_gui.output.export.catalog import EXPORT_KINDS
-from rnca_gui.output.export.completion import full_report
-from rnca_gui.output.export.folder import check_writable_folder, export_all, taken_names
-from rnca_gui.output.export.items import (
+from rnca_gui.files.export.animations import ANIMATIONS, animate
+from rnca_gui.files.export.catalog import EXPORT_KINDS
+from rnca_gui.files.export.completion import full_report
+from rnca_gui.files.export.folder import check_writable_folder, export_all, taken_names
+from rnca_gui.files.export.items import (
     PICTURES,
     TEXTS,
     ExportItem,
     coordinates_of,
     export_items,
 )
-from rnca_gui.output.export.metric import metric_file
-from rnca_gui.output.export.result import Progress, Result, save
+from rnca_gui.files.export.metric import metric_file
+from rnca_gui.files.export.result import Progress, Result, save
 from rnca_gui.output.panels import PANELS, map_panel
+from rnca_gui.render import text as tables
 from rnca_gui.ui.app.preferences import preferences
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.exporting.jobs import Jobs

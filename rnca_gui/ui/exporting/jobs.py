@@ -8,8 +8,8 @@ from PyQt6.QtCore import QUrl
 from PyQt6.QtGui import QDesktopServices
 from PyQt6.QtWidgets import QWidget
 
-from rnca_gui.output.export.result import Progress
-from rnca_gui.studies.study import Cancelled
+from rnca_gui.checkpoint import Cancelled
+from rnca_gui.files.export.result import Progress
 from rnca_gui.ui.app.faults import explain
 from rnca_gui.ui.shell.window import Window
 from rnca_gui.ui.widgets.asking import Role, ask

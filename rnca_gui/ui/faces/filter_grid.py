@@ -5,8 +5,8 @@ from PyQt6.QtCore import QPoint, QRect, QRectF, Qt
 from PyQt6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 
 from rnca_gui.learners.registry import method_info
-from rnca_gui.output.faces import STEP_LIMIT
 from rnca_gui.settings.text import format_number
+from rnca_gui.studies.faces.panels.tables import STEP_LIMIT
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, method_title
 from rnca_gui.ui.faces.filter_rows import ROW_GAP, BarRows, PictureRows, rows_of
 from rnca_gui.ui.widgets.painting import ScrollCanvas

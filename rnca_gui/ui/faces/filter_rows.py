@@ -9,7 +9,7 @@ from PyQt6.QtCore import QRect, QRectF, Qt
 from PyQt6.QtGui import QImage, QPainter
 
 from rnca_gui.arrays import Floats
-from rnca_gui.output.style import filter_colours
+from rnca_gui.render.style import filter_colours
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
 from rnca_gui.ui.widgets.text import draw_elided
 from rnca_gui.ui.widgets.theme import colour, scaled, theme

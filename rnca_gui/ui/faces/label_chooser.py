@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from PyQt6.QtWidgets import QSizePolicy
 
-from rnca_gui.output.faces_mistakes import shown_breakdown
 from rnca_gui.settings import settings_of
 from rnca_gui.studies.faces.inspection.groupings import label_names
+from rnca_gui.studies.faces.panels.mistakes import shown_breakdown
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.ui.widgets.controls import Choice

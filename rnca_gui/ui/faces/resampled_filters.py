@@ -3,7 +3,7 @@
 from PyQt6.QtCore import QPoint, QPointF, QRect, QRectF, Qt
 from PyQt6.QtGui import QImage, QPainter, QPaintEvent
 
-from rnca_gui.output import faces_resamples as resamples
+from rnca_gui.studies.faces.panels import resamples
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Resampled
 from rnca_gui.ui.faces.filter_rows import Align, weights_image
 from rnca_gui.ui.widgets.painting import ScrollCanvas

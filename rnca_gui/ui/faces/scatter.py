@@ -9,7 +9,7 @@ from PyQt6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheel
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from rnca_gui.arrays import Floats, Ints
-from rnca_gui.output.style import RIDGE_FILL, RIDGE_GAP, RIDGE_HEIGHT
+from rnca_gui.render.style import RIDGE_FILL, RIDGE_GAP, RIDGE_HEIGHT
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.faces.shapes import Ridges, ridges
 from rnca_gui.ui.plots.camera import NOTCH_ZOOM, Camera

@@ -9,11 +9,11 @@ from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.data.task import Task
 from rnca_gui.learners.registry import method_info
-from rnca_gui.output.faces import PARTS
-from rnca_gui.output.faces_pins import pin_detail, pin_title
-from rnca_gui.output.faces_planes import plane_remark
-from rnca_gui.output.style import RIDGES_FROM
+from rnca_gui.render.style import RIDGES_FROM
 from rnca_gui.studies.faces.inspection.planes import Plane, plane_of
+from rnca_gui.studies.faces.panels.pins import pin_detail, pin_title
+from rnca_gui.studies.faces.panels.planes import plane_remark
+from rnca_gui.studies.faces.panels.tables import PARTS
 from rnca_gui.studies.faces.shapes import flatness, view_bounds
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
 from rnca_gui.studies.faces.spec import FacesSpec

@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from PyQt6.QtCore import QObject
 from PyQt6.QtWidgets import QWidget
 
-from rnca_gui.output.faces import PARTS
 from rnca_gui.output.panels import PANELS
+from rnca_gui.studies.faces.panels.tables import PARTS
 from rnca_gui.ui.faces.layout_chooser import LayoutChooser
 from rnca_gui.ui.faces.scatter_grid import ScatterGrid
 from rnca_gui.ui.plots.class_legend import MOST_LINES, ClassLegend

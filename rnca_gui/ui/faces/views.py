@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, NamedTuple
 from PyQt6.QtCore import QRect
 from PyQt6.QtWidgets import QWidget
 
-from rnca_gui.output.faces import PARTS, error_rows
-from rnca_gui.output.faces_resamples import resampled_words
+from rnca_gui.engine.study import Results
 from rnca_gui.output.headings import AT_THE_END
 from rnca_gui.output.narration import narrate_faces
 from rnca_gui.output.panels import PANELS
 from rnca_gui.studies.faces import class_means
+from rnca_gui.studies.faces.panels.resamples import resampled_words
+from rnca_gui.studies.faces.panels.tables import PARTS, error_rows
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import MOST_PINS, FacesSpec
-from rnca_gui.studies.study import Results
 from rnca_gui.ui.faces.class_means import ClassMeans
 from rnca_gui.ui.faces.filter_grid import FOOTER, FilterGrid
 from rnca_gui.ui.faces.label_chooser import LabelChooser

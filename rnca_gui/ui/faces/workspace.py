@@ -10,12 +10,12 @@ from rnca_gui.arrays import Ints
 from rnca_gui.data.labels import find_name
 from rnca_gui.data.source import Source
 from rnca_gui.data.task import NORMALISATIONS
-from rnca_gui.output.faces import class_table
-from rnca_gui.output.figures.view import View
+from rnca_gui.render.view import View
+from rnca_gui.settings.lambda_scale import LambdaScale
 from rnca_gui.studies.faces.inspection.planes import LAYOUTS
+from rnca_gui.studies.faces.panels.tables import class_table
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import FacesSpec
-from rnca_gui.studies.lambda_scale import LambdaScale
 from rnca_gui.ui.faces.data_controls import DataControls
 from rnca_gui.ui.faces.views import BY_LABEL, FacesViews
 from rnca_gui.ui.widgets.banner import Offers

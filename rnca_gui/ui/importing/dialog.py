@@ -13,9 +13,9 @@ from rnca_gui.data.labels import listing
 from rnca_gui.data.pairing import ClassMap
 from rnca_gui.data.samples import title_of
 from rnca_gui.data.source import Alignment, Eyes, Source
+from rnca_gui.engine.worker import Status, Worker
 from rnca_gui.errors import UserError
 from rnca_gui.studies.preview import PreviewReader, PreviewSnapshot, PreviewSpec
-from rnca_gui.studies.worker import Status, Worker
 from rnca_gui.ui.app.faults import explain
 from rnca_gui.ui.importing.options import Options
 from rnca_gui.ui.importing.preview import Preview

@@ -1,7 +1,7 @@
 """The tables that the import dialog shows."""
 
 from rnca_gui.data.dataset import MISSING, Dataset, Labels
-from rnca_gui.output.table import Cell, Column, Table, count_cell
+from rnca_gui.render.table import Cell, Column, Table, count_cell
 
 FIRST_ROWS, FIRST_COLUMNS, MOST_LISTED = 100, 40, 2000
 

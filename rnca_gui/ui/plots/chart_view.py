@@ -8,7 +8,7 @@ import pyqtgraph as pg
 from PyQt6.QtCore import QEvent, QSize, Qt
 from PyQt6.QtGui import QFontMetrics, QMouseEvent, QPen
 
-from rnca_gui.output.line_chart import LineChart, Series
+from rnca_gui.render.line_chart import LineChart, Series
 from rnca_gui.ui.plots.legend import Legend, LegendEntry
 from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import describe

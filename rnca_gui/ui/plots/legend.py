@@ -7,7 +7,7 @@ from PyQt6.QtCore import QPointF, QRectF, QSize, Qt
 from PyQt6.QtGui import QFontMetrics, QPainter, QPaintEvent, QResizeEvent
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
-from rnca_gui.output.style import Shape
+from rnca_gui.render.style import Shape
 from rnca_gui.ui.plots.markers import Marker, class_markers, paint_marker
 from rnca_gui.ui.widgets.layouts import column, holder
 from rnca_gui.ui.widgets.painting import smooth_painter

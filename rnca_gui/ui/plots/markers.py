@@ -9,7 +9,7 @@ from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF, QTransform
 
 from rnca_gui.arrays import Array, Floats, Ints
-from rnca_gui.output.style import Shape, class_colour, class_pixels, class_shape
+from rnca_gui.render.style import Shape, class_colour, class_pixels, class_shape
 from rnca_gui.ui.widgets.painting import blank_image
 
 

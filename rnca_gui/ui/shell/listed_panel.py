@@ -8,7 +8,7 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QLabel, QStackedWidget, QWidget
 
 from rnca_gui.output.panels import PANELS, PanelInfo, Request
-from rnca_gui.output.table import Table
+from rnca_gui.render.table import Table
 from rnca_gui.ui.widgets.buttons import button
 from rnca_gui.ui.widgets.layouts import column, extend, holder, row
 from rnca_gui.ui.widgets.panel import Panel

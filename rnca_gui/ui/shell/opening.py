@@ -10,8 +10,8 @@ from PyQt6.QtGui import QDropEvent, QKeySequence
 
 from rnca_gui.data.samples import resolve
 from rnca_gui.data.source import FeaturesFile, Source
+from rnca_gui.files.study.stores import store_of
 from rnca_gui.paths import SAMPLE_PREFIX
-from rnca_gui.study_file.stores import store_of
 from rnca_gui.ui.app.preferences import preferences
 from rnca_gui.ui.shell.choosing import choose_data
 from rnca_gui.ui.shell.window import Window

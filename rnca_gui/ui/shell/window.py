@@ -16,8 +16,8 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
+from rnca_gui.engine import paint_priority
 from rnca_gui.paths import RESOURCES
-from rnca_gui.studies import paint_priority
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.widgets.banner import Banner

@@ -12,19 +12,19 @@ from PyQt6.QtWidgets import QSizePolicy, QWidget
 from rnca_gui.data.audit.finding import Mend
 from rnca_gui.data.dataset import Origin
 from rnca_gui.data.source import Source
+from rnca_gui.engine import paint_priority
+from rnca_gui.engine.runner import Runner
+from rnca_gui.engine.study import Results, SnapshotT, Study
+from rnca_gui.engine.worker import Status
 from rnca_gui.errors import UserError
 from rnca_gui.learners.permission import allow, is_allowed
-from rnca_gui.output.figures.view import View
 from rnca_gui.output.panels import PANELS
+from rnca_gui.render.view import View
 from rnca_gui.settings import settings_of, types_of
-from rnca_gui.studies import paint_priority
+from rnca_gui.settings.lambda_scale import LambdaScale
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.comparing import SpecT
 from rnca_gui.studies.examples import example_shown
-from rnca_gui.studies.lambda_scale import LambdaScale
-from rnca_gui.studies.runner import Runner
-from rnca_gui.studies.study import Results, SnapshotT, Study
-from rnca_gui.studies.worker import Status
 from rnca_gui.ui.app.faults import explain
 from rnca_gui.ui.shell.stage import Stage
 from rnca_gui.ui.widgets.banner import Banner, Offers

@@ -8,13 +8,13 @@ from typing import Any
 from PyQt6.QtCore import QObject
 from PyQt6.QtWidgets import QFileDialog
 
-from rnca_gui.lessons.files import LessonReader, bundled_lessons, read_text
-from rnca_gui.lessons.lesson import Lesson
-from rnca_gui.lessons.mistakes import LessonError
-from rnca_gui.lessons.visit import Visit
+from rnca_gui.checkpoint import Cancelled
+from rnca_gui.files.lesson.files import LessonReader, bundled_lessons, read_text
+from rnca_gui.files.lesson.lesson import Lesson
+from rnca_gui.files.lesson.mistakes import LessonError
+from rnca_gui.files.lesson.visit import Visit
+from rnca_gui.files.study.contents import SavedLesson, SavedView
 from rnca_gui.settings import Spec
-from rnca_gui.studies.study import Cancelled
-from rnca_gui.study_file.contents import SavedLesson, SavedView
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.documents.views import show_view, view_of
 from rnca_gui.ui.shell.window import Window

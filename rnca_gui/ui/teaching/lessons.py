@@ -71,7 +71,7 @@ class Lessons(QObject):
         return guide
 
     def begin_first(self) -> None:
-        from rnca_gui.lessons.files import bundled_lessons
+        from rnca_gui.files.lesson.files import bundled_lessons
 
         self.guide.open(next(iter(bundled_lessons())))
 
@@ -97,7 +97,7 @@ class Lessons(QObject):
         dialog.open()
 
     def _save_handout(self, answers: bool) -> None:
-        from rnca_gui.output.export.handout import handout_file
+        from rnca_gui.files.export.handout import handout_file
 
         lesson, menus = self.guide.lesson, self._window.findChild(ExportMenus)
         assert lesson is not None and menus is not None
@@ -112,7 +112,7 @@ class Lessons(QObject):
         return taken
 
     def _list_course(self) -> None:
-        from rnca_gui.lessons.files import bundled_lessons
+        from rnca_gui.files.lesson.files import bundled_lessons
 
         self._course.clear()
         for number, (path, (title, _)) in enumerate(bundled_lessons().items(), 1):

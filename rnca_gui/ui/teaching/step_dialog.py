@@ -5,12 +5,12 @@ from pathlib import Path
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QCheckBox, QDialog, QFileDialog, QLineEdit, QPlainTextEdit
 
+from rnca_gui.checkpoint import Cancelled
 from rnca_gui.errors import UserError
-from rnca_gui.lessons.files import SUFFIX
-from rnca_gui.lessons.writing import NewStep, add_step
-from rnca_gui.studies.study import Cancelled
-from rnca_gui.study_file.contents import StudyFile
-from rnca_gui.study_file.stores import store_of
+from rnca_gui.files.lesson.files import SUFFIX
+from rnca_gui.files.lesson.writing import NewStep, add_step
+from rnca_gui.files.study.contents import StudyFile
+from rnca_gui.files.study.stores import store_of
 from rnca_gui.ui.app.preferences import preferences
 from rnca_gui.ui.shell.window import Window
 from rnca_gui.ui.widgets.asking import last_folder

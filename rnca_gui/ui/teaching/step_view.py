@@ -6,7 +6,7 @@ from functools import partial
 from PyQt6.QtCore import QSize
 from PyQt6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
 
-from rnca_gui.lessons.visit import FAILED, Visit
+from rnca_gui.files.lesson.visit import FAILED, Visit
 from rnca_gui.ui.teaching.prose import ProseLabel
 from rnca_gui.ui.widgets.buttons import button
 from rnca_gui.ui.widgets.layouts import column, row

@@ -6,8 +6,8 @@ from typing import Generic, TypeVar
 
 from PyQt6.QtWidgets import QProgressBar, QProgressDialog, QWidget
 
+from rnca_gui.checkpoint import Cancelled
 from rnca_gui.data.dataset import Progress
-from rnca_gui.studies.study import Cancelled
 from rnca_gui.ui.widgets.progress import progress_bar
 from rnca_gui.ui.widgets.signals import timer
 from rnca_gui.ui.widgets.text import label

@@ -8,8 +8,8 @@ from PyQt6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QWh
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from rnca_gui.learners.registry import Regulariser
+from rnca_gui.settings.lambda_scale import LambdaScale
 from rnca_gui.settings.text import format_number
-from rnca_gui.studies.lambda_scale import LambdaScale
 from rnca_gui.ui.widgets.painting import smooth_painter
 from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import describe

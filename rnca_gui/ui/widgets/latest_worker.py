@@ -5,7 +5,7 @@ from typing import Generic, TypeVar, cast
 
 from PyQt6.QtWidgets import QWidget
 
-from rnca_gui.studies.worker import Worker
+from rnca_gui.engine.worker import Worker
 from rnca_gui.ui.widgets.signals import timer
 
 T = TypeVar("T")

@@ -15,8 +15,8 @@ from PyQt6.QtWidgets import (
     QTableView,
 )
 
-from rnca_gui.output.style import cell_tint
-from rnca_gui.output.table import Cell, Column, Table, sorted_rows
+from rnca_gui.render.style import cell_tint
+from rnca_gui.render.table import Cell, Column, Table, sorted_rows
 from rnca_gui.ui.plots.markers import class_marker, paint_marker
 from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import draw_elided, tip

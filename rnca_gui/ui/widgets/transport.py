@@ -6,8 +6,8 @@ from typing import Any
 from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QFrame, QWidget
 
-from rnca_gui.studies.runner import Runner
-from rnca_gui.studies.worker import Status
+from rnca_gui.engine.runner import Runner
+from rnca_gui.engine.worker import Status
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.layouts import column, holder, keep_room, row
 from rnca_gui.ui.widgets.progress import progress_bar

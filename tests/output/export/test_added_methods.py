@@ -7,19 +7,19 @@ import pytest
 from sklearn.neighbors import NearestCentroid
 
 from rnca_gui.errors import UserError
+from rnca_gui.files.export import folder
+from rnca_gui.files.export.items import coordinates_of
+from rnca_gui.files.export.result import Result
 from rnca_gui.learners.permission import allow
 from rnca_gui.learners.registry import METHODS
-from rnca_gui.output import boundaries_charts, faces_charts
-from rnca_gui.output.export import folder
-from rnca_gui.output.export.items import coordinates_of
-from rnca_gui.output.export.result import Result
-from rnca_gui.output.figures.curves import chart_figure
 from rnca_gui.output.figures.maps import maps
 from rnca_gui.output.figures.scatters import scatters
-from rnca_gui.output.figures.view import View
+from rnca_gui.render.paper.curves import chart_figure
+from rnca_gui.render.view import Square, View
+from rnca_gui.studies.boundaries.panels import charts as boundaries_charts
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.boundaries.study import BoundariesStudy
-from rnca_gui.studies.boundaries.tracing import Square
+from rnca_gui.studies.faces.panels import charts as faces_charts
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
 

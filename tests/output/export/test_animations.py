@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
-from rnca_gui.output.export.animations import ANIMATIONS, animate
-from rnca_gui.output.export.gif import gif_of
-from rnca_gui.output.export.result import Result, unwatched
-from rnca_gui.output.figures import paper
+from rnca_gui.checkpoint import Cancelled
+from rnca_gui.files.export.animations import ANIMATIONS, animate
+from rnca_gui.files.export.gif import gif_of
+from rnca_gui.files.export.result import Result, unwatched
 from rnca_gui.output.figures.frames import FRAMES
+from rnca_gui.render.paper import page as paper
 from rnca_gui.studies.catalog import KINDS
-from rnca_gui.studies.study import Cancelled
 
 
 def frames_of(result, kind):

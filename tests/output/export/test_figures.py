@@ -11,18 +11,18 @@ import numpy as np
 import pytest
 from PIL import Image, ImageColor
 
+from rnca_gui.checkpoint import Cancelled
+from rnca_gui.engine.study import Monitor
+from rnca_gui.files.export.items import UNFINISHED, export_items, ready_items
+from rnca_gui.files.export.result import Result
 from rnca_gui.learners.registry import method_info
-from rnca_gui.output.export.items import UNFINISHED, export_items, ready_items
-from rnca_gui.output.export.result import Result
-from rnca_gui.output.figures import paper
 from rnca_gui.output.figures.maps import maps
 from rnca_gui.output.figures.scatters import scatters
-from rnca_gui.output.figures.view import View
-from rnca_gui.output.style import class_colour
+from rnca_gui.render.paper import page as paper
+from rnca_gui.render.style import class_colour
+from rnca_gui.render.view import Square, View
 from rnca_gui.studies.boundaries.support import fading
-from rnca_gui.studies.boundaries.tracing import Square
 from rnca_gui.studies.catalog import KINDS
-from rnca_gui.studies.study import Cancelled, Monitor
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -143,7 +143,7 @@ def test_one_component_a_collapse_and_a_pin_are_drawn(compute, awkward):
 
 def test_importing_the_exports_loads_nothing_slow():
     slow = "{'matplotlib', 'scipy', 'sklearn', 'numba'}"
-    code = f"import sys, rnca_gui.output.export; print(sorted({slow} & set(sys.modules)))"
+    code = f"import sys, rnca_gui.files.export; print(sorted({slow} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
 
 

@@ -8,14 +8,14 @@ import pytest
 from PIL import Image
 
 from rnca_gui import __version__
+from rnca_gui.checkpoint import Cancelled
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
-from rnca_gui.output.export.completion import full_report
-from rnca_gui.output.export.folder import check_folder, export_all
-from rnca_gui.output.export.report import report_file
-from rnca_gui.output.export.result import save, unwatched
+from rnca_gui.files.export.completion import full_report
+from rnca_gui.files.export.folder import check_folder, export_all
+from rnca_gui.files.export.report import report_file
+from rnca_gui.files.export.result import save, unwatched
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
-from rnca_gui.studies.study import Cancelled
 
 
 def test_a_folder_gets_every_kind_of_file(awkward, tmp_path):

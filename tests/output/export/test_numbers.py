@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from rnca_gui.output.export.items import coordinates_of
-from rnca_gui.output.export.metric import metric_file
-from rnca_gui.output.export.result import Result
-from rnca_gui.output.export.tables import as_csv
-from rnca_gui.output.figures.view import View
+from rnca_gui.files.export.items import coordinates_of
+from rnca_gui.files.export.metric import metric_file
+from rnca_gui.files.export.result import Result
+from rnca_gui.render.text import as_csv
+from rnca_gui.render.view import View
 
 MANUAL = Path(__file__).parents[3] / "docs" / "exporting.md"
 

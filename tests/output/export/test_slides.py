@@ -6,13 +6,13 @@ import pytest
 from PIL import Image
 
 from rnca_gui.cli.main import main
-from rnca_gui.output.export.animations import ANIMATIONS
-from rnca_gui.output.export.items import ready_items
-from rnca_gui.output.export.report import report_file
-from rnca_gui.output.export.result import unwatched
-from rnca_gui.output.figures import paper
+from rnca_gui.files.export.animations import ANIMATIONS
+from rnca_gui.files.export.items import ready_items
+from rnca_gui.files.export.report import report_file
+from rnca_gui.files.export.result import unwatched
 from rnca_gui.output.figures.frames import FRAMES
-from rnca_gui.output.figures.view import View
+from rnca_gui.render.paper import page as paper
+from rnca_gui.render.view import View
 from tests.output.export.test_figures import texts
 
 SLIDE = View(slide=True)

@@ -6,8 +6,8 @@ import re
 import openpyxl
 import pytest
 
-from rnca_gui.output.export import tables
-from rnca_gui.output.table import Cell, Column, Table, percent_cell
+from rnca_gui.render import text as tables
+from rnca_gui.render.table import Cell, Column, Table, percent_cell
 
 COLUMNS = (Column("Class", numeric=False), Column("%", "Test"), Column("n", "Test"))
 

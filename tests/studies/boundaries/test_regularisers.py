@@ -6,25 +6,26 @@ from scipy.spatial.distance import pdist
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
+from rnca_gui.checkpoint import Cancelled
 from rnca_gui.data.source import Source
+from rnca_gui.engine.study import Monitor
 from rnca_gui.learners.rknn import Rknn
 from rnca_gui.methods.rknn_classifier import RkNNClassifier
-from rnca_gui.output.boundaries import error_table, pin_difference
-from rnca_gui.output.boundaries_charts import (
+from rnca_gui.output.narration import narrate_boundaries
+from rnca_gui.output.summaries import summary_of
+from rnca_gui.studies.boundaries import pairs, refits, resampling
+from rnca_gui.studies.boundaries.panels.charts import (
     boundaries_bias_variance,
     boundaries_by_lambda,
     boundaries_learning,
 )
-from rnca_gui.output.narration import narrate_boundaries
-from rnca_gui.output.summaries import summary_of
-from rnca_gui.studies.boundaries import pairs, refits, resampling
+from rnca_gui.studies.boundaries.panels.tables import error_table, pin_difference
 from rnca_gui.studies.boundaries.resampling import Resampler
 from rnca_gui.studies.boundaries.spec import SLID_SETTINGS, BoundariesSpec, Edit
 from rnca_gui.studies.boundaries.study import BoundariesStudy
 from rnca_gui.studies.boundaries.support import fading
 from rnca_gui.studies.boundaries.warp import Warp
 from rnca_gui.studies.examples import EXAMPLES, example_shown
-from rnca_gui.studies.study import Cancelled, Monitor
 from tests.studies.boundaries.test_study import compute, forbid_training, painted
 
 SMALL = BoundariesSpec(size=30)

@@ -6,6 +6,7 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 from rnca_gui.data.source import Source
+from rnca_gui.engine.study import Monitor
 from rnca_gui.errors import UserError
 from rnca_gui.learners.protocol import TrainingSet
 from rnca_gui.learners.rknn import Rknn
@@ -15,13 +16,12 @@ from rnca_gui.methods.rknn.solver import solve
 from rnca_gui.methods.rknn_classifier import RkNNClassifier
 from rnca_gui.output.panels import tables_of
 from rnca_gui.output.summaries import summary_of
+from rnca_gui.render.view import Square
 from rnca_gui.studies.boundaries import editing, pairs, training
 from rnca_gui.studies.boundaries.probing import Prober, ProbeRequest, probe
 from rnca_gui.studies.boundaries.snapshot import TooLarge
 from rnca_gui.studies.boundaries.spec import BoundariesSpec, Edit
 from rnca_gui.studies.boundaries.study import BoundariesStudy
-from rnca_gui.studies.boundaries.tracing import Square
-from rnca_gui.studies.study import Monitor
 
 SMALL = BoundariesSpec(size=40)
 

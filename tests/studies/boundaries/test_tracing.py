@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from matplotlib.path import Path
 
-from rnca_gui.studies.boundaries.tracing import DRAFT, FINE, Square, trace
+from rnca_gui.render.view import Square
+from rnca_gui.studies.boundaries.tracing import DRAFT, FINE, trace
 
 SQUARE = Square(0.1, -0.2, 4.0)
 

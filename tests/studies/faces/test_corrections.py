@@ -14,9 +14,9 @@ from rnca_gui.data.corrections import Correction
 from rnca_gui.data.dataset import no_progress
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
-from rnca_gui.output.export import report
-from rnca_gui.output.export.items import coordinates_of, export_items
-from rnca_gui.output.export.result import Result
+from rnca_gui.files.export import report
+from rnca_gui.files.export.items import coordinates_of, export_items
+from rnca_gui.files.export.result import Result
 from rnca_gui.output.headings import faces_setting
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.faces import baselines

@@ -8,20 +8,20 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.neighbors import KNeighborsClassifier
 
+from rnca_gui.checkpoint import Cancelled
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
+from rnca_gui.files.export.items import export_items
+from rnca_gui.files.export.result import Result
 from rnca_gui.methods import RNCA
-from rnca_gui.output.export.items import export_items
-from rnca_gui.output.export.result import Result
-from rnca_gui.output.faces import error_table
-from rnca_gui.output.faces_charts import faces_by_lambda
-from rnca_gui.output.figures.view import View
 from rnca_gui.output.summaries import summary_of
+from rnca_gui.render.view import View
 from rnca_gui.studies.faces import baselines, learning, resampling, step_errors, subsets
 from rnca_gui.studies.faces.inspection import rewind
+from rnca_gui.studies.faces.panels.charts import faces_by_lambda
+from rnca_gui.studies.faces.panels.tables import error_table
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
-from rnca_gui.studies.study import Cancelled
 from tests.studies.faces.test_faces_study import CancelAfter, Recording
 
 PLAIN = FacesSpec(size=8, lams=(1.0, 3.0), lam=2.0)

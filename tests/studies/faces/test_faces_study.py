@@ -9,7 +9,9 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
+from rnca_gui.checkpoint import Cancelled
 from rnca_gui.data.source import Source
+from rnca_gui.engine.study import Monitor
 from rnca_gui.errors import UserError
 from rnca_gui.methods import RNCA, RkNNClassifier
 from rnca_gui.methods.nca.priors import LAPLACIAN
@@ -17,16 +19,15 @@ from rnca_gui.methods.nca.problem import Problem
 from rnca_gui.methods.nca.rnca_solver import rnca_steps
 from rnca_gui.methods.nca.validation import candidate_lams
 from rnca_gui.methods.steps import last
-from rnca_gui.output.faces import error_table
 from rnca_gui.output.panels import tables_of
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.faces import tasks, training
 from rnca_gui.studies.faces.curves import as_validation
 from rnca_gui.studies.faces.fit_cache import FitCache, Job
+from rnca_gui.studies.faces.panels.tables import error_table
 from rnca_gui.studies.faces.repeats import Outcome, bootstrap
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
-from rnca_gui.studies.study import Cancelled, Monitor
 from tests.methods.nca_oracle import blobs
 from tests.study_files import write_table
 

@@ -4,8 +4,10 @@ from contextlib import nullcontext
 import numpy as np
 import pytest
 
+from rnca_gui.checkpoint import Cancelled
 from rnca_gui.data.dataset import no_progress
 from rnca_gui.data.source import Source
+from rnca_gui.engine.study import Monitor
 from rnca_gui.methods.nca.coordinates import Coordinates
 from rnca_gui.methods.nca.problem import Problem
 from rnca_gui.methods.nca.rnca_solver import rnca_steps
@@ -16,7 +18,6 @@ from rnca_gui.studies.faces.run import Run
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
 from rnca_gui.studies.faces.tasks import Tasks
-from rnca_gui.studies.study import Cancelled, Monitor
 from tests.methods.nca_oracle import blobs
 
 

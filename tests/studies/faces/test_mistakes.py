@@ -12,12 +12,12 @@ from sklearn.metrics import confusion_matrix
 
 from rnca_gui.cli.main import main
 from rnca_gui.data.source import Source
-from rnca_gui.output.faces_mistakes import by_label_json, by_label_table, confusion_table
 from rnca_gui.studies.faces import baselines
 from rnca_gui.studies.faces.inspection import find, parts_of
 from rnca_gui.studies.faces.inspection.error_rates import error_rate
 from rnca_gui.studies.faces.inspection.groupings import grouping
 from rnca_gui.studies.faces.inspection.sureness import sureness
+from rnca_gui.studies.faces.panels.mistakes import by_label_json, by_label_table, confusion_table
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
 

@@ -8,19 +8,19 @@ import pytest
 from sklearn.decomposition import PCA
 from sklearn.manifold import trustworthiness
 
+from rnca_gui.checkpoint import Cancelled
 from rnca_gui.cli.main import main
 from rnca_gui.data.source import Source
-from rnca_gui.output.faces_planes import layout_note
-from rnca_gui.output.figures import paper
 from rnca_gui.output.figures.scatters import scatters
-from rnca_gui.output.figures.view import View
+from rnca_gui.render.paper import page as paper
+from rnca_gui.render.view import View
 from rnca_gui.studies.faces import baselines
 from rnca_gui.studies.faces.inspection import tsne
 from rnca_gui.studies.faces.inspection.planes import plane_of
+from rnca_gui.studies.faces.panels.planes import layout_note
 from rnca_gui.studies.faces.snapshot import Pin, Projection
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
-from rnca_gui.studies.study import Cancelled
 
 
 @pytest.fixture(autouse=True)

@@ -1,21 +1,22 @@
 import numpy as np
 import pytest
 
+from rnca_gui.checkpoint import Cancelled
 from rnca_gui.data.corrections import Correction
 from rnca_gui.data.dataset import no_progress
 from rnca_gui.data.source import Source
+from rnca_gui.engine.study import Monitor
 from rnca_gui.errors import UserError
+from rnca_gui.files.export.items import export_items
+from rnca_gui.files.export.result import Result
 from rnca_gui.learners.protocol import TrainingSet
 from rnca_gui.learners.rnca import Rnca
 from rnca_gui.methods.nca.validation import grouped_folds
-from rnca_gui.output.export.items import export_items
-from rnca_gui.output.export.result import Result
-from rnca_gui.output.faces_labels import suspects_table
 from rnca_gui.studies.faces import baselines, suspects
+from rnca_gui.studies.faces.panels.labels import suspects_table
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
 from rnca_gui.studies.faces.tasks import Tasks
-from rnca_gui.studies.study import Cancelled, Monitor
 
 
 @pytest.fixture(autouse=True)

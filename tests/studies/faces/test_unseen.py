@@ -9,6 +9,10 @@ from rnca_gui.data.correcting import Corrector
 from rnca_gui.data.corrections import OTHER_SIDE
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
+from rnca_gui.files.export.items import export_items
+from rnca_gui.files.export.metric import metric_file
+from rnca_gui.files.export.report import report_file
+from rnca_gui.files.export.result import Result
 from rnca_gui.learners import permission
 from rnca_gui.learners.linear import Pca
 from rnca_gui.learners.protocol import TrainingSet
@@ -17,15 +21,11 @@ from rnca_gui.learners.search import tuned_params
 from rnca_gui.methods import RNCA
 from rnca_gui.methods.nca.validation import class_folds
 from rnca_gui.methods.steps import last
-from rnca_gui.output.export.items import export_items
-from rnca_gui.output.export.metric import metric_file
-from rnca_gui.output.export.report import report_file
-from rnca_gui.output.export.result import Result
-from rnca_gui.output.faces_mistakes import confusion_table
-from rnca_gui.output.faces_retrieval import retrieval_table, roc_chart
 from rnca_gui.output.narration import narrate_faces
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.faces.inspection import Sample, account
+from rnca_gui.studies.faces.panels.mistakes import confusion_table
+from rnca_gui.studies.faces.panels.retrieval import retrieval_table, roc_chart
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
 from rnca_gui.studies.faces.tasks import Tasks

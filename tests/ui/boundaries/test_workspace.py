@@ -8,7 +8,7 @@ from PyQt6.QtWidgets import QApplication, QDialog, QPushButton
 
 from rnca_gui.data.source import Source
 from rnca_gui.learners.registry import method_info
-from rnca_gui.output.style import class_colour
+from rnca_gui.render.style import class_colour
 from rnca_gui.studies.boundaries import pairs
 from rnca_gui.studies.boundaries.spec import BoundariesSpec, Edit
 

@@ -2,7 +2,7 @@ import pytest
 from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
-from rnca_gui.study_file.writing import write_study
+from rnca_gui.files.study.writing import write_study
 from rnca_gui.ui.shell.features import build_window
 from tests.study_files import small_specs, trained
 

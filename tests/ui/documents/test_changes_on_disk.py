@@ -5,11 +5,11 @@ import hashlib
 import pytest
 
 from rnca_gui.data.source import Source
+from rnca_gui.files.study.contents import StudyFile
+from rnca_gui.files.study.reading import read_study
+from rnca_gui.files.study.writing import write_study
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.catalog import KINDS
-from rnca_gui.study_file.contents import StudyFile
-from rnca_gui.study_file.reading import read_study
-from rnca_gui.study_file.writing import write_study
 from rnca_gui.ui.documents.documents import Documents
 from tests.study_files import manifest_of, small_specs, write_table
 from tests.ui.documents.test_starting import offer

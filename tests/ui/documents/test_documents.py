@@ -9,12 +9,12 @@ from PyQt6.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
 from PyQt6.QtGui import QDragEnterEvent, QDropEvent
 from PyQt6.QtWidgets import QApplication, QPushButton
 
+from rnca_gui.checkpoint import Cancelled
+from rnca_gui.files.study.contents import StudyFile
+from rnca_gui.files.study.reading import read_study
+from rnca_gui.files.study.writing import write_study
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.examples import opening_specs
-from rnca_gui.studies.study import Cancelled
-from rnca_gui.study_file.contents import StudyFile
-from rnca_gui.study_file.reading import read_study
-from rnca_gui.study_file.writing import write_study
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.shell.opening import Opening
 from rnca_gui.ui.widgets.background import wait_for

@@ -7,14 +7,14 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QPushButton
 
 from rnca_gui.data.corrections import Correction
-from rnca_gui.lessons import files
+from rnca_gui.files.lesson import files
+from rnca_gui.files.study import manifest
+from rnca_gui.files.study.contents import StudyFile
+from rnca_gui.files.study.reading import read_study
+from rnca_gui.files.study.writing import write_study
 from rnca_gui.paths import state_dir
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.examples import opening_specs
-from rnca_gui.study_file import manifest
-from rnca_gui.study_file.contents import StudyFile
-from rnca_gui.study_file.reading import read_study
-from rnca_gui.study_file.writing import write_study
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.teaching.lessons import Lessons
 from tests.study_files import forbid_training, small_specs

@@ -5,11 +5,11 @@ import pytest
 from PyQt6.QtCore import QPoint, QPointF, Qt
 from PyQt6.QtWidgets import QPushButton
 
+from rnca_gui.files.study.contents import StudyFile
+from rnca_gui.files.study.writing import write_study
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.spec import FacesSpec
-from rnca_gui.study_file.contents import StudyFile
-from rnca_gui.study_file.writing import write_study
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.exporting import exports
 from rnca_gui.ui.teaching.lessons import Lessons

@@ -12,8 +12,8 @@ from PyQt6.QtWidgets import (
 )
 
 from rnca_gui.data.source import Source
-from rnca_gui.output.faces import error_table
 from rnca_gui.settings.text import parse_number
+from rnca_gui.studies.faces.panels.tables import error_table
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
 from rnca_gui.ui.faces.filter_rows import weights_image

@@ -3,7 +3,7 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QApplication, QPushButton
 
 from rnca_gui.data.source import Source
-from rnca_gui.output.faces_retrieval import retrieval_table
+from rnca_gui.studies.faces.panels.retrieval import retrieval_table
 from rnca_gui.studies.faces.spec import FacesSpec
 from tests.studies.faces.test_unseen import named, write_people
 from tests.ui.faces.test_faces_workspace import pick

@@ -6,7 +6,7 @@ from PyQt6.QtCore import QPoint, QRect, Qt
 from PyQt6.QtWidgets import QPlainTextEdit, QPushButton
 
 from rnca_gui.data.source import Source
-from rnca_gui.lessons.files import bundled_lessons, read_lesson
+from rnca_gui.files.lesson.files import bundled_lessons, read_lesson
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.ui.shell.opening import Opening
 from rnca_gui.ui.teaching import guide as words
@@ -217,6 +217,6 @@ def test_formulas_follow_the_theme_the_screen_and_the_room(guide):
 def test_lessons_stay_off_the_launch_path():
     check = (
         "import sys, rnca_gui.ui.shell.features;"
-        "sys.exit(any(m in sys.modules for m in ('matplotlib', 'rnca_gui.lessons')))"
+        "sys.exit(any(m in sys.modules for m in ('matplotlib', 'rnca_gui.files.lesson')))"
     )
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 from PyQt6.QtGui import QDesktopServices, QTextDocument
 
-from rnca_gui.lessons.markup import parse_prose
+from rnca_gui.files.lesson.markup import parse_prose
 from rnca_gui.ui.teaching.prose import ProseLabel
 
 

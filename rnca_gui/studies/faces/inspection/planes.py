@@ -9,10 +9,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
+from rnca_gui.engine.memo import Memo
+from rnca_gui.engine.study import Monitor
 from rnca_gui.methods.threads import Check
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, Projection
-from rnca_gui.studies.memo import Memo
-from rnca_gui.studies.study import Monitor
 
 # For more than two components. With fewer, a scatter shows the components themselves.
 LAYOUTS = {"principal": "Principal axes", "tsne": "t-SNE", "components": "Two components"}

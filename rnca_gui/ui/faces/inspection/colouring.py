@@ -7,7 +7,7 @@ import numpy as np
 from rnca_gui.arrays import Ints
 from rnca_gui.data.dataset import MISSING
 from rnca_gui.data.task import Task
-from rnca_gui.output.style import DISTINCT_MARKERS, RIGHT_COLOUR, WRONG_COLOUR
+from rnca_gui.render.style import DISTINCT_MARKERS, RIGHT_COLOUR, WRONG_COLOUR
 from rnca_gui.studies.faces.inspection import parts_of
 from rnca_gui.studies.faces.inspection.groupings import Grouping
 from rnca_gui.studies.faces.snapshot import Fit

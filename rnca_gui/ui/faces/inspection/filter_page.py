@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QCheckBox, QWidget
 
 from rnca_gui.arrays import Floats
 from rnca_gui.data.task import Task
-from rnca_gui.output.table import Cell, Column, Table
+from rnca_gui.render.table import Cell, Column, Table
 from rnca_gui.settings import Setting
 from rnca_gui.studies.faces.inspection import as_values, mean_of, walk
 from rnca_gui.studies.faces.snapshot import Fit

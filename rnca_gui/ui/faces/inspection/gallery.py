@@ -11,11 +11,11 @@ from PyQt6.QtGui import QAction, QActionGroup, QHideEvent
 from PyQt6.QtWidgets import QLineEdit, QMenu, QToolButton
 
 from rnca_gui.arrays import Ints
+from rnca_gui.checkpoint import Cancelled
 from rnca_gui.data.task import Task
-from rnca_gui.output.faces import PARTS
-from rnca_gui.studies import paint_priority
+from rnca_gui.engine import paint_priority
 from rnca_gui.studies.faces.inspection import Positions, Sample
-from rnca_gui.studies.study import Cancelled
+from rnca_gui.studies.faces.panels.tables import PARTS
 from rnca_gui.ui.faces.inspection.drawer import Drawer
 from rnca_gui.ui.faces.inspection.tiles import Tile, Tiles, sample_tile
 from rnca_gui.ui.faces.inspection.verdicts import ORDERS, Judge, Verdicts, verdicts_of

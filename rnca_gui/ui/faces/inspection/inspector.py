@@ -11,8 +11,8 @@ from PyQt6.QtWidgets import QApplication, QFileDialog
 
 from rnca_gui.arrays import Ints
 from rnca_gui.data.labels import listing
+from rnca_gui.engine import paint_priority
 from rnca_gui.output.panels import PANELS
-from rnca_gui.studies import paint_priority
 from rnca_gui.studies.faces.inspection import (
     Marked,
     NewPhoto,

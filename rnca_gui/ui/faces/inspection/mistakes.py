@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from rnca_gui.output.faces import PARTS, ErrorRow, error_rows
-from rnca_gui.output.faces_mistakes import commonest_confusions, shown_breakdown
-from rnca_gui.output.table import Table
+from rnca_gui.render.table import Table
 from rnca_gui.studies.faces.inspection import Marked
+from rnca_gui.studies.faces.panels.mistakes import commonest_confusions, shown_breakdown
+from rnca_gui.studies.faces.panels.tables import PARTS, ErrorRow, error_rows
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.ui.faces.views import Selection
 

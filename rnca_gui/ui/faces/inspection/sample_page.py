@@ -7,8 +7,8 @@ import numpy as np
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QScrollArea, QWidget
 
-from rnca_gui.output.faces import PARTS
 from rnca_gui.studies.faces.inspection import Account, Marked, NewPhoto, Sample
+from rnca_gui.studies.faces.panels.tables import PARTS
 from rnca_gui.ui.faces.filter_rows import weights_image
 from rnca_gui.ui.faces.inspection.card import fact_lines
 from rnca_gui.ui.faces.inspection.drawer import Drawer

@@ -8,12 +8,12 @@ from PyQt6.QtCore import QPointF, QRectF
 from PyQt6.QtGui import QImage, QPainter
 
 from rnca_gui.arrays import Floats, Ints
+from rnca_gui.engine import paint_priority
+from rnca_gui.engine.memo import Memo
 from rnca_gui.methods.threads import Check
-from rnca_gui.output.style import SUREST_OPACITY
-from rnca_gui.studies import paint_priority
+from rnca_gui.render.style import SUREST_OPACITY
 from rnca_gui.studies.faces.inspection import parts_of, voters
 from rnca_gui.studies.faces.shapes import regions
-from rnca_gui.studies.memo import Memo
 from rnca_gui.ui.faces.scatter import Scatter
 from rnca_gui.ui.faces.scatter_grid import Shown
 from rnca_gui.ui.plots.dots import keep_dots

@@ -7,9 +7,9 @@ import numpy as np
 from rnca_gui.arrays import Bools, Floats, Ints
 from rnca_gui.data.task import Task
 from rnca_gui.methods.threads import Check
-from rnca_gui.output.faces import error_rows
 from rnca_gui.studies.faces.inspection import Positions
 from rnca_gui.studies.faces.inspection.sureness import sureness
+from rnca_gui.studies.faces.panels.tables import error_rows
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, Scores
 from rnca_gui.studies.faces.spec import FacesSpec
 

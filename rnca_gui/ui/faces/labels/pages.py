@@ -13,14 +13,14 @@ from rnca_gui.data.correcting import Corrector, Place, dataset_of, role_of
 from rnca_gui.data.corrections import Outcome
 from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.task import Task
-from rnca_gui.output.faces_labels import (
+from rnca_gui.studies.faces.corrections import change_words
+from rnca_gui.studies.faces.inspection import Sample, mean_of, parts_of
+from rnca_gui.studies.faces.panels.labels import (
     EXCLUDED,
     corrections_as_table,
     probability_text,
     suspects_words,
 )
-from rnca_gui.studies.faces.corrections import change_words
-from rnca_gui.studies.faces.inspection import Sample, mean_of, parts_of
 from rnca_gui.studies.faces.snapshot import Suspects
 from rnca_gui.studies.faces.spec import MOST_SUSPECTS, USUAL_SUSPECTS
 from rnca_gui.ui.faces.filter_rows import shades_image

@@ -1,0 +1,218 @@
+"""The λ sweep and a training run, frame by frame. They train in a study of their own."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from rnca_gui.errors import UserError
+from rnca_gui.files.export.gif import gif_of
+from rnca_gui.files.export.result import (
+    Progress,
+    ProgressMonitor,
+    Result,
+    resumed,
+    stage,
+    unwatched,
+)
+from rnca_gui.render import line_chart as charts
+from rnca_gui.render.line_chart import LineChart
+from rnca_gui.settings.text import format_number
+from rnca_gui.studies.boundaries.panels import charts as boundaries_charts
+from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
+from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.faces.inspection import fit_at
+from rnca_gui.studies.faces.panels import charts as faces_charts
+from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
+from rnca_gui.studies.faces.spec import FacesSpec
+
+# A slide's frame has 1440 by 810 pixels.
+DOTS_PER_INCH, SLIDE_DOTS_PER_INCH = 120, 240
+FRAME_MILLISECONDS, HOLD_MILLISECONDS = 160, 1400
+# Frames from one λ of the grid to the next, and those that blend NCA into the grid's first.
+_PER_GRID_STEP, _BLENDS = 3, 5
+# A training run is shown at every step at first, and then at steps this much further on.
+_STEP_GROWTH = 1.14
+
+# The snapshot, the title and the plots that the workspace's function in figures/frames.py draws.
+Frame = tuple[Any, str, Any]
+
+
+@dataclass(frozen=True)
+class Animation:
+    title: str
+    frames: Callable[[Result, Progress], Sequence[Frame]]
+
+
+def animate(result: Result, kind: str, progress: Progress = unwatched) -> bytes:
+    """The GIF of a "sweep" or of a "training" run."""
+    from rnca_gui.output.figures.frames import FRAMES
+    from rnca_gui.render.paper import page as paper
+
+    if result.snapshot.hint:
+        raise UserError(result.snapshot.hint)
+    frames = ANIMATIONS[result.workspace][kind].frames(result, stage(progress, 0, 0.4))
+    pictures, slide = [], result.view.slide
+    for number, (snapshot, title, plots) in enumerate(frames):
+        progress(f"Drawing frame {number + 1} of {len(frames)}", 0.4 + 0.55 * number / len(frames))
+        with paper.printing(for_slide=slide):
+            figure = FRAMES[result.workspace](snapshot, result.view, title, plots)
+            pictures.append(
+                paper.pixels_of(figure, SLIDE_DOTS_PER_INCH if slide else DOTS_PER_INCH)
+            )
+    progress("Packing the frames", 0.95)
+    times = [FRAME_MILLISECONDS] * len(frames)
+    times[0] = times[-1] = HOLD_MILLISECONDS
+    return gif_of(pictures, times)
+
+
+def _without_comparisons(spec: FacesSpec) -> FacesSpec:
+    """Without the comparisons that no frame shows."""
+    return spec.alone().replace(validate=spec.validate)
+
+
+def _sweep(study: Any, spec: Any, lams: Sequence[float], progress: Progress) -> Iterator[Any]:
+    for number, lam in enumerate(lams):
+        part = stage(progress, number / len(lams), number / len(lams))
+        words = f"Training at λ = {format_number(lam)}"
+        yield study.compute(spec.replace(lam=lam), ProgressMonitor(part, words))
+
+
+def _faces_sweep(result: Result, progress: Progress) -> list[Frame]:
+    spec = _without_comparisons(result.snapshot.spec)
+    study = resumed(result, spec)
+    base: FacesSnapshot = study.compute(spec, ProgressMonitor(stage(progress, 0, 0), "Training"))
+    grid = [fit.lam for fit in base.grid]
+    between = (np.geomspace(*ends, _PER_GRID_STEP + 1)[1:-1] for ends in pairwise(grid))
+    lams = sorted({*grid, *(float(f"{lam:.2g}") for lams in between for lam in lams)})
+    fits = [("λ = 0: plain NCA", base.nca)]
+    start = replace(base, spec=spec.replace(lam=0.0))
+    for share in np.linspace(0, 1, _BLENDS + 2)[1:-1]:
+        blend = start.preview(spec.replace(lam=float(grid[0] * share**4))).rnca
+        fits.append((f"λ = 0 to {format_number(grid[0])}, blended", blend))
+    for each in _sweep(study, spec, lams, progress):
+        fits.append((f"λ = {format_number(each.rnca.lam)}", each.rnca))
+    chart = faces_charts.faces_by_lambda(base)
+    return [(base, title, [(fit, replace(chart, lam=fit.lam))]) for title, fit in fits]
+
+
+def _faces_training(result: Result, progress: Progress) -> list[Frame]:
+    base: FacesSnapshot = result.snapshot
+    if not (base.final and base.nca.checkpoints and base.rnca.checkpoints):
+        study = KINDS["faces"].make_study()
+        base = study.compute(
+            _without_comparisons(base.spec), ProgressMonitor(stage(progress, 0, 0.5), "Training")
+        )
+    fits = [base.nca, base.rnca] if base.rnca.lam else [base.nca]
+    steps = {0}
+    # Only some steps are kept, more sparsely in a longer run, and the title must be true of all.
+    for step in sorted({step for fit in fits for step in fit.checkpoints}):
+        known = all(step in fit.checkpoints or step > fit.step for fit in fits)
+        if known and (step >= _STEP_GROWTH * max(steps) or step == max(f.step for f in fits)):
+            steps.add(step)
+    shown, runs = sorted(steps), [list[Fit]() for _ in fits]
+    for number, step in enumerate(shown):
+        progress(f"Scoring step {step}", 0.5 + 0.5 * number / len(shown))
+        for fit, run in zip(fits, runs, strict=True):
+            run.append(fit_at(base, fit, step))
+    highest = max(fit.error(part) for run in runs for fit in run for part in ("train", "test"))
+
+    marks = [mark for mark in (0, 1, 3, 10, 30, 100, 300, 1000) if mark <= shown[-1]]
+    x, ticks = np.log1p(shown), tuple((float(np.log1p(mark)), str(mark)) for mark in marks)
+
+    def errors_so_far(run: list[Fit]) -> LineChart:
+        lines = tuple(
+            charts.part_errors(part, x[: len(run)], [fit.error(part) for fit in run])
+            for part in ("train", "test")
+        )
+        ranges = (0, max(1, x[-1])), (0, 100 * highest or 1)
+        return LineChart(lines, "Step", "Balanced error, %", *ranges, ticks)
+
+    return [
+        (base, f"Step {step}", [(run[number], errors_so_far(run[: number + 1])) for run in runs])
+        for number, step in enumerate(shown)
+    ]
+
+
+def _boundaries_sweep(result: Result, progress: Progress) -> list[Frame]:
+    spec = result.snapshot.spec.alone()
+    study = resumed(result, spec)
+    base: BoundariesSnapshot = study.compute(
+        spec, ProgressMonitor(stage(progress, 0, 0), "Training")
+    )
+    assert base.curve is not None
+    lams = [float(f"{lam:.3g}") for lam in base.curve.lams]
+    chart = boundaries_charts.boundaries_by_lambda(base)
+    frames: list[Frame] = []
+    for number, lam in enumerate(lams):
+        title = f"{spec.slid.symbol} = {format_number(lam)}"
+        part = stage(progress, number / len(lams), number / len(lams))
+        each = study.compute(spec.at(lam), ProgressMonitor(part, f"Training at {title}"))
+        frames.append((each, title, replace(chart, lam=lam)))
+    return frames
+
+
+class _Solved(BaseException):
+    """Ends a run at RkNN's solution. Not an Exception, so that nothing swallows it."""
+
+
+class _Recorder(ProgressMonitor):
+    """Keeps snapshots of RkNN's solver, ever further apart."""
+
+    def __init__(self, progress: Progress) -> None:
+        super().__init__(progress, "Training RkNN")
+        self.kept: dict[int, BoundariesSnapshot] = {}
+        self._steps = self._last_kept = 0
+
+    def __call__(self, snapshot: BoundariesSnapshot) -> None:
+        self.latest = snapshot
+        if "rknn" in snapshot.fits and snapshot.fits["rknn"].final:
+            self.kept[snapshot.step] = snapshot
+            raise _Solved
+
+    def step(self, make_snapshot: Callable[[], Any], *, optimiser: bool = True) -> None:
+        self.check()
+        self._steps += 1
+        if self._steps >= _STEP_GROWTH * self._last_kept:
+            self._last_kept, snapshot = self._steps, make_snapshot()
+            self.kept[snapshot.step] = snapshot
+
+
+def _boundaries_training(result: Result, progress: Progress) -> list[Frame]:
+    recorder = _Recorder(progress)
+    with suppress(_Solved):
+        KINDS["boundaries"].make_study().run(
+            result.snapshot.spec.alone().replace(regulariser="rknn", step=None), recorder
+        )
+    kept = [each for each in recorder.kept.values() if each.learned is not None]
+    last, plain = kept[-1].learned, result.snapshot.fits.get("knn")
+    assert last is not None
+
+    def histograms(snapshot: BoundariesSnapshot) -> LineChart:
+        chart = boundaries_charts.pair_histograms(snapshot.learned, learned=True)
+        assert chart is not None
+        top = 125 * max(last.within.max(), last.between.max())
+        return replace(chart, x_range=(last.edges[0], last.edges[-1]), y_range=(0, top))
+
+    if plain is None or not plain.final:
+        plain = kept[-1].fits["knn"]
+    return [
+        (replace(each, fits={**each.fits, "knn": plain}), f"Step {each.step}", histograms(each))
+        for each in kept
+    ]
+
+
+ANIMATIONS: Mapping[str, Mapping[str, Animation]] = {
+    "faces": {
+        "sweep": Animation("λ sweep", _faces_sweep),
+        "training": Animation("Training run", _faces_training),
+    },
+    "boundaries": {
+        "sweep": Animation("λ sweep", _boundaries_sweep),
+        "training": Animation("Training run", _boundaries_training),
+    },
+    "benchmarks": {},
+}

@@ -1,0 +1,112 @@
+"""The figure and table files of each panel."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from rnca_gui.data.corrections import TEST_EDITED
+from rnca_gui.files.export.catalog import EXPORT_KINDS
+from rnca_gui.files.export.result import Result
+from rnca_gui.output.panels import PANELS, PanelInfo
+from rnca_gui.render.table import Table
+from rnca_gui.render.text import encode_table, marked_unfinished
+from rnca_gui.render.view import View
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+PICTURES = (".png", ".svg", ".pdf")
+TEXTS = (".csv", ".md", ".tex")
+UNFINISHED = "Unfinished: the computation had not ended"
+
+
+@dataclass(frozen=True)
+class ExportItem:
+    """A panel's files."""
+
+    info: PanelInfo
+
+    @property
+    def has_figure(self) -> bool:
+        """Without a figure, its table is its picture."""
+        return bool(self.info.chart or self.info.pictured or not self.info.table)
+
+    @property
+    def suffixes(self) -> tuple[str, ...]:
+        return PICTURES + (TEXTS if self.info.table else ())
+
+    def ready(self, result: Result) -> bool:
+        info, snapshot = self.info, result.snapshot
+        if snapshot.hint or not info.needs(snapshot):
+            return False
+        return all(make(snapshot) is not None for make in (info.table, info.chart) if make)
+
+    def table_of(self, result: Result) -> Table:
+        table = self.info.table(result.snapshot) if self.info.table else None
+        assert table is not None
+        return table if result.snapshot.final else marked_unfinished(table)
+
+    def figure(self, snapshot: Any, view: View) -> "Figure":
+        from rnca_gui.output.figures import bars, filters, maps, scatters, warps
+        from rnca_gui.output.figures.mistakes import confusion, errors_by_label
+        from rnca_gui.output.figures.resampled_filters import resampled_filters
+        from rnca_gui.output.figures.suspects import suspects
+        from rnca_gui.render.paper import curves
+
+        key = self.info.key
+        if self.info.chart and (chart := self.info.chart(snapshot)):
+            return curves.chart_figure(chart)
+        if key.startswith("map_"):
+            return maps.maps(snapshot, view, only=key.removeprefix("map_"))
+        if key.startswith("warp_"):
+            return warps.warp_figure(snapshot, view, key.removeprefix("warp_"))
+        if key in ("test_errors", "train_errors"):
+            return bars.bars(snapshot, "test" if key == "test_errors" else "train")
+        pictures: dict[str, Callable[[Any, View], Figure]] = {
+            "filters": filters.filters,
+            "resampled_filters": resampled_filters,
+            "scatters": scatters.scatters,
+            "confusion": confusion,
+            "errors_by_label": errors_by_label,
+            "suspects": suspects,
+            "maps": maps.maps,
+            "resamples": maps.resampled,
+        }
+        return pictures[key](snapshot, view)
+
+    def pictures(self, result: Result, suffixes: Sequence[str]) -> list[bytes]:
+        from rnca_gui.render.paper import page as paper
+        from rnca_gui.render.paper import tables
+
+        with paper.printing(for_slide=result.view.slide):
+            if self.has_figure:
+                figure = self.figure(result.snapshot, result.view)
+            else:
+                figure = tables.table_figure(self.table_of(result))
+            setting = EXPORT_KINDS[result.workspace].heading(result.snapshot)
+            warning = "" if result.snapshot.final else UNFINISHED
+            paper.add_heading(figure, self.info.title, setting, warning)
+            return list(paper.encode(figure, suffixes))
+
+    def file(self, result: Result, suffix: str) -> bytes:
+        if suffix in PICTURES:
+            return self.pictures(result, [suffix])[0]
+        # The file goes on without the report, and so without the warnings there.
+        edits = (each.text for each in result.snapshot.warnings if each.kind == TEST_EDITED)
+        table = self.table_of(result)
+        return encode_table(replace(table, caption=" ".join([table.caption, *edits])), suffix)
+
+
+def coordinates_of(result: Result, *, selected: bool = False) -> Table:
+    snapshot, make = result.snapshot, EXPORT_KINDS[result.workspace].coordinates
+    assert make is not None
+    table = make(snapshot, result.view.selection if selected else None)
+    return table if snapshot.final else marked_unfinished(table)
+
+
+def export_items(workspace: str) -> dict[str, ExportItem]:
+    return {key: ExportItem(info) for key, info in PANELS[workspace].items()}
+
+
+def ready_items(result: Result) -> list[ExportItem]:
+    return [item for item in export_items(result.workspace).values() if item.ready(result)]

@@ -1,0 +1,75 @@
+"""Adds a step to the end of a lesson file. What the file holds stays as it is, byte for byte."""
+
+import json
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from rnca_gui.atomic import atomic_write
+from rnca_gui.errors import UserError
+from rnca_gui.files.lesson.files import LARGEST_FILE, LessonReader, read_text
+from rnca_gui.files.lesson.markup import as_prose
+from rnca_gui.files.lesson.mistakes import LessonError
+from rnca_gui.files.lesson.specs import written_changes
+from rnca_gui.settings import Spec
+
+INLINE_STEPS = (
+    "{} lists its steps as step = [...], so none can be added at its end. Begin each with the "
+    "line [[step]], or choose another file."
+)
+
+
+@dataclass(frozen=True)
+class NewStep:
+    title: str
+    # Plain text. Each line becomes a paragraph.
+    text: str
+    workspace: str
+    spec: Spec
+    panels: Sequence[str]
+
+
+def add_step(path: Path, step: NewStep) -> int:
+    """Returns the step's number. A new or empty file gets its own name as its title."""
+    exists = os.path.lexists(path)
+    text = read_text(path) if exists else ""
+    old = path.read_bytes() if exists else b""
+    heading = "" if _has_content(text) else f"title = {_toml(path.stem)}\n"
+    base = LessonReader(path, f"{text}\n{heading}").base(step.workspace)
+    keys: dict[str, object] = {
+        "title": step.title.strip(),
+        "workspace": step.workspace,
+        "settings": written_changes(base, step.spec, path.absolute().parent),
+        "panels": list(step.panels),
+        "text": as_prose(step.text),
+    }
+    added = "\n" * bool(text and not text.endswith("\n")) + f"{heading}\n[[step]]\n"
+    added += "".join(f"{key} = {_toml(value)}\n" for key, value in keys.items() if value)
+    try:
+        reader = LessonReader(path, text + added)
+    except LessonError:
+        raise UserError(INLINE_STEPS.format(path.name)) from None
+    number = len(reader.lesson().steps)
+    new = old + added.replace("\n", "\r\n" if b"\r\n" in old else "\n").encode(errors="replace")
+    if len(new) > LARGEST_FILE:
+        raise UserError(f"With this step, {path.name} would be too large to be a lesson.")
+    with atomic_write(path) as draft:
+        draft.write_bytes(new)
+    return number
+
+
+def _has_content(text: str) -> bool:
+    return any(line.partition("#")[0].strip() for line in text.split("\n"))
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, Mapping):
+        return f"{{ {', '.join(f'{name} = {_toml(each)}' for name, each in value.items())} }}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_toml, value))}]"
+    if isinstance(value, str) and "\n" in value and not re.search(r"'''|[\0-\t\v-\x1f\x7f]", value):
+        return f"'''\n{value}'''"
+    # JSON's numbers and strings are TOML's too, except that TOML refuses a bare DEL.
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

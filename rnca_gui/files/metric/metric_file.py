@@ -1,0 +1,237 @@
+"""A metric as an .npz file of plain arrays. docs/exporting.md describes them."""
+
+import io
+import math
+import os
+import warnings
+from itertools import groupby
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from rnca_gui.arrays import Array
+from rnca_gui.data.dataset import RawImages, no_progress
+from rnca_gui.data.readers.array_files import read_npz
+from rnca_gui.data.source import PAPER_SIZE, Alignment
+from rnca_gui.data.task import Preprocessing
+from rnca_gui.data.unlabelled.input_format import (
+    ImageFormat,
+    InputColumn,
+    InputFormat,
+    TableFormat,
+)
+from rnca_gui.errors import UserError
+from rnca_gui.files.metric.metric import Metric
+
+# A file has version 2 only if it asks for unit length, which a reader of version 1 would leave out.
+FORMAT_VERSION = 2
+_NOT_A_METRIC = "Not a metric that RNCA Explorer exported, such as faces_metric.npz."
+
+
+def metric_bytes(metric: Metric) -> bytes:
+    file, steps, images = io.BytesIO(), metric.preprocessing, metric.input.images
+    np.savez_compressed(
+        file,
+        format_version=2 if steps.unit_length else 1,
+        finished=metric.finished,
+        lam=metric.lam,
+        prior=metric.prior,
+        matrix=metric.matrix,
+        mean=metric.mean,
+        fill=steps.fill,
+        image_std=steps.image_std or 0.0,
+        unit_length=steps.unit_length,
+        offset=steps.offset,
+        scale=steps.scale,
+        image_shape=np.array(images.shape if images else (), int),
+        feature_names=np.array(() if images else metric.input.columns.feature_names, str),
+        classes=metric.classes,
+        train_points=metric.train_points,
+        train_labels=metric.train_labels,
+        label=metric.label,
+        n_neighbors=metric.n_neighbors,
+        vote=metric.vote,
+        balanced_vote=metric.balanced_vote,
+        protocol=metric.protocol,
+        vote_matrix=metric.vote_matrix,
+        vote_points=metric.vote_points,
+        input=msgspec.json.encode(metric.input).decode(),
+    )
+    return file.getvalue()
+
+
+def load_metric(path: str | os.PathLike[str]) -> Metric:
+    """Open a metric that the window or `rnca faces --out` exported.
+
+    Nothing in the file is unpickled or run.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file, such as `faces_metric.npz`.
+
+    Returns
+    -------
+    Metric
+        Its `transform`, `predict` and `predict_proba` take arrays, data frames or photos.
+
+    Raises
+    ------
+    ValueError
+        If the file is missing, damaged, or not a metric.
+
+    Warns
+    -----
+    UserWarning
+        If the metric is unfinished, or its predictions are not those that the study scored.
+
+    Examples
+    --------
+    >>> from rnca_gui import load_metric
+    >>> metric = load_metric("faces_metric.npz")  # doctest: +SKIP
+    >>> metric.predict(["anna.jpg", "ben.jpg"])  # doctest: +SKIP
+    array(['no', 'yes'], dtype='<U3')
+    """
+    metric = read_metric(Path(path).expanduser())
+    for finding in metric.cautions():
+        warnings.warn(finding.message, stacklevel=2)
+    return metric
+
+
+def read_metric(path: Path) -> Metric:
+    try:
+        if not path.is_file():
+            raise UserError(_NOT_A_METRIC if path.exists() else "There is no such file.")
+        with path.open("rb") as stream:
+            if stream.read(2) != b"PK":
+                raise UserError(_NOT_A_METRIC)
+        arrays = read_npz(path, no_progress)[0]
+        if not {"format_version", "matrix"} & set(arrays):
+            raise UserError(_NOT_A_METRIC)
+        return _metric(_Checked(arrays))
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror or error}.") from error
+    except UserError as error:
+        error.args = (f"{path}: {error}",)
+        raise
+
+
+class _Checked:
+    """A file's arrays, each checked as it is taken."""
+
+    def __init__(self, arrays: dict[str, Array]) -> None:
+        self.arrays = arrays
+
+    def take(self, name: str, kinds: str, *shape: int | None) -> Array:
+        """None in `shape` stands for any length."""
+        if (array := self.arrays.get(name)) is None:
+            raise _damaged(f"it has no array {name!r}")
+        fits = array.ndim == len(shape) and all(
+            wanted in (None, length) for wanted, length in zip(shape, array.shape, strict=True)
+        )
+        if not fits or array.dtype.kind not in kinds:
+            raise _damaged(f"{name!r} is an array of {array.dtype} with shape {array.shape}")
+        if array.dtype.kind == "f" and not np.isfinite(array).all():
+            raise _damaged(f"{name!r} holds numbers that are not finite")
+        return array
+
+
+def _damaged(cause: str) -> UserError:
+    return UserError(f"Not a whole metric: {cause}. Export it again.")
+
+
+def _metric(file: _Checked) -> Metric:
+    take = file.take
+    if (version := int(take("format_version", "iu"))) > FORMAT_VERSION:
+        raise UserError(f"It has format {version}. Open it with a later RNCA Explorer.")
+    matrix, classes = take("matrix", "f", None, None), take("classes", "U", None)
+    components, width = matrix.shape
+    points = take("train_points", "f", None, components)
+    labels = take("train_labels", "iu", len(points)).astype(np.intp)
+    if not (matrix.size and len(labels) and 0 <= labels.min() <= labels.max() < len(classes)):
+        raise _damaged("its training samples do not fit its classes")
+    mean, fill, offset, scale = (
+        take(name, "f", width) for name in ("mean", "fill", "offset", "scale")
+    )
+    complete = bool({"input", "vote", "n_neighbors"} & set(file.arrays))
+    if not complete:
+        file.arrays |= _added_since_release(file)
+    image_std = float(take("image_std", "iuf")) or None
+    metric = Metric(
+        matrix=matrix,
+        classes=classes,
+        train_points=points,
+        train_labels=labels,
+        lam=float(take("lam", "iuf")),
+        n_neighbors=int(take("n_neighbors", "iu")),
+        vote=str(take("vote", "U")),
+        balanced_vote=bool(take("balanced_vote", "b")),
+        prior=str(take("prior", "U")),
+        finished=bool(take("finished", "b")),
+        label=str(take("label", "U")),
+        protocol=str(take("protocol", "U")),
+        preprocessing=Preprocessing(image_std, fill, offset, scale, bool(take("unit_length", "b"))),
+        mean=mean,
+        input=_input_format(str(take("input", "U")), width),
+        vote_matrix=take("vote_matrix", "f", *matrix.shape),
+        vote_points=take("vote_points", "f", *points.shape),
+        complete=complete,
+    )
+    if metric.n_neighbors < 1 or metric.vote not in ("hard", "soft"):
+        raise _damaged(f"there is no {metric.vote!r} vote of {metric.n_neighbors} neighbours")
+    return metric
+
+
+def _input_format(text: str, width: int) -> InputFormat:
+    try:
+        found = msgspec.json.decode(text, type=InputFormat)
+    except msgspec.DecodeError as error:
+        raise _damaged(f"'input' cannot be read ({error})") from error
+    if (images := found.images) is not None:
+        sides = (*images.shape, *images.raw.narrowest, *images.raw.widest)
+        resized = (images.alignment.size,) * 2
+        made = resized if images.origin == "photos" else images.raw.narrowest
+        fits = (
+            min(sides) > 0 and math.prod(images.shape) == width and images.shape in (made, resized)
+        )
+    else:
+        fits = found.table is not None and len(found.table.feature_names) == width
+    if not fits:
+        raise _damaged(f"'input' does not describe its {width:,} features")
+    return found
+
+
+def _added_since_release(file: _Checked) -> dict[str, Array]:
+    """What stands in for the arrays that version 1.0 did not write."""
+    if len(sides := file.take("image_shape", "iu", None).tolist()) == 2:
+        shape = (sides[0], sides[1])
+        # Photos gave square images, of a size that Alignment allows.
+        alignment = Alignment(
+            shape[0] if shape[0] == shape[1] and 4 <= shape[0] <= 128 else PAPER_SIZE
+        )
+        images = ImageFormat(shape, RawImages(shape, shape), alignment, "unknown")
+        guessed = InputFormat(None, images)
+    else:
+        guessed = InputFormat(_guessed_table(file.take("feature_names", "U", None).tolist()), None)
+    values = {"n_neighbors": 1, "vote": "hard", "balanced_vote": False, "protocol": "train"}
+    values |= {"unit_length": False, "label": "", "input": msgspec.json.encode(guessed).decode()}
+    return {name: np.array(value) for name, value in values.items()} | {
+        "vote_matrix": file.arrays["matrix"],
+        "vote_points": file.arrays["train_points"],
+    }
+
+
+def _guessed_table(features: list[str]) -> TableFormat:
+    """`colour=red` is a category. A column of two categories has a feature only for the second."""
+    columns: list[InputColumn] = []
+    for (name, is_text), group in groupby(features, lambda f: f.partition("=")[:2]):
+        names = list(group)
+        values = tuple(feature.partition("=")[2] for feature in names)
+        if not is_text or len(values) == 2:
+            columns += map(InputColumn, names)
+        elif len(values) == 1:
+            columns.append(InputColumn(name, ("", *values), first_is_other=True))
+        else:
+            columns.append(InputColumn(name, values))
+    return TableFormat(tuple(columns))

@@ -1,0 +1,277 @@
+"""Chooses what of the user's data goes into a study file: what its settings or lesson can use."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from rnca_gui.arrays import Ints
+from rnca_gui.data import features
+from rnca_gui.data.dataset import MISSING, Column, Dataset, Labels, Progress, checksum_of
+from rnca_gui.data.labels import find_name, listing, plural
+from rnca_gui.data.loading import load
+from rnca_gui.data.own_split import is_split
+from rnca_gui.data.samples import SAMPLES
+from rnca_gui.data.source import NO_COLUMN, Alignment, Source
+from rnca_gui.errors import UserError, message_for
+from rnca_gui.files.study import freshness, stores
+from rnca_gui.files.study.contents import StudyFile, sources_in
+from rnca_gui.files.study.places import absolute
+from rnca_gui.settings import Spec
+from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
+from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.faces.spec import FacesSpec
+
+MOST_LISTED = 40
+# Of how the data was read, what later steps still ask.
+_STILL_UNDERSTOOD = ("format", "pixels")
+
+Load = Callable[[Source, Alignment], Dataset]
+
+
+@dataclass(frozen=True)
+class _Use:
+    """One workspace's, pin's or lesson step's use of a data set."""
+
+    source: Source
+    alignment: Alignment
+    # Columns that its settings name.
+    named: tuple[str, ...] = ()
+    # If it is a test set: the data that is trained on.
+    training: Source | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Pack:
+    """Samples to embed."""
+
+    dataset: Dataset
+    # For each Source that it replaces, the choices with which it is read in that one's place.
+    sources: dict[Source, Source]
+    # Each checksum of the whole data, and that of these samples under the same settings.
+    checksums: dict[str, str] = field(default_factory=dict)
+    left_out: tuple[str, ...] = ()
+
+    def describe(self) -> str:
+        data = self.dataset
+        if data.photos is not None:
+            what = f"{plural(len(data), 'photo')}, as the original files, with their names"
+        elif data.thumbnails is not None:
+            what = f"{plural(len(data), 'row')}, each with a small picture and its name"
+        else:
+            what = plural(len(data), "row" if data.image_shape is None else "image")
+        others = [name for name in data.columns if name not in data.labels]
+        if data.image_shape is not None:
+            others = [name for name in others if name not in data.feature_columns]
+        parts = {"Labels": tuple(data.labels), "Columns": others, "Left out": self.left_out}
+        lists = (f"{title}: {listing(each, MOST_LISTED)}." for title, each in parts.items() if each)
+        return " ".join([f"{data.name}: {what}.", *lists])
+
+
+def plan(study: StudyFile, progress: Progress, *, again: bool = False) -> list[Pack]:
+    """What saving this study embeds.
+
+    Data that came from inside a study file stays as it is, unless it is to be chosen `again`.
+    """
+    study = study.with_data(absolute)
+    wanted = {source for source in study.sources() if _is_packed(source, study.embedded, again)}
+    if not wanted:
+        return []
+    read = cache(partial(load, progress=progress))
+    groups: dict[object, list[_Use]] = {}
+    try:
+        for use in dict.fromkeys(_uses(study)):
+            if use.source in wanted:
+                groups.setdefault(_samples_key(use, read), []).append(use)
+        return [_pack(uses, read) for uses in groups.values()]
+    except (OSError, UserError) as error:
+        raise UserError(f"The data cannot be embedded. {message_for(error)}") from error
+
+
+def _is_packed(source: Source, embedded: bool, again: bool) -> bool:
+    files = [each for each in (source, source.features_file) if each and each.path not in SAMPLES]
+    places = {stores.store_of(each) for each in files}
+    if freshness.outside_table(source) is not None:
+        places.add(None)
+    if stores.EXPLORED in places:
+        return True
+    return embedded and (None in places or (again and stores.EMBEDDED in places))
+
+
+def _uses(study: StudyFile) -> Iterator[_Use]:
+    for spec in (*map(study.spec, KINDS), *_lesson_specs(study)):
+        if isinstance(spec, FacesSpec):
+            for each in (spec, *spec.pins):
+                named = (each.by or "", *(correction.label for correction in each.corrections))
+                yield _Use(each.train, each.alignment, named)
+                if each.test is not None:
+                    yield _Use(each.test, each.alignment, named, each.train)
+        else:
+            alignment = spec.alignment if isinstance(spec, BenchmarksSpec) else Alignment()
+            yield from (_Use(source, alignment) for source in sources_in(spec))
+
+
+def _lesson_specs(study: StudyFile) -> Iterator[Spec]:
+    from rnca_gui.files.lesson.files import LessonReader
+
+    if (saved := study.lesson) is not None and saved.data:
+        lesson = LessonReader(Path(saved.name), saved.text, dict(saved.data)).lesson()
+        for step in lesson.steps:
+            yield from (step.spec, step.answer_spec)
+            if step.goal is not None:
+                yield step.goal.spec
+
+
+def _samples_key(use: _Use, read: Load) -> object:
+    """Equal for uses that one pack can serve."""
+    choices = use.source.replace(label=None, subject=None, eyes="auto", corrected_eyes=())
+    data = _unresized(use, read)
+    if data.photos is not None:
+        return choices.replace(own_split=False, group_copies=False)
+    return choices, data.checksum
+
+
+def _unresized(use: _Use, read: Load) -> Dataset:
+    """Photos are embedded as files, and so may have been read at any size."""
+    data = read(use.source, use.alignment)
+    return data if data.unresized_hashes is None else read(use.source, Alignment())
+
+
+def _pack(uses: Sequence[_Use], read: Load) -> Pack:
+    whole = _unresized(uses[0], read)
+    kept = set().union(*(_needed(use, read) for use in uses))
+    rows = _labelled_rows(whole, kept)
+    dataset = _reduced(whole, rows, kept)
+    sources, checksums = {}, {}
+    for use in uses:
+        data = read(use.source, use.alignment)
+        sources[use.source] = _choices(use.source, data, dataset.names)
+        checksums[data.checksum] = _reduced(data, rows, kept).checksum
+    left_out = [name for name in {**whole.labels, **whole.columns} if name not in kept]
+    if len(rows) < len(whole):
+        left_out.append(f"{plural(len(whole) - len(rows), 'sample')} with no label")
+    return Pack(dataset, sources, checksums, tuple(left_out))
+
+
+def _needed(use: _Use, read: Load) -> set[str]:
+    """The labels and columns that it uses, and the labels that a student could choose."""
+    data = read(use.source, use.alignment)
+    ignored = _found(use.source.ignore or (), data.labels)
+    usable = {name for name, column in data.labels.items() if _could_be_learned(column)}
+    splits = {name for name, column in data.labels.items() if is_split(name, column)}
+    named = {data.default_label, data.subject_column or "", *use.named}
+    learned = set(data.feature_columns)
+    if use.training is not None:
+        # A test set needs the columns that are trained on, whichever it would take by itself.
+        training = read(use.training, use.alignment)
+        named.add(training.default_label)
+        learned = _found(training.feature_columns, data.columns) or learned
+    return learned | splits | (usable - ignored) | _found(named, {**data.labels, **data.columns})
+
+
+def _found(wanted: Collection[str], names: Collection[str]) -> set[str]:
+    return {name for each in wanted if (name := find_name(each, names)) is not None}
+
+
+def _could_be_learned(column: Labels) -> bool:
+    """False for names and notes, which few samples share."""
+    return 2 <= len(column.classes) <= sum(column.counts().values()) / 2
+
+
+def _labelled_rows(data: Dataset, kept: Collection[str]) -> Ints:
+    labelled = np.zeros(len(data), bool)
+    for name, column in data.labels.items():
+        if name in kept and (name == data.default_label or not is_split(name, column)):
+            labelled |= column.codes != MISSING
+    if not labelled.any():
+        raise UserError(f"{data.name} has no labels.")
+    return np.flatnonzero(labelled)
+
+
+def _reduced(data: Dataset, rows: Ints, kept: Collection[str]) -> Dataset:
+    """With only these rows, labels and columns, and with nothing that tells of the others."""
+    labels = {name: column.take(rows) for name, column in data.labels.items() if name in kept}
+    columns = {name: _take(column, rows) for name, column in data.columns.items() if name in kept}
+    used = {name: columns[name] for name in data.feature_columns if name in kept}
+    if data.image_shape is None:
+        values = features.encode(list(used.values()), list(used.values()))
+        feature_names = features.feature_names(used)
+    else:
+        values, feature_names = data.values[rows], ()
+    understood = {key: data.understood[key] for key in _STILL_UNDERSTOOD if key in data.understood}
+    if "features" in data.understood:
+        understood["features"] = "the study"
+    order, originals = _renumbered(data, rows)
+    return Dataset(
+        name=data.name,
+        values=values,
+        image_shape=data.image_shape,
+        feature_names=feature_names,
+        names=tuple(data.names[row] for row in rows.tolist()),
+        labels=labels,
+        default_label=data.default_label,
+        subject_column=data.subject_column,
+        checksum=checksum_of(values, feature_names, labels),
+        columns=columns,
+        feature_columns=tuple(used),
+        photos=None if data.photos is None else data.photos.take(rows),
+        raw_images=data.raw_images,
+        understood=understood,
+        source=data.source,
+        order=order,
+        originals=originals,
+        thumbnails=None if data.thumbnails is None else data.thumbnails[rows],
+    )
+
+
+def _take(column: Column, rows: Ints) -> Column:
+    """Every category stays, since each is a feature."""
+    if isinstance(column, Labels):
+        return Labels(column.classes, column.codes[rows])
+    return column[rows]
+
+
+def _renumbered(data: Dataset, rows: Ints) -> tuple[Ints | None, Ints | None]:
+    """The data's `order` and `originals`, among these rows."""
+    if data.order is None:
+        return None, None
+    ordered = data.order[np.isin(data.order, rows)]
+    order = np.searchsorted(rows, ordered)
+    if data.originals is None:
+        return order, None
+    _, first, group = np.unique(data.originals[ordered], return_index=True, return_inverse=True)
+    originals = np.empty(len(rows), np.int64)
+    originals[order] = order[first[group]]
+    return order, originals
+
+
+def _choices(source: Source, data: Dataset, names: Collection[str]) -> Source:
+    """Those that still apply once the samples are packed."""
+    kept = set(names)
+    return Source(
+        label=data.default_label,
+        subject=data.subject_column or NO_COLUMN,
+        eyes=source.eyes,
+        corrected_eyes=tuple(each for each in source.corrected_eyes if each[0] in kept),
+        own_split=source.own_split,
+        group_copies=source.group_copies,
+        without=source.without,
+        reading=source.reading,
+    )
+
+
+def with_packs(study: StudyFile, packs: Sequence[Pack], paths: Sequence[Path]) -> StudyFile:
+    """The study as it reads these packs from these paths."""
+    sources: dict[Source, Source] = {}
+    checksums: dict[str, str] = {}
+    for pack, path in zip(packs, paths, strict=True):
+        sources |= {old: new.replace(path=str(path)) for old, new in pack.sources.items()}
+        checksums |= pack.checksums
+    faces = dict(study.results.get("faces", {}))
+    for name, array in faces.items():
+        if name.endswith("checksums"):
+            faces[name] = np.array([checksums.get(each, each) for each in array.ravel().tolist()])
+    study = replace(study, results={**study.results, "faces": faces})
+    return study.with_sources(lambda source: sources.get(source, source))

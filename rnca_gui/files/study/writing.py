@@ -1,0 +1,160 @@
+"""Saves a study atomically: on any failure, the previous file is unchanged."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from rnca_gui.atomic import atomic_write
+from rnca_gui.data.dataset import Progress, no_progress
+from rnca_gui.data.readers.packed import write_packed
+from rnca_gui.data.samples import PACKED_SUFFIX
+from rnca_gui.data.source import Source
+from rnca_gui.errors import UserError, message_for
+from rnca_gui.files.study import (
+    arrays,
+    embedding,
+    freshness,
+    limits,
+    manifest,
+    packing,
+    places,
+    stores,
+)
+from rnca_gui.files.study.contents import Stamp, StudyFile
+from rnca_gui.files.study.packing import Pack
+from rnca_gui.files.study.revision import check_revision, revision_of
+from rnca_gui.studies.catalog import KINDS
+
+CHANGED = (
+    "{} has changed on disk since it was read. The saved results are those of the earlier data, "
+    "and are trained again when the study is opened."
+)
+
+
+@dataclass(frozen=True)
+class Saved:
+    # With the stamps that were saved.
+    study: StudyFile
+    revision: str
+    warnings: list[str]
+
+
+def write_study(
+    path: Path,
+    study: StudyFile,
+    progress: Progress = no_progress,
+    *,
+    replaces: str | None = None,
+    packs: Sequence[Pack] | None = None,
+) -> Saved:
+    """`progress` cancels by raising. If `replaces` is given, only that revision is replaced.
+
+    `packs`: what `packing.plan` gave, if the caller has asked it already.
+    """
+    check_revision(path, replaces)
+    if packs is None:
+        packs = packing.plan(study, progress)
+    placed = study.with_data(places.absolute)
+    with atomic_write(path) as draft, _packed(placed, packs, progress) as packed:
+        data = _write(draft, path, packed, progress)
+        revision = revision_of(draft)
+        # Embedding may have taken minutes.
+        check_revision(path, replaces)
+    return Saved(replace(study, stamps=data.stamps), revision, data.warnings)
+
+
+@contextmanager
+def _packed(study: StudyFile, packs: Sequence[Pack], progress: Progress) -> Iterator[StudyFile]:
+    """The study with temporary files of its packs, as if they had come from a study file."""
+    if not packs:
+        yield study
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        paths = []
+        for number, pack in enumerate(packs):
+            name = embedding.safe_name(pack.dataset.name + PACKED_SUFFIX)
+            paths.append(Path(folder, stores.EMBEDDED, str(number), name))
+            try:
+                paths[-1].parent.mkdir(parents=True)
+                write_packed(paths[-1], pack.dataset, progress)
+            except (OSError, UserError) as error:
+                raise UserError(f"The data cannot be embedded. {message_for(error)}") from error
+            # Checked afterwards, so that a change during packing is noticed too.
+            _check_unchanged(study, pack, progress)
+        yield packing.with_packs(study, packs, paths)
+
+
+def _check_unchanged(study: StudyFile, pack: Pack, progress: Progress) -> None:
+    files = (each for source in pack.sources for each in (source, source.features_file) if each)
+    for path in {each.path for each in files}:
+        if stale := freshness.outdated(study, path, progress):
+            titles = " and ".join(KINDS[name].title for name in stale)
+            raise UserError(
+                f"The study was not saved: {Path(path).name} has changed on disk since it was "
+                f"read, so it cannot be embedded beside these results. Run {titles} again "
+                "(in the window: Run ▸ Restart), and then save."
+            )
+
+
+def _write(draft: Path, path: Path, study: StudyFile, progress: Progress) -> "_Data":
+    with ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        data = _Data(path, study, archive, progress)
+        written = replace(study.with_data(data.as_written), stamps=data.written_stamps)
+        archive.writestr(limits.MANIFEST, manifest.encode(written))
+        for workspace, results in study.results.items():
+            for name, array in results.items():
+                archive.writestr(f"{limits.RESULTS}{workspace}/{name}.npy", arrays.encode(array))
+        limits.check_members(archive.infolist())
+        progress("Saving", 0, 0)
+    return data
+
+
+class _Data:
+    """Embeds or stamps each file once, however many Sources name it."""
+
+    def __init__(self, path: Path, study: StudyFile, archive: ZipFile, progress: Progress) -> None:
+        self._path, self._study, self._archive, self._progress = path, study, archive, progress
+        self.stamps = dict(study.stamps)
+        self.warnings: list[str] = []
+        self.written_stamps: dict[str, Stamp] = {}
+        # By its path, what is written for each embedded file.
+        self._embedded: dict[str, str] = {}
+        for source in {source.path: source for source in study.data()}.values():
+            if stores.store_of(source) is not None:
+                self._embed(source)
+            else:
+                self._stamp(source)
+
+    def as_written(self, source: Source) -> Source:
+        path = Path(source.path)
+        # Unpacked data exists only in the study file, so embed it even if the table is not in use.
+        if source.path not in self._embedded and stores.store_of(source) and path.is_file():
+            self._embed(source)
+        written = self._embedded.get(source.path) or places.relative_to(self._path, path)
+        return source.replace(path=written)
+
+    def _embed(self, source: Source) -> None:
+        number = len(self._embedded) + 1
+        try:
+            written, stamp = embedding.add(self._archive, Path(source.path), number, self._progress)
+        except OSError as error:
+            raise UserError(f"The data cannot be embedded. {message_for(error)}") from error
+        self._embedded[source.path] = written
+        self.written_stamps[written] = stamp
+
+    def _stamp(self, source: Source) -> None:
+        path = Path(source.path)
+        now = {path: freshness.stamp_now(source, self._progress)}
+        for table in freshness.outside_tables(self._study, source.path):
+            now[table] = freshness.table_stamp(table, self._progress)
+        if now[path] and (stale := freshness.outdated(self._study, source.path, self._progress)):
+            now = dict.fromkeys(now) | {path: next(iter(stale.values()))}
+            self.warnings.append(CHANGED.format(path.name))
+        for place, found in now.items():
+            # Keep the stamp of unavailable data (on an unplugged disk, say) to recognise it later.
+            if (stamp := found or self._study.stamps.get(str(place))) is not None:
+                self.stamps[str(place)] = stamp
+                self.written_stamps[places.relative_to(self._path, place)] = stamp

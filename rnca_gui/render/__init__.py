@@ -1,0 +1,1 @@
+"""Descriptions of tables and pictures, and how they are drawn on paper and as text."""

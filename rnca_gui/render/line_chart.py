@@ -1,0 +1,113 @@
+"""A line chart, described once. The window and the figures both draw this description."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from rnca_gui.learners.registry import method_info
+from rnca_gui.render.style import PART_COLOURS
+from rnca_gui.settings.lambda_scale import LambdaScale
+from rnca_gui.settings.text import format_number
+
+Dash = Literal["-", "--", "-.", ":"]
+Marker = Literal["", "o", "s", "^"]
+# The colour of text, which differs between the themes and paper.
+INK = ""
+
+
+@dataclass(frozen=True)
+class Series:
+    title: str
+    x: tuple[float, ...]
+    y: tuple[float, ...]
+    colour: str
+    dash: Dash = "-"
+    # Its points are marked. On paper this is the mark's shape, for print in black and white.
+    marker: Marker = ""
+    # Half the height of a band around the line.
+    band: tuple[float, ...] = ()
+    # The area under the line is shaded.
+    filled: bool = False
+    in_legend: bool = True
+
+
+@dataclass(frozen=True)
+class LineChart:
+    series: tuple[Series, ...]
+    x_title: str
+    y_title: str
+    x_range: tuple[float, float]
+    y_range: tuple[float, float]
+    # Positions and their labels. Without any, the axis has round numbers.
+    ticks: tuple[tuple[float, str], ...] = ()
+    # The positions of dashed upright lines.
+    guides: tuple[float, ...] = ()
+    # A few words above the chart.
+    remark: str = ""
+    # For a chart against λ: the slider's scale, which gives the x positions, and the chosen λ.
+    scale: LambdaScale | None = None
+    lam: float = 0.0
+    # Of the upright line at the chosen λ.
+    lam_colour: str = INK
+    # For a low panel, if the title is long.
+    short_y_title: str = ""
+    # One entry of the legend for all the dashed series that have none of their own.
+    dashed_title: str = ""
+
+
+def series(title: str, x: Any, y: Any, colour: str, *, band: Any = None, **style: Any) -> Series:
+    """Points whose y is NaN are left out."""
+    known = np.isfinite(np.asarray(y, float))
+
+    def kept(values: Any) -> tuple[float, ...]:
+        return tuple(np.nan_to_num(np.asarray(values, float)[known]).tolist())
+
+    return Series(title, kept(x), kept(y), colour, band=() if band is None else kept(band), **style)
+
+
+_PARTS = {"train": ("Training", "s"), "test": ("Test", "o"), "validation": ("Validation", "^")}
+
+
+@dataclass(frozen=True)
+class SliderAxis:
+    """The horizontal axis of a chart against the big slider's setting."""
+
+    scale: LambdaScale
+    # The slider's value, and the colour of the upright line there.
+    value: float
+    colour: str
+    symbol: str = "λ"
+
+    def chart(self, lines: list[Series], y_title: str, y_range: tuple[float, float]) -> LineChart:
+        scale = self.scale
+        marks = (0.0,) * scale.zero_stop + scale.marks
+        ticks = tuple((scale.position(mark), format_number(mark)) for mark in marks)
+        x_range = scale.position(0 if scale.zero_stop else scale.low), 1.0
+        return LineChart(
+            tuple(lines), self.symbol, y_title, x_range, y_range, ticks, short_y_title="Error, %",
+            scale=scale, lam=self.value, lam_colour=self.colour,
+        )  # fmt: skip
+
+
+def part_errors(part: str, x: Any, errors: Any, **style: Any) -> Series:
+    """Training, test or validation errors, given as shares of 1."""
+    title, marker = _PARTS[part]
+    return series(title, x, percent(errors), PART_COLOURS[part], marker=marker, **style)
+
+
+def percent(shares: Any) -> Any:
+    return 100 * np.asarray(shares, float)
+
+
+def level(method: str, ends: tuple[float, float], error: float, dash: Dash) -> Series:
+    info = method_info(method)
+    return series(info.title, ends, [100 * error] * 2, info.colour, dash=dash)
+
+
+def from_zero(lines: list[Series]) -> tuple[float, float]:
+    """Up to a round number, so that the axis stays still while the curves move."""
+    top = max([1.0, *(y for line in lines for y in np.add(line.y, line.band or 0))])
+    step = 10 if top > 20 else 5
+    return 0, step * math.ceil(top / step)

@@ -1,0 +1,47 @@
+"""What an entry of the list of panels holds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from rnca_gui.render.line_chart import LineChart
+from rnca_gui.render.table import Table
+
+
+@dataclass(frozen=True)
+class Request:
+    """For a costly result: the panel shows a question and a button until a setting asks for it."""
+
+    question: str
+    action: str
+    setting: str
+    value: Any
+
+
+@dataclass(frozen=True)
+class PanelInfo:
+    """A chart, a table, a chart with its numbers, or a picture that has drawing code of its own."""
+
+    key: str
+    title: str
+    # Says how to read it.
+    caption: str = ""
+    chart: Callable[[Any], LineChart | None] | None = None
+    table: Callable[[Any], Table | None] | None = None
+    # The group of tabs that shows it in the window, such as "tables" or "curves".
+    place: str = ""
+    # Its title in the window, if that is shorter.
+    tab: str = ""
+    request: Request | None = None
+    # Whether a snapshot has anything to export.
+    needs: Callable[[Any], object] = lambda snapshot: True
+    # Whether a Spec has this panel at all. If not, the window has no tab for it.
+    applies: Callable[[Any], bool] = lambda spec: True
+    # Its counterpart in the workspace's paper.
+    in_paper: str = ""
+    # The report leaves out what another panel shows too.
+    in_report: bool = True
+    # Whether a command prints its table.
+    printed: Callable[[Any], bool] = lambda snapshot: True
+    # Whether its table also has a figure with drawing code of its own.
+    pictured: bool = False

@@ -1,0 +1,1 @@
+"""Draws descriptions with matplotlib. Import it only inside the functions that draw."""

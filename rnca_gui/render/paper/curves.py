@@ -1,0 +1,64 @@
+"""Draws a LineChart on paper."""
+
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from rnca_gui.render.line_chart import LineChart, Series
+from rnca_gui.render.paper import page as paper
+
+MOST_TICKS = 9
+# Tick labels with more characters than this, all together, are slanted.
+MOST_UNSLANTED_CHARACTERS = 32
+
+
+def chart_figure(chart: LineChart) -> Figure:
+    """One chart, a column wide, above its legend."""
+    figure = paper.new_figure(paper.COLUMN, 2.6)
+    paper.add_legend(figure, draw_chart(chart, figure.add_subplot()))
+    return figure
+
+
+def draw_chart(chart: LineChart, axes: Axes) -> list[paper.Key]:
+    drawn = [(line, _draw_series(line, axes)) for line in chart.series]
+    keys = [key for line, key in drawn if line.in_legend]
+    if chart.dashed_title:
+        keys.append((chart.dashed_title, {"color": paper.MUTED, "linestyle": "--"}))
+    if chart.scale is not None:
+        colour = chart.lam_colour or paper.INK
+        axes.axvline(chart.scale.position(chart.lam), color=colour, alpha=0.35, linewidth=1.5)
+    for guide in chart.guides:
+        axes.axvline(guide, color=paper.MUTED, linewidth=0.6, linestyle="--")
+    if chart.ticks:
+        ticks = chart.ticks[:: math.ceil(len(chart.ticks) / MOST_TICKS)]
+        labels = [label.replace(" ", "\n") for _, label in ticks]
+        widths = (max(map(len, label.split())) + 1 for label in labels)
+        slanted = chart.scale is not None and sum(widths) > MOST_UNSLANTED_CHARACTERS
+        axes.set_xticks([at for at, _ in ticks], labels, rotation=45 * slanted, size=6.5)
+        axes.xaxis.labelpad -= 6 * slanted
+    else:
+        axes.locator_params(axis="x", integer=True)
+    (left, right), (low, high) = chart.x_range, chart.y_range
+    margin = 0.04 * (right - left)
+    axes.set(xlim=(left - margin, right + margin), ylim=(low, high + 0.04 * (high - low)))
+    axes.set(xlabel=chart.x_title, ylabel=chart.y_title)
+    axes.set_title(chart.remark, loc="right", color=paper.MUTED)
+    return keys
+
+
+def _draw_series(line: Series, axes: Axes) -> paper.Key:
+    colour = line.colour or paper.INK
+    style: dict[str, Any] = {"color": colour, "linestyle": line.dash, "marker": line.marker}
+    if not line.marker:
+        style["linewidth"] = 0.9
+    axes.plot(line.x, line.y, clip_on=line.filled, label=line.title, **style)
+    if line.band:
+        ends = np.subtract(line.y, line.band), np.add(line.y, line.band)
+        axes.fill_between(line.x, *ends, color=colour, alpha=0.16, linewidth=0)
+    if line.filled:
+        axes.fill_between(line.x, line.y, color=colour, alpha=0.35, linewidth=0)
+        return paper.swatch(line.title, colour)
+    return line.title, style

@@ -1,0 +1,55 @@
+"""The choices of a view that a figure follows, though they decide no result."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from rnca_gui.arrays import Array, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Square:
+    """A part of the plane."""
+
+    x: float
+    y: float
+    side: float
+
+    @classmethod
+    def around(cls, points: Floats) -> Self:
+        """The least square that holds the points, with a small margin."""
+        x, y = (points.min(axis=0) + points.max(axis=0)) / 2
+        return cls(float(x), float(y), 1.07 * float(np.ptp(points, axis=0).max()))
+
+    @property
+    def corner(self) -> Floats:
+        return np.array([self.x - self.side / 2, self.y - self.side / 2])
+
+    def place(self, nodes: Array, cells: int) -> Floats:
+        """The coordinates of (column, row) nodes in a grid with the given cells per side."""
+        return self.corner + nodes * (self.side / cells)
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    # Faces: the two components in the scatters, and blue to red filters in place of grey.
+    components: tuple[int, int] = (0, 1)
+    diverging: bool = False
+    # Faces: "train" or "test" → positions within that part.
+    selection: Mapping[str, Ints] = field(default_factory=dict)
+    # Faces: the λ columns' filters on one scale, in place of each on its own.
+    shared_scale: bool = False
+    # Boundaries. None: the whole task.
+    zoom: Square | None = None
+    test_points: bool = False
+    # For a 16:9 slide with large type, in place of a paper.
+    slide: bool = False
+    # Faces: how the scatters draw more than two components; a key of `planes.LAYOUTS`.
+    layout: str = ""
+
+    def __post_init__(self) -> None:
+        if not self.layout:
+            usual = "principal" if self.components == (0, 1) else "components"
+            object.__setattr__(self, "layout", usual)

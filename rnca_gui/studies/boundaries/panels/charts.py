@@ -1,0 +1,130 @@
+"""The line charts of Boundaries."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from rnca_gui.learners.registry import method_info
+from rnca_gui.render.line_chart import (
+    INK,
+    Dash,
+    LineChart,
+    Series,
+    SliderAxis,
+    level,
+    percent,
+    series,
+)
+from rnca_gui.render.style import PAIR_COLOURS, PART_COLOURS, PIN_COLOURS
+from rnca_gui.studies.bias_variance import bias_variance_chart, learning_chart
+from rnca_gui.studies.boundaries.panels.tables import BAYES_TITLE
+from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, ErrorCurve, Histograms
+
+_LEVEL_DASHES: dict[str, Dash] = {"knn": "--", "svm": "-.", "rknn": "--"}
+_PAIRS = {"within": "Same class", "between": "Different classes"}
+_STEP_TICKS = (0, 1, 3, 10, 30, 100, 300, 1000)
+
+
+def boundaries_axis(snapshot: BoundariesSnapshot) -> SliderAxis:
+    spec = snapshot.spec
+    colour = method_info(spec.regulariser).colour
+    return SliderAxis(snapshot.scale, spec.slid_value, colour, spec.slid.symbol)
+
+
+def boundaries_by_lambda(snapshot: BoundariesSnapshot) -> LineChart:
+    """The errors of the method on the slider, against its regulariser."""
+    lines, axis, slid, ends = [], boundaries_axis(snapshot), snapshot.spec.regulariser, (0.0, 1.0)
+    if (curve := snapshot.curve) is not None:
+        lines += _error_lines(snapshot, list(map(axis.scale.position, curve.lams)), curve)
+    pins = [
+        (number, pin.curve)
+        for number, pin in enumerate(snapshot.pins)
+        if pin.curve is not None and pin.spec.slid_setting == snapshot.spec.slid_setting
+    ]
+    for number, curve in pins:
+        seen = curve.lams <= axis.scale.high
+        x, errors = list(map(axis.scale.position, curve.lams[seen])), percent(curve.test[seen])
+        lines.append(series(f"Pin {number + 1}", x, errors, PIN_COLOURS[number]))
+    # With pins, the other methods' levels would crowd the plot.
+    for key, fit in () if pins else snapshot.fits.items():
+        if key in _LEVEL_DASHES and key != slid and math.isfinite(fit.test_error):
+            lines.append(level(key, ends, fit.test_error, _LEVEL_DASHES[key]))
+    lines += _bayes_level(snapshot, ends)
+    return axis.chart(lines, "Error, %", _around(lines))
+
+
+def boundaries_by_step(snapshot: BoundariesSnapshot) -> LineChart | None:
+    """The axis is logarithmic, since most happens in the first steps."""
+    spec, curve = snapshot.spec, snapshot.by_step
+    if not spec.by_step:
+        return None
+    if curve is None:
+        why = f"{method_info(spec.regulariser).title} has no steps." * (not spec.slid.has_steps)
+        return LineChart((), "Step", "Error, %", (0, 1), (0, 50), remark=why)
+    x = np.log1p(curve.lams).tolist()
+    ends = x[0], max(x[-1], math.log1p(10))
+    lines = [*_error_lines(snapshot, x, curve), *_bayes_level(snapshot, ends)]
+    ticks = ((math.log1p(step), f"{step:,}") for step in _STEP_TICKS)
+    return LineChart(
+        tuple(lines), "Step", "Error, %", ends, _around(lines),
+        tuple(tick for tick in ticks if ends[0] <= tick[0] <= ends[1]),
+        guides=() if spec.step is None else (min(max(math.log1p(spec.step), x[0]), x[-1]),),
+    )  # fmt: skip
+
+
+def boundaries_bias_variance(snapshot: BoundariesSnapshot) -> LineChart | None:
+    if snapshot.bias_variance is None:
+        return None
+    chart = bias_variance_chart(snapshot.bias_variance, boundaries_axis(snapshot))
+    if not len(snapshot.scene.test):
+        return replace(chart, remark="No test set")
+    return _with_method(chart, snapshot)
+
+
+def boundaries_learning(snapshot: BoundariesSnapshot) -> LineChart | None:
+    if (found := snapshot.learning) is None:
+        return None
+    return _with_method(learning_chart(found, snapshot.spec.slid.symbol), snapshot)
+
+
+def _with_method(chart: LineChart, snapshot: BoundariesSnapshot) -> LineChart:
+    """Three methods have a λ, and a slide has no slider that says whose it is."""
+    return replace(chart, remark=f"{method_info(snapshot.spec.regulariser).title}, {chart.remark}")
+
+
+def _error_lines(snapshot: BoundariesSnapshot, x: list[float], curve: ErrorCurve) -> list[Series]:
+    info, grey = method_info(snapshot.spec.regulariser), PART_COLOURS["train"]
+    lines = [series(f"{info.title}, training", x, percent(curve.train), grey, marker="s")]
+    if len(snapshot.scene.test):
+        lines.append(series(info.title, x, percent(curve.test), info.colour, marker="o"))
+    return lines
+
+
+def _bayes_level(snapshot: BoundariesSnapshot, ends: tuple[float, float]) -> list[Series]:
+    if snapshot.bayes is None:
+        return []
+    return [series(BAYES_TITLE, ends, [100 * snapshot.bayes.test_error] * 2, INK, dash=":")]
+
+
+def _around(lines: list[Series]) -> tuple[float, float]:
+    """The curves differ by a few points, which an axis from 0 would flatten."""
+    values = [value for line in lines for value in line.y] or [0.0]
+    return 5 * (min(values) // 5), 5 * (max(values) // 5 + 1)
+
+
+def pair_histograms(histograms: Histograms | None, *, learned: bool) -> LineChart | None:
+    """For a learned d, the guides mark ±1, beyond which a pair has no hinge loss."""
+    if histograms is None:
+        return None
+    edges = histograms.edges
+    x = np.repeat(edges, 2)[1:-1]
+    lines = tuple(
+        series(_PAIRS[kind], x, percent(getattr(histograms, kind)).repeat(2), colour, filled=True)
+        for kind, colour in PAIR_COLOURS.items()
+    )
+    return LineChart(
+        lines, "Learned d" if learned else "Euclidean distance", "Pairs, %",
+        (float(edges[0]), float(edges[-1])), (0, max(max(line.y) for line in lines) or 1),
+        guides=(-1, 1) if learned else (), remark=f"Overlap {100 * histograms.overlap:.0f} %",
+    )  # fmt: skip

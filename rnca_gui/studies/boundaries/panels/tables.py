@@ -1,0 +1,151 @@
+"""A Boundaries result as tables and captions."""
+
+import math
+from typing import Any
+
+from rnca_gui.data.synthetic import RECIPES
+from rnca_gui.learners.registry import method_info
+from rnca_gui.render.table import Cell, Column, Table, percent_cell
+from rnca_gui.settings import settings_of
+from rnca_gui.settings.text import format_number, setting_words
+from rnca_gui.studies.benchmarks.panels.tables import GUESS_TIP, GUESS_TITLE
+from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, ErrorCurve, MapFit
+from rnca_gui.studies.boundaries.spec import TABLE, BoundariesSpec
+
+BAYES_TITLE = "Bayes"
+# What each method's result depends on, besides the points, its regulariser and k.
+_MODEL_SETTINGS = {
+    "knn": (),
+    "svm": ("width",),
+    "rknn": ("width", "kernel", "width_ratio", "form", "step"),
+    "rnca": ("vote", "step"),
+    "kernel_rnca": ("width", "vote", "step"),
+}
+_ERROR_COLUMNS = (
+    Column("Method", numeric=False),
+    Column("Train", "Error, %", tip="Training points on the wrong side of the boundary."),
+    Column(
+        "Test",
+        "Error, %",
+        tip="The error on new points: expected under a known density, else counted.",
+    ),
+    Column("Length", tip="The boundary's length, in widths of the picture. Ragged is long."),
+)
+
+
+def lambda_table(snapshot: BoundariesSnapshot) -> Table | None:
+    return _curve_table(snapshot, snapshot.curve, "by_lambda", snapshot.spec.slid.symbol)
+
+
+def step_table(snapshot: BoundariesSnapshot) -> Table | None:
+    return _curve_table(snapshot, snapshot.by_step, "by_step", "step")
+
+
+def _curve_table(
+    snapshot: BoundariesSnapshot, curve: ErrorCurve | None, key: str, across: str
+) -> Table | None:
+    if curve is None:
+        return None
+    points = zip(curve.lams.tolist(), curve.train.tolist(), curve.test.tolist(), strict=True)
+    rows = tuple(
+        (Cell(format_number(value), value), percent_cell(train), percent_cell(test))
+        for value, train, test in points
+    )
+    title = f"{method_info(snapshot.spec.regulariser).title}'s error against {across}"
+    return Table(key, title, (Column(across), *_ERROR_COLUMNS[1:3]), rows)
+
+
+def error_table(snapshot: BoundariesSnapshot) -> Table:
+    """Each method's errors, with the least test error in bold, above the Bayes classifier's."""
+    known = [fit.test_error for fit in snapshot.fits.values() if math.isfinite(fit.test_error)]
+    best = min(map(_as_shown, known), default=None)
+    if snapshot.scene.axes is not None and best is not None:
+        best = best if best < _as_shown(snapshot.scene.guessing_errors()[1]) else None
+    rows = [
+        _row(method_title(key, snapshot.spec), snapshot.fits.get(key), best, method_info(key).about)
+        for key in snapshot.spec.methods
+    ]
+    if snapshot.bayes is not None:
+        rows.append(_row(BAYES_TITLE, snapshot.bayes, None))
+    elif snapshot.scene.axes is not None:
+        guess = Cell(GUESS_TITLE, tip=GUESS_TIP)
+        rows.append((guess, *map(percent_cell, snapshot.scene.guessing_errors()), Cell("")))
+    caption = snapshot.hint or scoring_words(snapshot)
+    for number, pin in enumerate(snapshot.pins, 1):
+        title = f"Pin {number}: {pin_difference(pin.spec, snapshot.spec)}"
+        errors = map(percent_cell, (pin.train_error, pin.test_error))
+        length = Cell("–") if math.isnan(pin.length) else Cell(f"{pin.length:.1f}", pin.length)
+        about = f"{method_info(pin.spec.regulariser).title}. {title}"
+        rows.append((Cell(title, tip=about), *errors, length))
+    return Table("errors", "Errors", _ERROR_COLUMNS, tuple(rows), caption)
+
+
+def pin_difference(pinned: BoundariesSpec, spec: BoundariesSpec) -> str:
+    """The pin's method and regulariser, and those other settings of its result that differ now."""
+
+    def values(of: BoundariesSpec) -> dict[str, Any]:
+        return vars(of) | {"n_neighbors": of.neighbours, "width": of.kernel_width}
+
+    old, new, key = values(pinned), values(spec), pinned.regulariser
+    value = f"{pinned.slid.symbol} = {format_number(pinned.slid_value)}"
+    differences = []
+    if key != spec.regulariser:
+        differences.append(f"{method_info(key).title}, {value}")
+    elif pinned.slid_value != spec.slid_value:
+        differences.append(value)
+    names = ["task", "size", "seed", "edits", *_MODEL_SETTINGS[key]]
+    names += ["noise", "irrelevant"] * (pinned.task in RECIPES)
+    names += ["source", "x", "y"] * (pinned.task == spec.task == TABLE)
+    names += ["n_neighbors"] * (key != "knn" and pinned.votes(key))
+    for name, declared in settings_of(BoundariesSpec).items():
+        if name not in names or old[name] == new[name]:
+            continue
+        if name in ("source", "edits"):
+            differences.append("another table" if name == "source" else "other edits")
+        elif name == "size":
+            differences.append(f"{old[name]:,} points" if old[name] else "the task's own size")
+        else:
+            differences.append(setting_words(declared, old[name]))
+    return ", ".join(differences) or "as now"
+
+
+def method_title(key: str, spec: BoundariesSpec) -> str:
+    stop = spec.stop_of(key)
+    return method_info(key).title + ("" if stop is None else f", step {stop:,}")
+
+
+def fan_words(snapshot: BoundariesSnapshot) -> str:
+    """The settings of the resampled boundaries."""
+    spec = snapshot.spec
+    value = f"{spec.slid.symbol} = {format_number(spec.slid_value)}"
+    ended = ", after the last step" * (spec.stop_of(spec.regulariser) is not None)
+    return f"{method_info(spec.regulariser).title}, {value}{ended}"
+
+
+def scoring_words(snapshot: BoundariesSnapshot) -> str:
+    scene = snapshot.scene
+    trained = f"{len(scene.train):,} training points."
+    if scene.mixture is not None:
+        return (
+            f"{trained} Test error is the expected error under the task's density, "
+            "which cannot be below the Bayes error."
+        )
+    if len(scene.test):
+        return f"{trained} Test error is counted on {len(scene.test):,} held-out rows."
+    return f"{trained} Painted points have no test set."
+
+
+def _row(title: str, fit: MapFit | None, best: float | None, about: str = "") -> tuple[Cell, ...]:
+    if fit is None:
+        return (Cell(title), *[percent_cell(math.nan)] * 3)
+    faint, length = not fit.final, fit.regions.length
+    return (
+        Cell(title, tip=f"{about}\n{fit.classifier.description}".strip()),
+        percent_cell(fit.train_error, faint=faint),
+        percent_cell(fit.test_error, strong=_as_shown(fit.test_error) == best, faint=faint),
+        Cell(f"{length:.1f}", length, faint=faint),
+    )
+
+
+def _as_shown(error: float) -> float:
+    return round(100 * error, 1)

@@ -1,0 +1,131 @@
+"""The suspect labels and the corrections, as tables and as JSON."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rnca_gui.data.corrections import Outcome
+from rnca_gui.data.labels import plural
+from rnca_gui.data.task import Task
+from rnca_gui.render.table import Cell, Column, Table, count_cell
+from rnca_gui.studies.faces.snapshot import FacesSnapshot, Suspects
+
+EXCLUDED = "excluded"
+_PARTS = {"train": "training", "test": "test", "": ""}
+_SUSPECT_COLUMNS = (
+    Column("Rank", tip="1 is the least likely label."),
+    Column("Sample", numeric=False),
+    Column("Given", numeric=False, tip="The label that was checked."),
+    Column("Suggested", numeric=False, tip="The likeliest class, by the soft vote."),
+    Column(
+        "p",
+        tip="The soft vote's probability of the given label, from folds that did not train on "
+        "this sample.",
+    ),
+    Column("Corrected", numeric=False, tip="What you have changed it to."),
+)
+
+
+def suspects_table(snapshot: FacesSnapshot) -> Table | None:
+    if (found := snapshot.suspects) is None:
+        return None
+    rows = tuple(
+        (
+            count_cell(rank), Cell(each["name"]), Cell(each["given"]), Cell(each["suggested"]),
+            Cell(probability_text(each["probability"]), each["probability"]),
+            Cell(EXCLUDED if each["excluded"] else each["corrected"] or "", strong=True),
+        )
+        for rank, each in enumerate(listed_suspects(found, snapshot), 1)
+    )  # fmt: skip
+    caption = suspects_words(found, snapshot.spec.suspects)
+    return Table("suspects", "Suspect labels", _SUSPECT_COLUMNS, rows, caption)
+
+
+def suspects_words(found: Suspects, most: int) -> str:
+    count = len(found.rows)
+    words = f"For {count:,} of {plural(found.judged, 'training sample')}, another class is likelier"
+    words += f"; the first {most:,} are listed." if most < count else "."
+    words += " p is the probability of the given label, from folds that did not train on it."
+    if unjudged := found.total - found.judged:
+        words += (
+            f" {plural(unjudged, 'sample')} could not be checked, since the other folds have too "
+            "little of their class."
+        )
+    return words
+
+
+def probability_text(probability: float) -> str:
+    return "< 0.001" if probability < 0.0005 else f"{probability:.3f}"
+
+
+def corrections_table(snapshot: FacesSnapshot) -> Table | None:
+    task = snapshot.task
+    return corrections_as_table(task, task.outcomes) if task.outcomes else None
+
+
+def corrections_as_table(task: Task, outcomes: Sequence[Outcome]) -> Table:
+    titles = ("Sample", "Label", "Given", "Corrected", "Part", "Remark")
+    rows = tuple(
+        tuple(
+            Cell(text, strong=title == "Corrected" and each["applied"], faint=not each["applied"])
+            for title, text in zip(titles, _correction_texts(each), strict=True)
+        )
+        for each in _corrections(task, outcomes)
+    )
+    caption = "Given is the label in the data, whose files are never changed."
+    columns = tuple(Column(title, numeric=False) for title in titles)
+    return Table("corrections", "Corrections", columns, rows, caption)
+
+
+def labels_json(snapshot: FacesSnapshot) -> dict[str, Any]:
+    task, found = snapshot.task, snapshot.suspects
+    listed = found and listed_suspects(found, snapshot)
+    return {"suspects": listed, "corrections": _corrections(task, task.outcomes)}
+
+
+def listed_suspects(found: Suspects, snapshot: FacesSnapshot) -> list[dict[str, Any]]:
+    task, most = snapshot.task, snapshot.spec.suspects
+    now = {each.row: each for each in task.outcomes if each.part == "train" and not each.obstacle}
+    arrays = (found.rows, found.given, found.suggested, found.probability)
+    return [
+        {
+            "name": task.train.dataset.names[row],
+            "index": row,
+            "given": task.classes[given],
+            "suggested": task.classes[suggested],
+            "probability": probability,
+            "corrected": now[row].correction.new if row in now else None,
+            "excluded": row in now and now[row].excludes,
+        }
+        for row, given, suggested, probability in zip(
+            *(each[:most].tolist() for each in arrays), strict=True
+        )
+    ]
+
+
+def _corrections(task: Task, outcomes: Sequence[Outcome]) -> list[dict[str, Any]]:
+    def entry(outcome: Outcome) -> dict[str, Any]:
+        correction, row = outcome.correction, outcome.row
+        dataset = task.train.dataset if correction.data == "train" else task.test.dataset
+        remark = f"not applied: {outcome.obstacle}" if outcome.obstacle else ""
+        if not remark and outcome.part == "train" and outcome.in_data != outcome.before:
+            remark = f"the label noise had made it {outcome.before}"
+        return {
+            # A row's name is its place, which changes when the file is sorted.
+            "name": correction.sample if row is None else dataset.names[row],
+            "index": row,
+            "label": correction.label,
+            "given": correction.given or outcome.in_data or None,
+            "corrected": correction.new,
+            "excluded": correction.new is None,
+            "part": outcome.part or None,
+            "applied": not outcome.obstacle,
+            "remark": remark,
+        }
+
+    return list(map(entry, outcomes))
+
+
+def _correction_texts(entry: dict[str, Any]) -> tuple[str, ...]:
+    new = EXCLUDED if entry["excluded"] else entry["corrected"]
+    part = _PARTS[entry["part"] or ""]
+    return entry["name"], entry["label"], entry["given"] or "", new, part, entry["remark"]

@@ -1,0 +1,223 @@
+"""Retrieval and verification on unseen classes: their tables, charts and JSON."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rnca_gui.learners.registry import METHODS, method_info
+from rnca_gui.methods.retrieval import FALSE_ACCEPT_RATES, Retrieval, chance_recall
+from rnca_gui.render.line_chart import INK, Dash, LineChart, Series, part_errors, percent, series
+from rnca_gui.render.style import PART_COLOURS, PIN_COLOURS
+from rnca_gui.render.table import Cell, Column, Table, percent_cell
+from rnca_gui.settings.text import format_number
+from rnca_gui.studies.faces.panels import tables as faces
+from rnca_gui.studies.faces.panels.charts import faces_axis
+from rnca_gui.studies.faces.panels.pins import pin_detail, pin_title
+from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, method_title
+from rnca_gui.studies.faces.spec import FAMILY
+from rnca_gui.studies.faces.unseen import NO_DISTANCE
+
+COLUMNS = {
+    "recall_at_1": Column(
+        "Recall@1 %",
+        tip="How often a test sample's nearest other test sample is of its own class.",
+    ),
+    "map_at_r": Column(
+        "MAP@R %",
+        tip="Mean average precision among a sample's R nearest, where R is the number of others in "
+        "its class. It is 100 only if all of them come first.",
+    ),
+    "eer": Column(
+        "EER %",
+        tip="Equal error rate: the share of pairs that a threshold on the distance gets wrong, "
+        "when it errs as often on pairs of one class as on pairs of two. Lower is better.",
+    ),
+}  # fmt: skip
+_ROC_POINTS = 61
+
+
+@dataclass(frozen=True, eq=False)
+class RetrievalRow:
+    method: str
+    title: str
+    # None until it is computed.
+    found: Retrieval | None
+    colour: str
+    about: str
+    # A pin may have other test samples.
+    comparable: bool = True
+
+
+def retrieval_of(fit: Fit) -> Retrieval | None:
+    """None for a fit that is unfinished, or shown at an earlier step."""
+    return fit.retrieval if fit.done else None
+
+
+def retrieval_rows(snapshot: FacesSnapshot) -> list[RetrievalRow]:
+    """The methods that have a distance, and the pins. Empty unless the test classes are unseen."""
+
+    def row(key: str, title: str, found: Retrieval | None, detail: str = "") -> RetrievalRow:
+        info = method_info(key)
+        return RetrievalRow(key, title, found, info.colour, f"{info.about} {detail}".strip())
+
+    if not snapshot.task.unseen:
+        return []
+    rows = [row(fit.method, fit.title, retrieval_of(fit)) for fit in snapshot.compared]
+    for number, (pin, colour) in enumerate(zip(snapshot.pins, PIN_COLOURS, strict=False), 1):
+        if pin.task.unseen:
+            title, about = pin_title(number, pin, snapshot), pin_detail(pin, snapshot)
+            same = pin.spec.task_key == snapshot.spec.task_key
+            rows.append(RetrievalRow(f"pin{number}", title, pin.fit.retrieval, colour, about, same))
+    baselines = (each for each in snapshot.baselines if not each.failure)
+    return rows + [row(b.method, method_title(b.method), b.retrieval, b.detail) for b in baselines]
+
+
+def retrieval_json(snapshot: FacesSnapshot) -> dict[str, dict[str, float]]:
+    rows = retrieval_rows(snapshot)
+    return {method_info(row.method).name: row.found.figures for row in rows if row.found}
+
+
+def retrieval_table(snapshot: FacesSnapshot) -> Table | None:
+    if not (rows := retrieval_rows(snapshot)):
+        return None
+
+    def cell(row: RetrievalRow, name: str) -> Cell:
+        if row.found is None:
+            return faces.WAITING
+        rivals = [getattr(each.found, name) for each in rows if each.found and each.comparable]
+        value, best = getattr(row.found, name), min if name == "eer" else max
+        strong = snapshot.final and row.comparable and value == best(rivals)
+        return percent_cell(value, strong=strong)
+
+    body = [(_name_cell(row), *(cell(row, name) for name in COLUMNS)) for row in rows]
+    failed = [(method_title(b.method), b.failure) for b in snapshot.baselines if b.failure]
+    for title, why in (*failed, ("SVMs", NO_DISTANCE)):
+        title += ": no distance" if why.endswith(NO_DISTANCE) else ": no result"
+        body.append((Cell(title, faint=True, tip=why), *[Cell("–", faint=True, tip=why)] * 3))
+    y = snapshot.task.test.y
+    sizes = np.bincount(y)
+    caption = (
+        f"Each of {sizes[sizes > 1].sum():,} samples of {(sizes > 1).sum():,} unseen classes is "
+        f"searched for among the other {len(y) - 1:,} test samples. By chance, Recall@1 is "
+        f"{100 * chance_recall(y):.2g} % and the equal error rate (EER) 50 %."
+    )
+    columns = (Column("Method", numeric=False), *_marked(snapshot, COLUMNS.values()))
+    return Table("retrieval", "Retrieval", columns, tuple(body), caption)
+
+
+def repeats_table(snapshot: FacesSnapshot) -> Table | None:
+    """The errors over seeds, and on unseen classes the mean figures of retrieval beside them."""
+    table, found = faces.repeats_table(snapshot), snapshot.repeats
+    if table is None or found is None or not found.retrieval:
+        return table
+    columns = (replace(column, group="Mean over seeds") for column in COLUMNS.values())
+    means = (map(percent_cell, each.values()) for each in found.retrieval.values())
+    rows = tuple((*row, *more) for row, more in zip(table.rows, means, strict=True))
+    return replace(table, columns=(*table.columns, *columns), rows=rows)
+
+
+def roc_table(snapshot: FacesSnapshot) -> Table | None:
+    if not (rows := retrieval_rows(snapshot)):
+        return None
+
+    def cell(found: Retrieval | None, rate: float) -> Cell:
+        return faces.WAITING if found is None else percent_cell(found.true_accept_rate(rate))
+
+    columns = (Column(f"At {100 * rate:g} %") for rate in FALSE_ACCEPT_RATES)
+    body = ((_name_cell(row), *(cell(row.found, r) for r in FALSE_ACCEPT_RATES)) for row in rows)
+    pairs = _pair_counts(snapshot)
+    caption = (
+        f"The per cent of the {pairs[0]:,} test pairs of one class that are accepted, when at most "
+        f"this share of the {pairs[1]:,} pairs of two classes is."
+    )
+    heading = (Column("Method", numeric=False), *_marked(snapshot, columns))
+    return Table("roc", "Verification", heading, tuple(body), caption)
+
+
+def roc_chart(snapshot: FacesSnapshot) -> LineChart | None:
+    """False accepts lie on a logarithmic axis, as far down as three pairs."""
+    if not (rows := retrieval_rows(snapshot)):
+        return None
+    lowest = int(np.clip(math.ceil(math.log10(3 / _pair_counts(snapshot)[1])), -4, -1))
+    lines: list[Series] = []
+    for row in rows:
+        dash: Dash = "-" if row.method in FAMILY else ":" if row.title.startswith("Pin ") else "--"
+        title = row.title.partition(":")[0]
+        title = METHODS[row.method].title if row.method in METHODS else title
+        # A method keeps its place in the legend while its curve is computed.
+        x = y = dot = np.empty(0)
+        if (found := row.found) is not None:
+            dot = np.log10([found.eer] if found.eer >= 10.0**lowest else [])
+            x = np.sort(np.r_[np.linspace(lowest, 0, _ROC_POINTS), dot])
+            y = percent(np.interp(10**x, found.false_accepts, found.true_accepts))
+        lines.append(series(title, x, y, row.colour, dash=dash))
+        equal = percent(1 - 10**dot)
+        lines.append(series(f"{title}, EER", dot, equal, row.colour, marker="o", in_legend=False))
+    floor = 20 * (min([80, *(y for line in lines for y in line.y)]) // 20)
+    ticks = tuple((power, f"{100 * 10.0**power:g}") for power in range(lowest, 1))
+    return LineChart(
+        tuple(lines), "False accepts, %", "True accepts, %", (lowest, 0), (floor, 100), ticks,
+        remark=snapshot.rnca.title,
+    )  # fmt: skip
+
+
+def retrieval_by_lambda(snapshot: FacesSnapshot) -> LineChart | None:
+    if not snapshot.task.unseen:
+        return None
+    scale = snapshot.scale
+    known = [(fit.lam, found) for fit in snapshot.by_lambda if (found := retrieval_of(fit))]
+    x = [scale.position(lam) for lam, _ in known]
+
+    def along(figure: Callable[[Retrieval], float]) -> object:
+        return percent([figure(found) for _, found in known])
+
+    lines = [
+        series("Recall@1", x, along(lambda r: r.recall_at_1), INK, marker="s"),
+        series("MAP@R", x, along(lambda r: r.map_at_r), PART_COLOURS["test"], marker="o"),
+        series("EER", x, along(lambda r: r.eer), PART_COLOURS["train"], marker="^"),
+    ]
+    for each in snapshot.baselines:
+        if each.method == "knn" and each.retrieval is not None:
+            ends, level = (scale.position(0), 1.0), percent([each.retrieval.map_at_r] * 2)
+            lines.append(series("Plain MAP@R", ends, level, PART_COLOURS["test"], dash="--"))
+    if (validation := snapshot.validation) is not None:
+        seen = validation.lams >= scale.low
+        x, band = list(map(scale.position, validation.lams[seen])), percent(validation.spread[seen])
+        line = part_errors("validation", x, 1 - validation.errors[seen], band=band)
+        lines.append(replace(line, title="Validation MAP@R"))
+    return replace(faces_axis(snapshot).chart(lines, "Per cent", (0, 100)), short_y_title="%")
+
+
+def retrieval_lambda_table(snapshot: FacesSnapshot) -> Table | None:
+    if not snapshot.task.unseen:
+        return None
+    rows = tuple(
+        (
+            Cell(format_number(fit.lam), fit.lam, strong=fit.lam == snapshot.rnca.lam),
+            *map(percent_cell, found.figures.values()),
+        )
+        for fit in snapshot.by_lambda
+        if (found := retrieval_of(fit))
+    )
+    caption = "λ = 0 is NCA. A λ that is chosen by these test figures flatters the result."
+    columns = (Column("λ"), *_marked(snapshot, COLUMNS.values()))
+    return Table("retrieval_by_lambda", "Retrieval by λ", columns, rows, caption)
+
+
+def _marked(snapshot: FacesSnapshot, columns: Iterable[Column]) -> list[Column]:
+    """Under the heading "Test (edited)", if it was."""
+    group = faces.part_title(snapshot.task, "test") if faces.edited_mark(snapshot.task) else ""
+    return [replace(column, group=group) for column in columns]
+
+
+def _name_cell(row: RetrievalRow) -> Cell:
+    return Cell(row.title, strong=row.method == "rnca", tip=row.about)
+
+
+def _pair_counts(snapshot: FacesSnapshot) -> tuple[int, int]:
+    """Of one class, and of two."""
+    y = snapshot.task.test.y
+    same = sum(math.comb(size, 2) for size in np.bincount(y).tolist())
+    return same, math.comb(len(y), 2) - same

@@ -1,0 +1,290 @@
+"""The Faces study as tables."""
+
+import math
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from rnca_gui.data.task import Part, Task
+from rnca_gui.learners.permission import is_own
+from rnca_gui.learners.registry import METHODS, method_info
+from rnca_gui.render.table import Cell, Column, Table, count_cell, percent_cell
+from rnca_gui.settings.text import format_number
+from rnca_gui.studies.faces.corrections import change_words, repeats_test_corrections
+from rnca_gui.studies.faces.panels.pins import pin_detail, pin_title
+from rnca_gui.studies.faces.snapshot import (
+    FacesSnapshot,
+    Fit,
+    Interval,
+    Score,
+    Scores,
+    StepErrors,
+    method_title,
+)
+
+PARTS = {"train": "Training", "test": "Test"}
+EDITED = " (edited)"
+BALANCED = "Balanced error: the mean of the classes' error rates, in per cent."
+STEP_LIMIT = "It stopped at its step limit, before it converged."
+WAITING = Cell("…", faint=True)
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorRow:
+    """A line of the error table."""
+
+    method: str
+    title: str
+    task: Task
+    scores: Scores | None
+    done: bool
+    detail: str = ""
+
+
+def error_rows(snapshot: FacesSnapshot) -> list[ErrorRow]:
+    task = snapshot.task
+    rows = [
+        ErrorRow(
+            fit.method, fit.title, task, fit.scores, fit.done, STEP_LIMIT * (not fit.converged)
+        )
+        for fit in snapshot.compared
+    ]
+    for number, pin in enumerate(snapshot.pins, 1):
+        title, detail = pin_title(number, pin, snapshot), pin_detail(pin, snapshot)
+        rows.append(ErrorRow(f"pin{number}", title, pin.task, pin.fit.scores, True, detail))
+    for each in (each for each in snapshot.baselines if not each.failure):
+        title = method_title(each.method)
+        rows.append(ErrorRow(each.method, title, task, each.scores, True, each.detail))
+    return rows
+
+
+def task_title(task: Task) -> str:
+    train, test = task.train.dataset, task.test.dataset
+    return f"{train.name}{'' if test is train else f' → {test.name}'}, {task.label}"
+
+
+def edited_mark(task: Task) -> str:
+    """For a column. A CSV file has no caption that could say that the test set was changed."""
+    return EDITED * bool(change_words(task.outcomes, "test"))
+
+
+def part_title(task: Task, part: str) -> str:
+    return PARTS[part] + edited_mark(task) * (part == "test")
+
+
+def class_table(task: Task) -> Table:
+    """The paper's Table 1."""
+
+    def cell(part: Part, code: int) -> Cell:
+        members = part.y == code
+        if task.unseen and not members.any():
+            return Cell("–", faint=True)
+        if part.subjects is None or task.unseen:
+            return count_cell(int(members.sum()))
+        return Cell(
+            f"{members.sum():,} ({len(np.unique(part.subjects[members & ~part.flipped])):,})"
+        )
+
+    rows = tuple(
+        (Cell(name), cell(task.train, code), cell(task.test, code))
+        for code, name in enumerate(task.classes)
+    )
+    counted = "Samples" if task.train.subjects is None or task.unseen else "Samples (subjects)"
+    columns = (Column("Class", numeric=False), *(Column(p, counted) for p in PARTS.values()))
+    return Table("classes", "Classes", columns, rows, f"{task_title(task)}.")
+
+
+def error_table(snapshot: FacesSnapshot) -> Table:
+    """The paper's Table 2, with the baselines."""
+    task, rows = snapshot.task, error_rows(snapshot)
+    if task.positive is None:
+        counts = {"Wrong": "Samples that were given a wrong class."}
+    else:
+        positive = task.classes[task.positive]
+        counts = {
+            "FP": f"False positives: samples wrongly called {positive}.",
+            "FN": f"False negatives: samples of {positive} that were missed.",
+        }
+    columns = [Column("Method", numeric=False)]
+    for group in (part_title(task, part) for part in PARTS):
+        columns += [
+            Column(title, group, tip=tip) for title, tip in {**counts, "%": BALANCED}.items()
+        ]
+    own = [row.scores.test.balanced_error for row in rows if row.scores and row.task is task]
+
+    def cells(row: ErrorRow, part: str) -> list[Cell]:
+        if row.scores is None:
+            return [WAITING] * (len(counts) + 1)
+        score: Score = getattr(row.scores, part)
+        if task.positive is None:
+            counted = [count_cell(int(score.misses.sum()), faint=not row.done)]
+        elif row.task.positive is None:
+            counted = [Cell("–", faint=True)] * 2
+        else:
+            misses = score.misses[[1 - row.task.positive, row.task.positive]]
+            counted = [count_cell(int(count), faint=not row.done) for count in misses]
+        best = snapshot.final and part == "test" and score.balanced_error == min(own)
+        return [*counted, percent_cell(score.balanced_error, strong=best, faint=not row.done)]
+
+    body = tuple(
+        (
+            Cell(row.title, strong=row.method == "rnca", tip=_about(row)),
+            *cells(row, "train"),
+            *cells(row, "test"),
+        )
+        for row in rows
+    )
+    return Table("errors", "Errors", tuple(columns), body, scoring_words(snapshot))
+
+
+def _about(row: ErrorRow) -> str:
+    about = method_info(row.method).about if row.method in METHODS or is_own(row.method) else ""
+    return f"{about} {row.detail}".strip()
+
+
+def scoring_words(snapshot: FacesSnapshot) -> str:
+    task, spec = snapshot.task, snapshot.spec
+    positive = "" if task.positive is None else f"Positive: {task.classes[task.positive]}. "
+    source = "the other test samples" if spec.votes_within(task) else "the training set"
+    if spec.test_groups(task) is not None:
+        source = "the test samples of other people"
+    vote = f"{spec.n_neighbors}-NN"
+    if spec.vote == "soft":
+        vote = f"soft vote ({vote} for the baselines)"
+    vote = "class-balanced " * spec.balanced_vote + vote
+    if task.unseen:
+        return (
+            f"{vote[0].upper()}{vote[1:]}, balanced error. Each sample's neighbours are the others "
+            "of its own part, since the test classes are not in training."
+        )
+    if spec.votes_within(task):
+        source += "; the SVMs still use the training set"
+    fitted = "the SVMs'" + " and added classifiers'" * bool(spec.method)
+    return (
+        f"{positive}{vote[0].upper()}{vote[1:]}, balanced error. Training errors "
+        f"are leave-one-out, except {fitted}. Test neighbours come from {source}."
+    )
+
+
+def per_class_table(snapshot: FacesSnapshot) -> Table:
+    def cell(fit: Fit, part: str, code: int) -> Cell:
+        if fit.scores is None:
+            return WAITING
+        score: Score = getattr(fit.scores, part)
+        rate = score.misses[code] / score.counts[code] if score.counts[code] else math.nan
+        return percent_cell(float(rate), faint=not fit.done)
+
+    pairs = [(fit, part) for part in PARTS for fit in snapshot.compared]
+    groups = {part: f"{part_title(snapshot.task, part)}, %" for part in PARTS}
+    columns = [Column(method_title(fit.method), groups[part]) for fit, part in pairs]
+    rows = tuple(
+        (Cell(name), *(cell(fit, part, code) for fit, part in pairs))
+        for code, name in enumerate(snapshot.task.classes)
+    )
+    heading = (Column("Class", numeric=False), *columns)
+    return Table("errors_by_class", "Errors by class", heading, rows, "Each class's error rate.")
+
+
+def lambda_table(snapshot: FacesSnapshot) -> Table:
+    def number(value: float) -> Cell:
+        return Cell(f"{value:.4g}", float(value))
+
+    def cells(fit: Fit) -> tuple[Cell, ...]:
+        assert fit.projection is not None
+        return (
+            Cell(format_number(fit.lam), fit.lam, strong=fit.lam == snapshot.rnca.lam),
+            percent_cell(fit.error("train")),
+            percent_cell(fit.error("test")),
+            *map(number, fit.history[-1]),
+            number(float(np.linalg.norm(fit.singular_values))),
+            percent_cell(float(np.mean(fit.projection.filters == 0))),
+            count_cell(fit.step) if fit.converged else Cell(f"{fit.step} (limit)", fit.step),
+        )
+
+    errors = (f"{part_title(snapshot.task, part)} %" for part in PARTS)
+    titles = ("λ", *errors, "Fit", "Penalty", "Norm", "Zeros %", "Steps")
+    fits = [fit for fit in snapshot.by_lambda if fit.done]
+    caption = f"λ = 0 is NCA. λmax is {format_number(snapshot.lam_max)}."
+    return Table("by_lambda", "By λ", tuple(map(Column, titles)), tuple(map(cells, fits)), caption)
+
+
+def validation_table(snapshot: FacesSnapshot) -> Table | None:
+    if (found := snapshot.validation) is None:
+        return None
+    title, values, where = "Error %", found.errors, "On the training set alone."
+    if snapshot.task.unseen:
+        title, values = "MAP@R %", 1 - values
+        where += " Each fold holds out whole classes, and has fewer than the test set may have."
+    rows = tuple(
+        (Cell(format_number(lam), lam), percent_cell(value), percent_cell(spread))
+        for lam, value, spread in zip(found.lams.tolist(), values, found.spread, strict=True)
+    )
+    columns = (Column("λ"), Column(title), Column("Standard error"))
+    chosen = "" if found.chosen is None else f" It chooses λ = {format_number(found.chosen)}."
+    return Table("validation", "Validation", columns, rows, where + chosen)
+
+
+def components_table(snapshot: FacesSnapshot) -> Table | None:
+    """The paper's Figure 3."""
+    curves = [curve for curve in snapshot.by_components if len(curve.components)]
+    if not curves:
+        return None
+    columns, rows = [Column("r")], [[count_cell(int(r))] for r in curves[0].components]
+    titles = (f"{part_title(snapshot.task, 'test')} %", "Rank")
+    for curve in curves:
+        columns += [Column(title, method_title(curve.method)) for title in titles]
+        for row, error, rank in zip(rows, curve.errors, curve.ranks.tolist(), strict=True):
+            row += [percent_cell(error), WAITING if math.isnan(rank) else Cell(f"{rank:.1f}", rank)]
+    caption = "Balanced test error, and the effective rank of the learned matrix."
+    return Table("by_components", "By components", tuple(columns), tuple(map(tuple, rows)), caption)
+
+
+def step_title(curve: StepErrors) -> str:
+    return f"λ = {format_number(curve.lam)}" if curve.lam else method_title("nca")
+
+
+def step_table(snapshot: FacesSnapshot) -> Table | None:
+    """The steps of the chart, thinned to where the errors move most."""
+    curves = [curve for curve in snapshot.by_step if len(curve.steps)]
+    if not curves:
+        return None
+    known = {step for curve in curves for step in curve.steps.tolist()}
+    ends = {int(curve.steps[-1]) for curve in curves}
+    steps = sorted(ends | {s for s in known if s <= 10 or s % (5 if s < 30 else 20) == 0})
+
+    def cell(curve: StepErrors, part: str, step: int) -> Cell:
+        found = getattr(curve, part)[curve.steps == step]
+        return percent_cell(float(found[0])) if len(found) else Cell("")
+
+    pairs = [(curve, part) for curve in curves for part in PARTS]
+    titles = {part: f"{part_title(snapshot.task, part)} %" for part in PARTS}
+    columns = (Column("Step"), *(Column(titles[p], step_title(c)) for c, p in pairs))
+    rows = tuple((count_cell(step), *(cell(*pair, step) for pair in pairs)) for step in steps)
+    caption = "Balanced errors. A step that is chosen by its test error flatters the result."
+    return Table("by_step", "By step", columns, rows, caption)
+
+
+def repeats_table(snapshot: FacesSnapshot) -> Table | None:
+    if (found := snapshot.repeats) is None:
+        return None
+
+    def cells(interval: Interval, sign: str, strong: bool = False) -> tuple[Cell, Cell]:
+        mean, low, high = (100 * value for value in asdict(interval).values())
+        span = Cell(f"{low:{sign}.1f} to {high:{sign}.1f}")
+        return Cell(f"{mean:{sign}.1f}", mean, strong=strong), span
+
+    rows = []
+    for method, interval in found.errors.items():
+        gap = found.differences[method]
+        against = (Cell(""),) * 2 if method == "rnca" else cells(gap, "+", gap.low * gap.high > 0)
+        rows.append((Cell(method_title(method)), *cells(interval, ""), *against))
+    columns = [Column("Method", numeric=False)]
+    spec, task = snapshot.spec, snapshot.task
+    mark = EDITED if repeats_test_corrections(spec, task) else edited_mark(task)
+    for group in (f"Test error{mark}, %", "Difference from RNCA"):
+        columns += [Column("Mean", group), Column("95 %", group)]
+    caption = (
+        f"Seeds: {found.seeds_done}. The intervals resample {found.unit} and seeds; a difference "
+        "whose interval excludes zero is bold."
+    )
+    return Table("repeats", "Over seeds", tuple(columns), tuple(rows), caption)
