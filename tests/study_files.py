@@ -59,7 +59,7 @@ def small_specs(folder):
     """All three workspaces, with a pin, corrected eyes, import choices and painted points."""
     table = Source(str(write_table(folder / "table.csv")), label="kind", ignore=("w",))
     photos = Source(str(write_photos(folder / "people")), label="kind")
-    photos = photos.with_eyes("photos/é3.png", (2.5, 4.0, 9.0, 5.0))
+    photos = photos.replace(corrected_eyes=(("photos/é3.png", (2.5, 4.0, 9.0, 5.0)),))
     faces = FacesSpec(photos, size=6, lam=2.0, lams=(1.0, 3.0), seed=3)
     painted = (Edit(0.25, -0.5, 1), Edit(1 / 3, 0.125, 0, sample=2), Edit(0.0, 0.0, -1, sample=4))
     return {

@@ -157,8 +157,7 @@ class Corrector:
 
     def _correction(self, place: Place, new: str | None) -> Correction:
         role, row = place
-        name, known = dataset_of(self.task, role).names[row], self._known(role)
-        return Correction(name, self.task.label, new, known.labels.text(row), known.of(row), role)
+        return self._known(role).correction(row, self.task.label, new, role)
 
     def _outcome(self, correction: Correction) -> Outcome:
         task, role = self.task, correction.data
@@ -167,7 +166,7 @@ class Corrector:
         if role == "test" and role_of(task, "test") != "test":
             return Outcome(correction, obstacle=NOT_FOUND)
         known = self._known(role)
-        row = known.find(correction.sample, correction.fingerprint, correction.given)
+        row = known.find(correction)
         if row is None:
             return Outcome(correction, obstacle=NOT_FOUND)
         part, before = self.class_of((role, row))

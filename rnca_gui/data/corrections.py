@@ -33,10 +33,12 @@ class Correction(Spec):
     new: str | None = None
     # Its class in the data. If the data comes to say otherwise, the correction is not applied.
     given: str | None = None
-    # Finds the sample where its name cannot: see `data.fingerprints`.
+    # Finds the sample by its content: see `data.fingerprints`. Without it, the name decides.
     fingerprint: str = ""
     # The setting that names the sample's data set, whichever part of the split it is in.
     data: Role = "train"
+    # For a row of a table, the columns that the fingerprint was made from.
+    columns: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

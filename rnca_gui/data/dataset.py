@@ -159,6 +159,10 @@ class Dataset:
     listed: tuple[str, ...] = ()
     # Photos: the tables beside them that hold features, and are not in use.
     feature_tables: tuple[str, ...] = ()
+    # Photos: a hash of each one's file, by which corrections and corrected eyes find it.
+    photo_hashes: Array | None = None
+    # Whether the `thumbnails` are of files that the data only names, and that may go missing.
+    linked_thumbnails: bool = False
 
     def __len__(self) -> int:
         return len(self.values)

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 from rnca_gui.errors import UserError
 from rnca_gui.settings import Spec, setting
@@ -131,6 +130,9 @@ class Source(Spec):
         "The order of the features' rows. Automatic: by their file names, if they have any.",
         **ORDERS,
     )
+    eye_fingerprints: tuple[tuple[str, str], ...] = setting(
+        (), "Eye fingerprints", "The hash of each photo with corrected eyes.", flag="none"
+    )
 
     @property
     def features_file(self) -> "FeaturesFile | None":
@@ -150,11 +152,8 @@ class Source(Spec):
     def with_latest_reading(self) -> "Source":
         return self.replace(reading=READING)
 
-    def with_eyes(self, name: str, eyes: Eyes | None) -> "Source":
-        """A copy with one image's eyes set manually. None removes the manual setting."""
-        corrected: dict[str, Any] = {**dict(self.corrected_eyes), name: eyes}
-        kept = sorted(item for item in corrected.items() if item[1] is not None)
-        return self.replace(corrected_eyes=tuple(kept))
+    def without_corrected_eyes(self) -> "Source":
+        return self.replace(corrected_eyes=(), eye_fingerprints=())
 
 
 @dataclass(frozen=True)

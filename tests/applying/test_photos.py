@@ -150,9 +150,8 @@ def test_several_photos_and_tables_that_give_none(export, apply, refusal, people
 
 
 def test_eyes_that_were_corrected_apply_to_that_photo_alone(export, apply, people, tmp_path):
-    corrected = source(people)
-    for name in (f"s1/{number}.png" for number in range(1, 11)):
-        corrected = corrected.with_eyes(name, (20.0, 40.0, 70.0, 60.0))
+    eyes = tuple((f"s1/{number}.png", (20.0, 40.0, 70.0, 60.0)) for number in range(1, 11))
+    corrected = source(people).replace(corrected_eyes=eyes)
     snapshot, metric = export(corrected)
     assert_as_in_the_window(apply(metric, people), snapshot)
 

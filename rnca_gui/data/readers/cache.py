@@ -12,7 +12,7 @@ from rnca_gui.arrays import Array
 from rnca_gui.paths import cache_dir
 
 # Raise it whenever the same files would be given other pixels or labels.
-VERSION = 9
+VERSION = 10
 MOST_FILES, MOST_BYTES = 80, 2_000_000_000
 
 

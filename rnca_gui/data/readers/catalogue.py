@@ -137,8 +137,8 @@ def _in_columns(found: Annotations, source: Source, progress: Progress) -> Catal
 
 def _state(files: Files, source: Source) -> str:
     """A catalogue's cache key, made from every file's stamp and the import options."""
-    choices = source.replace(
-        path="", label=None, subject=None, eyes="auto", corrected_eyes=(), own_split=False
+    choices = source.without_corrected_eyes().replace(
+        path="", label=None, subject=None, eyes="auto", own_split=False
     )
     return hashlib.sha256(ascii((files.state, choices, files.skipped)).encode()).hexdigest()
 

@@ -39,6 +39,8 @@ class Faces:
     scale: Scale | None
     # The (height, width) of each photo.
     shapes: Ints
+    # A hash of each photo's file. Study files hold these, so they must not change.
+    hashes: Array
 
     @property
     def raw_images(self) -> RawImages:
@@ -61,7 +63,7 @@ def align_all(
     keys = _keys(files, names, given)
     cache = CacheFile(files.path.resolve(), alignment, find, reading)
     # A row of `ranges` has an image's lowest and highest value, then its scale. NaN for 8 bits.
-    pixels, eyes, ranges, shapes, read = _recalled(cache, keys, alignment)
+    pixels, eyes, ranges, shapes, hashes, read = _recalled(cache, keys, alignment)
     reasons: dict[int, str] = {}
     scale: Scale | None = None
     changed = False
@@ -82,6 +84,7 @@ def align_all(
         else:
             if face.range is not None:
                 ranges[row] = (*face.range, *(scale or photo_scale(*face.range)))
+            hashes[row] = int.from_bytes(hashlib.sha256(content).digest()[:8], "big")
             pixels[row], eyes[row], read[row] = face.pixels, face.eyes or np.nan, True
             shapes[row], changed = face.shape, True
 
@@ -99,9 +102,10 @@ def align_all(
         # Also after a cancel, so that the next try goes on from here.
         if changed:
             arrays = {"keys": keys, "pixels": pixels, "eyes": eyes, "ranges": ranges}
-            cache.keep(shapes=shapes[read], **{name: each[read] for name, each in arrays.items()})
+            arrays |= {"shapes": shapes, "hashes": hashes}
+            cache.keep(**{name: each[read] for name, each in arrays.items()})
     skipped = [Skipped(names[row], reasons[row]) for row in sorted(reasons)]
-    return Faces(pixels, eyes, read, skipped, scale, shapes)
+    return Faces(pixels, eyes, read, skipped, scale, shapes, hashes)
 
 
 def in_threads(job: Callable[[int], None], rows: list[int], report: Callable[[], None]) -> None:
@@ -140,8 +144,8 @@ def _keys(files: Files, names: Sequence[str], given: Floats) -> Array:
 
 def _recalled(
     cache: CacheFile, keys: Array, alignment: Alignment
-) -> tuple[Array, Floats, Floats, Ints, Bools]:
-    """Pixels, eyes, ranges and shapes for every key, and which of those rows the cache had."""
+) -> tuple[Array, Floats, Floats, Ints, Array, Bools]:
+    """Pixels, eyes, ranges, shapes and hashes for every key, and which rows the cache had."""
     kept = cache.read()
     if kept and np.array_equal(kept["keys"], keys):
         return (
@@ -149,13 +153,16 @@ def _recalled(
             kept["eyes"],
             kept["ranges"],
             kept["shapes"],
+            kept["hashes"],
             np.ones(len(keys), bool),
         )
     pixels = np.zeros((len(keys), alignment.size**2), np.uint8)
     eyes, ranges = np.full((2, len(keys), 4), np.nan)
     shapes, found = np.zeros((len(keys), 2), np.int64), np.zeros(len(keys), bool)
+    hashes = np.zeros(len(keys), np.uint64)
     if kept:
         _, rows, old = np.intersect1d(keys, kept["keys"], return_indices=True)
         pixels[rows], eyes[rows], found[rows] = kept["pixels"][old], kept["eyes"][old], True
         ranges[rows], shapes[rows] = kept["ranges"][old], kept["shapes"][old]
-    return pixels, eyes, ranges, shapes, found
+        hashes[rows] = kept["hashes"][old]
+    return pixels, eyes, ranges, shapes, hashes, found

@@ -82,6 +82,7 @@ def npz_dataset(path: Path, source: Source, alignment: Alignment, progress: Prog
         notes=(*dataset.notes, *notes),
         understood={"format": dataset.understood["format"], "features": features},
         thumbnails=thumbnails,
+        linked_thumbnails=pictures is None,
     )
 
 

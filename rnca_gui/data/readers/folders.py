@@ -4,6 +4,7 @@ import numpy as np
 
 from rnca_gui.arrays import Bools, Floats
 from rnca_gui.data import eye_finder
+from rnca_gui.data.corrected_eyes import eyes_by_row
 from rnca_gui.data.dataset import (
     MISSING,
     ColumnError,
@@ -21,7 +22,7 @@ from rnca_gui.data.readers.faces import Faces, align_all
 from rnca_gui.data.readers.files import Files
 from rnca_gui.data.readers.roles import choose_label, choose_subject
 from rnca_gui.data.samples import title_of
-from rnca_gui.data.source import Alignment, Source
+from rnca_gui.data.source import Alignment, Eyes, Source
 from rnca_gui.errors import UserError
 
 NO_LABELS = (
@@ -34,11 +35,7 @@ def folder_dataset(
     found: Catalogue, files: Files, source: Source, alignment: Alignment, progress: Progress
 ) -> Dataset:
     names = np.array(list(map(_shown, found.images)), object)
-    given = np.full_like(found.eyes, np.nan) if source.eyes == "none" else found.eyes.copy()
-    for name, eyes in source.corrected_eyes:
-        given[names == name] = eyes
-    find = source.eyes == "auto" and eye_finder.available()
-    faces = align_all(files, found.images, given, find, alignment, source.reading, progress)
+    faces, given = _aligned(found, files, source, alignment, progress)
     skipped = [Skipped(_shown(s.name), _shown(s.reason)) for s in faces.skipped + found.skipped]
     if not faces.read.any():
         raise UserError(f"No image could be used. {skipped[0].name}: {skipped[0].reason}")
@@ -83,7 +80,30 @@ def folder_dataset(
         understood={"format": "Images", "eyes": source.eyes} | found.understood,
         listed=tuple(found.listed),
         feature_tables=tuple(found.feature_tables),
+        photo_hashes=faces.hashes[faces.read],
     )
+
+
+def _aligned(
+    found: Catalogue, files: Files, source: Source, alignment: Alignment, progress: Progress
+) -> tuple[Faces, Floats]:
+    """The faces, and the eyes that were given for them."""
+    names = list(map(_shown, found.images))
+    find = source.eyes == "auto" and eye_finder.available()
+
+    def align(corrected: dict[int, Eyes]) -> tuple[Faces, Floats]:
+        given = np.full_like(found.eyes, np.nan) if source.eyes == "none" else found.eyes.copy()
+        for row, eyes in corrected.items():
+            given[row] = eyes
+        faces = align_all(files, found.images, given, find, alignment, source.reading, progress)
+        return faces, given
+
+    # The hashes come with the faces, so corrected eyes first go by their photos' names.
+    corrected = dict(source.corrected_eyes)
+    by_name = {row: corrected[name] for row, name in enumerate(names) if name in corrected}
+    faces, given = align(by_name)
+    by_content = eyes_by_row(source, names, faces.hashes)
+    return (faces, given) if by_content == by_name else align(by_content)
 
 
 def _labelled_parts(parts: Labels, label: Labels) -> Labels:

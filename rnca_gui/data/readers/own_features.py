@@ -106,6 +106,7 @@ def with_features(
         own_split=pictures.own_split,
         origin=pictures.origin,
         thumbnails=pictures.stored_pictures[kept],
+        photo_hashes=None if pictures.photo_hashes is None else pictures.photo_hashes[kept],
     )
 
 
@@ -115,8 +116,8 @@ def _for_pictures(source: Source, features: Features) -> Source:
         None if name and find_name(name, features.others) else name
         for name in (source.label, source.subject)
     )
-    return source.replace(
-        label=label, subject=subject, ignore=None, keep=(), eyes="none", corrected_eyes=(),
+    return source.without_corrected_eyes().replace(
+        label=label, subject=subject, ignore=None, keep=(), eyes="none",
         features=source.features or NO_FEATURES,
     )  # fmt: skip
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from rnca_gui.arrays import Array
 from rnca_gui.data import features
+from rnca_gui.data.corrected_eyes import eyes_by_row
 from rnca_gui.data.dataset import Dataset, Labels, RawImages
 from rnca_gui.data.source import READING, Alignment, Eyes
 
@@ -117,11 +118,8 @@ def image_format(dataset: Dataset, alignment: Alignment) -> ImageFormat | None:
         )
     aligned = ~np.isnan(dataset.eyes[:, 0])
     corrected = (
-        CorrectedEyes(
-            name.rpartition("/")[2], eyes, pixels_hash(dataset.values[dataset.names.index(name)])
-        )
-        for name, eyes in source.corrected_eyes
-        if name in dataset.names
+        CorrectedEyes(dataset.names[row].rpartition("/")[2], eyes, pixels_hash(dataset.values[row]))
+        for row, eyes in eyes_by_row(source, dataset.names, dataset.photo_hashes).items()
     )
     unused = source.eyes == "none" or not aligned.any()
     return ImageFormat(

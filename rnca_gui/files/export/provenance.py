@@ -62,6 +62,8 @@ def _settings(
         value, setting = getattr(spec, name), declared.get(name)
         if usual is not None and value == getattr(usual, name):
             continue
+        if name == "eye_fingerprints":
+            continue
         if name in ("corrections", "ranked_with"):
             yield from [("Label corrections", f"{len(value):,}")] * (name == "corrections")
         elif setting is None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from rnca_gui.arrays import Ints
-from rnca_gui.data.corrections import ROLES, Correction, Role
+from rnca_gui.data.corrections import Correction, Role
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.data.task import NORMALISATIONS, Task
 from rnca_gui.errors import UserError
@@ -223,17 +223,8 @@ class FacesSpec(ResamplingSpec):
             ranked_with=tuple(each for each in self.ranked_with if each.data not in roles),
         )
 
-    def following(self, earlier: "FacesSpec") -> "FacesSpec":
-        """Without the corrections that were carried over from data that is no longer in use."""
-
-        def data(spec: FacesSpec, role: Role) -> object:
-            source: Source | None = getattr(spec, role)
-            return source and (source.path, source.sheet)
-
-        carried = self.corrections == earlier.corrections
-        return self.without_corrections(
-            *(role for role in ROLES if carried and data(self, role) != data(earlier, role))
-        )
+    def source_of(self, role: Role) -> Source | None:
+        return self.train if role == "train" else self.test
 
     def as_ranked(self) -> "FacesSpec":
         """The settings of the task whose suspect labels are listed."""

@@ -1,9 +1,14 @@
 """Choosing the training data, the test data and the label."""
 
-from typing import Literal
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
 
+from PyQt6.QtWidgets import QWidget
+
+from rnca_gui.data.corrections import ROLES, Role
+from rnca_gui.data.dataset import Dataset, Progress
 from rnca_gui.data.labels import listing
-from rnca_gui.data.pairing import ClassMap
 from rnca_gui.data.samples import FACE_SAMPLES, SAMPLES, title_of
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.data.task import Task
@@ -15,16 +20,23 @@ from rnca_gui.data.unseen import (
 )
 from rnca_gui.settings import Setting, settings_of
 from rnca_gui.studies.examples import PLAIN_FACES, example_shown
+from rnca_gui.studies.faces.carrying import Carried, Carrier
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.studies.study import Cancelled
 from rnca_gui.ui.faces.class_chooser import ClassChooser
+from rnca_gui.ui.importing.discarding import may_discard
 from rnca_gui.ui.shell.choosing import choose_data, import_data
 from rnca_gui.ui.shell.workspace import Workspace
+from rnca_gui.ui.widgets.background import wait_for
 from rnca_gui.ui.widgets.banner import Offers
 from rnca_gui.ui.widgets.buttons import button
 from rnca_gui.ui.widgets.controls import Choice
 
-Role = Literal["train", "test"]
+if TYPE_CHECKING:
+    from rnca_gui.ui.importing.dialog import ImportDialog
+
+CARRYING = "Finding the corrected samples"
 ACTIONS = {"file": "Open a file…", "folder": "Open a folder…", "edit": "Import choices…"}
 TRAIN = Setting("Train on", "The images or table that the methods learn from.")
 TEST = Setting(
@@ -97,45 +109,65 @@ class DataControls:
 
     def open(self, source: Source, role: Role) -> None:
         """Show what is understood of the data, and use it if the user agrees."""
-        spec = self._workspace.spec
+        workspace, spec = self._workspace, self._workspace.spec
         known = role == "test" or source == spec.train
+        carrier, agreed = Carrier(spec, workspace.snapshot), spec
+        replaced = (role,) if known else ROLES
+        try:
+            offered = wait_for(workspace, CARRYING, partial(carrier.with_eyes, source, replaced))
+        except Cancelled:
+            return
 
-        def use(source: Source, alignment: Alignment, class_map: ClassMap) -> None:
+        def confirm(dialog: "ImportDialog", dataset: Dataset) -> bool:
+            nonlocal agreed
+            chosen, now = dialog.source, workspace.spec
             if role == "test":
-                changed = self._workspace.spec.replace(test=source, class_map=class_map)
+                later = now.replace(test=chosen, class_map=dialog.class_map)
             elif known:
-                kept = spec.classes if source.label == spec.train.label else ()
-                changed = self._workspace.spec.replace(train=source, positive=None, classes=kept)
+                kept = spec.classes if chosen.label == spec.train.label else ()
+                later = now.replace(train=chosen, positive=None, classes=kept)
             else:
-                changed = _with_new_training_data(self._workspace.spec, source)
-            self._workspace.set_spec(changed.aligned(alignment))
+                later = _with_new_training_data(now, chosen)
+            carry = partial(carrier.to_read_data, later.aligned(dialog.alignment), role, dataset)
+            carried = _agreed(dialog, carry)
+            agreed = carried or agreed
+            return carried is not None
 
         import_data(
-            self._workspace,
-            source,
+            workspace,
+            offered,
             role,
-            use,
+            lambda *_: workspace.set_spec(agreed),
             alignment=spec.alignment if known else Alignment(),
             training=spec.train if role == "test" else None,
             class_map=spec.class_map if source == spec.test else (),
-            known=source == getattr(spec, role),
+            known=source == spec.source_of(role),
             unseen=spec.unseen,
+            confirm=confirm,
         )
+
+    def _change_data(self, later: FacesSpec, role: Role) -> None:
+        """Move to settings with a sample in this role, or without test data."""
+        workspace = self._workspace
+        carrier = Carrier(workspace.spec, workspace.snapshot)
+        carried = _agreed(workspace, partial(carrier.to_unread_data, later, role))
+        if carried is not None:
+            workspace.set_spec(carried)
 
     def _choose(self, role: Role, chosen: str | None) -> None:
         workspace, spec = self._workspace, self._workspace.spec
-        current: Source | None = getattr(spec, role)
+        current = spec.source_of(role)
         if chosen == "edit" and current is not None:
             self.open(current, role)
         elif chosen in ("file", "folder"):
             if (source := choose_data(workspace, folder=chosen == "folder")) is not None:
                 self.open(source, role)
         elif chosen is None:
-            workspace.set_spec(_on_seen_classes(spec).replace(test=None, class_map=()))
+            self._change_data(_on_seen_classes(spec).replace(test=None, class_map=()), "test")
         elif chosen == UNSEEN:
-            workspace.set_spec(self._on_unseen_classes())
+            self._change_data(self._on_unseen_classes(), "test")
         elif current is None or chosen != current.path:
-            workspace.set_spec(self._with_sample(role, chosen))
+            self._change_data(self._with_sample(role, chosen), role)
         workspace.show_spec()
 
     def _on_unseen_classes(self) -> FacesSpec:
@@ -176,6 +208,18 @@ class DataControls:
 
         chooser.accepted.connect(use)
         chooser.open()
+
+
+def _agreed(parent: QWidget, carry: Callable[[Progress], Carried]) -> FacesSpec | None:
+    """The new settings, or None if the user cancels."""
+    try:
+        carried = wait_for(parent, CARRYING, carry)
+    except Cancelled:
+        return None
+    kept = len(carried.spec.corrections)
+    if may_discard(parent, carried.lost_corrections, carried.lost_eyes, kept=kept):
+        return carried.spec
+    return None
 
 
 def _classes_in_use(task: Task) -> tuple[str, ...]:

@@ -128,9 +128,6 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         plain = ("filter", "roc", "retrieval_by_lambda") if self.spec.unseen else plain
         self.stage.usual = (RESAMPLED, "bias_variance") if self.spec.resamples else plain
 
-    def set_spec(self, spec: FacesSpec, merge: tuple[str, ...] = ()) -> None:
-        super().set_spec(spec.following(self.spec), merge)
-
     def draw_panels(self, snapshot: FacesSnapshot, shown: FacesSnapshot, step: int | None) -> None:
         """The curves draw `snapshot`. The rest draws `shown`, which may be its earlier `step`."""
         self.shown, self.shown_step = shown, step

@@ -18,6 +18,7 @@ from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.ui.faces.data_controls import DataControls
 from rnca_gui.ui.faces.views import BY_LABEL, FacesViews
+from rnca_gui.ui.importing.discarding import may_discard
 from rnca_gui.ui.widgets.banner import Offers
 from rnca_gui.ui.widgets.buttons import button
 from rnca_gui.ui.widgets.controls import Choice, WholeNumber
@@ -123,6 +124,13 @@ class FacesWorkspace(FacesViews):
             ):
                 spec = spec.replace(by=None)
         super().set_spec(spec, merge)
+
+    def set_scene(self, spec: FacesSpec) -> None:
+        sources = filter(None, (self.spec.train, self.spec.test))
+        eyes = sum(len(source.corrected_eyes) for source in sources)
+        why = "The new settings have their own data, without corrections."
+        if may_discard(self, len(self.spec.corrections), eyes, why=why):
+            super().set_scene(spec)
 
     def show_spec(self) -> None:
         super().show_spec()

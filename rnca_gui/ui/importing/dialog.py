@@ -1,6 +1,6 @@
 """Reads data in the background, shows what was understood, and lets the user correct it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, Literal
 
@@ -8,6 +8,7 @@ from PyQt6.QtCore import QCoreApplication, Qt, QTimer
 from PyQt6.QtGui import QKeyEvent
 from PyQt6.QtWidgets import QDialog, QLineEdit, QSpinBox, QWidget
 
+from rnca_gui.data.corrected_eyes import with_corrected_eyes, with_eyes_of, with_found_eyes
 from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.labels import listing
 from rnca_gui.data.pairing import ClassMap
@@ -49,9 +50,14 @@ class ImportDialog(QDialog):
         class_map: ClassMap = (),
         known: bool = False,
         unseen: bool = False,
+        confirm: "Callable[[ImportDialog, Dataset], bool]" = lambda *_: True,
     ) -> None:
-        """`known` data is in use already. New data starts with its own test set, if any."""
+        """`known` data is in use already. New data starts with its own test set, if any.
+
+        On Open, the dialog stays open unless `confirm` agrees to the data as it was read.
+        """
         super().__init__(parent)
+        self._confirm = confirm
         self.setWindowTitle(_TITLES[role])
         self._spec = PreviewSpec(source, alignment, training, class_map, unseen=unseen)
         self._split_chosen = known
@@ -92,12 +98,22 @@ class ImportDialog(QDialog):
         return self._spec.source
 
     @property
+    def found_source(self) -> Source:
+        """Without the corrected eyes that belong to photos of other data."""
+        assert self.snapshot is not None
+        return with_found_eyes(self.source, self.snapshot.dataset)
+
+    @property
     def alignment(self) -> Alignment:
         return self._spec.alignment
 
     @property
     def class_map(self) -> ClassMap:
         return self.preview.matcher.class_map
+
+    def accept(self) -> None:
+        if self.snapshot is not None and self._confirm(self, self.snapshot.dataset):
+            super().accept()
 
     def done(self, result: int) -> None:
         self._timer.stop()
@@ -158,7 +174,9 @@ class ImportDialog(QDialog):
             self._submit(self._spec.replace(photo=name))
 
     def _correct(self, name: str, eyes: Eyes | None) -> None:
-        self._submit(self._spec.replace(source=self.source.with_eyes(name, eyes)))
+        if self.snapshot is not None:
+            source = with_corrected_eyes(self.source, self.snapshot.dataset, name, eyes)
+            self._submit(self._spec.replace(source=source))
 
     def _submit(self, spec: PreviewSpec, *, restart: bool = False) -> None:
         self._spec = spec
@@ -224,7 +242,7 @@ class ImportDialog(QDialog):
     def _show_failure(self, error: Exception | None) -> None:
         """None: the user stopped it."""
         offers = {"Read again": lambda: self._submit(self._spec, restart=True)}
-        plain = Source(self.source.path, corrected_eyes=self.source.corrected_eyes)
+        plain = with_eyes_of(Source(self.source.path), self.source, None)
         if self.source != plain:
             offers["Reset the choices"] = partial(self._reset, plain)
         text = "Reading was stopped." if error is None else explain(error)

@@ -3,6 +3,7 @@
 import numpy as np
 from PyQt6.QtWidgets import QCheckBox, QStackedWidget, QWidget
 
+from rnca_gui.data.corrected_eyes import with_found_eyes
 from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.pairing import ClassMap
 from rnca_gui.studies.preview import PreviewSnapshot
@@ -94,7 +95,8 @@ class Preview(QWidget):
         dataset, name = snapshot.dataset, snapshot.spec.photo
         self._photo = name
         self.eyes.set_caption(name or "")
-        self.undo.setVisible(name in dict(snapshot.spec.source.corrected_eyes))
+        corrected = with_found_eyes(snapshot.spec.source, dataset).corrected_eyes
+        self.undo.setVisible(name in dict(corrected))
         if isinstance(snapshot.photo, str) or dataset.eyes is None or name not in dataset.names:
             reason = snapshot.photo if isinstance(snapshot.photo, str) else ""
             self.eyes.set_hint(reason or "Choose a face to see its photo.")

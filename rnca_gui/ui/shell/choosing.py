@@ -2,15 +2,19 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QFileDialog, QWidget
 
+from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.pairing import ClassMap
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.ui.app.preferences import preferences
 from rnca_gui.ui.shell.workspace import Workspace
+
+if TYPE_CHECKING:
+    from rnca_gui.ui.importing.dialog import ImportDialog
 
 
 def choose_data(
@@ -38,6 +42,7 @@ def import_data(
     class_map: ClassMap = (),
     known: bool = False,
     unseen: bool = False,
+    confirm: "Callable[[ImportDialog, Dataset], bool]" = lambda *_: True,
 ) -> None:
     """Open the import dialog, and call `use` with the user's choices if it is accepted."""
     from rnca_gui.ui.importing.dialog import ImportDialog
@@ -51,12 +56,13 @@ def import_data(
         class_map=class_map,
         known=known,
         unseen=unseen,
+        confirm=confirm,
     )
 
     def accept() -> None:
         use(dialog.source, dialog.alignment, dialog.class_map)
         workspace.reread()
-        workspace.data_opened.emit(dialog.source)
+        workspace.data_opened.emit(dialog.found_source)
 
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.accepted.connect(accept)

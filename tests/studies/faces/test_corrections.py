@@ -169,7 +169,7 @@ def test_images_of_an_array_are_found_at_any_size_and_place(tmp_path):
         assert [each.row for each in task_of(spec.replace(size=size)).outcomes] == [16]
 
 
-def test_photos_are_found_by_name_when_others_are_removed(tmp_path):
+def test_photos_are_found_when_others_are_removed(tmp_path):
     folder = write_photos(tmp_path / "people")
     spec = with_changes(FacesSpec(Source(str(folder), label="kind"), size=6), {5: None})
     (folder / "photos" / "é0.png").unlink()
@@ -268,10 +268,7 @@ def test_samples_that_share_a_name_are_told_apart(tmp_path):
     arrays["images"] = rng.integers(0, 255, (20, 8, 8), np.uint8)
     np.savez(path := tmp_path / "a.npz", **arrays)
     spec = with_changes(FacesSpec(Source(str(path), features=str(features))), {0: None, 4: None})
-    assert [(c.sample, bool(c.fingerprint)) for c in spec.corrections] == [
-        ("0.png", False),
-        ("2.png", True),
-    ]
+    assert [each.sample for each in spec.corrections] == ["0.png", "2.png"]
     np.save(features, np.load(features)[::-1])
     np.savez(path, **{name: array[::-1] for name, array in arrays.items()})
     assert [each.row for each in task_of(spec).outcomes] == [19, 15]

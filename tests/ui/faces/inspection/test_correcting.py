@@ -6,7 +6,6 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication, QListView
 
-from rnca_gui.data.corrections import Correction
 from rnca_gui.data.source import Source
 from rnca_gui.studies.faces.inspection import Marked, Sample
 
@@ -144,12 +143,3 @@ def test_many_classes_are_chosen_in_a_dialog(user):
     QTest.keyClicks(names, "s12")
     QTest.keyClick(names, Key.Key_Return)
     assert [each.new for each in user.faces.spec.corrections] == ["s12"]
-
-
-def test_corrections_go_with_their_data_and_come_back_with_it(user, table):
-    corrections = (Correction("row 1", "class"),)
-    user.open(train=table, corrections=corrections)
-    user.faces.data.train.edited.emit("sample:heart_statlog")
-    assert user.faces.spec.corrections == ()
-    user.press(Key.Key_Z, CTRL)
-    assert user.rest().spec.corrections == corrections
