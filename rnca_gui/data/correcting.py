@@ -21,7 +21,6 @@ from rnca_gui.data.corrections import (
 from rnca_gui.data.dataset import Dataset, Progress, no_progress
 from rnca_gui.data.fingerprints import Fingerprints, fingerprints
 from rnca_gui.data.labels import listing
-from rnca_gui.data.pairing import matching_labels
 from rnca_gui.data.splits import fit_preprocessing
 from rnca_gui.data.task import Part, Task
 from rnca_gui.errors import UserError
@@ -151,8 +150,8 @@ class Corrector:
         """Those of this data set, under its own column for the task's label."""
         if role not in self._fingerprints:
             train, dataset = self.task.train.dataset, dataset_of(self.task, role)
-            name, labels = matching_labels(train, dataset, self.task.label, self.task.unseen)
-            self._fingerprints[role] = fingerprints(dataset, name, labels)
+            known = fingerprints(train, dataset, self.task.label, self.task.unseen)
+            self._fingerprints[role] = known
         return self._fingerprints[role]
 
     def _correction(self, place: Place, new: str | None) -> Correction:

@@ -18,6 +18,8 @@ from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.data.audit.copies import row_hashes
 from rnca_gui.data.corrections import Correction, Role
 from rnca_gui.data.dataset import Column, Dataset, Labels
+from rnca_gui.data.labels import fold
+from rnca_gui.data.pairing import matching_labels
 
 _ROWS_AT_ONCE = 4096
 # Names that say only where a sample stands in its file.
@@ -51,11 +53,12 @@ class Fingerprints:
     removed, none is found, since the others could not be told from it.
     """
 
-    def __init__(self, dataset: Dataset, label: str, labels: Labels) -> None:
-        self.labels = labels
+    def __init__(
+        self, dataset: Dataset, label: str, labels: Labels, features: Sequence[str]
+    ) -> None:
+        self.label, self.labels, self._features = label, labels, features
         # It must not keep the data set alive, since it is kept for as long as that is.
         self._dataset: Dataset = weakref.proxy(dataset)
-        self._label = label
         self._indexes: dict[tuple[str, ...], _Index] = {}
         self._identifying: dict[str, bool] = {}
 
@@ -102,7 +105,7 @@ class Fingerprints:
             if any(name not in self._dataset.columns for name in correction.columns):
                 return np.empty(0, np.int64)
             return self._index(correction.columns).rows_with(value)
-        if self._dataset.stored_pictures is None and self._dataset.feature_columns:
+        if self._dataset.stored_pictures is None and self._features:
             return self._rows_by_unlisted_columns(value, correction.sample)
         rows = self._whole_samples.rows_with(value)
         # Older studies know a photo that shares its name by its pixels.
@@ -110,7 +113,7 @@ class Fingerprints:
 
     def _rows_by_unlisted_columns(self, value: np.uint64, sample: str) -> Ints:
         """Older studies hash every column but the label. Some may have been added since."""
-        names = [name for name in self._dataset.columns if name != self._label]
+        names = [name for name in self._dataset.columns if name != self.label]
         rows = self._index(tuple(sorted(names))).rows_with(value)
         if len(rows):
             return rows
@@ -136,9 +139,9 @@ class Fingerprints:
         """The columns that new corrections are found by. Empty if the samples are pictures."""
         data = self._dataset
         has_pictures = data.stored_pictures is not None and not data.linked_thumbnails
-        if has_pictures or not data.feature_columns:
+        if has_pictures or not self._features:
             return ()
-        names = sorted(set(data.feature_columns) - {self._label}) or [data.default_label]
+        names = sorted(set(self._features) - {self.label}) or [data.default_label]
         step = len(names) // _FEWEST_COLUMNS
         distinct = self._distinct_rows(names) if step > 1 else 0
         # Half of the chosen columns must tell the rows apart, so that other data hardly matches.
@@ -171,7 +174,7 @@ class Fingerprints:
     def _other_cells(self) -> list[Array]:
         """For each column that is neither a feature nor the label, a hash of each cell."""
         data = self._dataset
-        names = sorted(set(data.columns) - {self._label, *data.feature_columns})
+        names = sorted(set(data.columns) - {self.label, *self._features})
         return [_table_hashes(data, [name]) ^ np.uint64(_text_hash(name)) for name in names]
 
     @cached_property
@@ -181,15 +184,25 @@ class Fingerprints:
         return {name: row for row, name in enumerate(self._dataset.names) if counts[name] == 1}
 
 
-_made: weakref.WeakKeyDictionary[Dataset, dict[str, Fingerprints]] = weakref.WeakKeyDictionary()
+_Key = tuple[str, tuple[str, ...]]
+_made: weakref.WeakKeyDictionary[Dataset, dict[_Key, Fingerprints]] = weakref.WeakKeyDictionary()
 
 
-def fingerprints(dataset: Dataset, label: str, labels: Labels) -> Fingerprints:
-    """They are kept for as long as the data set is."""
+def fingerprints(train: Dataset, dataset: Dataset, label: str, unseen: bool) -> Fingerprints:
+    """Those of the training or the test data, under its own column for a training label.
+
+    They are kept for as long as the data set is. Raises UserError if it has no such column.
+    """
+    name, labels = matching_labels(train, dataset, label, unseen)
+    features = dataset.feature_columns
+    if dataset is not train:
+        # A test set's other columns are of no use, and are not embedded.
+        trained = set(map(fold, train.feature_columns))
+        features = tuple(each for each in features if fold(each) in trained) or features
     known = _made.setdefault(dataset, {})
-    if label not in known:
-        known[label] = Fingerprints(dataset, label, labels)
-    return known[label]
+    if (name, features) not in known:
+        known[name, features] = Fingerprints(dataset, name, labels, features)
+    return known[name, features]
 
 
 def without_cell(fingerprint: str) -> str:

@@ -84,7 +84,8 @@ def test_of_a_folder_only_the_samples_go_in(tmp_path, monkeypatch, opened_by):
     path = {"folder": folder, "table": folder / "labels.csv", "zip": archive}[opened_by]
     source = Source(str(path), label="kind", ignore=("ward",))
     photo = original(source, "photos/é3.png")
-    spec = FacesSpec(source.with_eyes("photos/é3.png", (2.5, 4.0, 9.0, 5.0)), **SMALL)
+    eyes = (("photos/é3.png", (2.5, 4.0, 9.0, 5.0)),)
+    spec = FacesSpec(source.replace(corrected_eyes=eyes), **SMALL)
     spec = handed_out(tmp_path, spec.replace(pins=(spec.replace(size=8),)), monkeypatch)
     assert spec.pins[0].train == spec.train
     data = load(spec.train.replace(label="site"))

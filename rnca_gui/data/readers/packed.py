@@ -120,10 +120,12 @@ def _arrays(dataset: Dataset) -> dict[str, Array]:
     }
     if dataset.photos is not None:
         return {**arrays, "eyes": dataset.photos.eyes}
+    hashes = dataset.photo_hashes
     further = {
         "thumbnails" if dataset.image_shape is None else "images": dataset.stored_pictures,
         "order": dataset.order,
         "originals": dataset.originals,
+        "photo_hashes": None if hashes is None else hashes.view(np.int64),
     }
     return arrays | {name: array for name, array in further.items() if array is not None}
 
@@ -159,6 +161,7 @@ def _check(index: _Index, arrays: dict[str, Array]) -> None:
         "eyes": (count, 4),
         "order": (count,),
         "originals": (count,),
+        "photo_hashes": (count,),
     }
     for name, array in arrays.items():
         if name in shapes:
@@ -212,6 +215,7 @@ def _from_arrays(
         used = {name: columns[name] for name in index.features if name in columns}
         values, shape = image_rows(images, alignment, progress)
         names, unchanged = (), shape == images.shape[1:]
+    hashes = arrays.get("photo_hashes")
     dataset = Dataset(
         name=title_of(source),
         values=values,
@@ -228,6 +232,7 @@ def _from_arrays(
         unresized_hashes=unresized_hashes(images, shape),
         understood={"format": "Samples", **index.understood},
         thumbnails=arrays.get("thumbnails"),
+        photo_hashes=None if hashes is None else hashes.astype(np.uint64),
     )
     if unchanged and (source.group_copies, source.without) == (index.group_copies, index.without):
         # What was left out had a part in deciding these, and they decide the split.

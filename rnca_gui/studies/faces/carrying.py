@@ -12,7 +12,6 @@ from rnca_gui.data.corrected_eyes import (
 from rnca_gui.data.corrections import ROLES, Correction, Role
 from rnca_gui.data.dataset import Dataset, Progress
 from rnca_gui.data.fingerprints import fingerprints, without_cell
-from rnca_gui.data.pairing import matching_labels
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
@@ -145,14 +144,13 @@ def _found_in(
 ) -> Correction | None:
     """The correction, made afresh for its sample in this data. None if it would not apply."""
     try:
-        name, labels = matching_labels(train, dataset, correction.label, unseen)
+        known = fingerprints(train, dataset, correction.label, unseen)
     except UserError:
         return None
-    known = fingerprints(dataset, name, labels)
     row = known.find(correction)
-    if row is None or correction.given not in (None, labels.text(row)):
+    if row is None or correction.given not in (None, known.labels.text(row)):
         return None
-    label = name if role == "train" else correction.label
+    label = known.label if role == "train" else correction.label
     return known.correction(row, label, correction.new, role)
 
 

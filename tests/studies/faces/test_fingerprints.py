@@ -181,3 +181,11 @@ def test_corrections_follow_test_data_that_becomes_the_training_data(table, tmp_
     spec = with_changes(spec, {5: None})
     carried = Carrier(spec).to_unread_data(FacesSpec(test), "train", no_progress)
     assert (excluded(carried.spec), carried.lost_corrections) == ([3], 1)
+
+
+def test_a_test_row_needs_only_the_columns_that_are_trained_on(table, tmp_path):
+    rows = read(write_table(path := tmp_path / "test.csv", seed=1))
+    spec = FacesSpec(Source(str(table)), write(path, with_added(rows, "size")).train)
+    spec = with_changes(spec, {3: None}, "test")
+    write(path, rows)
+    assert excluded(spec) == [3]
