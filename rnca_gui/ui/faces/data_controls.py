@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from PyQt6.QtWidgets import QWidget
 
+from rnca_gui.checkpoint import Cancelled
 from rnca_gui.data.corrections import ROLES, Role
 from rnca_gui.data.dataset import Dataset, Progress
 from rnca_gui.data.labels import listing
@@ -23,7 +24,6 @@ from rnca_gui.studies.examples import PLAIN_FACES, example_shown
 from rnca_gui.studies.faces.carrying import Carried, Carrier
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import FacesSpec
-from rnca_gui.studies.study import Cancelled
 from rnca_gui.ui.faces.class_chooser import ClassChooser
 from rnca_gui.ui.importing.discarding import may_discard
 from rnca_gui.ui.shell.choosing import choose_data, import_data

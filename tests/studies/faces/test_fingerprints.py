@@ -10,9 +10,9 @@ from rnca_gui.data.corrected_eyes import with_corrected_eyes, with_eyes_of, with
 from rnca_gui.data.dataset import no_progress
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Source
+from rnca_gui.files.study.reading import read_study
 from rnca_gui.studies.faces.carrying import Carrier, corrections_by_features
 from rnca_gui.studies.faces.spec import FacesSpec
-from rnca_gui.study_file.reading import read_study
 from tests.studies.faces.test_corrections import task_of, with_changes
 from tests.study_files import VERSION_1, write_photos, write_table
 
