@@ -6,6 +6,10 @@ from typing import Any
 
 from rnca_gui.render.line_chart import LineChart
 from rnca_gui.render.table import Table
+from rnca_gui.render.view import View
+
+# A new kind also needs a line in `render/paper/figures.py` and in `ui/shell/listed_panel.py`.
+Picture = LineChart
 
 
 @dataclass(frozen=True)
@@ -20,13 +24,13 @@ class Request:
 
 @dataclass(frozen=True)
 class PanelInfo:
-    """A chart, a table, a chart with its numbers, or a picture that has drawing code of its own."""
+    """A picture, a table, or a picture with its numbers. Both are made from a snapshot."""
 
     key: str
     title: str
     # Says how to read it.
     caption: str = ""
-    chart: Callable[[Any], LineChart | None] | None = None
+    picture: Callable[[Any, View], Picture | None] | None = None
     table: Callable[[Any], Table | None] | None = None
     # The group of tabs that shows it in the window, such as "tables" or "curves".
     place: str = ""

@@ -40,7 +40,10 @@ def on_screen(workspace, key):
 @pytest.mark.parametrize("name", SMALL)
 def test_screen_and_export_plot_the_same_series(window, settle, name):
     workspace, result = shown(window, settle, name, **SMALL[name])
-    charts = [info for info in PANELS[name].values() if info.chart and info.chart(result.snapshot)]
+    pictured = [
+        info for info in PANELS[name].values() if info.picture and info.needs(result.snapshot)
+    ]
+    charts = [i for i in pictured if isinstance(i.picture(result.snapshot, result.view), LineChart)]
     assert len(charts) == 3
     for info in charts:
         with paper.printing():
@@ -53,7 +56,7 @@ def test_screen_and_export_plot_the_same_series(window, settle, name):
             np.testing.assert_array_equal(points, printed[title].get_data())
 
 
-def steps_by_column(snapshot):
+def steps_by_column(snapshot, view):
     steps = [fit.step for fit in snapshot.by_lambda]
     line = series("Steps taken", range(len(steps)), steps, "#123456")
     return LineChart((line,), "Column", "Steps", (0, len(steps)), (0, max(steps)))

@@ -100,7 +100,7 @@ application = QApplication([])
 from rnca_gui.render.line_chart import LineChart, Series
 from rnca_gui.ui.plots.chart_view import ChartView
 view = ChartView("errors")
-view.set_chart(LineChart((Series("a", (0, 1), (0, 1), "#000000"),), "", "", (0, 1), (0, 1)))
+view.set_picture(LineChart((Series("a", (0, 1), (0, 1), "#000000"),), "", "", (0, 1), (0, 1)))
 view.show()
 for screen in application.screens():
     view.windowHandle().setScreen(screen)

@@ -29,7 +29,7 @@ class ExportItem:
     @property
     def has_figure(self) -> bool:
         """Without a figure, its table is its picture."""
-        return bool(self.info.chart or self.info.pictured or not self.info.table)
+        return bool(self.info.picture or self.info.pictured or not self.info.table)
 
     @property
     def suffixes(self) -> tuple[str, ...]:
@@ -39,7 +39,9 @@ class ExportItem:
         info, snapshot = self.info, result.snapshot
         if snapshot.hint or not info.needs(snapshot):
             return False
-        return all(make(snapshot) is not None for make in (info.table, info.chart) if make)
+        if info.table and info.table(snapshot) is None:
+            return False
+        return not info.picture or info.picture(snapshot, result.view) is not None
 
     def table_of(self, result: Result) -> Table:
         table = self.info.table(result.snapshot) if self.info.table else None
@@ -51,11 +53,11 @@ class ExportItem:
         from rnca_gui.output.figures.mistakes import confusion, errors_by_label
         from rnca_gui.output.figures.resampled_filters import resampled_filters
         from rnca_gui.output.figures.suspects import suspects
-        from rnca_gui.render.paper import curves
+        from rnca_gui.render.paper.figures import figure_of
 
         key = self.info.key
-        if self.info.chart and (chart := self.info.chart(snapshot)):
-            return curves.chart_figure(chart)
+        if self.info.picture and (picture := self.info.picture(snapshot, view)):
+            return figure_of(picture)
         if key.startswith("map_"):
             return maps.maps(snapshot, view, only=key.removeprefix("map_"))
         if key.startswith("warp_"):
@@ -76,13 +78,13 @@ class ExportItem:
 
     def pictures(self, result: Result, suffixes: Sequence[str]) -> list[bytes]:
         from rnca_gui.render.paper import page as paper
-        from rnca_gui.render.paper import tables
+        from rnca_gui.render.paper.figures import figure_of
 
         with paper.printing(for_slide=result.view.slide):
             if self.has_figure:
                 figure = self.figure(result.snapshot, result.view)
             else:
-                figure = tables.table_figure(self.table_of(result))
+                figure = figure_of(self.table_of(result))
             setting = EXPORT_KINDS[result.workspace].heading(result.snapshot)
             warning = "" if result.snapshot.final else UNFINISHED
             paper.add_heading(figure, self.info.title, setting, warning)

@@ -61,13 +61,14 @@ BOUNDARIES = (
         "by_lambda", "Error by regulariser",
         "The errors of the method on the big slider, at each value. The level lines are the "
         "others' test errors.",
-        boundaries_charts.boundaries_by_lambda, boundaries.lambda_table, "curves", "Error by λ",
+        lambda s, _: boundaries_charts.boundaries_by_lambda(s),
+        boundaries.lambda_table, "curves", "Error by λ",
     ),
     PanelInfo(
         "bias_variance", "Bias and variance",
         "The mean test error over the resamples, as bias plus variance. The variance is half the "
         "share of test points on which two fits disagree. The bias is the rest, with the noise.",
-        boundaries_charts.boundaries_bias_variance,
+        lambda s, _: boundaries_charts.boundaries_bias_variance(s),
         lambda s: s.bias_variance
         and bias_variance.bias_variance_table(s.bias_variance, s.spec.slid.symbol),
         "curves", "Bias, variance",
@@ -76,7 +77,7 @@ BOUNDARIES = (
     PanelInfo(
         "learning_curve", "Learning curve",
         "Errors against the number of training points, at three values of the regulariser.",
-        boundaries_charts.boundaries_learning,
+        lambda s, _: boundaries_charts.boundaries_learning(s),
         lambda s: s.learning and bias_variance.learning_table(s.learning, s.spec.slid.symbol),
         "curves", "By size",
         Request(
@@ -87,18 +88,19 @@ BOUNDARIES = (
     PanelInfo(
         "learned_pairs", "Learned d",
         "RkNN's dissimilarity over the training pairs. The dashed lines are its margins.",
-        lambda s: boundaries_charts.pair_histograms(s.learned, learned=True), place="pairs",
+        lambda s, _: boundaries_charts.pair_histograms(s.learned, learned=True), place="pairs",
     ),
     PanelInfo(
         "euclidean_pairs", "Euclidean distances",
         "The same pairs, by the distance that plain kNN uses.",
-        lambda s: boundaries_charts.pair_histograms(s.euclidean, learned=False),
+        lambda s, _: boundaries_charts.pair_histograms(s.euclidean, learned=False),
         place="pairs", tab="Euclidean",
     ),
     PanelInfo(
         "by_step", "Error by step",
         "The errors of the method on the big slider, as it trains.",
-        boundaries_charts.boundaries_by_step, boundaries.step_table, "pairs", "By step",
+        lambda s, _: boundaries_charts.boundaries_by_step(s),
+        boundaries.step_table, "pairs", "By step",
         Request(
             "Is stopping early like a penalty?", "Score the steps", "by_step", True
         ),

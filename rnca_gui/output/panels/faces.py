@@ -63,7 +63,8 @@ FACES = (
         "A pair of test samples is accepted as one class if its distance is below a threshold. "
         "Each curve runs through all thresholds; higher is better. A dot marks the equal error "
         "rate.",
-        faces_retrieval.roc_chart, faces_retrieval.roc_table, "roc", applies=_unseen,
+        lambda s, _: faces_retrieval.roc_chart(s),
+        faces_retrieval.roc_table, "roc", applies=_unseen,
     ),
     PanelInfo(
         "confusion", "Confusion matrix",
@@ -81,24 +82,28 @@ FACES = (
         "by_lambda", "Error by λ",
         "RNCA's errors at each λ. The upright line marks the chosen one. A pin's line is its test "
         "error.",
-        faces_charts.faces_by_lambda, faces.lambda_table, "curves",
+        lambda s, _: faces_charts.faces_by_lambda(s),
+        faces.lambda_table, "curves",
     ),
     PanelInfo(
         "retrieval_by_lambda", "Retrieval by λ",
         "RNCA's Recall@1, MAP@R and equal error rate on the unseen classes, at each λ. The dashed "
         "line is the MAP@R of the plain Euclidean distance.",
-        faces_retrieval.retrieval_by_lambda, faces_retrieval.retrieval_lambda_table, "curves",
+        lambda s, _: faces_retrieval.retrieval_by_lambda(s),
+        faces_retrieval.retrieval_lambda_table, "curves",
         "Retrieval", applies=_unseen,
     ),
     PanelInfo("validation", "Validation", table=faces.validation_table),
     PanelInfo(
         "steps", "Objective by step", "RNCA's objective and its two parts, as it trained.",
-        faces_charts.faces_steps, place="curves", tab="Steps", needs=lambda s: len(s.rnca.history),
+        lambda s, _: faces_charts.faces_steps(s),
+        place="curves", tab="Steps", needs=lambda s: len(s.rnca.history),
     ),
     PanelInfo(
         "by_components", "Error by components",
         "Each method's test error with more and more components.",
-        faces_charts.faces_by_components, faces.components_table, "curves", "By components",
+        lambda s, _: faces_charts.faces_by_components(s),
+        faces.components_table, "curves", "By components",
         Request(
             "Do more components help? Train RCA, NCA and RNCA with 1 to 64 of them.",
             "Train them all", "by_components", True,
@@ -110,7 +115,7 @@ FACES = (
         "The mean test error over the resamples, as bias plus variance. The variance is half the "
         "share of test samples on which two fits disagree. The bias is the rest, with the noise. "
         "Each fit has only half of the training set, so the errors are higher than elsewhere.",
-        faces_charts.faces_bias_variance,
+        lambda s, _: faces_charts.faces_bias_variance(s),
         lambda s: s.bias_variance and bias_variance_table(s.bias_variance, test=_test(s)),
         "curves", "Bias, variance", _ASK_RESAMPLES,
     ),
@@ -118,7 +123,7 @@ FACES = (
         "learning_curve", "Learning curve",
         "Errors against the training size, at three values of λ. On a subset, λ is scaled so that "
         "the penalty for each sample stays the same.",
-        faces_charts.faces_learning,
+        lambda s, _: faces_charts.faces_learning(s),
         lambda s: s.learning and learning_table(s.learning, test=_test(s)),
         "curves",
         request=Request(
@@ -129,7 +134,8 @@ FACES = (
     PanelInfo(
         "by_step", "Error by step",
         "The errors of NCA, which has no penalty, and of RNCA at the chosen λ, as they train.",
-        faces_charts.faces_by_step, faces.step_table, "curves",
+        lambda s, _: faces_charts.faces_by_step(s),
+        faces.step_table, "curves",
         request=Request(
             "Would stopping early do what the penalty does?", "Score the steps", "by_step", True
         ),

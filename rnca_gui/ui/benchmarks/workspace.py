@@ -65,7 +65,9 @@ class BenchmarksWorkspace(Workspace[BenchmarksSpec, BenchmarksSnapshot]):
         ]
         for legend in self.legends:
             legend.set_entries(keys)
-        self.numbers.draw(snapshot, {"errors": output.protocol(snapshot), "splits": None})
+        self.numbers.draw(
+            snapshot, self.view(), {"errors": output.protocol(snapshot), "splits": None}
+        )
         self.verdict.setText(output.verdict(snapshot))
         self.verdict.setVisible(bool(self.verdict.text()))
         self._show_count(snapshot.working if self.runner.status.busy else "")

@@ -10,6 +10,7 @@ from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from rnca_gui.output.headings import AT_THE_END
 from rnca_gui.output.panels import PANELS
+from rnca_gui.render.view import View
 from rnca_gui.studies.boundaries.panels.tables import scoring_words
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.boundaries.spec import MOST_PINS, BoundariesSpec
@@ -150,7 +151,7 @@ class ResultPanels(QWidget):
             return
         for panel in self.panels:
             panel.set_hint(WAITING if snapshot.hint else "")
-            remark = panel.draw(snapshot)
+            remark = panel.draw(snapshot, View())
             if (
                 panel is self.curve_panel
                 and snapshot.spec.stop_of(snapshot.spec.regulariser) is not None

@@ -149,7 +149,7 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         layout = self.layouts.chosen
         columns = self.scatters.draw(shown, layout, self.components, whole=whole, single=single)
         self.scatter_pages.set_note(self.layouts.follow(shown, columns))
-        remark = self.curves.draw(snapshot)
+        remark = self.curves.draw(snapshot, self.view())
         # Beside the tabs there is no room for it.
         self.curves.set_caption(remark * self.curves.offstage)
         self.more_curves.setHidden(self.curves.offstage)
@@ -244,9 +244,9 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
             # At an earlier step, no row is marked as the best.
             shown = self.shown if step is None else replace(self.shown, final=False)
             hint = self.label_chooser.draw(shown) if BY_LABEL in tables.shown_keys else ""
-            caption = tables.draw(shown, {BY_LABEL: hint} if hint else None)
+            caption = tables.draw(shown, self.view(), {BY_LABEL: hint} if hint else None)
             if spec.unseen:
-                self.roc.draw(self.snapshot)
+                self.roc.draw(self.snapshot, self.view())
                 self.roc.set_caption("" if step is None else AT_THE_END)
             if caption:
                 tables.tabs.setTabToolTip(tables.tabs.currentIndex(), tip(caption))

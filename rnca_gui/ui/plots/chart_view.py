@@ -106,10 +106,10 @@ class ChartView(pg.PlotWidget):
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.DevicePixelRatioChange:
             self._restyle()
-            self.set_chart(self.chart)
+            self.set_picture(self.chart)
         return bool(super().event(event))
 
-    def set_chart(self, chart: LineChart) -> None:
+    def set_picture(self, chart: LineChart) -> None:
         if (chart, self.look) == (self.chart, self._look):
             return
         old, self.chart, self._look = self.chart, chart, self.look

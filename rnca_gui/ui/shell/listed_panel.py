@@ -1,14 +1,16 @@
-"""A panel with a tab for each chart and table that the list of panels puts in one place."""
+"""A panel with a tab for each picture and table that the list of panels puts in one place."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QLabel, QStackedWidget, QWidget
 
 from rnca_gui.output.panels import PANELS, PanelInfo, Request
+from rnca_gui.render.line_chart import LineChart
 from rnca_gui.render.table import Table
+from rnca_gui.render.view import View
 from rnca_gui.ui.widgets.buttons import button
 from rnca_gui.ui.widgets.layouts import column, extend, holder, row
 from rnca_gui.ui.widgets.panel import Panel
@@ -19,6 +21,28 @@ if TYPE_CHECKING:
     from rnca_gui.ui.plots.chart_view import ChartView
 
 
+# Takes new values of settings, by name.
+Change = Callable[..., None]
+
+
+class PictureView(Protocol):
+    def set_picture(self, picture: Any) -> None: ...
+
+
+def _chart_view(title: str, change: Change) -> tuple[PictureView, QWidget]:
+    from rnca_gui.ui.plots.chart_view import ChartView
+
+    view = ChartView(title)
+    view.lam_chosen.connect(lambda lam: change(lam=lam))
+    return view, view.legend.beneath(view)
+
+
+# For each kind of picture: makes its view, and the widget that holds the view and its legend.
+RENDERERS: Mapping[type, Callable[[str, Change], tuple[PictureView, QWidget]]] = {
+    LineChart: _chart_view,
+}
+
+
 def picture_panel(info: PanelInfo, body: QWidget, controls: str = "") -> Panel:
     """For a view with drawing code of its own. `controls` says what the mouse does in it."""
     return Panel(info.key, info.tab or info.title, body, f"{info.caption} {controls}".strip())
@@ -27,7 +51,7 @@ def picture_panel(info: PanelInfo, body: QWidget, controls: str = "") -> Panel:
 class OnRequest(QStackedWidget):
     """Shows a question and a button in place of a view, until its result is asked for."""
 
-    def __init__(self, view: QWidget, request: Request, change: Callable[..., None]) -> None:
+    def __init__(self, view: QWidget, request: Request, change: Change) -> None:
         super().__init__()
         question = label(request.question, "muted", wrap=True)
         question.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -38,9 +62,9 @@ class OnRequest(QStackedWidget):
 
 
 class ListedPanel(Panel):
-    """Only pages on show are drawn. Charts are built on first use: pyqtgraph is slow to import."""
+    """Only pages on show are drawn. Views are built on first use: pyqtgraph is slow to import."""
 
-    def __init__(self, workspace: str, place: str, change: Callable[..., None]) -> None:
+    def __init__(self, workspace: str, place: str, change: Change) -> None:
         self._change = change
         self._infos = {key: info for key, info in PANELS[workspace].items() if info.place == place}
         # A workspace may add widgets beneath a view.
@@ -49,7 +73,7 @@ class ListedPanel(Panel):
         # The lines beneath each table.
         self.notes: dict[str, QLabel] = {}
         self.requests: dict[str, OnRequest] = {}
-        self._charts: dict[str, ChartView] = {}
+        self._views: dict[str, PictureView] = {}
         first, *others = self._infos.values()
         super().__init__(first.key, first.tab or first.title, self._page(first), first.caption)
         for info in others:
@@ -69,21 +93,24 @@ class ListedPanel(Panel):
                 self.turn_to(key)
         self.tabs.updateGeometry()
 
+    def view(self, key: str, kind: type) -> PictureView:
+        """The view of a page whose pictures are of this kind."""
+        if key not in self._views:
+            self._views[key], widget = RENDERERS[kind](self._infos[key].title, self._change)
+            self.layouts[key].insertWidget(0, widget, 1)
+        return self._views[key]
+
     def chart_view(self, key: str) -> "ChartView":
-        if key not in self._charts:
-            from rnca_gui.ui.plots.chart_view import ChartView
+        return cast("ChartView", self.view(key, LineChart))
 
-            view = self._charts[key] = ChartView(self._infos[key].title)
-            view.lam_chosen.connect(lambda lam: self._change(lam=lam))
-            self.layouts[key].insertWidget(0, view.legend.beneath(view), 1)
-        return self._charts[key]
-
-    def draw(self, snapshot: Any, notes: Mapping[str, str | None] | None = None) -> str:
-        """Draw what is on show. Returns the current tab's chart's remark or table's caption.
+    def draw(self, snapshot: Any, view: View, notes: Mapping[str, str | None] | None = None) -> str:
+        """Draw what is on show. Returns the current tab's picture's remark or table's caption.
 
         Beneath a table stands its headline, or its entry in `notes`, where None is its caption.
         """
-        remarks = {key: self._draw_page(self._infos[key], snapshot) for key in self.shown_keys}
+        remarks = {
+            key: self._draw_page(self._infos[key], snapshot, view) for key in self.shown_keys
+        }
         for key in remarks.keys() & self.notes.keys():
             table = self.tables[key].table
             self.tables[key].setVisible(bool(table.rows))
@@ -97,16 +124,18 @@ class ListedPanel(Panel):
                 card.set_caption("" if key in self.tables else remarks[key])
         return remarks.get(self.key, "")
 
-    def _draw_page(self, info: PanelInfo, snapshot: Any) -> str:
+    def _draw_page(self, info: PanelInfo, snapshot: Any, view: View) -> str:
         if info.request is not None:
             asked = bool(getattr(snapshot.spec, info.request.setting))
             self.requests[info.key].setCurrentIndex(int(asked))
             if not asked:
                 return ""
-        if info.chart is not None:
-            if (chart := info.chart(snapshot)) is not None:
-                self.chart_view(info.key).set_chart(chart)
-            return "" if chart is None else chart.remark
+        if info.picture is not None:
+            picture = info.picture(snapshot, view)
+            if picture is None:
+                return ""
+            self.view(info.key, type(picture)).set_picture(picture)
+            return picture.remark
         assert info.table is not None
         table = info.table(snapshot) or Table("", "", (), (), "No result yet.")
         self.tables[info.key].set_growing(info.key in self.cards)
@@ -114,7 +143,7 @@ class ListedPanel(Panel):
         return table.caption
 
     def _page(self, info: PanelInfo) -> QWidget:
-        if info.chart is None:
+        if info.picture is None:
             self.tables[info.key] = TableView(info.title)
             note = self.notes[info.key] = label(role="small", wrap=True)
             # A long word in it must not widen the window.

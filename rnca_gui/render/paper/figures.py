@@ -1,0 +1,22 @@
+"""Which function draws each kind of description on paper."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from rnca_gui.render.line_chart import LineChart
+from rnca_gui.render.panel import Picture
+from rnca_gui.render.paper.curves import chart_figure
+from rnca_gui.render.paper.tables import table_figure
+from rnca_gui.render.table import Table
+
+RENDERERS: Mapping[type, Callable[[Any], Figure]] = {
+    Table: table_figure,
+    LineChart: chart_figure,
+}
+
+
+def figure_of(description: Picture | Table) -> Figure:
+    """Call it within `page.printing`."""
+    return RENDERERS[type(description)](description)
