@@ -57,7 +57,7 @@ def launches() -> None:
     for name, target in (("window", 1), ("picture", 3)):
         median = statistics.median(each[name] for each in later)
         result(f"to the {name}, median of five", f"{median:.2f} s", f"{target} s", median <= target)
-    says_so = any("Compiling" in text for text in first["words"])
+    says_so = any("compiles" in text for text in first["words"])
     measured = (
         f"window {first['window']:.2f} s, picture {first['picture']:.2f} s, "
         f"longest stall {1000 * first['stall']:.0f} ms"

@@ -2,9 +2,9 @@ import importlib.util
 import os
 import subprocess
 import sys
-import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numba
 import pytest
@@ -12,7 +12,7 @@ from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from rnca_gui.methods import RNCA, threads
-from rnca_gui.methods.compiled import compilation
+from rnca_gui.methods.compiled import compilation, jit
 from rnca_gui.methods.threads import cancellable, in_blocks, one_blas_thread
 from tests.methods.nca_oracle import blobs
 
@@ -122,28 +122,18 @@ def launch(tmp_path, monkeypatch):
     return load
 
 
+def test_only_the_first_launch_compiles(launch):
+    assert not launch().load().stats.cache_hits
+    assert launch().load().stats.cache_hits
+
+
 @pytest.mark.parametrize("suffix", ["nbi", "nbc"])
 def test_a_damaged_cache_is_replaced(launch, tmp_path, suffix):
-    assert not launch().is_at_hand()
     assert launch()(2) == 4
-    assert launch().is_at_hand()
     [file] = tmp_path.glob(f"__pycache__/*.{suffix}")
     file.write_bytes(b"damaged")
     assert launch()(3) == launch()(3) == 6
-    assert file.read_bytes() != b"damaged"
-
-
-def test_damaged_machine_code_is_never_run(launch, tmp_path):
-    def load():
-        return launch().load()
-
-    assert load().stats.cache_misses
-    assert load().stats.cache_hits
-    [file] = tmp_path.glob("__pycache__/*.nbc")
-    # numba reads this as it did before, as it does a file with a hole in its machine code.
-    file.write_bytes(file.read_bytes() + bytes(8))
-    assert load().stats.cache_misses
-    assert load().stats.cache_hits
+    assert launch().load().stats.cache_hits
 
 
 def test_nowhere_to_write_means_no_cache(launch, tmp_path, monkeypatch):
@@ -151,20 +141,13 @@ def test_nowhere_to_write_means_no_cache(launch, tmp_path, monkeypatch):
         raise PermissionError
 
     monkeypatch.setattr("tempfile.TemporaryFile", refuse)  # How numba tries each folder.
-    assert not launch().is_at_hand()
     assert launch()(2) == 4
     assert not list(tmp_path.rglob("*.nbi"))
 
 
-def test_a_folder_that_windows_forbids_is_soon_given_up(launch, monkeypatch):
-    tries = []
-
-    def refuse(path, *_):
-        tries.append(path)
-        # On Windows, tempfile takes a PermissionError to mean this.
-        raise FileExistsError
-
-    double = launch()
-    monkeypatch.setattr("os.open", refuse)
-    assert not double.is_at_hand()
-    assert 0 < len(tries) < 1000 < tempfile.TMP_MAX
+def test_on_windows_nothing_is_written_to_the_install(launch, tmp_path, monkeypatch):
+    monkeypatch.setattr(jit, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setenv("RNCA_HOME", str(tmp_path / "home"))
+    assert launch()(2) == 4
+    [index] = tmp_path.rglob("*.nbi")
+    assert index.is_relative_to(tmp_path / "home")

@@ -25,8 +25,8 @@ def _needed(n_samples: int) -> tuple[Compiled[..., Any], ...]:
 
 
 def is_compiled(n_samples: int = 0) -> bool:
-    """False if a fit of this size must compile kernels, rather than load them from the cache."""
-    return all(function.is_at_hand() for function in _needed(n_samples))
+    """Whether the kernels for a fit of this size are in memory."""
+    return all(function.is_loaded() for function in _needed(n_samples))
 
 
 def warm_up(n_samples: int = 0) -> None:

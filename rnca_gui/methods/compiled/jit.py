@@ -1,16 +1,15 @@
-"""Compiling with numba on first use, with a disk cache if one can be read and written."""
+"""Compiling with numba on first use, through numba's own disk cache."""
 
-import tempfile
+import sys
 import threading
-import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 import numba
 
 from rnca_gui.errors import UserError
+from rnca_gui.paths import cache_dir
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -18,7 +17,6 @@ T = TypeVar("T")
 # No compiled function allocates, so none needs numba's reference counts, which threads contend for.
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 _compiling = threading.Lock()
-_USUAL_TRIES = tempfile.TMP_MAX
 
 
 class Compiled(Generic[P, T]):
@@ -39,62 +37,21 @@ class Compiled(Generic[P, T]):
                 self._ready = self._compile()
             return self._ready
 
-    def is_at_hand(self) -> bool:
-        """Whether it is in memory, or on disk and newer than its source."""
-        if self._ready is not None:
-            return True
-        if numba.config.DISABLE_JIT:
-            return False
-        source = Path(self._function.__code__.co_filename)
-        with suppress(RuntimeError, OSError):
-            indexes = self._cached(".nbi")
-            return any(index.stat().st_mtime >= source.stat().st_mtime for index in indexes)
-        return False
+    def is_loaded(self) -> bool:
+        return self._ready is not None
 
-    def _cached(self, suffix: str) -> list[Path]:
-        folder = Path(self._dispatcher(cache=True).stats.cache_path)
-        module = Path(self._function.__code__.co_filename).stem
-        return list(folder.glob(f"{module}.{self._function.__name__}-*{suffix}"))
-
-    def _dispatcher(self, cache: bool) -> Any:
-        # numba tries a cache folder with a temporary file. Where Windows forbids one, as in Program
-        # Files, all but the newest Pythons try two billion names before they give up.
-        tempfile.TMP_MAX = 100  # type: ignore[misc]
-        try:
-            return numba.njit(cache=cache, **self._options)(self._function)
-        finally:
-            tempfile.TMP_MAX = _USUAL_TRIES  # type: ignore[misc]
-
-    def _compile(self) -> Callable[P, T]:
+    def _compile(self) -> Any:
         if numba.config.DISABLE_JIT:
             raise UserError("Training needs numba's compiler. Unset NUMBA_DISABLE_JIT.")
+        if sys.platform == "win32" and not numba.config.CACHE_DIR:
+            # numba would try the install first, and that hangs where Windows forbids writing.
+            numba.config.CACHE_DIR = str(cache_dir() / "numba")
         try:
-            for code in self._cached(".nbc"):
-                if not _matches_checksum(code):
-                    code.unlink(missing_ok=True)
-            dispatcher = self._dispatcher(cache=True)
-            dispatcher.compile(self._signature)
-            if dispatcher.stats.cache_misses:
-                for code in self._cached(".nbc"):
-                    code.with_suffix(".crc").write_bytes(_checksum(code))
-        except Exception:  # No folder to write to, a full disk, or a damaged file of any kind.
+            return numba.njit(self._signature, cache=True, **self._options)(self._function)
+        except Exception:  # numba raises if it has nowhere to write, or cannot read its cache.
             with suppress(RuntimeError, OSError):
-                self._dispatcher(cache=True).recompile()  # Empties the cache for the next launch.
-            dispatcher = self._dispatcher(cache=False)
-            dispatcher.compile(self._signature)
-        dispatcher.disable_compile()
-        return cast(Callable[P, T], dispatcher)
-
-
-def _checksum(code: Path) -> bytes:
-    return zlib.crc32(code.read_bytes()).to_bytes(4)
-
-
-def _matches_checksum(code: Path) -> bool:
-    """numba does not check its cached machine code, so a damaged file would crash every launch."""
-    with suppress(FileNotFoundError):
-        return code.with_suffix(".crc").read_bytes() == _checksum(code)
-    return False
+                numba.njit(cache=True)(self._function).recompile()  # Empties the cache.
+            return numba.njit(self._signature, **self._options)(self._function)
 
 
 def compiled(signature: str, **options: Any) -> Callable[[Callable[P, T]], Compiled[P, T]]:

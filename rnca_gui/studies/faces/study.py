@@ -154,7 +154,7 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
                 self._monitor(with_corrections_told(picture))
             _ = cache.problem
         if not cache.saved and not is_compiled(size := len(cache.task.train.y)):
-            self._monitor.progress("Compiling, just this once")
+            self._monitor.progress("Loading the solver; the first launch compiles it")
             warm_up(size)
         if (finding := cache.range_job(spec)) is not None and not finding.done:
             self._monitor.progress("Finding the range of λ")
