@@ -1,14 +1,30 @@
-"""Makes a figure's text come out as it was written, in any script that a font here covers."""
-
-from functools import cache
+"""Makes a figure's text come out as it was written, in other scripts too."""
 
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+from matplotlib.font_manager import get_font_names
 from matplotlib.text import Text
 
 from rnca_gui.render.table import printable
 
 MAIN_FONT = "DejaVu Sans"
+# What Linux, Windows and macOS install for the scripts that the main font lacks, a paragraph each.
+_FALLBACK_FONTS = """
+Noto Sans CJK JP, Noto Sans CJK SC, Noto Sans SC, Noto Sans TC, Noto Sans JP, Noto Sans KR,
+Source Han Sans, WenQuanYi Zen Hei, WenQuanYi Micro Hei, Droid Sans Fallback, IPAGothic,
+IPAexGothic, NanumGothic, Noto Sans Arabic, Noto Sans Bengali, Noto Sans Cherokee,
+Noto Sans Devanagari, Noto Sans Ethiopic, Noto Sans Gujarati, Noto Sans Gurmukhi, Noto Sans Kannada,
+Noto Sans Khmer, Noto Sans Malayalam, Noto Sans Mongolian, Noto Sans Myanmar, Noto Sans Oriya,
+Noto Sans Sinhala, Noto Sans Syriac, Noto Sans Tamil, Noto Sans Telugu, Noto Sans Thaana,
+Noto Sans Thai, Noto Serif Tibetan, Noto Sans Symbols2, Lohit Devanagari, Loma, FreeSerif, Symbola,
+
+Microsoft YaHei, Yu Gothic, Malgun Gothic, Nirmala UI, Leelawadee UI, Ebrima, Gadugi, Myanmar Text,
+Microsoft Himalaya, Mongolian Baiti, MV Boli, Segoe UI, Segoe UI Symbol,
+
+Arial Unicode MS, Hiragino Sans, Apple SD Gothic Neo, Kefa, Khmer Sangam MN, Myanmar Sangam MN,
+Sinhala Sangam MN, Apple Symbols,
+
+Unifont
+"""
 
 
 def shortened(text: str, most: int = 48) -> str:
@@ -17,32 +33,12 @@ def shortened(text: str, most: int = 48) -> str:
 
 
 def letter(figure: Figure) -> None:
-    """Turn off the reading of $…$ as a formula, and give each text the fonts that it needs."""
+    """Turn off the reading of $…$ as a formula, and give matplotlib fonts to fall back on."""
+    installed = set(get_font_names())
+    names = [name.strip() for name in _FALLBACK_FONTS.split(",")]
+    families = ["sans-serif", *(name for name in names if name in installed)]
     for text in figure.findobj(Text):
         text.set_parse_math(False)
-        words = text.get_text()
-        if not words.isascii():
-            fonts = {_font_with(character) for character in words if character != "\n"}
-            text.set_fontfamily(["sans-serif", *sorted(fonts - {MAIN_FONT})])
-
-
-@cache
-def _font_with(character: str) -> str:
-    return next((name for name in _families() if ord(character) in _covered(name)), MAIN_FONT)
-
-
-@cache
-def _families() -> list[str]:
-    upright = (font for font in fontManager.ttflist if font.style == "normal")
-    # Last Resort claims every character, and draws a box for it.
-    names = {font.name for font in upright if "Last Resort" not in font.name}
-    return sorted(names, key=lambda name: (name != MAIN_FONT, "Sans" not in name, name))
-
-
-@cache
-def _covered(family: str) -> frozenset[int]:
-    try:
-        font = get_font(findfont(FontProperties(family=[family]), fallback_to_default=False))
-    except (OSError, RuntimeError, ValueError):
-        return frozenset()
-    return frozenset(font.get_charmap() if font.scalable else ())
+        # matplotlib looks up every family that a text names, which takes time.
+        if not text.get_text().isascii():
+            text.set_fontfamily(families)
