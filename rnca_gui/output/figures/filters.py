@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 from rnca_gui.arrays import Array, Floats
 from rnca_gui.learners.registry import method_info
 from rnca_gui.render.paper import page as paper
-from rnca_gui.render.paper import slide
 from rnca_gui.render.paper.lettering import shortened
 from rnca_gui.render.style import filter_colours
 from rnca_gui.render.view import View
@@ -17,7 +16,6 @@ from rnca_gui.settings.text import format_number
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, method_title
 
 BAR_COLOURS = (method_info("rnca").colour, paper.MUTED)
-MOST_FEATURES, MOST_FEATURES_ON_A_SLIDE = 60, 14
 # Some PDF viewers smooth every picture, so each pixel is stored as a block of pixels.
 _STORED_SIDE = 192
 # In inches.
@@ -28,7 +26,7 @@ def filters(snapshot: FacesSnapshot, view: View) -> Figure:
     shape = snapshot.image_shape
     if shape is None:
         return _bars(snapshot, view)
-    return (_slide_pictures if paper.on_slide() else _pictures)(snapshot, shape, view)
+    return (_slide_pictures if (paper.style() is paper.SLIDE) else _pictures)(snapshot, shape, view)
 
 
 def weights_picture(snapshot: FacesSnapshot, fit: Fit, weights: Floats, view: View) -> Array:
@@ -83,7 +81,7 @@ def _pictures(snapshot: FacesSnapshot, shape: tuple[int, int], view: View) -> Fi
 def _slide_pictures(snapshot: FacesSnapshot, shape: tuple[int, int], view: View) -> Figure:
     """One component of each fit, in as many rows as make the pictures largest."""
     fits, mean, row = snapshot.columns, snapshot.mean, shown_components(snapshot, view)[0]
-    width, height, count = slide.BODY_WIDTH, slide.BODY_HEIGHT, len(fits) + 1
+    width, height, count = paper.SLIDE.width, paper.SLIDE.height, len(fits) + 1
 
     def picture_height(rows: int) -> float:
         wide = width / math.ceil(count / rows) - _GAP
@@ -97,7 +95,7 @@ def _slide_pictures(snapshot: FacesSnapshot, shape: tuple[int, int], view: View)
     # Otherwise a warning stands there.
     if snapshot.final:
         which = f"Component {row + 1} of {snapshot.n_components}"
-        figure.text(*slide.CORNER, which, ha="right", color=paper.MUTED)
+        figure.text(*paper.CORNER, which, ha="right", color=paper.MUTED)
     picture: Array | None
     for number, fit in enumerate((None, *fits)):
         middle, top = (number % across + 0.5) * width / across, number // across * pitch
@@ -125,8 +123,8 @@ def _bars(snapshot: FacesSnapshot, view: View) -> Figure:
     fits, rows = snapshot.columns, shown_components(snapshot, view)
     names = snapshot.task.train.dataset.feature_names
     features, footnote = np.arange(len(names)), ""
-    on_slide = paper.on_slide()
-    most = MOST_FEATURES_ON_A_SLIDE if on_slide else MOST_FEATURES
+    on_slide = paper.style() is paper.SLIDE
+    most = paper.style().most_bars
     if len(names) > most:
         known = [
             fit.projection
@@ -140,8 +138,8 @@ def _bars(snapshot: FacesSnapshot, view: View) -> Figure:
     margin = max(0.7, 0.1 + 0.058 * max(map(len, labels)))
     pitch, step = max(0.62, (paper.PAGE - margin) / len(fits)), _BAR_ROW
     if on_slide:
-        pitch = max(0.52, (slide.BODY_WIDTH - margin) / len(fits))
-        step = min((slide.BODY_HEIGHT - _HEAD - _FOOT - 0.31) / len(labels), 3 * _BAR_ROW)
+        pitch = max(0.52, (paper.SLIDE.width - margin) / len(fits))
+        step = min((paper.SLIDE.height - _HEAD - _FOOT - 0.31) / len(labels), 3 * _BAR_ROW)
     bottom = _HEAD + len(labels) * step + 0.06
     figure, sheet = paper.new_sheet(margin + pitch * len(fits), bottom + _FOOT + 0.25)
     tops = _HEAD + step * np.arange(len(labels))
@@ -176,7 +174,7 @@ def _label_column(
     title = f"λ = {format_number(fit.lam)}" if fit.method == "rnca" else method_title(fit.method)
     chosen = fit.method in ("nca", "rnca") and fit.lam == snapshot.rnca.lam
     ink = method_info("rnca").colour if chosen else paper.INK
-    roomy = paper.on_slide() and snapshot.image_shape is not None
+    roomy = (paper.style() is paper.SLIDE) and snapshot.image_shape is not None
     size = 7.5 if len(title) < (16 if roomy else 10) else 6
     sheet.text(middle, top + _HEAD - 0.07, title, ha="center", weight="bold", color=ink, size=size)
     if not math.isnan(error := fit.error("test")):

@@ -14,7 +14,6 @@ from rnca_gui.output.headings import boundaries_setting, faces_setting
 from rnca_gui.output.narration import narrate_faces
 from rnca_gui.render.line_chart import LineChart
 from rnca_gui.render.paper import page as paper
-from rnca_gui.render.paper import slide
 from rnca_gui.render.paper.curves import draw_chart
 from rnca_gui.render.paper.lettering import shortened
 from rnca_gui.render.paper.page import Key
@@ -43,10 +42,16 @@ def faces_frame(
     """A row for each fit: its filters, its training and test samples, and a plot."""
     task, shape, keys = snapshot.task, snapshot.image_shape, list[Key]()
     classes = class_keys(task.classes, label=task.label)
-    setting = faces_setting(snapshot) if paper.on_slide() else narrate_faces(snapshot).setting
+    setting = (
+        faces_setting(snapshot)
+        if (paper.style() is paper.SLIDE)
+        else narrate_faces(snapshot).setting
+    )
     figure = _page(title, setting, len(rows) * (_SIDE + 0.12), classes)
     for number, (fit, chart) in enumerate(rows):
-        boxes = _slide_row(number, len(rows)) if paper.on_slide() else _paper_row(number)
+        boxes = (
+            _slide_row(number, len(rows)) if (paper.style() is paper.SLIDE) else _paper_row(number)
+        )
         assert fit.projection is not None
         components = shown_components(snapshot, view)
         for place, (component, box) in enumerate(zip(components, boxes.filters, strict=False)):
@@ -73,10 +78,10 @@ def faces_frame(
             middle = 1 - (boxes.train[1] + boxes.train[3] / 2) / figure.get_figheight()
             figure.text(0.008, middle, fit.title, rotation=90, va="center", weight="bold")
         keys = draw_chart(chart, _box(figure, *boxes.plot))
-        if paper.on_slide() and chart.scale is not None:
+        if (paper.style() is paper.SLIDE) and chart.scale is not None:
             figure.axes[-1].tick_params("x", labelrotation=60, pad=1)
             figure.axes[-1].xaxis.labelpad = -4
-        if paper.on_slide() and len(rows) > 1:
+        if (paper.style() is paper.SLIDE) and len(rows) > 1:
             figure.axes[-1].set(ylabel="Error, %", xlabel=chart.x_title * (number > 0))
     _plot_legend(figure, keys)
     return figure
@@ -89,7 +94,7 @@ def boundaries_frame(
     named, top = snapshot.scene.axes is not None, _TOP + 0.12
     side, margin = (1.95, 0.62) if named else (2.42, 0.12)
     plot: Box = (_PLOT_LEFT, top, 2.1, 2.08)
-    if paper.on_slide():
+    if paper.style() is paper.SLIDE:
         side, margin = (1.35, 0.55) if named else (1.78, 0.12)
         top, plot = 1.0, (4.32, 0.72, 1.55, 1.55)
     figure = _page(title, boundaries_setting(snapshot), 2.65, scene_keys(snapshot.scene))
@@ -122,8 +127,8 @@ def _slide_row(number: int, count: int) -> _Row:
 
 
 def _page(title: str, setting: str, body: float, classes: list[Key]) -> Figure:
-    if paper.on_slide():
-        figure = paper.new_figure(slide.WIDTH, slide.HEIGHT, arranged=False)
+    if paper.style() is paper.SLIDE:
+        figure = paper.new_figure(paper.SLIDE_WIDTH, paper.SLIDE_HEIGHT, arranged=False)
         paper.add_heading(figure, title, setting)
         paper.add_legend(figure, _one_line(classes, 3.7), 3.7, loc="lower left")
         return figure
@@ -148,7 +153,7 @@ def _one_line(keys: list[Key], width: float) -> list[Key]:
 
 
 def _plot_legend(figure: Figure, keys: list[Key]) -> None:
-    if paper.on_slide():
+    if paper.style() is paper.SLIDE:
         paper.add_legend(figure, keys, 2.6 if len(keys) > 2 else 2.0, loc="lower right")
         return
     top = figure.axes[-1].get_position().y0 - 0.4 / figure.get_figheight()

@@ -31,7 +31,9 @@ from rnca_gui.studies.comparing import ALWAYS
 def maps(snapshot: BoundariesSnapshot, view: View, only: str | None = None) -> Figure:
     """Every method's map and then all boundaries together, or `only` one of these."""
     shown = [only] if only else [*snapshot.fits, OVERLAY]
-    columns = len(shown) if len(shown) < 4 + paper.on_slide() else math.ceil(len(shown) / 2)
+    columns = (
+        len(shown) if len(shown) < 4 + (paper.style() is paper.SLIDE) else math.ceil(len(shown) / 2)
+    )
     rows = math.ceil(len(shown) / columns)
     side = min(paper.COLUMN if only else 2.9, paper.PAGE / columns)
     keys = scene_keys(snapshot.scene) + (_boundary_keys(snapshot) if OVERLAY in shown else [])
@@ -70,10 +72,12 @@ def draw_map(axes: Axes, key: str, fit: MapFit, view: View) -> None:
         ring: dict[str, Any] = {"color": paper.INK, "alpha": 0.6, "fillstyle": "none", "mew": 0.35}
         axes.plot(*fit.scene.train.X[support, :2].T, "o", markersize=5.5, zorder=2.5, **ring)
     title = shortened(method_info(key).title, 22)
-    words = ("test " if paper.on_slide() else "test error ") * (len(title) <= 12)
+    words = ("test " if (paper.style() is paper.SLIDE) else "test error ") * (len(title) <= 12)
     tested = "" if math.isnan(fit.test_error) else f": {words}{100 * fit.test_error:.1f} %"
     # A longer line would push a slide's maps apart.
-    about = ", ".join(fit.classifier.description.split(", ")[: 2 if paper.on_slide() else None])
+    about = ", ".join(
+        fit.classifier.description.split(", ")[: 2 if (paper.style() is paper.SLIDE) else None]
+    )
     set_heading(axes, f"{title}{tested}", about)
 
 
@@ -87,7 +91,7 @@ def resampled(snapshot: BoundariesSnapshot, view: View) -> Figure:
     figure = paper.new_figure(paper.COLUMN, height)
     axes = figure.add_subplot()
     # A projector washes out what is pale.
-    line_alpha, point_alpha = (0.7, 0.65) if paper.on_slide() else (FAN_OPACITY, 0.3)
+    line_alpha, point_alpha = (0.7, 0.65) if (paper.style() is paper.SLIDE) else (FAN_OPACITY, 0.3)
     for index, lines in enumerate(fan.boundaries):
         if index not in fan.stale:
             _draw_lines(axes, lines, color=ink, alpha=line_alpha, linewidth=0.7)
@@ -125,7 +129,7 @@ def _draw_overlay(axes: Axes, snapshot: BoundariesSnapshot, view: View) -> None:
         over = {"zorder": 4} if key == "bayes" else {}
         _draw_lines(axes, _regions(key, fit, view).lines, **style, **over)
     _fade(axes, snapshot.scene, view)
-    _draw_scene(axes, snapshot.scene, view, 0.65 if paper.on_slide() else 0.45)
+    _draw_scene(axes, snapshot.scene, view, 0.65 if (paper.style() is paper.SLIDE) else 0.45)
     axes.set_title("Together", weight="bold", pad=13)
 
 

@@ -35,18 +35,18 @@ def confusion(snapshot: FacesSnapshot, _: View) -> Figure:
     side = max(1.3, (0.16 if many else 0.3) * len(names)) + 0.4 + 0.06 * max(map(len, names))
     figure = paper.new_figure(side, side)
     axes, pixels = figure.add_subplot(), np.zeros((len(names), len(names), 4))
-    size = 8.0 if len(names) < 6 else 5.5 if many or paper.on_slide() else 7.0
+    size = 8.0 if len(names) < 6 else 5.5 if many or (paper.style() is paper.SLIDE) else 7.0
     for down, row in enumerate(table.rows):
         for across, cell in enumerate(row[1:]):
             ink, opacity = cell_tint(cell.shade)
             pixels[down, across] = (*to_rgb(ink), opacity)
-            if (cell.value or len(names) < 6) and not (many and paper.on_slide()):
+            if (cell.value or len(names) < 6) and not (many and (paper.style() is paper.SLIDE)):
                 axes.text(across, down, cell.text, ha="center", va="center", size=size)
     axes.imshow(pixels, interpolation="none")
     level = max(map(len, names)) * len(names) < 20
     axes.set_xticks(range(len(names)), names, rotation=0 if level else 90)
     axes.set_yticks(range(len(names)), names)
-    crowded = many and paper.on_slide()
+    crowded = many and (paper.style() is paper.SLIDE)
     axes.tick_params(length=0, labelcolor=paper.INK, labelsize=130 / len(names) if crowded else 7)
     axes.spines[:].set(visible=True, color=paper.RULE)
     axes.set(xlabel=f"{snapshot.rnca.title} says", ylabel="True class, test set")

@@ -7,7 +7,6 @@ from rnca_gui.arrays import Floats
 from rnca_gui.learners.registry import method_info
 from rnca_gui.output.figures import filters
 from rnca_gui.render.paper import page as paper
-from rnca_gui.render.paper import slide
 from rnca_gui.render.paper.lettering import shortened
 from rnca_gui.render.view import View
 from rnca_gui.studies.faces.panels import resamples
@@ -24,8 +23,8 @@ def resampled_filters(snapshot: FacesSnapshot, view: View) -> Figure:
     if (shape := snapshot.image_shape) is None:
         return _bars(snapshot, found, component, words)
     width, height = paper.PAGE, _HEIGHT
-    if paper.on_slide():
-        width, height = slide.BODY_WIDTH, slide.BODY_HEIGHT - _HEAD
+    if paper.style() is paper.SLIDE:
+        width, height = paper.SLIDE.width, paper.SLIDE.height - _HEAD
     aspect, count = shape[1] / shape[0], len(found.filters)
     tiles = resamples.tiling(count, aspect, width, height, _GAP, _FOOT)
     figure, sheet = paper.new_sheet(width, _HEAD + tiles.rows * (tiles.small + _FOOT))
@@ -55,7 +54,7 @@ def resampled_filters(snapshot: FacesSnapshot, view: View) -> Figure:
 
 def _bars(snapshot: FacesSnapshot, found: Resampled, component: int, words: str) -> Figure:
     names, ink = snapshot.task.train.dataset.feature_names, method_info("rnca").colour
-    most = filters.MOST_FEATURES_ON_A_SLIDE if paper.on_slide() else filters.MOST_FEATURES
+    most = paper.style().most_bars
     features = resamples.heaviest_features(found, component, most)
     figure = paper.new_figure(1.4 * paper.COLUMN, 1.1 + _BAR_ROW * len(features))
     axes, rows = figure.add_subplot(), np.arange(len(features))

@@ -46,7 +46,11 @@ def scatters(snapshot: FacesSnapshot, view: View) -> Figure:
     task = snapshot.task
     shown = [(fit.title, snapshot.spec_for(fit), task, fit) for fit in snapshot.scattered]
     keys = class_keys(task.classes, label=task.label)
-    letters = _SLIDE_LETTERS // (len(shown) + len(snapshot.pins)) if paper.on_slide() else 24
+    letters = (
+        _SLIDE_LETTERS // (len(shown) + len(snapshot.pins))
+        if (paper.style() is paper.SLIDE)
+        else 24
+    )
     for number, pin in enumerate(snapshot.pins, 1):
         title = pin_title(number, pin, snapshot)
         title = textwrap.fill(title, letters, max_lines=3, placeholder="…")
@@ -67,7 +71,7 @@ def scatters(snapshot: FacesSnapshot, view: View) -> Figure:
     figure = paper.new_figure(width, height)
     grid = figure.subplots(2, len(shown), squeeze=False)
     for (title, spec, own, fit), plane, (above, below) in zip(shown, planes, grid.T, strict=True):
-        crowded = paper.on_slide() and len(shown) > 4
+        crowded = (paper.style() is paper.SLIDE) and len(shown) > 4
         title = title.replace(" λ", "\nλ") if crowded and title == fit.title else title
         above.set_title(title, weight="bold", size=6.5 if crowded else 8)
         draw_scatters(
@@ -125,7 +129,7 @@ def draw_scatters(
             _remark(axes, 0.03, 0.85, "outliers out of view")
         if len(fit.projection.filters) == 1:
             _remark(axes, 0.97, 0.97, "heights are random", ha="right", va="top")
-        if key == "train" and plane.share is not None and paper.on_slide():
+        if key == "train" and plane.share is not None and (paper.style() is paper.SLIDE):
             # Beside the error there is no room for it.
             _remark(axes, 0.03, 0.035 + 0.1 * flat, plane_remark(plane).replace("of ", "of\n"))
         elif key == "train" or plane.share is None:

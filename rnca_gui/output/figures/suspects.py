@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 from rnca_gui.data.labels import plural
 from rnca_gui.data.task import Task
 from rnca_gui.render.paper import page as paper
-from rnca_gui.render.paper import slide
 from rnca_gui.render.paper.lettering import shortened
 from rnca_gui.render.view import View
 from rnca_gui.studies.faces.inspection import mean_of
@@ -26,8 +25,8 @@ _HEAD, _SIDE, _LINE, _GAP, _LETTER = 0.24, 0.66, 0.105, 0.04, 0.05
 def suspects(snapshot: FacesSnapshot, view: View) -> Figure:
     assert snapshot.suspects is not None
     width, rows = paper.PAGE, MOST_ROWS
-    if paper.on_slide():
-        width, rows = slide.BODY_WIDTH, MOST_ROWS_ON_A_SLIDE
+    if paper.style() is paper.SLIDE:
+        width, rows = paper.SLIDE.width, MOST_ROWS_ON_A_SLIDE
     count, listed = len(snapshot.suspects.rows), listed_suspects(snapshot.suspects, snapshot)
     longest = max((len(each["given"] + each["suggested"]) for each in listed), default=0)
     across = int(width / (_LETTER * min(max(longest + 5, _FEWEST_LETTERS), _MOST_LETTERS)))

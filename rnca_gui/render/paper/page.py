@@ -1,4 +1,4 @@
-"""The page that every figure is drawn on: its style, its legend, and its files."""
+"""The page that every figure is drawn on, for a paper or a slide: its style, legend and files."""
 
 import io
 import logging
@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Any
 
 import matplotlib.style
@@ -16,16 +17,22 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
+from matplotlib.transforms import Bbox
 
 from rnca_gui.arrays import Array
-from rnca_gui.render.paper import slide
 from rnca_gui.render.paper.lettering import MAIN_FONT, letter, shortened
 
 INK, MUTED, RULE, WARNING = "#1c2030", "#626a7d", "#c9cdd8", "#b3261e"
 # In inches: a column and a page of a two-column paper.
 COLUMN, PAGE = 3.4, 7.0
-DOTS_PER_INCH = 300
+# In inches. On a slide of the usual 13⅓ inches, 8-point type comes out at 18 points.
+SLIDE_WIDTH, SLIDE_HEIGHT = 6.0, 3.375
+_MARGIN, _HEADING = 0.14, 0.52
+# The right end of a slide's title line, in shares of the page.
+CORNER = (1 - _MARGIN / SLIDE_WIDTH, 1 - 0.26 / SLIDE_HEIGHT)
+_LARGEST_ZOOM = 1.4
 # Agg refuses 2¹⁶ pixels a side, and viewers give up well before that.
 MOST_PIXELS = 12_000
 _STYLE = {
@@ -58,13 +65,102 @@ _STYLE = {
 _UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 # matplotlib's settings belong to the process, so one figure is made at a time.
 _drawing_lock = threading.RLock()
-_on_slide = ContextVar("on_slide", default=False)
 # A legend with more entries, or longer ones, goes beneath a slide's plots.
 _SIDE_KEYS, _SIDE_LETTERS = 14, 24
 _SLIDE_ROWS = 4
 
 # A legend's entry: its words, and the options of the line that stands for it.
 Key = tuple[str, dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class PageStyle:
+    """All that a renderer needs to know about where its figure goes."""
+
+    # The room for a figure, in inches. On paper a figure is as tall as it needs to be.
+    width: float
+    height: float
+    dots_per_inch: float
+    # The most rows of a table, and the most features of a chart with a bar for each.
+    most_rows: int
+    most_bars: int
+    most_plots_in_a_row: int
+    marker_scale: float
+    # Added to the opacity of pale lines and points, which a projector washes out.
+    opacity_boost: float
+
+
+PAPER = PageStyle(
+    width=PAGE,
+    height=math.inf,
+    dots_per_inch=300,
+    most_rows=120,
+    most_bars=60,
+    most_plots_in_a_row=3,
+    marker_scale=1.0,
+    opacity_boost=0.0,
+)
+# 1920 by 1080 pixels.
+SLIDE = PageStyle(
+    width=SLIDE_WIDTH - 2 * _MARGIN,
+    height=SLIDE_HEIGHT - _HEADING - _MARGIN / 2,
+    dots_per_inch=320,
+    most_rows=14,
+    most_bars=14,
+    most_plots_in_a_row=4,
+    marker_scale=0.8,
+    opacity_boost=0.2,
+)
+_page_style = ContextVar("page_style", default=PAPER)
+
+
+class SlideFigure(Figure):
+    """A 16:9 page with a heading. It is small, so that a projector makes its type large."""
+
+    def __init__(self, *, arranged: bool) -> None:
+        super().__init__((SLIDE_WIDTH, SLIDE_HEIGHT))
+        if arranged:
+            body = Bbox.from_bounds(_MARGIN, _MARGIN / 2, SLIDE.width, SLIDE.height)
+            area = body.transformed(self.dpi_scale_trans - self.transFigure).bounds
+            self.set_layout_engine("compressed", rect=area)
+        self._sheet: tuple[Axes, float] | None = None
+        self.side_legend: Legend | None = None
+
+    def place_sheet(self, sheet: Axes, width: float, height: float) -> None:
+        """In the middle of the body, as large as fits. `finish` scales its type to match."""
+        zoom = min(SLIDE.width / width, SLIDE.height / height, _LARGEST_ZOOM)
+        across, up = zoom * width / SLIDE_WIDTH, zoom * height / SLIDE_HEIGHT
+        middle = (_MARGIN + SLIDE.height) / 2 / SLIDE_HEIGHT
+        sheet.set_position((0.5 - across / 2, middle - up / 2, across, up))
+        self._sheet = sheet, zoom
+
+    def has_room_at_the_side(self) -> bool:
+        """Whether its plots make a block that is much less wide than the body."""
+        grid = self.axes[0].get_gridspec() if self.axes else None
+        if grid is None:
+            return False
+        return grid.ncols == 1 if grid.nrows == 1 else grid.ncols <= 2 * grid.nrows
+
+    def finish(self) -> None:
+        """Once, after the layout."""
+        if self._sheet is not None:
+            sheet, zoom = self._sheet
+            for text in sheet.texts:
+                text.set_fontsize(zoom * float(text.get_fontsize()))
+        if self.side_legend is not None:
+            self._centre(self.side_legend)
+
+    def _centre(self, legend: Legend) -> None:
+        """Square plots leave room over, which would part them from their legend."""
+        to_page = self.transFigure.inverted()
+        boxes = list(filter(None, (axes.get_tightbbox() for axes in self.axes)))
+        plots = Bbox.union(boxes).transformed(to_page)
+        beside = legend.get_window_extent().transformed(to_page).width + 0.02
+        shift = (1 - plots.width - beside) / 2 - plots.x0
+        for axes in self.axes:
+            axes.set_position(axes.get_position().translated(shift, 0))
+        legend.set_loc("center left")
+        legend.set_bbox_to_anchor((plots.x1 + shift + 0.01, (plots.y0 + plots.y1) / 2))
 
 
 @contextmanager
@@ -74,24 +170,23 @@ def printing(*, for_slide: bool = False) -> Iterator[None]:
     warnings.filterwarnings("ignore", "Glyph .* missing from", UserWarning)
     logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
     with _drawing_lock, matplotlib.style.context(["default", _STYLE]):
-        token = _on_slide.set(for_slide)
+        token = _page_style.set(SLIDE if for_slide else PAPER)
         try:
             yield
         finally:
-            _on_slide.reset(token)
+            _page_style.reset(token)
 
 
-def on_slide() -> bool:
-    return _on_slide.get()
+def style() -> PageStyle:
+    return _page_style.get()
 
 
 def new_figure(width: float, height: float, *, arranged: bool = True) -> Figure:
     """The size is for a paper. On a slide, the figure is laid out to fill that."""
-    figure = (
-        slide.Slide(arranged=arranged)
-        if on_slide()
-        else Figure((width, height), layout="constrained" if arranged else None)
-    )
+    if style() is SLIDE:
+        figure: Figure = SlideFigure(arranged=arranged)
+    else:
+        figure = Figure((width, height), layout="constrained" if arranged else None)
     FigureCanvasAgg(figure)
     return figure
 
@@ -101,7 +196,7 @@ def new_sheet(width: float, height: float) -> tuple[Figure, Axes]:
     figure = new_figure(width, height, arranged=False)
     sheet = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(height, 0))
     sheet.set_axis_off()
-    if isinstance(figure, slide.Slide):
+    if isinstance(figure, SlideFigure):
         figure.place_sheet(sheet, width, height)
     return figure, sheet
 
@@ -117,7 +212,7 @@ def legend_shape(keys: Sequence[Key], width: float) -> tuple[int, float]:
     entries = [0.4 + 0.062 * len(shortened(words)) for words, _ in keys]
     columns = len(keys) if sum(entries) <= width else int(width // max(entries))
     columns = max(columns, 1)
-    return columns, 0.1 + 0.16 * -(-len(keys) // columns)
+    return columns, 0.1 + 0.16 * math.ceil(len(keys) / columns)
 
 
 def add_legend(
@@ -127,13 +222,13 @@ def add_legend(
     if not keys:
         return
     width = width or figure.get_figwidth()
-    if isinstance(figure, slide.Slide) and len(keys) > _SIDE_KEYS:
+    if isinstance(figure, SlideFigure) and len(keys) > _SIDE_KEYS:
         keys = _within_rows(keys, width)
     handles = [Line2D([], [], **options) for _, options in keys]
     columns, _ = legend_shape(keys, width)
     short = len(keys) <= _SIDE_KEYS and max(len(words) for words, _ in keys) <= _SIDE_LETTERS
     blanks = ["key"] * len(keys)
-    if isinstance(figure, slide.Slide) and not place and short and figure.has_room_at_the_side():
+    if isinstance(figure, SlideFigure) and not place and short and figure.has_room_at_the_side():
         legend = figure.side_legend = figure.legend(handles, blanks, loc="outside right center")
     else:
         place = place or {"loc": "outside lower center"}
@@ -158,8 +253,8 @@ def swatch(words: str, colour: str) -> Key:
 def add_heading(figure: Figure, title: str, setting: str, warning: str = "") -> None:
     """A paper has its own caption, so only a slide shows the title."""
     width, height = figure.get_size_inches()
-    if isinstance(figure, slide.Slide):
-        left, (right, top) = slide.MARGIN / width, slide.CORNER
+    if isinstance(figure, SlideFigure):
+        left, (right, top) = _MARGIN / width, CORNER
         most = 22 if warning else 54
         figure.text(left, top, shortened(title, most), size=12, weight="bold")
         figure.text(left, 1 - 0.42 / height, shortened(setting, 104), size=7.5, color=MUTED)
@@ -183,12 +278,12 @@ def encode(figure: Figure, suffixes: Sequence[str]) -> Iterator[bytes]:
         engine.execute(figure)
         # While it has an engine, a figure is drawn twice for each file.
         figure.set_layout_engine(None)
-    if isinstance(figure, slide.Slide):
+    if isinstance(figure, SlideFigure):
         figure.finish()
-        box, resolution = None, float(slide.DOTS_PER_INCH)
+        box, resolution = None, SLIDE.dots_per_inch
     else:
         box = figure.get_tightbbox().padded(0.04)
-        resolution = min(DOTS_PER_INCH, MOST_PIXELS / max(box.size))
+        resolution = min(PAPER.dots_per_inch, MOST_PIXELS / max(box.size))
     for kind in (suffix.removeprefix(".") for suffix in suffixes):
         file = io.BytesIO()
         figure.savefig(

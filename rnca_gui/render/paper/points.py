@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.render.paper.lettering import shortened
-from rnca_gui.render.paper.page import Key, on_slide
+from rnca_gui.render.paper.page import Key, style
 from rnca_gui.render.style import DISTINCT_MARKERS, class_colour, class_shape
 
 _MARKERS = {
@@ -34,8 +34,7 @@ def class_keys(
 
 def draw_points(axes: Axes, embedding: Floats, codes: Ints, alpha: float = 1.0) -> None:
     size = float(np.clip(20 / max(len(codes), 1) ** 0.33, 1.0, 4.5))
-    # A slide's plots are smaller, in inches.
-    size *= 0.8 if on_slide() else 1
+    size *= style().marker_scale
     present = np.unique(codes)
     turns = int(np.clip(_LAYERS // max(len(present), 1), 1, _MOST_TURNS))
     for turn in range(turns):

@@ -7,18 +7,16 @@ from unicodedata import east_asian_width
 from matplotlib.figure import Figure
 
 from rnca_gui.render.paper import page as paper
-from rnca_gui.render.paper import slide
 from rnca_gui.render.paper.lettering import shortened
 from rnca_gui.render.table import Table, groups_of, printable
 
-MOST_ROWS, MOST_ROWS_ON_A_SLIDE = 120, 14
 # In inches. A letter's width is generous, since a name may be bold.
 _ROW, _LETTER, _PAD, _CAPTION_LETTER = 0.2, 0.074, 0.07, 0.056
 
 
 def table_figure(table: Table) -> Figure:
-    most = MOST_ROWS_ON_A_SLIDE if paper.on_slide() else MOST_ROWS
-    rows, groups, caption = table.rows[:most], groups_of(table), table.caption
+    style = paper.style()
+    rows, groups, caption = table.rows[: style.most_rows], groups_of(table), table.caption
     if len(rows) < len(table.rows):
         caption += f" The first {len(rows)} of {len(table.rows):,} rows."
     widths = [
@@ -27,11 +25,9 @@ def table_figure(table: Table) -> Figure:
     ]
     for group, start, end in groups:
         widths[start] += max(0, _width(group) - sum(widths[start:end]))
-    least = paper.COLUMN
-    if paper.on_slide():
-        # The shape of the slide's body, unless that would pull the columns far apart.
-        wanted = _ROW * (len(rows) + 4) * slide.BODY_WIDTH / slide.BODY_HEIGHT
-        least = max(least, min(wanted, 1.6 * sum(widths)))
+    # The shape of the page, unless that would pull the columns far apart.
+    wanted = _ROW * (len(rows) + 4) * style.width / style.height
+    least = max(paper.COLUMN, min(wanted, 1.6 * sum(widths)))
     stretch = max(1, least / sum(widths))
     edges = [0.0, *accumulate(width * stretch for width in widths)]
     lines = textwrap.wrap(printable(caption), int(edges[-1] / _CAPTION_LETTER))
@@ -45,10 +41,13 @@ def table_figure(table: Table) -> Figure:
     def write(index: int, top: float, text: str, strong: bool = False, faint: bool = False) -> None:
         numeric = table.columns[index].numeric
         sheet.text(
-            edges[index + 1] - _PAD if numeric else edges[index] + _PAD, top + 0.15,
-            shortened(text), ha="right" if numeric else "left",
-            weight="bold" if strong else "normal", color=paper.MUTED if faint else paper.INK,
-        )  # fmt: skip
+            edges[index + 1] - _PAD if numeric else edges[index] + _PAD,
+            top + 0.15,
+            shortened(text),
+            ha="right" if numeric else "left",
+            weight="bold" if strong else "normal",
+            color=paper.MUTED if faint else paper.INK,
+        )
 
     for y, weight in ((0, 0.8), (body, 0.5), (bottom, 0.8)):
         rule(y, 0, edges[-1], weight)
