@@ -24,8 +24,8 @@ def drawn(words):
 def test_letters_that_the_main_font_lacks_come_from_an_installed_one(monkeypatch):
     installed = [font for font in fontManager.ttflist if font.name.startswith("DejaVu")]
     monkeypatch.setattr(fontManager, "ttflist", installed)
-    # Script capitals, which STIX has. Without a font, they are one and the same box.
-    assert np.array_equal(drawn("𝒜"), drawn("𝒞"))
-    stix = Path(matplotlib.get_data_path(), "fonts", "ttf", "STIXGeneralItalic.ttf")
-    installed.append(FontEntry(str(stix), "Unifont", size="scalable"))
-    assert not np.array_equal(drawn("𝒜"), drawn("𝒞"))
+    # STIX has circled letters. Without a font, they are one and the same box.
+    assert np.array_equal(drawn("Ⓐ"), drawn("Ⓑ"))
+    stix = Path(matplotlib.get_data_path(), "fonts", "ttf", "STIXGeneral.ttf")
+    installed.append(FontEntry(fname=str(stix), name="Unifont", size="scalable"))
+    assert not np.array_equal(drawn("Ⓐ"), drawn("Ⓑ"))
