@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from jupyter_client.manager import start_new_kernel
 from PyQt6.QtCore import QPoint, Qt, QTimer
-from PyQt6.QtWidgets import QApplication
+from PyQt6.QtWidgets import QApplication, QDialog, QWidget
 from scipy.sparse import csr_matrix
 from sklearn.decomposition import PCA
 
@@ -19,6 +19,7 @@ from rnca_gui.data.loading import load
 from rnca_gui.files.export.metric import metric_file
 from rnca_gui.files.study.reading import read_study
 from rnca_gui.paths import state_dir
+from rnca_gui.ui.app import hosting
 from rnca_gui.ui.documents import questions
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.shell.window import Window
@@ -142,6 +143,23 @@ def test_in_a_script_it_returns_when_the_window_closes(qtbot):
     view = explore(X, y, test=np.arange(10), lam=2, lams=[2])
     assert view.closed
     assert len(view.metric.train_labels) == 30
+
+
+def test_the_host_goes_on_if_the_wait_ends_before_qt_has_quit(qtbot):
+    last = QWidget()
+    last.show()
+    polls = []
+
+    def done():
+        """Closes the last window in the same pass of the loop as the one that sees it closed."""
+        polls.append(None)
+        return len(polls) > 1 and last.close()
+
+    hosting.run_until(done, as_main_loop=True)
+    QApplication.processEvents()
+    dialog = QDialog()
+    QTimer.singleShot(0, dialog.accept)
+    assert dialog.exec() == QDialog.DialogCode.Accepted
 
 
 @pytest.mark.parametrize(

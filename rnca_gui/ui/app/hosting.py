@@ -9,7 +9,7 @@ from functools import cache
 from types import TracebackType
 from typing import Any
 
-from PyQt6.QtCore import QEventLoop, QTimer
+from PyQt6.QtCore import QEvent, QEventLoop, QTimer
 from PyQt6.QtWidgets import QApplication
 
 from rnca_gui.paths import APP_NAME
@@ -73,6 +73,10 @@ def run_until(done: Callable[[], bool], *, as_main_loop: bool = False) -> None:
         loop.exec()
     finally:
         timer.stop()
+        if as_main_loop:
+            # Closing the last window posts a request to quit, and the timer may end the loop
+            # first. Delivered later, it would make the host's dialogs and loops return at once.
+            QApplication.removePostedEvents(application(), QEvent.Type.Quit)
         signal.signal(signal.SIGINT, signal.SIG_DFL if before is None else before)
     if interrupts:
         raise KeyboardInterrupt
