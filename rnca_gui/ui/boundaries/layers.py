@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+import pyqtgraph as pg
 from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QImage, QPainter, QPainterPath, QPen, QPolygonF
-from pyqtgraph.functions import arrayToQPolygonF
 
 from rnca_gui.arrays import Floats
 from rnca_gui.render.style import FAN_OPACITY, SUREST_OPACITY, class_colour, class_shape
@@ -55,7 +55,7 @@ class MapGeometry:
         return QRectF(QPointF(*ends[0]), QPointF(*ends[1]))
 
     def polygon(self, plane: Floats) -> QPolygonF:
-        made: QPolygonF = arrayToQPolygonF(*self.to_pixels(plane).T)
+        made: QPolygonF = pg.functions.arrayToQPolygonF(*self.to_pixels(plane).T)
         return made
 
     def marker_size(self, points: Points) -> float:
