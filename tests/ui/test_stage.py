@@ -8,6 +8,7 @@ from PyQt6.QtWidgets import QApplication
 from rnca_gui.learners import permission
 from rnca_gui.studies.boundaries import pairs
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
+from rnca_gui.studies.examples import EXAMPLES
 from rnca_gui.studies.faces.inspection import Sample
 from rnca_gui.studies.faces.inspection.planes import plane_of
 from rnca_gui.studies.faces.snapshot import Projection
@@ -52,6 +53,11 @@ def press(qtbot, key):
     qtbot.keyClick(QApplication.focusWidget(), key)
 
 
+def double_click(qtbot, widget):
+    qtbot.mouseDClick(widget, LEFT)
+    qtbot.mouseRelease(widget, LEFT)
+
+
 def test_a_button_a_double_click_or_a_key_fills_the_window_and_escape_comes_back(qtbot, faces):
     before, sizes = on_screen(faces), faces.results_column.sizes()
     qtbot.mouseClick(faces.curves.filler, LEFT)
@@ -60,9 +66,9 @@ def test_a_button_a_double_click_or_a_key_fills_the_window_and_escape_comes_back
     assert faces.slider.isVisible()
     press(qtbot, Key.Key_Escape)
     assert (on_screen(faces), faces.results_column.sizes()) == (before, sizes)
-    qtbot.mouseDClick(faces.filter_panel.title, LEFT)
+    double_click(qtbot, faces.filter_panel.title)
     assert on_screen(faces) == {"filters"}
-    qtbot.mouseDClick(faces.stage.card("filters").title, LEFT)
+    double_click(qtbot, faces.stage.card("filters").title)
     faces.pin.setFocus()
     press(qtbot, Key.Key_F11)
     assert on_screen(faces) == {"scatters"} and faces.pin.hasFocus()
@@ -111,6 +117,51 @@ def test_the_menu_stages_two_pages_of_one_panel(qtbot, window, faces):
     qtbot.mouseClick(faces.stage.card("steps").filler, LEFT)
     faces.stage.back()
     assert faces.stage.keys == ("by_lambda", "steps", "by_components")
+
+
+def choose_example(qtbot, window, name, key):
+    menu, title = window.menus["Examples"], f"{name.title()}: {EXAMPLES[name][key].title}"
+    action = next(each for each in menu.actions() if each.text() == title)
+    menu.popup(QPoint())
+    qtbot.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
+    window.activateWindow()
+    qtbot.waitUntil(window.isActiveWindow)
+
+
+def test_the_panels_of_f7_follow_undo_and_redo(qtbot, window, boundaries):
+    choose_example(qtbot, window, "boundaries", "variance")
+    qtbot.keyClick(window, Key.Key_F7)
+    assert on_screen(boundaries) == {"resamples", "bias_variance"}
+    qtbot.keyClick(window, Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
+    assert on_screen(boundaries) == {"map_rknn", "by_lambda"}
+    qtbot.keyClick(window, Key.Key_Y, Qt.KeyboardModifier.ControlModifier)
+    assert on_screen(boundaries) == {"resamples", "bias_variance"}
+
+
+@pytest.mark.parametrize(
+    ("staged", "left"),
+    [
+        (["resamples", "bias_variance"], {"map_rknn", "by_lambda"}),
+        (["learning_curve", "errors"], {"errors"}),
+    ],
+)
+def test_an_example_clears_the_stage_of_what_it_does_not_compute(
+    qtbot, window, boundaries, staged, left
+):
+    boundaries.stage.show(staged)
+    choose_example(qtbot, window, "boundaries", "opening")
+    assert on_screen(boundaries) == left
+
+
+def test_a_staged_button_stays_and_its_result_leaves_when_it_is_undone(qtbot, faces):
+    faces.stage.show(["errors", "by_step"])
+    qtbot.keyClick(faces.slider, Key.Key_End)
+    assert on_screen(faces) == {"errors", "by_step"}
+    qtbot.mouseClick(faces.curves.requests["by_step"].button, LEFT)
+    qtbot.mouseClick(faces.stage.card("errors").filler, LEFT)
+    qtbot.keyClick(faces, Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
+    qtbot.keyClick(faces, Key.Key_Escape)
+    assert faces.stage.keys == ("errors",)
 
 
 @pytest.mark.parametrize("name", ["faces", "boundaries"])

@@ -130,7 +130,7 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         spec = self.spec
         self.table_choice.show_spec(spec)
         plain = (f"map_{spec.regulariser}", "by_lambda")
-        self.stage.usual = ("resamples", "bias_variance") if spec.resamples else plain
+        self.stage.set_usual(("resamples", "bias_variance") if spec.resamples else plain)
         for name, shown in {
             "size": spec.task != BLANK,
             "seed": spec.task != BLANK,

@@ -126,7 +126,7 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         self.labels.show_spec()
         plain = ("filter", "test_scatter", "by_lambda")
         plain = ("filter", "roc", "retrieval_by_lambda") if self.spec.unseen else plain
-        self.stage.usual = (RESAMPLED, "bias_variance") if self.spec.resamples else plain
+        self.stage.set_usual((RESAMPLED, "bias_variance") if self.spec.resamples else plain)
 
     def draw_panels(self, snapshot: FacesSnapshot, shown: FacesSnapshot, step: int | None) -> None:
         """The curves draw `snapshot`. The rest draws `shown`, which may be its earlier `step`."""

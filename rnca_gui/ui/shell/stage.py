@@ -1,7 +1,7 @@
 """Shows a few pages of a workspace's panels, large, in place of all of them."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from PyQt6.QtCore import QObject, Qt
 from PyQt6.QtWidgets import QSizePolicy, QWidget
@@ -63,6 +63,24 @@ class Stage(QObject):
     def show(self, keys: Iterable[str]) -> None:
         """In this order. A key waits while the settings have no such panel, such as RNCA's map."""
         self.keys, self._before = tuple(dict.fromkeys(keys)), ()
+        self.refresh()
+
+    def set_usual(self, keys: tuple[str, ...]) -> None:
+        """Choose what one click shows. A stage that shows that follows, at the next `refresh`."""
+        if self.keys and self.keys == self.usual:
+            self.keys = keys
+        if self._before and self._before == self.usual:
+            self._before = keys
+        self.usual = keys
+
+    def remove(self, keys: Collection[str]) -> None:
+        """Take these pages off the stage. If none is left, the usual ones come on."""
+
+        def without(staged: tuple[str, ...]) -> tuple[str, ...]:
+            kept = tuple(key for key in staged if key not in keys)
+            return self.usual if staged and not kept else kept
+
+        self.keys, self._before = without(self.keys), without(self._before)
         self.refresh()
 
     def clear(self) -> None:

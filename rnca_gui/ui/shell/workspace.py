@@ -88,7 +88,6 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         self.side = SidePanel()
         self.stage = Stage(self)
         self.stage.changed.connect(self._follow_stage)
-        self.spec_changed.connect(self.stage.refresh)
         self._failures_shown: set[str] = set()
         # What to watch, while an example is on show.
         self.advice = label(role="advice", wrap=True)
@@ -242,7 +241,7 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
     def set_body(self, body: QWidget, *above: QWidget, usual: tuple[str, ...] = ()) -> None:
         """The last step of building. The stage replaces `body`, and one click stages `usual`."""
         self._content = self.stage.body = body
-        self.stage.usual = usual
+        self.stage.set_usual(usual)
         extend(self._main, *above, (body, 1), (self.stage.widget, 1))
         self.show_spec()
         self.stage.refresh()
@@ -274,19 +273,16 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
             self.history.push(_Change(self._adopt, self.spec, spec, merge))
 
     def set_scene(self, spec: SpecT) -> None:
-        """Move to an example's Spec, undoably. The tabs and the usual stage follow."""
-        on_usual_stage = self.stage.keys == self.stage.usual
+        """Move to an example's Spec, undoably. The tabs and the stage follow."""
         self.set_spec(spec)
         self.fit_tabs()
-        if on_usual_stage:
-            self.stage.show(self.stage.usual)
 
     def fit_tabs(self) -> None:
-        """Leave the tabs of results that are not asked for, and turn to an example's own."""
-        panels = self.panels()
-        for key, info in PANELS[self.kind.name].items():
-            unasked = info.request and not getattr(self.spec, info.request.setting)
-            if unasked and key in panels and panels[key].key == key:
+        """Leave the pages of results that are not asked for, and turn to an example's own."""
+        panels, unrequested = self.panels(), self._unrequested_pages()
+        self.stage.remove(unrequested)
+        for key in unrequested:
+            if key in panels and panels[key].key == key:
                 panels[key].tabs.setCurrentIndex(0)
         example = example_shown(self.kind.name, self.spec)
         for key in example.pages if example and example.spec == self.spec else ():
@@ -425,6 +421,7 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
 
     def _adopt(self, spec: SpecT) -> None:
         paint_priority.claim()
+        unrequested = self._unrequested_pages()
         self.spec = spec
         self.show_spec()
         if self.isVisible():
@@ -432,7 +429,17 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         else:
             self.runner.cancel()
             self._started = False
+        # A page that was staged for the sake of its button stays.
+        self.stage.remove(self._unrequested_pages() - unrequested)
         self.spec_changed.emit()
+
+    def _unrequested_pages(self) -> set[str]:
+        """The keys of the pages that have only a button, since no setting asks for their result."""
+        return {
+            key
+            for key, info in PANELS[self.kind.name].items()
+            if info.request is not None and not getattr(self.spec, info.request.setting)
+        }
 
     def _saved_results(self) -> Results:
         return self._saved[1] if self._saved is not None and self._saved[0] == self.spec else {}
