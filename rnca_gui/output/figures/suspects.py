@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from rnca_gui.data.labels import plural
 from rnca_gui.data.task import Task
+from rnca_gui.render.direction import arrow
 from rnca_gui.render.paper import page as paper
 from rnca_gui.render.paper.lettering import shortened
 from rnca_gui.render.view import View
@@ -42,14 +43,14 @@ def suspects(snapshot: FacesSnapshot, view: View) -> Figure:
         _paste(sheet, snapshot.task, each["index"], x, y, min(_SIDE, 0.92 * pitch))
         new = EXCLUDED if each["excluded"] else each["corrected"] and f"now “{each['corrected']}”"
         lines = (
-            f"{shortened(each['given'], 14)} → {shortened(each['suggested'], 14)}",
+            arrow(shortened(each["given"], 14), shortened(each["suggested"], 14)),
             f"p {probability_text(each['probability'])}",
-            each["name"],
-            new or "",
+            shortened(each["name"], letters + 1),
+            shortened(new or "", letters + 1),
         )
         for number, line in enumerate(lines, 1):
             sheet.text(
-                x, y + _SIDE + number * _LINE, shortened(line, letters + 1), ha="center", size=6,
+                x, y + _SIDE + number * _LINE, line, ha="center", size=6,
                 color=paper.INK if number == 1 else paper.MUTED,
             )  # fmt: skip
     return figure

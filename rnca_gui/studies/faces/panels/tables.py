@@ -8,6 +8,7 @@ import numpy as np
 from rnca_gui.data.task import Part, Task
 from rnca_gui.learners.permission import is_own
 from rnca_gui.learners.registry import METHODS, method_info
+from rnca_gui.render.direction import arrow, isolated
 from rnca_gui.render.table import Cell, Column, Table, count_cell, percent_cell
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.faces.corrections import change_words, repeats_test_corrections
@@ -60,7 +61,8 @@ def error_rows(snapshot: FacesSnapshot) -> list[ErrorRow]:
 
 def task_title(task: Task) -> str:
     train, test = task.train.dataset, task.test.dataset
-    return f"{train.name}{'' if test is train else f' → {test.name}'}, {task.label}"
+    data = isolated(train.name) if test is train else arrow(train.name, test.name)
+    return f"{data}, {task.label}"
 
 
 def edited_mark(task: Task) -> str:

@@ -13,6 +13,7 @@ from rnca_gui.data.correcting import Corrector, Place, dataset_of, role_of
 from rnca_gui.data.corrections import Outcome
 from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.task import Task
+from rnca_gui.render.direction import arrow
 from rnca_gui.studies.faces.corrections import change_words
 from rnca_gui.studies.faces.inspection import Sample, mean_of, parts_of
 from rnca_gui.studies.faces.panels.labels import (
@@ -296,7 +297,7 @@ def _suspect_card(
     ]
     return Card(
         _picture(task, ("train", row)), class_marker(task.classes.index(new or label)),
-        f"{label} → {suggested}", decided or f"p {chance}", name, "\n".join(words),
+        arrow(label, suggested), decided or f"p {chance}", name, "\n".join(words),
         decided=bool(decided), faded=new is None,
     )  # fmt: skip
 
@@ -304,7 +305,7 @@ def _suspect_card(
 def _correction_card(task: Task | None, outcome: Outcome) -> Card:
     correction = outcome.correction
     new = EXCLUDED if correction.new is None else correction.new
-    change = f"{outcome.before or correction.given or '?'} → {new}"
+    change = arrow(outcome.before or correction.given or "?", new)
     if task is None:
         return Card(None, None, change, correction.label, correction.sample, correction.sample)
     table = corrections_as_table(task, [outcome])
