@@ -63,6 +63,7 @@ def test_the_wheel_zooms_about_the_pointer_and_a_double_click_shows_all(scatter,
     assert scatter.camera.view.unit < whole.unit / 2
     assert scatter.to_pixels(place) == pytest.approx(at)
     qtbot.mouseDClick(scatter, Qt.MouseButton.LeftButton)
+    qtbot.mouseRelease(scatter, Qt.MouseButton.LeftButton)
     qtbot.waitUntil(lambda: scatter.camera.view == whole)
 
 
@@ -72,7 +73,8 @@ def test_endless_zooming_stops_at_a_picture_that_can_be_drawn(scatter, notches):
     for _ in range(50):
         turn_wheel(scatter, (10, 10), notches)
     assert 1e-6 < scatter.camera.view.unit / whole.unit < 100
-    assert not scatter.grab().isNull()
+    scatter.set_points(scatter.to_data(np.array([[150.0, 100.0]])), np.array([1]), class_markers(2))
+    assert scatter.grab().toImage().pixelColor(150, 100) == QColor(class_colour(1))
 
 
 def test_the_view_follows_new_points_unless_it_was_dragged(scatter, qtbot):

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from PyQt6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
@@ -18,6 +20,7 @@ from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
 from rnca_gui.ui.faces.filter_rows import weights_image
 from rnca_gui.ui.shell.opening import recent_sources
+from tests.ui.painted import check_painted
 
 LEFT, Key = Qt.MouseButton.LeftButton, Qt.Key
 
@@ -201,12 +204,13 @@ def test_the_costly_views_run_on_request(faces, qtbot, settle):
     ],
     ids=str,
 )
-def test_every_view_draws_awkward_results(faces, settle, changes):
+def test_every_view_draws_awkward_results(qtbot, faces, settle, changes):
     faces.change(**changes)
     assert settle(faces).final, faces.banner.message.text()
     for key, panel in faces.panels().items():
         panel.turn_to(key)
-        assert panel.isHidden() or not panel.grab().isNull()
+        if key in faces.stage.offered():
+            qtbot.waitUntil(partial(check_painted, panel.page(key)))
 
 
 def drop_and_accept(qtbot, window, path):

@@ -21,8 +21,22 @@ def left_half(plot):
     return outline, np.flatnonzero(plot.scatter.to_pixels(plot.scatter.points)[:, 0] < width // 2)
 
 
+def surest_mistakes_first(snapshot, samples):
+    """By how many times nearer RNCA's nearest neighbour is than the nearest of the own class."""
+    projection, classes = snapshot.rnca.projection, snapshot.task.train.y
+
+    def ratio(sample):
+        point = getattr(projection, sample.part)[sample.position]
+        distances = np.linalg.norm(projection.train - point, axis=1)
+        if sample.part == "train":
+            distances[sample.position] = np.inf
+        return distances[classes == sample.code].min() / distances.min()
+
+    return sorted(samples, key=ratio, reverse=True)
+
+
 def test_a_lasso_lights_its_samples_everywhere_and_fills_the_gallery(user, qtbot):
-    user.open()
+    snapshot = user.open()
     assert user.faces.selection == {}
     plot, training = user.plot(1, "test"), user.plot(0, "train")
     (outline, expected), view = left_half(plot), plot.scatter.camera.view
@@ -35,10 +49,12 @@ def test_a_lasso_lights_its_samples_everywhere_and_fills_the_gallery(user, qtbot
     outline, more = left_half(training)
     user.drag(training, outline, Held.ControlModifier)
     gallery = user.inspector.gallery
-    assert gallery.tiles.count == len(expected) + len(more)
+    caught = [Sample(snapshot.task, "test", position) for position in expected]
+    caught += [Sample(snapshot.task, "train", position) for position in more]
+    ordered = surest_mistakes_first(snapshot, caught)
+    assert [gallery.sample(index) for index in range(gallery.tiles.count)] == ordered != caught
     qtbot.mouseClick(gallery.tiles.viewport(), LEFT, pos=gallery.tiles.box(1).center())
-    assert user.inspector.sample_page.title.text() == gallery.sample(1).name
-    assert gallery.sample(1).position in user.faces.selection[gallery.sample(1).part]
+    assert user.inspector.sample_page.title.text() == ordered[1].name
     user.press(Key.Key_Escape)
     assert gallery.isVisible()
     user.press(Key.Key_Escape)
@@ -79,7 +95,7 @@ def test_each_cell_of_the_error_tables_selects_as_many_as_it_counts(user):
 
 
 def test_a_found_subject_stays_selected_until_the_data_no_longer_has_it(user, qtbot):
-    user.open()
+    snapshot = user.open()
     user.press(Key.Key_F, Held.ControlModifier)
     gallery = user.inspector.gallery
     assert gallery.search.hasFocus()
@@ -90,12 +106,13 @@ def test_a_found_subject_stays_selected_until_the_data_no_longer_has_it(user, qt
     qtbot.keyClicks(gallery.search, "s7")
     subject = {f"s7/{number}.png" for number in range(1, 11)}
     assert selected_names(user.faces) == subject
-    first = gallery.sample(0).name
+    found = [gallery.sample(index) for index in reversed(range(len(subject)))]
+    assert surest_mistakes_first(snapshot, found)[0].name == "s7/2.png"
     user.press(Key.Key_Return)
     for changes in ({"seed": 3}, {"size": 8}):
         user.change(**changes)
         assert selected_names(user.faces) == subject
-        assert user.inspector.sample_page.title.text() == first
+        assert user.inspector.sample_page.title.text() == "s7/2.png"
     user.change(train=Source("sample:sonar"))
     assert user.faces.selection == {}
     assert not gallery.isVisible()
