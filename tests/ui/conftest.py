@@ -5,12 +5,10 @@ from PyQt6.QtCore import QEvent
 from PyQt6.QtWidgets import QApplication
 
 from rnca_gui.ui.shell.features import build_window
-from rnca_gui.ui.widgets.theme import looks
+from tests.ui.qt_state import clean_qt  # noqa: F401
 
-
-@pytest.fixture(autouse=True)
-def light_theme(qapp):
-    looks.apply("light", 1.0)
+# More than the layouts are ever nested.
+LAYOUT_DEPTH = 30
 
 
 @pytest.fixture(autouse=True)
@@ -36,11 +34,14 @@ def window(qtbot):
 
 @pytest.fixture
 def settle(qtbot):
-    """Waits until a workspace's run has ended and is drawn, and gives its snapshot."""
+    """Waits until a workspace's run has ended and is drawn and laid out, and gives its snapshot."""
 
     def wait(workspace):
         qtbot.waitUntil(lambda: not workspace.runner.status.busy, timeout=120_000)
         workspace.poll()
+        # Each pass takes a change of size up by one level.
+        for _ in range(LAYOUT_DEPTH):
+            QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
         return workspace.snapshot
 
     return wait

@@ -1,15 +1,9 @@
 import pytest
-from PyQt6.QtCore import QEvent, Qt
+from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QKeySequence
 from PyQt6.QtWidgets import QApplication
 
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
-
-
-@pytest.fixture(autouse=True)
-def no_old_windows(qapp):
-    """A change of scale or theme restyles every widget that is still alive."""
-    qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 
 @pytest.fixture
