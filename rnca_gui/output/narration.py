@@ -9,6 +9,7 @@ import numpy as np
 from rnca_gui.arrays import Floats
 from rnca_gui.data.labels import bare, listing
 from rnca_gui.data.task import Task
+from rnca_gui.render.direction import isolated
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.boundaries.panels.tables import method_title
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
@@ -214,7 +215,7 @@ def _question(task: Task) -> str:
     name = "" if _GENERIC_NAME.search(task.label) else listing([task.label])
     if len(task.classes) == 2:
         either = " or ".join(listing([each]) for each in task.classes)
-        return f"Is the {name} {either}?" if name else f"Is it {either}?"
+        return f"Is the {isolated(name)} {either}?" if name else f"Is it {either}?"
     return f"Which {name or 'class'} is it?"
 
 

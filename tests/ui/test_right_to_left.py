@@ -43,11 +43,12 @@ def check_change(text):
     assert left_to_right(text, *CLASSES) == (given, new)
 
 
-def test_on_the_cards_of_suspects_and_corrections(qtbot, window, settle, spec):
+def test_in_the_heading_and_on_the_cards_of_suspects_and_corrections(qtbot, window, settle, spec):
     faces = window.workspace("faces")
     faces.load(spec)
     window.show_workspace("faces")
     settle(faces)
+    assert left_to_right(faces.narrator.question.text(), *CLASSES, "סוג") == ("סוג", *CLASSES)
     faces.filter_panel.turn_to("suspects")
     cards = faces.labels.suspects.cards
     check_change(cards.card(0).change)
