@@ -8,8 +8,8 @@ import shutil
 import socket
 import time
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from rnca_gui.errors import UserError
@@ -40,8 +40,7 @@ def atomic_write(path: Path) -> Iterator[Path]:
     An `OSError` is raised as a `UserError`.
     """
     target = Path(os.path.realpath(path))  # Replace a symlink's target, not the link.
-    name = f".rnca-{COMPUTER}-{os.getpid()}-{secrets.token_hex(6)}{path.suffix}"
-    scratch = target.with_name(name)
+    scratch = target.with_name(_scratch_name(path.suffix))
     try:
         check_writable(path)
         _remove_abandoned(target.parent)
@@ -56,6 +55,45 @@ def atomic_write(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             scratch.unlink()
+
+
+def replace_files(folder: Path, contents: Mapping[str, bytes], removed: Iterable[str]) -> None:
+    """Write some files of a folder and remove others. After a failure, all are as they were.
+
+    A link under a name that is written is replaced, and never followed.
+    """
+    drafts = {name: folder / _scratch_name() for name in contents}
+    present = (name for name in (*removed, *contents) if os.path.lexists(folder / name))
+    old = {name: folder / _scratch_name() for name in present}
+    replaced = [name for name in contents if name in old and not (folder / name).is_symlink()]
+    for name in replaced:
+        check_writable(folder / name)
+    _remove_abandoned(folder)
+    try:
+        with ExitStack() as undo:
+            for name, draft in drafts.items():
+                undo.callback(draft.unlink, missing_ok=True)
+                draft.write_bytes(contents[name])
+                _flush(draft)
+                if name in replaced:
+                    with suppress(OSError):
+                        shutil.copymode(folder / name, draft)
+            for name, aside in old.items():
+                _replace(folder / name, aside)
+                undo.callback(_replace, aside, folder / name)
+            for name, draft in drafts.items():
+                _replace(draft, folder / name)
+                undo.callback((folder / name).unlink)
+            undo.pop_all()
+    except OSError as error:
+        raise UserError(f"Could not write {folder / name}: {error.strerror or error}.") from error
+    for aside in old.values():
+        with suppress(OSError):
+            aside.unlink()
+
+
+def _scratch_name(suffix: str = "") -> str:
+    return f".rnca-{COMPUTER}-{os.getpid()}-{secrets.token_hex(6)}{suffix}"
 
 
 def _remove_abandoned(folder: Path) -> None:

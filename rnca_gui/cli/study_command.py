@@ -51,7 +51,7 @@ def add_result_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="With --save: put the samples that it uses inside the file.",
     )
-    add("--force", action="store_true", help="Let --out and --save replace files.")
+    add("--force", action="store_true", help="Let --save replace a file, and --out an export.")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -62,8 +62,7 @@ def run(arguments: argparse.Namespace) -> int:
 def compute(study: StudyFile, arguments: argparse.Namespace) -> int:
     """Compute the study's workspace from scratch, and give the results as the flags ask."""
     name = study.workspace
-    added = study.spec(name).method
-    _check_destinations(name, added, arguments)
+    _check_destinations(study, arguments)
     allow_typed_methods(arguments)
     adds_methods = any(study.spec(each).method for each in KINDS)
     quiet = _output_to_stderr if adds_methods else nullcontext
@@ -100,7 +99,7 @@ def _write_files(study: StudyFile, snapshot: Snapshot[Any], arguments: argparse.
             warnings = write_study(arguments.save, study, monitor.progress, packs=packs).warnings
             embedded = [f"Embedded {pack.describe()}" for pack in packs]
         if arguments.out is not None:
-            from rnca_gui.files.export.folder import export_all
+            from rnca_gui.files.export.folder import export_all, leftovers_warning
 
             if arguments.tsne:
                 from rnca_gui.studies.faces.inspection.planes import compute_all_tsne
@@ -109,15 +108,18 @@ def _write_files(study: StudyFile, snapshot: Snapshot[Any], arguments: argparse.
             export_all(
                 name, snapshot, arguments.out, overwrite=arguments.force,
                 progress=lambda text, _: monitor.progress(text), animations=arguments.gifs,
-                report_on=study.specs if arguments.full_report else None,
+                specs=study.specs, whole_report=arguments.full_report,
                 view=View(slide=arguments.slides, layout="tsne" * arguments.tsne),
             )  # fmt: skip
+            if leftovers := leftovers_warning(arguments.out, study.specs):
+                warnings = [*warnings, leftovers]
     print_notes(embedded)
     print_notes(warnings, "warning")
 
 
-def _check_destinations(name: str, added: tuple[str, ...], arguments: argparse.Namespace) -> None:
+def _check_destinations(study: StudyFile, arguments: argparse.Namespace) -> None:
     """Check the output paths before training, which may take a long time."""
+    name = study.workspace
     if arguments.embed and arguments.save is None:
         raise UserError("--embed goes with --save.")
     for flag in ("gifs", "slides", "tsne", "full_report"):
@@ -131,7 +133,7 @@ def _check_destinations(name: str, added: tuple[str, ...], arguments: argparse.N
         from rnca_gui.files.export.folder import check_folder
 
         check_folder(
-            name, arguments.out, overwrite=arguments.force, animations=arguments.gifs, added=added
+            name, arguments.out, study.specs, overwrite=arguments.force, animations=arguments.gifs
         )
 
 

@@ -191,6 +191,26 @@ def test_a_folder_is_not_overwritten_unasked(show, choose, tmp_path, monkeypatch
     assert path.read_text("utf-8").startswith("Method,")
 
 
+def test_an_export_takes_the_place_of_the_earlier_one(show, choose, settle, tmp_path, monkeypatch):
+    faces = show("faces")
+    panels = {key: PANELS["faces"][key] for key in ("classes", "repeats")}
+    monkeypatch.setitem(PANELS, "faces", panels)
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
+    faces.change(repeats=2)
+    settle(faces)
+    choose("Everything")
+    faces.change(repeats=0)
+    settle(faces)
+    (tmp_path / "faces_repeats.md").write_text("mine")
+    answer_next_question("Cancel")
+    choose("Everything")
+    assert len(list(tmp_path.glob("faces_repeats.*"))) == 6
+    answer_next_question("Replace")
+    choose("Everything")
+    assert [path.name for path in tmp_path.glob("faces_repeats.*")] == ["faces_repeats.md"]
+    assert faces.banner.isVisible() and "faces_repeats.md" in faces.banner.message.text()
+
+
 def test_a_read_only_folder_gives_a_message(show, choose, save_as, monkeypatch):
     boundaries = show("boundaries")
     save_as("sweep.gif")

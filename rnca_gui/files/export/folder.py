@@ -1,4 +1,4 @@
-"""Everything at once, into a folder."""
+"""Everything at once, into a folder that then holds one study."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -7,6 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from rnca_gui.atomic import replace_files
+from rnca_gui.data.labels import listing, plural
 from rnca_gui.errors import UserError
 from rnca_gui.files.export.animations import ANIMATIONS, animate
 from rnca_gui.files.export.catalog import EXPORT_KINDS
@@ -19,8 +21,10 @@ from rnca_gui.files.export.items import (
     ready_items,
 )
 from rnca_gui.files.export.metric import metric_file
+from rnca_gui.files.export.records import read_record, record_file, record_name
 from rnca_gui.files.export.report import report_file
-from rnca_gui.files.export.result import Progress, Result, save, stage, unwatched
+from rnca_gui.files.export.result import Progress, Result, stage, unwatched
+from rnca_gui.files.export.unrecorded import unrecorded_files
 from rnca_gui.output.panels import PANELS
 from rnca_gui.render.text import as_workbook, encode_table
 from rnca_gui.render.view import View
@@ -51,29 +55,44 @@ def export_all(
     progress: Progress = unwatched,
     animations: bool = False,
     view: View | None = None,
-    report_on: Mapping[str, Any] | None = None,
+    specs: Mapping[str, Any] | None = None,
+    whole_report: bool = False,
 ) -> list[Path]:
-    """Write all that a snapshot has to show. If a name is taken, nothing is written.
+    """Write all that a snapshot has to show, in place of an earlier export, or change nothing.
 
-    With `report_on`, the report covers every workspace, computed at these Specs or by default.
+    `specs` are the study's. With `whole_report`, the report covers every workspace, computed at
+    those or by default.
     """
     result, folder = Result(workspace, snapshot, view or View()), Path(folder)
     if snapshot.hint:
         raise UserError(snapshot.hint)
-    added = snapshot.spec.method
-    check_folder(workspace, folder, overwrite=overwrite, animations=animations, added=added)
-    batches = [b for b in _batches(workspace, animations, added, report_on) if b.ready(result)]
+    specs = {**(specs or {}), workspace: snapshot.spec}
+    check_folder(workspace, folder, specs, overwrite=overwrite, animations=animations)
+    batches = _batches(workspace, animations, snapshot.spec.method, specs if whole_report else None)
+    contents = _contents(result, [batch for batch in batches if batch.ready(result)], progress)
+    progress("Writing the files", 1)
+    # Drawing may have taken minutes.
+    check_folder(workspace, folder, specs, overwrite=overwrite, animations=animations)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise UserError(f"Could not make the folder {folder}: {error.strerror}.") from error
-    written, done, total = [], 0, sum(batch.weight for batch in batches)
+    record = record_file(contents, specs if whole_report else {workspace: snapshot.spec})
+    removed = earlier_files(workspace, folder, specs)
+    removed += map(record_name, _replaced_workspaces(workspace, folder, specs))
+    replace_files(folder, {**contents, record_name(workspace): record}, removed)
+    return [folder / name for name in contents]
+
+
+def _contents(result: Result, batches: Sequence[_Batch], progress: Progress) -> dict[str, bytes]:
+    contents: dict[str, bytes] = {}
+    done, total = 0, sum(batch.weight for batch in batches)
     for batch in batches:
-        part = stage(progress, done / total, (done := done + batch.weight) / total)
-        part(f"Writing {workspace}_{batch.stem}", 0)
-        for name, content in zip(batch.names(workspace), batch.make(result, part), strict=True):
-            written.append(save(folder / name, content, overwrite=overwrite))
-    return written
+        part = stage(progress, done / total, (done + batch.weight) / total)
+        done += batch.weight
+        part(f"Making {result.workspace}_{batch.stem}", 0)
+        contents.update(zip(batch.names(result.workspace), batch.make(result, part), strict=True))
+    return contents
 
 
 def taken_names(
@@ -86,22 +105,68 @@ def taken_names(
     return [name for name in names if os.path.lexists(folder / name)]
 
 
+def earlier_files(workspace: str, folder: Path, specs: Mapping[str, Any]) -> list[str]:
+    """What an export removes: the unchanged files of the exports that it replaces."""
+    found = []
+    for each in _replaced_workspaces(workspace, folder, specs):
+        record = read_record(folder, each)
+        if record is None:
+            found += unrecorded_files(folder, each, taken_names(each, folder))
+        else:
+            found += [name for name in _exported_names(each, folder) if record.wrote(folder / name)]
+    return found
+
+
+def leftovers_warning(folder: Path, specs: Mapping[str, Any]) -> str:
+    """After an export: the files that look exported, but may be of another study. Empty if none."""
+    names = []
+    for workspace in EXPORT_KINDS:
+        record = read_record(folder, workspace)
+        ours = record.files if record is not None and record.is_of_this_study(specs) else {}
+        names += [name for name in _exported_names(workspace, folder) if name not in ours]
+    if not names:
+        return ""
+    return (
+        f"{folder} also holds {plural(len(names), 'file')} that may show another study: "
+        f"{listing(names)}. Check before you pass the folder on."
+    )
+
+
 def check_folder(
     workspace: str,
     folder: Path,
+    specs: Mapping[str, Any],
     *,
     overwrite: bool,
     animations: bool = False,
-    added: Sequence[str] = (),
 ) -> None:
     """Raise UserError now, before a long computation, if its export would be refused."""
     check_writable_folder(folder)
+    if overwrite:
+        return
+    added = specs[workspace].method if workspace in specs else ()
     taken = taken_names(workspace, folder, animations=animations, added=added)
-    if taken and not overwrite:
-        others = f" and {len(taken) - 1} more of the files to be written" * (len(taken) > 1)
+    taken = list(dict.fromkeys([*taken, *earlier_files(workspace, folder, specs)]))
+    if taken:
         raise UserError(
-            f"{folder} already holds {taken[0]}{others}. Choose another folder, or add --force."
+            f"{folder} already holds {listing(taken, 1)}. Choose another folder, or add --force."
         )
+
+
+def _replaced_workspaces(workspace: str, folder: Path, specs: Mapping[str, Any]) -> list[str]:
+    """This one, and those whose files in the folder are of another study."""
+    records = {name: read_record(folder, name) for name in EXPORT_KINDS if name != workspace}
+    others = [name for name, each in records.items() if each and each.is_of_another_study(specs)]
+    return [workspace, *others]
+
+
+def _exported_names(workspace: str, folder: Path) -> list[str]:
+    """Whatever the folder holds under a name that an export of this workspace can write."""
+    names = set(taken_names(workspace, folder, animations=True))
+    if EXPORT_KINDS[workspace].method_panel:
+        maps = folder.glob(f"{workspace}_map_*")
+        names.update(path.name for path in maps if path.suffix in PICTURES)
+    return sorted(names)
 
 
 def check_writable_folder(folder: Path) -> None:

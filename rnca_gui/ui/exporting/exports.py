@@ -11,11 +11,17 @@ from PyQt6.QtCore import QBuffer
 from PyQt6.QtGui import QGuiApplication, QImage
 from PyQt6.QtWidgets import QFileDialog, QWidget
 
-from rnca_gui.data.labels import plural
+from rnca_gui.data.labels import listing, plural
 from rnca_gui.files.export.animations import ANIMATIONS, animate
 from rnca_gui.files.export.catalog import EXPORT_KINDS
 from rnca_gui.files.export.completion import full_report
-from rnca_gui.files.export.folder import check_writable_folder, export_all, taken_names
+from rnca_gui.files.export.folder import (
+    check_writable_folder,
+    earlier_files,
+    export_all,
+    leftovers_warning,
+    taken_names,
+)
 from rnca_gui.files.export.items import (
     PICTURES,
     TEXTS,
@@ -32,7 +38,7 @@ from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.exporting.jobs import Jobs
 from rnca_gui.ui.shell.window import Window
 from rnca_gui.ui.shell.workspace import Workspace
-from rnca_gui.ui.widgets.asking import last_folder, may_replace, save_path
+from rnca_gui.ui.widgets.asking import Role, ask, last_folder, save_path
 
 NOTHING_YET = "There is nothing to export here yet."
 FORMATS = {
@@ -160,16 +166,39 @@ class Exports:
         if not chosen:
             return
         folder = Path(chosen)
-        taken = taken_names(result.workspace, folder, added=result.snapshot.spec.method)
-        if taken and not may_replace(self._window, folder, taken):
+        name = result.workspace
+        specs = {**Documents.of(self._window).session.specs, name: result.snapshot.spec}
+        taken = taken_names(name, folder, added=result.snapshot.spec.method)
+        earlier = earlier_files(name, folder, specs)
+        overwrite = bool(taken or earlier)
+        if overwrite and not self._may_replace_export(folder, taken, earlier):
             return
         preferences().setValue(_LAST_FOLDER, chosen)
-        export = partial(export_all, result.workspace, result.snapshot, folder, view=result.view)
+        export = partial(export_all, name, result.snapshot, folder, view=result.view, specs=specs)
+
+        def tell(paths: Sequence[Path]) -> None:
+            self.jobs.tell(f"Saved {plural(len(paths), 'file')}.", folder)
+            if warning := leftovers_warning(folder, specs):
+                self._window.say(warning, error=False)
+
         self.jobs.start(
-            "Exporting",
-            lambda progress: export(overwrite=bool(taken), progress=progress),
-            lambda paths: self.jobs.tell(f"Saved {plural(len(paths), 'file')}.", folder),
+            "Exporting", lambda progress: export(overwrite=overwrite, progress=progress), tell
         )
+
+    def _may_replace_export(self, folder: Path, taken: list[str], earlier: list[str]) -> bool:
+        lines = []
+        if earlier:
+            lines.append(
+                f"{folder} holds an earlier export. This one replaces or removes "
+                f"{plural(len(earlier), 'file')} of it: {listing(earlier, 4)}."
+            )
+        if others := [name for name in taken if name not in earlier]:
+            lines.append(
+                f"{folder} holds {plural(len(others), 'file')} that you may have edited or made "
+                f"yourself, and that this export may replace: {listing(others)}."
+            )
+        answers = {"&Replace": Role.DestructiveRole}
+        return ask(self._window, "Replace files", "\n\n".join(lines), answers) is not None
 
     def _result(self, entry: str | None = None) -> Result | None:
         """None, with a message, if there is no result or it does not offer `entry`."""

@@ -23,7 +23,7 @@ from rnca_gui.ui.widgets.theme import scaled
 
 T = TypeVar("T")
 MESSAGE_MILLISECONDS = 12_000
-UNFINISHED = "An export is still running. If you quit now, what it has not written is lost."
+UNFINISHED = "An export is still running. If you quit now, it writes nothing."
 
 
 class Jobs(QWidget):

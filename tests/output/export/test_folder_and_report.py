@@ -21,7 +21,7 @@ from rnca_gui.studies.boundaries.spec import BoundariesSpec
 def test_a_folder_gets_every_kind_of_file(awkward, tmp_path):
     folder = tmp_path / "new" / "folder"
     paths = export_all("faces", awkward.snapshot, folder)
-    assert sorted(paths) == sorted(folder.iterdir())
+    assert sorted(folder.iterdir()) == [folder / ".rnca-faces.json", *sorted(paths)]
     assert {path.suffix for path in paths} == {
         ".png", ".svg", ".pdf", ".csv", ".md", ".tex", ".xlsx", ".npz", ".html",
     }  # fmt: skip
@@ -49,10 +49,10 @@ def test_a_file_that_appears_meanwhile_is_kept(tmp_path):
 def test_a_place_that_cannot_be_written_is_refused_at_once(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     with pytest.raises(UserError, match="is not a folder"):
-        check_folder("faces", tmp_path / "file" / "out", overwrite=True)
+        check_folder("faces", tmp_path / "file" / "out", {}, overwrite=True)
     monkeypatch.setattr(os, "access", lambda *_: False)
     with pytest.raises(UserError, match="is read-only"):
-        check_folder("faces", tmp_path / "out", overwrite=True)
+        check_folder("faces", tmp_path / "out", {}, overwrite=True)
 
 
 def test_a_full_disk_gives_a_message_and_no_stump(benchmarks, tmp_path, monkeypatch):
@@ -65,14 +65,14 @@ def test_a_full_disk_gives_a_message_and_no_stump(benchmarks, tmp_path, monkeypa
     assert list(tmp_path.iterdir()) == []
 
 
-def test_cancelling_leaves_only_whole_files(benchmarks, tmp_path):
+def test_cancelling_leaves_no_file(benchmarks, tmp_path):
     def cancel(text, share):
         if share > 0:
             raise Cancelled
 
     with pytest.raises(Cancelled):
         export_all("benchmarks", benchmarks.snapshot, tmp_path, progress=cancel)
-    assert {path.stem for path in tmp_path.iterdir()} == {"benchmarks_test_errors"}
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_the_report_completes_both_papers_on_the_users_data(awkward, circles, awkward_names):
