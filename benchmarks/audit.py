@@ -12,7 +12,6 @@ from PIL import Image
 
 from rnca_gui.data.audit.checks import audit
 from rnca_gui.data.audit.copies import arranged
-from rnca_gui.data.dataset import no_progress
 from rnca_gui.data.loading import load
 from rnca_gui.data.partition import partition
 from rnca_gui.data.samples import SAMPLES, alignment_of
@@ -49,7 +48,7 @@ def measure(what: str, path: Path) -> None:
     dataset = load(Source(str(path), eyes="none"))
     loading = time.perf_counter() - start
     # Ordering the rows and grouping exact copies is a part of the load.
-    copies = harness.seconds(lambda: arranged(dataset, no_progress), 3)
+    copies = harness.seconds(lambda: arranged(dataset), 3)
     split = partition(dataset)
     checks = harness.seconds(lambda: audit(split), 3)
     tracemalloc.start()

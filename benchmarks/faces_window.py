@@ -12,7 +12,6 @@ from PyQt6.QtCore import QEvent, QEventLoop, QObject, QPoint, Qt, QTimer
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication
 
-from rnca_gui.data.dataset import no_progress
 from rnca_gui.data.source import Source
 from rnca_gui.methods.compiled.compilation import warm_up
 from rnca_gui.studies.examples import OPENING, PLAIN_FACES, example_spec
@@ -160,7 +159,7 @@ def loading_seconds(spec: FacesSpec) -> float:
     """From the files to the normalised samples, with nothing cached."""
     with tempfile.TemporaryDirectory() as home:
         os.environ["RNCA_HOME"] = home
-        return seconds(lambda: Tasks(no_progress).make(spec))
+        return seconds(lambda: Tasks().make(spec))
 
 
 def report_slider(delays: np.ndarray) -> None:

@@ -13,6 +13,7 @@ import numpy as np
 import psutil
 from PIL import Image
 
+from rnca_gui.checkpoint import watching
 from rnca_gui.data.loading import load
 from rnca_gui.data.photos import original
 from rnca_gui.data.readers.files import SETTLING_NS
@@ -65,7 +66,8 @@ def first_load(folder: Path) -> tuple[float, float, int]:
             calls.append(time.perf_counter())
             peak = max(peak, process.memory_info().rss)
 
-    load(Source(str(folder)), progress=watch)
+    with watching(watch):
+        load(Source(str(folder)))
     calls.append(time.perf_counter())
     return calls[-1] - calls[0], max(np.diff(calls)), max(peak, process.memory_info().rss)
 
@@ -80,7 +82,8 @@ def cancel_delay(folder: Path) -> float:
             raise Stop
 
     try:
-        load(Source(str(folder), eyes="none"), progress=stop_early)
+        with watching(stop_early):
+            load(Source(str(folder), eyes="none"))
     except Stop:
         return time.perf_counter() - asked
     raise RuntimeError("The load ended before it could be cancelled.")

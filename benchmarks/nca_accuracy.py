@@ -10,7 +10,6 @@ from sklearn.model_selection import train_test_split
 from sklearn.neighbors import KNeighborsClassifier, NeighborhoodComponentsAnalysis
 from sklearn.pipeline import make_pipeline
 
-from rnca_gui.data.dataset import no_progress
 from rnca_gui.data.source import Source
 from rnca_gui.methods import RNCA, RNCACV
 from rnca_gui.studies.examples import example_spec
@@ -26,7 +25,7 @@ def error(projection, splits, k=1):
 
 
 def tasks(spec, seeds):
-    made = map(Tasks(no_progress).make, (spec.replace(seed=seed) for seed in range(seeds)))
+    made = map(Tasks().make, (spec.replace(seed=seed) for seed in range(seeds)))
     return [(task.train.X, task.test.X, task.train.y, task.test.y) for task in made]
 
 

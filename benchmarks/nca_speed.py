@@ -12,6 +12,7 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.neighbors import KNeighborsClassifier, NeighborhoodComponentsAnalysis
 
 from rnca_gui.arrays import Floats, Ints
+from rnca_gui.checkpoint import watching
 from rnca_gui.methods import RNCA, RNCACV, rnca_path
 from rnca_gui.methods.compiled.compilation import warm_up
 from rnca_gui.methods.compiled.jit import Compiled
@@ -196,12 +197,10 @@ def cancelling(_: Path) -> None:
     heading("Cancelling on 60,000 × 784")
     (X, y), times = fashion("train"), []
 
-    def check() -> None:
-        times.append(time.perf_counter())
-
-    problem = Problem(X, y, check)
-    last(rnca_steps_in_turn(problem, GRID, problem.start(2), check=check))
-    last(rnca_steps(problem, 27, problem.start(3), max_iter=0, check=check))
+    with watching(lambda *_: times.append(time.perf_counter())):
+        problem = Problem(X, y)
+        last(rnca_steps_in_turn(problem, GRID, problem.start(2)))
+        last(rnca_steps(problem, 27, problem.start(3), max_iter=0))
     wait = max(b - a for a, b in pairwise(times))
     result("longest wait: preparing, eight λ, then r = 3", f"{wait:.2f} s", "0.5 s", wait < 0.5)
 

@@ -5,6 +5,8 @@ import time
 import numpy as np
 from harness import heading, in_new_process, parser, peak_gigabytes, result
 
+from rnca_gui.checkpoint import watching
+
 SAMPLES = 10_000
 # Features and classes: a scatter, a learned space with many people, and raw pixels.
 CASES = ((2, 10), (32, 1000), (1024, 1000))
@@ -26,7 +28,8 @@ def ours(features: int, classes: int) -> tuple[tuple[float, ...], float, float, 
     X, y = samples(features, classes)
     retrieval(X[:20], y[:20] % 2)
     before, times = peak_gigabytes(), [time.perf_counter()]
-    found = retrieval(X, y, check=lambda: times.append(time.perf_counter()))
+    with watching(lambda *_: times.append(time.perf_counter())):
+        found = retrieval(X, y)
     times.append(time.perf_counter())
     figures = found.recall_at_1, found.map_at_r, found.eer
     return figures, times[-1] - times[0], peak_gigabytes() - before, float(np.diff(times).max())

@@ -12,6 +12,7 @@ import psutil
 from sklearn.svm import SVC
 
 from rnca_gui.arrays import Floats, Ints
+from rnca_gui.checkpoint import checkpoint, watching
 from rnca_gui.data.splits import fit_preprocessing
 from rnca_gui.methods.rknn.hyperkernel import Hyperkernel, scale_gamma
 from rnca_gui.methods.rknn.limits import MAX_SAMPLES, memory_needed
@@ -68,11 +69,9 @@ def longest_wait_to_cancel(X: Floats, y: Ints) -> float:
     """Through the decomposition and the first round of iterations."""
     chances = [time.perf_counter()]
 
-    def check() -> None:
-        chances.append(time.perf_counter())
-
-    for _ in rknn_steps(PairProblem(X, y, Hyperkernel(), check), LAM, max_iter=5, check=check):
-        check()
+    with watching(lambda *_: chances.append(time.perf_counter())):
+        for _ in rknn_steps(PairProblem(X, y, Hyperkernel()), LAM, max_iter=5):
+            checkpoint()
     return float(np.diff(chances).max())
 
 

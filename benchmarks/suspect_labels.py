@@ -21,7 +21,7 @@ FLIPPED, TARGET = 0.1, 85
 def product(spec: FacesSpec, task) -> np.ndarray:
     """The rows of the data set, as the window and `--suspects` rank them."""
     ranking = Ranking()
-    for _ in ranking.work(spec, lambda: task, lambda: None):
+    for _ in ranking.work(spec, lambda: task):
         pass
     return ranking.found.rows
 
@@ -45,7 +45,7 @@ def main() -> None:
     # With a second data set for testing, all 2,409 photos are training samples.
     train, test = (Source(str(arguments.reference / f"{n}.npz")) for n in ("lfw_2409", "utkface"))
     base = FacesSpec(replace(train, label="gender"), test, label_noise=FLIPPED)
-    tasks, counts, times = Tasks(lambda *_: None), {}, {}
+    tasks, counts, times = Tasks(), {}, {}
     for seed in range(arguments.seeds):
         task = tasks.make(spec := base.replace(seed=seed))
         flipped = task.train.rows[task.train.flipped]

@@ -40,7 +40,7 @@ def study(folder):
 
 
 def task(source, **settings):
-    return Tasks(lambda *_: None).make(FacesSpec(source, **settings))
+    return Tasks().make(FacesSpec(source, **settings))
 
 
 def compute(name, spec):

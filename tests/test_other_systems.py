@@ -9,7 +9,6 @@ import pytest
 
 from rnca_gui.cli.console import is_closed_pipe, prepare_streams
 from rnca_gui.cli.main import main
-from rnca_gui.data.dataset import no_progress
 from rnca_gui.data.readers.files import open_files
 
 
@@ -52,7 +51,7 @@ def test_a_folder_from_a_mac_lists_the_same_files_in_the_same_order(tmp_path):
         (folder := tmp_path / form).mkdir()
         for name in ("émile.png", "eve.png", "zoe.png", *clutter):
             (folder / unicodedata.normalize(form, name)).touch()
-        with open_files(folder, no_progress) as files:
+        with open_files(folder) as files:
             return [unicodedata.normalize("NFC", name) for name in files.names()]
 
     assert listed("NFD", ".DS_Store", "._eve.png") == listed("NFC", "Thumbs.db")

@@ -17,6 +17,6 @@ class Direction(Embedding):
 
 
 class MeanDifference(Learner):
-    def steps(self, data, params, check, warm=None):
+    def steps(self, data, params, warm=None):
         first, second = (data.X[data.y == label].mean(axis=0) for label in (0, 1))
         yield Direction(data.X, second - first)

@@ -54,9 +54,9 @@ def run(arguments: argparse.Namespace) -> int:
         if metric.input.images is None or not metric.input.images.uses_eyes:
             raise UserError("--eye-table: the training samples were not aligned by their eyes.")
         source = source.replace(label_table=str(table))
-    with progress_line() as monitor:
-        samples = read_paths(arguments.data, source, metric.input, monitor.progress)
-        found = predict_samples(metric, samples, monitor.progress)
+    with progress_line():
+        samples = read_paths(arguments.data, source, metric.input)
+        found = predict_samples(metric, samples)
     if all(row.predicted is None for row in found.rows):
         first = found.skipped[0]
         raise UserError(f"No sample could be read. {first.name}: {first.reason}")

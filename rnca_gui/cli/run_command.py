@@ -36,10 +36,10 @@ def run(arguments: argparse.Namespace) -> int:
         if not path.exists():
             raise UserError(f"--locate: there is no such file or folder: {path}")
     hints = [absolute_path(path) for path in arguments.locate]
-    with progress_line() as monitor:
-        study = read_study(arguments.study, monitor.progress)
+    with progress_line():
+        study = read_study(arguments.study)
         study = replace(study, workspace=arguments.workspace or study.workspace)
-        study = locating.found_near(study, [*hints, arguments.study.absolute()], monitor.progress)
+        study = locating.found_near(study, [*hints, arguments.study.absolute()])
         # Data that matches no --locate path by checksum has also changed. Assign the remaining
         # paths to it in the order given.
         placed = {Path(source.path) for source in study.data()}
@@ -52,6 +52,6 @@ def run(arguments: argparse.Namespace) -> int:
                 f"The study's data is no longer at {lost[0].path}. Say where it is with "
                 "--locate PATH."
             )
-        study, warnings = locating.checked(study, monitor.progress)
+        study, warnings = locating.checked(study)
     print_notes(warnings, "warning")
     return compute(study, arguments)

@@ -66,8 +66,8 @@ def compute(study: StudyFile, arguments: argparse.Namespace) -> int:
     allow_typed_methods(arguments)
     adds_methods = any(study.spec(each).method for each in KINDS)
     quiet = _output_to_stderr if adds_methods else nullcontext
-    with progress_line() as monitor, quiet():
-        snapshot = KINDS[name].make_study().compute(study.spec(name), monitor)
+    with progress_line(), quiet():
+        snapshot = KINDS[name].make_study().compute(study.spec(name))
     if snapshot.hint:
         raise UserError(snapshot.hint)
     print_notes(snapshot.notes)
@@ -86,7 +86,7 @@ def compute(study: StudyFile, arguments: argparse.Namespace) -> int:
 
 def _write_files(study: StudyFile, snapshot: Snapshot[Any], arguments: argparse.Namespace) -> None:
     name, embedded, warnings = study.workspace, [], []
-    with progress_line() as monitor:
+    with progress_line():
         if arguments.save is not None:
             from rnca_gui.files.study.packing import plan
             from rnca_gui.files.study.writing import write_study
@@ -95,8 +95,8 @@ def _write_files(study: StudyFile, snapshot: Snapshot[Any], arguments: argparse.
             results = {**study.results, name: snapshot.results()}
             study = replace(study, results=results, embedded=study.embedded or arguments.embed)
             study = replace(study, origins={name: snapshot.origins})
-            packs = plan(study, monitor.progress, again=arguments.embed)
-            warnings = write_study(arguments.save, study, monitor.progress, packs=packs).warnings
+            packs = plan(study, again=arguments.embed)
+            warnings = write_study(arguments.save, study, packs=packs).warnings
             embedded = [f"Embedded {pack.describe()}" for pack in packs]
         if arguments.out is not None:
             from rnca_gui.files.export.folder import export_all, leftovers_warning
@@ -104,10 +104,10 @@ def _write_files(study: StudyFile, snapshot: Snapshot[Any], arguments: argparse.
             if arguments.tsne:
                 from rnca_gui.studies.faces.inspection.planes import compute_all_tsne
 
-                compute_all_tsne(cast(FacesSnapshot, snapshot), monitor)
+                compute_all_tsne(cast(FacesSnapshot, snapshot))
             export_all(
                 name, snapshot, arguments.out, overwrite=arguments.force,
-                progress=lambda text, _: monitor.progress(text), animations=arguments.gifs,
+                animations=arguments.gifs,
                 specs=study.specs, whole_report=arguments.full_report,
                 view=View(slide=arguments.slides, layout="tsne" * arguments.tsne),
             )  # fmt: skip

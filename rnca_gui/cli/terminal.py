@@ -4,36 +4,30 @@ import json
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from rich import box
 from rich.console import Console
-from rich.status import Status
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from rnca_gui.checkpoint import watching
 from rnca_gui.data.audit.finding import Finding
-from rnca_gui.engine.study import Monitor
 from rnca_gui.render.table import Table
 
 # The line width when the output is not a terminal; wide enough that no table wraps.
 PIPE_WIDTH = 240
 
 
-class _TerminalMonitor(Monitor[Any]):
-    def __init__(self, status: Status) -> None:
-        super().__init__()
-        self._status = status
-
-    def progress(self, text: str, done: int = 0, total: int = 0) -> None:
-        self._status.update(Text(f"{text}: {done:,} of {total:,}" if total else text))
-
-
 @contextmanager
-def progress_line() -> Iterator[Monitor[Any]]:
-    """Yield a monitor that shows progress if standard error is a terminal."""
-    with Console(stderr=True).status("Starting") as status:
-        yield _TerminalMonitor(status)
+def progress_line() -> Iterator[None]:
+    """Show the block's progress, if standard error is a terminal."""
+
+    def show(text: str, done: float, total: int) -> None:
+        if text:
+            status.update(Text(f"{text}: {done:,} of {total:,}" if total > 1 else text))
+
+    with Console(stderr=True).status("Starting") as status, watching(show):
+        yield
 
 
 def print_tables(tables: Iterable[Table]) -> None:

@@ -18,7 +18,7 @@ from rnca_gui.data.corrections import (
     Outcome,
     Role,
 )
-from rnca_gui.data.dataset import Dataset, Progress, no_progress
+from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.fingerprints import Fingerprints, fingerprints
 from rnca_gui.data.labels import listing
 from rnca_gui.data.splits import fit_preprocessing
@@ -38,9 +38,7 @@ def dataset_of(task: Task, role: Role) -> Dataset:
     return task.train.dataset if role == "train" else task.test.dataset
 
 
-def corrected(
-    task: Task, corrections: Sequence[Correction], normalise: str, progress: Progress = no_progress
-) -> Task:
+def corrected(task: Task, corrections: Sequence[Correction], normalise: str) -> Task:
     """The task with these corrections, and with their `outcomes`. `task` must have none yet."""
     if not corrections:
         return task
@@ -53,8 +51,8 @@ def corrected(
         sides, shape = task.partition, train.dataset.image_shape
         preprocessing = fit_preprocessing(sides.train.values[train.rows], shape, normalise)
         if not _same(vars(preprocessing), vars(task.preprocessing)):
-            train = replace(train, X=preprocessing.apply(sides.train.values[train.rows], progress))
-            test = replace(test, X=preprocessing.apply(sides.test.values[test.rows], progress))
+            train = replace(train, X=preprocessing.apply(sides.train.values[train.rows]))
+            test = replace(test, X=preprocessing.apply(sides.test.values[test.rows]))
     return replace(task, train=train, test=test, preprocessing=preprocessing, outcomes=outcomes)
 
 

@@ -1,7 +1,7 @@
 """The `Dataset` type that every reader returns."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -15,11 +15,6 @@ from rnca_gui.errors import UserError
 MISSING = -1
 
 # Called with (what is being done, done, total). It cancels the work by raising.
-Progress = Callable[[str, int, int], None]
-
-
-def no_progress(text: str, done: int, total: int) -> None:
-    """A progress callback that does nothing."""
 
 
 class ColumnError(UserError):

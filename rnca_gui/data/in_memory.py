@@ -10,7 +10,7 @@ import numpy as np
 
 from rnca_gui.arrays import Array, Bools, Floats
 from rnca_gui.data.audit.columns import is_measurement, measurement_message
-from rnca_gui.data.dataset import MISSING, no_progress
+from rnca_gui.data.dataset import MISSING
 from rnca_gui.data.labels import PLAIN_GAPS, bare, labels_of, listing, number_text, plural, tidy
 from rnca_gui.data.own_split import SPLIT, tested_names
 from rnca_gui.data.readers.array_files import write_npz
@@ -351,5 +351,5 @@ def _picture_arrays(images: list[Any] | Array) -> dict[str, Array]:
                 "image as (height, width), as (height, width, 3), or as a path."
             )
     if len({image.shape for image in each}) == 1:
-        return {"images": thumbnails_of(np.array(each), no_progress)}
-    return {"images": np.concatenate([thumbnails_of(i[None], no_progress, True) for i in each])}
+        return {"images": thumbnails_of(np.array(each))}
+    return {"images": np.concatenate([thumbnails_of(i[None], True) for i in each])}

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rnca_gui.data.audit.copies import arranged
-from rnca_gui.data.dataset import Dataset, Origin, Progress, Skipped, no_progress
+from rnca_gui.data.dataset import Dataset, Origin, Skipped
 from rnca_gui.data.labels import listing
 from rnca_gui.data.own_split import with_own_split
 from rnca_gui.data.readers.files import (
@@ -36,19 +36,16 @@ _UNREAD_ARCHIVES = (".tar", ".tgz", ".tar.gz", ".tar.bz2", ".7z", ".7z.001", ".r
 _ARCHIVES = (".zip", *_UNREAD_ARCHIVES)
 
 
-def load(
-    source: Source, alignment: Alignment = _PAPER_ALIGNMENT, progress: Progress | None = None
-) -> Dataset:
-    """Read a folder, a zip file, arrays or a table. `progress` cancels by raising."""
+def load(source: Source, alignment: Alignment = _PAPER_ALIGNMENT) -> Dataset:
+    """Read a folder, a zip file, arrays or a table."""
     path = resolve(source)
     if source.path in SAMPLES and source.label is None and source.labels_from == "auto":
         source = source.replace(label=SAMPLES[source.path].label)
     try:
         if not path.exists():
             raise UserError(f"There is no such file or folder: {path.absolute()}")
-        progress = progress or no_progress
-        dataset = with_own_split(_read_with_features(path, source, alignment, progress), source)
-        dataset = arranged(dataset, progress)
+        dataset = with_own_split(_read_with_features(path, source, alignment), source)
+        dataset = arranged(dataset)
     except OSError as error:
         raise UserError(f"{title_of(source)}: {error.strerror or error}.") from error
     except UserError as error:
@@ -59,11 +56,9 @@ def load(
     return dataset
 
 
-def _read_with_features(
-    path: Path, source: Source, alignment: Alignment, progress: Progress
-) -> Dataset:
+def _read_with_features(path: Path, source: Source, alignment: Alignment) -> Dataset:
     if (named := source.features_file) is None:
-        return _read(path, source, alignment, progress)
+        return _read(path, source, alignment)
     from rnca_gui.data.readers.feature_files import array_features, read_features
     from rnca_gui.data.readers.matlab import arrays_of
     from rnca_gui.data.readers.own_features import with_features
@@ -72,11 +67,11 @@ def _read_with_features(
     if not file.is_file():
         raise UserError(f"There is no file of features at {file.absolute()}")
     if _is_mat(file, stored := stored_bytes(file)):
-        features = array_features(file.name, arrays_of(file, progress), [])
+        features = array_features(file.name, arrays_of(file), [])
     else:
-        features = read_features(file.name, unpacked(stored), source, progress)
-    pictures = partial(_read, path, alignment=_PAPER_ALIGNMENT, progress=progress)
-    dataset = with_features(features, pictures, source, progress)
+        features = read_features(file.name, unpacked(stored), source)
+    pictures = partial(_read, path, alignment=_PAPER_ALIGNMENT)
+    dataset = with_features(features, pictures, source)
     assert dataset.origin is not None
     sha256 = hashlib.sha256(stored).hexdigest()
     return dataclasses.replace(
@@ -86,7 +81,7 @@ def _read_with_features(
     )
 
 
-def _read(path: Path, source: Source, alignment: Alignment, progress: Progress) -> Dataset:
+def _read(path: Path, source: Source, alignment: Alignment) -> Dataset:
     def noted(dataset: Dataset, state: str = "", sha256: str = "") -> Dataset:
         origin = Origin(source, alignment, dataset.checksum, sha256, state)
         return dataclasses.replace(dataset, origin=origin)
@@ -97,9 +92,7 @@ def _read(path: Path, source: Source, alignment: Alignment, progress: Progress) 
 
     if path.is_file() and (names := pair_of(path, source)):
         return noted(
-            pair_dataset(
-                names, lambda name: read_file(path.with_name(name)), source, alignment, progress
-            )
+            pair_dataset(names, lambda name: read_file(path.with_name(name)), source, alignment)
         )
     state = file_state(path)
     if path.is_file() and path.name.endswith(PACKED_SUFFIX):
@@ -107,24 +100,24 @@ def _read(path: Path, source: Source, alignment: Alignment, progress: Progress) 
         from rnca_gui.data.readers.packed import packed_dataset
 
         size = alignment if source.features_file is None else THUMBNAILS
-        return noted(packed_dataset(path, source, size, progress), state)
+        return noted(packed_dataset(path, source, size), state)
     kind = "files" if path.is_dir() else kind_of(path, source)
     if kind == "files":
-        with open_files(path, progress) as files:
+        with open_files(path) as files:
             if path.is_dir():
                 # A label table from elsewhere is not among the files.
                 state = files.state if source.label_table in (None, *files.stamps) else ""
-            return noted(_read_files(files, source, alignment, progress), state)
+            return noted(_read_files(files, source, alignment), state)
     if kind == "table":
-        return noted(*_read_table(path, source, alignment, progress))
+        return noted(*_read_table(path, source, alignment))
     from rnca_gui.data.readers.arrays import MATLAB, array_dataset
     from rnca_gui.data.readers.feature_arrays import npz_dataset
     from rnca_gui.data.readers.matlab import arrays_of
 
     if kind == "npz":
-        return noted(npz_dataset(path, source, alignment, progress), state)
-    found = arrays_of(path, progress)
-    return noted(array_dataset(found, [], MATLAB, source, alignment, progress), state)
+        return noted(npz_dataset(path, source, alignment), state)
+    found = arrays_of(path)
+    return noted(array_dataset(found, [], MATLAB, source, alignment), state)
 
 
 def kind_of(path: Path, source: Source) -> str:
@@ -155,25 +148,23 @@ def _is_mat(path: Path, head: bytes) -> bool:
     return named or (head.startswith(b"MATLAB ") and b"MAT-file" in head[:512])
 
 
-def _read_table(
-    path: Path, source: Source, alignment: Alignment, progress: Progress
-) -> tuple[Dataset, str, str]:
+def _read_table(path: Path, source: Source, alignment: Alignment) -> tuple[Dataset, str, str]:
     """With the `state` and `sha256` of its Origin."""
     from rnca_gui.data.readers.images import named_as_image, starts_as_image
 
     content = unpacked(stored := stored_bytes(path))
     if starts_as_image(content) and (named_as_image(path.name) or b"\0" in content[:1000]):
         raise UserError("This is one image. Open the folder that holds them all.")
-    grid = read_grid(content, source, progress)
+    grid = read_grid(content, source)
     if names_images(path, grid, source):
-        with open_files(path.parent, progress) as files:
-            dataset = _read_files(files, source.replace(label_table=path.name), alignment, progress)
+        with open_files(path.parent) as files:
+            dataset = _read_files(files, source.replace(label_table=path.name), alignment)
         return (
             dataclasses.replace(dataset, name=title_of(Source(str(path.parent)))),
             files.state,
             "",
         )
-    return table_dataset(grid, source, alignment, progress), "", hashlib.sha256(stored).hexdigest()
+    return table_dataset(grid, source, alignment), "", hashlib.sha256(stored).hexdigest()
 
 
 def names_images(path: Path, grid: Grid, source: Source) -> bool:
@@ -186,9 +177,7 @@ def names_images(path: Path, grid: Grid, source: Source) -> bool:
     return any(os.path.isfile(path.parent / name) for name in names)  # noqa: PTH113
 
 
-def _read_photos(
-    found: "Catalogue", files: Files, source: Source, alignment: Alignment, progress: Progress
-) -> Dataset:
+def _read_photos(found: "Catalogue", files: Files, source: Source, alignment: Alignment) -> Dataset:
     """A table of features among them is learned on if it was opened, or asked for."""
     from rnca_gui.data.readers.feature_files import read_features
     from rnca_gui.data.readers.folders import folder_dataset
@@ -197,29 +186,28 @@ def _read_photos(
     tables, asked = found.feature_tables, source.features == source.path
     if not (asked or (source.features is None and tables and source.label_table)):
         size = alignment if source.features_file is None else THUMBNAILS
-        return folder_dataset(found, files, source, size, progress)
+        return folder_dataset(found, files, source, size)
     if (name := next(iter(tables), source.label_table)) is None:
         raise UserError("No table among the images holds features. Name the file that does.")
     content = files.read(name) if name in files.stamps else read_file(files.path / name)
     return with_features(
-        read_features(Path(name).name, content, source, progress),
-        lambda plain: folder_dataset(found, files, plain, THUMBNAILS, progress),
+        read_features(Path(name).name, content, source),
+        lambda plain: folder_dataset(found, files, plain, THUMBNAILS),
         source,
-        progress,
     )
 
 
-def _read_files(files: Files, source: Source, alignment: Alignment, progress: Progress) -> Dataset:
+def _read_files(files: Files, source: Source, alignment: Alignment) -> Dataset:
     from rnca_gui.data.readers.catalogue import catalogue_of
     from rnca_gui.data.readers.label_tables import table_suffixes
     from rnca_gui.data.readers.pairs import pair_among, pair_dataset
     from rnca_gui.data.readers.strays import EXPORTED, exports, strays_note
 
-    found = catalogue_of(files, source, progress)
+    found = catalogue_of(files, source)
     if pair := pair_among(files.stamps, found.images if found else (), source):
-        return pair_dataset(pair, files.read, source, alignment, progress)
+        return pair_dataset(pair, files.read, source, alignment)
     if found:
-        return _read_photos(found, files, source, alignment, progress)
+        return _read_photos(found, files, source, alignment)
     exported = exports(files, source)
     names = [name for name in files.names() if name not in exported]
     tables = [name for name in names if name.lower().endswith(table_suffixes(source))]
@@ -232,11 +220,11 @@ def _read_files(files: Files, source: Source, alignment: Alignment, progress: Pr
             advice = f" If they are in {listing(packed, 3)}, unpack that first.{advice}"
         raise UserError(f"There are no images in it.{advice}")
     try:
-        grid = read_grid(files.read(tables[0]), source, progress)
+        grid = read_grid(files.read(tables[0]), source)
     except UserError as error:
         raise UserError(f"There are no images in it. {tables[0]}: {error}") from error
     grid.notes.append(f"There are no images in it, so its table was read: {tables[0]}.")
     if exported:
         grid.notes.append(strays_note(exported))
         grid.skipped += [Skipped(name, EXPORTED) for name in sorted(exported)]
-    return table_dataset(grid, source, alignment, progress)
+    return table_dataset(grid, source, alignment)

@@ -7,7 +7,7 @@ import numpy as np
 from rnca_gui.arrays import Bools, Ints
 from rnca_gui.data.audit.columns import is_measurement, measurement_message
 from rnca_gui.data.audit.copies import any_copies, components
-from rnca_gui.data.dataset import MISSING, Dataset, Labels, Progress, no_progress
+from rnca_gui.data.dataset import MISSING, Dataset, Labels
 from rnca_gui.data.features import values_like
 from rnca_gui.data.holdout import hold_out
 from rnca_gui.data.labels import listing, plural, require_name
@@ -28,7 +28,6 @@ def partition(
     class_map: ClassMap = (),
     seed: int = 0,
     unseen: bool = False,
-    progress: Progress = no_progress,
 ) -> Partition:
     """Test on `test`, or else on the data's own test part, or else on a random `test_share`.
 
@@ -68,10 +67,10 @@ def partition(
         their = labels if given is None else column.take(given.rows)
         names, ours, theirs = split_classes(
             ours, given and replace(given, y=their.codes), (names, their.classes),
-            class_map if given else (), label, test_share, generators(seed)[0], notes, progress,
+            class_map if given else (), label, test_share, generators(seed)[0], notes,
         )  # fmt: skip
     elif given is not None:
-        theirs = _given(ours, given, column, names, class_map, label, notes, progress)
+        theirs = _given(ours, given, column, names, class_map, label, notes)
     else:
         held = hold_out(ours.y, _split_groups(ours, notes), test_share, generators(seed)[0])
         if not held.any():
@@ -184,7 +183,6 @@ def _given(
     class_map: ClassMap,
     label: str,
     notes: list[str],
-    progress: Progress,
 ) -> Side:
     """The test rows whose class in `column` the training set has, with that class as `y`."""
     theirs = column.take(test.rows)
@@ -207,7 +205,7 @@ def _given(
             f"training set lacks ({listing(strangers)})."
         )
     if test.dataset.source.group_copies:
-        copied = kept & any_copies(train.dataset, train.rows, test.values, test.rows, progress)
+        copied = kept & any_copies(train.dataset, train.rows, test.values, test.rows)
         kept &= ~copied
         if not kept.any():
             raise UserError("Every test sample has a copy in the training set.")

@@ -7,7 +7,6 @@ import numpy as np
 from rnca_gui.arrays import Array
 from rnca_gui.data import eye_finder
 from rnca_gui.data.align import HEADROOM, align, in_order, plausible, shrinkage
-from rnca_gui.data.dataset import Progress, no_progress
 from rnca_gui.data.labels import tidy
 from rnca_gui.data.readers.files import open_files, read_file
 from rnca_gui.data.readers.images import Photo
@@ -50,7 +49,7 @@ def align_face(
     return Face(pixels, eyes and in_order(eyes), photo.range, photo.size[::-1])
 
 
-def original(source: Source, name: str, progress: Progress = no_progress) -> Array:
+def original(source: Source, name: str) -> Array:
     """The upright grey photo of a sample, as (height, width).
 
     `Dataset.eyes` are coordinates in this photo.
@@ -61,7 +60,7 @@ def original(source: Source, name: str, progress: Progress = no_progress) -> Arr
         path = path.parent
     if (path / name).is_file():
         return np.asarray(Photo(read_file(path / name)).grey())
-    with open_files(path, progress) as files:
+    with open_files(path) as files:
         for stored in files.stamps:
             if name in (stored, tidy(stored)):
                 return np.asarray(Photo(files.read(stored)).grey())

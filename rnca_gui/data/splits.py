@@ -3,7 +3,7 @@
 import numpy as np
 
 from rnca_gui.arrays import Array, Ints
-from rnca_gui.data.dataset import Dataset, Progress, no_progress
+from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.holdout import add_noise, keep_share
 from rnca_gui.data.labels import find_name, require_name
 from rnca_gui.data.pairing import ClassMap
@@ -60,12 +60,11 @@ def make_task(
     class_map: ClassMap = (),
     seed: int = 0,
     unseen: bool = False,
-    progress: Progress = no_progress,
 ) -> Task:
     """The `partition`, cut down to `train_share`, with noisy labels, and normalised."""
     split = partition(
         train, test, label=label, classes=classes, test_share=test_share, class_map=class_map,
-        seed=seed, unseen=unseen, progress=progress,
+        seed=seed, unseen=unseen,
     )  # fmt: skip
     _, sharing, noising = generators(seed)
     y, tested = split.train.y, split.test
@@ -83,7 +82,7 @@ def make_task(
     preprocessing = fit_preprocessing(values, train.image_shape, normalise)
 
     def part(side: Side, rows: Ints, values: Array, true: Ints, shown: Ints) -> Part:
-        dataset, X = side.dataset, preprocessing.apply(values, progress)
+        dataset, X = side.dataset, preprocessing.apply(values)
         subjects, groups = subject_numbers(dataset, rows), usable_groups(dataset, rows, shown)
         return Part(dataset, rows, X, shown, shown != true, subjects, groups)
 

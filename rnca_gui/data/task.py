@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from rnca_gui.arrays import Array, Floats, Ints
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.corrections import Outcome
-from rnca_gui.data.dataset import Dataset, Progress, no_progress
+from rnca_gui.data.dataset import Dataset
 from rnca_gui.subjects import separable_groups
 
 NORMALISATIONS: Mapping[str, str] = {
@@ -39,12 +40,12 @@ class Preprocessing:
     # Each row is scaled to length 1, after `fill` and before `offset`. A row of zeros stays so.
     unit_length: bool = False
 
-    def apply(self, values: Array, progress: Progress = no_progress) -> Floats:
+    def apply(self, values: Array) -> Floats:
         """The float32 features of (n, m) values, or of one row."""
         rows = np.atleast_2d(values)
         features = np.empty(rows.shape, np.float32)
         for block in row_blocks(rows):
-            progress("Normalising", 0, 0)
+            checkpoint("Normalising")
             part = rows[block].astype(np.float64)
             if rows.dtype.kind == "f":
                 np.copyto(part, self.fill, where=np.isnan(part))

@@ -7,7 +7,7 @@ import numpy as np
 
 from rnca_gui.arrays import Bools, Ints
 from rnca_gui.data.audit.copies import any_copies
-from rnca_gui.data.dataset import MISSING, Dataset, Labels, Progress
+from rnca_gui.data.dataset import MISSING, Dataset, Labels
 from rnca_gui.data.labels import listing, match_names, plural
 from rnca_gui.data.pairing import ClassMap, match_classes
 from rnca_gui.data.task import Side
@@ -53,7 +53,6 @@ def split_classes(
     share: float,
     rng: np.random.Generator,
     notes: list[str],
-    progress: Progress,
 ) -> tuple[tuple[str, ...], Side, Side]:
     """The classes, with those of training first, and the two sides.
 
@@ -86,7 +85,7 @@ def split_classes(
         )
     train, test = _take(train, trained[train.y]), _take(test, tested[test.y])
     if test.dataset.source.group_copies:
-        test = _without_copies(train, test, notes, progress)
+        test = _without_copies(train, test, notes)
     if lone := int((np.bincount(test.y) == 1).sum()):
         notes.append(
             f"Alone in their class: {plural(lone, 'test sample')}. They have no match to find, so "
@@ -114,10 +113,10 @@ def _take(side: Side, kept: Bools) -> Side:
     return replace(side, rows=side.rows[kept], y=side.y[kept])
 
 
-def _without_copies(train: Side, test: Side, notes: list[str], progress: Progress) -> Side:
+def _without_copies(train: Side, test: Side, notes: list[str]) -> Side:
     kept = np.zeros(len(test.rows), bool)
     kept[np.unique(test.dataset.ranks(test.rows), return_index=True)[1]] = True
-    kept &= ~any_copies(train.dataset, train.rows, test.values, test.rows, progress)
+    kept &= ~any_copies(train.dataset, train.rows, test.values, test.rows)
     if paired_classes(test.y[kept]).sum() < FEWEST_CLASSES:
         raise UserError("Without their copies, too few test classes have two samples.")
     if count := int((~kept).sum()):

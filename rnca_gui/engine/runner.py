@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Generic
 
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.engine.study import Monitor, Results, SnapshotT, Study
 from rnca_gui.engine.worker import Worker, WorkerJob
 from rnca_gui.settings import SpecT
@@ -85,7 +86,7 @@ class _StudyJob(WorkerJob[SnapshotT]):
 
     def step(self, make_snapshot: Callable[[], SnapshotT], *, optimiser: bool = True) -> None:
         runner = self._runner
-        self.check()
+        checkpoint()
         started = time.monotonic()
         held = runner.paused or (optimiser and runner.step_seconds > 0)
         if held or started >= self._snapshot_due:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Generic, Self, TypeVar
 
 from rnca_gui.arrays import Array
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.audit.finding import Finding
 from rnca_gui.data.dataset import Origin
 from rnca_gui.settings import SpecT
@@ -65,7 +66,7 @@ SnapshotT = TypeVar("SnapshotT", bound=Snapshot)  # type: ignore[type-arg]
 
 
 class Monitor(Generic[T]):
-    """What a study calls to show its results and progress. Every call may raise Cancelled.
+    """What a study calls to show its results. Every call may raise Cancelled.
 
     This one only keeps the last snapshot, which is all that a script needs.
     """
@@ -87,12 +88,7 @@ class Monitor(Generic[T]):
 
         Slow motion waits only after the steps of an `optimiser`, which show something moving.
         """
-
-    def progress(self, text: str, done: int = 0, total: int = 0) -> None:
-        """Say what is being done. A total of 0 means that the length is unknown."""
-
-    def check(self) -> None:
-        """Give the watcher a chance to cancel."""
+        checkpoint()
 
 
 class Study(ABC, Generic[SpecT, SnapshotT]):

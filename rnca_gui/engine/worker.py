@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
-from rnca_gui.checkpoint import Cancelled
+from rnca_gui.checkpoint import Cancelled, watching
 from rnca_gui.engine import paint_priority
 from rnca_gui.engine.study import Monitor
 
@@ -76,7 +76,8 @@ class Worker(Generic[T]):
             error = None
             paint_priority.give_way()
             try:
-                job.work(job)
+                with watching(job.watch):
+                    job.work(job)
             except Cancelled:
                 continue
             except Exception as failure:
@@ -107,20 +108,19 @@ class WorkerJob(Monitor[T]):
     def wanted(self) -> bool:
         return self._worker._job is self
 
-    def check(self) -> None:
-        paint_priority.give_way()
-        self._raise_if_unwanted()
-
     def __call__(self, snapshot: T) -> None:
         with self._worker._changed:
             self._raise_if_unwanted()
             self._worker.status = replace(self._worker.status, snapshot=snapshot)
 
-    def progress(self, text: str, done: int = 0, total: int = 0) -> None:
+    def watch(self, text: str, done: float, total: int) -> None:
         paint_priority.give_way()
-        with self._worker._changed:
-            self._raise_if_unwanted()
-            self._worker.status = replace(self._worker.status, text=text, done=done, total=total)
+        self._raise_if_unwanted()
+        if text:
+            with self._worker._changed:
+                self._raise_if_unwanted()
+                status = self._worker.status
+                self._worker.status = replace(status, text=text, done=round(done), total=total)
 
     def _raise_if_unwanted(self) -> None:
         if not self.wanted:

@@ -16,7 +16,6 @@ from rnca_gui.arrays import Floats, Ints
 from rnca_gui.errors import UserError
 from rnca_gui.learners.permission import is_allowed
 from rnca_gui.learners.protocol import Classifier, Embedding, Learner, Model, Params, TrainingSet
-from rnca_gui.methods.threads import Check
 
 _PROBES = 32
 # Squared distances must fit single precision.
@@ -42,7 +41,7 @@ class EstimatorLearner(Learner):
         self._named = named
 
     def steps(
-        self, data: TrainingSet, params: Params, check: Check | None, warm: Model | None = None
+        self, data: TrainingSet, params: Params, warm: Model | None = None
     ) -> Iterator[Model]:
         estimator = self._new_estimator(params.get("seed", 0))
         # Copies, since an estimator may change what it is given.

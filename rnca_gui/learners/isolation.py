@@ -8,10 +8,10 @@ from concurrent.futures import Future, wait
 from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any, TypeVar
 
+from rnca_gui.checkpoint import Cancelled, checkpoint, watching
 from rnca_gui.errors import UserError
 from rnca_gui.learners.permission import is_allowed, is_own
 from rnca_gui.learners.registry import method_info
-from rnca_gui.methods.threads import Check
 
 T = TypeVar("T")
 # Other code cannot be stopped, so a fit that was replaced runs on. While a method has this many
@@ -39,34 +39,35 @@ class IsolatedWork:
         self._latest: dict[str, tuple[Hashable, Future[Any] | None]] = {}
 
     def run(
-        self, method: str, key: Hashable, work: Callable[[Check], T], check: Check
+        self, method: str, key: Hashable, work: Callable[[], T], doing: str = ""
     ) -> Generator[None, None, T]:
         """Wait for `work`, and yield whenever another method should get a turn.
 
-        Asked again with the same key, it waits for the same thread. The check that `work` gets
-        raises once it has been replaced.
+        Asked again with the same key, it waits for the same thread. The work is cancelled once it
+        has been replaced. `doing` is shown as the progress meanwhile.
         """
         key = (key, is_allowed(method))
         latest, future = self._latest.get(method, (None, None))
         if future is None or latest != key:
             self._latest[method] = key, None
-            yield from _until(lambda: _threads[method].acquire(timeout=_POLL_SECONDS), check)
+            yield from _until(lambda: _threads[method].acquire(timeout=_POLL_SECONDS), doing)
             future = self._start(method, key, work)
-        yield from _until(lambda: wait([future], _POLL_SECONDS).done, check)
+        yield from _until(lambda: wait([future], _POLL_SECONDS).done, doing)
         value: T = future.result()
         return value
 
-    def _start(self, method: str, key: Hashable, work: Callable[[Check], T]) -> Future[T]:
+    def _start(self, method: str, key: Hashable, work: Callable[[], T]) -> Future[T]:
         future: Future[T] = Future()
         self._latest[method] = key, future
 
-        def still_wanted() -> None:
+        def still_wanted(*_: object) -> None:
             if self._latest[method][1] is not future:
-                raise UserError("It was replaced.")
+                raise Cancelled
 
         def run() -> None:
             try:
-                future.set_result(work(still_wanted))
+                with watching(still_wanted):
+                    future.set_result(work())
             except BaseException as error:  # The user's code may even call sys.exit.
                 kind = "" if isinstance(error, UserError) else f"{type(error).__name__}: "
                 cause = " ".join(f"{kind}{error}".split())[:300]
@@ -80,10 +81,10 @@ class IsolatedWork:
         return future
 
 
-def _until(ready: Callable[[], object], check: Check) -> Iterator[None]:
+def _until(ready: Callable[[], object], doing: str) -> Iterator[None]:
     started = time.monotonic()
     while not ready():
-        check()
+        checkpoint(doing)
         if time.monotonic() - started > _TURN_SECONDS:
             yield
             started = time.monotonic()

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from rnca_gui.arrays import Floats
 from rnca_gui.learners.protocol import Arrays, Embedding, Learner, Model, Params, TrainingSet
-from rnca_gui.methods.threads import Check
 
 
 class Unchanged(Embedding):
@@ -14,7 +13,7 @@ class Unchanged(Embedding):
 
 class Knn(Learner):
     def steps(
-        self, data: TrainingSet, params: Params, check: Check | None, warm: Model | None = None
+        self, data: TrainingSet, params: Params, warm: Model | None = None
     ) -> Iterator[Model]:
         yield self.restore({}, data)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rnca_gui.arrays import Floats
 from rnca_gui.learners.protocol import Arrays, Embedding, Learner, Model, Params, TrainingSet
 from rnca_gui.methods.shrinkage_lda import shrinkage_lda
-from rnca_gui.methods.threads import Check, one_blas_thread
+from rnca_gui.methods.threads import one_blas_thread
 
 
 class LinearMap(Embedding):
@@ -36,24 +36,24 @@ def n_components(data: TrainingSet, params: Params) -> int:
 
 class Pca(LinearLearner):
     def steps(
-        self, data: TrainingSet, params: Params, check: Check | None, warm: Model | None = None
+        self, data: TrainingSet, params: Params, warm: Model | None = None
     ) -> Iterator[Model]:
-        axes = data.problem(check).principal_axes(n_components(data, params))
+        axes = data.problem().principal_axes(n_components(data, params))
         yield LinearMap(data.X, axes, f"Leading principal axes: {len(axes)}.")
 
 
 class Lda(LinearLearner):
     def steps(
-        self, data: TrainingSet, params: Params, check: Check | None, warm: Model | None = None
+        self, data: TrainingSet, params: Params, warm: Model | None = None
     ) -> Iterator[Model]:
-        rows = data.problem(check).lda(n_components(data, params))
+        rows = data.problem().lda(n_components(data, params))
         yield LinearMap(data.X, rows, f"Fisher directions: {len(rows)}.")
 
 
 class ShrinkageLda(LinearLearner):
     def steps(
-        self, data: TrainingSet, params: Params, check: Check | None, warm: Model | None = None
+        self, data: TrainingSet, params: Params, warm: Model | None = None
     ) -> Iterator[Model]:
-        rows, shrinkage = shrinkage_lda(data.X, data.y, n_components(data, params), check)
+        rows, shrinkage = shrinkage_lda(data.X, data.y, n_components(data, params))
         detail = f"Fisher directions: {len(rows)}. Shrinkage {shrinkage:.2g}, by Ledoit and Wolf."
         yield LinearMap(data.X, rows, detail)

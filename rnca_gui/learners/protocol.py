@@ -11,7 +11,6 @@ from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.methods.nca.problem import Problem
 from rnca_gui.methods.nca.shared_passes import SharedPasses
 from rnca_gui.methods.neighbours import nearest
-from rnca_gui.methods.threads import Check
 
 T = TypeVar("T")
 # A method's settings by name. A learner has a default for each, and ignores those of others.
@@ -37,9 +36,9 @@ class TrainingSet:
         value: T = self._prepared[name][1]
         return value
 
-    def problem(self, check: Check | None) -> Problem:
+    def problem(self) -> Problem:
         """The samples along their principal axes."""
-        return self.prepared("problem", None, lambda: Problem(self.X, self.y, check))
+        return self.prepared("problem", None, lambda: Problem(self.X, self.y))
 
     def is_prepared(self, name: str) -> bool:
         return name in self._prepared
@@ -85,11 +84,7 @@ class NeighbourModel(Model, ABC):
 
     @abstractmethod
     def kneighbors(
-        self,
-        queries: Floats | None,
-        k: int,
-        check: Check | None = None,
-        among: Floats | None = None,
+        self, queries: Floats | None, k: int, among: Floats | None = None
     ) -> tuple[Floats, Ints]:
         """Dissimilarities to the k nearest of `among`, or of the training samples, and their rows.
 
@@ -116,14 +111,10 @@ class Embedding(NeighbourModel):
         return self.transform(self._training)
 
     def kneighbors(
-        self,
-        queries: Floats | None,
-        k: int,
-        check: Check | None = None,
-        among: Floats | None = None,
+        self, queries: Floats | None, k: int, among: Floats | None = None
     ) -> tuple[Floats, Ints]:
         reference = self.reference if among is None else self.transform(among)
-        return nearest(reference, None if queries is None else self.transform(queries), k, check)
+        return nearest(reference, None if queries is None else self.transform(queries), k)
 
     def dissimilarity(self, queries: Floats, others: Floats | None) -> Floats:
         reference = self.reference if others is None else self.transform(others)
@@ -136,7 +127,7 @@ class Learner(ABC):
 
     @abstractmethod
     def steps(
-        self, data: TrainingSet, params: Params, check: Check | None, warm: Model | None = None
+        self, data: TrainingSet, params: Params, warm: Model | None = None
     ) -> Iterator[Model]:
         """The model after each step. `warm` is the previous candidate's, in a search."""
 

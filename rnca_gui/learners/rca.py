@@ -6,19 +6,17 @@ from rnca_gui.learners.linear import LinearLearner, n_components
 from rnca_gui.learners.protocol import Model, Params, TrainingSet
 from rnca_gui.learners.rnca import LinearStep
 from rnca_gui.methods.nca.rca_solver import rca_steps
-from rnca_gui.methods.threads import Check
 
 
 class Rca(LinearLearner):
     def steps(
-        self, data: TrainingSet, params: Params, check: Check | None, warm: Model | None = None
+        self, data: TrainingSet, params: Params, warm: Model | None = None
     ) -> Iterator[LinearStep]:
         for step in rca_steps(
-            data.problem(check),
+            data.problem(),
             n_components(data, params),
             solver=params.get("rca_solver", "stiefel"),
             seed=params.get("seed", 0),
-            check=check,
             shared=data.passes,
         ):
             yield LinearStep(data.X, step)

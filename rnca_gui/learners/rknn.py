@@ -11,7 +11,6 @@ from rnca_gui.methods.rknn.hyperkernel import Hyperkernel
 from rnca_gui.methods.rknn.measure import Measure
 from rnca_gui.methods.rknn.problem import PairProblem
 from rnca_gui.methods.rknn.solver import PairStep, rknn_steps
-from rnca_gui.methods.threads import Check
 from rnca_gui.settings.text import format_number
 
 
@@ -29,14 +28,10 @@ class PairModel(NeighbourModel):
     origin: tuple[Hyperkernel, PairStep] | None = None
 
     def kneighbors(
-        self,
-        queries: Floats | None,
-        k: int,
-        check: Check | None = None,
-        among: Floats | None = None,
+        self, queries: Floats | None, k: int, among: Floats | None = None
     ) -> tuple[Floats, Ints]:
         measure = self.measure if among is None else replace(self.measure, training=among)
-        return measure.nearest(queries, k, check)
+        return measure.nearest(queries, k)
 
     def dissimilarity(self, queries: Floats, others: Floats | None) -> Floats:
         return self.measure(queries, others)
@@ -48,16 +43,16 @@ class PairModel(NeighbourModel):
 
 class Rknn(Learner):
     def steps(
-        self, data: TrainingSet, params: Params, check: Check | None, warm: Model | None = None
+        self, data: TrainingSet, params: Params, warm: Model | None = None
     ) -> Iterator[PairModel]:
         hyperkernel = params.get("hyperkernel") or Hyperkernel(gamma=data.gamma(params))
         problem = data.prepared(
-            "pairs", hyperkernel, lambda: PairProblem(data.X, data.y, hyperkernel, check)
+            "pairs", hyperkernel, lambda: PairProblem(data.X, data.y, hyperkernel)
         )
         options = {name: params[name] for name in ("tol", "max_iter") if name in params}
         if isinstance(warm, PairModel) and warm.origin and warm.origin[0] == hyperkernel:
             options["warm"] = warm.origin[1]
-        for step in rknn_steps(problem, params["lam"], check=check, **options):
+        for step in rknn_steps(problem, params["lam"], **options):
             yield PairModel(
                 step.measure, step.objective, step.penalty, step.gap, step.n_iter, step.converged,
                 f"λ = {format_number(params['lam'])}, duality gap {step.gap:.2g}.",

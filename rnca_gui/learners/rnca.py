@@ -19,7 +19,7 @@ from rnca_gui.methods.nca.rnca_solver import rnca_steps
 from rnca_gui.methods.nca.validation import fold_lam
 from rnca_gui.methods.rknn.hyperkernel import Kernel
 from rnca_gui.methods.steps import MAX_ITER, Step
-from rnca_gui.methods.threads import Check, one_blas_thread
+from rnca_gui.methods.threads import one_blas_thread
 
 
 class SolverStep(Embedding):
@@ -79,13 +79,13 @@ class KernelStep(SolverStep):
 
 class Rnca(Learner):
     def steps(
-        self, data: TrainingSet, params: Params, check: Check | None, warm: Model | None = None
+        self, data: TrainingSet, params: Params, warm: Model | None = None
     ) -> Iterator[LinearStep]:
         scaled, factor = data, 1.0
         if "total_variance" in params:
             factor = (params["total_variance"] / data.variance) ** 0.5
             scaled = data.prepared("scaled", factor, lambda: _with_features(data, factor * data.X))
-        for step in _solve(data, scaled, params, check):
+        for step in _solve(data, scaled, params):
             yield LinearStep(data.X, step, factor)
 
     def restore(self, arrays: Arrays, data: TrainingSet) -> Model:
@@ -94,10 +94,10 @@ class Rnca(Learner):
 
 class KernelRnca(Learner):
     def steps(
-        self, data: TrainingSet, params: Params, check: Check | None, warm: Model | None = None
+        self, data: TrainingSet, params: Params, warm: Model | None = None
     ) -> Iterator[KernelStep]:
-        mapping, features = kernel_features(data, params, check)
-        for step in _solve(data, features, params, check):
+        mapping, features = kernel_features(data, params)
+        for step in _solve(data, features, params):
             yield KernelStep(data.X, step, mapping.kernel, mapping.landmarks, mapping.coefficients)
 
     def restore(self, arrays: Arrays, data: TrainingSet) -> Model:
@@ -105,14 +105,12 @@ class KernelRnca(Learner):
         return KernelStep(data.X, _finished(arrays), kernel, arrays["landmarks"])
 
 
-def kernel_features(
-    data: TrainingSet, params: Params, check: Check | None
-) -> tuple[KernelMap, TrainingSet]:
+def kernel_features(data: TrainingSet, params: Params) -> tuple[KernelMap, TrainingSet]:
     """The kernel's map, and the training set after it."""
     key = data.gamma(params), params.get("n_landmarks", N_LANDMARKS), params.get("seed", 0)
 
     def make() -> tuple[KernelMap, TrainingSet]:
-        mapping = KernelMap(data.X, "rbf", *key, check)
+        mapping = KernelMap(data.X, "rbf", *key)
         return mapping, _with_features(data, mapping.features)
 
     return data.prepared("kernel", key, make)
@@ -122,13 +120,11 @@ def _with_features(data: TrainingSet, X: Floats) -> TrainingSet:
     return TrainingSet(X, data.y, data.share)
 
 
-def _solve(
-    data: TrainingSet, features: TrainingSet, params: Params, check: Check | None
-) -> Iterator[Step]:
+def _solve(data: TrainingSet, features: TrainingSet, params: Params) -> Iterator[Step]:
     count = params.get("n_components", 2)
     if data.prepared("constant", None, lambda: all((row == data.X[0]).all() for row in data.X)):
         return iter([_finished({"weights": np.zeros((count, features.X.shape[1]))})])
-    problem = features.problem(check)
+    problem = features.problem()
     if (start := params.get("start")) is None:
         count = min(count, problem.rank) if params.get("within_rank") else count
         start = problem.start(count, params.get("start_seed"))
@@ -139,7 +135,6 @@ def _solve(
         prior=params.get("prior", GAUSSIAN),
         solver=params.get("solver", "plain"),
         max_iter=params.get("max_iter", MAX_ITER),
-        check=check,
         shared=features.passes,
     )
 

@@ -19,7 +19,6 @@ from rnca_gui.methods.nca.validation import class_folds, usable_folds
 from rnca_gui.methods.neighbours import balanced_error, vote
 from rnca_gui.methods.retrieval import map_at_r
 from rnca_gui.methods.steps import last
-from rnca_gui.methods.threads import Check
 
 FOLDS = 3
 
@@ -43,19 +42,14 @@ def folds_of(X: Floats, y: Ints, splits: Iterable[tuple[Array, Array]]) -> Itera
 
 
 def predictions(
-    model: Model,
-    y: Ints,
-    queries: Floats | None,
-    ks: Sequence[int],
-    check: Check | None = None,
-    balanced_vote: bool = False,
+    model: Model, y: Ints, queries: Floats | None, ks: Sequence[int], balanced_vote: bool = False
 ) -> Ints:
     """A row of classes for each k; only one for a classifier, which needs its queries."""
     if isinstance(model, Classifier):
         assert queries is not None
         return model.predict(queries)[None]
     assert isinstance(model, NeighbourModel)
-    distances, rows = model.kneighbors(queries, max(ks), check)
+    distances, rows = model.kneighbors(queries, max(ks))
     sizes = np.bincount(y)
     weights = 1 / np.maximum(sizes, 1) if balanced_vote else None
     return np.array([vote(y[rows[:, :k]], distances[:, :k], len(sizes), weights) for k in ks])
@@ -90,7 +84,6 @@ def search(
     folds: Iterable[Fold],
     error: Callable[[Ints, Ints], float],
     ks: Sequence[int] = (1,),
-    check: Check | None = None,
     balanced_vote: bool = False,
 ) -> Generator[None, None, SearchResult]:
     """Try every candidate on every fold, with each k if its neighbours vote. Yields after a fit."""
@@ -98,8 +91,8 @@ def search(
     for fold in folds:
         data, model = TrainingSet(fold.X, fold.y, fold.share), None
         for total, params in zip(totals, candidates, strict=True):
-            model = last(learner.steps(data, params, check, model))
-            rows = predictions(model, fold.y, fold.queries, ks, check, balanced_vote)
+            model = last(learner.steps(data, params, model))
+            rows = predictions(model, fold.y, fold.queries, ks, balanced_vote)
             total += [error(predicted, fold.answers) for predicted in rows]
             yield
     candidate, k = np.unravel_index(totals.argmin(), totals.shape)
@@ -107,23 +100,23 @@ def search(
 
 
 def _search_by_retrieval(
-    learner: Learner, candidates: Sequence[Params], folds: Iterable[Fold], check: Check | None
+    learner: Learner, candidates: Sequence[Params], folds: Iterable[Fold]
 ) -> Generator[None, None, int]:
     """The index of the candidate with the highest MAP@R among each fold's queries."""
     totals = np.zeros(len(candidates))
     for fold in folds:
         data, model = TrainingSet(fold.X, fold.y, fold.share), None
         for index, params in enumerate(candidates):
-            model = last(learner.steps(data, params, check, model))
+            model = last(learner.steps(data, params, model))
             if not isinstance(model, NeighbourModel):
                 return 0
-            totals[index] += map_at_r(fold.queries, fold.answers, model.dissimilarity, check)
+            totals[index] += map_at_r(fold.queries, fold.answers, model.dissimilarity)
             yield
     return int(totals.argmax())
 
 
 def tuned_params(
-    info: MethodInfo, data: TrainingSet, params: Params, groups: Ints | None, check: Check | None
+    info: MethodInfo, data: TrainingSet, params: Params, groups: Ints | None
 ) -> Generator[None, None, Params]:
     """`params` with the best of the method's grid, by balanced error on folds of whole groups.
 
@@ -138,9 +131,9 @@ def tuned_params(
     if params.get("unseen"):
         splits = class_folds(data.y, FOLDS, params["seed"])
         folds = folds_of(data.X, data.y, splits)
-        chosen = yield from _search_by_retrieval(info.load(), candidates, folds, check)
+        chosen = yield from _search_by_retrieval(info.load(), candidates, folds)
         return {**candidates[chosen], "tuned": bool(splits)}
     splits = usable_folds(data.y, groups, FOLDS, params["seed"])
     folds = folds_of(data.X, data.y, splits)
-    best = yield from search(info.load(), candidates, folds, class_balanced_error, check=check)
+    best = yield from search(info.load(), candidates, folds, class_balanced_error)
     return {**candidates[best.candidate], "tuned": bool(splits)}

@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.learners.protocol import Arrays, Classifier, Learner, Model, Params, TrainingSet
-from rnca_gui.methods.threads import Check, cancellable, one_blas_thread
+from rnca_gui.methods.threads import cancellable, one_blas_thread
 
 # From this many samples, libsvm takes long enough to be worth leaving when cancelled.
 _SLOW_SAMPLES = 1000
@@ -82,26 +83,25 @@ class SvmModel(Classifier):
 
 class Svm(Learner):
     def steps(
-        self, data: TrainingSet, params: Params, check: Check | None, warm: Model | None = None
+        self, data: TrainingSet, params: Params, warm: Model | None = None
     ) -> Iterator[SvmModel]:
         gamma = None if params.get("kernel") == "linear" else float(data.gamma(params))
         cost = params.get("C") or params["relative_C"] / params.get("variance", data.variance)
         options = {name: params[name] for name in ("class_weight", "max_iter") if name in params}
-        waiting = check if len(data.y) > _SLOW_SAMPLES else None
-        if check:
-            check()
+        slow = len(data.y) > _SLOW_SAMPLES
+        checkpoint()
 
         def prepare() -> tuple[_KernelValues, Floats]:
             kernel = _KernelValues(data.X, gamma)
             return kernel, np.asarray(kernel(data.X), np.float64)
 
-        kernel, gram = data.prepared("gram", gamma, lambda: cancellable(prepare, waiting))
-        machine = cancellable(partial(_fit, gram, data.y, C=cost, **options), waiting)
+        kernel, gram = data.prepared("gram", gamma, lambda: cancellable(prepare, slow))
+        machine = cancellable(partial(_fit, gram, data.y, C=cost, **options), slow)
         yield SvmModel(machine, kernel, gamma)
 
     def restore(self, arrays: Arrays, data: TrainingSet) -> Model:
         params = {"C": float(arrays["cost"]), "gamma": float(arrays["gamma"])}
-        return next(self.steps(data, params, None))
+        return next(self.steps(data, params))
 
 
 def _fit(gram: Floats, y: Ints, **settings: Any) -> Any:

@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.errors import UserError
-from rnca_gui.methods.threads import Check, in_blocks
+from rnca_gui.methods.threads import in_blocks
 
 _TREE_DIMENSIONS = 6
 _DOUBLE_PRECISION_DIMENSIONS = 128
@@ -20,9 +20,7 @@ _FEW_NEIGHBOURS = 40
 _Search = Callable[[Floats], tuple[Floats, Ints]]
 
 
-def nearest(
-    reference: Floats, queries: Floats | None, k: int, check: Check | None = None
-) -> tuple[Floats, Ints]:
+def nearest(reference: Floats, queries: Floats | None, k: int) -> tuple[Floats, Ints]:
     """Euclidean distances to each query's k nearest references, nearest first, and their indices.
 
     With `queries` None each reference is a query and leaves itself out. There are fewer than k
@@ -36,7 +34,7 @@ def nearest(
     if (reference[-1] == reference[0]).all() and (reference == reference[0]).all():
         reference = reference[:count]  # All points coincide; a tree would compare every pair.
     many = reference.shape[1] > _TREE_DIMENSIONS and len(reference) > 2 * _REFERENCES_AT_ONCE
-    distances, indices = (_search_in_parts if many else _search)(reference, asked, count, check)
+    distances, indices = (_search_in_parts if many else _search)(reference, asked, count)
     if not leave_out:
         return distances, indices
     others = indices != np.arange(len(asked))[:, None]
@@ -44,9 +42,7 @@ def nearest(
     return distances[others].reshape(len(asked), -1), indices[others].reshape(len(asked), -1)
 
 
-def _search(
-    reference: Floats, asked: Floats, count: int, check: Check | None
-) -> tuple[Floats, Ints]:
+def _search(reference: Floats, asked: Floats, count: int) -> tuple[Floats, Ints]:
     search: _Search
     order = np.arange(len(asked))
     if reference.shape[1] <= _TREE_DIMENSIONS:
@@ -62,18 +58,16 @@ def _search(
     def answer(rows: slice) -> None:
         distances[order[rows]], indices[order[rows]] = search(asked[order[rows]])
 
-    in_blocks(answer, len(asked), block, check)
+    in_blocks(answer, len(asked), block)
     return distances, indices
 
 
-def _search_in_parts(
-    reference: Floats, asked: Floats, count: int, check: Check | None
-) -> tuple[Floats, Ints]:
+def _search_in_parts(reference: Floats, asked: Floats, count: int) -> tuple[Floats, Ints]:
     """Against all the references at once, a block of queries would be too thin or too slow."""
     distances, indices = np.empty((len(asked), 0)), np.empty((len(asked), 0), np.intp)
     for start in range(0, len(reference), _REFERENCES_AT_ONCE):
         part = reference[start : start + _REFERENCES_AT_ONCE]
-        near, found = _search(part, asked, min(count, len(part)), check)
+        near, found = _search(part, asked, min(count, len(part)))
         distances, indices = np.hstack([distances, near]), np.hstack([indices, start + found])
         best = np.argsort(distances, axis=1, kind="stable")[:, :count]
         distances = np.take_along_axis(distances, best, 1)

@@ -12,8 +12,9 @@ from typing import Self
 import numpy as np
 
 from rnca_gui.arrays import Array, Floats, Ints
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.errors import UserError
-from rnca_gui.methods.threads import Check, in_blocks, one_blas_thread
+from rnca_gui.methods.threads import in_blocks, one_blas_thread
 
 # From two sets of samples to the (first, second) array of their dissimilarities.
 Dissimilarity = Callable[[Floats, Floats], Floats]
@@ -59,9 +60,7 @@ class Retrieval:
         return cls(float(recall), float(precision), float(eer), false, true)
 
 
-def retrieval(
-    X: Floats, y: Ints, dissimilarity: Dissimilarity | None = None, check: Check | None = None
-) -> Retrieval:
+def retrieval(X: Floats, y: Ints, dissimilarity: Dissimilarity | None = None) -> Retrieval:
     """Search for each sample among the others, and verify every pair.
 
     Samples at equal distances count as the mean over all their orders. A sample that is alone in
@@ -74,10 +73,8 @@ def retrieval(
         At least two classes, of which one has two samples.
     dissimilarity : callable, optional
         By default, the Euclidean distance.
-    check : callable, optional
-        Called after each block of rows. It cancels the work by raising.
     """
-    pairs = _Pairs(X, y, dissimilarity, check)
+    pairs = _Pairs(X, y, dissimilarity)
     thresholds = pairs.thresholds()
     recall, precision, accepted = pairs.rank(thresholds)
     false, true = _roc(pairs, thresholds, accepted)
@@ -85,11 +82,9 @@ def retrieval(
     return Retrieval(recall, precision, float(np.interp(1, false + true, false)), false, true)
 
 
-def map_at_r(
-    X: Floats, y: Ints, dissimilarity: Dissimilarity | None = None, check: Check | None = None
-) -> float:
+def map_at_r(X: Floats, y: Ints, dissimilarity: Dissimilarity | None = None) -> float:
     """That figure of `retrieval` alone, in half the time."""
-    return _Pairs(X, y, dissimilarity, check).rank(np.empty(0))[1]
+    return _Pairs(X, y, dissimilarity).rank(np.empty(0))[1]
 
 
 def chance_recall(y: Ints) -> float:
@@ -101,19 +96,16 @@ def chance_recall(y: Ints) -> float:
 class _Pairs:
     """The samples, sorted by class and then by content, so that their given order has no effect."""
 
-    def __init__(
-        self, X: Floats, y: Ints, dissimilarity: Dissimilarity | None, check: Check | None
-    ) -> None:
+    def __init__(self, X: Floats, y: Ints, dissimilarity: Dissimilarity | None) -> None:
         if not 1 < len(np.unique(y)) < len(y):
             raise UserError("Retrieval needs two classes, and two samples of one of them.")
         X = np.ascontiguousarray(X)
         order = X.view(f"V{X[0].nbytes}").ravel().argsort()
         order = order[y[order].argsort(kind="stable")]
-        self._y, self._check = y[order], check
+        self._y = y[order]
         self._distances = _distances_among(X[order], dissimilarity)
         self._block = min(_MOST_ROWS, 1 + _PAIRS_AT_ONCE // len(y))
-        if check:
-            check()
+        checkpoint()
 
     def thresholds(self) -> Floats:
         """Rising, from below all distances to above them."""
@@ -146,7 +138,7 @@ class _Pairs:
                     scores[row] = _query_scores(distances, own)
             counts.append(within)
 
-        in_blocks(work, len(y), self._block, self._check)
+        in_blocks(work, len(y), self._block)
         every, genuine = np.sum(counts, axis=0)
         recall, precision = np.nanmean(scores, axis=0).tolist()
         return recall, precision, np.array([every - genuine, genuine])
@@ -163,7 +155,7 @@ class _Pairs:
                 impostors.append(values[~own])
                 genuine.append(values[own])
 
-        in_blocks(work, len(self._y), self._block, self._check)
+        in_blocks(work, len(self._y), self._block)
         return [[np.sort(np.concatenate(kind)) for kind in kinds] for kinds in found]
 
     def _rows(self, rows: slice) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.methods.compiled.grid_kernel import LEAST_SUM, GaussSums
 from rnca_gui.methods.plane import Plane, fits_plane, is_planar
-from rnca_gui.methods.threads import Check, in_blocks
+from rnca_gui.methods.threads import in_blocks
 
 _PAIRS_PER_BLOCK = 250_000
 _SUMS_PER_BLOCK = 1_000_000
@@ -48,17 +48,17 @@ class SoftVote:
         # A query's own squared length is the same along its row, so it cancels.
         self._voters = np.vstack([2 * voters.T, -np.einsum("ij,ij->i", voters, voters)])
 
-    def probabilities(self, queries: Floats | None, check: Check | None = None) -> Floats:
+    def probabilities(self, queries: Floats | None) -> Floats:
         """(queries, classes)."""
         found = np.zeros((len(self._reference if queries is None else queries), self._n_classes))
 
         def keep(rows: slice, shares: Floats) -> None:
             found[rows, self._present] = shares
 
-        self._each_block(queries, keep, check)
+        self._each_block(queries, keep)
         return found
 
-    def likeliest(self, queries: Floats | None, check: Check | None = None) -> tuple[Ints, Floats]:
+    def likeliest(self, queries: Floats | None) -> tuple[Ints, Floats]:
         """Each query's likeliest class, and its two highest probabilities, the highest first."""
         count = len(self._reference if queries is None else queries)
         classes, highest = np.empty(count, np.intp), np.zeros((count, 2))
@@ -69,12 +69,10 @@ class SoftVote:
             shares[each, best] = 0
             highest[rows, 1] = shares.max(axis=1)
 
-        self._each_block(queries, keep, check)
+        self._each_block(queries, keep)
         return classes, highest
 
-    def _each_block(
-        self, queries: Floats | None, keep: Callable[[slice, Floats], None], check: Check | None
-    ) -> None:
+    def _each_block(self, queries: Floats | None, keep: Callable[[slice, Floats], None]) -> None:
         asked = self._reference if queries is None else queries
 
         def finish(rows: slice, sums: Floats, sizes: Array) -> None:
@@ -93,7 +91,7 @@ class SoftVote:
 
         def answer_in_plane(rows: slice) -> None:
             own = self._own_column[rows] if queries is None else None
-            sums = self._sums_in_plane(asked[rows] - self._centre, own, check)
+            sums = self._sums_in_plane(asked[rows] - self._centre, own)
             finish(rows, sums, self._sizes if own is None else self._sizes - self._is_own(rows))
 
         planar = is_planar(*self._reference.shape) and self._kind == np.float32
@@ -102,9 +100,9 @@ class SoftVote:
             for start in range(0, len(asked), size):
                 answer_in_plane(slice(start, min(start + size, len(asked))))
         else:
-            in_blocks(answer, len(asked), _PAIRS_PER_BLOCK // len(self._order) + 8, check)
+            in_blocks(answer, len(asked), _PAIRS_PER_BLOCK // len(self._order) + 8)
 
-    def _sums_in_plane(self, queries: Floats, own: Ints | None, check: Check | None) -> Floats:
+    def _sums_in_plane(self, queries: Floats, own: Ints | None) -> Floats:
         """(queries, classes present), each row times a factor. `own` voters are left out."""
         n, count, classes = len(self._order), len(queries), len(self._sizes)
         labels = np.arange(classes, dtype=np.float32).repeat(self._sizes)
@@ -118,7 +116,7 @@ class SoftVote:
 
         sums, left = np.zeros((count, classes)), np.ones(count, bool)
         if grid := plane.grid(sums_of, 1, count):
-            sums[:] = grid[0](np.ones(n, np.float32), check)[0].reshape(classes, count).T
+            sums[:] = grid[0](np.ones(n, np.float32))[0].reshape(classes, count).T
             heaviest = ((np.abs(sums) > _TRACE) / self._sizes).max(axis=1) if self._balanced else 0
             if own is not None:
                 sums[np.arange(count), labels[own].astype(np.intp)] -= 1
@@ -127,7 +125,7 @@ class SoftVote:
                 left |= (sums / self._sizes).sum(axis=1) < _LEAST_SHARE * heaviest
         if left.any():
             far, far_own = plane.points[:, n:][:, left], None if own is None else own[left]
-            sums[left] = plane.cells.votes(far, far_own, classes, check)
+            sums[left] = plane.cells.votes(far, far_own, classes)
         return sums
 
     def _is_own(self, rows: slice) -> Array:

@@ -13,9 +13,9 @@ from typing import TypeVar
 
 from threadpoolctl import OpenBLASController, ThreadpoolController
 
+from rnca_gui.checkpoint import checkpoint, is_watched
+
 T = TypeVar("T")
-Check = Callable[[], object]
-"""Called now and then during long work, which it cancels by raising."""
 
 MOST_THREADS = 8
 
@@ -55,19 +55,15 @@ def together(work: Callable[[], object], threads: int = THREADS) -> None:
         raise failure
 
 
-def in_blocks(
-    work: Callable[[slice], None], length: int, size: int, check: Check | None = None
-) -> None:
-    """Call `work` on each block of range(length), in parallel. Only this thread calls `check`."""
+def in_blocks(work: Callable[[slice], None], length: int, size: int) -> None:
+    """Call `work` on each block of range(length), in parallel. Only this thread is watched."""
     blocks = [slice(start, min(start + size, length)) for start in range(0, length, size)]
     blocks.reverse()
-    caller = threading.get_ident()
 
     def drain() -> None:
         try:
             while True:
-                if check and threading.get_ident() == caller:
-                    check()
+                checkpoint()
                 try:
                     block = blocks.pop()
                 except IndexError:
@@ -80,19 +76,20 @@ def in_blocks(
         together(drain, len(blocks))
 
 
-def cancellable(work: Callable[[], T], check: Check | None) -> T:
-    """Wait for a long LAPACK call. If `check` raises, the call finishes in the background."""
+def cancellable(work: Callable[[], T], slow: bool = True) -> T:
+    """Wait for a LAPACK call. After a cancel, a `slow` one finishes in the background."""
     held = one_blas_thread()(work)
-    if check is None:
+    if not (slow and is_watched()):
         return held()
-    check()
+    checkpoint()
     future = in_background(held)
     while not wait([future], timeout=0.05).done:
-        check()
+        checkpoint()
     return future.result()
 
 
 def in_background(work: Callable[[], T]) -> Future[T]:
+    """Nobody watches the work, unless it sets a watcher itself."""
     executor = ThreadPoolExecutor(1, thread_name_prefix="rnca-pool")
     future = executor.submit(work)
     executor.shutdown(wait=False)

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.methods.neighbours import balancing_weights, nearest, vote
 from rnca_gui.methods.soft_vote import SoftVote
-from rnca_gui.methods.threads import Check
 
 # Gives the distances and indices of the k nearest reference samples. No queries: leave one out.
 Search = Callable[[Floats, Floats | None, int], tuple[Floats, Ints]]
@@ -32,7 +30,6 @@ class Vote:
         *,
         groups: Ints | None = None,
         search: Search | None = None,
-        check: Check | None = None,
     ) -> Ints:
         """Each query's class.
 
@@ -41,8 +38,8 @@ class Vote:
         """
         if self.soft:
             soft = SoftVote(reference, labels, n_classes, self.balanced, groups)
-            return soft.likeliest(queries, check)[0]
-        search = search or partial(nearest, check=check)
+            return soft.likeliest(queries)[0]
+        search = search or nearest
         distances, indices = self._neighbours(reference, queries, groups, search)
         weights = balancing_weights(labels, n_classes) if self.balanced else None
         return vote(labels[indices], distances, n_classes, weights)

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field, replace
 from itertools import compress
-from typing import Any
 
 from rnca_gui.arrays import Array
+from rnca_gui.checkpoint import quietly
 from rnca_gui.data.audit.finding import Finding
 from rnca_gui.data.dataset import MISSING, Dataset
 from rnca_gui.data.features import values_like
@@ -66,32 +66,33 @@ class PreviewReader:
         from rnca_gui.data.photos import original
 
         key = spec.reading_key
-        shown = replace(self._read.get(key, lambda: self._understand(spec, monitor)), spec=spec)
+        shown = replace(self._read.get(key, lambda: self._understand(spec)), spec=spec)
         if spec.photo is not None and shown.dataset.eyes is not None:
             try:
-                photo: Array | str = original(spec.source, spec.photo, lambda *_: monitor.check())
+                with quietly():
+                    photo: Array | str = original(spec.source, spec.photo)
             except (UserError, OSError) as error:
                 photo = str(message_for(error))
             shown = replace(shown, photo=photo)
 
         def audited() -> tuple[Finding, ...]:
             monitor(shown)
-            return self._audit(spec, monitor)
+            return self._audit(spec)
 
         monitor(replace(shown, warnings=self._warnings.get((key, spec.class_map), audited)))
 
-    def _load(self, source: Source, spec: PreviewSpec, monitor: Monitor[Any]) -> Dataset:
+    def _load(self, source: Source, spec: PreviewSpec) -> Dataset:
         from rnca_gui.data.loading import load
 
         reading = source, spec.alignment
-        return self._loaded.get(reading, lambda: load(*reading, monitor.progress))
+        return self._loaded.get(reading, lambda: load(*reading))
 
-    def _understand(self, spec: PreviewSpec, monitor: Monitor[Any]) -> PreviewSnapshot:
-        dataset = self._load(spec.source, spec, monitor)
+    def _understand(self, spec: PreviewSpec) -> PreviewSnapshot:
+        dataset = self._load(spec.source, spec)
         if spec.training is None:
             return PreviewSnapshot(spec, dataset.notes, dataset)
         try:
-            train = self._load(spec.training, spec, monitor)
+            train = self._load(spec.training, spec)
             notes = values_like(train, dataset)[1] + alignment_notes(train, dataset)
             name, theirs = matching_labels(train, dataset, train.default_label, spec.unseen)
         except UserError as error:
@@ -107,17 +108,17 @@ class PreviewReader:
                 notes.append(f"Classes that both sets have are kept on one side only: {names}.")
         return PreviewSnapshot(spec, (*dataset.notes, *notes), in_use, comparison)
 
-    def _audit(self, spec: PreviewSpec, monitor: Monitor[Any]) -> tuple[Finding, ...]:
+    def _audit(self, spec: PreviewSpec) -> tuple[Finding, ...]:
         from rnca_gui.data.audit.checks import audit_unsplit
 
-        dataset = self._load(spec.source, spec, monitor)
+        dataset = self._load(spec.source, spec)
         if spec.training is None:
-            return audit_unsplit(dataset, progress=monitor.progress)
+            return audit_unsplit(dataset)
         try:
-            train = self._load(spec.training, spec, monitor)
+            train = self._load(spec.training, spec)
         except UserError:
             return ()
         choices = {"class_map": spec.class_map, "unseen": spec.unseen}
-        found = audit_unsplit(train, dataset, monitor.progress, **choices)
+        found = audit_unsplit(train, dataset, **choices)
         # The dialog says itself when the sets do not match, and can change only the test set.
         return tuple(each for each in found if each.kind in ("copies", "near_copies", "groups"))

@@ -5,7 +5,6 @@ import shutil
 import numpy as np
 import pytest
 
-from rnca_gui.data.dataset import no_progress
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
@@ -101,10 +100,10 @@ def test_a_pair_opens_by_its_folder_its_zip_or_either_file(tmp_path, kind):
 def test_a_pair_is_stamped_and_embedded_whole(tmp_path, kind, by_file):
     folder, (first, second) = write(tmp_path / "data", PAIRS[kind]), PAIRS[kind]
     source = Source(str(folder / first if by_file else folder))
-    data, stamp = load(source), Extent.of(source, no_progress).stamp(no_progress)
+    data, stamp = load(source), Extent.of(source).stamp()
     write_study(tmp_path / "a.rnca", StudyFile(specs={"faces": FacesSpec(source)}, embedded=True))
     (folder / second).write_bytes(PAIRS[kind][second] + b"\n")
-    assert Extent.of(source, no_progress).stamp(no_progress) != stamp
+    assert Extent.of(source).stamp() != stamp
     shutil.rmtree(folder)
     assert load(read_study(tmp_path / "a.rnca").spec("faces").train).checksum == data.checksum
 

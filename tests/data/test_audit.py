@@ -8,7 +8,6 @@ from sklearn import datasets
 
 from rnca_gui.data.audit.checks import audit_unsplit
 from rnca_gui.data.audit.neighbours import joined, nearest
-from rnca_gui.data.dataset import no_progress
 from rnca_gui.data.loading import load
 from rnca_gui.data.samples import SAMPLES, alignment_of
 from rnca_gui.data.source import Alignment, Source
@@ -390,7 +389,7 @@ def test_random_sound_tables_raise_no_alarm(table, seed):
 def test_the_search_finds_the_nearest_as_brute_force_does():
     queries, reference = (RNG(n).standard_normal((n, 7)).astype(np.float32) for n in (50, 3001))
     near, distances = (
-        joined(nearest(queries, reference, None, no_progress)),
+        joined(nearest(queries, reference, None)),
         cdist(queries, reference),
     )
     assert np.array_equal(near.positions[:, 0], distances.argmin(axis=1))

@@ -13,7 +13,6 @@ import pillow_heif
 import pytest
 from PIL import Image
 
-from rnca_gui.data.dataset import no_progress
 from rnca_gui.data.loading import load
 from rnca_gui.data.photos import original
 from rnca_gui.data.readers import files
@@ -122,13 +121,13 @@ def test_a_test_table_without_the_label_is_no_test_set(folder):
 def test_our_own_export_changes_neither_the_data_nor_its_stamp(folder):
     before = folder(pictures(f"{mood}/{mood}{n}x.png" for mood in MOODS for n in range(8)))
     source = Source(str(folder.root))
-    stamp = Extent.of(source, no_progress).stamp(no_progress)
+    stamp = Extent.of(source).stamp()
     batches = _batches("faces", True, ())
     written = {f"figures/{name}" for batch in batches for name in batch.names("faces")}
     rows = table("part,name,label,label_flipped", [("train", n, "x", 0) for n in before.names])
     folder({name: rows if name.endswith(".csv") else None for name in written})
     assert (folder().checksum, strays(folder())) == (before.checksum, written)
-    assert Extent.of(source, no_progress).stamp(no_progress) == stamp
+    assert Extent.of(source).stamp() == stamp
     for name, new in (("coordinates.csv", "mine.csv"), ("filters.png", "faces_filters.png")):
         (folder.root / f"figures/faces_{name}").rename(folder.root / new)
     shutil.rmtree(folder.root / "figures")
@@ -239,7 +238,7 @@ def test_grey_feret(folder):
     assert texts(data, "subject") == ["00001", "00001", "00002", "00002"]
     assert (data.eyes.tolist(), data.skipped) == ([[7, 9, 26, 9]] * 4, ())
     assert texts(folder(poses=("hl",)), "pose") == ["hl"] * 2
-    assert set(Extent.of(Source(str(folder.root)), no_progress).names) == set(downloads.GREY_FERET)
+    assert set(Extent.of(Source(str(folder.root))).names) == set(downloads.GREY_FERET)
 
 
 def test_images_of_16_bits_share_one_scale_as_the_folder_changes(folder, monkeypatch):

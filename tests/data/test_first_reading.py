@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from rnca_gui.data.dataset import no_progress
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Source
 from rnca_gui.files.study.extent import Extent
@@ -56,6 +55,6 @@ def test_it_reads_as_it_did(tmp_path, name):
     source = Source(str(path if len(INPUTS[name]) > 1 else next(path.iterdir())), reading=1)
     # Today's reading comes first, and must leave nothing in the cache for the older one.
     today, data = load(Source(source.path)), load(source)
-    stamped = len(Extent.of(source, no_progress).names)
+    stamped = len(Extent.of(source).names)
     assert (data.checksum[:12], data.default_label, stamped) == RELEASED[name]
     assert today.checksum != data.checksum

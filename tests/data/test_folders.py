@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+from rnca_gui.checkpoint import watching
 from rnca_gui.data import eye_finder
 from rnca_gui.data.loading import load
 from rnca_gui.data.photos import align_face, original
@@ -287,8 +288,8 @@ def test_cancelling_leaves_no_thread():
         if text == "Reading images":
             raise KeyboardInterrupt
 
-    with pytest.raises(KeyboardInterrupt):
-        load(Source(), progress=cancel)
+    with pytest.raises(KeyboardInterrupt), watching(cancel):
+        load(Source())
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("faces")]
 
 

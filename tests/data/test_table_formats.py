@@ -3,7 +3,6 @@ import pickle
 import numpy as np
 import pytest
 
-from rnca_gui.data.dataset import no_progress
 from rnca_gui.data.readers import limits
 from rnca_gui.data.readers.formats import read_grid
 from rnca_gui.data.readers.projector import projector_grid, projector_pair
@@ -30,9 +29,7 @@ def texts(data, name=None):
 
 
 def grid_of(content):
-    return read_grid(
-        content.encode() if isinstance(content, str) else content, Source(), no_progress
-    )
+    return read_grid(content.encode() if isinstance(content, str) else content, Source())
 
 
 ROWS = "7\t0.5\tN\n8\t1.5\tS\n7\t2.5\tS\n8\t3.5\tN\n"
@@ -269,8 +266,8 @@ def test_the_projectors_pair_is_found_by_name(names, chosen, pair):
 
 def projected(metadata):
     vectors = "\r\n".join("\t".join(map(str, row)) for row in MATRIX).encode()
-    grid = projector_grid(vectors, metadata.encode(), Source(), no_progress)
-    return table_dataset(grid, Source("pair"), Alignment(), no_progress)
+    grid = projector_grid(vectors, metadata.encode(), Source())
+    return table_dataset(grid, Source("pair"), Alignment())
 
 
 @pytest.mark.parametrize(

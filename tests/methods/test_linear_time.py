@@ -8,6 +8,7 @@ import pytest
 from scipy.spatial.distance import cdist
 from scipy.special import logsumexp, softmax
 
+from rnca_gui.checkpoint import watching
 from rnca_gui.methods import RCA, RNCA, KernelRNCA, plane, threads
 from rnca_gui.methods.compiled import grid_kernel, near_kernel
 from rnca_gui.methods.compiled.jit import Compiled
@@ -157,21 +158,23 @@ def test_the_bits_depend_on_neither_the_threads_nor_the_checks(scale, monkeypatc
     value, gradient = ours(*data)
     monkeypatch.setattr(threads, "THREADS", 1)
     monkeypatch.setattr(grid_kernel, "_COST_PER_CHECK", 1000)
-    again = ours(*data, check=lambda: None)
+    with watching(lambda *_: None):
+        again = ours(*data)
     assert again[0] == value and np.array_equal(again[1], gradient)
 
 
 @pytest.mark.parametrize("scale", [1, 100])
 def test_it_can_be_cancelled(scale):
-    with pytest.raises(ZeroDivisionError):
-        ours(*cloud(scale), check=lambda: 1 / 0)
+    with pytest.raises(ZeroDivisionError), watching(lambda *_: 1 / 0):
+        ours(*cloud(scale))
 
 
 def test_a_long_search_is_resumed_after_each_check():
     Y, y = cloud(n=24_000)
     Y[::2] += 5000
     checks = []
-    value = ours(Y, y, check=lambda: checks.append(1))[0]
+    with watching(lambda *_: checks.append(1)):
+        value = ours(Y, y)[0]
     assert len(checks) > 3
     assert value == pytest.approx(ours(Y[::2] - 5000, y[::2])[0] + ours(Y[1::2], y[1::2])[0])
 

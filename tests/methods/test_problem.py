@@ -3,6 +3,7 @@ import pytest
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
+from rnca_gui.checkpoint import watching
 from rnca_gui.errors import UserError
 from rnca_gui.methods.nca.problem import Problem
 from tests.methods.nca_oracle import blobs, oracle
@@ -80,9 +81,9 @@ def test_unusable_samples_are_refused(X, y, cause):
 def test_preparation_can_be_cancelled(calls):
     allowed = iter(range(calls))
 
-    def check():
+    def check(*_):
         if next(allowed, None) is None:
             raise InterruptedError
 
-    with pytest.raises(InterruptedError):
-        Problem(*blobs(900, 450), check)
+    with pytest.raises(InterruptedError), watching(check):
+        Problem(*blobs(900, 450))

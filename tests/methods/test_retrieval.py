@@ -5,6 +5,7 @@ import pytest
 from scipy.optimize import brentq
 from sklearn.metrics import roc_curve
 
+from rnca_gui.checkpoint import watching
 from rnca_gui.errors import UserError
 from rnca_gui.methods import retrieval as module
 from rnca_gui.methods.nca.validation import class_folds
@@ -99,12 +100,12 @@ def test_it_can_be_cancelled_and_asks_for_few_rows_at_once():
     X, y = clusters(3000, 30, 1)
     asked = []
 
-    def check():
+    def check(*_):
         if len(asked) > 2:
             raise TimeoutError
 
-    with pytest.raises(TimeoutError):
-        retrieval(X, y, lambda a, b: asked.append(len(a)) or np.abs(a - b.T), check)
+    with pytest.raises(TimeoutError), watching(check):
+        retrieval(X, y, lambda a, b: asked.append(len(a)) or np.abs(a - b.T))
     assert max(asked) <= 256 and sum(asked) < len(y)
 
 

@@ -9,6 +9,7 @@ from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.preprocessing import KernelCenterer
 from sklearn.svm import SVC
 
+from rnca_gui.checkpoint import watching
 from rnca_gui.errors import UserError
 from rnca_gui.methods.rknn.basis import decompose
 from rnca_gui.methods.rknn.hyperkernel import FORMS, KERNELS, Hyperkernel, Kernel
@@ -223,15 +224,15 @@ def test_too_many_samples_are_refused_with_their_memory():
 
 
 def test_long_work_can_be_cancelled_and_leaves_the_problem_whole():
-    def cancel():
+    def cancel(*_):
         raise KeyboardInterrupt
 
     X, y = np.random.default_rng(0).normal(size=(820, 12)), np.arange(820) % 2
-    with pytest.raises(KeyboardInterrupt):
-        PairProblem(X, y, Hyperkernel(), cancel)
-    problem = PairProblem(X[:300], y[:300], Hyperkernel(), cancel)
-    with pytest.raises(KeyboardInterrupt):
-        next(rknn_steps(problem, 1e-4, check=cancel))
+    with pytest.raises(KeyboardInterrupt), watching(cancel):
+        PairProblem(X, y, Hyperkernel())
+    problem = PairProblem(X[:300], y[:300], Hyperkernel())
+    with pytest.raises(KeyboardInterrupt), watching(cancel):
+        next(rknn_steps(problem, 1e-4))
     assert solve(problem, 1e-4).converged
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
 
+from rnca_gui.checkpoint import watching
 from rnca_gui.methods.nca.givens import rotate, unwind
 from rnca_gui.methods.nca.orientation import effective_rank
 from rnca_gui.methods.nca.priors import GAUSSIAN, LAPLACIAN
@@ -90,11 +91,11 @@ def test_interleaved_fits_equal_separate_ones():
 
 
 def test_a_step_can_be_cancelled_from_within():
-    def check():
+    def check(*_):
         raise InterruptedError
 
-    for steps in rnca_steps(PROBLEM, 1, X[:2], check=check), rca_steps(PROBLEM, 2, check=check):
-        with pytest.raises(InterruptedError):
+    for steps in rnca_steps(PROBLEM, 1, X[:2]), rca_steps(PROBLEM, 2):
+        with pytest.raises(InterruptedError), watching(check):
             next(steps)
 
 

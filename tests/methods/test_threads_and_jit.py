@@ -11,6 +11,7 @@ import pytest
 from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from rnca_gui.checkpoint import watching
 from rnca_gui.methods import RNCA, threads
 from rnca_gui.methods.compiled import compilation, jit
 from rnca_gui.methods.threads import cancellable, in_blocks, one_blas_thread
@@ -89,12 +90,12 @@ def test_blocks_cover_the_range_once_and_a_failure_reaches_the_caller():
 def test_a_long_call_is_left_behind_on_cancel():
     began, release = threading.Event(), threading.Event()
 
-    def check():
+    def check(*_):
         if began.is_set():
             raise InterruptedError
 
-    with pytest.raises(InterruptedError):
-        cancellable(lambda: began.set() or release.wait(30), check)
+    with pytest.raises(InterruptedError), watching(check):
+        cancellable(lambda: began.set() or release.wait(30))
     release.set()
 
 

@@ -10,7 +10,6 @@ from functools import cache
 import numpy as np
 import pytest
 
-from rnca_gui.data.dataset import no_progress
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.files.lesson.files import bundled_lessons, read_lesson
@@ -66,7 +65,7 @@ def manifest(folder, rng):
     members = members_of(VERSION_1) | {"study.json": plain}
     with suppress(UserError):
         study = read_study(write_zip(folder / "a.rnca", members))
-        study = locating.checked(locating.found_near(study, [folder], no_progress), no_progress)[0]
+        study = locating.checked(locating.found_near(study, [folder]))[0]
         write_study(folder / "b.rnca", study)
         return study
 

@@ -18,13 +18,13 @@ def test_abandoned_fits_do_not_pile_up_and_the_newest_still_runs(monkeypatch):
     released, started = threading.Event(), []
 
     def request(number):
-        def work(check):
+        def work():
             started.append(number)
             released.wait(60)
             return number
 
         # A Restart, or other data, gives a study new IsolatedWork.
-        return isolation.IsolatedWork().run("mine:Stuck", number, work, lambda: None)
+        return isolation.IsolatedWork().run("mine:Stuck", number, work)
 
     for number in range(8):
         next(waiting := request(number))

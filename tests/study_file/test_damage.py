@@ -15,7 +15,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rnca_gui.data.dataset import no_progress
 from rnca_gui.errors import UserError
 from rnca_gui.files.study import arrays, limits, locating, manifest
 from rnca_gui.files.study.reading import read_study
@@ -196,7 +195,7 @@ def test_any_value_anywhere_in_the_manifest_is_refused_or_usable(tmp_path_factor
     # The parser is called bare, since `read_study` would turn any exception into a message.
     with suppress(UserError):
         study = manifest.decode(json.dumps(plain).encode())
-        locating.checked(study, no_progress)
+        locating.checked(study)
         write_study(tmp_path_factory.getbasetemp() / "fuzzed.rnca", study)
         assert manifest.decode(manifest.encode(study)).specs == {n: study.spec(n) for n in KINDS}
 

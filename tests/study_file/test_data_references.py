@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from rnca_gui.data.dataset import no_progress
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
@@ -58,7 +57,7 @@ def test_paths_are_relative_and_checksums_are_as_documented(saved):
 
 def test_a_project_may_be_copied_whole(saved, tmp_path):
     copy = shutil.copytree(saved.parent, tmp_path / "elsewhere", copy_function=shutil.copyfile)
-    study, warnings = locating.checked(read_study(copy / "a.rnca"), no_progress)
+    study, warnings = locating.checked(read_study(copy / "a.rnca"))
     assert (warnings, len(study.results)) == ([], 3)
     assert study.spec("faces").pins[0].train.path == str(copy / "data/people")
     assert study.spec("benchmarks").tables[0].path == str(copy / "data/table.csv")
@@ -70,10 +69,10 @@ def test_moved_data_is_missed_and_followed_by_its_checksum(saved, tmp_path):
     assert names(locating.missing(study)) == ["people", "table.csv"]
     assert names(locating.missing(study, "benchmarks")) == ["table.csv"]
     decoy = write_table(tmp_path / "decoy/table.csv", seed=1)
-    assert len(locating.missing(locating.found_near(study, [decoy], no_progress))) == 2
-    found = locating.found_near(study, [new / "table.csv"], no_progress)
+    assert len(locating.missing(locating.found_near(study, [decoy]))) == 2
+    found = locating.found_near(study, [new / "table.csv"])
     assert found.spec("faces").pins[0].train.path == str(new / "people")
-    assert locating.missing(found) == locating.checked(found, no_progress)[1] == []
+    assert locating.missing(found) == locating.checked(found)[1] == []
 
 
 def test_saving_while_the_data_is_away_keeps_its_checksum(saved, tmp_path):
@@ -98,18 +97,18 @@ def test_saving_while_the_data_is_away_keeps_its_checksum(saved, tmp_path):
 )
 def test_changed_data_gives_a_warning_and_drops_its_results(saved, change, name, kept):
     change(saved.parent / "data")
-    study, [warning] = locating.checked(read_study(saved), no_progress)
+    study, [warning] = locating.checked(read_study(saved))
     assert warning.startswith(f"{name} has changed")
     assert set(study.results) == kept
 
 
 def test_clutter_and_the_spelling_of_accents_do_not_change_a_checksum(tmp_path):
     source = Source(str(write_photos(tmp_path)))
-    before = Extent.of(source, no_progress).stamp(no_progress)
+    before = Extent.of(source).stamp()
     (tmp_path / ".DS_Store").write_text("x")
     write_study(tmp_path / "inside.rnca", study_of(tmp_path))
     (tmp_path / "photos/é1.png").rename(tmp_path / "photos/e\u03011.png")
-    assert Extent.of(source, no_progress).stamp(no_progress) == before
+    assert Extent.of(source).stamp() == before
     assert read_study(tmp_path / "inside.rnca").spec("faces").train == source
 
 

@@ -6,7 +6,6 @@ import shutil
 import numpy as np
 import pytest
 
-from rnca_gui.data.dataset import no_progress
 from rnca_gui.data.loading import load
 from rnca_gui.data.readers import files
 from rnca_gui.data.source import Source
@@ -28,7 +27,7 @@ def study_of(source, **more):
 def warnings(path, study):
     """How many there are on saving, and on opening."""
     saved = write_study(path, study)
-    return len(saved.warnings), len(locating.checked(read_study(path), no_progress)[1])
+    return len(saved.warnings), len(locating.checked(read_study(path))[1])
 
 
 def relabel(table):
@@ -54,7 +53,7 @@ def test_a_label_table_outside_the_folder_changes(tmp_path):
     study = study_of(with_outside_table(tmp_path))
     assert warnings(tmp_path / "a.rnca", study) == (0, 0)
     relabel(tmp_path / "labels.csv")
-    assert locating.checked(read_study(tmp_path / "a.rnca"), no_progress)[1]
+    assert locating.checked(read_study(tmp_path / "a.rnca"))[1]
     assert warnings(tmp_path / "a.rnca", study) == (1, 1)
 
 

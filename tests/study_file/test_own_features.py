@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from rnca_gui.cli.command_text import as_command
-from rnca_gui.data.dataset import no_progress, origins_of
+from rnca_gui.data.dataset import origins_of
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Source
 from rnca_gui.files.lesson.specs import found_in, read_spec, written_changes
@@ -66,11 +66,11 @@ def test_features_are_found_again_and_their_change_is_noticed(home, tmp_path):
     moved = (home / "emb.npy").rename(home / "away" / "emb.npy")
     study = read_study(home / "s.rnca")
     assert [each.path for each in locating.missing(study)] == [str(home / "emb.npy")]
-    study = locating.found_near(study, [home / "away"], no_progress)
+    study = locating.found_near(study, [home / "away"])
     assert study.spec("faces").train.features == str(moved)
-    assert locating.checked(study, no_progress)[1] == []
+    assert locating.checked(study)[1] == []
     np.save(moved, -VECTORS)
-    study, [warning] = locating.checked(study, no_progress)
+    study, [warning] = locating.checked(study)
     assert warning.startswith("emb.npy has changed")
     assert not study.results
 

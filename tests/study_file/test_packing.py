@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from rnca_gui.data.dataset import no_progress
 from rnca_gui.data.loading import load
 from rnca_gui.data.photos import original
 from rnca_gui.data.readers import packed
@@ -100,7 +99,7 @@ def test_of_a_table_only_the_columns_in_use_go_in(tmp_path, monkeypatch):
     # By itself, the test set would learn on the columns that training ignores.
     test = Source(str(write_patients(tmp_path / "data/b.csv", 1)), label="kind")
     spec = FacesSpec(train, test, by="region", **SMALL)
-    pack, _ = plan(StudyFile(specs={"faces": spec}, embedded=True), no_progress)
+    pack, _ = plan(StudyFile(specs={"faces": spec}, embedded=True))
     assert pack.describe() == (
         "a.csv: 40 rows. Labels: kind. Columns: u, v, group, region. "
         "Left out: name, ward, 1 sample with no label."
@@ -142,12 +141,12 @@ def test_a_lesson_gets_the_columns_that_its_steps_name(tmp_path):
 
 def test_embedded_data_is_chosen_again_only_on_request(tmp_path):
     study = read_study(VERSION_1)
-    assert plan(study, no_progress) == []
+    assert plan(study) == []
     write_study(tmp_path / "a.rnca", study)
     old, new = members_of(VERSION_1), members_of(tmp_path / "a.rnca")
     data = sorted(old[name] for name in old if name.startswith("data/"))
     assert sorted(new[name] for name in new if name.startswith("data/")) == data
-    assert len(plan(study, no_progress, again=True)) == len(data) == 2
+    assert len(plan(study, again=True)) == len(data) == 2
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from rnca_gui.checkpoint import Cancelled
+from rnca_gui.checkpoint import Cancelled, watching
 from rnca_gui.engine.study import Monitor
 from rnca_gui.errors import UserError
 from rnca_gui.files.study import limits
@@ -78,8 +78,8 @@ def test_results_saved_during_training_lead_to_the_same_end(tmp_path, name):
 def test_saved_kernel_fits_do_not_depend_on_the_signs_of_eigenvectors(whole, monkeypatch):
     solve = kernel_map.eigen_axes
 
-    def as_on_another_machine(gram, check):
-        values, vectors = solve(gram, check)
+    def as_on_another_machine(gram):
+        values, vectors = solve(gram)
         vectors[1::2] *= -1
         return values, vectors
 
@@ -127,8 +127,8 @@ def test_a_cancelled_or_oversized_save_leaves_the_old_file(whole, tmp_path, monk
 
     path = tmp_path / "a.rnca"
     path.write_text("old")
-    with pytest.raises(Cancelled):
-        write_study(path, whole[0], cancel)
+    with pytest.raises(Cancelled), watching(cancel):
+        write_study(path, whole[0])
     monkeypatch.setitem(limits.MOST_BYTES, limits.RESULTS, 100)
     with pytest.raises(UserError, match="100 bytes of results"):
         write_study(path, whole[0])

@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from rnca_gui.data.dataset import no_progress
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.files.study.reading import read_study
 from rnca_gui.studies.boundaries.spec import Edit
@@ -52,7 +51,7 @@ def test_an_absent_setting_takes_its_default(tmp_path):
 def test_saved_corrections_still_find_their_samples():
     """corrections.rnca is never made again either: it pins the fingerprints of rows and images."""
     spec = read_study(VERSION_1.with_name("corrections.rnca")).spec("faces")
-    tasks = [Tasks(no_progress).make(each) for each in (spec, *spec.pins)]
+    tasks = [Tasks().make(each) for each in (spec, *spec.pins)]
     found = [[(o.row, o.correction.new, o.obstacle) for o in task.outcomes] for task in tasks]
     assert found == [[(4, "b", ""), (7, None, ""), (36, None, "")], [(3, "0", "")]]
 

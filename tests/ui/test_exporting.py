@@ -10,6 +10,7 @@ from PyQt6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer
 from PyQt6.QtGui import QContextMenuEvent, QMouseEvent
 from PyQt6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.files.export.items import export_items
 from rnca_gui.output.panels import PANELS
 from rnca_gui.studies.catalog import KINDS
@@ -236,9 +237,9 @@ def test_a_long_export_stops_on_cancel_and_on_closing(show, choose, save_as, win
 
 
 def test_closing_asks_while_an_export_runs(window):
-    def endless(progress):
+    def endless():
         while not threading.Event().wait(0.01):
-            progress("Working", 0.5)
+            checkpoint("Working", 1, 2)
 
     Jobs(window).start("Working", endless, print)
     answer_next_question("Cancel")

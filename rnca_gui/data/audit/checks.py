@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from rnca_gui.arrays import Bools, Ints
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.audit import columns, copies
 from rnca_gui.data.audit.finding import Finding, Mend
 from rnca_gui.data.audit.neighbours import LOOSE, Neighbours, joined
-from rnca_gui.data.dataset import MISSING, Column, Dataset, Labels, Progress, no_progress
+from rnca_gui.data.dataset import MISSING, Column, Dataset, Labels
 from rnca_gui.data.labels import as_labels, find_name, listing, match_names, plural
 from rnca_gui.data.own_split import tested_classes
 from rnca_gui.data.partition import partition
@@ -31,17 +32,13 @@ _END_COLUMNS, _MOST_NAMES = 30, 50_000
 
 
 def audit(
-    split: Partition,
-    progress: Progress = no_progress,
-    *,
-    balanced: bool = False,
-    balancing: Mend | None = None,
+    split: Partition, *, balanced: bool = False, balancing: Mend | None = None
 ) -> tuple[Finding, ...]:
     """`balanced`: the workspace shows balanced errors. `balancing` is its way to, if any."""
-    evidence = _Evidence(split, progress, balanced, balancing)
+    evidence = _Evidence(split, balanced, balancing)
     found: list[Finding] = []
     for check in (each for each in CHECKS if not (split.unseen and each in _NEED_SEEN_CLASSES)):
-        progress("Auditing the data", 0, 0)
+        checkpoint("Auditing the data")
         # A column is reported once, and groups explain the near copies within them.
         named = {name for finding in found for name in finding.columns}
         if check is not near_copies or not any(each.kind in _EXPLAIN_NEAR for each in found):
@@ -50,15 +47,15 @@ def audit(
 
 
 def audit_unsplit(
-    train: Dataset, test: Dataset | None = None, progress: Progress = no_progress, **choices: Any
+    train: Dataset, test: Dataset | None = None, **choices: Any
 ) -> tuple[Finding, ...]:
     """The audit of data that has no task yet, on the `partition` with these choices."""
     try:
-        split = partition(train, test, progress=progress, **choices)
+        split = partition(train, test, **choices)
     except UserError as error:
         # Unlabelled images have a note already.
         return (Finding("no_task", (), str(error)),) if train.labels else ()
-    return audit(split, progress)
+    return audit(split)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +63,6 @@ class _Evidence:
     """What several checks share."""
 
     split: Partition
-    progress: Progress
     balanced: bool
     balancing: Mend | None
 
@@ -98,7 +94,7 @@ class _Evidence:
     def neighbours(self) -> Neighbours:
         train, test = self.split.train, self.split.test
         arguments = train.values, train.rows, test.values, test.rows[self.searched]
-        return joined(copies.search(*arguments, self.data.image_shape, self.progress))
+        return joined(copies.search(*arguments, self.data.image_shape))
 
     def harm(self, found: Neighbours, barred: Bools, drastic: bool = False) -> str:
         """How much the barred neighbours lower the error, in words; empty if not clearly at all.
@@ -217,7 +213,7 @@ def _group_candidates(evidence: _Evidence) -> Iterator[tuple[str, Labels]]:
     ends = {name: features[name] for name in (*names[:_END_COLUMNS], *names[-_END_COLUMNS:])}
     subjects = data.labels.get(data.subject_column or "")
     for name, column in {**data.labels, **aside, **ends}.items():
-        evidence.progress("Auditing the data", 0, 0)
+        checkpoint("Auditing the data")
         grouped = columns.as_groups(column, y, columns.FEWEST_GROUPS if name in ends else 5)
         if grouped is None or name in (evidence.split.label, data.subject_column):
             continue
@@ -344,9 +340,7 @@ def near_copies(evidence: _Evidence) -> Iterator[Finding]:
         return
     if train.dataset.image_shape is not None:
         found = evidence.neighbours
-    elif blocks := list(
-        copies.copy_search(train.dataset, train.rows, test.values, rows, evidence.progress)
-    ):
+    elif blocks := list(copies.copy_search(train.dataset, train.rows, test.values, rows)):
         found = joined(blocks)
     else:
         return

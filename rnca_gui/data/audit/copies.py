@@ -7,7 +7,7 @@ import numpy as np
 
 from rnca_gui.arrays import Array, Bools, Ints
 from rnca_gui.data.audit.neighbours import CLOSE, LOOSE, Nearness, Neighbours, nearest, reduced
-from rnca_gui.data.dataset import Dataset, Labels, Progress
+from rnca_gui.data.dataset import Dataset, Labels
 from rnca_gui.data.features import indicated
 from rnca_gui.data.labels import listing
 from rnca_gui.data.source import how_to_undo
@@ -21,7 +21,7 @@ _EXCESS = 6
 _MOST_NEAR_MISS_COLUMNS = 16
 
 
-def arranged(dataset: Dataset, progress: Progress) -> Dataset:
+def arranged(dataset: Dataset) -> Dataset:
     """The data set with its `order` and `originals`, unless its file has given them."""
     source, count = dataset.source, len(dataset)
     if dataset.order is not None or (source.reading == 1 and not source.group_copies):
@@ -40,7 +40,7 @@ def arranged(dataset: Dataset, progress: Progress) -> Dataset:
         if _matter(dataset, index[inverse] != first) and are_copies(dataset, order):
             first = index[inverse]
     if source.group_copies:
-        first = _joined_with_near(dataset, first, order, progress)
+        first = _joined_with_near(dataset, first, order)
     dataset = dataclasses.replace(dataset, order=order)
     if not len(copies := np.sort(order[first != np.arange(count)])):
         return dataset
@@ -128,7 +128,7 @@ def continuous_columns(dataset: Dataset, rows: Ints) -> Ints:
 
 
 def copy_search(
-    train: Dataset, rows: Ints, test_values: Array, test_rows: Ints, progress: Progress
+    train: Dataset, rows: Ints, test_values: Array, test_rows: Ints
 ) -> Iterator[Neighbours]:
     """The neighbours among which near copies can be told. None, for a table of coarse columns."""
     shape, values = train.image_shape, train.values
@@ -137,20 +137,15 @@ def copy_search(
             return iter(())
         values, test_values = values[np.ix_(rows, columns)], test_values[np.ix_(test_rows, columns)]
         rows, test_rows = np.arange(len(rows)), np.arange(len(test_rows))
-    return search(values, rows, test_values, test_rows, shape, progress)
+    return search(values, rows, test_values, test_rows, shape)
 
 
 def search(
-    values: Array,
-    rows: Ints,
-    test_values: Array,
-    test_rows: Ints,
-    shape: tuple[int, int] | None,
-    progress: Progress,
+    values: Array, rows: Ints, test_values: Array, test_rows: Ints, shape: tuple[int, int] | None
 ) -> Iterator[Neighbours]:
     sample = values[rows[:_SAMPLE]]
-    queries = reduced(test_values, test_rows, shape, sample, progress)
-    return nearest(queries, reduced(values, rows, shape, sample, progress), shape, progress)
+    queries = reduced(test_values, test_rows, shape, sample)
+    return nearest(queries, reduced(values, rows, shape, sample), shape)
 
 
 def _near_pairs(blocks: Iterator[Neighbours], skip: int) -> dict[Nearness, Ints]:
@@ -169,9 +164,9 @@ def _near_pairs(blocks: Iterator[Neighbours], skip: int) -> dict[Nearness, Ints]
     return {LOOSE: loose if beyond > 0.1 * rest else close, CLOSE: close}
 
 
-def _joined_with_near(dataset: Dataset, first: Ints, order: Ints, progress: Progress) -> Ints:
+def _joined_with_near(dataset: Dataset, first: Ints, order: Ints) -> Ints:
     """Loosely near copies are joined too, unless they would link a quarter of the samples."""
-    pairs = _near_pairs(copy_search(dataset, order, dataset.values, order, progress), 1)
+    pairs = _near_pairs(copy_search(dataset, order, dataset.values, order), 1)
     loose = components(first, *pairs[LOOSE])
     return loose if np.bincount(loose).max() < len(order) / 4 else components(first, *pairs[CLOSE])
 
@@ -185,12 +180,10 @@ def exact_copies(train: Dataset, rows: Ints, test_values: Array, test_rows: Ints
     return copied & (_matter(train, copied) and are_copies(train, rows, sample))
 
 
-def any_copies(
-    train: Dataset, rows: Ints, test_values: Array, test_rows: Ints, progress: Progress
-) -> Bools:
+def any_copies(train: Dataset, rows: Ints, test_values: Array, test_rows: Ints) -> Bools:
     """Which test rows are copies or near copies of training rows."""
     copied = exact_copies(train, rows, test_values, test_rows)
-    pairs = _near_pairs(copy_search(train, rows, test_values, test_rows, progress), 0)
+    pairs = _near_pairs(copy_search(train, rows, test_values, test_rows), 0)
     copied[pairs[LOOSE][0]] = True
     return copied
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rnca_gui.arrays import Array, Bools, Floats, Ints
-from rnca_gui.data.dataset import Progress
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.task import row_blocks
 
 _SIDE = 16
@@ -48,9 +48,7 @@ class Neighbours:
         return near
 
 
-def reduced(
-    values: Array, rows: Ints, shape: tuple[int, int] | None, like: Array, progress: Progress
-) -> Floats:
+def reduced(values: Array, rows: Ints, shape: tuple[int, int] | None, like: Array) -> Floats:
     """The rows in at most 256 dimensions, where brightness and the units of columns do not count.
 
     A table's columns are scaled by their spread in the values `like`.
@@ -58,7 +56,7 @@ def reduced(
 
     def blocks() -> Iterator[Array]:
         for block in row_blocks(values[: len(rows)]):
-            progress("Looking for copies", 0, 0)
+            checkpoint("Looking for copies")
             yield values[rows[block]]
 
     if shape is not None:
@@ -91,7 +89,7 @@ def _shrinking(side: int) -> Floats:
 
 
 def nearest(
-    queries: Floats, reference: Floats, shape: tuple[int, int] | None, progress: Progress
+    queries: Floats, reference: Floats, shape: tuple[int, int] | None
 ) -> Iterator[Neighbours]:
     """The neighbours of each block of reduced queries. An image may be mirrored or moved."""
     piles = min(_PILES, len(reference))
@@ -103,7 +101,7 @@ def nearest(
     extended = np.column_stack([padded, -halves.clip(max=1e30)]).astype(np.float32)
     step = max(16, _BLOCK_CELLS // len(padded))
     for start in range(0, len(queries), step):
-        progress("Looking for copies", start, len(queries))
+        checkpoint("Looking for copies", start, len(queries))
         block = queries[start : start + step]
         if shape is None:
             closeness = _closeness(block[:, None], extended)

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from rnca_gui.data.dataset import Progress
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.labels import listing, plural, tidy
 from rnca_gui.data.readers import limits
 from rnca_gui.data.readers.grid import Grid, distinct_names
@@ -44,14 +44,14 @@ class _Attribute:
         return _cells(self.type[1:].rstrip("} ")) if self.type.startswith("{") else []
 
 
-def read_arff(text: str, reading: int, progress: Progress) -> Grid:
+def read_arff(text: str, reading: int) -> Grid:
     attributes, zeros = list[_Attribute](), list[str]()
     rows, lines = list[list[str]](), list[int]()
     in_data, weighted = False, 0
     for line, content in enumerate(map(str.strip, text.split("\n")), 1):
         if line % 256 == 0:
             limits.check_table(len(rows), len(attributes))
-            progress("Reading rows", line, 0)
+            checkpoint("Reading rows", line, 0)
         if reading > 1 and "%" in content and (kept := _BEFORE_COMMENT.match(content)):
             content = kept[0].rstrip()
         if not content or content.startswith("%"):
@@ -75,7 +75,7 @@ def read_arff(text: str, reading: int, progress: Progress) -> Grid:
         raise UserError("The ARFF file has no rows after @data.")
     grid = Grid({}, lines, {"format": "ARFF"})
     for index, name in enumerate(distinct_names([attribute.name for attribute in attributes])):
-        progress("Reading columns", index, len(attributes))
+        checkpoint("Reading columns", index, len(attributes))
         grid.cells[name] = [_unquoted(row[index], reading) for row in rows]
         if attributes[index].values:
             grid.categories |= {name}

@@ -12,7 +12,8 @@ from zipfile import ZipFile, ZipInfo
 import numpy as np
 
 from rnca_gui.arrays import Array
-from rnca_gui.data.dataset import Progress, Skipped
+from rnca_gui.checkpoint import checkpoint
+from rnca_gui.data.dataset import Skipped
 from rnca_gui.data.labels import listing
 from rnca_gui.data.own_split import part_named
 from rnca_gui.data.readers import limits
@@ -85,7 +86,7 @@ def _array_name(name: str) -> str:
     return f"{parts[-1]}/{stem}" if parts and part_and_stem(stem)[0] is None else stem
 
 
-def read_arrays(names: Sequence[str], read: Callable[[str], bytes], progress: Progress) -> Arrays:
+def read_arrays(names: Sequence[str], read: Callable[[str], bytes]) -> Arrays:
     """Of a file that is there both packed and unpacked, the first is read."""
     files: dict[str, str] = {}
     for name in names:
@@ -100,7 +101,7 @@ def read_arrays(names: Sequence[str], read: Callable[[str], bytes], progress: Pr
             error.args = (f"{name}: {error}",)
             raise
 
-    return _gathered({key: partial(array, name) for key, name in files.items()}, progress)
+    return _gathered({key: partial(array, name) for key, name in files.items()})
 
 
 def _home(name: str) -> list[str]:
@@ -108,14 +109,14 @@ def _home(name: str) -> list[str]:
     return [folder for folder in name.split("/")[:-1] if not named_as_array(folder)]
 
 
-def read_npy(content: bytes, progress: Progress) -> Arrays:
-    return _gathered({"the array": partial(_parsed, content)}, progress)
+def read_npy(content: bytes) -> Arrays:
+    return _gathered({"the array": partial(_parsed, content)})
 
 
-def read_npz(path: Path | io.BytesIO, progress: Progress) -> Arrays:
+def read_npz(path: Path | io.BytesIO) -> Arrays:
     with reading("an .npz file"), np.load(path, allow_pickle=False) as archive:
         limits.check_arrays(unpacked_size(archive.zip))
-        return _gathered({name: partial(archive.__getitem__, name) for name in archive}, progress)
+        return _gathered({name: partial(archive.__getitem__, name) for name in archive})
 
 
 def write_npz(path: Path | io.BytesIO, arrays: Mapping[str, Array]) -> None:
@@ -126,10 +127,10 @@ def write_npz(path: Path | io.BytesIO, arrays: Mapping[str, Array]) -> None:
                 np.save(member, array, allow_pickle=False)
 
 
-def _gathered(readers: dict[str, Callable[[], Array]], progress: Progress) -> Arrays:
+def _gathered(readers: dict[str, Callable[[], Array]]) -> Arrays:
     arrays, skipped = {}, []
     for index, (name, read) in enumerate(readers.items()):
-        progress("Reading arrays", index, len(readers))
+        checkpoint("Reading arrays", index, len(readers))
         try:
             arrays[name] = np.asarray(read())
         except (ValueError, UserError) as error:

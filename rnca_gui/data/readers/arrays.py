@@ -7,7 +7,7 @@ import numpy as np
 
 from rnca_gui.arrays import Array
 from rnca_gui.data import features
-from rnca_gui.data.dataset import MISSING, Column, Dataset, Labels, Progress, Skipped, checksum_of
+from rnca_gui.data.dataset import MISSING, Column, Dataset, Labels, Skipped, checksum_of
 from rnca_gui.data.labels import (
     as_labels,
     first_named,
@@ -56,7 +56,6 @@ def array_dataset(
     kind: str,
     source: Source,
     alignment: Alignment,
-    progress: Progress,
 ) -> Dataset:
     """`kind` names the format."""
     matlab, notes = kind == MATLAB, list[str]()
@@ -100,7 +99,7 @@ def array_dataset(
         understood["pixels"] = "no" if images is None else usual if choice == "auto" else choice
     shape, columns = None, dict[str, Column]()
     if images is not None:
-        values, shape = image_rows(images, alignment, progress)
+        values, shape = image_rows(images, alignment)
     else:
         for index, (name, column) in enumerate(number_columns(samples, titles).items()):
             columns[name] = _categories(name, column, texts.get(f"{CATEGORIES}{index}"))

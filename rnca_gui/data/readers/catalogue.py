@@ -8,7 +8,8 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from rnca_gui.arrays import Array, Floats
-from rnca_gui.data.dataset import Labels, Progress, Skipped
+from rnca_gui.checkpoint import checkpoint
+from rnca_gui.data.dataset import Labels, Skipped
 from rnca_gui.data.labels import first_named, read_labels
 from rnca_gui.data.own_split import SPLIT
 from rnca_gui.data.readers import databases
@@ -45,23 +46,23 @@ class Catalogue:
     feature_tables: list[str]
 
 
-def catalogue_of(files: Files, source: Source, progress: Progress) -> Catalogue | None:
+def catalogue_of(files: Files, source: Source) -> Catalogue | None:
     """None when there are no images."""
     cache, state = CacheFile("catalogue", files.path.resolve()), _state(files, source)
     if (kept := cache.read()) and kept["state"] == state:
         return _from_arrays(kept)
-    found = list_images(files, source, progress)
+    found = list_images(files, source)
     if not found.images:
         return None
-    _annotate(found, files, source, progress)
-    catalogue = _in_columns(found, source, progress)
+    _annotate(found, files, source)
+    catalogue = _in_columns(found, source)
     # A table from elsewhere has no stamp, and a read that failed may work the next time.
     if source.label_table in (None, *files.stamps) and not files.read_failed:
         cache.keep(state=np.array(state), **_as_arrays(catalogue))
     return catalogue
 
 
-def list_images(files: Files, source: Source, progress: Progress) -> Annotations:
+def list_images(files: Files, source: Source) -> Annotations:
     """A file that is named as an image is taken for one until it is decoded."""
     found = Annotations([], skipped=list(files.skipped), skips_strays=source.corrects("strays"))
     found.skip_strays(exports(files, source), EXPORTED)
@@ -72,7 +73,7 @@ def list_images(files: Files, source: Source, progress: Progress) -> Annotations
         if named_as_image(name, source.reading):
             found.images.append(name)
         elif not name.lower().endswith(companions):
-            progress("Looking for images", index, len(files.stamps))
+            checkpoint("Looking for images", index, len(files.stamps))
             if starts_as_image(files.head(name), source.reading):
                 found.images.append(name)
             elif not _PAPERWORK.match(base_name(name)):
@@ -80,21 +81,19 @@ def list_images(files: Files, source: Source, progress: Progress) -> Annotations
     return found
 
 
-def _annotate(found: Annotations, files: Files, source: Source, progress: Progress) -> None:
+def _annotate(found: Annotations, files: Files, source: Source) -> None:
     origin = source.labels_from
     if source.reading > 1:
-        skip_stray_images(found, files, progress)
-    known = (
-        origin == "auto" and found.images and databases.recognise(found, files, source, progress)
-    )
+        skip_stray_images(found, files)
+    known = origin == "auto" and found.images and databases.recognise(found, files, source)
     if source.reading > 1:
         find_split(found)
     by_name, found.labels = found.labels, {}
-    if origin in ("auto", "table") and label_by_tables(found, files, source, progress):
+    if origin in ("auto", "table") and label_by_tables(found, files, source):
         origin = "table"
     elif origin == "table":
         raise UserError("No table beside the images has a column of their file names.")
-    databases.read_eye_files(found, files, progress)
+    databases.read_eye_files(found, files)
     # Labels from a table take priority over labels from file names.
     taken = {column.casefold() for column in found.labels}
     found.labels |= {column: texts for column, texts in by_name.items() if column not in taken}
@@ -120,10 +119,10 @@ def _annotate(found: Annotations, files: Files, source: Source, progress: Progre
         found.notes.append(strays_note(found.strays))
 
 
-def _in_columns(found: Annotations, source: Source, progress: Progress) -> Catalogue:
+def _in_columns(found: Annotations, source: Source) -> Catalogue:
     labels = {}
     for index, (column, texts) in enumerate(found.labels.items()):
-        progress("Reading labels", index, len(found.labels))
+        checkpoint("Reading labels", index, len(found.labels))
         labels[column] = read_labels(
             column, [texts.get(name, "") for name in found.images], source, found.notes
         )

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rnca_gui.data.dataset import Column, Progress
+from rnca_gui.checkpoint import checkpoint
+from rnca_gui.data.dataset import Column
 from rnca_gui.data.labels import PLAIN_GAPS, labels_of, read_labels, tidy
 from rnca_gui.data.readers.grid import Grid
 from rnca_gui.data.readers.numbers import MARKS, StoredNumbers, is_number, marks_shown, parse_column
@@ -27,9 +28,7 @@ class TypedColumn:
     missing_words: frozenset[str] = frozenset()
 
 
-def type_columns(
-    grid: Grid, decimal: str, progress: Progress, source: Source = _DEFAULTS
-) -> dict[str, TypedColumn]:
+def type_columns(grid: Grid, decimal: str, source: Source = _DEFAULTS) -> dict[str, TypedColumn]:
     """`source` says which corrections apply."""
     decimal = grid.understood.get("decimal", decimal)
     shown: dict[str, set[str]] = {name: set() for name in grid.cells}
@@ -38,12 +37,12 @@ def type_columns(
         or any("," in "".join(_written(cells)) for cells in grid.cells.values())
     ):
         for index, (name, cells) in enumerate(grid.cells.items()):
-            progress("Reading numbers", index, len(shown))
+            checkpoint("Reading numbers", index, len(shown))
             shown[name] = marks_shown(_written(cells))
     in_table = set(MARKS) & set().union(*shown.values())
     typed = {}
     for index, name in enumerate(grid.cells):
-        progress("Reading numbers", index, len(shown))
+        checkpoint("Reading numbers", index, len(shown))
         marks = (shown[name] & in_table) or in_table
         if name in grid.exact:
             typed[name] = TypedColumn(labels_of(grid.cells[name], {""}, tidy))

@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 
-from rnca_gui.data.dataset import Progress, Skipped
+from rnca_gui.checkpoint import checkpoint
+from rnca_gui.data.dataset import Skipped
 from rnca_gui.data.labels import listing, plural
 from rnca_gui.data.readers.annotations import Annotations, base_name
 from rnca_gui.data.readers.delimited import decode
@@ -99,9 +100,9 @@ _NAMED_SINCE_READING_2 = _NAMED | {
 }
 
 
-def recognise(found: Annotations, files: Files, source: Source, progress: Progress) -> bool:
+def recognise(found: Annotations, files: Files, source: Source) -> bool:
     """Label the images, if they are those of a known database."""
-    if _feret(found, files, source, progress):
+    if _feret(found, files, source):
         return True
     probe = found.images[:: max(1, len(found.images) // 100)]
     for title, (text, annotate) in (
@@ -116,11 +117,11 @@ def recognise(found: Annotations, files: Files, source: Source, progress: Progre
     return False
 
 
-def read_eye_files(found: Annotations, files: Files, progress: Progress) -> None:
+def read_eye_files(found: Annotations, files: Files) -> None:
     """BioID's way: beside each image, a file with a line of names and a line of four numbers."""
     beside = {name[:-4]: name for name in files.stamps if name.lower().endswith(".eye")}
     for index, image in enumerate(found.images if beside else ()):
-        progress("Reading eye files", index, len(found.images))
+        checkpoint("Reading eye files", index, len(found.images))
         if (name := beside.get(without_suffix(image))) is not None:
             found.understood.setdefault("format", "BioID")
             lines = _text(files, name).splitlines()
@@ -130,7 +131,7 @@ def read_eye_files(found: Annotations, files: Files, progress: Progress) -> None
                 found.skipped.append(Skipped(name, "It has no line of four numbers."))
 
 
-def _feret(found: Annotations, files: Files, source: Source, progress: Progress) -> bool:
+def _feret(found: Annotations, files: Files, source: Source) -> bool:
     stems = {name: without_suffix(base_name(name)) for name in found.images}
     matches = {name: match for name, stem in stems.items() if (match := _FERET.fullmatch(stem))}
     # People convert it to other formats. On the discs, it lies beside the older grey FERET.
@@ -162,7 +163,7 @@ def _feret(found: Annotations, files: Files, source: Source, progress: Progress)
         return {k.strip(): v.strip() for k, _, v in (line.partition("=") for line in lines)}
 
     for index, name in enumerate(found.images):
-        progress("Reading the ground truth", index, len(found.images))
+        checkpoint("Reading the ground truth", index, len(found.images))
         subject, pose = matches[name][1], matches[name][2]
         facts = truth(subject) | truth(matches[name][0])
         known = {

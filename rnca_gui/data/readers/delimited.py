@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from rnca_gui.data.dataset import Progress
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.readers import limits
 from rnca_gui.data.readers.grid import Row
 from rnca_gui.data.source import Source
@@ -61,7 +61,7 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
     )
 
 
-def split_rows(text: str, source: Source, progress: Progress) -> tuple[list[Row], str]:
+def split_rows(text: str, source: Source) -> tuple[list[Row], str]:
     """The rows that are not empty, and the name of the separator."""
     limits.check_lines(text.count("\n"))
     separator = source.separator
@@ -80,7 +80,7 @@ def split_rows(text: str, source: Source, progress: Progress) -> tuple[list[Row]
             due = cells + 20_000
             limits.check(len(row[1]), limits.MAX_COLUMNS, "columns")
             limits.check(cells, limits.MAX_CELLS, "cells")
-            progress("Reading rows", min(row[0], total), total)
+            checkpoint("Reading rows", min(row[0], total), total)
     return rows, separator
 
 

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rnca_gui.arrays import Array, Bools, Floats, Ints
-from rnca_gui.data.dataset import Progress, RawImages, Skipped
+from rnca_gui.checkpoint import checkpoint
+from rnca_gui.data.dataset import RawImages, Skipped
 from rnca_gui.data.photos import align_face
 from rnca_gui.data.readers import limits
 from rnca_gui.data.readers.cache import CacheFile
@@ -56,7 +57,6 @@ def align_all(
     find: bool,
     alignment: Alignment,
     reading: int,
-    progress: Progress,
 ) -> Faces:
     """`given` has the eyes of each image, or NaN."""
     limits.check_faces(len(names), alignment.size)
@@ -89,7 +89,7 @@ def align_all(
             shapes[row], changed = face.shape, True
 
     def report() -> None:
-        progress("Reading images", int(read.sum()) + len(reasons), len(names))
+        checkpoint("Reading images", int(read.sum()) + len(reasons), len(names))
 
     try:
         in_threads(align, np.flatnonzero(~read).tolist(), report)

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from rnca_gui.arrays import Array
-from rnca_gui.data.dataset import Dataset, Progress, Skipped
+from rnca_gui.data.dataset import Dataset, Skipped
 from rnca_gui.data.labels import first_named, listing, plural, tidy
 from rnca_gui.data.readers.array_files import read_npz
 from rnca_gui.data.readers.array_names import CATEGORIES, IMAGE_PATHS, ROW_NAMES
@@ -27,15 +27,15 @@ _IMAGE_ARRAYS = ("images", "thumbnails", "imgs", "faces", "photos", "pictures")
 _NO_PHOTO = 128
 
 
-def npz_dataset(path: Path, source: Source, alignment: Alignment, progress: Progress) -> Dataset:
+def npz_dataset(path: Path, source: Source, alignment: Alignment) -> Dataset:
     """With features and pictures, the features are learned on. Any other file is read as it is."""
-    arrays, skipped = read_npz(path, progress)
+    arrays, skipped = read_npz(path)
     features, images, paths = _roles(arrays, source) if source.reading > 1 else (None, None, None)
     names = () if paths is None else _texts(arrays[paths])
 
     def read(without: Sequence[str | None], source: Source = source) -> Dataset:
         rest = {name: array for name, array in arrays.items() if name not in without}
-        return array_dataset(rest, skipped, "NumPy arrays", source, alignment, progress)
+        return array_dataset(rest, skipped, "NumPy arrays", source, alignment)
 
     wanted = source.features in (None, source.path)
     if images is not None and not (wanted and features):
@@ -64,7 +64,7 @@ def npz_dataset(path: Path, source: Source, alignment: Alignment, progress: Prog
     notes = []
     thumbnails: Array | None
     if pictures is None:
-        thumbnails, lost = photos_at(names, path.parent, source, progress)
+        thumbnails, lost = photos_at(names, path.parent, source)
         if lost:
             shown = listing((entry.name[-40:] for entry in lost), 5)
             notes.append(
@@ -73,7 +73,7 @@ def npz_dataset(path: Path, source: Source, alignment: Alignment, progress: Prog
             )
         thumbnails = None if len(lost) == len(names) else thumbnails
     else:
-        thumbnails = thumbnails_of(pictures, progress)
+        thumbnails = thumbnails_of(pictures)
         if source.features is None:
             notes.append(f"The array {features} is learned on. {HOW_TO_USE_PIXELS}")
     return replace(
@@ -86,25 +86,23 @@ def npz_dataset(path: Path, source: Source, alignment: Alignment, progress: Prog
     )
 
 
-def thumbnails_of(images: Array, progress: Progress, resize: bool = False) -> Array:
+def thumbnails_of(images: Array, resize: bool = False) -> Array:
     """A stack of images as grey (n, height, width) uint8. Small ones keep their size by default."""
     if images.ndim == 4 and images.shape[1] <= 4 < images.shape[3]:
         images = np.moveaxis(images, 1, -1)
     resize |= max(images.shape[1:3]) > 2 * THUMBNAILS.size
-    rows, shape = image_rows(images, THUMBNAILS if resize else Alignment(), progress)
+    rows, shape = image_rows(images, THUMBNAILS if resize else Alignment())
     return rows.reshape(-1, *shape)
 
 
-def photos_at(
-    paths: Sequence[str], folder: Path, source: Source, progress: Progress
-) -> tuple[Array, list[Skipped]]:
+def photos_at(paths: Sequence[str], folder: Path, source: Source) -> tuple[Array, list[Skipped]]:
     """Thumbnails of photos, whose paths start from `folder`. One that cannot be read is grey."""
     from rnca_gui.data.readers.faces import align_all
 
-    files = ListedFiles(folder, paths, progress)
+    files = ListedFiles(folder, paths)
     found = list(files.stamps)
     no_eyes, side = np.full((len(found), 4), np.nan), THUMBNAILS.size
-    faces = align_all(files, found, no_eyes, False, THUMBNAILS, source.reading, progress)
+    faces = align_all(files, found, no_eyes, False, THUMBNAILS, source.reading)
     row_of = {name: row for row, name in enumerate(found) if faces.read[row]}
     thumbnails = np.full((len(paths), side, side), _NO_PHOTO, np.uint8)
     for index, name in enumerate(paths):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from rnca_gui.arrays import Array, Floats
-from rnca_gui.data.dataset import Labels, Progress, Skipped
+from rnca_gui.data.dataset import Labels, Skipped
 from rnca_gui.data.labels import bare, first_named, listing, require_name
 from rnca_gui.data.readers import limits
 from rnca_gui.data.readers.array_files import NPY_START, read_npy, read_npz
@@ -47,16 +47,16 @@ class Features:
         return f"line {self.lines[row]}" if self.lines else f"row {row + 1}"
 
 
-def read_features(title: str, content: bytes, source: Source, progress: Progress) -> Features:
+def read_features(title: str, content: bytes, source: Source) -> Features:
     """The format is recognised by the content. Errors begin with the `title`."""
     try:
         if not content:
             raise UserError("The file is empty.")
         if content.startswith(NPY_START):
-            return array_features(title, *read_npy(content, progress))
+            return array_features(title, *read_npy(content))
         if content.startswith(b"PK\x03\x04") and b".npy" in content[:300]:
-            return array_features(title, *read_npz(io.BytesIO(content), progress))
-        return _table_features(title, read_grid(content, source, progress), source, progress)
+            return array_features(title, *read_npz(io.BytesIO(content)))
+        return _table_features(title, read_grid(content, source), source)
     except UserError as error:
         error.args = (f"{title}: {error}",)
         raise
@@ -103,14 +103,14 @@ def _stacked(vectors: Mapping[str, Array]) -> dict[str, Array]:
     return {"features": np.array(rows), "paths": np.array(list(vectors))}
 
 
-def _table_features(title: str, grid: Grid, source: Source, progress: Progress) -> Features:
+def _table_features(title: str, grid: Grid, source: Source) -> Features:
     kept = {require_name(name, grid.cells, "column") for name in source.keep if name in grid.cells}
     wanted = {*feature_columns(grid, source), *kept}
     others = {name: cells for name, cells in grid.cells.items() if name not in wanted}
     grid.cells = {name: cells for name, cells in grid.cells.items() if name in wanted}
-    split_vectors(grid, source, progress)
+    split_vectors(grid, source)
     columns: dict[str, Floats] = {}
-    for name, typed in type_columns(grid, source.decimal, progress, source).items():
+    for name, typed in type_columns(grid, source.decimal, source).items():
         if not isinstance(typed.column, Labels):
             columns[name] = typed.column
         elif name not in (source.ignore or ()):

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from rnca_gui.arrays import Array, Floats, Ints
-from rnca_gui.data.dataset import MISSING, Dataset, Progress, Skipped
+from rnca_gui.checkpoint import checkpoint
+from rnca_gui.data.dataset import MISSING, Dataset, Skipped
 from rnca_gui.data.labels import bare, listing, natural_key, plural, tidy
 from rnca_gui.data.readers.feature_columns import NAME_HEADERS
 from rnca_gui.data.readers.feature_files import Features
@@ -37,9 +38,7 @@ class Match:
     skipped: list[Skipped] = field(default_factory=list)
 
 
-def match_rows(
-    features: Features, values: Floats, pictures: Dataset, source: Source, progress: Progress
-) -> Match:
+def match_rows(features: Features, values: Floats, pictures: Dataset, source: Source) -> Match:
     """`values` are the features in use. The pictures of an array may have no file names."""
     has_names = pictures.eyes is not None or named_as_image(pictures.names[0])
     if not has_names:
@@ -50,7 +49,7 @@ def match_rows(
     names = list(dict.fromkeys([*pictures.names, *left_out]))
     finder = Finder(names, source.reading)
     if source.features_order == "auto" and (column := _name_column(features, finder, names)):
-        return _by_name(features, values, column, finder, pictures, progress)
+        return _by_name(features, values, column, finder, pictures)
     return _by_order(features, values, names, pictures, source)
 
 
@@ -80,19 +79,14 @@ def _name_column(features: Features, finder: Finder, names: Sequence[str]) -> st
 
 
 def _by_name(
-    features: Features,
-    values: Floats,
-    column: str,
-    finder: Finder,
-    pictures: Dataset,
-    progress: Progress,
+    features: Features, values: Floats, column: str, finder: Finder, pictures: Dataset
 ) -> Match:
     rows: dict[str, int] = {}
     title, cells = features.title, features.others[column]
     unknown, vague, disputed, skipped = [], [], {}, []
     for row, cell in enumerate(cells):
         if row % 1024 == 0:
-            progress("Matching features", row, len(cells))
+            checkpoint("Matching features", row, len(cells))
         found, where = finder.find(cell, ""), f"{features.place(row).capitalize()} of {title}"
         if not found:
             unknown.append(cell or features.place(row))

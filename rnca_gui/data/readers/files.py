@@ -15,7 +15,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO
 
-from rnca_gui.data.dataset import Progress, Skipped
+from rnca_gui.checkpoint import checkpoint
+from rnca_gui.data.dataset import Skipped
 from rnca_gui.data.labels import natural_key
 from rnca_gui.data.readers import limits
 from rnca_gui.errors import UserError
@@ -133,7 +134,7 @@ def _is_junction(entry: os.DirEntry[str]) -> bool:
 
 
 class _Folder(Files):
-    def __init__(self, path: Path, progress: Progress) -> None:
+    def __init__(self, path: Path) -> None:
         super().__init__(path)
         self._root = f"{path}{os.sep}"
         waiting, links, seen = [("", os.path.realpath(path))], list[tuple[str, str]](), set[str]()
@@ -143,7 +144,7 @@ class _Folder(Files):
             if real in seen:
                 continue
             seen.add(real)
-            for entry in self._entries(prefix, progress):
+            for entry in self._entries(prefix):
                 name = prefix + entry.name
                 try:
                     if entry.is_dir(follow_symlinks=False) and not _is_junction(entry):
@@ -157,13 +158,13 @@ class _Folder(Files):
                 except OSError as error:
                     self.skipped.append(Skipped(name, f"{error.strerror}."))
 
-    def _entries(self, prefix: str, progress: Progress) -> Iterator[os.DirEntry[str]]:
+    def _entries(self, prefix: str) -> Iterator[os.DirEntry[str]]:
         try:
             with os.scandir(self._root + prefix) as entries:
                 for count, entry in enumerate(entries):
                     if count % 256 == 0:
                         limits.check(len(self.stamps), limits.MAX_FILES, "files")
-                        progress("Listing files", len(self.stamps), 0)
+                        checkpoint("Listing files", len(self.stamps), 0)
                     if not _is_clutter(entry.name):
                         yield entry
         except OSError as error:
@@ -179,12 +180,12 @@ class _Folder(Files):
 class ListedFiles(Files):
     """Files by their paths as a list gives them: absolute, or from the folder `path`."""
 
-    def __init__(self, path: Path, names: Iterable[str], progress: Progress) -> None:
+    def __init__(self, path: Path, names: Iterable[str]) -> None:
         super().__init__(path)
         self._places: dict[str, Path] = {}
         for count, name in enumerate(dict.fromkeys(names)):
             if count % 256 == 0:
-                progress("Listing files", count, 0)
+                checkpoint("Listing files", count, 0)
             # The list may have been made in another folder, or on another machine.
             parts = Path(name.replace("\\", "/")).parts[-_DEEPEST:]
             places = (path.joinpath(*parts[start:]) for start in range(len(parts)))
@@ -230,9 +231,9 @@ def _zip_name(entry: zipfile.ZipInfo) -> str:
 
 
 @contextmanager
-def open_files(path: Path, progress: Progress) -> Iterator[Files]:
+def open_files(path: Path) -> Iterator[Files]:
     if path.is_dir():
-        yield _Folder(path, progress)
+        yield _Folder(path)
         return
     # Given an open file, ZipFile never closes it, whichever thread finishes reading first.
     with path.open("rb") as stream:

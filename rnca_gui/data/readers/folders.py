@@ -11,7 +11,6 @@ from rnca_gui.data.dataset import (
     Dataset,
     Labels,
     PhotoFiles,
-    Progress,
     Skipped,
     checksum_of,
 )
@@ -31,11 +30,9 @@ NO_LABELS = (
 )
 
 
-def folder_dataset(
-    found: Catalogue, files: Files, source: Source, alignment: Alignment, progress: Progress
-) -> Dataset:
+def folder_dataset(found: Catalogue, files: Files, source: Source, alignment: Alignment) -> Dataset:
     names = np.array(list(map(_shown, found.images)), object)
-    faces, given = _aligned(found, files, source, alignment, progress)
+    faces, given = _aligned(found, files, source, alignment)
     skipped = [Skipped(_shown(s.name), _shown(s.reason)) for s in faces.skipped + found.skipped]
     if not faces.read.any():
         raise UserError(f"No image could be used. {skipped[0].name}: {skipped[0].reason}")
@@ -85,7 +82,7 @@ def folder_dataset(
 
 
 def _aligned(
-    found: Catalogue, files: Files, source: Source, alignment: Alignment, progress: Progress
+    found: Catalogue, files: Files, source: Source, alignment: Alignment
 ) -> tuple[Faces, Floats]:
     """The faces, and the eyes that were given for them."""
     names = list(map(_shown, found.images))
@@ -95,7 +92,7 @@ def _aligned(
         given = np.full_like(found.eyes, np.nan) if source.eyes == "none" else found.eyes.copy()
         for row, eyes in corrected.items():
             given[row] = eyes
-        faces = align_all(files, found.images, given, find, alignment, source.reading, progress)
+        faces = align_all(files, found.images, given, find, alignment, source.reading)
         return faces, given
 
     # The hashes come with the faces, so corrected eyes first go by their photos' names.

@@ -5,7 +5,6 @@ import re
 
 import numpy as np
 
-from rnca_gui.data.dataset import Progress
 from rnca_gui.data.labels import find_name
 from rnca_gui.data.readers import arff, limits, workbooks
 from rnca_gui.data.readers.delimited import SEPARATORS, decode, split_rows
@@ -20,11 +19,9 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".data", ".xlsx", ".xlsm", ".a
 _LIBSVM = re.compile(r"^[ \t]*[-+]?[\d.]+(?:[ \t]+\w+:[-+.\deE]+)+[ \t]*(?:#.*)?$", re.MULTILINE)
 
 
-def read_grid(
-    content: bytes, source: Source, progress: Progress, is_data: IsData | None = None
-) -> Grid:
+def read_grid(content: bytes, source: Source, is_data: IsData | None = None) -> Grid:
     if content.startswith((workbooks.ZIP, workbooks.OLD_OFFICE)):
-        return workbooks.read_workbook(content, source, progress, is_data)
+        return workbooks.read_workbook(content, source, is_data)
     if source.reading > 1:
         refuse_other_files(content)
     # Python takes some 60 bytes for each cell, beside several copies of the text.
@@ -32,12 +29,12 @@ def read_grid(
     require_memory(7 * len(content) + 60 * cells, "Reading the table")
     text, encoding = decode(content, source.encoding)
     if arff.START.match(text):
-        grid = arff.read_arff(text, source.reading, progress)
+        grid = arff.read_arff(text, source.reading)
     elif _is_libsvm(text):
         grid = _read_libsvm(text, source)
     else:
-        rows, separator = split_rows(text, source, progress)
-        grid = find_table(rows, source, progress, is_data)
+        rows, separator = split_rows(text, source)
+        grid = find_table(rows, source, is_data)
         grid.understood |= {"format": "Text table", "separator": separator}
     grid.understood["encoding"] = encoding
     if encoding == "cp1252" and source.encoding is None:

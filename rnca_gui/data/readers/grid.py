@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from rnca_gui.arrays import Floats
-from rnca_gui.data.dataset import Progress, Skipped
+from rnca_gui.checkpoint import checkpoint
+from rnca_gui.data.dataset import Skipped
 from rnca_gui.data.labels import GAPS, fold, listing, tidy
 from rnca_gui.data.readers import limits, orange
 from rnca_gui.data.readers.numbers import NUMBER_GAPS, is_number
@@ -68,7 +69,7 @@ def distinct_names(header: Sequence[str]) -> list[str]:
     return list(names)
 
 
-def find_table(rows: list[Row], source: Source, progress: Progress, is_data: IsData | None) -> Grid:
+def find_table(rows: list[Row], source: Source, is_data: IsData | None) -> Grid:
     """No row may be empty."""
     if not rows:
         raise UserError("The table is empty.")
@@ -108,7 +109,7 @@ def find_table(rows: list[Row], source: Source, progress: Progress, is_data: IsD
     grid.understood["header"] = "yes" if named else "no"
     columns: list[tuple[str, list[str], int]] = []
     for index, name in enumerate(head):
-        progress("Reading columns", index, len(head))
+        checkpoint("Reading columns", index, len(head))
         cells = [row[index] if index < len(row) else "" for _, row in body]
         # Columns that go by their number must keep it, or a test table would be shifted.
         if name or any(cells) or (columns and not named):

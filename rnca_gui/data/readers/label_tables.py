@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 
-from rnca_gui.data.dataset import Labels, Progress, Skipped
+from rnca_gui.checkpoint import checkpoint
+from rnca_gui.data.dataset import Labels, Skipped
 from rnca_gui.data.labels import GAPS, LABEL_NAMES, bare, class_key, find_name, first_named, listing
 from rnca_gui.data.own_split import part_named, tested_names
 from rnca_gui.data.readers import celeba, limits
@@ -45,14 +46,14 @@ def table_suffixes(source: Source) -> tuple[str, ...]:
     return (*TABLE_SUFFIXES, ".xls", ".ods") if source.reading > 1 else TABLE_SUFFIXES
 
 
-def label_by_tables(found: Annotations, files: Files, source: Source, progress: Progress) -> bool:
+def label_by_tables(found: Annotations, files: Files, source: Source) -> bool:
     """Returns whether any table names the images. Those that no table labels are left out."""
     names, required = _choose_tables(found, files, source)
     finder, used = Finder(found.images, source.reading), dict[str, set[str]]()
     for name in names:
         try:
             content = files.read(name) if name in files.stamps else read_file(files.path / name)
-            images = _read_table(found, name, content, finder, source, progress)
+            images = _read_table(found, name, content, finder, source)
             used |= {} if images is None else {name: images}
         except UserError as error:
             if required or isinstance(error, NotEnoughMemory):
@@ -61,10 +62,10 @@ def label_by_tables(found: Annotations, files: Files, source: Source, progress: 
                 found.skipped.append(Skipped(name, str(error)))
     if source.label_table is not None and not used and found.feature_tables:
         # It holds only features, so the labels are wherever they would be without it.
-        return label_by_tables(found, files, source.replace(label_table=None), progress)
+        return label_by_tables(found, files, source.replace(label_table=None))
     if source.reading > 1 and source.label_table is None and source.features in (None, source.path):
         others = [name for name in _tables(found, files, source) if name not in names]
-        holds_features = partial(_holds_features, files, finder, source, progress)
+        holds_features = partial(_holds_features, files, finder, source)
         found.feature_tables += filter(holds_features, others[:_MOST_TABLES])
     if used:
         found.understood["label_table"] = ", ".join(used)
@@ -80,15 +81,13 @@ def label_by_tables(found: Annotations, files: Files, source: Source, progress: 
     return bool(used)
 
 
-def _holds_features(
-    files: Files, finder: Finder, source: Source, progress: Progress, name: str
-) -> bool:
+def _holds_features(files: Files, finder: Finder, source: Source, name: str) -> bool:
     """Whether it has features, and names images. Of a text table, only the start is parsed."""
     try:
         content = files.read(name)
         if len(content) > _PROBED_BYTES and not content.startswith((ZIP, OLD_OFFICE)):
             content = content[: content.find(b"\n", _PROBED_BYTES) + 1] or content
-        grid = read_grid(content, source, progress)
+        grid = read_grid(content, source)
     except UserError:
         return False
     return _drop_features(name, grid, source) and any(
@@ -173,12 +172,7 @@ def _choose_tables(found: Annotations, files: Files, source: Source) -> tuple[li
 
 
 def _read_table(
-    found: Annotations,
-    name: str,
-    content: bytes,
-    finder: Finder,
-    source: Source,
-    progress: Progress,
+    found: Annotations, name: str, content: bytes, finder: Finder, source: Source
 ) -> set[str] | None:
     """The images that it lists, or None if it is no table of labels."""
     folder = name.removesuffix(base_name(name))
@@ -189,7 +183,7 @@ def _read_table(
         # Recognising a common header avoids a search through every image's name.
         return bare(cells[0]) not in _FILE_HEADERS and bool(finder.find(cells[0], folder))
 
-    grid = read_grid(content, source, progress, is_data)
+    grid = read_grid(content, source, is_data)
     guessed = source.reading > 1 and source.label_table is None
     if guessed and "label_flipped" in grid.cells and found.skip_strays({name}, EXPORTED):
         return None
@@ -200,14 +194,14 @@ def _read_table(
     limits.check(len(grid.cells), _MOST_COLUMNS, "columns in a table of labels")
     find = _find_in_part(found, name, partial(finder.find, folder=folder))
     file_column = _file_column(grid, find)
-    rows = _rows_of_images(found, grid, name, file_column, find, progress)
+    rows = _rows_of_images(found, grid, name, file_column, find)
     placeholders = guessed and _holds_placeholders(found, name, grid, file_column, rows)
     if placeholders and found.skip_strays({name}, _PLACEHOLDERS):
         return None
     found.feature_tables += [name] * has_features
     found.listed[name] = [(find(cell) or [cell])[0] for cell in grid.cells[file_column]]
     _check_agreement(found, grid, rows)
-    eye_columns = read_eyes(found, grid, rows, source, progress)
+    eye_columns = read_eyes(found, grid, rows, source)
     for column, cells in grid.cells.items():
         if column not in (file_column, *eye_columns) and not LANDMARK.fullmatch(bare(column)):
             title = "subject" if "identity_celeba" in name.lower() else column
@@ -305,14 +299,14 @@ def _file_column(grid: Grid, find: Find) -> str:
 
 
 def _rows_of_images(
-    found: Annotations, grid: Grid, name: str, file_column: str, find: Find, progress: Progress
+    found: Annotations, grid: Grid, name: str, file_column: str, find: Find
 ) -> dict[str, int]:
     rows: dict[str, int] = {}
     disputed = set()
     others = [cells for column, cells in grid.cells.items() if column != file_column]
     for row, cell in enumerate(grid.cells[file_column]):
         if row % 1024 == 0:
-            progress("Matching labels", row, len(grid.lines))
+            checkpoint("Matching labels", row, len(grid.lines))
         images, reason = find(cell), ""
         if len(images) != 1:
             reason = f"could be {listing(images, 3)}" if images else "is not among the images"
@@ -327,9 +321,7 @@ def _rows_of_images(
     return {image: row for image, row in rows.items() if image not in disputed}
 
 
-def read_eyes(
-    found: Annotations, grid: Grid, rows: dict[str, int], source: Source, progress: Progress
-) -> list[str]:
+def read_eyes(found: Annotations, grid: Grid, rows: dict[str, int], source: Source) -> list[str]:
     """Returns the columns that hold the eyes."""
     named = ([first_named([key], grid.cells) for key in keys] for keys in _EYE_COLUMNS)
     columns = max(([name for name in names if name] for names in named), key=len)
@@ -339,7 +331,7 @@ def read_eyes(
         return []
     part = Grid({column: grid.cells[column] for column in columns}, grid.lines, grid.understood)
     points = []
-    for column, typed in type_columns(part, source.decimal, progress).items():
+    for column, typed in type_columns(part, source.decimal).items():
         if isinstance(typed.column, Labels):
             fault = typed.fault.replace(", or ignore the column", "")
             raise UserError(fault or f"Column {column!r} should hold numbers.")

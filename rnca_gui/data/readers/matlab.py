@@ -12,7 +12,7 @@ from typing import IO, Any
 import numpy as np
 
 from rnca_gui.arrays import Array
-from rnca_gui.data.dataset import Progress
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.readers import limits
 from rnca_gui.data.readers.files import reading
 from rnca_gui.errors import UserError
@@ -23,7 +23,7 @@ _BEAT_SECONDS = 0.05
 _ITEM_BYTES = {"uint8": 1, "uint16": 2, "single": 4}
 
 
-def arrays_of(path: Path, progress: Progress) -> dict[str, Array]:
+def arrays_of(path: Path) -> dict[str, Array]:
     command = [sys.executable, "-P", "-m", __name__, str(path)]
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[3])}
     nowhere, output = subprocess.DEVNULL, None
@@ -32,7 +32,7 @@ def arrays_of(path: Path, progress: Progress) -> dict[str, Array]:
     ) as reader:
         try:
             while output is None:
-                progress("Reading arrays", 0, 0)
+                checkpoint("Reading arrays")
                 with suppress(subprocess.TimeoutExpired):
                     output = reader.communicate(timeout=_BEAT_SECONDS)[0]
         finally:

@@ -9,7 +9,6 @@ from rnca_gui.data.dataset import (
     ColumnError,
     Dataset,
     Labels,
-    Progress,
     Skipped,
     checksum_of,
 )
@@ -37,9 +36,7 @@ HOW_TO_USE_PIXELS = (
 )
 
 
-def with_features(
-    features: Features, read: Callable[[Source], Dataset], source: Source, progress: Progress
-) -> Dataset:
+def with_features(features: Features, read: Callable[[Source], Dataset], source: Source) -> Dataset:
     """`read` gives the pictures with their labels."""
     pictures = read(_for_pictures(source, features))
     if pictures.stored_pictures is None:
@@ -53,7 +50,7 @@ def with_features(
     if not (names := tuple(name for name in features.columns if name not in ignored)):
         raise UserError("No column is left as a feature.")
     values = np.column_stack([features.columns[name] for name in names])
-    match = match_rows(features, values, pictures, source, progress)
+    match = match_rows(features, values, pictures, source)
     empty = (match.rows != MISSING) & np.isnan(values[match.rows]).all(axis=1)
     if not len(kept := np.flatnonzero((match.rows != MISSING) & ~empty)):
         raise UserError(f"In {features.title}, every image's features are missing (NaN).")

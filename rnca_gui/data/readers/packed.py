@@ -14,6 +14,7 @@ import msgspec
 import numpy as np
 
 from rnca_gui.arrays import Array
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data import features
 from rnca_gui.data.dataset import (
     MISSING,
@@ -21,7 +22,6 @@ from rnca_gui.data.dataset import (
     Dataset,
     Labels,
     PhotoFiles,
-    Progress,
     RawImages,
     checksum_of,
 )
@@ -59,7 +59,7 @@ class _Index:
     without: tuple[str, ...]
 
 
-def write_packed(path: Path, dataset: Dataset, progress: Progress) -> None:
+def write_packed(path: Path, dataset: Dataset) -> None:
     """Images from arrays must have their own size. The same samples give the same bytes."""
     names = dataset.names
     if dataset.photos is not None:
@@ -82,14 +82,14 @@ def write_packed(path: Path, dataset: Dataset, progress: Progress) -> None:
         write_npz(arrays, _arrays(dataset))
         archive.writestr(ZipInfo(ARRAYS), arrays.getbuffer())
         if dataset.photos is not None:
-            _write_photos(archive, dataset.photos, names, progress)
+            _write_photos(archive, dataset.photos, names)
 
 
-def packed_dataset(path: Path, source: Source, alignment: Alignment, progress: Progress) -> Dataset:
+def packed_dataset(path: Path, source: Source, alignment: Alignment) -> Dataset:
     with reading("a study's samples"), ZipFile(path) as archive:
         limits.check(unpacked_size(archive), limits.MAX_ZIP_BYTES, "bytes unpacked")
         index = msgspec.json.decode(archive.read(INDEX), type=_Index)
-        arrays, _ = read_npz(BytesIO(archive.read(ARRAYS)), progress)
+        arrays, _ = read_npz(BytesIO(archive.read(ARRAYS)))
         _check(index, arrays)
     labels = {
         name: Labels(classes, codes.astype(np.int64))
@@ -99,13 +99,13 @@ def packed_dataset(path: Path, source: Source, alignment: Alignment, progress: P
         label=source.label or index.label, subject=source.subject or index.subject or NO_COLUMN
     )
     if "eyes" not in arrays:
-        return _from_arrays(index, arrays, labels, source, alignment, progress)
+        return _from_arrays(index, arrays, labels, source, alignment)
     eyes = arrays["eyes"].astype(np.float64)
     found = Catalogue(list(index.names), labels, eyes, index.understood, [], [], [], [], [])
-    with open_files(path, progress) as files:
+    with open_files(path) as files:
         if absent := set(index.names) - set(files.stamps):
             raise UserError(f"It is damaged: {min(absent)} is missing.")
-        return folder_dataset(found, files, source, alignment, progress)
+        return folder_dataset(found, files, source, alignment)
 
 
 def _classes(column: Column) -> tuple[str, ...] | None:
@@ -142,12 +142,10 @@ def _stacked(columns: Iterable[Column], count: int) -> Array:
     return values
 
 
-def _write_photos(
-    archive: ZipFile, photos: PhotoFiles, names: tuple[str, ...], progress: Progress
-) -> None:
-    with open_files(photos.path, progress) as files:
+def _write_photos(archive: ZipFile, photos: PhotoFiles, names: tuple[str, ...]) -> None:
+    with open_files(photos.path) as files:
         for done, (name, file) in enumerate(zip(names, photos.names, strict=True)):
-            progress("Gathering the photos", done, len(names))
+            checkpoint("Gathering the photos", done, len(names))
             if file not in files.stamps:
                 raise UserError(f"{name} is no longer in {photos.path.name}.")
             archive.writestr(ZipInfo(PHOTOS + name), files.read(file))
@@ -186,7 +184,6 @@ def _from_arrays(
     labels: dict[str, Labels],
     source: Source,
     alignment: Alignment,
-    progress: Progress,
 ) -> Dataset:
     columns: dict[str, Column] = {}
     for (name, classes), row in zip(index.columns.items(), arrays["columns"], strict=True):
@@ -213,7 +210,7 @@ def _from_arrays(
         unchanged = tuple(used) == index.features
     else:
         used = {name: columns[name] for name in index.features if name in columns}
-        values, shape = image_rows(images, alignment, progress)
+        values, shape = image_rows(images, alignment)
         names, unchanged = (), shape == images.shape[1:]
     hashes = arrays.get("photo_hashes")
     dataset = Dataset(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from rnca_gui.data.dataset import Dataset, Progress
+from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.readers.array_files import (
     array_files,
     arrays_beside,
@@ -41,14 +41,10 @@ def pair_of(path: Path, source: Source) -> Sequence[str]:
 
 
 def pair_dataset(
-    names: Sequence[str],
-    read: Callable[[str], bytes],
-    source: Source,
-    alignment: Alignment,
-    progress: Progress,
+    names: Sequence[str], read: Callable[[str], bytes], source: Source, alignment: Alignment
 ) -> Dataset:
     if not named_as_array(names[0]):
-        grid = projector_grid(read(names[0]), read(names[1]), source, progress)
-        return table_dataset(grid, source, alignment, progress)
+        grid = projector_grid(read(names[0]), read(names[1]), source)
+        return table_dataset(grid, source, alignment)
     kind = "NumPy arrays" if ".npy" in names[0].lower() else "idx files"
-    return array_dataset(*read_arrays(names, read, progress), kind, source, alignment, progress)
+    return array_dataset(*read_arrays(names, read), kind, source, alignment)

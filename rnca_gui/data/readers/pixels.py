@@ -8,8 +8,9 @@ from functools import cache, partial
 import numpy as np
 
 from rnca_gui.arrays import Array
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.audit.copies import row_hashes
-from rnca_gui.data.dataset import Progress, RawImages, no_progress
+from rnca_gui.data.dataset import RawImages
 from rnca_gui.data.readers import limits
 from rnca_gui.data.source import PAPER_SIZE, Alignment, Source
 from rnca_gui.data.task import row_blocks
@@ -125,12 +126,10 @@ def unresized_hashes(images: Array | None, shape: tuple[int, int] | None) -> Arr
     """The hashes that the `image_rows` would have had at their own size. None if they have it."""
     if images is None or images.shape[1:3] == shape:
         return None
-    return row_hashes(image_rows(images, Alignment(), no_progress)[0])
+    return row_hashes(image_rows(images, Alignment())[0])
 
 
-def image_rows(
-    images: Array, alignment: Alignment, progress: Progress
-) -> tuple[Array, tuple[int, int]]:
+def image_rows(images: Array, alignment: Alignment) -> tuple[Array, tuple[int, int]]:
     """Images that are aligned already, as uint8 rows and their shape."""
     images = to_bytes(images)
     if images.ndim == 4:
@@ -146,6 +145,6 @@ def image_rows(
     rows = np.empty((len(images), side * side), np.uint8)
     for index, image in enumerate(images):
         if index % 256 == 0:
-            progress("Resizing images", index, len(images))
+            checkpoint("Resizing images", index, len(images))
         rows[index] = align(Image.fromarray(image), None, alignment)
     return rows, (side, side)

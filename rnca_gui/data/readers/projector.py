@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from rnca_gui.data.dataset import Progress
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.readers import limits
 from rnca_gui.data.readers.columns import LARGEST_NUMBER
 from rnca_gui.data.readers.delimited import decode
@@ -44,9 +44,9 @@ def projector_pair(names: Iterable[str], chosen: str | None = None) -> tuple[str
     return pairs[0] if len(pairs) == 1 else None
 
 
-def projector_grid(vectors: bytes, metadata: bytes, source: Source, progress: Progress) -> Grid:
+def projector_grid(vectors: bytes, metadata: bytes, source: Source) -> Grid:
     """Only the vectors are features. Metadata of one column has no header, and that of more has."""
-    progress("Reading vectors", 0, 0)
+    checkpoint("Reading vectors")
     text = re.sub(r"[ \t]+$", "", decode(vectors, None)[0].strip(), flags=re.MULTILINE)
     limits.check_table(text.count("\n") + 1, text.partition("\n")[0].count("\t") + 1)
     if not text:

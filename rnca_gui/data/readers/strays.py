@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from contextlib import suppress
 
-from rnca_gui.data.dataset import Progress
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.labels import listing, plural
 from rnca_gui.data.readers.annotations import COPY, Annotations
 from rnca_gui.data.readers.files import Files
@@ -39,14 +39,14 @@ def exports(files: Files, source: Source) -> set[str]:
     return {match[0] for match in matches if is_ours(*match.groups())} - {source.label_table}
 
 
-def skip_stray_images(found: Annotations, files: Files, progress: Progress) -> None:
+def skip_stray_images(found: Annotations, files: Files) -> None:
     """Skip images that are marked as bad, and a second copy of the folders inside themselves."""
     bad = {name for name in found.images if name.endswith(".bad")}
     found.skip_strays(bad, "Its name marks it as bad.")
     outer = _outer_folders({name.rpartition("/")[0] for name in found.images})
     copies = set()
     for index, name in enumerate(found.images if outer else ()):
-        progress("Looking for copies", index, len(found.images))
+        checkpoint("Looking for copies", index, len(found.images))
         folder, _, base = name.rpartition("/")
         if any(_same(files, name, f"{other}/{base}") for other in outer.get(folder, ())):
             copies.add(name)

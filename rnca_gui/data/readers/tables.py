@@ -13,7 +13,6 @@ from rnca_gui.data.dataset import (
     ColumnError,
     Dataset,
     Labels,
-    Progress,
     checksum_of,
 )
 from rnca_gui.data.labels import (
@@ -32,24 +31,24 @@ from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
 
 
-def table_dataset(grid: Grid, source: Source, alignment: Alignment, progress: Progress) -> Dataset:
+def table_dataset(grid: Grid, source: Source, alignment: Alignment) -> Dataset:
     if len(grid.cells) + len(grid.vectors) < 2:
         raise UserError("Only one column was found. Check the separator.")
     names = list(grid.cells)
     try:
-        split_vectors(grid, source, progress)
+        split_vectors(grid, source)
     except UserError as error:
         raise ColumnError(str(error), names, source.ignore or ()) from error
     if not grid.cells:
         raise UserError("Every column holds vectors. Add a column of classes.")
-    typed = type_columns(grid, source.decimal, progress, source)
+    typed = type_columns(grid, source.decimal, source)
     parts = vector_columns(grid)
     # A vector's numbers can be ignored one by one, but have no other role.
     others = source.ignore and tuple(name for name in source.ignore if name not in parts)
     roles = None
     try:
         roles = table_roles(typed, grid, source.replace(ignore=others))
-        return _dataset(grid, typed, parts, roles, source, alignment, progress)
+        return _dataset(grid, typed, parts, roles, source, alignment)
     except UserError as error:
         error.args = (f"{error} {grid.advice}".strip(),)
         if roles is None:
@@ -71,7 +70,6 @@ def _dataset(
     roles: Roles,
     source: Source,
     alignment: Alignment,
-    progress: Progress,
 ) -> Dataset:
     candidates = {name: entry for name, entry in typed.items() if name not in roles.not_features}
     images = _vector_images(grid, source)
@@ -104,7 +102,7 @@ def _dataset(
         if not any(isinstance(column, Labels) for column in used.values()):
             images = as_images(values, source, "rows", names)
     if images is not None:
-        (values, shape), names = image_rows(images, alignment, progress), ()
+        (values, shape), names = image_rows(images, alignment), ()
     return Dataset(
         title_of(source),
         values,

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rnca_gui.arrays import Floats
-from rnca_gui.data.dataset import Progress
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.labels import GAPS, LABEL_NAMES, PLAIN_GAPS, bare, fold, missing_words_note
 from rnca_gui.data.readers import limits
 from rnca_gui.data.readers.columns import LARGEST_NUMBER
@@ -24,7 +24,7 @@ _LEADING_ZERO = re.compile(r"(?<![\d.,])0\d")
 _SAMPLE = 30
 
 
-def split_vectors(grid: Grid, source: Source, progress: Progress) -> None:
+def split_vectors(grid: Grid, source: Source) -> None:
     """Moves each such column from the grid's cells to its vectors."""
     if source.reading == 1 or not source.corrects("vectors"):
         return
@@ -34,7 +34,7 @@ def split_vectors(grid: Grid, source: Source, progress: Progress) -> None:
         if declared or fold(name) in aside or bare(name) in LABEL_NAMES:
             continue
         if not isinstance(cells, StoredNumbers) and (size := usual_size(cells)):
-            grid.vectors[name] = _vectors(grid, name, size, source, progress)
+            grid.vectors[name] = _vectors(grid, name, size, source)
             grid.notes.append(
                 f"Each cell of {name!r} was split into {size:,} numbers. {how_to_undo('vectors')}"
             )
@@ -71,13 +71,13 @@ def usual_size(cells: Sequence[str]) -> int:
     return size if count >= 0.7 * len(sample) else 0
 
 
-def _vectors(grid: Grid, name: str, size: int, source: Source, progress: Progress) -> Floats:
+def _vectors(grid: Grid, name: str, size: int, source: Source) -> Floats:
     cells = grid.cells[name]
     limits.check_table(len(cells), size, cell_bytes=12)
     values, words = np.full((len(cells), size), np.nan), set()
     for row, cell in enumerate(cells):
         if row % 64 == 0:
-            progress("Splitting vectors", row, len(cells))
+            checkpoint("Splitting vectors", row, len(cells))
         if cell in PLAIN_GAPS or cell == "[]":
             continue
         if len(cell) < 9 and fold(cell) in GAPS and source.corrects("missing-words"):

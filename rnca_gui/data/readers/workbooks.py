@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from rnca_gui.data.dataset import Progress
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.labels import listing, require_name
 from rnca_gui.data.readers import limits
 from rnca_gui.data.readers.files import reading, unpacked_size
@@ -48,13 +48,11 @@ class _Sheet:
 _Sheets = dict[str, tuple[bool, Callable[[], _Sheet]]]
 
 
-def read_workbook(
-    content: bytes, source: Source, progress: Progress, is_data: IsData | None
-) -> Grid:
+def read_workbook(content: bytes, source: Source, is_data: IsData | None) -> Grid:
     with reading("a workbook"), warnings.catch_warnings():
         # About styles and extensions, which hold no data.
         warnings.filterwarnings("ignore", module="openpyxl")
-        sheets = _open(content, source, progress)
+        sheets = _open(content, source)
         wanted = (
             [name for name, (visible, _) in sheets.items() if visible]
             if source.sheet is None
@@ -65,7 +63,7 @@ def read_workbook(
         raise UserError(f"No sheet is visible. Choose one of: {listing(sheets) or 'none'}.")
     # A cover or a page of notes often comes first.
     name = max(read, key=lambda name: sum(map(_filled, read[name].rows.values())))
-    grid = _grid(read[name], source, progress, is_data)
+    grid = _grid(read[name], source, is_data)
     grid.understood |= {"format": "Workbook", "sheet": name}
     grid.sheets = tuple(sheets)
     if others := [other for other, sheet in read.items() if sheet.rows and other != name]:
@@ -73,7 +71,7 @@ def read_workbook(
     return grid
 
 
-def _open(content: bytes, source: Source, progress: Progress) -> _Sheets:
+def _open(content: bytes, source: Source) -> _Sheets:
     merges = True
     if content.startswith(ZIP):
         archive = zipfile.ZipFile(io.BytesIO(content))
@@ -91,7 +89,7 @@ def _open(content: bytes, source: Source, progress: Progress) -> _Sheets:
             import openpyxl
 
             xlsx = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-            read = partial(_xlsx_sheet, archive, b"fullCalcOnLoad" in book, source, progress)
+            read = partial(_xlsx_sheet, archive, b"fullCalcOnLoad" in book, source)
             return {
                 s.title: (s.sheet_state == "visible", partial(read, s)) for s in xlsx.worksheets
             }
@@ -104,7 +102,7 @@ def _open(content: bytes, source: Source, progress: Progress) -> _Sheets:
             "This Office file has a password, is damaged, or is no spreadsheet. "
             "Save its table as .xlsx or .csv, without a password."
         ) from error
-    read = partial(_calamine_sheet, other, merges, progress)
+    read = partial(_calamine_sheet, other, merges)
     return {
         sheet.name: (sheet.visible == SheetVisibleEnum.Visible, partial(read, sheet.name))
         for sheet in other.sheets_metadata
@@ -112,14 +110,12 @@ def _open(content: bytes, source: Source, progress: Progress) -> _Sheets:
     }
 
 
-def _xlsx_sheet(
-    archive: zipfile.ZipFile, uncalculated: bool, source: Source, progress: Progress, page: Any
-) -> _Sheet:
+def _xlsx_sheet(archive: zipfile.ZipFile, uncalculated: bool, source: Source, page: Any) -> _Sheet:
     from openpyxl.utils.cell import coordinate_to_tuple, range_boundaries
 
     # Some programs write a wrong size, at which the reader would stop.
     page.reset_dimensions()
-    sheet = _Sheet(_rows(page.iter_rows(values_only=True), progress))
+    sheet = _Sheet(_rows(page.iter_rows(values_only=True)))
     if source.reading > 1:
         xml = archive.read(page._worksheet_path)
         sheet.merged = [range_boundaries(span.decode()) for span in _MERGED.findall(xml)]
@@ -134,7 +130,7 @@ def _xlsx_sheet(
     return sheet
 
 
-def _calamine_sheet(book: Any, merges: bool, progress: Progress, name: str) -> _Sheet:
+def _calamine_sheet(book: Any, merges: bool, name: str) -> _Sheet:
     def as_openpyxl(value: Any) -> Any:
         if type(value) is date:
             return datetime(value.year, value.month, value.day)
@@ -144,19 +140,17 @@ def _calamine_sheet(book: Any, merges: bool, progress: Progress, name: str) -> _
     limits.check_table(page.total_height, page.total_width)
     rows = (list(map(as_openpyxl, row)) for row in page.to_python(skip_empty_area=False))
     spans = page.merged_cell_ranges if merges else ()
-    return _Sheet(
-        _rows(rows, progress), [(a[1] + 1, a[0] + 1, b[1] + 1, b[0] + 1) for a, b in spans]
-    )
+    return _Sheet(_rows(rows), [(a[1] + 1, a[0] + 1, b[1] + 1, b[0] + 1) for a, b in spans])
 
 
-def _rows(values: Iterable[Sequence[Any]], progress: Progress) -> dict[int, list[Any]]:
+def _rows(values: Iterable[Sequence[Any]]) -> dict[int, list[Any]]:
     rows: dict[int, list[Any]] = {}
     width = 0
     for line, row in enumerate(values, 1):
         if line % 64 == 0:
             limits.check_lines(line)
             limits.check_table(len(rows), width)
-            progress("Reading rows", line, 0)
+            checkpoint("Reading rows", line, 0)
         cells = [(cell.strip() or None) if isinstance(cell, str) else cell for cell in row]
         if _filled(cells):
             rows[line], width = cells, max(width, len(cells))
@@ -175,13 +169,13 @@ def _text(value: object, reading: int) -> str:
     return text + "0" if padded else text
 
 
-def _grid(sheet: _Sheet, source: Source, progress: Progress, is_data: IsData | None) -> Grid:
+def _grid(sheet: _Sheet, source: Source, is_data: IsData | None) -> Grid:
     for line, column in sheet.unsaved:
         if line in sheet.rows and column <= len(sheet.rows[line]):
             sheet.rows[line][column - 1] = None
     filled = _fill_merged(sheet) if source.corrects("merged-cells") else []
     rows = [(n, [_text(v, source.reading) for v in row]) for n, row in sheet.rows.items()]
-    grid = find_table([row for row in rows if any(row[1])], source, progress, is_data)
+    grid = find_table([row for row in rows if any(row[1])], source, is_data)
     data_lines = set(grid.lines)
 
     def columns_of(cells: list[tuple[int, int]]) -> str:
@@ -200,7 +194,7 @@ def _grid(sheet: _Sheet, source: Source, progress: Progress, is_data: IsData | N
         )
         grid.notes.append(grid.advice)
     for name, index in grid.positions.items() if source.reading > 1 else ():
-        progress("Reading numbers", index, 0)
+        checkpoint("Reading numbers", index, 0)
         values = [sheet.rows[line][index] for line in grid.lines]
         # Beyond 2^53, a float cannot tell neighbouring ids apart.
         stored = [type(v) is float or (type(v) is int and abs(v) < 2**53) for v in values]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rnca_gui.arrays import Array
-from rnca_gui.data.dataset import Progress, Skipped, no_progress
+from rnca_gui.data.dataset import Skipped
 from rnca_gui.data.labels import first_named, listing
 from rnca_gui.data.readers.array_names import SAMPLE_NAMES
 from rnca_gui.data.readers.columns import LARGEST_NUMBER
@@ -22,14 +22,14 @@ from rnca_gui.errors import UserError
 _NAME_ARRAYS = ("names", "paths", "files", "filenames", "ids")
 
 
-def grid_samples(grid: Grid, format: InputFormat, source: Source, progress: Progress) -> NewSamples:
+def grid_samples(grid: Grid, format: InputFormat, source: Source) -> NewSamples:
     """A table's rows. For a metric of images, each holds the pixels of one."""
-    samples = table_samples(grid, format.columns, source, progress)
+    samples = table_samples(grid, format.columns, source)
     if (images := format.images) is not None:
         for row in np.flatnonzero(np.isnan(samples.values).any(axis=1)).tolist():
             samples.unread.setdefault(row, "Some of its pixels are missing.")
         stack = _unflattened(np.nan_to_num(samples.values), images, images.order)
-        prepared = prepare_arrays(stack, samples.names, images, progress=progress)
+        prepared = prepare_arrays(stack, samples.names, images)
         samples.values, samples.flags = prepared.values, prepared.flags
         samples.warnings += prepared.warnings
     return samples
@@ -45,7 +45,7 @@ def frame_samples(frame: Any, format: InputFormat) -> NewSamples:
     # pandas numbers the columns of a frame that was made from an array.
     unnamed = keys == list(range(len(keys))) and not names <= set(map(str, keys))
     grid = _grid(None if unnamed else list(map(str, keys)), columns)
-    return grid_samples(grid, format, _source(format), no_progress)
+    return grid_samples(grid, format, _source(format))
 
 
 def array_samples(
@@ -53,7 +53,6 @@ def array_samples(
     format: InputFormat,
     eyes: Sequence[Eyes | None] | None = None,
     names: Sequence[str] | None = None,
-    progress: Progress = no_progress,
 ) -> NewSamples:
     """Rows or images, or one of them."""
     if array.size == 0:
@@ -62,9 +61,7 @@ def array_samples(
         stack = _image_stack(array, images)
         if eyes is not None and len(eyes) != len(stack):
             raise UserError(f"There are {len(stack):,} images, but eyes for {len(eyes):,}.")
-        return prepare_arrays(
-            stack, names or _numbered("image", len(stack)), images, eyes, progress
-        )
+        return prepare_arrays(stack, names or _numbered("image", len(stack)), images, eyes)
     rows, columns = np.atleast_2d(array), format.columns.columns
     width = len(format.columns.feature_names)
     numeric = rows.dtype.kind in "biuf"
@@ -73,7 +70,7 @@ def array_samples(
             f"The metric takes rows of {width:,} features, not an array of shape {array.shape}."
         )
     if not numeric or rows.shape[1] != width:
-        samples = grid_samples(_grid(None, list(rows.T)), format, _source(format), progress)
+        samples = grid_samples(_grid(None, list(rows.T)), format, _source(format))
         samples.names = list(names or samples.names)
         return samples
     values = rows.astype(np.float64)
@@ -83,15 +80,13 @@ def array_samples(
     return samples
 
 
-def stored_samples(
-    arrays: dict[str, Array], format: InputFormat, matlab: bool, progress: Progress
-) -> NewSamples:
+def stored_samples(arrays: dict[str, Array], format: InputFormat, matlab: bool) -> NewSamples:
     """The one array of a file that holds samples for the metric."""
     fitting = {name: _as_stored(array, format, matlab) for name, array in arrays.items()}
     found = {name: array for name, array in fitting.items() if array is not None}
     if (key := first_named(SAMPLE_NAMES, found) or next(iter(found), None)) is None:
         if len(arrays) == 1:
-            return array_samples(next(iter(arrays.values())), format, progress=progress)
+            return array_samples(next(iter(arrays.values())), format)
         shapes = listing(f"{name} {array.shape}" for name, array in arrays.items()) or "nothing"
         raise UserError(f"No array in it fits the metric. Found: {shapes}.")
     array, titles = found[key], arrays.get("feature_names", np.empty(0))
@@ -99,10 +94,10 @@ def stored_samples(
     names = listed.astype(str).ravel().tolist() if listed.size == len(array) else None
     if format.images is None and format.columns.named and titles.size == array.shape[-1]:
         grid = _grid(titles.astype(str).ravel().tolist(), list(array.T))
-        samples = grid_samples(grid, format, _source(format), progress)
+        samples = grid_samples(grid, format, _source(format))
         samples.names = names or samples.names
     else:
-        samples = array_samples(array, format, None, names, progress)
+        samples = array_samples(array, format, None, names)
     reason = f"Only {key} was read. Save this array in a file of its own."
     samples.skipped += [Skipped(name, reason) for name in found if name != key]
     return samples

@@ -8,7 +8,6 @@ from itertools import islice
 from pathlib import Path
 
 from rnca_gui.data.audit.finding import Finding
-from rnca_gui.data.dataset import Progress, no_progress
 from rnca_gui.data.labels import fold
 from rnca_gui.data.readers import databases
 from rnca_gui.data.readers.annotations import Annotations
@@ -28,22 +27,22 @@ _EYE_HEADING = re.compile(rb"eye|\bl(eft)?[\W_]?x\b|\bx[\W_]?l(eft)?\b", re.IGNO
 
 
 def eyes_among(
-    files: Files, names: Sequence[str], source: Source, progress: Progress
+    files: Files, names: Sequence[str], source: Source
 ) -> tuple[dict[str, Eyes], list[Finding]]:
     """By name, the eyes that a folder or a zip file gives for its images."""
     found, faults = Annotations(list(names)), []
     # Color FERET's ground truth has eyes, for any pose.
-    databases.recognise(found, files, source.replace(poses=()), progress)
+    databases.recognise(found, files, source.replace(poses=()))
     found.images, found.labels = list(names), {}
     try:
-        label_by_tables(found, files, source.replace(features=NO_FEATURES), progress)
+        label_by_tables(found, files, source.replace(features=NO_FEATURES))
     except UserError as error:
         faults.append(str(error))
     for entry in () if found.eyes else found.skipped:
         if entry.name in files.stamps and _may_give_eyes(entry.name, files.read(entry.name)):
             faults += [] if entry.name in names else [f"{entry.name}: {entry.reason}"]
     found.images = list(names)
-    databases.read_eye_files(found, files, progress)
+    databases.read_eye_files(found, files)
     return found.eyes, list(map(_unread_table, faults))
 
 
@@ -51,7 +50,7 @@ def eyes_in_table(table: Path, photos: Sequence[Path], source: Source) -> dict[i
     """By position, from a table that the user named. It may give just the end of each path."""
     paths = dict(enumerate(map(_absolute, photos)))
     try:
-        grid = read_grid(read_file(table), source, no_progress)
+        grid = read_grid(read_file(table), source)
         if eyes := _listed(grid, _absolute(table).parent, paths, source):
             return eyes
         finder = Finder([path.as_posix() for path in paths.values()], source.reading)
@@ -79,7 +78,7 @@ def eyes_beside(photos: Sequence[Path], source: Source) -> tuple[dict[int, Eyes]
             rest = {i: p for i, p in enumerate(paths) if i not in eyes and folder in p.parents}
             # A table that cannot be read at all may have nothing to do with the photos.
             with suppress(UserError):
-                grid = read_grid(read_file(table), source, no_progress)
+                grid = read_grid(read_file(table), source)
                 try:
                     eyes |= _listed(grid, folder, rest, source)
                 except UserError as error:
@@ -121,7 +120,7 @@ def _listed(grid: Grid, folder: Path, photos: dict[int, Path], source: Source) -
         keys = {index: _key(photo) for index, photo in photos.items()}
         keys = {index: key if key in rows else without_suffix(key) for index, key in keys.items()}
         if listed := {key: rows[key] for key in keys.values() if key in rows}:
-            read_eyes(found := Annotations([]), grid, listed, source, no_progress)
+            read_eyes(found := Annotations([]), grid, listed, source)
             return {index: found.eyes[key] for index, key in keys.items() if key in found.eyes}
     return {}
 

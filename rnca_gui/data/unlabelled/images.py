@@ -8,9 +8,9 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from rnca_gui.arrays import Array
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data import eye_finder
 from rnca_gui.data.align import in_order
-from rnca_gui.data.dataset import Progress, no_progress
 from rnca_gui.data.photos import align_face
 from rnca_gui.data.readers import limits
 from rnca_gui.data.readers.faces import in_threads
@@ -80,9 +80,7 @@ def _prepare(content: bytes, images: ImageFormat, eyes: Eyes | None) -> Prepared
             grey = Image.fromarray(face.pixels.reshape(alignment.size, alignment.size))
             return PreparedImage(np.asarray(grey.resize(images.shape[::-1])).ravel(), eyes, flag)
         grey = ImageOps.fit(grey, size)
-    return PreparedImage(
-        image_rows(np.asarray(grey)[None], alignment, no_progress)[0][0], eyes, flag
-    )
+    return PreparedImage(image_rows(np.asarray(grey)[None], alignment)[0][0], eyes, flag)
 
 
 def flag_words(flag: str, images: ImageFormat, by_eyes: bool = False) -> str:
@@ -117,10 +115,7 @@ def flag_words(flag: str, images: ImageFormat, by_eyes: bool = False) -> str:
 
 
 def prepare_all(
-    names: Sequence[str],
-    prepare: Callable[[int], PreparedImage],
-    images: ImageFormat,
-    progress: Progress,
+    names: Sequence[str], prepare: Callable[[int], PreparedImage], images: ImageFormat
 ) -> NewSamples:
     """`prepare` takes a position among the names, and runs in several threads."""
     limits.check_faces(len(names), max(images.shape))
@@ -139,7 +134,7 @@ def prepare_all(
             done[row] = replace(prepared, pixels=samples.values[row])
 
     in_threads(
-        job, list(range(len(names))), lambda: progress("Reading images", len(done), len(names))
+        job, list(range(len(names))), lambda: checkpoint("Reading images", len(done), len(names))
     )
     finder = "" if eye_finder.available() or images.eyes != "auto" else eye_finder.HOW_TO_INSTALL
     for flag in (NO_EYES, OTHER_SHAPE, WRONG_EYES, TAKEN_AS_ALIGNED):
@@ -159,7 +154,6 @@ def prepare_arrays(
     names: Sequence[str],
     images: ImageFormat,
     eyes: Sequence[Eyes | None] | None = None,
-    progress: Progress = no_progress,
 ) -> NewSamples:
     """Each image is (height, width) or (height, width, channels).
 
@@ -176,7 +170,7 @@ def prepare_arrays(
             return PreparedImage(grey.ravel(), None, TAKEN_AS_ALIGNED if images.by_eyes else "")
         return prepare_photo(as_file(grey), "", images, given, given is not None)
 
-    return prepare_all(names, prepare, images, progress)
+    return prepare_all(names, prepare, images)
 
 
 def as_file(grey: Array) -> bytes:

@@ -10,7 +10,7 @@ from PIL import Image
 
 from rnca_gui.arrays import Array
 from rnca_gui.data.audit.finding import Finding
-from rnca_gui.data.dataset import Progress, Skipped, no_progress
+from rnca_gui.data.dataset import Skipped
 from rnca_gui.data.labels import listing, tidy
 from rnca_gui.data.loading import kind_of, names_images
 from rnca_gui.data.readers.array_files import array_files, named_as_array, read_arrays, read_npz
@@ -45,7 +45,7 @@ from rnca_gui.errors import UserError
 GivenEyes = Sequence[Eyes | None] | None
 
 
-def read_source(source: Source, format: InputFormat, progress: Progress) -> NewSamples:
+def read_source(source: Source, format: InputFormat) -> NewSamples:
     """A photo, a folder, a zip file, a table or a file of arrays.
 
     `source.label_table` is the path of a table of eye positions.
@@ -57,7 +57,7 @@ def read_source(source: Source, format: InputFormat, progress: Progress) -> NewS
             raise UserError(f"There is no such file or folder: {path.absolute()}")
         if not (path.is_dir() or path.is_file()):
             raise UserError("Not an ordinary file or folder.")
-        return _read_path(path, source, format, progress)
+        return _read_path(path, source, format)
     except OSError as error:
         raise UserError(f"{title_of(source)}: {error.strerror or error}.") from error
     except UserError as error:
@@ -65,16 +65,14 @@ def read_source(source: Source, format: InputFormat, progress: Progress) -> NewS
         raise
 
 
-def read_paths(
-    paths: Sequence[str], source: Source, format: InputFormat, progress: Progress
-) -> NewSamples:
+def read_paths(paths: Sequence[str], source: Source, format: InputFormat) -> NewSamples:
     """One path of any kind, which is the source's, or several photos."""
     if len(paths) < 2:
-        return read_source(source, format, progress)
+        return read_source(source, format)
     photos = [Path(path).expanduser() for path in paths]
     if others := [str(path) for path in photos if not named_as_image(path.name)]:
         raise UserError(f"Several paths must all be photos, unlike {listing(others, 3)}.")
-    return read_photos(photos, list(map(tidy, paths)), _images(format), None, source, progress)
+    return read_photos(photos, list(map(tidy, paths)), _images(format), None, source)
 
 
 def read_object(X: Any, format: InputFormat, eyes: Any = None) -> NewSamples:
@@ -82,7 +80,7 @@ def read_object(X: Any, format: InputFormat, eyes: Any = None) -> NewSamples:
     given = None if eyes is None else _given_eyes(eyes, format)
     X = X.toarray() if hasattr(type(X), "toarray") else X
     if isinstance(X, str | os.PathLike) and given is None:
-        return read_source(Source(os.fspath(X)), format, no_progress)
+        return read_source(Source(os.fspath(X)), format)
     if (frame := _as_frame(X, format)) is not None:
         return frame_samples(frame, format)
     if isinstance(X, str | os.PathLike | Image.Image):
@@ -113,7 +111,6 @@ def read_photos(
     images: ImageFormat,
     given: GivenEyes = None,
     source: Source | None = None,
-    progress: Progress = no_progress,
 ) -> NewSamples:
     """Eyes that are not `given` come from a table beside the photo, or from the finder."""
     _check_count(given, len(paths))
@@ -125,7 +122,7 @@ def read_photos(
     def prepare(row: int) -> PreparedImage:
         return read_photo(paths[row], images, given[row] if given else None, listed.get(row))
 
-    samples = prepare_all(names, prepare, images, progress)
+    samples = prepare_all(names, prepare, images)
     samples.warnings += warnings
     return samples
 
@@ -140,30 +137,30 @@ def read_photo(
     return prepare_photo(content, path.name, images, by_hand or listed, by_hand is not None)
 
 
-def _read_path(path: Path, source: Source, format: InputFormat, progress: Progress) -> NewSamples:
+def _read_path(path: Path, source: Source, format: InputFormat) -> NewSamples:
     if path.is_file() and named_as_array(path.name):
-        arrays, skipped = read_arrays([path.name], lambda _: read_file(path), progress)
-        return _read_arrays(arrays, skipped, format, False, progress)
+        arrays, skipped = read_arrays([path.name], lambda _: read_file(path))
+        return _read_arrays(arrays, skipped, format, False)
     kind = "files" if path.is_dir() else kind_of(path, source)
     if kind == "files":
-        with open_files(path, progress) as files:
-            return _read_files(files, source, format, progress)
+        with open_files(path) as files:
+            return _read_files(files, source, format)
     if kind == "npz":
-        return _read_arrays(*read_npz(path, progress), format, False, progress)
+        return _read_arrays(*read_npz(path), format, False)
     if kind == "mat":
-        return _read_arrays(arrays_of(path, progress), [], format, True, progress)
+        return _read_arrays(arrays_of(path), [], format, True)
     content = read_file(path)
     if named_as_image(path.name) or (starts_as_image(content) and b"\0" in content[:1000]):
-        return read_photos([path], [tidy(path.name)], _images(format), None, source, progress)
+        return read_photos([path], [tidy(path.name)], _images(format), None, source)
     if format.images is not None:
-        grid = read_grid(content, source, progress, _lists_photos)
+        grid = read_grid(content, source, _lists_photos)
         if names_images(path, grid, source):
             names = _photo_column(grid)
             paths = [path.parent / name.replace("\\", "/") for name in names]
             source = source.replace(label_table=source.label_table or str(path.absolute()))
-            return read_photos(paths, names, format.images, None, source, progress)
+            return read_photos(paths, names, format.images, None, source)
         try:
-            return _read_table(content, source, format, progress)
+            return _read_table(content, source, format)
         except UserError as error:
             first = _photo_column(grid)[0]
             advice = (
@@ -173,68 +170,60 @@ def _read_path(path: Path, source: Source, format: InputFormat, progress: Progre
             )
             error.args = (f"{error} {advice}",)
             raise
-    return _read_table(content, source, format, progress)
+    return _read_table(content, source, format)
 
 
-def _read_table(
-    content: bytes, source: Source, format: InputFormat, progress: Progress
-) -> NewSamples:
-    grid = read_grid(content, source, progress, header_test(format.columns))
-    return grid_samples(grid, format, source, progress)
+def _read_table(content: bytes, source: Source, format: InputFormat) -> NewSamples:
+    grid = read_grid(content, source, header_test(format.columns))
+    return grid_samples(grid, format, source)
 
 
 def _read_arrays(
-    arrays: dict[str, Array],
-    skipped: list[Skipped],
-    format: InputFormat,
-    matlab: bool,
-    progress: Progress,
+    arrays: dict[str, Array], skipped: list[Skipped], format: InputFormat, matlab: bool
 ) -> NewSamples:
     if skipped and not arrays:
         raise UserError(skipped[0].reason)
-    samples = stored_samples(arrays, format, matlab, progress)
+    samples = stored_samples(arrays, format, matlab)
     samples.skipped += skipped
     return samples
 
 
-def _read_files(
-    files: Files, source: Source, format: InputFormat, progress: Progress
-) -> NewSamples:
-    found = list_images(files, source, progress)
+def _read_files(files: Files, source: Source, format: InputFormat) -> NewSamples:
+    found = list_images(files, source)
     if not found.images or format.images is None:
         tables = [name for name in files.names() if name.lower().endswith(table_suffixes(source))]
         if (arrays := array_files(files.stamps)) and not found.images:
-            return _read_arrays(*read_arrays(arrays, files.read, progress), format, False, progress)
+            return _read_arrays(*read_arrays(arrays, files.read), format, False)
         if (pair := projector_pair(files.stamps)) and not found.images:
-            grid = projector_grid(files.read(pair[0]), files.read(pair[1]), source, progress)
-            return grid_samples(grid, format, source, progress)
+            grid = projector_grid(files.read(pair[0]), files.read(pair[1]), source)
+            return grid_samples(grid, format, source)
         if len(tables) == 1 and not found.images:
-            return _read_table(files.read(tables[0]), source, format, progress)
+            return _read_table(files.read(tables[0]), source, format)
         if not found.images:
             advice = f" To read a table, name it by itself: {listing(tables)}." if tables else ""
             raise UserError(f"There are no images in it.{advice}")
     images, names = _images(format), found.images
-    eyes, warnings = _eyes_of(files, names, source, progress) if images.uses_eyes else ({}, [])
+    eyes, warnings = _eyes_of(files, names, source) if images.uses_eyes else ({}, [])
 
     def prepare(row: int) -> PreparedImage:
         return prepare_photo(files.read(names[row]), names[row], images, eyes.get(names[row]))
 
     shown = [name if name.isascii() else tidy(name) for name in names]
-    samples = prepare_all(shown, prepare, images, progress)
+    samples = prepare_all(shown, prepare, images)
     samples.warnings += warnings
     samples.skipped += found.skipped
     return samples
 
 
 def _eyes_of(
-    files: Files, names: list[str], source: Source, progress: Progress
+    files: Files, names: list[str], source: Source
 ) -> tuple[dict[str, Eyes], list[Finding]]:
     if source.label_table is not None:
         given = eyes_in_table(Path(source.label_table), [files.path / n for n in names], source)
         if not given:
             raise UserError(f"{source.label_table} gives the eyes of none of its photos.")
         return {names[index]: eyes for index, eyes in given.items()}, []
-    eyes, warnings = eyes_among(files, names, source, progress)
+    eyes, warnings = eyes_among(files, names, source)
     rest = [name for name in names if name not in eyes] if files.path.is_dir() else []
     above, more = eyes_beside([files.path / name for name in rest], source)
     return eyes | {rest[index]: given for index, given in above.items()}, warnings or more

@@ -7,7 +7,7 @@ import numpy as np
 from rnca_gui.arrays import Floats
 from rnca_gui.data import features
 from rnca_gui.data.audit.finding import Finding
-from rnca_gui.data.dataset import MISSING, Column, Labels, Progress
+from rnca_gui.data.dataset import MISSING, Column, Labels
 from rnca_gui.data.labels import (
     GAPS,
     LABEL_NAMES,
@@ -52,10 +52,10 @@ def header_test(table: TableFormat) -> IsData | None:
     return is_data if table.named or categories else None
 
 
-def table_samples(grid: Grid, table: TableFormat, source: Source, progress: Progress) -> NewSamples:
+def table_samples(grid: Grid, table: TableFormat, source: Source) -> NewSamples:
     unread = _keep_short_rows(grid)
     categorical = (column.name for column in table.columns if column.categories is not None)
-    split_vectors(grid, source.replace(ignore=tuple(categorical)), progress)
+    split_vectors(grid, source.replace(ignore=tuple(categorical)))
     grid.cells |= {
         name: StoredNumbers(np.asarray(part)) for name, part in vector_columns(grid).items()
     }
@@ -68,7 +68,7 @@ def table_samples(grid: Grid, table: TableFormat, source: Source, progress: Prog
     samples = NewSamples(names, np.empty(0), unread, {}, warnings, grid.notes, grid.skipped)
     if unused := [name for name in unused if name != naming]:
         samples.notes.append(f"Columns that the metric does not use: {listing(unused)}.")
-    numbers = _numbers(grid, [n for n, c in matched if c.categories is None], source, progress)
+    numbers = _numbers(grid, [n for n, c in matched if c.categories is None], source)
     unknown: dict[str, list[int]] = {}
     columns: list[Column] = []
     for name, column in matched:
@@ -180,10 +180,10 @@ def _name_column(grid: Grid, unused: Collection[str]) -> str | None:
     return first_named(_NAME_HEADERS, unused) or next(filter(_is_id, unused), None)
 
 
-def _numbers(grid: Grid, names: list[str], source: Source, progress: Progress) -> dict[str, Floats]:
+def _numbers(grid: Grid, names: list[str], source: Source) -> dict[str, Floats]:
     part = Grid({name: grid.cells[name] for name in names}, grid.lines, grid.understood)
     numbers = {}
-    for name, typed in type_columns(part, source.decimal, progress, source).items():
+    for name, typed in type_columns(part, source.decimal, source).items():
         if not isinstance(column := typed.column, Labels):
             numbers[name] = column
         elif typed.fault:

@@ -1,6 +1,6 @@
 """The λ sweep and a training run, frame by frame. They train in a study of their own."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -8,16 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from rnca_gui.checkpoint import checkpoint, stage
+from rnca_gui.engine.study import Monitor
 from rnca_gui.errors import UserError
 from rnca_gui.files.export.gif import gif_of
-from rnca_gui.files.export.result import (
-    Progress,
-    ProgressMonitor,
-    Result,
-    resumed,
-    stage,
-    unwatched,
-)
+from rnca_gui.files.export.result import Result, resumed
 from rnca_gui.render import line_chart as charts
 from rnca_gui.render.line_chart import LineChart
 from rnca_gui.settings.text import format_number
@@ -44,26 +39,28 @@ Frame = tuple[Any, str, Any]
 @dataclass(frozen=True)
 class Animation:
     title: str
-    frames: Callable[[Result, Progress], Sequence[Frame]]
+    frames: Callable[[Result], Sequence[Frame]]
 
 
-def animate(result: Result, kind: str, progress: Progress = unwatched) -> bytes:
+def animate(result: Result, kind: str) -> bytes:
     """The GIF of a "sweep" or of a "training" run."""
     from rnca_gui.output.figures.frames import FRAMES
     from rnca_gui.render.paper import page as paper
 
     if result.snapshot.hint:
         raise UserError(result.snapshot.hint)
-    frames = ANIMATIONS[result.workspace][kind].frames(result, stage(progress, 0, 0.4))
+    with stage(0, 0.4):
+        frames = ANIMATIONS[result.workspace][kind].frames(result)
     pictures, slide = [], result.view.slide
     for number, (snapshot, title, plots) in enumerate(frames):
-        progress(f"Drawing frame {number + 1} of {len(frames)}", 0.4 + 0.55 * number / len(frames))
+        share = 0.4 + 0.55 * number / len(frames)
+        checkpoint(f"Drawing frame {number + 1} of {len(frames)}", share, 1)
         with paper.printing(for_slide=slide):
             figure = FRAMES[result.workspace](snapshot, result.view, title, plots)
             pictures.append(
                 paper.pixels_of(figure, SLIDE_DOTS_PER_INCH if slide else DOTS_PER_INCH)
             )
-    progress("Packing the frames", 0.95)
+    checkpoint("Packing the frames", 0.95, 1)
     times = [FRAME_MILLISECONDS] * len(frames)
     times[0] = times[-1] = HOLD_MILLISECONDS
     return gif_of(pictures, times)
@@ -74,17 +71,11 @@ def _without_comparisons(spec: FacesSpec) -> FacesSpec:
     return spec.alone().replace(validate=spec.validate)
 
 
-def _sweep(study: Any, spec: Any, lams: Sequence[float], progress: Progress) -> Iterator[Any]:
-    for number, lam in enumerate(lams):
-        part = stage(progress, number / len(lams), number / len(lams))
-        words = f"Training at λ = {format_number(lam)}"
-        yield study.compute(spec.replace(lam=lam), ProgressMonitor(part, words))
-
-
-def _faces_sweep(result: Result, progress: Progress) -> list[Frame]:
+def _faces_sweep(result: Result) -> list[Frame]:
     spec = _without_comparisons(result.snapshot.spec)
     study = resumed(result, spec)
-    base: FacesSnapshot = study.compute(spec, ProgressMonitor(stage(progress, 0, 0), "Training"))
+    with stage(0, 0, "Training"):
+        base: FacesSnapshot = study.compute(spec)
     grid = [fit.lam for fit in base.grid]
     between = (np.geomspace(*ends, _PER_GRID_STEP + 1)[1:-1] for ends in pairwise(grid))
     lams = sorted({*grid, *(float(f"{lam:.2g}") for lams in between for lam in lams)})
@@ -93,19 +84,21 @@ def _faces_sweep(result: Result, progress: Progress) -> list[Frame]:
     for share in np.linspace(0, 1, _BLENDS + 2)[1:-1]:
         blend = start.preview(spec.replace(lam=float(grid[0] * share**4))).rnca
         fits.append((f"λ = 0 to {format_number(grid[0])}, blended", blend))
-    for each in _sweep(study, spec, lams, progress):
+    for number, lam in enumerate(lams):
+        share = number / len(lams)
+        with stage(share, share, f"Training at λ = {format_number(lam)}"):
+            each = study.compute(spec.replace(lam=lam))
         fits.append((f"λ = {format_number(each.rnca.lam)}", each.rnca))
     chart = faces_charts.faces_by_lambda(base)
     return [(base, title, [(fit, replace(chart, lam=fit.lam))]) for title, fit in fits]
 
 
-def _faces_training(result: Result, progress: Progress) -> list[Frame]:
+def _faces_training(result: Result) -> list[Frame]:
     base: FacesSnapshot = result.snapshot
     if not (base.final and base.nca.checkpoints and base.rnca.checkpoints):
         study = KINDS["faces"].make_study()
-        base = study.compute(
-            _without_comparisons(base.spec), ProgressMonitor(stage(progress, 0, 0.5), "Training")
-        )
+        with stage(0, 0.5, "Training"):
+            base = study.compute(_without_comparisons(base.spec))
     fits = [base.nca, base.rnca] if base.rnca.lam else [base.nca]
     steps = {0}
     # Only some steps are kept, more sparsely in a longer run, and the title must be true of all.
@@ -115,7 +108,7 @@ def _faces_training(result: Result, progress: Progress) -> list[Frame]:
             steps.add(step)
     shown, runs = sorted(steps), [list[Fit]() for _ in fits]
     for number, step in enumerate(shown):
-        progress(f"Scoring step {step}", 0.5 + 0.5 * number / len(shown))
+        checkpoint(f"Scoring step {step}", 0.5 + 0.5 * number / len(shown), 1)
         for fit, run in zip(fits, runs, strict=True):
             run.append(fit_at(base, fit, step))
     highest = max(fit.error(part) for run in runs for fit in run for part in ("train", "test"))
@@ -137,20 +130,20 @@ def _faces_training(result: Result, progress: Progress) -> list[Frame]:
     ]
 
 
-def _boundaries_sweep(result: Result, progress: Progress) -> list[Frame]:
+def _boundaries_sweep(result: Result) -> list[Frame]:
     spec = result.snapshot.spec.alone()
     study = resumed(result, spec)
-    base: BoundariesSnapshot = study.compute(
-        spec, ProgressMonitor(stage(progress, 0, 0), "Training")
-    )
+    with stage(0, 0, "Training"):
+        base: BoundariesSnapshot = study.compute(spec)
     assert base.curve is not None
     lams = [float(f"{lam:.3g}") for lam in base.curve.lams]
     chart = boundaries_charts.boundaries_by_lambda(base)
     frames: list[Frame] = []
     for number, lam in enumerate(lams):
         title = f"{spec.slid.symbol} = {format_number(lam)}"
-        part = stage(progress, number / len(lams), number / len(lams))
-        each = study.compute(spec.at(lam), ProgressMonitor(part, f"Training at {title}"))
+        share = number / len(lams)
+        with stage(share, share, f"Training at {title}"):
+            each = study.compute(spec.at(lam))
         frames.append((each, title, replace(chart, lam=lam)))
     return frames
 
@@ -159,11 +152,11 @@ class _Solved(BaseException):
     """Ends a run at RkNN's solution. Not an Exception, so that nothing swallows it."""
 
 
-class _Recorder(ProgressMonitor):
+class _Recorder(Monitor[BoundariesSnapshot]):
     """Keeps snapshots of RkNN's solver, ever further apart."""
 
-    def __init__(self, progress: Progress) -> None:
-        super().__init__(progress, "Training RkNN")
+    def __init__(self) -> None:
+        super().__init__()
         self.kept: dict[int, BoundariesSnapshot] = {}
         self._steps = self._last_kept = 0
 
@@ -174,16 +167,16 @@ class _Recorder(ProgressMonitor):
             raise _Solved
 
     def step(self, make_snapshot: Callable[[], Any], *, optimiser: bool = True) -> None:
-        self.check()
+        checkpoint()
         self._steps += 1
         if self._steps >= _STEP_GROWTH * self._last_kept:
             self._last_kept, snapshot = self._steps, make_snapshot()
             self.kept[snapshot.step] = snapshot
 
 
-def _boundaries_training(result: Result, progress: Progress) -> list[Frame]:
-    recorder = _Recorder(progress)
-    with suppress(_Solved):
+def _boundaries_training(result: Result) -> list[Frame]:
+    recorder = _Recorder()
+    with stage(0, 1, "Training RkNN"), suppress(_Solved):
         KINDS["boundaries"].make_study().run(
             result.snapshot.spec.alone().replace(regulariser="rknn", step=None), recorder
         )

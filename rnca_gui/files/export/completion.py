@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from rnca_gui.checkpoint import stage
 from rnca_gui.data.samples import SAMPLES
 from rnca_gui.errors import message_for
 from rnca_gui.files.export.catalog import EXPORT_KINDS
 from rnca_gui.files.export.report import report_file
-from rnca_gui.files.export.result import Progress, ProgressMonitor, Result, resumed, stage
+from rnca_gui.files.export.result import Result, resumed
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.catalog import KINDS
 
@@ -17,7 +18,7 @@ MOST_OWN_ROWS = 500
 _COMPUTING_SHARE = 0.85
 
 
-def full_report(specs: Mapping[str, Any], shown: Mapping[str, Result], progress: Progress) -> bytes:
+def full_report(specs: Mapping[str, Any], shown: Mapping[str, Result]) -> bytes:
     """A report on every workspace, at its settings in `specs` or else its defaults.
 
     A result in `shown` is used if it is final and belongs to those settings.
@@ -28,19 +29,18 @@ def full_report(specs: Mapping[str, Any], shown: Mapping[str, Result], progress:
         spec, share = specs.get(name) or kind.spec_type(), _COMPUTING_SHARE / len(KINDS)
         if isinstance(spec, BenchmarksSpec) and "faces" in results:
             spec = _with_own_data(spec, results["faces"])
-        monitor = ProgressMonitor(
-            stage(progress, number * share, (number + 1) * share), f"Computing {kind.title}"
-        )
         try:
-            results[name] = _completed(shown.get(name) or Result(name, None), spec, monitor)
+            with stage(number * share, (number + 1) * share, f"Computing {kind.title}"):
+                results[name] = _completed(shown.get(name) or Result(name, None), spec)
         except Exception as error:
             if (reason := message_for(error)) is None:
                 raise
             failures[name] = reason
-    return report_file(list(results.values()), stage(progress, _COMPUTING_SHARE, 1), failures)
+    with stage(_COMPUTING_SHARE, 1):
+        return report_file(list(results.values()), failures)
 
 
-def _completed(result: Result, spec: Any, monitor: ProgressMonitor) -> Result:
+def _completed(result: Result, spec: Any) -> Result:
     wanted = spec.replace(**dict.fromkeys(EXPORT_KINDS[result.workspace].for_report, True))
     snapshot = result.snapshot
     if snapshot is None or not snapshot.final or snapshot.spec != spec:
@@ -49,7 +49,7 @@ def _completed(result: Result, spec: Any, monitor: ProgressMonitor) -> Result:
         return result
     else:
         study = resumed(result, wanted)
-    return replace(result, snapshot=study.compute(wanted, monitor))
+    return replace(result, snapshot=study.compute(wanted))
 
 
 def _with_own_data(spec: BenchmarksSpec, faces: Result) -> BenchmarksSpec:

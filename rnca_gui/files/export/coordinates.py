@@ -103,7 +103,7 @@ def boundaries_coordinates(snapshot: BoundariesSnapshot) -> Table:
             for key, fit in snapshot.fits.items():
                 cells = _texts([""] * len(points))
                 with failures_ignored(key):
-                    predicted = predict_all(fit.classifier.predict, points.X, lambda: None)
+                    predicted = predict_all(fit.classifier.predict, points.X)
                     cells = _classes(fit.scene.classes, predicted)
                 columns.append((f"{method_info(key).name}_predicted", cells))
             parts.append(columns)

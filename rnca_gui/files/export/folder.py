@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from rnca_gui.atomic import replace_files
+from rnca_gui.checkpoint import checkpoint, stage
 from rnca_gui.data.labels import listing, plural
 from rnca_gui.errors import UserError
 from rnca_gui.files.export.animations import ANIMATIONS, animate
@@ -23,7 +24,7 @@ from rnca_gui.files.export.items import (
 from rnca_gui.files.export.metric import metric_file
 from rnca_gui.files.export.records import read_record, record_file, record_name
 from rnca_gui.files.export.report import report_file
-from rnca_gui.files.export.result import Progress, Result, stage, unwatched
+from rnca_gui.files.export.result import Result
 from rnca_gui.files.export.unrecorded import unrecorded_files
 from rnca_gui.output.panels import PANELS
 from rnca_gui.render.text import as_workbook, encode_table
@@ -36,7 +37,7 @@ class _Batch:
 
     stem: str
     suffixes: Sequence[str]
-    make: Callable[[Result, Progress], Iterable[bytes]]
+    make: Callable[[Result], Iterable[bytes]]
     ready: Callable[[Result], object] = lambda result: True
     # Its share of the time, roughly.
     weight: int = 1
@@ -52,7 +53,6 @@ def export_all(
     folder: Path,
     *,
     overwrite: bool = False,
-    progress: Progress = unwatched,
     animations: bool = False,
     view: View | None = None,
     specs: Mapping[str, Any] | None = None,
@@ -69,8 +69,8 @@ def export_all(
     specs = {**(specs or {}), workspace: snapshot.spec}
     check_folder(workspace, folder, specs, overwrite=overwrite, animations=animations)
     batches = _batches(workspace, animations, snapshot.spec.method, specs if whole_report else None)
-    contents = _contents(result, [batch for batch in batches if batch.ready(result)], progress)
-    progress("Writing the files", 1)
+    contents = _contents(result, [batch for batch in batches if batch.ready(result)])
+    checkpoint("Writing the files", 1, 1)
     # Drawing may have taken minutes.
     check_folder(workspace, folder, specs, overwrite=overwrite, animations=animations)
     try:
@@ -84,14 +84,14 @@ def export_all(
     return [folder / name for name in contents]
 
 
-def _contents(result: Result, batches: Sequence[_Batch], progress: Progress) -> dict[str, bytes]:
+def _contents(result: Result, batches: Sequence[_Batch]) -> dict[str, bytes]:
     contents: dict[str, bytes] = {}
     done, total = 0, sum(batch.weight for batch in batches)
     for batch in batches:
-        part = stage(progress, done / total, (done + batch.weight) / total)
+        with stage(done / total, (done + batch.weight) / total):
+            checkpoint(f"Making {result.workspace}_{batch.stem}")
+            contents.update(zip(batch.names(result.workspace), batch.make(result), strict=True))
         done += batch.weight
-        part(f"Making {result.workspace}_{batch.stem}", 0)
-        contents.update(zip(batch.names(result.workspace), batch.make(result, part), strict=True))
     return contents
 
 
@@ -190,9 +190,7 @@ def _batches(
         yield _Batch(item.info.key, item.suffixes, partial(_item_files, item), item.ready)
     yield _Batch("tables", [".xlsx"], _workbook, ready_items)
     if kind.coordinates:
-        yield _Batch(
-            "coordinates", [".csv"], lambda r, _: [encode_table(coordinates_of(r), ".csv")]
-        )
+        yield _Batch("coordinates", [".csv"], lambda r: [encode_table(coordinates_of(r), ".csv")])
     if kind.has_metric:
         yield _Batch("metric", [".npz"], _metric, lambda r: r.snapshot.rnca.projection)
     weight = 4 if report_on is None else 30
@@ -201,25 +199,25 @@ def _batches(
         yield _Batch(name, [".gif"], partial(_animation, name), weight=12)
 
 
-def _item_files(item: ExportItem, result: Result, _: Progress) -> list[bytes]:
+def _item_files(item: ExportItem, result: Result) -> list[bytes]:
     texts = (item.file(result, suffix) for suffix in TEXTS if item.info.table)
     return [*item.pictures(result, PICTURES), *texts]
 
 
-def _workbook(result: Result, _: Progress) -> list[bytes]:
+def _workbook(result: Result) -> list[bytes]:
     return [as_workbook([each.table_of(result) for each in ready_items(result) if each.info.table])]
 
 
-def _metric(result: Result, _: Progress) -> list[bytes]:
+def _metric(result: Result) -> list[bytes]:
     return [metric_file(result.snapshot)]
 
 
-def _report(specs: Mapping[str, Any] | None, result: Result, progress: Progress) -> list[bytes]:
+def _report(specs: Mapping[str, Any] | None, result: Result) -> list[bytes]:
     if specs is None:
-        return [report_file([result], progress)]
+        return [report_file([result])]
     name = result.workspace
-    return [full_report({**specs, name: result.snapshot.spec}, {name: result}, progress)]
+    return [full_report({**specs, name: result.snapshot.spec}, {name: result})]
 
 
-def _animation(kind: str, result: Result, progress: Progress) -> list[bytes]:
-    return [animate(result, kind, progress)]
+def _animation(kind: str, result: Result) -> list[bytes]:
+    return [animate(result, kind)]

@@ -10,10 +10,11 @@ import numpy as np
 from markdown_it.token import Token
 
 from rnca_gui import __version__
+from rnca_gui.checkpoint import stage
 from rnca_gui.engine.study import Snapshot
 from rnca_gui.files.export.items import ExportItem
 from rnca_gui.files.export.report import figure_address
-from rnca_gui.files.export.result import Progress, ProgressMonitor, Result, stage, unwatched
+from rnca_gui.files.export.result import Result
 from rnca_gui.files.lesson.formulas import outlines
 from rnca_gui.files.lesson.lesson import Lesson, LessonStep
 from rnca_gui.files.lesson.markup import Prose
@@ -48,16 +49,15 @@ _HIDDEN_BY = {
 }
 
 
-def handout_file(lesson: Lesson, answers: bool, progress: Progress = unwatched) -> bytes:
+def handout_file(lesson: Lesson, answers: bool) -> bytes:
     """Without `answers`, it has only what the window shows before each prediction."""
     study_of = cache(lambda name: KINDS[name].make_study())
     sections, count = [], len(lesson.steps)
     for index, step in enumerate(lesson.steps):
-        share = stage(progress, index / count, (index + 1) / count)
-        monitor = ProgressMonitor(share, f"Handout: step {index + 1} of {count}")
-        compute = cache(partial(study_of(step.workspace).compute, monitor=monitor))
+        compute = cache(study_of(step.workspace).compute)
         heading = f"<h2>{index + 1}. {html_text(step.title)}</h2>"
-        sections += ["<section>", heading, *_step(step, compute, answers), "</section>"]
+        with stage(index / count, (index + 1) / count, f"Handout: step {index + 1} of {count}"):
+            sections += ["<section>", heading, *_step(step, compute, answers), "</section>"]
     page = Template((RESOURCES / "handout.html").read_text("utf-8")).substitute(
         title=html_text(lesson.title) + ", with answers" * answers,
         summary=html_text(lesson.summary),

@@ -7,10 +7,11 @@ from datetime import date
 from string import Template
 
 from rnca_gui import __version__
+from rnca_gui.checkpoint import checkpoint, stage
 from rnca_gui.files.export.catalog import EXPORT_KINDS
 from rnca_gui.files.export.items import UNFINISHED, ExportItem, ready_items
 from rnca_gui.files.export.provenance import versions_table
-from rnca_gui.files.export.result import Progress, Result, stage, unwatched
+from rnca_gui.files.export.result import Result
 from rnca_gui.paths import RESOURCES
 from rnca_gui.render.text import as_html, html_text
 from rnca_gui.studies.catalog import KINDS
@@ -19,19 +20,15 @@ from rnca_gui.studies.catalog import KINDS
 _MOST_MARKS = 20_000
 
 
-def report_file(
-    results: Sequence[Result],
-    progress: Progress = unwatched,
-    failures: Mapping[str, str] | None = None,
-) -> bytes:
+def report_file(results: Sequence[Result], failures: Mapping[str, str] | None = None) -> bytes:
     """`failures` gives the reason for each workspace that could not be computed."""
     sections = {
         name: f'<p class="warning">Not computed: {html_text(reason)}</p>'
         for name, reason in (failures or {}).items()
     }
     for number, result in enumerate(results):
-        part = stage(progress, number / len(results), (number + 1) / len(results))
-        sections[result.workspace] = "\n".join(_section(result, part))
+        with stage(number / len(results), (number + 1) / len(results)):
+            sections[result.workspace] = "\n".join(_section(result))
     kinds = [kind for name, kind in KINDS.items() if name in sections]
     page = Template((RESOURCES / "report.html").read_text("utf-8")).substitute(
         made=f"Made on {date.today().isoformat()} with RNCA Explorer {__version__}.",
@@ -45,7 +42,7 @@ def report_file(
     return page.encode()
 
 
-def _section(result: Result, progress: Progress) -> Iterator[str]:
+def _section(result: Result) -> Iterator[str]:
     snapshot, kind = result.snapshot, EXPORT_KINDS[result.workspace]
     yield f'<p class="lead">{html_text(kind.subject(snapshot))}. After {kind.paper}.</p>'
     if not snapshot.final:
@@ -56,7 +53,7 @@ def _section(result: Result, progress: Progress) -> Iterator[str]:
         yield f'<p class="note">{html_text(note)}</p>'
     items = [item for item in ready_items(result) if item.info.in_report]
     for number, item in enumerate(items):
-        progress(f"Drawing the report: {item.info.title}", number / len(items))
+        checkpoint(f"Drawing the report: {item.info.title}", number, len(items))
         yield "\n".join(_article(result, item))
     yield f'<h3>Settings</h3><div class="pairs">{as_html(kind.settings(snapshot))}</div>'
 

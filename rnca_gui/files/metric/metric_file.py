@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from rnca_gui.arrays import Array
-from rnca_gui.data.dataset import RawImages, no_progress
+from rnca_gui.data.dataset import RawImages
 from rnca_gui.data.readers.array_files import read_npz
 from rnca_gui.data.source import PAPER_SIZE, Alignment
 from rnca_gui.data.task import Preprocessing
@@ -106,7 +106,7 @@ def read_metric(path: Path) -> Metric:
         with path.open("rb") as stream:
             if stream.read(2) != b"PK":
                 raise UserError(_NOT_A_METRIC)
-        arrays = read_npz(path, no_progress)[0]
+        arrays = read_npz(path)[0]
         if not {"format_version", "matrix"} & set(arrays):
             raise UserError(_NOT_A_METRIC)
         return _metric(_Checked(arrays))

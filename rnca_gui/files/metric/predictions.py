@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rnca_gui.data.audit.finding import Finding
-from rnca_gui.data.dataset import Progress, Skipped
+from rnca_gui.data.dataset import Skipped
 from rnca_gui.data.unlabelled.samples import NewSamples
 from rnca_gui.files.metric.metric import Metric
 from rnca_gui.render.table import Cell, Column, Table
@@ -41,8 +41,8 @@ class Predictions:
         }
 
 
-def predict_samples(metric: Metric, samples: NewSamples, progress: Progress) -> Predictions:
-    features = metric.preprocessing.apply(samples.values, progress)
+def predict_samples(metric: Metric, samples: NewSamples) -> Predictions:
+    features = metric.preprocessing.apply(samples.values)
     places, codes = metric.coordinates(features).tolist(), metric.class_codes(features).tolist()
     shares, classes = metric.top_shares(features).tolist(), metric.classes.tolist()
     rows = [

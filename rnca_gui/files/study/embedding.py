@@ -10,7 +10,7 @@ from typing import IO
 from zipfile import ZipFile
 
 from rnca_gui.atomic import atomic_write
-from rnca_gui.data.dataset import Progress
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.errors import UserError
 from rnca_gui.files.study.contents import Stamp
 from rnca_gui.files.study.extent import CHUNK_BYTES, digest_of, portable
@@ -26,16 +26,16 @@ _FORBIDDEN = re.compile(r'[<>:"/\\|?*\x00-\x1f]')
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
 
 
-def add(archive: ZipFile, path: Path, number: int, progress: Progress) -> tuple[str, Stamp]:
+def add(archive: ZipFile, path: Path, number: int) -> tuple[str, Stamp]:
     """Add a file. Returns the path to write for it, and its stamp."""
     name, size = safe_name(path.name), path.stat().st_size
     member = f"{DATA}{number}/{name}"
     with path.open("rb") as content, archive.open(member, "w", force_zip64=True) as out:
-        digest = _copy(content, out, size, f"Embedding {name}", progress)
+        digest = _copy(content, out, size, f"Embedding {name}")
     return f"{PREFIX}{number}/{name}", Stamp(digest)
 
 
-def unpack(archive: ZipFile, written: str, stamp: Stamp, progress: Progress) -> Path:
+def unpack(archive: ZipFile, written: str, stamp: Stamp) -> Path:
     """Put the data where the readers can open it, unless it is there already."""
     member = archive.getinfo(DATA + written.removeprefix(PREFIX))
     name = safe_name(written.rpartition("/")[2])
@@ -43,7 +43,7 @@ def unpack(archive: ZipFile, written: str, stamp: Stamp, progress: Progress) -> 
     for store in embedded_stores():
         folder = store / own
         path = folder / name
-        unpacked = path.is_file() and digest_of(path, progress) == stamp.sha256
+        unpacked = path.is_file() and digest_of(path) == stamp.sha256
         if unpacked or member.file_size < shutil.disk_usage(store).free:
             break
     else:
@@ -51,7 +51,7 @@ def unpack(archive: ZipFile, written: str, stamp: Stamp, progress: Progress) -> 
     if not unpacked:
         folder.mkdir(exist_ok=True)
         with atomic_write(path) as draft, draft.open("wb") as out, archive.open(member) as content:
-            if _copy(content, out, member.file_size, f"Unpacking {name}", progress) != stamp.sha256:
+            if _copy(content, out, member.file_size, f"Unpacking {name}") != stamp.sha256:
                 raise damaged(f"{name} does not match its checksum")
     with suppress(OSError):
         folder.touch()
@@ -61,12 +61,12 @@ def unpack(archive: ZipFile, written: str, stamp: Stamp, progress: Progress) -> 
     return path
 
 
-def _copy(source: IO[bytes], target: IO[bytes], size: int, doing: str, progress: Progress) -> str:
+def _copy(source: IO[bytes], target: IO[bytes], size: int, doing: str) -> str:
     digest, done = hashlib.sha256(), 0
     while chunk := source.read(CHUNK_BYTES):
         target.write(chunk)
         digest.update(chunk)
-        progress(doing, done := done + len(chunk), size)
+        checkpoint(doing, done := done + len(chunk), size)
     return digest.hexdigest()
 
 

@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
-from rnca_gui.data.dataset import Progress
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.loading import names_images
 from rnca_gui.data.readers.catalogue import list_images
 from rnca_gui.data.readers.files import open_files, read_file, stamp_of
@@ -31,7 +31,7 @@ class Extent:
     names: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, source: Source, progress: Progress) -> "Extent":
+    def of(cls, source: Source) -> "Extent":
         path = Path(source.path)
         if not (path.is_dir() or path.is_file()):
             raise UserError(f"There is no such file or folder: {path}")
@@ -39,36 +39,36 @@ class Extent:
             return cls(path)
         if path.is_file() and (pair := pair_of(path, source)):
             return cls(path, path.parent, tuple(pair))
-        if path.is_file() and not _lists_images(source, progress):
+        if path.is_file() and not _lists_images(source):
             return cls(path)
         folder = path if path.is_dir() else path.parent
-        with open_files(folder, progress) as files:
-            found = list_images(files, source, progress)
+        with open_files(folder) as files:
+            found = list_images(files, source)
             if pair := pair_among(files.stamps, found.images, source):
                 return cls(path, folder, tuple(pair))
             unused = {entry.name for entry in found.skipped}
             return cls(path, folder, tuple(name for name in files.names() if name not in unused))
 
-    def stamp(self, progress: Progress) -> Stamp:
+    def stamp(self) -> Stamp:
         if self.folder is None:
-            return Stamp(digest_of(self.path, progress))
+            return Stamp(digest_of(self.path))
         lines = []
         for index, name in enumerate(self.names):
-            progress(f"Checking {self.folder.name}", index, len(self.names))
+            checkpoint(f"Checking {self.folder.name}", index, len(self.names))
             try:
-                digest = digest_of(self.folder / name, progress)
+                digest = digest_of(self.folder / name)
             except OSError:
                 continue  # The readers skip it too.
             lines.append(f"{portable(name)}\t{digest}\n".encode())
         return Stamp(hashlib.sha256(b"".join(sorted(lines))).hexdigest(), self.path.is_dir())
 
 
-def _lists_images(source: Source, progress: Progress) -> bool:
+def _lists_images(source: Source) -> bool:
     path = Path(source.path)
     if not path.name.lower().endswith(table_suffixes(source)):
         return False
     try:
-        return names_images(path, read_grid(read_file(path), source, progress), source)
+        return names_images(path, read_grid(read_file(path), source), source)
     except UserError:
         return False
 
@@ -78,7 +78,7 @@ def portable(name: str) -> str:
     return unicodedata.normalize("NFC", name).encode(errors="replace").decode()
 
 
-def digest_of(path: Path, progress: Progress) -> str:
+def digest_of(path: Path) -> str:
     stat = path.stat()
     key = (path, stamp_of(stat))
     if key not in _digests:
@@ -87,6 +87,6 @@ def digest_of(path: Path, progress: Progress) -> str:
             while chunk := stream.read(CHUNK_BYTES):
                 digest.update(chunk)
                 if len(chunk) == CHUNK_BYTES:
-                    progress(f"Checking {path.name}", stream.tell(), stat.st_size)
+                    checkpoint(f"Checking {path.name}", stream.tell(), stat.st_size)
         _digests[key] = digest.hexdigest()
     return _digests[key]

@@ -2,10 +2,10 @@
 
 import hashlib
 import os
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
-from rnca_gui.data.dataset import Origin, Progress
+from rnca_gui.data.dataset import Origin
 from rnca_gui.data.loading import load
 from rnca_gui.data.readers.files import file_state, open_files
 from rnca_gui.data.samples import resolve
@@ -24,17 +24,17 @@ def outside_table(source: Source) -> Path | None:
     return None if table.is_relative_to(source.path) else table
 
 
-def stamp_now(source: Source, progress: Progress) -> Stamp | None:
+def stamp_now(source: Source) -> Stamp | None:
     """None if the data cannot be read."""
     try:
-        return Extent.of(source, progress).stamp(progress)
+        return Extent.of(source).stamp()
     except (OSError, UserError):
         return None
 
 
-def table_stamp(table: Path, progress: Progress) -> Stamp | None:
+def table_stamp(table: Path) -> Stamp | None:
     try:
-        return Stamp(digest_of(table, progress)) if table.is_file() else None
+        return Stamp(digest_of(table)) if table.is_file() else None
     except OSError:
         return None
 
@@ -45,17 +45,17 @@ def outside_tables(study: StudyFile, path: str) -> list[Path]:
     return list(dict.fromkeys(filter(None, tables)))
 
 
-def differs(study: StudyFile, path: str, progress: Progress) -> bool:
+def differs(study: StudyFile, path: str) -> bool:
     """Whether the data at `path`, or its label table, no longer matches the study's stamps."""
     # Of several Sources that read one path, the last is the one that is stamped.
     source = {each.path: each for each in study.data()}[path]
-    if path in study.stamps and study.stamps[path] != stamp_now(source, progress):
+    if path in study.stamps and study.stamps[path] != stamp_now(source):
         return True
     tables = (table for table in outside_tables(study, path) if str(table) in study.stamps)
-    return any(study.stamps[str(table)] != table_stamp(table, progress) for table in tables)
+    return any(study.stamps[str(table)] != table_stamp(table) for table in tables)
 
 
-def has_changed(origin: Origin, progress: Progress) -> bool:
+def has_changed(origin: Origin) -> bool:
     """Whether reading the data again would give other data. Data that is away has not changed."""
     source = absolute(origin.source)
     path = Path(source.path)
@@ -63,20 +63,20 @@ def has_changed(origin: Origin, progress: Progress) -> bool:
         if not all(resolve(each).exists() for each in (source, source.features_file) if each):
             return False
         if origin.sha256:
-            return digest_of(path, progress) != origin.sha256
-        if origin.state == _state_now(source, progress):
+            return digest_of(path) != origin.sha256
+        if origin.state == _state_now(source):
             return False
         # File times also change when nothing that is read does.
-        now = load(source, origin.alignment, progress).origin
+        now = load(source, origin.alignment).origin
         return now is None or now.checksum != origin.checksum
     except (OSError, UserError):
         return True
 
 
-def outdated(study: StudyFile, path: str, progress: Progress) -> dict[str, Stamp]:
+def outdated(study: StudyFile, path: str) -> dict[str, Stamp]:
     """The workspaces whose results came from earlier data at `path`, with that data's stamp."""
     found = {}
-    changed = cache(partial(has_changed, progress=progress))
+    changed = cache(has_changed)
     for name in study.specs:
         if all(source.path != path for source in study.data(name)):
             continue
@@ -84,17 +84,17 @@ def outdated(study: StudyFile, path: str, progress: Progress) -> dict[str, Stamp
             if absolute(origin.source).path == path and changed(origin):
                 found[name] = _stamp_of(origin, Path(path))
         from_file = name not in study.origins and study.results.get(name) and path in study.stamps
-        if from_file and differs(study, path, progress):
+        if from_file and differs(study, path):
             found[name] = study.stamps[path]
     return found
 
 
-def _state_now(source: Source, progress: Progress) -> str:
+def _state_now(source: Source) -> str:
     path = Path(source.path)
-    folder = path if path.is_dir() else Extent.of(source, progress).folder
+    folder = path if path.is_dir() else Extent.of(source).folder
     if folder is None:
         return file_state(path)
-    with open_files(folder, progress) as files:
+    with open_files(folder) as files:
         return files.state
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from rnca_gui.data.dataset import Progress
 from rnca_gui.data.source import Source
 from rnca_gui.files.study.contents import StudyFile
 from rnca_gui.files.study.freshness import differs, outside_table, stamp_now
@@ -30,20 +29,20 @@ def moved(study: StudyFile, old: str, new: Path) -> StudyFile:
     return replace(study, stamps=stamps)
 
 
-def found_near(study: StudyFile, hints: Sequence[Path], progress: Progress) -> StudyFile:
+def found_near(study: StudyFile, hints: Sequence[Path]) -> StudyFile:
     """Look for missing data at or near the hint paths, and accept it if its checksum matches."""
     for source in missing(study):
         for candidate in _candidates(Path(source.path), hints):
-            if _same(study, source, candidate, progress):
+            if _same(study, source, candidate):
                 study = moved(study, source.path, candidate)
                 break
     return study
 
 
-def checked(study: StudyFile, progress: Progress) -> tuple[StudyFile, list[str]]:
+def checked(study: StudyFile) -> tuple[StudyFile, list[str]]:
     """The study without the results of data that has changed, and a warning for each such set."""
     present = {each.path: each for each in study.data() if _exists(each)}
-    changed = [path for path in present if differs(study, path, progress)]
+    changed = [path for path in present if differs(study, path)]
     stale = {name for name in KINDS if any(each.path in changed for each in study.data(name))}
     results = {name: saved for name, saved in study.results.items() if name not in stale}
     return replace(study, results=results), [
@@ -59,11 +58,11 @@ def _candidates(old: Path, hints: Sequence[Path]) -> Iterator[Path]:
         yield from (folder / old.parent.name / old.name for folder in hint.parents[:2])
 
 
-def _same(study: StudyFile, source: Source, path: Path, progress: Progress) -> bool:
+def _same(study: StudyFile, source: Source, path: Path) -> bool:
     stamp = study.stamps.get(source.path)
     if stamp is None or stamp.folder != os.path.isdir(path):  # noqa: PTH112 (as in _exists)
         return False
-    return stamp_now(source.replace(path=str(path)), progress) == stamp
+    return stamp_now(source.replace(path=str(path))) == stamp
 
 
 def _exists(source: Source) -> bool:

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from rnca_gui.arrays import Ints
 from rnca_gui.data import features
-from rnca_gui.data.dataset import MISSING, Column, Dataset, Labels, Progress, checksum_of
+from rnca_gui.data.dataset import MISSING, Column, Dataset, Labels, checksum_of
 from rnca_gui.data.labels import find_name, listing, plural
 from rnca_gui.data.loading import load
 from rnca_gui.data.own_split import is_split
@@ -70,7 +70,7 @@ class Pack:
         return " ".join([f"{data.name}: {what}.", *lists])
 
 
-def plan(study: StudyFile, progress: Progress, *, again: bool = False) -> list[Pack]:
+def plan(study: StudyFile, *, again: bool = False) -> list[Pack]:
     """What saving this study embeds.
 
     Data that came from inside a study file stays as it is, unless it is to be chosen `again`.
@@ -79,7 +79,7 @@ def plan(study: StudyFile, progress: Progress, *, again: bool = False) -> list[P
     wanted = {source for source in study.sources() if _is_packed(source, study.embedded, again)}
     if not wanted:
         return []
-    read = cache(partial(load, progress=progress))
+    read = cache(load)
     groups: dict[object, list[_Use]] = {}
     try:
         for use in dict.fromkeys(_uses(study)):

@@ -7,7 +7,7 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from rnca_gui.arrays import Array
-from rnca_gui.data.dataset import Progress, no_progress
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.errors import UserError, message_for
 from rnca_gui.files.study import arrays, embedding, limits, manifest, places
 from rnca_gui.files.study.contents import StudyFile
@@ -15,8 +15,8 @@ from rnca_gui.memory import require_memory
 from rnca_gui.studies.catalog import KINDS
 
 
-def read_study(path: Path, progress: Progress = no_progress) -> StudyFile:
-    """The study, with absolute paths to its data. `progress` cancels by raising."""
+def read_study(path: Path) -> StudyFile:
+    """The study, with absolute paths to its data."""
     try:
         if not path.is_file():
             raise UserError("It is not a file." if path.exists() else "There is no such file.")
@@ -24,7 +24,7 @@ def read_study(path: Path, progress: Progress = no_progress) -> StudyFile:
             if stream.read(2) != b"PK":
                 raise UserError(manifest.NOT_A_STUDY if stream.tell() else "It is empty.")
             with ZipFile(stream) as archive:
-                return _read(archive, path, progress)
+                return _read(archive, path)
     except Exception as error:
         # On damaged input, the zip and array parsers raise many kinds of exception. A damaged
         # offset gives EINVAL; any other OS error is treated as a disk problem.
@@ -34,7 +34,7 @@ def read_study(path: Path, progress: Progress = no_progress) -> StudyFile:
         raise UserError(f"{path.name or path} cannot be opened. {cause}") from error
 
 
-def _read(archive: ZipFile, path: Path, progress: Progress) -> StudyFile:
+def _read(archive: ZipFile, path: Path) -> StudyFile:
     members = archive.infolist()
     limits.check_members(members)
     if limits.MANIFEST not in archive.namelist():
@@ -47,7 +47,7 @@ def _read(archive: ZipFile, path: Path, progress: Progress) -> StudyFile:
         archive.open(member).close()
     has_fits = any(name.startswith(f"{limits.RESULTS}faces/") for name in archive.namelist())
     study = manifest.decode(_content(archive, limits.MANIFEST), has_fits)
-    results = _results(archive, progress)
+    results = _results(archive)
 
     @cache
     def place(written: str) -> str:
@@ -55,7 +55,7 @@ def _read(archive: ZipFile, path: Path, progress: Progress) -> StudyFile:
             return places.seen_from(path, written)
         if written not in study.stamps:
             raise manifest.damaged("its embedded data has no checksum")
-        return str(embedding.unpack(archive, written, study.stamps[written], progress))
+        return str(embedding.unpack(archive, written, study.stamps[written]))
 
     placed = study.with_data(lambda source: source.replace(path=place(source.path)))
     outside = [written for written in study.stamps if not written.startswith(embedding.PREFIX)]
@@ -67,10 +67,10 @@ def _read(archive: ZipFile, path: Path, progress: Progress) -> StudyFile:
     )
 
 
-def _results(archive: ZipFile, progress: Progress) -> dict[str, dict[str, Array]]:
+def _results(archive: ZipFile) -> dict[str, dict[str, Array]]:
     results: dict[str, dict[str, Array]] = {}
     for member in dict.fromkeys(archive.namelist()):
-        progress("Reading the results", 0, 0)
+        checkpoint("Reading the results")
         workspace, _, name = member.removeprefix(limits.RESULTS).partition("/")
         if member.startswith(limits.RESULTS) and workspace in KINDS and name.endswith(".npy"):
             array = arrays.decode(_content(archive, member))

@@ -8,7 +8,7 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from rnca_gui.atomic import atomic_write
-from rnca_gui.data.dataset import Progress, no_progress
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.readers.packed import write_packed
 from rnca_gui.data.samples import PACKED_SUFFIX
 from rnca_gui.data.source import Source
@@ -45,21 +45,20 @@ class Saved:
 def write_study(
     path: Path,
     study: StudyFile,
-    progress: Progress = no_progress,
     *,
     replaces: str | None = None,
     packs: Sequence[Pack] | None = None,
 ) -> Saved:
-    """`progress` cancels by raising. If `replaces` is given, only that revision is replaced.
+    """If `replaces` is given, only that revision is replaced.
 
     `packs`: what `packing.plan` gave, if the caller has asked it already.
     """
     check_revision(path, replaces)
     if packs is None:
-        packs = packing.plan(study, progress)
+        packs = packing.plan(study)
     placed = study.with_data(places.absolute)
-    with atomic_write(path) as draft, _packed(placed, packs, progress) as packed:
-        data = _write(draft, path, packed, progress)
+    with atomic_write(path) as draft, _packed(placed, packs) as packed:
+        data = _write(draft, path, packed)
         revision = revision_of(draft)
         # Embedding may have taken minutes.
         check_revision(path, replaces)
@@ -67,7 +66,7 @@ def write_study(
 
 
 @contextmanager
-def _packed(study: StudyFile, packs: Sequence[Pack], progress: Progress) -> Iterator[StudyFile]:
+def _packed(study: StudyFile, packs: Sequence[Pack]) -> Iterator[StudyFile]:
     """The study with temporary files of its packs, as if they had come from a study file."""
     if not packs:
         yield study
@@ -79,18 +78,18 @@ def _packed(study: StudyFile, packs: Sequence[Pack], progress: Progress) -> Iter
             paths.append(Path(folder, stores.EMBEDDED, str(number), name))
             try:
                 paths[-1].parent.mkdir(parents=True)
-                write_packed(paths[-1], pack.dataset, progress)
+                write_packed(paths[-1], pack.dataset)
             except (OSError, UserError) as error:
                 raise UserError(f"The data cannot be embedded. {message_for(error)}") from error
             # Checked afterwards, so that a change during packing is noticed too.
-            _check_unchanged(study, pack, progress)
+            _check_unchanged(study, pack)
         yield packing.with_packs(study, packs, paths)
 
 
-def _check_unchanged(study: StudyFile, pack: Pack, progress: Progress) -> None:
+def _check_unchanged(study: StudyFile, pack: Pack) -> None:
     files = (each for source in pack.sources for each in (source, source.features_file) if each)
     for path in {each.path for each in files}:
-        if stale := freshness.outdated(study, path, progress):
+        if stale := freshness.outdated(study, path):
             titles = " and ".join(KINDS[name].title for name in stale)
             raise UserError(
                 f"The study was not saved: {Path(path).name} has changed on disk since it was "
@@ -99,24 +98,24 @@ def _check_unchanged(study: StudyFile, pack: Pack, progress: Progress) -> None:
             )
 
 
-def _write(draft: Path, path: Path, study: StudyFile, progress: Progress) -> "_Data":
+def _write(draft: Path, path: Path, study: StudyFile) -> "_Data":
     with ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-        data = _Data(path, study, archive, progress)
+        data = _Data(path, study, archive)
         written = replace(study.with_data(data.as_written), stamps=data.written_stamps)
         archive.writestr(limits.MANIFEST, manifest.encode(written))
         for workspace, results in study.results.items():
             for name, array in results.items():
                 archive.writestr(f"{limits.RESULTS}{workspace}/{name}.npy", arrays.encode(array))
         limits.check_members(archive.infolist())
-        progress("Saving", 0, 0)
+        checkpoint("Saving")
     return data
 
 
 class _Data:
     """Embeds or stamps each file once, however many Sources name it."""
 
-    def __init__(self, path: Path, study: StudyFile, archive: ZipFile, progress: Progress) -> None:
-        self._path, self._study, self._archive, self._progress = path, study, archive, progress
+    def __init__(self, path: Path, study: StudyFile, archive: ZipFile) -> None:
+        self._path, self._study, self._archive = path, study, archive
         self.stamps = dict(study.stamps)
         self.warnings: list[str] = []
         self.written_stamps: dict[str, Stamp] = {}
@@ -139,7 +138,7 @@ class _Data:
     def _embed(self, source: Source) -> None:
         number = len(self._embedded) + 1
         try:
-            written, stamp = embedding.add(self._archive, Path(source.path), number, self._progress)
+            written, stamp = embedding.add(self._archive, Path(source.path), number)
         except OSError as error:
             raise UserError(f"The data cannot be embedded. {message_for(error)}") from error
         self._embedded[source.path] = written
@@ -147,10 +146,10 @@ class _Data:
 
     def _stamp(self, source: Source) -> None:
         path = Path(source.path)
-        now = {path: freshness.stamp_now(source, self._progress)}
+        now = {path: freshness.stamp_now(source)}
         for table in freshness.outside_tables(self._study, source.path):
-            now[table] = freshness.table_stamp(table, self._progress)
-        if now[path] and (stale := freshness.outdated(self._study, source.path, self._progress)):
+            now[table] = freshness.table_stamp(table)
+        if now[path] and (stale := freshness.outdated(self._study, source.path)):
             now = dict.fromkeys(now) | {path: next(iter(stale.values()))}
             self.warnings.append(CHANGED.format(path.name))
         for place, found in now.items():

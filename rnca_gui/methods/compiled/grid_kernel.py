@@ -13,6 +13,7 @@ import numpy as np
 from numpy.polynomial import Polynomial
 
 from rnca_gui.arrays import Array, Floats, Ints
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.methods.compiled.jit import compiled, inner
 from rnca_gui.methods.compiled.pair_kernel import decay
 from rnca_gui.methods.compiled.simd import (
@@ -30,7 +31,7 @@ from rnca_gui.methods.compiled.simd import (
     store,
     total,
 )
-from rnca_gui.methods.threads import MOST_THREADS, Check, together
+from rnca_gui.methods.threads import MOST_THREADS, together
 
 SPACING = 0.36
 MARGIN = 5.0
@@ -105,7 +106,7 @@ class GaussSums:
         starts = np.cumsum(n_sources) - n_sources, np.cumsum(n_targets) - n_targets
         self._groups = np.column_stack([sources, targets, *starts, corner.T, shape.T])
 
-    def __call__(self, weights: Floats, check: Check | None = None) -> Floats:
+    def __call__(self, weights: Floats) -> Floats:
         """The sums and their derivatives by each coordinate of the target, as three rows.
 
         The weights of the sources, and the columns of the result, follow group after group.
@@ -115,8 +116,7 @@ class GaussSums:
         sums = np.empty((3, self._n_targets), np.float32)
         threads = min(1 + int(self.cost // _COST_PER_THREAD), MOST_THREADS, len(self._groups))
         for start, stop in pairwise([*self._cuts, len(self._groups)]):
-            if check:
-                check()
+            checkpoint()
             groups, counter = self._groups[start:stop], np.zeros(1, np.int64)
 
             def work(groups: Ints = groups, counter: Ints = counter) -> None:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from rnca_gui.arrays import Array, Floats, Ints
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.methods.compiled.jit import compiled, inner
 from rnca_gui.methods.compiled.pair_kernel import decay, score_and_slope
 from rnca_gui.methods.compiled.simd import (
@@ -28,7 +29,7 @@ from rnca_gui.methods.compiled.simd import (
     total,
     where_equal,
 )
-from rnca_gui.methods.threads import MOST_THREADS, Check, together
+from rnca_gui.methods.threads import MOST_THREADS, together
 
 # A neighbour counts if its squared distance is within this of the nearest one's.
 _CUTOFF = 19.0
@@ -68,7 +69,7 @@ class Cells:
         others = max(float(np.square(counts).sum()) / self._n - 1, 0) * cells_searched
         return QUERY_COST + _PAIR_COST * min(others, self._n)
 
-    def sum_pairs(self, anchors: Array, log: bool, check: Check | None) -> tuple[float, Floats]:
+    def sum_pairs(self, anchors: Array, log: bool) -> tuple[float, Floats]:
         """Σ p_i (or Σ log p_i) over the points where `anchors` is true, and its gradient: (2, n).
 
         Each anchor must have another point with its label.
@@ -76,13 +77,11 @@ class Cells:
         queries = np.flatnonzero(anchors.take(self._order))
         parts = self._parts(len(queries))
         gradients, scores = np.zeros((2 * parts, self._n + LANES), np.float32), np.zeros(parts)
-        self._run(add_near_pairs, len(queries), check, queries, log, gradients, scores)
+        self._run(add_near_pairs, len(queries), queries, log, gradients, scores)
         summed = gradients.reshape(parts, 2, -1).sum(axis=0)
         return float(scores.sum()), summed.take(self._ranks, axis=1)
 
-    def votes(
-        self, queries: Floats, own: Ints | None, n_labels: int, check: Check | None
-    ) -> Floats:
+    def votes(self, queries: Floats, own: Ints | None, n_labels: int) -> Floats:
         """(queries, labels): Σ exp(−squared distance), each row times a factor of its own.
 
         `queries` is (2, count). `own` gives for each a point that does not vote on it.
@@ -90,14 +89,14 @@ class Cells:
         count = queries.shape[1]
         sums = np.zeros((count, n_labels))
         left_out = np.full(count, -1) if own is None else self._ranks[own].astype(np.int64)
-        self._run(add_near_votes, count, check, np.ascontiguousarray(queries), left_out, sums)
+        self._run(add_near_votes, count, np.ascontiguousarray(queries), left_out, sums)
         return sums
 
     def _parts(self, queries: int) -> int:
         return min(1 + int(queries * QUERY_COST // _COST_PER_PART), MOST_THREADS)
 
-    def _run(self, kernel: Callable[..., None], count: int, check: Check | None, *own: Any) -> None:
-        """Each part has a range of the queries, and returns now and then to let `check` run."""
+    def _run(self, kernel: Callable[..., None], count: int, *own: Any) -> None:
+        """Each part has a range of the queries, and returns now and then for a checkpoint."""
         parts = self._parts(count)
         ends = np.arange(parts + 1) * count // parts
         left = np.column_stack([ends[:-1], ends[1:]])
@@ -105,8 +104,7 @@ class Cells:
         columns = np.empty((parts, self._most_vectors), np.int64)
         cells = self._sorted, self._starts, self._layout
         while (left[:, 0] < left[:, 1]).any():
-            if check:
-                check()
+            checkpoint()
             counter = np.zeros(1, np.int64)
             together(partial(kernel, counter, left, *cells, distances, columns, *own), parts)
 

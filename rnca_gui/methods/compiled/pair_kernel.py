@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from rnca_gui.arrays import Array, Floats, Ints
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.methods.compiled.jit import compiled, inner
 from rnca_gui.methods.compiled.simd import (
     LANES,
@@ -29,7 +30,7 @@ from rnca_gui.methods.compiled.simd import (
     strip_end,
     total,
 )
-from rnca_gui.methods.threads import MOST_THREADS, Check, together
+from rnca_gui.methods.threads import MOST_THREADS, together
 
 TILE = 4
 # Work is counted in pairs times components, and an exponential costs about four components.
@@ -49,7 +50,7 @@ _EXP2 = tuple(
 
 
 def sum_all_pairs(
-    projected: Floats, anchors: Ints, classmates: Ints, log: bool, check: Check | None
+    projected: Floats, anchors: Ints, classmates: Ints, log: bool
 ) -> tuple[float, Floats]:
     """Σ p_i (or Σ log p_i) over `anchors`, and its gradient by `projected`: (r, padded n)."""
     r, width = projected.shape
@@ -61,8 +62,7 @@ def sum_all_pairs(
     gradients, scores = aligned_zeros(parts * (r + 1), width), np.zeros(parts)
     rows = max(_WORK_PER_CHECK // row_work, parts * TILE)
     for start in range(0, len(anchors), rows):
-        if check:
-            check()
+        checkpoint()
         batch = (np.zeros(1, np.int64), Y, anchors[start : start + rows], classmates)
         together(partial(add_pairs, *batch, log, tiles, gradients, scores), parts)
     sums = gradients.reshape(parts, r + 1, width).sum(axis=0)

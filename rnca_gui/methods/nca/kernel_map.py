@@ -11,7 +11,7 @@ from rnca_gui.methods.checks import (
 )
 from rnca_gui.methods.nca.principal import eigen_axes
 from rnca_gui.methods.rknn.hyperkernel import Hyperkernel, Kernel
-from rnca_gui.methods.threads import Check, in_blocks, one_blas_thread
+from rnca_gui.methods.threads import in_blocks, one_blas_thread
 
 KERNELS = ("rbf", "poly", "linear")
 N_LANDMARKS = 1000
@@ -22,7 +22,7 @@ class KernelMap:
     """Nyström's map from at most `n_landmarks` seeded samples; exact when they are all the samples.
 
     The features are orthonormal as functions, so the Frobenius norm of weights on them is the
-    norm of the learned function. `check` is not kept.
+    norm of the learned function.
     """
 
     def __init__(
@@ -32,7 +32,6 @@ class KernelMap:
         gamma: float | str = "scale",
         n_landmarks: int = N_LANDMARKS,
         seed: int = 0,
-        check: Check | None = None,
     ) -> None:
         check_choice("kernel", kernel, KERNELS)
         if not isinstance(gamma, str):
@@ -40,20 +39,20 @@ class KernelMap:
         self.kernel = Hyperkernel(kernel, gamma).factors(X)[0]
         chosen = np.sort(np.random.default_rng(seed).permutation(len(X))[:n_landmarks])
         self.landmarks = X[chosen].astype(np.float64)
-        gram = expand(self.kernel, self.landmarks, None, self.landmarks, check)
+        gram = expand(self.kernel, self.landmarks, None, self.landmarks)
         if not np.isfinite(gram).all():
             raise UserError("The kernel's values are not finite. Rescale the samples.")
-        values, vectors = eigen_axes(gram, check)
+        values, vectors = eigen_axes(gram)
         if not len(values):
             raise UserError(
                 "The kernel is zero on these samples, so there is nothing to learn from."
             )
         self._whitening = vectors / np.sqrt(values)[:, None]
-        self.features = self.transform(X, check)
-        self._slopes = self._mean_slopes(X, check)
+        self.features = self.transform(X)
+        self._slopes = self._mean_slopes(X)
 
-    def transform(self, X: Floats, check: Check | None = None) -> Floats:
-        return expand(self.kernel, self.landmarks, self._whitening, X, check)
+    def transform(self, X: Floats) -> Floats:
+        return expand(self.kernel, self.landmarks, self._whitening, X)
 
     def coefficients(self, components: Floats) -> Floats:
         """Weights on the features → weights on the kernel at each landmark, for `expand`."""
@@ -65,7 +64,7 @@ class KernelMap:
         with one_blas_thread():
             return self.coefficients(components) @ self._slopes
 
-    def _mean_slopes(self, X: Floats, check: Check | None) -> Floats:
+    def _mean_slopes(self, X: Floats) -> Floats:
         """The gradient of k(x, landmark) by x, averaged over X, for each landmark."""
         kernel = self.kernel
         if kernel.name == "linear":
@@ -83,13 +82,11 @@ class KernelMap:
                     values = kernel(centres, part)
                     slopes[rows] += 2 * (values.sum(axis=1)[:, None] * centres - values @ part)
 
-            in_blocks(add, len(slopes), _BLOCK // 2, check)
+            in_blocks(add, len(slopes), _BLOCK // 2)
         return slopes * (kernel.gamma / len(X))
 
 
-def expand(
-    kernel: Kernel, landmarks: Floats, weights: Floats | None, X: Floats, check: Check | None = None
-) -> Floats:
+def expand(kernel: Kernel, landmarks: Floats, weights: Floats | None, X: Floats) -> Floats:
     """kernel(X, landmarks) @ weights.T, or without weights the kernel itself, block by block."""
     width = len(landmarks if weights is None else weights)
     require_memory(8 * len(X) * width, f"The kernel of {len(X):,} samples", "Use fewer samples.")
@@ -99,5 +96,5 @@ def expand(
         values = kernel(X[rows].astype(np.float64), landmarks)
         result[rows] = values if weights is None else values @ weights.T
 
-    in_blocks(fill, len(X), _BLOCK, check)
+    in_blocks(fill, len(X), _BLOCK)
     return result

@@ -8,7 +8,6 @@ from rnca_gui.methods.compiled.pair_kernel import sum_all_pairs
 from rnca_gui.methods.nca.coordinates import Coordinates
 from rnca_gui.methods.nca.shared_passes import SharedPasses
 from rnca_gui.methods.plane import Plane, fits_plane, is_planar
-from rnca_gui.methods.threads import Check
 
 # A class that sums its own pairs is precise down to about this sum.
 _LEAST_DIRECT_SUM = 1e-8
@@ -23,12 +22,11 @@ class Objective:
         class_sizes: Ints,
         *,
         log: bool = False,
-        check: Check | None = None,
         shared: SharedPasses | None = None,
     ) -> None:
         self.coordinates = coordinates
         self._log = log
-        self._check, self._shared = check, shared
+        self._shared = shared
         self._sizes, self._n = class_sizes, int(class_sizes.sum())
         stops = np.cumsum(class_sizes, dtype=np.int64)
         classes = np.column_stack([stops - class_sizes, stops])
@@ -43,8 +41,8 @@ class Objective:
     def __call__(self, weights: Floats, anchors: Ints | None = None) -> tuple[float, Floats]:
         """The sum over `anchors` and its gradient, for weights of shape (r, axes)."""
         if self._shared and anchors is None and is_planar(self._n, len(weights)):
-            return self._shared.evaluate(self, weights, self._check)
-        value, gradient = self.of_projected(self.coordinates.project(weights), anchors, self._check)
+            return self._shared.evaluate(self, weights)
+        value, gradient = self.of_projected(self.coordinates.project(weights), anchors)
         return value, self.coordinates.pull_back(gradient)
 
     def expect(self, weights: Floats) -> None:
@@ -53,34 +51,30 @@ class Objective:
             self._shared.expect(self, weights)
 
     @np.errstate(over="ignore", invalid="ignore")
-    def of_projected(
-        self, Y: Floats, anchors: Ints | None = None, check: Check | None = None
-    ) -> tuple[float, Floats]:
+    def of_projected(self, Y: Floats, anchors: Ints | None = None) -> tuple[float, Floats]:
         """The sum and its gradient by the projected samples, of shape (r, padded n)."""
         r, n = len(Y), self._n
         if not is_planar(n, r) or not fits_plane(Y):
-            return self.of_all_pairs(Y, anchors, check)
+            return self.of_all_pairs(Y, anchors)
         plane, left = Plane(Y[:, :n], self._labels), self._is_anchor
         if anchors is not None:
             left = np.bincount(anchors, minlength=n) > 0
         value, gradient = 0.0, np.zeros_like(Y)
         if grid := plane.grid(self._sums_of, 2, n):
-            value, pulls, done = self._on_grid(grid[0], left & grid[1], check)
+            value, pulls, done = self._on_grid(grid[0], left & grid[1])
             # Rounding on the grid must not move a component that is exactly zero.
             gradient[:, :n] = pulls[:r] * (plane.low < plane.high)[:r, None]
             left = left & ~done
         if left.any():
-            rest, pulls = plane.cells.sum_pairs(left, self._log, check)
+            rest, pulls = plane.cells.sum_pairs(left, self._log)
             value += rest
             gradient[:, :n] += pulls[:r]
         return value, gradient
 
-    def of_all_pairs(
-        self, Y: Floats, anchors: Ints | None = None, check: Check | None = None
-    ) -> tuple[float, Floats]:
+    def of_all_pairs(self, Y: Floats, anchors: Ints | None = None) -> tuple[float, Floats]:
         """`of_projected` by the pair kernel, in time n²."""
         anchors = self.anchors if anchors is None else anchors
-        return sum_all_pairs(Y, anchors, self._classmates, self._log, check)
+        return sum_all_pairs(Y, anchors, self._classmates, self._log)
 
     def _sums_of(self, points: Floats) -> GaussSums:
         """Over all the samples, then over each class."""
@@ -90,12 +84,10 @@ class Objective:
         high = np.hstack([high.max(axis=1, keepdims=True), high])
         return GaussSums(points, self._groups, self._groups, low, high)
 
-    def _on_grid(
-        self, sums: GaussSums, anchors: Array, check: Check | None
-    ) -> tuple[float, Floats, Array]:
+    def _on_grid(self, sums: GaussSums, anchors: Array) -> tuple[float, Floats, Array]:
         """The sum and gradient for those anchors that are not isolated, and which those are."""
         n = self._n
-        found = sums(np.ones(2 * n, np.float32), check)
+        found = sums(np.ones(2 * n, np.float32))
         everyone, classmates = found[0, :n], found[0, n:]
         done = anchors & (everyone > LEAST_SUM)
         # The derivatives of each sample's score by those two sums.
@@ -112,5 +104,5 @@ class Objective:
             scores = classmates * slopes[n:]
             slopes[:n] *= scores
         # Each sample is pulled as a query, and as the others' neighbour.
-        pulls = found[1:] * slopes + sums(slopes, check)[1:]
+        pulls = found[1:] * slopes + sums(slopes)[1:]
         return float(scores.sum(dtype=np.float64)), pulls[:, :n] + pulls[:, n:], done

@@ -6,7 +6,7 @@ from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.errors import UserError
 from rnca_gui.memory import require_memory
 from rnca_gui.methods.nca.coordinates import Coordinates
-from rnca_gui.methods.threads import Check, cancellable, in_blocks
+from rnca_gui.methods.threads import cancellable, in_blocks
 
 _BLOCK, _CHUNK = 256, 4096
 _QUICK_ORDER = 400  # Smaller matrices decompose too quickly to need cancelling.
@@ -18,7 +18,7 @@ _MOST_CANCELLING = 100
 _MOST_PRECISE_PRODUCTS = 1_000_000_000
 
 
-def eigen_axes(gram: Floats, check: Check | None) -> tuple[Floats, Floats]:
+def eigen_axes(gram: Floats) -> tuple[Floats, Floats]:
     """The eigenvalues that are not rounding error, largest first, and their vectors as rows.
 
     Only the lower triangle is read.
@@ -27,9 +27,7 @@ def eigen_axes(gram: Floats, check: Check | None) -> tuple[Floats, Floats]:
     # At such orders the rows compete for the same cache lines, which costs a quarter of the time.
     if order > _QUICK_ORDER and order % 128 == 0:
         gram = np.pad(gram, (0, 8))
-    values, vectors = cancellable(
-        lambda: np.linalg.eigh(gram), check if order > _QUICK_ORDER else None
-    )
+    values, vectors = cancellable(lambda: np.linalg.eigh(gram), slow=order > _QUICK_ORDER)
     kept = np.flatnonzero(values > _NEGLIGIBLE * max(values[-1], 0))[::-1]
     return values[kept], vectors.T[kept, :order]
 
@@ -42,9 +40,7 @@ def peak_bytes(n: int, m: int) -> int:
     return samples + max(52 * rank**2, 8 * rank**2 + 4 * (rank + 8) * n + 19 * rank * m)
 
 
-def principal_coordinates(
-    X: Array, order: Ints, check: Check | None
-) -> tuple[Floats, Coordinates, Floats, Coordinates]:
+def principal_coordinates(X: Array, order: Ints) -> tuple[Floats, Coordinates, Floats, Coordinates]:
     """The mean, X[order] by feature, the (rank, m) principal axes, and X[order] along those."""
     n, m = X.shape
     require_memory(
@@ -52,22 +48,22 @@ def principal_coordinates(
         f"Training on {n:,} samples of {m:,} features",
         "Use fewer samples, or smaller images.",
     )
-    samples = _CentredSamples(X, order, check)
+    samples = _CentredSamples(X, order)
     find = _from_few_samples if n < m else _from_many_samples
-    features, axes, principal = find(samples, check)
+    features, axes, principal = find(samples)
     # Take each axis's sign from the samples, so that it does not depend on the order or rotation of
     # the features.
-    low, high = extremes(principal.standardised, check)
+    low, high = extremes(principal.standardised)
     signs = np.where(high < -low, -1, 1).astype(np.float32)
 
     def orient(rows: slice) -> None:
         principal.standardised[rows] *= signs
 
-    in_blocks(orient, n, _CHUNK, check)
+    in_blocks(orient, n, _CHUNK)
     return samples.mean, features, axes * signs[:, None], principal
 
 
-def extremes(values: Floats, check: Check | None) -> tuple[Floats, Floats]:
+def extremes(values: Floats) -> tuple[Floats, Floats]:
     """Each column's minimum and maximum."""
     low, high = np.empty((2, -(-len(values) // _BLOCK), values.shape[1]), values.dtype)
 
@@ -75,14 +71,14 @@ def extremes(values: Floats, check: Check | None) -> tuple[Floats, Floats]:
         values[rows].min(axis=0, out=low[rows.start // _BLOCK])
         values[rows].max(axis=0, out=high[rows.start // _BLOCK])
 
-    in_blocks(find, len(values), _BLOCK, check)
+    in_blocks(find, len(values), _BLOCK)
     return low.min(axis=0), high.max(axis=0)
 
 
 class _CentredSamples:
     """X[order] minus its mean, in float64, a part at a time."""
 
-    def __init__(self, X: Array, order: Ints, check: Check | None) -> None:
+    def __init__(self, X: Array, order: Ints) -> None:
         self._X, self._order, self.shape = X, order, X.shape
         n, m = X.shape
         sums = np.empty((-(-n // _BLOCK), m))
@@ -93,7 +89,7 @@ class _CentredSamples:
         def add(rows: slice) -> None:
             self.block(rows).sum(axis=0, out=sums[rows.start // _BLOCK])
 
-        in_blocks(add, n, _BLOCK, check)
+        in_blocks(add, n, _BLOCK)
         if not np.isfinite(sums).all():
             raise UserError("The samples hold missing or infinite values.")
         self.mean += (sums / n).sum(axis=0)
@@ -103,14 +99,14 @@ class _CentredSamples:
         centred: Floats = np.subtract(self._X[self._order[rows]], self.mean, out=out)
         return centred
 
-    def fill(self, out: Floats, start: int, check: Check | None) -> Floats:
+    def fill(self, out: Floats, start: int) -> Floats:
         """Write the samples from `start` on to `out`, and return the part that they fill."""
         count = min(len(out), self.shape[0] - start)
 
         def centre(rows: slice) -> None:
             self.block(slice(start + rows.start, start + rows.stop), out[rows])
 
-        in_blocks(centre, count, _BLOCK, check)
+        in_blocks(centre, count, _BLOCK)
         return out[:count]
 
 
@@ -124,37 +120,33 @@ def _by_feature(squares: Floats, n: int) -> Coordinates:
     return Coordinates(spread, n)
 
 
-def _from_few_samples(
-    samples: _CentredSamples, check: Check | None
-) -> tuple[Coordinates, Floats, Coordinates]:
+def _from_few_samples(samples: _CentredSamples) -> tuple[Coordinates, Floats, Coordinates]:
     """By the products between samples."""
     n, m = samples.shape
-    centred = samples.fill(np.empty((n, m)), 0, check)
+    centred = samples.fill(np.empty((n, m)), 0)
     features = _by_feature(np.einsum("ij,ij->j", centred, centred), n)
-    in_blocks(lambda rows: features.fill(rows, centred[rows]), n, _BLOCK, check)
-    values, vectors = eigen_axes(lower_gram(centred, check), check)
+    in_blocks(lambda rows: features.fill(rows, centred[rows]), n, _BLOCK)
+    values, vectors = eigen_axes(lower_gram(centred))
     principal, axes = Coordinates(np.sqrt(values / n), n), np.empty((len(values), m))
     principal.standardised[:] = vectors.T * np.sqrt(n)
 
     def find_axes(rows: slice) -> None:
         axes[rows] = vectors[rows] @ centred / np.sqrt(values[rows, None])
 
-    in_blocks(find_axes, len(axes), _BLOCK // 2, check)
+    in_blocks(find_axes, len(axes), _BLOCK // 2)
     return features, axes, principal
 
 
-def _from_many_samples(
-    samples: _CentredSamples, check: Check | None
-) -> tuple[Coordinates, Floats, Coordinates]:
+def _from_many_samples(samples: _CentredSamples) -> tuple[Coordinates, Floats, Coordinates]:
     """By the products between features, with no float64 copy of all the samples."""
     n, m = samples.shape
     gram, chunk = np.zeros((m, m)), np.empty((min(n, _CHUNK), m))
     with np.errstate(all="ignore"):
         for start in range(0, n, _CHUNK):
-            gram += lower_gram(samples.fill(chunk, start, check).T, check)
+            gram += lower_gram(samples.fill(chunk, start).T)
     del chunk
     features = _by_feature(gram.diagonal(), n)
-    values, axes = eigen_axes(gram, check)
+    values, axes = eigen_axes(gram)
     principal = Coordinates(np.sqrt(values / n), n)
     # float32 is twice as fast, and suits the axes along which the features do not nearly cancel.
     scaled = axes * features.spread / principal.spread[:, None]
@@ -168,11 +160,11 @@ def _from_many_samples(
         np.matmul(features.standardised[rows], leading, out=principal.standardised[rows, :single])
         principal.standardised[rows, single:] = centred @ trailing
 
-    in_blocks(fill, n, 2 * _BLOCK, check)
+    in_blocks(fill, n, 2 * _BLOCK)
     return features, axes, principal
 
 
-def lower_gram(rows: Floats, check: Check | None) -> Floats:
+def lower_gram(rows: Floats) -> Floats:
     """The lower triangle of rows @ rows.T."""
     count, length = rows.shape
     gram = np.zeros((count, count))
@@ -185,5 +177,5 @@ def lower_gram(rows: Floats, check: Check | None) -> Floats:
             top, bottom = count - block.stop, count - block.start
             gram[top:bottom, :bottom] += part[top:bottom] @ part[:bottom].T
 
-        in_blocks(add, count, _BLOCK // 2, check)
+        in_blocks(add, count, _BLOCK // 2)
     return gram

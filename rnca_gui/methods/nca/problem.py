@@ -9,7 +9,7 @@ from rnca_gui.errors import UserError
 from rnca_gui.methods.nca.coordinates import Coordinates
 from rnca_gui.methods.nca.principal import extremes, principal_coordinates
 from rnca_gui.methods.nca.priors import GAUSSIAN, Prior
-from rnca_gui.methods.threads import Check, in_blocks, one_blas_thread
+from rnca_gui.methods.threads import in_blocks, one_blas_thread
 
 _START_VARIANCE = 4.0
 # Up to this rank, forming the dense matrix takes no more products than the Lanczos method.
@@ -28,10 +28,10 @@ NEAR_COLLAPSE = 0.9
 class Problem:
     """Centred samples, sorted by class, along their features and along their principal axes.
 
-    It never changes, so any number of fits and threads may share it. `check` is not kept.
+    It never changes, so any number of fits and threads may share it.
     """
 
-    def __init__(self, X: ArrayLike, y: ArrayLike, check: Check | None = None) -> None:
+    def __init__(self, X: ArrayLike, y: ArrayLike) -> None:
         X, y = np.asarray(X), np.asarray(y)
         if X.ndim != 2 or y.shape != X.shape[:1] or not X.size:
             raise UserError(f"Samples of shape {X.shape} do not go with labels of shape {y.shape}.")
@@ -40,10 +40,10 @@ class Problem:
             raise UserError("Training needs two classes or more, but the samples have one class.")
         self.n_samples, self.n_features = X.shape
         self.mean, self.features, self.axes, self.principal = principal_coordinates(
-            X, np.argsort(labels, kind="stable"), check
+            X, np.argsort(labels, kind="stable")
         )
         self.rank = len(self.axes)
-        self.ranges = _ranges(self.features, check)
+        self.ranges = _ranges(self.features)
         """Each feature's range, used as an estimate of its unit."""
         self._squared_ranges = {
             self.features: self.ranges**2,
@@ -53,7 +53,7 @@ class Problem:
         self.chance_fit = float((sizes * (sizes - 1.0)).sum() / (self.n_samples - 1))
         """Σ p_i at A = 0, where every neighbour is equally likely."""
         with one_blas_thread():
-            self.top_curvature = self._top_curvature(check)
+            self.top_curvature = self._top_curvature()
             """The λ above which zero is a local maximum under the Gaussian prior."""
 
     def lam_max(self, prior: Prior = GAUSSIAN) -> float:
@@ -133,7 +133,7 @@ class Problem:
         classes = np.split(coordinates.standardised, np.cumsum(self.class_sizes)[:-1])
         return np.array([members.mean(axis=0, dtype=np.float64) for members in classes])
 
-    def _top_curvature(self, check: Check | None) -> float:
+    def _top_curvature(self) -> float:
         """The largest eigenvalue of M in Σ p_i ≈ chance + tr(A M Aᵀ), by Lanczos's method."""
         n, sizes = self.n_samples, self.class_sizes.astype(np.float64)
         samples, unit = self.principal.standardised, self.principal.spread[0]
@@ -158,7 +158,7 @@ class Problem:
                     pulls = samples[rows] @ weights * by_sample[rows]
                     parts[rows.start // block] = pulls @ samples[rows]
 
-            in_blocks(multiply, n, block, check)
+            in_blocks(multiply, n, block)
             pulls = parts.sum(axis=0) + n * usual * weights + 2 / (n - 1) * (sums @ weights) @ sums
             product: Floats = pulls * spread + shift * vector
             return product
@@ -173,12 +173,12 @@ class Problem:
         return float(max(top - shift, 1e-6) * unit**2)
 
 
-def _ranges(features: Coordinates, check: Check | None) -> Floats:
+def _ranges(features: Coordinates) -> Floats:
     """Each feature's maximum minus its minimum, limited so that outliers do not inflate it.
 
     A mostly constant feature, such as a corner pixel, keeps its full range.
     """
-    least, greatest = extremes(features.standardised, check)
+    least, greatest = extremes(features.standardised)
     ranges = (greatest - least).astype(np.float64)
     suspects = np.flatnonzero(ranges > _SUSPECT_RANGE)
     sampled = features.standardised[:: 1 + len(features.standardised) // _MOST_FOR_QUARTILES]
@@ -190,6 +190,6 @@ def _ranges(features: Coordinates, check: Check | None) -> Floats:
         longest = np.where((low < middle) & (middle < high), _LONGEST_RANGE * (high - low), np.inf)
         ranges[columns] = np.minimum(ranges[columns], longest)
 
-    in_blocks(limit, len(suspects), 128, check)
+    in_blocks(limit, len(suspects), 128)
     scaled: Floats = ranges * features.spread
     return scaled

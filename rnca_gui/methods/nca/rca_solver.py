@@ -18,7 +18,7 @@ from rnca_gui.methods.nca.objective import Objective
 from rnca_gui.methods.nca.problem import Problem
 from rnca_gui.methods.nca.shared_passes import SharedPasses
 from rnca_gui.methods.steps import MAX_ITER, TOL, Step
-from rnca_gui.methods.threads import Check, one_blas_thread
+from rnca_gui.methods.threads import one_blas_thread
 
 SOLVERS = ("stiefel", "givens")
 
@@ -32,7 +32,6 @@ def rca_steps(
     max_iter: int = MAX_ITER,
     tol: float = TOL,
     seed: int = 0,
-    check: Check | None = None,
     shared: SharedPasses | None = None,
 ) -> Iterator[Step]:
     """The iterates from orthonormalised LDA, which comes first. See `rnca_steps` for the rest."""
@@ -43,9 +42,7 @@ def rca_steps(
     if isinstance(beta, str) or not is_positive(beta):
         raise UserError(f'beta must be "auto" or a positive number, not {beta!r}.')
     scale = math.sqrt(beta)
-    objective = Objective(
-        problem.principal, problem.class_sizes, log=True, check=check, shared=shared
-    )
+    objective = Objective(problem.principal, problem.class_sizes, log=True, shared=shared)
     least_gain = tol * problem.n_samples
     if solver == "givens":
         iterates = givens_iterates(objective, start, scale, max_iter, least_gain, seed)

@@ -19,7 +19,7 @@ from rnca_gui.methods.nca.problem import Problem
 from rnca_gui.methods.nca.shared_passes import SharedPasses
 from rnca_gui.methods.plane import is_planar
 from rnca_gui.methods.steps import MAX_ITER, TOL, Step, last
-from rnca_gui.methods.threads import Check, one_blas_thread
+from rnca_gui.methods.threads import one_blas_thread
 
 # The approximate curvature of one sample's p_i along an axis of unit variance.
 _CURVATURE = 0.05
@@ -43,17 +43,15 @@ def rnca_steps(
     solver: str = "plain",
     max_iter: int = MAX_ITER,
     tol: float = TOL,
-    check: Check | None = None,
     shared: SharedPasses | None = None,
 ) -> Iterator[Step]:
     """Yield the iterates, beginning with `start`, of shape (r, m).
 
-    Stops when five consecutive iterations together gain less than `tol` per sample. `check` is also
-    called within an iteration, and ends the generator if it raises.
+    Stops when five consecutive iterations together gain less than `tol` per sample.
     """
     check_amount("lam", lam)
     check_choice("solver", solver, SOLVERS)
-    climb = partial(_climb, problem, solver=solver, tol=tol, check=check, shared=shared)
+    climb = partial(_climb, problem, solver=solver, tol=tol, shared=shared)
     steps = climb(lam, start, prior, max_iter)
     first = next(steps)
     yield first
@@ -102,7 +100,6 @@ def _climb(
     *,
     solver: str,
     tol: float,
-    check: Check | None,
     shared: SharedPasses | None,
 ) -> Iterator[Step]:
     n, r = problem.n_samples, len(start)
@@ -124,7 +121,7 @@ def _climb(
         first, variances = np.hstack([first, lengths]), np.append(variances, np.median(floored))
     stiffness = np.sqrt(ridge / n + _CURVATURE * variances)
     unit = np.divide(1, stiffness, out=np.zeros_like(stiffness), where=stiffness > 0)
-    objective = Objective(coordinates, problem.class_sizes, check=check, shared=shared)
+    objective = Objective(coordinates, problem.class_sizes, shared=shared)
     shrinkage = np.tile(2 * ridge * unit**2, r)
 
     def smooth(x: Floats) -> tuple[float, Floats]:

@@ -13,8 +13,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from rnca_gui.arrays import Floats
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.methods.nca.coordinates import Coordinates
-from rnca_gui.methods.threads import Check, cancellable, in_blocks
+from rnca_gui.methods.threads import cancellable, in_blocks
 
 Result = tuple[float, Floats]
 # From this many samples, one evaluation can take long enough to be worth leaving when cancelled.
@@ -43,7 +44,7 @@ class SharedPasses:
         with self._lock:
             self._expected[function] = weights
 
-    def evaluate(self, function: Function, weights: Floats, check: Check | None) -> Result:
+    def evaluate(self, function: Function, weights: Floats) -> Result:
         """The value, and its gradient by the weights."""
         coordinates = function.coordinates
         with self._lock:
@@ -53,12 +54,9 @@ class SharedPasses:
                 return ready[1]
             others = [other for other in self._expected if other.coordinates is coordinates]
             batch = {function: weights} | {other: self._expected.pop(other) for other in others}
-        if check:
-            check()
+        checkpoint()
         slow = len(coordinates.standardised) >= _SLOW_SAMPLES
-        own, *results = cancellable(
-            lambda: _evaluate(coordinates, batch, self.pause), check if slow else None
-        )
+        own, *results = cancellable(lambda: _evaluate(coordinates, batch, self.pause), slow)
         with self._lock:
             for other, result in zip(others, results, strict=True):
                 self._ready[other] = batch[other], result

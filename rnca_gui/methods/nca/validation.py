@@ -14,7 +14,7 @@ from rnca_gui.methods.nca.rnca_solver import rnca_steps_in_turn
 from rnca_gui.methods.neighbours import balanced_error, balancing_weights
 from rnca_gui.methods.retrieval import map_at_r
 from rnca_gui.methods.steps import MAX_ITER, TOL
-from rnca_gui.methods.threads import Check, one_blas_thread
+from rnca_gui.methods.threads import one_blas_thread
 from rnca_gui.methods.voting import Vote
 from rnca_gui.subjects import separable_groups
 
@@ -130,7 +130,6 @@ def validation_steps(
     seed: int = 0,
     max_iter: int = MAX_ITER,
     tol: float = TOL,
-    check: Check | None = None,
 ) -> Iterator[tuple[Floats, Floats]]:
     """After each fit, the λ values and their (λ, fold) balanced errors; NaN for those to come.
 
@@ -152,20 +151,20 @@ def validation_steps(
 
     def errors_of(split: FoldRows, lams: Floats) -> Iterator[tuple[int, float]]:
         train, held_out = split
-        problem = Problem(X[train], y[train], check)
+        problem = Problem(X[train], y[train])
         start = problem.start(n_components, start_seed)
         for index, step in rnca_steps_in_turn(
             problem, [fold_lam(lam, len(train) / len(y)) for lam in lams], start, prior=prior,
-            solver=solver, max_iter=max_iter, tol=tol, check=check,
+            solver=solver, max_iter=max_iter, tol=tol,
         ):  # fmt: skip
             if not step.done:
                 continue
             with one_blas_thread():
                 Y = X @ step.components.T.astype(np.result_type(X, np.float32))
             if unseen:
-                yield index, 1 - map_at_r(Y[held_out], y[held_out], check=check)
+                yield index, 1 - map_at_r(Y[held_out], y[held_out])
                 continue
-            predicted = vote.predict(Y[train], y[train], Y[held_out], len(classes), check=check)
+            predicted = vote.predict(Y[train], y[train], Y[held_out], len(classes))
             yield index, balanced_error(y[held_out], predicted, len(classes))
 
     tried = np.asarray(lams, np.float64)

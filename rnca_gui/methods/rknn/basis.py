@@ -7,7 +7,7 @@ import numpy as np
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.errors import UserError
 from rnca_gui.methods.rknn.hyperkernel import Kernel
-from rnca_gui.methods.threads import Check, cancellable
+from rnca_gui.methods.threads import cancellable
 
 # Relative to the largest, smaller pivots and eigenvalues are rounding noise.
 NOISE = 1e-13
@@ -41,11 +41,9 @@ class Basis:
     functions: Eigenfunctions
 
 
-def decompose(kernel: Kernel, X: Floats, centred: bool, check: Check | None) -> Basis:
+def decompose(kernel: Kernel, X: Floats, centred: bool) -> Basis:
     """The kernel's basis on X. A centred one has the constant first, and the rest sum to zero."""
-    return cancellable(
-        lambda: _decompose(kernel, X, centred), check if len(X) > SLOW_SIZE else None
-    )
+    return cancellable(lambda: _decompose(kernel, X, centred), slow=len(X) > SLOW_SIZE)
 
 
 def _decompose(kernel: Kernel, X: Floats, centred: bool) -> Basis:

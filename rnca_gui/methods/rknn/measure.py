@@ -11,7 +11,7 @@ from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.methods.neighbours import least_in_rows
 from rnca_gui.methods.rknn.basis import Eigenfunctions
 from rnca_gui.methods.rknn.hyperkernel import KERNELS, Kernel
-from rnca_gui.methods.threads import Check, in_blocks
+from rnca_gui.methods.threads import in_blocks
 
 # Queries that a thread takes at once; few enough for their kernel values to stay in the cache.
 BLOCK_ROWS = 512
@@ -38,9 +38,7 @@ class Measure:
         in_blocks(fill, len(queries), BLOCK_ROWS)
         return d
 
-    def nearest(
-        self, queries: Floats | None, k: int, check: Check | None = None
-    ) -> tuple[Floats, Ints]:
+    def nearest(self, queries: Floats | None, k: int) -> tuple[Floats, Ints]:
         """d to each query's k least dissimilar training samples, least first, and their indices.
 
         With `queries` None each training sample is a query and leaves itself out. There are fewer
@@ -60,7 +58,7 @@ class Measure:
             least, indices[rows] = least_in_rows(d, k)
             values[rows] = least + self.bias
 
-        in_blocks(answer, len(asked), BLOCK_ROWS, check)
+        in_blocks(answer, len(asked), BLOCK_ROWS)
         return values, indices
 
     def _without_bias(self, queries: Floats, profiles: Floats) -> Floats:

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from rnca_gui.arrays import Array, Floats
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.errors import UserError
 from rnca_gui.methods.rknn.basis import Basis, decompose
 from rnca_gui.methods.rknn.hyperkernel import Hyperkernel
 from rnca_gui.methods.rknn.limits import check_size
 from rnca_gui.methods.rknn.measure import Measure
-from rnca_gui.methods.threads import Check, in_blocks
+from rnca_gui.methods.threads import in_blocks
 
 # A product of fewer multiplications is not worth sharing between threads.
 SHARED_WORK = 2e7
@@ -22,11 +23,9 @@ Precision = type[np.floating[Any]]
 
 
 class PairProblem:
-    """The precomputation that does not depend on λ. `check` is called only while it is built."""
+    """The precomputation that does not depend on λ."""
 
-    def __init__(
-        self, X: Floats, y: Array, hyperkernel: Hyperkernel, check: Check | None = None
-    ) -> None:
+    def __init__(self, X: Floats, y: Array, hyperkernel: Hyperkernel) -> None:
         check_size(len(X))
         classes, codes = np.unique(y, return_inverse=True)
         if len(classes) < 2:
@@ -36,9 +35,9 @@ class PairProblem:
         self.summed = hyperkernel.form == "sum"
         first, second = hyperkernel.factors(self.X)
         self.symmetric = first == second
-        self.first = self.second = decompose(first, self.X, self.summed, check)
+        self.first = self.second = decompose(first, self.X, self.summed)
         if not self.symmetric:
-            self.second = decompose(second, self.X, self.summed, check)
+            self.second = decompose(second, self.X, self.summed)
 
     def spectrum(self, ranks: tuple[int, int]) -> Floats:
         """The hyperkernel's eigenvalue for each pair of leading eigenvectors."""
@@ -59,21 +58,13 @@ class PairBasis:
     The arrays of a symmetric problem must be symmetric, since half of a product is then mirrored.
     """
 
-    def __init__(
-        self,
-        problem: PairProblem,
-        ranks: tuple[int, int],
-        precision: Precision,
-        check: Check | None,
-    ) -> None:
-        self._check = check
+    def __init__(self, problem: PairProblem, ranks: tuple[int, int], precision: Precision) -> None:
         self._symmetric = problem.symmetric and ranks[0] == ranks[1]
         self._first, first_ones = _completed(problem.first, ranks[0], precision)
         self._second, second_ones = self._first, first_ones
         if not self._symmetric:
             self._second, second_ones = _completed(problem.second, ranks[1], precision)
-        if check:
-            check()
+        checkpoint()
         self.ranks = ranks
         self.spectrum = np.zeros((ranks[0] + 1, ranks[1] + 1))
         self.spectrum[:-1, :-1] = problem.spectrum(ranks)
@@ -102,7 +93,7 @@ class PairBasis:
 
         blocks = 2 * math.ceil(len(left) / (2 * BLOCK_ROWS))
         work = multiply_half if mirrored and blocks > 2 else multiply
-        in_blocks(work, len(left), math.ceil(len(left) / blocks), self._check)
+        in_blocks(work, len(left), math.ceil(len(left) / blocks))
         return product
 
 

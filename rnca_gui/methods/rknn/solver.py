@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from rnca_gui.arrays import Bools, Floats
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.errors import UserError
 from rnca_gui.methods.checks import (
     check_count,
@@ -21,7 +22,7 @@ from rnca_gui.methods.rknn.acceleration import Anderson
 from rnca_gui.methods.rknn.measure import Measure
 from rnca_gui.methods.rknn.problem import PairBasis, PairProblem, Precision
 from rnca_gui.methods.steps import last
-from rnca_gui.methods.threads import Check, one_blas_thread
+from rnca_gui.methods.threads import one_blas_thread
 
 MAX_ITER = 2000
 RELAXATION = 1.7
@@ -78,17 +79,16 @@ def rknn_steps(
     tol: float = 1e-3,
     max_iter: int = MAX_ITER,
     warm: PairStep | None = None,
-    check: Check | None = None,
 ) -> Iterator[PairStep]:
     """One step per iteration, until the relative duality gap is at most `tol`.
 
-    `warm` may come from another λ or another problem. `check` is called within long iterations.
+    `warm` may come from another λ or another problem.
     """
     check_positive("lam", lam)
     check_positive("tol", tol)
     check_count("max_iter", max_iter, 1)
     with one_blas_thread():
-        solver = _Solver(problem, float(lam), float(tol), warm, check)
+        solver = _Solver(problem, float(lam), float(tol), warm)
     n_iter, done = 0, False
     while not done:
         n_iter += 1
@@ -113,16 +113,8 @@ def solve(problem: PairProblem, lam: float, **options: Any) -> PairStep:
 class _Solver:
     """Objectives are on the scale of equation 1, where the zero function scores 1."""
 
-    def __init__(
-        self,
-        problem: PairProblem,
-        lam: float,
-        tol: float,
-        warm: PairStep | None,
-        check: Check | None,
-    ) -> None:
+    def __init__(self, problem: PairProblem, lam: float, tol: float, warm: PairStep | None) -> None:
         self._problem, self._lam, self._tol = problem, lam, tol
-        self._check = check or (lambda: None)
         self._pairs = problem.different.size
         self._C = 1 / (2 * lam * self._pairs)
         self.upper, self.penalty, self._lower = math.inf, 0.0, 0.0
@@ -169,7 +161,7 @@ class _Solver:
         shortfall *= self._signs
         np.subtract(1, shortfall, out=shortfall)
 
-        self._check()
+        checkpoint()
         objective = penalty + float(shortfall.clip(0, np.inf, out=targets).mean())
         if objective < self.upper:
             self.upper, self.best = objective, self._problem.measure(weights[:-1, :-1], bias)
@@ -181,7 +173,7 @@ class _Solver:
 
     def end_round(self, n_iter: int) -> None:
         """Raise the lower bound, then tune the next round."""
-        self._check()
+        checkpoint()
         shares = self.state.slack.clip(0, self.state.box)
         shares /= self.state.box
         mean_share = float(shares.mean())
@@ -225,7 +217,7 @@ class _Solver:
         lower = multiple * linear - multiple**2 * quadratic
         if lower > self._lower:
             self._lower, self.alpha = lower, shares * (multiple * self._C)
-        self._check()
+        checkpoint()
         allowed = TAIL_SHARE * self._tol * self.upper
         first, second = self._basis.ranks
         return _rank_for(by_first, allowed, first), _rank_for(by_second, allowed, second)
@@ -237,20 +229,20 @@ class _Solver:
 
     def _set_precision(self, precision: Precision) -> None:
         problem, state = self._problem, self.state
-        self._check()
+        checkpoint()
         self._precision = precision
         self._signs = problem.different * precision(2) - precision(1)
         self.state = replace(state, slack=state.slack.astype(precision, copy=False))
         ranks = len(problem.first.values), len(problem.second.values)
-        self._basis = self._whole = PairBasis(problem, ranks, precision, self._check)
+        self._basis = self._whole = PairBasis(problem, ranks, precision)
 
     def _prepare(self, ranks: tuple[int, int]) -> None:
-        self._check()
+        checkpoint()
         if ranks == self._whole.ranks:
             self._basis = self._whole
         elif ranks != self._basis.ranks:
-            self._basis = PairBasis(self._problem, ranks, self._precision, self._check)
-        self._check()
+            self._basis = PairBasis(self._problem, ranks, self._precision)
+        checkpoint()
         basis = self._basis
         gain = (self._C / self.state.box * basis.spectrum).astype(self._precision, copy=False)
         rest = 1 / (1 + gain)

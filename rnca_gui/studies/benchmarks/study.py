@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, product, zip_longest
 
+from rnca_gui.checkpoint import checkpoint, quietly
 from rnca_gui.data.audit.checks import audit
 from rnca_gui.data.audit.finding import Finding, Mend
 from rnca_gui.data.dataset import Dataset, origins_of
@@ -59,7 +60,7 @@ class BenchmarksStudy(Study[BenchmarksSpec, BenchmarksSnapshot]):
             self._scores.pop(score.key, None)
         wanted = {_reading(source, spec) for source in spec.tables}
         self._loaded = {key: loaded for key, loaded in self._loaded.items() if key in wanted}
-        tables = [self._open(source, spec, monitor) for source in dict.fromkeys(spec.tables)]
+        tables = [self._open(source, spec) for source in dict.fromkeys(spec.tables)]
         run = _BenchmarksRun(
             spec, _titled(tables), self._scores, self._forecast, self._isolated, monitor
         )
@@ -80,15 +81,13 @@ class BenchmarksStudy(Study[BenchmarksSpec, BenchmarksSnapshot]):
         self._scores.update((score.key, score) for score in scores)
         self._saved_own += [score for score in scores if is_own(score.method)]
 
-    def _open(
-        self, source: Source, spec: BenchmarksSpec, monitor: Monitor[BenchmarksSnapshot]
-    ) -> "_Table":
+    def _open(self, source: Source, spec: BenchmarksSpec) -> "_Table":
         """Load a table and try its first split, so that errors are reported before any training."""
-        monitor.progress(f"Opening {title_of(source)}")
+        checkpoint(f"Opening {title_of(source)}")
         with _naming_table(source):
             reading = _reading(source, spec)
             if reading not in self._loaded:
-                dataset = load(*reading, monitor.progress)
+                dataset = load(*reading)
                 self._loaded[reading] = dataset, fingerprint(dataset)
             dataset, content = self._loaded[reading]
             first = _split(source, dataset, spec, 0)
@@ -96,12 +95,13 @@ class BenchmarksStudy(Study[BenchmarksSpec, BenchmarksSnapshot]):
             splits = [index * (dataset.tested is None) for index in range(spec.splits)]
             guesses = [first.guessing_error(spec.balanced)]
             for index in filter(None, splits):
-                monitor.check()
+                checkpoint()
                 guesses.append(Split(dataset, spec, index).guessing_error(spec.balanced))
-        found = self._audits.get(
-            (reading, content, spec.test_share, spec.seed),
-            lambda: audit(first.partition, lambda *_: monitor.check(), balancing=BALANCE),
-        )
+        with quietly():
+            found = self._audits.get(
+                (reading, content, spec.test_share, spec.seed),
+                lambda: audit(first.partition, balancing=BALANCE),
+            )
         warnings = tuple(each for each in found if not (spec.balanced and each.mend is BALANCE))
         balanced = ["balanced"] * spec.balanced
         protocol = (content, spec.test_share, spec.seed, spec.folds, spec.scale, *balanced)
@@ -147,7 +147,7 @@ class _BenchmarksRun:
         # Added methods come last and take turns, so that a slow one holds up no other.
         added = zip_longest(*(self._score_all([key]) for key in self.spec.method))
         for _ in chain(self._score_all(built_in), added):
-            self.monitor.check()
+            checkpoint()
         self.monitor(replace(self.snapshot(), final=True))
 
     def _score_all(self, wanted: list[str]) -> Iterator[None]:
@@ -156,8 +156,9 @@ class _BenchmarksRun:
             missing = (m for m in wanted if table.keys[m][split] not in self.scores)
             if methods := [m for m in missing if (table.title, m) not in self.failures]:
                 with _naming_table(table.source):
-                    rows_split = _split(table.source, table.dataset, self.spec, split)
-                    folds, whole = rows_split.folds(), rows_split.whole()
+                    with quietly():
+                        rows_split = _split(table.source, table.dataset, self.spec, split)
+                        folds, whole = rows_split.folds(), rows_split.whole()
                     for method in methods:
                         yield from self._score(table, split, method, folds, whole)
 
@@ -212,18 +213,15 @@ class _BenchmarksRun:
         doing = f"{method_title(method)} on {table.title}, split {split + 1} of {self.spec.splits}"
         shown = replace(self.snapshot(), working=doing)
         self.monitor(shown)
-        work, check = (
-            partial(score_split, key, method, folds, whole, self.spec.balanced),
-            self.monitor.check,
-        )
-        fits: Generator[float | None, None, SplitScore] = work(check)
+        work = partial(score_split, key, method, folds, whole, self.spec.balanced)
+        fits: Generator[float | None, None, SplitScore] = work()
         if added := method in self.spec.method:
-            fits = self.isolated.run(method, key, lambda own: result_of(work(own)), check)
+            fits = self.isolated.run(method, key, lambda: result_of(work()))
         share = seconds = 0.0
         while True:
             left, spent = later + (1 - share) * this, self.seconds_spent + seconds
             done = round(PROGRESS_STEPS * spent / (spent + left))
-            self.monitor.progress(time_left(left), done, PROGRESS_STEPS)
+            checkpoint(time_left(left), done, PROGRESS_STEPS)
             # Only the fits are timed, since the run may be paused between them.
             started = time.perf_counter()
             try:

@@ -15,7 +15,6 @@ from rnca_gui.learners.search import (
     search,
 )
 from rnca_gui.methods.steps import last, result_of
-from rnca_gui.methods.threads import Check
 from rnca_gui.studies.benchmarks.snapshot import SYMBOLS, SplitScore
 
 # From the smoothest vote to the most flexible, since a tie goes to the first.
@@ -32,7 +31,7 @@ CLOSE: dict[str, Params] = {"rknn": {"tol": 1e-3, "max_iter": 1000}}
 
 
 def score_split(
-    key: str, method: str, folds: list[Fold], whole: Fold, balanced: bool, check: Check
+    key: str, method: str, folds: list[Fold], whole: Fold, balanced: bool
 ) -> Generator[float, None, SplitScore]:
     """Choose a method's settings on the folds, then score them. Yields the share that is done."""
     info = method_info(method)
@@ -42,7 +41,7 @@ def score_split(
     ks = [k for k in NEIGHBOURS if k <= min(len(fold.y) for fold in folds)]
     candidates = [{**fixed, **ROUGH.get(method, {}), **each} for each in grid]
     error = class_balanced_error if balanced else mistakes
-    fits = search(learner, candidates, folds, error, ks, check, balanced)
+    fits = search(learner, candidates, folds, error, ks, balanced)
     # The last fit, on more rows and to a finer tolerance, costs about as much as a fold.
     for done in range(1, len(folds) * len(grid) + 1):
         next(fits)
@@ -50,11 +49,11 @@ def score_split(
     best = result_of(fits)
     choice, k = grid[best.candidate], ks[best.k]
     params = {**fixed, **CLOSE.get(method, {}), **choice}
-    model = last(learner.steps(TrainingSet(whole.X, whole.y), params, check))
+    model = last(learner.steps(TrainingSet(whole.X, whole.y), params))
     chosen = {SYMBOLS.get(name, name): value for name, value in choice.items()}
     votes = not isinstance(model, Classifier)
     train, test = (
-        predictions(model, whole.y, queries, [k], check, balanced)[0]
+        predictions(model, whole.y, queries, [k], balanced)[0]
         for queries in (None if votes else whole.X, whole.queries)
     )
     return SplitScore(

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.engine.memo import Memo
-from rnca_gui.engine.study import Monitor, Results
+from rnca_gui.engine.study import Results
 from rnca_gui.learners.protocol import Model
 from rnca_gui.studies.boundaries import saved
 from rnca_gui.studies.boundaries.fit_cache import KEPT, MethodCache, errors_of
@@ -39,11 +40,10 @@ class CurveRun:
         kept: CurveCache,
         cache: MethodCache,
         start: BoundariesSnapshot,
-        monitor: Monitor[BoundariesSnapshot],
     ) -> None:
         """`cache` is that of the method on the slider."""
         scene, spec = self._scene, self._spec = start.scene, start.spec.replace(step=None)
-        self._kept, self._cache, self._monitor = kept, cache, monitor
+        self._kept, self._cache = kept, cache
         self._method = spec.regulariser
         at_any_value = self._method, cache.fit_key(scene, spec.at(spec.slid.marks[0]))
         at_this_value = self._method, cache.fit_key(scene, spec)
@@ -93,7 +93,7 @@ class CurveRun:
 
         def score(model: Model) -> None:
             classifier = classifier_of(self._method, model, self._scene, self._spec)
-            errors = errors_of(classifier, self._scene, self._monitor.check)
+            errors = errors_of(classifier, self._scene)
             rows[:] = [
                 *(row for row in rows if row[0] != step_of(model)),
                 (step_of(model), *errors),
@@ -112,48 +112,48 @@ class CurveRun:
         if (fan := self._shown.get("fan")) is None or not fan.stale:
             return False
         count = len(fan.boundaries)
-        self._monitor.progress("Resampled boundaries", count - len(fan.stale), count)
-        self._show("fan", self._refits.renew(fan, self._spec.slid_value, self._monitor.check))
+        checkpoint("Resampled boundaries", count - len(fan.stale), count)
+        self._show("fan", self._refits.renew(fan, self._spec.slid_value))
         return True
 
     def finish(self) -> Iterator[None]:
         """Yields whenever there is more to show, and at the end."""
-        spec, refits, check = self._spec, self._refits, self._monitor.check
+        spec, refits = self._spec, self._refits
         while self.renew_one():
             yield
         if self._is_wanted("by_step"):
-            self._monitor.progress("Error by step")
+            checkpoint("Error by step")
             params = params_of(self._method, self._scene, spec)
-            models = train(self._method, self._cache.data(self._scene), params, False, check)
+            models = train(self._method, self._cache.data(self._scene), params, False)
             yield from (None for _ in self.scored(models))
         sizes = len(refits.resampler.learning_sizes)
         works: tuple[tuple[str, str, int, Callable[[], Iterator[Any]]], ...] = (
             ("curve", f"Error by {spec.slid.symbol}", len(refits.values), self._error_curve),
             ("bias_variance", "Bias and variance", min(spec.resamples, MOST_UPDATES),
-             partial(refits.bias_variance, spec.resamples, check)),
-            ("learning", "Learning curve", sizes, partial(refits.learning_curve, check)),
+             partial(refits.bias_variance, spec.resamples)),
+            ("learning", "Learning curve", sizes, refits.learning_curve),
         )  # fmt: skip
         for name, words, total, work in works:
             if self._is_wanted(name):
-                self._monitor.progress(words, 0, total)
+                checkpoint(words, 0, total)
                 for done, result in enumerate(work(), 1):
-                    self._monitor.progress(words, min(done, total), total)
+                    checkpoint(words, min(done, total), total)
                     self._show(name, result)
                     yield
                 self._kept.finished.put(self._keys[name], self._shown[name])
         yield
 
     def _error_curve(self) -> Iterator[ErrorCurve]:
-        scene, k, check = self._scene, self._spec.neighbours, self._monitor.check
+        scene, k = self._scene, self._spec.neighbours
         if self._method != "rknn":
-            yield from self._refits.error_curve(self._shown["curve"], check)
+            yield from self._refits.error_curve(self._shown["curve"])
             return
         # RkNN is slow to train, so its path keeps the neighbours that any k needs.
         params, depth = params_of("rknn", scene, self._spec), LambdaPath.depth_for(k, scene)
         key = scene, params["hyperkernel"], depth
         path = self._kept.paths.get(key, partial(LambdaPath, scene, depth))
         while path.solved < len(path.lams):
-            path.advance(self._cache.data(scene), params, check)
+            path.advance(self._cache.data(scene), params)
             yield path.curve(k, self._shown["curve"])
         yield path.curve(k, None)
 

@@ -9,7 +9,7 @@ from rnca_gui.engine.memo import Memo
 from rnca_gui.engine.study import Results
 from rnca_gui.learners.protocol import Model, TrainingSet
 from rnca_gui.learners.registry import method_info
-from rnca_gui.methods.threads import Check, one_blas_thread
+from rnca_gui.methods.threads import one_blas_thread
 from rnca_gui.studies.boundaries.scene import Scene
 from rnca_gui.studies.boundaries.snapshot import MapClassifier, MapFit
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
@@ -49,17 +49,17 @@ class MethodCache:
 
 
 @one_blas_thread()
-def assess(classifier: MapClassifier, scene: Scene, check: Check, *, final: bool) -> MapFit:
+def assess(classifier: MapClassifier, scene: Scene, *, final: bool) -> MapFit:
     """Score a classifier and trace its regions: finely if it is final, otherwise coarsely."""
-    regions = classifier.regions(scene, scene.home, FINE if final else DRAFT, check)
+    regions = classifier.regions(scene, scene.home, FINE if final else DRAFT)
     warp = Warp.of(scene, classifier.transform) if classifier.transform else None
-    return MapFit(classifier, scene, regions, *errors_of(classifier, scene, check), final, warp)
+    return MapFit(classifier, scene, regions, *errors_of(classifier, scene), final, warp)
 
 
 @one_blas_thread()
-def errors_of(classifier: MapClassifier, scene: Scene, check: Check) -> tuple[float, float]:
+def errors_of(classifier: MapClassifier, scene: Scene) -> tuple[float, float]:
     """The training error and the test error."""
     train = scene.train
-    predicted = predict_all(classifier.predict, np.vstack([train.X, scene.test.X]), check)
+    predicted = predict_all(classifier.predict, np.vstack([train.X, scene.test.X]))
     wrong = float(np.mean(predicted[: len(train)] != train.y))
     return wrong, scene.test_error(predicted[len(train) :])

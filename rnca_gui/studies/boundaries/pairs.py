@@ -5,11 +5,11 @@ from functools import partial
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.engine.memo import Memo
 from rnca_gui.learners.protocol import Params, TrainingSet
 from rnca_gui.learners.rknn import Rknn
 from rnca_gui.methods.neighbours import vote
-from rnca_gui.methods.threads import Check
 from rnca_gui.studies.boundaries.scene import Scene
 from rnca_gui.studies.boundaries.snapshot import ErrorCurve, Histograms, MapClassifier
 from rnca_gui.studies.boundaries.spec import HIGHEST_LAM, LOWEST_LAM, MOST_SLID_K
@@ -61,16 +61,16 @@ class LambdaPath:
     def solved(self) -> int:
         return len(self._neighbours)
 
-    def advance(self, data: TrainingSet, params: Params, check: Check) -> None:
+    def advance(self, data: TrainingSet, params: Params) -> None:
         lam = float(self.lams[-1 - self.solved])
         limit = {"max_iter": ROUGH_STEPS} if lam < self._rough_below else {}
-        for model in Rknn().steps(data, {**params, "lam": lam, **limit}, check):
-            check()
+        for model in Rknn().steps(data, {**params, "lam": lam, **limit}):
+            checkpoint()
             measure = model.measure
         if not model.converged and lam > self.lams[0]:
             self._rough_below = max(self._rough_below, lam)
         queries = np.vstack([self._scene.train.X, self._scene.test.X])
-        near, rows = measure.nearest(queries, self._depth, check)
+        near, rows = measure.nearest(queries, self._depth)
         self._neighbours.append((near, self._scene.train.y.astype(np.int16)[rows]))
 
     def curve(self, k: int, earlier: ErrorCurve | None) -> ErrorCurve:

@@ -95,7 +95,7 @@ class Prober:
         def traced(fit: MapFit, detail: Detail) -> Regions:
             if square == fit.regions.square:
                 return fit.regions
-            work = partial(fit.classifier.regions, fit.scene, square, detail, monitor.check)
+            work = partial(fit.classifier.regions, fit.scene, square, detail)
             fine = self._traced.peek((fit, square, FINE))
             return fine or self._traced.get((fit, square, detail), work)
 

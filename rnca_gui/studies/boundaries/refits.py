@@ -11,10 +11,11 @@ from dataclasses import replace
 import numpy as np
 
 from rnca_gui.arrays import Ints
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.engine.memo import Memo
 from rnca_gui.learners.protocol import TrainingSet
 from rnca_gui.methods.steps import last
-from rnca_gui.methods.threads import Check, one_blas_thread
+from rnca_gui.methods.threads import one_blas_thread
 from rnca_gui.studies.bias_variance import UNKNOWN, BiasVariance, LearningCurve, decompose
 from rnca_gui.studies.boundaries.resampling import Resampler
 from rnca_gui.studies.boundaries.scene import Points, Scene
@@ -49,14 +50,14 @@ class Refits:
         # By the slider's value and the resample's index.
         self.boundaries: Memo[Lines] = Memo(3 * MOST_RESAMPLES)
 
-    def error_curve(self, earlier: ErrorCurve | None, check: Check) -> Iterator[ErrorCurve]:
+    def error_curve(self, earlier: ErrorCurve | None) -> Iterator[ErrorCurve]:
         """Missing values come from an earlier curve, to avoid flicker."""
         values = np.array(self.values)
         errors = np.full((2, len(values)), np.nan)
         if earlier is not None and np.array_equal(earlier.lams, values):
             errors[:] = earlier.train, earlier.test
         for at, value in enumerate(self.values):
-            errors[:, at] = self._errors(None, value, check)
+            errors[:, at] = self._errors(None, value)
             yield ErrorCurve(values, *errors.copy())
 
     def fan(self, value: float, count: int, earlier: Fan | None) -> Fan:
@@ -72,12 +73,12 @@ class Refits:
             self.resampler.words(count, self.resampler.size),
         )
 
-    def renew(self, fan: Fan, value: float, check: Check) -> Fan:
+    def renew(self, fan: Fan, value: float) -> Fan:
         """The fan with one stale boundary fewer."""
         scene, index = self._scene, fan.stale[0]
-        predict, _ = self._fit((index, self.resampler.size), value, check)
+        predict, _ = self._fit((index, self.resampler.size), value)
         with one_blas_thread():
-            lines = trace(scene.on_slice(predict), scene.home, FAN_DETAIL, check=check).lines
+            lines = trace(scene.on_slice(predict), scene.home, FAN_DETAIL).lines
         self.boundaries.put((value, index), lines)
         return self.fan(value, len(fan.boundaries), fan)
 
@@ -85,7 +86,7 @@ class Refits:
         words = self.resampler.words(count, self.resampler.size)
         return BiasVariance(self.values, (UNKNOWN,) * len(self.values), words)
 
-    def bias_variance(self, count: int, check: Check) -> Iterator[BiasVariance]:
+    def bias_variance(self, count: int) -> Iterator[BiasVariance]:
         scene, size = self._scene, self.resampler.size
         if not len(scene.test):
             yield self.no_bias_variance(count)
@@ -99,12 +100,12 @@ class Refits:
         for done in range(1, count + 1):
             known = ((done - 1, size), self.values[-1]) in self._scored
             for value in self.values:
-                self._score((done - 1, size), value, check)
+                self._score((done - 1, size), value)
             if done < count and (known or done % math.ceil(count / MOST_UPDATES)):
                 continue
             parts = []
             for value in self.values:
-                check()
+                checkpoint()
                 found = decompose([self._scored[(at, size), value][1] for at in range(done)], truth)
                 parts.append(replace(found, bias=found.bias + shift, noise=found.noise + shift))
             yield BiasVariance(self.values, tuple(parts), self.resampler.words(done, size))
@@ -114,14 +115,14 @@ class Refits:
         unknown = np.full((len(values), len(sizes)), np.nan)
         return LearningCurve(values, sizes, unknown, unknown, self.resampler.words(LEARNING_DRAWS))
 
-    def learning_curve(self, check: Check) -> Iterator[LearningCurve]:
+    def learning_curve(self) -> Iterator[LearningCurve]:
         curve = self.no_learning_curve()
         errors = np.stack([curve.train, curve.test])
         for column, size in enumerate(curve.sizes):
             # A vote of more neighbours than there are points has no error to plot.
             rows = [at for at, value in enumerate(curve.values) if self._can_vote(value, size)]
             found = [
-                [self._errors((index, size), curve.values[at], check) for at in rows]
+                [self._errors((index, size), curve.values[at]) for at in rows]
                 for index in range(LEARNING_DRAWS if self.resampler.varies(size) else 1)
             ]
             errors[:, rows, column] = np.mean(found, axis=0).reshape(-1, 2).T
@@ -131,20 +132,20 @@ class Refits:
         spec = self._spec.at(value)
         return not spec.votes(spec.regulariser) or spec.neighbours <= size
 
-    def _errors(self, draw: Draw, value: float, check: Check) -> tuple[float, float]:
-        wrong, predicted = self._score(draw, value, check)
+    def _errors(self, draw: Draw, value: float) -> tuple[float, float]:
+        wrong, predicted = self._score(draw, value)
         return wrong, self._scene.test_error(predicted)
 
-    def _score(self, draw: Draw, value: float, check: Check) -> tuple[float, Ints]:
+    def _score(self, draw: Draw, value: float) -> tuple[float, Ints]:
         if (draw, value) not in self._scored:
-            predict, data = self._fit(draw, value, check)
+            predict, data = self._fit(draw, value)
             with one_blas_thread():
-                predicted = predict_all(predict, np.vstack([data.X, self._scene.test.X]), check)
+                predicted = predict_all(predict, np.vstack([data.X, self._scene.test.X]))
             own, tested = np.split(predicted.astype(np.int8), [len(data.y)])
             self._scored[draw, value] = float(np.mean(own != data.y)), tested
         return self._scored[draw, value]
 
-    def _fit(self, draw: Draw, value: float, check: Check) -> tuple[Predict, TrainingSet]:
+    def _fit(self, draw: Draw, value: float) -> tuple[Predict, TrainingSet]:
         """The kernel's γ is that of the scene's own points, so that only the points differ."""
         scene, spec, key = self._scene, self._spec.at(value), self._spec.regulariser
 
@@ -152,11 +153,11 @@ class Refits:
             points = scene.train if draw is None else self.resampler.draw(*draw)
             return TrainingSet(points.X, points.y)
 
-        check()
+        checkpoint()
         data = self._sets.get(draw, make)
         if len(np.unique(data.y)) == 1:
             return lambda X: np.full(len(X), data.y[0]), data
         params = {**params_of(key, scene, spec), **({"tol": RESAMPLE_GAP} if key == "rknn" else {})}
-        model = last(train(key, data, params, False, check))
+        model = last(train(key, data, params, False))
         drawn = replace(scene, train=Points(data.X, data.y))
         return classifier_of(key, model, drawn, spec).predict, data

@@ -10,7 +10,6 @@ from rnca_gui.arrays import Floats, Ints
 from rnca_gui.engine.study import Results, Snapshot
 from rnca_gui.errors import UserError
 from rnca_gui.methods.rknn.limits import check_size
-from rnca_gui.methods.threads import Check
 from rnca_gui.render.view import Square
 from rnca_gui.settings.lambda_scale import LambdaScale
 from rnca_gui.studies.bias_variance import BiasVariance, LearningCurve
@@ -61,14 +60,12 @@ class MapClassifier:
     beyond_margin: Callable[[Floats], Ints] | None = None
     support: Ints | None = None
 
-    def regions(
-        self, scene: Scene, square: Square, detail: Detail, check: Check = lambda: None
-    ) -> Regions:
+    def regions(self, scene: Scene, square: Square, detail: Detail) -> Regions:
         """Trace the decision regions over a square of the plane."""
         landmarks = scene.train.X[:, :2] if detail is FINE else None
-        traced = trace(scene.on_slice(self.predict), square, detail, landmarks, check)
+        traced = trace(scene.on_slice(self.predict), square, detail, landmarks)
         if self.beyond_margin is not None:
-            sides = trace(scene.on_slice(self.beyond_margin), square, detail, landmarks, check)
+            sides = trace(scene.on_slice(self.beyond_margin), square, detail, landmarks)
             traced = replace(traced, margins=sides.lines)
         if self.likeliest is None:
             return traced

@@ -11,6 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from rnca_gui.arrays import Array
+from rnca_gui.checkpoint import checkpoint, quietly
 from rnca_gui.data.dataset import Dataset, origins_of
 from rnca_gui.data.labels import plural
 from rnca_gui.data.loading import load
@@ -24,7 +25,6 @@ from rnca_gui.learners.protocol import Model, TrainingSet
 from rnca_gui.learners.registry import method_info
 from rnca_gui.learners.rknn import PairModel
 from rnca_gui.methods.steps import last
-from rnca_gui.methods.threads import Check
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.boundaries import pairs, tasks
 from rnca_gui.studies.boundaries.curves import CurveCache, CurveRun
@@ -92,7 +92,7 @@ class BoundariesStudy(Study[BoundariesSpec, BoundariesSnapshot]):
 
     def run(self, spec: BoundariesSpec, monitor: Monitor[BoundariesSnapshot]) -> None:
         kept = self._kept
-        unedited = kept.unedited.get(spec.sample_key, lambda: self._unedited(spec, monitor))
+        unedited = kept.unedited.get(spec.sample_key, lambda: self._unedited(spec))
         scene = kept.scenes.get((unedited, spec.edits), lambda: unedited.edited(spec.edits))
         TooLarge.check(len(scene.train))
         notes = (*scene.notes, SUM_NOTE) if spec.form == "sum" else scene.notes
@@ -116,12 +116,10 @@ class BoundariesStudy(Study[BoundariesSpec, BoundariesSnapshot]):
         self._saved = None
         run.finish()
 
-    def _unedited(self, spec: BoundariesSpec, monitor: Monitor[BoundariesSnapshot]) -> Scene:
+    def _unedited(self, spec: BoundariesSpec) -> Scene:
         if spec.task == TABLE:
-            read = partial(load, spec.source, progress=monitor.progress)
-            return tasks.table_scene(
-                spec, self._kept.tables.get(spec.source, read), monitor.progress
-            )
+            read = partial(load, spec.source)
+            return tasks.table_scene(spec, self._kept.tables.get(spec.source, read))
         return tasks.blank_scene() if spec.task == BLANK else tasks.synthetic_scene(spec)
 
 
@@ -138,7 +136,7 @@ class _BoundariesRun:
         self._caches = {key: kept.caches[key] for key in built_in}
         self._sketched = False
         self._lead = start.spec.regulariser
-        self._curves = CurveRun(kept.curves, self._caches[self._lead], start, monitor)
+        self._curves = CurveRun(kept.curves, self._caches[self._lead], start)
 
     def adopt(self, saved: Results) -> None:
         """Load saved results. Those that are damaged or belong to other points are retrained."""
@@ -151,7 +149,7 @@ class _BoundariesRun:
                 numbers = {name: array for name, array in own.items() if name != "penalty"}
                 same_size = len(own.get("training", scene.train)) == len(scene.train)
                 if same_size and is_finite(numbers) and (model := cache.restored(own, scene)):
-                    self._assess(key, model, self._monitor.check, final=False)
+                    self._assess(key, model, final=False)
                     cache.models.get(cache.training_key(scene, spec), lambda: model)
         self._curves.adopt(saved)
         for number, pinned in enumerate(spec.pins):
@@ -258,10 +256,10 @@ class _BoundariesRun:
 
     def _train(self, key: str) -> Model:
         cache, monitor, scene = self._caches[key], self._monitor, self._scene
-        monitor.progress(f"Training {method_info(key).title}")
+        checkpoint(f"Training {method_info(key).title}")
         unseen_until = time.monotonic() + HEAD_START_SECONDS * bool(cache.latest)
         params = params_of(key, scene, self._spec)
-        models = train(key, cache.data(scene), params, False, monitor.check)
+        models = train(key, cache.data(scene), params, False)
         # On the way back to an earlier step, the steps before it would only flicker.
         going_back = "stop" in params
         for model in (
@@ -283,19 +281,18 @@ class _BoundariesRun:
     def _run_added(self, key: str, arrays: dict[str, Array]) -> Iterator[None]:
         """Show an added method's map, or say why there is none. Its model goes into `arrays`."""
         cache, scene, spec = self._kept.caches[key], self._scene, self._spec
-        # Like `check`, it raises if the run is cancelled.
-        report = partial(self._monitor.progress, f"Training {method_info(key).title}")
+        doing = f"Training {method_info(key).title}"
         self._monitor(self._shown)
 
         def cached(
-            memo: Memo[T], name: Hashable, work: Callable[[Check], T]
+            memo: Memo[T], name: Hashable, work: Callable[[], T]
         ) -> Generator[None, None, T]:
-            value = memo.peek(name) or (yield from self._kept.isolated.run(key, name, work, report))
+            value = memo.peek(name) or (yield from self._kept.isolated.run(key, name, work, doing))
             return memo.get(name, lambda: value)
 
-        def fitted(check: Check) -> Model:
+        def fitted() -> Model:
             data = TrainingSet(scene.train.X, scene.train.y)
-            return last(train(key, data, params_of(key, scene, spec), True, check))
+            return last(train(key, data, params_of(key, scene, spec), True))
 
         try:
             model = yield from cached(cache.models, cache.training_key(scene, spec), fitted)
@@ -306,14 +303,14 @@ class _BoundariesRun:
             shown, why = self._shown, str(failure)
             self._shown = replace(shown, notes=(*shown.notes, why), failures=(*shown.failures, why))
 
-    def _assess(self, key: str, model: Model, check: Check, *, final: bool) -> MapFit:
+    def _assess(self, key: str, model: Model, *, final: bool) -> MapFit:
         classifier = classifier_of(key, model, self._scene, self._spec)
-        return assess(classifier, self._scene, check, final=final)
+        return assess(classifier, self._scene, final=final)
 
     def _add(self, key: str, model: Model, *, final: bool) -> BoundariesSnapshot:
         """Add a method's fit to the snapshot, from the cache or by training it."""
         cache, scene = self._caches[key], self._scene
-        make = partial(self._assess, key, model, self._monitor.check, final=final)
+        make = partial(self._assess, key, model, final=final)
         fit_key = cache.fit_key(scene, self._spec)
         fit = cache.fits.get(fit_key, make) if final else cache.fits.peek(fit_key) or make()
         self._kept.latest_fits[key] = fit
@@ -339,7 +336,7 @@ class _BoundariesRun:
         scene, mixture = self._scene, self._scene.mixture
         assert mixture is not None and scene.bayes_error is not None
         regions = self._kept.bayes_regions.get(
-            mixture, lambda: trace(mixture.predict, scene.home, FINE, check=self._monitor.check)
+            mixture, lambda: trace(mixture.predict, scene.home, FINE)
         )
         wrong = float(np.mean(mixture.predict(scene.train.X) != scene.train.y))
         classifier = MapClassifier(mixture.predict, "The best possible, from the task's density")
@@ -348,9 +345,8 @@ class _BoundariesRun:
     def _add_pins(self) -> None:
         kept, pins = self._kept.pins, []
         for number, spec in enumerate(self._spec.pins, 1):
-            report = partial(self._monitor.progress, f"Training pin {number}")
             try:
-                pins.append(kept.get(spec, partial(_trained_pin, spec, report)))
+                pins.append(kept.get(spec, partial(_trained_pin, spec, number)))
             except UserError as error:
                 pins.append(Pin(spec, None, np.nan, np.nan, np.nan))
                 self._note(f"Pin {number} has no result. {error}")
@@ -383,19 +379,10 @@ class _BoundariesRun:
         return tuple(notes)
 
 
-class _Unwatched(Monitor[BoundariesSnapshot]):
-    """Shows nothing of a run, which can still be cancelled."""
-
-    def __init__(self, check: Check) -> None:
-        super().__init__()
-        self._check = check
-
-    def check(self) -> None:
-        self._check()
-
-
-def _trained_pin(spec: BoundariesSpec, check: Check) -> Pin:
-    return _pin_of(spec, BoundariesStudy().compute(spec.alone(), _Unwatched(check)))
+def _trained_pin(spec: BoundariesSpec, number: int) -> Pin:
+    checkpoint(f"Training pin {number}")
+    with quietly():
+        return _pin_of(spec, BoundariesStudy().compute(spec.alone()))
 
 
 def _pin_of(spec: BoundariesSpec, result: BoundariesSnapshot) -> Pin:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rnca_gui.data.audit.checks import audit
-from rnca_gui.data.dataset import Dataset, Progress
+from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.labels import plural, require_name
 from rnca_gui.data.partition import partition, usable_groups
 from rnca_gui.data.synthetic import RECIPES
@@ -53,7 +53,7 @@ def synthetic_scene(spec: BoundariesSpec) -> Scene:
     )
 
 
-def table_scene(spec: BoundariesSpec, dataset: Dataset, progress: Progress) -> Scene:
+def table_scene(spec: BoundariesSpec, dataset: Dataset) -> Scene:
     """Two columns, standardised by the training rows. Rows with missing values are dropped."""
     names = dataset.feature_names
     if len(names) < 2:
@@ -105,7 +105,7 @@ def table_scene(spec: BoundariesSpec, dataset: Dataset, progress: Progress) -> S
         axes=(across, up),
         columns=names,
         notes=tuple(notes),
-        warnings=audit(task, progress),
+        warnings=audit(task),
         groups=None if groups is None else groups[rows_kept[0][: spec.size]],
         label=task.label,
     )

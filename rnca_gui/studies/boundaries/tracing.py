@@ -12,7 +12,7 @@ import contourpy
 import numpy as np
 
 from rnca_gui.arrays import Array, Bools, Floats, Ints
-from rnca_gui.methods.threads import Check
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.render.view import Square
 
 # Points of the plane, (n, 2), to their classes.
@@ -56,14 +56,10 @@ class Regions:
 
 
 def trace(
-    predict: Predict,
-    square: Square,
-    detail: Detail,
-    landmarks: Floats | None = None,
-    check: Check = lambda: None,
+    predict: Predict, square: Square, detail: Detail, landmarks: Floats | None = None
 ) -> Regions:
     """Trace `predict` over `square`. Small islands are also looked for around `landmarks`."""
-    grid = _Grid(partial(predict_all, predict, check=check), square, detail.cells)
+    grid = _Grid(partial(predict_all, predict), square, detail.cells)
     for _ in range(detail.halvings):
         grid.halve(landmarks, detail.chases)
     crossings = _Crossings(grid, detail.bisections)
@@ -83,11 +79,11 @@ def trace(
     return Regions(square, tuple(areas), tuple(lines))
 
 
-def predict_all(predict: Predict, points: Floats, check: Check) -> Ints:
+def predict_all(predict: Predict, points: Floats) -> Ints:
     """Predict in blocks, to limit memory use and to allow prompt cancellation."""
     labels = np.empty(len(points), int)
     for start in range(0, len(points), _BLOCK_ROWS):
-        check()
+        checkpoint()
         labels[start : start + _BLOCK_ROWS] = predict(points[start : start + _BLOCK_ROWS])
     return labels
 

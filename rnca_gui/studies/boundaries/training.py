@@ -17,7 +17,6 @@ from rnca_gui.methods.neighbours import vote
 from rnca_gui.methods.rknn.hyperkernel import Hyperkernel, scale_gamma
 from rnca_gui.methods.soft_vote import SoftVote
 from rnca_gui.methods.steps import result_of
-from rnca_gui.methods.threads import Check
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.boundaries.scene import Scene
 from rnca_gui.studies.boundaries.snapshot import MapClassifier
@@ -58,16 +57,14 @@ def _params_of(key: str, X: Floats, spec: BoundariesSpec) -> Params:
     return {"seed": spec.seed}
 
 
-def train(
-    key: str, data: TrainingSet, params: Params, added: bool, check: Check
-) -> Iterator[Model]:
+def train(key: str, data: TrainingSet, params: Params, added: bool) -> Iterator[Model]:
     """Train a method. RkNN is not warm-started, so results do not depend on earlier values of λ."""
     info = method_info(key)
     if added:
-        params = result_of(tuned_params(info, data, params, None, check))
+        params = result_of(tuned_params(info, data, params, None))
     elif key == "svm" and "C" not in params:
-        params = _tuned_svm(data, params["seed"], check)
-    for model in info.load().steps(data, params, check):
+        params = _tuned_svm(data, params["seed"])
+    for model in info.load().steps(data, params):
         yield model
         if "stop" in params and step_of(model) >= params["stop"]:
             return
@@ -80,7 +77,7 @@ def step_of(model: Model) -> int:
     return model.steps if isinstance(model, PairModel) else 0
 
 
-def _tuned_svm(data: TrainingSet, seed: int, check: Check) -> Params:
+def _tuned_svm(data: TrainingSet, seed: int) -> Params:
     rows = np.random.default_rng(seed).permutation(len(data.y))[:MOST_TUNING_POINTS]
     rows = rows[np.argsort(data.y[rows], kind="stable")]
     X, y = data.X[rows], data.y[rows]
@@ -89,7 +86,7 @@ def _tuned_svm(data: TrainingSet, seed: int, check: Check) -> Params:
     folds = folds_of(X, y, [(~held, held) for held in held_out if len(np.unique(y[~held])) > 1])
     scale = scale_gamma(data.X)
     grid = [{"C": cost, "gamma": scale / width**2} for width in SVM_WIDTHS for cost in SVM_COSTS]
-    best = result_of(search(method_info("svm").load(), grid, folds, mistakes, check=check))
+    best = result_of(search(method_info("svm").load(), grid, folds, mistakes))
     return grid[best.candidate]
 
 

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from rnca_gui.arrays import Array, Floats, Ints
+from rnca_gui.checkpoint import unwatched
 from rnca_gui.data.holdout import subsample
 from rnca_gui.data.task import Task
 from rnca_gui.errors import UserError
@@ -25,7 +26,6 @@ from rnca_gui.learners.search import tuned_params
 from rnca_gui.methods.retrieval import Retrieval, retrieval
 from rnca_gui.methods.rknn.limits import MAX_SAMPLES
 from rnca_gui.methods.steps import last
-from rnca_gui.methods.threads import Check
 from rnca_gui.studies.faces.fit_cache import FitCache, Job, Work
 from rnca_gui.studies.faces.scoring import predict_test, score, vote_of
 from rnca_gui.studies.faces.snapshot import Baseline, Fit, Projection, Scores
@@ -97,17 +97,15 @@ def _baseline(method: str, task: Task, mean: Floats, job: Job) -> Baseline:
 def _isolated_work(cache: FitCache, spec: FacesSpec, key: str, settings: Hashable) -> Work:
     try:
         found = yield from cache.isolated.run(
-            key, settings, lambda own: last(_work(cache, spec, key, True, own)), cache.check
+            key, settings, lambda: last(_work(cache, spec, key, True))
         )
     except MethodFailed as failure:
         found = {"failure": np.array(str(failure))}
     yield found
 
 
-def _work(
-    cache: FitCache, spec: FacesSpec, key: str, pictured: bool, own_check: Check | None = None
-) -> Work:
-    task, info, check = cache.task, method_info(key), own_check or cache.check
+def _work(cache: FitCache, spec: FacesSpec, key: str, pictured: bool) -> Work:
+    task, info = cache.task, method_info(key)
     X, y = task.train.X, task.train.y
     rows = subsample(y, MOST_SAMPLES.get(key), spec.seed)
     # These methods' precomputed data is large and not shared, so it is freed when they finish.
@@ -121,15 +119,17 @@ def _work(
     groups = None if task.train.groups is None else task.train.groups[rows]
     if key == "rknn":
         params = {"lam": spec.rknn_lam, "tol": RKNN_GAP}
+    elif key in spec.method:
+        params = yield from tuned_params(info, data, params, groups)
     else:
-        # Yield instead of calling `check`: an exception would end the search, which stays valid
-        # when λ changes.
-        params = yield from tuned_params(info, data, params, groups, own_check)
-    for model in info.load().steps(data, params, own_check if key in SVMS else check):  # noqa: B007
+        # A cancel must not end the search, which stays valid when λ changes.
+        params = yield from unwatched(tuned_params(info, data, params, groups))
+    models = info.load().steps(data, params)
+    for model in unwatched(models) if key in SVMS else models:  # noqa: B007
         yield None
     if task.unseen and isinstance(model, Classifier):
         raise UserError(NO_DISTANCE)
-    found = yield from _predictions(cache, spec, model, rows, pictured, check)
+    found = yield from _predictions(cache, spec, model, rows, pictured)
     remarks = [model.detail]
     if "tuned" in params:
         remarks.append(
@@ -145,7 +145,7 @@ def _work(
 
 
 def _predictions(
-    cache: FitCache, spec: FacesSpec, model: Model, rows: Ints, pictured: bool, check: Check
+    cache: FitCache, spec: FacesSpec, model: Model, rows: Ints, pictured: bool
 ) -> Generator[None, None, dict[str, Array]]:
     task, filters = cache.task, model.filters
     found: dict[str, Array] = {}
@@ -164,27 +164,25 @@ def _predictions(
         else:
             projection = cache.space.project(filters)[0]
             train, test = projection.train, projection.test
-        scores = score(spec, task, train, test, check=check)
+        scores = score(spec, task, train, test)
         found |= {"train": scores.train.predicted, "test": scores.test.predicted}
         if task.unseen:
-            found |= retrieval(test, task.test.y, None, check).to_arrays()
+            found |= retrieval(test, task.test.y, None).to_arrays()
         for name, points in {"train": train, "test": test}.items() if pictured else ():
             found[f"{name}_embedding"] = points[:, :MOST_PICTURED].astype(np.float32)
     else:
         assert isinstance(model, NeighbourModel)
-        found |= _votes(task, spec, model, rows, check)
+        found |= _votes(task, spec, model, rows)
         if task.unseen:
-            found |= retrieval(task.test.X, task.test.y, model.dissimilarity, check).to_arrays()
+            found |= retrieval(task.test.X, task.test.y, model.dissimilarity).to_arrays()
     return found
 
 
-def _votes(
-    task: Task, spec: FacesSpec, model: NeighbourModel, rows: Ints, check: Check
-) -> dict[str, Array]:
+def _votes(task: Task, spec: FacesSpec, model: NeighbourModel, rows: Ints) -> dict[str, Array]:
     X, y, count = task.train.X[rows], task.train.y[rows], len(task.classes)
 
     def search(reference: Floats, queries: Floats | None, k: int) -> tuple[Floats, Ints]:
-        return model.kneighbors(queries, k, check, None if reference is X else reference)
+        return model.kneighbors(queries, k, None if reference is X else reference)
 
     fitted, vote = np.empty_like(task.train.y), vote_of(spec)
     fitted[rows] = vote.predict(X, y, None, count, search=search)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.corrected_eyes import (
     count_lost_eyes,
     has_eyes_by_name,
@@ -10,7 +11,7 @@ from rnca_gui.data.corrected_eyes import (
     with_found_eyes,
 )
 from rnca_gui.data.corrections import ROLES, Correction, Role
-from rnca_gui.data.dataset import Dataset, Progress
+from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.fingerprints import fingerprints, without_cell
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
@@ -40,18 +41,16 @@ class Carrier:
                 if source is not None and _same_place(source, shown.spec.source_of(role)):
                     self._datasets[role] = getattr(shown.task, role).dataset
 
-    def with_eyes(self, source: Source, roles: Iterable[Role], progress: Progress) -> Source:
+    def with_eyes(self, source: Source, roles: Iterable[Role]) -> Source:
         """The source, with the corrected eyes of the data that has these roles."""
         for role in roles:
             earlier = self._spec.source_of(role)
             if earlier is not None and earlier.corrected_eyes:
-                dataset = self._dataset(role, progress) if has_eyes_by_name(earlier) else None
+                dataset = self._dataset(role) if has_eyes_by_name(earlier) else None
                 source = with_eyes_of(source, earlier, dataset)
         return source
 
-    def to_read_data(
-        self, later: FacesSpec, role: Role, dataset: Dataset, progress: Progress
-    ) -> Carried:
+    def to_read_data(self, later: FacesSpec, role: Role, dataset: Dataset) -> Carried:
         """`later` has new data in this role, which was read as `dataset` after `with_eyes`."""
         source = later.source_of(role)
         assert source is not None
@@ -60,17 +59,17 @@ class Carrier:
         def carried(correction: Correction) -> Correction | None:
             if correction.data not in roles:
                 return correction
-            known = self._renewed(correction, progress)
+            known = self._renewed(correction)
             if not known.fingerprint and not _same_place(source, self._spec.source_of(known.data)):
                 return None
-            train = dataset if role == "train" else self._dataset("train", progress)
+            train = dataset if role == "train" else self._dataset("train")
             return _found_in(dataset, role, known, train or dataset, later.unseen)
 
         found = {each: carried(each) for each in self._all_corrections}
         later = later.replace(**{role: with_found_eyes(source, dataset)})
         return self._carried(later, found, count_lost_eyes(source, dataset))
 
-    def to_unread_data(self, later: FacesSpec, role: Role, progress: Progress) -> Carried:
+    def to_unread_data(self, later: FacesSpec, role: Role) -> Carried:
         """`later` has new data in this role, or none. It is read only if anything could be kept."""
         roles = _replaced_roles(later, role)
         sources = filter(None, map(self._spec.source_of, roles))
@@ -78,17 +77,17 @@ class Carrier:
         found = {each: None if each.data in roles else each for each in self._all_corrections}
         source = later.source_of(role)
         if source is not None and (eyes or None in found.values()):
-            dataset = _read(source, later.alignment, progress)
+            dataset = _read(source, later.alignment)
             if dataset is not None:
-                later = later.replace(**{role: self.with_eyes(source, roles, progress)})
-                return self.to_read_data(later, role, dataset, progress)
+                later = later.replace(**{role: self.with_eyes(source, roles)})
+                return self.to_read_data(later, role, dataset)
         return self._carried(later, found, eyes)
 
-    def by_features_alone(self, progress: Progress) -> FacesSpec:
+    def by_features_alone(self) -> FacesSpec:
         """See `corrections_by_features`. It leaves out the pins."""
         found = {}
         for each in self._all_corrections:
-            known = self._renewed(each, progress)
+            known = self._renewed(each)
             found[each] = known.replace(fingerprint=without_cell(known.fingerprint))
         return self._carried(self._spec, found, 0).spec
 
@@ -106,32 +105,32 @@ class Carrier:
         )
         return Carried(later, len(self._spec.corrections) - len(corrections), lost_eyes)
 
-    def _renewed(self, correction: Correction, progress: Progress) -> Correction:
+    def _renewed(self, correction: Correction) -> Correction:
         """With the fingerprint that its sample has now. Unchanged if that is not found."""
-        dataset = self._dataset(correction.data, progress)
+        dataset = self._dataset(correction.data)
         if dataset is None:
             return correction
-        train = self._dataset("train", progress) or dataset
-        progress("Finding the corrected samples", 0, 0)
+        train = self._dataset("train") or dataset
+        checkpoint("Finding the corrected samples")
         found = _found_in(dataset, correction.data, correction, train, self._spec.unseen)
         return found or correction
 
-    def _dataset(self, role: Role, progress: Progress) -> Dataset | None:
+    def _dataset(self, role: Role) -> Dataset | None:
         if role not in self._datasets:
             source = self._spec.source_of(role)
             alignment = self._spec.alignment
-            self._datasets[role] = None if source is None else _read(source, alignment, progress)
+            self._datasets[role] = None if source is None else _read(source, alignment)
         return self._datasets[role]
 
 
-def corrections_by_features(spec: FacesSpec, progress: Progress) -> FacesSpec:
+def corrections_by_features(spec: FacesSpec) -> FacesSpec:
     """The same settings, for a copy of the data that has its rows but not its ignored columns.
 
     Each correction that applies, in the pins too, then needs only its label and the data's
     `feature_columns`, and holds no hash of another column. Only data with corrections is read.
     """
-    pins = tuple(corrections_by_features(pin, progress) for pin in spec.pins)
-    return Carrier(spec).by_features_alone(progress).replace(pins=pins)
+    pins = tuple(corrections_by_features(pin) for pin in spec.pins)
+    return Carrier(spec).by_features_alone().replace(pins=pins)
 
 
 def _replaced_roles(later: FacesSpec, role: Role) -> tuple[Role, ...]:
@@ -158,10 +157,10 @@ def _same_place(source: Source, other: Source | None) -> bool:
     return other is not None and (source.path, source.sheet) == (other.path, other.sheet)
 
 
-def _read(source: Source, alignment: Alignment, progress: Progress) -> Dataset | None:
+def _read(source: Source, alignment: Alignment) -> Dataset | None:
     from rnca_gui.data.loading import load
 
     try:
-        return load(source, alignment, progress)
+        return load(source, alignment)
     except UserError:
         return None

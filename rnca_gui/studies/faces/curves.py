@@ -41,7 +41,7 @@ def validation_job(cache: FitCache, spec: FacesSpec) -> Job:
                 part.X, part.y, part.groups, candidate_lams(cache.problem, spec.chosen_prior),
                 n_components=cache.components(spec), prior=spec.chosen_prior, solver=spec.solver,
                 start_seed=spec.start_seed, grow_below=cache.problem.lam_max(spec.chosen_prior),
-                vote=vote_of(spec), unseen=spec.unseen, seed=spec.seed, check=cache.check,
+                vote=vote_of(spec), unseen=spec.unseen, seed=spec.seed,
             ):  # fmt: skip
                 yield {"lams": lams, "errors": errors}
         except ValueError as error:
@@ -71,7 +71,7 @@ def component_jobs(cache: FitCache, spec: FacesSpec, lam: float) -> dict[str, Jo
         errors, ranks = np.full((2, len(counts)), np.nan)
         for index, count in enumerate(counts):
             resized = spec.replace(n_components=int(count), lams=lams)
-            empty = FitCache(cache.task, cache.check, cache.data)
+            empty = FitCache(cache.task, cache.data)
             training, scores = yield from scored_fit(empty, resized, method, lam)
             errors[index] = scores.test.balanced_error
             ranks[index] = effective_rank(training.components)

@@ -21,7 +21,7 @@ def first_picture(cache: FitCache, spec: FacesSpec) -> FacesSnapshot | None:
     quick = n < LEAST_SAMPLES or n * m * m < SLOW_PREPARATION or cache.data.is_prepared("problem")
     if quick or cache.saved:
         return None
-    small = lambda_grid.small_problem(cache.data, spec.seed, cache.check)
+    small = lambda_grid.small_problem(cache.data, spec.seed)
     lam_max = small.lam_max(prior) * n / small.n_samples
     lams = sorted(set(spec.lams or lambda_grid.powers_of_three(lam_max, prior)))
     space, start = (

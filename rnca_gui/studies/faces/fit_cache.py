@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rnca_gui.arrays import Floats
-from rnca_gui.checkpoint import Cancelled
+from rnca_gui.checkpoint import Cancelled, checkpoint, unwatched, watching
 from rnca_gui.data.task import Task
 from rnca_gui.engine import paint_priority
 from rnca_gui.engine.memo import Memo
@@ -24,7 +24,7 @@ from rnca_gui.methods.nca.problem import Problem
 from rnca_gui.methods.nca.rnca_solver import warm_start
 from rnca_gui.methods.retrieval import Retrieval, retrieval
 from rnca_gui.methods.steps import Step
-from rnca_gui.methods.threads import Check, in_background
+from rnca_gui.methods.threads import in_background
 from rnca_gui.settings.lambda_scale import LambdaScale
 from rnca_gui.studies.faces import lambda_grid
 from rnca_gui.studies.faces.saved import check_fit, check_job
@@ -69,8 +69,8 @@ class Job:
 class FitCache:
     """Fits and jobs have stable names, under which a study file saves them."""
 
-    def __init__(self, task: Task, check: Check, data: TrainingSet | None = None) -> None:
-        self.task, self.check = task, check
+    def __init__(self, task: Task, data: TrainingSet | None = None) -> None:
+        self.task = task
         self.data = data or TrainingSet(task.train.X, task.train.y)
         self.data.passes.pause = paint_priority.give_way
         self.isolated = IsolatedWork()
@@ -87,12 +87,11 @@ class FitCache:
     def problem(self) -> Problem:
         """Large data is prepared in the background, so that moving λ does not start it again."""
         if len(self.data.y) < SLOW_SAMPLES:
-            return self.data.problem(self.check)
+            return self.data.problem()
         if self._preparing is None:
-            stop = partial(_cancel_if, self._closed)
-            self._preparing = in_background(partial(self.data.problem, stop))
+            self._preparing = in_background(partial(_prepare, self.data, self._closed))
         while not wait([self._preparing], WAIT_SECONDS).done:
-            self.check()
+            checkpoint()
         prepared, self._preparing = self._preparing, None
         return prepared.result()
 
@@ -113,14 +112,14 @@ class FitCache:
         if spec.lam_range != "data" or spec.lams is not None:
             return None
         count = min(self.components(spec), lambda_grid.MOST_COMPONENTS)
-        work = partial(lambda_grid.range_work, self.data, self.problem, spec, count, self.check)
+        work = partial(lambda_grid.range_work, self.data, self.problem, spec, count)
         return self.job("lam_range", (count, spec.chosen_prior, spec.start_key), work)
 
     def scale(self, spec: FacesSpec) -> LambdaScale:
         low, lam_max = None, self.problem.lam_max(spec.chosen_prior)
         if (job := self.range_job(spec)) is not None:
             for _ in job.finish():
-                self.check()
+                checkpoint()
             low, *grid = job.value["lams"].tolist()
         else:
             grid = sorted(set(spec.lams or lambda_grid.powers_of_three(lam_max, spec.chosen_prior)))
@@ -206,13 +205,13 @@ class FitCache:
         return self._jobs.get((name, key), begin)
 
     def score(self, spec: FacesSpec, projection: Projection, scale: float = 1.0) -> Scores:
-        return score(spec, self.task, projection.train, projection.test, scale, self.check)
+        return score(spec, self.task, projection.train, projection.test, scale)
 
     def retrieve(self, training: Training) -> Retrieval:
         """A finished fit's figures on the test samples, which it keeps."""
         if training.retrieval is None:
             [projection] = training.space.project(training.components)
-            training.retrieval = retrieval(projection.test, self.task.test.y, check=self.check)
+            training.retrieval = retrieval(projection.test, self.task.test.y)
         return training.retrieval
 
     @cached_property
@@ -248,7 +247,7 @@ class FitCache:
     def _steps(self, method: str, spec: FacesSpec, **own: object) -> Iterator[Step]:
         shared = {"n_components": self.components(spec), "solver": spec.solver, "seed": spec.seed}
         params = {**METHODS[method].params, **shared, "start_seed": spec.start_seed, **own}
-        return _solver_steps(METHODS[method].load().steps(self.data, params, None))
+        return unwatched(_solver_steps(METHODS[method].load().steps(self.data, params)))
 
     def _check_memory(self, count: int, features: int, prior: Prior) -> None:
         """Check the free memory, once per size: afterwards the grid itself occupies that memory."""
@@ -259,9 +258,9 @@ class FitCache:
             self._memory_checked.add((count, features, prior))
 
     def _kernel_problem(self, seed: int) -> tuple[Problem, Space]:
-        kernel, features = kernel_features(self.data, {"seed": seed}, self.check)
-        problem = features.problem(self.check)
-        test = kernel.transform(self.task.test.X, self.check)
+        kernel, features = kernel_features(self.data, {"seed": seed})
+        problem = features.problem()
+        test = kernel.transform(self.task.test.X)
         train = kernel.features
         signs = np.where(train.max(axis=0) < -train.min(axis=0), -1, 1).astype(np.int8)
         return problem, Space(
@@ -269,9 +268,13 @@ class FitCache:
         )
 
 
-def _cancel_if(closed: threading.Event) -> None:
-    if closed.is_set():
-        raise Cancelled
+def _prepare(data: TrainingSet, closed: threading.Event) -> Problem:
+    def cancel_if_closed(*_: object) -> None:
+        if closed.is_set():
+            raise Cancelled
+
+    with watching(cancel_if_closed):
+        return data.problem()
 
 
 def _solver_steps(models: Iterator[Model]) -> Iterator[Step]:

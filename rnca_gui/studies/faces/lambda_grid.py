@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from rnca_gui.checkpoint import unwatched
 from rnca_gui.data.holdout import subsample
 from rnca_gui.engine.study import Results
 from rnca_gui.learners.protocol import TrainingSet
 from rnca_gui.methods.nca.lambda_range import find_range, round_range
 from rnca_gui.methods.nca.priors import GAUSSIAN, Prior
 from rnca_gui.methods.nca.problem import Problem
-from rnca_gui.methods.threads import Check
 from rnca_gui.settings.lambda_scale import LambdaScale
 from rnca_gui.studies.faces.spec import HIGHEST_LAM, LOWEST_COLUMN, FacesSpec
 
@@ -31,25 +31,25 @@ def powers_of_three(lam_max: float, prior: Prior) -> list[float]:
     return [float(3**power) if power >= 0 else 1 / 3**-power for power in powers]
 
 
-def small_problem(data: TrainingSet, seed: int, check: Check) -> Problem:
+def small_problem(data: TrainingSet, seed: int) -> Problem:
     """The training set, or a seeded part of it if it is large."""
     if len(data.y) <= MOST_SAMPLES:
-        return data.problem(check)
+        return data.problem()
 
     def prepare() -> Problem:
         rows = subsample(data.y, MOST_SAMPLES, seed)
-        return Problem(data.X[rows], data.y[rows], check)
+        return Problem(data.X[rows], data.y[rows])
 
     return data.prepared("small problem", seed, prepare)
 
 
 def range_work(
-    data: TrainingSet, problem: Problem, spec: FacesSpec, count: int, check: Check
+    data: TrainingSet, problem: Problem, spec: FacesSpec, count: int
 ) -> Iterator[Results | None]:
     """Find the range of λ. The result's `lams` are the slider's lower end, then the columns."""
-    small = small_problem(data, spec.seed, check)
+    small = small_problem(data, spec.seed)
     start = small.start(count, spec.start_seed)
-    lams = yield from find_range(small, start, GRID_SIZE, spec.chosen_prior, spec.solver)
+    lams = yield from unwatched(find_range(small, start, GRID_SIZE, spec.chosen_prior, spec.solver))
     lams *= problem.lam_max(spec.chosen_prior) / small.lam_max(spec.chosen_prior)
     lams = round_range(lams.clip(LOWEST_COLUMN, HIGHEST_LAM))
     yield {"lams": lams if len(lams) > 1 else np.r_[lams / 3, lams]}

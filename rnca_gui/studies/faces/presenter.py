@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rnca_gui.arrays import Floats
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.methods.nca.orientation import align, first_orientation
 from rnca_gui.methods.threads import one_blas_thread
 from rnca_gui.studies.faces.fit_cache import FitCache
@@ -32,7 +33,7 @@ class FitPresenter:
         together = [each for each in stale if not each.done and each.space is self._cache.space]
         groups = [together, *([each] for each in stale if each not in together)]
         for group in filter(None, groups):
-            self._cache.check()
+            checkpoint()
             projections = group[0].space.project(*(each.components for each in group))
             for each, projection in zip(group, projections, strict=True):
                 each.set_projection(projection)
@@ -60,7 +61,7 @@ class FitPresenter:
 
         @one_blas_thread()
         def turned() -> Fit:
-            self._cache.check()
+            checkpoint()
             target = self._reference
             if beside is not None:
                 target = _unit(beside.train.T) + REFERENCE_WEIGHT * target

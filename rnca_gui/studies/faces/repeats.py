@@ -9,10 +9,10 @@ from typing import Literal
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.task import Task
 from rnca_gui.learners.permission import is_allowed
 from rnca_gui.methods.retrieval import FIGURES, Retrieval
-from rnca_gui.methods.threads import Check
 from rnca_gui.studies.faces.baselines import baseline_jobs
 from rnca_gui.studies.faces.curves import as_validation, scored_fit, validation_job
 from rnca_gui.studies.faces.fit_cache import FitCache, Job, Work
@@ -44,7 +44,7 @@ def repeats_job(cache: FitCache, spec: FacesSpec, task_for: Callable[[FacesSpec]
             seeded = spec.replace(seed=(spec.seed + offset) % 2**31)
             task = task_for(seeded) if offset else cache.task
             predicted: dict[str, Ints] = {}
-            with closing(FitCache(task, cache.check)) if offset else nullcontext(cache) as trial:
+            with closing(FitCache(task)) if offset else nullcontext(cache) as trial:
                 retrieved = yield from _predict(trial, seeded, predicted)
             for key, found in retrieved.items():
                 figures[key].append(list(found.figures.values()))
@@ -58,7 +58,7 @@ def repeats_job(cache: FitCache, spec: FacesSpec, task_for: Callable[[FacesSpec]
                 replace(each, predicted={key: each.predicted[key] for key in kept})
                 for each in outcomes
             ]
-            errors, differences = bootstrap(outcomes, spec.seed, cache.check)
+            errors, differences = bootstrap(outcomes, spec.seed)
             means = [np.mean(figures[key], axis=0) for key in kept if key in figures]
             yield {
                 **({"retrieval": np.array(means)} if means else {}),
@@ -109,9 +109,7 @@ def _units(task: Task) -> Ints:
     return task.test.dataset.ranks(task.test.rows) if subjects is None else subjects
 
 
-def bootstrap(
-    outcomes: Sequence[Outcome], seed: int, check: Check = lambda: None
-) -> tuple[Floats, Floats]:
+def bootstrap(outcomes: Sequence[Outcome], seed: int) -> tuple[Floats, Floats]:
     """Each method's (mean, low, high) balanced error, and the same for its difference from RNCA.
 
     Photos of one person are not independent, and a person is tested under several seeds. So each
@@ -121,7 +119,7 @@ def bootstrap(
     known_units = np.unique(np.concatenate([outcome.units for outcome in outcomes]))
 
     def mean_errors(unit_weights: Floats, seed_weights: Floats) -> Floats:
-        check()
+        checkpoint()
         by_seed = [
             _errors(outcome, unit_weights[:, np.searchsorted(known_units, outcome.units)])
             for outcome in outcomes

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.task import Task
 from rnca_gui.engine.study import Results, named
 from rnca_gui.methods.steps import MAX_ITER
@@ -47,9 +48,9 @@ class Run:
         """Let every unfinished fit take one step in turn. Yields how many of them are done."""
         while waiting := [each for each in self._trainings() if not each.done]:
             for training in waiting:
-                self.cache.check()
+                checkpoint()
                 while not training.advance():
-                    self.cache.check()
+                    checkpoint()
             done = [training.done for training in self._trainings()]
             yield sum(done), max(len(done), len(self._grid) + 2)
 
@@ -60,7 +61,7 @@ class Run:
         """Bring every score up to date, however long it takes."""
         trainings = [each for each in self._trainings() if each.step >= 0]
         while not all(map(self._presenter.is_scored, trainings)):
-            self.cache.check()
+            checkpoint()
             self._presenter.refresh(trainings)
 
     def retrieve(self) -> Iterator[tuple[int, int]]:

@@ -6,7 +6,6 @@ import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.data.task import Task
-from rnca_gui.methods.threads import Check
 from rnca_gui.methods.voting import Search, Vote
 from rnca_gui.studies.faces.snapshot import Scores
 from rnca_gui.studies.faces.spec import FacesSpec
@@ -23,25 +22,15 @@ def predict_test(
     labels: Ints,
     test: Floats,
     search: Search | None = None,
-    check: Check | None = None,
 ) -> Ints:
     """The vote of the training samples, or of the other test samples, as the protocol says."""
-    predict = partial(
-        vote_of(spec).predict, n_classes=len(task.classes), search=search, check=check
-    )
+    predict = partial(vote_of(spec).predict, n_classes=len(task.classes), search=search)
     if spec.votes_within(task):
         return predict(test, task.test.y, None, groups=spec.test_groups(task))
     return predict(train, labels, test)
 
 
-def score(
-    spec: FacesSpec,
-    task: Task,
-    train: Floats,
-    test: Floats,
-    scale: float = 1.0,
-    check: Check | None = None,
-) -> Scores:
+def score(spec: FacesSpec, task: Task, train: Floats, test: Floats, scale: float = 1.0) -> Scores:
     """Training samples are scored leave-one-out. The soft vote multiplies distances by `scale`."""
     y = task.train.y
     if not train.any():
@@ -51,5 +40,5 @@ def score(
         return Scores.of(task, np.full(len(train), commonest), np.full(len(test), guess))
     if spec.vote == "soft":
         train, test = scale * train, scale * test
-    fitted = vote_of(spec).predict(train, y, None, len(task.classes), check=check)
-    return Scores.of(task, fitted, predict_test(spec, task, train, y, test, check=check))
+    fitted = vote_of(spec).predict(train, y, None, len(task.classes))
+    return Scores.of(task, fitted, predict_test(spec, task, train, y, test))

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from rnca_gui.arrays import Array, Bools, Floats, Ints
-from rnca_gui.methods.threads import Check
 from rnca_gui.studies.faces.snapshot import Fit
 from rnca_gui.studies.faces.spec import FacesSpec
 
@@ -106,12 +105,7 @@ def ridges(points: Floats, kinds: Ints) -> Ridges | None:
 
 
 def regions(
-    spec: FacesSpec,
-    reference: Floats,
-    labels: Ints,
-    corners: Floats,
-    cells: tuple[int, int],
-    check: Check | None = None,
+    spec: FacesSpec, reference: Floats, labels: Ints, corners: Floats, cells: tuple[int, int]
 ) -> tuple[Ints, Floats | None]:
     """The vote at the middle of each cell of a (columns, rows) grid between two corners.
 
@@ -132,10 +126,6 @@ def regions(
         return np.broadcast_to(values.reshape(-1, len(xs)), cells[::-1])
 
     if spec.vote == "hard":
-        return as_grid(
-            vote_of(spec).predict(reference, labels, queries, n_classes, check=check)
-        ), None
-    votes, highest = SoftVote(reference, labels, n_classes, spec.balanced_vote).likeliest(
-        queries, check
-    )
+        return as_grid(vote_of(spec).predict(reference, labels, queries, n_classes)), None
+    votes, highest = SoftVote(reference, labels, n_classes, spec.balanced_vote).likeliest(queries)
     return as_grid(votes), as_grid(highest[:, 0] - highest[:, 1])

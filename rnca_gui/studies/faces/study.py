@@ -8,6 +8,7 @@ from itertools import chain, zip_longest
 import numpy as np
 
 from rnca_gui.arrays import Array
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.dataset import origins_of
 from rnca_gui.data.task import Task
 from rnca_gui.engine.memo import Memo
@@ -31,9 +32,8 @@ KEPT_RANKINGS = 2
 
 class FacesStudy(Study[FacesSpec, FacesSnapshot]):
     def __init__(self) -> None:
-        # Cached jobs outlive a run, so they report to the current run's monitor.
         self._monitor: Monitor[FacesSnapshot] = Monitor()
-        self._tasks = Tasks(self._progress)
+        self._tasks = Tasks()
         self._caches: Memo[FitCache] = Memo(on_drop=FitCache.close)
         self._pins: Memo[tuple[Pin, Results]] = Memo(MOST_PINS)
         self._explanations: Memo[Explanations] = Memo()
@@ -47,7 +47,7 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
         self._explanations.clear()
         self._rankings.clear()
         # The data may have changed on disk since it was read.
-        self._tasks = Tasks(self._progress)
+        self._tasks = Tasks()
 
     def restore(self, spec: FacesSpec, results: Results) -> None:
         self.forget()
@@ -78,7 +78,7 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
             return explanations.onto(ranking.onto(with_corrections_told(shown)), run.cache)
 
         # It follows the first picture, and is done once for each split.
-        audit = partial(self._tasks.audit, spec, run.cache.task, monitor.check)
+        audit = partial(self._tasks.audit, spec, run.cache.task)
         if monitor.held and run.is_under_way():
             # Changing a setting does not advance a paused fit.
             monitor.step(snapshot)
@@ -91,36 +91,33 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
             if not turn:
                 # The finished pictures must not wait for the first search.
                 monitor(snapshot())
-            monitor.progress("Searching the unseen classes", done, total)
+            checkpoint("Searching the unseen classes", done, total)
             monitor.step(snapshot, optimiser=False)
         if spec.suspects and ranking.found is None:
             # The same snapshot throughout, so that the window has nothing to draw again.
             monitor(waiting := snapshot())
-            for _ in ranking.work(spec, ranked_task, lambda: self._monitor.check()):
-                monitor.progress("Checking the labels", *ranking.progress)
+            for _ in ranking.work(spec, ranked_task):
+                checkpoint("Checking the labels", *ranking.progress)
                 monitor.step(lambda: waiting, optimiser=False)
         jobs = {text: job for text, job in run.comparisons().items() if not job.done}
         if jobs:
             monitor(snapshot())
         for index, (text, job) in enumerate(jobs.items()):
-            monitor.progress(text, index, len(jobs))
+            checkpoint(text, index, len(jobs))
             for _ in job.finish():
                 monitor.step(snapshot, optimiser=False)
         if spec.by_step or spec.resamples or spec.learning_curve:
             monitor(shown := snapshot())
             for text, done, total in explanations.work(run.cache, spec, shown.rnca.lam):
-                monitor.progress(text, done, total)
+                checkpoint(text, done, total)
                 monitor.step(snapshot, optimiser=False)
         if added := run.added_jobs():
             monitor(snapshot())
         # In turn, so that a slow one holds up no other.
         for _ in zip_longest(*(job.finish() for job in added.values())):
-            monitor.progress(f"Scoring {', '.join(run.added_jobs()) or 'the last method'}")
+            checkpoint(f"Scoring {', '.join(run.added_jobs()) or 'the last method'}")
             monitor.step(snapshot, optimiser=False)
         monitor(replace(snapshot(), final=True))
-
-    def _progress(self, text: str, done: int, total: int) -> None:
-        self._monitor.progress(text, done, total)
 
     def _ranked_task(self, spec: FacesSpec, task: Task) -> Task:
         return task if spec.ranked_with == spec.corrections else self._tasks.make(spec.as_ranked())
@@ -128,19 +125,19 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
     def _fit(self, run: Run) -> Iterator[None]:
         """The grid comes first, so that there are pictures while λ is being chosen."""
         yield from self._train(run)
-        self._monitor.progress("Choosing λ")
+        checkpoint("Choosing λ")
         yield from run.validate()
         yield from self._train(run)
 
     def _train(self, run: Run) -> Iterator[None]:
         for done, total in run.train():
-            self._monitor.progress("Training", done, total)
+            checkpoint("Training", done, total)
             yield
         run.score()
 
     def _begin(self, spec: FacesSpec, saved: Results, shown: bool = False) -> Run:
         def prepare() -> FitCache:
-            return FitCache(self._tasks.make(spec), lambda: self._monitor.check())
+            return FitCache(self._tasks.make(spec))
 
         cache = self._caches.get(spec.task_key, prepare)
         if spec.by is not None:
@@ -149,15 +146,15 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
         same_data = np.array_equal(saved.get("checksums", ()), checksums(cache.task))
         cache.saved = saved if same_data else {}
         if not cache.data.is_prepared("problem"):
-            self._monitor.progress("Finding the principal axes")
+            checkpoint("Finding the principal axes")
             if shown and (picture := first_picture(cache, spec)):
                 self._monitor(with_corrections_told(picture))
             _ = cache.problem
         if not cache.saved and not is_compiled(size := len(cache.task.train.y)):
-            self._monitor.progress("Loading the solver; the first launch compiles it")
+            checkpoint("Loading the solver; the first launch compiles it")
             warm_up(size)
         if (finding := cache.range_job(spec)) is not None and not finding.done:
-            self._monitor.progress("Finding the range of λ")
+            checkpoint("Finding the range of λ")
         return Run(cache, spec, self._tasks.make)
 
     def _pinned(self, spec: FacesSpec, saved: Results) -> tuple[tuple[Pin, ...], Results]:
@@ -166,7 +163,7 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
         def pin(pinned: FacesSpec, name: str) -> tuple[Pin, Results]:
             run = self._begin(pinned, part_of(saved, name))
             for _ in chain(self._fit(run), run.retrieve()):
-                self._monitor.check()
+                checkpoint()
             found = run.snapshot()
             curve = tuple((fit.lam, fit.error("test")) for fit in found.by_lambda)
             return Pin(pinned, run.cache.task, found.rnca, curve), run.results()

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.holdout import hold_out
 from rnca_gui.data.task import Task
 from rnca_gui.errors import UserError
@@ -49,9 +50,9 @@ def solver_steps(
     }  # fmt: skip
     try:
         if parent is not None and parent.any():
-            params["start"] = warm_start(data.problem(cache.check), parent, spec.seed)
-        for step in Rnca().steps(data, params, cache.check):
-            cache.check()
+            params["start"] = warm_start(data.problem(), parent, spec.seed)
+        for step in Rnca().steps(data, params):
+            checkpoint()
             yield step
     except (ValueError, ArithmeticError) as error:
         raise UserError(f"RNCA could not be trained on {len(data.y):,} samples: {error}") from error
@@ -79,4 +80,4 @@ class Subset:
         for step in solver_steps(cache, spec.replace(seed=self._seed), self._data, lam, start):  # noqa: B007
             pass
         found = Space(task.train.X, task.test.X, cache.space.mean).project(step.weights)[0]
-        return found.filters, score(spec, task, found.train, found.test, check=cache.check)
+        return found.filters, score(spec, task, found.train, found.test)

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
+from rnca_gui.checkpoint import unwatched
 from rnca_gui.data.holdout import subsample
 from rnca_gui.data.partition import usable_groups
 from rnca_gui.data.task import Task
@@ -18,7 +19,6 @@ from rnca_gui.learners.rnca import Rnca
 from rnca_gui.memory import require_memory
 from rnca_gui.methods.nca.validation import FoldRows, candidate_lams, usable_folds
 from rnca_gui.methods.soft_vote import SoftVote
-from rnca_gui.methods.threads import Check
 from rnca_gui.studies.faces.fit_cache import Job, Work
 from rnca_gui.studies.faces.saved import check_suspects
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Suspects
@@ -48,11 +48,11 @@ class Ranking:
             check_suspects(found, ranked := task())
             self.found = _suspects(spec, ranked, found)
 
-    def work(self, spec: FacesSpec, task: Callable[[], Task], check: Check) -> Iterator[None]:
+    def work(self, spec: FacesSpec, task: Callable[[], Task]) -> Iterator[None]:
         """Yields between the solver's steps. A cancelled run is taken up where it stopped."""
         ranked = task()
         if self._job is None or self._job.failed:
-            self._job = Job(ranking_work(ranked, spec.seed, check))
+            self._job = Job(ranking_work(ranked, spec.seed))
         yield from self._job.finish()
         self.found, self._job = _suspects(spec, ranked, self._job.value), None
 
@@ -69,7 +69,7 @@ class Ranking:
         return replace(snapshot, suspects=found, trained=trained)
 
 
-def ranking_work(task: Task, seed: int, check: Check) -> Work:
+def ranking_work(task: Task, seed: int) -> Work:
     """The last result has `lam`, and each training sample's `probability` and `suggested` class.
 
     A probability is the mean over the shuffles. It is NaN, and the suggestion is the sample's own
@@ -89,7 +89,7 @@ def ranking_work(task: Task, seed: int, check: Check) -> Work:
     lam, votes = math.nan, list[Floats]()
     for shuffle in range(SHUFFLES):
         rows = usable_folds(part.y, groups, min(FOLDS, units), seed + shuffle)
-        folds = [_Fold(task, each, components, seed, check) for each in rows]
+        folds = [_Fold(task, each, components, seed) for each in rows]
         # Samples that are all the same give nothing to learn from.
         folds = [fold for fold in folds if np.ptp(fold.data.X, axis=0).any()]
         if not folds:
@@ -110,10 +110,8 @@ def ranking_work(task: Task, seed: int, check: Check) -> Work:
 
 
 class _Fold:
-    def __init__(
-        self, task: Task, rows: FoldRows, components: int, seed: int, check: Check
-    ) -> None:
-        self._task, self._components, self._check = task, components, check
+    def __init__(self, task: Task, rows: FoldRows, components: int, seed: int) -> None:
+        self._task, self._components = task, components
         (self._voters, held), X, y = rows, task.train.X, task.train.y
         self.held = held[np.isin(y[held], y[self._voters])]
         learned = self._voters[subsample(y[self._voters], MOST_SAMPLES, seed)]
@@ -121,15 +119,15 @@ class _Fold:
 
     def lams(self) -> Floats:
         """Falling, and on the scale of the whole training set."""
-        return candidate_lams(self.data.problem(self._check))[1:] / self.data.share
+        return candidate_lams(self.data.problem())[1:] / self.data.share
 
     def vote(self, lam: float) -> Generator[None, None, Floats]:
         """For its held-out samples: p of their class, the likeliest other class, and its p."""
         X, y, n_classes = self._task.train.X, self._task.train.y, len(self._task.training_classes)
         params = {"lam": lam, "n_components": self._components, "within_rank": True}
-        self.data.problem(self._check)
+        self.data.problem()
         try:
-            for step in Rnca().steps(self.data, params, None):  # noqa: B007
+            for step in unwatched(Rnca().steps(self.data, params)):  # noqa: B007
                 yield None
         except (ValueError, ArithmeticError) as error:
             raise UserError(f"The labels could not be checked: {error}") from error
@@ -140,7 +138,7 @@ class _Fold:
         size = PROBABILITIES_AT_ONCE // n_classes + 1
         for start in range(0, len(self.held), size):
             rows = self.held[block := slice(start, start + size)]
-            shares, each = vote.probabilities(embedding[rows], self._check), np.arange(len(rows))
+            shares, each = vote.probabilities(embedding[rows]), np.arange(len(rows))
             own = shares[each, y[rows]]
             shares[each, y[rows]] = -1
             found[:, block] = own, shares.argmax(axis=1), shares.max(axis=1)

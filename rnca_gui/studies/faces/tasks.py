@@ -1,11 +1,10 @@
 """From a Spec to its task, loading each data set only when it changes."""
 
-from collections.abc import Callable
-
+from rnca_gui.checkpoint import quietly
 from rnca_gui.data.audit.checks import audit
 from rnca_gui.data.audit.finding import Finding
 from rnca_gui.data.correcting import corrected
-from rnca_gui.data.dataset import Dataset, Progress
+from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.data.splits import make_task
@@ -21,8 +20,7 @@ KEPT_DATASETS = 3
 
 
 class Tasks:
-    def __init__(self, progress: Progress) -> None:
-        self._progress = progress
+    def __init__(self) -> None:
         self._loaded: Memo[Dataset] = Memo(KEPT_DATASETS)
         self._last_train: tuple[Source, Alignment, Dataset] | None = None
         self._audits: Memo[tuple[Finding, ...]] = Memo(KEPT_DATASETS)
@@ -45,9 +43,8 @@ class Tasks:
             class_map=spec.class_map,
             seed=spec.seed,
             unseen=spec.unseen,
-            progress=self._progress,
         )
-        task = corrected(task, spec.corrections, spec.normalise, self._progress)
+        task = corrected(task, spec.corrections, spec.normalise)
         _check_comparisons(task, spec)
         return task
 
@@ -56,18 +53,15 @@ class Tasks:
         sources, found = self._latest_audit
         return found if sources == (spec.train, spec.test, spec.classes) else ()
 
-    def audit(self, spec: FacesSpec, task: Task, check: Callable[[], None]) -> None:
+    def audit(self, spec: FacesSpec, task: Task) -> None:
         key = (spec.train, spec.test, spec.classes)
         split = (key, spec.class_map, spec.alignment, spec.test_share, spec.seed, spec.unseen)
-        found = self._audits.get(
-            split, lambda: audit(task.partition, lambda *_: check(), balanced=True)
-        )
+        with quietly():
+            found = self._audits.get(split, lambda: audit(task.partition, balanced=True))
         self._latest_audit = key, found
 
     def _load(self, source: Source, alignment: Alignment) -> Dataset:
-        return self._loaded.get(
-            (source, alignment), lambda: load(source, alignment, self._progress)
-        )
+        return self._loaded.get((source, alignment), lambda: load(source, alignment))
 
     def _relabelled(self, spec: FacesSpec) -> Dataset | None:
         """Change the label. Images can be reused, but a table's features depend on the label."""

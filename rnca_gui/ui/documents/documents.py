@@ -11,7 +11,7 @@ from PyQt6.QtCore import QLocale, QObject
 from PyQt6.QtGui import QKeySequence
 
 from rnca_gui.checkpoint import Cancelled
-from rnca_gui.data.dataset import Origin, Progress
+from rnca_gui.data.dataset import Origin
 from rnca_gui.data.samples import title_of
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
@@ -124,10 +124,10 @@ class Documents(QObject):
         """Open a study in place of this one. Raises UserError or Cancelled if it is not opened."""
         path = path.absolute()
 
-        def read(progress: Progress) -> StudyFile:
+        def read() -> StudyFile:
             from rnca_gui.files.study.reading import read_study
 
-            return read_study(path, progress)
+            return read_study(path)
 
         waiting = partial(wait_for, self._window, f"Opening {path.name}")
         revision = revision_of(path)
@@ -197,10 +197,10 @@ class Documents(QObject):
             self.offer_recovery()
 
     def _warn_of_changes(self, origins: Sequence[Origin]) -> None:
-        def find(progress: Progress) -> set[str]:
+        def find() -> set[str]:
             from rnca_gui.files.study.freshness import has_changed
 
-            return {title_of(each.source) for each in origins if has_changed(each, progress)}
+            return {title_of(each.source) for each in origins if has_changed(each)}
 
         if origins and (titles := wait_for(self._window, "Checking the data", find)):
             self.notices.say("\n".join(map(CHANGED_SINCE.format, sorted(titles))))
@@ -251,10 +251,10 @@ class Documents(QObject):
     ) -> list["Pack"]:
         """What is to be embedded. In a file for a class, the user sees whatever is new in it."""
 
-        def choose(progress: Progress) -> list["Pack"]:
+        def choose() -> list["Pack"]:
             from rnca_gui.files.study.packing import plan
 
-            return plan(study, progress, again=again)
+            return plan(study, again=again)
 
         packs = wait_for(self._window, "Reading the data", choose)
         listed = [pack.describe() for pack in packs]
@@ -268,10 +268,10 @@ class Documents(QObject):
     ) -> Path:
         """Returns where it was saved."""
 
-        def write(path: Path, replaces: str, progress: Progress) -> "Saved":
+        def write(path: Path, replaces: str) -> "Saved":
             from rnca_gui.files.study.writing import write_study
 
-            return write_study(path, study, progress, replaces=replaces, packs=packs)
+            return write_study(path, study, replaces=replaces, packs=packs)
 
         training = any(each.runner.status.busy for each in self._window.workspaces.values())
         replaces = self._expected_at(document, path)

@@ -11,6 +11,7 @@ from PyQt6.QtCore import QBuffer
 from PyQt6.QtGui import QGuiApplication, QImage
 from PyQt6.QtWidgets import QFileDialog, QWidget
 
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.labels import listing, plural
 from rnca_gui.files.export.animations import ANIMATIONS, animate
 from rnca_gui.files.export.catalog import EXPORT_KINDS
@@ -30,7 +31,7 @@ from rnca_gui.files.export.items import (
     export_items,
 )
 from rnca_gui.files.export.metric import metric_file
-from rnca_gui.files.export.result import Progress, Result, save
+from rnca_gui.files.export.result import Result, save
 from rnca_gui.output.panels import PANELS, map_panel
 from rnca_gui.render import text as tables
 from rnca_gui.ui.app.preferences import preferences
@@ -56,7 +57,7 @@ FORMATS = {
 _LAST_FOLDER = "export_folder"
 Choices = Mapping[str, Callable[[], object]]
 # Makes a file's content, for a suffix.
-Make = Callable[[str, Progress], bytes]
+Make = Callable[[str], bytes]
 
 
 def result_of(workspace: Workspace[Any, Any]) -> Result | None:
@@ -121,7 +122,7 @@ class Exports:
             file = QBuffer()
             card.grab().save(file, "PNG")
             content = file.data().data()
-            self.save_as(card.accessibleName(), "screenshot", [".png"], lambda *_: content)
+            self.save_as(card.accessibleName(), "screenshot", [".png"], lambda _: content)
 
         return {
             "Copy as &on screen": lambda: self._copy("picture", card.grab().toImage()),
@@ -133,10 +134,10 @@ class Exports:
             result = _as_slide(found) if slide else found
             title = ANIMATIONS[result.workspace][kind].title
             name = f"{result.workspace}_{kind}{'_slide' * slide}"
-            self.save_as(title, name, [".gif"], lambda _, progress: animate(result, kind, progress))
+            self.save_as(title, name, [".gif"], lambda _: animate(result, kind))
 
     def coordinates(self, *, selected: bool = False) -> None:
-        def make(result: Result, suffix: str, _: Progress) -> bytes:
+        def make(result: Result, suffix: str) -> bytes:
             return tables.encode_table(coordinates_of(result, selected=selected), suffix)
 
         entry = "selection" if selected else "coordinates"
@@ -147,15 +148,13 @@ class Exports:
     def metric(self) -> None:
         if result := self._result("metric"):
             name = _name(result, "metric")
-            self.save_as("Learned metric", name, [".npz"], lambda *_: metric_file(result.snapshot))
+            self.save_as("Learned metric", name, [".npz"], lambda _: metric_file(result.snapshot))
 
     def report(self) -> None:
         workspaces = self._window.workspaces
         specs = Documents.of(self._window).session.specs
         shown = {each.workspace: each for each in map(result_of, workspaces.values()) if each}
-        self.save_as(
-            "Report", "report", [".html"], lambda _, watch: full_report(specs, shown, watch)
-        )
+        self.save_as("Report", "report", [".html"], lambda _: full_report(specs, shown))
 
     def everything(self, *, slides: bool = False) -> None:
         if (found := self._result()) is None:
@@ -181,9 +180,7 @@ class Exports:
             if warning := leftovers_warning(folder, specs):
                 self._window.say(warning, error=False)
 
-        self.jobs.start(
-            "Exporting", lambda progress: export(overwrite=overwrite, progress=progress), tell
-        )
+        self.jobs.start("Exporting", partial(export, overwrite=overwrite), tell)
 
     def _may_replace_export(self, folder: Path, taken: list[str], earlier: list[str]) -> bool:
         lines = []
@@ -217,7 +214,7 @@ class Exports:
     def _copy_picture(self, item: ExportItem, result: Result) -> None:
         self.jobs.start(
             "Drawing",
-            lambda _: QImage.fromData(item.file(result, ".png")),
+            lambda: QImage.fromData(item.file(result, ".png")),
             partial(self._copy, "picture"),
         )
 
@@ -235,7 +232,7 @@ class Exports:
 
     def _save_item(self, suffixes: Sequence[str], item: ExportItem, result: Result) -> None:
         name = _name(result, item.info.key.replace(":", "_") + "_slide" * result.view.slide)
-        self.save_as(item.info.title, name, suffixes, lambda suffix, _: item.file(result, suffix))
+        self.save_as(item.info.title, name, suffixes, lambda suffix: item.file(result, suffix))
 
     def save_as(self, title: str, name: str, suffixes: Sequence[str], make: Make) -> None:
         kinds, suggested = (
@@ -248,10 +245,10 @@ class Exports:
         # Only a file that was there when the user agreed may be replaced.
         overwrite = os.path.lexists(path)
 
-        def work(progress: Progress) -> Path:
+        def work() -> Path:
             check_writable_folder(path.parent)
-            content = make(path.suffix.lower(), progress)
-            progress(f"Writing {path.name}", 1)
+            content = make(path.suffix.lower())
+            checkpoint(f"Writing {path.name}", 1, 1)
             return save(path, content, overwrite=overwrite)
 
         self.jobs.start(

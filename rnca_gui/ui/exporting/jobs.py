@@ -9,7 +9,6 @@ from PyQt6.QtGui import QDesktopServices
 from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.checkpoint import Cancelled
-from rnca_gui.files.export.result import Progress
 from rnca_gui.ui.app.faults import explain
 from rnca_gui.ui.shell.window import Window
 from rnca_gui.ui.widgets.asking import Role, ask
@@ -51,9 +50,9 @@ class Jobs(QWidget):
     def busy(self) -> bool:
         return bool(self._running)
 
-    def start(self, text: str, work: Callable[[Progress], T], then: Callable[[T], None]) -> None:
+    def start(self, text: str, work: Callable[[], T], then: Callable[[T], None]) -> None:
         """`then` gets the outcome in the window's thread. A failure is shown in its place."""
-        self._running[BackgroundJob(text, lambda job: work(job.report))] = then
+        self._running[BackgroundJob(text, work)] = then
         self._polling.start()
         self._poll()
 

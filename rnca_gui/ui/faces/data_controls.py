@@ -8,7 +8,7 @@ from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.checkpoint import Cancelled
 from rnca_gui.data.corrections import ROLES, Role
-from rnca_gui.data.dataset import Dataset, Progress
+from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.labels import listing
 from rnca_gui.data.samples import FACE_SAMPLES, SAMPLES, title_of
 from rnca_gui.data.source import Alignment, Source
@@ -210,7 +210,7 @@ class DataControls:
         chooser.open()
 
 
-def _agreed(parent: QWidget, carry: Callable[[Progress], Carried]) -> FacesSpec | None:
+def _agreed(parent: QWidget, carry: Callable[[], Carried]) -> FacesSpec | None:
     """The new settings, or None if the user cancels."""
     try:
         carried = wait_for(parent, CARRYING, carry)

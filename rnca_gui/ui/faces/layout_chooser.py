@@ -86,7 +86,7 @@ class LayoutChooser(QWidget):
                 self.worker.cancel()
                 self._timer.stop()
             else:
-                self.worker.start(lambda monitor: compute_tsne(projection, monitor.check))
+                self.worker.start(lambda _: compute_tsne(projection))
                 self._timer.start()
         self.cancel.setVisible(bool(lacking))
         if due is not None:

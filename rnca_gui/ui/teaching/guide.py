@@ -104,7 +104,7 @@ class Guide(QObject):
     ) -> None:
         try:
             # Reading typesets the formulas, and the first of them imports matplotlib.
-            reader = wait_for(self._window, "Opening the lesson", lambda _: read())
+            reader = wait_for(self._window, "Opening the lesson", read)
             lesson = reader.lesson(self._names)
         except Cancelled:
             return

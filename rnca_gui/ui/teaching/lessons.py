@@ -102,9 +102,7 @@ class Lessons(QObject):
         lesson, menus = self.guide.lesson, self._window.findChild(ExportMenus)
         assert lesson is not None and menus is not None
         name = f"{lesson.path.stem}{' with answers' * answers}"
-        menus.exports.save_as(
-            "Handout", name, [".html"], lambda _, progress: handout_file(lesson, answers, progress)
-        )
+        menus.exports.save_as("Handout", name, [".html"], lambda _: handout_file(lesson, answers))
 
     def _take(self, path: Path) -> bool:
         if taken := path.suffix.lower() == ".toml":

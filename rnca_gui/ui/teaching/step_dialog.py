@@ -100,7 +100,7 @@ class StepDialog(QDialog):
         panels = [key for key in keys if key in self.boxes and self.boxes[key].isChecked()]
         step = NewStep(self.title.text(), self.text.toPlainText(), name, spec, panels)
         try:
-            self.number = wait_for(self, "Adding the step", lambda _: add_step(path, step))
+            self.number = wait_for(self, "Adding the step", lambda: add_step(path, step))
         except Cancelled:
             return
         except UserError as error:

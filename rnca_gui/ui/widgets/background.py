@@ -6,8 +6,7 @@ from typing import Generic, TypeVar
 
 from PyQt6.QtWidgets import QProgressBar, QProgressDialog, QWidget
 
-from rnca_gui.checkpoint import Cancelled
-from rnca_gui.data.dataset import Progress
+from rnca_gui.checkpoint import Cancelled, watching
 from rnca_gui.ui.widgets.progress import progress_bar
 from rnca_gui.ui.widgets.signals import timer
 from rnca_gui.ui.widgets.text import label
@@ -22,9 +21,9 @@ BAR_STEPS = 1000
 
 
 class BackgroundJob(threading.Thread, Generic[T]):
-    """Starts at once. `work` gets the job, and calls its `report` as it goes."""
+    """Starts at once. It watches the checkpoints of `work`."""
 
-    def __init__(self, text: str, work: Callable[["BackgroundJob[T]"], T]) -> None:
+    def __init__(self, text: str, work: Callable[[], T]) -> None:
         super().__init__(name="job")
         self.text, self.wanted = text, True
         self._share: float | None = None
@@ -34,16 +33,17 @@ class BackgroundJob(threading.Thread, Generic[T]):
 
     def run(self) -> None:
         try:
-            self._outcome = self._work(self)
+            with watching(self._watch):
+                self._outcome = self._work()
         except (Cancelled, Exception) as failure:
             self._failure = failure
 
-    def report(self, text: str, done: float, total: float = 1) -> None:
-        """A total of 0 is unknown. Raises Cancelled once the job is not wanted."""
+    def _watch(self, text: str, done: float, total: int) -> None:
         # The main thread ends without closing the window only when the program is dying.
         if not self.wanted or not threading.main_thread().is_alive():
             raise Cancelled
-        self.text, self._share = text, done / total if total else None
+        if text:
+            self.text, self._share = text, done / total if total else None
 
     def show_on(self, bar: QProgressBar) -> None:
         share = self._share
@@ -58,7 +58,7 @@ class BackgroundJob(threading.Thread, Generic[T]):
         return self._outcome
 
 
-def wait_for(parent: QWidget, title: str, work: Callable[[Progress], T]) -> T:
+def wait_for(parent: QWidget, title: str, work: Callable[[], T]) -> T:
     """The result of `work`, with a dialog if it takes long. Raises Cancelled if it is cancelled."""
 
     def look() -> None:
@@ -67,7 +67,7 @@ def wait_for(parent: QWidget, title: str, work: Callable[[Progress], T]) -> T:
         if not job.is_alive():
             dialog.accept()
 
-    job: BackgroundJob[T] = BackgroundJob(title, lambda job: work(job.report))
+    job: BackgroundJob[T] = BackgroundJob(title, work)
     job.join(UNSEEN_SECONDS)
     if job.is_alive():
         dialog, bar = QProgressDialog(parent), progress_bar()

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
-from rnca_gui.checkpoint import Cancelled
+from rnca_gui.checkpoint import Cancelled, watching
 from rnca_gui.files.export.animations import ANIMATIONS, animate
 from rnca_gui.files.export.gif import gif_of
 from rnca_gui.files.export.result import Result, unwatched
@@ -81,9 +81,10 @@ def test_the_boundaries_animations_reach_the_result(circles):
 
 @pytest.mark.parametrize("kind", ["sweep", "training"])
 def test_an_animation_can_be_cancelled_while_it_trains(circles, kind):
-    def cancel(text, share):
-        assert text.startswith("Training")
-        raise Cancelled
+    def cancel(text, done, total):
+        if text:
+            assert text.startswith("Training")
+            raise Cancelled
 
-    with pytest.raises(Cancelled):
-        animate(circles, kind, cancel)
+    with pytest.raises(Cancelled), watching(cancel):
+        animate(circles, kind)

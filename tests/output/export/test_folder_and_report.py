@@ -8,13 +8,13 @@ import pytest
 from PIL import Image
 
 from rnca_gui import __version__
-from rnca_gui.checkpoint import Cancelled
+from rnca_gui.checkpoint import Cancelled, watching
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.files.export.completion import full_report
 from rnca_gui.files.export.folder import check_folder, export_all
 from rnca_gui.files.export.report import report_file
-from rnca_gui.files.export.result import save, unwatched
+from rnca_gui.files.export.result import save
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 
 
@@ -66,19 +66,19 @@ def test_a_full_disk_gives_a_message_and_no_stump(benchmarks, tmp_path, monkeypa
 
 
 def test_cancelling_leaves_no_file(benchmarks, tmp_path):
-    def cancel(text, share):
+    def cancel(text, share, total):
         if share > 0:
             raise Cancelled
 
-    with pytest.raises(Cancelled):
-        export_all("benchmarks", benchmarks.snapshot, tmp_path, progress=cancel)
+    with pytest.raises(Cancelled), watching(cancel):
+        export_all("benchmarks", benchmarks.snapshot, tmp_path)
     assert list(tmp_path.iterdir()) == []
 
 
 def test_the_report_completes_both_papers_on_the_users_data(awkward, circles, awkward_names):
     shown = {"faces": awkward, "boundaries": circles}
     specs = {name: result.snapshot.spec for name, result in shown.items()}
-    page = full_report(specs, shown, unwatched).decode()
+    page = full_report(specs, shown).decode()
     assert re.findall("as the paper's (.*?)<", page) == [
         "Table 1", "Figure 1", "Figure 2", "Table 2", "Figure 3",
         "Figure 1", "Figure 2", "Figure 2",
@@ -99,7 +99,7 @@ def test_a_workspace_that_fails_or_is_empty_does_not_cost_the_report(awkward, be
         "boundaries": BoundariesSpec(task="blank"),
         "benchmarks": benchmarks.snapshot.spec,
     }
-    page = full_report(specs, {"faces": awkward, "benchmarks": benchmarks}, unwatched).decode()
+    page = full_report(specs, {"faces": awkward, "benchmarks": benchmarks}).decode()
     assert re.search("Not computed: .*&lt;gone&gt;", page)
     assert "No points yet" in page
     assert page.count("<img") == 2

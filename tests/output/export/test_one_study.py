@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from rnca_gui.checkpoint import Cancelled
+from rnca_gui.checkpoint import Cancelled, watching
 from rnca_gui.cli.main import main
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
@@ -128,13 +128,13 @@ def test_a_damaged_record_removes_nothing(folder, again, text):
 
 
 def test_a_cancelled_export_changes_nothing(folder, again):
-    def cancel(text, share):
+    def cancel(text, share, total):
         if share == 1:
             raise Cancelled
 
     before = contents(folder)
-    with pytest.raises(Cancelled):
-        again(progress=cancel)
+    with pytest.raises(Cancelled), watching(cancel):
+        again()
     assert contents(folder) == before
 
 

@@ -26,6 +26,7 @@ from rnca_gui.studies.boundaries.study import BoundariesStudy
 from rnca_gui.studies.boundaries.support import fading
 from rnca_gui.studies.boundaries.warp import Warp
 from rnca_gui.studies.examples import EXAMPLES, example_shown
+from tests.cancelling import cancelled_after
 from tests.studies.boundaries.test_study import compute, forbid_training, painted
 
 SMALL = BoundariesSpec(size=30)
@@ -218,19 +219,10 @@ def test_after_a_move_of_the_slider_a_new_boundary_comes_first_beside_every_map(
 
 
 def test_runs_that_were_cancelled_leave_the_same_result():
-    class Impatient(Monitor):
-        def __init__(self, checks):
-            self.left = checks
-
-        def check(self):
-            self.left -= 1
-            if not self.left:
-                raise Cancelled
-
     study = BoundariesStudy()
     for number, lam in enumerate((0.1, 3.0, 1.0, 0.1, 1.0), 1):
-        with pytest.raises(Cancelled):
-            study.compute(EVERYTHING.replace(rnca_lam=lam, step=None), Impatient(60 * number))
+        with pytest.raises(Cancelled), cancelled_after(60 * number):
+            study.compute(EVERYTHING.replace(rnca_lam=lam, step=None))
     assert whole(study.compute(EVERYTHING)) == whole(compute(EVERYTHING))
 
 
@@ -249,9 +241,9 @@ def test_it_all_reopens_without_training_and_damage_is_trained_again(monkeypatch
 def test_below_a_lambda_that_does_not_converge_the_curve_is_quick_and_says_so(monkeypatch):
     steps, limits = Rknn.steps, {}
 
-    def hard(self, data, params, check):
+    def hard(self, data, params):
         limits[params["lam"]] = params.get("max_iter")
-        return steps(self, data, {**params, "max_iter": 1 if params["lam"] == 0.03 else 99}, check)
+        return steps(self, data, {**params, "max_iter": 1 if params["lam"] == 0.03 else 99})
 
     monkeypatch.setattr(Rknn, "steps", hard)
     result, study = compute(SMALL), BoundariesStudy()

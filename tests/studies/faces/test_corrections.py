@@ -11,7 +11,6 @@ from rnca_gui.cli.main import main
 from rnca_gui.data import corrections as reasons
 from rnca_gui.data.correcting import Corrector
 from rnca_gui.data.corrections import Correction
-from rnca_gui.data.dataset import no_progress
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.files.export import report
@@ -42,7 +41,7 @@ def spec(table):
 
 
 def task_of(spec):
-    return Tasks(no_progress).make(spec)
+    return Tasks().make(spec)
 
 
 def with_changes(spec, changes, role="train"):

@@ -22,7 +22,8 @@ from rnca_gui.studies.faces.panels.charts import faces_by_lambda
 from rnca_gui.studies.faces.panels.tables import error_table
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
-from tests.studies.faces.test_faces_study import CancelAfter, Recording
+from tests.cancelling import cancelled_after
+from tests.studies.faces.test_faces_study import Recording
 
 PLAIN = FacesSpec(size=8, lams=(1.0, 3.0), lam=2.0)
 ALL = PLAIN.replace(resamples=4, learning_curve=True, by_step=True)
@@ -144,8 +145,8 @@ def test_the_result_does_not_depend_on_earlier_settings_or_cancelled_runs(change
     study.compute(spec.alone())
     study.compute(spec.alone().replace(resamples=6, lam=1.5))
     for calls in (3, 40, 300, 700):
-        with suppress(Cancelled):
-            study.run(spec, CancelAfter(calls))
+        with suppress(Cancelled), cancelled_after(calls):
+            study.compute(spec)
     same(study.compute(spec), FacesStudy().compute(spec))
 
 

@@ -28,6 +28,7 @@ from rnca_gui.studies.faces.panels.tables import error_table
 from rnca_gui.studies.faces.repeats import Outcome, bootstrap
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
+from tests.cancelling import cancelled_after
 from tests.methods.nca_oracle import blobs
 from tests.study_files import write_table
 
@@ -55,19 +56,6 @@ class Recording(Monitor):
     def step(self, make_snapshot, *, optimiser=True):
         if optimiser:
             self.seen.append(make_snapshot())
-
-
-class CancelAfter(Monitor):
-    def __init__(self, calls):
-        super().__init__()
-        self.left = calls
-
-    def check(self, *_, **__):
-        self.left -= 1
-        if self.left < 0:
-            raise Cancelled
-
-    step = check
 
 
 def assert_same(first, second):
@@ -143,7 +131,8 @@ def test_a_result_does_not_depend_on_how_the_slider_got_there(start):
     wanted, wandering = SMALL.replace(lam=4.2, start=start), FacesStudy()
     for calls, lam in ((5, 30.0), (40, 0.2), (25, 4.2), (60, 0.0), (90, 5.0)):
         try:
-            wandering.run(wanted.replace(lam=lam), CancelAfter(calls))
+            with cancelled_after(calls):
+                wandering.compute(wanted.replace(lam=lam))
         except Cancelled:
             continue
     assert_same(wandering.compute(wanted), FacesStudy().compute(wanted))
@@ -311,8 +300,8 @@ def test_data_that_is_left_behind_is_freed_without_the_garbage_collector(calls):
     gc.disable()
     try:
         before = caches()
-        with suppress(Cancelled):
-            study.run(spec, CancelAfter(calls))
+        with suppress(Cancelled), cancelled_after(calls):
+            study.compute(spec)
         study.compute(TABLE.replace(seed=1))
         assert caches() == before + 1
     finally:
@@ -339,7 +328,7 @@ def test_with_very_many_classes_the_svms_are_left_out_and_a_note_says_so(tmp_pat
 
 
 def test_a_score_from_the_first_step_is_not_shown_beside_a_much_later_picture():
-    cache = FitCache(tasks.Tasks(lambda *_: None).make(TABLE), lambda: None)
+    cache = FitCache(tasks.Tasks().make(TABLE))
     fit = cache.rnca(TABLE, 0.0)
     shown = []
     for step in range(8):

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from rnca_gui.data.corrected_eyes import with_corrected_eyes, with_eyes_of, with_found_eyes
-from rnca_gui.data.dataset import no_progress
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Source
 from rnca_gui.files.study.reading import read_study
@@ -79,7 +78,7 @@ def test_a_copy_without_the_ignored_columns_needs_no_trace_of_them(table):
     spec = with_changes(write(table, rows), {7: None, 36: None})
     spec = spec.replace(train=spec.train.replace(ignore=("u",)), suspects=5)
     spec = spec.replace(ranked_with=spec.corrections[1:], pins=(spec,))
-    copy = corrections_by_features(spec, no_progress)
+    copy = corrections_by_features(spec)
     write(table, rows, ["v", "w", "kind"])
     train = spec.train.replace(ignore=None)
     assert excluded(spec.replace(train=train)) == [None, None]
@@ -179,7 +178,7 @@ def test_corrections_follow_test_data_that_becomes_the_training_data(table, tmp_
     test = Source(str(write_table(tmp_path / "test.csv", seed=1)))
     spec = with_changes(FacesSpec(Source(str(table)), test), {3: None}, "test")
     spec = with_changes(spec, {5: None})
-    carried = Carrier(spec).to_unread_data(FacesSpec(test), "train", no_progress)
+    carried = Carrier(spec).to_unread_data(FacesSpec(test), "train")
     assert (excluded(carried.spec), carried.lost_corrections) == ([3], 1)
 
 

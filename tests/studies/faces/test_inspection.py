@@ -41,7 +41,7 @@ def snapshot(tmp_path_factory):
 
 
 def task_of(spec):
-    return Tasks(lambda *_: None).make(spec)
+    return Tasks().make(spec)
 
 
 def names(task, positions):

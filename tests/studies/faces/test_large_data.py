@@ -4,8 +4,7 @@ from contextlib import nullcontext
 import numpy as np
 import pytest
 
-from rnca_gui.checkpoint import Cancelled
-from rnca_gui.data.dataset import no_progress
+from rnca_gui.checkpoint import Cancelled, watching
 from rnca_gui.data.source import Source
 from rnca_gui.engine.study import Monitor
 from rnca_gui.methods.nca.coordinates import Coordinates
@@ -28,8 +27,8 @@ def spec(tmp_path):
     return FacesSpec(Source(str(tmp_path / "blobs.npz")), lams=(1.0, 30.0, 300.0), lam=30.0)
 
 
-def cache_for(spec, check=lambda: None):
-    return FitCache(Tasks(no_progress).make(spec), check)
+def cache_for(spec):
+    return FitCache(Tasks().make(spec))
 
 
 def test_the_fits_share_passes_and_end_as_they_would_alone(spec, monkeypatch):
@@ -52,13 +51,13 @@ def test_a_long_step_is_left_on_cancel_and_taken_up_by_the_next_run(spec, monkey
         release.wait(30)
         return project(*arguments)
 
-    def check():
+    def check(*_):
         if began.is_set() and not release.is_set():
             raise InterruptedError
 
     monkeypatch.setattr(Coordinates, "project", slowly)
-    cache = cache_for(spec, check)
-    with pytest.raises(InterruptedError):
+    cache = cache_for(spec)
+    with pytest.raises(InterruptedError), watching(check):
         next(Run(cache, spec, None).train())
     fit = cache.rnca(spec, 30.0)
     assert fit.step == -1
@@ -78,13 +77,13 @@ def test_long_preparation_outlives_a_cancel_but_not_its_cache(spec, monkeypatch,
         begun.append(release.wait(30))
         return Problem(*arguments)
 
-    def check():
+    def check(*_):
         if not release.is_set():
             raise InterruptedError
 
     monkeypatch.setattr("rnca_gui.learners.protocol.Problem", slowly)
-    cache = cache_for(spec, check)
-    with pytest.raises(InterruptedError):
+    cache = cache_for(spec)
+    with pytest.raises(InterruptedError), watching(check):
         Run(cache, spec, None)
     if closed:
         cache.close()

@@ -8,7 +8,7 @@ import pytest
 from sklearn.decomposition import PCA
 from sklearn.manifold import trustworthiness
 
-from rnca_gui.checkpoint import Cancelled
+from rnca_gui.checkpoint import Cancelled, watching
 from rnca_gui.cli.main import main
 from rnca_gui.data.source import Source
 from rnca_gui.output.figures.scatters import scatters
@@ -54,7 +54,7 @@ def test_tsne_keeps_neighbours_also_of_points_that_are_placed_afterwards(monkeyp
     random = np.random.default_rng(0)
     points = 6 * np.eye(8)[np.arange(200) % 8] + random.normal(size=(200, 8))
     monkeypatch.setattr(tsne, "MOST_POINTS", 120)
-    layout = tsne.tsne(points.astype(np.float32), lambda: None)
+    layout = tsne.tsne(points.astype(np.float32))
     flat = PCA(2).fit_transform(points)
     assert trustworthiness(points, layout) > 0.95 > trustworthiness(points, flat)
 
@@ -66,12 +66,12 @@ def test_a_cancel_ends_the_process_of_tsne(monkeypatch):
         started.append(start(*words, **options))
         return started[-1]
 
-    def cancel():
+    def cancel(*_):
         raise Cancelled
 
     monkeypatch.setattr(tsne.subprocess, "Popen", watched)
-    with pytest.raises(Cancelled):
-        tsne.tsne(np.random.default_rng(0).normal(size=(500, 4)), cancel)
+    with pytest.raises(Cancelled), watching(cancel):
+        tsne.tsne(np.random.default_rng(0).normal(size=(500, 4)))
     assert started[0].returncode not in (None, 0)
 
 

@@ -1,11 +1,9 @@
 import numpy as np
 import pytest
 
-from rnca_gui.checkpoint import Cancelled
+from rnca_gui.checkpoint import Cancelled, watching
 from rnca_gui.data.corrections import Correction
-from rnca_gui.data.dataset import no_progress
 from rnca_gui.data.source import Source
-from rnca_gui.engine.study import Monitor
 from rnca_gui.errors import UserError
 from rnca_gui.files.export.items import export_items
 from rnca_gui.files.export.result import Result
@@ -42,8 +40,8 @@ def spec(tmp_path):
 
 
 def rank(spec):
-    task, ranking = Tasks(no_progress).make(spec), suspects.Ranking()
-    list(ranking.work(spec, lambda: task, lambda: None))
+    task, ranking = Tasks().make(spec), suspects.Ranking()
+    list(ranking.work(spec, lambda: task))
     return task, ranking.found
 
 
@@ -60,7 +58,7 @@ def test_the_probability_is_the_soft_vote_of_the_other_folds(spec):
     for shuffle in range(suspects.SHUFFLES):
         for fit, held in grouped_folds(y, None, suspects.FOLDS, shuffle):
             data = TrainingSet(X[fit], y[fit], len(fit) / len(y))
-            *_, last = Rnca().steps(data, {"lam": found.lam}, None)
+            *_, last = Rnca().steps(data, {"lam": found.lam})
             Y = X @ last.weights.T
             for row in held:
                 weights = np.exp(-((Y[fit] - Y[row]) ** 2).sum(axis=1))
@@ -125,22 +123,18 @@ def test_the_list_keeps_its_order_until_it_is_ranked_again(spec):
     assert {row[1].text for row in again} == {row[1].text for row in before[1:]}
 
 
-@pytest.mark.parametrize("where", ["step", "check"])
+@pytest.mark.parametrize("where", ["Checking the labels", ""])
 def test_a_cancelled_ranking_ends_as_an_undisturbed_one(spec, where):
-    class Impatient(Monitor):
-        steps = 0
+    texts = []
 
-        def progress(self, text, done=0, total=0):
-            self.steps += text == "Checking the labels"
+    def cancel(text, done, total):
+        texts.append(text)
+        if text == where and texts.count("Checking the labels") > 20:
+            raise Cancelled
 
-        def stop(self, *_, **__):
-            if self.steps > 20:
-                raise Cancelled
-
-    setattr(Impatient, where, Impatient.stop)
     study = FacesStudy()
-    with pytest.raises(Cancelled):
-        study.run(spec, Impatient())
+    with pytest.raises(Cancelled), watching(cancel):
+        study.compute(spec)
     np.testing.assert_equal(study.compute(spec).suspects.results, rank(spec)[1].results)
 
 

@@ -59,7 +59,7 @@ def spec(tmp_path):
 
 
 def task_of(spec):
-    return Tasks(lambda *_: None).make(spec)
+    return Tasks().make(spec)
 
 
 def sides(task):
@@ -190,9 +190,9 @@ def test_a_search_holds_out_whole_classes(spec):
     part, sizes, trained_on = task_of(spec).train, (1, 3, 6), []
 
     class Watched(Pca):
-        def steps(self, data, params, check, warm=None):
+        def steps(self, data, params, warm=None):
             trained_on.append(set(data.y))
-            return super().steps(data, params, check)
+            return super().steps(data, params)
 
     info = MethodInfo("watched", "", "", "", Watched, {"n_components": sizes})
     steps = tuned_params(info, TrainingSet(part.X, part.y), {"seed": 0, "unseen": True}, None, None)
@@ -201,9 +201,7 @@ def test_a_search_holds_out_whole_classes(spec):
         yield (yield from steps)
 
     def score(size, train, held):
-        model = last(
-            Pca().steps(TrainingSet(part.X[train], part.y[train]), {"n_components": size}, None)
-        )
+        model = last(Pca().steps(TrainingSet(part.X[train], part.y[train]), {"n_components": size}))
         return ranked_scores(model.transform(part.X[held]), part.y[held])[1]
 
     folds = class_folds(part.y, 3, 0)

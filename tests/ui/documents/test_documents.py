@@ -9,7 +9,7 @@ from PyQt6.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
 from PyQt6.QtGui import QDragEnterEvent, QDropEvent
 from PyQt6.QtWidgets import QApplication, QPushButton
 
-from rnca_gui.checkpoint import Cancelled
+from rnca_gui.checkpoint import Cancelled, checkpoint
 from rnca_gui.files.study.contents import StudyFile
 from rnca_gui.files.study.reading import read_study
 from rnca_gui.files.study.writing import write_study
@@ -238,16 +238,16 @@ def test_a_copy_says_when_it_names_data_from_inside_the_study(window, opened, us
 
 
 def test_long_work_shows_progress_and_can_be_cancelled(window, qtbot):
-    def endless(progress):
+    def endless():
         while True:
-            progress("Checking <b>", 1, 2)
+            checkpoint("Checking <b>", 1, 2)
             time.sleep(0.005)
 
     def cancel():
         button = QApplication.activeModalWidget().findChild(QPushButton)
         qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
 
-    assert wait_for(window, "Slow", lambda progress: time.sleep(0.3) or 7) == 7
+    assert wait_for(window, "Slow", lambda: time.sleep(0.3) or 7) == 7
     QTimer.singleShot(300, cancel)
     with pytest.raises(Cancelled):
         wait_for(window, "Saving", endless)

@@ -3,15 +3,13 @@
 import hashlib
 import threading
 from dataclasses import dataclass, field, replace
-from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.engine.memo import Memo
-from rnca_gui.engine.study import Monitor
-from rnca_gui.methods.threads import Check
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, Projection
 
 # For more than two components. With fewer, a scatter shows the components themselves.
@@ -82,21 +80,21 @@ def lacks_tsne(fit: Fit) -> bool:
     return not fit.done or _tsne.peek(digest_of(fit.projection)) is None
 
 
-def compute_tsne(projection: Projection, check: Check) -> None:
+def compute_tsne(projection: Projection) -> None:
     """Lay out the training and the test samples together. `plane_of` then has the layout."""
     from rnca_gui.studies.faces.inspection.tsne import tsne
 
-    points = tsne(np.vstack([projection.train, projection.test]), check)
+    points = tsne(np.vstack([projection.train, projection.test]))
     with _tsne_lock:
         _tsne.put(digest_of(projection), points)
 
 
-def compute_all_tsne(snapshot: FacesSnapshot, monitor: Monitor[Any]) -> None:
+def compute_all_tsne(snapshot: FacesSnapshot) -> None:
     """For every scatter of a finished result."""
     for fit in (*snapshot.scattered, *(pin.fit for pin in snapshot.pins)):
         if fit.projection is not None and lacks_tsne(fit):
-            monitor.progress(f"Computing t-SNE for {fit.title}")
-            compute_tsne(fit.projection, monitor.check)
+            checkpoint(f"Computing t-SNE for {fit.title}")
+            compute_tsne(fit.projection)
 
 
 def digest_of(projection: Projection) -> bytes:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.task import Task
-from rnca_gui.methods.threads import Check
 from rnca_gui.studies.faces.inspection.accounts import voters
 from rnca_gui.studies.faces.inspection.samples import parts_of
 from rnca_gui.studies.faces.snapshot import Fit
@@ -25,9 +25,7 @@ class Sureness:
     ratios: Floats
 
 
-def sureness(
-    spec: FacesSpec, task: Task, fit: Fit, part: str, positions: Ints, check: Check | None = None
-) -> Sureness:
+def sureness(spec: FacesSpec, task: Task, fit: Fit, part: str, positions: Ints) -> Sureness:
     """Of a fit with scores and coordinates. Whoever may not vote on a sample is left out."""
     from scipy.spatial.distance import cdist
 
@@ -42,8 +40,7 @@ def sureness(
     shares, ratios = np.ones((2, len(positions)))
     size = _PAIRS_PER_BLOCK // len(labels) + 1
     for rows in (slice(start, start + size) for start in range(0, len(positions), size)):
-        if check:
-            check()
+        checkpoint()
         own = positions[rows]
         distances = fit.scale * cdist(getattr(fit.projection, part)[own], reference)
         if source == part:

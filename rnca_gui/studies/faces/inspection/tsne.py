@@ -9,8 +9,9 @@ from tempfile import TemporaryFile
 import numpy as np
 
 from rnca_gui.arrays import Floats
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.errors import UserError
-from rnca_gui.methods.threads import THREADS, Check
+from rnca_gui.methods.threads import THREADS
 from rnca_gui.studies.faces.inspection import tsne_process
 
 # Of more points, a random choice is laid out, and the others are put among their neighbours.
@@ -19,21 +20,21 @@ SEED = 0
 CHECK_SECONDS = 0.05
 
 
-def tsne(points: Floats, check: Check) -> Floats:
+def tsne(points: Floats) -> Floats:
     """(n, 2). The same points give the same layout."""
     from rnca_gui.methods.neighbours import nearest
 
     if len(points) <= MOST_POINTS:
-        return _run(points, check)
+        return _run(points)
     chosen, rest = np.split(np.random.default_rng(SEED).permutation(len(points)), [MOST_POINTS])
     layout = np.empty((len(points), 2), np.float32)
-    layout[chosen] = _run(points[chosen], check)
-    neighbours = nearest(points[chosen], points[rest], NEIGHBOURS, check)[1]
+    layout[chosen] = _run(points[chosen])
+    neighbours = nearest(points[chosen], points[rest], NEIGHBOURS)[1]
     layout[rest] = np.median(layout[chosen][neighbours], axis=1)
     return layout
 
 
-def _run(points: Floats, check: Check) -> Floats:
+def _run(points: Floats) -> Floats:
     command = [sys.executable, "-P", tsne_process.__file__, *map(str, (*points.shape, SEED))]
     # One core is left to the window.
     environment = {**os.environ, "OMP_NUM_THREADS": str(max(THREADS - 1, 1))}
@@ -48,7 +49,7 @@ def _run(points: Floats, check: Check) -> Floats:
                 process.stdin.write((points / (points.std() or 1)).astype(np.float32).tobytes())
                 process.stdin.flush()
             while process.returncode is None:
-                check()
+                checkpoint()
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(CHECK_SECONDS)
         finally:

@@ -11,9 +11,7 @@ from PyQt6.QtGui import QAction, QActionGroup, QHideEvent
 from PyQt6.QtWidgets import QLineEdit, QMenu, QToolButton
 
 from rnca_gui.arrays import Ints
-from rnca_gui.checkpoint import Cancelled
 from rnca_gui.data.task import Task
-from rnca_gui.engine import paint_priority
 from rnca_gui.studies.faces.inspection import Positions, Sample
 from rnca_gui.studies.faces.panels.tables import PARTS
 from rnca_gui.ui.faces.inspection.drawer import Drawer
@@ -134,15 +132,7 @@ class Gallery(Drawer):
         if judge.fit and self._verdicts.wrong.sum() * voters <= MOST_PAIRS_IN_A_FRAME:
             self._verdicts, keep_order = verdicts_of(judge, positions, measured=True), False
         elif judge.fit:
-
-            def check() -> None:
-                paint_priority.give_way()
-                if self._asked is not asked:
-                    raise Cancelled
-
-            self.worker.ask(
-                lambda: (asked, verdicts_of(judge, positions, measured=True, check=check))
-            )
+            self.worker.ask(lambda: (asked, verdicts_of(judge, positions, measured=True)))
         self._arrange(keep_order=keep_order)
 
     def _receive(self, answer: tuple[object, Verdicts]) -> None:

@@ -8,9 +8,7 @@ from PyQt6.QtCore import QPointF, QRectF
 from PyQt6.QtGui import QImage, QPainter
 
 from rnca_gui.arrays import Floats, Ints
-from rnca_gui.engine import paint_priority
 from rnca_gui.engine.memo import Memo
-from rnca_gui.methods.threads import Check
 from rnca_gui.render.style import SUREST_OPACITY
 from rnca_gui.studies.faces.inspection import parts_of, voters
 from rnca_gui.studies.faces.shapes import regions
@@ -91,8 +89,8 @@ class Shading:
             regions, shown.spec, reference, labels, scale * corners, (int(columns), int(rows))
         )
 
-        def work(check: Check | None = None) -> Found:
-            return corners, *vote(check)
+        def work() -> Found:
+            return corners, *vote()
 
         quick = soft and columns * rows * len(labels) <= MOST_PAIRS_IN_A_FRAME
         self._due = partial(_last_found.get, (asked, fine, source), work) if quick else None
@@ -100,7 +98,7 @@ class Shading:
             self.worker.cancel()
             scatter.update()
         else:
-            self.worker.ask(partial(work, paint_priority.give_way))
+            self.worker.ask(work)
 
     def _receive(self, found: Found) -> None:
         self._keep(found)

@@ -6,7 +6,6 @@ import numpy as np
 
 from rnca_gui.arrays import Bools, Floats, Ints
 from rnca_gui.data.task import Task
-from rnca_gui.methods.threads import Check
 from rnca_gui.studies.faces.inspection import Positions
 from rnca_gui.studies.faces.inspection.sureness import sureness
 from rnca_gui.studies.faces.panels.tables import error_rows
@@ -77,9 +76,7 @@ class Verdicts:
         return "> 999× nearer" if ratio > 999 else f"{ratio:.{1 if ratio < 10 else 0}f}× nearer"
 
 
-def verdicts_of(
-    judge: Judge, positions: Positions, *, measured: bool, check: Check | None = None
-) -> Verdicts:
+def verdicts_of(judge: Judge, positions: Positions, *, measured: bool) -> Verdicts:
     """`measured` adds how sure the mistakes were, which compares each with every voter."""
     count, start = sum(map(len, positions.values())), 0
     found = Verdicts(np.full(count, -1), np.zeros(count, bool), *np.full((2, count), np.nan))
@@ -89,6 +86,6 @@ def verdicts_of(
         found.said[rows] = np.where(score.counted[own], score.predicted[own], -1)
         found.wrong[rows] = wrong = score.wrong[own]
         if measured and judge.fit and judge.spec:
-            sure = sureness(judge.spec, judge.task, judge.fit, part, own[wrong], check)
+            sure = sureness(judge.spec, judge.task, judge.fit, part, own[wrong])
             found.shares[rows[wrong]], found.ratios[rows[wrong]] = sure.shares, sure.ratios
     return found
