@@ -9,7 +9,6 @@ from typing import Any, Literal, Self, TypeVar, get_type_hints
 
 import msgspec
 
-from rnca_gui.checkpoint import checkpoint
 from rnca_gui.errors import UserError
 
 T = TypeVar("T")
@@ -45,7 +44,7 @@ class Setting:
         """Raise UserError unless the value lies within this setting's limits."""
         if isinstance(value, tuple):
             for item in value:
-                checkpoint(item)
+                self.check(item)
         elif isinstance(value, str):
             if self.choices is not None and value not in self.choices:
                 raise UserError(

@@ -119,7 +119,7 @@ def test_every_reported_gap_is_proved(seed, size, kernel, form, gamma, lam, max_
 def test_a_basis_rebuilds_its_kernel_at_old_and_new_samples(size, features, centred):
     rng = np.random.default_rng(0)
     X, unseen = rng.normal(size=(size, features)), rng.normal(size=(5, features))
-    basis = decompose(Kernel("rbf", 0.2, 1, 1.0), X, centred, None)
+    basis = decompose(Kernel("rbf", 0.2, 1, 1.0), X, centred)
     rank, skipped = len(basis.values), int(centred)
     K, rows = (pairwise_kernels(A, X, "rbf", gamma=0.2) for A in (X, unseen))
     if centred:

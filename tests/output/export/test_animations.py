@@ -9,14 +9,14 @@ from PIL import Image, ImageSequence
 from rnca_gui.checkpoint import Cancelled, watching
 from rnca_gui.files.export.animations import ANIMATIONS, animate
 from rnca_gui.files.export.gif import gif_of
-from rnca_gui.files.export.result import Result, unwatched
+from rnca_gui.files.export.result import Result
 from rnca_gui.output.figures.frames import FRAMES
 from rnca_gui.render.paper import page as paper
 from rnca_gui.studies.catalog import KINDS
 
 
 def frames_of(result, kind):
-    frames = ANIMATIONS[result.workspace][kind].frames(result, unwatched)
+    frames = ANIMATIONS[result.workspace][kind].frames(result)
     return [partial(FRAMES[result.workspace], s, result.view, *rest) for s, *rest in frames]
 
 
@@ -44,7 +44,8 @@ def test_a_gif_keeps_flat_colours_exactly_and_greys_closely():
 
 def test_a_sweep_is_a_looping_gif_with_rising_progress(awkward):
     shares = []
-    content = animate(awkward, "sweep", lambda _, share: shares.append(share))
+    with watching(lambda text, share, total: shares.append(share)):
+        content = animate(awkward, "sweep")
     assert Image.open(io.BytesIO(content)).info["loop"] == 0
     assert len(decoded(content)) == 10
     assert min(np.diff(shares)) > -1e-9

@@ -9,7 +9,6 @@ from rnca_gui.cli.main import main
 from rnca_gui.files.export.animations import ANIMATIONS
 from rnca_gui.files.export.items import ready_items
 from rnca_gui.files.export.report import report_file
-from rnca_gui.files.export.result import unwatched
 from rnca_gui.output.figures.frames import FRAMES
 from rnca_gui.render.paper import page as paper
 from rnca_gui.render.view import View
@@ -42,7 +41,7 @@ def test_every_figure_fills_a_slide(request, fixture):
 )
 def test_a_frame_fills_a_slide(request, fixture, kind):
     result = request.getfixturevalue(fixture)
-    snapshot, *rest = ANIMATIONS[result.workspace][kind].frames(result, unwatched)[-1]
+    snapshot, *rest = ANIMATIONS[result.workspace][kind].frames(result)[-1]
     with paper.printing(for_slide=True):
         figure = FRAMES[result.workspace](snapshot, SLIDE, *rest)
         assert_fills_a_slide(paper.pixels_of(figure, 240), kind)

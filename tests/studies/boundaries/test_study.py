@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
+from rnca_gui.checkpoint import watching
 from rnca_gui.data.source import Source
 from rnca_gui.engine.study import Monitor
 from rnca_gui.errors import UserError
@@ -136,7 +137,8 @@ def test_the_curve_can_be_cancelled_at_every_step(default):
     params = training.params_of("rknn", default.scene, default.spec)
     problem = PairProblem(data.X, data.y, params["hyperkernel"])
     path.lams = np.array([1e-7])
-    path.advance(data, params, lambda: checks.append(None))
+    with watching(lambda *_: checks.append(None)):
+        path.advance(data, params)
     assert len(checks) >= solve(problem, 1e-7).n_iter > 50
 
 

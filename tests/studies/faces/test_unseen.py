@@ -195,7 +195,7 @@ def test_a_search_holds_out_whole_classes(spec):
             return super().steps(data, params)
 
     info = MethodInfo("watched", "", "", "", Watched, {"n_components": sizes})
-    steps = tuned_params(info, TrainingSet(part.X, part.y), {"seed": 0, "unseen": True}, None, None)
+    steps = tuned_params(info, TrainingSet(part.X, part.y), {"seed": 0, "unseen": True}, None)
 
     def run():
         yield (yield from steps)
