@@ -14,10 +14,9 @@ from sklearn.svm import SVC
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.checkpoint import checkpoint, watching
 from rnca_gui.data.splits import fit_preprocessing
+from rnca_gui.methods.rknn import MAX_SAMPLES, memory_needed
 from rnca_gui.methods.rknn.hyperkernel import Hyperkernel, scale_gamma
-from rnca_gui.methods.rknn.limits import MAX_SAMPLES, memory_needed
-from rnca_gui.methods.rknn.problem import PairProblem
-from rnca_gui.methods.rknn.solver import rknn_steps
+from rnca_gui.methods.rknn.solver import PairProblem, rknn_steps
 from rnca_gui.methods.rknn_classifier import RkNNClassifier
 
 LAM = 1e-5

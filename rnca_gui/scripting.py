@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from rnca_gui.errors import UserError
-from rnca_gui.learners.permission import allow
+from rnca_gui.learners.registry import allow
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.settings.changes import plain_values, with_changes
 from rnca_gui.studies.catalog import KINDS

@@ -19,7 +19,7 @@ from PyQt6.QtWidgets import QApplication, QWidget
 
 from rnca_gui.data.source import Source
 from rnca_gui.files.lesson.files import bundled_lessons
-from rnca_gui.learners import permission
+from rnca_gui.learners import registry
 from rnca_gui.paths import SAMPLE_DATA
 from rnca_gui.studies.examples import EXAMPLES, OPENING, PLAIN_FACES, opening_specs
 from rnca_gui.studies.faces.inspection import Sample
@@ -173,7 +173,7 @@ def features(window: Window) -> None:
 
 @scene
 def method(window: Window) -> None:
-    permission.allow(added := ("sklearn.tree:DecisionTreeClassifier",))
+    registry.allow(added := ("sklearn.tree:DecisionTreeClassifier",))
     show(window, "boundaries", method=added)
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from sklearn.decomposition import PCA
 
-from rnca_gui.learners import permission
+from rnca_gui.learners import registry
 
 CODE = """
 import threading
@@ -54,7 +54,7 @@ def module_mine(folder, monkeypatch):
     (folder / "mine.py").write_text(CODE, "utf-8")
     monkeypatch.syspath_prepend(folder)
     monkeypatch.setattr(sys, "path", list(sys.path))
-    monkeypatch.setattr(permission, "_allowed", set())
+    monkeypatch.setattr(registry, "_allowed", set())
     yield
     if (module := sys.modules.pop("mine", None)) is not None:
         module.released.set()

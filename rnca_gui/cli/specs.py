@@ -20,7 +20,7 @@ from rnca_gui.data.samples import SAMPLES, alignment_of, resolve
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError, message_for
 from rnca_gui.files.study import is_study
-from rnca_gui.learners.permission import allow
+from rnca_gui.learners.registry import allow
 from rnca_gui.paths import SAMPLE_PREFIX
 from rnca_gui.settings import Spec
 from rnca_gui.settings.changes import with_changes

@@ -14,7 +14,6 @@ from sklearn.base import clone
 
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.errors import UserError
-from rnca_gui.learners.permission import is_allowed
 from rnca_gui.learners.protocol import Classifier, Embedding, Learner, Model, Params, TrainingSet
 
 _PROBES = 32
@@ -25,13 +24,9 @@ _FEATURES_AT_ONCE = 256
 
 def load_estimator(key: str) -> Learner:
     """`key` is MODULE:NAME, where NAME is an estimator, its class, or a function that makes one."""
-    if not is_allowed(key):
-        raise UserError(
-            f"It is code that a file names. To allow it, choose Run it in the window, or give "
-            f"--method {key}."
-        )
     # As for `python -m`, but last, so that no file there hides an installed module.
-    if (folder := str(Path.cwd())) not in sys.path:
+    folder = str(Path.cwd())
+    if folder not in sys.path:
         sys.path.append(folder)
     return EstimatorLearner(resolve_name(key))
 
@@ -48,10 +43,11 @@ class EstimatorLearner(Learner):
         estimator.fit(np.array(data.X, np.float64), data.y.copy())
         has_classes = hasattr(estimator, "classes_") and hasattr(estimator, "predict")
         # Of an estimator that does both, only the distance applies to unseen classes.
-        classifies = (has_classes and not params.get("unseen")) or not hasattr(
-            estimator, "transform"
-        )
-        yield _FittedClassifier(estimator, data) if classifies else _Fitted(estimator, data.X)
+        classifies = has_classes and not params.get("unseen")
+        if classifies or not hasattr(estimator, "transform"):
+            yield _FittedClassifier(estimator, data)
+        else:
+            yield _FittedTransformer(estimator, data.X)
 
     def _new_estimator(self, seed: int) -> Any:
         named = self._named
@@ -67,7 +63,7 @@ class EstimatorLearner(Learner):
         return estimator
 
 
-class _Fitted(Embedding):
+class _FittedTransformer(Embedding):
     def __init__(self, estimator: Any, training: Floats) -> None:
         super().__init__(training)
         self._estimator = estimator

@@ -10,8 +10,7 @@ from typing import Any, TypeVar
 
 from rnca_gui.checkpoint import Cancelled, checkpoint, watching
 from rnca_gui.errors import UserError
-from rnca_gui.learners.permission import is_allowed, is_own
-from rnca_gui.learners.registry import method_info
+from rnca_gui.learners.registry import is_allowed, is_own, method_info
 
 T = TypeVar("T")
 # Other code cannot be stopped, so a fit that was replaced runs on. While a method has this many

@@ -1,10 +1,10 @@
-"""The linear maps that take one step to find: PCA, LDA and shrinkage LDA."""
+"""The maps that take one step to find: none at all (kNN), PCA, LDA and shrinkage LDA."""
 
 from collections.abc import Iterator
 
 from rnca_gui.arrays import Floats
 from rnca_gui.learners.protocol import Arrays, Embedding, Learner, Model, Params, TrainingSet
-from rnca_gui.methods.shrinkage_lda import shrinkage_lda
+from rnca_gui.methods.decomposition import shrinkage_lda
 from rnca_gui.methods.threads import one_blas_thread
 
 
@@ -57,3 +57,20 @@ class ShrinkageLda(LinearLearner):
         rows, shrinkage = shrinkage_lda(data.X, data.y, n_components(data, params))
         detail = f"Fisher directions: {len(rows)}. Shrinkage {shrinkage:.2g}, by Ledoit and Wolf."
         yield LinearMap(data.X, rows, detail)
+
+
+class Unchanged(Embedding):
+    def transform(self, X: Floats) -> Floats:
+        return X
+
+
+class Knn(Learner):
+    def steps(
+        self, data: TrainingSet, params: Params, warm: Model | None = None
+    ) -> Iterator[Model]:
+        yield self.restore({}, data)
+
+    def restore(self, arrays: Arrays, data: TrainingSet) -> Model:
+        model = Unchanged(data.X)
+        model.detail = f"All {data.X.shape[1]:,} features, as they are."
+        return model

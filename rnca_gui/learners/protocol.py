@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 from scipy.spatial.distance import cdist
 
 from rnca_gui.arrays import Array, Floats, Ints
+from rnca_gui.methods.nca.objective import SharedPasses
 from rnca_gui.methods.nca.problem import Problem
-from rnca_gui.methods.nca.shared_passes import SharedPasses
 from rnca_gui.methods.neighbours import nearest
 
 T = TypeVar("T")

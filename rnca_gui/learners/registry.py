@@ -1,17 +1,24 @@
-"""The list of methods. It is light to import: a method's code is loaded when it is first used."""
+"""The list of methods, and which of the user's own may be imported.
 
-from collections.abc import Callable, Collection, Mapping
+It is light to import: a method's code is loaded when it is first used.
+"""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import cycle, product
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from rnca_gui.errors import UserError
-from rnca_gui.learners.permission import is_own
 
 if TYPE_CHECKING:
     from rnca_gui.learners.protocol import Learner
 
+_OWN_METHOD = re.compile(r"[^\W\d][\w.]{0,200}:[^\W\d][\w.]{0,60}")
+# A name in a file gives no permission. One that is given lasts until the program ends.
+_allowed: set[str] = set()
 # The user's own methods take these in the order in which they first appear.
 _OWN_COLOURS = cycle(("#8aa000", "#b0368c", "#6f86a0", "#a08a70", "#9a6fb0"))
 _colour_of: dict[str, str] = {}
@@ -19,6 +26,20 @@ _colour_of: dict[str, str] = {}
 _GAMMAS = (0.1, 0.3, 1.0, 3.0)
 _BALANCED_COSTS = (1.0, 4.0, 16.0, 64.0)
 _BALANCED = {"class_weight": "balanced", "max_iter": 500_000}
+
+
+def is_own(key: str) -> bool:
+    """Whether it is MODULE:NAME, and so names the user's code."""
+    return _OWN_METHOD.fullmatch(key) is not None
+
+
+def allow(keys: Iterable[str]) -> None:
+    """Call it only for names that the user has typed, or agreed to."""
+    _allowed.update(keys)
+
+
+def is_allowed(key: str) -> bool:
+    return key in _allowed or not is_own(key)
 
 
 @dataclass(frozen=True)
@@ -44,28 +65,42 @@ class Regulariser:
 
 
 _RKNN_LAM = Regulariser(
-    "λ", tuple(float(f"1e{power}") for power in range(-8, 0)), (1e-7, 1e-5, 1e-2), "loss + λ‖d‖²",
+    "λ",
+    tuple(float(f"1e{power}") for power in range(-8, 0)),
+    (1e-7, 1e-5, 1e-2),
+    "loss + λ‖d‖²",
     "What RkNN minimises: the mean hinge loss over all pairs of training points, plus λ times the "
     "squared norm of its dissimilarity d.",
-)  # fmt: skip
+)
 _RNCA_LAM = Regulariser(
-    "λ", (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0), (0.001, 0.1, 3.0),
+    "λ",
+    (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0),
+    (0.001, 0.1, 3.0),
     "fit − λ‖A‖²",
     "What RNCA maximises: the expected number of training points whose soft neighbour is of their "
     "own class, less λ times the squared weights A.",
-)  # fmt: skip
+)
 _K = Regulariser(
-    "k", (1, 3, 5, 9, 15, 25, 41, 65, 99), (1, 5, 25), "the k nearest points vote",
+    "k",
+    (1, 3, 5, 9, 15, 25, 41, 65, 99),
+    (1, 5, 25),
+    "the k nearest points vote",
     "kNN optimises nothing. More voters average out the noise, and blur the detail.",
-    ("few neighbours", "many neighbours"), counts=True, has_steps=False,
-)  # fmt: skip
+    ("few neighbours", "many neighbours"),
+    counts=True,
+    has_steps=False,
+)
 _C = Regulariser(
-    "C", (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0), (0.1, 3.0, 1000.0),
+    "C",
+    (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0),
+    (0.1, 3.0, 1000.0),
     "½‖w‖² + C · loss",
     "What the SVM minimises: its squared weights, plus C times the summed hinge loss. A smaller C "
     "is a stronger penalty, and gives a wider margin.",
-    ("wide margin", "narrow margin"), smooths=False, has_steps=False,
-)  # fmt: skip
+    ("wide margin", "narrow margin"),
+    smooths=False,
+    has_steps=False,
+)
 
 
 @dataclass(frozen=True)
@@ -94,61 +129,17 @@ class MethodInfo:
         return [dict(zip(self.grid, row, strict=True)) for row in product(*self.grid.values())]
 
 
-def _rca() -> "Learner":
-    from rnca_gui.learners.rca import Rca
-
-    return Rca()
-
-
-def _rnca() -> "Learner":
-    from rnca_gui.learners.rnca import Rnca
-
-    return Rnca()
+def _learner(place: str) -> Callable[[], "Learner"]:
+    """A function that imports and makes the learner at MODULE:CLASS in this package."""
+    return lambda: resolve_name(f"rnca_gui.learners.{place}")()
 
 
-def _kernel_rnca() -> "Learner":
-    from rnca_gui.learners.rnca import KernelRnca
-
-    return KernelRnca()
-
-
-def _rknn() -> "Learner":
-    from rnca_gui.learners.rknn import Rknn
-
-    return Rknn()
-
-
-def _knn() -> "Learner":
-    from rnca_gui.learners.knn import Knn
-
-    return Knn()
-
-
-def _pca() -> "Learner":
-    from rnca_gui.learners.linear import Pca
-
-    return Pca()
-
-
-def _lda() -> "Learner":
-    from rnca_gui.learners.linear import Lda
-
-    return Lda()
-
-
-def _shrinkage_lda() -> "Learner":
-    from rnca_gui.learners.linear import ShrinkageLda
-
-    return ShrinkageLda()
-
-
-def _svm() -> "Learner":
-    from rnca_gui.learners.svm import Svm
-
-    return Svm()
-
-
-def _own(key: str) -> "Learner":
+def _load_own(key: str) -> "Learner":
+    if not is_allowed(key):
+        raise UserError(
+            f"It is code that a file names. To allow it, choose Run it in the window, or give "
+            f"--method {key}."
+        )
     from rnca_gui.learners.estimator import load_estimator
 
     return load_estimator(key)
@@ -158,61 +149,102 @@ METHODS = {
     info.key: info
     for info in (
         MethodInfo(
-            "rca", "RCA", "Relevant Component Analysis: orthonormal filters, and no penalty.",
-            "#b08b2e", _rca,
+            "rca",
+            "RCA",
+            "Relevant Component Analysis: orthonormal filters, and no penalty.",
+            "#b08b2e",
+            _learner("rnca:Rca"),
         ),
         MethodInfo(
-            "nca", "NCA", "Neighborhood Component Analysis: RNCA with no penalty.",
-            "#d6566b", _rnca, params={"lam": 0.0},
+            "nca",
+            "NCA",
+            "Neighborhood Component Analysis: RNCA with no penalty.",
+            "#d6566b",
+            _learner("rnca:Rnca"),
+            params={"lam": 0.0},
         ),
         MethodInfo(
-            "rnca", "RNCA",
+            "rnca",
+            "RNCA",
             "Regularized Neighborhood Component Analysis: NCA with a penalty on its weights.",
-            "#7c5ce0", _rnca, {"lam": (81.0, 27.0, 9.0, 3.0, 1.0)}, regulariser=_RNCA_LAM,
-        ),
-        MethodInfo(
-            "kernel_rnca", "Kernel RNCA",
-            "Regularized Neighborhood Component Analysis with a Gaussian kernel.",
-            "#c45ac0", _kernel_rnca, {"relative_gamma": _GAMMAS, "lam": (1.0, 0.3, 0.1, 0.03)},
+            "#7c5ce0",
+            _learner("rnca:Rnca"),
+            {"lam": (81.0, 27.0, 9.0, 3.0, 1.0)},
             regulariser=_RNCA_LAM,
         ),
         MethodInfo(
-            "rknn", "RkNN",
+            "kernel_rnca",
+            "Kernel RNCA",
+            "Regularized Neighborhood Component Analysis with a Gaussian kernel.",
+            "#c45ac0",
+            _learner("rnca:KernelRnca"),
+            {"relative_gamma": _GAMMAS, "lam": (1.0, 0.3, 0.1, 0.03)},
+            regulariser=_RNCA_LAM,
+        ),
+        MethodInfo(
+            "rknn",
+            "RkNN",
             "Regularized k-nearest neighbours: a vote under a dissimilarity d that is learned from "
             "all pairs of samples.",
-            "#3f74e8", _rknn, {"relative_gamma": _GAMMAS, "lam": (1e-3, 1e-4, 1e-5, 1e-6)},
+            "#3f74e8",
+            _learner("rknn:Rknn"),
+            {"relative_gamma": _GAMMAS, "lam": (1e-3, 1e-4, 1e-5, 1e-6)},
             regulariser=_RKNN_LAM,
         ),
         MethodInfo(
-            "knn", "kNN", "k-nearest neighbours by Euclidean distance, with no learned metric.",
-            "#d6566b", _knn, regulariser=_K,
+            "knn",
+            "kNN",
+            "k-nearest neighbours by Euclidean distance, with no learned metric.",
+            "#d6566b",
+            _learner("linear:Knn"),
+            regulariser=_K,
         ),
         MethodInfo(
-            "pca", "PCA", "Principal Component Analysis: the directions of most variance.",
-            "#5d7b8a", _pca,
+            "pca",
+            "PCA",
+            "Principal Component Analysis: the directions of most variance.",
+            "#5d7b8a",
+            _learner("linear:Pca"),
         ),
-        MethodInfo("lda", "LDA", "Linear Discriminant Analysis.", "#8d6e63", _lda),
         MethodInfo(
-            "shrinkage_lda", "Shrinkage LDA",
+            "lda", "LDA", "Linear Discriminant Analysis.", "#8d6e63", _learner("linear:Lda")
+        ),
+        MethodInfo(
+            "shrinkage_lda",
+            "Shrinkage LDA",
             "Linear Discriminant Analysis with a regularized covariance.",
-            "#6b8e23", _shrinkage_lda,
+            "#6b8e23",
+            _learner("linear:ShrinkageLda"),
         ),
         MethodInfo(
-            "svm", "SVM", "A support vector machine with a Gaussian kernel.",
-            "#1f9e8a", _svm, {"relative_gamma": _GAMMAS, "C": (0.1, 1.0, 10.0, 100.0)},
+            "svm",
+            "SVM",
+            "A support vector machine with a Gaussian kernel.",
+            "#1f9e8a",
+            _learner("svm:Svm"),
+            {"relative_gamma": _GAMMAS, "C": (0.1, 1.0, 10.0, 100.0)},
             regulariser=_C,
         ),
         MethodInfo(
-            "linear_svm", "Linear SVM", "A class-balanced support vector machine with no kernel.",
-            "#2a7f62", _svm, {"relative_C": _BALANCED_COSTS}, {"kernel": "linear", **_BALANCED},
+            "linear_svm",
+            "Linear SVM",
+            "A class-balanced support vector machine with no kernel.",
+            "#2a7f62",
+            _learner("svm:Svm"),
+            {"relative_C": _BALANCED_COSTS},
+            {"kernel": "linear", **_BALANCED},
         ),
         MethodInfo(
-            "gaussian_svm", "Gaussian SVM",
+            "gaussian_svm",
+            "Gaussian SVM",
             "A class-balanced support vector machine with a Gaussian kernel.",
-            "#177c8f", _svm, {"relative_gamma": (0.25, 1.0, 2.0), "C": _BALANCED_COSTS}, _BALANCED,
+            "#177c8f",
+            _learner("svm:Svm"),
+            {"relative_gamma": (0.25, 1.0, 2.0), "C": _BALANCED_COSTS},
+            _BALANCED,
         ),
     )
-}  # fmt: skip
+}
 
 
 def method_info(key: str) -> MethodInfo:
@@ -222,9 +254,10 @@ def method_info(key: str) -> MethodInfo:
     if key not in _colour_of and is_own(key):
         _colour_of[key] = next(_OWN_COLOURS)
     title = key.rpartition(":")[2]
-    title += " (added)" * any(title == info.title for info in METHODS.values())
+    if any(title == info.title for info in METHODS.values()):
+        title += " (added)"
     colour = _colour_of.get(key, "#8c8c8c")
-    return MethodInfo(key, title, f"Your own method, {key}.", colour, partial(_own, key))
+    return MethodInfo(key, title, f"Your own method, {key}.", colour, partial(_load_own, key))
 
 
 def check_added(keys: tuple[str, ...], present: Collection[str]) -> None:

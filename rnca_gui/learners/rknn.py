@@ -9,8 +9,7 @@ from rnca_gui.arrays import Floats, Ints
 from rnca_gui.learners.protocol import Arrays, Learner, Model, NeighbourModel, Params, TrainingSet
 from rnca_gui.methods.rknn.hyperkernel import Hyperkernel
 from rnca_gui.methods.rknn.measure import Measure
-from rnca_gui.methods.rknn.problem import PairProblem
-from rnca_gui.methods.rknn.solver import PairStep, rknn_steps
+from rnca_gui.methods.rknn.solver import PairProblem, PairStep, rknn_steps
 from rnca_gui.settings.text import format_number
 
 
@@ -54,11 +53,16 @@ class Rknn(Learner):
             options["warm"] = warm.origin[1]
         for step in rknn_steps(problem, params["lam"], **options):
             yield PairModel(
-                step.measure, step.objective, step.penalty, step.gap, step.n_iter, step.converged,
+                step.measure,
+                step.objective,
+                step.penalty,
+                step.gap,
+                step.n_iter,
+                step.converged,
                 f"λ = {format_number(params['lam'])}, duality gap {step.gap:.2g}.",
                 # The solver's state is as large as all pairs, and only a fold's fit is continued.
                 (hyperkernel, step) if data.share < 1 else None,
-            )  # fmt: skip
+            )
 
     def restore(self, arrays: Arrays, data: TrainingSet) -> Model:
         objective, gap, steps, converged = arrays["solving"].tolist()

@@ -1,9 +1,9 @@
-"""RNCA and kernel RNCA.
+"""RNCA, kernel RNCA and RCA.
 
-Their settings: lam, n_components, prior, solver, max_iter, and either a `start` or its
+RNCA's settings: lam, n_components, prior, solver, max_iter, and either a `start` or its
 `start_seed`. With `total_variance`, the features are first scaled as a whole to have it. With
 `within_rank`, there are no more components than the samples have dimensions. The kernel adds
-gamma, n_landmarks and seed.
+gamma, n_landmarks and seed. RCA's are n_components, rca_solver and seed.
 """
 
 from collections.abc import Callable, Iterator
@@ -12,9 +12,11 @@ from functools import cached_property
 import numpy as np
 
 from rnca_gui.arrays import Floats
+from rnca_gui.learners.linear import LinearLearner, n_components
 from rnca_gui.learners.protocol import Arrays, Embedding, Learner, Model, Params, TrainingSet
 from rnca_gui.methods.nca.kernel_map import N_LANDMARKS, KernelMap, expand
 from rnca_gui.methods.nca.priors import GAUSSIAN
+from rnca_gui.methods.nca.rca_solver import rca_steps
 from rnca_gui.methods.nca.rnca_solver import rnca_steps
 from rnca_gui.methods.nca.validation import fold_lam
 from rnca_gui.methods.rknn.hyperkernel import Kernel
@@ -58,9 +60,13 @@ class LinearStep(SolverStep):
 
 class KernelStep(SolverStep):
     def __init__(
-        self, training: Floats, step: Step, kernel: Kernel, landmarks: Floats,
+        self,
+        training: Floats,
+        step: Step,
+        kernel: Kernel,
+        landmarks: Floats,
         coefficients: Callable[[Floats], Floats] = np.asarray,
-    ) -> None:  # fmt: skip
+    ) -> None:
         """`coefficients` turns the step's components into weights on the landmarks."""
         super().__init__(training, step)
         self._kernel, self._landmarks, self._coefficients = kernel, landmarks, coefficients
@@ -125,7 +131,8 @@ def _solve(data: TrainingSet, features: TrainingSet, params: Params) -> Iterator
     if data.prepared("constant", None, lambda: all((row == data.X[0]).all() for row in data.X)):
         return iter([_finished({"weights": np.zeros((count, features.X.shape[1]))})])
     problem = features.problem()
-    if (start := params.get("start")) is None:
+    start = params.get("start")
+    if start is None:
         count = min(count, problem.rank) if params.get("within_rank") else count
         start = problem.start(count, params.get("start_seed"))
     return rnca_steps(
@@ -142,3 +149,17 @@ def _solve(data: TrainingSet, features: TrainingSet, params: Params) -> Iterator
 def _finished(arrays: Arrays) -> Step:
     converged = bool(arrays.get("converged", True))
     return Step(0, np.nan, np.nan, arrays["weights"].copy, done=True, converged=converged)
+
+
+class Rca(LinearLearner):
+    def steps(
+        self, data: TrainingSet, params: Params, warm: Model | None = None
+    ) -> Iterator[LinearStep]:
+        for step in rca_steps(
+            data.problem(),
+            n_components(data, params),
+            solver=params.get("rca_solver", "stiefel"),
+            seed=params.get("seed", 0),
+            shared=data.passes,
+        ):
+            yield LinearStep(data.X, step)

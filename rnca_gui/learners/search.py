@@ -16,7 +16,7 @@ from rnca_gui.learners.protocol import (
 )
 from rnca_gui.learners.registry import MethodInfo
 from rnca_gui.methods.nca.validation import class_folds, usable_folds
-from rnca_gui.methods.neighbours import balanced_error, vote
+from rnca_gui.methods.neighbours import balanced_error, balancing_weights, vote
 from rnca_gui.methods.retrieval import map_at_r
 from rnca_gui.methods.steps import last
 
@@ -50,9 +50,9 @@ def predictions(
         return model.predict(queries)[None]
     assert isinstance(model, NeighbourModel)
     distances, rows = model.kneighbors(queries, max(ks))
-    sizes = np.bincount(y)
-    weights = 1 / np.maximum(sizes, 1) if balanced_vote else None
-    return np.array([vote(y[rows[:, :k]], distances[:, :k], len(sizes), weights) for k in ks])
+    n_classes = int(y.max()) + 1
+    weights = balancing_weights(y, n_classes) if balanced_vote else None
+    return np.array([vote(y[rows[:, :k]], distances[:, :k], n_classes, weights) for k in ks])
 
 
 def mistakes(predicted: Ints, answers: Ints) -> float:
@@ -78,6 +78,17 @@ class SearchResult:
     error: float
 
 
+def _fits(
+    learner: Learner, candidates: Sequence[Params], folds: Iterable[Fold]
+) -> Iterator[tuple[Fold, int, Model]]:
+    """Each candidate's index and model, on each fold. A fit may start from the one before."""
+    for fold in folds:
+        data, model = TrainingSet(fold.X, fold.y, fold.share), None
+        for index, params in enumerate(candidates):
+            model = last(learner.steps(data, params, model))
+            yield fold, index, model
+
+
 def search(
     learner: Learner,
     candidates: Sequence[Params],
@@ -88,13 +99,10 @@ def search(
 ) -> Generator[None, None, SearchResult]:
     """Try every candidate on every fold, with each k if its neighbours vote. Yields after a fit."""
     totals = np.zeros((len(candidates), len(ks)))
-    for fold in folds:
-        data, model = TrainingSet(fold.X, fold.y, fold.share), None
-        for total, params in zip(totals, candidates, strict=True):
-            model = last(learner.steps(data, params, model))
-            rows = predictions(model, fold.y, fold.queries, ks, balanced_vote)
-            total += [error(predicted, fold.answers) for predicted in rows]
-            yield
+    for fold, index, model in _fits(learner, candidates, folds):
+        rows = predictions(model, fold.y, fold.queries, ks, balanced_vote)
+        totals[index] += [error(predicted, fold.answers) for predicted in rows]
+        yield
     candidate, k = np.unravel_index(totals.argmin(), totals.shape)
     return SearchResult(int(candidate), int(k), float(totals.min()))
 
@@ -104,14 +112,11 @@ def _search_by_retrieval(
 ) -> Generator[None, None, int]:
     """The index of the candidate with the highest MAP@R among each fold's queries."""
     totals = np.zeros(len(candidates))
-    for fold in folds:
-        data, model = TrainingSet(fold.X, fold.y, fold.share), None
-        for index, params in enumerate(candidates):
-            model = last(learner.steps(data, params, model))
-            if not isinstance(model, NeighbourModel):
-                return 0
-            totals[index] += map_at_r(fold.queries, fold.answers, model.dissimilarity)
-            yield
+    for fold, index, model in _fits(learner, candidates, folds):
+        if not isinstance(model, NeighbourModel):
+            return 0
+        totals[index] += map_at_r(fold.queries, fold.answers, model.dissimilarity)
+        yield
     return int(totals.argmax())
 
 

@@ -34,7 +34,8 @@ class _KernelValues:
 
     @one_blas_thread()
     def __call__(self, queries: Floats) -> Floats:
-        if (latest := self._latest) is not None and latest[0] is queries:
+        latest = self._latest
+        if latest is not None and latest[0] is queries:
             return latest[1]
         centred = queries - self._mean
         values: Floats = centred @ self._centred.T

@@ -5,18 +5,11 @@ from typing import Self
 from numpy.typing import ArrayLike
 
 from rnca_gui.arrays import Floats
-from rnca_gui.methods.checks import (
-    check_amount,
-    check_count,
-)
+from rnca_gui.methods.base import BaseProjection, RandomState, seed_from
+from rnca_gui.methods.checks import check_amount, check_count
 from rnca_gui.methods.nca.kernel_map import N_LANDMARKS, KernelMap, expand
 from rnca_gui.methods.nca.problem import Problem
 from rnca_gui.methods.nca.rnca_solver import rnca_steps
-from rnca_gui.methods.projection import (
-    BaseProjection,
-    RandomState,
-    seed_from,
-)
 from rnca_gui.methods.steps import MAX_ITER, TOL
 
 

@@ -129,6 +129,13 @@ def vote(
     return winners.astype(np.intp)
 
 
+def count_votes(neighbour_labels: Ints, n_classes: int) -> Floats:
+    """(queries, classes): how many of each row's neighbours are of each class."""
+    votes = np.zeros((len(neighbour_labels), n_classes))
+    np.add.at(votes, (np.arange(len(votes))[:, None], neighbour_labels), 1)
+    return votes
+
+
 def balancing_weights(y: Ints, n_classes: int) -> Floats:
     """Class weights for `vote` that give every class the same total."""
     return np.reciprocal(np.maximum(np.bincount(y, minlength=n_classes), 1.0))

@@ -5,9 +5,9 @@ from typing import Self
 from numpy.typing import ArrayLike
 
 from rnca_gui.errors import UserError
+from rnca_gui.methods.base import BaseProjection, Callback, RandomState, seed_from
 from rnca_gui.methods.nca.problem import Problem
 from rnca_gui.methods.nca.rca_solver import rca_steps
-from rnca_gui.methods.projection import BaseProjection, Callback, RandomState, seed_from
 from rnca_gui.methods.steps import MAX_ITER, TOL
 
 

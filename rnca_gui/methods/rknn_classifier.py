@@ -5,28 +5,21 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.errors import UserError
-from rnca_gui.methods.checks import (
-    check_count,
-    check_switch,
-)
-from rnca_gui.methods.labels import CheckedClassifierMixin, check_sortable
-from rnca_gui.methods.neighbours import vote
+from rnca_gui.methods.base import BaseClassifier
+from rnca_gui.methods.checks import check_count, check_switch
+from rnca_gui.methods.neighbours import count_votes, vote
 from rnca_gui.methods.rknn.hyperkernel import Hyperkernel
-from rnca_gui.methods.rknn.problem import PairProblem
-from rnca_gui.methods.rknn.solver import MAX_ITER, PairStep, solve
+from rnca_gui.methods.rknn.solver import MAX_ITER, PairProblem, PairStep, solve
 
 # Added to the votes of a class that wins a tie, so that `predict_proba` agrees with `predict`.
 TIE_MARGIN = 1e-9
 
 
-class RkNNClassifier(CheckedClassifierMixin, BaseEstimator):
+class RkNNClassifier(BaseClassifier):
     """k nearest neighbours under a learned dissimilarity (Ouyang and Gray).
 
     The dissimilarity d is learned by a support vector machine on all ordered pairs of training
@@ -125,10 +118,7 @@ class RkNNClassifier(CheckedClassifierMixin, BaseEstimator):
         """
         hyperkernel = Hyperkernel(self.kernel, self.gamma, self.exponents, self.form, self.degree)
         check_switch("warm_start", self.warm_start)
-        check_sortable("y", y)
-        samples, labels = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(labels)
-        classes, codes = np.unique(labels, return_inverse=True)
+        samples, classes, codes = self._training_set(X, y)
         problem = PairProblem(samples, codes, hyperkernel)
         self._check_neighbours(len(samples))
         warm = getattr(self, "_last_step", None) if self.warm_start else None
@@ -201,10 +191,8 @@ class RkNNClassifier(CheckedClassifierMixin, BaseEstimator):
             One column for each entry of `classes_`. Each row sums to 1.
         """
         voters, winners = self._vote(X)
-        rows = np.arange(len(voters))
-        votes = np.zeros((len(voters), len(self.classes_)))
-        np.add.at(votes, (rows[:, None], voters), 1)
-        votes[rows, winners] += TIE_MARGIN * (votes.argmax(axis=1) != winners)
+        votes = count_votes(voters, len(self.classes_))
+        votes[np.arange(len(votes)), winners] += TIE_MARGIN * (votes.argmax(axis=1) != winners)
         shares: Floats = votes / votes.sum(axis=1, keepdims=True)
         return shares
 
@@ -214,11 +202,6 @@ class RkNNClassifier(CheckedClassifierMixin, BaseEstimator):
         d, indices = self._measure.nearest(queries, self.n_neighbors)
         voters = self._codes[indices]
         return voters, vote(voters, d, len(self.classes_))
-
-    def _checked(self, X: ArrayLike) -> Floats:
-        check_is_fitted(self, "classes_")
-        samples: Floats = validate_data(self, X, dtype=np.float64, reset=False)
-        return samples
 
     def _check_neighbours(self, n_samples: int) -> None:
         check_count("n_neighbors", self.n_neighbors, 1)

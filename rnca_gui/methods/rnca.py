@@ -8,25 +8,22 @@ from sklearn.utils import check_array, check_X_y
 
 from rnca_gui.arrays import Floats
 from rnca_gui.errors import UserError
-from rnca_gui.methods.checks import (
-    check_amount,
-    checked_lams,
-)
-from rnca_gui.methods.labels import check_sortable
-from rnca_gui.methods.nca.orientation import align
-from rnca_gui.methods.nca.priors import prior_named
-from rnca_gui.methods.nca.problem import Problem
-from rnca_gui.methods.nca.rnca_solver import rnca_steps, rnca_steps_in_turn, warm_start
-from rnca_gui.methods.projection import (
+from rnca_gui.methods.base import (
     FLOAT_TYPES,
     BaseProjection,
     Callback,
     RandomState,
     check_labels,
     check_solver_settings,
+    check_sortable,
     seed_from,
     warn_if_cut_short,
 )
+from rnca_gui.methods.checks import check_amount, checked_lams
+from rnca_gui.methods.nca.orientation import align
+from rnca_gui.methods.nca.priors import prior_named
+from rnca_gui.methods.nca.problem import Problem
+from rnca_gui.methods.nca.rnca_solver import rnca_steps, rnca_steps_in_turn, warm_start
 from rnca_gui.methods.steps import MAX_ITER, TOL, last
 
 
@@ -127,9 +124,14 @@ class RNCA(BaseProjection):
         problem = Problem(*self._training_set(X, y))
         start = self._start(problem)
         steps = rnca_steps(
-            problem, self.lam, start, prior=prior, solver=self.solver,
-            max_iter=self.max_iter, tol=self.tol,
-        )  # fmt: skip
+            problem,
+            self.lam,
+            start,
+            prior=prior,
+            solver=self.solver,
+            max_iter=self.max_iter,
+            tol=self.tol,
+        )
         self.components_ = self._run(steps, self.callback).components
         self.lam_max_ = problem.lam_max(prior)
         return self
@@ -137,7 +139,8 @@ class RNCA(BaseProjection):
     def _start(self, problem: Problem) -> Floats:
         r, spread = self.n_components, problem.principal.spread
         if not isinstance(self.init, str):
-            if (shape := np.shape(self.init)) != (r, problem.n_features):
+            shape = np.shape(self.init)
+            if shape != (r, problem.n_features):
                 raise UserError(f"init must have shape {r, problem.n_features}, not {shape}.")
             given: Floats = check_array(self.init, dtype=np.float64, input_name="init")
             return given
@@ -223,7 +226,6 @@ def rnca_path(
             rnca_steps(problem, lam, warm_start(problem, above, seed) if lam else start, **settings)
         )
         warn_if_cut_short(step)
-        above = path[lams == lam] = (
-            align(step.components, above, named.rotation_invariant) @ step.components
-        )
+        above = align(step.components, above, named.rotation_invariant) @ step.components
+        path[lams == lam] = above
     return path

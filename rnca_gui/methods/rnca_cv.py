@@ -10,21 +10,12 @@ from sklearn.utils import check_consistent_length, column_or_1d
 
 from rnca_gui.arrays import Array, Floats
 from rnca_gui.errors import UserError
-from rnca_gui.methods.checks import (
-    check_count,
-    check_switch,
-    checked_lams,
-)
-from rnca_gui.methods.labels import check_sortable
+from rnca_gui.methods.base import BaseProjection, RandomState, check_sortable, seed_from
+from rnca_gui.methods.checks import check_count, check_switch, checked_lams
 from rnca_gui.methods.nca.priors import prior_named
 from rnca_gui.methods.nca.problem import Problem
 from rnca_gui.methods.nca.rnca_solver import rnca_steps
 from rnca_gui.methods.nca.validation import FoldRows, candidate_lams, choose_lam, validation_steps
-from rnca_gui.methods.projection import (
-    BaseProjection,
-    RandomState,
-    seed_from,
-)
 from rnca_gui.methods.steps import MAX_ITER, TOL
 from rnca_gui.methods.voting import Vote
 

@@ -4,17 +4,15 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from rnca_gui.arrays import Array, Floats
+from rnca_gui.methods.base import BaseClassifier
 from rnca_gui.methods.checks import check_switch
-from rnca_gui.methods.labels import CheckedClassifierMixin, check_sortable
-from rnca_gui.methods.soft_vote import SoftVote
+from rnca_gui.methods.voting import SoftVote
 
 
-class SoftNeighborsClassifier(CheckedClassifierMixin, BaseEstimator):
+class SoftNeighborsClassifier(BaseClassifier):
     """NCA's own classifier: p(c | x) ∝ Σ exp(−‖x − x_j‖²) over the training samples of class c.
 
     It has no width of its own. It is meant to follow `RNCA` or `KernelRNCA`, which learn the
@@ -63,10 +61,8 @@ class SoftNeighborsClassifier(CheckedClassifierMixin, BaseEstimator):
             This estimator, fitted.
         """
         check_switch("balanced", self.balanced)
-        check_sortable("y", y)
-        self._samples, labels = validate_data(self, X, y, dtype=np.float64, copy=True)
-        check_classification_targets(labels)
-        self.classes_, self._codes = np.unique(labels, return_inverse=True)
+        samples, self.classes_, self._codes = self._training_set(X, y)
+        self._samples = np.copy(samples)
         return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:
@@ -82,7 +78,7 @@ class SoftNeighborsClassifier(CheckedClassifierMixin, BaseEstimator):
         ndarray of shape (n_samples, n_classes)
             One column for each entry of `classes_`. Each row sums to 1.
         """
-        return self._vote().probabilities(validate_data(self, X, reset=False, dtype=np.float64))
+        return self._vote().probabilities(self._checked(X))
 
     def predict(self, X: ArrayLike) -> Array:
         """Predict the most probable class.
@@ -97,7 +93,7 @@ class SoftNeighborsClassifier(CheckedClassifierMixin, BaseEstimator):
         ndarray of shape (n_samples,)
             The predicted labels.
         """
-        codes = self._vote().likeliest(validate_data(self, X, reset=False, dtype=np.float64))[0]
+        codes = self._vote().likeliest(self._checked(X))[0]
         predicted: Array = self.classes_[codes]
         return predicted
 

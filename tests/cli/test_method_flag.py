@@ -8,7 +8,7 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.neighbors import NearestCentroid
 
 from rnca_gui.cli.main import main
-from rnca_gui.learners import permission
+from rnca_gui.learners import registry
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.spec import FacesSpec
@@ -71,7 +71,7 @@ def test_a_file_that_names_code_does_not_import_it(run, table, tmp_path, command
 
 def test_errors_and_filters_are_the_estimators_own():
     keys = ("mine:Centroid", "mine:Axes", "sklearn.preprocessing:Normalizer")
-    permission.allow(keys)
+    registry.allow(keys)
     snapshot = FacesStudy().compute(FacesSpec(size=8, lams=(1.0,), method=keys))
     train, test = snapshot.task.train, snapshot.task.test
     centroid, axes, curved = (
@@ -107,12 +107,12 @@ def test_what_compiled_code_prints_stays_out_of_the_json(table, capfd):
 @pytest.mark.parametrize("name", ["faces", "benchmarks"])
 def test_saved_results_are_shown_until_the_code_is_allowed_and_then_replaced(tmp_path, name):
     spec = small_specs(tmp_path)[name].replace(method=("mine:Centroid",))
-    permission.allow(spec.method)
+    registry.allow(spec.method)
     saved, expected = trained({name: spec})
-    permission._allowed.clear()
+    registry._allowed.clear()
     sys.modules["mine"].Centroid = sys.modules["mine"].Broken
     study = KINDS[name].make_study()
     study.restore(spec, saved.results[name])
     assert numbers(summary_of(name, study.compute(spec))) == pytest.approx(expected[name], rel=1e-5)
-    permission.allow(spec.method)
+    registry.allow(spec.method)
     assert "ZeroDivisionError" in " ".join(study.compute(spec).notes)

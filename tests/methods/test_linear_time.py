@@ -13,14 +13,13 @@ from rnca_gui.methods import RCA, RNCA, KernelRNCA, plane, threads
 from rnca_gui.methods.compiled import grid_kernel, near_kernel
 from rnca_gui.methods.compiled.jit import Compiled
 from rnca_gui.methods.nca.coordinates import Coordinates
-from rnca_gui.methods.nca.objective import Objective
+from rnca_gui.methods.nca.objective import Objective, SharedPasses
 from rnca_gui.methods.nca.priors import GAUSSIAN, LAPLACIAN
 from rnca_gui.methods.nca.problem import Problem
 from rnca_gui.methods.nca.rca_solver import rca_steps
 from rnca_gui.methods.nca.rnca_solver import rnca_steps, rnca_steps_in_turn
-from rnca_gui.methods.nca.shared_passes import SharedPasses
-from rnca_gui.methods.soft_vote import SoftVote
 from rnca_gui.methods.steps import last
+from rnca_gui.methods.voting import SoftVote
 from tests.methods.nca_oracle import blobs
 
 N = 1203
@@ -233,7 +232,7 @@ def test_rca_shares_passes_too_and_a_dropped_fit_is_freed():
     "case", ["one component", "outliers", "singletons, pairs and large classes", "wide"]
 )
 def test_the_soft_vote_matches_the_formula(case, leave_out, kernels, monkeypatch):
-    monkeypatch.setattr("rnca_gui.methods.soft_vote._SUMS_PER_BLOCK", 100_000)
+    monkeypatch.setattr("rnca_gui.methods.voting._SUMS_PER_BLOCK", 100_000)
     Y, y = CASES[case][0]()
     queries = Y if leave_out else Y[:900] * np.linspace(0, 6, 900, dtype=np.float32)[:, None]
     allowed = ~np.eye(len(queries), N, dtype=bool) | (not leave_out)

@@ -21,7 +21,7 @@ def test_principal_axes_match_scikit_learn(n, m):
 
 
 def test_single_precision_keeps_the_small_difference_between_two_columns(monkeypatch):
-    monkeypatch.setattr("rnca_gui.methods.nca.principal._MOST_PRECISE_PRODUCTS", 0)
+    monkeypatch.setattr("rnca_gui.methods.decomposition._MOST_PRECISE_PRODUCTS", 0)
     X, y = blobs(9000, 6)
     X[:, 0], X[:, 2] = X[:, 1] + 1e-5 * X[:, 0], 1e-3 * X[:, 2]
     problem = Problem(X, y)

@@ -11,12 +11,11 @@ from sklearn.svm import SVC
 
 from rnca_gui.checkpoint import watching
 from rnca_gui.errors import UserError
+from rnca_gui.methods.rknn import MAX_SAMPLES
 from rnca_gui.methods.rknn.basis import decompose
 from rnca_gui.methods.rknn.hyperkernel import FORMS, KERNELS, Hyperkernel, Kernel
-from rnca_gui.methods.rknn.limits import MAX_SAMPLES
 from rnca_gui.methods.rknn.measure import Measure
-from rnca_gui.methods.rknn.problem import PairProblem
-from rnca_gui.methods.rknn.solver import rknn_steps, solve
+from rnca_gui.methods.rknn.solver import PairProblem, rknn_steps, solve
 
 QUERIES = np.random.default_rng(1).normal(size=(7, 2))
 

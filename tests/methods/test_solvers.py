@@ -7,11 +7,10 @@ import pytest
 from scipy.optimize import approx_fprime
 
 from rnca_gui.checkpoint import watching
-from rnca_gui.methods.nca.givens import rotate, unwind
 from rnca_gui.methods.nca.orientation import effective_rank
 from rnca_gui.methods.nca.priors import GAUSSIAN, LAPLACIAN
 from rnca_gui.methods.nca.problem import Problem
-from rnca_gui.methods.nca.rca_solver import rca_steps
+from rnca_gui.methods.nca.rca_solver import rca_steps, rotate, unwind
 from rnca_gui.methods.nca.rnca_solver import rnca_steps, warm_start
 from rnca_gui.methods.steps import last
 from tests.methods.nca_oracle import blobs, oracle

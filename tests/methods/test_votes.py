@@ -7,9 +7,8 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.preprocessing import scale
 
 from rnca_gui.methods import RNCA, SoftNeighborsClassifier, voting
-from rnca_gui.methods.shrinkage_lda import shrinkage_lda
-from rnca_gui.methods.soft_vote import SoftVote
-from rnca_gui.methods.voting import Vote
+from rnca_gui.methods.decomposition import shrinkage_lda
+from rnca_gui.methods.voting import SoftVote, Vote
 from tests.methods.nca_oracle import blobs
 
 X, y = blobs(90, 2)

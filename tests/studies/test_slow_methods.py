@@ -5,7 +5,7 @@ import threading
 
 from rnca_gui.engine.study import Monitor
 from rnca_gui.learners import isolation
-from rnca_gui.learners.permission import allow
+from rnca_gui.learners.registry import allow
 from rnca_gui.methods.steps import result_of
 from rnca_gui.studies.benchmarks.splits import Split
 from rnca_gui.studies.benchmarks.study import BenchmarksStudy

@@ -5,7 +5,7 @@ import pytest
 from PyQt6.QtCore import QPoint, QRect, Qt
 from PyQt6.QtWidgets import QApplication
 
-from rnca_gui.learners import permission
+from rnca_gui.learners import registry
 from rnca_gui.studies.boundaries import pairs
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.examples import EXAMPLES
@@ -253,7 +253,7 @@ def test_a_method_can_be_added_while_the_stage_hides_the_errors(window, settle):
     faces.scatters.provide_columns(3)
     assert [column.heading.isVisible() for column in faces.scatters.columns] == [True, False, False]
     faces.stage.show(["filter"])
-    permission.allow(added := ("sklearn.naive_bayes:GaussianNB",))
+    registry.allow(added := ("sklearn.naive_bayes:GaussianNB",))
     faces.change(method=added)
     settle(faces)
     faces.stage.clear()

@@ -86,7 +86,8 @@ def maximise(
             expect(line.at(1.0))
         yield Iterate(n_iter, here.x, here.value, False, False)
         n_iter += 1
-        if not (there := _search(visit, line)) and remembered:
+        there = _search(visit, line)
+        if there is None and remembered:
             remembered = 0
             there = _search(visit, next_line())
         if there:

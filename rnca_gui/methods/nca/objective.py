@@ -1,16 +1,82 @@
-"""Σ p_i or Σ log p_i of a projection, with its gradient."""
+"""Σ p_i or Σ log p_i of a projection, with its gradient, for one fit or for several at once."""
+
+import threading
+from collections.abc import Callable
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from rnca_gui.arrays import Array, Floats, Ints
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.methods.compiled.grid_kernel import LEAST_SUM, GaussSums
 from rnca_gui.methods.compiled.pair_kernel import sum_all_pairs
 from rnca_gui.methods.nca.coordinates import Coordinates
-from rnca_gui.methods.nca.shared_passes import SharedPasses
 from rnca_gui.methods.plane import Plane, fits_plane, is_planar
+from rnca_gui.methods.threads import cancellable, in_blocks
 
+Result = tuple[float, Floats]
+# From this many samples, one evaluation can take long enough to be worth leaving when cancelled.
+_SLOW_SAMPLES = 10_000
 # A class that sums its own pairs is precise down to about this sum.
 _LEAST_DIRECT_SUM = 1e-8
+
+
+class SharedPasses:
+    """Lets fits that take their steps in turn share each pass over the samples.
+
+    With one or two components those passes are most of a step, and they are bound by memory. Before
+    a solver yields, it names the point that it will try next. When any solver then asks for a
+    value, all the named points are evaluated with it. Each result has the same bits as it would
+    have alone. It keeps no fit alive.
+    """
+
+    def __init__(self) -> None:
+        self.pause: Callable[[], object] = lambda: None
+        """Called from any thread between the parts of an evaluation, which it may hold up."""
+        self._lock = threading.Lock()
+        self._expected: WeakKeyDictionary[Objective, Floats] = WeakKeyDictionary()
+        self._ready: WeakKeyDictionary[Objective, tuple[Floats, Result]] = WeakKeyDictionary()
+
+    def expect(self, objective: "Objective", weights: Floats) -> None:
+        with self._lock:
+            self._expected[objective] = weights
+
+    def evaluate(self, objective: "Objective", weights: Floats) -> Result:
+        """The value, and its gradient by the weights."""
+        coordinates = objective.coordinates
+        with self._lock:
+            self._expected.pop(objective, None)
+            ready = self._ready.pop(objective, None)
+            if ready is not None and np.array_equal(ready[0], weights):
+                return ready[1]
+            others = [other for other in self._expected if other.coordinates is coordinates]
+            batch = {objective: weights} | {other: self._expected.pop(other) for other in others}
+        checkpoint()
+        slow = len(coordinates.standardised) >= _SLOW_SAMPLES
+        own, *results = cancellable(lambda: _evaluate(coordinates, batch, self.pause), slow)
+        with self._lock:
+            for other, result in zip(others, results, strict=True):
+                self._ready[other] = batch[other], result
+        return own
+
+
+@np.errstate(over="ignore", invalid="ignore")  # The solvers step back from what overflows.
+def _evaluate(
+    coordinates: Coordinates, batch: dict["Objective", Floats], pause: Callable[[], object]
+) -> list[Result]:
+    objectives, values = list(batch), [0.0] * len(batch)
+    cuts = np.cumsum([len(weights) for weights in batch.values()])[:-1]
+    projected = coordinates.project(np.vstack(list(batch.values())))
+    parts = np.split(projected, cuts)
+
+    def replace_by_gradient(one: slice) -> None:
+        pause()
+        index = one.start
+        values[index], parts[index][:] = objectives[index].of_projected(parts[index])
+
+    in_blocks(replace_by_gradient, len(batch), 1)
+    pause()
+    return list(zip(values, np.split(coordinates.pull_back(projected), cuts), strict=True))
 
 
 class Objective:
@@ -60,8 +126,10 @@ class Objective:
         if anchors is not None:
             left = np.bincount(anchors, minlength=n) > 0
         value, gradient = 0.0, np.zeros_like(Y)
-        if grid := plane.grid(self._sums_of, 2, n):
-            value, pulls, done = self._on_grid(grid[0], left & grid[1])
+        grid = plane.grid(self._sums_of, 2, n)
+        if grid is not None:
+            sums, inside = grid
+            value, pulls, done = self._on_grid(sums, left & inside)
             # Rounding on the grid must not move a component that is exactly zero.
             gradient[:, :n] = pulls[:r] * (plane.low < plane.high)[:r, None]
             left = left & ~done

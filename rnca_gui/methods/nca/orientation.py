@@ -17,7 +17,8 @@ def first_orientation(A: Floats, toward: Floats | None = None) -> Floats:
     unmix = np.linalg.eigh(A @ A.T).eigenvectors.T[::-1]
     directions = unmix @ A
     leanings = directions[np.arange(r), np.abs(directions).argmax(axis=1)]
-    if toward is not None and (agreement := directions[0] @ toward):
+    agreement = 0 if toward is None else directions[0] @ toward
+    if agreement:
         leanings[0] = agreement
     # The cosine basis is orthogonal for every r, and its first vector is constant.
     share = np.cos(np.pi / r * np.outer(np.arange(r) + 0.5, np.arange(r)))

@@ -6,8 +6,8 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 
 from rnca_gui.arrays import Floats
 from rnca_gui.errors import UserError
+from rnca_gui.methods.decomposition import extremes, principal_coordinates
 from rnca_gui.methods.nca.coordinates import Coordinates
-from rnca_gui.methods.nca.principal import extremes, principal_coordinates
 from rnca_gui.methods.nca.priors import GAUSSIAN, Prior
 from rnca_gui.methods.threads import in_blocks, one_blas_thread
 

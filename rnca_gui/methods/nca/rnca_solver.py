@@ -13,10 +13,9 @@ import numpy as np
 from rnca_gui.arrays import Floats
 from rnca_gui.methods.checks import check_amount, check_choice
 from rnca_gui.methods.nca.lbfgs import dot, maximise
-from rnca_gui.methods.nca.objective import Objective
+from rnca_gui.methods.nca.objective import Objective, SharedPasses
 from rnca_gui.methods.nca.priors import GAUSSIAN, Prior
 from rnca_gui.methods.nca.problem import Problem
-from rnca_gui.methods.nca.shared_passes import SharedPasses
 from rnca_gui.methods.plane import is_planar
 from rnca_gui.methods.steps import MAX_ITER, TOL, Step, last
 from rnca_gui.methods.threads import one_blas_thread
@@ -84,7 +83,8 @@ def rnca_steps_in_turn(
     running = deque(islice(waiting, at_once))
     while running:
         index, steps = running.popleft()
-        if (step := next(steps)).done:
+        step = next(steps)
+        if step.done:
             running.extend(islice(waiting, 1))
         else:
             running.append((index, steps))

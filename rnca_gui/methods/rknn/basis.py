@@ -53,7 +53,8 @@ def _decompose(kernel: Kernel, X: Floats, centred: bool) -> Basis:
         raise UserError(f"The {kernel.name} kernel overflows on these values: scale the features.")
     floor = max(NOISE * float(K.diagonal().max()), 1e-100)
     # Either way K = features @ features.T, and kernel(x, landmarks) @ lift gives any x's features.
-    if len(X) >= SMALL_SIZE and (found := _pivoted_cholesky(K, floor)):
+    found = _pivoted_cholesky(K, floor) if len(X) >= SMALL_SIZE else None
+    if found is not None:
         features, pivots = found
         landmarks, lift = X[pivots], np.linalg.inv(np.tril(features[pivots]).T)
     else:

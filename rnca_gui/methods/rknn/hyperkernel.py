@@ -9,11 +9,7 @@ from scipy.spatial.distance import cdist
 
 from rnca_gui.arrays import Floats
 from rnca_gui.errors import UserError
-from rnca_gui.methods.checks import (
-    check_choice,
-    check_count,
-    is_positive,
-)
+from rnca_gui.methods.checks import check_choice, check_count, is_positive
 
 KERNELS = ("rbf", "laplacian", "poly", "linear")
 FORMS = ("product", "sum")

@@ -11,19 +11,21 @@ from typing import Any
 
 import numpy as np
 
-from rnca_gui.arrays import Bools, Floats
+from rnca_gui.arrays import Array, Bools, Floats
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.errors import UserError
-from rnca_gui.methods.checks import (
-    check_count,
-    check_positive,
-)
-from rnca_gui.methods.rknn.acceleration import Anderson
+from rnca_gui.methods.checks import check_count, check_positive
+from rnca_gui.methods.rknn import check_size
+from rnca_gui.methods.rknn.basis import Basis, decompose
+from rnca_gui.methods.rknn.hyperkernel import Hyperkernel
 from rnca_gui.methods.rknn.measure import Measure
-from rnca_gui.methods.rknn.problem import PairBasis, PairProblem, Precision
 from rnca_gui.methods.steps import last
-from rnca_gui.methods.threads import one_blas_thread
+from rnca_gui.methods.threads import in_blocks, one_blas_thread
 
+# A product of fewer multiplications is not worth sharing between threads.
+SHARED_WORK = 2e7
+# The maximum rows per block of a thread's work. Cancellation is checked between blocks.
+BLOCK_ROWS = 256
 MAX_ITER = 2000
 RELAXATION = 1.7
 # Iterations per round. Each round ends with a lower bound, retuning and acceleration.
@@ -34,6 +36,135 @@ TAIL_SHARE = 0.1
 ACCELERATED_SIZE = 1500
 # Beyond this stiffness, the penalty is lost to rounding in double precision.
 MOST_STIFFNESS = 1e30
+ANDERSON_DEPTH = 5
+ANDERSON_RIDGE = 1e-4
+
+Precision = type[np.floating[Any]]
+
+
+class PairProblem:
+    """What does not depend on λ: the two kernels' bases, which replace the N²×N² matrix."""
+
+    def __init__(self, X: Floats, y: Array, hyperkernel: Hyperkernel) -> None:
+        check_size(len(X))
+        classes, codes = np.unique(y, return_inverse=True)
+        if len(classes) < 2:
+            raise UserError("RkNN needs at least two classes, but the samples have one class.")
+        self.X = np.array(X, dtype=np.float64)
+        self.different = codes[:, None] != codes
+        self.summed = hyperkernel.form == "sum"
+        first, second = hyperkernel.factors(self.X)
+        self.symmetric = first == second
+        self.first = self.second = decompose(first, self.X, self.summed)
+        if not self.symmetric:
+            self.second = decompose(second, self.X, self.summed)
+
+    def spectrum(self, ranks: tuple[int, int]) -> Floats:
+        """The hyperkernel's eigenvalue for each pair of leading eigenvectors."""
+        spectrum = np.outer(self.first.values[: ranks[0]], self.second.values[: ranks[1]])
+        if self.summed:
+            # No term depends on both samples, and the constant is left to the free bias.
+            spectrum[1:, 1:] = spectrum[:1, :1] = 0
+        return spectrum
+
+    def measure(self, weights: Floats, bias: float) -> Measure:
+        return Measure(self.first.functions, self.second.functions, weights, bias, self.X)
+
+
+class PairBasis:
+    """The leading eigenvectors of both factors, as a basis for N×N arrays of pair values.
+
+    Each side has one more vector, of eigenvalue zero, so that the constant lies in the span.
+    The arrays of a symmetric problem must be symmetric, since half of a product is then mirrored.
+    """
+
+    def __init__(self, problem: PairProblem, ranks: tuple[int, int], precision: Precision) -> None:
+        self._symmetric = problem.symmetric and ranks[0] == ranks[1]
+        self._first, first_ones = _completed(problem.first, ranks[0], precision)
+        self._second, second_ones = self._first, first_ones
+        if not self._symmetric:
+            self._second, second_ones = _completed(problem.second, ranks[1], precision)
+        checkpoint()
+        self.ranks = ranks
+        self.spectrum = np.zeros((ranks[0] + 1, ranks[1] + 1))
+        self.spectrum[:-1, :-1] = problem.spectrum(ranks)
+        # The coefficients of the array that is 1 for every pair.
+        self.ones = np.outer(first_ones, second_ones)
+
+    def analyse(self, values: Floats) -> Floats:
+        return self._product(self._first.T, self._product(values, self._second), self._symmetric)
+
+    def synthesise(self, coefficients: Floats) -> Floats:
+        half_way = self._product(self._first, coefficients)
+        return self._product(half_way, self._second.T, self._symmetric)
+
+    def _product(self, left: Floats, right: Floats, mirrored: bool = False) -> Floats:
+        if len(left) * right.size < SHARED_WORK:
+            return left @ right
+        product = np.empty((len(left), right.shape[1]), left.dtype)
+
+        def multiply(rows: slice) -> None:
+            np.matmul(left[rows], right, out=product[rows])
+
+        def multiply_half(rows: slice) -> None:
+            np.matmul(left[rows], right[:, rows.start :], out=product[rows, rows.start :])
+            product[rows.stop :, rows] = product[rows, rows.stop :].T
+            product[rows, rows] = (product[rows, rows] + product[rows, rows].T) / 2
+
+        blocks = 2 * math.ceil(len(left) / (2 * BLOCK_ROWS))
+        work = multiply_half if mirrored and blocks > 2 else multiply
+        in_blocks(work, len(left), math.ceil(len(left) / blocks))
+        return product
+
+
+def _completed(basis: Basis, rank: int, precision: Precision) -> tuple[Floats, Floats]:
+    """The leading vectors plus the constant's residual, and the constant's coefficients."""
+    vectors = basis.vectors[:, :rank]
+    coefficients = vectors.sum(axis=0)
+    rest = 1 - vectors @ coefficients
+    length = float(np.linalg.norm(rest))
+    completed = np.empty((len(vectors), rank + 1), precision, order="F")
+    completed[:, :rank] = vectors
+    completed[:, rank] = rest / max(length, 1e-30)
+    return completed, np.append(coefficients, length).astype(precision)
+
+
+class Anderson:
+    """Anderson acceleration: extrapolates a fixed point from the last few iterations."""
+
+    def __init__(self) -> None:
+        self._start: Floats | None = None
+        self._ends: list[Floats] = []
+        self._moves: list[Floats] = []
+        self._products = np.zeros((0, 0))
+
+    def improve(self, end: Floats) -> Floats:
+        """Return the extrapolated next point, given the iteration's result for the last one."""
+        if self._start is not None:
+            self._remember(end, end - self._start)
+        if len(self._ends) > 1 and self._products[-1, -1] > 0:
+            count = len(self._ends)
+            system = self._products / self._products[-1, -1] + ANDERSON_RIDGE * np.eye(count)
+            weights = np.linalg.lstsq(system, np.ones(count))[0]
+            shares = (weights / weights.sum()).tolist()
+            end = shares[0] * self._ends[0]
+            for share, earlier in zip(shares[1:], self._ends[1:], strict=True):
+                end += share * earlier
+        self._start = end
+        return end
+
+    def _remember(self, end: Floats, move: Floats) -> None:
+        size = float(np.vdot(move, move))
+        kept = min(len(self._moves), ANDERSON_DEPTH - 1)
+        if kept and size > self._products[-1, -1]:
+            # The last extrapolation made things worse, so discard the history.
+            kept = 0
+        first = len(self._moves) - kept
+        self._ends, self._moves = [*self._ends[first:], end], [*self._moves[first:], move]
+        products = np.empty((kept + 1, kept + 1))
+        products[:kept, :kept] = self._products[first:, first:]
+        products[kept] = products[:, kept] = [np.vdot(move, other) for other in self._moves]
+        self._products = products
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,9 +231,16 @@ def rknn_steps(
         converged = solver.gap <= tol
         done = converged or spent
         yield PairStep(
-            n_iter, solver.upper, solver.penalty, solver.gap, done, converged, solver.best,
-            solver.alpha, solver.state,
-        )  # fmt: skip
+            n_iter,
+            solver.upper,
+            solver.penalty,
+            solver.gap,
+            done,
+            converged,
+            solver.best,
+            solver.alpha,
+            solver.state,
+        )
 
 
 def solve(problem: PairProblem, lam: float, **options: Any) -> PairStep:

@@ -11,8 +11,7 @@ import numpy as np
 from rnca_gui.data.source import Source
 from rnca_gui.engine.study import Results, Snapshot
 from rnca_gui.errors import UserError
-from rnca_gui.learners.permission import is_own
-from rnca_gui.learners.registry import METHODS, method_info
+from rnca_gui.learners.registry import METHODS, is_own, method_info
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.comparing import ALWAYS, ON_REQUEST
 

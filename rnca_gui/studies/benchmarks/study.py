@@ -20,9 +20,9 @@ from rnca_gui.engine.memo import Memo
 from rnca_gui.engine.study import Monitor, Results, Study
 from rnca_gui.errors import UserError
 from rnca_gui.learners.isolation import IsolatedWork, MethodFailed
-from rnca_gui.learners.permission import is_allowed, is_own
+from rnca_gui.learners.registry import is_allowed, is_own
 from rnca_gui.learners.search import Fold
-from rnca_gui.methods.rknn.limits import check_size
+from rnca_gui.methods.rknn import check_size
 from rnca_gui.methods.steps import result_of
 from rnca_gui.studies.benchmarks.forecast import Forecast, Workload, time_left
 from rnca_gui.studies.benchmarks.snapshot import (

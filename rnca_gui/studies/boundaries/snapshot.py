@@ -9,7 +9,7 @@ import numpy as np
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.engine.study import Results, Snapshot
 from rnca_gui.errors import UserError
-from rnca_gui.methods.rknn.limits import check_size
+from rnca_gui.methods.rknn import check_size
 from rnca_gui.render.view import Square
 from rnca_gui.settings.lambda_scale import LambdaScale
 from rnca_gui.studies.bias_variance import BiasVariance, LearningCurve

@@ -19,10 +19,9 @@ from rnca_gui.engine.memo import Memo
 from rnca_gui.engine.study import Monitor, Results, Study, is_finite, named, part_of
 from rnca_gui.errors import UserError
 from rnca_gui.learners.isolation import IsolatedWork, MethodFailed
-from rnca_gui.learners.knn import Unchanged
-from rnca_gui.learners.permission import is_own
+from rnca_gui.learners.linear import Unchanged
 from rnca_gui.learners.protocol import Model, TrainingSet
-from rnca_gui.learners.registry import method_info
+from rnca_gui.learners.registry import is_own, method_info
 from rnca_gui.learners.rknn import PairModel
 from rnca_gui.methods.steps import last
 from rnca_gui.settings.text import format_number

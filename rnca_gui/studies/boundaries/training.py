@@ -15,8 +15,8 @@ from rnca_gui.learners.search import folds_of, mistakes, search, tuned_params
 from rnca_gui.learners.svm import SvmModel
 from rnca_gui.methods.neighbours import vote
 from rnca_gui.methods.rknn.hyperkernel import Hyperkernel, scale_gamma
-from rnca_gui.methods.soft_vote import SoftVote
 from rnca_gui.methods.steps import result_of
+from rnca_gui.methods.voting import SoftVote
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.boundaries.scene import Scene
 from rnca_gui.studies.boundaries.snapshot import MapClassifier

@@ -12,7 +12,6 @@ from rnca_gui.data.holdout import subsample
 from rnca_gui.data.task import Task
 from rnca_gui.errors import UserError
 from rnca_gui.learners.isolation import MethodFailed
-from rnca_gui.learners.permission import is_allowed, is_own
 from rnca_gui.learners.protocol import (
     Classifier,
     Embedding,
@@ -21,10 +20,10 @@ from rnca_gui.learners.protocol import (
     Params,
     TrainingSet,
 )
-from rnca_gui.learners.registry import method_info
+from rnca_gui.learners.registry import is_allowed, is_own, method_info
 from rnca_gui.learners.search import tuned_params
 from rnca_gui.methods.retrieval import Retrieval, retrieval
-from rnca_gui.methods.rknn.limits import MAX_SAMPLES
+from rnca_gui.methods.rknn import MAX_SAMPLES
 from rnca_gui.methods.steps import last
 from rnca_gui.studies.faces.fit_cache import FitCache, Job, Work
 from rnca_gui.studies.faces.scoring import predict_test, score, vote_of

@@ -9,9 +9,9 @@ from rnca_gui.checkpoint import unwatched
 from rnca_gui.data.holdout import subsample
 from rnca_gui.engine.study import Results
 from rnca_gui.learners.protocol import TrainingSet
-from rnca_gui.methods.nca.lambda_range import find_range, round_range
 from rnca_gui.methods.nca.priors import GAUSSIAN, Prior
 from rnca_gui.methods.nca.problem import Problem
+from rnca_gui.methods.nca.validation import find_range, round_range
 from rnca_gui.settings.lambda_scale import LambdaScale
 from rnca_gui.studies.faces.spec import HIGHEST_LAM, LOWEST_COLUMN, FacesSpec
 

@@ -11,7 +11,7 @@ import numpy as np
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.task import Task
-from rnca_gui.learners.permission import is_allowed
+from rnca_gui.learners.registry import is_allowed
 from rnca_gui.methods.retrieval import FIGURES, Retrieval
 from rnca_gui.studies.faces.baselines import baseline_jobs
 from rnca_gui.studies.faces.curves import as_validation, scored_fit, validation_job

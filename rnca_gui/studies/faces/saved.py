@@ -7,8 +7,7 @@ import numpy as np
 from rnca_gui.data.task import Task
 from rnca_gui.engine.study import Results, is_finite
 from rnca_gui.errors import UserError
-from rnca_gui.learners.permission import is_own
-from rnca_gui.learners.registry import METHODS
+from rnca_gui.learners.registry import METHODS, is_own
 from rnca_gui.methods.retrieval import FIGURES
 from rnca_gui.studies.faces.spec import MOST_GRID_VALUES
 

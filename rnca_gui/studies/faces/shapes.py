@@ -112,7 +112,7 @@ def regions(
     For the soft vote, also by how much that class's probability leads. With one component, the
     height does not count.
     """
-    from rnca_gui.methods.soft_vote import SoftVote
+    from rnca_gui.methods.voting import SoftVote
     from rnca_gui.studies.faces.scoring import vote_of
 
     xs, ys = (

@@ -18,7 +18,7 @@ from rnca_gui.learners.protocol import TrainingSet
 from rnca_gui.learners.rnca import Rnca
 from rnca_gui.memory import require_memory
 from rnca_gui.methods.nca.validation import FoldRows, candidate_lams, usable_folds
-from rnca_gui.methods.soft_vote import SoftVote
+from rnca_gui.methods.voting import SoftVote
 from rnca_gui.studies.faces.fit_cache import Job, Work
 from rnca_gui.studies.faces.saved import check_suspects
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Suspects

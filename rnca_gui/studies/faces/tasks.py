@@ -11,9 +11,9 @@ from rnca_gui.data.splits import make_task
 from rnca_gui.data.task import Task
 from rnca_gui.engine.memo import Memo
 from rnca_gui.memory import require_memory
+from rnca_gui.methods.decomposition import peak_bytes
 from rnca_gui.methods.nca.kernel_map import N_LANDMARKS
-from rnca_gui.methods.nca.principal import peak_bytes
-from rnca_gui.methods.rknn.limits import MAX_SAMPLES, check_size
+from rnca_gui.methods.rknn import MAX_SAMPLES, check_size
 from rnca_gui.studies.faces.spec import FacesSpec
 
 KEPT_DATASETS = 3

@@ -5,7 +5,7 @@ from functools import partial
 from rnca_gui.data.pairing import ClassMap
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.learners.registry import method_info
-from rnca_gui.methods.rknn.limits import MAX_SAMPLES
+from rnca_gui.methods.rknn import MAX_SAMPLES
 from rnca_gui.output.panels import PANELS
 from rnca_gui.settings import settings_of
 from rnca_gui.studies.benchmarks.panels import tables as output

@@ -8,8 +8,7 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
-from rnca_gui.learners.permission import is_own
-from rnca_gui.learners.registry import method_info
+from rnca_gui.learners.registry import is_own, method_info
 from rnca_gui.output.panels import OVERLAY, PANELS, PanelInfo, map_panel
 from rnca_gui.output.panels.boundaries import RESAMPLES, warp_panel
 from rnca_gui.render.view import Square

@@ -13,7 +13,7 @@ from rnca_gui.data.audit.finding import Mend
 from rnca_gui.data.source import Source
 from rnca_gui.data.synthetic import RECIPES
 from rnca_gui.errors import UserError
-from rnca_gui.methods.rknn.limits import MAX_SAMPLES
+from rnca_gui.methods.rknn import MAX_SAMPLES
 from rnca_gui.output.narration import narrate_boundaries
 from rnca_gui.output.panels import OVERLAY
 from rnca_gui.output.panels.boundaries import warp_panel

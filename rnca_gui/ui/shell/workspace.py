@@ -17,7 +17,7 @@ from rnca_gui.engine.runner import Runner
 from rnca_gui.engine.study import Results, SnapshotT, Study
 from rnca_gui.engine.worker import Status
 from rnca_gui.errors import UserError
-from rnca_gui.learners.permission import allow, is_allowed
+from rnca_gui.learners.registry import allow, is_allowed
 from rnca_gui.output.panels import PANELS
 from rnca_gui.render.view import View
 from rnca_gui.settings import settings_of, types_of

@@ -6,8 +6,7 @@ from typing import Any
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QLineEdit, QWidget
 
-from rnca_gui.learners.permission import allow
-from rnca_gui.learners.registry import method_info
+from rnca_gui.learners.registry import allow, method_info
 from rnca_gui.settings import Setting
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.controls import Control

@@ -10,8 +10,7 @@ from rnca_gui.errors import UserError
 from rnca_gui.files.export import folder
 from rnca_gui.files.export.items import coordinates_of
 from rnca_gui.files.export.result import Result
-from rnca_gui.learners.permission import allow
-from rnca_gui.learners.registry import METHODS
+from rnca_gui.learners.registry import METHODS, allow
 from rnca_gui.output.figures.maps import maps
 from rnca_gui.output.figures.scatters import scatters
 from rnca_gui.render.paper.curves import chart_figure

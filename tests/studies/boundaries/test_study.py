@@ -12,8 +12,7 @@ from rnca_gui.errors import UserError
 from rnca_gui.learners.protocol import TrainingSet
 from rnca_gui.learners.rknn import Rknn
 from rnca_gui.learners.rnca import KernelRnca, Rnca
-from rnca_gui.methods.rknn.problem import PairProblem
-from rnca_gui.methods.rknn.solver import solve
+from rnca_gui.methods.rknn.solver import PairProblem, solve
 from rnca_gui.methods.rknn_classifier import RkNNClassifier
 from rnca_gui.output.panels import tables_of
 from rnca_gui.output.summaries import summary_of

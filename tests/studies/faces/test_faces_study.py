@@ -240,7 +240,7 @@ def test_a_fit_that_diverges_is_a_message(monkeypatch):
         raise FloatingPointError("the fit diverged")
         yield
 
-    monkeypatch.setattr("rnca_gui.learners.rca.rca_steps", diverging)
+    monkeypatch.setattr("rnca_gui.learners.rnca.rca_steps", diverging)
     with pytest.raises(UserError, match="RCA could not be trained: the fit diverged"):
         FacesStudy().compute(TABLE)
 

@@ -13,7 +13,7 @@ from rnca_gui.files.export.items import export_items
 from rnca_gui.files.export.metric import metric_file
 from rnca_gui.files.export.report import report_file
 from rnca_gui.files.export.result import Result
-from rnca_gui.learners import permission
+from rnca_gui.learners import registry
 from rnca_gui.learners.linear import Pca
 from rnca_gui.learners.protocol import TrainingSet
 from rnca_gui.learners.registry import MethodInfo
@@ -72,7 +72,7 @@ def compute(spec):
 
 
 def test_every_method_with_a_distance_has_the_figures_of_a_naive_count(spec, monkeypatch):
-    monkeypatch.setattr(permission, "_allowed", {LDA, "sklearn.svm:SVC"})
+    monkeypatch.setattr(registry, "_allowed", {LDA, "sklearn.svm:SVC"})
     more = {
         "kernel_rnca": True,
         "rknn": True,

@@ -6,8 +6,7 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from rnca_gui.data.task import Part, Task
-from rnca_gui.learners.permission import is_own
-from rnca_gui.learners.registry import METHODS, method_info
+from rnca_gui.learners.registry import METHODS, is_own, method_info
 from rnca_gui.render.direction import arrow, isolated
 from rnca_gui.render.table import Cell, Column, Table, count_cell, percent_cell
 from rnca_gui.settings.text import format_number

@@ -1,4 +1,4 @@
-"""What the scikit-learn estimators of the NCA family share."""
+"""What the scikit-learn estimators share: their base classes, and the checks of their input."""
 
 import warnings
 from collections.abc import Callable, Iterable
@@ -7,24 +7,79 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+)
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rnca_gui.arrays import Array, Floats
+from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.errors import UserError
-from rnca_gui.methods.checks import (
-    check_amount,
-    check_count,
-)
-from rnca_gui.methods.labels import check_sortable
+from rnca_gui.methods.checks import check_amount, check_count
 from rnca_gui.methods.steps import Step
 
 Callback = Callable[[Step], object] | None
 RandomState = int | np.random.RandomState | None
 FLOAT_TYPES = (np.float64, np.float32)
+
+
+def check_sortable(name: str, values: ArrayLike | None) -> None:
+    """Refuse missing values and mixed types, which would fail to sort or be turned into text."""
+    array = np.asarray(values, object if isinstance(values, list | tuple) else None)
+    if array.ndim == 0:
+        return  # scikit-learn names this mistake.
+    try:
+        # NaN differs from itself, and pandas' NA cannot be compared at all.
+        ordered = np.sort(array, axis=None)
+        usable = (ordered == ordered).all()
+    except TypeError:
+        usable = False
+    if not usable:
+        raise UserError(
+            f"{name} must be all numbers or all text, with none missing (None, NaN or NA)."
+        )
+
+
+class BaseClassifier(ClassifierMixin, BaseEstimator):
+    """A classifier that works in float64, on classes numbered from 0."""
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Return the share of the samples that `predict` gets right.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The samples to classify.
+        y : array-like of shape (n_samples,)
+            Their true labels.
+        sample_weight : array-like of shape (n_samples,) or None, default=None
+            The weight of each sample.
+
+        Returns
+        -------
+        float
+            The accuracy, from 0 to 1.
+        """
+        check_sortable("y", y)
+        return float(super().score(X, y, sample_weight))
+
+    def _training_set(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Array, Ints]:
+        """The samples, the classes, and the number of each sample's class."""
+        check_sortable("y", y)
+        samples, labels = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(labels)
+        classes, codes = np.unique(labels, return_inverse=True)
+        return samples, classes, codes
+
+    def _checked(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self, "classes_")
+        samples: Floats = validate_data(self, X, dtype=np.float64, reset=False)
+        return samples
 
 
 class BaseProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):

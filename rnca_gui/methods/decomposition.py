@@ -1,4 +1,4 @@
-"""Centring samples and finding their principal axes, in blocks that can be cancelled."""
+"""The principal axes and shrinkage LDA, from Gram matrices, in blocks that can be cancelled."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.errors import UserError
 from rnca_gui.memory import require_memory
 from rnca_gui.methods.nca.coordinates import Coordinates
-from rnca_gui.methods.threads import cancellable, in_blocks
+from rnca_gui.methods.threads import cancellable, in_blocks, one_blas_thread
 
 _BLOCK, _CHUNK = 256, 4096
 _QUICK_ORDER = 400  # Smaller matrices decompose too quickly to need cancelling.
@@ -16,6 +16,8 @@ _LARGEST_SPREAD = 1e100
 _MOST_CANCELLING = 100
 # Up to this much work, float64 keeps the coordinates' bits independent of the features' order.
 _MOST_PRECISE_PRODUCTS = 1_000_000_000
+# A feature that is constant within each class is given this share of its variance there.
+_LEAST_VARIANCE = 1e-6
 
 
 def eigen_axes(gram: Floats) -> tuple[Floats, Floats]:
@@ -151,12 +153,14 @@ def _from_many_samples(samples: _CentredSamples) -> tuple[Coordinates, Floats, C
     # float32 is twice as fast, and suits the axes along which the features do not nearly cancel.
     scaled = axes * features.spread / principal.spread[:, None]
     single = int(np.argmax(np.r_[np.linalg.norm(scaled, axis=1) > _MOST_CANCELLING, True]))
-    single *= n * axes.size > _MOST_PRECISE_PRODUCTS
+    if n * axes.size <= _MOST_PRECISE_PRODUCTS:
+        single = 0
     leading = scaled[:single].T.astype(np.float32)
     trailing = axes[single:].T / principal.spread[single:]
 
     def fill(rows: slice) -> None:
-        features.fill(rows, centred := samples.block(rows))
+        centred = samples.block(rows)
+        features.fill(rows, centred)
         np.matmul(features.standardised[rows], leading, out=principal.standardised[rows, :single])
         principal.standardised[rows, single:] = centred @ trailing
 
@@ -179,3 +183,53 @@ def lower_gram(rows: Floats) -> Floats:
 
         in_blocks(add, count, _BLOCK // 2)
     return gram
+
+
+@one_blas_thread()
+def shrinkage_lda(X: Floats, y: Ints, r: int) -> tuple[Floats, float]:
+    """At most r directions, best first, as rows; and the mean shrinkage, from 0 to 1.
+
+    The covariance is that of scikit-learn's shrinkage="auto". It is kept as a diagonal plus the
+    samples, so no matrix larger than min(n, m) squared is formed, and it suits large images too.
+    """
+    n, m = X.shape
+    _, labels, sizes = np.unique(y, return_inverse=True, return_counts=True)
+    require_memory(peak_bytes(n, m) // 2, "Shrinkage LDA", "Use fewer samples, or smaller images.")
+    residuals = X[np.argsort(labels, kind="stable")].astype(np.float32, copy=False)
+    means, shrinkages, diagonal = np.empty((len(sizes), m)), np.empty(len(sizes)), np.zeros(m)
+    for code, members in enumerate(np.split(residuals, np.cumsum(sizes)[:-1])):
+        means[code] = members.mean(axis=0, dtype=np.float64)
+        members -= means[code]
+        variances = np.einsum("ij,ij->j", members, members, dtype=np.float64) / len(members)
+        spread = np.sqrt(np.where(variances > 0, variances, 1)).astype(np.float32)
+        shrinkages[code] = _ledoit_wolf(members / spread)
+        diagonal += len(members) / n * shrinkages[code] * variances
+        members *= np.sqrt(1 - shrinkages[code])
+    between = np.sqrt(sizes / n)[:, None] * (means - sizes @ means / n)
+    total = (between**2).sum(axis=0) + np.einsum("ij,ij->j", residuals, residuals) / n
+    unit = np.sqrt(np.maximum(diagonal, _LEAST_VARIANCE * total))
+    unit[np.ptp(X, axis=0) == 0] = 1
+    residuals /= unit
+
+    # In these units the covariance is the identity plus the residuals' own.
+    values, axes = eigen_axes(lower_gram(residuals if n < m else residuals.T) / n)
+    if n < m:
+        axes = axes.astype(np.float32) @ residuals / np.sqrt(n * values)[:, None]
+
+    def whiten(rows: Floats) -> Floats:
+        whitened: Floats = rows + (rows @ axes.T * ((1 + values) ** -0.5 - 1)) @ axes
+        return whitened
+
+    directions = cancellable(lambda: np.linalg.svd(whiten(between / unit), full_matrices=False).Vh)
+    return whiten(directions[: min(r, len(sizes) - 1)]) / unit, float(sizes @ shrinkages / n)
+
+
+def _ledoit_wolf(samples: Floats) -> float:
+    """The Ledoit-Wolf shrinkage for centred samples. Two samples cannot estimate correlations."""
+    n, m = samples.shape
+    lower = np.tril(lower_gram(samples if n < m else samples.T)) / n
+    squared_norm = 2 * np.sum(lower**2) - np.sum(lower.diagonal() ** 2)
+    lengths = np.einsum("ij,ij->i", samples, samples, dtype=np.float64)
+    uncertainty = (np.mean(lengths**2) - squared_norm) / n
+    distance = squared_norm - lengths.mean() ** 2 / m
+    return float(np.clip(uncertainty / distance, 0, 1)) if n > 2 and distance > 0 else 1.0
