@@ -20,7 +20,7 @@ def sizes(window, faces, screen: QSize) -> None:
         window.resize(screen)
         run_for(0.3)
         assert window.size() == screen
-        among_all = faces.filters.picture_height()
+        among_all = faces.filters.picture_box().height()
         faces.stage.show(faces.stage.usual)
         run_for(0.3)
         staged = faces.single_filter.picture_box().height()

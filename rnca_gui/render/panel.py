@@ -4,12 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from rnca_gui.render.image_grid import ImageGrid
 from rnca_gui.render.line_chart import LineChart
 from rnca_gui.render.table import Table
 from rnca_gui.render.view import View
 
 # A new kind also needs a line in `render/paper/figures.py` and in `ui/shell/listed_panel.py`.
-Picture = LineChart
+Picture = LineChart | ImageGrid | Table
 
 
 @dataclass(frozen=True)
@@ -47,5 +48,11 @@ class PanelInfo:
     in_report: bool = True
     # Whether a command prints its table.
     printed: Callable[[Any], bool] = lambda snapshot: True
-    # Whether its table also has a figure with drawing code of its own.
-    pictured: bool = False
+    # The window shows its table, and its picture is for paper only.
+    table_in_window: bool = False
+    # Only the stage and handouts show it: it has no tab, and no files.
+    stage_only: bool = False
+    # The stage gives it a row of its own.
+    wide: bool = False
+    # A report may be passed on, so it leaves out a picture with photos.
+    has_photos: bool = False

@@ -100,3 +100,8 @@ def sorted_rows(table: Table, column: int, descending: bool) -> list[int]:
 def printable(text: str) -> str:
     """One line that UTF-8 and XML can hold."""
     return _UNPRINTABLE.sub("\ufffd", re.sub("[\t\r\n]+", " ", text))
+
+
+def shortened(text: str, most: int = 48) -> str:
+    line = printable(text)
+    return line if len(line) <= most else f"{line[: most * 2 // 3]}…{line[1 - most // 3 :]}"

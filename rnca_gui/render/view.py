@@ -44,6 +44,8 @@ class View:
     # Boundaries. None: the whole task.
     zoom: Square | None = None
     test_points: bool = False
+    # A lesson asks for a prediction, so a picture leaves out the test error where it can.
+    concealed: bool = False
     # For a 16:9 slide with large type, in place of a paper.
     slide: bool = False
     # Faces: how the scatters draw more than two components; a key of `planes.LAYOUTS`.

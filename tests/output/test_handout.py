@@ -91,4 +91,4 @@ def test_covered_test_results_include_the_curves_on_request(tmp_path):
         question = "And?"
     """)
     pictures = Page(handout_file(read_lesson(path), False)).all("img")
-    assert [each["alt"] for each in pictures] == ["class means"]
+    assert [each["alt"] for each in pictures] == ["Class means"]

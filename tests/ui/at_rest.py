@@ -11,15 +11,15 @@ from rnca_gui.output.summaries import summary_of
 from rnca_gui.ui.benchmarks.bars import Bars
 from rnca_gui.ui.boundaries.plane import PlaneView
 from rnca_gui.ui.boundaries.warp_view import WarpView
-from rnca_gui.ui.faces.filter_grid import FilterGrid
 from rnca_gui.ui.faces.scatter import Scatter
 from rnca_gui.ui.plots.chart_view import ChartView
+from rnca_gui.ui.plots.grid_view import GridView
 from rnca_gui.ui.widgets.table_view import TableView
 
 CONTENT = {
     TableView: lambda view: view.table,
     Scatter: lambda view: view.points,
-    FilterGrid: lambda view: [fit.projection and fit.projection.filters for fit in view.fits],
+    GridView: lambda view: [(cell.values, cell.footing) for cell in view.grid.cells],
     PlaneView: lambda view: (view.picture.scene.train, view.picture.tint, view.picture.strokes),
     Bars: lambda view: view.chart,
     ChartView: lambda view: view.chart,

@@ -3,8 +3,8 @@
 import numpy as np
 from PyQt6.QtGui import QColor, QImage
 from PyQt6.QtWidgets import QLabel, QPushButton, QWidget
-
 from rnca_gui.ui.faces.filter_grid import FOOTER, HEADER, FilterGrid
+
 from rnca_gui.ui.faces.scatter import Scatter
 from rnca_gui.ui.plots.chart_view import ChartView
 from rnca_gui.ui.widgets.table_view import TableView

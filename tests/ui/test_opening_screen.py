@@ -63,7 +63,7 @@ def test_a_shared_scale_shows_the_filters_shrink(qtbot, show):
     faces = show(PLAIN_FACES.replace(size=16))
 
     def contrast():
-        box = faces.filters.column_box(len(faces.filters.fits) - 2)
+        box = faces.filters.column_box(len(faces.filters.grid.cells) - 2)
         image = faces.filters.viewport().grab().toImage()
         return np.ptp([image.pixelColor(box.center().x(), y).red() for y in range(26, 70)])
 
@@ -78,7 +78,7 @@ def test_clothes_have_classes_to_choose_a_real_size_and_no_eyes(qtbot, show, set
     faces.side.sections["Data"].more.setChecked(True)
     size = faces.controls["size"].field
     assert (size.text(), faces.controls["left_eye"].isVisible()) == ("28 × 28", False)
-    assert faces.filters._rows.margin_title == "Mean"
+    assert faces.filters.grid.margin.heading == "Mean"
     qtbot.mouseClick(faces.data.classes, LEFT)
     chooser = faces.findChild(ClassChooser)
     chooser.list.setCurrentItem(chooser.items["Sandal"])

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from matplotlib.text import Text
 from PyQt6.QtGui import QTextLayout
+from rnca_gui.output.figures.suspects import suspects
 
 from rnca_gui.data.source import Source
-from rnca_gui.output.figures.suspects import suspects
 from rnca_gui.render.direction import arrow
 from rnca_gui.render.view import View
 from rnca_gui.studies.faces.panels.tables import task_title

@@ -80,7 +80,7 @@ def test_a_button_a_double_click_or_a_key_fills_the_window_and_escape_comes_back
 def test_one_click_stages_a_filter_a_scatter_and_a_curve_that_follow_lambda(
     qtbot, window, faces, settle
 ):
-    small = faces.filters.picture_height()
+    small = faces.filters.picture_box().height()
     qtbot.mouseClick(window.findChild(Staging).button, LEFT)
     assert on_screen(faces) == {"filter", "test_scatter", "by_lambda"}
     assert faces.single_filter.picture_box().height() > 3 * small
@@ -230,12 +230,12 @@ def test_one_click_stages_the_map_of_the_sliders_method(qtbot, window, boundarie
 
 def test_presenting_keeps_a_filters_size_and_escape_leaves_the_stage_first(qtbot, window, faces):
     on_screen(faces)
-    before = faces.filters.picture_height()
+    before = faces.filters.picture_box().height()
     press(qtbot, Key.Key_F5)
     window.showNormal()
     window.resize(presentation.ROOM)
     on_screen(faces)
-    assert faces.filters.picture_height() >= before
+    assert faces.filters.picture_box().height() >= before
     faces.stage.show(["filter"])
     window.activateWindow()
     qtbot.waitUntil(window.isActiveWindow)

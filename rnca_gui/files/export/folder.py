@@ -19,6 +19,7 @@ from rnca_gui.files.export.items import (
     TEXTS,
     ExportItem,
     coordinates_of,
+    export_items,
     ready_items,
 )
 from rnca_gui.files.export.metric import metric_file
@@ -26,7 +27,6 @@ from rnca_gui.files.export.records import read_record, record_file, record_name
 from rnca_gui.files.export.report import report_file
 from rnca_gui.files.export.result import Result
 from rnca_gui.files.export.unrecorded import unrecorded_files
-from rnca_gui.output.panels import PANELS
 from rnca_gui.render.text import as_workbook, encode_table
 from rnca_gui.render.view import View
 
@@ -186,7 +186,7 @@ def _batches(
 ) -> Iterator[_Batch]:
     kind = EXPORT_KINDS[workspace]
     own_panels = map(kind.method_panel, added) if kind.method_panel else ()
-    for item in map(ExportItem, (*PANELS[workspace].values(), *own_panels)):
+    for item in (*export_items(workspace).values(), *map(ExportItem, own_panels)):
         yield _Batch(item.info.key, item.suffixes, partial(_item_files, item), item.ready)
     yield _Batch("tables", [".xlsx"], _workbook, ready_items)
     if kind.coordinates:

@@ -22,6 +22,7 @@ from rnca_gui.files.lesson.visit import FAILED, Reading, Visit, solve_goal
 from rnca_gui.output.panels import PANELS, map_panel
 from rnca_gui.paths import RESOURCES
 from rnca_gui.render.text import as_html, html_text
+from rnca_gui.render.view import View
 from rnca_gui.studies.catalog import KINDS
 
 Compute = Callable[[Any], Snapshot[Any]]
@@ -75,7 +76,7 @@ def _step(step: LessonStep, compute: Compute, answers: bool) -> Iterator[str]:
     yield from _warnings(first)
     hidden = {key for name in step.cover for key in (name, *_HIDDEN_BY.get(name, ()))}
     shown = [key for key in _keys(step.panels or step.point) if key not in hidden]
-    yield _pictures(Result(step.workspace, first), shown)
+    yield _pictures(Result(step.workspace, first, View(concealed=True)), shown)
     question = _prose(step.question, asking)
     if answers:
         visit.predict(None)
@@ -89,7 +90,7 @@ def _step(step: LessonStep, compute: Compute, answers: bool) -> Iterator[str]:
             keys = [key for key in keys if key not in shown]
         else:
             yield from _warnings(last)
-        yield _pictures(Result(step.workspace, last), keys) + "</div>"
+        yield _pictures(Result(step.workspace, last, View(concealed=True)), keys) + "</div>"
     if answers and (failures := visit.failures()):
         yield f'<p class="warning">{FAILED} {html_text("; ".join(failures))}.</p>'
     if step.goal is not None:

@@ -29,7 +29,7 @@ class ExportItem:
     @property
     def has_figure(self) -> bool:
         """Without a figure, its table is its picture."""
-        return bool(self.info.picture or self.info.pictured or not self.info.table)
+        return bool(self.info.picture or self.info.table_in_window or not self.info.table)
 
     @property
     def suffixes(self) -> tuple[str, ...]:
@@ -49,10 +49,8 @@ class ExportItem:
         return table if result.snapshot.final else marked_unfinished(table)
 
     def figure(self, snapshot: Any, view: View) -> "Figure":
-        from rnca_gui.output.figures import bars, filters, maps, scatters, warps
-        from rnca_gui.output.figures.mistakes import confusion, errors_by_label
-        from rnca_gui.output.figures.resampled_filters import resampled_filters
-        from rnca_gui.output.figures.suspects import suspects
+        from rnca_gui.output.figures import bars, maps, scatters, warps
+        from rnca_gui.output.figures.mistakes import errors_by_label
         from rnca_gui.render.paper.figures import figure_of
 
         key = self.info.key
@@ -65,12 +63,8 @@ class ExportItem:
         if key in ("test_errors", "train_errors"):
             return bars.bars(snapshot, "test" if key == "test_errors" else "train")
         pictures: dict[str, Callable[[Any, View], Figure]] = {
-            "filters": filters.filters,
-            "resampled_filters": resampled_filters,
             "scatters": scatters.scatters,
-            "confusion": confusion,
             "errors_by_label": errors_by_label,
-            "suspects": suspects,
             "maps": maps.maps,
             "resamples": maps.resampled,
         }
@@ -107,7 +101,7 @@ def coordinates_of(result: Result, *, selected: bool = False) -> Table:
 
 
 def export_items(workspace: str) -> dict[str, ExportItem]:
-    return {key: ExportItem(info) for key, info in PANELS[workspace].items()}
+    return {key: ExportItem(info) for key, info in PANELS[workspace].items() if not info.stage_only}
 
 
 def ready_items(result: Result) -> list[ExportItem]:

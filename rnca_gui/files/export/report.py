@@ -64,8 +64,7 @@ def _article(result: Result, item: ExportItem) -> Iterator[str]:
     table = item.table_of(result) if item.info.table else None
     title = table.title if table and not item.has_figure else item.info.title
     yield f'<article><h3>{html_text(title)}{aside}</h3><div class="beside">'
-    # A report may be passed on, so it holds no photos.
-    if item.has_figure and item.info.key != "suspects":
+    if item.has_figure and not item.info.has_photos:
         image = f'<img alt="{html_text(title)}" src="{figure_address(result, item)}">'
         yield f"<figure>{image}<figcaption>{html_text(item.info.caption)}</figcaption></figure>"
     if table:

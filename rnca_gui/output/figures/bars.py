@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from rnca_gui.learners.registry import method_info
 from rnca_gui.render.paper import page as paper
-from rnca_gui.render.paper.lettering import shortened
+from rnca_gui.render.table import shortened
 from rnca_gui.studies.benchmarks.panels.bars import bar_chart
 from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot, Part, method_title
 

@@ -7,7 +7,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from rnca_gui.output.figures.filters import BAR_COLOURS, shown_components, weights_picture
 from rnca_gui.output.figures.maps import draw_map, scene_keys
 from rnca_gui.output.figures.scatters import draw_scatters
 from rnca_gui.output.headings import boundaries_setting, faces_setting
@@ -15,12 +14,14 @@ from rnca_gui.output.narration import narrate_faces
 from rnca_gui.render.line_chart import LineChart
 from rnca_gui.render.paper import page as paper
 from rnca_gui.render.paper.curves import draw_chart
-from rnca_gui.render.paper.lettering import shortened
+from rnca_gui.render.paper.grids import BAR_COLOURS, stored_pixels
 from rnca_gui.render.paper.page import Key
 from rnca_gui.render.paper.points import class_keys
+from rnca_gui.render.table import shortened
 from rnca_gui.render.view import View
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.faces.inspection.planes import plane_of
+from rnca_gui.studies.faces.panels.filters import filter_cell, shown_components
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
 
 # In inches.
@@ -53,16 +54,16 @@ def faces_frame(
             _slide_row(number, len(rows)) if (paper.style() is paper.SLIDE) else _paper_row(number)
         )
         assert fit.projection is not None
-        components = shown_components(snapshot, view)
+        components, cell = shown_components(snapshot, view), filter_cell(snapshot, fit, view, None)
         for place, (component, box) in enumerate(zip(components, boxes.filters, strict=False)):
             axes, weights = _box(figure, *box), fit.projection.filters[component]
             if shape is None:
-                reach = 1.05 * snapshot.filter_reach(fit, weights, view.shared_scale)
+                reach = 1.05 * cell.reach_of(weights)
                 edges = np.arange(len(weights) + 1)
                 axes.stairs(weights, edges, fill=True, color=BAR_COLOURS[place])
                 axes.set_ylim(-reach, reach)
             else:
-                axes.imshow(weights_picture(snapshot, fit, weights, view), interpolation="none")
+                axes.imshow(stored_pixels(cell, weights, shape), interpolation="none")
             paper.frame(axes)
             heading = "Filters" if len(boxes.filters) > 1 else f"Filter {component + 1}"
             axes.set_title("" if number or place else heading)

@@ -15,10 +15,10 @@ from rnca_gui.learners.isolation import failures_ignored
 from rnca_gui.learners.registry import method_info
 from rnca_gui.output.panels import OVERLAY
 from rnca_gui.render.paper import page as paper
-from rnca_gui.render.paper.lettering import shortened
 from rnca_gui.render.paper.page import Key
 from rnca_gui.render.paper.points import class_keys, draw_points
 from rnca_gui.render.style import FAN_OPACITY, SUREST_OPACITY, class_colour, class_pixels
+from rnca_gui.render.table import shortened
 from rnca_gui.render.view import View
 from rnca_gui.studies.boundaries.panels.tables import BAYES_TITLE, fan_words
 from rnca_gui.studies.boundaries.scene import Scene

@@ -1,56 +1,22 @@
 """The confusion matrix as a heat map, and the errors by another label with their intervals."""
 
 import numpy as np
-from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 from rnca_gui.render.paper import page as paper
-from rnca_gui.render.paper.lettering import shortened
 from rnca_gui.render.paper.points import class_keys, marker_of
-from rnca_gui.render.paper.tables import table_figure
-from rnca_gui.render.style import cell_tint
+from rnca_gui.render.table import shortened
 from rnca_gui.render.view import View
 from rnca_gui.studies.faces.panels.mistakes import (
-    confusion_table,
     interval_words,
-    matrix_classes,
     shown_breakdown,
 )
 from rnca_gui.studies.faces.panels.tables import PARTS
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 
 _LETTERS = 20
-# Up to this many classes, a slide has room for the counts.
-_COUNTS_ON_A_SLIDE = 12
 # With more values, their names stand upright.
 _LEVEL_NAMES = 4
-
-
-def confusion(snapshot: FacesSnapshot, _: View) -> Figure:
-    table = confusion_table(snapshot)
-    if matrix_classes(snapshot) is None:
-        return table_figure(table)
-    names = [shortened(row[0].text, _LETTERS) for row in table.rows]
-    many = len(names) > _COUNTS_ON_A_SLIDE
-    side = max(1.3, (0.16 if many else 0.3) * len(names)) + 0.4 + 0.06 * max(map(len, names))
-    figure = paper.new_figure(side, side)
-    axes, pixels = figure.add_subplot(), np.zeros((len(names), len(names), 4))
-    size = 8.0 if len(names) < 6 else 5.5 if many or (paper.style() is paper.SLIDE) else 7.0
-    for down, row in enumerate(table.rows):
-        for across, cell in enumerate(row[1:]):
-            ink, opacity = cell_tint(cell.shade)
-            pixels[down, across] = (*to_rgb(ink), opacity)
-            if (cell.value or len(names) < 6) and not (many and (paper.style() is paper.SLIDE)):
-                axes.text(across, down, cell.text, ha="center", va="center", size=size)
-    axes.imshow(pixels, interpolation="none")
-    level = max(map(len, names)) * len(names) < 20
-    axes.set_xticks(range(len(names)), names, rotation=0 if level else 90)
-    axes.set_yticks(range(len(names)), names)
-    crowded = many and (paper.style() is paper.SLIDE)
-    axes.tick_params(length=0, labelcolor=paper.INK, labelsize=130 / len(names) if crowded else 7)
-    axes.spines[:].set(visible=True, color=paper.RULE)
-    axes.set(xlabel=f"{snapshot.rnca.title} says", ylabel="True class, test set")
-    return figure
 
 
 def errors_by_label(snapshot: FacesSnapshot, _: View) -> Figure:

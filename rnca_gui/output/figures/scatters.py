@@ -11,7 +11,6 @@ from matplotlib.figure import Figure
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.data.task import Task
 from rnca_gui.render.paper import page as paper
-from rnca_gui.render.paper.lettering import shortened
 from rnca_gui.render.paper.points import class_keys, draw_points
 from rnca_gui.render.style import (
     RIDGE_FILL,
@@ -22,6 +21,7 @@ from rnca_gui.render.style import (
     class_colour,
     class_pixels,
 )
+from rnca_gui.render.table import shortened
 from rnca_gui.render.view import View
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.faces.inspection import Positions

@@ -4,10 +4,15 @@ from rnca_gui.render.panel import PanelInfo, Request
 from rnca_gui.studies.bias_variance import bias_variance_table, learning_table
 from rnca_gui.studies.comparing import USUAL_RESAMPLES
 from rnca_gui.studies.faces.panels import charts as faces_charts
+from rnca_gui.studies.faces.panels import filters
 from rnca_gui.studies.faces.panels import labels as faces_labels
 from rnca_gui.studies.faces.panels import retrieval as faces_retrieval
 from rnca_gui.studies.faces.panels import tables as faces
-from rnca_gui.studies.faces.panels.mistakes import by_label_table, confusion_table
+from rnca_gui.studies.faces.panels.mistakes import (
+    by_label_table,
+    confusion_picture,
+    confusion_table,
+)
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import USUAL_SUSPECTS, FacesSpec
 
@@ -31,13 +36,26 @@ FACES = (
         "filters", "Filters",
         "The rows of each learned matrix, on scales symmetric about zero. "
         "Under a picture stands its norm. The λ columns are RNCA.",
+        filters.filters, place="filters", wide=True,
         in_paper="Figure 1",
     ),
     PanelInfo(
         "resampled_filters", "Resampled filters",
         "RNCA's filter from each random half of the training set, above its test error, and their "
         "mean. Each is turned to match the others. The more they differ, the higher the variance.",
+        filters.resampled_filters, place="filters",
         tab="Resamples", request=_ASK_RESAMPLES, needs=lambda s: s.resampled_now,
+    ),
+    PanelInfo(
+        "filter", "RNCA's filter",
+        "One row of RNCA's matrix at the current λ, on a scale symmetric about zero.",
+        filters.single_filter, place="filters", stage_only=True, needs=lambda s: s.rnca.projection,
+    ),
+    PanelInfo(
+        "class_means", "Class means",
+        "The mean training image of each of two classes, and the difference between them.",
+        filters.class_means, place="filters", stage_only=True,
+        needs=lambda s: filters.has_class_means(s.task),
     ),
     PanelInfo(
         "scatters", "Samples",
@@ -69,13 +87,13 @@ FACES = (
     PanelInfo(
         "confusion", "Confusion matrix",
         "Which classes RNCA mistakes for which. A cell's tint is its share of the row.",
-        table=confusion_table, place="tables", tab="Confusion", pictured=True,
+        confusion_picture, confusion_table, place="tables", tab="Confusion", table_in_window=True,
         needs=lambda s: s.rnca.scores, printed=lambda s: 2 < len(s.task.classes) <= 12,
     ),
     PanelInfo(
         "errors_by_label", "Errors by another label",
         "RNCA's error for each class at each value of another label, with 95 % intervals.",
-        table=by_label_table, place="tables", tab="By label", pictured=True,
+        table=by_label_table, place="tables", tab="By label", table_in_window=True,
         needs=lambda s: s.rnca.scores, printed=lambda s: s.spec.by is not None,
     ),
     PanelInfo(
@@ -148,7 +166,8 @@ FACES = (
     PanelInfo(
         "suspects", "Suspect labels",
         "The least likely training labels, under folds that did not train on them.",
-        table=faces_labels.suspects_table, pictured=True,
+        faces_labels.suspects_picture, faces_labels.suspects_table, "filters",
+        wide=True, has_photos=True,
         request=Request(
             "Which training labels are probably wrong?", "Find suspect labels", "suspects",
             USUAL_SUSPECTS,
@@ -156,6 +175,6 @@ FACES = (
     ),
     PanelInfo(
         "corrections", "Corrections", "The samples that you relabelled or excluded.",
-        table=faces_labels.corrections_table,
+        table=faces_labels.corrections_table, place="filters", wide=True,
     ),
 )  # fmt: skip

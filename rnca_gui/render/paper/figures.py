@@ -5,18 +5,21 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from rnca_gui.render.image_grid import ImageGrid
 from rnca_gui.render.line_chart import LineChart
 from rnca_gui.render.panel import Picture
 from rnca_gui.render.paper.curves import chart_figure
+from rnca_gui.render.paper.grids import grid_figure
 from rnca_gui.render.paper.tables import table_figure
 from rnca_gui.render.table import Table
 
 RENDERERS: Mapping[type, Callable[[Any], Figure]] = {
     Table: table_figure,
     LineChart: chart_figure,
+    ImageGrid: grid_figure,
 }
 
 
-def figure_of(description: Picture | Table) -> Figure:
+def figure_of(description: Picture) -> Figure:
     """Call it within `page.printing`."""
     return RENDERERS[type(description)](description)

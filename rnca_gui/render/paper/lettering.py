@@ -4,8 +4,6 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 from matplotlib.text import Text
 
-from rnca_gui.render.table import printable
-
 MAIN_FONT = "DejaVu Sans"
 # What Linux, Windows and macOS install for the scripts that the main font lacks, a paragraph each.
 _FALLBACK_FONTS = """
@@ -25,11 +23,6 @@ Sinhala Sangam MN, Apple Symbols,
 
 Unifont
 """
-
-
-def shortened(text: str, most: int = 48) -> str:
-    line = printable(text)
-    return line if len(line) <= most else f"{line[: most * 2 // 3]}…{line[1 - most // 3 :]}"
 
 
 def letter(figure: Figure) -> None:

@@ -22,7 +22,8 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 
 from rnca_gui.arrays import Array
-from rnca_gui.render.paper.lettering import MAIN_FONT, letter, shortened
+from rnca_gui.render.paper.lettering import MAIN_FONT, letter
+from rnca_gui.render.table import shortened
 
 INK, MUTED, RULE, WARNING = "#1c2030", "#626a7d", "#c9cdd8", "#b3261e"
 # In inches: a column and a page of a two-column paper.

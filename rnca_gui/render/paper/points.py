@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rnca_gui.arrays import Floats, Ints
-from rnca_gui.render.paper.lettering import shortened
 from rnca_gui.render.paper.page import Key, style
 from rnca_gui.render.style import DISTINCT_MARKERS, class_colour, class_shape
+from rnca_gui.render.table import shortened
 
 _MARKERS = {
     "circle": "o", "triangle": "^", "square": "s", "diamond": "D", "plus": "P", "down": "v",

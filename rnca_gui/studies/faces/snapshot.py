@@ -368,14 +368,6 @@ class FacesSnapshot(Snapshot[FacesSpec]):
         weights = (fit.projection.filters for fit in fits if fit.projection is not None)
         return max((float(np.abs(each).max()) for each in weights), default=0.0)
 
-    def filter_reach(self, fit: Fit, weights: Floats, shared: bool) -> float:
-        """The weight at the end of a filter image's colour scale.
-
-        `shared` applies only to NCA and RNCA.
-        """
-        shared = shared and fit.method in ("nca", "rnca")
-        return (self.largest_weight if shared else float(np.abs(weights).max())) or 1.0
-
     def results(self) -> Results:
         return self.trained
 

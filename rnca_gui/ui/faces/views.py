@@ -11,24 +11,17 @@ from PyQt6.QtWidgets import QWidget
 from rnca_gui.engine.study import Results
 from rnca_gui.output.headings import AT_THE_END
 from rnca_gui.output.narration import narrate_faces
-from rnca_gui.output.panels import PANELS
-from rnca_gui.studies.faces import class_means
-from rnca_gui.studies.faces.panels.resamples import resampled_words
 from rnca_gui.studies.faces.panels.tables import PARTS, error_rows
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import MOST_PINS, FacesSpec
-from rnca_gui.ui.faces.class_means import ClassMeans
-from rnca_gui.ui.faces.filter_grid import FOOTER, FilterGrid
 from rnca_gui.ui.faces.label_chooser import LabelChooser
-from rnca_gui.ui.faces.labels.tabs import LabelTabs
+from rnca_gui.ui.faces.labels.tabs import CORRECTIONS, SUSPECTS, LabelTabs
 from rnca_gui.ui.faces.layout_chooser import LayoutChooser
 from rnca_gui.ui.faces.more_tabs import MoreTabs
-from rnca_gui.ui.faces.resampled_filters import ResampledFilters
 from rnca_gui.ui.faces.scatter_grid import ScatterGrid
 from rnca_gui.ui.faces.scatter_pages import ScatterPages
-from rnca_gui.ui.faces.single_filter import FOOTER as SINGLE_FOOTER
-from rnca_gui.ui.faces.single_filter import SingleFilter
-from rnca_gui.ui.shell.listed_panel import ListedPanel, OnRequest, picture_panel
+from rnca_gui.ui.plots.grid_view import FOOTER, SINGLE_FOOTER
+from rnca_gui.ui.shell.listed_panel import ListedPanel
 from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.layouts import extend, holder, row
@@ -135,21 +128,14 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         if snapshot.spec.unseen == self.spec.unseen == self.roc.isHidden():
             self._offer_panels(snapshot.spec)
         self.layouts.offer(snapshot)
-        colours = self.diverging.isChecked(), self.shared_scale.isChecked()
-        self.filters.draw(shown, self.components, *colours)
-        if "filter" in self.filter_panel.shown_keys:
-            self.single_filter.draw(shown, self.components[0], *colours)
-        if RESAMPLED in self.filter_panel.shown_keys:
-            self.resampled_request.setCurrentIndex(int(bool(snapshot.spec.resamples)))
-            self.resampled.draw(snapshot, self.components[0], *colours)
-        if "class_means" in self.filter_panel.shown_keys:
-            self.class_means.draw(shown.task, colours[0])
+        view = self.view()
+        self.filter_panel.draw(shown, view)
         seen = set(self.scatter_panel.shown_keys)
         whole, single = "scatters" in seen, bool(seen - {"scatters"})
         layout = self.layouts.chosen
         columns = self.scatters.draw(shown, layout, self.components, whole=whole, single=single)
         self.scatter_pages.set_note(self.layouts.follow(shown, columns))
-        remark = self.curves.draw(snapshot, self.view())
+        remark = self.curves.draw(snapshot, view)
         # Beside the tabs there is no room for it.
         self.curves.set_caption(remark * self.curves.offstage)
         self.more_curves.setHidden(self.curves.offstage)
@@ -160,10 +146,6 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
             self._draw_numbers()
         elif not self._numbers_throttle.isActive():
             self._numbers_throttle.start()
-
-    def conceal(self, concealed: bool) -> None:
-        super().conceal(concealed)
-        self.single_filter.conceal(concealed)
 
     def finished_panels(self, snapshot: FacesSnapshot) -> Collection[Panel]:
         trained = snapshot.spec.lam is not None and all(
@@ -196,7 +178,7 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
             *found["errors"],
             *found["by_lambda"],
             *(each for key in ("retrieval", "retrieval_by_lambda", "roc") for each in found[key]),
-            Target(lambda: [self.resampled]),
+            Target(lambda: [self.filter_panel.grid_view(RESAMPLED)]),
             *(Target(partial(staged, key)) for key in self.curves.requests),
         )
         return found | {"test_results": [*found["test_scatters"], *numbers]}
@@ -215,20 +197,13 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
 
     def _caption_pictures(self, snapshot: FacesSnapshot) -> None:
         """While an earlier step is on show, each picture says whether it belongs to that step."""
-        step, found = self.shown_step, snapshot.resampled_now
+        step, remarks = self.shown_step, self.filter_panel.remarks
         back = "" if step is None else f"Going back: step {step} of {snapshot.step}"
-        noun = "feature" if snapshot.image_shape is None else "pixel"
-        first, second = self.components
-        if snapshot.image_shape is None and snapshot.n_components > 1 and first != second:
-            noun += f" in components {first + 1} and {second + 1} (grey)"
-        component = f"Component {self.components[0] + 1} of {snapshot.n_components}"
-        resampled = [] if found is None else [resampled_words(snapshot, found), found.resamples]
-        resampled += ["test errors beneath"] * bool(resampled and snapshot.image_shape)
-        self.filter_panel.set_captions({
-            "filters": back or f"The weight of each {noun}. Click a column to choose its λ.",
-            "filter": back or component,
-            RESAMPLED: "  ·  ".join([AT_THE_END] * bool(back) + resampled),
-        })  # fmt: skip
+        captions = {key: back or remarks[key] for key in remarks.keys() & ("filters", "filter")}
+        if RESAMPLED in remarks:
+            parts = (AT_THE_END if back else "", remarks[RESAMPLED])
+            captions[RESAMPLED] = "  ·  ".join(filter(None, parts))
+        self.filter_panel.set_captions(captions)
         stepless = snapshot.pins or any(f not in snapshot.compared for f in snapshot.scattered)
         whole = f"Step {step}; the rest are final" if back and stepless else back
         singles = {f"{part}_scatter": back for part in PARTS}
@@ -280,9 +255,9 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
             self._added_rows = added
 
     def _build_filters(self) -> None:
-        self.filters = FilterGrid()
-        self.filters.lam_chosen.connect(lambda lam: self.change(lam=lam))
-        self.filter_panel = picture_panel(PANELS["faces"]["filters"], self.filters)
+        self.filter_panel = ListedPanel("faces", "filters", self.change, (SUSPECTS, CORRECTIONS))
+        self.filters = self.filter_panel.grid_view("filters")
+        self.single_filter = self.filter_panel.grid_view("filter")
         self.diverging = IconButton(
             "palette-outline", "Colour the filters",
             "Show negative weights in blue and positive ones in red, in place of the paper's grey.",
@@ -295,20 +270,6 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         )  # fmt: skip
         self.filter_tools = holder(row(self.shared_scale, self.diverging, spacing=2))
         self.filter_panel.tools.addWidget(self.filter_tools)
-        info, self.resampled = PANELS["faces"][RESAMPLED], ResampledFilters()
-        assert info.request is not None
-        self.resampled_request = OnRequest(self.resampled, info.request, self.change)
-        self.filter_panel.add_page(RESAMPLED, info.tab, self.resampled_request, info.caption)
-        self.filter_panel.titles[RESAMPLED] = info.title
-        self.single_filter = SingleFilter()
-        self.filter_panel.add_stage_page(
-            "filter", "RNCA's filter", self.single_filter,
-            "One row of RNCA's matrix at the current λ, on a scale symmetric about zero.",
-        )  # fmt: skip
-        self.class_means = ClassMeans()
-        self.filter_panel.add_stage_page(
-            "class_means", class_means.TITLE, self.class_means, class_means.ABOUT
-        )
 
     def _build_scatters(self) -> None:
         self.scatters = ScatterGrid()

@@ -74,6 +74,7 @@ class FacesWorkspace(FacesViews):
             self.selection,
             self.shared_scale.isChecked(),
             layout=self.layouts.chosen,
+            concealed=self.concealed,
         )
 
     def set_view(self, view: View) -> None:

@@ -1,6 +1,6 @@
 """A panel with a tab for each picture and table that the list of panels puts in one place."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
@@ -8,9 +8,11 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QLabel, QStackedWidget, QWidget
 
 from rnca_gui.output.panels import PANELS, PanelInfo, Request
+from rnca_gui.render.image_grid import ImageGrid
 from rnca_gui.render.line_chart import LineChart
 from rnca_gui.render.table import Table
 from rnca_gui.render.view import View
+from rnca_gui.ui.plots.grid_view import GridView
 from rnca_gui.ui.widgets.buttons import button
 from rnca_gui.ui.widgets.layouts import column, extend, holder, row
 from rnca_gui.ui.widgets.panel import Panel
@@ -37,9 +39,16 @@ def _chart_view(title: str, change: Change) -> tuple[PictureView, QWidget]:
     return view, view.legend.beneath(view)
 
 
+def _grid_view(title: str, change: Change) -> tuple[PictureView, QWidget]:
+    view = GridView(title)
+    view.lam_chosen.connect(lambda lam: change(lam=lam))
+    return view, view
+
+
 # For each kind of picture: makes its view, and the widget that holds the view and its legend.
 RENDERERS: Mapping[type, Callable[[str, Change], tuple[PictureView, QWidget]]] = {
     LineChart: _chart_view,
+    ImageGrid: _grid_view,
 }
 
 
@@ -64,8 +73,13 @@ class OnRequest(QStackedWidget):
 class ListedPanel(Panel):
     """Only pages on show are drawn. Views are built on first use: pyqtgraph is slow to import."""
 
-    def __init__(self, workspace: str, place: str, change: Change) -> None:
-        self._change = change
+    def __init__(
+        self, workspace: str, place: str, change: Change, editors: Collection[str] = ()
+    ) -> None:
+        """The pages with the keys in `editors` are left for the workspace to fill and draw."""
+        self._change, self._editors = change, editors
+        # Of the pages that were last drawn: a picture's remark, or a table's caption.
+        self.remarks: dict[str, str] = {}
         self._infos = {key: info for key, info in PANELS[workspace].items() if info.place == place}
         # A workspace may add widgets beneath a view.
         self.layouts = {key: column(spacing=0) for key in self._infos}
@@ -77,7 +91,8 @@ class ListedPanel(Panel):
         first, *others = self._infos.values()
         super().__init__(first.key, first.tab or first.title, self._page(first), first.caption)
         for info in others:
-            self.add_page(info.key, info.tab or info.title, self._page(info), info.caption)
+            add = self.add_stage_page if info.stage_only else self.add_page
+            add(info.key, info.tab or info.title, self._page(info), info.caption)
         # The stage has room for the whole title.
         self.titles |= {key: info.title for key, info in self._infos.items()}
 
@@ -103,6 +118,9 @@ class ListedPanel(Panel):
     def chart_view(self, key: str) -> "ChartView":
         return cast("ChartView", self.view(key, LineChart))
 
+    def grid_view(self, key: str) -> GridView:
+        return cast(GridView, self.view(key, ImageGrid))
+
     def draw(self, snapshot: Any, view: View, notes: Mapping[str, str | None] | None = None) -> str:
         """Draw what is on show. Returns the current tab's picture's remark or table's caption.
 
@@ -111,6 +129,7 @@ class ListedPanel(Panel):
         remarks = {
             key: self._draw_page(self._infos[key], snapshot, view) for key in self.shown_keys
         }
+        self.remarks = remarks
         for key in remarks.keys() & self.notes.keys():
             table = self.tables[key].table
             self.tables[key].setVisible(bool(table.rows))
@@ -120,19 +139,22 @@ class ListedPanel(Panel):
             self.notes[key].setToolTip(tip(table.caption))
             self.notes[key].setVisible(bool(self.notes[key].text()))
         for key, card in self.cards.items():
-            if key != self.key:
+            if key != self.key and key not in self._editors:
                 card.set_caption("" if key in self.tables else remarks[key])
         return remarks.get(self.key, "")
 
     def _draw_page(self, info: PanelInfo, snapshot: Any, view: View) -> str:
+        if info.key in self._editors:
+            return ""
         if info.request is not None:
             asked = bool(getattr(snapshot.spec, info.request.setting))
             self.requests[info.key].setCurrentIndex(int(asked))
             if not asked:
                 return ""
-        if info.picture is not None:
+        if info.key not in self.tables:
+            assert info.picture is not None
             picture = info.picture(snapshot, view)
-            if picture is None:
+            if picture is None or isinstance(picture, Table):
                 return ""
             self.view(info.key, type(picture)).set_picture(picture)
             return picture.remark
@@ -143,7 +165,8 @@ class ListedPanel(Panel):
         return table.caption
 
     def _page(self, info: PanelInfo) -> QWidget:
-        if info.picture is None:
+        shows_table = info.picture is None or info.table_in_window
+        if shows_table and info.key not in self._editors:
             self.tables[info.key] = TableView(info.title)
             note = self.notes[info.key] = label(role="small", wrap=True)
             # A long word in it must not widen the window.
@@ -153,4 +176,5 @@ class ListedPanel(Panel):
         page = holder(self.layouts[info.key])
         if info.request is not None:
             page = self.requests[info.key] = OnRequest(page, info.request, self._change)
+        page.setProperty("wide", info.wide)
         return page

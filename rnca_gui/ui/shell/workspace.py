@@ -85,6 +85,7 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         self.controls: dict[str, Control] = {}
         self.slider: LambdaSlider | None = None
         self.narrator: Narrator | None = None
+        self.concealed = False
         self.side = SidePanel()
         self.stage = Stage(self)
         self.stage.changed.connect(self._follow_stage)
@@ -351,6 +352,10 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
             self.drawn.emit()
 
     def conceal(self, concealed: bool) -> None:
+        """Leave out the words and numbers that would give a lesson's answer away."""
+        if concealed != self.concealed:
+            self.concealed = concealed
+            self.redraw()
         if self.narrator is not None:
             self.narrator.conceal(concealed)
 

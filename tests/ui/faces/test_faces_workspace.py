@@ -18,7 +18,7 @@ from rnca_gui.settings.text import parse_number
 from rnca_gui.studies.faces.panels.tables import error_table
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
-from rnca_gui.ui.faces.filter_rows import weights_image
+from rnca_gui.ui.plots.grid_view import image_of
 from rnca_gui.ui.shell.opening import recent_sources
 from tests.ui.painted import check_painted
 
@@ -74,7 +74,7 @@ def test_the_slider_the_grid_the_curve_and_the_box_are_one_value(faces, qtbot):
         faces.curves.chart_view("by_lambda"),
         faces.controls["lam"].field,
     )
-    column = [fit.lam for fit in grid.fits].index(3.0)
+    column = [cell.lam for cell in grid.grid.cells].index(3.0)
     qtbot.mouseClick(grid.viewport(), LEFT, pos=grid.column_box(column).center())
     assert (faces.slider.value, box.text()) == (3.0, "3")
     at_27 = plot.mapFromScene(plot.box.mapViewToScene(QPointF(plot.chart.scale.position(27.0), 5)))
@@ -237,7 +237,7 @@ def test_a_dropped_table_is_imported_and_read_anew(faces, window, qtbot, settle,
 
 
 def test_filters_are_upright_and_symmetric_about_zero():
-    image = weights_image(np.array([2.0, 0, 0, -1, 0, 0]), (2, 3))
+    image = image_of(np.array([2.0, 0, 0, -1, 0, 0]), (2, 3))
     shades = [image.pixelColor(x, y).red() for x, y in ((0, 0), (1, 0), (0, 1))]
     assert shades == [255, 128, 64]
 

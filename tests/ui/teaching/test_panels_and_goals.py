@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from PyQt6.QtCore import QPoint, QRect, Qt
 
-from rnca_gui.studies.faces.class_means import class_means
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.ui.teaching import guide as words
 from rnca_gui.ui.teaching.lessons import Lessons
@@ -109,8 +108,9 @@ def test_the_stage_shows_the_class_means(window, settle):
     window.show_workspace("faces")
     faces.stage.show(["class_means"])
     task = settle(faces).task
-    titles = [title for title, _ in faces.class_means.pictures]
+    grid = faces.filter_panel.grid_view("class_means").grid
+    titles = [cell.footing for cell in (*grid.cells, grid.summary)]
     assert titles == ["glasses: yes", "glasses: no", "Their difference"]
     worn = np.array(task.classes)[task.train.y] == "yes"
     expected = task.train.X[worn].mean(axis=0) - task.train.X[~worn].mean(axis=0)
-    assert class_means(task)[2][1] == pytest.approx(expected, abs=1e-5)
+    assert grid.summary.values[0] == pytest.approx(expected, abs=1e-5)

@@ -3,14 +3,25 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
+from rnca_gui.arrays import Floats
 from rnca_gui.data.corrections import Outcome
 from rnca_gui.data.labels import plural
 from rnca_gui.data.task import Task
-from rnca_gui.render.table import Cell, Column, Table, count_cell
+from rnca_gui.render.direction import arrow
+from rnca_gui.render.image_grid import GridCell, ImageGrid, bars_mask
+from rnca_gui.render.table import Cell, Column, Table, count_cell, shortened
+from rnca_gui.render.view import View
+from rnca_gui.studies.faces.inspection import mean_of
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Suspects
 
 EXCLUDED = "excluded"
 _PARTS = {"train": "training", "test": "test", "": ""}
+# The width of a suspect's words on paper, in letters.
+_FEWEST_LETTERS, _MOST_LETTERS = 17, 30
+# The letters in a line of suspects, and the number of lines.
+_PAGE, _SLIDE = (140, 5), (114, 2)
 _SUSPECT_COLUMNS = (
     Column("Rank", tip="1 is the least likely label."),
     Column("Sample", numeric=False),
@@ -38,6 +49,45 @@ def suspects_table(snapshot: FacesSnapshot) -> Table | None:
     )  # fmt: skip
     caption = suspects_words(found, snapshot.spec.suspects)
     return Table("suspects", "Suspect labels", _SUSPECT_COLUMNS, rows, caption)
+
+
+def suspects_picture(snapshot: FacesSnapshot, view: View) -> ImageGrid | None:
+    """The first of the list: their pictures, or for a table each row's bars."""
+    found, task = snapshot.suspects, snapshot.task
+    if found is None:
+        return None
+    listed = listed_suspects(found, snapshot)
+    longest = max((len(each["given"] + each["suggested"]) for each in listed), default=0)
+    letters = min(max(longest + 5, _FEWEST_LETTERS), _MOST_LETTERS)
+    line, lines = _SLIDE if view.slide else _PAGE
+    across, cells, shape = line // letters, [], (1, 1)
+    for each in listed[: across * lines]:
+        picture = _suspect_pixels(task, each["index"])
+        shape, decided = (picture.shape[0], picture.shape[1]), ""
+        if each["excluded"]:
+            decided = EXCLUDED
+        elif each["corrected"]:
+            decided = f"now “{each['corrected']}”"
+        change = arrow(shortened(each["given"], 14), shortened(each["suggested"], 14))
+        words = (f"p {probability_text(each['probability'])}", each["name"], decided)
+        details = tuple(shortened(text, letters + 1) for text in words)
+        cells.append(GridCell(picture.reshape(1, -1), footing=change, reach=1, details=details))
+    title = plural(len(found.rows), "suspect")
+    if len(cells) < len(found.rows):
+        title = f"The first {len(cells)} of {title}"
+    title += ": given → suggested label, and the probability p of the given one."
+    if not cells:
+        title = "No label is suspect."
+    return ImageGrid(tuple(cells), shape, wrapped=True, across=across, title=title)
+
+
+def _suspect_pixels(task: Task, row: int) -> Floats:
+    """From −1 for black to 1 for white. A table's bars are distances from the mean."""
+    side = task.partition.train
+    if side.dataset.pictures is not None:
+        return np.asarray(side.dataset.pictures[row] / 127.5 - 1)
+    values = task.preprocessing.apply(side.values[row]) - mean_of(task)
+    return np.where(bars_mask(values), -0.2, 1.0)
 
 
 def suspects_words(found: Suspects, most: int) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 from rnca_gui.learners.registry import method_info
 from rnca_gui.render.table import Cell, Column, Table, count_cell, percent_cell
+from rnca_gui.render.view import View
 from rnca_gui.studies.faces.inspection.error_rates import (
     MOST_CROSSED,
     MOST_VALUES,
@@ -66,6 +67,16 @@ def confusion_table(snapshot: FacesSnapshot) -> Table:
     )
     caption = f"Test samples by their true class, and by the class that {fit.title} gives them."
     return Table("confusion", "Confusion matrix", columns, rows, caption)
+
+
+def confusion_picture(snapshot: FacesSnapshot, view: View) -> Table:
+    """A heat map has no caption, so its axes say what the table's caption does."""
+    table = confusion_table(snapshot)
+    if matrix_classes(snapshot) is None:
+        return table
+    first, *others = table.columns
+    said = (replace(column, group=f"{snapshot.rnca.title} says") for column in others)
+    return replace(table, columns=(replace(first, title="True class, test set"), *said))
 
 
 def _pairs_table(snapshot: FacesSnapshot, score: Score | None) -> Table:

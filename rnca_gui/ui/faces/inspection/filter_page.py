@@ -9,15 +9,16 @@ from PyQt6.QtWidgets import QCheckBox, QWidget
 
 from rnca_gui.arrays import Floats
 from rnca_gui.data.task import Task
+from rnca_gui.render.image_grid import stretched
 from rnca_gui.render.table import Cell, Column, Table
 from rnca_gui.settings import Setting
 from rnca_gui.studies.faces.inspection import as_values, mean_of, walk
 from rnca_gui.studies.faces.snapshot import Fit
-from rnca_gui.ui.faces.filter_rows import picture_image, shades_image, weights_image
 from rnca_gui.ui.faces.inspection.drawer import Drawer
 from rnca_gui.ui.faces.inspection.pictures import bars_image, paint_picture
 from rnca_gui.ui.faces.inspection.tiles import Tile, Tiles
 from rnca_gui.ui.faces.views import FacesViews
+from rnca_gui.ui.plots.grid_view import image_of
 from rnca_gui.ui.widgets.controls import Choice, Slider
 from rnca_gui.ui.widgets.layouts import extend, row
 from rnca_gui.ui.widgets.signals import Signal
@@ -128,9 +129,7 @@ class FilterPage(Drawer):
             self.walked = (walked[-1], bars_image(walked[-1] - mean_of(task)))
             return
         # One scale of grey for the whole walk, so that only the face changes.
-        values = as_values(task, walked)
-        shades = (values - values.min()) / (np.ptp(values) or 1)
-        faces = [shades_image(each, shape) for each in shades]
+        faces = [image_of(each, shape, 1) for each in stretched(as_values(task, walked))]
         self.strip.set_tiles(
             len(STRIP), lambda index: Tile(faces[index], _sigma(STRIP[index]), lambda: WALK)
         )
@@ -138,11 +137,11 @@ class FilterPage(Drawer):
         view, ramp = self.enlargement, np.linspace(1, -1, 255)
         view.walked, view.reach = faces[-1], float(np.abs(weights).max())
         if self.underlay.isChecked():
-            view.beneath = picture_image(as_values(task, mean_of(task)), shape)
+            view.beneath = image_of(stretched(as_values(task, mean_of(task))), shape)
             view.filter, view.bar = _translucent(weights, shape), _translucent(ramp, (len(ramp), 1))
         else:
-            view.beneath, view.filter = None, weights_image(weights, shape, diverging)
-            view.bar = weights_image(ramp, (len(ramp), 1), diverging)
+            view.beneath, view.filter = None, image_of(weights, shape, diverging=diverging)
+            view.bar = image_of(ramp, (len(ramp), 1), diverging=diverging)
         view.update()
 
 
@@ -151,9 +150,9 @@ def _sigma(count: int) -> str:
 
 
 def _translucent(weights: Floats, shape: tuple[int, int]) -> QImage:
-    image = weights_image(weights, shape, True).convertToFormat(QImage.Format.Format_ARGB32)
+    image = image_of(weights, shape, diverging=True).convertToFormat(QImage.Format.Format_ARGB32)
     strength = np.abs(weights) / (np.abs(weights).max() or 1)
-    image.setAlphaChannel(shades_image(0.12 + 2 * strength, shape))
+    image.setAlphaChannel(image_of(4 * strength - 0.76, shape, 1))
     return image
 
 

@@ -22,6 +22,7 @@ from rnca_gui.studies.faces.inspection import (
     parts_of,
     place_of,
 )
+from rnca_gui.studies.faces.panels.filters import filter_columns
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.ui.faces.inspection.card import HoverCard
 from rnca_gui.ui.faces.inspection.colouring import ByClass
@@ -69,7 +70,7 @@ class Inspector(QObject):
         # The selection that the legend made, with its colouring and its entries.
         self._from_legend: tuple[Selection, ByClass, frozenset[int]] | None = None
         self._entries: tuple[object, list[LegendEntry]] = None, []
-        workspace.filters.filter_chosen.connect(self.enlarge)
+        workspace.filters.picture_chosen.connect(self.enlarge)
         workspace.sample_pointed.connect(self._ring)
         workspace.sample_chosen.connect(self._follow_list)
         self._tables = [workspace.tables.tables[key] for key in TABLES]
@@ -315,7 +316,7 @@ class Inspector(QObject):
 
     def enlarge_current(self) -> None:
         if self._workspace.shown is not None:
-            self.enlarge(self._workspace.filters.current, 0)
+            self.enlarge(filter_columns(self._workspace.shown)[1], 0)
             self.filter_page.slider.setFocus()
 
     def _refresh(self) -> None:
@@ -378,8 +379,7 @@ class Inspector(QObject):
 
     def _draw_filter(self, snapshot: FacesSnapshot) -> FilterPage:
         page, workspace = self.filter_page, self._workspace
-        current = workspace.filters.current
-        page.draw(snapshot.task, workspace.filters.fits, current, workspace.diverging.isChecked())
+        page.draw(snapshot.task, *filter_columns(snapshot), workspace.view().diverging)
         for plot in self.plots:
             shown = plot.column.shown
             if page.walked and shown and shown.task is snapshot.task and len(plot.scatter.points):

@@ -7,36 +7,31 @@ from PyQt6.QtCore import QPointF, QRectF
 from PyQt6.QtGui import QImage, QPainter
 
 from rnca_gui.arrays import Array, Floats
+from rnca_gui.render.image_grid import bars_mask
 from rnca_gui.studies.faces.inspection import NewPhoto, Sample, mean_of
-from rnca_gui.ui.faces.filter_rows import shades_image
+from rnca_gui.ui.plots.grid_view import image_of
 from rnca_gui.ui.plots.markers import Marker, paint_marker
 from rnca_gui.ui.widgets.painting import blank_image, smooth_painter
 from rnca_gui.ui.widgets.theme import colour, scaled, theme
-
-BARS_SIDE = 96
 
 
 def picture_of(who: Sample | NewPhoto) -> QImage:
     if isinstance(who, Sample) and who.pixels is None:
         return bars_image(who.features - mean_of(who.task))
-    pixels: Array = np.asarray(who.pixels)
-    return shades_image(pixels / 255, (pixels.shape[0], pixels.shape[1]))
+    return photo_image(np.asarray(who.pixels))
+
+
+def photo_image(pixels: Array) -> QImage:
+    return image_of(pixels / 127.5 - 1, (pixels.shape[0], pixels.shape[1]), 1)
 
 
 def bars_image(values: Floats) -> QImage:
     """Up for a positive value and down for a negative one, the longest filling the height."""
-    image = QImage(BARS_SIDE, BARS_SIDE, QImage.Format.Format_RGB32)
-    image.fill(colour(theme().window))
-    # Of features that would share a pixel, the strongest is drawn.
-    groups = np.array_split(values, min(len(values), BARS_SIDE // 2))
-    lengths = np.array([group[np.abs(group).argmax()] for group in groups])
-    lengths = lengths * 0.45 * BARS_SIDE / (np.abs(lengths).max() or 1)
-    painter, width = QPainter(image), (BARS_SIDE - 8) / len(lengths)
-    for index, length in enumerate(lengths.tolist()):
-        bar = QRectF(4 + index * width, BARS_SIDE / 2, max(0.75 * width, 2), -length)
-        painter.fillRect(bar.normalized(), colour(theme().muted))
-    painter.end()
-    return image
+    mask = bars_mask(values)
+    side = len(mask)
+    image = QImage(mask.tobytes(), side, side, side, QImage.Format.Format_Indexed8)
+    image.setColorTable([colour(theme().window).rgb(), colour(theme().muted).rgb()])
+    return image.convertToFormat(QImage.Format.Format_RGB32)
 
 
 def paint_badge(painter: QPainter, marker: Marker, centre: QPointF, size: float, edge: str) -> None:

@@ -9,7 +9,6 @@ from PyQt6.QtWidgets import QScrollArea, QWidget
 
 from rnca_gui.studies.faces.inspection import Account, Marked, NewPhoto, Sample
 from rnca_gui.studies.faces.panels.tables import PARTS
-from rnca_gui.ui.faces.filter_rows import weights_image
 from rnca_gui.ui.faces.inspection.card import fact_lines
 from rnca_gui.ui.faces.inspection.drawer import Drawer
 from rnca_gui.ui.faces.inspection.pictures import bars_image, picture_of
@@ -18,6 +17,7 @@ from rnca_gui.ui.faces.inspection.verdicts import NOT_SCORED
 from rnca_gui.ui.faces.labels.editor import CorrectButton
 from rnca_gui.ui.faces.scatter_grid import Shown
 from rnca_gui.ui.faces.views import FacesViews
+from rnca_gui.ui.plots.grid_view import image_of
 from rnca_gui.ui.widgets.buttons import button
 from rnca_gui.ui.widgets.layouts import column, holder, row
 from rnca_gui.ui.widgets.signals import Signal, timer
@@ -96,7 +96,7 @@ class _Method(QWidget):
 
         def product(index: int) -> Tile:
             terms = contributions[index]
-            image = bars_image(terms) if shape is None else weights_image(terms, shape, True)
+            image = bars_image(terms) if shape is None else image_of(terms, shape, diverging=True)
             total = f"{place[index]:+.3g}".replace("-", "−")
             return Tile(image, f"{titles[index]} {total}", lambda: PRODUCTS)
 

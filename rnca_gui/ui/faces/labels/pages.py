@@ -24,9 +24,8 @@ from rnca_gui.studies.faces.panels.labels import (
 )
 from rnca_gui.studies.faces.snapshot import Suspects
 from rnca_gui.studies.faces.spec import MOST_SUSPECTS, USUAL_SUSPECTS
-from rnca_gui.ui.faces.filter_rows import shades_image
 from rnca_gui.ui.faces.inspection.card import MOST_FACTS
-from rnca_gui.ui.faces.inspection.pictures import bars_image
+from rnca_gui.ui.faces.inspection.pictures import bars_image, photo_image
 from rnca_gui.ui.faces.labels.cards import Card, Cards
 from rnca_gui.ui.faces.labels.editor import LabelEditor
 from rnca_gui.ui.plots.markers import class_marker
@@ -328,7 +327,7 @@ def _picture(task: Task, place: Place) -> QImage:
     """Also of a sample that the task has excluded."""
     role, row = place
     if (pictures := dataset_of(task, role).pictures) is not None:
-        return shades_image(pictures[row] / 255, (pictures.shape[1], pictures.shape[2]))
+        return photo_image(pictures[row])
     side = task.partition.train if role == "train" else task.partition.test
     return bars_image(task.preprocessing.apply(side.values[row]) - mean_of(task))
 

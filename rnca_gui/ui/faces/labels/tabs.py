@@ -5,10 +5,7 @@ from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QObject
 
-from rnca_gui.output.panels import PANELS
 from rnca_gui.studies.faces.spec import USUAL_SUSPECTS
-from rnca_gui.ui.shell.listed_panel import OnRequest
-from rnca_gui.ui.widgets.layouts import column, holder
 
 if TYPE_CHECKING:
     from rnca_gui.ui.faces.labels.editor import LabelEditor
@@ -24,15 +21,8 @@ class LabelTabs(QObject):
     def __init__(self, workspace: "FacesViews") -> None:
         super().__init__(workspace)  # type: ignore[arg-type, unused-ignore]
         self._workspace, self._panel = workspace, workspace.filter_panel
-        self._layouts = {key: column() for key in (SUSPECTS, CORRECTIONS)}
-        infos = PANELS["faces"]
-        request = infos[SUSPECTS].request
-        assert request is not None
-        self.request = OnRequest(holder(self._layouts[SUSPECTS]), request, workspace.change)
-        pages = {SUSPECTS: self.request, CORRECTIONS: holder(self._layouts[CORRECTIONS])}
-        for key, page in pages.items():
-            self._panel.add_page(key, infos[key].title, page, infos[key].caption)
-            page.setProperty("wide", True)
+        self._layouts = {key: self._panel.layouts[key] for key in (SUSPECTS, CORRECTIONS)}
+        self.request = self._panel.requests[SUSPECTS]
         self._in_use = dict.fromkeys(self._panel.pages, False)
         self._panel.tabs.currentChanged.connect(self._offer_tabs)
         for signal in (workspace.drawn, workspace.settled, workspace.spec_changed):

@@ -36,17 +36,19 @@ def test_resampled_filters_appear_follow_lambda_and_go_with_undo(user):
     user.open(size=6)
     faces = user.faces
     ask_for(user, "bias_variance")
-    assert faces.resampled.isVisible() and len(faces.resampled.pictures) == 21
+    view = faces.filter_panel.grid_view("resampled_filters")
+    cells = (*view.grid.cells, view.grid.summary)
+    assert view.isVisible() and [len(cell.values) for cell in cells] == [1] * 21
     assert faces.filter_panel.caption.text().startswith("λ = 9: similarity")
     faces.change(lam=7.0)
     assert faces.filter_panel.caption.text().startswith("Nearby, λ = 9")
     user.rest()
-    assert faces.resampled.found.lam == 7
+    assert view.grid.remark.startswith("λ = 7:")
     faces.history.setIndex(0)
     user.rest()
     assert faces.filters.isVisible() and faces.filter_panel.tabs.isHidden()
     faces.stage.show(["resampled_filters"])
-    assert faces.resampled_request.button.isVisible()
+    assert faces.filter_panel.requests["resampled_filters"].button.isVisible()
 
 
 def test_going_back_takes_the_error_table_back_and_marks_what_stays(user):

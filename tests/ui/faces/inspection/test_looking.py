@@ -18,6 +18,7 @@ from rnca_gui.data.source import Source
 from rnca_gui.data.unlabelled import reading
 from rnca_gui.paths import SAMPLE_DATA
 from rnca_gui.studies.faces.inspection import Sample
+from rnca_gui.studies.faces.panels.filters import filter_columns
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.ui.shell.opening import Opening
 
@@ -179,7 +180,7 @@ def test_scrubbing_moves_filters_and_scatters_and_leaving_the_tab_returns(user, 
         user.wait()
         earlier = snapshot.nca.checkpoints[step]()
         assert np.array_equal(scatter.points, earlier.test)
-        assert np.array_equal(user.faces.filters.fits[1].projection.filters, earlier.filters)
+        assert np.array_equal(user.faces.filters.grid.cells[1].values, earlier.filters)
         assert not scatter.finished
     assert user.faces.snapshot is snapshot
     user.faces.curves.turn_to("by_lambda")
@@ -251,7 +252,10 @@ def test_every_tool_stays_true_while_an_awkward_task_trains_under_it(user, chang
     faces.curves.turn_to("steps")
     QTest.mouseClick(inspector.scrubber.slider, LEFT, pos=QPoint(2, 9))
     user.wait()
-    assert {fit.step for fit in faces.filters.fits} == {0}
+    fits, _ = filter_columns(faces.shown)
+    assert {fit.step for fit in fits} == {0}
+    for fit, cell in zip(fits, faces.filters.grid.cells, strict=True):
+        assert np.array_equal(fit.projection.filters, cell.values)
 
 
 def test_clicking_a_placed_photos_eyes_puts_it_where_training_did(

@@ -1,0 +1,169 @@
+"""Pictures of vectors, each with a heading and a footing, described once for screen and paper."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from rnca_gui.arrays import Array, Bools, Floats
+from rnca_gui.render.style import filter_colours
+
+# A summary is at least this many times as high as the other pictures, where there is room.
+_SUMMARY_TIMES = 2
+_BARS_SIDE, _MOST_BARS = 96, 48
+
+
+@dataclass(frozen=True, eq=False)
+class GridCell:
+    # (rows, features): each row is one picture, or one series of bars. None: still to come.
+    values: Floats | None
+    heading: str = ""
+    footing: str = ""
+    # The value at either end of the scale, which is symmetric about zero. 0: the largest value.
+    reach: float = 0.0
+    # Blue to red, in place of grey.
+    diverging: bool = False
+    # (count, features): drawn as dots on the bars.
+    dots: Floats | None = None
+    # Smaller lines beneath the footing.
+    details: tuple[str, ...] = ()
+    # For a narrow column.
+    short_heading: str = ""
+    # The footing is not final yet.
+    faint: bool = False
+    tip: Callable[[], str] = str
+    # The λ that a click on it chooses.
+    lam: float | None = None
+
+    def reach_of(self, values: Floats) -> float:
+        return self.reach or float(np.abs(values).max()) or 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class ImageGrid:
+    """A column for each cell or, if it is `wrapped`, lines of pictures as large as fit."""
+
+    cells: tuple[GridCell, ...] = ()
+    # Of each picture. None: bars, in a row for each of the `features`.
+    shape: tuple[int, int] | None = None
+    features: Sequence[str] = ()
+    # The names of the series of bars, and of the dots.
+    series: tuple[str, ...] = ()
+    dots_title: str = ""
+    # The first column, which names the headings and footings and may have a picture of its own.
+    margin: GridCell | None = None
+    # The index of the cell at the chosen λ, which may repeat another cell.
+    current: int | None = None
+    wrapped: bool = False
+    # If wrapped: the cells in a line, or 0 for any number; and a larger cell after the others.
+    across: int = 0
+    summary: GridCell | None = None
+    # A few words above it, in the window and on paper.
+    remark: str = ""
+    title: str = ""
+    # Stands in place of a grid without cells.
+    hint: str = ""
+
+    @property
+    def rows(self) -> int:
+        """Of each column."""
+        if self.shape is None:
+            return len(self.features)
+        return max((len(cell.values) for cell in self.cells if cell.values is not None), default=1)
+
+    @property
+    def aspect(self) -> float:
+        return self.shape[1] / self.shape[0] if self.shape else 1.0
+
+    @property
+    def lam(self) -> float | None:
+        return None if self.current is None else self.cells[self.current].lam
+
+
+class Place(NamedTuple):
+    """Of one picture of a wrapped grid."""
+
+    cell: GridCell
+    middle: float
+    top: float
+    height: float
+    # The width that its words may take.
+    room: float
+
+
+def wrap(
+    grid: ImageGrid,
+    width: float,
+    height: float,
+    gap: float,
+    words: float,
+    tallest: float = math.inf,
+) -> list[Place]:
+    """The largest pictures that fit, in any unit. `words` is the height kept for each line's."""
+    count, aspect, summary = len(grid.cells), grid.aspect, grid.summary
+
+    def lines(across: int, left: float, pitch: float, small: float) -> list[Place]:
+        places = []
+        for index, cell in enumerate(grid.cells):
+            line, column = divmod(index, across)
+            middle = left + (column + 0.5) * pitch
+            places.append(Place(cell, middle, line * (small + words), small, pitch))
+        return places
+
+    def times(others: int) -> float:
+        return min(others, max(_SUMMARY_TIMES, others / 2)) if summary else 0
+
+    def summary_beneath(across: int) -> list[Place]:
+        down = math.ceil(count / across)
+        free = height - (down + bool(summary)) * words
+        small = min((width / across - gap) / aspect, free / (down + times(across)), tallest)
+        small = max(small, gap)
+        places = lines(across, 0, width / across, small)
+        if summary:
+            large = max(small, min(width / aspect, free - down * small))
+            places.append(Place(summary, width / 2, down * (small + words), large, width))
+        return places
+
+    def summary_beside(across: int) -> list[Place]:
+        assert summary is not None
+        down, free = math.ceil(count / across), (width - (across + 3) * gap) / aspect
+        small = max(min(height / down - words, free / (across + times(down)), tallest), gap)
+        block, pitch = down * (small + words) - words, small * aspect + gap
+        large = max(small, min(block, free - across * small))
+        left = (width - across * pitch - 2 * gap - large * aspect) / 2
+        middle = width - left - large * aspect / 2
+        last = Place(summary, middle, (block - large) / 2, large, large * aspect + gap)
+        return [*lines(across, left, pitch, small), last]
+
+    widths = sorted({math.ceil(count / down) for down in range(1, count + 1)}, reverse=True)
+    layouts = [summary_beside(across) for across in widths] if summary else []
+    layouts += map(summary_beneath, [grid.across] if grid.across else widths)
+    return max(layouts, key=lambda places: places[0].height ** 2 * places[-1].height)
+
+
+def pixels_of(values: Floats, shape: tuple[int, int], reach: float, diverging: bool) -> Array:
+    """(height, width, 3) bytes, on a scale from −reach to reach."""
+    levels = (127.5 / reach * values + 128).astype(np.intp)
+    return filter_colours(diverging).take(levels, 0, mode="clip").reshape(*shape, 3)
+
+
+def stretched(values: Floats) -> Floats:
+    """From −1 at the lowest value to 1 at the highest, so that an image fills the scale."""
+    return np.asarray(2 * (values - values.min()) / (float(np.ptp(values)) or 1.0) - 1)
+
+
+def bars_mask(values: Floats) -> Bools:
+    """A row of a table as a square picture: a bar up or down for each feature."""
+    # Of features that would share a bar, the strongest is drawn.
+    groups = np.array_split(values, min(len(values), _MOST_BARS))
+    lengths = np.array([group[np.abs(group).argmax()] for group in groups])
+    lengths = lengths * 0.45 * _BARS_SIDE / (np.abs(lengths).max() or 1)
+    mask, level = np.zeros((_BARS_SIDE, _BARS_SIDE), bool), _BARS_SIDE // 2
+    pitch = (_BARS_SIDE - 8) / len(lengths)
+    for index, length in enumerate(lengths.tolist()):
+        top, bottom = sorted((level, level - round(length)))
+        left = round(4 + index * pitch)
+        mask[top:bottom, left : left + max(round(0.75 * pitch), 2)] = True
+    return mask
