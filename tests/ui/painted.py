@@ -3,10 +3,10 @@
 import numpy as np
 from PyQt6.QtGui import QColor, QImage
 from PyQt6.QtWidgets import QLabel, QPushButton, QWidget
-from rnca_gui.ui.faces.filter_grid import FOOTER, HEADER, FilterGrid
 
 from rnca_gui.ui.faces.scatter import Scatter
 from rnca_gui.ui.plots.chart_view import ChartView
+from rnca_gui.ui.plots.grid_view import FOOTER, HEADER, GridView
 from rnca_gui.ui.widgets.table_view import TableView
 from rnca_gui.ui.widgets.theme import theme
 
@@ -31,13 +31,13 @@ def check_painted(page):
         _CHECKS[type(view)](view)
 
 
-def _check_filters(grid):
-    pixels = pixels_of(grid.viewport())[HEADER + 4 : -FOOTER - 4]
+def _check_grid(view):
+    pixels = pixels_of(view.viewport())[HEADER + 4 : -FOOTER - 4]
     blank = coloured(pixels, theme().card) | coloured(pixels, theme().tint)
-    assert grid.fits
-    for index, fit in enumerate(grid.fits):
-        box = grid.column_box(index)
-        assert not blank[:, box.left() + 4 : box.right() - 4].all(), fit.title
+    assert (view.grid.cells or view.grid.hint) and not blank.all()
+    for index, cell in enumerate(() if view.grid.wrapped else view.grid.cells):
+        box = view.column_box(index)
+        assert not blank[:, box.left() + 4 : box.right() - 4].all(), cell.heading
 
 
 def _check_scatter(scatter):
@@ -67,7 +67,7 @@ def _check_table(view):
 
 
 _CHECKS = {
-    FilterGrid: _check_filters,
+    GridView: _check_grid,
     Scatter: _check_scatter,
     ChartView: _check_chart,
     TableView: _check_table,

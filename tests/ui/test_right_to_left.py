@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from matplotlib.text import Text
 from PyQt6.QtGui import QTextLayout
-from rnca_gui.output.figures.suspects import suspects
 
 from rnca_gui.data.source import Source
 from rnca_gui.render.direction import arrow
+from rnca_gui.render.paper.figures import figure_of
 from rnca_gui.render.view import View
+from rnca_gui.studies.faces.panels.labels import suspects_picture
 from rnca_gui.studies.faces.panels.tables import task_title
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
@@ -60,7 +61,7 @@ def test_in_the_heading_and_on_the_cards_of_suspects_and_corrections(qtbot, wind
 
 
 def test_in_the_figure_of_suspects(spec):
-    figure = suspects(FacesStudy().compute(spec), View())
+    figure = figure_of(suspects_picture(FacesStudy().compute(spec), View()))
     changes = [each.get_text() for each in figure.findobj(Text) if CLASSES[0] in each.get_text()]
     assert changes
     for text in changes:

@@ -116,7 +116,9 @@ def _bars(grid: ImageGrid) -> Figure:
     page, single = paper.style(), len(grid.cells) == 1
     on_slide = page is paper.SLIDE
     features = _heaviest(grid, page.most_bars)
-    names = [shortened(grid.features[index], 16 if on_slide else 32) for index in features]
+    names = [
+        shortened(grid.features[index], 16 if on_slide and not single else 32) for index in features
+    ]
     margin = max(0.7, 0.1 + 0.058 * max(map(len, names)))
     width = 1.4 * paper.COLUMN if single and not on_slide else page.width
     pitch = max(0.52 if on_slide else 0.62, (width - margin) / len(grid.cells))
@@ -164,7 +166,7 @@ def _bars(grid: ImageGrid) -> Figure:
 def _number_axis(sheet: Axes, middle: float, bottom: float, unit: float, reach: float) -> None:
     level = bottom - 0.03
     sheet.hlines(level, middle - unit * reach, middle + unit * reach, paper.MUTED, linewidth=0.6)
-    for value in MaxNLocator(8).tick_values(-reach, reach):
+    for value in MaxNLocator(8, steps=[1, 2, 5, 10]).tick_values(-reach, reach):
         if abs(value) <= reach:
             x, words = middle + unit * value, f"{value:.3g}".replace("-", "−")
             sheet.vlines(x, level, level + 0.04, paper.MUTED, linewidth=0.6)
