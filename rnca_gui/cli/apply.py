@@ -5,8 +5,7 @@ import json
 from pathlib import Path
 
 from rnca_gui.atomic import check_writable
-from rnca_gui.cli.flags import add_flags, spec_from_flags
-from rnca_gui.cli.specs import data_path
+from rnca_gui.cli.specs import add_flags, data_path, spec_from_flags
 from rnca_gui.cli.terminal import (
     print_json,
     print_notes,
@@ -49,7 +48,8 @@ def run(arguments: argparse.Namespace) -> int:
     metric = read_metric(Path(arguments.metric).expanduser())
     source = spec_from_flags(Source, arguments, path=data_path(arguments.data[0]))
     if arguments.eye_table is not None:
-        if not (table := Path(arguments.eye_table).expanduser().absolute()).is_file():
+        table = Path(arguments.eye_table).expanduser().absolute()
+        if not table.is_file():
             raise UserError(f"--eye-table: there is no file {table}.")
         if metric.input.images is None or not metric.input.images.uses_eyes:
             raise UserError("--eye-table: the training samples were not aligned by their eyes.")
@@ -63,7 +63,8 @@ def run(arguments: argparse.Namespace) -> int:
     print_notes(found.notes)
     print_warnings(found.warnings)
     if out is not None:
-        if (suffix := out.suffix.lower()) == ".json":
+        suffix = out.suffix.lower()
+        if suffix == ".json":
             content = json.dumps(found.to_plain(), indent=2, allow_nan=False).encode()
         else:
             content = encode_table(predictions_table(found), suffix)

@@ -53,7 +53,8 @@ def prepare_streams() -> None:
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name)
         if stream is None:
-            setattr(sys, name, stream := io.TextIOWrapper(io.FileIO(os.devnull, "w"), "utf-8"))
+            stream = io.TextIOWrapper(io.FileIO(os.devnull, "w"), "utf-8")
+            setattr(sys, name, stream)
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8" if unicode else None, errors="backslashreplace")
     # With a read-only home folder, matplotlib warns that it uses a temporary font cache.

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rnca_gui.cli.flags import add_flags, values_from_flags
-from rnca_gui.cli.specs import source_from_flags
+from rnca_gui.cli.specs import add_flags, source_from_flags, values_from_flags
 from rnca_gui.cli.terminal import harmless, print_json, print_notes, print_warnings
 from rnca_gui.data.dataset import MISSING, Dataset
 from rnca_gui.data.labels import listing, plural

@@ -19,7 +19,7 @@ from rnca_gui.errors import message_for
 
 def build_parser() -> argparse.ArgumentParser:
     # Imported here, so that `main` is already handling Ctrl+C.
-    from rnca_gui.cli import apply, inspect, run_command, study_command
+    from rnca_gui.cli import apply, inspect, study_command
     from rnca_gui.studies.catalog import KINDS
 
     # No abbreviations: a flag added later would change what an abbreviation means.
@@ -36,7 +36,9 @@ def build_parser() -> argparse.ArgumentParser:
 
     for kind in KINDS.values():
         study_command.add_arguments(add(kind.name, kind.summary, study_command.run), kind.name)
-    run_command.add_arguments(add("run", "Compute a study file again", run_command.run))
+    study_command.add_file_arguments(
+        add("run", "Compute a study file again", study_command.run_file)
+    )
     inspect.add_arguments(add("inspect", "Say how a data set is understood", inspect.run))
     apply.add_arguments(add("apply", "Classify new samples with an exported metric", apply.run))
     return parser
@@ -56,7 +58,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         _flush_or_drop()
         if is_closed_pipe(error):
             return 1
-        if (message := message_for(error)) is None:
+        message = message_for(error)
+        if message is None:
             raise
         print(f"rnca: {message}", file=sys.stderr)
         return USER_MISTAKE

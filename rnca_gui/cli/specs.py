@@ -1,29 +1,29 @@
-"""From command-line arguments to a workspace's Spec, and back."""
+"""From command-line arguments to a workspace's Spec, and back. The flags come from its settings."""
 
 import argparse
+import hashlib
 import json
 import os
-from collections.abc import Callable
+import re
+import shlex
+import sys
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rnca_gui.cli.flags import (
-    add_flags,
-    flag_name,
-    flags_for,
-    option,
-    spec_from_flags,
-    values_from_flags,
-)
+from rnca_gui.atomic import atomic_write
 from rnca_gui.data.samples import SAMPLES, alignment_of, resolve
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError, message_for
 from rnca_gui.files.study import is_study
+from rnca_gui.files.study.contents import map_data
+from rnca_gui.files.study.places import absolute
 from rnca_gui.learners.registry import allow
-from rnca_gui.paths import SAMPLE_PREFIX
-from rnca_gui.settings import Spec
-from rnca_gui.settings.changes import with_changes
+from rnca_gui.paths import SAMPLE_PREFIX, state_dir
+from rnca_gui.settings import Setting, Spec, SpecT, settings_of, types_of
+from rnca_gui.settings.changes import changes_between, with_changes
+from rnca_gui.settings.text import format_value, parse_value, without_none
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.boundaries.spec import TABLE, TASKS, BoundariesSpec
 from rnca_gui.studies.catalog import KINDS
@@ -32,6 +32,102 @@ from rnca_gui.studies.faces.spec import FacesSpec
 
 SAMPLE_NAMES = ", ".join(path.removeprefix(SAMPLE_PREFIX) for path in SAMPLES)
 DATA_HELP = f"A folder, a file, or a sample: {SAMPLE_NAMES}."
+# In bytes: a little under what Linux allows one argument, and what cmd.exe allows a line.
+LONGEST_POSIX, LONGEST_WINDOWS = 100_000, 8_000
+# cmd.exe and PowerShell do not agree on how to quote these.
+_WINDOWS_SPECIAL = re.compile(r'["“”„%!$`]|\\$')
+
+
+def flag_name(name: str, prefix: str = "") -> str:
+    """`foo_bar` is `--foo-bar`, or `--test-foo-bar` with the prefix `test`."""
+    return "--" + _destination(name, prefix).replace("_", "-")
+
+
+def add_flags(
+    parser: "argparse._ActionsContainer",
+    spec_type: type[Spec],
+    prefix: str = "",
+    only: Collection[str] | None = None,
+) -> None:
+    """Add a flag for each setting. Flags that are not given are absent from the namespace."""
+    defaults = spec_type()
+    for name, declared in settings_of(spec_type).items():
+        if declared.flag == "none" or (only is not None and name not in only):
+            continue
+        kind, _ = without_none(types_of(spec_type)[name])
+        text = _help(declared, getattr(defaults, name), flag_name(name) if prefix else "")
+        options: dict[str, Any] = {"default": argparse.SUPPRESS, "help": text}
+        if declared.flag == "positional":
+            parser.add_argument(name, nargs="?", metavar=name.upper(), **options)
+        elif declared.flag == "repeated":
+            parser.add_argument(flag_name(name), action="append", metavar="MODULE:NAME", **options)
+        elif kind is bool:
+            action = argparse.BooleanOptionalAction
+            parser.add_argument(flag_name(name, prefix), action=action, **options)
+        else:
+            metavar = {int: "N", float: "X", str: "NAME"}.get(kind, "A,B")
+            metavar = "FILE" if name == "features" else metavar
+            parser.add_argument(flag_name(name, prefix), metavar=metavar, **options)
+
+
+def values_from_flags(
+    spec_type: type[Spec], arguments: argparse.Namespace, prefix: str = ""
+) -> dict[str, Any]:
+    """The settings that were given."""
+    values = {}
+    for name, declared in settings_of(spec_type).items():
+        given = getattr(arguments, _destination(name, prefix), None)
+        if declared.flag == "none" or given is None:
+            continue
+        if isinstance(given, list):
+            given = ",".join(given)
+        try:
+            values[name] = (
+                parse_value(given, types_of(spec_type)[name], declared.none)
+                if isinstance(given, str)
+                else given
+            )
+        except UserError as error:
+            raise UserError(f"{flag_name(name, prefix)}: {error}") from error
+    return values
+
+
+def spec_from_flags(
+    spec_type: type[SpecT], arguments: argparse.Namespace, prefix: str = "", **fixed: Any
+) -> SpecT:
+    return spec_type(**values_from_flags(spec_type, arguments, prefix), **fixed)
+
+
+def flags_for(spec: Spec, defaults: Spec, prefix: str = "") -> Iterator[str]:
+    """The flags that turn `defaults` into `spec`, as far as flags can."""
+    for name, declared in settings_of(type(spec)).items():
+        value, flag = getattr(spec, name), flag_name(name, prefix)
+        if declared.flag not in ("option", "repeated") or value == getattr(defaults, name):
+            continue
+        if isinstance(value, bool):
+            yield flag if value else flag.replace("--", "--no-", 1)
+            continue
+        text = format_value(value, declared.none)
+        text = text.replace(", ", ",") if isinstance(value, tuple) else text
+        exact = parse_value(text, types_of(type(spec))[name], declared.none) == value
+        if exact and text.isprintable() and text not in ("", "--"):
+            yield from option(flag, text)
+
+
+def option(flag: str, text: str) -> list[str]:
+    return [f"{flag}={text}"] if text.startswith("-") else [flag, text]
+
+
+def _destination(name: str, prefix: str) -> str:
+    return f"{prefix.strip('-_')}_{name}" if prefix else name
+
+
+def _help(declared: Setting, default: object, same_as: str) -> str:
+    if same_as:
+        return f"As {same_as}."
+    choices = f" One of: {', '.join(declared.choices)}." if declared.choices else ""
+    shown = format_value(default, declared.none) or "none"
+    return f"{declared.help}{choices} Default: {shown}.".replace("%", "%%")
 
 
 @dataclass(frozen=True)
@@ -57,22 +153,27 @@ def add_workspace_arguments(parser: argparse.ArgumentParser, name: str) -> None:
     settings = parser.add_argument_group("settings")
     if name in EXAMPLES:
         settings.add_argument(
-            "--example", metavar="NAME",
+            "--example",
+            metavar="NAME",
             help=f"Begin from a scene, which other flags change: {', '.join(EXAMPLES[name])}.",
-        )  # fmt: skip
+        )
     add_flags(settings, KINDS[name].spec_type)
     settings.add_argument(
-        "--set", action="append", default=[], metavar="JSON",
+        "--set",
+        action="append",
+        default=[],
+        metavar="JSON",
         help='Any settings, by their names in a study file, such as {"seed": 1}; or @FILE to read '
         "them from a file. They are applied after the other flags.",
-    )  # fmt: skip
+    )
     add_flags(parser.add_argument_group("how the data is read"), Source)
     COMMANDS[name].add_data_arguments(parser)
 
 
 def spec_from_arguments(name: str, arguments: argparse.Namespace, base: Spec | None = None) -> Spec:
     """Apply the flags to the named example, or else to `base`, or else to the defaults."""
-    if (example := getattr(arguments, "example", None)) is not None:
+    example = getattr(arguments, "example", None)
+    if example is not None:
         base = example_spec(name, example)
     spec = COMMANDS[name].read(arguments, base or KINDS[name].spec_type())
     for text in arguments.set:
@@ -95,7 +196,8 @@ def _faces_defaults(train: Source, base: FacesSpec) -> FacesSpec:
 def source_from_flags(word: str, arguments: argparse.Namespace, prefix: str = "") -> Source:
     """The data with its reading flags. Its features may be named from inside its folder too."""
     source = spec_from_flags(Source, arguments, prefix, path=data_path(word))
-    if (features := source.features_file) is not None and not os.path.exists(features.path):  # noqa: PTH110
+    features = source.features_file
+    if features is not None and not os.path.exists(features.path):  # noqa: PTH110
         inside = resolve(source) / features.path
         return source.replace(features=str(inside)) if os.path.isfile(inside) else source  # noqa: PTH113
     return source
@@ -103,7 +205,8 @@ def source_from_flags(word: str, arguments: argparse.Namespace, prefix: str = ""
 
 def _refuse_reading_flags(arguments: argparse.Namespace, lacking: str, prefix: str = "") -> None:
     """Reject reading flags that are given without data, as they would be silently ignored."""
-    if given := [flag_name(name, prefix) for name in values_from_flags(Source, arguments, prefix)]:
+    given = [flag_name(name, prefix) for name in values_from_flags(Source, arguments, prefix)]
+    if given:
         raise UserError(f"{given[0]} says how to read data, so name {lacking} too.")
 
 
@@ -119,9 +222,12 @@ def _add_faces_data(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", nargs="?", metavar="DATA", help=DATA_HELP)
     parser.add_argument("--test", metavar="DATA", help="A second data set to test on.")
     parser.add_argument(
-        "--match", action="append", default=[], metavar="TEST=TRAIN",
+        "--match",
+        action="append",
+        default=[],
+        metavar="TEST=TRAIN",
         help="A test class and the training class that it stands for, such as M=male.",
-    )  # fmt: skip
+    )
     add_flags(parser.add_argument_group("how the test data is read"), Source, "test")
 
 
@@ -196,3 +302,51 @@ COMMANDS = {
 def allow_typed_methods(arguments: argparse.Namespace) -> None:
     """Allow importing only the methods named by --method; --set may come from a file."""
     allow(key.strip() for text in getattr(arguments, "method", ()) for key in text.split(","))
+
+
+def as_command(
+    workspace: str, spec: Spec, *, windows: bool = sys.platform == "win32"
+) -> tuple[str, Path | None]:
+    """Return the command, and a settings file if the settings cannot be passed in a shell."""
+    spec = map_data(spec, absolute)
+    words = COMMANDS[workspace].words(spec)
+    # Parse the flags again to find the settings that they do not express.
+    try:
+        said = _parse(workspace, words)
+    except (UserError, argparse.ArgumentError):
+        words, said = [], type(spec)()
+    rest = changes_between(said, spec)
+    if rest:
+        words += ["--set", _json(rest)]
+    text = _join(["rnca", workspace, *words], windows)
+    fits = len(text.encode()) <= (LONGEST_WINDOWS if windows else LONGEST_POSIX)
+    if fits and not (windows and any(map(_WINDOWS_SPECIAL.search, words))):
+        return text, None
+    path = _settings_file(json.dumps(changes_between(type(spec)(), spec)))
+    return _join(["rnca", workspace, "--set", f"@{path}"], windows), path
+
+
+def _parse(workspace: str, words: list[str]) -> Spec:
+    parser = argparse.ArgumentParser(allow_abbrev=False, exit_on_error=False)
+    add_workspace_arguments(parser, workspace)
+    return spec_from_arguments(workspace, parser.parse_args(words))
+
+
+def _json(settings: object) -> str:
+    text = json.dumps(settings, ensure_ascii=False, separators=(",", ":"))
+    return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text)
+
+
+def _join(words: list[str], windows: bool) -> str:
+    if not windows:
+        return shlex.join(words)
+    return " ".join(word if re.fullmatch(r"[\w:/\\.-]+", word) else f'"{word}"' for word in words)
+
+
+def _settings_file(content: str) -> Path:
+    name = hashlib.sha256(content.encode()).hexdigest()[:12]
+    path = state_dir().absolute() / "commands" / f"{name}.json"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with atomic_write(path) as draft:
+        draft.write_text(content, "ascii")
+    return path

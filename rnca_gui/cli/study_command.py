@@ -1,4 +1,4 @@
-"""`rnca faces`, `rnca boundaries` and `rnca benchmarks`: compute a Spec and give its results."""
+"""`rnca faces`, `boundaries`, `benchmarks` and `run`: compute a study and give its results."""
 
 import argparse
 import os
@@ -22,6 +22,7 @@ from rnca_gui.engine.study import Snapshot
 from rnca_gui.errors import UserError
 from rnca_gui.files.study import SUFFIX, is_study
 from rnca_gui.files.study.contents import StudyFile
+from rnca_gui.files.study.places import absolute_path
 from rnca_gui.output.panels import tables_of
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.render.view import View
@@ -30,11 +31,11 @@ from rnca_gui.studies.faces.snapshot import FacesSnapshot
 
 
 def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
-    add_result_arguments(parser)
+    _add_result_arguments(parser)
     add_workspace_arguments(parser, name)
 
 
-def add_result_arguments(parser: argparse.ArgumentParser) -> None:
+def _add_result_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("results").add_argument
     add("--json", action="store_true", help="Print JSON in place of tables.")
     add("--out", type=Path, metavar="DIR", help="Export the figures, tables and report there.")
@@ -42,9 +43,10 @@ def add_result_arguments(parser: argparse.ArgumentParser) -> None:
     add("--slides", action="store_true", help="With --out: draw for 16:9 slides, with large type.")
     add("--tsne", action="store_true", help="With --out: draw more than two components by t-SNE.")
     add(
-        "--full-report", action="store_true",
+        "--full-report",
+        action="store_true",
         help="With --out: compute the other workspaces too, for a report on both papers.",
-    )  # fmt: skip
+    )
     add("--save", type=Path, metavar=f"STUDY{SUFFIX}", help="Save a study file.")
     add(
         "--embed",
@@ -56,10 +58,10 @@ def add_result_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     name = arguments.command
-    return compute(StudyFile(name, {name: spec_from_arguments(name, arguments)}), arguments)
+    return _compute(StudyFile(name, {name: spec_from_arguments(name, arguments)}), arguments)
 
 
-def compute(study: StudyFile, arguments: argparse.Namespace) -> int:
+def _compute(study: StudyFile, arguments: argparse.Namespace) -> int:
     """Compute the study's workspace from scratch, and give the results as the flags ask."""
     name = study.workspace
     _check_destinations(study, arguments)
@@ -106,12 +108,17 @@ def _write_files(study: StudyFile, snapshot: Snapshot[Any], arguments: argparse.
 
                 compute_all_tsne(cast(FacesSnapshot, snapshot))
             export_all(
-                name, snapshot, arguments.out, overwrite=arguments.force,
+                name,
+                snapshot,
+                arguments.out,
+                overwrite=arguments.force,
                 animations=arguments.gifs,
-                specs=study.specs, whole_report=arguments.full_report,
-                view=View(slide=arguments.slides, layout="tsne" * arguments.tsne),
-            )  # fmt: skip
-            if leftovers := leftovers_warning(arguments.out, study.specs):
+                specs=study.specs,
+                whole_report=arguments.full_report,
+                view=View(slide=arguments.slides, layout="tsne" if arguments.tsne else ""),
+            )
+            leftovers = leftovers_warning(arguments.out, study.specs)
+            if leftovers:
                 warnings = [*warnings, leftovers]
     print_notes(embedded)
     print_notes(warnings, "warning")
@@ -160,3 +167,57 @@ def _output_to_stderr() -> Iterator[None]:
     finally:
         os.dup2(kept, 1)
         os.close(kept)
+
+
+def add_file_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("study", type=Path, metavar=f"STUDY{SUFFIX}", help="The study file.")
+    parser.add_argument(
+        "--workspace", choices=KINDS, help="The one to compute. Default: the one shown when saved."
+    )
+    parser.add_argument(
+        "--locate",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="Where data that has moved is now. Give it once for each data set.",
+    )
+    parser.add_argument(
+        "--method",
+        action="append",
+        default=[],
+        metavar="MODULE:NAME",
+        help="Allow a method that the study names to be imported and run.",
+    )
+    _add_result_arguments(parser)
+
+
+def run_file(arguments: argparse.Namespace) -> int:
+    """Compute a study file again, from its settings alone."""
+    from rnca_gui.files.study import locating
+    from rnca_gui.files.study.reading import read_study
+
+    for path in arguments.locate:
+        if not path.exists():
+            raise UserError(f"--locate: there is no such file or folder: {path}")
+    hints = [absolute_path(path) for path in arguments.locate]
+    with progress_line():
+        study = read_study(arguments.study)
+        study = replace(study, workspace=arguments.workspace or study.workspace)
+        study = locating.found_near(study, [*hints, arguments.study.absolute()])
+        # Data that matches no --locate path by checksum has also changed. Assign the remaining
+        # paths to it in the order given.
+        placed = {Path(source.path) for source in study.data()}
+        spare = [hint for hint in hints if hint not in placed]
+        for source, hint in zip(locating.missing(study, study.workspace), spare, strict=False):
+            if source.path not in study.stamps or study.stamps[source.path].folder == hint.is_dir():
+                study = locating.moved(study, source.path, hint)
+        lost = locating.missing(study, study.workspace)
+        if lost:
+            raise UserError(
+                f"The study's data is no longer at {lost[0].path}. Say where it is with "
+                "--locate PATH."
+            )
+        study, warnings = locating.checked(study)
+    print_notes(warnings, "warning")
+    return _compute(study, arguments)

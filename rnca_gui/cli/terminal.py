@@ -39,12 +39,15 @@ def print_tables(tables: Iterable[Table]) -> None:
         groups = ["", *(column.group for column in table.columns)]
         for column, before in zip(table.columns, groups, strict=False):
             # A group is named once, above its first column.
-            heading = Text(f"{column.group * (column.group != before)}\n{column.title}".lstrip())
+            group = "" if column.group == before else column.group
+            heading = Text(f"{group}\n{column.title}".lstrip())
             shown.add_column(
                 heading, justify="right" if column.numeric else "left", overflow="fold"
             )
         for row in table.rows:
-            shown.add_row(*(Text(harmless(cell.text), "bold" * cell.strong) for cell in row))
+            shown.add_row(
+                *(Text(harmless(cell.text), "bold" if cell.strong else "") for cell in row)
+            )
         caption = Text(harmless(table.caption), "dim")
         console.print(Text(table.title, "bold"), shown, caption, "", sep="\n")
 

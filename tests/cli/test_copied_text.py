@@ -11,9 +11,8 @@ import pytest
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
-from rnca_gui.cli.command_text import as_command
 from rnca_gui.cli.main import build_parser
-from rnca_gui.cli.specs import spec_from_arguments
+from rnca_gui.cli.specs import as_command, spec_from_arguments
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.files.export.snippets import as_python

@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
-from rnca_gui.cli.command_text import as_command
+from rnca_gui.cli.specs import as_command
 from rnca_gui.data.dataset import origins_of
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Source

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from rnca_gui.cli.command_text import _parse, as_command
+from rnca_gui.cli.specs import _parse, as_command
 from rnca_gui.data.source import Source
 from rnca_gui.files.study.contents import StudyFile
 from rnca_gui.files.study.reading import read_study

@@ -24,7 +24,7 @@ def add_copying(window: Window) -> None:
             window.notices.say_briefly(message + _passing_data(window))
 
     def command() -> None:
-        from rnca_gui.cli.command_text import as_command
+        from rnca_gui.cli.specs import as_command
 
         text, file = as_command(window.current.kind.name, window.current.spec)
         remark = "" if file is None else f" It reads its settings from {file}."

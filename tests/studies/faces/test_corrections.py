@@ -6,8 +6,8 @@ import shlex
 import numpy as np
 import pytest
 
-from rnca_gui.cli.command_text import as_command
 from rnca_gui.cli.main import main
+from rnca_gui.cli.specs import as_command
 from rnca_gui.data import corrections as reasons
 from rnca_gui.data.correcting import Corrector
 from rnca_gui.data.corrections import Correction
