@@ -5,7 +5,7 @@ import subprocess
 import sysconfig
 from dataclasses import fields
 from pathlib import Path
-from typing import get_args, get_origin
+from typing import Literal, get_args, get_origin
 
 import pytest
 from hypothesis import given, reject, settings
@@ -42,6 +42,8 @@ def values(kind, declared=None):
         parts = [values(part, declared) for part in get_args(kind) if part is not ...]
         many = ... in get_args(kind)
         found = st.lists(parts[0], max_size=2).map(tuple) if many else st.tuples(*parts)
+    elif get_origin(kind) is Literal:
+        found = st.sampled_from(get_args(kind))
     elif issubclass(kind, Spec):
         found = specs(kind)
     elif kind is str:
