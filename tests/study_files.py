@@ -19,6 +19,7 @@ from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.spec import FacesSpec
 
 VERSION_1 = Path(__file__).parent / "study_file" / "version1.rnca"
+RELEASES = VERSION_1.with_name("releases.zip")
 TRAINERS = (
     "rnca_steps",
     "rca_steps",

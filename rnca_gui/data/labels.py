@@ -100,7 +100,7 @@ def read_labels(name: str, texts: Sequence[str], source: Source, notes: list[str
     counts = Counter(texts)
     keys = {text: class_key(text) for text in counts}
     words = [text for text, key in keys.items() if key in GAPS and key not in PLAIN_GAPS]
-    if not source.corrects("missing-words") or (source.reading > 1 and _is_sodium(words, counts)):
+    if not source.corrects("missing-words") or _is_sodium(words, counts):
         words = []
     if words:
         notes.append(missing_words_note([name], words))
@@ -109,7 +109,7 @@ def read_labels(name: str, texts: Sequence[str], source: Source, notes: list[str
     shown = listing(" / ".join(sorted(group)) for group in groups)
     if groups and not source.corrects("spellings"):
         keys = {text: tidy(text) for text in keys}
-    elif groups and source.reading > 1 and _case_matters(groups, set(keys.values())):
+    elif groups and _case_matters(groups, set(keys.values())):
         keys = {text: tidy(text) for text in keys}
         notes.append(f"In {name!r}, codes that differ only in case were kept apart: {shown}.")
     elif groups:

@@ -21,7 +21,7 @@ from rnca_gui.data.readers.files import (
     stored_bytes,
     unpacked,
 )
-from rnca_gui.data.readers.formats import read_grid
+from rnca_gui.data.readers.formats import TABLE_SUFFIXES, read_grid
 from rnca_gui.data.readers.grid import Grid
 from rnca_gui.data.readers.tables import table_dataset
 from rnca_gui.data.samples import PACKED_SUFFIX, SAMPLES, resolve, title_of
@@ -90,7 +90,7 @@ def _read(path: Path, source: Source, alignment: Alignment) -> Dataset:
         raise UserError("Not an ordinary file or folder.")
     from rnca_gui.data.readers.pairs import pair_dataset, pair_of
 
-    if path.is_file() and (names := pair_of(path, source)):
+    if path.is_file() and (names := pair_of(path)):
         return noted(
             pair_dataset(names, lambda name: read_file(path.with_name(name)), source, alignment)
         )
@@ -101,7 +101,7 @@ def _read(path: Path, source: Source, alignment: Alignment) -> Dataset:
 
         size = alignment if source.features_file is None else THUMBNAILS
         return noted(packed_dataset(path, source, size), state)
-    kind = "files" if path.is_dir() else kind_of(path, source)
+    kind = "files" if path.is_dir() else kind_of(path)
     if kind == "files":
         with open_files(path) as files:
             if path.is_dir():
@@ -120,7 +120,7 @@ def _read(path: Path, source: Source, alignment: Alignment) -> Dataset:
     return noted(array_dataset(found, [], MATLAB, source, alignment), state)
 
 
-def kind_of(path: Path, source: Source) -> str:
+def kind_of(path: Path) -> str:
     with path.open("rb") as stream:
         head = stream.read(512)
     if not head:
@@ -129,7 +129,7 @@ def kind_of(path: Path, source: Source) -> str:
         with reading("a zip file"), zipfile.ZipFile(path) as archive:
             names = archive.namelist()
         # A zipped folder of .npy files reads as the folder does.
-        zipped = source.reading > 1 and path.suffix != ".npz" and any("/" in n for n in names)
+        zipped = path.suffix != ".npz" and any("/" in n for n in names)
         if names and all(name.endswith(".npy") for name in names) and not zipped:
             return "npz"
         return "table" if {"[Content_Types].xml", "content.xml"}.intersection(names) else "files"
@@ -156,7 +156,7 @@ def _read_table(path: Path, source: Source, alignment: Alignment) -> tuple[Datas
     if starts_as_image(content) and (named_as_image(path.name) or b"\0" in content[:1000]):
         raise UserError("This is one image. Open the folder that holds them all.")
     grid = read_grid(content, source)
-    if names_images(path, grid, source):
+    if names_images(path, grid):
         with open_files(path.parent) as files:
             dataset = _read_files(files, source.replace(label_table=path.name), alignment)
         return (
@@ -167,12 +167,12 @@ def _read_table(path: Path, source: Source, alignment: Alignment) -> tuple[Datas
     return table_dataset(grid, source, alignment), "", hashlib.sha256(stored).hexdigest()
 
 
-def names_images(path: Path, grid: Grid, source: Source) -> bool:
+def names_images(path: Path, grid: Grid) -> bool:
     """Whether the table at `path` lists images beside it, in which case the folder is loaded."""
     from rnca_gui.data.readers.images import named_as_image
 
     cells = (cell for column in grid.cells.values() for cell in column[:5])
-    names = (cell.replace("\\", "/") for cell in cells if named_as_image(cell, source.reading))
+    names = (cell.replace("\\", "/") for cell in cells if named_as_image(cell))
     # Unlike Path.is_file, os.path.isfile does not raise on an invalid file name.
     return any(os.path.isfile(path.parent / name) for name in names)  # noqa: PTH113
 
@@ -199,18 +199,17 @@ def _read_photos(found: "Catalogue", files: Files, source: Source, alignment: Al
 
 def _read_files(files: Files, source: Source, alignment: Alignment) -> Dataset:
     from rnca_gui.data.readers.catalogue import catalogue_of
-    from rnca_gui.data.readers.label_tables import table_suffixes
     from rnca_gui.data.readers.pairs import pair_among, pair_dataset
     from rnca_gui.data.readers.strays import EXPORTED, exports, strays_note
 
     found = catalogue_of(files, source)
-    if pair := pair_among(files.stamps, found.images if found else (), source):
+    if pair := pair_among(files.stamps, found.images if found else ()):
         return pair_dataset(pair, files.read, source, alignment)
     if found:
         return _read_photos(found, files, source, alignment)
     exported = exports(files, source)
     names = [name for name in files.names() if name not in exported]
-    tables = [name for name in names if name.lower().endswith(table_suffixes(source))]
+    tables = [name for name in names if name.lower().endswith(TABLE_SUFFIXES)]
     tables = [name for name in tables if not name.lower().endswith(".txt")] or tables
     if len(tables) != 1:
         advice = f" To read a table, open it by itself: {listing(tables)}." if tables else ""

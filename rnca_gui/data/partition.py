@@ -152,7 +152,7 @@ def _check_classes(labels: Labels, label: str, dataset: Dataset) -> None:
         or dataset.thumbnails is not None
         or label == dataset.subject_column
     )
-    if dataset.source.reading > 1 and not named and is_measurement(labels):
+    if not named and is_measurement(labels):
         raise UserError(f"In {name}, {measurement_message(label, labels)}")
 
 

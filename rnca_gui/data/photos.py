@@ -12,7 +12,7 @@ from rnca_gui.data.readers.files import open_files, read_file
 from rnca_gui.data.readers.images import Photo
 from rnca_gui.data.readers.pixels import Scale
 from rnca_gui.data.samples import resolve
-from rnca_gui.data.source import READING, Alignment, Eyes, Source
+from rnca_gui.data.source import Alignment, Eyes, Source
 from rnca_gui.errors import UserError
 
 
@@ -32,11 +32,10 @@ def align_face(
     alignment: Alignment,
     eyes: Eyes | None,
     find: bool,
-    reading: int = READING,
     scale: Scale | None = None,
 ) -> Face:
     """Eyes that are not in the picture count as not given."""
-    photo = Photo(content, reading, scale)
+    photo = Photo(content, scale)
     if eyes is not None and not plausible(eyes, photo.size):
         eyes = None
     if eyes is None and find:

@@ -14,9 +14,7 @@ NO_FEATURES = "none"
 # The orders in which the rows of features without file names may follow the photos.
 ORDERS = {"table": "Table of labels", "sorted": "Names: 1, 10, 2", "natural": "Names: 1, 2, 10"}
 
-# The version of the rules by which data is read. A study file keeps the one it was saved with.
-READING = 2
-# What reading does unasked to merge, drop or fill in data. Each can be switched off.
+# What reading does unasked to merge, drop, order or fill in data. Each can be switched off.
 CORRECTIONS = {
     "spellings": "Merge spellings of a class",
     "missing-words": "Take NA or null as missing",
@@ -25,6 +23,7 @@ CORRECTIONS = {
     "vectors": "Split vectors in cells",
     "strays": "Skip stray files",
     "copies": "Keep copies on one side",
+    "row-order": "Split alike in any row order",
 }
 
 # (left x, left y, right x, right y) in 0-based pixels of the upright picture, left as seen in it.
@@ -115,10 +114,6 @@ class Source(Spec):
     without: tuple[str, ...] = setting(
         (), "Corrections", "Corrections to switch off.", choices=CORRECTIONS
     )
-    reading: int = setting(
-        READING, "Reading", "The version of the reading rules, as a saved study keeps it.",
-        low=1, high=READING,
-    )  # fmt: skip
     # The same as `path` means the features that the folder, zip file or table holds.
     features: str | None = setting(
         None, "Features",
@@ -148,9 +143,6 @@ class Source(Spec):
 
     def corrects(self, correction: str) -> bool:
         return correction not in self.without
-
-    def with_latest_reading(self) -> "Source":
-        return self.replace(reading=READING)
 
     def without_corrected_eyes(self) -> "Source":
         return self.replace(corrected_eyes=(), eye_fingerprints=())

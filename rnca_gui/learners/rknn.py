@@ -66,5 +66,5 @@ class Rknn(Learner):
 
     def restore(self, arrays: Arrays, data: TrainingSet) -> Model:
         objective, gap, steps, converged = arrays["solving"].tolist()
-        measure, penalty = Measure.from_arrays(arrays), float(arrays.get("penalty", np.nan))
+        measure, penalty = Measure.from_arrays(arrays), float(arrays["penalty"])
         return PairModel(measure, objective, penalty, gap, int(steps), bool(converged))

@@ -200,5 +200,5 @@ def _resampled(spec: Spec) -> bool:
 
 
 def _alike(example: object, value: object) -> bool:
-    """An example that was saved with an earlier reading is still that example."""
-    return example == (value.with_latest_reading() if isinstance(value, Source) else value)
+    """An example whose data is read without some corrections is still that example."""
+    return example == (value.replace(without=()) if isinstance(value, Source) else value)

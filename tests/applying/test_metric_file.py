@@ -50,7 +50,7 @@ def test_the_released_lines_work_on_a_new_file(export):
     assert {n: (new[n].dtype.kind, new[n].ndim) for n in old} == {
         n: (old[n].dtype.kind, old[n].ndim) for n in old
     }
-    assert new["format_version"] == 1
+    assert new["format_version"] == 2
 
 
 class Touches:

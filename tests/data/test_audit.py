@@ -95,7 +95,6 @@ def test_ignoring_a_column_does_not_make_an_id_a_feature(table):
     columns = {"PassengerId": range(60), "Ticket": tickets} | noise(60)
     assert table(columns).feature_names == tuple("abcd")
     assert table(columns, ignore=("Ticket", "d")).feature_names == tuple("abc")
-    assert table(columns, ignore=("Ticket",), reading=1).feature_names[0] == "PassengerId"
 
 
 def test_a_column_that_repeats_the_label_is_named(table):
@@ -302,8 +301,8 @@ def test_no_task_depends_on_the_order_of_the_rows(table, columns):
         assert np.array_equal(one.X, other.X) and np.array_equal(one.y, other.y)
 
 
-def test_the_first_reading_keeps_the_order_of_the_file(table):
-    rows = make_task(table(noise(90), reading=1), None).train.rows
+def test_the_order_of_the_file_can_be_kept(table):
+    rows = make_task(table(noise(90), without=("row-order",)), None).train.rows
     assert (np.diff(rows) > 0).all()
 
 

@@ -167,7 +167,6 @@ def test_embeddings_among_the_photos_are_offered_and_are_no_labels(photos, zippe
     assert (list(data.labels), data.image_shape) == (["folder"], (32, 32))
     [mend] = [each.mend for each in audit_unsplit(data) if each.kind == "unused_features"]
     assert_paired(load(source.replace(**mend.changes)))
-    assert len(load(source.replace(reading=1)).labels) == 10
 
 
 def test_a_table_of_embeddings_that_is_opened_is_learned_on(photos):
@@ -183,8 +182,7 @@ def test_an_npz_file_with_features_and_images_or_paths(photos):
     images = np.broadcast_to(GREYS[:, None, None], (12, 9, 7))
     np.savez(file, embeddings=VECTORS, images=images, paths=NAMES, y=y)
     assert_paired(load(source := Source(str(file))))
-    for pixels in (source.replace(features="none"), source.replace(reading=1)):
-        assert load(pixels).image_shape == (9, 7)
+    assert load(source.replace(features="none")).image_shape == (9, 7)
     np.savez(file, X=images.reshape(12, -1), images=images, y=y)
     assert load(source).image_shape == (9, 7)
     np.savez(file, X=VECTORS, paths=[f"D:\\old\\photos\\{name}" for name in NAMES], y=y)

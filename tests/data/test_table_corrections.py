@@ -11,15 +11,9 @@ from rnca_gui.data.samples import SAMPLES, resolve
 from rnca_gui.data.source import Source, how_to_undo
 from rnca_gui.errors import UserError
 from tests.table_files import (
-    INDEXED,
     MERGED,
-    ORANGE,
-    VECTORS,
-    ZEROED,
-    arff,
     labelled,
     table,
-    xlsx,
 )
 
 
@@ -97,46 +91,3 @@ def test_a_test_table_is_matched_exactly_first(read):
 @pytest.mark.parametrize("name", [n for n in SAMPLES if resolve(Source(n)).suffix == ".csv"])
 def test_the_sample_tables_need_no_correction(name):
     assert load(Source(name)).notes == ()
-
-
-RELEASED = {
-    "case": (labelled(*"AaAaBbBb"), {}),
-    "sodium": (labelled("Ca", "K", "Na"), {}),
-    "orange": (ORANGE, {}),
-    "orange prefixes": ("C#a,cD#tree\n0.5,ash\n1.5,oak\n", {}),
-    "numeric header": (INDEXED, {"label": "column 4"}),
-    "vectors": (VECTORS, {}),
-    "merged": (MERGED, {}),
-    "zeroed formulas": (ZEROED, {}),
-    "stored numbers": (xlsx([["subject", "x", "class"], [1.125, "1,234", "a"], [2, 0.5, "b"]]), {}),
-    "arff comments": (arff("1,yes % sure\n2,no\n3,yes"), {}),
-    "arff values": (arff("1,Na\n2,A\n3,a\n4,'b\\tc'", "{Na,A,a,'b\\tc'}"), {}),
-    "arff strings": (arff("'1',yes\n'2',no\n'1',no", x="string"), {}),
-    "separator": ("Survey, part one\nx (cm), mean|class\n" + "-0,35|a\n1,88|b\n" * 15, {}),
-    "libsvm": ("1 1:3 2:0.5\n-1 2:2\n", {"subject": "feature 1"}),
-    "json lines": ('{"a": 1, "b": "x"}\n{"a": 2, "b": "y"}\n' * 2, {"header": "no"}),
-}
-# The start of the checksum that release f1f5f38 gave for each.
-CHECKSUMS = {
-    "case": "6d47e5192fc0",
-    "sodium": "cc5501ddfd2d",
-    "orange": "18a142a63d1d",
-    "orange prefixes": "e92d029b14a1",
-    "numeric header": "d425f3480bce",
-    "vectors": "fd2224ac1626",
-    "merged": "309526437159",
-    "zeroed formulas": "d5a4f9c7603e",
-    "stored numbers": "7d9be1cee62f",
-    "arff comments": "a2883866f68a",
-    "arff values": "e04e2f21c06b",
-    "arff strings": "4356235a12c8",
-    "separator": "ab03b1d6894d",
-    "libsvm": "4e9a04bb5713",
-    "json lines": "1c2f986cf0f8",
-}
-
-
-@pytest.mark.parametrize("case", RELEASED)
-def test_the_first_reading_gives_what_the_release_gave(read, case):
-    content, choices = RELEASED[case]
-    assert read(content, reading=1, **choices).checksum[:12] == CHECKSUMS[case]

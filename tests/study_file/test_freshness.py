@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import pytest
 
+from rnca_gui.checkpoint import watching
 from rnca_gui.data.loading import load
 from rnca_gui.data.readers import files
 from rnca_gui.data.source import Source
@@ -101,6 +102,6 @@ def test_results_that_were_never_shown_keep_their_checksum(tmp_path):
 
 def test_a_file_that_appears_while_saving_is_kept(tmp_path):
     path = tmp_path / "a.rnca"
-    with pytest.raises(ChangedOnDisk):
-        write_study(path, StudyFile(), lambda *_: path.write_text("theirs"), replaces=ABSENT)
+    with pytest.raises(ChangedOnDisk), watching(lambda *_: path.write_text("theirs")):
+        write_study(path, StudyFile(), replaces=ABSENT)
     assert path.read_text() == "theirs"

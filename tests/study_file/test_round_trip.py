@@ -1,9 +1,12 @@
+import shlex
 import shutil
 from dataclasses import replace
 
 import pytest
+from rnca_gui.cli.command_text import _parse, as_command
 
 from rnca_gui.checkpoint import Cancelled, watching
+from rnca_gui.data.source import Source
 from rnca_gui.engine.study import Monitor
 from rnca_gui.errors import UserError
 from rnca_gui.files.study import limits
@@ -12,7 +15,10 @@ from rnca_gui.files.study.reading import read_study
 from rnca_gui.files.study.writing import write_study
 from rnca_gui.methods.nca import kernel_map
 from rnca_gui.output.summaries import summary_of
+from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
+from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.faces.spec import FacesSpec
 from tests.study_files import (
     forbid_training,
     manifest_of,
@@ -133,3 +139,19 @@ def test_a_cancelled_or_oversized_save_leaves_the_old_file(whole, tmp_path, monk
     with pytest.raises(UserError, match="100 bytes of results"):
         write_study(path, whole[0])
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_the_choices_of_reading_survive_saving_and_copying(tmp_path, name):
+    source = Source(
+        "sample:sonar", shape=(6, 10), own_split=True, group_copies=True, keep=("a,b", "c"),
+        without=("copies", "strays", "row-order"),
+    )  # fmt: skip
+    spec = {
+        "faces": FacesSpec(source, source),
+        "boundaries": BoundariesSpec("table", source),
+        "benchmarks": BenchmarksSpec((source, Source("sample:wdbc"))),
+    }[name]
+    write_study(tmp_path / "a.rnca", StudyFile(specs={name: spec}))
+    assert read_study(tmp_path / "a.rnca").spec(name) == spec
+    assert _parse(name, shlex.split(as_command(name, spec, windows=False)[0])[2:]) == spec

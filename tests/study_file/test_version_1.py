@@ -5,6 +5,7 @@ import json
 import pytest
 
 from rnca_gui.data.source import Alignment, Source
+from rnca_gui.files.study.locating import checked
 from rnca_gui.files.study.reading import read_study
 from rnca_gui.studies.boundaries.spec import Edit
 from rnca_gui.studies.catalog import KINDS
@@ -22,13 +23,16 @@ def test_its_settings_are_read():
     assert faces.train.corrected_eyes == (("photos/é3.png", (2.5, 4, 9, 5)),)
     assert boundaries.edits[:2] == (Edit(0.25, -0.5, 1), Edit(1 / 3, 0.125, 0, 2))
     assert boundaries.source.ignore == ("w",)
-    assert benchmarks.tables == (boundaries.source, Source("sample:heart_statlog", reading=1))
+    assert benchmarks.tables == (
+        boundaries.source,
+        Source("sample:heart_statlog", without=("copies", "row-order")),
+    )
 
 
 @pytest.mark.parametrize("name", KINDS)
 def test_it_shows_the_same_errors_without_training(monkeypatch, name):
     forbid_training(monkeypatch)
-    found, expected = restored(read_study(VERSION_1), name), THEN["errors"][name]
+    found, expected = restored(checked(read_study(VERSION_1))[0], name), THEN["errors"][name]
     assert len(expected) > 5
     assert {key: found[key] for key in expected} == pytest.approx(expected, abs=1e-6)
 

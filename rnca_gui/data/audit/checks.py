@@ -128,9 +128,7 @@ class _Evidence:
         if len(names) == len(self.features):
             return None
         source = self.data.source
-        ignore = (*(source.ignore or ()), *names)
-        # With the first reading, naming any column would make the ids features again.
-        ignore = tuple(dict.fromkeys(ignore + self.data.ignored_columns * (source.reading == 1)))
+        ignore = tuple(dict.fromkeys((*(source.ignore or ()), *names)))
         keep = tuple(name for name in source.keep if name not in names)
         flags = f"--ignore {shlex.quote(','.join(ignore))}"
         title = "Leave it out" if len(names) == 1 else "Leave them out"
@@ -206,7 +204,7 @@ def _group_candidates(evidence: _Evidence) -> Iterator[tuple[str, Labels]]:
     """Columns, and starts of names, whose values may be ids. They hold whole subjects, if any."""
     data, y, features = evidence.data, evidence.label.codes, evidence.features
     aside = {name: data.columns[name] for name in data.ignored_columns}
-    for name, column in list(aside.items())[:3] if data.source.reading > 1 else ():
+    for name, column in list(aside.items())[:3]:
         if isinstance(column, Labels) and len(column.classes) <= _MOST_NAMES:
             aside |= columns.prefixes(name, column)
     names = list(features)

@@ -24,7 +24,8 @@ _MOST_NEAR_MISS_COLUMNS = 16
 def arranged(dataset: Dataset) -> Dataset:
     """The data set with its `order` and `originals`, unless its file has given them."""
     source, count = dataset.source, len(dataset)
-    if dataset.order is not None or (source.reading == 1 and not source.group_copies):
+    has_work = source.corrects("row-order") or source.corrects("copies") or source.group_copies
+    if dataset.order is not None or not has_work:
         return dataset
     hashes = row_hashes(dataset.values)
     # Equal rows are told apart by their labels, and then scattered like any others.
@@ -33,7 +34,8 @@ def arranged(dataset: Dataset) -> Dataset:
     repeat = np.arange(count) - np.flatnonzero(starts)[np.cumsum(starts) - 1]
     order = by_content[np.argsort(_mixed(hashes[by_content] + repeat.astype(np.uint64)))]
     # Photos are in the order of their file names.
-    order = order if dataset.eyes is None else np.arange(count)
+    if dataset.eyes is not None or not source.corrects("row-order"):
+        order = np.arange(count)
     first: Ints = np.arange(count)
     if not starts.all() and source.corrects("copies"):
         _, index, inverse = np.unique(hashes[order], return_index=True, return_inverse=True)

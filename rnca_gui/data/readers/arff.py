@@ -13,7 +13,6 @@ from rnca_gui.data.labels import listing, plural, tidy
 from rnca_gui.data.readers import limits
 from rnca_gui.data.readers.grid import Grid, distinct_names
 from rnca_gui.data.readers.numbers import StoredNumbers
-from rnca_gui.data.source import READING
 from rnca_gui.errors import UserError
 
 START = re.compile(r"(?:[ \t]*(?:%.*)?\n)*[ \t]*@relation\b", re.IGNORECASE)
@@ -44,7 +43,7 @@ class _Attribute:
         return _cells(self.type[1:].rstrip("} ")) if self.type.startswith("{") else []
 
 
-def read_arff(text: str, reading: int) -> Grid:
+def read_arff(text: str) -> Grid:
     attributes, zeros = list[_Attribute](), list[str]()
     rows, lines = list[list[str]](), list[int]()
     in_data, weighted = False, 0
@@ -52,18 +51,18 @@ def read_arff(text: str, reading: int) -> Grid:
         if line % 256 == 0:
             limits.check_table(len(rows), len(attributes))
             checkpoint("Reading rows", line, 0)
-        if reading > 1 and "%" in content and (kept := _BEFORE_COMMENT.match(content)):
+        if "%" in content and (kept := _BEFORE_COMMENT.match(content)):
             content = kept[0].rstrip()
         if not content or content.startswith("%"):
             continue
         if in_data:
-            if reading > 1 and content.endswith("}") and (weight := _WEIGHT.search(content)):
+            if content.endswith("}") and (weight := _WEIGHT.search(content)):
                 content, weighted = content[: weight.start()], weighted + (weight[1] != "1")
             rows.append(_row(content, zeros, line))
             lines.append(line)
         elif declared := _ATTRIBUTE.match(content):
-            attributes.append(_Attribute(_unquoted(declared[1], reading), declared[2]))
-            if reading > 1 and declared[2].lower().startswith("relational"):
+            attributes.append(_Attribute(_unquoted(declared[1]), declared[2]))
+            if declared[2].lower().startswith("relational"):
                 raise UserError(
                     f"Line {line} declares a relational attribute, which holds several rows in "
                     "one. Flatten it with Weka's filter MultiInstanceToPropositional."
@@ -76,11 +75,10 @@ def read_arff(text: str, reading: int) -> Grid:
     grid = Grid({}, lines, {"format": "ARFF"})
     for index, name in enumerate(distinct_names([attribute.name for attribute in attributes])):
         checkpoint("Reading columns", index, len(attributes))
-        grid.cells[name] = [_unquoted(row[index], reading) for row in rows]
+        grid.cells[name] = [_unquoted(row[index]) for row in rows]
         if attributes[index].values:
             grid.categories |= {name}
-        if reading > 1:
-            _apply_type(grid, name, attributes[index], [row[index] for row in rows])
+        _apply_type(grid, name, attributes[index], [row[index] for row in rows])
     if weighted:
         grid.notes.append(
             f"The weights of {plural(weighted, 'row')} are not used: every row counts once."
@@ -155,8 +153,7 @@ def _row(content: str, zeros: list[str], line: int) -> list[str]:
     return cells
 
 
-def _unquoted(cell: str, reading: int = READING) -> str:
+def _unquoted(cell: str) -> str:
     if len(cell) > 1 and cell[0] == cell[-1] and cell[0] in "'\"":
-        escapes = _ESCAPES if reading > 1 else {}
-        return re.sub(r"\\(.)", lambda match: escapes.get(match[1], match[1]), cell[1:-1])
+        return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), cell[1:-1])
     return cell

@@ -59,11 +59,11 @@ def array_dataset(
 ) -> Dataset:
     """`kind` names the format."""
     matlab, notes = kind == MATLAB, list[str]()
-    key = _samples_key(arrays, skipped, source)
+    key = _samples_key(arrays, skipped)
     titles = np.empty(0) if key == "feature_names" else arrays.pop("feature_names", np.empty(0))
     described = [n for n in arrays if n == ROW_NAMES or re.fullmatch(rf"{CATEGORIES}\d+", n)]
-    texts = {n: arrays.pop(n) for n in described if source.reading > 1 and _is_text(arrays[n])}
-    held_out = _take_held_out(key, arrays) if source.reading > 1 else {}
+    texts = {n: arrays.pop(n) for n in described if _is_text(arrays[n])}
+    held_out = _take_held_out(key, arrays)
     train = _part(key, arrays, matlab, skipped)
     if not train.vectors:
         raise UserError(
@@ -78,10 +78,10 @@ def array_dataset(
     labels = {name: _labels(name, parts, source, notes) for name in train.vectors}
     among_features = source.subject not in (None, *labels) and train.samples.ndim == 2
     subject = None if among_features else choose_subject(source, labels)
-    if source.reading > 1 and source.subject is None:
+    if source.subject is None:
         subject = subject or with_stem(SUBJECT_NAMES, list(labels))
     label = None if source.label is not None else first_named(CLASS_NAMES, labels)
-    if source.reading > 1 and source.label is None:
+    if source.label is None:
         partner = part_and_stem(key)[1].removesuffix("x") + "y"
         label = label or with_stem((*CLASS_NAMES, partner), list(labels))
     label = label or choose_label(source, labels, subject)
@@ -153,11 +153,11 @@ def why_skipped(skipped: list[Skipped]) -> str:
     return "".join(f" {entry.name}: {entry.reason}" for entry in skipped)
 
 
-def _samples_key(arrays: dict[str, Array], skipped: list[Skipped], source: Source) -> str:
+def _samples_key(arrays: dict[str, Array], skipped: list[Skipped]) -> str:
     numeric = [name for name, a in arrays.items() if a.dtype.kind in "biuf" and 2 <= a.ndim <= 4]
     wide = [name for name in numeric if np.squeeze(arrays[name]).ndim > 1]
     key = first_named(SAMPLE_NAMES, numeric)
-    if key is None and source.reading > 1:
+    if key is None:
         wide = [name for name in wide if not is_held_out(name)] or wide
         key = with_stem(SAMPLE_NAMES, wide)
         wide = [name for name in wide if not _is_one_hot(arrays[name])] or wide

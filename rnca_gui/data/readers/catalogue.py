@@ -16,8 +16,9 @@ from rnca_gui.data.readers import databases
 from rnca_gui.data.readers.annotations import Annotations, base_name
 from rnca_gui.data.readers.cache import CacheFile
 from rnca_gui.data.readers.files import Files
+from rnca_gui.data.readers.formats import TABLE_SUFFIXES
 from rnca_gui.data.readers.images import NOT_AN_IMAGE, named_as_image, starts_as_image
-from rnca_gui.data.readers.label_tables import label_by_tables, table_suffixes
+from rnca_gui.data.readers.label_tables import label_by_tables
 from rnca_gui.data.readers.name_labels import label_by_fields, label_by_folders, offer_fields
 from rnca_gui.data.readers.roles import SUBJECT_NAMES
 from rnca_gui.data.readers.split_folders import find_split
@@ -25,7 +26,7 @@ from rnca_gui.data.readers.strays import EXPORTED, exports, skip_stray_images, s
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 
-_COMPANIONS = (".eye", ".xml", ".md", ".names")
+_COMPANIONS = (".eye", ".xml", ".md", ".names", ".gnd")
 _PAPERWORK = re.compile(r"readme|licen[cs]e|copying", re.IGNORECASE)
 _NO_EYES = (np.nan,) * 4
 
@@ -66,15 +67,15 @@ def list_images(files: Files, source: Source) -> Annotations:
     """A file that is named as an image is taken for one until it is decoded."""
     found = Annotations([], skipped=list(files.skipped), skips_strays=source.corrects("strays"))
     found.skip_strays(exports(files, source), EXPORTED)
-    companions = table_suffixes(source) + _COMPANIONS + ((".gnd",) if source.reading > 1 else ())
+    companions = TABLE_SUFFIXES + _COMPANIONS
     for index, name in enumerate(files.names()):
         if name in found.strays:
             continue
-        if named_as_image(name, source.reading):
+        if named_as_image(name):
             found.images.append(name)
         elif not name.lower().endswith(companions):
             checkpoint("Looking for images", index, len(files.stamps))
-            if starts_as_image(files.head(name), source.reading):
+            if starts_as_image(files.head(name)):
                 found.images.append(name)
             elif not _PAPERWORK.match(base_name(name)):
                 found.skipped.append(Skipped(name, NOT_AN_IMAGE))
@@ -83,11 +84,9 @@ def list_images(files: Files, source: Source) -> Annotations:
 
 def _annotate(found: Annotations, files: Files, source: Source) -> None:
     origin = source.labels_from
-    if source.reading > 1:
-        skip_stray_images(found, files)
+    skip_stray_images(found, files)
     known = origin == "auto" and found.images and databases.recognise(found, files, source)
-    if source.reading > 1:
-        find_split(found)
+    find_split(found)
     by_name, found.labels = found.labels, {}
     if origin in ("auto", "table") and label_by_tables(found, files, source):
         origin = "table"
@@ -110,7 +109,7 @@ def _annotate(found: Annotations, files: Files, source: Source) -> None:
         label_by_folders(found)
     found.understood["labels_from"] = "names" if origin == "auto" else origin
     own = found.understood.get("format", "Images") == "Images" and origin != "names"
-    if source.reading > 1 and own and found.labels and not first_named(SUBJECT_NAMES, found.labels):
+    if own and found.labels and not first_named(SUBJECT_NAMES, found.labels):
         offer_fields(found)
     if found.split and found.labels and not first_named([SPLIT], found.labels):
         found.labels[SPLIT] = found.split

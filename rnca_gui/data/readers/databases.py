@@ -32,11 +32,7 @@ def _yale(found: Annotations, matches: Matches) -> None:
         # Some subjects wear glasses in their other pictures too, so those get no label.
         glasses = {"glasses": "yes", "noglasses": "no"}.get(match[2])
         found.label(name, subject=match[1], condition=match[2], glasses=glasses)
-
-
-def _yale_download(found: Annotations, matches: Matches) -> None:
-    """The download has `subject01.gif` for a centerlight picture, and a second copy of another."""
-    _yale(found, matches)
+    # The download has `subject01.gif` for a centerlight picture, and a second copy of another.
     conditions = found.labels["condition"]
     if 2 * sum(map(bool, conditions.values())) > len(conditions):
         first = (name for name, match in matches.items() if match[1] == "subject01")
@@ -71,11 +67,7 @@ def _utkface(found: Annotations, matches: Matches) -> None:
     for name, match in matches.items():
         gender = {"0": "male", "1": "female"}.get(match[2])
         found.label(name, gender=gender, age=match[1], race=_RACES.get(match[3]))
-
-
-def _utkface_download(found: Annotations, matches: Matches) -> None:
-    """Kaggle's download holds each picture up to four times. The fullest folder is preferred."""
-    _utkface(found, matches)
+    # Kaggle's download holds each picture up to four times. The fullest folder is preferred.
     sizes = Counter(name.rpartition("/")[0] for name in matches)
     ranked = sorted(matches, key=lambda name: ("chip" not in name, -sizes[name.rpartition("/")[0]]))
     found.keep_one_copy({name: base_name(name).partition(".")[0] for name in ranked})
@@ -92,10 +84,6 @@ _NAMED: dict[str, tuple[str, Callable[[Annotations, Matches], None]]] = {
     "UTKFace": (r"(\d{1,3})_(\d?)_(?:(\d?)_)?\d{15,17} ?(?:\.?jpg\.chip)?", _utkface),
     "LFW": (r"([A-Z][^/]+)/\1_\d{4}", _lfw),
     "ORL": (r"(s\d\d?)/\d\d?", _subjects),
-}
-_NAMED_SINCE_READING_2 = _NAMED | {
-    "Yale": (_NAMED["Yale"][0], _yale_download),
-    "UTKFace": (_NAMED["UTKFace"][0], _utkface_download),
     "Yale B": (r"(yaleB\d\d)_(P\d\d)(_Ambient|A[-+]\d{3}E[-+]\d\d)(?:\.pgm\.bad)?", _yale_b),
 }
 
@@ -105,9 +93,7 @@ def recognise(found: Annotations, files: Files, source: Source) -> bool:
     if _feret(found, files, source):
         return True
     probe = found.images[:: max(1, len(found.images) // 100)]
-    for title, (text, annotate) in (
-        _NAMED_SINCE_READING_2 if source.reading > 1 else _NAMED
-    ).items():
+    for title, (text, annotate) in _NAMED.items():
         pattern = re.compile(rf"(?:.*/)?{text}")
         if sum(bool(pattern.fullmatch(without_suffix(name))) for name in probe) >= 0.8 * len(probe):
             matches = {n: m for n in found.images if (m := pattern.fullmatch(without_suffix(n)))}
@@ -138,7 +124,7 @@ def _feret(found: Annotations, files: Files, source: Source) -> bool:
     colour = 2 * len(matches) > len(stems) or any(".ppm" in name for name in matches)
     if not colour:
         matches = {name: m for name, stem in stems.items() if (m := _GREY_FERET.fullmatch(stem))}
-        if source.reading == 1 or 2 * len(matches) <= len(stems):
+        if 2 * len(matches) <= len(stems):
             return False
     # The discs hold each picture at three sizes, and the ground truth is for the largest.
     full = [name for name in matches if not re.search(r"(^|/)(smaller|thumbnails)/", name)]

@@ -3,9 +3,7 @@
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 
 from rnca_gui.checkpoint import checkpoint
@@ -71,7 +69,7 @@ def split_rows(text: str, source: Source) -> tuple[list[Row], str]:
         if separator == "auto":
             separator = next((name for name, c in SEPARATORS.items() if c == hint[1]), "auto")
     if separator == "auto":
-        separator = _find_separator(text) if source.reading > 1 else _vote_on_separator(text)
+        separator = _find_separator(text)
     rows: list[Row] = []
     cells, due, total = 0, 0, text.count("\n")
     for row in _rows(text, separator):
@@ -121,24 +119,3 @@ def _find_separator(text: str) -> str:
     names = {sign: name for name, sign in SEPARATORS.items()}
     dialect = clevercsv.Detector().detect("\n".join(islice(lines, _SAMPLE_LINES)), list(names))
     return names.get(dialect.delimiter, "comma") if dialect else "comma"
-
-
-def _vote_on_separator(text: str) -> str:
-    """The first reading's way: the separator that splits most rows into one number of cells."""
-    import clevercsv
-
-    sample = "".join(islice(filter(str.strip, io.StringIO(text[:2_000_000])), _SAMPLE_LINES))
-    votes = {}
-    for name in SEPARATORS:
-        widths = Counter[int]()
-        # The sample may end inside a quote.
-        with suppress(UserError):
-            for _, cells in _rows(sample, name):
-                widths[len(cells)] += 1
-        votes[name] = max((rows for width, rows in widths.items() if width > 1), default=0)
-    if votes.pop("space") > 2 * (best := max(votes.values())):
-        return "space"
-    rivals = {SEPARATORS[name]: name for name, rows in votes.items() if rows >= 0.9 * best > 0}
-    tail = "\n".join(line[:400] for line in sample.split("\n")[-20:])
-    dialect = clevercsv.Detector().detect(tail, list(rivals)) if len(rivals) > 1 else None
-    return rivals.get(dialect.delimiter if dialect else "", next(iter(rivals.values()), "comma"))

@@ -56,12 +56,11 @@ def align_all(
     given: Floats,
     find: bool,
     alignment: Alignment,
-    reading: int,
 ) -> Faces:
     """`given` has the eyes of each image, or NaN."""
     limits.check_faces(len(names), alignment.size)
     keys = _keys(files, names, given)
-    cache = CacheFile(files.path.resolve(), alignment, find, reading)
+    cache = CacheFile(files.path.resolve(), alignment, find)
     # A row of `ranges` has an image's lowest and highest value, then its scale. NaN for 8 bits.
     pixels, eyes, ranges, shapes, hashes, read = _recalled(cache, keys, alignment)
     reasons: dict[int, str] = {}
@@ -74,7 +73,7 @@ def align_all(
         try:
             content = files.read(names[row])
             face = align_face(
-                content, alignment, None if math.isnan(points[0]) else points, find, reading, scale
+                content, alignment, None if math.isnan(points[0]) else points, find, scale
             )
         except NotEnoughMemory:
             # A skip would make the results depend on what else the machine is doing.

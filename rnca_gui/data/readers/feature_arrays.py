@@ -30,7 +30,7 @@ _NO_PHOTO = 128
 def npz_dataset(path: Path, source: Source, alignment: Alignment) -> Dataset:
     """With features and pictures, the features are learned on. Any other file is read as it is."""
     arrays, skipped = read_npz(path)
-    features, images, paths = _roles(arrays, source) if source.reading > 1 else (None, None, None)
+    features, images, paths = _roles(arrays, source)
     names = () if paths is None else _texts(arrays[paths])
 
     def read(without: Sequence[str | None], source: Source = source) -> Dataset:
@@ -102,7 +102,7 @@ def photos_at(paths: Sequence[str], folder: Path, source: Source) -> tuple[Array
     files = ListedFiles(folder, paths)
     found = list(files.stamps)
     no_eyes, side = np.full((len(found), 4), np.nan), THUMBNAILS.size
-    faces = align_all(files, found, no_eyes, False, THUMBNAILS, source.reading)
+    faces = align_all(files, found, no_eyes, False, THUMBNAILS)
     row_of = {name: row for row, name in enumerate(found) if faces.read[row]}
     thumbnails = np.full((len(paths), side, side), _NO_PHOTO, np.uint8)
     for index, name in enumerate(paths):

@@ -47,7 +47,7 @@ def match_rows(features: Features, values: Floats, pictures: Dataset, source: So
         return Match(np.arange(len(pictures)))
     left_out = [entry.name for entry in pictures.skipped if _is_picture(entry)]
     names = list(dict.fromkeys([*pictures.names, *left_out]))
-    finder = Finder(names, source.reading)
+    finder = Finder(names)
     if source.features_order == "auto" and (column := _name_column(features, finder, names)):
         return _by_name(features, values, column, finder, pictures)
     return _by_order(features, values, names, pictures, source)

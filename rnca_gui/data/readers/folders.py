@@ -92,7 +92,7 @@ def _aligned(
         given = np.full_like(found.eyes, np.nan) if source.eyes == "none" else found.eyes.copy()
         for row, eyes in corrected.items():
             given[row] = eyes
-        faces = align_all(files, found.images, given, find, alignment, source.reading)
+        faces = align_all(files, found.images, given, find, alignment)
         return faces, given
 
     # The hashes come with the faces, so corrected eyes first go by their photos' names.

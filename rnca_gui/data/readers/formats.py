@@ -5,7 +5,6 @@ import re
 
 import numpy as np
 
-from rnca_gui.data.labels import find_name
 from rnca_gui.data.readers import arff, limits, workbooks
 from rnca_gui.data.readers.delimited import SEPARATORS, decode, split_rows
 from rnca_gui.data.readers.files import reading
@@ -15,23 +14,34 @@ from rnca_gui.data.readers.other_files import refuse_other_files
 from rnca_gui.data.source import Source
 from rnca_gui.memory import require_memory
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".data", ".xlsx", ".xlsm", ".arff", ".libsvm")
+TABLE_SUFFIXES = (
+    ".csv",
+    ".tsv",
+    ".tab",
+    ".txt",
+    ".data",
+    ".xlsx",
+    ".xlsm",
+    ".xls",
+    ".ods",
+    ".arff",
+    ".libsvm",
+)
 _LIBSVM = re.compile(r"^[ \t]*[-+]?[\d.]+(?:[ \t]+\w+:[-+.\deE]+)+[ \t]*(?:#.*)?$", re.MULTILINE)
 
 
 def read_grid(content: bytes, source: Source, is_data: IsData | None = None) -> Grid:
     if content.startswith((workbooks.ZIP, workbooks.OLD_OFFICE)):
         return workbooks.read_workbook(content, source, is_data)
-    if source.reading > 1:
-        refuse_other_files(content)
+    refuse_other_files(content)
     # Python takes some 60 bytes for each cell, beside several copies of the text.
     cells = content.count(b"\n") + max(content.count(c.encode()) for c in SEPARATORS.values())
     require_memory(7 * len(content) + 60 * cells, "Reading the table")
     text, encoding = decode(content, source.encoding)
     if arff.START.match(text):
-        grid = arff.read_arff(text, source.reading)
+        grid = arff.read_arff(text)
     elif _is_libsvm(text):
-        grid = _read_libsvm(text, source)
+        grid = _read_libsvm(text)
     else:
         rows, separator = split_rows(text, source)
         grid = find_table(rows, source, is_data)
@@ -48,7 +58,7 @@ def _is_libsvm(text: str) -> bool:
     return 2 * sum(bool(_LIBSVM.match(line)) for line in lines) > len(lines)
 
 
-def _read_libsvm(text: str, source: Source) -> Grid:
+def _read_libsvm(text: str) -> Grid:
     from sklearn.datasets import load_svmlight_file
 
     with reading("LIBSVM"):
@@ -59,7 +69,4 @@ def _read_libsvm(text: str, source: Source) -> Grid:
     grid.understood["decimal"] = "point"
     for index, column in enumerate(np.asarray(X.T.todense())[first:], first):
         grid.cells[f"feature {index}"] = StoredNumbers(column)
-    if source.reading == 1 and (name := find_name(source.subject or "", grid.cells)):
-        # The first reading named subjects as Python writes floats.
-        grid.cells[name] = [repr(float(cell)) if float(cell) else "0" for cell in grid.cells[name]]
     return grid

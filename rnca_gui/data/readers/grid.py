@@ -78,7 +78,7 @@ def find_table(rows: list[Row], source: Source, is_data: IsData | None) -> Grid:
     usual = _commonest([_filled(cells) for cells in sample])
     start = next((i for i, cells in enumerate(sample) if not _is_title(cells, width, usual)), 0)
     declared, described = list[orange.Declared](), 0
-    if source.reading > 1 and source.header != "no":
+    if source.header != "no":
         declared, described = orange.declarations(sample[start : start + 12])
     grid = Grid({}, [])
     if start:
@@ -88,7 +88,7 @@ def find_table(rows: list[Row], source: Source, is_data: IsData | None) -> Grid:
     if declared:
         named = True
     elif source.header == "auto":
-        named = not is_data(first) if is_data else _is_header(first, below, source.reading)
+        named = not is_data(first) if is_data else _is_header(first, below)
         if named and any(map(is_number, first[:100])):
             grid.notes.append(f"Line {line} was taken as the header, though it holds numbers.")
     else:
@@ -158,7 +158,7 @@ def _is_title(cells: list[str], width: int, usual: int) -> bool:
     return 2 * _filled(cells) <= usual and (len(cells) < width or not is_number(cells[0] or "a"))
 
 
-def _is_header(first: list[str], below: list[list[str]], reading: int) -> bool:
+def _is_header(first: list[str], below: list[list[str]]) -> bool:
     if len(first) > 3 and first[:-1] == [str(index) for index in range(len(first) - 1)]:
         return True
     # Years may name columns, but no year names two.
@@ -181,7 +181,7 @@ def _is_header(first: list[str], below: list[list[str]], reading: int) -> bool:
             votes -= 2
         elif 2 * len(set(rest)) <= len(rest):
             votes += 1
-    if reading > 1 and votes >= 0 and _counts_columns(first, below):
+    if votes >= 0 and _counts_columns(first, below):
         return True
     return votes > 0 or (votes == 0 and not any(map(is_number, first)))
 

@@ -14,8 +14,8 @@ _DEEPEST = 50
 class Finder:
     """Finds the image that a cell names, whatever its slashes, letter case or extension."""
 
-    def __init__(self, images: Sequence[str], reading: int) -> None:
-        self._images, self._reading = images, reading
+    def __init__(self, images: Sequence[str]) -> None:
+        self._images = images
         self._exact = set(images)
 
     @cached_property
@@ -24,7 +24,7 @@ class Finder:
         index: dict[str, list[str]] = {}
         for name in self._images:
             key = fold(name)
-            for form in {key, without_suffix(key, self._reading)}:
+            for form in {key, without_suffix(key)}:
                 for tail in ("/" + form, *_tails(form)):
                     index.setdefault(tail, []).append(name)
         return index
@@ -34,7 +34,7 @@ class Finder:
         if folder + cell in self._exact:
             return [folder + cell]
         key = "/".join(part for part in re.split(r"[\\/]", fold(cell)) if part.strip("."))
-        for form in (key, without_suffix(key, self._reading)):
+        for form in (key, without_suffix(key)):
             # A cell may give more of the path than we know, but then all that we know must fit.
             wholes = ["/" + fold(folder) + tail for tail in _tails(form)]
             for candidate in (wholes[0], form, *wholes[1:]):

@@ -10,16 +10,12 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from rnca_gui.data.readers import limits
 from rnca_gui.data.readers.files import reading
 from rnca_gui.data.readers.pixels import Scale, scale_of, to_bytes
-from rnca_gui.data.source import READING
 from rnca_gui.errors import UserError
 from rnca_gui.memory import require_memory
 
-_OLDER = "png|jpe?g|jfif|p[gpbn]m|bmp|gif|tiff?|webp"
-# By whether the reading is later than the first, which knew no AVIF or HEIC.
-_SUFFIX = {
-    later: re.compile(rf"\.({suffixes})(\.bz2|\.gz)?$", re.IGNORECASE)
-    for later, suffixes in ((False, _OLDER), (True, f"{_OLDER}|avif|hei[cf]|hif"))
-}
+_SUFFIX = re.compile(
+    r"\.(png|jpe?g|jfif|p[gpbn]m|bmp|gif|tiff?|webp|avif|hei[cf]|hif)(\.bz2|\.gz)?$", re.IGNORECASE
+)
 # Only these decoders ever see a user's file: some of Pillow's others start outside programs.
 _SIGNATURES = {
     "JPEG": rb"\xff\xd8\xff",
@@ -46,18 +42,17 @@ NOT_AN_IMAGE = "Not a PNG, JPEG, PGM, PPM, BMP, GIF, TIFF, WebP, AVIF or HEIC im
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
-def without_suffix(name: str, reading: int = READING) -> str:
+def without_suffix(name: str) -> str:
     """A name without its image extension, if it has one."""
-    return _SUFFIX[reading > 1].sub("", name)
+    return _SUFFIX.sub("", name)
 
 
-def named_as_image(name: str, reading: int = READING) -> bool:
-    return _SUFFIX[reading > 1].search(name) is not None
+def named_as_image(name: str) -> bool:
+    return _SUFFIX.search(name) is not None
 
 
-def starts_as_image(head: bytes, reading: int = READING) -> bool:
-    kind = _FORMAT.match(head)
-    return kind is not None and (reading > 1 or kind.lastgroup not in _PHONE_FORMATS)
+def starts_as_image(head: bytes) -> bool:
+    return _FORMAT.match(head) is not None
 
 
 def photo_scale(low: float, high: float) -> Scale:
@@ -68,13 +63,13 @@ def photo_scale(low: float, high: float) -> Scale:
 class Photo:
     """An image whose size is known, and whose pixels are decoded once, on demand."""
 
-    def __init__(self, content: bytes, rules: int = READING, scale: Scale | None = None) -> None:
-        """`rules` is the Source's reading. `scale` is for an image of more than 8 bits."""
-        self._rules, self._scale = rules, scale
+    def __init__(self, content: bytes, scale: Scale | None = None) -> None:
+        """`scale` is for an image of more than 8 bits."""
+        self._scale = scale
         # The lowest and highest value of such an image, once it is decoded.
         self.range: Scale | None = None
         kind = _FORMAT.match(content)
-        if kind is None or not starts_as_image(content, rules):
+        if kind is None:
             raise UserError(NOT_AN_IMAGE if content else "The file is empty.")
         _check_length(content)
         with reading("an image"):
@@ -90,7 +85,7 @@ class Photo:
             )
         # A PGM declares its white, and Pillow scales that to 16 bits.
         header = _PNM.match(content[:2000]) if kind.lastgroup == "PPM" else None
-        self._has_white = rules > 1 and header is not None and int(header[4]) < 65535
+        self._has_white = header is not None and int(header[4]) < 65535
         self.size = (height, width) if self._orientation in _TURNED else (width, height)
 
     def grey(self, reduction: float = 1) -> Image.Image:
@@ -106,20 +101,16 @@ class Photo:
             image.load()
             if self._orientation != 1:
                 # Pillow would write the other tags back, and fails on some that cameras write.
-                for key in ("exif", "Raw profile type exif") if self._rules > 1 else ():
+                for key in ("exif", "Raw profile type exif"):
                     image.info.pop(key, None)
                 ImageOps.exif_transpose(image, in_place=True)
             return self._scaled(image) if image.mode.startswith(("I", "F")) else _to_grey(image)
 
     def _scaled(self, image: Image.Image) -> Image.Image:
         """An image of more than 8 bits, which Pillow's own conversion would clip at 255."""
-        values, scale = np.asarray(image), None
-        if self._rules > 1:
-            self.range = (
-                (0, 65535) if self._has_white else (values.min().item(), values.max().item())
-            )
-            scale = self._scale or photo_scale(*self.range)
-        return Image.fromarray(to_bytes(values, scale))
+        values = np.asarray(image)
+        self.range = (0, 65535) if self._has_white else (values.min().item(), values.max().item())
+        return Image.fromarray(to_bytes(values, self._scale or photo_scale(*self.range)))
 
 
 def _open(content: bytes, kind: str) -> Image.Image:

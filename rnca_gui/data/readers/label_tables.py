@@ -41,15 +41,10 @@ _PLACEHOLDERS = "It holds placeholders for a competition's answers, not labels."
 _MARKS = {"1": 1, "true": 1, "0": 0, "false": 0, "": 0}
 
 
-def table_suffixes(source: Source) -> tuple[str, ...]:
-    """The endings by which a folder's tables are found."""
-    return (*TABLE_SUFFIXES, ".xls", ".ods") if source.reading > 1 else TABLE_SUFFIXES
-
-
 def label_by_tables(found: Annotations, files: Files, source: Source) -> bool:
     """Returns whether any table names the images. Those that no table labels are left out."""
     names, required = _choose_tables(found, files, source)
-    finder, used = Finder(found.images, source.reading), dict[str, set[str]]()
+    finder, used = Finder(found.images), dict[str, set[str]]()
     for name in names:
         try:
             content = files.read(name) if name in files.stamps else read_file(files.path / name)
@@ -63,7 +58,7 @@ def label_by_tables(found: Annotations, files: Files, source: Source) -> bool:
     if source.label_table is not None and not used and found.feature_tables:
         # It holds only features, so the labels are wherever they would be without it.
         return label_by_tables(found, files, source.replace(label_table=None))
-    if source.reading > 1 and source.label_table is None and source.features in (None, source.path):
+    if source.label_table is None and source.features in (None, source.path):
         others = [name for name in _tables(found, files, source) if name not in names]
         holds_features = partial(_holds_features, files, finder, source)
         found.feature_tables += filter(holds_features, others[:_MOST_TABLES])
@@ -74,7 +69,7 @@ def label_by_tables(found: Annotations, files: Files, source: Source) -> bool:
         found.leave_out(unlisted, f"No usable row in {listing(used)}.")
     if found.understood.get("format") == "CelebA":
         celeba.spell_out(found)
-    elif source.reading > 1:
+    else:
         _join_one_hot(found)
         if not found.split:
             _split_by_tables(found, used)
@@ -137,11 +132,8 @@ def _marked(texts: Mapping[str, str]) -> set[str]:
 
 def _tables(found: Annotations, files: Files, source: Source) -> list[str]:
     """Those of the folder that may describe the images, except known tables of features."""
-    tables = [name for name in files.stamps if name.lower().endswith(table_suffixes(source))]
-    if source.reading > 1:
-        found.skip_strays(
-            {n for n in tables if _SUBMISSION.search(_stem(n).lower())}, _PLACEHOLDERS
-        )
+    tables = [name for name in files.stamps if name.lower().endswith(TABLE_SUFFIXES)]
+    found.skip_strays({n for n in tables if _SUBMISSION.search(_stem(n).lower())}, _PLACEHOLDERS)
     # A split folder may lie at any depth, with its table inside.
     deepest = max(2, *(name.count("/") for name in found.split)) if found.split else 2
     known = {*found.strays, *found.feature_tables}
@@ -184,10 +176,10 @@ def _read_table(
         return bare(cells[0]) not in _FILE_HEADERS and bool(finder.find(cells[0], folder))
 
     grid = read_grid(content, source, is_data)
-    guessed = source.reading > 1 and source.label_table is None
+    guessed = source.label_table is None
     if guessed and "label_flipped" in grid.cells and found.skip_strays({name}, EXPORTED):
         return None
-    has_features = source.reading > 1 and _drop_features(name, grid, source)
+    has_features = _drop_features(name, grid, source)
     if has_features and len(grid.cells) < 2:
         found.feature_tables.append(name)
         return None

@@ -21,17 +21,17 @@ from rnca_gui.data.source import Alignment, Source
 _MOST_IMAGES = 3
 
 
-def pair_among(names: Collection[str], images: Collection[str], source: Source) -> Sequence[str]:
+def pair_among(names: Collection[str], images: Collection[str]) -> Sequence[str]:
     """The files of a folder or a zip file that make up such a data set, if it is one."""
-    if source.reading == 1 or len(images) > _MOST_IMAGES:
+    if len(images) > _MOST_IMAGES:
         return ()
     return projector_pair(names) or array_files(names)
 
 
-def pair_of(path: Path, source: Source) -> Sequence[str]:
+def pair_of(path: Path) -> Sequence[str]:
     """The files in its folder that make up one data set with this file, itself included."""
     is_array = named_as_array(path.name)
-    if source.reading == 1 or not (is_array or path.suffix.lower() == ".tsv"):
+    if not (is_array or path.suffix.lower() == ".tsv"):
         return ()
     names = []
     # A file may be readable in a folder that cannot be listed.

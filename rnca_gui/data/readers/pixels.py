@@ -31,7 +31,7 @@ def as_images(values: Array, source: Source, usual: str, names: Sequence[str] = 
     count, side = values.shape[1], math.isqrt(values.shape[1])
     by_column = (usual if source.pixels == "auto" else source.pixels) == "columns"
     shape = source.shape
-    if shape is None and source.reading > 1 and (line := _line_length(values, source)):
+    if shape is None and (line := _line_length(values, source)):
         shape = (line, count // line) if by_column else (count // line, line)
     height, width = shape or (side, side)
     fits = height * width == count

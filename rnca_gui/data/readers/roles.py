@@ -59,33 +59,32 @@ def table_roles(typed: dict[str, TypedColumn], grid: Grid, source: Source) -> Ro
         derived = prefixes(whole, as_labels(typed[whole].column))
         typed |= {name: TypedColumn(c) for name, c in derived.items() if name == source.subject}
     columns = {name: entry.column for name, entry in typed.items()}
-    by_values = source.reading > 1
-    ids = _ids(typed, grid, by_values)
+    ids = _ids(typed, grid)
     ignored = ids
     try:
         kept, asked = (_columns_named(names, typed) for names in (source.keep, source.ignore or ()))
-        # An empty list keeps every column, and the first reading let any list replace the ids.
-        unasked = source.ignore is None or (by_values and bool(asked))
+        # An empty list keeps every column.
+        unasked = source.ignore is None or bool(asked)
         ids = [name for name in ids if unasked and name not in (*kept, *asked)]
         ignored = [*asked, *ids]
         subject = choose_subject(source, columns)
         # Choosing another subject does not make a feature of the usual one.
-        usual = first_named(SUBJECT_NAMES, columns) if by_values and subject else None
+        usual = first_named(SUBJECT_NAMES, columns) if subject else None
         if usual is not None and usual not in (subject, *kept, *ignored):
             ids.append(usual)
             ignored.append(usual)
-        splits = [n for n, c in columns.items() if by_values and is_split(n, c) and n not in kept]
+        splits = [n for n, c in columns.items() if is_split(n, c) and n not in kept]
         if source.label is not None:
             label = require_name(source.label, columns, "label")
         else:
             aside = {*ignored, subject, *splits}
             rest = {name: column for name, column in columns.items() if name not in aside}
-            label = _guess_label(rest, subject or next(iter(splits), None), grid, by_values)
-        if by_values and label != subject and is_measurement(found := as_labels(columns[label])):
+            label = _guess_label(rest, subject or next(iter(splits), None), grid)
+        if label != subject and is_measurement(found := as_labels(columns[label])):
             raise UserError(measurement_message(label, found))
     except UserError as error:
         raise ColumnError(str(error), list(typed), ignored) from error
-    if by_values and source.subject is None and subject is None:
+    if source.subject is None and subject is None:
         taken = {label, *splits, *kept, *asked}
         rest = {name: column for name, column in columns.items() if name not in taken}
         if subject := _group_column(rest, as_labels(columns[label]).codes, ignored):
@@ -98,7 +97,7 @@ def table_roles(typed: dict[str, TypedColumn], grid: Grid, source: Source) -> Ro
     if ids := [name for name in ids if name not in (label, subject, *grid.declared_ignored)]:
         grid.notes.append(
             "Not used as features, since they look like ids, row numbers or free text: "
-            f"{listing(ids)}." + " To use one, tick it when importing, or pass --keep." * by_values
+            f"{listing(ids)}. To use one, tick it when importing, or pass --keep."
         )
     return Roles(label, subject, tuple(splits), tuple(ignored))
 
@@ -117,13 +116,12 @@ def _columns_named(names: Sequence[str], columns: Collection[str]) -> list[str]:
     return found
 
 
-def _ids(typed: Mapping[str, TypedColumn], grid: Grid, by_values: bool) -> list[str]:
+def _ids(typed: Mapping[str, TypedColumn], grid: Grid) -> list[str]:
     headed = grid.understood.get("header") == "yes"
-    ids = [n for i, n in enumerate(typed) if _is_id(n, i, typed[n], by_values, headed)]
-    if by_values:
-        counters = [n for n in typed if n not in ids and counts_rows(typed[n].column, len(typed))]
-        # A label and a feature must be left.
-        ids += counters if len(ids) + len(counters) + 2 <= len(typed) else []
+    ids = [n for i, n in enumerate(typed) if _is_id(n, i, typed[n], headed)]
+    counters = [n for n in typed if n not in ids and counts_rows(typed[n].column, len(typed))]
+    # A label and a feature must be left.
+    ids += counters if len(ids) + len(counters) + 2 <= len(typed) else []
     return [name for name in typed if name in ids or name in grid.declared_ignored]
 
 
@@ -158,24 +156,23 @@ def choose_label(source: Source, labels: Mapping[str, Labels], subject: str | No
     if source.label is not None:
         return require_name(source.label, labels, "label")
     usable = [name for name, column in labels.items() if len(column.classes) > 1] or list(labels)
-    if source.reading > 1:
-        usable = [name for name in usable if not tested_names(labels[name].classes)] or usable
+    usable = [name for name in usable if not tested_names(labels[name].classes)] or usable
     return first_named((*LABEL_NAMES, *_FACE_LABELS), usable) or min(
         usable, key=lambda name: (name == subject, len(labels[name].classes))
     )
 
 
-def _is_id(name: str, index: int, entry: TypedColumn, by_values: bool, headed: bool) -> bool:
+def _is_id(name: str, index: int, entry: TypedColumn, headed: bool) -> bool:
     column = entry.column
     if isinstance(column, Labels):
         count, size = len(column.classes), int((column.codes != MISSING).sum())
         if ID_NAME.fullmatch(name) and 2 * count > size:
             return True
-        if by_values and bare(name) in LABEL_NAMES:
+        if bare(name) in LABEL_NAMES:
             return False
         # Codes such as 41007 and QX 7004, and not numbers with a few mistakes.
         words = sum(not is_number(text) for text in column.classes[:: 1 + count // 500])
-        codes = by_values and words >= max(3, 0.1 * min(count, 500)) and not _has_fractions(column)
+        codes = words >= max(3, 0.1 * min(count, 500)) and not _has_fractions(column)
         return (codes or not entry.fault) and (
             count == size > 3 or count > min(MOST_CATEGORIES, 10 + size / 2)
         )
@@ -185,10 +182,7 @@ def _is_id(name: str, index: int, entry: TypedColumn, by_values: bool, headed: b
     distinct = len(np.unique(column)) / len(column)
     if ID_NAME.fullmatch(name):
         return distinct > 0.5 or (bare(name) == "id")
-    if by_values:
-        is_index = headed or (distinct == 1 and np.ptp(column) == len(column) - 1)
-    else:
-        is_index = bool((np.diff(column) > 0).all())
+    is_index = headed or (distinct == 1 and np.ptp(column) == len(column) - 1)
     return is_index or (distinct > 0.9 and len(column) > 20 and column.min() >= 1000)
 
 
@@ -196,9 +190,7 @@ def _has_fractions(column: Labels) -> bool:
     return any(is_number(text) and not text.isdigit() for text in column.classes[:500])
 
 
-def _guess_label(
-    columns: Mapping[str, Column], otherwise: str | None, grid: Grid, by_values: bool
-) -> str:
+def _guess_label(columns: Mapping[str, Column], otherwise: str | None, grid: Grid) -> str:
     if grid.declared_label in columns:
         return str(grid.declared_label)
     if named := first_named(LABEL_NAMES, columns):
@@ -207,7 +199,7 @@ def _guess_label(
     if not classes:
         if otherwise is not None:
             return otherwise
-        if by_values and (many := [n for n, c in columns.items() if _has_many_classes(c)]):
+        if many := [n for n, c in columns.items() if _has_many_classes(c)]:
             return many[-1]
         raise UserError(f"No column looks like classes. Choose the label from: {listing(columns)}.")
     first, last = next(iter(columns)), list(columns)[-1]
@@ -225,7 +217,7 @@ def _guess_label(
             if first in texts
             else (texts or [first if first in classes else [*classes][-1]])[-1]
         )
-    if len(classes) > 1 or (by_values and label not in (first, last)):
+    if len(classes) > 1 or label not in (first, last):
         grid.notes.append(f"{label!r} was taken as the label. Choose another if that is wrong.")
     return label
 

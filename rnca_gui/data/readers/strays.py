@@ -25,7 +25,7 @@ def strays_note(names: Collection[str]) -> str:
 
 def exports(files: Files, source: Source) -> set[str]:
     """The files that this program exported into the folder."""
-    if source.reading == 1 or not source.corrects("strays"):
+    if not source.corrects("strays"):
         return set()
 
     def is_ours(start: str, key: str, suffix: str) -> bool:

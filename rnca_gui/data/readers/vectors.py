@@ -26,7 +26,7 @@ _SAMPLE = 30
 
 def split_vectors(grid: Grid, source: Source) -> None:
     """Moves each such column from the grid's cells to its vectors."""
-    if source.reading == 1 or not source.corrects("vectors"):
+    if not source.corrects("vectors"):
         return
     aside = {fold(name) for name in (source.label, source.subject, *(source.ignore or ())) if name}
     for name, cells in list(grid.cells.items()):

@@ -18,7 +18,7 @@ from rnca_gui.data.labels import listing, require_name
 from rnca_gui.data.readers import limits
 from rnca_gui.data.readers.files import reading, unpacked_size
 from rnca_gui.data.readers.grid import Grid, IsData, find_table
-from rnca_gui.data.readers.numbers import AMBIGUOUS, StoredNumbers
+from rnca_gui.data.readers.numbers import StoredNumbers
 from rnca_gui.data.source import Source, how_to_undo
 from rnca_gui.errors import UserError
 
@@ -89,7 +89,7 @@ def _open(content: bytes, source: Source) -> _Sheets:
             import openpyxl
 
             xlsx = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-            read = partial(_xlsx_sheet, archive, b"fullCalcOnLoad" in book, source)
+            read = partial(_xlsx_sheet, archive, b"fullCalcOnLoad" in book)
             return {
                 s.title: (s.sheet_state == "visible", partial(read, s)) for s in xlsx.worksheets
             }
@@ -110,23 +110,22 @@ def _open(content: bytes, source: Source) -> _Sheets:
     }
 
 
-def _xlsx_sheet(archive: zipfile.ZipFile, uncalculated: bool, source: Source, page: Any) -> _Sheet:
+def _xlsx_sheet(archive: zipfile.ZipFile, uncalculated: bool, page: Any) -> _Sheet:
     from openpyxl.utils.cell import coordinate_to_tuple, range_boundaries
 
     # Some programs write a wrong size, at which the reader would stop.
     page.reset_dimensions()
     sheet = _Sheet(_rows(page.iter_rows(values_only=True)))
-    if source.reading > 1:
-        xml = archive.read(page._worksheet_path)
-        sheet.merged = [range_boundaries(span.decode()) for span in _MERGED.findall(xml)]
-        formulas = _FORMULA.findall(xml)
-        # XlsxWriter, which pandas uses, saves 0 as the value of every formula.
-        zeros = uncalculated and all(value == b"0" for _, _, value in formulas)
-        sheet.unsaved = [
-            coordinate_to_tuple(cell.decode())
-            for cell, attributes, value in formulas
-            if zeros or not (value or b'"str"' in attributes)
-        ]
+    xml = archive.read(page._worksheet_path)
+    sheet.merged = [range_boundaries(span.decode()) for span in _MERGED.findall(xml)]
+    formulas = _FORMULA.findall(xml)
+    # XlsxWriter, which pandas uses, saves 0 as the value of every formula.
+    zeros = uncalculated and all(value == b"0" for _, _, value in formulas)
+    sheet.unsaved = [
+        coordinate_to_tuple(cell.decode())
+        for cell, attributes, value in formulas
+        if zeros or not (value or b'"str"' in attributes)
+    ]
     return sheet
 
 
@@ -162,11 +161,8 @@ def _filled(cells: list[Any]) -> int:
     return len(cells) - cells.count(None)
 
 
-def _text(value: object, reading: int) -> str:
-    text = "" if value is None else str(value)
-    # The first reading had only text, where 1.234 could have been taken for thousands.
-    padded = reading == 1 and isinstance(value, float) and AMBIGUOUS.fullmatch(text)
-    return text + "0" if padded else text
+def _text(value: object) -> str:
+    return "" if value is None else str(value)
 
 
 def _grid(sheet: _Sheet, source: Source, is_data: IsData | None) -> Grid:
@@ -174,7 +170,7 @@ def _grid(sheet: _Sheet, source: Source, is_data: IsData | None) -> Grid:
         if line in sheet.rows and column <= len(sheet.rows[line]):
             sheet.rows[line][column - 1] = None
     filled = _fill_merged(sheet) if source.corrects("merged-cells") else []
-    rows = [(n, [_text(v, source.reading) for v in row]) for n, row in sheet.rows.items()]
+    rows = [(n, [_text(v) for v in row]) for n, row in sheet.rows.items()]
     grid = find_table([row for row in rows if any(row[1])], source, is_data)
     data_lines = set(grid.lines)
 
@@ -193,7 +189,7 @@ def _grid(sheet: _Sheet, source: Source, is_data: IsData | None) -> Grid:
             "Open the workbook in Excel or LibreOffice, recalculate it, and save it again."
         )
         grid.notes.append(grid.advice)
-    for name, index in grid.positions.items() if source.reading > 1 else ():
+    for name, index in grid.positions.items():
         checkpoint("Reading numbers", index, 0)
         values = [sheet.rows[line][index] for line in grid.lines]
         # Beyond 2^53, a float cannot tell neighbouring ids apart.

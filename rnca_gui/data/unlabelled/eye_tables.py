@@ -12,11 +12,11 @@ from rnca_gui.data.labels import fold
 from rnca_gui.data.readers import databases
 from rnca_gui.data.readers.annotations import Annotations
 from rnca_gui.data.readers.files import Files, read_file
-from rnca_gui.data.readers.formats import read_grid
+from rnca_gui.data.readers.formats import TABLE_SUFFIXES, read_grid
 from rnca_gui.data.readers.grid import Grid
 from rnca_gui.data.readers.image_names import Finder
 from rnca_gui.data.readers.images import named_as_image, without_suffix
-from rnca_gui.data.readers.label_tables import label_by_tables, read_eyes, table_suffixes
+from rnca_gui.data.readers.label_tables import label_by_tables, read_eyes
 from rnca_gui.data.source import NO_FEATURES, Eyes, Source
 from rnca_gui.errors import UserError
 
@@ -53,7 +53,7 @@ def eyes_in_table(table: Path, photos: Sequence[Path], source: Source) -> dict[i
         grid = read_grid(read_file(table), source)
         if eyes := _listed(grid, _absolute(table).parent, paths, source):
             return eyes
-        finder = Finder([path.as_posix() for path in paths.values()], source.reading)
+        finder = Finder([path.as_posix() for path in paths.values()])
         for name, cells in grid.cells.items():
             if any(map(named_as_image, cells[:5])):
                 found = (finder.find(cell, "") for cell in cells)
@@ -74,7 +74,7 @@ def eyes_beside(photos: Sequence[Path], source: Source) -> tuple[dict[int, Eyes]
     warnings = []
     folders = {folder for path in paths for folder in islice(path.parents, _LEVELS)}
     for folder in sorted(folders, key=lambda folder: (-len(folder.parts), folder)):
-        for table in _eye_tables(folder, source) if len(eyes) < len(paths) else ():
+        for table in _eye_tables(folder) if len(eyes) < len(paths) else ():
             rest = {i: p for i, p in enumerate(paths) if i not in eyes and folder in p.parents}
             # A table that cannot be read at all may have nothing to do with the photos.
             with suppress(UserError):
@@ -92,10 +92,10 @@ def eyes_beside(photos: Sequence[Path], source: Source) -> tuple[dict[int, Eyes]
     return eyes, warnings
 
 
-def _eye_tables(folder: Path, source: Source) -> Iterator[Path]:
+def _eye_tables(folder: Path) -> Iterator[Path]:
     with suppress(OSError):
         for path in sorted(folder.iterdir(), key=lambda path: (path.stem != "labels", path)):
-            if path.name.lower().endswith(table_suffixes(source)) and path.is_file():
+            if path.name.lower().endswith(TABLE_SUFFIXES) and path.is_file():
                 with suppress(OSError), path.open("rb") as stream:
                     if _may_give_eyes(path.name, stream.read(1000)):
                         yield path

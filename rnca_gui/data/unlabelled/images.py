@@ -67,7 +67,7 @@ def _prepare(content: bytes, images: ImageFormat, eyes: Eyes | None) -> Prepared
     raw, alignment = images.raw, images.alignment
     find = images.uses_eyes and images.eyes == "auto" and eye_finder.available()
     if images.origin == "photos":
-        face = align_face(content, alignment, eyes, find, images.reading, raw.scale)
+        face = align_face(content, alignment, eyes, find, raw.scale)
         ratio, least, most = (w / h for h, w in (face.shape, raw.narrowest, raw.widest))
         alike = least / _SHAPE_TOLERANCE <= ratio <= most * _SHAPE_TOLERANCE
         flag = NO_EYES if images.by_eyes else "" if alike else OTHER_SHAPE

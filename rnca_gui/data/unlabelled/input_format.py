@@ -11,7 +11,7 @@ from rnca_gui.arrays import Array
 from rnca_gui.data import features
 from rnca_gui.data.corrected_eyes import eyes_by_row
 from rnca_gui.data.dataset import Dataset, Labels, RawImages
-from rnca_gui.data.source import READING, Alignment, Eyes
+from rnca_gui.data.source import Alignment, Eyes
 
 _NUMBERED = re.compile(r"(feature|column) \d+")
 
@@ -31,7 +31,6 @@ class ImageFormat:
     shape: tuple[int, int]
     raw: RawImages
     alignment: Alignment
-    # "unknown" in a metric that version 1.0 exported.
     origin: Literal["photos", "arrays", "unknown"]
     # Where eye positions come from, as in `Source.eyes`. "none" if no photo had any.
     eyes: Literal["auto", "given", "none"] = "auto"
@@ -39,7 +38,6 @@ class ImageFormat:
     by_eyes: bool = False
     # The order of an image's pixels in a flat row.
     order: Literal["rows", "columns"] = "rows"
-    reading: int = READING
     corrected: tuple[CorrectedEyes, ...] = ()
 
     @property
@@ -129,7 +127,6 @@ def image_format(dataset: Dataset, alignment: Alignment) -> ImageFormat | None:
         "photos",
         "none" if unused else "given" if source.eyes == "given" else "auto",
         by_eyes=bool(aligned.mean() > 0.5),
-        reading=source.reading,
         corrected=tuple(corrected),
     )
 

@@ -16,10 +16,9 @@ from rnca_gui.data.loading import kind_of, names_images
 from rnca_gui.data.readers.array_files import array_files, named_as_array, read_arrays, read_npz
 from rnca_gui.data.readers.catalogue import list_images
 from rnca_gui.data.readers.files import Files, open_files, read_file
-from rnca_gui.data.readers.formats import read_grid
+from rnca_gui.data.readers.formats import TABLE_SUFFIXES, read_grid
 from rnca_gui.data.readers.grid import Grid
 from rnca_gui.data.readers.images import named_as_image, starts_as_image
-from rnca_gui.data.readers.label_tables import table_suffixes
 from rnca_gui.data.readers.matlab import arrays_of
 from rnca_gui.data.readers.projector import projector_grid, projector_pair
 from rnca_gui.data.samples import resolve, title_of
@@ -141,7 +140,7 @@ def _read_path(path: Path, source: Source, format: InputFormat) -> NewSamples:
     if path.is_file() and named_as_array(path.name):
         arrays, skipped = read_arrays([path.name], lambda _: read_file(path))
         return _read_arrays(arrays, skipped, format, False)
-    kind = "files" if path.is_dir() else kind_of(path, source)
+    kind = "files" if path.is_dir() else kind_of(path)
     if kind == "files":
         with open_files(path) as files:
             return _read_files(files, source, format)
@@ -154,7 +153,7 @@ def _read_path(path: Path, source: Source, format: InputFormat) -> NewSamples:
         return read_photos([path], [tidy(path.name)], _images(format), None, source)
     if format.images is not None:
         grid = read_grid(content, source, _lists_photos)
-        if names_images(path, grid, source):
+        if names_images(path, grid):
             names = _photo_column(grid)
             paths = [path.parent / name.replace("\\", "/") for name in names]
             source = source.replace(label_table=source.label_table or str(path.absolute()))
@@ -191,7 +190,7 @@ def _read_arrays(
 def _read_files(files: Files, source: Source, format: InputFormat) -> NewSamples:
     found = list_images(files, source)
     if not found.images or format.images is None:
-        tables = [name for name in files.names() if name.lower().endswith(table_suffixes(source))]
+        tables = [name for name in files.names() if name.lower().endswith(TABLE_SUFFIXES)]
         if (arrays := array_files(files.stamps)) and not found.images:
             return _read_arrays(*read_arrays(arrays, files.read), format, False)
         if (pair := projector_pair(files.stamps)) and not found.images:

@@ -9,6 +9,7 @@ import msgspec
 
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
+from rnca_gui.files import migrate
 from rnca_gui.files.lesson.claims import Claim, parse_claim
 from rnca_gui.files.lesson.formulas import outlines
 from rnca_gui.files.lesson.lesson import Goal, Lesson, LessonStep, check_known
@@ -119,6 +120,7 @@ class LessonReader:
             written = tomllib.loads(text)
         except (ValueError, RecursionError) as error:
             raise LessonError([f"{path.name}: {_syntax_words(str(error), text)}"]) from None
+        self._unmigrated = migrate.upgrade_lesson(written)
         table = self._table = self._convert(written, _LessonTable)
         if not written.get("step"):
             self._note("It has no steps. Begin each one with the line [[step]].")
@@ -236,13 +238,17 @@ class LessonReader:
         return read_spec(KINDS[workspace].spec_type, settings, self._locate)
 
     def _locate(self, source: Source) -> Source:
-        if self._given is None:
-            self._data[source] = found_in(self._path.absolute().parent, source)
-        elif source in self._given:
-            self._data[source] = self._given[source]
-        else:
-            raise UserError(f"The data “{source.path}” is not in the study file.")
+        if source not in self._data:
+            self._data[source] = self._find(source)
         return self._data[source]
+
+    def _find(self, source: Source) -> Source:
+        if self._given is None:
+            found = found_in(self._path.absolute().parent, source)
+            return migrate.with_first_guesses(found) if source.path in self._unmigrated else found
+        if source not in self._given:
+            raise UserError(f"The data “{source.path}” is not in the study file.")
+        return self._given[source]
 
     def _prose(self, workspace: str, text: str) -> Prose:
         prose: Prose = ()

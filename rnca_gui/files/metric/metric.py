@@ -62,8 +62,8 @@ class Metric:
     # `matrix` and `train_points` before they were turned for display; see `Fit.unturned`.
     vote_matrix: Floats
     vote_points: Floats
-    # False for a file of version 1.0, which has neither the vote nor how the data was read.
-    complete: bool = True
+    # What its file lacked.
+    file_warnings: tuple[Finding, ...] = ()
 
     @classmethod
     def from_snapshot(cls, snapshot: "FacesSnapshot") -> "Metric":
@@ -171,31 +171,29 @@ class Metric:
 
     def cautions(self) -> list[Finding]:
         """What holds for every prediction of this metric."""
-        lacks = (
-            "how its images were cropped and aligned"
-            if self.input.images
-            else "all the categories of its columns"
-        )
-        found = {
-            "old_metric": not self.complete
-            and f"The file is from version 1.0, and does not say {lacks}, nor its k and vote. The "
-            "nearest training sample decides. Export it again to have them.",
-            "unfinished": not self.finished and "The metric was taken before its training ended.",
-            "collapsed": self._collapsed
-            and "λ is so large that the matrix is zero: every sample gets the commonest class.",
-            "unseen_classes": self.protocol == "unseen"
-            and "The study was tested on people never seen, but a prediction can only be one of "
-            "the training classes. To match other people, compare their coordinates.",
-            "protocol": self.protocol not in ("train", "unseen")
-            and "The study scored its test samples by each other's labels. New samples have none, "
-            "so the training samples vote on them, and the study's test error does not apply.",
-        }
-        return [Finding(kind, (), text) for kind, text in found.items() if text]
+        found = {}
+        if not self.finished:
+            found["unfinished"] = "The metric was taken before its training ended."
+        if self._collapsed:
+            found["collapsed"] = (
+                "λ is so large that the matrix is zero: every sample gets the commonest class."
+            )
+        if self.protocol == "unseen":
+            found["unseen_classes"] = (
+                "The study was tested on people never seen, but a prediction can only be one of "
+                "the training classes. To match other people, compare their coordinates."
+            )
+        elif self.protocol != "train":
+            found["protocol"] = (
+                "The study scored its test samples by each other's labels. New samples have none, "
+                "so the training samples vote on them, and the study's test error does not apply."
+            )
+        return [*self.file_warnings, *(Finding(kind, (), text) for kind, text in found.items())]
 
     @property
     def vote_words(self) -> str:
         vote = "soft" if self.vote == "soft" else f"{self.n_neighbors}-NN"
-        return f"{'balanced ' * self.balanced_vote}{vote} vote"
+        return f"balanced {vote} vote" if self.balanced_vote else f"{vote} vote"
 
     def __repr__(self) -> str:
         components, features = self.matrix.shape

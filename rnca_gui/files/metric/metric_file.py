@@ -4,27 +4,21 @@ import io
 import math
 import os
 import warnings
-from itertools import groupby
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
 from rnca_gui.arrays import Array
-from rnca_gui.data.dataset import RawImages
 from rnca_gui.data.readers.array_files import read_npz
-from rnca_gui.data.source import PAPER_SIZE, Alignment
 from rnca_gui.data.task import Preprocessing
 from rnca_gui.data.unlabelled.input_format import (
-    ImageFormat,
-    InputColumn,
     InputFormat,
-    TableFormat,
 )
 from rnca_gui.errors import UserError
+from rnca_gui.files import migrate
 from rnca_gui.files.metric.metric import Metric
 
-# A file has version 2 only if it asks for unit length, which a reader of version 1 would leave out.
 FORMAT_VERSION = 2
 _NOT_A_METRIC = "Not a metric that RNCA Explorer exported, such as faces_metric.npz."
 
@@ -33,7 +27,7 @@ def metric_bytes(metric: Metric) -> bytes:
     file, steps, images = io.BytesIO(), metric.preprocessing, metric.input.images
     np.savez_compressed(
         file,
-        format_version=2 if steps.unit_length else 1,
+        format_version=FORMAT_VERSION,
         finished=metric.finished,
         lam=metric.lam,
         prior=metric.prior,
@@ -154,9 +148,7 @@ def _metric(file: _Checked) -> Metric:
     mean, fill, offset, scale = (
         take(name, "f", width) for name in ("mean", "fill", "offset", "scale")
     )
-    complete = bool({"input", "vote", "n_neighbors"} & set(file.arrays))
-    if not complete:
-        file.arrays |= _added_since_release(file)
+    file_warnings = migrate.upgrade_metric(file.arrays, take)
     image_std = float(take("image_std", "iuf")) or None
     metric = Metric(
         matrix=matrix,
@@ -176,7 +168,7 @@ def _metric(file: _Checked) -> Metric:
         input=_input_format(str(take("input", "U")), width),
         vote_matrix=take("vote_matrix", "f", *matrix.shape),
         vote_points=take("vote_points", "f", *points.shape),
-        complete=complete,
+        file_warnings=file_warnings,
     )
     if metric.n_neighbors < 1 or metric.vote not in ("hard", "soft"):
         raise _damaged(f"there is no {metric.vote!r} vote of {metric.n_neighbors} neighbours")
@@ -200,38 +192,3 @@ def _input_format(text: str, width: int) -> InputFormat:
     if not fits:
         raise _damaged(f"'input' does not describe its {width:,} features")
     return found
-
-
-def _added_since_release(file: _Checked) -> dict[str, Array]:
-    """What stands in for the arrays that version 1.0 did not write."""
-    if len(sides := file.take("image_shape", "iu", None).tolist()) == 2:
-        shape = (sides[0], sides[1])
-        # Photos gave square images, of a size that Alignment allows.
-        alignment = Alignment(
-            shape[0] if shape[0] == shape[1] and 4 <= shape[0] <= 128 else PAPER_SIZE
-        )
-        images = ImageFormat(shape, RawImages(shape, shape), alignment, "unknown")
-        guessed = InputFormat(None, images)
-    else:
-        guessed = InputFormat(_guessed_table(file.take("feature_names", "U", None).tolist()), None)
-    values = {"n_neighbors": 1, "vote": "hard", "balanced_vote": False, "protocol": "train"}
-    values |= {"unit_length": False, "label": "", "input": msgspec.json.encode(guessed).decode()}
-    return {name: np.array(value) for name, value in values.items()} | {
-        "vote_matrix": file.arrays["matrix"],
-        "vote_points": file.arrays["train_points"],
-    }
-
-
-def _guessed_table(features: list[str]) -> TableFormat:
-    """`colour=red` is a category. A column of two categories has a feature only for the second."""
-    columns: list[InputColumn] = []
-    for (name, is_text), group in groupby(features, lambda f: f.partition("=")[:2]):
-        names = list(group)
-        values = tuple(feature.partition("=")[2] for feature in names)
-        if not is_text or len(values) == 2:
-            columns += map(InputColumn, names)
-        elif len(values) == 1:
-            columns.append(InputColumn(name, ("", *values), first_is_other=True))
-        else:
-            columns.append(InputColumn(name, values))
-    return TableFormat(tuple(columns))

@@ -70,6 +70,8 @@ class StudyFile:
     # By workspace. Only a study that was saved for a class has these.
     views: Mapping[str, SavedView] = field(default_factory=dict)
     lesson: SavedLesson | None = None
+    # Those that `migrate.finish` has yet to see the data of.
+    unmigrated: tuple[Source, ...] = ()
 
     def spec(self, workspace: str) -> StudySpec:
         spec = self.specs.get(workspace) or _default_spec(workspace)
@@ -83,6 +85,17 @@ class StudyFile:
         used += [source for name in workspaces or KINDS for source in sources_in(self.spec(name))]
         return list(dict.fromkeys(used))
 
+    def named_sources(self) -> list[Source]:
+        """Also those that are not in use, such as the table that Boundaries last showed."""
+        found: list[Source] = []
+
+        def note(source: Source) -> Source:
+            found.append(source)
+            return source
+
+        replace(self, unmigrated=()).with_sources(note)
+        return found
+
     def data(self, *workspaces: str) -> list[Source]:
         """Of those, the user's own files. A file of features is a Source of its own."""
         pairs = ((source, source.features_file) for source in self.sources(*workspaces))
@@ -92,10 +105,12 @@ class StudyFile:
     def with_sources(self, change: Callable[[Source], Source]) -> "StudyFile":
         """A copy in which every Source has been changed."""
         specs = {name: _map_sources(self.spec(name), change) for name in KINDS}
-        if (lesson := self.lesson) is not None:
+        lesson = self.lesson
+        if lesson is not None:
             data = tuple((named, change(found)) for named, found in lesson.data)
             lesson = replace(lesson, data=data)
-        return replace(self, specs=specs, lesson=lesson)
+        unmigrated = tuple(map(change, self.unmigrated))
+        return replace(self, specs=specs, lesson=lesson, unmigrated=unmigrated)
 
     def with_data(self, change: Callable[[Source], Source]) -> "StudyFile":
         """The same for each of the user's own files, as `data` gives them."""

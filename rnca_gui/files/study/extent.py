@@ -7,11 +7,8 @@ from pathlib import Path
 
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.loading import names_images
-from rnca_gui.data.readers.catalogue import list_images
 from rnca_gui.data.readers.files import open_files, read_file, stamp_of
-from rnca_gui.data.readers.formats import read_grid
-from rnca_gui.data.readers.label_tables import table_suffixes
-from rnca_gui.data.readers.pairs import pair_among, pair_of
+from rnca_gui.data.readers.formats import TABLE_SUFFIXES, read_grid
 from rnca_gui.data.source import FeaturesFile, Source
 from rnca_gui.errors import UserError
 from rnca_gui.files.study.contents import Stamp
@@ -32,22 +29,34 @@ class Extent:
 
     @classmethod
     def of(cls, source: Source) -> "Extent":
+        from rnca_gui.data.readers.pairs import pair_of
+
         path = Path(source.path)
         if not (path.is_dir() or path.is_file()):
             raise UserError(f"There is no such file or folder: {path}")
         if isinstance(source, FeaturesFile) and path.is_file():
             return cls(path)
-        if path.is_file() and (pair := pair_of(path, source)):
-            return cls(path, path.parent, tuple(pair))
-        if path.is_file() and not _lists_images(source):
-            return cls(path)
+        if path.is_file():
+            pair = pair_of(path)
+            if pair:
+                return cls(path, path.parent, tuple(pair))
+            if not _lists_images(source):
+                return cls(path)
+        return cls.of_folder(path, source)
+
+    @classmethod
+    def of_folder(cls, path: Path, source: Source, *, pairs: bool = True) -> "Extent":
+        """`path` is the folder, or a table in it. With `pairs`, a pair of files stands alone."""
+        from rnca_gui.data.readers.catalogue import list_images
+        from rnca_gui.data.readers.pairs import pair_among
+
         folder = path if path.is_dir() else path.parent
         with open_files(folder) as files:
             found = list_images(files, source)
-            if pair := pair_among(files.stamps, found.images, source):
-                return cls(path, folder, tuple(pair))
+            pair = pair_among(files.stamps, found.images) if pairs else ()
             unused = {entry.name for entry in found.skipped}
-            return cls(path, folder, tuple(name for name in files.names() if name not in unused))
+            used = pair or [name for name in files.names() if name not in unused]
+            return cls(path, folder, tuple(used))
 
     def stamp(self) -> Stamp:
         if self.folder is None:
@@ -65,10 +74,10 @@ class Extent:
 
 def _lists_images(source: Source) -> bool:
     path = Path(source.path)
-    if not path.name.lower().endswith(table_suffixes(source)):
+    if not path.name.lower().endswith(TABLE_SUFFIXES):
         return False
     try:
-        return names_images(path, read_grid(read_file(path), source), source)
+        return names_images(path, read_grid(read_file(path), source))
     except UserError:
         return False
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from rnca_gui.data.source import Source
+from rnca_gui.files import migrate
 from rnca_gui.files.study.contents import StudyFile
 from rnca_gui.files.study.freshness import differs, outside_table, stamp_now
 from rnca_gui.files.study.places import absolute_path
@@ -40,16 +41,18 @@ def found_near(study: StudyFile, hints: Sequence[Path]) -> StudyFile:
 
 
 def checked(study: StudyFile) -> tuple[StudyFile, list[str]]:
-    """The study without the results of data that has changed, and a warning for each such set."""
+    """The study up to date, without the results of data that has changed, and its warnings."""
+    study, warnings = migrate.finish(study)
     present = {each.path: each for each in study.data() if _exists(each)}
     changed = [path for path in present if differs(study, path)]
     stale = {name for name in KINDS if any(each.path in changed for each in study.data(name))}
     results = {name: saved for name, saved in study.results.items() if name not in stale}
-    return replace(study, results=results), [
+    warnings += [
         f"{Path(path).name} has changed since the study was saved. What depends on it is trained "
         "again, and the numbers may differ."
         for path in changed
     ]
+    return replace(study, results=results), warnings
 
 
 def _candidates(old: Path, hints: Sequence[Path]) -> Iterator[Path]:
@@ -62,7 +65,9 @@ def _same(study: StudyFile, source: Source, path: Path) -> bool:
     stamp = study.stamps.get(source.path)
     if stamp is None or stamp.folder != os.path.isdir(path):  # noqa: PTH112 (as in _exists)
         return False
-    return stamp_now(source.replace(path=str(path))) == stamp
+    if stamp_now(source.replace(path=str(path))) == stamp:
+        return True
+    return migrate.has_first_stamp(study, source.path, path)
 
 
 def _exists(source: Source) -> bool:

@@ -1,13 +1,16 @@
 """The JSON part of a study file: all but the results and the embedded data."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import msgspec
 
 from rnca_gui import __version__
+from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
+from rnca_gui.files import migrate
 from rnca_gui.files.study.contents import SavedLesson, SavedView, Stamp, StudyFile
 from rnca_gui.settings import UnknownSetting
 from rnca_gui.studies.catalog import KINDS
@@ -27,6 +30,7 @@ class _Manifest:
     data: dict[str, Stamp] = field(default_factory=dict)
     views: dict[str, SavedView] = field(default_factory=dict)
     lesson: SavedLesson | None = None
+    unmigrated: list[dict[str, Any]] = field(default_factory=list)
 
 
 def damaged(cause: object) -> UserError:
@@ -34,29 +38,34 @@ def damaged(cause: object) -> UserError:
 
 
 def encode(study: StudyFile) -> bytes:
-    settings = {name: study.spec(name).to_plain() for name in KINDS}
     whole = _Manifest(
-        FORMAT, VERSION, __version__, study.workspace, settings, dict(study.stamps),
-        dict(study.views), study.lesson,
-    )  # fmt: skip
+        format=FORMAT,
+        version=VERSION,
+        program=__version__,
+        workspace=study.workspace,
+        settings={name: study.spec(name).to_plain() for name in KINDS},
+        data=dict(study.stamps),
+        views=dict(study.views),
+        lesson=study.lesson,
+        unmigrated=[source.to_plain() for source in study.unmigrated],
+    )
     return json.dumps(asdict(whole), indent=1).encode()
 
 
-def decode(content: bytes, has_fits: bool = False) -> StudyFile:
-    """The paths are left as they are written. `has_fits`: the file holds results of Faces."""
+def decode(content: bytes, read_results: Callable[[], migrate.AllResults] = dict) -> StudyFile:
+    """The study in today's format. Its paths are left as they are written."""
     try:
         plain = json.loads(content)
         if not isinstance(plain, dict) or plain.get("format") != FORMAT:
             raise UserError(NOT_A_STUDY)
         _check_version(plain.get("version"))
+        results = read_results()
+        migrate.upgrade_study(plain, results)
         found = msgspec.convert(plain, _Manifest)
     except UserError:
         raise
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise damaged(error) from error
-    _name_first_reading(found.settings)
-    if has_fits and "faces" in found.settings:
-        _name_first_solver(found.settings["faces"])
     try:
         if unknown := {found.workspace, *found.settings, *found.views} - set(KINDS):
             raise UnknownSetting(f"Unknown workspace: {min(unknown)[:80]!r}.")
@@ -64,6 +73,7 @@ def decode(content: bytes, has_fits: bool = False) -> StudyFile:
             name: KINDS[name].spec_type.from_plain(settings)
             for name, settings in found.settings.items()
         }
+        unmigrated = tuple(dict.fromkeys(map(Source.from_plain, found.unmigrated)))
     except UserError as error:
         if found.program == __version__ and not isinstance(error, UnknownSetting):
             raise damaged(error) from error
@@ -72,25 +82,14 @@ def decode(content: bytes, has_fits: bool = False) -> StudyFile:
             f"{__version__}."
         ) from error
     return StudyFile(
-        found.workspace, specs, stamps=found.data, views=found.views, lesson=found.lesson
+        found.workspace,
+        specs,
+        results,
+        found.data,
+        views=found.views,
+        lesson=found.lesson,
+        unmigrated=unmigrated,
     )
-
-
-def _name_first_reading(value: object) -> None:
-    """Set reading=1 in every Source that was saved before the reading had a version."""
-    if isinstance(value, dict) and "path" in value:
-        value.setdefault("reading", 1)
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            _name_first_reading(item)
-
-
-def _name_first_solver(faces: dict[str, Any]) -> None:
-    """Set solver="whitened" for fits that were saved before the solver was a setting."""
-    pins = faces.get("pins")
-    for settings in (faces, *(pins if isinstance(pins, list) else ())):
-        if isinstance(settings, dict):
-            settings.setdefault("solver", "whitened")
 
 
 def _check_version(version: object) -> None:

@@ -258,7 +258,6 @@ def _choices(source: Source, data: Dataset, names: Collection[str]) -> Source:
         own_split=source.own_split,
         group_copies=source.group_copies,
         without=source.without,
-        reading=source.reading,
     )
 
 

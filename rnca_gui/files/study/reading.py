@@ -2,7 +2,7 @@
 
 import errno
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
@@ -45,9 +45,7 @@ def _read(archive: ZipFile, path: Path) -> StudyFile:
     for member in members:
         # Opening compares the two copies of its name, which no checksum covers.
         archive.open(member).close()
-    has_fits = any(name.startswith(f"{limits.RESULTS}faces/") for name in archive.namelist())
-    study = manifest.decode(_content(archive, limits.MANIFEST), has_fits)
-    results = _results(archive)
+    study = manifest.decode(_content(archive, limits.MANIFEST), partial(_results, archive))
 
     @cache
     def place(written: str) -> str:
@@ -61,7 +59,6 @@ def _read(archive: ZipFile, path: Path) -> StudyFile:
     outside = [written for written in study.stamps if not written.startswith(embedding.PREFIX)]
     return replace(
         placed,
-        results=results,
         stamps={place(written): study.stamps[written] for written in outside},
         embedded=bool(study.stamps) and not outside,
     )

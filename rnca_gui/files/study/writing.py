@@ -56,7 +56,9 @@ def write_study(
     check_revision(path, replaces)
     if packs is None:
         packs = packing.plan(study)
-    placed = study.with_data(places.absolute)
+    named = set(study.named_sources())
+    unmigrated = tuple(source for source in study.unmigrated if source in named)
+    placed = replace(study, unmigrated=unmigrated).with_data(places.absolute)
     with atomic_write(path) as draft, _packed(placed, packs) as packed:
         data = _write(draft, path, packed)
         revision = revision_of(draft)

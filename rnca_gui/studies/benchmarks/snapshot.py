@@ -167,9 +167,9 @@ def read_scores(results: Results) -> list[SplitScore]:
         return []
     scores = []
     try:
-        symbols = results["symbols"].tolist() if "symbols" in results else SAVED_SETTINGS
+        symbols = results["symbols"].tolist()
         columns = (results[name].tolist() for name in ("keys", "methods", "errors", "settings"))
-        others = results.get("balanced", np.full(len(results["keys"]), math.nan)).tolist()
+        others = results["balanced"].tolist()
         for key, method, errors, settings, balanced in zip(*columns, others, strict=True):
             saved = dict(zip(symbols, map(float, settings), strict=True))
             chosen = {symbol: saved[symbol] for symbol in searched_symbols(str(method))}

@@ -115,6 +115,5 @@ def _first_axes(dataset: Dataset) -> list[int]:
     """The first two columns that vary."""
     values = dataset.values
     varies = np.fmax.reduce(values) > np.fmin.reduce(values)
-    return (
-        [0, 1] if dataset.source.reading == 1 else np.argsort(~varies, kind="stable")[:2].tolist()
-    )
+    axes: list[int] = np.argsort(~varies, kind="stable")[:2].tolist()
+    return axes

@@ -39,7 +39,7 @@ class TableList(ListControl):
             name = ElidedLabel(title)
             name.setToolTip(tip(title if source.path in SAMPLES else source.path))
             self._add_line(source, name, title, f"Leave {title} out of the benchmark.")
-        listed = {source.with_latest_reading() for source in self.entries}
+        listed = {source.replace(without=()) for source in self.entries}
         for source, action in self._samples.items():
             if action is not None:
                 action.setVisible(source not in listed)

@@ -36,12 +36,12 @@ class TableChoice:
         others = {
             each: title for each, title in self._sources.items() if each.path != spec.source.path
         }
-        latest = spec.source.with_latest_reading()
-        if latest not in self._sources and spec.source not in self._sources:
+        plain = spec.source.replace(without=())
+        if plain not in self._sources and spec.source not in self._sources:
             self._sources = {**others, spec.source: title_of(spec.source)}
-        # A saved study's table may have an earlier reading than the same table on offer.
+        # A table that is read without some corrections stands in for the same table on offer.
         offered = {
-            spec.source if each == latest else each: title for each, title in self._sources.items()
+            spec.source if each == plain else each: title for each, title in self._sources.items()
         }
         self.choices["source"].set_choices({**offered, OPEN: "Open a file…"})
         self.choices["source"].set_value(spec.source)

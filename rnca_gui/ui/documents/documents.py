@@ -147,7 +147,10 @@ class Documents(QObject):
                 study = waiting(
                     partial(locating.found_near, locating.moved(study, old, new), [new])
                 )
+        has_moved = study.specs != saved.specs
         study, warnings = waiting(partial(locating.checked, study))
+        # Bringing a study up to date is no change that the user must save.
+        saved = saved if has_moved else study
         study = replace(study, workspace=workspace or study.workspace)
         self.session.open(Document(study, saved, path, revision))
         if ask:
@@ -174,7 +177,10 @@ class Documents(QObject):
     def _recover(self, abandoned: RecoveryFile) -> None:
         """Reapply the changes on top of the saved file, so that Undo can revert them."""
         try:
-            study = abandoned.take_study()
+            study = wait_for(self._window, "Recovering", abandoned.take_study)
+        except Cancelled:
+            self.offer_recovery()
+            return
         except (OSError, UserError) as error:
             self.notices.say(explain(error))
             return

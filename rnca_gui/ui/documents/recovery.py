@@ -23,6 +23,7 @@ from rnca_gui.atomic import atomic_write
 from rnca_gui.data.dataset import Origin
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
+from rnca_gui.files import migrate
 from rnca_gui.files.study import manifest, stores
 from rnca_gui.files.study.contents import StudyFile
 from rnca_gui.files.study.places import absolute
@@ -94,7 +95,7 @@ class RecoveryFile:
                 return source
             return stores.copied(source, stores.temporary_folder())
 
-        return self.study.with_data(taken)
+        return migrate.finish(self.study.with_data(taken))[0]
 
     def discard(self) -> None:
         self.slot.clear()
@@ -229,9 +230,7 @@ def _folder() -> Path:
 
 def _read(slot: Slot, time: datetime, computer: str) -> RecoveryFile:
     first, _, rest = slot.file.read_bytes().partition(b"\n")
-    head = json.loads(first)
-    # Earlier versions wrote the path alone.
-    written, revision, plain = (head, None, []) if isinstance(head, str) else head
+    written, revision, plain = migrate.upgrade_recovery_head(json.loads(first))
     origin = Path(written) if written else None
     read = tuple(map(_from_plain, plain))
     return RecoveryFile(manifest.decode(rest), origin, time, slot, revision, read, computer)

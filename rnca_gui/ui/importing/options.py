@@ -13,13 +13,11 @@ from rnca_gui.data.source import (
     CORRECTIONS,
     NO_COLUMN,
     NO_FEATURES,
-    READING,
     Alignment,
     Source,
     how_to_undo,
 )
 from rnca_gui.settings import settings_of, types_of
-from rnca_gui.ui.widgets.buttons import button
 from rnca_gui.ui.widgets.controls import Choice, Control, WholeNumber, make_control
 from rnca_gui.ui.widgets.side_panel import SidePanel
 from rnca_gui.ui.widgets.signals import Signal
@@ -90,12 +88,6 @@ class Options(SidePanel):
             describe(box, box.text(), f"Untick to read the data without this (--without {key}).")
             box.clicked.connect(self._collect_corrections)
             self.add("Corrections", key, box)
-        self.renew = button(
-            "Use today's reading", "The study that this data came with keeps the reading rules of "
-            "an earlier release. Today's mend more kinds of file, and the results may change.",
-            partial(self._edit, "reading", READING),
-        )  # fmt: skip
-        self.add("Corrections", "reading", self.renew)
         self._source = Source()
         self._ignored: Collection[str] = ()
         self._applies: set[str] = set()

@@ -10,6 +10,7 @@ from PyQt6.QtGui import QDropEvent, QKeySequence
 
 from rnca_gui.data.samples import resolve
 from rnca_gui.data.source import FeaturesFile, Source
+from rnca_gui.files import migrate
 from rnca_gui.files.study.stores import store_of
 from rnca_gui.paths import SAMPLE_PREFIX
 from rnca_gui.ui.app.preferences import preferences
@@ -70,7 +71,9 @@ def recent_sources() -> list[Source]:
     """The newest first, each with its import choices."""
     stored = preferences().value("recent")
     try:
-        return [Source.from_plain(plain) for plain in json.loads(stored)]
+        sources = json.loads(stored)
+        migrate.upgrade_recent(sources)
+        return [Source.from_plain(plain) for plain in sources]
     except (TypeError, ValueError):
         return []
 
@@ -85,7 +88,7 @@ def remember(source: Source) -> None:
         return
     if (features := source.features_file) is not None:
         source = source.replace(features=str(resolve(features).absolute()))
-    source = source.at(str(Path(source.path).absolute())).with_latest_reading()
+    source = source.at(str(Path(source.path).absolute()))
     sources = [source, *(old for old in recent_sources() if old.path != source.path)]
     plain = [each.to_plain() for each in sources[:RECENT_COUNT]]
     preferences().setValue("recent", json.dumps(plain))

@@ -52,7 +52,7 @@ def test_the_manuals_lines_give_the_scatters_coordinates(
 
 def test_every_array_of_the_metric_is_documented_and_needs_no_pickle(awkward, awkward_names):
     arrays = dict(np.load(io.BytesIO(metric_file(awkward.snapshot)), allow_pickle=False))
-    assert (arrays["format_version"], arrays["finished"]) == (1, True)
+    assert (arrays["format_version"], arrays["finished"]) == (2, True)
     assert set(arrays["classes"]) == set(awkward_names)
     assert [name for name in arrays if f"`{name}`" not in MANUAL.read_text("utf-8")] == []
 

@@ -42,7 +42,7 @@ def read_new_photo(path: Path, images: ImageFormat, clicked: Eyes | None = None)
     try:
         listed = eyes_beside([path], Source())[0] if images.uses_eyes else {}
         prepared = read_photo(path, images, clicked, listed.get(0))
-        original = np.asarray(Photo(read_file(path), images.reading, images.raw.scale).grey())
+        original = np.asarray(Photo(read_file(path), images.raw.scale).grey())
     except (UserError, OSError) as error:
         raise UserError(f"{path.name}: {error}") from error
     if prepared.flag:
