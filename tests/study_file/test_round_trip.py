@@ -3,7 +3,7 @@ import shutil
 from dataclasses import replace
 
 import pytest
-from rnca_gui.cli.command_text import _parse, as_command
+from rnca_gui.cli.specs import _parse, as_command
 
 from rnca_gui.checkpoint import Cancelled, watching
 from rnca_gui.data.source import Source
