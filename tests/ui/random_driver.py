@@ -403,6 +403,8 @@ class RandomDriver:
             QTest.mouseClick(widget, Button.LeftButton, held, start)
         elif gesture == "double":
             QTest.mouseDClick(widget, Button.LeftButton, held, start)
+            # QTest's double click sends no release.
+            QTest.mouseRelease(widget, Button.LeftButton, held, start)
         elif gesture == "hover":
             QTest.mouseMove(widget, start)
         elif gesture == "wheel":

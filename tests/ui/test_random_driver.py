@@ -1,8 +1,7 @@
 import threading
 
 import pytest
-from PyQt6.QtCore import Qt, QTimer
-from PyQt6.QtWidgets import QWidget
+from PyQt6.QtCore import QTimer
 
 from rnca_gui.files.study.writing import write_study
 from rnca_gui.ui.documents import questions
@@ -12,13 +11,6 @@ from tests.ui.at_rest import has_arrived
 from tests.ui.random_driver import RandomDriver, drive
 
 pytestmark = pytest.mark.qt_no_exception_capture
-
-
-@pytest.fixture(autouse=True)
-def release_the_button(qtbot):
-    """The driver's double click sends no release."""
-    yield
-    qtbot.mouseRelease(QWidget(), Qt.MouseButton.LeftButton)
 
 
 @pytest.mark.timeout(600)

@@ -9,6 +9,7 @@ import numpy as np
 
 from rnca_gui.arrays import Ints
 from rnca_gui.data import features
+from rnca_gui.data.corrected_eyes import with_found_eyes
 from rnca_gui.data.dataset import MISSING, Column, Dataset, Labels, checksum_of
 from rnca_gui.data.labels import find_name, listing, plural
 from rnca_gui.data.loading import load
@@ -126,7 +127,7 @@ def _lesson_specs(study: StudyFile) -> Iterator[Spec]:
 
 def _samples_key(use: _Use, read: Load) -> object:
     """Equal for uses that one pack can serve."""
-    choices = use.source.replace(label=None, subject=None, eyes="auto", corrected_eyes=())
+    choices = use.source.without_corrected_eyes().replace(label=None, subject=None, eyes="auto")
     data = _unresized(use, read)
     if data.photos is not None:
         return choices.replace(own_split=False, group_copies=False)
@@ -223,6 +224,7 @@ def _reduced(data: Dataset, rows: Ints, kept: Collection[str]) -> Dataset:
         order=order,
         originals=originals,
         thumbnails=None if data.thumbnails is None else data.thumbnails[rows],
+        photo_hashes=None if data.photo_hashes is None else data.photo_hashes[rows],
     )
 
 
@@ -249,12 +251,13 @@ def _renumbered(data: Dataset, rows: Ints) -> tuple[Ints | None, Ints | None]:
 
 def _choices(source: Source, data: Dataset, names: Collection[str]) -> Source:
     """Those that still apply once the samples are packed."""
-    kept = set(names)
+    kept, found = set(names), with_found_eyes(source, data)
     return Source(
         label=data.default_label,
         subject=data.subject_column or NO_COLUMN,
         eyes=source.eyes,
-        corrected_eyes=tuple(each for each in source.corrected_eyes if each[0] in kept),
+        corrected_eyes=tuple(each for each in found.corrected_eyes if each[0] in kept),
+        eye_fingerprints=tuple(each for each in found.eye_fingerprints if each[0] in kept),
         own_split=source.own_split,
         group_copies=source.group_copies,
         without=source.without,

@@ -27,6 +27,8 @@ from rnca_gui.files.study.contents import Stamp, StudyFile
 from rnca_gui.files.study.packing import Pack
 from rnca_gui.files.study.revision import check_revision, revision_of
 from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.faces.carrying import corrections_by_features
+from rnca_gui.studies.faces.spec import FacesSpec
 
 CHANGED = (
     "{} has changed on disk since it was read. The saved results are those of the earlier data, "
@@ -85,7 +87,10 @@ def _packed(study: StudyFile, packs: Sequence[Pack]) -> Iterator[StudyFile]:
                 raise UserError(f"The data cannot be embedded. {message_for(error)}") from error
             # Checked afterwards, so that a change during packing is noticed too.
             _check_unchanged(study, pack)
-        yield packing.with_packs(study, packs, paths)
+        faces = study.spec("faces")
+        assert isinstance(faces, FacesSpec)
+        specs = {**study.specs, "faces": corrections_by_features(faces)}
+        yield packing.with_packs(replace(study, specs=specs), packs, paths)
 
 
 def _check_unchanged(study: StudyFile, pack: Pack) -> None:

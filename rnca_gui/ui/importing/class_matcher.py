@@ -9,6 +9,7 @@ from PyQt6.QtWidgets import QFormLayout, QScrollArea, QWidget
 from rnca_gui.data.dataset import MISSING
 from rnca_gui.data.labels import match_names
 from rnca_gui.data.pairing import ClassMap, match_classes
+from rnca_gui.render.direction import isolated
 from rnca_gui.settings import Setting
 from rnca_gui.studies.preview import Comparison
 from rnca_gui.ui.widgets.controls import Choice
@@ -56,7 +57,7 @@ class ClassMatcher(QScrollArea):
             choice.field.setPlaceholderText("Choose…")
             choice.set_value(None if name in unmatched else "" if code == MISSING else ours[code])
             choice.edited.connect(partial(self._match, name))
-            form.addRow(label(f"{name[:24]}  →"), choice)
+            form.addRow(label(f"{isolated(name[:24])}  →"), choice)
             self.choices[name] = choice
         body.setBackgroundRole(QPalette.ColorRole.Base)
         self.setWidget(body)

@@ -171,7 +171,9 @@ class Guide(QObject):
         self._arrange()
         views, self._views = self._views, {}
         for name, view in views.items():
-            show_view(self._window.workspace(name), view)
+            workspace = self._window.workspace(name)
+            show_view(workspace, view)
+            workspace.fit_tabs()
         self.moved.emit()
 
     def _go_to(self, index: int) -> None:

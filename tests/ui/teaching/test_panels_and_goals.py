@@ -50,6 +50,19 @@ def test_a_step_shows_its_panels_and_leaving_brings_the_view_back(guide, boundar
     assert boundaries.panels()["euclidean_pairs"].key == "euclidean_pairs"
 
 
+def test_leaving_brings_back_no_page_that_the_settings_have_no_result_for(
+    window, boundaries, tmp_path, press
+):
+    boundaries.change(resamples=2)
+    boundaries.stage.show(["map_svm", "bias_variance"])
+    first = LESSON.replace('title = "One"', 'title = "One"\nsettings = { resamples = 2 }')
+    (path := tmp_path / "mine.toml").write_text(first + "settings = { resamples = 0 }", "utf-8")
+    window.findChild(Lessons).guide.open(path)
+    press("Alt+Right")
+    press("Ctrl+L")
+    assert (boundaries.spec.resamples, boundaries.stage.keys) == (0, ("map_svm",))
+
+
 def test_the_slider_reaches_a_goal_without_a_warning(qtbot, window, guide, boundaries, press):
     goal, status = guide.view.goal, guide.panel.status
 
