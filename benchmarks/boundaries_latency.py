@@ -108,7 +108,7 @@ def main():
     workspace.set_spec(workspace.kind.spec_type())
     workspace.toolbar.choose_tool("paint")
     view = workspace.maps.views["rknn"]
-    centre = view.frame.center().toPoint()
+    centre = view.frame.center()
     places = [centre + QPoint(*shift) for shift in rng.integers(-90, 90, (REPEATS, 2)).tolist()]
     show("point painted", [click(view, place) for place in places])
 

@@ -7,12 +7,11 @@ from typing import Any, Literal
 import numpy as np
 
 from rnca_gui.learners.registry import method_info
-from rnca_gui.render.style import PART_COLOURS
+from rnca_gui.render.style import PART_COLOURS, Dash
 from rnca_gui.settings.lambda_scale import LambdaScale
 from rnca_gui.settings.text import format_number
 
-Dash = Literal["-", "--", "-.", ":"]
-Marker = Literal["", "o", "s", "^"]
+Symbol = Literal["", "o", "s", "^"]
 # The colour of text, which differs between the themes and paper.
 INK = ""
 
@@ -25,7 +24,7 @@ class Series:
     colour: str
     dash: Dash = "-"
     # Its points are marked. On paper this is the mark's shape, for print in black and white.
-    marker: Marker = ""
+    marker: Symbol = ""
     # Half the height of a band around the line.
     band: tuple[float, ...] = ()
     # The area under the line is shaded.

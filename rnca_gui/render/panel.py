@@ -6,11 +6,33 @@ from typing import Any
 
 from rnca_gui.render.image_grid import ImageGrid
 from rnca_gui.render.line_chart import LineChart
+from rnca_gui.render.plot import Plot2D, PlotGrid
+from rnca_gui.render.style import LegendEntry
 from rnca_gui.render.table import Table
 from rnca_gui.render.view import View
 
 # A new kind also needs a line in `render/paper/figures.py` and in `ui/shell/listed_panel.py`.
-Picture = LineChart | ImageGrid | Table
+Picture = LineChart | ImageGrid | Plot2D | PlotGrid | Table
+
+
+@dataclass(frozen=True)
+class FrameRow:
+    """Two plots and a chart, perhaps after a few filters."""
+
+    plots: tuple[Plot2D, ...]
+    chart: LineChart
+    filters: ImageGrid | None = None
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One picture of an animation."""
+
+    title: str
+    setting: str
+    legend: tuple[LegendEntry, ...]
+    rows: tuple[FrameRow, ...]
 
 
 @dataclass(frozen=True)

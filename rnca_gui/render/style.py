@@ -1,41 +1,62 @@
 """The colours and shapes of classes and curves, the same on screen and on paper."""
 
-from functools import cache
-from typing import Literal
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import Literal, get_args
 
 import numpy as np
 
 from rnca_gui.arrays import Array
 
 Shape = Literal["circle", "triangle", "square", "diamond", "plus", "down", "cross"]
+Dash = Literal["-", "--", "-.", ":"]
 
 # Three of Okabe and Ito's hues, then seven that differ most from all the others under simulated
 # protanopia and deuteranopia. Each is legible on light and on dark.
 CLASS_COLOURS = (
-    "#2b8fd6", "#e8830c", "#009e73", "#b40c90", "#b4cc78",
-    "#30ccfc", "#d83c18", "#b49cb4", "#6c30fc", "#8c504c",
-)  # fmt: skip
+    "#2b8fd6",
+    "#e8830c",
+    "#009e73",
+    "#b40c90",
+    "#b4cc78",
+    "#30ccfc",
+    "#d83c18",
+    "#b49cb4",
+    "#6c30fc",
+    "#8c504c",
+)
 # Seven shapes against ten colours give 70 different markers.
-CLASS_SHAPES: tuple[Shape, ...] = (
-    "circle", "triangle", "square", "diamond", "plus", "down", "cross",
-)  # fmt: skip
+CLASS_SHAPES: tuple[Shape, ...] = get_args(Shape)
 DISTINCT_MARKERS = len(CLASS_COLOURS) * len(CLASS_SHAPES)
 RIGHT_COLOUR, WRONG_COLOUR = "#8fa6bd", "#e0362c"
 
 # A shaded probability has this opacity where its class is certain, and none where two tie.
 SUREST_OPACITY = 0.22
-# A scatter of at least this flatness gets ridges. Faint ones would look like a flaw.
-RIDGES_FROM = 0.7
-# Their height as a share of the side, their gap to the points as a share of that, and opacity.
-RIDGE_HEIGHT, RIDGE_GAP, RIDGE_FILL = 0.17, 0.2, 0.4
+# The opacity of a class's region.
+TINT_OPACITY = 0.17
 PIN_COLOURS = ("#b08b2e", "#a8602a", "#4a9fb5")
-# Each of many resampled boundaries has this opacity.
-FAN_OPACITY = 0.42
 PAIR_COLOURS = {"within": "#1f9e8a", "between": "#d6566b"}
 PART_COLOURS = {"train": "#8a93a3", "test": "#7c5ce0", "validation": "#1f9e8a"}
 BIAS_COLOUR, VARIANCE_COLOUR = "#1f9e8a", "#d6566b"
 # For three values of a regulariser, rising.
 STRENGTH_COLOURS = ("#d6566b", "#7c5ce0", "#1f9e8a")
+
+
+@dataclass(frozen=True)
+class Marker:
+    colour: str
+    shape: Shape = "circle"
+
+
+@dataclass(frozen=True)
+class LegendEntry:
+    name: str
+    # Without a colour, it has only its words.
+    colour: str = ""
+    # None: a line.
+    shape: Shape | None = None
+    dash: Dash = "-"
 
 
 def class_colour(index: int) -> str:
@@ -44,6 +65,32 @@ def class_colour(index: int) -> str:
 
 def class_shape(index: int) -> Shape:
     return CLASS_SHAPES[index % len(CLASS_SHAPES)]
+
+
+def class_marker(code: int) -> Marker:
+    return Marker(class_colour(code), class_shape(code))
+
+
+@lru_cache(maxsize=16)
+def class_markers(count: int) -> tuple[Marker, ...]:
+    return tuple(map(class_marker, range(count)))
+
+
+def class_entries(names: Sequence[str]) -> list[LegendEntry]:
+    return [LegendEntry(name, class_colour(i), class_shape(i)) for i, name in enumerate(names)]
+
+
+def class_legend(
+    classes: Sequence[str], codes: Iterable[int] | None = None, label: str = ""
+) -> tuple[LegendEntry, ...]:
+    """For a figure: the label's name, if it has one, and the classes whose markers differ."""
+    entries = class_entries(classes)
+    if codes is not None:
+        entries = [entries[code] for code in codes]
+    if len(entries) > DISTINCT_MARKERS:
+        more = LegendEntry(f"and {len(entries) - DISTINCT_MARKERS:,} more")
+        entries = [*entries[:DISTINCT_MARKERS], more]
+    return (LegendEntry(f"{label}:"), *entries) if label else tuple(entries)
 
 
 def cell_tint(shade: float) -> tuple[str, float]:
@@ -60,9 +107,3 @@ def filter_colours(diverging: bool) -> Array:
     places = np.linspace(0, len(stops) - 1, 256)
     channels = [np.interp(places, range(len(stops)), channel) for channel in stops.T]
     return np.rint(np.column_stack(channels)).astype(np.uint8)
-
-
-def class_pixels(classes: Array, opacity: Array) -> Array:
-    """RGBA bytes: each cell of a grid in its class's colour."""
-    inks = np.array([list(bytes.fromhex(ink[1:])) for ink in CLASS_COLOURS], np.uint8)
-    return np.dstack([inks[classes % len(inks)], np.rint(255 * opacity).astype(np.uint8)])

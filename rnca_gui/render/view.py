@@ -27,6 +27,12 @@ class Square:
     def corner(self) -> Floats:
         return np.array([self.x - self.side / 2, self.y - self.side / 2])
 
+    @property
+    def bounds(self) -> tuple[float, float, float, float]:
+        """Left, bottom, right and top."""
+        half = self.side / 2
+        return self.x - half, self.y - half, self.x + half, self.y + half
+
     def place(self, nodes: Array, cells: int) -> Floats:
         """The coordinates of (column, row) nodes in a grid with the given cells per side."""
         return self.corner + nodes * (self.side / cells)

@@ -22,8 +22,8 @@ from rnca_gui.arrays import Floats, Ints
 from rnca_gui.render.line_chart import (
     INK,
     LineChart,
-    Marker,
     SliderAxis,
+    Symbol,
     from_zero,
     percent,
     series,
@@ -116,7 +116,7 @@ _PARTS = {
     "variance": "Half the share of test samples on which two fits disagree.",
     "error": "The mean test error of the fits: bias plus variance.",
 }
-_MARKERS: tuple[Marker, ...] = ("s", "o", "^")
+_MARKERS: tuple[Symbol, ...] = ("s", "o", "^")
 
 
 def bias_variance_chart(

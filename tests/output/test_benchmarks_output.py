@@ -6,7 +6,9 @@ from rnca_gui.data.source import Source
 from rnca_gui.learners.registry import METHODS
 from rnca_gui.output.panels import tables_of
 from rnca_gui.output.summaries import summary_of
-from rnca_gui.studies.benchmarks.panels.bars import bar_chart
+from rnca_gui.render.plot import BACKGROUND, MarkLayer, RegionLayer
+from rnca_gui.render.view import View
+from rnca_gui.studies.benchmarks.panels.bars import error_bars
 from rnca_gui.studies.benchmarks.panels.tables import verdict
 from rnca_gui.studies.benchmarks.snapshot import (
     SYMBOLS,
@@ -69,13 +71,19 @@ def test_an_unfinished_result_is_faint_and_has_no_winner():
     assert (row[11].text, row[11].faint, row[12].text) == ("6.0", True, "–")
     assert not any(cell.strong for cell in row)
     assert verdict(unfinished) == ""
-    assert [bar.complete for bar in bar_chart(unfinished, "test").groups[1][1]] == [1, 1, 0]
+    layers = error_bars("test", unfinished, View()).layers
+    bars = [
+        each for each in layers if isinstance(each, RegionLayer) and each.colours != [BACKGROUND]
+    ]
+    assert [bar.opacity == 1 for bar in bars[-3:]] == [1, 1, 0]
 
 
 def test_both_charts_share_a_scale_that_holds_every_whisker():
-    test, train = (bar_chart(snapshot(), part) for part in ("test", "train"))
-    assert test.ticks == train.ticks == (0, 10, 20, 30, 40)
-    assert train.groups[0][1][0].splits == pytest.approx((5, 15))
+    test, train = (error_bars(part, snapshot(), View()) for part in ("test", "train"))
+    assert test.bounds == train.bounds and test.axes[1].ticks == train.axes[1].ticks
+    assert [at for at, _ in test.axes[1].ticks] == [0, 10, 20, 30, 40]
+    dots = next(each for each in train.layers if isinstance(each, MarkLayer))
+    assert dots.points[:, 1] == pytest.approx((5, 15))
 
 
 def test_the_summary_is_strict_json():

@@ -3,9 +3,9 @@ import shutil
 from dataclasses import replace
 
 import pytest
-from rnca_gui.cli.specs import _parse, as_command
 
 from rnca_gui.checkpoint import Cancelled, watching
+from rnca_gui.cli.specs import _parse, as_command
 from rnca_gui.data.source import Source
 from rnca_gui.engine.study import Monitor
 from rnca_gui.errors import UserError

@@ -8,23 +8,24 @@ from PyQt6.QtWidgets import QWidget
 from rnca_gui.errors import UserError
 from rnca_gui.output.panels import tables_of
 from rnca_gui.output.summaries import summary_of
-from rnca_gui.ui.benchmarks.bars import Bars
-from rnca_gui.ui.boundaries.plane import PlaneView
-from rnca_gui.ui.boundaries.warp_view import WarpView
-from rnca_gui.ui.faces.scatter import Scatter
+from rnca_gui.render.plot import Layer
+from rnca_gui.ui.boundaries.warps import WarpView
 from rnca_gui.ui.plots.chart_view import ChartView
 from rnca_gui.ui.plots.grid_view import GridView
+from rnca_gui.ui.plots.plot_view import PlotView
 from rnca_gui.ui.widgets.table_view import TableView
 
 CONTENT = {
     TableView: lambda view: view.table,
-    Scatter: lambda view: view.points,
     GridView: lambda view: [(cell.values, cell.footing) for cell in view.grid.cells],
-    PlaneView: lambda view: (view.picture.scene.train, view.picture.tint, view.picture.strokes),
-    Bars: lambda view: view.chart,
+    PlotView: lambda view: None if isinstance(view, WarpView) else _fixed_layers(view),
     ChartView: lambda view: view.chart,
     WarpView: lambda view: view._learned and view._learned.warp,
 }
+
+
+def _fixed_layers(view):
+    return [layer for layer in view.plot.layers if isinstance(layer, Layer)]
 
 
 def has_arrived(workspace):

@@ -4,7 +4,7 @@ import numpy as np
 from PyQt6.QtGui import QColor, QImage
 from PyQt6.QtWidgets import QLabel, QPushButton, QWidget
 
-from rnca_gui.ui.faces.scatter import Scatter
+from rnca_gui.ui.faces.scatters import Scatter
 from rnca_gui.ui.plots.chart_view import ChartView
 from rnca_gui.ui.plots.grid_view import FOOTER, HEADER, GridView
 from rnca_gui.ui.widgets.table_view import TableView
@@ -43,12 +43,12 @@ def _check_grid(view):
 def _check_scatter(scatter):
     pixels = pixels_of(scatter)
     if len(scatter.points):
-        inks = {scatter.markers[kind].colour for kind in scatter.kinds}
+        inks = {scatter.samples.markers[kind].colour for kind in scatter.samples.kinds}
         painted = [ink for ink in inks if coloured(pixels, ink, tolerance=16).any()]
         assert len(painted) > len(inks) / 2, scatter.accessibleName()
     else:
         middle = pixels[len(pixels) // 3 : -len(pixels) // 3, 4:-4]
-        assert scatter.message and not coloured(middle, theme().card).all()
+        assert scatter.plot.message and not coloured(middle, theme().card).all()
 
 
 def _check_chart(view):

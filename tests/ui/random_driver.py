@@ -34,10 +34,10 @@ from rnca_gui.data.source import Source
 from rnca_gui.methods.threads import THREADS
 from rnca_gui.output.panels import PANELS
 from rnca_gui.ui.app import faults
-from rnca_gui.ui.boundaries.plane import PlaneView
-from rnca_gui.ui.boundaries.warp_view import WarpView
+from rnca_gui.ui.boundaries.maps import MapView
+from rnca_gui.ui.boundaries.warps import WarpView
 from rnca_gui.ui.faces.labels.cards import Cards
-from rnca_gui.ui.faces.scatter import Scatter
+from rnca_gui.ui.faces.scatters import Scatter
 from rnca_gui.ui.importing.eye_editor import EyeEditor
 from rnca_gui.ui.shell.features import build_window
 from rnca_gui.ui.widgets.lambda_slider import LambdaSlider
@@ -64,10 +64,10 @@ METHODS = [
 ]
 USABLE = (
     QAbstractButton, QComboBox, QAbstractSlider, QAbstractSpinBox, QLineEdit, QTabBar,
-    QAbstractScrollArea, LambdaSlider, Scatter, PlaneView, WarpView, EyeEditor,
+    QAbstractScrollArea, LambdaSlider, Scatter, MapView, WarpView, EyeEditor,
 )  # fmt: skip
 # How many chances these have for each one of another widget.
-FAVOURED = {LambdaSlider: 6, PlaneView: 4, Scatter: 2, Cards: 6, QTabBar: 4}
+FAVOURED = {LambdaSlider: 6, MapView: 4, Scatter: 2, Cards: 6, QTabBar: 4}
 # How many more chances a widget has before its first use. They fall with each use.
 NOVELTY = 8
 # What a change of these settings is counted as.

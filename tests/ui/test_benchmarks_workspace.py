@@ -1,12 +1,17 @@
+import numpy as np
 import pytest
-from PyQt6.QtCore import QEvent, QPoint, QPointF, Qt
+from PyQt6.QtCore import QEvent, QPoint, Qt
 from PyQt6.QtGui import QColor, QHelpEvent
 from PyQt6.QtWidgets import QApplication, QDialog, QFileDialog, QPushButton, QToolTip
 
 from rnca_gui.data.source import Source
 from rnca_gui.learners.registry import method_info
+from rnca_gui.render.plot import RegionLayer
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
+from rnca_gui.ui.plots.legend import Legend
+from rnca_gui.ui.plots.plot_view import PlotView
 from tests.benchmark_tables import write_table
+from tests.ui.plots import layers
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -49,7 +54,7 @@ def test_nothing_runs_until_the_tab_is_shown(window, qtbot):
 def test_bars_are_as_tall_as_their_errors_and_answer_the_pointer(show, small, settle):
     workspace = show(small, splits=2)
     table = settle(workspace).tables[0]
-    bars = workspace.train_bars
+    bars = workspace.train_bars.findChild(PlotView)
     image = bars.grab().toImage()
     heights = {}
     for method in ("knn", "rknn", "svm"):
@@ -58,7 +63,7 @@ def test_bars_are_as_tall_as_their_errors_and_answer_the_pointer(show, small, se
         xs = [
             x
             for x in range(bars.width())
-            if getattr(bars.bar_at(QPointF(x, row)), "method", "") == method
+            if bars.tip_at(np.array([x, row])).startswith(f"{method_info(method).title} on")
         ]
         x = xs[len(xs) // 5]
         heights[method] = sum(image.pixel(x, y) == ink for y in range(bars.height()))
@@ -128,11 +133,12 @@ def test_an_optional_method_joins_every_view(show, small, settle, qtbot):
     workspace = show(small)
     qtbot.keyClick(workspace.controls["also"].boxes["rnca"], Qt.Key.Key_Space)
     settle(workspace)
-    assert workspace.legends[0].entries[-1].name == "RNCA + kNN"
+    assert workspace.test_bars.findChild(Legend).entries[-1].name == "RNCA + kNN"
     assert workspace.numbers.tables["errors"].table.columns[-1].group == "RNCA + kNN"
     workspace.numbers.turn_to("splits")
     assert workspace.numbers.tables["splits"].table.rows[0][-1].value is not None
-    assert workspace.test_bars.chart.groups[0][1][-1].complete
+    last = layers(workspace.test_bars.findChild(PlotView), RegionLayer)[-1]
+    assert (last.colours, last.opacity) == ([method_info("rnca").colour], 1)
 
 
 def test_five_methods_fit_a_projector_without_scrolling_sideways(window, show, settle, qtbot):

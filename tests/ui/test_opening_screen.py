@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PyQt6.QtCore import Qt
@@ -37,7 +39,7 @@ def test_the_words_follow_the_slider(qtbot, show, settle):
     assert faces.transport.status.text().endswith(f"step {faces.snapshot.step}")
     assert faces.inspector.scrubber.slider.maximum() == faces.snapshot.step
     shading = faces.inspector.plots[-1].shading
-    qtbot.waitUntil(lambda: shading.found is not None)
+    qtbot.waitUntil(lambda: bool(shading.layers))
     for key, words in ((Key.Key_Home, "NCA overfits"), (Key.Key_End, "every weight is zero")):
         qtbot.keyClick(faces.slider, key)
         settle(faces)
@@ -130,7 +132,7 @@ def test_the_next_example_leaves_the_tabs_and_the_stage_of_bias_and_variance(win
 
 def test_a_scatter_is_not_brown_in_the_dark_nor_faded_while_it_trains(qtbot, show):
     plot = show(PLAIN_FACES.replace(size=8, vote="soft")).inspector.plots[-1]
-    qtbot.waitUntil(lambda: plot.shading.found is not None and plot.scatter.camera.at_rest)
+    qtbot.waitUntil(lambda: bool(plot.shading.layers) and plot.scatter.camera.at_rest)
     scatter = plot.scatter
 
     def pixels():
@@ -139,7 +141,7 @@ def test_a_scatter_is_not_brown_in_the_dark_nor_faded_while_it_trains(qtbot, sho
         return [image.pixelColor(x, y).name() for x in across for y in down]
 
     finished = pixels()
-    scatter.finished = False
+    scatter.set_picture(replace(scatter.plot, finished=False))
     assert pixels() == finished
     looks.apply("dark")
     try:

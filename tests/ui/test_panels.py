@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from PyQt6.QtCore import Qt
 
 from rnca_gui.files.export import report
 from rnca_gui.files.export.items import ExportItem
@@ -10,11 +11,15 @@ from rnca_gui.files.export.result import Result
 from rnca_gui.output.panels import PANELS, PanelInfo
 from rnca_gui.render.line_chart import LineChart, series
 from rnca_gui.render.paper import page as paper
+from rnca_gui.render.plot import Axis, ImageLayer, LineLayer, MarkLayer, Plot2D, RegionLayer
+from rnca_gui.render.style import LegendEntry, Marker
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces import baselines
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
+from rnca_gui.ui.plots.plot_view import PlotView
 from rnca_gui.ui.widgets.text import ElidedLabel
+from tests.ui.plots import pixel
 
 SMALL = {
     "faces": {"size": 6, "lams": (1.0, 9.0), "validate": True, "by_components": True},
@@ -88,3 +93,46 @@ def test_a_remark_is_left_out_where_only_a_stump_would_fit(qtbot):
     blank = ElidedLabel("", "small")
     blank.resize(remark.size())
     assert remark.grab().toImage() == blank.grab().toImage()
+
+
+def plane_of_weights(snapshot, view):
+    """A shaded plane with a region, a path and a point on it."""
+    path = np.array([(-0.8, -0.6), (0.0, -0.6), (0.8, -0.6)])
+    square = np.array([(0.2, 0.2), (0.2, 0.8), (0.8, 0.8), (0.8, 0.2)])
+    layers = (
+        ImageLayer((-1, 0, 0, 1), np.array([[0, 0], [1.0, 1.0]]).repeat(8, axis=0), ["#00ff00"]),
+        RegionLayer([[square]], ["#0000ff"]),
+        LineLayer([path], "#ff00ff", 6),
+        MarkLayer(path[1:2], Marker("#ff0000"), 14),
+    )
+    legend = (LegendEntry("The path", "#ff00ff"),)
+    return Plot2D(layers, axes=(Axis("w₁"), Axis("w₂")), legend=legend)
+
+
+def test_a_new_plot_is_drawn_alike_in_the_window_and_on_paper(window, settle, monkeypatch, qtbot):
+    info = PanelInfo("weights", "Weights", picture=plane_of_weights, place="curves")
+    monkeypatch.setitem(PANELS["faces"], "weights", info)
+    workspace, result = shown(window, settle, "faces", size=6, lams=(9.0,))
+    workspace.stage.show(["weights"])
+    view = workspace.stage.card("weights").findChild(PlotView)
+    qtbot.waitUntil(lambda: view.height() > 200)
+    with paper.printing():
+        figure = ExportItem(info).figure(result.snapshot, result.view)
+        printed = paper.pixels_of(figure, 150)
+    screen = view.grab().toImage()
+    expected = {
+        (-0.5, 0.8): "#00ff00",
+        (-0.5, 0.2): "#ffffff",
+        (0.5, 0.5): "#0000ff",
+        (0.5, -0.6): "#ff00ff",
+        (0.0, -0.6): "#ff0000",
+    }
+    for place, colour in expected.items():
+        x, y = figure.axes[0].transData.transform(place).astype(int)
+        assert f"#{printed[-y - 1, x].tobytes().hex()}" == colour
+        assert screen.pixelColor(pixel(view, *place)).name() == colour
+    assert b"The path" in ExportItem(info).file(result, ".svg")
+    pressed = []
+    view.pressed.connect(pressed.append)
+    qtbot.mouseClick(view, Qt.MouseButton.LeftButton, pos=pixel(view, 0.5, -0.25))
+    assert pressed[0] == pytest.approx([0.5, -0.25], abs=0.02)

@@ -9,9 +9,11 @@ from PyQt6.QtCore import QPoint, QPointF, Qt
 from PyQt6.QtGui import QColor, QWheelEvent
 from PyQt6.QtWidgets import QApplication
 
-from rnca_gui.render.style import class_colour
-from rnca_gui.ui.faces.scatter import Scatter
-from rnca_gui.ui.plots.markers import class_markers, render_markers
+from rnca_gui.render.plot import Plot2D, PointLayer
+from rnca_gui.render.style import class_colour, class_markers
+from rnca_gui.ui.plots import layers
+from rnca_gui.ui.plots.markers import render_markers
+from rnca_gui.ui.plots.plot_view import PlotView
 
 
 def test_markers_land_on_their_pixels_and_far_ones_are_dropped():
@@ -23,13 +25,13 @@ def test_markers_land_on_their_pixels_and_far_ones_are_dropped():
 
 
 def test_axes_have_one_scale_and_no_class_buries_another(qtbot):
-    scatter = Scatter("test")
+    scatter = PlotView("test")
     qtbot.addWidget(scatter)
     scatter.resize(300, 200)
     scatter.show()
     points = np.random.default_rng(0).random((30_000, 2))
-    scatter.set_points(points, np.repeat([0, 1], 15_000), class_markers(2))
-    scatter.camera.frame(np.array([[0, 0], [1.0, 1.0]]))
+    samples = PointLayer(points, np.repeat([0, 1], 15_000), class_markers(2))
+    scatter.set_picture(Plot2D((samples,), (0, 0, 1, 1), "around"))
     image = scatter.grab().toImage()
     across, up = np.diff(scatter.to_pixels(np.array([[0, 0], [1.0, 1.0]])), axis=0)[0]
     assert across == pytest.approx(-up) and 160 < across < 200
@@ -40,13 +42,13 @@ def test_axes_have_one_scale_and_no_class_buries_another(qtbot):
 
 @pytest.fixture
 def scatter(qtbot):
-    made = Scatter("test")
+    made = PlotView("test")
     qtbot.addWidget(made)
     made.resize(300, 200)
     made.show()
     corners = np.array([[0, 0], [4.0, 2.0]])
-    made.set_points(corners, np.array([0, 1]), class_markers(2))
-    made.camera.frame(corners)
+    samples = PointLayer(corners, np.array([0, 1]), class_markers(2))
+    made.set_picture(Plot2D((samples,), (0, 0, 4, 2), "around"))
     return made
 
 
@@ -73,7 +75,10 @@ def test_endless_zooming_stops_at_a_picture_that_can_be_drawn(scatter, notches):
     for _ in range(50):
         turn_wheel(scatter, (10, 10), notches)
     assert 1e-6 < scatter.camera.view.unit / whole.unit < 100
-    scatter.set_points(scatter.to_data(np.array([[150.0, 100.0]])), np.array([1]), class_markers(2))
+    middle = PointLayer(
+        scatter.to_data(np.array([[150.0, 100.0]])), np.array([1]), class_markers(2)
+    )
+    scatter.set_picture(Plot2D((middle,), scatter.plot.bounds, "around"))
     assert scatter.grab().toImage().pixelColor(150, 100) == QColor(class_colour(1))
 
 
@@ -84,10 +89,10 @@ def test_the_view_follows_new_points_unless_it_was_dragged(scatter, qtbot):
         qtbot.mouseRelease(scatter, Qt.MouseButton.LeftButton, pos=QPoint(100 + pixels, 100))
 
     drag(2)
-    scatter.camera.frame(np.array([[10, 0], [14.0, 2.0]]))
+    scatter.camera.frame((10, 0, 14, 2))
     qtbot.waitUntil(lambda: scatter.camera.view.x == 12)
     drag(30)
-    scatter.camera.frame(np.array([[0, 0], [1.0, 1.0]]))
+    scatter.camera.frame((0, 0, 1, 1))
     assert scatter.camera.at_rest
     assert scatter.to_pixels(np.array([12, 1.0])) == pytest.approx([180, 100])
 
@@ -114,3 +119,23 @@ for screen in application.screens():
     environment["QT_SCREEN_SCALE_FACTORS"] = "laptop=2;projector=1"
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=environment)
     assert printed.split() == [b"4.0", b"2.0"]
+
+
+def test_plots_share_the_picture_of_their_points_until_the_points_change(qtbot, monkeypatch):
+    rendered = []
+
+    def counted(*arguments):
+        rendered.append(arguments)
+        return render_markers(*arguments)
+
+    monkeypatch.setattr(layers, "render_markers", counted)
+    points, kinds = np.zeros((3, 2)), np.arange(3)
+    views = [PlotView("first"), PlotView("second")]
+    for view, opacity in zip(views * 2, (1, 1, 0.5, 0.2), strict=True):
+        qtbot.addWidget(view)
+        view.set_picture(Plot2D((PointLayer(points, kinds, class_markers(3), opacity),)))
+        view.grab()
+    assert len(rendered) == 1
+    view.set_picture(Plot2D((PointLayer(points + 0.5, kinds, class_markers(3)),)))
+    view.grab()
+    assert len(rendered) == 2

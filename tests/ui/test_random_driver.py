@@ -51,7 +51,7 @@ def test_the_driver_notices_a_stale_map_and_a_lost_run(driver, monkeypatch):
             lambda: workspace.snapshot.final and workspace.snapshot.spec.n_neighbors == 7,
             "n_neighbors",
         )
-    with pytest.raises(AssertionError, match="PlaneView"):
+    with pytest.raises(AssertionError, match="PlotView"):
         driver.check_at_rest()
     workspace.change(n_neighbors=5)
     workspace.runner.cancel()

@@ -6,18 +6,21 @@ from PyQt6.QtCore import QPoint, QRect, Qt
 from PyQt6.QtWidgets import QApplication
 
 from rnca_gui.learners import registry
+from rnca_gui.render.plot import ImageLayer, RegionLayer
 from rnca_gui.studies.boundaries import pairs
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.examples import EXAMPLES
 from rnca_gui.studies.faces.inspection import Sample
 from rnca_gui.studies.faces.inspection.planes import plane_of
+from rnca_gui.studies.faces.panels.scatters import Shown
 from rnca_gui.studies.faces.snapshot import Projection
 from rnca_gui.studies.faces.spec import FacesSpec
-from rnca_gui.ui.faces.scatter_grid import ScatterColumn, Shown
+from rnca_gui.ui.faces.scatters import ScatterColumn
 from rnca_gui.ui.shell.staging import Staging
 from rnca_gui.ui.teaching import presentation
 from rnca_gui.ui.teaching.marks import LessonMarks
 from rnca_gui.ui.widgets.panel import Panel
+from tests.ui.plots import layers
 
 LEFT, Key = Qt.MouseButton.LeftButton, Qt.Key
 
@@ -201,7 +204,7 @@ def test_ridges_are_drawn_and_named_or_absent(faces, second, ridged):
     shown = Shown("", snapshot.spec, snapshot.task, fit, plane=plane_of(snapshot, fit))
     column.draw(shown, (0, 1), faces.scatters.colouring)
     scatter = column.scatters["test"]
-    assert ("ridges" in scatter.remark) == (scatter._ridges is not None) == ridged
+    assert ("ridges" in scatter.plot.note) == bool(layers(scatter, RegionLayer)) == ridged
 
 
 def test_a_cover_over_the_test_results_covers_them_on_the_stage(faces):
@@ -217,7 +220,7 @@ def test_a_staged_map_waits_for_its_method(boundaries, settle):
     boundaries.change(also=("rnca",))
     settle(boundaries)
     assert on_screen(boundaries) == {"map_rnca", "errors"}
-    assert boundaries.maps.views["rnca"].picture.tint is not None
+    assert layers(boundaries.maps.views["rnca"], RegionLayer | ImageLayer)[0].tint
     boundaries.history.undo()
     assert on_screen(boundaries) == {"errors"}
 

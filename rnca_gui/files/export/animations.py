@@ -13,14 +13,25 @@ from rnca_gui.engine.study import Monitor
 from rnca_gui.errors import UserError
 from rnca_gui.files.export.gif import gif_of
 from rnca_gui.files.export.result import Result, resumed
+from rnca_gui.output.headings import boundaries_setting, faces_setting
+from rnca_gui.output.narration import narrate_faces
 from rnca_gui.render import line_chart as charts
+from rnca_gui.render.image_grid import ImageGrid
 from rnca_gui.render.line_chart import LineChart
+from rnca_gui.render.panel import Frame, FrameRow
+from rnca_gui.render.style import class_legend
+from rnca_gui.render.view import View
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.boundaries.panels import charts as boundaries_charts
+from rnca_gui.studies.boundaries.panels.maps import map_picture, scene_legend
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.inspection import fit_at
+from rnca_gui.studies.faces.inspection.planes import plane_of
 from rnca_gui.studies.faces.panels import charts as faces_charts
+from rnca_gui.studies.faces.panels.filters import filter_cell, shown_components
+from rnca_gui.studies.faces.panels.scatters import Shown, printed_scatters
+from rnca_gui.studies.faces.panels.tables import PARTS
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
 from rnca_gui.studies.faces.spec import FacesSpec
 
@@ -32,9 +43,6 @@ _PER_GRID_STEP, _BLENDS = 3, 5
 # A training run is shown at every step at first, and then at steps this much further on.
 _STEP_GROWTH = 1.14
 
-# The snapshot, the title and the plots that the workspace's function in figures/frames.py draws.
-Frame = tuple[Any, str, Any]
-
 
 @dataclass(frozen=True)
 class Animation:
@@ -44,19 +52,19 @@ class Animation:
 
 def animate(result: Result, kind: str) -> bytes:
     """The GIF of a "sweep" or of a "training" run."""
-    from rnca_gui.output.figures.frames import FRAMES
     from rnca_gui.render.paper import page as paper
+    from rnca_gui.render.paper.frames import frame_figure
 
     if result.snapshot.hint:
         raise UserError(result.snapshot.hint)
     with stage(0, 0.4):
         frames = ANIMATIONS[result.workspace][kind].frames(result)
     pictures, slide = [], result.view.slide
-    for number, (snapshot, title, plots) in enumerate(frames):
+    for number, frame in enumerate(frames):
         share = 0.4 + 0.55 * number / len(frames)
         checkpoint(f"Drawing frame {number + 1} of {len(frames)}", share, 1)
         with paper.printing(for_slide=slide):
-            figure = FRAMES[result.workspace](snapshot, result.view, title, plots)
+            figure = frame_figure(frame)
             pictures.append(
                 paper.pixels_of(figure, SLIDE_DOTS_PER_INCH if slide else DOTS_PER_INCH)
             )
@@ -64,6 +72,35 @@ def animate(result: Result, kind: str) -> bytes:
     times = [FRAME_MILLISECONDS] * len(frames)
     times[0] = times[-1] = HOLD_MILLISECONDS
     return gif_of(pictures, times)
+
+
+def _faces_frame(
+    snapshot: FacesSnapshot, view: View, title: str, fits: Sequence[tuple[Fit, LineChart]]
+) -> Frame:
+    """A row for each fit: its filters, its training and test samples, and a chart."""
+    task, rows = snapshot.task, []
+    # t-SNE lays each frame out anew, so that nothing could be followed.
+    layout = "principal" if view.layout == "tsne" else view.layout
+    for fit, chart in fits:
+        cells = (
+            replace(filter_cell(snapshot, fit, view, [row]), heading=f"Filter {row + 1}")
+            for row in shown_components(snapshot, view)
+        )
+        plane = plane_of(snapshot, fit, layout, view.components)
+        scatters = printed_scatters(Shown(fit.title, snapshot.spec, task, fit, plane=plane))
+        plots = tuple(replace(scatters[part], title=words) for part, words in PARTS.items())
+        filters = ImageGrid(tuple(cells), snapshot.image_shape)
+        rows.append(FrameRow(plots, chart, filters, fit.title if len(fits) > 1 else ""))
+    setting = faces_setting(snapshot) if view.slide else narrate_faces(snapshot).setting
+    return Frame(title, setting, class_legend(task.classes, label=task.label), tuple(rows))
+
+
+def _maps_frame(snapshot: BoundariesSnapshot, view: View, title: str, chart: LineChart) -> Frame:
+    """kNN's map and that of the method on the slider, beside a chart."""
+    slid = snapshot.spec.regulariser
+    keys = ("rknn" if slid == "knn" else "knn", slid)
+    row = FrameRow(tuple(map_picture(key, snapshot, view) for key in keys), chart)
+    return Frame(title, boundaries_setting(snapshot), scene_legend(snapshot.scene), (row,))
 
 
 def _without_comparisons(spec: FacesSpec) -> FacesSpec:
@@ -90,7 +127,10 @@ def _faces_sweep(result: Result) -> list[Frame]:
             each = study.compute(spec.replace(lam=lam))
         fits.append((f"λ = {format_number(each.rnca.lam)}", each.rnca))
     chart = faces_charts.faces_by_lambda(base)
-    return [(base, title, [(fit, replace(chart, lam=fit.lam))]) for title, fit in fits]
+    return [
+        _faces_frame(base, result.view, title, [(fit, replace(chart, lam=fit.lam))])
+        for title, fit in fits
+    ]
 
 
 def _faces_training(result: Result) -> list[Frame]:
@@ -125,7 +165,12 @@ def _faces_training(result: Result) -> list[Frame]:
         return LineChart(lines, "Step", "Balanced error, %", *ranges, ticks)
 
     return [
-        (base, f"Step {step}", [(run[number], errors_so_far(run[: number + 1])) for run in runs])
+        _faces_frame(
+            base,
+            result.view,
+            f"Step {step}",
+            [(run[number], errors_so_far(run[: number + 1])) for run in runs],
+        )
         for number, step in enumerate(shown)
     ]
 
@@ -144,7 +189,7 @@ def _boundaries_sweep(result: Result) -> list[Frame]:
         share = number / len(lams)
         with stage(share, share, f"Training at {title}"):
             each = study.compute(spec.at(lam))
-        frames.append((each, title, replace(chart, lam=lam)))
+        frames.append(_maps_frame(each, result.view, title, replace(chart, lam=lam)))
     return frames
 
 
@@ -193,7 +238,12 @@ def _boundaries_training(result: Result) -> list[Frame]:
     if plain is None or not plain.final:
         plain = kept[-1].fits["knn"]
     return [
-        (replace(each, fits={**each.fits, "knn": plain}), f"Step {each.step}", histograms(each))
+        _maps_frame(
+            replace(each, fits={**each.fits, "knn": plain}),
+            result.view,
+            f"Step {each.step}",
+            histograms(each),
+        )
         for each in kept
     ]
 

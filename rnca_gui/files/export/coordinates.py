@@ -9,8 +9,8 @@ from rnca_gui.data.readers.grid import distinct_names
 from rnca_gui.data.task import Task
 from rnca_gui.learners.isolation import failures_ignored
 from rnca_gui.learners.registry import method_info
+from rnca_gui.render.plot import Axis
 from rnca_gui.render.table import Cell, Column, Table
-from rnca_gui.studies.boundaries.scene import Axis
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.boundaries.tracing import predict_all
 from rnca_gui.studies.faces.inspection import label_columns

@@ -1,6 +1,5 @@
 """A lesson as one HTML page to print, with its pictures and numbers. It loads nothing."""
 
-import base64
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from string import Template
@@ -125,17 +124,6 @@ def _pictures(result: Result, keys: Sequence[str]) -> str:
 
 def _picture(result: Result, key: str) -> str:
     """Empty for a name that is a control's, or has nothing to show."""
-    from rnca_gui.output.figures.stage_pages import STAGE_FIGURES
-    from rnca_gui.render.paper import page as paper
-
-    if result.workspace == "faces" and key in STAGE_FIGURES:
-        with paper.printing():
-            if (figure := STAGE_FIGURES[key](result.snapshot)) is None:
-                return ""
-            [content] = paper.encode(figure, [".png"])
-        address = f"data:image/png;base64,{base64.b64encode(content).decode()}"
-        width = f"width: {figure.get_figwidth():.2f}in"
-        return f'<img alt="{key.replace("_", " ")}" style="{width}" src="{address}">'
     info = PANELS[result.workspace].get(key)
     if result.workspace == "boundaries" and key[4:] in result.snapshot.spec.method:
         info = map_panel(key[4:])

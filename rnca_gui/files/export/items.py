@@ -1,6 +1,6 @@
 """The figure and table files of each panel."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -29,7 +29,7 @@ class ExportItem:
     @property
     def has_figure(self) -> bool:
         """Without a figure, its table is its picture."""
-        return bool(self.info.picture or self.info.table_in_window or not self.info.table)
+        return self.info.picture is not None
 
     @property
     def suffixes(self) -> tuple[str, ...]:
@@ -41,7 +41,8 @@ class ExportItem:
             return False
         if info.table and info.table(snapshot) is None:
             return False
-        return not info.picture or info.picture(snapshot, result.view) is not None
+        # In the plain view, since tracing a zoomed map takes long.
+        return not info.picture or info.picture(snapshot, View()) is not None
 
     def table_of(self, result: Result) -> Table:
         table = self.info.table(result.snapshot) if self.info.table else None
@@ -49,26 +50,11 @@ class ExportItem:
         return table if result.snapshot.final else marked_unfinished(table)
 
     def figure(self, snapshot: Any, view: View) -> "Figure":
-        from rnca_gui.output.figures import bars, maps, scatters, warps
-        from rnca_gui.output.figures.mistakes import errors_by_label
         from rnca_gui.render.paper.figures import figure_of
 
-        key = self.info.key
-        if self.info.picture and (picture := self.info.picture(snapshot, view)):
-            return figure_of(picture)
-        if key.startswith("map_"):
-            return maps.maps(snapshot, view, only=key.removeprefix("map_"))
-        if key.startswith("warp_"):
-            return warps.warp_figure(snapshot, view, key.removeprefix("warp_"))
-        if key in ("test_errors", "train_errors"):
-            return bars.bars(snapshot, "test" if key == "test_errors" else "train")
-        pictures: dict[str, Callable[[Any, View], Figure]] = {
-            "scatters": scatters.scatters,
-            "errors_by_label": errors_by_label,
-            "maps": maps.maps,
-            "resamples": maps.resampled,
-        }
-        return pictures[key](snapshot, view)
+        picture = self.info.picture(snapshot, view) if self.info.picture else None
+        assert picture is not None
+        return figure_of(picture)
 
     def pictures(self, result: Result, suffixes: Sequence[str]) -> list[bytes]:
         from rnca_gui.render.paper import page as paper

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from rnca_gui.output.panels.benchmarks import BENCHMARKS
-from rnca_gui.output.panels.boundaries import BOUNDARIES, OVERLAY, map_panel
+from rnca_gui.output.panels.boundaries import BOUNDARIES, map_panel
 from rnca_gui.output.panels.faces import FACES
 from rnca_gui.render.panel import PanelInfo, Request
 from rnca_gui.render.table import Table
 
-__all__ = ["OVERLAY", "PANELS", "PanelInfo", "Request", "map_panel", "tables_of"]
+__all__ = ["PANELS", "PanelInfo", "Request", "map_panel", "tables_of"]
 
 PANELS: Mapping[str, dict[str, PanelInfo]] = {
     workspace: {info.key: info for info in infos}

@@ -1,16 +1,21 @@
 """The panels of Benchmarks."""
 
+from functools import partial
+
 from rnca_gui.render.panel import PanelInfo
 from rnca_gui.studies.benchmarks.panels import tables as benchmarks
+from rnca_gui.studies.benchmarks.panels.bars import error_bars
 
 BENCHMARKS = (
     PanelInfo(
         "test_errors", "Test error",
         "Bars are means, whiskers are one standard deviation, and dots are single splits.",
+        partial(error_bars, "test"), place="test_errors",
         needs=lambda s: s.tables, in_paper="Figure 2",
     ),
     PanelInfo(
         "train_errors", "Training error", benchmarks.TRAINING_ERROR,
+        partial(error_bars, "train"), place="train_errors",
         needs=lambda s: s.tables, in_paper="Figure 2",
     ),
     PanelInfo(

@@ -1,13 +1,21 @@
 """The panels of Boundaries."""
 
+from functools import partial
+
 from rnca_gui.learners.registry import method_info
 from rnca_gui.render.panel import PanelInfo, Request
 from rnca_gui.studies import bias_variance
 from rnca_gui.studies.boundaries.panels import charts as boundaries_charts
 from rnca_gui.studies.boundaries.panels import tables as boundaries
+from rnca_gui.studies.boundaries.panels.maps import (
+    OVERLAY,
+    RESAMPLES,
+    all_maps,
+    map_picture,
+    warp_picture,
+)
 from rnca_gui.studies.comparing import ALWAYS, ON_REQUEST, USUAL_RESAMPLES
 
-OVERLAY, RESAMPLES = "overlay", "resamples"
 _FADING = "A map fades far from the training points, where its classes are a guess."
 _ASK_RESAMPLES = Request(
     "How much does the boundary depend on the points drawn?",
@@ -18,7 +26,8 @@ _ASK_RESAMPLES = Request(
 def map_panel(method: str) -> PanelInfo:
     info = method_info(method)
     return PanelInfo(
-        f"map_{method}", f"{info.title} map", f"{info.about} {_FADING}", tab=info.title,
+        f"map_{method}", f"{info.title} map", f"{info.about} {_FADING}",
+        partial(map_picture, method), tab=info.title,
         needs=lambda s: method in s.fits, in_report=False,
     )  # fmt: skip
 
@@ -29,7 +38,7 @@ def warp_panel(method: str) -> PanelInfo:
         "The points, and a grid over the input plane, in the learned space. Lines join one point "
         "to its soft neighbours: the darker the line, the likelier the neighbour. Beneath "
         "stands its chance of picking one of its own class, and the mean over the points.",
-        tab="Kernel warp" * (method == "kernel_rnca"),
+        partial(warp_picture, method), tab="Kernel warp" if method == "kernel_rnca" else "",
         needs=lambda s: s.spec.warp and method in s.fits,
     )  # fmt: skip
 
@@ -38,18 +47,20 @@ BOUNDARIES = (
     PanelInfo(
         "maps", "All maps",
         "Each method's regions and boundary, over the training points. " + _FADING,
-        needs=lambda s: s.fits, in_paper="Figure 1",
+        all_maps, needs=lambda s: s.fits, in_paper="Figure 1",
     ),
     *map(map_panel, (*ALWAYS, *ON_REQUEST)),
     PanelInfo(
         f"map_{OVERLAY}", "Boundaries together",
         "Every boundary at once. The dotted one is the best possible, the Bayes boundary.",
+        partial(map_picture, OVERLAY),
         tab="Together", needs=lambda s: s.fits, in_report=False,
     ),
     PanelInfo(
         RESAMPLES, "Resampled boundaries",
         "The boundary of the method on the big slider, trained on each of the other training sets. "
         "Their spread is the variance. Their mean distance from the dotted Bayes line is bias.",
+        partial(map_picture, RESAMPLES),
         tab="Resamples", request=_ASK_RESAMPLES, needs=lambda s: s.fan,
     ),
     *map(warp_panel, ON_REQUEST),

@@ -1,14 +1,17 @@
 """The panels of Faces."""
 
+from functools import partial
+
 from rnca_gui.render.panel import PanelInfo, Request
 from rnca_gui.studies.bias_variance import bias_variance_table, learning_table
 from rnca_gui.studies.comparing import USUAL_RESAMPLES
 from rnca_gui.studies.faces.panels import charts as faces_charts
-from rnca_gui.studies.faces.panels import filters
+from rnca_gui.studies.faces.panels import filters, scatters
 from rnca_gui.studies.faces.panels import labels as faces_labels
 from rnca_gui.studies.faces.panels import retrieval as faces_retrieval
 from rnca_gui.studies.faces.panels import tables as faces
 from rnca_gui.studies.faces.panels.mistakes import (
+    by_label_picture,
     by_label_table,
     confusion_picture,
     confusion_table,
@@ -60,7 +63,15 @@ FACES = (
     PanelInfo(
         "scatters", "Samples",
         "Where each method puts the samples, with its balanced error in the corner.",
-        in_paper="Figure 2",
+        scatters.all_scatters, in_paper="Figure 2",
+    ),
+    *(
+        PanelInfo(
+            f"{part}_scatter", f"RNCA, {words.lower()}",
+            "Where RNCA puts these samples, with its balanced error in the corner.",
+            partial(scatters.rnca_scatter, part), stage_only=True,
+        )
+        for part, words in faces.PARTS.items()
     ),
     PanelInfo(
         "errors", "Errors", "How often each method is wrong.",
@@ -93,7 +104,7 @@ FACES = (
     PanelInfo(
         "errors_by_label", "Errors by another label",
         "RNCA's error for each class at each value of another label, with 95 % intervals.",
-        table=by_label_table, place="tables", tab="By label", table_in_window=True,
+        by_label_picture, by_label_table, place="tables", tab="By label", table_in_window=True,
         needs=lambda s: s.rnca.scores, printed=lambda s: s.spec.by is not None,
     ),
     PanelInfo(

@@ -10,13 +10,17 @@ from rnca_gui.render.line_chart import LineChart
 from rnca_gui.render.panel import Picture
 from rnca_gui.render.paper.curves import chart_figure
 from rnca_gui.render.paper.grids import grid_figure
+from rnca_gui.render.paper.plots import plot_figure
 from rnca_gui.render.paper.tables import table_figure
+from rnca_gui.render.plot import Plot2D, PlotGrid
 from rnca_gui.render.table import Table
 
 RENDERERS: Mapping[type, Callable[[Any], Figure]] = {
     Table: table_figure,
     LineChart: chart_figure,
     ImageGrid: grid_figure,
+    Plot2D: plot_figure,
+    PlotGrid: plot_figure,
 }
 
 

@@ -7,18 +7,10 @@ import numpy as np
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.data.audit.finding import Finding
 from rnca_gui.data.synthetic import Mixture
+from rnca_gui.render.plot import Axis
 from rnca_gui.render.view import Square
 from rnca_gui.studies.boundaries.spec import ERASED, PAINTED, Edit
 from rnca_gui.studies.boundaries.tracing import Predict
-
-
-@dataclass(frozen=True)
-class Axis:
-    """A table's column. Its value is `offset + unit * coordinate`."""
-
-    name: str
-    offset: float
-    unit: float
 
 
 @dataclass(frozen=True, eq=False)

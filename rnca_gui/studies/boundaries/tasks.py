@@ -8,8 +8,9 @@ from rnca_gui.data.labels import plural, require_name
 from rnca_gui.data.partition import partition, usable_groups
 from rnca_gui.data.synthetic import RECIPES
 from rnca_gui.errors import UserError
+from rnca_gui.render.plot import Axis
 from rnca_gui.render.view import Square
-from rnca_gui.studies.boundaries.scene import Axis, Points, Scene
+from rnca_gui.studies.boundaries.scene import Points, Scene
 from rnca_gui.studies.boundaries.snapshot import TooLarge
 from rnca_gui.studies.boundaries.spec import BLANK, MOST_CLASSES, TASKS, BoundariesSpec
 

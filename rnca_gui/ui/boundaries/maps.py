@@ -1,41 +1,108 @@
-"""The maps side by side: one for each method, and one with all their boundaries."""
+"""The maps side by side: one for each method, one with all their boundaries, and the warps."""
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
-from PyQt6.QtCore import Qt
-from PyQt6.QtGui import QResizeEvent
+from PyQt6.QtCore import QObject, Qt
+from PyQt6.QtGui import QContextMenuEvent, QResizeEvent
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
-from rnca_gui.learners.registry import is_own, method_info
-from rnca_gui.output.panels import OVERLAY, PANELS, PanelInfo, map_panel
-from rnca_gui.output.panels.boundaries import RESAMPLES, warp_panel
+from rnca_gui.engine.worker import Worker
+from rnca_gui.learners.registry import is_own
+from rnca_gui.output.panels import PANELS, PanelInfo, map_panel
+from rnca_gui.output.panels.boundaries import warp_panel
 from rnca_gui.render.view import Square
-from rnca_gui.studies.boundaries.panels.tables import BAYES_TITLE, fan_words
-from rnca_gui.studies.boundaries.probing import Probe, ProbeRequest
+from rnca_gui.studies.boundaries.panels.maps import (
+    BAYES,
+    OVERLAY,
+    RESAMPLES,
+    MapPlots,
+    boundary_entry,
+    fits_of,
+)
+from rnca_gui.studies.boundaries.panels.tables import fan_words
+from rnca_gui.studies.boundaries.probing import Probe, Prober, ProbeRequest, ProbeResult
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, MapFit
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
-from rnca_gui.studies.boundaries.tracing import Regions
 from rnca_gui.studies.comparing import ALWAYS, ON_REQUEST
-from rnca_gui.ui.boundaries.gestures import Gestures
-from rnca_gui.ui.boundaries.layers import Stroke
-from rnca_gui.ui.boundaries.plane import Picture, PlaneView
-from rnca_gui.ui.boundaries.probes import ProbeWorker
-from rnca_gui.ui.boundaries.toolbar import Toolbar
-from rnca_gui.ui.boundaries.warp_view import WarpView
-from rnca_gui.ui.plots.legend import Legend, LegendEntry
+from rnca_gui.ui.boundaries.tools import Gestures, Toolbar
+from rnca_gui.ui.boundaries.warps import WarpView
+from rnca_gui.ui.plots.legend import Legend
+from rnca_gui.ui.plots.plot_view import PlotView
 from rnca_gui.ui.shell.listed_panel import OnRequest, picture_panel
 from rnca_gui.ui.widgets.layouts import GAP, column, grid, holder
 from rnca_gui.ui.widgets.panel import Panel
-from rnca_gui.ui.widgets.signals import Signal
-from rnca_gui.ui.widgets.text import ElidedLabel
-from rnca_gui.ui.widgets.theme import scaled, theme
+from rnca_gui.ui.widgets.signals import Signal, timer
+from rnca_gui.ui.widgets.text import ElidedLabel, describe
+from rnca_gui.ui.widgets.theme import scaled
 
+POLL_MILLISECONDS = 10
 BUILT_IN = ""
 # What a panel needs around its map, in pixels.
 SIDES, HEAD_AND_FOOT = 20, 58
 BLEND_WIDTH = 70
+
+
+class ProbeWorker(Worker[ProbeResult]):
+    """`answered` is called with each new `result`, and `failed` with an error."""
+
+    def __init__(
+        self, owner: QObject, answered: Callable[[], None], failed: Callable[[Exception], None]
+    ) -> None:
+        super().__init__("probe")
+        self.result: ProbeResult | None = None
+        self._answered, self._failed = answered, failed
+        self._prober = Prober()
+        self._asked: ProbeRequest | None = None
+        self._timer = timer(owner, self._poll, POLL_MILLISECONDS)
+
+    def ask(self, request: ProbeRequest | None) -> None:
+        """None: nothing is wanted any more."""
+        if request is None:
+            self.cancel()
+            self._asked = self.result = None
+            return
+        # A moving pointer would cancel every request before its first picture.
+        answered = self.result is not None and self.result.request is self._asked
+        if request != self._asked and (answered or not self.status.busy):
+            self._asked = request
+            self.start(partial(self._prober.run, request))
+            self._timer.start()
+
+    def _poll(self) -> None:
+        status = self.status
+        result = status.snapshot
+        if not status.busy:
+            self._timer.stop()
+        if status.error is not None:
+            self._failed(status.error)
+        if result is not None and result is not self.result and result.request is self._asked:
+            self.result = result
+            self._answered()
+
+
+class MapView(PlotView):
+    """`gestures` handles its mouse and its keys."""
+
+    def __init__(self, name: str, gestures: Gestures) -> None:
+        super().__init__(name)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        describe(
+            self,
+            f"{name} map",
+            "The arrow keys move the pointer, Enter uses the tool, and Shift with an arrow moves "
+            "the point under the pointer. Plus and minus zoom, and Home shows everything.",
+        )
+        # A tooltip would cover the very place that is being looked at.
+        self.setToolTip("")
+        self.installEventFilter(gestures)  # type: ignore[arg-type, unused-ignore]
+
+    def contextMenuEvent(self, event: QContextMenuEvent | None) -> None:
+        # The right button erases points here, so only the menu key asks for the panel's menu.
+        if event is not None:
+            event.setAccepted(event.reason() == QContextMenuEvent.Reason.Mouse)
 
 
 class Maps(QWidget):
@@ -48,7 +115,7 @@ class Maps(QWidget):
         self._toolbar, self._gestures = toolbar, gestures
         # Each added method has its own, under its key, so that a slow one delays no other.
         self.probers = {BUILT_IN: ProbeWorker(self, self.refresh, self.failed.emit)}
-        self.views: dict[str, PlaneView] = {}
+        self.views: dict[str, MapView] = {}
         self.panels: dict[str, Panel] = {}
         self.footers: dict[str, ElidedLabel] = {}
         self.legend = Legend()
@@ -72,7 +139,8 @@ class Maps(QWidget):
         self._warp_point = spec.warp_point
         warps = (warp_panel(key).key for key in spec.embeddings if spec.warp)
         shown = (*spec.methods, OVERLAY, *warps)
-        if (asked := bool(spec.resamples)) != self._fan_page.currentIndex():
+        asked = bool(spec.resamples)
+        if asked != self._fan_page.currentIndex():
             self._fan_page.setCurrentIndex(asked)
             self.panels[OVERLAY].show_tabs(asked)
             self.panels[OVERLAY].tabs.setCurrentIndex(asked)
@@ -83,15 +151,11 @@ class Maps(QWidget):
 
     def set_snapshot(self, snapshot: BoundariesSnapshot) -> None:
         self._snapshot = snapshot
-        entries = [
-            LegendEntry(method_info(key).title, method_info(key).colour, dashed=key not in ALWAYS)
-            for key in (() if snapshot.hint else snapshot.spec.methods)
-        ]
+        keys = [] if snapshot.hint else list(snapshot.spec.methods)
         if snapshot.bayes is not None:
             # The paper's four come first, and share a line.
-            place = sum(not entry.dashed for entry in entries)
-            entries.insert(place, LegendEntry(BAYES_TITLE, theme().text, dashed=True))
-        self.legend.set_entries(entries)
+            keys.insert(sum(key in ALWAYS for key in keys), BAYES)
+        self.legend.set_entries(list(map(boundary_entry, keys)))
         self.refresh()
 
     def row_height(self, width: int) -> int:
@@ -106,7 +170,7 @@ class Maps(QWidget):
         square = gestures.zoom or scene.home
         self._toolbar.zoom_out.setEnabled(gestures.zoom is not None)
         self._toolbar.test_points.setEnabled(len(scene.test) > 0)
-        fits = {**snapshot.fits, **({"bayes": snapshot.bayes} if snapshot.bayes else {})}
+        fits = fits_of(snapshot)
         self._ask_probes(fits, square)
         results = [prober.result for prober in self.probers.values() if prober.result]
         probes = {key: p for each in results if gestures.probed for key, p in each.probes.items()}
@@ -116,25 +180,14 @@ class Maps(QWidget):
             key: fit.regions if square == fit.regions.square else zoomed.get(key, fit.regions)
             for key, fit in fits.items()
         }
-        picture = partial(
-            Picture, scene, square, pointer=gestures.pointer, hint=snapshot.hint,
-            test_points=self._toolbar.test_points.isChecked(), trained_on=snapshot.scene,
-        )  # fmt: skip
-        bayes = _overlay_stroke("bayes", regions.pop("bayes")) if "bayes" in regions else None
-        for key in filter(self.views.__contains__, self._in_view()):
-            if key == OVERLAY:
-                strokes = tuple(map(_overlay_stroke, regions, regions.values()))
-                made = picture(strokes=strokes, bayes=bayes)
-            elif key == RESAMPLES and snapshot.fan is not None:
-                ink = method_info(snapshot.spec.regulariser).colour
-                made = picture(fan=(snapshot.fan, ink), bayes=bayes)
-            elif key in regions:
-                stroke = Stroke(regions[key], method_info(key).colour, margins=True)
-                ringed = None if fits[key].classifier.support is None else fits[key]
-                made = picture(regions[key], (stroke,), probes.get(key), support=ringed)
-            else:
-                made = picture()
-            self.views[key].show_picture(made)
+        test_points = self._toolbar.test_points.isChecked()
+        plots = MapPlots(snapshot, scene, square, test_points, regions)
+        pointer = gestures.pointer_marks()
+        for key in self.views.keys() & self._in_view():
+            plot = plots.plot(key, probes.get(key))
+            if key not in probes:
+                plot = replace(plot, layers=(*plot.layers, *pointer))
+            self.views[key].set_picture(plot)
         for key, view in self.warps.items():
             fit = fits.get(key) if warp_panel(key).key in self.shown else None
             view.show_warp(fit.scene if fit else scene, fit.warp if fit else None, self._warp_point)
@@ -159,16 +212,14 @@ class Maps(QWidget):
                     self.probers[key] = ProbeWorker(self, self.refresh, self.failed.emit)
 
     def _add(self, key: str, info: PanelInfo, footer: QWidget) -> None:
-        view = self.views[key] = PlaneView(info.tab)
-        view.installEventFilter(self._gestures)  # type: ignore[arg-type, unused-ignore]
+        view = self.views[key] = MapView(info.tab, self._gestures)
         self._add_panel(key, info, view, footer)
 
     def _add_fan(self, change: Callable[..., None]) -> OnRequest:
         """The resampled boundaries are a second tab of Together, once they are asked for."""
         info, panel = PANELS["boundaries"][RESAMPLES], self.panels[OVERLAY]
         assert info.request is not None
-        view = self.views[RESAMPLES] = PlaneView(info.tab)
-        view.installEventFilter(self._gestures)  # type: ignore[arg-type, unused-ignore]
+        view = self.views[RESAMPLES] = MapView(info.tab, self._gestures)
         self.footers[RESAMPLES] = footer = ElidedLabel(role="small")
         footer.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         page = OnRequest(holder(column((view, 1), footer, spacing=2)), info.request, change)
@@ -253,10 +304,3 @@ def _footnote(snapshot: BoundariesSnapshot, key: str, probe: Probe | None) -> st
     if key == "rknn" and fit.final and unconverged and snapshot.spec.stop_of(key) is None:
         return f"{fit.classifier.description}: stopped at the step limit"
     return fit.classifier.description
-
-
-def _overlay_stroke(key: str, regions: Regions) -> Stroke:
-    if key == "bayes":
-        return Stroke(regions, theme().text, 1.6, Qt.PenStyle.DotLine)
-    style = Qt.PenStyle.DashLine if key not in ALWAYS else Qt.PenStyle.SolidLine
-    return Stroke(regions, method_info(key).colour, style=style)

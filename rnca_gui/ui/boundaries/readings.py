@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from PyQt6.QtCore import QEvent, QObject
+from PyQt6.QtCore import QEvent, QObject, QSignalBlocker
 from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
@@ -12,18 +12,54 @@ from rnca_gui.output.headings import AT_THE_END
 from rnca_gui.output.panels import PANELS
 from rnca_gui.render.view import View
 from rnca_gui.studies.boundaries.panels.tables import scoring_words
-from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
+from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, ErrorCurve
 from rnca_gui.studies.boundaries.spec import MOST_PINS, BoundariesSpec
-from rnca_gui.ui.boundaries.step_slider import StepSlider
 from rnca_gui.ui.shell.listed_panel import ListedPanel
 from rnca_gui.ui.widgets.buttons import IconButton
-from rnca_gui.ui.widgets.layouts import extend, grid
+from rnca_gui.ui.widgets.controls import Slider
+from rnca_gui.ui.widgets.layouts import extend, grid, row
 from rnca_gui.ui.widgets.signals import timer
-from rnca_gui.ui.widgets.text import tip
+from rnca_gui.ui.widgets.text import label, tip
 from rnca_gui.ui.widgets.theme import scaled
 
 WAITING = "This fills in once the maps have a boundary."
 AGAINST_SLIDER = ("by_lambda", "bias_variance")
+THROTTLE_MILLISECONDS = 100
+ROOMY_HEIGHT, NARROW_WIDTH = 420, 290
+SHORT_TABS = {
+    "by_lambda": "By λ",
+    "bias_variance": "Bias",
+    "learning_curve": "Size",
+    "learned_pairs": "d",
+    "euclidean_pairs": "Euclid",
+    "by_step": "Step",
+}
+
+
+class StepSlider(QWidget):
+    """It has a stop for each scored step. At its right end, training runs to the end."""
+
+    def __init__(self, change: Callable[..., None]) -> None:
+        super().__init__()
+        self.slider = Slider("Step", "Take the map and the errors back to an earlier step.")
+        self.words = label(role="muted")
+        self.setLayout(row(label("Go back to step"), (self.slider, 1), self.words))
+        self._steps: list[int] = []
+        self.slider.valueChanged.connect(lambda at: change(step=[*self._steps[:-1], None][at]))
+        self.hide()
+
+    def show_steps(self, curve: ErrorCurve | None, step: int | None) -> None:
+        self.setVisible(curve is not None)
+        if curve is None:
+            return
+        self._steps = [round(each) for each in curve.lams.tolist()]
+        last = self._steps[-1]
+        shown = last if step is None else min(step, last)
+        with QSignalBlocker(self.slider):
+            self.slider.setRange(0, len(self._steps) - 1)
+            self.slider.setValue(sum(each < shown for each in self._steps))
+        self.words.setText(f"{shown:,} of {last:,}")
+        self.words.setMinimumWidth(scaled(66))
 
 
 @dataclass(frozen=True)
@@ -35,12 +71,6 @@ class _Plan:
     widths: tuple[int, int, int]
 
 
-THROTTLE_MILLISECONDS = 100
-ROOMY_HEIGHT, NARROW_WIDTH = 420, 290
-SHORT_TABS = {
-    "by_lambda": "By λ", "bias_variance": "Bias", "learning_curve": "Size",
-    "learned_pairs": "d", "euclidean_pairs": "Euclid", "by_step": "Step",
-}  # fmt: skip
 _IN_A_ROW = _Plan(((0, 0, 1, 1), (0, 1, 1, 1), (0, 2, 1, 1)), (1, 0, 0), (4, 5, 5))
 _ROOMY = _Plan(((0, 0, 1, 1), (0, 1, 2, 1), (1, 0, 1, 1)), (4, 6, 0), (1, 1, 0))
 _STACKED = _Plan(((0, 0, 1, 1), (1, 0, 1, 1), (2, 0, 1, 1)), (1, 1, 1), (1, 0, 0))
@@ -69,14 +99,19 @@ class ResultPanels(QWidget):
         self.pairs_panel.chart_view("by_step").has_slider = True
         self.pairs_panel.layouts["by_step"].addWidget(self.step_slider)
         self.pin = IconButton(
-            "pin-outline", "Pin this result",
+            "pin-outline",
+            "Pin this result",
             "Keep the errors and the curve of the method on the big slider, to compare with.",
-            lambda: change(pins=(*self._spec.pins, self._spec.alone())), size=13,
-        )  # fmt: skip
+            lambda: change(pins=(*self._spec.pins, self._spec.alone())),
+            size=13,
+        )
         self.unpin = IconButton(
-            "pin-off-outline", "Unpin", "Remove the last pinned result.",
-            lambda: change(pins=self._spec.pins[:-1]), size=13,
-        )  # fmt: skip
+            "pin-off-outline",
+            "Unpin",
+            "Remove the last pinned result.",
+            lambda: change(pins=self._spec.pins[:-1]),
+            size=13,
+        )
         extend(self.errors_panel.tools, self.pin, self.unpin)
         for panel in self.panels:
             panel.tabs.currentChanged.connect(self._show)
@@ -131,8 +166,8 @@ class ResultPanels(QWidget):
         self._spec = spec
         self._name_tabs()
         self.curve_panel.titles["by_lambda"] = title = f"Error by {spec.slid.symbol}"
-        if (card := self.curve_panel.cards.get("by_lambda")) is not None:
-            card.title.setText(title)
+        if "by_lambda" in self.curve_panel.cards:
+            self.curve_panel.cards["by_lambda"].title.setText(title)
         pinned = bool(spec.pins) and spec.alone() in spec.pins
         self.pin.setEnabled(len(spec.pins) < MOST_PINS and not pinned)
         self.unpin.setVisible(bool(spec.pins))
@@ -147,17 +182,16 @@ class ResultPanels(QWidget):
 
     def _show(self) -> None:
         self._throttle.stop()
-        if (snapshot := self._snapshot) is None:
+        snapshot = self._snapshot
+        if snapshot is None:
             return
+        stopped_early = snapshot.spec.stop_of(snapshot.spec.regulariser) is not None
         for panel in self.panels:
             panel.set_hint(WAITING if snapshot.hint else "")
             remark = panel.draw(snapshot, View())
-            if (
-                panel is self.curve_panel
-                and snapshot.spec.stop_of(snapshot.spec.regulariser) is not None
-            ):
+            if panel is self.curve_panel and stopped_early:
                 panel.set_captions(dict.fromkeys(panel.pages, AT_THE_END))
-                continue
-            panel.set_caption("" if panel is self.errors_panel else remark)
+            else:
+                panel.set_caption("" if panel is self.errors_panel else remark)
         self.errors_panel.title.setToolTip(tip(scoring_words(snapshot)))
         self._show_cursors()

@@ -10,39 +10,84 @@ from PyQt6.QtCore import QEvent, QObject
 from PyQt6.QtWidgets import QApplication, QBoxLayout
 
 from rnca_gui.data.audit.finding import Mend
+from rnca_gui.data.samples import TABLE_SAMPLES, title_of
 from rnca_gui.data.source import Source
 from rnca_gui.data.synthetic import RECIPES
 from rnca_gui.errors import UserError
 from rnca_gui.methods.rknn import MAX_SAMPLES
 from rnca_gui.output.narration import narrate_boundaries
-from rnca_gui.output.panels import OVERLAY
 from rnca_gui.output.panels.boundaries import warp_panel
 from rnca_gui.render.view import View
 from rnca_gui.settings import Setting, settings_of
 from rnca_gui.studies.boundaries.editing import Edits
+from rnca_gui.studies.boundaries.panels.maps import OVERLAY
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, TooLarge
 from rnca_gui.studies.boundaries.spec import BLANK, MOST_SLID_K, PAINTED, TABLE, BoundariesSpec
 from rnca_gui.studies.comparing import ON_REQUEST
 from rnca_gui.ui.app.faults import explain
-from rnca_gui.ui.boundaries.gestures import Gestures
 from rnca_gui.ui.boundaries.maps import Maps
 from rnca_gui.ui.boundaries.readings import ResultPanels
-from rnca_gui.ui.boundaries.table_choice import TableChoice
-from rnca_gui.ui.boundaries.toolbar import Toolbar
+from rnca_gui.ui.boundaries.tools import Gestures, Toolbar
 from rnca_gui.ui.shell.choosing import choose_data, import_data
 from rnca_gui.ui.shell.workspace import LESSON, Workspace
 from rnca_gui.ui.widgets.banner import Offers
-from rnca_gui.ui.widgets.controls import Slide
+from rnca_gui.ui.widgets.controls import Choice, Slide
 from rnca_gui.ui.widgets.layouts import GAP, column, holder
 from rnca_gui.ui.widgets.panel import Panel
+from rnca_gui.ui.widgets.side_panel import SidePanel
 from rnca_gui.ui.widgets.target import Target
 from rnca_gui.ui.widgets.text import describe
 
+# Among the tables on offer, the entry that asks for a file.
+OPEN = "open"
 QUICK_SUBSAMPLE = 1000
 # The longest that a dragged control waits for a run's first picture before it starts the next.
 LONGEST_WAIT_SECONDS = 0.25
 MAPS_IN_A_ROW = 4
 TALLEST_ROW = 0.64
+
+
+class TableChoice:
+    def __init__(
+        self, side: SidePanel, change: Callable[..., None], browse: Callable[[], None]
+    ) -> None:
+        self._side = side
+        self._sources = {Source(path): sample.title for path, sample in TABLE_SAMPLES.items()}
+        declared = settings_of(BoundariesSpec)
+        self.choices = {name: Choice(declared[name]) for name in ("source", "x", "y")}
+        for name, choice in self.choices.items():
+            side.add("Data", name, choice, declared[name].label, declared[name].help)
+        self.choices["source"].edited.connect(
+            lambda source: browse() if source == OPEN else change(source=source)
+        )
+        self.choices["x"].edited.connect(lambda column: change(x=column))
+        self.choices["y"].edited.connect(lambda column: change(y=column))
+
+    def show_spec(self, spec: BoundariesSpec) -> None:
+        for name in self.choices:
+            self._side.set_row_visible(name, spec.task == TABLE)
+        others = {
+            each: title for each, title in self._sources.items() if each.path != spec.source.path
+        }
+        plain = spec.source.replace(without=())
+        if plain not in self._sources and spec.source not in self._sources:
+            self._sources = {**others, spec.source: title_of(spec.source)}
+        # A table that is read without some corrections stands in for the same table on offer.
+        offered = {
+            spec.source if each == plain else each: title for each, title in self._sources.items()
+        }
+        self.choices["source"].set_choices({**offered, OPEN: "Open a file…"})
+        self.choices["source"].set_value(spec.source)
+
+    def show_snapshot(self, snapshot: BoundariesSnapshot, spec: BoundariesSpec) -> None:
+        scene = snapshot.scene
+        # Until the chosen table has been read, the columns on offer are another's.
+        is_read = bool(scene.columns) and snapshot.spec.source == spec.source
+        for name in ("x", "y"):
+            self.choices[name].setEnabled(is_read)
+        for name, axis in zip(("x", "y"), scene.axes or (), strict=False):
+            self.choices[name].set_choices({column: column for column in scene.columns})
+            self.choices[name].set_value(axis.name)
 
 
 class _OwnSlide(Slide):
@@ -93,7 +138,8 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         self.spec_changed.connect(self._show_tools)
 
     def change(self, **changes: Any) -> None:
-        if (slid := changes.get("regulariser")) in ON_REQUEST:
+        slid = changes.get("regulariser")
+        if slid in ON_REQUEST:
             # The hard vote hardly responds to RNCA's λ.
             vote = self.spec.vote if self.spec.embeddings else "soft"
             also = tuple(key for key in ON_REQUEST if key in (slid, *self.spec.also))
@@ -245,7 +291,8 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         self.slider.set_scale(spec.slider_scale(points))
         self.slider.set_regulariser(spec.slid)
         self.slider_symbol.setText(f"{spec.slid.symbol} =")
-        if (declared := settings_of(BoundariesSpec)[spec.slid_setting]) is not typed.declared:
+        declared = settings_of(BoundariesSpec)[spec.slid_setting]
+        if declared is not typed.declared:
             typed.declared = declared
             describe(typed.focusProxy() or typed, declared.label, declared.help)
 
@@ -256,7 +303,7 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         unused = staged and self.spec.task in RECIPES
         if unused and self.toolbar.tool != "move":
             self.toolbar.choose_tool("move")
-        self.hide_controls(LESSON, ["tools"] * unused)
+        self.hide_controls(LESSON, ["tools"] if unused else [])
 
     def _show_points(self) -> None:
         """Edits appear at once, without waiting for the study."""
@@ -276,7 +323,8 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
 
     def _browse(self) -> None:
         self.show_spec()
-        if (source := choose_data(self, folder=False)) is not None:
+        source = choose_data(self, folder=False)
+        if source is not None:
             self.open_data(source)
 
     def _share_room(self) -> None:

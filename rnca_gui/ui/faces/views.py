@@ -18,8 +18,7 @@ from rnca_gui.ui.faces.label_chooser import LabelChooser
 from rnca_gui.ui.faces.labels.tabs import CORRECTIONS, SUSPECTS, LabelTabs
 from rnca_gui.ui.faces.layout_chooser import LayoutChooser
 from rnca_gui.ui.faces.more_tabs import MoreTabs
-from rnca_gui.ui.faces.scatter_grid import ScatterGrid
-from rnca_gui.ui.faces.scatter_pages import ScatterPages
+from rnca_gui.ui.faces.scatters import ScatterGrid, ScatterPages
 from rnca_gui.ui.plots.grid_view import FOOTER, SINGLE_FOOTER
 from rnca_gui.ui.shell.listed_panel import ListedPanel
 from rnca_gui.ui.shell.workspace import Workspace

@@ -9,7 +9,8 @@ from PyQt6.QtCore import QEvent, QSize, Qt
 from PyQt6.QtGui import QFontMetrics, QMouseEvent, QPen
 
 from rnca_gui.render.line_chart import LineChart, Series
-from rnca_gui.ui.plots.legend import Legend, LegendEntry
+from rnca_gui.render.style import LegendEntry
+from rnca_gui.ui.plots.legend import Legend
 from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import describe
 from rnca_gui.ui.widgets.theme import Theme, colour, font, looks, pen, scaled, theme
@@ -32,7 +33,8 @@ class _SeriesItems:
 
     def show(self, series: Series | None, zoom: float) -> None:
         # Setting a pyqtgraph item costs a millisecond, even to the same values.
-        if (shown := (series, self._plot.look, zoom)) == self._shown:
+        shown = (series, self._plot.look, zoom)
+        if shown == self._shown:
             return
         self._shown = shown
         self.line.setVisible(series is not None)
@@ -44,10 +46,13 @@ class _SeriesItems:
         # Dashed lines are for comparison, so they are thinner.
         width = 1 if series.filled else 2 if series.dash == "-" else 1.4
         self.line.setData(
-            x, y, pen=self._plot.pen(ink, width * zoom, dashed=series.dash != "-"),
-            fillLevel=0 if series.filled else None, brush=colour(ink, 0.38),
+            x,
+            y,
+            pen=self._plot.pen(ink, width * zoom, dashed=series.dash != "-"),
+            fillLevel=0 if series.filled else None,
+            brush=colour(ink, 0.38),
             antialias=not series.filled,
-        )  # fmt: skip
+        )
         if series.marker:
             self._dots.setData(x, y, size=scaled(6 * zoom), brush=colour(ink))
         if series.band:
@@ -119,7 +124,7 @@ class ChartView(pg.PlotWidget):
             items.show(series, self._zoom)
         entries = [_legend_entry(each) for each in chart.series if each.in_legend]
         if chart.dashed_title:
-            entries.append(LegendEntry(chart.dashed_title, theme().muted, dashed=True))
+            entries.append(LegendEntry(chart.dashed_title, theme().muted, dash="--"))
         self.legend.set_entries(entries)
         # A slider names that axis, so the plot keeps the room.
         x_title = "" if chart.scale or self.has_slider else chart.x_title
@@ -153,7 +158,8 @@ class ChartView(pg.PlotWidget):
             self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if (scale := self.chart.scale) is None:
+        scale = self.chart.scale
+        if scale is None:
             super().mouseMoveEvent(event)
         elif event.buttons() & Qt.MouseButton.LeftButton:
             x = self.box.mapSceneToView(self.mapToScene(event.position().toPoint())).x()
@@ -168,7 +174,8 @@ class ChartView(pg.PlotWidget):
         # The room that it shares with its legend, which grows with it.
         room = self.parentWidget() or self
         ratio = min(room.width() / USUAL_SIZE[0], room.height() / USUAL_SIZE[1]) / theme().scale
-        if (zoom := min(max(int(4 * ratio) / 4, 1), MOST_ZOOM)) != self._zoom:
+        zoom = min(max(int(4 * ratio) / 4, 1), MOST_ZOOM)
+        if zoom != self._zoom:
             self._zoom = zoom
             self.legend.set_zoom(zoom)
             self._restyle()
@@ -203,7 +210,8 @@ class ChartView(pg.PlotWidget):
     def _show_ticks(self) -> None:
         """Every tick, or every second or third if their labels would touch."""
         ticks, (left, right) = self.chart.ticks, self.chart.x_range
-        if (state := (ticks, self.box.width(), theme(), self._zoom)) == self._ticks:
+        state = (ticks, self.box.width(), theme(), self._zoom)
+        if state == self._ticks:
             return
         self._ticks = state
         width = QFontMetrics(font(0.9 * self._zoom)).horizontalAdvance
@@ -221,4 +229,4 @@ class ChartView(pg.PlotWidget):
 
 def _legend_entry(series: Series) -> LegendEntry:
     ink = series.colour or theme().text
-    return LegendEntry(series.title, ink, "square" if series.filled else None, series.dash != "-")
+    return LegendEntry(series.title, ink, "square" if series.filled else None, series.dash)

@@ -1,6 +1,5 @@
 """Marker shapes, and a painter for many markers at once."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import cast
 
@@ -9,22 +8,8 @@ from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF, QTransform
 
 from rnca_gui.arrays import Array, Floats, Ints
-from rnca_gui.render.style import Shape, class_colour, class_pixels, class_shape
+from rnca_gui.render.style import Marker, Shape
 from rnca_gui.ui.widgets.painting import blank_image
-
-
-@dataclass(frozen=True)
-class Marker:
-    colour: str
-    shape: Shape = "circle"
-
-
-def class_marker(code: int) -> Marker:
-    return Marker(class_colour(code), class_shape(code))
-
-
-def class_markers(count: int) -> tuple[Marker, ...]:
-    return tuple(map(class_marker, range(count)))
 
 
 def marker_path(shape: Shape, size: float) -> QPainterPath:
@@ -109,11 +94,3 @@ def _stamp(marker: Marker, size: float, edge: str | None) -> tuple[Array, Array]
     assert bits is not None
     inks = np.frombuffer(bits.asstring(image.sizeInBytes()), np.uint32).reshape(side, side)
     return np.argwhere(inks) - reach, inks[inks != 0]
-
-
-def class_image(classes: Ints, opacity: Floats) -> QImage:
-    """Each cell of a grid in its class's colour."""
-    height, width = classes.shape
-    pixels = class_pixels(classes, opacity).tobytes()
-    image = QImage(pixels, width, height, QImage.Format.Format_RGBA8888)
-    return image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)

@@ -10,9 +10,11 @@ from PyQt6.QtWidgets import QLabel, QStackedWidget, QWidget
 from rnca_gui.output.panels import PANELS, PanelInfo, Request
 from rnca_gui.render.image_grid import ImageGrid
 from rnca_gui.render.line_chart import LineChart
+from rnca_gui.render.plot import Plot2D, PlotGrid
 from rnca_gui.render.table import Table
 from rnca_gui.render.view import View
 from rnca_gui.ui.plots.grid_view import GridView
+from rnca_gui.ui.plots.plot_view import PlotGridView
 from rnca_gui.ui.widgets.buttons import button
 from rnca_gui.ui.widgets.layouts import column, extend, holder, row
 from rnca_gui.ui.widgets.panel import Panel
@@ -45,10 +47,17 @@ def _grid_view(title: str, change: Change) -> tuple[PictureView, QWidget]:
     return view, view
 
 
+def _plot_view(title: str, _: Change) -> tuple[PictureView, QWidget]:
+    view = PlotGridView(title)
+    return view, view
+
+
 # For each kind of picture: makes its view, and the widget that holds the view and its legend.
 RENDERERS: Mapping[type, Callable[[str, Change], tuple[PictureView, QWidget]]] = {
     LineChart: _chart_view,
     ImageGrid: _grid_view,
+    Plot2D: _plot_view,
+    PlotGrid: _plot_view,
 }
 
 

@@ -45,7 +45,7 @@ def _boundaries() -> Workspace[Any, Any]:
 
 
 def _benchmarks() -> Workspace[Any, Any]:
-    from rnca_gui.ui.benchmarks.workspace import BenchmarksWorkspace
+    from rnca_gui.ui.benchmarks import BenchmarksWorkspace
 
     return BenchmarksWorkspace()
 

@@ -94,7 +94,7 @@ def add_help(window: Window) -> None:
 
 def shortcuts(window: Window) -> dict[str, Rows]:
     """Under headings: each of the window's named actions that has a key, then the rest."""
-    from rnca_gui.ui.boundaries.toolbar import TOOLS
+    from rnca_gui.ui.boundaries.tools import TOOLS
 
     menus = {title: list(_actions(menu)) for title, menu in window.menus.items()}
     in_menus = {action for actions in menus.values() for action in actions}

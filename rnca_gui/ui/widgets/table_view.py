@@ -15,9 +15,9 @@ from PyQt6.QtWidgets import (
     QTableView,
 )
 
-from rnca_gui.render.style import cell_tint
+from rnca_gui.render.style import cell_tint, class_marker
 from rnca_gui.render.table import Cell, Column, Table, sorted_rows
-from rnca_gui.ui.plots.markers import class_marker, paint_marker
+from rnca_gui.ui.plots.markers import paint_marker
 from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import draw_elided, tip
 from rnca_gui.ui.widgets.theme import colour, font, looks, scaled, theme

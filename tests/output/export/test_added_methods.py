@@ -11,14 +11,15 @@ from rnca_gui.files.export import folder
 from rnca_gui.files.export.items import coordinates_of
 from rnca_gui.files.export.result import Result
 from rnca_gui.learners.registry import METHODS, allow
-from rnca_gui.output.figures.maps import maps
-from rnca_gui.output.figures.scatters import scatters
 from rnca_gui.render.paper.curves import chart_figure
+from rnca_gui.render.paper.figures import figure_of
 from rnca_gui.render.view import Square, View
 from rnca_gui.studies.boundaries.panels import charts as boundaries_charts
+from rnca_gui.studies.boundaries.panels.maps import all_maps
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.boundaries.study import BoundariesStudy
 from rnca_gui.studies.faces.panels import charts as faces_charts
+from rnca_gui.studies.faces.panels.scatters import all_scatters
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
 
@@ -51,13 +52,13 @@ def test_a_method_that_fails_during_an_export_spoils_no_other(plane, monkeypatch
     after = coordinates_of(Result("boundaries", plane))
     assert not any(column(after, "NearestCentroid_predicted"))
     assert column(after, "knn_predicted") == column(before, "knn_predicted")
-    zoomed = maps(plane, View(zoom=Square(0, 0, 1)))
+    zoomed = figure_of(all_maps(plane, View(zoom=Square(0, 0, 1))))
     assert zoomed.axes[3].get_title().startswith("NearestCentroid")
     assert zoomed.axes[3].patches
 
 
 def test_an_added_method_has_a_map_file_which_is_not_overwritten(plane, tmp_path, monkeypatch):
-    monkeypatch.setattr(folder, "PANELS", {"boundaries": {}})
+    monkeypatch.setattr(folder, "export_items", lambda workspace: {})
     monkeypatch.setattr(folder, "report_file", lambda *_: b"")
     drawing = tmp_path / "boundaries_map_sklearn.neighbors_NearestCentroid.svg"
     for path in set(folder.export_all("boundaries", plane, tmp_path)) - {drawing}:
@@ -76,7 +77,7 @@ def test_the_coordinates_have_an_added_classifiers_predictions(added_faces):
 
 
 def test_only_a_scatter_of_one_output_says_that_its_heights_are_random(added_faces):
-    panels = scatters(added_faces, View()).axes
+    panels = figure_of(all_scatters(added_faces, View())).axes
     said = ["heights are random" in [text.get_text() for text in axes.texts] for axes in panels]
     assert said == [False, False, False, True] * 2
 

@@ -1,6 +1,5 @@
 import io
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pytest
@@ -10,19 +9,18 @@ from rnca_gui.checkpoint import Cancelled, watching
 from rnca_gui.files.export.animations import ANIMATIONS, animate
 from rnca_gui.files.export.gif import gif_of
 from rnca_gui.files.export.result import Result
-from rnca_gui.output.figures.frames import FRAMES
 from rnca_gui.render.paper import page as paper
+from rnca_gui.render.paper.frames import frame_figure
 from rnca_gui.studies.catalog import KINDS
 
 
 def frames_of(result, kind):
-    frames = ANIMATIONS[result.workspace][kind].frames(result)
-    return [partial(FRAMES[result.workspace], s, result.view, *rest) for s, *rest in frames]
+    return ANIMATIONS[result.workspace][kind].frames(result)
 
 
 def words_in(frame):
     with paper.printing():
-        figure = frame()
+        figure = frame_figure(frame)
     of_axes = (text for axes in figure.axes for text in (axes.title, *axes.texts))
     return [text.get_text() for text in (*figure.texts, *of_axes)]
 

@@ -16,13 +16,13 @@ from rnca_gui.engine.study import Monitor
 from rnca_gui.files.export.items import UNFINISHED, export_items, ready_items
 from rnca_gui.files.export.result import Result
 from rnca_gui.learners.registry import method_info
-from rnca_gui.output.figures.maps import maps
-from rnca_gui.output.figures.scatters import scatters
 from rnca_gui.render.paper import page as paper
+from rnca_gui.render.paper.figures import figure_of
 from rnca_gui.render.style import class_colour
 from rnca_gui.render.view import Square, View
-from rnca_gui.studies.boundaries.support import fading
+from rnca_gui.studies.boundaries.panels.maps import fading, map_picture
 from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.faces.panels.scatters import all_scatters
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -69,7 +69,7 @@ def test_filters_follow_the_choice_of_colours(faces):
 
 def test_scatters_show_the_chosen_components_on_equal_scales(awkward):
     with paper.printing():
-        axes = scatters(awkward.snapshot, View(components=(2, 0))).axes[0]
+        axes = figure_of(all_scatters(awkward.snapshot, View(components=(2, 0)))).axes[0]
     marks = np.vstack([line.get_xydata() for line in axes.lines if line.get_marker() != "None"])
     expected = awkward.snapshot.rca.projection.train[:, [2, 0]]
     assert sorted(marks.tolist()) == sorted(expected.tolist())
@@ -82,7 +82,9 @@ def test_a_map_is_tinted_as_its_classifier_decides(circles, zoomed):
     home, fit = circles.snapshot.scene.home, circles.snapshot.fits["knn"]
     square = Square(home.x + home.side / 5, home.y, home.side / 2) if zoomed else home
     with paper.printing():
-        figure = maps(circles.snapshot, View(zoom=square if zoomed else None), "knn")
+        figure = figure_of(
+            map_picture("knn", circles.snapshot, View(zoom=square if zoomed else None))
+        )
         pixels = paper.pixels_of(figure, 150).astype(int)
     places = square.corner + square.side * np.random.default_rng(0).uniform(0.03, 0.97, (400, 2))
     x, y = figure.axes[0].transData.transform(places).astype(int).T

@@ -9,8 +9,8 @@ from rnca_gui.cli.main import main
 from rnca_gui.files.export.animations import ANIMATIONS
 from rnca_gui.files.export.items import ready_items
 from rnca_gui.files.export.report import report_file
-from rnca_gui.output.figures.frames import FRAMES
 from rnca_gui.render.paper import page as paper
+from rnca_gui.render.paper.frames import frame_figure
 from rnca_gui.render.view import View
 from tests.output.export.test_figures import texts
 
@@ -40,10 +40,10 @@ def test_every_figure_fills_a_slide(request, fixture):
     ("fixture", "kind"), [("awkward", "sweep"), ("faces", "training"), ("circles", "training")]
 )
 def test_a_frame_fills_a_slide(request, fixture, kind):
-    result = request.getfixturevalue(fixture)
-    snapshot, *rest = ANIMATIONS[result.workspace][kind].frames(result)[-1]
+    result = replace(request.getfixturevalue(fixture), view=SLIDE)
+    frame = ANIMATIONS[result.workspace][kind].frames(result)[-1]
     with paper.printing(for_slide=True):
-        figure = FRAMES[result.workspace](snapshot, SLIDE, *rest)
+        figure = frame_figure(frame)
         assert_fills_a_slide(paper.pixels_of(figure, 240), kind)
 
 

@@ -19,11 +19,11 @@ from rnca_gui.studies.boundaries.panels.charts import (
     boundaries_by_lambda,
     boundaries_learning,
 )
+from rnca_gui.studies.boundaries.panels.maps import fading
 from rnca_gui.studies.boundaries.panels.tables import error_table, pin_difference
 from rnca_gui.studies.boundaries.resampling import Resampler
 from rnca_gui.studies.boundaries.spec import SLID_SETTINGS, BoundariesSpec, Edit
 from rnca_gui.studies.boundaries.study import BoundariesStudy
-from rnca_gui.studies.boundaries.support import fading
 from rnca_gui.studies.boundaries.warp import Warp
 from rnca_gui.studies.examples import EXAMPLES, example_shown
 from tests.cancelling import cancelled_after

@@ -11,13 +11,13 @@ from sklearn.manifold import trustworthiness
 from rnca_gui.checkpoint import Cancelled, watching
 from rnca_gui.cli.main import main
 from rnca_gui.data.source import Source
-from rnca_gui.output.figures.scatters import scatters
 from rnca_gui.render.paper import page as paper
+from rnca_gui.render.paper.figures import figure_of
 from rnca_gui.render.view import View
 from rnca_gui.studies.faces import baselines
 from rnca_gui.studies.faces.inspection import tsne
 from rnca_gui.studies.faces.inspection.planes import plane_of
-from rnca_gui.studies.faces.panels.planes import layout_note
+from rnca_gui.studies.faces.panels.scatters import all_scatters, layout_note
 from rnca_gui.studies.faces.snapshot import Pin, Projection
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
@@ -101,7 +101,7 @@ def test_a_fit_without_the_chosen_components_is_not_drawn_on_a_diagonal(snapshot
 def test_on_a_slide_the_words_of_scatters_keep_clear_of_each_other(snapshot):
     pin = Pin(snapshot.spec.replace(n_components=3), snapshot.task, snapshot.rnca, ())
     with paper.printing(for_slide=True):
-        figure = scatters(replace(snapshot, pins=(pin, pin)), View(slide=True))
+        figure = figure_of(all_scatters(replace(snapshot, pins=(pin, pin)), View(slide=True)))
         figure.draw_without_rendering()
         error, *others = (text.get_window_extent() for text in figure.axes[0].texts)
         titles = [axes.title.get_window_extent() for axes in figure.axes[:5]]

@@ -6,10 +6,12 @@ from PyQt6.QtCore import QPoint
 
 from rnca_gui.files.export.items import ready_items
 from rnca_gui.files.export.result import Result
+from rnca_gui.render.plot import LineLayer, MarkLayer
 from rnca_gui.studies.boundaries import pairs, resampling
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.ui.teaching.sweep import Sweep
 from tests.ui.boundaries.test_workspace import LEFT, Key, choose
+from tests.ui.plots import boundaries, layers, pixel
 
 
 @pytest.fixture
@@ -53,10 +55,9 @@ def test_the_slider_its_field_the_chart_and_the_sweep_follow_the_choice(
     qtbot.mouseClick(chart, LEFT, pos=QPoint(chart.width() - 3, 40))
     assert workspace.spec.n_neighbors == 25
     choose(qtbot, workspace.controls["regulariser"], "SVM's C")
-    assert (
-        settle(workspace).fits["svm"].regions.margins
-        and workspace.maps.views["svm"].picture.support
-    )
+    svm = settle(workspace).fits["svm"]
+    rings = layers(workspace.maps.views["svm"], MarkLayer)[0]
+    assert svm.regions.margins and len(rings.points) == len(svm.classifier.support)
     slider.set_ends("overfits", "")
     assert slider.ends == ("wide margin", "overfits")
     window.findChild(Sweep).action.trigger()
@@ -73,10 +74,11 @@ def test_resamples_come_on_request_and_close_up_as_k_grows(qtbot, workspace, set
     ask(qtbot, workspace.readings.curve_panel, "learning_curve")
 
     def vertices():
-        settle(workspace)
-        fan, _ = workspace.maps.views["resamples"].picture.fan
-        assert len(fan.boundaries) == 20 and not fan.stale
-        return sum(len(line) for lines in fan.boundaries for line in lines)
+        fan = settle(workspace).fan
+        stale, fresh, _ = layers(workspace.maps.views["resamples"], LineLayer)
+        assert len(fan.boundaries) == 20 and not stale.lines
+        assert len(fresh.lines) == sum(map(len, fan.boundaries))
+        return sum(map(len, fresh.lines))
 
     ragged = vertices()
     qtbot.mouseClick(workspace.slider, LEFT, pos=QPoint(round(workspace.slider.x_of(15)), 20))
@@ -96,7 +98,7 @@ def test_going_back_to_a_step_takes_the_map_and_the_table_back(qtbot, workspace,
     first = settle(workspace).fits["rknn"]
     title, _, test, _ = workspace.readings.errors_panel.tables["errors"].table.rows[1]
     assert (title.text, test.value) == ("RkNN, step 1", 100 * finished.by_step.test[0])
-    assert workspace.maps.views["rknn"].picture.tint is first.regions
+    assert boundaries(workspace.maps.views["rknn"])[0].lines is first.regions.lines
     qtbot.keyClick(slider, Key.Key_End)
     assert settle(workspace).fits["rknn"].test_error == finished.fits["rknn"].test_error
 
@@ -114,7 +116,7 @@ def test_the_warp_morphs_and_a_click_or_a_key_picks_a_point(qtbot, workspace, se
     plane = snapshot.scene.train.X
     qtbot.waitUntil(lambda: np.allclose(view.shown.points, plane - plane.mean(axis=0)))
     leftmost = int(plane[:, 0].argmin())
-    qtbot.mouseClick(view, LEFT, pos=QPoint(*view.pixels()[leftmost].round().astype(int).tolist()))
+    qtbot.mouseClick(view, LEFT, pos=pixel(view, *view.shown.points[leftmost]))
     assert view.row == workspace.spec.warp_point == leftmost
     qtbot.keyClick(view, Key.Key_Right)
     assert plane[view.row, 0] > plane[leftmost, 0]

@@ -8,9 +8,11 @@ from PyQt6.QtWidgets import QApplication, QDialog, QPushButton
 
 from rnca_gui.data.source import Source
 from rnca_gui.learners.registry import method_info
+from rnca_gui.render.plot import RegionLayer
 from rnca_gui.render.style import class_colour
 from rnca_gui.studies.boundaries import pairs
 from rnca_gui.studies.boundaries.spec import BoundariesSpec, Edit
+from tests.ui.plots import boundaries, field, layers, links, pixel, place
 
 LEFT, RIGHT, Key = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton, Qt.Key
 
@@ -30,10 +32,6 @@ def workspace(window, settle, monkeypatch):
 @pytest.fixture
 def view(workspace):
     return workspace.maps.views["rknn"]
-
-
-def pixel(view, *place):
-    return (view.frame.topLeft() + QPointF(*view.sheet.to_pixels(np.array(place, float)))).toPoint()
 
 
 def drag(qtbot, view, *points, button=LEFT):
@@ -56,8 +54,8 @@ def test_it_shows_the_task_with_its_own_settings(workspace):
     ]
     rows = workspace.readings.errors_panel.tables["errors"].table.rows
     assert [row[0].text for row in rows] == ["kNN", "RkNN", "SVM", "Bayes"]
-    together = workspace.maps.views["overlay"].picture
-    assert len(together.strokes) == 3 and together.bayes is not None
+    together = boundaries(workspace.maps.views["overlay"])
+    assert [each.dash for each in together] == ["-", "-", "-", ":"]
     assert not any(panel.badge.text() for panel in workspace.panels().values())
 
 
@@ -92,7 +90,7 @@ def test_the_arrows_push_a_zoomed_map_along(qtbot, workspace, view):
         qtbot.keyClick(view, Key.Key_Right, Qt.KeyboardModifier.ControlModifier)
     after = workspace.gestures.zoom
     assert (after.x > before.x, after.y, after.side) == (True, before.y, before.side)
-    assert workspace.gestures.pointer.place[0] == pytest.approx(after.x + after.side / 2)
+    assert workspace.gestures.place[0] == pytest.approx(after.x + after.side / 2)
     qtbot.keyClick(view, Key.Key_Home)
     assert workspace.gestures.zoom is None
 
@@ -129,7 +127,7 @@ def test_a_stroke_paints_at_once_moves_the_boundaries_and_is_undone_as_one(
 ):
     qtbot.mouseClick(workspace.toolbar.chips[2], LEFT)
     drag(qtbot, view, pixel(view, -0.4, 0), pixel(view, 0, 0), pixel(view, 0.4, 0))
-    assert len(view.picture.scene.train) == 40 + len(workspace.spec.edits) > 42
+    assert len(view.plot.samples.points) == 40 + len(workspace.spec.edits) > 42
     qtbot.waitUntil(lambda: workspace.snapshot.final and workspace.snapshot.spec == workspace.spec)
     for fit in workspace.snapshot.fits.values():
         assert fit.classifier.predict(np.zeros((1, 2))) == 2
@@ -140,19 +138,19 @@ def test_a_stroke_paints_at_once_moves_the_boundaries_and_is_undone_as_one(
 
 def test_points_are_dragged_relabelled_and_erased(qtbot, workspace, view):
     def points():
-        return view.picture.scene.train
+        return view.plot.samples
 
     centre = pixel(view, 0, 0)
-    drag(qtbot, view, pixel(view, *points().X[0]), pixel(view, 0.3, 0.3), centre)
-    assert points().X[0] == pytest.approx([0, 0], abs=0.03)
+    drag(qtbot, view, pixel(view, *points().points[0]), pixel(view, 0.3, 0.3), centre)
+    assert points().points[0] == pytest.approx([0, 0], abs=0.03)
     qtbot.mouseClick(workspace.toolbar.buttons["relabel"], LEFT)
     qtbot.mouseClick(workspace.toolbar.chips[1], LEFT)
     drag(qtbot, view, centre)
-    assert points().y[0] == 1
+    assert points().kinds[0] == 1
     drag(qtbot, view, centre, button=RIGHT)
-    assert (len(points()), workspace.history.count()) == (39, 3)
+    assert (len(points().kinds), workspace.history.count()) == (39, 3)
     qtbot.mouseClick(workspace.toolbar.revert, LEFT)
-    assert len(points()) == 40
+    assert len(points().kinds) == 40
 
 
 def test_the_keyboard_paints_moves_and_erases(qtbot, workspace, view):
@@ -168,29 +166,34 @@ def test_the_keyboard_paints_moves_and_erases(qtbot, workspace, view):
 
 def test_hovering_shows_the_neighbours_under_both_measures(qtbot, workspace, view):
     qtbot.mouseMove(view, pixel(view, 1.2, 0.1))
-    qtbot.waitUntil(lambda: view.picture.probe is not None)
-    plain, X = workspace.maps.views["knn"].picture.probe, workspace.snapshot.scene.train.X
-    assert plain.place == pytest.approx([1.2, 0.1], abs=0.03)
-    assert np.array_equal(plain.neighbours[0], X[np.linalg.norm(X - plain.place, axis=1).argmin()])
-    assert not np.allclose(plain.nearness, view.picture.probe.nearness, atol=0.2)
+    qtbot.waitUntil(lambda: field(view) is not None)
+    plain, X = workspace.maps.views["knn"], workspace.snapshot.scene.train.X
+    [(probed, neighbour)] = links(plain)
+    assert probed == pytest.approx([1.2, 0.1], abs=0.03)
+    assert np.array_equal(neighbour, X[np.linalg.norm(X - probed, axis=1).argmin()])
+    assert not np.allclose(field(plain).strength ** 0.5, field(view).strength ** 0.5, atol=0.2)
     assert "1 of 1 say A" in workspace.maps.footers["rknn"].text()
 
 
 def test_zooming_traces_every_map_again_and_changes_no_result(qtbot, workspace, view):
     at, snapshot = QPointF(pixel(view, 1.5, 0)), workspace.snapshot
-    place = view.to_plane(at)
+    before = place(view, at)
     buttons, keys = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
     wheel = (QPoint(), QPoint(0, 1200), buttons, keys, Qt.ScrollPhase.NoScrollPhase, False)
     QApplication.sendEvent(view, QWheelEvent(at, at, *wheel))
-    assert view.to_plane(at) == pytest.approx(place)
-    assert view.picture.square.side < snapshot.scene.home.side / 9
-    overlay = workspace.maps.views["overlay"]
-    qtbot.waitUntil(
-        lambda: {each.regions.square for each in overlay.picture.strokes} == {view.picture.square}
-    )
+    assert place(view, at) == pytest.approx(before)
+    assert view.plot.bounds[2] - view.plot.bounds[0] < snapshot.scene.home.side / 9
+    overlay, unzoomed = workspace.maps.views["overlay"], snapshot.fits.values()
+
+    def traced_again():
+        for layer, fit in zip(boundaries(overlay), unzoomed, strict=False):
+            assert layer.lines is not fit.regions.lines
+            assert all(np.ptp(line, axis=0).max() < fit.scene.home.side / 9 for line in layer.lines)
+
+    qtbot.waitUntil(traced_again)
     assert workspace.snapshot is snapshot
     qtbot.mouseClick(workspace.toolbar.zoom_out, LEFT)
-    assert view.picture.tint is snapshot.fits["rknn"].regions
+    assert layers(view, RegionLayer)[0].regions is snapshot.fits["rknn"].regions.areas
 
 
 def test_a_blank_canvas_leads_from_hint_to_hint_to_a_boundary(qtbot, workspace, view, settle):
@@ -201,7 +204,7 @@ def test_a_blank_canvas_leads_from_hint_to_hint_to_a_boundary(qtbot, workspace, 
         qtbot.mouseClick(workspace.toolbar.chips[chip], LEFT)
         qtbot.mouseClick(view, LEFT, pos=pixel(view, x, 0))
         settle(workspace)
-        hints.append(view.picture.hint)
+        hints.append(view.plot.message)
     assert [hint[:6] for hint in hints] == ["No poi", "All po", "k is 3", ""]
     assert workspace.snapshot.fits["svm"].train_error <= 1 / 3
 
@@ -212,7 +215,7 @@ def test_too_many_points_keep_the_picture_and_offer_a_subsample(qtbot, workspace
     assert "GB" in workspace.banner.message.text()
     offers = {each.text(): each for each in workspace.banner.findChildren(QPushButton)}
     qtbot.mouseClick(offers["Subsample to 1,000"], LEFT)
-    qtbot.waitUntil(lambda: len(view.picture.scene.train) == 1000, timeout=30_000)
+    qtbot.waitUntil(lambda: len(view.plot.samples.points) == 1000, timeout=30_000)
     assert not workspace.banner.isVisible()
 
 
@@ -223,7 +226,7 @@ def test_a_table_offers_its_columns(qtbot, workspace, view, settle):
     assert [axis.name for axis in settle(workspace).scene.axes] == [columns[0], columns[7]]
     choose(qtbot, workspace.table_choice.choices["source"], "Heart")
     assert settle(workspace).scene.title == "Heart"
-    assert len(workspace.maps.views["overlay"].picture.strokes) == 3
+    assert len(boundaries(workspace.maps.views["overlay"])) == 3
 
 
 def test_an_opened_table_goes_through_the_import_dialog(qtbot, workspace, settle, tmp_path):
@@ -244,7 +247,9 @@ def test_an_optional_method_gets_a_map_that_can_be_enlarged(qtbot, workspace, se
     qtbot.mouseClick(workspace.controls["also"].boxes["rnca"], LEFT, pos=QPoint(6, 8))
     settle(workspace)
     view = workspace.maps.views["rnca"]
-    assert view.isVisible() and view.picture.tint.length > 1
+    assert view.isVisible() and any(layers(view, RegionLayer)[0].regions)
+    assert boundaries(view)[0].lines is workspace.snapshot.fits["rnca"].regions.lines
+    assert workspace.snapshot.fits["rnca"].regions.length > 1
     small = view.frame.width()
     qtbot.mouseClick(workspace.maps.panels["rnca"].filler, LEFT)
     qtbot.waitUntil(lambda: view.frame.width() > 1.8 * small)

@@ -2,7 +2,7 @@ import sys
 
 import numpy as np
 import pytest
-from PyQt6.QtCore import QPoint, QPointF, Qt
+from PyQt6.QtCore import QPoint, Qt
 from PyQt6.QtWidgets import QPushButton
 
 from rnca_gui.files.study.contents import StudyFile
@@ -16,6 +16,7 @@ from rnca_gui.ui.teaching.lessons import Lessons
 from rnca_gui.ui.widgets.text import ElidedLabel
 from tests.own_methods import module_mine
 from tests.study_files import small_specs
+from tests.ui.plots import field, links, place
 
 LESSON = """
 title = "Code"
@@ -79,15 +80,17 @@ def test_a_method_that_is_slow_to_transform_delays_no_other_hover(
         return transform(self, X)
 
     def shows(key, point):
-        probe = views[key].picture.probe
-        return probe is not None and np.allclose(probe.place, views["knn"].to_plane(QPointF(point)))
+        view = views[key]
+        return field(view) is not None and np.allclose(
+            links(view)[0][0], place(views["knn"], point)
+        )
 
     monkeypatch.setattr(mine.PCA, "transform", slow)
-    middle = views["knn"].frame.center().toPoint()
+    middle = views["knn"].frame.center()
     for point in (middle, middle + QPoint(20, 10)):
         qtbot.mouseMove(views["knn"], point)
         qtbot.waitUntil(lambda point=point: shows("knn", point) and mine.started.is_set())
-    assert views["mine:Axes"].picture.probe is None
+    assert field(views["mine:Axes"]) is None
     mine.released.set()
     qtbot.waitUntil(lambda: shows("mine:Axes", point))
 

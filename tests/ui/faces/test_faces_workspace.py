@@ -63,9 +63,9 @@ def test_a_drag_moves_the_pictures_at_once_and_the_exact_fit_follows(faces, qtbo
     qtbot.mouseClick(slider, LEFT, pos=QPoint(round(slider.x_of(2.0)), 20))
     assert faces.spec.lam == pytest.approx(2.0, rel=0.05)
     assert not np.array_equal(scatter.points, before)
-    assert (scatter.caption, scatter.finished) == ("provisional", False)
+    assert (scatter.plot.corner, scatter.plot.finished) == ("provisional", False)
     faces.runner.set_paused(False)
-    assert settle(faces).rnca.done and scatter.finished
+    assert settle(faces).rnca.done and scatter.plot.finished
 
 
 def test_the_slider_the_grid_the_curve_and_the_box_are_one_value(faces, qtbot):

@@ -8,7 +8,6 @@ import numpy as np
 from rnca_gui.learners.registry import method_info
 from rnca_gui.render.line_chart import (
     INK,
-    Dash,
     LineChart,
     Series,
     SliderAxis,
@@ -16,7 +15,7 @@ from rnca_gui.render.line_chart import (
     percent,
     series,
 )
-from rnca_gui.render.style import PAIR_COLOURS, PART_COLOURS, PIN_COLOURS
+from rnca_gui.render.style import PAIR_COLOURS, PART_COLOURS, PIN_COLOURS, Dash
 from rnca_gui.studies.bias_variance import bias_variance_chart, learning_chart
 from rnca_gui.studies.boundaries.panels.tables import BAYES_TITLE
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, ErrorCurve, Histograms

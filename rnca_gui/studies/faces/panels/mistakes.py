@@ -3,7 +3,20 @@
 from dataclasses import asdict, replace
 from typing import Any
 
+import numpy as np
+
 from rnca_gui.learners.registry import method_info
+from rnca_gui.render.plot import (
+    TEXT,
+    Axis,
+    Layer,
+    LineLayer,
+    MarkLayer,
+    Plot2D,
+    TextLayer,
+    percent_axis,
+)
+from rnca_gui.render.style import Marker, class_legend, class_marker
 from rnca_gui.render.table import Cell, Column, Table, count_cell, percent_cell
 from rnca_gui.render.view import View
 from rnca_gui.studies.faces.inspection.error_rates import (
@@ -20,6 +33,8 @@ from rnca_gui.studies.faces.snapshot import FacesSnapshot, Score, Scores
 
 # With more classes, a list of the commonest confusions takes the place of the matrix.
 MOST_MATRIX_CLASSES, MOST_PAIRS = 50, 100
+# With more marks, the picture of the errors by another label leaves their counts out.
+MOST_COUNTS = 8
 WILSON = "95 % Wilson intervals"
 BY_SUBJECT = f"{WILSON}, widened because one subject's samples are not independent"
 
@@ -209,6 +224,41 @@ def _method_words(snapshot: FacesSnapshot, found: Breakdown) -> str:
 def _lacking(found: Breakdown) -> str:
     lacking = (words.lower() for part, words in PARTS.items() if part not in found.parts)
     return "".join(f"The {words} set has no {found.grouping.label}." for words in lacking)
+
+
+def by_label_picture(snapshot: FacesSnapshot, _: View) -> Plot2D | None:
+    """A mark for each class at each value, on the line of its interval."""
+    found, task, scores = shown_breakdown(snapshot), snapshot.task, snapshot.rnca.scores
+    if found is None or scores is None:
+        return None
+    part = found.parts[0]
+    rows = zip(found.groups, found.rates(getattr(scores, part), part), strict=True)
+    drawn = [
+        (g, rate) for g, rate in rows if rate.samples and (g.code is not None) == found.crossed
+    ]
+    values = list(dict.fromkeys(group.value for group, _ in drawn))
+    layers: list[Layer] = []
+    for place, value in enumerate(values):
+        own = [(group, rate) for group, rate in drawn if group.value == value]
+        for number, (group, rate) in enumerate(own):
+            x = place + 0.7 * ((number + 0.5) / len(own) - 0.5)
+            marker = Marker(TEXT) if group.code is None else class_marker(group.code)
+            interval = np.array([(x, 100 * rate.low), (x, 100 * rate.high)])
+            layers.append(LineLayer([interval], marker.colour, 1.6))
+            layers.append(MarkLayer(np.array([(x, 100 * rate.error)]), marker, 7))
+            if len(drawn) <= MOST_COUNTS:
+                layers.append(TextLayer(x, 100 * rate.high, (f"{rate.wrong:,}/{rate.samples:,}",)))
+    highest = max((100 * rate.high for _, rate in drawn), default=0)
+    percents = percent_axis(f"{PARTS[part]} error of {snapshot.rnca.title}", min(highest, 100))
+    codes = sorted({group.code for group, _ in drawn if group.code is not None})
+    return Plot2D(
+        tuple(layers),
+        (-0.5, 0, max(len(values), 1) - 0.5, percents.ticks[-1][0]),
+        "stretch",
+        axes=(Axis(found.grouping.label, ticks=tuple(enumerate(values))), percents),
+        legend=class_legend(task.classes, codes, task.label) if codes else (),
+        remark=interval_words(found),
+    )
 
 
 def interval_words(found: Breakdown) -> str:

@@ -8,8 +8,8 @@ import numpy as np
 
 from rnca_gui.learners.registry import METHODS, method_info
 from rnca_gui.methods.retrieval import FALSE_ACCEPT_RATES, Retrieval, chance_recall
-from rnca_gui.render.line_chart import INK, Dash, LineChart, Series, part_errors, percent, series
-from rnca_gui.render.style import PART_COLOURS, PIN_COLOURS
+from rnca_gui.render.line_chart import INK, LineChart, Series, part_errors, percent, series
+from rnca_gui.render.style import PART_COLOURS, PIN_COLOURS, Dash
 from rnca_gui.render.table import Cell, Column, Table, percent_cell
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.faces.panels import tables as faces

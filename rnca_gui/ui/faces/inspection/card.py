@@ -6,9 +6,9 @@ from PyQt6.QtCore import QPoint, QRect, QRectF, QSize, Qt
 from PyQt6.QtGui import QFontMetrics, QImage, QPaintEvent
 from PyQt6.QtWidgets import QWidget
 
+from rnca_gui.render.style import Marker, class_marker
 from rnca_gui.studies.faces.inspection import Sample
 from rnca_gui.ui.faces.inspection.pictures import paint_picture, picture_of
-from rnca_gui.ui.plots.markers import Marker, class_marker
 from rnca_gui.ui.widgets.painting import smooth_painter
 from rnca_gui.ui.widgets.text import draw_elided
 from rnca_gui.ui.widgets.theme import colour, font, scaled, theme

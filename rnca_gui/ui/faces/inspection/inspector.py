@@ -13,6 +13,7 @@ from rnca_gui.arrays import Ints
 from rnca_gui.data.labels import listing
 from rnca_gui.engine import paint_priority
 from rnca_gui.output.panels import PANELS
+from rnca_gui.render.style import LegendEntry, class_entries
 from rnca_gui.studies.faces.inspection import (
     Marked,
     NewPhoto,
@@ -23,24 +24,23 @@ from rnca_gui.studies.faces.inspection import (
     place_of,
 )
 from rnca_gui.studies.faces.panels.filters import filter_columns
+from rnca_gui.studies.faces.panels.scatters import ByClass, Shown
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.ui.faces.inspection.card import HoverCard
-from rnca_gui.ui.faces.inspection.colouring import ByClass
 from rnca_gui.ui.faces.inspection.drawer import Drawer
 from rnca_gui.ui.faces.inspection.filter_page import FilterPage
 from rnca_gui.ui.faces.inspection.gallery import Gallery
-from rnca_gui.ui.faces.inspection.inspected_scatter import InspectedScatter
 from rnca_gui.ui.faces.inspection.mistakes import TABLES, counted
 from rnca_gui.ui.faces.inspection.photo import PhotoLoader, PlacedPhoto
 from rnca_gui.ui.faces.inspection.pictures import picture_of
+from rnca_gui.ui.faces.inspection.pointer import InspectedScatter
 from rnca_gui.ui.faces.inspection.sample_page import NEIGHBOURS, Finding, SamplePage
 from rnca_gui.ui.faces.inspection.scrubber import Scrubber
 from rnca_gui.ui.faces.inspection.tools import Tools
 from rnca_gui.ui.faces.inspection.verdicts import judge_of
 from rnca_gui.ui.faces.labels.editor import CorrectButton
-from rnca_gui.ui.faces.scatter_grid import ScatterColumn, Shown
+from rnca_gui.ui.faces.scatters import ScatterColumn
 from rnca_gui.ui.faces.views import STEP_CHARTS, FacesViews, Selection
-from rnca_gui.ui.plots.legend import LegendEntry, class_entries
 from rnca_gui.ui.widgets.table_view import TableView
 
 INVITATION = "Type the name of a file or a subject, or a label's value such as “glasses = yes”."
@@ -129,7 +129,7 @@ class Inspector(QObject):
             shown = plot.column.shown if plot.scatter.isVisibleTo(self._workspace) else None
             plot.pointer.set_lassoing(tools.lasso.isChecked())
             plot.portraits.show(shown.task if shown and tools.portraits.isChecked() else None)
-            plot.shading.show(shown if shaded else None, plot.column.components, trained)
+            plot.shading.show(shown if shaded else None, trained)
         self._refresh()
         for plot in self.plots:
             plot.pointer.look_again()

@@ -8,8 +8,8 @@ from rnca_gui.data.source import Eyes
 from rnca_gui.data.unlabelled.input_format import ImageFormat, image_format
 from rnca_gui.errors import UserError
 from rnca_gui.studies.faces.inspection import NewPhoto, Sample, read_new_photo
+from rnca_gui.studies.faces.panels.scatters import Shown
 from rnca_gui.ui.faces.inspection.eye_dialog import EyeDialog
-from rnca_gui.ui.faces.scatter_grid import Shown
 from rnca_gui.ui.widgets.banner import Banner
 from rnca_gui.ui.widgets.latest_worker import LatestWorker
 

@@ -8,9 +8,10 @@ from PyQt6.QtGui import QImage, QPainter
 
 from rnca_gui.arrays import Array, Floats
 from rnca_gui.render.image_grid import bars_mask
+from rnca_gui.render.style import Marker
 from rnca_gui.studies.faces.inspection import NewPhoto, Sample, mean_of
 from rnca_gui.ui.plots.grid_view import image_of
-from rnca_gui.ui.plots.markers import Marker, paint_marker
+from rnca_gui.ui.plots.markers import paint_marker
 from rnca_gui.ui.widgets.painting import blank_image, smooth_painter
 from rnca_gui.ui.widgets.theme import colour, scaled, theme
 

@@ -1,24 +1,31 @@
-"""The mouse and the keys in one scatter: pointing, picking and the lasso."""
+"""Inspecting one scatter with the mouse and the keys: pointing, picking and the lasso."""
 
 import numpy as np
-import pyqtgraph as pg
 from PyQt6.QtCore import QEvent, QObject, Qt
-from PyQt6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QPainter
+from PyQt6.QtGui import QImage, QKeyEvent, QKeySequence, QMouseEvent, QPainter
 
 from rnca_gui.arrays import Bools, Floats
+from rnca_gui.render.plot import ACCENT, LineLayer, RegionLayer
+from rnca_gui.studies.faces.inspection import Marked, Sample
+from rnca_gui.studies.faces.panels.scatters import NOTHING
 from rnca_gui.studies.faces.shapes import inside
-from rnca_gui.ui.faces.inspection.portraits import Portraits
-from rnca_gui.ui.faces.scatter import SLIP, Scatter
+from rnca_gui.ui.faces.inspection.overlays import Focus, Marks, Portraits, Shading
+from rnca_gui.ui.faces.inspection.verdicts import NOT_SCORED
+from rnca_gui.ui.faces.scatters import Scatter, ScatterColumn
+from rnca_gui.ui.plots.plot_view import SLIP, pixel_of
 from rnca_gui.ui.widgets.signals import Signal
-from rnca_gui.ui.widgets.theme import colour, pen, scaled, theme
+from rnca_gui.ui.widgets.theme import scaled
 
 Key, Type, Modifier = Qt.Key, QEvent.Type, Qt.KeyboardModifier
 # In pixels: how near a point counts as on it.
 REACH = 10
 # For each arrow, the axis along which it steps to the next sample, and which way.
 ARROWS: dict[int, tuple[int, int]] = {
-    Key.Key_Left: (0, -1), Key.Key_Right: (0, 1), Key.Key_Down: (1, -1), Key.Key_Up: (1, 1),
-}  # fmt: skip
+    Key.Key_Left: (0, -1),
+    Key.Key_Right: (0, 1),
+    Key.Key_Down: (1, -1),
+    Key.Key_Up: (1, 1),
+}
 ZOOMS: dict[int, float] = {Key.Key_Plus: 1.6, Key.Key_Equal: 1.6, Key.Key_Minus: 1 / 1.6}
 LEAPS = 20
 KEYS = (
@@ -76,10 +83,11 @@ class Pointer(QObject):
         scatter = self._scatter
         if not len(scatter.points):
             return None
-        if (portrait := self._portraits.at(pixel)) is not None:
+        portrait = self._portraits.at(pixel)
+        if portrait is not None:
             return portrait
         x, y = scatter.to_data(pixel).tolist()
-        unit = float(scatter.to_data(pixel + 1)[0]) - x
+        unit = scatter.camera.view.unit
         apart = np.hypot(scatter.points[:, 0] - x, scatter.points[:, 1] - y) / unit
         # A lit point is meant before a dimmed one.
         if scatter.lit is not None and apart[scatter.lit].min(initial=np.inf) <= scaled(REACH):
@@ -88,7 +96,7 @@ class Pointer(QObject):
 
     def _follow_mouse(self, event: QMouseEvent) -> bool:
         """True keeps the event from the scatter, which would pan."""
-        pixel = np.array([event.position().x(), event.position().y()])
+        pixel = pixel_of(event)
         left, held = event.button() == Qt.MouseButton.LeftButton, event.modifiers()
         adding = bool(held & Modifier.ControlModifier)
         if event.type() == Type.MouseButtonPress and left:
@@ -118,7 +126,8 @@ class Pointer(QObject):
     def _release(self, pixel: Floats, adding: bool) -> bool:
         scatter, outline, clicked = self._scatter, self._outline, self._pressed is not None
         self._outline, self._pressed, self._just_picked = [], None, False
-        if clicked and (position := self._at(pixel)) is not None:
+        position = self._at(pixel) if clicked else None
+        if position is not None:
             if adding:
                 self.enclosed.emit(np.array([position]), True)
             else:
@@ -175,6 +184,55 @@ class Pointer(QObject):
 
     def _paint(self, painter: QPainter) -> None:
         if len(self._outline) > 1:
-            path = pg.arrayToQPath(*np.array([*self._outline, self._outline[0]]).T)
-            painter.fillPath(path, colour(theme().accent, 0.1))
-            painter.strokePath(path, pen(theme().accent, 1.3, dashed=True))
+            ring = self._scatter.to_data(np.array([*self._outline, self._outline[0]]))
+            lasso = RegionLayer([[ring]], [ACCENT], 0.1), LineLayer([ring], ACCENT, 1.3, "--")
+            self._scatter.paint_layers(painter, lasso)
+
+
+class InspectedScatter:
+    """One scatter with all that inspection adds to it."""
+
+    def __init__(self, column: ScatterColumn, part: str) -> None:
+        self.column, self.part = column, part
+        self.scatter = column.scatters[part]
+        self.shading = Shading(self.scatter, part)
+        self.portraits = Portraits(self.scatter, part)
+        self.marks = Marks(self.scatter)
+        self.pointer = Pointer(self.scatter, self.portraits)
+
+    def sample(self, position: int | None) -> Sample | None:
+        shown = self.column.shown
+        if shown is None or position is None:
+            return None
+        return Sample(shown.task, self.part, position)
+
+    def verdict(self, position: int) -> str:
+        shown = self.column.shown
+        if shown is None or shown.fit.scores is None:
+            return ""
+        score = getattr(shown.fit.scores, self.part)
+        if not score.counted[position]:
+            return NOT_SCORED
+        mark = "✓" if score.predicted[position] == score.truth[position] else "✗"
+        return f"{mark} {shown.title} says {shown.task.classes[score.predicted[position]]}"
+
+    def light(self, marked: Marked | None) -> None:
+        shown = self.column.shown
+        if marked is None or shown is None or not len(self.scatter.points):
+            self.scatter.light(None)
+        else:
+            self.scatter.light(marked.within(shown.task).get(self.part, NOTHING))
+
+    def focus_on(
+        self, who: Sample | tuple[Floats, QImage], neighbours: tuple[Sample, ...] = ()
+    ) -> None:
+        """Mark a sample, or the place of a new photo with its picture."""
+        own = tuple(each.position for each in neighbours if each.part == self.part)
+        if isinstance(who, Sample):
+            point = self.column.scatters[who.part].points[who.position]
+            self.marks.set_focus(Focus(point, who.position if who.part == self.part else None, own))
+            return
+        (place, picture), shown = who, self.column.shown
+        if shown and shown.plane and shown.fit.projection:
+            point = shown.plane.point_of(place, shown.fit.projection)
+            self.marks.set_focus(Focus(point, None, own, picture))

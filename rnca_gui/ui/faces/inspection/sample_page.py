@@ -8,6 +8,7 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QScrollArea, QWidget
 
 from rnca_gui.studies.faces.inspection import Account, Marked, NewPhoto, Sample
+from rnca_gui.studies.faces.panels.scatters import Shown
 from rnca_gui.studies.faces.panels.tables import PARTS
 from rnca_gui.ui.faces.inspection.card import fact_lines
 from rnca_gui.ui.faces.inspection.drawer import Drawer
@@ -15,7 +16,6 @@ from rnca_gui.ui.faces.inspection.pictures import bars_image, picture_of
 from rnca_gui.ui.faces.inspection.tiles import Tile, Tiles, sample_tile
 from rnca_gui.ui.faces.inspection.verdicts import NOT_SCORED
 from rnca_gui.ui.faces.labels.editor import CorrectButton
-from rnca_gui.ui.faces.scatter_grid import Shown
 from rnca_gui.ui.faces.views import FacesViews
 from rnca_gui.ui.plots.grid_view import image_of
 from rnca_gui.ui.widgets.buttons import button

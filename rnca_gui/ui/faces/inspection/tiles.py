@@ -7,10 +7,10 @@ from functools import lru_cache
 from PyQt6.QtCore import QEvent, QPoint, QRect, QRectF, QSizeF, Qt
 from PyQt6.QtGui import QFontMetrics, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 
+from rnca_gui.render.style import Marker, class_marker
 from rnca_gui.studies.faces.inspection import Sample
 from rnca_gui.ui.faces.inspection.card import fact_lines
 from rnca_gui.ui.faces.inspection.pictures import paint_picture, picture_of
-from rnca_gui.ui.plots.markers import Marker, class_marker
 from rnca_gui.ui.widgets.painting import ScrollCanvas
 from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import draw_elided

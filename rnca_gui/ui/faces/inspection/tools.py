@@ -8,7 +8,7 @@ from PyQt6.QtWidgets import QMenu, QToolButton, QWidget
 
 from rnca_gui.data.task import Task
 from rnca_gui.studies.faces.inspection.groupings import grouping, label_names
-from rnca_gui.ui.faces.inspection.colouring import ByClass, ByLabel, ByOutcome
+from rnca_gui.studies.faces.panels.scatters import ByClass, ByLabel, ByOutcome
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.layouts import row
 from rnca_gui.ui.widgets.signals import Signal

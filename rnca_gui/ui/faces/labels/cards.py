@@ -18,8 +18,8 @@ from PyQt6.QtGui import (
 )
 from PyQt6.QtWidgets import QFrame, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
+from rnca_gui.render.style import Marker
 from rnca_gui.ui.faces.inspection.pictures import paint_picture
-from rnca_gui.ui.plots.markers import Marker
 from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import draw_elided, tip
 from rnca_gui.ui.widgets.theme import colour, font, looks, pen, scaled, theme

@@ -14,6 +14,7 @@ from rnca_gui.data.corrections import Outcome
 from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.task import Task
 from rnca_gui.render.direction import arrow
+from rnca_gui.render.style import class_marker
 from rnca_gui.studies.faces.corrections import change_words
 from rnca_gui.studies.faces.inspection import Sample, mean_of, parts_of
 from rnca_gui.studies.faces.panels.labels import (
@@ -28,7 +29,6 @@ from rnca_gui.ui.faces.inspection.card import MOST_FACTS
 from rnca_gui.ui.faces.inspection.pictures import bars_image, photo_image
 from rnca_gui.ui.faces.labels.cards import Card, Cards
 from rnca_gui.ui.faces.labels.editor import LabelEditor
-from rnca_gui.ui.plots.markers import class_marker
 from rnca_gui.ui.widgets.buttons import button
 from rnca_gui.ui.widgets.layouts import column, extend, row
 from rnca_gui.ui.widgets.theme import theme

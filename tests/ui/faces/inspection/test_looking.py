@@ -67,13 +67,13 @@ def test_colours_and_legend_follow_the_choice(user):
     assert legend(user) == ["no", "yes"]
     user.colour_by("gender")
     genders = [test.dataset.labels["gender"].text(row) for row in test.rows]
-    assert [legend(user)[kind] for kind in scatter.kinds] == genders
+    assert [legend(user)[kind] for kind in scatter.samples.kinds] == genders
     user.colour_by("right and wrong")
     assert legend(user) == ["right", "wrong"]
-    assert len({scatter.markers[kind].shape for kind in scatter.kinds}) == 2
+    assert len({scatter.samples.markers[kind].shape for kind in scatter.samples.kinds}) == 2
     predicted = user.change(n_neighbors=9).nca.scores.test.predicted
     assert not np.array_equal(predicted, snapshot.nca.scores.test.predicted)
-    assert np.array_equal(scatter.kinds, predicted != test.y)
+    assert np.array_equal(scatter.samples.kinds, predicted != test.y)
     user.colour_by("subject")
     user.change(train=Source("sample:sonar"))
     assert legend(user) == list(user.faces.snapshot.task.classes)
@@ -110,20 +110,20 @@ def test_regions_follow_k_and_go_when_the_scatter_hides_components(user):
     plot = user.plot(1, "test")
     for k in (1, 15):
         snapshot = user.change(n_neighbors=k)
-        classes = plot.shading.found[1]
+        classes = plot.shading.layers[0].kinds[::-1]
         cells = np.argwhere(np.ones_like(classes))[::97]
         pixels = (cells[:, ::-1] + 0.5) / classes.shape[::-1] * plot.scatter.room
         oracle = KNeighborsClassifier(k).fit(snapshot.nca.projection.train, snapshot.task.train.y)
         assert np.array_equal(classes[*cells.T], oracle.predict(plot.scatter.to_data(pixels)))
     user.change(n_components=3)
-    assert plot.shading.found is None
+    assert not plot.shading.layers
     assert not user.inspector.tools.regions.isEnabled()
 
 
 def test_only_a_fit_of_rank_one_is_called_so(user):
     snapshot = user.open()
     assert np.linalg.matrix_rank(snapshot.rnca.projection.filters, rtol=0.01) == 1
-    remarks = [user.plot(column, "test").scatter.remark for column in range(3)]
+    remarks = [user.plot(column, "test").scatter.plot.note for column in range(3)]
     assert [remark.split("\n")[0] for remark in remarks] == ["", "", "rank 1"]
 
 
@@ -181,7 +181,7 @@ def test_scrubbing_moves_filters_and_scatters_and_leaving_the_tab_returns(user, 
         earlier = snapshot.nca.checkpoints[step]()
         assert np.array_equal(scatter.points, earlier.test)
         assert np.array_equal(user.faces.filters.grid.cells[1].values, earlier.filters)
-        assert not scatter.finished
+        assert not scatter.plot.finished
     assert user.faces.snapshot is snapshot
     user.faces.curves.turn_to("by_lambda")
     assert np.array_equal(scatter.points, snapshot.nca.projection.test)
@@ -240,7 +240,7 @@ def test_every_tool_stays_true_while_an_awkward_task_trains_under_it(user, chang
             user.press(key)
         if plot.column.shown.fit.collapsed:
             assert "collapsed" in inspector.sample_page.methods[2].verdict.text()
-            assert plot.marks.focus is plot.shading.found is None
+            assert plot.marks.focus is None and not plot.shading.layers
         else:
             assert inspector.sample_page.title.text() == plot.sample(plot.marks.pointed).name
             assert plot.marks.focus.position == plot.marks.pointed

@@ -7,7 +7,7 @@ from PyQt6.QtTest import QTest
 from scipy.spatial.distance import cdist
 
 from rnca_gui.data.source import Source
-from rnca_gui.ui.faces.inspection.colouring import ByClass
+from rnca_gui.studies.faces.panels.scatters import ByClass
 from rnca_gui.ui.faces.inspection.verdicts import NOT_SCORED
 from tests.studies.faces.test_unseen import named, write_people
 

@@ -2,28 +2,62 @@
 
 from functools import partial
 
+from PyQt6.QtWidgets import QMenu, QPushButton
+
 from rnca_gui.data.pairing import ClassMap
+from rnca_gui.data.samples import SAMPLES, title_of
 from rnca_gui.data.source import Alignment, Source
-from rnca_gui.learners.registry import method_info
 from rnca_gui.methods.rknn import MAX_SAMPLES
-from rnca_gui.output.panels import PANELS
-from rnca_gui.settings import settings_of
+from rnca_gui.settings import Setting, settings_of
 from rnca_gui.studies.benchmarks.panels import tables as output
-from rnca_gui.studies.benchmarks.panels.bars import bar_chart
-from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot, UnusableTable, method_title
+from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot, UnusableTable
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
-from rnca_gui.ui.benchmarks.bars import Bars
-from rnca_gui.ui.benchmarks.table_list import TableList
-from rnca_gui.ui.plots.legend import Legend, LegendEntry
 from rnca_gui.ui.shell.choosing import choose_data, import_data
-from rnca_gui.ui.shell.listed_panel import ListedPanel, picture_panel
+from rnca_gui.ui.shell.listed_panel import ListedPanel
 from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.widgets.banner import Offers
 from rnca_gui.ui.widgets.layouts import column
+from rnca_gui.ui.widgets.list_controls import ListControl
+from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.splitter import Splitter
-from rnca_gui.ui.widgets.text import ElidedLabel, label
+from rnca_gui.ui.widgets.text import ElidedLabel, describe, label, tip
 
 SUBSAMPLES = (500, MAX_SAMPLES)
+
+
+class TableList(ListControl):
+    # The user wants to choose data of their own: a folder if True, or else a file.
+    browse = Signal(bool)
+
+    def __init__(self, declared: Setting) -> None:
+        super().__init__(declared)
+        self.add_button = QPushButton("Add a table")
+        describe(self.add_button, "Add a table", "Add a table or an image set: yours, or a sample.")
+        self.menu = QMenu(self)
+        self.menu.addAction("A file…", partial(self.browse.emit, False))
+        self.menu.addAction("A folder of images…", partial(self.browse.emit, True))
+        self.menu.addSeparator()
+        self._samples = {
+            source: self.menu.addAction(title_of(source), partial(self._add, source))
+            for source in map(Source, SAMPLES)
+        }
+        self.add_button.setMenu(self.menu)
+        self.setLayout(column(self._lines, self.add_button, spacing=4))
+        self.setFocusProxy(self.add_button)  # type: ignore[arg-type, unused-ignore]
+
+    def _show_entries(self) -> None:
+        for source in dict.fromkeys(self.entries):
+            title = title_of(source) + (f", {source.label}" if source.label else "")
+            name = ElidedLabel(title)
+            name.setToolTip(tip(title if source.path in SAMPLES else source.path))
+            self._add_line(source, name, title, f"Leave {title} out of the benchmark.")
+        listed = {source.replace(without=()) for source in self.entries}
+        for source, action in self._samples.items():
+            if action is not None:
+                action.setVisible(source not in listed)
+
+    def _add(self, source: Source) -> None:
+        self.edited.emit((*self.entries, source))
 
 
 class BenchmarksWorkspace(Workspace[BenchmarksSpec, BenchmarksSnapshot]):
@@ -36,35 +70,26 @@ class BenchmarksWorkspace(Workspace[BenchmarksSpec, BenchmarksSnapshot]):
         self.side.add("Tables", "tables", self.table_list)
         self.add_settings()
 
-        self.test_bars, self.train_bars = Bars("Test error"), Bars("Training error")
-        self.legends = (Legend(), Legend())
+        self.test_bars = ListedPanel("benchmarks", "test_errors", self.change)
+        self.train_bars = ListedPanel("benchmarks", "train_errors", self.change)
         self.verdict = label(wrap=True)
         self.working = ElidedLabel(role="muted")
         self.transport.middle.addWidget(self.working, 1)
         counting = label(output.TRAINING_ERROR, "small", wrap=True)
-        charts = self.legends[0].beneath(self.test_bars), self.legends[1].beneath(self.train_bars)
-        test = picture_panel(PANELS["benchmarks"]["test_errors"], charts[0])
-        train = picture_panel(PANELS["benchmarks"]["train_errors"], charts[1])
         # Side by side, the two tables would not fit a projector once a method is added.
         self.numbers = ListedPanel("benchmarks", "tables", self.change)
         self.numbers.layouts["errors"].addLayout(column(self.verdict, counting, spacing=4))
         self.numbers.tabs.currentChanged.connect(self.redraw)
         self._was_listed = False
-        bars = Splitter("benchmarks_bars", (test, 1), (train, 1))
+        bars = Splitter("benchmarks_bars", (self.test_bars, 1), (self.train_bars, 1))
         body = Splitter("benchmarks", (bars, 4), (self.numbers, 3), vertical=True)
         self.set_body(body, usual=("test_errors",))
         self.settled.connect(self._at_rest)
 
     def draw(self, snapshot: BenchmarksSnapshot) -> None:
         self._hint(snapshot.hint)
-        self.test_bars.set_chart(bar_chart(snapshot, "test"))
-        self.train_bars.set_chart(bar_chart(snapshot, "train"))
-        keys = [
-            LegendEntry(method_title(m), method_info(m).colour, "square")
-            for m in snapshot.spec.methods
-        ]
-        for legend in self.legends:
-            legend.set_entries(keys)
+        for bars in (self.test_bars, self.train_bars):
+            bars.draw(snapshot, self.view())
         self.numbers.draw(
             snapshot, self.view(), {"errors": output.protocol(snapshot), "splits": None}
         )
@@ -99,7 +124,8 @@ class BenchmarksWorkspace(Workspace[BenchmarksSpec, BenchmarksSnapshot]):
         self.set_spec(self.spec.replace(tables=tables, alignment=alignment))
 
     def _browse(self, folder: bool) -> None:
-        if source := choose_data(self, folder=folder):
+        source = choose_data(self, folder=folder)
+        if source is not None:
             self.open_data(source)
 
     def _at_rest(self) -> None:

@@ -1,0 +1,255 @@
+"""Layers of points, lines, regions and images on a plane, described once for screen and paper.
+
+Sizes and widths are in the pixels of a screen. A colour is "#rrggbb", or one of the roles below.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+
+from rnca_gui.arrays import Array, Floats, Ints
+from rnca_gui.render.style import Dash, LegendEntry, Marker
+
+# Colours that differ between the themes and paper. They are the names of a theme's fields.
+TEXT, MUTED, RULE, BACKGROUND, ACCENT = "text", "muted", "line", "card", "accent"
+# The opacity of points behind what a plot is about. From here up, a dim medium raises it.
+PALE = 0.45
+
+# Left, bottom, right and top.
+Bounds = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True)
+class Viewport:
+    """The part of the plane that a rectangle of pixels shows."""
+
+    # The place at the middle, and the data units in a pixel.
+    x: float = 0.0
+    y: float = 0.0
+    unit: float = 1.0
+    width: int = 1
+    height: int = 1
+    # The vertical unit, as a multiple of `unit`.
+    aspect: float = 1.0
+
+    @classmethod
+    def around(cls, bounds: Bounds, width: int, height: int, padding: float = 1.0) -> Self:
+        """With equal scales."""
+        left, bottom, right, top = bounds
+        unit = padding * max((right - left) / width, (top - bottom) / height)
+        return cls((left + right) / 2, (bottom + top) / 2, unit or 1.0, width, height)
+
+    @classmethod
+    def stretched(cls, bounds: Bounds, width: int, height: int) -> Self:
+        left, bottom, right, top = bounds
+        unit = (right - left) / width
+        aspect = (top - bottom) / height / unit
+        return cls((left + right) / 2, (bottom + top) / 2, unit, width, height, aspect)
+
+    @property
+    def bounds(self) -> Bounds:
+        across, up = self.unit * self.width / 2, self.unit * self.aspect * self.height / 2
+        return self.x - across, self.y - up, self.x + across, self.y + up
+
+    def to_pixels(self, points: Floats) -> Floats:
+        # A column at a time: NumPy is slow to broadcast along an axis of two.
+        pixels = np.empty((*points.shape[:-1], 2))
+        vertical = self.unit * self.aspect
+        pixels[..., 0] = (points[..., 0] - np.float64(self.x)) / self.unit + self.width / 2
+        pixels[..., 1] = (np.float64(self.y) - points[..., 1]) / vertical + self.height / 2
+        return pixels
+
+    def to_data(self, pixels: Floats) -> Floats:
+        from_middle = pixels - np.array([self.width, self.height]) / 2
+        return np.asarray(from_middle * (self.unit, -self.unit * self.aspect) + (self.x, self.y))
+
+    def scale_bar(self) -> float:
+        """A round length of at most a fifth of the width."""
+        longest = 1.001 * self.unit * self.width / 5
+        power = 10.0 ** math.floor(math.log10(longest))
+        return max(step * power for step in (1, 2, 5) if step * power <= longest)
+
+
+class Layer:
+    """Layers that hold the very same arrays are equal, so a renderer can keep their pictures."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Layer) and _identity(self) == _identity(other)
+
+    def __hash__(self) -> int:
+        return hash(_identity(self))
+
+
+def _identity(value: object) -> object:
+    if isinstance(value, Layer):
+        return type(value), *map(_identity, vars(value).values())
+    if isinstance(value, tuple | list):
+        return tuple(map(_identity, value))
+    return id(value) if isinstance(value, np.ndarray) else value
+
+
+@dataclass(frozen=True, eq=False)
+class PointLayer(Layer):
+    """Samples: `markers[kinds[i]]` at `points[i, :2]`, in a size that suits their number."""
+
+    points: Floats
+    kinds: Ints
+    markers: tuple[Marker, ...]
+    opacity: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class MarkLayer(Layer):
+    """One marker at a few places."""
+
+    points: Floats
+    marker: Marker
+    size: float
+    # The size is a multiple of that of the plot's samples.
+    relative: bool = False
+    # The width of its outline. With 0 it is filled.
+    outline: float = 0.0
+    # The colour of an edge that sets it off from what lies beneath.
+    edge: str = ""
+    opacity: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class LineLayer(Layer):
+    lines: Sequence[Floats]
+    colour: str
+    # Above 1, it grows with the picture.
+    width: float = 1.0
+    dash: Dash = "-"
+    opacity: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class RegionLayer(Layer):
+    """For each colour, the rings around its region. A hole's ring runs the other way."""
+
+    regions: Sequence[Sequence[Floats]]
+    colours: Sequence[str]
+    opacity: float = 1.0
+    # On a dark background a thin wash of orange is brown, so there a tint is drawn as dots.
+    tint: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class ImageLayer(Layer):
+    """A smoothed grid, [row, column] with y rising. Each cell has `colours[kinds[cell]]`."""
+
+    bounds: Bounds
+    # From 0 to 1: each cell's share of the opacity.
+    strength: Floats
+    colours: Sequence[str]
+    kinds: Ints | None = None
+    opacity: float = 1.0
+    tint: bool = False
+
+    def pixels(self, resolve: Callable[[str], str]) -> Array:
+        """RGBA bytes at full opacity, top row first. `resolve` gives a colour as "#rrggbb"."""
+        inks = np.array([list(bytes.fromhex(resolve(ink)[1:])) for ink in self.colours], np.uint8)
+        pixels = np.empty((*self.strength.shape, 4), np.uint8)
+        pixels[..., :3] = inks[0] if self.kinds is None else inks[self.kinds % len(inks)]
+        pixels[..., 3] = np.rint(255 * self.strength)
+        return pixels[::-1]
+
+
+@dataclass(frozen=True, eq=False)
+class TextLayer(Layer):
+    """Above a place: the first of its wordings that is at most `room` wide, in data units."""
+
+    x: float
+    y: float
+    wordings: tuple[str, ...]
+    room: float = math.inf
+
+
+# For what depends on the part of the plane that is on show.
+ViewLayers = Callable[[Viewport], Iterable[Layer]]
+
+
+def layers_in(layers: Iterable[Layer | ViewLayers], view: Viewport) -> Iterator[Layer]:
+    for layer in layers:
+        if isinstance(layer, Layer):
+            yield layer
+        else:
+            yield from layer(view)
+
+
+def boosted(opacity: float, boost: float) -> float:
+    """For a medium that washes out what is pale. What is meant to be faint stays so."""
+    return min(1.0, opacity + boost) if opacity >= PALE else opacity
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Its value is `offset + unit * coordinate`."""
+
+    name: str
+    offset: float = 0.0
+    unit: float = 1.0
+    # Coordinates and their labels, for a stretched plot. Other axes choose their own numbers.
+    ticks: tuple[tuple[float, str], ...] = ()
+
+
+def percent_axis(name: str, highest: float) -> Axis:
+    """With ticks from 0 to a round number that is at least `highest`."""
+    step = next((step for step in (1, 2, 5, 10, 20) if highest <= 6 * step), 25)
+    top = max(5, step * math.ceil(highest / step))
+    return Axis(name, ticks=tuple((tick, f"{tick} %") for tick in range(0, top + 1, step)))
+
+
+@dataclass(frozen=True, eq=False)
+class Plot2D:
+    # From the bottom up.
+    layers: tuple[Layer | ViewLayers, ...] = ()
+    bounds: Bounds = (-1, -1, 1, 1)
+    # "square": just the bounds, in a square. "around": the bounds and a margin; on screen the view
+    # eases there, and the user can pan and zoom. "stretch": unequal scales, with the axes' ticks.
+    framing: Literal["square", "around", "stretch"] = "square"
+    axes: tuple[Axis, Axis] | None = None
+    scale_bar: bool = False
+    legend: tuple[LegendEntry, ...] = ()
+    # Above it on paper. In the window, its panel has the title.
+    title: str = ""
+    short_title: str = ""
+    # A few words that go with the title.
+    remark: str = ""
+    # Within it: a number in its corner, small words beside that, a note, and a message.
+    corner: str = ""
+    aside: str = ""
+    short_aside: str = ""
+    note: str = ""
+    message: str = ""
+    finished: bool = True
+    # What the pointer's tooltip says within each of these bounds.
+    tips: tuple[tuple[Bounds, str], ...] = ()
+
+    @property
+    def samples(self) -> PointLayer | None:
+        return next((layer for layer in self.layers if isinstance(layer, PointLayer)), None)
+
+
+@dataclass(frozen=True, eq=False)
+class PlotGrid:
+    """Plots, row after row, with one legend. Without `row_titles`, the medium chooses the rows."""
+
+    plots: tuple[Plot2D, ...]
+    legend: tuple[LegendEntry, ...] = ()
+    row_titles: tuple[str, ...] = ()
+    # Beneath the plots.
+    remark: str = ""
+
+    @classmethod
+    def of(cls, picture: "Plot2D | PlotGrid") -> "PlotGrid":
+        return picture if isinstance(picture, PlotGrid) else cls((picture,), picture.legend)
+
+    def columns(self, most_in_a_row: int) -> int:
+        count = len(self.plots)
+        rows = len(self.row_titles) or (1 if count <= most_in_a_row else 2)
+        return math.ceil(count / rows)
