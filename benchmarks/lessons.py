@@ -13,9 +13,9 @@ from pathlib import Path
 from harness import heading, result
 
 from rnca_gui.errors import UserError
-from rnca_gui.files.lesson.files import bundled_lessons, read_lesson
 from rnca_gui.files.lesson.lesson import LessonStep
 from rnca_gui.files.lesson.markup import contents
+from rnca_gui.files.lesson.reading import bundled_lessons, read_lesson
 from rnca_gui.files.lesson.visit import solve_goal, work_through
 from rnca_gui.studies.catalog import KINDS
 

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from rnca_gui.files.metric.metric_file import load_metric
+    from rnca_gui.files.metric import load_metric
     from rnca_gui.ui.app.explore import explore
 
 __version__ = "1.0.0"
@@ -12,7 +12,7 @@ __version__ = "1.0.0"
 __all__ = ["explore", "load_metric"]
 
 # Imported on demand, so that importing the package loads no library.
-_MODULES = {"explore": "ui.app.explore", "load_metric": "files.metric.metric_file"}
+_MODULES = {"explore": "ui.app.explore", "load_metric": "files.metric"}
 
 
 def __getattr__(name: str) -> Any:

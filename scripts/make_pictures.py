@@ -18,7 +18,7 @@ from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication, QWidget
 
 from rnca_gui.data.source import Source
-from rnca_gui.files.lesson.files import bundled_lessons
+from rnca_gui.files.lesson.reading import bundled_lessons
 from rnca_gui.learners import registry
 from rnca_gui.paths import SAMPLE_DATA
 from rnca_gui.studies.examples import EXAMPLES, OPENING, PLAIN_FACES, opening_specs

@@ -10,7 +10,7 @@ from rnca_gui import memory
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
-from rnca_gui.files.study.reading import read_study
+from rnca_gui.files.study.opening import read_study
 from rnca_gui.methods.nca.kernel_map import KernelMap
 from rnca_gui.methods.nca.problem import Problem
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec

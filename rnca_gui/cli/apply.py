@@ -40,8 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from rnca_gui.data.unlabelled.reading import read_paths
     from rnca_gui.files.export.result import save
-    from rnca_gui.files.metric.metric_file import read_metric
-    from rnca_gui.files.metric.predictions import predict_samples, predictions_table
+    from rnca_gui.files.metric import predict_samples, predictions_table, read_metric
     from rnca_gui.render.text import encode_table
 
     out = None if arguments.out is None else _checked_output(arguments)

@@ -194,8 +194,8 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run_file(arguments: argparse.Namespace) -> int:
     """Compute a study file again, from its settings alone."""
-    from rnca_gui.files.study import locating
-    from rnca_gui.files.study.reading import read_study
+    from rnca_gui.files.study import opening
+    from rnca_gui.files.study.opening import read_study
 
     for path in arguments.locate:
         if not path.exists():
@@ -204,20 +204,20 @@ def run_file(arguments: argparse.Namespace) -> int:
     with progress_line():
         study = read_study(arguments.study)
         study = replace(study, workspace=arguments.workspace or study.workspace)
-        study = locating.found_near(study, [*hints, arguments.study.absolute()])
+        study = opening.found_near(study, [*hints, arguments.study.absolute()])
         # Data that matches no --locate path by checksum has also changed. Assign the remaining
         # paths to it in the order given.
         placed = {Path(source.path) for source in study.data()}
         spare = [hint for hint in hints if hint not in placed]
-        for source, hint in zip(locating.missing(study, study.workspace), spare, strict=False):
+        for source, hint in zip(opening.missing(study, study.workspace), spare, strict=False):
             if source.path not in study.stamps or study.stamps[source.path].folder == hint.is_dir():
-                study = locating.moved(study, source.path, hint)
-        lost = locating.missing(study, study.workspace)
+                study = opening.moved(study, source.path, hint)
+        lost = opening.missing(study, study.workspace)
         if lost:
             raise UserError(
                 f"The study's data is no longer at {lost[0].path}. Say where it is with "
                 "--locate PATH."
             )
-        study, warnings = locating.checked(study)
+        study, warnings = opening.checked(study)
     print_notes(warnings, "warning")
     return _compute(study, arguments)

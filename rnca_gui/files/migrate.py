@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from itertools import groupby
+from itertools import groupby, product
 from pathlib import Path
 from typing import Any
 
@@ -52,8 +52,7 @@ from rnca_gui.data.source import NO_COLUMN, NO_FEATURES, PAPER_SIZE, Alignment, 
 from rnca_gui.data.unlabelled.input_format import ImageFormat, InputColumn, InputFormat, TableFormat
 from rnca_gui.errors import UserError
 from rnca_gui.files.study.contents import Stamp, StudyFile
-from rnca_gui.files.study.extent import Extent
-from rnca_gui.files.study.freshness import differs, stamp_now
+from rnca_gui.files.study.stamps import Extent, differs, stamp_now
 from rnca_gui.paths import SAMPLE_PREFIX
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.boundaries.spec import TABLE, BoundariesSpec
@@ -290,7 +289,9 @@ def _migrated(study: StudyFile, source: Source, has_changed: bool) -> tuple[Stud
     new = _without_lost_names(source, alignment, read) if chosen is None else chosen.source
     warning = ""
     if chosen is not None and is_same:
-        study = _with_todays_checksums(study, source, chosen, read) if checks else study
+        if checks:
+            study = _with_todays_checksums(study, source, chosen, read)
+            study = _with_todays_keys(study, source, chosen, read)
     elif not has_changed and source in study.sources():
         warning = _difference(study, source, new, alignment, read)
     study = study.with_sources(lambda each: new if each == source else each)
@@ -389,11 +390,15 @@ def _has_points(points: Array, spec: BoundariesSpec, read: Load, candidate: _Can
 
 
 def _has_score(keys: set[str], spec: BenchmarksSpec, read: Load, candidate: _Candidate) -> bool:
-    """In version 1, a score's key is a hash of the data and the protocol."""
     data = read(candidate.source, spec.alignment)
+    return not keys.isdisjoint(_score_keys(spec, data, candidate.had_subject))
+
+
+def _score_keys(spec: BenchmarksSpec, data: Dataset, with_subject: bool) -> list[str]:
+    """By method and split. A key is a hash of the data and the protocol."""
     content = hashlib.sha256(repr((data.values.shape, data.image_shape)).encode())
     content.update(np.ascontiguousarray(data.values).data)
-    subject = data.subject_column if candidate.had_subject else None
+    subject = data.subject_column if with_subject else None
     roles = [data.labels[name].codes for name in (data.default_label, subject) if name]
     for part in (*roles, data.order, data.originals, data.tested):
         if part is not None:
@@ -401,9 +406,24 @@ def _has_score(keys: set[str], spec: BenchmarksSpec, read: Load, candidate: _Can
     protocol = [content.hexdigest(), spec.test_share, spec.seed, spec.folds, spec.scale]
     if spec.balanced:
         protocol.append("balanced")
-    limit = min(spec.subsample or len(data), len(data))
-    texts = (repr((*protocol, limit, method, 0)) for method in spec.methods)
-    return any(hashlib.sha256(text.encode()).hexdigest()[:24] in keys for text in texts)
+    protocol.append(min(spec.subsample or len(data), len(data)))
+    scores = product(spec.methods, range(spec.splits))
+    return [hashlib.sha256(repr((*protocol, *each)).encode()).hexdigest()[:24] for each in scores]
+
+
+def _with_todays_keys(
+    study: StudyFile, source: Source, chosen: _Candidate, read: Load
+) -> StudyFile:
+    """The keys change if `_with_roles` has made the label the subject."""
+    spec, results = study.spec("benchmarks"), study.results.get("benchmarks", {})
+    assert isinstance(spec, BenchmarksSpec)
+    if source not in spec.tables or "keys" not in results:
+        return study
+    data = read(chosen.source, spec.alignment)
+    old, new = _score_keys(spec, data, chosen.had_subject), _score_keys(spec, data, True)
+    renamed = dict(zip(old, new, strict=True))
+    keys = np.array([renamed.get(key, key) for key in results["keys"].ravel().tolist()], str)
+    return replace(study, results={**study.results, "benchmarks": {**results, "keys": keys}})
 
 
 def _with_todays_checksums(

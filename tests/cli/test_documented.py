@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from rnca_gui.cli.main import main
-from rnca_gui.files.study.reading import read_study
+from rnca_gui.files.study.opening import read_study
 from tests.study_files import write_zip
 
 DOCS = Path(__file__).parents[2] / "docs"

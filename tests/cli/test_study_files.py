@@ -5,7 +5,7 @@ import pytest
 
 from rnca_gui.cli.main import main
 from rnca_gui.files.study.contents import StudyFile
-from rnca_gui.files.study.reading import read_study
+from rnca_gui.files.study.opening import read_study
 from rnca_gui.files.study.writing import write_study
 from rnca_gui.studies.catalog import KINDS
 from tests.study_files import forbid_training, numbers, restored, write_table

@@ -9,8 +9,8 @@ from rnca_gui.data.loading import load
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.files.study.contents import StudyFile
-from rnca_gui.files.study.extent import Extent
-from rnca_gui.files.study.reading import read_study
+from rnca_gui.files.study.opening import read_study
+from rnca_gui.files.study.stamps import Extent
 from rnca_gui.files.study.writing import write_study
 from rnca_gui.studies.faces.spec import FacesSpec
 from tests.data.downloads import idx, mat, npy, npz, pictures, smooth, table, texts, write

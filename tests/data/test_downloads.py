@@ -21,7 +21,7 @@ from rnca_gui.data.unlabelled.input_format import input_format
 from rnca_gui.data.unlabelled.reading import read_object
 from rnca_gui.errors import UserError
 from rnca_gui.files.export.folder import _batches
-from rnca_gui.files.study.extent import Extent
+from rnca_gui.files.study.stamps import Extent
 from rnca_gui.paths import cache_dir
 from tests.data import downloads
 from tests.data.downloads import MOODS, pictures, table, texts

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from rnca_gui.files.lesson.files import bundled_lessons, read_lesson
 from rnca_gui.files.lesson.markup import contents
+from rnca_gui.files.lesson.reading import bundled_lessons, read_lesson
 from rnca_gui.files.lesson.visit import ABSENT, solve_goal, work_through
 from rnca_gui.studies.catalog import KINDS
 

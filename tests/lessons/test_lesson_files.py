@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
-from rnca_gui.files.lesson.claims import parse_claim
-from rnca_gui.files.lesson.files import read_lesson
+from rnca_gui.files.lesson.lesson import parse_claim
 from rnca_gui.files.lesson.markup import contents, parse_prose
+from rnca_gui.files.lesson.reading import read_lesson
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.faces.spec import FacesSpec
 

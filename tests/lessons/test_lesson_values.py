@@ -9,7 +9,7 @@ from scipy.special import softmax
 
 from rnca_gui.data.source import Source
 from rnca_gui.files.lesson import measures
-from rnca_gui.files.lesson.files import read_lesson
+from rnca_gui.files.lesson.reading import read_lesson
 from rnca_gui.files.lesson.values import values_of
 from rnca_gui.files.lesson.visit import ABSENT, WAITING, Visit
 from rnca_gui.output.summaries import summary_of

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
-from rnca_gui.files.lesson.files import read_lesson
 from rnca_gui.files.lesson.markup import contents
+from rnca_gui.files.lesson.reading import read_lesson
 from rnca_gui.files.lesson.writing import NewStep, add_step
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.boundaries.spec import BoundariesSpec, Edit

@@ -12,9 +12,9 @@ import pytest
 
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
-from rnca_gui.files.lesson.files import bundled_lessons, read_lesson
-from rnca_gui.files.study import locating
-from rnca_gui.files.study.reading import read_study
+from rnca_gui.files.lesson.reading import bundled_lessons, read_lesson
+from rnca_gui.files.study import opening
+from rnca_gui.files.study.opening import read_study
 from rnca_gui.files.study.writing import write_study
 from rnca_gui.settings import settings_of, types_of
 from rnca_gui.settings.text import format_value, parse_value
@@ -65,7 +65,7 @@ def manifest(folder, rng):
     members = members_of(VERSION_1) | {"study.json": plain}
     with suppress(UserError):
         study = read_study(write_zip(folder / "a.rnca", members))
-        study = locating.checked(locating.found_near(study, [folder]))[0]
+        study = opening.checked(opening.found_near(study, [folder]))[0]
         write_study(folder / "b.rnca", study)
         return study
 

@@ -5,7 +5,7 @@ from html.parser import HTMLParser
 import pytest
 
 from rnca_gui.files.export.handout import handout_file
-from rnca_gui.files.lesson.files import read_lesson
+from rnca_gui.files.lesson.reading import read_lesson
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.boundaries.study import BoundariesStudy
 

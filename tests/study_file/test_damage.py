@@ -16,8 +16,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rnca_gui.errors import UserError
-from rnca_gui.files.study import arrays, limits, locating, manifest
-from rnca_gui.files.study.reading import read_study
+from rnca_gui.files.study import archive, opening
+from rnca_gui.files.study.archive import (
+    decode_array,
+    decode_manifest,
+    encode_array,
+    encode_manifest,
+)
+from rnca_gui.files.study.opening import read_study
 from rnca_gui.files.study.writing import write_study
 from rnca_gui.paths import cache_dir
 from rnca_gui.studies.catalog import KINDS
@@ -111,7 +117,7 @@ def test_a_bad_array_is_refused(tmp_path, content, words):
     ],
 )
 def test_arrays_come_back_equal(array):
-    assert np.array_equal(arrays.decode(arrays.encode(array)), array)
+    assert np.array_equal(decode_array(encode_array(array)), array)
 
 
 @pytest.mark.parametrize("name", ["../../../out.csv", "..", "..\\..\\out.csv", "C:out.csv", ""])
@@ -129,10 +135,10 @@ def test_embedded_data_must_match_its_checksum_and_the_limits(tmp_path, monkeypa
     members = members_of(VERSION_1)
     with pytest.raises(UserError, match="does not match its checksum"):
         read_study(write_zip(tmp_path / "a.rnca", {**members, "data/1/people": b"other"}))
-    monkeypatch.setitem(limits.MOST_BYTES, limits.DATA, 100)
+    monkeypatch.setitem(archive.MOST_BYTES, archive.DATA, 100)
     with pytest.raises(UserError, match="100 bytes of embedded data"):
         read_study(VERSION_1)
-    monkeypatch.setattr(limits, "MOST_MEMBERS", 3)
+    monkeypatch.setattr(archive, "MOST_MEMBERS", 3)
     with pytest.raises(UserError, match="3 entries"):
         read_study(VERSION_1)
 
@@ -194,10 +200,10 @@ def test_any_value_anywhere_in_the_manifest_is_refused_or_usable(tmp_path_factor
     part[key] = value
     # The parser is called bare, since `read_study` would turn any exception into a message.
     with suppress(UserError):
-        study = manifest.decode(json.dumps(plain).encode())
-        locating.checked(study)
+        study = decode_manifest(json.dumps(plain).encode())
+        opening.checked(study)
         write_study(tmp_path_factory.getbasetemp() / "fuzzed.rnca", study)
-        assert manifest.decode(manifest.encode(study)).specs == {n: study.spec(n) for n in KINDS}
+        assert decode_manifest(encode_manifest(study)).specs == {n: study.spec(n) for n in KINDS}
 
 
 SPOILERS = {

@@ -13,10 +13,10 @@ import pytest
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
-from rnca_gui.files.study import locating
+from rnca_gui.files.study import opening
 from rnca_gui.files.study.contents import StudyFile
-from rnca_gui.files.study.extent import Extent
-from rnca_gui.files.study.reading import read_study
+from rnca_gui.files.study.opening import read_study
+from rnca_gui.files.study.stamps import Extent
 from rnca_gui.files.study.writing import write_study
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.faces.spec import FacesSpec
@@ -57,7 +57,7 @@ def test_paths_are_relative_and_checksums_are_as_documented(saved):
 
 def test_a_project_may_be_copied_whole(saved, tmp_path):
     copy = shutil.copytree(saved.parent, tmp_path / "elsewhere", copy_function=shutil.copyfile)
-    study, warnings = locating.checked(read_study(copy / "a.rnca"))
+    study, warnings = opening.checked(read_study(copy / "a.rnca"))
     assert (warnings, len(study.results)) == ([], 3)
     assert study.spec("faces").pins[0].train.path == str(copy / "data/people")
     assert study.spec("benchmarks").tables[0].path == str(copy / "data/table.csv")
@@ -66,13 +66,13 @@ def test_a_project_may_be_copied_whole(saved, tmp_path):
 def test_moved_data_is_missed_and_followed_by_its_checksum(saved, tmp_path):
     new = (saved.parent / "data").rename(tmp_path / "new")
     study = read_study(saved)
-    assert names(locating.missing(study)) == ["people", "table.csv"]
-    assert names(locating.missing(study, "benchmarks")) == ["table.csv"]
+    assert names(opening.missing(study)) == ["people", "table.csv"]
+    assert names(opening.missing(study, "benchmarks")) == ["table.csv"]
     decoy = write_table(tmp_path / "decoy/table.csv", seed=1)
-    assert len(locating.missing(locating.found_near(study, [decoy]))) == 2
-    found = locating.found_near(study, [new / "table.csv"])
+    assert len(opening.missing(opening.found_near(study, [decoy]))) == 2
+    found = opening.found_near(study, [new / "table.csv"])
     assert found.spec("faces").pins[0].train.path == str(new / "people")
-    assert locating.missing(found) == locating.checked(found)[1] == []
+    assert opening.missing(found) == opening.checked(found)[1] == []
 
 
 def test_saving_while_the_data_is_away_keeps_its_checksum(saved, tmp_path):
@@ -97,7 +97,7 @@ def test_saving_while_the_data_is_away_keeps_its_checksum(saved, tmp_path):
 )
 def test_changed_data_gives_a_warning_and_drops_its_results(saved, change, name, kept):
     change(saved.parent / "data")
-    study, [warning] = locating.checked(read_study(saved))
+    study, [warning] = opening.checked(read_study(saved))
     assert warning.startswith(f"{name} has changed")
     assert set(study.results) == kept
 
@@ -129,7 +129,7 @@ def test_a_table_that_boundaries_does_not_show_is_not_missed(tmp_path):
     spec = BoundariesSpec("circles", Source(str(tmp_path / "gone.csv")))
     write_study(tmp_path / "a.rnca", StudyFile(specs={"boundaries": spec}, embedded=True))
     study = read_study(tmp_path / "a.rnca")
-    assert (study.spec("boundaries"), locating.missing(study)) == (spec, [])
+    assert (study.spec("boundaries"), opening.missing(study)) == (spec, [])
 
 
 def test_an_embedded_table_is_kept_while_it_is_not_on_show(tmp_path):

@@ -10,10 +10,10 @@ from rnca_gui.checkpoint import watching
 from rnca_gui.data.loading import load
 from rnca_gui.data.readers import files
 from rnca_gui.data.source import Source
-from rnca_gui.files.study import freshness, locating
+from rnca_gui.files.study import opening, stamps
+from rnca_gui.files.study.archive import ABSENT, ChangedOnDisk
 from rnca_gui.files.study.contents import StudyFile
-from rnca_gui.files.study.reading import read_study
-from rnca_gui.files.study.revision import ABSENT, ChangedOnDisk
+from rnca_gui.files.study.opening import read_study
 from rnca_gui.files.study.writing import write_study
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.spec import FacesSpec
@@ -28,7 +28,7 @@ def study_of(source, **more):
 def warnings(path, study):
     """How many there are on saving, and on opening."""
     saved = write_study(path, study)
-    return len(saved.warnings), len(locating.checked(read_study(path))[1])
+    return len(saved.warnings), len(opening.checked(read_study(path))[1])
 
 
 def relabel(table):
@@ -54,7 +54,7 @@ def test_a_label_table_outside_the_folder_changes(tmp_path):
     study = study_of(with_outside_table(tmp_path))
     assert warnings(tmp_path / "a.rnca", study) == (0, 0)
     relabel(tmp_path / "labels.csv")
-    assert locating.checked(read_study(tmp_path / "a.rnca"))[1]
+    assert opening.checked(read_study(tmp_path / "a.rnca"))[1]
     assert warnings(tmp_path / "a.rnca", study) == (1, 1)
 
 
@@ -78,7 +78,7 @@ def test_the_other_file_of_a_pair_changes(tmp_path):
 def test_unchanged_photos_are_not_read_again(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "SETTLING_NS", 0)
     study = study_of(Source(str(write_photos(tmp_path / "people"))))
-    monkeypatch.delattr(freshness, "load")
+    monkeypatch.delattr(stamps, "load")
     assert warnings(tmp_path / "a.rnca", study) == (0, 0)
 
 

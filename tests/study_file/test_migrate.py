@@ -17,9 +17,8 @@ import pytest
 from rnca_gui.cli.main import main
 from rnca_gui.data.loading import load
 from rnca_gui.data.splits import make_task
-from rnca_gui.files.lesson.files import LessonReader, read_lesson
-from rnca_gui.files.study.locating import checked, found_near
-from rnca_gui.files.study.reading import read_study
+from rnca_gui.files.lesson.reading import LessonReader, read_lesson
+from rnca_gui.files.study.opening import checked, found_near, read_study
 from rnca_gui.files.study.writing import write_study
 from rnca_gui.studies.catalog import KINDS
 from tests.study_files import RELEASES, forbid_training, manifest_of, restored, write_zip

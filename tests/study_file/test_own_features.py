@@ -9,10 +9,11 @@ from rnca_gui.cli.specs import as_command
 from rnca_gui.data.dataset import origins_of
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Source
-from rnca_gui.files.lesson.specs import found_in, read_spec, written_changes
-from rnca_gui.files.study import locating
+from rnca_gui.files.lesson.reading import found_in, read_spec
+from rnca_gui.files.lesson.writing import written_changes
+from rnca_gui.files.study import opening
 from rnca_gui.files.study.contents import StudyFile
-from rnca_gui.files.study.reading import read_study
+from rnca_gui.files.study.opening import read_study
 from rnca_gui.files.study.writing import write_study
 from rnca_gui.studies.faces.spec import FacesSpec
 from tests.own_features import NAMES, VECTORS, table, write_photos
@@ -65,12 +66,12 @@ def test_features_are_found_again_and_their_change_is_noticed(home, tmp_path):
     (home / "away").mkdir()
     moved = (home / "emb.npy").rename(home / "away" / "emb.npy")
     study = read_study(home / "s.rnca")
-    assert [each.path for each in locating.missing(study)] == [str(home / "emb.npy")]
-    study = locating.found_near(study, [home / "away"])
+    assert [each.path for each in opening.missing(study)] == [str(home / "emb.npy")]
+    study = opening.found_near(study, [home / "away"])
     assert study.spec("faces").train.features == str(moved)
-    assert locating.checked(study)[1] == []
+    assert opening.checked(study)[1] == []
     np.save(moved, -VECTORS)
-    study, [warning] = locating.checked(study)
+    study, [warning] = opening.checked(study)
     assert warning.startswith("emb.npy has changed")
     assert not study.results
 

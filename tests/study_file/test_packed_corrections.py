@@ -8,7 +8,7 @@ from rnca_gui.data.corrected_eyes import with_corrected_eyes
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Source
 from rnca_gui.files.study.contents import StudyFile
-from rnca_gui.files.study.reading import read_study
+from rnca_gui.files.study.opening import read_study
 from rnca_gui.files.study.writing import write_study
 from rnca_gui.studies.faces.spec import FacesSpec
 from tests.studies.faces.test_corrections import with_changes

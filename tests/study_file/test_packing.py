@@ -15,8 +15,8 @@ from rnca_gui.data.readers import packed
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.files.study.contents import SavedLesson, StudyFile
+from rnca_gui.files.study.opening import read_study
 from rnca_gui.files.study.packing import plan
-from rnca_gui.files.study.reading import read_study
 from rnca_gui.files.study.writing import write_study
 from rnca_gui.studies.faces.spec import FacesSpec
 from tests.study_files import (

@@ -9,9 +9,9 @@ from rnca_gui.cli.specs import _parse, as_command
 from rnca_gui.data.source import Source
 from rnca_gui.engine.study import Monitor
 from rnca_gui.errors import UserError
-from rnca_gui.files.study import limits
+from rnca_gui.files.study.archive import MOST_BYTES, RESULTS
 from rnca_gui.files.study.contents import StudyFile
-from rnca_gui.files.study.reading import read_study
+from rnca_gui.files.study.opening import read_study
 from rnca_gui.files.study.writing import write_study
 from rnca_gui.methods.nca import kernel_map
 from rnca_gui.output.summaries import summary_of
@@ -135,7 +135,7 @@ def test_a_cancelled_or_oversized_save_leaves_the_old_file(whole, tmp_path, monk
     path.write_text("old")
     with pytest.raises(Cancelled), watching(cancel):
         write_study(path, whole[0])
-    monkeypatch.setitem(limits.MOST_BYTES, limits.RESULTS, 100)
+    monkeypatch.setitem(MOST_BYTES, RESULTS, 100)
     with pytest.raises(UserError, match="100 bytes of results"):
         write_study(path, whole[0])
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]

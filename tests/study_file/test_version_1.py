@@ -5,8 +5,7 @@ import json
 import pytest
 
 from rnca_gui.data.source import Alignment, Source
-from rnca_gui.files.study.locating import checked
-from rnca_gui.files.study.reading import read_study
+from rnca_gui.files.study.opening import checked, read_study
 from rnca_gui.studies.boundaries.spec import Edit
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.tasks import Tasks

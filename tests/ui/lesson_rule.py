@@ -1,8 +1,8 @@
 """A rule that the random driver checks: nothing in a lesson reaches the user's study."""
 
+from rnca_gui.files.study.archive import revision_of
+from rnca_gui.files.study.opening import read_study
 from rnca_gui.files.study.places import absolute
-from rnca_gui.files.study.reading import read_study
-from rnca_gui.files.study.revision import revision_of
 from rnca_gui.ui.documents.documents import Documents
 
 

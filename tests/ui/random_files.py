@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 
-from rnca_gui.files.lesson.files import bundled_lessons
+from rnca_gui.files.lesson.reading import bundled_lessons
 from tests.study_files import write_photos
 
 FOLDERS = ["people", "people", "people", "empty"]

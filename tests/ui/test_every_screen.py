@@ -8,7 +8,7 @@ from PyQt6.QtWidgets import QApplication, QLineEdit, QPushButton, QWidget
 
 from rnca_gui.data.corrections import Correction
 from rnca_gui.data.source import Source
-from rnca_gui.files.lesson.files import bundled_lessons
+from rnca_gui.files.lesson.reading import bundled_lessons
 from rnca_gui.paths import SAMPLE_DATA
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.boundaries import pairs

@@ -17,7 +17,7 @@ import rnca_gui
 from rnca_gui import explore, load_metric
 from rnca_gui.data.loading import load
 from rnca_gui.files.export.metric import metric_file
-from rnca_gui.files.study.reading import read_study
+from rnca_gui.files.study.opening import read_study
 from rnca_gui.paths import state_dir
 from rnca_gui.ui.app import hosting
 from rnca_gui.ui.documents import questions

@@ -14,9 +14,8 @@ from rnca_gui.engine.study import Snapshot
 from rnca_gui.files.export.items import ExportItem
 from rnca_gui.files.export.report import figure_address
 from rnca_gui.files.export.result import Result
-from rnca_gui.files.lesson.formulas import outlines
 from rnca_gui.files.lesson.lesson import Lesson, LessonStep
-from rnca_gui.files.lesson.markup import Prose
+from rnca_gui.files.lesson.markup import Prose, outlines
 from rnca_gui.files.lesson.visit import FAILED, Reading, Visit, solve_goal
 from rnca_gui.output.panels import PANELS, map_panel
 from rnca_gui.paths import RESOURCES

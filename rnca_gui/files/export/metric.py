@@ -5,7 +5,6 @@ from rnca_gui.studies.faces.snapshot import FacesSnapshot
 
 def metric_file(snapshot: FacesSnapshot) -> bytes:
     """RNCA at the current λ, as an .npz file."""
-    from rnca_gui.files.metric.metric import Metric
-    from rnca_gui.files.metric.metric_file import metric_bytes
+    from rnca_gui.files.metric import Metric, metric_bytes
 
     return metric_bytes(Metric.from_snapshot(snapshot))

@@ -1,12 +1,18 @@
-"""A lesson's prose: a subset of Markdown, with {values} and $formulas$."""
+"""A lesson's prose: a subset of Markdown, with {values} and $formulas$.
+
+Formulas are typeset by matplotlib, which is imported with the first of them.
+"""
 
 import re
+from functools import lru_cache
 
+import numpy as np
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, list_block
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
+from rnca_gui.arrays import Floats
 from rnca_gui.errors import UserError
 
 # Each group is named after the type of the token that it gives.
@@ -55,8 +61,9 @@ def is_web_link(url: str) -> bool:
 
 def _sign(state: StateInline, silent: bool) -> bool:
     found = _SIGNS.match(state.src, state.pos, state.posMax)
-    if not found or not (kind := found.lastgroup):
+    if not found or not found.lastgroup:
         return False
+    kind = found.lastgroup
     if not silent:
         if kind == "stray":
             raise _unpaired(found[0], state.src[max(0, state.pos - 20) :])
@@ -83,3 +90,30 @@ _MARKDOWN = MarkdownIt("zero").enable(["heading", "list", "table", "link", "esca
 _MARKDOWN.validateLink = is_web_link  # type: ignore[method-assign]
 _MARKDOWN.inline.ruler.before("escape", "sign", _sign)
 _MARKDOWN.block.ruler.at("list", _list, {"alt": ["paragraph", "blockquote"]})
+
+
+# Curves are flattened at this size, which is fine enough for any screen.
+TYPESET_SIZE = 200
+LONGEST_FORMULA = 1000
+
+
+@lru_cache(maxsize=256)
+def outlines(formula: str) -> tuple[Floats, ...]:
+    """Closed polygons (n, 2), in units of the font size, with the baseline at y = 0 and y up."""
+    from matplotlib.font_manager import FontProperties
+    from matplotlib.textpath import TextPath
+
+    if len(formula) > LONGEST_FORMULA:
+        raise UserError(
+            f"The formula ${formula[:40]}…$ is longer than {LONGEST_FORMULA:,} characters."
+        )
+    font = FontProperties(math_fontfamily="stix")
+    try:
+        polygons = TextPath((0, 0), f"${formula}$", size=TYPESET_SIZE, prop=font).to_polygons()
+    except (ValueError, AttributeError, RecursionError) as error:
+        cause = str(error).strip().rpartition("\n")[2].partition("Exception: ")[2]
+        cause = cause.partition(", found")[0] or "It is too deeply nested, or empty"
+        raise UserError(f"The formula ${formula}$ cannot be typeset. {cause}.") from None
+    if not polygons:
+        raise UserError(f"The formula ${formula}$ is empty.")
+    return tuple(np.asarray(polygon) / TYPESET_SIZE for polygon in polygons)

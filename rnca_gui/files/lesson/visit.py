@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from rnca_gui.engine.study import Snapshot
-from rnca_gui.files.lesson.claims import Claim
-from rnca_gui.files.lesson.lesson import LessonStep
+from rnca_gui.files.lesson.lesson import Claim, LessonStep
 from rnca_gui.files.lesson.values import values_of
 from rnca_gui.settings import Spec
 
@@ -124,7 +123,8 @@ class Visit:
         value, final = values_of(self.step.workspace)[name], run.snapshot.final
         if name not in run.read:
             run.read[name] = value.read(run.snapshot)
-        if math.isfinite(number := run.read[name]):
+        number = run.read[name]
+        if math.isfinite(number):
             return Reading(number, value.format(number), final)
         return Reading(math.nan, ABSENT if final else WAITING, final)
 
@@ -160,6 +160,7 @@ def work_through(step: LessonStep, compute: Callable[[Any], Snapshot[Any]]) -> V
 def solve_goal(visit: Visit, compute: Callable[[Any], Snapshot[Any]]) -> bool:
     """Run the goal's own settings, and say whether they reach it."""
     assert visit.step.goal is not None
-    visit.see(compute(spec := visit.step.goal.spec))
+    spec = visit.step.goal.spec
+    visit.see(compute(spec))
     visit.check_goal(spec)
     return visit.goal_state == "reached"

@@ -4,15 +4,24 @@ import json
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Any
 
 from rnca_gui.atomic import atomic_write
+from rnca_gui.data.samples import resolve
+from rnca_gui.data.source import NO_FEATURES, Source
 from rnca_gui.errors import UserError
-from rnca_gui.files.lesson.files import LARGEST_FILE, LessonReader, read_text
 from rnca_gui.files.lesson.markup import as_prose
-from rnca_gui.files.lesson.mistakes import LessonError
-from rnca_gui.files.lesson.specs import written_changes
+from rnca_gui.files.lesson.reading import (
+    LARGEST_FILE,
+    LessonError,
+    LessonReader,
+    read_text,
+    word_for_none,
+)
+from rnca_gui.paths import SAMPLE_PREFIX
 from rnca_gui.settings import Spec
 
 INLINE_STEPS = (
@@ -45,7 +54,8 @@ def add_step(path: Path, step: NewStep) -> int:
         "panels": list(step.panels),
         "text": as_prose(step.text),
     }
-    added = "\n" * bool(text and not text.endswith("\n")) + f"{heading}\n[[step]]\n"
+    line_end = "\n" if text and not text.endswith("\n") else ""
+    added = f"{line_end}{heading}\n[[step]]\n"
     added += "".join(f"{key} = {_toml(value)}\n" for key, value in keys.items() if value)
     try:
         reader = LessonReader(path, text + added)
@@ -58,6 +68,37 @@ def add_step(path: Path, step: NewStep) -> int:
     with atomic_write(path) as draft:
         draft.write_bytes(new)
     return number
+
+
+def written_changes(base: Spec, spec: Spec, folder: Path) -> dict[str, Any]:
+    """The settings that a lesson in `folder` must write to get from `base` to `spec`."""
+
+    def written(value: object) -> object:
+        if isinstance(value, Source):
+            source = written_changes(Source(), value, folder)
+            if value.features not in (None, NO_FEATURES):
+                source["features"] = _seen_from(folder, value.features_file or value)
+            return source | {"path": _seen_from(folder, value)}
+        if isinstance(value, Spec):
+            return written_changes(type(value)(), value, folder)
+        return list(map(written, value)) if isinstance(value, tuple) else value
+
+    values = {entry.name: getattr(spec, entry.name) for entry in fields(spec)}
+    return {
+        name: word_for_none(type(spec), name) if value is None else written(value)
+        for name, value in values.items()
+        if value != getattr(base, name)
+    }
+
+
+def _seen_from(folder: Path, source: Source) -> str:
+    if source.path.startswith(SAMPLE_PREFIX):
+        return source.path
+    path = resolve(source).resolve()
+    # There is no relative path to another Windows drive.
+    with suppress(ValueError):
+        return f"./{Path(os.path.relpath(path, folder.resolve())).as_posix()}"
+    return path.as_posix()
 
 
 def _has_content(text: str) -> bool:

@@ -131,8 +131,8 @@ def _map_files(source: Source, change: Callable[[Source], Source]) -> Source:
     mapped = source if source.path.startswith(SAMPLE_PREFIX) else change(source)
     if source.features == source.path:
         return mapped.replace(features=mapped.path)
-    if (features := source.features_file) is not None:
-        return mapped.replace(features=change(features).path)
+    if source.features_file is not None:
+        return mapped.replace(features=change(source.features_file).path)
     return mapped
 
 

@@ -17,9 +17,9 @@ from rnca_gui.data.own_split import is_split
 from rnca_gui.data.samples import SAMPLES
 from rnca_gui.data.source import NO_COLUMN, Alignment, Source
 from rnca_gui.errors import UserError, message_for
-from rnca_gui.files.study import freshness, stores
 from rnca_gui.files.study.contents import StudyFile, sources_in
-from rnca_gui.files.study.places import absolute
+from rnca_gui.files.study.places import EMBEDDED, EXPLORED, absolute, store_of
+from rnca_gui.files.study.stamps import outside_table
 from rnca_gui.settings import Spec
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.catalog import KINDS
@@ -93,12 +93,12 @@ def plan(study: StudyFile, *, again: bool = False) -> list[Pack]:
 
 def _is_packed(source: Source, embedded: bool, again: bool) -> bool:
     files = [each for each in (source, source.features_file) if each and each.path not in SAMPLES]
-    places = {stores.store_of(each) for each in files}
-    if freshness.outside_table(source) is not None:
+    places = {store_of(each) for each in files}
+    if outside_table(source) is not None:
         places.add(None)
-    if stores.EXPLORED in places:
+    if EXPLORED in places:
         return True
-    return embedded and (None in places or (again and stores.EMBEDDED in places))
+    return embedded and (None in places or (again and EMBEDDED in places))
 
 
 def _uses(study: StudyFile) -> Iterator[_Use]:
@@ -115,9 +115,10 @@ def _uses(study: StudyFile) -> Iterator[_Use]:
 
 
 def _lesson_specs(study: StudyFile) -> Iterator[Spec]:
-    from rnca_gui.files.lesson.files import LessonReader
+    from rnca_gui.files.lesson.reading import LessonReader
 
-    if (saved := study.lesson) is not None and saved.data:
+    saved = study.lesson
+    if saved is not None and saved.data:
         lesson = LessonReader(Path(saved.name), saved.text, dict(saved.data)).lesson()
         for step in lesson.steps:
             yield from (step.spec, step.answer_spec)
@@ -173,7 +174,8 @@ def _needed(use: _Use, read: Load) -> set[str]:
 
 
 def _found(wanted: Collection[str], names: Collection[str]) -> set[str]:
-    return {name for each in wanted if (name := find_name(each, names)) is not None}
+    found = (find_name(each, names) for each in wanted)
+    return {name for name in found if name is not None}
 
 
 def _could_be_learned(column: Labels) -> bool:

@@ -13,19 +13,22 @@ from rnca_gui.data.readers.packed import write_packed
 from rnca_gui.data.samples import PACKED_SUFFIX
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError, message_for
-from rnca_gui.files.study import (
-    arrays,
-    embedding,
-    freshness,
-    limits,
-    manifest,
-    packing,
-    places,
-    stores,
+from rnca_gui.files.study import packing
+from rnca_gui.files.study.archive import (
+    MANIFEST,
+    RESULTS,
+    check_members,
+    check_revision,
+    embed,
+    encode_array,
+    encode_manifest,
+    revision_of,
+    safe_name,
 )
 from rnca_gui.files.study.contents import Stamp, StudyFile
 from rnca_gui.files.study.packing import Pack
-from rnca_gui.files.study.revision import check_revision, revision_of
+from rnca_gui.files.study.places import EMBEDDED, absolute, relative_to, store_of
+from rnca_gui.files.study.stamps import outdated, outside_tables, stamp_now, table_stamp
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.carrying import corrections_by_features
 from rnca_gui.studies.faces.spec import FacesSpec
@@ -60,7 +63,7 @@ def write_study(
         packs = packing.plan(study)
     named = set(study.named_sources())
     unmigrated = tuple(source for source in study.unmigrated if source in named)
-    placed = replace(study, unmigrated=unmigrated).with_data(places.absolute)
+    placed = replace(study, unmigrated=unmigrated).with_data(absolute)
     with atomic_write(path) as draft, _packed(placed, packs) as packed:
         data = _write(draft, path, packed)
         revision = revision_of(draft)
@@ -78,8 +81,8 @@ def _packed(study: StudyFile, packs: Sequence[Pack]) -> Iterator[StudyFile]:
     with tempfile.TemporaryDirectory() as folder:
         paths = []
         for number, pack in enumerate(packs):
-            name = embedding.safe_name(pack.dataset.name + PACKED_SUFFIX)
-            paths.append(Path(folder, stores.EMBEDDED, str(number), name))
+            name = safe_name(pack.dataset.name + PACKED_SUFFIX)
+            paths.append(Path(folder, EMBEDDED, str(number), name))
             try:
                 paths[-1].parent.mkdir(parents=True)
                 write_packed(paths[-1], pack.dataset)
@@ -96,7 +99,8 @@ def _packed(study: StudyFile, packs: Sequence[Pack]) -> Iterator[StudyFile]:
 def _check_unchanged(study: StudyFile, pack: Pack) -> None:
     files = (each for source in pack.sources for each in (source, source.features_file) if each)
     for path in {each.path for each in files}:
-        if stale := freshness.outdated(study, path):
+        stale = outdated(study, path)
+        if stale:
             titles = " and ".join(KINDS[name].title for name in stale)
             raise UserError(
                 f"The study was not saved: {Path(path).name} has changed on disk since it was "
@@ -109,11 +113,11 @@ def _write(draft: Path, path: Path, study: StudyFile) -> "_Data":
     with ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         data = _Data(path, study, archive)
         written = replace(study.with_data(data.as_written), stamps=data.written_stamps)
-        archive.writestr(limits.MANIFEST, manifest.encode(written))
+        archive.writestr(MANIFEST, encode_manifest(written))
         for workspace, results in study.results.items():
             for name, array in results.items():
-                archive.writestr(f"{limits.RESULTS}{workspace}/{name}.npy", arrays.encode(array))
-        limits.check_members(archive.infolist())
+                archive.writestr(f"{RESULTS}{workspace}/{name}.npy", encode_array(array))
+        check_members(archive.infolist())
         checkpoint("Saving")
     return data
 
@@ -129,7 +133,7 @@ class _Data:
         # By its path, what is written for each embedded file.
         self._embedded: dict[str, str] = {}
         for source in {source.path: source for source in study.data()}.values():
-            if stores.store_of(source) is not None:
+            if store_of(source) is not None:
                 self._embed(source)
             else:
                 self._stamp(source)
@@ -137,15 +141,15 @@ class _Data:
     def as_written(self, source: Source) -> Source:
         path = Path(source.path)
         # Unpacked data exists only in the study file, so embed it even if the table is not in use.
-        if source.path not in self._embedded and stores.store_of(source) and path.is_file():
+        if source.path not in self._embedded and store_of(source) and path.is_file():
             self._embed(source)
-        written = self._embedded.get(source.path) or places.relative_to(self._path, path)
+        written = self._embedded.get(source.path) or relative_to(self._path, path)
         return source.replace(path=written)
 
     def _embed(self, source: Source) -> None:
         number = len(self._embedded) + 1
         try:
-            written, stamp = embedding.add(self._archive, Path(source.path), number)
+            written, stamp = embed(self._archive, Path(source.path), number)
         except OSError as error:
             raise UserError(f"The data cannot be embedded. {message_for(error)}") from error
         self._embedded[source.path] = written
@@ -153,14 +157,16 @@ class _Data:
 
     def _stamp(self, source: Source) -> None:
         path = Path(source.path)
-        now = {path: freshness.stamp_now(source)}
-        for table in freshness.outside_tables(self._study, source.path):
-            now[table] = freshness.table_stamp(table)
-        if now[path] and (stale := freshness.outdated(self._study, source.path)):
+        now = {path: stamp_now(source)}
+        for table in outside_tables(self._study, source.path):
+            now[table] = table_stamp(table)
+        stale = outdated(self._study, source.path) if now[path] else {}
+        if stale:
             now = dict.fromkeys(now) | {path: next(iter(stale.values()))}
             self.warnings.append(CHANGED.format(path.name))
         for place, found in now.items():
             # Keep the stamp of unavailable data (on an unplugged disk, say) to recognise it later.
-            if (stamp := found or self._study.stamps.get(str(place))) is not None:
+            stamp = found or self._study.stamps.get(str(place))
+            if stamp is not None:
                 self.stamps[str(place)] = stamp
-                self.written_stamps[places.relative_to(self._path, place)] = stamp
+                self.written_stamps[relative_to(self._path, place)] = stamp

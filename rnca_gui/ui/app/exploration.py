@@ -24,7 +24,7 @@ from rnca_gui.ui.shell.features import build_window
 from rnca_gui.ui.shell.window import Window
 
 if TYPE_CHECKING:
-    from rnca_gui.files.metric.metric import Metric
+    from rnca_gui.files.metric import Metric
     from rnca_gui.ui.faces.workspace import FacesWorkspace
 
 _guests = hosting.Guests()
@@ -107,7 +107,7 @@ class Exploration:
 
     @property
     def metric(self) -> "Metric":
-        from rnca_gui.files.metric.metric import Metric
+        from rnca_gui.files.metric import Metric
 
         return Metric.from_snapshot(self._trained())
 

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 from rnca_gui.data.in_memory import class_text, write_samples
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
-from rnca_gui.files.study.stores import EXPLORED, temporary_store
+from rnca_gui.files.study.places import EXPLORED, temporary_store
 from rnca_gui.learners.registry import allow
 from rnca_gui.settings.changes import plain_values, with_changes
 from rnca_gui.studies.examples import PLAIN_FACES

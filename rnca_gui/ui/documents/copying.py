@@ -8,7 +8,7 @@ from rnca_gui.ui.shell.window import Window
 
 def _passing_data(window: Window) -> str:
     from rnca_gui.files.study.contents import StudyFile
-    from rnca_gui.files.study.stores import store_of
+    from rnca_gui.files.study.places import store_of
 
     name = window.current.kind.name
     data = StudyFile(specs={name: window.current.spec}).data(name)

@@ -16,8 +16,8 @@ from rnca_gui.data.samples import title_of
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.files.study import SUFFIX, is_study
+from rnca_gui.files.study.archive import ChangedOnDisk, revision_of
 from rnca_gui.files.study.contents import SavedLesson, StudyFile
-from rnca_gui.files.study.revision import ChangedOnDisk, revision_of
 from rnca_gui.paths import state_dir
 from rnca_gui.studies.examples import opening_specs
 from rnca_gui.ui.app.faults import explain
@@ -125,18 +125,18 @@ class Documents(QObject):
         path = path.absolute()
 
         def read() -> StudyFile:
-            from rnca_gui.files.study.reading import read_study
+            from rnca_gui.files.study.opening import read_study
 
             return read_study(path)
 
         waiting = partial(wait_for, self._window, f"Opening {path.name}")
         revision = revision_of(path)
         saved = study = waiting(read)
-        from rnca_gui.files.study import locating
+        from rnca_gui.files.study import opening
 
-        study = waiting(partial(locating.found_near, study, [path]))
+        study = waiting(partial(opening.found_near, study, [path]))
         left_out: set[str] = set()
-        while ask and (lost := {each.path for each in locating.missing(study)} - left_out):
+        while ask and (lost := {each.path for each in opening.missing(study)} - left_out):
             old = min(lost)
             folder = study.stamps[old].folder if old in study.stamps else not Path(old).suffix
             new = questions.where_is(self._window, Path(old), folder, path.parent)
@@ -144,11 +144,9 @@ class Documents(QObject):
                 left_out.add(old)
             else:
                 # Look for the other missing data sets here too, since they often move together.
-                study = waiting(
-                    partial(locating.found_near, locating.moved(study, old, new), [new])
-                )
+                study = waiting(partial(opening.found_near, opening.moved(study, old, new), [new]))
         has_moved = study.specs != saved.specs
-        study, warnings = waiting(partial(locating.checked, study))
+        study, warnings = waiting(partial(opening.checked, study))
         # Bringing a study up to date is no change that the user must save.
         saved = saved if has_moved else study
         study = replace(study, workspace=workspace or study.workspace)
@@ -177,7 +175,7 @@ class Documents(QObject):
     def _recover(self, abandoned: RecoveryFile) -> None:
         """Reapply the changes on top of the saved file, so that Undo can revert them."""
         try:
-            study = wait_for(self._window, "Recovering", abandoned.take_study)
+            study, warnings = wait_for(self._window, "Recovering", abandoned.take_study)
         except Cancelled:
             self.offer_recovery()
             return
@@ -198,18 +196,19 @@ class Documents(QObject):
         self._window.show_workspace(study.workspace)
         self.recovery.save()
         abandoned.discard()
-        self._attempt(partial(self._warn_of_changes, abandoned.read))
+        self._attempt(partial(self._warn_of_changes, abandoned.read, warnings))
         if self.notices.isHidden():
             self.offer_recovery()
 
-    def _warn_of_changes(self, origins: Sequence[Origin]) -> None:
+    def _warn_of_changes(self, origins: Sequence[Origin], warnings: list[str]) -> None:
         def find() -> set[str]:
-            from rnca_gui.files.study.freshness import has_changed
+            from rnca_gui.files.study.stamps import has_changed
 
             return {title_of(each.source) for each in origins if has_changed(each)}
 
-        if origins and (titles := wait_for(self._window, "Checking the data", find)):
-            self.notices.say("\n".join(map(CHANGED_SINCE.format, sorted(titles))))
+        titles = wait_for(self._window, "Checking the data", find) if origins else set()
+        if warnings or titles:
+            self.notices.say("\n".join([*warnings, *map(CHANGED_SINCE.format, sorted(titles))]))
 
     def _warn_of_no_recovery(self) -> None:
         # Do not replace a message that is already shown, such as a failure to save.

@@ -24,9 +24,9 @@ from rnca_gui.data.dataset import Origin
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
 from rnca_gui.files import migrate
-from rnca_gui.files.study import manifest, stores
+from rnca_gui.files.study.archive import decode_manifest, encode_manifest
 from rnca_gui.files.study.contents import StudyFile
-from rnca_gui.files.study.places import absolute
+from rnca_gui.files.study.places import absolute, copied, is_temporary, temporary_folder
 from rnca_gui.paths import state_dir
 from rnca_gui.settings import Spec
 from rnca_gui.ui.documents.session import Document, Session
@@ -57,12 +57,12 @@ class Slot:
 
     def write(self, study: StudyFile, origin: Path | None, revision: str) -> None:
         read = {each for origins in study.origins.values() for each in origins}
-        used = {source.path for source in study.data() if not stores.is_temporary(source)}
+        used = {source.path for source in study.data() if not is_temporary(source)}
         plain = [_to_plain(each) for each in read if each.source.path in used]
         first_line = json.dumps([str(origin or ""), revision, plain]).encode() + b"\n"
         study = study.with_data(absolute).with_data(self._lasting)
         with atomic_write(self.file) as draft:
-            draft.write_bytes(first_line + manifest.encode(study))
+            draft.write_bytes(first_line + encode_manifest(study))
 
     def clear(self) -> None:
         with suppress(OSError):
@@ -70,7 +70,7 @@ class Slot:
         shutil.rmtree(self.data, ignore_errors=True)
 
     def _lasting(self, source: Source) -> Source:
-        return stores.copied(source, self.data) if stores.is_temporary(source) else source
+        return copied(source, self.data) if is_temporary(source) else source
 
 
 @dataclass(frozen=True)
@@ -87,15 +87,15 @@ class RecoveryFile:
     # The other computer that holds its lock, in a shared home folder.
     computer: str = ""
 
-    def take_study(self) -> StudyFile:
-        """The study, with its own copy of the data that goes when this file is discarded."""
+    def take_study(self) -> tuple[StudyFile, list[str]]:
+        """The study, with its own copy of the data that goes with this file, and its warnings."""
 
         def taken(source: Source) -> Source:
             if not Path(source.path).is_relative_to(self.slot.data.absolute()):
                 return source
-            return stores.copied(source, stores.temporary_folder())
+            return copied(source, temporary_folder())
 
-        return migrate.finish(self.study.with_data(taken))[0]
+        return migrate.finish(self.study.with_data(taken))
 
     def discard(self) -> None:
         self.slot.clear()
@@ -233,7 +233,7 @@ def _read(slot: Slot, time: datetime, computer: str) -> RecoveryFile:
     written, revision, plain = migrate.upgrade_recovery_head(json.loads(first))
     origin = Path(written) if written else None
     read = tuple(map(_from_plain, plain))
-    return RecoveryFile(manifest.decode(rest), origin, time, slot, revision, read, computer)
+    return RecoveryFile(decode_manifest(rest), origin, time, slot, revision, read, computer)
 
 
 def _to_plain(read: Origin) -> list[object]:

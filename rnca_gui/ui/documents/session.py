@@ -8,8 +8,8 @@ from PyQt6.QtCore import QObject
 from PyQt6.QtGui import QUndoStack
 
 from rnca_gui.data.dataset import Origin
+from rnca_gui.files.study.archive import ABSENT
 from rnca_gui.files.study.contents import SavedLesson, SavedView, StudyFile
-from rnca_gui.files.study.revision import ABSENT
 from rnca_gui.settings import Spec
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.examples import opening_specs

@@ -9,9 +9,8 @@ from PyQt6.QtCore import QObject
 from PyQt6.QtWidgets import QFileDialog
 
 from rnca_gui.checkpoint import Cancelled
-from rnca_gui.files.lesson.files import LessonReader, bundled_lessons, read_text
 from rnca_gui.files.lesson.lesson import Lesson
-from rnca_gui.files.lesson.mistakes import LessonError
+from rnca_gui.files.lesson.reading import LessonError, LessonReader, bundled_lessons, read_text
 from rnca_gui.files.lesson.visit import Visit
 from rnca_gui.files.study.contents import SavedLesson, SavedView
 from rnca_gui.settings import Spec

@@ -7,7 +7,7 @@ from pathlib import Path
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QFrame, QScrollArea, QWidget
 
-from rnca_gui.files.lesson.files import bundled_lessons
+from rnca_gui.files.lesson.reading import bundled_lessons
 from rnca_gui.ui.teaching.step_view import LessonCard
 from rnca_gui.ui.widgets.buttons import IconButton, button
 from rnca_gui.ui.widgets.layouts import GAP, column, holder, row

@@ -71,7 +71,7 @@ class Lessons(QObject):
         return guide
 
     def begin_first(self) -> None:
-        from rnca_gui.files.lesson.files import bundled_lessons
+        from rnca_gui.files.lesson.reading import bundled_lessons
 
         self.guide.open(next(iter(bundled_lessons())))
 
@@ -110,7 +110,7 @@ class Lessons(QObject):
         return taken
 
     def _list_course(self) -> None:
-        from rnca_gui.files.lesson.files import bundled_lessons
+        from rnca_gui.files.lesson.reading import bundled_lessons
 
         self._course.clear()
         for number, (path, (title, _)) in enumerate(bundled_lessons().items(), 1):

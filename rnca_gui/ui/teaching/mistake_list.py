@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit
 
-from rnca_gui.files.lesson.mistakes import LessonError
+from rnca_gui.files.lesson.reading import LessonError
 from rnca_gui.ui.shell.window import Window
 from rnca_gui.ui.widgets.layouts import column
 from rnca_gui.ui.widgets.text import describe

@@ -12,8 +12,7 @@ from PyQt6.QtCore import QBuffer, QEvent, QPointF, Qt, QUrl
 from PyQt6.QtGui import QDesktopServices, QFontMetricsF, QImage, QPainterPath, QPolygonF
 from PyQt6.QtWidgets import QLabel
 
-from rnca_gui.files.lesson.formulas import outlines
-from rnca_gui.files.lesson.markup import Prose, contents, is_web_link
+from rnca_gui.files.lesson.markup import Prose, contents, is_web_link, outlines
 from rnca_gui.files.lesson.visit import Reading
 from rnca_gui.ui.widgets.painting import blank_image, smooth_painter
 from rnca_gui.ui.widgets.theme import colour, font, scaled, theme

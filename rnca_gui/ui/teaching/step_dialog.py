@@ -7,10 +7,10 @@ from PyQt6.QtWidgets import QCheckBox, QDialog, QFileDialog, QLineEdit, QPlainTe
 
 from rnca_gui.checkpoint import Cancelled
 from rnca_gui.errors import UserError
-from rnca_gui.files.lesson.files import SUFFIX
+from rnca_gui.files.lesson.reading import SUFFIX
 from rnca_gui.files.lesson.writing import NewStep, add_step
 from rnca_gui.files.study.contents import StudyFile
-from rnca_gui.files.study.stores import store_of
+from rnca_gui.files.study.places import store_of
 from rnca_gui.ui.app.preferences import preferences
 from rnca_gui.ui.shell.window import Window
 from rnca_gui.ui.widgets.asking import last_folder

@@ -9,7 +9,7 @@ import pytest
 from rnca_gui.data.corrected_eyes import with_corrected_eyes, with_eyes_of, with_found_eyes
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Source
-from rnca_gui.files.study.reading import read_study
+from rnca_gui.files.study.opening import read_study
 from rnca_gui.studies.faces.carrying import Carrier, corrections_by_features
 from rnca_gui.studies.faces.spec import FacesSpec
 from tests.studies.faces.test_corrections import task_of, with_changes

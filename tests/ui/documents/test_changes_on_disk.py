@@ -6,7 +6,7 @@ import pytest
 
 from rnca_gui.data.source import Source
 from rnca_gui.files.study.contents import StudyFile
-from rnca_gui.files.study.reading import read_study
+from rnca_gui.files.study.opening import read_study
 from rnca_gui.files.study.writing import write_study
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.catalog import KINDS

@@ -11,7 +11,7 @@ from PyQt6.QtWidgets import QApplication, QPushButton
 
 from rnca_gui.checkpoint import Cancelled, checkpoint
 from rnca_gui.files.study.contents import StudyFile
-from rnca_gui.files.study.reading import read_study
+from rnca_gui.files.study.opening import read_study
 from rnca_gui.files.study.writing import write_study
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.examples import opening_specs

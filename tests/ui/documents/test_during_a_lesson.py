@@ -7,10 +7,10 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QPushButton
 
 from rnca_gui.data.corrections import Correction
-from rnca_gui.files.lesson import files
-from rnca_gui.files.study import manifest
+from rnca_gui.files.lesson import reading
+from rnca_gui.files.study.archive import decode_manifest
 from rnca_gui.files.study.contents import StudyFile
-from rnca_gui.files.study.reading import read_study
+from rnca_gui.files.study.opening import read_study
 from rnca_gui.files.study.writing import write_study
 from rnca_gui.paths import state_dir
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
@@ -52,7 +52,7 @@ def saved_in(path):
 def recoverable(documents):
     documents.recovery.save()
     kept = state_dir().glob("recovery/*.unsaved")
-    return {manifest.decode(f.read_bytes().partition(b"\n")[2]).spec("boundaries") for f in kept}
+    return {decode_manifest(f.read_bytes().partition(b"\n")[2]).spec("boundaries") for f in kept}
 
 
 @pytest.mark.parametrize("embedded", [False, True])
@@ -63,7 +63,7 @@ def test_a_lesson_never_reaches_the_users_file(qtbot, window, user, tmp_path, em
     write_study(own := tmp_path / "own.rnca", StudyFile(specs={"faces": faces}, embedded=embedded))
     content = own.read_bytes()
     Documents.of(window).open(own)
-    window.findChild(Lessons).guide.open(list(files.bundled_lessons())[1])
+    window.findChild(Lessons).guide.open(list(reading.bundled_lessons())[1])
     user.press(window, "L")
     qtbot.mouseClick(window.current.slider, Qt.MouseButton.LeftButton)
     assert window.isWindowModified()
@@ -192,7 +192,7 @@ def test_another_study_ends_the_lesson_and_keeps_its_settings(window, documents,
 
 def test_formulas_are_first_typeset_outside_the_windows_thread(documents, begin, monkeypatch):
     threads = []
-    monkeypatch.setattr(files, "outlines", lambda _: threads.append(threading.current_thread()))
+    monkeypatch.setattr(reading, "outlines", lambda _: threads.append(threading.current_thread()))
     begin()
     assert threads
     assert threading.main_thread() not in threads

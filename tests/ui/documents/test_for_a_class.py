@@ -10,8 +10,8 @@ from PyQt6.QtWidgets import QPushButton
 
 from rnca_gui.data.samples import title_of
 from rnca_gui.data.source import Source
-from rnca_gui.files.lesson.files import read_lesson
-from rnca_gui.files.study.reading import read_study
+from rnca_gui.files.lesson.reading import read_lesson
+from rnca_gui.files.study.opening import read_study
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.teaching.lessons import Lessons

@@ -8,7 +8,7 @@ from PyQt6.QtCore import QLockFile, QPoint, Qt
 from PyQt6.QtWidgets import QPushButton, QSplitter
 
 from rnca_gui.data.loading import load
-from rnca_gui.files.study.reading import read_study
+from rnca_gui.files.study.opening import read_study
 from rnca_gui.paths import state_dir
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.ui.app.application import begin

@@ -6,7 +6,7 @@ from PyQt6.QtCore import QPoint, QRect, Qt
 from PyQt6.QtWidgets import QPlainTextEdit, QPushButton
 
 from rnca_gui.data.source import Source
-from rnca_gui.files.lesson.files import bundled_lessons, read_lesson
+from rnca_gui.files.lesson.reading import bundled_lessons, read_lesson
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.ui.shell.opening import Opening
 from rnca_gui.ui.teaching import guide as words

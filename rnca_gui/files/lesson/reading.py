@@ -1,26 +1,111 @@
-"""Reading lesson files, which are TOML."""
+"""Reads a lesson file, which is TOML, and reports all its mistakes together."""
 
+import os
 import tomllib
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args, get_origin
 
 import msgspec
 
+from rnca_gui.data.samples import resolve
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.files import migrate
-from rnca_gui.files.lesson.claims import Claim, parse_claim
-from rnca_gui.files.lesson.formulas import outlines
-from rnca_gui.files.lesson.lesson import Goal, Lesson, LessonStep, check_known
-from rnca_gui.files.lesson.markup import Prose, contents, parse_prose
-from rnca_gui.files.lesson.mistakes import WHOLE_FILE, LessonError, Mistakes
-from rnca_gui.files.lesson.specs import found_in, read_spec
+from rnca_gui.files.lesson.lesson import Claim, Goal, Lesson, LessonStep, check_known, parse_claim
+from rnca_gui.files.lesson.markup import Prose, contents, outlines, parse_prose
 from rnca_gui.files.lesson.values import values_of
 from rnca_gui.files.lesson.visit import split_name
-from rnca_gui.paths import RESOURCES
-from rnca_gui.settings import Spec
+from rnca_gui.paths import RESOURCES, SAMPLE_PREFIX
+from rnca_gui.settings import Spec, settings_of, types_of
+from rnca_gui.settings.text import parse_value, without_none
 from rnca_gui.studies.catalog import KINDS
+
+# From the user's data as a lesson names it to where it is. Raises UserError if it is not there.
+Locate = Callable[[Source], Source]
+
+
+def read_spec(spec_type: type[Spec], written: Mapping[str, Any], locate: Locate) -> Spec:
+    kinds = types_of(spec_type)
+    plain: dict[str, object] = {}
+    for name, value in written.items():
+        check_known("setting", name, kinds)
+        kind, optional = without_none(kinds[name])
+        absent = optional and value == word_for_none(spec_type, name)
+        plain[name] = None if absent else _plain(kind, value, locate)
+    return spec_type.from_plain(plain)
+
+
+def found_in(folder: Path, source: Source) -> Source:
+    if source.features_file is not None:
+        source = source.replace(features=found_in(folder, source.features_file).path)
+    if source.path.startswith(SAMPLE_PREFIX):
+        return source
+    path = folder / resolve(source)
+    if not os.path.exists(path):  # noqa: PTH110 (Path.exists can raise)
+        raise UserError(f"The data “{source.path}” is not there. It was looked for at {path}.")
+    return source.at(str(path))
+
+
+def word_for_none(spec_type: type[Spec], name: str) -> str:
+    """TOML has no null, so None is written as the word that the control shows for it."""
+    declared = settings_of(spec_type)
+    return declared[name].none if name in declared else "auto"
+
+
+def _plain(kind: Any, value: object, locate: Locate) -> object:
+    if kind is Source and isinstance(value, str):
+        value = {"path": value}
+    if isinstance(value, dict) and isinstance(kind, type) and issubclass(kind, Spec):
+        spec = read_spec(kind, value, locate)
+        if isinstance(spec, Source):
+            resolve(spec)  # Refuses an unknown sample, or an empty path.
+            is_sample = spec.path.startswith(SAMPLE_PREFIX)
+            spec = spec if is_sample and spec.features_file is None else locate(spec)
+        return spec.to_plain()
+    if isinstance(value, list) and get_origin(kind) is tuple:
+        return [_plain(get_args(kind)[0], item, locate) for item in value]
+    return parse_value(value, kind) if isinstance(value, str) and kind is float else value
+
+
+# In place of a step's number.
+WHOLE_FILE = 0
+
+
+class LessonError(UserError):
+    """Each line names the file, the step and the cause."""
+
+    def __init__(self, lines: list[str]) -> None:
+        super().__init__("\n".join(lines))
+        self.lines = lines
+
+
+class Mistakes:
+    def __init__(self, file_name: str) -> None:
+        self._file_name = file_name
+        self._found: list[tuple[int, str]] = []
+
+    def add(self, step: int, cause: str) -> None:
+        if (step, cause) not in self._found:
+            self._found.append((step, cause))
+
+    @contextmanager
+    def noted(self, step: int) -> Iterator[None]:
+        """Note a UserError, and go on after the block."""
+        try:
+            yield
+        except UserError as error:
+            self.add(step, str(error))
+
+    def raise_any(self) -> None:
+        lines = [
+            f"{self._file_name}{f', step {step}' if step else ''}: {cause}"
+            for step, cause in sorted(self._found, key=lambda each: each[0])
+        ]
+        if lines:
+            raise LessonError(lines)
+
 
 SUFFIX = ".toml"
 LARGEST_FILE = 1_000_000
@@ -221,7 +306,8 @@ class LessonReader:
         alone = {n: v for n, v in changes.items() if not self._refusal(workspace, base | {n: v})}
         valid = base
         for name, value in (alone | changes).items():
-            if cause := self._refusal(workspace, valid | {name: value}):
+            cause = self._refusal(workspace, valid | {name: value})
+            if cause:
                 self._note(cause)
             else:
                 valid = valid | {name: value}

@@ -1,0 +1,499 @@
+"""A learned metric: its use on new samples, and its .npz file (see docs/exporting.md)."""
+
+import io
+import math
+import os
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+import numpy as np
+
+from rnca_gui.arrays import Array, Floats, Ints
+from rnca_gui.data.audit.finding import Finding
+from rnca_gui.data.dataset import Skipped
+from rnca_gui.data.labels import plural
+from rnca_gui.data.readers.array_files import read_npz
+from rnca_gui.data.task import Preprocessing
+from rnca_gui.data.unlabelled.input_format import InputFormat, input_format
+from rnca_gui.data.unlabelled.samples import NewSamples
+from rnca_gui.errors import UserError
+from rnca_gui.files import migrate
+from rnca_gui.render.table import Cell, Column, Table
+
+if TYPE_CHECKING:
+    from rnca_gui.methods.voting import Vote
+    from rnca_gui.studies.faces.snapshot import FacesSnapshot
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Metric:
+    """RNCA at one λ, with its preprocessing, its training samples and its vote.
+
+    It comes from `load_metric`, or from the window that `explore` opened.
+
+    Attributes
+    ----------
+    matrix : ndarray of shape (n_components, n_features)
+        The learned matrix.
+    classes : ndarray of shape (n_classes,)
+        The names of the classes, in the order of `predict_proba`'s columns.
+    train_points : ndarray of shape (n_samples, n_components)
+        The coordinates of the training samples.
+    train_labels : ndarray of shape (n_samples,)
+        Their classes, as indices into `classes`.
+    lam : float
+        The strength of the penalty.
+    n_neighbors : int
+        How many neighbours vote, if the vote is hard.
+    vote : {"hard", "soft"}
+        Whether the nearest training samples vote, or all of them by their distance.
+    balanced_vote : bool
+        Whether a vote is weighed by how rare its class is.
+    """
+
+    matrix: Floats
+    classes: Array
+    train_points: Floats
+    train_labels: Ints
+    lam: float
+    n_neighbors: int
+    vote: str
+    balanced_vote: bool
+    prior: str
+    finished: bool
+    label: str
+    protocol: str
+    preprocessing: Preprocessing
+    mean: Floats
+    input: InputFormat
+    # `matrix` and `train_points` before they were turned for display; see `Fit.unturned`.
+    vote_matrix: Floats
+    vote_points: Floats
+    # What its file lacked.
+    file_warnings: tuple[Finding, ...] = ()
+
+    @classmethod
+    def from_snapshot(cls, snapshot: "FacesSnapshot") -> "Metric":
+        """RNCA at the snapshot's current λ."""
+        fit, task, spec = snapshot.rnca, snapshot.task, snapshot.spec
+        shown = fit.projection
+        if shown is None:
+            raise UserError("RNCA has not begun to train, so there is no matrix yet.")
+        voted = fit.unturned or shown
+        return cls(
+            matrix=shown.filters,
+            classes=np.array(task.training_classes, str),
+            train_points=shown.train,
+            train_labels=task.train.y,
+            lam=float(fit.lam),
+            n_neighbors=spec.n_neighbors,
+            vote=spec.vote,
+            balanced_vote=spec.balanced_vote,
+            prior=spec.prior,
+            finished=fit.done,
+            label=task.label,
+            protocol=spec.protocol,
+            preprocessing=task.preprocessing,
+            mean=snapshot.mean,
+            input=input_format(task.train.dataset, spec.alignment),
+            vote_matrix=voted.filters,
+            vote_points=voted.train,
+        )
+
+    def transform(self, X: Any, *, eyes: Any = None) -> Floats:
+        """Place samples in the learned space.
+
+        Parameters
+        ----------
+        X : array-like, data frame, path, or list of paths
+            Rows of features; images, as an array or a list; a data frame or a mapping of columns,
+            which are matched by name; the paths of photos; or one path of anything that
+            `rnca apply` reads.
+        eyes : array-like of shape (n_samples, 4), default=None
+            Each image's left x, left y, right x and right y, in pixels; NaN where unknown. By
+            default they come from a table beside the photos, or from the eye finder.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_components)
+            The coordinates, as in the window's scatter.
+
+        Raises
+        ------
+        ValueError
+            If any sample cannot be read, or does not fit the metric.
+
+        Warns
+        -----
+        UserWarning
+            If a sample could not be prepared as the training samples were.
+        """
+        return self.coordinates(self._features(X, eyes))
+
+    def predict(self, X: Any, *, eyes: Any = None) -> Array:
+        """Classify samples by the vote of the training samples.
+
+        Parameters
+        ----------
+        X, eyes
+            As for `transform`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The name of each sample's class.
+        """
+        return self.classes[self.class_codes(self._features(X, eyes))]
+
+    def predict_proba(self, X: Any, *, eyes: Any = None) -> Floats:
+        """Each class's share of the vote.
+
+        Parameters
+        ----------
+        X, eyes
+            As for `transform`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            In the order of `classes`. Each row adds up to 1.
+        """
+        features = self._features(X, eyes)
+        if self._collapsed:
+            return np.tile(self._frequencies, (len(features), 1))
+        return self._vote.probabilities(*self._ballot(features))
+
+    def coordinates(self, features: Floats) -> Floats:
+        """For preprocessed samples, as are `class_codes` and `top_shares`."""
+        return self._placed(features, self.matrix)
+
+    def class_codes(self, features: Floats) -> Ints:
+        if self._collapsed:
+            return np.full(len(features), self._frequencies.argmax())
+        return self._vote.predict(*self._ballot(features))
+
+    def top_shares(self, features: Floats) -> Floats:
+        if self._collapsed:
+            return np.full(len(features), self._frequencies.max())
+        return self._vote.top_share(*self._ballot(features))
+
+    def cautions(self) -> list[Finding]:
+        """What holds for every prediction of this metric."""
+        found = {}
+        if not self.finished:
+            found["unfinished"] = "The metric was taken before its training ended."
+        if self._collapsed:
+            found["collapsed"] = (
+                "λ is so large that the matrix is zero: every sample gets the commonest class."
+            )
+        if self.protocol == "unseen":
+            found["unseen_classes"] = (
+                "The study was tested on people never seen, but a prediction can only be one of "
+                "the training classes. To match other people, compare their coordinates."
+            )
+        elif self.protocol != "train":
+            found["protocol"] = (
+                "The study scored its test samples by each other's labels. New samples have none, "
+                "so the training samples vote on them, and the study's test error does not apply."
+            )
+        return [*self.file_warnings, *(Finding(kind, (), text) for kind, text in found.items())]
+
+    @property
+    def vote_words(self) -> str:
+        vote = "soft" if self.vote == "soft" else f"{self.n_neighbors}-NN"
+        return f"balanced {vote} vote" if self.balanced_vote else f"{vote} vote"
+
+    def __repr__(self) -> str:
+        components, features = self.matrix.shape
+        return (
+            f"<Metric: λ = {self.lam:g}, {plural(features, 'feature')} to {components}, "
+            f"{len(self.classes)} classes, {self.vote_words}>"
+        )
+
+    @property
+    def _collapsed(self) -> bool:
+        return not self.vote_points.any()
+
+    @property
+    def _frequencies(self) -> Floats:
+        return np.bincount(self.train_labels, minlength=len(self.classes)) / len(self.train_labels)
+
+    @property
+    def _vote(self) -> "Vote":
+        from rnca_gui.methods.voting import Vote
+
+        return Vote(self.n_neighbors, self.balanced_vote, self.vote == "soft")
+
+    def _ballot(self, features: Floats) -> tuple[Floats, Ints, Floats, int]:
+        queries = self._placed(features, self.vote_matrix)
+        return self.vote_points, self.train_labels, queries, len(self.classes)
+
+    def _placed(self, features: Floats, matrix: Floats) -> Floats:
+        placed: Floats = features @ matrix.T - (matrix @ self.mean).astype(np.float32)
+        return placed
+
+    def _features(self, X: Any, eyes: Any) -> Floats:
+        from rnca_gui.data.unlabelled.reading import read_object
+
+        samples = read_object(X, self.input, eyes)
+        if samples.unread:
+            row, count = min(samples.unread), len(samples.unread)
+            others = f" {plural(count, 'sample')} could not be read." if count > 1 else ""
+            raise UserError(f"{samples.names[row]}: {samples.unread[row]}{others}")
+        for finding in samples.all_warnings():
+            warnings.warn(finding.message, stacklevel=3)
+        return self.preprocessing.apply(samples.values)
+
+
+FORMAT_VERSION = 2
+_NOT_A_METRIC = "Not a metric that RNCA Explorer exported, such as faces_metric.npz."
+
+
+def metric_bytes(metric: Metric) -> bytes:
+    file, steps, images = io.BytesIO(), metric.preprocessing, metric.input.images
+    np.savez_compressed(
+        file,
+        format_version=FORMAT_VERSION,
+        finished=metric.finished,
+        lam=metric.lam,
+        prior=metric.prior,
+        matrix=metric.matrix,
+        mean=metric.mean,
+        fill=steps.fill,
+        image_std=steps.image_std or 0.0,
+        unit_length=steps.unit_length,
+        offset=steps.offset,
+        scale=steps.scale,
+        image_shape=np.array(images.shape if images else (), int),
+        feature_names=np.array(() if images else metric.input.columns.feature_names, str),
+        classes=metric.classes,
+        train_points=metric.train_points,
+        train_labels=metric.train_labels,
+        label=metric.label,
+        n_neighbors=metric.n_neighbors,
+        vote=metric.vote,
+        balanced_vote=metric.balanced_vote,
+        protocol=metric.protocol,
+        vote_matrix=metric.vote_matrix,
+        vote_points=metric.vote_points,
+        input=msgspec.json.encode(metric.input).decode(),
+    )
+    return file.getvalue()
+
+
+def load_metric(path: str | os.PathLike[str]) -> Metric:
+    """Open a metric that the window or `rnca faces --out` exported.
+
+    Nothing in the file is unpickled or run.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file, such as `faces_metric.npz`.
+
+    Returns
+    -------
+    Metric
+        Its `transform`, `predict` and `predict_proba` take arrays, data frames or photos.
+
+    Raises
+    ------
+    ValueError
+        If the file is missing, damaged, or not a metric.
+
+    Warns
+    -----
+    UserWarning
+        If the metric is unfinished, or its predictions are not those that the study scored.
+
+    Examples
+    --------
+    >>> from rnca_gui import load_metric
+    >>> metric = load_metric("faces_metric.npz")  # doctest: +SKIP
+    >>> metric.predict(["anna.jpg", "ben.jpg"])  # doctest: +SKIP
+    array(['no', 'yes'], dtype='<U3')
+    """
+    metric = read_metric(Path(path).expanduser())
+    for finding in metric.cautions():
+        warnings.warn(finding.message, stacklevel=2)
+    return metric
+
+
+def read_metric(path: Path) -> Metric:
+    try:
+        if not path.is_file():
+            raise UserError(_NOT_A_METRIC if path.exists() else "There is no such file.")
+        with path.open("rb") as stream:
+            if stream.read(2) != b"PK":
+                raise UserError(_NOT_A_METRIC)
+        arrays = read_npz(path)[0]
+        if not {"format_version", "matrix"} & set(arrays):
+            raise UserError(_NOT_A_METRIC)
+        return _metric(_Checked(arrays))
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror or error}.") from error
+    except UserError as error:
+        error.args = (f"{path}: {error}",)
+        raise
+
+
+class _Checked:
+    """A file's arrays, each checked as it is taken."""
+
+    def __init__(self, arrays: dict[str, Array]) -> None:
+        self.arrays = arrays
+
+    def take(self, name: str, kinds: str, *shape: int | None) -> Array:
+        """None in `shape` stands for any length."""
+        array = self.arrays.get(name)
+        if array is None:
+            raise _damaged(f"it has no array {name!r}")
+        fits = array.ndim == len(shape) and all(
+            wanted in (None, length) for wanted, length in zip(shape, array.shape, strict=True)
+        )
+        if not fits or array.dtype.kind not in kinds:
+            raise _damaged(f"{name!r} is an array of {array.dtype} with shape {array.shape}")
+        if array.dtype.kind == "f" and not np.isfinite(array).all():
+            raise _damaged(f"{name!r} holds numbers that are not finite")
+        return array
+
+
+def _damaged(cause: str) -> UserError:
+    return UserError(f"Not a whole metric: {cause}. Export it again.")
+
+
+def _metric(file: _Checked) -> Metric:
+    take = file.take
+    version = int(take("format_version", "iu"))
+    if version > FORMAT_VERSION:
+        raise UserError(f"It has format {version}. Open it with a later RNCA Explorer.")
+    matrix, classes = take("matrix", "f", None, None), take("classes", "U", None)
+    components, width = matrix.shape
+    points = take("train_points", "f", None, components)
+    labels = take("train_labels", "iu", len(points)).astype(np.intp)
+    if not (matrix.size and len(labels) and 0 <= labels.min() <= labels.max() < len(classes)):
+        raise _damaged("its training samples do not fit its classes")
+    mean, fill, offset, scale = (
+        take(name, "f", width) for name in ("mean", "fill", "offset", "scale")
+    )
+    file_warnings = migrate.upgrade_metric(file.arrays, take)
+    image_std = float(take("image_std", "iuf")) or None
+    metric = Metric(
+        matrix=matrix,
+        classes=classes,
+        train_points=points,
+        train_labels=labels,
+        lam=float(take("lam", "iuf")),
+        n_neighbors=int(take("n_neighbors", "iu")),
+        vote=str(take("vote", "U")),
+        balanced_vote=bool(take("balanced_vote", "b")),
+        prior=str(take("prior", "U")),
+        finished=bool(take("finished", "b")),
+        label=str(take("label", "U")),
+        protocol=str(take("protocol", "U")),
+        preprocessing=Preprocessing(image_std, fill, offset, scale, bool(take("unit_length", "b"))),
+        mean=mean,
+        input=_input_format(str(take("input", "U")), width),
+        vote_matrix=take("vote_matrix", "f", *matrix.shape),
+        vote_points=take("vote_points", "f", *points.shape),
+        file_warnings=file_warnings,
+    )
+    if metric.n_neighbors < 1 or metric.vote not in ("hard", "soft"):
+        raise _damaged(f"there is no {metric.vote!r} vote of {metric.n_neighbors} neighbours")
+    return metric
+
+
+def _input_format(text: str, width: int) -> InputFormat:
+    try:
+        found = msgspec.json.decode(text, type=InputFormat)
+    except msgspec.DecodeError as error:
+        raise _damaged(f"'input' cannot be read ({error})") from error
+    images = found.images
+    if images is not None:
+        sides = (*images.shape, *images.raw.narrowest, *images.raw.widest)
+        resized = (images.alignment.size,) * 2
+        made = resized if images.origin == "photos" else images.raw.narrowest
+        fits = (
+            min(sides) > 0 and math.prod(images.shape) == width and images.shape in (made, resized)
+        )
+    else:
+        fits = found.table is not None and len(found.table.feature_names) == width
+    if not fits:
+        raise _damaged(f"'input' does not describe its {width:,} features")
+    return found
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """The class, its probability and the coordinates are None for a sample that was not read."""
+
+    name: str
+    predicted: str | None
+    probability: float | None
+    coordinates: list[float] | None
+    # The kinds of the warnings that concern it.
+    flags: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    metric: Metric
+    rows: list[Prediction]
+    warnings: list[Finding]
+    notes: list[str]
+    # All that has no result, with the reason.
+    skipped: list[Skipped]
+
+    def to_plain(self) -> dict[str, Any]:
+        return {
+            "label": self.metric.label or None,
+            "predictions": list(map(vars, self.rows)),
+            "warnings": [finding.to_plain() for finding in self.warnings],
+            "notes": self.notes,
+            "skipped": list(map(vars, self.skipped)),
+        }
+
+
+def predict_samples(metric: Metric, samples: NewSamples) -> Predictions:
+    features = metric.preprocessing.apply(samples.values)
+    places, codes = metric.coordinates(features).tolist(), metric.class_codes(features).tolist()
+    shares, classes = metric.top_shares(features).tolist(), metric.classes.tolist()
+    rows = [
+        Prediction(name, None, None, None, ["unreadable"])
+        if row in samples.unread
+        else Prediction(
+            name, classes[codes[row]], shares[row], places[row], samples.flags.get(row, [])
+        )
+        for row, name in enumerate(samples.names)
+    ]
+    warnings = [*metric.cautions(), *samples.all_warnings()]
+    return Predictions(metric, rows, warnings, samples.notes, samples.unreadable + samples.skipped)
+
+
+def predictions_table(found: Predictions, most_components: int | None = None) -> Table:
+    metric = found.metric
+    count = min(len(metric.matrix), most_components or len(metric.matrix))
+    columns = (
+        Column("name", numeric=False),
+        Column("predicted", numeric=False),
+        Column("probability"),
+        *(Column(f"rnca_{number + 1}") for number in range(count)),
+        Column("flags", numeric=False),
+    )
+
+    def cells(row: Prediction) -> tuple[Cell, ...]:
+        numbers = [Cell("–")] * (count + 1)
+        if row.coordinates is not None and row.probability is not None:
+            values = (row.probability, *row.coordinates[:count])
+            # Eight digits are all that the coordinates hold.
+            numbers = [Cell(f"{value:.3f}", float(f"{value:.8g}")) for value in values]
+        return Cell(row.name), Cell(row.predicted or ""), *numbers, Cell(" ".join(row.flags))
+
+    caption = f"By RNCA at λ = {metric.lam:g} and its {metric.vote_words}."
+    if count < len(metric.matrix):
+        caption += f" --json and --out give all {len(metric.matrix)} components."
+    title = f"Predictions of {metric.label}" if metric.label else "Predictions"
+    return Table("predictions", title, columns, tuple(map(cells, found.rows)), caption)

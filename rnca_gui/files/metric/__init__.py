@@ -1,1 +1,0 @@
-"""A learned metric outside the window: its file, and its use on new samples."""

@@ -1,0 +1,195 @@
+"""Checksums of the user's data, and whether it is still the data that results came from."""
+
+import hashlib
+import os
+import unicodedata
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from rnca_gui.checkpoint import checkpoint
+from rnca_gui.data.dataset import Origin
+from rnca_gui.data.loading import load, names_images
+from rnca_gui.data.readers.files import file_state, open_files, read_file, stamp_of
+from rnca_gui.data.readers.formats import TABLE_SUFFIXES, read_grid
+from rnca_gui.data.samples import resolve
+from rnca_gui.data.source import FeaturesFile, Source
+from rnca_gui.errors import UserError
+from rnca_gui.files.study.contents import Stamp, StudyFile
+from rnca_gui.files.study.places import absolute
+
+CHUNK_BYTES = 1 << 22
+
+# By path, size and times, so that saving again does not read thousands of photos again.
+_digests: dict[tuple[Path, tuple[int, ...]], str] = {}
+
+
+@dataclass(frozen=True)
+class Extent:
+    path: Path
+    # None for a single file. For a table that lists photos or one file of a pair, its folder.
+    folder: Path | None = None
+    # The files that reading may look at: the folder's images, tables and eye files, or the pair.
+    names: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, source: Source) -> "Extent":
+        from rnca_gui.data.readers.pairs import pair_of
+
+        path = Path(source.path)
+        if not (path.is_dir() or path.is_file()):
+            raise UserError(f"There is no such file or folder: {path}")
+        if isinstance(source, FeaturesFile) and path.is_file():
+            return cls(path)
+        if path.is_file():
+            pair = pair_of(path)
+            if pair:
+                return cls(path, path.parent, tuple(pair))
+            if not _lists_images(source):
+                return cls(path)
+        return cls.of_folder(path, source)
+
+    @classmethod
+    def of_folder(cls, path: Path, source: Source, *, pairs: bool = True) -> "Extent":
+        """`path` is the folder, or a table in it. With `pairs`, a pair of files stands alone."""
+        from rnca_gui.data.readers.catalogue import list_images
+        from rnca_gui.data.readers.pairs import pair_among
+
+        folder = path if path.is_dir() else path.parent
+        with open_files(folder) as files:
+            found = list_images(files, source)
+            pair = pair_among(files.stamps, found.images) if pairs else ()
+            unused = {entry.name for entry in found.skipped}
+            used = pair or [name for name in files.names() if name not in unused]
+            return cls(path, folder, tuple(used))
+
+    def stamp(self) -> Stamp:
+        if self.folder is None:
+            return Stamp(digest_of(self.path))
+        lines = []
+        for index, name in enumerate(self.names):
+            checkpoint(f"Checking {self.folder.name}", index, len(self.names))
+            try:
+                digest = digest_of(self.folder / name)
+            except OSError:
+                continue  # The readers skip it too.
+            lines.append(f"{portable(name)}\t{digest}\n".encode())
+        return Stamp(hashlib.sha256(b"".join(sorted(lines))).hexdigest(), self.path.is_dir())
+
+
+def _lists_images(source: Source) -> bool:
+    path = Path(source.path)
+    if not path.name.lower().endswith(TABLE_SUFFIXES):
+        return False
+    try:
+        return names_images(path, read_grid(read_file(path), source))
+    except UserError:
+        return False
+
+
+def portable(name: str) -> str:
+    """Normalise a file name: systems encode accents differently, and some allow invalid Unicode."""
+    return unicodedata.normalize("NFC", name).encode(errors="replace").decode()
+
+
+def digest_of(path: Path) -> str:
+    stat = path.stat()
+    key = (path, stamp_of(stat))
+    if key not in _digests:
+        digest = hashlib.sha256()
+        with path.open("rb") as stream:
+            while chunk := stream.read(CHUNK_BYTES):
+                digest.update(chunk)
+                if len(chunk) == CHUNK_BYTES:
+                    checkpoint(f"Checking {path.name}", stream.tell(), stat.st_size)
+        _digests[key] = digest.hexdigest()
+    return _digests[key]
+
+
+def outside_table(source: Source) -> Path | None:
+    """The label table of a folder, if it lies outside that folder."""
+    if source.label_table is None or "\0" in source.label_table:
+        return None
+    table = Path(os.path.normpath(Path(source.path, source.label_table.replace("\\", "/"))))
+    return None if table.is_relative_to(source.path) else table
+
+
+def stamp_now(source: Source) -> Stamp | None:
+    """None if the data cannot be read."""
+    try:
+        return Extent.of(source).stamp()
+    except (OSError, UserError):
+        return None
+
+
+def table_stamp(table: Path) -> Stamp | None:
+    try:
+        return Stamp(digest_of(table)) if table.is_file() else None
+    except OSError:
+        return None
+
+
+def outside_tables(study: StudyFile, path: str) -> list[Path]:
+    """Those of every Source that reads `path`."""
+    tables = (outside_table(source) for source in study.data() if source.path == path)
+    return list(dict.fromkeys(filter(None, tables)))
+
+
+def differs(study: StudyFile, path: str) -> bool:
+    """Whether the data at `path`, or its label table, no longer matches the study's stamps."""
+    # Of several Sources that read one path, the last is the one that is stamped.
+    source = {each.path: each for each in study.data()}[path]
+    if path in study.stamps and study.stamps[path] != stamp_now(source):
+        return True
+    tables = (table for table in outside_tables(study, path) if str(table) in study.stamps)
+    return any(study.stamps[str(table)] != table_stamp(table) for table in tables)
+
+
+def has_changed(origin: Origin) -> bool:
+    """Whether reading the data again would give other data. Data that is away has not changed."""
+    source = absolute(origin.source)
+    path = Path(source.path)
+    try:
+        if not all(resolve(each).exists() for each in (source, source.features_file) if each):
+            return False
+        if origin.sha256:
+            return digest_of(path) != origin.sha256
+        if origin.state == _state_now(source):
+            return False
+        # File times also change when nothing that is read does.
+        now = load(source, origin.alignment).origin
+        return now is None or now.checksum != origin.checksum
+    except (OSError, UserError):
+        return True
+
+
+def outdated(study: StudyFile, path: str) -> dict[str, Stamp]:
+    """The workspaces whose results came from earlier data at `path`, with that data's stamp."""
+    found = {}
+    changed = cache(has_changed)
+    for name in study.specs:
+        if all(source.path != path for source in study.data(name)):
+            continue
+        for origin in study.origins.get(name, ()):
+            if absolute(origin.source).path == path and changed(origin):
+                found[name] = _stamp_of(origin, Path(path))
+        from_file = name not in study.origins and study.results.get(name) and path in study.stamps
+        if from_file and differs(study, path):
+            found[name] = study.stamps[path]
+    return found
+
+
+def _state_now(source: Source) -> str:
+    path = Path(source.path)
+    folder = path if path.is_dir() else Extent.of(source).folder
+    if folder is None:
+        return file_state(path)
+    with open_files(folder) as files:
+        return files.state
+
+
+def _stamp_of(origin: Origin, path: Path) -> Stamp:
+    """Only tables are hashed as they are read. Other data gets a stamp that matches no files."""
+    return Stamp(
+        origin.sha256 or hashlib.sha256(origin.checksum.encode()).hexdigest(), path.is_dir()
+    )
