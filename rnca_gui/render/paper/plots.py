@@ -75,10 +75,13 @@ def plot_figure(picture: Plot2D | PlotGrid) -> Figure:
     elif len(grid.plots) == 1:
         wide = tall = paper.COLUMN
     heading = 0.0 if grid.row_titles else 0.3
-    height = (tall + heading) * rows + paper.legend_shape(keys, wide * columns)[1]
+    legend = paper.legend_shape(keys, wide * columns)[1]
+    height = (tall + heading) * rows + legend
     figure = paper.new_figure(wide * columns, height + (0.2 if grid.remark else 0))
     pitch = (figure.get_figwidth() - _MARGINS) / columns
-    side = pitch if first.framing == "stretch" else min(pitch, style.height / rows - 0.3)
+    # On a page of fixed height, a legend's lines after the first take room from the plots.
+    room = style.height - min(legend - 0.26, 0.75)
+    side = pitch if first.framing == "stretch" else min(pitch, room / rows - 0.3)
     for number, plot in enumerate(grid.plots):
         axes = figure.add_subplot(rows, columns, number + 1)
         draw_plot(plot, axes, side)
@@ -113,13 +116,15 @@ def marker_options(marker: Marker) -> dict[str, Any]:
 
 def draw_title(plot: Plot2D, axes: Axes, side: float, pitch: float, has_remark: bool) -> None:
     """`side` is the plot's width in inches, and `pitch` the room that it has in its row."""
-    size = 8.0 if pitch > 1.3 else _SMALL
+    size = 8.0 if pitch > 1.2 else _SMALL
     title, remark = plot.title, plot.remark
     if len(title) * size * _BOLD_LETTER > side:
         title = plot.short_title or title
     if len(remark) * _SMALL * _LETTER > side:
         remark = _wrapped(", ".join(remark.split(", ")[:2]), 1.2 * pitch / _SMALL / _LETTER)
-    lines = [_wrapped(line, pitch / size / _BOLD_LETTER) for line in title.splitlines()]
+    # Remarks push plots apart, and titles do not.
+    room = pitch if has_remark else side
+    lines = [_wrapped(line, room / size / _BOLD_LETTER) for line in title.splitlines()]
     pad = 13 + 8 * remark.count("\n") if has_remark else 4
     axes.set_title("\n".join(lines), weight="bold", size=size, pad=pad)
     if remark:
