@@ -16,10 +16,9 @@ from rnca_gui.ui.shell.choosing import choose_data, import_data
 from rnca_gui.ui.shell.listed_panel import ListedPanel
 from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.widgets.banner import Offers
-from rnca_gui.ui.widgets.layouts import column
-from rnca_gui.ui.widgets.list_controls import ListControl
+from rnca_gui.ui.widgets.controls import ListControl
+from rnca_gui.ui.widgets.layouts import Splitter, column
 from rnca_gui.ui.widgets.signals import Signal
-from rnca_gui.ui.widgets.splitter import Splitter
 from rnca_gui.ui.widgets.text import ElidedLabel, describe, label, tip
 
 SUBSAMPLES = (500, MAX_SAMPLES)

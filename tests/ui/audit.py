@@ -19,8 +19,8 @@ from PyQt6.QtWidgets import (
 )
 
 from rnca_gui.ui.faces.inspection.drawer import Drawer
-from rnca_gui.ui.teaching.marks import Mark
 from rnca_gui.ui.widgets.lambda_slider import LambdaSlider
+from rnca_gui.ui.widgets.marks import Mark
 from rnca_gui.ui.widgets.text import ElidedLabel
 
 CONTROLS = (QAbstractButton, QAbstractSpinBox, QComboBox, QLineEdit, QSlider, QTabBar, LambdaSlider)

@@ -33,13 +33,13 @@ from PyQt6.QtWidgets import (
 from rnca_gui.data.source import Source
 from rnca_gui.methods.threads import THREADS
 from rnca_gui.output.panels import PANELS
-from rnca_gui.ui.app import faults
 from rnca_gui.ui.boundaries.maps import MapView
 from rnca_gui.ui.boundaries.warps import WarpView
 from rnca_gui.ui.faces.labels.cards import Cards
 from rnca_gui.ui.faces.scatters import Scatter
 from rnca_gui.ui.importing.eye_editor import EyeEditor
 from rnca_gui.ui.shell.features import build_window
+from rnca_gui.ui.widgets import banner
 from rnca_gui.ui.widgets.lambda_slider import LambdaSlider
 from rnca_gui.ui.widgets.transport import Transport
 from tests.ui.at_rest import compare_with_fresh, has_arrived
@@ -107,7 +107,7 @@ class RandomDriver:
         replace(sys, "excepthook", lambda _, error, __: self.print_exception(error))
         replace(threading, "excepthook", lambda it: self.print_exception(it.exc_value))
         # The window prints a traceback for each failure that is not the user's.
-        replace(faults, "traceback", self)
+        replace(banner, "traceback", self)
         # No other program is started to show an export.
         replace(QDesktopServices, "openUrl", lambda _: True)
         stop, stops = Transport.stop, self._stops

@@ -19,8 +19,7 @@ from rnca_gui.data.loading import load
 from rnca_gui.files.export.metric import metric_file
 from rnca_gui.files.study.opening import read_study
 from rnca_gui.paths import state_dir
-from rnca_gui.ui.app import hosting
-from rnca_gui.ui.documents import questions
+from rnca_gui.ui.app.exploration import run_until
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.shell.window import Window
 
@@ -112,7 +111,9 @@ def test_a_table_keeps_its_names_and_a_saved_study_holds_it(opened, settle, tmp_
     placed = view.metric.transform({"colour": ["red"], "a": X[:1, 0]})
     position = snapshot.task.train.rows.tolist().index(0)
     np.testing.assert_allclose(placed[0], view.metric.train_points[position], atol=1e-4)
-    monkeypatch.setattr(questions, "where_to_save", lambda *_: tmp_path / "s.rnca")
+    monkeypatch.setattr(
+        "rnca_gui.ui.documents.documents.where_to_save", lambda *_: tmp_path / "s.rnca"
+    )
     assert Documents.of(window).save()
     shutil.rmtree(Path(data.source.path).parent)
     assert load(read_study(tmp_path / "s.rnca").spec("faces").train).checksum == data.checksum
@@ -155,7 +156,7 @@ def test_the_host_goes_on_if_the_wait_ends_before_qt_has_quit(qtbot):
         polls.append(None)
         return len(polls) > 1 and last.close()
 
-    hosting.run_until(done, as_main_loop=True)
+    run_until(done, as_main_loop=True)
     QApplication.processEvents()
     dialog = QDialog()
     QTimer.singleShot(0, dialog.accept)

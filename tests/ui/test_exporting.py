@@ -15,7 +15,7 @@ from rnca_gui.files.export.items import export_items
 from rnca_gui.output.panels import PANELS
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.inspection import Marked
-from rnca_gui.ui.exporting.jobs import Jobs
+from rnca_gui.ui.exporting.exports import Jobs
 
 LEFT, RIGHT, NONE = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton, Qt.MouseButton.NoButton
 SMALL = {"faces": {"size": 8, "lams": (1.0, 9.0)}, "boundaries": {"task": "circles"}}

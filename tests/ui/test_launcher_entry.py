@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from rnca_gui.ui.app.launcher_entry import write_entry
+from rnca_gui.ui.teaching.help import write_entry
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="a Linux format")
 

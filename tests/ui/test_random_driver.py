@@ -4,7 +4,6 @@ import pytest
 from PyQt6.QtCore import QTimer
 
 from rnca_gui.files.study.writing import write_study
-from rnca_gui.ui.documents import questions
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.teaching.lessons import Lessons
 from tests.ui.at_rest import has_arrived
@@ -73,7 +72,7 @@ def test_the_driver_notices_an_exception_and_a_leaked_thread(driver):
 
 def test_the_driver_notices_a_lesson_that_reaches_the_users_file(driver, monkeypatch, tmp_path):
     documents, own = Documents.of(driver.window), tmp_path / "own.rnca"
-    monkeypatch.setattr(questions, "where_to_save", lambda *_: own)
+    monkeypatch.setattr("rnca_gui.ui.documents.documents.where_to_save", lambda *_: own)
     assert documents.save()
     driver.lesson_rule.check()
     driver.window.findChild(Lessons).begin_first()

@@ -18,7 +18,7 @@ from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.ui.faces.scatters import ScatterColumn
 from rnca_gui.ui.shell.staging import Staging
 from rnca_gui.ui.teaching import presentation
-from rnca_gui.ui.teaching.marks import LessonMarks
+from rnca_gui.ui.widgets.marks import LessonMarks
 from rnca_gui.ui.widgets.panel import Panel
 from tests.ui.plots import layers
 

@@ -1,17 +1,18 @@
-"""Opens the window and runs it until it closes."""
+"""Opens the window as the user left it, and runs it until it closes."""
 
 import gc
 import os
 import signal
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from PyQt6 import sip
-from PyQt6.QtCore import QBuffer, QSize, QSocketNotifier, Qt, QTimer
-from PyQt6.QtWidgets import QApplication
+from PyQt6.QtCore import QBuffer, QByteArray, QSize, QSocketNotifier, Qt, QTimer
+from PyQt6.QtWidgets import QApplication, QSplitter, QWidget
 
 from rnca_gui.atomic import atomic_write
 from rnca_gui.engine import paint_priority
@@ -20,22 +21,63 @@ from rnca_gui.files.study.contents import StudyFile
 from rnca_gui.paths import APP_NAME
 from rnca_gui.settings import Spec
 from rnca_gui.studies.examples import opening_specs
-from rnca_gui.ui.app.faults import explain, report_faults_to
 from rnca_gui.ui.documents.documents import Documents
-from rnca_gui.ui.documents.layout import remember_layout
+from rnca_gui.ui.preferences import preferences
 from rnca_gui.ui.shell.features import build_window
 from rnca_gui.ui.shell.opening import remember
 from rnca_gui.ui.shell.window import APP_TITLE, Window
 from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.teaching.lessons import offer_first_lesson
+from rnca_gui.ui.widgets.banner import explain, report_faults_to
 from rnca_gui.ui.widgets.signals import timer
 
+# Splitter sizes are restored as fractions of this oversized total, which Qt scales down to fit.
+ROOM = 100_000
 FIRST_FRAME_SECONDS = 0.3
 LONGEST_UNCOLLECTED_MILLISECONDS = 5000
 SCREENSHOT_SIZE = QSize(1366, 768)
 LARGEST_FIRST_SIZE = QSize(1680, 1000)
 # Long enough for the scatter plots' axis ranges to stop animating.
 SETTLE_MILLISECONDS = 900
+
+
+def remember_layout(window: Window) -> None:
+    """Restore what was remembered, and remember it again when the window closes."""
+    moved: dict[str, list[int]] = {}
+
+    def note(splitter: QSplitter, *_: int) -> None:
+        moved[splitter.objectName()] = splitter.sizes()
+
+    def watch(workspace: QWidget) -> None:
+        for splitter in workspace.findChildren(QSplitter):
+            if splitter.objectName():
+                _restore_splitter(splitter)
+                splitter.splitterMoved.connect(partial(note, splitter))
+
+    def store() -> None:
+        stored = preferences()
+        stored.setValue("layout/window", bytes(window.saveGeometry().data()).hex())
+        for name, sizes in moved.items():
+            stored.setValue(f"splitters/{name}", " ".join(map(str, sizes)))
+
+    with suppress(TypeError, ValueError):
+        window.restoreGeometry(QByteArray(bytes.fromhex(preferences().value("layout/window"))))
+    # Do not remember full screen, which is used only by presentation mode.
+    window.setWindowState(window.windowState() & ~Qt.WindowState.WindowFullScreen)
+    for workspace in window.workspaces.values():
+        watch(workspace)
+    window.workspace_built.connect(watch)
+    window.closed.connect(store)
+
+
+def _restore_splitter(splitter: QSplitter) -> None:
+    with suppress(TypeError, ValueError):
+        words = str(preferences().value(f"splitters/{splitter.objectName()}")).split()
+        sizes = [int(word) for word in words]
+        if len(sizes) == splitter.count() and min(sizes) >= 0 and max(sizes) > 0:
+            # A hidden pane has size 0, and needs a non-zero size for when it is shown.
+            sizes = [size or max(sizes) for size in sizes]
+            splitter.setSizes([ROOM * size // sum(sizes) for size in sizes])
 
 
 def run(workspace: str | None, start: Spec | Path, screenshot: Path | None, own_split: bool) -> int:
@@ -69,12 +111,12 @@ def run(workspace: str | None, start: Spec | Path, screenshot: Path | None, own_
 def begin(window: Window, workspace: str | None, start: Spec | Path) -> None:
     """Show the window as the user left it, with what the command asked for."""
     documents = Documents.of(window)
-    if (screen := window.screen()) is not None:
-        window.resize(LARGEST_FIRST_SIZE.boundedTo(screen.availableSize() - QSize(0, 30)))
+    fit_to_screen(window)
     remember_layout(window)
     offer_first_lesson(window)
     if isinstance(start, Spec):
-        documents.session.begin(study := _study_of(workspace, start))
+        study = _study_of(workspace, start)
+        documents.session.begin(study)
         for source in reversed(study.data(study.workspace)):
             if os.path.exists(source.path):  # noqa: PTH110 (Path.exists can raise)
                 remember(source)
@@ -90,6 +132,12 @@ def begin(window: Window, workspace: str | None, start: Spec | Path) -> None:
 
     # Deferred until the window is visible, because opening a study may show dialogs.
     QTimer.singleShot(0, go_on)
+
+
+def fit_to_screen(window: Window) -> None:
+    screen = window.screen()
+    if screen is not None:
+        window.resize(LARGEST_FIRST_SIZE.boundedTo(screen.availableSize() - QSize(0, 30)))
 
 
 def _prepare_screenshot(window: Window, workspace: str | None, start: Spec | Path) -> None:
@@ -154,7 +202,8 @@ def _study_of(workspace: str | None, spec: Spec) -> StudyFile:
 
 
 def _save_picture(window: Window, path: Path) -> None:
-    if (error := window.current.runner.status.error) is not None:
+    error = window.current.runner.status.error
+    if error is not None:
         raise UserError(explain(error))
     picture = QBuffer()
     if not window.grab().save(picture, path.suffix.removeprefix(".") or "none"):

@@ -28,9 +28,11 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     own = argparse.ArgumentParser("rnca-gui", add_help=False, allow_abbrev=False)
     own.add_argument("--workspace", choices=KINDS, help="The one to show first.")
     own.add_argument(
-        "--screenshot", type=Path, metavar="FILE.png",
+        "--screenshot",
+        type=Path,
+        metavar="FILE.png",
         help="Wait for the training to end, save a picture of the window, and exit.",
-    )  # fmt: skip
+    )
     parser = argparse.ArgumentParser(
         "rnca-gui",
         description=f"RNCA Explorer. DATA: {DATA_HELP} Or a study file, STUDY{SUFFIX}.",
@@ -78,7 +80,8 @@ def _check_system(headless: bool) -> None:
         if not headless:
             raise UserError("There is no display. Use --screenshot FILE.png, or the rnca command.")
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
-    if missing := missing_packages():
+    missing = missing_packages()
+    if missing:
         raise UserError(
             "Qt needs system libraries that are missing. On Debian and Ubuntu, install them with:\n"
             f"  sudo apt-get install {' '.join(missing)}"

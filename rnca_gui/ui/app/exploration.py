@@ -1,35 +1,41 @@
-"""The window that `explore` opens, and what it returns."""
+"""The window that `explore` opens inside a script, IPython or a notebook, and what it returns."""
 
 import atexit
+import signal
+import sys
+import traceback
+import warnings
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, cast
+from functools import cache
+from types import TracebackType
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
-from PyQt6.QtCore import QSize
+from PyQt6.QtCore import QEvent, QEventLoop, QTimer
+from PyQt6.QtWidgets import QApplication
 
 from rnca_gui.arrays import Ints
 from rnca_gui.engine import paint_priority
 from rnca_gui.errors import UserError
 from rnca_gui.files.study.contents import StudyFile
+from rnca_gui.paths import APP_NAME
 from rnca_gui.settings.changes import plain_values, with_changes
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.examples import opening_specs
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import FacesSpec
-from rnca_gui.ui.app import hosting
-from rnca_gui.ui.app.application import FIRST_FRAME_SECONDS, LARGEST_FIRST_SIZE
+from rnca_gui.ui.app.application import FIRST_FRAME_SECONDS, fit_to_screen
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.documents.session import Document
 from rnca_gui.ui.shell.features import build_window
 from rnca_gui.ui.shell.window import Window
+from rnca_gui.ui.widgets.banner import explain
 
 if TYPE_CHECKING:
     from rnca_gui.files.metric import Metric
     from rnca_gui.ui.faces.workspace import FacesWorkspace
 
-_guests = hosting.Guests()
-# Their threads must end before Python does.
-atexit.register(_guests.close_all)
+_POLL_MILLISECONDS = 20
 
 
 def open_window(
@@ -39,22 +45,23 @@ def open_window(
 
     The remembered layout and the recent files are left alone, and no recovery is offered.
     """
-    hosting.application()
+    application()
     window = _guests.add(build_window)
-    if (screen := window.screen()) is not None:
-        window.resize(LARGEST_FIRST_SIZE.boundedTo(screen.availableSize() - QSize(0, 30)))
+    fit_to_screen(window)
     study = StudyFile("faces", {**opening_specs(), "faces": spec})
     Documents.of(window).session.open(Document(study, study, explored=True))
     exploration = Exploration(window, count)
     paint_priority.claim(FIRST_FRAME_SECONDS)
     window.show()
-    if not (block or (block is None and not hosting.has_prompt())):
-        hosting.run_between_commands()
+    if block is None:
+        block = not has_prompt()
+    if not block:
+        run_between_commands()
         return exploration
     window.current.drawn.connect(started)
     window.current.settled.connect(started)
     try:
-        hosting.run_until(lambda: exploration.closed, as_main_loop=True)
+        run_until(lambda: exploration.closed, as_main_loop=True)
     finally:
         exploration.close()
     return exploration
@@ -169,7 +176,7 @@ class Exploration:
 
     def _trained(self) -> FacesSnapshot:
         """If the window was closed, paused or stopped too early, the fit is made without it."""
-        hosting.run_until(lambda: self._is_trained() or not self._is_training())
+        run_until(lambda: self._is_trained() or not self._is_training())
         if self._is_trained():
             assert self._snapshot is not None
             return self._snapshot
@@ -179,3 +186,116 @@ class Exploration:
         if self.closed:
             self._spec, self._snapshot = snapshot.spec, snapshot
         return snapshot
+
+
+@cache
+def application() -> QApplication:
+    """The host's own, or else a new one that lasts until the process ends."""
+    found = QApplication.instance()
+    return found if isinstance(found, QApplication) else QApplication([APP_NAME])
+
+
+def has_prompt() -> bool:
+    """Whether someone can type the next command."""
+    shell = _ipython()
+    if shell is not None:
+        # `ipython script.py` ends with the script.
+        return bool(getattr(shell.parent, "interact", True))
+    return hasattr(sys, "ps1") or bool(sys.flags.interactive)
+
+
+def run_between_commands() -> None:
+    """Have IPython run Qt's events while it waits. At Python's own prompt, PyQt does so itself."""
+    shell = _ipython()
+    if shell is None:
+        return
+    active = getattr(shell, "active_eventloop", None)
+    if not active:
+        shell.enable_gui("qt")
+    elif not active.startswith(("qt", "osx")):
+        warnings.warn(
+            f"IPython is running the event loop of {active}, so the window cannot answer. Run "
+            "%gui and then %gui qt, or pass block=True.",
+            stacklevel=4,
+        )
+
+
+def _ipython() -> Any:
+    return sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+
+
+def run_until(done: Callable[[], bool], *, as_main_loop: bool = False) -> None:
+    """Keep the windows alive meanwhile. Ctrl+C raises KeyboardInterrupt here, and not in a slot.
+
+    A main loop also ends when the application is told to quit.
+    """
+    if done():
+        return
+    thread = application().thread()
+    as_main_loop = as_main_loop and thread is not None and thread.loopLevel() == 0
+    loop: Any = application() if as_main_loop else QEventLoop()
+    interrupts: list[int] = []
+    # Python handles signals only while it runs, which this timer sees to.
+    timer = QTimer()
+    timer.timeout.connect(lambda: loop.exit() if interrupts or done() else None)
+    timer.start(_POLL_MILLISECONDS)
+    before = signal.signal(signal.SIGINT, lambda number, _: interrupts.append(number))
+    try:
+        loop.exec()
+    finally:
+        timer.stop()
+        if as_main_loop:
+            # Closing the last window posts a request to quit, and the timer may end the loop
+            # first. Delivered later, it would make the host's dialogs and loops return at once.
+            QApplication.removePostedEvents(application(), QEvent.Type.Quit)
+        signal.signal(signal.SIGINT, signal.SIG_DFL if before is None else before)
+    if interrupts:
+        raise KeyboardInterrupt
+
+
+class Guests:
+    """The open windows. What they change in the host is put back when the last one closes."""
+
+    def __init__(self) -> None:
+        self.windows: list[Window] = []
+        self._hook, self._interval = sys.excepthook, sys.getswitchinterval()
+
+    def add(self, build: Callable[[], Window]) -> Window:
+        if not self.windows:
+            self._interval = sys.getswitchinterval()
+        window = build()
+        self.windows.append(window)
+        if sys.excepthook != self._report:
+            # With Python's own hook, PyQt would end the process at an exception in a slot.
+            self._hook, sys.excepthook = sys.excepthook, self._report
+        window.closed.connect(lambda: self._remove(window))
+        return window
+
+    def close_all(self) -> None:
+        for window in self.windows[:]:
+            window.close_guards.clear()
+            window.close()
+
+    def _remove(self, window: Window) -> None:
+        self.windows = [each for each in self.windows if each is not window]
+        if not self.windows:
+            sys.setswitchinterval(self._interval)
+            if sys.excepthook == self._report:
+                sys.excepthook = self._hook
+
+    def _report(
+        self, kind: type[BaseException], error: BaseException, trace: TracebackType | None
+    ) -> None:
+        """An exception that began in one of the windows is shown there; any other is the host's."""
+        outermost = next((frame for frame, _ in traceback.walk_tb(trace)), None)
+        ours = outermost and outermost.f_globals.get("__name__", "").startswith("rnca_gui.")
+        if ours and self.windows and isinstance(error, Exception):
+            active = [each for each in self.windows if each.isActiveWindow()]
+            (active or self.windows)[-1].say(explain(error))
+        else:
+            self._hook(kind, error, trace)
+
+
+_guests = Guests()
+# Their threads must end before Python does.
+atexit.register(_guests.close_all)

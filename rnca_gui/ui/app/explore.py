@@ -138,9 +138,10 @@ def _with_methods(spec: FacesSpec, methods: Any) -> FacesSpec:
     """An estimator becomes an attribute of a new module, so that MODULE:NAME finds it."""
     if isinstance(methods, Mapping):
         named = list(methods.items())
+    elif isinstance(methods, list | tuple):
+        named = [(None, method) for method in methods]
     else:
-        listed = methods if isinstance(methods, list | tuple) else [methods] * (methods is not None)
-        named = [(None, method) for method in listed]
+        named = [] if methods is None else [(None, methods)]
     module = ModuleType(f"explore_{uuid.uuid4().hex[:8]}")
     for name, method in named:
         if isinstance(method, str) and method in ("rknn", "kernel_rnca"):
@@ -151,7 +152,8 @@ def _with_methods(spec: FacesSpec, methods: Any) -> FacesSpec:
         elif isinstance(method, str):
             spec = spec.replace(method=(*spec.method, method))
         elif hasattr(method, "fit") or callable(method):
-            key = f"{module.__name__}:{(title := _title(name, method, vars(module)))}"
+            title = _title(name, method, vars(module))
+            key = f"{module.__name__}:{title}"
             setattr(module, title, method)
             sys.modules[module.__name__] = module
             spec = spec.replace(method=(*spec.method, key))
@@ -169,7 +171,8 @@ def _title(name: object, method: object, taken: Mapping[str, object]) -> str:
     title = stem = re.sub(r"^(?=\d|$)", "_", re.sub(r"\W+", "_", words).strip("_"))[:50]
     number = 1
     while title in taken:
-        title = f"{stem}_{(number := number + 1)}"
+        number += 1
+        title = f"{stem}_{number}"
     return title
 
 
@@ -181,7 +184,8 @@ def _check_system() -> None:
             "There is no display for the window. A notebook's kernel must run on a machine with a "
             "screen. Without one, use the estimators of rnca_gui.methods."
         )
-    if missing := missing_packages():
+    missing = missing_packages()
+    if missing:
         raise RuntimeError(
             "Qt needs system libraries that are missing. On Debian and Ubuntu, install them with: "
             f"sudo apt-get install {' '.join(missing)}"

@@ -43,7 +43,8 @@ WAYLAND = {
 
 def platform_plugin() -> str:
     """The Qt platform that Linux will use; empty when there is no display."""
-    if chosen := os.environ.get("QT_QPA_PLATFORM"):
+    chosen = os.environ.get("QT_QPA_PLATFORM")
+    if chosen:
         return chosen.replace(";", ":").split(":")[0]
     if os.environ.get("WAYLAND_DISPLAY"):
         return "wayland"

@@ -24,18 +24,17 @@ from rnca_gui.studies.boundaries.panels.maps import OVERLAY
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, TooLarge
 from rnca_gui.studies.boundaries.spec import BLANK, MOST_SLID_K, PAINTED, TABLE, BoundariesSpec
 from rnca_gui.studies.comparing import ON_REQUEST
-from rnca_gui.ui.app.faults import explain
 from rnca_gui.ui.boundaries.maps import Maps
 from rnca_gui.ui.boundaries.readings import ResultPanels
 from rnca_gui.ui.boundaries.tools import Gestures, Toolbar
 from rnca_gui.ui.shell.choosing import choose_data, import_data
 from rnca_gui.ui.shell.workspace import LESSON, Workspace
-from rnca_gui.ui.widgets.banner import Offers
-from rnca_gui.ui.widgets.controls import Choice, Slide
+from rnca_gui.ui.widgets.banner import Offers, explain
+from rnca_gui.ui.widgets.controls import Choice, SliderControl
 from rnca_gui.ui.widgets.layouts import GAP, column, holder
+from rnca_gui.ui.widgets.marks import Target
 from rnca_gui.ui.widgets.panel import Panel
 from rnca_gui.ui.widgets.side_panel import SidePanel
-from rnca_gui.ui.widgets.target import Target
 from rnca_gui.ui.widgets.text import describe
 
 # Among the tables on offer, the entry that asks for a file.
@@ -90,7 +89,7 @@ class TableChoice:
             self.choices[name].set_value(axis.name)
 
 
-class _OwnSlide(Slide):
+class _OwnSlide(SliderControl):
     """A slider for a setting that, when None, shows the value that the task gives it."""
 
     def __init__(self, declared: Setting, own: Callable[[], float], *, whole: bool) -> None:

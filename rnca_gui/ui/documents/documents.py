@@ -1,4 +1,4 @@
-"""New, Open and Save, and the question before unsaved work is lost."""
+"""New, Open and Save, and the questions that they ask."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QLocale, QObject
 from PyQt6.QtGui import QKeySequence
+from PyQt6.QtWidgets import QFileDialog, QWidget
 
 from rnca_gui.checkpoint import Cancelled
 from rnca_gui.data.dataset import Origin
@@ -20,14 +21,13 @@ from rnca_gui.files.study.archive import ChangedOnDisk, revision_of
 from rnca_gui.files.study.contents import SavedLesson, StudyFile
 from rnca_gui.paths import state_dir
 from rnca_gui.studies.examples import opening_specs
-from rnca_gui.ui.app.faults import explain
-from rnca_gui.ui.documents import questions
 from rnca_gui.ui.documents.recovery import Recovery, RecoveryFile
 from rnca_gui.ui.documents.session import Document, Session
 from rnca_gui.ui.shell.opening import remember
 from rnca_gui.ui.shell.window import Window
+from rnca_gui.ui.widgets.asking import Role, ask, save_path
 from rnca_gui.ui.widgets.background import wait_for
-from rnca_gui.ui.widgets.banner import Offers
+from rnca_gui.ui.widgets.banner import Offers, explain
 from rnca_gui.ui.widgets.signals import Signal
 
 if TYPE_CHECKING:
@@ -104,7 +104,7 @@ class Documents(QObject):
             lesson, views = self.lesson or self.session.lesson, self.session.views
             study = replace(study, embedded=True, views=views, lesson=lesson)
             packs = self._agree_on_data(document, study, again=True)
-            path = questions.where_to_save(self._window, "Save for a class", suggested)
+            path = where_to_save(self._window, "Save for a class", suggested)
             path = self._write(document, path, study, packs)
             size: str = QLocale.c().formattedDataSize(path.stat().st_size, 1, SI_UNITS)
             held = f", its view and the lesson {lesson.name}" if lesson else " and its view"
@@ -139,7 +139,7 @@ class Documents(QObject):
         while ask and (lost := {each.path for each in opening.missing(study)} - left_out):
             old = min(lost)
             folder = study.stamps[old].folder if old in study.stamps else not Path(old).suffix
-            new = questions.where_is(self._window, Path(old), folder, path.parent)
+            new = where_is(self._window, Path(old), folder, path.parent)
             if new is None:
                 left_out.add(old)
             else:
@@ -158,7 +158,8 @@ class Documents(QObject):
             self.notices.say("\n".join(warnings))
 
     def offer_recovery(self) -> None:
-        if (abandoned := self.recovery.find_abandoned()) is None:
+        abandoned = self.recovery.find_abandoned()
+        if abandoned is None:
             return
 
         def discard() -> None:
@@ -232,7 +233,7 @@ class Documents(QObject):
             self._offer_to_save_one(document)
 
     def _offer_to_save_one(self, document: Document) -> None:
-        if self.session.is_modified(document) and questions.wants_to_save(self._window, document):
+        if self.session.is_modified(document) and wants_to_save(self._window, document):
             self._save(document)
 
     def _save(self, document: Document) -> None:
@@ -245,7 +246,7 @@ class Documents(QObject):
         what = "study" if document.lesson is None else "lesson"
         suggested = document.path or Path(f"{what}{SUFFIX}")
         title = "Save the study" if document.lesson is None else "Save the lesson's settings"
-        self._save_to(document, questions.where_to_save(self._window, title, suggested))
+        self._save_to(document, where_to_save(self._window, title, suggested))
 
     def _save_to(self, document: Document, path: Path) -> None:
         study = self.session.gather(document)
@@ -264,7 +265,7 @@ class Documents(QObject):
         packs = wait_for(self._window, "Reading the data", choose)
         listed = [pack.describe() for pack in packs]
         if listed and study.embedded and (again or not document.agreed.issuperset(listed)):
-            questions.agree_to_embed(self._window, listed)
+            agree_to_embed(self._window, listed)
             document.agreed.update(listed)
         return packs
 
@@ -288,9 +289,9 @@ class Documents(QObject):
                 break
             except ChangedOnDisk:
                 replaces = revision_of(path)
-                if questions.wants_another_name(self._window, path):
+                if wants_another_name(self._window, path):
                     suggested = path.with_stem(f"{path.stem} (copy)")
-                    path = questions.where_to_save(self._window, "Save the study", suggested)
+                    path = where_to_save(self._window, "Save the study", suggested)
                     replaces = self._expected_at(document, path)
         if document.lesson is not None and self.lesson is not None:
             # The lesson goes on, and its later steps must not reach this file.
@@ -324,3 +325,65 @@ class Documents(QObject):
             self.notices.say(explain(error))
             return False
         return True
+
+
+def wants_to_save(parent: QWidget, document: Document) -> bool:
+    """Ask whether to save. Like the other dialogs here, it raises Cancelled on Cancel."""
+    answers = {"&Save": Role.AcceptRole, "&Don’t save": Role.DestructiveRole}
+    if document.lesson is not None:
+        what = "your changes to the lesson's settings"
+    elif document.path is not None:
+        what = f"the changes to {document.path.name}"
+    else:
+        what = "this study"
+    text = f"Save {what}?\n\nIf you don’t, the settings that you changed are lost."
+    return _ask(parent, "Unsaved changes", text, answers) == 0
+
+
+def agree_to_embed(parent: QWidget, data: Sequence[str]) -> None:
+    paragraphs = [
+        "Whoever gets the file gets this data:",
+        *data,
+        "No other file goes in. Share only data that you are allowed to.",
+    ]
+    _ask(parent, "Data in the file", "\n\n".join(paragraphs), {"&Continue": Role.AcceptRole})
+
+
+def wants_another_name(parent: QWidget, path: Path) -> bool:
+    """Ask what to do about a file that someone else has written. False means replace it."""
+    answers = {"Save under &another name…": Role.AcceptRole, "&Replace": Role.DestructiveRole}
+    text = (
+        f"Another window or program has written {path.name} in the meantime.\n\n"
+        "If you replace it, what was saved there is lost."
+    )
+    return _ask(parent, "The file has changed", text, answers) == 0
+
+
+def where_to_save(parent: QWidget, title: str, suggested: Path) -> Path:
+    path = save_path(parent, title, suggested, {SUFFIX: "Studies"}, "study_folder")
+    if path is None:
+        raise Cancelled
+    return path
+
+
+def where_is(parent: QWidget, lost: Path, folder: bool, start: Path) -> Path | None:
+    """The new place of data that has moved; None to open the study without it."""
+    kind = "folder" if folder else "file"
+    text = f"This study uses the {kind} {lost.name}, which is no longer at\n\n{lost}"
+    answers = {"&Locate…": Role.AcceptRole, "Open &without it": Role.DestructiveRole}
+    title = f"Locate {lost.name}"
+    while _ask(parent, "Data has moved", text, answers) == 0:
+        if folder:
+            chosen = QFileDialog.getExistingDirectory(parent, title, str(start))
+        else:
+            chosen, _ = QFileDialog.getOpenFileName(parent, title, str(start))
+        if chosen:
+            return Path(chosen)
+    return None
+
+
+def _ask(parent: QWidget, title: str, text: str, answers: dict[str, Role]) -> int:
+    answer = ask(parent, title, text, answers)
+    if answer is None:
+        raise Cancelled
+    return answer

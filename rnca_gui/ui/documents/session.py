@@ -10,13 +10,45 @@ from PyQt6.QtGui import QUndoStack
 from rnca_gui.data.dataset import Origin
 from rnca_gui.files.study.archive import ABSENT
 from rnca_gui.files.study.contents import SavedLesson, SavedView, StudyFile
+from rnca_gui.render.view import View
 from rnca_gui.settings import Spec
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.examples import opening_specs
-from rnca_gui.ui.documents.views import show_view, view_of
 from rnca_gui.ui.shell.window import APP_TITLE, Window
 from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.widgets.signals import Signal
+
+
+def view_of(workspace: Workspace[Any, Any]) -> SavedView:
+    view = workspace.view()
+    tabs = (key for key, panel in workspace.panels().items() if panel.key == key)
+    return SavedView(
+        workspace.stage.keys,
+        tuple(tabs),
+        view.components,
+        view.diverging,
+        view.shared_scale,
+        view.test_points,
+        view.layout,
+    )
+
+
+def show_view(workspace: Workspace[Any, Any], saved: SavedView) -> None:
+    """Keys that the workspace does not have are passed over."""
+    workspace.set_view(
+        View(
+            saved.components,
+            saved.diverging,
+            shared_scale=saved.shared_scale,
+            test_points=saved.test_points,
+            layout=saved.layout,
+        )
+    )
+    for key, panel in workspace.panels().items():
+        if key in saved.tabs:
+            panel.turn_to(key)
+    workspace.stage.show(saved.stage)
+
 
 UNTITLED = "Untitled"
 # Qt puts the mark for unsaved changes here.

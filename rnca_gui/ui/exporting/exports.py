@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from PyQt6.QtCore import QBuffer
-from PyQt6.QtGui import QGuiApplication, QImage
+from PyQt6.QtCore import QBuffer, QUrl
+from PyQt6.QtGui import QDesktopServices, QGuiApplication, QImage
 from PyQt6.QtWidgets import QFileDialog, QWidget
 
-from rnca_gui.checkpoint import checkpoint
+from rnca_gui.checkpoint import Cancelled, checkpoint
 from rnca_gui.data.labels import listing, plural
 from rnca_gui.files.export.animations import ANIMATIONS, animate
 from rnca_gui.files.export.catalog import EXPORT_KINDS
@@ -34,13 +34,22 @@ from rnca_gui.files.export.metric import metric_file
 from rnca_gui.files.export.result import Result, save
 from rnca_gui.output.panels import PANELS, map_panel
 from rnca_gui.render import text as tables
-from rnca_gui.ui.app.preferences import preferences
 from rnca_gui.ui.documents.documents import Documents
-from rnca_gui.ui.exporting.jobs import Jobs
+from rnca_gui.ui.preferences import preferences
 from rnca_gui.ui.shell.window import Window
 from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.widgets.asking import Role, ask, last_folder, save_path
+from rnca_gui.ui.widgets.background import POLL_MILLISECONDS, BackgroundJob, progress_bar
+from rnca_gui.ui.widgets.banner import explain
+from rnca_gui.ui.widgets.buttons import IconButton
+from rnca_gui.ui.widgets.layouts import row
+from rnca_gui.ui.widgets.signals import timer
+from rnca_gui.ui.widgets.text import ElidedLabel
+from rnca_gui.ui.widgets.theme import scaled
 
+T = TypeVar("T")
+MESSAGE_MILLISECONDS = 12_000
+UNFINISHED = "An export is still running. If you quit now, it writes nothing."
 NOTHING_YET = "There is nothing to export here yet."
 FORMATS = {
     ".png": "PNG picture",
@@ -58,6 +67,92 @@ _LAST_FOLDER = "export_folder"
 Choices = Mapping[str, Callable[[], object]]
 # Makes a file's content, for a suffix.
 Make = Callable[[str], bytes]
+
+
+class Jobs(QWidget):
+    """Runs each export in a thread. A strip in the top bar shows the newest, and cancels it."""
+
+    def __init__(self, window: Window) -> None:
+        super().__init__()
+        self._window = window
+        # Each job, with what takes its outcome.
+        self._running: dict[BackgroundJob[Any], Callable[[Any], None]] = {}
+        self._saved: Path | None = None
+        self.words = ElidedLabel(role="muted")
+        self.bar = progress_bar("Progress of the export")
+        self.bar.setFixedWidth(scaled(90))
+        self.cancel = IconButton("close", "Cancel the export", "Stop this export.", self._cancel)
+        self.open = IconButton("open-in-new", "Open", "Open what was just saved.", self._open)
+        self.setLayout(row(None, self.words, self.bar, self.cancel, self.open))
+        self.setContentsMargins(12, 0, 18, 0)
+        self.hide()
+        window.top_row.insertWidget(window.top_row.count() - 1, self)
+        self._polling = timer(self, self._poll, POLL_MILLISECONDS)
+        self._fading = timer(self, self.hide, once=True)
+        window.close_guards.insert(0, self._may_close)
+        window.closed.connect(self._shut_down)
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._running)
+
+    def start(self, text: str, work: Callable[[], T], then: Callable[[T], None]) -> None:
+        """`then` gets the outcome in the window's thread. A failure is shown in its place."""
+        self._running[BackgroundJob(text, work)] = then
+        self._polling.start()
+        self._poll()
+
+    def tell(self, text: str, saved: Path | None = None) -> None:
+        """Say for a while what was done, with a button that opens the `saved` file or folder."""
+        self._saved = saved
+        self._show(text, busy=False)
+        self._fading.start(MESSAGE_MILLISECONDS)
+
+    def _show(self, text: str, *, busy: bool) -> None:
+        self.words.setText(text)
+        self.bar.setVisible(busy)
+        self.cancel.setVisible(busy)
+        self.open.setVisible(not busy and self._saved is not None)
+        self.show()
+
+    def _poll(self) -> None:
+        for job in [job for job in self._running if not job.is_alive()]:
+            then = self._running.pop(job)
+            try:
+                then(job.result())
+            except Cancelled:
+                self.tell("The export was cancelled.")
+            except Exception as failure:
+                self.hide()
+                self._window.say(explain(failure))
+        if self._running:
+            job = next(reversed(self._running))
+            self._fading.stop()
+            self._show(f"{job.text if job.wanted else 'Cancelling'}…", busy=True)
+            job.show_on(self.bar)
+        else:
+            self._polling.stop()
+
+    def _cancel(self) -> None:
+        if self._running:
+            next(reversed(self._running)).wanted = False
+
+    def _open(self) -> None:
+        if not QDesktopServices.openUrl(QUrl.fromLocalFile(str(self._saved))):
+            self._window.say(f"No program was found that opens {self._saved}.")
+
+    def _may_close(self) -> bool:
+        if not any(job.wanted for job in self._running):
+            return True
+        answers = {"&Quit anyway": Role.DestructiveRole}
+        return ask(self._window, "Unfinished export", UNFINISHED, answers) is not None
+
+    def _shut_down(self) -> None:
+        self._polling.stop()
+        for job in self._running:
+            job.wanted = False
+        while self._running:
+            self._running.popitem()[0].join()
 
 
 def result_of(workspace: Workspace[Any, Any]) -> Result | None:
@@ -130,10 +225,11 @@ class Exports:
         }
 
     def animation(self, kind: str, *, slide: bool = False) -> None:
-        if found := self._result(kind):
+        found = self._result(kind)
+        if found:
             result = _as_slide(found) if slide else found
             title = ANIMATIONS[result.workspace][kind].title
-            name = f"{result.workspace}_{kind}{'_slide' * slide}"
+            name = f"{result.workspace}_{kind}{'_slide' if slide else ''}"
             self.save_as(title, name, [".gif"], lambda _: animate(result, kind))
 
     def coordinates(self, *, selected: bool = False) -> None:
@@ -141,12 +237,14 @@ class Exports:
             return tables.encode_table(coordinates_of(result, selected=selected), suffix)
 
         entry = "selection" if selected else "coordinates"
-        if result := self._result(entry):
+        result = self._result(entry)
+        if result:
             name = _name(result, entry)
             self.save_as("Coordinates", name, [".csv", ".xlsx"], partial(make, result))
 
     def metric(self) -> None:
-        if result := self._result("metric"):
+        result = self._result("metric")
+        if result:
             name = _name(result, "metric")
             self.save_as("Learned metric", name, [".npz"], lambda _: metric_file(result.snapshot))
 
@@ -157,7 +255,8 @@ class Exports:
         self.save_as("Report", "report", [".html"], lambda _: full_report(specs, shown))
 
     def everything(self, *, slides: bool = False) -> None:
-        if (found := self._result()) is None:
+        found = self._result()
+        if found is None:
             return
         result = _as_slide(found) if slides else found
         start = last_folder(_LAST_FOLDER)
@@ -177,7 +276,8 @@ class Exports:
 
         def tell(paths: Sequence[Path]) -> None:
             self.jobs.tell(f"Saved {plural(len(paths), 'file')}.", folder)
-            if warning := leftovers_warning(folder, specs):
+            warning = leftovers_warning(folder, specs)
+            if warning:
                 self._window.say(warning, error=False)
 
         self.jobs.start("Exporting", partial(export, overwrite=overwrite), tell)
@@ -189,7 +289,8 @@ class Exports:
                 f"{folder} holds an earlier export. This one replaces or removes "
                 f"{plural(len(earlier), 'file')} of it: {listing(earlier, 4)}."
             )
-        if others := [name for name in taken if name not in earlier]:
+        others = [name for name in taken if name not in earlier]
+        if others:
             lines.append(
                 f"{folder} holds {plural(len(others), 'file')} that you may have edited or made "
                 f"yourself, and that this export may replace: {listing(others)}."
@@ -206,7 +307,8 @@ class Exports:
         return result
 
     def _use(self, item: ExportItem, action: Callable[[ExportItem, Result], None]) -> None:
-        if (result := self._result()) and item.ready(result):
+        result = self._result()
+        if result and item.ready(result):
             action(item, result)
         else:
             self._window.say(NOTHING_YET, error=False)
@@ -231,14 +333,13 @@ class Exports:
         self.jobs.tell(f"Copied the {noun}.")
 
     def _save_item(self, suffixes: Sequence[str], item: ExportItem, result: Result) -> None:
-        name = _name(result, item.info.key.replace(":", "_") + "_slide" * result.view.slide)
+        key = item.info.key.replace(":", "_")
+        name = _name(result, f"{key}_slide" if result.view.slide else key)
         self.save_as(item.info.title, name, suffixes, lambda suffix: item.file(result, suffix))
 
     def save_as(self, title: str, name: str, suffixes: Sequence[str], make: Make) -> None:
-        kinds, suggested = (
-            {suffix: FORMATS[suffix] for suffix in suffixes},
-            Path(name + suffixes[0]),
-        )
+        kinds = {suffix: FORMATS[suffix] for suffix in suffixes}
+        suggested = Path(name + suffixes[0])
         path = save_path(self._window, f"Export: {title}", suggested, kinds, _LAST_FOLDER)
         if path is None:
             return

@@ -1,4 +1,4 @@
-"""Attaches the exports to the window. What does the work is imported at its first use."""
+"""Attaches exporting and copying to the window. The exports are imported at their first use."""
 
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -7,6 +7,10 @@ from PyQt6.QtCore import QChildEvent, QEvent, QObject, QPoint, QPointF, Qt
 from PyQt6.QtGui import QMouseEvent
 from PyQt6.QtWidgets import QApplication, QFrame, QMenu, QWidget
 
+from rnca_gui.cli.specs import as_command
+from rnca_gui.files.export.snippets import as_python
+from rnca_gui.files.study.contents import StudyFile
+from rnca_gui.files.study.places import store_of
 from rnca_gui.ui.shell.window import Window
 from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.widgets.panel import Panel
@@ -109,9 +113,13 @@ class ExportMenus(QObject):
 def _release_right_button(widget: QWidget, where: QPoint) -> None:
     """The menu swallows the real release, and a plot would take its next drag for a right one."""
     event = QMouseEvent(
-        QEvent.Type.MouseButtonRelease, QPointF(widget.mapFromGlobal(where)), QPointF(where),
-        Qt.MouseButton.RightButton, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier,
-    )  # fmt: skip
+        QEvent.Type.MouseButtonRelease,
+        QPointF(widget.mapFromGlobal(where)),
+        QPointF(where),
+        Qt.MouseButton.RightButton,
+        Qt.MouseButton.NoButton,
+        Qt.KeyboardModifier.NoModifier,
+    )
     QApplication.sendEvent(widget, event)  # type: ignore[arg-type, unused-ignore]
 
 
@@ -120,3 +128,34 @@ def _fill(menu: QMenu, groups: "list[Choices]") -> None:
         menu.addSeparator()
         for words, handler in group.items():
             menu.addAction(words, handler)
+
+
+def _passing_data(window: Window) -> str:
+    name = window.current.kind.name
+    data = StudyFile(specs={name: window.current.spec}).data(name)
+    if not any(map(store_of, data)):
+        return ""
+    return " It names a temporary copy of the study's data. For later, save and use “rnca run”."
+
+
+def add_copying(window: Window) -> None:
+    """Edit ▸ Copy as command, and Copy as Python."""
+
+    def copy(text: str, message: str) -> None:
+        clipboard = QApplication.clipboard()
+        if clipboard is not None:
+            clipboard.setText(text)
+            window.notices.say_briefly(message + _passing_data(window))
+
+    def command() -> None:
+        text, file = as_command(window.current.kind.name, window.current.spec)
+        remark = "" if file is None else f" It reads its settings from {file}."
+        copy(text, f"Copied a command that computes these results in a terminal.{remark}")
+
+    def python() -> None:
+        text = as_python(window.current.kind.name, window.current.spec)
+        copy(text, "Copied a Python script that computes these results.")
+
+    window.menus["Edit"].addSeparator()
+    window.command("Edit", "Copy as &command", command)
+    window.command("Edit", "Copy as &Python", python)

@@ -25,9 +25,9 @@ from rnca_gui.studies.faces.carrying import Carried, Carrier
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.ui.faces.class_chooser import ClassChooser
-from rnca_gui.ui.importing.discarding import may_discard
 from rnca_gui.ui.shell.choosing import choose_data, import_data
 from rnca_gui.ui.shell.workspace import Workspace
+from rnca_gui.ui.widgets.asking import may_discard
 from rnca_gui.ui.widgets.background import wait_for
 from rnca_gui.ui.widgets.banner import Offers
 from rnca_gui.ui.widgets.buttons import button

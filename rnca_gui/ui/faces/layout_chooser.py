@@ -9,7 +9,7 @@ from rnca_gui.settings import Setting
 from rnca_gui.studies.faces.inspection.planes import LAYOUTS, compute_tsne, digest_of, lacks_tsne
 from rnca_gui.studies.faces.panels.scatters import Shown, layout_note
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
-from rnca_gui.ui.app.faults import explain
+from rnca_gui.ui.widgets.banner import explain
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.controls import Choice
 from rnca_gui.ui.widgets.layouts import row

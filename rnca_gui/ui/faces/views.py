@@ -23,12 +23,11 @@ from rnca_gui.ui.plots.grid_view import FOOTER, SINGLE_FOOTER
 from rnca_gui.ui.shell.listed_panel import ListedPanel
 from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.widgets.buttons import IconButton
-from rnca_gui.ui.widgets.layouts import extend, holder, row
+from rnca_gui.ui.widgets.layouts import Splitter, extend, holder, row
+from rnca_gui.ui.widgets.marks import Target
 from rnca_gui.ui.widgets.panel import Panel
 from rnca_gui.ui.widgets.signals import Signal, timer
-from rnca_gui.ui.widgets.splitter import Splitter
 from rnca_gui.ui.widgets.table_view import LOWEST_ROW
-from rnca_gui.ui.widgets.target import Target
 from rnca_gui.ui.widgets.text import tip
 from rnca_gui.ui.widgets.theme import scaled
 

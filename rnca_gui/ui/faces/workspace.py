@@ -18,12 +18,12 @@ from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.ui.faces.data_controls import DataControls
 from rnca_gui.ui.faces.views import BY_LABEL, FacesViews
-from rnca_gui.ui.importing.discarding import may_discard
+from rnca_gui.ui.widgets.asking import may_discard
 from rnca_gui.ui.widgets.banner import Offers
 from rnca_gui.ui.widgets.buttons import button
 from rnca_gui.ui.widgets.controls import Choice, WholeNumber
+from rnca_gui.ui.widgets.layouts import Splitter
 from rnca_gui.ui.widgets.signals import timer
-from rnca_gui.ui.widgets.splitter import Splitter
 from rnca_gui.ui.widgets.table_view import LOWEST_ROW, TableView
 from rnca_gui.ui.widgets.theme import scaled
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, Literal
 
-from PyQt6.QtCore import QCoreApplication, Qt, QTimer
+from PyQt6.QtCore import QCoreApplication, Qt
 from PyQt6.QtGui import QKeyEvent
 from PyQt6.QtWidgets import QDialog, QLineEdit, QSpinBox, QWidget
 
@@ -17,15 +17,14 @@ from rnca_gui.data.source import Alignment, Eyes, Source
 from rnca_gui.engine.worker import Status, Worker
 from rnca_gui.errors import UserError
 from rnca_gui.studies.preview import PreviewReader, PreviewSnapshot, PreviewSpec
-from rnca_gui.ui.app.faults import explain
 from rnca_gui.ui.importing.options import Options
 from rnca_gui.ui.importing.preview import Preview
-from rnca_gui.ui.widgets.banner import Banner
+from rnca_gui.ui.widgets.background import progress_bar
+from rnca_gui.ui.widgets.banner import Banner, Findings, explain
 from rnca_gui.ui.widgets.buttons import button
-from rnca_gui.ui.widgets.findings import Findings
 from rnca_gui.ui.widgets.focus import move_focus
 from rnca_gui.ui.widgets.layouts import column, row
-from rnca_gui.ui.widgets.progress import progress_bar
+from rnca_gui.ui.widgets.signals import timer
 from rnca_gui.ui.widgets.text import ElidedLabel, label, tip
 from rnca_gui.ui.widgets.theme import scaled
 
@@ -88,9 +87,8 @@ class ImportDialog(QDialog):
         self.preview.corrected.connect(self._correct)
         self.preview.matcher.changed.connect(self._match)
         self.preview.samples.set_hint("Reading…")
-        self._timer = QTimer(self)
-        self._timer.timeout.connect(self._poll)
-        self._timer.start(_POLL_MILLISECONDS)
+        self._timer = timer(self, self._poll, _POLL_MILLISECONDS)
+        self._timer.start()
         self._submit(self._spec)
 
     @property
@@ -154,7 +152,8 @@ class ImportDialog(QDialog):
                 arrays = self.snapshot is not None and self.snapshot.dataset.eyes is None
                 alignment = spec.alignment.replace(**changes, resize_arrays=arrays)
                 spec = spec.replace(alignment=alignment)
-            elif (source := spec.source.replace(**changes)) != spec.source:
+            elif spec.source.replace(**changes) != spec.source:
+                source = spec.source.replace(**changes)
                 if any(name in _RESHAPING for name in changes):
                     source = source.replace(label=None, subject=None, ignore=None, keep=())
                 if "features" in changes:
@@ -230,12 +229,15 @@ class ImportDialog(QDialog):
 
     def _show_notes(self) -> None:
         notes = list(self.snapshot.notes if self.snapshot else ())
-        if unmatched := self.preview.matcher.unmatched:
+        unmatched = self.preview.matcher.unmatched
+        if unmatched:
             notes.insert(
                 0, f"Test classes with no match in the training set: {listing(unmatched)}."
             )
-        rest = [f"{len(notes) - _MOST_NOTES} more: point here to read them."]
-        self.notes.setText("\n".join(notes[:_MOST_NOTES] + rest * (len(notes) > _MOST_NOTES)))
+        lines = notes[:_MOST_NOTES]
+        if len(notes) > _MOST_NOTES:
+            lines.append(f"{len(notes) - _MOST_NOTES} more: point here to read them.")
+        self.notes.setText("\n".join(lines))
         self.notes.setToolTip(tip("\n".join(notes)))
         self.notes.setVisible(bool(notes))
 

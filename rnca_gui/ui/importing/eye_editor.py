@@ -6,7 +6,7 @@ from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.arrays import Array
 from rnca_gui.data.source import Eyes
-from rnca_gui.ui.importing.lists import grey_image
+from rnca_gui.ui.widgets.painting import grey_image
 from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import describe
 from rnca_gui.ui.widgets.theme import DARK, colour, scaled, theme

@@ -28,10 +28,17 @@ _SECTIONS = {
     "Labels": ("label", "subject", "labels_from", "label_table", "poses"),
     "Test set": ("own_split", "group_copies"),
     "Images": (
-        "features", "features_order", "eyes", "size", "left_eye", "right_eye", "pixels", "shape",
+        "features",
+        "features_order",
+        "eyes",
+        "size",
+        "left_eye",
+        "right_eye",
+        "pixels",
+        "shape",
     ),
     "Table": ("sheet", "separator", "decimal", "header", "encoding"),
-}  # fmt: skip
+}
 # Stands for the file dialog among the choices of features. No path can be this.
 _ANOTHER_FILE = "\0"
 _TEXT_TABLE = ("separator", "decimal", "header", "encoding")
@@ -121,7 +128,8 @@ class Options(SidePanel):
         self._show_values(
             source, alignment, {"features": NO_FEATURES} | {**dataset.understood} | found
         )
-        if isinstance(size := self.controls["size"], WholeNumber):
+        size = self.controls["size"]
+        if isinstance(size, WholeNumber):
             size.show_shape(dataset.image_shape)
         roles = (dataset.default_label, dataset.subject_column)
         offered = [name for name in dataset.columns if name not in roles]
@@ -173,7 +181,8 @@ class Options(SidePanel):
         choices = {NO_FEATURES: "None"}
         if self._tables or source.features == source.path:
             choices[source.path] = self._tables[0] if self._tables else "Its own"
-        if (named := source.features_file) is not None:
+        named = source.features_file
+        if named is not None:
             choices[named.path] = title_of(named)
         return choices | {_ANOTHER_FILE: "Open a file…"}
 

@@ -6,7 +6,7 @@ from functools import partial
 from PyQt6.QtCore import QSize
 from PyQt6.QtGui import QActionGroup, QScreen
 
-from rnca_gui.ui.app.preferences import preferences
+from rnca_gui.ui.preferences import preferences
 from rnca_gui.ui.shell.window import SMALLEST_SIZE, Window
 from rnca_gui.ui.widgets.theme import looks
 

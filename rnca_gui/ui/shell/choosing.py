@@ -10,7 +10,7 @@ from PyQt6.QtWidgets import QFileDialog, QWidget
 from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.pairing import ClassMap
 from rnca_gui.data.source import Alignment, Source
-from rnca_gui.ui.app.preferences import preferences
+from rnca_gui.ui.preferences import preferences
 from rnca_gui.ui.shell.workspace import Workspace
 
 if TYPE_CHECKING:

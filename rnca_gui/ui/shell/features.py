@@ -4,15 +4,13 @@ import os
 import sys
 from collections.abc import Callable
 
-from rnca_gui.ui.app.launcher_entry import add_launcher_entry
-from rnca_gui.ui.documents.copying import add_copying
 from rnca_gui.ui.documents.documents import Documents
-from rnca_gui.ui.exporting.menus import ExportMenus
+from rnca_gui.ui.exporting.menus import ExportMenus, add_copying
 from rnca_gui.ui.shell import commands
 from rnca_gui.ui.shell.opening import Opening
 from rnca_gui.ui.shell.staging import Staging
 from rnca_gui.ui.shell.window import Window
-from rnca_gui.ui.teaching.help import add_help
+from rnca_gui.ui.teaching.help import add_help, add_launcher_entry
 from rnca_gui.ui.teaching.lessons import Lessons
 from rnca_gui.ui.teaching.presentation import Presentation
 from rnca_gui.ui.widgets.theme import looks

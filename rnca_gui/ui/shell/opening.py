@@ -13,7 +13,7 @@ from rnca_gui.data.source import FeaturesFile, Source
 from rnca_gui.files import migrate
 from rnca_gui.files.study.places import store_of
 from rnca_gui.paths import SAMPLE_PREFIX
-from rnca_gui.ui.app.preferences import preferences
+from rnca_gui.ui.preferences import preferences
 from rnca_gui.ui.shell.choosing import choose_data
 from rnca_gui.ui.shell.window import Window
 

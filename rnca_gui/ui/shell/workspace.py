@@ -25,22 +25,18 @@ from rnca_gui.settings.lambda_scale import LambdaScale
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.comparing import SpecT
 from rnca_gui.studies.examples import example_shown
-from rnca_gui.ui.app.faults import explain
 from rnca_gui.ui.shell.stage import Stage
-from rnca_gui.ui.widgets.banner import Banner, Offers
-from rnca_gui.ui.widgets.controls import Control, Typed, make_control
-from rnca_gui.ui.widgets.findings import Findings
+from rnca_gui.ui.widgets.banner import Banner, Findings, Offers, explain
+from rnca_gui.ui.widgets.controls import Control, MethodList, Typed, make_control
 from rnca_gui.ui.widgets.lambda_slider import LambdaSlider
 from rnca_gui.ui.widgets.layouts import GAP, column, extend, row
-from rnca_gui.ui.widgets.list_controls import MethodList
-from rnca_gui.ui.widgets.narrator import Narrator
+from rnca_gui.ui.widgets.marks import Target
 from rnca_gui.ui.widgets.panel import Panel
 from rnca_gui.ui.widgets.side_panel import SidePanel
 from rnca_gui.ui.widgets.signals import Signal, timer
-from rnca_gui.ui.widgets.target import Target
 from rnca_gui.ui.widgets.text import label
 from rnca_gui.ui.widgets.theme import looks, scaled
-from rnca_gui.ui.widgets.transport import Transport
+from rnca_gui.ui.widgets.transport import Narrator, Transport
 
 # Changes to the same settings this close together are undone as one.
 MERGE_SECONDS = 0.6

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from PyQt6.QtCore import QObject
-from PyQt6.QtWidgets import QFileDialog
+from PyQt6.QtWidgets import QFileDialog, QPlainTextEdit
 
 from rnca_gui.checkpoint import Cancelled
 from rnca_gui.files.lesson.lesson import Lesson
@@ -15,17 +15,18 @@ from rnca_gui.files.lesson.visit import Visit
 from rnca_gui.files.study.contents import SavedLesson, SavedView
 from rnca_gui.settings import Spec
 from rnca_gui.ui.documents.documents import Documents
-from rnca_gui.ui.documents.views import show_view, view_of
+from rnca_gui.ui.documents.session import show_view, view_of
 from rnca_gui.ui.shell.window import Window
 from rnca_gui.ui.shell.workspace import Workspace
-from rnca_gui.ui.teaching.dock import Dock
-from rnca_gui.ui.teaching.lesson_panel import LessonPanel
-from rnca_gui.ui.teaching.mistake_list import report_mistakes
+from rnca_gui.ui.teaching.lesson_panel import Dock, LessonPanel
 from rnca_gui.ui.teaching.step_view import StepView
+from rnca_gui.ui.widgets.asking import closing_dialog
 from rnca_gui.ui.widgets.background import wait_for
 from rnca_gui.ui.widgets.signals import Signal, timer
-from rnca_gui.ui.widgets.theme import looks
+from rnca_gui.ui.widgets.text import describe
+from rnca_gui.ui.widgets.theme import looks, scaled
 
+MOST_IN_THE_BANNER = 6
 REFRESH_MILLISECONDS = 120
 RUNNING = "Still running: numbers in grey italics are not final."
 STOPPED = "The run stopped early: numbers in grey italics are not final."
@@ -35,6 +36,27 @@ INTERRUPTED = "The pictures follow your change. Numbers in grey italics are not 
 ELSEWHERE = "This step is about the {} tab."
 LEFT = "These are still the lesson's settings. Your own study is unchanged."
 RESTORE = "Restore my earlier settings"
+
+
+def report_mistakes(window: Window, error: LessonError, again: Callable[[], None] | None) -> None:
+    """Show the first few of a lesson file's mistakes in the banner, and all on request."""
+    lines = error.lines[:MOST_IN_THE_BANNER]
+    offers = {"Open it again": again} if again else {}
+
+    def list_all() -> None:
+        report_mistakes(window, error, again)
+        text = QPlainTextEdit("\n\n".join(error.lines))
+        text.setReadOnly(True)
+        describe(text, "Mistakes", "")
+        dialog = closing_dialog(window, "Mistakes in the lesson", text)
+        dialog.resize(scaled(640), scaled(400))
+        dialog.show()
+
+    more = len(error.lines) - len(lines)
+    if more:
+        lines.append(f"And {more} more.")
+        offers[f"List all {len(error.lines)}"] = list_all
+    window.current.banner.say("\n".join(lines), offers)
 
 
 class Guide(QObject):
@@ -59,10 +81,14 @@ class Guide(QObject):
         self._timer = timer(self, self._keep_up, once=True)
         panel = self.panel
         for control, action in (
-            (panel.all_lessons, self.show_lessons), (panel.leave, self.leave),
-            (panel.dice, self._reseed), (panel.all_settings, self._arrange),
-            (panel.resume, self._run), (panel.back, self.back), (panel.next, self.advance),
-        ):  # fmt: skip
+            (panel.all_lessons, self.show_lessons),
+            (panel.leave, self.leave),
+            (panel.dice, self._reseed),
+            (panel.all_settings, self._arrange),
+            (panel.resume, self._run),
+            (panel.back, self.back),
+            (panel.next, self.advance),
+        ):
             control.clicked.connect(lambda _, action=action: action())
         for workspace in window.workspaces.values():
             self._watch(workspace)
@@ -88,7 +114,8 @@ class Guide(QObject):
 
     def show_added_step(self, path: Path) -> None:
         """Read the open lesson again, or a handout and a class's file would lack the new step."""
-        if (old := self.lesson) is not None and old.path.resolve() == path.resolve():
+        old = self.lesson
+        if old is not None and old.path.resolve() == path.resolve():
             self._open(lambda: LessonReader(old.path, read_text(path)), last=True)
 
     def open_saved(self, saved: SavedLesson) -> None:
@@ -266,7 +293,8 @@ class Guide(QObject):
 
     def _keep_up(self) -> None:
         visit, host = self.view.visit if self.view else None, self.dock.host
-        if visit is not None and host is not None and host.spec == self._applied != visit.spec:
+        untouched = host is not None and host.spec == self._applied
+        if untouched and visit is not None and visit.spec != self._applied:
             # The answer was waiting for the question's run to end.
             self._run()
         else:
@@ -296,7 +324,8 @@ class Guide(QObject):
         if workspace is not self.dock.host:
             words = ELSEWHERE.format(workspace.kind.title)
         elif workspace.spec == self._applied:
-            words = "" if visit.finished else RUNNING if workspace.runner.status.busy else STOPPED
+            unfinished = RUNNING if workspace.runner.status.busy else STOPPED
+            words = "" if visit.finished else unfinished
         elif self._is_allowed(workspace.spec):
             words, warning = TRYING if visit.finished else INTERRUPTED, False
         else:

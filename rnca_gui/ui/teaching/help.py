@@ -1,16 +1,24 @@
-"""Help: the list of keys and gestures, and the About box."""
+"""The Help menu: keys and gestures, the About box, and the desktop's launcher entry."""
 
+import ctypes
 import html
 import platform
+import re
+import sys
 from collections.abc import Iterator
+from pathlib import Path
+from string import Template
 
-from PyQt6.QtCore import PYQT_VERSION_STR, Qt, qVersion
+import platformdirs
+from PyQt6.QtCore import PYQT_VERSION_STR, qVersion
 from PyQt6.QtGui import QAction, QKeySequence
-from PyQt6.QtWidgets import QDialog, QDialogButtonBox, QMenu, QTextBrowser
+from PyQt6.QtWidgets import QApplication, QMenu, QTextBrowser
 
 from rnca_gui import __version__
+from rnca_gui.atomic import atomic_write
+from rnca_gui.paths import APP_NAME, RESOURCES
 from rnca_gui.ui.shell.window import APP_TITLE, Window
-from rnca_gui.ui.widgets.layouts import column
+from rnca_gui.ui.widgets.asking import closing_dialog
 from rnca_gui.ui.widgets.text import native_keys
 from rnca_gui.ui.widgets.theme import scaled, theme
 
@@ -83,9 +91,13 @@ def add_help(window: Window) -> None:
 
     def about() -> None:
         words = ABOUT.format(
-            title=APP_TITLE, version=__version__, muted=theme().muted,
-            python=platform.python_version(), qt=qVersion(), pyqt=PYQT_VERSION_STR,
-        )  # fmt: skip
+            title=APP_TITLE,
+            version=__version__,
+            muted=theme().muted,
+            python=platform.python_version(),
+            qt=qVersion(),
+            pyqt=PYQT_VERSION_STR,
+        )
         _show(window, f"About {APP_TITLE}", words, 480, 340)
 
     window.command("Help", "&Keys and gestures", keys, "F1")
@@ -145,14 +157,41 @@ def _tables(sections: dict[str, Rows]) -> str:
 
 
 def _show(window: Window, title: str, page: str, width: int, height: int) -> None:
-    dialog, text = QDialog(window), QTextBrowser()
-    dialog.setWindowTitle(title)
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    text = QTextBrowser()
     text.setObjectName("helpPage")
     text.setAccessibleName(title)
     text.setHtml(page)
-    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
-    buttons.rejected.connect(dialog.reject)
-    dialog.setLayout(column(text, buttons, margin=10, spacing=8))
+    dialog = closing_dialog(window, title, text, margin=10)
     dialog.resize(min(scaled(width), window.width()), min(scaled(height), window.height()))
     dialog.open()
+
+
+def add_launcher_entry(window: Window) -> None:
+    """Register the app with the Dock, the taskbar, or Linux's applications menu."""
+
+    def install() -> None:
+        path = write_entry(platformdirs.user_data_path() / "applications", sys.executable)
+        window.say(
+            f"The app is in your applications menu. To remove it, delete {path}.", error=False
+        )
+
+    # The Dock shows the application's icon, and not the window's.
+    if QApplication.windowIcon().isNull():
+        QApplication.setWindowIcon(window.windowIcon())
+    if sys.platform == "win32":
+        # Without its own application ID, the taskbar shows the window with Python's name and icon.
+        ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID(APP_NAME)
+    elif sys.platform == "linux":
+        window.command("Help", "Add to the applications &menu", install)
+
+
+def write_entry(folder: Path, python: str) -> Path:
+    # The Desktop Entry format escapes an argument once for its quotes, and again as a string.
+    quoted = re.sub(r'(["`$\\])', r"\\\1", python).replace("\\", "\\\\").replace("%", "%%")
+    template = Template((RESOURCES / f"{APP_NAME}.desktop").read_text(encoding="utf-8"))
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / f"{APP_NAME}.desktop"
+    with atomic_write(path) as scratch:
+        text = template.substitute(python=quoted, icon=RESOURCES / "icon.svg")
+        scratch.write_text(text, encoding="utf-8")
+    return path

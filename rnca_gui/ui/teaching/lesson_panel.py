@@ -1,17 +1,20 @@
 """The frame of the lesson panel: a heading, a page that scrolls, and the way onward."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from rnca_gui.files.lesson.reading import bundled_lessons
+from rnca_gui.ui.shell.workspace import LESSON, Workspace
 from rnca_gui.ui.teaching.step_view import LessonCard
+from rnca_gui.ui.widgets.background import progress_bar
 from rnca_gui.ui.widgets.buttons import IconButton, button
 from rnca_gui.ui.widgets.layouts import GAP, column, holder, row
-from rnca_gui.ui.widgets.progress import progress_bar
+from rnca_gui.ui.widgets.marks import LessonMarks
 from rnca_gui.ui.widgets.signals import timer
 from rnca_gui.ui.widgets.text import ElidedLabel, describe, label
 from rnca_gui.ui.widgets.theme import looks, scaled, set_look
@@ -71,7 +74,8 @@ class LessonPanel(QWidget):
 
     def set_page(self, heading: str, page: QWidget, *, in_lesson: bool) -> None:
         self.heading.setText(heading)
-        if (old := self.scroller.takeWidget()) is not None:
+        old = self.scroller.takeWidget()
+        if old is not None:
             # It may hold the button whose click is still being handled.
             old.setParent(self)  # type: ignore[call-overload, unused-ignore]
             old.hide()
@@ -99,7 +103,8 @@ class LessonPanel(QWidget):
         [*cards, own][0].setFocus()
 
     def set_status(self, words: str, *, resumable: bool, warning: bool) -> None:
-        if (role := "note" if warning else "small") != self.status.property("role"):
+        role = "note" if warning else "small"
+        if role != self.status.property("role"):
             set_look(self.status, "role", role)
         self.status.setText(words)
         self.status.setVisible(bool(words))
@@ -114,7 +119,8 @@ class LessonPanel(QWidget):
         """Bring a part of the page as near to the top as the page's length allows."""
 
         def scroll() -> None:
-            if (bar := self.scroller.verticalScrollBar()) is not None and widget.isVisible():
+            bar = self.scroller.verticalScrollBar()
+            if bar is not None and widget.isVisible():
                 bar.setValue(widget.y() - 4)
 
         # The page has its new length only once the layouts have run.
@@ -122,3 +128,47 @@ class LessonPanel(QWidget):
 
     def _restyle(self) -> None:
         self.setFixedWidth(scaled(WIDTH))
+
+
+class Dock:
+    """Puts the panel in a workspace, in the place of the settings that a step does not need."""
+
+    def __init__(self, panel: QWidget) -> None:
+        self._panel = panel
+        self.marks = LessonMarks(panel)
+        # None while the panel is closed.
+        self.host: Workspace[Any, Any] | None = None
+
+    def move_to(self, host: Workspace[Any, Any] | None) -> None:
+        if host is self.host:
+            return
+        if self.host is not None:
+            self.marks.clear()
+            self.host.conceal(False)
+            self._panel.hide()
+            self.host.left.removeWidget(self._panel)
+            self.host.left.setStretchFactor(self.host.side, 0)
+            self.host.side.limit_to(LESSON, None)
+        self.host = host
+        if host is not None:
+            host.left.insertWidget(0, self._panel, 1)
+            self._panel.show()
+
+    def arrange(
+        self, point: Sequence[str], cover: Sequence[str], *, all_settings: bool, staged: bool
+    ) -> None:
+        """`staged`: the step chose its panels, and the captions must not tell what they hide."""
+        host = self.host
+        if host is None:
+            return
+        host.side.limit_to(LESSON, None if all_settings else point)
+        host.left.setStretchFactor(host.side, int(all_settings))
+        panels, targets = host.panels(), host.targets()
+        for name in (*cover, *point):
+            if name in panels:
+                panels[name].turn_to(name)
+            elif all_settings and name in host.side.rows:
+                host.side.reveal(name)
+        rings, covers = ([t for name in names for t in targets[name]] for names in (point, cover))
+        self.marks.show(host, rings, covers)
+        host.conceal(staged or bool(cover))

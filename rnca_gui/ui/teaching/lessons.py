@@ -8,9 +8,9 @@ from PyQt6.QtCore import QObject
 from PyQt6.QtGui import QAction, QKeySequence
 from PyQt6.QtWidgets import QWidget
 
-from rnca_gui.ui.app.preferences import preferences
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.exporting.menus import ExportMenus
+from rnca_gui.ui.preferences import preferences
 from rnca_gui.ui.shell.window import Window
 from rnca_gui.ui.widgets.buttons import IconButton, button
 from rnca_gui.ui.widgets.layouts import holder, row
@@ -101,11 +101,12 @@ class Lessons(QObject):
 
         lesson, menus = self.guide.lesson, self._window.findChild(ExportMenus)
         assert lesson is not None and menus is not None
-        name = f"{lesson.path.stem}{' with answers' * answers}"
+        name = f"{lesson.path.stem} with answers" if answers else lesson.path.stem
         menus.exports.save_as("Handout", name, [".html"], lambda _: handout_file(lesson, answers))
 
     def _take(self, path: Path) -> bool:
-        if taken := path.suffix.lower() == ".toml":
+        taken = path.suffix.lower() == ".toml"
+        if taken:
             self.guide.open(path)
         return taken
 
@@ -114,7 +115,7 @@ class Lessons(QObject):
 
         self._course.clear()
         for number, (path, (title, _)) in enumerate(bundled_lessons().items(), 1):
-            words = f"{'&' * (number < 10)}{number}  {title}"
+            words = f"&{number}  {title}" if number < 10 else f"{number}  {title}"
             self._course.addAction(words, partial(self._take, path))
 
     def _offer(self) -> None:
@@ -142,5 +143,6 @@ def offer_first_lesson(window: Window) -> None:
 
 
 def withdraw_first_lesson(window: Window) -> None:
-    if (offer := window.top_bar.findChild(QWidget, OFFER)) is not None:
+    offer = window.top_bar.findChild(QWidget, OFFER)
+    if offer is not None:
         offer.hide()

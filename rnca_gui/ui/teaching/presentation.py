@@ -1,25 +1,90 @@
 """Presentation mode: full screen, large type, and only the controls that the teacher keeps."""
 
+import json
+import math
+import time
 from functools import cached_property
 from typing import Any
 
 from PyQt6.QtCore import QObject, QSize, Qt
 from PyQt6.QtWidgets import QWidget
 
+from rnca_gui.ui.preferences import preferences
 from rnca_gui.ui.shell.appearance import fitting_scale
 from rnca_gui.ui.shell.window import Window
 from rnca_gui.ui.shell.workspace import Workspace
-from rnca_gui.ui.teaching.kept import KeptControlsDialog, kept_in
 from rnca_gui.ui.teaching.lessons import withdraw_first_lesson
-from rnca_gui.ui.teaching.sweep import Sweep
+from rnca_gui.ui.widgets.asking import CheckBoxes, closing_dialog
 from rnca_gui.ui.widgets.buttons import IconButton
+from rnca_gui.ui.widgets.controls import Control
 from rnca_gui.ui.widgets.layouts import holder, row
+from rnca_gui.ui.widgets.signals import timer
+from rnca_gui.ui.widgets.text import label
 from rnca_gui.ui.widgets.theme import looks, theme
 
+CROSSING_SECONDS = 7.0
+TICK_MILLISECONDS = 40
+# The longest that the sweep waits for a picture of one λ before it moves to the next.
+LONGEST_WAIT_SECONDS = 0.3
+NO_LAMBDA = "There is no λ to sweep here: it is chosen for each table. Try Faces or Boundaries."
+KEPT_AT_FIRST = ("play", "lam", "tools")
 OWNER = "presentation"
 # A presentation is laid out as an ordinary window of this size would be, and then magnified.
 ROOM = QSize(1092, 614)
 LARGEST_SCALE = 4.0
+
+
+class Sweep(QObject):
+    """Moves λ back and forth. It stops when the user sets λ, or turns to another workspace."""
+
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)  # type: ignore[arg-type, unused-ignore]
+        self._window = window
+        self.action = window.command("Run", "S&weep λ back and forth", self._toggle, "F6")
+        self.action.setCheckable(True)
+        self._timer = timer(self, self._tick, TICK_MILLISECONDS)
+        # Rises from 0 to 2: along the slider to its right end, and back.
+        self._phase = 0.0
+        self._lam: float | None = None
+        self._moved_at = 0.0
+        window.workspace_shown.connect(self.stop)
+        window.closed.connect(self.stop)
+
+    def stop(self) -> None:
+        self._timer.stop()
+        self.action.setChecked(False)
+
+    def _toggle(self) -> None:
+        workspace = self._window.current
+        slider = workspace.slider
+        if slider is None:
+            self._window.say(NO_LAMBDA, error=False)
+        if slider is None or self._timer.isActive():
+            self.stop()
+            return
+        left, right = slider.x_of(0), slider.x_of(math.inf)
+        self._phase = (slider.x_of(slider.value) - left) / (right - left)
+        self._lam, self._moved_at = workspace.slider_value, time.monotonic()
+        self._timer.start()
+
+    def _tick(self) -> None:
+        workspace, waited = self._window.current, time.monotonic() - self._moved_at
+        slider = workspace.slider
+        if slider is None or workspace.slider_value != self._lam:
+            self.stop()
+        elif workspace.is_pictured() or waited > LONGEST_WAIT_SECONDS:
+            self._phase = (self._phase + min(waited, LONGEST_WAIT_SECONDS) / CROSSING_SECONDS) % 2
+            left, right = slider.x_of(0), slider.x_of(math.inf)
+            self._lam = slider.value_at(right - abs(1 - self._phase) * (right - left))
+            self._moved_at = time.monotonic()
+            workspace.slide(self._lam)
+
+
+def kept_in(name: str) -> set[str]:
+    try:
+        return set(map(str, json.loads(preferences().value(f"presenting/{name}"))))
+    except (TypeError, ValueError):
+        return set(KEPT_AT_FIRST)
 
 
 def scale_for(screen: QSize, pixel_ratio: float = 1.0) -> float:
@@ -64,19 +129,36 @@ class Presentation(QObject):
             self._apply_to(workspace)
 
     def choose(self) -> None:
+        """Ask which controls to keep. Each tick takes effect, and is remembered, at once."""
         workspace = self._window.current
-        chooser = KeptControlsDialog(workspace)
-        for box in chooser.boxes.values():
-            box.toggled.connect(lambda: self._apply_to(workspace))
-        chooser.open()
+        name = workspace.kind.name
+        titles = {key: title for key, (title, _) in workspace.optional_controls.items()}
+        for key, (widget, _) in workspace.side.rows.items():
+            declared = widget.declared.label if isinstance(widget, Control) else ""
+            titles[key] = declared or widget.accessibleName()
+        controls = CheckBoxes(titles, kept_in(name), "Keep this on screen while presenting.")
+
+        def remember() -> None:
+            preferences().setValue(f"presenting/{name}", json.dumps(sorted(controls.ticked)))
+            self._apply_to(workspace)
+
+        for box in controls.boxes.values():
+            box.toggled.connect(remember)
+        heading = label(f"While presenting {workspace.kind.title}, keep:", "title")
+        closing_dialog(
+            workspace, "Controls to keep", heading, controls, margin=16, spacing=12
+        ).open()
 
     @cached_property
     def tools(self) -> QWidget:
         """They stand where the menus were."""
         sweep = IconButton(
-            "swap-horizontal", "Sweep λ", "Sweep λ back and forth (F6).",
-            self.sweep.action.trigger, checkable=True,
-        )  # fmt: skip
+            "swap-horizontal",
+            "Sweep λ",
+            "Sweep λ back and forth (F6).",
+            self.sweep.action.trigger,
+            checkable=True,
+        )
         sweep.clicked.connect(lambda: sweep.setChecked(self.sweep.action.isChecked()))
         self.sweep.action.toggled.connect(sweep.setChecked)
         sweep.setChecked(self.sweep.action.isChecked())
@@ -101,7 +183,8 @@ class Presentation(QObject):
         self._escape.setVisible(self.presenting or self._window.current.stage.active)
 
     def _leave(self) -> None:
-        if (stage := self._window.current.stage).active:
+        stage = self._window.current.stage
+        if stage.active:
             stage.back()
         else:
             self.toggle()

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QCheckBox, QDialog, QFileDialog, QLineEdit, QPlainTextEdit
+from PyQt6.QtWidgets import QDialog, QFileDialog, QLineEdit, QPlainTextEdit
 
 from rnca_gui.checkpoint import Cancelled
 from rnca_gui.errors import UserError
@@ -11,18 +11,17 @@ from rnca_gui.files.lesson.reading import SUFFIX
 from rnca_gui.files.lesson.writing import NewStep, add_step
 from rnca_gui.files.study.contents import StudyFile
 from rnca_gui.files.study.places import store_of
-from rnca_gui.ui.app.preferences import preferences
+from rnca_gui.ui.preferences import preferences
 from rnca_gui.ui.shell.window import Window
-from rnca_gui.ui.widgets.asking import last_folder
+from rnca_gui.ui.widgets.asking import CheckBoxes, last_folder
 from rnca_gui.ui.widgets.background import wait_for
 from rnca_gui.ui.widgets.banner import Banner
 from rnca_gui.ui.widgets.buttons import button
-from rnca_gui.ui.widgets.layouts import column, grid, row
+from rnca_gui.ui.widgets.layouts import column, row
 from rnca_gui.ui.widgets.text import ElidedLabel, describe, label
 from rnca_gui.ui.widgets.theme import scaled
 
 FOLDER = "lesson_folder"
-COLUMNS = 3
 MOST_ERROR_LINES = 4
 UNPACKED = (
     "This data came from inside a study file, so a lesson cannot point to it. Open the data from "
@@ -43,14 +42,9 @@ class StepDialog(QDialog):
         describe(self.title, "Title", "The heading of the step.")
         describe(self.text, "Text", "What the student reads. Each line is a paragraph.")
         self.text.setTabChangesFocus(True)
-        stage, boxes = self._workspace.stage, grid(spacing=4)
+        stage = self._workspace.stage
         titles = dict(sorted(stage.offered().items(), key=lambda each: each[1].lower()))
-        self.boxes, rows = {key: QCheckBox() for key in titles}, -(-len(titles) // COLUMNS)
-        for index, (key, title) in enumerate(titles.items()):
-            self.boxes[key].setText(title.replace("&", "&&"))
-            describe(self.boxes[key], title, "Show this panel in the step.")
-            self.boxes[key].setChecked(key in stage.keys)
-            boxes.addWidget(self.boxes[key], index % rows, index // rows)
+        self.panels = CheckBoxes(titles, stage.keys, "Show this panel in the step.")
         self.file = ElidedLabel(mode=Qt.TextElideMode.ElideLeft)
         self.file.setText(str(path or "None chosen yet"))
         self.banner = Banner()
@@ -65,23 +59,28 @@ class StepDialog(QDialog):
             column(
                 column(label("TITLE", "section"), self.title, spacing=4),
                 (column(label("TEXT", "section"), self.text, spacing=4), 1),
-                column(label("PANELS", "section"), boxes, label(note, "small"), spacing=4),
+                column(label("PANELS", "section"), self.panels, label(note, "small"), spacing=4),
                 column(label("LESSON FILE", "section"), row((self.file, 1), choose), spacing=0),
                 self.banner,
                 row(None, cancel, self.add),
-                margin=16, spacing=12,
+                margin=16,
+                spacing=12,
             )
-        )  # fmt: skip
+        )
         self.resize(scaled(540), scaled(460))
 
     def _choose(self) -> bool:
         typed, _ = QFileDialog.getSaveFileName(
-            self, "Pick a lesson to extend, or name a new one",
+            self,
+            "Pick a lesson to extend, or name a new one",
             str(self.path or Path(last_folder(FOLDER), f"My lesson{SUFFIX}")),
-            f"Lessons (*{SUFFIX})", "", QFileDialog.Option.DontConfirmOverwrite,
-        )  # fmt: skip
+            f"Lessons (*{SUFFIX})",
+            "",
+            QFileDialog.Option.DontConfirmOverwrite,
+        )
         if typed:
-            self.path = Path(typed + SUFFIX * (not typed.lower().endswith(SUFFIX))).absolute()
+            name = typed if typed.lower().endswith(SUFFIX) else typed + SUFFIX
+            self.path = Path(name).absolute()
             self.file.setText(str(self.path))
             preferences().setValue(FOLDER, str(self.path.parent))
         return bool(typed)
@@ -96,8 +95,9 @@ class StepDialog(QDialog):
         path = self.path
         assert path is not None
         # Those on the stage keep their order.
-        keys = dict.fromkeys((*self._workspace.stage.keys, *self.boxes))
-        panels = [key for key in keys if key in self.boxes and self.boxes[key].isChecked()]
+        ticked = self.panels.ticked
+        keys = dict.fromkeys((*self._workspace.stage.keys, *ticked))
+        panels = [key for key in keys if key in ticked]
         step = NewStep(self.title.text(), self.text.toPlainText(), name, spec, panels)
         try:
             self.number = wait_for(self, "Adding the step", lambda: add_step(path, step))

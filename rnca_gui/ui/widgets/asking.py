@@ -1,16 +1,29 @@
-"""Questions that wait for their answer: a choice of buttons, and where to save."""
+"""Dialogs that many parts use: a choice of buttons, check boxes, and where to save."""
 
+import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QFileDialog, QMessageBox, QPushButton, QWidget
+from PyQt6.QtWidgets import (
+    QCheckBox,
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QMessageBox,
+    QPushButton,
+    QWidget,
+)
 
-from rnca_gui.data.labels import listing
-from rnca_gui.ui.app.preferences import preferences
+from rnca_gui.data.labels import listing, plural
+from rnca_gui.ui.preferences import preferences
+from rnca_gui.ui.widgets.layouts import Item, column, grid
+from rnca_gui.ui.widgets.text import describe
 
 Role = QMessageBox.ButtonRole
+COLUMNS = 3
+NOT_IN_DATA = "Their samples are not in the chosen data, or have changed."
 
 
 def ask(parent: QWidget, title: str, text: str, answers: Mapping[str, Role]) -> int | None:
@@ -28,6 +41,38 @@ def ask(parent: QWidget, title: str, text: str, answers: Mapping[str, Role]) -> 
     box.exec()
     box.deleteLater()
     return next((i for i, each in enumerate(buttons[:-1]) if each is box.clickedButton()), None)
+
+
+def closing_dialog(
+    parent: QWidget, title: str, *items: Item, margin: int = 12, spacing: int = 8
+) -> QDialog:
+    """The items above a Close button. It is deleted when it closes."""
+    dialog = QDialog(parent)
+    dialog.setWindowTitle(title)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+    buttons.rejected.connect(dialog.reject)
+    dialog.setLayout(column(*items, buttons, margin=margin, spacing=spacing))
+    return dialog
+
+
+class CheckBoxes(QWidget):
+    """A check box for each key, in columns."""
+
+    def __init__(self, titles: Mapping[str, str], ticked: Collection[str], help_text: str) -> None:
+        super().__init__()
+        self.boxes: dict[str, QCheckBox] = {}
+        layout, rows = grid(self), math.ceil(len(titles) / COLUMNS)
+        layout.setHorizontalSpacing(20)
+        for index, (key, title) in enumerate(titles.items()):
+            box = self.boxes[key] = QCheckBox(title.replace("&", "&&"))
+            describe(box, title, help_text)
+            box.setChecked(key in ticked)
+            layout.addWidget(box, index % rows, index // rows)
+
+    @property
+    def ticked(self) -> list[str]:
+        return [key for key, box in self.boxes.items() if box.isChecked()]
 
 
 def may_replace(parent: QWidget, folder: Path, names: Sequence[str]) -> bool:
@@ -61,3 +106,19 @@ def save_path(
             return None
     preferences().setValue(memory, str(path.parent))
     return path
+
+
+def may_discard(
+    parent: QWidget, corrections: int, eyes: int, *, kept: int = 0, why: str = NOT_IN_DATA
+) -> bool:
+    """`corrections` and `eyes` count what would be lost, and `kept` the other corrections."""
+    lost = []
+    if corrections:
+        count = plural(corrections + kept, "label correction")
+        lost.append(f"{corrections:,} of {count}" if kept else count)
+    if eyes:
+        lost.append(f"the corrected eyes of {plural(eyes, 'photo')}")
+    if not lost:
+        return True
+    text = f"This would discard {' and '.join(lost)}.\n\n{why}"
+    return ask(parent, "Discard corrections", text, {"&Discard": Role.DestructiveRole}) is not None

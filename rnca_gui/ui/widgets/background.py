@@ -1,23 +1,30 @@
-"""Work with progress and a way to cancel, done outside the window's thread."""
+"""Work outside the window's thread: jobs with progress and a way to cancel, and pictures."""
 
 import threading
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 from PyQt6.QtWidgets import QProgressBar, QProgressDialog, QWidget
 
 from rnca_gui.checkpoint import Cancelled, watching
-from rnca_gui.ui.widgets.progress import progress_bar
+from rnca_gui.engine.worker import Worker
 from rnca_gui.ui.widgets.signals import timer
 from rnca_gui.ui.widgets.text import label
 from rnca_gui.ui.widgets.theme import scaled
 
 T = TypeVar("T")
-
 # Most work is over before a dialog would be worth showing.
 UNSEEN_SECONDS = 0.2
 POLL_MILLISECONDS = 40
 BAR_STEPS = 1000
+PICTURE_POLL_MILLISECONDS = 8
+
+
+def progress_bar(name: str = "Progress") -> QProgressBar:
+    made = QProgressBar()
+    made.setTextVisible(False)
+    made.setAccessibleName(name)
+    return made
 
 
 class BackgroundJob(threading.Thread, Generic[T]):
@@ -84,3 +91,46 @@ def wait_for(parent: QWidget, title: str, work: Callable[[], T]) -> T:
         dialog.reset()
         dialog.deleteLater()
     return job.result()
+
+
+class LatestWorker(Generic[T]):
+    """For pictures: the running request finishes, so that a drag shows results as it goes.
+
+    `deliver` is called on the window's thread, and an error of the work is raised there.
+    """
+
+    def __init__(self, owner: QWidget, deliver: Callable[[T], None]) -> None:
+        self._deliver = deliver
+        self._worker: Worker[T] = Worker("latest-worker")
+        self._next: Callable[[], T] | None = None
+        self._timer = timer(owner, self._poll, PICTURE_POLL_MILLISECONDS)
+
+    @property
+    def busy(self) -> bool:
+        return self._timer.isActive()
+
+    def ask(self, work: Callable[[], T]) -> None:
+        self._next = work
+        if not self.busy:
+            self._start_next()
+
+    def cancel(self) -> None:
+        self._next = None
+        self._worker.cancel()
+        self._timer.stop()
+
+    def _start_next(self) -> None:
+        work, self._next = self._next, None
+        if work is None:
+            self.cancel()
+        else:
+            self._worker.start(lambda monitor: monitor(work()))
+            self._timer.start()
+
+    def _poll(self) -> None:
+        status = self._worker.status
+        if not status.busy:
+            self._start_next()
+            if status.error is not None:
+                raise status.error
+            self._deliver(cast(T, status.snapshot))

@@ -1,19 +1,26 @@
-"""A message inside the window, with the mend as a button when there is one."""
+"""Messages inside the window: faults, notices and the audit's findings, with mends as buttons."""
 
-from collections.abc import Callable, Mapping
+import sys
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from types import TracebackType
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QApplication, QFrame
+from PyQt6.QtWidgets import QApplication, QFrame, QWidget
 
+from rnca_gui.data.audit.finding import Finding
+from rnca_gui.errors import message_for
 from rnca_gui.ui.widgets.buttons import IconButton, button
-from rnca_gui.ui.widgets.layouts import clear, row
-from rnca_gui.ui.widgets.signals import timer
-from rnca_gui.ui.widgets.text import label
+from rnca_gui.ui.widgets.layouts import clear, column, holder, row
+from rnca_gui.ui.widgets.signals import Signal, timer
+from rnca_gui.ui.widgets.text import label, tip
 from rnca_gui.ui.widgets.theme import set_look
 
 Offers = Mapping[str, Callable[[], object]]
 RELEASE_POLL_MILLISECONDS = 100
 BRIEF_MILLISECONDS = 6000
+MOST_SHOWN = 3
 
 
 class Banner(QFrame):
@@ -56,3 +63,65 @@ class Banner(QFrame):
         else:
             self._withdrawing.stop()
             self.hide()
+
+
+class Findings(QFrame):
+    """The audit's findings. It cannot be dismissed, and is hidden when there are none."""
+
+    # The Mend whose button was pressed.
+    mended = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("findings")
+        self.setAccessibleName("Warnings about the data")
+        self.findings: tuple[Finding, ...] = ()
+        self._layout = column(spacing=4)
+        self._layout.setContentsMargins(10, 5, 6, 5)
+        self.setLayout(self._layout)
+        self.hide()
+
+    def show_findings(self, findings: Sequence[Finding]) -> None:
+        if tuple(findings) == self.findings:
+            return
+        self.findings = tuple(findings)
+        clear(self._layout)
+        for finding in findings[:MOST_SHOWN]:
+            self._layout.addWidget(self._line(finding))
+        rest = findings[MOST_SHOWN:]
+        if rest:
+            more = label(f"{len(rest)} more: point here to read them.", "small")
+            more.setToolTip(tip("\n\n".join(each.text for each in rest)))
+            self._layout.addWidget(more)
+        self.setVisible(bool(findings))
+
+    def _line(self, finding: Finding) -> QWidget:
+        text = label(finding.text, wrap=True)
+        text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        line = row((text, 1))
+        mend = finding.mend
+        if mend is not None:
+            title, help_text = mend.title.replace("&", "&&"), f"In a terminal: {mend.flags}"
+            line.addWidget(button(title, help_text, partial(self.mended.emit, mend)))
+        return holder(line)
+
+
+def explain(error: BaseException) -> str:
+    """Return the message to show. For a bug, also print the traceback to standard error."""
+    message = message_for(error)
+    if message is not None:
+        return message
+    traceback.print_exception(error)
+    return (
+        f"Something went wrong inside the program ({type(error).__name__}: {error}). "
+        "Your settings and data are unchanged."
+    )
+
+
+def report_faults_to(show: Callable[[str], None]) -> None:
+    """Without this, an uncaught exception in a slot aborts the process."""
+
+    def hook(_: type[BaseException], error: BaseException, __: TracebackType | None) -> None:
+        show(explain(error))
+
+    sys.excepthook = hook

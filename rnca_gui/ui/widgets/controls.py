@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, get_origin
 
 from PyQt6.QtCore import QEvent, QObject, QSignalBlocker, Qt
@@ -9,11 +10,13 @@ from PyQt6.QtGui import QMouseEvent
 from PyQt6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSlider, QSpinBox, QStyle, QWidget
 
 from rnca_gui.errors import UserError
+from rnca_gui.learners.registry import allow, method_info
 from rnca_gui.settings import Setting
 from rnca_gui.settings.text import format_number, format_value, parse_value
-from rnca_gui.ui.widgets.layouts import column, row
+from rnca_gui.ui.widgets.buttons import IconButton
+from rnca_gui.ui.widgets.layouts import clear, column, holder, row
 from rnca_gui.ui.widgets.signals import Signal
-from rnca_gui.ui.widgets.text import describe, label
+from rnca_gui.ui.widgets.text import ElidedLabel, describe, label
 
 LARGEST_INT = 2**31 - 1
 HANDLE = 14
@@ -71,7 +74,8 @@ class Choice(Control):
         self._choices = dict(choices)
         self.field.clear()
         self.field.addItems(choices.values())
-        if (view := self.field.view()) is not None:
+        view = self.field.view()
+        if view is not None:
             view.setMinimumWidth(min(480, view.sizeHintForColumn(0) + 24))
 
     def set_value(self, value: Any) -> None:
@@ -140,7 +144,7 @@ class WholeNumber(Control):
             self.set_value(width)
 
 
-class Slide(Control):
+class SliderControl(Control):
     """A slider between the setting's limits, with the value beside it."""
 
     def __init__(self, declared: Setting, *, whole: bool) -> None:
@@ -205,7 +209,7 @@ def make_control(declared: Setting, annotation: Any) -> Control:
         blank = {} if annotation is str else {None: declared.none}
         return Choice(declared, {**blank, **declared.choices})
     if declared.slider:
-        return Slide(declared, whole=annotation is int)
+        return SliderControl(declared, whole=annotation is int)
     return WholeNumber(declared) if annotation is int else Typed(declared, annotation)
 
 
@@ -237,3 +241,59 @@ class Slider(QSlider):
             self.setValue(
                 QStyle.sliderValueFromPosition(self.minimum(), self.maximum(), along, length)
             )
+
+
+class ListControl(Control):
+    """A tuple, with a line and a Remove button for each entry."""
+
+    self_labelled = True
+
+    def __init__(self, declared: Setting) -> None:
+        super().__init__(declared)
+        self.entries: tuple[Any, ...] = ()
+        self.removers: dict[Any, IconButton] = {}
+        self._lines = column(spacing=0)
+
+    def set_value(self, value: Any) -> None:
+        if value != self.entries:
+            self.entries, self.removers = value, {}
+            clear(self._lines)
+            self._show_entries()
+
+    def _show_entries(self) -> None:
+        raise NotImplementedError
+
+    def _add_line(self, entry: object, text: QWidget, title: str, help_text: str) -> None:
+        remove = partial(self._remove, entry)
+        self.removers[entry] = IconButton("close", f"Remove {title}", help_text, remove, size=14)
+        self._lines.addWidget(holder(row((text, 1), self.removers[entry])))
+
+    def _remove(self, entry: object) -> None:
+        if self.removers[entry].hasFocus():
+            self.setFocus()
+        self.edited.emit(tuple(other for other in self.entries if other != entry))
+
+
+class MethodList(ListControl):
+    def __init__(self, declared: Setting) -> None:
+        super().__init__(declared)
+        self.field = QLineEdit()
+        self.field.setPlaceholderText("sklearn.svm:SVC")
+        describe(self.field, "Add a method", f"{declared.help} Enter imports and runs it.")
+        self.field.returnPressed.connect(self._add)
+        self.setFocusProxy(self.field)  # type: ignore[arg-type, unused-ignore]
+        self.setLayout(column(label("Add a method", "muted"), self.field, self._lines, spacing=4))
+
+    def _show_entries(self) -> None:
+        if self.field.text().strip() in self.entries:
+            self.field.clear()
+        for key in self.entries:
+            # The end of MODULE:NAME says the most.
+            text = ElidedLabel(key, mode=Qt.TextElideMode.ElideLeft)
+            self._add_line(key, text, method_info(key).title, f"Remove {key}.")
+
+    def _add(self) -> None:
+        key = self.field.text().strip()
+        if key:
+            allow([key])
+            self.edited.emit((*(other for other in self.entries if other != key), key))

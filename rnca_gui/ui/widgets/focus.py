@@ -72,7 +72,8 @@ def _laid_out(layout: QLayout | None) -> Iterator[QWidget]:
     if isinstance(layout, QGridLayout):
         indices.sort(key=layout.getItemPosition)
     for item in filter(None, map(layout.itemAt, indices)):
-        if (inner := item.layout()) is not None:
+        inner = item.layout()
+        if inner is not None:
             yield from _laid_out(inner)
         elif (widget := item.widget()) is not None:
             yield widget

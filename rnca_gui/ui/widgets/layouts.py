@@ -1,11 +1,28 @@
-"""Rows, columns and grids in one line each."""
+"""Rows, columns and grids in one line each, and splitters that the arrow keys also move."""
 
-from PyQt6.QtWidgets import QBoxLayout, QGridLayout, QHBoxLayout, QLayout, QVBoxLayout, QWidget
+from PyQt6.QtCore import QMargins, Qt
+from PyQt6.QtGui import QKeyEvent, QPainter, QPaintEvent
+from PyQt6.QtWidgets import (
+    QBoxLayout,
+    QGridLayout,
+    QHBoxLayout,
+    QLayout,
+    QSplitter,
+    QSplitterHandle,
+    QVBoxLayout,
+    QWidget,
+)
+
+from rnca_gui.ui.widgets.text import describe
+from rnca_gui.ui.widgets.theme import colour, scaled, theme
 
 GAP = 6
 
 # A widget or layout, with a stretch factor if in a pair. None is empty space that stretches.
 Item = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
+KEY_STEP = 20
+Key = Qt.Key
+WAYS: dict[int, int] = {Key.Key_Left: -1, Key.Key_Up: -1, Key.Key_Right: 1, Key.Key_Down: 1}
 
 
 def row(*items: Item, margin: int = 0, spacing: int = GAP) -> QBoxLayout:
@@ -26,7 +43,8 @@ def grid(parent: QWidget | None = None, spacing: int = GAP) -> QGridLayout:
 def clear(layout: QLayout) -> None:
     """Delete its widgets, once any click on them has been handled."""
     while (item := layout.takeAt(0)) is not None:
-        if (old := item.widget()) is not None:
+        old = item.widget()
+        if old is not None:
             old.hide()
             old.deleteLater()
 
@@ -60,3 +78,47 @@ def extend(layout: QBoxLayout, *items: Item) -> None:
             layout.addLayout(part, stretch)
         else:
             layout.addWidget(part, stretch)
+
+
+class Splitter(QSplitter):
+    """Parts with their shares of the room. The sizes are remembered under `name`."""
+
+    def __init__(self, name: str, *parts: tuple[QWidget, int], vertical: bool = False) -> None:
+        super().__init__(Qt.Orientation.Vertical if vertical else Qt.Orientation.Horizontal)
+        self.setObjectName(name)
+        self.setHandleWidth(GAP)
+        self.setChildrenCollapsible(False)
+        for widget, _ in parts:
+            self.addWidget(widget)
+        self.setSizes([1000 * share for _, share in parts])
+        self._offset = 0
+
+    def set_offset(self, pixels: int) -> None:
+        """Keep the divider of two parts this far from where the user left it."""
+        if pixels != self._offset and self.isVisible():
+            first, second = self.sizes()
+            change = pixels - self._offset
+            self.setSizes([first + change, second - change])
+            # Less than was asked for, if a part is at its smallest.
+            self._offset += self.sizes()[0] - first
+
+    def createHandle(self) -> QSplitterHandle:
+        return _Divider(self)
+
+
+class _Divider(QSplitterHandle):
+    def __init__(self, splitter: QSplitter) -> None:
+        super().__init__(splitter.orientation(), splitter)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        describe(self, "Divider", "Drag it, or use the arrow keys, to give a panel more room.")
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        if event is None or event.key() not in WAYS:
+            super().keyPressEvent(event)
+            return
+        place = self.y() if self.orientation() == Qt.Orientation.Vertical else self.x()
+        self.moveSplitter(place + WAYS[event.key()] * scaled(KEY_STEP))
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        if self.hasFocus():
+            QPainter(self).fillRect(self.rect() - QMargins(2, 2, 2, 2), colour(theme().accent))

@@ -4,6 +4,7 @@ from PyQt6.QtCore import QEvent, QPoint, Qt
 from PyQt6.QtGui import QHelpEvent, QImage, QPaintDevice, QPainter, QResizeEvent
 from PyQt6.QtWidgets import QAbstractScrollArea, QFrame, QScrollBar, QToolTip, QWidget
 
+from rnca_gui.arrays import Array
 from rnca_gui.ui.widgets.text import tip
 
 
@@ -19,6 +20,11 @@ def blank_image(width: float, height: float, pixel_ratio: float = 1.0) -> QImage
     image.setDevicePixelRatio(pixel_ratio)
     image.fill(Qt.GlobalColor.transparent)
     return image
+
+
+def grey_image(pixels: Array) -> QImage:
+    height, width = pixels.shape
+    return QImage(pixels.tobytes(), width, height, width, QImage.Format.Format_Grayscale8).copy()
 
 
 class ScrollCanvas(QAbstractScrollArea):

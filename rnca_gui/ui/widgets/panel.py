@@ -75,10 +75,12 @@ class Panel(QFrame):
         self.tools = row(spacing=2)
         self._tools_holder = holder(self.tools)
         self.filler = IconButton(
-            "arrow-expand", f"Enlarge {title}",
+            "arrow-expand",
+            f"Enlarge {title}",
             "Fill the window with this panel (F11), or come back (Esc).",
-            lambda: self.fill_asked.emit(self.key), size=13,
-        )  # fmt: skip
+            lambda: self.fill_asked.emit(self.key),
+            size=13,
+        )
         # The stage sets it, so a dialog's panels have no button.
         self.fillable = False
         self._buttons = row(self._tools_holder, self.filler, spacing=0)
@@ -121,7 +123,8 @@ class Panel(QFrame):
         if not self.cards:
             card.tools.addWidget(self._tools_holder)
         self.cards[key] = card
-        self._stack.removeWidget(page := self.page(key))
+        page = self.page(key)
+        self._stack.removeWidget(page)
         layout = card.pages[key].layout()
         assert layout is not None
         layout.addWidget(page)

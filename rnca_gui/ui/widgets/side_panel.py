@@ -19,9 +19,12 @@ class Section(QWidget):
     def __init__(self, title: str) -> None:
         super().__init__()
         self.more = IconButton(
-            "chevron-down", f"More {title} settings", "Show or hide the settings that few need.",
-            checkable=True, size=14,
-        )  # fmt: skip
+            "chevron-down",
+            f"More {title} settings",
+            "Show or hide the settings that few need.",
+            checkable=True,
+            size=14,
+        )
         self.more.setObjectName("more")
         self.more.setText("More")
         self.more.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)

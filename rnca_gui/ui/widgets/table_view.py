@@ -296,7 +296,8 @@ class TableView(QTableView):
             state = f"Sorted by {model.headerData(column, Qt.Orientation.Horizontal)}, {way}. "
         model.reorder()
         self.setAccessibleDescription(state + SORTING)
-        if (viewport := self._header.viewport()) is not None:
+        viewport = self._header.viewport()
+        if viewport is not None:
             viewport.update()
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
@@ -325,7 +326,8 @@ class TableView(QTableView):
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         super().paintEvent(event)
-        if frozen := self._header.frozen:
+        frozen = self._header.frozen
+        if frozen:
             with QPainter(self.viewport()) as painter:
                 painter.fillRect(0, 0, frozen, self.height(), colour(theme().card))
                 painter.fillRect(frozen - 1, 0, 1, self.height(), colour(theme().line))
@@ -391,7 +393,8 @@ class TableView(QTableView):
             viewport.update()
         # Rows give way a little before a scroll bar appears, and breathe where there is room.
         fitting = viewport.height() // max(len(self.table.rows), 1)
-        if (rows := self.verticalHeader()) is not None:
+        rows = self.verticalHeader()
+        if rows is not None:
             tallest = scaled(zoom * TALLEST_ROW)
             rows.setDefaultSectionSize(min(max(fitting, scaled(LOWEST_ROW)), tallest))
         needed = [round(zoom * width) for width in self._needed]
@@ -405,7 +408,8 @@ class TableView(QTableView):
             self._header.resizeSection(index, width)
 
     def _restyle(self) -> None:
-        if (rows := self.verticalHeader()) is not None:
+        rows = self.verticalHeader()
+        if rows is not None:
             rows.hide()
             rows.setMinimumSectionSize(8)
         self._needed = []

@@ -38,15 +38,37 @@ class Theme:
 
 
 LIGHT = Theme(
-    dark=False, window="#eff1f5", card="#ffffff", field="#ffffff", text="#1d2330", muted="#5f697b",
-    line="#d8dce5", accent="#6747d6", on_accent="#ffffff", tint="#eeeafc", warning="#9a5b00",
-    error="#b3261e", error_tint="#fdecea", faint="#b4bbc9",
-)  # fmt: skip
+    dark=False,
+    window="#eff1f5",
+    card="#ffffff",
+    field="#ffffff",
+    text="#1d2330",
+    muted="#5f697b",
+    line="#d8dce5",
+    accent="#6747d6",
+    on_accent="#ffffff",
+    tint="#eeeafc",
+    warning="#9a5b00",
+    error="#b3261e",
+    error_tint="#fdecea",
+    faint="#b4bbc9",
+)
 DARK = Theme(
-    dark=True, window="#15171d", card="#20232c", field="#2a2e39", text="#e7e9ef", muted="#9ba3b4",
-    line="#383d4b", accent="#a48cf5", on_accent="#15171d", tint="#322c50", warning="#f0b95b",
-    error="#ff9d94", error_tint="#42262a", faint="#525969",
-)  # fmt: skip
+    dark=True,
+    window="#15171d",
+    card="#20232c",
+    field="#2a2e39",
+    text="#e7e9ef",
+    muted="#9ba3b4",
+    line="#383d4b",
+    accent="#a48cf5",
+    on_accent="#15171d",
+    tint="#322c50",
+    warning="#f0b95b",
+    error="#ff9d94",
+    error_tint="#42262a",
+    faint="#525969",
+)
 
 
 class _Looks(QObject):
@@ -124,7 +146,8 @@ def colour(name: str, alpha: float = 1.0) -> QColor:
 def set_look(widget: QWidget, name: str, value: object) -> None:
     """Change a property that the style sheet goes by."""
     widget.setProperty(name, value)
-    if (style := widget.style()) is not None:
+    style = widget.style()
+    if style is not None:
         style.polish(widget)
     widget.update()
 

@@ -1,18 +1,21 @@
-"""The bar at the bottom of a workspace: play controls, λ, and what the worker is doing."""
+"""The bar at the bottom of a workspace: play controls, λ, and what the run is doing."""
 
 from collections.abc import Callable
 from typing import Any
 
+from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QResizeEvent
-from PyQt6.QtWidgets import QFrame, QWidget
+from PyQt6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from rnca_gui.engine.runner import Runner
 from rnca_gui.engine.worker import Status
+from rnca_gui.output.narration import OVERFITS, UNDERFITS, Narration
+from rnca_gui.ui.widgets.background import progress_bar
 from rnca_gui.ui.widgets.buttons import IconButton
+from rnca_gui.ui.widgets.lambda_slider import LambdaSlider
 from rnca_gui.ui.widgets.layouts import column, holder, keep_room, row
-from rnca_gui.ui.widgets.progress import progress_bar
 from rnca_gui.ui.widgets.signals import Signal
-from rnca_gui.ui.widgets.text import ElidedLabel
+from rnca_gui.ui.widgets.text import ElidedLabel, tip
 from rnca_gui.ui.widgets.theme import looks, scaled
 
 SLOW_STEP_SECONDS = 0.2
@@ -33,17 +36,24 @@ class Transport(QFrame):
             "restart", "Restart", "Train again from the start.", lambda: run(True), size=22
         )
         self.play = IconButton(
-            "pause", "Play or pause", "Pause or resume. After the end, train again.",
-            self.toggle, size=22, ink="on_accent",
-        )  # fmt: skip
+            "pause",
+            "Play or pause",
+            "Pause or resume. After the end, train again.",
+            self.toggle,
+            size=22,
+            ink="on_accent",
+        )
         self.play.setObjectName("play")
         self.step = IconButton(
             "skip-next", "One step", "Take one step of the optimiser.", self.take_step, size=22
         )
         self.slow = IconButton(
-            "tortoise", "Slow motion", "Slow motion: take five steps a second, to watch each one.",
-            checkable=True, size=20,
-        )  # fmt: skip
+            "tortoise",
+            "Slow motion",
+            "Slow motion: take five steps a second, to watch each one.",
+            checkable=True,
+            size=20,
+        )
         self.slow.toggled.connect(self._set_slow)
         self.middle = row(spacing=8)
         self.status = ElidedLabel(role="muted")
@@ -108,3 +118,42 @@ class Transport(QFrame):
     def _restyle(self) -> None:
         # In a narrow window the slider needs the room more.
         self.status_box.setFixedWidth(min(scaled(190), self.width() // 7))
+
+
+class Narrator:
+    """The lines that say what a run is doing: its task at the top, the rest above the slider."""
+
+    def __init__(self, slider: LambdaSlider) -> None:
+        self._slider = slider
+        # An empty label is lower, and its first text would shift the pictures.
+        self.question, self.setting = ElidedLabel(" ", "large"), ElidedLabel(role="muted")
+        self.objective, self.caption = ElidedLabel(role="muted"), ElidedLabel()
+        self.setting.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        for each in (self.objective, self.caption, self.setting):
+            each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.heading = holder(row(self.question, (self.setting, 1), spacing=10))
+        self.heading.setContentsMargins(4, 0, 0, 0)
+        self.footing = row((self.objective, 23), (self.caption, 77), spacing=8)
+        self._shown: Narration | None = None
+        self._concealed = False
+
+    def show(self, narration: Narration) -> None:
+        self._shown = narration
+        self.question.setText(narration.question)
+        self.setting.setText(narration.setting)
+        objective = narration.objective.split(" = ")[0] if self._concealed else narration.objective
+        self.objective.setText(objective)
+        self.objective.setToolTip(tip(f"{objective}\n{narration.objective_help}"))
+        self.caption.setText("" if self._concealed else narration.caption)
+        # While the curve is unfinished, the ends keep their words and so do not flicker.
+        verdicts = frozenset() if self._concealed else narration.verdicts
+        if verdicts is not None:
+            self._slider.set_ends(
+                OVERFITS if OVERFITS in verdicts else "", UNDERFITS if UNDERFITS in verdicts else ""
+            )
+
+    def conceal(self, concealed: bool) -> None:
+        """Say nothing of the results, for they are what a lesson asks about."""
+        self._concealed = concealed
+        if self._shown is not None:
+            self.show(self._shown)

@@ -9,7 +9,7 @@ from rnca_gui.files.export.result import Result
 from rnca_gui.render.plot import LineLayer, MarkLayer
 from rnca_gui.studies.boundaries import pairs, resampling
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
-from rnca_gui.ui.teaching.sweep import Sweep
+from rnca_gui.ui.teaching.presentation import Sweep
 from tests.ui.boundaries.test_workspace import LEFT, Key, choose
 from tests.ui.plots import boundaries, layers, pixel
 

@@ -126,7 +126,7 @@ def test_a_view_becomes_a_step_without_typing_toml(qtbot, window, boundaries, us
         assert not dialog.add.isEnabled()
         qtbot.keyClicks(dialog.title, title)
         qtbot.keyClicks(dialog.text, "It costs $5 {or so}")
-        dialog.boxes["errors"].setChecked(title == "Second")
+        dialog.panels.boxes["errors"].setChecked(title == "Second")
         qtbot.mouseClick(dialog.add, Qt.MouseButton.LeftButton)
         boundaries.change(size=22)
     first, second = read_lesson(path).steps

@@ -7,8 +7,8 @@ import pytest
 from PyQt6.QtWidgets import QPushButton
 
 from rnca_gui.paths import state_dir
-from rnca_gui.ui.app.preferences import preferences
 from rnca_gui.ui.documents.documents import Documents
+from rnca_gui.ui.preferences import preferences
 from rnca_gui.ui.shell.opening import Opening
 from tests.study_files import RELEASES, manifest_of
 

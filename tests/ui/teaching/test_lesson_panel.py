@@ -11,7 +11,7 @@ from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.ui.shell.opening import Opening
 from rnca_gui.ui.teaching import guide as words
 from rnca_gui.ui.teaching.lessons import Lessons
-from rnca_gui.ui.teaching.prose import typeset
+from rnca_gui.ui.teaching.step_view import typeset
 from rnca_gui.ui.widgets.theme import looks
 
 LESSON = """

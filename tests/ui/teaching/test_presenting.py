@@ -4,10 +4,11 @@ from PyQt6.QtGui import QKeySequence
 from PyQt6.QtWidgets import QDialog, QTextBrowser
 
 from rnca_gui import __version__
-from rnca_gui.ui.app.preferences import preferences
 from rnca_gui.ui.faces.workspace import ERROR_ROWS
-from rnca_gui.ui.teaching import presentation, sweep
-from rnca_gui.ui.teaching.kept import KEPT_AT_FIRST, KeptControlsDialog, kept_in
+from rnca_gui.ui.preferences import preferences
+from rnca_gui.ui.teaching import presentation
+from rnca_gui.ui.teaching.presentation import KEPT_AT_FIRST, kept_in
+from rnca_gui.ui.widgets.asking import CheckBoxes
 from rnca_gui.ui.widgets.theme import looks, theme
 
 
@@ -47,11 +48,11 @@ def test_the_window_comes_back_maximised_and_at_its_own_size(window, boundaries,
 def test_the_teacher_keeps_controls_and_they_are_remembered(qtbot, window, boundaries, press):
     press("F5")
     press("Shift+F5")
-    chooser = window.findChild(KeptControlsDialog)
+    chooser = window.findChild(CheckBoxes)
     for key in ("kernel", "tools"):
         box = chooser.boxes[key]
         qtbot.mouseClick(box, Qt.MouseButton.LeftButton, pos=QPoint(6, box.height() // 2))
-    chooser.reject()
+    chooser.window().reject()
     shown = [key for key, (widget, _) in boundaries.side.rows.items() if widget.isVisible()]
     assert shown == ["kernel"]
     assert not boundaries.toolbar.isVisible()
@@ -62,7 +63,10 @@ def test_the_teacher_keeps_controls_and_they_are_remembered(qtbot, window, bound
 
 @pytest.mark.parametrize("name", ["faces", "boundaries", "benchmarks"])
 def test_every_control_on_offer_has_a_name(window, name):
-    assert all(box.text() for box in KeptControlsDialog(window.workspace(name)).boxes.values())
+    window.show_workspace(name)
+    window.findChild(presentation.Presentation).choose()
+    boxes = window.findChild(CheckBoxes).boxes
+    assert boxes and all(box.text() for box in boxes.values())
 
 
 def test_a_damaged_choice_of_controls_falls_back():
@@ -73,9 +77,9 @@ def test_a_damaged_choice_of_controls_falls_back():
 def test_f6_sweeps_both_ways_until_the_user_takes_over(
     qtbot, window, boundaries, press, settle, monkeypatch
 ):
-    monkeypatch.setattr(sweep, "CROSSING_SECONDS", 1.5)
+    monkeypatch.setattr(presentation, "CROSSING_SECONDS", 1.5)
     settle(boundaries)
-    action = window.findChild(sweep.Sweep).action
+    action = window.findChild(presentation.Sweep).action
     press("F6")
     qtbot.waitUntil(lambda: boundaries.spec.lam > 1e-2, timeout=30_000)
     qtbot.waitUntil(lambda: boundaries.spec.lam < 1e-7, timeout=30_000)
@@ -87,8 +91,8 @@ def test_f6_sweeps_both_ways_until_the_user_takes_over(
 def test_f6_says_when_there_is_no_lambda(window, press):
     window.show_workspace("benchmarks")
     press("F6")
-    assert window.current.banner.message.text() == sweep.NO_LAMBDA
-    assert not window.findChild(sweep.Sweep).action.isChecked()
+    assert window.current.banner.message.text() == presentation.NO_LAMBDA
+    assert not window.findChild(presentation.Sweep).action.isChecked()
 
 
 def test_help_lists_every_shortcut_and_none_is_taken_twice(window, boundaries, press):

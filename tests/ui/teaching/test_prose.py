@@ -4,7 +4,7 @@ import pytest
 from PyQt6.QtGui import QDesktopServices, QTextDocument
 
 from rnca_gui.files.lesson.markup import parse_prose
-from rnca_gui.ui.teaching.prose import ProseLabel
+from rnca_gui.ui.teaching.step_view import ProseLabel
 
 
 @pytest.fixture

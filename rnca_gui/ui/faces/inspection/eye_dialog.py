@@ -11,9 +11,9 @@ from rnca_gui.data.source import Eyes
 from rnca_gui.errors import UserError
 from rnca_gui.studies.faces.inspection import NewPhoto
 from rnca_gui.ui.importing.eye_editor import EyeEditor
-from rnca_gui.ui.importing.lists import grey_image
 from rnca_gui.ui.widgets.buttons import button
 from rnca_gui.ui.widgets.layouts import column, row
+from rnca_gui.ui.widgets.painting import grey_image
 from rnca_gui.ui.widgets.text import describe, label
 from rnca_gui.ui.widgets.theme import scaled
 

@@ -18,8 +18,8 @@ from rnca_gui.ui.faces.inspection.drawer import Drawer
 from rnca_gui.ui.faces.inspection.tiles import Tile, Tiles, sample_tile
 from rnca_gui.ui.faces.inspection.verdicts import ORDERS, Judge, Verdicts, verdicts_of
 from rnca_gui.ui.faces.views import FacesViews
+from rnca_gui.ui.widgets.background import LatestWorker
 from rnca_gui.ui.widgets.buttons import IconButton
-from rnca_gui.ui.widgets.latest_worker import LatestWorker
 from rnca_gui.ui.widgets.layouts import extend
 from rnca_gui.ui.widgets.text import ElidedLabel, describe, label
 from rnca_gui.ui.widgets.theme import scaled, theme

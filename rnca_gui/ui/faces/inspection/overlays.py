@@ -19,7 +19,7 @@ from rnca_gui.studies.faces.shapes import thin_out
 from rnca_gui.ui.faces.inspection.pictures import paint_picture, picture_of
 from rnca_gui.ui.faces.scatters import Scatter
 from rnca_gui.ui.plots.markers import paint_marker
-from rnca_gui.ui.widgets.latest_worker import LatestWorker
+from rnca_gui.ui.widgets.background import LatestWorker
 from rnca_gui.ui.widgets.painting import blank_image, smooth_painter
 from rnca_gui.ui.widgets.text import draw_elided
 from rnca_gui.ui.widgets.theme import colour, font, pen, scaled, theme

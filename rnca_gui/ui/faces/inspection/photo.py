@@ -10,8 +10,8 @@ from rnca_gui.errors import UserError
 from rnca_gui.studies.faces.inspection import NewPhoto, Sample, read_new_photo
 from rnca_gui.studies.faces.panels.scatters import Shown
 from rnca_gui.ui.faces.inspection.eye_dialog import EyeDialog
+from rnca_gui.ui.widgets.background import LatestWorker
 from rnca_gui.ui.widgets.banner import Banner
-from rnca_gui.ui.widgets.latest_worker import LatestWorker
 
 
 @dataclass(eq=False)

@@ -11,8 +11,8 @@ from PyQt6.QtWidgets import QWidget
 from rnca_gui.studies.faces.inspection import rewind
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.ui.faces.views import STEP_CHARTS, FacesViews
+from rnca_gui.ui.widgets.background import LatestWorker
 from rnca_gui.ui.widgets.controls import Slider
-from rnca_gui.ui.widgets.latest_worker import LatestWorker
 from rnca_gui.ui.widgets.layouts import row
 from rnca_gui.ui.widgets.text import label
 from rnca_gui.ui.widgets.theme import scaled, theme

@@ -1,21 +1,53 @@
-"""Rings around what a step points at, and covers over what would give its answer away."""
+"""Rings around what a lesson points at, and covers over what would give its answer away."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
-from PyQt6.QtCore import QEvent, QObject, QRectF, Qt
+from PyQt6.QtCore import QEvent, QMargins, QObject, QPoint, QRect, QRectF, Qt
 from PyQt6.QtGui import QBrush, QPaintEvent, QPen
 from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.ui.widgets.focus import mark_as_cover
 from rnca_gui.ui.widgets.painting import smooth_painter
 from rnca_gui.ui.widgets.signals import timer
-from rnca_gui.ui.widgets.target import Target
 from rnca_gui.ui.widgets.theme import colour, font, scaled, theme
 
 COVER_WORDS = "Covered until you predict"
 GLOW = 3
 _Type = QEvent.Type
 MOVES = (_Type.Move, _Type.Resize, _Type.Show, _Type.Hide, _Type.LayoutRequest)
+
+
+@dataclass(frozen=True)
+class Target:
+    """A part of a workspace that a lesson can point at or cover."""
+
+    # Some widgets come and go with the results, so they are asked for each time.
+    widgets: Callable[[], list[QWidget]]
+    # From the box around the widgets to the box that is meant.
+    shape: Callable[[QRect], QRect] = QRect
+
+    @classmethod
+    def around(cls, *widgets: QWidget, margins: tuple[int, ...] = (0, 0, 0, 0)) -> "Target":
+        return cls(lambda: list(widgets), lambda box: box.marginsAdded(QMargins(*margins)))
+
+    def area(self, within: QWidget) -> QRect:
+        """Empty while none of it is on screen."""
+        box = QRect()
+        for widget in self.widgets():
+            if widget.isVisible():
+                box |= _unclipped(widget, within)
+        return box if box.isEmpty() else self.shape(box)
+
+
+def _unclipped(widget: QWidget, within: QWidget) -> QRect:
+    """What its ancestors, such as a scrolled panel, leave of a widget."""
+    box = within.rect()
+    part: QWidget | None = widget
+    while part is not None and part is not within:
+        box &= QRect(part.mapTo(within, QPoint()), part.size())
+        part = part.parentWidget()
+    return box
 
 
 class Mark(QWidget):
