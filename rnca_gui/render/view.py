@@ -38,26 +38,38 @@ class Square:
         return self.corner + nodes * (self.side / cells)
 
 
-@dataclass(frozen=True, eq=False)
-class View:
+@dataclass(frozen=True, kw_only=True)
+class SavedView:
+    """The part of a view that a study file keeps."""
+
+    # The keys of the panels on the stage, and of the tabs that are turned to.
+    stage: tuple[str, ...] = ()
+    tabs: tuple[str, ...] = ()
     # Faces: the two components in the scatters, and blue to red filters in place of grey.
     components: tuple[int, int] = (0, 1)
     diverging: bool = False
-    # Faces: "train" or "test" → positions within that part.
-    selection: Mapping[str, Ints] = field(default_factory=dict)
     # Faces: the λ columns' filters on one scale, in place of each on its own.
     shared_scale: bool = False
-    # Boundaries. None: the whole task.
-    zoom: Square | None = None
+    # Boundaries: the test points are drawn too.
     test_points: bool = False
-    # A lesson asks for a prediction, so a picture leaves out the test error where it can.
-    concealed: bool = False
-    # For a 16:9 slide with large type, in place of a paper.
-    slide: bool = False
     # Faces: how the scatters draw more than two components; a key of `planes.LAYOUTS`.
     layout: str = ""
 
     def __post_init__(self) -> None:
+        if min(self.components) < 0:
+            raise ValueError("a view's component is negative")
         if not self.layout:
             usual = "principal" if self.components == (0, 1) else "components"
             object.__setattr__(self, "layout", usual)
+
+
+@dataclass(frozen=True, kw_only=True)
+class View(SavedView):
+    # Faces: "train" or "test" → positions within that part.
+    selection: Mapping[str, Ints] = field(default_factory=dict)
+    # Boundaries. None: the whole task.
+    zoom: Square | None = None
+    # A lesson asks for a prediction, so a picture leaves out the test error where it can.
+    concealed: bool = False
+    # For a 16:9 slide with large type, in place of a paper.
+    slide: bool = False

@@ -52,7 +52,7 @@ def test_screen_and_export_plot_the_same_series(window, settle, name):
     assert len(charts) == 3
     for info in charts:
         with paper.printing():
-            [axes] = ExportItem(info).figure(result.snapshot, result.view).axes
+            [axes] = ExportItem(info).figure(result).axes
         printed = {line.get_label(): line for line in axes.lines if line.get_label()[0] != "_"}
         screen = on_screen(workspace, info.key)
         assert list(screen) == list(printed) and len(screen) >= 2
@@ -117,7 +117,7 @@ def test_a_new_plot_is_drawn_alike_in_the_window_and_on_paper(window, settle, mo
     view = workspace.stage.card("weights").findChild(PlotView)
     qtbot.waitUntil(lambda: view.height() > 200)
     with paper.printing():
-        figure = ExportItem(info).figure(result.snapshot, result.view)
+        figure = ExportItem(info).figure(result)
         printed = paper.pixels_of(figure, 150)
     screen = view.grab().toImage()
     expected = {

@@ -13,8 +13,6 @@ from rnca_gui.engine.study import Monitor
 from rnca_gui.errors import UserError
 from rnca_gui.files.export.gif import gif_of
 from rnca_gui.files.export.result import Result, resumed
-from rnca_gui.output.headings import boundaries_setting, faces_setting
-from rnca_gui.output.narration import narrate_faces
 from rnca_gui.render import line_chart as charts
 from rnca_gui.render.image_grid import ImageGrid
 from rnca_gui.render.line_chart import LineChart
@@ -24,12 +22,14 @@ from rnca_gui.render.view import View
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.boundaries.panels import charts as boundaries_charts
 from rnca_gui.studies.boundaries.panels.maps import map_picture, scene_legend
+from rnca_gui.studies.boundaries.panels.narration import boundaries_setting
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.inspection import fit_at
 from rnca_gui.studies.faces.inspection.planes import plane_of
 from rnca_gui.studies.faces.panels import charts as faces_charts
 from rnca_gui.studies.faces.panels.filters import filter_cell, shown_components
+from rnca_gui.studies.faces.panels.narration import faces_setting, narrate_faces
 from rnca_gui.studies.faces.panels.scatters import Shown, printed_scatters
 from rnca_gui.studies.faces.panels.tables import PARTS
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit

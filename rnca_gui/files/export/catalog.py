@@ -7,9 +7,11 @@ from typing import Any
 from rnca_gui.arrays import Ints
 from rnca_gui.files.export import provenance
 from rnca_gui.files.export.coordinates import boundaries_coordinates, faces_coordinates
-from rnca_gui.output import headings
 from rnca_gui.output.panels import PanelInfo, map_panel
 from rnca_gui.render.table import Table
+from rnca_gui.studies.benchmarks.panels.tables import benchmarks_setting
+from rnca_gui.studies.boundaries.panels.narration import boundaries_setting
+from rnca_gui.studies.faces.panels.narration import faces_setting
 from rnca_gui.studies.faces.panels.tables import task_title
 
 _RNCA = "Yang and Laaksonen, “Regularized Neighborhood Component Analysis”"
@@ -38,18 +40,18 @@ class ExportKind:
 EXPORT_KINDS = {
     "faces": ExportKind(
         _RNCA, lambda s: f"RCA, NCA and Regularized NCA on {task_title(s.task)}",
-        provenance.faces_settings, headings.faces_setting, faces_coordinates, has_metric=True,
+        provenance.faces_settings, faces_setting, faces_coordinates, has_metric=True,
         for_report=("by_components",),
     ),
     "boundaries": ExportKind(
         _RKNN, lambda s: f"kNN, RkNN and an SVM in the plane: {s.scene.title}",
-        provenance.boundaries_settings, headings.boundaries_setting,
+        provenance.boundaries_settings, boundaries_setting,
         lambda s, _: boundaries_coordinates(s),
         method_panel=map_panel,
     ),
     "benchmarks": ExportKind(
         _RKNN,
         lambda s: f"kNN, RkNN and an SVM on {', '.join(t.title for t in s.tables) or 'no tables'}",
-        lambda s: provenance.settings_table(s.spec), headings.benchmarks_setting,
+        lambda s: provenance.settings_table(s.spec), benchmarks_setting,
     ),
 }  # fmt: skip

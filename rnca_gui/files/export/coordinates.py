@@ -122,7 +122,8 @@ def _classes(classes: Sequence[str], codes: Ints) -> list[Cell]:
 def _numbers(values: Floats | Bools) -> list[Cell]:
     """To the digits that the array's type holds."""
     digits = 8 if values.dtype == np.float32 else 12
-    return [Cell(text := f"{value:.{digits}g}", float(text)) for value in values.tolist()]
+    texts = (f"{value:.{digits}g}" for value in values.tolist())
+    return [Cell(text, float(text)) for text in texts]
 
 
 def _table(parts: Sequence[_Columns]) -> Table:

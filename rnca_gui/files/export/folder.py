@@ -185,8 +185,7 @@ def _batches(
     report_on: Mapping[str, Any] | None = None,
 ) -> Iterator[_Batch]:
     kind = EXPORT_KINDS[workspace]
-    own_panels = map(kind.method_panel, added) if kind.method_panel else ()
-    for item in (*export_items(workspace).values(), *map(ExportItem, own_panels)):
+    for item in export_items(workspace, added).values():
         yield _Batch(item.info.key, item.suffixes, partial(_item_files, item), item.ready)
     yield _Batch("tables", [".xlsx"], _workbook, ready_items)
     if kind.coordinates:

@@ -11,13 +11,13 @@ from markdown_it.token import Token
 from rnca_gui import __version__
 from rnca_gui.checkpoint import stage
 from rnca_gui.engine.study import Snapshot
-from rnca_gui.files.export.items import ExportItem
+from rnca_gui.files.export.items import all_items
 from rnca_gui.files.export.report import figure_address
 from rnca_gui.files.export.result import Result
 from rnca_gui.files.lesson.lesson import Lesson, LessonStep
 from rnca_gui.files.lesson.markup import Prose, outlines
 from rnca_gui.files.lesson.visit import FAILED, Reading, Visit, solve_goal
-from rnca_gui.output.panels import PANELS, map_panel
+from rnca_gui.output.panels import PANELS
 from rnca_gui.paths import RESOURCES
 from rnca_gui.render.text import as_html, html_text
 from rnca_gui.render.view import View
@@ -58,7 +58,7 @@ def handout_file(lesson: Lesson, answers: bool) -> bytes:
         with stage(index / count, (index + 1) / count, f"Handout: step {index + 1} of {count}"):
             sections += ["<section>", heading, *_step(step, compute, answers), "</section>"]
     page = Template((RESOURCES / "handout.html").read_text("utf-8")).substitute(
-        title=html_text(lesson.title) + ", with answers" * answers,
+        title=html_text(f"{lesson.title}, with answers" if answers else lesson.title),
         summary=html_text(lesson.summary),
         sections="\n".join(sections),
         version=__version__,
@@ -68,7 +68,8 @@ def handout_file(lesson: Lesson, answers: bool) -> bytes:
 
 def _step(step: LessonStep, compute: Compute, answers: bool) -> Iterator[str]:
     visit = Visit(step)
-    visit.see(first := compute(step.spec))
+    first = compute(step.spec)
+    visit.see(first)
     asking = partial(visit.read, in_answer=False)
     yield _prose(step.text, asking)
     yield from _warnings(first)
@@ -78,7 +79,8 @@ def _step(step: LessonStep, compute: Compute, answers: bool) -> Iterator[str]:
     question = _prose(step.question, asking)
     if answers:
         visit.predict(None)
-        visit.see(last := compute(step.answer_spec))
+        last = compute(step.answer_spec)
+        visit.see(last)
     if step.question:
         yield f'<div class="question"><h3>Predict</h3>{question}{_choices(visit)}</div>'
     if step.question and answers:
@@ -89,7 +91,8 @@ def _step(step: LessonStep, compute: Compute, answers: bool) -> Iterator[str]:
         else:
             yield from _warnings(last)
         yield _pictures(Result(step.workspace, last, View(concealed=True)), keys) + "</div>"
-    if answers and (failures := visit.failures()):
+    failures = visit.failures() if answers else ()
+    if failures:
         yield f'<p class="warning">{FAILED} {html_text("; ".join(failures))}.</p>'
     if step.goal is not None:
         # Its numbers would come from the answer's run, and so give the answer away.
@@ -108,7 +111,7 @@ def _warnings(snapshot: Snapshot[Any]) -> Iterator[str]:
 def _choices(visit: Visit) -> str:
     if not visit.step.choices:
         return "" if visit.answered else '<p class="blank"></p>' * 2
-    marks = ((' class="right"' * bool(visit.holds(c)), c.words) for c in visit.step.choices)
+    marks = ((' class="right"' if visit.holds(c) else "", c.words) for c in visit.step.choices)
     return f"<ul>{''.join(f'<li{mark}>{html_text(words)}</li>' for mark, words in marks)}</ul>"
 
 
@@ -117,22 +120,21 @@ def _keys(names: Sequence[str]) -> list[str]:
 
 
 def _pictures(result: Result, keys: Sequence[str]) -> str:
-    figures = "".join(f"<figure>{each}</figure>" for key in keys if (each := _picture(result, key)))
+    pictures = (_picture(result, key) for key in keys)
+    figures = "".join(f"<figure>{each}</figure>" for each in pictures if each)
     return figures and f'<div class="beside">{figures}</div>'
 
 
 def _picture(result: Result, key: str) -> str:
     """Empty for a name that is a control's, or has nothing to show."""
-    info = PANELS[result.workspace].get(key)
-    if result.workspace == "boundaries" and key[4:] in result.snapshot.spec.method:
-        info = map_panel(key[4:])
-    if info is None or not (item := ExportItem(info)).ready(result):
+    item = all_items(result.workspace, result.snapshot.spec.method).get(key)
+    if item is None or not item.ready(result):
         return ""
-    if not item.has_figure:
+    if item.info.picture is None:
         table = item.table_of(result)
         return f"{as_html(table)}<figcaption>{html_text(table.caption)}</figcaption>"
-    image = f'<img alt="{html_text(info.title)}" src="{figure_address(result, item)}">'
-    return f"{image}<figcaption>{html_text(info.title)}</figcaption>"
+    image = f'<img alt="{html_text(item.info.title)}" src="{figure_address(result, item)}">'
+    return f"{image}<figcaption>{html_text(item.info.title)}</figcaption>"
 
 
 def _prose(prose: Prose, read: Callable[[str], Reading]) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from rnca_gui.data.corrections import TEST_EDITED
 from rnca_gui.files.export.catalog import EXPORT_KINDS
@@ -27,11 +27,6 @@ class ExportItem:
     info: PanelInfo
 
     @property
-    def has_figure(self) -> bool:
-        """Without a figure, its table is its picture."""
-        return self.info.picture is not None
-
-    @property
     def suffixes(self) -> tuple[str, ...]:
         return PICTURES + (TEXTS if self.info.table else ())
 
@@ -49,22 +44,20 @@ class ExportItem:
         assert table is not None
         return table if result.snapshot.final else marked_unfinished(table)
 
-    def figure(self, snapshot: Any, view: View) -> "Figure":
+    def figure(self, result: Result) -> "Figure":
+        """Without a picture, its table is its figure. Call it within `page.printing`."""
         from rnca_gui.render.paper.figures import figure_of
 
-        picture = self.info.picture(snapshot, view) if self.info.picture else None
+        describe = self.info.picture
+        picture = describe(result.snapshot, result.view) if describe else self.table_of(result)
         assert picture is not None
         return figure_of(picture)
 
     def pictures(self, result: Result, suffixes: Sequence[str]) -> list[bytes]:
         from rnca_gui.render.paper import page as paper
-        from rnca_gui.render.paper.figures import figure_of
 
         with paper.printing(for_slide=result.view.slide):
-            if self.has_figure:
-                figure = self.figure(result.snapshot, result.view)
-            else:
-                figure = figure_of(self.table_of(result))
+            figure = self.figure(result)
             setting = EXPORT_KINDS[result.workspace].heading(result.snapshot)
             warning = "" if result.snapshot.final else UNFINISHED
             paper.add_heading(figure, self.info.title, setting, warning)
@@ -86,8 +79,17 @@ def coordinates_of(result: Result, *, selected: bool = False) -> Table:
     return table if snapshot.final else marked_unfinished(table)
 
 
-def export_items(workspace: str) -> dict[str, ExportItem]:
-    return {key: ExportItem(info) for key, info in PANELS[workspace].items() if not info.stage_only}
+def all_items(workspace: str, added: Sequence[str] = ()) -> dict[str, ExportItem]:
+    """Of the listed panels, and of those that these added methods have."""
+    method_panel = EXPORT_KINDS[workspace].method_panel
+    infos = (*PANELS[workspace].values(), *(map(method_panel, added) if method_panel else ()))
+    return {info.key: ExportItem(info) for info in infos}
+
+
+def export_items(workspace: str, added: Sequence[str] = ()) -> dict[str, ExportItem]:
+    """Those that have files."""
+    items = all_items(workspace, added)
+    return {key: item for key, item in items.items() if not item.info.stage_only}
 
 
 def ready_items(result: Result) -> list[ExportItem]:

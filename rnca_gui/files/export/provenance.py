@@ -62,10 +62,10 @@ def _settings(
         value, setting = getattr(spec, name), declared.get(name)
         if usual is not None and value == getattr(usual, name):
             continue
-        if name == "eye_fingerprints":
+        if name in ("eye_fingerprints", "ranked_with"):
             continue
-        if name in ("corrections", "ranked_with"):
-            yield from [("Label corrections", f"{len(value):,}")] * (name == "corrections")
+        if name == "corrections":
+            yield "Label corrections", f"{len(value):,}"
         elif setting is None:
             yield name.replace("_", " ").capitalize(), _words(value, "none", spec)
         elif setting.choices and isinstance(value, str):

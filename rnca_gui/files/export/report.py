@@ -62,9 +62,9 @@ def _article(result: Result, item: ExportItem) -> Iterator[str]:
     counterpart = item.info.in_paper
     aside = f" <small>as the paper's {counterpart}</small>" if counterpart else ""
     table = item.table_of(result) if item.info.table else None
-    title = table.title if table and not item.has_figure else item.info.title
+    title = table.title if table and not item.info.picture else item.info.title
     yield f'<article><h3>{html_text(title)}{aside}</h3><div class="beside">'
-    if item.has_figure and not item.info.has_photos:
+    if item.info.picture and not item.info.has_photos:
         image = f'<img alt="{html_text(title)}" src="{figure_address(result, item)}">'
         yield f"<figure>{image}<figcaption>{html_text(item.info.caption)}</figcaption></figure>"
     if table:

@@ -32,10 +32,11 @@ from rnca_gui.data.readers.limits import check
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.files import migrate
-from rnca_gui.files.study.contents import SavedLesson, SavedView, Stamp, StudyFile
+from rnca_gui.files.study.contents import SavedLesson, Stamp, StudyFile
 from rnca_gui.files.study.places import embedded_stores
 from rnca_gui.files.study.stamps import CHUNK_BYTES, digest_of, portable
 from rnca_gui.paths import cache_dir
+from rnca_gui.render.view import SavedView
 from rnca_gui.settings import UnknownSetting
 from rnca_gui.studies.catalog import KINDS
 

@@ -9,6 +9,7 @@ from rnca_gui.data.dataset import Origin
 from rnca_gui.data.source import Source
 from rnca_gui.engine.study import Results
 from rnca_gui.paths import SAMPLE_PREFIX
+from rnca_gui.render.view import SavedView
 from rnca_gui.settings import Spec
 from rnca_gui.studies.boundaries.spec import TABLE, BoundariesSpec
 from rnca_gui.studies.catalog import KINDS
@@ -23,25 +24,6 @@ class Stamp:
 
     sha256: str
     folder: bool = False
-
-
-@dataclass(frozen=True)
-class SavedView:
-    """How a workspace is shown. It decides no result."""
-
-    # The keys of the panels on the stage, and of the tabs that are turned to.
-    stage: tuple[str, ...] = ()
-    tabs: tuple[str, ...] = ()
-    # As in an exported figure's View.
-    components: tuple[int, int] = (0, 1)
-    diverging: bool = False
-    shared_scale: bool = False
-    test_points: bool = False
-    layout: str = ""
-
-    def __post_init__(self) -> None:
-        if min(self.components) < 0:
-            raise ValueError("a view's component is negative")
 
 
 @dataclass(frozen=True)

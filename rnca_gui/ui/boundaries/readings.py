@@ -8,8 +8,8 @@ from PyQt6.QtCore import QEvent, QObject, QSignalBlocker
 from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
-from rnca_gui.output.headings import AT_THE_END
 from rnca_gui.output.panels import PANELS
+from rnca_gui.render.narration import AT_THE_END
 from rnca_gui.render.view import View
 from rnca_gui.studies.boundaries.panels.tables import scoring_words
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, ErrorCurve

@@ -15,12 +15,12 @@ from rnca_gui.data.source import Source
 from rnca_gui.data.synthetic import RECIPES
 from rnca_gui.errors import UserError
 from rnca_gui.methods.rknn import MAX_SAMPLES
-from rnca_gui.output.narration import narrate_boundaries
 from rnca_gui.output.panels.boundaries import warp_panel
-from rnca_gui.render.view import View
+from rnca_gui.render.view import SavedView, View
 from rnca_gui.settings import Setting, settings_of
 from rnca_gui.studies.boundaries.editing import Edits
 from rnca_gui.studies.boundaries.panels.maps import OVERLAY
+from rnca_gui.studies.boundaries.panels.narration import narrate_boundaries
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, TooLarge
 from rnca_gui.studies.boundaries.spec import BLANK, MOST_SLID_K, PAINTED, TABLE, BoundariesSpec
 from rnca_gui.studies.comparing import ON_REQUEST
@@ -245,9 +245,10 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
     def view(self) -> View:
         return View(zoom=self.gestures.zoom, test_points=self.toolbar.test_points.isChecked())
 
-    def set_view(self, view: View) -> None:
+    def set_view(self, view: SavedView) -> None:
         self.toolbar.test_points.setChecked(view.test_points)
         self.maps.refresh()
+        super().set_view(view)
 
     def targets(self) -> dict[str, list[Target]]:
         return super().targets() | {"edits": [Target.around(self.toolbar, margins=(2, 2, 2, 2))]}

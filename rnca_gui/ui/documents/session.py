@@ -9,46 +9,14 @@ from PyQt6.QtGui import QUndoStack
 
 from rnca_gui.data.dataset import Origin
 from rnca_gui.files.study.archive import ABSENT
-from rnca_gui.files.study.contents import SavedLesson, SavedView, StudyFile
-from rnca_gui.render.view import View
+from rnca_gui.files.study.contents import SavedLesson, StudyFile
+from rnca_gui.render.view import SavedView
 from rnca_gui.settings import Spec
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.examples import opening_specs
 from rnca_gui.ui.shell.window import APP_TITLE, Window
 from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.widgets.signals import Signal
-
-
-def view_of(workspace: Workspace[Any, Any]) -> SavedView:
-    view = workspace.view()
-    tabs = (key for key, panel in workspace.panels().items() if panel.key == key)
-    return SavedView(
-        workspace.stage.keys,
-        tuple(tabs),
-        view.components,
-        view.diverging,
-        view.shared_scale,
-        view.test_points,
-        view.layout,
-    )
-
-
-def show_view(workspace: Workspace[Any, Any], saved: SavedView) -> None:
-    """Keys that the workspace does not have are passed over."""
-    workspace.set_view(
-        View(
-            saved.components,
-            saved.diverging,
-            shared_scale=saved.shared_scale,
-            test_points=saved.test_points,
-            layout=saved.layout,
-        )
-    )
-    for key, panel in workspace.panels().items():
-        if key in saved.tabs:
-            panel.turn_to(key)
-    workspace.stage.show(saved.stage)
-
 
 UNTITLED = "Untitled"
 # Qt puts the mark for unsaved changes here.
@@ -110,7 +78,7 @@ class Session(QObject):
 
     @property
     def views(self) -> dict[str, SavedView]:
-        built = {name: view_of(each) for name, each in self._window.workspaces.items()}
+        built = {name: each.saved_view() for name, each in self._window.workspaces.items()}
         return {**self.document.study.views, **built}
 
     @property
@@ -196,7 +164,7 @@ class Session(QObject):
         self._show()
         for name, built in self._window.workspaces.items():
             if name in own.views:
-                show_view(built, own.views[name])
+                built.set_view(own.views[name])
             if name in own.histories:
                 built.history.deleteLater()
                 self._window.set_history(built, own.histories.pop(name))
@@ -244,7 +212,7 @@ class Session(QObject):
         workspace.runner.set_paused(False)
         workspace.load(study.spec(name), study.results.get(name, {}))
         if name in study.views:
-            show_view(workspace, study.views[name])
+            workspace.set_view(study.views[name])
         else:
             workspace.fit_tabs()
 

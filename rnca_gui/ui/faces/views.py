@@ -1,21 +1,23 @@
 """The panels of the Faces workspace."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
 
 from PyQt6.QtCore import QRect
 from PyQt6.QtWidgets import QWidget
 
+from rnca_gui.arrays import Ints
 from rnca_gui.engine.study import Results
-from rnca_gui.output.headings import AT_THE_END
-from rnca_gui.output.narration import narrate_faces
+from rnca_gui.render.narration import AT_THE_END
+from rnca_gui.render.view import SavedView, View
+from rnca_gui.studies.faces.inspection.planes import LAYOUTS
+from rnca_gui.studies.faces.panels.narration import narrate_faces
 from rnca_gui.studies.faces.panels.tables import PARTS, error_rows
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import MOST_PINS, FacesSpec
+from rnca_gui.ui.faces.inspection.mistakes import Selection
 from rnca_gui.ui.faces.label_chooser import LabelChooser
-from rnca_gui.ui.faces.labels.tabs import CORRECTIONS, SUSPECTS, LabelTabs
 from rnca_gui.ui.faces.layout_chooser import LayoutChooser
 from rnca_gui.ui.faces.more_tabs import MoreTabs
 from rnca_gui.ui.faces.scatters import ScatterGrid, ScatterPages
@@ -31,9 +33,6 @@ from rnca_gui.ui.widgets.table_view import LOWEST_ROW
 from rnca_gui.ui.widgets.text import tip
 from rnca_gui.ui.widgets.theme import scaled
 
-if TYPE_CHECKING:
-    from rnca_gui.studies.faces.inspection import Marked
-
 NUMBERS_MILLISECONDS = 120
 # In pixels: what a chart with many lines takes from the tables above it.
 STEPS_ROOM = 48
@@ -42,18 +41,11 @@ MOST_EXTRA_ROWS = 2
 # The charts against the step, which have the slider that goes back.
 STEP_CHARTS = ("by_step", "steps")
 RESAMPLED, BY_LABEL = "resampled_filters", "errors_by_label"
-
-
-class Selection(NamedTuple):
-    marked: "Marked"
-    # How they were chosen, as a sentence.
-    origin: str
-    # The row of the error table whose verdicts the gallery shows.
-    method: str = "rnca"
+SUSPECTS, CORRECTIONS = "suspects", "corrections"
 
 
 class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
-    """All that the inspector works on. `FacesWorkspace` adds it, and the settings."""
+    """All that the inspector and the label pages work on. `FacesWorkspace` adds them."""
 
     # The Sample that a list has the keyboard's cursor on, or None.
     sample_pointed = Signal(object)
@@ -70,7 +62,6 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         # Numbers cannot be read at the pictures' pace, so they leave most frames to the pictures.
         self._numbers_throttle = timer(self, self._draw_numbers, NUMBERS_MILLISECONDS, once=True)
         self._build_filters()
-        self.labels = LabelTabs(self)
         self._build_scatters()
         self.tables = ListedPanel("faces", "tables", self.change)
         self.curves = ListedPanel("faces", "curves", self.change)
@@ -80,8 +71,6 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         rarer = [key for key in self.tables.pages if key not in ("errors", "retrieval")]
         self.more_tables = MoreTabs(self.tables, rarer, "More tables")
         self.more_tables.give_tab(BY_LABEL)
-        self.more_tables.choices.addSeparator()
-        self.more_tables.choices.addAction("Suspect labels", self.labels.find_suspects)
         self.tables.tools.addWidget(self.more_tables)
         self.label_chooser = LabelChooser(self.change)
         self.tables.layouts[BY_LABEL].insertWidget(0, self.label_chooser.widget)
@@ -102,9 +91,29 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         super().load(spec, results)
 
     @property
-    def components(self) -> tuple[int, int]:
-        """The two whose filters are on show, and in the layout "components" whose axes are."""
-        return self.layouts.components
+    def selection(self) -> Mapping[str, Ints]:
+        """The selected samples, as positions within "train" and "test". Empty without any."""
+        if self.selected is None or self.shown is None:
+            return {}
+        return self.selected.marked.within(self.shown.task)
+
+    def view(self) -> View:
+        return View(
+            components=self.layouts.components,
+            layout=self.layouts.chosen,
+            diverging=self.diverging.isChecked(),
+            shared_scale=self.shared_scale.isChecked(),
+            selection=self.selection,
+            concealed=self.concealed,
+        )
+
+    def set_view(self, view: SavedView) -> None:
+        self.layouts.chosen = view.layout if view.layout in LAYOUTS else "principal"
+        self.layouts.components = view.components
+        self.diverging.setChecked(view.diverging)
+        self.shared_scale.setChecked(view.shared_scale)
+        self.redraw()
+        super().set_view(view)
 
     def shut_down(self) -> None:
         self.layouts.shut_down()
@@ -114,28 +123,33 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         super().show_spec()
         self.pin.setEnabled(len(self.spec.pins) < MOST_PINS)
         self.unpin.setVisible(bool(self.spec.pins))
-        self.labels.show_spec()
-        plain = ("filter", "test_scatter", "by_lambda")
-        plain = ("filter", "roc", "retrieval_by_lambda") if self.spec.unseen else plain
-        self.stage.set_usual((RESAMPLED, "bias_variance") if self.spec.resamples else plain)
+        if self.spec.resamples:
+            self.stage.set_usual((RESAMPLED, "bias_variance"))
+        elif self.spec.unseen:
+            self.stage.set_usual(("filter", "roc", "retrieval_by_lambda"))
+        else:
+            self.stage.set_usual(("filter", "test_scatter", "by_lambda"))
 
     def draw_panels(self, snapshot: FacesSnapshot, shown: FacesSnapshot, step: int | None) -> None:
         """The curves draw `snapshot`. The rest draws `shown`, which may be its earlier `step`."""
         self.shown, self.shown_step = shown, step
         # The last result keeps its panels until one under the new protocol comes.
-        if snapshot.spec.unseen == self.spec.unseen == self.roc.isHidden():
+        protocol_arrived = snapshot.spec.unseen == self.spec.unseen
+        has_unseen_panels = not self.roc.isHidden()
+        if protocol_arrived and has_unseen_panels != snapshot.spec.unseen:
             self._offer_panels(snapshot.spec)
         self.layouts.offer(snapshot)
         view = self.view()
         self.filter_panel.draw(shown, view)
         seen = set(self.scatter_panel.shown_keys)
         whole, single = "scatters" in seen, bool(seen - {"scatters"})
-        layout = self.layouts.chosen
-        columns = self.scatters.draw(shown, layout, self.components, whole=whole, single=single)
+        columns = self.scatters.draw(
+            shown, view.layout, view.components, whole=whole, single=single
+        )
         self.scatter_pages.set_note(self.layouts.follow(shown, columns))
         remark = self.curves.draw(snapshot, view)
         # Beside the tabs there is no room for it.
-        self.curves.set_caption(remark * self.curves.offstage)
+        self.curves.set_caption(remark if self.curves.offstage else "")
         self.more_curves.setHidden(self.curves.offstage)
         self.more_tables.setHidden(self.tables.offstage)
         self._caption_pictures(snapshot)
@@ -161,7 +175,8 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
             return [column.scatters[part] for column in self.scatters.columns]
 
         def staged(key: str) -> list[QWidget]:
-            return [card] if (card := self.stage.card(key)) else []
+            card = self.stage.card(key)
+            return [card] if card else []
 
         def footer(height: int, box: QRect) -> QRect:
             return box.adjusted(0, box.height() - scaled(height) - 1, 0, 0)
@@ -212,31 +227,31 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
             )
 
     def _draw_numbers(self) -> None:
-        if self.snapshot is not None and self.shown is not None:
-            spec, tables, step = self.shown.spec, self.tables, self.shown_step
-            # At an earlier step, no row is marked as the best.
-            shown = self.shown if step is None else replace(self.shown, final=False)
-            hint = self.label_chooser.draw(shown) if BY_LABEL in tables.shown_keys else ""
-            caption = tables.draw(shown, self.view(), {BY_LABEL: hint} if hint else None)
-            if spec.unseen:
-                self.roc.draw(self.snapshot, self.view())
-                self.roc.set_caption("" if step is None else AT_THE_END)
-            if caption:
-                tables.tabs.setTabToolTip(tables.tabs.currentIndex(), tip(caption))
-            soft = spec.vote == "soft" and tables.key == "errors"
-            tables.set_caption(f"Baselines: {spec.n_neighbors}-NN" * soft)
-            if step is not None:
-                tables.set_captions({
-                    "errors": f"Step {step}; baselines final", "repeats": AT_THE_END,
-                    **dict.fromkeys(("errors_by_class", "confusion", BY_LABEL), f"Step {step}"),
-                    "retrieval": "Counted only after the last step",
-                })  # fmt: skip
-            assert self.narrator is not None
-            narration = narrate_faces(shown)
-            if step is not None:
-                narration = replace(narration, caption=f"Step {step}: {narration.caption}")
-            self.narrator.show(narration)
-            self._make_room(self.snapshot)
+        if self.snapshot is None or self.shown is None:
+            return
+        spec, tables, step, view = self.shown.spec, self.tables, self.shown_step, self.view()
+        # At an earlier step, no row is marked as the best.
+        shown = self.shown if step is None else replace(self.shown, final=False)
+        hint = self.label_chooser.draw(shown) if BY_LABEL in tables.shown_keys else ""
+        caption = tables.draw(shown, view, {BY_LABEL: hint} if hint else None)
+        if spec.unseen:
+            self.roc.draw(self.snapshot, view)
+            self.roc.set_caption("" if step is None else AT_THE_END)
+        if caption:
+            tables.tabs.setTabToolTip(tables.tabs.currentIndex(), tip(caption))
+        soft = spec.vote == "soft" and tables.key == "errors"
+        tables.set_caption(f"Baselines: {spec.n_neighbors}-NN" if soft else "")
+        narration = narrate_faces(shown)
+        if step is not None:
+            captions = dict.fromkeys(("errors_by_class", "confusion", BY_LABEL), f"Step {step}")
+            captions["errors"] = f"Step {step}; baselines final"
+            captions["repeats"] = AT_THE_END
+            captions["retrieval"] = "Counted only after the last step"
+            tables.set_captions(captions)
+            narration = replace(narration, caption=f"Step {step}: {narration.caption}")
+        assert self.narrator is not None
+        self.narrator.show(narration)
+        self._make_room(self.snapshot)
 
     def _make_room(self, snapshot: FacesSnapshot) -> None:
         """For an open chart with many lines, and otherwise for the rows of added methods."""

@@ -1,22 +1,20 @@
 """The Faces workspace: its settings, and the inspector over its panels."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from PyQt6.QtCore import QTimer
 
-from rnca_gui.arrays import Ints
 from rnca_gui.data.labels import find_name
 from rnca_gui.data.source import Source
 from rnca_gui.data.task import NORMALISATIONS
-from rnca_gui.render.view import View
 from rnca_gui.settings.lambda_scale import LambdaScale
-from rnca_gui.studies.faces.inspection.planes import LAYOUTS
 from rnca_gui.studies.faces.panels.tables import class_table
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.ui.faces.data_controls import DataControls
+from rnca_gui.ui.faces.labels.tabs import LabelTabs
 from rnca_gui.ui.faces.views import BY_LABEL, FacesViews
 from rnca_gui.ui.widgets.asking import may_discard
 from rnca_gui.ui.widgets.banner import Offers
@@ -47,6 +45,9 @@ class FacesWorkspace(FacesViews):
 
     def __init__(self) -> None:
         super().__init__()
+        self.labels = LabelTabs(self)
+        self.more_tables.choices.addSeparator()
+        self.more_tables.choices.addAction("Suspect labels", self.labels.find_suspects)
         self._build_controls()
         lower = Splitter("faces_lower", (self.scatter_panel, 59), (self.results_column, 41))
         body = Splitter("faces", (self.top_row, 34), (lower, 66), vertical=True)
@@ -58,31 +59,7 @@ class FacesWorkspace(FacesViews):
         """Imported and built when the window is already on show."""
         from rnca_gui.ui.faces.inspection.inspector import Inspector
 
-        return Inspector(self)
-
-    @property
-    def selection(self) -> Mapping[str, Ints]:
-        """The selected samples, as positions within "train" and "test". Empty without any."""
-        if self.selected is None or self.shown is None:
-            return {}
-        return self.selected.marked.within(self.shown.task)
-
-    def view(self) -> View:
-        return View(
-            self.components,
-            self.diverging.isChecked(),
-            self.selection,
-            self.shared_scale.isChecked(),
-            layout=self.layouts.chosen,
-            concealed=self.concealed,
-        )
-
-    def set_view(self, view: View) -> None:
-        self.layouts.chosen = view.layout if view.layout in LAYOUTS else "principal"
-        self.layouts.components = view.components
-        self.diverging.setChecked(view.diverging)
-        self.shared_scale.setChecked(view.shared_scale)
-        self.redraw()
+        return Inspector(self, self.labels.editor)
 
     def reset_views(self) -> None:
         super().reset_views()
@@ -135,6 +112,7 @@ class FacesWorkspace(FacesViews):
 
     def show_spec(self) -> None:
         super().show_spec()
+        self.labels.show_spec()
         self.data.show(self.spec, self.snapshot)
         self.side.set_row_visible("test_share", self.spec.test is None)
         self.side.set_row_visible("rknn_lam", self.spec.rknn)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Collection
+from dataclasses import fields
 from functools import partial
 from importlib import import_module
 from typing import Any, Generic
@@ -19,7 +20,7 @@ from rnca_gui.engine.worker import Status
 from rnca_gui.errors import UserError
 from rnca_gui.learners.registry import allow, is_allowed
 from rnca_gui.output.panels import PANELS
-from rnca_gui.render.view import View
+from rnca_gui.render.view import SavedView, View
 from rnca_gui.settings import settings_of, types_of
 from rnca_gui.settings.lambda_scale import LambdaScale
 from rnca_gui.studies.catalog import KINDS
@@ -155,8 +156,19 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         """The user's choices of zoom, colours and selection, which exported figures follow."""
         return View()
 
-    def set_view(self, view: View) -> None:
-        """Take over the colours, components and test points of a view."""
+    def set_view(self, view: SavedView) -> None:
+        """Extend it for what `view` adds. Keys that the workspace lacks are passed over."""
+        for key, panel in self.panels().items():
+            if key in view.tabs:
+                panel.turn_to(key)
+        self.stage.show(view.stage)
+
+    def saved_view(self) -> SavedView:
+        view = self.view()
+        kept = {field.name: getattr(view, field.name) for field in fields(SavedView)}
+        kept["stage"] = self.stage.keys
+        kept["tabs"] = tuple(key for key, panel in self.panels().items() if panel.key == key)
+        return SavedView(**kept)
 
     def targets(self) -> dict[str, list[Target]]:
         """The parts that a lesson can point at or cover, by name."""

@@ -12,10 +12,10 @@ from rnca_gui.checkpoint import Cancelled
 from rnca_gui.files.lesson.lesson import Lesson
 from rnca_gui.files.lesson.reading import LessonError, LessonReader, bundled_lessons, read_text
 from rnca_gui.files.lesson.visit import Visit
-from rnca_gui.files.study.contents import SavedLesson, SavedView
+from rnca_gui.files.study.contents import SavedLesson
+from rnca_gui.render.view import SavedView
 from rnca_gui.settings import Spec
 from rnca_gui.ui.documents.documents import Documents
-from rnca_gui.ui.documents.session import show_view, view_of
 from rnca_gui.ui.shell.window import Window
 from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.teaching.lesson_panel import Dock, LessonPanel
@@ -198,7 +198,7 @@ class Guide(QObject):
         views, self._views = self._views, {}
         for name, view in views.items():
             workspace = self._window.workspace(name)
-            show_view(workspace, view)
+            workspace.set_view(view)
             workspace.fit_tabs()
         self.moved.emit()
 
@@ -246,7 +246,7 @@ class Guide(QObject):
         assert self.view is not None
         visit = self.view.visit
         workspace = self._window.workspace(visit.step.workspace)
-        self._views.setdefault(workspace.kind.name, view_of(workspace))
+        self._views.setdefault(workspace.kind.name, workspace.saved_view())
         if workspace.snapshot is not None:
             visit.see(workspace.snapshot)
         self._applied = visit.spec

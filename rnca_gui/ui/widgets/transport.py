@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from rnca_gui.engine.runner import Runner
 from rnca_gui.engine.worker import Status
-from rnca_gui.output.narration import OVERFITS, UNDERFITS, Narration
+from rnca_gui.render.narration import OVERFITS, UNDERFITS, Narration
 from rnca_gui.ui.widgets.background import progress_bar
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.lambda_slider import LambdaSlider

@@ -11,7 +11,6 @@ from rnca_gui.data.source import Source
 from rnca_gui.engine.study import Monitor
 from rnca_gui.learners.rknn import Rknn
 from rnca_gui.methods.rknn_classifier import RkNNClassifier
-from rnca_gui.output.narration import narrate_boundaries
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.boundaries import pairs, refits, resampling
 from rnca_gui.studies.boundaries.panels.charts import (
@@ -20,6 +19,7 @@ from rnca_gui.studies.boundaries.panels.charts import (
     boundaries_learning,
 )
 from rnca_gui.studies.boundaries.panels.maps import fading
+from rnca_gui.studies.boundaries.panels.narration import narrate_boundaries
 from rnca_gui.studies.boundaries.panels.tables import error_table, pin_difference
 from rnca_gui.studies.boundaries.resampling import Resampler
 from rnca_gui.studies.boundaries.spec import SLID_SETTINGS, BoundariesSpec, Edit

@@ -16,9 +16,9 @@ from rnca_gui.errors import UserError
 from rnca_gui.files.export import report
 from rnca_gui.files.export.items import coordinates_of, export_items
 from rnca_gui.files.export.result import Result
-from rnca_gui.output.headings import faces_setting
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.faces import baselines
+from rnca_gui.studies.faces.panels.narration import faces_setting
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
 from rnca_gui.studies.faces.tasks import Tasks

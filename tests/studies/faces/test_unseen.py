@@ -21,10 +21,10 @@ from rnca_gui.learners.search import tuned_params
 from rnca_gui.methods import RNCA
 from rnca_gui.methods.nca.validation import class_folds
 from rnca_gui.methods.steps import last
-from rnca_gui.output.narration import narrate_faces
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.faces.inspection import Sample, account
 from rnca_gui.studies.faces.panels.mistakes import confusion_table
+from rnca_gui.studies.faces.panels.narration import narrate_faces
 from rnca_gui.studies.faces.panels.retrieval import retrieval_table, roc_chart
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy

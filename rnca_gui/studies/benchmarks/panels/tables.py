@@ -140,3 +140,11 @@ def _split_cells(symbols: tuple[str, ...], score: SplitScore | None) -> list[Cel
     tip = f"Cross-validation error: {100 * score.validation:.1f} %"
     values = [score.chosen[symbol] for symbol in symbols]
     return [*(Cell(format_number(v), v, tip=tip) for v in values), percent_cell(score.test)]
+
+
+def benchmarks_setting(snapshot: BenchmarksSnapshot) -> str:
+    spec = snapshot.spec
+    share = f"Trained on {100 * (1 - spec.test_share):.0f} % of each table"
+    if any(table.own_split for table in snapshot.tables):
+        share += " or on its own training set"
+    return share + (f", at most {spec.subsample:,} rows" if spec.subsample else "")

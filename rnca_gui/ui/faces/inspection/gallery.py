@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -16,7 +15,7 @@ from rnca_gui.studies.faces.inspection import Positions, Sample
 from rnca_gui.studies.faces.panels.tables import PARTS
 from rnca_gui.ui.faces.inspection.drawer import Drawer
 from rnca_gui.ui.faces.inspection.tiles import Tile, Tiles, sample_tile
-from rnca_gui.ui.faces.inspection.verdicts import ORDERS, Judge, Verdicts, verdicts_of
+from rnca_gui.ui.faces.inspection.verdicts import ORDERS, ScoredMethod, Verdicts, verdicts_of
 from rnca_gui.ui.faces.views import FacesViews
 from rnca_gui.ui.widgets.background import LatestWorker
 from rnca_gui.ui.widgets.buttons import IconButton
@@ -28,7 +27,7 @@ SIDE, BESIDE = 48, 80
 # Up to this many mistakes times voters, how sure they were is counted without a thread.
 MOST_PAIRS_IN_A_FRAME = 500_000
 # By whether it is a share of the vote.
-SURENESS = {
+CONFIDENCE_TIPS = {
     True: "the share of the class that it was given.",
     False: "its nearest neighbour is that much nearer than the nearest one of its own class.",
 }
@@ -56,7 +55,7 @@ class Gallery(Drawer):
             action = QAction(words, group)
             action.setCheckable(True)
             action.setChecked(order == self.order)
-            action.triggered.connect(partial(lambda order, _=False: self.sort_by(order), order))
+            action.triggered.connect(lambda _, order=order: self.sort_by(order))
         self.orders.addActions(group.actions())
         self.sorter.setMenu(self.orders)
         self.sorter.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
@@ -69,7 +68,7 @@ class Gallery(Drawer):
         self.setFocusProxy(self.tiles)  # type: ignore[arg-type, unused-ignore]
         self._look = theme()
         self._shown: tuple[Task, Positions] | None = None
-        self._judge: Judge | None = None
+        self._scored: ScoredMethod | None = None
         self._verdicts: Verdicts | None = None
         # For each tile, its sample's place in the selection.
         self._order: Ints = np.empty(0, np.intp)
@@ -77,10 +76,12 @@ class Gallery(Drawer):
         self.worker: LatestWorker[tuple[object, Verdicts]] = LatestWorker(self, self._receive)
         self._asked: object = None
 
-    def draw(self, task: Task, positions: Positions, origin: str, judge: Judge | None) -> None:
+    def draw(
+        self, task: Task, positions: Positions, origin: str, scored: ScoredMethod | None
+    ) -> None:
         """`origin` says how the samples were chosen or, without any, what to do.
 
-        Without a `judge` of this task, the samples have no verdicts.
+        Without a method that is `scored` on this task, the samples have no verdicts.
         """
         count = sum(map(len, positions.values()))
         counts = ", ".join(
@@ -91,12 +92,12 @@ class Gallery(Drawer):
         self.hint.setText(origin)
         self.hint.setVisible(not count)
         self.tiles.setVisible(bool(count))
-        judge = judge if judge and judge.task is task else Judge("", task, None)
+        scored = scored if scored and scored.task is task else ScoredMethod("", task, None)
         new = self._shown is None or self._shown[1] is not positions
-        if new or judge != self._judge:
-            self._shown, self._judge = (task, positions), judge
+        if new or scored != self._scored:
+            self._shown, self._scored = (task, positions), scored
             self.tiles.fit_captions(f"✗ says {max(task.classes, key=len)}")
-            self._judge_samples(judge, positions, keep_order=not new)
+            self._score_samples(scored, positions, keep_order=not new)
         elif self._look is not theme():
             self._arrange(keep_order=True)
         if new:
@@ -121,18 +122,18 @@ class Gallery(Drawer):
         if self.worker.busy:
             # It is asked for again when the gallery is next drawn.
             self.worker.cancel()
-            self._asked = self._judge = None
+            self._asked = self._scored = None
 
-    def _judge_samples(self, judge: Judge, positions: Positions, keep_order: bool) -> None:
+    def _score_samples(self, scored: ScoredMethod, positions: Positions, keep_order: bool) -> None:
         """While the fit moves, or a long count runs, the tiles stay where they are."""
         self.worker.cancel()
         self._asked = asked = object()
-        self._verdicts = verdicts_of(judge, positions, measured=False)
-        voters = max(len(judge.task.train.y), len(judge.task.test.y))
-        if judge.fit and self._verdicts.wrong.sum() * voters <= MOST_PAIRS_IN_A_FRAME:
-            self._verdicts, keep_order = verdicts_of(judge, positions, measured=True), False
-        elif judge.fit:
-            self.worker.ask(lambda: (asked, verdicts_of(judge, positions, measured=True)))
+        self._verdicts = verdicts_of(scored, positions, measured=False)
+        voters = max(len(scored.task.train.y), len(scored.task.test.y))
+        if scored.fit and self._verdicts.wrong.sum() * voters <= MOST_PAIRS_IN_A_FRAME:
+            self._verdicts, keep_order = verdicts_of(scored, positions, measured=True), False
+        elif scored.fit:
+            self.worker.ask(lambda: (asked, verdicts_of(scored, positions, measured=True)))
         self._arrange(keep_order=keep_order)
 
     def _receive(self, answer: tuple[object, Verdicts]) -> None:
@@ -148,34 +149,37 @@ class Gallery(Drawer):
             self._write_caption()
 
     def _write_caption(self) -> None:
-        judge, verdicts, words = self._judge, self._verdicts, self._words
-        if words and judge and judge.scores and verdicts:
+        scored, verdicts, words = self._scored, self._verdicts, self._words
+        if words and scored and scored.scores and verdicts:
             # As whole words, since "λ = 1" is also the start of "λ = 1/3".
-            named = any(f" {judge.title}{end}" in words for end in " :")
-            words += f" Verdicts of {judge.title}." * (not named)
+            named = any(f" {scored.title}{end}" in words for end in " :")
+            if not named:
+                words += f" Verdicts of {scored.title}."
             if self.worker.busy:
                 words = f"Sorting… {words}"
-            elif verdicts.wrong.any() and self.order != "data" and judge.fit is None:
+            elif verdicts.wrong.any() and self.order != "data" and scored.fit is None:
                 words += " How sure it was is not known."
         self.caption.setText(words)
 
     def _tile(self, index: int) -> Tile:
-        sample, judge, verdicts = self.sample(index), self._judge, self._verdicts
-        assert sample is not None and judge is not None and verdicts is not None
+        sample, scored, verdicts = self.sample(index), self._scored, self._verdicts
+        assert sample is not None and scored is not None and verdicts is not None
         suffix = "" if sample.pixels is None else PurePosixPath(sample.name).suffix
         tile = sample_tile(sample, sample.name.removesuffix(suffix))
         place, classes = int(self._order[index]), sample.task.classes
         said, wrong = int(verdicts.said[place]), bool(verdicts.wrong[place])
         verdict = "" if said < 0 else f"✗ says {classes[said]}" if wrong else "✓ right"
-        sure = verdicts.words(place, judge.by_share)
+        sure = verdicts.words(place, scored.by_share)
 
         def words() -> str:
             lines = [
                 tile.words(),
                 f"{PARTS[sample.part]} set",
-                verdict and f"{judge.title}: {verdict}",
+                verdict and f"{scored.title}: {verdict}",
             ]
-            return "\n".join(filter(None, [*lines, sure and f"{sure}: {SURENESS[judge.by_share]}"]))
+            return "\n".join(
+                filter(None, [*lines, sure and f"{sure}: {CONFIDENCE_TIPS[scored.by_share]}"])
+            )
 
         lines = (classes[sample.code], verdict, sure)
         return replace(tile, words=words, name="", lines=lines, alarm=1 if wrong else None)

@@ -30,17 +30,17 @@ from rnca_gui.ui.faces.inspection.card import HoverCard
 from rnca_gui.ui.faces.inspection.drawer import Drawer
 from rnca_gui.ui.faces.inspection.filter_page import FilterPage
 from rnca_gui.ui.faces.inspection.gallery import Gallery
-from rnca_gui.ui.faces.inspection.mistakes import TABLES, counted
+from rnca_gui.ui.faces.inspection.mistakes import TABLES, Selection, counted
 from rnca_gui.ui.faces.inspection.photo import PhotoLoader, PlacedPhoto
 from rnca_gui.ui.faces.inspection.pictures import picture_of
 from rnca_gui.ui.faces.inspection.pointer import InspectedScatter
 from rnca_gui.ui.faces.inspection.sample_page import NEIGHBOURS, Finding, SamplePage
 from rnca_gui.ui.faces.inspection.scrubber import Scrubber
 from rnca_gui.ui.faces.inspection.tools import Tools
-from rnca_gui.ui.faces.inspection.verdicts import judge_of
-from rnca_gui.ui.faces.labels.editor import CorrectButton
+from rnca_gui.ui.faces.inspection.verdicts import scored_method
+from rnca_gui.ui.faces.labels.editor import CorrectButton, LabelEditor
 from rnca_gui.ui.faces.scatters import ScatterColumn
-from rnca_gui.ui.faces.views import STEP_CHARTS, FacesViews, Selection
+from rnca_gui.ui.faces.views import STEP_CHARTS, FacesViews
 from rnca_gui.ui.widgets.table_view import TableView
 
 INVITATION = "Type the name of a file or a subject, or a label's value such as “glasses = yes”."
@@ -49,9 +49,10 @@ INVITATION = "Type the name of a file or a subject, or a label's value such as �
 class Inspector(QObject):
     """Its pages are built when they are first asked for."""
 
-    def __init__(self, workspace: FacesViews) -> None:
+    def __init__(self, workspace: FacesViews, editor: LabelEditor) -> None:
         super().__init__(workspace)  # type: ignore[arg-type, unused-ignore]
         self._workspace, self._panels = workspace, (workspace.tables, workspace.curves)
+        self._editor = editor
         # What the page above the gallery shows: a sample, a photo, or the filter page's filter.
         self._focus: Marked | PlacedPhoto | FilterPage | None = None
         self._focus_before_pick: Marked | PlacedPhoto | FilterPage | None = None
@@ -86,13 +87,13 @@ class Inspector(QObject):
         gallery.taller.toggled.connect(self._refresh)
         gallery.tiles.chosen.connect(lambda index: self.inspect(gallery.sample(index)))
         gallery.tiles.pointed.connect(lambda index: self._ring(gallery.sample(index)))
-        selected = CorrectButton(self._workspace.labels.editor, self._selected)
+        selected = CorrectButton(self._editor, self._selected)
         gallery.tools.insertWidget(0, selected)
         return gallery
 
     @cached_property
     def sample_page(self) -> SamplePage:
-        page = SamplePage(self._workspace, self.dismiss)
+        page = SamplePage(self._workspace, self._editor, self.dismiss)
         page.chosen.connect(self.inspect)
         page.pointed.connect(self._ring)
         page.eyes_wanted.connect(self._ask_for_eyes)
@@ -112,7 +113,8 @@ class Inspector(QObject):
             self._attach(single)
         tools, task = self.tools, snapshot.task
         shaded = tools.regions.isChecked() and tools.regions.isEnabled()
-        if self._entries[0] != (wanted := (task, tools.colouring)):
+        wanted = task, tools.colouring
+        if self._entries[0] != wanted:
             self._entries = wanted, tools.colouring.entries(task)
         entries = list(self._entries[1])
         if shaded and tools.colouring != ByClass():
@@ -211,7 +213,8 @@ class Inspector(QObject):
 
     def _attach(self, column: ScatterColumn) -> None:
         for part in column.scatters:
-            self.plots.append(plot := InspectedScatter(column, part))
+            plot = InspectedScatter(column, part)
+            self.plots.append(plot)
             plot.pointer.pointed.connect(partial(self._hover, plot))
             plot.pointer.picked.connect(partial(self._pick, plot))
             plot.pointer.unpicked.connect(self._unpick)
@@ -266,7 +269,8 @@ class Inspector(QObject):
     def _select_entry(self, index: int, adding: bool) -> None:
         """Right and wrong are RNCA's."""
         workspace, colouring, lit = self._workspace, self.tools.colouring, self._lit_entries()
-        if (shown := workspace.shown) is None or index >= len(entries := self._entries[1]):
+        shown, entries = workspace.shown, self._entries[1]
+        if shown is None or index >= len(entries):
             return
         chosen = lit ^ {index} if adding or lit == {index} else frozenset({index})
         if not chosen:
@@ -300,9 +304,10 @@ class Inspector(QObject):
         # Tables are drawn less often than pictures, so this one may be of an earlier result.
         make = PANELS["faces"][view.table.key].table
         table = make(snapshot) if make else None
-        if table is None or (table.columns, len(table.rows)) != (
-            view.table.columns,
-            len(view.order),
+        if (
+            table is None
+            or table.columns != view.table.columns
+            or len(table.rows) != len(view.order)
         ):
             return
         if found := counted(snapshot, table, row, column):
@@ -350,9 +355,9 @@ class Inspector(QObject):
         tables, curves = self._panels
         beneath = tables if curves.key in STEP_CHARTS else curves
         self.gallery.cover(self._panels if self.gallery.taller.isChecked() else [beneath])
-        judge = judge_of(snapshot, method)
-        task = judge.task if marked.within(judge.task) else home or tasks[0]
-        self.gallery.draw(task, marked.within(task), origin, judge)
+        scored = scored_method(snapshot, method)
+        task = scored.task if marked.within(scored.task) else home or tasks[0]
+        self.gallery.draw(task, marked.within(task), origin, scored)
         return self.gallery
 
     def _draw_sample(self, focus: Marked | PlacedPhoto) -> SamplePage | None:
@@ -371,7 +376,8 @@ class Inspector(QObject):
         for plot in self.plots:
             drawn = plot.column.shown if len(plot.scatter.points) else None
             finding = drawn and findings[drawn]
-            if finding and (who := finding.who) and (found := finding.account):
+            if finding and finding.who and finding.account:
+                who, found = finding.who, finding.account
                 mark = who if isinstance(who, Sample) else (found.place, picture_of(who))
                 plot.focus_on(mark, found.neighbours)
         self.sample_page.follow(first, list(findings.values()))

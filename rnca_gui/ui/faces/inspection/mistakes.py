@@ -1,5 +1,7 @@
 """The samples that a cell of an error table counts."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from rnca_gui.render.table import Table
@@ -7,12 +9,19 @@ from rnca_gui.studies.faces.inspection import Marked
 from rnca_gui.studies.faces.panels.mistakes import commonest_confusions, shown_breakdown
 from rnca_gui.studies.faces.panels.tables import PARTS, ErrorRow, error_rows
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
-from rnca_gui.ui.faces.views import Selection
 
 KINDS = {"FP": "false positives", "FN": "false negatives"}
 TABLES = ("errors", "errors_by_class", "confusion", "errors_by_label")
 # The columns that count all samples of a row, right or wrong.
 WHOLE_ROW = ("Of", "Subjects")
+
+
+class Selection(NamedTuple):
+    marked: Marked
+    # How they were chosen, as a sentence.
+    origin: str
+    # The row of the error table whose verdicts the gallery shows.
+    method: str = "rnca"
 
 
 def counted(snapshot: FacesSnapshot, table: Table, row: int, column: int) -> Selection | None:

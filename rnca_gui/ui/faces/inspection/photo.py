@@ -28,7 +28,7 @@ class PlacedPhoto:
         return None if images is None else self.aligned.get(images)
 
 
-Outcome = tuple[PlacedPhoto, dict[ImageFormat, NewPhoto] | UserError]
+_Aligned = tuple[PlacedPhoto, dict[ImageFormat, NewPhoto] | UserError]
 
 
 class PhotoLoader:
@@ -38,7 +38,7 @@ class PhotoLoader:
         self, banner: Banner, arrived: Callable[[PlacedPhoto], None], changed: Callable[[], None]
     ) -> None:
         self._banner, self._arrived, self._changed = banner, arrived, changed
-        self._worker: LatestWorker[Outcome] = LatestWorker(banner, self._receive)
+        self._worker: LatestWorker[_Aligned] = LatestWorker(banner, self._receive)
 
     def take(self, path: Path, columns: list[Shown], eyes: Eyes | None = None) -> None:
         self._worker.cancel()
@@ -61,7 +61,8 @@ class PhotoLoader:
     ) -> None:
         """Let the user click the eyes, and then place the photo again."""
         task = next((shown.task for shown in columns() if photo.seen_by(shown) is seen), None)
-        if task is not None and (example := Sample(task, "train", 0).pixels) is not None:
+        example = None if task is None else Sample(task, "train", 0).pixels
+        if example is not None:
             EyeDialog(
                 self._banner, seen, example, lambda eyes: self.take(photo.path, columns(), eyes)
             ).open()
@@ -74,7 +75,7 @@ class PhotoLoader:
         if photo.failed or not missing:
             return False
 
-        def align() -> Outcome:
+        def align() -> _Aligned:
             try:
                 return photo, {
                     images: read_new_photo(photo.path, images, photo.eyes) for images in missing
@@ -86,7 +87,7 @@ class PhotoLoader:
             self._worker.ask(align)
         return True
 
-    def _receive(self, outcome: Outcome) -> None:
+    def _receive(self, outcome: _Aligned) -> None:
         photo, found = outcome
         if isinstance(found, UserError):
             photo.failed = True

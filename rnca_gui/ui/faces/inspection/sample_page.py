@@ -8,6 +8,7 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QScrollArea, QWidget
 
 from rnca_gui.studies.faces.inspection import Account, Marked, NewPhoto, Sample
+from rnca_gui.studies.faces.panels.labels import probability_text
 from rnca_gui.studies.faces.panels.scatters import Shown
 from rnca_gui.studies.faces.panels.tables import PARTS
 from rnca_gui.ui.faces.inspection.card import fact_lines
@@ -15,7 +16,7 @@ from rnca_gui.ui.faces.inspection.drawer import Drawer
 from rnca_gui.ui.faces.inspection.pictures import bars_image, picture_of
 from rnca_gui.ui.faces.inspection.tiles import Tile, Tiles, sample_tile
 from rnca_gui.ui.faces.inspection.verdicts import NOT_SCORED
-from rnca_gui.ui.faces.labels.editor import CorrectButton
+from rnca_gui.ui.faces.labels.editor import CorrectButton, LabelEditor
 from rnca_gui.ui.faces.views import FacesViews
 from rnca_gui.ui.plots.grid_view import image_of
 from rnca_gui.ui.widgets.buttons import button
@@ -85,7 +86,9 @@ class _Method(QWidget):
             return
         self.neighbours.set_tiles(
             len(found.neighbours),
-            lambda index: sample_tile(found.neighbours[index], _chance(found.weights[index])),
+            lambda index: sample_tile(
+                found.neighbours[index], probability_text(found.weights[index])
+            ),
         )
         # A column that is not on screen has no plane.
         axes = shown.plane.axes if shown.plane else np.eye(len(found.place))[:2]
@@ -114,7 +117,9 @@ class SamplePage(Drawer):
     chosen = Signal(object)
     pointed = Signal(object)
 
-    def __init__(self, parent: FacesViews, close: Callable[[], object]) -> None:
+    def __init__(
+        self, parent: FacesViews, editor: LabelEditor, close: Callable[[], object]
+    ) -> None:
         super().__init__(parent, "Sample", close)
         self.picture = Tiles("The sample", 56, 1)
         self.picture.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -140,7 +145,7 @@ class SamplePage(Drawer):
             if widget is not None:
                 widget.setAutoFillBackground(False)
         self.body.addWidget(scroll, 1)
-        self.correct = CorrectButton(parent.labels.editor, self._marked)
+        self.correct = CorrectButton(editor, self._marked)
         self.correct.setText("Correct")
         self.correct.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.tools.addWidget(self.correct)
@@ -188,7 +193,8 @@ class SamplePage(Drawer):
         for heading, words in zip(self.headings, (WEIGHTS, PRODUCTS), strict=True):
             heading.setToolTip(tip(words))
         while len(self.methods) < len(findings):
-            self.methods.append(method := _Method())
+            method = _Method()
+            self.methods.append(method)
             method.chosen.connect(self.chosen)
             method.pointed.connect(self.pointed)
             self._methods.addWidget(method)
@@ -196,10 +202,6 @@ class SamplePage(Drawer):
             method.setVisible(index < len(findings))
             if index < len(findings):
                 method.draw(findings[index])
-
-
-def _chance(share: float) -> str:
-    return "< 0.001" if share < 0.0005 else f"{share:.3f}"
 
 
 def _verdict(finding: Finding) -> str:
@@ -215,7 +217,7 @@ def _verdict(finding: Finding) -> str:
         if scores and not getattr(scores, who.part).counted[who.position]:
             return NOT_SCORED
         code, mark = who.code, " ✓" if who.code == found.predicted else " ✗"
-    share = _chance(found.shares[code])
+    share = probability_text(found.shares[code])
     spec, says = finding.shown.spec, f"says {classes[found.predicted]}{mark}"
     if spec.vote == "soft":
         return f"soft vote {says}  ·  p({classes[code]}) {share}"

@@ -21,7 +21,7 @@ NOT_SCORED = "not scored: alone in its class"
 
 
 @dataclass(frozen=True)
-class Judge:
+class ScoredMethod:
     """A row of the error table."""
 
     title: str
@@ -37,7 +37,7 @@ class Judge:
         return self.spec is not None and (self.spec.vote == "soft" or self.spec.n_neighbors > 1)
 
 
-def judge_of(snapshot: FacesSnapshot, method: str) -> Judge:
+def scored_method(snapshot: FacesSnapshot, method: str) -> ScoredMethod:
     """RNCA takes the place of a method that is no longer compared."""
     rows = {row.method: row for row in error_rows(snapshot)}
     row = rows.get(method, rows["rnca"])
@@ -46,8 +46,8 @@ def judge_of(snapshot: FacesSnapshot, method: str) -> Judge:
     known |= {f"pin{n}": (pin.fit, pin.spec) for n, pin in enumerate(snapshot.pins, 1)}
     fit, spec = known.get(row.method, (None, None))
     if fit is None or fit.projection is None or fit.scores is None or fit.collapsed or not fit.done:
-        return Judge(row.title, row.task, row.scores)
-    return Judge(row.title, row.task, row.scores, fit, spec)
+        return ScoredMethod(row.title, row.task, row.scores)
+    return ScoredMethod(row.title, row.task, row.scores, fit, spec)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,16 +76,16 @@ class Verdicts:
         return "> 999× nearer" if ratio > 999 else f"{ratio:.{1 if ratio < 10 else 0}f}× nearer"
 
 
-def verdicts_of(judge: Judge, positions: Positions, *, measured: bool) -> Verdicts:
+def verdicts_of(scored: ScoredMethod, positions: Positions, *, measured: bool) -> Verdicts:
     """`measured` adds how sure the mistakes were, which compares each with every voter."""
     count, start = sum(map(len, positions.values())), 0
     found = Verdicts(np.full(count, -1), np.zeros(count, bool), *np.full((2, count), np.nan))
-    for part, own in positions.items() if judge.scores else ():
-        score, rows = getattr(judge.scores, part), start + np.arange(len(own))
+    for part, own in positions.items() if scored.scores else ():
+        score, rows = getattr(scored.scores, part), start + np.arange(len(own))
         start += len(own)
         found.said[rows] = np.where(score.counted[own], score.predicted[own], -1)
         found.wrong[rows] = wrong = score.wrong[own]
-        if measured and judge.fit and judge.spec:
-            sure = sureness(judge.spec, judge.task, judge.fit, part, own[wrong])
+        if measured and scored.fit and scored.spec:
+            sure = sureness(scored.spec, scored.task, scored.fit, part, own[wrong])
             found.shares[rows[wrong]], found.ratios[rows[wrong]] = sure.shares, sure.ratios
     return found

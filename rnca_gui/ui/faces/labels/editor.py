@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QInputDialog, QMenu, QToolButton
@@ -12,17 +11,15 @@ from rnca_gui.data.corrections import Outcome
 from rnca_gui.data.labels import listing, plural
 from rnca_gui.errors import UserError
 from rnca_gui.studies.faces.inspection import Marked, parts_of
+from rnca_gui.ui.faces.views import FacesViews
 from rnca_gui.ui.widgets.buttons import IconButton
-
-if TYPE_CHECKING:
-    from rnca_gui.ui.faces.views import FacesViews
 
 # With more classes than this, the menu opens a dialog in their place.
 MOST_MENU_CLASSES = 12
 
 
 class LabelEditor:
-    def __init__(self, workspace: "FacesViews") -> None:
+    def __init__(self, workspace: FacesViews) -> None:
         self._workspace = workspace
         self._corrector: Corrector | None = None
         self._outcomes: tuple[object, tuple[Outcome, ...]] = None, ()
@@ -50,7 +47,8 @@ class LabelEditor:
 
     def places(self, marked: Marked | None) -> list[Place]:
         """Those of these samples that the task has. A pin's data cannot be corrected."""
-        if marked is None or (corrector := self.corrector) is None:
+        corrector = self.corrector
+        if marked is None or corrector is None:
             return []
         task = corrector.task
         return [
@@ -61,7 +59,8 @@ class LabelEditor:
 
     def change(self, changes: Mapping[Place, str | None]) -> bool:
         """Give each sample a class, or exclude it by None. False if that was refused."""
-        if not changes or (corrector := self.corrector) is None:
+        corrector = self.corrector
+        if not changes or corrector is None:
             return False
         spec = self._workspace.spec
         try:
@@ -89,7 +88,8 @@ class LabelEditor:
         prefix: str = "",
     ) -> None:
         """An entry for each class, or one that asks for the class if there are many."""
-        classes = corrector.classes_for(places) if (corrector := self.corrector) else ()
+        corrector = self.corrector
+        classes = corrector.classes_for(places) if corrector else ()
         if len(classes) > MOST_MENU_CLASSES:
             menu.addAction("&Relabel as…", partial(self._ask_for_class, classes, relabel))
             return

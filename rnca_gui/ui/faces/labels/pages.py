@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from itertools import islice
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PyQt6.QtCore import Qt
@@ -29,12 +28,10 @@ from rnca_gui.ui.faces.inspection.card import MOST_FACTS
 from rnca_gui.ui.faces.inspection.pictures import bars_image, photo_image
 from rnca_gui.ui.faces.labels.cards import Card, Cards
 from rnca_gui.ui.faces.labels.editor import LabelEditor
+from rnca_gui.ui.faces.views import SUSPECTS, FacesViews
 from rnca_gui.ui.widgets.buttons import button
 from rnca_gui.ui.widgets.layouts import column, extend, row
 from rnca_gui.ui.widgets.theme import theme
-
-if TYPE_CHECKING:
-    from rnca_gui.ui.faces.views import FacesViews
 
 Key = Qt.Key
 SELECTING = "Shift or Ctrl selects several. Enter or a double click inspects one."
@@ -44,7 +41,7 @@ STOPPED = "Not finished. Press play to go on."
 
 
 class _Page(QWidget):
-    def __init__(self, workspace: "FacesViews", editor: LabelEditor, name: str) -> None:
+    def __init__(self, workspace: FacesViews, editor: LabelEditor, name: str) -> None:
         super().__init__()
         self._workspace, self._editor = workspace, editor
         self._drawn: tuple[object, ...] = ()
@@ -105,7 +102,7 @@ class _Page(QWidget):
 
 
 class SuspectsPage(_Page):
-    def __init__(self, workspace: "FacesViews", editor: LabelEditor) -> None:
+    def __init__(self, workspace: FacesViews, editor: LabelEditor) -> None:
         super().__init__(workspace, editor, "Suspect labels")
         self._found: Suspects | None = None
         self._dataset: Dataset | None = None
@@ -184,7 +181,8 @@ class SuspectsPage(_Page):
         self.again.setEnabled(bool(found and spec.ranked_with != spec.corrections))
 
     def _accept(self) -> None:
-        if (found := self._found) and (corrector := self._editor.corrector):
+        found, corrector = self._found, self._editor.corrector
+        if found and corrector:
             names = (corrector.task.classes[found.suggested[index]] for index in self.cards.chosen)
             self._change(dict(zip(self._places(), names, strict=True)))
 
@@ -217,11 +215,11 @@ class SuspectsPage(_Page):
     def _close(self) -> None:
         workspace = self._workspace
         workspace.set_spec(workspace.spec.replace(suspects=0, ranked_with=()))
-        workspace.stage.show(key for key in workspace.stage.keys if key != "suspects")
+        workspace.stage.show(key for key in workspace.stage.keys if key != SUSPECTS)
 
 
 class CorrectionsPage(_Page):
-    def __init__(self, workspace: "FacesViews", editor: LabelEditor) -> None:
+    def __init__(self, workspace: FacesViews, editor: LabelEditor) -> None:
         super().__init__(workspace, editor, "Corrections")
         self._outcomes: tuple[Outcome, ...] = ()
         self.take_back = self._add_button(
@@ -287,7 +285,9 @@ def _suspect_card(
     label, suggested = task.classes[given], task.classes[found.suggested[index]]
     name, chance = task.train.dataset.names[row], probability_text(found.probability[index])
     new = outcome.correction.new if outcome else corrector.class_of(("train", row))[1]
-    decided = "" if new == label else EXCLUDED if new is None else f"now “{new}”"
+    decided = ""
+    if new != label:
+        decided = EXCLUDED if new is None else f"now “{new}”"
     words = [
         f"{index + 1}. {name}",
         f"Given: {label}, with probability {chance}. Suggested: {suggested}.",
@@ -334,11 +334,13 @@ def _picture(task: Task, place: Place) -> QImage:
 
 def _sample_at(task: Task, place: Place) -> Sample | None:
     for name, part in parts_of(task).items():
-        if role_of(task, name) == place[0] and len(found := np.flatnonzero(part.rows == place[1])):
+        found = np.flatnonzero(part.rows == place[1])
+        if role_of(task, name) == place[0] and len(found):
             return Sample(task, name, int(found[0]))
     return None
 
 
 def _other_facts(task: Task, place: Place) -> list[str]:
-    facts = islice(sample.facts(), 1, MOST_FACTS) if (sample := _sample_at(task, place)) else ()
+    sample = _sample_at(task, place)
+    facts = islice(sample.facts(), 1, MOST_FACTS) if sample else ()
     return [f"{name}: {value}" for name, value in facts]

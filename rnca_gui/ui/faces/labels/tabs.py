@@ -1,27 +1,22 @@
 """The tabs of the suspect labels and the corrections, beside that of the filters."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QObject
 
 from rnca_gui.studies.faces.spec import USUAL_SUSPECTS
-
-if TYPE_CHECKING:
-    from rnca_gui.ui.faces.labels.editor import LabelEditor
-    from rnca_gui.ui.faces.labels.pages import CorrectionsPage, SuspectsPage
-    from rnca_gui.ui.faces.views import FacesViews
-
-SUSPECTS, CORRECTIONS = "suspects", "corrections"
+from rnca_gui.ui.faces.labels.editor import LabelEditor
+from rnca_gui.ui.faces.labels.pages import CorrectionsPage, SuspectsPage
+from rnca_gui.ui.faces.views import CORRECTIONS, SUSPECTS, FacesViews
 
 
 class LabelTabs(QObject):
     """A page has a tab only while it is in use, and is built when it is first shown."""
 
-    def __init__(self, workspace: "FacesViews") -> None:
+    def __init__(self, workspace: FacesViews) -> None:
         super().__init__(workspace)  # type: ignore[arg-type, unused-ignore]
         self._workspace, self._panel = workspace, workspace.filter_panel
-        self._layouts = {key: self._panel.layouts[key] for key in (SUSPECTS, CORRECTIONS)}
+        self.editor = LabelEditor(workspace)
         self.request = self._panel.requests[SUSPECTS]
         self._in_use = dict.fromkeys(self._panel.pages, False)
         self._panel.tabs.currentChanged.connect(self._offer_tabs)
@@ -29,23 +24,15 @@ class LabelTabs(QObject):
             signal.connect(self._draw)
 
     @cached_property
-    def editor(self) -> "LabelEditor":
-        from rnca_gui.ui.faces.labels.editor import LabelEditor
-
-        return LabelEditor(self._workspace)
-
-    @cached_property
-    def suspects(self) -> "SuspectsPage":
-        from rnca_gui.ui.faces.labels.pages import SuspectsPage
-
-        self._layouts[SUSPECTS].addWidget(page := SuspectsPage(self._workspace, self.editor))
+    def suspects(self) -> SuspectsPage:
+        page = SuspectsPage(self._workspace, self.editor)
+        self._panel.layouts[SUSPECTS].addWidget(page)
         return page
 
     @cached_property
-    def corrections(self) -> "CorrectionsPage":
-        from rnca_gui.ui.faces.labels.pages import CorrectionsPage
-
-        self._layouts[CORRECTIONS].addWidget(page := CorrectionsPage(self._workspace, self.editor))
+    def corrections(self) -> CorrectionsPage:
+        page = CorrectionsPage(self._workspace, self.editor)
+        self._panel.layouts[CORRECTIONS].addWidget(page)
         return page
 
     def find_suspects(self) -> None:
@@ -84,16 +71,15 @@ class LabelTabs(QObject):
         panel, tabs = self._panel, self._panel.tabs
         wanted = [used or key == panel.key for key, used in self._in_use.items()]
         # Qt lays the tabs out again only if the last call changes something.
-        for index in [
-            index for index, want in enumerate(wanted) if want != tabs.isTabVisible(index)
-        ]:
-            tabs.setTabVisible(index, wanted[index])
-            tabs.updateGeometry()
+        for index, want in enumerate(wanted):
+            if want != tabs.isTabVisible(index):
+                tabs.setTabVisible(index, want)
+                tabs.updateGeometry()
         panel.show_tabs(sum(wanted) > 1)
 
     def _draw(self) -> None:
         shown = set(self._panel.shown_keys)
-        self._workspace.filter_tools.setHidden(shown <= set(self._layouts))
+        self._workspace.filter_tools.setHidden(shown <= {SUSPECTS, CORRECTIONS})
         captions = {}
         if SUSPECTS in shown:
             captions[SUSPECTS] = self.suspects.draw() if self._workspace.spec.suspects else ""

@@ -1,0 +1,93 @@
+"""A run in sentences: its task, its objective, and what the current λ does."""
+
+import math
+from dataclasses import dataclass
+
+from rnca_gui.arrays import Floats
+from rnca_gui.settings.text import format_number
+
+OVERFITS, UNDERFITS = "overfits", "underfits"
+# A test error counts as worse than the lowest when it is higher by both of these, and by two
+# standard errors.
+WORSE_BY, WORSE_BY_SHARE = 0.02, 0.1
+NEARLY_ZERO = 0.01
+# For a picture that does not go back to an earlier step with the others.
+AT_THE_END = "After the last step"
+
+
+@dataclass(frozen=True)
+class Narration:
+    question: str
+    setting: str
+    objective: str
+    objective_help: str
+    caption: str
+    # Which of OVERFITS and UNDERFITS hold anywhere along the curve. None while it is unfinished.
+    verdicts: frozenset[str] | None
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorsByLambda:
+    lams: Floats
+    train: Floats
+    test: Floats
+    # The test set is as precise as one of this size with equal classes. A known density is exact.
+    test_size: float = math.inf
+    # The regulariser, and whether a larger value of it gives a smoother fit.
+    symbol: str = "λ"
+    smooths: bool = True
+
+    @property
+    def best(self) -> int:
+        return int(self.test.argmin())
+
+    def is_worse(self, test: float) -> bool:
+        lowest = float(self.test[self.best])
+        chance = 2 * math.sqrt(test * (1 - test) / self.test_size)
+        return test - lowest >= max(WORSE_BY, WORSE_BY_SHARE * lowest, chance)
+
+    def verdict(self, lam: float, train: float, test: float) -> str:
+        """OVERFITS, UNDERFITS, or nothing, beside the λ with the lowest test error.
+
+        Both need a worse test error. A smaller λ overfits if its training error is clearly lower,
+        or nearly zero, and is below its test error. A larger λ underfits if its training error
+        is clearly higher.
+        """
+        if not self.is_worse(test):
+            return ""
+        if (lam < self.lams[self.best]) == self.smooths:
+            fitted = train <= max(self.train[self.best] - WORSE_BY, NEARLY_ZERO)
+            return OVERFITS if fitted and train < test else ""
+        return UNDERFITS if train >= self.train[self.best] + WORSE_BY else ""
+
+    @property
+    def verdicts(self) -> frozenset[str]:
+        return frozenset(map(self.verdict, self.lams, self.train, self.test)) - {""}
+
+    def caption(self, lam: float, train: float, test: float) -> str:
+        errors, lowest = errors_words(train, test), self.test[self.best]
+        against = (
+            f"{self.symbol} = {format_number(self.lams[self.best])} has {percent_words(lowest)}"
+        )
+        if verdict := self.verdict(lam, train, test):
+            return f"{verdict}: {errors}, where {against}"
+        if self.is_worse(test):
+            return f"has {errors}, where {against}"
+        if not self.is_worse(float(self.test.max())):
+            return f"has {errors}; no {self.symbol} on the curve is clearly better or worse"
+        clearly = "clearly " if test > lowest else ""
+        return f"has {errors}; no {self.symbol} on the curve is {clearly}better"
+
+
+def sentence(name: str, caption: str, at_limit: bool) -> str:
+    words = f"{name} {caption}."
+    return f"{words} It stopped at its step limit." if at_limit else words
+
+
+def errors_words(train: float, test: float) -> str:
+    tested = "" if math.isnan(test) else f" and {percent_words(test)} test error"
+    return f"{percent_words(train)} training error{tested}"
+
+
+def percent_words(share: float) -> str:
+    return f"{100 * share:.1f} %"

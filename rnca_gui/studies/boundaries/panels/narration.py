@@ -1,0 +1,61 @@
+"""A run of Boundaries in sentences: for the window, and for the line above a figure."""
+
+import math
+
+import numpy as np
+
+from rnca_gui.data.synthetic import RECIPES
+from rnca_gui.render.narration import ErrorsByLambda, Narration, errors_words, sentence
+from rnca_gui.settings.text import format_number
+from rnca_gui.studies.boundaries.panels.tables import method_title
+from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
+
+
+def narrate_boundaries(snapshot: BoundariesSnapshot) -> Narration:
+    scene, spec, found = snapshot.scene, snapshot.spec, snapshot.curve
+    slid, fit = spec.slid, snapshot.fits.get(spec.regulariser)
+    curve = None
+    # During a run the curve may still be that of earlier points.
+    if snapshot.final and found is not None and np.isfinite(found.test).all():
+        size = math.inf if scene.mixture else len(scene.test)
+        curve = ErrorsByLambda(found.lams, found.train, found.test, size, slid.symbol, slid.smooths)
+    trained = f"{scene.title}. Trained on {len(scene.train):,} points"
+    if scene.mixture is not None:
+        trained += ", tested on the density that drew them"
+    elif len(scene.test):
+        trained += f", tested on {len(scene.test):,} others"
+    objective, caption, details = slid.objective, "", ""
+    if (solving := snapshot.solving if spec.regulariser == "rknn" else None) is not None:
+        pairs, gap = len(scene.train) ** 2, format_number(float(f"{solving.gap:.1g}"))
+        details = f"RkNN's solver: {pairs:,} pairs, {solving.steps:,} steps, duality gap {gap}."
+        loss = round(solving.objective, 3) - round(solving.penalty, 3)
+        parts = "" if math.isnan(loss) else f" = {loss:.3f} + {solving.penalty:.3f}"
+        objective += f"{parts} = {solving.objective:.3f}"
+    if fit is not None:
+        errors = fit.train_error, fit.test_error
+        # A fit that was stopped early is not on the curve.
+        stopped = spec.stop_of(spec.regulariser) is not None
+        caption = f"has {errors_words(*errors)}"
+        if curve and not stopped:
+            caption = curve.caption(spec.slid_value, *errors)
+        limit = solving is not None and fit.final and not solving.converged and not stopped
+        name = method_title(spec.regulariser, spec)
+        caption = sentence(f"{name}," if stopped else name, caption, limit)
+    return Narration(
+        "Which class is where?",
+        f"{trained}.",
+        objective,
+        f"{slid.objective_help}\n{details}".strip(),
+        caption,
+        curve.verdicts if curve else frozenset() if snapshot.final else None,
+    )
+
+
+def boundaries_setting(snapshot: BoundariesSnapshot) -> str:
+    scene, spec = snapshot.scene, snapshot.spec
+    words = f"{scene.title}: {len(scene.train):,} training points"
+    if spec.task in RECIPES and spec.noise != 1:
+        words += f", {format_number(spec.noise)} times the usual noise"
+    if spec.task in RECIPES and spec.irrelevant:
+        words += f", {spec.irrelevant} irrelevant columns"
+    return words
