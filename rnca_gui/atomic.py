@@ -129,3 +129,11 @@ def _replace(scratch: Path, target: Path) -> None:
         scratch.replace(target)
     except PermissionError as error:
         raise OSError("it is protected, or open in another program") from error
+
+
+def save(path: Path, content: bytes, *, overwrite: bool) -> Path:
+    with atomic_write(path) as scratch:
+        scratch.write_bytes(content)
+        if not overwrite and path.exists():
+            raise UserError(f"{path} exists already, and was left as it is.")
+    return path

@@ -38,8 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from rnca_gui.atomic import save
     from rnca_gui.data.unlabelled.reading import read_paths
-    from rnca_gui.files.export.result import save
     from rnca_gui.files.metric import predict_samples, predictions_table, read_metric
     from rnca_gui.render.text import encode_table
 

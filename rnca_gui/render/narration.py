@@ -69,7 +69,8 @@ class ErrorsByLambda:
         against = (
             f"{self.symbol} = {format_number(self.lams[self.best])} has {percent_words(lowest)}"
         )
-        if verdict := self.verdict(lam, train, test):
+        verdict = self.verdict(lam, train, test)
+        if verdict:
             return f"{verdict}: {errors}, where {against}"
         if self.is_worse(test):
             return f"has {errors}, where {against}"

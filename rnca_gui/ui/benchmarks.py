@@ -12,8 +12,8 @@ from rnca_gui.settings import Setting, settings_of
 from rnca_gui.studies.benchmarks.panels import tables as output
 from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot, UnusableTable
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
-from rnca_gui.ui.shell.choosing import choose_data, import_data
 from rnca_gui.ui.shell.listed_panel import ListedPanel
+from rnca_gui.ui.shell.opening import choose_data, import_data
 from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.widgets.banner import Offers
 from rnca_gui.ui.widgets.controls import ListControl

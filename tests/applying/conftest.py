@@ -4,7 +4,7 @@ import pytest
 
 from rnca_gui.cli.main import main
 from rnca_gui.data import eye_finder
-from rnca_gui.files.export.metric import metric_file
+from rnca_gui.files.export.items import metric_file
 from rnca_gui.studies.faces import baselines
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy

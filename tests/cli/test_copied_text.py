@@ -15,7 +15,7 @@ from rnca_gui.cli.main import build_parser
 from rnca_gui.cli.specs import as_command, spec_from_arguments
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
-from rnca_gui.files.export.snippets import as_python
+from rnca_gui.files.export.provenance import as_python
 from rnca_gui.scripting import run_study
 from rnca_gui.settings import Spec, settings_of, types_of
 from rnca_gui.settings.changes import with_changes

@@ -6,12 +6,12 @@ import pytest
 
 from rnca_gui.cli.main import main
 from rnca_gui.files.lesson.measures import smoothness
-from rnca_gui.output import narration
 from rnca_gui.render.narration import ErrorsByLambda
 from rnca_gui.studies.boundaries import pairs
 from rnca_gui.studies.boundaries.panels.narration import narrate_boundaries
 from rnca_gui.studies.boundaries.study import BoundariesStudy
 from rnca_gui.studies.examples import EXAMPLES, example_shown, example_spec
+from rnca_gui.studies.faces.panels import narration
 from rnca_gui.studies.faces.panels.narration import narrate_faces
 from rnca_gui.studies.faces.study import FacesStudy
 from rnca_gui.ui.app.command_line import first_spec, parse

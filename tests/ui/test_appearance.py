@@ -2,7 +2,7 @@ import pytest
 from PyQt6.QtCore import QSize
 
 from rnca_gui.ui.preferences import preferences
-from rnca_gui.ui.shell.appearance import ROOMY, fitting_scale
+from rnca_gui.ui.shell.window import ROOMY, fitting_scale
 from rnca_gui.ui.widgets.theme import theme
 
 

@@ -16,7 +16,7 @@ from sklearn.decomposition import PCA
 import rnca_gui
 from rnca_gui import explore, load_metric
 from rnca_gui.data.loading import load
-from rnca_gui.files.export.metric import metric_file
+from rnca_gui.files.export.items import metric_file
 from rnca_gui.files.study.opening import read_study
 from rnca_gui.paths import state_dir
 from rnca_gui.ui.app.exploration import run_until

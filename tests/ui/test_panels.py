@@ -5,9 +5,8 @@ import pytest
 from PyQt6.QtCore import Qt
 
 from rnca_gui.files.export import report
-from rnca_gui.files.export.items import ExportItem
+from rnca_gui.files.export.items import ExportItem, Result
 from rnca_gui.files.export.report import report_file
-from rnca_gui.files.export.result import Result
 from rnca_gui.output.panels import PANELS, PanelInfo
 from rnca_gui.render.line_chart import LineChart, series
 from rnca_gui.render.paper import page as paper

@@ -49,7 +49,8 @@ def faces_coordinates(
             columns.append(("label_corrected", _numbers(np.isin(rows, np.array(edited)))))
         for key, scores in scored.items():
             method = method_info(key).name
-            if (projection := projections.get(key)) is not None:
+            projection = projections.get(key)
+            if projection is not None:
                 embedding = getattr(projection, name)[chosen].T
                 columns += [(f"{method}_{n}", _numbers(x)) for n, x in enumerate(embedding, 1)]
             if scores is not None:

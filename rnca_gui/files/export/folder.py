@@ -12,21 +12,19 @@ from rnca_gui.checkpoint import checkpoint, stage
 from rnca_gui.data.labels import listing, plural
 from rnca_gui.errors import UserError
 from rnca_gui.files.export.animations import ANIMATIONS, animate
-from rnca_gui.files.export.catalog import EXPORT_KINDS
-from rnca_gui.files.export.completion import full_report
 from rnca_gui.files.export.items import (
+    EXPORT_KINDS,
     PICTURES,
     TEXTS,
     ExportItem,
+    Result,
     coordinates_of,
     export_items,
+    metric_file,
     ready_items,
 )
-from rnca_gui.files.export.metric import metric_file
-from rnca_gui.files.export.records import read_record, record_file, record_name
-from rnca_gui.files.export.report import report_file
-from rnca_gui.files.export.result import Result
-from rnca_gui.files.export.unrecorded import unrecorded_files
+from rnca_gui.files.export.records import read_record, record_file, record_name, unrecorded_files
+from rnca_gui.files.export.report import full_report, report_file
 from rnca_gui.render.text import as_workbook, encode_table
 from rnca_gui.render.view import View
 

@@ -11,9 +11,8 @@ from markdown_it.token import Token
 from rnca_gui import __version__
 from rnca_gui.checkpoint import stage
 from rnca_gui.engine.study import Snapshot
-from rnca_gui.files.export.items import all_items
+from rnca_gui.files.export.items import Result, all_items
 from rnca_gui.files.export.report import figure_address
-from rnca_gui.files.export.result import Result
 from rnca_gui.files.lesson.lesson import Lesson, LessonStep
 from rnca_gui.files.lesson.markup import Prose, outlines
 from rnca_gui.files.lesson.visit import FAILED, Reading, Visit, solve_goal

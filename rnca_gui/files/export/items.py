@@ -1,16 +1,94 @@
-"""The figure and table files of each panel."""
+"""What a workspace's result exports: each panel's files, the coordinates and the metric."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
+from rnca_gui.arrays import Ints
 from rnca_gui.data.corrections import TEST_EDITED
-from rnca_gui.files.export.catalog import EXPORT_KINDS
-from rnca_gui.files.export.result import Result
-from rnca_gui.output.panels import PANELS, PanelInfo
+from rnca_gui.engine.study import Study
+from rnca_gui.files.export import provenance
+from rnca_gui.files.export.coordinates import boundaries_coordinates, faces_coordinates
+from rnca_gui.output.panels import PANELS, PanelInfo, map_panel
 from rnca_gui.render.table import Table
 from rnca_gui.render.text import encode_table, marked_unfinished
 from rnca_gui.render.view import View
+from rnca_gui.studies.benchmarks.panels.tables import benchmarks_setting
+from rnca_gui.studies.boundaries.panels.narration import boundaries_setting
+from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.faces.panels.narration import faces_setting
+from rnca_gui.studies.faces.panels.tables import task_title
+from rnca_gui.studies.faces.snapshot import FacesSnapshot
+
+_RNCA = "Yang and Laaksonen, “Regularized Neighborhood Component Analysis”"
+_RKNN = "Ouyang and Gray, “Learning Nearest-Neighbor Classifiers with Hyperkernels”"
+
+
+@dataclass(frozen=True)
+class ExportKind:
+    """The functions take a snapshot, unless their comment says otherwise."""
+
+    paper: str
+    # The report's first words.
+    subject: Callable[[Any], str]
+    settings: Callable[[Any], Table]
+    # The line above each figure.
+    heading: Callable[[Any], str]
+    # It also takes the selected samples, or None for all.
+    coordinates: Callable[[Any, Mapping[str, Ints] | None], Table] | None = None
+    has_metric: bool = False
+    # From an added method's key to a panel of its own.
+    method_panel: Callable[[str], PanelInfo] | None = None
+    # Settings that the report on both papers switches on.
+    for_report: tuple[str, ...] = ()
+
+
+EXPORT_KINDS = {
+    "faces": ExportKind(
+        _RNCA,
+        lambda s: f"RCA, NCA and Regularized NCA on {task_title(s.task)}",
+        provenance.faces_settings,
+        faces_setting,
+        faces_coordinates,
+        has_metric=True,
+        for_report=("by_components",),
+    ),
+    "boundaries": ExportKind(
+        _RKNN,
+        lambda s: f"kNN, RkNN and an SVM in the plane: {s.scene.title}",
+        provenance.boundaries_settings,
+        boundaries_setting,
+        lambda s, _: boundaries_coordinates(s),
+        method_panel=map_panel,
+    ),
+    "benchmarks": ExportKind(
+        _RKNN,
+        lambda s: f"kNN, RkNN and an SVM on {', '.join(t.title for t in s.tables) or 'no tables'}",
+        lambda s: provenance.settings_table(s.spec),
+        benchmarks_setting,
+    ),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """A workspace's snapshot, as the user is looking at it."""
+
+    workspace: str
+    snapshot: Any
+    view: View = field(default_factory=View)
+
+
+def resumed(result: Result, spec: Any) -> Study[Any, Any]:
+    """A study of our own that need not train again what the result holds.
+
+    `spec` may differ from the result's only in which comparisons it asks for.
+    """
+    study = KINDS[result.workspace].make_study()
+    if result.snapshot.final:
+        study.restore(spec, result.snapshot.results())
+    return study
+
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -94,3 +172,10 @@ def export_items(workspace: str, added: Sequence[str] = ()) -> dict[str, ExportI
 
 def ready_items(result: Result) -> list[ExportItem]:
     return [item for item in export_items(result.workspace).values() if item.ready(result)]
+
+
+def metric_file(snapshot: FacesSnapshot) -> bytes:
+    """RNCA at the current λ, as an .npz file."""
+    from rnca_gui.files.metric import Metric, metric_bytes
+
+    return metric_bytes(Metric.from_snapshot(snapshot))

@@ -1,15 +1,19 @@
-"""The data, settings and versions behind a result, as tables."""
+"""The data, settings and versions behind a result: as tables, and as a script that repeats it."""
 
 import platform
 from collections.abc import Iterable, Iterator
 from importlib.metadata import PackageNotFoundError, version
+from pprint import pformat
 from typing import Any
 
 from rnca_gui import __version__
 from rnca_gui.data.samples import title_of
 from rnca_gui.data.source import Source
+from rnca_gui.files.study.contents import map_data
+from rnca_gui.files.study.places import absolute
 from rnca_gui.render.table import Cell, Column, Table
 from rnca_gui.settings import Spec, settings_of
+from rnca_gui.settings.changes import changes_between
 from rnca_gui.settings.text import format_value
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.boundaries.spec import TABLE
@@ -94,3 +98,22 @@ def _words(value: Any, none: str, owner: Spec) -> str:
 def _pairs(key: str, title: str, rows: Iterable[tuple[str, str]]) -> Table:
     columns = (Column("Name", numeric=False), Column("Value", numeric=False))
     return Table(key, title, columns, tuple((Cell(name), Cell(value)) for name, value in rows))
+
+
+LINE_LENGTH = 88
+SCRIPT = """\
+import json
+
+from rnca_gui.scripting import run_study
+
+settings = {settings}
+results = run_study("{workspace}", settings)
+print(json.dumps(results, indent=2))
+"""
+
+
+def as_python(workspace: str, spec: Spec) -> str:
+    changes = changes_between(type(spec)(), map_data(spec, absolute))
+    margin = " " * len("settings = ")
+    settings = pformat(changes, width=LINE_LENGTH - len(margin), compact=True, sort_dicts=False)
+    return SCRIPT.format(workspace=workspace, settings=settings.replace("\n", f"\n{margin}"))

@@ -1,19 +1,28 @@
-"""One HTML page with every figure and table. It has no scripts, and loads nothing."""
+"""One HTML page with every figure and table, of one workspace or all. It loads nothing."""
 
 import base64
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from string import Template
+from typing import Any
 
 from rnca_gui import __version__
 from rnca_gui.checkpoint import checkpoint, stage
-from rnca_gui.files.export.catalog import EXPORT_KINDS
-from rnca_gui.files.export.items import UNFINISHED, ExportItem, ready_items
+from rnca_gui.data.samples import SAMPLES
+from rnca_gui.errors import message_for
+from rnca_gui.files.export.items import (
+    EXPORT_KINDS,
+    UNFINISHED,
+    ExportItem,
+    Result,
+    ready_items,
+    resumed,
+)
 from rnca_gui.files.export.provenance import versions_table
-from rnca_gui.files.export.result import Result
 from rnca_gui.paths import RESOURCES
 from rnca_gui.render.text import as_html, html_text
+from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.catalog import KINDS
 
 # A browser crawls through a drawing of many thousand marks, so such a figure goes in as pixels.
@@ -82,3 +91,54 @@ def figure_address(result: Result, item: ExportItem) -> str:
         if (len(task.train.y) + len(task.test.y)) * len(result.snapshot.scattered) > _MOST_MARKS:
             kind, suffix = "png", ".png"
     return f"data:image/{kind};base64,{base64.b64encode(item.file(result, suffix)).decode()}"
+
+
+# RkNN's work grows with the square of the training rows.
+MOST_OWN_ROWS = 500
+_COMPUTING_SHARE = 0.85
+
+
+def full_report(specs: Mapping[str, Any], shown: Mapping[str, Result]) -> bytes:
+    """A report on every workspace, at its settings in `specs` or else its defaults.
+
+    A result in `shown` is used if it is final and belongs to those settings.
+    """
+    results: dict[str, Result] = {}
+    failures = {}
+    for number, (name, kind) in enumerate(KINDS.items()):
+        spec, share = specs.get(name) or kind.spec_type(), _COMPUTING_SHARE / len(KINDS)
+        if isinstance(spec, BenchmarksSpec) and "faces" in results:
+            spec = _with_own_data(spec, results["faces"])
+        try:
+            with stage(number * share, (number + 1) * share, f"Computing {kind.title}"):
+                results[name] = _completed(shown.get(name) or Result(name, None), spec)
+        except Exception as error:
+            reason = message_for(error)
+            if reason is None:
+                raise
+            failures[name] = reason
+    with stage(_COMPUTING_SHARE, 1):
+        return report_file(list(results.values()), failures)
+
+
+def _completed(result: Result, spec: Any) -> Result:
+    wanted = spec.replace(**dict.fromkeys(EXPORT_KINDS[result.workspace].for_report, True))
+    snapshot = result.snapshot
+    if snapshot is None or not snapshot.final or snapshot.spec != spec:
+        study = KINDS[result.workspace].make_study()
+    elif spec == wanted:
+        return result
+    else:
+        study = resumed(result, wanted)
+    return replace(result, snapshot=study.compute(wanted))
+
+
+def _with_own_data(spec: BenchmarksSpec, faces: Result) -> BenchmarksSpec:
+    """If Benchmarks was left as it came, it scores the user's own data from Faces."""
+    source = faces.snapshot.spec.train
+    if spec != BenchmarksSpec() or source.path in SAMPLES:
+        return spec
+    rows = len(faces.snapshot.task.train.dataset) * (1 - spec.test_share)
+    subsample = MOST_OWN_ROWS if rows > MOST_OWN_ROWS else None
+    alignment = faces.snapshot.spec.alignment
+    return spec.replace(tables=(source,), alignment=alignment, subsample=subsample)

@@ -27,7 +27,7 @@ from rnca_gui.studies.comparing import ON_REQUEST
 from rnca_gui.ui.boundaries.maps import Maps
 from rnca_gui.ui.boundaries.readings import ResultPanels
 from rnca_gui.ui.boundaries.tools import Gestures, Toolbar
-from rnca_gui.ui.shell.choosing import choose_data, import_data
+from rnca_gui.ui.shell.opening import choose_data, import_data
 from rnca_gui.ui.shell.workspace import LESSON, Workspace
 from rnca_gui.ui.widgets.banner import Offers, explain
 from rnca_gui.ui.widgets.controls import Choice, SliderControl

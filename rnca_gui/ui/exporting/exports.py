@@ -11,11 +11,10 @@ from PyQt6.QtCore import QBuffer, QUrl
 from PyQt6.QtGui import QDesktopServices, QGuiApplication, QImage
 from PyQt6.QtWidgets import QFileDialog, QWidget
 
+from rnca_gui.atomic import save
 from rnca_gui.checkpoint import Cancelled, checkpoint
 from rnca_gui.data.labels import listing, plural
 from rnca_gui.files.export.animations import ANIMATIONS, animate
-from rnca_gui.files.export.catalog import EXPORT_KINDS
-from rnca_gui.files.export.completion import full_report
 from rnca_gui.files.export.folder import (
     check_writable_folder,
     earlier_files,
@@ -24,14 +23,16 @@ from rnca_gui.files.export.folder import (
     taken_names,
 )
 from rnca_gui.files.export.items import (
+    EXPORT_KINDS,
     PICTURES,
     TEXTS,
     ExportItem,
+    Result,
     coordinates_of,
     export_items,
+    metric_file,
 )
-from rnca_gui.files.export.metric import metric_file
-from rnca_gui.files.export.result import Result, save
+from rnca_gui.files.export.report import full_report
 from rnca_gui.output.panels import PANELS, map_panel
 from rnca_gui.render import text as tables
 from rnca_gui.ui.documents.documents import Documents

@@ -8,7 +8,7 @@ from PyQt6.QtGui import QMouseEvent
 from PyQt6.QtWidgets import QApplication, QFrame, QMenu, QWidget
 
 from rnca_gui.cli.specs import as_command
-from rnca_gui.files.export.snippets import as_python
+from rnca_gui.files.export.provenance import as_python
 from rnca_gui.files.study.contents import StudyFile
 from rnca_gui.files.study.places import store_of
 from rnca_gui.ui.shell.window import Window

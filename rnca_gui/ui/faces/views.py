@@ -1,37 +1,66 @@
-"""The panels of the Faces workspace."""
+"""The panels of the Faces workspace, and the drawer that opens over them."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from PyQt6.QtCore import QRect
-from PyQt6.QtWidgets import QWidget
+from PyQt6.QtCore import QEvent, QObject, QPoint, QRect, Qt
+from PyQt6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from rnca_gui.arrays import Ints
 from rnca_gui.engine.study import Results
 from rnca_gui.render.narration import AT_THE_END
 from rnca_gui.render.view import SavedView, View
+from rnca_gui.settings import settings_of
+from rnca_gui.studies.faces.inspection.groupings import label_names
 from rnca_gui.studies.faces.inspection.planes import LAYOUTS
+from rnca_gui.studies.faces.panels.mistakes import shown_breakdown
 from rnca_gui.studies.faces.panels.narration import narrate_faces
+from rnca_gui.studies.faces.panels.selections import Selection
 from rnca_gui.studies.faces.panels.tables import PARTS, error_rows
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import MOST_PINS, FacesSpec
-from rnca_gui.ui.faces.inspection.mistakes import Selection
-from rnca_gui.ui.faces.label_chooser import LabelChooser
-from rnca_gui.ui.faces.layout_chooser import LayoutChooser
-from rnca_gui.ui.faces.more_tabs import MoreTabs
-from rnca_gui.ui.faces.scatters import ScatterGrid, ScatterPages
+from rnca_gui.ui.faces.scatters import LayoutChooser, ScatterGrid, ScatterPages
 from rnca_gui.ui.plots.grid_view import FOOTER, SINGLE_FOOTER
-from rnca_gui.ui.shell.listed_panel import ListedPanel
+from rnca_gui.ui.shell.listed_panel import ListedPanel, MoreTabs
 from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.widgets.buttons import IconButton
-from rnca_gui.ui.widgets.layouts import Splitter, extend, holder, row
+from rnca_gui.ui.widgets.controls import Choice
+from rnca_gui.ui.widgets.focus import mark_as_cover
+from rnca_gui.ui.widgets.layouts import Splitter, column, extend, holder, row
 from rnca_gui.ui.widgets.marks import Target
 from rnca_gui.ui.widgets.panel import Panel
 from rnca_gui.ui.widgets.signals import Signal, timer
 from rnca_gui.ui.widgets.table_view import LOWEST_ROW
-from rnca_gui.ui.widgets.text import tip
+from rnca_gui.ui.widgets.text import ElidedLabel, label, tip
 from rnca_gui.ui.widgets.theme import scaled
+
+MOST_CHOICES = 200
+
+
+class LabelChooser:
+    def __init__(self, change: Callable[..., None]) -> None:
+        self.choice = Choice(settings_of(FacesSpec)["by"])
+        self.choice.field.setMinimumWidth(scaled(130))
+        self.choice.field.setPlaceholderText("a column…")
+        self.choice.edited.connect(lambda name: change(by=name))
+        self._whose = ElidedLabel(role="small")
+        self.widget = holder(row(label("Errors by", "muted"), self.choice, (self._whose, 1)))
+        self.widget.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+
+    def draw(self, snapshot: FacesSnapshot) -> str:
+        """Returns what to say in place of the table, if there is none."""
+        names = label_names(snapshot.task, numbers=True)[:MOST_CHOICES]
+        found = shown_breakdown(snapshot)
+        chosen = found.grouping.label if found else None
+        self.choice.set_choices({name: name for name in (*names, chosen) if name})
+        self.choice.set_value(chosen)
+        self.widget.setVisible(bool(names or chosen))
+        self._whose.setText(f"of {snapshot.rnca.title}" if found else "")
+        if found:
+            return ""
+        return "Choose a column above." if names else "This data has no other label."
+
 
 NUMBERS_MILLISECONDS = 120
 # In pixels: what a chart with many lines takes from the tables above it.
@@ -272,15 +301,19 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         self.filters = self.filter_panel.grid_view("filters")
         self.single_filter = self.filter_panel.grid_view("filter")
         self.diverging = IconButton(
-            "palette-outline", "Colour the filters",
+            "palette-outline",
+            "Colour the filters",
             "Show negative weights in blue and positive ones in red, in place of the paper's grey.",
-            self.redraw, checkable=True,
-        )  # fmt: skip
+            self.redraw,
+            checkable=True,
+        )
         self.shared_scale = IconButton(
-            "link-variant", "One scale for all λ",
+            "link-variant",
+            "One scale for all λ",
             "Draw NCA's and RNCA's filters on one scale, to see the weights shrink as λ grows.",
-            self.redraw, checkable=True,
-        )  # fmt: skip
+            self.redraw,
+            checkable=True,
+        )
         self.filter_tools = holder(row(self.shared_scale, self.diverging, spacing=2))
         self.filter_panel.tools.addWidget(self.filter_tools)
 
@@ -297,9 +330,11 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
             self._pin,
         )
         self.unpin = IconButton(
-            "pin-off-outline", "Unpin", "Remove the last pinned result.",
+            "pin-off-outline",
+            "Unpin",
+            "Remove the last pinned result.",
             lambda: self.set_spec(self.spec.replace(pins=self.spec.pins[:-1])),
-        )  # fmt: skip
+        )
         extend(self.scatter_panel.tools, self.pin, self.unpin)
 
     def _pin(self) -> None:
@@ -307,3 +342,58 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         pinned = self.spec.alone()
         if pinned not in self.spec.pins:
             self.set_spec(self.spec.replace(pins=(*self.spec.pins, pinned)))
+
+
+_MOVES = (QEvent.Type.Move, QEvent.Type.Resize, QEvent.Type.Show)
+
+
+class Drawer(QFrame):
+    """It lies over the panels, so that the layout, and the sizes that the user chose, stay put."""
+
+    def __init__(self, parent: FacesViews, name: str, close: Callable[[], object]) -> None:
+        super().__init__(parent)  # type: ignore[arg-type, unused-ignore]
+        self.setObjectName("panel")
+        self.setAccessibleName(name)
+        self.setAttribute(Qt.WidgetAttribute.WA_NoMousePropagation)
+        self._home = parent
+        self._covered: Sequence[QWidget] = (parent.tables, parent.curves)
+        self.title = ElidedLabel(role="title")
+        self.tools = row(spacing=2)
+        self.closer = IconButton("close", f"Close: {name}", "Close this (Esc).", close)
+        self.body = column(row((self.title, 1), self.tools, self.closer, spacing=2), spacing=4)
+        self.body.setContentsMargins(10, 6, 8, 6)
+        self.body.setSizeConstraint(self.body.SizeConstraint.SetNoConstraint)
+        self.setLayout(self.body)
+        mark_as_cover(self)
+        self.hide()
+        for panel in (*self._covered, parent.stage.aside):
+            watched: QWidget | None = panel
+            while watched is not None and watched is not parent:
+                watched.installEventFilter(self)
+                watched = watched.parentWidget()
+
+    @property
+    def covered(self) -> Sequence[QWidget]:
+        return () if self.isHidden() else self._covered
+
+    def cover(self, panels: Sequence[QWidget]) -> None:
+        """Cover only these of its panels."""
+        self._covered = panels
+        self._place()
+
+    def setVisible(self, visible: bool) -> None:
+        if visible:
+            self._place()
+            self.raise_()
+        super().setVisible(visible)
+
+    def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
+        if event is not None and event.type() in _MOVES:
+            self._place()
+        return False
+
+    def _place(self) -> None:
+        area, stage = QRect(), self._home.stage
+        for panel in [stage.aside] if stage.active else self._covered:
+            area = area.united(QRect(panel.mapTo(self._home, QPoint()), panel.size()))
+        self.setGeometry(area)

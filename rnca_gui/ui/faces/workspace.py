@@ -14,7 +14,7 @@ from rnca_gui.studies.faces.panels.tables import class_table
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.ui.faces.data_controls import DataControls
-from rnca_gui.ui.faces.labels.tabs import LabelTabs
+from rnca_gui.ui.faces.label_pages import LabelTabs
 from rnca_gui.ui.faces.views import BY_LABEL, FacesViews
 from rnca_gui.ui.widgets.asking import may_discard
 from rnca_gui.ui.widgets.banner import Offers
@@ -26,7 +26,7 @@ from rnca_gui.ui.widgets.table_view import LOWEST_ROW, TableView
 from rnca_gui.ui.widgets.theme import scaled
 
 if TYPE_CHECKING:
-    from rnca_gui.ui.faces.inspection.inspector import Inspector
+    from rnca_gui.ui.faces.inspector import Inspector
 
 MOST_CLASS_ROWS = 4
 # The settings of a Source that decide which columns its data has.
@@ -40,7 +40,7 @@ PAPER_SCALE = LambdaScale(1 / 9, 729, (1 / 3, 1, 3, 9, 27, 81, 243), zero_stop=T
 
 
 class FacesWorkspace(FacesViews):
-    late_modules = ("rnca_gui.ui.plots.chart_view", "rnca_gui.ui.faces.inspection.inspector")
+    late_modules = ("rnca_gui.ui.plots.chart_view", "rnca_gui.ui.faces.inspector")
     preview_milliseconds = 70
 
     def __init__(self) -> None:
@@ -57,7 +57,7 @@ class FacesWorkspace(FacesViews):
     @cached_property
     def inspector(self) -> "Inspector":
         """Imported and built when the window is already on show."""
-        from rnca_gui.ui.faces.inspection.inspector import Inspector
+        from rnca_gui.ui.faces.inspector import Inspector
 
         return Inspector(self, self.labels.editor)
 

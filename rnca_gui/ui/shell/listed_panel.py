@@ -1,11 +1,12 @@
 """A panel with a tab for each picture and table that the list of panels puts in one place."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
-from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QLabel, QStackedWidget, QWidget
+from PyQt6.QtCore import QEvent, QObject, Qt
+from PyQt6.QtGui import QResizeEvent
+from PyQt6.QtWidgets import QLabel, QMenu, QStackedWidget, QToolButton, QWidget
 
 from rnca_gui.output.panels import PANELS, PanelInfo, Request
 from rnca_gui.render.image_grid import ImageGrid
@@ -15,11 +16,12 @@ from rnca_gui.render.table import Table
 from rnca_gui.render.view import View
 from rnca_gui.ui.plots.grid_view import GridView
 from rnca_gui.ui.plots.plot_view import PlotGridView
-from rnca_gui.ui.widgets.buttons import button
+from rnca_gui.ui.widgets.buttons import IconButton, button
 from rnca_gui.ui.widgets.layouts import column, extend, holder, row
 from rnca_gui.ui.widgets.panel import Panel
 from rnca_gui.ui.widgets.table_view import TableView
 from rnca_gui.ui.widgets.text import label, tip
+from rnca_gui.ui.widgets.theme import scaled
 
 if TYPE_CHECKING:
     from rnca_gui.ui.plots.chart_view import ChartView
@@ -187,3 +189,50 @@ class ListedPanel(Panel):
             page = self.requests[info.key] = OnRequest(page, info.request, self._change)
         page.setProperty("wide", info.wide)
         return page
+
+
+# In a narrower panel, the button is only its arrow, and the first tab may have a shorter title.
+WORD_FROM_WIDTH = 420
+
+
+class MoreTabs(IconButton):
+    """Its menu lists the pages. Of these, only the one that was last on show has a tab."""
+
+    def __init__(self, panel: Panel, keys: Sequence[str], name: str, short_title: str = "") -> None:
+        titles = "; ".join(panel.titles[key] for key in keys)
+        super().__init__("chevron-down", name, f"{titles}.", size=14)
+        self._short_title = short_title
+        self.setObjectName("more")
+        self.setText("More")
+        self._panel, self._keys = panel, keys
+        self.choices = QMenu(self)
+        for key in keys:
+            self.choices.addAction(panel.titles[key], partial(panel.turn_to, key))
+        self.setMenu(self.choices)
+        self.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        panel.tabs.currentChanged.connect(self._follow)
+        panel.installEventFilter(self)
+        self.give_tab(keys[0])
+
+    def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
+        if isinstance(event, QResizeEvent):
+            style, roomy = Qt.ToolButtonStyle, event.size().width() >= scaled(WORD_FROM_WIDTH)
+            self.setToolButtonStyle(
+                style.ToolButtonTextBesideIcon if roomy else style.ToolButtonIconOnly
+            )
+            title = next(iter(self._panel.titles.values()))
+            self._panel.tabs.setTabText(0, title if roomy else self._short_title or title)
+        return False
+
+    def give_tab(self, key: str) -> None:
+        pages, tabs = list(self._panel.pages), self._panel.tabs
+        # Qt lays the tabs out again only if the last call changes something.
+        for each in sorted(
+            self._keys, key=lambda k: tabs.isTabVisible(pages.index(k)) != (k == key)
+        ):
+            tabs.setTabVisible(pages.index(each), each == key)
+        tabs.updateGeometry()
+
+    def _follow(self) -> None:
+        if self._panel.key in self._keys:
+            self.give_tab(self._panel.key)

@@ -1,21 +1,81 @@
-"""Ways to open a file: the File menu, a drop on the window, and the recent list."""
+"""Opening data: the File menu, a drop, the recent list, and then the import dialog."""
 
 import json
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
-from PyQt6.QtCore import QEvent, QObject, QTimer
+from PyQt6.QtCore import QEvent, QObject, Qt, QTimer
 from PyQt6.QtGui import QDropEvent, QKeySequence
+from PyQt6.QtWidgets import QFileDialog, QWidget
 
+from rnca_gui.data.dataset import Dataset
+from rnca_gui.data.pairing import ClassMap
 from rnca_gui.data.samples import resolve
-from rnca_gui.data.source import FeaturesFile, Source
+from rnca_gui.data.source import Alignment, FeaturesFile, Source
 from rnca_gui.files import migrate
 from rnca_gui.files.study.places import store_of
 from rnca_gui.paths import SAMPLE_PREFIX
 from rnca_gui.ui.preferences import preferences
-from rnca_gui.ui.shell.choosing import choose_data
 from rnca_gui.ui.shell.window import Window
+from rnca_gui.ui.shell.workspace import Workspace
+
+if TYPE_CHECKING:
+    from rnca_gui.ui.importing.dialog import ImportDialog
+
+
+def choose_data(
+    parent: QWidget, *, folder: bool, title: str = "Open a table, an array or a zip file"
+) -> Source | None:
+    start = str(preferences().value("data_folder", ""))
+    if folder:
+        path = QFileDialog.getExistingDirectory(parent, "Open a folder of images", start)
+    else:
+        path, _ = QFileDialog.getOpenFileName(parent, title, start)
+    if not path:
+        return None
+    preferences().setValue("data_folder", str(Path(path).parent))
+    return Source(path)
+
+
+def import_data(
+    workspace: Workspace[Any, Any],
+    source: Source,
+    role: Literal["train", "test", "table"],
+    use: Callable[[Source, Alignment, ClassMap], None],
+    *,
+    alignment: Alignment | None = None,
+    training: Source | None = None,
+    class_map: ClassMap = (),
+    known: bool = False,
+    unseen: bool = False,
+    confirm: "Callable[[ImportDialog, Dataset], bool]" = lambda *_: True,
+) -> None:
+    """Open the import dialog, and call `use` with the user's choices if it is accepted."""
+    from rnca_gui.ui.importing.dialog import ImportDialog
+
+    dialog = ImportDialog(
+        source,
+        alignment or Alignment(),
+        workspace,
+        role=role,
+        training=training,
+        class_map=class_map,
+        known=known,
+        unseen=unseen,
+        confirm=confirm,
+    )
+
+    def accept() -> None:
+        use(dialog.source, dialog.alignment, dialog.class_map)
+        workspace.reread()
+        workspace.data_opened.emit(dialog.found_source)
+
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.accepted.connect(accept)
+    dialog.open()
+
 
 RECENT_COUNT = 10
 
@@ -56,7 +116,8 @@ class Opening(QObject):
 
     def _ask(self, folder: bool) -> None:
         title = "Open a study, a table, an array or a zip file"
-        if (source := choose_data(self._window, folder=folder, title=title)) is not None:
+        source = choose_data(self._window, folder=folder, title=title)
+        if source is not None:
             self.open(source)
 
     def _list_recent(self) -> None:
@@ -86,7 +147,8 @@ def _remember_if_lasting(source: Source) -> None:
 def remember(source: Source) -> None:
     if source.path.startswith(SAMPLE_PREFIX) or isinstance(source, FeaturesFile):
         return
-    if (features := source.features_file) is not None:
+    features = source.features_file
+    if features is not None:
         source = source.replace(features=str(resolve(features).absolute()))
     source = source.at(str(Path(source.path).absolute()))
     sources = [source, *(old for old in recent_sources() if old.path != source.path)]

@@ -1,11 +1,22 @@
-"""The main window: the tabs of the workspaces, the menus, and the one way to shut down."""
+"""The main window: its tabs and menus, its theme and size, and the one way to shut down."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from PyQt6.QtCore import QEvent, QSize, Qt
-from PyQt6.QtGui import QAction, QCloseEvent, QIcon, QKeyEvent, QKeySequence, QUndoGroup, QUndoStack
+from PyQt6.QtGui import (
+    QAction,
+    QActionGroup,
+    QCloseEvent,
+    QIcon,
+    QKeyEvent,
+    QKeySequence,
+    QScreen,
+    QUndoGroup,
+    QUndoStack,
+)
 from PyQt6.QtWidgets import (
     QAbstractButton,
     QFrame,
@@ -19,39 +30,19 @@ from PyQt6.QtWidgets import (
 from rnca_gui.engine import paint_priority
 from rnca_gui.paths import RESOURCES
 from rnca_gui.studies.catalog import KINDS
+from rnca_gui.ui.preferences import preferences
 from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.widgets.banner import Banner
 from rnca_gui.ui.widgets.focus import move_focus
 from rnca_gui.ui.widgets.layouts import column, row
 from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import describe, tip
+from rnca_gui.ui.widgets.theme import looks
 
 APP_TITLE = "RNCA Explorer"
 # At the normal size of type. It fits a 1920×1080 screen at 200 %.
 SMALLEST_SIZE = QSize(920, 480)
 MENUS = ("&File", "&Edit", "&View", "&Run", "Ex&amples", "&Lessons", "E&xport", "&Help")
-
-
-def _faces() -> Workspace[Any, Any]:
-    from rnca_gui.ui.faces.workspace import FacesWorkspace
-
-    return FacesWorkspace()
-
-
-def _boundaries() -> Workspace[Any, Any]:
-    from rnca_gui.ui.boundaries.workspace import BoundariesWorkspace
-
-    return BoundariesWorkspace()
-
-
-def _benchmarks() -> Workspace[Any, Any]:
-    from rnca_gui.ui.benchmarks import BenchmarksWorkspace
-
-    return BenchmarksWorkspace()
-
-
-# A workspace's code is imported when it is first shown.
-_BUILDERS = {"faces": _faces, "boundaries": _boundaries, "benchmarks": _benchmarks}
 
 
 class Window(QWidget):
@@ -61,8 +52,9 @@ class Window(QWidget):
     workspace_shown = Signal(object)
     closed = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, builders: Mapping[str, Callable[[], Workspace[Any, Any]]]) -> None:
         super().__init__()
+        self._builders = builders
         self.setWindowTitle(APP_TITLE)
         self.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
         # Those built so far: each is built when it is first asked for.
@@ -101,7 +93,7 @@ class Window(QWidget):
 
     def workspace(self, name: str) -> Workspace[Any, Any]:
         if name not in self.workspaces:
-            built = _BUILDERS[name]()
+            built = self._builders[name]()
             self.workspaces[name] = built
             self.histories.addStack(built.history)
             self.workspace_built.emit(built)
@@ -180,3 +172,59 @@ class Window(QWidget):
         self.closed.emit()
         for workspace in self.workspaces.values():
             workspace.shut_down()
+
+
+THEMES = {"system": "Follow the &system", "light": "&Light", "dark": "&Dark"}
+SIZES = {"fit": "&Fit the screen", "small": "&Small", "normal": "&Normal", "large": "&Large"}
+SCALES = {"small": 0.75, "normal": 1.0, "large": 1.25}
+# On a screen with less room than this, the pictures would be left too little of it.
+ROOMY = QSize(1280, 720)
+
+
+def fitting_scale(stage: QSize, screen: QSize, pixel_ratio: float) -> float:
+    """The scale at which `stage` fills the screen. Type shrinks only where pixels are to spare."""
+    fitting = min(screen.width() / stage.width(), screen.height() / stage.height())
+    return round(max(fitting, SCALES["small"], 1 / pixel_ratio), 2)
+
+
+def add_appearance(window: Window) -> None:
+    theme, size = _remembered("theme", THEMES), _remembered("size", SIZES)
+    # Together, since each change of looks restyles every widget.
+    looks.apply(theme, _make_room(window, size))
+    _add_choice(window, "&Theme", "theme", THEMES, looks.apply)
+    _add_choice(
+        window, "Si&ze", "size", SIZES, lambda size: looks.apply(scale=_make_room(window, size))
+    )
+
+
+def _remembered(key: str, choices: Mapping[str, str]) -> str:
+    stored = str(preferences().value(key))
+    return stored if stored in choices else next(iter(choices))
+
+
+def _add_choice(
+    window: Window, title: str, key: str, choices: Mapping[str, str], apply: Callable[[str], None]
+) -> None:
+    def choose(choice: str) -> None:
+        preferences().setValue(key, choice)
+        apply(choice)
+
+    menu, group = window.submenu("View", title), QActionGroup(window)
+    for choice, words in choices.items():
+        action = window.command(menu, words, partial(choose, choice))
+        action.setCheckable(True)
+        action.setChecked(choice == _remembered(key, choices))
+        group.addAction(action)
+
+
+def _make_room(window: Window, size: str) -> float:
+    """Gives the scale of a size, and keeps the window large enough for it."""
+    screen: QScreen | None = window.screen()
+    assert screen is not None
+    if size == "fit":
+        scale = min(1.0, fitting_scale(ROOMY, screen.size(), screen.devicePixelRatio()))
+    else:
+        # A window that is larger than the screen would put the way back out of reach.
+        scale = min(SCALES[size], max(1.0, fitting_scale(SMALLEST_SIZE, screen.availableSize(), 1)))
+    window.setMinimumSize(SMALLEST_SIZE * scale)
+    return scale

@@ -406,7 +406,8 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
 
     def _ask_permission(self) -> None:
         """For added methods that came from a file. Until the user agrees, the rest runs alone."""
-        if not (keys := [key for key in self.spec.method if not is_allowed(key)]):
+        keys = [key for key in self.spec.method if not is_allowed(key)]
+        if not keys:
             return
 
         def agree() -> None:

@@ -10,8 +10,7 @@ from PyQt6.QtCore import QObject, QSize, Qt
 from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.ui.preferences import preferences
-from rnca_gui.ui.shell.appearance import fitting_scale
-from rnca_gui.ui.shell.window import Window
+from rnca_gui.ui.shell.window import Window, fitting_scale
 from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.teaching.lessons import withdraw_first_lesson
 from rnca_gui.ui.widgets.asking import CheckBoxes, closing_dialog

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rnca_gui.data.source import Source
-from rnca_gui.files.export.result import Result
+from rnca_gui.files.export.items import Result
 from rnca_gui.studies.catalog import KINDS
 
 

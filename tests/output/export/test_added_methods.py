@@ -8,9 +8,9 @@ from sklearn.neighbors import NearestCentroid
 
 from rnca_gui.errors import UserError
 from rnca_gui.files.export import folder
-from rnca_gui.files.export.items import coordinates_of
-from rnca_gui.files.export.result import Result
+from rnca_gui.files.export.items import Result, coordinates_of, export_items
 from rnca_gui.learners.registry import METHODS, allow
+from rnca_gui.output.panels import PANELS
 from rnca_gui.render.paper.curves import chart_figure
 from rnca_gui.render.paper.figures import figure_of
 from rnca_gui.render.view import Square, View
@@ -58,7 +58,15 @@ def test_a_method_that_fails_during_an_export_spoils_no_other(plane, monkeypatch
 
 
 def test_an_added_method_has_a_map_file_which_is_not_overwritten(plane, tmp_path, monkeypatch):
-    monkeypatch.setattr(folder, "export_items", lambda workspace: {})
+    monkeypatch.setattr(
+        folder,
+        "export_items",
+        lambda workspace, added: {
+            k: item
+            for k, item in export_items(workspace, added).items()
+            if k not in PANELS[workspace]
+        },
+    )
     monkeypatch.setattr(folder, "report_file", lambda *_: b"")
     drawing = tmp_path / "boundaries_map_sklearn.neighbors_NearestCentroid.svg"
     for path in set(folder.export_all("boundaries", plane, tmp_path)) - {drawing}:

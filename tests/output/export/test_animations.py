@@ -6,9 +6,8 @@ import pytest
 from PIL import Image, ImageSequence
 
 from rnca_gui.checkpoint import Cancelled, watching
-from rnca_gui.files.export.animations import ANIMATIONS, animate
-from rnca_gui.files.export.gif import gif_of
-from rnca_gui.files.export.result import Result
+from rnca_gui.files.export.animations import ANIMATIONS, animate, gif_of
+from rnca_gui.files.export.items import Result
 from rnca_gui.render.paper import page as paper
 from rnca_gui.render.paper.frames import frame_figure
 from rnca_gui.studies.catalog import KINDS

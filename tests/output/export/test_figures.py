@@ -13,8 +13,7 @@ from PIL import Image, ImageColor
 
 from rnca_gui.checkpoint import Cancelled
 from rnca_gui.engine.study import Monitor
-from rnca_gui.files.export.items import UNFINISHED, export_items, ready_items
-from rnca_gui.files.export.result import Result
+from rnca_gui.files.export.items import UNFINISHED, Result, export_items, ready_items
 from rnca_gui.learners.registry import method_info
 from rnca_gui.render.paper import page as paper
 from rnca_gui.render.paper.figures import figure_of

@@ -8,13 +8,12 @@ import pytest
 from PIL import Image
 
 from rnca_gui import __version__
+from rnca_gui.atomic import save
 from rnca_gui.checkpoint import Cancelled, watching
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
-from rnca_gui.files.export.completion import full_report
 from rnca_gui.files.export.folder import check_folder, export_all
-from rnca_gui.files.export.report import report_file
-from rnca_gui.files.export.result import save
+from rnca_gui.files.export.report import full_report, report_file
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 
 

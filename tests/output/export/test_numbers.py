@@ -9,9 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from rnca_gui.files.export.items import coordinates_of
-from rnca_gui.files.export.metric import metric_file
-from rnca_gui.files.export.result import Result
+from rnca_gui.files.export.items import Result, coordinates_of, metric_file
 from rnca_gui.render.text import as_csv
 from rnca_gui.render.view import View
 

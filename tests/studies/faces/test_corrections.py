@@ -14,8 +14,7 @@ from rnca_gui.data.corrections import Correction
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.files.export import report
-from rnca_gui.files.export.items import coordinates_of, export_items
-from rnca_gui.files.export.result import Result
+from rnca_gui.files.export.items import Result, coordinates_of, export_items
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.faces import baselines
 from rnca_gui.studies.faces.panels.narration import faces_setting

@@ -11,8 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from rnca_gui.checkpoint import Cancelled
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
-from rnca_gui.files.export.items import export_items
-from rnca_gui.files.export.result import Result
+from rnca_gui.files.export.items import Result, export_items
 from rnca_gui.methods import RNCA
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.render.view import View

@@ -5,8 +5,7 @@ from rnca_gui.checkpoint import Cancelled, watching
 from rnca_gui.data.corrections import Correction
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
-from rnca_gui.files.export.items import export_items
-from rnca_gui.files.export.result import Result
+from rnca_gui.files.export.items import Result, export_items
 from rnca_gui.learners.protocol import TrainingSet
 from rnca_gui.learners.rnca import Rnca
 from rnca_gui.methods.nca.validation import grouped_folds

@@ -9,10 +9,8 @@ from rnca_gui.data.correcting import Corrector
 from rnca_gui.data.corrections import OTHER_SIDE
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
-from rnca_gui.files.export.items import export_items
-from rnca_gui.files.export.metric import metric_file
+from rnca_gui.files.export.items import Result, export_items, metric_file
 from rnca_gui.files.export.report import report_file
-from rnca_gui.files.export.result import Result
 from rnca_gui.learners import registry
 from rnca_gui.learners.linear import Pca
 from rnca_gui.learners.protocol import TrainingSet

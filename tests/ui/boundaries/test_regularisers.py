@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from PyQt6.QtCore import QPoint
 
-from rnca_gui.files.export.items import ready_items
-from rnca_gui.files.export.result import Result
+from rnca_gui.files.export.items import Result, ready_items
 from rnca_gui.render.plot import LineLayer, MarkLayer
 from rnca_gui.studies.boundaries import pairs, resampling
 from rnca_gui.studies.boundaries.spec import BoundariesSpec

@@ -25,7 +25,8 @@ def narrate_boundaries(snapshot: BoundariesSnapshot) -> Narration:
     elif len(scene.test):
         trained += f", tested on {len(scene.test):,} others"
     objective, caption, details = slid.objective, "", ""
-    if (solving := snapshot.solving if spec.regulariser == "rknn" else None) is not None:
+    solving = snapshot.solving if spec.regulariser == "rknn" else None
+    if solving is not None:
         pairs, gap = len(scene.train) ** 2, format_number(float(f"{solving.gap:.1g}"))
         details = f"RkNN's solver: {pairs:,} pairs, {solving.steps:,} steps, duality gap {gap}."
         loss = round(solving.objective, 3) - round(solving.penalty, 3)

@@ -37,16 +37,20 @@ _SUSPECT_COLUMNS = (
 
 
 def suspects_table(snapshot: FacesSnapshot) -> Table | None:
-    if (found := snapshot.suspects) is None:
+    found = snapshot.suspects
+    if found is None:
         return None
     rows = tuple(
         (
-            count_cell(rank), Cell(each["name"]), Cell(each["given"]), Cell(each["suggested"]),
+            count_cell(rank),
+            Cell(each["name"]),
+            Cell(each["given"]),
+            Cell(each["suggested"]),
             Cell(probability_text(each["probability"]), each["probability"]),
             Cell(EXCLUDED if each["excluded"] else each["corrected"] or "", strong=True),
         )
         for rank, each in enumerate(listed_suspects(found, snapshot), 1)
-    )  # fmt: skip
+    )
     caption = suspects_words(found, snapshot.spec.suspects)
     return Table("suspects", "Suspect labels", _SUSPECT_COLUMNS, rows, caption)
 
@@ -95,7 +99,8 @@ def suspects_words(found: Suspects, most: int) -> str:
     words = f"For {count:,} of {plural(found.judged, 'training sample')}, another class is likelier"
     words += f"; the first {most:,} are listed." if most < count else "."
     words += " p is the probability of the given label, from folds that did not train on it."
-    if unjudged := found.total - found.judged:
+    unjudged = found.total - found.judged
+    if unjudged:
         words += (
             f" {plural(unjudged, 'sample')} could not be checked, since the other folds have too "
             "little of their class."

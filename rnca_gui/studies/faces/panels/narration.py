@@ -100,7 +100,8 @@ def _unseen_caption(snapshot: FacesSnapshot, curve: ErrorsByLambda | None) -> st
     if fit.lam and not fit.collapsed and fit not in scored and scored and curve:
         fit = min(scored, key=lambda each: abs(math.log(each.lam / snapshot.rnca.lam)))
         name = f"Nearby, λ = {format_number(fit.lam)}"
-    if (found := retrieval_of(fit)) is None:
+    found = retrieval_of(fit)
+    if found is None:
         return ""
     if snapshot.rnca.collapsed:
         return "The penalty outweighs the fit: every weight is zero, and every match is a guess."
@@ -145,7 +146,8 @@ def _samples_words(task: Task) -> str:
     trained = f"Trained on {len(train.y):,} {_noun(task)}"
     if len(task.classes) > 2:
         trained += f" of {known:,} {classes}"
-    if wrong := int(train.flipped.sum()):
+    wrong = int(train.flipped.sum())
+    if wrong:
         trained += f" ({wrong:,} with a wrong label)"
     tested = f"{len(test.y):,} others"
     if task.unseen:
@@ -161,6 +163,7 @@ def _samples_words(task: Task) -> str:
         kind = "people" if train.dataset.has_faces else "subjects"
         same = np.isin(people, train.subjects).any()
         tested = f"{tested} of the same {kind}" if same else f"{len(people):,} other {kind}"
-    if changes := change_words(task.outcomes, "test"):
+    changes = change_words(task.outcomes, "test")
+    if changes:
         tested += f" ({changes})"
     return f"{trained}, tested on {tested}."

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 from rnca_gui.data.source import Source
 from rnca_gui.studies.faces.panels.scatters import ByClass
-from rnca_gui.ui.faces.inspection.verdicts import NOT_SCORED
+from rnca_gui.studies.faces.panels.selections import NOT_SCORED
 from tests.studies.faces.test_unseen import named, write_people
 
 Key, Held, LEFT = Qt.Key, Qt.KeyboardModifier, Qt.MouseButton.LeftButton

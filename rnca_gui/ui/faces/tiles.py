@@ -1,20 +1,136 @@
-"""Captioned pictures in rows. Only those in view are made, so their number does not matter."""
+"""Samples as small pictures: singly, on a card beside the pointer, and in captioned rows."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 
-from PyQt6.QtCore import QEvent, QPoint, QRect, QRectF, QSizeF, Qt
+import numpy as np
+from PyQt6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, QSize, QSizeF, Qt
 from PyQt6.QtGui import QFontMetrics, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PyQt6.QtWidgets import QWidget
 
+from rnca_gui.arrays import Array, Floats
+from rnca_gui.render.image_grid import bars_mask
 from rnca_gui.render.style import Marker, class_marker
-from rnca_gui.studies.faces.inspection import Sample
-from rnca_gui.ui.faces.inspection.card import fact_lines
-from rnca_gui.ui.faces.inspection.pictures import paint_picture, picture_of
-from rnca_gui.ui.widgets.painting import ScrollCanvas
+from rnca_gui.studies.faces.inspection import NewPhoto, Sample, mean_of
+from rnca_gui.ui.plots.grid_view import image_of
+from rnca_gui.ui.plots.markers import paint_marker
+from rnca_gui.ui.widgets.painting import ScrollCanvas, blank_image, smooth_painter
 from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import draw_elided
 from rnca_gui.ui.widgets.theme import colour, font, pen, scaled, theme
+
+
+def picture_of(who: Sample | NewPhoto) -> QImage:
+    if isinstance(who, Sample) and who.pixels is None:
+        return bars_image(who.features - mean_of(who.task))
+    return photo_image(np.asarray(who.pixels))
+
+
+def photo_image(pixels: Array) -> QImage:
+    return image_of(pixels / 127.5 - 1, (pixels.shape[0], pixels.shape[1]), 1)
+
+
+def bars_image(values: Floats) -> QImage:
+    """Up for a positive value and down for a negative one, the longest filling the height."""
+    mask = bars_mask(values)
+    side = len(mask)
+    image = QImage(mask.tobytes(), side, side, side, QImage.Format.Format_Indexed8)
+    image.setColorTable([colour(theme().window).rgb(), colour(theme().muted).rgb()])
+    return image.convertToFormat(QImage.Format.Format_RGB32)
+
+
+def paint_badge(painter: QPainter, marker: Marker, centre: QPointF, size: float, edge: str) -> None:
+    """A marker with an edge that sets it off from whatever lies beneath."""
+    device = painter.device()
+    badge = _badge(marker, round(size), edge, device.devicePixelRatioF() if device else 1.0)
+    half = round(size) + 2
+    painter.drawImage(centre - QPointF(half, half), badge)
+
+
+@lru_cache(maxsize=256)
+def _badge(marker: Marker, size: int, edge: str, ratio: float) -> QImage:
+    half = size + 2
+    badge = blank_image(2 * half, 2 * half, ratio)
+    with smooth_painter(badge) as painter:
+        paint_marker(painter, Marker(edge, marker.shape), QPointF(half, half), 1.42 * size)
+        paint_marker(painter, marker, QPointF(half, half), size)
+    return badge
+
+
+def paint_picture(
+    painter: QPainter, box: QRectF, image: QImage, marker: Marker | None = None, smooth: bool = True
+) -> QRectF:
+    """As large as fits in `box`, with the marker on its lower left corner. Gives its place."""
+    zoom = min(box.width() / image.width(), box.height() / image.height())
+    place = QRectF(0, 0, zoom * image.width(), zoom * image.height())
+    place.moveCenter(box.center())
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
+    painter.drawImage(place, image)
+    if marker is not None:
+        size = min(scaled(8), box.height() / 4)
+        centre = place.bottomLeft() + QPointF(0.6 * size, -0.6 * size)
+        paint_badge(painter, marker, centre, size, theme().card)
+    return place
+
+
+MOST_FACTS = 7
+PICTURE, LINE, MARGIN, WIDEST, OFFSET = 72, 15, 8, 240, 14
+
+
+def fact_lines(sample: Sample, most: int = MOST_FACTS) -> list[str]:
+    lines = [f"{name}: {value}" for name, value in islice(sample.facts(), most + 1)]
+    return lines if len(lines) <= most else [*lines[: most - 1], "…"]
+
+
+class HoverCard(QWidget):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)  # type: ignore[arg-type, unused-ignore]
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.lines: list[str] = []
+        self._image = QImage()
+        self._marker: Marker | None = None
+        self.hide()
+
+    def present(self, sample: Sample, verdict: str, point: QPoint, frame: QRect) -> None:
+        """Above `point`, and between the sides of `frame`. Both are in the parent's pixels."""
+        self.lines = [sample.name, *fact_lines(sample), *filter(None, [verdict])]
+        self._image, self._marker = picture_of(sample), class_marker(sample.code)
+        text = max(map(QFontMetrics(font(0.92, bold=True)).horizontalAdvance, self.lines))
+        size = QSize(
+            scaled(PICTURE + 3 * MARGIN) + min(text, scaled(WIDEST)),
+            scaled(max(PICTURE, LINE * len(self.lines)) + 2 * MARGIN),
+        )
+        box = QRect(QPoint(), size)
+        box.moveCenter(point)
+        box.moveBottom(point.y() - scaled(OFFSET))
+        # Within its own scatter, it does not hide the same sample in the others.
+        box.moveLeft(max(box.left(), frame.left()))
+        # If it is the wider, it overhangs at the left: at the right, the drawer would hide it.
+        box.moveRight(max(min(box.right(), frame.right()), box.width()))
+        if box.top() < 0:
+            box.moveTop(point.y() + scaled(OFFSET))
+        self.setGeometry(box)
+        self.raise_()
+        self.show()
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        painter, look, margin = smooth_painter(self), theme(), scaled(MARGIN)
+        painter.setPen(colour(look.muted, 0.6))
+        painter.setBrush(colour(look.field))
+        painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 7, 7)
+        picture = QRectF(margin, margin, scaled(PICTURE), scaled(PICTURE))
+        paint_picture(painter, picture, self._image, self._marker)
+        left = scaled(PICTURE + 2 * MARGIN)
+        for index, line in enumerate(self.lines):
+            painter.setFont(font(0.92, bold=index == 0))
+            painter.setPen(colour(look.text if index < 2 else look.muted))
+            box = QRect(left, margin + index * scaled(LINE), self.width() - left - 4, scaled(LINE))
+            flags = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
+            draw_elided(painter, box, flags, line, Qt.TextElideMode.ElideMiddle)
+
 
 Key, Align, Elide = Qt.Key, Qt.AlignmentFlag, Qt.TextElideMode
 CAPTION, SPACE = 14, 4
@@ -112,7 +228,8 @@ class Tiles(ScrollCanvas):
         first = self._bar.value() // self._height() * columns
         last = first + (self._canvas.height() // self._height() + 2) * columns
         for index in range(first, min(last, self.count)):
-            if not (box := self.box(index)).intersects(event.rect() if event else box):
+            box = self.box(index)
+            if not box.intersects(event.rect() if event else box):
                 continue
             tile = self.tile(index)
             area = QRectF(box.adjusted(SPACE // 2, SPACE // 2, -SPACE // 2, -scaled(CAPTION)))
@@ -154,10 +271,15 @@ class Tiles(ScrollCanvas):
         columns = self._columns()
         page = columns * max(1, self._canvas.height() // self._height())
         moves: dict[int, int] = {
-            Key.Key_Left: -1, Key.Key_Right: 1, Key.Key_Up: -columns, Key.Key_Down: columns,
-            Key.Key_PageUp: -page, Key.Key_PageDown: page,
-            Key.Key_Home: -self.count, Key.Key_End: self.count,
-        }  # fmt: skip
+            Key.Key_Left: -1,
+            Key.Key_Right: 1,
+            Key.Key_Up: -columns,
+            Key.Key_Down: columns,
+            Key.Key_PageUp: -page,
+            Key.Key_PageDown: page,
+            Key.Key_Home: -self.count,
+            Key.Key_End: self.count,
+        }
         key = event.key() if event and self.count else 0
         if key in moves:
             self._cursor = min(max(self._cursor + moves[key], 0), self.count - 1)

@@ -12,11 +12,10 @@ from PyQt6.QtWidgets import QLineEdit, QMenu, QToolButton
 from rnca_gui.arrays import Ints
 from rnca_gui.data.task import Task
 from rnca_gui.studies.faces.inspection import Positions, Sample
+from rnca_gui.studies.faces.panels.selections import ORDERS, ScoredMethod, Verdicts, verdicts_of
 from rnca_gui.studies.faces.panels.tables import PARTS
-from rnca_gui.ui.faces.inspection.drawer import Drawer
-from rnca_gui.ui.faces.inspection.tiles import Tile, Tiles, sample_tile
-from rnca_gui.ui.faces.inspection.verdicts import ORDERS, ScoredMethod, Verdicts, verdicts_of
-from rnca_gui.ui.faces.views import FacesViews
+from rnca_gui.ui.faces.tiles import Tile, Tiles, sample_tile
+from rnca_gui.ui.faces.views import Drawer, FacesViews
 from rnca_gui.ui.widgets.background import LatestWorker
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.layouts import extend
@@ -45,9 +44,11 @@ class Gallery(Drawer):
         self.search.setMaximumWidth(scaled(120))
         describe(self.search, "Find", FINDING)
         self.taller = IconButton(
-            "arrow-expand-vertical", "Taller gallery", "Give the gallery the whole column.",
+            "arrow-expand-vertical",
+            "Taller gallery",
+            "Give the gallery the whole column.",
             checkable=True,
-        )  # fmt: skip
+        )
         self.order = next(iter(ORDERS))
         self.sorter = IconButton("sort-variant", "Order", "Sort by how sure each mistake was.")
         self.orders, group = QMenu(self), QActionGroup(self)

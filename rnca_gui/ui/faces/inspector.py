@@ -1,16 +1,17 @@
-"""The pages and marks that show the selection, or one sample or filter."""
+"""The tools, pages and marks that show the selection, or one sample or filter."""
 
 from collections.abc import Iterator
 from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
-from PyQt6.QtCore import QEvent, QObject, QPoint, Qt
-from PyQt6.QtGui import QKeyEvent
-from PyQt6.QtWidgets import QApplication, QFileDialog
+from PyQt6.QtCore import QEvent, QObject, QPoint, QSignalBlocker, Qt
+from PyQt6.QtGui import QAction, QActionGroup, QKeyEvent
+from PyQt6.QtWidgets import QApplication, QFileDialog, QMenu, QToolButton, QWidget
 
 from rnca_gui.arrays import Ints
 from rnca_gui.data.labels import listing
+from rnca_gui.data.task import Task
 from rnca_gui.engine import paint_priority
 from rnca_gui.output.panels import PANELS
 from rnca_gui.render.style import LegendEntry, class_entries
@@ -23,25 +24,113 @@ from rnca_gui.studies.faces.inspection import (
     parts_of,
     place_of,
 )
+from rnca_gui.studies.faces.inspection.groupings import grouping, label_names
 from rnca_gui.studies.faces.panels.filters import filter_columns
-from rnca_gui.studies.faces.panels.scatters import ByClass, Shown
+from rnca_gui.studies.faces.panels.scatters import ByClass, ByLabel, ByOutcome, Shown
+from rnca_gui.studies.faces.panels.selections import TABLES, Selection, counted, scored_method
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
-from rnca_gui.ui.faces.inspection.card import HoverCard
-from rnca_gui.ui.faces.inspection.drawer import Drawer
-from rnca_gui.ui.faces.inspection.filter_page import FilterPage
-from rnca_gui.ui.faces.inspection.gallery import Gallery
-from rnca_gui.ui.faces.inspection.mistakes import TABLES, Selection, counted
-from rnca_gui.ui.faces.inspection.photo import PhotoLoader, PlacedPhoto
-from rnca_gui.ui.faces.inspection.pictures import picture_of
-from rnca_gui.ui.faces.inspection.pointer import InspectedScatter
-from rnca_gui.ui.faces.inspection.sample_page import NEIGHBOURS, Finding, SamplePage
-from rnca_gui.ui.faces.inspection.scrubber import Scrubber
-from rnca_gui.ui.faces.inspection.tools import Tools
-from rnca_gui.ui.faces.inspection.verdicts import scored_method
-from rnca_gui.ui.faces.labels.editor import CorrectButton, LabelEditor
+from rnca_gui.ui.faces.filter_page import FilterPage
+from rnca_gui.ui.faces.gallery import Gallery
+from rnca_gui.ui.faces.label_editor import CorrectButton, LabelEditor
+from rnca_gui.ui.faces.photo import PhotoLoader, PlacedPhoto
+from rnca_gui.ui.faces.pointer import InspectedScatter
+from rnca_gui.ui.faces.sample_page import NEIGHBOURS, Finding, SamplePage
 from rnca_gui.ui.faces.scatters import ScatterColumn
-from rnca_gui.ui.faces.views import STEP_CHARTS, FacesViews
+from rnca_gui.ui.faces.scrubber import Scrubber
+from rnca_gui.ui.faces.tiles import HoverCard, picture_of
+from rnca_gui.ui.faces.views import STEP_CHARTS, Drawer, FacesViews
+from rnca_gui.ui.widgets.buttons import IconButton
+from rnca_gui.ui.widgets.layouts import row
+from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.table_view import TableView
+
+MOST_LABELS = 40
+
+
+class Tools(QWidget):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.lasso = IconButton(
+            "lasso",
+            "Lasso",
+            "Draw round samples to select them. A drag with Shift does so too, and one with Ctrl "
+            "adds to the selection.",
+            checkable=True,
+        )
+        self.finder = IconButton(
+            "magnify", "Find", "Find a file, a subject or a label's value (Ctrl+F)."
+        )
+        self.more = IconButton("eye-outline", "Show", "Colours, pictures, regions and a new photo.")
+        self.menu = QMenu(self)
+        self.more.setMenu(self.menu)
+        self.more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.colours = QMenu("&Colour by", self)
+        self.menu.addMenu(self.colours)
+        self.portraits, self.regions = QAction(self), QAction(self)
+        for switch in (self.portraits, self.regions):
+            switch.setCheckable(True)
+            self.menu.addAction(switch)
+        for toggled in (self.portraits.toggled, self.regions.toggled, self.lasso.toggled):
+            toggled.connect(self.changed)
+        self.menu.addSeparator()
+        self.enlarge = QAction("&Enlarge a filter", self)
+        self.photo = QAction("Place a &photo…", self)
+        self.menu.addActions([self.enlarge, self.photo])
+        self.setLayout(row(self.lasso, self.finder, self.more, spacing=2))
+        self.colouring = ByClass()
+        self._group = QActionGroup(self)
+        self._task: Task | None = None
+        self._soft = False
+        # The label to colour by, which lasts through other tasks of the same data.
+        self._label: str | None = None
+
+    def offer(self, task: Task, components: int, soft: bool) -> None:
+        """The soft vote's probabilities are shaded from the moment that it is chosen."""
+        if soft != self._soft:
+            self._soft = soft
+            with QSignalBlocker(self.regions):
+                self.regions.setChecked(soft)
+        pictures = task.train.dataset.pictures is not None
+        self.portraits.setText(f"{'P&ictures' if pictures else 'Row &names'} in place of points")
+        self.photo.setEnabled(task.train.dataset.image_shape is not None)
+        self.regions.setEnabled(components <= 2)
+        limit = " (up to 2 components)" if components > 2 else ""
+        self.regions.setText(f"The classifier's &regions{limit}")
+        if task is not self._task:
+            if self._task is not None and _origin(task) != _origin(self._task):
+                self._label, self.colouring = None, ByClass()
+            self._task = task
+            self._list_colourings(task)
+
+    def _list_colourings(self, task: Task) -> None:
+        labels = {name: ByLabel(grouping(task, name)) for name in label_names(task)[:MOST_LABELS]}
+        if self.colouring != ByOutcome():
+            self.colouring = labels.get(self._label or "", ByClass())
+        self.colours.clear()
+        choices: list[tuple[str, str | None, ByClass]] = [
+            (f"{task.label} (the class)", None, ByClass()),
+            *((name, name, colouring) for name, colouring in labels.items()),
+            ("right and wrong", None, ByOutcome()),
+        ]
+        for words, name, colouring in choices:
+            action = QAction(words.replace("&", "&&"), self.colours)
+            action.setCheckable(True)
+            self._group.addAction(action)
+            action.setChecked(colouring == self.colouring)
+            action.triggered.connect(partial(self._choose, name, colouring))
+            self.colours.addAction(action)
+
+    def _choose(self, name: str | None, colouring: ByClass, _: bool = True) -> None:
+        self._label, self.colouring = name, colouring
+        self.changed.emit()
+
+
+def _origin(task: Task) -> tuple[str, str]:
+    """The training data, whatever its label, size or alignment."""
+    return task.train.dataset.source.path, task.train.dataset.name
+
 
 INVITATION = "Type the name of a file or a subject, or a label's value such as “glasses = yes”."
 
@@ -163,7 +252,8 @@ class Inspector(QObject):
             self.gallery.search.selectAll()
 
     def choose_photo(self) -> None:
-        if path := QFileDialog.getOpenFileName(self._workspace, "Place a photo")[0]:
+        path = QFileDialog.getOpenFileName(self._workspace, "Place a photo")[0]
+        if path:
             self.place_photo(Path(path))
 
     def place_photo(self, path: Path) -> None:
@@ -205,7 +295,8 @@ class Inspector(QObject):
         return (column.shown for column in self._workspace.scatters.columns if column.shown)
 
     def _ask_for_eyes(self, seen: NewPhoto) -> None:
-        if isinstance(photo := self._focus, PlacedPhoto):
+        photo = self._focus
+        if isinstance(photo, PlacedPhoto):
             self._photo_loader.ask_for_eyes(photo, seen, lambda: list(self._columns()))
 
     def _look_at(self, photo: PlacedPhoto) -> None:
@@ -249,7 +340,8 @@ class Inspector(QObject):
             plot.marks.point_at(same.position if same and same.part == plot.part else None)
 
     def _enclose(self, plot: InspectedScatter, caught: Ints, adding: bool) -> None:
-        if (shown := plot.column.shown) is None:
+        shown = plot.column.shown
+        if shown is None:
             return
         before = self._workspace.selected
         positions = dict(before.marked.within(shown.task)) if adding and before else {}
@@ -291,7 +383,8 @@ class Inspector(QObject):
         workspace.scatter_pages.light(chosen)
 
     def _search(self, text: str) -> None:
-        if (shown := self._workspace.shown) is None:
+        shown = self._workspace.shown
+        if shown is None:
             return
         found = find(shown.task, text)
         words = f"Found by “{text}”." if found else f"No sample of this task matches “{text}”."
@@ -310,7 +403,8 @@ class Inspector(QObject):
             or len(table.rows) != len(view.order)
         ):
             return
-        if found := counted(snapshot, table, row, column):
+        found = counted(snapshot, table, row, column)
+        if found:
             self.select(*found)
 
     def _unmark_cells(self) -> None:
@@ -369,7 +463,8 @@ class Inspector(QObject):
             found = account(shown.spec, shown.task, shown.fit, who, NEIGHBOURS) if who else None
             findings[shown] = Finding(shown, who, found)
         coming = isinstance(focus, PlacedPhoto) and self._photo_loader.prepare(focus, findings)
-        if (first := next((each.who for each in findings.values() if each.who), None)) is None:
+        first = next((each.who for each in findings.values() if each.who), None)
+        if first is None:
             if not coming:
                 self._focus = None
             return None
@@ -390,7 +485,8 @@ class Inspector(QObject):
             shown = plot.column.shown
             if page.walked and shown and shown.task is snapshot.task and len(plot.scatter.points):
                 features, picture = page.walked
-                if (place := place_of(shown.task, shown.fit, features)) is not None:
+                place = place_of(shown.task, shown.fit, features)
+                if place is not None:
                     plot.focus_on((place, picture))
         return page
 

@@ -72,7 +72,8 @@ class LabelEditor:
         return True
 
     def take_back(self, places: Sequence[Place]) -> None:
-        if (corrector := self.corrector) is not None:
+        corrector = self.corrector
+        if corrector is not None:
             spec = self._workspace.spec
             kept = corrector.without(spec.corrections, places)
             self._workspace.set_spec(spec.replace(corrections=kept))
@@ -99,7 +100,8 @@ class LabelEditor:
     def open_menu(self) -> None:
         """Open the menu of the inspector's page that is on show."""
         buttons = self._workspace.findChildren(CorrectButton)
-        if (shown := next((each for each in buttons if each.isVisible()), None)) is not None:
+        shown = next((each for each in buttons if each.isVisible()), None)
+        if shown is not None:
             shown.choices.popup(shown.mapToGlobal(shown.rect().bottomLeft()))
         else:
             self._workspace.banner.say_briefly(
@@ -127,9 +129,10 @@ class CorrectButton(IconButton):
 
     def __init__(self, editor: LabelEditor, marked: Callable[[], Marked | None]) -> None:
         super().__init__(
-            "tag-edit-outline", "Correct",
+            "tag-edit-outline",
+            "Correct",
             "Relabel or exclude what this page shows (Ctrl+D). Your files do not change.",
-        )  # fmt: skip
+        )
         self._editor, self._marked = editor, marked
         self.choices = QMenu(self)
         self.choices.aboutToShow.connect(self._fill)

@@ -10,14 +10,11 @@ from PyQt6.QtWidgets import QScrollArea, QWidget
 from rnca_gui.studies.faces.inspection import Account, Marked, NewPhoto, Sample
 from rnca_gui.studies.faces.panels.labels import probability_text
 from rnca_gui.studies.faces.panels.scatters import Shown
+from rnca_gui.studies.faces.panels.selections import NOT_SCORED
 from rnca_gui.studies.faces.panels.tables import PARTS
-from rnca_gui.ui.faces.inspection.card import fact_lines
-from rnca_gui.ui.faces.inspection.drawer import Drawer
-from rnca_gui.ui.faces.inspection.pictures import bars_image, picture_of
-from rnca_gui.ui.faces.inspection.tiles import Tile, Tiles, sample_tile
-from rnca_gui.ui.faces.inspection.verdicts import NOT_SCORED
-from rnca_gui.ui.faces.labels.editor import CorrectButton, LabelEditor
-from rnca_gui.ui.faces.views import FacesViews
+from rnca_gui.ui.faces.label_editor import CorrectButton, LabelEditor
+from rnca_gui.ui.faces.tiles import Tile, Tiles, bars_image, fact_lines, picture_of, sample_tile
+from rnca_gui.ui.faces.views import Drawer, FacesViews
 from rnca_gui.ui.plots.grid_view import image_of
 from rnca_gui.ui.widgets.buttons import button
 from rnca_gui.ui.widgets.layouts import column, holder, row
@@ -165,7 +162,8 @@ class SamplePage(Drawer):
         return Marked.of(self._who) if isinstance(self._who, Sample) else None
 
     def _catch_up(self) -> None:
-        if (draw := self._waiting) is not None:
+        draw = self._waiting
+        if draw is not None:
             self._waiting = None
             draw()
             self._throttle.start(THROTTLE_MILLISECONDS)

@@ -14,10 +14,8 @@ from rnca_gui.render.table import Cell, Column, Table
 from rnca_gui.settings import Setting
 from rnca_gui.studies.faces.inspection import as_values, mean_of, walk
 from rnca_gui.studies.faces.snapshot import Fit
-from rnca_gui.ui.faces.inspection.drawer import Drawer
-from rnca_gui.ui.faces.inspection.pictures import bars_image, paint_picture
-from rnca_gui.ui.faces.inspection.tiles import Tile, Tiles
-from rnca_gui.ui.faces.views import FacesViews
+from rnca_gui.ui.faces.tiles import Tile, Tiles, bars_image, paint_picture
+from rnca_gui.ui.faces.views import Drawer, FacesViews
 from rnca_gui.ui.plots.grid_view import image_of
 from rnca_gui.ui.widgets.controls import Choice, Slider
 from rnca_gui.ui.widgets.layouts import extend, row

@@ -1,10 +1,11 @@
-"""The list of suspect labels and the list of corrections, with the buttons that work on them."""
+"""The pages of suspect labels and of corrections, with their buttons and their tabs."""
 
 from collections.abc import Callable
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
-from PyQt6.QtCore import Qt
+from PyQt6.QtCore import QObject, Qt
 from PyQt6.QtGui import QImage
 from PyQt6.QtWidgets import QMenu, QPushButton, QWidget
 
@@ -24,11 +25,10 @@ from rnca_gui.studies.faces.panels.labels import (
 )
 from rnca_gui.studies.faces.snapshot import Suspects
 from rnca_gui.studies.faces.spec import MOST_SUSPECTS, USUAL_SUSPECTS
-from rnca_gui.ui.faces.inspection.card import MOST_FACTS
-from rnca_gui.ui.faces.inspection.pictures import bars_image, photo_image
-from rnca_gui.ui.faces.labels.cards import Card, Cards
-from rnca_gui.ui.faces.labels.editor import LabelEditor
-from rnca_gui.ui.faces.views import SUSPECTS, FacesViews
+from rnca_gui.ui.faces.cards import Card, Cards
+from rnca_gui.ui.faces.label_editor import LabelEditor
+from rnca_gui.ui.faces.tiles import MOST_FACTS, bars_image, photo_image
+from rnca_gui.ui.faces.views import CORRECTIONS, SUSPECTS, FacesViews
 from rnca_gui.ui.widgets.buttons import button
 from rnca_gui.ui.widgets.layouts import column, extend, row
 from rnca_gui.ui.widgets.theme import theme
@@ -107,9 +107,11 @@ class SuspectsPage(_Page):
         self._found: Suspects | None = None
         self._dataset: Dataset | None = None
         self.accept = self._add_button(
-            "Accept", f"Give the selected samples their suggested labels (A). {SELECTING}",
-            self._accept, Key.Key_A,
-        )  # fmt: skip
+            "Accept",
+            f"Give the selected samples their suggested labels (A). {SELECTING}",
+            self._accept,
+            Key.Key_A,
+        )
         self.relabel = button("Relabel", "Give the selected samples another label (R).", int)
         self.classes = QMenu(self)
         self.classes.aboutToShow.connect(self._list_classes)
@@ -117,24 +119,30 @@ class SuspectsPage(_Page):
         self._buttons.addWidget(self.relabel)
         self.cards.keys[Key.Key_R] = self.open_classes
         self.exclude = self._add_button(
-            "Exclude", "Leave the selected samples out of this task (X or Delete).",
-            lambda: self._give(None), Key.Key_X, Key.Key_Delete,
-        )  # fmt: skip
+            "Exclude",
+            "Leave the selected samples out of this task (X or Delete).",
+            lambda: self._give(None),
+            Key.Key_X,
+            Key.Key_Delete,
+        )
         self.take_back = self._add_button(
-            "Take back", "Remove the corrections of the selected samples (Backspace).",
-            lambda: editor.take_back(self._places()), Key.Key_Backspace,
-        )  # fmt: skip
+            "Take back",
+            "Remove the corrections of the selected samples (Backspace).",
+            lambda: editor.take_back(self._places()),
+            Key.Key_Backspace,
+        )
         extend(self._buttons, None)
         self.more = self._add_button("List more", f"List {USUAL_SUSPECTS} more.", self._list_more)
         self.again = self._add_button(
             "Rank again",
             "Rank the labels as they are now. Until then, corrections leave the list in its order.",
             self._rank_again,
-        )  # fmt: skip
+        )
         self.closer = self._add_button(
-            "Close", "Stop checking labels, and show the filters. Your corrections stay.",
+            "Close",
+            "Stop checking labels, and show the filters. Your corrections stay.",
             self._close,
-        )  # fmt: skip
+        )
 
     def draw(self) -> str:
         """Returns the caption."""
@@ -159,7 +167,7 @@ class SuspectsPage(_Page):
                 min(spec.suspects, len(found.rows)),
                 lambda index: _suspect_card(corrector, found, index, now.get(found.rows[index])),
                 NONE_FOUND if found.judged else TOO_FEW,
-            )  # fmt: skip
+            )
             if new:
                 self.cards.go_to(0)
             self._offer()
@@ -223,13 +231,17 @@ class CorrectionsPage(_Page):
         super().__init__(workspace, editor, "Corrections")
         self._outcomes: tuple[Outcome, ...] = ()
         self.take_back = self._add_button(
-            "Take back", f"Remove the selected corrections (Backspace or Delete). {SELECTING}",
-            self._take_back, Key.Key_Backspace, Key.Key_Delete,
-        )  # fmt: skip
+            "Take back",
+            f"Remove the selected corrections (Backspace or Delete). {SELECTING}",
+            self._take_back,
+            Key.Key_Backspace,
+            Key.Key_Delete,
+        )
         self.take_all = self._add_button(
-            "Take all back", "Remove every correction. Undo brings them back.",
+            "Take all back",
+            "Remove every correction. Undo brings them back.",
             lambda: workspace.set_spec(workspace.spec.without_corrections("train", "test")),
-        )  # fmt: skip
+        )
         extend(self._buttons, None)
 
     def draw(self) -> str:
@@ -252,9 +264,10 @@ class CorrectionsPage(_Page):
     def _set_cards(self, task: Task | None) -> None:
         outcomes = self._outcomes
         self.cards.set_cards(
-            len(outcomes), lambda index: _correction_card(task, outcomes[index]),
+            len(outcomes),
+            lambda index: _correction_card(task, outcomes[index]),
             "No sample is relabelled or excluded.",
-        )  # fmt: skip
+        )
         if not self.cards.chosen:
             self.cards.go_to(0)
         self._offer()
@@ -295,10 +308,15 @@ def _suspect_card(
         *_other_facts(task, ("train", row)),
     ]
     return Card(
-        _picture(task, ("train", row)), class_marker(task.classes.index(new or label)),
-        arrow(label, suggested), decided or f"p {chance}", name, "\n".join(words),
-        decided=bool(decided), faded=new is None,
-    )  # fmt: skip
+        _picture(task, ("train", row)),
+        class_marker(task.classes.index(new or label)),
+        arrow(label, suggested),
+        decided or f"p {chance}",
+        name,
+        "\n".join(words),
+        decided=bool(decided),
+        faded=new is None,
+    )
 
 
 def _correction_card(task: Task | None, outcome: Outcome) -> Card:
@@ -318,15 +336,22 @@ def _correction_card(task: Task | None, outcome: Outcome) -> Card:
     marker = class_marker(task.classes.index(correction.new or outcome.before))
     tested = outcome.part == "test"
     return Card(
-        picture, marker, change, "test" if tested else "training", name, words, decided=tested,
+        picture,
+        marker,
+        change,
+        "test" if tested else "training",
+        name,
+        words,
+        decided=tested,
         faded=correction.new is None,
-    )  # fmt: skip
+    )
 
 
 def _picture(task: Task, place: Place) -> QImage:
     """Also of a sample that the task has excluded."""
     role, row = place
-    if (pictures := dataset_of(task, role).pictures) is not None:
+    pictures = dataset_of(task, role).pictures
+    if pictures is not None:
         return photo_image(pictures[row])
     side = task.partition.train if role == "train" else task.partition.test
     return bars_image(task.preprocessing.apply(side.values[row]) - mean_of(task))
@@ -344,3 +369,83 @@ def _other_facts(task: Task, place: Place) -> list[str]:
     sample = _sample_at(task, place)
     facts = islice(sample.facts(), 1, MOST_FACTS) if sample else ()
     return [f"{name}: {value}" for name, value in facts]
+
+
+class LabelTabs(QObject):
+    """A page has a tab only while it is in use, and is built when it is first shown."""
+
+    def __init__(self, workspace: FacesViews) -> None:
+        super().__init__(workspace)  # type: ignore[arg-type, unused-ignore]
+        self._workspace, self._panel = workspace, workspace.filter_panel
+        self.editor = LabelEditor(workspace)
+        self.request = self._panel.requests[SUSPECTS]
+        self._in_use = dict.fromkeys(self._panel.pages, False)
+        self._panel.tabs.currentChanged.connect(self._offer_tabs)
+        for signal in (workspace.drawn, workspace.settled, workspace.spec_changed):
+            signal.connect(self._draw)
+
+    @cached_property
+    def suspects(self) -> SuspectsPage:
+        page = SuspectsPage(self._workspace, self.editor)
+        self._panel.layouts[SUSPECTS].addWidget(page)
+        return page
+
+    @cached_property
+    def corrections(self) -> CorrectionsPage:
+        page = CorrectionsPage(self._workspace, self.editor)
+        self._panel.layouts[CORRECTIONS].addWidget(page)
+        return page
+
+    def find_suspects(self) -> None:
+        """Ask for the list if need be, and put the keyboard in it."""
+        workspace, spec = self._workspace, self._workspace.spec
+        if not spec.suspects:
+            workspace.set_spec(spec.replace(suspects=USUAL_SUSPECTS, ranked_with=spec.corrections))
+        self._panel.turn_to(SUSPECTS)
+        if workspace.stage.active:
+            workspace.stage.show([SUSPECTS, *workspace.stage.keys])
+        self.suspects.cards.setFocus()
+
+    def open_menu(self) -> None:
+        """Offer corrections for the list's selection if it has the focus, else the inspector's."""
+        if SUSPECTS in self._panel.shown_keys and self.suspects.cards.hasFocus():
+            self.suspects.open_classes()
+        else:
+            self.editor.open_menu()
+
+    def show_spec(self) -> None:
+        """Turn to the suspects when they are asked for, and away from a page that is unused."""
+        spec, before = self._workspace.spec, self._in_use
+        first, resampled, *_ = self._panel.pages
+        self._in_use = {
+            first: True,
+            resampled: bool(spec.resamples),
+            SUSPECTS: bool(spec.suspects),
+            CORRECTIONS: bool(spec.corrections),
+        }
+        self.request.setCurrentIndex(int(bool(spec.suspects)))
+        if spec.suspects and not before[SUSPECTS]:
+            self._panel.turn_to(SUSPECTS)
+        elif not self._in_use[self._panel.key]:
+            self._panel.turn_to(SUSPECTS if spec.suspects else first)
+        self._offer_tabs()
+
+    def _offer_tabs(self) -> None:
+        panel, tabs = self._panel, self._panel.tabs
+        wanted = [used or key == panel.key for key, used in self._in_use.items()]
+        # Qt lays the tabs out again only if the last call changes something.
+        for index, want in enumerate(wanted):
+            if want != tabs.isTabVisible(index):
+                tabs.setTabVisible(index, want)
+                tabs.updateGeometry()
+        panel.show_tabs(sum(wanted) > 1)
+
+    def _draw(self) -> None:
+        shown = set(self._panel.shown_keys)
+        self._workspace.filter_tools.setHidden(shown <= {SUSPECTS, CORRECTIONS})
+        captions = {}
+        if SUSPECTS in shown:
+            captions[SUSPECTS] = self.suspects.draw() if self._workspace.spec.suspects else ""
+        if CORRECTIONS in shown:
+            captions[CORRECTIONS] = self.corrections.draw()
+        self._panel.set_captions(captions)

@@ -19,7 +19,7 @@ from PyQt6.QtGui import (
 from PyQt6.QtWidgets import QFrame, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from rnca_gui.render.style import Marker
-from rnca_gui.ui.faces.inspection.pictures import paint_picture
+from rnca_gui.ui.faces.tiles import paint_picture
 from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import draw_elided, tip
 from rnca_gui.ui.widgets.theme import colour, font, looks, pen, scaled, theme
@@ -165,7 +165,8 @@ class Cards(QListView):
             model.beginInsertRows(QModelIndex(), old, count - 1)
             model.count = count
             model.endInsertRows()
-        if (viewport := self.viewport()) is not None:
+        viewport = self.viewport()
+        if viewport is not None:
             viewport.update()
 
     def make_room_for(self, classes: Sequence[str]) -> None:

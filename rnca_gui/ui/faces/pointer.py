@@ -8,9 +8,9 @@ from rnca_gui.arrays import Bools, Floats
 from rnca_gui.render.plot import ACCENT, LineLayer, RegionLayer
 from rnca_gui.studies.faces.inspection import Marked, Sample
 from rnca_gui.studies.faces.panels.scatters import NOTHING
+from rnca_gui.studies.faces.panels.selections import NOT_SCORED
 from rnca_gui.studies.faces.shapes import inside
-from rnca_gui.ui.faces.inspection.overlays import Focus, Marks, Portraits, Shading
-from rnca_gui.ui.faces.inspection.verdicts import NOT_SCORED
+from rnca_gui.ui.faces.overlays import Focus, Marks, Portraits, Shading
 from rnca_gui.ui.faces.scatters import Scatter, ScatterColumn
 from rnca_gui.ui.plots.plot_view import SLIP, pixel_of
 from rnca_gui.ui.widgets.signals import Signal

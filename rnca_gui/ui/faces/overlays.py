@@ -16,8 +16,8 @@ from rnca_gui.render.style import Marker
 from rnca_gui.studies.faces.inspection import Sample, parts_of, voters
 from rnca_gui.studies.faces.panels.scatters import Shown, shading
 from rnca_gui.studies.faces.shapes import thin_out
-from rnca_gui.ui.faces.inspection.pictures import paint_picture, picture_of
 from rnca_gui.ui.faces.scatters import Scatter
+from rnca_gui.ui.faces.tiles import paint_picture, picture_of
 from rnca_gui.ui.plots.markers import paint_marker
 from rnca_gui.ui.widgets.background import LatestWorker
 from rnca_gui.ui.widgets.painting import blank_image, smooth_painter

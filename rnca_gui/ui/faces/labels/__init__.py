@@ -1,1 +1,0 @@
-"""Finding suspect labels, and correcting labels."""
