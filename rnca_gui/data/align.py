@@ -51,7 +51,8 @@ def align(image: Image.Image, eyes: Eyes | None, alignment: Alignment, zoom: flo
     origin = left - step * to_left
     # Pillow's affine transform does not filter. So average the photo down, sample it at least
     # as finely as its own pixels, and average the samples.
-    if (factor := int(abs(step) / HEADROOM)) > 1:
+    factor = int(abs(step) / HEADROOM)
+    if factor > 1:
         image, step, origin = image.reduce(factor), step / factor, origin / factor
     image, origin = _padded(image, origin, step * side)
     fine = math.ceil(abs(step) - 1e-9)

@@ -111,7 +111,8 @@ class Corrector:
             if name != self.class_of(place)[1]
         ]
         outcomes = self.outcomes((*kept, *new))
-        if refused := next((each for each in outcomes[len(kept) :] if each.obstacle), None):
+        refused = next((each for each in outcomes[len(kept) :] if each.obstacle), None)
+        if refused:
             raise UserError(f"{refused.correction.sample} cannot be changed: {refused.obstacle}.")
         _check_what_is_left(self.task, outcomes)
         return (*kept, *new)
@@ -224,10 +225,14 @@ def _corrected_part(task: Task, name: str, outcomes: Sequence[Outcome]) -> Part:
     if kept.all():
         return replace(part, y=y, flipped=flipped)
     return replace(
-        part, rows=part.rows[kept], X=part.X[kept], y=y[kept], flipped=flipped[kept],
+        part,
+        rows=part.rows[kept],
+        X=part.X[kept],
+        y=y[kept],
+        flipped=flipped[kept],
         subjects=None if part.subjects is None else part.subjects[kept],
         groups=None if part.groups is None else part.groups[kept],
-    )  # fmt: skip
+    )
 
 
 def _same(first: Mapping[str, object], second: Mapping[str, object]) -> bool:

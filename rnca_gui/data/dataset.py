@@ -172,7 +172,8 @@ class Dataset:
     @cached_property
     def pictures(self) -> Array | None:
         """What to show: the same, brightened if all are nearly black, as with values of 0 to 16."""
-        if (stored := self.stored_pictures) is None or (top := int(stored.max(initial=0))) >= 64:
+        stored = self.stored_pictures
+        if stored is None or (top := int(stored.max(initial=0))) >= 64:
             return stored
         return stored * np.uint8(255 // max(top, 1))
 

@@ -78,9 +78,14 @@ def write_samples(
         arrays[SPLIT] = np.where(tested, "test", "train")
     write_npz(path, arrays)
     source = Source(
-        str(path), label, subject, tuple(ignored) or None, own_split=tested is not None,
-        pixels="auto" if columns is None else "no", without=("spellings", "missing-words"),
-    )  # fmt: skip
+        str(path),
+        label,
+        subject,
+        tuple(ignored) or None,
+        own_split=tested is not None,
+        pixels="auto" if columns is None else "no",
+        without=("spellings", "missing-words"),
+    )
     return source.replace(features=source.path) if images is not None else source, count, by
 
 
@@ -195,7 +200,8 @@ def _table(name: str, columns: dict[str, Any]) -> dict[str, Array]:
             _check_range(where, table[title])
         else:
             table[title] = _texts(values)
-    if len(lengths := set(map(len, table.values()))) > 1:
+    lengths = set(map(len, table.values()))
+    if len(lengths) > 1:
         raise UserError(f"The columns of {name} have {listing(map(str, sorted(lengths)))} rows.")
     return table
 
@@ -263,10 +269,12 @@ def _test_samples(test: Any, ours: _Samples, wanted: Collection[str]) -> _Sample
 def _joined(ours: _Samples, theirs: _Samples) -> _Samples:
     X: Array | dict[str, Array]
     if isinstance(ours.X, dict) and isinstance(theirs.X, dict):
-        if absent := [name for name in ours.X if name not in theirs.X]:
+        absent = [name for name in ours.X if name not in theirs.X]
+        if absent:
             raise UserError(f"X_test has no column {listing(absent)}.")
         pairs = {name: (column, theirs.X[name]) for name, column in ours.X.items()}
-        if mixed := [n for n, (a, b) in pairs.items() if a.dtype.kind != "U" == b.dtype.kind]:
+        mixed = [n for n, (a, b) in pairs.items() if a.dtype.kind != "U" == b.dtype.kind]
+        if mixed:
             raise UserError(f"X has numbers where X_test has text: {listing(mixed)}.")
         X = {
             name: np.r_[a, _texts(b) if a.dtype.kind == "U" else b]
@@ -292,7 +300,8 @@ def _test_mask(test: Any, count: int) -> Bools:
     elif chosen.dtype.kind in "iu" and chosen.ndim == 1:
         if len(chosen) == count and set(chosen.tolist()) <= {0, 1}:
             return _test_mask(chosen.astype(bool), count)
-        if len(outside := chosen[(chosen < 0) | (chosen >= count)]):
+        outside = chosen[(chosen < 0) | (chosen >= count)]
+        if len(outside):
             raise UserError(f"test names row {outside[0]}, but X has rows 0 to {count - 1}.")
         mask = np.isin(np.arange(count), chosen)
     elif chosen.ndim == 1 and (parts := tested_names(set(texts := _texts(chosen)))):
@@ -316,7 +325,8 @@ def _sample_arrays(samples: _Samples) -> dict[str, Array]:
     for index, (name, column) in enumerate(samples.X.items()):
         if column.dtype.kind == "U":
             labels = labels_of(column.tolist(), PLAIN_GAPS, tidy)
-            if (size := len(labels.classes)) > MOST_CATEGORIES or size == len(column) > 3:
+            size = len(labels.classes)
+            if size > MOST_CATEGORIES or size == len(column) > 3:
                 raise UserError(
                     f"Column {name!r} has {size:,} different texts, such as "
                     f"{listing(labels.classes[:2])}, and so is no feature. Drop it, make it the "
@@ -334,7 +344,8 @@ def _picture_arrays(images: list[Any] | Array) -> dict[str, Array]:
 
     if all(isinstance(each, str | os.PathLike) for each in images):
         paths = [str(Path(each).expanduser().absolute()) for each in images]
-        if lost := [path for path in paths if not os.path.isfile(path)]:  # noqa: PTH113
+        lost = [path for path in paths if not os.path.isfile(path)]  # noqa: PTH113
+        if lost:
             raise UserError(
                 f"images names {plural(len(lost), 'file')} that cannot be found, such as {lost[0]}"
             )

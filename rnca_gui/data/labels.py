@@ -40,7 +40,8 @@ def fold(text: str) -> str:
 def class_key(text: str) -> str:
     """A key that is equal for all spellings of a class, such as UCI's trailing full stop."""
     key = fold(text).translate(_FULL_WIDTH)
-    if whole := _WHOLE_NUMBER.fullmatch(key):
+    whole = _WHOLE_NUMBER.fullmatch(key)
+    if whole:
         return whole[1]
     return key.removesuffix(".") or key
 

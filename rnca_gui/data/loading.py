@@ -57,7 +57,8 @@ def load(source: Source, alignment: Alignment = _PAPER_ALIGNMENT) -> Dataset:
 
 
 def _read_with_features(path: Path, source: Source, alignment: Alignment) -> Dataset:
-    if (named := source.features_file) is None:
+    named = source.features_file
+    if named is None:
         return _read(path, source, alignment)
     from rnca_gui.data.readers.feature_files import array_features, read_features
     from rnca_gui.data.readers.matlab import arrays_of
@@ -66,7 +67,8 @@ def _read_with_features(path: Path, source: Source, alignment: Alignment) -> Dat
     file = resolve(named)
     if not file.is_file():
         raise UserError(f"There is no file of features at {file.absolute()}")
-    if _is_mat(file, stored := stored_bytes(file)):
+    stored = stored_bytes(file)
+    if _is_mat(file, stored):
         features = array_features(file.name, arrays_of(file), [])
     else:
         features = read_features(file.name, unpacked(stored), source)
@@ -152,7 +154,8 @@ def _read_table(path: Path, source: Source, alignment: Alignment) -> tuple[Datas
     """With the `state` and `sha256` of its Origin."""
     from rnca_gui.data.readers.images import named_as_image, starts_as_image
 
-    content = unpacked(stored := stored_bytes(path))
+    stored = stored_bytes(path)
+    content = unpacked(stored)
     if starts_as_image(content) and (named_as_image(path.name) or b"\0" in content[:1000]):
         raise UserError("This is one image. Open the folder that holds them all.")
     grid = read_grid(content, source)
@@ -187,7 +190,8 @@ def _read_photos(found: "Catalogue", files: Files, source: Source, alignment: Al
     if not (asked or (source.features is None and tables and source.label_table)):
         size = alignment if source.features_file is None else THUMBNAILS
         return folder_dataset(found, files, source, size)
-    if (name := next(iter(tables), source.label_table)) is None:
+    name = next(iter(tables), source.label_table)
+    if name is None:
         raise UserError("No table among the images holds features. Name the file that does.")
     content = files.read(name) if name in files.stamps else read_file(files.path / name)
     return with_features(
@@ -203,7 +207,8 @@ def _read_files(files: Files, source: Source, alignment: Alignment) -> Dataset:
     from rnca_gui.data.readers.strays import EXPORTED, exports, strays_note
 
     found = catalogue_of(files, source)
-    if pair := pair_among(files.stamps, found.images if found else ()):
+    pair = pair_among(files.stamps, found.images if found else ())
+    if pair:
         return pair_dataset(pair, files.read, source, alignment)
     if found:
         return _read_photos(found, files, source, alignment)
@@ -213,9 +218,11 @@ def _read_files(files: Files, source: Source, alignment: Alignment) -> Dataset:
     tables = [name for name in tables if not name.lower().endswith(".txt")] or tables
     if len(tables) != 1:
         advice = f" To read a table, open it by itself: {listing(tables)}." if tables else ""
-        if arrays := [name for name in names if name.lower().endswith((".npz", ".mat"))]:
+        arrays = [name for name in names if name.lower().endswith((".npz", ".mat"))]
+        if arrays:
             advice += f" To read a file of arrays, open it by itself: {listing(arrays)}."
-        if packed := [name for name in names if name.lower().endswith(_ARCHIVES)]:
+        packed = [name for name in names if name.lower().endswith(_ARCHIVES)]
+        if packed:
             advice = f" If they are in {listing(packed, 3)}, unpack that first.{advice}"
         raise UserError(f"There are no images in it.{advice}")
     try:

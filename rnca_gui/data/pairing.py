@@ -17,9 +17,11 @@ def matching_labels(
     train: Dataset, test: Dataset, label: str, unseen: bool = False
 ) -> tuple[str, Labels]:
     """The name and values of the test set's column for a training label."""
-    if (name := find_name(label, test.labels)) is not None:
+    name = find_name(label, test.labels)
+    if name is not None:
         return name, test.labels[name]
-    if (name := find_name(label, test.columns)) is not None:
+    name = find_name(label, test.columns)
+    if name is not None:
         return name, as_labels(test.columns[name])
     for name, labels in test.labels.items():
         if any({bare(name), bare(label)} <= names for names in _SAME_LABEL):

@@ -66,9 +66,15 @@ def partition(
     if unseen:
         their = labels if given is None else column.take(given.rows)
         names, ours, theirs = split_classes(
-            ours, given and replace(given, y=their.codes), (names, their.classes),
-            class_map if given else (), label, test_share, generators(seed)[0], notes,
-        )  # fmt: skip
+            ours,
+            given and replace(given, y=their.codes),
+            (names, their.classes),
+            class_map if given else (),
+            label,
+            test_share,
+            generators(seed)[0],
+            notes,
+        )
     elif given is not None:
         theirs = _given(ours, given, column, names, class_map, label, notes)
     else:
@@ -159,7 +165,8 @@ def _check_classes(labels: Labels, label: str, dataset: Dataset) -> None:
 def _reading_notes(dataset: Dataset) -> list[str]:
     """Notes from loading, for data that was opened without the import dialog's preview."""
     notes = list(dataset.notes)
-    if skipped := dataset.skipped:
+    skipped = dataset.skipped
+    if skipped:
         names = listing((entry.name for entry in skipped), 3)
         notes.append(
             f"Skipped {plural(len(skipped), 'item')} ({names}). "
@@ -209,6 +216,7 @@ def _given(
         kept &= ~copied
         if not kept.any():
             raise UserError("Every test sample has a copy in the training set.")
-        if count := int(copied.sum()):
+        count = int(copied.sum())
+        if count:
             notes.append(f"Left out: {plural(count, 'test sample')} with a copy in training.")
     return replace(test, rows=test.rows[kept], y=y[kept])

@@ -107,19 +107,21 @@ class Source(Spec):
         "Test on the test part that the data brings, not on a random one.",
     )
     group_copies: bool = setting(
-        False, "Group near copies",
+        False,
+        "Group near copies",
         "Keep near copies on one side of the split. A given test set loses its copies of "
         "training samples.",
-    )  # fmt: skip
+    )
     without: tuple[str, ...] = setting(
         (), "Corrections", "Corrections to switch off.", choices=CORRECTIONS
     )
     # The same as `path` means the features that the folder, zip file or table holds.
     features: str | None = setting(
-        None, "Features",
+        None,
+        "Features",
         "A table, .npy or .npz file with a row of numbers for each image. These are learned on, "
         f"and the images are only shown. '{NO_FEATURES}' learns on the pixels.",
-    )  # fmt: skip
+    )
     features_order: str = _choice(
         "Row order",
         "The order of the features' rows. Automatic: by their file names, if they have any.",
@@ -174,9 +176,10 @@ class Alignment(Spec):
     left_eye: tuple[float, float] = _eye((7.0, 9.0), "left")
     right_eye: tuple[float, float] = _eye((26.0, 9.0), "right")
     resize_arrays: bool = setting(
-        False, "Resize arrays",
+        False,
+        "Resize arrays",
         f"Without it, arrays of images keep their own size when the image size is {PAPER_SIZE}.",
-    )  # fmt: skip
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

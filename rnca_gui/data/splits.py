@@ -63,9 +63,15 @@ def make_task(
 ) -> Task:
     """The `partition`, cut down to `train_share`, with noisy labels, and normalised."""
     split = partition(
-        train, test, label=label, classes=classes, test_share=test_share, class_map=class_map,
-        seed=seed, unseen=unseen,
-    )  # fmt: skip
+        train,
+        test,
+        label=label,
+        classes=classes,
+        test_share=test_share,
+        class_map=class_map,
+        seed=seed,
+        unseen=unseen,
+    )
     _, sharing, noising = generators(seed)
     y, tested = split.train.y, split.test
     kept = keep_share(y, train_share, sharing)
@@ -102,7 +108,8 @@ def _positive(classes: tuple[str, ...], y: Ints, wanted: str | None) -> int | No
     if wanted is not None:
         return classes.index(require_name(wanted, classes, "class"))
     for name in _POSITIVE_NAMES:
-        if (found := find_name(name, classes)) is not None:
+        found = find_name(name, classes)
+        if found is not None:
             return classes.index(found)
     first, second = np.bincount(y)
     return int(second <= first)

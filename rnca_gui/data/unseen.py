@@ -68,7 +68,8 @@ def split_classes(
     trained, tested = np.ones(len(ours), bool), ~shared & ~np.isin(range(len(theirs)), unwanted)
     if (paired & tested).sum() < FEWEST_CLASSES:
         paired &= ~shared | paired_classes(train.y)[matches]
-        if (count := int((paired & shared).sum())) < 2 * FEWEST_CLASSES:
+        count = int((paired & shared).sum())
+        if count < 2 * FEWEST_CLASSES:
             raise _too_few(train.dataset, test.dataset if given else None, label, count)
         tested[shared] = _hold_out(paired[shared], share, rng)
         trained[matches[shared & tested]] = False
@@ -86,7 +87,8 @@ def split_classes(
     train, test = _take(train, trained[train.y]), _take(test, tested[test.y])
     if test.dataset.source.group_copies:
         test = _without_copies(train, test, notes)
-    if lone := int((np.bincount(test.y) == 1).sum()):
+    lone = int((np.bincount(test.y) == 1).sum())
+    if lone:
         notes.append(
             f"Alone in their class: {plural(lone, 'test sample')}. They have no match to find, so "
             "they are not scored, but others can be mistaken for them."
@@ -119,7 +121,8 @@ def _without_copies(train: Side, test: Side, notes: list[str]) -> Side:
     kept &= ~any_copies(train.dataset, train.rows, test.values, test.rows)
     if paired_classes(test.y[kept]).sum() < FEWEST_CLASSES:
         raise UserError("Without their copies, too few test classes have two samples.")
-    if count := int((~kept).sum()):
+    count = int((~kept).sum())
+    if count:
         notes.append(
             f"Left out: {plural(count, 'test sample')} with a copy in training or in the test set."
         )

@@ -190,7 +190,8 @@ def measurement(evidence: _Evidence) -> Iterator[Finding]:
 
 
 def row_counter(evidence: _Evidence) -> Iterator[Finding]:
-    if names := evidence.counters:
+    names = evidence.counters
+    if names:
         yield Finding(
             "row_counter",
             tuple(names),
@@ -259,7 +260,8 @@ def shared_subjects(evidence: _Evidence) -> Iterator[Finding]:
     if theirs is None or separable_groups(split.train.y, ours.codes) is None:
         return
     tested = as_labels(their_columns[theirs]).take(split.test.rows).classes
-    if both := [tested[at] for at in np.flatnonzero(match_names(tested, ours.classes) != MISSING)]:
+    both = [tested[at] for at in np.flatnonzero(match_names(tested, ours.classes) != MISSING)]
+    if both:
         own = test is evidence.data
         yield Finding(
             "groups",
@@ -280,7 +282,8 @@ def giveaway(evidence: _Evidence) -> Iterator[Finding]:
     most = min(JUDGED, max(100, 4_000_000 // max(1, len(evidence.features))))
     rows = np.random.default_rng(0).permutation(data.ordered(chosen))[:most]
     features = {n: c for n, c in evidence.features.items() if n not in evidence.counters}
-    if not (names := columns.giveaways(features, rows, y[rows])):
+    names = columns.giveaways(features, rows, y[rows])
+    if not names:
         return
     mend: Mend | None
     grouped = columns.as_groups(features[names[0]], y, 5)
@@ -320,7 +323,8 @@ def copies_within_test(evidence: _Evidence) -> Iterator[Finding]:
     if not evidence.split.unseen:
         return
     firsts = np.unique(test.dataset.ranks(test.rows), return_index=True)[1]
-    if len(copied := np.sort(np.delete(test.rows, firsts))):
+    copied = np.sort(np.delete(test.rows, firsts))
+    if len(copied):
         names = listing((test.dataset.names[row] for row in copied.tolist()), 3)
         yield Finding(
             "copies",
@@ -342,8 +346,10 @@ def near_copies(evidence: _Evidence) -> Iterator[Finding]:
         found = joined(blocks)
     else:
         return
-    harm = evidence.harm(found, near := found.near_copies())
-    if harm := harm or evidence.harm(found, near := found.near_copies(LOOSE), drastic=True):
+    near = found.near_copies()
+    harm = evidence.harm(found, near)
+    harm = harm or evidence.harm(found, near := found.near_copies(LOOSE), drastic=True)
+    if harm:
         first = int(near[:, 0].argmax())
         pair = (
             test.dataset.names[rows[first]],
@@ -404,9 +410,19 @@ def unused_features(evidence: _Evidence) -> Iterator[Finding]:
 
 
 CHECKS: tuple[Callable[[_Evidence], Iterator[Finding]], ...] = (
-    split_as_label, measurement, row_counter, groups, shared_subjects, giveaway, exact_copies,
-    copies_within_test, near_copies, rare_class, unused_test_set, unused_features,
-)  # fmt: skip
+    split_as_label,
+    measurement,
+    row_counter,
+    groups,
+    shared_subjects,
+    giveaway,
+    exact_copies,
+    copies_within_test,
+    near_copies,
+    rare_class,
+    unused_test_set,
+    unused_features,
+)
 # These judge how well training samples predict the classes of test samples.
 _NEED_SEEN_CLASSES = (groups, near_copies, rare_class)
 _EXPLAIN_NEAR = ("groups", "copies")

@@ -191,7 +191,8 @@ def _one_hot(values: Floats, y: Ints) -> list[int]:
     on = values == 1
     by_class: dict[int, list[int]] = {}
     for index in np.flatnonzero((on | (values == 0)).all(axis=1) & on.any(axis=1)).tolist():
-        if len(classes := np.unique(y[on[index]])) == 1:
+        classes = np.unique(y[on[index]])
+        if len(classes) == 1:
             by_class.setdefault(int(classes[0]), []).append(index)
     return [
         index

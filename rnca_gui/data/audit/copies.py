@@ -44,7 +44,8 @@ def arranged(dataset: Dataset) -> Dataset:
     if source.group_copies:
         first = _joined_with_near(dataset, first, order)
     dataset = dataclasses.replace(dataset, order=order)
-    if not len(copies := np.sort(order[first != np.arange(count)])):
+    copies = np.sort(order[first != np.arange(count)])
+    if not len(copies):
         return dataset
     originals = np.empty(count, np.int64)
     originals[order] = order[first]
@@ -135,7 +136,8 @@ def copy_search(
     """The neighbours among which near copies can be told. None, for a table of coarse columns."""
     shape, values = train.image_shape, train.values
     if shape is None:
-        if len(columns := continuous_columns(train, rows)) < 3:
+        columns = continuous_columns(train, rows)
+        if len(columns) < 3:
             return iter(())
         values, test_values = values[np.ix_(rows, columns)], test_values[np.ix_(test_rows, columns)]
         rows, test_rows = np.arange(len(rows)), np.arange(len(test_rows))

@@ -21,7 +21,8 @@ class Mend:
 
     def applied(self, spec: SpecT) -> SpecT:
         """A workspace's settings with this change. Pins stay as they were."""
-        if (source := self.source) is None:
+        source = self.source
+        if source is None:
             return spec.replace(**self.changes)
 
         def mended(value: object) -> object:

@@ -25,10 +25,26 @@ _WEIGHT = re.compile(r"[\s,]*\{\s*([-+.\deE]+)\s*\}$")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 # Java's date patterns, as strptime writes them.
 _DATE_FIELDS = {
-    "yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d",
-    "d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "mm": "%M", "ss": "%S", "SSS": "%f",
-    "a": "%p", "EEE": "%a", "Z": "%z", "XXX": "%z",
-}  # fmt: skip
+    "yyyy": "%Y",
+    "yy": "%y",
+    "MMMM": "%B",
+    "MMM": "%b",
+    "MM": "%m",
+    "M": "%m",
+    "dd": "%d",
+    "d": "%d",
+    "HH": "%H",
+    "H": "%H",
+    "hh": "%I",
+    "h": "%I",
+    "mm": "%M",
+    "ss": "%S",
+    "SSS": "%f",
+    "a": "%p",
+    "EEE": "%a",
+    "Z": "%z",
+    "XXX": "%z",
+}
 
 
 @dataclass(frozen=True)
@@ -98,7 +114,8 @@ def _apply_type(grid: Grid, name: str, attribute: _Attribute, written: list[str]
             "" if cell == "?" and (raw == "?" or cell not in declared) else cell
             for cell, raw in zip(cells, written, strict=True)
         ]
-        if strangers := {cell for cell in set(cells) if cell and tidy(cell) not in declared}:
+        strangers = {cell for cell in set(cells) if cell and tidy(cell) not in declared}
+        if strangers:
             row = next(row for row, cell in enumerate(cells) if cell in strangers)
             raise UserError(
                 f"Line {grid.lines[row]}: {cells[row][:40]!r} is not among the values declared "

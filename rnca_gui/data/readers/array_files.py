@@ -149,7 +149,8 @@ def _parsed(content: bytes) -> Array:
         raise UserError("Not an .npy file or an idx file.")
     kind, start = np.dtype(_IDX_TYPES[content[2]]), 4 + 4 * content[3]
     shape = [int.from_bytes(content[at : at + 4]) for at in range(4, start, 4)]
-    if len(content) != (expected := start + math.prod(shape) * kind.itemsize):
+    expected = start + math.prod(shape) * kind.itemsize
+    if len(content) != expected:
         raise UserError(f"Damaged: {len(content):,} bytes where {expected:,} belong.")
     with reading("an idx file"):
         return np.frombuffer(content, kind, offset=start).reshape(shape)

@@ -71,7 +71,8 @@ def array_dataset(
         )
     others = {}
     for part, its_arrays in held_out.items():
-        if (other := _held_out_part(train, its_arrays, matlab, skipped)) is not None:
+        other = _held_out_part(train, its_arrays, matlab, skipped)
+        if other is not None:
             others[part] = other
     tested = others.get("test") or others.get("validation")
     parts = {"train": train} | (others if source.own_split else {})
@@ -188,7 +189,8 @@ def _part(key: str, arrays: dict[str, Array], matlab: bool, skipped: list[Skippe
     lengths = {array.size for array in rest.values() if array.size == max(array.shape, default=0)}
     samples, vectors = _samples_first(arrays[key], lengths, matlab), {}
     for name, array in rest.items():
-        if (vector := label_vector(array, len(samples))) is not None:
+        vector = label_vector(array, len(samples))
+        if vector is not None:
             vectors[name] = vector
         elif array.dtype.kind == "V" and matlab:
             skipped.append(Skipped(name, _MATLAB_OBJECT))

@@ -50,7 +50,8 @@ class Catalogue:
 def catalogue_of(files: Files, source: Source) -> Catalogue | None:
     """None when there are no images."""
     cache, state = CacheFile("catalogue", files.path.resolve()), _state(files, source)
-    if (kept := cache.read()) and kept["state"] == state:
+    kept = cache.read()
+    if kept and kept["state"] == state:
         return _from_arrays(kept)
     found = list_images(files, source)
     if not found.images:
@@ -128,9 +129,16 @@ def _in_columns(found: Annotations, source: Source) -> Catalogue:
     eyes = np.array([found.eyes.get(name, _NO_EYES) for name in found.images]).reshape(-1, 4)
     listed = next(iter(found.listed.values())) if len(found.listed) == 1 else []
     return Catalogue(
-        found.images, labels, eyes, found.understood, found.notes, found.skipped, found.offered,
-        listed, found.feature_tables,
-    )  # fmt: skip
+        found.images,
+        labels,
+        eyes,
+        found.understood,
+        found.notes,
+        found.skipped,
+        found.offered,
+        listed,
+        found.feature_tables,
+    )
 
 
 def _state(files: Files, source: Source) -> str:

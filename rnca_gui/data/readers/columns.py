@@ -87,7 +87,8 @@ def _typed(grid: Grid, name: str, mark: str, source: Source) -> TypedColumn:
         parsed, numbers = numbers, cells.values.copy()
         numbers[list(cells.texts)] = parsed
     if not strangers:
-        if len(huge := np.flatnonzero(np.abs(numbers) > LARGEST_NUMBER)):
+        huge = np.flatnonzero(np.abs(numbers) > LARGEST_NUMBER)
+        if len(huge):
             return _faulty(grid, name, huge[0], "is too large to compute with. Correct it", source)
         return TypedColumn(numbers, missing_words=frozenset(words))
     rows = [row for row, cell in enumerate(cells) if cell in strangers]

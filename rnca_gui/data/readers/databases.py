@@ -108,10 +108,12 @@ def read_eye_files(found: Annotations, files: Files) -> None:
     beside = {name[:-4]: name for name in files.stamps if name.lower().endswith(".eye")}
     for index, image in enumerate(found.images if beside else ()):
         checkpoint("Reading eye files", index, len(found.images))
-        if (name := beside.get(without_suffix(image))) is not None:
+        name = beside.get(without_suffix(image))
+        if name is not None:
             found.understood.setdefault("format", "BioID")
             lines = _text(files, name).splitlines()
-            if eyes := next(filter(None, map(eyes_in, lines)), None):
+            eyes = next(filter(None, map(eyes_in, lines)), None)
+            if eyes:
                 found.eyes.setdefault(image, eyes)
             else:
                 found.skipped.append(Skipped(name, "It has no line of four numbers."))
@@ -133,7 +135,8 @@ def _feret(found: Annotations, files: Files, source: Source) -> bool:
     if not images:
         there = listing(sorted({match[2] for match in matches.values()}), 20)
         raise UserError(f"No image has the pose {listing(source.poses)}. Choose from: {there}.")
-    if others := len(found.images) - len(images):
+    others = len(found.images) - len(images)
+    if others:
         found.notes.append(f"Not read: {plural(others, 'image')} of other poses or sizes.")
     found.images = images
     # Unpacking may leave the .bz2 beside each picture.

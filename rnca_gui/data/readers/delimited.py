@@ -15,9 +15,17 @@ from rnca_gui.errors import UserError
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
 # With every encoding allowed, chardet takes short French and Spanish tables for cp1250.
 _ENCODINGS = (
-    "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le",
-    "utf-32-be", "cp1252",
-)  # fmt: skip
+    "ascii",
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "utf-32",
+    "utf-32-le",
+    "utf-32-be",
+    "cp1252",
+)
 _SAMPLE_LINES = 60
 # CleverCSV takes minutes on a very long cell, so it is given only the start of each line.
 _SAMPLE_WIDTH = 500
@@ -47,7 +55,8 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
     # chardet names none for text with many control characters, which saved studies may refer to.
     name = name or "utf-8"
     try:
-        if "\0" not in (text := content.decode(name).rstrip("\x1a\0")):
+        text = content.decode(name).rstrip("\x1a\0")
+        if "\0" not in text:
             return re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff")), name
     except LookupError:
         raise UserError(f"There is no encoding {name!r}. Try utf-8 or cp1252.") from None
@@ -64,7 +73,8 @@ def split_rows(text: str, source: Source) -> tuple[list[Row], str]:
     limits.check_lines(text.count("\n"))
     separator = source.separator
     # Excel names the separator in a first line such as sep=;
-    if hint := re.match(r'"?sep=(.)"?[,;\t]*(?=\n)', text):
+    hint = re.match(r'"?sep=(.)"?[,;\t]*(?=\n)', text)
+    if hint:
         text = text[hint.end() :]
         if separator == "auto":
             separator = next((name for name, c in SEPARATORS.items() if c == hint[1]), "auto")
@@ -74,7 +84,8 @@ def split_rows(text: str, source: Source) -> tuple[list[Row], str]:
     cells, due, total = 0, 0, text.count("\n")
     for row in _rows(text, separator):
         rows.append(row)
-        if (cells := cells + len(row[1])) > due:
+        cells = cells + len(row[1])
+        if cells > due:
             due = cells + 20_000
             limits.check(len(row[1]), limits.MAX_COLUMNS, "columns")
             limits.check(cells, limits.MAX_CELLS, "cells")

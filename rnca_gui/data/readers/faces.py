@@ -92,7 +92,8 @@ def align_all(
 
     try:
         in_threads(align, np.flatnonzero(~read).tolist(), report)
-        if (deep := ~np.isnan(ranges[:, 0])).any():
+        deep = ~np.isnan(ranges[:, 0])
+        if deep.any():
             # Only now is the range of the whole set known. Images on another scale are read again.
             scale = photo_scale(ranges[deep, 0].min().item(), ranges[deep, 1].max().item())
             read[again := deep & (ranges[:, 2:] != scale).any(axis=1)] = False

@@ -16,10 +16,29 @@ from rnca_gui.data.source import Source
 
 # The headers of a column of file names, without their punctuation.
 NAME_HEADERS = (
-    "file", "files", "filename", "filenames", "filepath", "filepaths", "path", "paths", "image",
-    "images", "imageid", "imageids", "imagename", "imagenames", "imagepath", "imagepaths", "img",
-    "photo", "name", "names", "id", "ids",
-)  # fmt: skip
+    "file",
+    "files",
+    "filename",
+    "filenames",
+    "filepath",
+    "filepaths",
+    "path",
+    "paths",
+    "image",
+    "images",
+    "imageid",
+    "imageids",
+    "imagename",
+    "imagenames",
+    "imagepath",
+    "imagepaths",
+    "img",
+    "photo",
+    "name",
+    "names",
+    "id",
+    "ids",
+)
 LANDMARK = re.compile(r"(?=.*(eye|nose|mouth)).*[xy]")
 # Fewer columns than this are taken for features only in a file that the user names.
 FEWEST = 8
@@ -39,7 +58,8 @@ def feature_columns(grid: Grid, source: Source) -> list[str]:
     ]
     numbers = {n: found for n in names if (found := _numbers(grid.cells[n])) is not None}
     sizes = {name: usual_size(grid.cells[name]) for name in names if name not in numbers}
-    if longest := max(sizes.values(), default=0):
+    longest = max(sizes.values(), default=0)
+    if longest:
         vectors = [name for name, size in sizes.items() if size >= min(longest, FEWEST)]
         if longest >= len(numbers):
             return vectors
@@ -47,7 +67,8 @@ def feature_columns(grid: Grid, source: Source) -> list[str]:
         ends = {*list(numbers)[:2], *list(numbers)[-1:]}
     else:
         numbers.pop(unnamed(0), None)
-        if family := _numbered(list(numbers)):
+        family = _numbered(list(numbers))
+        if family:
             return family
         ends = set(numbers)
     if 2 * sum(map(_has_fractions, numbers.values())) <= len(numbers):
@@ -80,7 +101,8 @@ def _numbers(cells: Sequence[str]) -> Floats | None:
     sample = cells[:: max(1, len(cells) // _SAMPLE)]
     for mark in MARKS:
         values, texts = parse_column(sample, mark)
-        if len(values := values[np.isfinite(values)]) > 2 * len(texts) or not texts:
+        values = values[np.isfinite(values)]
+        if len(values) > 2 * len(texts) or not texts:
             return values
     return None
 

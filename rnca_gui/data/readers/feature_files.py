@@ -22,8 +22,17 @@ from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 
 FEATURE_ARRAYS = (
-    "features", "embeddings", "embedding", "emb", "embs", "feats", "feature", "vectors", "x", "fea",
-)  # fmt: skip
+    "features",
+    "embeddings",
+    "embedding",
+    "emb",
+    "embs",
+    "feats",
+    "feature",
+    "vectors",
+    "x",
+    "fea",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,13 +91,15 @@ def array_features(title: str, arrays: Mapping[str, Array], skipped: list[Skippe
     values = arrays[key].reshape(len(arrays[key]), -1)
     others, skipped = {}, list(skipped)
     for name in (name for name in arrays if name not in (key, "feature_names")):
-        if (vector := label_vector(arrays[name], len(values))) is not None:
+        vector = label_vector(arrays[name], len(values))
+        if vector is not None:
             others[name] = list(map(cell_text, vector.tolist()))
         elif arrays[name].dtype.kind in "SU" and bare(name) in NAME_HEADERS:
             raise UserError(
                 f"{key} has {len(values):,} rows, but {name} has {arrays[name].size:,} names."
             )
-    if lost := [entry for entry in skipped if bare(entry.name) in NAME_HEADERS]:
+    lost = [entry for entry in skipped if bare(entry.name) in NAME_HEADERS]
+    if lost:
         # Without the names, the rows would be matched by their order.
         raise UserError(why_skipped(lost).strip())
     columns = number_columns(values, arrays.get("feature_names", np.empty(0)))
@@ -97,7 +108,8 @@ def array_features(title: str, arrays: Mapping[str, Array], skipped: list[Skippe
 
 def _stacked(vectors: Mapping[str, Array]) -> dict[str, Array]:
     """From a vector under each image's name."""
-    if len(sizes := sorted({vector.size for vector in vectors.values()})) > 1:
+    sizes = sorted({vector.size for vector in vectors.values()})
+    if len(sizes) > 1:
         raise UserError(f"The images' vectors differ in length: {listing(map(str, sizes))}.")
     rows = [vector.ravel() for vector in vectors.values()]
     return {"features": np.array(rows), "paths": np.array(list(vectors))}

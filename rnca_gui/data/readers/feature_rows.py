@@ -112,7 +112,8 @@ def _by_name(
         )
         if names
     ]
-    if 2 * (count := int((matched != MISSING).sum())) < min(len(pictures), len(features)):
+    count = int((matched != MISSING).sum())
+    if 2 * count < min(len(pictures), len(features)):
         advice = "Give the folders too." if vague else "Correct the names."
         raise UserError(
             f"The names in {title} match {count:,} of the {len(pictures):,} images. "
@@ -138,7 +139,8 @@ def _by_order(
         "sorted": sorted(files),
         "natural": sorted(sorted(files), key=natural_key),
     }
-    if (chosen := source.features_order) == "table" and not pictures.listed:
+    chosen = source.features_order
+    if chosen == "table" and not pictures.listed:
         raise UserError("The images have no single table of labels whose order could be used.")
     orders = orders if chosen == "auto" else {chosen: orders[chosen]}
     fitting = {}

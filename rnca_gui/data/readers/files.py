@@ -55,7 +55,8 @@ def unpacked(content: bytes) -> bytes:
         parts, size = [], 0
         while part := stream.read(1 << 22):
             parts.append(part)
-            limits.check_file(size := size + len(part))
+            size = size + len(part)
+            limits.check_file(size)
     return b"".join(parts)
 
 
@@ -189,7 +190,8 @@ class ListedFiles(Files):
             # The list may have been made in another folder, or on another machine.
             parts = Path(name.replace("\\", "/")).parts[-_DEEPEST:]
             places = (path.joinpath(*parts[start:]) for start in range(len(parts)))
-            if place := next(filter(os.path.isfile, places), None):
+            place = next(filter(os.path.isfile, places), None)
+            if place:
                 self._places[name], self.stamps[name] = place, stamp_of(place.stat())
             else:
                 self.skipped.append(Skipped(name, "There is no such file."))

@@ -125,9 +125,11 @@ def _eye_notes(images: list[str], faces: Faces, given: Floats, source: Source) -
         names = [_shown(images[row]) for row in np.flatnonzero(rows)]
         return f"{plural(len(names), 'image')} ({listing(names, 3)})"
 
-    if (wrong := faces.read & ~np.isnan(given[:, 0]) & ~used).any():
+    wrong = faces.read & ~np.isnan(given[:, 0]) & ~used
+    if wrong.any():
         notes.append(f"The given eyes are not two points of the picture in {some(wrong)}.")
-    if (cropped := faces.read & np.isnan(faces.eyes[:, 0])).any() and source.eyes != "none":
+    cropped = faces.read & np.isnan(faces.eyes[:, 0])
+    if cropped.any() and source.eyes != "none":
         advice = "" if eye_finder.available() else f" {eye_finder.HOW_TO_INSTALL}"
         notes.append(f"Centre-cropped, with no eyes to align by: {some(cropped)}.{advice}")
     return notes

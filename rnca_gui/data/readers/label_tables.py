@@ -124,7 +124,8 @@ def _marked(texts: Mapping[str, str]) -> set[str]:
     """The images that a column of 0 and 1 marks with 1. Any other column marks none."""
     marks = {}
     for text in set(texts.values()):
-        if (key := class_key(text)) not in _MARKS:
+        key = class_key(text)
+        if key not in _MARKS:
             return set()
         marks[text] = _MARKS[key]
     return {image for image, text in texts.items() if marks[text]}
@@ -156,7 +157,8 @@ def _choose_tables(found: Annotations, files: Files, source: Source) -> tuple[li
         if len(top) > 1:
             found.notes.append(f"{top[0]} was read, and not {listing(top[1:])}.")
         return top[:1] or own, True
-    if official := celeba.choose_tables(found, files, stems):
+    official = celeba.choose_tables(found, files, stems)
+    if official:
         return official, True
     if found.understood.get("format") in _WITH_LISTS:
         tables = [name for name in tables if not name.lower().endswith(".txt")]
@@ -218,7 +220,8 @@ def _drop_features(name: str, grid: Grid, source: Source) -> bool:
     named |= source.features == source.path and source.label_table is not None
     columns = (feature_columns if named else embedding_columns)(grid, plain)
     eyes = {key for keys in _EYE_COLUMNS for key in keys}
-    if not (columns := [column for column in columns if bare(column) not in eyes]):
+    columns = [column for column in columns if bare(column) not in eyes]
+    if not columns:
         return False
     index = (unnamed(0), "Unnamed: 0", "index")
     columns += [c for c in index if c in grid.cells and all(map(str.isdigit, grid.cells[c]))]

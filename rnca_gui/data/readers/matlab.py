@@ -49,7 +49,8 @@ def _read(path: Path) -> dict[str, Array]:
     from scipy.io import loadmat, matlab
 
     with reading("a .mat file"), path.open("rb") as stream:
-        if (version := matlab.matfile_version(stream)[0]) == 2:
+        version = matlab.matfile_version(stream)[0]
+        if version == 2:
             raise UserError("This is a MATLAB 7.3 file. Save it again with save(..., '-v7').")
         limits.check_arrays(path.stat().st_size)
         # One variable at a time, since SciPy cannot list a file that holds a string or a table.
@@ -94,7 +95,8 @@ def _answer(path: Path) -> int:
         return _REFUSED
     for array in (np.array(list(arrays)), *arrays.values()):
         # NumPy cannot write straight to a pipe.
-        np.save(stream := io.BytesIO(), array, allow_pickle=False)
+        stream = io.BytesIO()
+        np.save(stream, array, allow_pickle=False)
         sys.stdout.buffer.write(stream.getbuffer())
     return 0
 

@@ -14,9 +14,22 @@ from rnca_gui.data.labels import GAPS, fold
 
 # In a numeric column, these also mean a missing value.
 NUMBER_GAPS = GAPS | {
-    "-", "--", "–", "—", ".", "none", "missing", "n.a.", "\\n",
-    "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!",
-}  # fmt: skip
+    "-",
+    "--",
+    "–",
+    "—",
+    ".",
+    "none",
+    "missing",
+    "n.a.",
+    "\\n",
+    "#div/0!",
+    "#value!",
+    "#ref!",
+    "#num!",
+    "#name?",
+    "#null!",
+}
 # 1,234 and 1.234 are each a thousand in one country, and a little over one in another.
 AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 MARKS = ("point", "comma")
@@ -79,7 +92,8 @@ def parse_number(text: str, mark: str) -> float | None:
     text = fold(unicodedata.normalize("NFKC", text).translate(_SIGNS))
     if _INFINITY.fullmatch(text):
         return float(text)
-    if negative := _ACCOUNTANTS_MINUS.fullmatch(text):
+    negative = _ACCOUNTANTS_MINUS.fullmatch(text)
+    if negative:
         text = "-" + (negative[1] or negative[2]).strip()
     divisor = 100 if text.endswith("%") else 1
     match = _PATTERNS[mark].fullmatch(text.removesuffix("%").strip())

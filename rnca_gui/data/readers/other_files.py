@@ -21,7 +21,8 @@ _KINDS = (
     (rb"\{\\rtf1", "a rich text document", "Save it as plain text"),
     (rb"\xfd7zXZ\0|\x28\xb5\x2f\xfd", "an xz or Zstandard archive", "Unpack it first"),
     (
-        rb"version https://git-lfs\.", "a Git LFS pointer, not the data",
+        rb"version https://git-lfs\.",
+        "a Git LFS pointer, not the data",
         "Fetch the file with git lfs pull, or by the site's download button",
     ),
     (
@@ -32,10 +33,11 @@ _KINDS = (
     ),
     (rb"<\?xml\s", "an XML file", _EXPORT),
     (
-        rb'(\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*\[[^\n]*\]\s*,\s*\[', "a JSON file",
+        rb'(\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*\[[^\n]*\]\s*,\s*\[',
+        "a JSON file",
         "Convert it: pandas.read_json(file).to_csv(…)",
     ),
-)  # fmt: skip
+)
 
 
 def refuse_other_files(content: bytes) -> None:

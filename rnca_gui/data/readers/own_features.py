@@ -47,12 +47,14 @@ def with_features(features: Features, read: Callable[[Source], Dataset], source:
     ignored = {require_name(name, features.columns, "feature") for name in source.ignore or ()}
     # A copy of the label among the features would give it away.
     ignored |= {find_name(pictures.default_label, features.columns) or ""}
-    if not (names := tuple(name for name in features.columns if name not in ignored)):
+    names = tuple(name for name in features.columns if name not in ignored)
+    if not names:
         raise UserError("No column is left as a feature.")
     values = np.column_stack([features.columns[name] for name in names])
     match = match_rows(features, values, pictures, source)
     empty = (match.rows != MISSING) & np.isnan(values[match.rows]).all(axis=1)
-    if not len(kept := np.flatnonzero((match.rows != MISSING) & ~empty)):
+    kept = np.flatnonzero((match.rows != MISSING) & ~empty)
+    if not len(kept):
         raise UserError(f"In {features.title}, every image's features are missing (NaN).")
     rows = match.rows[kept]
     values, shown = values[rows], tuple(pictures.names[row] for row in kept.tolist())
@@ -63,7 +65,8 @@ def with_features(features: Features, read: Callable[[Source], Dataset], source:
     if blank:
         count = plural(len(blank), "image")
         notes.append(f"Left out: {count} whose features are all missing: {listing(blank, 5)}.")
-    if gaps := [shown[row] for row in np.flatnonzero(np.isnan(values).any(axis=1)).tolist()]:
+    gaps = [shown[row] for row in np.flatnonzero(np.isnan(values).any(axis=1)).tolist()]
+    if gaps:
         notes.append(
             f"Missing features become the training mean in {plural(len(gaps), 'image')}: "
             f"{listing(gaps, 5)}."
@@ -114,9 +117,13 @@ def _for_pictures(source: Source, features: Features) -> Source:
         for name in (source.label, source.subject)
     )
     return source.without_corrected_eyes().replace(
-        label=label, subject=subject, ignore=None, keep=(), eyes="none",
+        label=label,
+        subject=subject,
+        ignore=None,
+        keep=(),
+        eyes="none",
         features=source.features or NO_FEATURES,
-    )  # fmt: skip
+    )
 
 
 def _labels_beside(

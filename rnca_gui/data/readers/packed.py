@@ -103,7 +103,8 @@ def packed_dataset(path: Path, source: Source, alignment: Alignment) -> Dataset:
     eyes = arrays["eyes"].astype(np.float64)
     found = Catalogue(list(index.names), labels, eyes, index.understood, [], [], [], [], [])
     with open_files(path) as files:
-        if absent := set(index.names) - set(files.stamps):
+        absent = set(index.names) - set(files.stamps)
+        if absent:
             raise UserError(f"It is damaged: {min(absent)} is missing.")
         return folder_dataset(found, files, source, alignment)
 

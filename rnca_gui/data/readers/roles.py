@@ -87,14 +87,17 @@ def table_roles(typed: dict[str, TypedColumn], grid: Grid, source: Source) -> Ro
     if source.subject is None and subject is None:
         taken = {label, *splits, *kept, *asked}
         rest = {name: column for name, column in columns.items() if name not in taken}
-        if subject := _group_column(rest, as_labels(columns[label]).codes, ignored):
+        subject = _group_column(rest, as_labels(columns[label]).codes, ignored)
+        if subject:
             grid.notes.append(
                 f"{subject!r} names groups of rows, so it is the subject: a random split keeps "
                 "each group on one side. To undo this, set the subject to none."
             )
-    if parts := [name for name in splits if name not in (label, *asked)]:
+    parts = [name for name in splits if name not in (label, *asked)]
+    if parts:
         grid.notes.append(f"Not used as features, since they name a split: {listing(parts)}.")
-    if ids := [name for name in ids if name not in (label, subject, *grid.declared_ignored)]:
+    ids = [name for name in ids if name not in (label, subject, *grid.declared_ignored)]
+    if ids:
         grid.notes.append(
             "Not used as features, since they look like ids, row numbers or free text: "
             f"{listing(ids)}. To use one, tick it when importing, or pass --keep."
@@ -193,13 +196,15 @@ def _has_fractions(column: Labels) -> bool:
 def _guess_label(columns: Mapping[str, Column], otherwise: str | None, grid: Grid) -> str:
     if grid.declared_label in columns:
         return str(grid.declared_label)
-    if named := first_named(LABEL_NAMES, columns):
+    named = first_named(LABEL_NAMES, columns)
+    if named:
         return named
     classes = {name: found for name, column in columns.items() if (found := _classes(column))}
     if not classes:
         if otherwise is not None:
             return otherwise
-        if many := [n for n, c in columns.items() if _has_many_classes(c)]:
+        many = [n for n, c in columns.items() if _has_many_classes(c)]
+        if many:
             return many[-1]
         raise UserError(f"No column looks like classes. Choose the label from: {listing(columns)}.")
     first, last = next(iter(columns)), list(columns)[-1]

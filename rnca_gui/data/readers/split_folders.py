@@ -17,7 +17,8 @@ def find_split(found: Annotations) -> None:
     paths = {folder: folder.split("/") for folder in set(folders.values()) if folder}
     for depth in range(max(map(len, paths.values()), default=0)):
         level = {folder: path[depth] for folder, path in paths.items() if depth < len(path)}
-        if parts := _parts(set(level.values())):
+        parts = _parts(set(level.values()))
+        if parts:
             break
     else:
         return
@@ -27,7 +28,8 @@ def find_split(found: Annotations) -> None:
         paths[folder] = paths[folder][:depth] + classes.get(name, []) + inner[folder]
     for image, folder in folders.items():
         found.folders[image] = paths.get(folder, [])
-        if (name := level.get(folder, "")) in parts:
+        name = level.get(folder, "")
+        if name in parts:
             found.split[image] = parts[name] if classes else name
 
 

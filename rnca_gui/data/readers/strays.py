@@ -59,7 +59,8 @@ def _outer_folders(folders: Collection[str]) -> dict[str, list[str]]:
     for folder in folders:
         parts = folder.split("/")
         for depth in range(len(parts) - 1):
-            if (other := "/".join(parts[:depth] + parts[depth + 1 :])) in folders:
+            other = "/".join(parts[:depth] + parts[depth + 1 :])
+            if other in folders:
                 outer.setdefault(folder, []).append(other)
     return outer
 

@@ -86,7 +86,8 @@ def _dataset(
     labels = {name: as_labels(entry.column) for name, entry in labelling.items()}
     if grid.advice and not labels[roles.label].classes:
         raise UserError(f"The label {roles.label!r} is empty.")
-    if declared := [n for n in grid.declared_ignored if n in roles.ignored and n not in labels]:
+    declared = [n for n in grid.declared_ignored if n in roles.ignored and n not in labels]
+    if declared:
         grid.notes.append(f"Not used as features, by their declared type: {listing(declared)}.")
     _report(labelling | candidates, grid)
     columns = {name: entry.column for name, entry in typed.items()}
@@ -142,7 +143,8 @@ def _has_few_values(column: Column) -> bool:
 def _report(used: Mapping[str, TypedColumn], grid: Grid) -> None:
     """Notes what was merged, or taken for a missing value, in the columns in use."""
     grid.notes += [note for entry in used.values() for note in entry.notes]
-    if worded := {name: e.missing_words for name, e in used.items() if e.missing_words}:
+    worded = {name: e.missing_words for name, e in used.items() if e.missing_words}
+    if worded:
         grid.notes.append(missing_words_note(worded, frozenset().union(*worded.values())))
 
 
@@ -172,7 +174,8 @@ def _features(typed: Mapping[str, TypedColumn], grid: Grid) -> dict[str, Column]
     texts = {
         name: c for name, c in used.items() if isinstance(c, Labels) and name not in grid.categories
     }
-    if numeric := [n for n, c in texts.items() if any(text[0].isdigit() for text in c.classes)]:
+    numeric = [n for n, c in texts.items() if any(text[0].isdigit() for text in c.classes)]
+    if numeric:
         grid.notes.append(
             f"Read as categories, since not all cells are numbers: {listing(numeric)}."
         )

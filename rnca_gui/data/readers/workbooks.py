@@ -66,7 +66,8 @@ def read_workbook(content: bytes, source: Source, is_data: IsData | None) -> Gri
     grid = _grid(read[name], source, is_data)
     grid.understood |= {"format": "Workbook", "sheet": name}
     grid.sheets = tuple(sheets)
-    if others := [other for other, sheet in read.items() if sheet.rows and other != name]:
+    others = [other for other, sheet in read.items() if sheet.rows and other != name]
+    if others:
         grid.notes.append(f"The largest sheet, {name!r}, was read, and not: {listing(others)}.")
     return grid
 
@@ -178,12 +179,14 @@ def _grid(sheet: _Sheet, source: Source, is_data: IsData | None) -> Grid:
         found = {column - 1 for line, column in cells if line in data_lines}
         return listing(repr(name) for name, index in grid.positions.items() if index in found)
 
-    if names := columns_of(filled):
+    names = columns_of(filled)
+    if names:
         grid.notes.append(
             f"In {names}, the value of each merged cell was given to all the cells it covers. "
             + how_to_undo("merged-cells")
         )
-    if names := columns_of(sheet.unsaved):
+    names = columns_of(sheet.unsaved)
+    if names:
         grid.advice = (
             f"In {names}, formulas were saved without their values, which count as missing. "
             "Open the workbook in Excel or LibreOffice, recalculate it, and save it again."

@@ -25,7 +25,8 @@ _NAME_ARRAYS = ("names", "paths", "files", "filenames", "ids")
 def grid_samples(grid: Grid, format: InputFormat, source: Source) -> NewSamples:
     """A table's rows. For a metric of images, each holds the pixels of one."""
     samples = table_samples(grid, format.columns, source)
-    if (images := format.images) is not None:
+    images = format.images
+    if images is not None:
         for row in np.flatnonzero(np.isnan(samples.values).any(axis=1)).tolist():
             samples.unread.setdefault(row, "Some of its pixels are missing.")
         stack = _unflattened(np.nan_to_num(samples.values), images, images.order)
@@ -57,7 +58,8 @@ def array_samples(
     """Rows or images, or one of them."""
     if array.size == 0:
         raise UserError("There are no samples in it.")
-    if (images := format.images) is not None:
+    images = format.images
+    if images is not None:
         stack = _image_stack(array, images)
         if eyes is not None and len(eyes) != len(stack):
             raise UserError(f"There are {len(stack):,} images, but eyes for {len(eyes):,}.")
@@ -76,7 +78,8 @@ def array_samples(
     values = rows.astype(np.float64)
     if (np.abs(values) > LARGEST_NUMBER).any():
         raise UserError("The array holds numbers that are infinite, or too large to compute with.")
-    flag_empty(samples := NewSamples(list(names or _numbered("row", len(rows))), values))
+    samples = NewSamples(list(names or _numbered("row", len(rows))), values)
+    flag_empty(samples)
     return samples
 
 
@@ -84,7 +87,8 @@ def stored_samples(arrays: dict[str, Array], format: InputFormat, matlab: bool) 
     """The one array of a file that holds samples for the metric."""
     fitting = {name: _as_stored(array, format, matlab) for name, array in arrays.items()}
     found = {name: array for name, array in fitting.items() if array is not None}
-    if (key := first_named(SAMPLE_NAMES, found) or next(iter(found), None)) is None:
+    key = first_named(SAMPLE_NAMES, found) or next(iter(found), None)
+    if key is None:
         if len(arrays) == 1:
             return array_samples(next(iter(arrays.values())), format)
         shapes = listing(f"{name} {array.shape}" for name, array in arrays.items()) or "nothing"
@@ -107,7 +111,8 @@ def _as_stored(array: Array, format: InputFormat, matlab: bool) -> Array | None:
     """The array with its samples first, or None if it holds none for the metric."""
     if array.dtype.kind not in "biuf" or not 2 <= array.ndim <= 4:
         return None
-    if (images := format.images) is None:
+    images = format.images
+    if images is None:
         columns = format.columns.columns
         width = len(format.columns.feature_names)
         if matlab and array.ndim == 2 and array.shape[1] != width:

@@ -51,7 +51,8 @@ def eyes_in_table(table: Path, photos: Sequence[Path], source: Source) -> dict[i
     paths = dict(enumerate(map(_absolute, photos)))
     try:
         grid = read_grid(read_file(table), source)
-        if eyes := _listed(grid, _absolute(table).parent, paths, source):
+        eyes = _listed(grid, _absolute(table).parent, paths, source)
+        if eyes:
             return eyes
         finder = Finder([path.as_posix() for path in paths.values()])
         for name, cells in grid.cells.items():
@@ -87,7 +88,8 @@ def eyes_beside(photos: Sequence[Path], source: Source) -> tuple[dict[int, Eyes]
         beside = path.with_name(f"{without_suffix(path.name)}.eye")
         if index not in eyes and beside.is_file():
             lines = read_file(beside).decode(errors="replace").splitlines()
-            if given := next(filter(None, map(databases.eyes_in, lines)), None):
+            given = next(filter(None, map(databases.eyes_in, lines)), None)
+            if given:
                 eyes[index] = given
     return eyes, warnings
 
@@ -119,8 +121,10 @@ def _listed(grid: Grid, folder: Path, photos: dict[int, Path], source: Source) -
         rows = {_key(folder / cell.replace("\\", "/")): row for row, cell in enumerate(cells)}
         keys = {index: _key(photo) for index, photo in photos.items()}
         keys = {index: key if key in rows else without_suffix(key) for index, key in keys.items()}
-        if listed := {key: rows[key] for key in keys.values() if key in rows}:
-            read_eyes(found := Annotations([]), grid, listed, source)
+        listed = {key: rows[key] for key in keys.values() if key in rows}
+        if listed:
+            found = Annotations([])
+            read_eyes(found, grid, listed, source)
             return {index: found.eyes[key] for index, key in keys.items() if key in found.eyes}
     return {}
 

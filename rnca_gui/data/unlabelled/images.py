@@ -76,7 +76,8 @@ def _prepare(content: bytes, images: ImageFormat, eyes: Eyes | None) -> Prepared
     if eyes is not None or grey.size != size:
         flag = OTHER_SHAPE
         face = align_face(content, alignment, eyes, find)
-        if (eyes := face.eyes) is not None:
+        eyes = face.eyes
+        if eyes is not None:
             grey = Image.fromarray(face.pixels.reshape(alignment.size, alignment.size))
             return PreparedImage(np.asarray(grey.resize(images.shape[::-1])).ravel(), eyes, flag)
         grey = ImageOps.fit(grey, size)

@@ -106,7 +106,8 @@ def input_format(dataset: Dataset, alignment: Alignment) -> InputFormat:
 
 
 def image_format(dataset: Dataset, alignment: Alignment) -> ImageFormat | None:
-    if (shape := dataset.image_shape) is None:
+    shape = dataset.image_shape
+    if shape is None:
         return None
     raw, source = dataset.raw_images or RawImages(shape, shape), dataset.source
     if dataset.eyes is None:

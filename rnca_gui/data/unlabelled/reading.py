@@ -69,7 +69,8 @@ def read_paths(paths: Sequence[str], source: Source, format: InputFormat) -> New
     if len(paths) < 2:
         return read_source(source, format)
     photos = [Path(path).expanduser() for path in paths]
-    if others := [str(path) for path in photos if not named_as_image(path.name)]:
+    others = [str(path) for path in photos if not named_as_image(path.name)]
+    if others:
         raise UserError(f"Several paths must all be photos, unlike {listing(others, 3)}.")
     return read_photos(photos, list(map(tidy, paths)), _images(format), None, source)
 
@@ -80,7 +81,8 @@ def read_object(X: Any, format: InputFormat, eyes: Any = None) -> NewSamples:
     X = X.toarray() if hasattr(type(X), "toarray") else X
     if isinstance(X, str | os.PathLike) and given is None:
         return read_source(Source(os.fspath(X)), format)
-    if (frame := _as_frame(X, format)) is not None:
+    frame = _as_frame(X, format)
+    if frame is not None:
         return frame_samples(frame, format)
     if isinstance(X, str | os.PathLike | Image.Image):
         X = [X]
@@ -191,9 +193,11 @@ def _read_files(files: Files, source: Source, format: InputFormat) -> NewSamples
     found = list_images(files, source)
     if not found.images or format.images is None:
         tables = [name for name in files.names() if name.lower().endswith(TABLE_SUFFIXES)]
-        if (arrays := array_files(files.stamps)) and not found.images:
+        arrays = array_files(files.stamps)
+        if arrays and not found.images:
             return _read_arrays(*read_arrays(arrays, files.read), format, False)
-        if (pair := projector_pair(files.stamps)) and not found.images:
+        pair = projector_pair(files.stamps)
+        if pair and not found.images:
             grid = projector_grid(files.read(pair[0]), files.read(pair[1]), source)
             return grid_samples(grid, format, source)
         if len(tables) == 1 and not found.images:

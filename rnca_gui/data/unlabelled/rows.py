@@ -66,7 +66,8 @@ def table_samples(grid: Grid, table: TableFormat, source: Source) -> NewSamples:
     if naming is not None:
         names = [tidy(cell) or name for cell, name in zip(grid.cells[naming], names, strict=True)]
     samples = NewSamples(names, np.empty(0), unread, {}, warnings, grid.notes, grid.skipped)
-    if unused := [name for name in unused if name != naming]:
+    unused = [name for name in unused if name != naming]
+    if unused:
         samples.notes.append(f"Columns that the metric does not use: {listing(unused)}.")
     numbers = _numbers(grid, [n for n, c in matched if c.categories is None], source)
     unknown: dict[str, list[int]] = {}
@@ -184,7 +185,8 @@ def _numbers(grid: Grid, names: list[str], source: Source) -> dict[str, Floats]:
     part = Grid({name: grid.cells[name] for name in names}, grid.lines, grid.understood)
     numbers = {}
     for name, typed in type_columns(part, source.decimal, source).items():
-        if not isinstance(column := typed.column, Labels):
+        column = typed.column
+        if not isinstance(column, Labels):
             numbers[name] = column
         elif typed.fault:
             raise UserError(typed.fault.replace(", or ignore the column", ""))
