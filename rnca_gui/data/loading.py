@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import io
 import os
 import zipfile
 from functools import partial
@@ -152,11 +153,11 @@ def _is_mat(path: Path, head: bytes) -> bool:
 
 def _read_table(path: Path, source: Source, alignment: Alignment) -> tuple[Dataset, str, str]:
     """With the `state` and `sha256` of its Origin."""
-    from rnca_gui.data.readers.images import named_as_image, starts_as_image
+    from rnca_gui.data.readers.images import is_image, named_as_image
 
     stored = stored_bytes(path)
     content = unpacked(stored)
-    if starts_as_image(content) and (named_as_image(path.name) or b"\0" in content[:1000]):
+    if (named_as_image(path.name) or b"\0" in content[:1000]) and is_image(io.BytesIO(content)):
         raise UserError("This is one image. Open the folder that holds them all.")
     grid = read_grid(content, source)
     if names_images(path, grid):

@@ -1,6 +1,9 @@
+import io
 import pickle
+from datetime import date
 
 import numpy as np
+import openpyxl
 import pytest
 
 from rnca_gui.data.readers import limits
@@ -317,3 +320,19 @@ def test_the_row_limit_is_given_as_it_is(read, monkeypatch):
     monkeypatch.setattr(limits, "MAX_ROWS", 10)
     with pytest.raises(UserError, match="limit is 10 rows"):
         read("1,a\n" * 2000)
+
+
+def test_unsaved_formulas_are_found_beyond_column_z_of_a_later_sheet():
+    book = openpyxl.Workbook()
+    book.active.append(["=1+1"])
+    sheet = book.create_sheet("Data & more")
+    sheet.append([*(f"x{i}" for i in range(27)), "twice", "class"])
+    for row in range(4):
+        sheet.append([*np.arange(27) + row / 4, "=2*A2", "ab"[row % 2]])
+    book.save(stream := io.BytesIO())
+    assert grid_of(stream.getvalue()).advice.startswith("In 'twice', formulas were saved without")
+
+
+def test_dates_and_errors_in_a_workbook_keep_their_text():
+    rows = [["x", "class"], [0.5, date(2020, 1, 2)], [1.5, "#REF!"], [2.5, True], [3.5, 7]]
+    assert list(grid_of(xlsx(rows)).cells["class"]) == ["2020-01-02 00:00:00", "#REF!", "True", "7"]

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 
 import numpy as np
@@ -17,7 +18,7 @@ from rnca_gui.data.readers.annotations import Annotations, base_name
 from rnca_gui.data.readers.cache import CacheFile
 from rnca_gui.data.readers.files import Files
 from rnca_gui.data.readers.formats import TABLE_SUFFIXES
-from rnca_gui.data.readers.images import NOT_AN_IMAGE, named_as_image, starts_as_image
+from rnca_gui.data.readers.images import NOT_AN_IMAGE, is_image, named_as_image
 from rnca_gui.data.readers.label_tables import label_by_tables
 from rnca_gui.data.readers.name_labels import label_by_fields, label_by_folders, offer_fields
 from rnca_gui.data.readers.roles import SUBJECT_NAMES
@@ -76,11 +77,17 @@ def list_images(files: Files, source: Source) -> Annotations:
             found.images.append(name)
         elif not name.lower().endswith(companions):
             checkpoint("Looking for images", index, len(files.stamps))
-            if starts_as_image(files.head(name)):
+            if _is_image(files, name):
                 found.images.append(name)
             elif not _PAPERWORK.match(base_name(name)):
                 found.skipped.append(Skipped(name, NOT_AN_IMAGE))
     return found
+
+
+def _is_image(files: Files, name: str) -> bool:
+    with suppress(UserError), files.stream(name) as stream:
+        return is_image(stream)
+    return False
 
 
 def _annotate(found: Annotations, files: Files, source: Source) -> None:

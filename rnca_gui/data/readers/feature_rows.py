@@ -12,7 +12,7 @@ from rnca_gui.data.labels import bare, listing, natural_key, plural, tidy
 from rnca_gui.data.readers.feature_columns import NAME_HEADERS
 from rnca_gui.data.readers.feature_files import Features
 from rnca_gui.data.readers.image_names import Finder
-from rnca_gui.data.readers.images import NOT_AN_IMAGE, named_as_image
+from rnca_gui.data.readers.images import named_as_image
 from rnca_gui.data.source import ORDERS, Source
 from rnca_gui.errors import UserError
 
@@ -55,8 +55,7 @@ def match_rows(features: Features, values: Floats, pictures: Dataset, source: So
 
 def _is_picture(entry: Skipped) -> bool:
     """Whether a file that was left out may have a row all the same."""
-    unread = entry.reason == NOT_AN_IMAGE or "names a file that" not in entry.reason
-    return named_as_image(entry.name) and unread
+    return named_as_image(entry.name) and "names a file that" not in entry.reason
 
 
 def _name_column(features: Features, finder: Finder, names: Sequence[str]) -> str | None:

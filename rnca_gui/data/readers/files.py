@@ -110,20 +110,18 @@ class Files(ABC):
         # marshal version 2 writes equal values as equal bytes, and is much faster than `ascii`.
         return hashlib.sha256(marshal.dumps(self.stamps, 2)).hexdigest()
 
-    def head(self, name: str) -> bytes:
-        """The first bytes, or none of a file that cannot be read."""
-        with suppress(UserError):
-            return self._bytes(name, 16)
-        return b""
-
     def read(self, name: str) -> bytes:
         limits.check_file(self.stamps[name][0])
-        return unpacked(self._bytes(name, -1))
+        with self.stream(name) as stream:
+            content = stream.read()
+        return unpacked(content)
 
-    def _bytes(self, name: str, most: int) -> bytes:
+    @contextmanager
+    def stream(self, name: str) -> Iterator[IO[bytes]]:
+        """The file as it is stored. Any failure is a UserError."""
         try:
             with reading("a file"), self._open(name) as stream:
-                return stream.read(most)
+                yield stream
         except UserError:
             self.read_failed = True
             raise

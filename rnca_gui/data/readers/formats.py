@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from rnca_gui.data.readers import arff, limits, workbooks
+from rnca_gui.data.readers import arff, limits
 from rnca_gui.data.readers.delimited import SEPARATORS, decode, split_rows
 from rnca_gui.data.readers.files import reading
 from rnca_gui.data.readers.grid import Grid, IsData, find_table
@@ -27,12 +27,16 @@ TABLE_SUFFIXES = (
     ".arff",
     ".libsvm",
 )
+# A zip file, or an older Office file.
+WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _LIBSVM = re.compile(r"^[ \t]*[-+]?[\d.]+(?:[ \t]+\w+:[-+.\deE]+)+[ \t]*(?:#.*)?$", re.MULTILINE)
 
 
 def read_grid(content: bytes, source: Source, is_data: IsData | None = None) -> Grid:
-    if content.startswith((workbooks.ZIP, workbooks.OLD_OFFICE)):
-        return workbooks.read_workbook(content, source, is_data)
+    if content.startswith(WORKBOOK_STARTS):
+        from rnca_gui.data.readers.workbooks import read_workbook
+
+        return read_workbook(content, source, is_data)
     refuse_other_files(content)
     # Python takes some 60 bytes for each cell, beside several copies of the text.
     cells = content.count(b"\n") + max(content.count(c.encode()) for c in SEPARATORS.values())

@@ -3,9 +3,11 @@
 import io
 import re
 import warnings
+from typing import IO
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from pillow_heif import register_heif_opener
 
 from rnca_gui.data.readers import limits
 from rnca_gui.data.readers.files import reading
@@ -17,22 +19,7 @@ _SUFFIX = re.compile(
     r"\.(png|jpe?g|jfif|p[gpbn]m|bmp|gif|tiff?|webp|avif|hei[cf]|hif)(\.bz2|\.gz)?$", re.IGNORECASE
 )
 # Only these decoders ever see a user's file: some of Pillow's others start outside programs.
-_SIGNATURES = {
-    "JPEG": rb"\xff\xd8\xff",
-    "PNG": rb"\x89PNG",
-    "PPM": rb"P[1-6]\s",
-    "GIF": rb"GIF8[79]a",
-    "BMP": rb"BM....\0\0\0\0",
-    "TIFF": rb"II[*+]\0|MM\0[*+]",
-    "WEBP": rb"RIFF....WEBP",
-    "AVIF": rb"....ftypavi[fs]",
-    "HEIF": rb"....ftyp(?:hei[cxms]|hev[cx]|mif1|msf1)",
-}
-_PHONE_FORMATS = ("AVIF", "HEIF")
-_FORMAT = re.compile(
-    b"|".join(b"(?P<%s>%s)" % (name.encode(), start) for name, start in _SIGNATURES.items()),
-    re.DOTALL,
-)
+_FORMATS = ("JPEG", "PNG", "PPM", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "HEIF")
 _GAP = rb"(?:\s|#[^\r\n]*[\r\n])+"
 _PNM = re.compile(rb"P([2356])%s(\d+)%s(\d+)%s(\d+)\s" % (_GAP, _GAP, _GAP))
 _TURNED = (5, 6, 7, 8)
@@ -40,6 +27,7 @@ NOT_AN_IMAGE = "Not a PNG, JPEG, PGM, PPM, BMP, GIF, TIFF, WebP, AVIF or HEIC im
 
 # `Photo` has a limit of its own, with a message of its own.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+register_heif_opener()
 
 
 def without_suffix(name: str) -> str:
@@ -51,8 +39,13 @@ def named_as_image(name: str) -> bool:
     return _SUFFIX.search(name) is not None
 
 
-def starts_as_image(head: bytes) -> bool:
-    return _FORMAT.match(head) is not None
+def is_image(stream: IO[bytes]) -> bool:
+    """Whether Pillow knows its header."""
+    try:
+        Image.open(stream, formats=_FORMATS)
+    except Exception as error:
+        return isinstance(error, Image.DecompressionBombError)
+    return True
 
 
 def photo_scale(low: float, high: float) -> Scale:
@@ -68,23 +61,18 @@ class Photo:
         self._scale = scale
         # The lowest and highest value of such an image, once it is decoded.
         self.range: Scale | None = None
-        kind = _FORMAT.match(content)
-        if kind is None:
-            raise UserError(NOT_AN_IMAGE if content else "The file is empty.")
+        if not content:
+            raise UserError("The file is empty.")
         _check_length(content)
         with reading("an image"):
-            self._image = _open(content, str(kind.lastgroup))
-            width, height = self._image.size
+            self._image = image = _open(content)
+            width, height = image.size
             limits.check(width * height, limits.MAX_PIXELS, "pixels in an image")
             # Pillow turns a TIFF itself.
-            tagged = kind.lastgroup != "TIFF" and (
-                kind.lastgroup == "PNG" or "exif" in self._image.info
-            )
-            self._orientation = (
-                self._image.getexif().get(ExifTags.Base.Orientation, 1) if tagged else 1
-            )
+            tagged = image.format == "PNG" or (image.format != "TIFF" and "exif" in image.info)
+            self._orientation = image.getexif().get(ExifTags.Base.Orientation, 1) if tagged else 1
         # A PGM declares its white, and Pillow scales that to 16 bits.
-        header = _PNM.match(content[:2000]) if kind.lastgroup == "PPM" else None
+        header = _PNM.match(content[:2000]) if image.format == "PPM" else None
         self._has_white = header is not None and int(header[4]) < 65535
         self.size = (height, width) if self._orientation in _TURNED else (width, height)
 
@@ -113,18 +101,11 @@ class Photo:
         return Image.fromarray(to_bytes(values, self._scale or photo_scale(*self.range)))
 
 
-def _open(content: bytes, kind: str) -> Image.Image:
-    formats = [kind]
-    if kind == "HEIF":
-        from pillow_heif import register_heif_opener
-
-        register_heif_opener()
-        # Some AVIF files start as any HEIF file does.
-        formats = list(_PHONE_FORMATS)
+def _open(content: bytes) -> Image.Image:
     try:
-        return Image.open(io.BytesIO(content), formats=formats)
+        return Image.open(io.BytesIO(content), formats=_FORMATS)
     except UnidentifiedImageError:
-        raise UserError(f"A damaged {kind} image.") from None
+        raise UserError(f"{NOT_AN_IMAGE.removesuffix('.')}, or a damaged one.") from None
     except Image.DecompressionBombError:
         raise UserError(
             f"Too large: the limit is {limits.MAX_PIXELS:,} pixels in an image."

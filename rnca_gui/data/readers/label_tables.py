@@ -14,12 +14,11 @@ from rnca_gui.data.readers.annotations import Annotations, base_name
 from rnca_gui.data.readers.columns import type_columns
 from rnca_gui.data.readers.feature_columns import LANDMARK, embedding_columns, feature_columns
 from rnca_gui.data.readers.files import Files, read_file
-from rnca_gui.data.readers.formats import TABLE_SUFFIXES, read_grid
+from rnca_gui.data.readers.formats import TABLE_SUFFIXES, WORKBOOK_STARTS, read_grid
 from rnca_gui.data.readers.grid import Grid, unnamed
 from rnca_gui.data.readers.image_names import Finder
 from rnca_gui.data.readers.images import named_as_image
 from rnca_gui.data.readers.strays import EXPORTED
-from rnca_gui.data.readers.workbooks import OLD_OFFICE, ZIP
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.memory import NotEnoughMemory
@@ -80,7 +79,7 @@ def _holds_features(files: Files, finder: Finder, source: Source, name: str) -> 
     """Whether it has features, and names images. Of a text table, only the start is parsed."""
     try:
         content = files.read(name)
-        if len(content) > _PROBED_BYTES and not content.startswith((ZIP, OLD_OFFICE)):
+        if len(content) > _PROBED_BYTES and not content.startswith(WORKBOOK_STARTS):
             content = content[: content.find(b"\n", _PROBED_BYTES) + 1] or content
         grid = read_grid(content, source)
     except UserError:

@@ -1,17 +1,24 @@
-"""Spreadsheets: openpyxl reads .xlsx row by row, and calamine the formats that openpyxl cannot."""
+"""Spreadsheets, which calamine reads: .xlsx, .xls, .xlsb and .ods."""
 
 import io
+import posixpath
 import re
-import warnings
 import zipfile
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
-from datetime import date, datetime
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time
 from itertools import islice
 from typing import Any
+from xml.etree.ElementTree import fromstring
 
 import numpy as np
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.labels import listing, require_name
@@ -22,13 +29,10 @@ from rnca_gui.data.readers.numbers import StoredNumbers
 from rnca_gui.data.source import Source, how_to_undo
 from rnca_gui.errors import UserError
 
-ZIP, OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _MOST_HEADINGS = 8
-_STRICT = b"purl.oclc.org/ooxml/spreadsheetml"
-# openpyxl tells of merged cells and formulas only when it holds a whole workbook in memory.
-_MERGED = re.compile(rb"<(?:\w+:)?mergeCell\s+ref=.([A-Z]+\d+:[A-Z]+\d+)")
+# calamine gives only a formula's saved value, and an empty cell if there is none.
 _FORMULA = re.compile(
-    rb'<c r="([A-Z]+\d+)"([^<>]*)>\s*<f\b(?:[^<>]*/>|[^<]*</f>)\s*(?:<v>([^<]*))?'
+    rb'<c r="([A-Z]+)(\d+)"([^<>]*)>\s*<f\b(?:[^<>]*/>|[^<]*</f>)\s*(?:<v>([^<]*))?'
 )
 
 
@@ -39,26 +43,21 @@ class _Sheet:
     # The values of each row that is not empty, by its number. An empty cell is None.
     rows: dict[int, list[Any]]
     # Left, top, right and bottom.
-    merged: list[tuple[int, int, int, int]] = field(default_factory=list)
+    merged: list[tuple[int, int, int, int]]
     # The row and column of each formula that was saved without its value.
-    unsaved: list[tuple[int, int]] = field(default_factory=list)
-
-
-# By name: whether the sheet is visible, and a function that reads it.
-_Sheets = dict[str, tuple[bool, Callable[[], _Sheet]]]
+    unsaved: list[tuple[int, int]]
 
 
 def read_workbook(content: bytes, source: Source, is_data: IsData | None) -> Grid:
-    with reading("a workbook"), warnings.catch_warnings():
-        # About styles and extensions, which hold no data.
-        warnings.filterwarnings("ignore", module="openpyxl")
-        sheets = _open(content, source)
-        wanted = (
-            [name for name, (visible, _) in sheets.items() if visible]
-            if source.sheet is None
-            else [require_name(source.sheet, sheets, "sheet")]
-        )
-        read = {name: sheets[name][1]() for name in wanted}
+    with reading("a workbook"):
+        archive = _archive(content)
+        book = _open(content)
+        sheets = {s.name: s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet}
+        if source.sheet is None:
+            wanted = [name for name in sheets if sheets[name].visible == SheetVisibleEnum.Visible]
+        else:
+            wanted = [require_name(source.sheet, sheets, "sheet")]
+        read = {name: _read_sheet(book, archive, name) for name in wanted}
     if not read:
         raise UserError(f"No sheet is visible. Choose one of: {listing(sheets) or 'none'}.")
     # A cover or a page of notes often comes first.
@@ -72,90 +71,91 @@ def read_workbook(content: bytes, source: Source, is_data: IsData | None) -> Gri
     return grid
 
 
-def _open(content: bytes, source: Source) -> _Sheets:
-    merges = True
-    if content.startswith(ZIP):
-        archive = zipfile.ZipFile(io.BytesIO(content))
-        limits.check_file(unpacked_size(archive))
-        names = set(archive.namelist())
-        if names & {"word/document.xml", "ppt/presentation.xml"}:
-            raise UserError(
-                "This is a Word or PowerPoint file. Copy its table to a spreadsheet, and save "
-                "that as .xlsx or .csv."
-            )
-        book = archive.read("xl/workbook.xml") if "xl/workbook.xml" in names else b""
-        # Merged cells are not read in these formats. For .ods, calamine would raise.
-        merges = not names & {"content.xml", "xl/workbook.bin"}
-        if merges and _STRICT not in book:
-            import openpyxl
+def _archive(content: bytes) -> zipfile.ZipFile | None:
+    """None for an .xls file, which is no zip file."""
+    if not content.startswith(b"PK"):
+        return None
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    limits.check_file(unpacked_size(archive))
+    if {"word/document.xml", "ppt/presentation.xml"}.intersection(archive.namelist()):
+        raise UserError(
+            "This is a Word or PowerPoint file. Copy its table to a spreadsheet, and save "
+            "that as .xlsx or .csv."
+        )
+    return archive
 
-            xlsx = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-            read = partial(_xlsx_sheet, archive, b"fullCalcOnLoad" in book)
-            return {
-                s.title: (s.sheet_state == "visible", partial(read, s)) for s in xlsx.worksheets
-            }
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+def _open(content: bytes) -> CalamineWorkbook:
     try:
-        other = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        return CalamineWorkbook.from_filelike(io.BytesIO(content))
     except CalamineError as error:
         raise UserError(
             "This Office file has a password, is damaged, or is no spreadsheet. "
             "Save its table as .xlsx or .csv, without a password."
         ) from error
-    read = partial(_calamine_sheet, other, merges)
-    return {
-        sheet.name: (sheet.visible == SheetVisibleEnum.Visible, partial(read, sheet.name))
-        for sheet in other.sheets_metadata
-        if sheet.typ == SheetTypeEnum.WorkSheet
-    }
 
 
-def _xlsx_sheet(archive: zipfile.ZipFile, uncalculated: bool, page: Any) -> _Sheet:
-    from openpyxl.utils.cell import coordinate_to_tuple, range_boundaries
-
-    # Some programs write a wrong size, at which the reader would stop.
-    page.reset_dimensions()
-    sheet = _Sheet(_rows(page.iter_rows(values_only=True)))
-    xml = archive.read(page._worksheet_path)
-    sheet.merged = [range_boundaries(span.decode()) for span in _MERGED.findall(xml)]
-    formulas = _FORMULA.findall(xml)
-    # XlsxWriter, which pandas uses, saves 0 as the value of every formula.
-    zeros = uncalculated and all(value == b"0" for _, _, value in formulas)
-    sheet.unsaved = [
-        coordinate_to_tuple(cell.decode())
-        for cell, attributes, value in formulas
-        if zeros or not (value or b'"str"' in attributes)
-    ]
-    return sheet
-
-
-def _calamine_sheet(book: Any, merges: bool, name: str) -> _Sheet:
-    def as_openpyxl(value: Any) -> Any:
-        if type(value) is date:
-            return datetime(value.year, value.month, value.day)
-        return int(value) if isinstance(value, float) and value.is_integer() else value
-
+def _read_sheet(book: CalamineWorkbook, archive: zipfile.ZipFile | None, name: str) -> _Sheet:
+    checkpoint("Reading rows")
+    is_xlsx = archive is not None and "xl/workbook.xml" in archive.namelist()
+    # Merged cells are read in .xlsx and .xls. For .ods, calamine would raise.
+    merges = is_xlsx or archive is None
     page = book.get_sheet_by_name(name, load_merged_cells=merges)
     limits.check_table(page.total_height, page.total_width)
-    rows = (list(map(as_openpyxl, row)) for row in page.to_python(skip_empty_area=False))
+    rows = _rows(page.to_python(skip_empty_area=False, preserve_errors=True))
     spans = page.merged_cell_ranges if merges else ()
-    return _Sheet(_rows(rows), [(a[1] + 1, a[0] + 1, b[1] + 1, b[0] + 1) for a, b in spans])
+    return _Sheet(
+        rows,
+        [(left + 1, top + 1, right + 1, bottom + 1) for (top, left), (bottom, right) in spans],
+        _unsaved_formulas(archive, name) if archive and is_xlsx else [],
+    )
 
 
-def _rows(values: Iterable[Sequence[Any]]) -> dict[int, list[Any]]:
-    rows: dict[int, list[Any]] = {}
-    width = 0
+def _unsaved_formulas(archive: zipfile.ZipFile, name: str) -> list[tuple[int, int]]:
+    """The row and column of each formula of an .xlsx sheet that was saved without its value."""
+    book = archive.read("xl/workbook.xml")
+    [sheet] = (s for s in fromstring(book).iterfind(".//{*}sheet") if s.get("name") == name)
+    [link] = (value for key, value in sheet.items() if key.endswith("}id"))
+    parts = {r.get("Id"): r for r in fromstring(archive.read("xl/_rels/workbook.xml.rels"))}
+    path = posixpath.normpath(posixpath.join("/xl", parts[link].attrib["Target"]))
+    formulas = _FORMULA.findall(archive.read(path.lstrip("/")))
+    # XlsxWriter, which pandas uses, saves 0 as the value of every formula.
+    zeros = b"fullCalcOnLoad" in book and all(value == b"0" for *_, value in formulas)
+    return [
+        (int(row), _column_number(letters))
+        for letters, row, attributes, value in formulas
+        if zeros or not (value or b'"str"' in attributes)
+    ]
+
+
+def _column_number(letters: bytes) -> int:
+    """A is 1, and AA is 27."""
+    number = 0
+    for letter in letters:
+        number = 26 * number + letter - ord("A") + 1
+    return number
+
+
+def _rows(values: Sequence[Sequence[Any]]) -> dict[int, list[Any]]:
+    rows = {}
     for line, row in enumerate(values, 1):
         if line % 64 == 0:
-            limits.check_lines(line)
-            limits.check_table(len(rows), width)
-            checkpoint("Reading rows", line, 0)
-        cells = [(cell.strip() or None) if isinstance(cell, str) else cell for cell in row]
+            checkpoint("Reading rows", line, len(values))
+        cells = list(map(_value, row))
         if _filled(cells):
-            rows[line], width = cells, max(width, len(cells))
-    limits.check_table(len(rows), width)
-    return {line: cells + [None] * (width - len(cells)) for line, cells in rows.items()}
+            rows[line] = cells
+    return rows
+
+
+def _value(cell: object) -> object:
+    """Saved studies name their classes by the text of these values."""
+    if isinstance(cell, float):
+        return int(cell) if cell.is_integer() and abs(cell) < 1e16 else cell
+    if isinstance(cell, str):
+        return cell.strip() or None
+    if isinstance(cell, CellError):
+        return cell.value
+    return datetime.combine(cell, time()) if type(cell) is date else cell
 
 
 def _filled(cells: list[Any]) -> int:

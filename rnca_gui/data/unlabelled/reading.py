@@ -1,5 +1,6 @@
 """Opens new samples of any kind: files and folders, lists of photos, arrays and data frames."""
 
+import io
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -18,7 +19,7 @@ from rnca_gui.data.readers.catalogue import list_images
 from rnca_gui.data.readers.files import Files, open_files, read_file
 from rnca_gui.data.readers.formats import TABLE_SUFFIXES, read_grid
 from rnca_gui.data.readers.grid import Grid
-from rnca_gui.data.readers.images import named_as_image, starts_as_image
+from rnca_gui.data.readers.images import is_image, named_as_image
 from rnca_gui.data.readers.matlab import arrays_of
 from rnca_gui.data.readers.projector import projector_grid, projector_pair
 from rnca_gui.data.samples import resolve, title_of
@@ -151,7 +152,7 @@ def _read_path(path: Path, source: Source, format: InputFormat) -> NewSamples:
     if kind == "mat":
         return _read_arrays(arrays_of(path), [], format, True)
     content = read_file(path)
-    if named_as_image(path.name) or (starts_as_image(content) and b"\0" in content[:1000]):
+    if named_as_image(path.name) or (b"\0" in content[:1000] and is_image(io.BytesIO(content))):
         return read_photos([path], [tidy(path.name)], _images(format), None, source)
     if format.images is not None:
         grid = read_grid(content, source, _lists_photos)
