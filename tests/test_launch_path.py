@@ -36,7 +36,6 @@ def dawdle(event, arguments):
 sys.addaudithook(dawdle)
 threading.Thread(target=importlib.import_module, args=["rnca_gui.ui.plots.chart_view"]).start()
 halfway.wait()
-import rnca_gui.ui.boundaries.layers
 import rnca_gui.ui.boundaries.workspace
 """
 
