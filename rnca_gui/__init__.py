@@ -3,11 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from rnca_gui.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from rnca_gui.files.metric import load_metric
     from rnca_gui.ui.app.explore import explore
-
-__version__ = "1.0.0"
 
 __all__ = ["explore", "load_metric"]
 

@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Sequence
 
-from rnca_gui import __version__
 from rnca_gui.cli.console import (
     INTERRUPTED,
     USER_MISTAKE,
@@ -15,6 +14,7 @@ from rnca_gui.cli.console import (
     repeat_lost_interrupts,
 )
 from rnca_gui.errors import message_for
+from rnca_gui.version import __version__
 
 
 def build_parser() -> argparse.ArgumentParser:

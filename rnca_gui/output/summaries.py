@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from rnca_gui import __version__
 from rnca_gui.engine.study import Snapshot
 from rnca_gui.learners.registry import method_info
 from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot, SplitScore, Spread
@@ -12,6 +11,7 @@ from rnca_gui.studies.bias_variance import bias_variance_json, learning_json
 from rnca_gui.studies.boundaries.panels.tables import pin_difference
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, ErrorCurve
 from rnca_gui.studies.faces.panels.summary import faces_summary
+from rnca_gui.version import __version__
 
 
 def summary_of(workspace: str, snapshot: Snapshot[Any]) -> dict[str, Any]:

@@ -7,9 +7,9 @@ from contextlib import suppress
 
 import numpy as np
 
-from rnca_gui import __version__
 from rnca_gui.arrays import Array
 from rnca_gui.paths import cache_dir
+from rnca_gui.version import __version__
 
 # Raise it whenever the same files would be given other pixels or labels.
 VERSION = 10

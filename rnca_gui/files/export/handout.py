@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from markdown_it.token import Token
 
-from rnca_gui import __version__
 from rnca_gui.checkpoint import stage
 from rnca_gui.engine.study import Snapshot
 from rnca_gui.files.export.items import Result, all_items
@@ -21,6 +20,7 @@ from rnca_gui.paths import RESOURCES
 from rnca_gui.render.text import as_html, html_text
 from rnca_gui.render.view import View
 from rnca_gui.studies.catalog import KINDS
+from rnca_gui.version import __version__
 
 Compute = Callable[[Any], Snapshot[Any]]
 # The formula font's letters are smaller than the text's at the same size.

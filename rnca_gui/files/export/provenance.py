@@ -6,7 +6,6 @@ from importlib.metadata import PackageNotFoundError, version
 from pprint import pformat
 from typing import Any
 
-from rnca_gui import __version__
 from rnca_gui.data.samples import title_of
 from rnca_gui.data.source import Source
 from rnca_gui.files.study.contents import map_data
@@ -18,6 +17,7 @@ from rnca_gui.settings.text import format_value
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.boundaries.spec import TABLE
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
+from rnca_gui.version import __version__
 
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "Pillow", "matplotlib")
 

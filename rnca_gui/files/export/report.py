@@ -7,7 +7,6 @@ from datetime import date
 from string import Template
 from typing import Any
 
-from rnca_gui import __version__
 from rnca_gui.checkpoint import checkpoint, stage
 from rnca_gui.data.samples import SAMPLES
 from rnca_gui.errors import message_for
@@ -24,6 +23,7 @@ from rnca_gui.paths import RESOURCES
 from rnca_gui.render.text import as_html, html_text
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.catalog import KINDS
+from rnca_gui.version import __version__
 
 # A browser crawls through a drawing of many thousand marks, so such a figure goes in as pixels.
 _MOST_MARKS = 20_000

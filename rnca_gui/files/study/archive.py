@@ -24,7 +24,6 @@ import msgspec
 import numpy as np
 from numpy.lib import format as npy
 
-from rnca_gui import __version__
 from rnca_gui.arrays import Array
 from rnca_gui.atomic import atomic_write
 from rnca_gui.checkpoint import checkpoint
@@ -39,6 +38,7 @@ from rnca_gui.paths import cache_dir
 from rnca_gui.render.view import SavedView
 from rnca_gui.settings import UnknownSetting
 from rnca_gui.studies.catalog import KINDS
+from rnca_gui.version import __version__
 
 MANIFEST = "study.json"
 RESULTS = "results/"

@@ -7,7 +7,6 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from rnca_gui import __version__
 from rnca_gui.cli.console import USER_MISTAKE
 from rnca_gui.cli.specs import (
     DATA_HELP,
@@ -21,6 +20,7 @@ from rnca_gui.settings import Spec
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.examples import PLAIN_FACES, opening_specs
 from rnca_gui.ui.app.system_libraries import missing_packages, platform_plugin
+from rnca_gui.version import __version__
 
 
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:

@@ -14,13 +14,13 @@ from PyQt6.QtCore import PYQT_VERSION_STR, qVersion
 from PyQt6.QtGui import QAction, QKeySequence
 from PyQt6.QtWidgets import QApplication, QMenu, QTextBrowser
 
-from rnca_gui import __version__
 from rnca_gui.atomic import atomic_write
 from rnca_gui.paths import APP_NAME, RESOURCES
 from rnca_gui.ui.shell.window import APP_TITLE, Window
 from rnca_gui.ui.widgets.asking import closing_dialog
 from rnca_gui.ui.widgets.text import native_keys
 from rnca_gui.ui.widgets.theme import scaled, theme
+from rnca_gui.version import __version__
 
 # What is done, and with which keys or gesture.
 Rows = list[tuple[str, str]]
