@@ -8,7 +8,7 @@ from PyQt6.QtWidgets import QApplication
 from rnca_gui.ui.app.application import build_window
 application = QApplication([])
 build_window().workspace("faces")
-print(*{name.split(".")[0] for name in sys.modules})
+print(*sys.modules)
 """
 
 
@@ -19,7 +19,7 @@ def test_the_window_is_built_without_the_slow_libraries():
     loaded = set(printed.stdout.split())
     assert "PyQt6" in loaded
     assert not loaded & {"sklearn", "scipy", "numba", "matplotlib", "pyqtgraph"}
-    assert not loaded & {"chardet", "clevercsv", "markdown_it"}
+    assert not loaded & {"chardet", "clevercsv", "markdown_it", "rnca_gui.files.migrate"}
 
 
 SWITCH_WHILE_THE_WORKER_IMPORTS = """

@@ -47,6 +47,7 @@ from rnca_gui.data.labels import (
 from rnca_gui.data.loading import load
 from rnca_gui.data.readers.annotations import Annotations
 from rnca_gui.data.readers.delimited import SEPARATORS
+from rnca_gui.data.readers.name_labels import label_by_folders
 from rnca_gui.data.samples import title_of
 from rnca_gui.data.source import NO_COLUMN, NO_FEATURES, PAPER_SIZE, Alignment, Source, how_to_undo
 from rnca_gui.data.unlabelled.input_format import ImageFormat, InputColumn, InputFormat, TableFormat
@@ -553,8 +554,6 @@ _MOST_ADDED_LABELS = 11
 
 def _first_labels(data: Dataset) -> Iterator[Mapping[str, Labels]]:
     """The label columns that photos or arrays may have had, the likeliest first."""
-    from rnca_gui.data.readers.name_labels import label_by_folders
-
     origin = data.understood.get("labels_from")
     if data.photos and data.understood["format"] == "Images" and origin != "table":
         # Folders such as `test_set` were classes like any others.

@@ -10,8 +10,7 @@ from rnca_gui.checkpoint import watching
 from rnca_gui.data.loading import load
 from rnca_gui.data.readers import files
 from rnca_gui.data.source import Source
-from rnca_gui.files.study import opening, stamps
-from rnca_gui.files.study.archive import ABSENT, ChangedOnDisk
+from rnca_gui.files.study import ABSENT, ChangedOnDisk, opening, stamps
 from rnca_gui.files.study.contents import StudyFile
 from rnca_gui.files.study.opening import read_study
 from rnca_gui.files.study.writing import write_study

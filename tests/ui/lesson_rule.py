@@ -1,6 +1,6 @@
 """A rule that the random driver checks: nothing in a lesson reaches the user's study."""
 
-from rnca_gui.files.study.archive import revision_of
+from rnca_gui.files.study import revision_of
 from rnca_gui.files.study.opening import read_study
 from rnca_gui.files.study.places import absolute
 from rnca_gui.ui.documents.documents import Documents

@@ -8,7 +8,6 @@ import hashlib
 import io
 import json
 import math
-import os
 import re
 import shutil
 import sys
@@ -230,29 +229,3 @@ def safe_name(name: str) -> str:
     """A file name that every system allows. Its end is kept, since the suffix may matter."""
     safe = _FORBIDDEN.sub("_", portable(name))[-LONGEST_NAME:].strip(" .") or "data"
     return f"_{safe}" if _DEVICE.match(safe) else safe
-
-
-ABSENT = "absent"
-UNREADABLE = "unreadable"
-
-
-class ChangedOnDisk(UserError):
-    """Saving would replace a file that the caller has not seen."""
-
-
-def revision_of(path: Path) -> str:
-    """A digest of the members' names and CRCs, which is quick however much data is embedded."""
-    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file can raise)
-        return ABSENT
-    try:
-        with ZipFile(path) as archive:
-            members = [(each.filename, each.file_size, each.CRC) for each in archive.infolist()]
-    except Exception:  # On damaged input, zipfile raises many kinds of exception.
-        return UNREADABLE
-    return hashlib.sha256(ascii(members).encode()).hexdigest()
-
-
-def check_revision(path: Path, expected: str | None) -> None:
-    """Raise ChangedOnDisk if there is a file other than the expected one. None allows any."""
-    if expected is not None and revision_of(path) not in (expected, ABSENT):
-        raise ChangedOnDisk(f"{path.name} was changed by another window or program.")

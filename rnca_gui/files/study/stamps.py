@@ -10,8 +10,10 @@ from pathlib import Path
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.dataset import Origin
 from rnca_gui.data.loading import load, names_images
+from rnca_gui.data.readers.catalogue import list_images
 from rnca_gui.data.readers.files import file_state, open_files, read_file, stamp_of
 from rnca_gui.data.readers.formats import TABLE_SUFFIXES, read_grid
+from rnca_gui.data.readers.pairs import pair_among, pair_of
 from rnca_gui.data.samples import resolve
 from rnca_gui.data.source import FeaturesFile, Source
 from rnca_gui.errors import UserError
@@ -34,8 +36,6 @@ class Extent:
 
     @classmethod
     def of(cls, source: Source) -> "Extent":
-        from rnca_gui.data.readers.pairs import pair_of
-
         path = Path(source.path)
         if not (path.is_dir() or path.is_file()):
             raise UserError(f"There is no such file or folder: {path}")
@@ -52,9 +52,6 @@ class Extent:
     @classmethod
     def of_folder(cls, path: Path, source: Source, *, pairs: bool = True) -> "Extent":
         """`path` is the folder, or a table in it. With `pairs`, a pair of files stands alone."""
-        from rnca_gui.data.readers.catalogue import list_images
-        from rnca_gui.data.readers.pairs import pair_among
-
         folder = path if path.is_dir() else path.parent
         with open_files(folder) as files:
             found = list_images(files, source)

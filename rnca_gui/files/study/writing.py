@@ -13,16 +13,14 @@ from rnca_gui.data.readers.packed import write_packed
 from rnca_gui.data.samples import PACKED_SUFFIX
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError, message_for
-from rnca_gui.files.study import packing
+from rnca_gui.files.study import check_revision, packing, revision_of
 from rnca_gui.files.study.archive import (
     MANIFEST,
     RESULTS,
     check_members,
-    check_revision,
     embed,
     encode_array,
     encode_manifest,
-    revision_of,
     safe_name,
 )
 from rnca_gui.files.study.contents import Stamp, StudyFile

@@ -16,8 +16,7 @@ from rnca_gui.data.dataset import Origin
 from rnca_gui.data.samples import title_of
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
-from rnca_gui.files.study import SUFFIX, is_study
-from rnca_gui.files.study.archive import ChangedOnDisk, revision_of
+from rnca_gui.files.study import SUFFIX, ChangedOnDisk, is_study, revision_of
 from rnca_gui.files.study.contents import SavedLesson, StudyFile
 from rnca_gui.paths import state_dir
 from rnca_gui.studies.examples import opening_specs

@@ -23,8 +23,6 @@ from rnca_gui.atomic import atomic_write
 from rnca_gui.data.dataset import Origin
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
-from rnca_gui.files import migrate
-from rnca_gui.files.study.archive import decode_manifest, encode_manifest
 from rnca_gui.files.study.contents import StudyFile
 from rnca_gui.files.study.places import absolute, copied, is_temporary, temporary_folder
 from rnca_gui.paths import state_dir
@@ -56,6 +54,8 @@ class Slot:
         return self.lock.getLockInfo()[2] or ""
 
     def write(self, study: StudyFile, origin: Path | None, revision: str) -> None:
+        from rnca_gui.files.study.archive import encode_manifest
+
         read = {each for origins in study.origins.values() for each in origins}
         used = {source.path for source in study.data() if not is_temporary(source)}
         plain = [_to_plain(each) for each in read if each.source.path in used]
@@ -89,6 +89,8 @@ class RecoveryFile:
 
     def take_study(self) -> tuple[StudyFile, list[str]]:
         """The study, with its own copy of the data that goes with this file, and its warnings."""
+
+        from rnca_gui.files import migrate
 
         def taken(source: Source) -> Source:
             if not Path(source.path).is_relative_to(self.slot.data.absolute()):
@@ -229,6 +231,9 @@ def _folder() -> Path:
 
 
 def _read(slot: Slot, time: datetime, computer: str) -> RecoveryFile:
+    from rnca_gui.files import migrate
+    from rnca_gui.files.study.archive import decode_manifest
+
     first, _, rest = slot.file.read_bytes().partition(b"\n")
     written, revision, plain = migrate.upgrade_recovery_head(json.loads(first))
     origin = Path(written) if written else None

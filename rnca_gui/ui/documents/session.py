@@ -8,7 +8,7 @@ from PyQt6.QtCore import QObject
 from PyQt6.QtGui import QUndoStack
 
 from rnca_gui.data.dataset import Origin
-from rnca_gui.files.study.archive import ABSENT
+from rnca_gui.files.study import ABSENT
 from rnca_gui.files.study.contents import SavedLesson, StudyFile
 from rnca_gui.render.view import SavedView
 from rnca_gui.settings import Spec

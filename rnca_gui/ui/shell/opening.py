@@ -14,7 +14,6 @@ from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.pairing import ClassMap
 from rnca_gui.data.samples import resolve
 from rnca_gui.data.source import Alignment, FeaturesFile, Source
-from rnca_gui.files import migrate
 from rnca_gui.files.study.places import store_of
 from rnca_gui.paths import SAMPLE_PREFIX
 from rnca_gui.ui.preferences import preferences
@@ -130,6 +129,8 @@ class Opening(QObject):
 
 def recent_sources() -> list[Source]:
     """The newest first, each with its import choices."""
+    from rnca_gui.files import migrate
+
     stored = preferences().value("recent")
     try:
         sources = json.loads(stored)
