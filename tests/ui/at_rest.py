@@ -9,7 +9,7 @@ from rnca_gui.errors import UserError
 from rnca_gui.output.panels import tables_of
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.render.plot import Layer
-from rnca_gui.ui.boundaries.warps import WarpView
+from rnca_gui.ui.boundaries.maps import WarpView
 from rnca_gui.ui.plots.chart_view import ChartView
 from rnca_gui.ui.plots.grid_view import GridView
 from rnca_gui.ui.plots.plot_view import PlotView

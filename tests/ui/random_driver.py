@@ -33,8 +33,7 @@ from PyQt6.QtWidgets import (
 from rnca_gui.data.source import Source
 from rnca_gui.methods.threads import THREADS
 from rnca_gui.output.panels import PANELS
-from rnca_gui.ui.boundaries.maps import MapView
-from rnca_gui.ui.boundaries.warps import WarpView
+from rnca_gui.ui.boundaries.maps import MapView, WarpView
 from rnca_gui.ui.faces.cards import Cards
 from rnca_gui.ui.faces.scatters import Scatter
 from rnca_gui.ui.importing.eye_editor import EyeEditor

@@ -275,7 +275,8 @@ def add_heading(figure: Figure, title: str, setting: str, warning: str = "") -> 
 def encode(figure: Figure, suffixes: Sequence[str]) -> Iterator[bytes]:
     """The figure as a .png, .svg or .pdf file, for each suffix. It is laid out once."""
     letter(figure)
-    if (engine := figure.get_layout_engine()) is not None:
+    engine = figure.get_layout_engine()
+    if engine is not None:
         engine.execute(figure)
         # While it has an engine, a figure is drawn twice for each file.
         figure.set_layout_engine(None)

@@ -82,6 +82,8 @@ class Canvas:
                 layer = replace(layer, opacity=1.0)
             if _is_costly(layer):
                 used.append(self._image(layer))
+                painter.setRenderHint(Hint.Antialiasing, False)
+                painter.setRenderHint(Hint.SmoothPixmapTransform)
                 painter.drawImage(0, 0, used[-1])
             else:
                 self._draw(painter, layer)
@@ -92,9 +94,10 @@ class Canvas:
         """Markers grow with the picture, and shrink in a crowd."""
         view, on_show = self.view, 1
         if layer is not None:
-            stride = 1 + len(layer.points) // 1000
-            pixels = view.to_pixels(layer.points[::stride])
-            inside = ((pixels >= 0) & (pixels <= (view.width, view.height))).all(axis=1)
+            stride = 1 + len(layer.points) // 300
+            x, y = layer.points[::stride, :2].T
+            left, bottom, right, top = view.bounds
+            inside = (left <= x) & (x <= right) & (bottom <= y) & (y <= top)
             on_show = max(1, stride * int(inside.sum()))
         roomy: float = 1.4 * (view.width * view.height / on_show) ** 0.25
         largest = max(9, 6 + min(view.width, view.height) / 120)
@@ -134,10 +137,7 @@ class Canvas:
             round(view.width * zoom),
             round(view.height * zoom),
         )
-        if zoom != self.pixel_ratio:
-            width = round(view.width * self.pixel_ratio)
-            image = image.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
-        image.setDevicePixelRatio(self.pixel_ratio)
+        image.setDevicePixelRatio(zoom)
         return image
 
     def _draw(self, painter: QPainter, layer: Layer) -> None:

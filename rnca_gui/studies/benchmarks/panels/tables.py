@@ -86,7 +86,7 @@ def protocol(snapshot: BenchmarksSnapshot) -> str:
     spec = snapshot.spec
     shares = f"{100 * (1 - spec.test_share):.0f}/{100 * spec.test_share:.0f}"
     own = [table.title for table in snapshot.tables if table.own_split]
-    sentences = ["Balanced errors: every class counts equally."] * spec.balanced
+    sentences = ["Balanced errors: every class counts equally."] if spec.balanced else []
     if not own or len(own) < len(snapshot.tables):
         several = f"Mean and standard deviation of {spec.splits} random {shares} splits."
         sentences.append(several if spec.splits > 1 else f"One random {shares} split.")
@@ -108,7 +108,8 @@ def verdict(snapshot: BenchmarksSnapshot) -> str:
         return f"{points} points {'below' if ours < theirs else 'above'}"
 
     sentence = f"RkNN's mean test error is {against('knn')} kNN's and {against('svm')} the SVM's."
-    if (count := len(snapshot.tables)) > 1:
+    count = len(snapshot.tables)
+    if count > 1:
         sentence += f" It beats kNN on {snapshot.wins('rknn', 'knn')} of {count} tables."
     return sentence
 

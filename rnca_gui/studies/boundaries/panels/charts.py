@@ -34,7 +34,8 @@ def boundaries_axis(snapshot: BoundariesSnapshot) -> SliderAxis:
 def boundaries_by_lambda(snapshot: BoundariesSnapshot) -> LineChart:
     """The errors of the method on the slider, against its regulariser."""
     lines, axis, slid, ends = [], boundaries_axis(snapshot), snapshot.spec.regulariser, (0.0, 1.0)
-    if (curve := snapshot.curve) is not None:
+    curve = snapshot.curve
+    if curve is not None:
         lines += _error_lines(snapshot, list(map(axis.scale.position, curve.lams)), curve)
     pins = [
         (number, pin.curve)
@@ -59,17 +60,21 @@ def boundaries_by_step(snapshot: BoundariesSnapshot) -> LineChart | None:
     if not spec.by_step:
         return None
     if curve is None:
-        why = f"{method_info(spec.regulariser).title} has no steps." * (not spec.slid.has_steps)
+        why = "" if spec.slid.has_steps else f"{method_info(spec.regulariser).title} has no steps."
         return LineChart((), "Step", "Error, %", (0, 1), (0, 50), remark=why)
     x = np.log1p(curve.lams).tolist()
     ends = x[0], max(x[-1], math.log1p(10))
     lines = [*_error_lines(snapshot, x, curve), *_bayes_level(snapshot, ends)]
     ticks = ((math.log1p(step), f"{step:,}") for step in _STEP_TICKS)
     return LineChart(
-        tuple(lines), "Step", "Error, %", ends, _around(lines),
+        tuple(lines),
+        "Step",
+        "Error, %",
+        ends,
+        _around(lines),
         tuple(tick for tick in ticks if ends[0] <= tick[0] <= ends[1]),
         guides=() if spec.step is None else (min(max(math.log1p(spec.step), x[0]), x[-1]),),
-    )  # fmt: skip
+    )
 
 
 def boundaries_bias_variance(snapshot: BoundariesSnapshot) -> LineChart | None:
@@ -82,7 +87,8 @@ def boundaries_bias_variance(snapshot: BoundariesSnapshot) -> LineChart | None:
 
 
 def boundaries_learning(snapshot: BoundariesSnapshot) -> LineChart | None:
-    if (found := snapshot.learning) is None:
+    found = snapshot.learning
+    if found is None:
         return None
     return _with_method(learning_chart(found, snapshot.spec.slid.symbol), snapshot)
 
@@ -123,7 +129,11 @@ def pair_histograms(histograms: Histograms | None, *, learned: bool) -> LineChar
         for kind, colour in PAIR_COLOURS.items()
     )
     return LineChart(
-        lines, "Learned d" if learned else "Euclidean distance", "Pairs, %",
-        (float(edges[0]), float(edges[-1])), (0, max(max(line.y) for line in lines) or 1),
-        guides=(-1, 1) if learned else (), remark=f"Overlap {100 * histograms.overlap:.0f} %",
-    )  # fmt: skip
+        lines,
+        "Learned d" if learned else "Euclidean distance",
+        "Pairs, %",
+        (float(edges[0]), float(edges[-1])),
+        (0, max(max(line.y) for line in lines) or 1),
+        guides=(-1, 1) if learned else (),
+        remark=f"Overlap {100 * histograms.overlap:.0f} %",
+    )

@@ -94,9 +94,12 @@ def pin_difference(pinned: BoundariesSpec, spec: BoundariesSpec) -> str:
     elif pinned.slid_value != spec.slid_value:
         differences.append(value)
     names = ["task", "size", "seed", "edits", *_MODEL_SETTINGS[key]]
-    names += ["noise", "irrelevant"] * (pinned.task in RECIPES)
-    names += ["source", "x", "y"] * (pinned.task == spec.task == TABLE)
-    names += ["n_neighbors"] * (key != "knn" and pinned.votes(key))
+    if pinned.task in RECIPES:
+        names += ["noise", "irrelevant"]
+    if pinned.task == spec.task == TABLE:
+        names += ["source", "x", "y"]
+    if key != "knn" and pinned.votes(key):
+        names.append("n_neighbors")
     for name, declared in settings_of(BoundariesSpec).items():
         if name not in names or old[name] == new[name]:
             continue
@@ -118,7 +121,7 @@ def fan_words(snapshot: BoundariesSnapshot) -> str:
     """The settings of the resampled boundaries."""
     spec = snapshot.spec
     value = f"{spec.slid.symbol} = {format_number(spec.slid_value)}"
-    ended = ", after the last step" * (spec.stop_of(spec.regulariser) is not None)
+    ended = "" if spec.stop_of(spec.regulariser) is None else ", after the last step"
     return f"{method_info(spec.regulariser).title}, {value}{ended}"
 
 
