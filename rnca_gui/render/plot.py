@@ -99,6 +99,8 @@ class PointLayer(Layer):
     kinds: Ints
     markers: tuple[Marker, ...]
     opacity: float = 1.0
+    # As a multiple of that size.
+    scale: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -207,7 +207,7 @@ def _draw_layer(layer: Layer, axes: Axes, plot: Plot2D, view: Viewport, zorder: 
 
 
 def _draw_points(layer: PointLayer, axes: Axes, **options: Any) -> None:
-    size, present = _point_size(layer), np.unique(layer.kinds).tolist()
+    size, present = layer.scale * _point_size(layer), np.unique(layer.kinds).tolist()
     turns = int(np.clip(_MOST_ARTISTS // max(len(present), 1), 1, _MOST_TURNS))
     options |= {"markeredgecolor": "white", "markeredgewidth": 0.25 if size > 2 else 0}
     for turn in range(turns):

@@ -123,7 +123,7 @@ class Canvas:
         return image
 
     def _points(self, layer: PointLayer) -> QImage:
-        view, size = self.view, self.point_size(layer)
+        view, size = self.view, layer.scale * self.point_size(layer)
         few = len(layer.points) <= SMOOTH_POINTS
         zoom = max(self.pixel_ratio, 2 if few and view.width * view.height <= SMOOTH_AREA else 1)
         # A fixed shuffle, so that no class buries another.

@@ -47,7 +47,7 @@ from rnca_gui.studies.comparing import ALWAYS
 
 OVERLAY, RESAMPLES, BAYES = "overlay", "resamples", "bayes"
 BOUNDARY_WIDTH = 1.7
-FAN_OPACITY, STALE_FAN_OPACITY, TEST_OPACITY = 0.52, 0.36, 0.4
+FAN_OPACITY, STALE_FAN_OPACITY, TEST_OPACITY = 0.52, 0.36, 0.42
 # Maps fade far from the training points, on a grid of this many cells a side.
 FADING_CELLS = 32
 # A place is near within this share of the map's width, or this many usual gaps between points.
@@ -133,7 +133,8 @@ class MapPlots:
         if self.test_points:
             train = next(layer for layer in layers if isinstance(layer, PointLayer))
             opacity = TEST_OPACITY * math.sqrt(train.opacity)
-            layers = [*layers, PointLayer(scene.test.X, scene.test.y, train.markers, opacity)]
+            test = PointLayer(scene.test.X, scene.test.y, train.markers, opacity, scale=0.8)
+            layers = [*layers, test]
         bounds, message = self.square.bounds, self.snapshot.hint
         return Plot2D((*layers, *on_top), bounds, axes=scene.axes, message=message)
 

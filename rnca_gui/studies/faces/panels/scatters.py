@@ -181,7 +181,7 @@ def scatter_plots(shown: Shown, colouring: ByClass) -> dict[str, Plot2D]:
         layers: tuple[Layer | ViewLayers, ...] = (samples,)
         found = ridges(points, samples.kinds) if thinness >= RIDGES_FROM else None
         if found is not None:
-            layers = (partial(_ridge_layers, found, samples.markers), samples)
+            layers = (_RidgeLayers(found, samples.markers), samples)
         # The share of variance is that of the training samples.
         aside = plane_remark(plane) if part == "train" or plane.share is None else ""
         plots[part] = replace(
@@ -202,7 +202,11 @@ def with_selection(plot: Plot2D, positions: Ints) -> Plot2D:
     if samples is None:
         return plot
     chosen = PointLayer(samples.points[positions], samples.kinds[positions], samples.markers)
-    return replace(plot, layers=(*plot.layers[:-1], replace(samples, opacity=DIMMED), chosen))
+    beneath = (
+        replace(each, opacity=0.5) if isinstance(each, _RidgeLayers) else each
+        for each in plot.layers[:-1]
+    )
+    return replace(plot, layers=(*beneath, replace(samples, opacity=DIMMED), chosen))
 
 
 def shading(shown: Shown, part: str, cells: int, view: Viewport) -> list[ImageLayer]:
@@ -281,25 +285,31 @@ def _error_words(fit: Fit, part: str) -> str:
     return words if fit.converged else f"{words} (step limit)"
 
 
-def _ridge_layers(found: Ridges, markers: tuple[Marker, ...], view: Viewport) -> Iterator[Layer]:
-    """Samples on one line hide each other, so each class's density rises from that line.
+@dataclass(frozen=True, eq=False)
+class _RidgeLayers:
+    """Samples on one line hide each other, so each class's density rises from that line."""
 
-    The height stays the same at any zoom: it is no coordinate.
-    """
-    along = found.line[-1] - found.line[0]
-    height = RIDGE_HEIGHT * view.unit * min(view.width, view.height)
-    up = height * np.array([-along[1], along[0]]) / np.linalg.norm(along)
-    base = found.line + RIDGE_GAP * up
-    tallest = max(density.max() for density in found.densities.values())
-    crests = [base + np.outer(density / tallest, up) for density in found.densities.values()]
-    areas = [[np.vstack([base[:1], crest, base[-1:]])] for crest in crests]
-    colours = [markers[kind].colour for kind in found.densities]
-    # So that the regions' colours do not mix with a ridge's.
-    yield RegionLayer(areas, [BACKGROUND] * len(areas))
-    yield RegionLayer(areas, colours, RIDGE_FILL)
-    for crest, ink in zip(crests, colours, strict=True):
-        yield LineLayer([crest], ink)
-    yield LineLayer([base[[0, -1]]], MUTED)
+    ridges: Ridges
+    markers: tuple[Marker, ...]
+    opacity: float = 1.0
+
+    def __call__(self, view: Viewport) -> Iterator[Layer]:
+        """The height stays the same at any zoom: it is no coordinate."""
+        line, densities = self.ridges.line, self.ridges.densities
+        along = line[-1] - line[0]
+        height = RIDGE_HEIGHT * view.unit * min(view.width, view.height)
+        up = height * np.array([-along[1], along[0]]) / np.linalg.norm(along)
+        base = line + RIDGE_GAP * up
+        tallest = max(density.max() for density in densities.values())
+        crests = [base + np.outer(density / tallest, up) for density in densities.values()]
+        areas = [[np.vstack([base[:1], crest, base[-1:]])] for crest in crests]
+        colours = [self.markers[kind].colour for kind in densities]
+        # So that the regions' colours do not mix with a ridge's.
+        yield RegionLayer(areas, [BACKGROUND] * len(areas), self.opacity)
+        yield RegionLayer(areas, colours, RIDGE_FILL * self.opacity)
+        for crest, ink in zip(crests, colours, strict=True):
+            yield LineLayer([crest], ink, opacity=self.opacity)
+        yield LineLayer([base[[0, -1]]], MUTED, opacity=self.opacity)
 
 
 def plane_remark(plane: Plane) -> str:
