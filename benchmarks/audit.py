@@ -13,9 +13,8 @@ from PIL import Image
 from rnca_gui.data.audit.checks import audit
 from rnca_gui.data.audit.copies import arranged
 from rnca_gui.data.loading import load
-from rnca_gui.data.partition import partition
-from rnca_gui.data.samples import SAMPLES, alignment_of
-from rnca_gui.data.source import Alignment, Source
+from rnca_gui.data.source import SAMPLES, Alignment, Source, alignment_of
+from rnca_gui.data.splits import partition
 
 PICTURES, SIDE, ROWS = 33_247, 250, 400_000
 

@@ -82,7 +82,7 @@ def test_a_photo_that_memory_cannot_hold_refuses_the_job_and_is_not_skipped(monk
     def align(*_):
         raise memory.NotEnoughMemory("This photo needs more memory.")
 
-    monkeypatch.setattr("rnca_gui.data.readers.faces.align_face", align)
+    monkeypatch.setattr("rnca_gui.data.photos.align_face", align)
     with pytest.raises(memory.NotEnoughMemory):
         load(Source(), Alignment(11))
 

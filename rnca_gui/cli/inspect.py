@@ -9,8 +9,7 @@ from rnca_gui.cli.specs import add_flags, source_from_flags, values_from_flags
 from rnca_gui.cli.terminal import harmless, print_json, print_notes, print_warnings
 from rnca_gui.data.dataset import MISSING, Dataset
 from rnca_gui.data.labels import listing, plural
-from rnca_gui.data.samples import alignment_of
-from rnca_gui.data.source import Alignment, Source
+from rnca_gui.data.source import Alignment, Source, alignment_of
 from rnca_gui.data.splits import fit_preprocessing
 
 

@@ -13,8 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from rnca_gui.atomic import atomic_write
-from rnca_gui.data.samples import SAMPLES, alignment_of, resolve
-from rnca_gui.data.source import Alignment, Source
+from rnca_gui.data.source import SAMPLES, Alignment, Source, alignment_of, resolve
 from rnca_gui.errors import UserError, message_for
 from rnca_gui.files.study import is_study
 from rnca_gui.files.study.contents import map_data

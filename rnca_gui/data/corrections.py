@@ -1,9 +1,12 @@
-"""The user's corrections to labels, as settings hold them and as a task has applied them."""
+"""The user's corrections to labels and to eyes, as settings hold them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
+from rnca_gui.arrays import Array
+from rnca_gui.data.dataset import Dataset
+from rnca_gui.data.source import Eyes, Source
 from rnca_gui.settings import Spec
 
 Role = Literal["train", "test"]
@@ -33,7 +36,7 @@ class Correction(Spec):
     new: str | None = None
     # Its class in the data. If the data comes to say otherwise, the correction is not applied.
     given: str | None = None
-    # Finds the sample by its content: see `data.fingerprints`. Without it, the name decides.
+    # Finds the sample by its content: see `correcting.Fingerprints`. Without it, the name decides.
     fingerprint: str = ""
     # The setting that names the sample's data set, whichever part of the split it is in.
     data: Role = "train"
@@ -71,3 +74,119 @@ def count_changes(outcomes: Iterable[Outcome], part: str) -> tuple[int, int]:
     """How many samples of this part were relabelled, and how many were excluded."""
     found = [each for each in outcomes if each.part == part]
     return sum(each.relabels for each in found), sum(each.excludes for each in found)
+
+
+# The fingerprint of eyes whose photo is not known. It matches none.
+_UNKNOWN = "unknown"
+
+
+class _Entry(NamedTuple):
+    """Eyes that were set by hand. They find their photo by a hash of its file."""
+
+    name: str
+    eyes: Eyes
+    # Empty if the name alone decides.
+    fingerprint: str
+
+
+class _Photos:
+    def __init__(self, names: Sequence[str], hashes: Array | None) -> None:
+        self.names = names
+        self.fingerprints = [] if hashes is None else [f"{each:016x}" for each in hashes.tolist()]
+        self._by_name: dict[str, list[int]] = {}
+        self._by_fingerprint: dict[str, list[int]] = {}
+        for row, fingerprint in enumerate(self.fingerprints):
+            self._by_name.setdefault(names[row], []).append(row)
+            self._by_fingerprint.setdefault(fingerprint, []).append(row)
+
+    def rows_of(self, entry: _Entry) -> list[int]:
+        """Of identical photos, the one with the entry's name, or else all."""
+        named = self._by_name.get(entry.name, [])
+        if not entry.fingerprint:
+            return named
+        alike = self._by_fingerprint.get(entry.fingerprint, [])
+        return [row for row in alike if row in named] or alike
+
+    def entry(self, row: int, eyes: Eyes) -> _Entry:
+        return _Entry(self.names[row], eyes, self.fingerprints[row])
+
+
+def eyes_by_row(source: Source, names: Sequence[str], hashes: Array | None) -> dict[int, Eyes]:
+    """The corrected eyes of the photos with these names and hashes."""
+    if not source.corrected_eyes:
+        return {}
+    photos = _Photos(names, hashes)
+    # Eyes with a fingerprint come last, and so replace those without.
+    entries = sorted(_entries(source), key=lambda entry: bool(entry.fingerprint))
+    return {row: entry.eyes for entry in entries for row in photos.rows_of(entry)}
+
+
+def with_found_eyes(source: Source, dataset: Dataset) -> Source:
+    """With only the eyes whose photos the data has, under their present names."""
+    return _with_entries(source, _found(source, dataset))
+
+
+def count_lost_eyes(source: Source, dataset: Dataset) -> int:
+    return len(_lost(source, dataset))
+
+
+def with_corrected_eyes(source: Source, dataset: Dataset, name: str, eyes: Eyes | None) -> Source:
+    """With the eyes of one of the data's photos set. None takes the correction back."""
+    entries = [entry for entry in _found(source, dataset) if entry.name != name]
+    if eyes is not None and name in dataset.names:
+        photos = _Photos(dataset.names, dataset.photo_hashes)
+        entries.append(photos.entry(dataset.names.index(name), eyes))
+    return _with_entries(source, [*entries, *_lost(source, dataset)])
+
+
+def has_eyes_by_name(source: Source) -> bool:
+    return any(not entry.fingerprint for entry in _entries(source))
+
+
+def with_eyes_of(source: Source, earlier: Source, dataset: Dataset | None) -> Source:
+    """The source, with the eyes of the one that it replaces. `dataset` was read from that one."""
+    carried = _entries(earlier)
+    if dataset is not None:
+        carried = [*_found(earlier, dataset), *_lost(earlier, dataset)]
+    if earlier.path != source.path:
+        # A name says nothing about other data.
+        carried = [entry._replace(fingerprint=entry.fingerprint or _UNKNOWN) for entry in carried]
+    taken = {entry.fingerprint for entry in carried} - {"", _UNKNOWN}
+    own = [entry for entry in _entries(source) if entry.fingerprint not in taken]
+    if earlier.path == source.path:
+        names = {entry.name for entry in carried}
+        own = [entry for entry in own if entry.name not in names]
+    return _with_entries(source, [*own, *carried])
+
+
+def _entries(source: Source) -> list[_Entry]:
+    fingerprints = dict(source.eye_fingerprints)
+    return [_Entry(name, eyes, fingerprints.get(name, "")) for name, eyes in source.corrected_eyes]
+
+
+def _found(source: Source, dataset: Dataset) -> list[_Entry]:
+    found = eyes_by_row(source, dataset.names, dataset.photo_hashes)
+    photos = _Photos(dataset.names, dataset.photo_hashes if found else None)
+    return [photos.entry(row, eyes) for row, eyes in found.items()]
+
+
+def _lost(source: Source, dataset: Dataset) -> list[_Entry]:
+    photos = _Photos(dataset.names, dataset.photo_hashes if source.corrected_eyes else None)
+    return [entry for entry in _entries(source) if not photos.rows_of(entry)]
+
+
+def _with_entries(source: Source, entries: Iterable[_Entry]) -> Source:
+    """An entry whose name is taken gets another, and is found by its fingerprint alone."""
+    by_name: dict[str, _Entry] = {}
+    for entry in entries:
+        name = entry.name
+        while name in by_name:
+            name += "'"
+        by_name[name] = entry
+    ordered = sorted(by_name.items())
+    return source.replace(
+        corrected_eyes=tuple((name, entry.eyes) for name, entry in ordered),
+        eye_fingerprints=tuple(
+            (name, entry.fingerprint) for name, entry in ordered if entry.fingerprint
+        ),
+    )

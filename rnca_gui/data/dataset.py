@@ -14,8 +14,6 @@ from rnca_gui.errors import UserError
 
 MISSING = -1
 
-# Called with (what is being done, done, total). It cancels the work by raising.
-
 
 class ColumnError(UserError):
     """A loading error that lists the columns found, so that the user can choose others."""
@@ -173,9 +171,10 @@ class Dataset:
     def pictures(self) -> Array | None:
         """What to show: the same, brightened if all are nearly black, as with values of 0 to 16."""
         stored = self.stored_pictures
-        if stored is None or (top := int(stored.max(initial=0))) >= 64:
-            return stored
-        return stored * np.uint8(255 // max(top, 1))
+        if stored is None:
+            return None
+        top = int(stored.max(initial=0))
+        return stored if top >= 64 else stored * np.uint8(255 // max(top, 1))
 
     def ordered(self, chosen: Bools) -> Ints:
         """The chosen rows, in `order`."""

@@ -13,8 +13,7 @@ from rnca_gui.data.audit.columns import is_measurement, measurement_message
 from rnca_gui.data.dataset import MISSING
 from rnca_gui.data.labels import PLAIN_GAPS, bare, labels_of, listing, number_text, plural, tidy
 from rnca_gui.data.own_split import SPLIT, tested_names
-from rnca_gui.data.readers.array_files import write_npz
-from rnca_gui.data.readers.array_names import CATEGORIES, IMAGE_PATHS, ROW_NAMES
+from rnca_gui.data.readers.array_files import CATEGORIES, IMAGE_PATHS, ROW_NAMES, write_npz
 from rnca_gui.data.readers.columns import LARGEST_NUMBER
 from rnca_gui.data.readers.grid import distinct_names
 from rnca_gui.data.readers.roles import MOST_CATEGORIES
@@ -164,7 +163,10 @@ def _numbers(name: str, X: Any) -> Array:
 def _check_range(name: str, values: Array) -> None:
     if values.dtype.kind == "c":
         raise UserError(f"{name} holds complex numbers.")
-    if values.dtype.kind == "f" and (huge := np.abs(values) > np.float64(LARGEST_NUMBER)).any():
+    if values.dtype.kind != "f":
+        return
+    huge = np.abs(values) > np.float64(LARGEST_NUMBER)
+    if huge.any():
         raise UserError(
             f"{name} holds numbers that are infinite or too large, first in row "
             f"{np.argwhere(huge)[0, 0]}. Mark a missing value with NaN."
@@ -304,8 +306,9 @@ def _test_mask(test: Any, count: int) -> Bools:
         if len(outside):
             raise UserError(f"test names row {outside[0]}, but X has rows 0 to {count - 1}.")
         mask = np.isin(np.arange(count), chosen)
-    elif chosen.ndim == 1 and (parts := tested_names(set(texts := _texts(chosen)))):
-        mask = np.isin(_vector("test", texts, count), parts)
+    elif chosen.ndim == 1 and tested_names(set(_texts(chosen))):
+        texts = _vector("test", _texts(chosen), count)
+        mask = np.isin(texts, tested_names(set(texts)))
     else:
         raise UserError(
             "test must be (X_test, y_test), a boolean mask, or indices into X. For a random "
@@ -340,7 +343,7 @@ def _sample_arrays(samples: _Samples) -> dict[str, Array]:
 
 
 def _picture_arrays(images: list[Any] | Array) -> dict[str, Array]:
-    from rnca_gui.data.readers.feature_arrays import thumbnails_of
+    from rnca_gui.data.readers.own_features import thumbnails_of
 
     if all(isinstance(each, str | os.PathLike) for each in images):
         paths = [str(Path(each).expanduser().absolute()) for each in images]

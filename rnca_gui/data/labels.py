@@ -71,6 +71,11 @@ def listing(names: Iterable[str], most: int = 8) -> str:
     return ", ".join(shown[:most]) + rest
 
 
+def path_listing(paths: Iterable[str], most: int) -> str:
+    """A `listing` that keeps the end of a long path, which says more than its start."""
+    return listing((path if len(path) <= 40 else f"…{path[-39:]}" for path in paths), most)
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -1,10 +1,12 @@
-"""Opens any data. Each reader is imported when it is needed, so that the window starts fast."""
+"""Opens any data. Readers that need Pillow are imported late, so that the window starts fast."""
 
 import dataclasses
 import hashlib
 import io
 import os
 import zipfile
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,10 +15,21 @@ from rnca_gui.data.audit.copies import arranged
 from rnca_gui.data.dataset import Dataset, Origin, Skipped
 from rnca_gui.data.labels import listing
 from rnca_gui.data.own_split import with_own_split
+from rnca_gui.data.readers.annotations import named_as_image
+from rnca_gui.data.readers.array_files import (
+    NPY_START,
+    array_files,
+    arrays_beside,
+    arrays_of,
+    named_as_array,
+    read_arrays,
+)
+from rnca_gui.data.readers.arrays import MATLAB, array_dataset
 from rnca_gui.data.readers.files import (
     Files,
     file_state,
     open_files,
+    opening,
     read_file,
     reading,
     stored_bytes,
@@ -24,13 +37,12 @@ from rnca_gui.data.readers.files import (
 )
 from rnca_gui.data.readers.formats import TABLE_SUFFIXES, read_grid
 from rnca_gui.data.readers.grid import Grid
-from rnca_gui.data.readers.tables import table_dataset
-from rnca_gui.data.samples import PACKED_SUFFIX, SAMPLES, resolve, title_of
-from rnca_gui.data.source import Alignment, Source
+from rnca_gui.data.readers.tables import projector_grid, projector_pair, table_dataset
+from rnca_gui.data.source import PACKED_SUFFIX, SAMPLES, Alignment, Source, resolve, title_of
 from rnca_gui.errors import UserError
 
 if TYPE_CHECKING:
-    from rnca_gui.data.readers.catalogue import Catalogue
+    from rnca_gui.data.readers.folders import Catalogue
 
 _PAPER_ALIGNMENT = Alignment()
 _UNREAD_ARCHIVES = (".tar", ".tgz", ".tar.gz", ".tar.bz2", ".7z", ".7z.001", ".rar")
@@ -39,19 +51,10 @@ _ARCHIVES = (".zip", *_UNREAD_ARCHIVES)
 
 def load(source: Source, alignment: Alignment = _PAPER_ALIGNMENT) -> Dataset:
     """Read a folder, a zip file, arrays or a table."""
-    path = resolve(source)
     if source.path in SAMPLES and source.label is None and source.labels_from == "auto":
         source = source.replace(label=SAMPLES[source.path].label)
-    try:
-        if not path.exists():
-            raise UserError(f"There is no such file or folder: {path.absolute()}")
-        dataset = with_own_split(_read_with_features(path, source, alignment), source)
-        dataset = arranged(dataset)
-    except OSError as error:
-        raise UserError(f"{title_of(source)}: {error.strerror or error}.") from error
-    except UserError as error:
-        error.args = (f"{title_of(source)}: {error}",)
-        raise
+    with opening(source) as path:
+        dataset = arranged(with_own_split(_read_with_features(path, source, alignment), source))
     # Read-only, because several studies may share this array.
     dataset.values.flags.writeable = False
     return dataset
@@ -62,7 +65,6 @@ def _read_with_features(path: Path, source: Source, alignment: Alignment) -> Dat
     if named is None:
         return _read(path, source, alignment)
     from rnca_gui.data.readers.feature_files import array_features, read_features
-    from rnca_gui.data.readers.matlab import arrays_of
     from rnca_gui.data.readers.own_features import with_features
 
     file = resolve(named)
@@ -89,11 +91,8 @@ def _read(path: Path, source: Source, alignment: Alignment) -> Dataset:
         origin = Origin(source, alignment, dataset.checksum, sha256, state)
         return dataclasses.replace(dataset, origin=origin)
 
-    if not (path.is_dir() or path.is_file()):
-        raise UserError("Not an ordinary file or folder.")
-    from rnca_gui.data.readers.pairs import pair_dataset, pair_of
-
-    if path.is_file() and (names := pair_of(path)):
+    names = pair_of(path) if path.is_file() else ()
+    if names:
         return noted(
             pair_dataset(names, lambda name: read_file(path.with_name(name)), source, alignment)
         )
@@ -113,9 +112,7 @@ def _read(path: Path, source: Source, alignment: Alignment) -> Dataset:
             return noted(_read_files(files, source, alignment), state)
     if kind == "table":
         return noted(*_read_table(path, source, alignment))
-    from rnca_gui.data.readers.arrays import MATLAB, array_dataset
-    from rnca_gui.data.readers.feature_arrays import npz_dataset
-    from rnca_gui.data.readers.matlab import arrays_of
+    from rnca_gui.data.readers.own_features import npz_dataset
 
     if kind == "npz":
         return noted(npz_dataset(path, source, alignment), state)
@@ -136,7 +133,7 @@ def kind_of(path: Path) -> str:
         if names and all(name.endswith(".npy") for name in names) and not zipped:
             return "npz"
         return "table" if {"[Content_Types].xml", "content.xml"}.intersection(names) else "files"
-    if head.startswith(b"\x93NUMPY"):
+    if head.startswith(NPY_START):
         raise UserError(
             "This is one array. Name it X.npy, and put its labels beside it as y.npy. If it holds "
             "the features of photos, open the photos, and choose it as their Features."
@@ -153,7 +150,7 @@ def _is_mat(path: Path, head: bytes) -> bool:
 
 def _read_table(path: Path, source: Source, alignment: Alignment) -> tuple[Dataset, str, str]:
     """With the `state` and `sha256` of its Origin."""
-    from rnca_gui.data.readers.images import is_image, named_as_image
+    from rnca_gui.data.readers.images import is_image
 
     stored = stored_bytes(path)
     content = unpacked(stored)
@@ -173,7 +170,6 @@ def _read_table(path: Path, source: Source, alignment: Alignment) -> tuple[Datas
 
 def names_images(path: Path, grid: Grid) -> bool:
     """Whether the table at `path` lists images beside it, in which case the folder is loaded."""
-    from rnca_gui.data.readers.images import named_as_image
 
     cells = (cell for column in grid.cells.values() for cell in column[:5])
     names = (cell.replace("\\", "/") for cell in cells if named_as_image(cell))
@@ -203,9 +199,8 @@ def _read_photos(found: "Catalogue", files: Files, source: Source, alignment: Al
 
 
 def _read_files(files: Files, source: Source, alignment: Alignment) -> Dataset:
-    from rnca_gui.data.readers.catalogue import catalogue_of
-    from rnca_gui.data.readers.pairs import pair_among, pair_dataset
-    from rnca_gui.data.readers.strays import EXPORTED, exports, strays_note
+    from rnca_gui.data.readers.folders import catalogue_of
+    from rnca_gui.data.readers.layout import EXPORTED, exports, strays_note
 
     found = catalogue_of(files, source)
     pair = pair_among(files.stamps, found.images if found else ())
@@ -235,3 +230,36 @@ def _read_files(files: Files, source: Source, alignment: Alignment) -> Dataset:
         grid.notes.append(strays_note(exported))
         grid.skipped += [Skipped(name, EXPORTED) for name in sorted(exported)]
     return table_dataset(grid, source, alignment)
+
+
+# A preview or a sprite sheet may lie beside a pair. More images than these are the data.
+_MOST_IMAGES = 3
+
+
+def pair_among(names: Collection[str], images: Collection[str]) -> Sequence[str]:
+    """The files of a folder or a zip file that make up such a data set, if it is one."""
+    if len(images) > _MOST_IMAGES:
+        return ()
+    return projector_pair(names) or array_files(names)
+
+
+def pair_of(path: Path) -> Sequence[str]:
+    """The files in its folder that make up one data set with this file, itself included."""
+    is_array = named_as_array(path.name)
+    if not (is_array or path.suffix.lower() == ".tsv"):
+        return ()
+    names = []
+    # A file may be readable in a folder that cannot be listed.
+    with suppress(PermissionError), os.scandir(path.parent) as entries:
+        names = [entry.name for entry in entries if entry.is_file() and entry.name[0] != "."]
+    return arrays_beside(path, names) if is_array else projector_pair(names, path.name) or ()
+
+
+def pair_dataset(
+    names: Sequence[str], read: Callable[[str], bytes], source: Source, alignment: Alignment
+) -> Dataset:
+    if not named_as_array(names[0]):
+        grid = projector_grid(read(names[0]), read(names[1]), source)
+        return table_dataset(grid, source, alignment)
+    kind = "NumPy arrays" if ".npy" in names[0].lower() else "idx files"
+    return array_dataset(*read_arrays(names, read), kind, source, alignment)

@@ -74,7 +74,8 @@ def with_own_split(dataset: Dataset, source: Source) -> Dataset:
     """The data set, with the test part that one of its label columns names."""
     dataset = dataclasses.replace(dataset, source=source)
     for name, column in dataset.labels.items():
-        if name != dataset.default_label and (names := tested_classes(name, column)):
+        names = tested_classes(name, column)
+        if names and name != dataset.default_label:
             tested = np.isin(column.codes, list(map(column.classes.index, names)))
             labelled = dataset.labels[dataset.default_label].codes != MISSING
             if not (labelled[tested].any() and labelled[~tested].any()):

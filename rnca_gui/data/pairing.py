@@ -1,10 +1,15 @@
-"""How a second database relates to the training set: its label, classes and alignment."""
+"""How a test set's label and classes relate to training's: the same, or unseen."""
+
+import shlex
+from dataclasses import replace
 
 import numpy as np
 
-from rnca_gui.arrays import Ints
+from rnca_gui.arrays import Bools, Ints
+from rnca_gui.data.audit.copies import any_copies
 from rnca_gui.data.dataset import MISSING, Dataset, Labels
-from rnca_gui.data.labels import as_labels, bare, find_name, listing, match_names
+from rnca_gui.data.labels import as_labels, bare, find_name, listing, match_names, plural
+from rnca_gui.data.task import Side
 from rnca_gui.errors import UserError
 
 # Pairs of (test class, training class). An empty training class leaves the test class out.
@@ -70,3 +75,139 @@ def alignment_notes(train: Dataset, test: Dataset) -> list[str]:
         "One set is aligned by its eyes and the other is centre-cropped, so the test "
         "error will be too high. Give both their eyes, or set Eyes to none for both."
     ]
+
+
+# Each side needs this many classes of two samples or more.
+FEWEST_CLASSES = 2
+
+
+class TooFewClasses(UserError):
+    """`label` is another label of the training data that has enough classes, if there is one."""
+
+    def __init__(self, message: str, label: str | None) -> None:
+        super().__init__(message)
+        self.label = label
+
+
+class OtherClasses(UserError):
+    """A test set has too few of the training classes for any other protocol."""
+
+
+def paired_classes(y: Ints, n_classes: int = 0) -> Bools:
+    """Which classes have two samples or more."""
+    return np.bincount(y[y != MISSING], minlength=n_classes) > 1
+
+
+def has_enough_classes(labels: Labels) -> bool:
+    return int(paired_classes(labels.codes).sum()) >= 2 * FEWEST_CLASSES
+
+
+def label_with_enough_classes(dataset: Dataset) -> str | None:
+    """The subjects, or else the first label, if whole classes of it can be held out."""
+    names = filter(None, (dataset.subject_column, *dataset.labels))
+    return next((name for name in names if has_enough_classes(dataset.labels[name])), None)
+
+
+def split_classes(
+    train: Side,
+    test: Side | None,
+    names: tuple[tuple[str, ...], tuple[str, ...]],
+    class_map: ClassMap,
+    label: str,
+    share: float,
+    rng: np.random.Generator,
+    notes: list[str],
+) -> tuple[tuple[str, ...], Side, Side]:
+    """The classes, with those of training first, and the two sides.
+
+    Each side's `y` indexes its own `names`. Without `test`, this `share` of the classes is held
+    out. A given test set loses the classes that it shares, unless too few would then be left.
+    """
+    given, test = test is not None, test or train
+    ours, theirs = names
+    matches = match_classes(theirs, ours, class_map) if given else np.arange(len(ours))
+    shared, paired = matches != MISSING, paired_classes(test.y, len(theirs))
+    # A test class that is matched with nothing was left out by the user.
+    unwanted = match_names([name for name, match in class_map if not match], theirs)
+    trained, tested = np.ones(len(ours), bool), ~shared & ~np.isin(range(len(theirs)), unwanted)
+    if (paired & tested).sum() < FEWEST_CLASSES:
+        paired &= ~shared | paired_classes(train.y)[matches]
+        count = int((paired & shared).sum())
+        if count < 2 * FEWEST_CLASSES:
+            raise _too_few(train.dataset, test.dataset if given else None, label, count)
+        tested[shared] = _hold_out(paired[shared], share, rng)
+        trained[matches[shared & tested]] = False
+        if given:
+            notes.append(
+                f"The training and test sets share {shared.sum():,} class names. So "
+                f"{(~trained).sum():,} of these are left out of training, and the rest out of the "
+                "test set. If the same names mean different classes, rename them in one set."
+            )
+    elif shared.any():
+        notes.append(
+            f"Left out: {plural(int(shared[test.y].sum()), 'test sample')} of classes that the "
+            f"training set has too ({listing(theirs[code] for code in np.flatnonzero(shared))})."
+        )
+    train, test = _take(train, trained[train.y]), _take(test, tested[test.y])
+    if test.dataset.source.group_copies:
+        test = _without_copies(train, test, notes)
+    lone = int((np.bincount(test.y) == 1).sum())
+    if lone:
+        notes.append(
+            f"Alone in their class: {plural(lone, 'test sample')}. They have no match to find, so "
+            "they are not scored, but others can be mistaken for them."
+        )
+    first = Labels(ours, train.y).take(np.arange(len(train.y)))
+    second = Labels(theirs, test.y).take(np.arange(len(test.y)))
+    return (
+        first.classes + second.classes,
+        replace(train, y=first.codes),
+        replace(test, y=len(first.classes) + second.codes),
+    )
+
+
+def _hold_out(paired: Bools, share: float, rng: np.random.Generator) -> Bools:
+    """This share of the classes with two samples or more, and of the others."""
+    held = np.zeros(len(paired), bool)
+    for kind, fewest in ((paired, FEWEST_CLASSES), (~paired, 0)):
+        codes = rng.permutation(np.flatnonzero(kind))
+        held[codes[: np.clip(round(share * len(codes)), fewest, len(codes) - fewest)]] = True
+    return held
+
+
+def _take(side: Side, kept: Bools) -> Side:
+    return replace(side, rows=side.rows[kept], y=side.y[kept])
+
+
+def _without_copies(train: Side, test: Side, notes: list[str]) -> Side:
+    kept = np.zeros(len(test.rows), bool)
+    kept[np.unique(test.dataset.ranks(test.rows), return_index=True)[1]] = True
+    kept &= ~any_copies(train.dataset, train.rows, test.values, test.rows)
+    if paired_classes(test.y[kept]).sum() < FEWEST_CLASSES:
+        raise UserError("Without their copies, too few test classes have two samples.")
+    count = int((~kept).sum())
+    if count:
+        notes.append(
+            f"Left out: {plural(count, 'test sample')} with a copy in training or in the test set."
+        )
+    return _take(test, kept)
+
+
+def _too_few(train: Dataset, test: Dataset | None, label: str, count: int) -> TooFewClasses:
+    problem = (
+        f"Holding out whole classes needs {2 * FEWEST_CLASSES} that have two samples or more, "
+        f"and {label!r} has {count}."
+    )
+    if test is not None:
+        problem = (
+            f"Testing on unseen classes needs {FEWEST_CLASSES} that have two samples or more and "
+            f"are not in training, and {'the test set' if test is train else test.name} has fewer "
+            f"under {label!r}."
+        )
+    other, advice = label_with_enough_classes(train), "Use data with more classes"
+    if other is not None and not has_enough_classes(train.labels[label]):
+        advice = f"Choose the label {other!r} (--label {shlex.quote(other)})"
+        return TooFewClasses(f"{problem} {advice}, or another protocol.", other)
+    if test is None and other is not None:
+        advice = "Let more classes take part"
+    return TooFewClasses(f"{problem} {advice}, or choose another protocol.", None)

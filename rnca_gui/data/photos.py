@@ -1,19 +1,94 @@
-"""Single photos: aligning one, and fetching the original of a sample."""
+"""Aligns photos, as the paper does: turned and scaled so that the eyes are at fixed pixels."""
 
+import hashlib
+import math
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
 import numpy as np
+from PIL import Image
 
-from rnca_gui.arrays import Array
+from rnca_gui.arrays import Array, Bools, Floats, Ints
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data import eye_finder
-from rnca_gui.data.align import HEADROOM, align, in_order, plausible, shrinkage
+from rnca_gui.data.dataset import RawImages, Skipped
 from rnca_gui.data.labels import tidy
-from rnca_gui.data.readers.files import open_files, read_file
-from rnca_gui.data.readers.images import Photo
-from rnca_gui.data.readers.pixels import Scale
-from rnca_gui.data.samples import resolve
-from rnca_gui.data.source import Alignment, Eyes, Source
+from rnca_gui.data.readers import limits
+from rnca_gui.data.readers.cache import CacheFile
+from rnca_gui.data.readers.files import Files, open_files, read_file
+from rnca_gui.data.readers.images import Photo, photo_scale
+from rnca_gui.data.readers.pixels import Scale, central_square
+from rnca_gui.data.source import PAPER_SIZE, Alignment, Eyes, Source, resolve
 from rnca_gui.errors import UserError
+from rnca_gui.memory import NotEnoughMemory
+
+# Downsampling keeps at least this many photo pixels per aligned pixel, along each axis.
+HEADROOM = 1.5
+
+
+def in_order(eyes: Eyes) -> Eyes:
+    """Order the eyes so that the one on the picture's left comes first."""
+    return eyes if eyes[0] <= eyes[2] else (eyes[2], eyes[3], eyes[0], eyes[1])
+
+
+def plausible(eyes: Eyes, size: tuple[int, int]) -> bool:
+    """Whether these are two different points of a picture of that (width, height)."""
+    inside = all(-1 <= value <= side for value, side in zip(eyes, size * 2, strict=True))
+    return inside and math.dist(eyes[:2], eyes[2:]) >= 2
+
+
+def shrinkage(size: tuple[int, int], eyes: Eyes | None, alignment: Alignment) -> float:
+    """The number of photo pixels per aligned pixel, along each axis."""
+    if eyes is None:
+        return min(size) / alignment.size
+    wanted = math.dist(alignment.left_eye, alignment.right_eye) * alignment.size / PAPER_SIZE
+    return math.dist(eyes[:2], eyes[2:]) / wanted
+
+
+def align(image: Image.Image, eyes: Eyes | None, alignment: Alignment, zoom: float = 1) -> Array:
+    """A grey image as a uint8 row. Without eyes, the largest central square is taken.
+
+    The eyes are those of the photo, which was decoded at `zoom` times its size.
+    """
+    side = alignment.size
+    if eyes is None:
+        return central_square(image, side)
+    # Points are complex numbers, in Pillow's coordinates: a pixel's centre is at +0.5.
+    eyes, half = in_order(eyes), 0.5 + 0.5j
+    left, right = (complex(*eyes[:2]) + half) * zoom, (complex(*eyes[2:]) + half) * zoom
+    to_left = (complex(*alignment.left_eye) + half) * side / PAPER_SIZE
+    to_right = (complex(*alignment.right_eye) + half) * side / PAPER_SIZE
+    step = (right - left) / (to_right - to_left)
+    origin = left - step * to_left
+    # Pillow's affine transform does not filter. So average the photo down, sample it at least
+    # as finely as its own pixels, and average the samples.
+    factor = int(abs(step) / HEADROOM)
+    if factor > 1:
+        image, step, origin = image.reduce(factor), step / factor, origin / factor
+    image, origin = _padded(image, origin, step * side)
+    fine = math.ceil(abs(step) - 1e-9)
+    step /= fine
+    matrix = (step.real, -step.imag, origin.real, step.imag, step.real, origin.imag)
+    face = image.transform(
+        (side * fine, side * fine), Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR
+    )
+    return np.frombuffer(face.reduce(fine).tobytes(), np.uint8)
+
+
+def _padded(image: Image.Image, origin: complex, edge: complex) -> tuple[Image.Image, complex]:
+    """Pad by repeating the border, because a model would learn from black corners."""
+    corners = [origin + edge * corner for corner in (0, 1, 1j, 1 + 1j)]
+    beyond = max(
+        max(-c.real, -c.imag, c.real - image.width, c.imag - image.height) for c in corners
+    )
+    if beyond <= 0:
+        return image, origin
+    margin = math.ceil(beyond)
+    padded = np.pad(np.asarray(image), margin, mode="edge")
+    return Image.fromarray(padded), origin + margin * (1 + 1j)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,3 +139,149 @@ def original(source: Source, name: str) -> Array:
             if name in (stored, tidy(stored)):
                 return np.asarray(Photo(files.read(stored)).grey())
     raise UserError(f"{name} is no longer in {path.name}.")
+
+
+# Each thread may hold a full-size photo.
+MOST_THREADS = 4
+_BEAT_SECONDS = 0.04
+
+
+@dataclass(frozen=True, eq=False)
+class Faces:
+    """A row for each name that was asked for; only those that are `read` hold a face."""
+
+    pixels: Array
+    eyes: Floats
+    read: Bools
+    skipped: list[Skipped]
+    # The one scale of all the images that have more than 8 bits, if there are any.
+    scale: Scale | None
+    # The (height, width) of each photo.
+    shapes: Ints
+    # A hash of each photo's file. Study files hold these, so they must not change.
+    hashes: Array
+
+    @property
+    def raw_images(self) -> RawImages:
+        shapes = self.shapes[self.read]
+        narrowest, widest = shapes[np.argsort(shapes[:, 1] / shapes[:, 0])[[0, -1]]].tolist()
+        return RawImages(tuple(narrowest), tuple(widest), self.scale)
+
+
+def align_all(
+    files: Files,
+    names: Sequence[str],
+    given: Floats,
+    find: bool,
+    alignment: Alignment,
+) -> Faces:
+    """`given` has the eyes of each image, or NaN."""
+    limits.check_faces(len(names), alignment.size)
+    keys = _keys(files, names, given)
+    cache = CacheFile(files.path.resolve(), alignment, find)
+    # A row of `ranges` has an image's lowest and highest value, then its scale. NaN for 8 bits.
+    pixels, eyes, ranges, shapes, hashes, read = _recalled(cache, keys, alignment)
+    reasons: dict[int, str] = {}
+    scale: Scale | None = None
+    changed = False
+
+    def align_row(row: int) -> None:
+        nonlocal changed
+        points = tuple(given[row].tolist())
+        try:
+            content = files.read(names[row])
+            face = align_face(
+                content, alignment, None if math.isnan(points[0]) else points, find, scale
+            )
+        except NotEnoughMemory:
+            # A skip would make the results depend on what else the machine is doing.
+            raise
+        except UserError as error:
+            reasons[row] = str(error)
+        else:
+            if face.range is not None:
+                ranges[row] = (*face.range, *(scale or photo_scale(*face.range)))
+            hashes[row] = int.from_bytes(hashlib.sha256(content).digest()[:8], "big")
+            pixels[row], eyes[row], read[row] = face.pixels, face.eyes or np.nan, True
+            shapes[row], changed = face.shape, True
+
+    def report() -> None:
+        checkpoint("Reading images", int(read.sum()) + len(reasons), len(names))
+
+    try:
+        in_threads(align_row, np.flatnonzero(~read).tolist(), report)
+        deep = ~np.isnan(ranges[:, 0])
+        if deep.any():
+            # Only now is the range of the whole set known. Images on another scale are read again.
+            scale = photo_scale(ranges[deep, 0].min().item(), ranges[deep, 1].max().item())
+            again = deep & (ranges[:, 2:] != scale).any(axis=1)
+            read[again] = False
+            in_threads(align_row, np.flatnonzero(again).tolist(), report)
+    finally:
+        # Also after a cancel, so that the next try goes on from here.
+        if changed:
+            arrays = {"keys": keys, "pixels": pixels, "eyes": eyes, "ranges": ranges}
+            arrays |= {"shapes": shapes, "hashes": hashes}
+            cache.keep(**{name: each[read] for name, each in arrays.items()})
+    skipped = [Skipped(names[row], reasons[row]) for row in sorted(reasons)]
+    return Faces(pixels, eyes, read, skipped, scale, shapes, hashes)
+
+
+def in_threads(job: Callable[[int], None], rows: list[int], report: Callable[[], None]) -> None:
+    waiting, stop = iter(rows), threading.Event()
+
+    def work() -> None:
+        for row in waiting:
+            if stop.is_set():
+                return
+            job(row)
+
+    threads = min(MOST_THREADS, os.cpu_count() or 1)
+    with ThreadPoolExecutor(threads, "faces") as pool:
+        try:
+            running = {pool.submit(work) for _ in range(threads)}
+            while running:
+                report()
+                ended, running = wait(running, _BEAT_SECONDS, FIRST_EXCEPTION)
+                for worker in ended:
+                    worker.result()
+        finally:
+            stop.set()
+
+
+def _keys(files: Files, names: Sequence[str], given: Floats) -> Array:
+    """For each image, a hash of its name, its stamp and its eye positions."""
+    # Unlike that of text, the hash of numbers is the same in every run.
+    stamps = np.array([hash(files.stamps[name]) for name in names], np.int64)
+    rows = np.column_stack([stamps, given.view(np.int64)]).view("V40").ravel().tolist()
+    facts = (
+        row + name.encode(errors="surrogatepass") for row, name in zip(rows, names, strict=True)
+    )
+    digests = b"".join([hashlib.blake2b(fact, digest_size=8).digest() for fact in facts])
+    return np.frombuffer(digests, np.uint64)
+
+
+def _recalled(
+    cache: CacheFile, keys: Array, alignment: Alignment
+) -> tuple[Array, Floats, Floats, Ints, Array, Bools]:
+    """Pixels, eyes, ranges, shapes and hashes for every key, and which rows the cache had."""
+    kept = cache.read()
+    if kept and np.array_equal(kept["keys"], keys):
+        return (
+            kept["pixels"],
+            kept["eyes"],
+            kept["ranges"],
+            kept["shapes"],
+            kept["hashes"],
+            np.ones(len(keys), bool),
+        )
+    pixels = np.zeros((len(keys), alignment.size**2), np.uint8)
+    eyes, ranges = np.full((2, len(keys), 4), np.nan)
+    shapes, found = np.zeros((len(keys), 2), np.int64), np.zeros(len(keys), bool)
+    hashes = np.zeros(len(keys), np.uint64)
+    if kept:
+        _, rows, old = np.intersect1d(keys, kept["keys"], return_indices=True)
+        pixels[rows], eyes[rows], found[rows] = kept["pixels"][old], kept["eyes"][old], True
+        ranges[rows], shapes[rows] = kept["ranges"][old], kept["shapes"][old]
+        hashes[rows] = kept["hashes"][old]
+    return pixels, eyes, ranges, shapes, hashes, found

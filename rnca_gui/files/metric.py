@@ -17,8 +17,7 @@ from rnca_gui.data.dataset import Skipped
 from rnca_gui.data.labels import plural
 from rnca_gui.data.readers.array_files import read_npz
 from rnca_gui.data.task import Preprocessing
-from rnca_gui.data.unlabelled.input_format import InputFormat, input_format
-from rnca_gui.data.unlabelled.samples import NewSamples
+from rnca_gui.data.unlabelled.input_format import InputFormat, NewSamples, input_format
 from rnca_gui.errors import UserError
 from rnca_gui.files import migrate
 from rnca_gui.render.table import Cell, Column, Table

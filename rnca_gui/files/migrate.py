@@ -46,10 +46,17 @@ from rnca_gui.data.labels import (
 )
 from rnca_gui.data.loading import load
 from rnca_gui.data.readers.annotations import Annotations
-from rnca_gui.data.readers.delimited import SEPARATORS
-from rnca_gui.data.readers.name_labels import label_by_folders
-from rnca_gui.data.samples import title_of
-from rnca_gui.data.source import NO_COLUMN, NO_FEATURES, PAPER_SIZE, Alignment, Source, how_to_undo
+from rnca_gui.data.readers.formats import SEPARATORS
+from rnca_gui.data.readers.layout import label_by_folders
+from rnca_gui.data.source import (
+    NO_COLUMN,
+    NO_FEATURES,
+    PAPER_SIZE,
+    Alignment,
+    Source,
+    how_to_undo,
+    title_of,
+)
 from rnca_gui.data.unlabelled.input_format import ImageFormat, InputColumn, InputFormat, TableFormat
 from rnca_gui.errors import UserError
 from rnca_gui.files.study.contents import Stamp, StudyFile

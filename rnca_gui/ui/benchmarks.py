@@ -5,8 +5,7 @@ from functools import partial
 from PyQt6.QtWidgets import QMenu, QPushButton
 
 from rnca_gui.data.pairing import ClassMap
-from rnca_gui.data.samples import SAMPLES, title_of
-from rnca_gui.data.source import Alignment, Source
+from rnca_gui.data.source import SAMPLES, Alignment, Source, title_of
 from rnca_gui.methods.rknn import MAX_SAMPLES
 from rnca_gui.settings import Setting, settings_of
 from rnca_gui.studies.benchmarks.panels import tables as output

@@ -7,10 +7,9 @@ from scipy.spatial.distance import cdist
 from sklearn import datasets
 
 from rnca_gui.data.audit.checks import audit_unsplit
-from rnca_gui.data.audit.neighbours import joined, nearest
+from rnca_gui.data.audit.copies import joined, nearest
 from rnca_gui.data.loading import load
-from rnca_gui.data.samples import SAMPLES, alignment_of
-from rnca_gui.data.source import Alignment, Source
+from rnca_gui.data.source import SAMPLES, Alignment, Source, alignment_of
 from rnca_gui.data.splits import make_task
 from rnca_gui.errors import UserError
 from tests.leaky_tables import in_groups, noise, write_table

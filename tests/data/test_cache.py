@@ -6,8 +6,9 @@ import shutil
 import numpy as np
 import pytest
 
+from rnca_gui.data import photos
 from rnca_gui.data.photos import align_face
-from rnca_gui.data.readers import catalogue, faces, files
+from rnca_gui.data.readers import files, folders
 from rnca_gui.paths import cache_dir
 from tests.pictures import EYES, RAMP, encoded
 
@@ -35,8 +36,8 @@ def rewrite(path, content):
 
 def test_nothing_is_read_again_that_has_not_changed(folder, opened, monkeypatch):
     decoded = []
-    monkeypatch.setattr(faces, "align_face", lambda *a: decoded.append(a) or align_face(*a))
-    monkeypatch.setattr(catalogue, "list_images", None)
+    monkeypatch.setattr(photos, "align_face", lambda *a: decoded.append(a) or align_face(*a))
+    monkeypatch.setattr(folders, "list_images", None)
     assert (facts(folder()), decoded) == (facts(opened), [])
     assert folder(label="who", corrected_eyes=(("b/3.png", EYES),)).eyes[2].tolist() == list(EYES)
     assert len(decoded) == 1

@@ -14,8 +14,7 @@ from rnca_gui.data import eye_finder
 from rnca_gui.data.loading import load
 from rnca_gui.data.photos import align_face, original
 from rnca_gui.data.readers import limits
-from rnca_gui.data.samples import SAMPLES, resolve
-from rnca_gui.data.source import Alignment, Source
+from rnca_gui.data.source import SAMPLES, Alignment, Source, resolve
 from rnca_gui.errors import UserError
 from tests.data.downloads import texts
 from tests.pictures import EYES, RAMP, dots, encoded

@@ -3,10 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rnca_gui.data.holdout import hold_out
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Source
-from rnca_gui.data.splits import TOTAL_VARIANCE, make_task
+from rnca_gui.data.splits import TOTAL_VARIANCE, hold_out, make_task
 from rnca_gui.errors import UserError
 
 

@@ -7,8 +7,7 @@ from rnca_gui.data.dataset import MISSING
 from rnca_gui.data.features import values_like
 from rnca_gui.data.loading import load
 from rnca_gui.data.pairing import match_classes
-from rnca_gui.data.samples import SAMPLES, resolve
-from rnca_gui.data.source import Source, how_to_undo
+from rnca_gui.data.source import SAMPLES, Source, how_to_undo, resolve
 from rnca_gui.errors import UserError
 from tests.table_files import (
     MERGED,

@@ -8,8 +8,7 @@ import pytest
 
 from rnca_gui.data.readers import limits
 from rnca_gui.data.readers.formats import read_grid
-from rnca_gui.data.readers.projector import projector_grid, projector_pair
-from rnca_gui.data.readers.tables import table_dataset
+from rnca_gui.data.readers.tables import projector_grid, projector_pair, table_dataset
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
 from tests.table_files import (

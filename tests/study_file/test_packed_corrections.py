@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 
-from rnca_gui.data.corrected_eyes import with_corrected_eyes
+from rnca_gui.data.corrections import with_corrected_eyes
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Source
 from rnca_gui.files.study.contents import StudyFile

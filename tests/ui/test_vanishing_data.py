@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
+from rnca_gui.data import photos
 from rnca_gui.data.loading import load
-from rnca_gui.data.readers import faces
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from tests.study_files import small_specs, write_photos
@@ -33,7 +33,7 @@ def test_a_run_ends_from_memory_and_a_restart_says_what_is_gone(
 
 
 def test_a_folder_that_goes_while_it_is_read_gives_a_message(tmp_path, monkeypatch):
-    folder, align_all = write_photos(tmp_path / "people"), faces.align_all
+    folder, align_all = write_photos(tmp_path / "people"), photos.align_all
 
     def delete_then_align(*arguments):
         shutil.rmtree(folder)

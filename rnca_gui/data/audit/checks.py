@@ -11,13 +11,13 @@ import numpy as np
 from rnca_gui.arrays import Bools, Ints
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.audit import columns, copies
+from rnca_gui.data.audit.copies import LOOSE, Neighbours, joined
 from rnca_gui.data.audit.finding import Finding, Mend
-from rnca_gui.data.audit.neighbours import LOOSE, Neighbours, joined
 from rnca_gui.data.dataset import MISSING, Column, Dataset, Labels
 from rnca_gui.data.labels import as_labels, find_name, listing, match_names, plural
 from rnca_gui.data.own_split import tested_classes
-from rnca_gui.data.partition import partition
-from rnca_gui.data.samples import resolve
+from rnca_gui.data.source import resolve
+from rnca_gui.data.splits import partition
 from rnca_gui.data.task import Partition
 from rnca_gui.errors import UserError
 from rnca_gui.subjects import separable_groups
@@ -37,7 +37,9 @@ def audit(
     """`balanced`: the workspace shows balanced errors. `balancing` is its way to, if any."""
     evidence = _Evidence(split, balanced, balancing)
     found: list[Finding] = []
-    for check in (each for each in CHECKS if not (split.unseen and each in _NEED_SEEN_CLASSES)):
+    for check in CHECKS:
+        if split.unseen and check in _NEED_SEEN_CLASSES:
+            continue
         checkpoint("Auditing the data")
         # A column is reported once, and groups explain the near copies within them.
         named = {name for finding in found for name in finding.columns}
@@ -108,7 +110,7 @@ class _Evidence:
         now, without = wrong[:, 0], wrong[np.arange(len(wrong)), allowed]
         gained, lost = int((without & ~now).sum()), int((now & ~without).sum())
         lead = 1 - np.mean(np.bincount(y)[answers]) / len(y) - now.mean()
-        least = max(0.02, 0.6 * lead * drastic) * len(wrong)
+        least = max(0.02, 0.6 * lead if drastic else 0) * len(wrong)
         # McNemar's test, at three standard deviations.
         if gained - lost < max(3 * np.sqrt(gained + lost), least, 1):
             return ""
@@ -118,7 +120,9 @@ class _Evidence:
         )
 
     def as_subject(self, name: str) -> Mend:
-        flags = f"--subject {shlex.quote(name)}" + " --no-own-split" * self.data.source.own_split
+        flags = f"--subject {shlex.quote(name)}"
+        if self.data.source.own_split:
+            flags += " --no-own-split"
         return self.mend("Make it the subject", flags, subject=name, own_split=False)
 
     def mend(self, title: str, flags: str, **changes: Any) -> Mend:
@@ -229,15 +233,20 @@ def _group_candidates(evidence: _Evidence) -> Iterator[tuple[str, Labels]]:
 def groups(evidence: _Evidence) -> Iterator[Finding]:
     """A column whose values group the samples, if neighbours from the same group help."""
     split, found = evidence.split, []
-    for name, grouped in _group_candidates(evidence) if split.test.dataset is evidence.data else ():
+    if split.test.dataset is not evidence.data:
+        return
+    for name, grouped in _group_candidates(evidence):
         own = grouped.codes[split.test.rows[evidence.searched], None]
         near = evidence.neighbours
         same = (grouped.codes[split.train.rows][near.positions] == own) & (own != MISSING)
-        drastic = name in evidence.features
-        if same[:, 0].mean() >= 0.2 and (harm := evidence.harm(near, same, drastic)):
+        if same[:, 0].mean() < 0.2:
+            continue
+        harm = evidence.harm(near, same, drastic=name in evidence.features)
+        if harm:
             kind = "near copies" if near.near_copies()[same[:, 0], 0].mean() > 0.5 else "others"
             found.append((same.mean(), name, len(grouped.classes), kind, harm))
-    for _, name, count, kind, harm in sorted(found, reverse=True)[:1]:
+    if found:
+        _, name, count, kind, harm = max(found)
         yield Finding(
             "groups",
             (name,),
@@ -252,10 +261,8 @@ def shared_subjects(evidence: _Evidence) -> Iterator[Finding]:
     split, name, test = evidence.split, evidence.data.subject_column, evidence.split.test.dataset
     if split.is_random or name is None:
         return
-    ours, their_columns = (
-        evidence.data.labels[name].take(split.train.rows),
-        {**test.columns, **test.labels},
-    )
+    ours = evidence.data.labels[name].take(split.train.rows)
+    their_columns = {**test.columns, **test.labels}
     theirs = test.subject_column or find_name(name, their_columns)
     if theirs is None or separable_groups(split.train.y, ours.codes) is None:
         return
@@ -342,13 +349,16 @@ def near_copies(evidence: _Evidence) -> Iterator[Finding]:
         return
     if train.dataset.image_shape is not None:
         found = evidence.neighbours
-    elif blocks := list(copies.copy_search(train.dataset, train.rows, test.values, rows)):
-        found = joined(blocks)
     else:
-        return
+        blocks = list(copies.copy_search(train.dataset, train.rows, test.values, rows))
+        if not blocks:
+            return
+        found = joined(blocks)
     near = found.near_copies()
     harm = evidence.harm(found, near)
-    harm = harm or evidence.harm(found, near := found.near_copies(LOOSE), drastic=True)
+    if not harm:
+        near = found.near_copies(LOOSE)
+        harm = evidence.harm(found, near, drastic=True)
     if harm:
         first = int(near[:, 0].argmax())
         pair = (

@@ -120,11 +120,11 @@ def are_alike(groups: Labels, y: Ints, features: Iterable[Column]) -> bool:
     enough = max(FEWEST_GROUPS, int(np.searchsorted(np.cumsum(sizes), _ENOUGH_ROWS)))
     rows = np.flatnonzero((groups.codes != MISSING) & (groups.codes <= enough) & (y != MISSING))
     numeric = (column[rows] for column in features if not isinstance(column, Labels))
-    shares = [
-        _explained(groups.codes[rows][usable], y[rows][usable], column[usable])
-        for column in islice(numeric, _MOST_COMPARED)
-        if (usable := ~np.isnan(column)).any() and np.ptp(column[usable]) > 0
-    ]
+    shares = []
+    for column in islice(numeric, _MOST_COMPARED):
+        usable = ~np.isnan(column)
+        if usable.any() and np.ptp(column[usable]) > 0:
+            shares.append(_explained(groups.codes[rows][usable], y[rows][usable], column[usable]))
     # The share is noisy where few rows repeat a group.
     repeats = len(rows) - np.count_nonzero(np.bincount(groups.codes[rows]))
     return bool(shares and np.median(shares) > 0.3 + 2.5 / np.sqrt(repeats + 1))

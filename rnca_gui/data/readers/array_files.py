@@ -1,12 +1,16 @@
-"""Named arrays from NumPy's .npz and .npy files, and from MNIST's idx files."""
+"""Named arrays from .npz, .npy, idx and .mat files, and what their names say."""
 
 import io
 import math
+import os
 import re
+import subprocess
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import IO, Any
 from zipfile import ZipFile, ZipInfo
 
 import numpy as np
@@ -14,12 +18,45 @@ import numpy as np
 from rnca_gui.arrays import Array
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.dataset import Skipped
-from rnca_gui.data.labels import listing
+from rnca_gui.data.labels import LABEL_NAMES, bare, listing
 from rnca_gui.data.own_split import part_named
 from rnca_gui.data.readers import limits
-from rnca_gui.data.readers.array_names import CLASS_NAMES, SAMPLE_NAMES, is_held_out, part_and_stem
-from rnca_gui.data.readers.files import reading, unpacked_size
+from rnca_gui.data.readers.files import errors_about, reading, unpacked_size
 from rnca_gui.errors import UserError
+
+SAMPLE_NAMES = ("images", "x", "fea", "data", "features", "faces", "xtrain", "arr0")
+CLASS_NAMES = ("y", "gnd", "ytrain", *LABEL_NAMES)
+# Arrays with a role of their own. `categories_3` names the codes in column 3 of the samples.
+ROW_NAMES, IMAGE_PATHS, CATEGORIES = "row_names", "image_paths", "categories_"
+# A short form counts only beside a single letter, as in xTr and teY, or as a word of its own.
+_SHORT = r"(?<=^[xyl]){0}$|^{0}(?=[xyl]$)|(?<![a-z]){0}(?![a-z])"
+_PARTS = {
+    "train": re.compile(r"train(ing)?|" + _SHORT.format("trn?")),
+    "validation": re.compile(r"valid(ation)?|val(?![a-z]{2})|" + _SHORT.format("(va|dev)")),
+    "test": re.compile(r"(?<!la)test(ing)?|t10k|" + _SHORT.format("(te|tst?)")),
+}
+
+
+def part_and_stem(name: str) -> tuple[str | None, str]:
+    """`Xtrain` is the `x` of the part `train`, and `t10k-labels` the `labels` of `test`."""
+    for part, pattern in _PARTS.items():
+        if pattern.search(name.lower()):
+            return part, bare(pattern.sub("", name.lower(), 1))
+    return None, bare(name)
+
+
+def is_held_out(name: str) -> bool:
+    return part_and_stem(name)[0] in ("validation", "test")
+
+
+def with_stem(stems: tuple[str, ...], names: list[str]) -> str | None:
+    """The name with the first of these stems or, failing that, one that ends in such a word."""
+    by_stem = {part_and_stem(name)[1]: name for name in reversed(names)}
+    by_word = {re.split(r"[\W_]+", name.lower())[-1]: name for name in reversed(names)}
+    # A last word of one letter, as in `left_y`, says nothing.
+    by_word = {word: name for word, name in by_word.items() if len(word) > 1}
+    return next((found[s] for found in (by_stem, by_word) for s in stems if s in found), None)
+
 
 # The arrays by name, and those that were not read.
 Arrays = tuple[dict[str, Array], list[Skipped]]
@@ -95,11 +132,8 @@ def read_arrays(names: Sequence[str], read: Callable[[str], bytes]) -> Arrays:
             raise UserError(f"It holds several data sets. Open one: {listing([first, name])}.")
 
     def array(name: str) -> Array:
-        try:
+        with errors_about(name):
             return _parsed(read(name))
-        except UserError as error:
-            error.args = (f"{name}: {error}",)
-            raise
 
     return _gathered({key: partial(array, name) for key, name in files.items()})
 
@@ -154,3 +188,92 @@ def _parsed(content: bytes) -> Array:
         raise UserError(f"Damaged: {len(content):,} bytes where {expected:,} belong.")
     with reading("an idx file"):
         return np.frombuffer(content, kind, offset=start).reshape(shape)
+
+
+# With this exit status, the child's output is an error message instead of arrays.
+_REFUSED = 9
+_BEAT_SECONDS = 0.05
+_ITEM_BYTES = {"uint8": 1, "uint16": 2, "single": 4}
+
+
+def arrays_of(path: Path) -> dict[str, Array]:
+    """A .mat file is read in a process of its own: on a damaged file, SciPy can crash."""
+    command = [sys.executable, "-P", "-m", __name__, str(path)]
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[3])}
+    nowhere, output = subprocess.DEVNULL, None
+    with subprocess.Popen(
+        command, stdin=nowhere, stdout=subprocess.PIPE, stderr=nowhere, env=environment
+    ) as reader:
+        try:
+            while output is None:
+                checkpoint("Reading arrays")
+                with suppress(subprocess.TimeoutExpired):
+                    output = reader.communicate(timeout=_BEAT_SECONDS)[0]
+        finally:
+            reader.kill()
+    if reader.returncode == _REFUSED:
+        raise UserError(output.decode())
+    if reader.returncode:
+        raise UserError("Not readable as a .mat file (it is damaged, or too large for memory).")
+    stream = io.BytesIO(output)
+    return {name: np.load(stream) for name in np.load(stream).tolist()}
+
+
+def _load_mat(path: Path) -> dict[str, Array]:
+    from scipy.io import loadmat, matlab
+
+    with reading("a .mat file"), path.open("rb") as stream:
+        version = matlab.matfile_version(stream)[0]
+        if version == 2:
+            raise UserError("This is a MATLAB 7.3 file. Save it again with save(..., '-v7').")
+        limits.check_arrays(path.stat().st_size)
+        # One variable at a time, since SciPy cannot list a file that holds a string or a table.
+        parts = [part for _, part in matlab.varmats_from_mat(stream)] if version else [stream]
+        limits.check_arrays(sum(map(_bytes_of, parts)))
+        found = (item for part in parts for item in loadmat(part).items())
+        return dict(_named_array(name, value) for name, value in found if not name.startswith("__"))
+
+
+def _bytes_of(variables: IO[bytes]) -> int:
+    from scipy.io import whosmat
+
+    try:
+        listed = whosmat(variables)
+    except TypeError:
+        # An object has no shape. What it holds is kept elsewhere in the file.
+        return 0
+    return sum(math.prod(shape) * _ITEM_BYTES.get(kind, 8) for _, shape, kind in listed)
+
+
+def _named_array(name: str, value: Any) -> tuple[str, Array]:
+    """SciPy calls every object `None`, and keeps its real name in a field."""
+    if name == "None" and "s0" in (value.dtype.names or ()):
+        name = value["s0"][0].decode(errors="replace")
+    return name, _plain_array(value)
+
+
+def _plain_array(value: Any) -> Array:
+    """A sparse matrix as a full one, and a cell array of words or numbers as text."""
+    array = np.asarray(value.toarray() if hasattr(value, "toarray") else value)
+    if array.dtype == object and all(np.size(cell) <= 1 for cell in array.flat):
+        return np.array(["".join(map(str, np.ravel(cell))) for cell in array.flat])
+    # Of anything else, such as a struct, only the shape is of use.
+    return np.zeros(array.shape, "V1") if array.dtype.hasobject else array
+
+
+def _print_arrays(path: Path) -> int:
+    try:
+        arrays = _load_mat(path)
+    except UserError as error:
+        sys.stdout.buffer.write(str(error).encode(errors="replace"))
+        return _REFUSED
+    for array in (np.array(list(arrays)), *arrays.values()):
+        # NumPy cannot write straight to a pipe.
+        stream = io.BytesIO()
+        np.save(stream, array, allow_pickle=False)
+        sys.stdout.buffer.write(stream.getbuffer())
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(_print_arrays(Path(sys.argv[1])))

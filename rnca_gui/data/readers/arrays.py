@@ -20,7 +20,7 @@ from rnca_gui.data.labels import (
 )
 from rnca_gui.data.own_split import SPLIT
 from rnca_gui.data.readers import limits
-from rnca_gui.data.readers.array_names import (
+from rnca_gui.data.readers.array_files import (
     CATEGORIES,
     CLASS_NAMES,
     ROW_NAMES,
@@ -33,8 +33,7 @@ from rnca_gui.data.readers.columns import LARGEST_NUMBER
 from rnca_gui.data.readers.grid import distinct_names
 from rnca_gui.data.readers.pixels import as_images, image_rows, raw_images, unresized_hashes
 from rnca_gui.data.readers.roles import SUBJECT_NAMES, choose_label, choose_subject
-from rnca_gui.data.samples import title_of
-from rnca_gui.data.source import Alignment, Source
+from rnca_gui.data.source import Alignment, Source, title_of
 from rnca_gui.errors import UserError
 
 MATLAB = "MATLAB arrays"
@@ -104,9 +103,12 @@ def array_dataset(
     else:
         for index, (name, column) in enumerate(number_columns(samples, titles).items()):
             columns[name] = _categories(name, column, texts.get(f"{CATEGORIES}{index}"))
-    ignored = {require_name(name, columns, "column") for name in (columns and source.ignore) or ()}
-    if among_features and (subject := choose_subject(source, [*labels, *columns])) in columns:
-        labels[str(subject)] = as_labels(columns[subject])
+    asked = (source.ignore or ()) if columns else ()
+    ignored = {require_name(name, columns, "column") for name in asked}
+    if among_features:
+        subject = choose_subject(source, [*labels, *columns])
+        if subject is not None and subject in columns:
+            labels[subject] = as_labels(columns[subject])
     used = {name: c for name, c in columns.items() if name not in ignored and name != subject}
     names = features.feature_names(used)
     if images is None:

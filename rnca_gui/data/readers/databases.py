@@ -3,16 +3,16 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.dataset import Skipped
-from rnca_gui.data.labels import listing, plural
-from rnca_gui.data.readers.annotations import Annotations, base_name
-from rnca_gui.data.readers.delimited import decode
+from rnca_gui.data.labels import class_key, find_name, listing, plural
+from rnca_gui.data.readers.annotations import Annotations, base_name, without_suffix
 from rnca_gui.data.readers.files import Files
-from rnca_gui.data.readers.images import without_suffix
+from rnca_gui.data.readers.formats import decode
+from rnca_gui.data.readers.images import Photo
 from rnca_gui.data.source import Eyes, Source
 from rnca_gui.errors import UserError
 
@@ -96,11 +96,17 @@ def recognise(found: Annotations, files: Files, source: Source) -> bool:
     for title, (text, annotate) in _NAMED.items():
         pattern = re.compile(rf"(?:.*/)?{text}")
         if sum(bool(pattern.fullmatch(without_suffix(name))) for name in probe) >= 0.8 * len(probe):
-            matches = {n: m for n in found.images if (m := pattern.fullmatch(without_suffix(n)))}
-            annotate(found, matches)
+            annotate(
+                found, _matches(pattern, {name: without_suffix(name) for name in found.images})
+            )
             found.understood["format"] = title
             return True
     return False
+
+
+def _matches(pattern: re.Pattern[str], stems: Mapping[str, str]) -> Matches:
+    tried = {name: pattern.fullmatch(stem) for name, stem in stems.items()}
+    return {name: match for name, match in tried.items() if match}
 
 
 def read_eye_files(found: Annotations, files: Files) -> None:
@@ -121,11 +127,11 @@ def read_eye_files(found: Annotations, files: Files) -> None:
 
 def _feret(found: Annotations, files: Files, source: Source) -> bool:
     stems = {name: without_suffix(base_name(name)) for name in found.images}
-    matches = {name: match for name, stem in stems.items() if (match := _FERET.fullmatch(stem))}
+    matches = _matches(_FERET, stems)
     # People convert it to other formats. On the discs, it lies beside the older grey FERET.
     colour = 2 * len(matches) > len(stems) or any(".ppm" in name for name in matches)
     if not colour:
-        matches = {name: m for name, stem in stems.items() if (m := _GREY_FERET.fullmatch(stem))}
+        matches = _matches(_GREY_FERET, stems)
         if 2 * len(matches) <= len(stems):
             return False
     # The discs hold each picture at three sizes, and the ground truth is for the largest.
@@ -160,7 +166,8 @@ def _feret(found: Annotations, files: Files, source: Source) -> bool:
         }
         found.label(name, subject=subject, pose=pose, **known)
         points = " ".join(facts.get(f"{side}_{eye_key}", "") for side in ("left", "right"))
-        if full and (eyes := eyes_in(points)):
+        eyes = eyes_in(points)
+        if full and eyes:
             found.eyes[name] = eyes
     if not ("gender" in found.labels if colour else truths):
         inside = "dvd1 and dvd2" if colour else "images and ground_truths"
@@ -182,3 +189,41 @@ def eyes_in(text: str) -> Eyes | None:
         if math.isfinite(left_x + left_y + right_x + right_y):
             return left_x, left_y, right_x, right_y
     return None
+
+
+_CELEBA_CROP = (178, 218)
+_CELEBA_VALUES = {"1": "yes", "-1": "no", "0": "no", "true": "yes", "false": "no"}
+
+
+def celeba_tables(found: Annotations, files: Files, stems: Mapping[str, str]) -> list[str]:
+    """Those that go with the images, if this is CelebA. `stems` is in lower case, by table."""
+    if "list_attr_celeba" not in stems.values():
+        return []
+    found.understood["format"] = "CelebA"
+    # It comes as uncropped photos, and as crops in two formats, all under the same numbers.
+    crops_first = sorted(found.images, key=lambda name: "align" not in name)
+    found.keep_one_copy({name: without_suffix(base_name(name)) for name in crops_first})
+    cropped = _size_of(files, found.images[0]) == _CELEBA_CROP
+    landmarks = "list_landmarks_align_celeba" if cropped else "list_landmarks_celeba"
+    wanted = ("list_attr_celeba", "identity_celeba", landmarks)
+    return [name for name, stem in stems.items() if stem in wanted]
+
+
+def spell_out_celeba(found: Annotations) -> None:
+    """1 and -1 become yes and no, and `Male` also becomes a gender."""
+    for column, values in found.labels.items():
+        if column != "subject":
+            spelled = {
+                text: _CELEBA_VALUES.get(class_key(text), text) for text in set(values.values())
+            }
+            values.update({name: spelled[text] for name, text in values.items()})
+    male = found.labels.get(find_name("Male", found.labels) or "", {})
+    genders = {"yes": "male", "no": "female"}
+    found.labels["gender"] = {name: genders.get(text, "") for name, text in male.items()}
+
+
+def _size_of(files: Files, image: str) -> tuple[int, int]:
+    try:
+        return Photo(files.read(image)).size
+    except UserError:
+        return _CELEBA_CROP

@@ -19,6 +19,7 @@ from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.dataset import Skipped
 from rnca_gui.data.labels import natural_key
 from rnca_gui.data.readers import limits
+from rnca_gui.data.source import Source, resolve, title_of
 from rnca_gui.errors import UserError
 from rnca_gui.memory import NotEnoughMemory
 
@@ -43,6 +44,31 @@ def reading(what: str) -> Iterator[None]:
         raise UserError(f"Not readable as {what} ({cause}).") from error
 
 
+@contextmanager
+def errors_about(title: str) -> Iterator[None]:
+    """A UserError of the block starts with the title, and keeps its type."""
+    try:
+        yield
+    except UserError as error:
+        error.args = (f"{title}: {error}",)
+        raise
+
+
+@contextmanager
+def opening(source: Source) -> Iterator[Path]:
+    """The source's file or folder. Any failure to read it is a UserError that names it."""
+    path = resolve(source)
+    with errors_about(title_of(source)):
+        try:
+            if not path.exists():
+                raise UserError(f"There is no such file or folder: {path.absolute()}")
+            if not (path.is_dir() or path.is_file()):
+                raise UserError("Not an ordinary file or folder.")
+            yield path
+        except OSError as error:
+            raise UserError(f"{error.strerror or error}.") from error
+
+
 def unpacked(content: bytes) -> bytes:
     """The content of a gzip or bzip2 file; any other content as it is."""
     if content[:3] == b"\x1f\x8b\x08":
@@ -55,7 +81,7 @@ def unpacked(content: bytes) -> bytes:
         parts, size = [], 0
         while part := stream.read(1 << 22):
             parts.append(part)
-            size = size + len(part)
+            size += len(part)
             limits.check_file(size)
     return b"".join(parts)
 

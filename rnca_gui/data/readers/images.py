@@ -15,9 +15,6 @@ from rnca_gui.data.readers.pixels import Scale, scale_of, to_bytes
 from rnca_gui.errors import UserError
 from rnca_gui.memory import require_memory
 
-_SUFFIX = re.compile(
-    r"\.(png|jpe?g|jfif|p[gpbn]m|bmp|gif|tiff?|webp|avif|hei[cf]|hif)(\.bz2|\.gz)?$", re.IGNORECASE
-)
 # Only these decoders ever see a user's file: some of Pillow's others start outside programs.
 _FORMATS = ("JPEG", "PNG", "PPM", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "HEIF")
 _GAP = rb"(?:\s|#[^\r\n]*[\r\n])+"
@@ -28,15 +25,6 @@ NOT_AN_IMAGE = "Not a PNG, JPEG, PGM, PPM, BMP, GIF, TIFF, WebP, AVIF or HEIC im
 # `Photo` has a limit of its own, with a message of its own.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 register_heif_opener()
-
-
-def without_suffix(name: str) -> str:
-    """A name without its image extension, if it has one."""
-    return _SUFFIX.sub("", name)
-
-
-def named_as_image(name: str) -> bool:
-    return _SUFFIX.search(name) is not None
 
 
 def is_image(stream: IO[bytes]) -> bool:

@@ -9,16 +9,15 @@ from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.dataset import Labels, Skipped
 from rnca_gui.data.labels import GAPS, LABEL_NAMES, bare, class_key, find_name, first_named, listing
 from rnca_gui.data.own_split import part_named, tested_names
-from rnca_gui.data.readers import celeba, limits
-from rnca_gui.data.readers.annotations import Annotations, base_name
+from rnca_gui.data.readers import limits
+from rnca_gui.data.readers.annotations import Annotations, Finder, base_name, named_as_image
 from rnca_gui.data.readers.columns import type_columns
-from rnca_gui.data.readers.feature_columns import LANDMARK, embedding_columns, feature_columns
+from rnca_gui.data.readers.databases import celeba_tables, spell_out_celeba
+from rnca_gui.data.readers.feature_files import LANDMARK, embedding_columns, feature_columns
 from rnca_gui.data.readers.files import Files, read_file
 from rnca_gui.data.readers.formats import TABLE_SUFFIXES, WORKBOOK_STARTS, read_grid
 from rnca_gui.data.readers.grid import Grid, unnamed
-from rnca_gui.data.readers.image_names import Finder
-from rnca_gui.data.readers.images import named_as_image
-from rnca_gui.data.readers.strays import EXPORTED
+from rnca_gui.data.readers.layout import EXPORTED
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.memory import NotEnoughMemory
@@ -48,7 +47,8 @@ def label_by_tables(found: Annotations, files: Files, source: Source) -> bool:
         try:
             content = files.read(name) if name in files.stamps else read_file(files.path / name)
             images = _read_table(found, name, content, finder, source)
-            used |= {} if images is None else {name: images}
+            if images is not None:
+                used[name] = images
         except UserError as error:
             if required or isinstance(error, NotEnoughMemory):
                 raise UserError(f"{name}: {error}") from error
@@ -67,7 +67,7 @@ def label_by_tables(found: Annotations, files: Files, source: Source) -> bool:
         unlisted = set(found.images).difference(*used.values())
         found.leave_out(unlisted, f"No usable row in {listing(used)}.")
     if found.understood.get("format") == "CelebA":
-        celeba.spell_out(found)
+        spell_out_celeba(found)
     else:
         _join_one_hot(found)
         if not found.split:
@@ -103,7 +103,8 @@ def _split_by_tables(found: Annotations, tables: Mapping[str, set[str]]) -> None
 
 def _join_one_hot(found: Annotations) -> None:
     """Successive columns of 0 and 1, with at most one 1 for an image, are one label too."""
-    marked = [(column, ones) for column, texts in found.labels.items() if (ones := _marked(texts))]
+    marked = [(column, _marked(texts)) for column, texts in found.labels.items()]
+    marked = [(column, images) for column, images in marked if images]
     for start in range(len(marked)):
         classes: dict[str, str] = {}
         columns = []
@@ -156,7 +157,7 @@ def _choose_tables(found: Annotations, files: Files, source: Source) -> tuple[li
         if len(top) > 1:
             found.notes.append(f"{top[0]} was read, and not {listing(top[1:])}.")
         return top[:1] or own, True
-    official = celeba.choose_tables(found, files, stems)
+    official = celeba_tables(found, files, stems)
     if official:
         return official, True
     if found.understood.get("format") in _WITH_LISTS:
@@ -191,7 +192,8 @@ def _read_table(
     placeholders = guessed and _holds_placeholders(found, name, grid, file_column, rows)
     if placeholders and found.skip_strays({name}, _PLACEHOLDERS):
         return None
-    found.feature_tables += [name] * has_features
+    if has_features:
+        found.feature_tables.append(name)
     found.listed[name] = [(find(cell) or [cell])[0] for cell in grid.cells[file_column]]
     _check_agreement(found, grid, rows)
     eye_columns = read_eyes(found, grid, rows, source)
@@ -304,11 +306,11 @@ def _rows_of_images(
         images, reason = find(cell), ""
         if len(images) != 1:
             reason = f"could be {listing(images, 3)}" if images else "is not among the images"
-        elif (first := rows.setdefault(images[0], row)) != row and any(
-            class_key(cells[first]) != class_key(cells[row]) for cells in others
-        ):
-            disputed.add(images[0])
-            reason = f"is also on line {grid.lines[first]}, with other values"
+        else:
+            first = rows.setdefault(images[0], row)
+            if first != row and any(class_key(c[first]) != class_key(c[row]) for c in others):
+                disputed.add(images[0])
+                reason = f"is also on line {grid.lines[first]}, with other values"
         if reason:
             where = f"Line {grid.lines[row]} of {name}"
             found.skipped.append(Skipped(cell or where, f"{where} names a file that {reason}."))

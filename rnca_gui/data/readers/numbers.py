@@ -30,8 +30,7 @@ NUMBER_GAPS = GAPS | {
     "#name?",
     "#null!",
 }
-# 1,234 and 1.234 are each a thousand in one country, and a little over one in another.
-AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+
 MARKS = ("point", "comma")
 
 

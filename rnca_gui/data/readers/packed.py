@@ -28,14 +28,12 @@ from rnca_gui.data.dataset import (
 from rnca_gui.data.labels import as_labels, require_name
 from rnca_gui.data.readers import limits
 from rnca_gui.data.readers.array_files import read_npz, write_npz
-from rnca_gui.data.readers.catalogue import Catalogue
 from rnca_gui.data.readers.files import open_files, reading, unpacked_size
-from rnca_gui.data.readers.folders import folder_dataset
+from rnca_gui.data.readers.folders import Catalogue, folder_dataset
 from rnca_gui.data.readers.grid import distinct_names
 from rnca_gui.data.readers.pixels import image_rows, unresized_hashes
 from rnca_gui.data.readers.roles import choose_subject
-from rnca_gui.data.samples import title_of
-from rnca_gui.data.source import NO_COLUMN, Alignment, Source
+from rnca_gui.data.source import NO_COLUMN, Alignment, Source, title_of
 from rnca_gui.errors import UserError
 
 # Hidden, so that the zip file's only visible files are its photos.

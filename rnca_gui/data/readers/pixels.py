@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from functools import cache, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from rnca_gui.data.readers import limits
 from rnca_gui.data.source import PAPER_SIZE, Alignment, Source
 from rnca_gui.data.task import row_blocks
 from rnca_gui.errors import UserError
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 # The values that become black and white.
 Scale = tuple[float, float]
@@ -31,7 +35,8 @@ def as_images(values: Array, source: Source, usual: str, names: Sequence[str] = 
     count, side = values.shape[1], math.isqrt(values.shape[1])
     by_column = (usual if source.pixels == "auto" else source.pixels) == "columns"
     shape = source.shape
-    if shape is None and (line := _line_length(values, source)):
+    line = _line_length(values, source) if shape is None else None
+    if line:
         shape = (line, count // line) if by_column else (count // line, line)
     height, width = shape or (side, side)
     fits = height * width == count
@@ -139,12 +144,18 @@ def image_rows(images: Array, alignment: Alignment) -> tuple[Array, tuple[int, i
         return np.ascontiguousarray(images).reshape(len(images), -1), shape
     from PIL import Image
 
-    from rnca_gui.data.align import align
-
     limits.check_faces(len(images), side)
     rows = np.empty((len(images), side * side), np.uint8)
     for index, image in enumerate(images):
         if index % 256 == 0:
             checkpoint("Resizing images", index, len(images))
-        rows[index] = align(Image.fromarray(image), None, alignment)
+        rows[index] = central_square(Image.fromarray(image), side)
     return rows, (side, side)
+
+
+def central_square(image: "Image.Image", side: int) -> Array:
+    """The largest central square of a grey image, resized, as a uint8 row."""
+    short = min(image.size)
+    x, y = (image.width - short) / 2, (image.height - short) / 2
+    square = image.resize((side, side), box=(x, y, x + short, y + short))
+    return np.frombuffer(square.tobytes(), np.uint8)

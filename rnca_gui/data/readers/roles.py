@@ -80,7 +80,8 @@ def table_roles(typed: dict[str, TypedColumn], grid: Grid, source: Source) -> Ro
             aside = {*ignored, subject, *splits}
             rest = {name: column for name, column in columns.items() if name not in aside}
             label = _guess_label(rest, subject or next(iter(splits), None), grid)
-        if label != subject and is_measurement(found := as_labels(columns[label])):
+        found = as_labels(columns[label])
+        if label != subject and is_measurement(found):
             raise UserError(measurement_message(label, found))
     except UserError as error:
         raise ColumnError(str(error), list(typed), ignored) from error
@@ -180,7 +181,10 @@ def _is_id(name: str, index: int, entry: TypedColumn, headed: bool) -> bool:
             count == size > 3 or count > min(MOST_CATEGORIES, 10 + size / 2)
         )
     suspect = ID_NAME.fullmatch(name) or (index == 0 and name == unnamed(0))
-    if not suspect or len(column := known(column)) < 3 or not are_whole(column):
+    if not suspect:
+        return False
+    column = known(column)
+    if len(column) < 3 or not are_whole(column):
         return False
     distinct = len(np.unique(column)) / len(column)
     if ID_NAME.fullmatch(name):
@@ -199,7 +203,8 @@ def _guess_label(columns: Mapping[str, Column], otherwise: str | None, grid: Gri
     named = first_named(LABEL_NAMES, columns)
     if named:
         return named
-    classes = {name: found for name, column in columns.items() if (found := _classes(column))}
+    classes = {name: _classes(column) for name, column in columns.items()}
+    classes = {name: found for name, found in classes.items() if found}
     if not classes:
         if otherwise is not None:
             return otherwise
@@ -216,12 +221,10 @@ def _guess_label(columns: Mapping[str, Column], otherwise: str | None, grid: Gri
     # The last column, unless it is one more of a kind and the first is not, as in UCI's Voting.
     if last in classes:
         label = first if first in texts and stands_out(first) and not stands_out(last) else last
+    elif texts:
+        label = first if first in texts else texts[-1]
     else:
-        label = (
-            first
-            if first in texts
-            else (texts or [first if first in classes else [*classes][-1]])[-1]
-        )
+        label = first if first in classes else list(classes)[-1]
     if len(classes) > 1 or label not in (first, last):
         grid.notes.append(f"{label!r} was taken as the label. Choose another if that is wrong.")
     return label

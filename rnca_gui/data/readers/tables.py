@@ -1,12 +1,14 @@
-"""From a grid to a data set."""
+"""From a grid, or from the Embedding Projector's two tables, to a data set."""
 
+import io
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from rnca_gui.arrays import Array
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data import features
 from rnca_gui.data.dataset import (
     Column,
@@ -21,13 +23,19 @@ from rnca_gui.data.labels import (
     missing_words_note,
 )
 from rnca_gui.data.readers import limits
-from rnca_gui.data.readers.columns import TypedColumn, text_column, type_columns
+from rnca_gui.data.readers.columns import (
+    LARGEST_NUMBER,
+    TypedColumn,
+    split_vectors,
+    text_column,
+    type_columns,
+)
+from rnca_gui.data.readers.files import reading
+from rnca_gui.data.readers.formats import decode
 from rnca_gui.data.readers.grid import Grid, distinct_names
 from rnca_gui.data.readers.pixels import as_images, image_rows, raw_images, unresized_hashes
 from rnca_gui.data.readers.roles import MOST_CATEGORIES, Roles, table_roles
-from rnca_gui.data.readers.vectors import split_vectors
-from rnca_gui.data.samples import title_of
-from rnca_gui.data.source import Alignment, Source
+from rnca_gui.data.source import Alignment, Source, title_of
 from rnca_gui.errors import UserError
 
 
@@ -182,3 +190,72 @@ def _features(typed: Mapping[str, TypedColumn], grid: Grid) -> dict[str, Column]
     if not used:
         raise UserError("No column is left as a feature. Check the label and the ignored columns.")
     return used
+
+
+_VECTORS = re.compile(r"vec(tor)?s?|tensors?|embeddings?|features")
+_METADATA = re.compile(r"meta(data)?|labels")
+
+
+def projector_pair(names: Iterable[str], chosen: str | None = None) -> tuple[str, str] | None:
+    """The Embedding Projector's vectors and metadata, if the files hold just one such pair.
+
+    `chosen` is the name that the user opened, which must be one of the two; None for a folder.
+    """
+    tables = [name for name in names if name.lower().endswith(".tsv")]
+
+    def by_rest(word: re.Pattern[str]) -> dict[tuple[str, str], str]:
+        """Files with that word in their name, by their folder and the rest of the name."""
+        found = {}
+        for name in tables:
+            folder, _, stem = name.lower().removesuffix(".tsv").rpartition("/")
+            words = re.split(r"[\W_]+", stem)
+            if any(map(word.fullmatch, words)):
+                rest = (w for w in words if not (_VECTORS.fullmatch(w) or _METADATA.fullmatch(w)))
+                found[folder, " ".join(rest)] = name
+        return found
+
+    metadata = by_rest(_METADATA)
+    vectors = {key: name for key, name in by_rest(_VECTORS).items() if name != metadata.get(key)}
+    pairs = [(name, metadata[key]) for key, name in vectors.items() if key in metadata]
+    pairs = [pair for pair in pairs if chosen is None or chosen in pair]
+    return pairs[0] if len(pairs) == 1 else None
+
+
+def projector_grid(vectors: bytes, metadata: bytes, source: Source) -> Grid:
+    """Only the vectors are features. Metadata of one column has no header, and that of more has."""
+    checkpoint("Reading vectors")
+    text = re.sub(r"[ \t]+$", "", decode(vectors, None)[0].strip(), flags=re.MULTILINE)
+    limits.check_table(text.count("\n") + 1, text.partition("\n")[0].count("\t") + 1)
+    if not text:
+        raise UserError("The file of vectors is empty.")
+    with reading("vectors: numbers between tabs, without a header"):
+        values = np.loadtxt(io.StringIO(text.replace(",", ".")), delimiter="\t", ndmin=2)
+    if (np.abs(values) > LARGEST_NUMBER).any():
+        raise UserError("The vectors hold a number that is too large to compute with.")
+    text, encoding = decode(metadata, source.encoding)
+    # The Projector knows no quotes. An empty line is a missing value, unless it is at the end.
+    rows = [[cell.strip() for cell in line.split("\t")] for line in text.split("\n")]
+    while rows and not any(rows[-1]) and (len(rows) > len(values) + 1 or rows[-1] == [""]):
+        rows.pop()
+    rows = rows or [[""]]
+    named = len(rows) == len(values) + 1 or (len(rows[0]) > 1 and len(rows) != len(values))
+    if source.header != "auto":
+        named = source.header == "yes"
+    width = len(rows[0])
+    names = distinct_names(rows.pop(0) if named else ["label"] if width == 1 else [""] * width)
+    if len(rows) != len(values):
+        raise UserError(
+            f"There are {len(values):,} vectors, but {len(rows):,} rows of metadata. "
+            "The two files must have a row for each sample, in the same order."
+        )
+    lines = list(range(1 + named, len(rows) + 1 + named))
+    for line, row in zip(lines, rows, strict=True):
+        if any(row[width:]):
+            raise UserError(f"Line {line} of the metadata has {len(row)} cells, and not {width}.")
+    return Grid(
+        {name: [row[i] if i < len(row) else "" for row in rows] for i, name in enumerate(names)},
+        lines,
+        {"format": "Projector", "encoding": encoding, "header": "yes" if named else "no"},
+        vectors={"dimension": values},
+        only_vectors=True,
+    )

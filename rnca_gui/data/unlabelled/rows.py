@@ -21,15 +21,13 @@ from rnca_gui.data.labels import (
     plural,
     tidy,
 )
-from rnca_gui.data.readers.columns import type_columns
+from rnca_gui.data.readers.columns import split_vectors, type_columns
 from rnca_gui.data.readers.grid import Grid, IsData, unnamed
 from rnca_gui.data.readers.numbers import StoredNumbers, is_number
 from rnca_gui.data.readers.roles import ID_NAME
 from rnca_gui.data.readers.tables import vector_columns
-from rnca_gui.data.readers.vectors import split_vectors
 from rnca_gui.data.source import Source
-from rnca_gui.data.unlabelled.input_format import InputColumn, TableFormat
-from rnca_gui.data.unlabelled.samples import NewSamples
+from rnca_gui.data.unlabelled.input_format import InputColumn, NewSamples, TableFormat
 from rnca_gui.errors import UserError
 
 _NAME_HEADERS = ("name", "file", "filename", "path", "image")

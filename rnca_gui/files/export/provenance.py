@@ -6,8 +6,7 @@ from importlib.metadata import PackageNotFoundError, version
 from pprint import pformat
 from typing import Any
 
-from rnca_gui.data.samples import title_of
-from rnca_gui.data.source import Source
+from rnca_gui.data.source import Source, title_of
 from rnca_gui.files.study.contents import map_data
 from rnca_gui.files.study.places import absolute
 from rnca_gui.render.table import Cell, Column, Table

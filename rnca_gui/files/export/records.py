@@ -11,7 +11,7 @@ from statistics import median
 
 import msgspec
 
-from rnca_gui.data.samples import title_of
+from rnca_gui.data.source import title_of
 from rnca_gui.files.export.items import PICTURES, TEXTS
 from rnca_gui.files.study.contents import StudyFile
 from rnca_gui.settings import Spec

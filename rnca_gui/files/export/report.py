@@ -8,7 +8,7 @@ from string import Template
 from typing import Any
 
 from rnca_gui.checkpoint import checkpoint, stage
-from rnca_gui.data.samples import SAMPLES
+from rnca_gui.data.source import SAMPLES
 from rnca_gui.errors import message_for
 from rnca_gui.files.export.items import (
     EXPORT_KINDS,

@@ -9,8 +9,7 @@ from typing import Any, TypeVar, get_args, get_origin
 
 import msgspec
 
-from rnca_gui.data.samples import resolve
-from rnca_gui.data.source import Source
+from rnca_gui.data.source import Source, resolve
 from rnca_gui.errors import UserError
 from rnca_gui.files import migrate
 from rnca_gui.files.lesson.lesson import Claim, Goal, Lesson, LessonStep, check_known, parse_claim

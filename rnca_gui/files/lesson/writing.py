@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from rnca_gui.atomic import atomic_write
-from rnca_gui.data.samples import resolve
-from rnca_gui.data.source import NO_FEATURES, Source
+from rnca_gui.data.source import NO_FEATURES, Source, resolve
 from rnca_gui.errors import UserError
 from rnca_gui.files.lesson.markup import as_prose
 from rnca_gui.files.lesson.reading import (

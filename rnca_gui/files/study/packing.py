@@ -9,13 +9,12 @@ import numpy as np
 
 from rnca_gui.arrays import Ints
 from rnca_gui.data import features
-from rnca_gui.data.corrected_eyes import with_found_eyes
+from rnca_gui.data.corrections import with_found_eyes
 from rnca_gui.data.dataset import MISSING, Column, Dataset, Labels, checksum_of
 from rnca_gui.data.labels import find_name, listing, plural
 from rnca_gui.data.loading import load
 from rnca_gui.data.own_split import is_split
-from rnca_gui.data.samples import SAMPLES
-from rnca_gui.data.source import NO_COLUMN, Alignment, Source
+from rnca_gui.data.source import NO_COLUMN, SAMPLES, Alignment, Source
 from rnca_gui.errors import UserError, message_for
 from rnca_gui.files.study.contents import StudyFile, sources_in
 from rnca_gui.files.study.places import EMBEDDED, EXPLORED, absolute, store_of

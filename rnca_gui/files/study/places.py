@@ -10,8 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from rnca_gui.atomic import atomic_write
-from rnca_gui.data.samples import resolve
-from rnca_gui.data.source import Source
+from rnca_gui.data.source import Source, resolve
 from rnca_gui.paths import APP_NAME, cache_dir
 
 

@@ -9,13 +9,11 @@ from pathlib import Path
 
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.dataset import Origin
-from rnca_gui.data.loading import load, names_images
-from rnca_gui.data.readers.catalogue import list_images
+from rnca_gui.data.loading import load, names_images, pair_among, pair_of
 from rnca_gui.data.readers.files import file_state, open_files, read_file, stamp_of
+from rnca_gui.data.readers.folders import list_images
 from rnca_gui.data.readers.formats import TABLE_SUFFIXES, read_grid
-from rnca_gui.data.readers.pairs import pair_among, pair_of
-from rnca_gui.data.samples import resolve
-from rnca_gui.data.source import FeaturesFile, Source
+from rnca_gui.data.source import FeaturesFile, Source, resolve
 from rnca_gui.errors import UserError
 from rnca_gui.files.study.contents import Stamp, StudyFile
 from rnca_gui.files.study.places import absolute

@@ -10,8 +10,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from rnca_gui.atomic import atomic_write
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.readers.packed import write_packed
-from rnca_gui.data.samples import PACKED_SUFFIX
-from rnca_gui.data.source import Source
+from rnca_gui.data.source import PACKED_SUFFIX, Source
 from rnca_gui.errors import UserError, message_for
 from rnca_gui.files.study import check_revision, packing, revision_of
 from rnca_gui.files.study.archive import (

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from rnca_gui.data.samples import TABLE_SAMPLES
-from rnca_gui.data.source import Alignment, Source
+from rnca_gui.data.source import TABLE_SAMPLES, Alignment, Source
 from rnca_gui.methods.rknn import MAX_SAMPLES
 from rnca_gui.settings import setting
 from rnca_gui.studies.comparing import ON_REQUEST, StudySpec, compared

@@ -6,9 +6,7 @@ import numpy as np
 
 from rnca_gui.arrays import Ints
 from rnca_gui.data.dataset import Dataset
-from rnca_gui.data.holdout import subsample
-from rnca_gui.data.partition import partition, usable_groups
-from rnca_gui.data.splits import fit_preprocessing
+from rnca_gui.data.splits import fit_preprocessing, partition, subsample, usable_groups
 from rnca_gui.errors import UserError
 from rnca_gui.learners.search import Fold, error_rate
 from rnca_gui.memory import require_memory

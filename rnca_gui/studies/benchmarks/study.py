@@ -14,8 +14,7 @@ from rnca_gui.data.audit.checks import audit
 from rnca_gui.data.audit.finding import Finding, Mend
 from rnca_gui.data.dataset import Dataset, origins_of
 from rnca_gui.data.loading import load
-from rnca_gui.data.samples import alignment_of, title_of
-from rnca_gui.data.source import Alignment, Source
+from rnca_gui.data.source import Alignment, Source, alignment_of, title_of
 from rnca_gui.engine.memo import Memo
 from rnca_gui.engine.study import Monitor, Results, Study
 from rnca_gui.errors import UserError

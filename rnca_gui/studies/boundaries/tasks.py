@@ -5,7 +5,7 @@ import numpy as np
 from rnca_gui.data.audit.checks import audit
 from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.labels import plural, require_name
-from rnca_gui.data.partition import partition, usable_groups
+from rnca_gui.data.splits import partition, usable_groups
 from rnca_gui.data.synthetic import RECIPES
 from rnca_gui.errors import UserError
 from rnca_gui.render.plot import Axis

@@ -8,7 +8,7 @@ import numpy as np
 
 from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.checkpoint import unwatched
-from rnca_gui.data.holdout import subsample
+from rnca_gui.data.splits import subsample
 from rnca_gui.data.task import Task
 from rnca_gui.errors import UserError
 from rnca_gui.learners.isolation import MethodFailed

@@ -4,15 +4,17 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from rnca_gui.checkpoint import checkpoint
-from rnca_gui.data.corrected_eyes import (
+from rnca_gui.data.correcting import fingerprints, without_cell
+from rnca_gui.data.corrections import (
+    ROLES,
+    Correction,
+    Role,
     count_lost_eyes,
     has_eyes_by_name,
     with_eyes_of,
     with_found_eyes,
 )
-from rnca_gui.data.corrections import ROLES, Correction, Role
 from rnca_gui.data.dataset import Dataset
-from rnca_gui.data.fingerprints import fingerprints, without_cell
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
 from rnca_gui.studies.faces.snapshot import FacesSnapshot

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from rnca_gui.checkpoint import unwatched
-from rnca_gui.data.holdout import subsample
+from rnca_gui.data.splits import subsample
 from rnca_gui.engine.study import Results
 from rnca_gui.learners.protocol import TrainingSet
 from rnca_gui.methods.nca.priors import GAUSSIAN, Prior

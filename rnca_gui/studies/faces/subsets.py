@@ -7,7 +7,7 @@ import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.checkpoint import checkpoint
-from rnca_gui.data.holdout import hold_out
+from rnca_gui.data.splits import hold_out
 from rnca_gui.data.task import Task
 from rnca_gui.errors import UserError
 from rnca_gui.learners.protocol import TrainingSet

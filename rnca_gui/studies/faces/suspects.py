@@ -9,8 +9,7 @@ import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.checkpoint import unwatched
-from rnca_gui.data.holdout import subsample
-from rnca_gui.data.partition import usable_groups
+from rnca_gui.data.splits import subsample, usable_groups
 from rnca_gui.data.task import Task
 from rnca_gui.engine.study import Results, named, part_of
 from rnca_gui.errors import UserError

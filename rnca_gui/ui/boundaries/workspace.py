@@ -10,8 +10,7 @@ from PyQt6.QtCore import QEvent, QObject
 from PyQt6.QtWidgets import QApplication, QBoxLayout
 
 from rnca_gui.data.audit.finding import Mend
-from rnca_gui.data.samples import TABLE_SAMPLES, title_of
-from rnca_gui.data.source import Source
+from rnca_gui.data.source import TABLE_SAMPLES, Source, title_of
 from rnca_gui.data.synthetic import RECIPES
 from rnca_gui.errors import UserError
 from rnca_gui.methods.rknn import MAX_SAMPLES

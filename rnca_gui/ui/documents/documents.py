@@ -13,8 +13,7 @@ from PyQt6.QtWidgets import QFileDialog, QWidget
 
 from rnca_gui.checkpoint import Cancelled
 from rnca_gui.data.dataset import Origin
-from rnca_gui.data.samples import title_of
-from rnca_gui.data.source import Source
+from rnca_gui.data.source import Source, title_of
 from rnca_gui.errors import UserError
 from rnca_gui.files.study import SUFFIX, ChangedOnDisk, is_study, revision_of
 from rnca_gui.files.study.contents import SavedLesson, StudyFile

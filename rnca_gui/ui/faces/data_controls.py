@@ -11,15 +11,14 @@ from rnca_gui.checkpoint import Cancelled
 from rnca_gui.data.corrections import ROLES, Role
 from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.labels import listing
-from rnca_gui.data.samples import FACE_SAMPLES, SAMPLES, title_of
-from rnca_gui.data.source import Alignment, Source
-from rnca_gui.data.task import Task
-from rnca_gui.data.unseen import (
+from rnca_gui.data.pairing import (
     OtherClasses,
     TooFewClasses,
     has_enough_classes,
     label_with_enough_classes,
 )
+from rnca_gui.data.source import FACE_SAMPLES, SAMPLES, Alignment, Source, title_of
+from rnca_gui.data.task import Task
 from rnca_gui.settings import Setting, settings_of
 from rnca_gui.studies.examples import PLAIN_FACES, example_shown
 from rnca_gui.studies.faces.carrying import Carried, Carrier

@@ -8,12 +8,11 @@ from PyQt6.QtCore import QCoreApplication, Qt
 from PyQt6.QtGui import QKeyEvent
 from PyQt6.QtWidgets import QDialog, QLineEdit, QSpinBox, QWidget
 
-from rnca_gui.data.corrected_eyes import with_corrected_eyes, with_eyes_of, with_found_eyes
+from rnca_gui.data.corrections import with_corrected_eyes, with_eyes_of, with_found_eyes
 from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.labels import listing
 from rnca_gui.data.pairing import ClassMap
-from rnca_gui.data.samples import title_of
-from rnca_gui.data.source import Alignment, Eyes, Source
+from rnca_gui.data.source import Alignment, Eyes, Source, title_of
 from rnca_gui.engine.worker import Status, Worker
 from rnca_gui.errors import UserError
 from rnca_gui.studies.preview import PreviewReader, PreviewSnapshot, PreviewSpec

@@ -8,14 +8,16 @@ from PyQt6.QtWidgets import QCheckBox, QFileDialog, QListWidget, QListWidgetItem
 
 from rnca_gui.data.dataset import ColumnError, Dataset
 from rnca_gui.data.labels import find_name
-from rnca_gui.data.samples import holds_files, resolve, title_of
 from rnca_gui.data.source import (
     CORRECTIONS,
     NO_COLUMN,
     NO_FEATURES,
     Alignment,
     Source,
+    holds_files,
     how_to_undo,
+    resolve,
+    title_of,
 )
 from rnca_gui.settings import settings_of, types_of
 from rnca_gui.ui.widgets.controls import Choice, Control, WholeNumber, make_control

@@ -9,7 +9,7 @@ from PyQt6.QtGui import QIcon, QPainter, QPalette, QPixmap, QResizeEvent
 from PyQt6.QtWidgets import QCheckBox, QFormLayout, QListView, QScrollArea, QStackedWidget, QWidget
 
 from rnca_gui.arrays import Array
-from rnca_gui.data.corrected_eyes import with_found_eyes
+from rnca_gui.data.corrections import with_found_eyes
 from rnca_gui.data.dataset import MISSING, Dataset, Labels
 from rnca_gui.data.labels import match_names
 from rnca_gui.data.pairing import ClassMap, match_classes

@@ -182,7 +182,7 @@ def add_inspecting(window: Window) -> None:
         return cast("FacesWorkspace", window.workspace("faces")).inspector
 
     def take_photo(path: Path) -> bool:
-        from rnca_gui.data.readers.images import named_as_image
+        from rnca_gui.data.readers.annotations import named_as_image
 
         if window.current.kind.name != "faces" or not named_as_image(path.name) or path.is_dir():
             return False

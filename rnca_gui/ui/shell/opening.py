@@ -12,8 +12,7 @@ from PyQt6.QtWidgets import QFileDialog, QWidget
 
 from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.pairing import ClassMap
-from rnca_gui.data.samples import resolve
-from rnca_gui.data.source import Alignment, FeaturesFile, Source
+from rnca_gui.data.source import Alignment, FeaturesFile, Source, resolve
 from rnca_gui.files.study.places import store_of
 from rnca_gui.paths import SAMPLE_PREFIX
 from rnca_gui.ui.preferences import preferences

@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 
-from rnca_gui.data.corrected_eyes import with_corrected_eyes, with_eyes_of, with_found_eyes
+from rnca_gui.data.corrections import with_corrected_eyes, with_eyes_of, with_found_eyes
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Source
 from rnca_gui.files.study.opening import read_study

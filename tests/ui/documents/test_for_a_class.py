@@ -8,8 +8,7 @@ import pytest
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QPushButton
 
-from rnca_gui.data.samples import title_of
-from rnca_gui.data.source import Source
+from rnca_gui.data.source import Source, title_of
 from rnca_gui.files.lesson.reading import read_lesson
 from rnca_gui.files.study.opening import read_study
 from rnca_gui.studies.boundaries.spec import BoundariesSpec

@@ -5,7 +5,7 @@ import pytest
 from PyQt6.QtCore import QPointF, Qt
 from PyQt6.QtWidgets import QPushButton
 
-from rnca_gui.data.readers import faces
+from rnca_gui.data.photos import align_face
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.paths import SAMPLE_DATA
 from rnca_gui.ui.importing.dialog import ImportDialog
@@ -106,8 +106,10 @@ def test_an_error_is_mended_in_place(qtbot, opened, ready, tmp_path):
 
 
 def test_reading_can_be_stopped_and_taken_up(qtbot, opened, ready, photos, monkeypatch):
-    gate, align_face = threading.Event(), faces.align_face
-    monkeypatch.setattr(faces, "align_face", lambda *a: gate.wait(20) and align_face(*a))
+    gate = threading.Event()
+    monkeypatch.setattr(
+        "rnca_gui.data.photos.align_face", lambda *a: gate.wait(20) and align_face(*a)
+    )
     dialog = opened(photos)
     qtbot.waitUntil(lambda: dialog.activity.text() == "Reading images: 0 of 20", timeout=30_000)
     qtbot.mouseClick(dialog.stop, LEFT)

@@ -35,8 +35,7 @@ class NewPhoto:
 def read_new_photo(path: Path, images: ImageFormat, clicked: Eyes | None = None) -> NewPhoto:
     from rnca_gui.data.readers.files import read_file
     from rnca_gui.data.readers.images import Photo
-    from rnca_gui.data.unlabelled.eye_tables import eyes_beside
-    from rnca_gui.data.unlabelled.images import flag_words
+    from rnca_gui.data.unlabelled.images import eyes_beside, flag_words
     from rnca_gui.data.unlabelled.reading import read_photo
 
     try:
