@@ -12,7 +12,7 @@ from PyQt6.QtWidgets import QApplication
 from rnca_gui.render.plot import Plot2D, PointLayer
 from rnca_gui.render.style import class_colour, class_markers
 from rnca_gui.ui.plots import layers
-from rnca_gui.ui.plots.markers import render_markers
+from rnca_gui.ui.plots.layers import render_markers
 from rnca_gui.ui.plots.plot_view import PlotView
 
 

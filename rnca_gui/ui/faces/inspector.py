@@ -31,9 +31,9 @@ from rnca_gui.studies.faces.panels.selections import TABLES, Selection, counted,
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.ui.faces.filter_page import FilterPage
 from rnca_gui.ui.faces.gallery import Gallery
+from rnca_gui.ui.faces.inspected_scatter import InspectedScatter
 from rnca_gui.ui.faces.label_editor import CorrectButton, LabelEditor
 from rnca_gui.ui.faces.photo import PhotoLoader, PlacedPhoto
-from rnca_gui.ui.faces.pointer import InspectedScatter
 from rnca_gui.ui.faces.sample_page import NEIGHBOURS, Finding, SamplePage
 from rnca_gui.ui.faces.scatters import ScatterColumn
 from rnca_gui.ui.faces.scrubber import Scrubber

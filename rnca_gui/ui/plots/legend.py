@@ -7,8 +7,7 @@ from PyQt6.QtGui import QFontMetrics, QKeyEvent, QMouseEvent, QPainter, QPaintEv
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from rnca_gui.render.style import LegendEntry, Marker
-from rnca_gui.ui.plots.layers import ink_of
-from rnca_gui.ui.plots.markers import paint_marker
+from rnca_gui.ui.plots.layers import ink_of, paint_marker
 from rnca_gui.ui.widgets.layouts import column, holder
 from rnca_gui.ui.widgets.painting import ScrollCanvas, smooth_painter
 from rnca_gui.ui.widgets.signals import Signal

@@ -17,7 +17,7 @@ from PyQt6.QtWidgets import (
 
 from rnca_gui.render.style import cell_tint, class_marker
 from rnca_gui.render.table import Cell, Column, Table, sorted_rows
-from rnca_gui.ui.plots.markers import paint_marker
+from rnca_gui.ui.plots.layers import paint_marker
 from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import draw_elided, tip
 from rnca_gui.ui.widgets.theme import colour, font, looks, scaled, theme

@@ -245,7 +245,7 @@ def by_label_picture(snapshot: FacesSnapshot, _: View) -> Plot2D | None:
             marker = Marker(TEXT) if group.code is None else class_marker(group.code)
             interval = np.array([(x, 100 * rate.low), (x, 100 * rate.high)])
             layers.append(LineLayer([interval], marker.colour, 1.6))
-            layers.append(MarkLayer(np.array([(x, 100 * rate.error)]), marker, 7))
+            layers.append(MarkLayer(np.array([(x, 100 * rate.error)]), marker, 8.5))
             if len(drawn) <= MOST_COUNTS:
                 layers.append(TextLayer(x, 100 * rate.high, (f"{rate.wrong:,}/{rate.samples:,}",)))
     highest = max((100 * rate.high for _, rate in drawn), default=0)
