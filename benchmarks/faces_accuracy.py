@@ -15,6 +15,7 @@ from rnca_gui.methods.nca.validation import candidate_lams, fold_lam, grouped_fo
 from rnca_gui.methods.neighbours import balanced_error
 from rnca_gui.methods.voting import Vote
 from rnca_gui.settings.text import format_number
+from rnca_gui.studies.faces.by_components import curves_of
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
 
@@ -34,7 +35,7 @@ def figure_3(lfw: Path):
     study = FacesStudy()
     for protocol in ("train", "within", "others"):
         found = study.compute(spec.replace(protocol=protocol))
-        for curve in found.by_components:
+        for curve in curves_of(found):
             result(f"{protocol}, {curve.method}", by_components(curve))
     svm = next(each for each in found.baselines if each.method == "linear_svm")
     result("linear SVM", f"{100 * svm.scores.test.balanced_error:.1f}")

@@ -11,8 +11,10 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from rnca_gui.data.source import Source
 from rnca_gui.data.task import Part
+from rnca_gui.methods.steps import last
+from rnca_gui.studies.faces import suspects
 from rnca_gui.studies.faces.spec import USUAL_SUSPECTS, FacesSpec
-from rnca_gui.studies.faces.suspects import FOLDS, Ranking
+from rnca_gui.studies.faces.suspects import FOLDS
 from rnca_gui.studies.faces.tasks import Tasks
 
 FLIPPED, TARGET = 0.1, 85
@@ -20,10 +22,7 @@ FLIPPED, TARGET = 0.1, 85
 
 def product(spec: FacesSpec, task) -> np.ndarray:
     """The rows of the data set, as the window and `--suspects` rank them."""
-    ranking = Ranking()
-    for _ in ranking.work(spec, lambda: task):
-        pass
-    return ranking.found.rows
+    return last(suspects.rank(spec, task)).rows
 
 
 def logistic_regression(train: Part, seed: int) -> np.ndarray:

@@ -30,6 +30,9 @@ class Memo(Generic[T]):
     def peek(self, key: Hashable) -> T | None:
         return self._values.get(key)
 
+    def values(self) -> list[T]:
+        return list(self._values.values())
+
     def discard(self, key: Hashable) -> None:
         if key in self._values:
             self._on_drop(self._values.pop(key))

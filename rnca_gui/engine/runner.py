@@ -6,11 +6,14 @@ from functools import partial
 from typing import Any, Generic
 
 from rnca_gui.checkpoint import checkpoint
-from rnca_gui.engine.study import Monitor, Results, SnapshotT, Study
+from rnca_gui.engine.codec import Results
+from rnca_gui.engine.study import Monitor, SnapshotT, Study
 from rnca_gui.engine.worker import Worker, WorkerJob
 from rnca_gui.settings import SpecT
 
 FRAME_SECONDS = 1 / 30
+# The worker waits while the window paints, so growing curves are shown less often.
+CURVE_FRAME_SECONDS = 0.1
 # Making snapshots may take this share of the worker's time; costly ones are made less often.
 SNAPSHOT_SHARE = 0.25
 
@@ -92,7 +95,8 @@ class _StudyJob(WorkerJob[SnapshotT]):
         if held or started >= self._snapshot_due:
             self(make_snapshot())
             cost = time.monotonic() - started
-            self._snapshot_due = started + max(FRAME_SECONDS, min(cost / SNAPSHOT_SHARE, cost + 1))
+            frame = FRAME_SECONDS if optimiser else CURVE_FRAME_SECONDS
+            self._snapshot_due = started + max(frame, min(cost / SNAPSHOT_SHARE, cost + 1))
         if held:
             self._hold()
 

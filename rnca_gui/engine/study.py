@@ -1,36 +1,21 @@
-"""What a study is: it computes Snapshots from a Spec, and reports them to a Monitor."""
+"""A study computes Snapshots from a Spec: first its main fits, and then its analyses."""
 
-import dataclasses
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Generic, Self, TypeVar
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import zip_longest
+from typing import Any, Generic, Self, TypeVar
 
-from rnca_gui.arrays import Array
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.audit.finding import Finding
 from rnca_gui.data.dataset import Origin
+from rnca_gui.engine.analysis import Analysis
+from rnca_gui.engine.codec import Damaged, Result, Results, named, part_of
+from rnca_gui.engine.memo import Memo
+from rnca_gui.engine.store import FitStore, Job
 from rnca_gui.settings import SpecT
-
-# Trained results under stable names, as a study file holds them: arrays of numbers or text.
-Results = Mapping[str, Array]
-
-
-def part_of(results: Results, name: str) -> Results:
-    """The results under `name/`."""
-    prefix = f"{name}/"
-    return {key.removeprefix(prefix): results[key] for key in results if key.startswith(prefix)}
-
-
-def named(name: str, results: Results) -> Results:
-    """The results, put under `name/`."""
-    return {f"{name}/{key}": value for key, value in results.items()}
-
-
-def is_finite(results: Results) -> bool:
-    """Whether every number is finite, even in single precision."""
-    numbers = (array for array in results.values() if array.dtype.kind == "f")
-    return all((abs(array.astype(float)) < 1e38).all() for array in numbers)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -51,14 +36,27 @@ class Snapshot(Generic[SpecT]):
     hint: str = ""
     # The data that it was computed from.
     origins: tuple[Origin, ...] = ()
+    # By its key, the result so far of each analysis that is asked for.
+    analyses: Mapping[str, Any] = field(default_factory=dict)
+    # The keys of those that are finished, and the arrays of the finished main fits.
+    finished: frozenset[str] = frozenset()
+    trained: Results = field(default_factory=dict)
 
     def preview(self, spec: SpecT) -> Self:
         """What to show until the run of `spec` reports. It runs in the window's thread."""
-        return dataclasses.replace(self, final=False)
+        return replace(self, final=False)
+
+    def for_other(self, spec: SpecT) -> Self:
+        """These pictures in place of those of other settings. They have nothing to save."""
+        return replace(self, spec=spec, final=False, finished=frozenset(), trained={})
 
     def results(self) -> Results:
         """What `Study.restore` needs to show this again without training."""
-        return {}
+        results = dict(self.trained)
+        for key, result in self.analyses.items():
+            if key in self.finished and not result.failures:
+                results |= named(key, result.to_arrays())
+        return results
 
 
 T = TypeVar("T")
@@ -97,17 +95,28 @@ class Study(ABC, Generic[SpecT, SnapshotT]):
     A final snapshot depends on its Spec alone, never on the Specs that came before.
     """
 
+    def __init__(self) -> None:
+        # By their kind, the analyses that outlast a task.
+        self.lasting: dict[str, Memo[Job[Any]]] = {}
+        self._saved: tuple[SpecT, Results] | None = None
+
     @abstractmethod
     def run(self, spec: SpecT, monitor: Monitor[SnapshotT]) -> None:
         """Work until a final snapshot is reported. Bad input raises UserError."""
 
-    @abstractmethod
     def forget(self) -> None:
         """Drop what was read and trained, so that the next run begins from the files."""
+        for jobs in self.lasting.values():
+            jobs.clear()
+        self._saved = None
 
-    @abstractmethod
     def restore(self, spec: SpecT, results: Results) -> None:
-        """Take saved results, so that the next run of `spec` need not train."""
+        """Take saved results, so that runs of `spec` need not train."""
+        self.forget()
+        self._saved = spec, results
+
+    def saved_for(self, spec: SpecT) -> Results:
+        return self._saved[1] if self._saved is not None and self._saved[0] == spec else {}
 
     def compute(self, spec: SpecT, monitor: Monitor[SnapshotT] | None = None) -> SnapshotT:
         """Run to the end in this thread, and return the final snapshot."""
@@ -115,3 +124,107 @@ class Study(ABC, Generic[SpecT, SnapshotT]):
         self.run(spec, monitor)
         assert monitor.latest is not None
         return monitor.latest
+
+
+class Run(ABC, Generic[SpecT, SnapshotT]):
+    """One Spec's work on one task. A workspace trains the main fits, and this runs the analyses."""
+
+    def __init__(
+        self,
+        study: Study[SpecT, SnapshotT],
+        spec: SpecT,
+        store: FitStore,
+        analyses: Sequence[Analysis[Any]],
+        saved: Results,
+    ) -> None:
+        """`saved` must belong to this Spec and this data."""
+        self.study, self.spec, self.store, self.saved = study, spec, store, saved
+        self.analyses = {analysis.key: analysis for analysis in analyses}
+        self.jobs: dict[str, Job[Any]] = {}
+
+    @abstractmethod
+    def train(self, monitor: Monitor[SnapshotT]) -> None:
+        """Train the main fits, and show them as they go."""
+
+    @abstractmethod
+    def main_snapshot(self, results: Mapping[str, Result]) -> SnapshotT:
+        """The main fits as they stand. `results` are those of the analyses."""
+
+    def finish(self, monitor: Monitor[SnapshotT]) -> None:
+        try:
+            self.train(monitor)
+            waiting = [each for each in self.wanted() if not self.job(each.key).done]
+            if waiting:
+                # The finished fits must not wait for the first slice of an analysis.
+                monitor(self.snapshot())
+            groups = [[each] for each in waiting if not each.takes_turns]
+            groups.append([each for each in waiting if each.takes_turns])
+            shown: Memo[SnapshotT] = Memo()
+
+            def latest() -> SnapshotT:
+                """The same one while nothing is new, so that the window need not draw again."""
+                state = tuple((job.value, job.done) for job in self.jobs.values())
+                return shown.get(state, self.snapshot)
+
+            for done, group in enumerate(groups):
+                for _ in zip_longest(*(self.complete(a.key, done, len(waiting)) for a in group)):
+                    monitor.step(latest, optimiser=False)
+            monitor(replace(self.snapshot(), final=True))
+        finally:
+            for key, job in self.jobs.items():
+                if self.analyses[key].depends_on is None:
+                    job.stop()
+
+    def wanted(self) -> list[Analysis[Any]]:
+        return [each for each in self.analyses.values() if each.is_wanted(self)]
+
+    def job(self, key: str) -> Job[Any]:
+        """That of an analysis: from an earlier run, from the study file, or new."""
+        if key not in self.jobs:
+            analysis = self.analyses[key]
+            kind, kept = key, self.store.jobs
+            if analysis.outlasts_task is not None:
+                kind, count = analysis.outlasts_task
+                kept = self.study.lasting.setdefault(kind, Memo(count, on_drop=Job.stop))
+            begin = partial(self._begin, analysis)
+            if analysis.depends_on is None:
+                self.jobs[key] = begin()
+            else:
+                self.jobs[key] = kept.get((kind, analysis.depends_on(self)), begin)
+        return self.jobs[key]
+
+    def complete(self, key: str, done: int = 0, total: int = 0) -> Iterator[None]:
+        """Run an analysis to its end, after `done` others. Yields after each slice of work."""
+        analysis, job = self.analyses[key], self.job(key)
+        if not job.done:
+            checkpoint(analysis.doing, done, total)
+        return job.finish(partial(analysis.run, self))
+
+    def follow(self, step: object) -> None:
+        """Tell the analyses of a step that a main fit has taken."""
+        for analysis in self.analyses.values():
+            if analysis.follow is not None and analysis.is_wanted(self):
+                job = self.job(analysis.key)
+                if not job.done:
+                    job.value = analysis.follow(self, job.value, step)
+
+    def snapshot(self) -> SnapshotT:
+        jobs = {each.key: self.job(each.key) for each in self.wanted()}
+        results = {key: job.value for key, job in jobs.items()}
+        main = self.main_snapshot(results)
+        notes = [note for result in results.values() for note in result.notes]
+        failures = [why for result in results.values() for why in result.failures]
+        return replace(
+            main,
+            analyses=results,
+            finished=frozenset(key for key, job in jobs.items() if job.done),
+            notes=(*main.notes, *notes, *failures),
+            failures=(*main.failures, *failures),
+        )
+
+    def _begin(self, analysis: Analysis[Any]) -> Job[Any]:
+        start, saved = analysis.start(self), part_of(self.saved, analysis.key)
+        if saved and analysis.restore is not None:
+            with suppress(Damaged):
+                return Job(analysis.restore(self, start, saved), done=True)
+        return Job(start)

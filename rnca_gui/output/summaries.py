@@ -7,9 +7,9 @@ from typing import Any
 from rnca_gui.engine.study import Snapshot
 from rnca_gui.learners.registry import method_info
 from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot, SplitScore, Spread
-from rnca_gui.studies.bias_variance import bias_variance_json, learning_json
 from rnca_gui.studies.boundaries.panels.tables import pin_difference
-from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, ErrorCurve
+from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
+from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.panels.summary import faces_summary
 from rnca_gui.version import __version__
 
@@ -24,6 +24,8 @@ def summary_of(workspace: str, snapshot: Snapshot[Any]) -> dict[str, Any]:
         "warnings": [each.to_plain() for each in snapshot.warnings],
         **_SUMMARIES[workspace](snapshot),
     }
+    for analysis in KINDS[workspace].analyses:
+        summary |= analysis.json(snapshot)
     # JSON has no NaN: an unknown number is None.
     return dict(json.loads(json.dumps(summary), parse_constant=lambda _: None))
 
@@ -59,16 +61,9 @@ def _boundaries(snapshot: BoundariesSnapshot) -> dict[str, Any]:
         "bayes_error": scene.bayes_error,
         "commonest_class_error": scene.guessing_errors()[1],
         "methods": methods,
-        "by_lambda": _curve(curve, "lam", float),
-        "by_step": _curve(snapshot.by_step, "step", int),
-        "bias_variance": bias_variance_json(snapshot.bias_variance),
-        "learning_curve": learning_json(snapshot.learning),
+        "by_lambda": [] if curve is None else curve.rows(),
+        "by_step": [] if snapshot.by_step is None else snapshot.by_step.rows(),
     }
-
-
-def _curve(curve: ErrorCurve | None, name: str, kind: type) -> list[dict[str, float]]:
-    path = () if curve is None else zip(curve.lams, curve.train, curve.test, strict=True)
-    return [{name: kind(at), "train_error": train, "test_error": test} for at, train, test in path]
 
 
 def _benchmarks(snapshot: BenchmarksSnapshot) -> dict[str, Any]:

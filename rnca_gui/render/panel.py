@@ -41,8 +41,20 @@ class Request:
 
     question: str
     action: str
+    # The setting and its new value. Without a value, the key of an analysis that has no setting.
     setting: str
-    value: Any
+    value: Any = None
+
+    def is_asked(self, spec: Any) -> bool:
+        if self.value is None:
+            return self.setting in spec.analyses
+        return bool(getattr(spec, self.setting))
+
+    def changes(self, analyses: tuple[str, ...]) -> dict[str, Any]:
+        """The settings that ask for it, and keep the other `analyses`."""
+        if self.value is None:
+            return {"analyses": (*analyses, self.setting)}
+        return {self.setting: self.value}
 
 
 @dataclass(frozen=True)

@@ -53,6 +53,9 @@ class Table:
     headline: str = ""
 
 
+WAITING = Cell("…", faint=True)
+
+
 def count_cell(count: int, *, faint: bool = False) -> Cell:
     return Cell(f"{count:,}", count, faint=faint)
 

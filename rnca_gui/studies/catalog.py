@@ -4,11 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from rnca_gui.analyses import SHARED
+from rnca_gui.engine.analysis import Analysis
 from rnca_gui.engine.study import Study
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.comparing import StudySpec
+from rnca_gui.studies.faces.by_components import BY_COMPONENTS
+from rnca_gui.studies.faces.repeats import REPEATS
 from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.studies.faces.validation import VALIDATION
 
 
 @dataclass(frozen=True)
@@ -18,6 +23,8 @@ class StudyKind:
     summary: str
     spec_type: type[StudySpec]
     make_study: Callable[[], Study[Any, Any]]
+    # Those that have panels or numbers of their own.
+    analyses: tuple[Analysis[Any], ...] = ()
 
 
 def _faces() -> Study[Any, Any]:
@@ -47,6 +54,7 @@ KINDS = {
             "Train RCA, NCA and Regularized NCA on faces or a table",
             FacesSpec,
             _faces,
+            (VALIDATION, *BY_COMPONENTS, *SHARED, REPEATS),
         ),
         StudyKind(
             "boundaries",
@@ -54,6 +62,7 @@ KINDS = {
             "Compare the boundaries of kNN, RkNN and an SVM",
             BoundariesSpec,
             _boundaries,
+            SHARED,
         ),
         StudyKind(
             "benchmarks",

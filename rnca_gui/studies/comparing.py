@@ -11,8 +11,7 @@ VOTES = {"hard": "Hard", "soft": "Soft"}
 # The RkNN paper's comparison, which Boundaries and Benchmarks always make.
 ALWAYS = ("knn", "rknn", "svm")
 ON_REQUEST = {key: METHODS[key].title for key in ("rnca", "kernel_rnca")}
-# The number of resamples that a panel's button asks for, and the most that can be asked for.
-USUAL_RESAMPLES, MOST_RESAMPLES = 20, 200
+MOST_RESAMPLES = 200
 
 
 def compared(also: tuple[str, ...], added: tuple[str, ...]) -> tuple[str, ...]:
@@ -53,6 +52,9 @@ class ResamplingSpec(StudySpec):
         "Train on smaller and larger training sets, with weak, medium and strong regularization.",
         group="Compare", folded=True,
     )  # fmt: skip
+
+    # The keys of analyses that have no setting of their own, and are asked for.
+    analyses: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from rnca_gui.analyses.bias_variance import USUAL_RESAMPLES
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.settings import Spec
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.catalog import KINDS
-from rnca_gui.studies.comparing import USUAL_RESAMPLES, ResamplingSpec
+from rnca_gui.studies.comparing import ResamplingSpec
 from rnca_gui.studies.faces.spec import FacesSpec
 
 OPENING = "opening"
@@ -34,6 +35,7 @@ _EXPLORED = (
     "irrelevant",
     "resamples",
     "learning_curve",
+    "analyses",
     "by_step",
     "suspects",
     "corrections",

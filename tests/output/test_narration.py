@@ -7,7 +7,7 @@ import pytest
 from rnca_gui.cli.main import main
 from rnca_gui.files.lesson.measures import smoothness
 from rnca_gui.render.narration import ErrorsByLambda
-from rnca_gui.studies.boundaries import pairs
+from rnca_gui.studies.boundaries import curves
 from rnca_gui.studies.boundaries.panels.narration import narrate_boundaries
 from rnca_gui.studies.boundaries.study import BoundariesStudy
 from rnca_gui.studies.examples import EXAMPLES, example_shown, example_spec
@@ -73,7 +73,7 @@ def test_the_opening_says_its_task_and_goes_from_noise_to_a_picture():
 
 
 def test_rnca_s_soft_map_grows_smooth_and_pale_with_lambda(monkeypatch):
-    monkeypatch.setattr(pairs, "LOWEST_LAM", 1e-2)
+    monkeypatch.setattr(curves, "LOWEST_LAM", 1e-2)
     study, spec = BoundariesStudy(), example_spec("boundaries", "soft")
     runs = [study.compute(spec.replace(rnca_lam=lam)) for lam in (0.01, 30.0)]
     weak, strong = (run.fits["rnca"].regions for run in runs)

@@ -13,7 +13,6 @@ from rnca_gui.checkpoint import Cancelled
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.engine.study import Monitor
-from rnca_gui.errors import UserError
 from rnca_gui.learners.registry import METHODS
 from rnca_gui.methods.rknn_classifier import RkNNClassifier
 from rnca_gui.paths import SAMPLE_DATA
@@ -144,8 +143,9 @@ def test_every_setting_of_the_protocol_takes_effect(spec, change):
 
 def test_a_cancelled_run_goes_on_where_it_stopped(spec, searches):
     class Impatient(Monitor):
-        def step(self, make_snapshot):
-            if len(make_snapshot().scores) == 2:
+        def step(self, make_snapshot, **_):
+            self(make_snapshot())
+            if "svm" in searches:
                 raise Cancelled
 
     study, report = BenchmarksStudy(), Impatient()
@@ -169,12 +169,13 @@ def test_saved_results_reopen_without_training_unless_the_data_changed(spec, tmp
 
     write_table(tmp_path / "gaps.csv", 70)
     study.restore(spec, results)
-    study.compute(spec)
+    changed = study.compute(spec)
     assert len(searches) == 3
     for name in ("methods", "errors", "settings"):
         for damage in (np.array(1.0), np.full((3, 4), -1.0), np.array(["x"] * 3)):
-            with pytest.raises(UserError, match="damaged"):
-                study.restore(spec, {**results, name: damage})
+            study.restore(spec, {**changed.results(), name: damage})
+            searches.clear()
+            assert (study.compute(spec).tables, len(searches)) == (changed.tables, 3)
 
 
 def test_a_large_table_is_refused_before_any_training_and_can_be_subsampled(

@@ -1,23 +1,19 @@
 """The decomposition of the 0–1 loss, against counts made in other ways."""
 
 from itertools import permutations
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from sklearn.metrics import balanced_accuracy_score
 
+from rnca_gui.analyses import bias_variance, learning_curve
+from rnca_gui.analyses.bias_variance import BiasVariance, decompose
+from rnca_gui.analyses.learning_curve import LearningCurve
+from rnca_gui.engine.refits import Wording
 from rnca_gui.errors import UserError
 from rnca_gui.render.line_chart import SliderAxis
 from rnca_gui.settings.lambda_scale import LambdaScale
-from rnca_gui.studies import bias_variance as output
-from rnca_gui.studies.bias_variance import (
-    UNKNOWN,
-    BiasVariance,
-    Decomposition,
-    LearningCurve,
-    balanced_weights,
-    decompose,
-)
 from rnca_gui.studies.comparing import ResamplingSpec
 
 
@@ -43,7 +39,7 @@ def test_with_balanced_weights_the_parts_add_up_to_the_mean_balanced_error():
     rng = np.random.default_rng(1)
     y = rng.choice(3, 90, p=[0.7, 0.2, 0.1])
     predicted = np.where(rng.random((7, 90)) < 0.6, y, rng.integers(3, size=(7, 90)))
-    found = decompose(predicted, y, balanced_weights(y))
+    found = decompose(predicted, y, 1 / np.bincount(y)[y])
     accuracy = np.mean([balanced_accuracy_score(y, each) for each in predicted])
     assert found.bias + found.variance == pytest.approx(1 - accuracy)
     assert found.bias > 0 and found.variance > 0 and np.isnan(found.noise)
@@ -53,26 +49,32 @@ def test_fits_that_agree_have_no_variance_and_one_fit_has_no_decomposition():
     y, guess = np.array([0, 1, 1, 1]), np.zeros(4, int)
     found = decompose([guess, guess], y)
     assert (found.bias, found.variance) == (0.75, 0)
-    assert decompose([guess], y) is UNKNOWN
+    assert np.isnan(decompose([guess], y)).all()
     assert decompose([guess + 2] * 2, np.full((4, 2), 0.5)).error == 1
     with pytest.raises(UserError, match="at least 2 resamples"):
         ResamplingSpec(resamples=1)
 
 
 def test_the_chart_the_table_and_the_json_hold_the_same_numbers():
-    parts = (Decomposition(0.125, 0.25), Decomposition(0.25, 0.0625), UNKNOWN)
-    found = BiasVariance((1.0, 10.0, 100.0), parts, "5 draws")
-    chart = output.bias_variance_chart(found, SliderAxis(LambdaScale(1, 100), 10, "#123456"))
-    assert [line.y for line in chart.series] == [(37.5, 31.25), (12.5, 25), (25, 6.25)]
-    assert [cell.value for cell in output.bias_variance_table(found).rows[0]] == [1, 12.5, 25, 37.5]
-    first = {"value": 1, "bias": 0.125, "variance": 0.25, "error": 0.375}
-    assert output.bias_variance_json(found)[0] == first
-
+    bias, variance = np.array([[0.125, 0.25, np.nan], [0.25, 0.0625, np.nan]])
+    found = BiasVariance((1.0, 10.0, 100.0), bias, variance, bias * np.nan, "5 draws", True)
     train = np.array([[0, 0.125], [0.25, 0.375]])
     curve = LearningCurve((1.0, 9.0), (10, 20), train, train + 0.5, "5 draws")
-    lines = {line.title: line.y for line in output.learning_chart(curve, "k").series}
+    snapshot = SimpleNamespace(
+        analyses={"bias_variance": found, "learning_curve": curve},
+        axis=SliderAxis(LambdaScale(1, 100), 10, "#123456", "k"),
+        wording=Wording(),
+    )
+
+    chart, table = bias_variance.chart(snapshot), bias_variance.PANEL.table(snapshot)
+    assert [line.y for line in chart.series] == [(37.5, 31.25), (12.5, 25), (25, 6.25)]
+    assert [cell.value for cell in table.rows[0]] == [1, 12.5, 25, 37.5]
+    first = {"value": 1, "bias": 0.125, "variance": 0.25, "error": 0.375}
+    assert bias_variance.ANALYSES[0].json(snapshot)["bias_variance"][0] == first
+
+    lines = {line.title: line.y for line in learning_curve.chart(snapshot).series}
     assert (lines["k = 9"], lines["k = 9, training"]) == ((75, 87.5), (25, 37.5))
-    row = output.learning_table(curve).rows[1]
+    row = learning_curve.PANEL.table(snapshot).rows[1]
     assert [cell.value for cell in row] == [20, 12.5, 62.5, 37.5, 87.5]
     second = {"value": 1, "size": 20, "train_error": 0.125, "test_error": 0.625}
-    assert output.learning_json(curve)[1] == second
+    assert learning_curve.ANALYSES[0].json(snapshot)["learning_curve"][1] == second

@@ -39,8 +39,8 @@ def test_benchmarks_keeps_its_folds_and_shows_other_methods_while_it_waits(tmp_p
     monkeypatch.setattr(Split, "folds", lambda split: made.append(split) or folds(split))
 
     class Watcher(Monitor):
-        def __call__(self, snapshot):
-            super().__call__(snapshot)
+        def step(self, make_snapshot, **_):
+            snapshot = make_snapshot()
             if snapshot.overall("mine:Centroid", "test").complete:
                 waits.append(snapshot)
             if len(waits) == 5:

@@ -215,18 +215,18 @@ SPOILERS = {
 
 
 @pytest.mark.parametrize("name", KINDS)
-def test_results_of_the_wrong_shape_are_refused_or_trained_again(name):
+def test_results_of_the_wrong_shape_are_trained_again(name):
     study = read_study(VERSION_1)
     if name == "boundaries":
         study = replace(study, specs={name: study.spec(name).replace(also=())})
-    results, expected = study.results[name], restored(study, name)
+    results = study.results[name]
     # One array of each kind, spoiled in one way.
     kinds = {key.rpartition("/")[2]: key for key in results}
     if name == "boundaries":
-        kinds = {key: key for key in ("points", "curve", "rknn/weights", "svm/cost")}
+        kinds = {key: key for key in ("points", "curve/test", "rknn/weights", "svm/cost")}
     for key, spoil in zip(kinds.values(), list(SPOILERS.values()) * len(kinds), strict=False):
         spoiled = replace(study, results={name: {**results, key: spoil(results[key])}})
-        try:
-            assert restored(spoiled, name) == pytest.approx(expected, abs=0.02), key
-        except UserError as error:
-            assert "results are damaged" in str(error)
+        part = key.rpartition("/")[0]
+        rest = {each: results[each] for each in results if not each.startswith(part)}
+        expected = restored(replace(study, results={name: rest}), name)
+        assert restored(spoiled, name) == pytest.approx(expected, abs=0.02), key

@@ -11,7 +11,7 @@ from rnca_gui.data.source import Source
 from rnca_gui.files.lesson.reading import bundled_lessons
 from rnca_gui.paths import SAMPLE_DATA
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
-from rnca_gui.studies.boundaries import pairs
+from rnca_gui.studies.boundaries import curves
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.faces.inspection import Sample
 from rnca_gui.studies.faces.spec import FacesSpec
@@ -28,7 +28,7 @@ SIZES = (QSize(1366, 740), SMALLEST_SIZE)
 
 @pytest.fixture(autouse=True)
 def short_curve(monkeypatch):
-    monkeypatch.setattr(pairs, "LOWEST_LAM", 1e-2)
+    monkeypatch.setattr(curves, "LOWEST_LAM", 1e-2)
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from rnca_gui.render.paper import page as paper
 from rnca_gui.render.plot import Axis, ImageLayer, LineLayer, MarkLayer, Plot2D, RegionLayer
 from rnca_gui.render.style import LegendEntry, Marker
 from rnca_gui.studies.catalog import KINDS
-from rnca_gui.studies.faces import baselines
+from rnca_gui.studies.faces import notes
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
 from rnca_gui.ui.plots.plot_view import PlotView
@@ -79,7 +79,7 @@ def test_a_new_panel_reaches_the_window_lessons_exports_and_the_report(window, s
 
 def test_the_report_lists_the_suspects_without_their_photos(monkeypatch):
     spec = FacesSpec(size=6, lams=(9.0,), label_noise=0.2, train_share=0.3, suspects=5)
-    monkeypatch.setattr(baselines, "suits_svms", lambda task: False)
+    monkeypatch.setattr(notes, "suits_svms", lambda task: False)
     monkeypatch.setattr(report, "figure_address", lambda result, item: item.info.key)
     page = report_file([Result("faces", FacesStudy().compute(spec))]).decode()
     assert "<th>Suggested</th>" in page and 'src="filters"' in page

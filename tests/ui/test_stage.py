@@ -7,7 +7,7 @@ from PyQt6.QtWidgets import QApplication
 
 from rnca_gui.learners import registry
 from rnca_gui.render.plot import ImageLayer, RegionLayer
-from rnca_gui.studies.boundaries import pairs
+from rnca_gui.studies.boundaries import curves
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.examples import EXAMPLES
 from rnca_gui.studies.faces.inspection import Sample
@@ -38,7 +38,7 @@ def faces(qtbot, window, settle):
 
 @pytest.fixture
 def boundaries(window, settle, monkeypatch):
-    monkeypatch.setattr(pairs, "LOWEST_LAM", 1e-2)
+    monkeypatch.setattr(curves, "LOWEST_LAM", 1e-2)
     workspace = window.workspace("boundaries")
     workspace.load(BoundariesSpec(size=20))
     window.show_workspace("boundaries")

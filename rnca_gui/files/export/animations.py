@@ -28,11 +28,11 @@ from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.inspection import fit_at
 from rnca_gui.studies.faces.inspection.planes import plane_of
+from rnca_gui.studies.faces.notes import PARTS
 from rnca_gui.studies.faces.panels import charts as faces_charts
 from rnca_gui.studies.faces.panels.filters import filter_cell, shown_components
 from rnca_gui.studies.faces.panels.narration import faces_setting, narrate_faces
 from rnca_gui.studies.faces.panels.scatters import Shown, printed_scatters
-from rnca_gui.studies.faces.panels.tables import PARTS
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
 from rnca_gui.studies.faces.spec import FacesSpec
 

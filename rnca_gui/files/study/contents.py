@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from rnca_gui.data.dataset import Origin
 from rnca_gui.data.source import Source
-from rnca_gui.engine.study import Results
+from rnca_gui.engine.codec import Results
 from rnca_gui.paths import SAMPLE_PREFIX
 from rnca_gui.render.view import SavedView
 from rnca_gui.settings import Spec

@@ -1,10 +1,11 @@
 """The panels of Boundaries."""
 
+from dataclasses import replace
 from functools import partial
 
+from rnca_gui.analyses import bias_variance, learning_curve
 from rnca_gui.learners.registry import method_info
 from rnca_gui.render.panel import PanelInfo, Request
-from rnca_gui.studies import bias_variance
 from rnca_gui.studies.boundaries.panels import charts as boundaries_charts
 from rnca_gui.studies.boundaries.panels import tables as boundaries
 from rnca_gui.studies.boundaries.panels.maps import (
@@ -14,13 +15,14 @@ from rnca_gui.studies.boundaries.panels.maps import (
     map_picture,
     warp_picture,
 )
-from rnca_gui.studies.comparing import ALWAYS, ON_REQUEST, USUAL_RESAMPLES
+from rnca_gui.studies.comparing import ALWAYS, ON_REQUEST
 
 _FADING = "A map fades far from the training points, where its classes are a guess."
-_ASK_RESAMPLES = Request(
-    "How much does the boundary depend on the points drawn?",
-    "Resample", "resamples", USUAL_RESAMPLES,
-)  # fmt: skip
+_ASK_RESAMPLES = replace(
+    bias_variance.ASK_RESAMPLES,
+    question="How much does the boundary depend on the points drawn?",
+    action="Resample",
+)
 
 
 def map_panel(method: str) -> PanelInfo:
@@ -75,25 +77,12 @@ BOUNDARIES = (
         lambda s, _: boundaries_charts.boundaries_by_lambda(s),
         boundaries.lambda_table, "curves", "Error by λ",
     ),
-    PanelInfo(
-        "bias_variance", "Bias and variance",
-        "The mean test error over the resamples, as bias plus variance. The variance is half the "
-        "share of test points on which two fits disagree. The bias is the rest, with the noise.",
-        lambda s, _: boundaries_charts.boundaries_bias_variance(s),
-        lambda s: s.bias_variance
-        and bias_variance.bias_variance_table(s.bias_variance, s.spec.slid.symbol),
-        "curves", "Bias, variance",
-        _ASK_RESAMPLES,
-    ),
-    PanelInfo(
-        "learning_curve", "Learning curve",
-        "Errors against the number of training points, at three values of the regulariser.",
-        lambda s, _: boundaries_charts.boundaries_learning(s),
-        lambda s: s.learning and bias_variance.learning_table(s.learning, s.spec.slid.symbol),
-        "curves", "By size",
-        Request(
-            "More points, or more regularization?",
-            "Draw the curve", "learning_curve", True,
+    replace(bias_variance.PANEL, request=_ASK_RESAMPLES),
+    replace(
+        learning_curve.PANEL,
+        tab="By size",
+        request=Request(
+            "More points, or more regularization?", "Draw the curve", "learning_curve", True
         ),
     ),
     PanelInfo(

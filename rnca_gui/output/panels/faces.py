@@ -1,10 +1,13 @@
 """The panels of Faces."""
 
+from dataclasses import replace
 from functools import partial
 
+from rnca_gui.analyses import bias_variance, learning_curve
+from rnca_gui.analyses.bias_variance import ASK_RESAMPLES
 from rnca_gui.render.panel import PanelInfo, Request
-from rnca_gui.studies.bias_variance import bias_variance_table, learning_table
-from rnca_gui.studies.comparing import USUAL_RESAMPLES
+from rnca_gui.studies.faces import by_components
+from rnca_gui.studies.faces.notes import PARTS
 from rnca_gui.studies.faces.panels import charts as faces_charts
 from rnca_gui.studies.faces.panels import filters, scatters
 from rnca_gui.studies.faces.panels import labels as faces_labels
@@ -16,21 +19,17 @@ from rnca_gui.studies.faces.panels.mistakes import (
     confusion_picture,
     confusion_table,
 )
-from rnca_gui.studies.faces.snapshot import FacesSnapshot
+from rnca_gui.studies.faces.repeats import REPEATS
 from rnca_gui.studies.faces.spec import USUAL_SUSPECTS, FacesSpec
-
-_ASK_RESAMPLES = Request(
-    "How much does the result depend on which samples it was trained on?",
-    f"Train on {USUAL_RESAMPLES} resamples", "resamples", USUAL_RESAMPLES,
-)  # fmt: skip
+from rnca_gui.studies.faces.validation import VALIDATION
 
 
 def _unseen(spec: FacesSpec) -> bool:
     return spec.unseen
 
 
-def _test(snapshot: FacesSnapshot) -> str:
-    return faces.part_title(snapshot.task, "test")
+def _with_caption(info: PanelInfo, more: str) -> PanelInfo:
+    return replace(info, caption=f"{info.caption} {more}")
 
 
 FACES = (
@@ -47,7 +46,7 @@ FACES = (
         "RNCA's filter from each random half of the training set, above its test error, and their "
         "mean. Each is turned to match the others. The more they differ, the higher the variance.",
         filters.resampled_filters, place="filters",
-        tab="Resamples", request=_ASK_RESAMPLES, needs=lambda s: s.resampled_now,
+        tab="Resamples", request=ASK_RESAMPLES, needs=lambda s: s.resampled_now,
     ),
     PanelInfo(
         "filter", "RNCA's filter",
@@ -71,7 +70,7 @@ FACES = (
             "Where RNCA puts these samples, with its balanced error in the corner.",
             partial(scatters.rnca_scatter, part), stage_only=True,
         )
-        for part, words in faces.PARTS.items()
+        for part, words in PARTS.items()
     ),
     PanelInfo(
         "errors", "Errors", "How often each method is wrong.",
@@ -122,43 +121,20 @@ FACES = (
         faces_retrieval.retrieval_lambda_table, "curves",
         "Retrieval", applies=_unseen,
     ),
-    PanelInfo("validation", "Validation", table=faces.validation_table),
+    *VALIDATION.panels,
     PanelInfo(
         "steps", "Objective by step", "RNCA's objective and its two parts, as it trained.",
         lambda s, _: faces_charts.faces_steps(s),
         place="curves", tab="Steps", needs=lambda s: len(s.rnca.history),
     ),
-    PanelInfo(
-        "by_components", "Error by components",
-        "Each method's test error with more and more components.",
-        lambda s, _: faces_charts.faces_by_components(s),
-        faces.components_table, "curves", "By components",
-        Request(
-            "Do more components help? Train RCA, NCA and RNCA with 1 to 64 of them.",
-            "Train them all", "by_components", True,
-        ),
-        in_paper="Figure 3",
-    ),
-    PanelInfo(
-        "bias_variance", "Bias and variance",
-        "The mean test error over the resamples, as bias plus variance. The variance is half the "
-        "share of test samples on which two fits disagree. The bias is the rest, with the noise. "
+    by_components.PANEL,
+    _with_caption(
+        bias_variance.PANEL,
         "Each fit has only half of the training set, so the errors are higher than elsewhere.",
-        lambda s, _: faces_charts.faces_bias_variance(s),
-        lambda s: s.bias_variance and bias_variance_table(s.bias_variance, test=_test(s)),
-        "curves", "Bias, variance", _ASK_RESAMPLES,
     ),
-    PanelInfo(
-        "learning_curve", "Learning curve",
-        "Errors against the training size, at three values of λ. On a subset, λ is scaled so that "
-        "the penalty for each sample stays the same.",
-        lambda s, _: faces_charts.faces_learning(s),
-        lambda s: s.learning and learning_table(s.learning, test=_test(s)),
-        "curves",
-        request=Request(
-            "Which helps more: more samples, or more regularization?",
-            "Draw the learning curve", "learning_curve", True,
-        ),
+    _with_caption(
+        learning_curve.PANEL,
+        "On a subset, λ is scaled so that the penalty for each sample stays the same.",
     ),
     PanelInfo(
         "by_step", "Error by step",
@@ -169,11 +145,7 @@ FACES = (
             "Would stopping early do what the penalty does?", "Score the steps", "by_step", True
         ),
     ),
-    PanelInfo(
-        "repeats", "Errors over seeds", "Mean errors, with intervals.",
-        table=faces_retrieval.repeats_table, place="tables", tab="Over seeds",
-        request=Request("Is the difference real?", "Repeat over 10 seeds", "repeats", 10),
-    ),
+    *REPEATS.panels,
     PanelInfo(
         "suspects", "Suspect labels",
         "The least likely training labels, under folds that did not train on them.",

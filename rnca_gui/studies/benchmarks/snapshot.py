@@ -9,7 +9,8 @@ from typing import Literal
 import numpy as np
 
 from rnca_gui.data.source import Source
-from rnca_gui.engine.study import Results, Snapshot
+from rnca_gui.engine.codec import Results, read_like, require, unknown
+from rnca_gui.engine.study import Snapshot
 from rnca_gui.errors import UserError
 from rnca_gui.learners.registry import METHODS, is_own, method_info
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
@@ -162,30 +163,25 @@ class BenchmarksSnapshot(Snapshot[BenchmarksSpec]):
 
 
 def read_scores(results: Results) -> list[SplitScore]:
-    """The inverse of `BenchmarksSnapshot.results`."""
-    if not results:
-        return []
+    """The inverse of `BenchmarksSnapshot.results`. Raises Damaged."""
+    symbols = read_like({"symbols": np.empty(0, str)}, results)["symbols"].tolist()
+    templates = {
+        "keys": np.empty(0, str),
+        "methods": np.empty(0, str),
+        "errors": unknown(0, len(SAVED_ERRORS)),
+        "settings": unknown(0, len(symbols)),
+        "balanced": unknown(0),
+    }
+    columns = (array.tolist() for array in read_like(templates, results).values())
     scores = []
-    try:
-        symbols = results["symbols"].tolist()
-        columns = (results[name].tolist() for name in ("keys", "methods", "errors", "settings"))
-        others = results["balanced"].tolist()
-        for key, method, errors, settings, balanced in zip(*columns, others, strict=True):
-            saved = dict(zip(symbols, map(float, settings), strict=True))
-            chosen = {symbol: saved[symbol] for symbol in searched_symbols(str(method))}
-            chosen |= {} if math.isnan(saved["k"]) else {"k": saved["k"]}
-            train, test, validation, gap = map(float, errors)
-            possible = all(0 <= error <= 1 for error in (train, test, validation, gap))
-            possible &= not (balanced < 0 or balanced > 1)
-            if not (method in METHODS or is_own(method)):
-                raise ValueError("a method is unknown")
-            if not possible or not all(0 < value < math.inf for value in chosen.values()):
-                raise ValueError("a number is out of range")
-            scores.append(
-                SplitScore(str(key), method, train, test, validation, gap, chosen, balanced)
-            )
-    except (KeyError, TypeError, ValueError) as error:
-        raise UserError(
-            f"The saved Benchmarks results are damaged ({error}). Restart to compute them again."
-        ) from error
+    for key, method, errors, settings, balanced in zip(*columns, strict=True):
+        require(method in METHODS or is_own(method))
+        saved = dict(zip(symbols, settings, strict=True))
+        chosen = {symbol: saved.get(symbol, math.nan) for symbol in searched_symbols(method)}
+        if not math.isnan(saved.get("k", math.nan)):
+            chosen["k"] = saved["k"]
+        require(all(value > 0 for value in chosen.values()))
+        require(all(0 <= error <= 1 for error in errors) and not (balanced < 0 or balanced > 1))
+        train, test, validation, gap = errors
+        scores.append(SplitScore(key, method, train, test, validation, gap, chosen, balanced))
     return scores

@@ -3,11 +3,11 @@
 import hashlib
 import time
 from collections import Counter
-from collections.abc import Generator, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, product, zip_longest
+from itertools import product
 
 from rnca_gui.checkpoint import checkpoint, quietly
 from rnca_gui.data.audit.checks import audit
@@ -15,10 +15,13 @@ from rnca_gui.data.audit.finding import Finding, Mend
 from rnca_gui.data.dataset import Dataset, origins_of
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Alignment, Source, alignment_of, title_of
+from rnca_gui.engine.analysis import Analysis, report
+from rnca_gui.engine.codec import Damaged, Result, Results
 from rnca_gui.engine.memo import Memo
-from rnca_gui.engine.study import Monitor, Results, Study
+from rnca_gui.engine.store import FitKey, FitStore
+from rnca_gui.engine.study import Monitor, Run, Study
 from rnca_gui.errors import UserError
-from rnca_gui.learners.isolation import IsolatedWork, MethodFailed
+from rnca_gui.learners.isolation import MethodFailed
 from rnca_gui.learners.registry import is_allowed, is_own
 from rnca_gui.learners.search import Fold
 from rnca_gui.methods.rknn import check_size
@@ -36,49 +39,40 @@ from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.benchmarks.splits import Split, fingerprint
 from rnca_gui.studies.benchmarks.tuning import score_split
 
-# Beyond this many, scores that the present Spec does not use are dropped.
-MOST_KEPT = 20_000
+KEPT_SCORES = 100_000
 PROGRESS_STEPS = 1000
 KEPT_AUDITS = 100
 BALANCE = Mend("Show balanced errors", "--balanced", {"balanced": True})
 
 
 class BenchmarksStudy(Study[BenchmarksSpec, BenchmarksSnapshot]):
+    """A score's key holds its data and protocol, so one store serves all tables."""
+
     def __init__(self) -> None:
-        self._scores: dict[str, SplitScore] = {}
+        super().__init__()
+        self._store = FitStore(None, KEPT_SCORES)
         self._loaded: dict[tuple[Source, Alignment], tuple[Dataset, str]] = {}
         self._audits: Memo[tuple[Finding, ...]] = Memo(KEPT_AUDITS)
         self._forecast = Forecast()
-        # Saved scores of the user's own methods, whose code may have changed since.
-        self._saved_own: list[SplitScore] = []
-        self._isolated = IsolatedWork()
 
     def run(self, spec: BenchmarksSpec, monitor: Monitor[BenchmarksSnapshot]) -> None:
-        for score in [score for score in self._saved_own if is_allowed(score.method)]:
-            self._saved_own.remove(score)
-            self._scores.pop(score.key, None)
         wanted = {_reading(source, spec) for source in spec.tables}
         self._loaded = {key: loaded for key, loaded in self._loaded.items() if key in wanted}
         tables = [self._open(source, spec) for source in dict.fromkeys(spec.tables)]
-        run = _BenchmarksRun(
-            spec, _titled(tables), self._scores, self._forecast, self._isolated, monitor
-        )
-        if len(self._scores) > MOST_KEPT:
-            used = run.snapshot().scores
-            self._scores.clear()
-            self._scores.update((score.key, score) for score in used)
-        run.finish()
+        _BenchmarksRun(self, spec, self._store, _titled(tables), self._forecast).finish(monitor)
 
     def forget(self) -> None:
-        self._scores.clear()
+        super().forget()
+        self._store = FitStore(None, KEPT_SCORES)
         self._loaded.clear()
-        self._isolated = IsolatedWork()
 
     def restore(self, spec: BenchmarksSpec, results: Results) -> None:
-        self._loaded.clear()
-        scores = read_scores(results)
-        self._scores.update((score.key, score) for score in scores)
-        self._saved_own += [score for score in scores if is_own(score.method)]
+        """The user's code may have changed since, so its scores count only until it is allowed."""
+        super().restore(spec, results)
+        with suppress(Damaged):
+            for score in read_scores(results):
+                allowed = not is_own(score.method)
+                self._store.fits.put(FitKey(score.method, (score.key, allowed)), score)
 
     def _open(self, source: Source, spec: BenchmarksSpec) -> "_Table":
         """Load a table and try its first split, so that errors are reported before any training."""
@@ -91,7 +85,7 @@ class BenchmarksStudy(Study[BenchmarksSpec, BenchmarksSnapshot]):
             dataset, content = self._loaded[reading]
             first = _split(source, dataset, spec, 0)
             # The data's own split is the same each time, and is scored once.
-            splits = [index * (dataset.tested is None) for index in range(spec.splits)]
+            splits = [0 if dataset.tested is not None else index for index in range(spec.splits)]
             guesses = [first.guessing_error(spec.balanced)]
             for index in filter(None, splits):
                 checkpoint()
@@ -102,7 +96,7 @@ class BenchmarksStudy(Study[BenchmarksSpec, BenchmarksSnapshot]):
                 lambda: audit(first.partition, balancing=BALANCE),
             )
         warnings = tuple(each for each in found if not (spec.balanced and each.mend is BALANCE))
-        balanced = ["balanced"] * spec.balanced
+        balanced = ["balanced"] if spec.balanced else []
         protocol = (content, spec.test_share, spec.seed, spec.folds, spec.scale, *balanced)
         # Clamp the limit, so that changing one that has no effect keeps the cached scores.
         limit = min(spec.subsample or len(dataset), len(dataset))
@@ -128,40 +122,57 @@ class _Table:
         return method, len(self.first.y)
 
 
-@dataclass(eq=False)
-class _BenchmarksRun:
-    spec: BenchmarksSpec
-    tables: list[_Table]
-    scores: dict[str, SplitScore]
-    forecast: Forecast
-    isolated: IsolatedWork
-    monitor: Monitor[BenchmarksSnapshot]
-    seconds_spent: float = 0.0
-    # Why an added method gave no result, by its table's title and its key.
-    failures: dict[tuple[str, str], str] = field(default_factory=dict)
+def _scoring(key: str, methods: Sequence[str], *, added: bool) -> Analysis[Result]:
+    """Repeats these methods over every split of every table. Their scores go into the store."""
+    return Analysis(
+        key,
+        "Scoring",
+        lambda run: Result(),
+        lambda run, _: run.score_all(methods),
+        wanted=lambda run: True,
+        depends_on=None,
+        takes_turns=added,
+    )
 
-    def finish(self) -> None:
-        self.monitor(self.snapshot())
-        built_in = [key for key in self.spec.methods if key not in self.spec.method]
-        # Added methods come last and take turns, so that a slow one holds up no other.
-        added = zip_longest(*(self._score_all([key]) for key in self.spec.method))
-        for _ in chain(self._score_all(built_in), added):
-            checkpoint()
-        self.monitor(replace(self.snapshot(), final=True))
 
-    def _score_all(self, wanted: list[str]) -> Iterator[None]:
+class _BenchmarksRun(Run[BenchmarksSpec, BenchmarksSnapshot]):
+    def __init__(
+        self,
+        study: BenchmarksStudy,
+        spec: BenchmarksSpec,
+        store: FitStore,
+        tables: list[_Table],
+        forecast: Forecast,
+    ) -> None:
+        built_in = [key for key in spec.methods if key not in spec.method]
+        analyses = [_scoring("scores", built_in, added=False)]
+        analyses += [_scoring(key, [key], added=True) for key in spec.method]
+        super().__init__(study, spec, store, analyses, {})
+        self.tables, self.forecast = tables, forecast
+        self._working, self._seconds_spent = "", 0.0
+        # Why an added method gave no result, by its table's title and its key.
+        self.failures: dict[tuple[str, str], str] = {}
+
+    def train(self, monitor: Monitor[BenchmarksSnapshot]) -> None:
+        """There are no main fits."""
+
+    def score_all(self, wanted: Sequence[str]) -> Iterator[Result | None]:
         # Run the first split of every table first, so that each table has a result early.
         for split, table in product(range(self.spec.splits), self.tables):
-            missing = (m for m in wanted if table.keys[m][split] not in self.scores)
-            if methods := [m for m in missing if (table.title, m) not in self.failures]:
-                with _naming_table(table.source):
-                    with quietly():
-                        rows_split = _split(table.source, table.dataset, self.spec, split)
-                        folds, whole = rows_split.folds(), rows_split.whole()
-                    for method in methods:
-                        yield from self._score(table, split, method, folds, whole)
+            missing = [m for m in wanted if self._scores(table, m)[split] is None]
+            methods = [m for m in missing if (table.title, m) not in self.failures]
+            if not methods:
+                continue
+            with _naming_table(table.source):
+                rows_split = _split(table.source, table.dataset, self.spec, split)
+                folds, whole = rows_split.folds(), rows_split.whole()
+                for method in methods:
+                    yield from self._score(table, split, method, folds, whole)
 
-    def snapshot(self) -> BenchmarksSnapshot:
+    def _scores(self, table: _Table, method: str) -> tuple[SplitScore | None, ...]:
+        return tuple(self.store.peek(_fit_key(method, key)) for key in table.keys[method])
+
+    def main_snapshot(self, results: Mapping[str, Result]) -> BenchmarksSnapshot:
         tables = tuple(
             TableScores(
                 table.title,
@@ -170,7 +181,7 @@ class _BenchmarksRun:
                 len(table.dataset),
                 table.dataset.values.shape[1],
                 len(table.first.partition.classes),
-                {m: tuple(map(self.scores.get, keys)) for m, keys in table.keys.items()},
+                {method: self._scores(table, method) for method in table.keys},
                 table.guesses,
                 table.dataset.tested is not None,
             )
@@ -189,62 +200,67 @@ class _BenchmarksRun:
             for each in table.warnings
         )
         return BenchmarksSnapshot(
-            spec=self.spec, tables=tables, notes=tuple(notes.values()), failures=failures,
-            warnings=warnings, hint=hint, origins=origins_of(t.dataset for t in self.tables),
-        )  # fmt: skip
+            spec=self.spec,
+            tables=tables,
+            notes=tuple(notes.values()),
+            failures=failures,
+            warnings=warnings,
+            hint=hint,
+            origins=origins_of(t.dataset for t in self.tables),
+            working=self._working,
+        )
 
     def _notes(self, table: _Table) -> Iterator[str]:
         yield from table.first.partition.notes
         yield from (why for (title, _), why in self.failures.items() if title == table.title)
         if len(table.first.y) == self.spec.subsample:
             yield f"Every method trains on a subsample of {self.spec.subsample:,} rows."
-        scores = (self.scores.get(key) for key in table.keys["rknn"])
-        if gap := max((score.gap for score in scores if score), default=0):
+        gap = max((score.gap for score in self._scores(table, "rknn") if score), default=0)
+        if gap:
             yield f"RkNN's solver did not converge, but is within {100 * gap:.2g} % of its optimum."
 
     def _score(
         self, table: _Table, split: int, method: str, folds: list[Fold], whole: Fold
-    ) -> Iterator[None]:
-        """Yields only while it waits for an added method."""
+    ) -> Iterator[Result | None]:
         key, job = table.keys[method][split], table.job(method)
         this = self.forecast.seconds([job])
         later = self.forecast.seconds(self._waiting()) - this
         doing = f"{method_title(method)} on {table.title}, split {split + 1} of {self.spec.splits}"
-        shown = replace(self.snapshot(), working=doing)
-        self.monitor(shown)
         work = partial(score_split, key, method, folds, whole, self.spec.balanced)
         fits: Generator[float | None, None, SplitScore] = work()
-        if added := method in self.spec.method:
-            fits = self.isolated.run(method, key, lambda: result_of(work()))
+        if method in self.spec.method:
+            fits = self.store.isolated.run(method, key, lambda: result_of(work()))
         share = seconds = 0.0
         while True:
-            left, spent = later + (1 - share) * this, self.seconds_spent + seconds
-            done = round(PROGRESS_STEPS * spent / (spent + left))
-            checkpoint(time_left(left), done, PROGRESS_STEPS)
+            left, spent = later + (1 - share) * this, self._seconds_spent + seconds
+            report(time_left(left), PROGRESS_STEPS * spent / (spent + left), PROGRESS_STEPS)
+            is_new, self._working = self._working != doing, doing
+            yield Result() if is_new else None
             # Only the fits are timed, since the run may be paused between them.
             started = time.perf_counter()
             try:
                 share = next(fits) or 0.0
             except StopIteration as end:
-                self.scores[key] = end.value
+                self.store.fits.put(_fit_key(method, key), end.value)
                 break
             except MethodFailed as failure:
                 self.failures[table.title, method] = str(failure)
                 break
             finally:
                 seconds += time.perf_counter() - started
-            if added:
-                yield
-                self.monitor(replace(self.snapshot(), working=doing))
-            else:
-                self.monitor.step(lambda: shown)
-        self.seconds_spent += seconds
+        self._working = ""
+        self._seconds_spent += seconds
         self.forecast.record(job, seconds)
 
     def _waiting(self) -> Iterator[Workload]:
         for table in self.tables:
             for method, keys in table.keys.items():
-                yield from (table.job(method) for key in {*keys} if key not in self.scores)
+                scores = dict(zip(keys, self._scores(table, method), strict=True))
+                yield from (table.job(method) for score in scores.values() if score is None)
+
+
+def _fit_key(method: str, score_key: str) -> FitKey:
+    return FitKey(method, (score_key, is_allowed(method)))
 
 
 def _reading(source: Source, spec: BenchmarksSpec) -> tuple[Source, Alignment]:
@@ -286,7 +302,9 @@ def _titled(tables: list[_Table]) -> list[_Table]:
         if names[title] > 1:
             title += f", {table.dataset.default_label}"
         seen[title] += 1
-        titled.append(replace(table, title=title + (f" ({seen[title]})" * (seen[title] > 1))))
+        if seen[title] > 1:
+            title += f" ({seen[title]})"
+        titled.append(replace(table, title=title))
     return titled
 
 

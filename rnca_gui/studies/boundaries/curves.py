@@ -1,180 +1,162 @@
-"""The part of a run that follows the big slider: its method's curves and resampled boundaries."""
+"""The analyses of Boundaries' own: the error along the big slider, and the resampled boundaries."""
 
-from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rnca_gui.arrays import Floats, Ints
 from rnca_gui.checkpoint import checkpoint
+from rnca_gui.engine.analysis import Analysis, report
+from rnca_gui.engine.codec import Results, read_like, require, require_finite, unknown
 from rnca_gui.engine.memo import Memo
-from rnca_gui.engine.study import Results
-from rnca_gui.learners.protocol import Model
-from rnca_gui.studies.boundaries import saved
-from rnca_gui.studies.boundaries.fit_cache import KEPT, MethodCache, errors_of
-from rnca_gui.studies.boundaries.pairs import LambdaPath
-from rnca_gui.studies.boundaries.refits import MOST_UPDATES, Refits
-from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, ErrorCurve
-from rnca_gui.studies.boundaries.training import classifier_of, params_of, step_of, train
+from rnca_gui.learners.protocol import Params, TrainingSet
+from rnca_gui.learners.rknn import Rknn
+from rnca_gui.methods.neighbours import vote
+from rnca_gui.methods.threads import one_blas_thread
+from rnca_gui.studies.boundaries.refits import OWN_POINTS
+from rnca_gui.studies.boundaries.scene import Scene
+from rnca_gui.studies.boundaries.snapshot import ROUGH_STEPS, ErrorCurve, Fan
+from rnca_gui.studies.boundaries.spec import HIGHEST_LAM, LOWEST_LAM, MOST_SLID_K
+from rnca_gui.studies.boundaries.tracing import Detail, trace
+from rnca_gui.studies.boundaries.training import params_of
 
-# Every step is scored at first, and later each that is this many times the last one scored.
-STEP_GROWTH = 1.15
+if TYPE_CHECKING:
+    from rnca_gui.studies.boundaries.run import BoundariesRun
 
-
-@dataclass
-class CurveCache:
-    refits: Memo[Refits] = field(default_factory=Memo)
-    # A path takes 13 MB or more, and only a new k needs it again.
-    paths: Memo[LambdaPath] = field(default_factory=Memo)
-    finished: Memo[Any] = field(default_factory=partial(Memo, 8 * KEPT))
-    # By the method and the Snapshot's field: a key, and the result last shown for it.
-    latest: dict[tuple[str, str], tuple[Hashable, Any]] = field(default_factory=dict)
+# Up to this many points RkNN's curve has two values of λ to a decade; beyond it, one.
+DENSE_CURVE_POINTS = 500
+FAN_DETAIL = Detail(cells=24, halvings=2, chases=2, bisections=2)
 
 
-class CurveRun:
-    """Works out the Snapshot's `curve`, `by_step`, `fan`, `bias_variance` and `learning`."""
+class LambdaPath:
+    """RkNN solutions at decreasing λ. Neighbours are cached, so a new k needs no refit."""
 
-    def __init__(
-        self,
-        kept: CurveCache,
-        cache: MethodCache,
-        start: BoundariesSnapshot,
-    ) -> None:
-        """`cache` is that of the method on the slider."""
-        scene, spec = self._scene, self._spec = start.scene, start.spec.replace(step=None)
-        self._kept, self._cache = kept, cache
-        self._method = spec.regulariser
-        at_any_value = self._method, cache.fit_key(scene, spec.at(spec.slid.marks[0]))
-        at_this_value = self._method, cache.fit_key(scene, spec)
-        refits = self._refits = kept.refits.get(at_any_value, partial(Refits, scene, spec))
-        # For each field that is asked for, all that its result depends on.
-        self._keys: dict[str, Hashable] = {"curve": ("curve", at_any_value)}
-        self._shown: dict[str, Any] = {"curve": self._latest("curve")[1]}
-        if spec.by_step and spec.slid.has_steps:
-            self._ask("by_step", at_this_value, self._latest("by_step")[1])
-        if spec.resamples:
-            blank = refits.no_bias_variance(spec.resamples)
-            self._ask("bias_variance", (at_any_value, spec.resamples), blank)
-            self._show("fan", refits.fan(spec.slid_value, spec.resamples, self._latest("fan")[1]))
-        if spec.learning_curve:
-            self._ask("learning", at_any_value, refits.no_learning_curve())
-        self._recall()
+    def __init__(self, scene: Scene, depth: int) -> None:
+        self._scene, self._depth = scene, depth
+        per_decade = 2 if len(scene.train) <= DENSE_CURVE_POINTS else 1
+        decades = round(np.log10(HIGHEST_LAM / LOWEST_LAM))
+        exact = np.geomspace(LOWEST_LAM, HIGHEST_LAM, per_decade * decades + 1)
+        self.lams = np.array([float(f"{lam:.1g}") for lam in exact])
+        self.rough_below = 0.0
+        self._neighbours: list[tuple[Floats, Ints]] = []
+        self._errors: Memo[tuple[float, float]] = Memo(4 * len(self.lams))
 
-    def onto(self, snapshot: BoundariesSnapshot) -> BoundariesSnapshot:
-        """The snapshot, with these results as they stand."""
-        return replace(snapshot, **self._shown)
+    def errors(self, at: int, k: int, data: TrainingSet, params: Params) -> tuple[float, float]:
+        """At `lams[at]`, which is solved after every larger value."""
+        index = len(self.lams) - 1 - at
+        while len(self._neighbours) <= index:
+            self.advance(data, params)
+        return self._errors.get((index, k), partial(self._score, index, k))
 
-    def adopt(self, arrays: Results) -> None:
-        spec, refits = self._spec, self._refits
-        read = {
-            "curve": saved.read_curve(arrays, "curve"),
-            "by_step": saved.read_curve(arrays, "by_step"),
-            "bias_variance": saved.read_bias_variance(
-                arrays, refits.no_bias_variance(spec.resamples)
-            ),
-            "learning": saved.read_learning_curve(arrays, refits.no_learning_curve()),
-        }
-        for name, key in self._keys.items():
-            if read[name] is not None:
-                self._kept.finished.put(key, read[name])
-        for index, lines in enumerate(saved.read_boundaries(arrays, spec.resamples)):
-            refits.boundaries.put((spec.slid_value, index), lines)
-        if spec.resamples:
-            self._show("fan", refits.fan(spec.slid_value, spec.resamples, None))
-        self._recall()
+    def advance(self, data: TrainingSet, params: Params) -> None:
+        lam = float(self.lams[-1 - len(self._neighbours)])
+        limit = {"max_iter": ROUGH_STEPS} if lam < self.rough_below else {}
+        for model in Rknn().steps(data, {**params, "lam": lam, **limit}):
+            checkpoint()
+            measure = model.measure
+        if not model.converged and lam > self.lams[0]:
+            self.rough_below = max(self.rough_below, lam)
+        queries = np.vstack([self._scene.train.X, self._scene.test.X])
+        near, rows = measure.nearest(queries, self._depth)
+        self._neighbours.append((near, self._scene.train.y.astype(np.int16)[rows]))
 
-    def scored(self, models: Iterator[Model]) -> Iterator[Model]:
-        """The steps of a whole training run, which are scored on the way if that is wanted."""
-        if not self._is_wanted("by_step"):
-            yield from models
-            return
-        rows: list[tuple[int, float, float]] = []
+    def _score(self, index: int, k: int) -> tuple[float, float]:
+        scene, (near, labels) = self._scene, self._neighbours[index]
+        voted = vote(labels[:, :k], near[:, :k], len(scene.classes))
+        train, test = np.split(voted, [len(scene.train)])
+        return float(np.mean(train != scene.train.y)), scene.test_error(test)
 
-        def score(model: Model) -> None:
-            classifier = classifier_of(self._method, model, self._scene, self._spec)
-            errors = errors_of(classifier, self._scene)
-            rows[:] = [
-                *(row for row in rows if row[0] != step_of(model)),
-                (step_of(model), *errors),
-            ]
-            self._show("by_step", ErrorCurve(*np.array(rows).T))
 
-        for model in models:
-            if not rows or step_of(model) >= int(STEP_GROWTH * rows[-1][0]):
-                score(model)
-            yield model
-        score(model)
-        self._kept.finished.put(self._keys["by_step"], self._shown["by_step"])
+def _path(run: "BoundariesRun", params: Params) -> LambdaPath:
+    """It takes 13 MB or more, so only one is kept."""
+    scene = run.scene
+    depth = min(max(run.spec.neighbours, MOST_SLID_K), len(scene.train))
+    key = params["hyperkernel"], depth
+    return run.store.shared("path", key, partial(LambdaPath, scene, depth))
 
-    def renew_one(self) -> bool:
-        """Work out one more resampled boundary, and say whether any was missing."""
-        if (fan := self._shown.get("fan")) is None or not fan.stale:
-            return False
-        count = len(fan.boundaries)
-        checkpoint("Resampled boundaries", count - len(fan.stale), count)
-        self._show("fan", self._refits.renew(fan, self._spec.slid_value))
-        return True
 
-    def finish(self) -> Iterator[None]:
-        """Yields whenever there is more to show, and at the end."""
-        spec, refits = self._spec, self._refits
-        while self.renew_one():
-            yield
-        if self._is_wanted("by_step"):
-            checkpoint("Error by step")
-            params = params_of(self._method, self._scene, spec)
-            models = train(self._method, self._cache.data(self._scene), params, False)
-            yield from (None for _ in self.scored(models))
-        sizes = len(refits.resampler.learning_sizes)
-        works: tuple[tuple[str, str, int, Callable[[], Iterator[Any]]], ...] = (
-            ("curve", f"Error by {spec.slid.symbol}", len(refits.values), self._error_curve),
-            ("bias_variance", "Bias and variance", min(spec.resamples, MOST_UPDATES),
-             partial(refits.bias_variance, spec.resamples)),
-            ("learning", "Learning curve", sizes, refits.learning_curve),
-        )  # fmt: skip
-        for name, words, total, work in works:
-            if self._is_wanted(name):
-                checkpoint(words, 0, total)
-                for done, result in enumerate(work(), 1):
-                    checkpoint(words, min(done, total), total)
-                    self._show(name, result)
-                    yield
-                self._kept.finished.put(self._keys[name], self._shown[name])
-        yield
+def _error_curve(run: "BoundariesRun", earlier: ErrorCurve) -> Iterator[ErrorCurve]:
+    """Until a value is known, the earlier curve's stands, to avoid flicker."""
+    spec, refits = run.spec.replace(step=None), run.refits
+    params = params_of(refits.method, run.scene, spec)
+    path = _path(run, params) if refits.method == "rknn" else None
+    values = np.array(refits.marks) if path is None else path.lams
+    errors, rough_below = unknown(2, len(values)), 0.0
+    if np.array_equal(earlier.lams, values):
+        errors[:] = earlier.train, earlier.test
+    for done in range(len(values)):
+        report(f"Error by {spec.slid.symbol}", done, len(values))
+        if path is None:
+            errors[:, done] = refits.fit(refits.marks[done], OWN_POINTS)[:2]
+        else:
+            at = len(values) - 1 - done
+            errors[:, at] = path.errors(at, spec.neighbours, run.store.data(), params)
+            rough_below = path.rough_below
+        train, test = errors.copy()
+        yield ErrorCurve(values.astype(float), train, test, np.array(rough_below))
 
-    def _error_curve(self) -> Iterator[ErrorCurve]:
-        scene, k = self._scene, self._spec.neighbours
-        if self._method != "rknn":
-            yield from self._refits.error_curve(self._shown["curve"])
-            return
-        # RkNN is slow to train, so its path keeps the neighbours that any k needs.
-        params, depth = params_of("rknn", scene, self._spec), LambdaPath.depth_for(k, scene)
-        key = scene, params["hyperkernel"], depth
-        path = self._kept.paths.get(key, partial(LambdaPath, scene, depth))
-        while path.solved < len(path.lams):
-            path.advance(self._cache.data(scene), params)
-            yield path.curve(k, self._shown["curve"])
-        yield path.curve(k, None)
 
-    def _ask(self, name: str, key: Hashable, meanwhile: object) -> None:
-        """A cancelled run's unfinished result for the same key is better than `meanwhile`."""
-        self._keys[name] = name, key
-        earlier_key, earlier = self._latest(name)
-        self._shown[name] = earlier if earlier_key == self._keys[name] else meanwhile
+def restore_curve(saved: Results) -> ErrorCurve:
+    curve = ErrorCurve.empty().with_arrays(saved)
+    require_finite(curve.lams)
+    require(curve.lams.min() > 0)
+    return curve
 
-    def _recall(self) -> None:
-        for name, key in self._keys.items():
-            if (result := self._kept.finished.peek(key)) is not None:
-                self._kept.finished.put(key, result)
-                self._show(name, result)
 
-    def _is_wanted(self, name: str) -> bool:
-        return name in self._keys and self._kept.finished.peek(self._keys[name]) is None
+CURVE = Analysis(
+    "curve",
+    "Error by regulariser",
+    lambda run: run.earlier.get("curve") or ErrorCurve.empty(),
+    _error_curve,
+    wanted=lambda run: True,
+    depends_on=lambda run: run.refits.settings,
+    restore=lambda run, start, saved: restore_curve(saved),
+)
 
-    def _latest(self, name: str) -> tuple[Hashable, Any]:
-        return self._kept.latest.get((self._method, name), (None, None))
 
-    def _show(self, name: str, result: object) -> None:
-        self._shown[name] = result
-        self._kept.latest[self._method, name] = self._keys.get(name), result
+def _stale_fan(run: "BoundariesRun") -> Fan:
+    """The earlier boundaries stand until they are renewed."""
+    count, earlier = run.spec.resamples, run.earlier.get("fan")
+    old = earlier.boundaries[:count] if earlier else ()
+    # Those that have waited longest come first, so that a drag renews all of them in turn.
+    waited = [index for index in (earlier.stale if earlier else ()) if index < count]
+    stale = (*waited, *(index for index in range(count) if index not in waited))
+    boundaries = (*old, *[()] * (count - len(old)))
+    return Fan(boundaries, stale, f"{count} {run.refits.resample_words()}")
+
+
+def _renew_fan(run: "BoundariesRun", fan: Fan) -> Iterator[Fan]:
+    scene, refits = run.scene, run.refits
+    for index in fan.stale:
+        report("Resampled boundaries", len(fan.boundaries) - len(fan.stale), len(fan.boundaries))
+        predict = refits.predictor(run.value, refits.resample(index))
+        with one_blas_thread():
+            lines = trace(scene.on_slice(predict), scene.home, FAN_DETAIL).lines
+        boundaries = (*fan.boundaries[:index], lines, *fan.boundaries[index + 1 :])
+        fan = replace(fan, boundaries=boundaries, stale=fan.stale[1:])
+        yield fan
+
+
+def _restore_fan(run: "BoundariesRun", start: Fan, saved: Results) -> Fan:
+    rows = read_like({"vertices": unknown(0, 4)}, saved)["vertices"]
+    require(np.isfinite(rows).all())
+    boundaries = []
+    for index in range(len(start.boundaries)):
+        own = rows[rows[:, 0] == index]
+        lines = np.split(own[:, 2:], np.flatnonzero(np.diff(own[:, 1])) + 1)
+        boundaries.append(tuple(lines) if len(own) else ())
+    return replace(start, boundaries=tuple(boundaries), stale=())
+
+
+FAN = Analysis(
+    "fan",
+    "Resampled boundaries",
+    _stale_fan,
+    _renew_fan,
+    wanted=lambda run: run.spec.resamples,
+    depends_on=lambda run: (run.refits.settings, run.value, run.spec.resamples),
+    restore=_restore_fan,
+)

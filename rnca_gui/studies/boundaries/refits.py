@@ -1,163 +1,159 @@
-"""The method on the slider, trained again at other values and on other training sets.
+"""The method on the big slider, trained again: on other points, and along its regulariser.
 
-Each result is a generator of ever more complete versions. Every fit is kept as it is made, so a run
-that a move of the slider cancels is taken up where it stopped.
+Other training sets are fresh draws from the scene's density, or else parts of its own points. A
+Draw's size is a number of points, and without one it is the scene's own.
 """
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from rnca_gui.arrays import Ints
 from rnca_gui.checkpoint import checkpoint
-from rnca_gui.engine.memo import Memo
-from rnca_gui.learners.protocol import TrainingSet
+from rnca_gui.data.labels import plural
+from rnca_gui.engine.refits import FitStep, Refit, Refits, Sizes, Truth
+from rnca_gui.engine.store import Draw, FitStore
+from rnca_gui.learners.protocol import Model, TrainingSet
 from rnca_gui.methods.steps import last
 from rnca_gui.methods.threads import one_blas_thread
-from rnca_gui.studies.bias_variance import UNKNOWN, BiasVariance, LearningCurve, decompose
-from rnca_gui.studies.boundaries.resampling import Resampler
 from rnca_gui.studies.boundaries.scene import Points, Scene
-from rnca_gui.studies.boundaries.snapshot import ErrorCurve, Fan, Lines
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
-from rnca_gui.studies.boundaries.tracing import Detail, Predict, predict_all, trace
-from rnca_gui.studies.boundaries.training import classifier_of, params_of, train
-from rnca_gui.studies.comparing import MOST_RESAMPLES
+from rnca_gui.studies.boundaries.tracing import Predict, predict_all
+from rnca_gui.studies.boundaries.training import (
+    classifier_of,
+    errors_of,
+    map_key,
+    params_of,
+    step_of,
+    train,
+)
 
+# The sizes of a learning curve where any number of points can be drawn.
+# Two or three classes share each of them equally, so that no size favours one class.
+FRESH_SIZES = (12, 24, 48, 96, 192, 384)
+FEWEST_POINTS = 4
 LEARNING_DRAWS = 8
-# How often bias and variance are shown on the way to the last resample.
-MOST_UPDATES = 20
-FAN_DETAIL = Detail(cells=24, halvings=2, chases=2, bisections=2)
 # RkNN's duality gap on a resample. The map's 0.001 takes two or three times as long.
 RESAMPLE_GAP = 0.01
-# Prepared training sets are kept while they have no more pairs of points than this in all.
-KEPT_PAIRS = 2_000_000
-# A training set: the index of a resample and its size, or None for the scene's own points.
-Draw = tuple[int, int] | None
+# Every step is scored at first, and later each that is this many times the last one scored.
+STEP_GROWTH = 1.15
+OWN_POINTS = Draw(0)
 
 
-class Refits:
-    """For one scene and one choice of all that the method depends on, except the slider's value."""
+def draw_points(scene: Scene, spec: BoundariesSpec, draw: Draw | None) -> TrainingSet:
+    """Under one number, a smaller set is the start of a larger one."""
+    points = scene.train
+    if draw is not None and draw.size is not None:
+        size, rng = int(draw.size), np.random.default_rng([spec.seed, 1 + draw.number])
+        if scene.mixture is not None and not spec.edits:
+            points = Points(*scene.mixture.sample(size, rng, scene.dimensions - 2))
+        else:
+            rows = np.sort(_shuffled(scene, rng)[:size])
+            points = Points(points.X[rows], points.y[rows])
+    return TrainingSet(points.X, points.y)
 
-    def __init__(self, scene: Scene, spec: BoundariesSpec) -> None:
-        self._scene, self._spec = scene, spec.replace(step=None)
-        self.resampler = Resampler(scene, spec.seed, edited=bool(spec.edits))
-        self.values = spec.slider_scale(len(scene.train)).marks
-        self._sets: Memo[TrainingSet] = Memo(max(1, KEPT_PAIRS // self.resampler.size**2))
-        # The training error, and the classes predicted for the test points.
-        self._scored: dict[tuple[Draw, float], tuple[float, Ints]] = {}
-        # By the slider's value and the resample's index.
-        self.boundaries: Memo[Lines] = Memo(3 * MOST_RESAMPLES)
 
-    def error_curve(self, earlier: ErrorCurve | None) -> Iterator[ErrorCurve]:
-        """Missing values come from an earlier curve, to avoid flicker."""
-        values = np.array(self.values)
-        errors = np.full((2, len(values)), np.nan)
-        if earlier is not None and np.array_equal(earlier.lams, values):
-            errors[:] = earlier.train, earlier.test
-        for at, value in enumerate(self.values):
-            errors[:, at] = self._errors(None, value)
-            yield ErrorCurve(values, *errors.copy())
+def _shuffled(scene: Scene, rng: np.random.Generator) -> Ints:
+    """The rows, so that any start holds whole groups, or else each class's share."""
+    y, groups = scene.train.y, scene.groups
+    if groups is not None:
+        codes = np.unique(groups, return_inverse=True)[1]
+        return np.argsort(rng.random(len(y))[codes], kind="stable")
+    places = np.empty(len(y))
+    for label, count in zip(*np.unique(y, return_counts=True), strict=True):
+        places[y == label] = (rng.permutation(count) + rng.random()) / count
+    return np.argsort(places)
 
-    def fan(self, value: float, count: int, earlier: Fan | None) -> Fan:
-        """The boundaries that are known. The others are those of an earlier fan, as stale."""
-        known = [self.boundaries.peek((value, index)) for index in range(count)]
-        old = dict(enumerate(earlier.boundaries if earlier else ()))
-        missing = [index for index, lines in enumerate(known) if lines is None]
-        # Those that have waited longest come first, so that a drag renews all of them in turn.
-        waited = [index for index in (earlier.stale if earlier else ()) if index in missing]
-        return Fan(
-            tuple(old.get(at, ()) if lines is None else lines for at, lines in enumerate(known)),
-            (*waited, *(index for index in missing if index not in waited)),
-            self.resampler.words(count, self.resampler.size),
-        )
 
-    def renew(self, fan: Fan, value: float) -> Fan:
-        """The fan with one stale boundary fewer."""
-        scene, index = self._scene, fan.stale[0]
-        predict, _ = self._fit((index, self.resampler.size), value)
-        with one_blas_thread():
-            lines = trace(scene.on_slice(predict), scene.home, FAN_DETAIL).lines
-        self.boundaries.put((value, index), lines)
-        return self.fan(value, len(fan.boundaries), fan)
+class BoundariesRefits(Refits):
+    """Always to the last step, wherever the map stops."""
 
-    def no_bias_variance(self, count: int) -> BiasVariance:
-        words = self.resampler.words(count, self.resampler.size)
-        return BiasVariance(self.values, (UNKNOWN,) * len(self.values), words)
+    def __init__(self, store: FitStore, scene: Scene, spec: BoundariesSpec) -> None:
+        spec, count = spec.replace(step=None), len(scene.train)
+        settings = map_key(spec.regulariser, scene, spec.at(spec.slid.marks[0]))
+        marks = spec.slider_scale(count).marks
+        super().__init__(store, spec.regulariser, settings, marks, spec.slid.compared)
+        self.has_steps = spec.slid.has_steps
+        self._scene, self._spec = scene, spec
+        # Edited points no longer come from the density.
+        self._fresh = scene.mixture is not None and not spec.edits
+        # Drawing with replacement would give a point its own copies as neighbours.
+        self._size = count if self._fresh else max(2, count // 2)
 
-    def bias_variance(self, count: int) -> Iterator[BiasVariance]:
-        scene, size = self._scene, self.resampler.size
-        if not len(scene.test):
-            yield self.no_bias_variance(count)
-            return
-        truth = scene.test.y if scene.test_posterior is None else scene.test_posterior
-        # The scene's test error takes the Bayes error from an integral, not from the test points.
-        # The small difference is noise, and so goes to the bias.
-        shift = 0.0
-        if scene.bayes_error is not None:
-            shift = scene.bayes_error - float(1 - truth.max(axis=1).mean())
-        for done in range(1, count + 1):
-            known = ((done - 1, size), self.values[-1]) in self._scored
-            for value in self.values:
-                self._score((done - 1, size), value)
-            if done < count and (known or done % math.ceil(count / MOST_UPDATES)):
-                continue
-            parts = []
-            for value in self.values:
-                checkpoint()
-                found = decompose([self._scored[(at, size), value][1] for at in range(done)], truth)
-                parts.append(replace(found, bias=found.bias + shift, noise=found.noise + shift))
-            yield BiasVariance(self.values, tuple(parts), self.resampler.words(done, size))
+    def fit(self, value: float, draw: Draw) -> Refit:
+        is_all = not self._fresh and draw.size == len(self._scene.train)
+        return super().fit(value, draw._replace(number=0) if is_all else draw)
 
-    def no_learning_curve(self) -> LearningCurve:
-        values, sizes = self._spec.slid.compared, self.resampler.learning_sizes
-        unknown = np.full((len(values), len(sizes)), np.nan)
-        return LearningCurve(values, sizes, unknown, unknown, self.resampler.words(LEARNING_DRAWS))
-
-    def learning_curve(self) -> Iterator[LearningCurve]:
-        curve = self.no_learning_curve()
-        errors = np.stack([curve.train, curve.test])
-        for column, size in enumerate(curve.sizes):
-            # A vote of more neighbours than there are points has no error to plot.
-            rows = [at for at, value in enumerate(curve.values) if self._can_vote(value, size)]
-            found = [
-                [self._errors((index, size), curve.values[at]) for at in rows]
-                for index in range(LEARNING_DRAWS if self.resampler.varies(size) else 1)
-            ]
-            errors[:, rows, column] = np.mean(found, axis=0).reshape(-1, 2).T
-            yield replace(curve, train=errors[0].copy(), test=errors[1].copy())
-
-    def _can_vote(self, value: float, size: int) -> bool:
+    def can_fit(self, value: float, size: int) -> bool:
+        """A vote of more neighbours than there are points has no error."""
         spec = self._spec.at(value)
-        return not spec.votes(spec.regulariser) or spec.neighbours <= size
+        return not spec.votes(self.method) or spec.neighbours <= size
 
-    def _errors(self, draw: Draw, value: float) -> tuple[float, float]:
-        wrong, predicted = self._score(draw, value)
-        return wrong, self._scene.test_error(predicted)
+    def resample(self, number: int) -> Draw:
+        # Half of two points is both, and then every resample is the same.
+        is_all = not self._fresh and self._size == len(self._scene.train)
+        return Draw(0 if is_all else number, self._size)
 
-    def _score(self, draw: Draw, value: float) -> tuple[float, Ints]:
-        if (draw, value) not in self._scored:
-            predict, data = self._fit(draw, value)
-            with one_blas_thread():
-                predicted = predict_all(predict, np.vstack([data.X, self._scene.test.X]))
-            own, tested = np.split(predicted.astype(np.int8), [len(data.y)])
-            self._scored[draw, value] = float(np.mean(own != data.y)), tested
-        return self._scored[draw, value]
+    def resample_words(self) -> str:
+        return self._words(f" of {plural(self._size, 'point')}")
 
-    def _fit(self, draw: Draw, value: float) -> tuple[Predict, TrainingSet]:
+    def sizes(self) -> Sizes:
+        count = len(self._scene.train)
+        halved = {count >> times for times in range(len(FRESH_SIZES))}
+        own = sorted({count, *(size for size in halved if size >= FEWEST_POINTS)})
+        sizes = {size: size for size in (FRESH_SIZES if self._fresh else own)}
+        return Sizes(sizes, LEARNING_DRAWS, f"{LEARNING_DRAWS} {self._words()}")
+
+    def truth(self) -> Truth:
+        """The scene's test error takes the Bayes error from an integral, not from test points."""
+        scene = self._scene
+        if scene.test_posterior is None or scene.bayes_error is None:
+            return Truth(scene.test.y)
+        counted = float(1 - scene.test_posterior.max(axis=1).mean())
+        return Truth(scene.test_posterior, offset=scene.bayes_error - counted)
+
+    def steps(self, value: float) -> Iterator[FitStep]:
+        params = params_of(self.method, self._scene, self._spec.at(value))
+        models = train(self.method, self.store.data(), params, added=False)
+        return (step for _, step in self.told(value, models))
+
+    def told(self, value: float, models: Iterator[Model]) -> Iterator[tuple[Model, FitStep]]:
+        """Each model with its step. The last comes again, once it is known to be the last."""
+        for position, model in enumerate(models):
+            errors = partial(self._errors, value, model)
+            step = FitStep(value, position, step_of(model), False, errors)
+            yield model, step
+        yield model, step._replace(position=position + 1, is_last=True)
+
+    def scores_step(self, number: int, last_scored: int | None) -> bool:
+        return last_scored is None or number >= int(STEP_GROWTH * last_scored)
+
+    def predictor(self, value: float, draw: Draw) -> Predict:
         """The kernel's γ is that of the scene's own points, so that only the points differ."""
-        scene, spec, key = self._scene, self._spec.at(value), self._spec.regulariser
-
-        def make() -> TrainingSet:
-            points = scene.train if draw is None else self.resampler.draw(*draw)
-            return TrainingSet(points.X, points.y)
-
         checkpoint()
-        data = self._sets.get(draw, make)
+        scene, spec, data = self._scene, self._spec.at(value), self.store.data(draw)
         if len(np.unique(data.y)) == 1:
-            return lambda X: np.full(len(X), data.y[0]), data
-        params = {**params_of(key, scene, spec), **({"tol": RESAMPLE_GAP} if key == "rknn" else {})}
-        model = last(train(key, data, params, False))
+            return lambda X: np.full(len(X), data.y[0])
+        params = params_of(self.method, scene, spec)
+        if self.method == "rknn":
+            params = {**params, "tol": RESAMPLE_GAP}
+        model = last(train(self.method, data, params, added=False))
         drawn = replace(scene, train=Points(data.X, data.y))
-        return classifier_of(key, model, drawn, spec).predict, data
+        return classifier_of(self.method, model, drawn, spec).predict
+
+    def _train(self, value: float, draw: Draw) -> Refit:
+        predict, data = self.predictor(value, draw), self.store.data(draw)
+        with one_blas_thread():
+            predicted = predict_all(predict, np.vstack([data.X, self._scene.test.X]))
+        own, tested = np.split(predicted.astype(np.int8), [len(data.y)])
+        return Refit(float(np.mean(own != data.y)), self._scene.test_error(tested), tested)
+
+    def _errors(self, value: float, model: Model) -> tuple[float, float]:
+        classifier = classifier_of(self.method, model, self._scene, self._spec.at(value))
+        return errors_of(classifier, self._scene)
+
+    def _words(self, size: str = "") -> str:
+        kind = "fresh draws" if self._fresh else "random subsets"
+        return f"{kind}{size}" if self._scene.groups is None else f"{kind}{size}, by group"

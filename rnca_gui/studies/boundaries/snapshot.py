@@ -6,13 +6,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rnca_gui.analyses.by_step import StepErrors, curves_of
 from rnca_gui.arrays import Floats, Ints
-from rnca_gui.engine.study import Results, Snapshot
+from rnca_gui.engine.codec import Result, Results, named, unknown
+from rnca_gui.engine.refits import SliderSnapshot
 from rnca_gui.errors import UserError
+from rnca_gui.learners.registry import method_info
 from rnca_gui.methods.rknn import check_size
+from rnca_gui.render.line_chart import SliderAxis
 from rnca_gui.render.view import Square
 from rnca_gui.settings.lambda_scale import LambdaScale
-from rnca_gui.studies.bias_variance import BiasVariance, LearningCurve
+from rnca_gui.settings.text import format_number
 from rnca_gui.studies.boundaries.scene import Scene
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.boundaries.tracing import FINE, Detail, Regions, trace
@@ -27,6 +31,8 @@ Dissimilarity = Callable[[Floats, Floats | None], Floats]
 Search = Callable[[Floats], tuple[Floats, Ints]]
 # A boundary, as polylines of (x, y).
 Lines = tuple[Floats, ...]
+# Once RkNN has not converged at one λ, a smaller λ will not either, and gets only this many steps.
+ROUGH_STEPS = 150
 
 
 class TooLarge(UserError):
@@ -105,18 +111,37 @@ class Histograms:
 
 
 @dataclass(frozen=True, eq=False)
-class ErrorCurve:
-    """Errors against the slider's value, or against the step, rising. NaN where none is known."""
+class ErrorCurve(Result):
+    """Errors against the slider's value, rising. NaN where none is known."""
 
     lams: Floats
     train: Floats
     test: Floats
-    # RkNN did not converge at this λ, and was given few steps at each smaller one.
-    rough_below: float = 0.0
+    # One number. RkNN did not converge at this λ, and was given few steps at each smaller one.
+    rough_below: Floats
+
+    @classmethod
+    def empty(cls) -> "ErrorCurve":
+        return cls(unknown(0), unknown(0), unknown(0), np.array(0.0))
+
+    def rows(self) -> list[dict[str, float]]:
+        points = zip(self.lams.tolist(), self.train.tolist(), self.test.tolist(), strict=True)
+        return [{"lam": at, "train_error": train, "test_error": test} for at, train, test in points]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        if not self.rough_below:
+            return ()
+        note = (
+            "On the error curve, RkNN did not converge at λ = "
+            f"{format_number(float(self.rough_below))}. Each smaller λ had only {ROUGH_STEPS} "
+            "steps, so its errors are rough."
+        )
+        return (note,)
 
 
 @dataclass(frozen=True, eq=False)
-class Fan:
+class Fan(Result):
     """The boundary that the method on the slider draws on each resample."""
 
     boundaries: tuple[Lines, ...]
@@ -125,20 +150,57 @@ class Fan:
     # The training sets in words.
     resamples: str
 
+    def to_arrays(self) -> Results:
+        """A row for each vertex: its resample, its line, x and y."""
+        rows = [
+            np.c_[np.tile([index, number], (len(line), 1)), line]
+            for index, lines in enumerate(self.boundaries)
+            for number, line in enumerate(lines)
+        ]
+        return {"vertices": np.vstack([np.zeros((0, 4)), *rows])}
+
 
 @dataclass(frozen=True, eq=False)
-class Pin:
+class Pin(Result):
     """The result of the method on the slider, under pinned settings."""
 
     spec: BoundariesSpec
-    curve: ErrorCurve | None
-    train_error: float
-    test_error: float
-    length: float
+    curve: ErrorCurve | None = None
+    train_error: float = np.nan
+    test_error: float = np.nan
+    length: float = np.nan
+    # Why it has no result.
+    problem: str = ""
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (self.problem,) if self.problem else ()
+
+    def to_arrays(self) -> Results:
+        if self.curve is None:
+            return {}
+        scores = np.array([self.train_error, self.test_error, self.length])
+        return {"scores": scores, **named("curve", self.curve.to_arrays())}
+
+
+@dataclass(frozen=True, eq=False)
+class AddedMap(Result):
+    """An added method's map and its model's arrays, or why it has none."""
+
+    fit: MapFit | None = None
+    arrays: Results = field(default_factory=dict)
+    failure: str = ""
+
+    @property
+    def failures(self) -> tuple[str, ...]:
+        return (self.failure,) if self.failure else ()
+
+    def to_arrays(self) -> Results:
+        return self.arrays
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class BoundariesSnapshot(Snapshot[BoundariesSpec]):
+class BoundariesSnapshot(SliderSnapshot[BoundariesSpec]):
     # The scene before the user's edits, and after them.
     unedited: Scene
     scene: Scene
@@ -149,18 +211,29 @@ class BoundariesSnapshot(Snapshot[BoundariesSpec]):
     solving: "PairModel | None" = None
     learned: Histograms | None = None
     euclidean: Histograms | None = None
-    # These belong to the method on the slider. All but the first are None unless asked for.
-    curve: ErrorCurve | None = None
-    by_step: ErrorCurve | None = None
-    fan: Fan | None = None
-    bias_variance: BiasVariance | None = None
-    learning: LearningCurve | None = None
     pins: tuple[Pin, ...] = ()
-    trained: Results = field(default_factory=dict)
 
     @property
     def scale(self) -> LambdaScale:
         return self.spec.slider_scale(len(self.scene.train))
 
-    def results(self) -> Results:
-        return self.trained if self.final else {}
+    @property
+    def axis(self) -> SliderAxis:
+        spec = self.spec
+        colour = method_info(spec.regulariser).colour
+        return SliderAxis(self.scale, spec.slid_value, colour, spec.slid.symbol)
+
+    # These belong to the method on the slider. Each is None until there is something to show.
+
+    @property
+    def curve(self) -> ErrorCurve | None:
+        curve: ErrorCurve | None = self.analyses.get("curve")
+        return curve if curve is not None and len(curve.lams) else None
+
+    @property
+    def by_step(self) -> StepErrors | None:
+        return next((each for each in curves_of(self) if len(each.steps)), None)
+
+    @property
+    def fan(self) -> Fan | None:
+        return self.analyses.get("fan")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from rnca_gui.analyses.pins import MOST_PINS
 from rnca_gui.data.source import Source
 from rnca_gui.data.synthetic import RECIPES
 from rnca_gui.errors import UserError
@@ -23,7 +24,6 @@ MOST_CLASSES = 40
 MOST_SLID_K = 40
 ERASED, PAINTED = -1, -1
 FARTHEST = 1e4
-MOST_PINS = 3
 # For each method that can be on the big slider, the setting that holds its regulariser.
 SLID_SETTINGS = {
     "rknn": "lam", "knn": "n_neighbors", "svm": "svm_c", "rnca": "rnca_lam",
@@ -200,7 +200,7 @@ class BoundariesSpec(ResamplingSpec):
         """Without the other methods and pictures that were asked for."""
         return self.replace(
             also=(), method=(), pins=(), resamples=0, learning_curve=False, by_step=False,
-            warp=False, warp_point=None,
+            warp=False, warp_point=None, analyses=(),
         )  # fmt: skip
 
     @property

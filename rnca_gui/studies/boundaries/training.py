@@ -1,4 +1,4 @@
-"""From a Spec to each method's settings, and from its model to a classifier of the plane."""
+"""From a Spec to each method's settings, and from its model to a map of the plane."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
+from rnca_gui.engine.store import FitKey
 from rnca_gui.learners.protocol import Classifier, Model, NeighbourModel, Params, TrainingSet
 from rnca_gui.learners.registry import method_info
 from rnca_gui.learners.rknn import PairModel
@@ -16,11 +17,14 @@ from rnca_gui.learners.svm import SvmModel
 from rnca_gui.methods.neighbours import vote
 from rnca_gui.methods.rknn.hyperkernel import Hyperkernel, scale_gamma
 from rnca_gui.methods.steps import result_of
+from rnca_gui.methods.threads import one_blas_thread
 from rnca_gui.methods.voting import SoftVote
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.boundaries.scene import Scene
-from rnca_gui.studies.boundaries.snapshot import MapClassifier
+from rnca_gui.studies.boundaries.snapshot import MapClassifier, MapFit
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
+from rnca_gui.studies.boundaries.tracing import DRAFT, FINE, predict_all
+from rnca_gui.studies.boundaries.warp import Warp
 from rnca_gui.studies.comparing import ON_REQUEST
 
 LANDMARKS = 300
@@ -36,6 +40,18 @@ def params_of(key: str, scene: Scene, spec: BoundariesSpec) -> Params:
     """All that a method's training depends on, besides the points."""
     params, stop = _params_of(key, scene.train.X, spec), spec.stop_of(key)
     return params if stop is None else {**params, "stop": stop}
+
+
+def model_key(key: str, scene: Scene, spec: BoundariesSpec) -> FitKey:
+    return FitKey(key, tuple(params_of(key, scene, spec).items()))
+
+
+def map_key(key: str, scene: Scene, spec: BoundariesSpec) -> FitKey:
+    """A map also depends on the vote, and on whether it has the SVM's margin."""
+    neighbours = None if key == "svm" else spec.neighbours
+    vote = spec.vote if key in ON_REQUEST else None
+    has_margin = key == "svm" and spec.regulariser == "svm"
+    return FitKey(key, (model_key(key, scene, spec).params, neighbours, vote, has_margin))
 
 
 def _params_of(key: str, X: Floats, spec: BoundariesSpec) -> Params:
@@ -92,7 +108,8 @@ def _tuned_svm(data: TrainingSet, seed: int) -> Params:
 
 def classifier_of(key: str, model: Model, scene: Scene, spec: BoundariesSpec) -> MapClassifier:
     words, k, y = _describe(key, model, scene, spec), spec.neighbours, scene.train.y
-    if (stop := spec.stop_of(key)) is not None:
+    stop = spec.stop_of(key)
+    if stop is not None:
         words += f", up to step {stop:,}"
     if isinstance(model, SvmModel) and key == spec.regulariser:
         beyond = partial(_beyond_margin, model)
@@ -123,9 +140,12 @@ def classifier_of(key: str, model: Model, scene: Scene, spec: BoundariesSpec) ->
         return soft.likeliest(model.transform(X))
 
     return replace(
-        hard, predict=lambda X: likeliest(X)[0], description=f"soft vote, {words}", search=None,
+        hard,
+        predict=lambda X: likeliest(X)[0],
+        description=f"soft vote, {words}",
+        search=None,
         likeliest=likeliest,
-    )  # fmt: skip
+    )
 
 
 def _beyond_margin(model: SvmModel, X: Floats) -> Ints:
@@ -150,3 +170,20 @@ def _describe(key: str, model: Model, scene: Scene, spec: BoundariesSpec) -> str
             return f"{words}: collapsed, so lower λ"
         return words if model.converged else f"{words}: stopped at the step limit"
     return model.detail.removesuffix(".")
+
+
+@one_blas_thread()
+def assess(classifier: MapClassifier, scene: Scene, *, final: bool) -> MapFit:
+    """Score a classifier and trace its regions: finely if it is final, otherwise coarsely."""
+    regions = classifier.regions(scene, scene.home, FINE if final else DRAFT)
+    warp = Warp.of(scene, classifier.transform) if classifier.transform else None
+    return MapFit(classifier, scene, regions, *errors_of(classifier, scene), final, warp)
+
+
+@one_blas_thread()
+def errors_of(classifier: MapClassifier, scene: Scene) -> tuple[float, float]:
+    """The training error and the test error."""
+    train = scene.train
+    predicted = predict_all(classifier.predict, np.vstack([train.X, scene.test.X]))
+    wrong = float(np.mean(predicted[: len(train)] != train.y))
+    return wrong, scene.test_error(predicted[len(train) :])

@@ -1,8 +1,9 @@
 """The methods that the NCA family is measured against, and those that the user adds."""
 
-from collections.abc import Generator, Hashable
+from collections.abc import Generator, Hashable, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.checkpoint import unwatched
 from rnca_gui.data.splits import subsample
 from rnca_gui.data.task import Task
+from rnca_gui.engine.analysis import Analysis
+from rnca_gui.engine.codec import Results, read_like, require_classes, require_finite, unknown
 from rnca_gui.errors import UserError
 from rnca_gui.learners.isolation import MethodFailed
 from rnca_gui.learners.protocol import (
@@ -22,96 +25,119 @@ from rnca_gui.learners.protocol import (
 )
 from rnca_gui.learners.registry import is_allowed, is_own, method_info
 from rnca_gui.learners.search import tuned_params
-from rnca_gui.methods.retrieval import Retrieval, retrieval
+from rnca_gui.methods.retrieval import retrieval
 from rnca_gui.methods.rknn import MAX_SAMPLES
 from rnca_gui.methods.steps import last
-from rnca_gui.studies.faces.fit_cache import FitCache, Job, Work
+from rnca_gui.studies.faces import notes
+from rnca_gui.studies.faces.fits import FacesStore
+from rnca_gui.studies.faces.run import FacesRun
 from rnca_gui.studies.faces.scoring import predict_test, score, vote_of
-from rnca_gui.studies.faces.snapshot import Baseline, Fit, Projection, Scores
+from rnca_gui.studies.faces.snapshot import Baseline, Fit, Projection, Scores, method_title
 from rnca_gui.studies.faces.spec import BASELINES, FacesSpec
-from rnca_gui.studies.faces.unseen import NO_DISTANCE
+from rnca_gui.studies.faces.training import read_retrieval
 
 SVMS = ("linear_svm", "gaussian_svm")
 # Above its limit a baseline trains on a seeded subset, and its row says so.
 MOST_SAMPLES = {"linear_svm": 4000, "gaussian_svm": 4000, "rknn": MAX_SAMPLES}
-# An SVM is fitted to each pair of classes, in one call that cannot be cancelled.
-MOST_SVM_CLASSES = 200
 RKNN_GAP = 1e-2
 QUERIES_AT_ONCE = 1000
 # At most this many of a method's output dimensions are kept for display.
 MOST_PICTURED = 64
 
 
-def suits_svms(task: Task) -> bool:
-    return not task.unseen and len(task.classes) <= MOST_SVM_CLASSES
+def baseline_analyses(spec: FacesSpec) -> list[Analysis[Baseline]]:
+    # These two compare every pair in all the features, which on large data would hold up the rest.
+    built_in = sorted(BASELINES, key=lambda key: key in ("knn", "rknn"))
+    return [_analysis(key, key in spec.method) for key in (*built_in, *spec.method)]
 
 
-def baseline_jobs(cache: FitCache, spec: FacesSpec) -> dict[str, Job]:
-    """Added methods come last, so that a slow one holds up no other."""
-    # The soft vote needs a learned scale of distances, which no baseline has.
-    spec = spec.replace(vote="hard")
-    left_out = ("rknn",) * (not spec.rknn) + SVMS * (not suits_svms(cache.task))
-    jobs = {}
-    for key in (*(key for key in BASELINES if key not in left_out), *spec.method):
-        pictured = key in spec.show or key in spec.method
-        own = spec.rknn_lam if key == "rknn" else key != "knn" and spec.n_components
-        settings = () if key in SVMS else (spec.vote_key, own, pictured, is_allowed(key))
-        work = partial(_work, cache, spec, key, pictured)
-        if key in spec.method:
-            work = partial(_isolated_work, cache, spec, key, settings)
-        # The user's code may have changed since it was saved, so once allowed it is run again.
-        restore = not (is_own(key) and is_allowed(key))
-        jobs[key] = cache.job(key, settings, work, "filters" * (key in spec.show), restore=restore)
-    return jobs
+def _analysis(key: str, added: bool) -> Analysis[Baseline]:
+    doing = f"Scoring {method_title(key)}"
 
+    def wanted(run: FacesRun) -> bool:
+        if key in SVMS:
+            return notes.suits_svms(run.task)
+        return key != "rknn" or run.spec.rknn
 
-def as_baseline(method: str, task: Task, mean: Floats, job: Job) -> Baseline:
-    """Return the same object while the job's value is unchanged, so that views skip redrawing."""
-    if job.shown is None or job.shown[0] is not job.value:
-        job.shown = job.value, _baseline(method, task, mean, job)
-    baseline: Baseline = job.shown[1]
-    return baseline
+    def work(run: FacesRun, _: Baseline) -> Iterator[Baseline | None]:
+        steps, settings = _train(run.store, _hard(run.spec), key), _settings(key, run)
+        try:
+            if added:
+                yield (yield from run.store.isolated.run(key, settings, lambda: last(steps), doing))
+            else:
+                yield from steps
+        except MethodFailed as failure:
+            yield Baseline(key, failure=str(failure))
 
-
-def _baseline(method: str, task: Task, mean: Floats, job: Job) -> Baseline:
-    found = job.value
-    if "test" not in found:
-        return Baseline(method, None, failure=str(found.get("failure", "")))
-    scores = Scores.of(task, found["train"], found["test"])
-    baseline = Baseline(
-        method, scores, str(found["detail"]), retrieval=Retrieval.from_arrays(found)
+    # The user's code may have changed since it was saved, so once allowed it is run again.
+    is_restored = not (is_own(key) and is_allowed(key))
+    return Analysis(
+        key,
+        doing,
+        lambda run: Baseline(key),
+        work,
+        wanted,
+        partial(_settings, key),
+        restore=_restore if is_restored else None,
+        takes_turns=added,
     )
+
+
+def _hard(spec: FacesSpec) -> FacesSpec:
+    """The soft vote needs a learned scale of distances, which no baseline has."""
+    return spec.replace(vote="hard")
+
+
+def _settings(key: str, run: FacesRun) -> Hashable:
+    """Those that a method's result depends on."""
+    if key in SVMS:
+        return ()
+    spec = _hard(run.spec)
+    own = {"knn": None, "rknn": spec.rknn_lam}.get(key, spec.n_components)
+    return spec.vote_key, own, key in spec.show, is_allowed(key)
+
+
+def _restore(run: FacesRun, start: Baseline, saved: Results) -> Baseline:
+    task = run.task
+    classes = read_like({"train": task.train.y, "test": task.test.y}, saved)
+    for codes in classes.values():
+        require_classes(codes, len(task.classes))
+    read_like({"detail": np.array("")}, saved)
+    pictures: dict[str, Any] = {}
+    if "filters" in saved or start.method in run.spec.show:
+        pictures |= read_like({"filters": unknown(0, task.train.X.shape[1])}, saved)
+    if "train_embedding" in saved:
+        width = len(pictures.get("filters", ()))
+        templates = {f"{part}_embedding": unknown(len(classes[part]), width) for part in classes}
+        pictures |= read_like(templates, saved)
+    require_finite(*pictures.values())
+    return _baseline(start.method, task, saved)
+
+
+def _baseline(method: str, task: Task, found: Results) -> Baseline:
+    scores = Scores.of(task, found["train"], found["test"])
+    baseline = Baseline(method, scores, str(found["detail"]), retrieval=read_retrieval(found))
     linear, has_scatter = "filters" in found, "train_embedding" in found
     if not (linear or has_scatter):
         return baseline
     count = len(found["filters"]) if linear else found["train_embedding"].shape[1]
-    projection = Projection(
-        found.get("filters", np.zeros((count, len(mean)), np.float32)),
-        *(found.get(f"{part}_embedding", np.empty((0, count))) for part in ("train", "test")),
-    )
+    filters = found["filters"] if linear else np.zeros((count, task.train.X.shape[1]), np.float32)
+    train, test = (found.get(f"{part}_embedding", np.empty((0, count))) for part in notes.PARTS)
+    projection = Projection(filters, train, test)
     fit = Fit(method, 0.0, "done", projection, scores, linear=linear, has_scatter=has_scatter)
     return replace(baseline, fit=fit)
 
 
-def _isolated_work(cache: FitCache, spec: FacesSpec, key: str, settings: Hashable) -> Work:
-    try:
-        found = yield from cache.isolated.run(
-            key, settings, lambda: last(_work(cache, spec, key, True))
-        )
-    except MethodFailed as failure:
-        found = {"failure": np.array(str(failure))}
-    yield found
-
-
-def _work(cache: FitCache, spec: FacesSpec, key: str, pictured: bool) -> Work:
-    task, info = cache.task, method_info(key)
+def _train(store: FacesStore, spec: FacesSpec, key: str) -> Iterator[Baseline | None]:
+    task, info = store.task, method_info(key)
+    pictured = key in spec.show or key in spec.method
     X, y = task.train.X, task.train.y
     rows = subsample(y, MOST_SAMPLES.get(key), spec.seed)
     # These methods' precomputed data is large and not shared, so it is freed when they finish.
     apart = key in MOST_SAMPLES or key in spec.method
-    data = TrainingSet(X if len(rows) == len(y) else X[rows], y[rows]) if apart else cache.data
+    data = TrainingSet(X if len(rows) == len(y) else X[rows], y[rows]) if apart else store.whole
     params: Params = {
-        "n_components": cache.components(spec),
+        "n_components": store.components(spec),
         "seed": spec.seed,
         "unseen": task.unseen,
     }
@@ -127,8 +153,8 @@ def _work(cache: FitCache, spec: FacesSpec, key: str, pictured: bool) -> Work:
     for model in unwatched(models) if key in SVMS else models:  # noqa: B007
         yield None
     if task.unseen and isinstance(model, Classifier):
-        raise UserError(NO_DISTANCE)
-    found = yield from _predictions(cache, spec, model, rows, pictured)
+        raise UserError(notes.NO_DISTANCE)
+    found = yield from _predictions(store, spec, model, rows, pictured)
     remarks = [model.detail]
     if "tuned" in params:
         remarks.append(
@@ -140,13 +166,13 @@ def _work(cache: FitCache, spec: FacesSpec, key: str, pictured: bool) -> Work:
         remarks.append("Its training error is on the samples that it was fitted to.")
     if len(rows) < len(y):
         remarks.append(f"Trained on {len(rows):,} of the {len(y):,} samples.")
-    yield {**found, "detail": np.array(" ".join(remarks).strip())}
+    yield _baseline(key, task, {**found, "detail": np.array(" ".join(remarks).strip())})
 
 
 def _predictions(
-    cache: FitCache, spec: FacesSpec, model: Model, rows: Ints, pictured: bool
+    store: FacesStore, spec: FacesSpec, model: Model, rows: Ints, pictured: bool
 ) -> Generator[None, None, dict[str, Array]]:
-    task, filters = cache.task, model.filters
+    task, filters = store.task, model.filters
     found: dict[str, Array] = {}
     if pictured and filters is not None:
         found["filters"] = filters[:MOST_PICTURED].astype(np.float32)
@@ -161,14 +187,15 @@ def _predictions(
         if filters is None:
             train, test = model.transform(task.train.X), model.transform(task.test.X)
         else:
-            projection = cache.space.project(filters)[0]
+            projection = store.space.project(filters)[0]
             train, test = projection.train, projection.test
         scores = score(spec, task, train, test)
         found |= {"train": scores.train.predicted, "test": scores.test.predicted}
         if task.unseen:
             found |= retrieval(test, task.test.y, None).to_arrays()
-        for name, points in {"train": train, "test": test}.items() if pictured else ():
-            found[f"{name}_embedding"] = points[:, :MOST_PICTURED].astype(np.float32)
+        if pictured:
+            found["train_embedding"] = train[:, :MOST_PICTURED].astype(np.float32)
+            found["test_embedding"] = test[:, :MOST_PICTURED].astype(np.float32)
     else:
         assert isinstance(model, NeighbourModel)
         found |= _votes(task, spec, model, rows)
@@ -185,6 +212,7 @@ def _votes(task: Task, spec: FacesSpec, model: NeighbourModel, rows: Ints) -> di
 
     fitted, vote = np.empty_like(task.train.y), vote_of(spec)
     fitted[rows] = vote.predict(X, y, None, count, search=search)
-    if len(left_out := np.setdiff1d(np.arange(len(fitted)), rows)):
+    left_out = np.setdiff1d(np.arange(len(fitted)), rows)
+    if len(left_out):
         fitted[left_out] = vote.predict(X, y, task.train.X[left_out], count, search=search)
     return {"train": fitted, "test": predict_test(spec, task, X, y, task.test.X, search)}

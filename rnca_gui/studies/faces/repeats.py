@@ -1,30 +1,78 @@
 """Repeats the study over several seeds, with confidence intervals resampled by subject."""
 
-from collections import defaultdict
-from collections.abc import Callable, Generator, Mapping, Sequence
-from contextlib import closing, nullcontext
+from collections.abc import Generator, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from rnca_gui.arrays import Floats, Ints
+from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.task import Task
-from rnca_gui.learners.registry import is_allowed
+from rnca_gui.engine.analysis import Analysis, Number, entry, report, result_of
+from rnca_gui.engine.codec import Result, Results, require, unknown
+from rnca_gui.learners.registry import METHODS, is_allowed, is_own, method_info
 from rnca_gui.methods.retrieval import FIGURES, Retrieval
-from rnca_gui.studies.faces.baselines import baseline_jobs
-from rnca_gui.studies.faces.curves import as_validation, scored_fit, validation_job
-from rnca_gui.studies.faces.fit_cache import FitCache, Job, Work
-from rnca_gui.studies.faces.snapshot import Interval, Repeats
-from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.render.panel import PanelInfo, Request
+from rnca_gui.render.table import Cell, Column, Table, percent_cell
+from rnca_gui.studies.faces.notes import EDITED, edited_mark, repeats_test_corrections
+from rnca_gui.studies.faces.panels.retrieval import COLUMNS
+from rnca_gui.studies.faces.snapshot import FacesSnapshot, method_title
+from rnca_gui.studies.faces.spec import BASELINES
 
+if TYPE_CHECKING:
+    from rnca_gui.studies.faces.run import FacesRun
+
+KEY = "repeats"
 RESAMPLES = 1000
 RESAMPLES_AT_ONCE = 100
 
 
+class Interval(NamedTuple):
+    """A mean with its 95 % interval."""
+
+    mean: float
+    low: float
+    high: float
+
+
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class Repeats(Result):
+    """Balanced test error over several seeds. The arrays have a row for each of the `methods`."""
+
+    # What the intervals resample: "classes", "subjects" or "samples".
+    unit: str
+    # How many are done.
+    seeds: Ints
+    methods: Array
+    # Intervals. A difference is the method's error less RNCA's, on the same samples.
+    errors: Floats
+    differences: Floats
+    # On unseen classes: the mean of each figure of retrieval.
+    retrieval: Floats | None
+
+    @cached_property
+    def error_of(self) -> dict[str, Interval]:
+        return self._intervals(self.errors)
+
+    @cached_property
+    def difference_of(self) -> dict[str, Interval]:
+        return self._intervals(self.differences)
+
+    @property
+    def retrieval_of(self) -> dict[str, dict[str, float]]:
+        means = () if self.retrieval is None else self.retrieval.tolist()
+        rows = zip(self.methods.tolist(), means, strict=False)
+        return {method: dict(zip(FIGURES, row, strict=True)) for method, row in rows}
+
+    def _intervals(self, rows: Floats) -> dict[str, Interval]:
+        pairs = zip(self.methods.tolist(), rows.tolist(), strict=True)
+        return {method: Interval(*row) for method, row in pairs}
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
     """One seed's test samples, and what each method predicted for them."""
 
     # The subject of each sample, or its row when there are no subjects.
@@ -35,101 +83,103 @@ class Outcome:
     by_class: bool = False
 
 
-def repeats_job(cache: FitCache, spec: FacesSpec, task_for: Callable[[FacesSpec], Task]) -> Job:
-    def work() -> Work:
-        outcomes: list[Outcome] = []
-        class_numbers: dict[str, int] = {}
-        figures = defaultdict[str, list[list[float]]](list)
-        for offset in range(spec.repeats):
-            seeded = spec.replace(seed=(spec.seed + offset) % 2**31)
-            task = task_for(seeded) if offset else cache.task
-            predicted: dict[str, Ints] = {}
-            with closing(FitCache(task)) if offset else nullcontext(cache) as trial:
-                retrieved = yield from _predict(trial, seeded, predicted)
-            for key, found in retrieved.items():
-                figures[key].append(list(found.figures.values()))
-            if task.unseen:
-                outcomes.append(_unseen_outcome(task, predicted, class_numbers))
-            else:
-                outcomes.append(Outcome(_units(task), task.test.y, predicted))
-            # An added method that fails under any seed is left out.
-            kept = [key for key in predicted if all(key in each.predicted for each in outcomes)]
-            outcomes = [
-                replace(each, predicted={key: each.predicted[key] for key in kept})
-                for each in outcomes
-            ]
-            errors, differences = bootstrap(outcomes, spec.seed)
-            means = [np.mean(figures[key], axis=0) for key in kept if key in figures]
-            yield {
-                **({"retrieval": np.array(means)} if means else {}),
-                "seeds": np.array(len(outcomes)),
-                "methods": np.array(kept),
-                "errors": errors,
-                "differences": differences,
-            }
-
-    settings = spec.alone().replace(
-        show=(), repeats=spec.repeats, kernel_rnca=spec.kernel_rnca, rknn=spec.rknn,
-        method=spec.method,
-    )  # fmt: skip
-    return cache.job("repeats", (settings, tuple(map(is_allowed, spec.method))), work)
+def _start(run: "FacesRun") -> Repeats:
+    task, unit, retrieval = run.task, "subjects", None
+    if task.unseen:
+        unit, retrieval = "classes", unknown(0, len(FIGURES))
+    elif task.separable_test_subjects is None:
+        unit = "samples"
+    return Repeats(unit, np.array(0), np.empty(0, str), unknown(0, 3), unknown(0, 3), retrieval)
 
 
-def as_repeats(task: Task, job: Job) -> Repeats | None:
-    if not job.value:
-        return None
+def _run(run: "FacesRun", so_far: Repeats) -> Iterator[Repeats | None]:
+    spec = run.spec
+    trials: list[Trial] = []
+    class_numbers: dict[str, int] = {}
+    retrieved: list[dict[str, Retrieval]] = []
+    for offset in range(spec.repeats):
+        report("Repeating over seeds", offset, spec.repeats)
+        with run.beside(spec.replace(seed=(spec.seed + offset) % 2**31)) as seeded:
+            predicted, retrievals = yield from _predict(seeded)
+        trials.append(_trial(seeded.task, predicted, class_numbers))
+        retrieved.append(retrievals)
+        # An added method that fails under any seed is left out.
+        kept = [key for key in predicted if all(key in each.predicted for each in trials)]
+        trials = [replace(t, predicted={key: t.predicted[key] for key in kept}) for t in trials]
+        errors, differences = bootstrap(trials, spec.seed)
+        means = None
+        if run.task.unseen:
+            figures = [[list(each[key].figures.values()) for key in kept] for each in retrieved]
+            means = np.mean(figures, axis=0)
+        yield Repeats(so_far.unit, np.array(offset + 1), np.array(kept), errors, differences, means)
 
-    def intervals(key: str) -> dict[str, Interval]:
-        rows = zip(job.value["methods"].tolist(), job.value[key].tolist(), strict=True)
-        return {method: Interval(*row) for method, row in rows}
 
-    means = zip(job.value["methods"].tolist(), job.value.get("retrieval", ()), strict=False)
-    unit: Literal["samples", "subjects"]
-    unit = "samples" if task.separable_test_subjects is None else "subjects"
-    return Repeats(
-        int(job.value["seeds"]),
-        intervals("errors"),
-        intervals("differences"),
-        "classes" if task.unseen else unit,
-        {method: dict(zip(FIGURES, row.tolist(), strict=True)) for method, row in means},
-    )
+def _predict(
+    run: "FacesRun",
+) -> Generator[None, None, tuple[dict[str, Ints], dict[str, Retrieval]]]:
+    """Every method's test predictions, and its retrieval if the classes are unseen.
+
+    An automatic λ is chosen anew for each seed.
+    """
+    spec, task = run.spec, run.task
+    predicted, retrievals = {}, {}
+    if spec.lam is None:
+        yield from run.complete("validation")
+    methods = ["rca", "nca", "rnca"]
+    if spec.kernel_rnca:
+        methods.append("kernel_rnca")
+    for method in methods:
+        for training in run.fits.finish(method, run.value or 0.0):  # noqa: B007
+            yield None
+        predicted[method] = training.score(spec, task).test.predicted
+        if task.unseen:
+            retrievals[method] = training.retrieve(task.test.y)
+    for method in (*BASELINES, *spec.method):
+        if run.analyses[method].is_wanted(run):
+            yield from run.complete(method)
+            baseline = run.job(method).value
+            if baseline.scores is not None:
+                predicted[method] = baseline.scores.test.predicted
+                retrievals[method] = baseline.retrieval
+    return predicted, retrievals
 
 
-def _unseen_outcome(task: Task, predicted: Mapping[str, Ints], numbers: dict[str, int]) -> Outcome:
-    """Without lone samples. `numbers` gives a class the same number under every seed."""
+def _trial(task: Task, predicted: Mapping[str, Ints], class_numbers: dict[str, int]) -> Trial:
+    """`class_numbers` gives an unseen class the same number under every seed."""
     y = task.test.y
-    units = np.array([numbers.setdefault(name, len(numbers)) for name in task.classes])[y]
+    if not task.unseen:
+        # Without subjects, the bootstrap resamples samples with their copies.
+        subjects = task.separable_test_subjects
+        units = task.test.dataset.ranks(task.test.rows) if subjects is None else subjects
+        return Trial(units, y, predicted)
+    numbers = [class_numbers.setdefault(name, len(class_numbers)) for name in task.classes]
+    # A lone sample has no match to find.
     kept = np.bincount(y)[y] > 1
-    return Outcome(units[kept], y[kept], {k: v[kept] for k, v in predicted.items()}, by_class=True)
+    predicted = {method: classes[kept] for method, classes in predicted.items()}
+    return Trial(np.array(numbers)[y[kept]], y[kept], predicted, by_class=True)
 
 
-def _units(task: Task) -> Ints:
-    """What the bootstrap resamples: subjects, or else samples with their copies."""
-    subjects = task.separable_test_subjects
-    return task.test.dataset.ranks(task.test.rows) if subjects is None else subjects
-
-
-def bootstrap(outcomes: Sequence[Outcome], seed: int) -> tuple[Floats, Floats]:
+def bootstrap(trials: Sequence[Trial], seed: int) -> tuple[Floats, Floats]:
     """Each method's (mean, low, high) balanced error, and the same for its difference from RNCA.
 
     Photos of one person are not independent, and a person is tested under several seeds. So each
     resample gives a subject one random weight in all seeds, and weighs the seeds at random too.
     """
     generator = np.random.default_rng(seed)
-    known_units = np.unique(np.concatenate([outcome.units for outcome in outcomes]))
+    known_units = np.unique(np.concatenate([trial.units for trial in trials]))
 
     def mean_errors(unit_weights: Floats, seed_weights: Floats) -> Floats:
         checkpoint()
         by_seed = [
-            _errors(outcome, unit_weights[:, np.searchsorted(known_units, outcome.units)])
-            for outcome in outcomes
+            _errors(trial, unit_weights[:, np.searchsorted(known_units, trial.units)])
+            for trial in trials
         ]
         shares = seed_weights / seed_weights.sum(axis=1, keepdims=True)
         mixed: Floats = np.einsum("bs,sbm->bm", shares, by_seed)
         return mixed
 
-    shapes = [(RESAMPLES_AT_ONCE, len(known_units)), (RESAMPLES_AT_ONCE, len(outcomes))]
-    mean = mean_errors(np.ones((1, len(known_units))), np.ones((1, len(outcomes))))
+    shapes = [(RESAMPLES_AT_ONCE, len(known_units)), (RESAMPLES_AT_ONCE, len(trials))]
+    mean = mean_errors(np.ones((1, len(known_units))), np.ones((1, len(trials))))
     draws = np.concatenate(
         [
             mean_errors(*(generator.exponential(size=shape) for shape in shapes))
@@ -140,46 +190,115 @@ def bootstrap(outcomes: Sequence[Outcome], seed: int) -> tuple[Floats, Floats]:
     def summary(centre: Floats, resampled: Floats) -> Floats:
         return np.vstack([centre, np.percentile(resampled, [2.5, 97.5], axis=0)]).T
 
-    rnca = [list(outcomes[0].predicted).index("rnca")]
+    rnca = [list(trials[0].predicted).index("rnca")]
     return summary(mean, draws), summary(mean - mean[:, rnca], draws - draws[:, rnca])
 
 
-def _errors(outcome: Outcome, weights: Floats) -> Floats:
+def _errors(trial: Trial, weights: Floats) -> Floats:
     """Balanced errors (resamples, methods) under weights (resamples, samples)."""
-    wrong = np.stack([guess != outcome.truth for guess in outcome.predicted.values()], axis=1)
+    wrong = np.stack([guess != trial.truth for guess in trial.predicted.values()], axis=1)
     rates, shares = [], []
-    for code in np.unique(outcome.truth):
-        members = outcome.truth == code
+    for code in np.unique(trial.truth):
+        members = trial.truth == code
         own = weights[:, members]
         rates.append(own @ wrong[members] / own.sum(axis=1, keepdims=True))
-        shares.append(own[:, :1] if outcome.by_class else np.ones((len(own), 1)))
+        shares.append(own[:, :1] if trial.by_class else np.ones((len(own), 1)))
     balanced: Floats = np.multiply(rates, shares).sum(axis=0) / np.sum(shares, axis=0)
     return balanced
 
 
-def _predict(
-    cache: FitCache, spec: FacesSpec, predicted: dict[str, Ints]
-) -> Generator[None, None, dict[str, Retrieval]]:
-    """Fill in every method's test predictions, and return its retrieval if the classes are unseen.
+def _settings(run: "FacesRun") -> Hashable:
+    spec = run.spec
+    methods = spec.kernel_rnca, spec.rknn, spec.method, tuple(map(is_allowed, spec.method))
+    return spec.alone().replace(show=()), spec.repeats, methods
 
-    An automatic λ is chosen anew for each seed.
-    """
-    lam, retrieved = spec.lam, {}
-    if lam is None:
-        choosing = validation_job(cache, spec)
-        yield from choosing.finish()
-        validation = as_validation(choosing)
-        assert validation is not None and validation.chosen is not None
-        lam = validation.chosen
-    for method in ("rca", "nca", "rnca") + ("kernel_rnca",) * spec.kernel_rnca:
-        training, scores = yield from scored_fit(cache, spec, method, lam)
-        predicted[method] = scores.test.predicted
-        if cache.task.unseen:
-            retrieved[method] = cache.retrieve(training)
-    for method, job in baseline_jobs(cache, spec).items():
-        yield from job.finish()
-        if "test" in job.value:
-            predicted[method] = job.value["test"]
-        if found := Retrieval.from_arrays(job.value):
-            retrieved[method] = found
-    return retrieved
+
+def _restore(run: "FacesRun", start: Repeats, saved: Results) -> Repeats:
+    found = start.with_arrays(saved)
+    methods = found.methods.tolist()
+    require(methods and all(key in METHODS or is_own(key) for key in methods))
+    return found
+
+
+def repeats_of(snapshot: FacesSnapshot) -> Repeats | None:
+    """None until the first seed is done."""
+    found: Repeats | None = snapshot.analyses.get(KEY)
+    return found if found is not None and len(found.methods) else None
+
+
+def table(snapshot: FacesSnapshot) -> Table | None:
+    """On unseen classes, the mean figures of retrieval stand beside the errors."""
+    found = repeats_of(snapshot)
+    if found is None:
+        return None
+
+    def cells(interval: Interval, sign: str, strong: bool = False) -> tuple[Cell, Cell]:
+        mean, low, high = (100 * value for value in interval)
+        span = Cell(f"{low:{sign}.1f} to {high:{sign}.1f}")
+        return Cell(f"{mean:{sign}.1f}", mean, strong=strong), span
+
+    rows, retrieval = [], found.retrieval_of
+    for method, interval in found.error_of.items():
+        gap = found.difference_of[method]
+        against = (Cell(""),) * 2 if method == "rnca" else cells(gap, "+", gap.low * gap.high > 0)
+        figures = map(percent_cell, retrieval.get(method, {}).values())
+        rows.append((Cell(method_title(method)), *cells(interval, ""), *against, *figures))
+    columns = [Column("Method", numeric=False)]
+    spec, task = snapshot.spec, snapshot.task
+    mark = EDITED if repeats_test_corrections(spec, task) else edited_mark(task)
+    for group in (f"Test error{mark}, %", "Difference from RNCA"):
+        columns += [Column("Mean", group), Column("95 %", group)]
+    if retrieval:
+        columns += [replace(column, group="Mean over seeds") for column in COLUMNS.values()]
+    caption = (
+        f"Seeds: {found.seeds}. The intervals resample {found.unit} and seeds; a difference "
+        "whose interval excludes zero is bold."
+    )
+    return Table(KEY, "Over seeds", tuple(columns), tuple(rows), caption)
+
+
+def _json(snapshot: FacesSnapshot) -> dict[str, Any]:
+    found = repeats_of(snapshot)
+    if found is None:
+        return {KEY: None}
+
+    def by_name(intervals: Mapping[str, Interval]) -> dict[str, Any]:
+        return {method_info(key).name: each._asdict() for key, each in intervals.items()}
+
+    plain = {
+        "seeds": int(found.seeds),
+        "errors": by_name(found.error_of),
+        "differences": by_name(found.difference_of),
+        "unit": found.unit,
+        "retrieval": {method_info(key).name: each for key, each in found.retrieval_of.items()},
+    }
+    return {KEY: plain}
+
+
+REPEATS = Analysis(
+    KEY,
+    "Repeating over seeds",
+    _start,
+    _run,
+    wanted=lambda run: run.spec.repeats,
+    depends_on=_settings,
+    panels=(
+        PanelInfo(
+            KEY,
+            "Errors over seeds",
+            "Mean errors, with intervals.",
+            table=table,
+            place="tables",
+            tab="Over seeds",
+            request=Request("Is the difference real?", "Repeat over 10 seeds", KEY, 10),
+        ),
+    ),
+    numbers={
+        f"{method}.{name}.{end}": Number("percent", result_of(KEY), part, entry(method), end)
+        for method in METHODS
+        for name, part in (("repeats", "error_of"), ("gap", "difference_of"))
+        for end in Interval._fields
+    },
+    to_json=_json,
+    restore=_restore,
+)

@@ -4,19 +4,22 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from rnca_gui.arrays import Bools, Floats, Ints
 from rnca_gui.data.task import Task
-from rnca_gui.engine.study import Results, Snapshot
+from rnca_gui.engine.codec import Result, Results
+from rnca_gui.engine.refits import SliderSnapshot
 from rnca_gui.learners.registry import method_info
 from rnca_gui.methods.retrieval import Retrieval
+from rnca_gui.render.line_chart import SliderAxis
 from rnca_gui.settings.lambda_scale import LambdaScale
 from rnca_gui.settings.text import format_number
-from rnca_gui.studies.bias_variance import BiasVariance, LearningCurve
 from rnca_gui.studies.faces.spec import FAMILY, PICTURED, FacesSpec
+
+BALANCED_ERROR = "Balanced error, %"
 
 
 def method_title(key: str) -> str:
@@ -153,9 +156,9 @@ class Fit:
 
 
 @dataclass(frozen=True, eq=False)
-class Baseline:
+class Baseline(Result):
     method: str
-    scores: Scores | None
+    scores: Scores | None = None
     # A description of its tuned settings.
     detail: str = ""
     # Its fit for display, if it has one and it was requested.
@@ -164,52 +167,56 @@ class Baseline:
     failure: str = ""
     retrieval: Retrieval | None = None
 
+    @property
+    def failures(self) -> tuple[str, ...]:
+        return (self.failure,) if self.failure else ()
 
-@dataclass(frozen=True, eq=False)
-class Validation:
-    """Cross-validated errors on the training set; NaN where they are still to come.
-
-    They are balanced errors, or for unseen classes 1 − MAP@R.
-    """
-
-    lams: Floats
-    errors: Floats
-    # The standard error over the folds.
-    spread: Floats
-    chosen: float | None
-
-
-@dataclass(frozen=True, eq=False)
-class ComponentCurve:
-    """One method's test error and effective rank by number of components; NaN until known."""
-
-    method: str
-    components: Ints
-    errors: Floats
-    ranks: Floats
-
-
-@dataclass(frozen=True)
-class Interval:
-    """A mean with its 95 % interval."""
-
-    mean: float
-    low: float
-    high: float
+    def to_arrays(self) -> Results:
+        assert self.scores is not None
+        arrays = {
+            "train": self.scores.train.predicted,
+            "test": self.scores.test.predicted,
+            "detail": np.array(self.detail),
+            **(self.retrieval.to_arrays() if self.retrieval else {}),
+        }
+        if self.fit is not None and self.fit.projection is not None:
+            projection = self.fit.projection
+            if self.fit.linear:
+                arrays["filters"] = projection.filters
+            if self.fit.has_scatter:
+                arrays |= {"train_embedding": projection.train, "test_embedding": projection.test}
+        return arrays
 
 
 @dataclass(frozen=True, eq=False)
-class Repeats:
-    """Balanced test error over several seeds, by method."""
+class Validation(Result):
+    """Cross-validated errors on the training set: balanced, or for unseen classes 1 − MAP@R."""
 
-    seeds_done: int
-    errors: Mapping[str, Interval]
-    # Each method's error less RNCA's, on the same samples.
-    differences: Mapping[str, Interval]
-    # What the intervals resample.
-    unit: Literal["classes", "subjects", "samples"]
-    # On unseen classes: each method's mean Recall@1, MAP@R and equal error rate, by their names.
-    retrieval: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    # The values of λ as they were tried, and their (λ, folds) errors. NaN for those to come.
+    tried: Floats
+    by_fold: Floats
+    chosen: float | None = None
+
+    @cached_property
+    def lams(self) -> Floats:
+        """Rising, as the `errors` and their `spread` are."""
+        return np.sort(self.tried)
+
+    @cached_property
+    def errors(self) -> Floats:
+        means: Floats = self._known.mean(axis=1).filled(np.nan)
+        return means
+
+    @cached_property
+    def spread(self) -> Floats:
+        """The standard error over the folds."""
+        count = np.maximum(self._known.count(axis=1) - 1, 1)
+        spread: Floats = (self._known.std(axis=1) / np.sqrt(count)).filled(0)
+        return spread
+
+    @property
+    def _known(self) -> Any:
+        return np.ma.masked_invalid(self.by_fold[np.argsort(self.tried)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -240,17 +247,7 @@ class Resampled:
 
 
 @dataclass(frozen=True, eq=False)
-class StepErrors:
-    """One fit's balanced errors at some of its steps, rising. At λ = 0 it is NCA."""
-
-    lam: float
-    steps: Ints
-    train: Floats
-    test: Floats
-
-
-@dataclass(frozen=True, eq=False)
-class Suspects:
+class Suspects(Result):
     """The training samples whose label is less likely than another class, least likely first."""
 
     # The Spec's `suspects_key`.
@@ -265,20 +262,29 @@ class Suspects:
     # How many training samples could be checked, and how many there are.
     judged: int
     total: int
-    results: Results
+    # For every training sample.
+    arrays: Results
+
+    def to_arrays(self) -> Results:
+        return self.arrays
 
 
 @dataclass(frozen=True, eq=False)
-class Pin:
+class Pin(Result):
     spec: FacesSpec
     task: Task
     fit: Fit
     # Each λ of its curve, rising from NCA, with the test error there.
-    curve: tuple[tuple[float, float], ...] = ()
+    curve: tuple[tuple[float, float], ...]
+    # Its own fits, to be saved.
+    arrays: Results = field(default_factory=dict)
+
+    def to_arrays(self) -> Results:
+        return self.arrays
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class FacesSnapshot(Snapshot[FacesSpec]):
+class FacesSnapshot(SliderSnapshot[FacesSpec]):
     task: Task
     # The mean of the training samples' features, shape (m,).
     mean: Floats
@@ -294,16 +300,13 @@ class FacesSnapshot(Snapshot[FacesSpec]):
     baselines: tuple[Baseline, ...] = ()
     pins: tuple[Pin, ...] = ()
     validation: Validation | None = None
-    by_components: tuple[ComponentCurve, ...] = ()
-    repeats: Repeats | None = None
     # At each λ of `by_lambda`.
     resampled: tuple[Resampled, ...] = ()
-    bias_variance: BiasVariance | None = None
-    learning: LearningCurve | None = None
-    # NCA's and, unless λ is 0, RNCA's.
-    by_step: tuple[StepErrors, ...] = ()
     suspects: Suspects | None = None
-    trained: Results = field(default_factory=dict)
+
+    @property
+    def axis(self) -> SliderAxis:
+        return SliderAxis(self.scale, self.rnca.lam, method_info("rnca").colour)
 
     @property
     def image_shape(self) -> tuple[int, int] | None:
@@ -368,14 +371,11 @@ class FacesSnapshot(Snapshot[FacesSpec]):
         weights = (fit.projection.filters for fit in fits if fit.projection is not None)
         return max((float(np.abs(each).max()) for each in weights), default=0.0)
 
-    def results(self) -> Results:
-        return self.trained
-
     def preview(self, spec: FacesSpec) -> Self:
         if spec.lam is None or spec.replace(lam=self.spec.lam) != self.spec:
             return super().preview(spec)
         rnca = blend(self.nca, self.grid, spec.lam, self.lam_max)
-        return replace(self, spec=spec, final=False, rnca=rnca, trained={})
+        return replace(self.for_other(spec), rnca=rnca)
 
 
 def blend(nca: Fit, grid: tuple[Fit, ...], lam: float, lam_max: float) -> Fit:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from rnca_gui.analyses.pins import MOST_PINS
 from rnca_gui.arrays import Ints
 from rnca_gui.data.corrections import Correction, Role
 from rnca_gui.data.source import Alignment, Source
@@ -14,7 +15,6 @@ from rnca_gui.studies.comparing import VOTES, ResamplingSpec
 from rnca_gui.subjects import separable_groups
 
 MOST_GRID_VALUES = 12
-MOST_PINS = 3
 # The number of suspect labels that the panel's button asks for, and the most that can be listed.
 USUAL_SUSPECTS, MOST_SUSPECTS = 100, 100_000
 LOWEST_COLUMN, HIGHEST_LAM = 1e-9, 1e12
@@ -214,7 +214,7 @@ class FacesSpec(ResamplingSpec):
         return self.replace(
             pins=(), method=(), kernel_rnca=False, rknn=False, validate=False, by_components=False,
             repeats=0, resamples=0, learning_curve=False, by_step=False,
-            suspects=0, ranked_with=(), by=None,
+            suspects=0, ranked_with=(), by=None, analyses=(),
         )  # fmt: skip
 
     def without_corrections(self, *roles: Role) -> "FacesSpec":

@@ -1,177 +1,220 @@
-"""The Faces study: load, train every method side by side, then the baselines and curves."""
+"""The Faces study: its task, its first picture, and the list of its analyses."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial
-from itertools import chain, zip_longest
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-from rnca_gui.arrays import Array
-from rnca_gui.checkpoint import checkpoint
-from rnca_gui.data.dataset import origins_of
-from rnca_gui.data.task import Task
+from rnca_gui.analyses import SHARED, pins
+from rnca_gui.analyses.by_step import WITHOUT_PENALTY
+from rnca_gui.arrays import Floats
+from rnca_gui.checkpoint import checkpoint, unwatched
+from rnca_gui.engine.analysis import Analysis, report
+from rnca_gui.engine.codec import Result, Results, part_of, require
 from rnca_gui.engine.memo import Memo
-from rnca_gui.engine.study import Monitor, Results, Study, named, part_of
+from rnca_gui.engine.study import Monitor, Study
+from rnca_gui.memory import require_memory
 from rnca_gui.methods.compiled.compilation import is_compiled, warm_up
-from rnca_gui.studies.faces.corrections import with_corrections_told
-from rnca_gui.studies.faces.explanations import Explanations
-from rnca_gui.studies.faces.first_picture import first_picture
-from rnca_gui.studies.faces.fit_cache import FitCache
+from rnca_gui.methods.nca.validation import find_range, round_range
+from rnca_gui.studies.faces.baselines import baseline_analyses
+from rnca_gui.studies.faces.by_components import BY_COMPONENTS
+from rnca_gui.studies.faces.fits import GRID_SIZE, SMALL_SAMPLES, FacesStore, given_scale
 from rnca_gui.studies.faces.inspection.error_rates import breakdown
-from rnca_gui.studies.faces.run import Run, checksums
-from rnca_gui.studies.faces.snapshot import FacesSnapshot, Pin
-from rnca_gui.studies.faces.spec import MOST_PINS, FacesSpec
-from rnca_gui.studies.faces.suspects import Ranking
+from rnca_gui.studies.faces.notes import add_correction_notes
+from rnca_gui.studies.faces.repeats import REPEATS
+from rnca_gui.studies.faces.run import FacesRun
+from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, Pin
+from rnca_gui.studies.faces.spec import HIGHEST_LAM, LOWEST_COLUMN, MOST_GRID_VALUES, FacesSpec
+from rnca_gui.studies.faces.suspects import SUSPECTS
 from rnca_gui.studies.faces.tasks import Tasks
-from rnca_gui.studies.faces.unseen import few_components
+from rnca_gui.studies.faces.training import Space
+from rnca_gui.studies.faces.validation import VALIDATION
 
-# One more than is on show, so that undoing "Rank again" brings the earlier list back at once.
-KEPT_RANKINGS = 2
+# A first picture is made from this many multiply-adds of preparation on, which are the samples
+# times the square of the features.
+SLOW_PREPARATION = 5e9
+LEAST_SAMPLES = 3 * SMALL_SAMPLES
+# The range of λ is found with at most this many components.
+RANGE_COMPONENTS = 2
 
 
 class FacesStudy(Study[FacesSpec, FacesSnapshot]):
     def __init__(self) -> None:
-        self._monitor: Monitor[FacesSnapshot] = Monitor()
+        super().__init__()
         self._tasks = Tasks()
-        self._caches: Memo[FitCache] = Memo(on_drop=FitCache.close)
-        self._pins: Memo[tuple[Pin, Results]] = Memo(MOST_PINS)
-        self._explanations: Memo[Explanations] = Memo()
-        self._rankings: Memo[Ranking] = Memo(KEPT_RANKINGS)
-        self._saved: tuple[FacesSpec, Results] | None = None
+        self._stores: Memo[FacesStore] = Memo(on_drop=FacesStore.release)
 
     def forget(self) -> None:
-        self._saved = None
-        self._caches.clear()
-        self._pins.clear()
-        self._explanations.clear()
-        self._rankings.clear()
+        super().forget()
+        self._stores.clear()
         # The data may have changed on disk since it was read.
         self._tasks = Tasks()
 
-    def restore(self, spec: FacesSpec, results: Results) -> None:
-        self.forget()
-        self._saved = (spec, results)
+    def begin(self, spec: FacesSpec) -> FacesRun:
+        def new_store() -> FacesStore:
+            return FacesStore(self._tasks.make(spec), spec.seed)
 
-    def run(self, spec: FacesSpec, monitor: Monitor[FacesSnapshot]) -> None:
-        self._monitor = monitor
-        saved = self._saved[1] if self._saved is not None and self._saved[0] == spec else {}
-        key = (spec.task_key, spec.model_key, spec.vote_key)
-        explanations = self._explanations.get(key, Explanations)
-        pins, pinned_results = self._pinned(spec, saved)
-        run = self._begin(spec, saved, shown=True)
-        ranking = self._rankings.get(spec.suspects_key, Ranking)
-        ranked_task = partial(self._ranked_task, spec, run.cache.task)
-        ranking.restore(spec, ranked_task, run.cache.saved)
-
-        tasks = (run.cache.task, *(pin.task for pin in pins))
-        origins = origins_of(part.dataset for task in tasks for part in (task.train, task.test))
-
-        def snapshot() -> FacesSnapshot:
-            if monitor.held:
-                run.score()
-            trained, warnings = {**run.results(), **pinned_results}, self._tasks.warnings(spec)
-            warnings += few_components(run.cache.task, run.cache.components(spec))
-            shown = replace(
-                run.snapshot(), pins=pins, trained=trained, warnings=warnings, origins=origins
-            )
-            return explanations.onto(ranking.onto(with_corrections_told(shown)), run.cache)
-
-        # It follows the first picture, and is done once for each split.
-        audit = partial(self._tasks.audit, spec, run.cache.task)
-        if monitor.held and run.is_under_way():
-            # Changing a setting does not advance a paused fit.
-            monitor.step(snapshot)
-        for _ in self._fit(run):
-            explanations.follow(run.cache, spec)
-            monitor.step(snapshot)
-            audit()
-        audit()
-        for turn, (done, total) in enumerate(run.retrieve()):
-            if not turn:
-                # The finished pictures must not wait for the first search.
-                monitor(snapshot())
-            checkpoint("Searching the unseen classes", done, total)
-            monitor.step(snapshot, optimiser=False)
-        if spec.suspects and ranking.found is None:
-            # The same snapshot throughout, so that the window has nothing to draw again.
-            monitor(waiting := snapshot())
-            for _ in ranking.work(spec, ranked_task):
-                checkpoint("Checking the labels", *ranking.progress)
-                monitor.step(lambda: waiting, optimiser=False)
-        jobs = {text: job for text, job in run.comparisons().items() if not job.done}
-        if jobs:
-            monitor(snapshot())
-        for index, (text, job) in enumerate(jobs.items()):
-            checkpoint(text, index, len(jobs))
-            for _ in job.finish():
-                monitor.step(snapshot, optimiser=False)
-        if spec.by_step or spec.resamples or spec.learning_curve:
-            monitor(shown := snapshot())
-            for text, done, total in explanations.work(run.cache, spec, shown.rnca.lam):
-                checkpoint(text, done, total)
-                monitor.step(snapshot, optimiser=False)
-        if added := run.added_jobs():
-            monitor(snapshot())
-        # In turn, so that a slow one holds up no other.
-        for _ in zip_longest(*(job.finish() for job in added.values())):
-            checkpoint(f"Scoring {', '.join(run.added_jobs()) or 'the last method'}")
-            monitor.step(snapshot, optimiser=False)
-        monitor(replace(snapshot(), final=True))
-
-    def _ranked_task(self, spec: FacesSpec, task: Task) -> Task:
-        return task if spec.ranked_with == spec.corrections else self._tasks.make(spec.as_ranked())
-
-    def _fit(self, run: Run) -> Iterator[None]:
-        """The grid comes first, so that there are pictures while λ is being chosen."""
-        yield from self._train(run)
-        checkpoint("Choosing λ")
-        yield from run.validate()
-        yield from self._train(run)
-
-    def _train(self, run: Run) -> Iterator[None]:
-        for done, total in run.train():
-            checkpoint("Training", done, total)
-            yield
-        run.score()
-
-    def _begin(self, spec: FacesSpec, saved: Results, shown: bool = False) -> Run:
-        def prepare() -> FitCache:
-            return FitCache(self._tasks.make(spec))
-
-        cache = self._caches.get(spec.task_key, prepare)
+        store = self._stores.get(spec.task_key, new_store)
         if spec.by is not None:
             # An unknown column is refused before anything is trained.
-            breakdown(cache.task, spec.by)
-        same_data = np.array_equal(saved.get("checksums", ()), checksums(cache.task))
-        cache.saved = saved if same_data else {}
-        if not cache.data.is_prepared("problem"):
+            breakdown(store.task, spec.by)
+        return FacesRun(self, spec, store, _analyses(spec), self.saved_for(spec), self._tasks)
+
+    def run(self, spec: FacesSpec, monitor: Monitor[FacesSnapshot]) -> None:
+        run = self.begin(spec)
+        if not run.store.whole.is_prepared("problem"):
             checkpoint("Finding the principal axes")
-            if shown and (picture := first_picture(cache, spec)):
-                self._monitor(with_corrections_told(picture))
-            _ = cache.problem
-        if not cache.saved and not is_compiled(size := len(cache.task.train.y)):
-            checkpoint("Loading the solver; the first launch compiles it")
+            picture = first_picture(run)
+            if picture is not None:
+                monitor(picture)
+            _ = run.store.problem
+        size = len(run.task.train.y)
+        if not run.saved and not is_compiled(size):
+            checkpoint("Compiling, just this once")
             warm_up(size)
-        if (finding := cache.range_job(spec)) is not None and not finding.done:
-            checkpoint("Finding the range of λ")
-        return Run(cache, spec, self._tasks.make)
+        run.finish(monitor)
 
-    def _pinned(self, spec: FacesSpec, saved: Results) -> tuple[tuple[Pin, ...], Results]:
-        """A result that was just on screen is still cached, so pinning it trains nothing."""
 
-        def pin(pinned: FacesSpec, name: str) -> tuple[Pin, Results]:
-            run = self._begin(pinned, part_of(saved, name))
-            for _ in chain(self._fit(run), run.retrieve()):
-                checkpoint()
-            found = run.snapshot()
-            curve = tuple((fit.lam, fit.error("test")) for fit in found.by_lambda)
-            return Pin(pinned, run.cache.task, found.rnca, curve), run.results()
+def _analyses(spec: FacesSpec) -> list[Analysis[Any]]:
+    """In the order in which they run. The main fits ask for the first two."""
+    return [
+        _LAM_RANGE,
+        VALIDATION,
+        _RETRIEVAL,
+        *pins.pin_analyses(lambda _: Result(), _train_pin),
+        SUSPECTS,
+        *baseline_analyses(spec),
+        *BY_COMPONENTS,
+        REPEATS,
+        WITHOUT_PENALTY,
+        _resampling("resampled_now", lambda run: [run.value]),
+        *SHARED,
+        _resampling("resampled_grid", lambda run: run.refits.marks),
+    ]
 
-        pins = []
-        results: dict[str, Array] = {}
-        for number, pinned in enumerate(spec.pins, 1):
-            made, own = self._pins.get(pinned, lambda: pin(pinned, f"pin{number}"))  # noqa: B023
-            pins.append(made)
-            results.update(named(f"pin{number}", own))
-        return tuple(pins), results
+
+def first_picture(run: FacesRun) -> FacesSnapshot | None:
+    """Every sample at the start that a part of them gives; None if it would not come sooner.
+
+    It has no scores and nothing to save. Its λmax, and so its columns, are estimates.
+    """
+    spec, task, store = run.spec, run.task, run.store
+    n, m = task.train.X.shape
+    if n < LEAST_SAMPLES or n * m * m < SLOW_PREPARATION or run.saved:
+        return None
+    small = store.small_problem
+    lam_max = small.lam_max(spec.chosen_prior) * n / small.n_samples
+    scale = given_scale(spec, lam_max)
+    space = Space(task.train.X, task.test.X, small.mean)
+    start = store.components(spec), spec.start_seed
+    [projection] = store.shared("start", start, lambda: space.project(small.start(*start)))
+    lam = scale.marks[len(scale.marks) // 2] if spec.lam is None else spec.lam
+    snapshot = FacesSnapshot(
+        spec=spec,
+        task=task,
+        mean=small.mean,
+        lam_max=lam_max,
+        scale=scale,
+        rca=Fit("rca", 0.0),
+        nca=Fit("nca", 0.0, "training", projection),
+        grid=tuple(Fit("rnca", each, "training", projection) for each in scale.marks),
+        rnca=Fit("rnca", lam, "training", projection),
+        notes=task.notes,
+    )
+    return add_correction_notes(snapshot)
+
+
+@dataclass(frozen=True, eq=False)
+class LambdaRange(Result):
+    # The slider's lower end, and then the columns.
+    lams: Floats = field(default_factory=lambda: np.empty(0))
+
+
+def _range_settings(run: FacesRun) -> tuple[int, object, object]:
+    count = min(run.store.components(run.spec), RANGE_COMPONENTS)
+    return count, run.spec.chosen_prior, run.spec.start_key
+
+
+def _find_range(run: FacesRun, _: LambdaRange) -> Iterator[LambdaRange | None]:
+    spec, small, prior = run.spec, run.store.small_problem, run.spec.chosen_prior
+    start = small.start(_range_settings(run)[0], spec.start_seed)
+    lams = yield from unwatched(find_range(small, start, GRID_SIZE, prior, spec.solver))
+    lams *= run.lam_max / small.lam_max(prior)
+    lams = round_range(lams.clip(LOWEST_COLUMN, HIGHEST_LAM))
+    yield LambdaRange(lams if len(lams) > 1 else np.r_[lams / 3, lams])
+
+
+def _restore_range(run: FacesRun, start: LambdaRange, saved: Results) -> LambdaRange:
+    found = start.with_arrays(saved)
+    require(1 < len(found.lams) <= MOST_GRID_VALUES and (np.diff(found.lams, prepend=0) > 0).all())
+    return found
+
+
+_LAM_RANGE = Analysis(
+    "lam_range",
+    "Finding the range of λ",
+    lambda run: LambdaRange(),
+    _find_range,
+    wanted=lambda run: run.spec.lam_range == "data" and run.spec.lams is None,
+    depends_on=_range_settings,
+    restore=_restore_range,
+)
+
+
+def _retrieve(run: FacesRun, _: Result) -> Iterator[Result]:
+    """Each fit keeps its own figures."""
+    trainings = run.trainings()
+    for done, training in enumerate(trainings):
+        if training.retrieval is None:
+            report("Searching the unseen classes", done, len(trainings))
+            training.retrieve(run.task.test.y)
+            yield Result()
+
+
+_RETRIEVAL = Analysis(
+    "retrieval",
+    "Searching the unseen classes",
+    lambda run: Result(),
+    _retrieve,
+    wanted=lambda run: run.task.unseen,
+    depends_on=None,
+)
+
+
+def _train_pin(run: FacesRun, index: int) -> Iterator[Result | None]:
+    """A result that was just on screen is still in the store, so pinning it trains nothing."""
+    spec = run.spec.pins[index]
+    with run.beside(spec.alone(), part_of(run.saved, pins.KEYS[index])) as pinned:
+        yield from pinned.rounds()
+        if pinned.task.unseen:
+            yield from pinned.complete("retrieval")
+        # These are all that its fits depend on.
+        pinned.analyses = {key: pinned.analyses[key] for key in ("lam_range", "validation")}
+        found = pinned.snapshot()
+    curve = tuple((fit.lam, fit.error("test")) for fit in found.by_lambda)
+    yield Pin(spec, found.task, found.rnca, curve, found.results())
+
+
+def _resampling(key: str, lams_of: Callable[[FacesRun], Sequence[Any]]) -> Analysis[Result]:
+    """Trains on the resamples at these values of λ. The snapshot takes the fits from the store."""
+
+    def missing(run: FacesRun, lams: Sequence[float]) -> int:
+        count = run.spec.resamples
+        return sum(count - len(run.refits.known(lam, count)) for lam in lams)
+
+    def train(run: FacesRun, _: Result) -> Iterator[Result]:
+        refits, count = run.refits, run.spec.resamples
+        each = 12 * run.fits.components * run.task.train.X.shape[1] + 8 * len(run.task.test.y)
+        needed = each * missing(run, refits.values(run.value or 0.0))
+        require_memory(needed, f"Keeping {count} resamples", "Ask for fewer.")
+        for number in range(count):
+            for lam in lams_of(run):
+                refits.fit(lam, refits.resample(number))
+                report("Training on resamples", number, count)
+                yield Result()
+
+    def wanted(run: FacesRun) -> bool:
+        return run.spec.resamples > 0 and run.value is not None and missing(run, lams_of(run)) > 0
+
+    return Analysis(key, "Training on resamples", lambda run: Result(), train, wanted, None)

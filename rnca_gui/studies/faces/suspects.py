@@ -2,8 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Generator, Iterator
-from dataclasses import replace
+from collections.abc import Generator, Iterator
 
 import numpy as np
 
@@ -11,16 +10,16 @@ from rnca_gui.arrays import Floats, Ints
 from rnca_gui.checkpoint import unwatched
 from rnca_gui.data.splits import subsample, usable_groups
 from rnca_gui.data.task import Task
-from rnca_gui.engine.study import Results, named, part_of
+from rnca_gui.engine.analysis import Analysis, report
+from rnca_gui.engine.codec import Result, Results, read_like, require, require_classes, unknown
 from rnca_gui.errors import UserError
 from rnca_gui.learners.protocol import TrainingSet
 from rnca_gui.learners.rnca import Rnca
 from rnca_gui.memory import require_memory
 from rnca_gui.methods.nca.validation import FoldRows, candidate_lams, usable_folds
 from rnca_gui.methods.voting import SoftVote
-from rnca_gui.studies.faces.fit_cache import Job, Work
-from rnca_gui.studies.faces.saved import check_suspects
-from rnca_gui.studies.faces.snapshot import FacesSnapshot, Suspects
+from rnca_gui.studies.faces.run import FacesRun
+from rnca_gui.studies.faces.snapshot import Suspects
 from rnca_gui.studies.faces.spec import FacesSpec
 
 FOLDS, SHUFFLES = 5, 3
@@ -33,43 +32,13 @@ MOST_SAMPLES = 3000
 LEAST_PROBABILITY = 1e-3
 # Bounds the memory of a task with thousands of classes.
 PROBABILITIES_AT_ONCE = 4_000_000
+# One more than is on show, so that undoing "Rank again" brings the earlier list back at once.
+KEPT_RANKINGS = 2
+_DOING = "Checking the labels"
 
 
-class Ranking:
-    """The ranking for one `suspects_key`. It is kept while the user corrects labels."""
-
-    def __init__(self) -> None:
-        self._job: Job | None = None
-        self.found: Suspects | None = None
-
-    def restore(self, spec: FacesSpec, task: Callable[[], Task], saved: Results) -> None:
-        if self.found is None and (found := part_of(saved, "suspects")):
-            check_suspects(found, ranked := task())
-            self.found = _suspects(spec, ranked, found)
-
-    def work(self, spec: FacesSpec, task: Callable[[], Task]) -> Iterator[None]:
-        """Yields between the solver's steps. A cancelled run is taken up where it stopped."""
-        ranked = task()
-        if self._job is None or self._job.failed:
-            self._job = Job(ranking_work(ranked, spec.seed))
-        yield from self._job.finish()
-        self.found, self._job = _suspects(spec, ranked, self._job.value), None
-
-    @property
-    def progress(self) -> tuple[int, int]:
-        """The fits that are done, and an estimate of their number."""
-        done = int(self._job.value.get("fits", 0)) if self._job else 0
-        return done, max(FOLDS * (USUAL_LAMS + SHUFFLES - 1), done + 1)
-
-    def onto(self, snapshot: FacesSnapshot) -> FacesSnapshot:
-        if not snapshot.spec.suspects or (found := self.found) is None:
-            return snapshot
-        trained = {**snapshot.trained, **named("suspects", found.results)}
-        return replace(snapshot, suspects=found, trained=trained)
-
-
-def ranking_work(task: Task, seed: int) -> Work:
-    """The last result has `lam`, and each training sample's `probability` and `suggested` class.
+def rank_labels(task: Task, seed: int) -> Generator[None, None, Results]:
+    """The `lam`, and each training sample's `probability` and `suggested` class.
 
     A probability is the mean over the shuffles. It is NaN, and the suggestion is the sample's own
     class, if no fold could judge it: no sample of its class was left to vote.
@@ -83,7 +52,7 @@ def ranking_work(task: Task, seed: int) -> Work:
     components = min(max(2, n_classes - 1), MOST_COMPONENTS, part.X.shape[1])
     # Each fold has a copy of its samples, and their principal coordinates.
     needed = FOLDS * 2 * min(len(part.y), MOST_SAMPLES) * part.X[0].nbytes
-    require_memory(needed, "Checking the labels", "Use fewer features, or smaller images.")
+    require_memory(needed, _DOING, "Use fewer features, or smaller images.")
     fits = itertools.count(1)
     lam, votes = math.nan, list[Floats]()
     for shuffle in range(SHUFFLES):
@@ -105,7 +74,7 @@ def ranking_work(task: Task, seed: int) -> Work:
     rival = rivals[support.argmax(axis=0), np.arange(len(part.y))]
     outvoted = support.max(axis=0) > np.nansum(own, axis=0)
     suggested = np.where(outvoted, rival, part.y).astype(np.int64)
-    yield {"lam": np.array(lam), "probability": probability, "suggested": suggested}
+    return {"lam": np.array(lam), "probability": probability, "suggested": suggested}
 
 
 class _Fold:
@@ -136,7 +105,8 @@ class _Fold:
         found = np.empty((3, len(self.held)))
         size = PROBABILITIES_AT_ONCE // n_classes + 1
         for start in range(0, len(self.held), size):
-            rows = self.held[block := slice(start, start + size)]
+            block = slice(start, start + size)
+            rows = self.held[block]
             shares, each = vote.probabilities(embedding[rows]), np.arange(len(rows))
             own = shares[each, y[rows]]
             shares[each, y[rows]] = -1
@@ -146,17 +116,18 @@ class _Fold:
 
 def _vote(
     folds: list[_Fold], lam: float, count: int, fits: Iterator[int]
-) -> Generator[Results | None, None, Floats]:
+) -> Generator[None, None, Floats]:
     found = np.full((3, count), np.nan)
     for fold in folds:
         found[:, fold.held] = yield from fold.vote(lam)
-        yield {"fits": np.array(next(fits))}
+        done = next(fits)
+        report(_DOING, done, max(FOLDS * (USUAL_LAMS + SHUFFLES - 1), done + 1))
     return found
 
 
 def _best_vote(
     folds: list[_Fold], count: int, fits: Iterator[int]
-) -> Generator[Results | None, None, tuple[float, Floats]]:
+) -> Generator[None, None, tuple[float, Floats]]:
     """Lower λ until the log loss of the held-out labels rises."""
     tried: list[tuple[float, float, Floats]] = []
     for lam in folds[0].lams().tolist():
@@ -173,7 +144,45 @@ def _suspects(spec: FacesSpec, task: Task, results: Results) -> Suspects:
     doubted: Ints = np.flatnonzero(suggested != part.y)
     ranked = doubted[np.argsort(probability[doubted], kind="stable")]
     return Suspects(
-        spec.suspects_key, part.rows[ranked], part.y[ranked], suggested[ranked],
-        probability[ranked], float(results["lam"]), int(np.isfinite(probability).sum()),
-        len(part.y), results,
-    )  # fmt: skip
+        spec.suspects_key,
+        part.rows[ranked],
+        part.y[ranked],
+        suggested[ranked],
+        probability[ranked],
+        float(results["lam"]),
+        int(np.isfinite(probability).sum()),
+        len(part.y),
+        results,
+    )
+
+
+def _ranked_task(run: FacesRun) -> Task:
+    spec = run.spec
+    return run.task if spec.ranked_with == spec.corrections else run.tasks.make(spec.as_ranked())
+
+
+def rank(spec: FacesSpec, task: Task) -> Iterator[Result | None]:
+    yield _suspects(spec, task, (yield from rank_labels(task, spec.seed)))
+
+
+def _restore(run: FacesRun, _: Result, saved: Results) -> Result:
+    task = _ranked_task(run)
+    y = task.train.y
+    found = read_like({"lam": unknown(), "probability": unknown(len(y)), "suggested": y}, saved)
+    require_classes(found["suggested"], len(task.classes))
+    listed = found["probability"][found["suggested"] != y]
+    require(((listed >= 0) & (listed <= 1)).all())
+    return _suspects(run.spec, task, found)
+
+
+# The ranking is kept while the user corrects labels, though that changes the task.
+SUSPECTS = Analysis(
+    "suspects",
+    _DOING,
+    lambda run: Result(),
+    lambda run, _: rank(run.spec, _ranked_task(run)),
+    wanted=lambda run: run.spec.suspects,
+    depends_on=lambda run: run.spec.suspects_key,
+    restore=_restore,
+    outlasts_task=("suspects", KEPT_RANKINGS),
+)

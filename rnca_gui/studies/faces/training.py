@@ -1,7 +1,8 @@
-"""One fit in progress: its steps, its history, and the results derived from them."""
+"""Fits in progress: their steps and history, and how they are projected, scored and turned."""
 
 import itertools
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from functools import partial
@@ -9,14 +10,20 @@ from typing import Self
 
 import numpy as np
 
+from rnca_gui.analyses.pins import MOST_PINS
 from rnca_gui.arrays import Floats, Ints
+from rnca_gui.checkpoint import checkpoint
+from rnca_gui.data.task import Task
+from rnca_gui.engine.codec import Results, read_like, require, require_finite, unknown
 from rnca_gui.engine.memo import Memo
-from rnca_gui.engine.study import Results
 from rnca_gui.errors import UserError
-from rnca_gui.methods.retrieval import Retrieval
+from rnca_gui.methods.nca.orientation import align, first_orientation
+from rnca_gui.methods.retrieval import FIGURES, Retrieval, retrieval
 from rnca_gui.methods.steps import Step
-from rnca_gui.methods.threads import in_background, in_blocks
+from rnca_gui.methods.threads import in_background, in_blocks, one_blas_thread
+from rnca_gui.studies.faces.scoring import score
 from rnca_gui.studies.faces.snapshot import Fit, Projection, Scores, method_title
+from rnca_gui.studies.faces.spec import FacesSpec
 
 # The steps kept for scrubbing hold at most this many weights; beyond it they are thinned.
 CHECKPOINT_WEIGHTS = 600_000
@@ -27,6 +34,11 @@ OUTDATED_AFTER = 4
 SLOW_SAMPLES = 5000
 WAIT_SECONDS = 0.05
 ROWS_AT_ONCE = 2048
+# While fits run, a snapshot scores those that have waited longest, for about this long.
+SCORING_SECONDS = 0.008
+# When a fit is aligned with its neighbour in λ, a fixed reference is added with this weight. It
+# determines the rotation if the neighbour has low rank.
+REFERENCE_WEIGHT = 0.05
 _clock = itertools.count(1)
 
 
@@ -75,6 +87,8 @@ class Training:
         self.projected_step = -1
         self.scored_for: object = None
         self.scored_at = self._scored_step = 0
+        # A pin may share this fit and vote in another way.
+        self.earlier_scores: Memo[Scores] = Memo(MOST_PINS + 1)
         self.shown: Memo[Fit] = Memo()
         self._steps = steps
         self._next: Future[Step] | None = None
@@ -84,13 +98,21 @@ class Training:
         self._components: Callable[[], Floats] = partial(np.empty, (0, 0))
 
     @classmethod
-    def restored(cls, method: str, lam: float, space: Space, saved: Results) -> Self:
+    def restored(cls, method: str, lam: float, space: Space, count: int, saved: Results) -> Self:
+        """With `count` components. Raises Damaged."""
+        templates = {
+            "components": unknown(count, space.train.shape[1]),
+            "history": unknown(0, 2),
+            "scale": unknown(),
+            "converged": np.array(True),
+        }
+        require_finite(*read_like(templates, saved).values())
         training = cls(method, lam, space, iter(()))
         components = saved["components"] * space.signs
         training._components = lambda: components
         training._history = [(fit, penalty) for fit, penalty in saved["history"].tolist()]
         training.scale, training.converged = float(saved["scale"]), bool(saved["converged"])
-        training.retrieval = Retrieval.from_arrays(saved)
+        training.retrieval = read_retrieval(saved)
         training.done = True
         return training
 
@@ -121,6 +143,17 @@ class Training:
         self.converged = step.converged or not step.done
         self._remember(step)
         return True
+
+    def score(self, spec: FacesSpec, task: Task) -> Scores:
+        [projection] = self.space.project(self.components)
+        return score(spec, task, projection.train, projection.test, self.scale)
+
+    def retrieve(self, y: Ints) -> Retrieval:
+        """A finished fit's figures on the test samples, which it keeps."""
+        if self.retrieval is None:
+            [projection] = self.space.project(self.components)
+            self.retrieval = retrieval(projection.test, y)
+        return self.retrieval
 
     def set_projection(self, projection: Projection) -> None:
         self.projection, self.projected_step = projection, self.step
@@ -172,3 +205,85 @@ class Training:
             self._stride *= 2
             kept = self._checkpoints.items()
             self._checkpoints = {number: old for number, old in kept if number % self._stride == 0}
+
+
+def read_retrieval(saved: Results) -> Retrieval | None:
+    """None if they hold none. Raises Damaged."""
+    points = dict.fromkeys(("false_accepts", "true_accepts"), unknown(0))
+    templates = {**dict.fromkeys(FIGURES, unknown()), **points}
+    if not saved.keys() & templates.keys():
+        return None
+    arrays = read_like(templates, saved)
+    require(all(each.size and ((each >= 0) & (each <= 1)).all() for each in arrays.values()))
+    require(arrays["false_accepts"][0] == 0)
+    return Retrieval.from_arrays(arrays)
+
+
+class FitPresenter:
+    """Prepares fits in progress for display: projects, scores and rotates them consistently."""
+
+    def __init__(
+        self, spec: FacesSpec, task: Task, space: Space, direction: Floats, axes: Floats
+    ) -> None:
+        """`direction` is that of the class means. `axes` has a principal axis per component."""
+        self._spec, self._task, self._space = spec, task, space
+        # Rows that share the class-mean direction, as the paper's do at large λ.
+        others = axes[:-1] - np.outer(axes[:-1] @ direction, direction)
+        rows = np.vstack([direction, 0.1 * others])
+        shared = (first_orientation(rows, direction) @ rows).astype(np.float32)
+        self._reference = _unit(space.place(space.train, shared).T)
+
+    def refresh(self, trainings: Sequence[Training]) -> None:
+        """Bring the projections up to date, and as many scores as there is time for."""
+        stale = [each for each in trainings if each.projected_step != each.step]
+        # A finished fit is projected alone: its rounding must not depend on what ran beside it.
+        together = [each for each in stale if not each.done and each.space is self._space]
+        groups = [together, *([each] for each in stale if each not in together)]
+        for group in filter(None, groups):
+            checkpoint()
+            projections = group[0].space.project(*(each.components for each in group))
+            for each, projection in zip(group, projections, strict=True):
+                each.set_projection(projection)
+        deadline, overdue = time.monotonic() + SCORING_SECONDS, False
+        for each in sorted(trainings, key=lambda each: (not each.done, each.scored_at)):
+            if each.projection is None or self.is_scored(each):
+                continue
+            key = each.step, self._spec.vote_key
+            if overdue and each.earlier_scores.peek(key) is None:
+                continue
+            train, test = each.projection.train, each.projection.test
+            work_out = partial(score, self._spec, self._task, train, test, each.scale)
+            each.set_scores(each.earlier_scores.get(key, work_out), key)
+            overdue = time.monotonic() > deadline
+
+    def is_scored(self, training: Training) -> bool:
+        return training.scored_for == (training.step, self._spec.vote_key)
+
+    def show(self, training: Training, neighbour: Fit | None) -> Fit:
+        """Return the fit, rotated to match its neighbour.
+
+        Rotation does not change the objective.
+        """
+        own = training.projection
+        if own is None:
+            return Fit(training.method, training.lam)
+        beside = None if neighbour is None or neighbour.collapsed else neighbour.projection
+
+        @one_blas_thread()
+        def turned() -> Fit:
+            checkpoint()
+            target = self._reference
+            if beside is not None:
+                target = _unit(beside.train.T) + REFERENCE_WEIGHT * target
+            rotate = training.method != "rnca" or self._spec.chosen_prior.rotation_invariant
+            rotation = align(_unit(own.train.T), target, rotate)
+            return training.as_fit(rotation, self.is_scored(training))
+
+        # An unchanged fit stays the same object, which the views need not draw again.
+        scored = training.scores, self.is_scored(training), training.retrieval
+        return training.shown.get((own, beside, *scored), turned)
+
+
+def _unit(embedding: Floats) -> Floats:
+    wide = embedding.astype(np.float64)
+    return wide / (np.linalg.norm(wide) or 1.0)

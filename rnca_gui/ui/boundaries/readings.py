@@ -8,12 +8,14 @@ from PyQt6.QtCore import QEvent, QObject, QSignalBlocker
 from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
+from rnca_gui.analyses.by_step import StepErrors
+from rnca_gui.analyses.pins import MOST_PINS
 from rnca_gui.output.panels import PANELS
 from rnca_gui.render.narration import AT_THE_END
 from rnca_gui.render.view import View
 from rnca_gui.studies.boundaries.panels.tables import scoring_words
-from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, ErrorCurve
-from rnca_gui.studies.boundaries.spec import MOST_PINS, BoundariesSpec
+from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
+from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.ui.shell.listed_panel import ListedPanel
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.controls import Slider
@@ -48,11 +50,11 @@ class StepSlider(QWidget):
         self.slider.valueChanged.connect(lambda at: change(step=[*self._steps[:-1], None][at]))
         self.hide()
 
-    def show_steps(self, curve: ErrorCurve | None, step: int | None) -> None:
+    def show_steps(self, curve: StepErrors | None, step: int | None) -> None:
         self.setVisible(curve is not None)
         if curve is None:
             return
-        self._steps = [round(each) for each in curve.lams.tolist()]
+        self._steps = curve.steps.tolist()
         last = self._steps[-1]
         shown = last if step is None else min(step, last)
         with QSignalBlocker(self.slider):

@@ -15,8 +15,8 @@ from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.task import Task
 from rnca_gui.render.direction import arrow
 from rnca_gui.render.style import class_marker
-from rnca_gui.studies.faces.corrections import change_words
 from rnca_gui.studies.faces.inspection import Sample, mean_of, parts_of
+from rnca_gui.studies.faces.notes import change_words
 from rnca_gui.studies.faces.panels.labels import (
     EXCLUDED,
     corrections_as_table,
@@ -423,7 +423,7 @@ class LabelTabs(QObject):
             SUSPECTS: bool(spec.suspects),
             CORRECTIONS: bool(spec.corrections),
         }
-        self.request.setCurrentIndex(int(bool(spec.suspects)))
+        self.request.follow(spec)
         if spec.suspects and not before[SUSPECTS]:
             self._panel.turn_to(SUSPECTS)
         elif not self._in_use[self._panel.key]:

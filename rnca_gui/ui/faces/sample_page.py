@@ -8,10 +8,10 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QScrollArea, QWidget
 
 from rnca_gui.studies.faces.inspection import Account, Marked, NewPhoto, Sample
+from rnca_gui.studies.faces.notes import PARTS
 from rnca_gui.studies.faces.panels.labels import probability_text
 from rnca_gui.studies.faces.panels.scatters import Shown
 from rnca_gui.studies.faces.panels.selections import NOT_SCORED
-from rnca_gui.studies.faces.panels.tables import PARTS
 from rnca_gui.ui.faces.label_editor import CorrectButton, LabelEditor
 from rnca_gui.ui.faces.tiles import Tile, Tiles, bars_image, fact_lines, picture_of, sample_tile
 from rnca_gui.ui.faces.views import Drawer, FacesViews

@@ -22,6 +22,7 @@ from rnca_gui.studies.faces.inspection.planes import (
     lacks_tsne,
     plane_of,
 )
+from rnca_gui.studies.faces.notes import PARTS
 from rnca_gui.studies.faces.panels.scatters import (
     NEARLY_RANK_ONE,
     NOTHING,
@@ -34,7 +35,6 @@ from rnca_gui.studies.faces.panels.scatters import (
     scatter_plots,
     with_selection,
 )
-from rnca_gui.studies.faces.panels.tables import PARTS
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.ui.plots.legend import MOST_LINES, ClassLegend
 from rnca_gui.ui.plots.plot_view import PlotView

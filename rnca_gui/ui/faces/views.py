@@ -7,19 +7,21 @@ from functools import partial
 from PyQt6.QtCore import QEvent, QObject, QPoint, QRect, Qt
 from PyQt6.QtWidgets import QFrame, QSizePolicy, QWidget
 
+from rnca_gui.analyses.pins import MOST_PINS
 from rnca_gui.arrays import Ints
-from rnca_gui.engine.study import Results
+from rnca_gui.engine.codec import Results
 from rnca_gui.render.narration import AT_THE_END
 from rnca_gui.render.view import SavedView, View
 from rnca_gui.settings import settings_of
 from rnca_gui.studies.faces.inspection.groupings import label_names
 from rnca_gui.studies.faces.inspection.planes import LAYOUTS
+from rnca_gui.studies.faces.notes import PARTS
 from rnca_gui.studies.faces.panels.mistakes import shown_breakdown
 from rnca_gui.studies.faces.panels.narration import narrate_faces
 from rnca_gui.studies.faces.panels.selections import Selection
-from rnca_gui.studies.faces.panels.tables import PARTS, error_rows
+from rnca_gui.studies.faces.panels.tables import error_rows
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
-from rnca_gui.studies.faces.spec import MOST_PINS, FacesSpec
+from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.ui.faces.scatters import LayoutChooser, ScatterGrid, ScatterPages
 from rnca_gui.ui.plots.grid_view import FOOTER, SINGLE_FOOTER
 from rnca_gui.ui.shell.listed_panel import ListedPanel, MoreTabs

@@ -75,10 +75,21 @@ class OnRequest(QStackedWidget):
         super().__init__()
         question = label(request.question, "muted", wrap=True)
         question.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        ask = partial(change, **{request.setting: request.value})
-        self.button = button(request.action, request.question, lambda: ask())
+        self._request, self._change = request, change
+        self._analyses: tuple[str, ...] = ()
+        self.button = button(request.action, request.question, self._ask)
         self.addWidget(holder(column(None, question, row(None, self.button, None), None)))
         self.addWidget(view)
+
+    def follow(self, spec: Any) -> bool:
+        """Show the view if these settings ask for its result, and say whether they do."""
+        asked = self._request.is_asked(spec)
+        self._analyses = spec.analyses
+        self.setCurrentIndex(int(asked))
+        return asked
+
+    def _ask(self) -> None:
+        self._change(**self._request.changes(self._analyses))
 
 
 class ListedPanel(Panel):
@@ -157,11 +168,8 @@ class ListedPanel(Panel):
     def _draw_page(self, info: PanelInfo, snapshot: Any, view: View) -> str:
         if info.key in self._editors:
             return ""
-        if info.request is not None:
-            asked = bool(getattr(snapshot.spec, info.request.setting))
-            self.requests[info.key].setCurrentIndex(int(asked))
-            if not asked:
-                return ""
+        if info.request is not None and not self.requests[info.key].follow(snapshot.spec):
+            return ""
         if info.key not in self.tables:
             assert info.picture is not None
             picture = info.picture(snapshot, view)

@@ -14,8 +14,9 @@ from rnca_gui.data.audit.finding import Mend
 from rnca_gui.data.dataset import Origin
 from rnca_gui.data.source import Source
 from rnca_gui.engine import paint_priority
+from rnca_gui.engine.codec import Results
 from rnca_gui.engine.runner import Runner
-from rnca_gui.engine.study import Results, SnapshotT, Study
+from rnca_gui.engine.study import SnapshotT, Study
 from rnca_gui.engine.worker import Status
 from rnca_gui.errors import UserError
 from rnca_gui.learners.registry import allow, is_allowed
@@ -452,7 +453,7 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         return {
             key
             for key, info in PANELS[self.kind.name].items()
-            if info.request is not None and not getattr(self.spec, info.request.setting)
+            if info.request is not None and not info.request.is_asked(self.spec)
         }
 
     def _saved_results(self) -> Results:

@@ -6,22 +6,22 @@ from scipy.spatial.distance import pdist
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
+from rnca_gui.analyses import bias_variance, learning_curve
 from rnca_gui.checkpoint import Cancelled
 from rnca_gui.data.source import Source
+from rnca_gui.engine.store import Draw
 from rnca_gui.engine.study import Monitor
 from rnca_gui.learners.rknn import Rknn
 from rnca_gui.methods.rknn_classifier import RkNNClassifier
 from rnca_gui.output.summaries import summary_of
-from rnca_gui.studies.boundaries import pairs, refits, resampling
+from rnca_gui.studies.boundaries import curves, refits
 from rnca_gui.studies.boundaries.panels.charts import (
-    boundaries_bias_variance,
     boundaries_by_lambda,
-    boundaries_learning,
 )
 from rnca_gui.studies.boundaries.panels.maps import fading
 from rnca_gui.studies.boundaries.panels.narration import narrate_boundaries
 from rnca_gui.studies.boundaries.panels.tables import error_table, pin_difference
-from rnca_gui.studies.boundaries.resampling import Resampler
+from rnca_gui.studies.boundaries.snapshot import ROUGH_STEPS
 from rnca_gui.studies.boundaries.spec import SLID_SETTINGS, BoundariesSpec, Edit
 from rnca_gui.studies.boundaries.study import BoundariesStudy
 from rnca_gui.studies.boundaries.warp import Warp
@@ -39,9 +39,13 @@ EVERYTHING = SMALL.replace(
 
 @pytest.fixture(autouse=True)
 def short_curves(monkeypatch):
-    monkeypatch.setattr(pairs, "LOWEST_LAM", 1e-2)
-    monkeypatch.setattr(resampling, "FRESH_SIZES", (12, 30))
+    monkeypatch.setattr(curves, "LOWEST_LAM", 1e-2)
+    monkeypatch.setattr(refits, "FRESH_SIZES", (12, 30))
     monkeypatch.setattr(refits, "LEARNING_DRAWS", 2)
+
+
+def drawn_points(snapshot, number, size):
+    return refits.draw_points(snapshot.scene, snapshot.spec, Draw(number, size))
 
 
 def whole(snapshot):
@@ -82,17 +86,17 @@ def test_the_margin_and_support_vectors_are_scikit_learns(task):
 
 def test_bias_and_variance_are_those_of_scikit_learns_knn_on_fresh_draws():
     result = compute(KNN.replace(resamples=6))
-    scene, found = result.scene, result.bias_variance
-    draws = [Resampler(scene, 0, edited=False).draw(index, 30) for index in range(6)]
+    scene, found = result.scene, result.analyses["bias_variance"]
+    draws = [drawn_points(result, index, 30) for index in range(6)]
     assert len({each.X.tobytes() for each in (*draws, scene.train)}) == 7
-    for k, parts in zip(found.values, found.parts, strict=True):
+    for k, error, variance in zip(found.values, found.error, found.variance, strict=True):
         said = np.array(
             [KNeighborsClassifier(k).fit(d.X, d.y).predict(scene.test.X) for d in draws]
         )
-        assert parts.error == pytest.approx(np.mean([scene.test_error(each) for each in said]))
-        assert parts.variance == pytest.approx(said.var(axis=0, ddof=1).mean())
-    assert found.parts[0].variance > found.parts[3].variance
-    assert found.parts[0].bias < found.parts[-1].bias
+        assert error == pytest.approx(np.mean([scene.test_error(each) for each in said]))
+        assert variance == pytest.approx(said.var(axis=0, ddof=1).mean())
+    assert found.variance[0] > found.variance[3]
+    assert found.bias[0] < found.bias[-1]
     for lines, draw in zip(result.fan.boundaries, draws, strict=True):
         vertices, model = np.vstack(lines), KNeighborsClassifier(3).fit(draw.X, draw.y)
         nudges = scene.home.side / 300 * np.array([[1, 0], [-1, 0], [0, 1], [0, -1]])
@@ -101,8 +105,8 @@ def test_bias_and_variance_are_those_of_scikit_learns_knn_on_fresh_draws():
 
 def test_the_learning_curve_is_a_mean_over_draws_and_skips_a_k_above_the_size():
     result = compute(KNN.replace(learning_curve=True))
-    scene, found = result.scene, result.learning
-    draws = [Resampler(scene, 0, edited=False).draw(index, 12) for index in range(2)]
+    scene, found = result.scene, result.analyses["learning_curve"]
+    draws = [drawn_points(result, index, 12) for index in range(2)]
     models = [KNeighborsClassifier(5).fit(each.X, each.y) for each in draws]
     tested = [scene.test_error(model.predict(scene.test.X)) for model in models]
     trained = [1 - model.score(each.X, each.y) for model, each in zip(models, draws, strict=True)]
@@ -119,7 +123,7 @@ def test_a_table_is_resampled_by_subject_and_never_from_its_test_rows(tmp_path):
     result = compute(KNN.replace(task="table", source=source, size=None, resamples=3))
     scene, across = result.scene, result.scene.axes[0]
     assert result.fan.resamples == "3 random subsets of 28 points, by group"
-    drawn = Resampler(scene, 0, edited=False).draw(0, 28)
+    drawn = drawn_points(result, 0, 28)
     people = np.round(across.offset + across.unit * drawn.X[:, 0])
     assert set(np.unique(people, return_counts=True)[1]) == {4}
     assert set(map(tuple, drawn.X)) < set(map(tuple, scene.train.X))
@@ -128,9 +132,8 @@ def test_a_table_is_resampled_by_subject_and_never_from_its_test_rows(tmp_path):
 def test_edited_points_are_resampled_and_a_rare_class_stays():
     edits = (Edit(0, 0, 2), Edit(0.1, 0, 2))
     result = compute(KNN.replace(resamples=2, edits=edits))
-    assert "subsets of 16 points" in result.bias_variance.resamples
-    resampler = Resampler(result.scene, 0, edited=True)
-    assert [(resampler.draw(index, 16).y == 2).sum() for index in range(5)] == [1] * 5
+    assert "subsets of 16 points" in result.analyses["bias_variance"].resamples
+    assert [(drawn_points(result, index, 16).y == 2).sum() for index in range(5)] == [1] * 5
 
 
 @pytest.mark.parametrize("method", SLID_SETTINGS)
@@ -146,7 +149,7 @@ def test_going_back_to_a_step_is_training_for_that_many():
     study, spec = BoundariesStudy(), SMALL.replace(by_step=True)
     finished = study.compute(spec)
     steps, fit = finished.by_step, finished.fits["rknn"]
-    assert (steps.lams[-1], steps.test[-1]) == (finished.solving.steps, fit.test_error)
+    assert (steps.steps[-1], steps.test[-1]) == (finished.solving.steps, fit.test_error)
     back = study.compute(spec.replace(step=3))
     fit, train, test = back.fits["rknn"], back.scene.train, back.scene.test
     assert (fit.train_error, fit.test_error) == (steps.train[2], steps.test[2])
@@ -161,14 +164,14 @@ def test_going_back_to_a_step_is_training_for_that_many():
 
 def test_the_errors_by_step_grow_as_the_solver_runs():
     class Watcher(Monitor):
-        def step(self, make_snapshot):
+        def step(self, make_snapshot, **_):
             if len(seen) < 5:
                 seen.append(make_snapshot())
 
     seen = []
     BoundariesStudy().compute(SMALL.replace(by_step=True), Watcher())
     for count, each in enumerate(seen, 1):
-        assert each.by_step.lams.tolist() == list(range(1, count + 1))
+        assert each.by_step.steps.tolist() == list(range(1, count + 1))
         assert each.by_step.test[-1] == each.fits["rknn"].test_error
 
 
@@ -215,7 +218,7 @@ def test_after_a_move_of_the_slider_a_new_boundary_comes_first_beside_every_map(
     assert seen[0].fan.boundaries[0] is after.fan.boundaries[0]
     assert seen[0].fan.boundaries[1] is before.fan.boundaries[1]
     assert all(len(each.fits) == 3 for each in seen)
-    assert after.bias_variance is before.bias_variance
+    assert after.analyses["bias_variance"] is before.analyses["bias_variance"]
 
 
 def test_runs_that_were_cancelled_leave_the_same_result():
@@ -228,7 +231,8 @@ def test_runs_that_were_cancelled_leave_the_same_result():
 
 def test_it_all_reopens_without_training_and_damage_is_trained_again(monkeypatch):
     saved, study = compute(EVERYTHING), BoundariesStudy()
-    names = ("by_step", "bias_variance", "learning_curve", "resampled_boundaries", "pin0/curve")
+    names = ("by_step/test", "bias_variance/bias", "learning_curve/train", "fan/vertices")
+    names += ("pin1/curve/lams",)
     damage = {name: np.full_like(saved.results()[name], np.inf) for name in names}
     study.restore(EVERYTHING, {**saved.results(), **damage})
     assert whole(study.compute(EVERYTHING)) == whole(saved)
@@ -247,7 +251,7 @@ def test_below_a_lambda_that_does_not_converge_the_curve_is_quick_and_says_so(mo
 
     monkeypatch.setattr(Rknn, "steps", hard)
     result, study = compute(SMALL), BoundariesStudy()
-    assert limits == {1e-5: None, 0.1: None, 0.03: None, 0.01: pairs.ROUGH_STEPS}
+    assert limits == {1e-5: None, 0.1: None, 0.03: None, 0.01: ROUGH_STEPS}
     assert "did not converge at λ = 0.03" in result.notes[-1]
     study.restore(SMALL, result.results())
     assert study.compute(SMALL).notes == result.notes
@@ -270,13 +274,15 @@ def test_a_pin_names_its_method_and_only_the_settings_that_its_result_depends_on
 
 def test_the_example_of_bias_and_variance_trades_one_for_the_other():
     example = EXAMPLES["boundaries"]["variance"]
-    found = compute(example.spec.replace(resamples=6)).bias_variance
-    few, many = (found.parts[found.values.index(k)] for k in (1, 65))
-    assert few.variance > 2 * many.variance and many.bias > 1.5 * few.bias
+    found = compute(example.spec.replace(resamples=6)).analyses["bias_variance"]
+    few, many = (found.values.index(k) for k in (1, 65))
+    assert (
+        found.variance[few] > 2 * found.variance[many] and found.bias[many] > 1.5 * found.bias[few]
+    )
     assert example_shown("boundaries", example.spec.at(65)) is example
 
 
 def test_the_charts_of_resamples_name_their_method():
     snapshot = compute(KNN.replace(resamples=2, learning_curve=True))
-    assert boundaries_bias_variance(snapshot).remark == "kNN, 2 fresh draws of 30 points"
-    assert boundaries_learning(snapshot).remark.startswith("kNN, ")
+    assert bias_variance.chart(snapshot).remark == "kNN, 2 fresh draws of 30 points"
+    assert learning_curve.chart(snapshot).remark.startswith("kNN, ")

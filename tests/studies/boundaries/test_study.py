@@ -17,7 +17,7 @@ from rnca_gui.methods.rknn_classifier import RkNNClassifier
 from rnca_gui.output.panels import tables_of
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.render.view import Square
-from rnca_gui.studies.boundaries import editing, pairs, training
+from rnca_gui.studies.boundaries import curves, editing, training
 from rnca_gui.studies.boundaries.probing import Prober, ProbeRequest, probe
 from rnca_gui.studies.boundaries.snapshot import TooLarge
 from rnca_gui.studies.boundaries.spec import BoundariesSpec, Edit
@@ -39,14 +39,14 @@ def forbid_training(monkeypatch):
         monkeypatch.setattr(kind, "steps", lambda *_: pytest.fail("it trained again"))
     monkeypatch.setattr(training, "search", lambda *_, **__: pytest.fail("it searched again"))
     monkeypatch.setattr(
-        pairs.LambdaPath, "advance", lambda *_: pytest.fail("it solved the curve again")
+        curves.LambdaPath, "advance", lambda *_: pytest.fail("it solved the curve again")
     )
 
 
 @pytest.fixture(autouse=True)
 def short_curve(monkeypatch):
     """The hardest values of λ take most of the time. `default` has them all."""
-    monkeypatch.setattr(pairs, "LOWEST_LAM", 1e-2)
+    monkeypatch.setattr(curves, "LOWEST_LAM", 1e-2)
 
 
 @pytest.fixture(scope="module")
@@ -119,7 +119,9 @@ def test_a_new_k_trains_nothing(monkeypatch):
 
 def test_the_solver_is_shown_as_it_runs():
     class Watcher(Monitor):
-        def step(self, make_snapshot):
+        def step(self, make_snapshot, *, optimiser=True):
+            if not optimiser:
+                return
             if len(seen) < 12:
                 seen.append(make_snapshot())
 
@@ -131,7 +133,7 @@ def test_the_solver_is_shown_as_it_runs():
 
 
 def test_the_curve_can_be_cancelled_at_every_step(default):
-    checks, path = [], pairs.LambdaPath(default.scene, depth=3)
+    checks, path = [], curves.LambdaPath(default.scene, depth=3)
     data = TrainingSet(default.scene.train.X, default.scene.train.y)
     params = training.params_of("rknn", default.scene, default.spec)
     problem = PairProblem(data.X, data.y, params["hyperkernel"])

@@ -16,7 +16,7 @@ from rnca_gui.errors import UserError
 from rnca_gui.files.export import report
 from rnca_gui.files.export.items import Result, coordinates_of, export_items
 from rnca_gui.output.summaries import summary_of
-from rnca_gui.studies.faces import baselines
+from rnca_gui.studies.faces import notes
 from rnca_gui.studies.faces.panels.narration import faces_setting
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
@@ -26,7 +26,7 @@ from tests.study_files import write_photos, write_table
 
 @pytest.fixture(autouse=True)
 def no_svms(monkeypatch):
-    monkeypatch.setattr(baselines, "suits_svms", lambda task: False)
+    monkeypatch.setattr(notes, "suits_svms", lambda task: False)
 
 
 @pytest.fixture

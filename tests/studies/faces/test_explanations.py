@@ -8,14 +8,16 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.neighbors import KNeighborsClassifier
 
+from rnca_gui.analyses.by_step import curves_of
 from rnca_gui.checkpoint import Cancelled
 from rnca_gui.data.source import Source
-from rnca_gui.errors import UserError
+from rnca_gui.engine.store import Draw
 from rnca_gui.files.export.items import Result, export_items
 from rnca_gui.methods import RNCA
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.render.view import View
-from rnca_gui.studies.faces import baselines, learning, resampling, step_errors, subsets
+from rnca_gui.studies.faces import notes, refits
+from rnca_gui.studies.faces.fits import draw_rows
 from rnca_gui.studies.faces.inspection import rewind
 from rnca_gui.studies.faces.panels.charts import faces_by_lambda
 from rnca_gui.studies.faces.panels.tables import error_table
@@ -31,8 +33,8 @@ KEYS = ("bias_variance", "learning_curve", "by_step")
 
 @pytest.fixture(autouse=True)
 def quick(monkeypatch):
-    monkeypatch.setattr(baselines, "suits_svms", lambda task: False)
-    monkeypatch.setattr(learning, "DRAWS", 2)
+    monkeypatch.setattr(notes, "suits_svms", lambda task: False)
+    monkeypatch.setattr(refits, "DRAWS", 2)
 
 
 @pytest.fixture
@@ -55,7 +57,7 @@ def nearest_class(task, rows, A):
 
 def test_a_resample_is_half_of_the_subjects_with_no_sample_twice(found):
     train = found.task.train
-    drawn = [subsets.draw_rows(found.task, 0.5, 0, index) for index in range(4)]
+    drawn = [draw_rows(found.task, 0, Draw(index)) for index in range(4)]
     assert len({tuple(rows) for rows in drawn}) == 4
     for rows in drawn:
         people = np.unique(train.subjects[rows])
@@ -65,38 +67,43 @@ def test_a_resample_is_half_of_the_subjects_with_no_sample_twice(found):
 
 def test_bias_and_variance_add_up_to_an_independent_count(found):
     task, y = found.task, found.task.test.y
-    assert found.bias_variance.values == (0, 1, 2, 3)
-    for each, parts in zip(found.resampled, found.bias_variance.parts, strict=True):
+    parts = found.analyses["bias_variance"]
+    assert parts.values == (0, 1, 2, 3)
+    for each, bias, variance in zip(found.resampled, parts.bias, parts.variance, strict=True):
         guesses = [
-            nearest_class(task, subsets.draw_rows(task, 0.5, 0, index), A)
+            nearest_class(task, draw_rows(task, 0, Draw(index)), A)
             for index, A in enumerate(each.filters)
         ]
         errors = [1 - balanced_accuracy_score(y, guess) for guess in guesses]
         apart = [[np.mean((a != b)[y == c]) for c in (0, 1)] for a, b in permutations(guesses, 2)]
         assert each.errors == pytest.approx(errors)
-        assert parts.bias + parts.variance == pytest.approx(np.mean(errors))
-        assert 0 < parts.variance == pytest.approx(np.mean(apart) / 2)
+        assert bias + variance == pytest.approx(np.mean(errors))
+        assert 0 < variance == pytest.approx(np.mean(apart) / 2)
 
 
 def test_every_point_of_an_unfinished_curve_is_from_the_same_resamples():
     class Curves(Recording):
         def step(self, make_snapshot, *, optimiser=True):
-            if not optimiser and (curve := make_snapshot().bias_variance) is not None:
+            if (
+                not optimiser
+                and (curve := make_snapshot().analyses.get("bias_variance")) is not None
+            ):
                 self.seen.append(curve)
 
     spec = PLAIN.replace(lam=3.0, resamples=4)
     FacesStudy().run(spec, watched := Curves())
-    two = FacesStudy().compute(spec.replace(resamples=2)).bias_variance
+    two = FacesStudy().compute(spec.replace(resamples=2)).analyses["bias_variance"]
     early = [each for each in watched.seen if each.resamples.startswith(("0 of", "1 of"))]
-    assert early and all(np.isnan(each.of("error")).all() for each in early)
-    assert {each.parts for each in watched.seen if each.resamples.startswith("2 of")} == {two.parts}
+    assert early and all(np.isnan(each.error).all() for each in early)
+    halfway = [each.rows() for each in watched.seen if each.resamples.startswith("2 of")]
+    assert halfway and all(rows == two.rows() for rows in halfway)
 
 
 def test_the_learning_curve_is_the_estimators_error_at_the_scaled_lambda(found):
-    task, curve, errors = found.task, found.learning, []
+    task, curve, errors = found.task, found.analyses["learning_curve"], []
     assert (curve.values, curve.sizes[1:]) == ((0, 1, 3), (40, 60, 100, 180))
     for index in range(2):
-        rows = subsets.draw_rows(task, 0.9, 0, index)
+        rows = draw_rows(task, 0, Draw(index, 0.9))
         model = RNCA(2, lam=3 * 0.9).fit(task.train.X[rows], task.train.y[rows])
         guess = nearest_class(task, rows, model.components_)
         errors.append(1 - balanced_accuracy_score(task.test.y, guess))
@@ -106,7 +113,11 @@ def test_the_learning_curve_is_the_estimators_error_at_the_scaled_lambda(found):
 def test_filters_are_aligned_before_they_are_averaged(found):
     A = found.rnca.projection.filters
     turns = [np.linalg.qr(m).Q for m in np.random.default_rng(0).normal(size=(5, 2, 2))]
-    aligned = resampling._aligned([-A, *(turn @ A for turn in turns)], found, found.rnca)
+    aligned = (
+        FacesStudy()
+        .begin(ALL)
+        .refits._aligned([-A, *(turn @ A for turn in turns)], found.rnca, found.nca)
+    )
     np.testing.assert_allclose(aligned, [aligned[0]] * 6, atol=1e-4)
     now = found.resampled_now
     units = [each.ravel() / np.linalg.norm(each) for each in now.filters]
@@ -121,7 +132,7 @@ def test_the_pictures_follow_the_slider_at_once_with_the_nearest_lambda(found):
 def test_each_steps_errors_are_those_of_going_back_to_it(found):
     for step in (0, 3, found.step):
         past = rewind(found, step)
-        for curve, fit in zip(found.by_step, (past.nca, past.rnca), strict=True):
+        for curve, fit in zip(curves_of(found), (past.nca, past.rnca), strict=True):
             at = curve.steps.tolist().index(fit.step)
             assert (curve.train[at], curve.test[at]) == (fit.error("train"), fit.error("test"))
 
@@ -129,11 +140,11 @@ def test_each_steps_errors_are_those_of_going_back_to_it(found):
 def test_steps_are_scored_live_but_on_large_data_only_afterwards(found, monkeypatch):
     spec = PLAIN.replace(by_step=True)
     FacesStudy().run(spec, watched := Recording())
-    assert watched.seen[3].by_step[0].steps.tolist() == [0, 1, 2, 3]
-    monkeypatch.setattr(step_errors, "MOST_LIVE_SAMPLES", 10)
+    assert curves_of(watched.seen[3])[0].steps.tolist() == [0, 1, 2, 3]
+    monkeypatch.setattr(refits, "MOST_LIVE_SAMPLES", 10)
     FacesStudy().run(spec, watched := Recording())
-    assert not any(len(curve.steps) for each in watched.seen for curve in each.by_step)
-    for sparse, whole in zip(watched.latest.by_step, found.by_step, strict=True):
+    assert not any(len(curve.steps) for each in watched.seen for curve in curves_of(each))
+    for sparse, whole in zip(curves_of(watched.latest), curves_of(found), strict=True):
         assert sparse.steps[-1] == whole.steps[-1] and len(sparse.steps) < len(whole.steps)
         assert sparse.test.tolist() == whole.test[sparse.steps].tolist()
 
@@ -149,15 +160,14 @@ def test_the_result_does_not_depend_on_earlier_settings_or_cancelled_runs(change
     same(study.compute(spec), FacesStudy().compute(spec))
 
 
-def test_saved_results_reopen_without_training_and_damage_is_reported(found, monkeypatch):
-    monkeypatch.setattr(subsets, "Rnca", None)
+def test_saved_results_reopen_without_training_and_damage_is_trained_again(found, monkeypatch):
     study, saved = FacesStudy(), found.results()
+    for key in ("resamples_1.0/predicted", "learning_curve/test", "unpenalised_by_step/test"):
+        study.restore(ALL, {**saved, key: saved[key][..., 1:]})
+        same(study.compute(ALL), found)
+    monkeypatch.setattr(refits, "Rnca", None)
     study.restore(ALL, saved)
     same(study.compute(ALL), found)
-    for key in ("resamples_1.0/predicted", "learning_curve/errors", "by_step_0.0/test"):
-        study.restore(ALL, {**saved, key: saved[key][..., 1:]})
-        with pytest.raises(UserError, match="damaged"):
-            study.compute(ALL)
 
 
 @pytest.mark.parametrize("slide", [False, True])

@@ -22,12 +22,12 @@ from rnca_gui.methods.steps import last
 from rnca_gui.output.panels import tables_of
 from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.faces import tasks, training
-from rnca_gui.studies.faces.curves import as_validation
-from rnca_gui.studies.faces.fit_cache import FitCache, Job
 from rnca_gui.studies.faces.panels.tables import error_table
-from rnca_gui.studies.faces.repeats import Outcome, bootstrap
+from rnca_gui.studies.faces.repeats import Trial, bootstrap
+from rnca_gui.studies.faces.snapshot import Validation
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
+from rnca_gui.studies.faces.validation import with_choice
 from tests.cancelling import cancelled_after
 from tests.methods.nca_oracle import blobs
 from tests.study_files import write_table
@@ -235,6 +235,26 @@ def test_a_pin_keeps_the_earlier_result_and_trains_nothing(steps_taken):
     np.testing.assert_array_equal(pin.fit.projection.test, earlier.rnca.projection.test)
 
 
+def test_a_pin_with_another_vote_leaves_every_score_its_own(monkeypatch):
+    monkeypatch.setattr(training, "SCORING_SECONDS", 0)
+    other = TABLE.replace(n_neighbors=9)
+    both = FacesStudy().compute(TABLE.replace(pins=(other,)))
+    own, pinned = (FacesStudy().compute(each).by_lambda for each in (TABLE, other))
+    assert [fit.error("test") for fit in both.by_lambda] == [fit.error("test") for fit in own]
+    assert both.pins[0].curve == tuple((fit.lam, fit.error("test")) for fit in pinned)
+
+
+def test_each_repeat_tunes_its_baselines_with_its_own_seed():
+    errors = [
+        {each.method: each.scores.test.balanced_error for each in result.baselines}
+        for result in (FacesStudy().compute(SMALL.replace(size=10, seed=n)) for n in (0, 1))
+    ]
+    repeats = FacesStudy().compute(SMALL.replace(size=10, repeats=2)).analyses["repeats"]
+    for method in errors[0]:
+        mean = np.mean([each[method] for each in errors])
+        assert repeats.error_of[method].mean == pytest.approx(mean)
+
+
 def test_a_fit_that_diverges_is_a_message(monkeypatch):
     def diverging(*_, **__):
         raise FloatingPointError("the fit diverged")
@@ -249,8 +269,8 @@ def test_intervals_count_people_not_photos():
     def width(units, photos_each):
         wrong = np.repeat(np.arange(40) % 4 < 2, photos_each)
         truth = np.repeat(np.arange(40) % 2, photos_each)
-        outcome = Outcome(units, truth, {"rnca": truth ^ wrong})
-        (mean, low, high), *_ = bootstrap([outcome] * 3, seed=0)[0]
+        trial = Trial(units, truth, {"rnca": truth ^ wrong})
+        (mean, low, high), *_ = bootstrap([trial] * 3, seed=0)[0]
         assert mean == 0.5
         return high - low
 
@@ -263,8 +283,9 @@ def test_when_the_label_is_the_subject_folds_and_intervals_go_by_sample(study):
     spec = SMALL.replace(train=Source(label="subject"), n_components=8, lam=None, repeats=1)
     snapshot = study.compute(spec)
     assert snapshot.validation.errors.min() < 0.5
-    interval = snapshot.repeats.errors["rnca"]
-    assert snapshot.repeats.unit == "samples" and interval.low < interval.mean < interval.high
+    repeats = snapshot.analyses["repeats"]
+    interval = repeats.error_of["rnca"]
+    assert repeats.unit == "samples" and interval.low < interval.mean < interval.high
 
 
 def test_a_laplacian_fit_never_recovers_at_a_larger_lam_than_it_collapsed_at(study):
@@ -278,7 +299,7 @@ def test_a_laplacian_fit_never_recovers_at_a_larger_lam_than_it_collapsed_at(stu
 
 
 def test_a_held_run_shows_the_errors_of_the_pictures_on_screen(monkeypatch):
-    monkeypatch.setattr("rnca_gui.studies.faces.presenter.SCORING_SECONDS", 0)
+    monkeypatch.setattr("rnca_gui.studies.faces.training.SCORING_SECONDS", 0)
     monkeypatch.setattr(Recording, "held", True)
     report = Recording()
     FacesStudy().compute(SMALL, report)
@@ -293,7 +314,7 @@ def test_a_held_run_shows_the_errors_of_the_pictures_on_screen(monkeypatch):
 @pytest.mark.parametrize("calls", [40, 400, 1200, 2500])
 def test_data_that_is_left_behind_is_freed_without_the_garbage_collector(calls):
     def caches():
-        return sum(type(each).__name__ == "FitCache" for each in gc.get_objects())
+        return sum(type(each).__name__ == "FacesStore" for each in gc.get_objects())
 
     study, spec = FacesStudy(), TABLE.replace(repeats=3, by_components=True, validate=True)
     gc.collect()
@@ -313,7 +334,7 @@ def test_the_chosen_lambda_is_the_very_value_that_was_validated(lam):
     X, y = blobs()
     lams = candidate_lams(Problem(X * np.sqrt(4 * lam / Problem(X, y).lam_max()), y))
     errors = np.where(np.isclose(lams, lam), 0.1, 0.2)[:, None] * np.ones(3)
-    assert as_validation(Job(iter(()), {"lams": lams, "errors": errors})).chosen == lam
+    assert with_choice(Validation(lams, errors)).chosen == lam
 
 
 def test_with_very_many_classes_the_svms_are_left_out_and_a_note_says_so(tmp_path):
@@ -328,14 +349,14 @@ def test_with_very_many_classes_the_svms_are_left_out_and_a_note_says_so(tmp_pat
 
 
 def test_a_score_from_the_first_step_is_not_shown_beside_a_much_later_picture():
-    cache = FitCache(tasks.Tasks().make(TABLE))
-    fit = cache.rnca(TABLE, 0.0)
+    run = FacesStudy().begin(TABLE)
+    fit = run.fits.rnca(0.0)
     shown = []
     for step in range(8):
         fit.advance()
-        fit.set_projection(cache.space.project(fit.components)[0])
+        fit.set_projection(fit.space.project(fit.components)[0])
         if step == 0:
-            fit.set_scores(cache.score(TABLE, cache.space.project(fit.components)[0]), None)
+            fit.set_scores(fit.score(TABLE, run.task), None)
         shown.append(fit.as_fit(np.eye(2), scored=False).scores is not None)
     assert shown == [True] * 5 + [False] * 3
 

@@ -11,12 +11,9 @@ from rnca_gui.methods.nca.coordinates import Coordinates
 from rnca_gui.methods.nca.problem import Problem
 from rnca_gui.methods.nca.rnca_solver import rnca_steps
 from rnca_gui.methods.steps import last
-from rnca_gui.studies.faces import first_picture, fit_cache, lambda_grid, training
-from rnca_gui.studies.faces.fit_cache import FitCache
-from rnca_gui.studies.faces.run import Run
+from rnca_gui.studies.faces import fits, study, training
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
-from rnca_gui.studies.faces.tasks import Tasks
 from tests.methods.nca_oracle import blobs
 
 
@@ -27,19 +24,15 @@ def spec(tmp_path):
     return FacesSpec(Source(str(tmp_path / "blobs.npz")), lams=(1.0, 30.0, 300.0), lam=30.0)
 
 
-def cache_for(spec):
-    return FitCache(Tasks().make(spec))
-
-
 def test_the_fits_share_passes_and_end_as_they_would_alone(spec, monkeypatch):
-    cache, rows, project = cache_for(spec), [], Coordinates.project
+    run, rows, project = FacesStudy().begin(spec), [], Coordinates.project
     monkeypatch.setattr(
         Coordinates, "project", lambda own, A: rows.append(len(A)) or project(own, A)
     )
-    last(Run(cache, spec, None).train())
+    last(run.rounds())
     assert max(rows) == 2 * 5
-    alone = last(rnca_steps(cache.problem, 30.0, cache.problem.start(2)))
-    assert np.array_equal(cache.rnca(spec, 30.0).components, alone.components)
+    alone = last(rnca_steps(run.store.problem, 30.0, run.store.problem.start(2)))
+    assert np.array_equal(run.fits.rnca(30.0).components, alone.components)
 
 
 def test_a_long_step_is_left_on_cancel_and_taken_up_by_the_next_run(spec, monkeypatch):
@@ -56,21 +49,21 @@ def test_a_long_step_is_left_on_cancel_and_taken_up_by_the_next_run(spec, monkey
             raise InterruptedError
 
     monkeypatch.setattr(Coordinates, "project", slowly)
-    cache = cache_for(spec)
+    run = FacesStudy().begin(spec)
     with pytest.raises(InterruptedError), watching(check):
-        next(Run(cache, spec, None).train())
-    fit = cache.rnca(spec, 30.0)
+        next(run.rounds())
+    fit = run.fits.rnca(30.0)
     assert fit.step == -1
     release.set()
-    last(Run(cache, spec, None).train())
-    alone = last(rnca_steps(cache.problem, 30.0, cache.problem.start(2)))
-    assert cache.rnca(spec, 30.0) is fit and fit.step == alone.n_iter
+    last(run.rounds())
+    alone = last(rnca_steps(run.store.problem, 30.0, run.store.problem.start(2)))
+    assert run.fits.rnca(30.0) is fit and fit.step == alone.n_iter
     assert np.array_equal(fit.components, alone.components)
 
 
 @pytest.mark.parametrize("closed", [False, True])
-def test_long_preparation_outlives_a_cancel_but_not_its_cache(spec, monkeypatch, closed):
-    monkeypatch.setattr(fit_cache, "SLOW_SAMPLES", 0)
+def test_long_preparation_outlives_a_cancel_but_not_its_store(spec, monkeypatch, closed):
+    monkeypatch.setattr(fits, "SLOW_SAMPLES", 0)
     release, begun = threading.Event(), []
 
     def slowly(*arguments):
@@ -82,32 +75,35 @@ def test_long_preparation_outlives_a_cancel_but_not_its_cache(spec, monkeypatch,
             raise InterruptedError
 
     monkeypatch.setattr("rnca_gui.learners.protocol.Problem", slowly)
-    cache = cache_for(spec)
+    run = FacesStudy().begin(spec)
     with pytest.raises(InterruptedError), watching(check):
-        Run(cache, spec, None)
+        _ = run.store.problem
     if closed:
-        cache.close()
+        run.store.release()
     release.set()
     with pytest.raises(Cancelled) if closed else nullcontext():
-        assert cache.problem.n_samples == 1200
+        assert run.store.problem.n_samples == 1200
     assert len(begun) == 1
 
 
 def test_large_data_is_pictured_at_its_start_before_it_is_prepared(spec, monkeypatch):
-    cache = cache_for(spec)
-    assert first_picture.first_picture(cache, spec) is None
-    monkeypatch.setattr(first_picture, "SLOW_PREPARATION", 0)
-    monkeypatch.setattr(first_picture, "LEAST_SAMPLES", 0)
-    monkeypatch.setattr(lambda_grid, "MOST_SAMPLES", 600)
-    early = first_picture.first_picture(cache, spec)
-    assert not cache.data.is_prepared("problem")
+    run = FacesStudy().begin(spec)
+    assert study.first_picture(run) is None
+    monkeypatch.setattr(study, "SLOW_PREPARATION", 0)
+    monkeypatch.setattr(study, "LEAST_SAMPLES", 0)
+    monkeypatch.setattr(fits, "SMALL_SAMPLES", 600)
+    early = study.first_picture(run)
+    assert not run.store.whole.is_prepared("problem")
     assert not early.final and not early.results() and early.rnca.scores is None
 
-    start = cache.space.project(cache.problem.start(2))[0]
+    start = run.store.space.project(run.store.problem.start(2))[0]
     assert abs(np.corrcoef(early.rnca.projection.test[:, 0], start.test[:, 0])[0, 1]) > 0.95
-    assert early.lam_max == pytest.approx(cache.problem.lam_max(), rel=0.15)
+    assert early.lam_max == pytest.approx(run.store.problem.lam_max(), rel=0.15)
     shown = []
     monkeypatch.setattr(Monitor, "__call__", lambda _, snapshot: shown.append(snapshot))
-    FacesStudy().run(spec, Monitor())
-    assert shown[0].lam_max == early.lam_max != shown[-1].lam_max == cache.problem.lam_max()
-    assert first_picture.first_picture(cache, spec) is None
+    prepared = FacesStudy()
+    prepared.run(spec, Monitor())
+    assert shown[0].lam_max == early.lam_max != shown[-1].lam_max == run.store.problem.lam_max()
+    shown.clear()
+    prepared.run(spec.replace(lam=1.0), Monitor())
+    assert shown[0].lam_max != early.lam_max

@@ -8,7 +8,7 @@ from rnca_gui.errors import UserError
 from rnca_gui.learners import rnca
 from rnca_gui.methods import RNCA, SoftNeighborsClassifier
 from rnca_gui.studies.examples import PLAIN_FACES
-from rnca_gui.studies.faces import lambda_grid
+from rnca_gui.studies.faces import fits
 from rnca_gui.studies.faces.inspection import Sample, account
 from rnca_gui.studies.faces.shapes import view_bounds
 from rnca_gui.studies.faces.study import FacesStudy
@@ -51,7 +51,7 @@ def test_the_range_runs_from_ncas_fit_to_the_collapse(study, start):
 def test_it_does_so_on_any_data(study, tmp_path, monkeypatch, kind):
     X, y = make_circles(160, noise=0.05, random_state=0) if kind == "rings" else blobs(240, gap=3)
     if kind == "subsampled":
-        monkeypatch.setattr(lambda_grid, "MOST_SAMPLES", 60)
+        monkeypatch.setattr(fits, "SMALL_SAMPLES", 60)
     source = saved(tmp_path, X * {"large units": 1e3, "small units": 0.1}.get(kind, 1), y)
     prior = "laplacian" if kind == "laplacian" else "gaussian"
     check_ends(study, PLAIN_FACES.replace(train=source, normalise="none", prior=prior))
@@ -69,14 +69,13 @@ def test_the_range_does_not_depend_on_the_test_set(study, tmp_path):
     assert first == second
 
 
-def test_a_saved_range_is_not_found_again_and_a_damaged_one_is_reported(study, monkeypatch):
+def test_a_saved_range_is_not_found_again_and_a_damaged_one_is(study, monkeypatch):
     run, reopened = study.compute(SMALL), FacesStudy()
+    reopened.restore(SMALL, {**run.results(), "lam_range/lams": np.array([3.0, -1.0])})
+    assert reopened.compute(SMALL).scale == run.scale
     forbid_training(monkeypatch)
     reopened.restore(SMALL, run.results())
     assert reopened.compute(SMALL).scale == run.scale
-    reopened.restore(SMALL, {**run.results(), "lam_range/lams": np.array([3.0, -1.0])})
-    with pytest.raises(UserError, match="damaged"):
-        reopened.compute(SMALL)
 
 
 def test_the_random_start_and_the_soft_vote_are_the_estimators(study):

@@ -4,12 +4,12 @@ import pytest
 from rnca_gui.checkpoint import Cancelled, watching
 from rnca_gui.data.corrections import Correction
 from rnca_gui.data.source import Source
-from rnca_gui.errors import UserError
 from rnca_gui.files.export.items import Result, export_items
 from rnca_gui.learners.protocol import TrainingSet
 from rnca_gui.learners.rnca import Rnca
 from rnca_gui.methods.nca.validation import grouped_folds
-from rnca_gui.studies.faces import baselines, suspects
+from rnca_gui.methods.steps import last
+from rnca_gui.studies.faces import notes, suspects
 from rnca_gui.studies.faces.panels.labels import suspects_table
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
@@ -18,7 +18,7 @@ from rnca_gui.studies.faces.tasks import Tasks
 
 @pytest.fixture(autouse=True)
 def no_svms(monkeypatch):
-    monkeypatch.setattr(baselines, "suits_svms", lambda task: False)
+    monkeypatch.setattr(notes, "suits_svms", lambda task: False)
 
 
 def spec_of(path, X, y, people=None, **settings):
@@ -39,9 +39,8 @@ def spec(tmp_path):
 
 
 def rank(spec):
-    task, ranking = Tasks().make(spec), suspects.Ranking()
-    list(ranking.work(spec, lambda: task))
-    return task, ranking.found
+    task = Tasks().make(spec)
+    return task, last(suspects.rank(spec, task))
 
 
 def test_flipped_labels_are_the_suspects_and_the_true_ones_are_suggested(spec):
@@ -62,7 +61,7 @@ def test_the_probability_is_the_soft_vote_of_the_other_folds(spec):
             for row in held:
                 weights = np.exp(-((Y[fit] - Y[row]) ** 2).sum(axis=1))
                 expected[row] += weights[y[fit] == y[row]].sum() / weights.sum() / suspects.SHUFFLES
-    np.testing.assert_allclose(found.results["probability"], expected, atol=1e-4)
+    np.testing.assert_allclose(found.arrays["probability"], expected, atol=1e-4)
 
 
 def test_a_subject_s_samples_do_not_vouch_for_each_other(tmp_path):
@@ -89,7 +88,7 @@ def test_the_test_set_decides_nothing(spec, tmp_path):
     rng, ranked = np.random.default_rng(1), []
     for name in ("b.csv", "c.csv"):
         test = spec_of(tmp_path / name, rng.normal(size=(30, 4)), rng.choice(list("abc"), 30)).train
-        ranked.append(rank(spec.replace(test=test))[1].results)
+        ranked.append(rank(spec.replace(test=test))[1].arrays)
     np.testing.assert_equal(*ranked)
 
 
@@ -124,27 +123,27 @@ def test_the_list_keeps_its_order_until_it_is_ranked_again(spec):
 
 @pytest.mark.parametrize("where", ["Checking the labels", ""])
 def test_a_cancelled_ranking_ends_as_an_undisturbed_one(spec, where):
-    texts = []
+    texts, cancelled = [], []
 
     def cancel(text, done, total):
         texts.append(text)
-        if text == where and texts.count("Checking the labels") > 20:
+        if cancelled or (text == where and texts.count("Checking the labels") > 20):
+            cancelled.append(text)
             raise Cancelled
 
     study = FacesStudy()
     with pytest.raises(Cancelled), watching(cancel):
         study.compute(spec)
-    np.testing.assert_equal(study.compute(spec).suspects.results, rank(spec)[1].results)
+    np.testing.assert_equal(study.compute(spec).suspects.arrays, rank(spec)[1].arrays)
 
 
 def test_a_saved_ranking_is_not_computed_again_unless_it_is_damaged(spec, monkeypatch):
     snapshot, study = FacesStudy().compute(spec), FacesStudy()
-    monkeypatch.setattr(suspects, "ranking_work", None)
+    study.restore(spec, {**snapshot.results(), "suspects/suggested": np.full(60, 7)})
+    assert suspects_table(study.compute(spec)) == suspects_table(snapshot)
+    monkeypatch.setattr(suspects, "rank_labels", None)
     study.restore(spec, snapshot.results())
     assert suspects_table(study.compute(spec)) == suspects_table(snapshot)
-    study.restore(spec, {**snapshot.results(), "suspects/suggested": np.full(60, 7)})
-    with pytest.raises(UserError, match="damaged"):
-        study.compute(spec)
 
 
 def test_the_exported_sheet_names_each_suspect(spec):

@@ -218,12 +218,12 @@ def test_everything_on_request_works_and_reopens_without_training(spec, monkeypa
     fits = [compute(spec.alone().replace(seed=seed))[0].rnca for seed in (0, 1)]
     errors, eers = [fit.error("test") for fit in fits], [fit.retrieval.eer for fit in fits]
     assert summary["repeats"]["retrieval"]["rnca"]["eer"] == pytest.approx(np.mean(eers))
-    assert snapshot.repeats.unit == "classes"
-    assert snapshot.repeats.errors["rnca"].mean == pytest.approx(np.mean(errors))
+    assert snapshot.analyses["repeats"].unit == "classes"
+    assert snapshot.analyses["repeats"].error_of["rnca"].mean == pytest.approx(np.mean(errors))
     by_resample = [each.errors.mean() for each in snapshot.resampled]
     assert [each["error"] for each in summary["bias_variance"]] == pytest.approx(by_resample)
     forbid_training(monkeypatch)
-    for module in ("fit_cache", "baselines"):
+    for module in ("training", "baselines"):
         monkeypatch.setattr(f"rnca_gui.studies.faces.{module}.retrieval", None)
     study = FacesStudy()
     study.restore(spec, snapshot.results())

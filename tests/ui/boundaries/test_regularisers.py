@@ -6,7 +6,7 @@ from PyQt6.QtCore import QPoint
 
 from rnca_gui.files.export.items import Result, ready_items
 from rnca_gui.render.plot import LineLayer, MarkLayer
-from rnca_gui.studies.boundaries import pairs, resampling
+from rnca_gui.studies.boundaries import curves, refits
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.ui.teaching.presentation import Sweep
 from tests.ui.boundaries.test_workspace import LEFT, Key, choose
@@ -15,8 +15,8 @@ from tests.ui.plots import boundaries, layers, pixel
 
 @pytest.fixture
 def workspace(window, settle, monkeypatch):
-    monkeypatch.setattr(pairs, "LOWEST_LAM", 1e-2)
-    monkeypatch.setattr(resampling, "FRESH_SIZES", (12, 30))
+    monkeypatch.setattr(curves, "LOWEST_LAM", 1e-2)
+    monkeypatch.setattr(refits, "FRESH_SIZES", (12, 30))
     made = window.workspace("boundaries")
     made.load(BoundariesSpec(size=30))
     window.show_workspace("boundaries")

@@ -10,7 +10,7 @@ from rnca_gui.data.source import Source
 from rnca_gui.learners.registry import method_info
 from rnca_gui.render.plot import RegionLayer
 from rnca_gui.render.style import class_colour
-from rnca_gui.studies.boundaries import pairs
+from rnca_gui.studies.boundaries import curves
 from rnca_gui.studies.boundaries.spec import BoundariesSpec, Edit
 from tests.ui.plots import boundaries, field, layers, links, pixel, place
 
@@ -20,7 +20,7 @@ LEFT, RIGHT, Key = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton, Qt.Key
 @pytest.fixture
 def workspace(window, settle, monkeypatch):
     # Three values of λ are enough of a curve for the window.
-    monkeypatch.setattr(pairs, "LOWEST_LAM", 1e-2)
+    monkeypatch.setattr(curves, "LOWEST_LAM", 1e-2)
     made = window.workspace("boundaries")
     made.load(BoundariesSpec(task="circles"))
     assert not made.runner.status.busy

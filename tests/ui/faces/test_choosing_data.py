@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from rnca_gui.data.corrections import Correction
 from rnca_gui.data.source import Source
-from rnca_gui.studies.faces import baselines
+from rnca_gui.studies.faces import notes
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.ui.importing.dialog import ImportDialog
 from rnca_gui.ui.shell.opening import Opening, recent_sources
@@ -108,7 +108,7 @@ class User:
 
 @pytest.fixture
 def user(window, qtbot, settle, monkeypatch):
-    monkeypatch.setattr(baselines, "suits_svms", lambda task: False)
+    monkeypatch.setattr(notes, "suits_svms", lambda task: False)
     made = User(window, qtbot, settle, monkeypatch)
     yield made
     made.timer.stop()

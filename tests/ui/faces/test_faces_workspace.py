@@ -15,6 +15,7 @@ from PyQt6.QtWidgets import (
 
 from rnca_gui.data.source import Source
 from rnca_gui.settings.text import parse_number
+from rnca_gui.studies.faces.by_components import curves_of
 from rnca_gui.studies.faces.panels.tables import error_table
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
@@ -182,10 +183,10 @@ def test_the_costly_views_run_on_request(faces, qtbot, settle):
     pick(qtbot, faces.data.train, "Heart")
     faces.curves.turn_to("by_components")
     faces.tables.turn_to("repeats")
-    assert not settle(faces).by_components
+    assert not curves_of(settle(faces))
     qtbot.mouseClick(faces.curves.requests["by_components"].button, LEFT)
     faces.change(repeats=2)
-    curves = settle(faces).by_components
+    curves = curves_of(settle(faces))
     assert [curve.components.tolist() for curve in curves] == [[1, 2, 4, 8]] * 3
     assert len(faces.curves.chart_view("by_components").legend.entries) == 4
     assert "Seeds: 2" in faces.tables.tables["repeats"].table.caption

@@ -1,22 +1,20 @@
 """The line charts of Boundaries."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
+from rnca_gui.analyses.by_step import StepErrors
 from rnca_gui.learners.registry import method_info
 from rnca_gui.render.line_chart import (
     INK,
     LineChart,
     Series,
-    SliderAxis,
     level,
     percent,
     series,
 )
 from rnca_gui.render.style import PAIR_COLOURS, PART_COLOURS, PIN_COLOURS, Dash
-from rnca_gui.studies.bias_variance import bias_variance_chart, learning_chart
 from rnca_gui.studies.boundaries.panels.tables import BAYES_TITLE
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, ErrorCurve, Histograms
 
@@ -25,15 +23,9 @@ _PAIRS = {"within": "Same class", "between": "Different classes"}
 _STEP_TICKS = (0, 1, 3, 10, 30, 100, 300, 1000)
 
 
-def boundaries_axis(snapshot: BoundariesSnapshot) -> SliderAxis:
-    spec = snapshot.spec
-    colour = method_info(spec.regulariser).colour
-    return SliderAxis(snapshot.scale, spec.slid_value, colour, spec.slid.symbol)
-
-
 def boundaries_by_lambda(snapshot: BoundariesSnapshot) -> LineChart:
     """The errors of the method on the slider, against its regulariser."""
-    lines, axis, slid, ends = [], boundaries_axis(snapshot), snapshot.spec.regulariser, (0.0, 1.0)
+    lines, axis, slid, ends = [], snapshot.axis, snapshot.spec.regulariser, (0.0, 1.0)
     curve = snapshot.curve
     if curve is not None:
         lines += _error_lines(snapshot, list(map(axis.scale.position, curve.lams)), curve)
@@ -62,7 +54,7 @@ def boundaries_by_step(snapshot: BoundariesSnapshot) -> LineChart | None:
     if curve is None:
         why = "" if spec.slid.has_steps else f"{method_info(spec.regulariser).title} has no steps."
         return LineChart((), "Step", "Error, %", (0, 1), (0, 50), remark=why)
-    x = np.log1p(curve.lams).tolist()
+    x = np.log1p(curve.steps).tolist()
     ends = x[0], max(x[-1], math.log1p(10))
     lines = [*_error_lines(snapshot, x, curve), *_bayes_level(snapshot, ends)]
     ticks = ((math.log1p(step), f"{step:,}") for step in _STEP_TICKS)
@@ -77,28 +69,9 @@ def boundaries_by_step(snapshot: BoundariesSnapshot) -> LineChart | None:
     )
 
 
-def boundaries_bias_variance(snapshot: BoundariesSnapshot) -> LineChart | None:
-    if snapshot.bias_variance is None:
-        return None
-    chart = bias_variance_chart(snapshot.bias_variance, boundaries_axis(snapshot))
-    if not len(snapshot.scene.test):
-        return replace(chart, remark="No test set")
-    return _with_method(chart, snapshot)
-
-
-def boundaries_learning(snapshot: BoundariesSnapshot) -> LineChart | None:
-    found = snapshot.learning
-    if found is None:
-        return None
-    return _with_method(learning_chart(found, snapshot.spec.slid.symbol), snapshot)
-
-
-def _with_method(chart: LineChart, snapshot: BoundariesSnapshot) -> LineChart:
-    """Three methods have a λ, and a slide has no slider that says whose it is."""
-    return replace(chart, remark=f"{method_info(snapshot.spec.regulariser).title}, {chart.remark}")
-
-
-def _error_lines(snapshot: BoundariesSnapshot, x: list[float], curve: ErrorCurve) -> list[Series]:
+def _error_lines(
+    snapshot: BoundariesSnapshot, x: list[float], curve: ErrorCurve | StepErrors
+) -> list[Series]:
     info, grey = method_info(snapshot.spec.regulariser), PART_COLOURS["train"]
     lines = [series(f"{info.title}, training", x, percent(curve.train), grey, marker="s")]
     if len(snapshot.scene.test):

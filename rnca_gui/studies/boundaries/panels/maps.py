@@ -189,7 +189,8 @@ def _traced(snapshot: BoundariesSnapshot, view: View, wanted: str) -> MapPlots:
     if fan is not None and fan.stale:
         # A figure cannot say that some boundaries belong to earlier settings.
         fresh = tuple(each for i, each in enumerate(fan.boundaries) if i not in fan.stale)
-        snapshot = replace(snapshot, fan=replace(fan, boundaries=fresh, stale=()))
+        fan = replace(fan, boundaries=fresh, stale=())
+        snapshot = replace(snapshot, analyses={**snapshot.analyses, "fan": fan})
     return MapPlots(snapshot, scene, view.zoom or scene.home, view.test_points, regions)
 
 

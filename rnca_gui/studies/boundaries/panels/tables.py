@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+from rnca_gui.analyses.by_step import StepErrors
+from rnca_gui.arrays import Array
 from rnca_gui.data.synthetic import RECIPES
 from rnca_gui.learners.registry import method_info
 from rnca_gui.render.table import Cell, Column, Table, percent_cell
@@ -34,19 +36,23 @@ _ERROR_COLUMNS = (
 
 
 def lambda_table(snapshot: BoundariesSnapshot) -> Table | None:
-    return _curve_table(snapshot, snapshot.curve, "by_lambda", snapshot.spec.slid.symbol)
+    curve = snapshot.curve
+    if curve is None:
+        return None
+    return _curve_table(snapshot, curve.lams, curve, "by_lambda", snapshot.spec.slid.symbol)
 
 
 def step_table(snapshot: BoundariesSnapshot) -> Table | None:
-    return _curve_table(snapshot, snapshot.by_step, "by_step", "step")
+    curve = snapshot.by_step
+    if curve is None:
+        return None
+    return _curve_table(snapshot, curve.steps, curve, "by_step", "step")
 
 
 def _curve_table(
-    snapshot: BoundariesSnapshot, curve: ErrorCurve | None, key: str, across: str
-) -> Table | None:
-    if curve is None:
-        return None
-    points = zip(curve.lams.tolist(), curve.train.tolist(), curve.test.tolist(), strict=True)
+    snapshot: BoundariesSnapshot, x: Array, curve: ErrorCurve | StepErrors, key: str, across: str
+) -> Table:
+    points = zip(x.tolist(), curve.train.tolist(), curve.test.tolist(), strict=True)
     rows = tuple(
         (Cell(format_number(value), value), percent_cell(train), percent_cell(test))
         for value, train, test in points
@@ -84,7 +90,8 @@ def pin_difference(pinned: BoundariesSpec, spec: BoundariesSpec) -> str:
     """The pin's method and regulariser, and those other settings of its result that differ now."""
 
     def values(of: BoundariesSpec) -> dict[str, Any]:
-        return vars(of) | {"n_neighbors": of.neighbours, "width": of.kernel_width}
+        settings = {name: getattr(of, name) for name in settings_of(BoundariesSpec)}
+        return settings | {"n_neighbors": of.neighbours, "width": of.kernel_width}
 
     old, new, key = values(pinned), values(spec), pinned.regulariser
     value = f"{pinned.slid.symbol} = {format_number(pinned.slid_value)}"

@@ -17,7 +17,7 @@ from rnca_gui.render.plot import (
     percent_axis,
 )
 from rnca_gui.render.style import Marker, class_legend, class_marker
-from rnca_gui.render.table import Cell, Column, Table, count_cell, percent_cell
+from rnca_gui.render.table import WAITING, Cell, Column, Table, count_cell, percent_cell
 from rnca_gui.render.view import View
 from rnca_gui.studies.faces.inspection.error_rates import (
     MOST_CROSSED,
@@ -28,7 +28,8 @@ from rnca_gui.studies.faces.inspection.error_rates import (
     confusions,
     usual_label,
 )
-from rnca_gui.studies.faces.panels.tables import PARTS, WAITING, edited_mark, error_rows, part_title
+from rnca_gui.studies.faces.notes import PARTS, edited_mark, part_title
+from rnca_gui.studies.faces.panels.tables import error_rows
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Score, Scores
 
 # With more classes, a list of the commonest confusions takes the place of the matrix.

@@ -16,7 +16,7 @@ from rnca_gui.render.narration import (
     sentence,
 )
 from rnca_gui.settings.text import format_number
-from rnca_gui.studies.faces.corrections import change_words
+from rnca_gui.studies.faces.notes import change_words
 from rnca_gui.studies.faces.panels.retrieval import retrieval_of
 from rnca_gui.studies.faces.panels.tables import task_title
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit

@@ -10,14 +10,12 @@ from rnca_gui.learners.registry import METHODS, method_info
 from rnca_gui.methods.retrieval import FALSE_ACCEPT_RATES, Retrieval, chance_recall
 from rnca_gui.render.line_chart import INK, LineChart, Series, part_errors, percent, series
 from rnca_gui.render.style import PART_COLOURS, PIN_COLOURS, Dash
-from rnca_gui.render.table import Cell, Column, Table, percent_cell
+from rnca_gui.render.table import WAITING, Cell, Column, Table, percent_cell
 from rnca_gui.settings.text import format_number
-from rnca_gui.studies.faces.panels import tables as faces
-from rnca_gui.studies.faces.panels.charts import faces_axis
+from rnca_gui.studies.faces.notes import NO_DISTANCE, edited_mark, part_title
 from rnca_gui.studies.faces.panels.pins import pin_detail, pin_title
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, method_title
 from rnca_gui.studies.faces.spec import FAMILY
-from rnca_gui.studies.faces.unseen import NO_DISTANCE
 
 COLUMNS = {
     "recall_at_1": Column(
@@ -85,7 +83,7 @@ def retrieval_table(snapshot: FacesSnapshot) -> Table | None:
 
     def cell(row: RetrievalRow, name: str) -> Cell:
         if row.found is None:
-            return faces.WAITING
+            return WAITING
         rivals = [getattr(each.found, name) for each in rows if each.found and each.comparable]
         value, best = getattr(row.found, name), min if name == "eer" else max
         strong = snapshot.final and row.comparable and value == best(rivals)
@@ -107,23 +105,12 @@ def retrieval_table(snapshot: FacesSnapshot) -> Table | None:
     return Table("retrieval", "Retrieval", columns, tuple(body), caption)
 
 
-def repeats_table(snapshot: FacesSnapshot) -> Table | None:
-    """The errors over seeds, and on unseen classes the mean figures of retrieval beside them."""
-    table, found = faces.repeats_table(snapshot), snapshot.repeats
-    if table is None or found is None or not found.retrieval:
-        return table
-    columns = (replace(column, group="Mean over seeds") for column in COLUMNS.values())
-    means = (map(percent_cell, each.values()) for each in found.retrieval.values())
-    rows = tuple((*row, *more) for row, more in zip(table.rows, means, strict=True))
-    return replace(table, columns=(*table.columns, *columns), rows=rows)
-
-
 def roc_table(snapshot: FacesSnapshot) -> Table | None:
     if not (rows := retrieval_rows(snapshot)):
         return None
 
     def cell(found: Retrieval | None, rate: float) -> Cell:
-        return faces.WAITING if found is None else percent_cell(found.true_accept_rate(rate))
+        return WAITING if found is None else percent_cell(found.true_accept_rate(rate))
 
     columns = (Column(f"At {100 * rate:g} %") for rate in FALSE_ACCEPT_RATES)
     body = ((_name_cell(row), *(cell(row.found, r) for r in FALSE_ACCEPT_RATES)) for row in rows)
@@ -187,7 +174,7 @@ def retrieval_by_lambda(snapshot: FacesSnapshot) -> LineChart | None:
         x, band = list(map(scale.position, validation.lams[seen])), percent(validation.spread[seen])
         line = part_errors("validation", x, 1 - validation.errors[seen], band=band)
         lines.append(replace(line, title="Validation MAP@R"))
-    return replace(faces_axis(snapshot).chart(lines, "Per cent", (0, 100)), short_y_title="%")
+    return replace(snapshot.axis.chart(lines, "Per cent", (0, 100)), short_y_title="%")
 
 
 def retrieval_lambda_table(snapshot: FacesSnapshot) -> Table | None:
@@ -208,7 +195,7 @@ def retrieval_lambda_table(snapshot: FacesSnapshot) -> Table | None:
 
 def _marked(snapshot: FacesSnapshot, columns: Iterable[Column]) -> list[Column]:
     """Under the heading "Test (edited)", if it was."""
-    group = faces.part_title(snapshot.task, "test") if faces.edited_mark(snapshot.task) else ""
+    group = part_title(snapshot.task, "test") if edited_mark(snapshot.task) else ""
     return [replace(column, group=group) for column in columns]
 
 

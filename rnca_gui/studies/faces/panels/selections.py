@@ -10,8 +10,9 @@ from rnca_gui.data.task import Task
 from rnca_gui.render.table import Table
 from rnca_gui.studies.faces.inspection import Marked, Positions
 from rnca_gui.studies.faces.inspection.sureness import sureness
+from rnca_gui.studies.faces.notes import PARTS
 from rnca_gui.studies.faces.panels.mistakes import commonest_confusions, shown_breakdown
-from rnca_gui.studies.faces.panels.tables import PARTS, ErrorRow, error_rows
+from rnca_gui.studies.faces.panels.tables import ErrorRow, error_rows
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, Scores
 from rnca_gui.studies.faces.spec import FacesSpec
 

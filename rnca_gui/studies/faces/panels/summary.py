@@ -1,18 +1,17 @@
 """The part of the JSON that is Faces' own."""
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from rnca_gui.data.task import Task
 from rnca_gui.learners.registry import method_info
-from rnca_gui.studies.bias_variance import bias_variance_json, learning_json
+from rnca_gui.studies.faces.notes import PARTS
 from rnca_gui.studies.faces.panels.labels import labels_json
 from rnca_gui.studies.faces.panels.mistakes import by_label_json, confusion_json
 from rnca_gui.studies.faces.panels.retrieval import retrieval_json
-from rnca_gui.studies.faces.panels.tables import PARTS, error_rows
-from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, Repeats, Score, Scores
+from rnca_gui.studies.faces.panels.tables import error_rows
+from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, Score, Scores
 
 
 def faces_summary(snapshot: FacesSnapshot) -> dict[str, Any]:
@@ -46,7 +45,6 @@ def faces_summary(snapshot: FacesSnapshot) -> dict[str, Any]:
             **({"retrieval": fit.retrieval and fit.retrieval.figures} if task.unseen else {}),
         }
 
-    validation, repeats = snapshot.validation, snapshot.repeats
     return {
         "label": task.label,
         "positive": None if task.positive is None else task.classes[task.positive],
@@ -64,36 +62,5 @@ def faces_summary(snapshot: FacesSnapshot) -> dict[str, Any]:
         "errors_by": by_label_json(snapshot),
         "retrieval": retrieval_json(snapshot),
         "by_lambda": [fitted(fit) for fit in snapshot.by_lambda],
-        "validation": validation
-        and {
-            "lams": validation.lams.tolist(),
-            "errors": validation.errors.tolist(),
-            "chosen": validation.chosen,
-        },
-        "by_components": {
-            curve.method: {
-                "components": curve.components.tolist(),
-                "errors": curve.errors.tolist(),
-                "effective_ranks": curve.ranks.tolist(),
-            }
-            for curve in snapshot.by_components
-        },
-        "bias_variance": bias_variance_json(snapshot.bias_variance),
-        "learning_curve": learning_json(snapshot.learning),
-        "by_step": [
-            {"lam": curve.lam, "step": step, "train_error": train, "test_error": test}
-            for curve in snapshot.by_step
-            for step, train, test in zip(
-                curve.steps.tolist(), curve.train.tolist(), curve.test.tolist(), strict=True
-            )
-        ],
-        "repeats": repeats and _repeats(repeats),
         **labels_json(snapshot),
     }
-
-
-def _repeats(repeats: Repeats) -> dict[str, Any]:
-    plain = asdict(repeats)
-    for part in ("errors", "differences", "retrieval"):
-        plain[part] = {method_info(key).name: value for key, value in plain[part].items()}
-    return {"seeds": plain.pop("seeds_done"), **plain}

@@ -1,32 +1,28 @@
 """The Faces study as tables."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
+from rnca_gui.analyses.by_step import StepErrors, curves_of
 from rnca_gui.data.task import Part, Task
 from rnca_gui.learners.registry import METHODS, is_own, method_info
 from rnca_gui.render.direction import arrow, isolated
-from rnca_gui.render.table import Cell, Column, Table, count_cell, percent_cell
+from rnca_gui.render.table import WAITING, Cell, Column, Table, count_cell, percent_cell
 from rnca_gui.settings.text import format_number
-from rnca_gui.studies.faces.corrections import change_words, repeats_test_corrections
+from rnca_gui.studies.faces.notes import PARTS, part_title
 from rnca_gui.studies.faces.panels.pins import pin_detail, pin_title
 from rnca_gui.studies.faces.snapshot import (
     FacesSnapshot,
     Fit,
-    Interval,
     Score,
     Scores,
-    StepErrors,
     method_title,
 )
 
-PARTS = {"train": "Training", "test": "Test"}
-EDITED = " (edited)"
 BALANCED = "Balanced error: the mean of the classes' error rates, in per cent."
 STEP_LIMIT = "It stopped at its step limit, before it converged."
-WAITING = Cell("…", faint=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,15 +58,6 @@ def task_title(task: Task) -> str:
     train, test = task.train.dataset, task.test.dataset
     data = isolated(train.name) if test is train else arrow(train.name, test.name)
     return f"{data}, {task.label}"
-
-
-def edited_mark(task: Task) -> str:
-    """For a column. A CSV file has no caption that could say that the test set was changed."""
-    return EDITED * bool(change_words(task.outcomes, "test"))
-
-
-def part_title(task: Task, part: str) -> str:
-    return PARTS[part] + edited_mark(task) * (part == "test")
 
 
 def class_table(task: Task) -> Table:
@@ -209,44 +196,13 @@ def lambda_table(snapshot: FacesSnapshot) -> Table:
     return Table("by_lambda", "By λ", tuple(map(Column, titles)), tuple(map(cells, fits)), caption)
 
 
-def validation_table(snapshot: FacesSnapshot) -> Table | None:
-    if (found := snapshot.validation) is None:
-        return None
-    title, values, where = "Error %", found.errors, "On the training set alone."
-    if snapshot.task.unseen:
-        title, values = "MAP@R %", 1 - values
-        where += " Each fold holds out whole classes, and has fewer than the test set may have."
-    rows = tuple(
-        (Cell(format_number(lam), lam), percent_cell(value), percent_cell(spread))
-        for lam, value, spread in zip(found.lams.tolist(), values, found.spread, strict=True)
-    )
-    columns = (Column("λ"), Column(title), Column("Standard error"))
-    chosen = "" if found.chosen is None else f" It chooses λ = {format_number(found.chosen)}."
-    return Table("validation", "Validation", columns, rows, where + chosen)
-
-
-def components_table(snapshot: FacesSnapshot) -> Table | None:
-    """The paper's Figure 3."""
-    curves = [curve for curve in snapshot.by_components if len(curve.components)]
-    if not curves:
-        return None
-    columns, rows = [Column("r")], [[count_cell(int(r))] for r in curves[0].components]
-    titles = (f"{part_title(snapshot.task, 'test')} %", "Rank")
-    for curve in curves:
-        columns += [Column(title, method_title(curve.method)) for title in titles]
-        for row, error, rank in zip(rows, curve.errors, curve.ranks.tolist(), strict=True):
-            row += [percent_cell(error), WAITING if math.isnan(rank) else Cell(f"{rank:.1f}", rank)]
-    caption = "Balanced test error, and the effective rank of the learned matrix."
-    return Table("by_components", "By components", tuple(columns), tuple(map(tuple, rows)), caption)
-
-
 def step_title(curve: StepErrors) -> str:
-    return f"λ = {format_number(curve.lam)}" if curve.lam else method_title("nca")
+    return f"λ = {format_number(curve.value)}" if curve.value else method_title("nca")
 
 
 def step_table(snapshot: FacesSnapshot) -> Table | None:
     """The steps of the chart, thinned to where the errors move most."""
-    curves = [curve for curve in snapshot.by_step if len(curve.steps)]
+    curves = [curve for curve in curves_of(snapshot) if len(curve.steps)]
     if not curves:
         return None
     known = {step for curve in curves for step in curve.steps.tolist()}
@@ -263,29 +219,3 @@ def step_table(snapshot: FacesSnapshot) -> Table | None:
     rows = tuple((count_cell(step), *(cell(*pair, step) for pair in pairs)) for step in steps)
     caption = "Balanced errors. A step that is chosen by its test error flatters the result."
     return Table("by_step", "By step", columns, rows, caption)
-
-
-def repeats_table(snapshot: FacesSnapshot) -> Table | None:
-    if (found := snapshot.repeats) is None:
-        return None
-
-    def cells(interval: Interval, sign: str, strong: bool = False) -> tuple[Cell, Cell]:
-        mean, low, high = (100 * value for value in asdict(interval).values())
-        span = Cell(f"{low:{sign}.1f} to {high:{sign}.1f}")
-        return Cell(f"{mean:{sign}.1f}", mean, strong=strong), span
-
-    rows = []
-    for method, interval in found.errors.items():
-        gap = found.differences[method]
-        against = (Cell(""),) * 2 if method == "rnca" else cells(gap, "+", gap.low * gap.high > 0)
-        rows.append((Cell(method_title(method)), *cells(interval, ""), *against))
-    columns = [Column("Method", numeric=False)]
-    spec, task = snapshot.spec, snapshot.task
-    mark = EDITED if repeats_test_corrections(spec, task) else edited_mark(task)
-    for group in (f"Test error{mark}, %", "Difference from RNCA"):
-        columns += [Column("Mean", group), Column("95 %", group)]
-    caption = (
-        f"Seeds: {found.seeds_done}. The intervals resample {found.unit} and seeds; a difference "
-        "whose interval excludes zero is bold."
-    )
-    return Table("repeats", "Over seeds", tuple(columns), tuple(rows), caption)

@@ -3,7 +3,7 @@ import pytest
 from PyQt6.QtCore import QPoint, Qt
 from PyQt6.QtTest import QTest
 
-from rnca_gui.studies.faces import baselines
+from rnca_gui.studies.faces import notes
 from rnca_gui.studies.faces.spec import FacesSpec
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
@@ -88,5 +88,5 @@ class User:
 @pytest.fixture
 def user(window, qtbot, settle, monkeypatch):
     # Tuning the SVMs would take most of each test's time.
-    monkeypatch.setattr(baselines, "suits_svms", lambda task: False)
+    monkeypatch.setattr(notes, "suits_svms", lambda task: False)
     return User(window, qtbot, settle)

@@ -3,7 +3,8 @@
 from PyQt6.QtCore import QPoint, Qt
 from PyQt6.QtTest import QTest
 
-from rnca_gui.studies.faces import learning
+from rnca_gui.analyses.by_step import curves_of
+from rnca_gui.studies.faces import refits
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -22,12 +23,12 @@ def ask_for(user, key):
 
 
 def test_the_curves_share_one_tab(user, monkeypatch):
-    monkeypatch.setattr(learning, "DRAWS", 1)
+    monkeypatch.setattr(refits, "DRAWS", 1)
     user.open(size=6)
     faces = user.faces
     assert tabs_of(faces.curves) == ["Error by λ", "Steps", "By components"]
     assert faces.filter_panel.tabs.isHidden()
-    found = ask_for(user, "learning_curve").learning
+    found = ask_for(user, "learning_curve").analyses["learning_curve"]
     assert tabs_of(faces.curves) == ["Error by λ", "Steps", "Learning curve"]
     assert faces.curves.chart_view("learning_curve").chart.series[0].y == tuple(100 * found.test[0])
 
@@ -53,7 +54,7 @@ def test_resampled_filters_appear_follow_lambda_and_go_with_undo(user):
 
 def test_going_back_takes_the_error_table_back_and_marks_what_stays(user):
     user.open(size=8)
-    faces, nca = user.faces, ask_for(user, "by_step").by_step[0]
+    faces, nca = user.faces, curves_of(ask_for(user, "by_step"))[0]
     faces.stage.show(["by_step", "errors", "by_lambda"])
     user.wait()
     QTest.mouseClick(user.inspector.scrubber.slider, LEFT, pos=QPoint(2, 9))

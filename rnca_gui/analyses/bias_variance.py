@@ -1,0 +1,260 @@
+"""The test error over resamples, split into bias and variance, at each value of the slider.
+
+The decomposition of the 0–1 loss is that of Kohavi and Wolpert (1996). At a test point, let q(c)
+be the chance that a fit to a random training set predicts class c, and P(c) the chance that c is
+the true class. Then the expected error is the sum of
+
+    variance = ½ (1 − Σ q(c)²)        half the chance that two fits disagree
+    bias²    = ½ Σ (P(c) − q(c))²
+    noise    = ½ (1 − Σ P(c)²)
+
+One label for each point cannot tell noise from bias², so `bias` here is always their sum.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rnca_gui.arrays import Floats, Ints
+from rnca_gui.checkpoint import checkpoint
+from rnca_gui.engine.analysis import Analysis, Number, report, result_of
+from rnca_gui.engine.codec import Result, Results
+from rnca_gui.engine.refits import Refits, SliderRun, SliderSnapshot
+from rnca_gui.render.line_chart import INK, LineChart, from_zero, percent, series
+from rnca_gui.render.panel import PanelInfo, Request
+from rnca_gui.render.style import BIAS_COLOUR, PART_COLOURS, VARIANCE_COLOUR
+from rnca_gui.render.table import Cell, Column, Table, percent_cell
+from rnca_gui.render.view import View
+from rnca_gui.settings.text import format_number
+
+KEY = "bias_variance"
+# The number of resamples that a panel's button asks for.
+USUAL_RESAMPLES = 20
+# How often the curve is shown on the way to the last resample.
+MOST_UPDATES = 20
+KEPT_DECOMPOSITIONS = 32
+# The parts that the table and the JSON have.
+_PARTS = {
+    "bias": "The error that more resamples would not average away. It includes the noise.",
+    "variance": "Half the share of test samples on which two fits disagree.",
+    "error": "The mean test error of the fits: bias plus variance.",
+}
+
+
+class Decomposition(NamedTuple):
+    """Shares of 1. The bias includes the noise, which is NaN unless the density is known."""
+
+    bias: float = math.nan
+    variance: float = math.nan
+    noise: float = math.nan
+
+    @property
+    def error(self) -> float:
+        """The mean test error of the fits."""
+        return self.bias + self.variance
+
+
+@dataclass(frozen=True, eq=False)
+class BiasVariance(Result):
+    """The parts of a Decomposition at each of the `values`, rising. NaN where there is none yet."""
+
+    values: tuple[float, ...]
+    bias: Floats
+    variance: Floats
+    noise: Floats
+    # The training sets in words, such as "20 fresh draws of 100 points".
+    resamples: str
+    has_test_set: bool
+
+    @property
+    def error(self) -> Floats:
+        return self.bias + self.variance
+
+    def rows(self) -> list[dict[str, float]]:
+        return [
+            {"value": value, **{part: float(getattr(self, part)[at]) for part in _PARTS}}
+            for at, value in enumerate(self.values)
+        ]
+
+
+def decompose(
+    predictions: Sequence[Ints] | Ints, truth: Ints | Floats, weights: Floats | None = None
+) -> Decomposition:
+    """Split the mean error of two or more fits on the same test points.
+
+    `predictions` is (fits, points). `truth` is each point's class, or its (points, classes)
+    probabilities. The variance is counted over pairs of different fits, so that it does not grow
+    with their number.
+    """
+    predicted = np.asarray(predictions)
+    fits, points = predicted.shape
+    if fits < 2 or not points:
+        return Decomposition()
+    noise = math.nan
+    if truth.ndim == 1:
+        right = (predicted == truth).mean(axis=0)
+    else:
+        # A class that the density lacks, such as a painted one, is never right.
+        padded = np.pad(truth, ((0, 0), (0, max(0, predicted.max() + 1 - truth.shape[1]))))
+        right = padded[np.arange(points), predicted].mean(axis=0)
+        noise = float(np.average(1 - (truth**2).sum(axis=1), weights=weights)) / 2
+    # For each point and each class that it is given, the number of fits that give it.
+    classes = int(predicted.max()) + 1
+    cells, counts = np.unique(np.arange(points) * classes + predicted, return_counts=True)
+    disagreeing = np.bincount(cells // classes, counts * (fits - counts)) / 2
+    variance = float(np.average(disagreeing, weights=weights)) / (fits * (fits - 1))
+    return Decomposition(float(np.average(1 - right, weights=weights)) - variance, variance, noise)
+
+
+def resample_words(refits: Refits, done: int, count: int) -> str:
+    number = f"{done} of {count}" if done < count else f"{count}"
+    return f"{number} {refits.resample_words()}"
+
+
+def _values(run: SliderRun) -> tuple[float, ...]:
+    assert run.value is not None
+    return run.refits.values(run.value)
+
+
+def _so_far(run: SliderRun) -> BiasVariance:
+    """Every point is from the same resamples. A point from more or fewer would make a kink."""
+    refits, count, values = run.refits, run.spec.resamples, _values(run)
+    has_test_set = len(refits.truth().classes) > 0
+    done = min(len(refits.known(mark, count)) for mark in refits.marks) if has_test_set else count
+    parts = []
+    for value in values:
+        if done and len(refits.known(value, done)) == done:
+            key, make = (refits.settings, value, done), partial(_decomposed, refits, value, done)
+            parts.append(run.store.shared(KEY, key, make, KEPT_DECOMPOSITIONS))
+        else:
+            parts.append(Decomposition())
+    bias, variance, noise = np.array(parts).T
+    words = resample_words(refits, done, count)
+    return BiasVariance(values, bias, variance, noise, words, has_test_set)
+
+
+def _decomposed(refits: Refits, value: float, count: int) -> Decomposition:
+    checkpoint()
+    truth, predictions = refits.truth(), [each.predicted for each in refits.known(value, count)]
+    found = decompose(predictions, truth.classes, truth.weights)
+    # The offset is noise, and so belongs to the bias too.
+    return found._replace(bias=found.bias + truth.offset, noise=found.noise + truth.offset)
+
+
+def _run(run: SliderRun, so_far: BiasVariance) -> Iterator[BiasVariance | None]:
+    refits, count = run.refits, run.spec.resamples
+    if not so_far.has_test_set:
+        return
+    for done in range(1, count + 1):
+        for value in so_far.values:
+            refits.fit(value, refits.resample(done - 1))
+            report("Bias and variance", done, count)
+            yield None
+        if done == count or done % math.ceil(count / MOST_UPDATES) == 0:
+            yield _so_far(run)
+
+
+def _restore(run: SliderRun, start: BiasVariance, saved: Results) -> BiasVariance:
+    words = resample_words(run.refits, run.spec.resamples, run.spec.resamples)
+    return replace(start.with_arrays(saved), resamples=words)
+
+
+def chart(snapshot: SliderSnapshot[Any], view: View | None = None) -> LineChart | None:
+    found: BiasVariance | None = snapshot.analyses.get(KEY)
+    if found is None:
+        return None
+    axis, wording = snapshot.axis, snapshot.wording
+    x = list(map(axis.scale.position, found.values))
+    lines = [
+        series("Test error", x, percent(found.error), PART_COLOURS["test"], marker="o"),
+        series("Bias", x, percent(found.bias), BIAS_COLOUR, marker="s"),
+        series("Variance", x, percent(found.variance), VARIANCE_COLOUR, marker="^"),
+    ]
+    if np.isfinite(found.noise).any():
+        lines.append(series("Noise", x, percent(found.noise), INK, dash=":"))
+    remark = wording.remark(found.resamples) if found.has_test_set else "No test set"
+    return replace(axis.chart(lines, wording.error, from_zero(lines)), remark=remark)
+
+
+def _table(snapshot: SliderSnapshot[Any]) -> Table | None:
+    found: BiasVariance | None = snapshot.analyses.get(KEY)
+    if found is None:
+        return None
+    group = f"{snapshot.wording.test} error, %"
+    columns = [Column(snapshot.axis.symbol)]
+    columns += [Column(part.title(), group, tip=tip) for part, tip in _PARTS.items()]
+    rows = tuple(
+        (Cell(format_number(row["value"]), row["value"]), *(percent_cell(row[p]) for p in _PARTS))
+        for row in found.rows()
+    )
+    noise = found.noise[np.isfinite(found.noise)]
+    share = f", which is {100 * noise[0]:.1f}" if len(noise) else ""
+    caption = (
+        f"Kohavi and Wolpert's decomposition, over {found.resamples}. "
+        f"The bias includes the noise{share}."
+    )
+    return Table(KEY, "Bias and variance", tuple(columns), rows, caption)
+
+
+def _json(snapshot: SliderSnapshot[Any]) -> dict[str, Any]:
+    found = snapshot.analyses.get(KEY)
+    return {KEY: [] if found is None else found.rows()}
+
+
+def _at_slider(part: str, snapshot: SliderSnapshot[Any]) -> float | None:
+    """At the value that is nearest to the slider's."""
+    found, axis = snapshot.analyses.get(KEY), snapshot.axis
+    if found is None:
+        return None
+    places = np.array(list(map(axis.scale.position, found.values)))
+    return float(getattr(found, part)[np.abs(places - axis.scale.position(axis.value)).argmin()])
+
+
+def at_lowest(errors: Floats, values: Sequence[float] | Floats) -> float | None:
+    """The value at which the error is lowest."""
+    return None if np.isnan(errors).all() else float(values[int(np.nanargmin(errors))])
+
+
+ASK_RESAMPLES = Request(
+    "How much does the result depend on which samples it was trained on?",
+    f"Train on {USUAL_RESAMPLES} resamples",
+    "resamples",
+    USUAL_RESAMPLES,
+)
+PANEL = PanelInfo(
+    KEY,
+    "Bias and variance",
+    "The mean test error over the resamples, as bias plus variance. The variance is half the "
+    "share of test samples on which two fits disagree. The bias is the rest, with the noise.",
+    chart,
+    _table,
+    place="curves",
+    tab="Bias, variance",
+    request=ASK_RESAMPLES,
+)
+_NUMBERS = {
+    **{
+        f"resampled.{part}": Number("percent", partial(_at_slider, part))
+        for part in (*_PARTS, "noise")
+    },
+    "resampled.lowest": Number("percent", result_of(KEY), lambda b: at_lowest(b.error, b.error)),
+    "resampled.lowest_at": Number("number", result_of(KEY), lambda b: at_lowest(b.error, b.values)),
+}
+ANALYSES = (
+    Analysis(
+        KEY,
+        "Bias and variance",
+        _so_far,
+        _run,
+        wanted=lambda run: run.spec.resamples and run.value is not None,
+        depends_on=lambda run: (run.refits.settings, _values(run), run.spec.resamples),
+        panels=(PANEL,),
+        numbers=_NUMBERS,
+        to_json=_json,
+        restore=_restore,
+    ),
+)

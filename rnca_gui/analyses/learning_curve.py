@@ -1,0 +1,159 @@
+"""The errors against the size of the training set, at a few values of the slider."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from rnca_gui.arrays import Floats
+from rnca_gui.engine.analysis import Analysis, Number, Reader, report, result_of
+from rnca_gui.engine.codec import Result, unknown
+from rnca_gui.engine.refits import SliderRun, SliderSnapshot
+from rnca_gui.engine.store import Draw
+from rnca_gui.render.line_chart import LineChart, Symbol, from_zero, percent, series
+from rnca_gui.render.panel import PanelInfo, Request
+from rnca_gui.render.style import STRENGTH_COLOURS
+from rnca_gui.render.table import Column, Table, count_cell, percent_cell
+from rnca_gui.render.view import View
+from rnca_gui.settings.text import format_number
+
+KEY = "learning_curve"
+_MARKERS: tuple[Symbol, ...] = ("s", "o", "^")
+
+
+@dataclass(frozen=True, eq=False)
+class LearningCurve(Result):
+    """Mean errors. The values and the sizes both rise."""
+
+    values: tuple[float, ...]
+    sizes: tuple[int, ...]
+    # Shares of 1, (values, sizes). NaN where there is none yet.
+    train: Floats
+    test: Floats
+    # What each mean is taken over, in words, such as "5 fresh draws".
+    resamples: str
+
+
+def _start(run: SliderRun) -> LearningCurve:
+    values, plan = run.refits.compared, run.refits.sizes()
+    nothing = unknown(len(values), len(plan.sizes))
+    return LearningCurve(values, tuple(plan.sizes), nothing, nothing, plan.words)
+
+
+def _run(run: SliderRun, so_far: LearningCurve) -> Iterator[LearningCurve | None]:
+    """Every size comes before the next draw, so that whole curves appear and then settle."""
+    refits, plan = run.refits, run.refits.sizes()
+    errors = unknown(plan.draws, len(so_far.sizes), len(so_far.values), 2)
+    sets = list(product(range(plan.draws), enumerate(so_far.sizes)))
+    for done, (number, (column, size)) in enumerate(sets, 1):
+        for row, value in enumerate(so_far.values):
+            if refits.can_fit(value, size):
+                refit = refits.fit(value, Draw(number, plan.sizes[size]))
+                errors[number, column, row] = refit.train_error, refit.test_error
+                report("Learning curve", done, len(sets))
+                yield None
+        train, test = np.ma.masked_invalid(errors).mean(axis=0).filled(np.nan).T
+        yield replace(so_far, train=train, test=test)
+
+
+def chart(snapshot: SliderSnapshot[Any], view: View | None = None) -> LineChart | None:
+    """A colour for each value. Test errors are solid, and training errors dashed."""
+    found: LearningCurve | None = snapshot.analyses.get(KEY)
+    if found is None:
+        return None
+    x, tests, trains = np.log(found.sizes), [], []
+    for at, name in enumerate(_titles(snapshot, found)):
+        colour = STRENGTH_COLOURS[at]
+        tests.append(series(name, x, percent(found.test[at]), colour, marker=_MARKERS[at]))
+        trained = percent(found.train[at])
+        trains.append(series(f"{name}, training", x, trained, colour, dash="--", in_legend=False))
+    lines, wording = [*tests, *trains], snapshot.wording
+    return LineChart(
+        tuple(lines),
+        f"Training {wording.samples}",
+        wording.error,
+        (x[0], max(x[-1], x[0] + 0.1)),
+        from_zero(lines),
+        tuple((at, f"{size:,}") for at, size in zip(x.tolist(), found.sizes, strict=True)),
+        remark=wording.remark(found.resamples),
+        short_y_title="Error, %",
+        dashed_title="Training",
+    )
+
+
+def _table(snapshot: SliderSnapshot[Any]) -> Table | None:
+    found: LearningCurve | None = snapshot.analyses.get(KEY)
+    if found is None:
+        return None
+    parts = ("Train", snapshot.wording.test)
+    columns = (Column(part, group) for group in _titles(snapshot, found) for part in parts)
+    errors = np.stack([found.train.T, found.test.T], axis=2).reshape(len(found.sizes), -1)
+    rows = tuple(
+        (count_cell(size), *map(percent_cell, row))
+        for size, row in zip(found.sizes, errors.tolist(), strict=True)
+    )
+    caption = f"Errors in per cent: means over {found.resamples}."
+    return Table(KEY, "Learning curve", (Column("Size"), *columns), rows, caption)
+
+
+def _titles(snapshot: SliderSnapshot[Any], found: LearningCurve) -> list[str]:
+    return [f"{snapshot.axis.symbol} = {format_number(value)}" for value in found.values]
+
+
+def _json(snapshot: SliderSnapshot[Any]) -> dict[str, Any]:
+    found: LearningCurve | None = snapshot.analyses.get(KEY)
+    if found is None:
+        return {KEY: []}
+    rows = [
+        {"value": value, "size": size, "train_error": train, "test_error": test}
+        for value, trains, tests in zip(found.values, found.train, found.test, strict=True)
+        for size, train, test in zip(found.sizes, trains.tolist(), tests.tolist(), strict=True)
+    ]
+    return {KEY: rows}
+
+
+def _numbers() -> dict[str, Number]:
+    def item(index: int) -> Reader:
+        return lambda items: items[index] if -len(items) <= index < len(items) else None
+
+    curve, found = result_of(KEY), {}
+    sizes = {"few": 1, "some": -3, "many": -1}
+    for size, column in sizes.items():
+        found[f"learning.{size}"] = Number("count", curve, "sizes", item(column))
+    for row, strength in enumerate(("low", "middle", "high")):
+        found[f"learning.{strength}"] = Number("number", curve, "values", item(row))
+        for (size, column), part in product(sizes.items(), ("train", "test")):
+            error = Number("percent", curve, part, item(row), item(column))
+            found[f"learning.{strength}.{size}.{part}"] = error
+    return found
+
+
+PANEL = PanelInfo(
+    KEY,
+    "Learning curve",
+    "Errors against the training size, at three values of the regulariser.",
+    chart,
+    _table,
+    place="curves",
+    request=Request(
+        "Which helps more: more samples, or more regularization?",
+        "Draw the learning curve",
+        "learning_curve",
+        True,
+    ),
+)
+ANALYSES = (
+    Analysis(
+        KEY,
+        "Learning curve",
+        _start,
+        _run,
+        wanted=lambda run: run.spec.learning_curve,
+        depends_on=lambda run: run.refits.settings,
+        panels=(PANEL,),
+        numbers=_numbers(),
+        to_json=_json,
+    ),
+)

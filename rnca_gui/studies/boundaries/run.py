@@ -1,0 +1,308 @@
+"""One Spec's work in Boundaries: a coarse preview, then RkNN's solution, then the other maps."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from rnca_gui.analyses import pins
+from rnca_gui.arrays import Array
+from rnca_gui.checkpoint import checkpoint
+from rnca_gui.engine.analysis import Analysis
+from rnca_gui.engine.codec import LARGEST, Result, Results, named, part_of
+from rnca_gui.engine.memo import Memo
+from rnca_gui.engine.refits import Wording
+from rnca_gui.engine.store import FitKey, FitStore, Job
+from rnca_gui.engine.study import Monitor, Run, Study
+from rnca_gui.learners.linear import Unchanged
+from rnca_gui.learners.protocol import Model
+from rnca_gui.learners.registry import method_info
+from rnca_gui.learners.rknn import PairModel
+from rnca_gui.studies.boundaries.refits import BoundariesRefits
+from rnca_gui.studies.boundaries.scene import Scene
+from rnca_gui.studies.boundaries.snapshot import (
+    AddedMap,
+    BoundariesSnapshot,
+    Histograms,
+    MapClassifier,
+    MapFit,
+)
+from rnca_gui.studies.boundaries.spec import BoundariesSpec
+from rnca_gui.studies.boundaries.tracing import FINE, Regions, trace
+from rnca_gui.studies.boundaries.training import (
+    assess,
+    classifier_of,
+    map_key,
+    model_key,
+    params_of,
+    step_of,
+    train,
+)
+
+# If a map is already shown, a solver runs this long before its first update, to avoid flicker.
+HEAD_START_SECONDS = 0.01
+# How long the resampled boundaries go first, so that they keep up with a drag.
+FAN_FIRST_SECONDS = 0.12
+BINS = 60
+_REACHES = (1.5, 3.0, 6.0, 15.0, 30.0, 60.0, 150.0)
+
+
+@dataclass
+class Latest:
+    """The latest results with the same axes and classes, which are shown until there are newer."""
+
+    # By method.
+    models: dict[str, Results] = field(default_factory=dict)
+    fits: dict[str, MapFit] = field(default_factory=dict)
+    # By the method on the slider.
+    jobs: dict[str, Mapping[str, Job[Any]]] = field(default_factory=dict)
+    # With every map.
+    maps: BoundariesSnapshot | None = None
+    bayes_regions: Memo[Regions] = field(default_factory=Memo)
+
+
+class BoundariesRun(Run[BoundariesSpec, BoundariesSnapshot]):
+    """Fills in a snapshot, map by map."""
+
+    def __init__(
+        self,
+        study: Study[BoundariesSpec, BoundariesSnapshot],
+        start: BoundariesSnapshot,
+        store: FitStore,
+        analyses: Sequence[Analysis[Any]],
+        saved: Results,
+        latest: Latest,
+    ) -> None:
+        """`saved` is passed over if it belongs to other points."""
+        spec, self.scene = start.spec, start.scene
+        points = np.c_[self.scene.train.X, self.scene.train.y]
+        same_points = np.array_equal(saved.get("points", ()), points)
+        super().__init__(study, spec, store, analyses, saved if same_points else {})
+        self.value = spec.slid_value
+        self.refits = BoundariesRefits(store, self.scene, spec)
+        self._lead, self._latest = spec.regulariser, latest
+        self.earlier = {key: job.value for key, job in latest.jobs.get(self._lead, {}).items()}
+        # Added methods are analyses, which run apart and last.
+        self._methods = [key for key in spec.methods if key not in spec.method]
+        wording = Wording(method=method_info(self._lead).title)
+        self._shown = replace(start, trained={"points": points}, wording=wording)
+        self._sketched = False
+
+    def train(self, monitor: Monitor[BoundariesSnapshot]) -> None:
+        self._latest.jobs[self._lead] = {each.key: self.job(each.key) for each in self.wanted()}
+        self._restore_models()
+        self._answer_slider(monitor)
+        self._show_known(monitor)
+        # An untrained RkNN has no map to show meanwhile, so it comes before the slider's method.
+        first = self._lead if self._model("rknn") else "rknn"
+        for key in sorted(self._methods, key=lambda key: (key != first, key != self._lead)):
+            model = self.store.fit(self._key(key), partial(self._train, key, monitor))
+            arrays = self._latest.models[key] = model.to_arrays()
+            self._shown = replace(
+                self._shown, trained={**self._shown.trained, **named(key, arrays)}
+            )
+            monitor(self._add(key, model, final=True))
+        self._shown = replace(self._shown, notes=(*self._shown.notes, *self._notes()))
+
+    def main_snapshot(self, results: Mapping[str, Result]) -> BoundariesSnapshot:
+        fits = dict(self._shown.fits)
+        for key, result in results.items():
+            if isinstance(result, AddedMap) and result.fit is not None:
+                fits[key] = result.fit
+        return replace(
+            self._shown,
+            fits={key: fits[key] for key in self.spec.methods if key in fits},
+            pins=tuple(results[key] for key in pins.KEYS if key in results),  # type: ignore[misc]
+        )
+
+    def restored(self, key: str, arrays: Results) -> Model | None:
+        """None if the arrays that the method needs are not there."""
+        with suppress(KeyError):
+            return method_info(key).load().restore(arrays, self.store.data())
+        return None
+
+    def saved_model(self, key: str) -> Model | None:
+        """None if it is absent or damaged. A learner does not check its arrays, so it is tried."""
+        arrays, scene = part_of(self.saved, key), self.scene
+        with suppress(ValueError, TypeError, IndexError, OverflowError):
+            sound = all(_is_sound(array) for name, array in arrays.items() if name != "penalty")
+            same_size = len(arrays.get("training", scene.train)) == len(scene.train)
+            model = self.restored(key, arrays) if self.saved and sound and same_size else None
+            if model is not None:
+                self.assess(key, model, final=False)
+            return model
+        return None
+
+    def assess(self, key: str, model: Model, *, final: bool) -> MapFit:
+        return assess(classifier_of(key, model, self.scene, self.spec), self.scene, final=final)
+
+    def _key(self, key: str) -> FitKey:
+        return model_key(key, self.scene, self.spec)
+
+    def _model(self, key: str) -> Model | None:
+        model: Model | None = self.store.peek(self._key(key))
+        return model
+
+    def _restore_models(self) -> None:
+        for key in self._methods:
+            model = self._model(key) or self.saved_model(key)
+            if model is not None:
+                self.store.fits.put(self._key(key), model)
+
+    def _answer_slider(self, monitor: Monitor[BoundariesSnapshot]) -> None:
+        """If only the slider has moved, the resampled boundaries begin before the maps."""
+        earlier, spec = self._latest.maps, self.spec
+        if not spec.resamples or earlier is None or earlier.scene is not self.scene:
+            return
+        anywhere = spec.slid.marks[0]
+        same_method = earlier.spec.regulariser == spec.regulariser
+        if not same_method or earlier.spec.at(anywhere) != spec.at(anywhere):
+            return
+        fits = {key: replace(fit, final=False) for key, fit in earlier.fits.items()}
+        until = time.monotonic() + FAN_FIRST_SECONDS
+        for done, _ in enumerate(self.complete("fan")):
+            if done == 0:
+                analyses = {**earlier.analyses, "fan": self.job("fan").value}
+                monitor(replace(earlier.for_other(spec), fits=fits, analyses=analyses))
+            checkpoint()
+            if time.monotonic() >= until:
+                break
+
+    def _show_known(self, monitor: Monitor[BoundariesSnapshot]) -> None:
+        """After an edit, RkNN's map is updated before the others."""
+        scene, earlier = self.scene, self._latest.fits
+        plain = classifier_of("knn", Unchanged(scene.train.X), scene, self.spec)
+        histograms = partial(pair_histograms, plain, scene, signed=False)
+        self._shown = replace(
+            self._shown,
+            bayes=self.store.shared("bayes", None, self._bayes) if scene.mixture else None,
+            euclidean=self.store.shared("euclidean", None, histograms),
+        )
+        edited = "rknn" in earlier and earlier["rknn"].scene is not scene
+        if edited and self._model("rknn") is None:
+            lagging = (key for key in self._methods if key in earlier and key != "rknn")
+            fits = {key: replace(earlier[key], final=False) for key in lagging}
+            self._shown = replace(self._shown, fits=fits)
+        else:
+            self._sketch(monitor)
+
+    def _sketch(self, monitor: Monitor[BoundariesSnapshot]) -> None:
+        """Preview each method with its latest model, even one fitted to earlier points."""
+        if self._sketched:
+            return
+        self._sketched = True
+        for key in self._methods:
+            model = self._model(key)
+            if model is None and key != "rknn":
+                model = self.restored(key, self._latest.models.get(key, {}))
+            if model is not None:
+                self._add(key, model, final=False)
+        if "rknn" in self._shown.fits or not self._latest.models.get("rknn"):
+            monitor(self.snapshot())
+
+    def _train(self, key: str, monitor: Monitor[BoundariesSnapshot]) -> Model:
+        checkpoint(f"Training {method_info(key).title}")
+        unseen_until = time.monotonic()
+        if self._latest.models.get(key):
+            unseen_until += HEAD_START_SECONDS
+        params = params_of(key, self.scene, self.spec)
+        models = train(key, self.store.data(), params, added=False)
+        # On the way back to an earlier step, the steps before it would only flicker.
+        going_back = "stop" in params
+        if key == self._lead and not going_back:
+            models = self._followed(models)
+        for model in models:
+            if key == "knn" or going_back or time.monotonic() < unseen_until:
+                continue
+            if self._sketched:
+                monitor.step(partial(self._add, key, model, final=False))
+            else:
+                monitor(self._add(key, model, final=False))
+                self._sketch(monitor)
+                monitor.step(self.snapshot)
+        if key not in self._shown.fits:
+            monitor(self._add(key, model, final=False))
+        self._sketch(monitor)
+        return model
+
+    def _followed(self, models: Iterator[Model]) -> Iterator[Model]:
+        for model, step in self.refits.told(self.value, models):
+            self.follow(step)
+            if not step.is_last:
+                yield model
+
+    def _add(self, key: str, model: Model, *, final: bool) -> BoundariesSnapshot:
+        """Add a method's map to the snapshot. A final one is kept."""
+        scene, fit_key = self.scene, map_key(key, self.scene, self.spec)
+        make = partial(self.assess, key, model, final=final)
+        fit = self.store.fit(fit_key, make) if final else self.store.peek(fit_key) or make()
+        self._latest.fits[key] = fit
+        self._shown = replace(self._shown, fits={**self._shown.fits, key: fit})
+        if key == "rknn":
+            assert isinstance(model, PairModel)
+            histograms = partial(pair_histograms, fit.classifier, scene, signed=True)
+            learned = self.store.shared("learned", fit, histograms)
+            self._shown = replace(self._shown, solving=model, learned=learned)
+        if key == self._lead:
+            self._shown = replace(self._shown, step=step_of(model))
+        snapshot = self.snapshot()
+        if all(method in snapshot.fits for method in self._methods):
+            self._latest.maps = snapshot
+        return snapshot
+
+    def _bayes(self) -> MapFit:
+        scene, mixture = self.scene, self.scene.mixture
+        assert mixture is not None and scene.bayes_error is not None
+        regions = self._latest.bayes_regions.get(
+            mixture, lambda: trace(mixture.predict, scene.home, FINE)
+        )
+        wrong = float(np.mean(mixture.predict(scene.train.X) != scene.train.y))
+        classifier = MapClassifier(mixture.predict, "The best possible, from the task's density")
+        return MapFit(classifier, scene, regions, wrong, scene.bayes_error, final=True)
+
+    def _notes(self) -> Iterator[str]:
+        spec, solving, title = self.spec, self._shown.solving, method_info(self._lead).title
+        for name, asked in (("soft vote", spec.vote == "soft"), ("warp", spec.warp)):
+            if asked and not spec.embeddings:
+                yield f"The {name} belongs to RNCA and kernel RNCA, and neither is shown."
+        if (spec.by_step or spec.step is not None) and not spec.slid.has_steps:
+            yield f"{title} is not trained in steps. Put RkNN or RNCA on the big slider."
+        elif spec.step is not None:
+            yield (
+                f"{title}'s map and errors stop at step {spec.step:,}. Its curves and resamples "
+                "are trained to the end."
+            )
+        if spec.resamples and not len(self.scene.test):
+            yield "Painted points have no test set, and so no bias and variance."
+        if solving is not None and not solving.converged and spec.stop_of("rknn") is None:
+            yield (
+                f"RkNN did not converge in {solving.steps:,} steps: its duality gap is "
+                f"{solving.gap:.1g}. A larger λ is easier to solve."
+            )
+
+
+def _is_sound(array: Array) -> bool:
+    return array.dtype.kind != "f" or bool((np.abs(array.astype(float)) < LARGEST).all())
+
+
+def pair_histograms(classifier: MapClassifier, scene: Scene, *, signed: bool) -> Histograms:
+    """Histograms over all ordered pairs of training points. The end bins include outliers."""
+    assert classifier.dissimilarity is not None
+    d, y = classifier.dissimilarity(scene.train.X, None), scene.train.y
+    # A round range, so that the axis stays still while the solver runs.
+    top = float(np.quantile(np.abs(d[:: 1 + len(d) // 60]), 0.995)) or 1.0
+    reach = next((each for each in _REACHES if top <= each), top) if signed else top
+    edges = np.linspace(-reach if signed else 0, reach, BINS + 1)
+    if signed:
+        # Shift by half a bin, so that the margins, where many pairs lie, are at bin centres.
+        edges += reach / BINS
+    bins = ((d - edges[0]) / (edges[1] - edges[0])).clip(0, BINS - 1).astype(np.uint8)
+    bins += np.uint8(BINS) * (y[:, None] != y)
+    np.fill_diagonal(bins, 2 * BINS)
+    counts = np.bincount(bins.ravel())[: 2 * BINS].reshape(2, BINS)
+    within, between = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    return Histograms(edges, within, between)

@@ -1,0 +1,167 @@
+"""Each method's test error against its number of components: the paper's Figure 3."""
+
+import math
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rnca_gui.arrays import Floats, Ints
+from rnca_gui.engine.analysis import Analysis, Number, report, result_of
+from rnca_gui.engine.codec import Result, unknown
+from rnca_gui.learners.registry import method_info
+from rnca_gui.methods.nca.orientation import effective_rank
+from rnca_gui.render.line_chart import LineChart, Symbol, from_zero, level, percent, series
+from rnca_gui.render.panel import PanelInfo, Request
+from rnca_gui.render.table import WAITING, Cell, Column, Table, count_cell, percent_cell
+from rnca_gui.render.view import View
+from rnca_gui.studies.faces.snapshot import FacesSnapshot, method_title
+
+if TYPE_CHECKING:
+    from rnca_gui.studies.faces.run import FacesRun
+
+KEY = "by_components"
+COMPONENT_COUNTS = (1, 2, 4, 8, 16, 32, 64)
+_MARKERS: dict[str, Symbol] = {"rnca": "o", "nca": "^", "rca": "s"}
+
+
+@dataclass(frozen=True, eq=False)
+class ComponentCurve(Result):
+    """One method's test error and effective rank by number of components; NaN until known."""
+
+    method: str
+    components: Ints
+    errors: Floats
+    ranks: Floats
+
+    def error_with(self, count: int) -> float | None:
+        return dict(zip(self.components.tolist(), self.errors.tolist(), strict=True)).get(count)
+
+
+def curves_of(snapshot: FacesSnapshot) -> list[ComponentCurve]:
+    return [each for each in snapshot.analyses.values() if isinstance(each, ComponentCurve)]
+
+
+def _start(method: str, run: "FacesRun") -> ComponentCurve:
+    counts = np.array([count for count in COMPONENT_COUNTS if count <= run.task.train.X.shape[1]])
+    return ComponentCurve(method, counts, unknown(len(counts)), unknown(len(counts)))
+
+
+def _run(run: "FacesRun", curve: ComponentCurve) -> Iterator[ComponentCurve | None]:
+    for index in np.flatnonzero(np.isnan(curve.errors)).tolist():
+        report(f"{method_title(curve.method)} by components", index, len(curve.errors))
+        fits = run.fits.resized(int(curve.components[index]))
+        for training in fits.finish(curve.method, run.value or 0.0):  # noqa: B007
+            yield None
+        errors, ranks = curve.errors.copy(), curve.ranks.copy()
+        errors[index] = training.score(run.spec, run.task).test.balanced_error
+        ranks[index] = effective_rank(training.components)
+        curve = replace(curve, errors=errors, ranks=ranks)
+        yield curve
+
+
+def _settings(method: str, run: "FacesRun") -> Hashable:
+    spec = run.spec
+    own = {
+        "rnca": (run.value, spec.chosen_prior, spec.start, spec.solver, run.fits.grid),
+        "nca": spec.start_key,
+        "rca": spec.rca_solver,
+    }
+    return spec.vote_key, own[method]
+
+
+def chart(snapshot: FacesSnapshot, view: View | None = None) -> LineChart:
+    """Beside each number of components stands RNCA's effective rank."""
+    lines, ticks = [], []
+    for curve in curves_of(snapshot):
+        key, x = curve.method, np.log2(curve.components).tolist()
+        colour, errors = method_info(key).colour, percent(curve.errors)
+        lines.append(series(method_title(key), x, errors, colour, marker=_MARKERS[key]))
+        if key == "rnca":
+            ticks = [
+                (at, f"{count}" if math.isnan(rank) else f"{count} ({rank:.1f})")
+                for at, count, rank in zip(x, curve.components, curve.ranks, strict=True)
+            ]
+    ends = (0.0, ticks[-1][0] if ticks else 1.0)
+    for each in snapshot.baselines:
+        if ticks and each.method == "linear_svm" and each.scores is not None:
+            lines.append(level(each.method, ends, each.scores.test.balanced_error, "-."))
+    return LineChart(
+        tuple(lines),
+        "Components (RNCA's effective rank)",
+        "Balanced test error, %",
+        (-0.2, ends[1] + 0.3),
+        from_zero(lines),
+        tuple(ticks),
+        short_y_title="Test error, %",
+    )
+
+
+def _table(snapshot: FacesSnapshot) -> Table | None:
+    curves = [curve for curve in curves_of(snapshot) if np.isfinite(curve.errors).any()]
+    if not curves:
+        return None
+    columns, rows = [Column("r")], [[count_cell(int(r))] for r in curves[0].components]
+    titles = (f"{snapshot.wording.test} %", "Rank")
+    for curve in curves:
+        columns += [Column(title, method_title(curve.method)) for title in titles]
+        for row, error, rank in zip(rows, curve.errors, curve.ranks.tolist(), strict=True):
+            row += [percent_cell(error), WAITING if math.isnan(rank) else Cell(f"{rank:.1f}", rank)]
+    caption = "Balanced test error, and the effective rank of the learned matrix."
+    return Table(KEY, "By components", tuple(columns), tuple(map(tuple, rows)), caption)
+
+
+def _json(snapshot: FacesSnapshot) -> dict[str, Any]:
+    curves = {
+        curve.method: {
+            "components": curve.components.tolist(),
+            "errors": curve.errors.tolist(),
+            "effective_ranks": curve.ranks.tolist(),
+        }
+        for curve in curves_of(snapshot)
+    }
+    return {KEY: curves}
+
+
+PANEL = PanelInfo(
+    KEY,
+    "Error by components",
+    "Each method's test error with more and more components.",
+    chart,
+    _table,
+    place="curves",
+    tab="By components",
+    request=Request(
+        "Do more components help? Train RCA, NCA and RNCA with 1 to 64 of them.",
+        "Train them all",
+        KEY,
+        True,
+    ),
+    in_paper="Figure 3",
+)
+
+
+def _analysis(method: str) -> Analysis[ComponentCurve]:
+    key = f"{method}_{KEY}"
+    numbers = {
+        f"{method}.components_{count}": Number(
+            "percent", result_of(key), partial(ComponentCurve.error_with, count=count)
+        )
+        for count in COMPONENT_COUNTS
+    }
+    return Analysis(
+        key,
+        f"{method_title(method)} by components",
+        partial(_start, method),
+        _run,
+        wanted=lambda run: run.spec.by_components and run.value is not None,
+        depends_on=partial(_settings, method),
+        panels=(PANEL,),
+        numbers=numbers,
+        to_json=_json,
+    )
+
+
+BY_COMPONENTS = tuple(map(_analysis, _MARKERS))

@@ -1,0 +1,20 @@
+"""The second release saved the studies in analyses.zip, and printed the JSON beside each."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from rnca_gui.files.study.opening import read_study
+from tests.study_files import forbid_training, numbers, restored
+
+
+@pytest.mark.parametrize("name", ["faces", "faces_validated", "knn", "rnca", "pins"])
+def test_every_analysis_reopens_without_training(name, tmp_path, monkeypatch):
+    shutil.unpack_archive(Path(__file__).with_name("analyses.zip"), tmp_path)
+    then = numbers(json.loads((tmp_path / f"{name}.json").read_text()))
+    forbid_training(monkeypatch)
+    study = read_study(tmp_path / f"{name}.rnca")
+    now = restored(study, study.workspace)
+    assert {place: now.get(place) for place in then} == pytest.approx(then, rel=1e-4)
