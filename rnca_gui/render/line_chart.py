@@ -85,9 +85,17 @@ class SliderAxis:
         ticks = tuple((scale.position(mark), format_number(mark)) for mark in marks)
         x_range = scale.position(0 if scale.zero_stop else scale.low), 1.0
         return LineChart(
-            tuple(lines), self.symbol, y_title, x_range, y_range, ticks, short_y_title="Error, %",
-            scale=scale, lam=self.value, lam_colour=self.colour,
-        )  # fmt: skip
+            tuple(lines),
+            self.symbol,
+            y_title,
+            x_range,
+            y_range,
+            ticks,
+            short_y_title="Error, %",
+            scale=scale,
+            lam=self.value,
+            lam_colour=self.colour,
+        )
 
 
 def part_errors(part: str, x: Any, errors: Any, **style: Any) -> Series:

@@ -71,7 +71,9 @@ def groups_of(table: Table) -> list[tuple[str, int, int]]:
     """Each run of columns with one heading, and its start and end; none if there is no heading."""
     runs, start = [], 0
     for group, members in groupby(table.columns, lambda column: column.group):
-        runs.append((group, start, start := start + len(list(members))))
+        end = start + len(list(members))
+        runs.append((group, start, end))
+        start = end
     return runs if any(group for group, _, _ in runs) else []
 
 
@@ -84,9 +86,10 @@ def sorted_rows(table: Table, column: int, descending: bool) -> list[int]:
     numbers, texts, blanks = {}, {}, []
     for index, row in enumerate(table.rows[:count]):
         cell = row[column]
+        found = _LEADING_NUMBER.match(cell.text.replace("−", "-"))
         if cell.value is not None:
             numbers[index] = cell.value
-        elif found := _LEADING_NUMBER.match(cell.text.replace("−", "-")):
+        elif found:
             numbers[index] = float(found[0].replace(",", ""))
         elif cell.text and not (numeric and cell.faint):
             texts[index] = natural_key(cell.text)

@@ -20,12 +20,24 @@ _LATEX = str.maketrans(
         **{c: f"\\{c}" for c in "&%$#_{}"},
         # After a line break, LaTeX would take these for its options.
         **{c: f"{{{c}}}" for c in "[]*"},
-        "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
-        "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}",
-        '"': r"\texttt{\char34}", "–": r"\textendash{}", "…": r"\dots{}", "−": "$-$", "±": r"$\pm$",
-        "×": r"$\times$", "→": r"$\rightarrow$", "′": "$'$", "\ufffd": "?",
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "`": r"\textasciigrave{}",
+        '"': r"\texttt{\char34}",
+        "–": r"\textendash{}",
+        "…": r"\dots{}",
+        "−": "$-$",
+        "±": r"$\pm$",
+        "×": r"$\times$",
+        "→": r"$\rightarrow$",
+        "′": "$'$",
+        "\ufffd": "?",
     }
-)  # fmt: skip
+)
 _LONE_GREEK = re.compile(f"(?<![\u0370-\u03ff])[{''.join(_GREEK)}](?![\u0370-\u03ff])")
 
 
@@ -70,7 +82,8 @@ def as_latex(table: Table) -> str:
         return f"    {' & '.join(cells)} \\\\"
 
     head = [line([_latex(column.title) for column in table.columns])]
-    if groups := groups_of(table):
+    groups = groups_of(table)
+    if groups:
         spans = [rf"\multicolumn{{{b - a}}}{{c}}{{{_latex(group)}}}" for group, a, b in groups]
         rules = (rf"\cmidrule(lr){{{a + 1}-{b}}}" for group, a, b in groups if group)
         head = [line(spans), f"    {' '.join(rules)}", *head]
@@ -99,7 +112,8 @@ def as_html(table: Table) -> str:
         return f"<tr>{''.join(cells)}</tr>"
 
     head = line("th", [html_text(column.title) for column in table.columns])
-    if groups := groups_of(table):
+    groups = groups_of(table)
+    if groups:
         spans = (f'<th colspan="{b - a}" class="group">{html_text(g)}</th>' for g, a, b in groups)
         head = f"<tr>{''.join(spans)}</tr>{head}"
     rows = ([_styled(cell, html_text, "<strong>{}</strong>") for cell in row] for row in table.rows)

@@ -8,6 +8,7 @@ from rnca_gui.files.export import report
 from rnca_gui.files.export.items import ExportItem, Result
 from rnca_gui.files.export.report import report_file
 from rnca_gui.output.panels import PANELS, PanelInfo
+from rnca_gui.render.image_grid import GridCell, ImageGrid
 from rnca_gui.render.line_chart import LineChart, series
 from rnca_gui.render.paper import page as paper
 from rnca_gui.render.plot import Axis, ImageLayer, LineLayer, MarkLayer, Plot2D, RegionLayer
@@ -75,6 +76,27 @@ def test_a_new_panel_reaches_the_window_lessons_exports_and_the_report(window, s
     assert not workspace.targets()["effort"][0].area(window).isEmpty()
     assert b"Steps taken" in ExportItem(info).file(result, ".svg")
     assert "Steps of each fit." in report_file([result]).decode()
+
+
+def squared_filter(snapshot, view):
+    cell = GridCell(snapshot.rnca.projection.filters[:1] ** 2, footing="Squared weights")
+    return ImageGrid((cell,), snapshot.image_shape, remark="Of the first filter")
+
+
+def test_a_new_grid_has_a_tab_beside_the_filters_and_a_figure(window, settle, monkeypatch, qtbot):
+    def picture(snapshot, view):
+        return snapshot.rnca.projection and squared_filter(snapshot, view)
+
+    info = PanelInfo("squared", "Squared", picture=picture, place="filters")
+    monkeypatch.setitem(PANELS["faces"], "squared", info)
+    workspace, result = shown(window, settle, "faces", size=6, lams=(9.0,))
+    tabs = workspace.filter_panel.tabs
+    qtbot.mouseClick(tabs, Qt.MouseButton.LeftButton, pos=tabs.tabRect(tabs.count() - 1).center())
+    view = workspace.filter_panel.grid_view("squared")
+    qtbot.waitUntil(view.isVisible)
+    assert view.grid.cells[0].footing == "Squared weights"
+    assert workspace.filter_panel.caption.text() == "Of the first filter"
+    assert b"Squared weights" in ExportItem(info).file(result, ".svg")
 
 
 def test_the_report_lists_the_suspects_without_their_photos(monkeypatch):

@@ -181,7 +181,8 @@ class Cards(QListView):
 
     def go_to(self, index: int) -> None:
         """Select this card alone, or the last if there are not so many."""
-        if self.count and (selection := self.selectionModel()) is not None:
+        selection = self.selectionModel()
+        if self.count and selection is not None:
             at = self._model.index(min(index, self.count - 1))
             selection.setCurrentIndex(at, selection.SelectionFlag.ClearAndSelect)
 
@@ -211,7 +212,8 @@ class Cards(QListView):
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         super().paintEvent(event)
-        if self.hint and (viewport := self.viewport()) is not None:
+        viewport = self.viewport()
+        if self.hint and viewport is not None:
             painter = QPainter(viewport)
             painter.setPen(colour(theme().accent if self.hasFocus() else theme().muted))
             painter.drawText(

@@ -131,7 +131,8 @@ class DataControls:
         if task is None or task.train.dataset.image_shape == (spec.size, spec.size):
             tests.update({p: s.title for p, s in FACE_SAMPLES.items() if p != spec.train.path})
         if spec.test is not None:
-            tests[spec.test.path] = title_of(spec.test) + ", never seen" * spec.unseen
+            title = title_of(spec.test)
+            tests[spec.test.path] = f"{title}, never seen" if spec.unseen else title
         tests.update({key: words for key, words in ACTIONS.items() if key != "edit" or spec.test})
         self.test.set_choices(tests)
         self.test.set_value(spec.test.path if spec.test else UNSEEN if spec.unseen else None)
@@ -149,7 +150,8 @@ class DataControls:
 
     def offers_for(self, error: Exception) -> Offers:
         """Buttons that mend a protocol and a label that do not go together."""
-        if isinstance(error, TooFewClasses) and (label := error.label) is not None:
+        label = error.label if isinstance(error, TooFewClasses) else None
+        if label is not None:
             return {f"Learn {listing([label])}": lambda: self._choose_label(label)}
         if isinstance(error, OtherClasses):
             return {"Test as unseen classes": lambda: self._workspace.change(protocol=UNSEEN)}

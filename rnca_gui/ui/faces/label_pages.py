@@ -416,13 +416,9 @@ class LabelTabs(QObject):
     def show_spec(self) -> None:
         """Turn to the suspects when they are asked for, and away from a page that is unused."""
         spec, before = self._workspace.spec, self._in_use
-        first, resampled, *_ = self._panel.pages
-        self._in_use = {
-            first: True,
-            resampled: bool(spec.resamples),
-            SUSPECTS: bool(spec.suspects),
-            CORRECTIONS: bool(spec.corrections),
-        }
+        unrequested, first = self._workspace.unrequested_pages(), next(iter(self._panel.pages))
+        self._in_use = {key: key not in unrequested for key in self._panel.pages}
+        self._in_use[CORRECTIONS] = bool(spec.corrections)
         self.request.follow(spec)
         if spec.suspects and not before[SUSPECTS]:
             self._panel.turn_to(SUSPECTS)

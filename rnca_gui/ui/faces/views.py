@@ -243,7 +243,9 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
         """While an earlier step is on show, each picture says whether it belongs to that step."""
         step, remarks = self.shown_step, self.filter_panel.remarks
         back = "" if step is None else f"Going back: step {step} of {snapshot.step}"
-        captions = {key: back or remarks[key] for key in remarks.keys() & ("filters", "filter")}
+        captions = {key: remarks[key] for key in remarks.keys() - {SUSPECTS, CORRECTIONS}}
+        if back:
+            captions |= {"filters": back, "filter": back}
         if RESAMPLED in remarks:
             parts = (AT_THE_END if back else "", remarks[RESAMPLED])
             captions[RESAMPLED] = "  ·  ".join(filter(None, parts))

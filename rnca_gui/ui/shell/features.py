@@ -33,7 +33,8 @@ class _TickMenu(QMenu):
     """Stays open after a click, since several entries are usually ticked."""
 
     def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
-        if event is not None and (action := self.actionAt(event.position().toPoint())):
+        action = self.actionAt(event.position().toPoint()) if event else None
+        if action is not None:
             action.trigger()
         else:
             super().mouseReleaseEvent(event)

@@ -99,7 +99,10 @@ class Opening(QObject):
             self._window.current.open_data(source)
 
     def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
-        if not isinstance(event, QDropEvent) or (dropped := event.mimeData()) is None:
+        if not isinstance(event, QDropEvent):
+            return False
+        dropped = event.mimeData()
+        if dropped is None:
             return False
         paths = [url.toLocalFile() for url in dropped.urls() if url.isLocalFile()]
         if paths:
@@ -122,7 +125,9 @@ class Opening(QObject):
         self.recent.clear()
         for source in recent_sources():
             self.recent.addAction(source.path.replace("&", "&&"), partial(self.open, source))
-        if self.recent.isEmpty() and (nothing := self.recent.addAction("Nothing yet")):
+        if self.recent.isEmpty():
+            nothing = self.recent.addAction("Nothing yet")
+            assert nothing is not None
             nothing.setEnabled(False)
 
 

@@ -125,7 +125,8 @@ class Stage(QObject):
             self._cards[key].hide()
         self._lenders = wanted
         for key, home in wanted.items():
-            home.lend(key, card := self._provide(key, home))
+            card = self._provide(key, home)
+            home.lend(key, card)
             card.set_alone(len(wanted) == 1)
         self._arrange()
         (self.widget if wanted else self.body).show()

@@ -158,7 +158,8 @@ class Window(QWidget):
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
         """Outside a dialog, Qt's buttons answer only to the space bar."""
         enter = event is not None and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
-        if enter and isinstance(focused := self.focusWidget(), QAbstractButton):
+        focused = self.focusWidget()
+        if enter and isinstance(focused, QAbstractButton):
             focused.click()
         else:
             super().keyPressEvent(event)

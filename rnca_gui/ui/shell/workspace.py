@@ -289,7 +289,7 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
 
     def fit_tabs(self) -> None:
         """Leave the pages of results that are not asked for, and turn to an example's own."""
-        panels, unrequested = self.panels(), self._unrequested_pages()
+        panels, unrequested = self.panels(), self.unrequested_pages()
         self.stage.remove(unrequested)
         for key in unrequested:
             if key in panels and panels[key].key == key:
@@ -436,7 +436,7 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
 
     def _adopt(self, spec: SpecT) -> None:
         paint_priority.claim()
-        unrequested = self._unrequested_pages()
+        unrequested = self.unrequested_pages()
         self.spec = spec
         self.show_spec()
         if self.isVisible():
@@ -445,10 +445,10 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
             self.runner.cancel()
             self._started = False
         # A page that was staged for the sake of its button stays.
-        self.stage.remove(self._unrequested_pages() - unrequested)
+        self.stage.remove(self.unrequested_pages() - unrequested)
         self.spec_changed.emit()
 
-    def _unrequested_pages(self) -> set[str]:
+    def unrequested_pages(self) -> set[str]:
         """The keys of the pages that have only a button, since no setting asks for their result."""
         return {
             key

@@ -43,7 +43,7 @@ def pin_differences(pin: Pin, snapshot: FacesSnapshot) -> list[str]:
         and declared.group != "Compare"
         and getattr(own, name) != getattr(now, name)
     ]
-    return [_lam_words(pin)] * (pin.fit.lam != snapshot.rnca.lam) + found
+    return found if pin.fit.lam == snapshot.rnca.lam else [_lam_words(pin), *found]
 
 
 def _lam_words(pin: Pin) -> str:
