@@ -28,54 +28,75 @@ _ASK_RESAMPLES = replace(
 def map_panel(method: str) -> PanelInfo:
     info = method_info(method)
     return PanelInfo(
-        f"map_{method}", f"{info.title} map", f"{info.about} {_FADING}",
-        partial(map_picture, method), tab=info.title,
-        needs=lambda s: method in s.fits, in_report=False,
-    )  # fmt: skip
+        f"map_{method}",
+        f"{info.title} map",
+        f"{info.about} {_FADING}",
+        picture=partial(map_picture, method),
+        tab=info.title,
+        needs=lambda s: method in s.fits,
+        in_report=False,
+    )
 
 
 def warp_panel(method: str) -> PanelInfo:
     return PanelInfo(
-        f"warp_{method}", f"{method_info(method).title}'s warp",
+        f"warp_{method}",
+        f"{method_info(method).title}'s warp",
         "The points, and a grid over the input plane, in the learned space. Lines join one point "
         "to its soft neighbours: the darker the line, the likelier the neighbour. Beneath "
         "stands its chance of picking one of its own class, and the mean over the points.",
-        partial(warp_picture, method), tab="Kernel warp" if method == "kernel_rnca" else "",
+        picture=partial(warp_picture, method),
+        tab="Kernel warp" if method == "kernel_rnca" else "",
         needs=lambda s: s.spec.warp and method in s.fits,
-    )  # fmt: skip
+    )
 
 
 BOUNDARIES = (
     PanelInfo(
-        "maps", "All maps",
+        "maps",
+        "All maps",
         "Each method's regions and boundary, over the training points. " + _FADING,
-        all_maps, needs=lambda s: s.fits, in_paper="Figure 1",
+        picture=all_maps,
+        needs=lambda s: s.fits,
+        in_paper="Figure 1",
     ),
     *map(map_panel, (*ALWAYS, *ON_REQUEST)),
     PanelInfo(
-        f"map_{OVERLAY}", "Boundaries together",
+        f"map_{OVERLAY}",
+        "Boundaries together",
         "Every boundary at once. The dotted one is the best possible, the Bayes boundary.",
-        partial(map_picture, OVERLAY),
-        tab="Together", needs=lambda s: s.fits, in_report=False,
+        picture=partial(map_picture, OVERLAY),
+        tab="Together",
+        needs=lambda s: s.fits,
+        in_report=False,
     ),
     PanelInfo(
-        RESAMPLES, "Resampled boundaries",
+        RESAMPLES,
+        "Resampled boundaries",
         "The boundary of the method on the big slider, trained on each of the other training sets. "
         "Their spread is the variance. Their mean distance from the dotted Bayes line is bias.",
-        partial(map_picture, RESAMPLES),
-        tab="Resamples", request=_ASK_RESAMPLES, needs=lambda s: s.fan,
+        picture=partial(map_picture, RESAMPLES),
+        tab="Resamples",
+        request=_ASK_RESAMPLES,
+        needs=lambda s: s.fan,
     ),
     *map(warp_panel, ON_REQUEST),
     PanelInfo(
-        "errors", "Errors", "Each method's errors, beside the least that any classifier can have.",
-        table=boundaries.error_table, place="tables",
+        "errors",
+        "Errors",
+        "Each method's errors, beside the least that any classifier can have.",
+        table=boundaries.error_table,
+        place="tables",
     ),
     PanelInfo(
-        "by_lambda", "Error by regulariser",
+        "by_lambda",
+        "Error by regulariser",
         "The errors of the method on the big slider, at each value. The level lines are the "
         "others' test errors.",
-        lambda s, _: boundaries_charts.boundaries_by_lambda(s),
-        boundaries.lambda_table, "curves", "Error by λ",
+        picture=lambda s, _: boundaries_charts.boundaries_by_lambda(s),
+        table=boundaries.lambda_table,
+        place="curves",
+        tab="Error by λ",
     ),
     replace(bias_variance.PANEL, request=_ASK_RESAMPLES),
     replace(
@@ -86,23 +107,28 @@ BOUNDARIES = (
         ),
     ),
     PanelInfo(
-        "learned_pairs", "Learned d",
+        "learned_pairs",
+        "Learned d",
         "RkNN's dissimilarity over the training pairs. The dashed lines are its margins.",
-        lambda s, _: boundaries_charts.pair_histograms(s.learned, learned=True), place="pairs",
+        picture=lambda s, _: boundaries_charts.pair_histograms(s.learned, learned=True),
+        place="pairs",
     ),
     PanelInfo(
-        "euclidean_pairs", "Euclidean distances",
+        "euclidean_pairs",
+        "Euclidean distances",
         "The same pairs, by the distance that plain kNN uses.",
-        lambda s, _: boundaries_charts.pair_histograms(s.euclidean, learned=False),
-        place="pairs", tab="Euclidean",
+        picture=lambda s, _: boundaries_charts.pair_histograms(s.euclidean, learned=False),
+        place="pairs",
+        tab="Euclidean",
     ),
     PanelInfo(
-        "by_step", "Error by step",
+        "by_step",
+        "Error by step",
         "The errors of the method on the big slider, as it trains.",
-        lambda s, _: boundaries_charts.boundaries_by_step(s),
-        boundaries.step_table, "pairs", "By step",
-        Request(
-            "Is stopping early like a penalty?", "Score the steps", "by_step", True
-        ),
+        picture=lambda s, _: boundaries_charts.boundaries_by_step(s),
+        table=boundaries.step_table,
+        place="pairs",
+        tab="By step",
+        request=Request("Is stopping early like a penalty?", "Score the steps", "by_step", True),
     ),
-)  # fmt: skip
+)

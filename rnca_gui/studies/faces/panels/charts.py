@@ -19,8 +19,7 @@ from rnca_gui.render.line_chart import (
     series,
 )
 from rnca_gui.render.style import PART_COLOURS, PIN_COLOURS
-from rnca_gui.studies.faces.panels.pins import curve_title
-from rnca_gui.studies.faces.panels.tables import step_title
+from rnca_gui.studies.faces.panels.tables import curve_title, step_title
 from rnca_gui.studies.faces.snapshot import BALANCED_ERROR, FacesSnapshot
 
 _STEP_TICKS = (0, 1, 3, 10, 30, 100, 300)
@@ -36,7 +35,8 @@ def faces_by_lambda(snapshot: FacesSnapshot) -> LineChart:
         for part in ("train", "test")
     ]
     # On unseen classes, validation measures retrieval and has its line in that chart.
-    if (found := snapshot.validation) is not None and not snapshot.task.unseen:
+    found = snapshot.validation
+    if found is not None and not snapshot.task.unseen:
         seen = found.lams >= scale.low
         x, band = list(map(scale.position, found.lams[seen])), percent(found.spread[seen])
         lines.append(part_errors("validation", x, found.errors[seen], band=band))
@@ -81,9 +81,14 @@ def faces_by_step(snapshot: FacesSnapshot) -> LineChart | None:
     last = max(10, *(curve.steps.max(initial=0) for curve in curves_of(snapshot)))
     ticks = tuple((math.log1p(step), f"{step}") for step in _STEP_TICKS if step <= last)
     return LineChart(
-        tuple(lines), "Step", BALANCED_ERROR, (0, math.log1p(last)), from_zero(lines), ticks,
+        tuple(lines),
+        "Step",
+        BALANCED_ERROR,
+        (0, math.log1p(last)),
+        from_zero(lines),
+        ticks,
         short_y_title="Error, %",
-    )  # fmt: skip
+    )
 
 
 def faces_steps(snapshot: FacesSnapshot) -> LineChart:

@@ -58,21 +58,26 @@ def confusion_table(snapshot: FacesSnapshot) -> Table:
     """RNCA's, at the current λ, on the test samples."""
     fit, names = snapshot.rnca, snapshot.task.classes
     score = fit.scores.test if fit.scores else None
-    if (codes := matrix_classes(snapshot)) is None:
+    codes = matrix_classes(snapshot)
+    if codes is None:
         return _pairs_table(snapshot, score)
     counts = confusions(score) if score else {}
 
     def cell(true: int, said: int) -> Cell:
         if score is None:
             return WAITING
-        if not (count := counts.get((true, said), 0)):
+        count = counts.get((true, said), 0)
+        if not count:
             return count_cell(0, faint=True)
         share = count / score.counts[true]
         words = f"{count:,} of {score.counts[true]:,} {names[true]} ({100 * share:.1f} %)"
         return Cell(
-            f"{count:,}", count, faint=not fit.done, tip=f"{words}: RNCA says {names[said]}.",
+            f"{count:,}",
+            count,
+            faint=not fit.done,
+            tip=f"{words}: RNCA says {names[said]}.",
             shade=-share if true == said else share,
-        )  # fmt: skip
+        )
 
     columns = (
         Column(f"True class{edited_mark(snapshot.task)}", numeric=False),
@@ -103,11 +108,19 @@ def _pairs_table(snapshot: FacesSnapshot, score: Score | None) -> Table:
         Column("Samples"),
         Column("Of", tip="The test samples of the true class."),
     )
-    rows = () if score is None else tuple(
-        (Cell(names[true]), Cell(names[said]), count_cell(count, faint=not fit.done),
-         count_cell(int(score.counts[true])))
-        for true, said, count in commonest_confusions(score)
-    )  # fmt: skip
+    rows = (
+        ()
+        if score is None
+        else tuple(
+            (
+                Cell(names[true]),
+                Cell(names[said]),
+                count_cell(count, faint=not fit.done),
+                count_cell(int(score.counts[true])),
+            )
+            for true, said, count in commonest_confusions(score)
+        )
+    )
     caption = (
         f"The commonest test mistakes of {fit.title}, up to {MOST_PAIRS}: there are too many "
         "classes for a matrix."
@@ -122,7 +135,8 @@ def shown_breakdown(snapshot: FacesSnapshot) -> Breakdown | None:
 
 def by_label_table(snapshot: FacesSnapshot) -> Table | None:
     """RNCA's, at the current λ. The rows are the groups of `shown_breakdown`."""
-    if (found := shown_breakdown(snapshot)) is None:
+    found = shown_breakdown(snapshot)
+    if found is None:
         return None
     fit, task, label = snapshot.rnca, snapshot.task, found.grouping.label
     columns, rows = [Column(label, numeric=False)], [[Cell(each.value)] for each in found.groups]
@@ -137,12 +151,13 @@ def by_label_table(snapshot: FacesSnapshot) -> Table | None:
         if fit.scores is None:
             rows = [row + [WAITING] * len(headings) for row in rows]
             continue
-        rates, worst = found.rates(getattr(fit.scores, part), part), None
-        if part == found.parts[0] and (worst := _worst(found, rates)) is not None:
+        rates = found.rates(getattr(fit.scores, part), part)
+        worst = _worst(found, rates) if part == found.parts[0] else None
+        if worst is not None:
             headline = _headline(snapshot, found, rates, worst)
         for index, (row, rate) in enumerate(zip(rows, rates, strict=True)):
             row += _rate_cells(rate, strong=index == worst, faint=not fit.done)
-    totals = sum(group.code is None for group in found.groups) * found.crossed
+    totals = sum(group.code is None for group in found.groups) if found.crossed else 0
     caption = f"{headline} {_method_words(snapshot, found)}".strip()
     if len(found.parts) < len(PARTS):
         headline = f"{headline} {_lacking(found)}".strip()
@@ -203,7 +218,8 @@ def _headline(snapshot: FacesSnapshot, found: Breakdown, rates: list[Rate], wors
     part, wrong = f"{PARTS[found.parts[0]]} set", f"{task.label} is wrong for {share(rate)}"
     if group.code is not None:
         wrong += f" of class {task.classes[group.code]}"
-    if peers := {each: own for each, own in others.items() if each.value == group.value}:
+    peers = {each: own for each, own in others.items() if each.value == group.value}
+    if peers:
         code = next(iter(peers)).code if len(peers) == 1 else None
         who = "the other classes" if code is None else f"class {task.classes[code]}"
         return f"{part}, where {where}: {wrong}, and {share(*peers.values())} of {who}."

@@ -13,7 +13,7 @@ from rnca_gui.render.style import PART_COLOURS, PIN_COLOURS, Dash
 from rnca_gui.render.table import WAITING, Cell, Column, Table, percent_cell
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.faces.notes import NO_DISTANCE, edited_mark, part_title
-from rnca_gui.studies.faces.panels.pins import pin_detail, pin_title
+from rnca_gui.studies.faces.panels.tables import pin_detail, pin_title
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, method_title
 from rnca_gui.studies.faces.spec import FAMILY
 
@@ -32,7 +32,7 @@ COLUMNS = {
         tip="Equal error rate: the share of pairs that a threshold on the distance gets wrong, "
         "when it errs as often on pairs of one class as on pairs of two. Lower is better.",
     ),
-}  # fmt: skip
+}
 _ROC_POINTS = 61
 
 
@@ -78,7 +78,8 @@ def retrieval_json(snapshot: FacesSnapshot) -> dict[str, dict[str, float]]:
 
 
 def retrieval_table(snapshot: FacesSnapshot) -> Table | None:
-    if not (rows := retrieval_rows(snapshot)):
+    rows = retrieval_rows(snapshot)
+    if not rows:
         return None
 
     def cell(row: RetrievalRow, name: str) -> Cell:
@@ -106,7 +107,8 @@ def retrieval_table(snapshot: FacesSnapshot) -> Table | None:
 
 
 def roc_table(snapshot: FacesSnapshot) -> Table | None:
-    if not (rows := retrieval_rows(snapshot)):
+    rows = retrieval_rows(snapshot)
+    if not rows:
         return None
 
     def cell(found: Retrieval | None, rate: float) -> Cell:
@@ -125,7 +127,8 @@ def roc_table(snapshot: FacesSnapshot) -> Table | None:
 
 def roc_chart(snapshot: FacesSnapshot) -> LineChart | None:
     """False accepts lie on a logarithmic axis, as far down as three pairs."""
-    if not (rows := retrieval_rows(snapshot)):
+    rows = retrieval_rows(snapshot)
+    if not rows:
         return None
     lowest = int(np.clip(math.ceil(math.log10(3 / _pair_counts(snapshot)[1])), -4, -1))
     lines: list[Series] = []
@@ -135,7 +138,8 @@ def roc_chart(snapshot: FacesSnapshot) -> LineChart | None:
         title = METHODS[row.method].title if row.method in METHODS else title
         # A method keeps its place in the legend while its curve is computed.
         x = y = dot = np.empty(0)
-        if (found := row.found) is not None:
+        found = row.found
+        if found is not None:
             dot = np.log10([found.eer] if found.eer >= 10.0**lowest else [])
             x = np.sort(np.r_[np.linspace(lowest, 0, _ROC_POINTS), dot])
             y = percent(np.interp(10**x, found.false_accepts, found.true_accepts))
@@ -145,20 +149,25 @@ def roc_chart(snapshot: FacesSnapshot) -> LineChart | None:
     floor = 20 * (min([80, *(y for line in lines for y in line.y)]) // 20)
     ticks = tuple((power, f"{100 * 10.0**power:g}") for power in range(lowest, 1))
     return LineChart(
-        tuple(lines), "False accepts, %", "True accepts, %", (lowest, 0), (floor, 100), ticks,
+        tuple(lines),
+        "False accepts, %",
+        "True accepts, %",
+        (lowest, 0),
+        (floor, 100),
+        ticks,
         remark=snapshot.rnca.title,
-    )  # fmt: skip
+    )
 
 
 def retrieval_by_lambda(snapshot: FacesSnapshot) -> LineChart | None:
     if not snapshot.task.unseen:
         return None
     scale = snapshot.scale
-    known = [(fit.lam, found) for fit in snapshot.by_lambda if (found := retrieval_of(fit))]
-    x = [scale.position(lam) for lam, _ in known]
+    known = _by_lambda(snapshot)
+    x = [scale.position(lam) for lam in known]
 
     def along(figure: Callable[[Retrieval], float]) -> object:
-        return percent([figure(found) for _, found in known])
+        return percent([figure(found) for found in known.values()])
 
     lines = [
         series("Recall@1", x, along(lambda r: r.recall_at_1), INK, marker="s"),
@@ -169,7 +178,8 @@ def retrieval_by_lambda(snapshot: FacesSnapshot) -> LineChart | None:
         if each.method == "knn" and each.retrieval is not None:
             ends, level = (scale.position(0), 1.0), percent([each.retrieval.map_at_r] * 2)
             lines.append(series("Plain MAP@R", ends, level, PART_COLOURS["test"], dash="--"))
-    if (validation := snapshot.validation) is not None:
+    validation = snapshot.validation
+    if validation is not None:
         seen = validation.lams >= scale.low
         x, band = list(map(scale.position, validation.lams[seen])), percent(validation.spread[seen])
         line = part_errors("validation", x, 1 - validation.errors[seen], band=band)
@@ -182,15 +192,18 @@ def retrieval_lambda_table(snapshot: FacesSnapshot) -> Table | None:
         return None
     rows = tuple(
         (
-            Cell(format_number(fit.lam), fit.lam, strong=fit.lam == snapshot.rnca.lam),
+            Cell(format_number(lam), lam, strong=lam == snapshot.rnca.lam),
             *map(percent_cell, found.figures.values()),
         )
-        for fit in snapshot.by_lambda
-        if (found := retrieval_of(fit))
+        for lam, found in _by_lambda(snapshot).items()
     )
     caption = "λ = 0 is NCA. A λ that is chosen by these test figures flatters the result."
     columns = (Column("λ"), *_marked(snapshot, COLUMNS.values()))
     return Table("retrieval_by_lambda", "Retrieval by λ", columns, rows, caption)
+
+
+def _by_lambda(snapshot: FacesSnapshot) -> dict[float, Retrieval]:
+    return {fit.lam: fit.retrieval for fit in snapshot.by_lambda if fit.done and fit.retrieval}
 
 
 def _marked(snapshot: FacesSnapshot, columns: Iterable[Column]) -> list[Column]:

@@ -42,8 +42,7 @@ from rnca_gui.studies.faces.inspection.groupings import Grouping
 from rnca_gui.studies.faces.inspection.planes import Plane, plane_of
 from rnca_gui.studies.faces.inspection.tsne import MOST_POINTS
 from rnca_gui.studies.faces.notes import PARTS
-from rnca_gui.studies.faces.panels.pins import pin_detail, pin_title
-from rnca_gui.studies.faces.panels.tables import task_title
+from rnca_gui.studies.faces.panels.tables import pin_detail, pin_title, task_title
 from rnca_gui.studies.faces.shapes import Ridges, flatness, regions, ridges, view_bounds
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
 from rnca_gui.studies.faces.spec import FacesSpec

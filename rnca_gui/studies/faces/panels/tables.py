@@ -1,4 +1,4 @@
-"""The Faces study as tables."""
+"""The Faces study as tables, and how a pin differs from the present settings."""
 
 import math
 from dataclasses import dataclass
@@ -6,20 +6,67 @@ from dataclasses import dataclass
 import numpy as np
 
 from rnca_gui.analyses.by_step import StepErrors, curves_of
+from rnca_gui.data.labels import plural
 from rnca_gui.data.task import Part, Task
 from rnca_gui.learners.registry import METHODS, is_own, method_info
 from rnca_gui.render.direction import arrow, isolated
 from rnca_gui.render.table import WAITING, Cell, Column, Table, count_cell, percent_cell
-from rnca_gui.settings.text import format_number
+from rnca_gui.settings import settings_of
+from rnca_gui.settings.text import format_number, setting_words
 from rnca_gui.studies.faces.notes import PARTS, part_title
-from rnca_gui.studies.faces.panels.pins import pin_detail, pin_title
 from rnca_gui.studies.faces.snapshot import (
     FacesSnapshot,
     Fit,
+    Pin,
     Score,
     Scores,
     method_title,
 )
+from rnca_gui.studies.faces.spec import FacesSpec
+
+
+def pin_title(number: int, pin: Pin, snapshot: FacesSnapshot) -> str:
+    return f"Pin {number}: {', '.join(pin_differences(pin, snapshot)) or _lam_words(pin)}"
+
+
+def curve_title(number: int, pin: Pin, snapshot: FacesSnapshot) -> str:
+    """A curve runs through every λ, so the pin's own is named only if nothing else differs."""
+    others = [words for words in pin_differences(pin, snapshot) if words != _lam_words(pin)]
+    return f"Pin {number}: {', '.join(others) or _lam_words(pin)}"
+
+
+def pin_detail(pin: Pin, snapshot: FacesSnapshot) -> str:
+    return f"Pinned with {'; '.join(pin_differences(pin, snapshot)) or 'the current settings'}."
+
+
+def pin_differences(pin: Pin, snapshot: FacesSnapshot) -> list[str]:
+    """Only the settings that bear on RNCA's result. λ comes first."""
+    own, now, found = pin.spec.alone(), snapshot.spec.alone(), []
+    if own.train.replace(label=None) != now.train.replace(label=None):
+        same_name = pin.task.train.dataset.name == snapshot.task.train.dataset.name
+        found.append("other import choices" if same_name else pin.task.train.dataset.name)
+    if pin.task.label != snapshot.task.label:
+        found.append(pin.task.label)
+    if own.test != now.test:
+        found.append(f"tested on {pin.task.test.dataset.name}")
+    elif own.class_map != now.class_map:
+        found.append("other matched classes")
+    if own.corrections != now.corrections:
+        count = len(own.corrections)
+        found.append(plural(count, "correction") if count else "no corrections")
+    found += [
+        setting_words(declared, getattr(own, name))
+        for name, declared in settings_of(FacesSpec).items()
+        if name != "lam"
+        and declared.group != "Compare"
+        and getattr(own, name) != getattr(now, name)
+    ]
+    return found if pin.fit.lam == snapshot.rnca.lam else [_lam_words(pin), *found]
+
+
+def _lam_words(pin: Pin) -> str:
+    return f"λ = {format_number(pin.fit.lam)}"
+
 
 BALANCED = "Balanced error: the mean of the classes' error rates, in per cent."
 STEP_LIMIT = "It stopped at its step limit, before it converged."
@@ -39,12 +86,10 @@ class ErrorRow:
 
 def error_rows(snapshot: FacesSnapshot) -> list[ErrorRow]:
     task = snapshot.task
-    rows = [
-        ErrorRow(
-            fit.method, fit.title, task, fit.scores, fit.done, STEP_LIMIT * (not fit.converged)
-        )
-        for fit in snapshot.compared
-    ]
+    rows = []
+    for fit in snapshot.compared:
+        detail = "" if fit.converged else STEP_LIMIT
+        rows.append(ErrorRow(fit.method, fit.title, task, fit.scores, fit.done, detail))
     for number, pin in enumerate(snapshot.pins, 1):
         title, detail = pin_title(number, pin, snapshot), pin_detail(pin, snapshot)
         rows.append(ErrorRow(f"pin{number}", title, pin.task, pin.fit.scores, True, detail))
@@ -139,7 +184,8 @@ def scoring_words(snapshot: FacesSnapshot) -> str:
     vote = f"{spec.n_neighbors}-NN"
     if spec.vote == "soft":
         vote = f"soft vote ({vote} for the baselines)"
-    vote = "class-balanced " * spec.balanced_vote + vote
+    if spec.balanced_vote:
+        vote = f"class-balanced {vote}"
     if task.unseen:
         return (
             f"{vote[0].upper()}{vote[1:]}, balanced error. Each sample's neighbours are the others "
@@ -147,7 +193,7 @@ def scoring_words(snapshot: FacesSnapshot) -> str:
         )
     if spec.votes_within(task):
         source += "; the SVMs still use the training set"
-    fitted = "the SVMs'" + " and added classifiers'" * bool(spec.method)
+    fitted = "the SVMs' and added classifiers'" if spec.method else "the SVMs'"
     return (
         f"{positive}{vote[0].upper()}{vote[1:]}, balanced error. Training errors "
         f"are leave-one-out, except {fitted}. Test neighbours come from {source}."
