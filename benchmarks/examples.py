@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 from harness import heading, parser, result
 
-from rnca_gui.files.lesson.measures import smoothness
+from rnca_gui.files.lesson.values import smoothness
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.boundaries.study import BoundariesStudy
 from rnca_gui.studies.examples import OPENING, PLAIN_FACES, example_spec

@@ -5,9 +5,9 @@ from typing import Any
 
 from rnca_gui.errors import UserError
 from rnca_gui.learners.registry import allow
-from rnca_gui.output.summaries import summary_of
 from rnca_gui.settings.changes import plain_values, with_changes
 from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.summaries import summary_of
 
 __all__ = ["run_study"]
 

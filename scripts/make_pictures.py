@@ -22,7 +22,7 @@ from rnca_gui.files.lesson.reading import bundled_lessons
 from rnca_gui.learners import registry
 from rnca_gui.paths import SAMPLE_DATA
 from rnca_gui.studies.examples import EXAMPLES, OPENING, PLAIN_FACES, opening_specs
-from rnca_gui.studies.faces.inspection import Sample
+from rnca_gui.studies.faces.inspection.samples import Sample
 from rnca_gui.ui.shell.features import build_window
 from rnca_gui.ui.shell.window import Window
 from rnca_gui.ui.teaching.lessons import Lessons

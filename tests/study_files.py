@@ -12,11 +12,11 @@ from PIL import Image
 from rnca_gui.data.source import Source
 from rnca_gui.files.study.contents import StudyFile
 from rnca_gui.learners.registry import METHODS
-from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.boundaries.spec import BoundariesSpec, Edit
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.studies.summaries import summary_of
 
 VERSION_1 = Path(__file__).parent / "study_file" / "version1.rnca"
 RELEASES = VERSION_1.with_name("releases.zip")

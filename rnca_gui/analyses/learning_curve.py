@@ -150,7 +150,7 @@ ANALYSES = (
         "Learning curve",
         _start,
         _run,
-        wanted=lambda run: run.spec.learning_curve,
+        setting="learning_curve",
         depends_on=lambda run: run.refits.settings,
         panels=(PANEL,),
         numbers=_numbers(),

@@ -23,6 +23,7 @@ def pin_analyses(
             f"Training pin {index + 1}",
             lambda run: start(run.spec.pins[index]),
             lambda run, _: train(run, index),
+            setting="pins",
             wanted=lambda run: index < len(run.spec.pins),
             depends_on=lambda run: run.spec.pins[index],
             restore=restore,

@@ -23,11 +23,11 @@ from rnca_gui.errors import UserError
 from rnca_gui.files.study import SUFFIX, is_study
 from rnca_gui.files.study.contents import StudyFile
 from rnca_gui.files.study.places import absolute_path
-from rnca_gui.output.panels import tables_of
-from rnca_gui.output.summaries import summary_of
 from rnca_gui.render.view import View
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
+from rnca_gui.studies.panels import tables_of
+from rnca_gui.studies.summaries import summary_of
 
 
 def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:

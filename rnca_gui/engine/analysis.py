@@ -69,7 +69,9 @@ class Analysis(Generic[R]):
     start: Callable[[Any], R]
     # From the result so far, yields ever more complete ones, or None after a slice of work.
     run: Callable[[Any, R], Iterator[R | None]]
-    # By default, if the setting `analyses` names it.
+    # The setting that asks for it, and any other condition. With neither, it is asked for by its
+    # key, in the setting `analyses`.
+    setting: str = ""
     wanted: Callable[[Any], object] | None = None
     # All that its result depends on, beside the task. With None, it is not kept between runs.
     depends_on: Callable[[Any], Hashable] | None = attrgetter("spec")
@@ -89,7 +91,11 @@ class Analysis(Generic[R]):
     outlasts_task: tuple[str, int] | None = None
 
     def is_wanted(self, run: Any) -> bool:
-        return bool(self.key in run.spec.analyses if self.wanted is None else self.wanted(run))
+        if self.setting and not getattr(run.spec, self.setting):
+            return False
+        if self.wanted is not None:
+            return bool(self.wanted(run))
+        return bool(self.setting) or self.key in run.spec.analyses
 
     def json(self, snapshot: Any) -> Mapping[str, Any]:
         if self.to_json is not None:

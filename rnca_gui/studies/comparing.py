@@ -26,11 +26,14 @@ class StudySpec(Spec):
     OWN_METHODS: ClassVar[tuple[str, ...]] = (*ALWAYS, *ON_REQUEST)
 
     method: tuple[str, ...] = setting(
-        (), "Added methods",
+        (),
+        "Added methods",
         "Any scikit-learn transformer or classifier, as MODULE:NAME, such as sklearn.svm:SVC. NAME "
         "is an estimator, or a function that makes one.",
-        group="Compare", folded=True, flag="repeated",
-    )  # fmt: skip
+        group="Compare",
+        folded=True,
+        flag="repeated",
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -42,16 +45,22 @@ class ResamplingSpec(StudySpec):
     """The settings of a workspace that can train again on other training sets."""
 
     resamples: int = setting(
-        0, "Resamples",
+        0,
+        "Resamples",
         "Train on this many other training sets, to split the error into bias and variance; "
         "0 for none.",
-        group="Compare", folded=True, low=0, high=MOST_RESAMPLES,
-    )  # fmt: skip
+        group="Compare",
+        folded=True,
+        low=0,
+        high=MOST_RESAMPLES,
+    )
     learning_curve: bool = setting(
-        False, "Learning curve",
+        False,
+        "Learning curve",
         "Train on smaller and larger training sets, with weak, medium and strong regularization.",
-        group="Compare", folded=True,
-    )  # fmt: skip
+        group="Compare",
+        folded=True,
+    )
 
     # The keys of analyses that have no setting of their own, and are asked for.
     analyses: tuple[str, ...] = ()

@@ -185,7 +185,7 @@ def opening_specs() -> dict[str, Spec]:
 
 def example_shown(workspace: str, spec: Spec) -> Example | None:
     """The example that matches these settings, if any. Of two, resamples decide."""
-    explored = (*_EXPLORED, spec.slid_setting) if isinstance(spec, BoundariesSpec) else _EXPLORED
+    explored = (*_EXPLORED, spec.slider_setting) if isinstance(spec, BoundariesSpec) else _EXPLORED
     matching = [
         example
         for example in EXAMPLES.get(workspace, {}).values()

@@ -8,7 +8,7 @@ from rnca_gui.data.pairing import ClassMap
 from rnca_gui.data.source import SAMPLES, Alignment, Source, title_of
 from rnca_gui.methods.rknn import MAX_SAMPLES
 from rnca_gui.settings import Setting, settings_of
-from rnca_gui.studies.benchmarks.panels import tables as output
+from rnca_gui.studies.benchmarks import panels as output
 from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot, UnusableTable
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.ui.shell.listed_panel import ListedPanel

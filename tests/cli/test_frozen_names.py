@@ -9,8 +9,8 @@ import pytest
 
 from rnca_gui.cli.main import main
 from rnca_gui.files.export.items import export_items
-from rnca_gui.output.panels import PANELS
 from rnca_gui.scripting import run_study
+from rnca_gui.studies.panels import PANELS
 
 DOCS = Path(__file__).parents[2] / "docs"
 EVERYTHING = {

@@ -9,10 +9,10 @@ from sklearn.neighbors import NearestCentroid
 
 from rnca_gui.cli.main import main
 from rnca_gui.learners import registry
-from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
+from rnca_gui.studies.summaries import summary_of
 from tests.own_methods import module_mine
 from tests.study_files import numbers, small_specs, trained, write_table
 

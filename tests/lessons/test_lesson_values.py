@@ -8,12 +8,12 @@ from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 from rnca_gui.data.source import Source
-from rnca_gui.files.lesson import measures
+from rnca_gui.files.lesson import values
 from rnca_gui.files.lesson.reading import read_lesson
 from rnca_gui.files.lesson.values import values_of
 from rnca_gui.files.lesson.visit import ABSENT, WAITING, Visit
-from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.summaries import summary_of
 
 SMALL = {
     "faces": {"train": Source("sample:heart_statlog"), "train_share": 0.3, "lams": (0.1, 1.0)},
@@ -30,23 +30,23 @@ def snapshots():
 def test_soft_neighbours_follow_the_papers_formula():
     places = np.random.default_rng(0).normal(size=(30, 2)) * 3
     distances = cdist(places, places, "sqeuclidean") + np.diag([np.inf] * 30)
-    assert measures.soft_neighbours(places) == pytest.approx(softmax(-distances, axis=1))
+    assert values.soft_neighbours(places) == pytest.approx(softmax(-distances, axis=1))
 
 
 def test_effective_neighbours_count_those_that_share_the_weight():
-    assert measures.effective_neighbours(np.zeros((600, 2))) == pytest.approx(599)
+    assert values.effective_neighbours(np.zeros((600, 2))) == pytest.approx(599)
     clumps = np.repeat([[0.0], [50.0]], 5, axis=0)
-    assert measures.effective_neighbours(clumps) == pytest.approx(4)
+    assert values.effective_neighbours(clumps) == pytest.approx(4)
 
 
 def test_the_shape_of_filters_is_measured():
     train = SimpleNamespace(X=np.array([[0.0, 5], [2, 5]]), y=np.array([0, 1]))
     slanted = np.array([[3.0, 4], [-3, -4]])
-    assert measures.class_mean_cosine(slanted, train) == pytest.approx(0.6)
-    assert measures.leading_share(np.diag([3.0, 1])) == pytest.approx(0.9)
-    assert measures.smoothness(np.ones((1, 4)), (2, 2)) == pytest.approx(1)
-    assert measures.smoothness(np.array([[1.0, -1, -1, 1]]), (2, 2)) == pytest.approx(-1)
-    assert math.isnan(measures.class_mean_cosine(0 * slanted, train))
+    assert values.class_mean_cosine(slanted, train) == pytest.approx(0.6)
+    assert values.leading_share(np.diag([3.0, 1])) == pytest.approx(0.9)
+    assert values.smoothness(np.ones((1, 4)), (2, 2)) == pytest.approx(1)
+    assert values.smoothness(np.array([[1.0, -1, -1, 1]]), (2, 2)) == pytest.approx(-1)
+    assert math.isnan(values.class_mean_cosine(0 * slanted, train))
 
 
 @pytest.mark.parametrize(

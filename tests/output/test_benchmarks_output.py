@@ -4,12 +4,9 @@ import pytest
 
 from rnca_gui.data.source import Source
 from rnca_gui.learners.registry import METHODS
-from rnca_gui.output.panels import tables_of
-from rnca_gui.output.summaries import summary_of
 from rnca_gui.render.plot import BACKGROUND, MarkLayer, RegionLayer
 from rnca_gui.render.view import View
-from rnca_gui.studies.benchmarks.panels.bars import error_bars
-from rnca_gui.studies.benchmarks.panels.tables import verdict
+from rnca_gui.studies.benchmarks.panels import error_bars, verdict
 from rnca_gui.studies.benchmarks.snapshot import (
     SYMBOLS,
     BenchmarksSnapshot,
@@ -18,6 +15,8 @@ from rnca_gui.studies.benchmarks.snapshot import (
     searched_symbols,
 )
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
+from rnca_gui.studies.panels import tables_of
+from rnca_gui.studies.summaries import summary_of
 
 
 def table(title, guess=0.4, **tests):

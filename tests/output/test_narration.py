@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from rnca_gui.cli.main import main
-from rnca_gui.files.lesson.measures import smoothness
+from rnca_gui.files.lesson.values import smoothness
 from rnca_gui.render.narration import ErrorsByLambda
 from rnca_gui.studies.boundaries import curves
 from rnca_gui.studies.boundaries.panels.narration import narrate_boundaries

@@ -16,14 +16,13 @@ from rnca_gui.engine.study import Monitor
 from rnca_gui.learners.registry import METHODS
 from rnca_gui.methods.rknn_classifier import RkNNClassifier
 from rnca_gui.paths import SAMPLE_DATA
+from rnca_gui.studies.benchmarks import splits
 from rnca_gui.studies.benchmarks import study as study_module
-from rnca_gui.studies.benchmarks import tuning
 from rnca_gui.studies.benchmarks.forecast import Forecast, time_left
 from rnca_gui.studies.benchmarks.snapshot import UnusableTable
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
-from rnca_gui.studies.benchmarks.splits import Split
+from rnca_gui.studies.benchmarks.splits import NEIGHBOURS, Split
 from rnca_gui.studies.benchmarks.study import BenchmarksStudy
-from rnca_gui.studies.benchmarks.tuning import NEIGHBOURS
 from tests.benchmark_tables import write_table
 
 
@@ -230,7 +229,7 @@ def test_own_images_are_read_with_the_chosen_alignment():
 
 
 def test_a_solver_that_stops_short_is_reported(spec, monkeypatch):
-    monkeypatch.setitem(tuning.CLOSE, "rknn", {"tol": 1e-9, "max_iter": 4})
+    monkeypatch.setitem(splits.CLOSE, "rknn", {"tol": 1e-9, "max_iter": 4})
     (note,) = BenchmarksStudy().compute(spec).notes
     assert "RkNN's solver did not converge" in note
 

@@ -14,11 +14,11 @@ from rnca_gui.files.study.contents import StudyFile
 from rnca_gui.files.study.opening import read_study
 from rnca_gui.files.study.writing import write_study
 from rnca_gui.methods.nca import kernel_map
-from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.studies.summaries import summary_of
 from tests.study_files import (
     forbid_training,
     manifest_of,

@@ -6,9 +6,9 @@ import numpy as np
 from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.errors import UserError
-from rnca_gui.output.panels import tables_of
-from rnca_gui.output.summaries import summary_of
 from rnca_gui.render.plot import Layer
+from rnca_gui.studies.panels import tables_of
+from rnca_gui.studies.summaries import summary_of
 from rnca_gui.ui.boundaries.maps import WarpView
 from rnca_gui.ui.plots.chart_view import ChartView
 from rnca_gui.ui.plots.grid_view import GridView

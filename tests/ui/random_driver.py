@@ -32,7 +32,7 @@ from PyQt6.QtWidgets import (
 
 from rnca_gui.data.source import Source
 from rnca_gui.methods.threads import THREADS
-from rnca_gui.output.panels import PANELS
+from rnca_gui.studies.panels import PANELS
 from rnca_gui.ui.boundaries.maps import MapView, WarpView
 from rnca_gui.ui.faces.cards import Cards
 from rnca_gui.ui.faces.scatters import Scatter

@@ -13,7 +13,7 @@ from rnca_gui.paths import SAMPLE_DATA
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.boundaries import curves
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
-from rnca_gui.studies.faces.inspection import Sample
+from rnca_gui.studies.faces.inspection.samples import Sample
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.ui.shell.window import SMALLEST_SIZE
 from rnca_gui.ui.teaching.lessons import Lessons

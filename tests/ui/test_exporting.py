@@ -12,9 +12,9 @@ from PyQt6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.files.export.items import export_items
-from rnca_gui.output.panels import PANELS
 from rnca_gui.studies.catalog import KINDS
-from rnca_gui.studies.faces.inspection import Marked
+from rnca_gui.studies.faces.inspection.selections import Marked
+from rnca_gui.studies.panels import PANELS
 from rnca_gui.ui.exporting.exports import Jobs
 
 LEFT, RIGHT, NONE = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton, Qt.MouseButton.NoButton

@@ -5,11 +5,11 @@ import pytest
 from PyQt6.QtCore import Qt
 
 from rnca_gui.files.export import report
-from rnca_gui.files.export.items import ExportItem, Result
+from rnca_gui.files.export.items import ExportItem, Viewed
 from rnca_gui.files.export.report import report_file
-from rnca_gui.output.panels import PANELS, PanelInfo
 from rnca_gui.render.image_grid import GridCell, ImageGrid
 from rnca_gui.render.line_chart import LineChart, series
+from rnca_gui.render.panel import PanelInfo
 from rnca_gui.render.paper import page as paper
 from rnca_gui.render.plot import Axis, ImageLayer, LineLayer, MarkLayer, Plot2D, RegionLayer
 from rnca_gui.render.style import LegendEntry, Marker
@@ -17,6 +17,7 @@ from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces import notes
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
+from rnca_gui.studies.panels import PANELS
 from rnca_gui.ui.plots.plot_view import PlotView
 from rnca_gui.ui.widgets.text import ElidedLabel
 from tests.ui.plots import pixel
@@ -31,7 +32,7 @@ def shown(window, settle, name, **settings):
     workspace = window.workspace(name)
     workspace.load(KINDS[name].spec_type(**settings))
     window.show_workspace(name)
-    return workspace, Result(name, settle(workspace))
+    return workspace, Viewed(name, settle(workspace))
 
 
 def on_screen(workspace, key):
@@ -103,7 +104,7 @@ def test_the_report_lists_the_suspects_without_their_photos(monkeypatch):
     spec = FacesSpec(size=6, lams=(9.0,), label_noise=0.2, train_share=0.3, suspects=5)
     monkeypatch.setattr(notes, "suits_svms", lambda task: False)
     monkeypatch.setattr(report, "figure_address", lambda result, item: item.info.key)
-    page = report_file([Result("faces", FacesStudy().compute(spec))]).decode()
+    page = report_file([Viewed("faces", FacesStudy().compute(spec))]).decode()
     assert "<th>Suggested</th>" in page and 'src="filters"' in page
     assert 'src="suspects"' not in page
 

@@ -10,8 +10,8 @@ from rnca_gui.render.plot import ImageLayer, RegionLayer
 from rnca_gui.studies.boundaries import curves
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.examples import EXAMPLES
-from rnca_gui.studies.faces.inspection import Sample
 from rnca_gui.studies.faces.inspection.planes import plane_of
+from rnca_gui.studies.faces.inspection.samples import Sample
 from rnca_gui.studies.faces.panels.scatters import Shown
 from rnca_gui.studies.faces.snapshot import Projection
 from rnca_gui.studies.faces.spec import FacesSpec

@@ -13,7 +13,7 @@ from rnca_gui.arrays import Array
 from rnca_gui.checkpoint import checkpoint, stage
 from rnca_gui.engine.study import Monitor
 from rnca_gui.errors import UserError
-from rnca_gui.files.export.items import Result, resumed
+from rnca_gui.files.export.items import Viewed, resumed
 from rnca_gui.render import line_chart as charts
 from rnca_gui.render.image_grid import ImageGrid
 from rnca_gui.render.line_chart import LineChart
@@ -26,8 +26,8 @@ from rnca_gui.studies.boundaries.panels.maps import map_picture, scene_legend
 from rnca_gui.studies.boundaries.panels.narration import boundaries_setting
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.catalog import KINDS
-from rnca_gui.studies.faces.inspection import fit_at
 from rnca_gui.studies.faces.inspection.planes import plane_of
+from rnca_gui.studies.faces.inspection.rewinding import fit_at
 from rnca_gui.studies.faces.notes import PARTS
 from rnca_gui.studies.faces.panels import charts as faces_charts
 from rnca_gui.studies.faces.panels.filters import filter_cell, shown_components
@@ -88,10 +88,10 @@ _STEP_GROWTH = 1.14
 @dataclass(frozen=True)
 class Animation:
     title: str
-    frames: Callable[[Result], Sequence[Frame]]
+    frames: Callable[[Viewed], Sequence[Frame]]
 
 
-def animate(result: Result, kind: str) -> bytes:
+def animate(result: Viewed, kind: str) -> bytes:
     """The GIF of a "sweep" or of a "training" run."""
     from rnca_gui.render.paper import page as paper
     from rnca_gui.render.paper.frames import frame_figure
@@ -138,8 +138,8 @@ def _faces_frame(
 
 def _maps_frame(snapshot: BoundariesSnapshot, view: View, title: str, chart: LineChart) -> Frame:
     """kNN's map and that of the method on the slider, beside a chart."""
-    slid = snapshot.spec.regulariser
-    keys = ("rknn" if slid == "knn" else "knn", slid)
+    on_slider = snapshot.spec.regulariser
+    keys = ("rknn" if on_slider == "knn" else "knn", on_slider)
     row = FrameRow(tuple(map_picture(key, snapshot, view) for key in keys), chart)
     return Frame(title, boundaries_setting(snapshot), scene_legend(snapshot.scene), (row,))
 
@@ -149,7 +149,7 @@ def _without_comparisons(spec: FacesSpec) -> FacesSpec:
     return spec.alone().replace(validate=spec.validate)
 
 
-def _faces_sweep(result: Result) -> list[Frame]:
+def _faces_sweep(result: Viewed) -> list[Frame]:
     spec = _without_comparisons(result.snapshot.spec)
     study = resumed(result, spec)
     with stage(0, 0, "Training"):
@@ -174,7 +174,7 @@ def _faces_sweep(result: Result) -> list[Frame]:
     ]
 
 
-def _faces_training(result: Result) -> list[Frame]:
+def _faces_training(result: Viewed) -> list[Frame]:
     base: FacesSnapshot = result.snapshot
     if not (base.final and base.nca.checkpoints and base.rnca.checkpoints):
         study = KINDS["faces"].make_study()
@@ -216,7 +216,7 @@ def _faces_training(result: Result) -> list[Frame]:
     ]
 
 
-def _boundaries_sweep(result: Result) -> list[Frame]:
+def _boundaries_sweep(result: Viewed) -> list[Frame]:
     spec = result.snapshot.spec.alone()
     study = resumed(result, spec)
     with stage(0, 0, "Training"):
@@ -226,7 +226,7 @@ def _boundaries_sweep(result: Result) -> list[Frame]:
     chart = boundaries_charts.boundaries_by_lambda(base)
     frames: list[Frame] = []
     for number, lam in enumerate(lams):
-        title = f"{spec.slid.symbol} = {format_number(lam)}"
+        title = f"{spec.slider.symbol} = {format_number(lam)}"
         share = number / len(lams)
         with stage(share, share, f"Training at {title}"):
             each = study.compute(spec.at(lam))
@@ -260,7 +260,7 @@ class _Recorder(Monitor[BoundariesSnapshot]):
             self.kept[snapshot.step] = snapshot
 
 
-def _boundaries_training(result: Result) -> list[Frame]:
+def _boundaries_training(result: Viewed) -> list[Frame]:
     recorder = _Recorder()
     with stage(0, 1, "Training RkNN"), suppress(_Solved):
         KINDS["boundaries"].make_study().run(

@@ -13,7 +13,7 @@ from rnca_gui.render.plot import Axis
 from rnca_gui.render.table import Cell, Column, Table
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.boundaries.tracing import predict_all
-from rnca_gui.studies.faces.inspection import label_columns
+from rnca_gui.studies.faces.inspection.samples import label_columns
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
 
 # A column's title, and its cells.
@@ -79,7 +79,7 @@ def _other_labels(task: Task) -> list[str]:
 
 
 def _probabilities(snapshot: FacesSnapshot, fit: Fit, part: str, chosen: Ints) -> _Columns:
-    from rnca_gui.studies.faces.vote_shares import vote_shares
+    from rnca_gui.studies.faces.scoring import vote_shares
 
     method, shares = method_info(fit.method).name, vote_shares(snapshot, fit, part)
     columns = {f"{method}_probability": shares.predicted}

@@ -17,7 +17,7 @@ from rnca_gui.files.export.items import (
     PICTURES,
     TEXTS,
     ExportItem,
-    Result,
+    Viewed,
     coordinates_of,
     export_items,
     metric_file,
@@ -35,8 +35,8 @@ class _Batch:
 
     stem: str
     suffixes: Sequence[str]
-    make: Callable[[Result], Iterable[bytes]]
-    ready: Callable[[Result], object] = lambda result: True
+    make: Callable[[Viewed], Iterable[bytes]]
+    ready: Callable[[Viewed], object] = lambda result: True
     # Its share of the time, roughly.
     weight: int = 1
 
@@ -61,7 +61,7 @@ def export_all(
     `specs` are the study's. With `whole_report`, the report covers every workspace, computed at
     those or by default.
     """
-    result, folder = Result(workspace, snapshot, view or View()), Path(folder)
+    result, folder = Viewed(workspace, snapshot, view or View()), Path(folder)
     if snapshot.hint:
         raise UserError(snapshot.hint)
     specs = {**(specs or {}), workspace: snapshot.spec}
@@ -82,7 +82,7 @@ def export_all(
     return [folder / name for name in contents]
 
 
-def _contents(result: Result, batches: Sequence[_Batch]) -> dict[str, bytes]:
+def _contents(result: Viewed, batches: Sequence[_Batch]) -> dict[str, bytes]:
     contents: dict[str, bytes] = {}
     done, total = 0, sum(batch.weight for batch in batches)
     for batch in batches:
@@ -196,25 +196,25 @@ def _batches(
         yield _Batch(name, [".gif"], partial(_animation, name), weight=12)
 
 
-def _item_files(item: ExportItem, result: Result) -> list[bytes]:
+def _item_files(item: ExportItem, result: Viewed) -> list[bytes]:
     texts = (item.file(result, suffix) for suffix in TEXTS if item.info.table)
     return [*item.pictures(result, PICTURES), *texts]
 
 
-def _workbook(result: Result) -> list[bytes]:
+def _workbook(result: Viewed) -> list[bytes]:
     return [as_workbook([each.table_of(result) for each in ready_items(result) if each.info.table])]
 
 
-def _metric(result: Result) -> list[bytes]:
+def _metric(result: Viewed) -> list[bytes]:
     return [metric_file(result.snapshot)]
 
 
-def _report(specs: Mapping[str, Any] | None, result: Result) -> list[bytes]:
+def _report(specs: Mapping[str, Any] | None, result: Viewed) -> list[bytes]:
     if specs is None:
         return [report_file([result])]
     name = result.workspace
     return [full_report({**specs, name: result.snapshot.spec}, {name: result})]
 
 
-def _animation(kind: str, result: Result) -> list[bytes]:
+def _animation(kind: str, result: Viewed) -> list[bytes]:
     return [animate(result, kind)]

@@ -10,16 +10,16 @@ from markdown_it.token import Token
 
 from rnca_gui.checkpoint import stage
 from rnca_gui.engine.study import Snapshot
-from rnca_gui.files.export.items import Result, all_items
+from rnca_gui.files.export.items import Viewed, all_items
 from rnca_gui.files.export.report import figure_address
 from rnca_gui.files.lesson.lesson import Lesson, LessonStep
 from rnca_gui.files.lesson.markup import Prose, outlines
 from rnca_gui.files.lesson.visit import FAILED, Reading, Visit, solve_goal
-from rnca_gui.output.panels import PANELS
 from rnca_gui.paths import RESOURCES
 from rnca_gui.render.text import as_html, html_text
 from rnca_gui.render.view import View
 from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.panels import PANELS
 from rnca_gui.version import __version__
 
 Compute = Callable[[Any], Snapshot[Any]]
@@ -74,7 +74,7 @@ def _step(step: LessonStep, compute: Compute, answers: bool) -> Iterator[str]:
     yield from _warnings(first)
     hidden = {key for name in step.cover for key in (name, *_HIDDEN_BY.get(name, ()))}
     shown = [key for key in _keys(step.panels or step.point) if key not in hidden]
-    yield _pictures(Result(step.workspace, first, View(concealed=True)), shown)
+    yield _pictures(Viewed(step.workspace, first, View(concealed=True)), shown)
     question = _prose(step.question, asking)
     if answers:
         visit.predict(None)
@@ -89,7 +89,7 @@ def _step(step: LessonStep, compute: Compute, answers: bool) -> Iterator[str]:
             keys = [key for key in keys if key not in shown]
         else:
             yield from _warnings(last)
-        yield _pictures(Result(step.workspace, last, View(concealed=True)), keys) + "</div>"
+        yield _pictures(Viewed(step.workspace, last, View(concealed=True)), keys) + "</div>"
     failures = visit.failures() if answers else ()
     if failures:
         yield f'<p class="warning">{FAILED} {html_text("; ".join(failures))}.</p>'
@@ -118,13 +118,13 @@ def _keys(names: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(_PART_OF.get(name, name) for name in names))
 
 
-def _pictures(result: Result, keys: Sequence[str]) -> str:
+def _pictures(result: Viewed, keys: Sequence[str]) -> str:
     pictures = (_picture(result, key) for key in keys)
     figures = "".join(f"<figure>{each}</figure>" for each in pictures if each)
     return figures and f'<div class="beside">{figures}</div>'
 
 
-def _picture(result: Result, key: str) -> str:
+def _picture(result: Viewed, key: str) -> str:
     """Empty for a name that is a control's, or has nothing to show."""
     item = all_items(result.workspace, result.snapshot.spec.method).get(key)
     if item is None or not item.ready(result):

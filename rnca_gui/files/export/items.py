@@ -9,16 +9,17 @@ from rnca_gui.data.corrections import TEST_EDITED
 from rnca_gui.engine.study import Study
 from rnca_gui.files.export import provenance
 from rnca_gui.files.export.coordinates import boundaries_coordinates, faces_coordinates
-from rnca_gui.output.panels import PANELS, PanelInfo, map_panel
+from rnca_gui.render.panel import PanelInfo
 from rnca_gui.render.table import Table
 from rnca_gui.render.text import encode_table, marked_unfinished
 from rnca_gui.render.view import View
-from rnca_gui.studies.benchmarks.panels.tables import benchmarks_setting
+from rnca_gui.studies.benchmarks.panels import benchmarks_setting
 from rnca_gui.studies.boundaries.panels.narration import boundaries_setting
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.panels.narration import faces_setting
 from rnca_gui.studies.faces.panels.tables import task_title
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
+from rnca_gui.studies.panels import PANELS, map_panel
 
 _RNCA = "Yang and Laaksonen, “Regularized Neighborhood Component Analysis”"
 _RKNN = "Ouyang and Gray, “Learning Nearest-Neighbor Classifiers with Hyperkernels”"
@@ -71,7 +72,7 @@ EXPORT_KINDS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
+class Viewed:
     """A workspace's snapshot, as the user is looking at it."""
 
     workspace: str
@@ -79,7 +80,7 @@ class Result:
     view: View = field(default_factory=View)
 
 
-def resumed(result: Result, spec: Any) -> Study[Any, Any]:
+def resumed(result: Viewed, spec: Any) -> Study[Any, Any]:
     """A study of our own that need not train again what the result holds.
 
     `spec` may differ from the result's only in which comparisons it asks for.
@@ -108,7 +109,7 @@ class ExportItem:
     def suffixes(self) -> tuple[str, ...]:
         return PICTURES + (TEXTS if self.info.table else ())
 
-    def ready(self, result: Result) -> bool:
+    def ready(self, result: Viewed) -> bool:
         info, snapshot = self.info, result.snapshot
         if snapshot.hint or not info.needs(snapshot):
             return False
@@ -117,12 +118,12 @@ class ExportItem:
         # In the plain view, since tracing a zoomed map takes long.
         return not info.picture or info.picture(snapshot, View()) is not None
 
-    def table_of(self, result: Result) -> Table:
+    def table_of(self, result: Viewed) -> Table:
         table = self.info.table(result.snapshot) if self.info.table else None
         assert table is not None
         return table if result.snapshot.final else marked_unfinished(table)
 
-    def figure(self, result: Result) -> "Figure":
+    def figure(self, result: Viewed) -> "Figure":
         """Without a picture, its table is its figure. Call it within `page.printing`."""
         from rnca_gui.render.paper.figures import figure_of
 
@@ -131,7 +132,7 @@ class ExportItem:
         assert picture is not None
         return figure_of(picture)
 
-    def pictures(self, result: Result, suffixes: Sequence[str]) -> list[bytes]:
+    def pictures(self, result: Viewed, suffixes: Sequence[str]) -> list[bytes]:
         from rnca_gui.render.paper import page as paper
 
         with paper.printing(for_slide=result.view.slide):
@@ -141,7 +142,7 @@ class ExportItem:
             paper.add_heading(figure, self.info.title, setting, warning)
             return list(paper.encode(figure, suffixes))
 
-    def file(self, result: Result, suffix: str) -> bytes:
+    def file(self, result: Viewed, suffix: str) -> bytes:
         if suffix in PICTURES:
             return self.pictures(result, [suffix])[0]
         # The file goes on without the report, and so without the warnings there.
@@ -150,7 +151,7 @@ class ExportItem:
         return encode_table(replace(table, caption=" ".join([table.caption, *edits])), suffix)
 
 
-def coordinates_of(result: Result, *, selected: bool = False) -> Table:
+def coordinates_of(result: Viewed, *, selected: bool = False) -> Table:
     snapshot, make = result.snapshot, EXPORT_KINDS[result.workspace].coordinates
     assert make is not None
     table = make(snapshot, result.view.selection if selected else None)
@@ -170,7 +171,7 @@ def export_items(workspace: str, added: Sequence[str] = ()) -> dict[str, ExportI
     return {key: item for key, item in items.items() if not item.info.stage_only}
 
 
-def ready_items(result: Result) -> list[ExportItem]:
+def ready_items(result: Viewed) -> list[ExportItem]:
     return [item for item in export_items(result.workspace).values() if item.ready(result)]
 
 

@@ -14,7 +14,7 @@ from rnca_gui.files.export.items import (
     EXPORT_KINDS,
     UNFINISHED,
     ExportItem,
-    Result,
+    Viewed,
     ready_items,
     resumed,
 )
@@ -29,7 +29,7 @@ from rnca_gui.version import __version__
 _MOST_MARKS = 20_000
 
 
-def report_file(results: Sequence[Result], failures: Mapping[str, str] | None = None) -> bytes:
+def report_file(results: Sequence[Viewed], failures: Mapping[str, str] | None = None) -> bytes:
     """`failures` gives the reason for each workspace that could not be computed."""
     sections = {
         name: f'<p class="warning">Not computed: {html_text(reason)}</p>'
@@ -51,7 +51,7 @@ def report_file(results: Sequence[Result], failures: Mapping[str, str] | None = 
     return page.encode()
 
 
-def _section(result: Result) -> Iterator[str]:
+def _section(result: Viewed) -> Iterator[str]:
     snapshot, kind = result.snapshot, EXPORT_KINDS[result.workspace]
     yield f'<p class="lead">{html_text(kind.subject(snapshot))}. After {kind.paper}.</p>'
     if not snapshot.final:
@@ -67,7 +67,7 @@ def _section(result: Result) -> Iterator[str]:
     yield f'<h3>Settings</h3><div class="pairs">{as_html(kind.settings(snapshot))}</div>'
 
 
-def _article(result: Result, item: ExportItem) -> Iterator[str]:
+def _article(result: Viewed, item: ExportItem) -> Iterator[str]:
     counterpart = item.info.in_paper
     aside = f" <small>as the paper's {counterpart}</small>" if counterpart else ""
     table = item.table_of(result) if item.info.table else None
@@ -82,7 +82,7 @@ def _article(result: Result, item: ExportItem) -> Iterator[str]:
     yield "</div></article>"
 
 
-def figure_address(result: Result, item: ExportItem) -> str:
+def figure_address(result: Viewed, item: ExportItem) -> str:
     """The figure itself, as the source of an image."""
     result = replace(result, view=replace(result.view, slide=False))
     kind, suffix = "svg+xml", ".svg"
@@ -98,12 +98,12 @@ MOST_OWN_ROWS = 500
 _COMPUTING_SHARE = 0.85
 
 
-def full_report(specs: Mapping[str, Any], shown: Mapping[str, Result]) -> bytes:
+def full_report(specs: Mapping[str, Any], shown: Mapping[str, Viewed]) -> bytes:
     """A report on every workspace, at its settings in `specs` or else its defaults.
 
     A result in `shown` is used if it is final and belongs to those settings.
     """
-    results: dict[str, Result] = {}
+    results: dict[str, Viewed] = {}
     failures = {}
     for number, (name, kind) in enumerate(KINDS.items()):
         spec, share = specs.get(name) or kind.spec_type(), _COMPUTING_SHARE / len(KINDS)
@@ -111,7 +111,7 @@ def full_report(specs: Mapping[str, Any], shown: Mapping[str, Result]) -> bytes:
             spec = _with_own_data(spec, results["faces"])
         try:
             with stage(number * share, (number + 1) * share, f"Computing {kind.title}"):
-                results[name] = _completed(shown.get(name) or Result(name, None), spec)
+                results[name] = _completed(shown.get(name) or Viewed(name, None), spec)
         except Exception as error:
             reason = message_for(error)
             if reason is None:
@@ -121,7 +121,7 @@ def full_report(specs: Mapping[str, Any], shown: Mapping[str, Result]) -> bytes:
         return report_file(list(results.values()), failures)
 
 
-def _completed(result: Result, spec: Any) -> Result:
+def _completed(result: Viewed, spec: Any) -> Viewed:
     wanted = spec.replace(**dict.fromkeys(EXPORT_KINDS[result.workspace].for_report, True))
     snapshot = result.snapshot
     if snapshot is None or not snapshot.final or snapshot.spec != spec:
@@ -133,7 +133,7 @@ def _completed(result: Result, spec: Any) -> Result:
     return replace(result, snapshot=study.compute(wanted))
 
 
-def _with_own_data(spec: BenchmarksSpec, faces: Result) -> BenchmarksSpec:
+def _with_own_data(spec: BenchmarksSpec, faces: Viewed) -> BenchmarksSpec:
     """If Benchmarks was left as it came, it scores the user's own data from Faces."""
     source = faces.snapshot.spec.train
     if spec != BenchmarksSpec() or source.path in SAMPLES:

@@ -148,8 +148,8 @@ class LessonStep:
         """Whether `tried` differs from one of the step's Specs only in what it offers to change."""
         if not isinstance(tried, type(own)):
             return False
-        slid = [own.slid_setting] if isinstance(own, BoundariesSpec) else []
-        free = {*ALWAYS_FREE, *slid, *self.point, *self.answer_point}
+        on_slider = [own.slider_setting] if isinstance(own, BoundariesSpec) else []
+        free = {*ALWAYS_FREE, *on_slider, *self.point, *self.answer_point}
         return changes_between(own, tried).keys() <= free
 
     def reseeded(self, offset: int) -> "LessonStep":

@@ -1,5 +1,6 @@
 """The numbers that a lesson may name, and how each is read from a snapshot."""
 
+import math
 from collections.abc import Callable, Mapping
 from functools import cache
 from operator import attrgetter
@@ -8,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from rnca_gui.analyses.bias_variance import at_lowest
+from rnca_gui.arrays import Floats
+from rnca_gui.data.task import Part
 from rnca_gui.engine.analysis import Number, Reader, entry
-from rnca_gui.files.lesson import measures
 from rnca_gui.learners.registry import METHODS
 from rnca_gui.settings import settings_of, types_of
 from rnca_gui.settings.text import without_none
@@ -48,7 +50,7 @@ def _faces() -> dict[str, Number]:
     for part in PARTS:
         found[f"n_{part}"] = Number("count", f"task.{part}.y", len)
         found[f"n_{part}_people"] = Number("count", f"task.{part}.subjects", np.unique, len)
-        found[f"n_{part}_fewest"] = Number("count", f"task.{part}", measures.fewest_people)
+        found[f"n_{part}_fewest"] = Number("count", f"task.{part}", fewest_people)
     for method in METHODS:
         for part in PARTS:
             found[f"{method}.{part}"] = Number("percent", _scores(method), f"{part}.balanced_error")
@@ -91,15 +93,11 @@ def _fit_values(fit: Callable[[FacesSnapshot], Fit]) -> dict[str, Number]:
         "norm": Number("number", *filters, np.linalg.norm),
         "zeros": Number("percent", *filters, lambda weights: np.mean(weights == 0)),
         "pixels": Number("count", *filters, lambda weights: weights.any(axis=0).sum()),
-        "leading": Number("percent", *filters, measures.leading_share),
+        "leading": Number("percent", *filters, leading_share),
         "own_class": Number("percent", own_class),
-        "neighbours": Number("count", fit, "projection", "train", measures.effective_neighbours),
-        "cosine": Number(
-            "decimal", of_filters(lambda a, s: measures.class_mean_cosine(a, s.task.train))
-        ),
-        "smoothness": Number(
-            "decimal", of_filters(lambda a, s: measures.smoothness(a, s.image_shape))
-        ),
+        "neighbours": Number("count", fit, "projection", "train", effective_neighbours),
+        "cosine": Number("decimal", of_filters(lambda a, s: class_mean_cosine(a, s.task.train))),
+        "smoothness": Number("decimal", of_filters(lambda a, s: smoothness(a, s.image_shape))),
     }
 
 
@@ -119,7 +117,7 @@ def _boundaries() -> dict[str, Number]:
         found[f"{method}.length"] = Number("number", *fit, lambda f: round(f.regions.length, 1))
     for method in ON_REQUEST:
         embedding = ("fits", entry(method), "warp", lambda warp: warp.scale * warp.points)
-        found[f"{method}.neighbours"] = Number("count", *embedding, measures.effective_neighbours)
+        found[f"{method}.neighbours"] = Number("count", *embedding, effective_neighbours)
     found["best.at"] = Number("number", "curve", lambda c: at_lowest(c.test, c.lams))
     found["best.test"] = Number("percent", "curve", lambda c: at_lowest(c.test, c.test))
     return found
@@ -135,3 +133,60 @@ def _benchmarks() -> dict[str, Number]:
         for part in PARTS
     }
     return {"n_tables": Number("count", "tables", len), **errors}
+
+
+# Soft neighbours are averaged over at most this many evenly spaced samples.
+MOST_QUERIES = 256
+
+
+def soft_neighbours(embedding: Floats) -> Floats:
+    """Rows of the paper's p_ij, for samples at these places (n, r)."""
+    wide = embedding.astype(np.float64)
+    rows = np.arange(0, len(wide), math.ceil(len(wide) / MOST_QUERIES))
+    # A query's own squared length is the same along its row, so it cancels.
+    closeness = 2 * wide[rows] @ wide.T - np.sum(wide**2, axis=1)
+    closeness[np.arange(len(rows)), rows] = -np.inf
+    weights: Floats = np.exp(closeness - closeness.max(axis=1, keepdims=True))
+    weights /= weights.sum(axis=1, keepdims=True)
+    return weights
+
+
+def effective_neighbours(embedding: Floats) -> float:
+    """The mean perplexity: weight that is spread evenly over k samples counts as k."""
+    weights = soft_neighbours(embedding)
+    entropies = -np.sum(weights * np.log(weights.clip(min=1e-300)), axis=1)
+    return float(np.mean(np.exp(entropies)))
+
+
+def class_mean_cosine(filters: Floats, train: Part) -> float:
+    """|cos| between the filters' leading direction and the difference of two class means."""
+    classes = np.unique(train.y)
+    if len(classes) != 2 or not filters.any():
+        return math.nan
+    first, second = (train.X[train.y == code].mean(axis=0) for code in classes)
+    leading = np.linalg.svd(filters, full_matrices=False)[2][0]
+    return float(abs(leading @ (first - second)) / (np.linalg.norm(first - second) or math.nan))
+
+
+def smoothness(filters: Floats, image_shape: tuple[int, int] | None) -> float:
+    """The correlation of weights at adjacent pixels: 0 for noise, near 1 for a smooth picture."""
+    if image_shape is None or not filters.any():
+        return math.nan
+    images = filters.reshape(-1, *image_shape).astype(np.float64)
+    here = np.concatenate([images[:, :-1].ravel(), images[:, :, :-1].ravel()])
+    beside = np.concatenate([images[:, 1:].ravel(), images[:, :, 1:].ravel()])
+    return float(here @ beside / (np.linalg.norm(here) * np.linalg.norm(beside)))
+
+
+def leading_share(filters: Floats) -> float:
+    """The share of the squared weights that lies along one direction."""
+    squares = np.linalg.svd(filters, compute_uv=False) ** 2
+    return float(squares[0] / (squares.sum() or math.nan))
+
+
+def fewest_people(part: Part) -> float:
+    """How many people the class with the fewest has."""
+    subjects = part.subjects
+    if subjects is None:
+        return math.nan
+    return min(len(np.unique(subjects[part.y == code])) for code in np.unique(part.y))

@@ -17,13 +17,47 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
 from rnca_gui.arrays import Array
-from rnca_gui.render.paper.lettering import MAIN_FONT, letter
 from rnca_gui.render.table import shortened
+
+MAIN_FONT = "DejaVu Sans"
+# What Linux, Windows and macOS install for the scripts that the main font lacks, a paragraph each.
+_FALLBACK_FONTS = """
+Noto Sans CJK JP, Noto Sans CJK SC, Noto Sans SC, Noto Sans TC, Noto Sans JP, Noto Sans KR,
+Source Han Sans, WenQuanYi Zen Hei, WenQuanYi Micro Hei, Droid Sans Fallback, IPAGothic,
+IPAexGothic, NanumGothic, Noto Sans Arabic, Noto Sans Bengali, Noto Sans Cherokee,
+Noto Sans Devanagari, Noto Sans Ethiopic, Noto Sans Gujarati, Noto Sans Gurmukhi, Noto Sans Kannada,
+Noto Sans Khmer, Noto Sans Malayalam, Noto Sans Mongolian, Noto Sans Myanmar, Noto Sans Oriya,
+Noto Sans Sinhala, Noto Sans Syriac, Noto Sans Tamil, Noto Sans Telugu, Noto Sans Thaana,
+Noto Sans Thai, Noto Serif Tibetan, Noto Sans Symbols2, Lohit Devanagari, Loma, FreeSerif, Symbola,
+
+Microsoft YaHei, Yu Gothic, Malgun Gothic, Nirmala UI, Leelawadee UI, Ebrima, Gadugi, Myanmar Text,
+Microsoft Himalaya, Mongolian Baiti, MV Boli, Segoe UI, Segoe UI Symbol,
+
+Arial Unicode MS, Hiragino Sans, Apple SD Gothic Neo, Kefa, Khmer Sangam MN, Myanmar Sangam MN,
+Sinhala Sangam MN, Apple Symbols,
+
+Unifont
+"""
+
+
+def letter(figure: Figure) -> None:
+    """Turn off the reading of $…$ as a formula, and give matplotlib fonts to fall back on."""
+    installed = set(get_font_names())
+    names = [name.strip() for name in _FALLBACK_FONTS.split(",")]
+    families = ["sans-serif", *(name for name in names if name in installed)]
+    for text in figure.findobj(Text):
+        text.set_parse_math(False)
+        # matplotlib looks up every family that a text names, which takes time.
+        if not text.get_text().isascii():
+            text.set_fontfamily(families)
+
 
 INK, MUTED, RULE, WARNING = "#1c2030", "#626a7d", "#c9cdd8", "#b3261e"
 # In inches: a column and a page of a two-column paper.

@@ -24,7 +24,8 @@ SYMBOLS = {"relative_gamma": "γ", "lam": "λ", "relative_C": "C"}
 
 
 def method_title(method: str) -> str:
-    return method_info(method).title + " + kNN" * (method in ON_REQUEST)
+    title = method_info(method).title
+    return f"{title} + kNN" if method in ON_REQUEST else title
 
 
 def searched_symbols(method: str) -> tuple[str, ...]:

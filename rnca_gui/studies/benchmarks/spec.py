@@ -21,37 +21,64 @@ class BenchmarksSpec(StudySpec):
         Alignment(), "Alignment", "Where the eyes of your own images are put.", flag="none"
     )
     splits: int = setting(
-        3, "Splits", "How many random train/test splits are averaged.",
-        group="Protocol", low=1, high=100,
-    )  # fmt: skip
+        3,
+        "Splits",
+        "How many random train/test splits are averaged.",
+        group="Protocol",
+        low=1,
+        high=100,
+    )
     test_share: float = setting(
-        0.3, "Test part", "The share of each table that is held out for testing.",
-        group="Protocol", low=0.1, high=0.9, slider=True, percent=True,
-    )  # fmt: skip
+        0.3,
+        "Test part",
+        "The share of each table that is held out for testing.",
+        group="Protocol",
+        low=0.1,
+        high=0.9,
+        slider=True,
+        percent=True,
+    )
     seed: int = setting(0, "Seed", "Another seed draws other splits.", group="Protocol", low=0)
     balanced: bool = setting(
-        False, "Balanced error",
+        False,
+        "Balanced error",
         "Count every class equally, however rare: in the errors, the votes and the choice of "
         "settings.",
         group="Protocol",
-    )  # fmt: skip
+    )
     folds: int = setting(
-        3, "Folds", "Settings are chosen by cross-validation on this many folds.",
-        group="Protocol", folded=True, low=2, high=10,
-    )  # fmt: skip
+        3,
+        "Folds",
+        "Settings are chosen by cross-validation on this many folds.",
+        group="Protocol",
+        folded=True,
+        low=2,
+        high=10,
+    )
     subsample: int | None = setting(
-        None, "Training rows", "Train on a random subsample of at most this many rows.",
-        group="Protocol", folded=True, low=10, high=MAX_SAMPLES, none="all",
-    )  # fmt: skip
+        None,
+        "Training rows",
+        "Train on a random subsample of at most this many rows.",
+        group="Protocol",
+        folded=True,
+        low=10,
+        high=MAX_SAMPLES,
+        none="all",
+    )
     scale: bool = setting(
-        True, "Scale the features",
+        True,
+        "Scale the features",
         "Give every column the same spread, or every image the same brightness and contrast.",
-        group="Protocol", folded=True,
-    )  # fmt: skip
+        group="Protocol",
+        folded=True,
+    )
     also: tuple[str, ...] = setting(
-        (), "Also score", "More methods to compare with kNN, RkNN and the SVM.", group="Compare",
+        (),
+        "Also score",
+        "More methods to compare with kNN, RkNN and the SVM.",
+        group="Compare",
         choices=ON_REQUEST,
-    )  # fmt: skip
+    )
 
     @property
     def methods(self) -> tuple[str, ...]:

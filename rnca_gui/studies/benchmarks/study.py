@@ -36,8 +36,7 @@ from rnca_gui.studies.benchmarks.snapshot import (
     read_scores,
 )
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
-from rnca_gui.studies.benchmarks.splits import Split, fingerprint
-from rnca_gui.studies.benchmarks.tuning import score_split
+from rnca_gui.studies.benchmarks.splits import Split, fingerprint, score_split
 
 KEPT_SCORES = 100_000
 PROGRESS_STEPS = 1000

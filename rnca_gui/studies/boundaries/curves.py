@@ -19,7 +19,7 @@ from rnca_gui.methods.threads import one_blas_thread
 from rnca_gui.studies.boundaries.refits import OWN_POINTS
 from rnca_gui.studies.boundaries.scene import Scene
 from rnca_gui.studies.boundaries.snapshot import ROUGH_STEPS, ErrorCurve, Fan
-from rnca_gui.studies.boundaries.spec import HIGHEST_LAM, LOWEST_LAM, MOST_SLID_K
+from rnca_gui.studies.boundaries.spec import HIGHEST_LAM, LOWEST_LAM, MOST_SLIDER_K
 from rnca_gui.studies.boundaries.tracing import Detail, trace
 from rnca_gui.studies.boundaries.training import params_of
 
@@ -73,7 +73,7 @@ class LambdaPath:
 def _path(run: "BoundariesRun", params: Params) -> LambdaPath:
     """It takes 13 MB or more, so only one is kept."""
     scene = run.scene
-    depth = min(max(run.spec.neighbours, MOST_SLID_K), len(scene.train))
+    depth = min(max(run.spec.neighbours, MOST_SLIDER_K), len(scene.train))
     key = params["hyperkernel"], depth
     return run.store.shared("path", key, partial(LambdaPath, scene, depth))
 
@@ -88,7 +88,7 @@ def _error_curve(run: "BoundariesRun", earlier: ErrorCurve) -> Iterator[ErrorCur
     if np.array_equal(earlier.lams, values):
         errors[:] = earlier.train, earlier.test
     for done in range(len(values)):
-        report(f"Error by {spec.slid.symbol}", done, len(values))
+        report(f"Error by {spec.slider.symbol}", done, len(values))
         if path is None:
             errors[:, done] = refits.fit(refits.marks[done], OWN_POINTS)[:2]
         else:
@@ -156,7 +156,7 @@ FAN = Analysis(
     "Resampled boundaries",
     _stale_fan,
     _renew_fan,
-    wanted=lambda run: run.spec.resamples,
+    setting="resamples",
     depends_on=lambda run: (run.refits.settings, run.value, run.spec.resamples),
     restore=_restore_fan,
 )

@@ -104,7 +104,8 @@ class Prober:
         for key, fit in request.fits:
             with failures_ignored(key):
                 regions[key] = traced(fit, DRAFT)
-                if request.pointer and (found := probe(fit, np.array(request.pointer), square)):
+                found = probe(fit, np.array(request.pointer), square) if request.pointer else None
+                if found:
                     probes[key] = found
         for key, fit in request.fits:
             monitor(ProbeResult(request, regions, probes))

@@ -72,10 +72,10 @@ class BoundariesRefits(Refits):
 
     def __init__(self, store: FitStore, scene: Scene, spec: BoundariesSpec) -> None:
         spec, count = spec.replace(step=None), len(scene.train)
-        settings = map_key(spec.regulariser, scene, spec.at(spec.slid.marks[0]))
+        settings = map_key(spec.regulariser, scene, spec.at(spec.slider.marks[0]))
         marks = spec.slider_scale(count).marks
-        super().__init__(store, spec.regulariser, settings, marks, spec.slid.compared)
-        self.has_steps = spec.slid.has_steps
+        super().__init__(store, spec.regulariser, settings, marks, spec.slider.compared)
+        self.has_steps = spec.slider.has_steps
         self._scene, self._spec = scene, spec
         # Edited points no longer come from the density.
         self._fresh = scene.mixture is not None and not spec.edits

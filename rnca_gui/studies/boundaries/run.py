@@ -82,7 +82,7 @@ class BoundariesRun(Run[BoundariesSpec, BoundariesSnapshot]):
         points = np.c_[self.scene.train.X, self.scene.train.y]
         same_points = np.array_equal(saved.get("points", ()), points)
         super().__init__(study, spec, store, analyses, saved if same_points else {})
-        self.value = spec.slid_value
+        self.value = spec.slider_value
         self.refits = BoundariesRefits(store, self.scene, spec)
         self._lead, self._latest = spec.regulariser, latest
         self.earlier = {key: job.value for key, job in latest.jobs.get(self._lead, {}).items()}
@@ -158,7 +158,7 @@ class BoundariesRun(Run[BoundariesSpec, BoundariesSnapshot]):
         earlier, spec = self._latest.maps, self.spec
         if not spec.resamples or earlier is None or earlier.scene is not self.scene:
             return
-        anywhere = spec.slid.marks[0]
+        anywhere = spec.slider.marks[0]
         same_method = earlier.spec.regulariser == spec.regulariser
         if not same_method or earlier.spec.at(anywhere) != spec.at(anywhere):
             return
@@ -269,7 +269,7 @@ class BoundariesRun(Run[BoundariesSpec, BoundariesSnapshot]):
         for name, asked in (("soft vote", spec.vote == "soft"), ("warp", spec.warp)):
             if asked and not spec.embeddings:
                 yield f"The {name} belongs to RNCA and kernel RNCA, and neither is shown."
-        if (spec.by_step or spec.step is not None) and not spec.slid.has_steps:
+        if (spec.by_step or spec.step is not None) and not spec.slider.has_steps:
             yield f"{title} is not trained in steps. Put RkNN or RNCA on the big slider."
         elif spec.step is not None:
             yield (

@@ -161,7 +161,7 @@ class Fan(Result):
 
 
 @dataclass(frozen=True, eq=False)
-class Pin(Result):
+class MapPin(Result):
     """The result of the method on the slider, under pinned settings."""
 
     spec: BoundariesSpec
@@ -211,7 +211,7 @@ class BoundariesSnapshot(SliderSnapshot[BoundariesSpec]):
     solving: "PairModel | None" = None
     learned: Histograms | None = None
     euclidean: Histograms | None = None
-    pins: tuple[Pin, ...] = ()
+    pins: tuple[MapPin, ...] = ()
 
     @property
     def scale(self) -> LambdaScale:
@@ -221,7 +221,7 @@ class BoundariesSnapshot(SliderSnapshot[BoundariesSpec]):
     def axis(self) -> SliderAxis:
         spec = self.spec
         colour = method_info(spec.regulariser).colour
-        return SliderAxis(self.scale, spec.slid_value, colour, spec.slid.symbol)
+        return SliderAxis(self.scale, spec.slider_value, colour, spec.slider.symbol)
 
     # These belong to the method on the slider. Each is None until there is something to show.
 

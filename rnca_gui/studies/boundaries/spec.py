@@ -21,15 +21,18 @@ KERNELS = {"rbf": "Gaussian", "laplacian": "Laplacian", "poly": "Cubic", "linear
 LOWEST_LAM, HIGHEST_LAM = 1e-8, 1e-1
 MOST_CLASSES = 40
 # The end of the slider for k.
-MOST_SLID_K = 40
+MOST_SLIDER_K = 40
 ERASED, PAINTED = -1, -1
 FARTHEST = 1e4
 # For each method that can be on the big slider, the setting that holds its regulariser.
-SLID_SETTINGS = {
-    "rknn": "lam", "knn": "n_neighbors", "svm": "svm_c", "rnca": "rnca_lam",
+SLIDER_SETTINGS = {
+    "rknn": "lam",
+    "knn": "n_neighbors",
+    "svm": "svm_c",
+    "rnca": "rnca_lam",
     "kernel_rnca": "rnca_lam",
-}  # fmt: skip
-REGULARISERS = {key: found for key in SLID_SETTINGS if (found := METHODS[key].regulariser)}
+}
+REGULARISERS = {key: found for key in SLIDER_SETTINGS if (found := METHODS[key].regulariser)}
 _SLID_TITLES = {key: f"{METHODS[key].title}'s {each.symbol}" for key, each in REGULARISERS.items()}
 # The SVM's C when it comes onto the slider.
 FIRST_C = 1.0
@@ -52,9 +55,13 @@ class BoundariesSpec(ResamplingSpec):
     """`size`, `n_neighbors` and `width` are the task's own when None."""
 
     task: str = setting(
-        "mixture", "Task", "The points to classify.",
-        group="Data", choices=TASKS, flag="positional",
-    )  # fmt: skip
+        "mixture",
+        "Task",
+        "The points to classify.",
+        group="Data",
+        choices=TASKS,
+        flag="positional",
+    )
     source: Source = setting(  # noqa: RUF009
         Source("sample:wdbc"), "Table", "The table to take two columns from.", flag="none"
     )
@@ -64,79 +71,128 @@ class BoundariesSpec(ResamplingSpec):
         None, "Points", "How many training points to draw.", group="Data", low=2, log=True
     )
     noise: float = setting(
-        1.0, "Noise", "How far points scatter, as a multiple of the task's usual scatter.",
-        group="Data", low=0.2, high=4.0, slider=True,
-    )  # fmt: skip
+        1.0,
+        "Noise",
+        "How far points scatter, as a multiple of the task's usual scatter.",
+        group="Data",
+        low=0.2,
+        high=4.0,
+        slider=True,
+    )
     irrelevant: int = setting(
-        0, "Irrelevant dimensions",
+        0,
+        "Irrelevant dimensions",
         "Add columns of pure noise. The pictures show the slice where they are all 0.",
-        group="Data", low=0, high=50, slider=True,
-    )  # fmt: skip
+        group="Data",
+        low=0,
+        high=50,
+        slider=True,
+    )
     seed: int = setting(0, "Seed", "Another seed draws other points.", group="Data", low=0)
     n_neighbors: int | None = setting(
         None, "Neighbours k", "How many neighbours vote.", group="Model", low=1
     )
     width: float | None = setting(
-        None, "Kernel width",
+        None,
+        "Kernel width",
         "How far a point's influence on the learned d reaches, as a multiple of the data's spread.",
-        group="Model", low=0.05, high=10.0, log=True,
-    )  # fmt: skip
+        group="Model",
+        low=0.05,
+        high=10.0,
+        log=True,
+    )
     lam: float = setting(
         1e-5, "λ", "How strongly RkNN's d is kept smooth.", low=LOWEST_LAM, high=HIGHEST_LAM
     )
     kernel: str = setting(
-        "rbf", "Kernel", "The kernel of both factors of RkNN's hyperkernel.",
-        group="Model", folded=True, choices=KERNELS,
-    )  # fmt: skip
+        "rbf",
+        "Kernel",
+        "The kernel of both factors of RkNN's hyperkernel.",
+        group="Model",
+        folded=True,
+        choices=KERNELS,
+    )
     width_ratio: float = setting(
-        1.0, "Second width",
+        1.0,
+        "Second width",
         "The second factor's width, as a multiple of the first's. Unless it is 1, d is asymmetric.",
-        group="Model", folded=True, low=0.1, high=10.0, log=True, slider=True,
-    )  # fmt: skip
+        group="Model",
+        folded=True,
+        low=0.1,
+        high=10.0,
+        log=True,
+        slider=True,
+    )
     form: str = setting(
-        "product", "Hyperkernel", "Whether the two factors are multiplied or added.",
-        group="Model", folded=True, choices={"product": "Product", "sum": "Sum"},
-    )  # fmt: skip
+        "product",
+        "Hyperkernel",
+        "Whether the two factors are multiplied or added.",
+        group="Model",
+        folded=True,
+        choices={"product": "Product", "sum": "Sum"},
+    )
     also: tuple[str, ...] = setting(
-        (), "Also show", "More methods to compare.", group="Compare",
+        (),
+        "Also show",
+        "More methods to compare.",
+        group="Compare",
         choices=ON_REQUEST,
-    )  # fmt: skip
+    )
     rnca_lam: float = setting(
-        1.0, "RNCA's λ", "The penalty of RNCA and kernel RNCA, which has a scale of its own.",
-        group="Compare", low=0.001, high=100.0, log=True, slider=True,
-    )  # fmt: skip
+        1.0,
+        "RNCA's λ",
+        "The penalty of RNCA and kernel RNCA, which has a scale of its own.",
+        group="Compare",
+        low=0.001,
+        high=100.0,
+        log=True,
+        slider=True,
+    )
     vote: str = setting(
-        "hard", "RNCA's vote",
+        "hard",
+        "RNCA's vote",
         "How RNCA and kernel RNCA classify. Hard: the k nearest neighbours vote. Soft: every "
         "point votes, with a weight that falls with distance, and the shade is the probability.",
-        group="Compare", choices=VOTES,
-    )  # fmt: skip
+        group="Compare",
+        choices=VOTES,
+    )
     edits: tuple[Edit, ...] = setting(
         (), "Edits", "Points painted, moved, relabelled or erased.", flag="none"
     )
     regulariser: str = setting(
-        "rknn", "Big slider",
+        "rknn",
+        "Big slider",
         "The method whose regulariser is on the big slider. The curves and the resamples are that "
         "method's.",
-        group="Model", choices=_SLID_TITLES,
-    )  # fmt: skip
+        group="Model",
+        choices=_SLID_TITLES,
+    )
     svm_c: float | None = setting(
-        None, "SVM's C",
+        None,
+        "SVM's C",
         "The cost of a point inside the SVM's margin. With a value, or on the big slider, the SVM "
         "takes the kernel width and is not tuned; auto chooses both by cross-validation.",
-        group="Compare", folded=True, low=0.01, high=1000.0,
-    )  # fmt: skip
+        group="Compare",
+        folded=True,
+        low=0.01,
+        high=1000.0,
+    )
     warp: bool = setting(
         False, "The warp", "Show the plane as RNCA and kernel RNCA see it.", group="Compare"
     )
     warp_point: int | None = setting(
-        None, "Point in the warp",
-        "The training point, counted from 0, whose soft neighbours the warp shows.", low=0,
-    )  # fmt: skip
+        None,
+        "Point in the warp",
+        "The training point, counted from 0, whose soft neighbours the warp shows.",
+        low=0,
+    )
     by_step: bool = setting(
-        False, "Error by step", "Score the method on the big slider as it trains.",
-        group="Compare", folded=True,
-    )  # fmt: skip
+        False,
+        "Error by step",
+        "Score the method on the big slider as it trains.",
+        group="Compare",
+        folded=True,
+    )
     step: int | None = setting(
         None, "Step", "Stop the method on the big slider at this step.", low=0, none="last"
     )
@@ -158,35 +214,35 @@ class BoundariesSpec(ResamplingSpec):
         return tuple(key for key in self.methods if key in ON_REQUEST)
 
     @property
-    def slid(self) -> Regulariser:
+    def slider(self) -> Regulariser:
         return REGULARISERS[self.regulariser]
 
     @property
-    def slid_setting(self) -> str:
-        return SLID_SETTINGS[self.regulariser]
+    def slider_setting(self) -> str:
+        return SLIDER_SETTINGS[self.regulariser]
 
     @property
-    def slid_value(self) -> float:
+    def slider_value(self) -> float:
         own = {"n_neighbors": self.neighbours, "svm_c": FIRST_C}
-        value: float = getattr(self, self.slid_setting) or own[self.slid_setting]
+        value: float = getattr(self, self.slider_setting) or own[self.slider_setting]
         return value
 
     def at(self, value: float) -> "BoundariesSpec":
         """With the big slider at this value."""
-        return self.replace(**{self.slid_setting: round(value) if self.slid.counts else value})
+        return self.replace(**{self.slider_setting: round(value) if self.slider.counts else value})
 
     def slider_scale(self, points: int) -> LambdaScale:
         """The big slider's scale, with this many training points."""
-        marks = self.slid.marks
-        if self.slid.counts:
+        marks = self.slider.marks
+        if self.slider.counts:
             marks = tuple(mark for mark in marks if mark <= points)
             marks = marks if len(marks) > 1 else (1, 2)
-        return LambdaScale(marks[0], marks[-1], marks, whole=self.slid.counts)
+        return LambdaScale(marks[0], marks[-1], marks, whole=self.slider.counts)
 
     @property
     def cost(self) -> float | None:
         """The SVM's C, or None if it is tuned."""
-        return self.slid_value if self.regulariser == "svm" else self.svm_c
+        return self.slider_value if self.regulariser == "svm" else self.svm_c
 
     def votes(self, key: str) -> bool:
         """Whether a method's classes are a vote of the k nearest."""
@@ -194,14 +250,21 @@ class BoundariesSpec(ResamplingSpec):
 
     def stop_of(self, key: str) -> int | None:
         """The step at which a method is stopped early."""
-        return self.step if key == self.regulariser and self.slid.has_steps else None
+        return self.step if key == self.regulariser and self.slider.has_steps else None
 
     def alone(self) -> "BoundariesSpec":
         """Without the other methods and pictures that were asked for."""
         return self.replace(
-            also=(), method=(), pins=(), resamples=0, learning_curve=False, by_step=False,
-            warp=False, warp_point=None, analyses=(),
-        )  # fmt: skip
+            also=(),
+            method=(),
+            pins=(),
+            resamples=0,
+            learning_curve=False,
+            by_step=False,
+            warp=False,
+            warp_point=None,
+            analyses=(),
+        )
 
     @property
     def neighbours(self) -> int:

@@ -27,7 +27,7 @@ from rnca_gui.studies.boundaries.curves import CURVE, FAN, restore_curve
 from rnca_gui.studies.boundaries.refits import draw_points
 from rnca_gui.studies.boundaries.run import BoundariesRun, Latest
 from rnca_gui.studies.boundaries.scene import Scene
-from rnca_gui.studies.boundaries.snapshot import AddedMap, BoundariesSnapshot, Pin, TooLarge
+from rnca_gui.studies.boundaries.snapshot import AddedMap, BoundariesSnapshot, MapPin, TooLarge
 from rnca_gui.studies.boundaries.spec import BLANK, TABLE, BoundariesSpec
 from rnca_gui.studies.boundaries.training import map_key, model_key, params_of, train
 
@@ -86,7 +86,7 @@ class BoundariesStudy(Study[BoundariesSpec, BoundariesSnapshot]):
 
 def _analyses(spec: BoundariesSpec) -> list[Analysis[Any]]:
     """In the order in which they run."""
-    pinned = pins.pin_analyses(Pin, _train_pin, _restore_pin)
+    pinned = pins.pin_analyses(MapPin, _train_pin, _restore_pin)
     return [FAN, CURVE, *pinned, *SHARED, *map(_added_map, spec.method)]
 
 
@@ -101,7 +101,7 @@ def _hint(scene: Scene, k: int) -> str:
     return ""
 
 
-def _train_pin(run: BoundariesRun, index: int) -> Iterator[Pin]:
+def _train_pin(run: BoundariesRun, index: int) -> Iterator[MapPin]:
     """Pinning what is on screen trains nothing."""
     spec = run.spec.pins[index]
     try:
@@ -111,16 +111,16 @@ def _train_pin(run: BoundariesRun, index: int) -> Iterator[Pin]:
             with quietly():
                 found = BoundariesStudy().compute(spec.alone())
     except UserError as error:
-        yield Pin(spec, problem=f"Pin {index + 1} has no result. {error}")
+        yield MapPin(spec, problem=f"Pin {index + 1} has no result. {error}")
         return
     fit = found.fits.get(spec.regulariser)
     if fit is not None:
-        yield Pin(spec, found.curve, fit.train_error, fit.test_error, fit.regions.length)
+        yield MapPin(spec, found.curve, fit.train_error, fit.test_error, fit.regions.length)
 
 
-def _restore_pin(run: BoundariesRun, start: Pin, saved: Results) -> Pin:
+def _restore_pin(run: BoundariesRun, start: MapPin, saved: Results) -> MapPin:
     scores = read_like({"scores": unknown(3)}, saved)["scores"]
-    return Pin(start.spec, restore_curve(part_of(saved, "curve")), *scores.tolist())
+    return MapPin(start.spec, restore_curve(part_of(saved, "curve")), *scores.tolist())
 
 
 def _added_map(key: str) -> Analysis[AddedMap]:

@@ -76,8 +76,8 @@ def _analysis(key: str, added: bool) -> Analysis[Baseline]:
         doing,
         lambda run: Baseline(key),
         work,
-        wanted,
-        partial(_settings, key),
+        wanted=wanted,
+        depends_on=partial(_settings, key),
         restore=_restore if is_restored else None,
         takes_turns=added,
     )

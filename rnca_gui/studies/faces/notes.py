@@ -144,7 +144,8 @@ def _test_edits(spec: FacesSpec, task: Task, pins: Sequence[Pin]) -> Iterator[st
             "are not those of the data as given."
         )
     for number, pin in enumerate(pins, 1):
-        if (pinned := change_words(pin.task.outcomes, "test")) and pinned != words:
+        pinned = change_words(pin.task.outcomes, "test")
+        if pinned and pinned != words:
             yield f"The test set of pin {number} was changed: {pinned}."
 
 

@@ -280,7 +280,7 @@ REPEATS = Analysis(
     "Repeating over seeds",
     _start,
     _run,
-    wanted=lambda run: run.spec.repeats,
+    setting="repeats",
     depends_on=_settings,
     panels=(
         PanelInfo(

@@ -64,7 +64,10 @@ def view_bounds(planes: Sequence[Floats]) -> tuple[Floats, list[bool]]:
 
 def flatness(fit: Fit) -> float:
     """From 0 for a fit that fills the plane to 1 for one of rank one."""
-    if fit.projection is None or len(values := fit.singular_values) < 2 or not values[0]:
+    if fit.projection is None:
+        return 0.0
+    values = fit.singular_values
+    if len(values) < 2 or not values[0]:
         return 0.0
     # A filter with a small norm still matters if the data has a large variance along it.
     some = fit.projection.train[:: 1 + len(fit.projection.train) // 5000]
@@ -89,7 +92,8 @@ def ridges(points: Floats, kinds: Ints) -> Ridges | None:
     axis = np.linalg.eigh(centred.T @ centred)[1][:, -1]
     axis *= np.sign(axis[0]) or 1
     along = centred @ axis
-    if not (span := float(np.ptp(along))) > 0:
+    span = float(np.ptp(along))
+    if not span > 0:
         return None
     edges = np.linspace(along.min() - span / 6, along.max() + span / 6, RIDGE_BINS + 1)
     middles = (edges[1:] + edges[:-1]) / 2

@@ -240,7 +240,8 @@ class Resampled:
     def similarity(self) -> float:
         """The mean cosine between two resamples' matrices. Collapsed fits are left out."""
         flat = self.filters[self.filters.any(axis=(1, 2))].astype(np.float64)
-        if (count := len(flat)) < 2:
+        count = len(flat)
+        if count < 2:
             return math.nan
         total = (flat / np.linalg.norm(flat, axis=(1, 2), keepdims=True)).sum(axis=0)
         return float((total**2).sum() - count) / (count * (count - 1))

@@ -48,17 +48,33 @@ class FacesSpec(ResamplingSpec):
     pins: tuple["FacesSpec", ...] = ()
 
     train_share: float = setting(
-        1.0, "Training size", "The share of the training samples that is used.",
-        group="Data", low=0.05, high=1.0, slider=True, percent=True,
-    )  # fmt: skip
+        1.0,
+        "Training size",
+        "The share of the training samples that is used.",
+        group="Data",
+        low=0.05,
+        high=1.0,
+        slider=True,
+        percent=True,
+    )
     label_noise: float = setting(
-        0.0, "Label noise", "The share of training labels that is changed to a wrong class.",
-        group="Data", low=0.0, high=0.5, slider=True, percent=True,
-    )  # fmt: skip
+        0.0,
+        "Label noise",
+        "The share of training labels that is changed to a wrong class.",
+        group="Data",
+        low=0.0,
+        high=0.5,
+        slider=True,
+        percent=True,
+    )
     seed: int = setting(
-        0, "Seed", "Decides the split, the subset and the noise. The same seed, the same result.",
-        group="Data", low=0, high=2**31 - 1,
-    )  # fmt: skip
+        0,
+        "Seed",
+        "Decides the split, the subset and the noise. The same seed, the same result.",
+        group="Data",
+        low=0,
+        high=2**31 - 1,
+    )
     positive: str | None = setting(
         None, "Positive class", "With two classes, the one whose misses are false negatives."
     )
@@ -66,129 +82,206 @@ class FacesSpec(ResamplingSpec):
         (), "Classes", "The classes that take part. If none is named, all do."
     )
     test_share: float = setting(
-        0.5, "Held out",
+        0.5,
+        "Held out",
         "The share of subjects, or of classes, kept for testing when there is no second set.",
-        group="Data", folded=True, low=0.1, high=0.9, slider=True, percent=True,
-    )  # fmt: skip
+        group="Data",
+        folded=True,
+        low=0.1,
+        high=0.9,
+        slider=True,
+        percent=True,
+    )
     normalise: str = setting(
-        "image", "Normalise",
+        "image",
+        "Normalise",
         "How brightness and contrast, or a table's columns, are normalised. Unit length compares "
         "samples by their cosine, as is usual for embeddings.",
-        group="Data", folded=True, choices=NORMALISATIONS,
-    )  # fmt: skip
+        group="Data",
+        folded=True,
+        choices=NORMALISATIONS,
+    )
     size: int = setting_from(Alignment, "size", group="Data", folded=True)
     left_eye: tuple[float, float] = setting_from(Alignment, "left_eye", group="Data", folded=True)
     right_eye: tuple[float, float] = setting_from(Alignment, "right_eye", group="Data", folded=True)
     resize_arrays: bool = setting_from(Alignment, "resize_arrays")
 
     lam: float | None = setting(
-        9.0, "λ", "The strength of the penalty. 0 is plain NCA; auto chooses by cross-validation.",
-        low=0, high=HIGHEST_LAM,
-    )  # fmt: skip
+        9.0,
+        "λ",
+        "The strength of the penalty. 0 is plain NCA; auto chooses by cross-validation.",
+        low=0,
+        high=HIGHEST_LAM,
+    )
     n_components: int = setting(
-        2, "Components", "How many filters each method learns: the dimension of the new space.",
-        group="Model", low=1, high=64,
-    )  # fmt: skip
+        2,
+        "Components",
+        "How many filters each method learns: the dimension of the new space.",
+        group="Model",
+        low=1,
+        high=64,
+    )
     vote: str = setting(
-        "hard", "Vote",
+        "hard",
+        "Vote",
         "How RCA, NCA and RNCA classify. Hard: the nearest neighbours vote. Soft: every training "
         "sample votes, with a weight that falls with its distance, as in NCA's own objective.",
-        group="Model", choices=VOTES,
-    )  # fmt: skip
+        group="Model",
+        choices=VOTES,
+    )
     n_neighbors: int = setting(
-        1, "Neighbours",
+        1,
+        "Neighbours",
         "How many nearest neighbours vote on a sample's class. With the soft vote, only the "
         "baselines use it.",
-        group="Model", low=1, high=99,
-    )  # fmt: skip
+        group="Model",
+        low=1,
+        high=99,
+    )
     start: str = setting(
-        "same", "Start",
+        "same",
+        "Start",
         "Same start: every λ begins at the same principal axes, so only λ differs. Follow the "
         "path: each begins at the next larger λ's solution, which itself hides overfitting. "
         "Random: every λ begins at the same noise, which stays until the penalty removes it.",
-        group="Model", choices=STARTS,
-    )  # fmt: skip
+        group="Model",
+        choices=STARTS,
+    )
     prior: str = setting(
-        "gaussian", "Prior",
+        "gaussian",
+        "Prior",
         "Gaussian penalises squared weights, as in the paper. Laplacian penalises their absolute "
         "values, which sets most of them to exactly zero.",
-        group="Model", folded=True, choices=Titles(PRIORS),
-    )  # fmt: skip
+        group="Model",
+        folded=True,
+        choices=Titles(PRIORS),
+    )
     solver: str = setting(
-        "plain", "Solver",
+        "plain",
+        "Solver",
         "Plain generalises as ordinary NCA does. Whitened reaches a higher objective at small λ, "
         "by using directions in which the samples hardly vary, and overfits more.",
-        group="Model", folded=True, choices=SOLVERS,
-    )  # fmt: skip
+        group="Model",
+        folded=True,
+        choices=SOLVERS,
+    )
     lam_range: str = setting(
-        "paper", "λ range",
+        "paper",
+        "λ range",
         "The paper's powers of three, or the range over which the fit changes on this training "
         "set, from NCA to the collapse.",
-        group="Model", folded=True, choices=LAM_RANGES,
-    )  # fmt: skip
+        group="Model",
+        folded=True,
+        choices=LAM_RANGES,
+    )
     lams: tuple[float, ...] | None = setting(
-        None, "λ values", "The λ of each filter column, split by commas; auto follows the λ range.",
-        group="Model", folded=True, low=LOWEST_COLUMN, high=HIGHEST_LAM,
-    )  # fmt: skip
+        None,
+        "λ values",
+        "The λ of each filter column, split by commas; auto follows the λ range.",
+        group="Model",
+        folded=True,
+        low=LOWEST_COLUMN,
+        high=HIGHEST_LAM,
+    )
     protocol: str = setting(
-        "train", "Neighbours from",
+        "train",
+        "Neighbours from",
         "Where a test sample's neighbours come from: the training set; the other test samples, "
         "which is probably how the paper counted; or the test samples of other people only. "
         "People never seen holds out whole classes, and searches for each test sample's match.",
-        group="Model", folded=True, choices=PROTOCOLS,
-    )  # fmt: skip
+        group="Model",
+        folded=True,
+        choices=PROTOCOLS,
+    )
     rca_solver: str = setting(
-        "stiefel", "RCA solver",
+        "stiefel",
+        "RCA solver",
         "A fast method on all samples at once, or the paper's stochastic Givens rotations.",
-        group="Model", folded=True, choices=RCA_SOLVERS,
-    )  # fmt: skip
+        group="Model",
+        folded=True,
+        choices=RCA_SOLVERS,
+    )
     balanced_vote: bool = setting(
-        False, "Class-balanced vote", "Weigh each neighbour's vote by how rare its class is.",
-        group="Model", folded=True,
-    )  # fmt: skip
+        False,
+        "Class-balanced vote",
+        "Weigh each neighbour's vote by how rare its class is.",
+        group="Model",
+        folded=True,
+    )
 
     kernel_rnca: bool = setting(
-        False, "Kernel RNCA",
+        False,
+        "Kernel RNCA",
         "Also train RNCA with a Gaussian kernel, at the same fraction of its own λmax.",
         group="Compare",
-    )  # fmt: skip
+    )
     rknn: bool = setting(
-        False, "RkNN", "Add the hyperkernel classifier as a row of the error table.",
+        False,
+        "RkNN",
+        "Add the hyperkernel classifier as a row of the error table.",
         group="Compare",
-    )  # fmt: skip
+    )
     rknn_lam: float = setting(
-        1e-6, "RkNN's λ", "The strength of RkNN's own penalty.",
-        group="Compare", folded=True, low=1e-9, high=1,
-    )  # fmt: skip
+        1e-6,
+        "RkNN's λ",
+        "The strength of RkNN's own penalty.",
+        group="Compare",
+        folded=True,
+        low=1e-9,
+        high=1,
+    )
     validate: bool = setting(
-        False, "Validation curve", "Cross-validate λ on the training set, by subject.",
-        group="Compare", folded=True,
-    )  # fmt: skip
+        False,
+        "Validation curve",
+        "Cross-validate λ on the training set, by subject.",
+        group="Compare",
+        folded=True,
+    )
     by_components: bool = setting(
-        False, "Error by components", "Train each method with 1 to 64 components (Figure 3).",
-        group="Compare", folded=True,
-    )  # fmt: skip
+        False,
+        "Error by components",
+        "Train each method with 1 to 64 components (Figure 3).",
+        group="Compare",
+        folded=True,
+    )
     by_step: bool = setting(
-        False, "Error by step", "Score NCA and RNCA as they train, to see early stopping.",
-        group="Compare", folded=True,
-    )  # fmt: skip
+        False,
+        "Error by step",
+        "Score NCA and RNCA as they train, to see early stopping.",
+        group="Compare",
+        folded=True,
+    )
     by: str | None = setting(
-        None, "Errors by",
+        None,
+        "Errors by",
         "Another label or column. The errors are counted for each of its values, in each class.",
-    )  # fmt: skip
+    )
     repeats: int = setting(
-        0, "Repeats", "Repeat over this many seeds, for mean errors with intervals; 0 for none.",
-        group="Compare", folded=True, low=0, high=100,
-    )  # fmt: skip
+        0,
+        "Repeats",
+        "Repeat over this many seeds, for mean errors with intervals; 0 for none.",
+        group="Compare",
+        folded=True,
+        low=0,
+        high=100,
+    )
     suspects: int = setting(
-        0, "Suspect labels",
+        0,
+        "Suspect labels",
         "List at most this many training labels that are probably wrong; 0 for none.",
-        group="Compare", folded=True, low=0, high=MOST_SUSPECTS,
-    )  # fmt: skip
+        group="Compare",
+        folded=True,
+        low=0,
+        high=MOST_SUSPECTS,
+    )
     show: tuple[str, ...] = setting(
-        ("rca", "nca"), "Pictured methods", "Those with a scatter and filters beside RNCA.",
-        group="Compare", folded=True, choices=PICTURED,
-    )  # fmt: skip
+        ("rca", "nca"),
+        "Pictured methods",
+        "Those with a scatter and filters beside RNCA.",
+        group="Compare",
+        folded=True,
+        choices=PICTURED,
+    )
     # Samples that the user relabelled or excluded.
     corrections: tuple[Correction, ...] = ()
     # Those that the suspects are ranked with. Later ones leave the list in its order.
@@ -212,10 +305,21 @@ class FacesSpec(ResamplingSpec):
     def alone(self) -> "FacesSpec":
         """Without the pins, the other methods and the curves that were asked for."""
         return self.replace(
-            pins=(), method=(), kernel_rnca=False, rknn=False, validate=False, by_components=False,
-            repeats=0, resamples=0, learning_curve=False, by_step=False,
-            suspects=0, ranked_with=(), by=None, analyses=(),
-        )  # fmt: skip
+            pins=(),
+            method=(),
+            kernel_rnca=False,
+            rknn=False,
+            validate=False,
+            by_components=False,
+            repeats=0,
+            resamples=0,
+            learning_curve=False,
+            by_step=False,
+            suspects=0,
+            ranked_with=(),
+            by=None,
+            analyses=(),
+        )
 
     def without_corrections(self, *roles: Role) -> "FacesSpec":
         return self.replace(
@@ -250,10 +354,20 @@ class FacesSpec(ResamplingSpec):
     def task_key(self) -> tuple[object, ...]:
         """The settings that decide the training and test samples."""
         return (
-            self.train, self.test, self.class_map, self.alignment, self.positive, self.test_share,
-            self.train_share, self.label_noise, self.normalise, self.seed, self.classes,
-            self.corrections, self.unseen,
-        )  # fmt: skip
+            self.train,
+            self.test,
+            self.class_map,
+            self.alignment,
+            self.positive,
+            self.test_share,
+            self.train_share,
+            self.label_noise,
+            self.normalise,
+            self.seed,
+            self.classes,
+            self.corrections,
+            self.unseen,
+        )
 
     @property
     def uncorrected_key(self) -> tuple[object, ...]:

@@ -20,7 +20,7 @@ from rnca_gui.methods.nca.validation import find_range, round_range
 from rnca_gui.studies.faces.baselines import baseline_analyses
 from rnca_gui.studies.faces.by_components import BY_COMPONENTS
 from rnca_gui.studies.faces.fits import GRID_SIZE, SMALL_SAMPLES, FacesStore, given_scale
-from rnca_gui.studies.faces.inspection.error_rates import breakdown
+from rnca_gui.studies.faces.inspection.groupings import breakdown
 from rnca_gui.studies.faces.notes import add_correction_notes
 from rnca_gui.studies.faces.repeats import REPEATS
 from rnca_gui.studies.faces.run import FacesRun
@@ -82,7 +82,7 @@ def _analyses(spec: FacesSpec) -> list[Analysis[Any]]:
         _LAM_RANGE,
         VALIDATION,
         _RETRIEVAL,
-        *pins.pin_analyses(lambda _: Result(), _train_pin),
+        *_PINS,
         SUSPECTS,
         *baseline_analyses(spec),
         *BY_COMPONENTS,
@@ -196,6 +196,9 @@ def _train_pin(run: FacesRun, index: int) -> Iterator[Result | None]:
     yield Pin(spec, found.task, found.rnca, curve, found.results())
 
 
+_PINS = pins.pin_analyses(lambda _: Result(), _train_pin)
+
+
 def _resampling(key: str, lams_of: Callable[[FacesRun], Sequence[Any]]) -> Analysis[Result]:
     """Trains on the resamples at these values of λ. The snapshot takes the fits from the store."""
 
@@ -215,6 +218,14 @@ def _resampling(key: str, lams_of: Callable[[FacesRun], Sequence[Any]]) -> Analy
                 yield Result()
 
     def wanted(run: FacesRun) -> bool:
-        return run.spec.resamples > 0 and run.value is not None and missing(run, lams_of(run)) > 0
+        return run.value is not None and missing(run, lams_of(run)) > 0
 
-    return Analysis(key, "Training on resamples", lambda run: Result(), train, wanted, None)
+    return Analysis(
+        key,
+        "Training on resamples",
+        lambda run: Result(),
+        train,
+        setting="resamples",
+        wanted=wanted,
+        depends_on=None,
+    )

@@ -181,7 +181,7 @@ SUSPECTS = Analysis(
     _DOING,
     lambda run: Result(),
     lambda run, _: rank(run.spec, _ranked_task(run)),
-    wanted=lambda run: run.spec.suspects,
+    setting="suspects",
     depends_on=lambda run: run.spec.suspects_key,
     restore=_restore,
     outlasts_task=("suspects", KEPT_RANKINGS),

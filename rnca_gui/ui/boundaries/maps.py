@@ -13,8 +13,7 @@ from PyQt6.QtWidgets import QSizePolicy, QWidget
 from rnca_gui.arrays import Floats
 from rnca_gui.engine.worker import Worker
 from rnca_gui.learners.registry import is_own
-from rnca_gui.output.panels import PANELS, PanelInfo, map_panel
-from rnca_gui.output.panels.boundaries import warp_panel
+from rnca_gui.render.panel import PanelInfo
 from rnca_gui.render.plot import Plot2D
 from rnca_gui.render.view import Square
 from rnca_gui.studies.boundaries.panels.maps import (
@@ -33,6 +32,7 @@ from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, MapFit
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.boundaries.warp import Warp, picked_row
 from rnca_gui.studies.comparing import ALWAYS, ON_REQUEST
+from rnca_gui.studies.panels import PANELS, map_panel, warp_panel
 from rnca_gui.ui.boundaries.tools import ARROWS, Gestures, Toolbar
 from rnca_gui.ui.plots.legend import Legend
 from rnca_gui.ui.plots.plot_view import PlotView

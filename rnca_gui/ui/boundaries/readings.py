@@ -10,12 +10,12 @@ from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from rnca_gui.analyses.by_step import StepErrors
 from rnca_gui.analyses.pins import MOST_PINS
-from rnca_gui.output.panels import PANELS
 from rnca_gui.render.narration import AT_THE_END
 from rnca_gui.render.view import View
 from rnca_gui.studies.boundaries.panels.tables import scoring_words
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
+from rnca_gui.studies.panels import PANELS
 from rnca_gui.ui.shell.listed_panel import ListedPanel
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.controls import Slider
@@ -138,7 +138,7 @@ class ResultPanels(QWidget):
             narrow = panel.width() < scaled(NARROW_WIDTH)
             for index, key in enumerate(panel.pages):
                 name = SHORT_TABS[key] if narrow else PANELS["boundaries"][key].tab
-                name = (name or panel.titles[key]).replace("λ", self._spec.slid.symbol)
+                name = (name or panel.titles[key]).replace("λ", self._spec.slider.symbol)
                 if name != panel.tabs.tabText(index):
                     panel.tabs.setTabText(index, name)
 
@@ -167,7 +167,7 @@ class ResultPanels(QWidget):
     def show_spec(self, spec: BoundariesSpec) -> None:
         self._spec = spec
         self._name_tabs()
-        self.curve_panel.titles["by_lambda"] = title = f"Error by {spec.slid.symbol}"
+        self.curve_panel.titles["by_lambda"] = title = f"Error by {spec.slider.symbol}"
         if "by_lambda" in self.curve_panel.cards:
             self.curve_panel.cards["by_lambda"].title.setText(title)
         pinned = bool(spec.pins) and spec.alone() in spec.pins
@@ -178,7 +178,7 @@ class ResultPanels(QWidget):
     def _show_cursors(self) -> None:
         """They follow the sliders at once, ahead of the results."""
         for view in self._against_slider:
-            view.show_lam(self._spec.slid_value)
+            view.show_lam(self._spec.slider_value)
         steps = self._snapshot.by_step if self._snapshot else None
         self.step_slider.show_steps(steps, self._spec.step)
 

@@ -14,15 +14,15 @@ from rnca_gui.data.source import TABLE_SAMPLES, Source, title_of
 from rnca_gui.data.synthetic import RECIPES
 from rnca_gui.errors import UserError
 from rnca_gui.methods.rknn import MAX_SAMPLES
-from rnca_gui.output.panels.boundaries import warp_panel
 from rnca_gui.render.view import SavedView, View
 from rnca_gui.settings import Setting, settings_of
 from rnca_gui.studies.boundaries.editing import Edits
 from rnca_gui.studies.boundaries.panels.maps import OVERLAY
 from rnca_gui.studies.boundaries.panels.narration import narrate_boundaries
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, TooLarge
-from rnca_gui.studies.boundaries.spec import BLANK, MOST_SLID_K, PAINTED, TABLE, BoundariesSpec
+from rnca_gui.studies.boundaries.spec import BLANK, MOST_SLIDER_K, PAINTED, TABLE, BoundariesSpec
 from rnca_gui.studies.comparing import ON_REQUEST
+from rnca_gui.studies.panels import warp_panel
 from rnca_gui.ui.boundaries.maps import Maps
 from rnca_gui.ui.boundaries.readings import ResultPanels
 from rnca_gui.ui.boundaries.tools import Gestures, Toolbar
@@ -125,7 +125,7 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         self._add_slider("size", self._own_size, low=4, high=5000)
         self.add_settings("noise", "irrelevant", "seed")
         self.add_settings("regulariser")
-        self._add_slider("n_neighbors", lambda: self.spec.neighbours, high=MOST_SLID_K)
+        self._add_slider("n_neighbors", lambda: self.spec.neighbours, high=MOST_SLIDER_K)
         self._add_slider("width", lambda: self.spec.kernel_width)
         self.add_settings("also", "rnca_lam", "vote", "warp")
         self.add_settings()
@@ -136,11 +136,11 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         self.spec_changed.connect(self._show_tools)
 
     def change(self, **changes: Any) -> None:
-        slid = changes.get("regulariser")
-        if slid in ON_REQUEST:
+        on_slider = changes.get("regulariser")
+        if on_slider in ON_REQUEST:
             # The hard vote hardly responds to RNCA's λ.
             vote = self.spec.vote if self.spec.embeddings else "soft"
-            also = tuple(key for key in ON_REQUEST if key in (slid, *self.spec.also))
+            also = tuple(key for key in ON_REQUEST if key in (on_slider, *self.spec.also))
             changes = {"vote": vote, "also": also, **changes}
         try:
             spec = self.spec.replace(**changes).after(self.spec).replace(**changes)
@@ -151,7 +151,7 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
 
     @property
     def slider_value(self) -> float:
-        return self.spec.slid_value
+        return self.spec.slider_value
 
     def is_pictured(self) -> bool:
         return super().is_pictured() and not (self.spec.resamples and self._awaited())
@@ -159,7 +159,7 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
     def slide(self, value: float | None) -> None:
         if value is not None:
             self.change(
-                **{self.spec.slid_setting: round(value) if self.spec.slid.counts else value}
+                **{self.spec.slider_setting: round(value) if self.spec.slider.counts else value}
             )
 
     def mend(self, mend: Mend) -> None:
@@ -288,9 +288,9 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         spec, typed = self.spec, self.controls["lam"]
         points = self._own_size() if self.snapshot is None else len(self.snapshot.scene.train)
         self.slider.set_scale(spec.slider_scale(points))
-        self.slider.set_regulariser(spec.slid)
-        self.slider_symbol.setText(f"{spec.slid.symbol} =")
-        declared = settings_of(BoundariesSpec)[spec.slid_setting]
+        self.slider.set_regulariser(spec.slider)
+        self.slider_symbol.setText(f"{spec.slider.symbol} =")
+        declared = settings_of(BoundariesSpec)[spec.slider_setting]
         if declared is not typed.declared:
             typed.declared = declared
             describe(typed.focusProxy() or typed, declared.label, declared.help)

@@ -27,14 +27,14 @@ from rnca_gui.files.export.items import (
     PICTURES,
     TEXTS,
     ExportItem,
-    Result,
+    Viewed,
     coordinates_of,
     export_items,
     metric_file,
 )
 from rnca_gui.files.export.report import full_report
-from rnca_gui.output.panels import PANELS, map_panel
 from rnca_gui.render import text as tables
+from rnca_gui.studies.panels import PANELS, map_panel
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.preferences import preferences
 from rnca_gui.ui.shell.window import Window
@@ -156,9 +156,9 @@ class Jobs(QWidget):
             self._running.popitem()[0].join()
 
 
-def result_of(workspace: Workspace[Any, Any]) -> Result | None:
+def result_of(workspace: Workspace[Any, Any]) -> Viewed | None:
     snapshot = workspace.snapshot
-    return None if snapshot is None else Result(workspace.kind.name, snapshot, workspace.view())
+    return None if snapshot is None else Viewed(workspace.kind.name, snapshot, workspace.view())
 
 
 class Exports:
@@ -234,7 +234,7 @@ class Exports:
             self.save_as(title, name, [".gif"], lambda _: animate(result, kind))
 
     def coordinates(self, *, selected: bool = False) -> None:
-        def make(result: Result, suffix: str) -> bytes:
+        def make(result: Viewed, suffix: str) -> bytes:
             return tables.encode_table(coordinates_of(result, selected=selected), suffix)
 
         entry = "selection" if selected else "coordinates"
@@ -299,7 +299,7 @@ class Exports:
         answers = {"&Replace": Role.DestructiveRole}
         return ask(self._window, "Replace files", "\n\n".join(lines), answers) is not None
 
-    def _result(self, entry: str | None = None) -> Result | None:
+    def _result(self, entry: str | None = None) -> Viewed | None:
         """None, with a message, if there is no result or it does not offer `entry`."""
         result = result_of(self._window.current)
         if result is None or result.snapshot.hint or entry not in (None, *self.offered()):
@@ -307,21 +307,21 @@ class Exports:
             return None
         return result
 
-    def _use(self, item: ExportItem, action: Callable[[ExportItem, Result], None]) -> None:
+    def _use(self, item: ExportItem, action: Callable[[ExportItem, Viewed], None]) -> None:
         result = self._result()
         if result and item.ready(result):
             action(item, result)
         else:
             self._window.say(NOTHING_YET, error=False)
 
-    def _copy_picture(self, item: ExportItem, result: Result) -> None:
+    def _copy_picture(self, item: ExportItem, result: Viewed) -> None:
         self.jobs.start(
             "Drawing",
             lambda: QImage.fromData(item.file(result, ".png")),
             partial(self._copy, "picture"),
         )
 
-    def _copy_text(self, write: Callable[..., str], item: ExportItem, result: Result) -> None:
+    def _copy_text(self, write: Callable[..., str], item: ExportItem, result: Viewed) -> None:
         self._copy("table", write(item.table_of(result)))
 
     def _copy(self, noun: str, content: QImage | str) -> None:
@@ -333,7 +333,7 @@ class Exports:
             clipboard.setImage(content)
         self.jobs.tell(f"Copied the {noun}.")
 
-    def _save_item(self, suffixes: Sequence[str], item: ExportItem, result: Result) -> None:
+    def _save_item(self, suffixes: Sequence[str], item: ExportItem, result: Viewed) -> None:
         key = item.info.key.replace(":", "_")
         name = _name(result, f"{key}_slide" if result.view.slide else key)
         self.save_as(item.info.title, name, suffixes, lambda suffix: item.file(result, suffix))
@@ -358,13 +358,13 @@ class Exports:
         )
 
 
-def _as_slide(result: Result) -> Result:
+def _as_slide(result: Viewed) -> Viewed:
     return replace(result, view=replace(result.view, slide=True))
 
 
-def _on_slide(action: Callable[[ExportItem, Result], None]) -> Callable[[ExportItem, Result], None]:
+def _on_slide(action: Callable[[ExportItem, Viewed], None]) -> Callable[[ExportItem, Viewed], None]:
     return lambda item, result: action(item, _as_slide(result))
 
 
-def _name(result: Result, key: str) -> str:
+def _name(result: Viewed, key: str) -> str:
     return f"{result.workspace}_{key}{'' if result.snapshot.final else '_unfinished'}"

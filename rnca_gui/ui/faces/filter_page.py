@@ -12,7 +12,7 @@ from rnca_gui.data.task import Task
 from rnca_gui.render.image_grid import stretched
 from rnca_gui.render.table import Cell, Column, Table
 from rnca_gui.settings import Setting
-from rnca_gui.studies.faces.inspection import as_values, mean_of, walk
+from rnca_gui.studies.faces.inspection.samples import as_values, mean_of, walk
 from rnca_gui.studies.faces.snapshot import Fit
 from rnca_gui.ui.faces.tiles import Tile, Tiles, bars_image, paint_picture
 from rnca_gui.ui.faces.views import Drawer, FacesViews

@@ -11,7 +11,8 @@ from PyQt6.QtWidgets import QLineEdit, QMenu, QToolButton
 
 from rnca_gui.arrays import Ints
 from rnca_gui.data.task import Task
-from rnca_gui.studies.faces.inspection import Positions, Sample
+from rnca_gui.studies.faces.inspection.samples import Sample
+from rnca_gui.studies.faces.inspection.selections import Positions
 from rnca_gui.studies.faces.notes import PARTS
 from rnca_gui.studies.faces.panels.selections import ORDERS, ScoredMethod, Verdicts, verdicts_of
 from rnca_gui.ui.faces.tiles import Tile, Tiles, sample_tile

@@ -22,7 +22,8 @@ from rnca_gui.render.plot import (
     RegionLayer,
 )
 from rnca_gui.render.style import Marker
-from rnca_gui.studies.faces.inspection import Marked, Sample, parts_of, voters
+from rnca_gui.studies.faces.inspection.samples import Sample, parts_of, voters
+from rnca_gui.studies.faces.inspection.selections import Marked
 from rnca_gui.studies.faces.panels.scatters import NOTHING, Shown, shading
 from rnca_gui.studies.faces.panels.selections import NOT_SCORED
 from rnca_gui.studies.faces.shapes import inside, thin_out

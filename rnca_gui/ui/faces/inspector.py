@@ -13,28 +13,21 @@ from rnca_gui.arrays import Ints
 from rnca_gui.data.labels import listing
 from rnca_gui.data.task import Task
 from rnca_gui.engine import paint_priority
-from rnca_gui.output.panels import PANELS
 from rnca_gui.render.style import LegendEntry, class_entries
-from rnca_gui.studies.faces.inspection import (
-    Marked,
-    NewPhoto,
-    Sample,
-    account,
-    find,
-    parts_of,
-    place_of,
-)
 from rnca_gui.studies.faces.inspection.groupings import grouping, label_names
+from rnca_gui.studies.faces.inspection.samples import NewPhoto, Sample, account, parts_of, place_of
+from rnca_gui.studies.faces.inspection.selections import Marked, find
 from rnca_gui.studies.faces.panels.filters import filter_columns
 from rnca_gui.studies.faces.panels.scatters import ByClass, ByLabel, ByOutcome, Shown
 from rnca_gui.studies.faces.panels.selections import TABLES, Selection, counted, scored_method
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
+from rnca_gui.studies.panels import PANELS
 from rnca_gui.ui.faces.filter_page import FilterPage
 from rnca_gui.ui.faces.gallery import Gallery
 from rnca_gui.ui.faces.inspected_scatter import InspectedScatter
 from rnca_gui.ui.faces.label_editor import CorrectButton, LabelEditor
 from rnca_gui.ui.faces.photo import PhotoLoader, PlacedPhoto
-from rnca_gui.ui.faces.sample_page import NEIGHBOURS, Finding, SamplePage
+from rnca_gui.ui.faces.sample_page import NEIGHBOURS, Placement, SamplePage
 from rnca_gui.ui.faces.scatters import ScatterColumn
 from rnca_gui.ui.faces.scrubber import Scrubber
 from rnca_gui.ui.faces.tiles import HoverCard, picture_of
@@ -461,7 +454,7 @@ class Inspector(QObject):
                 focus.seen_by(shown) if isinstance(focus, PlacedPhoto) else focus.first(shown.task)
             )
             found = account(shown.spec, shown.task, shown.fit, who, NEIGHBOURS) if who else None
-            findings[shown] = Finding(shown, who, found)
+            findings[shown] = Placement(shown, who, found)
         coming = isinstance(focus, PlacedPhoto) and self._photo_loader.prepare(focus, findings)
         first = next((each.who for each in findings.values() if each.who), None)
         if first is None:

@@ -10,7 +10,8 @@ from rnca_gui.data.correcting import Corrector, Place, role_of
 from rnca_gui.data.corrections import Outcome
 from rnca_gui.data.labels import listing, plural
 from rnca_gui.errors import UserError
-from rnca_gui.studies.faces.inspection import Marked, parts_of
+from rnca_gui.studies.faces.inspection.samples import parts_of
+from rnca_gui.studies.faces.inspection.selections import Marked
 from rnca_gui.ui.faces.views import FacesViews
 from rnca_gui.ui.widgets.buttons import IconButton
 

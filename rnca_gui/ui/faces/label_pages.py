@@ -15,7 +15,7 @@ from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.task import Task
 from rnca_gui.render.direction import arrow
 from rnca_gui.render.style import class_marker
-from rnca_gui.studies.faces.inspection import Sample, mean_of, parts_of
+from rnca_gui.studies.faces.inspection.samples import Sample, mean_of, parts_of
 from rnca_gui.studies.faces.notes import change_words
 from rnca_gui.studies.faces.panels.labels import (
     EXCLUDED,

@@ -12,7 +12,7 @@ from rnca_gui.arrays import Array
 from rnca_gui.data.source import Eyes
 from rnca_gui.data.unlabelled.input_format import ImageFormat, image_format
 from rnca_gui.errors import UserError
-from rnca_gui.studies.faces.inspection import NewPhoto, Sample, read_new_photo
+from rnca_gui.studies.faces.inspection.samples import NewPhoto, Sample, read_new_photo
 from rnca_gui.studies.faces.panels.scatters import Shown
 from rnca_gui.ui.importing.eye_editor import EyeEditor
 from rnca_gui.ui.widgets.background import LatestWorker

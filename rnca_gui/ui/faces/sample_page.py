@@ -7,7 +7,8 @@ import numpy as np
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QScrollArea, QWidget
 
-from rnca_gui.studies.faces.inspection import Account, Marked, NewPhoto, Sample
+from rnca_gui.studies.faces.inspection.samples import Account, NewPhoto, Sample
+from rnca_gui.studies.faces.inspection.selections import Marked
 from rnca_gui.studies.faces.notes import PARTS
 from rnca_gui.studies.faces.panels.labels import probability_text
 from rnca_gui.studies.faces.panels.scatters import Shown
@@ -39,7 +40,7 @@ PRODUCTS = (
 
 
 @dataclass(frozen=True, eq=False)
-class Finding:
+class Placement:
     """What one column of the scatters makes of the sample."""
 
     shown: Shown
@@ -69,7 +70,7 @@ class _Method(QWidget):
             column(row(self.title, (self.verdict, 1)), pictures, self.strongest, spacing=0)
         )
 
-    def draw(self, finding: Finding) -> None:
+    def draw(self, finding: Placement) -> None:
         shown, found = finding.shown, finding.account
         self.title.setText(shown.title)
         self.verdict.setText(_verdict(finding))
@@ -150,7 +151,7 @@ class SamplePage(Drawer):
         self._waiting: Callable[[], None] | None = None
         self._throttle = timer(self, self._catch_up, once=True)
 
-    def follow(self, who: Sample | NewPhoto, findings: list[Finding]) -> None:
+    def follow(self, who: Sample | NewPhoto, findings: list[Placement]) -> None:
         """Another sample, or a finished result, is shown at once."""
         self._waiting = lambda: self._draw(who, findings)
         moving = not all(each.shown.fit.done for each in findings)
@@ -168,7 +169,7 @@ class SamplePage(Drawer):
             draw()
             self._throttle.start(THROTTLE_MILLISECONDS)
 
-    def _draw(self, who: Sample | NewPhoto, findings: list[Finding]) -> None:
+    def _draw(self, who: Sample | NewPhoto, findings: list[Placement]) -> None:
         self.title.setText(who.name)
         self.correct.setVisible(isinstance(who, Sample))
         if isinstance(who, Sample):
@@ -202,7 +203,7 @@ class SamplePage(Drawer):
                 method.draw(findings[index])
 
 
-def _verdict(finding: Finding) -> str:
+def _verdict(finding: Placement) -> str:
     who, found, classes = finding.who, finding.account, finding.shown.task.classes
     if who is None:
         return "does not have this sample."

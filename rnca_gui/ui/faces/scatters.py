@@ -11,7 +11,6 @@ from PyQt6.QtWidgets import QWidget
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.engine.worker import Worker
 from rnca_gui.learners.registry import method_info
-from rnca_gui.output.panels import PANELS
 from rnca_gui.render.plot import Layer, Plot2D, PointLayer
 from rnca_gui.render.style import LegendEntry
 from rnca_gui.settings import Setting
@@ -36,6 +35,7 @@ from rnca_gui.studies.faces.panels.scatters import (
     with_selection,
 )
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
+from rnca_gui.studies.panels import PANELS
 from rnca_gui.ui.plots.legend import MOST_LINES, ClassLegend
 from rnca_gui.ui.plots.plot_view import PlotView
 from rnca_gui.ui.shell.listed_panel import picture_panel

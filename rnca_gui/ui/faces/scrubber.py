@@ -8,7 +8,7 @@ import pyqtgraph as pg
 from PyQt6.QtCore import QSignalBlocker
 from PyQt6.QtWidgets import QWidget
 
-from rnca_gui.studies.faces.inspection import rewind
+from rnca_gui.studies.faces.inspection.rewinding import rewind
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.ui.faces.views import STEP_CHARTS, FacesViews
 from rnca_gui.ui.widgets.background import LatestWorker

@@ -13,7 +13,7 @@ from PyQt6.QtWidgets import QWidget
 from rnca_gui.arrays import Array, Floats
 from rnca_gui.render.image_grid import bars_mask
 from rnca_gui.render.style import Marker, class_marker
-from rnca_gui.studies.faces.inspection import NewPhoto, Sample, mean_of
+from rnca_gui.studies.faces.inspection.samples import NewPhoto, Sample, mean_of
 from rnca_gui.ui.plots.grid_view import image_of
 from rnca_gui.ui.plots.layers import paint_marker
 from rnca_gui.ui.widgets.painting import ScrollCanvas, blank_image, smooth_painter

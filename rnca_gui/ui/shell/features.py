@@ -11,9 +11,9 @@ from PyQt6.QtCore import QObject, Qt
 from PyQt6.QtGui import QAction, QCursor, QKeySequence, QMouseEvent
 from PyQt6.QtWidgets import QApplication, QMenu, QToolButton
 
-from rnca_gui.output.panels import PANELS
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.examples import EXAMPLES, Example, opening_specs
+from rnca_gui.studies.panels import PANELS
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.exporting.menus import ExportMenus, add_copying
 from rnca_gui.ui.shell.opening import Opening

@@ -8,12 +8,13 @@ from PyQt6.QtCore import QEvent, QObject, Qt
 from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QLabel, QMenu, QStackedWidget, QToolButton, QWidget
 
-from rnca_gui.output.panels import PANELS, PanelInfo, Request
 from rnca_gui.render.image_grid import ImageGrid
 from rnca_gui.render.line_chart import LineChart
+from rnca_gui.render.panel import PanelInfo, Request
 from rnca_gui.render.plot import Plot2D, PlotGrid
 from rnca_gui.render.table import Table
 from rnca_gui.render.view import View
+from rnca_gui.studies.panels import PANELS
 from rnca_gui.ui.plots.grid_view import GridView
 from rnca_gui.ui.plots.plot_view import PlotGridView
 from rnca_gui.ui.widgets.buttons import IconButton, button

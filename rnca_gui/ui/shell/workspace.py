@@ -20,13 +20,13 @@ from rnca_gui.engine.study import SnapshotT, Study
 from rnca_gui.engine.worker import Status
 from rnca_gui.errors import UserError
 from rnca_gui.learners.registry import allow, is_allowed
-from rnca_gui.output.panels import PANELS
 from rnca_gui.render.view import SavedView, View
 from rnca_gui.settings import settings_of, types_of
 from rnca_gui.settings.lambda_scale import LambdaScale
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.comparing import SpecT
 from rnca_gui.studies.examples import example_shown
+from rnca_gui.studies.panels import PANELS
 from rnca_gui.ui.shell.stage import Stage
 from rnca_gui.ui.widgets.banner import Banner, Findings, Offers, explain
 from rnca_gui.ui.widgets.controls import Control, MethodList, Typed, make_control

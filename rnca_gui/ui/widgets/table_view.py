@@ -370,7 +370,8 @@ class TableView(QTableView):
             longest = max(cells, key=lambda cell: len(cell.text), default=None)
             # Bold type is up to a seventh wider.
             content = round(1.14 * width_of(longest.text)) if longest else 0
-            content += scaled(MARKER) * (longest is not None and longest.code is not None)
+            if longest is not None and longest.code is not None:
+                content += scaled(MARKER)
             title = width_of(heading.title)
             title = (
                 title if heading.code is None or title <= scaled(SHORT_TITLE) else scaled(MARKER)

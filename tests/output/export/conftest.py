@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from rnca_gui.data.source import Source
-from rnca_gui.files.export.items import Result
+from rnca_gui.files.export.items import Viewed
 from rnca_gui.studies.catalog import KINDS
 
 
 def computed(workspace, **settings):
     kind = KINDS[workspace]
-    return Result(workspace, kind.make_study().compute(kind.spec_type(**settings)))
+    return Viewed(workspace, kind.make_study().compute(kind.spec_type(**settings)))
 
 
 @pytest.fixture(scope="package")

@@ -8,9 +8,8 @@ from sklearn.neighbors import NearestCentroid
 
 from rnca_gui.errors import UserError
 from rnca_gui.files.export import folder
-from rnca_gui.files.export.items import Result, coordinates_of, export_items
+from rnca_gui.files.export.items import Viewed, coordinates_of, export_items
 from rnca_gui.learners.registry import METHODS, allow
-from rnca_gui.output.panels import PANELS
 from rnca_gui.render.paper.curves import chart_figure
 from rnca_gui.render.paper.figures import figure_of
 from rnca_gui.render.view import Square, View
@@ -22,6 +21,7 @@ from rnca_gui.studies.faces.panels import charts as faces_charts
 from rnca_gui.studies.faces.panels.scatters import all_scatters
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
+from rnca_gui.studies.panels import PANELS
 
 CENTROID = "sklearn.neighbors:NearestCentroid"
 LINE = "tests.own_methods:one_output"
@@ -46,10 +46,10 @@ def column(table, title):
 
 @pytest.mark.parametrize("fail", [lambda *_: 1 / 0, lambda *_: sys.exit(3)])
 def test_a_method_that_fails_during_an_export_spoils_no_other(plane, monkeypatch, fail):
-    before = coordinates_of(Result("boundaries", plane))
+    before = coordinates_of(Viewed("boundaries", plane))
     assert all(column(before, "NearestCentroid_predicted"))
     monkeypatch.setattr(NearestCentroid, "predict", fail)
-    after = coordinates_of(Result("boundaries", plane))
+    after = coordinates_of(Viewed("boundaries", plane))
     assert not any(column(after, "NearestCentroid_predicted"))
     assert column(after, "knn_predicted") == column(before, "knn_predicted")
     zoomed = figure_of(all_maps(plane, View(zoom=Square(0, 0, 1))))
@@ -80,7 +80,7 @@ def test_the_coordinates_have_an_added_classifiers_predictions(added_faces):
     task = added_faces.task
     fitted = NearestCentroid().fit(task.train.X, task.train.y)
     expected = [task.classes[c] for part in (task.train, task.test) for c in fitted.predict(part.X)]
-    table = coordinates_of(Result("faces", added_faces))
+    table = coordinates_of(Viewed("faces", added_faces))
     assert column(table, "NearestCentroid_predicted") == expected
 
 

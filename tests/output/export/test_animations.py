@@ -7,7 +7,7 @@ from PIL import Image, ImageSequence
 
 from rnca_gui.checkpoint import Cancelled, watching
 from rnca_gui.files.export.animations import ANIMATIONS, animate, gif_of
-from rnca_gui.files.export.items import Result
+from rnca_gui.files.export.items import Viewed
 from rnca_gui.render.paper import page as paper
 from rnca_gui.render.paper.frames import frame_figure
 from rnca_gui.studies.catalog import KINDS
@@ -63,7 +63,7 @@ def test_a_training_run_goes_from_the_start_to_the_result(faces, reopened):
     snapshot, fit = faces.snapshot, faces.snapshot.rnca
     if reopened:
         snapshot = replace(snapshot, rnca=replace(fit, checkpoints={}))
-    frames = frames_of(Result("faces", snapshot), "training")
+    frames = frames_of(Viewed("faces", snapshot), "training")
     first, last = words_in(frames[0]), words_in(frames[-1])
     assert (first[0], last[0]) == ("Step 0", f"Step {max(fit.step, snapshot.nca.step)}")
     assert f"{100 * fit.error('test'):.1f} %" in last

@@ -13,7 +13,7 @@ from PIL import Image, ImageColor
 
 from rnca_gui.checkpoint import Cancelled
 from rnca_gui.engine.study import Monitor
-from rnca_gui.files.export.items import UNFINISHED, Result, export_items, ready_items
+from rnca_gui.files.export.items import UNFINISHED, Viewed, export_items, ready_items
 from rnca_gui.learners.registry import method_info
 from rnca_gui.render.paper import page as paper
 from rnca_gui.render.paper.figures import figure_of
@@ -127,7 +127,7 @@ def test_whatever_the_first_snapshot_shows_is_marked_unfinished(request, fixture
     final, report = request.getfixturevalue(fixture), FirstSight()
     with pytest.raises(Cancelled):
         KINDS[final.workspace].make_study().run(final.snapshot.spec, report)
-    early = Result(final.workspace, report.latest)
+    early = Viewed(final.workspace, report.latest)
     keys = [item.info.key for item in ready_items(early)]
     assert keys
     assert all(UNFINISHED in texts(early, key) for key in keys)

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from rnca_gui.files.export.items import Result, coordinates_of, metric_file
+from rnca_gui.files.export.items import Viewed, coordinates_of, metric_file
 from rnca_gui.render.text import as_csv
 from rnca_gui.render.view import View
 
@@ -58,7 +58,7 @@ def test_every_array_of_the_metric_is_documented_and_needs_no_pickle(awkward, aw
 def test_a_blend_is_marked_unfinished(faces):
     blend = faces.snapshot.preview(faces.snapshot.spec.replace(lam=2.0))
     assert not np.load(io.BytesIO(metric_file(blend)))["finished"]
-    assert {row["Status"] for row in records(Result("faces", blend))} == {"unfinished"}
+    assert {row["Status"] for row in records(Viewed("faces", blend))} == {"unfinished"}
 
 
 def test_coordinates_name_each_photo_with_its_label_place_and_prediction(faces):

@@ -15,8 +15,8 @@ from rnca_gui.cli.main import main
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.files.export.folder import export_all, leftovers_warning
-from rnca_gui.output.panels import PANELS
 from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.studies.panels import PANELS
 from tests.study_files import write_table
 
 RECORD = ".rnca-faces.json"

@@ -13,7 +13,6 @@ from rnca_gui.engine.store import Draw
 from rnca_gui.engine.study import Monitor
 from rnca_gui.learners.rknn import Rknn
 from rnca_gui.methods.rknn_classifier import RkNNClassifier
-from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.boundaries import curves, refits
 from rnca_gui.studies.boundaries.panels.charts import (
     boundaries_by_lambda,
@@ -22,10 +21,11 @@ from rnca_gui.studies.boundaries.panels.maps import fading
 from rnca_gui.studies.boundaries.panels.narration import narrate_boundaries
 from rnca_gui.studies.boundaries.panels.tables import error_table, pin_difference
 from rnca_gui.studies.boundaries.snapshot import ROUGH_STEPS
-from rnca_gui.studies.boundaries.spec import SLID_SETTINGS, BoundariesSpec, Edit
+from rnca_gui.studies.boundaries.spec import SLIDER_SETTINGS, BoundariesSpec, Edit
 from rnca_gui.studies.boundaries.study import BoundariesStudy
 from rnca_gui.studies.boundaries.warp import Warp
 from rnca_gui.studies.examples import EXAMPLES, example_shown
+from rnca_gui.studies.summaries import summary_of
 from tests.cancelling import cancelled_after
 from tests.studies.boundaries.test_study import compute, forbid_training, painted
 
@@ -54,13 +54,13 @@ def whole(snapshot):
     return summary_of("boundaries", snapshot), fan, snapshot.fan.stale
 
 
-@pytest.mark.parametrize("method", SLID_SETTINGS)
+@pytest.mark.parametrize("method", SLIDER_SETTINGS)
 def test_the_curve_of_each_regulariser_passes_through_its_map(method):
     spec = SMALL.replace(regulariser=method, lam=0.03)
     result = compute(spec)
-    at, fit = result.curve.lams.tolist().index(spec.slid_value), result.fits[method]
+    at, fit = result.curve.lams.tolist().index(spec.slider_value), result.fits[method]
     assert (result.curve.train[at], result.curve.test[at]) == (fit.train_error, fit.test_error)
-    assert boundaries_by_lambda(result).x_title == spec.slid.symbol
+    assert boundaries_by_lambda(result).x_title == spec.slider.symbol
 
 
 def test_a_large_c_overfits_as_a_small_k_does():
@@ -136,7 +136,7 @@ def test_edited_points_are_resampled_and_a_rare_class_stays():
     assert [(drawn_points(result, index, 16).y == 2).sum() for index in range(5)] == [1] * 5
 
 
-@pytest.mark.parametrize("method", SLID_SETTINGS)
+@pytest.mark.parametrize("method", SLIDER_SETTINGS)
 def test_two_painted_points_have_every_picture_but_no_test_error(method):
     asked = {"resamples": 2, "learning_curve": True, "by_step": True, "warp": True}
     spec = painted((0, 0, 0), (1, 1, 1)).replace(n_neighbors=1, regulariser=method, **asked)

@@ -14,14 +14,14 @@ from rnca_gui.learners.rknn import Rknn
 from rnca_gui.learners.rnca import KernelRnca, Rnca
 from rnca_gui.methods.rknn.solver import PairProblem, solve
 from rnca_gui.methods.rknn_classifier import RkNNClassifier
-from rnca_gui.output.panels import tables_of
-from rnca_gui.output.summaries import summary_of
 from rnca_gui.render.view import Square
 from rnca_gui.studies.boundaries import curves, editing, training
 from rnca_gui.studies.boundaries.probing import Prober, ProbeRequest, probe
 from rnca_gui.studies.boundaries.snapshot import TooLarge
 from rnca_gui.studies.boundaries.spec import BoundariesSpec, Edit
 from rnca_gui.studies.boundaries.study import BoundariesStudy
+from rnca_gui.studies.panels import tables_of
+from rnca_gui.studies.summaries import summary_of
 
 SMALL = BoundariesSpec(size=40)
 

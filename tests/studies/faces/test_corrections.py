@@ -14,13 +14,13 @@ from rnca_gui.data.corrections import Correction
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.files.export import report
-from rnca_gui.files.export.items import Result, coordinates_of, export_items
-from rnca_gui.output.summaries import summary_of
+from rnca_gui.files.export.items import Viewed, coordinates_of, export_items
 from rnca_gui.studies.faces import notes
 from rnca_gui.studies.faces.panels.narration import faces_setting
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
 from rnca_gui.studies.faces.tasks import Tasks
+from rnca_gui.studies.summaries import summary_of
 from tests.study_files import write_photos, write_table
 
 
@@ -212,14 +212,14 @@ def test_emptying_one_class_of_three_is_a_warning(spec, table, part, noun):
 def test_every_result_says_that_the_test_set_was_changed(spec, monkeypatch):
     first, second = task_of(spec).test.rows[:2]
     edited = with_changes(spec, {first: other("ab"[first % 2]), second: None})
-    curves = Result("faces", FacesStudy().compute(edited.replace(resamples=2, learning_curve=True)))
+    curves = Viewed("faces", FacesStudy().compute(edited.replace(resamples=2, learning_curve=True)))
     for key in ("bias_variance", "learning_curve"):
         assert b"Test (edited)" in export_items("faces")[key].file(curves, ".csv")
     snapshot, words = FacesStudy().compute(edited), "1 test label edited and 1 test sample excluded"
     (warning,) = summary_of("faces", snapshot)["warnings"]
     assert warning["kind"] == "test_edited" and words in warning["message"]
     assert faces_setting(snapshot).startswith(words)
-    result = Result("faces", snapshot)
+    result = Viewed("faces", snapshot)
     assert b"Test (edited) %" in export_items("faces")["errors"].file(result, ".csv")
     assert words.encode() in export_items("faces")["by_lambda"].file(result, ".md")
     monkeypatch.setattr(report, "figure_address", lambda *_: "")

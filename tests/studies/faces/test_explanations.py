@@ -12,17 +12,17 @@ from rnca_gui.analyses.by_step import curves_of
 from rnca_gui.checkpoint import Cancelled
 from rnca_gui.data.source import Source
 from rnca_gui.engine.store import Draw
-from rnca_gui.files.export.items import Result, export_items
+from rnca_gui.files.export.items import Viewed, export_items
 from rnca_gui.methods import RNCA
-from rnca_gui.output.summaries import summary_of
 from rnca_gui.render.view import View
 from rnca_gui.studies.faces import notes, refits
 from rnca_gui.studies.faces.fits import draw_rows
-from rnca_gui.studies.faces.inspection import rewind
+from rnca_gui.studies.faces.inspection.rewinding import rewind
 from rnca_gui.studies.faces.panels.charts import faces_by_lambda
 from rnca_gui.studies.faces.panels.tables import error_table
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
+from rnca_gui.studies.summaries import summary_of
 from tests.cancelling import cancelled_after
 from tests.studies.faces.test_faces_study import Recording
 
@@ -175,7 +175,7 @@ def test_the_resampled_filters_of_pictures_and_tables_are_exported(found, slide)
     table = FacesSpec(train=Source("sample:heart_statlog"), lams=(9.0,), resamples=2)
     item = export_items("faces")["resampled_filters"]
     for snapshot, images in ((found, 5), (FacesStudy().compute(table), 0)):
-        svg = item.file(Result("faces", snapshot, View(slide=slide)), ".svg").decode()
+        svg = item.file(Viewed("faces", snapshot, View(slide=slide)), ".svg").decode()
         assert "Their mean" in svg and svg.count("<image") == images
 
 

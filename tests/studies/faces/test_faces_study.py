@@ -19,8 +19,6 @@ from rnca_gui.methods.nca.problem import Problem
 from rnca_gui.methods.nca.rnca_solver import rnca_steps
 from rnca_gui.methods.nca.validation import candidate_lams
 from rnca_gui.methods.steps import last
-from rnca_gui.output.panels import tables_of
-from rnca_gui.output.summaries import summary_of
 from rnca_gui.studies.faces import tasks, training
 from rnca_gui.studies.faces.panels.tables import error_table
 from rnca_gui.studies.faces.repeats import Trial, bootstrap
@@ -28,6 +26,8 @@ from rnca_gui.studies.faces.snapshot import Validation
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
 from rnca_gui.studies.faces.validation import with_choice
+from rnca_gui.studies.panels import tables_of
+from rnca_gui.studies.summaries import summary_of
 from tests.cancelling import cancelled_after
 from tests.methods.nca_oracle import blobs
 from tests.study_files import write_table

@@ -13,18 +13,17 @@ from rnca_gui.data.unlabelled.input_format import ImageFormat, image_format
 from rnca_gui.errors import UserError
 from rnca_gui.paths import SAMPLE_DATA
 from rnca_gui.studies.faces import shapes
-from rnca_gui.studies.faces.inspection import (
-    Marked,
+from rnca_gui.studies.faces.inspection.rewinding import rewind
+from rnca_gui.studies.faces.inspection.samples import (
     Sample,
     account,
     as_values,
-    find,
     parts_of,
     place_of,
     read_new_photo,
-    rewind,
     walk,
 )
+from rnca_gui.studies.faces.inspection.selections import Marked, find
 from rnca_gui.studies.faces.snapshot import Fit, Projection
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy

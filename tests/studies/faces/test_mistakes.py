@@ -13,10 +13,9 @@ from sklearn.metrics import confusion_matrix
 from rnca_gui.cli.main import main
 from rnca_gui.data.source import Source
 from rnca_gui.studies.faces import baselines
-from rnca_gui.studies.faces.inspection import find, parts_of
-from rnca_gui.studies.faces.inspection.error_rates import error_rate
-from rnca_gui.studies.faces.inspection.groupings import grouping
-from rnca_gui.studies.faces.inspection.sureness import sureness
+from rnca_gui.studies.faces.inspection.groupings import error_rate, grouping
+from rnca_gui.studies.faces.inspection.samples import confidence, parts_of
+from rnca_gui.studies.faces.inspection.selections import find
 from rnca_gui.studies.faces.panels.mistakes import by_label_json, by_label_table, confusion_table
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
@@ -114,7 +113,7 @@ def test_sureness_is_the_share_of_the_vote_and_the_ratio_of_distances(study, vot
     fit, labels = snapshot.rnca, snapshot.task.train.y
     score = getattr(fit.scores, part)
     wrong = np.flatnonzero(score.wrong)
-    found = sureness(snapshot.spec, snapshot.task, fit, part, wrong)
+    found = confidence(snapshot.spec, snapshot.task, fit, part, wrong)
     assert len(wrong) > 10
     for at, share, ratio in zip(wrong, found.shares, found.ratios, strict=True):
         far = cdist(getattr(fit.projection, part)[[at]], fit.projection.train)[0]

@@ -9,7 +9,7 @@ from rnca_gui.learners import rnca
 from rnca_gui.methods import RNCA, SoftNeighborsClassifier
 from rnca_gui.studies.examples import PLAIN_FACES
 from rnca_gui.studies.faces import fits
-from rnca_gui.studies.faces.inspection import Sample, account
+from rnca_gui.studies.faces.inspection.samples import Sample, account
 from rnca_gui.studies.faces.shapes import view_bounds
 from rnca_gui.studies.faces.study import FacesStudy
 from tests.methods.nca_oracle import blobs

@@ -4,7 +4,7 @@ import pytest
 from rnca_gui.checkpoint import Cancelled, watching
 from rnca_gui.data.corrections import Correction
 from rnca_gui.data.source import Source
-from rnca_gui.files.export.items import Result, export_items
+from rnca_gui.files.export.items import Viewed, export_items
 from rnca_gui.learners.protocol import TrainingSet
 from rnca_gui.learners.rnca import Rnca
 from rnca_gui.methods.nca.validation import grouped_folds
@@ -148,6 +148,6 @@ def test_a_saved_ranking_is_not_computed_again_unless_it_is_damaged(spec, monkey
 
 def test_the_exported_sheet_names_each_suspect(spec):
     snapshot = FacesStudy().compute(spec)
-    drawing = export_items("faces")["suspects"].file(Result("faces", snapshot), ".svg").decode()
+    drawing = export_items("faces")["suspects"].file(Viewed("faces", snapshot), ".svg").decode()
     for _, name, given, suggested, *_ in suspects_table(snapshot).rows:
         assert f">{name.text}<" in drawing and f"{given.text} → {suggested.text}" in drawing

@@ -9,7 +9,7 @@ from rnca_gui.data.correcting import Corrector
 from rnca_gui.data.corrections import OTHER_SIDE
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
-from rnca_gui.files.export.items import Result, export_items, metric_file
+from rnca_gui.files.export.items import Viewed, export_items, metric_file
 from rnca_gui.files.export.report import report_file
 from rnca_gui.learners import registry
 from rnca_gui.learners.linear import Pca
@@ -19,14 +19,14 @@ from rnca_gui.learners.search import tuned_params
 from rnca_gui.methods import RNCA
 from rnca_gui.methods.nca.validation import class_folds
 from rnca_gui.methods.steps import last
-from rnca_gui.output.summaries import summary_of
-from rnca_gui.studies.faces.inspection import Sample, account
+from rnca_gui.studies.faces.inspection.samples import Sample, account
 from rnca_gui.studies.faces.panels.mistakes import confusion_table
 from rnca_gui.studies.faces.panels.narration import narrate_faces
 from rnca_gui.studies.faces.panels.retrieval import retrieval_table, roc_chart
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
 from rnca_gui.studies.faces.tasks import Tasks
+from rnca_gui.studies.summaries import summary_of
 from tests.methods.retrieval_oracle import counted, ranked_scores
 from tests.study_files import forbid_training, numbers
 
@@ -246,7 +246,7 @@ def test_a_correction_cannot_bring_a_test_class_into_training(spec):
 
 def test_the_report_and_the_exported_metric(spec, tmp_path):
     snapshot, _ = compute(spec)
-    page = report_file([Result("faces", snapshot)]).decode()
+    page = report_file([Viewed("faces", snapshot)]).decode()
     assert all(title in page for title in ("Verification ROC", "Retrieval by λ", "Recall@1"))
     (tmp_path / "m.npz").write_bytes(metric_file(snapshot))
     with pytest.warns(UserWarning, match="only be one of the training classes"):
@@ -274,7 +274,7 @@ def test_the_headings_of_test_figures_say_that_the_test_set_was_edited(spec):
     keys += ("repeats", "retrieval", "roc", "retrieval_by_lambda")
     for corrections in ((), edits):
         asked = spec.replace(corrections=corrections, by="a", repeats=1, by_step=True)
-        result = Result("faces", snapshot := FacesStudy().compute(asked))
+        result = Viewed("faces", snapshot := FacesStudy().compute(asked))
         for key in keys:
             heading = export_items("faces")[key].file(result, ".csv").splitlines()[0]
             assert (b"(edited)" in heading) == bool(corrections), key

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PyQt6.QtCore import QPoint
 
-from rnca_gui.files.export.items import Result, ready_items
+from rnca_gui.files.export.items import Viewed, ready_items
 from rnca_gui.render.plot import LineLayer, MarkLayer
 from rnca_gui.studies.boundaries import curves, refits
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
@@ -82,7 +82,7 @@ def test_resamples_come_on_request_and_close_up_as_k_grows(qtbot, workspace, set
     ragged = vertices()
     qtbot.mouseClick(workspace.slider, LEFT, pos=QPoint(round(workspace.slider.x_of(15)), 20))
     assert together.key == "resamples" and vertices() < 0.7 * ragged
-    result = Result("boundaries", workspace.snapshot)
+    result = Viewed("boundaries", workspace.snapshot)
     items = {item.info.key: item for item in ready_items(result)}
     assert b"20 fresh draws of 30 points" in items["resamples"].file(result, ".svg")
     assert b"k = 25" in items["learning_curve"].file(result, ".csv")
@@ -119,7 +119,7 @@ def test_the_warp_morphs_and_a_click_or_a_key_picks_a_point(qtbot, workspace, se
     assert view.row == workspace.spec.warp_point == leftmost
     qtbot.keyClick(view, Key.Key_Right)
     assert plane[view.row, 0] > plane[leftmost, 0]
-    result = Result("boundaries", settle(workspace))
+    result = Viewed("boundaries", settle(workspace))
     [item] = [item for item in ready_items(result) if item.info.key.startswith("warp")]
     assert view.footer.text().encode() in item.file(result, ".svg")
 

@@ -25,14 +25,14 @@ _STEP_TICKS = (0, 1, 3, 10, 30, 100, 300, 1000)
 
 def boundaries_by_lambda(snapshot: BoundariesSnapshot) -> LineChart:
     """The errors of the method on the slider, against its regulariser."""
-    lines, axis, slid, ends = [], snapshot.axis, snapshot.spec.regulariser, (0.0, 1.0)
+    lines, axis, on_slider, ends = [], snapshot.axis, snapshot.spec.regulariser, (0.0, 1.0)
     curve = snapshot.curve
     if curve is not None:
         lines += _error_lines(snapshot, list(map(axis.scale.position, curve.lams)), curve)
     pins = [
         (number, pin.curve)
         for number, pin in enumerate(snapshot.pins)
-        if pin.curve is not None and pin.spec.slid_setting == snapshot.spec.slid_setting
+        if pin.curve is not None and pin.spec.slider_setting == snapshot.spec.slider_setting
     ]
     for number, curve in pins:
         seen = curve.lams <= axis.scale.high
@@ -40,7 +40,7 @@ def boundaries_by_lambda(snapshot: BoundariesSnapshot) -> LineChart:
         lines.append(series(f"Pin {number + 1}", x, errors, PIN_COLOURS[number]))
     # With pins, the other methods' levels would crowd the plot.
     for key, fit in () if pins else snapshot.fits.items():
-        if key in _LEVEL_DASHES and key != slid and math.isfinite(fit.test_error):
+        if key in _LEVEL_DASHES and key != on_slider and math.isfinite(fit.test_error):
             lines.append(level(key, ends, fit.test_error, _LEVEL_DASHES[key]))
     lines += _bayes_level(snapshot, ends)
     return axis.chart(lines, "Error, %", _around(lines))
@@ -52,7 +52,9 @@ def boundaries_by_step(snapshot: BoundariesSnapshot) -> LineChart | None:
     if not spec.by_step:
         return None
     if curve is None:
-        why = "" if spec.slid.has_steps else f"{method_info(spec.regulariser).title} has no steps."
+        why = (
+            "" if spec.slider.has_steps else f"{method_info(spec.regulariser).title} has no steps."
+        )
         return LineChart((), "Step", "Error, %", (0, 1), (0, 50), remark=why)
     x = np.log1p(curve.steps).tolist()
     ends = x[0], max(x[-1], math.log1p(10))

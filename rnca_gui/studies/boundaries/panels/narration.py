@@ -13,18 +13,20 @@ from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 
 def narrate_boundaries(snapshot: BoundariesSnapshot) -> Narration:
     scene, spec, found = snapshot.scene, snapshot.spec, snapshot.curve
-    slid, fit = spec.slid, snapshot.fits.get(spec.regulariser)
+    slider, fit = spec.slider, snapshot.fits.get(spec.regulariser)
     curve = None
     # During a run the curve may still be that of earlier points.
     if snapshot.final and found is not None and np.isfinite(found.test).all():
         size = math.inf if scene.mixture else len(scene.test)
-        curve = ErrorsByLambda(found.lams, found.train, found.test, size, slid.symbol, slid.smooths)
+        curve = ErrorsByLambda(
+            found.lams, found.train, found.test, size, slider.symbol, slider.smooths
+        )
     trained = f"{scene.title}. Trained on {len(scene.train):,} points"
     if scene.mixture is not None:
         trained += ", tested on the density that drew them"
     elif len(scene.test):
         trained += f", tested on {len(scene.test):,} others"
-    objective, caption, details = slid.objective, "", ""
+    objective, caption, details = slider.objective, "", ""
     solving = snapshot.solving if spec.regulariser == "rknn" else None
     if solving is not None:
         pairs, gap = len(scene.train) ** 2, format_number(float(f"{solving.gap:.1g}"))
@@ -38,7 +40,7 @@ def narrate_boundaries(snapshot: BoundariesSnapshot) -> Narration:
         stopped = spec.stop_of(spec.regulariser) is not None
         caption = f"has {errors_words(*errors)}"
         if curve and not stopped:
-            caption = curve.caption(spec.slid_value, *errors)
+            caption = curve.caption(spec.slider_value, *errors)
         limit = solving is not None and fit.final and not solving.converged and not stopped
         name = method_title(spec.regulariser, spec)
         caption = sentence(f"{name}," if stopped else name, caption, limit)
@@ -46,7 +48,7 @@ def narrate_boundaries(snapshot: BoundariesSnapshot) -> Narration:
         "Which class is where?",
         f"{trained}.",
         objective,
-        f"{slid.objective_help}\n{details}".strip(),
+        f"{slider.objective_help}\n{details}".strip(),
         caption,
         curve.verdicts if curve else frozenset() if snapshot.final else None,
     )

@@ -10,7 +10,7 @@ from rnca_gui.learners.registry import method_info
 from rnca_gui.render.table import Cell, Column, Table, percent_cell
 from rnca_gui.settings import settings_of
 from rnca_gui.settings.text import format_number, setting_words
-from rnca_gui.studies.benchmarks.panels.tables import GUESS_TIP, GUESS_TITLE
+from rnca_gui.studies.benchmarks.panels import GUESS_TIP, GUESS_TITLE
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, ErrorCurve, MapFit
 from rnca_gui.studies.boundaries.spec import TABLE, BoundariesSpec
 
@@ -39,7 +39,7 @@ def lambda_table(snapshot: BoundariesSnapshot) -> Table | None:
     curve = snapshot.curve
     if curve is None:
         return None
-    return _curve_table(snapshot, curve.lams, curve, "by_lambda", snapshot.spec.slid.symbol)
+    return _curve_table(snapshot, curve.lams, curve, "by_lambda", snapshot.spec.slider.symbol)
 
 
 def step_table(snapshot: BoundariesSnapshot) -> Table | None:
@@ -94,11 +94,11 @@ def pin_difference(pinned: BoundariesSpec, spec: BoundariesSpec) -> str:
         return settings | {"n_neighbors": of.neighbours, "width": of.kernel_width}
 
     old, new, key = values(pinned), values(spec), pinned.regulariser
-    value = f"{pinned.slid.symbol} = {format_number(pinned.slid_value)}"
+    value = f"{pinned.slider.symbol} = {format_number(pinned.slider_value)}"
     differences = []
     if key != spec.regulariser:
         differences.append(f"{method_info(key).title}, {value}")
-    elif pinned.slid_value != spec.slid_value:
+    elif pinned.slider_value != spec.slider_value:
         differences.append(value)
     names = ["task", "size", "seed", "edits", *_MODEL_SETTINGS[key]]
     if pinned.task in RECIPES:
@@ -127,7 +127,7 @@ def method_title(key: str, spec: BoundariesSpec) -> str:
 def fan_words(snapshot: BoundariesSnapshot) -> str:
     """The settings of the resampled boundaries."""
     spec = snapshot.spec
-    value = f"{spec.slid.symbol} = {format_number(spec.slid_value)}"
+    value = f"{spec.slider.symbol} = {format_number(spec.slider_value)}"
     ended = "" if spec.stop_of(spec.regulariser) is None else ", after the last step"
     return f"{method_info(spec.regulariser).title}, {value}{ended}"
 

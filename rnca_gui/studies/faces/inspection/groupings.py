@@ -1,17 +1,20 @@
-"""Sorts a task's samples into groups by any label or column. Numbers are put in bins."""
+"""Groups a task's samples by any label or column, and counts the mistakes in each group."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from rnca_gui.arrays import Floats, Ints
+from rnca_gui.arrays import Bools, Floats, Ints
 from rnca_gui.data.dataset import MISSING, Column, Dataset, Labels
 from rnca_gui.data.labels import as_labels, find_name, match_names, number_text, require_name
 from rnca_gui.data.task import Part, Task
 from rnca_gui.studies.faces.inspection.samples import label_columns, parts_of
+from rnca_gui.studies.faces.snapshot import Score
 
 # A column with more different numbers than this is binned, into about `BINS` bins.
 MOST_NUMBERS, BINS = 12, 6
@@ -32,9 +35,11 @@ class Grouping:
 
     def codes(self, part: Part) -> Ints:
         """For each sample, an index into `values`, or MISSING."""
-        if (column := _column(part.dataset, self.label)) is None:
+        column = _column(part.dataset, self.label)
+        if column is None:
             return np.full(len(part.rows), MISSING)
-        if self.edges and (numbers := _numbers(column)) is not None:
+        numbers = _numbers(column) if self.edges else None
+        if numbers is not None:
             own = numbers[part.rows]
             return np.where(np.isnan(own), MISSING, np.searchsorted(self.edges, own, "right"))
         labels = as_labels(column)
@@ -46,7 +51,8 @@ def label_names(task: Task, *, numbers: bool = False) -> list[str]:
     """Of either data set, without the task's own. `numbers` adds a table's columns of numbers."""
     datasets = [part.dataset for part in parts_of(task).values()]
     names = [name for dataset in datasets for name in label_columns(dataset)]
-    names += [name for dataset in datasets for name in dataset.columns] * numbers
+    if numbers:
+        names += [name for dataset in datasets for name in dataset.columns]
     return [name for name in dict.fromkeys(names) if name != task.label]
 
 
@@ -69,7 +75,8 @@ def _grouping(task: Task, label: str) -> Grouping:
     numbers = [each for each in map(_numbers, columns) if each is not None]
     if len(numbers) == len(columns) and not names_subjects(task, label):
         every = np.concatenate(numbers)
-        if len(np.unique(every := every[np.isfinite(every)])) > MOST_NUMBERS:
+        every = every[np.isfinite(every)]
+        if len(np.unique(every)) > MOST_NUMBERS:
             return _binned(label, every)
     values: list[str] = []
     for own in (as_labels(column).classes for column in columns):
@@ -115,3 +122,159 @@ def _binned(label: str, numbers: Floats) -> Grouping:
 
 def _span(first: str, last: str) -> str:
     return first if first == last else f"{first} to {last}"
+
+
+# With more classes, a label's values are not crossed with them. Rarer values are pooled.
+MOST_CROSSED, MOST_VALUES = 12, 60
+GAP = "(missing)"
+# The normal distribution's 97.5th percentile.
+_Z = 1.959963984540054
+_breakdowns: WeakKeyDictionary[Task, dict[str, "Breakdown"]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Rate:
+    """A share of wrong samples, with its 95 % interval. NaN without samples."""
+
+    samples: int
+    # None: the samples count as independent.
+    subjects: int | None
+    wrong: int
+    error: float
+    low: float
+    high: float
+
+
+def error_rate(wrong: Bools, subjects: Ints | None = None) -> Rate:
+    """Wilson's score interval, on as many independent samples as these are worth."""
+    count, misses = len(wrong), int(wrong.sum())
+    people = None if subjects is None else len(np.unique(subjects))
+    if not count:
+        return Rate(0, people, 0, math.nan, math.nan, math.nan)
+    share = misses / count
+    worth = count if subjects is None else _effective_size(wrong, subjects)
+    pull = _Z**2 / worth
+    middle = (share + pull / 2) / (1 + pull)
+    half = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    low, high = middle - half if misses else 0.0, middle + half if misses < count else 1.0
+    return Rate(count, people, misses, share, low, high)
+
+
+def _effective_size(wrong: Bools, subjects: Ints) -> float:
+    """From the jackknife's variance over subjects, with Student's correction for few of them.
+
+    It is at most the number of samples, and at least what they would be worth if each subject's
+    samples were all right or all wrong together.
+    """
+    from scipy.special import stdtrit
+
+    members = np.unique(subjects, return_inverse=True)[1]
+    sizes, misses = np.bincount(members), np.bincount(members, wrong)
+    count, share = len(wrong), float(wrong.mean())
+    least = count**2 / float(sizes @ sizes)
+    if least < 2 or share in (0, 1):
+        return least
+    without = (misses.sum() - misses) / (count - sizes)
+    variance = (1 - 1 / len(sizes)) * float(np.sum((without - share) ** 2))
+    size = min(share * (1 - share) / variance, count) if variance else count
+    return max(least, size * (_Z / float(stdtrit(least - 1, 0.975))) ** 2)
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """The samples that have one value of a label and, unless `code` is None, one class."""
+
+    value: str
+    code: int | None
+    # Within "train" and "test".
+    positions: Mapping[str, Ints]
+    # Its value or its class is a subject, so that its rate is about that subject alone.
+    one_subject: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Breakdown:
+    """A task's samples by a label. The groups of one class come first, then those of all."""
+
+    grouping: Grouping
+    groups: tuple[Group, ...]
+    # The parts that have the label, the test part first.
+    parts: tuple[str, ...]
+    # By part: who each sample is of. None where the samples count as independent.
+    subjects: dict[str, Ints | None]
+    # How many rare values share the last value's groups.
+    pooled: int
+
+    @cached_property
+    def crossed(self) -> bool:
+        return any(group.code is not None for group in self.groups)
+
+    def rates(self, score: Score, part: str) -> list[Rate]:
+        """One for each group."""
+        rates, subjects = [], self.subjects[part]
+        for group in self.groups:
+            own = group.positions[part][score.counted[group.positions[part]]]
+            if subjects is not None and group.one_subject:
+                rates.append(replace(error_rate(score.wrong[own]), subjects=min(len(own), 1)))
+            else:
+                rates.append(
+                    error_rate(score.wrong[own], None if subjects is None else subjects[own])
+                )
+        return rates
+
+
+def usual_label(task: Task) -> str | None:
+    """What errors are shown by until a label is chosen: the first with few values, if any."""
+    names = label_names(task)[:MOST_NUMBERS]
+    few = (name for name in names if 1 < len(grouping(task, name).values) <= MOST_NUMBERS)
+    return next(few, next((name for name in names if names_subjects(task, name)), None))
+
+
+def breakdown(task: Task, name: str) -> Breakdown:
+    """Raises UserError, with a list of the columns, if neither data set has this one."""
+    known = _breakdowns.setdefault(task, {})
+    if name not in known:
+        known[name] = _breakdown(task, grouping(task, name))
+    return known[name]
+
+
+def _breakdown(task: Task, by: Grouping) -> Breakdown:
+    parts = {key: part for key, part in reversed(parts_of(task).items()) if by.has(part)}
+    codes = {key: by.codes(part) for key, part in parts.items()}
+    values, pooled = _commonest(by.values, list(codes.values()))
+    crossed = len(task.classes) <= MOST_CROSSED and by.label != task.label
+    by_class, totals = [], []
+    for value, wanted in values:
+        members = {key: np.flatnonzero(np.isin(own, wanted)) for key, own in codes.items()}
+        classes = {key: parts[key].y[own] for key, own in members.items()}
+        present = np.unique(np.concatenate(list(classes.values()))).tolist()
+        alone = names_subjects(task, by.label) and len(wanted) == 1 and wanted[0] != MISSING
+        for code in present if crossed else ():
+            own = {key: members[key][classes[key] == code] for key in parts}
+            by_class.append(Group(value, code, own, alone or names_subjects(task, task.label)))
+        if len(present) > crossed:
+            totals.append(Group(value, None, members, alone))
+    subjects = {key: _repeated(part.subjects) for key, part in parts.items()}
+    return Breakdown(by, (*by_class, *totals), tuple(parts), subjects, pooled)
+
+
+def _commonest(names: tuple[str, ...], codes: list[Ints]) -> tuple[list[tuple[str, Ints]], int]:
+    """Each row's name and the codes that it covers, and how many values the pooled row has."""
+    counts = [np.bincount(own[own != MISSING], minlength=len(names)) for own in codes]
+    ranked = np.lexsort([-each for each in reversed(counts)])[: np.count_nonzero(sum(counts))]
+    kept, rest = np.split(ranked, [MOST_VALUES + (len(ranked) == MOST_VALUES + 1)])
+    rows = [(names[code], np.array([code])) for code in np.sort(kept).tolist()]
+    rows += [(f"({len(rest):,} others)", rest)] * bool(len(rest))
+    return [*rows, (GAP, np.array([MISSING]))], len(rest)
+
+
+def _repeated(subjects: Ints | None) -> Ints | None:
+    return None if subjects is None or len(np.unique(subjects)) == len(subjects) else subjects
+
+
+def confusions(score: Score) -> dict[tuple[int, int], int]:
+    """How many samples of each class were given each class. Pairs without any are left out."""
+    cells = score.truth * score.n_classes + score.predicted
+    pairs, counts = np.unique(cells[score.counted], return_counts=True)
+    found = zip(pairs.tolist(), counts.tolist(), strict=True)
+    return {divmod(pair, score.n_classes): count for pair, count in found}

@@ -1,8 +1,13 @@
 """The two dimensions in which a scatter draws a learned space."""
 
 import hashlib
+import os
+import subprocess
+import sys
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from tempfile import TemporaryFile
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -10,6 +15,9 @@ import numpy as np
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.engine.memo import Memo
+from rnca_gui.errors import UserError
+from rnca_gui.methods.threads import THREADS
+from rnca_gui.studies.faces.inspection import tsne_process
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, Projection
 
 # For more than two components. With fewer, a scatter shows the components themselves.
@@ -18,7 +26,7 @@ KEPT_TSNE = 32
 
 
 @dataclass(frozen=True, eq=False)
-class Plane:
+class ScatterPlane:
     layout: str
     # (n, 2)
     train: Floats
@@ -40,7 +48,7 @@ class Plane:
 class _Known:
     """What has been worked out for one projection."""
 
-    planes: dict[object, Plane] = field(default_factory=dict)
+    planes: dict[object, ScatterPlane] = field(default_factory=dict)
     digest: bytes = b""
 
 
@@ -55,21 +63,23 @@ def plane_of(
     fit: Fit,
     layout: str = "principal",
     components: tuple[int, int] = (0, 1),
-) -> Plane | None:
+) -> ScatterPlane | None:
     """None if the fit has no picture.
 
     Its principal axes stand in until its t-SNE is computed, or if it lacks one of `components`.
     """
-    if (projection := fit.projection) is None or fit.collapsed:
+    projection = fit.projection
+    if projection is None or fit.collapsed:
         return None
     chosen = layout == "components" and max(components) < len(projection.filters)
     if chosen or len(projection.filters) <= 2:
         return _components(projection, components if chosen else (0, 1))
     principal = _oriented(snapshot, fit)
-    if layout != "tsne" or not fit.done or (points := _tsne.peek(digest_of(projection))) is None:
+    points = _tsne.peek(digest_of(projection)) if layout == "tsne" and fit.done else None
+    if points is None:
         return principal
     planes, count = _about(projection).planes, len(projection.train)
-    tsne = Plane("tsne", points[:count], points[count:], principal.axes)
+    tsne = ScatterPlane("tsne", points[:count], points[count:], principal.axes)
     return planes.setdefault(("tsne", principal), tsne)
 
 
@@ -82,8 +92,6 @@ def lacks_tsne(fit: Fit) -> bool:
 
 def compute_tsne(projection: Projection) -> None:
     """Lay out the training and the test samples together. `plane_of` then has the layout."""
-    from rnca_gui.studies.faces.inspection.tsne import tsne
-
     points = tsne(np.vstack([projection.train, projection.test]))
     with _tsne_lock:
         _tsne.put(digest_of(projection), points)
@@ -111,7 +119,7 @@ def _about(projection: Projection) -> _Known:
     return _known.setdefault(projection, _Known())
 
 
-def _components(projection: Projection, components: tuple[int, int]) -> Plane:
+def _components(projection: Projection, components: tuple[int, int]) -> ScatterPlane:
     """With only one, the second coordinate is random."""
     planes, count = _about(projection).planes, len(projection.filters)
     if components not in planes:
@@ -125,11 +133,11 @@ def _components(projection: Projection, components: tuple[int, int]) -> Plane:
         elif count > 2:
             variances = projection.train.var(axis=0, dtype=np.float64)
             share = float(variances[list(set(chosen))].sum() / (variances.sum() or 1))
-        planes[components] = Plane("components", train, test, np.eye(count)[chosen], share)
+        planes[components] = ScatterPlane("components", train, test, np.eye(count)[chosen], share)
     return planes[components]
 
 
-def _principal(projection: Projection) -> Plane:
+def _principal(projection: Projection) -> ScatterPlane:
     """With arbitrary signs."""
     planes = _about(projection).planes
     if "principal" not in planes:
@@ -138,11 +146,11 @@ def _principal(projection: Projection) -> Plane:
         axes = vectors.T[:-3:-1].astype(np.float32)
         share = min(float(variances[-2:].sum() / (variances.sum() or 1)), 1.0)
         train, test = projection.train @ axes.T, projection.test @ axes.T
-        planes["principal"] = Plane("principal", train, test, axes, share)
+        planes["principal"] = ScatterPlane("principal", train, test, axes, share)
     return planes["principal"]
 
 
-def _oriented(snapshot: FacesSnapshot, fit: Fit) -> Plane:
+def _oriented(snapshot: FacesSnapshot, fit: Fit) -> ScatterPlane:
     """Each axis has the sign that agrees with the fit's guide, or else with the classes."""
     assert fit.projection is not None
     plane, guide = _principal(fit.projection), _guide(snapshot, fit)
@@ -181,3 +189,56 @@ def _guide(snapshot: FacesSnapshot, fit: Fit) -> Fit | None:
     if fit.lam > middle.lam:
         return next(each for each in reversed(grid) if each.lam < fit.lam)
     return None if fit.projection is middle.projection else middle
+
+
+# Of more points, a random choice is laid out, and the others are put among their neighbours.
+MOST_POINTS, NEIGHBOURS = 10_000, 3
+SEED = 0
+CHECK_SECONDS = 0.05
+
+
+def tsne(points: Floats) -> Floats:
+    """(n, 2). The same points give the same layout."""
+    from rnca_gui.methods.neighbours import nearest
+
+    if len(points) <= MOST_POINTS:
+        return _run(points)
+    chosen, rest = np.split(np.random.default_rng(SEED).permutation(len(points)), [MOST_POINTS])
+    layout = np.empty((len(points), 2), np.float32)
+    layout[chosen] = _run(points[chosen])
+    neighbours = nearest(points[chosen], points[rest], NEIGHBOURS)[1]
+    layout[rest] = np.median(layout[chosen][neighbours], axis=1)
+    return layout
+
+
+def _run(points: Floats) -> Floats:
+    """scikit-learn's t-SNE, in a process of its own: it has no other way to be cancelled."""
+    command = [sys.executable, "-P", tsne_process.__file__, *map(str, (*points.shape, SEED))]
+    # One core is left to the window.
+    environment = {**os.environ, "OMP_NUM_THREADS": str(max(THREADS - 1, 1))}
+    with TemporaryFile() as output, TemporaryFile() as messages:
+        process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=output, stderr=messages, env=environment
+        )
+        assert process.stdin is not None
+        try:
+            # If it has ended already, its exit status says why.
+            with suppress(OSError):
+                process.stdin.write((points / (points.std() or 1)).astype(np.float32).tobytes())
+                process.stdin.flush()
+            while process.returncode is None:
+                checkpoint()
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(CHECK_SECONDS)
+        finally:
+            process.kill()
+            process.wait()
+            with suppress(OSError):
+                process.stdin.close()
+        if process.returncode:
+            messages.seek(0)
+            lines = messages.read().decode(errors="replace").strip().splitlines()
+            cause = lines[-1] if lines else f"its process ended with status {process.returncode}"
+            raise UserError(f"t-SNE failed: {cause}")
+        output.seek(0)
+        return np.frombuffer(output.read(), np.float32).reshape(len(points), 2)

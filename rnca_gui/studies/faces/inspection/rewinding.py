@@ -16,9 +16,15 @@ def fit_at(snapshot: FacesSnapshot, fit: Fit, step: int) -> Fit:
     projection = fit.checkpoints[kept]()
     scores = score(snapshot.spec, snapshot.task, projection.train, projection.test, fit.scale)
     return replace(
-        fit, state="training", projection=projection, scores=scores, transform=None,
-        history=fit.history[: kept + 1], collapsed=not projection.filters.any(), converged=True,
-    )  # fmt: skip
+        fit,
+        state="training",
+        projection=projection,
+        scores=scores,
+        transform=None,
+        history=fit.history[: kept + 1],
+        collapsed=not projection.filters.any(),
+        converged=True,
+    )
 
 
 def rewind(snapshot: FacesSnapshot, step: int) -> FacesSnapshot:

@@ -1,15 +1,22 @@
-"""A sample's name, labels and pixels, and the mean sample."""
+"""One sample or new photo: its name, labels and pixels, and what a fit makes of it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from rnca_gui.arrays import Array, Floats
+from rnca_gui.arrays import Array, Floats, Ints
+from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.dataset import Dataset, Labels
+from rnca_gui.data.source import Eyes, Source
 from rnca_gui.data.task import Part, Task
+from rnca_gui.data.unlabelled.input_format import ImageFormat
+from rnca_gui.errors import UserError
+from rnca_gui.studies.faces.snapshot import Fit
+from rnca_gui.studies.faces.spec import FacesSpec
 
 _means: WeakKeyDictionary[Task, Floats] = WeakKeyDictionary()
 
@@ -79,7 +86,7 @@ class Sample:
     def facts(self) -> Iterator[tuple[str, str]]:
         """Names and values: its class first, then its other labels, then a table's numbers."""
         dataset, task = self.among.dataset, self.task
-        noisy = " (changed by the label noise)" * bool(self.among.flipped[self.position])
+        noisy = " (changed by the label noise)" if self.among.flipped[self.position] else ""
         mine = (o for o in task.outcomes if o.row == self.row and o.part == self.part)
         corrected = "".join(f" (corrected from {o.before})" for o in mine if o.relabels)
         yield task.label, task.classes[self.code] + noisy + corrected
@@ -100,3 +107,182 @@ class Sample:
 
 def _number(value: float | np.floating[Any]) -> str:
     return "–" if np.isnan(value) else f"{value:.6g}"
+
+
+@dataclass(frozen=True, eq=False)
+class NewPhoto:
+    name: str
+    # (height, width), as the methods see it.
+    pixels: Array
+    # How it was aligned, and whether that was unlike the training images.
+    note: str
+    flagged: bool
+    # The eyes that it was aligned by, in `original`: the upright grey photo.
+    eyes: Eyes | None
+    original: Array
+    images: ImageFormat
+
+    def aligned_by(self, eyes: Eyes) -> Array:
+        """A preview of `pixels` with other eyes."""
+        from rnca_gui.data.unlabelled.images import as_file, prepare_photo
+
+        prepared = prepare_photo(as_file(self.original), self.name, self.images, eyes, True)
+        return prepared.pixels.reshape(self.images.shape)
+
+
+def read_new_photo(path: Path, images: ImageFormat, clicked: Eyes | None = None) -> NewPhoto:
+    from rnca_gui.data.readers.files import read_file
+    from rnca_gui.data.readers.images import Photo
+    from rnca_gui.data.unlabelled.images import eyes_beside, flag_words
+    from rnca_gui.data.unlabelled.reading import read_photo
+
+    try:
+        listed = eyes_beside([path], Source())[0] if images.uses_eyes else {}
+        prepared = read_photo(path, images, clicked, listed.get(0))
+        original = np.asarray(Photo(read_file(path), images.raw.scale).grey())
+    except (UserError, OSError) as error:
+        raise UserError(f"{path.name}: {error}") from error
+    if prepared.flag:
+        words = flag_words(prepared.flag, images, prepared.eyes is not None)
+        note = words[0].upper() + words[1:]
+    elif prepared.eyes is not None:
+        note = "Aligned by the eyes that you clicked." if clicked else "Aligned by its eyes."
+    elif images.origin == "photos":
+        note = "Centre-cropped, as the training photos were."
+    else:
+        note = "It has the size of the training images, and is taken to be cropped as they are."
+    pixels = prepared.pixels.reshape(images.shape)
+    return NewPhoto(path.name, pixels, note, bool(prepared.flag), prepared.eyes, original, images)
+
+
+def place_of(task: Task, fit: Fit, features: Floats) -> Floats | None:
+    """A new sample's coordinates in a fit's embedding, if they can be computed."""
+    if fit.projection is None:
+        return None
+    if fit.transform is not None:
+        place: Floats = fit.transform(features[None].astype(np.float32))[0]
+        return place
+    linear = fit.linear and fit.method != "kernel_rnca"
+    return fit.projection.filters @ (features - mean_of(task)) if linear else None
+
+
+def voters(spec: FacesSpec, task: Task, part: str) -> str:
+    """The part whose samples vote on those of `part`."""
+    return "test" if part == "test" and spec.votes_within(task) else "train"
+
+
+@dataclass(frozen=True, eq=False)
+class Account:
+    """The neighbours, class probabilities and feature contributions of a sample in one fit."""
+
+    place: Floats
+    # Nearest first, each with its p_ij.
+    neighbours: tuple[Sample, ...]
+    weights: Floats
+    # The sum of p_ij over each class, weighed as the soft vote weighs it if that is in use.
+    shares: Floats
+    predicted: int
+    # (r, m): the centred sample times each filter. For a linear fit, a row sums to its coordinate.
+    contributions: Floats
+
+
+def account(
+    spec: FacesSpec, task: Task, fit: Fit, who: Sample | NewPhoto, count: int
+) -> Account | None:
+    """Explain a sample. None if the fit has no coordinates for it yet, or has collapsed."""
+    from rnca_gui.methods.neighbours import balancing_weights, soft_neighbours
+    from rnca_gui.studies.faces.scoring import vote_of
+
+    if fit.projection is None or fit.collapsed:
+        return None
+    source = "train"
+    if isinstance(who, Sample):
+        features, place = who.features, getattr(fit.projection, who.part)[who.position]
+        source = voters(spec, task, who.part)
+    else:
+        features = task.preprocessing.apply(who.pixels.ravel())
+        place = place_of(task, fit, features)
+        if place is None:
+            return None
+    reference, labels = getattr(fit.projection, source), parts_of(task)[source].y
+    voting = np.arange(len(labels))
+    if isinstance(who, Sample) and source == who.part:
+        groups = spec.test_groups(task) if source == "test" else None
+        groups = voting if groups is None else groups
+        voting = np.flatnonzero(groups != groups[who.position])
+    reference, labels, query = fit.scale * reference[voting], labels[voting], fit.scale * place
+    weights = soft_neighbours(reference, query)
+    # Sort by distance, because the weights of far neighbours all underflow to zero.
+    squares = np.square(reference - query, dtype=np.float64).sum(axis=1)
+    last = min(count, len(squares) - 1)
+    near = np.flatnonzero(squares <= np.partition(squares, last)[last])
+    nearest = near[np.argsort(squares[near], kind="stable")][:count]
+    if isinstance(who, Sample) and fit.done and fit.scores is not None:
+        predicted = getattr(fit.scores, who.part).predicted[who.position]
+    else:
+        predicted = vote_of(spec).predict(reference, labels, query[None], len(task.classes))[0]
+    shares = np.bincount(labels, weights, len(task.classes)).astype(np.float64)
+    if spec.vote == "soft" and spec.balanced_vote:
+        shares *= balancing_weights(labels, len(task.classes))
+        shares /= shares.sum()
+    return Account(
+        place,
+        tuple(Sample(task, source, int(position)) for position in voting[nearest]),
+        weights[nearest],
+        shares,
+        int(predicted),
+        fit.projection.filters * (features - mean_of(task)),
+    )
+
+
+_PAIRS_PER_BLOCK = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Confidence:
+    """For some samples, how much the vote favoured the class that it gave them."""
+
+    # That class's share of the vote. It is 1 where a single neighbour votes.
+    shares: Floats
+    # The distance to the nearest voter of the sample's own class, over that of the class given.
+    ratios: Floats
+
+
+def confidence(spec: FacesSpec, task: Task, fit: Fit, part: str, positions: Ints) -> Confidence:
+    """Of a fit with scores and coordinates. Whoever may not vote on a sample is left out."""
+    from scipy.spatial.distance import cdist
+
+    from rnca_gui.methods.neighbours import balancing_weights
+
+    assert fit.projection is not None and fit.scores is not None
+    source, score = voters(spec, task, part), getattr(fit.scores, part)
+    reference, labels = getattr(fit.projection, source), parts_of(task)[source].y
+    groups = spec.test_groups(task) if source == "test" else None
+    groups = np.arange(len(labels)) if groups is None else groups
+    weights = balancing_weights(labels, len(task.classes))[labels] if spec.balanced_vote else 1.0
+    shares, ratios = np.ones((2, len(positions)))
+    size = _PAIRS_PER_BLOCK // len(labels) + 1
+    for rows in (slice(start, start + size) for start in range(0, len(positions), size)):
+        checkpoint()
+        own = positions[rows]
+        distances = fit.scale * cdist(getattr(fit.projection, part)[own], reference)
+        if source == part:
+            distances[groups[own, None] == groups] = np.inf
+        true, said = (labels == each[own, None] for each in (score.truth, score.predicted))
+        far, near = (distances.min(axis=1, where=each, initial=np.inf) for each in (true, said))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            ratios[rows] = np.where(far == near, 1, far / near)
+        votes = weights * _votes(spec, distances)
+        shares[rows] = votes.sum(axis=1, where=said) / votes.sum(axis=1)
+    return Confidence(shares, ratios)
+
+
+def _votes(spec: FacesSpec, distances: Floats) -> Floats:
+    if spec.vote == "soft":
+        squares = distances**2
+        weights: Floats = np.exp(squares.min(axis=1, keepdims=True) - squares)
+        return weights
+    count = max(1, min(spec.n_neighbors, distances.shape[1] - 1))
+    nearest, votes = distances.argpartition(count - 1)[:, :count], np.zeros(distances.shape)
+    np.put_along_axis(votes, nearest, 1, axis=1)
+    return votes * np.isfinite(distances)

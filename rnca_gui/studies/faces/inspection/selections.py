@@ -61,8 +61,11 @@ class Marked:
             found = {}
             for name, part in parts_of(task).items():
                 rows = [each.rows for each in self._rows if each.are_of(part.dataset, task)]
-                if rows and (there := np.isin(part.rows, np.concatenate(rows))).any():
-                    found[name] = np.flatnonzero(there)
+                if not rows:
+                    continue
+                there = np.flatnonzero(np.isin(part.rows, np.concatenate(rows)))
+                if len(there):
+                    found[name] = there
             self._found[task] = found
         return self._found[task]
 

@@ -13,7 +13,7 @@ from rnca_gui.render.direction import arrow
 from rnca_gui.render.image_grid import GridCell, ImageGrid, bars_mask
 from rnca_gui.render.table import Cell, Column, Table, count_cell, shortened
 from rnca_gui.render.view import View
-from rnca_gui.studies.faces.inspection import mean_of
+from rnca_gui.studies.faces.inspection.samples import mean_of
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Suspects
 
 EXCLUDED = "excluded"

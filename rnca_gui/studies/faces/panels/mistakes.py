@@ -19,7 +19,7 @@ from rnca_gui.render.plot import (
 from rnca_gui.render.style import Marker, class_legend, class_marker
 from rnca_gui.render.table import WAITING, Cell, Column, Table, count_cell, percent_cell
 from rnca_gui.render.view import View
-from rnca_gui.studies.faces.inspection.error_rates import (
+from rnca_gui.studies.faces.inspection.groupings import (
     MOST_CROSSED,
     MOST_VALUES,
     Breakdown,

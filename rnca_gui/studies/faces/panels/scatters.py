@@ -37,10 +37,9 @@ from rnca_gui.render.style import (
     class_markers,
 )
 from rnca_gui.render.view import View
-from rnca_gui.studies.faces.inspection import parts_of, voters
 from rnca_gui.studies.faces.inspection.groupings import Grouping
-from rnca_gui.studies.faces.inspection.planes import Plane, plane_of
-from rnca_gui.studies.faces.inspection.tsne import MOST_POINTS
+from rnca_gui.studies.faces.inspection.planes import MOST_POINTS, ScatterPlane, plane_of
+from rnca_gui.studies.faces.inspection.samples import parts_of, voters
 from rnca_gui.studies.faces.notes import PARTS
 from rnca_gui.studies.faces.panels.tables import pin_detail, pin_title, task_title
 from rnca_gui.studies.faces.shapes import Ridges, flatness, regions, ridges, view_bounds
@@ -143,7 +142,7 @@ class Shown:
     # Above the column, in place of the title, which also stands in sentences.
     heading: str = ""
     # Where its samples are drawn. None: it has no picture, or the column is not on screen.
-    plane: Plane | None = None
+    plane: ScatterPlane | None = None
 
     @property
     def shows_whole_space(self) -> bool:
@@ -312,7 +311,7 @@ class _RidgeLayers:
         yield LineLayer([base[[0, -1]]], MUTED, opacity=self.opacity)
 
 
-def plane_remark(plane: Plane) -> str:
+def plane_remark(plane: ScatterPlane) -> str:
     """For the corner of a scatter. Empty if it shows the whole space."""
     if plane.share is None:
         return "t-SNE" if plane.layout == "tsne" else ""

@@ -8,8 +8,8 @@ import numpy as np
 from rnca_gui.arrays import Bools, Floats, Ints
 from rnca_gui.data.task import Task
 from rnca_gui.render.table import Table
-from rnca_gui.studies.faces.inspection import Marked, Positions
-from rnca_gui.studies.faces.inspection.sureness import sureness
+from rnca_gui.studies.faces.inspection.samples import confidence
+from rnca_gui.studies.faces.inspection.selections import Marked, Positions
 from rnca_gui.studies.faces.notes import PARTS
 from rnca_gui.studies.faces.panels.mistakes import commonest_confusions, shown_breakdown
 from rnca_gui.studies.faces.panels.tables import ErrorRow, error_rows
@@ -90,7 +90,7 @@ def verdicts_of(scored: ScoredMethod, positions: Positions, *, measured: bool) -
         found.said[rows] = np.where(score.counted[own], score.predicted[own], -1)
         found.wrong[rows] = wrong = score.wrong[own]
         if measured and scored.fit and scored.spec:
-            sure = sureness(scored.spec, scored.task, scored.fit, part, own[wrong])
+            sure = confidence(scored.spec, scored.task, scored.fit, part, own[wrong])
             found.shares[rows[wrong]], found.ratios[rows[wrong]] = sure.shares, sure.ratios
     return found
 

@@ -7,7 +7,8 @@ from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication, QListView
 
 from rnca_gui.data.source import Source
-from rnca_gui.studies.faces.inspection import Marked, Sample
+from rnca_gui.studies.faces.inspection.samples import Sample
+from rnca_gui.studies.faces.inspection.selections import Marked
 
 Key, Held, LEFT = Qt.Key, Qt.KeyboardModifier, Qt.MouseButton.LeftButton
 CTRL, SHIFT = Held.ControlModifier, Held.ShiftModifier

@@ -17,7 +17,7 @@ from rnca_gui.data import photos
 from rnca_gui.data.source import Source
 from rnca_gui.data.unlabelled import reading
 from rnca_gui.paths import SAMPLE_DATA
-from rnca_gui.studies.faces.inspection import Sample
+from rnca_gui.studies.faces.inspection.samples import Sample
 from rnca_gui.studies.faces.panels.filters import filter_columns
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.ui.shell.opening import Opening

@@ -5,7 +5,7 @@ from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication
 
 from rnca_gui.data.source import Source
-from rnca_gui.studies.faces.inspection import Sample
+from rnca_gui.studies.faces.inspection.samples import Sample
 
 Key, Held, LEFT = Qt.Key, Qt.KeyboardModifier, Qt.MouseButton.LeftButton
 

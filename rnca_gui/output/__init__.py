@@ -1,1 +1,0 @@
-"""What leaves the program: tables, figures, reports and study files."""
