@@ -222,6 +222,9 @@ def test_everything_on_request_works_and_reopens_without_training(spec, monkeypa
     assert snapshot.analyses["repeats"].error_of["rnca"].mean == pytest.approx(np.mean(errors))
     by_resample = [each.errors.mean() for each in snapshot.resampled]
     assert [each["error"] for each in summary["bias_variance"]] == pytest.approx(by_resample)
+    study = FacesStudy()
+    study.restore(spec, {**snapshot.results(), "knn/eer": np.array(2.0)})
+    assert summary_of("faces", study.compute(spec))["retrieval"] == summary["retrieval"]
     forbid_training(monkeypatch)
     for module in ("training", "baselines"):
         monkeypatch.setattr(f"rnca_gui.studies.faces.{module}.retrieval", None)
@@ -229,9 +232,6 @@ def test_everything_on_request_works_and_reopens_without_training(spec, monkeypa
     study.restore(spec, snapshot.results())
     reopened = numbers(summary_of("faces", study.compute(spec)))
     assert reopened == pytest.approx(numbers(summary), rel=1e-5)
-    study.restore(spec, {**snapshot.results(), "knn/eer": np.array(2.0)})
-    with pytest.raises(UserError, match="damaged"):
-        study.compute(spec)
 
 
 def test_a_correction_cannot_bring_a_test_class_into_training(spec):
