@@ -5,7 +5,8 @@ Sizes and widths are in the pixels of a screen. A colour is "#rrggbb", or one of
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
@@ -73,19 +74,26 @@ class Viewport:
         return max(step * power for step in (1, 2, 5) if step * power <= longest)
 
 
+@dataclass(frozen=True, eq=False)
 class Layer:
     """Layers that hold the very same arrays are equal, so a renderer can keep their pictures."""
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Layer) and _identity(self) == _identity(other)
+        return isinstance(other, Layer) and self._identity == other._identity
 
     def __hash__(self) -> int:
-        return hash(_identity(self))
+        return self._hash
+
+    @cached_property
+    def _identity(self) -> object:
+        return type(self), *(_identity(getattr(self, each.name)) for each in fields(self))
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash(self._identity)
 
 
 def _identity(value: object) -> object:
-    if isinstance(value, Layer):
-        return type(value), *map(_identity, vars(value).values())
     if isinstance(value, tuple | list):
         return tuple(map(_identity, value))
     return id(value) if isinstance(value, np.ndarray) else value
@@ -101,6 +109,10 @@ class PointLayer(Layer):
     opacity: float = 1.0
     # As a multiple of that size.
     scale: float = 1.0
+
+    @cached_property
+    def opaque(self) -> "PointLayer":
+        return replace(self, opacity=1.0)
 
 
 @dataclass(frozen=True, eq=False)

@@ -71,7 +71,7 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
             _ = run.store.problem
         size = len(run.task.train.y)
         if not run.saved and not is_compiled(size):
-            checkpoint("Compiling, just this once")
+            checkpoint("Loading the solver; the first launch compiles it")
             warm_up(size)
         run.finish(monitor)
 

@@ -47,8 +47,9 @@ DOTS_OPACITY = 0.85
 _images: WeakValueDictionary[object, QImage] = WeakValueDictionary()
 
 
+@lru_cache(maxsize=64)
 def marker_path(shape: Shape, size: float) -> QPainterPath:
-    """A shape around the origin, about as heavy as a circle of diameter `size`."""
+    """A shape around the origin, about as heavy as a circle of diameter `size`. It is shared."""
     path = QPainterPath()
     if shape == "circle":
         path.addEllipse(QPointF(0, 0), 0.5, 0.5)
@@ -163,7 +164,7 @@ class Canvas:
             painter.setRenderHint(Hint.Antialiasing)
             if isinstance(layer, PointLayer):
                 painter.setOpacity(boosted(layer.opacity, DARK_BOOST if self.look.dark else 0))
-                layer = replace(layer, opacity=1.0)
+                layer = layer.opaque
             if _is_costly(layer):
                 used.append(self._image(layer))
                 painter.setRenderHint(Hint.Antialiasing, False)
@@ -188,7 +189,8 @@ class Canvas:
         return min(max(roomy, 2), largest) * self.look.scale
 
     def _image(self, layer: Layer) -> QImage:
-        key = (layer, self if isinstance(layer, MarkLayer) else replace(self, samples=None))
+        samples = self.samples if isinstance(layer, MarkLayer) else None
+        key = layer, self.view, self.pixel_ratio, self.look, samples
         image = _images.get(key)
         if image is None:
             image = self._points(layer) if isinstance(layer, PointLayer) else self._render(layer)
