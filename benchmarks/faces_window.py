@@ -91,9 +91,10 @@ def keep_training(faces) -> None:
     def training() -> bool:
         return any(fit.state == "training" for fit in faces.snapshot.grid)
 
-    if not training():
+    # A short run may end between two frames.
+    while not training():
         faces.run(restart=True)
-        run_until(training)
+        run_until(lambda: training() or not faces.runner.status.busy)
 
 
 def move_to(slider, lam: float) -> None:

@@ -203,4 +203,6 @@ def _resampled(spec: Spec) -> bool:
 
 def _alike(example: object, value: object) -> bool:
     """An example whose data is read without some corrections is still that example."""
-    return example == (value.replace(without=()) if isinstance(value, Source) else value)
+    if isinstance(value, Source) and value.without:
+        value = value.replace(without=())
+    return example == value
