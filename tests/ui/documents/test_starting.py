@@ -15,6 +15,7 @@ from rnca_gui.ui.app.application import begin
 from rnca_gui.ui.app.command_line import parse
 from rnca_gui.ui.documents import recovery
 from rnca_gui.ui.documents.documents import Documents
+from rnca_gui.ui.documents.recovery import Recovery
 from rnca_gui.ui.shell.opening import recent_sources
 from tests.study_files import everything_in, write_photos
 
@@ -87,10 +88,13 @@ def test_work_is_recovered_after_a_crash(start, user, saved):
     assert kept() == []
 
 
-def test_a_living_window_keeps_its_work_to_itself(start, user, qtbot):
+def test_a_living_window_keeps_its_work_to_itself(start, user, qtbot, settle):
     first = start()
     first.current.change(seed=5)
     qtbot.waitUntil(lambda: len(kept()) == 1)
+    # The end of its run makes the first window write once more.
+    settle(first.current)
+    first.findChild(Recovery).save()
     written = kept()[0].stat().st_mtime_ns
     second = start()
     assert offer(second) == []
