@@ -22,8 +22,10 @@ def test_random_use_breaks_nothing(qapp, tmp_path):
 @pytest.mark.parametrize(
     ("workspace", "effect"), [("boundaries", "paintings"), ("faces", "uses of a scatter")]
 )
+@pytest.mark.timeout(600)
 def test_the_driver_reaches_the_pictures(driver, workspace, effect):
-    for _ in range(60):
+    # Its path depends on how far training has come. A painting takes some fifty rounds.
+    for _ in range(1000):
         driver.window.show_workspace(workspace)
         driver.act(5)
         if driver.effects[effect]:
