@@ -141,6 +141,9 @@ def _rows(values: Sequence[Sequence[Any]]) -> dict[int, list[Any]]:
     for line, row in enumerate(values, 1):
         if line % 64 == 0:
             checkpoint("Reading rows", line, len(values))
+        # One stray cell can bring a million empty rows.
+        if row.count("") == len(row):
+            continue
         cells = list(map(_value, row))
         if _filled(cells):
             rows[line] = cells
