@@ -120,11 +120,15 @@ def _values(run: SliderRun) -> tuple[float, ...]:
     return run.refits.values(run.value)
 
 
+def _resamples_done(refits: Refits, values: Sequence[float], count: int) -> int:
+    return min(len(refits.known(value, count)) for value in values)
+
+
 def _so_far(run: SliderRun) -> BiasVariance:
     """Every point is from the same resamples. A point from more or fewer would make a kink."""
     refits, count, values = run.refits, run.spec.resamples, _values(run)
     has_test_set = len(refits.truth().classes) > 0
-    done = min(len(refits.known(mark, count)) for mark in refits.marks) if has_test_set else count
+    done = _resamples_done(refits, refits.marks, count) if has_test_set else count
     parts = []
     for value in values:
         if done and len(refits.known(value, done)) == done:
@@ -146,16 +150,20 @@ def _decomposed(refits: Refits, value: float, count: int) -> Decomposition:
 
 
 def _run(run: SliderRun, so_far: BiasVariance) -> Iterator[BiasVariance | None]:
+    """The store is asked what is done, since it may drop fits while other settings are run."""
     refits, count = run.refits, run.spec.resamples
     if not so_far.has_test_set:
         return
-    for done in range(1, count + 1):
-        for value in so_far.values:
-            refits.fit(value, refits.resample(done - 1))
-            report("Bias and variance", done, count)
-            yield None
-        if done == count or done % math.ceil(count / MOST_UPDATES) == 0:
+    done = _resamples_done(refits, so_far.values, count)
+    while done < count:
+        if done and done % math.ceil(count / MOST_UPDATES) == 0:
             yield _so_far(run)
+        for value in so_far.values:
+            refits.fit(value, refits.resample(done))
+            report("Bias and variance", done + 1, count)
+            yield None
+        done = _resamples_done(refits, so_far.values, count)
+    yield _so_far(run)
 
 
 def _restore(run: SliderRun, start: BiasVariance, saved: Results) -> BiasVariance:

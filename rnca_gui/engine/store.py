@@ -106,10 +106,13 @@ class FitStore:
         return refits[key.rows]
 
     def peek(self, key: FitKey) -> Any:
-        """None if there is no such fit."""
+        """None if there is no such fit. Looking at a refit counts as using it: it is on show."""
         if key.rows is None:
             return self.fits.peek(key)
-        return (self._refits.peek((key.method, key.params)) or {}).get(key.rows)
+        settings = key.method, key.params
+        if self._refits.peek(settings) is None:
+            return None
+        return self._refits.get(settings, dict).get(key.rows)
 
     def shared(self, name: str, key: Hashable, make: Callable[[], T], kept: int = 1) -> T:
         """Anything else that runs share. Under each name, the values of `kept` keys are kept."""

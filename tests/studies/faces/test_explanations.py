@@ -11,7 +11,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from rnca_gui.analyses.by_step import curves_of
 from rnca_gui.checkpoint import Cancelled
 from rnca_gui.data.source import Source
-from rnca_gui.engine.store import Draw
+from rnca_gui.engine.store import KEPT_SETTINGS, Draw
+from rnca_gui.engine.study import Monitor
 from rnca_gui.files.export.items import Viewed, export_items
 from rnca_gui.methods import RNCA
 from rnca_gui.render.view import View
@@ -158,6 +159,50 @@ def test_the_result_does_not_depend_on_earlier_settings_or_cancelled_runs(change
         with suppress(Cancelled), cancelled_after(calls):
             study.compute(spec)
     same(study.compute(spec), FacesStudy().compute(spec))
+
+
+class StopsAt(Monitor):
+    """Cancels the run at the first step whose snapshot meets a condition."""
+
+    def __init__(self, condition):
+        super().__init__()
+        self.condition = condition
+
+    def step(self, make_snapshot, *, optimiser=True):
+        if self.condition(make_snapshot()):
+            raise Cancelled
+
+
+def test_a_long_drag_keeps_the_resamples_of_the_columns():
+    spec, study = PLAIN.replace(size=5, resamples=2), FacesStudy()
+    first = study.compute(spec)
+
+    def has_begun(snapshot):
+        return any(
+            each.lam == snapshot.spec.lam and len(each.errors) for each in snapshot.resampled
+        )
+
+    for lam in np.linspace(1.1, 1.9, KEPT_SETTINGS).tolist():
+        monitor = StopsAt(has_begun)
+        with pytest.raises(Cancelled):
+            study.compute(spec.replace(lam=lam), monitor)
+        counts = {each.lam: len(each.errors) for each in monitor.latest.resampled}
+        assert [counts[column] for column in (0, 1, 3)] == [2, 2, 2]
+    assert summary_of("faces", study.compute(spec))[KEYS[0]] == summary_of("faces", first)[KEYS[0]]
+
+
+def test_bias_and_variance_are_finished_after_the_store_has_dropped_their_first_fits():
+    spec, study = PLAIN.replace(size=5, resamples=3), FacesStudy()
+
+    def is_under_way(snapshot):
+        return snapshot.analyses["bias_variance"].resamples.startswith("2 of 3")
+
+    with pytest.raises(Cancelled):
+        study.compute(spec, StopsAt(is_under_way))
+    for k in range(2, 2 + KEPT_SETTINGS // 4):
+        study.compute(spec.replace(n_neighbors=k, resamples=2))
+    resumed, fresh = (each.compute(spec).analyses[KEYS[0]] for each in (study, FacesStudy()))
+    assert (resumed.rows(), resumed.resamples) == (fresh.rows(), fresh.resamples)
 
 
 def test_saved_results_reopen_without_training_and_damage_is_trained_again(found, monkeypatch):
