@@ -1,17 +1,18 @@
 """An analysis: a result beside a workspace's main fits, with its panels and its numbers."""
 
 import math
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Generator, Hashable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any, Generic, Literal, TypeVar
 
-from rnca_gui.checkpoint import Cancelled, checkpoint
+from rnca_gui.checkpoint import Cancelled, checkpoint, quietly
 from rnca_gui.engine.codec import Result, Results
 from rnca_gui.render.panel import PanelInfo
 from rnca_gui.settings.text import format_number
 
+T = TypeVar("T")
 R = TypeVar("R", bound=Result)
 Unit = Literal["percent", "count", "number", "decimal"]
 # None: there is no such thing, or not yet.
@@ -109,3 +110,15 @@ def report(text: str, done: float = 0, total: int = 0) -> None:
     """Say how far an analysis has come. A cancel waits for its next yield, and so loses nothing."""
     with suppress(Cancelled):
         checkpoint(text, done, total)
+
+
+def unreported(slices: Generator[None, None, T]) -> Generator[None, None, T]:
+    """A part of an analysis, whose own words would replace the analysis's in the status bar."""
+    while True:
+        try:
+            with quietly():
+                next(slices)
+        except StopIteration as end:
+            found: T = end.value
+            return found
+        yield

@@ -10,7 +10,7 @@ import numpy as np
 from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.task import Task
-from rnca_gui.engine.analysis import Analysis, Number, entry, report, result_of
+from rnca_gui.engine.analysis import Analysis, Number, entry, report, result_of, unreported
 from rnca_gui.engine.codec import Result, Results, require, unknown
 from rnca_gui.learners.registry import METHODS, is_allowed, is_own, method_info
 from rnca_gui.methods.retrieval import FIGURES, Retrieval
@@ -99,12 +99,12 @@ def _run(run: "FacesRun", so_far: Repeats) -> Iterator[Repeats | None]:
     retrieved: list[dict[str, Retrieval]] = []
     for offset in range(spec.repeats):
         report("Repeating over seeds", offset, spec.repeats)
-        with run.beside(spec.replace(seed=(spec.seed + offset) % 2**31)) as seeded:
-            predicted, retrievals = yield from _predict(seeded)
-        trials.append(_trial(seeded.task, predicted, class_numbers))
+        seed = (spec.seed + offset) % 2**31
+        trial, retrievals = yield from unreported(_try_seed(run, seed, class_numbers))
+        trials.append(trial)
         retrieved.append(retrievals)
         # An added method that fails under any seed is left out.
-        kept = [key for key in predicted if all(key in each.predicted for each in trials)]
+        kept = [key for key in trial.predicted if all(key in each.predicted for each in trials)]
         trials = [replace(t, predicted={key: t.predicted[key] for key in kept}) for t in trials]
         errors, differences = bootstrap(trials, spec.seed)
         means = None
@@ -112,6 +112,14 @@ def _run(run: "FacesRun", so_far: Repeats) -> Iterator[Repeats | None]:
             figures = [[list(each[key].figures.values()) for key in kept] for each in retrieved]
             means = np.mean(figures, axis=0)
         yield Repeats(so_far.unit, np.array(offset + 1), np.array(kept), errors, differences, means)
+
+
+def _try_seed(
+    run: "FacesRun", seed: int, class_numbers: dict[str, int]
+) -> Generator[None, None, tuple[Trial, dict[str, Retrieval]]]:
+    with run.beside(run.spec.replace(seed=seed)) as seeded:
+        predicted, retrievals = yield from _predict(seeded)
+    return _trial(seeded.task, predicted, class_numbers), retrievals
 
 
 def _predict(

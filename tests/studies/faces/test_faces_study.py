@@ -9,7 +9,7 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
-from rnca_gui.checkpoint import Cancelled
+from rnca_gui.checkpoint import Cancelled, watching
 from rnca_gui.data.source import Source
 from rnca_gui.engine.study import Monitor
 from rnca_gui.errors import UserError
@@ -62,6 +62,15 @@ def assert_same(first, second):
     assert summary_of("faces", first) == summary_of("faces", second)
     for one, other in zip(first.columns, second.columns, strict=True):
         np.testing.assert_array_equal(one.projection.test, other.projection.test)
+
+
+def test_the_status_counts_the_seeds_while_they_are_repeated():
+    study, spec, said = FacesStudy(), TABLE.replace(lam=None), []
+    study.compute(spec)
+    with watching(lambda *status: said.append(status)):
+        study.compute(spec.replace(repeats=3))
+    worded = [status for status in said if status[0]]
+    assert worded[-3:] == [("Repeating over seeds", done, 3) for done in range(3)]
 
 
 def test_the_table_counts_what_scikit_learn_counts(study):
