@@ -3,6 +3,7 @@
 import io
 import shutil
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,9 @@ from rnca_gui.errors import UserError
 from rnca_gui.files.study.contents import SavedLesson, StudyFile
 from rnca_gui.files.study.opening import read_study
 from rnca_gui.files.study.packing import plan
+from rnca_gui.files.study.places import EMBEDDED
 from rnca_gui.files.study.writing import write_study
+from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.faces.spec import FacesSpec
 from tests.study_files import (
     VERSION_1,
@@ -92,6 +95,17 @@ def test_of_a_folder_only_the_samples_go_in(tmp_path, monkeypatch, opened_by):
     np.testing.assert_array_equal(original(spec.train, "photos/é3.png"), photo)
 
 
+def test_a_name_that_a_persons_photos_share_stays_out(tmp_path, monkeypatch):
+    folder = tmp_path / "data/people"
+    write_photos(folder)
+    header, *rows = (folder / "labels.csv").read_text("utf-8").split("\n")
+    rows = [f"{row},s{n // 4},SECRET {n // 4},{'xy'[n // 12]}" for n, row in enumerate(rows)]
+    (folder / "labels.csv").write_text("\n".join([f"{header},subject,name,site", *rows]), "utf-8")
+    source = Source(str(folder), label="kind", subject="subject")
+    spec = handed_out(tmp_path, FacesSpec(source, **SMALL), monkeypatch)
+    assert set(load(spec.train).labels) == {"kind", "subject", "site"}
+
+
 def test_of_a_table_only_the_columns_in_use_go_in(tmp_path, monkeypatch):
     (tmp_path / "data").mkdir()
     table = write_patients(tmp_path / "data/a.csv")
@@ -147,6 +161,28 @@ def test_embedded_data_is_chosen_again_only_on_request(tmp_path):
     data = sorted(old[name] for name in old if name.startswith("data/"))
     assert sorted(new[name] for name in new if name.startswith("data/")) == data
     assert len(plan(study, again=True)) == len(data) == 2
+
+
+def test_an_embedded_table_that_is_not_on_show_is_chosen_and_listed_too(tmp_path):
+    # As the first format held it: the whole file.
+    (folder := tmp_path / EMBEDDED / "1").mkdir(parents=True)
+    source = Source(str(write_patients(folder / "a.csv")), label="kind", ignore=("name", "ward"))
+    study = StudyFile(specs={"boundaries": BoundariesSpec("circles", source)}, embedded=True)
+    [pack] = plan(study, again=True)
+    assert "Columns: u, v, group, region." in pack.describe()
+    write_study(tmp_path / "class.rnca", study, packs=[pack])
+    assert b"SECRET" not in everything_in(tmp_path / "class.rnca")
+    assert len(load(read_study(tmp_path / "class.rnca").spec("boundaries").source)) == 40
+
+
+def test_a_class_is_not_told_of_a_table_that_was_put_away(tmp_path):
+    source = Source(str(write_patients(tmp_path / "SECRET.csv")), label="kind")
+    study = StudyFile(specs={"boundaries": BoundariesSpec("circles", source, x="SECRET", size=30)})
+    write_study(tmp_path / "own.rnca", study)
+    assert read_study(tmp_path / "own.rnca").spec("boundaries") == study.spec("boundaries")
+    write_study(tmp_path / "class.rnca", replace(study, embedded=True))
+    assert b"SECRET" not in everything_in(tmp_path / "class.rnca")
+    assert read_study(tmp_path / "class.rnca").spec("boundaries").size == 30
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ from rnca_gui.files.study.places import EMBEDDED, EXPLORED, absolute, store_of
 from rnca_gui.files.study.stamps import outside_table
 from rnca_gui.settings import Spec
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
+from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.spec import FacesSpec
 
@@ -76,7 +77,7 @@ def plan(study: StudyFile, *, again: bool = False) -> list[Pack]:
     Data that came from inside a study file stays as it is, unless it is to be chosen `again`.
     """
     study = study.with_data(absolute)
-    wanted = {source for source in study.sources() if _is_packed(source, study.embedded, again)}
+    wanted = {source for source in _held(study) if _is_packed(source, study.embedded, again)}
     if not wanted:
         return []
     read = cache(load)
@@ -88,6 +89,22 @@ def plan(study: StudyFile, *, again: bool = False) -> list[Pack]:
         return [_pack(uses, read) for uses in groups.values()]
     except (OSError, UserError) as error:
         raise UserError(f"The data cannot be embedded. {message_for(error)}") from error
+
+
+def _held(study: StudyFile) -> set[Source]:
+    """The data in use, and any that is not in use but exists only in a study file."""
+    stored = (each for each in study.named_sources() if store_of(each))
+    return {*study.sources(), *(each for each in stored if Path(each.path).is_file())}
+
+
+def without_unused_table(study: StudyFile) -> StudyFile:
+    """Boundaries keeps its last table during other tasks. A file for a class must not name it."""
+    spec = study.spec("boundaries")
+    assert isinstance(spec, BoundariesSpec)
+    if not study.embedded or spec.source.path in SAMPLES or spec.source in _held(study):
+        return study
+    spec = spec.replace(source=BoundariesSpec().source, x=None, y=None)
+    return replace(study, specs={**study.specs, "boundaries": spec})
 
 
 def _is_packed(source: Source, embedded: bool, again: bool) -> bool:
@@ -108,6 +125,8 @@ def _uses(study: StudyFile) -> Iterator[_Use]:
                 yield _Use(each.train, each.alignment, named)
                 if each.test is not None:
                     yield _Use(each.test, each.alignment, named, each.train)
+        elif isinstance(spec, BoundariesSpec):
+            yield _Use(spec.source, Alignment())
         else:
             alignment = spec.alignment if isinstance(spec, BenchmarksSpec) else Alignment()
             yield from (_Use(source, alignment) for source in sources_in(spec))
@@ -160,7 +179,7 @@ def _needed(use: _Use, read: Load) -> set[str]:
     """The labels and columns that it uses, and the labels that a student could choose."""
     data = read(use.source, use.alignment)
     ignored = _found(use.source.ignore or (), data.labels)
-    usable = {name for name, column in data.labels.items() if _could_be_learned(column)}
+    usable = {name for name, column in data.labels.items() if _could_be_learned(column, data)}
     splits = {name for name, column in data.labels.items() if is_split(name, column)}
     named = {data.default_label, data.subject_column or "", *use.named}
     learned = set(data.feature_columns)
@@ -177,9 +196,15 @@ def _found(wanted: Collection[str], names: Collection[str]) -> set[str]:
     return {name for name in found if name is not None}
 
 
-def _could_be_learned(column: Labels) -> bool:
-    """False for names and notes, which few samples share."""
-    return 2 <= len(column.classes) <= sum(column.counts().values()) / 2
+def _could_be_learned(column: Labels, data: Dataset) -> bool:
+    """False for names and notes, which few subjects share. A sample with none counts as one."""
+    rows = np.flatnonzero(column.codes != MISSING)
+    owners = -1 - rows
+    if data.subject_column is not None:
+        subjects = data.labels[data.subject_column].codes[rows]
+        owners = np.where(subjects == MISSING, owners, subjects)
+    pairs = np.unique(np.column_stack([owners, column.codes[rows]]), axis=0)
+    return 2 <= len(column.classes) <= len(pairs) / 2
 
 
 def _labelled_rows(data: Dataset, kept: Collection[str]) -> Ints:

@@ -58,9 +58,9 @@ def write_study(
     check_revision(path, replaces)
     if packs is None:
         packs = packing.plan(study)
-    named = set(study.named_sources())
-    unmigrated = tuple(source for source in study.unmigrated if source in named)
-    placed = replace(study, unmigrated=unmigrated).with_data(absolute)
+    placed = packing.without_unused_table(study.with_data(absolute))
+    named = set(placed.named_sources())
+    placed = replace(placed, unmigrated=tuple(each for each in placed.unmigrated if each in named))
     with atomic_write(path) as draft, _packed(placed, packs) as packed:
         data = _write(draft, path, packed)
         revision = revision_of(draft)
