@@ -164,9 +164,8 @@ class Documents(QObject):
             abandoned.discard()
             self.offer_recovery()
 
-        name = "an untitled study" if abandoned.origin is None else abandoned.origin.name
         offers: Offers = {"Recover": partial(self._recover, abandoned), "Discard": discard}
-        text = f"Changes to {name} from {abandoned.time:%d %B, %H:%M} were never saved."
+        text = f"Changes to {abandoned.name} from {abandoned.time:%d %B, %H:%M} were never saved."
         if abandoned.computer:
             text += f" They were made on {abandoned.computer}, where the window may still be open."
         self.notices.say(text, offers, error=False)

@@ -31,13 +31,16 @@ from rnca_gui.ui.documents.session import Document, Session
 from rnca_gui.ui.widgets.signals import Signal, timer
 
 DELAY_MILLISECONDS = 1000
+# How the name of a lesson's recovery file begins.
+LESSON = "lesson-"
 
 
 class Slot:
     """The place of one document's recovery file, with its lock and its copies of data."""
 
-    def __init__(self, file: Path | None = None) -> None:
-        self.file = file or _folder() / f"{uuid.uuid4().hex}.unsaved"
+    def __init__(self, file: Path | None = None, *, lesson: bool = False) -> None:
+        prefix = LESSON if lesson else ""
+        self.file = file or _folder() / f"{prefix}{uuid.uuid4().hex}.unsaved"
         self.data = self.file.with_suffix(".data")
         self.lock = QLockFile(str(self.file.with_suffix(".lock")))
         # A lock is stale only when its process has ended, however old it is.
@@ -86,6 +89,12 @@ class RecoveryFile:
     read: tuple[Origin, ...] = ()
     # The other computer that holds its lock, in a shared home folder.
     computer: str = ""
+
+    @property
+    def name(self) -> str:
+        if self.origin is not None:
+            return self.origin.name
+        return "a lesson's settings" if _is_lessons(self.slot.file) else "an untitled study"
 
     def take_study(self) -> tuple[StudyFile, list[str]]:
         """The study, with its own copy of the data that goes with this file, and its warnings."""
@@ -139,14 +148,14 @@ class Recovery(QObject):
         self._release()
 
     def find_abandoned(self) -> RecoveryFile | None:
-        """Return the newest abandoned recovery file, locked so that no other window offers it."""
+        """The newest one, studies before lessons, locked so that no other window offers it."""
         self._release()
         times = {}
         with suppress(OSError):
             for file in _folder().glob("[!.]*.unsaved"):
                 with suppress(OSError):
                     times[file] = file.stat().st_mtime
-        for file in sorted(times, key=times.__getitem__, reverse=True):
+        for file in sorted(times, key=lambda each: (_is_lessons(each), -times[each])):
             slot, computer = Slot(file), ""
             if not slot.take_lock():
                 computer = slot.computer()
@@ -179,7 +188,7 @@ class Recovery(QObject):
             slot.lock.unlock()
         jobs = []
         for document, study in unsaved.items():
-            slot = self._slots.setdefault(document, Slot())
+            slot = self._slots.setdefault(document, Slot(lesson=document.lesson is not None))
             if slot.take_lock():
                 jobs.append((slot, study, document.path, document.revision))
             else:
@@ -228,6 +237,10 @@ class Recovery(QObject):
 
 def _folder() -> Path:
     return state_dir() / "recovery"
+
+
+def _is_lessons(file: Path) -> bool:
+    return file.name.startswith(LESSON)
 
 
 def _read(slot: Slot, time: datetime, computer: str) -> RecoveryFile:

@@ -117,6 +117,21 @@ def test_work_before_and_after_a_lesson_is_kept_apart(window, documents, begin, 
     assert list(state_dir().glob("recovery/*")) == []
 
 
+def test_after_a_crash_the_study_is_offered_before_the_lesson(
+    window, documents, begin, user, another_window
+):
+    window.current.change(n_neighbors=7)
+    begin().leave()
+    window.current.change(lam=0.01)
+    documents.recovery.close()
+    later = another_window()
+    later.show()
+    Documents.of(later).offer_recovery()
+    assert "Changes to own.rnca" in later.notices.message.text()
+    user.click(later.notices.findChildren(QPushButton), "Discard")
+    assert "Changes to a lesson's settings" in later.notices.message.text()
+
+
 def test_a_saved_lesson_is_a_copy(window, documents, begin, user, tmp_path):
     guide = begin()
     user.files.append(tmp_path / "one.rnca")
