@@ -125,11 +125,13 @@ def test_a_table_of_photos_is_embedded_with_them(tmp_path):
     )
 
 
-def test_a_table_that_boundaries_does_not_show_is_not_missed(tmp_path):
+@pytest.mark.parametrize("embedded", [False, True])
+def test_a_table_that_boundaries_does_not_show_is_not_missed(tmp_path, embedded):
     spec = BoundariesSpec("circles", Source(str(tmp_path / "gone.csv")))
-    write_study(tmp_path / "a.rnca", StudyFile(specs={"boundaries": spec}, embedded=True))
+    write_study(tmp_path / "a.rnca", StudyFile(specs={"boundaries": spec}, embedded=embedded))
     study = read_study(tmp_path / "a.rnca")
-    assert (study.spec("boundaries"), opening.missing(study)) == (spec, [])
+    expected = BoundariesSpec("circles") if embedded else spec
+    assert (study.spec("boundaries"), opening.missing(study)) == (expected, [])
 
 
 def test_an_embedded_table_is_kept_while_it_is_not_on_show(tmp_path):

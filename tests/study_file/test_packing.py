@@ -185,6 +185,16 @@ def test_a_class_is_not_told_of_a_table_that_was_put_away(tmp_path):
     assert read_study(tmp_path / "class.rnca").spec("boundaries").size == 30
 
 
+def test_a_class_gets_the_table_of_a_pin_in_boundaries(tmp_path):
+    source = Source(str(write_patients(tmp_path / "a.csv")), label="kind", ignore=("name", "ward"))
+    pins = (BoundariesSpec("table", source), BoundariesSpec("moons", Source("SECRET.csv")))
+    study = StudyFile(specs={"boundaries": BoundariesSpec("circles", pins=pins)}, embedded=True)
+    write_study(tmp_path / "class.rnca", study)
+    (tmp_path / "a.csv").unlink()
+    assert b"SECRET" not in everything_in(tmp_path / "class.rnca")
+    assert len(load(read_study(tmp_path / "class.rnca").spec("boundaries").pins[0].source)) == 40
+
+
 @pytest.mark.parametrize(
     "change",
     [

@@ -136,7 +136,7 @@ def sources_in(value: object) -> Iterator[Source]:
         yield value
     elif isinstance(value, BoundariesSpec):
         # The Spec keeps its last table even while another task is selected.
-        yield from sources_in(value.source if value.task == TABLE else ())
+        yield from (each.source for each in (value, *value.pins) if each.task == TABLE)
     elif isinstance(value, Spec):
         yield from sources_in(tuple(getattr(value, entry.name) for entry in fields(value)))
     elif isinstance(value, tuple):

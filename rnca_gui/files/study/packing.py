@@ -99,12 +99,19 @@ def _held(study: StudyFile) -> set[Source]:
 
 def without_unused_table(study: StudyFile) -> StudyFile:
     """Boundaries keeps its last table during other tasks. A file for a class must not name it."""
-    spec = study.spec("boundaries")
-    assert isinstance(spec, BoundariesSpec)
-    if not study.embedded or spec.source.path in SAMPLES or spec.source in _held(study):
+    if not study.embedded:
         return study
-    spec = spec.replace(source=BoundariesSpec().source, x=None, y=None)
-    return replace(study, specs={**study.specs, "boundaries": spec})
+    held = _held(study)
+
+    def cleared(spec: BoundariesSpec) -> BoundariesSpec:
+        spec = spec.replace(pins=tuple(map(cleared, spec.pins)))
+        if spec.source.path in SAMPLES or spec.source in held:
+            return spec
+        return spec.replace(source=BoundariesSpec().source, x=None, y=None)
+
+    boundaries = study.spec("boundaries")
+    assert isinstance(boundaries, BoundariesSpec)
+    return replace(study, specs={**study.specs, "boundaries": cleared(boundaries)})
 
 
 def _is_packed(source: Source, embedded: bool, again: bool) -> bool:
@@ -126,7 +133,7 @@ def _uses(study: StudyFile) -> Iterator[_Use]:
                 if each.test is not None:
                     yield _Use(each.test, each.alignment, named, each.train)
         elif isinstance(spec, BoundariesSpec):
-            yield _Use(spec.source, Alignment())
+            yield from (_Use(each.source, Alignment()) for each in (spec, *spec.pins))
         else:
             alignment = spec.alignment if isinstance(spec, BenchmarksSpec) else Alignment()
             yield from (_Use(source, alignment) for source in sources_in(spec))
