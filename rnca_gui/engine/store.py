@@ -74,6 +74,7 @@ class FitStore:
         self.jobs: Memo[Job[Any]] = Memo(KEPT_JOBS, on_drop=Job.stop)
         self.isolated = IsolatedWork()
         self._draw = draw
+        self._at_work: dict[str, Job[Any]] = {}
         self._refits: Memo[dict[Draw, Any]] = Memo(KEPT_SETTINGS)
         self._sets: dict[Draw | None, TrainingSet] = {}
         self._latest_set: Memo[TrainingSet] = Memo()
@@ -119,10 +120,18 @@ class FitStore:
         value: T = self._shared.setdefault(name, Memo(kept)).get(key, make)
         return value
 
+    def take_up(self, analysis: str, job: Job[Any]) -> None:
+        """Only an analysis's latest job keeps its work in progress, which may hold a whole task."""
+        earlier = self._at_work.get(analysis, job)
+        if earlier is not job:
+            earlier.stop()
+        self._at_work[analysis] = job
+
     def release(self) -> None:
         """Free all but what is finished, without the garbage collector. Its task is left."""
         for job in self.jobs.values():
             job.stop()
+        self._at_work.clear()
         self._sets.clear()
         self._latest_set.clear()
         self._shared.clear()

@@ -198,6 +198,7 @@ class Run(ABC, Generic[SpecT, SnapshotT]):
         analysis, job = self.analyses[key], self.job(key)
         if not job.done:
             checkpoint(analysis.doing, done, total)
+            self.store.take_up(key, job)
         return job.finish(partial(analysis.run, self))
 
     def follow(self, step: object) -> None:

@@ -1,4 +1,5 @@
 import gc
+import weakref
 from contextlib import suppress
 from itertools import pairwise
 
@@ -71,6 +72,31 @@ def test_the_status_counts_the_seeds_while_they_are_repeated():
         study.compute(spec.replace(repeats=3))
     worded = [status for status in said if status[0]]
     assert worded[-3:] == [("Repeating over seeds", done, 3) for done in range(3)]
+
+
+def test_only_the_latest_cancelled_repeats_keep_the_task_of_another_seed(monkeypatch):
+    made, make = [], tasks.Tasks.make
+
+    def tracked(self, spec):
+        task = make(self, spec)
+        if spec.seed:
+            made.append(weakref.ref(task.train.X))
+        return task
+
+    class StopsInTheSecondSeed(Monitor):
+        def step(self, make_snapshot, *, optimiser=True):
+            if len(made) == lam:
+                raise Cancelled
+
+    monkeypatch.setattr(tasks.Tasks, "make", tracked)
+    study = FacesStudy()
+    for lam in (1, 2, 3):
+        with suppress(Cancelled):
+            study.compute(TABLE.replace(lam=float(lam), repeats=2), StopsInTheSecondSeed())
+    gc.collect()
+    assert [alive() is not None for alive in made] == [False, False, True]
+    first = TABLE.replace(lam=1.0, repeats=2)
+    assert_same(study.compute(first), FacesStudy().compute(first))
 
 
 def test_the_table_counts_what_scikit_learn_counts(study):
