@@ -262,3 +262,14 @@ def test_a_method_can_be_added_while_the_stage_hides_the_errors(window, settle):
     faces.stage.clear()
     faces.redraw()
     assert faces.tables.tables["errors"].table.rows[-1][0].text == "GaussianNB"
+
+
+def test_a_page_that_comes_back_to_the_stage_has_its_present_title(boundaries):
+    boundaries.change(regulariser="knn")
+    boundaries.stage.show(["by_lambda"])
+    panel = boundaries.panels()["by_lambda"]
+    assert panel.cards["by_lambda"].title.text() == "Error by k"
+    boundaries.stage.clear()
+    boundaries.change(regulariser="rknn")
+    boundaries.stage.show(["by_lambda"])
+    assert panel.cards["by_lambda"].title.text() == "Error by λ"

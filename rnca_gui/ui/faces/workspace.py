@@ -103,12 +103,15 @@ class FacesWorkspace(FacesViews):
                 spec = spec.replace(by=None)
         super().set_spec(spec, merge)
 
-    def set_scene(self, spec: FacesSpec) -> None:
-        sources = filter(None, (self.spec.train, self.spec.test))
-        eyes = sum(len(source.corrected_eyes) for source in sources)
+    def may_replace_data(self, safe: FacesSpec) -> bool:
+        def eyes_of(spec: FacesSpec) -> set[object]:
+            sources = filter(None, (spec.train, spec.test))
+            return {(source.path, each) for source in sources for each in source.corrected_eyes}
+
+        corrections = set(self.spec.corrections) - set(safe.corrections)
+        eyes = eyes_of(self.spec) - eyes_of(safe)
         why = "The new settings have their own data, without corrections."
-        if may_discard(self, len(self.spec.corrections), eyes, why=why):
-            super().set_scene(spec)
+        return may_discard(self, len(corrections), len(eyes), why=why)
 
     def show_spec(self) -> None:
         super().show_spec()

@@ -284,8 +284,13 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
 
     def set_scene(self, spec: SpecT) -> None:
         """Move to an example's Spec, undoably. The tabs and the stage follow."""
-        self.set_spec(spec)
-        self.fit_tabs()
+        if self.may_replace_data(spec):
+            self.set_spec(spec)
+            self.fit_tabs()
+
+    def may_replace_data(self, safe: SpecT) -> bool:
+        """Ask before other settings drop work that was done on the data, and is not in `safe`."""
+        return True
 
     def fit_tabs(self) -> None:
         """Leave the pages of results that are not asked for, and turn to an example's own."""

@@ -85,7 +85,7 @@ class Guide(QObject):
             (panel.leave, self.leave),
             (panel.dice, self._reseed),
             (panel.all_settings, self._arrange),
-            (panel.resume, self._run),
+            (panel.resume, self._resume),
             (panel.back, self.back),
             (panel.next, self.advance),
         ):
@@ -141,6 +141,8 @@ class Guide(QObject):
         after_lesson = self.lesson is None and self._session.document.lesson is not None
         if after_lesson and not self._documents.may_replace_settings():
             return
+        if self.lesson is not None and not self._may_replace_data():
+            return
         end = len(lesson.steps) - 1
         index = self.index if self.lesson is not None and self.lesson.path == lesson.path else 0
         index = end if last else min(index, end)
@@ -154,7 +156,7 @@ class Guide(QObject):
         self._go_to(index)
 
     def back(self) -> None:
-        if self.lesson is not None and self.index > 0:
+        if self.lesson is not None and self.index > 0 and self._may_replace_data():
             self._go_to(self.index - 1)
 
     def advance(self) -> None:
@@ -162,7 +164,8 @@ class Guide(QObject):
         if self.lesson is None:
             return
         if self.index + 1 < len(self._visits):
-            self._go_to(self.index + 1)
+            if self._may_replace_data():
+                self._go_to(self.index + 1)
         elif (following := self._following()) is not None:
             self.open(following)
         else:
@@ -219,6 +222,8 @@ class Guide(QObject):
 
     def _predict(self, choice: int | None) -> None:
         assert self.view is not None
+        if not self._may_replace_data():
+            return
         self.view.visit.predict(choice)
         self.panel.next.setFocus()
         self._run()
@@ -228,18 +233,31 @@ class Guide(QObject):
         assert self.view is not None
         step = self.view.visit.step
         assert step.goal is not None
+        if not self._may_replace_data():
+            return
         self.panel.next.setFocus()
         self._window.show_workspace(step.workspace)
         self._window.current.set_spec(step.goal.spec)
 
     def _reseed(self) -> None:
         """Only this step: the others keep their seed."""
+        if not self._may_replace_data():
+            return
         old = self._visits[self.index]
         fresh = self._visits[self.index] = Visit(old.step.reseeded(1))
         if old.answered:
             fresh.predict(old.prediction)
         self._go_to(self.index)
         self.panel.dice.setFocus()
+
+    def _resume(self) -> None:
+        if self._may_replace_data():
+            self._run()
+
+    def _may_replace_data(self) -> bool:
+        """The lesson's settings are about to replace any that the user has made meanwhile."""
+        saved, workspaces = self._session.document.saved, self._window.workspaces
+        return all(each.may_replace_data(saved.spec(name)) for name, each in workspaces.items())
 
     def _run(self, reset_views: bool = False) -> None:
         """Put the step's own settings on screen."""

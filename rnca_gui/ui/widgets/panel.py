@@ -123,6 +123,7 @@ class Panel(QFrame):
         if not self.cards:
             card.tools.addWidget(self._tools_holder)
         self.cards[key] = card
+        card.title.setText(self.titles[key])
         page = self.page(key)
         self._stack.removeWidget(page)
         layout = card.pages[key].layout()

@@ -78,6 +78,20 @@ def test_a_lesson_never_reaches_the_users_file(qtbot, window, user, tmp_path, em
     assert read_study(tmp_path / "lesson.rnca").spec("faces").train.path == "sample:orl"
 
 
+def test_the_next_step_asks_before_it_drops_corrections(qtbot, window, user, tmp_path):
+    guide = window.findChild(Lessons).guide
+    guide.open(list(reading.bundled_lessons())[1])
+    correction = Correction("photos/é2.png", "kind", "b", "a")
+    own = small_specs(tmp_path)["faces"].replace(corrections=(correction,), pins=())
+    window.current.set_spec(own)
+    user.answers.append("Cancel")
+    qtbot.mouseClick(guide.panel.next, Qt.MouseButton.LeftButton)
+    assert (guide.index, window.current.spec, user.answers) == (0, own, [])
+    user.answers.append("Discard")
+    qtbot.mouseClick(guide.panel.next, Qt.MouseButton.LeftButton)
+    assert (guide.index, window.current.spec.corrections) == (1, ())
+
+
 @pytest.mark.parametrize("leave", [False, True])
 def test_following_a_lesson_is_not_unsaved_work(window, documents, begin, user, leave):
     guide = begin()
