@@ -5,7 +5,7 @@ Sizes and widths are in the pixels of a screen. A colour is "#rrggbb", or one of
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, Self
 
@@ -82,21 +82,20 @@ class Layer:
         return isinstance(other, Layer) and self._identity == other._identity
 
     def __hash__(self) -> int:
-        return self._hash
+        return hash(self._identity)
 
     @cached_property
     def _identity(self) -> object:
-        return type(self), *(_identity(getattr(self, each.name)) for each in fields(self))
-
-    @cached_property
-    def _hash(self) -> int:
-        return hash(self._identity)
+        values = [getattr(self, name) for name in self.__dataclass_fields__]
+        return type(self), *map(_identity, values)
 
 
 def _identity(value: object) -> object:
-    if isinstance(value, tuple | list):
+    if isinstance(value, np.ndarray):
+        return id(value)
+    if isinstance(value, (tuple, list)):
         return tuple(map(_identity, value))
-    return id(value) if isinstance(value, np.ndarray) else value
+    return value
 
 
 @dataclass(frozen=True, eq=False)
