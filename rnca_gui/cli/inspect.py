@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from rnca_gui.arrays import channels_of
 from rnca_gui.cli.specs import add_flags, source_from_flags, values_from_flags
 from rnca_gui.cli.terminal import harmless, print_json, print_notes, print_warnings
 from rnca_gui.data.dataset import MISSING, Dataset
@@ -38,10 +39,12 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _facts(dataset: Dataset) -> dict[str, Any]:
+    shape = dataset.image_shape
     return {
         "n_samples": len(dataset),
         "n_features": dataset.values.shape[1],
-        "image_shape": dataset.image_shape,
+        "image_shape": shape and shape[:2],
+        "channels": shape and channels_of(shape),
         "features_from": dataset.understood.get("features"),
         "label": dataset.default_label or None,
         "subject": dataset.subject_column,

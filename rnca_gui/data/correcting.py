@@ -33,6 +33,7 @@ from rnca_gui.data.corrections import (
 from rnca_gui.data.dataset import Column, Dataset, Labels
 from rnca_gui.data.labels import fold, listing
 from rnca_gui.data.pairing import matching_labels
+from rnca_gui.data.readers.pixels import grey_bytes
 from rnca_gui.data.splits import fit_preprocessing
 from rnca_gui.data.task import Part, Task
 from rnca_gui.errors import UserError
@@ -184,6 +185,8 @@ class Fingerprints:
         if data.unresized_hashes is not None:
             return _Index(data.unresized_hashes)
         pictures = data.values if data.stored_pictures is None else data.stored_pictures
+        if pictures.ndim == 4:
+            pictures = grey_bytes(pictures)
         return _Index(row_hashes(pictures.reshape(len(data), -1)))
 
     @cached_property

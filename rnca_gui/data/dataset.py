@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rnca_gui.arrays import Array, Bools, Floats, Ints
+from rnca_gui.arrays import Array, Bools, Floats, ImageShape, Ints
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
 
@@ -104,8 +104,8 @@ class Dataset:
     name: str
     # (n, m). Images: uint8, flattened row by row. Tables: float64, with NaN for missing values.
     values: Array
-    # (height, width) when the columns are pixels.
-    image_shape: tuple[int, int] | None
+    # When the columns are pixels.
+    image_shape: ImageShape | None
     # Empty for images.
     feature_names: tuple[str, ...]
     # A file name or row name for each sample.
@@ -162,7 +162,7 @@ class Dataset:
 
     @property
     def stored_pictures(self) -> Array | None:
-        """Each sample's picture, as (n, height, width). None for a plain table."""
+        """Each sample's picture, as (n, *ImageShape). None for a plain table."""
         if self.image_shape is None:
             return self.thumbnails
         return self.values.reshape(-1, *self.image_shape)
@@ -200,8 +200,9 @@ class Dataset:
         if self.image_shape is None:
             rows = "rows of" if self.thumbnails is None else "images with"
             return f"{len(self):,} {rows} {self.values.shape[1]:,} features"
-        height, width = self.image_shape
-        return f"{len(self):,} images of {width}×{height} pixels"
+        height, width, *channels = self.image_shape
+        images = "colour images" if channels else "images"
+        return f"{len(self):,} {images} of {width}×{height} pixels"
 
 
 def origins_of(datasets: Iterable[Dataset | None]) -> tuple[Origin, ...]:

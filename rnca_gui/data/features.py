@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from rnca_gui.arrays import Array, Floats
+from rnca_gui.arrays import Array, Floats, channels_of
 from rnca_gui.data.dataset import MISSING, Column, Dataset, Labels
 from rnca_gui.data.labels import as_labels, find_name, listing, match_names
 from rnca_gui.errors import UserError
@@ -57,6 +57,10 @@ def values_like(train: Dataset, test: Dataset) -> tuple[Array, list[str]]:
             if train.values.shape[1] != test.values.shape[1]:
                 raise _mismatch(train, test)
             return test.values, ["The test set's features were matched by their order."]
+    if train.image_shape and test.image_shape and train.image_shape[:2] == test.image_shape[:2]:
+        from rnca_gui.data.readers.pixels import with_channels
+
+        return with_channels(test.values, test.image_shape, channels_of(train.image_shape)), []
     if train.image_shape or test.image_shape or not (train.columns and test.columns):
         if (train.image_shape, train.values.shape[1]) != (test.image_shape, test.values.shape[1]):
             raise _mismatch(train, test)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from rnca_gui.arrays import Array, Bools, Floats, Ints
+from rnca_gui.arrays import Array, Bools, Floats, ImageShape, Ints
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data import eye_finder
 from rnca_gui.data.dataset import RawImages, Skipped
@@ -49,7 +49,7 @@ def shrinkage(size: tuple[int, int], eyes: Eyes | None, alignment: Alignment) ->
 
 
 def align(image: Image.Image, eyes: Eyes | None, alignment: Alignment, zoom: float = 1) -> Array:
-    """A grey image as a uint8 row. Without eyes, the largest central square is taken.
+    """An image as a uint8 row. Without eyes, the largest central square is taken.
 
     The eyes are those of the photo, which was decoded at `zoom` times its size.
     """
@@ -87,12 +87,14 @@ def _padded(image: Image.Image, origin: complex, edge: complex) -> tuple[Image.I
     if beyond <= 0:
         return image, origin
     margin = math.ceil(beyond)
-    padded = np.pad(np.asarray(image), margin, mode="edge")
+    pixels = np.asarray(image)
+    padded = np.pad(pixels, [(margin, margin), (margin, margin), (0, 0)][: pixels.ndim], "edge")
     return Image.fromarray(padded), origin + margin * (1 + 1j)
 
 
 @dataclass(frozen=True, eq=False)
 class Face:
+    # A row of one channel or of three, as the photo has them.
     pixels: Array
     # The eye positions used for alignment, or None if the photo was centre-cropped.
     eyes: Eyes | None
@@ -114,17 +116,19 @@ def align_face(
     if eyes is not None and not plausible(eyes, photo.size):
         eyes = None
     if eyes is None and find:
-        grey = photo.grey()
-        found = eye_finder.find_eyes(grey)
+        image = photo.grey()
+        found = eye_finder.find_eyes(image)
         eyes = found if found and plausible(found, photo.size) else None
+        if alignment.colour and photo.may_have_colour:
+            image = photo.picture()
     else:
-        grey = photo.grey(shrinkage(photo.size, eyes, alignment) / HEADROOM)
-    pixels = align(grey, eyes, alignment, grey.width / photo.size[0])
+        image = photo.picture(alignment.colour, shrinkage(photo.size, eyes, alignment) / HEADROOM)
+    pixels = align(image, eyes, alignment, image.width / photo.size[0])
     return Face(pixels, eyes and in_order(eyes), photo.range, photo.size[::-1])
 
 
 def original(source: Source, name: str) -> Array:
-    """The upright grey photo of a sample, as (height, width).
+    """The upright photo of a sample, as (height, width) or (height, width, 3).
 
     `Dataset.eyes` are coordinates in this photo.
     """
@@ -133,17 +137,32 @@ def original(source: Source, name: str) -> Array:
         # The data was opened by its table of labels.
         path = path.parent
     if (path / name).is_file():
-        return np.asarray(Photo(read_file(path / name)).grey())
+        return np.asarray(Photo(read_file(path / name)).picture())
     with open_files(path) as files:
         for stored in files.stamps:
             if name in (stored, tidy(stored)):
-                return np.asarray(Photo(files.read(stored)).grey())
+                return np.asarray(Photo(files.read(stored)).picture())
     raise UserError(f"{name} is no longer in {path.name}.")
 
 
 # Each thread may hold a full-size photo.
 MOST_THREADS = 4
 _BEAT_SECONDS = 0.04
+# What is kept of each photo beside its pixels. One of more than 8 bits is `deep`, and has a `range`
+# of values and the `scale` that it was read on.
+_FACTS = np.dtype(
+    [
+        ("key", np.uint64),
+        ("hash", np.uint64),
+        ("eyes", float, 4),
+        ("shape", np.int64, 2),
+        ("range", float, 2),
+        ("scale", float, 2),
+        ("deep", bool),
+        ("colour", bool),
+        ("read", bool),
+    ]
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,6 +170,8 @@ class Faces:
     """A row for each name that was asked for; only those that are `read` hold a face."""
 
     pixels: Array
+    # Of each face: in colour if any photo is, and then grey photos have three equal channels.
+    shape: ImageShape
     eyes: Floats
     read: Bools
     skipped: list[Skipped]
@@ -176,17 +197,30 @@ def align_all(
     alignment: Alignment,
 ) -> Faces:
     """`given` has the eyes of each image, or NaN."""
-    limits.check_faces(len(names), alignment.size)
-    keys = _keys(files, names, given)
+    side = alignment.size
+    limits.check_faces(len(names), side)
     cache = CacheFile(files.path.resolve(), alignment, find)
-    # A row of `ranges` has an image's lowest and highest value, then its scale. NaN for 8 bits.
-    pixels, eyes, ranges, shapes, hashes, read = _recalled(cache, keys, alignment)
+    pixels, facts = _recalled(cache, _keys(files, names, given), side)
+    read, deep = facts["read"], facts["deep"]
     reasons: dict[int, str] = {}
     scale: Scale | None = None
-    changed = False
+    changed, storing = False, threading.Lock()
+
+    def store(row: int, face: Face, content: bytes) -> None:
+        nonlocal pixels, changed
+        channels, fact = len(face.pixels) // side**2, facts[row]
+        with storing:
+            if channels > pixels.shape[2]:
+                limits.check_faces(len(names), side, channels)
+                pixels = pixels.repeat(channels, axis=2)
+            pixels[row] = face.pixels.reshape(-1, channels)
+        if face.range is not None:
+            fact["range"], fact["scale"] = face.range, scale or photo_scale(*face.range)
+        fact["hash"] = int.from_bytes(hashlib.sha256(content).digest()[:8], "big")
+        fact["eyes"], fact["shape"], fact["colour"] = face.eyes or np.nan, face.shape, channels > 1
+        deep[row], read[row], changed = face.range is not None, True, True
 
     def align_row(row: int) -> None:
-        nonlocal changed
         points = tuple(given[row].tolist())
         try:
             content = files.read(names[row])
@@ -199,32 +233,32 @@ def align_all(
         except UserError as error:
             reasons[row] = str(error)
         else:
-            if face.range is not None:
-                ranges[row] = (*face.range, *(scale or photo_scale(*face.range)))
-            hashes[row] = int.from_bytes(hashlib.sha256(content).digest()[:8], "big")
-            pixels[row], eyes[row], read[row] = face.pixels, face.eyes or np.nan, True
-            shapes[row], changed = face.shape, True
+            store(row, face, content)
 
     def report() -> None:
         checkpoint("Reading images", int(read.sum()) + len(reasons), len(names))
 
     try:
         in_threads(align_row, np.flatnonzero(~read).tolist(), report)
-        deep = ~np.isnan(ranges[:, 0])
         if deep.any():
             # Only now is the range of the whole set known. Images on another scale are read again.
-            scale = photo_scale(ranges[deep, 0].min().item(), ranges[deep, 1].max().item())
-            again = deep & (ranges[:, 2:] != scale).any(axis=1)
+            ranges = facts["range"][deep]
+            scale = photo_scale(ranges.min().item(), ranges.max().item())
+            again = deep & (facts["scale"] != scale).any(axis=1)
             read[again] = False
             in_threads(align_row, np.flatnonzero(again).tolist(), report)
     finally:
         # Also after a cancel, so that the next try goes on from here.
         if changed:
-            arrays = {"keys": keys, "pixels": pixels, "eyes": eyes, "ranges": ranges}
-            arrays |= {"shapes": shapes, "hashes": hashes}
-            cache.keep(**{name: each[read] for name, each in arrays.items()})
+            cache.keep(pixels=pixels[read], facts=facts[read])
     skipped = [Skipped(names[row], reasons[row]) for row in sorted(reasons)]
-    return Faces(pixels, eyes, read, skipped, scale, shapes, hashes)
+    shape: ImageShape = (side, side, 3)
+    if not facts["colour"].any():
+        # The cache may have had colour photos that are now gone.
+        pixels, shape = np.ascontiguousarray(pixels[..., 0]), (side, side)
+    eyes, shapes, hashes = (facts[name].copy() for name in ("eyes", "shape", "hash"))
+    rows = pixels.reshape(len(names), math.prod(shape))
+    return Faces(rows, shape, eyes, read.copy(), skipped, scale, shapes, hashes)
 
 
 def in_threads(job: Callable[[int], None], rows: list[int], report: Callable[[], None]) -> None:
@@ -261,27 +295,15 @@ def _keys(files: Files, names: Sequence[str], given: Floats) -> Array:
     return np.frombuffer(digests, np.uint64)
 
 
-def _recalled(
-    cache: CacheFile, keys: Array, alignment: Alignment
-) -> tuple[Array, Floats, Floats, Ints, Array, Bools]:
-    """Pixels, eyes, ranges, shapes and hashes for every key, and which rows the cache had."""
+def _recalled(cache: CacheFile, keys: Array, side: int) -> tuple[Array, Array]:
+    """The (pixels, channels) and the facts for every key. Those that the cache had are `read`."""
     kept = cache.read()
-    if kept and np.array_equal(kept["keys"], keys):
-        return (
-            kept["pixels"],
-            kept["eyes"],
-            kept["ranges"],
-            kept["shapes"],
-            kept["hashes"],
-            np.ones(len(keys), bool),
-        )
-    pixels = np.zeros((len(keys), alignment.size**2), np.uint8)
-    eyes, ranges = np.full((2, len(keys), 4), np.nan)
-    shapes, found = np.zeros((len(keys), 2), np.int64), np.zeros(len(keys), bool)
-    hashes = np.zeros(len(keys), np.uint64)
+    if kept and np.array_equal(kept["facts"]["key"], keys):
+        return kept["pixels"], kept["facts"]
+    pixels = np.zeros((len(keys), side**2, kept["pixels"].shape[2] if kept else 1), np.uint8)
+    facts = np.zeros(len(keys), _FACTS)
+    facts["key"], facts["eyes"] = keys, np.nan
     if kept:
-        _, rows, old = np.intersect1d(keys, kept["keys"], return_indices=True)
-        pixels[rows], eyes[rows], found[rows] = kept["pixels"][old], kept["eyes"][old], True
-        ranges[rows], shapes[rows] = kept["ranges"][old], kept["shapes"][old]
-        hashes[rows] = kept["hashes"][old]
-    return pixels, eyes, ranges, shapes, hashes, found
+        _, rows, old = np.intersect1d(keys, kept["facts"]["key"], return_indices=True)
+        pixels[rows], facts[rows] = kept["pixels"][old], kept["facts"][old]
+    return pixels, facts

@@ -172,7 +172,7 @@ def _eye(default: tuple[float, float], side: str) -> tuple[float, float]:
 
 @dataclass(frozen=True)
 class Alignment(Spec):
-    """Where the eyes are put. The defaults are the paper's."""
+    """How images become features. The size and the eyes are the paper's by default."""
 
     size: int = setting(
         PAPER_SIZE, "Image size", "The side that images are resized to, in pixels.", low=4, high=128
@@ -184,6 +184,9 @@ class Alignment(Spec):
         False,
         "Resize arrays",
         f"Without it, arrays of images keep their own size when the image size is {PAPER_SIZE}.",
+    )
+    colour: bool = setting(
+        True, "Colour", "Learn on colour images in colour. Without it, they are made grey."
     )
 
     def __post_init__(self) -> None:

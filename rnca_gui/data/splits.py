@@ -324,13 +324,15 @@ _POSITIVE_NAMES = ("male", "yes", "true")
 
 
 def fit_preprocessing(
-    values: Array, image_shape: tuple[int, int] | None, normalise: str
+    values: Array, image_shape: tuple[int, ...] | None, normalise: str
 ) -> Preprocessing:
     """Fit on training values. For a table, "image" and "unit" mean "feature"."""
     require_name(normalise, NORMALISATIONS, "normalisation")
     zeros, ones = np.zeros(values.shape[1]), np.ones(values.shape[1])
     if image_shape is not None and normalise not in ("feature", "length"):
-        image_std = IMAGE_STD if normalise == "image" else None
+        # The channels share one mean and one variance, which keeps the tint and the meaning of λ.
+        channels = 3 if len(image_shape) == 3 else 1
+        image_std = IMAGE_STD / channels**0.5 if normalise == "image" else None
         return Preprocessing(image_std, zeros, zeros, ones / 255 if normalise == "unit" else ones)
     blocks = [values[block] for block in row_blocks(values)]
     known = sum((~np.isnan(block)).sum(axis=0) for block in blocks)

@@ -416,7 +416,9 @@ def _input_format(text: str, width: int) -> InputFormat:
         resized = (images.alignment.size,) * 2
         made = resized if images.origin == "photos" else images.raw.narrowest
         fits = (
-            min(sides) > 0 and math.prod(images.shape) == width and images.shape in (made, resized)
+            min(sides) > 0
+            and math.prod(images.shape) == width
+            and images.shape[:2] in (made, resized)
         )
     else:
         fits = found.table is not None and len(found.table.feature_names) == width

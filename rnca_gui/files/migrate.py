@@ -78,6 +78,26 @@ def upgrade_study(manifest: Plain, results: AllResults) -> None:
     if manifest["version"] < 2:
         _upgrade_settings_1(manifest, has_fits=bool(results.get("faces")))
         _upgrade_results_1(results)
+    _keep_grey(manifest.get("settings"))
+
+
+def _keep_grey(value: object) -> None:
+    """Settings, at any depth, that name the user's own data and do not mention colour are grey."""
+    for inner in value.values() if isinstance(value, dict) else _listed(value):
+        _keep_grey(inner)
+    if not isinstance(value, dict):
+        return
+    if _is_own_data(value.get("train")):
+        value.setdefault("colour", False)
+    if any(map(_is_own_data, _listed(value.get("tables")))):
+        alignment = value.setdefault("alignment", {})
+        if isinstance(alignment, dict):
+            alignment.setdefault("colour", False)
+
+
+def _is_own_data(source: object) -> bool:
+    path = source.get("path") if isinstance(source, dict) else source
+    return isinstance(path, str) and not path.startswith(SAMPLE_PREFIX)
 
 
 def _upgrade_settings_1(manifest: Plain, has_fits: bool) -> None:
@@ -166,6 +186,8 @@ def upgrade_recovery_head(head: Any) -> Any:
         return [head, None, []]
     for source in _tables_with("reading", head):
         _drop_reading(source)
+    for alignment in _tables_with("left_eye", head):
+        alignment.setdefault("colour", False)
     return head
 
 
@@ -177,6 +199,10 @@ def upgrade_recent(sources: object) -> None:
 
 def upgrade_lesson(lesson: Plain) -> list[object]:
     """Returns the paths, as they are written, of the data that needs `with_first_guesses`."""
+    shared = lesson.get("settings")
+    if not (isinstance(shared, dict) and "colour" in shared):
+        with suppress(RecursionError):
+            _keep_grey(lesson)
     return [each.get("path") for each in _tables_with("reading", lesson) if _drop_reading(each)]
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rnca_gui.arrays import Array, Bools, Floats
+from rnca_gui.arrays import Array, Bools, Floats, ImageShape
 from rnca_gui.render.style import filter_colours
 
 # A summary is at least this many times as high as the other pictures, where there is room.
@@ -47,7 +47,7 @@ class ImageGrid:
 
     cells: tuple[GridCell, ...] = ()
     # Of each picture. None: bars, in a row for each of the `features`.
-    shape: tuple[int, int] | None = None
+    shape: ImageShape | None = None
     features: Sequence[str] = ()
     # The names of the series of bars, and of the dots.
     series: tuple[str, ...] = ()
@@ -143,9 +143,11 @@ def wrap(
     return max(layouts, key=lambda places: places[0].height ** 2 * places[-1].height)
 
 
-def pixels_of(values: Floats, shape: tuple[int, int], reach: float, diverging: bool) -> Array:
+def pixels_of(values: Floats, shape: ImageShape, reach: float, diverging: bool) -> Array:
     """(height, width, 3) bytes, on a scale from −reach to reach."""
     levels = (127.5 / reach * values + 128).astype(np.intp)
+    if len(shape) == 3:
+        return levels.clip(0, 255).astype(np.uint8).reshape(shape)
     return filter_colours(diverging).take(levels, 0, mode="clip").reshape(*shape, 3)
 
 

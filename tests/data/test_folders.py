@@ -80,7 +80,8 @@ def test_every_image_format_gives_the_same_pixels_whatever_its_name(folder, form
 def test_a_damaged_image_gives_pixels_or_a_message(form, place, cut, piece):
     content = FORMS[form][:place] + piece + FORMS[form][place + cut :]
     try:
-        assert align_face(content, Alignment(), None, False).pixels.shape == (1024,)
+        assert align_face(content, Alignment(colour=False), None, False).pixels.shape == (1024,)
+        assert align_face(content, Alignment(), None, False).pixels.shape in ((1024,), (3072,))
     except UserError as error:
         assert str(error).endswith(".")
 

@@ -53,7 +53,7 @@ class Neighbours:
         return near
 
 
-def reduced(values: Array, rows: Ints, shape: tuple[int, int] | None, like: Array) -> Floats:
+def reduced(values: Array, rows: Ints, shape: tuple[int, ...] | None, like: Array) -> Floats:
     """The rows in at most 256 dimensions, where brightness and the units of columns do not count.
 
     A table's columns are scaled by their spread in the values `like`.
@@ -76,9 +76,11 @@ def reduced(values: Array, rows: Ints, shape: tuple[int, int] | None, like: Arra
     return np.concatenate([part.astype(np.float32) for part in parts])
 
 
-def _thumbnails(rows: Array, shape: tuple[int, int]) -> Floats:
-    down, across = (_shrinking(side) for side in shape)
-    wide = rows.reshape(-1, shape[1]).astype(np.float32) @ across
+def _thumbnails(rows: Array, shape: tuple[int, ...]) -> Floats:
+    down, across = (_shrinking(side) for side in shape[:2])
+    if len(shape) == 3:
+        across = across.repeat(3, axis=0) / 3
+    wide = rows.reshape(-1, len(across)).astype(np.float32) @ across
     small = (down.T @ wide.reshape(len(rows), shape[0], -1)).reshape(len(rows), -1)
     small -= small.mean(axis=1, keepdims=True)
     scaled: Floats = small / np.maximum(np.linalg.norm(small, axis=1, keepdims=True), 1e-3)
@@ -94,7 +96,7 @@ def _shrinking(side: int) -> Floats:
 
 
 def nearest(
-    queries: Floats, reference: Floats, shape: tuple[int, int] | None
+    queries: Floats, reference: Floats, shape: tuple[int, ...] | None
 ) -> Iterator[Neighbours]:
     """The neighbours of each block of reduced queries. An image may be mirrored or moved."""
     piles = min(_PILES, len(reference))
@@ -288,7 +290,7 @@ def copy_search(
 
 
 def search(
-    values: Array, rows: Ints, test_values: Array, test_rows: Ints, shape: tuple[int, int] | None
+    values: Array, rows: Ints, test_values: Array, test_rows: Ints, shape: tuple[int, ...] | None
 ) -> Iterator[Neighbours]:
     sample = values[rows[:_SAMPLE]]
     queries = reduced(test_values, test_rows, shape, sample)

@@ -243,7 +243,7 @@ def folder_dataset(found: Catalogue, files: Files, source: Source, alignment: Al
     return Dataset(
         title_of(source),
         values,
-        (alignment.size, alignment.size),
+        faces.shape,
         (),
         tuple(names[faces.read]),
         labels,

@@ -1,4 +1,4 @@
-"""One image file, as upright grey pixels."""
+"""One image file, as upright pixels in grey or in colour."""
 
 import io
 import re
@@ -7,11 +7,12 @@ from typing import IO
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL.JpegImagePlugin import JpegImageFile
 from pillow_heif import register_heif_opener
 
 from rnca_gui.data.readers import limits
 from rnca_gui.data.readers.files import reading
-from rnca_gui.data.readers.pixels import Scale, scale_of, to_bytes
+from rnca_gui.data.readers.pixels import Scale, has_colour, scale_of, to_bytes
 from rnca_gui.errors import UserError
 from rnca_gui.memory import require_memory
 
@@ -20,6 +21,8 @@ _FORMATS = ("JPEG", "PNG", "PPM", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "HEIF")
 _GAP = rb"(?:\s|#[^\r\n]*[\r\n])+"
 _PNM = re.compile(rb"P([2356])%s(\d+)%s(\d+)%s(\d+)\s" % (_GAP, _GAP, _GAP))
 _TURNED = (5, 6, 7, 8)
+# Whether a photo has colour is judged at about this size.
+_JUDGED_SIDE = 32
 NOT_AN_IMAGE = "Not a PNG, JPEG, PGM, PPM, BMP, GIF, TIFF, WebP, AVIF or HEIC image."
 
 # `Photo` has a limit of its own, with a message of its own.
@@ -42,11 +45,11 @@ def photo_scale(low: float, high: float) -> Scale:
 
 
 class Photo:
-    """An image whose size is known, and whose pixels are decoded once, on demand."""
+    """An image whose size is known, and whose pixels are decoded on demand."""
 
     def __init__(self, content: bytes, scale: Scale | None = None) -> None:
         """`scale` is for an image of more than 8 bits."""
-        self._scale = scale
+        self._content, self._scale = content, scale
         # The lowest and highest value of such an image, once it is decoded.
         self.range: Scale | None = None
         if not content:
@@ -63,16 +66,34 @@ class Photo:
         header = _PNM.match(content[:2000]) if image.format == "PPM" else None
         self._has_white = header is not None and int(header[4]) < 65535
         self.size = (height, width) if self._orientation in _TURNED else (width, height)
+        self.may_have_colour = image.mode == "P" or Image.getmodebase(image.mode) != "L"
+
+    def picture(self, colour: bool = True, reduction: float = 1) -> Image.Image:
+        """Mode RGB if colour is wanted and the photo has some, or else mode L.
+
+        A JPEG comes up to `reduction` times smaller, which is much faster.
+        """
+        if colour and self.may_have_colour:
+            image = self._decoded("RGB", reduction)
+            small = image.reduce(max(1, min(image.size) // _JUDGED_SIDE))
+            if has_colour(np.asarray(small)[None]):
+                return image
+        return self._decoded("L", reduction)
 
     def grey(self, reduction: float = 1) -> Image.Image:
-        """Mode L. A JPEG comes up to `reduction` times smaller, which is much faster."""
-        image = self._image
-        width, height = image.size
-        factor = next(
-            f for f in (8, 4, 2, 1) if f <= max(1, reduction) and not width % f + height % f
-        )
+        return self.picture(False, reduction)
+
+    def _decoded(self, mode: str, reduction: float) -> Image.Image:
         with reading("an image"):
-            image.draft("L", (width // factor, height // factor))
+            if isinstance(self._image, JpegImageFile) and not self._image.tile:
+                # It was decoded for one mode and size.
+                self._image = _open(self._content)
+            image = self._image
+            width, height = image.size
+            factor = next(
+                f for f in (8, 4, 2, 1) if f <= max(1, reduction) and not width % f + height % f
+            )
+            image.draft(mode, (width // factor, height // factor))
             require_memory(8 * image.width * image.height, "The image", "Make it smaller.")
             image.load()
             if self._orientation != 1:
@@ -80,13 +101,18 @@ class Photo:
                 for key in ("exif", "Raw profile type exif"):
                     image.info.pop(key, None)
                 ImageOps.exif_transpose(image, in_place=True)
-            return self._scaled(image) if image.mode.startswith(("I", "F")) else _to_grey(image)
+            is_deep = image.mode.startswith(("I", "F"))
+            return self._scaled(image) if is_deep else _converted(image, mode)
 
     def _scaled(self, image: Image.Image) -> Image.Image:
         """An image of more than 8 bits, which Pillow's own conversion would clip at 255."""
         values = np.asarray(image)
         self.range = (0, 65535) if self._has_white else (values.min().item(), values.max().item())
-        return Image.fromarray(to_bytes(values, self._scale or photo_scale(*self.range)))
+        grey = Image.fromarray(to_bytes(values, self._scale or photo_scale(*self.range)))
+        # Pillow heeds a TIFF's "white is zero" only up to 8 bits.
+        tags = getattr(image, "tag_v2", {})
+        white_is_zero = tags.get(ExifTags.Base.PhotometricInterpretation) == 0
+        return ImageOps.invert(grey) if white_is_zero else grey
 
 
 def _open(content: bytes) -> Image.Image:
@@ -100,11 +126,13 @@ def _open(content: bytes) -> Image.Image:
         ) from None
 
 
-def _to_grey(image: Image.Image) -> Image.Image:
-    if image.has_transparency_data:
+def _converted(image: Image.Image, mode: str) -> Image.Image:
+    if image.mode == "LAB":
+        image = image.convert("RGB")
+    elif image.has_transparency_data:
         paper = Image.new("RGBA", image.size, "white")
-        return Image.alpha_composite(paper, image.convert("RGBA")).convert("L")
-    return image if image.mode == "L" else image.convert("L")
+        image = Image.alpha_composite(paper, image.convert("RGBA"))
+    return image if image.mode == mode else image.convert(mode)
 
 
 def _check_length(content: bytes) -> None:

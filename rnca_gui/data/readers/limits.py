@@ -30,12 +30,13 @@ def check_arrays(size: int) -> None:
     require_memory(2 * size, "Reading the arrays")
 
 
-def check_faces(count: int, side: int) -> None:
+def check_faces(count: int, side: int, channels: int = 1) -> None:
     job, mend = f"Reading {count:,} images of {side}×{side} pixels", "Lower the image size."
-    if count * side**2 > MAX_ARRAY_BYTES:
-        raise UserError(f"{job} is beyond the limit of {MAX_ARRAY_BYTES:,} pixels in all. {mend}")
+    size = count * side**2 * channels
+    if size > MAX_ARRAY_BYTES:
+        raise UserError(f"{job} is beyond the limit of {MAX_ARRAY_BYTES:,} values in all. {mend}")
     # Beside the faces, the copy that goes to the cache.
-    require_memory(2 * count * side**2, job, mend)
+    require_memory(2 * size, job, mend)
 
 
 def check_lines(lines: int) -> None:

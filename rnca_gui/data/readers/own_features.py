@@ -249,7 +249,7 @@ def npz_dataset(path: Path, source: Source, alignment: Alignment) -> Dataset:
 
 
 def thumbnails_of(images: Array, resize: bool = False) -> Array:
-    """A stack of images as grey (n, height, width) uint8. Small ones keep their size by default."""
+    """A stack of images as uint8, grey or in colour. Small ones keep their size by default."""
     if images.ndim == 4 and images.shape[1] <= 4 < images.shape[3]:
         images = np.moveaxis(images, 1, -1)
     resize |= max(images.shape[1:3]) > 2 * THUMBNAILS.size
@@ -262,13 +262,13 @@ def photos_at(paths: Sequence[str], folder: Path, source: Source) -> tuple[Array
 
     files = ListedFiles(folder, paths)
     found = list(files.stamps)
-    no_eyes, side = np.full((len(found), 4), np.nan), THUMBNAILS.size
+    no_eyes = np.full((len(found), 4), np.nan)
     faces = align_all(files, found, no_eyes, False, THUMBNAILS)
     row_of = {name: row for row, name in enumerate(found) if faces.read[row]}
-    thumbnails = np.full((len(paths), side, side), _NO_PHOTO, np.uint8)
+    thumbnails = np.full((len(paths), *faces.shape), _NO_PHOTO, np.uint8)
     for index, name in enumerate(paths):
         if name in row_of:
-            thumbnails[index] = faces.pixels[row_of[name]].reshape(side, side)
+            thumbnails[index] = faces.pixels[row_of[name]].reshape(faces.shape)
     reasons = {entry.name: entry for entry in (*files.skipped, *faces.skipped)}
     return thumbnails, [reasons[name] for name in paths if name not in row_of]
 

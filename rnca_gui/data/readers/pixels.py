@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rnca_gui.arrays import Array
+from rnca_gui.arrays import Array, ImageShape, channels_of
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.audit.copies import row_hashes
 from rnca_gui.data.dataset import RawImages
@@ -26,47 +26,86 @@ Scale = tuple[float, float]
 # The longest side of a shape that is found from the values, in units of its shortest.
 _LONGEST = 2.5
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+# How far compression moves the channels of grey apart: in one pixel, and in a picture's mean.
+_NOISE, _MEAN_NOISE = 16, 3
 
 
 def as_images(values: Array, source: Source, usual: str, names: Sequence[str] = ()) -> Array | None:
-    """(n, height, width), upright, if the rows are images. `usual` is the format's own order."""
+    """Upright, if the rows are images: (n, height, width), or (n, height, width, 3) for colour.
+
+    `usual` is the format's own order.
+    """
     if source.pixels == "no":
         return None
-    count, side = values.shape[1], math.isqrt(values.shape[1])
     by_column = (usual if source.pixels == "auto" else source.pixels) == "columns"
-    shape = source.shape
-    line = _line_length(values, source) if shape is None else None
-    if line:
-        shape = (line, count // line) if by_column else (count // line, line)
-    height, width = shape or (side, side)
-    fits = height * width == count
-    if source.pixels == "auto" and not (shape or (fits and _look_like_pixels(values, names))):
+    if source.shape is None:
+        images = _guessed_images(values, source, names)
+    else:
+        lines, length = source.shape[::-1] if by_column else source.shape
+        images = _unflattened(values, lines, length)
+    if images is not None:
+        return images.swapaxes(1, 2) if by_column else images
+    if source.shape is None and source.pixels == "auto":
         return None
-    if not fits:
-        what = f"an image {height} high and {width} wide" if source.shape else "a square image"
-        raise UserError(
-            f"{count:,} features are not the pixels of {what}. "
-            "Give the shape when importing, or pass --shape HEIGHT,WIDTH."
-        )
-    if by_column:
-        return values.reshape(-1, width, height).transpose(0, 2, 1)
-    return values.reshape(-1, height, width)
+    shape = source.shape
+    what = f"an image {shape[0]} high and {shape[1]} wide" if shape else "a square image"
+    raise UserError(
+        f"{values.shape[1]:,} features are not the pixels of {what}. "
+        "Give the shape when importing, or pass --shape HEIGHT,WIDTH."
+    )
+
+
+def _unflattened(values: Array, lines: int, length: int) -> Array | None:
+    """None if the size does not fit. Colour is interleaved or in planes, whichever is smoother."""
+    if values.shape[1] == lines * length:
+        return values.reshape(-1, lines, length)
+    if values.shape[1] != 3 * lines * length:
+        return None
+    planes = np.moveaxis(values.reshape(-1, 3, lines, length), 1, -1)
+    return min(values.reshape(-1, lines, length, 3), planes, key=_roughness)
+
+
+def _guessed_images(values: Array, source: Source, names: Sequence[str]) -> Array | None:
+    count, asked = values.shape[1], source.pixels != "auto"
+    # A seasonal time series repeats too, so a guess also needs the range of pixels.
+    some = _some(values)
+    in_range = ((some >= 0) & (some <= 255)).all() and (some.max() <= 1 or some.max() > 127)
+    found = []
+    if (in_range or asked) and np.isfinite(values).all():
+        line = _line_length(some)
+        if line:
+            found.append(values.reshape(-1, count // line, line))
+        side = math.isqrt(count // 3)
+        colour = _unflattened(values, side, side) if side >= 8 else None
+        if colour is not None and _roughness(colour) < 0.75 * _roughness(colour, side // 2):
+            found.append(colour)
+    if found:
+        return min(found, key=_roughness)
+    side = math.isqrt(count)
+    is_square = side * side == count and (asked or _look_like_pixels(values, names))
+    return values.reshape(-1, side, side) if is_square else None
+
+
+def _some(values: Array) -> Array:
+    return values[:: max(1, len(values) // 50)].astype(np.float64)
+
+
+def _roughness(images: Array, step: int = 1) -> float:
+    """How much pixels differ from those `step` further along a line, or from the next line's."""
+    some = _some(images)
+    return max(_change(some, 1), _change(some.swapaxes(1, 2), step))
 
 
 def _change(values: Array, lag: int) -> float:
-    return float(np.abs(values[:, lag:] - values[:, :-lag]).mean())
+    steps = np.abs(values[:, lag:] - values[:, :-lag])
+    return float(steps.mean()) if steps.size else 0.0
 
 
-def _line_length(values: Array, source: Source) -> int | None:
+def _line_length(some: Array) -> int | None:
     """The length of a line of pixels: the lag at which values become alike again."""
-    count = values.shape[1]
+    count = some.shape[1]
     lags = range(max(8, math.ceil((count / _LONGEST) ** 0.5)), int((count * _LONGEST) ** 0.5) + 1)
     lags_that_fit = [lag for lag in lags if count % lag == 0 and count >= 8 * lag]
-    some = values[:: max(1, len(values) // 50)].astype(np.float64)
-    # A seasonal time series repeats too, so a guess also needs the range of pixels.
-    in_range = ((some >= 0) & (some <= 255)).all() and (some.max() <= 1 or some.max() > 127)
-    if not (in_range or source.pixels != "auto") or not np.isfinite(values).all():
-        return None
     change = cache(partial(_change, some))
     lines = [
         lag
@@ -113,11 +152,34 @@ def to_bytes(images: Array, scale: Scale | None = None) -> Array:
     return scaled
 
 
+def has_colour(images: Array) -> bool:
+    """Whether any of these (n, height, width, 3) bytes has more colour than noise gives."""
+    for block in row_blocks(images):
+        red, green, blue = np.moveaxis(images[block], 3, 0).astype(np.int16, order="C")
+        tints = np.array([red - green, green - blue, blue - red])
+        if np.abs(tints).max() > _NOISE or np.abs(tints.mean(axis=(2, 3))).max() > _MEAN_NOISE:
+            return True
+    return False
+
+
 def grey_bytes(images: Array) -> Array:
     grey: Array = images[..., 0].copy()
     for block in row_blocks(images) if images.shape[3] >= 3 else ():
         grey[block] = np.rint(images[block, ..., :3] @ _LUMA)
     return grey
+
+
+def with_channels(rows: Array, shape: ImageShape, channels: int) -> Array:
+    """Rows of images of this shape, with 1 or 3 channels. Grey gives three equal channels.
+
+    Rounding makes grey depend on whether it comes before resizing. For the very bytes of a grey
+    training set, read with `Alignment.colour` off.
+    """
+    if channels == channels_of(shape):
+        return rows
+    if channels == 3:
+        return rows.repeat(3, axis=-1)
+    return grey_bytes(rows.reshape(-1, *shape)).reshape(*rows.shape[:-1], -1)
 
 
 def raw_images(images: Array) -> RawImages:
@@ -127,34 +189,36 @@ def raw_images(images: Array) -> RawImages:
     return RawImages(shape, shape, scale_of(float(images.min()), float(images.max())))
 
 
-def unresized_hashes(images: Array | None, shape: tuple[int, int] | None) -> Array | None:
-    """The hashes that the `image_rows` would have had at their own size. None if they have it."""
+def unresized_hashes(images: Array | None, shape: ImageShape | None) -> Array | None:
+    """The hashes of the `image_rows` in grey and at their own size. None if they are so."""
     if images is None or images.shape[1:3] == shape:
         return None
-    return row_hashes(image_rows(images, Alignment())[0])
+    return row_hashes(image_rows(images, Alignment(colour=False))[0])
 
 
-def image_rows(images: Array, alignment: Alignment) -> tuple[Array, tuple[int, int]]:
-    """Images that are aligned already, as uint8 rows and their shape."""
+def image_rows(images: Array, alignment: Alignment) -> tuple[Array, ImageShape]:
+    """Images that are aligned already, as uint8 rows and their shape. Grey if they look grey."""
     images = to_bytes(images)
     if images.ndim == 4:
-        images = grey_bytes(images)
-    shape, side = (images.shape[1], images.shape[2]), alignment.size
-    if (side == PAPER_SIZE and not alignment.resize_arrays) or shape == (side, side):
-        return np.ascontiguousarray(images).reshape(len(images), -1), shape
+        in_colour = alignment.colour and images.shape[3] >= 3 and has_colour(images[..., :3])
+        images = images[..., :3] if in_colour else grey_bytes(images)
+    side = alignment.size
+    shape = (side, side, *images.shape[3:])
+    if (side == PAPER_SIZE and not alignment.resize_arrays) or shape == images.shape[1:]:
+        return np.ascontiguousarray(images).reshape(len(images), -1), images.shape[1:]
     from PIL import Image
 
-    limits.check_faces(len(images), side)
-    rows = np.empty((len(images), side * side), np.uint8)
+    limits.check_faces(len(images), side, channels_of(shape))
+    rows = np.empty((len(images), math.prod(shape)), np.uint8)
     for index, image in enumerate(images):
         if index % 256 == 0:
             checkpoint("Resizing images", index, len(images))
         rows[index] = central_square(Image.fromarray(image), side)
-    return rows, (side, side)
+    return rows, shape
 
 
 def central_square(image: "Image.Image", side: int) -> Array:
-    """The largest central square of a grey image, resized, as a uint8 row."""
+    """The largest central square of an image, resized, as a uint8 row."""
     short = min(image.size)
     x, y = (image.width - short) / 2, (image.height - short) / 2
     square = image.resize((side, side), box=(x, y, x + short, y + short))

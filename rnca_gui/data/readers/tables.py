@@ -156,7 +156,7 @@ def _report(used: Mapping[str, TypedColumn], grid: Grid) -> None:
         grid.notes.append(missing_words_note(worded, frozenset().union(*worded.values())))
 
 
-def _pixel_order(source: Source, shape: tuple[int, int] | None, width: int) -> dict[str, str]:
+def _pixel_order(source: Source, shape: tuple[int, ...] | None, width: int) -> dict[str, str]:
     if shape is not None:
         return {"pixels": "rows" if source.pixels == "auto" else source.pixels}
     return {"pixels": "no"} if math.isqrt(width) ** 2 == width > 16 else {}

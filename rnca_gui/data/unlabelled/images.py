@@ -73,24 +73,33 @@ def prepare_photo(
 
 
 def _prepare(content: bytes, images: ImageFormat, eyes: Eyes | None) -> PreparedImage:
-    raw, alignment = images.raw, images.alignment
+    raw, alignment = images.raw, images.alignment.replace(colour=len(images.shape) == 3)
     find = images.uses_eyes and images.eyes == "auto" and eye_finder.available()
     if images.origin == "photos":
         face = align_face(content, alignment, eyes, find, raw.scale)
         ratio, least, most = (w / h for h, w in (face.shape, raw.narrowest, raw.widest))
         alike = least / _SHAPE_TOLERANCE <= ratio <= most * _SHAPE_TOLERANCE
         flag = NO_EYES if images.by_eyes else "" if alike else OTHER_SHAPE
-        return PreparedImage(face.pixels, face.eyes, "" if face.eyes else flag)
-    grey, size, flag = Photo(content).grey(), raw.narrowest[::-1], ""
+        return PreparedImage(_like(face.pixels, images), face.eyes, "" if face.eyes else flag)
+    grey, size, flag = Photo(content).picture(alignment.colour), raw.narrowest[::-1], ""
     if eyes is not None or grey.size != size:
         flag = OTHER_SHAPE
         face = align_face(content, alignment, eyes, find)
         eyes = face.eyes
         if eyes is not None:
-            grey = Image.fromarray(face.pixels.reshape(alignment.size, alignment.size))
-            return PreparedImage(np.asarray(grey.resize(images.shape[::-1])).ravel(), eyes, flag)
+            grey = Image.fromarray(
+                face.pixels.reshape(alignment.size, alignment.size, -1).squeeze()
+            )
+            resized = np.asarray(grey.resize((images.shape[1], images.shape[0])))
+            return PreparedImage(_like(resized.ravel(), images), eyes, flag)
         grey = ImageOps.fit(grey, size)
-    return PreparedImage(image_rows(np.asarray(grey)[None], alignment)[0][0], eyes, flag)
+    return PreparedImage(
+        _like(image_rows(np.asarray(grey)[None], alignment)[0][0], images), eyes, flag
+    )
+
+
+def _like(row: Array, images: ImageFormat) -> Array:
+    return row.repeat(math.prod(images.shape) // len(row))
 
 
 def flag_words(flag: str, images: ImageFormat, by_eyes: bool = False) -> str:
@@ -184,8 +193,8 @@ def prepare_arrays(
 
 
 def as_file(grey: Array) -> bytes:
-    """A uint8 image as a PGM file, which is then treated as any photo."""
-    return b"P5 %d %d 255\n" % grey.shape[::-1] + grey.tobytes()
+    """A uint8 image as a PGM or PPM file, which is then treated as any photo."""
+    return b"P%d %d %d 255\n" % (grey.ndim + 3, grey.shape[1], grey.shape[0]) + grey.tobytes()
 
 
 def _as_grey(stack: Array, images: ImageFormat) -> Array:
@@ -201,7 +210,10 @@ def _as_grey(stack: Array, images: ImageFormat) -> Array:
             if black - slack <= low and high <= white + slack and not fractions:
                 stack, scale = np.clip(stack, black, white), (black, white)
         stack = to_bytes(stack, scale)
-    return grey_bytes(stack) if stack.ndim == 4 else stack
+    if len(images.shape) == 3 and stack.ndim == 4 and stack.shape[3] >= 3:
+        return stack[..., :3]
+    stack = grey_bytes(stack) if stack.ndim == 4 else stack
+    return stack[..., None].repeat(3, axis=3) if len(images.shape) == 3 else stack
 
 
 # A table is looked for in a photo's own folder, and in the two above it.

@@ -31,7 +31,7 @@ class CorrectedEyes:
 @dataclass(frozen=True)
 class ImageFormat:
     # The (height, width) that the methods see.
-    shape: tuple[int, int]
+    shape: tuple[int, ...]
     raw: RawImages
     alignment: Alignment
     origin: Literal["photos", "arrays", "unknown"]
@@ -112,7 +112,10 @@ def image_format(dataset: Dataset, alignment: Alignment) -> ImageFormat | None:
     shape = dataset.image_shape
     if shape is None:
         return None
-    raw, source = dataset.raw_images or RawImages(shape, shape), dataset.source
+    raw, source = (
+        dataset.raw_images or RawImages((shape[0], shape[1]), (shape[0], shape[1])),
+        dataset.source,
+    )
     if dataset.eyes is None:
         by_column = dataset.understood.get("pixels") == "columns"
         return ImageFormat(

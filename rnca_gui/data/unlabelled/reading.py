@@ -143,7 +143,7 @@ def _as_stored(array: Array, format: InputFormat, matlab: bool) -> Array | None:
         if matlab and array.ndim == 2 and array.shape[1] != width:
             array = array.T
         return array if array.ndim == 2 and array.shape[1] in (width, len(columns)) else None
-    shapes = (images.shape, images.raw.narrowest)
+    shapes = (images.shape[:2], images.raw.narrowest)
     if array.ndim > 2:
         return np.moveaxis(array, -1, 0) if matlab and array.shape[1:3] not in shapes else array
     counts = [height * width for height, width in shapes]
@@ -159,7 +159,7 @@ def _image_stack(array: Array, images: ImageFormat) -> Array:
     """As (n, height, width) or (n, height, width, channels)."""
     if array.dtype.kind not in "biuf" or not 1 <= array.ndim <= 4:
         raise UserError(f"An array of {array.dtype} with shape {array.shape} holds no images.")
-    shapes = (images.shape, images.raw.narrowest)
+    shapes = (images.shape[:2], images.raw.narrowest)
     counts = [height * width for height, width in shapes]
     if array.ndim == 1 or (array.ndim == 2 and array.shape[1] in counts):
         if array.shape[-1] in counts:
@@ -181,7 +181,7 @@ def _image_stack(array: Array, images: ImageFormat) -> Array:
 def _unflattened(rows: Array, images: ImageFormat, order: str) -> Array:
     height, width = images.raw.narrowest
     if rows.shape[1] != height * width:
-        height, width = images.shape
+        height, width = images.shape[:2]
     if order == "columns":
         return rows.reshape(-1, width, height).transpose(0, 2, 1)
     return rows.reshape(-1, height, width)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rnca_gui.analyses.bias_variance import at_lowest
-from rnca_gui.arrays import Floats
+from rnca_gui.arrays import Floats, ImageShape
 from rnca_gui.data.task import Part
 from rnca_gui.engine.analysis import Number, Reader, entry
 from rnca_gui.learners.registry import METHODS
@@ -168,7 +168,7 @@ def class_mean_cosine(filters: Floats, train: Part) -> float:
     return float(abs(leading @ (first - second)) / (np.linalg.norm(first - second) or math.nan))
 
 
-def smoothness(filters: Floats, image_shape: tuple[int, int] | None) -> float:
+def smoothness(filters: Floats, image_shape: ImageShape | None) -> float:
     """The correlation of weights at adjacent pixels: 0 for noise, near 1 for a smooth picture."""
     if image_shape is None or not filters.any():
         return math.nan

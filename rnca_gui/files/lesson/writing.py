@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from rnca_gui.atomic import atomic_write
-from rnca_gui.data.source import NO_FEATURES, Source, resolve
+from rnca_gui.data.source import NO_FEATURES, Alignment, Source, resolve
 from rnca_gui.errors import UserError
 from rnca_gui.files.lesson.markup import as_prose
 from rnca_gui.files.lesson.reading import (
@@ -83,11 +83,19 @@ def written_changes(base: Spec, spec: Spec, folder: Path) -> dict[str, Any]:
         return list(map(written, value)) if isinstance(value, tuple) else value
 
     values = {entry.name: getattr(spec, entry.name) for entry in fields(spec)}
-    return {
+    changes: dict[str, Any] = {
         name: word_for_none(type(spec), name) if value is None else written(value)
         for name, value in values.items()
         if value != getattr(base, name)
     }
+    # A lesson that names data of its own is in grey, unless it says otherwise.
+    if "train" in changes and not values["train"].path.startswith(SAMPLE_PREFIX):
+        changes["colour"] = values["colour"]
+    if "tables" in changes:
+        alignment = values["alignment"]
+        changes["alignment"] = written_changes(Alignment(), alignment, folder)
+        changes["alignment"]["colour"] = alignment.colour
+    return changes
 
 
 def _seen_from(folder: Path, source: Source) -> str:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from rnca_gui.arrays import Array, Floats, Ints
+from rnca_gui.arrays import Array, Floats, ImageShape, Ints
 from rnca_gui.learners.registry import method_info
 from rnca_gui.render.image_grid import GridCell, ImageGrid, pixels_of, wrap
 from rnca_gui.render.paper import page as paper
@@ -37,8 +37,8 @@ def grid_figure(grid: ImageGrid) -> Figure:
     return _columns(grid)
 
 
-def stored_pixels(cell: GridCell, values: Floats, shape: tuple[int, int]) -> Array:
-    block = max(1, _STORED_SIDE // max(shape))
+def stored_pixels(cell: GridCell, values: Floats, shape: ImageShape) -> Array:
+    block = max(1, _STORED_SIDE // max(shape[:2]))
     pixels = pixels_of(values, shape, cell.reach_of(values), cell.diverging)
     return pixels.repeat(block, axis=0).repeat(block, axis=1)
 

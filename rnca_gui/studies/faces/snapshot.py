@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from rnca_gui.arrays import Bools, Floats, Ints
+from rnca_gui.arrays import Bools, Floats, ImageShape, Ints
 from rnca_gui.data.task import Task
 from rnca_gui.engine.codec import Result, Results
 from rnca_gui.engine.refits import SliderSnapshot
@@ -310,7 +310,7 @@ class FacesSnapshot(SliderSnapshot[FacesSpec]):
         return SliderAxis(self.scale, self.rnca.lam, method_info("rnca").colour)
 
     @property
-    def image_shape(self) -> tuple[int, int] | None:
+    def image_shape(self) -> ImageShape | None:
         return self.task.train.dataset.image_shape
 
     @property

@@ -105,6 +105,7 @@ class FacesSpec(ResamplingSpec):
     left_eye: tuple[float, float] = setting_from(Alignment, "left_eye", group="Data", folded=True)
     right_eye: tuple[float, float] = setting_from(Alignment, "right_eye", group="Data", folded=True)
     resize_arrays: bool = setting_from(Alignment, "resize_arrays")
+    colour: bool = setting_from(Alignment, "colour", group="Data", folded=True)
 
     lam: float | None = setting(
         9.0,
@@ -297,7 +298,7 @@ class FacesSpec(ResamplingSpec):
 
     @property
     def alignment(self) -> Alignment:
-        return Alignment(self.size, self.left_eye, self.right_eye, self.resize_arrays)
+        return Alignment(self.size, self.left_eye, self.right_eye, self.resize_arrays, self.colour)
 
     def aligned(self, alignment: Alignment) -> "FacesSpec":
         return self.replace(**vars(alignment))

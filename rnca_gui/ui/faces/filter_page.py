@@ -7,7 +7,7 @@ from PyQt6.QtCore import QRectF, Qt
 from PyQt6.QtGui import QImage, QPainter, QPaintEvent
 from PyQt6.QtWidgets import QCheckBox, QWidget
 
-from rnca_gui.arrays import Floats
+from rnca_gui.arrays import Floats, ImageShape
 from rnca_gui.data.task import Task
 from rnca_gui.render.image_grid import stretched
 from rnca_gui.render.table import Cell, Column, Table
@@ -147,10 +147,10 @@ def _sigma(count: int) -> str:
     return f"{count:+d} σ".replace("-", "−") if count else "mean"
 
 
-def _translucent(weights: Floats, shape: tuple[int, int]) -> QImage:
+def _translucent(weights: Floats, shape: ImageShape) -> QImage:
     image = image_of(weights, shape, diverging=True).convertToFormat(QImage.Format.Format_ARGB32)
-    strength = np.abs(weights) / (np.abs(weights).max() or 1)
-    image.setAlphaChannel(image_of(4 * strength - 0.76, shape, 1))
+    strongest = np.abs(weights).reshape(shape[0] * shape[1], -1).max(axis=1)
+    image.setAlphaChannel(image_of(4 * strongest / (strongest.max() or 1) - 0.76, shape[:2], 1))
     return image
 
 

@@ -19,7 +19,7 @@ from rnca_gui.ui.widgets.background import LatestWorker
 from rnca_gui.ui.widgets.banner import Banner
 from rnca_gui.ui.widgets.buttons import button
 from rnca_gui.ui.widgets.layouts import column, row
-from rnca_gui.ui.widgets.painting import grey_image
+from rnca_gui.ui.widgets.painting import picture_image
 from rnca_gui.ui.widgets.text import describe, label
 from rnca_gui.ui.widgets.theme import scaled
 
@@ -89,7 +89,7 @@ class EyeDialog(QDialog):
 
 
 def _show(frame: QLabel, pixels: Array) -> None:
-    picture = QPixmap.fromImage(grey_image(pixels))
+    picture = QPixmap.fromImage(picture_image(pixels))
     frame.setPixmap(picture.scaled(scaled(SIDE), scaled(SIDE), Qt.AspectRatioMode.KeepAspectRatio))
 
 

@@ -6,7 +6,7 @@ from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.arrays import Array
 from rnca_gui.data.source import Eyes
-from rnca_gui.ui.widgets.painting import grey_image
+from rnca_gui.ui.widgets.painting import picture_image
 from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import describe
 from rnca_gui.ui.widgets.theme import DARK, colour, scaled, theme
@@ -45,7 +45,7 @@ class EyeEditor(QWidget):
 
     def show_photo(self, pixels: Array, eyes: Eyes | None) -> None:
         step = 1 + max(pixels.shape) // _LONGEST_SIDE
-        image = grey_image(pixels[::step, ::step])
+        image = picture_image(pixels[::step, ::step])
         self._picture, self._size = QPixmap.fromImage(image), QSizeF(*pixels.shape[::-1])
         self._points = [QPointF(*eyes[:2]), QPointF(*eyes[2:])] if eyes else []
         self._cross = None

@@ -21,7 +21,7 @@ from rnca_gui.ui.importing.eye_editor import EyeEditor
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.controls import Choice
 from rnca_gui.ui.widgets.layouts import column, holder, row
-from rnca_gui.ui.widgets.painting import grey_image
+from rnca_gui.ui.widgets.painting import picture_image
 from rnca_gui.ui.widgets.panel import Panel
 from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.table_view import TableView
@@ -156,7 +156,7 @@ class _Faces(QAbstractListModel):
 
     def _icon(self, pixels: Array, marked: bool) -> QIcon:
         side = scaled(THUMBNAIL)
-        picture: QPixmap = QPixmap.fromImage(grey_image(pixels)).scaled(
+        picture: QPixmap = QPixmap.fromImage(picture_image(pixels)).scaled(
             side, side, Qt.AspectRatioMode.KeepAspectRatio
         )
         if marked:

@@ -6,7 +6,7 @@ import numpy as np
 from PyQt6.QtCore import QPoint, QPointF, QRect, QRectF, Qt
 from PyQt6.QtGui import QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 
-from rnca_gui.arrays import Floats
+from rnca_gui.arrays import Floats, ImageShape
 from rnca_gui.render.image_grid import GridCell, ImageGrid, pixels_of, wrap
 from rnca_gui.ui.widgets.painting import ScrollCanvas
 from rnca_gui.ui.widgets.signals import Signal
@@ -21,18 +21,18 @@ SMALLEST_PICTURE, LOWEST_BAR, HIGHEST_BAR, WIDEST_NAMES = 16, 14, 28, 170
 
 
 def image_of(
-    values: Floats, shape: tuple[int, int], reach: float = 0.0, diverging: bool = False
+    values: Floats, shape: ImageShape, reach: float = 0.0, diverging: bool = False
 ) -> QImage:
     """On a scale symmetric about zero, out to `reach` or else to the largest value."""
     pixels = pixels_of(values, shape, reach or float(np.abs(values).max()) or 1.0, diverging)
-    height, width = shape
+    height, width = shape[:2]
     image = QImage(pixels.tobytes(), width, height, 3 * width, QImage.Format.Format_RGB888)
     # Qt scales this format several times faster.
     return image.convertToFormat(QImage.Format.Format_RGB32)
 
 
 @lru_cache(maxsize=128)
-def _kept_image(values: bytes, shape: tuple[int, int], reach: float, diverging: bool) -> QImage:
+def _kept_image(values: bytes, shape: ImageShape, reach: float, diverging: bool) -> QImage:
     return image_of(np.frombuffer(values, np.float32), shape, reach, diverging)
 
 

@@ -133,10 +133,10 @@ class WholeNumber(Control):
             with QSignalBlocker(self.field):
                 self.field.setValue(min(value, LARGEST_INT))
 
-    def show_shape(self, shape: tuple[int, int] | None) -> None:
+    def show_shape(self, shape: tuple[int, ...] | None) -> None:
         """For the size of images: the width and height that they really have."""
         if shape is not None:
-            height, width = shape
+            height, width = shape[:2]
             with QSignalBlocker(self.field):
                 self.field.setMinimum(min(int(self.declared.low or 0), width))
                 self.field.setMaximum(max(int(self.declared.high or 0), width))

@@ -22,9 +22,11 @@ def blank_image(width: float, height: float, pixel_ratio: float = 1.0) -> QImage
     return image
 
 
-def grey_image(pixels: Array) -> QImage:
-    height, width = pixels.shape
-    return QImage(pixels.tobytes(), width, height, width, QImage.Format.Format_Grayscale8).copy()
+def picture_image(pixels: Array) -> QImage:
+    """Of bytes, as (height, width) or (height, width, 3)."""
+    height, width = pixels.shape[:2]
+    layout = QImage.Format.Format_RGB888 if pixels.ndim == 3 else QImage.Format.Format_Grayscale8
+    return QImage(pixels.tobytes(), width, height, pixels[0].size, layout).copy()
 
 
 class ScrollCanvas(QAbstractScrollArea):

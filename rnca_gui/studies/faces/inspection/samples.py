@@ -112,12 +112,12 @@ def _number(value: float | np.floating[Any]) -> str:
 @dataclass(frozen=True, eq=False)
 class NewPhoto:
     name: str
-    # (height, width), as the methods see it.
+    # In the shape that the methods see.
     pixels: Array
     # How it was aligned, and whether that was unlike the training images.
     note: str
     flagged: bool
-    # The eyes that it was aligned by, in `original`: the upright grey photo.
+    # The eyes that it was aligned by, in `original`: the upright photo.
     eyes: Eyes | None
     original: Array
     images: ImageFormat
@@ -139,7 +139,9 @@ def read_new_photo(path: Path, images: ImageFormat, clicked: Eyes | None = None)
     try:
         listed = eyes_beside([path], Source())[0] if images.uses_eyes else {}
         prepared = read_photo(path, images, clicked, listed.get(0))
-        original = np.asarray(Photo(read_file(path), images.raw.scale).grey())
+        original = np.asarray(
+            Photo(read_file(path), images.raw.scale).picture(len(images.shape) == 3)
+        )
     except (UserError, OSError) as error:
         raise UserError(f"{path.name}: {error}") from error
     if prepared.flag:
