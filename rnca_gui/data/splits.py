@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rnca_gui.arrays import Array, Bools, Ints
+from rnca_gui.arrays import Array, Bools, Ints, channels_of
 from rnca_gui.data.audit.columns import is_measurement, measurement_message
 from rnca_gui.data.audit.copies import any_copies, components
 from rnca_gui.data.dataset import MISSING, Dataset, Labels
@@ -331,8 +331,7 @@ def fit_preprocessing(
     zeros, ones = np.zeros(values.shape[1]), np.ones(values.shape[1])
     if image_shape is not None and normalise not in ("feature", "length"):
         # The channels share one mean and one variance, which keeps the tint and the meaning of λ.
-        channels = 3 if len(image_shape) == 3 else 1
-        image_std = IMAGE_STD / channels**0.5 if normalise == "image" else None
+        image_std = IMAGE_STD / channels_of(image_shape) ** 0.5 if normalise == "image" else None
         return Preprocessing(image_std, zeros, zeros, ones / 255 if normalise == "unit" else ones)
     blocks = [values[block] for block in row_blocks(values)]
     known = sum((~np.isnan(block)).sum(axis=0) for block in blocks)

@@ -23,7 +23,7 @@ class GridCell:
     footing: str = ""
     # The value at either end of the scale, which is symmetric about zero. 0: the largest value.
     reach: float = 0.0
-    # Blue to red, in place of grey.
+    # Blue to red, in place of grey. Colour pictures keep their own colours.
     diverging: bool = False
     # (count, features): drawn as dots on the bars.
     dots: Floats | None = None
@@ -144,7 +144,10 @@ def wrap(
 
 
 def pixels_of(values: Floats, shape: ImageShape, reach: float, diverging: bool) -> Array:
-    """(height, width, 3) bytes, on a scale from −reach to reach."""
+    """(height, width, 3) bytes, on a scale from −reach to reach.
+
+    In colour, each channel goes from dark to bright, so that 0 is the same grey as without colour.
+    """
     levels = (127.5 / reach * values + 128).astype(np.intp)
     if len(shape) == 3:
         return levels.clip(0, 255).astype(np.uint8).reshape(shape)

@@ -8,6 +8,7 @@ from typing import IO
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from PIL.JpegImagePlugin import JpegImageFile
+from PIL.TiffImagePlugin import OPEN_INFO
 from pillow_heif import register_heif_opener
 
 from rnca_gui.data.readers import limits
@@ -28,6 +29,8 @@ NOT_AN_IMAGE = "Not a PNG, JPEG, PGM, PPM, BMP, GIF, TIFF, WebP, AVIF or HEIC im
 # `Photo` has a limit of its own, with a message of its own.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 register_heif_opener()
+# Pillow knows 16 bits with white as zero in only one byte order.
+OPEN_INFO.setdefault((b"MM", 0, (1,), 1, (16,), ()), ("I;16B", "I;16B"))
 
 
 def is_image(stream: IO[bytes]) -> bool:
@@ -107,12 +110,11 @@ class Photo:
     def _scaled(self, image: Image.Image) -> Image.Image:
         """An image of more than 8 bits, which Pillow's own conversion would clip at 255."""
         values = np.asarray(image)
-        self.range = (0, 65535) if self._has_white else (values.min().item(), values.max().item())
-        grey = Image.fromarray(to_bytes(values, self._scale or photo_scale(*self.range)))
         # Pillow heeds a TIFF's "white is zero" only up to 8 bits.
-        tags = getattr(image, "tag_v2", {})
-        white_is_zero = tags.get(ExifTags.Base.PhotometricInterpretation) == 0
-        return ImageOps.invert(grey) if white_is_zero else grey
+        if getattr(image, "tag_v2", {}).get(ExifTags.Base.PhotometricInterpretation) == 0:
+            values = 1 - values if image.mode == "F" else ~values
+        self.range = (0, 65535) if self._has_white else (values.min().item(), values.max().item())
+        return Image.fromarray(to_bytes(values, self._scale or photo_scale(*self.range)))
 
 
 def _open(content: bytes) -> Image.Image:

@@ -164,7 +164,8 @@ def _check(index: _Index, arrays: dict[str, Array]) -> None:
         if name in shapes:
             sound = array.shape == shapes[name] and array.dtype.kind in "if"
         else:
-            sound = array.ndim == 3 and len(array) == count and array.dtype == np.uint8
+            are_images = array.ndim == 3 or array.shape[3:] == (3,)
+            sound = are_images and len(array) == count and array.dtype == np.uint8
         if not sound or (name != "columns" and not array.size):
             raise ValueError(f"the array {name} has the wrong shape or type")
     all_classes = [*index.labels.values(), *index.columns.values()]

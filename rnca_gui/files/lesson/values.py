@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rnca_gui.analyses.bias_variance import at_lowest
-from rnca_gui.arrays import Floats, ImageShape
+from rnca_gui.arrays import Floats, ImageShape, channels_of
 from rnca_gui.data.task import Part
 from rnca_gui.engine.analysis import Number, Reader, entry
 from rnca_gui.learners.registry import METHODS
@@ -92,7 +92,7 @@ def _fit_values(fit: Callable[[FacesSnapshot], Fit]) -> dict[str, Number]:
         **{part: Number("percent", fit, "scores", f"{part}.balanced_error") for part in PARTS},
         "norm": Number("number", *filters, np.linalg.norm),
         "zeros": Number("percent", *filters, lambda weights: np.mean(weights == 0)),
-        "pixels": Number("count", *filters, lambda weights: weights.any(axis=0).sum()),
+        "pixels": Number("count", of_filters(lambda a, s: used_pixels(a, s.image_shape))),
         "leading": Number("percent", *filters, leading_share),
         "own_class": Number("percent", own_class),
         "neighbours": Number("count", fit, "projection", "train", effective_neighbours),
@@ -166,6 +166,12 @@ def class_mean_cosine(filters: Floats, train: Part) -> float:
     first, second = (train.X[train.y == code].mean(axis=0) for code in classes)
     leading = np.linalg.svd(filters, full_matrices=False)[2][0]
     return float(abs(leading @ (first - second)) / (np.linalg.norm(first - second) or math.nan))
+
+
+def used_pixels(filters: Floats, image_shape: ImageShape | None) -> int:
+    """How many pixels, or features of a table, have any weight."""
+    channels = channels_of(image_shape or ())
+    return int(filters.any(axis=0).reshape(-1, channels).any(axis=1).sum())
 
 
 def smoothness(filters: Floats, image_shape: ImageShape | None) -> float:

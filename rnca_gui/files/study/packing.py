@@ -155,6 +155,9 @@ def _samples_key(use: _Use, read: Load) -> object:
     """Equal for uses that one pack can serve."""
     choices = use.source.without_corrected_eyes().replace(label=None, subject=None, eyes="auto")
     data = _unresized(use, read)
+    if data.image_shape is not None and data.photos is None:
+        # Colour images serve a use in grey too.
+        data = read(use.source, Alignment())
     if data.photos is not None:
         return choices.replace(own_split=False, group_copies=False)
     return choices, data.checksum
@@ -167,7 +170,7 @@ def _unresized(use: _Use, read: Load) -> Dataset:
 
 
 def _pack(uses: Sequence[_Use], read: Load) -> Pack:
-    whole = _unresized(uses[0], read)
+    whole = _unresized(max(uses, key=lambda use: use.alignment.colour), read)
     kept = set().union(*(_needed(use, read) for use in uses))
     rows = _labelled_rows(whole, kept)
     dataset = _reduced(whole, rows, kept)

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from rnca_gui.arrays import Bools, Floats, ImageShape, Ints
+from rnca_gui.arrays import Bools, Floats, ImageShape, Ints, channels_of
 from rnca_gui.data.task import Task
 from rnca_gui.engine.codec import Result, Results
 from rnca_gui.engine.refits import SliderSnapshot
@@ -312,6 +312,11 @@ class FacesSnapshot(SliderSnapshot[FacesSpec]):
     @property
     def image_shape(self) -> ImageShape | None:
         return self.task.train.dataset.image_shape
+
+    @property
+    def in_colour(self) -> bool:
+        """Whether the features are the pixels of colour images."""
+        return self.image_shape is not None and channels_of(self.image_shape) > 1
 
     @property
     def n_components(self) -> int:

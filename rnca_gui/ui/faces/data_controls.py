@@ -128,7 +128,8 @@ class DataControls:
         people = task is None or task.train.dataset.has_faces
         tests[UNSEEN] = "People never seen" if people else "Unseen classes"
         self._workspace.side.set_row_visible("test_share", not (spec.test or spec.train.own_split))
-        if task is None or task.train.dataset.image_shape == (spec.size, spec.size):
+        square = (spec.size, spec.size)
+        if task is None or task.train.dataset.image_shape in (square, (*square, 3)):
             tests.update({p: s.title for p, s in FACE_SAMPLES.items() if p != spec.train.path})
         if spec.test is not None:
             title = title_of(spec.test)

@@ -7,7 +7,7 @@ from PyQt6.QtCore import QRectF, Qt
 from PyQt6.QtGui import QImage, QPainter, QPaintEvent
 from PyQt6.QtWidgets import QCheckBox, QWidget
 
-from rnca_gui.arrays import Floats, ImageShape
+from rnca_gui.arrays import Floats, ImageShape, channels_of
 from rnca_gui.data.task import Task
 from rnca_gui.render.image_grid import stretched
 from rnca_gui.render.table import Cell, Column, Table
@@ -28,6 +28,7 @@ Align = Qt.AlignmentFlag
 # In standard deviations, with this many stops of the slider to each.
 STRIP, STOPS = (-3, -2, -1, 0, 1, 2, 3), 10
 MOST_FEATURES = 200
+_BAR_STEPS = 255
 WALK = "Move the mean along the filter, in standard deviations of the training set."
 
 
@@ -126,20 +127,21 @@ class FilterPage(Drawer):
             self.table.set_table(_weights_table(task, weights, walked[-1]))
             self.walked = (walked[-1], bars_image(walked[-1] - mean_of(task)))
             return
-        # One scale of grey for the whole walk, so that only the face changes.
+        # One scale for the whole walk, so that only the face changes.
         faces = [image_of(each, shape, 1) for each in stretched(as_values(task, walked))]
         self.strip.set_tiles(
             len(STRIP), lambda index: Tile(faces[index], _sigma(STRIP[index]), lambda: WALK)
         )
         self.walked = (walked[-1], faces[-1])
-        view, ramp = self.enlargement, np.linspace(1, -1, 255)
+        view, bar_shape = self.enlargement, (_BAR_STEPS, 1, *shape[2:])
+        ramp = np.linspace(1, -1, _BAR_STEPS).repeat(channels_of(shape))
         view.walked, view.reach = faces[-1], float(np.abs(weights).max())
         if self.underlay.isChecked():
             view.beneath = image_of(stretched(as_values(task, mean_of(task))), shape)
-            view.filter, view.bar = _translucent(weights, shape), _translucent(ramp, (len(ramp), 1))
+            view.filter, view.bar = _translucent(weights, shape), _translucent(ramp, bar_shape)
         else:
             view.beneath, view.filter = None, image_of(weights, shape, diverging=diverging)
-            view.bar = image_of(ramp, (len(ramp), 1), diverging=diverging)
+            view.bar = image_of(ramp, bar_shape, diverging=diverging)
         view.update()
 
 

@@ -153,7 +153,7 @@ class Portraits:
         if pictures is None:
             return np.array([scaled(side) for side in NAME_TAG], float)
         side = np.clip(self._scatter.room.min() / 8, scaled(SMALLEST), scaled(LARGEST))
-        shape = np.array(pictures.shape[:0:-1])
+        shape = np.array(pictures.shape[2:0:-1])
         tile: Floats = np.rint(side * shape / shape.max())
         return tile
 

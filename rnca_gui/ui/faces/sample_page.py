@@ -7,6 +7,7 @@ import numpy as np
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QScrollArea, QWidget
 
+from rnca_gui.arrays import channels_of
 from rnca_gui.studies.faces.inspection.samples import Account, NewPhoto, Sample
 from rnca_gui.studies.faces.inspection.selections import Marked
 from rnca_gui.studies.faces.notes import PARTS
@@ -97,7 +98,11 @@ class _Method(QWidget):
 
         def product(index: int) -> Tile:
             terms = contributions[index]
-            image = bars_image(terms) if shape is None else image_of(terms, shape, diverging=True)
+            if shape is None:
+                image = bars_image(terms)
+            else:
+                by_pixel = terms.reshape(-1, channels_of(shape)).sum(axis=1)
+                image = image_of(by_pixel, shape[:2], diverging=True)
             total = f"{place[index]:+.3g}".replace("-", "−")
             return Tile(image, f"{titles[index]} {total}", lambda: PRODUCTS)
 

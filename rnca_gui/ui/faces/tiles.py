@@ -29,7 +29,7 @@ def picture_of(who: Sample | NewPhoto) -> QImage:
 
 
 def photo_image(pixels: Array) -> QImage:
-    return image_of(pixels / 127.5 - 1, (pixels.shape[0], pixels.shape[1]), 1)
+    return image_of(pixels / 127.5 - 1, pixels.shape, 1)
 
 
 def bars_image(values: Floats) -> QImage:

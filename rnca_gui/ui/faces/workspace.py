@@ -176,10 +176,12 @@ class FacesWorkspace(FacesViews):
         pictures = snapshot.image_shape is not None
         self._offer_normalisations(pictures)
         self.side.set_row_visible("size", pictures)
+        made_grey = pictures and not snapshot.spec.colour
+        self.side.set_row_visible("colour", snapshot.in_colour or made_grey)
         for name in ("left_eye", "right_eye"):
             self.side.set_row_visible(name, task.train.dataset.has_faces)
         self._show_size()
-        self.diverging.setVisible(pictures)
+        self.diverging.setVisible(pictures and not snapshot.in_colour)
 
     def _show_size(self) -> None:
         control, shown = self.controls["size"], self.snapshot

@@ -149,7 +149,9 @@ class ImportDialog(QDialog):
         try:
             if hasattr(spec.alignment, next(iter(changes))):
                 arrays = self.snapshot is not None and self.snapshot.dataset.eyes is None
-                alignment = spec.alignment.replace(**changes, resize_arrays=arrays)
+                alignment = spec.alignment.replace(**changes)
+                if "size" in changes:
+                    alignment = alignment.replace(resize_arrays=arrays)
                 spec = spec.replace(alignment=alignment)
             elif spec.source.replace(**changes) != spec.source:
                 source = spec.source.replace(**changes)

@@ -46,7 +46,7 @@ class EyeEditor(QWidget):
     def show_photo(self, pixels: Array, eyes: Eyes | None) -> None:
         step = 1 + max(pixels.shape) // _LONGEST_SIDE
         image = picture_image(pixels[::step, ::step])
-        self._picture, self._size = QPixmap.fromImage(image), QSizeF(*pixels.shape[::-1])
+        self._picture, self._size = QPixmap.fromImage(image), QSizeF(*pixels.shape[1::-1])
         self._points = [QPointF(*eyes[:2]), QPointF(*eyes[2:])] if eyes else []
         self._cross = None
         self.prompted.emit("To correct it, click each eye.")

@@ -6,6 +6,7 @@ from functools import partial
 from PyQt6.QtCore import QSignalBlocker, Qt
 from PyQt6.QtWidgets import QCheckBox, QFileDialog, QListWidget, QListWidgetItem
 
+from rnca_gui.arrays import channels_of
 from rnca_gui.data.dataset import ColumnError, Dataset
 from rnca_gui.data.labels import find_name
 from rnca_gui.data.source import (
@@ -34,6 +35,7 @@ _SECTIONS = {
         "features_order",
         "eyes",
         "size",
+        "colour",
         "left_eye",
         "right_eye",
         "pixels",
@@ -121,6 +123,8 @@ class Options(SidePanel):
             self._applies.add("features")
         if dataset.image_shape is not None:
             self._applies |= {"size", "group_copies"}
+            if channels_of(dataset.image_shape) > 1 or not alignment.colour:
+                self._applies.add("colour")
         if dataset.eyes is not None:
             self._applies.add("label_table")
         if dataset.has_faces:

@@ -79,7 +79,7 @@ class Sample:
 
     @property
     def pixels(self) -> Array | None:
-        """The image, as (height, width); None for a row of a table."""
+        """The image, grey or in colour; None for a row of a table."""
         pictures = self.among.dataset.pictures
         return None if pictures is None else pictures[self.row]
 

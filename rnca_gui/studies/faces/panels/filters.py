@@ -61,6 +61,8 @@ def filters(snapshot: FacesSnapshot, view: View) -> ImageGrid:
     fits, current = filter_columns(snapshot)
     components, data = shown_components(snapshot, view), snapshot.task.train.dataset
     rows, title, weighed = None, "", "pixel"
+    if snapshot.in_colour:
+        weighed = "pixel's red, green and blue; grey is 0"
     heading = "Mean face" if data.has_faces else "Mean"
     margin = GridCell(stretched(snapshot.mean)[None], heading, "Test error", short_heading="Mean")
     if data.image_shape is None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rnca_gui.arrays import Floats
+from rnca_gui.arrays import Floats, ImageShape
 from rnca_gui.data.corrections import Outcome
 from rnca_gui.data.labels import plural
 from rnca_gui.data.task import Task
@@ -64,10 +64,11 @@ def suspects_picture(snapshot: FacesSnapshot, view: View) -> ImageGrid | None:
     longest = max((len(each["given"] + each["suggested"]) for each in listed), default=0)
     letters = min(max(longest + 5, _FEWEST_LETTERS), _MOST_LETTERS)
     line, lines = _SLIDE if view.slide else _PAGE
-    across, cells, shape = line // letters, [], (1, 1)
+    across, cells = line // letters, []
+    shape: ImageShape = (1, 1)
     for each in listed[: across * lines]:
         picture = _suspect_pixels(task, each["index"])
-        shape, decided = (picture.shape[0], picture.shape[1]), ""
+        shape, decided = picture.shape, ""
         if each["excluded"]:
             decided = EXCLUDED
         elif each["corrected"]:
