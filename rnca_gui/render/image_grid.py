@@ -154,9 +154,13 @@ def pixels_of(values: Floats, shape: ImageShape, reach: float, diverging: bool) 
     return filter_colours(diverging).take(levels, 0, mode="clip").reshape(*shape, 3)
 
 
-def stretched(values: Floats) -> Floats:
-    """From −1 at the lowest value to 1 at the highest, so that an image fills the scale."""
-    return np.asarray(2 * (values - values.min()) / (float(np.ptp(values)) or 1.0) - 1)
+def stretched(values: Floats, colour: bool = False) -> Floats:
+    """From −1 at the lowest value to 1 at the highest, so that an image fills the scale.
+
+    Colour gets the range of a usual photo, since the whole scale would make it garish.
+    """
+    low, high = (-0.6, 0.8) if colour else (-1, 1)
+    return np.asarray((high - low) * (values - values.min()) / (float(np.ptp(values)) or 1.0) + low)
 
 
 def bars_mask(values: Floats) -> Bools:

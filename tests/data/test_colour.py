@@ -104,12 +104,12 @@ def test_a_16_bit_tiff_with_white_as_zero(order):
 
 
 def test_a_lab_tiff():
-    # The ColorChecker's dark skin, blue sky and white. L* goes to 255; a* and b* are signed.
+    # L* goes to 255, and a* and b* are signed. The sRGB values are by CIE's formulas, under D50.
     lab = np.array([[(97, 14, 14), (127, -5, -22), (246, 0, 1)]]).astype(np.uint8)
     photo = Photo(tiff(lab, 8))
     seen = np.asarray(photo.picture(), int)
-    assert np.abs(seen - [(115, 82, 68), (98, 122, 157), (243, 243, 242)]).max() < 8
-    assert np.asarray(photo.grey())[0] == pytest.approx([90, 119, 243], abs=4)
+    assert np.abs(seen - [(116, 81, 68), (90, 122, 156), (245, 245, 243)]).max() <= 2
+    assert np.asarray(photo.grey())[0] == pytest.approx([90, 116, 245], abs=2)
 
 
 STORED = {

@@ -128,16 +128,20 @@ class FilterPage(Drawer):
             self.walked = (walked[-1], bars_image(walked[-1] - mean_of(task)))
             return
         # One scale for the whole walk, so that only the face changes.
-        faces = [image_of(each, shape, 1) for each in stretched(as_values(task, walked))]
+        channels = channels_of(shape)
+        pictures = stretched(as_values(task, walked), colour=channels > 1)
+        faces = [image_of(each, shape, 1) for each in pictures]
         self.strip.set_tiles(
             len(STRIP), lambda index: Tile(faces[index], _sigma(STRIP[index]), lambda: WALK)
         )
         self.walked = (walked[-1], faces[-1])
         view, bar_shape = self.enlargement, (_BAR_STEPS, 1, *shape[2:])
-        ramp = np.linspace(1, -1, _BAR_STEPS).repeat(channels_of(shape))
+        ramp = np.linspace(1, -1, _BAR_STEPS).repeat(channels)
         view.walked, view.reach = faces[-1], float(np.abs(weights).max())
         if self.underlay.isChecked():
-            view.beneath = image_of(stretched(as_values(task, mean_of(task))), shape)
+            # In grey, so that every colour is the filter's.
+            mean = as_values(task, mean_of(task)).reshape(-1, channels).mean(axis=1)
+            view.beneath = image_of(stretched(mean), shape[:2])
             view.filter, view.bar = _translucent(weights, shape), _translucent(ramp, bar_shape)
         else:
             view.beneath, view.filter = None, image_of(weights, shape, diverging=diverging)

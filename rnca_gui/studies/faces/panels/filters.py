@@ -64,7 +64,8 @@ def filters(snapshot: FacesSnapshot, view: View) -> ImageGrid:
     if snapshot.in_colour:
         weighed = "pixel's red, green and blue; grey is 0"
     heading = "Mean face" if data.has_faces else "Mean"
-    margin = GridCell(stretched(snapshot.mean)[None], heading, "Test error", short_heading="Mean")
+    mean = stretched(snapshot.mean, snapshot.in_colour)
+    margin = GridCell(mean[None], heading, "Test error", short_heading="Mean")
     if data.image_shape is None:
         rows, weighed, margin = components, "feature", GridCell(None, "Feature", "Test error")
         if len(components) > 1:
@@ -159,7 +160,10 @@ def class_means(snapshot: FacesSnapshot, view: View) -> ImageGrid:
         codes = sorted(np.unique(y).tolist(), key=lambda code: code != task.positive)
         _class_means[task] = {code: X[y == code].mean(axis=0, dtype=np.float64) for code in codes}
     cells = tuple(
-        GridCell(stretched(mean)[None], footing=shortened(f"{task.label}: {task.classes[code]}"))
+        GridCell(
+            stretched(mean, snapshot.in_colour)[None],
+            footing=shortened(f"{task.label}: {task.classes[code]}"),
+        )
         for code, mean in _class_means[task].items()
     )
     first, second = _class_means[task].values()
