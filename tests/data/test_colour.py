@@ -9,6 +9,7 @@ from PIL import Image
 
 from rnca_gui import load_metric
 from rnca_gui.cli.main import main
+from rnca_gui.data.audit.copies import nearest, reduced
 from rnca_gui.data.loading import load
 from rnca_gui.data.photos import align_face
 from rnca_gui.data.readers import limits
@@ -190,3 +191,12 @@ def test_a_metric_prepares_photos_as_its_training_did(tmp_path, flag):
     assert right.all() == (flag == "--colour")
     (tmp_path / "grey.png").write_bytes(encoded(orl_photo(0)))
     assert metric.transform([tmp_path / "grey.png"]).shape == placed[:1].shape
+
+
+def test_the_search_for_copies_finds_a_mirrored_colour_image(stack):
+    values, mirrored = stack.reshape(24, -1), stack[:, :, ::-1].reshape(24, -1)
+    shape, rows = stack.shape[1:], np.arange(24)
+    queries, reference = (reduced(each, rows, shape, values) for each in (mirrored, values))
+    [found] = nearest(queries, reference, shape)
+    assert found.positions[:, 0].tolist() == list(range(24))
+    assert found.distances[:, 0].max() < 0.01
