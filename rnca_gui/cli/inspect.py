@@ -24,11 +24,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from rnca_gui.data.audit.checks import audit_unsplit
     from rnca_gui.data.loading import load
+    from rnca_gui.methods.threads import one_blas_thread
 
     source = source_from_flags(arguments.data, arguments)
     usual = alignment_of(source, Alignment())
-    dataset = load(source, usual.replace(**values_from_flags(Alignment, arguments)))
-    warnings = audit_unsplit(dataset)
+    # The audit's products are small, so further threads would mostly wait.
+    with one_blas_thread():
+        dataset = load(source, usual.replace(**values_from_flags(Alignment, arguments)))
+        warnings = audit_unsplit(dataset)
     print_notes(dataset.notes)
     print_warnings(warnings)
     if arguments.json:

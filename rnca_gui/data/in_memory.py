@@ -64,7 +64,7 @@ def write_samples(
     elif test is not None:
         tested = _test_mask(roles["test"], count)
     arrays = {**_sample_arrays(samples), label: samples.y, ROW_NAMES: np.array(samples.names)}
-    subject = NO_COLUMN
+    subject = None
     if subjects is not None:
         subject = _title(groups, "subject", [label, *(columns or ())])
         arrays[subject] = np.r_[subjects, [""] * (len(samples.y) - count)]

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rnca_gui.data.audit.copies import arranged
+from rnca_gui.data.audit.mending import mended
 from rnca_gui.data.dataset import Dataset, Origin, Skipped
 from rnca_gui.data.labels import listing
 from rnca_gui.data.own_split import with_own_split
@@ -50,6 +51,12 @@ _ARCHIVES = (".zip", *_UNREAD_ARCHIVES)
 
 
 def load(source: Source, alignment: Alignment = _PAPER_ALIGNMENT) -> Dataset:
+    """The data as it is read, with its leaks mended."""
+    read = partial(load_unmended, alignment=alignment)
+    return mended(read(source), source, read)
+
+
+def load_unmended(source: Source, alignment: Alignment = _PAPER_ALIGNMENT) -> Dataset:
     """Read a folder, a zip file, arrays or a table."""
     if source.path in SAMPLES and source.label is None and source.labels_from == "auto":
         source = source.replace(label=SAMPLES[source.path].label)

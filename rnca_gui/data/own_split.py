@@ -81,11 +81,28 @@ def with_own_split(dataset: Dataset, source: Source) -> Dataset:
             if not (labelled[tested].any() and labelled[~tested].any()):
                 continue
             words = f"the {tested.sum():,} samples whose {name} is {listing(names)}"
+            dataset = dataclasses.replace(dataset, own_split=dataset.own_split or words)
+            if source.own_split is False:
+                return dataset
+            note = (
+                f"Its own test set is used: {dataset.own_split}. "
+                "To undo this, untick it when importing, or pass --no-own-split."
+            )
             return dataclasses.replace(
                 dataset,
-                own_split=dataset.own_split or words,
-                tested=tested if source.own_split else None,
+                tested=tested,
+                source=source.replace(own_split=True),
+                notes=dataset.notes if source.own_split else (*dataset.notes, note),
             )
     if source.own_split:
         raise UserError("It brings no test set of its own. Open it without --own-split.")
     return dataset
+
+
+def parts_subjects(dataset: Dataset) -> bool:
+    """Whether a column of the data's own split has a subject on both sides."""
+    if dataset.subject_column in (None, dataset.default_label):
+        return False
+    tested = with_own_split(dataset, dataset.source.replace(own_split=None)).tested
+    codes = dataset.labels[str(dataset.subject_column)].codes
+    return tested is not None and bool(np.isin(codes[tested], codes[~tested]).any())

@@ -6,7 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from rnca_gui.arrays import Bools, Ints
-from rnca_gui.data.audit.copies import any_copies
+from rnca_gui.data.audit.copies import (
+    CLOSE,
+    TIGHT,
+    UNDO,
+    any_copies,
+    firsts,
+    row_hashes,
+    with_near_copies,
+)
 from rnca_gui.data.dataset import MISSING, Dataset, Labels
 from rnca_gui.data.labels import as_labels, bare, find_name, listing, match_names, plural
 from rnca_gui.data.task import Side
@@ -180,15 +188,17 @@ def _take(side: Side, kept: Bools) -> Side:
 
 
 def _without_copies(train: Side, test: Side, notes: list[str]) -> Side:
-    kept = np.zeros(len(test.rows), bool)
-    kept[np.unique(test.dataset.ranks(test.rows), return_index=True)[1]] = True
+    # Other photos of one person can be loosely near, and are what is to be found.
+    equal = firsts(row_hashes(test.values)[test.rows])
+    kept = with_near_copies(test.dataset, test.rows, equal, CLOSE, TIGHT) == np.arange(len(equal))
     kept &= ~any_copies(train.dataset, train.rows, test.values, test.rows)
     if paired_classes(test.y[kept]).sum() < FEWEST_CLASSES:
         raise UserError("Without their copies, too few test classes have two samples.")
     count = int((~kept).sum())
     if count:
         notes.append(
-            f"Left out: {plural(count, 'test sample')} with a copy in training or in the test set."
+            f"Left out: {plural(count, 'test sample')} with a copy in training or in the test set. "
+            + UNDO
         )
     return _take(test, kept)
 

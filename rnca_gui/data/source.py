@@ -106,16 +106,17 @@ class Source(Spec):
     shape: tuple[int, int] | None = setting(
         None, "Shape", "The height and width of the image in each row.", low=1, high=4096
     )
-    own_split: bool = setting(
-        False,
+    own_split: bool | None = setting(
+        None,
         "Use its own test set",
-        "Test on the test part that the data brings, not on a random one.",
+        "Test on the test part that the data brings, not on a random one. Automatic: if it has "
+        "one.",
     )
-    group_copies: bool = setting(
-        False,
+    group_copies: bool | None = setting(
+        None,
         "Group near copies",
         "Keep near copies on one side of the split. A given test set loses its copies of "
-        "training samples.",
+        "training samples. Automatic: if they lower the test error.",
     )
     without: tuple[str, ...] = setting(
         (), "Corrections", "Corrections to switch off.", choices=CORRECTIONS

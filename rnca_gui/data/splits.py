@@ -1,12 +1,13 @@
 """From one or two data sets to a task: its training and test rows, noise and preprocessing."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 
 from rnca_gui.arrays import Array, Bools, Ints, channels_of
 from rnca_gui.data.audit.columns import is_measurement, measurement_message
-from rnca_gui.data.audit.copies import any_copies, components
+from rnca_gui.data.audit.copies import UNDO, any_copies, components, firsts
 from rnca_gui.data.dataset import MISSING, Dataset, Labels
 from rnca_gui.data.features import values_like
 from rnca_gui.data.labels import find_name, listing, plural, require_name
@@ -31,6 +32,8 @@ from rnca_gui.errors import UserError
 from rnca_gui.memory import require_memory
 from rnca_gui.subjects import separable_groups
 
+_MATCH_NAMES = "Match the names when you open the test set."
+
 
 def hold_out(y: Ints, groups: Ints, share: float, rng: np.random.Generator) -> Bools:
     """Which rows are for testing: whole groups, with each class on both sides if it can be.
@@ -41,14 +44,15 @@ def hold_out(y: Ints, groups: Ints, share: float, rng: np.random.Generator) -> B
     pairs, sizes = np.unique(groups * n_classes + y, return_counts=True)
     pair_group, pair_class = np.divmod(pairs, n_classes)
     # A group's stratum is the class of which it contains the largest fraction.
-    by_part = np.lexsort((sizes / np.bincount(y)[pair_class], pair_group))
-    last = np.flatnonzero(np.diff(pair_group[by_part], append=n_groups))
-    stratum = pair_class[by_part][last]
+    stratum = pair_class
+    if len(pairs) > n_groups:
+        by_part = np.lexsort((sizes / np.bincount(y)[pair_class], pair_group))
+        stratum = pair_class[by_part][np.diff(pair_group[by_part], append=n_groups) > 0]
     luck = rng.permutation(n_groups)
     tested = np.empty(n_groups, bool)
     # Systematic sampling over the sorted strata gives the right test fraction in each stratum and
     # overall.
-    tested[np.lexsort((luck, stratum))] = (
+    tested[np.argsort(stratum * n_groups + luck)] = (
         np.diff(np.floor(share * np.arange(n_groups + 1) + rng.random())) > 0
     )
     for side in (True, False):
@@ -176,13 +180,18 @@ def partition(
         if not held.any():
             raise UserError(f"{train.name} has too few samples to hold any out for testing.")
         ours, theirs = (replace(ours, rows=rows[m], y=ours.y[m]) for m in (~held, held))
-    untested = np.setdiff1d(np.arange(len(names)), theirs.y)
+    untested = np.flatnonzero(np.bincount(theirs.y, minlength=len(names)) == 0)
     if not unseen and len(untested):
         notes.append(f"The test set has no sample of {listing(names[c] for c in untested)}.")
     notes += _reading_notes(train)
     if test is not None:
-        notes += [f"Test set: {note}" for note in _reading_notes(test)]
+        notes += [f"Test set: {for_test_set(note)}" for note in _reading_notes(test)]
     return Partition(label, names, ours, theirs, tuple(notes), unseen)
+
+
+def for_test_set(text: str) -> str:
+    """The text, with the flags that it names turned into those of the test set."""
+    return re.sub(r"(?<!\S)--(no-)?(?=[a-z])", r"--\1test-", text)
 
 
 def generators(seed: int) -> list[np.random.Generator]:
@@ -205,18 +214,12 @@ def usable_groups(dataset: Dataset, rows: Ints, y: Ints) -> Ints | None:
     If that would make each class one group, only the subjects count, or else only the copies.
     """
     subjects = subject_numbers(dataset, rows)
-    copies = None if dataset.originals is None else _firsts(dataset.originals[rows])
+    copies = None if dataset.originals is None else firsts(dataset.originals[rows])
     both = None
     if subjects is not None and copies is not None:
-        both = components(copies, np.arange(len(rows)), _firsts(subjects))
+        both = components(copies, np.arange(len(rows)), firsts(subjects))
     separable = (separable_groups(y, groups) for groups in (both, subjects, copies))
     return next((groups for groups in separable if groups is not None), None)
-
-
-def _firsts(values: Ints) -> Ints:
-    """For each value, the position where it first occurs."""
-    _, index, inverse = np.unique(values, return_index=True, return_inverse=True)
-    return index[inverse]
 
 
 def _split_groups(side: Side, notes: list[str]) -> Ints:
@@ -296,7 +299,7 @@ def _given(
             f"The classes of {label!r} do not match: the training set has {listing(classes)}, but "
             f"{'its own test set' if own else test.dataset.name} has "
             f"{listing(theirs.classes) or 'none'}. "
-            + ("Test on a random part." if own else "Match the names when you open the test set.")
+            + ("Test on a random part (--no-own-split)." if own else _MATCH_NAMES)
             + " If they are other classes, test on them as unseen ones (--protocol unseen)."
         )
     y = matches[theirs.codes]
@@ -313,7 +316,8 @@ def _given(
             raise UserError("Every test sample has a copy in the training set.")
         count = int(copied.sum())
         if count:
-            notes.append(f"Left out: {plural(count, 'test sample')} with a copy in training.")
+            left_out = plural(count, "test sample")
+            notes.append(f"Left out: {left_out} with a copy in training. {UNDO}")
     return replace(test, rows=test.rows[kept], y=y[kept])
 
 

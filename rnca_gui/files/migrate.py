@@ -44,7 +44,7 @@ from rnca_gui.data.labels import (
     read_labels,
     require_name,
 )
-from rnca_gui.data.loading import load
+from rnca_gui.data.loading import load_unmended
 from rnca_gui.data.readers.annotations import Annotations
 from rnca_gui.data.readers.formats import SEPARATORS
 from rnca_gui.data.readers.layout import label_by_folders
@@ -95,6 +95,16 @@ def _keep_grey(value: object) -> None:
             alignment.setdefault("colour", False)
 
 
+_SPLIT_CHOICES = ("own_split", "group_copies")
+
+
+def keep_split(source: Plain) -> Plain:
+    """Where a Source of the user's own data does not mention these choices, they are off."""
+    for name in _SPLIT_CHOICES if _is_own_data(source) else ():
+        source.setdefault(name, False)
+    return source
+
+
 def _is_own_data(source: object) -> bool:
     path = source.get("path") if isinstance(source, dict) else source
     return isinstance(path, str) and not path.startswith(SAMPLE_PREFIX)
@@ -102,6 +112,11 @@ def _is_own_data(source: object) -> bool:
 
 def _upgrade_settings_1(manifest: Plain, has_fits: bool) -> None:
     sources = _tables_with("path", [manifest.get("settings"), manifest.get("lesson")])
+    for source in sources:
+        keep_split(source)
+        if not _is_own_data(source):
+            # In the samples, automatic means off.
+            source.update({name: None for name in _SPLIT_CHOICES if source.get(name) is False})
     manifest["unmigrated"] = [each for each in sources if _drop_reading(each, default=1)]
     if isinstance(lesson := manifest.get("lesson"), dict):
         # Each pair begins with the data as the lesson names it, which is no place on disk.
@@ -195,6 +210,7 @@ def upgrade_recent(sources: object) -> None:
     """Recent data is opened by today's rules."""
     for source in _tables_with("reading", sources):
         del source["reading"]
+        source.update({name: None for name in _SPLIT_CHOICES if source.get(name) is False})
 
 
 def upgrade_lesson(lesson: Plain) -> list[object]:
@@ -323,7 +339,7 @@ def finish(study: StudyFile) -> tuple[StudyFile, list[str]]:
 
 def with_first_guesses(source: Source) -> Source:
     """For data without saved results: the likeliest way in which the first release read it."""
-    candidate = next(_candidates(source, Alignment(), lru_cache(2)(load)), None)
+    candidate = next(_candidates(source, Alignment(), lru_cache(2)(load_unmended)), None)
     return source if candidate is None else candidate.source
 
 
@@ -361,7 +377,7 @@ def _has_changed(study: StudyFile, source: Source) -> bool:
 
 
 def _migrated(study: StudyFile, source: Source, has_changed: bool) -> tuple[StudyFile, str]:
-    read: Load = lru_cache(2)(load)
+    read: Load = lru_cache(2)(load_unmended)
     study = replace(study, unmigrated=tuple(each for each in study.unmigrated if each != source))
     if source.path.startswith(SAMPLE_PREFIX):
         return _with_first_axes(study, source, read), ""

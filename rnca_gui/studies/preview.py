@@ -1,6 +1,7 @@
 """What the import dialog shows: the data as it was read, and how it fits the training set."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import compress
 
 from rnca_gui.arrays import Array
@@ -59,36 +60,38 @@ class PreviewReader:
     def __init__(self) -> None:
         self._read = Memo[PreviewSnapshot]()
         self._loaded = Memo[Dataset](2)
-        self._warnings = Memo[tuple[Finding, ...]]()
+        self._audited = Memo[PreviewSnapshot]()
 
     def run(self, spec: PreviewSpec, monitor: Monitor[PreviewSnapshot]) -> None:
-        """Shows the data, and then its audit."""
+        """Shows the data, and then the same with its leaks mended, and its audit."""
+        key = spec.reading_key
+        shown = self._read.get(key, lambda: self._understand(spec, self._load(spec.source, spec)))
+        photo = self._photo(spec, shown.dataset)
+
+        def audited() -> PreviewSnapshot:
+            monitor(replace(shown, spec=spec, photo=photo))
+            return self._audit(spec, shown)
+
+        monitor(replace(self._audited.get((key, spec.class_map), audited), spec=spec, photo=photo))
+
+    def _photo(self, spec: PreviewSpec, dataset: Dataset) -> Array | str:
         from rnca_gui.data.photos import original
 
-        key = spec.reading_key
-        shown = replace(self._read.get(key, lambda: self._understand(spec)), spec=spec)
-        if spec.photo is not None and shown.dataset.eyes is not None:
-            try:
-                with quietly():
-                    photo: Array | str = original(spec.source, spec.photo)
-            except (UserError, OSError) as error:
-                photo = str(message_for(error))
-            shown = replace(shown, photo=photo)
-
-        def audited() -> tuple[Finding, ...]:
-            monitor(shown)
-            return self._audit(spec)
-
-        monitor(replace(shown, warnings=self._warnings.get((key, spec.class_map), audited)))
+        if spec.photo is None or dataset.eyes is None:
+            return ""
+        try:
+            with quietly():
+                return original(spec.source, spec.photo)
+        except (UserError, OSError) as error:
+            return str(message_for(error))
 
     def _load(self, source: Source, spec: PreviewSpec) -> Dataset:
-        from rnca_gui.data.loading import load
+        from rnca_gui.data.loading import load_unmended
 
         reading = source, spec.alignment
-        return self._loaded.get(reading, lambda: load(*reading))
+        return self._loaded.get(reading, lambda: load_unmended(*reading))
 
-    def _understand(self, spec: PreviewSpec) -> PreviewSnapshot:
-        dataset = self._load(spec.source, spec)
+    def _understand(self, spec: PreviewSpec, dataset: Dataset) -> PreviewSnapshot:
         if spec.training is None:
             return PreviewSnapshot(spec, dataset.notes, dataset)
         try:
@@ -108,17 +111,29 @@ class PreviewReader:
                 notes.append(f"Classes that both sets have are kept on one side only: {names}.")
         return PreviewSnapshot(spec, (*dataset.notes, *notes), in_use, comparison)
 
-    def _audit(self, spec: PreviewSpec) -> tuple[Finding, ...]:
+    def _audit(self, spec: PreviewSpec, shown: PreviewSnapshot) -> PreviewSnapshot:
         from rnca_gui.data.audit.checks import audit_unsplit
+        from rnca_gui.data.audit.copies import UNDO
+        from rnca_gui.data.audit.mending import mended, mended_pair
+        from rnca_gui.data.loading import load_unmended
 
-        dataset = self._load(spec.source, spec)
+        as_read = self._load(spec.source, spec)
+        dataset = mended(as_read, spec.source, partial(load_unmended, alignment=spec.alignment))
+        if dataset is not as_read:
+            shown = self._understand(spec, dataset)
         if spec.training is None:
-            return audit_unsplit(dataset)
+            return replace(shown, warnings=audit_unsplit(dataset))
         try:
             train = self._load(spec.training, spec)
         except UserError:
-            return ()
+            return shown
         choices = {"class_map": spec.class_map, "unseen": spec.unseen}
-        found = audit_unsplit(train, dataset, **choices)
+        _, test = mended_pair(train, dataset, **choices)
+        if test is not None and test is not dataset:
+            shown = self._understand(spec, test)
+            note = f"Test samples with a copy in training are left out. {UNDO}"
+            shown = replace(shown, notes=(*shown.notes, note))
         # The dialog says itself when the sets do not match, and can change only the test set.
-        return tuple(each for each in found if each.kind in ("copies", "near_copies", "groups"))
+        kinds = "copies", "near_copies", "groups"
+        found = audit_unsplit(train, test, **choices)
+        return replace(shown, warnings=tuple(each for each in found if each.kind in kinds))

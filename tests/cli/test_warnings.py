@@ -64,12 +64,13 @@ def test_a_rare_class_shows_the_guess_and_offers_balanced_errors(run, capsys, tm
     assert all(m["test_error"] == m["balanced_test_error"] for m in table["methods"].values())
 
 
-def test_an_own_test_set_is_used_on_request_and_has_no_spread(run):
+def test_an_own_test_set_is_used_by_default_and_has_no_spread(run):
     columns = noise(60) | {"part": ["train", "train", "test"] * 20}
-    assert run("faces", columns)[0]["warnings"][0]["message"].endswith("--own-split")
-    assert sum(run("faces", columns, "--own-split")[0]["counts"]["test"].values()) == 20
-    assert run("boundaries", columns, "--own-split")[0]["n_test"] == 20
-    result = run("benchmarks", columns, "--own-split", "--splits", "3")[0]
+    result, _ = run("faces", columns, "--no-own-split")
+    assert result["warnings"][0]["message"].endswith("--own-split")
+    assert sum(run("faces", columns)[0]["counts"]["test"].values()) == 20
+    assert run("boundaries", columns)[0]["n_test"] == 20
+    result = run("benchmarks", columns, "--splits", "3")[0]
     assert (
         result["tables"][0]["methods"]["svm"]["test_std"]
         is result["mean"]["svm"]["test_std"]

@@ -40,10 +40,10 @@ def opened(tmp_path, name, content, **choices):
 def test_each_part_keeps_its_own_labels(tmp_path, save, names):
     x, y, test_x, test_y = names.split()
     content = save(**{test_x: X + 1, test_y: Y[::-1], x: X, y: Y})
-    data = opened(tmp_path, "a.data", content)
+    data = opened(tmp_path, "a.data", content, own_split=False)
     assert (list(data.labels), texts(data, y), data.skipped) == ([y], LABELS, ())
     assert (data.own_split, data.tested) == (f"the 12 samples of {test_x}", None)
-    both = opened(tmp_path, "a.data", content, own_split=True)
+    both = opened(tmp_path, "a.data", content)
     np.testing.assert_array_equal(both.values, np.vstack([X, X + 1]))
     assert texts(both, both.default_label) == LABELS + LABELS[::-1]
     assert both.tested.tolist() == [False] * 12 + [True] * 12
@@ -120,8 +120,8 @@ def test_files_of_a_test_part(tmp_path, pattern, test, save):
     for part, rows in (("train", slice(9)), (test, slice(9, None))):
         arrays = {"images": IMAGES[rows], "labels": Y[rows]}
         write(tmp_path, {pattern.format(part, name): save(a) for name, a in arrays.items()})
-    assert len(load(Source(str(tmp_path)))) == 9
-    data = load(Source(str(tmp_path), own_split=True))
+    assert len(load(Source(str(tmp_path), own_split=False))) == 9
+    data = load(Source(str(tmp_path)))
     assert (texts(data, data.default_label), data.tested.tolist()) == (LABELS, [0] * 9 + [1] * 3)
     # As a test set for the training files, it must not turn out to be those files again.
     alone = load(Source(str(tmp_path / pattern.format(test, "labels"))))

@@ -27,9 +27,9 @@ def table(tmp_path):
 
 @pytest.fixture
 def arrays(tmp_path):
-    def opened(name="a.npz", **content):
-        np.savez(tmp_path / name, **content)
-        return load(Source(str(tmp_path / name)))
+    def opened(**content):
+        np.savez(tmp_path / "a.npz", **content)
+        return load(Source(str(tmp_path / "a.npz")))
 
     return opened
 
@@ -48,6 +48,11 @@ def found(*data):
 def mended(*data):
     mend = audit_unsplit(*data)[0].mend
     return load(mend.source.replace(**mend.changes))
+
+
+def switched_off(data, **choices):
+    """The same file, where the audit may not mend it."""
+    return load(Source(data.source.path, **choices))
 
 
 def pictures(count, seed=0):
@@ -143,6 +148,8 @@ def test_people_whose_pictures_are_in_several_classes_are_groups(arrays):
     data = arrays(
         images=as_bytes(images - 64 + RNG(2).normal(0, 20, images.shape)), y=y, who=person
     )
+    assert (data.subject_column, found(data)) == ("who", []) and error(data) > 0.5
+    data = switched_off(data, subject="none")
     assert found(data) == [("groups", "who")] and error(mended(data)) > 0.5
 
 
@@ -158,7 +165,7 @@ def test_copies_of_rows_stay_on_one_side(table):
 
 
 def test_near_copies_of_rows_are_found(table):
-    data = table(in_groups(60, 3, spread=0.01))
+    data = table(in_groups(60, 3, spread=0.01), group_copies=False)
     assert error(data) < 0.2 and found(data) == [("near_copies",)]
     assert error(mended(data)) > 0.35 and found(mended(data)) == []
 
@@ -174,6 +181,8 @@ def test_near_copies_of_pictures_are_found(arrays, change):
         "turn": rotate(images, 7, (1, 2), reshape=False, mode="nearest"),
     }[change]
     data = arrays(images=as_bytes(np.r_[images, changed]), y=np.r_[y, y])
+    assert data.source.group_copies and found(data) == []
+    data = switched_off(data, group_copies=False)
     assert found(data) == [("near_copies",)]
     assert np.array_equal(mended(data).originals[:100], mended(data).originals[100:])
     assert len(np.unique(mended(data).originals)) >= 95
@@ -204,23 +213,30 @@ def test_copies_of_coarse_rows_are_told_from_chance(table):
 def test_a_person_inside_a_name_is_offered_as_the_subject(table):
     names = [f"phon_R01_S{row // 5:02}_{row % 5}" for row in range(400)]
     data = table({"name": names} | in_groups(80, 5))
+    assert data.subject_column == "name up to field 3"
+    data = switched_off(data, subject="none")
     assert found(data) == [("groups", "name up to field 3")] and error(mended(data)) > 0.35
 
 
 def test_an_id_in_an_array_can_be_the_subject(arrays):
     columns = in_groups(80, 5) | {"n": np.arange(400) // 5}
     data = arrays(X=np.column_stack([columns[name] for name in "nabcd"]), y=columns["label"])
+    assert (data.subject_column, data.values.shape) == ("feature 1", (400, 4))
+    data = switched_off(data, subject="none")
     assert found(data) == [("groups", "feature 1")] and mended(data).values.shape == (400, 4)
 
 
 def test_a_few_large_groups_are_made_the_subject_and_not_ignored(table):
     data = table({"participant": np.arange(240) // 40} | in_groups(6, 40, spread=0.3))
-    assert mended(data).subject_column == "participant"
+    assert data.subject_column == "participant"
+    assert mended(switched_off(data, subject="none")).subject_column == "participant"
 
 
 def test_families_of_subjects_are_groups(table):
     rows = np.arange(400)
     data = table({"subject": rows // 2, "family": rows // 10} | in_groups(40, 10))
+    assert data.subject_column == "family"
+    data = switched_off(data, subject="subject")
     assert found(data) == [("groups", "family")] and found(mended(data)) == []
 
 
@@ -336,6 +352,8 @@ def test_a_split_column_is_neither_label_nor_feature(table, name, parts):
     columns = {"tree": columns.pop("label")} | columns | {name: parts * 20}
     data = table(columns)
     assert (data.default_label, data.feature_names) == ("tree", tuple("abcd"))
+    assert data.tested.sum() == 40 and found(data) == []
+    data = switched_off(data, own_split=False)
     assert found(data) == [("own_split",)]
     task = make_task(mended(data), None)
     assert sorted(task.test.rows % 4) == [2] * 20 + [3] * 20 and len(task.train.rows) == 40

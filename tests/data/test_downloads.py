@@ -54,8 +54,8 @@ def test_split_folders_are_a_test_set_and_no_label(folder, train, test):
     data = folder(pictures(moods))
     assert set(data.labels) == {"folder", "split"} and data.default_label == "folder"
     assert texts(data, "folder") == [moods[name] for name in data.names]
-    assert data.own_split.startswith("the 4 samples") and data.tested is None
-    assert names_tested(folder(own_split=True)) == set(list(moods)[4:])
+    assert data.own_split.startswith("the 4 samples") and folder(own_split=False).tested is None
+    assert names_tested(data) == set(list(moods)[4:])
 
 
 def test_a_class_named_train_is_a_class(folder):

@@ -52,7 +52,9 @@ def test_each_step_starts_from_the_defaults_and_the_lessons_settings(read):
 def test_data_is_found_beside_the_lesson(read, tmp_path):
     (tmp_path / "iris.csv").touch()
     step = read(FIRST + 'workspace = "benchmarks"\nsettings = { tables = ["iris.csv"] }').steps[0]
-    assert step.spec.tables == (Source(str(tmp_path / "iris.csv")),)
+    assert step.spec.tables == (
+        Source(str(tmp_path / "iris.csv"), own_split=False, group_copies=False),
+    )
 
 
 @pytest.mark.parametrize(

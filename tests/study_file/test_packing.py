@@ -141,6 +141,7 @@ def test_of_arrays_only_the_samples_and_their_labels_go_in(tmp_path, monkeypatch
 
 def test_a_lesson_gets_the_columns_that_its_steps_name(tmp_path):
     named = Source("a.csv", label="kind", ignore=("name", "ward", "region"))
+    named = named.replace(own_split=False, group_copies=False)
     text = """
     title = "Mine"
     settings.train = { path = "a.csv", label = "kind", ignore = ["name", "ward", "region"] }

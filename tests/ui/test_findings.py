@@ -4,7 +4,7 @@ from PyQt6.QtWidgets import QPushButton
 
 from rnca_gui.data.source import Source
 from rnca_gui.studies.faces.spec import FacesSpec
-from rnca_gui.ui.app.application import begin, prefer_own_split
+from rnca_gui.ui.app.application import begin
 from rnca_gui.ui.documents.documents import Documents
 from tests.leaky_tables import noise, write_table
 
@@ -35,10 +35,8 @@ def test_a_finding_stays_until_it_is_mended_and_undo_brings_it_back(
     assert workspace.findings.isVisible()
 
 
-def test_data_named_at_the_start_is_tested_on_its_own_test_set(qtbot, window, settle, tmp_path):
+def test_data_named_at_the_start_is_tested_on_its_own_test_set(window, settle, tmp_path):
     path = write_table(tmp_path / "a.csv", noise(60) | {"part": ["train", "train", "test"] * 20})
     begin(window, "faces", FacesSpec(**ON_A_TABLE["faces"](Source(str(path)))))
-    prefer_own_split(window)
-    qtbot.waitUntil(lambda: window.current.spec.train.own_split, timeout=30_000)
     assert len(settle(window.current).task.test.y) == 20
     assert not Documents.of(window).session.modified

@@ -5,30 +5,33 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from rnca_gui.arrays import Bools, Ints
+from rnca_gui.arrays import Bools, Floats, Ints
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.audit import columns, copies
-from rnca_gui.data.audit.copies import LOOSE, Neighbours, joined
+from rnca_gui.data.audit.copies import CLOSE, LOOSE, TIGHT, Nearness, Neighbours, joined
 from rnca_gui.data.audit.finding import Finding, Mend
 from rnca_gui.data.dataset import MISSING, Column, Dataset, Labels
 from rnca_gui.data.labels import as_labels, find_name, listing, match_names, plural
-from rnca_gui.data.own_split import tested_classes
+from rnca_gui.data.own_split import parts_subjects, tested_classes
 from rnca_gui.data.source import resolve
 from rnca_gui.data.splits import partition
-from rnca_gui.data.task import Partition
+from rnca_gui.data.task import Partition, Side
 from rnca_gui.errors import UserError
 from rnca_gui.subjects import separable_groups
 
 # How many test samples are searched for, and how many rows the columns are judged by.
 SEARCHED, JUDGED = (200, 500), 4000
-_MOST_PAIRS = 5_000_000
+_MOST_PAIRS = 2_000_000
 # Classes are rare if all but the commonest together have less than this share of the samples.
 RARE_SHARE = 0.1
 # Groups are sought in this many features at each end, and in names of which there are this many.
 _END_COLUMNS, _MOST_NAMES = 30, 50_000
+# The audit of each data set on the default split, which the search for leaks has often done.
+_AUDITED: WeakKeyDictionary[Dataset, tuple[Finding, ...]] = WeakKeyDictionary()
 
 
 def audit(
@@ -52,12 +55,52 @@ def audit_unsplit(
     train: Dataset, test: Dataset | None = None, **choices: Any
 ) -> tuple[Finding, ...]:
     """The audit of data that has no task yet, on the `partition` with these choices."""
+    is_default = test is None and not choices
+    if is_default and train in _AUDITED:
+        return _AUDITED[train]
     try:
         split = partition(train, test, **choices)
     except UserError as error:
         # Unlabelled images have a note already.
         return (Finding("no_task", (), str(error)),) if train.labels else ()
-    return audit(split)
+    found = audit(split)
+    if is_default:
+        _AUDITED[train] = found
+    return found
+
+
+@dataclass(frozen=True, eq=False)
+class _Matches:
+    """The neighbours of some test samples, and which of them are of another class."""
+
+    near: Neighbours
+    wrong: Bools
+    # The error of guessing.
+    chance: float
+
+    def wrong_without(self, barred: Bools) -> Bools:
+        """Whether each one's nearest other neighbour is wrong. If all are barred, the farthest."""
+        allowed = np.where(barred.all(axis=1), -1, barred.argmin(axis=1))
+        return self.wrong[np.arange(len(allowed)), allowed]
+
+    def harm(self, barred: Bools, drastic: bool = False) -> str:
+        """How much the barred neighbours lower the error, in words; empty if not clearly at all.
+
+        With `drastic`, they must account for most of the lead over guessing.
+        """
+        now, without = self.wrong[:, 0], self.wrong_without(barred)
+        if not _is_worse(without, now, 0.6 * (self.chance - now.mean()) if drastic else 0):
+            return ""
+        return (
+            f"So the test error looks better than it is: the nearest neighbour's is "
+            f"{_percent(now.mean())}, and {_percent(without.mean())} without their help."
+        )
+
+
+def _is_worse(wrong: Bools, other: Bools, least: float = 0) -> bool:
+    """By `least`, by 2 points, and by three standard deviations in McNemar's test."""
+    gained, lost = int((wrong & ~other).sum()), int((other & ~wrong).sum())
+    return bool(gained - lost >= max(3 * np.sqrt(gained + lost), max(least, 0.02) * len(wrong), 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,41 +135,41 @@ class _Evidence:
         count = np.clip(_MOST_PAIRS // len(self.split.train.rows), *SEARCHED)
         return np.random.default_rng(0).permutation(len(self.split.test.rows))[:count]
 
+    @property
+    def gallery(self) -> Side:
+        """Where a test sample's neighbours are sought."""
+        return self.split.test if self.split.unseen else self.split.train
+
+    def points(self, columns: Ints | slice) -> tuple[Floats, Floats]:
+        """The searched samples and the gallery, in few dimensions."""
+        test, gallery = self.split.test, self.gallery
+        reduce = copies.reducer(self.data, self.split.train.rows, columns)
+        return reduce(test.values, test.rows[self.searched]), reduce(gallery.values, gallery.rows)
+
     @cached_property
-    def neighbours(self) -> Neighbours:
-        train, test = self.split.train, self.split.test
-        arguments = train.values, train.rows, test.values, test.rows[self.searched]
-        return joined(copies.search(*arguments, self.data.image_shape))
+    def all_points(self) -> tuple[Floats, Floats]:
+        return self.points(slice(None))
 
-    def harm(self, found: Neighbours, barred: Bools, drastic: bool = False) -> str:
-        """How much the barred neighbours lower the error, in words; empty if not clearly at all.
+    @cached_property
+    def matches(self) -> _Matches:
+        return self.search(*self.all_points)
 
-        With `drastic`, they must account for most of the lead over guessing.
-        """
-        y, answers = self.split.train.y, self.split.test.y[self.searched]
-        wrong = y[found.positions] != answers[:, None]
-        # If all are barred, the farthest is taken.
-        allowed = np.where(barred.all(axis=1), -1, barred.argmin(axis=1))
-        now, without = wrong[:, 0], wrong[np.arange(len(wrong)), allowed]
-        gained, lost = int((without & ~now).sum()), int((now & ~without).sum())
-        lead = 1 - np.mean(np.bincount(y)[answers]) / len(y) - now.mean()
-        least = max(0.02, 0.6 * lead if drastic else 0) * len(wrong)
-        # McNemar's test, at three standard deviations.
-        if gained - lost < max(3 * np.sqrt(gained + lost), least, 1):
-            return ""
-        return (
-            f"So the test error looks better than it is: the nearest neighbour's is "
-            f"{_percent(now.mean())}, and {_percent(without.mean())} without their help."
-        )
+    def search(self, queries: Floats, reference: Floats, among: Ints | None = None) -> _Matches:
+        """In the whole gallery, or with no mirroring or moving `among` some of it."""
+        if among is None:
+            near = joined(copies.nearest(queries, reference, self.data.image_shape))
+        else:
+            near = joined(copies.nearest(queries, reference[among], None))
+            near = Neighbours(among[near.positions], near.distances)
+        if self.split.unseen:
+            near = near.without(self.searched)
+        y, answers = self.gallery.y, self.split.test.y[self.searched]
+        chance = 1 - np.mean(np.bincount(y, minlength=answers.max() + 1)[answers]) / len(y)
+        return _Matches(near, y[near.positions] != answers[:, None], chance)
 
-    def as_subject(self, name: str) -> Mend:
-        flags = f"--subject {shlex.quote(name)}"
-        if self.data.source.own_split:
-            flags += " --no-own-split"
-        return self.mend("Make it the subject", flags, subject=name, own_split=False)
-
-    def mend(self, title: str, flags: str, **changes: Any) -> Mend:
-        return Mend(title, flags, changes, self.data.source.replace(label=self.split.label))
+    def mend(self, title: str, flags: str, certain: bool = False, **changes: Any) -> Mend:
+        source = self.data.source.replace(label=self.split.label)
+        return Mend(title, flags, changes, source, certain)
 
     def ignoring(self, names: list[str]) -> Mend | None:
         if len(names) == len(self.features):
@@ -138,13 +181,15 @@ class _Evidence:
         title = "Leave it out" if len(names) == 1 else "Leave them out"
         return self.mend(title, flags, ignore=ignore, keep=keep, label=self.split.label)
 
-    def grouping_copies(self) -> Mend:
-        test = self.split.test.dataset
-        title = "Keep them on one side" if self.split.is_random else "Leave them out"
-        title = "Leave them out" if self.split.unseen else title
+    def grouping_copies(self, certain: bool = True) -> Mend | None:
+        split, test = self.split, self.split.test.dataset
+        is_grouped = split.is_random and not split.unseen
+        title = "Keep them on one side" if is_grouped else "Leave them out"
+        if test.source.group_copies:
+            return None
         if test is self.data:
-            return self.mend(title, "--group-copies", group_copies=True)
-        return Mend(title, "--test-group-copies", {"group_copies": True}, test.source)
+            return self.mend(title, "--group-copies", certain, group_copies=True)
+        return Mend(title, "--test-group-copies", {"group_copies": True}, test.source, certain)
 
 
 def _percent(share: float) -> str:
@@ -177,7 +222,8 @@ def measurement(evidence: _Evidence) -> Iterator[Finding]:
     values = columns.class_values(labels)
     if values is None or len(values) < 15 or split.label == evidence.data.subject_column:
         return
-    own, next_to = split.test.y[evidence.searched], split.train.y[evidence.neighbours.positions]
+    own = split.test.y[evidence.searched]
+    next_to = evidence.gallery.y[evidence.matches.near.positions]
     others = (next_to != own[:, None]) & (np.arange(next_to.shape[1]) < 5)
     apart = np.abs(values[next_to] - values[own, None])
     by_chance = np.abs(values[np.roll(next_to, 1, axis=0)] - values[own, None])
@@ -205,55 +251,70 @@ def row_counter(evidence: _Evidence) -> Iterator[Finding]:
         )
 
 
-def _group_candidates(evidence: _Evidence) -> Iterator[tuple[str, Labels]]:
-    """Columns, and starts of names, whose values may be ids. They hold whole subjects, if any."""
-    data, y, features = evidence.data, evidence.label.codes, evidence.features
+def _group_candidates(evidence: _Evidence) -> dict[str, Column]:
+    """Columns, and starts of names, whose values may be ids."""
+    data, features = evidence.data, evidence.features
     aside = {name: data.columns[name] for name in data.ignored_columns}
     for name, column in list(aside.items())[:3]:
         if isinstance(column, Labels) and len(column.classes) <= _MOST_NAMES:
             aside |= columns.prefixes(name, column)
     names = list(features)
     ends = {name: features[name] for name in (*names[:_END_COLUMNS], *names[-_END_COLUMNS:])}
-    subjects = data.labels.get(data.subject_column or "")
-    for name, column in {**data.labels, **aside, **ends}.items():
+    found = {**data.labels, **aside, **ends}
+    del found[evidence.split.label]
+    return {n: c for n, c in found.items() if isinstance(c, Labels) or columns.are_whole(c)}
+
+
+def _leaking_groups(evidence: _Evidence) -> Iterator[tuple[int, str, Bools, bool]]:
+    """For each such column: its groups, its name, the neighbours in them, and if it is certain."""
+    split, data, features = evidence.split, evidence.data, evidence.features
+    y, subjects = evidence.label.codes, data.labels.get(data.subject_column or "")
+    for name, column in _group_candidates(evidence).items():
         checkpoint("Auditing the data")
-        grouped = columns.as_groups(column, y, columns.FEWEST_GROUPS if name in ends else 5)
-        if grouped is None or name in (evidence.split.label, data.subject_column):
+        values = column.codes if isinstance(column, Labels) else column
+        own = values[split.test.rows[evidence.searched], None]
+        same = values[split.train.rows[evidence.matches.near.positions]] == own
+        same &= (own != MISSING) | (values is column)
+        if same[:, 0].mean() < 0.2 or not evidence.matches.harm(same, drastic=name in features):
             continue
+        grouped = columns.as_groups(column, y, 5)
+        if grouped is None:
+            continue
+        # Groups must hold whole subjects.
         if subjects and separable_groups(subjects.codes + 1, grouped.codes) is not None:
             continue
-        # Leaving out any category raises the error, whereas a measurement has neighbouring values.
+        # Leaving out the values of a strong feature raises the error too.
         others = (other for key, other in features.items() if key != name)
-        category = name in ends and isinstance(column, Labels)
-        pure = category and columns.label_agreement(grouped, y) > 0.8
-        if not category or pure or columns.are_alike(grouped, y, others):
-            yield name, grouped
+        certain = name not in features or columns.are_alike(grouped, y, others)
+        pure = values is column or columns.label_agreement(grouped, y) > 0.8
+        if certain or (pure and len(grouped.classes) >= columns.FEWEST_GROUPS):
+            yield len(grouped.classes), name, same, certain
 
 
 def groups(evidence: _Evidence) -> Iterator[Finding]:
-    """A column whose values group the samples, if neighbours from the same group help."""
-    split, found = evidence.split, []
-    if split.test.dataset is not evidence.data:
+    """The finest grouping that explains as much of the leak as any other does."""
+    split = evidence.split
+    found = list(_leaking_groups(evidence)) if split.test.dataset is evidence.data else []
+    if not found:
         return
-    for name, grouped in _group_candidates(evidence):
-        own = grouped.codes[split.test.rows[evidence.searched], None]
-        near = evidence.neighbours
-        same = (grouped.codes[split.train.rows][near.positions] == own) & (own != MISSING)
-        if same[:, 0].mean() < 0.2:
-            continue
-        harm = evidence.harm(near, same, drastic=name in evidence.features)
-        if harm:
-            kind = "near copies" if near.near_copies()[same[:, 0], 0].mean() > 0.5 else "others"
-            found.append((same.mean(), name, len(grouped.classes), kind, harm))
-    if found:
-        _, name, count, kind, harm = max(found)
-        yield Finding(
-            "groups",
-            (name,),
-            f"{name!r} sorts the samples into {count:,} groups, and test samples have {kind} "
-            f"from their group in training. {harm}",
-            evidence.as_subject(name),
-        )
+    matches = evidence.matches
+    wrong = {name: matches.wrong_without(same) for _, name, same, _ in found}
+    worst = max(wrong.values(), key=np.count_nonzero)
+    enough = (each for each in found if not _is_worse(worst, wrong[each[1]]))
+    count, name, same, certain = max(enough, key=lambda each: each[:2])
+    kind = "near copies" if matches.near.near_copies()[same[:, 0], 0].mean() > 0.5 else "others"
+    flags = f"--subject {shlex.quote(name)}"
+    mend = evidence.mend("Make it the subject", flags, certain, subject=name)
+    if not split.is_random:
+        flags += " --no-own-split"
+        mend = evidence.mend("Split by it", flags, certain, subject=name, own_split=False)
+    yield Finding(
+        "groups",
+        (name,),
+        f"{name!r} sorts the samples into {count:,} groups, and test samples have {kind} "
+        f"from their group in training. {matches.harm(same)}",
+        mend,
+    )
 
 
 def shared_subjects(evidence: _Evidence) -> Iterator[Finding]:
@@ -286,92 +347,82 @@ def giveaway(evidence: _Evidence) -> Iterator[Finding]:
     chosen[evidence.split.train.rows] = True
     if evidence.split.test.dataset is data:
         chosen[evidence.split.test.rows] = True
-    most = min(JUDGED, max(100, 4_000_000 // max(1, len(evidence.features))))
+    most = min(JUDGED, max(100, 200_000 // max(1, len(evidence.features))))
     rows = np.random.default_rng(0).permutation(data.ordered(chosen))[:most]
     features = {n: c for n, c in evidence.features.items() if n not in evidence.counters}
     names = columns.giveaways(features, rows, y[rows])
     if not names:
         return
-    mend: Mend | None
-    grouped = columns.as_groups(features[names[0]], y, 5)
-    others = (column for name, column in features.items() if name not in names)
-    if grouped is not None and columns.are_alike(grouped, y, others):
-        advice, mend = "Since that names groups of samples", evidence.as_subject(names[0])
-    else:
-        advice, mend = "If you would not know that beforehand", evidence.ignoring(names)
     yield Finding(
         "gives_label_away",
         tuple(names),
-        f"The label can be read from {_quoted(names)} alone. {advice}, a test error that uses it "
-        "looks better than it is.",
-        mend,
+        f"The label can be read from {_quoted(names)} alone. If you would not know that "
+        "beforehand, a test error that uses it looks better than it is.",
+        evidence.ignoring(names),
     )
 
 
 def exact_copies(evidence: _Evidence) -> Iterator[Finding]:
-    train, test = evidence.split.train, evidence.split.test
-    copied = test.rows[copies.exact_copies(train.dataset, train.rows, test.values, test.rows)]
+    """Among unseen classes, a copy within the test set counts too: any method finds it."""
+    split, train, test = evidence.split, evidence.split.train, evidence.split.test
+    source = test.dataset.source
+    noun = "test row" if train.dataset.pictures is None else "test image"
+    copied, text = test.rows[:0], "The training set also has {}, so the test error"
+    # By default, a random split parts no copies.
+    if not (split.is_random and source.corrects("copies") and source.group_copies is not False):
+        copied = test.rows[copies.exact_copies(train.dataset, train.rows, test.values, test.rows)]
+    if split.unseen and not (len(copied) or source.group_copies):
+        copied = np.delete(test.rows, copies.firsts(test.dataset.ranks(test.rows)))
+        noun, text = "sample", "The test set repeats {}. Any method finds a copy, so retrieval"
     if len(copied):
         names = listing((test.dataset.names[row] for row in np.sort(copied).tolist()), 3)
-        noun = "test row" if train.dataset.pictures is None else "test image"
-        usable = len(copied) < len(test.rows) or evidence.split.is_random
-        yield Finding(
-            "copies",
-            (),
-            f"The training set also has {plural(len(copied), noun)} ({names}), so the test error "
-            "looks better than it is.",
-            evidence.grouping_copies() if usable and not test.dataset.source.group_copies else None,
-        )
+        text = text.format(f"{plural(len(copied), noun)} ({names})")
+        usable = len(copied) < len(test.rows) or split.is_random
+        mend = evidence.grouping_copies(source.corrects("copies")) if usable else None
+        yield Finding("copies", (), f"{text} looks better than it is.", mend)
 
 
-def copies_within_test(evidence: _Evidence) -> Iterator[Finding]:
-    """Among unseen classes, a test sample's copy is its nearest neighbour under any distance."""
-    test = evidence.split.test
-    if not evidence.split.unseen:
+def _copy_searches(evidence: _Evidence) -> Iterator[tuple[_Matches, Nearness]]:
+    fine = copies.fine_columns(evidence.data, evidence.split.train.rows)
+    if fine is None:
         return
-    firsts = np.unique(test.dataset.ranks(test.rows), return_index=True)[1]
-    copied = np.sort(np.delete(test.rows, firsts))
-    if len(copied):
-        names = listing((test.dataset.names[row] for row in copied.tolist()), 3)
-        yield Finding(
-            "copies",
-            (),
-            f"The test set repeats {plural(len(copied), 'sample')} ({names}). Any method finds a "
-            "sample's copy, so retrieval looks better than it is.",
-            evidence.grouping_copies(),
-        )
+    if isinstance(fine, slice):
+        points, matches = evidence.all_points, evidence.matches
+    else:
+        points = evidence.points(fine)
+        matches = evidence.search(*points)
+    yield matches, CLOSE
+    if not evidence.split.unseen:
+        yield matches, LOOSE
+    # Every second of these is enough to show that there are some.
+    for among in list(copies.thinned(len(points[1])))[::2]:
+        yield evidence.search(*points, among), TIGHT
 
 
 def near_copies(evidence: _Evidence) -> Iterator[Finding]:
-    train, test = evidence.split.train, evidence.split.test
-    rows = test.rows[evidence.searched]
-    if test.dataset.source.group_copies:
-        return
-    if train.dataset.image_shape is not None:
-        found = evidence.neighbours
-    else:
-        blocks = list(copies.copy_search(train.dataset, train.rows, test.values, rows))
-        if not blocks:
-            return
-        found = joined(blocks)
-    near = found.near_copies()
-    harm = evidence.harm(found, near)
-    if not harm:
-        near = found.near_copies(LOOSE)
-        harm = evidence.harm(found, near, drastic=True)
-    if harm:
+    split, test, gallery = evidence.split, evidence.split.test, evidence.gallery
+    for matches, nearness in _copy_searches(evidence):
+        near = matches.near.near_copies(nearness)
+        # Neighbours that are all of a class are no copies in a table: the class is just compact.
+        has_others = (~near & ~matches.wrong).any(axis=1, keepdims=True)
+        mendable = matches.harm(near & has_others, drastic=nearness is LOOSE)
+        harm = mendable
+        if evidence.data.image_shape is not None:
+            harm = matches.harm(near, drastic=nearness is LOOSE)
+        if not harm:
+            continue
         first = int(near[:, 0].argmax())
-        pair = (
-            test.dataset.names[rows[first]],
-            train.dataset.names[train.rows[found.positions[first, 0]]],
-        )
+        one = test.dataset.names[test.rows[evidence.searched[first]]]
+        other = gallery.dataset.names[gallery.rows[matches.near.positions[first, 0]]]
+        usable = mendable and (split.is_random or not near[:, 0].all())
         yield Finding(
             "near_copies",
             (),
             f"About {_percent(near[:, 0].mean())} of the test samples have near copies in "
-            f"training, such as {pair[0]} and {pair[1]}. {harm}",
-            evidence.grouping_copies(),
+            f"{'the test set' if split.unseen else 'training'}, such as {one} and {other}. {harm}",
+            evidence.grouping_copies() if usable else None,
         )
+        return
 
 
 def rare_class(evidence: _Evidence) -> Iterator[Finding]:
@@ -394,7 +445,7 @@ def rare_class(evidence: _Evidence) -> Iterator[Finding]:
 
 
 def unused_test_set(evidence: _Evidence) -> Iterator[Finding]:
-    if evidence.split.is_random and evidence.data.own_split:
+    if evidence.split.is_random and evidence.data.own_split and not parts_subjects(evidence.data):
         yield Finding(
             "own_split",
             (),
@@ -422,17 +473,16 @@ def unused_features(evidence: _Evidence) -> Iterator[Finding]:
 CHECKS: tuple[Callable[[_Evidence], Iterator[Finding]], ...] = (
     split_as_label,
     measurement,
-    row_counter,
     groups,
     shared_subjects,
+    row_counter,
     giveaway,
     exact_copies,
-    copies_within_test,
     near_copies,
     rare_class,
     unused_test_set,
     unused_features,
 )
 # These judge how well training samples predict the classes of test samples.
-_NEED_SEEN_CLASSES = (groups, near_copies, rare_class)
+_NEED_SEEN_CLASSES = (groups, rare_class)
 _EXPLAIN_NEAR = ("groups", "copies")

@@ -10,7 +10,7 @@ from rnca_gui.data.dataset import MISSING, Column, Labels
 from rnca_gui.data.labels import as_labels, labels_of, name_fields
 from rnca_gui.subjects import separable_groups
 
-FEWEST_GROUPS, _MOST_FIELDS = 8, 5
+FEWEST_GROUPS, _MOST_FIELDS, _MOST_RESTARTS = 8, 5, 20
 # A column gives the label away if it alone has a balanced error of at most this.
 _GIVEAWAY_ERROR = 0.03
 _MOST_COMPARED, _ENOUGH_ROWS = 20, 10_000
@@ -27,17 +27,24 @@ def are_whole(column: Floats) -> bool:
 def counts_rows(column: Column, among: int) -> bool:
     """Whole numbers that all differ, and lie so few steps apart that measurements would repeat.
 
-    Chance must give that in less than one of 1,000 tables of `among` columns.
+    Chance must give that in less than one of 1,000 tables of `among` columns. A counter may also
+    start again, in each part or class. The numbers of many small classes look the same, so a
+    column that is named as the label must not be asked about.
     """
     if isinstance(column, Labels) or not are_whole(column):
         return False
-    values = known(column)
+    values, repeats = np.unique(known(column), return_counts=True)
     count = len(values)
-    if count < max(3, 0.9 * len(column)) or np.ptp(values) + 1 < count:
+    if count < 3 or repeats.sum() < 0.9 * len(column):
         return False
-    steps = np.ptp(values) / np.gcd.reduce((values - values.min()).astype(np.int64)) + 1
-    unlikely = steps >= count and np.log1p(-np.arange(count) / steps).sum() < -np.log(1000 * among)
-    return bool(unlikely and len(np.unique(values)) == count)
+    if repeats.max() > 1:
+        # Equally many of each value can also be the levels of an experiment.
+        is_long = count >= max(12, repeats[0] * (5 if repeats[0] == repeats[-1] else 2))
+        in_runs = (np.diff(values) == 1).all() and (np.diff(repeats) <= 0).all()
+        return bool(is_long and in_runs and values[0] in (0, 1) and repeats[0] <= _MOST_RESTARTS)
+    steps = np.ptp(values) / np.gcd.reduce((values - values[0]).astype(np.int64)) + 1
+    log_chance = np.log1p(-np.arange(count) / max(steps, count)).sum()
+    return bool(log_chance < -np.log(1000 * among))
 
 
 def is_measurement(labels: Labels) -> bool:

@@ -1,8 +1,9 @@
 """Finds exact and near copies, and puts rows in an order that does not depend on the file."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -18,9 +19,15 @@ from rnca_gui.data.task import row_blocks
 _SIDE = 16
 # The reference samples are dealt into this many piles, and each pile's nearest is kept.
 _PILES = 256
-_BLOCK_CELLS = 1 << 21
+# About so many references are compared at once, which keeps the work in the cache.
+_TILE = 1500
 # Nearness is measured against the distance to the neighbour of this rank.
 _RANK = 20
+# More samples than this are searched cell by cell. A cell has about so many of its own.
+_MOST_SEARCHED, _CELL = 4000, 300
+
+# From values, and some of their rows, to those rows as points.
+Reducer = Callable[[Array, Ints], Floats]
 
 
 class Nearness(NamedTuple):
@@ -29,7 +36,8 @@ class Nearness(NamedTuple):
     chance: float
 
 
-CLOSE, LOOSE = Nearness(0.4, 0.002), Nearness(0.65, 0.3)
+TIGHT, CLOSE, LOOSE = Nearness(0.15, 0.002), Nearness(0.4, 0.002), Nearness(0.65, 0.3)
+UNDO = "To undo this, untick Group near copies when importing, or pass --no-group-copies."
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +46,12 @@ class Neighbours:
 
     positions: Ints
     distances: Floats
+
+    def without(self, positions: Ints) -> "Neighbours":
+        """Without one position for each query, or else without its farthest."""
+        order = np.argsort(self.positions == positions[:, None], axis=1, kind="stable")[:, :-1]
+        kept = np.arange(len(order))[:, None], order
+        return Neighbours(self.positions[kept], self.distances[kept])
 
     def near_copies(self, nearness: Nearness = CLOSE, skip: int = 0) -> Bools:
         """Which neighbours are near copies. `skip` is 1 if each query is its own first."""
@@ -53,27 +67,43 @@ class Neighbours:
         return near
 
 
-def reduced(values: Array, rows: Ints, shape: tuple[int, ...] | None, like: Array) -> Floats:
-    """The rows in at most 256 dimensions, where brightness and the units of columns do not count.
+def reducer(dataset: Dataset, rows: Ints, columns: Ints | slice = slice(None)) -> Reducer:
+    """Maps some rows of values to at most 256 dimensions, where brightness and units do not count.
 
-    A table's columns are scaled by their spread in the values `like`.
+    A table's `columns` are scaled by their spread in these `rows`.
     """
+    shape = dataset.image_shape
+    if shape is None:
+        convert = _standardiser(dataset.values[rows[:_SAMPLE]], columns)
+    else:
+        convert = partial(_thumbnails, shape=shape)
 
-    def blocks() -> Iterator[Array]:
-        for block in row_blocks(values[: len(rows)]):
+    def points(values: Array, wanted: Ints) -> Floats:
+        parts = []
+        for block in row_blocks(values[: len(wanted)]):
             checkpoint("Looking for copies")
-            yield values[rows[block]]
+            parts.append(convert(values[wanted[block]]))
+        return np.concatenate(parts)
 
-    if shape is not None:
-        return np.concatenate([_thumbnails(block, shape) for block in blocks()])
-    sample = np.ma.masked_invalid(like)
-    mean, std = sample.mean(axis=0).filled(0), sample.std(axis=0).filled(0)
+    return points
+
+
+def _standardiser(sample: Array, columns: Ints | slice) -> Callable[[Array], Floats]:
+    sample = sample[:, columns]
+    if not np.isfinite(sample).all():
+        sample = np.ma.masked_invalid(sample)
+    mean, std = np.ma.filled(sample.mean(axis=0), 0), np.ma.filled(sample.std(axis=0), 0)
     scale = np.divide(1, std, out=np.zeros_like(std), where=std > 0)
-    parts: Iterator[Floats] = (np.nan_to_num((b - mean) * scale).clip(-1e3, 1e3) for b in blocks())
-    if values.shape[1] > _SIDE**2:
-        directions = np.random.default_rng(0).standard_normal((values.shape[1], _SIDE**2))
-        parts = (part @ directions for part in parts)
-    return np.concatenate([part.astype(np.float32) for part in parts])
+    directions = np.random.default_rng(0).standard_normal((len(mean), _SIDE**2)).astype(np.float32)
+
+    def convert(rows: Array) -> Floats:
+        scaled = rows[:, columns] - mean
+        scaled *= scale
+        small: Floats = scaled.clip(-1e3, 1e3, out=scaled).astype(np.float32)
+        small[np.isnan(small)] = 0
+        return small @ directions if len(mean) > _SIDE**2 else small
+
+    return convert
 
 
 def _thumbnails(rows: Array, shape: tuple[int, ...]) -> Floats:
@@ -101,27 +131,31 @@ def nearest(
     """The neighbours of each block of reduced queries. An image may be mirrored or moved."""
     piles = min(_PILES, len(reference))
     depth = -(-len(reference) // piles)
-    # Deal the samples out in turn, since copies often follow each other.
-    dealt = np.arange(piles * depth).reshape(depth, piles).T
-    padded = reference[dealt.ravel() % len(reference)]
-    halves = np.where(dealt.ravel() < len(reference), np.square(padded).sum(axis=1) / 2, np.inf)
-    extended = np.column_stack([padded, -halves.clip(max=1e30)]).astype(np.float32)
-    step = max(16, _BLOCK_CELLS // len(padded))
-    for start in range(0, len(queries), step):
-        checkpoint("Looking for copies", start, len(queries))
-        block = queries[start : start + step]
-        if shape is None:
-            closeness = _closeness(block[:, None], extended)
-        else:
+    # The samples are dealt out in turn, since copies often follow each other.
+    extended = np.zeros((piles * depth, reference.shape[1] + 1), np.float32)
+    extended[: len(reference), :-1] = reference
+    extended[: len(reference), -1] = -np.einsum("ij,ij->i", reference, reference) / 2
+    extended[len(reference) :, -1] = -1e30
+    by_pile = extended.reshape(depth, piles, -1).swapaxes(0, 1)
+    at_once = max(1, _TILE // depth)
+    for start in range(0, len(queries), _PILES):
+        block = queries[start : start + _PILES]
+        views = [block[:, None]]
+        if shape is not None:
             images = block.reshape(len(block), min(shape[0], _SIDE), -1)
-            views = (_with_tangents(view) for view in (images, images[:, :, ::-1]))
-            closeness = np.maximum(*(_closeness(view, extended) for view in views))
-        by_pile = closeness.reshape(len(block), piles, depth)
-        best = by_pile.argmax(axis=2)
-        most = np.take_along_axis(by_pile, best[:, :, None], axis=2)[:, :, 0]
+            views = [_with_tangents(view) for view in (images, images[:, :, ::-1])]
+        best, most = np.empty((len(block), piles), np.int64), np.empty((len(block), piles), "f4")
+        for pile in range(0, piles, at_once):
+            checkpoint("Looking for copies")
+            these = slice(pile, pile + at_once)
+            tile = by_pile[these].reshape(-1, extended.shape[1])
+            closeness = reduce(np.maximum, (_closeness(view, tile) for view in views))
+            closeness = closeness.reshape(len(block), -1, depth)
+            best[:, these] = closeness.argmax(axis=2)
+            most[:, these] = np.take_along_axis(closeness, best[:, these, None], axis=2)[:, :, 0]
         distances = np.sqrt(np.maximum(0, np.square(block).sum(axis=1)[:, None] - 2 * most))
-        order = np.argsort(distances, axis=1, kind="stable")
-        positions = np.take_along_axis(dealt[np.arange(piles), best], order, axis=1)
+        order = np.argsort(distances, axis=1)
+        positions = np.take_along_axis(best, order, axis=1) * piles + order
         yield Neighbours(positions, np.take_along_axis(distances, order, axis=1))
 
 
@@ -164,6 +198,9 @@ _SAMPLE, _MOST_CELLS = 4000, 1_000_000
 # Copies are this many times as common as chance would make them.
 _EXCESS = 6
 _MOST_NEAR_MISS_COLUMNS = 16
+# Larger blocks leave the cache, and take twice as long.
+_HASHED_BYTES = 100_000
+_STAY = "stay with their originals in a random split"
 
 
 def arranged(dataset: Dataset) -> Dataset:
@@ -173,21 +210,18 @@ def arranged(dataset: Dataset) -> Dataset:
     if dataset.order is not None or not has_work:
         return dataset
     hashes = row_hashes(dataset.values)
-    # Equal rows are told apart by their labels, and then scattered like any others.
-    by_content = np.lexsort((*(column.codes for column in dataset.labels.values()), hashes))
-    starts = np.r_[True, np.diff(hashes[by_content]) != 0]
-    repeat = np.arange(count) - np.flatnonzero(starts)[np.cumsum(starts) - 1]
-    order = by_content[np.argsort(_mixed(hashes[by_content] + repeat.astype(np.uint64)))]
+    has_repeats = not np.diff(np.sort(hashes)).all()
+    order: Ints = np.arange(count)
     # Photos are in the order of their file names.
-    if dataset.eyes is not None or not source.corrects("row-order"):
-        order = np.arange(count)
+    if dataset.eyes is None and source.corrects("row-order"):
+        order = np.argsort(_mixed(_told_apart(dataset, hashes) if has_repeats else hashes))
     first: Ints = np.arange(count)
-    if not starts.all() and source.corrects("copies"):
-        _, index, inverse = np.unique(hashes[order], return_index=True, return_inverse=True)
-        if _matter(dataset, index[inverse] != first) and are_copies(dataset, order):
-            first = index[inverse]
+    if has_repeats and (source.group_copies or source.corrects("copies")):
+        equal = firsts(hashes[order])
+        if source.group_copies or _repeats_are_copies(dataset, order, equal):
+            first = equal
     if source.group_copies:
-        first = _joined_with_near(dataset, first, order)
+        first = with_near_copies(dataset, order, first, LOOSE, CLOSE)
     dataset = dataclasses.replace(dataset, order=order)
     copies = np.sort(order[first != np.arange(count)])
     if not len(copies):
@@ -195,17 +229,53 @@ def arranged(dataset: Dataset) -> Dataset:
     originals = np.empty(count, np.int64)
     originals[order] = order[first]
     names = listing((dataset.names[row] for row in copies.tolist()), 2)
-    kind = "Copies and near copies" if source.group_copies else "Copies"
-    note = f"{kind} stay with their originals in a random split: {names}."
-    note += "" if source.group_copies else f" {how_to_undo('copies')}"
-    return dataclasses.replace(dataset, originals=originals, notes=(*dataset.notes, note))
+    kind, undo = "Copies", how_to_undo("copies")
+    if source.group_copies:
+        kind, undo = "Copies and near copies", UNDO
+    note = f"{kind} {_STAY}: {names}. {undo}"
+    notes = (*(each for each in dataset.notes if _STAY not in each), note)
+    return dataclasses.replace(dataset, originals=originals, notes=notes)
+
+
+def _told_apart(dataset: Dataset, hashes: Array) -> Array:
+    """Equal rows are numbered in the order of their labels, and each adds its number."""
+    by_content = np.lexsort((*(column.codes for column in dataset.labels.values()), hashes))
+    in_turn, distinct = hashes[by_content], hashes.copy()
+    repeat = np.arange(len(hashes)) - np.searchsorted(in_turn, in_turn)
+    distinct[by_content] += repeat.astype(np.uint64)
+    return distinct
+
+
+def firsts(values: Array) -> Ints:
+    """For each value, the position where it first occurs."""
+    _, index, inverse = np.unique(values, return_index=True, return_inverse=True)
+    return index[inverse]
+
+
+def _repeats_are_copies(dataset: Dataset, order: Ints, equal: Ints) -> bool:
+    if not _matter(dataset, equal != np.arange(len(equal))):
+        return False
+    may_group = dataset.source.group_copies is not False
+    return are_copies(dataset, order) or (may_group and _repeat_evenly(equal))
+
+
+def _repeat_evenly(values: Array) -> bool:
+    """Whether one number of repeats is too common, as when every row is there twice.
+
+    If f(k) values occur k times by chance, k!·f(k) is log-convex, whatever their probabilities.
+    """
+    f = np.bincount(np.unique(values, return_counts=True)[1])
+    most = np.append(f + 3 * np.sqrt(f) + 5, 5)
+    k = np.arange(2, len(f))
+    return bool((k * f[k] ** 2 > 2 * (k + 1) * most[k - 1] * most[k + 1]).any())
 
 
 def row_hashes(values: Array) -> Array:
     """A 64-bit hash of each row, the same on every machine."""
     hashes = np.empty(len(values), np.uint64)
-    for block in row_blocks(values):
-        hashes[block] = _cell_hashes(values[block]).sum(axis=1)
+    step = max(1, _HASHED_BYTES // max(1, values[:1].nbytes))
+    for start in range(0, len(values), step):
+        hashes[start : start + step] = _cell_hashes(values[start : start + step]).sum(axis=1)
     return hashes
 
 
@@ -213,16 +283,19 @@ def _cell_hashes(rows: Array) -> Array:
     if rows.dtype == np.uint8:
         rows = np.pad(rows, ((0, 0), (0, -rows.shape[1] % 8)))
     else:
-        # Adding 0 turns -0 into 0.
-        rows = np.where(np.isnan(rows), np.inf, rows + 0.0).astype("<f8", copy=False)
+        # This turns -0 into 0, and NaN into infinity.
+        rows = np.fmin(rows + 0.0, np.inf).astype("<f8", copy=False)
     words = np.ascontiguousarray(rows).view("<u8")
     return _mixed(words + _mixed(np.arange(1, words.shape[1] + 1, dtype=np.uint64)))
 
 
 def _mixed(words: Array) -> Array:
     """The finaliser of SplitMix64."""
-    mixed = (words ^ (words >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    mixed = words >> np.uint64(30)
+    mixed ^= words
+    mixed *= np.uint64(0xBF58476D1CE4E5B9)
+    mixed ^= mixed >> np.uint64(27)
+    mixed *= np.uint64(0x94D049BB133111EB)
     mixed ^= mixed >> np.uint64(31)
     return np.asarray(mixed)
 
@@ -267,73 +340,142 @@ def _count(values: Array, wanted: Array) -> Ints:
 
 def _tie_chances(sample: Array) -> Array:
     """For each column, the chance that two rows have the same value."""
-    counts = (np.unique(column, return_counts=True)[1] for column in sample.T)
-    return np.array([np.square(each / len(sample)).sum() for each in counts])
+    in_turn, places = np.sort(np.nan_to_num(sample.T, nan=np.inf)), np.arange(len(sample))
+    starts = np.maximum.accumulate((in_turn != np.roll(in_turn, 1, axis=1)) * places, axis=1)
+    return np.asarray((2 * (places - starts) + 1).sum(axis=1) / len(sample) ** 2)
 
 
-def continuous_columns(dataset: Dataset, rows: Ints) -> Ints:
-    return np.flatnonzero(_tie_chances(dataset.values[rows[:500]]) < 0.1)
+def fine_columns(dataset: Dataset, rows: Ints) -> Ints | slice | None:
+    """Those in which near copies can be told. None, for a table of coarse columns."""
+    if dataset.image_shape is not None:
+        return slice(None)
+    fine = _tie_chances(dataset.values[rows[:500]]) < 0.1
+    if fine.sum() < 3:
+        return None
+    return slice(None) if fine.all() else np.flatnonzero(fine)
 
 
-def copy_search(
-    train: Dataset, rows: Ints, test_values: Array, test_rows: Ints
-) -> Iterator[Neighbours]:
-    """The neighbours among which near copies can be told. None, for a table of coarse columns."""
-    shape, values = train.image_shape, train.values
-    if shape is None:
-        columns = continuous_columns(train, rows)
-        if len(columns) < 3:
-            return iter(())
-        values, test_values = values[np.ix_(rows, columns)], test_values[np.ix_(test_rows, columns)]
-        rows, test_rows = np.arange(len(rows)), np.arange(len(test_rows))
-    return search(values, rows, test_values, test_rows, shape)
+def thinned(count: int) -> Iterator[Ints]:
+    """Ever larger random samples of `count` positions, each of which holds the last.
+
+    Many copies of one sample look like a cluster. In one of these they are few, and stand out.
+    """
+    size, shuffled = 200, np.random.default_rng(0).permutation(count)
+    while size < count // 2:
+        yield shuffled[:size]
+        size *= 4
+    if count >= 200:
+        yield shuffled[: count // 2]
 
 
-def search(
-    values: Array, rows: Ints, test_values: Array, test_rows: Ints, shape: tuple[int, ...] | None
-) -> Iterator[Neighbours]:
-    sample = values[rows[:_SAMPLE]]
-    queries = reduced(test_values, test_rows, shape, sample)
-    return nearest(queries, reduced(values, rows, shape, sample), shape)
+def _cells(queries: Floats, reference: Floats) -> Iterator[tuple[Ints, Ints]]:
+    """Positions of some queries, and of the references among which their near copies must be.
+
+    A query goes to the cell whose direction is nearest, and a reference to the nearest three.
+    """
+    if len(reference) <= _MOST_SEARCHED:
+        yield np.arange(len(queries)), np.arange(len(reference))
+        return
+    centre = reference.mean(axis=0)
+    rng = np.random.default_rng(0)
+    directions = rng.choice(reference, len(reference) // _CELL, replace=False) - centre
+    directions /= np.maximum(np.linalg.norm(directions, axis=1, keepdims=True), 1e-12)
+
+    def members(points: Floats, count: int) -> list[Ints]:
+        cells = np.empty((len(points), count), np.int64)
+        for start in range(0, len(points), 1000):
+            checkpoint("Looking for copies")
+            apart = (centre - points[start : start + 1000]) @ directions.T
+            for rank in range(count):
+                best = cells[start : start + 1000, rank] = apart.argmin(axis=1)
+                apart[np.arange(len(apart)), best] = np.inf
+        ends = np.cumsum(np.bincount(cells.ravel(), minlength=len(directions)))
+        return np.split(np.argsort(cells, axis=None, kind="stable") // count, ends[:-1])
+
+    for asking, among in zip(members(queries, 1), members(reference, 3), strict=True):
+        if len(asking) and len(among):
+            yield asking, among
 
 
-def _near_pairs(blocks: Iterator[Neighbours], skip: int) -> dict[Nearness, Ints]:
+def _near_pairs(
+    queries: Floats, reference: Floats, shape: tuple[int, ...] | None, *kinds: Nearness
+) -> list[Ints]:
     """For each nearness, the positions of the queries and of their near copies, as two rows."""
-    found = {nearness: [np.zeros((2, 0), np.int64)] for nearness in (LOOSE, CLOSE)}
-    start = 0
-    for block in blocks:
-        for nearness, pairs in found.items():
-            query, rank = np.nonzero(block.near_copies(nearness, skip))
-            pair = np.stack([start + query, block.positions[query, rank]])
+    skip = int(queries is reference)
+    found: list[list[Ints]] = [[np.zeros((2, 0), np.int64)] for _ in kinds]
+    done = 0
+    for asking, among in _cells(*(_unmirrored(each, shape) for each in (queries, reference))):
+        checkpoint("Looking for copies", done, len(queries))
+        done += len(asking)
+        near = joined(nearest(queries[asking], reference[among], shape))
+        for nearness, pairs in zip(kinds, found, strict=True):
+            query, rank = np.nonzero(near.near_copies(nearness, skip))
+            pair = np.stack([asking[query], among[near.positions[query, rank]]])
             pairs.append(pair[:, pair[0] != pair[1]] if skip else pair)
-        start += len(block.positions)
-    loose, close = np.hstack(found[LOOSE]), np.hstack(found[CLOSE])
-    # A few loose pairs are chance.
-    beyond, rest = len(np.setdiff1d(loose[0], close[0])), start - len(np.unique(close[0]))
-    return {LOOSE: loose if beyond > 0.1 * rest else close, CLOSE: close}
+    return list(map(np.hstack, found))
 
 
-def _joined_with_near(dataset: Dataset, first: Ints, order: Ints) -> Ints:
-    """Loosely near copies are joined too, unless they would link a quarter of the samples."""
-    pairs = _near_pairs(copy_search(dataset, order, dataset.values, order), 1)
-    loose = components(first, *pairs[LOOSE])
-    return loose if np.bincount(loose).max() < len(order) / 4 else components(first, *pairs[CLOSE])
+def _unmirrored(points: Floats, shape: tuple[int, ...] | None) -> Floats:
+    """The same for an image and its mirror image."""
+    if shape is None:
+        return points
+    images = points.reshape(len(points), min(shape[0], _SIDE), -1)
+    return (images + images[:, :, ::-1]).reshape(points.shape)
+
+
+def _likeliest(loose: Ints, close: Ints, count: int) -> Ints:
+    """The loose pairs of `count` queries, unless they are so few more as chance gives."""
+    beyond, rest = len(np.setdiff1d(loose[0], close[0])), count - len(np.unique(close[0]))
+    return loose if beyond > 0.1 * rest else close
+
+
+def with_near_copies(dataset: Dataset, rows: Ints, first: Ints, *kinds: Nearness) -> Ints:
+    """For each of the rows, the position of the first in its group. `first` has the groups so far.
+
+    Of the two `kinds`, the first is looser. It counts unless it links a quarter of the samples.
+    """
+    columns = fine_columns(dataset, rows)
+    if columns is None:
+        return first
+    points, places = reducer(dataset, rows, columns)(dataset.values, rows), np.arange(len(rows))
+    # One sample stands for each large group, once that is found.
+    left = np.ones(len(rows), bool)
+    for sample in thinned(len(rows)):
+        asking, among = places[left], sample[left[sample]]
+        [pairs] = _near_pairs(points[asking], points[among], None, TIGHT)
+        groups = components(first, asking[pairs[0]], among[pairs[1]])
+        first = np.where(np.bincount(groups)[groups] >= _RANK, groups, first)
+        left = (first == places) | (np.bincount(first)[first] < _RANK)
+    points = points[left]
+    loose, close = _near_pairs(points, points, dataset.image_shape, *kinds)
+    groups = components(first, *places[left][_likeliest(loose, close, len(points))])
+    if np.bincount(groups).max() < len(rows) / 4:
+        return groups
+    return components(first, *places[left][close])
 
 
 def exact_copies(train: Dataset, rows: Ints, test_values: Array, test_rows: Ints) -> Bools:
     """Which test rows are copies of training rows."""
     ours = row_hashes(train.values)
-    theirs = ours if test_values is train.values else row_hashes(test_values)
-    copied = np.isin(theirs[test_rows], ours[rows])
+    theirs = (ours if test_values is train.values else row_hashes(test_values))[test_rows]
+    copied = np.isin(theirs, ours[rows])
+    if not _matter(train, copied):
+        return np.zeros_like(copied)
     sample = test_values[test_rows[:_SAMPLE]]
-    return copied & (_matter(train, copied) and are_copies(train, rows, sample))
+    return copied & (are_copies(train, rows, sample) or _repeat_evenly(np.r_[ours[rows], theirs]))
 
 
 def any_copies(train: Dataset, rows: Ints, test_values: Array, test_rows: Ints) -> Bools:
     """Which test rows are copies or near copies of training rows."""
     copied = exact_copies(train, rows, test_values, test_rows)
-    pairs = _near_pairs(copy_search(train, rows, test_values, test_rows), 0)
-    copied[pairs[LOOSE][0]] = True
+    columns = fine_columns(train, rows)
+    if columns is not None:
+        points = reducer(train, rows, columns)
+        queries, reference = points(test_values, test_rows), points(train.values, rows)
+        pairs = _near_pairs(queries, reference, train.image_shape, LOOSE, CLOSE)
+        copied[_likeliest(pairs[0], pairs[1], len(queries))[0]] = True
+        for sample in thinned(len(rows)):
+            copied[_near_pairs(queries, reference[sample], None, TIGHT)[0][0]] = True
     return copied
 
 
@@ -345,6 +487,4 @@ def components(first: Ints, left: Ints, right: Ints) -> Ints:
     count = len(first)
     edges = np.r_[np.arange(count), left], np.r_[first, right]
     graph = coo_array((np.ones(len(edges[0]), bool), edges), shape=(count, count))
-    group = connected_components(graph, directed=False)[1]
-    firsts: Ints = np.unique(group, return_index=True)[1][group]
-    return firsts
+    return firsts(connected_components(graph, directed=False)[1])

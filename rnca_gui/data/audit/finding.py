@@ -18,6 +18,8 @@ class Mend:
     # New values for settings of `source`, or of the workspace if that is None.
     changes: Mapping[str, Any]
     source: Source | None = None
+    # Whether the audit has measured a leak that this ends. If not, only the user can judge.
+    is_certain: bool = False
 
     def applied(self, spec: SpecT) -> SpecT:
         """A workspace's settings with this change. Pins stay as they were."""
@@ -28,12 +30,17 @@ class Mend:
         def mended(value: object) -> object:
             if isinstance(value, tuple):
                 return tuple(map(mended, value))
-            same = isinstance(value, Source) and source == value.replace(
-                label=value.label or source.label
-            )
-            return value.replace(**self.changes) if isinstance(value, Source) and same else value
+            if isinstance(value, Source) and _can_become(value, source):
+                return value.replace(**self.changes)
+            return value
 
         return spec.replace(**{name: mended(value) for name, value in vars(spec).items()})
+
+
+def _can_become(asked: Source, read: Source) -> bool:
+    """Whether they differ only in what `asked` leaves to be guessed."""
+    choices = vars(asked).items()
+    return all(value in (None, "auto", (), getattr(read, name)) for name, value in choices)
 
 
 @dataclass(frozen=True)

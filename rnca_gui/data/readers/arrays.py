@@ -74,7 +74,7 @@ def array_dataset(
         if other is not None:
             others[part] = other
     tested = others.get("test") or others.get("validation")
-    parts = {"train": train} | (others if source.own_split else {})
+    parts = {"train": train} | (others if source.own_split is not False else {})
     labels = {name: _labels(name, parts, source, notes) for name in train.vectors}
     among_features = source.subject not in (None, *labels) and train.samples.ndim == 2
     subject = None if among_features else choose_subject(source, labels)

@@ -53,7 +53,7 @@ class _Index:
     understood: dict[str, str]
     raw_images: RawImages | None
     # The choices under which `order` and `originals` were found.
-    group_copies: bool
+    group_copies: bool | None
     without: tuple[str, ...]
 
 

@@ -124,6 +124,7 @@ def _ids(typed: Mapping[str, TypedColumn], grid: Grid) -> list[str]:
     headed = grid.understood.get("header") == "yes"
     ids = [n for i, n in enumerate(typed) if _is_id(n, i, typed[n], headed)]
     counters = [n for n in typed if n not in ids and counts_rows(typed[n].column, len(typed))]
+    counters = [name for name in counters if bare(name) not in LABEL_NAMES]
     # A label and a feature must be left.
     ids += counters if len(ids) + len(counters) + 2 <= len(typed) else []
     return [name for name in typed if name in ids or name in grid.declared_ignored]

@@ -57,7 +57,7 @@ def _plain(kind: Any, value: object, locate: Locate) -> object:
     if kind is Source and isinstance(value, str):
         value = {"path": value}
     if isinstance(value, dict) and isinstance(kind, type) and issubclass(kind, Spec):
-        spec = read_spec(kind, value, locate)
+        spec = read_spec(kind, migrate.keep_split(dict(value)), locate)
         if isinstance(spec, Source):
             resolve(spec)  # Refuses an unknown sample, or an empty path.
             is_sample = spec.path.startswith(SAMPLE_PREFIX)

@@ -12,6 +12,7 @@ from typing import Any
 from rnca_gui.atomic import atomic_write
 from rnca_gui.data.source import NO_FEATURES, Alignment, Source, resolve
 from rnca_gui.errors import UserError
+from rnca_gui.files import migrate
 from rnca_gui.files.lesson.markup import as_prose
 from rnca_gui.files.lesson.reading import (
     LARGEST_FILE,
@@ -74,7 +75,8 @@ def written_changes(base: Spec, spec: Spec, folder: Path) -> dict[str, Any]:
 
     def written(value: object) -> object:
         if isinstance(value, Source):
-            source = written_changes(Source(), value, folder)
+            unsaid = Source.from_plain(migrate.keep_split({"path": value.path}))
+            source = written_changes(unsaid, value, folder)
             if value.features not in (None, NO_FEATURES):
                 source["features"] = _seen_from(folder, value.features_file or value)
             return source | {"path": _seen_from(folder, value)}

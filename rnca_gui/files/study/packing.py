@@ -294,8 +294,8 @@ def _choices(source: Source, data: Dataset, names: Collection[str]) -> Source:
         eyes=source.eyes,
         corrected_eyes=tuple(each for each in found.corrected_eyes if each[0] in kept),
         eye_fingerprints=tuple(each for each in found.eye_fingerprints if each[0] in kept),
-        own_split=source.own_split,
-        group_copies=source.group_copies,
+        own_split=data.source.own_split,
+        group_copies=data.source.group_copies,
         without=source.without,
     )
 

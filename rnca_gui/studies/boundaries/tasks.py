@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rnca_gui.data.audit.checks import audit
+from rnca_gui.data.audit.checks import audit_unsplit
 from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.labels import plural, require_name
 from rnca_gui.data.splits import partition, usable_groups
@@ -106,7 +106,7 @@ def table_scene(spec: BoundariesSpec, dataset: Dataset) -> Scene:
         axes=(across, up),
         columns=names,
         notes=tuple(notes),
-        warnings=audit(task),
+        warnings=audit_unsplit(dataset),
         groups=None if groups is None else groups[rows_kept[0][: spec.size]],
         label=task.label,
     )

@@ -27,7 +27,7 @@ from rnca_gui.studies.faces.run import FacesRun
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, Pin
 from rnca_gui.studies.faces.spec import HIGHEST_LAM, LOWEST_COLUMN, MOST_GRID_VALUES, FacesSpec
 from rnca_gui.studies.faces.suspects import SUSPECTS
-from rnca_gui.studies.faces.tasks import Tasks
+from rnca_gui.studies.faces.tasks import DataMended, Tasks
 from rnca_gui.studies.faces.training import Space
 from rnca_gui.studies.faces.validation import VALIDATION
 
@@ -52,22 +52,36 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
         self._tasks = Tasks()
 
     def begin(self, spec: FacesSpec) -> FacesRun:
+        saved = self.saved_for(spec)
+
         def new_store() -> FacesStore:
-            return FacesStore(self._tasks.make(spec), spec.seed)
+            return FacesStore(self._tasks.make(spec, at_once=not saved), spec.seed)
 
         store = self._stores.get(spec.task_key, new_store)
         if spec.by is not None:
             # An unknown column is refused before anything is trained.
             breakdown(store.task, spec.by)
-        return FacesRun(self, spec, store, _analyses(spec), self.saved_for(spec), self._tasks)
+        return FacesRun(self, spec, store, _analyses(spec), saved, self._tasks)
 
     def run(self, spec: FacesSpec, monitor: Monitor[FacesSnapshot]) -> None:
+        """The first picture does not wait for the search for leaks, and may be taken back."""
+        try:
+            self._run(spec, monitor)
+            return
+        except DataMended:
+            self._stores.discard(spec.task_key)
+            for jobs in self.lasting.values():
+                jobs.clear()
+        self._run(spec, monitor)
+
+    def _run(self, spec: FacesSpec, monitor: Monitor[FacesSnapshot]) -> None:
         run = self.begin(spec)
         if not run.store.whole.is_prepared("problem"):
             checkpoint("Finding the principal axes")
             picture = first_picture(run)
             if picture is not None:
                 monitor(picture)
+                self._tasks.check_leaks(spec, run.task)
             _ = run.store.problem
         size = len(run.task.train.y)
         if not run.saved and not is_compiled(size):

@@ -80,11 +80,8 @@ def _restore_splitter(splitter: QSplitter) -> None:
             splitter.setSizes([ROOM * size // sum(sizes) for size in sizes])
 
 
-def run(workspace: str | None, start: Spec | Path, screenshot: Path | None, own_split: bool) -> int:
-    """`start` is a study file, or the settings of `workspace`.
-
-    With `own_split`, data that brings a test set is tested on it.
-    """
+def run(workspace: str | None, start: Spec | Path, screenshot: Path | None) -> int:
+    """`start` is a study file, or the settings of `workspace`."""
     application = QApplication([APP_NAME])
     application.setApplicationDisplayName(APP_TITLE)
     application.setDesktopFileName(APP_NAME)
@@ -94,8 +91,6 @@ def run(workspace: str | None, start: Spec | Path, screenshot: Path | None, own_
         begin(window, workspace, start)
     else:
         _prepare_screenshot(window, workspace, start)
-    if own_split:
-        prefer_own_split(window)
     collect_garbage_later(window)
     with _leaving_on_signals():
         interrupted = application.exec()
@@ -155,25 +150,6 @@ def _prepare_screenshot(window: Window, workspace: str | None, start: Spec | Pat
 
     window.current.settled.connect(timer(window, leave, SETTLE_MILLISECONDS, once=True).start)
     window.show()
-
-
-def prefer_own_split(window: Window) -> None:
-    """Begin again on the data's own test set, if the first run finds that it has one."""
-    workspace, first = window.current, window.current.spec
-
-    def switch() -> None:
-        assert workspace.snapshot is not None
-        spec = workspace.spec
-        for finding in workspace.snapshot.warnings if spec == first else ():
-            if finding.kind == "own_split" and finding.mend is not None:
-                spec = finding.mend.applied(spec)
-        if spec != first or workspace.snapshot.final:
-            workspace.drawn.disconnect(switch)
-        if spec != workspace.spec:
-            begin_again = Documents.of(window).session.begin
-            QTimer.singleShot(0, lambda: begin_again(_study_of(workspace.kind.name, spec)))
-
-    workspace.drawn.connect(switch)
 
 
 def collect_garbage_later(window: Window) -> None:

@@ -68,8 +68,7 @@ def start_window(argv: Sequence[str] | None) -> int:
         gc.disable()
         from rnca_gui.ui.app.application import run
 
-        own_split = arguments.study is None and not hasattr(arguments, "own_split")
-        return run(arguments.workspace, start, arguments.screenshot, own_split)
+        return run(arguments.workspace, start, arguments.screenshot)
     except UserError as error:
         print(f"rnca-gui: {error}", file=sys.stderr)
         return USER_MISTAKE

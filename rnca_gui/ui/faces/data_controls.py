@@ -123,11 +123,12 @@ class DataControls:
         self.train.set_value(spec.train.path)
         by_subject = task is None or task.train.dataset.subject_column not in (None, task.label)
         tests: dict[str | None, str] = {None: f"Held-out {'people' if by_subject else 'samples'}"}
-        if spec.train.own_split:
+        own_split = spec.train.own_split if task is None else task.train.dataset.tested is not None
+        if own_split:
             tests[None] = "Its own test set"
         people = task is None or task.train.dataset.has_faces
         tests[UNSEEN] = "People never seen" if people else "Unseen classes"
-        self._workspace.side.set_row_visible("test_share", not (spec.test or spec.train.own_split))
+        self._workspace.side.set_row_visible("test_share", not (spec.test or own_split))
         square = (spec.size, spec.size)
         if task is None or task.train.dataset.image_shape in (square, (*square, 3)):
             tests.update({p: s.title for p, s in FACE_SAMPLES.items() if p != spec.train.path})
@@ -192,7 +193,6 @@ class DataControls:
             alignment=spec.alignment if known else Alignment(),
             training=spec.train if role == "test" else None,
             class_map=spec.class_map if source == spec.test else (),
-            known=source == spec.source_of(role),
             unseen=spec.unseen,
             confirm=confirm,
         )

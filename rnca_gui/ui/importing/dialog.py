@@ -46,19 +46,14 @@ class ImportDialog(QDialog):
         role: Literal["train", "test", "table"],
         training: Source | None = None,
         class_map: ClassMap = (),
-        known: bool = False,
         unseen: bool = False,
         confirm: "Callable[[ImportDialog, Dataset], bool]" = lambda *_: True,
     ) -> None:
-        """`known` data is in use already. New data starts with its own test set, if any.
-
-        On Open, the dialog stays open unless `confirm` agrees to the data as it was read.
-        """
+        """On Open, the dialog stays open unless `confirm` agrees to the data as it was read."""
         super().__init__(parent)
         self._confirm = confirm
         self.setWindowTitle(_TITLES[role])
         self._spec = PreviewSpec(source, alignment, training, class_map, unseen=unseen)
-        self._split_chosen = known
         self.runner: Worker[PreviewSnapshot] = Worker("preview")
         self._reader = PreviewReader()
         # Python would otherwise wait at exit for a whole folder to be read.
@@ -187,7 +182,6 @@ class ImportDialog(QDialog):
         self._show_activity(self.runner.status)
 
     def _reset(self, plain: Source) -> None:
-        self._split_chosen = False
         self._submit(self._spec.replace(source=plain))
 
     def _stop(self) -> None:
@@ -224,9 +218,6 @@ class ImportDialog(QDialog):
             facts.append(f"labels from {dataset.understood['label_table']}")
         self.summary.setText("  ·  ".join(facts))
         self._show_notes()
-        if dataset.own_split and not self._split_chosen:
-            self._split_chosen = True
-            self._change({"own_split": True})
 
     def _show_notes(self) -> None:
         notes = list(self.snapshot.notes if self.snapshot else ())

@@ -125,6 +125,8 @@ class Options(SidePanel):
             self._applies |= {"size", "group_copies"}
             if channels_of(dataset.image_shape) > 1 or not alignment.colour:
                 self._applies.add("colour")
+        if dataset.source.group_copies:
+            self._applies.add("group_copies")
         if dataset.eyes is not None:
             self._applies.add("label_table")
         if dataset.has_faces:
@@ -134,6 +136,8 @@ class Options(SidePanel):
         self._show_values(
             source, alignment, {"features": NO_FEATURES} | {**dataset.understood} | found
         )
+        for name in _SECTIONS["Test set"]:
+            self.controls[name].set_value(getattr(dataset.source, name))
         size = self.controls["size"]
         if isinstance(size, WholeNumber):
             size.show_shape(dataset.image_shape)

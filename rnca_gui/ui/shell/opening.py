@@ -46,7 +46,6 @@ def import_data(
     alignment: Alignment | None = None,
     training: Source | None = None,
     class_map: ClassMap = (),
-    known: bool = False,
     unseen: bool = False,
     confirm: "Callable[[ImportDialog, Dataset], bool]" = lambda *_: True,
 ) -> None:
@@ -60,7 +59,6 @@ def import_data(
         role=role,
         training=training,
         class_map=class_map,
-        known=known,
         unseen=unseen,
         confirm=confirm,
     )

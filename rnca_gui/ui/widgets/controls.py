@@ -201,7 +201,7 @@ class Typed(Control):
 
 def make_control(declared: Setting, annotation: Any) -> Control:
     """The control that suits a setting and its type."""
-    if annotation is bool:
+    if annotation in (bool, bool | None):
         return Switch(declared)
     if declared.choices is not None:
         if get_origin(annotation) is tuple:

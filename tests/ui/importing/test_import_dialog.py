@@ -140,10 +140,11 @@ def test_data_with_its_own_split_is_tested_on_it_unless_unticked(qtbot, opened, 
     path = write_table(tmp_path / "a.csv", noise(60) | {"part": ["train", "train", "test"] * 20})
     dialog = opened(path)
     ready(dialog)
-    assert dialog.source.own_split and "20 for testing" in dialog.summary.text()
+    assert dialog.options.controls["own_split"].field.isChecked()
+    assert "20 for testing" in dialog.summary.text()
     qtbot.keyClick(dialog.options.controls["own_split"].field, Qt.Key.Key_Space)
     qtbot.waitUntil(dialog.findings.isVisible)
-    assert not dialog.source.own_split and dialog.snapshot.dataset.tested is None
+    assert dialog.source.own_split is False and dialog.snapshot.dataset.tested is None
 
 
 def test_a_correction_is_listed_and_can_be_unticked(qtbot, opened, ready, tmp_path):
