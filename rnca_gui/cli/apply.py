@@ -14,6 +14,7 @@ from rnca_gui.cli.terminal import (
     progress_line,
 )
 from rnca_gui.data.source import Source
+from rnca_gui.data.unlike import UNLIKE
 from rnca_gui.errors import UserError
 
 _READING_FLAGS = ("separator", "decimal", "encoding", "header", "sheet")
@@ -32,6 +33,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="Print JSON.")
     parser.add_argument("--out", metavar="FILE", help="Write a .csv, .xlsx or .json file.")
     parser.add_argument("--force", action="store_true", help="Replace that file if it exists.")
+    parser.add_argument(
+        "--allow-unlike",
+        action="store_true",
+        help="Also predict samples that are unlike anything in training.",
+    )
     reading = parser.add_argument_group("reading")
     reading.add_argument("--eye-table", metavar="FILE", help="A table of the photos' eyes.")
     add_flags(reading, Source, only=_READING_FLAGS)
@@ -55,8 +61,13 @@ def run(arguments: argparse.Namespace) -> int:
         source = source.replace(label_table=str(table))
     with progress_line():
         samples = read_paths(arguments.data, source, metric.input)
-        found = predict_samples(metric, samples)
+        found = predict_samples(metric, samples, arguments.allow_unlike)
     if all(row.predicted is None for row in found.rows):
+        causes = [each for each in found.warnings if each.kind == UNLIKE]
+        if causes:
+            # The others may say how to mend it.
+            print_warnings(each for each in found.warnings if each is not causes[0])
+            raise UserError(f"{causes[0].text} To predict anyway, add --allow-unlike.")
         first = found.skipped[0]
         raise UserError(f"No sample could be read. {first.name}: {first.reason}")
     print_notes(found.notes)

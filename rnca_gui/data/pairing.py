@@ -74,17 +74,6 @@ def match_classes(theirs: tuple[str, ...], ours: tuple[str, ...], class_map: Cla
     return codes
 
 
-def alignment_notes(train: Dataset, test: Dataset) -> list[str]:
-    if train.eyes is None or test.eyes is None:
-        return []
-    if len({np.isnan(eyes[:, 0]).mean() > 0.5 for eyes in (train.eyes, test.eyes)}) == 1:
-        return []
-    return [
-        "One set is aligned by its eyes and the other is centre-cropped, so the test "
-        "error will be too high. Give both their eyes, or set Eyes to none for both."
-    ]
-
-
 # Each side needs this many classes of two samples or more.
 FEWEST_CLASSES = 2
 

@@ -14,7 +14,6 @@ from rnca_gui.data.labels import find_name, listing, plural, require_name
 from rnca_gui.data.pairing import (
     ClassMap,
     OtherClasses,
-    alignment_notes,
     match_classes,
     matching_labels,
     split_classes,
@@ -157,7 +156,7 @@ def partition(
         notes += _unlabelled_notes(test, int((column.codes != MISSING).sum()), label)
         # A copy, so that it counts as a second data set even if it is the first.
         given = Side(replace(test) if test is train else test, values, test.ordered(tested), rows)
-        notes += lost + alignment_notes(train, test)
+        notes += lost
     elif tested is not None:
         given, class_map = replace(ours, rows=train.ordered(tested)), ()
     names = labels.classes

@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.checkpoint import checkpoint
+from rnca_gui.data.audit.finding import Finding
 from rnca_gui.data.corrections import Outcome
 from rnca_gui.data.dataset import Dataset
+from rnca_gui.data.unlike import TrainingRange, cropped_among, fit_range
 from rnca_gui.subjects import separable_groups
 
 NORMALISATIONS: Mapping[str, str] = {
@@ -145,3 +148,16 @@ class Task:
     def training_classes(self) -> tuple[str, ...]:
         """The first of `classes`, or all of them: those that the methods learn from."""
         return self.classes[: int(self.partition.train.y.max()) + 1]
+
+    @cached_property
+    def training_range(self) -> TrainingRange:
+        rescaled = self.preprocessing.unit_length or self.preprocessing.image_std is not None
+        return fit_range(self.train.dataset, self.train.rows, rescaled)
+
+    @cached_property
+    def unlike_test_samples(self) -> dict[int, Finding]:
+        """By position in the test part, with the reason. A random split is not checked."""
+        if self.partition.is_random:
+            return {}
+        values, rows = self.partition.test.values, self.test.rows
+        return self.training_range.reasons(values[rows], cropped_among(self.test.dataset, rows))

@@ -4,7 +4,7 @@ import io
 import math
 import os
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,10 +14,11 @@ import numpy as np
 from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.data.audit.finding import Finding
 from rnca_gui.data.dataset import Skipped
-from rnca_gui.data.labels import plural
+from rnca_gui.data.labels import path_listing, plural
 from rnca_gui.data.readers.array_files import read_npz
 from rnca_gui.data.task import Preprocessing
 from rnca_gui.data.unlabelled.input_format import InputFormat, NewSamples, input_format
+from rnca_gui.data.unlike import UNLIKE, TrainingRange, by_cause, contrast_and_edges
 from rnca_gui.errors import UserError
 from rnca_gui.files import migrate
 from rnca_gui.render.table import Cell, Column, Table
@@ -73,6 +74,7 @@ class Metric:
     vote_points: Floats
     # What its file lacked.
     file_warnings: tuple[Finding, ...] = ()
+    training_range: TrainingRange | None = None
 
     @classmethod
     def from_snapshot(cls, snapshot: "FacesSnapshot") -> "Metric":
@@ -100,9 +102,10 @@ class Metric:
             input=input_format(task.train.dataset, spec.alignment),
             vote_matrix=voted.filters,
             vote_points=voted.train,
+            training_range=task.training_range,
         )
 
-    def transform(self, X: Any, *, eyes: Any = None) -> Floats:
+    def transform(self, X: Any, *, eyes: Any = None, allow_unlike: bool = False) -> Floats:
         """Place samples in the learned space.
 
         Parameters
@@ -114,6 +117,8 @@ class Metric:
         eyes : array-like of shape (n_samples, 4), default=None
             Each image's left x, left y, right x and right y, in pixels; NaN where unknown. By
             default they come from a table beside the photos, or from the eye finder.
+        allow_unlike : bool, default=False
+            Whether a sample that is unlike anything in training gives a warning, and not an error.
 
         Returns
         -------
@@ -123,21 +128,22 @@ class Metric:
         Raises
         ------
         ValueError
-            If any sample cannot be read, or does not fit the metric.
+            If any sample cannot be read, does not fit the metric, or is unlike anything in
+            training: in other units, say, or blank.
 
         Warns
         -----
         UserWarning
             If a sample could not be prepared as the training samples were.
         """
-        return self.coordinates(self._features(X, eyes))
+        return self.coordinates(self._features(X, eyes, allow_unlike))
 
-    def predict(self, X: Any, *, eyes: Any = None) -> Array:
+    def predict(self, X: Any, *, eyes: Any = None, allow_unlike: bool = False) -> Array:
         """Classify samples by the vote of the training samples.
 
         Parameters
         ----------
-        X, eyes
+        X, eyes, allow_unlike
             As for `transform`.
 
         Returns
@@ -145,14 +151,14 @@ class Metric:
         ndarray of shape (n_samples,)
             The name of each sample's class.
         """
-        return self.classes[self.class_codes(self._features(X, eyes))]
+        return self.classes[self.class_codes(self._features(X, eyes, allow_unlike))]
 
-    def predict_proba(self, X: Any, *, eyes: Any = None) -> Floats:
+    def predict_proba(self, X: Any, *, eyes: Any = None, allow_unlike: bool = False) -> Floats:
         """Each class's share of the vote.
 
         Parameters
         ----------
-        X, eyes
+        X, eyes, allow_unlike
             As for `transform`.
 
         Returns
@@ -160,7 +166,7 @@ class Metric:
         ndarray of shape (n_samples, n_classes)
             In the order of `classes`. Each row adds up to 1.
         """
-        features = self._features(X, eyes)
+        features = self._features(X, eyes, allow_unlike)
         if self._collapsed:
             return np.tile(self._frequencies, (len(features), 1))
         return self._vote.probabilities(*self._ballot(features))
@@ -178,6 +184,15 @@ class Metric:
         if self._collapsed:
             return np.full(len(features), self._frequencies.max())
         return self._vote.top_share(*self._ballot(features))
+
+    def unlike(self, samples: NewSamples) -> dict[int, Finding]:
+        """By position, why a sample that was read is unlike anything in training."""
+        if self.training_range is None:
+            return {}
+        rows = [row for row in range(len(samples.names)) if row not in samples.unread]
+        cropped = [at for at, row in enumerate(rows) if "no_eyes" in samples.flags.get(row, ())]
+        reasons = self.training_range.reasons(samples.values[rows], cropped)
+        return {rows[at]: reason for at, reason in reasons.items()}
 
     def cautions(self) -> list[Finding]:
         """What holds for every prediction of this metric."""
@@ -234,7 +249,7 @@ class Metric:
         placed: Floats = features @ matrix.T - (matrix @ self.mean).astype(np.float32)
         return placed
 
-    def _features(self, X: Any, eyes: Any) -> Floats:
+    def _features(self, X: Any, eyes: Any, allow_unlike: bool) -> Floats:
         from rnca_gui.data.unlabelled.reading import read_object
 
         samples = read_object(X, self.input, eyes)
@@ -242,17 +257,34 @@ class Metric:
             row, count = min(samples.unread), len(samples.unread)
             others = f" {plural(count, 'sample')} could not be read." if count > 1 else ""
             raise UserError(f"{samples.names[row]}: {samples.unread[row]}{others}")
-        for finding in samples.all_warnings():
+        unlike = _unlike_warnings(samples, self.unlike(samples))
+        if unlike and not allow_unlike:
+            raise UserError(f"{unlike[0].text} To go on anyway, pass allow_unlike=True.")
+        for finding in (*unlike, *samples.all_warnings()):
             warnings.warn(finding.message, stacklevel=3)
         return self.preprocessing.apply(samples.values)
 
 
+def _unlike_warnings(samples: NewSamples, reasons: dict[int, Finding]) -> list[Finding]:
+    """One for each cause, the commonest first."""
+    found = []
+    for rows in by_cause(reasons):
+        first, name = reasons[rows[0]], path_listing([samples.names[rows[0]]], 1)
+        which = name if len(rows) == 1 else f"{plural(len(rows), 'sample')}, such as {name}"
+        text = f"Unlike anything in training: {which}. {first.text}"
+        found.append(Finding(UNLIKE, first.columns, text))
+    return found
+
+
 FORMAT_VERSION = 2
+_RANGE_ARRAYS = ("typical", "counts", "limits", "pattern")
 _NOT_A_METRIC = "Not a metric that RNCA Explorer exported, such as faces_metric.npz."
 
 
 def metric_bytes(metric: Metric) -> bytes:
     file, steps, images = io.BytesIO(), metric.preprocessing, metric.input.images
+    known = metric.training_range
+    ranges = {f"range_{name}": getattr(known, name) for name in _RANGE_ARRAYS if known}
     np.savez_compressed(
         file,
         format_version=FORMAT_VERSION,
@@ -279,6 +311,7 @@ def metric_bytes(metric: Metric) -> bytes:
         vote_matrix=metric.vote_matrix,
         vote_points=metric.vote_points,
         input=msgspec.json.encode(metric.input).decode(),
+        **ranges,
     )
     return file.getvalue()
 
@@ -355,7 +388,8 @@ class _Checked:
         )
         if not fits or array.dtype.kind not in kinds:
             raise _damaged(f"{name!r} is an array of {array.dtype} with shape {array.shape}")
-        if array.dtype.kind == "f" and not np.isfinite(array).all():
+        # A measure may have no limit.
+        if array.dtype.kind == "f" and name != "range_limits" and not np.isfinite(array).all():
             raise _damaged(f"{name!r} holds numbers that are not finite")
         return array
 
@@ -402,7 +436,26 @@ def _metric(file: _Checked) -> Metric:
     )
     if metric.n_neighbors < 1 or metric.vote not in ("hard", "soft"):
         raise _damaged(f"there is no {metric.vote!r} vote of {metric.n_neighbors} neighbours")
-    return metric
+    return replace(metric, training_range=_training_range(file, metric))
+
+
+def _training_range(file: _Checked, metric: Metric) -> TrainingRange | None:
+    images, steps = metric.input.images, metric.preprocessing
+    if "range_limits" not in file.arrays:
+        return migrate.metric_range(metric.input, steps, metric.mean, len(metric.train_labels))
+    shape = images.shape if images else None
+    names = () if shape else metric.input.columns.feature_names
+    count = 3 if shape else len(names) + 1
+    edges = contrast_and_edges(metric.mean[None], shape)[1].size if shape else 0
+    return TrainingRange(
+        shape,
+        names,
+        steps.unit_length,
+        file.take("range_typical", "f", count),
+        file.take("range_counts", "f", count),
+        file.take("range_limits", "f", 2, 3, count),
+        file.take("range_pattern", "f", edges),
+    )
 
 
 def _input_format(text: str, width: int) -> InputFormat:
@@ -429,7 +482,7 @@ def _input_format(text: str, width: int) -> InputFormat:
 
 @dataclass(frozen=True)
 class Prediction:
-    """The class, its probability and the coordinates are None for a sample that was not read."""
+    """The class, its probability and the coordinates are None for a sample without a result."""
 
     name: str
     predicted: str | None
@@ -458,20 +511,26 @@ class Predictions:
         }
 
 
-def predict_samples(metric: Metric, samples: NewSamples) -> Predictions:
+def predict_samples(metric: Metric, samples: NewSamples, allow_unlike: bool = False) -> Predictions:
     features = metric.preprocessing.apply(samples.values)
     places, codes = metric.coordinates(features).tolist(), metric.class_codes(features).tolist()
     shares, classes = metric.top_shares(features).tolist(), metric.classes.tolist()
-    rows = [
-        Prediction(name, None, None, None, ["unreadable"])
-        if row in samples.unread
-        else Prediction(
-            name, classes[codes[row]], shares[row], places[row], samples.flags.get(row, [])
-        )
-        for row, name in enumerate(samples.names)
-    ]
-    warnings = [*metric.cautions(), *samples.all_warnings()]
-    return Predictions(metric, rows, warnings, samples.notes, samples.unreadable + samples.skipped)
+    unlike = metric.unlike(samples)
+    rows, skipped = [], []
+    for row, name in enumerate(samples.names):
+        flags = samples.flags.get(row, [])
+        if row in unlike:
+            flags = [*flags, UNLIKE]
+        if row in samples.unread:
+            rows.append(Prediction(name, None, None, None, ["unreadable"]))
+            skipped.append(Skipped(name, samples.unread[row]))
+        elif row in unlike and not allow_unlike:
+            rows.append(Prediction(name, None, None, None, flags))
+            skipped.append(Skipped(name, unlike[row].text))
+        else:
+            rows.append(Prediction(name, classes[codes[row]], shares[row], places[row], flags))
+    warnings = [*metric.cautions(), *_unlike_warnings(samples, unlike), *samples.all_warnings()]
+    return Predictions(metric, rows, warnings, samples.notes, skipped + samples.skipped)
 
 
 def predictions_table(found: Predictions, most_components: int | None = None) -> Table:

@@ -57,7 +57,10 @@ from rnca_gui.data.source import (
     how_to_undo,
     title_of,
 )
+from rnca_gui.data.splits import TOTAL_VARIANCE
+from rnca_gui.data.task import Preprocessing
 from rnca_gui.data.unlabelled.input_format import ImageFormat, InputColumn, InputFormat, TableFormat
+from rnca_gui.data.unlike import TrainingRange, contrast_and_edges, no_limits
 from rnca_gui.errors import UserError
 from rnca_gui.files.study.contents import Stamp, StudyFile
 from rnca_gui.files.study.stamps import Extent, differs, stamp_now
@@ -124,11 +127,17 @@ def _upgrade_settings_1(manifest: Plain, has_fits: bool) -> None:
         manifest["unmigrated"] = [each for each in manifest["unmigrated"] if each not in named]
     settings = manifest.get("settings")
     faces = settings.get("faces") if isinstance(settings, dict) else None
-    if has_fits and isinstance(faces, dict):
-        for spec in (faces, *_listed(faces.get("pins"))):
-            if isinstance(spec, dict):
-                # It was the only solver before there was a choice.
-                spec.setdefault("solver", "whitened")
+    specs = [faces, *_listed(faces.get("pins"))] if isinstance(faces, dict) else []
+    for spec in specs:
+        if not isinstance(spec, dict):
+            continue
+        if has_fits:
+            # It was the only solver before there was a choice.
+            spec.setdefault("solver", "whitened")
+        train = spec.get("train")
+        if spec.get("test") or (isinstance(train, dict) and train.get("own_split")):
+            # No test set stopped a study.
+            spec.setdefault("allow_unlike", True)
 
 
 def _upgrade_results_1(results: AllResults) -> None:
@@ -283,6 +292,38 @@ def upgrade_metric(arrays: dict[str, Array], take: Callable[..., Array]) -> tupl
         "training sample decides. Export it again to have them."
     )
     return (Finding("old_metric", (), message),)
+
+
+def metric_range(
+    format: InputFormat, steps: Preprocessing, mean: Array, count: int
+) -> TrainingRange | None:
+    """For a metric that has no range: what the mean and the spread of its `count` samples allow."""
+    images = format.images
+    if images is not None:
+        # If each pixel was standardised, it is `offset` that holds the mean image.
+        image = steps.offset if steps.offset.any() else mean
+        pattern = contrast_and_edges(image[None], images.shape)[1][0]
+        limits = no_limits(3)
+        limits[0, :, 0] = 0.25
+        if images.by_eyes:
+            limits[0, :, 1], limits[1, :, 2] = (0.05, 0.1, 0.35), (np.inf, 0.5, 0.5)
+        typical, counts = np.array([1.0, 0.0, not images.by_eyes]), np.full(3, float(count))
+        return TrainingRange(images.shape, (), False, typical, counts, limits, pattern)
+    varies = steps.scale > 0
+    if steps.unit_length or not steps.offset.any() or not varies.any():
+        return None
+    spread = np.sqrt(TOTAL_VARIANCE / varies.sum()) / np.where(varies, steps.scale, np.nan)
+    size, limits = np.abs(steps.offset), no_limits(len(mean) + 1)
+    # In a sparse column, the size of the values that are not zero.
+    sparse = (size**2 + spread**2) / np.maximum(size, spread / np.sqrt(count))
+    # No training value lay more than √count standard deviations from the mean.
+    reach = np.outer([np.sqrt(count), 5, 4], spread)
+    limits[0, :, :-1] = (size - reach) / [[10], [1], [1]]
+    limits[1, :, :-1] = np.maximum(size + reach, 1.5 * sparse) * [[10], [1], [1]]
+    typical = np.append(np.hypot(size, np.nan_to_num(spread)), 1)
+    counts = np.full(len(typical), float(count))
+    names = format.columns.feature_names
+    return TrainingRange(None, names, False, typical, counts, limits, np.empty(0))
 
 
 def _table_format(features: list[str]) -> TableFormat:

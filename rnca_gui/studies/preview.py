@@ -10,7 +10,7 @@ from rnca_gui.data.audit.finding import Finding
 from rnca_gui.data.dataset import MISSING, Dataset
 from rnca_gui.data.features import values_like
 from rnca_gui.data.labels import listing, match_names
-from rnca_gui.data.pairing import ClassMap, alignment_notes, matching_labels
+from rnca_gui.data.pairing import ClassMap, matching_labels
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.engine.memo import Memo
 from rnca_gui.engine.study import Monitor
@@ -96,7 +96,7 @@ class PreviewReader:
             return PreviewSnapshot(spec, dataset.notes, dataset)
         try:
             train = self._load(spec.training, spec)
-            notes = values_like(train, dataset)[1] + alignment_notes(train, dataset)
+            notes = values_like(train, dataset)[1]
             name, theirs = matching_labels(train, dataset, train.default_label, spec.unseen)
         except UserError as error:
             # The user may be about to change the training set or the task too.

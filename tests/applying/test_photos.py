@@ -80,8 +80,10 @@ def test_orl_is_right_from_its_photos_and_wrong_from_photos_that_were_only_resiz
     truth = np.array(snapshot.task.classes)[test.y]
     resized = [Image.open(photo).resize((32, 32)) for photo in photos]
     assert np.mean(metric.predict(photos) != truth) <= 0.05
-    with pytest.warns(UserWarning, match="If only resized"):
-        assert np.mean(metric.predict(resized) != truth) > 0.9
+    with pytest.raises(ValueError, match="Unlike anything in training: 200 samples"):
+        metric.predict(resized)
+    with pytest.warns(UserWarning, match="If only resized"), pytest.warns(match="Unlike anything"):
+        assert np.mean(metric.predict(resized, allow_unlike=True) != truth) > 0.9
 
 
 def test_one_photo_a_subfolder_a_zip_and_a_list_all_find_their_eyes(
@@ -104,7 +106,7 @@ def test_one_photo_a_subfolder_a_zip_and_a_list_all_find_their_eyes(
 
 
 def test_photos_without_eyes_are_flagged_until_a_table_or_the_finder_gives_them(
-    export, apply, people, tmp_path, monkeypatch
+    export, apply, refusal, people, tmp_path, monkeypatch
 ):
     metric, new = export(source(people))[1], tmp_path / "new"
     right = places(apply(metric, people / "s2" / "3.png"))
@@ -113,10 +115,11 @@ def test_photos_without_eyes_are_flagged_until_a_table_or_the_finder_gives_them(
     # Its row for s2/3.png is about another photo.
     shutil.copy(people / "labels.csv", tmp_path)
     for data in (new, new / "3.png"):
-        found = apply(metric, data)
-        assert kinds(found) == found["predictions"][0]["flags"] == ["no_eyes"]
-    with pytest.warns(UserWarning, match=r"3\.png.*lack of eye positions"):
-        load_metric(metric).predict([new / "3.png"])
+        assert "Give the eyes in a table" in refusal(metric, data)
+        found = apply(metric, data, "--allow-unlike")
+        assert kinds(found)[::-1] == found["predictions"][0]["flags"] == ["no_eyes", "unlike"]
+    with pytest.warns(match=r"3\.png.*lack of eye positions"), pytest.warns(match="Unlike"):
+        load_metric(metric).predict([new / "3.png"], allow_unlike=True)
     by_hand = load_metric(metric).transform([new / "3.png"], eyes=[EYES["s2/3.png"]])
     np.testing.assert_allclose(by_hand, right, atol=1e-4)
     table = "file,left_x,left_y,right_x,right_y\n{},{},{},{},{}\n"
@@ -134,9 +137,9 @@ def test_photos_without_eyes_are_flagged_until_a_table_or_the_finder_gives_them(
     assert "eyes.csv: Column 'left_y'" in apply(metric, new)["warnings"][0]["message"]
     (new / "eyes.csv").unlink()
     metric = export(source(people, eyes="given"))[1]
-    assert kinds(apply(metric, new)) == ["no_eyes"]
+    assert kinds(apply(metric, new, "--allow-unlike")) == ["unlike", "no_eyes"]
     (new / "eyes.csv").write_text(table.format("3.png", 900, 9, 990, 9))
-    assert kinds(apply(metric, new)) == ["no_eyes", "wrong_eyes"]
+    assert kinds(apply(metric, new, "--allow-unlike")) == ["unlike", "no_eyes", "wrong_eyes"]
 
 
 def test_several_photos_and_tables_that_give_none(export, apply, refusal, people, tmp_path):
@@ -162,8 +165,8 @@ def test_after_centre_crops_a_photo_of_another_shape_is_flagged(export, apply, p
     photo.resize((184, 224)).save(new / "larger.jpg")
     photo.crop((0, 30, 92, 80)).save(new / "wide.png")
     found = apply(metric, new)
-    assert [row["flags"] for row in found["predictions"]] == [[], ["other_shape"]]
-    assert "92×112" in found["warnings"][0]["message"]
+    assert [row["flags"] for row in found["predictions"]] == [[], ["other_shape", "unlike"]]
+    assert "92×112" in found["warnings"][1]["message"]
 
 
 def test_what_cannot_be_read_keeps_its_place_or_is_named(export, apply, refusal, people, tmp_path):
@@ -222,8 +225,8 @@ def test_images_in_memory_in_any_usual_form(export, people):
         assert metric.predict(paths).tolist() == shown_classes(snapshot)
     eyes = [EYES[name] for name in files]
     assert metric.predict(whole, eyes=eyes).tolist() == shown_classes(snapshot)
-    with pytest.warns(UserWarning, match="lack of eye positions"):
-        metric.predict(whole)
+    with pytest.warns(UserWarning, match="lack of eye positions"), pytest.warns(match="Unlike"):
+        metric.predict(whole, allow_unlike=True)
     for wrong, words in ((np.ones((30, 20)), "rows of 64 pixels"), ([], "no samples")):
         with pytest.raises(ValueError, match=words):
             metric.predict(wrong)

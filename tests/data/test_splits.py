@@ -112,4 +112,5 @@ def test_a_task_tells_what_reading_guessed_and_skipped(tmp_path):
 
 def test_sets_that_are_aligned_in_different_ways_are_reported():
     aligned, cropped = load(Source()), load(Source(eyes="none"))
-    assert "the other is centre-cropped" in make_task(aligned, cropped).notes[0]
+    reasons = make_task(aligned, cropped).unlike_test_samples.values()
+    assert [each.kind for each in reasons] == ["no_eyes"] * len(cropped)

@@ -22,6 +22,7 @@ from rnca_gui.methods.steps import MAX_ITER
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Pin
 from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.studies.faces.unlike_test import unlike_warnings
 
 PARTS = {"train": "Training", "test": "Test"}
 EDITED = " (edited)"
@@ -63,7 +64,11 @@ def suits_svms(task: Task) -> bool:
 def add_notes(snapshot: FacesSnapshot) -> FacesSnapshot:
     """The snapshot, with all the notes and warnings that its task and its fits call for."""
     notes = (*snapshot.task.notes, *_fit_notes(snapshot))
-    warnings = (*snapshot.warnings, *_few_components(snapshot.task, snapshot.n_components))
+    warnings = (
+        *unlike_warnings(snapshot.task, snapshot.pins),
+        *snapshot.warnings,
+        *_few_components(snapshot.task, snapshot.n_components),
+    )
     return add_correction_notes(replace(snapshot, notes=notes, warnings=warnings))
 
 

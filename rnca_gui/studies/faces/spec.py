@@ -101,6 +101,14 @@ class FacesSpec(ResamplingSpec):
         folded=True,
         choices=NORMALISATIONS,
     )
+    allow_unlike: bool = setting(
+        False,
+        "Allow unlike samples",
+        "Go on with a test set, or a new photo, that is unlike anything in training. A warning "
+        "stays beside the results.",
+        group="Data",
+        folded=True,
+    )
     size: int = setting_from(Alignment, "size", group="Data", folded=True)
     left_eye: tuple[float, float] = setting_from(Alignment, "left_eye", group="Data", folded=True)
     right_eye: tuple[float, float] = setting_from(Alignment, "right_eye", group="Data", folded=True)

@@ -29,6 +29,7 @@ from rnca_gui.studies.faces.spec import HIGHEST_LAM, LOWEST_COLUMN, MOST_GRID_VA
 from rnca_gui.studies.faces.suspects import SUSPECTS
 from rnca_gui.studies.faces.tasks import DataMended, Tasks
 from rnca_gui.studies.faces.training import Space
+from rnca_gui.studies.faces.unlike_test import require_like_training
 from rnca_gui.studies.faces.validation import VALIDATION
 
 # A first picture is made from this many multiply-adds of preparation on, which are the samples
@@ -58,6 +59,8 @@ class FacesStudy(Study[FacesSpec, FacesSnapshot]):
             return FacesStore(self._tasks.make(spec, at_once=not saved), spec.seed)
 
         store = self._stores.get(spec.task_key, new_store)
+        if not spec.allow_unlike:
+            require_like_training(store.task)
         if spec.by is not None:
             # An unknown column is refused before anything is trained.
             breakdown(store.task, spec.by)

@@ -24,6 +24,7 @@ from rnca_gui.studies.examples import PLAIN_FACES, example_shown
 from rnca_gui.studies.faces.carrying import Carried, Carrier
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.studies.faces.unlike_test import UnlikeTestSet
 from rnca_gui.ui.shell.opening import choose_data, import_data
 from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.widgets.asking import may_discard
@@ -151,12 +152,14 @@ class DataControls:
             self.positive.set_value(task.classes[task.positive])
 
     def offers_for(self, error: Exception) -> Offers:
-        """Buttons that mend a protocol and a label that do not go together."""
+        """Buttons for settings and data that do not go together."""
         label = error.label if isinstance(error, TooFewClasses) else None
         if label is not None:
             return {f"Learn {listing([label])}": lambda: self._choose_label(label)}
         if isinstance(error, OtherClasses):
             return {"Test as unseen classes": lambda: self._workspace.change(protocol=UNSEEN)}
+        if isinstance(error, UnlikeTestSet):
+            return {"Go on anyway": lambda: self._workspace.change(allow_unlike=True)}
         return {}
 
     def open(self, source: Source, role: Role) -> None:
@@ -180,6 +183,7 @@ class DataControls:
                 later = now.replace(train=chosen, positive=None, classes=kept)
             else:
                 later = _with_new_training_data(now, chosen)
+            later = later.replace(allow_unlike=False)
             carry = partial(carrier.to_read_data, later.aligned(dialog.alignment), role, dataset)
             carried = _agreed(dialog, carry)
             agreed = carried or agreed
@@ -199,7 +203,7 @@ class DataControls:
 
     def _change_data(self, later: FacesSpec, role: Role) -> None:
         """Move to settings with a sample in this role, or without test data."""
-        workspace = self._workspace
+        workspace, later = self._workspace, later.replace(allow_unlike=False)
         carrier = Carrier(workspace.spec, workspace.snapshot)
         carried = _agreed(workspace, partial(carrier.to_unread_data, later, role))
         if carried is not None:

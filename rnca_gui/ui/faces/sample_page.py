@@ -8,7 +8,7 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QScrollArea, QWidget
 
 from rnca_gui.arrays import channels_of
-from rnca_gui.studies.faces.inspection.samples import Account, NewPhoto, Sample
+from rnca_gui.studies.faces.inspection.samples import Account, NewPhoto, Sample, unlike_reason
 from rnca_gui.studies.faces.inspection.selections import Marked
 from rnca_gui.studies.faces.notes import PARTS
 from rnca_gui.studies.faces.panels.labels import probability_text
@@ -182,7 +182,11 @@ class SamplePage(Drawer):
             facts = fact_lines(who, ALL_FACTS)
         else:
             tile = Tile(picture_of(who), "new", lambda: who.name)
-            facts = [f"⚠ {who.note}" if who.flagged else who.note]
+            facts = [f"⚠ {who.note}" if who.flag else who.note]
+            task = next(each.shown.task for each in findings if each.who is who)
+            reason = unlike_reason(task, who)
+            if reason:
+                facts = [f"⚠ This photo is unlike anything in training. {reason}"]
         self.picture.set_tiles(1, lambda _: tile)
         text = "  ·  ".join(facts)
         new = isinstance(who, NewPhoto)
@@ -212,6 +216,8 @@ def _verdict(finding: Placement) -> str:
     who, found, classes = finding.who, finding.account, finding.shown.task.classes
     if who is None:
         return "does not have this sample."
+    if found is None and isinstance(who, NewPhoto) and unlike_reason(finding.shown.task, who):
+        return "gives no prediction."
     if found is None:
         collapsed = finding.shown.fit.collapsed
         return "has collapsed: nothing is nearest." if collapsed else "has no place for it yet."

@@ -96,7 +96,7 @@ def test_a_known_image_brought_in_anew_lands_on_its_own_point(snapshot):
     sample = Sample(task, "test", 11)
     images = image_format(task.train.dataset, SPEC.alignment)
     again = read_new_photo(SAMPLE_DATA / "orl" / sample.name, images)
-    assert np.array_equal(again.pixels, sample.pixels) and not again.flagged
+    assert np.array_equal(again.pixels, sample.pixels) and not again.flag
     for fit in (*snapshot.compared, replace(snapshot.rnca, transform=None)):
         found = account(SPEC, task, fit, again, 5)
         assert found.place == pytest.approx(fit.projection.test[11], abs=1e-3)
@@ -110,7 +110,7 @@ def test_a_photo_takes_the_shape_of_the_data_and_a_broken_one_is_named(tmp_path)
     Image.linear_gradient("L").save(tmp_path / "ramp.png")
     images = ImageFormat((20, 14), RawImages((20, 14), (20, 14)), Alignment(), "arrays")
     pixels = (photo := read_new_photo(tmp_path / "ramp.png", images)).pixels
-    assert pixels.shape == (20, 14) and photo.flagged
+    assert pixels.shape == (20, 14) and photo.flag
     assert pixels[0].mean() < pixels[-1].mean()
     (tmp_path / "broken.png").write_text("no picture")
     with pytest.raises(UserError, match=r"broken\.png"):

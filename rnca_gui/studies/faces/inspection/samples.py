@@ -116,7 +116,8 @@ class NewPhoto:
     pixels: Array
     # How it was aligned, and whether that was unlike the training images.
     note: str
-    flagged: bool
+    # The kind of that warning, if any.
+    flag: str
     # The eyes that it was aligned by, in `original`: the upright photo.
     eyes: Eyes | None
     original: Array
@@ -154,7 +155,14 @@ def read_new_photo(path: Path, images: ImageFormat, clicked: Eyes | None = None)
     else:
         note = "It has the size of the training images, and is taken to be cropped as they are."
     pixels = prepared.pixels.reshape(images.shape)
-    return NewPhoto(path.name, pixels, note, bool(prepared.flag), prepared.eyes, original, images)
+    return NewPhoto(path.name, pixels, note, prepared.flag, prepared.eyes, original, images)
+
+
+def unlike_reason(task: Task, photo: NewPhoto) -> str:
+    """Why the photo is unlike anything in training. Empty if it is not."""
+    cropped = [0] if photo.flag == "no_eyes" else []
+    reasons = task.training_range.reasons(photo.pixels.reshape(1, -1), cropped)
+    return reasons[0].text if reasons else ""
 
 
 def place_of(task: Task, fit: Fit, features: Floats) -> Floats | None:
@@ -191,7 +199,7 @@ class Account:
 def account(
     spec: FacesSpec, task: Task, fit: Fit, who: Sample | NewPhoto, count: int
 ) -> Account | None:
-    """Explain a sample. None if the fit has no coordinates for it yet, or has collapsed."""
+    """Explain a sample. None if the fit has no place for it yet, has collapsed, or refuses it."""
     from rnca_gui.methods.neighbours import balancing_weights, soft_neighbours
     from rnca_gui.studies.faces.scoring import vote_of
 
@@ -201,6 +209,8 @@ def account(
     if isinstance(who, Sample):
         features, place = who.features, getattr(fit.projection, who.part)[who.position]
         source = voters(spec, task, who.part)
+    elif unlike_reason(task, who) and not spec.allow_unlike:
+        return None
     else:
         features = task.preprocessing.apply(who.pixels.ravel())
         place = place_of(task, fit, features)
