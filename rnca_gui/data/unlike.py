@@ -83,7 +83,7 @@ class TrainingRange:
         middle = known - (count - 1) / 2
         chance = (middle / (middle + self.counts)) ** count
         most = (2 * count > known) & (chance * len(known) < FALSE_ALARMS)
-        return measures > np.where(most, ordinary, alone)
+        return np.asarray(measures > np.where(most, ordinary, alone))
 
     def _row_reason(self, measures: Floats, far: Bools) -> Finding:
         columns = np.flatnonzero(far[:-1]).tolist()
@@ -174,11 +174,13 @@ def _row_measures(values: Array, unit_length: bool) -> Floats:
     measures = np.empty((len(values), values.shape[1] + 1), order="F")
     sizes, lengths = np.abs(values, out=measures[:, :-1]), measures[:, -1]
     lengths[:] = np.sqrt(np.einsum("ij,ij->i", sizes, sizes))
+    # A length that three columns or fewer decide is those columns' matter.
+    shares = np.square(sizes / lengths[:, None].clip(1e-300))
+    few = np.einsum("ij,ij->i", shares, shares) > 0.3
     if unit_length:
         sizes /= np.sqrt(np.nansum(sizes**2, axis=1, keepdims=True)).clip(1e-300)
         lengths[:] = lengths > 0
-    # A length that one column decides is that column's matter.
-    lengths[(sizes.max(axis=1) > lengths / 2**0.5) | (sizes.shape[1] < FEWEST_COLUMNS)] = np.nan
+    lengths[few | (sizes.shape[1] < FEWEST_COLUMNS)] = np.nan
     # Zero is the same in any unit.
     sizes[sizes == 0] = np.nan
     return measures
