@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rnca_gui.arrays import Array, Bools, Floats, Ints
+from rnca_gui.arrays import Array, Bools, Floats, ImageShape, Ints
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.audit.finding import Finding
 from rnca_gui.data.dataset import Dataset
@@ -20,10 +20,12 @@ FEWEST_COLUMNS, FEWEST_IMAGES = 8, 8
 # Images are measured in blocks of this many, and reduced to about this side.
 _BLOCK, _SIDE = 1000, 16
 _MOST_IMAGES = 2000
+IMAGE_MEASURES = 4
 _IMAGE_REASONS = {
     "blank": "It is blank or nearly so.",
     "contrast": "It has far more contrast than the training images, as on another grey scale.",
     "no_eyes": "It has no eye positions, but the training photos were aligned by their eyes.",
+    "grey": "It is grey, but the training images are in colour.",
     "eyes": "It shows no face where the training photos do. The eye positions may not fit the "
     "photo, as after resizing or cropping it.",
     "pattern": "It lacks the shapes that the training images share. It may be cropped in another "
@@ -35,11 +37,11 @@ _IMAGE_REASONS = {
 class TrainingRange:
     """Limits on some measures of a sample. A measure is NaN where it says nothing.
 
-    An image's measures are its contrast, the correlation of its edges with `pattern`, and 1 if it
-    was cropped for lack of eyes. A row's are the size of each value, and its length.
+    An image's measures are its contrast, the correlation of its edges with `pattern`, and whether
+    it was cropped for lack of eyes, and is grey. A row's are its values' sizes, and its length.
     """
 
-    image_shape: tuple[int, ...] | None
+    image_shape: ImageShape | None
     feature_names: tuple[str, ...]
     # Whether rows are scaled to length 1 before they are measured.
     unit_length: bool
@@ -63,18 +65,24 @@ class TrainingRange:
                 # In sparse data, a row may be empty by chance.
                 measures[measures == 0] = np.nan
         else:
-            measures = np.zeros((len(values), 3))
-            measures[list(cropped), 2] = 1
-            for start in range(0, len(values), _BLOCK):
-                checkpoint()
-                contrast, edges = contrast_and_edges(
-                    values[start : start + _BLOCK], self.image_shape
-                )
-                measures[start : start + _BLOCK, :2] = np.c_[contrast, edges @ self.pattern]
+            measures = self._image_measures(values, self.image_shape, cropped)
         far = self._above(measures, self.limits[1]) | self._above(-measures, -self.limits[0])
         reason = self._row_reason if self.image_shape is None else self._image_reason
         rows = np.flatnonzero(far.any(axis=1)).tolist()
         return {row: reason(measures[row], far[row]) for row in rows}
+
+    def _image_measures(self, values: Array, shape: ImageShape, cropped: Collection[int]) -> Floats:
+        measures = np.zeros((len(values), IMAGE_MEASURES))
+        for start in range(0, len(values), _BLOCK):
+            checkpoint()
+            block = slice(start, start + _BLOCK)
+            measures[block, 0], edges = contrast_and_edges(values[block], shape)
+            measures[block, 1] = edges @ self.pattern
+            measures[block, 3] = _are_grey(values[block], shape)
+        # A photo that looks aligned as it is counts only as one of a set.
+        looks_aligned = measures[list(cropped), 1] > self.limits[0, 1:, 1].mean()
+        measures[list(cropped), 2] = np.where(looks_aligned, 0.5, 1)
+        return measures
 
     def _above(self, measures: Floats, limits: Floats) -> Bools:
         alone, together, ordinary = limits
@@ -109,6 +117,8 @@ class TrainingRange:
             kind = "blank" if measures[0] < self.typical[0] else "contrast"
         elif far[2]:
             kind = "no_eyes"
+        elif far[3]:
+            kind = "grey"
         else:
             kind = "pattern" if measures[2] or self.typical[2] else "eyes"
         return Finding(kind, (), _IMAGE_REASONS[kind])
@@ -200,7 +210,7 @@ def _size_limits(sizes: Floats, width: int, least_factor: float) -> Floats:
     return np.asarray(sizes[half] * np.exp(reach.clip(max=200) * [[-1], [1]]))
 
 
-def contrast_and_edges(values: Array, shape: tuple[int, ...]) -> tuple[Floats, Floats]:
+def contrast_and_edges(values: Array, shape: ImageShape) -> tuple[Floats, Floats]:
     """Each image's standard deviation, and the differences of its pixels, at length 1."""
     grey = values.reshape(len(values), *shape[:2], -1).mean(axis=3, dtype=np.float32)
     step = max(1, min(shape[:2]) // _SIDE)
@@ -213,20 +223,26 @@ def contrast_and_edges(values: Array, shape: tuple[int, ...]) -> tuple[Floats, F
     return grey.std(axis=(1, 2)), _unit(edges)
 
 
+def _are_grey(values: Array, shape: ImageShape) -> Bools:
+    if len(shape) == 2:
+        return np.ones(len(values), bool)
+    pixels = values.reshape(len(values), -1, 3)
+    return np.asarray((pixels == pixels[..., :1]).all(axis=(1, 2)))
+
+
 def _unit(rows: Floats) -> Floats:
     return np.asarray(rows / np.linalg.norm(rows, axis=-1, keepdims=True).clip(1e-9))
 
 
-def _fit_images(
-    dataset: Dataset, shape: tuple[int, ...], rows: Ints, rescaled: bool
-) -> TrainingRange:
+def _fit_images(dataset: Dataset, shape: ImageShape, rows: Ints, rescaled: bool) -> TrainingRange:
     cropped = 1.0 if dataset.eyes is None else len(cropped_among(dataset, rows)) / len(rows)
     rows = rows[:: len(rows) // _MOST_IMAGES + 1]
     contrast, edges = contrast_and_edges(dataset.values[rows], shape)
-    total, limits = edges.sum(axis=0), no_limits(3)
+    total, limits = edges.sum(axis=0), no_limits(IMAGE_MEASURES)
     # Each image is compared with the mean of the others.
     likeness = np.einsum("ij,ij->i", edges, _unit(total - edges))
-    typical = np.array([np.median(contrast), np.median(likeness), round(cropped)])
+    grey = _are_grey(dataset.values[rows], shape).mean()
+    typical = np.array([np.median(contrast), np.median(likeness), round(cropped), round(grey)])
     limits[0, :, 0] = min(contrast.min() / 2, typical[0] / 8)
     if not rescaled:
         limits[1, :, 0] = 4 * contrast.max()
@@ -236,6 +252,8 @@ def _fit_images(
         alone = min(lowest, typical[1] / 4, typical[1] - spread)
         limits[0, :, 1] = alone, min(lowest, typical[1] / 3), low
     if cropped < 0.5:
-        limits[1, :, 2] = 0.5 if cropped <= 0.01 else np.inf, 0.5, 0.5
-    counts = np.full(3, float(len(rows)))
+        limits[1, :, 2] = 0.5 if cropped <= 0.01 else np.inf, 0, 0
+    if grey < 0.05:
+        limits[1, :, 3] = 0 if grey + 1 / len(rows) <= 0.01 else np.inf, 0, 0
+    counts = np.full(IMAGE_MEASURES, float(len(rows)))
     return TrainingRange(shape, (), False, typical, counts, limits, _unit(total))

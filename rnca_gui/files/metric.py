@@ -18,7 +18,7 @@ from rnca_gui.data.labels import path_listing, plural
 from rnca_gui.data.readers.array_files import read_npz
 from rnca_gui.data.task import Preprocessing
 from rnca_gui.data.unlabelled.input_format import InputFormat, NewSamples, input_format
-from rnca_gui.data.unlike import UNLIKE, TrainingRange, by_cause, contrast_and_edges
+from rnca_gui.data.unlike import IMAGE_MEASURES, UNLIKE, TrainingRange, by_cause, contrast_and_edges
 from rnca_gui.errors import UserError
 from rnca_gui.files import migrate
 from rnca_gui.render.table import Cell, Column, Table
@@ -445,7 +445,7 @@ def _training_range(file: _Checked, metric: Metric) -> TrainingRange | None:
         return migrate.metric_range(metric.input, steps, metric.mean, len(metric.train_labels))
     shape = images.shape if images else None
     names = () if shape else metric.input.columns.feature_names
-    count = 3 if shape else len(names) + 1
+    count = IMAGE_MEASURES if shape else len(names) + 1
     edges = contrast_and_edges(metric.mean[None], shape)[1].size if shape else 0
     return TrainingRange(
         shape,

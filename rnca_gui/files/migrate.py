@@ -60,7 +60,7 @@ from rnca_gui.data.source import (
 from rnca_gui.data.splits import TOTAL_VARIANCE
 from rnca_gui.data.task import Preprocessing
 from rnca_gui.data.unlabelled.input_format import ImageFormat, InputColumn, InputFormat, TableFormat
-from rnca_gui.data.unlike import TrainingRange, contrast_and_edges, no_limits
+from rnca_gui.data.unlike import IMAGE_MEASURES, TrainingRange, contrast_and_edges, no_limits
 from rnca_gui.errors import UserError
 from rnca_gui.files.study.contents import Stamp, StudyFile
 from rnca_gui.files.study.stamps import Extent, differs, stamp_now
@@ -303,11 +303,12 @@ def metric_range(
         # If each pixel was standardised, it is `offset` that holds the mean image.
         image = steps.offset if steps.offset.any() else mean
         pattern = contrast_and_edges(image[None], images.shape)[1][0]
-        limits = no_limits(3)
+        limits = no_limits(IMAGE_MEASURES)
         limits[0, :, 0] = 0.25
         if images.by_eyes:
-            limits[0, :, 1], limits[1, :, 2] = (0.05, 0.1, 0.35), (np.inf, 0.5, 0.5)
-        typical, counts = np.array([1.0, 0.0, not images.by_eyes]), np.full(3, float(count))
+            limits[0, :, 1], limits[1, :, 2] = (0.05, 0.1, 0.35), (0.5, 0, 0)
+        typical = np.array([1.0, 0.0, not images.by_eyes, 1.0])
+        counts = np.full(IMAGE_MEASURES, float(count))
         return TrainingRange(images.shape, (), False, typical, counts, limits, pattern)
     varies = steps.scale > 0
     if steps.unit_length or not steps.offset.any() or not varies.any():

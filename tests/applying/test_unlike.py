@@ -147,6 +147,13 @@ def test_blank_images_and_another_grey_scale(channels):
         assert [each.kind for each in reasons.values()] == expected
 
 
+def test_a_grey_image_is_unlike_colour_ones():
+    grey = datasets.load_digits().data.astype(np.uint8).repeat(3, axis=1)
+    tinted = grey * np.tile(np.uint8([3, 2, 1]), 64)
+    reasons = range_of(tinted[1:], (8, 8, 3)).reasons(np.stack([tinted[0], 2 * grey[0]]))
+    assert {row: each.kind for row, each in reasons.items()} == {1: "grey"}
+
+
 @pytest.mark.parametrize("share", [1, 0.05])
 @pytest.mark.parametrize("name", ["orl", "scrapshots", "fashion", "ionosphere", "sonar", "wdbc"])
 def test_a_sample_s_own_test_half_loses_at_most_a_hundredth(name, share):

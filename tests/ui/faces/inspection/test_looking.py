@@ -267,7 +267,10 @@ def test_clicking_a_placed_photos_eyes_puts_it_where_training_did(
     eyes = known.among.dataset.eyes[known.row]
     user.inspector.place_photo(Path(shutil.copy(SAMPLE_DATA / "orl" / known.name, tmp_path)))
     qtbot.waitUntil(page.isVisible)
-    assert page.facts.text().startswith("⚠")
+    assert page.facts.text().startswith(
+        "⚠ This photo is unlike anything in training. It has no eye"
+    )
+    assert {each.verdict.text() for each in page.methods} == {"gives no prediction."}
     qtbot.mouseClick(page.eyes_button, LEFT)
     dialog = QApplication.activeModalWidget()
     for eye in (eyes[:2], eyes[2:]):
