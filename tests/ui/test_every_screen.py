@@ -121,7 +121,9 @@ def test_faces_on_unseen_classes(window, settle, check):
 
 def test_suspect_labels_and_corrections(window, settle, check, tmp_path):
     corrections = (Correction("photos/é1.png", "kind"), Correction("lost.png", "kind", "a"))
-    spec = small_specs(tmp_path)["faces"].replace(pins=(), label_noise=0.3, corrections=corrections)
+    spec = small_specs(tmp_path)["faces"].replace(pins=(), corrections=corrections)
+    # Enough right labels for the model to judge the wrong ones.
+    spec = spec.replace(test_share=0.1, label_noise=0.1)
     faces = shown(window, settle, "faces", spec.replace(suspects=1))
     assert faces.labels.suspects.more.isVisible()
     check(window)

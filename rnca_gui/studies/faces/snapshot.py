@@ -260,9 +260,11 @@ class Suspects(Result):
     # Of the given class.
     probability: Floats
     lam: float
-    # How many training samples could be checked, and how many there are.
+    # How many training samples could be judged, and how many there are.
     judged: int
     total: int
+    # Why no label could be. Empty if any could.
+    cannot_judge: str
     # For every training sample.
     arrays: Results
 

@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterator
 
 import numpy as np
 
-from rnca_gui.arrays import Floats, Ints
+from rnca_gui.arrays import Bools, Floats, Ints
 from rnca_gui.checkpoint import unwatched
 from rnca_gui.data.splits import subsample, usable_groups
 from rnca_gui.data.task import Task
@@ -139,9 +139,35 @@ def _best_vote(
     return tried[0][1:]
 
 
+def judgeable(y: Ints, probability: Floats, suggested: Ints) -> tuple[Bools, str]:
+    """The samples for which a disagreement is evidence against the label; if none, the reason.
+
+    That needs held-out predictions that agree with most labels, and are better than chance.
+    """
+    checked = np.isfinite(probability)
+    _, codes, sizes = np.unique(y[checked], return_inverse=True, return_counts=True)
+    judged = np.zeros(len(y), bool)
+    if len(sizes) < 2:
+        return judged, "There are too few samples to check their labels."
+    own, agrees = probability[checked], (suggested == y)[checked]
+    if agrees.mean() <= 0.5:
+        return judged, f"The model agrees with only {100 * agrees.mean():.0f} % of the labels."
+    # If the predictions ignore the samples, the classes' mean probabilities add up to 1.
+    means = np.bincount(codes, own) / sizes
+    error = np.sqrt(np.sum(((own - means[codes]) / sizes[codes]) ** 2))
+    recalls = np.bincount(codes, agrees) / sizes
+    # A few large classes may account for the agreement. Then only they are judged.
+    known = (recalls > 0.5) | (recalls.mean() > 0.5)
+    if means.sum() - 1 <= 2 * error or known.sum() < 2:
+        return judged, "The model tells the classes apart no better than a guess."
+    judged[checked] = known[codes]
+    return judged, ""
+
+
 def _suspects(spec: FacesSpec, task: Task, results: Results) -> Suspects:
     part, probability, suggested = task.train, results["probability"], results["suggested"]
-    doubted: Ints = np.flatnonzero(suggested != part.y)
+    judged, cannot_judge = judgeable(part.y, probability, suggested)
+    doubted: Ints = np.flatnonzero(judged & (suggested != part.y))
     ranked = doubted[np.argsort(probability[doubted], kind="stable")]
     return Suspects(
         spec.suspects_key,
@@ -150,8 +176,9 @@ def _suspects(spec: FacesSpec, task: Task, results: Results) -> Suspects:
         suggested[ranked],
         probability[ranked],
         float(results["lam"]),
-        int(np.isfinite(probability).sum()),
+        int(judged.sum()),
         len(part.y),
+        cannot_judge,
         results,
     )
 

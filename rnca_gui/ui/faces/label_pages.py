@@ -22,6 +22,7 @@ from rnca_gui.studies.faces.panels.labels import (
     corrections_as_table,
     probability_text,
     suspects_words,
+    verdict_words,
 )
 from rnca_gui.studies.faces.snapshot import Suspects
 from rnca_gui.studies.faces.spec import MOST_SUSPECTS, USUAL_SUSPECTS
@@ -36,7 +37,6 @@ from rnca_gui.ui.widgets.theme import theme
 Key = Qt.Key
 SELECTING = "Shift or Ctrl selects several. Enter or a double click inspects one."
 NONE_FOUND = "No label is less likely than another class."
-TOO_FEW = "There are too few samples to check their labels."
 STOPPED = "Not finished. Press play to go on."
 
 
@@ -166,13 +166,14 @@ class SuspectsPage(_Page):
             self.cards.set_cards(
                 min(spec.suspects, len(found.rows)),
                 lambda index: _suspect_card(corrector, found, index, now.get(found.rows[index])),
-                NONE_FOUND if found.judged else TOO_FEW,
+                verdict_words(found) if found.cannot_judge else NONE_FOUND,
             )
             if new:
                 self.cards.go_to(0)
             self._offer()
             self._ring_again()
-        return f"Given → suggested. {suspects_words(found, spec.suspects)}"
+        words = suspects_words(found, spec.suspects)
+        return words if found.cannot_judge else f"Given → suggested. {words}"
 
     def _place(self, index: int) -> Place | None:
         return None if self._found is None else ("train", int(self._found.rows[index]))
@@ -185,6 +186,8 @@ class SuspectsPage(_Page):
         for each in (self.accept, self.relabel, self.exclude):
             each.setEnabled(bool(places))
         self.take_back.setEnabled(self._editor.any_corrected(places))
+        for each in (self.accept, self.relabel, self.exclude, self.take_back):
+            each.setHidden(bool(found and found.cannot_judge))
         self.more.setVisible(bool(found and spec.suspects < min(len(found.rows), MOST_SUSPECTS)))
         self.again.setEnabled(bool(found and spec.ranked_with != spec.corrections))
 

@@ -240,6 +240,8 @@ def test_other_seeds_test_on_corrected_training_samples(spec):
 
 
 def test_the_copied_command_and_the_study_reproduce_the_result(spec, table, tmp_path, capsys):
+    # Enough training rows for the model to judge their labels.
+    spec = spec.replace(test_share=0.2)
     content, task = table.read_bytes(), task_of(spec)
     changes = {row: other("ab"[row % 2]) for row in (*task.train.rows[:3], task.test.rows[0])}
     spec = with_changes(spec, changes).replace(suspects=10)

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -10,7 +12,7 @@ from rnca_gui.learners.rnca import Rnca
 from rnca_gui.methods.nca.validation import grouped_folds
 from rnca_gui.methods.steps import last
 from rnca_gui.studies.faces import notes, suspects
-from rnca_gui.studies.faces.panels.labels import suspects_table
+from rnca_gui.studies.faces.panels.labels import labels_json, suspects_table
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
 from rnca_gui.studies.faces.tasks import Tasks
@@ -96,7 +98,35 @@ def test_a_class_of_one_is_not_accused(tmp_path):
     X = np.random.default_rng(0).normal(size=(41, 2)) + 9 * (np.arange(41) % 2)[:, None]
     snapshot = FacesStudy().compute(spec_of(tmp_path / "a.csv", X, [*"ab" * 20, "c"]))
     table = suspects_table(snapshot)
-    assert table.rows == () and "1 sample could not be checked" in table.caption
+    assert table.rows == () and "Cannot judge 1 sample:" in table.caption
+
+
+@pytest.mark.parametrize(
+    ("y", "signal", "reason"),
+    [
+        (np.arange(300) % 30, 1.5, "agrees with only"),
+        (np.arange(300) % 2, 0, "agrees with only|no better than a guess"),
+        (np.arange(300) % 8 == 0, 0, "no better than a guess"),
+    ],
+)
+def test_a_model_that_is_seldom_right_or_only_guesses_cannot_judge(tmp_path, y, signal, reason):
+    rng, y = np.random.default_rng(0), y.astype(int)
+    X = rng.normal(size=(300, 3)) + signal * rng.normal(size=(30, 3))[y] / 2
+    snapshot = FacesStudy().compute(spec_of(tmp_path / "a.csv", X, [f"c{n}" for n in y]))
+    assert (snapshot.suspects.arrays["suggested"] != snapshot.task.train.y).sum() > 15
+    found = labels_json(snapshot)
+    assert found["suspects"] == [] and found["cannot_judge"].startswith("Cannot judge. ")
+    assert re.search(reason, found["cannot_judge"])
+    for suffix in (".csv", ".md", ".svg"):
+        text = export_items("faces")["suspects"].file(Viewed("faces", snapshot), suffix).decode()
+        assert "Cannot judge" in text and re.search(reason, text)
+
+
+def test_large_classes_are_judged_though_many_small_ones_are_not():
+    y = np.r_[np.arange(100) % 2, np.repeat([2, 3, 4], 3)]
+    suggested = np.r_[1, y[1:100], [0] * 9]
+    judged, reason = suspects.judgeable(y, np.where(suggested == y, 0.9, 0.1), suggested)
+    assert (judged.tolist(), reason) == ([True] * 100 + [False] * 9, "")
 
 
 @pytest.mark.parametrize(("count", "scale"), [(4, 1), (6, 1), (20, 0)])

@@ -16,7 +16,7 @@ from rnca_gui.render.view import View
 from rnca_gui.studies.faces.inspection.samples import mean_of
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Suspects
 
-EXCLUDED = "excluded"
+EXCLUDED, CANNOT_JUDGE = "excluded", "Cannot judge"
 _PARTS = {"train": "training", "test": "test", "": ""}
 # The width of a suspect's words on paper, in letters.
 _FEWEST_LETTERS, _MOST_LETTERS = 17, 30
@@ -40,6 +40,12 @@ def suspects_table(snapshot: FacesSnapshot) -> Table | None:
     found = snapshot.suspects
     if found is None:
         return None
+    caption = suspects_words(found, snapshot.spec.suspects)
+    if found.cannot_judge:
+        # In a CSV file, which has no caption, an empty list would say that no label is suspect.
+        columns = (Column("Result", numeric=False), Column("Reason", numeric=False))
+        verdict = (Cell(CANNOT_JUDGE), Cell(found.cannot_judge))
+        return Table("suspects", "Suspect labels", columns, (verdict,), caption)
     rows = tuple(
         (
             count_cell(rank),
@@ -51,7 +57,6 @@ def suspects_table(snapshot: FacesSnapshot) -> Table | None:
         )
         for rank, each in enumerate(listed_suspects(found, snapshot), 1)
     )
-    caption = suspects_words(found, snapshot.spec.suspects)
     return Table("suspects", "Suspect labels", _SUSPECT_COLUMNS, rows, caption)
 
 
@@ -82,7 +87,8 @@ def suspects_picture(snapshot: FacesSnapshot, view: View) -> ImageGrid | None:
         title = f"The first {len(cells)} of {title}"
     title += ": given → suggested label, and the probability p of the given one."
     if not cells:
-        title = "No label is suspect."
+        title = "" if found.cannot_judge else "No label is suspect."
+    title = f"{title} {verdict_words(found)}".strip()
     return ImageGrid(tuple(cells), shape, wrapped=True, across=across, title=title)
 
 
@@ -95,18 +101,27 @@ def _suspect_pixels(task: Task, row: int) -> Floats:
     return np.where(bars_mask(values), -0.2, 1.0)
 
 
+def verdict_words(found: Suspects) -> str:
+    """Which labels could not be judged, and why. Empty if all could."""
+    if found.cannot_judge:
+        return f"{CANNOT_JUDGE}. {found.cannot_judge}"
+    if found.judged == found.total:
+        return ""
+    count = plural(found.total - found.judged, "sample")
+    return f"{CANNOT_JUDGE} {count}: the other folds teach the model too little of their class."
+
+
 def suspects_words(found: Suspects, most: int) -> str:
+    if found.cannot_judge:
+        return (
+            "Each label is checked by a model that did not train on it. Here its disagreement "
+            "would be no sign of a wrong label, so none is listed."
+        )
     count = len(found.rows)
     words = f"For {count:,} of {plural(found.judged, 'training sample')}, another class is likelier"
     words += f"; the first {most:,} are listed." if most < count else "."
     words += " p is the probability of the given label, from folds that did not train on it."
-    unjudged = found.total - found.judged
-    if unjudged:
-        words += (
-            f" {plural(unjudged, 'sample')} could not be checked, since the other folds have too "
-            "little of their class."
-        )
-    return words
+    return f"{words} {verdict_words(found)}".strip()
 
 
 def probability_text(probability: float) -> str:
@@ -135,7 +150,11 @@ def corrections_as_table(task: Task, outcomes: Sequence[Outcome]) -> Table:
 def labels_json(snapshot: FacesSnapshot) -> dict[str, Any]:
     task, found = snapshot.task, snapshot.suspects
     listed = found and listed_suspects(found, snapshot)
-    return {"suspects": listed, "corrections": _corrections(task, task.outcomes)}
+    return {
+        "suspects": listed,
+        "cannot_judge": found and (verdict_words(found) or None),
+        "corrections": _corrections(task, task.outcomes),
+    }
 
 
 def listed_suspects(found: Suspects, snapshot: FacesSnapshot) -> list[dict[str, Any]]:

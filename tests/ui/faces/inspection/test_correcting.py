@@ -144,3 +144,16 @@ def test_many_classes_are_chosen_in_a_dialog(user):
     QTest.keyClicks(names, "s12")
     QTest.keyClick(names, Key.Key_Return)
     assert [each.new for each in user.faces.spec.corrections] == ["s12"]
+
+
+def test_where_the_model_cannot_judge_there_is_nothing_to_accept(user, tmp_path):
+    X = np.random.default_rng(0).normal(size=(120, 3))
+    np.savez(tmp_path / "noise.npz", X=X, y=np.arange(120) % 6)
+    user.open(train=Source(str(tmp_path / "noise.npz")))
+    user.press(Key.Key_D, CTRL | SHIFT)
+    user.rest()
+    page = user.faces.labels.suspects
+    assert page.cards.hint.startswith("Cannot judge. The model agrees with only")
+    assert page.closer.isVisible() and not page.accept.isVisible()
+    user.press(Key.Key_A)
+    assert user.rest().spec.corrections == ()
