@@ -320,9 +320,11 @@ def metric_range(
     # No training value lay more than √count standard deviations from the mean.
     reach = np.outer([np.sqrt(count), 5, 4], spread)
     limits[0, :, :-1] = (size - reach) / [[10], [1], [1]]
-    limits[1, :, :-1] = np.maximum(size + reach, 1.5 * sparse) * [[10], [1], [1]]
+    # One large value may come from a heavy tail, of which the spread tells nothing.
+    limits[1, 1:, :-1] = np.maximum(size + reach[1:], 1.5 * sparse)
     typical = np.append(np.hypot(size, np.nan_to_num(spread)), 1)
-    counts = np.full(len(typical), float(count))
+    # At least so many values were not zero.
+    counts = np.append(count * (size / typical[:-1].clip(1e-300)) ** 2, 0)
     names = format.columns.feature_names
     return TrainingRange(None, names, False, typical, counts, limits, np.empty(0))
 

@@ -11,8 +11,10 @@ from rnca_gui.cli.main import main
 from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Source
-from rnca_gui.data.splits import make_task
+from rnca_gui.data.splits import fit_preprocessing, make_task
+from rnca_gui.data.unlabelled.input_format import InputFormat, TableFormat
 from rnca_gui.data.unlike import cropped_among, fit_range
+from rnca_gui.files.migrate import metric_range
 from rnca_gui.files.study.archive import decode_manifest
 from rnca_gui.paths import SAMPLE_DATA
 from rnca_gui.studies.faces.spec import FacesSpec
@@ -177,6 +179,14 @@ DRAWS = {
 def test_awkward_columns_lose_at_most_a_hundredth(kind, count):
     X = DRAWS[kind](np.random.default_rng(0), (count + 2000, 20))
     assert len(range_of(X[:count]).reasons(X[count:])) <= 20
+
+
+@pytest.mark.parametrize("kind", DRAWS)
+def test_awkward_columns_lose_little_under_a_metric_without_a_range(kind):
+    X = DRAWS[kind](np.random.default_rng(0), (2030, 100))
+    steps = fit_preprocessing(X[:30], None, "feature")
+    known = metric_range(InputFormat(TableFormat.numbered(100), None), steps, steps.fill, 30)
+    assert len(known.reasons(X[30:])) <= 20
 
 
 def test_a_later_year_another_constant_and_one_new_person_are_not_unlike():

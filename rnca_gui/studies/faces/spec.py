@@ -101,6 +101,11 @@ class FacesSpec(ResamplingSpec):
         folded=True,
         choices=NORMALISATIONS,
     )
+    size: int = setting_from(Alignment, "size", group="Data", folded=True)
+    left_eye: tuple[float, float] = setting_from(Alignment, "left_eye", group="Data", folded=True)
+    right_eye: tuple[float, float] = setting_from(Alignment, "right_eye", group="Data", folded=True)
+    resize_arrays: bool = setting_from(Alignment, "resize_arrays")
+    colour: bool = setting_from(Alignment, "colour", group="Data", folded=True)
     allow_unlike: bool = setting(
         False,
         "Allow unlike samples",
@@ -109,11 +114,6 @@ class FacesSpec(ResamplingSpec):
         group="Data",
         folded=True,
     )
-    size: int = setting_from(Alignment, "size", group="Data", folded=True)
-    left_eye: tuple[float, float] = setting_from(Alignment, "left_eye", group="Data", folded=True)
-    right_eye: tuple[float, float] = setting_from(Alignment, "right_eye", group="Data", folded=True)
-    resize_arrays: bool = setting_from(Alignment, "resize_arrays")
-    colour: bool = setting_from(Alignment, "colour", group="Data", folded=True)
 
     lam: float | None = setting(
         9.0,

@@ -200,6 +200,7 @@ class SamplePage(Drawer):
         self.headings[1].setText(f"{'Features' if own else noun.title()} × filter")
         for heading, words in zip(self.headings, (WEIGHTS, PRODUCTS), strict=True):
             heading.setToolTip(tip(words))
+            heading.setVisible(not new or any(each.account for each in findings))
         while len(self.methods) < len(findings):
             method = _Method()
             self.methods.append(method)
