@@ -99,10 +99,12 @@ def with_own_split(dataset: Dataset, source: Source) -> Dataset:
     return dataset
 
 
-def parts_subjects(dataset: Dataset) -> bool:
-    """Whether a column of the data's own split has a subject on both sides."""
-    if dataset.subject_column in (None, dataset.default_label):
-        return False
+def parts_groups(dataset: Dataset) -> bool:
+    """Whether the data's own split puts many subjects, or many copies, on both sides."""
     tested = with_own_split(dataset, dataset.source.replace(own_split=None)).tested
-    codes = dataset.labels[str(dataset.subject_column)].codes
-    return tested is not None and bool(np.isin(codes[tested], codes[~tested]).any())
+    groups = dataset.originals
+    if dataset.subject_column is not None and dataset.subject_column != dataset.default_label:
+        groups = dataset.labels[dataset.subject_column].codes
+    if tested is None or groups is None:
+        return False
+    return bool(np.isin(groups[tested], groups[~tested]).mean() > 0.2)

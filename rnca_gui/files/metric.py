@@ -72,7 +72,7 @@ class Metric:
     # `matrix` and `train_points` before they were turned for display; see `Fit.unturned`.
     vote_matrix: Floats
     vote_points: Floats
-    # What its file lacked.
+    # The warnings of its study, and what its file lacked.
     file_warnings: tuple[Finding, ...] = ()
     training_range: TrainingRange | None = None
 
@@ -103,6 +103,10 @@ class Metric:
             vote_matrix=voted.filters,
             vote_points=voted.train,
             training_range=task.training_range,
+            file_warnings=tuple(
+                Finding(each.kind, (), f"In the metric's study: {each.text}")
+                for each in snapshot.warnings
+            ),
         )
 
     def transform(self, X: Any, *, eyes: Any = None, allow_unlike: bool = False) -> Floats:
@@ -310,6 +314,7 @@ def metric_bytes(metric: Metric) -> bytes:
         protocol=metric.protocol,
         vote_matrix=metric.vote_matrix,
         vote_points=metric.vote_points,
+        warnings=np.array([(f.kind, f.text) for f in metric.file_warnings], str).reshape(-1, 2),
         input=msgspec.json.encode(metric.input).decode(),
         **ranges,
     )
@@ -339,7 +344,8 @@ def load_metric(path: str | os.PathLike[str]) -> Metric:
     Warns
     -----
     UserWarning
-        If the metric is unfinished, or its predictions are not those that the study scored.
+        If the metric is unfinished, its study had warnings, or its predictions are not those that
+        the study scored.
 
     Examples
     --------
@@ -413,6 +419,8 @@ def _metric(file: _Checked) -> Metric:
         take(name, "f", width) for name in ("mean", "fill", "offset", "scale")
     )
     file_warnings = migrate.upgrade_metric(file.arrays, take)
+    stored = take("warnings", "U", None, 2).tolist()
+    file_warnings += tuple(Finding(kind, (), text) for kind, text in stored)
     image_std = float(take("image_std", "iuf")) or None
     metric = Metric(
         matrix=matrix,

@@ -51,6 +51,8 @@ class Table:
     totals: int = 0
     # The part of the caption that gives a result. The window has room for it.
     headline: str = ""
+    # Why its numbers may mislead. Only a table that leaves the program has one.
+    warning: str = ""
 
 
 WAITING = Cell("…", faint=True)

@@ -74,7 +74,7 @@ def as_markdown(table: Table) -> str:
         *([_styled(cell, text, "**{}**") for cell in row] for row in table.rows),
     ]
     grid = "\n".join(f"| {' | '.join(line)} |" for line in lines)
-    return f"**{text(table.title)}.** {text(table.caption)}".rstrip() + f"\n\n{grid}\n"
+    return f"**{text(table.title)}.** {text(_caption(table))}".rstrip() + f"\n\n{grid}\n"
 
 
 def as_latex(table: Table) -> str:
@@ -92,7 +92,7 @@ def as_latex(table: Table) -> str:
         r"% Needs \usepackage{booktabs}.",
         r"\begin{table}",
         r"  \centering\small\setlength{\tabcolsep}{4pt}",
-        rf"  \caption{{{_latex(f'{table.title}. {table.caption}'.strip())}}}",
+        rf"  \caption{{{_latex(f'{table.title}. {_caption(table)}'.strip())}}}",
         rf"  \begin{{tabular}}{{{alignment}}}",
         r"    \toprule",
         *head,
@@ -154,6 +154,10 @@ def encode_table(table: Table, suffix: str) -> bytes:
     return {".md": as_markdown, ".tex": as_latex}[suffix](table).encode()
 
 
+def _caption(table: Table) -> str:
+    return f"{table.caption} Warning: {table.warning}".strip() if table.warning else table.caption
+
+
 def _heading(column: Column) -> str:
     return f"{column.group} {column.title}".strip()
 
@@ -166,9 +170,11 @@ def _values(table: Table) -> Iterator[list[str | float]]:
             return int(number) if number.is_integer() and abs(number) < 1e15 else number
         return "" if column.numeric and cell.text in _NO_NUMBER else printable(cell.text)
 
-    yield [printable(_heading(column)) for column in table.columns]
+    # In a last column, since a line above or below would break the programs that read the file.
+    title, warning = (["Warning"], [printable(table.warning)]) if table.warning else ([], [])
+    yield [*(printable(_heading(column)) for column in table.columns), *title]
     for row in table.rows:
-        yield list(map(value, row, table.columns))
+        yield [*map(value, row, table.columns), *warning]
 
 
 def _styled(cell: Cell, escape: Callable[[str], str], bold: str) -> str:

@@ -11,11 +11,13 @@ from PyQt6.QtGui import QContextMenuEvent, QMouseEvent
 from PyQt6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from rnca_gui.checkpoint import checkpoint
+from rnca_gui.data.source import Source
 from rnca_gui.files.export.items import export_items
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.inspection.selections import Marked
 from rnca_gui.studies.panels import PANELS
 from rnca_gui.ui.exporting.exports import Jobs
+from tests.leaky_tables import noise, write_table
 
 LEFT, RIGHT, NONE = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton, Qt.MouseButton.NoButton
 SMALL = {"faces": {"size": 8, "lams": (1.0, 9.0)}, "boundaries": {"task": "circles"}}
@@ -104,6 +106,19 @@ def test_a_right_click_copies_and_saves_a_panel_as_it_is_viewed(show, choose, sa
     choose("Save picture", right_click(panels["filters"]))
     pixels = np.array(Image.open(path), int)
     assert (pixels[..., 0] - pixels[..., 2]).max() > 80
+
+
+def test_a_warning_is_copied_with_a_table_and_a_screenshot(show, choose, settle, tmp_path):
+    path = write_table(tmp_path / "a.csv", noise(40) | {"twin": noise(40)["label"]})
+    faces, clipboard = show("faces"), QApplication.clipboard()
+    faces.change(train=Source(str(path)))
+    settle(faces)
+    errors = faces.panels()["errors"]
+    for entry in ("Copy table", "Copy as Markdown", "Copy as LaTeX"):
+        choose(entry, right_click(errors))
+        assert "can be read from 'twin' alone" in clipboard.text()
+    choose("Copy as on screen", right_click(errors))
+    assert clipboard.image().height() > errors.height() + 20
 
 
 def test_a_drag_after_the_menu_pans_and_does_not_zoom(show, qtbot):

@@ -6,7 +6,7 @@ from rnca_gui.data.source import Source
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.ui.app.application import begin
 from rnca_gui.ui.documents.documents import Documents
-from tests.leaky_tables import noise, write_table
+from tests.leaky_tables import in_groups, noise, write_table
 
 ON_A_TABLE = {
     "faces": lambda source: {"train": source, "lams": (1.0,), "lam": 1.0},
@@ -40,3 +40,19 @@ def test_data_named_at_the_start_is_tested_on_its_own_test_set(window, settle, t
     begin(window, "faces", FacesSpec(**ON_A_TABLE["faces"](Source(str(path)))))
     assert len(settle(window.current).task.test.y) == 20
     assert not Documents.of(window).session.modified
+
+
+@pytest.mark.parametrize("name", ON_A_TABLE)
+def test_a_leak_is_mended_and_the_next_finding_still_has_a_button_that_works(
+    qtbot, window, settle, tmp_path, name
+):
+    columns = in_groups(60, 3, spread=0.01) | {"n": range(180)}
+    source = Source(str(write_table(tmp_path / "a.csv", columns)), keep=("n",))
+    workspace = window.workspace(name)
+    workspace.load(workspace.spec.replace(**ON_A_TABLE[name](source)))
+    window.show_workspace(name)
+    assert [each.kind for each in settle(workspace).warnings] == ["row_counter"]
+    assert "--no-group-copies" in workspace.side.notes.text()
+    (button,) = (b for b in workspace.findings.findChildren(QPushButton) if b.isVisible())
+    qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
+    assert settle(workspace).warnings == ()

@@ -16,7 +16,7 @@ from rnca_gui.data.audit.copies import CLOSE, LOOSE, TIGHT, Nearness, Neighbours
 from rnca_gui.data.audit.finding import Finding, Mend
 from rnca_gui.data.dataset import MISSING, Column, Dataset, Labels
 from rnca_gui.data.labels import as_labels, find_name, listing, match_names, plural
-from rnca_gui.data.own_split import parts_subjects, tested_classes
+from rnca_gui.data.own_split import parts_groups, tested_classes
 from rnca_gui.data.source import resolve
 from rnca_gui.data.splits import partition
 from rnca_gui.data.task import Partition, Side
@@ -30,6 +30,9 @@ _MOST_PAIRS = 2_000_000
 RARE_SHARE = 0.1
 # Groups are sought in this many features at each end, and in names of which there are this many.
 _END_COLUMNS, _MOST_NAMES = 30, 50_000
+NO_TASK = "no_task"
+# A test set with a larger share of copies is of no use without them.
+_MOST_COPIED = 0.9
 # The audit of each data set on the default split, which the search for leaks has often done.
 _AUDITED: WeakKeyDictionary[Dataset, tuple[Finding, ...]] = WeakKeyDictionary()
 
@@ -62,7 +65,7 @@ def audit_unsplit(
         split = partition(train, test, **choices)
     except UserError as error:
         # Unlabelled images have a note already.
-        return (Finding("no_task", (), str(error)),) if train.labels else ()
+        return (Finding(NO_TASK, (), str(error)),) if train.labels else ()
     found = audit(split)
     if is_default:
         _AUDITED[train] = found
@@ -181,10 +184,15 @@ class _Evidence:
         title = "Leave it out" if len(names) == 1 else "Leave them out"
         return self.mend(title, flags, ignore=ignore, keep=keep, label=self.split.label)
 
-    def grouping_copies(self, certain: bool = True) -> Mend | None:
+    def grouping_copies(self, share: float, certain: bool = True) -> Mend | None:
+        """This `share` of the test samples has copies."""
         split, test = self.split, self.split.test.dataset
         is_grouped = split.is_random and not split.unseen
         title = "Keep them on one side" if is_grouped else "Leave them out"
+        if share > _MOST_COPIED and not (split.is_random or split.unseen):
+            flags = "--no-own-split --group-copies"
+            mend = self.mend("Split at random", flags, certain, own_split=False, group_copies=True)
+            return mend if test is self.data else None
         if test.source.group_copies:
             return None
         if test is self.data:
@@ -203,8 +211,10 @@ def _quoted(names: list[str]) -> str:
 def split_as_label(evidence: _Evidence) -> Iterator[Finding]:
     label, data = evidence.split.label, evidence.data
     if tested_classes(label, evidence.label):
-        others = (n for n, c in data.labels.items() if n != label and len(c.classes) > 1)
-        other = min(others, key=lambda name: len(data.labels[name].classes), default=None)
+        named = {**data.columns, **data.labels}.items()
+        sizes = {n: len(c.classes) for n, c in named if isinstance(c, Labels) and n != label}
+        others = (name for name, size in sizes.items() if 1 < size <= len(data) / 2)
+        other = min(others, key=sizes.__getitem__, default=None)
         yield Finding(
             "split_as_label",
             (label,),
@@ -377,8 +387,7 @@ def exact_copies(evidence: _Evidence) -> Iterator[Finding]:
     if len(copied):
         names = listing((test.dataset.names[row] for row in np.sort(copied).tolist()), 3)
         text = text.format(f"{plural(len(copied), noun)} ({names})")
-        usable = len(copied) < len(test.rows) or split.is_random
-        mend = evidence.grouping_copies(source.corrects("copies")) if usable else None
+        mend = evidence.grouping_copies(len(copied) / len(test.rows), source.corrects("copies"))
         yield Finding("copies", (), f"{text} looks better than it is.", mend)
 
 
@@ -414,13 +423,12 @@ def near_copies(evidence: _Evidence) -> Iterator[Finding]:
         first = int(near[:, 0].argmax())
         one = test.dataset.names[test.rows[evidence.searched[first]]]
         other = gallery.dataset.names[gallery.rows[matches.near.positions[first, 0]]]
-        usable = mendable and (split.is_random or not near[:, 0].all())
         yield Finding(
             "near_copies",
             (),
             f"About {_percent(near[:, 0].mean())} of the test samples have near copies in "
             f"{'the test set' if split.unseen else 'training'}, such as {one} and {other}. {harm}",
-            evidence.grouping_copies() if usable else None,
+            evidence.grouping_copies(near[:, 0].mean()) if mendable else None,
         )
         return
 
@@ -445,7 +453,7 @@ def rare_class(evidence: _Evidence) -> Iterator[Finding]:
 
 
 def unused_test_set(evidence: _Evidence) -> Iterator[Finding]:
-    if evidence.split.is_random and evidence.data.own_split and not parts_subjects(evidence.data):
+    if evidence.split.is_random and evidence.data.own_split and not parts_groups(evidence.data):
         yield Finding(
             "own_split",
             (),

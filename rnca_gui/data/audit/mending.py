@@ -3,15 +3,17 @@
 The decisions depend on the data, its label and one fixed split, and never on a study's seed.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from rnca_gui.data.audit.checks import audit_unsplit
+from rnca_gui.data.audit.checks import NO_TASK, audit_unsplit
 from rnca_gui.data.audit.copies import arranged
 from rnca_gui.data.audit.finding import Finding
 from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.source import SAMPLES, Source
+from rnca_gui.data.splits import partition
+from rnca_gui.errors import UserError
 
 # One mend can uncover another leak, such as the families of the subjects.
 _MOST_MENDS = 3
@@ -26,15 +28,21 @@ def mended(
     """
     if asked.path in SAMPLES or None not in (asked.subject, asked.group_copies):
         return dataset
+    found, decided = audit_unsplit(dataset, **choices), asked
     for _ in range(_MOST_MENDS):
-        finding = _first_open(audit_unsplit(dataset, **choices), asked)
-        if finding is None or finding.mend is None:
+        changes = _first_open(found, asked)
+        if not changes:
             break
-        changes = finding.mend.changes
-        if "subject" in changes:
-            dataset = _with_subject(dataset, read(dataset.source.replace(**changes)))
+        decided = decided.replace(**changes)
+        if set(changes) == {"group_copies"}:
+            after = _with_copies_grouped(dataset)
         else:
-            dataset = _with_copies_grouped(dataset)
+            after = read(decided)
+            after = replace(after, notes=(*after.notes, _note(changes)), origin=dataset.origin)
+        found = audit_unsplit(after, **choices)
+        if any(each.kind == NO_TASK for each in found):
+            break
+        dataset = after
     return dataset
 
 
@@ -48,33 +56,39 @@ def mended_pair(
     if tested.source.group_copies is not None or train.source.group_copies is False:
         return train, test
     # With unseen classes, as many as can be are tested, so that the twins in any are found.
-    found = audit_unsplit(train, test, test_share=1.0, **choices)
-    if not _first_open(tuple(each for each in found if each.kind != "groups"), tested.source):
+    choices["test_share"] = 1.0
+    if set(_first_open(audit_unsplit(train, test, **choices), tested.source)) != {"group_copies"}:
         return train, test
     grouped = _with_copies_grouped(tested)
-    return (grouped, None) if test is None else (train, grouped)
+    pair = (grouped, None) if test is None else (train, grouped)
+    try:
+        partition(*pair, **choices)
+    except UserError:
+        return train, test
+    return pair
 
 
-def _first_open(found: tuple[Finding, ...], asked: Source) -> Finding | None:
-    """The first with a certain mend that changes nothing that the user has set."""
+def _first_open(found: tuple[Finding, ...], asked: Source) -> Mapping[str, Any]:
+    """The changes of the first certain mend that leaves alone what the user has set."""
     for finding in found:
         mend = finding.mend
         if mend and mend.is_certain and all(getattr(asked, name) is None for name in mend.changes):
-            return finding
-    return None
+            return mend.changes
+    return {}
 
 
-def _with_subject(before: Dataset, after: Dataset) -> Dataset:
-    name = after.subject_column
-    note = (
-        f"Test samples had others of the same {name!r} in training, which lowered the test error. "
-        "So it is the subject, and each of its groups stays on one side of a random split. "
+def _note(changes: Mapping[str, Any]) -> str:
+    helpers = f"others of the same {changes['subject']!r}" if "subject" in changes else "copies"
+    cause = f"Test samples had {helpers} in training, which lowered the test error."
+    if "own_split" in changes:
+        return (
+            f"{cause} So its own test set is not used, and a random split keeps those together. "
+            "To undo this, tick Use its own test set when importing, or pass --own-split."
+        )
+    return (
+        f"{cause} So that is the subject, and a random split keeps each group on one side. "
+        "To undo this, set the subject to none when importing, or pass --subject none."
     )
-    if before.tested is None:
-        note += "To undo this, set the subject to none when importing, or pass --subject none."
-    else:
-        note += "To use its own test set all the same, tick it when importing, or pass --own-split."
-    return replace(after, notes=(*after.notes, note), origin=before.origin)
 
 
 def _with_copies_grouped(dataset: Dataset) -> Dataset:

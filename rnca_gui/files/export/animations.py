@@ -106,9 +106,8 @@ def animate(result: Viewed, kind: str) -> bytes:
         checkpoint(f"Drawing frame {number + 1} of {len(frames)}", share, 1)
         with paper.printing(for_slide=slide):
             figure = frame_figure(frame)
-            pictures.append(
-                paper.pixels_of(figure, SLIDE_DOTS_PER_INCH if slide else DOTS_PER_INCH)
-            )
+            resolution = SLIDE_DOTS_PER_INCH if slide else DOTS_PER_INCH
+            pictures.append(paper.pixels_of(figure, resolution, result.warning))
     checkpoint("Packing the frames", 0.95, 1)
     times = [FRAME_MILLISECONDS] * len(frames)
     times[0] = times[-1] = HOLD_MILLISECONDS

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from rnca_gui.arrays import Ints
-from rnca_gui.data.corrections import TEST_EDITED
 from rnca_gui.engine.study import Study
 from rnca_gui.files.export import provenance
 from rnca_gui.files.export.coordinates import boundaries_coordinates, faces_coordinates
@@ -79,6 +78,16 @@ class Viewed:
     snapshot: Any
     view: View = field(default_factory=View)
 
+    @property
+    def warning(self) -> str:
+        """What goes with the numbers into every figure and table. Empty if nothing does."""
+        return " ".join(finding.text for finding in self.snapshot.warnings)
+
+    def marked(self, table: Table) -> Table:
+        """The table as it leaves the program."""
+        table = replace(table, warning=self.warning)
+        return table if self.snapshot.final else marked_unfinished(table)
+
 
 def resumed(result: Viewed, spec: Any) -> Study[Any, Any]:
     """A study of our own that need not train again what the result holds.
@@ -121,7 +130,7 @@ class ExportItem:
     def table_of(self, result: Viewed) -> Table:
         table = self.info.table(result.snapshot) if self.info.table else None
         assert table is not None
-        return table if result.snapshot.final else marked_unfinished(table)
+        return result.marked(table)
 
     def figure(self, result: Viewed) -> "Figure":
         """Without a picture, its table is its figure. Call it within `page.printing`."""
@@ -138,24 +147,20 @@ class ExportItem:
         with paper.printing(for_slide=result.view.slide):
             figure = self.figure(result)
             setting = EXPORT_KINDS[result.workspace].heading(result.snapshot)
-            warning = "" if result.snapshot.final else UNFINISHED
-            paper.add_heading(figure, self.info.title, setting, warning)
-            return list(paper.encode(figure, suffixes))
+            status = "" if result.snapshot.final else UNFINISHED
+            paper.add_heading(figure, self.info.title, setting, status)
+            return list(paper.encode(figure, suffixes, result.warning))
 
     def file(self, result: Viewed, suffix: str) -> bytes:
         if suffix in PICTURES:
             return self.pictures(result, [suffix])[0]
-        # The file goes on without the report, and so without the warnings there.
-        edits = (each.text for each in result.snapshot.warnings if each.kind == TEST_EDITED)
-        table = self.table_of(result)
-        return encode_table(replace(table, caption=" ".join([table.caption, *edits])), suffix)
+        return encode_table(self.table_of(result), suffix)
 
 
 def coordinates_of(result: Viewed, *, selected: bool = False) -> Table:
     snapshot, make = result.snapshot, EXPORT_KINDS[result.workspace].coordinates
     assert make is not None
-    table = make(snapshot, result.view.selection if selected else None)
-    return table if snapshot.final else marked_unfinished(table)
+    return result.marked(make(snapshot, result.view.selection if selected else None))
 
 
 def all_items(workspace: str, added: Sequence[str] = ()) -> dict[str, ExportItem]:

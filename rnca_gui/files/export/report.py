@@ -83,8 +83,9 @@ def _article(result: Viewed, item: ExportItem) -> Iterator[str]:
 
 
 def figure_address(result: Viewed, item: ExportItem) -> str:
-    """The figure itself, as the source of an image."""
-    result = replace(result, view=replace(result.view, slide=False))
+    """The figure itself, as the source of an image on a page that gives the warnings."""
+    plain = replace(result.snapshot, warnings=())
+    result = Viewed(result.workspace, plain, replace(result.view, slide=False))
     kind, suffix = "svg+xml", ".svg"
     if item.info.key == "scatters":
         task = result.snapshot.task

@@ -24,7 +24,7 @@ from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
 from rnca_gui.arrays import Array
-from rnca_gui.render.table import shortened
+from rnca_gui.render.table import printable, shortened
 
 MAIN_FONT = "DejaVu Sans"
 # What Linux, Windows and macOS install for the scripts that the main font lacks, a paragraph each.
@@ -64,7 +64,7 @@ INK, MUTED, RULE, WARNING = "#1c2030", "#626a7d", "#c9cdd8", "#b3261e"
 COLUMN, PAGE = 3.4, 7.0
 # In inches. On a slide of the usual 13⅓ inches, 8-point type comes out at 18 points.
 SLIDE_WIDTH, SLIDE_HEIGHT = 6.0, 3.375
-_MARGIN, _HEADING = 0.14, 0.52
+_MARGIN, _HEADING, _WARNING_LINE = 0.14, 0.52, 0.12
 # The right end of a slide's title line, in shares of the page.
 CORNER = (1 - _MARGIN / SLIDE_WIDTH, 1 - 0.26 / SLIDE_HEIGHT)
 _LARGEST_ZOOM = 1.4
@@ -306,7 +306,34 @@ def add_heading(figure: Figure, title: str, setting: str, warning: str = "") -> 
         figure.text(s=warning, color=WARNING, weight="bold", **place)
 
 
-def encode(figure: Figure, suffixes: Sequence[str]) -> Iterator[bytes]:
+def _with_warning(figure: Figure, page: Bbox, warning: str) -> Bbox:
+    """Write a warning beneath the page, which is in inches. Returns the page that holds both."""
+    if not warning:
+        return page
+    words = f"Warning: {printable(warning)}"
+    if isinstance(figure, SlideFigure):
+        # A slide keeps its shape. These factors keep its size in pixels whole.
+        growth = 1 / 9 if len(words) < 340 else 1 / 4
+        width, band = (1 + growth) * page.width, growth * page.height
+        most = int(band / _WARNING_LINE)
+    else:
+        width, band, most = max(page.width, COLUMN), 0.0, None
+    letters = int((width - 2 * _MARGIN) / 0.053)
+    lines = textwrap.wrap(words, letters, max_lines=most, placeholder=" …")
+    band = band or (len(lines) + 1) * _WARNING_LINE
+    left = page.x0 + (page.width - width) / 2
+    x, y = np.divide((left + width / 2, page.y0 - band / 2), figure.get_size_inches())
+    figure.text(x, y, "\n".join(lines), size=7, color=WARNING, ha="center", va="center")
+    # A legend would follow the edge of the larger page.
+    for legend in figure.legends:
+        anchor = legend.get_bbox_to_anchor().transformed(figure.transFigure.inverted())
+        legend.set_bbox_to_anchor(anchor, figure.transFigure)
+    letter(figure)
+    # The margin keeps rounding from losing a row of pixels.
+    return Bbox.from_bounds(left, page.y0 - band, width + 1e-6, page.height + band + 1e-6)
+
+
+def encode(figure: Figure, suffixes: Sequence[str], warning: str = "") -> Iterator[bytes]:
     """The figure as a .png, .svg or .pdf file, for each suffix. It is laid out once."""
     letter(figure)
     engine = figure.get_layout_engine()
@@ -316,9 +343,10 @@ def encode(figure: Figure, suffixes: Sequence[str]) -> Iterator[bytes]:
         figure.set_layout_engine(None)
     if isinstance(figure, SlideFigure):
         figure.finish()
-        box, resolution = None, SLIDE.dots_per_inch
+        box = _with_warning(figure, figure.bbox_inches, warning)
+        resolution = round(SLIDE.dots_per_inch * SLIDE_WIDTH / box.width)
     else:
-        box = figure.get_tightbbox().padded(0.04)
+        box = _with_warning(figure, figure.get_tightbbox(), warning).padded(0.04)
         resolution = min(PAPER.dots_per_inch, MOST_PIXELS / max(box.size))
     for kind in (suffix.removeprefix(".") for suffix in suffixes):
         file = io.BytesIO()
@@ -328,9 +356,11 @@ def encode(figure: Figure, suffixes: Sequence[str]) -> Iterator[bytes]:
         yield file.getvalue()
 
 
-def pixels_of(figure: Figure, resolution: float) -> Array:
+def pixels_of(figure: Figure, resolution: float, warning: str = "") -> Array:
     """The whole figure as (height, width, 3) bytes."""
     letter(figure)
-    figure.set_dpi(resolution)
-    rgba, (width, height) = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
-    return np.frombuffer(rgba, np.uint8).reshape(height, width, 4)[..., :3]
+    box, file = _with_warning(figure, figure.bbox_inches, warning), io.BytesIO()
+    resolution = round(resolution * figure.get_figwidth() / box.width)
+    figure.savefig(file, format="rgba", dpi=resolution, bbox_inches=box)
+    width = round(box.width * resolution)
+    return np.frombuffer(file.getvalue(), np.uint8).reshape(-1, width, 4)[..., :3]

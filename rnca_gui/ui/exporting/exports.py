@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from PyQt6.QtCore import QBuffer, QUrl
-from PyQt6.QtGui import QDesktopServices, QGuiApplication, QImage
+from PyQt6.QtGui import QDesktopServices, QGuiApplication, QImage, QPainter
 from PyQt6.QtWidgets import QFileDialog, QWidget
 
 from rnca_gui.atomic import save
@@ -45,7 +45,7 @@ from rnca_gui.ui.widgets.banner import explain
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.layouts import row
 from rnca_gui.ui.widgets.signals import timer
-from rnca_gui.ui.widgets.text import ElidedLabel
+from rnca_gui.ui.widgets.text import ElidedLabel, label
 from rnca_gui.ui.widgets.theme import scaled
 
 T = TypeVar("T")
@@ -216,14 +216,29 @@ class Exports:
 
         def save_picture() -> None:
             file = QBuffer()
-            card.grab().save(file, "PNG")
+            self._grab(card).save(file, "PNG")
             content = file.data().data()
             self.save_as(card.accessibleName(), "screenshot", [".png"], lambda _: content)
 
         return {
-            "Copy as &on screen": lambda: self._copy("picture", card.grab().toImage()),
+            "Copy as &on screen": lambda: self._copy("picture", self._grab(card)),
             "Save as on scree&n…": save_picture,
         }
+
+    def _grab(self, card: QWidget) -> QImage:
+        """The card, and beneath it the warnings that the window shows above it."""
+        picture, result = card.grab().toImage(), result_of(self._window.current)
+        if result is None or not result.warning:
+            return picture
+        band = label(f"Warning: {result.warning}", wrap=True)
+        band.setMargin(8)
+        band.setObjectName("findings")
+        band.resize(card.width(), band.heightForWidth(card.width()))
+        words = band.grab().toImage()
+        whole = picture.copy(0, 0, picture.width(), picture.height() + words.height())
+        with QPainter(whole) as painter:
+            painter.drawImage(0, card.height(), words)
+        return whole
 
     def animation(self, kind: str, *, slide: bool = False) -> None:
         found = self._result(kind)

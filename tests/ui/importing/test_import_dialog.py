@@ -9,7 +9,7 @@ from rnca_gui.data.photos import align_face
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.paths import SAMPLE_DATA
 from rnca_gui.ui.importing.dialog import ImportDialog
-from tests.leaky_tables import noise, write_table
+from tests.leaky_tables import in_groups, noise, write_table
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -145,6 +145,16 @@ def test_data_with_its_own_split_is_tested_on_it_unless_unticked(qtbot, opened, 
     qtbot.keyClick(dialog.options.controls["own_split"].field, Qt.Key.Key_Space)
     qtbot.waitUntil(dialog.findings.isVisible)
     assert dialog.source.own_split is False and dialog.snapshot.dataset.tested is None
+
+
+def test_near_copies_are_grouped_unless_unticked(qtbot, opened, tmp_path):
+    dialog = opened(write_table(tmp_path / "a.csv", in_groups(60, 3, spread=0.01)))
+    box = dialog.options.controls["group_copies"].field
+    qtbot.waitUntil(box.isChecked, timeout=30_000)
+    assert box.isVisible() and dialog.findings.isHidden()
+    qtbot.keyClick(box, Qt.Key.Key_Space)
+    qtbot.waitUntil(dialog.findings.isVisible)
+    assert dialog.source.group_copies is False and box.isVisible() and not box.isChecked()
 
 
 def test_a_correction_is_listed_and_can_be_unticked(qtbot, opened, ready, tmp_path):

@@ -1,0 +1,32 @@
+"""Studies and lessons keep their choice of test set and of grouping. Old ones had both off."""
+
+import json
+
+import pytest
+
+from rnca_gui.data.source import Source
+from rnca_gui.files.lesson.writing import NewStep, add_step
+from rnca_gui.files.study.archive import decode_manifest
+from rnca_gui.studies.faces.spec import FacesSpec
+from tests.leaky_tables import noise, write_table
+from tests.study_file.test_saved_colour import steps_of
+
+
+def test_a_study_of_a_release_has_both_off_unless_it_had_one_on():
+    sample = {"path": "sample:orl", "own_split": False, "group_copies": False, "reading": 2}
+    faces = {"train": {"path": "/a"}, "test": {"path": "/b", "own_split": True}}
+    settings = {"faces": faces, "benchmarks": {"tables": [sample]}}
+    manifest = {"format": "rnca-study", "version": 1, "settings": settings}
+    study = decode_manifest(json.dumps(manifest).encode())
+    train, test = study.spec("faces").train, study.spec("faces").test
+    assert (train.own_split, train.group_copies) == (False, False)
+    assert (test.own_split, test.group_copies) == (True, False)
+    assert study.spec("benchmarks").tables == (Source(),)
+
+
+@pytest.mark.parametrize("choice", [None, True, False])
+def test_an_added_step_keeps_its_choice(tmp_path, choice):
+    path = write_table(tmp_path / "a.csv", noise(20))
+    spec = FacesSpec(Source(str(path), own_split=choice, group_copies=choice))
+    add_step(tmp_path / "a.toml", NewStep("One", "", "faces", spec, ()))
+    assert steps_of(tmp_path / "a.toml")[0].spec == spec
