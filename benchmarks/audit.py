@@ -1,6 +1,6 @@
-"""The audit's time beside the first load, and what it says of data that is thought to be sound."""
+"""The audit's time beside Polars' reading, and what it says of data that is thought to be sound."""
 
-import os
+import dataclasses
 import tempfile
 import time
 import tracemalloc
@@ -8,57 +8,63 @@ from pathlib import Path
 
 import harness
 import numpy as np
-from PIL import Image
+import polars as pl
 
-from rnca_gui.data.audit.checks import audit
+from rnca_gui.data.audit.checks import audit, audit_unsplit
 from rnca_gui.data.audit.copies import arranged
-from rnca_gui.data.loading import load
+from rnca_gui.data.audit.mending import mended
+from rnca_gui.data.dataset import Dataset
+from rnca_gui.data.loading import load, load_unmended
 from rnca_gui.data.source import SAMPLES, Alignment, Source, alignment_of
 from rnca_gui.data.splits import partition
-
-PICTURES, SIDE, ROWS = 33_247, 250, 400_000
-
-
-def make_pictures(folder: Path) -> Path:
-    """Fashion-MNIST as JPEG files of LFW's size, in class folders."""
-    images, labels = harness.fashion_mnist("train")
-    for index in range(PICTURES):
-        path = folder / "pictures" / f"class {labels[index]}" / f"{index}.jpg"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(images[index]).resize((SIDE, SIDE), Image.Resampling.BILINEAR).save(path)
-    return folder / "pictures"
+from rnca_gui.methods.threads import one_blas_thread
 
 
-def make_rows(folder: Path) -> Path:
-    """A counter, twelve measurements, six counts and a class. A twentieth of the rows repeat."""
+def opened(folder: Path, **arrays: np.ndarray) -> Dataset:
+    np.savez(folder / "a.npz", allow_pickle=False, **arrays)
+    return load_unmended(Source(str(folder / "a.npz")))
+
+
+def audited(dataset: Dataset) -> float:
+    """The processor time to order the rows, mend the leaks and run every check."""
+    start = time.process_time()
+    with one_blas_thread():
+        ordered = arranged(dataclasses.replace(dataset, order=None))
+        audit_unsplit(mended(ordered, dataset.source, load_unmended))
+    return time.process_time() - start
+
+
+def clean(folder: Path) -> None:
     rng = np.random.default_rng(0)
-    y = rng.integers(0, 3, ROWS)
-    X = np.c_[rng.normal(y[:, None] / 3, 1, (ROWS, 12)), rng.poisson(20, (ROWS, 6)), y]
-    X[: ROWS // 20] = X[-(ROWS // 20) :]
-    header = ",".join(["n", *(f"f{index}" for index in range(18)), "class"])
-    np.savetxt(
-        folder / "rows.csv", np.c_[np.arange(ROWS), X], "%.6g", ",", header=header, comments=""
-    )
-    return folder / "rows.csv"
+    for count, width in ((400_000, 20), (20_000, 384)):
+        X, y = rng.standard_normal((count, width)).round(5), rng.integers(0, 3, count)
+        pl.DataFrame(X).with_columns(label=y).write_csv(folder / "a.csv")
+        start = time.process_time()
+        for _ in range(3):
+            pl.read_csv(folder / "a.csv")
+        peer = (time.process_time() - start) / 3
+        dataset = opened(folder, X=X, y=y)
+        ours = min(audited(dataset) for _ in range(3))
+        tracemalloc.start()
+        audited(dataset)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        words = f"{ours:.2f} s and {peak / 1e6:.0f} MB; polars.read_csv {peer:.2f} s"
+        harness.result(f"{count:,} × {width}", words, "1.5×", ours < 1.5 * peer)
 
 
-def measure(what: str, path: Path) -> None:
-    start = time.perf_counter()
-    dataset = load(Source(str(path), eyes="none"))
-    loading = time.perf_counter() - start
-    # Ordering the rows and grouping exact copies is a part of the load.
-    copies = harness.seconds(lambda: arranged(dataset), 3)
-    split = partition(dataset)
-    checks = harness.seconds(lambda: audit(split), 3)
-    tracemalloc.start()
-    found = [finding.kind for finding in audit(split)]
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    share = (copies + checks) / (loading - copies)
-    words = (
-        f"{copies:.2f} + {checks:.2f} s, {100 * share:.0f} % of {loading - copies:.1f} s to load"
-    )
-    harness.result(what, f"{words}; {peak / 1e6:.0f} MB; found {found}", "20 %", share < 0.2)
+def copies(folder: Path, reference: Path) -> None:
+    rng = np.random.default_rng(0)
+    faces = np.load(reference / "lfw.npz")["images"]
+    for size in (2, 25, 500):
+        group = np.arange(100_000) // size
+        y = rng.integers(0, 2, len(group))[group]
+        X = rng.standard_normal((len(group), 20))[group] + rng.normal(0, 0.02, (len(group), 20))
+        seconds = audited(opened(folder, X=X, y=y))
+        harness.result(f"100,000 rows in groups of {size}", f"{seconds:.1f} s")
+        frames = faces[group[:20_000]] + rng.normal(0, 4, (20_000, 32, 32))
+        seconds = audited(opened(folder, images=frames.clip(0, 255).astype("u1"), y=y[:20_000]))
+        harness.result(f"20,000 frames in groups of {size}", f"{seconds:.1f} s")
 
 
 def alarms(reference: Path) -> None:
@@ -76,15 +82,14 @@ def alarms(reference: Path) -> None:
 
 def main() -> None:
     parser = harness.parser(__doc__)
-    parser.add_argument("--only", choices=("pictures", "rows", "alarms"))
+    parser.add_argument("--only", choices=("clean", "copies", "alarms"))
     arguments = parser.parse_args()
     harness.heading("The audit")
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ["RNCA_HOME"] = scratch
-        if arguments.only in (None, "pictures"):
-            measure(f"{PICTURES:,} pictures", make_pictures(Path(scratch)))
-        if arguments.only in (None, "rows"):
-            measure(f"{ROWS:,} rows", make_rows(Path(scratch)))
+        if arguments.only in (None, "clean"):
+            clean(Path(scratch))
+        if arguments.only in (None, "copies"):
+            copies(Path(scratch), arguments.reference)
         if arguments.only in (None, "alarms"):
             alarms(arguments.reference)
 

@@ -344,7 +344,7 @@ def encode(figure: Figure, suffixes: Sequence[str], warning: str = "") -> Iterat
     if isinstance(figure, SlideFigure):
         figure.finish()
         box = _with_warning(figure, figure.bbox_inches, warning)
-        resolution = round(SLIDE.dots_per_inch * SLIDE_WIDTH / box.width)
+        resolution: float = round(SLIDE.dots_per_inch * SLIDE_WIDTH / box.width)
     else:
         box = _with_warning(figure, figure.get_tightbbox(), warning).padded(0.04)
         resolution = min(PAPER.dots_per_inch, MOST_PIXELS / max(box.size))

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from rnca_gui.ui.app.exploration import Exploration
 
 # The choices of the import dialog that apply to arrays.
-_READING = ("pixels", "shape", "group_copies", "ignore")
+_READING = ("pixels", "shape", "subject", "group_copies", "ignore")
 # scikit-learn's names for settings.
 _ALIASES = {"random_state": "seed", "test_size": "test_share", "alpha": "lam", "k": "n_neighbors"}
 
@@ -71,7 +71,8 @@ def explore(
     **settings
         Settings of the Faces workspace by their names in a study file, such as `lam=3`,
         `n_components=8` or `normalise="length"`; and the import choices `pixels`, `shape`,
-        `group_copies` and `ignore`. `by`, the label by which errors are counted, may be an array.
+        `subject`, `group_copies` and `ignore`. `by`, the label by which errors are counted, may be
+        an array.
 
     Returns
     -------
