@@ -100,11 +100,12 @@ def with_own_split(dataset: Dataset, source: Source) -> Dataset:
 
 
 def parts_groups(dataset: Dataset) -> bool:
-    """Whether the data's own split puts many subjects, or many copies, on both sides."""
+    """Whether the data's own split may put many subjects, or many copies, on both sides."""
     tested = with_own_split(dataset, dataset.source.replace(own_split=None)).tested
     groups = dataset.originals
     if dataset.subject_column is not None and dataset.subject_column != dataset.default_label:
         groups = dataset.labels[dataset.subject_column].codes
     if tested is None or groups is None:
-        return False
+        # The test part of arrays is not read unless it is used.
+        return groups is not None
     return bool(np.isin(groups[tested], groups[~tested]).mean() > 0.2)

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 from sklearn import datasets
 
 from rnca_gui.data.audit.checks import audit_unsplit
-from rnca_gui.data.audit.copies import joined, nearest
+from rnca_gui.data.audit.copies import nearest
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import SAMPLES, Alignment, Source, alignment_of
 from rnca_gui.data.splits import make_task
@@ -405,7 +405,7 @@ def test_random_sound_tables_raise_no_alarm(table, seed):
 def test_the_search_finds_the_nearest_as_brute_force_does():
     queries, reference = (RNG(n).standard_normal((n, 7)).astype(np.float32) for n in (50, 3001))
     near, distances = (
-        joined(nearest(queries, reference, None)),
+        nearest(queries, reference, None),
         cdist(queries, reference),
     )
     assert np.array_equal(near.positions[:, 0], distances.argmin(axis=1))

@@ -2,6 +2,7 @@
 
 import io
 import struct
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from PIL import Image
 
 from rnca_gui import load_metric
 from rnca_gui.cli.main import main
-from rnca_gui.data.audit.copies import nearest, reduced
+from rnca_gui.data.audit.copies import nearest, reducer
 from rnca_gui.data.loading import load
 from rnca_gui.data.photos import align_face
 from rnca_gui.data.readers import limits
@@ -196,7 +197,7 @@ def test_a_metric_prepares_photos_as_its_training_did(tmp_path, flag):
 def test_the_search_for_copies_finds_a_mirrored_colour_image(stack):
     values, mirrored = stack.reshape(24, -1), stack[:, :, ::-1].reshape(24, -1)
     shape, rows = stack.shape[1:], np.arange(24)
-    queries, reference = (reduced(each, rows, shape, values) for each in (mirrored, values))
-    [found] = nearest(queries, reference, shape)
+    points = reducer(SimpleNamespace(image_shape=shape), rows)
+    found = nearest(points(mirrored, rows), points(values, rows), shape)
     assert found.positions[:, 0].tolist() == list(range(24))
     assert found.distances[:, 0].max() < 0.01

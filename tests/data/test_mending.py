@@ -4,6 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
+from scipy.ndimage import shift
 from scipy.spatial.distance import cdist
 
 from rnca_gui.data.audit.checks import audit_unsplit
@@ -25,7 +26,7 @@ def copied_rows(groups, size, width=8):
     return group, {"X": X, "y": rng.integers(0, 2, groups)[group]}
 
 
-@pytest.mark.parametrize(("groups", "size"), [(150, 3), (150, 25), (40, 200), (3000, 2)])
+@pytest.mark.parametrize(("groups", "size"), [(150, 3), (150, 25), (40, 200), (10, 60), (3000, 2)])
 def test_near_copies_are_grouped_however_many_there_are(arrays, groups, size):
     group, content = copied_rows(groups, size)
     data = arrays(**content)
@@ -39,6 +40,20 @@ def test_frames_are_grouped_with_their_mirror_images_in_a_large_set(arrays):
     data = arrays(images=as_bytes(np.r_[images, images[:, :, ::-1] + 3]), y=np.r_[y, y])
     assert np.mean(data.originals[:2200] == data.originals[2200:]) > 0.99
     assert len(set(data.originals)) > 2100
+
+
+def test_a_drifting_clip_is_one_group(arrays):
+    clip, images = np.arange(1000) // 25, pictures(40)
+    frames = [shift(images[n // 25], n % 25 / 12 - 1, mode="nearest") for n in range(1000)]
+    data = arrays(images=as_bytes(np.array(frames)), y=clip % 2)
+    assert len(set(zip(clip, data.originals, strict=True))) == 40
+
+
+def test_similar_photos_of_one_person_are_no_copies(arrays):
+    orl, rows = load(Source()), np.flatnonzero(np.arange(400) % 10 < 5)
+    people = np.char.add("p", orl.labels["subject"].codes[rows].astype(str))
+    data = arrays(images=orl.stored_pictures[rows], y=people)
+    assert data.originals is None and mended_pair(data, None, unseen=True) == (data, None)
 
 
 def test_the_written_out_source_gives_the_same_split(table):

@@ -4,11 +4,13 @@ import json
 
 import pytest
 
+from rnca_gui.cli.main import main
 from rnca_gui.data.source import Source
 from rnca_gui.files.lesson.writing import NewStep, add_step
 from rnca_gui.files.study.archive import decode_manifest
 from rnca_gui.studies.faces.spec import FacesSpec
-from tests.leaky_tables import noise, write_table
+from tests.cli.test_warnings import QUICK
+from tests.leaky_tables import in_groups, noise, write_table
 from tests.study_file.test_saved_colour import steps_of
 
 
@@ -30,3 +32,21 @@ def test_an_added_step_keeps_its_choice(tmp_path, choice):
     spec = FacesSpec(Source(str(path), own_split=choice, group_copies=choice))
     add_step(tmp_path / "a.toml", NewStep("One", "", "faces", spec, ()))
     assert steps_of(tmp_path / "a.toml")[0].spec == spec
+
+
+@pytest.mark.parametrize("embed", [[], ["--embed"]])
+@pytest.mark.parametrize("leak", ["copies", "names", "part"])
+def test_a_mended_study_opens_with_the_same_results(tmp_path, capsys, leak, embed):
+    columns = in_groups(60, 4, spread=0.01) if leak != "part" else noise(240)
+    if leak == "names":
+        columns["name"] = [f"S{row // 4}_{row % 4}" for row in range(240)]
+    if leak == "part":
+        columns["part"] = ["train", "train", "test"] * 80
+    path, study = str(write_table(tmp_path / "a.csv", columns)), str(tmp_path / "a.rnca")
+    assert main(["faces", path, *QUICK["faces"], "--json", "--save", study, *embed]) == 0
+    saved = json.loads(capsys.readouterr().out)
+    assert main(["run", study, "--json"]) == 0
+    printed = capsys.readouterr()
+    opened = json.loads(printed.out)
+    assert all(opened[key] == saved[key] for key in ("counts", "errors"))
+    assert "warning" not in printed.err

@@ -12,7 +12,7 @@ import numpy as np
 from rnca_gui.arrays import Bools, Floats, Ints
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.audit import columns, copies
-from rnca_gui.data.audit.copies import CLOSE, LOOSE, TIGHT, Nearness, Neighbours, joined
+from rnca_gui.data.audit.copies import CLOSE, LOOSE, TIGHT, Nearness, Neighbours
 from rnca_gui.data.audit.finding import Finding, Mend
 from rnca_gui.data.dataset import MISSING, Column, Dataset, Labels
 from rnca_gui.data.labels import as_labels, find_name, listing, match_names, plural
@@ -30,6 +30,7 @@ _MOST_PAIRS = 2_000_000
 RARE_SHARE = 0.1
 # Groups are sought in this many features at each end, and in names of which there are this many.
 _END_COLUMNS, _MOST_NAMES = 30, 50_000
+_MANY_CLASSES = 12
 NO_TASK = "no_task"
 # A test set with a larger share of copies is of no use without them.
 _MOST_COPIED = 0.9
@@ -157,12 +158,11 @@ class _Evidence:
     def matches(self) -> _Matches:
         return self.search(*self.all_points)
 
-    def search(self, queries: Floats, reference: Floats, among: Ints | None = None) -> _Matches:
-        """In the whole gallery, or with no mirroring or moving `among` some of it."""
-        if among is None:
-            near = joined(copies.nearest(queries, reference, self.data.image_shape))
-        else:
-            near = joined(copies.nearest(queries, reference[among], None))
+    def search(self, queries: Floats, gallery: Floats, among: Ints | None = None) -> _Matches:
+        """In the whole gallery, or `among` some of it."""
+        reference = gallery if among is None else gallery[among]
+        near = copies.nearest(queries, reference, self.data.image_shape)
+        if among is not None:
             near = Neighbours(among[near.positions], near.distances)
         if self.split.unseen:
             near = near.without(self.searched)
@@ -400,12 +400,13 @@ def _copy_searches(evidence: _Evidence) -> Iterator[tuple[_Matches, Nearness]]:
     else:
         points = evidence.points(fine)
         matches = evidence.search(*points)
-    yield matches, CLOSE
-    if not evidence.split.unseen:
-        yield matches, LOOSE
+    # Two photos of one person are close, beside those of other people, without being copies.
+    is_matching = evidence.split.unseen or len(evidence.split.classes) > _MANY_CLASSES
+    for nearness in [TIGHT] if is_matching else [CLOSE, LOOSE]:
+        yield matches, nearness
     # Every second of these is enough to show that there are some.
     for among in list(copies.thinned(len(points[1])))[::2]:
-        yield evidence.search(*points, among), TIGHT
+        yield evidence.search(*points, among), TIGHT if is_matching else CLOSE
 
 
 def near_copies(evidence: _Evidence) -> Iterator[Finding]:
@@ -416,7 +417,7 @@ def near_copies(evidence: _Evidence) -> Iterator[Finding]:
         has_others = (~near & ~matches.wrong).any(axis=1, keepdims=True)
         mendable = matches.harm(near & has_others, drastic=nearness is LOOSE)
         harm = mendable
-        if evidence.data.image_shape is not None:
+        if evidence.data.image_shape is not None and matches is evidence.matches:
             harm = matches.harm(near, drastic=nearness is LOOSE)
         if not harm:
             continue

@@ -1,26 +1,25 @@
 """Finds exact and near copies, and puts rows in an order that does not depend on the file."""
 
 import dataclasses
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
 
-from rnca_gui.arrays import Array, Bools, Floats, Ints
+from rnca_gui.arrays import Array, Bools, Floats, ImageShape, Ints
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.dataset import Dataset, Labels
 from rnca_gui.data.features import indicated
 from rnca_gui.data.labels import listing
 from rnca_gui.data.source import how_to_undo
-from rnca_gui.data.task import row_blocks
 
 _SIDE = 16
 # The reference samples are dealt into this many piles, and each pile's nearest is kept.
 _PILES = 256
 # About so many references are compared at once, which keeps the work in the cache.
-_TILE = 1500
+_TILE, _BLOCK = 1500, 1 << 18
 # Nearness is measured against the distance to the neighbour of this rank.
 _RANK = 20
 # More samples than this are searched cell by cell. A cell has about so many of its own.
@@ -47,11 +46,13 @@ class Neighbours:
     positions: Ints
     distances: Floats
 
+    def taken(self, ranks: Ints) -> "Neighbours":
+        kept = np.arange(len(ranks))[:, None], ranks
+        return Neighbours(self.positions[kept], self.distances[kept])
+
     def without(self, positions: Ints) -> "Neighbours":
         """Without one position for each query, or else without its farthest."""
-        order = np.argsort(self.positions == positions[:, None], axis=1, kind="stable")[:, :-1]
-        kept = np.arange(len(order))[:, None], order
-        return Neighbours(self.positions[kept], self.distances[kept])
+        return self.taken(np.argsort(self.positions == positions[:, None], kind="stable")[:, :-1])
 
     def near_copies(self, nearness: Nearness = CLOSE, skip: int = 0) -> Bools:
         """Which neighbours are near copies. `skip` is 1 if each query is its own first."""
@@ -79,11 +80,8 @@ def reducer(dataset: Dataset, rows: Ints, columns: Ints | slice = slice(None)) -
         convert = partial(_thumbnails, shape=shape)
 
     def points(values: Array, wanted: Ints) -> Floats:
-        parts = []
-        for block in row_blocks(values[: len(wanted)]):
-            checkpoint("Looking for copies")
-            parts.append(convert(values[wanted[block]]))
-        return np.concatenate(parts)
+        blocks = _slices(len(wanted), 1 + _BLOCK // values.shape[1])
+        return np.concatenate([convert(values[wanted[block]]) for block in blocks])
 
     return points
 
@@ -106,7 +104,7 @@ def _standardiser(sample: Array, columns: Ints | slice) -> Callable[[Array], Flo
     return convert
 
 
-def _thumbnails(rows: Array, shape: tuple[int, ...]) -> Floats:
+def _thumbnails(rows: Array, shape: ImageShape) -> Floats:
     down, across = (_shrinking(side) for side in shape[:2])
     if len(shape) == 3:
         across = across.repeat(3, axis=0) / 3
@@ -125,38 +123,40 @@ def _shrinking(side: int) -> Floats:
     return np.asarray(weights / weights.sum(axis=0), np.float32)
 
 
-def nearest(
-    queries: Floats, reference: Floats, shape: tuple[int, ...] | None
-) -> Iterator[Neighbours]:
-    """The neighbours of each block of reduced queries. An image may be mirrored or moved."""
+def nearest(queries: Floats, reference: Floats, shape: ImageShape | None) -> Neighbours:
+    """The neighbours of reduced queries. An image may be mirrored or moved."""
     piles = min(_PILES, len(reference))
     depth = -(-len(reference) // piles)
-    # The samples are dealt out in turn, since copies often follow each other.
     extended = np.zeros((piles * depth, reference.shape[1] + 1), np.float32)
     extended[: len(reference), :-1] = reference
     extended[: len(reference), -1] = -np.einsum("ij,ij->i", reference, reference) / 2
     extended[len(reference) :, -1] = -1e30
-    by_pile = extended.reshape(depth, piles, -1).swapaxes(0, 1)
-    at_once = max(1, _TILE // depth)
-    for start in range(0, len(queries), _PILES):
-        block = queries[start : start + _PILES]
-        views = [block[:, None]]
+    # The samples are dealt out in turn, since copies often follow each other.
+    by_pile, at_once = extended.reshape(depth, piles, -1).swapaxes(0, 1), max(1, _TILE // depth)
+    best, most = np.empty((len(queries), piles), np.int64), np.empty((len(queries), piles), "f4")
+    for rows in _slices(len(queries), _PILES):
+        views = [queries[rows, None]]
         if shape is not None:
-            images = block.reshape(len(block), min(shape[0], _SIDE), -1)
+            images = _as_images(queries[rows], shape)
             views = [_with_tangents(view) for view in (images, images[:, :, ::-1])]
-        best, most = np.empty((len(block), piles), np.int64), np.empty((len(block), piles), "f4")
-        for pile in range(0, piles, at_once):
-            checkpoint("Looking for copies")
-            these = slice(pile, pile + at_once)
-            tile = by_pile[these].reshape(-1, extended.shape[1])
+        for some in _slices(piles, at_once):
+            tile = by_pile[some].reshape(-1, extended.shape[1])
             closeness = reduce(np.maximum, (_closeness(view, tile) for view in views))
-            closeness = closeness.reshape(len(block), -1, depth)
-            best[:, these] = closeness.argmax(axis=2)
-            most[:, these] = np.take_along_axis(closeness, best[:, these, None], axis=2)[:, :, 0]
-        distances = np.sqrt(np.maximum(0, np.square(block).sum(axis=1)[:, None] - 2 * most))
-        order = np.argsort(distances, axis=1)
-        positions = np.take_along_axis(best, order, axis=1) * piles + order
-        yield Neighbours(positions, np.take_along_axis(distances, order, axis=1))
+            closeness = closeness.reshape(len(closeness), -1, depth)
+            best[rows, some] = closeness.argmax(axis=2)
+            most[rows, some] = np.take_along_axis(closeness, best[rows, some, None], 2)[:, :, 0]
+    distances = np.sqrt(np.maximum(0, np.square(queries).sum(axis=1)[:, None] - 2 * most))
+    return Neighbours(best * piles + np.arange(piles), distances).taken(np.argsort(distances))
+
+
+def _slices(count: int, step: int) -> Iterator[slice]:
+    for start in range(0, count, step):
+        checkpoint("Looking for copies")
+        yield slice(start, start + step)
+
+
+def _as_images(points: Floats, shape: ImageShape) -> Floats:
+    return points.reshape(len(points), min(shape[0], _SIDE), -1)
 
 
 def _closeness(queries: Floats, extended: Floats) -> Floats:
@@ -185,11 +185,6 @@ def _with_tangents(images: Floats) -> Floats:
     moves = images, np.ones_like(images), down, across, y * down, x * across, y * across - x * down
     basis = np.linalg.qr(np.stack(moves, axis=-1).reshape(count, height * width, -1)).Q
     return np.concatenate([flat, basis[:, :, 2:].transpose(0, 2, 1)], axis=1)
-
-
-def joined(blocks: Iterable[Neighbours]) -> Neighbours:
-    positions, distances = zip(*((b.positions, b.distances) for b in blocks), strict=True)
-    return Neighbours(np.concatenate(positions), np.concatenate(distances))
 
 
 # Fewer repeated rows than this share of a table change no error noticeably.
@@ -355,12 +350,12 @@ def fine_columns(dataset: Dataset, rows: Ints) -> Ints | slice | None:
     return slice(None) if fine.all() else np.flatnonzero(fine)
 
 
-def thinned(count: int) -> Iterator[Ints]:
+def thinned(count: int, size: int = 200) -> Iterator[Ints]:
     """Ever larger random samples of `count` positions, each of which holds the last.
 
     Many copies of one sample look like a cluster. In one of these they are few, and stand out.
     """
-    size, shuffled = 200, np.random.default_rng(0).permutation(count)
+    shuffled = np.random.default_rng(0).permutation(count)
     while size < count // 2:
         yield shuffled[:size]
         size *= 4
@@ -383,12 +378,9 @@ def _cells(queries: Floats, reference: Floats) -> Iterator[tuple[Ints, Ints]]:
 
     def members(points: Floats, count: int) -> list[Ints]:
         cells = np.empty((len(points), count), np.int64)
-        for start in range(0, len(points), 1000):
-            checkpoint("Looking for copies")
-            apart = (centre - points[start : start + 1000]) @ directions.T
-            for rank in range(count):
-                best = cells[start : start + 1000, rank] = apart.argmin(axis=1)
-                apart[np.arange(len(apart)), best] = np.inf
+        for rows in _slices(len(points), 1000):
+            apart = (centre - points[rows]) @ directions.T
+            cells[rows] = apart.argpartition(count - 1)[:, :count]
         ends = np.cumsum(np.bincount(cells.ravel(), minlength=len(directions)))
         return np.split(np.argsort(cells, axis=None, kind="stable") // count, ends[:-1])
 
@@ -398,7 +390,7 @@ def _cells(queries: Floats, reference: Floats) -> Iterator[tuple[Ints, Ints]]:
 
 
 def _near_pairs(
-    queries: Floats, reference: Floats, shape: tuple[int, ...] | None, *kinds: Nearness
+    queries: Floats, reference: Floats, shape: ImageShape | None, *kinds: Nearness
 ) -> list[Ints]:
     """For each nearness, the positions of the queries and of their near copies, as two rows."""
     skip = int(queries is reference)
@@ -407,7 +399,7 @@ def _near_pairs(
     for asking, among in _cells(*(_unmirrored(each, shape) for each in (queries, reference))):
         checkpoint("Looking for copies", done, len(queries))
         done += len(asking)
-        near = joined(nearest(queries[asking], reference[among], shape))
+        near = nearest(queries[asking], reference[among], shape)
         for nearness, pairs in zip(kinds, found, strict=True):
             query, rank = np.nonzero(near.near_copies(nearness, skip))
             pair = np.stack([asking[query], among[near.positions[query, rank]]])
@@ -415,11 +407,11 @@ def _near_pairs(
     return list(map(np.hstack, found))
 
 
-def _unmirrored(points: Floats, shape: tuple[int, ...] | None) -> Floats:
+def _unmirrored(points: Floats, shape: ImageShape | None) -> Floats:
     """The same for an image and its mirror image."""
     if shape is None:
         return points
-    images = points.reshape(len(points), min(shape[0], _SIDE), -1)
+    images = _as_images(points, shape)
     return (images + images[:, :, ::-1]).reshape(points.shape)
 
 
@@ -440,11 +432,11 @@ def with_near_copies(dataset: Dataset, rows: Ints, first: Ints, *kinds: Nearness
     points, places = reducer(dataset, rows, columns)(dataset.values, rows), np.arange(len(rows))
     # One sample stands for each large group, once that is found.
     left = np.ones(len(rows), bool)
-    for sample in thinned(len(rows)):
-        asking, among = places[left], sample[left[sample]]
-        [pairs] = _near_pairs(points[asking], points[among], None, TIGHT)
-        groups = components(first, asking[pairs[0]], among[pairs[1]])
-        first = np.where(np.bincount(groups)[groups] >= _RANK, groups, first)
+    for sample in thinned(len(rows), 100):
+        [pairs] = _near_pairs(points[left], points[sample], dataset.image_shape, kinds[1])
+        groups = components(first, places[left][pairs[0]], sample[pairs[1]])
+        sizes = np.bincount(groups)[groups]
+        first = np.where((sizes >= _RANK) & (sizes < len(rows) / 4), groups, first)
         left = (first == places) | (np.bincount(first)[first] < _RANK)
     points = points[left]
     loose, close = _near_pairs(points, points, dataset.image_shape, *kinds)
@@ -475,7 +467,7 @@ def any_copies(train: Dataset, rows: Ints, test_values: Array, test_rows: Ints) 
         pairs = _near_pairs(queries, reference, train.image_shape, LOOSE, CLOSE)
         copied[_likeliest(pairs[0], pairs[1], len(queries))[0]] = True
         for sample in thinned(len(rows)):
-            copied[_near_pairs(queries, reference[sample], None, TIGHT)[0][0]] = True
+            copied[_near_pairs(queries, reference[sample], train.image_shape, CLOSE)[0][0]] = True
     return copied
 
 

@@ -353,10 +353,14 @@ class FacesSpec(ResamplingSpec):
         return self.protocol != "train" and len(task.test.y) > 1
 
     def test_groups(self, task: Task) -> Ints | None:
-        """The subject of each test sample, if a subject's samples may not vote on each other."""
-        if self.protocol != "others":
-            return None
-        groups = separable_groups(task.test.y, task.separable_test_subjects)
+        """A number that test samples share if they may not vote on each other: as one subject's
+        samples, or as near copies."""
+        test, groups = task.test, None
+        if self.protocol == "others":
+            groups = separable_groups(test.y, task.separable_test_subjects)
+        if groups is None and self.protocol in ("within", "others"):
+            grouped = test.dataset.source.group_copies and test.dataset.originals is not None
+            groups = separable_groups(test.y, test.dataset.ranks(test.rows)) if grouped else None
         return groups if groups is not None and groups.any() else None
 
     @property

@@ -42,3 +42,8 @@ def test_saved_results_are_shown_on_the_mended_split_at_once(spec):
     study.restore(spec, result.results())
     assert study.compute(spec, recorder).rnca.error("test") == result.rnca.error("test")
     assert all(mended for mended, _ in recorder.seen)
+
+
+@pytest.mark.parametrize("protocol", ["within", "others"])
+def test_near_copies_do_not_vote_on_each_other_within_the_test_set(spec, protocol):
+    assert FacesStudy().compute(spec.replace(protocol=protocol)).rnca.error("test") > 0.3

@@ -152,6 +152,8 @@ def test_a_class_that_the_user_matched_or_left_out_is_not_tested(tmp_path, spec)
 
 def test_copies_in_the_test_set_are_reported_and_can_be_left_out(tmp_path, spec):
     spec = spec.replace(train=write_people(tmp_path / "c.csv", named(0, 8), copies=8))
+    assert len(compute(spec)[0].task.test.y) == 20
+    spec = spec.replace(train=spec.train.replace(group_copies=False))
     [finding] = compute(spec)[0].warnings
     assert finding.text.startswith("The test set repeats 4 samples")
     mended, _ = compute(finding.mend.applied(spec))

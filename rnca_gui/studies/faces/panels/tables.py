@@ -180,7 +180,8 @@ def scoring_words(snapshot: FacesSnapshot) -> str:
     positive = "" if task.positive is None else f"Positive: {task.classes[task.positive]}. "
     source = "the other test samples" if spec.votes_within(task) else "the training set"
     if spec.test_groups(task) is not None:
-        source = "the test samples of other people"
+        by_people = spec.protocol == "others" and task.separable_test_subjects is not None
+        source = "the test samples of other people" if by_people else f"{source}, but for copies"
     vote = f"{spec.n_neighbors}-NN"
     if spec.vote == "soft":
         vote = f"soft vote ({vote} for the baselines)"
