@@ -22,6 +22,7 @@ from rnca_gui.paths import state_dir
 from rnca_gui.ui.app.exploration import run_until
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.shell.window import Window
+from tests.leaky_tables import in_groups
 
 y = np.random.default_rng(0).permutation(40) % 2
 X = np.random.default_rng(1).normal(size=(40, 5)) + 3 * y[:, None]
@@ -228,3 +229,14 @@ def test_in_a_kernel_the_window_lives_between_cells(qtbot, tmp_path):
     finally:
         client.stop_channels()
         kernel.shutdown_kernel(now=True)
+
+
+@pytest.mark.parametrize(
+    ("with_id", "switch"), [(False, {"group_copies": False}), (True, {"subject": "none"})]
+)
+def test_a_leak_is_mended_unless_that_is_switched_off(opened, settle, with_id, switch):
+    columns = in_groups(60, 4, spread=0.01) | ({"who": np.arange(240) // 4} if with_id else {})
+    labels = columns.pop("label")
+    mended = settle(opened(columns, labels, lam=1)[1].current)
+    assert mended.warnings == () and mended.rnca.error("test") > 0.3
+    assert settle(opened(columns, labels, lam=1, **switch)[1].current).warnings

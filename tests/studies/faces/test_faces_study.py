@@ -77,8 +77,8 @@ def test_the_status_counts_the_seeds_while_they_are_repeated():
 def test_only_the_latest_cancelled_repeats_keep_the_task_of_another_seed(monkeypatch):
     made, make = [], tasks.Tasks.make
 
-    def tracked(self, spec):
-        task = make(self, spec)
+    def tracked(self, spec, **options):
+        task = make(self, spec, **options)
         if spec.seed:
             made.append(weakref.ref(task.train.X))
         return task
@@ -177,7 +177,7 @@ def test_only_what_a_change_concerns_is_done_again(steps_taken, monkeypatch):
     study = FacesStudy()
     study.compute(SMALL)
     steps_taken.clear()
-    monkeypatch.setattr(tasks, "load", None)
+    monkeypatch.setattr(tasks, "load_unmended", None)
     study.compute(SMALL.replace(n_neighbors=5, protocol="within", lam=27.0))
     assert steps_taken == []
     study.compute(SMALL.replace(lam=5.0))
