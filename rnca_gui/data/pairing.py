@@ -7,14 +7,13 @@ import numpy as np
 
 from rnca_gui.arrays import Bools, Ints
 from rnca_gui.data.audit.copies import (
-    CLOSE,
-    TIGHT,
     UNDO,
     any_copies,
     firsts,
     row_hashes,
     with_near_copies,
 )
+from rnca_gui.data.audit.neighbours import CLOSE, TIGHT
 from rnca_gui.data.dataset import MISSING, Dataset, Labels
 from rnca_gui.data.labels import as_labels, bare, find_name, listing, match_names, plural
 from rnca_gui.data.task import Side

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 from sklearn import datasets
 
 from rnca_gui.data.audit.checks import audit_unsplit
-from rnca_gui.data.audit.copies import nearest
+from rnca_gui.data.audit.neighbours import nearest
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import SAMPLES, Alignment, Source, alignment_of
 from rnca_gui.data.splits import make_task

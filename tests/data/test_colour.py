@@ -10,7 +10,7 @@ from PIL import Image
 
 from rnca_gui import load_metric
 from rnca_gui.cli.main import main
-from rnca_gui.data.audit.copies import nearest, reducer
+from rnca_gui.data.audit.neighbours import nearest, reducer
 from rnca_gui.data.loading import load
 from rnca_gui.data.photos import align_face
 from rnca_gui.data.readers import limits

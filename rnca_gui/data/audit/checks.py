@@ -12,8 +12,17 @@ import numpy as np
 from rnca_gui.arrays import Bools, Floats, Ints
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.audit import columns, copies
-from rnca_gui.data.audit.copies import CLOSE, LOOSE, TIGHT, Nearness, Neighbours
 from rnca_gui.data.audit.finding import Finding, Mend
+from rnca_gui.data.audit.neighbours import (
+    CLOSE,
+    LOOSE,
+    TIGHT,
+    Nearness,
+    Neighbours,
+    nearest,
+    reducer,
+    thinned,
+)
 from rnca_gui.data.dataset import MISSING, Column, Dataset, Labels
 from rnca_gui.data.labels import as_labels, find_name, listing, match_names, plural
 from rnca_gui.data.own_split import parts_groups, tested_classes
@@ -147,7 +156,7 @@ class _Evidence:
     def points(self, columns: Ints | slice) -> tuple[Floats, Floats]:
         """The searched samples and the gallery, in few dimensions."""
         test, gallery = self.split.test, self.gallery
-        reduce = copies.reducer(self.data, self.split.train.rows, columns)
+        reduce = reducer(self.data, self.split.train.rows, columns)
         return reduce(test.values, test.rows[self.searched]), reduce(gallery.values, gallery.rows)
 
     @cached_property
@@ -161,7 +170,7 @@ class _Evidence:
     def search(self, queries: Floats, gallery: Floats, among: Ints | None = None) -> _Matches:
         """In the whole gallery, or `among` some of it."""
         reference = gallery if among is None else gallery[among]
-        near = copies.nearest(queries, reference, self.data.image_shape)
+        near = nearest(queries, reference, self.data.image_shape)
         if among is not None:
             near = Neighbours(among[near.positions], near.distances)
         if self.split.unseen:
@@ -405,7 +414,7 @@ def _copy_searches(evidence: _Evidence) -> Iterator[tuple[_Matches, Nearness]]:
     for nearness in [TIGHT] if is_matching else [CLOSE, LOOSE]:
         yield matches, nearness
     # Every second of these is enough to show that there are some.
-    for among in list(copies.thinned(len(points[1])))[::2]:
+    for among in list(thinned(len(points[1])))[::2]:
         yield evidence.search(*points, among), TIGHT if is_matching else CLOSE
 
 

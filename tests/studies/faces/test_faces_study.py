@@ -177,7 +177,7 @@ def test_only_what_a_change_concerns_is_done_again(steps_taken, monkeypatch):
     study = FacesStudy()
     study.compute(SMALL)
     steps_taken.clear()
-    monkeypatch.setattr(tasks, "load_unmended", None)
+    monkeypatch.setattr(tasks, "load_unmended", lambda *_, **__: pytest.fail("Read again."))
     study.compute(SMALL.replace(n_neighbors=5, protocol="within", lam=27.0))
     assert steps_taken == []
     study.compute(SMALL.replace(lam=5.0))
