@@ -15,8 +15,8 @@ from PIL import Image
 
 from rnca_gui.checkpoint import watching
 from rnca_gui.data.loading import load
-from rnca_gui.data.photos import original
 from rnca_gui.data.readers.files import SETTLING_NS
+from rnca_gui.data.reading import original
 from rnca_gui.data.source import Source
 
 SIDE = 250

@@ -45,7 +45,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from rnca_gui.atomic import save
-    from rnca_gui.data.unlabelled.reading import read_paths
+    from rnca_gui.data.encoding.encoder import Encoder
+    from rnca_gui.data.new_samples import encode_paths
     from rnca_gui.files.metric import predict_samples, predictions_table, read_metric
     from rnca_gui.render.text import encode_table
 
@@ -60,7 +61,7 @@ def run(arguments: argparse.Namespace) -> int:
             raise UserError("--eye-table: the training samples were not aligned by their eyes.")
         source = source.replace(label_table=str(table))
     with progress_line():
-        samples = read_paths(arguments.data, source, metric.input)
+        samples = encode_paths(Encoder(metric.input), arguments.data, source)
         found = predict_samples(metric, samples, arguments.allow_unlike)
     if all(row.predicted is None for row in found.rows):
         causes = [each for each in found.warnings if each.kind == UNLIKE]

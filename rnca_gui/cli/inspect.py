@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
     usual = alignment_of(source, Alignment())
     # The audit's products are small, so further threads would mostly wait.
     with one_blas_thread():
-        dataset = load(source, usual.replace(**values_from_flags(Alignment, arguments)))
+        dataset = load(source, usual.replace(**values_from_flags(Alignment, arguments)), ask=False)
         warnings = audit_unsplit(dataset)
     print_notes(dataset.notes)
     print_warnings(warnings)
@@ -50,6 +50,7 @@ def _facts(dataset: Dataset) -> dict[str, Any]:
         "channels": shape and channels_of(shape),
         "features_from": dataset.understood.get("features"),
         "label": dataset.default_label or None,
+        "candidates": dataset.candidates,
         "subject": dataset.subject_column,
         "labels": {name: labels.counts() for name, labels in dataset.labels.items()},
         "feature_names": dataset.feature_names,

@@ -1,14 +1,15 @@
-"""The `Dataset` type that every reader returns."""
+"""A `Dataset`: samples with their roles chosen and their values encoded."""
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
 from rnca_gui.arrays import Array, Bools, Floats, ImageShape, Ints
+from rnca_gui.data.audit.finding import Finding
+from rnca_gui.data.input_format import InputFormat
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
 
@@ -23,6 +24,25 @@ class ColumnError(UserError):
         self.columns, self.ignored = tuple(columns), tuple(ignored)
 
 
+class Question(UserError):
+    """The data does not say what a setting of its Source should be, so the user must."""
+
+    def __init__(self, text: str, setting: str, candidates: Sequence[str]) -> None:
+        flag = "--" + setting.replace("_", "-")
+        choice = f" Choose one when importing, or with {flag}: {', '.join(candidates)}."
+        super().__init__(text + choice if candidates else text)
+        self.text, self.setting, self.candidates = text, setting, tuple(candidates)
+
+
+class UnusedChoices(UserError):
+    """Settings of a Source that have nothing to act on in its data."""
+
+    def __init__(self, settings: Sequence[str], format: str) -> None:
+        flags = " and ".join("--" + name.replace("_", "-") for name in settings)
+        super().__init__(f"{flags} can change nothing in this data ({format}), so leave it out.")
+        self.settings = tuple(settings)
+
+
 @dataclass(frozen=True, eq=False)
 class Labels:
     """One label column: for each sample an index into `classes`, or MISSING."""
@@ -34,13 +54,18 @@ class Labels:
         code = int(self.codes[row])
         return "" if code == MISSING else self.classes[code]
 
+    def texts(self) -> list[str]:
+        return list(np.array([*self.classes, ""], object)[self.codes])
+
     def counts(self) -> dict[str, int]:
         found = np.bincount(self.codes[self.codes != MISSING], minlength=len(self.classes))
         return dict(zip(self.classes, found.tolist(), strict=True))
 
     def take(self, rows: Array) -> "Labels":
-        """The labels of some rows, without the classes that none of them has."""
+        """The labels of some rows, without the classes that none has. A row may be MISSING."""
         codes = self.codes[rows]
+        if rows.dtype != bool:
+            codes = np.where(rows == MISSING, MISSING, codes)
         used = np.unique(codes[codes != MISSING])
         renumbered = np.where(codes == MISSING, MISSING, np.searchsorted(used, codes))
         return Labels(tuple(self.classes[code] for code in used.tolist()), renumbered)
@@ -70,31 +95,23 @@ class Origin:
     sha256: str = ""
     # For other data, the sizes and times of its files. Empty if they are not known.
     state: str = ""
-
-
-@dataclass(frozen=True)
-class RawImages:
-    """What a data set's images were like before they were cropped and resized."""
-
-    # The (height, width) of the narrowest image, and of the widest.
-    narrowest: tuple[int, int]
-    widest: tuple[int, int]
-    # The values that became black and white. None if all images had 8 bits.
-    scale: tuple[float, float] | None = None
+    # For a test set, that of the training set whose format it was given.
+    training: "Origin | None" = None
+    # The source with every guess written out, which is what a study saves. Set by `origins_of`.
+    explicit: Source | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class PhotoFiles:
-    """The file of each sample, in a folder or a zip file."""
+    """The file of each sample, among the `Photos.files` that its Source gives."""
 
-    path: Path
     names: tuple[str, ...]
     # (n, 4): the eyes that the data gives, or NaN.
     eyes: Floats
 
     def take(self, rows: Ints) -> "PhotoFiles":
         names = tuple(self.names[row] for row in rows.tolist())
-        return PhotoFiles(self.path, names, self.eyes[rows])
+        return PhotoFiles(names, self.eyes[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,13 +137,18 @@ class Dataset:
     skipped: tuple[Skipped, ...] = ()
     # Things that the user should know, as sentences.
     notes: tuple[str, ...] = ()
+    warnings: tuple[Finding, ...] = ()
+    # The columns that could be the label, and what must be asked before anything can be learned.
+    candidates: tuple[str, ...] = ()
+    question: Question | None = None
     # Tables: every column as it was read, and the names of those that `values` was made from.
     columns: Mapping[str, Column] = field(default_factory=dict)
     feature_columns: tuple[str, ...] = ()
     # Photos: (n, 4), the eyes that each was aligned by; NaN for one that was centre-cropped.
     eyes: Floats | None = None
     photos: PhotoFiles | None = None
-    raw_images: RawImages | None = None
+    # What the samples were like before they became `values`. A test set has that of training.
+    format: InputFormat = field(default_factory=InputFormat)
     # Arrays of images that were resized: a hash of each as it was, by which corrections find it.
     unresized_hashes: Array | None = None
     # How the data was read: "format", and the value of each Source setting that applied.
@@ -137,8 +159,9 @@ class Dataset:
     own_split: str = ""
     # Which samples that part holds, if the Source asks to test on it.
     tested: Bools | None = None
-    # What it was read from.
+    # What it was read from, and the settings that were guessed.
     source: Source = field(default_factory=Source)
+    guesses: Mapping[str, object] = field(default_factory=dict)
     # The rows in an order that their contents decide, and not the file. None keeps the file's.
     order: Ints | None = None
     # For each row, the first row of that order of which it is a copy. None if there are no copies.
@@ -148,8 +171,6 @@ class Dataset:
     features_origin: Origin | None = None
     # (n, height, width) uint8: pictures that are only shown, when `values` are the user's features.
     thumbnails: Array | None = None
-    # Photos: the name on each row of their table of labels, if they have just one table.
-    listed: tuple[str, ...] = ()
     # Photos: the tables beside them that hold features, and are not in use.
     feature_tables: tuple[str, ...] = ()
     # Photos: a hash of each one's file, by which corrections and corrected eyes find it.
@@ -186,6 +207,14 @@ class Dataset:
         return rows if self.order is None else np.argsort(self.order)[rows]
 
     @property
+    def explicit_source(self) -> Source:
+        """With every guess written out, so that other rules of guessing would read it the same."""
+        source = self.source.replace(**self.guesses)
+        return source.replace(
+            own_split=bool(source.own_split), group_copies=bool(source.group_copies)
+        )
+
+    @property
     def ignored_columns(self) -> tuple[str, ...]:
         used = {*self.feature_columns, *self.labels}
         return tuple(name for name in self.columns if name not in used)
@@ -206,7 +235,12 @@ class Dataset:
 
 
 def origins_of(datasets: Iterable[Dataset | None]) -> tuple[Origin, ...]:
-    origins = (each for data in datasets if data for each in (data.origin, data.features_origin))
+    origins: list[Origin | None] = []
+    for data in filter(None, datasets):
+        origins += [
+            data.origin and replace(data.origin, explicit=data.explicit_source),
+            data.features_origin,
+        ]
     return tuple(dict.fromkeys(filter(None, origins)))
 
 

@@ -84,26 +84,32 @@ def labels_of(
     texts: Sequence[str], gaps: Collection[str] = GAPS, key: Callable[[str], str] = class_key
 ) -> Labels:
     """Texts with equal keys, such as `Male` and `MALE`, are one class in its commonest spelling."""
-    counts = Counter(texts)
-    keys = {text: key(text) for text in counts}
-    return _coded(texts, counts, {text: key for text, key in keys.items() if key not in gaps})
+    written = as_written(texts)
+    keys = {text: key(text) for text in written.classes}
+    return _coded(written, {text: key for text, key in keys.items() if key not in gaps})
 
 
-def _coded(texts: Sequence[str], counts: Counter[str], keys: Mapping[str, str]) -> Labels:
+def as_written(texts: Iterable[str]) -> Labels:
+    """Each different text is a class."""
+    index: dict[str, int] = {}
+    codes = np.fromiter((index.setdefault(text, len(index)) for text in texts), np.int64)
+    return Labels(tuple(index), codes)
+
+
+def _coded(written: Labels, keys: Mapping[str, str]) -> Labels:
     """A text that has no key is a missing value."""
-    spelling: dict[str, str] = {}
+    counts, spelling = written.counts(), dict[str, str]()
     for text in sorted(keys, key=lambda text: (counts[text], text), reverse=True):
         spelling.setdefault(keys[text], tidy(text))
     order = sorted(spelling, key=lambda key: (natural_key(key), key))
     index = {key: code for code, key in enumerate(order)}
-    code_of = {text: index[keys[text]] if text in keys else MISSING for text in counts}
-    codes = np.fromiter(map(code_of.__getitem__, texts), np.int64, len(texts))
-    return Labels(tuple(spelling[key] for key in order), codes)
+    codes = [index[keys[text]] if text in keys else MISSING for text in written.classes]
+    return Labels(tuple(spelling[key] for key in order), np.array([*codes, MISSING])[written.codes])
 
 
-def read_labels(name: str, texts: Sequence[str], source: Source, notes: list[str]) -> Labels:
+def read_labels(name: str, written: Labels, source: Source, notes: list[str]) -> Labels:
     """A column's texts as labels. Adds a note on merged spellings and on words taken as missing."""
-    counts = Counter(texts)
+    counts = written.counts()
     keys = {text: class_key(text) for text in counts}
     words = [text for text, key in keys.items() if key in GAPS and key not in PLAIN_GAPS]
     if not source.corrects("missing-words") or _is_sodium(words, counts):
@@ -120,7 +126,7 @@ def read_labels(name: str, texts: Sequence[str], source: Source, notes: list[str
         notes.append(f"In {name!r}, codes that differ only in case were kept apart: {shown}.")
     elif groups:
         notes.append(f"In {name!r}, spellings were merged: {shown}. {how_to_undo('spellings')}")
-    return _coded(texts, counts, keys)
+    return _coded(written, keys)
 
 
 def missing_words_note(columns: Iterable[str], words: Iterable[str]) -> str:
@@ -137,7 +143,7 @@ def _is_sodium(words: list[str], texts: Collection[str]) -> bool:
     return symbols and any(len(text) == 2 and text != "No" for text in others)
 
 
-def _spellings(keys: Mapping[str, str], counts: Counter[str]) -> list[Counter[str]]:
+def _spellings(keys: Mapping[str, str], counts: Mapping[str, int]) -> list[Counter[str]]:
     """For each key that is spelled in visibly different ways, how often each occurs."""
     shared = {key for key, count in Counter(keys.values()).items() if count > 1}
     groups = {key: Counter[str]() for key in sorted(shared)}
@@ -180,6 +186,31 @@ def as_labels(column: Column) -> Labels:
     values = np.unique(column[known])
     codes = np.where(known, np.searchsorted(values, column), MISSING)
     return Labels(tuple(map(number_text, values.tolist())), codes)
+
+
+def unnamed(index: int) -> str:
+    return f"column {index + 1}"
+
+
+def distinct_names(header: Sequence[str]) -> list[str]:
+    names: dict[str, None] = {}
+    repeats = Counter[str]()
+    for index, cell in enumerate(header):
+        name = base = tidy(cell) or unnamed(index)
+        while name in names:
+            repeats[base] += 1
+            name = f"{base} ({repeats[base] + 1})"
+        names[name] = None
+    return list(names)
+
+
+def class_text(value: object) -> str:
+    """The name of a class or a category. Empty for a missing value."""
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return ""
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return number_text(float(value)) if isinstance(value, float | np.floating) else str(value)
 
 
 def find_name(wanted: str, names: Collection[str]) -> str | None:

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -14,14 +15,13 @@ from PIL import Image
 from rnca_gui.arrays import Array, Bools, Floats, ImageShape, Ints
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data import eye_finder
-from rnca_gui.data.dataset import RawImages, Skipped
-from rnca_gui.data.labels import tidy
+from rnca_gui.data.input_format import ImageFormat, RawImages
 from rnca_gui.data.readers import limits
 from rnca_gui.data.readers.cache import CacheFile
-from rnca_gui.data.readers.files import Files, open_files, read_file
+from rnca_gui.data.readers.files import Files
 from rnca_gui.data.readers.images import Photo, photo_scale
-from rnca_gui.data.readers.pixels import Scale, central_square
-from rnca_gui.data.source import PAPER_SIZE, Alignment, Eyes, Source, resolve
+from rnca_gui.data.readers.pixels import Scale, centre_of
+from rnca_gui.data.source import PAPER_SIZE, Alignment, Eyes
 from rnca_gui.errors import UserError
 from rnca_gui.memory import NotEnoughMemory
 
@@ -48,14 +48,16 @@ def shrinkage(size: tuple[int, int], eyes: Eyes | None, alignment: Alignment) ->
     return math.dist(eyes[:2], eyes[2:]) / wanted
 
 
-def align(image: Image.Image, eyes: Eyes | None, alignment: Alignment, zoom: float = 1) -> Array:
-    """An image as a uint8 row. Without eyes, the largest central square is taken.
+def align(
+    image: Image.Image, eyes: Eyes | None, alignment: Alignment, zoom: float, sides: ImageShape
+) -> Array:
+    """An image as a uint8 row. Without eyes, its centre is taken. With them, it is square.
 
     The eyes are those of the photo, which was decoded at `zoom` times its size.
     """
-    side = alignment.size
+    side = sides[0]
     if eyes is None:
-        return central_square(image, side)
+        return centre_of(image, sides)
     # Points are complex numbers, in Pillow's coordinates: a pixel's centre is at +0.5.
     eyes, half = in_order(eyes), 0.5 + 0.5j
     left, right = (complex(*eyes[:2]) + half) * zoom, (complex(*eyes[2:]) + half) * zoom
@@ -110,11 +112,16 @@ def align_face(
     eyes: Eyes | None,
     find: bool,
     scale: Scale | None = None,
+    like: ImageFormat | None = None,
 ) -> Face:
     """Eyes that are not in the picture count as not given."""
     photo = Photo(content, scale)
     if eyes is not None and not plausible(eyes, photo.size):
         eyes = None
+    if like and like.origin != "photos" and photo.size[::-1] == like.raw.narrowest:
+        # It has the size of the training arrays, and so is taken to be cropped as they are.
+        eyes, find = None, False
+    sides = like.shape if like else (alignment.size, alignment.size)
     if eyes is None and find:
         image = photo.grey()
         found = eye_finder.find_eyes(image)
@@ -122,27 +129,10 @@ def align_face(
         if alignment.colour and photo.may_have_colour:
             image = photo.picture()
     else:
-        image = photo.picture(alignment.colour, shrinkage(photo.size, eyes, alignment) / HEADROOM)
-    pixels = align(image, eyes, alignment, image.width / photo.size[0])
+        reduction = shrinkage(photo.size, eyes, alignment) * alignment.size / max(sides[:2])
+        image = photo.picture(alignment.colour, reduction / HEADROOM)
+    pixels = align(image, eyes, alignment, image.width / photo.size[0], sides)
     return Face(pixels, eyes and in_order(eyes), photo.range, photo.size[::-1])
-
-
-def original(source: Source, name: str) -> Array:
-    """The upright photo of a sample, as (height, width) or (height, width, 3).
-
-    `Dataset.eyes` are coordinates in this photo.
-    """
-    path = resolve(source)
-    if path.is_file() and path.suffix.lower() != ".zip":
-        # The data was opened by its table of labels.
-        path = path.parent
-    if (path / name).is_file():
-        return np.asarray(Photo(read_file(path / name)).picture())
-    with open_files(path) as files:
-        for stored in files.stamps:
-            if name in (stored, tidy(stored)):
-                return np.asarray(Photo(files.read(stored)).picture())
-    raise UserError(f"{name} is no longer in {path.name}.")
 
 
 # Each thread may hold a full-size photo.
@@ -174,7 +164,8 @@ class Faces:
     shape: ImageShape
     eyes: Floats
     read: Bools
-    skipped: list[Skipped]
+    # By row, why the others were not.
+    reasons: dict[int, str]
     # The one scale of all the images that have more than 8 bits, if there are any.
     scale: Scale | None
     # The (height, width) of each photo.
@@ -195,20 +186,22 @@ def align_all(
     given: Floats,
     find: bool,
     alignment: Alignment,
+    like: ImageFormat | None = None,
 ) -> Faces:
-    """`given` has the eyes of each image, or NaN."""
-    side = alignment.size
+    """`given` has the eyes of each image, or NaN. `like` gives a training set's size and scale."""
+    shape = like.shape[:2] if like else (alignment.size, alignment.size)
+    side, area = max(shape), math.prod(shape)
     limits.check_faces(len(names), side)
-    cache = CacheFile(files.path.resolve(), alignment, find)
-    pixels, facts = _recalled(cache, _keys(files, names, given), side)
+    cache = CacheFile(files.path.resolve(), alignment, find, like, wanted=files.path != Path())
+    pixels, facts = _recalled(cache, _keys(files, names, given), area)
     read, deep = facts["read"], facts["deep"]
     reasons: dict[int, str] = {}
-    scale: Scale | None = None
+    scale = like.raw.scale if like and like.origin == "photos" else None
     changed, storing = False, threading.Lock()
 
     def store(row: int, face: Face, content: bytes) -> None:
         nonlocal pixels, changed
-        channels, fact = len(face.pixels) // side**2, facts[row]
+        channels, fact = len(face.pixels) // area, facts[row]
         with storing:
             if channels > pixels.shape[2]:
                 limits.check_faces(len(names), side, channels)
@@ -224,9 +217,8 @@ def align_all(
         points = tuple(given[row].tolist())
         try:
             content = files.read(names[row])
-            face = align_face(
-                content, alignment, None if math.isnan(points[0]) else points, find, scale
-            )
+            eyes = None if math.isnan(points[0]) else points
+            face = align_face(content, alignment, eyes, find, scale, like)
         except NotEnoughMemory:
             # A skip would make the results depend on what else the machine is doing.
             raise
@@ -240,7 +232,7 @@ def align_all(
 
     try:
         in_threads(align_row, np.flatnonzero(~read).tolist(), report)
-        if deep.any():
+        if deep.any() and scale is None:
             # Only now is the range of the whole set known. Images on another scale are read again.
             ranges = facts["range"][deep]
             scale = photo_scale(ranges.min().item(), ranges.max().item())
@@ -251,14 +243,14 @@ def align_all(
         # Also after a cancel, so that the next try goes on from here.
         if changed:
             cache.keep(pixels=pixels[read], facts=facts[read])
-    skipped = [Skipped(names[row], reasons[row]) for row in sorted(reasons)]
-    shape: ImageShape = (side, side, 3)
-    if not facts["colour"].any():
+    if facts["colour"].any():
+        shape = (*shape, 3)
+    else:
         # The cache may have had colour photos that are now gone.
-        pixels, shape = np.ascontiguousarray(pixels[..., 0]), (side, side)
+        pixels = np.ascontiguousarray(pixels[..., 0])
     eyes, shapes, hashes = (facts[name].copy() for name in ("eyes", "shape", "hash"))
     rows = pixels.reshape(len(names), math.prod(shape))
-    return Faces(rows, shape, eyes, read.copy(), skipped, scale, shapes, hashes)
+    return Faces(rows, shape, eyes, read.copy(), reasons, scale, shapes, hashes)
 
 
 def in_threads(job: Callable[[int], None], rows: list[int], report: Callable[[], None]) -> None:
@@ -286,7 +278,7 @@ def in_threads(job: Callable[[int], None], rows: list[int], report: Callable[[],
 def _keys(files: Files, names: Sequence[str], given: Floats) -> Array:
     """For each image, a hash of its name, its stamp and its eye positions."""
     # Unlike that of text, the hash of numbers is the same in every run.
-    stamps = np.array([hash(files.stamps[name]) for name in names], np.int64)
+    stamps = np.array([hash(files.stamps.get(name, ())) for name in names], np.int64)
     rows = np.column_stack([stamps, given.view(np.int64)]).view("V40").ravel().tolist()
     facts = (
         row + name.encode(errors="surrogatepass") for row, name in zip(rows, names, strict=True)
@@ -295,12 +287,12 @@ def _keys(files: Files, names: Sequence[str], given: Floats) -> Array:
     return np.frombuffer(digests, np.uint64)
 
 
-def _recalled(cache: CacheFile, keys: Array, side: int) -> tuple[Array, Array]:
+def _recalled(cache: CacheFile, keys: Array, area: int) -> tuple[Array, Array]:
     """The (pixels, channels) and the facts for every key. Those that the cache had are `read`."""
     kept = cache.read()
     if kept and np.array_equal(kept["facts"]["key"], keys):
         return kept["pixels"], kept["facts"]
-    pixels = np.zeros((len(keys), side**2, kept["pixels"].shape[2] if kept else 1), np.uint8)
+    pixels = np.zeros((len(keys), area, kept["pixels"].shape[2] if kept else 1), np.uint8)
     facts = np.zeros(len(keys), _FACTS)
     facts["key"], facts["eyes"] = keys, np.nan
     if kept:

@@ -17,7 +17,12 @@ NO_COLUMN = "none"
 # Means that the pixels are learned on, though the data brings features.
 NO_FEATURES = "none"
 # The orders in which the rows of features without file names may follow the photos.
-ORDERS = {"table": "Table of labels", "sorted": "Names: 1, 10, 2", "natural": "Names: 1, 2, 10"}
+ORDERS = {
+    "beside": "Table beside the features",
+    "table": "Table of labels",
+    "sorted": "Names: 1, 10, 2",
+    "natural": "Names: 1, 2, 10",
+}
 
 # What reading does unasked to merge, drop, order or fill in data. Each can be switched off.
 CORRECTIONS = {
@@ -67,7 +72,7 @@ class Source(Spec):
         names="File names",
     )
     label_table: str | None = setting(
-        None, "Label table", "The table of labels, relative to the folder of images."
+        None, "Label table", "The table of labels, relative to the data's folder."
     )
     eyes: str = _choice(
         "Eyes",
@@ -136,6 +141,19 @@ class Source(Spec):
     eye_fingerprints: tuple[tuple[str, str], ...] = setting(
         (), "Eye fingerprints", "The hash of each photo with corrected eyes.", flag="none"
     )
+
+    guess_ids: bool = setting(
+        True, "Find ids", "Ignore the columns that look like an id, beside `ignore`.", flag="none"
+    )
+
+    @property
+    def label_file(self) -> Path | None:
+        """The label table's place, unless it is inside a zip file."""
+        if self.label_table is None or "\0" in self.label_table:
+            return None
+        path = resolve(self)
+        folder = path.parent if path.is_file() and not holds_files(self) else path
+        return Path(os.path.normpath(folder / self.label_table.replace("\\", "/")))
 
     @property
     def features_file(self) -> "FeaturesFile | None":

@@ -9,7 +9,6 @@ from rnca_gui.arrays import Array, Bools, Ints, channels_of
 from rnca_gui.data.audit.columns import is_measurement, measurement_message
 from rnca_gui.data.audit.copies import UNDO, any_copies, components, firsts
 from rnca_gui.data.dataset import MISSING, Dataset, Labels
-from rnca_gui.data.features import values_like
 from rnca_gui.data.labels import find_name, listing, plural, require_name
 from rnca_gui.data.pairing import (
     ClassMap,
@@ -129,6 +128,8 @@ def partition(
 
     Only `classes` take part; if there are none, all do. With `unseen`, no class is on both sides.
     """
+    if train.question is not None:
+        raise train.question
     if not train.labels:
         raise UserError(
             f"{train.name} has no labels. Sort its images into folders, or add a table."
@@ -146,7 +147,8 @@ def partition(
     ours = Side(train, train.values, rows, labels.codes)
     given = None
     if test is not None:
-        values, lost = values_like(train, test)
+        if (test.image_shape, test.feature_names) != (train.image_shape, train.feature_names):
+            raise ValueError("A test set must be loaded with its training set.")
         their_label, column = matching_labels(train, test, label, unseen)
         if their_label != label:
             notes.append(f"The test set's {their_label!r} stands for {label!r}.")
@@ -155,8 +157,9 @@ def partition(
             tested &= test.tested
         notes += _unlabelled_notes(test, int((column.codes != MISSING).sum()), label)
         # A copy, so that it counts as a second data set even if it is the first.
-        given = Side(replace(test) if test is train else test, values, test.ordered(tested), rows)
-        notes += lost
+        given = Side(
+            replace(test) if test is train else test, test.values, test.ordered(tested), rows
+        )
     elif tested is not None:
         given, class_map = replace(ours, rows=train.ordered(tested)), ()
     names = labels.classes
@@ -190,7 +193,7 @@ def partition(
 
 def for_test_set(text: str) -> str:
     """The text, with the flags that it names turned into those of the test set."""
-    return re.sub(r"(?<!\S)--(no-)?(?=[a-z])", r"--\1test-", text)
+    return re.sub(r"(?<!\S)--(no-)?+(?!test-)(?=[a-z])", r"--\1test-", text)
 
 
 def generators(seed: int) -> list[np.random.Generator]:

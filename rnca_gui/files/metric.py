@@ -14,10 +14,11 @@ import numpy as np
 from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.data.audit.finding import Finding
 from rnca_gui.data.dataset import Skipped
+from rnca_gui.data.encoding.encoded import Encoded
+from rnca_gui.data.input_format import InputFormat
 from rnca_gui.data.labels import path_listing, plural
 from rnca_gui.data.readers.array_files import read_npz
 from rnca_gui.data.task import Preprocessing
-from rnca_gui.data.unlabelled.input_format import InputFormat, NewSamples, input_format
 from rnca_gui.data.unlike import IMAGE_MEASURES, UNLIKE, TrainingRange, by_cause, contrast_and_edges
 from rnca_gui.errors import UserError
 from rnca_gui.files import migrate
@@ -99,7 +100,7 @@ class Metric:
             protocol=spec.protocol,
             preprocessing=task.preprocessing,
             mean=snapshot.mean,
-            input=input_format(task.train.dataset, spec.alignment),
+            input=task.train.dataset.format,
             vote_matrix=voted.filters,
             vote_points=voted.train,
             training_range=task.training_range,
@@ -189,7 +190,7 @@ class Metric:
             return np.full(len(features), self._frequencies.max())
         return self._vote.top_share(*self._ballot(features))
 
-    def unlike(self, samples: NewSamples) -> dict[int, Finding]:
+    def unlike(self, samples: Encoded) -> dict[int, Finding]:
         """By position, why a sample that was read is unlike anything in training."""
         if self.training_range is None:
             return {}
@@ -254,9 +255,10 @@ class Metric:
         return placed
 
     def _features(self, X: Any, eyes: Any, allow_unlike: bool) -> Floats:
-        from rnca_gui.data.unlabelled.reading import read_object
+        from rnca_gui.data.encoding.encoder import Encoder
+        from rnca_gui.data.new_samples import encode_object
 
-        samples = read_object(X, self.input, eyes)
+        samples = encode_object(Encoder(self.input), X, eyes)
         if samples.unread:
             row, count = min(samples.unread), len(samples.unread)
             others = f" {plural(count, 'sample')} could not be read." if count > 1 else ""
@@ -269,7 +271,7 @@ class Metric:
         return self.preprocessing.apply(samples.values)
 
 
-def _unlike_warnings(samples: NewSamples, reasons: dict[int, Finding]) -> list[Finding]:
+def _unlike_warnings(samples: Encoded, reasons: dict[int, Finding]) -> list[Finding]:
     """One for each cause, the commonest first."""
     found = []
     for rows in by_cause(reasons):
@@ -303,7 +305,7 @@ def metric_bytes(metric: Metric) -> bytes:
         offset=steps.offset,
         scale=steps.scale,
         image_shape=np.array(images.shape if images else (), int),
-        feature_names=np.array(() if images else metric.input.columns.feature_names, str),
+        feature_names=np.array(metric.input.feature_names, str),
         classes=metric.classes,
         train_points=metric.train_points,
         train_labels=metric.train_labels,
@@ -452,7 +454,7 @@ def _training_range(file: _Checked, metric: Metric) -> TrainingRange | None:
     if "range_limits" not in file.arrays:
         return migrate.metric_range(metric.input, steps, metric.mean, len(metric.train_labels))
     shape = images.shape if images else None
-    names = () if shape else metric.input.columns.feature_names
+    names = metric.input.feature_names
     count = IMAGE_MEASURES if shape else len(names) + 1
     edges = contrast_and_edges(metric.mean[None], shape)[1].size if shape else 0
     return TrainingRange(
@@ -519,7 +521,7 @@ class Predictions:
         }
 
 
-def predict_samples(metric: Metric, samples: NewSamples, allow_unlike: bool = False) -> Predictions:
+def predict_samples(metric: Metric, samples: Encoded, allow_unlike: bool = False) -> Predictions:
     features = metric.preprocessing.apply(samples.values)
     places, codes = metric.coordinates(features).tolist(), metric.class_codes(features).tolist()
     shares, classes = metric.top_shares(features).tolist(), metric.classes.tolist()

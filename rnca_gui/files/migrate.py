@@ -31,11 +31,12 @@ from rnca_gui.data.dataset import (
     ColumnError,
     Dataset,
     Labels,
-    RawImages,
     checksum_of,
 )
+from rnca_gui.data.input_format import ImageFormat, InputColumn, InputFormat, RawImages, TableFormat
 from rnca_gui.data.labels import (
     as_labels,
+    as_written,
     bare,
     find_name,
     first_named,
@@ -46,7 +47,6 @@ from rnca_gui.data.labels import (
 )
 from rnca_gui.data.loading import load_unmended
 from rnca_gui.data.readers.annotations import Annotations
-from rnca_gui.data.readers.formats import SEPARATORS
 from rnca_gui.data.readers.layout import label_by_folders
 from rnca_gui.data.source import (
     NO_COLUMN,
@@ -59,7 +59,6 @@ from rnca_gui.data.source import (
 )
 from rnca_gui.data.splits import TOTAL_VARIANCE
 from rnca_gui.data.task import Preprocessing
-from rnca_gui.data.unlabelled.input_format import ImageFormat, InputColumn, InputFormat, TableFormat
 from rnca_gui.data.unlike import IMAGE_MEASURES, TrainingRange, contrast_and_edges, no_limits
 from rnca_gui.errors import UserError
 from rnca_gui.files.study.contents import Stamp, StudyFile
@@ -326,7 +325,7 @@ def metric_range(
     typical = np.append(np.hypot(size, np.nan_to_num(spread)), 1)
     # At least so many values were not zero.
     counts = np.append(count * (size / typical[:-1].clip(1e-300)) ** 2, 0)
-    names = format.columns.feature_names
+    names = format.feature_names
     return TrainingRange(None, names, False, typical, counts, limits, np.empty(0))
 
 
@@ -667,7 +666,7 @@ def _import_choices(source: Source, data: Dataset | None) -> Iterator[Source]:
         "header": ("no", "yes"),
         "labels_from": ("folders", "names"),
         "pixels": ("no",),
-        "separator": tuple(SEPARATORS),
+        "separator": ("tab", "semicolon", "bar", "comma", "space"),
     }
     for name, values in others.items():
         if getattr(source, name) == "auto" and (not data or name in data.understood):
@@ -708,7 +707,9 @@ def _first_labels(data: Dataset) -> Iterator[Mapping[str, Labels]]:
         label_by_folders(found)
         if found.labels and data.source.labels_from != "names":
             yield {
-                name: read_labels(name, [texts.get(i, "") for i in found.images], data.source, [])
+                name: read_labels(
+                    name, as_written(texts.get(i, "") for i in found.images), data.source, []
+                )
                 for name, texts in found.labels.items()
             }
     if data.understood["format"] == "Yale" and "condition" in data.labels:

@@ -8,7 +8,6 @@ from rnca_gui.arrays import Array
 from rnca_gui.checkpoint import quietly
 from rnca_gui.data.audit.finding import Finding
 from rnca_gui.data.dataset import MISSING, Dataset
-from rnca_gui.data.features import values_like
 from rnca_gui.data.labels import listing, match_names
 from rnca_gui.data.pairing import ClassMap, matching_labels
 from rnca_gui.data.source import Alignment, Source
@@ -75,7 +74,7 @@ class PreviewReader:
         monitor(replace(self._audited.get((key, spec.class_map), audited), spec=spec, photo=photo))
 
     def _photo(self, spec: PreviewSpec, dataset: Dataset) -> Array | str:
-        from rnca_gui.data.photos import original
+        from rnca_gui.data.reading import original
 
         if spec.photo is None or dataset.eyes is None:
             return ""
@@ -86,20 +85,39 @@ class PreviewReader:
             return str(message_for(error))
 
     def _load(self, source: Source, spec: PreviewSpec) -> Dataset:
+        """A test set that does not fit the training set is read by itself, and a note says so."""
+        key = source, spec.alignment, spec.training
+        return self._loaded.get(key, lambda: self._read_now(source, spec))
+
+    def _read_now(self, source: Source, spec: PreviewSpec) -> Dataset:
         from rnca_gui.data.loading import load_unmended
 
-        reading = source, spec.alignment
-        return self._loaded.get(reading, lambda: load_unmended(*reading))
+        try:
+            return load_unmended(source, spec.alignment, self._training(spec), ask=False)
+        except UserError as error:
+            if spec.training is None:
+                raise
+            # The user may be about to change the training set or the task too.
+            alone = load_unmended(source, spec.alignment, ask=False)
+            return replace(alone, notes=(*alone.notes, str(error)))
+
+    def _training(self, spec: PreviewSpec) -> Dataset | None:
+        from rnca_gui.data.loading import load_unmended
+
+        source = spec.training
+        if source is None:
+            return None
+        key = source, spec.alignment
+        return self._loaded.get(key, lambda: load_unmended(source, spec.alignment))
 
     def _understand(self, spec: PreviewSpec, dataset: Dataset) -> PreviewSnapshot:
-        if spec.training is None:
+        if dataset.origin is None or dataset.origin.training is None:
             return PreviewSnapshot(spec, dataset.notes, dataset)
+        train, notes = self._training(spec), []
+        assert train is not None
         try:
-            train = self._load(spec.training, spec)
-            notes = values_like(train, dataset)[1]
             name, theirs = matching_labels(train, dataset, train.default_label, spec.unseen)
         except UserError as error:
-            # The user may be about to change the training set or the task too.
             return PreviewSnapshot(spec, (*dataset.notes, str(error)), dataset)
         in_use = replace(dataset, default_label=name, labels={**dataset.labels, name: theirs})
         comparison = Comparison(theirs.classes, train.labels[train.default_label].classes)
@@ -115,18 +133,17 @@ class PreviewReader:
         from rnca_gui.data.audit.checks import audit_unsplit
         from rnca_gui.data.audit.copies import UNDO
         from rnca_gui.data.audit.mending import mended, mended_pair
-        from rnca_gui.data.loading import load_unmended
 
         as_read = self._load(spec.source, spec)
-        dataset = mended(as_read, spec.source, partial(load_unmended, alignment=spec.alignment))
+        dataset = mended(as_read, spec.source, partial(self._read_now, spec=spec))
         if dataset is not as_read:
             shown = self._understand(spec, dataset)
         if spec.training is None:
             return replace(shown, warnings=audit_unsplit(dataset))
-        try:
-            train = self._load(spec.training, spec)
-        except UserError:
+        if dataset.origin is None or dataset.origin.training is None:
             return shown
+        train = self._training(spec)
+        assert train is not None
         choices = {"class_map": spec.class_map, "unseen": spec.unseen}
         _, test = mended_pair(train, dataset, **choices)
         if test is not None and test is not dataset:
@@ -134,6 +151,7 @@ class PreviewReader:
             note = f"Test samples with a copy in training are left out. {UNDO}"
             shown = replace(shown, notes=(*shown.notes, note))
         # The dialog says itself when the sets do not match, and can change only the test set.
-        kinds = "copies", "near_copies", "groups"
+        kinds = "copies", "near_copies", "groups", "unused_table"
         found = audit_unsplit(train, test, **choices)
-        return replace(shown, warnings=tuple(each for each in found if each.kind in kinds))
+        found = tuple(each for each in found if each.kind in kinds and each not in train.warnings)
+        return replace(shown, warnings=found)

@@ -148,7 +148,7 @@ def test_several_photos_and_tables_that_give_none(export, apply, refusal, people
     assert (names(found), found["warnings"]) == (list(map(str, photos)), [])
     np.testing.assert_allclose(places(found), load_metric(metric).transform(photos), atol=1e-4)
     assert "must all be photos" in refusal(metric, *photos, people)
-    assert "learned on images" in refusal(metric, "sonar")
+    assert "Training was on images" in refusal(metric, "sonar")
     assert "1.png is not there" in refusal(metric, shutil.copy(people / "labels.csv", tmp_path))
 
 

@@ -66,12 +66,12 @@ def test_a_table_without_a_header_is_taken_in_order_and_says_so(trained, apply, 
         found = apply(metric, write(tmp_path / "new.csv", order, header=False))
         assert (predicted(found), kinds(found)) == (predicted(whole), ["columns_by_position"])
     short = write(tmp_path / "new.csv", FEATURES[1:], header=False)
-    assert "It has 3 columns of values, but the metric needs 4" in refusal(metric, short)
+    assert "It has 3 columns of values, but training had 4" in refusal(metric, short)
 
 
 def test_missing_columns_are_listed_and_text_among_numbers_is_located(trained, refusal, tmp_path):
     metric, new = trained[0], tmp_path / "new.csv"
-    assert "2 columns that the metric needs: weight, doors" in refusal(
+    assert "2 columns that training had: weight, doors" in refusal(
         metric, write(new, ["id", "colour", "smokes"])
     )
     new.write_text("weight,colour,smokes,doors\nheavy,red,no,2\n")

@@ -9,10 +9,10 @@ from sklearn import datasets
 from rnca_gui import load_metric
 from rnca_gui.cli.main import main
 from rnca_gui.data.dataset import Dataset
+from rnca_gui.data.input_format import InputColumn, InputFormat, TableFormat
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Source
 from rnca_gui.data.splits import fit_preprocessing, make_task
-from rnca_gui.data.unlabelled.input_format import InputFormat, TableFormat
 from rnca_gui.data.unlike import cropped_among, fit_range
 from rnca_gui.files.migrate import metric_range
 from rnca_gui.files.study.archive import decode_manifest
@@ -185,7 +185,12 @@ def test_awkward_columns_lose_at_most_a_hundredth(kind, count):
 def test_awkward_columns_lose_little_under_a_metric_without_a_range(kind):
     X = DRAWS[kind](np.random.default_rng(0), (2030, 100))
     steps = fit_preprocessing(X[:30], None, "feature")
-    known = metric_range(InputFormat(TableFormat.numbered(100), None), steps, steps.fill, 30)
+    known = metric_range(
+        InputFormat(TableFormat(tuple(InputColumn(f"f{i}") for i in range(100))), None),
+        steps,
+        steps.fill,
+        30,
+    )
     assert len(known.reasons(X[30:])) <= 20
 
 

@@ -16,10 +16,10 @@ def no_eye_finder(request, monkeypatch):
 def read(tmp_path):
     """Writes one table file, and opens it."""
 
-    def read(content, **choices):
+    def read(content, training=None, **choices):
         path = tmp_path / "table.data"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return load(Source(str(path), **choices))
+        return load(Source(str(path), **choices), training=training)
 
     return read
 

@@ -139,7 +139,7 @@ def test_a_file_takes_only_its_own_partners(tmp_path):
 @pytest.mark.parametrize(
     ("found", "message"),
     [
-        ({"X.npy": npy(X)}, "no array of labels"),
+        ({"X.npy": npy(X)}, "no labels, such as an array y"),
         ({"X.npy": npy(X), "y.npy": npy(Y[:7])}, r"y: It has shape \(7,\)"),
         ({"X.npy": npy(X), "y.npy": npy(Y.astype(object))}, "y: It holds Python objects"),
         ({"X.npy": npy(X), "y.npy": npy(Y)[:-9]}, r"y\.npy: Not readable"),

@@ -117,7 +117,9 @@ def test_a_column_that_repeats_the_label_is_named(table):
 def test_the_other_columns_of_a_one_hot_label_are_named(table):
     columns = noise(120, classes=("ash", "birch", "cedar"))
     label = columns.pop("label")
-    data = table(columns | {name: (label == name) * 1 for name in ("ash", "birch", "cedar")})
+    data = table(
+        columns | {name: (label == name) * 1 for name in ("ash", "birch", "cedar")}, label="cedar"
+    )
     assert found(data) == [("gives_label_away", "ash", "birch")]
 
 

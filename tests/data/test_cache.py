@@ -12,7 +12,7 @@ from rnca_gui.data.readers import files, folders
 from rnca_gui.paths import cache_dir
 from tests.pictures import EYES, RAMP, encoded
 
-TABLE = "file,mood,who\na/1.png,glad,x\na/2.png,sad,y\nb/3.png,sad,z\nb/4.png,glad,z\n"
+TABLE = "file,emotion,who\na/1.png,glad,x\na/2.png,sad,y\nb/3.png,sad,z\nb/4.png,glad,z\n"
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ CHANGES = {
     "renamed table": lambda root: (root / "labels.csv").rename(root / "labels.old"),
     "added eyes": lambda root: (root / "a/1.eye").write_text("30 44 68 36"),
     "labels_from": lambda root: {"labels_from": "folders"},
-    "header": lambda root: {"header": "no"},
+    "header": lambda root: {"header": "no", "label": "column 2"},
     "label": lambda root: {"label": "who"},
     "eyes": lambda root: {"eyes": "none"},
 }
@@ -70,15 +70,15 @@ def test_a_change_gives_what_a_first_opening_gives(folder, opened, change):
 def test_a_table_outside_the_folder_is_always_read(folder, opened):
     for mood in ("glad", "calm"):
         (folder.root.parent / "other.csv").write_text(TABLE.replace("glad", mood))
-        assert folder(label_table="../other.csv").labels["mood"].text(0) == mood
+        assert folder(label_table="../other.csv").labels["emotion"].text(0) == mood
 
 
 def test_a_read_that_failed_is_tried_again(folder, opened, monkeypatch):
     (folder.root / "labels.csv").rename(folder.root / "moods.csv")
     with monkeypatch.context() as patch:
         patch.setattr(files._Folder, "_open", None)
-        assert "mood" not in folder().labels
-    assert "mood" in folder().labels
+        assert "emotion" not in folder().labels
+    assert "emotion" in folder().labels
 
 
 def test_a_file_just_written_is_not_trusted_to_stay_as_it_is(tmp_path, monkeypatch):

@@ -13,12 +13,12 @@ import pillow_heif
 import pytest
 from PIL import Image
 
+from rnca_gui.data.encoding.encoder import Encoder
 from rnca_gui.data.loading import load
-from rnca_gui.data.photos import original
+from rnca_gui.data.new_samples import encode_object
 from rnca_gui.data.readers import files
-from rnca_gui.data.source import Alignment, Source, how_to_undo
-from rnca_gui.data.unlabelled.input_format import input_format
-from rnca_gui.data.unlabelled.reading import read_object
+from rnca_gui.data.reading import original
+from rnca_gui.data.source import Source, how_to_undo
 from rnca_gui.errors import UserError
 from rnca_gui.files.export.folder import _batches
 from rnca_gui.files.study.stamps import Extent
@@ -165,7 +165,9 @@ def test_one_hot_columns_are_one_label_too(folder):
     data = folder({"_classes.csv": table("file,indoors,old,young", rows)})
     assert texts(data, "class") == ["young", "old"] * 3
     rows = [(f"im{n}.png", n % 2, n % 3 > 0) for n in range(6)]
-    assert "class" not in folder({"_classes.csv": table("file,hat,beard", rows)}).labels
+    assert (
+        "class" not in folder({"_classes.csv": table("file,hat,beard", rows)}, label="hat").labels
+    )
 
 
 def test_merged_spellings_are_reported_from_the_cache_too(folder, monkeypatch):
@@ -236,7 +238,8 @@ def test_grey_feret(folder):
     data = folder(downloads.GREY_FERET)
     assert (texts(data, "pose"), data.subject_column) == (["fa", "fb"] * 2, "subject")
     assert texts(data, "subject") == ["00001", "00001", "00002", "00002"]
-    assert (data.eyes.tolist(), data.skipped) == ([[7, 9, 26, 9]] * 4, ())
+    assert data.eyes.tolist() == [[7, 9, 26, 9]] * 4
+    assert [entry.name[12:14] for entry in data.skipped] == ["hl", "hl"]
     assert texts(folder(poses=("hl",)), "pose") == ["hl"] * 2
     assert set(Extent.of(Source(str(folder.root))).names) == set(downloads.GREY_FERET)
 
@@ -270,7 +273,7 @@ def test_phone_photos_are_read_upright(folder, kind, name):
     data = folder({name: content, "labels.csv": f"file,mood\n{name},calm"})
     assert texts(data, "mood") == ["calm"]
     assert np.abs(original(Source(str(folder.root)), name) - wide.astype(int)).mean() < 2
-    again = read_object(folder.root / name, input_format(data, Alignment()))
+    again = encode_object(Encoder(data.format), folder.root / name)
     np.testing.assert_array_equal(again.values, data.values)
 
 

@@ -12,8 +12,9 @@ from PIL import Image
 from rnca_gui.checkpoint import watching
 from rnca_gui.data import eye_finder
 from rnca_gui.data.loading import load
-from rnca_gui.data.photos import align_face, original
+from rnca_gui.data.photos import align_face
 from rnca_gui.data.readers import limits
+from rnca_gui.data.reading import original
 from rnca_gui.data.source import SAMPLES, Alignment, Source, resolve
 from rnca_gui.errors import UserError
 from tests.data.downloads import texts
@@ -204,8 +205,14 @@ def test_a_table_of_some_eyes_loses_no_image(folder):
 
 
 def test_either_level_of_crossed_folders_may_be_the_subject(folder):
-    data = folder([f"{mood}/{who}/1.png" for mood in ("glad", "sad") for who in ("ann", "bob")])
-    assert (data.subject_column, folder(subject="folder 1").default_label) == (None, "folder 2")
+    data = folder(
+        [f"{mood}/{who}/1.png" for mood in ("glad", "sad") for who in ("ann", "bob")],
+        subject="folder 1",
+    )
+    assert (data.subject_column, data.default_label) == ("folder 1", "folder 2")
+    assert folder(subject="folder 2").default_label == "folder 1"
+    with pytest.raises(UserError, match="Which column is the label.*folder 1, folder 2"):
+        folder()
 
 
 def test_a_cell_of_endless_slashes_is_only_skipped(folder):

@@ -19,7 +19,7 @@ def photos(tmp_path):
     return write_photos(tmp_path / "photos")
 
 
-def opened(photos, content, name="emb.csv", **choices):
+def opened(photos, content, name="emb.csv", training=None, **choices):
     file = photos.parent / name
     if isinstance(content, str):
         file.write_text(content)
@@ -27,7 +27,7 @@ def opened(photos, content, name="emb.csv", **choices):
         np.savez(file, **content)
     else:
         np.save(file, content)
-    return load(Source(str(photos), features=str(file), **choices))
+    return load(Source(str(photos), features=str(file), **choices), training=training)
 
 
 def assert_paired(data, names=NAMES):
@@ -96,10 +96,10 @@ def test_further_columns_are_labels_and_never_features(photos):
     assert opened(photos, text, keep=("score",), ignore=("e0", "e1")).values.shape == (12, 9)
 
 
-def test_rows_without_names_follow_the_sorted_names_or_the_table_of_labels(photos):
-    data = opened(photos, VECTORS[np.argsort(NAMES)], "emb.npy")
-    assert_paired(data)
-    assert "--features-order natural" in " ".join(data.notes)
+def test_rows_without_names_follow_the_chosen_order_or_the_table_of_labels(photos):
+    with pytest.raises(UserError, match="In which order.*--features-order: sorted, natural"):
+        opened(photos, VECTORS[np.argsort(NAMES)], "emb.npy")
+    assert_paired(opened(photos, VECTORS[np.argsort(NAMES)], "emb.npy", features_order="sorted"))
     assert_paired(opened(photos, VECTORS, "emb.npy", features_order="natural"))
     listed = "".join(f"{NAMES[row]},{row % 2}\n" for row in SHUFFLED)
     (photos / "labels.csv").write_text("file,label\n" + listed)
@@ -118,7 +118,10 @@ def test_the_order_that_fits_the_pictures_is_preferred(tmp_path):
 
 def test_a_damaged_photo_does_not_shift_the_rows(photos):
     (photos / NAMES[1]).write_bytes(b"\x89PNG\r\n\x1a\nbroken")
-    assert_paired(opened(photos, VECTORS[np.argsort(NAMES)], "emb.npy"), NAMES[:1] + NAMES[2:])
+    assert_paired(
+        opened(photos, VECTORS[np.argsort(NAMES)], "emb.npy", features_order="sorted"),
+        NAMES[:1] + NAMES[2:],
+    )
 
 
 def test_what_does_not_match_is_left_out_and_listed(photos):
@@ -137,11 +140,11 @@ def test_what_does_not_match_is_left_out_and_listed(photos):
         (VECTORS[1:], "e.npy", "e.npy has 11 rows, but there are 12 images"),
         (VECTORS.T, "e.npy", "transposed"),
         (VECTORS * np.inf, "e.npy", "infinite"),
-        (VECTORS * np.nan, "e.npy", "every image's features are missing"),
-        (VECTORS[:, 0], "e.npy", r"row of numbers for each image. Found: the array \(12,\)"),
+        ({"X": VECTORS * np.nan, "paths": NAMES}, "e.npz", "every image's features are missing"),
+        (VECTORS[:, 0], "e.npy", r"row of numbers for each sample. Found: the array \(12,\)"),
         (VECTORS.astype(object), "e.npy", "Python objects"),
         ({"X": VECTORS, "paths": np.array(NAMES, object)}, "e.npz", "paths: It holds Python obj"),
-        ({"X": VECTORS, "paths": NAMES[1:]}, "e.npz", "12 rows, but paths has 11 names"),
+        ({"X": VECTORS, "paths": NAMES[1:]}, "e.npz", "12 rows, but paths has 11"),
         (table([f"x{i}.png" for i in range(12)]), "e.csv", "match 0 of the 12.*a/1.png.*x0.png"),
         (table().replace(str(VECTORS[2, 1]), "oops"), "e.csv", "Line 4, column 'e1': 'oops'"),
         ("", "e.csv", "empty"),
@@ -156,7 +159,7 @@ def test_a_name_that_two_folders_have_is_not_guessed(photos):
     shutil.copytree(photos / "a", photos / "c")
     data = opened(photos, table([name.split("/")[1] for name in NAMES]))
     assert_paired(data, NAMES[6:])
-    assert "could mean several images: 1.png" in " ".join(data.notes)
+    assert "could mean several samples: 1.png" in " ".join(data.notes)
 
 
 @pytest.mark.parametrize("zipped", [False, True])
@@ -195,12 +198,12 @@ def test_an_npz_file_with_features_and_images_or_paths(photos):
 
 def test_a_second_data_set_needs_the_same_features(photos):
     train = opened(photos, table())
-    task = make_task(train, opened(photos, VECTORS[np.argsort(NAMES)], "emb.npy"))
+    task = make_task(train, opened(photos, VECTORS, "emb.npy", train, features_order="natural"))
     np.testing.assert_array_equal(task.test.X, task.train.X)
     with pytest.raises(UserError, match="--test-features"):
-        make_task(train, load(Source(str(photos))))
+        load(Source(str(photos)), training=train)
     with pytest.raises(UserError, match=r"10 features, but .* 20 features"):
-        make_task(train, opened(photos, table(values=np.tile(VECTORS, 2))))
+        opened(photos, table(values=np.tile(VECTORS, 2)), training=train)
 
 
 def test_unit_length_orders_neighbours_by_their_cosine(photos):

@@ -16,9 +16,9 @@ def orl():
 
 @pytest.fixture
 def table(tmp_path):
-    def read(text):
+    def read(text, training=None):
         (tmp_path / "t.csv").write_text(text.replace(" ", "\n"))
-        return load(Source(str(tmp_path / "t.csv")))
+        return load(Source(str(tmp_path / "t.csv")), training=training)
 
     return read
 
@@ -66,7 +66,7 @@ def test_normalisation(orl):
 
 def test_a_test_table_is_encoded_by_name_and_filled_from_training(table):
     train = table("size,colour,class 1,red,a 3,blue,b 5,green,a 7,red,b 9,red,")
-    test = table("class,COLOUR,size A,green,? B,pink,100 b,green,2")
+    test = table("class,COLOUR,size A,green,? B,pink,100 b,green,2", train)
     task = make_task(train, test, normalise="none")
     in_file = np.argsort(task.test.rows)
     assert task.test.X[in_file].tolist() == [[4, 0, 1, 0], [100, 0.25, 0.25, 0.5], [2, 0, 1, 0]]
@@ -87,19 +87,19 @@ def test_mistakes_are_named(orl, table):
         make_task(orl, None, label="age")
     with pytest.raises(UserError, match="only one class"):
         make_task(table("x,class 1,a 2,a 3,a"), None)
-    with pytest.raises(UserError, match="do not match"):
-        make_task(orl, load(Source("sample:sonar")))
+    with pytest.raises(UserError, match="Training was on images"):
+        load(Source("sample:sonar"), training=orl)
     with pytest.raises(UserError, match="ScrapShots has no label 'glasses'"):
-        make_task(orl, load(Source("sample:scrapshots")))
-    with pytest.raises(UserError, match="no column x"):
-        make_task(table("x,class 1,a 2,b 3,a"), table("z,class 1,a 2,b"))
+        make_task(orl, load(Source("sample:scrapshots"), training=orl))
+    with pytest.raises(UserError, match="lacks 1 column that training had: x"):
+        table("z,class 1,a 2,b", table("x,class 1,a 2,b 3,a"))
 
 
 def test_a_feature_never_stands_for_a_label_that_the_test_table_lacks(tmp_path):
     (tmp_path / "a.csv").write_text("size,flag,class\n.5,0,0\n.2,1,0\n.7,0,1\n.1,1,1\n")
     (tmp_path / "b.csv").write_text("size,flag\n.3,0\n.4,1\n.6,0\n.8,1\n")
     with pytest.raises(UserError, match="no label 'class'"):
-        make_task(*(load(Source(str(tmp_path / name))) for name in ("a.csv", "b.csv")))
+        load(Source(str(tmp_path / "b.csv")), training=load(Source(str(tmp_path / "a.csv"))))
 
 
 def test_a_task_tells_what_reading_guessed_and_skipped(tmp_path):

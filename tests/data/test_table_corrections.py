@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from rnca_gui.data.dataset import MISSING
-from rnca_gui.data.features import values_like
 from rnca_gui.data.loading import load
 from rnca_gui.data.pairing import match_classes
 from rnca_gui.data.source import SAMPLES, Source, how_to_undo, resolve
@@ -79,8 +78,8 @@ def test_sodium_is_a_class_among_elements(read):
 
 def test_a_test_table_is_matched_exactly_first(read):
     train = read(table("gene,label", ["AA", "Aa", "aa"] * 2, "xyxyxy"))
-    values, notes = values_like(train, read(table("gene,label", ["aa", "aa"], "xy")))
-    assert (values.tolist(), notes) == ([[0, 0, 1]] * 2, [])
+    test = read(table("gene,label", ["aa", "AA"], "xy"), training=train)
+    assert (test.values.tolist(), test.notes) == ([[0, 0, 1], [1, 0, 0]], ())
     ours = ("A", "a", "Male")
     assert match_classes(("a", "A", "MALE"), ours, ()).tolist() == [1, 0, 2]
     assert match_classes(("a", "A"), ours, (("a", "Male"),)).tolist() == [2, 0]

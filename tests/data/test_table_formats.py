@@ -6,10 +6,11 @@ import numpy as np
 import openpyxl
 import pytest
 
+from rnca_gui.data.loading import load
 from rnca_gui.data.readers import limits
 from rnca_gui.data.readers.formats import read_grid
-from rnca_gui.data.readers.tables import projector_grid, projector_pair, table_dataset
-from rnca_gui.data.source import Alignment, Source
+from rnca_gui.data.readers.projector import projector_pair
+from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from tests.table_files import (
     FORMULAS,
@@ -50,8 +51,8 @@ ROWS = "7\t0.5\tN\n8\t1.5\tS\n7\t2.5\tS\n8\t3.5\tN\n"
 )
 def test_orange_declares_the_class_and_what_is_no_feature(header):
     grid = grid_of(header + ROWS)
-    assert (list(grid.cells), grid.cells["tree"]) == (["tree", "a", "plot"], list("7878"))
-    assert (grid.declared_label, grid.declared_ignored, grid.notes) == ("tree", ("plot",), [])
+    assert (list(grid.cells), grid.cells["tree"].to_list()) == (["tree", "a", "plot"], list("7878"))
+    assert (grid.label, grid.ignored, grid.notes) == ("tree", {"plot"}, [])
 
 
 def test_oranges_class_is_the_label(read):
@@ -122,7 +123,7 @@ def test_arff_values_are_as_declared(read):
 )
 def test_arff_dates_are_days_and_no_features(kind, date):
     grid = grid_of(arff(f"{date},yes\n?,no", x=kind))
-    assert (list(grid.cells["x"]), grid.declared_ignored) == (["2.5", ""], ("x",))
+    assert (list(grid.cells["x"]), grid.ignored) == ([2.5, None], {"x"})
 
 
 def test_stored_numbers_are_not_guessed_at(read):
@@ -130,7 +131,7 @@ def test_stored_numbers_are_not_guessed_at(read):
     for decimal in ("auto", "comma"):
         data = read(xlsx(rows), decimal=decimal)
         np.testing.assert_array_equal(data.values, [[1.234, 1.5], [2.125, 0.25], [np.nan, 2.5]])
-    assert grid_of(xlsx(rows)).cells["class"][:] == ["1.125", "2", "2"]
+    assert grid_of(xlsx(rows)).cells["class"].to_list() == ["1.125", "2", "2"]
 
 
 def test_merged_cells_are_read_as_they_are_shown(read):
@@ -266,10 +267,11 @@ def test_the_projectors_pair_is_found_by_name(names, chosen, pair):
     assert projector_pair(names, chosen) == pair
 
 
-def projected(metadata):
+def projected(folder, metadata):
     vectors = "\r\n".join("\t".join(map(str, row)) for row in MATRIX).encode()
-    grid = projector_grid(vectors, metadata.encode(), Source())
-    return table_dataset(grid, Source("pair"), Alignment())
+    (folder / "vectors.tsv").write_bytes(vectors)
+    (folder / "metadata.tsv").write_text(metadata)
+    return load(Source(str(folder)))
 
 
 @pytest.mark.parametrize(
@@ -280,27 +282,27 @@ def projected(metadata):
         table("name\tlabel\tsize", "uvwxyz", "ababab", [1, 1, 1, 2, 2, 2], separator="\t"),
     ],
 )
-def test_only_the_projectors_vectors_are_features(metadata):
-    data = projected(metadata)
+def test_only_the_projectors_vectors_are_features(tmp_path, metadata):
+    data = projected(tmp_path, metadata)
     np.testing.assert_array_equal(data.values, MATRIX)
     assert texts(data) == list("ababab")
 
 
-def test_the_projectors_files_must_agree():
+def test_the_projectors_files_must_agree(tmp_path):
     with pytest.raises(UserError, match="6 vectors, but 4 rows"):
-        projected("a\nb\n" * 2)
+        projected(tmp_path, "a\nb\n" * 2)
 
 
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        (b"PAR1\x15\x04\x00\x00PAR1", "Parquet file.*read_parquet"),
+        (b"PAR1\x15\x04\x00\x00PAR1", "Not readable as a Parquet file"),
         (b"ARROW1\0\0\xff", "Feather"),
         (b"SQLite format 3\0", "SQLite"),
         (pickle.dumps({"X": [1]}), "pickle"),
         ('\ufeff\n<!DOCTYPE html>\n<html lang="en">\n<p>a, b</p>', "web page.*raw file"),
         ("version https://git-lfs.github.com/spec/v1\nsize 12\n", "git lfs pull"),
-        ('[\n  {"a": 1, "b": 2}\n]', "JSON"),
+        ('[\n  {"a": 1, "b": 2\n]', "Not readable as JSON"),
         (zipped({"[Content_Types].xml": "", "word/document.xml": ""}), "Word"),
         (b"\xd0\xcf\x11\xe0" + bytes(600), "password"),
     ],

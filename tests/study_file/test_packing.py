@@ -11,8 +11,8 @@ import pytest
 from PIL import Image
 
 from rnca_gui.data.loading import load
-from rnca_gui.data.photos import original
 from rnca_gui.data.readers import packed
+from rnca_gui.data.reading import original
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.files.study.contents import SavedLesson, StudyFile

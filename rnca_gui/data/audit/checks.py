@@ -52,7 +52,8 @@ def audit(
 ) -> tuple[Finding, ...]:
     """`balanced`: the workspace shows balanced errors. `balancing` is its way to, if any."""
     evidence = _Evidence(split, balanced, balancing)
-    found: list[Finding] = []
+    tested = split.test.dataset
+    found = [*split.train.dataset.warnings, *(() if tested is evidence.data else tested.warnings)]
     for check in CHECKS:
         if split.unseen and check in _NEED_SEEN_CLASSES:
             continue
@@ -75,7 +76,8 @@ def audit_unsplit(
         split = partition(train, test, **choices)
     except UserError as error:
         # Unlabelled images have a note already.
-        return (Finding(NO_TASK, (), str(error)),) if train.labels else ()
+        problem = [Finding(NO_TASK, (), str(error))] if train.labels or train.question else []
+        return (*problem, *train.warnings)
     found = audit(split)
     if is_default:
         _AUDITED[train] = found

@@ -21,7 +21,7 @@ def known(column: Floats) -> Floats:
 
 
 def are_whole(column: Floats) -> bool:
-    return not any((np.abs(part - np.rint(part)) > 0).any() for part in (column[:64], column))
+    return not any((np.floor(part) < part).any() for part in (column[:64], column))
 
 
 def counts_rows(column: Column, among: int) -> bool:

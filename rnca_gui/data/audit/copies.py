@@ -15,7 +15,7 @@ from rnca_gui.data.audit.neighbours import (
     thinned,
 )
 from rnca_gui.data.dataset import Dataset, Labels
-from rnca_gui.data.features import indicated
+from rnca_gui.data.input_format import indicated
 from rnca_gui.data.labels import listing
 from rnca_gui.data.source import how_to_undo
 
@@ -157,7 +157,7 @@ def are_copies(dataset: Dataset, rows: Ints, others: Array | None = None) -> boo
 def _column_hashes(dataset: Dataset, rows: Array) -> Array:
     """A hash of each cell of the table as it was read, where one text makes several features."""
     columns = (dataset.columns[name] for name in dataset.feature_columns)
-    widths = [len(indicated(c)) if isinstance(c, Labels) else 1 for c in columns]
+    widths = [len(indicated(c.classes)) if isinstance(c, Labels) else 1 for c in columns]
     return np.add.reduceat(_cell_hashes(rows), np.cumsum([0, *widths[:-1]]), axis=1)
 
 

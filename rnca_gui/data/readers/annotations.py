@@ -1,16 +1,30 @@
-"""What is known of a folder's images before any is decoded, and which one a name means."""
+"""What is known of a folder's images before any is decoded."""
 
 import re
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from rnca_gui.data.dataset import Skipped
-from rnca_gui.data.labels import fold
 from rnca_gui.data.source import Eyes
 
 _SUFFIX = re.compile(
     r"\.(png|jpe?g|jfif|p[gpbn]m|bmp|gif|tiff?|webp|avif|hei[cf]|hif)(\.bz2|\.gz)?$", re.IGNORECASE
+)
+TABLE_SUFFIXES = (
+    ".csv",
+    ".tsv",
+    ".tab",
+    ".txt",
+    ".data",
+    ".xlsx",
+    ".xlsm",
+    ".xls",
+    ".ods",
+    ".arff",
+    ".libsvm",
+    ".parquet",
+    ".json",
+    ".jsonl",
 )
 COPY = "A copy of another image."
 
@@ -34,6 +48,10 @@ class Annotations:
     listed: dict[str, list[str]] = field(default_factory=dict)
     # The tables that hold features.
     feature_tables: list[str] = field(default_factory=list)
+    # The label that a known database is usually learned on.
+    usual_label: str | None = None
+    # The files beside the images that were read.
+    used: set[str] = field(default_factory=set)
     skips_strays: bool = True
     strays: set[str] = field(default_factory=set)
 
@@ -72,45 +90,3 @@ def without_suffix(name: str) -> str:
 
 def named_as_image(name: str) -> bool:
     return _SUFFIX.search(name) is not None
-
-
-# A cell of nothing but slashes would otherwise take gigabytes.
-_DEEPEST = 50
-
-
-class Finder:
-    """Finds the image that a cell names, whatever its slashes, letter case or extension."""
-
-    def __init__(self, images: Sequence[str]) -> None:
-        self._images = images
-        self._exact = set(images)
-
-    @cached_property
-    def _index(self) -> dict[str, list[str]]:
-        """Every tail of each path, with and without the extension. A whole path starts with /."""
-        index: dict[str, list[str]] = {}
-        for name in self._images:
-            key = fold(name)
-            for form in {key, without_suffix(key)}:
-                for tail in ("/" + form, *_tails(form)):
-                    index.setdefault(tail, []).append(name)
-        return index
-
-    def find(self, cell: str, folder: str) -> list[str]:
-        """The images that fit best. `folder` is where the table is."""
-        if folder + cell in self._exact:
-            return [folder + cell]
-        key = "/".join(part for part in re.split(r"[\\/]", fold(cell)) if part.strip("."))
-        for form in (key, without_suffix(key)):
-            # A cell may give more of the path than we know, but then all that we know must fit.
-            wholes = ["/" + fold(folder) + tail for tail in _tails(form)]
-            for candidate in (wholes[0], form, *wholes[1:]):
-                if candidate in self._index:
-                    return self._index[candidate]
-        return []
-
-
-def _tails(path: str) -> Iterator[str]:
-    """The path, and then ever shorter ends of it."""
-    parts = path.rsplit("/", _DEEPEST)
-    return ("/".join(parts[start:]) for start in range(len(parts)))

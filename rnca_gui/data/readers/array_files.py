@@ -26,8 +26,6 @@ from rnca_gui.errors import UserError
 
 SAMPLE_NAMES = ("images", "x", "fea", "data", "features", "faces", "xtrain", "arr0")
 CLASS_NAMES = ("y", "gnd", "ytrain", *LABEL_NAMES)
-# Arrays with a role of their own. `categories_3` names the codes in column 3 of the samples.
-ROW_NAMES, IMAGE_PATHS, CATEGORIES = "row_names", "image_paths", "categories_"
 # A short form counts only beside a single letter, as in xTr and teY, or as a word of its own.
 _SHORT = r"(?<=^[xyl]){0}$|^{0}(?=[xyl]$)|(?<![a-z]){0}(?![a-z])"
 _PARTS = {

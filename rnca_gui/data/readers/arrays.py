@@ -1,178 +1,157 @@
-"""A data set from named arrays: one of samples, and the others of labels."""
+"""Samples from named arrays: of features, of images or their paths, and of labels."""
 
+import math
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 
 from rnca_gui.arrays import Array
-from rnca_gui.data import features
-from rnca_gui.data.dataset import MISSING, Column, Dataset, Labels, Skipped, checksum_of
+from rnca_gui.data.dataset import MISSING, Labels, Skipped
+from rnca_gui.data.guessing import SUBJECT_NAMES
+from rnca_gui.data.in_memory import channels_last
+from rnca_gui.data.input_format import InputFormat
+from rnca_gui.data.joining import heads_names, shared_start
 from rnca_gui.data.labels import (
-    as_labels,
+    as_written,
+    class_text,
+    distinct_names,
     first_named,
     listing,
-    number_text,
     plural,
-    read_labels,
-    require_name,
     tidy,
 )
-from rnca_gui.data.own_split import SPLIT
-from rnca_gui.data.readers import limits
+from rnca_gui.data.readers.annotations import named_as_image
 from rnca_gui.data.readers.array_files import (
-    CATEGORIES,
     CLASS_NAMES,
-    ROW_NAMES,
     SAMPLE_NAMES,
+    Arrays,
     is_held_out,
     part_and_stem,
     with_stem,
 )
-from rnca_gui.data.readers.columns import LARGEST_NUMBER
-from rnca_gui.data.readers.grid import distinct_names
-from rnca_gui.data.readers.pixels import as_images, image_rows, raw_images, unresized_hashes
-from rnca_gui.data.readers.roles import SUBJECT_NAMES, choose_label, choose_subject
-from rnca_gui.data.source import Alignment, Source, title_of
+from rnca_gui.data.readers.files import ListedFiles
+from rnca_gui.data.readers.pixels import as_images
+from rnca_gui.data.samples import Field, Photos, Samples, stacked
+from rnca_gui.data.source import NO_FEATURES, Source
 from rnca_gui.errors import UserError
 
 MATLAB = "MATLAB arrays"
 _MATLAB_OBJECT = "A struct, a string, a table or the like. Save text with cellstr(...)."
+_FEATURES = (
+    "features",
+    "embeddings",
+    "embedding",
+    "emb",
+    "embs",
+    "feats",
+    "feature",
+    "vectors",
+    "x",
+    "fea",
+)
+_IMAGES = ("images", "thumbnails", "imgs", "faces", "photos", "pictures")
+# Arrays with a role of their own. `categories_3` names the codes in column 3 of the samples.
+_DESCRIPTION = re.compile(r"feature_names|row_names|categories_\d+")
 
 
-@dataclass(frozen=True, eq=False)
-class _Part:
-    """The samples of one array, with a vector for each label."""
-
-    key: str
-    samples: Array
-    vectors: dict[str, Array]
-
-
-def array_dataset(
-    arrays: dict[str, Array],
-    skipped: list[Skipped],
-    kind: str,
-    source: Source,
-    alignment: Alignment,
-) -> Dataset:
-    """`kind` names the format."""
-    matlab, notes = kind == MATLAB, list[str]()
-    key = _samples_key(arrays, skipped)
-    titles = np.empty(0) if key == "feature_names" else arrays.pop("feature_names", np.empty(0))
-    described = [n for n in arrays if n == ROW_NAMES or re.fullmatch(rf"{CATEGORIES}\d+", n)]
-    texts = {n: arrays.pop(n) for n in described if _is_text(arrays[n])}
+def array_samples(
+    found: Arrays, kind: str, source: Source, folder: Path, like: InputFormat | None = None
+) -> Samples:
+    """`kind` names the format. Paths start from `folder`. `like` tells which are samples."""
+    arrays, skipped = dict(found[0]), list(found[1])
+    if len(arrays) > 1 and all(map(named_as_image, arrays)):
+        arrays = _by_image(arrays)
+    texts = {
+        n: arrays.pop(n) for n in list(arrays) if _DESCRIPTION.fullmatch(n) and _is_text(arrays[n])
+    }
+    key, pictures = _samples_keys(arrays, skipped, source, like)
     held_out = _take_held_out(key, arrays)
-    train = _part(key, arrays, matlab, skipped)
-    if not train.vectors:
-        raise UserError(
-            f"There is no array of labels, such as y, beside {key}.{why_skipped(skipped)}"
-        )
-    others = {}
+    images = arrays.pop(pictures or "", None)
+    samples = _part(key, arrays, kind, source, skipped, like)
+    samples.skipped, samples.understood = skipped, {"format": kind}
+    names = list(samples.columns)
+    partner = part_and_stem(key)[1].removesuffix("x") + "y"
+    samples.label = first_named(CLASS_NAMES, names) or with_stem((*CLASS_NAMES, partner), names)
+    samples.subject = first_named(SUBJECT_NAMES, names) or with_stem(SUBJECT_NAMES, names)
+    samples.advice = why_skipped(skipped).strip()
+
+    parts = {"train": samples}
     for part, its_arrays in held_out.items():
-        other = _held_out_part(train, its_arrays, matlab, skipped)
+        other = _held_out_part(samples, key, its_arrays, kind, source, like)
         if other is not None:
-            others[part] = other
-    tested = others.get("test") or others.get("validation")
-    parts = {"train": train} | (others if source.own_split is not False else {})
-    labels = {name: _labels(name, parts, source, notes) for name in train.vectors}
-    among_features = source.subject not in (None, *labels) and train.samples.ndim == 2
-    subject = None if among_features else choose_subject(source, labels)
-    if source.subject is None:
-        subject = subject or with_stem(SUBJECT_NAMES, list(labels))
-    label = None if source.label is not None else first_named(CLASS_NAMES, labels)
-    if source.label is None:
-        partner = part_and_stem(key)[1].removesuffix("x") + "y"
-        label = label or with_stem((*CLASS_NAMES, partner), list(labels))
-    label = label or choose_label(source, labels, subject)
-    samples = train.samples
-    if len(parts) > 1:
-        samples = np.concatenate([part.samples for part in parts.values()])
-        sizes = [len(part.samples) for part in parts.values()]
-        labels[SPLIT] = Labels(tuple(parts), np.repeat(np.arange(len(parts)), sizes))
-    understood = {"format": kind}
-    images: Array | None = samples
-    if samples.ndim == 2:
-        usual = "columns" if matlab else "rows"
-        choice = usual if key.lower() == "images" and source.pixels == "auto" else source.pixels
-        images = as_images(samples, source.replace(pixels=choice), usual)
-        understood["pixels"] = "no" if images is None else usual if choice == "auto" else choice
-    shape, columns = None, dict[str, Column]()
+            parts[part] = other
+            samples.own_split = f"the {plural(other.count, 'sample')} of {other.advice}"
+    if len(parts) > 1 and source.own_split is not False and images is None:
+        samples = stacked(parts, source)
     if images is not None:
-        values, shape = image_rows(images, alignment)
-    else:
-        for index, (name, column) in enumerate(number_columns(samples, titles).items()):
-            columns[name] = _categories(name, column, texts.get(f"{CATEGORIES}{index}"))
-    asked = (source.ignore or ()) if columns else ()
-    ignored = {require_name(name, columns, "column") for name in asked}
-    if among_features:
-        subject = choose_subject(source, [*labels, *columns])
-        if subject is not None and subject in columns:
-            labels[subject] = as_labels(columns[subject])
-    used = {name: c for name, c in columns.items() if name not in ignored and name != subject}
-    names = features.feature_names(used)
-    if images is None:
-        if not names:
-            raise UserError("No column is left as a feature.")
-        values = features.encode(list(used.values()), list(used.values()))
-    rows = [f"{'row' if shape is None else 'image'} {row + 1}" for row in range(len(values))]
-    given = [tidy(cell_text(name)) for name in texts.get(ROW_NAMES, np.empty(0)).tolist()]
-    return Dataset(
-        title_of(source),
-        values,
-        shape,
-        names,
-        tuple(given if len(set(given)) == len(given) == len(rows) else rows),
-        labels,
-        label,
-        subject,
-        checksum_of(values, names, labels),
-        tuple(skipped),
-        tuple(notes),
-        columns=columns,
-        feature_columns=tuple(used),
-        unresized_hashes=unresized_hashes(images, shape),
-        raw_images=None if images is None else raw_images(images),
-        understood=understood,
-        own_split=f"the {plural(len(tested.samples), 'sample')} of {tested.key}" if tested else "",
-    )
+        _require_length(key, samples.count, str(pictures), len(images))
+        samples.images, samples.understood["features"] = channels_last(images), key
+    _describe(samples, texts)
+    _name_rows(samples, key, source, folder)
+    return samples
 
 
-def _is_text(array: Array) -> bool:
-    return array.dtype.kind in "SU" and array.ndim == 1
-
-
-def _categories(name: str, codes: Array, categories: Array | None) -> Column:
-    """A column of numbers as it is, or as indices into `categories` if there are any."""
-    if categories is None:
-        return codes
-    if not (np.isin(codes, np.arange(len(categories))) | np.isnan(codes)).all():
-        raise UserError(f"Column {name!r} holds numbers that are none of its categories.")
-    classes = tuple(distinct_names(list(map(cell_text, categories.tolist()))))
-    return Labels(classes, np.nan_to_num(codes, nan=MISSING).astype(np.int64))
-
-
-def why_skipped(skipped: list[Skipped]) -> str:
+def why_skipped(skipped: Sequence[Skipped]) -> str:
     return "".join(f" {entry.name}: {entry.reason}" for entry in skipped)
 
 
-def _samples_key(arrays: dict[str, Array], skipped: list[Skipped]) -> str:
+def _by_image(vectors: Mapping[str, Array]) -> dict[str, Array]:
+    """From a vector under each image's name."""
+    sizes = sorted({vector.size for vector in vectors.values()})
+    if len(sizes) > 1:
+        raise UserError(f"The images' vectors differ in length: {listing(map(str, sizes))}.")
+    rows = [vector.ravel() for vector in vectors.values()]
+    return {"features": np.array(rows), "paths": np.array(list(vectors))}
+
+
+def _is_text(array: Array) -> bool:
+    return array.dtype.kind in "SU" and array.size > 0
+
+
+def _is_matrix(array: Array) -> bool:
+    """Whether it holds a row for each sample, perhaps with spare axes of length 1."""
+    return sum(length > 1 for length in array.shape[1:]) <= 1
+
+
+def _samples_keys(
+    arrays: dict[str, Array], skipped: list[Skipped], source: Source, like: InputFormat | None
+) -> tuple[str, str | None]:
+    """The array to learn on, and any of pictures that are only shown."""
     numeric = [name for name, a in arrays.items() if a.dtype.kind in "biuf" and 2 <= a.ndim <= 4]
-    wide = [name for name in numeric if np.squeeze(arrays[name]).ndim > 1]
-    key = first_named(SAMPLE_NAMES, numeric)
-    if key is None:
-        wide = [name for name in wide if not is_held_out(name)] or wide
-        key = with_stem(SAMPLE_NAMES, wide)
-        wide = [name for name in wide if not _is_one_hot(arrays[name])] or wide
+    features = first_named(_FEATURES, (name for name in numeric if _is_matrix(arrays[name])))
+    images = first_named(_IMAGES, (name for name in numeric if not _is_matrix(arrays[name])))
+    if features and images:
+        # Under these names, many files hold their images again, flattened.
+        rows = arrays[features].reshape(len(arrays[features]), -1)
+        twice = rows.shape[1] == math.prod(arrays[images].shape[1:])
+        if features.lower() in ("x", "fea") and (
+            twice or as_images(rows, Source(), "rows") is not None
+        ):
+            return images, None
+        if source.features in (None, source.path):
+            return features, images
+        del arrays[features]
+        return images, None
+    fitting = [name for name in numeric if like and like.takes(arrays[name].shape[1:])]
+    numeric = (
+        fitting if like and fitting and first_named(SAMPLE_NAMES, numeric) is None else numeric
+    )
+    wide = [name for name in numeric if name in fitting or np.squeeze(arrays[name]).ndim > 1]
+    wide = [name for name in wide if not is_held_out(name)] or wide
+    key = first_named(SAMPLE_NAMES, numeric) or with_stem(SAMPLE_NAMES, wide) or features
+    wide = [name for name in wide if not _are_marks(arrays[name])] or wide or numeric
     key = key or (wide[0] if len(wide) == 1 else None)
     if key is None:
         found = listing(f"{name} {array.shape}" for name, array in arrays.items()) or "nothing"
         raise UserError(
-            f"There is no array of numbers named images or X. Found: {found}.{why_skipped(skipped)}"
+            "There is no array named images, features or X, with a row of numbers for each "
+            f"sample. Found: {found}.{why_skipped(skipped)}"
         )
     if arrays[key].size == 0:
         raise UserError(f"The array {key} is empty.")
-    return key
+    return key, None
 
 
 def _take_held_out(key: str, arrays: dict[str, Array]) -> dict[str, dict[str, Array]]:
@@ -186,95 +165,158 @@ def _take_held_out(key: str, arrays: dict[str, Array]) -> dict[str, dict[str, Ar
     return parts
 
 
-def _part(key: str, arrays: dict[str, Array], matlab: bool, skipped: list[Skipped]) -> _Part:
-    rest = {name: array for name, array in arrays.items() if name != key}
+def _part(
+    key: str,
+    arrays: dict[str, Array],
+    kind: str,
+    source: Source,
+    skipped: list[Skipped],
+    like: InputFormat | None,
+) -> Samples:
+    """The samples of one array, with the others as labels."""
+    rest, values = {name: array for name, array in arrays.items() if name != key}, arrays[key]
     lengths = {array.size for array in rest.values() if array.size == max(array.shape, default=0)}
-    samples, vectors = _samples_first(arrays[key], lengths, matlab), {}
+    is_last = values.shape[-1] in lengths
+    is_last &= len(values) not in lengths or (kind == MATLAB and values.ndim > 2)
+    if like and kind == MATLAB and not like.takes(values.shape[1:]):
+        is_last |= like.takes(values.shape[:-1])
+    values = np.moveaxis(values, -1, 0) if is_last else values
+    samples = Samples(len(values), pixel_order="columns" if kind == MATLAB else "rows", advice=key)
+    if _is_matrix(values):
+        are_images = key.lower() == "images" and source.pixels == "auto"
+        samples.vectors["images" if are_images else "feature"] = values.reshape(len(values), -1)
+    else:
+        samples.images = channels_last(values)
     for name, array in rest.items():
-        vector = label_vector(array, len(samples))
-        if vector is not None:
-            vectors[name] = vector
-        elif array.dtype.kind == "V" and matlab:
-            skipped.append(Skipped(name, _MATLAB_OBJECT))
-        else:
+        if (
+            array.size == samples.count
+            and samples.count in array.shape
+            and array.dtype.kind in "biufSU"
+        ):
+            samples.columns[name] = _label(name, array.ravel(), source)
+        elif len(array.shape) == 2 and len(array) == samples.count and _are_marks(array):
+            if (array.sum(axis=1) == 1).all():
+                samples.columns[name] = _label(name, array.argmax(axis=1), source)
+            elif with_stem(CLASS_NAMES, [name]):
+                for index, marks in enumerate(array.T, 1):
+                    samples.columns[f"{name} {index}"] = _label(name, marks, source)
+        elif _is_text(array) and heads_names(name) and source.features not in (None, NO_FEATURES):
+            _require_length(key, samples.count, name, array.size)
+        if not any(each.startswith(name) for each in samples.columns):
             reason = (
-                f"It has shape {array.shape}, not one label for each of {len(samples):,} samples."
+                f"It has shape {array.shape}, not one label for each of {samples.count:,} samples."
             )
-            skipped.append(Skipped(name, reason))
-    return _Part(key, samples, vectors)
-
-
-def _held_out_part(
-    train: _Part, arrays: dict[str, Array], matlab: bool, skipped: list[Skipped]
-) -> _Part | None:
-    """With its labels under the training part's names. None unless it is labelled, and alike."""
-    key = with_stem((part_and_stem(train.key)[1],), list(arrays))
-    if key is not None and arrays[key].dtype.kind in "biuf" and arrays[key].ndim > 1:
-        part = _part(key, arrays, matlab, skipped)
-        names = {
-            name: with_stem((part_and_stem(name)[1],), list(part.vectors)) for name in train.vectors
-        }
-        if len(train.vectors) == len(part.vectors) == 1:
-            # Under another name, the test samples' ids could be taken for their labels.
-            ((name, ours),), ((other, theirs),) = train.vectors.items(), part.vectors.items()
-            names[name] = names[name] or (other if set(theirs) <= set(ours) else None)
-        vectors = {name: part.vectors[found] for name, found in names.items() if found}
-        if vectors and part.samples.size and part.samples.shape[1:] == train.samples.shape[1:]:
-            return _Part(key, part.samples, vectors)
-    reason = f"A test set needs labels, and samples like those of {train.key}."
-    listed = {entry.name for entry in skipped}
-    skipped += [Skipped(name, reason) for name in arrays if name not in listed]
-    return None
-
-
-def _samples_first(samples: Array, lengths: set[int], matlab: bool) -> Array:
-    """As (n, m), (n, height, width) or (n, height, width, channels)."""
-    if samples.shape[-1] in lengths and (
-        len(samples) not in lengths or (matlab and samples.ndim > 2)
-    ):
-        samples = np.moveaxis(samples, -1, 0)
-    if samples.ndim == 4 and samples.shape[3] > 4:
-        if samples.shape[1] > 4:
-            raise UserError(f"An array of shape {samples.shape} is not a stack of images.")
-        samples = np.moveaxis(samples, 1, -1)
+            skipped.append(Skipped(name, _MATLAB_OBJECT if array.dtype.kind == "V" else reason))
     return samples
 
 
-def _is_one_hot(array: Array) -> bool:
-    if array.ndim != 2 or array.shape[1] < 2 or array.dtype.kind not in "biuf":
-        return False
-    return bool(((array == 1).sum(axis=1) == 1).all()) and np.count_nonzero(array) == len(array)
+def _held_out_part(
+    train: Samples,
+    name: str,
+    arrays: dict[str, Array],
+    kind: str,
+    source: Source,
+    like: InputFormat | None,
+) -> Samples | None:
+    """With its labels under the training part's names. None unless it is labelled, and alike."""
+    key = with_stem((part_and_stem(name)[1],), list(arrays))
+    if (
+        key is not None
+        and arrays[key].dtype.kind in "biuf"
+        and arrays[key].ndim > 1
+        and arrays[key].size
+    ):
+        part = _part(key, arrays, kind, source, train.skipped, like)
+        theirs = part.columns
+        names = {n: with_stem((part_and_stem(n)[1],), list(theirs)) for n in train.columns}
+        if len(train.columns) == len(theirs) == 1:
+            # Under another name, the test samples' ids could be taken for their labels.
+            [(ours, known)], [(other, given)] = train.columns.items(), theirs.items()
+            are_known = set(given.written().classes) <= set(known.written().classes)
+            names[ours] = names[ours] or (other if are_known else None)
+        part.columns = {ours: theirs[other] for ours, other in names.items() if other}
+        if part.columns and part.shapes == train.shapes:
+            return part
+    reason = f"A test set needs labels, and samples like those of {name}."
+    listed = {entry.name for entry in train.skipped}
+    train.skipped += [Skipped(each, reason) for each in arrays if each not in listed]
+    return None
 
 
-def label_vector(array: Array, count: int) -> Array | None:
-    """One number or text for each sample, if that is what the array holds."""
-    if array.shape[:1] == (count,) and _is_one_hot(array):
-        return np.asarray(array.argmax(axis=1))
-    fits = array.size == count and count in array.shape and array.dtype.kind in "biufSU"
-    return array.ravel() if fits else None
+def _are_marks(array: Array) -> bool:
+    """Whether it has several columns of 0 and 1."""
+    is_table = array.ndim == 2 and array.shape[1] > 1 and array.dtype.kind in "biuf"
+    return is_table and all(np.isin(part, (0, 1)).all() for part in (array[:9], array))
 
 
-def _labels(name: str, parts: dict[str, _Part], source: Source, notes: list[str]) -> Labels:
-    vectors = [p.vectors.get(name, np.full(len(p.samples), np.nan)) for p in parts.values()]
-    kinds = {vector.dtype.kind for vector in vectors}
-    if "f" in kinds and kinds <= set("iuf"):
-        return as_labels(np.concatenate(vectors, dtype=np.float64))
-    texts = [cell_text(cell) for vector in vectors for cell in vector.tolist()]
-    return read_labels(name, texts, source, notes)
+def _label(name: str, vector: Array, source: Source) -> Field:
+    if vector.dtype.kind == "f":
+        return Field(vector.astype(np.float64), "label")
+    return Field.of_text(name, as_written(map(class_text, vector.tolist())), source, "label")
 
 
-def cell_text(cell: object) -> str:
-    if isinstance(cell, bytes):
-        return cell.decode(errors="replace")
-    return number_text(cell) if isinstance(cell, float) else str(cell)
+def _require_length(key: str, count: int, name: str, length: int) -> None:
+    if length != count:
+        raise UserError(f"{key} has {plural(count, 'row')}, but {name} has {length:,}.")
 
 
-def number_columns(samples: Array, titles: Array) -> dict[str, Array]:
-    limits.check_table(*samples.shape)
-    values = samples.astype(np.float64)
-    if (np.abs(values) > LARGEST_NUMBER).any():
-        raise UserError("The array holds numbers that are infinite, or too large to compute with.")
-    names = [f"feature {index + 1}" for index in range(values.shape[1])]
-    if titles.size == len(names) and titles.dtype.kind == "U":
-        names = distinct_names(titles.ravel().tolist())
-    return dict(zip(names, values.T, strict=True))
+def _describe(samples: Samples, texts: dict[str, Array]) -> None:
+    """Gives the rows, the columns and the categories the names that further arrays hold."""
+    lists = {name: list(map(class_text, array.ravel().tolist())) for name, array in texts.items()}
+    names = list(map(tidy, lists.pop("row_names", ())))
+    samples.names = names if len(set(names)) == len(names) == samples.count else ()
+    if not lists or "feature" not in samples.vectors:
+        return
+    matrix, titles = samples.vectors["feature"], lists.get("feature_names", [])
+    if len(titles) == matrix.shape[1]:
+        samples.add_features(titles, samples.vectors.pop("feature"))
+    samples.split_vectors()
+    for index, (name, column) in enumerate(samples.with_role("feature").items()):
+        categories, codes = lists.get(f"categories_{index}"), np.asarray(column.values)
+        if categories is not None:
+            if not (np.isin(codes, np.arange(len(categories))) | np.isnan(codes)).all():
+                raise UserError(f"Column {name!r} holds numbers that are none of its categories.")
+            labels = Labels(
+                tuple(distinct_names(categories)),
+                np.nan_to_num(codes, nan=MISSING).astype(np.int64),
+            )
+            samples.columns[name] = Field(labels, "feature")
+
+
+def _name_rows(samples: Samples, key: str, source: Source, folder: Path) -> None:
+    """Beside features, an array of paths names the samples, and may give their pictures."""
+    columns = {n: c for n, c in samples.columns.items() if c.is_text and c.role == "label"}
+    roles = (source.label, source.subject)
+    found = [
+        n
+        for n, c in columns.items()
+        if n not in roles and any(map(named_as_image, c.written().classes[:20]))
+    ]
+    rows = samples.vectors.get("feature")
+    has_features = bool(samples.with_role("feature")) or rows is not None
+    if (
+        rows is not None
+        and found
+        and key.lower() in ("x", "fea")
+        and "features" not in samples.understood
+    ):
+        has_features = as_images(rows, Source(), "rows") is None
+    if not found or not (has_features or source.features not in (None, NO_FEATURES)):
+        return
+    name = next(filter(heads_names, found), found[0])
+    paths = columns[name].written().texts()
+    samples.set_role(name, "name")
+    if len(set(paths)) == len(paths):
+        samples.names = without_common_folder(paths) if has_features else list(map(tidy, paths))
+    if has_features and samples.images is None:
+        samples.photos = Photos.without_eyes(
+            ListedFiles(folder, paths, moved=True), paths, linked=True
+        )
+        samples.understood["features"] = key
+
+
+def without_common_folder(paths: Sequence[str]) -> list[str]:
+    names = [tidy(path).replace("\\", "/") for path in paths]
+    folders = [name.split("/")[:-1] for name in names]
+    shared = len(shared_start(folders))
+    return [name.split("/", shared)[-1] for name in names]

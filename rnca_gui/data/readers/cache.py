@@ -12,14 +12,15 @@ from rnca_gui.paths import cache_dir
 from rnca_gui.version import __version__
 
 # Raise it whenever the same files would be given other pixels or labels.
-VERSION = 11
+VERSION = 12
 MOST_FILES, MOST_BYTES = 80, 2_000_000_000
 
 
 class CacheFile:
     """One cache file of arrays, named by a hash of `facts`."""
 
-    def __init__(self, *facts: object) -> None:
+    def __init__(self, *facts: object, wanted: bool = True) -> None:
+        self._wanted = wanted
         name = hashlib.sha256(ascii((VERSION, __version__, facts)).encode()).hexdigest()[:16]
         self._path = cache_dir() / "faces" / f"{name}.npz"
 
@@ -33,6 +34,8 @@ class CacheFile:
         return {}
 
     def keep(self, **arrays: Array) -> None:
+        if not self._wanted:
+            return
         draft = self._path.with_name(f"{uuid.uuid4().hex}.part")
         # No checksum covers a zip file's own list of its members.
         arrays["names"] = np.array(list(arrays))

@@ -8,10 +8,10 @@ from contextlib import suppress
 
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.dataset import Skipped
-from rnca_gui.data.labels import class_key, find_name, listing, plural
+from rnca_gui.data.labels import class_key, find_name, listing
+from rnca_gui.data.own_split import SPLIT
 from rnca_gui.data.readers.annotations import Annotations, base_name, without_suffix
-from rnca_gui.data.readers.files import Files
-from rnca_gui.data.readers.formats import decode
+from rnca_gui.data.readers.files import Files, decode
 from rnca_gui.data.readers.images import Photo
 from rnca_gui.data.source import Eyes, Source
 from rnca_gui.errors import UserError
@@ -52,6 +52,7 @@ def _yale_b(found: Annotations, matches: Matches) -> None:
 def _cmu(found: Annotations, matches: Matches) -> None:
     for name, match in matches.items():
         found.label(name, subject=match[1], pose=match[2], mood=match[3], eyes=match[4])
+    found.usual_label = "eyes"
     largest_first = sorted(matches, key=lambda name: int(matches[name][5] or 1))
     found.keep_one_copy({name: matches[name].groups()[:4] for name in largest_first})
 
@@ -117,6 +118,7 @@ def read_eye_files(found: Annotations, files: Files) -> None:
         name = beside.get(without_suffix(image))
         if name is not None:
             found.understood.setdefault("format", "BioID")
+            found.used.add(name)
             lines = _text(files, name).splitlines()
             eyes = next(filter(None, map(eyes_in, lines)), None)
             if eyes:
@@ -141,10 +143,7 @@ def _feret(found: Annotations, files: Files, source: Source) -> bool:
     if not images:
         there = listing(sorted({match[2] for match in matches.values()}), 20)
         raise UserError(f"No image has the pose {listing(source.poses)}. Choose from: {there}.")
-    others = len(found.images) - len(images)
-    if others:
-        found.notes.append(f"Not read: {plural(others, 'image')} of other poses or sizes.")
-    found.images = images
+    found.leave_out(set(found.images) - set(images), "It is of another pose or size.")
     # Unpacking may leave the .bz2 beside each picture.
     found.keep_one_copy({name: matches[name][0] for name in images})
     title, suffix, eye_key = (
@@ -152,6 +151,8 @@ def _feret(found: Annotations, files: Files, source: Source) -> bool:
     )
     found.understood |= {"format": title, "poses": ", ".join(source.poses)}
     truths = {base_name(name)[:-4]: name for name in files.stamps if name.endswith(suffix)}
+
+    found.used |= set(truths.values())
 
     def truth(key: str) -> dict[str, str]:
         lines = _text(files, truths[key]).lower().splitlines() if key in truths else []
@@ -192,6 +193,8 @@ def eyes_in(text: str) -> Eyes | None:
 
 
 _CELEBA_CROP = (178, 218)
+# The one column of each of these tables.
+CELEBA_COLUMNS = {"identity_celeba": "subject", "list_eval_partition": SPLIT}
 _CELEBA_VALUES = {"1": "yes", "-1": "no", "0": "no", "true": "yes", "false": "no"}
 
 
@@ -205,12 +208,15 @@ def celeba_tables(found: Annotations, files: Files, stems: Mapping[str, str]) ->
     found.keep_one_copy({name: without_suffix(base_name(name)) for name in crops_first})
     cropped = _size_of(files, found.images[0]) == _CELEBA_CROP
     landmarks = "list_landmarks_align_celeba" if cropped else "list_landmarks_celeba"
-    wanted = ("list_attr_celeba", "identity_celeba", landmarks)
+    wanted = ("list_attr_celeba", "identity_celeba", "list_eval_partition", landmarks)
     return [name for name, stem in stems.items() if stem in wanted]
 
 
 def spell_out_celeba(found: Annotations) -> None:
-    """1 and -1 become yes and no, and `Male` also becomes a gender."""
+    """1 and -1 become yes and no, and `Male` also becomes a gender. The partition is the split."""
+    parts = dict(zip("012", ("train", "validation", "test"), strict=True))
+    numbers = found.labels.pop(SPLIT, {})
+    found.split = {name: parts.get(text, text) for name, text in numbers.items()} or found.split
     for column, values in found.labels.items():
         if column != "subject":
             spelled = {

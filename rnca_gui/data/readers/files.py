@@ -1,13 +1,16 @@
 """One interface to the files of a folder or a zip file."""
 
 import bz2
+import codecs
 import gzip
 import hashlib
 import io
 import marshal
 import os
+import re
 import time
 import zipfile
+import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -26,6 +29,19 @@ from rnca_gui.memory import NotEnoughMemory
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "__pycache__"}
 _UTF8_NAMES = 0x800
 _DEEPEST = 50
+# With every encoding allowed, chardet takes short French and Spanish tables for cp1250.
+_ENCODINGS = (
+    "ascii",
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "utf-32",
+    "utf-32-le",
+    "utf-32-be",
+    "cp1252",
+)
 # File times are as coarse as this on some disks, so a newer file could change and keep its time.
 SETTLING_NS = 2_000_000_000
 
@@ -86,6 +102,40 @@ def unpacked(content: bytes) -> bytes:
     return b"".join(parts)
 
 
+def as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
+    """The text in UTF-8 with no mark at either end, and the encoding that gave it."""
+    import chardet
+
+    # The start of plain ASCII says as much as all of it.
+    is_ascii = content.isascii()
+    sample = content[:100_000] if is_ascii else content
+    name = encoding or chardet.detect(
+        sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS, compat_names=False
+    ).get("encoding")
+    # chardet names none for text with many control characters, which saved studies may refer to.
+    name = "utf-8" if name in (None, "ascii") else str(name)
+    try:
+        if not (is_ascii and name == "utf-8"):
+            content = content.decode(name).encode()
+        content = content.removeprefix(codecs.BOM_UTF8).rstrip(b"\x1a\0")
+        if b"\0" not in content:
+            return content, name
+    except LookupError:
+        raise UserError(f"There is no encoding {name!r}. Try utf-8 or cp1252.") from None
+    except ValueError:
+        pass
+    raise UserError(
+        f"Not a table in {encoding or 'a usual encoding'}. If it is text, name its encoding, such "
+        "as utf-16-le or shift_jis. Images open as a folder or a zip file."
+    )
+
+
+def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
+    """The text, with plain line ends, and the encoding that gave it."""
+    content, name = as_utf8(content, encoding)
+    return re.sub(r"\r+\n?", "\n", content.decode()), name
+
+
 def stored_bytes(path: Path) -> bytes:
     limits.check_file(path.stat().st_size)
     return path.read_bytes()
@@ -137,6 +187,8 @@ class Files(ABC):
         return hashlib.sha256(marshal.dumps(self.stamps, 2)).hexdigest()
 
     def read(self, name: str) -> bytes:
+        if name not in self.stamps:
+            raise UserError("There is no such file.")
         limits.check_file(self.stamps[name][0])
         with self.stream(name) as stream:
             content = stream.read()
@@ -203,25 +255,37 @@ class _Folder(Files):
 
 
 class ListedFiles(Files):
-    """Files by their paths as a list gives them: absolute, or from the folder `path`."""
+    """Files by their paths as a list gives them: absolute, or from the folder `path`.
 
-    def __init__(self, path: Path, names: Iterable[str]) -> None:
+    If the list may have been `moved` from another folder or machine, the end of a path is enough.
+    """
+
+    def __init__(self, path: Path, names: Iterable[str], moved: bool = False) -> None:
         super().__init__(path)
         self._places: dict[str, Path] = {}
         for count, name in enumerate(dict.fromkeys(names)):
             if count % 256 == 0:
                 checkpoint("Listing files", count, 0)
-            # The list may have been made in another folder, or on another machine.
             parts = Path(name.replace("\\", "/")).parts[-_DEEPEST:]
-            places = (path.joinpath(*parts[start:]) for start in range(len(parts)))
+            places = (path.joinpath(*parts[start:]) for start in range(len(parts) if moved else 1))
             place = next(filter(os.path.isfile, places), None)
             if place:
                 self._places[name], self.stamps[name] = place, stamp_of(place.stat())
-            else:
-                self.skipped.append(Skipped(name, "There is no such file."))
 
     def _open(self, name: str) -> IO[bytes]:
         return self._places[name].open("rb")
+
+
+class HeldFiles(Files):
+    """Files that are in memory, such as the images in a table's cells."""
+
+    def __init__(self, names: Iterable[str], contents: Iterable[bytes]) -> None:
+        super().__init__(Path())
+        self.contents = dict(zip(names, contents, strict=True))
+        self.stamps = {name: (len(each), zlib.crc32(each)) for name, each in self.contents.items()}
+
+    def _open(self, name: str) -> IO[bytes]:
+        return io.BytesIO(self.contents[name])
 
 
 class _Zip(Files):

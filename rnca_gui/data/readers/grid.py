@@ -6,87 +6,23 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from rnca_gui.arrays import Floats
+import numpy as np
+import polars as pl
+
+from rnca_gui.arrays import Floats, Ints
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.dataset import Skipped
-from rnca_gui.data.labels import GAPS, fold, listing, tidy
+from rnca_gui.data.labels import GAPS, distinct_names, fold, listing, tidy
 from rnca_gui.data.readers import limits
 from rnca_gui.data.readers.numbers import NUMBER_GAPS, is_number
+from rnca_gui.data.readers.orange import Declared, orange_declarations
 from rnca_gui.data.source import Source, how_to_undo
 from rnca_gui.errors import UserError
 
-_PREFIXED = re.compile(r"([cmi]?[CDTS]|[CDTS]?[cmi])#(.+)")
-_TYPES = {"", "c", "continuous", "d", "discrete", "s", "string", "text", "t", "time", "basket"}
-_FLAG_WORDS = {"class", "meta", "ignore", "weight"}
-_FLAGS = _FLAG_WORDS | {word[0] for word in _FLAG_WORDS}
-
-
-@dataclass(frozen=True)
-class Declared:
-    name: str
-    # The first letter of Orange's word for each, or "" for none. "v" is a list of values.
-    type: str
-    flag: str
-
-
-def orange_declarations(rows: Sequence[list[str]]) -> tuple[list[Declared], int]:
-    """The columns that the first row names, and how many rows below it describe them.
-
-    Orange writes rows of types and flags below the names, or prefixes as in `cD#tree`. There are
-    no columns if the header is neither. Empty rows must have been left out.
-    """
-    names = rows[0]
-    second, third = ([*row, *[""] * len(names)][: len(names)] for row in [*rows, [], []][1:3])
-    numeric = [i for i, kind in enumerate(second) if kind in ("c", "continuous")]
-    over_numbers = any(is_number(row[i]) for row in rows[2:] for i in numeric if i < len(row))
-    known = sum(kind in _TYPES or " " in kind for kind in second) / len(names)
-    discrete = any(kind in ("d", "discrete") for kind in second)
-    # Data and units may consist of such letters too, so more must show that these are types.
-    if _are_flags(second) and _flagged(second) and "" in second and not _FLAG_WORDS & set(names):
-        return _declarations(names, [""] * len(names), second), 1
-    if _flagged(third) and (known == 1 or (known > 0.6 and over_numbers)) and third != names:
-        return _declarations(names, second, third), 2
-    if known == 1 and ((over_numbers and (discrete or _are_flags(third))) or "discrete" in second):
-        has_flags = _are_flags(third)
-        return _declarations(
-            names, second, third if has_flags else [""] * len(names)
-        ), 1 + has_flags
-    found = [_PREFIXED.fullmatch(name) for name in names]
-    return [
-        Declared(m[2].strip(), re.sub("[a-z]", "", m[1]).lower(), re.sub("[A-Z]", "", m[1]))
-        if m
-        else Declared(name, "", "")
-        for name, m in zip(names, found, strict=True)
-        if any(found)
-    ], 0
-
-
-def _are_flags(cells: list[str]) -> bool:
-    return any(cells) and all(word in _FLAGS or "=" in word for word in " ".join(cells).split())
-
-
-def _flagged(cells: list[str]) -> bool:
-    """Whether a flag is spelled out, in a row that is no row of data."""
-    return ("" in cells or _are_flags(cells)) and any(
-        cell.partition(" ")[0] in _FLAG_WORDS for cell in cells
-    )
-
-
-def _declarations(names: list[str], types: list[str], flags: list[str]) -> list[Declared]:
-    return [
-        Declared(
-            name,
-            "v" if " " in kind else kind[:1] if kind in _TYPES else "",
-            next((word[0] for word in cell.split() if word in _FLAGS), ""),
-        )
-        for name, kind, cell in zip(names, types, flags, strict=True)
-    ]
-
-
 # A line's number in the file, and its cells.
 Row = tuple[int, list[str]]
-# Says whether a row is data and not a header, for a caller that knows better than a guess.
-IsData = Callable[[Sequence[str]], bool]
+# Says whether a row is data and not a header, if the caller knows better than a guess.
+IsData = Callable[[Sequence[str]], bool | None]
 
 _SAMPLE_ROWS = 200
 _COUNT = re.compile(r"[0-9]{1,9}")
@@ -95,114 +31,149 @@ _SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average"}
 
 @dataclass(eq=False)
 class Grid:
-    """A table as its file holds it: columns of text, or of `StoredNumbers`."""
+    """A table as its file holds it. An empty cell is null."""
 
-    cells: dict[str, Sequence[str]]
-    lines: list[int]
+    # Text, or whatever type the file stores.
+    cells: dict[str, pl.Series]
+    lines: Ints
     understood: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
-    # Columns that the file itself declares to be categories.
-    categories: frozenset[str] = frozenset()
-    sheets: tuple[str, ...] = ()
-    # The column that the file declares to be the class, and those it declares not to be features.
-    declared_label: str | None = None
-    declared_ignored: tuple[str, ...] = ()
-    # Categories whose values the file lists, so that none is a misspelling or a missing value.
-    exact: frozenset[str] = frozenset()
-    # Features that come as a matrix, by name; and whether the cells only describe them.
-    vectors: dict[str, Floats] = field(default_factory=dict)
-    only_vectors: bool = False
+    # For a column of text, the cells that a workbook stores as numbers. The others are NaN.
+    stored: dict[str, Floats] = field(default_factory=dict)
+    # What the file declares: the label, the columns that are no features, those of categories, and
+    # those whose categories it lists, so that none is a misspelling or a missing value.
+    label: str | None = None
+    ignored: set[str] = field(default_factory=set)
+    categories: set[str] = field(default_factory=set)
+    exact: set[str] = field(default_factory=set)
     # Where each column stands in the file's rows, from 0.
     positions: dict[str, int] = field(default_factory=dict)
-    # The likely cause, should the table prove unusable.
+    # These are as in Samples.
+    sheets: tuple[str, ...] = ()
     advice: str = ""
-    # The lines of rows that were skipped for having too few cells.
     short_lines: list[int] = field(default_factory=list)
 
 
-def unnamed(index: int) -> str:
-    return f"column {index + 1}"
+def text_series(cells: Sequence[str]) -> pl.Series:
+    return pl.Series([cell or None for cell in cells], dtype=pl.String)
 
 
-def distinct_names(header: Sequence[str]) -> list[str]:
-    names: dict[str, None] = {}
-    repeats = Counter[str]()
-    for index, cell in enumerate(header):
-        name = base = tidy(cell) or unnamed(index)
-        while name in names:
-            repeats[base] += 1
-            name = f"{base} ({repeats[base] + 1})"
-        names[name] = None
-    return list(names)
+class GridBuilder:
+    """Finds the header in the first rows, and then takes the others block by block.
 
+    No row may be empty.
+    """
 
-def find_table(rows: list[Row], source: Source, is_data: IsData | None) -> Grid:
-    """No row may be empty."""
-    if not rows:
-        raise UserError("The table is empty.")
-    sample = [cells for _, cells in rows[:_SAMPLE_ROWS]]
-    width = _commonest([len(cells) for cells in sample])
-    usual = _commonest([_filled(cells) for cells in sample])
-    start = next((i for i, cells in enumerate(sample) if not _is_title(cells, width, usual)), 0)
-    declared, described = list[Declared](), 0
-    if source.header != "no":
-        declared, described = orange_declarations(sample[start : start + 12])
-    grid = Grid({}, [])
-    if start:
-        titles = listing((tidy(" ".join(cells)) for cells in sample[:start]), 2)
-        grid.notes.append(f"The table starts on line {rows[start][0]}, below: {titles}")
-    (line, first), below = rows[start], sample[start + 1 :]
-    if declared:
-        named = True
-    elif source.header == "auto":
-        named = not is_data(first) if is_data else _is_header(first, below)
-        if named and any(map(is_number, first[:100])):
-            grid.notes.append(f"Line {line} was taken as the header, though it holds numbers.")
-    else:
-        named = source.header == "yes"
-    body = rows[start + named + described :]
-    if named and len(first) == width - 1 and any(c[-1] for c in below if len(c) == width):
-        first = _with_row_names(first, below, line)
-    head = first if named else [""] * width
-    extra = _extra_rows(body, head, width, named) if source.corrects("extra-rows") else {}
-    if extra:
-        shown = (f"line {n}: {tidy(' '.join(cells))}" for n, cells in body if n in extra)
-        grid.notes.append(f"Left out as not data: {listing(shown, 4)}. {how_to_undo('extra-rows')}")
-    body = _data_rows(body, head, width, extra, grid)
-    if not body:
-        raise UserError("The table has no rows of data.")
-    limits.check_table(len(body), len(head))
-    grid.lines = [line for line, _ in body]
-    grid.understood["header"] = "yes" if named else "no"
-    columns: list[tuple[str, list[str], int]] = []
-    for index, name in enumerate(head):
-        checkpoint("Reading columns", index, len(head))
-        cells = [row[index] if index < len(row) else "" for _, row in body]
-        # Columns that go by their number must keep it, or a test table would be shifted.
-        if name or any(cells) or (columns and not named):
-            columns.append((name, cells, index))
-    while not (columns[-1][0] or any(columns[-1][1])):
-        columns.pop()
-    declared = declared if len(declared) == len(head) else []
-    names = distinct_names([declared[i].name if declared else name for name, _, i in columns])
-    for name, (_, cells, index) in zip(names, columns, strict=True):
-        grid.cells[name], grid.positions[name] = cells, index
-        if declared:
-            _declare(grid, name, declared[index])
-    return grid
+    def __init__(self, rows: list[Row], source: Source, is_data: IsData | None, last: bool) -> None:
+        if not rows:
+            raise UserError("The table is empty.")
+        self._grid = grid = Grid({}, np.empty(0, np.int64))
+        self._drops_extra = source.corrects("extra-rows")
+        self._extra: list[Row] = []
+        self._lines: list[Ints] = []
+        self.blocks: list[pl.DataFrame] = []
+        sample = [cells for _, cells in rows[:_SAMPLE_ROWS]]
+        width = _commonest([len(cells) for cells in sample])
+        usual = _commonest([_filled(cells) for cells in sample])
+        start = next((i for i, cells in enumerate(sample) if not _is_title(cells, width, usual)), 0)
+        if start:
+            titles = listing((tidy(" ".join(cells)) for cells in sample[:start]), 2)
+            grid.notes.append(f"The table starts on line {rows[start][0]}, below: {titles}")
+
+        self._declared, described = list[Declared](), 0
+        if source.header != "no":
+            self._declared, described = orange_declarations(sample[start : start + 12])
+        (line, first), below = rows[start], sample[start + 1 :]
+        self._named = bool(self._declared) or source.header == "yes"
+        if source.header == "auto" and not self._named:
+            known = is_data(first) if is_data else None
+            self._named = _is_header(first, below) if known is None else not known
+            if self._named and any(map(is_number, first[:100])):
+                grid.notes.append(f"Line {line} was taken as the header, though it holds numbers.")
+        if self._named and len(first) == width - 1 and any(c[-1] for c in below if len(c) == width):
+            first = _with_row_names(first, below, line)
+        self.head = first if self._named else [""] * width
+        self._needed = min(width, _reach(self.head) or width)
+
+        body = rows[start + self._named + described :]
+        below = [cells for _, cells in body[1:10]]
+        if self._drops_extra and self._named and body and _holds_units(body[0][1], below):
+            self._leave_out(body.pop(0), "It holds units, not data.")
+        self.add_rows(body, last)
+
+    def add_rows(self, rows: list[Row], last: bool) -> None:
+        end, width, kept = len(rows), len(self.head), []
+        while last and end > 1 and len(rows) - end < 10 and _is_footer(rows, end - 1, self._needed):
+            end -= 1
+        for index, (line, cells) in enumerate(rows):
+            if self._drops_extra and index >= end:
+                self._leave_out((line, cells), "A total or a note below the table.")
+            elif self._drops_extra and cells == self.head:
+                self._leave_out((line, cells), "It repeats the header.")
+            elif len(cells) < self._needed:
+                reason = f"It has {len(cells)} of {self._needed} cells."
+                self._grid.skipped.append(Skipped(f"line {line}", reason))
+                self._grid.short_lines.append(line)
+            elif any(cells[width:]):
+                raise UserError(
+                    f"Line {line} has {_reach(cells)} cells, but the table has {width} columns. "
+                    "Check the separator, and put quotes around any cell that contains it."
+                )
+            else:
+                kept.append((line, (cells + [""] * (width - len(cells)))[:width]))
+        limits.check_table(len(kept), width)
+        columns = {}
+        for index, column in enumerate(zip(*(cells for _, cells in kept), strict=True)):
+            checkpoint("Reading columns", index, width)
+            columns[str(index)] = text_series(column)
+        if kept:
+            self.add_block(pl.DataFrame(columns), np.array([line for line, _ in kept]))
+
+    def add_block(self, block: pl.DataFrame, lines: Ints) -> None:
+        """Rows of data, whose columns are named by their positions."""
+        self.blocks.append(block)
+        self._lines.append(lines)
+        limits.check_table(sum(map(len, self._lines)), block.width)
+
+    def finish(self) -> Grid:
+        grid = self._grid
+        if not self.blocks:
+            raise UserError("The table has no rows of data.")
+        if self._extra:
+            shown = (f"line {line}: {tidy(' '.join(cells))}" for line, cells in self._extra)
+            undo = how_to_undo("extra-rows")
+            grid.notes.append(f"Left out as not data: {listing(shown, 4)}. {undo}")
+        grid.lines = np.concatenate(self._lines)
+        grid.understood["header"] = "yes" if self._named else "no"
+        columns = pl.concat(self.blocks, how="vertical_relaxed", rechunk=False).get_columns()
+        used = [i for i, name in enumerate(self.head) if name or columns[i].count()]
+        if not self._named:
+            # Columns that go by their number must keep it, or a test table would be shifted.
+            used = list(range(used[0], used[-1] + 1))
+        declared = self._declared if len(self._declared) == len(self.head) else []
+        names = distinct_names([declared[i].name if declared else self.head[i] for i in used])
+        for name, index in zip(names, used, strict=True):
+            grid.cells[name], grid.positions[name] = columns[index], index
+            if declared:
+                _declare(grid, name, declared[index])
+        return grid
+
+    def _leave_out(self, row: Row, reason: str) -> None:
+        self._extra.append(row)
+        self._grid.skipped.append(Skipped(f"line {row[0]}", reason))
 
 
 def _declare(grid: Grid, name: str, declared: Declared) -> None:
-    if declared.type in ("d", "v"):
-        grid.categories |= {name}
+    if declared.type == "d":
+        grid.categories.add(name)
     if declared.type == "v":
-        grid.cells[name] = ["" if cell in ("?", "~") else cell for cell in grid.cells[name]]
-        grid.exact |= {name}
-    if declared.flag == "c" and grid.declared_label is None:
-        grid.declared_label = name
+        grid.cells[name] = grid.cells[name].cast(pl.String).replace(["?", "~"], None)
+        grid.exact.add(name)
+    if declared.flag == "c" and grid.label is None:
+        grid.label = name
     elif declared.flag or declared.type in ("s", "t", "b"):
-        grid.declared_ignored += (name,)
+        grid.ignored.add(name)
 
 
 def _commonest(counts: list[int]) -> int:
@@ -300,39 +271,6 @@ def _with_row_names(header: list[str], below: list[list[str]], line: int) -> lis
             "Add the missing name, or check the separator."
         )
     return ["", *header]
-
-
-def _extra_rows(rows: list[Row], head: list[str], width: int, named: bool) -> dict[int, str]:
-    """By line, why a row is not data."""
-    extra = {}
-    if named and rows and _holds_units(rows[0][1], [cells for _, cells in rows[1:10]]):
-        extra[rows[0][0]], rows = "It holds units, not data.", rows[1:]
-    end, needed = len(rows), min(width, _reach(head) or width)
-    while end > 1 and len(rows) - end < 10 and _is_footer(rows, end - 1, needed):
-        end -= 1
-    extra |= {line: "It repeats the header." for line, cells in rows if cells == head}
-    return extra | {line: "A total or a note below the table." for line, _ in rows[end:]}
-
-
-def _data_rows(
-    rows: list[Row], head: list[str], width: int, extra: dict[int, str], grid: Grid
-) -> list[Row]:
-    kept, needed = [], min(width, _reach(head) or width)
-    for row in rows:
-        line, cells = row
-        if line in extra:
-            grid.skipped.append(Skipped(f"line {line}", extra[line]))
-        elif len(cells) < needed:
-            grid.skipped.append(Skipped(f"line {line}", f"It has {len(cells)} of {needed} cells."))
-            grid.short_lines.append(line)
-        elif any(cells[len(head) :]):
-            raise UserError(
-                f"Line {line} has {_reach(cells)} cells, but the table has {len(head)} columns. "
-                "Check the separator, and put quotes around any cell that contains it."
-            )
-        else:
-            kept.append(row)
-    return kept
 
 
 def _is_footer(rows: list[Row], index: int, width: int) -> bool:

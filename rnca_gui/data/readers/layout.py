@@ -4,12 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from contextlib import suppress
+from string import digits
+
+import numpy as np
 
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.labels import fold, listing, name_fields, plural
 from rnca_gui.data.own_split import beside_part, part_named, tested_names
 from rnca_gui.data.readers.annotations import COPY, Annotations, base_name, without_suffix
 from rnca_gui.data.readers.files import Files
+from rnca_gui.data.readers.images import Photo
 from rnca_gui.data.source import Source, how_to_undo
 from rnca_gui.errors import UserError
 
@@ -50,7 +54,10 @@ def label_by_folders(found: Annotations) -> None:
 
 
 def label_by_fields(found: Annotations) -> None:
-    """`anna_smiling_01.png` has three fields. One that no two files share is no label."""
+    """`anna_smiling_01.png` has three fields. One that no two files share is no label.
+
+    A number at the end counts the images. So may that of `HA2`, which is also offered without it.
+    """
     fields = {name: _fields(name) for name in found.images}
     # The names of test images often leave the class out.
     tested = tested_names(set(found.split.values()))
@@ -67,7 +74,13 @@ def label_by_fields(found: Annotations) -> None:
         )
     for index, column in columns.items():
         is_subject = _names_people(column) and "subject" not in found.labels
-        found.labels["subject" if is_subject else f"field {index + 1}"] = column
+        title = "subject" if is_subject else f"field {index + 1}"
+        found.labels[title] = column
+        words = {name: text.rstrip(digits) for name, text in column.items()}
+        if not any(words.values()) and index == count - 1:
+            found.offered.append(title)
+        elif 1 < len(set(words.values())) < len(set(column.values())) and not is_subject:
+            found.labels[f"{title} without number"] = words
 
 
 def offer_fields(found: Annotations) -> None:
@@ -178,6 +191,9 @@ EXPORTED = "Exported by this program."
 _EXPORT = re.compile(r"((?:.*/)?(?:faces|boundaries|benchmarks)_)([^/]+)\.([a-z]+)")
 # Pictures that are known by their names alone, as when one was exported by itself.
 _FIGURE = re.compile(r"filters|scatters|maps?(_\w+)?|\w*errors|by_\w+|sweep|training")
+_MASK_WORD = r"(masks?|seg(mentation)?s?|gt|ground.?truths?|labels?|annotations?)"
+_MASK = re.compile(rf"(?<![^/]){_MASK_WORD}/|[-_. ]{_MASK_WORD}([-_ ]?\d)?$", re.IGNORECASE)
+_IMAGES = re.compile(r"(?<![^/])(image|img)s?/", re.IGNORECASE)
 _WITH_REPORT = ("coordinates", "tables", "metric", "report")
 
 
@@ -203,9 +219,10 @@ def exports(files: Files, source: Source) -> set[str]:
 
 
 def skip_stray_images(found: Annotations, files: Files) -> None:
-    """Skip images that are marked as bad, and a second copy of the folders inside themselves."""
+    """Skip images marked as bad, masks, and a second copy of the folders inside themselves."""
     bad = {name for name in found.images if name.endswith(".bad")}
     found.skip_strays(bad, "Its name marks it as bad.")
+    found.skip_strays(_masks(found.images, files), "It is the mask of another image.")
     outer = _outer_folders({name.rpartition("/")[0] for name in found.images})
     copies = set()
     for index, name in enumerate(found.images if outer else ()):
@@ -214,6 +231,19 @@ def skip_stray_images(found: Annotations, files: Files) -> None:
         if any(_same_bytes(files, name, f"{other}/{base}") for other in outer.get(folder, ())):
             copies.add(name)
     found.skip_strays(copies, COPY)
+
+
+def _masks(images: list[str], files: Files) -> set[str]:
+    """`1_mask.png` beside `1.png`, or `masks/1.png` beside `images/1.png`, if they are flat."""
+    marked = [name for name in images if _MASK.search(without_suffix(name))]
+    others = {_IMAGES.sub("", without_suffix(n)) for n in set(images) - set(marked) if marked}
+    masks = [name for name in marked if _MASK.sub("", without_suffix(name)) in others]
+    with suppress(UserError):
+        if masks:
+            grey = Photo(files.read(masks[0])).grey()
+            areas = sorted(np.add.reduceat(grey.histogram(), range(0, 256, 8)))
+            return set(masks) if sum(areas[-4:]) > 0.95 * sum(areas) else set()
+    return set()
 
 
 def _outer_folders(folders: Collection[str]) -> dict[str, list[str]]:

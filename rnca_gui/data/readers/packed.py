@@ -5,7 +5,7 @@ later version must read them.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
 from zipfile import ZipFile, ZipInfo
@@ -15,25 +15,13 @@ import numpy as np
 
 from rnca_gui.arrays import Array
 from rnca_gui.checkpoint import checkpoint
-from rnca_gui.data import features
-from rnca_gui.data.dataset import (
-    MISSING,
-    Column,
-    Dataset,
-    Labels,
-    PhotoFiles,
-    RawImages,
-    checksum_of,
-)
-from rnca_gui.data.labels import as_labels, require_name
-from rnca_gui.data.readers import limits
+from rnca_gui.data.dataset import MISSING, Column, Dataset, Labels
+from rnca_gui.data.input_format import RawImages
+from rnca_gui.data.labels import distinct_names
 from rnca_gui.data.readers.array_files import read_npz, write_npz
-from rnca_gui.data.readers.files import open_files, reading, unpacked_size
-from rnca_gui.data.readers.folders import Catalogue, folder_dataset
-from rnca_gui.data.readers.grid import distinct_names
-from rnca_gui.data.readers.pixels import image_rows, unresized_hashes
-from rnca_gui.data.readers.roles import choose_subject
-from rnca_gui.data.source import NO_COLUMN, Alignment, Source, title_of
+from rnca_gui.data.readers.files import Files, reading
+from rnca_gui.data.samples import Field, Photos, Samples
+from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 
 # Hidden, so that the zip file's only visible files are its photos.
@@ -57,8 +45,11 @@ class _Index:
     without: tuple[str, ...]
 
 
-def write_packed(path: Path, dataset: Dataset) -> None:
-    """Images from arrays must have their own size. The same samples give the same bytes."""
+def write_packed(path: Path, dataset: Dataset, photos: Iterable[bytes]) -> None:
+    """`photos` are its files, if it has any. Images from arrays must have their own size.
+
+    The same samples give the same bytes.
+    """
     names = dataset.names
     if dataset.photos is not None:
         names = tuple(distinct_names([name.replace("\\", "/") for name in names]))
@@ -70,7 +61,7 @@ def write_packed(path: Path, dataset: Dataset) -> None:
         columns={name: _classes(column) for name, column in dataset.columns.items()},
         features=dataset.feature_columns,
         understood=dict(dataset.understood),
-        raw_images=dataset.raw_images,
+        raw_images=dataset.format.images.raw if dataset.format.images else None,
         group_copies=dataset.source.group_copies,
         without=dataset.source.without,
     )
@@ -79,32 +70,56 @@ def write_packed(path: Path, dataset: Dataset) -> None:
         arrays = BytesIO()
         write_npz(arrays, _arrays(dataset))
         archive.writestr(ZipInfo(ARRAYS), arrays.getbuffer())
-        if dataset.photos is not None:
-            _write_photos(archive, dataset.photos, names)
+        for done, content in enumerate(photos):
+            checkpoint("Gathering the photos", done, len(names))
+            archive.writestr(ZipInfo(PHOTOS + names[done]), content)
 
 
-def packed_dataset(path: Path, source: Source, alignment: Alignment) -> Dataset:
-    with reading("a study's samples"), ZipFile(path) as archive:
-        limits.check(unpacked_size(archive), limits.MAX_ZIP_BYTES, "bytes unpacked")
+def packed_samples(files: Files, source: Source) -> Samples:
+    """`files` are those of the zip file."""
+    with reading("a study's samples"), ZipFile(files.path) as archive:
         index = msgspec.json.decode(archive.read(INDEX), type=_Index)
         arrays, _ = read_npz(BytesIO(archive.read(ARRAYS)))
         _check(index, arrays)
-    labels = {
-        name: Labels(classes, codes.astype(np.int64))
-        for (name, classes), codes in zip(index.labels.items(), arrays["labels"], strict=True)
-    }
-    source = source.replace(
-        label=source.label or index.label, subject=source.subject or index.subject or NO_COLUMN
+    samples = Samples(
+        len(index.names),
+        names=index.names,
+        images=arrays.get("images", arrays.get("thumbnails")),
+        raw_images=index.raw_images,
+        label=index.label,
+        subject=index.subject,
+        may_be_pixels=False,
+        understood={"format": "Samples", **index.understood},
     )
-    if "eyes" not in arrays:
-        return _from_arrays(index, arrays, labels, source, alignment)
-    eyes = arrays["eyes"].astype(np.float64)
-    found = Catalogue(list(index.names), labels, eyes, index.understood, [], [], [], [], [])
-    with open_files(path) as files:
+    for (name, classes), codes in zip(index.labels.items(), arrays["labels"], strict=True):
+        samples.labels[name] = Labels(classes, codes.astype(np.int64))
+    for (name, texts), row in zip(index.columns.items(), arrays["columns"], strict=True):
+        values = row.astype(float) if texts is None else Labels(texts, row.astype(np.int64))
+        # As in any table, a column that is no longer the label is a feature.
+        is_used = name in (*index.features, index.label) and "images" not in arrays
+        samples.columns[name] = Field(values, "feature" if is_used else "name")
+    for name, labels in samples.labels.items():
+        samples.columns.setdefault(name, Field(labels, "label"))
+
+    if "eyes" in arrays:
         absent = set(index.names) - set(files.stamps)
         if absent:
             raise UserError(f"It is damaged: {min(absent)} is missing.")
-        return folder_dataset(found, files, source, alignment)
+        samples.photos = Photos(files, index.names, arrays["eyes"].astype(np.float64))
+        samples.understood["eyes"] = source.eyes
+    if "photo_hashes" in arrays:
+        samples.photo_hashes = arrays["photo_hashes"].astype(np.uint64)
+    features = set(samples.with_role("feature")) - {source.label or index.label, source.subject}
+    same_choices = (source.group_copies, source.without) == (index.group_copies, index.without)
+    if (
+        same_choices
+        and not (source.keep or source.ignore)
+        and features in (set(index.features), set())
+    ):
+        # What was left out had a part in deciding these, and they decide the split.
+        found = {n: arrays[n].astype(np.int64) for n in ("order", "originals") if n in arrays}
+        samples.order, samples.originals = found.get("order"), found.get("originals")
+    return samples
 
 
 def _classes(column: Column) -> tuple[str, ...] | None:
@@ -141,15 +156,6 @@ def _stacked(columns: Iterable[Column], count: int) -> Array:
     return values
 
 
-def _write_photos(archive: ZipFile, photos: PhotoFiles, names: tuple[str, ...]) -> None:
-    with open_files(photos.path) as files:
-        for done, (name, file) in enumerate(zip(names, photos.names, strict=True)):
-            checkpoint("Gathering the photos", done, len(names))
-            if file not in files.stamps:
-                raise UserError(f"{name} is no longer in {photos.path.name}.")
-            archive.writestr(ZipInfo(PHOTOS + name), files.read(file))
-
-
 def _check(index: _Index, arrays: dict[str, Array]) -> None:
     count = len(index.names)
     shapes = {
@@ -176,65 +182,3 @@ def _check(index: _Index, arrays: dict[str, Array]) -> None:
     is_order = np.array_equal(np.sort(arrays.get("order", rows)), rows)
     if not (is_order and np.isin(arrays.get("originals", rows), rows).all()):
         raise ValueError("the order of the rows is wrong")
-
-
-def _from_arrays(
-    index: _Index,
-    arrays: dict[str, Array],
-    labels: dict[str, Labels],
-    source: Source,
-    alignment: Alignment,
-) -> Dataset:
-    columns: dict[str, Column] = {}
-    for (name, classes), row in zip(index.columns.items(), arrays["columns"], strict=True):
-        is_text = classes is not None
-        columns[name] = (
-            Labels(classes or (), row.astype(np.int64)) if is_text else row.astype(float)
-        )
-    label = require_name(source.label or "", {**labels, **columns}, "label")
-    subject = choose_subject(source, {**labels, **columns})
-    for role in (label, subject):
-        if role is not None and role not in labels:
-            labels[role] = as_labels(columns[role])
-    images, shape = arrays.get("images"), None
-    if images is None:
-        # As in any table, a column that is no longer the label is a feature.
-        wanted = {*index.features, index.label, *source.keep} - {label, subject}
-        wanted -= set(source.ignore or ())
-        used = {name: column for name, column in columns.items() if name in wanted}
-        if not used:
-            raise UserError("No column is left as a feature.")
-        names = features.feature_names(used)
-        limits.check_table(len(index.names), len(names))
-        values = features.encode(list(used.values()), list(used.values()))
-        unchanged = tuple(used) == index.features
-    else:
-        used = {name: columns[name] for name in index.features if name in columns}
-        values, shape = image_rows(images, alignment)
-        names, unchanged = (), shape == images.shape[1:]
-    hashes = arrays.get("photo_hashes")
-    dataset = Dataset(
-        name=title_of(source),
-        values=values,
-        image_shape=shape,
-        feature_names=names,
-        names=index.names,
-        labels=labels,
-        default_label=label,
-        subject_column=subject,
-        checksum=checksum_of(values, names, labels),
-        columns=columns,
-        feature_columns=tuple(used),
-        raw_images=index.raw_images,
-        unresized_hashes=unresized_hashes(images, shape),
-        understood={"format": "Samples", **index.understood},
-        thumbnails=arrays.get("thumbnails"),
-        photo_hashes=None if hashes is None else hashes.astype(np.uint64),
-    )
-    if unchanged and (source.group_copies, source.without) == (index.group_copies, index.without):
-        # What was left out had a part in deciding these, and they decide the split.
-        found = {
-            name: arrays[name].astype(np.int64) for name in ("order", "originals") if name in arrays
-        }
-        return replace(dataset, order=found.get("order"), originals=found.get("originals"))
-    return dataset

@@ -11,7 +11,7 @@ import numpy as np
 from rnca_gui.arrays import Array, ImageShape, channels_of
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.audit.copies import row_hashes
-from rnca_gui.data.dataset import RawImages
+from rnca_gui.data.input_format import RawImages
 from rnca_gui.data.readers import limits
 from rnca_gui.data.source import PAPER_SIZE, Alignment, Source
 from rnca_gui.data.task import row_blocks
@@ -148,7 +148,9 @@ def to_bytes(images: Array, scale: Scale | None = None) -> Array:
     full = high - low or 1.0
     scaled: Array = np.empty(images.shape, np.uint8)
     for block in row_blocks(images):
-        scaled[block] = np.rint((images[block].astype(np.float64) - low) * (255 / full))
+        scaled[block] = np.rint((images[block].astype(np.float64) - low) * (255 / full)).clip(
+            0, 255
+        )
     return scaled
 
 
@@ -213,13 +215,15 @@ def image_rows(images: Array, alignment: Alignment) -> tuple[Array, ImageShape]:
     for index, image in enumerate(images):
         if index % 256 == 0:
             checkpoint("Resizing images", index, len(images))
-        rows[index] = central_square(Image.fromarray(image), side)
+        rows[index] = centre_of(Image.fromarray(image), shape)
     return rows, shape
 
 
-def central_square(image: "Image.Image", side: int) -> Array:
-    """The largest central square of an image, resized, as a uint8 row."""
-    short = min(image.size)
-    x, y = (image.width - short) / 2, (image.height - short) / 2
-    square = image.resize((side, side), box=(x, y, x + short, y + short))
-    return np.frombuffer(square.tobytes(), np.uint8)
+def centre_of(image: "Image.Image", shape: ImageShape) -> Array:
+    """The largest central part with the proportions of the shape, resized, as a uint8 row."""
+    height, width = shape[:2]
+    across = min(image.width, image.height * width / height)
+    down = min(image.height, image.width * height / width)
+    x, y = (image.width - across) / 2, (image.height - down) / 2
+    part = image.resize((width, height), box=(x, y, x + across, y + down))
+    return np.frombuffer(part.tobytes(), np.uint8)

@@ -24,8 +24,7 @@ from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.labels import listing, require_name
 from rnca_gui.data.readers import limits
 from rnca_gui.data.readers.files import reading, unpacked_size
-from rnca_gui.data.readers.grid import Grid, IsData, find_table
-from rnca_gui.data.readers.numbers import StoredNumbers
+from rnca_gui.data.readers.grid import Grid, GridBuilder, IsData
 from rnca_gui.data.source import Source, how_to_undo
 from rnca_gui.errors import UserError
 
@@ -175,8 +174,8 @@ def _grid(sheet: _Sheet, source: Source, is_data: IsData | None) -> Grid:
             sheet.rows[line][column - 1] = None
     filled = _fill_merged(sheet) if source.corrects("merged-cells") else []
     rows = [(n, [_text(v) for v in row]) for n, row in sheet.rows.items()]
-    grid = find_table([row for row in rows if any(row[1])], source, is_data)
-    data_lines = set(grid.lines)
+    grid = GridBuilder([row for row in rows if any(row[1])], source, is_data, True).finish()
+    data_lines = set(grid.lines.tolist())
 
     def columns_of(cells: list[tuple[int, int]]) -> str:
         found = {column - 1 for line, column in cells if line in data_lines}
@@ -197,17 +196,11 @@ def _grid(sheet: _Sheet, source: Source, is_data: IsData | None) -> Grid:
         grid.notes.append(grid.advice)
     for name, index in grid.positions.items():
         checkpoint("Reading numbers", index, 0)
-        values = [sheet.rows[line][index] for line in grid.lines]
+        values = [sheet.rows[line][index] for line in grid.lines.tolist()]
         # Beyond 2^53, a float cannot tell neighbouring ids apart.
-        stored = [type(v) is float or (type(v) is int and abs(v) < 2**53) for v in values]
-        if any(stored):
-            cells = grid.cells[name]
-            grid.cells[name] = StoredNumbers(
-                np.array(
-                    [v if ok else np.nan for v, ok in zip(values, stored, strict=True)], float
-                ),
-                {row: cells[row] for row, ok in enumerate(stored) if not ok and cells[row]},
-            )
+        stored = (type(v) is float or (type(v) is int and abs(v) < 2**53) for v in values)
+        numbers = [value if ok else np.nan for value, ok in zip(values, stored, strict=True)]
+        grid.stored[name] = np.array(numbers, float)
     return grid
 
 

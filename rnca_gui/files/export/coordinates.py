@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from rnca_gui.arrays import Bools, Floats, Ints
-from rnca_gui.data.readers.grid import distinct_names
+from rnca_gui.data.labels import distinct_names
 from rnca_gui.data.task import Task
 from rnca_gui.learners.isolation import failures_ignored
 from rnca_gui.learners.registry import method_info

@@ -86,7 +86,7 @@ class StudyFile:
 
     def with_sources(self, change: Callable[[Source], Source]) -> "StudyFile":
         """A copy in which every Source has been changed."""
-        specs = {name: _map_sources(self.spec(name), change) for name in KINDS}
+        specs = {name: map_sources(self.spec(name), change) for name in KINDS}
         lesson = self.lesson
         if lesson is not None:
             data = tuple((named, change(found)) for named, found in lesson.data)
@@ -106,7 +106,7 @@ def _default_spec(workspace: str) -> StudySpec:
 
 
 def map_data(value: T, change: Callable[[Source], Source]) -> T:
-    return _map_sources(value, partial(_map_files, change=change))
+    return map_sources(value, partial(_map_files, change=change))
 
 
 def _map_files(source: Source, change: Callable[[Source], Source]) -> Source:
@@ -118,15 +118,15 @@ def _map_files(source: Source, change: Callable[[Source], Source]) -> Source:
     return mapped
 
 
-def _map_sources(value: T, change: Callable[[Source], Source]) -> T:
+def map_sources(value: T, change: Callable[[Source], Source]) -> T:
     mapped: Any = value
     if isinstance(value, Source):
         mapped = change(value)
     elif isinstance(value, Spec):
         parts = {entry.name: getattr(value, entry.name) for entry in fields(value)}
-        mapped = value.replace(**{name: _map_sources(part, change) for name, part in parts.items()})
+        mapped = value.replace(**{name: map_sources(part, change) for name, part in parts.items()})
     elif isinstance(value, tuple):
-        mapped = tuple(_map_sources(item, change) for item in value)
+        mapped = tuple(map_sources(item, change) for item in value)
     return mapped  # type: ignore[no-any-return]
 
 

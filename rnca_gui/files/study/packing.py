@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from rnca_gui.arrays import Ints
-from rnca_gui.data import features
 from rnca_gui.data.corrections import with_found_eyes
 from rnca_gui.data.dataset import MISSING, Column, Dataset, Labels, checksum_of
 from rnca_gui.data.labels import find_name, listing, plural
@@ -27,9 +26,9 @@ from rnca_gui.studies.faces.spec import FacesSpec
 
 MOST_LISTED = 40
 # Of how the data was read, what later steps still ask.
-_STILL_UNDERSTOOD = ("format", "pixels")
+_STILL_UNDERSTOOD = ("format", "pixels", "header")
 
-Load = Callable[[Source, Alignment], Dataset]
+Load = Callable[["_Use"], Dataset]
 
 
 @dataclass(frozen=True)
@@ -64,8 +63,6 @@ class Pack:
         else:
             what = plural(len(data), "row" if data.image_shape is None else "image")
         others = [name for name in data.columns if name not in data.labels]
-        if data.image_shape is not None:
-            others = [name for name in others if name not in data.feature_columns]
         parts = {"Labels": tuple(data.labels), "Columns": others, "Left out": self.left_out}
         lists = (f"{title}: {listing(each, MOST_LISTED)}." for title, each in parts.items() if each)
         return " ".join([f"{data.name}: {what}.", *lists])
@@ -80,7 +77,14 @@ def plan(study: StudyFile, *, again: bool = False) -> list[Pack]:
     wanted = {source for source in _held(study) if _is_packed(source, study.embedded, again)}
     if not wanted:
         return []
-    read = cache(load)
+
+    @cache
+    def loaded(source: Source, alignment: Alignment, training: Source | None) -> Dataset:
+        return load(source, alignment, loaded(training, alignment, None) if training else None)
+
+    def read(use: _Use) -> Dataset:
+        return loaded(use.source, use.alignment, use.training)
+
     groups: dict[object, list[_Use]] = {}
     try:
         for use in dict.fromkeys(_uses(study)):
@@ -157,7 +161,7 @@ def _samples_key(use: _Use, read: Load) -> object:
     data = _unresized(use, read)
     if data.image_shape is not None and data.photos is None:
         # Colour images serve a use in grey too.
-        data = read(use.source, Alignment())
+        data = read(_Use(data.explicit_source, Alignment()))
     if data.photos is not None:
         return choices.replace(own_split=False, group_copies=False)
     return choices, data.checksum
@@ -165,8 +169,8 @@ def _samples_key(use: _Use, read: Load) -> object:
 
 def _unresized(use: _Use, read: Load) -> Dataset:
     """Photos are embedded as files, and so may have been read at any size."""
-    data = read(use.source, use.alignment)
-    return data if data.unresized_hashes is None else read(use.source, Alignment())
+    data = read(use)
+    return data if data.unresized_hashes is None else read(_Use(data.explicit_source, Alignment()))
 
 
 def _pack(uses: Sequence[_Use], read: Load) -> Pack:
@@ -176,10 +180,11 @@ def _pack(uses: Sequence[_Use], read: Load) -> Pack:
     dataset = _reduced(whole, rows, kept)
     sources, checksums = {}, {}
     for use in uses:
-        data = read(use.source, use.alignment)
+        data = read(use)
         sources[use.source] = _choices(use.source, data, dataset.names)
         checksums[data.checksum] = _reduced(data, rows, kept).checksum
-    left_out = [name for name in {**whole.labels, **whole.columns} if name not in kept]
+    used = {*kept, *whole.feature_columns}
+    left_out = [name for name in {**whole.labels, **whole.columns} if name not in used]
     if len(rows) < len(whole):
         left_out.append(f"{plural(len(whole) - len(rows), 'sample')} with no label")
     return Pack(dataset, sources, checksums, tuple(left_out))
@@ -187,17 +192,14 @@ def _pack(uses: Sequence[_Use], read: Load) -> Pack:
 
 def _needed(use: _Use, read: Load) -> set[str]:
     """The labels and columns that it uses, and the labels that a student could choose."""
-    data = read(use.source, use.alignment)
+    data = read(use)
     ignored = _found(use.source.ignore or (), data.labels)
     usable = {name for name, column in data.labels.items() if _could_be_learned(column, data)}
     splits = {name for name, column in data.labels.items() if is_split(name, column)}
     named = {data.default_label, data.subject_column or "", *use.named}
-    learned = set(data.feature_columns)
+    learned = set(() if data.image_shape else data.feature_columns)
     if use.training is not None:
-        # A test set needs the columns that are trained on, whichever it would take by itself.
-        training = read(use.training, use.alignment)
-        named.add(training.default_label)
-        learned = _found(training.feature_columns, data.columns) or learned
+        named.add(read(_Use(use.training, use.alignment)).default_label)
     return learned | splits | (usable - ignored) | _found(named, {**data.labels, **data.columns})
 
 
@@ -231,12 +233,7 @@ def _reduced(data: Dataset, rows: Ints, kept: Collection[str]) -> Dataset:
     """With only these rows, labels and columns, and with nothing that tells of the others."""
     labels = {name: column.take(rows) for name, column in data.labels.items() if name in kept}
     columns = {name: _take(column, rows) for name, column in data.columns.items() if name in kept}
-    used = {name: columns[name] for name in data.feature_columns if name in kept}
-    if data.image_shape is None:
-        values = features.encode(list(used.values()), list(used.values()))
-        feature_names = features.feature_names(used)
-    else:
-        values, feature_names = data.values[rows], ()
+    values, feature_names = data.values[rows], data.feature_names
     understood = {key: data.understood[key] for key in _STILL_UNDERSTOOD if key in data.understood}
     if "features" in data.understood:
         understood["features"] = "the study"
@@ -252,11 +249,11 @@ def _reduced(data: Dataset, rows: Ints, kept: Collection[str]) -> Dataset:
         subject_column=data.subject_column,
         checksum=checksum_of(values, feature_names, labels),
         columns=columns,
-        feature_columns=tuple(used),
+        feature_columns=tuple(name for name in data.feature_columns if name in kept),
         photos=None if data.photos is None else data.photos.take(rows),
-        raw_images=data.raw_images,
+        format=data.format,
         understood=understood,
-        source=data.source,
+        source=data.explicit_source,
         order=order,
         originals=originals,
         thumbnails=None if data.thumbnails is None else data.thumbnails[rows],
@@ -291,7 +288,7 @@ def _choices(source: Source, data: Dataset, names: Collection[str]) -> Source:
     return Source(
         label=data.default_label,
         subject=data.subject_column or NO_COLUMN,
-        eyes=source.eyes,
+        eyes="auto" if data.photos is None else source.eyes,
         corrected_eyes=tuple(each for each in found.corrected_eyes if each[0] in kept),
         eye_fingerprints=tuple(each for each in found.eye_fingerprints if each[0] in kept),
         own_split=data.source.own_split,

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from rnca_gui.atomic import atomic_write
+from rnca_gui.data import in_memory
 from rnca_gui.data.source import Source, resolve
 from rnca_gui.paths import APP_NAME, cache_dir
 
@@ -72,8 +73,18 @@ def copied(source: Source, folder: Path) -> Source:
     if not copy.exists():
         copy.parent.mkdir(parents=True, exist_ok=True)
         with atomic_write(copy) as draft:
-            shutil.copyfile(source.path, draft)
+            if in_memory.held(Path(source.path)) is None:
+                shutil.copyfile(source.path, draft)
+            else:
+                _pack(source, draft)
     return source.replace(path=str(copy))
+
+
+def _pack(source: Source, path: Path) -> None:
+    from rnca_gui.data.loading import load_unmended
+    from rnca_gui.data.readers.packed import write_packed
+
+    write_packed(path, load_unmended(source), ())
 
 
 def embedded_stores() -> Iterator[Path]:

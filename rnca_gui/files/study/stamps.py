@@ -1,18 +1,18 @@
 """Checksums of the user's data, and whether it is still the data that results came from."""
 
 import hashlib
-import os
 import unicodedata
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from rnca_gui.checkpoint import checkpoint
-from rnca_gui.data.dataset import Origin
-from rnca_gui.data.loading import load, names_images, pair_among, pair_of
+from rnca_gui.data.dataset import Dataset, Origin
+from rnca_gui.data.loading import load
+from rnca_gui.data.readers.annotations import TABLE_SUFFIXES
 from rnca_gui.data.readers.files import file_state, open_files, read_file, stamp_of
 from rnca_gui.data.readers.folders import list_images
-from rnca_gui.data.readers.formats import TABLE_SUFFIXES, read_grid
+from rnca_gui.data.reading import names_images, pair_among, pair_of
 from rnca_gui.data.source import FeaturesFile, Source, resolve
 from rnca_gui.errors import UserError
 from rnca_gui.files.study.contents import Stamp, StudyFile
@@ -76,6 +76,8 @@ def _lists_images(source: Source) -> bool:
     path = Path(source.path)
     if not path.name.lower().endswith(TABLE_SUFFIXES):
         return False
+    from rnca_gui.data.readers.formats import read_grid
+
     try:
         return names_images(path, read_grid(read_file(path), source))
     except UserError:
@@ -102,11 +104,9 @@ def digest_of(path: Path) -> str:
 
 
 def outside_table(source: Source) -> Path | None:
-    """The label table of a folder, if it lies outside that folder."""
-    if source.label_table is None or "\0" in source.label_table:
-        return None
-    table = Path(os.path.normpath(Path(source.path, source.label_table.replace("\\", "/"))))
-    return None if table.is_relative_to(source.path) else table
+    """The label table, unless it lies within the data's folder or zip file."""
+    table = source.label_file
+    return None if table is None or table.is_relative_to(source.path) else table
 
 
 def stamp_now(source: Source) -> Stamp | None:
@@ -152,10 +152,14 @@ def has_changed(origin: Origin) -> bool:
         if origin.state == _state_now(source):
             return False
         # File times also change when nothing that is read does.
-        now = load(source, origin.alignment).origin
-        return now is None or now.checksum != origin.checksum
+        return _read_again(origin).checksum != origin.checksum
     except (OSError, UserError):
         return True
+
+
+def _read_again(origin: Origin) -> Dataset:
+    training = _read_again(origin.training) if origin.training else None
+    return load(absolute(origin.source), origin.alignment, training)
 
 
 def outdated(study: StudyFile, path: str) -> dict[str, Stamp]:

@@ -15,7 +15,7 @@ from rnca_gui.data.corrections import (
     with_found_eyes,
 )
 from rnca_gui.data.dataset import Dataset
-from rnca_gui.data.source import Alignment, Source
+from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import FacesSpec
@@ -79,7 +79,7 @@ class Carrier:
         found = {each: None if each.data in roles else each for each in self._all_corrections}
         source = later.source_of(role)
         if source is not None and (eyes or None in found.values()):
-            dataset = _read(source, later.alignment)
+            dataset = _read(later, role)
             if dataset is not None:
                 later = later.replace(**{role: self.with_eyes(source, roles)})
                 return self.to_read_data(later, role, dataset)
@@ -119,9 +119,7 @@ class Carrier:
 
     def _dataset(self, role: Role) -> Dataset | None:
         if role not in self._datasets:
-            source = self._spec.source_of(role)
-            alignment = self._spec.alignment
-            self._datasets[role] = None if source is None else _read(source, alignment)
+            self._datasets[role] = _read(self._spec, role)
         return self._datasets[role]
 
 
@@ -159,10 +157,12 @@ def _same_place(source: Source, other: Source | None) -> bool:
     return other is not None and (source.path, source.sheet) == (other.path, other.sheet)
 
 
-def _read(source: Source, alignment: Alignment) -> Dataset | None:
+def _read(spec: FacesSpec, role: Role) -> Dataset | None:
     from rnca_gui.data.loading import load
 
+    source = spec.source_of(role)
     try:
-        return load(source, alignment)
+        training = _read(spec, "train") if role == "test" else None
+        return None if source is None else load(source, spec.alignment, training)
     except UserError:
         return None

@@ -84,19 +84,18 @@ class Tasks:
     def _as_read(self, spec: FacesSpec) -> Pair:
         train = self._relabelled(spec) or self._dataset(spec.train, spec.alignment)
         self._last_train = (spec.train.replace(label=None), spec.alignment, train)
-        return train, None if spec.test is None else self._dataset(spec.test, spec.alignment)
+        return train, None if spec.test is None else self._dataset(spec.test, spec.alignment, train)
 
     def _as_mended(self, spec: FacesSpec) -> Pair:
-        def mend(dataset: Dataset, source: Source) -> Dataset:
-            again = partial(load_unmended, alignment=spec.alignment)
+        def mend(dataset: Dataset, source: Source, training: Dataset | None) -> Dataset:
+            again = partial(load_unmended, alignment=spec.alignment, training=training)
             search = partial(mended, dataset, source, again, label=source.label)
-            return self._mended.get((source, spec.alignment), search)
+            return self._mended.get(_reading_key(source, spec.alignment, training), search)
 
         def pair() -> Pair:
-            train, test = self._as_read(spec)
-            train = mend(train, spec.train)
-            if test is not None and spec.test is not None:
-                test = mend(test, spec.test)
+            train, test = mend(self._as_read(spec)[0], spec.train, None), None
+            if spec.test is not None:
+                test = mend(self._dataset(spec.test, spec.alignment, train), spec.test, train)
             if test is None and not spec.unseen:
                 return train, None
             choices = {"class_map": spec.class_map, "unseen": spec.unseen}
@@ -104,8 +103,11 @@ class Tasks:
 
         return self._pairs.get(_data_key(spec), pair)
 
-    def _dataset(self, source: Source, alignment: Alignment) -> Dataset:
-        return self._read.get((source, alignment), lambda: load_unmended(source, alignment))
+    def _dataset(
+        self, source: Source, alignment: Alignment, training: Dataset | None = None
+    ) -> Dataset:
+        key = _reading_key(source, alignment, training)
+        return self._read.get(key, lambda: load_unmended(source, alignment, training))
 
     def _relabelled(self, spec: FacesSpec) -> Dataset | None:
         """Change the label. Images can be reused, but a table's features depend on the label."""
@@ -115,6 +117,10 @@ class Tasks:
         same = (source, alignment) == (spec.train.replace(label=None), spec.alignment)
         usable = same and spec.train.label in dataset.labels and not dataset.feature_names
         return dataset if usable else None
+
+
+def _reading_key(source: Source, alignment: Alignment, training: Dataset | None) -> object:
+    return source, alignment, training and (training.format, training.default_label)
 
 
 def _data_key(spec: FacesSpec) -> tuple[object, ...]:

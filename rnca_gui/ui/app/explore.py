@@ -7,6 +7,7 @@ import sys
 import tempfile
 import threading
 import uuid
+import weakref
 from collections.abc import Mapping
 from dataclasses import fields
 from difflib import get_close_matches
@@ -14,8 +15,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from rnca_gui.data.in_memory import class_text, write_samples
-from rnca_gui.data.source import Source
+from rnca_gui.data import in_memory
+from rnca_gui.data.explored import explored_samples
+from rnca_gui.data.labels import class_text
+from rnca_gui.data.source import PACKED_SUFFIX, Source
 from rnca_gui.errors import UserError
 from rnca_gui.files.study.places import EXPLORED, temporary_store
 from rnca_gui.learners.registry import allow
@@ -96,19 +99,26 @@ def explore(
     """
     if block not in (None, True, False):
         raise UserError(f"block must be True, False or None, not {block!r}.")
-    file = Path(tempfile.mkdtemp(dir=temporary_store(EXPLORED)), "samples.npz")
     by, ignore = settings.get("by"), settings.pop("ignore", None)
-    source, count, settings["by"] = write_samples(file, X, y, images, groups, test, by, ignore)
-    spec = _with_methods(_with_settings(source, settings), methods)
+    samples, source, count, settings["by"] = explored_samples(
+        X, y, images, groups, test, by, ignore
+    )
+    # Under this name, a recovery file's copy of the samples opens as they are.
+    file = Path(tempfile.mkdtemp(dir=temporary_store(EXPLORED)), f"samples{PACKED_SUFFIX}")
+    spec = _with_methods(_with_settings(source.replace(path=str(file)), settings), methods)
     allow(spec.method)
     _check_system()
+    in_memory.hold(file, samples)
     # Starting makes no garbage to speak of, and collections would delay the first picture.
     resume = gc.enable if gc.isenabled() else gc.disable
     gc.disable()
     try:
         from rnca_gui.ui.app.exploration import open_window
 
-        return open_window(spec, count, block, lambda: resume())
+        exploration = open_window(spec, count, block, lambda: resume())
+        # It may train again after its window has closed.
+        weakref.finalize(exploration, in_memory.release, file)
+        return exploration
     finally:
         resume()
 

@@ -256,12 +256,20 @@ def _read(slot: Slot, time: datetime, computer: str) -> RecoveryFile:
 
 def _to_plain(read: Origin) -> list[object]:
     source = absolute(read.source).to_plain()
-    return [source, read.alignment.to_plain(), read.checksum, read.sha256, read.state]
+    training = [] if read.training is None else [_to_plain(read.training)]
+    return [source, read.alignment.to_plain(), read.checksum, read.sha256, read.state, *training]
 
 
 def _from_plain(plain: list[Any]) -> Origin:
-    source, alignment, *digests = plain
-    return Origin(Source.from_plain(source), Alignment.from_plain(alignment), *map(str, digests))
+    source, alignment, checksum, sha256, state, *training = plain
+    return Origin(
+        Source.from_plain(source),
+        Alignment.from_plain(alignment),
+        str(checksum),
+        str(sha256),
+        str(state),
+        next(map(_from_plain, training), None),
+    )
 
 
 def _this_computer() -> str:

@@ -9,8 +9,8 @@ from PyQt6.QtGui import QPixmap
 from PyQt6.QtWidgets import QDialog, QLabel, QWidget
 
 from rnca_gui.arrays import Array
+from rnca_gui.data.input_format import ImageFormat
 from rnca_gui.data.source import Eyes
-from rnca_gui.data.unlabelled.input_format import ImageFormat, image_format
 from rnca_gui.errors import UserError
 from rnca_gui.studies.faces.inspection.samples import NewPhoto, Sample, read_new_photo
 from rnca_gui.studies.faces.panels.scatters import Shown
@@ -181,4 +181,4 @@ class PhotoLoader:
 
 
 def _format(shown: Shown) -> ImageFormat | None:
-    return image_format(shown.task.train.dataset, shown.spec.alignment)
+    return shown.task.train.dataset.format.images

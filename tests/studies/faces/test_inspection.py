@@ -8,8 +8,8 @@ from scipy.special import softmax
 from sklearn.neighbors import KNeighborsClassifier
 
 from rnca_gui.data.dataset import RawImages
+from rnca_gui.data.input_format import ImageFormat
 from rnca_gui.data.source import Alignment, Source
-from rnca_gui.data.unlabelled.input_format import ImageFormat, image_format
 from rnca_gui.errors import UserError
 from rnca_gui.paths import SAMPLE_DATA
 from rnca_gui.studies.faces import shapes
@@ -94,7 +94,7 @@ def test_within_the_test_set_a_samples_neighbours_are_other_test_samples(snapsho
 def test_a_known_image_brought_in_anew_lands_on_its_own_point(snapshot):
     task = snapshot.task
     sample = Sample(task, "test", 11)
-    images = image_format(task.train.dataset, SPEC.alignment)
+    images = task.train.dataset.format.images
     again = read_new_photo(SAMPLE_DATA / "orl" / sample.name, images)
     assert np.array_equal(again.pixels, sample.pixels) and not again.flag
     for fit in (*snapshot.compared, replace(snapshot.rnca, transform=None)):

@@ -11,9 +11,10 @@ import numpy as np
 from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.dataset import Dataset, Labels
-from rnca_gui.data.source import Eyes, Source
+from rnca_gui.data.encoding.encoded import Encoded
+from rnca_gui.data.input_format import ImageFormat, InputFormat
+from rnca_gui.data.source import Eyes
 from rnca_gui.data.task import Part, Task
-from rnca_gui.data.unlabelled.input_format import ImageFormat
 from rnca_gui.errors import UserError
 from rnca_gui.studies.faces.snapshot import Fit
 from rnca_gui.studies.faces.spec import FacesSpec
@@ -125,37 +126,41 @@ class NewPhoto:
 
     def aligned_by(self, eyes: Eyes) -> Array:
         """A preview of `pixels` with other eyes."""
-        from rnca_gui.data.unlabelled.images import as_file, prepare_photo
-
-        prepared = prepare_photo(as_file(self.original), self.name, self.images, eyes, True)
-        return prepared.pixels.reshape(self.images.shape)
+        return _encoded(self.original, self.images, eyes).values.reshape(self.images.shape)
 
 
 def read_new_photo(path: Path, images: ImageFormat, clicked: Eyes | None = None) -> NewPhoto:
     from rnca_gui.data.readers.files import read_file
     from rnca_gui.data.readers.images import Photo
-    from rnca_gui.data.unlabelled.images import eyes_beside, flag_words
-    from rnca_gui.data.unlabelled.reading import read_photo
 
     try:
-        listed = eyes_beside([path], Source())[0] if images.uses_eyes else {}
-        prepared = read_photo(path, images, clicked, listed.get(0))
-        original = np.asarray(
-            Photo(read_file(path), images.raw.scale).picture(len(images.shape) == 3)
-        )
+        photo = Photo(read_file(path), images.raw.scale)
+        original = np.asarray(photo.picture(len(images.shape) == 3))
+        encoded = _encoded(path, images, clicked)
     except (UserError, OSError) as error:
         raise UserError(f"{path.name}: {error}") from error
-    if prepared.flag:
-        words = flag_words(prepared.flag, images, prepared.eyes is not None)
+    assert encoded.eyes is not None
+    eyes = None if np.isnan(encoded.eyes[0, 0]) else tuple(encoded.eyes[0].tolist())
+    flag = next(iter(encoded.flags.get(0, ())), "")
+    if flag:
+        words = encoded.reasons[flag]
         note = words[0].upper() + words[1:]
-    elif prepared.eyes is not None:
+    elif eyes is not None:
         note = "Aligned by the eyes that you clicked." if clicked else "Aligned by its eyes."
     elif images.origin == "photos":
         note = "Centre-cropped, as the training photos were."
     else:
         note = "It has the size of the training images, and is taken to be cropped as they are."
-    pixels = prepared.pixels.reshape(images.shape)
-    return NewPhoto(path.name, pixels, note, prepared.flag, prepared.eyes, original, images)
+    return NewPhoto(
+        path.name, encoded.values.reshape(images.shape), note, flag, eyes, original, images
+    )
+
+
+def _encoded(photo: Path | Array, images: ImageFormat, eyes: Eyes | None) -> Encoded:
+    from rnca_gui.data.encoding.encoder import Encoder
+    from rnca_gui.data.new_samples import encode_object
+
+    return encode_object(Encoder(InputFormat(None, images)), [photo], eyes)
 
 
 def unlike_reason(task: Task, photo: NewPhoto) -> str:

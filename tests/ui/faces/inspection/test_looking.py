@@ -13,9 +13,8 @@ from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication
 from sklearn.neighbors import KNeighborsClassifier
 
-from rnca_gui.data import photos
+from rnca_gui.data import new_samples, photos
 from rnca_gui.data.source import Source
-from rnca_gui.data.unlabelled import reading
 from rnca_gui.paths import SAMPLE_DATA
 from rnca_gui.studies.faces.inspection.samples import Sample
 from rnca_gui.studies.faces.panels.filters import filter_columns
@@ -147,10 +146,12 @@ def test_an_opened_photo_is_aligned_off_the_windows_thread_and_placed(
     snapshot, threads = user.open(), []
     known = Sample(snapshot.task, "train", 5)
     Image.fromarray(known.pixels).save(tmp_path / "visitor.png")
-    align = reading.read_photo
+    align = new_samples.encode_object
     monkeypatch.setattr(photos.eye_finder, "available", lambda: False)
     monkeypatch.setattr(
-        reading, "read_photo", lambda *a: threads.append(threading.current_thread()) or align(*a)
+        new_samples,
+        "encode_object",
+        lambda *a: threads.append(threading.current_thread()) or align(*a),
     )
     opening, page = user.window.findChild(Opening), user.inspector.sample_page
     opening.open(Source(str(tmp_path / "visitor.png")))

@@ -1,0 +1,1 @@
+"""Turns samples into values: those of training, and any others in the same way."""

@@ -1,0 +1,79 @@
+"""What encoding gives: the values, and what could not be done as in training."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from rnca_gui.arrays import Array, Floats
+from rnca_gui.data.audit.finding import Finding
+from rnca_gui.data.dataset import Skipped
+from rnca_gui.data.labels import path_listing, plural
+from rnca_gui.errors import UserError
+
+
+@dataclass(eq=False)
+class Encoded:
+    """In the order of the samples."""
+
+    names: Sequence[str]
+    # (n, m), as in a Dataset.
+    values: Array
+    # The samples' columns that they were made from.
+    columns: Sequence[str] = ()
+    # By position, why a sample could not be read. Its row of `values` means nothing.
+    unread: dict[int, str] = field(default_factory=dict)
+    # By position, the kinds of the warnings about a sample.
+    flags: dict[int, list[str]] = field(default_factory=dict)
+    # What each kind means. It follows the name of a sample, or a count of them.
+    reasons: dict[str, str] = field(default_factory=dict)
+    warnings: list[Finding] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    # Files, lines and arrays that are no samples.
+    skipped: list[Skipped] = field(default_factory=list)
+    # These are as in a Dataset.
+    eyes: Floats | None = None
+    photo_hashes: Array | None = None
+
+    def flag(
+        self,
+        kind: str,
+        rows: Sequence[int],
+        noun: str,
+        text: str,
+        columns: Sequence[str] = (),
+        advice: str = "",
+    ) -> None:
+        """Warn about some samples, if there are any."""
+        for row in rows:
+            self.flags.setdefault(row, []).append(kind)
+        if rows:
+            self.reasons[kind] = text
+            names = path_listing([self.names[row] for row in rows], 3)
+            self.warnings.append(
+                Finding(
+                    kind,
+                    tuple(columns),
+                    f"{plural(len(rows), noun)} ({names}): {text} {advice}".strip(),
+                )
+            )
+
+    @property
+    def unreadable(self) -> list[Skipped]:
+        return [Skipped(self.names[row], self.unread[row]) for row in sorted(self.unread)]
+
+    def require_some(self) -> None:
+        if len(self.unread) == len(self.names):
+            first = self.unreadable[0]
+            raise UserError(f"No image could be used. {first.name}: {first.reason}")
+
+    def all_warnings(self) -> list[Finding]:
+        """With one for the samples that could not be read, and one for what was skipped."""
+        unread, found = self.unreadable, list(self.warnings)
+        for kind, entries, words in (
+            ("unreadable", unread, f"No result for {plural(len(unread), 'sample')}"),
+            ("skipped", self.skipped, f"Skipped {plural(len(self.skipped), 'item')}"),
+        ):
+            if entries:
+                names = path_listing([entry.name for entry in entries], 5)
+                first = f"{entries[0].name}: " if len(entries) > 1 else ""
+                found.append(Finding(kind, (), f"{words} ({names}). {first}{entries[0].reason}"))
+        return found

@@ -1,0 +1,363 @@
+"""Opens any path as samples, with its side tables attached.
+
+Readers that need Pillow or Polars are imported late, so that the window starts fast.
+"""
+
+import hashlib
+import io
+import os
+import zipfile
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rnca_gui.arrays import Array
+from rnca_gui.data import in_memory
+from rnca_gui.data.dataset import MISSING, Dataset, Skipped
+from rnca_gui.data.encoding.encoder import Encoder
+from rnca_gui.data.joining import Finder, heads_names, join
+from rnca_gui.data.labels import listing
+from rnca_gui.data.readers.annotations import TABLE_SUFFIXES, named_as_image
+from rnca_gui.data.readers.array_files import (
+    NPY_START,
+    array_files,
+    arrays_beside,
+    arrays_of,
+    named_as_array,
+    read_arrays,
+    read_npy,
+    read_npz,
+)
+from rnca_gui.data.readers.arrays import MATLAB, array_samples, why_skipped
+from rnca_gui.data.readers.files import (
+    Files,
+    errors_about,
+    file_state,
+    open_files,
+    opening,
+    read_file,
+    reading,
+    stored_bytes,
+    unpacked,
+)
+from rnca_gui.data.readers.packed import packed_samples
+from rnca_gui.data.readers.projector import projector_pair, projector_samples
+from rnca_gui.data.samples import Samples
+from rnca_gui.data.source import PACKED_SUFFIX, Alignment, Source, resolve
+from rnca_gui.errors import UserError
+
+if TYPE_CHECKING:
+    from rnca_gui.data.readers.grid import Grid, IsData
+
+_UNREAD_ARCHIVES = (".tar", ".tgz", ".tar.gz", ".tar.bz2", ".7z", ".7z.001", ".rar")
+_ARCHIVES = (".zip", *_UNREAD_ARCHIVES)
+_NUMPY = "NumPy arrays"
+# A preview or a sprite sheet may lie beside a pair. More images than these are the data.
+_MOST_IMAGES = 3
+_MOST_TABLES = 20
+
+
+@contextmanager
+def opened(
+    source: Source, alignment: Alignment, encoder: Encoder | None = None
+) -> Iterator[Samples]:
+    """The samples, whose photos can be read within the block. `encoder` is that of training."""
+    with opening(source) as path, ExitStack() as stack:
+        samples = Reader(source, stack, encoder).read(path)
+        if source.label_table is not None and "label_table" not in samples.understood:
+            samples = _with_label_table(samples, source)
+        if source.features_file or samples.photos:
+            samples = _with_features(samples, source, alignment)
+        yield samples
+
+
+class Reader:
+    """Reads the samples of one Source. The `stack` keeps their zip file open."""
+
+    def __init__(self, source: Source, stack: ExitStack, encoder: Encoder | None = None) -> None:
+        self._source, self._stack = source, stack
+        self._is_data = encoder.is_data if encoder else None
+        self._like = encoder.format if encoder else None
+
+    def read(self, path: Path) -> Samples:
+        held = in_memory.held(path)
+        if held is not None:
+            return held
+        names = pair_of(path) if path.is_file() else ()
+        if names:
+            return self.pair(names, lambda name: read_file(path.with_name(name)), path.parent)
+        state, kind = file_state(path), "files" if path.is_dir() else kind_of(path)
+        if kind == "table":
+            return self._table(path)
+        if kind == "files":
+            files = self._stack.enter_context(open_files(path))
+            is_packed = path.is_file() and path.name.endswith(PACKED_SUFFIX)
+            samples = packed_samples(files, self._source) if is_packed else self.files(files)
+            # A label table from elsewhere is not among the files.
+            is_whole = self._source.label_table in (None, *files.stamps)
+            samples.state = (files.state if path.is_dir() else state) if is_whole else ""
+            return samples
+        found = (arrays_of(path), []) if kind == MATLAB else read_npz(path)
+        samples = array_samples(found, kind, self._source, path.parent, self._like)
+        samples.state = state
+        return samples
+
+    def pair(self, names: Sequence[str], read: Callable[[str], bytes], folder: Path) -> Samples:
+        if not named_as_array(names[0]):
+            return projector_samples(read(names[0]), read(names[1]), self._source)
+        kind = _NUMPY if ".npy" in names[0].lower() else "idx files"
+        return array_samples(read_arrays(names, read), kind, self._source, folder, self._like)
+
+    def files(self, files: Files) -> Samples:
+        """A folder's images; or else its arrays, or its tables."""
+        from rnca_gui.data.readers.folders import NOT_READ, folder_samples, unused_table
+        from rnca_gui.data.readers.layout import EXPORTED, exports, strays_note
+
+        samples = folder_samples(files, self._source)
+        used = pair_among(files.stamps, samples.names if samples else ())
+        if samples and not used:
+            return samples
+        exported = exports(files, self._source)
+        names = [name for name in files.names() if name not in exported]
+        if used:
+            samples = self.pair(used, files.read, files.path)
+        else:
+            samples, used = self._tables(files, names)
+        if exported:
+            samples.notes.append(strays_note(exported))
+        unused = [Skipped(n, NOT_READ) for n in names if n not in (*used, self._source.label_table)]
+        samples.skipped += [*unused, *(Skipped(name, EXPORTED) for name in sorted(exported))]
+        samples.warnings += [unused_table(each) for each in _tables_among(unused)]
+        return samples
+
+    def _tables(self, files: Files, names: list[str]) -> tuple[Samples, Sequence[str]]:
+        """A folder's one table, or the parts of one, and their names."""
+        from rnca_gui.data.readers.columns import grid_samples
+        from rnca_gui.data.readers.formats import read_parts
+
+        others = [Skipped(name, "") for name in names if name != self._source.label_table]
+        tables = [each.name for each in _tables_among(others)]
+        tables = tables or [
+            each.name for each in others if each.name.lower().endswith(TABLE_SUFFIXES)
+        ]
+        with errors_about("There are no images in it"):
+            found = read_parts(tables, files.read, self._source, self._is_data)
+        if found is not None:
+            grid, used = found
+            samples = grid_samples(grid, self._source)
+            samples.notes.append(f"It has no image files, so this was read: {listing(used)}.")
+            return samples, used
+        advice = f" To read a table, open it by itself: {listing(tables)}." if tables else ""
+        arrays = [name for name in names if name.lower().endswith((".npz", ".mat"))]
+        if arrays:
+            advice += f" To read a file of arrays, open it by itself: {listing(arrays)}."
+        packed = [name for name in names if name.lower().endswith(_ARCHIVES)]
+        if packed:
+            advice = f" If they are in {listing(packed, 3)}, unpack that first.{advice}"
+        raise UserError(f"There are no images in it.{advice}")
+
+    def _table(self, path: Path) -> Samples:
+        from rnca_gui.data.readers.columns import grid_samples
+
+        grid, sha256 = self.grid(path)
+        if names_images(path, grid):
+            source = self._source.replace(label_table=self._source.label_table or path.name)
+            samples = Reader(source, self._stack).read(path.parent)
+            samples.title = path.resolve().parent.name
+            return samples
+        samples = grid_samples(grid, self._source)
+        samples.sha256 = sha256
+        return samples
+
+    def grid(self, path: Path, is_data: "IsData | None" = None) -> tuple["Grid", str]:
+        """With the hash of its file."""
+        from rnca_gui.data.readers.formats import read_grid
+
+        stored = stored_bytes(path)
+        content = unpacked(stored)
+        if is_photo(path, content):
+            raise UserError("This is one image. Open the folder that holds them all.")
+        return read_grid(content, self._source, is_data or self._is_data), hashlib.sha256(
+            stored
+        ).hexdigest()
+
+
+def _tables_among(files: Sequence[Skipped]) -> list[Skipped]:
+    """Text and JSON files are more often notes than tables."""
+    suffixes = tuple(each for each in TABLE_SUFFIXES if each not in (".txt", ".json"))
+    return [each for each in files if each.name.lower().endswith(suffixes)]
+
+
+def is_photo(path: Path, content: bytes) -> bool:
+    if not (named_as_image(path.name) or b"\0" in content[:1000]):
+        return False
+    from rnca_gui.data.readers.images import is_image
+
+    return is_image(io.BytesIO(content))
+
+
+def kind_of(path: Path) -> str:
+    with path.open("rb") as stream:
+        head = stream.read(512)
+    if not head:
+        raise UserError("The file is empty.")
+    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        with reading("a zip file"), zipfile.ZipFile(path) as archive:
+            names = archive.namelist()
+        # A zipped folder of .npy files reads as the folder does.
+        zipped = path.suffix != ".npz" and any("/" in n for n in names)
+        if names and all(name.endswith(".npy") for name in names) and not zipped:
+            return _NUMPY
+        return "table" if {"[Content_Types].xml", "content.xml"}.intersection(names) else "files"
+    if head.startswith(NPY_START):
+        raise UserError(
+            "This is one array. Name it X.npy, and put its labels beside it as y.npy. If it holds "
+            "the features of photos, open the photos, and choose it as their Features."
+        )
+    if path.name.lower().endswith(_UNREAD_ARCHIVES):
+        raise UserError("Unpack this archive, and open the folder.")
+    return MATLAB if _is_mat(path, head) else "table"
+
+
+def _is_mat(path: Path, head: bytes) -> bool:
+    named = path.suffix.lower() == ".mat"
+    return named or (head.startswith(b"MATLAB ") and b"MAT-file" in head[:512])
+
+
+def names_images(path: Path, grid: "Grid") -> bool:
+    """Whether the table at `path` lists images beside it, in which case the folder is loaded."""
+    cells = (cell for column in grid.cells.values() for cell in column[:5] if isinstance(cell, str))
+    names = (cell.replace("\\", "/") for cell in cells if named_as_image(cell))
+    # Unlike Path.is_file, os.path.isfile does not raise on an invalid file name.
+    return any(os.path.isfile(path.parent / name) for name in names)  # noqa: PTH113
+
+
+def pair_among(names: Collection[str], images: Collection[str]) -> Sequence[str]:
+    """The files of a folder or a zip file that make up such a data set, if it is one."""
+    if len(images) > _MOST_IMAGES:
+        return ()
+    return projector_pair(names) or array_files(names)
+
+
+def pair_of(path: Path) -> Sequence[str]:
+    """The files in its folder that make up one data set with this file, itself included."""
+    is_array = named_as_array(path.name)
+    if not (is_array or path.suffix.lower() == ".tsv"):
+        return ()
+    names = []
+    # A file may be readable in a folder that cannot be listed.
+    with suppress(PermissionError), os.scandir(path.parent) as entries:
+        names = [entry.name for entry in entries if entry.is_file() and entry.name[0] != "."]
+    return arrays_beside(path, names) if is_array else projector_pair(names, path.name) or ()
+
+
+def read_side(path: Path, content: bytes, source: Source) -> Samples:
+    """A table or arrays that go with other samples. The format is recognised by the content."""
+    from rnca_gui.data.readers.formats import read_table
+
+    with errors_about(path.name):
+        if not content:
+            raise UserError("The file is empty.")
+        if _is_mat(path, content):
+            found = arrays_of(path), list[Skipped]()
+        elif content.startswith(NPY_START):
+            found = read_npy(content)
+        elif content.startswith(b"PK\x03\x04") and b".npy" in content[:300]:
+            found = read_npz(io.BytesIO(content))
+        else:
+            return read_table(content, source)
+        lost = [each for each in found[1] if heads_names(each.name)]
+        if lost:
+            # Without the names, the rows would be matched by their order.
+            raise UserError(why_skipped(lost).strip())
+        return array_samples(found, _NUMPY, Source(features=path.name, pixels="no"), path.parent)
+
+
+def _with_label_table(samples: Samples, source: Source) -> Samples:
+    from rnca_gui.data.side_tables import add_labels
+
+    path = source.label_file
+    if samples.photos and "labels_from" in samples.understood:
+        return samples
+    if path is None or not path.is_file():
+        raise UserError(f"There is no table {source.label_table}.")
+    add_labels(samples, read_side(path, read_file(path), source), path.name)
+    samples.state = samples.sha256 = ""
+    samples.understood["labels_from"] = "table"
+    return samples
+
+
+def _with_features(samples: Samples, source: Source, alignment: Alignment) -> Samples:
+    """Those of a file that the user names; or of a table among the photos, if it was opened."""
+    from rnca_gui.data.side_tables import with_features
+
+    named, photos = source.features_file, samples.photos
+    if named is not None:
+        path = resolve(named)
+        if not path.is_file():
+            raise UserError(f"There is no file of features at {path.absolute()}")
+        stored = stored_bytes(path)
+        content, samples.features_sha256 = unpacked(stored), hashlib.sha256(stored).hexdigest()
+    else:
+        assert photos is not None
+        table = samples.understood.get("label_table")
+        chosen = source.label_table or samples.title
+        is_opened = source.features is None and chosen and samples.feature_tables
+        if "labels_from" not in samples.understood or not (
+            is_opened or source.features == source.path
+        ):
+            return samples
+        name = next(iter(samples.feature_tables), table if chosen else None)
+        if name is None:
+            raise UserError("No table among the images holds features. Name the file that does.")
+        path = photos.files.path / name
+        content = photos.files.read(name) if name in photos.files.stamps else read_file(path)
+    side = read_side(path, content, source)
+    beside = partial(_order_beside, path, side.count)
+    return with_features(samples, side, path.name, source, alignment, beside)
+
+
+def _order_beside(features: Path, count: int, names: Sequence[str]) -> Sequence[str]:
+    """The photos in the order of a table beside the features, if just one has a row for each."""
+    from rnca_gui.data.readers.label_tables import read_side_table
+
+    orders, find = set(), Finder(names).find
+    with suppress(OSError):
+        tables = sorted(
+            p for p in features.parent.iterdir() if p.name.lower().endswith(TABLE_SUFFIXES)
+        )
+        for path in [path for path in tables if path != features][:_MOST_TABLES]:
+            with suppress(UserError, OSError):
+                side = read_side_table(read_file(path), Source(), find)
+                joined = join(names, side, path.name, find) if side.count == count else None
+                if joined and 2 * (joined.rows != MISSING).sum() > min(count, len(names)):
+                    orders.add(tuple(joined.listed))
+    return orders.pop() if len(orders) == 1 else ()
+
+
+def photo_files(dataset: Dataset) -> Iterator[bytes]:
+    """The file of each of its photos, if it has any."""
+    if dataset.photos is not None:
+        with opened(dataset.source, Alignment()) as samples:
+            assert samples.photos is not None
+            for name in dataset.photos.names:
+                with errors_about(name):
+                    yield samples.photos.files.read(name)
+
+
+def original(source: Source, name: str) -> Array:
+    """The upright photo of a sample, in which `Dataset.eyes` are coordinates."""
+    from rnca_gui.data.readers.images import Photo
+
+    path = resolve(source) / name
+    if os.path.isfile(path):  # noqa: PTH113
+        return np.asarray(Photo(read_file(path)).picture())
+    with opened(source, Alignment()) as samples:
+        if samples.photos is None or name not in samples.row_names("image"):
+            raise UserError(f"{name} is no longer there.")
+        stored = samples.photos.names[samples.row_names("image").index(name)]
+        return np.asarray(Photo(samples.photos.files.read(stored)).picture())

@@ -1,0 +1,219 @@
+"""A table of labels for a table or arrays, and a file of the user's own features for pictures."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rnca_gui.arrays import Array, Floats, Ints
+from rnca_gui.data.dataset import MISSING, Question, Skipped
+from rnca_gui.data.encoding.images import with_thumbnails
+from rnca_gui.data.guessing import feature_columns, set_apart
+from rnca_gui.data.joining import INDEX_NAMES, NO_SAMPLE, Joined, join, join_rows, require_most
+from rnca_gui.data.labels import find_name, listing, natural_key, plural, tidy
+from rnca_gui.data.readers.annotations import named_as_image
+from rnca_gui.data.samples import Samples, merge_understood
+from rnca_gui.data.source import Alignment, Source
+from rnca_gui.errors import UserError
+
+_ADD_NAMES = "To match by name, add a column of file names, or an array named paths."
+_ORDER_WORDS = {
+    "beside": "the table beside it",
+    "table": "the table of labels",
+    "sorted": "the file names, with 10 before 2",
+    "natural": "the file names, with 2 before 10",
+}
+# How many samples are compared, and by how much an order must fit the pictures better than another.
+_COMPARED, _MARGIN = 300, 0.1
+
+
+def add_labels(samples: Samples, side: Samples, title: str) -> None:
+    """By a column of ids that both have, by the samples' names, or else row by row."""
+    names, keyed = samples.names, side
+    for name in (name for name in side.columns if name in samples.columns):
+        ids = samples.columns[name].written()
+        if len(ids.classes) == samples.count:
+            samples.set_role(name, "name")
+            names, keyed = ids.texts(), side.copy()
+            keyed.set_role(name, "name")
+            break
+    joined = join(names, keyed, title) if names else None
+    if joined is None and keyed is not side:
+        raise UserError(f"{title} and the data both have ids, but these do not match.")
+    if joined is None:
+        _require_count(side, title, [samples.count], "Give both a column of ids with one name.")
+        joined = join_rows(side, np.arange(side.count))
+        samples.notes.append(f"The rows of {title} were matched by their order.")
+    require_most(joined, side, title)
+    for name, column in joined.columns.items():
+        if name not in INDEX_NAMES or len(joined.columns) == 1:
+            samples.columns[name] = replace(column, role="label")
+    samples.label = side.label
+    samples.notes += joined.problems
+    _report(samples, side, joined, title)
+    samples.understood["label_table"] = title
+
+
+def with_features(
+    pictures: Samples,
+    side: Samples,
+    title: str,
+    source: Source,
+    alignment: Alignment,
+    beside: Callable[[Sequence[str]], Sequence[str]] = lambda names: (),
+) -> Samples:
+    """The pictures that have features. `beside` gives the order of a table beside their file."""
+    if not pictures.has_pictures:
+        raise UserError(
+            f"It holds no pictures for {title} to go with. To learn on a table or an array alone, "
+            "open it by itself."
+        )
+    side.split_vectors()
+    _name_features(side, title, source)
+    samples = with_thumbnails(pictures, alignment)
+    samples.vectors, samples.columns = {}, samples.with_role("any", "label", "offered")
+    try:
+        joined = _joined(samples, side, title, source, beside)
+    except Question as question:
+        pictures.question = question
+        return pictures
+
+    for name, column in joined.columns.items():
+        if column.role != "name" and find_name(name, samples.columns) is None:
+            samples.columns[name] = column
+    features = [column.values for column in samples.with_role("feature").values()]
+    gaps = np.isnan([each for each in features if isinstance(each, np.ndarray)])
+    matched, names = joined.rows != MISSING, np.array(samples.row_names("image"))
+    empty = matched & gaps.all(axis=0)
+    if not (matched & ~empty).any():
+        raise UserError(f"In {title}, every image's features are missing (NaN).")
+    samples.notes += [f"Left out: {problem}" for problem in joined.problems]
+    for rows, words in (
+        (empty, "Left out: {} whose features are all missing"),
+        (matched & ~empty & gaps.any(axis=0), "Missing features become the training mean in {}"),
+    ):
+        if rows.any():
+            count = plural(int(rows.sum()), "image")
+            samples.notes.append(f"{words.format(count)}: {listing(names[rows], 5)}.")
+    samples.skipped += [
+        Skipped(n, f"It has no features in {title}.") for n in names[empty | ~matched]
+    ]
+    _report(samples, side, joined, title)
+    samples.understood["features"] = title
+    return samples.take(np.flatnonzero(matched & ~empty))
+
+
+def _name_features(side: Samples, title: str, source: Source) -> None:
+    features = feature_columns(side, source)
+    if not features:
+        raise UserError(f"No column of {title} holds features. It has: {listing(side.columns)}.")
+    set_apart(side, features, source)
+    if side.understood.get("header") == "no" and all(n.startswith("column ") for n in features):
+        # Numbered as an array's are, whether or not a column of names stands before them.
+        numbers = {name: f"feature {index + 1}" for index, name in enumerate(features)}
+        side.columns = {numbers.get(name, name): column for name, column in side.columns.items()}
+
+
+def _report(samples: Samples, side: Samples, joined: Joined, title: str) -> None:
+    samples.notes += [
+        f"{title}: {note}" for note in side.notes if "taken as the header" not in note
+    ]
+    skipped = [Skipped(f"{title}, {entry.name}", entry.reason) for entry in side.skipped]
+    # The side table is no unused file, and each sample is listed once.
+    entries = {each.name: each for each in (*samples.skipped, *joined.skipped, *skipped)}
+    samples.skipped = [each for name, each in entries.items() if name != title]
+    samples.warnings = [each for each in samples.warnings if each.columns != (title,)]
+    merge_understood(samples.understood, side.understood)
+
+
+def _joined(
+    samples: Samples,
+    side: Samples,
+    title: str,
+    source: Source,
+    beside: Callable[[Sequence[str]], Sequence[str]],
+) -> Joined:
+    if not (samples.photo_hashes is not None or any(map(named_as_image, samples.names[:1]))):
+        _require_count(side, title, [samples.count], "")
+        return join_rows(side, np.arange(samples.count))
+    # A photo that was left out may have a row all the same.
+    lost = (each.name for each in samples.skipped if not each.reason.endswith(NO_SAMPLE))
+    files = list(dict.fromkeys([*samples.names, *filter(named_as_image, lost)]))
+    joined = join(files, side, title) if source.features_order == "auto" else None
+    if joined is not None:
+        by_order = " To match by order, choose one when importing, or pass --features-order."
+        require_most(joined, side, title, by_order)
+        kept = np.arange(samples.count)
+        joined.columns = {name: column.take(kept) for name, column in joined.columns.items()}
+        joined.rows = joined.rows[kept]
+        return joined
+
+    every = files if len(files) == side.count else samples.names
+    orders = {
+        "beside": beside(files),
+        "table": samples.listed,
+        "sorted": sorted(every),
+        "natural": sorted(sorted(every), key=natural_key),
+    }
+    fitting = {}
+    for key, order in orders.items():
+        if len(order) == side.count and source.features_order in ("auto", key):
+            row_of = {tidy(name): row for row, name in enumerate(order)}
+            fitting[key] = np.array([row_of.get(tidy(name), MISSING) for name in samples.names])
+    if not fitting:
+        _require_count(side, title, [samples.count, len(files)], _ADD_NAMES)
+        raise UserError(f"There is no such order as that of {_ORDER_WORDS[source.features_order]}.")
+    key = source.features_order
+    if key == "auto":
+        key = _shown_order(samples, side, title, fitting)
+    samples.understood["features_order"] = key
+    samples.notes.append(
+        f"The rows of {title} were matched by order, that of {_ORDER_WORDS[key]}: "
+        f"{listing(orders[key], 3)}."
+    )
+    return join_rows(side, fitting[key])
+
+
+def _shown_order(samples: Samples, side: Samples, title: str, orders: dict[str, Ints]) -> str:
+    """That of a table, unless another clearly fits the pictures better. No label has a say."""
+    assert samples.images is not None
+    features = side.with_role("feature").values()
+    values = np.column_stack([np.asarray(each.values) for each in features if not each.is_text])
+    pixels = samples.images.reshape(samples.count, -1)
+    scores = {key: _agreement(pixels, values, rows) for key, rows in orders.items()}
+    first, best = next(iter(orders)), max(scores, key=scores.__getitem__)
+    least = scores[best] - _MARGIN - 4 / min(samples.count, _COMPARED)
+    if first in ("beside", "table"):
+        return best if scores[first] < least else first
+    # An order that is wrong by one row is as good, if only the order of the folders is right.
+    rivals = [scores[key] for key, rows in orders.items() if (rows != orders[best]).any()]
+    if max([*rivals, _agreement(pixels, values, np.roll(orders[best], 1))]) < least:
+        return best
+    text = f"In which order are the rows of {title}? It names no photos, and no table shows it."
+    raise Question(text, "features_order", list(orders))
+
+
+def _require_count(side: Samples, title: str, counts: list[int], advice: str) -> None:
+    if side.count in counts:
+        return
+    width = len(side.with_role("feature"))
+    if width in counts:
+        advice = f"It has {width:,} columns, so it may need to be transposed."
+    unread = "" if counts[-1] == counts[0] else f", or {counts[-1]:,} with those that were skipped"
+    samples = plural(counts[0], "image" if width else "sample")
+    problem = f"{title} has {plural(side.count, 'row')}, but there are {samples}{unread}."
+    raise UserError(f"{problem} {advice}".strip())
+
+
+def _agreement(pixels: Array, values: Floats, rows: Ints) -> float:
+    """The correlation between the likeness of two pictures and that of their features."""
+    chosen = np.flatnonzero(rows != MISSING)
+    chosen = chosen[:: 1 + len(chosen) // _COMPARED]
+    likenesses = []
+    for part in (pixels[chosen].astype(float), np.nan_to_num(values[rows[chosen]])):
+        part -= part.mean(axis=0)
+        part /= np.linalg.norm(part, axis=1, keepdims=True) + 1e-30
+        likeness = (part @ part.T)[np.triu_indices(len(part), 1)]
+        likeness -= likeness.sum() / max(1, len(likeness))
+        likenesses.append(likeness / (np.linalg.norm(likeness) + 1e-30))
+    return float(likenesses[0] @ likenesses[1])

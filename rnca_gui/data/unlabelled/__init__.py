@@ -1,1 +1,0 @@
-"""New samples without labels, read and prepared as a training set was."""
