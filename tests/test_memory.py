@@ -52,7 +52,7 @@ ROUTES = {
     "Reading 50 images": lambda folder: load(arrays(folder, 50, 4, 4), Alignment(128)),
     "Reading the arrays": lambda folder: load(arrays(folder, 600, 32, 32)),
     "Reading the file": lambda folder: load(text(folder, "a" * FREE)),
-    "Reading the table": lambda folder: load(text(folder, "1,2,a\n" * 10_000)),
+    "Reading the table": lambda folder: load(text(folder, "1,2,a\n" * 70_000)),
     "A table of 2 rows": lambda folder: load(text(folder, "1 1:1\n0 90000:1\n")),
     "Its results": lambda folder: read_study(study(folder)),
     "Preparing 400 samples": lambda folder: task(arrays(folder, 400, 32, 32)),

@@ -209,10 +209,12 @@ class Dataset:
     @property
     def explicit_source(self) -> Source:
         """With every guess written out, so that other rules of guessing would read it the same."""
-        source = self.source.replace(**self.guesses)
-        return source.replace(
-            own_split=bool(source.own_split), group_copies=bool(source.group_copies)
-        )
+        split = {name: bool(getattr(self.source, name)) for name in ("own_split", "group_copies")}
+        explicit = self.source.replace(**self.guesses, **split)
+        asked = vars(self.origin.source if self.origin else self.source)
+        guessed = [name for name, value in asked.items() if value != getattr(explicit, name)]
+        automatic = (name for name in guessed if asked[name] in (None, "auto"))
+        return explicit.replace(guessed=tuple(dict.fromkeys((*explicit.guessed, *automatic))))
 
     @property
     def ignored_columns(self) -> tuple[str, ...]:

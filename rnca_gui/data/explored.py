@@ -29,7 +29,7 @@ from rnca_gui.data.samples import Field, Samples, stacked
 from rnca_gui.data.source import NO_COLUMN, Alignment, Source
 from rnca_gui.errors import UserError
 
-_AS_WRITTEN = Source(without=("spellings", "missing-words"), guess_ids=False)
+_AS_WRITTEN = Source(without=("spellings", "missing-words"), ids=())
 
 
 def explored_samples(
@@ -78,7 +78,7 @@ def explored_samples(
     ]
     ignored = [name for name in ignored if name in samples.with_role("any")]
     _check_features(samples, ignored)
-    source = _AS_WRITTEN.replace(label=label, subject=subject, ignore=tuple(ignored))
+    source = _AS_WRITTEN.replace(label=label, subject=subject, ignore=tuple(ignored) or None)
     return samples, source.replace(own_split=None if test is None else True), count, by
 
 

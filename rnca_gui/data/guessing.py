@@ -70,8 +70,9 @@ class Roles:
     # The columns that can be learned, or split by.
     labels: dict[str, Labels]
     features: list[str]
-    # What the user or a guess left out of the features.
+    # What the user or a guess left out of the features, and the guess alone.
     ignored: list[str]
+    ids: list[str]
     candidates: list[str]
 
 
@@ -83,12 +84,12 @@ def choose_roles(samples: Samples, source: Source, trained: Collection[str] = ()
     if kept and all(column.describes for column in columns.values()):
         raise UnusedChoices(["keep"], samples.understood["format"])
     # An empty list keeps every column.
-    guesses = source.guess_ids and source.ignore != ()
-    ids = [*_ids(samples), *samples.with_role("ignored")] if guesses else []
+    ids = [] if source.ignore == () else [*_ids(samples), *samples.with_role("ignored")]
     subject = _subject(samples, source)
     # Choosing another subject does not make a feature of the usual one.
     usual = first_named(SUBJECT_NAMES, samples.with_role("any")) if subject else None
-    ids += [usual] if usual not in (None, subject, *ids) and source.guess_ids and usual else []
+    ids += [usual] if usual and usual not in (subject, *ids) else []
+    ids = ids if source.ids is None else [name for name in source.ids if name in columns]
     ids = [name for name in ids if name not in (*kept, *asked, *trained)]
     free = samples.with_role("any", "label", "offered")
     splits = [n for n, column in free.items() if is_split(n, column.values) and n not in kept]
@@ -116,9 +117,9 @@ def choose_roles(samples: Samples, source: Source, trained: Collection[str] = ()
     if label and label != subject and not samples.photos and is_measurement(labels[label]):
         samples.question = Question(measurement_message(label, labels[label]), "label", ())
     _note_unused(samples, [n for n in splits if n not in (label, *asked)], ids, labels)
-    _note_corrections(samples, features)
+    _note_corrections(samples, [name for name in features if name not in trained])
     ignored = [name for name in (*asked, *ids) if name not in (label, subject)]
-    return Roles(label, subject, labels, features, ignored, candidates)
+    return Roles(label, subject, labels, features, ignored, ids, candidates)
 
 
 # The label and the subject.
@@ -352,13 +353,13 @@ def feature_columns(side: Samples, source: Source, unasked: bool = False) -> lis
         for name, column in side.with_role("any", "feature").items()
         if name not in roles and bare(name) not in (*LABEL_NAMES, *SUBJECT_NAMES)
         if not (heads_names(name) or ID_NAME.fullmatch(name) or LANDMARK.fullmatch(bare(name)))
-        if name != unnamed(0) or (side.understood.get("header") == "no" and _is_measured(column))
+        if name != unnamed(0) or (side.understood.get("header") == "no" and is_measured(column))
     }
     series = embedding(side, columns, SHORT_EMBEDDING)
     if series:
         return series
     numeric = [name for name, column in columns.items() if column.fault or not column.is_text]
-    measured = [name for name in numeric if _is_measured(columns[name])]
+    measured = [name for name in numeric if is_measured(columns[name])]
     if unasked and len(measured) < SHORT_EMBEDDING:
         return []
     if 2 * len(measured) <= len(numeric):
@@ -381,12 +382,12 @@ def set_apart(side: Samples, features: Collection[str], source: Source) -> None:
         side.set_role(name, "feature" if name in features else "label" if is_label else "ignored")
 
 
-def _is_measured(column: Field) -> bool:
+def is_measured(column: Field) -> bool:
     return bool(column.fault) or not (isinstance(column.values, Labels) or are_whole(column.values))
 
 
 def _has_few_values(column: Field) -> bool:
-    if _is_measured(column):
+    if is_measured(column):
         return False
     labels = as_labels(column.values)
     return 2 <= len(labels.classes) <= min(MOST_CATEGORIES, len(labels.codes) / 2)

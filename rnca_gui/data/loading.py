@@ -249,6 +249,5 @@ def _guesses(samples: Samples, roles: Roles, source: Source) -> dict[str, object
     return guesses | {
         "label": roles.label or None,
         "subject": roles.subject or NO_COLUMN,
-        "ignore": tuple(roles.ignored),
-        "guess_ids": False,
+        "ids": tuple(roles.ids),
     }

@@ -133,13 +133,10 @@ def _joined(
     source: Source,
     beside: Callable[[Sequence[str]], Sequence[str]],
 ) -> Joined:
-    if not (samples.photo_hashes is not None or any(map(named_as_image, samples.names[:1]))):
-        _require_count(side, title, [samples.count], "")
-        return join_rows(side, np.arange(samples.count))
     # A photo that was left out may have a row all the same.
     lost = (each.name for each in samples.skipped if not each.reason.endswith(NO_SAMPLE))
     files = list(dict.fromkeys([*samples.names, *filter(named_as_image, lost)]))
-    joined = join(files, side, title) if source.features_order == "auto" else None
+    joined = join(files, side, title) if files and source.features_order == "auto" else None
     if joined is not None:
         by_order = " To match by order, choose one when importing, or pass --features-order."
         require_most(joined, side, title, by_order)
@@ -147,6 +144,11 @@ def _joined(
         joined.columns = {name: column.take(kept) for name, column in joined.columns.items()}
         joined.rows = joined.rows[kept]
         return joined
+
+    if samples.photo_hashes is None and not (files and source.features_order != "auto"):
+        # Images in an array have an order of their own.
+        _require_count(side, title, [samples.count], "")
+        return join_rows(side, np.arange(samples.count))
 
     every = files if len(files) == side.count else samples.names
     orders = {

@@ -142,8 +142,14 @@ class Source(Spec):
         (), "Eye fingerprints", "The hash of each photo with corrected eyes.", flag="none"
     )
 
-    guess_ids: bool = setting(
-        True, "Find ids", "Ignore the columns that look like an id, beside `ignore`.", flag="none"
+    ids: tuple[str, ...] | None = setting(
+        None,
+        "Ids",
+        "The columns that are ignored as ids. Automatic: those that look so.",
+        flag="none",
+    )
+    guessed: tuple[str, ...] = setting(
+        (), "Guessed", "In a study file, the settings that the user left automatic.", flag="none"
     )
 
     @property
@@ -165,6 +171,13 @@ class Source(Spec):
         """The same data in another place."""
         return self.replace(
             path=path, features=path if self.features == self.path else self.features
+        )
+
+    def as_asked(self) -> "Source":
+        """With the settings that were guessed automatic again."""
+        automatic = vars(Source())
+        return self.replace(
+            **{n: automatic[n] for n in automatic if n in (*self.guessed, "guessed")}
         )
 
     def corrects(self, correction: str) -> bool:

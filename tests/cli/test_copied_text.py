@@ -60,6 +60,8 @@ def specs(draw, kind):
     """Any Spec, drawn from the declarations, so that a setting added later is covered too."""
     names = draw(st.sets(st.sampled_from([entry.name for entry in fields(kind)]), max_size=5))
     chosen = {n: draw(values(types_of(kind)[n], settings_of(kind).get(n))) for n in sorted(names)}
+    if "features" in chosen:
+        chosen["features"] = draw(PATHS.filter(lambda path: path.startswith("/")) | st.none())
     try:
         return kind(**chosen | ({"path": draw(PATHS)} if kind is Source else {}))
     except UserError:

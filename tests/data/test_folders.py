@@ -211,7 +211,7 @@ def test_either_level_of_crossed_folders_may_be_the_subject(folder):
     )
     assert (data.subject_column, data.default_label) == ("folder 1", "folder 2")
     assert folder(subject="folder 2").default_label == "folder 1"
-    with pytest.raises(UserError, match="Which column is the label.*folder 1, folder 2"):
+    with pytest.raises(UserError, match=r"Which column is the label.*folder 1, folder 2"):
         folder()
 
 

@@ -97,7 +97,7 @@ def test_further_columns_are_labels_and_never_features(photos):
 
 
 def test_rows_without_names_follow_the_chosen_order_or_the_table_of_labels(photos):
-    with pytest.raises(UserError, match="In which order.*--features-order: sorted, natural"):
+    with pytest.raises(UserError, match=r"In which order.*--features-order: sorted, natural"):
         opened(photos, VECTORS[np.argsort(NAMES)], "emb.npy")
     assert_paired(opened(photos, VECTORS[np.argsort(NAMES)], "emb.npy", features_order="sorted"))
     assert_paired(opened(photos, VECTORS, "emb.npy", features_order="natural"))

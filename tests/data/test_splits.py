@@ -71,7 +71,7 @@ def test_a_test_table_is_encoded_by_name_and_filled_from_training(table):
     in_file = np.argsort(task.test.rows)
     assert task.test.X[in_file].tolist() == [[4, 0, 1, 0], [100, 0.25, 0.25, 0.5], [2, 0, 1, 0]]
     assert task.test.y[in_file].tolist() == [0, 1, 1]
-    assert "1 sample" in task.notes[0] and "colour=pink" in task.notes[1]
+    assert "1 sample" in task.notes[0] and "COLOUR=pink" in task.notes[-1]
 
 
 def test_class_names_can_be_matched(table):

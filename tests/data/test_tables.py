@@ -166,7 +166,7 @@ def test_a_short_row_is_skipped_and_reported(read):
 
 def test_uci_files_may_start_with_the_label_or_an_id(read):
     rows = [("rep", "y,n"), ("dem", "n,y"), ("rep", "?,y"), ("dem", "y,n"), ("rep", "n,n")]
-    with pytest.raises(UserError, match="Which column is the label.*column 1, column 2, column 3"):
+    with pytest.raises(UserError, match=r"Which column is the label.*column 1, column 2, column 3"):
         read("".join(f"{party},{votes}\n" for party, votes in rows))
     votes = read("".join(f"{party},{votes},{votes},{votes}\n" for party, votes in rows))
     assert votes.labels[votes.default_label].counts() == {"dem": 2, "rep": 3}

@@ -25,6 +25,7 @@ def home(tmp_path, monkeypatch):
     (photos / "emb.csv").write_text(table())
     (photos / "few.csv").write_text(table(values=VECTORS[:, :3]))
     np.save(photos.parent / "emb.npy", VECTORS)
+    (photos.parent / "order.txt").write_text("\n".join(NAMES))
     paths = [f"photos/{name}" for name in NAMES]
     np.savez(photos.parent / "listed.npz", X=VECTORS, paths=paths, y=[0, 1] * 6)
     monkeypatch.chdir(photos.parent)

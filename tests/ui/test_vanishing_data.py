@@ -39,6 +39,6 @@ def test_a_folder_that_goes_while_it_is_read_gives_a_message(tmp_path, monkeypat
         shutil.rmtree(folder)
         return align_all(*arguments)
 
-    monkeypatch.setattr("rnca_gui.data.readers.folders.align_all", delete_then_align)
+    monkeypatch.setattr("rnca_gui.data.encoding.images.align_all", delete_then_align)
     with pytest.raises(UserError, match=r"No such file|cannot find"):
         load(Source(str(folder), label="kind"))

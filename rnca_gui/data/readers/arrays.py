@@ -306,8 +306,10 @@ def _name_rows(samples: Samples, key: str, source: Source, folder: Path) -> None
     name = next(filter(heads_names, found), found[0])
     paths = columns[name].written().texts()
     samples.set_role(name, "name")
-    if len(set(paths)) == len(paths):
-        samples.names = without_common_folder(paths) if has_features else list(map(tidy, paths))
+    if not has_features:
+        samples.names = list(map(tidy, paths))
+    elif len(set(paths)) == len(paths):
+        samples.names = without_common_folder(paths)
     if has_features and samples.images is None:
         samples.photos = Photos.without_eyes(
             ListedFiles(folder, paths, moved=True), paths, linked=True

@@ -236,6 +236,7 @@ def _state(files: Files, source: Source) -> str:
         eyes="auto",
         own_split=None,
         group_copies=None,
-        guess_ids=True,
+        ids=None,
+        guessed=(),
     )
     return hashlib.sha256(ascii((files.state, choices, files.skipped)).encode()).hexdigest()

@@ -9,7 +9,7 @@ import numpy as np
 
 from rnca_gui.arrays import Floats
 from rnca_gui.data.dataset import MISSING, Skipped
-from rnca_gui.data.guessing import LANDMARK, SHORT_EMBEDDING, feature_columns, one_hot
+from rnca_gui.data.guessing import LANDMARK, SHORT_EMBEDDING, feature_columns, is_measured, one_hot
 from rnca_gui.data.joining import INDEX_NAMES, Find, Finder, Joined, heads_names, join
 from rnca_gui.data.labels import (
     GAPS,
@@ -213,6 +213,8 @@ def _read_table(
         return None
 
     eyes = eye_columns(joined.columns)
+    if guessed and not eyes and all(map(is_measured, joined.columns.values())):
+        raise UserError("It holds only measurements.")
     labels = {
         CELEBA_COLUMNS.get(_stem(name).lower(), title): column.written().take(rows).texts()
         for title, column in joined.columns.items()

@@ -25,6 +25,7 @@ from rnca_gui.files.study.archive import (
     unpack,
 )
 from rnca_gui.files.study.contents import StudyFile
+from rnca_gui.files.study.guesses import without_same_guesses
 from rnca_gui.files.study.places import absolute_path, seen_from
 from rnca_gui.files.study.stamps import differs, outside_table, stamp_now
 from rnca_gui.memory import require_memory
@@ -140,7 +141,7 @@ def checked(study: StudyFile) -> tuple[StudyFile, list[str]]:
         "again, and the numbers may differ."
         for path in changed
     ]
-    return replace(study, results=results), warnings
+    return without_same_guesses(replace(study, results=results)), warnings
 
 
 def _candidates(old: Path, hints: Sequence[Path]) -> Iterator[Path]:

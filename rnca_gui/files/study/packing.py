@@ -1,8 +1,7 @@
 """Chooses what of the user's data goes into a study file: what its settings or lesson can use."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -11,36 +10,18 @@ from rnca_gui.arrays import Ints
 from rnca_gui.data.corrections import with_found_eyes
 from rnca_gui.data.dataset import MISSING, Column, Dataset, Labels, checksum_of
 from rnca_gui.data.labels import find_name, listing, plural
-from rnca_gui.data.loading import load
 from rnca_gui.data.own_split import is_split
 from rnca_gui.data.source import NO_COLUMN, SAMPLES, Alignment, Source
 from rnca_gui.errors import UserError, message_for
-from rnca_gui.files.study.contents import StudyFile, sources_in
+from rnca_gui.files.study.contents import StudyFile
 from rnca_gui.files.study.places import EMBEDDED, EXPLORED, absolute, store_of
 from rnca_gui.files.study.stamps import outside_table
-from rnca_gui.settings import Spec
-from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
+from rnca_gui.files.study.uses import Read, Use, reader, uses_of
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
-from rnca_gui.studies.catalog import KINDS
-from rnca_gui.studies.faces.spec import FacesSpec
 
 MOST_LISTED = 40
 # Of how the data was read, what later steps still ask.
 _STILL_UNDERSTOOD = ("format", "pixels", "header")
-
-Load = Callable[["_Use"], Dataset]
-
-
-@dataclass(frozen=True)
-class _Use:
-    """One workspace's, pin's or lesson step's use of a data set."""
-
-    source: Source
-    alignment: Alignment
-    # Columns that its settings name.
-    named: tuple[str, ...] = ()
-    # If it is a test set: the data that is trained on.
-    training: Source | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,16 +59,10 @@ def plan(study: StudyFile, *, again: bool = False) -> list[Pack]:
     if not wanted:
         return []
 
-    @cache
-    def loaded(source: Source, alignment: Alignment, training: Source | None) -> Dataset:
-        return load(source, alignment, loaded(training, alignment, None) if training else None)
-
-    def read(use: _Use) -> Dataset:
-        return loaded(use.source, use.alignment, use.training)
-
-    groups: dict[object, list[_Use]] = {}
+    read = reader()
+    groups: dict[object, list[Use]] = {}
     try:
-        for use in dict.fromkeys(_uses(study)):
+        for use in dict.fromkeys(uses_of(study)):
             if use.source in wanted:
                 groups.setdefault(_samples_key(use, read), []).append(use)
         return [_pack(uses, read) for uses in groups.values()]
@@ -128,52 +103,25 @@ def _is_packed(source: Source, embedded: bool, again: bool) -> bool:
     return embedded and (None in places or (again and EMBEDDED in places))
 
 
-def _uses(study: StudyFile) -> Iterator[_Use]:
-    for spec in (*map(study.spec, KINDS), *_lesson_specs(study)):
-        if isinstance(spec, FacesSpec):
-            for each in (spec, *spec.pins):
-                named = (each.by or "", *(correction.label for correction in each.corrections))
-                yield _Use(each.train, each.alignment, named)
-                if each.test is not None:
-                    yield _Use(each.test, each.alignment, named, each.train)
-        elif isinstance(spec, BoundariesSpec):
-            yield from (_Use(each.source, Alignment()) for each in (spec, *spec.pins))
-        else:
-            alignment = spec.alignment if isinstance(spec, BenchmarksSpec) else Alignment()
-            yield from (_Use(source, alignment) for source in sources_in(spec))
-
-
-def _lesson_specs(study: StudyFile) -> Iterator[Spec]:
-    from rnca_gui.files.lesson.reading import LessonReader
-
-    saved = study.lesson
-    if saved is not None and saved.data:
-        lesson = LessonReader(Path(saved.name), saved.text, dict(saved.data)).lesson()
-        for step in lesson.steps:
-            yield from (step.spec, step.answer_spec)
-            if step.goal is not None:
-                yield step.goal.spec
-
-
-def _samples_key(use: _Use, read: Load) -> object:
+def _samples_key(use: Use, read: Read) -> object:
     """Equal for uses that one pack can serve."""
     choices = use.source.without_corrected_eyes().replace(label=None, subject=None, eyes="auto")
     data = _unresized(use, read)
     if data.image_shape is not None and data.photos is None:
         # Colour images serve a use in grey too.
-        data = read(_Use(data.explicit_source, Alignment()))
+        data = read(Use(data.explicit_source, Alignment()))
     if data.photos is not None:
         return choices.replace(own_split=False, group_copies=False)
     return choices, data.checksum
 
 
-def _unresized(use: _Use, read: Load) -> Dataset:
+def _unresized(use: Use, read: Read) -> Dataset:
     """Photos are embedded as files, and so may have been read at any size."""
     data = read(use)
-    return data if data.unresized_hashes is None else read(_Use(data.explicit_source, Alignment()))
+    return data if data.unresized_hashes is None else read(Use(data.explicit_source, Alignment()))
 
 
-def _pack(uses: Sequence[_Use], read: Load) -> Pack:
+def _pack(uses: Sequence[Use], read: Read) -> Pack:
     whole = _unresized(max(uses, key=lambda use: use.alignment.colour), read)
     kept = set().union(*(_needed(use, read) for use in uses))
     rows = _labelled_rows(whole, kept)
@@ -190,7 +138,7 @@ def _pack(uses: Sequence[_Use], read: Load) -> Pack:
     return Pack(dataset, sources, checksums, tuple(left_out))
 
 
-def _needed(use: _Use, read: Load) -> set[str]:
+def _needed(use: Use, read: Read) -> set[str]:
     """The labels and columns that it uses, and the labels that a student could choose."""
     data = read(use)
     ignored = _found(use.source.ignore or (), data.labels)
@@ -199,7 +147,7 @@ def _needed(use: _Use, read: Load) -> set[str]:
     named = {data.default_label, data.subject_column or "", *use.named}
     learned = set(() if data.image_shape else data.feature_columns)
     if use.training is not None:
-        named.add(read(_Use(use.training, use.alignment)).default_label)
+        named.add(read(Use(use.training, use.alignment)).default_label)
     return learned | splits | (usable - ignored) | _found(named, {**data.labels, **data.columns})
 
 
@@ -253,7 +201,7 @@ def _reduced(data: Dataset, rows: Ints, kept: Collection[str]) -> Dataset:
         photos=None if data.photos is None else data.photos.take(rows),
         format=data.format,
         understood=understood,
-        source=data.explicit_source,
+        source=data.source,
         order=order,
         originals=originals,
         thumbnails=None if data.thumbnails is None else data.thumbnails[rows],

@@ -169,8 +169,11 @@ def outdated(study: StudyFile, path: str) -> dict[str, Stamp]:
     for name in study.specs:
         if all(source.path != path for source in study.data(name)):
             continue
-        for origin in study.origins.get(name, ()):
-            if absolute(origin.source).path == path and changed(origin):
+        origins = study.origins.get(name, ())
+        for origin in (each for each in origins if absolute(each.source).path == path):
+            # Other features give other data, though the pictures are the same.
+            features = (each for each in origins if each.source == origin.source.features_file)
+            if changed(origin) and not any(map(changed, features)):
                 found[name] = _stamp_of(origin, Path(path))
         from_file = name not in study.origins and study.results.get(name) and path in study.stamps
         if from_file and differs(study, path):

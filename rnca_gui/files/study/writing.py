@@ -4,16 +4,14 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from rnca_gui.atomic import atomic_write
 from rnca_gui.checkpoint import checkpoint
-from rnca_gui.data.dataset import Origin
 from rnca_gui.data.readers.packed import write_packed
 from rnca_gui.data.reading import photo_files
-from rnca_gui.data.source import PACKED_SUFFIX, SAMPLES, Source
+from rnca_gui.data.source import PACKED_SUFFIX, Source
 from rnca_gui.errors import UserError, message_for
 from rnca_gui.files.study import check_revision, packing, revision_of
 from rnca_gui.files.study.archive import (
@@ -25,7 +23,8 @@ from rnca_gui.files.study.archive import (
     encode_manifest,
     safe_name,
 )
-from rnca_gui.files.study.contents import Stamp, StudyFile, map_data, map_sources
+from rnca_gui.files.study.contents import Stamp, StudyFile
+from rnca_gui.files.study.guesses import with_guesses
 from rnca_gui.files.study.packing import Pack
 from rnca_gui.files.study.places import EMBEDDED, absolute, relative_to, store_of
 from rnca_gui.files.study.stamps import outdated, outside_tables, stamp_now, table_stamp
@@ -65,30 +64,11 @@ def write_study(
     named = set(placed.named_sources())
     placed = replace(placed, unmigrated=tuple(each for each in placed.unmigrated if each in named))
     with atomic_write(path) as draft, _packed(placed, packs) as packed:
-        data = _write(draft, path, _with_guesses(packed))
+        data = _write(draft, path, with_guesses(packed))
         revision = revision_of(draft)
         # Embedding may have taken minutes.
         check_revision(path, replaces)
     return Saved(replace(study, stamps=data.stamps), revision, data.warnings)
-
-
-def _with_guesses(study: StudyFile) -> StudyFile:
-    """With every guess written out, so that better guessing never changes a saved study."""
-    specs = dict(study.specs)
-    for name in specs.keys() & study.origins.keys():
-        specs[name] = map_sources(specs[name], partial(_explicit, origins=study.origins[name]))
-    return replace(study, specs=specs)
-
-
-def _explicit(source: Source, origins: Sequence[Origin]) -> Source:
-    # Images are not read again when another of their labels is chosen.
-    for ignored in ({}, {"label": None}):
-        for origin in origins if source.path not in SAMPLES else ():
-            read = map_data(origin.source, absolute).replace(**ignored)
-            if origin.explicit and read == source.replace(**ignored):
-                label = source.label or origin.explicit.label
-                return map_data(origin.explicit, absolute).replace(label=label)
-    return source
 
 
 @contextmanager

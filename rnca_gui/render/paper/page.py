@@ -359,6 +359,7 @@ def encode(figure: Figure, suffixes: Sequence[str], warning: str = "") -> Iterat
 def pixels_of(figure: Figure, resolution: float, warning: str = "") -> Array:
     """The whole figure as (height, width, 3) bytes."""
     letter(figure)
+    figure.set_dpi(resolution)
     box, file = _with_warning(figure, figure.bbox_inches, warning), io.BytesIO()
     resolution = round(resolution * figure.get_figwidth() / box.width)
     figure.savefig(file, format="rgba", dpi=resolution, bbox_inches=box)

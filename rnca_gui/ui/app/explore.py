@@ -117,7 +117,7 @@ def explore(
 
         exploration = open_window(spec, count, block, lambda: resume())
         # It may train again after its window has closed.
-        weakref.finalize(exploration, in_memory.release, file)
+        weakref.finalize(exploration, in_memory.release, file).atexit = False
         return exploration
     finally:
         resume()

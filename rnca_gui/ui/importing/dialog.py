@@ -151,7 +151,9 @@ class ImportDialog(QDialog):
             elif spec.source.replace(**changes) != spec.source:
                 source = spec.source.replace(**changes)
                 if any(name in _RESHAPING for name in changes):
-                    source = source.replace(label=None, subject=None, ignore=None, keep=())
+                    source = source.replace(
+                        label=None, subject=None, ignore=None, keep=(), ids=None
+                    )
                 if "features" in changes:
                     source = source.replace(ignore=None, keep=(), features_order="auto")
                 spec = spec.replace(source=source)

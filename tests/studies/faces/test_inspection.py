@@ -7,8 +7,7 @@ from scipy.spatial.distance import cdist, pdist
 from scipy.special import softmax
 from sklearn.neighbors import KNeighborsClassifier
 
-from rnca_gui.data.dataset import RawImages
-from rnca_gui.data.input_format import ImageFormat
+from rnca_gui.data.input_format import ImageFormat, RawImages
 from rnca_gui.data.source import Alignment, Source
 from rnca_gui.errors import UserError
 from rnca_gui.paths import SAMPLE_DATA

@@ -134,9 +134,9 @@ def read_new_photo(path: Path, images: ImageFormat, clicked: Eyes | None = None)
     from rnca_gui.data.readers.images import Photo
 
     try:
+        encoded = _encoded(path, images, clicked if images.uses_eyes else None)
         photo = Photo(read_file(path), images.raw.scale)
         original = np.asarray(photo.picture(len(images.shape) == 3))
-        encoded = _encoded(path, images, clicked)
     except (UserError, OSError) as error:
         raise UserError(f"{path.name}: {error}") from error
     assert encoded.eyes is not None

@@ -1,0 +1,61 @@
+"""A study saves how its data was read in full, so that better guessing never changes it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from rnca_gui.data.dataset import Origin
+from rnca_gui.data.source import SAMPLES, Source
+from rnca_gui.errors import UserError
+from rnca_gui.files.study.contents import StudyFile, map_data, map_sources
+from rnca_gui.files.study.places import absolute
+from rnca_gui.files.study.uses import Read, Use, reader, uses_of
+
+# These say how a file is written, and so do not hold for one that was saved in another way.
+_FORMAT = ("separator", "decimal", "encoding", "header", "sheet")
+
+
+def with_guesses(study: StudyFile) -> StudyFile:
+    """With every guess written out, and named in `Source.guessed`."""
+    specs = dict(study.specs)
+    for name in specs.keys() & study.origins.keys():
+        specs[name] = map_sources(specs[name], partial(_explicit, origins=study.origins[name]))
+    return replace(study, specs=specs)
+
+
+def _explicit(source: Source, origins: Sequence[Origin]) -> Source:
+    # Images are not read again when another of their labels is chosen.
+    for ignored in ({}, {"label": None}):
+        for origin in origins if source.path not in SAMPLES else ():
+            read = map_data(origin.source, absolute).replace(**ignored)
+            if origin.explicit and read == source.replace(**ignored):
+                explicit = map_data(origin.explicit, absolute)
+                guessed = [name for name in explicit.guessed if name != "label" or not source.label]
+                return explicit.replace(
+                    label=source.label or explicit.label, guessed=tuple(guessed)
+                )
+    return source
+
+
+def without_same_guesses(study: StudyFile) -> StudyFile:
+    """Where today's guesses are the saved ones, the settings are automatic again."""
+    read, found = reader(), {}
+    for use in (use for use in uses_of(study) if use.source.guessed):
+        saved, automatic = use.source, use.source.as_asked()
+        with suppress(UserError):
+            today = read(replace(use, source=automatic)).explicit_source
+            if today.replace(guessed=()) == saved.replace(guessed=()):
+                found[saved] = automatic
+            else:
+                format = {name: getattr(today, name) for name in _FORMAT if name in saved.guessed}
+                found[saved] = saved if _can_read(read, use) else saved.replace(**format)
+    return study.with_sources(lambda source: found.get(source, source))
+
+
+def _can_read(read: Read, use: Use) -> bool:
+    try:
+        read(use)
+    except UserError:
+        return False
+    return True
