@@ -12,6 +12,7 @@ from rnca_gui.data.audit.finding import Finding
 from rnca_gui.data.corrections import Outcome
 from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.unlike import TrainingRange, cropped_among, fit_range
+from rnca_gui.intervals import Sampling
 from rnca_gui.subjects import separable_groups
 
 NORMALISATIONS: Mapping[str, str] = {
@@ -138,6 +139,26 @@ class Task:
         side, test = self.partition.test, self.test
         before = side.y[np.isin(side.rows, test.rows)] if self.outcomes else test.y
         return None if separable_groups(before, test.subjects) is None else test.subjects
+
+    @property
+    def test_groups(self) -> Ints:
+        """A number shared by the test samples that are not independent of each other."""
+        test, known = self.test, self.train.subjects
+        if self.unseen:
+            return test.y
+        if test.subjects is not None and self.separable_test_subjects is None:
+            # Each class is one subject. If those are the ones in training, no others could be.
+            are_new = known is not None and not np.isin(test.subjects, known).any()
+            are_new = are_new and test.dataset is self.train.dataset
+            return test.subjects if are_new else test.dataset.ranks(test.rows)
+        return test.dataset.ranks(test.rows) if test.groups is None else test.groups
+
+    @cached_property
+    def test_sampling(self) -> Sampling:
+        """For the balanced error. A lone sample of an unseen class has no match to find."""
+        y = self.test.y
+        classes = np.where(np.bincount(y)[y] > self.unseen, y, -1)
+        return Sampling(self.test_groups, classes, new_classes=self.unseen)
 
     @property
     def unseen(self) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from rnca_gui.data.labels import natural_key
+from rnca_gui.intervals import Interval
 
 # Control characters, and the halves that stand for a file name's undecodable bytes.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -24,6 +25,8 @@ class Cell:
     shade: float = 0.0
     # The class that it names, whose marker stands beside it on screen.
     code: int | None = None
+    # In a column of intervals: the unrounded ends.
+    ends: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,8 @@ class Column:
     tip: str = ""
     # The class that it names. Where room is short, its marker takes the place of the title.
     code: int | None = None
+    # It holds intervals. A spreadsheet has a column for each end.
+    intervals: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,8 @@ class Table:
 
 
 WAITING = Cell("…", faint=True)
+INTERVAL_TIP = "The 95 % interval. It allows for the samples of one person, or copies, being alike."
+BOLD = "Bold is better than every other method by a paired test."
 
 
 def count_cell(count: int, *, faint: bool = False) -> Cell:
@@ -67,6 +74,30 @@ def percent_cell(share: float, *, strong: bool = False, faint: bool = False) -> 
     if share != share:
         return Cell("–", faint=True)
     return Cell(f"{100 * share:.1f}", 100 * share, strong, faint)
+
+
+def interval_column(group: str = "", tip: str = INTERVAL_TIP) -> Column:
+    return Column("95 %", group, tip=tip, intervals=True)
+
+
+def interval_cell(interval: Interval, *, faint: bool = False) -> Cell:
+    """Of shares of 1, in per cent."""
+    low, high = 100 * interval.low, 100 * interval.high
+    if low != low:
+        return Cell("–", faint=True)
+    return Cell(f"{low:.1f}–{high:.1f}", faint=faint, ends=(low, high))
+
+
+def difference_words(gap: Interval, rival: str) -> str:
+    """What the paired test says of a figure less the rival's."""
+    if gap.mean != gap.mean:
+        return ""
+    side = "below" if gap.mean < 0 else "above"
+    found = "a clear difference" if gap.excludes_zero else "no clear difference"
+    return (
+        f"{100 * abs(gap.mean):.1f} points {side} {rival}: {found} "
+        f"(95 % interval {100 * gap.low:+.1f} to {100 * gap.high:+.1f})."
+    )
 
 
 def groups_of(table: Table) -> list[tuple[str, int, int]]:

@@ -6,6 +6,7 @@ import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from rnca_gui.render.table import Cell, Column, Table, groups_of, printable
 
@@ -170,11 +171,20 @@ def _values(table: Table) -> Iterator[list[str | float]]:
             return int(number) if number.is_integer() and abs(number) < 1e15 else number
         return "" if column.numeric and cell.text in _NO_NUMBER else printable(cell.text)
 
+    def values(cell: Cell, column: Column) -> list[str | float]:
+        if not column.intervals:
+            return [value(cell, column)]
+        return [value(Cell("", end), column) for end in cell.ends or (None, None)]
+
+    def headings(column: Column) -> list[str]:
+        heading = printable(_heading(column))
+        return [f"{heading} low", f"{heading} high"] if column.intervals else [heading]
+
     # In a last column, since a line above or below would break the programs that read the file.
     title, warning = (["Warning"], [printable(table.warning)]) if table.warning else ([], [])
-    yield [*(printable(_heading(column)) for column in table.columns), *title]
+    yield [*chain(*map(headings, table.columns)), *title]
     for row in table.rows:
-        yield [*map(value, row, table.columns), *warning]
+        yield [*chain(*map(values, row, table.columns)), *warning]
 
 
 def _styled(cell: Cell, escape: Callable[[str], str], bold: str) -> str:

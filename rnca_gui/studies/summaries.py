@@ -36,6 +36,8 @@ def faces_summary(snapshot: FacesSnapshot) -> dict[str, Any]:
                 "balanced_error": score.balanced_error,
                 "wrong": by_class(of, score.misses),
             }
+            if part == "test":
+                found[part] |= score.estimate.interval.ends
             if of.positive is not None:
                 found[part]["false_positives"] = int(score.misses[1 - of.positive])
                 found[part]["false_negatives"] = int(score.misses[of.positive])

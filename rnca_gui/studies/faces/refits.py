@@ -198,8 +198,7 @@ class FacesRefits(Refits):
         return ", by group" if train.subjects is None else ", by subject"
 
     def _test_score(self, predicted: Ints) -> Score:
-        task = self._task
-        return Score(task.test.y, predicted, len(task.classes), task.unseen)
+        return Score.of_test(self._task, predicted)
 
     @one_blas_thread()
     def _aligned(self, matrices: list[Floats], fit: Fit, nca: Fit) -> Floats:

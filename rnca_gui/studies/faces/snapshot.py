@@ -12,6 +12,7 @@ from rnca_gui.arrays import Bools, Floats, ImageShape, Ints, channels_of
 from rnca_gui.data.task import Task
 from rnca_gui.engine.codec import Result, Results
 from rnca_gui.engine.refits import SliderSnapshot
+from rnca_gui.intervals import Estimate, Sampling
 from rnca_gui.learners.registry import method_info
 from rnca_gui.methods.retrieval import Retrieval
 from rnca_gui.render.line_chart import SliderAxis
@@ -36,6 +37,12 @@ class Score:
     n_classes: int
     # A sample that is alone in its class has no match to find, and is not counted.
     skips_lone: bool = False
+    # Of a test part.
+    sampling: Sampling | None = None
+
+    @classmethod
+    def of_test(cls, task: Task, predicted: Ints) -> Self:
+        return cls(task.test.y, predicted, len(task.classes), task.unseen, task.test_sampling)
 
     @cached_property
     def counts(self) -> Ints:
@@ -63,6 +70,12 @@ class Score:
         rates = self.misses[present] / self.counts[present]
         return float(np.mean(rates)) if len(rates) else math.nan
 
+    @cached_property
+    def estimate(self) -> Estimate:
+        """A test part's balanced error, for its interval and for paired tests."""
+        assert self.sampling is not None
+        return replace(self.sampling.estimate(self.wrong), mean=self.balanced_error)
+
 
 @dataclass(frozen=True, eq=False)
 class Scores:
@@ -71,8 +84,8 @@ class Scores:
 
     @classmethod
     def of(cls, task: Task, train: Ints, test: Ints) -> Self:
-        shared = len(task.classes), task.unseen
-        return cls(Score(task.train.y, train, *shared), Score(task.test.y, test, *shared))
+        fitted = Score(task.train.y, train, len(task.classes), task.unseen)
+        return cls(fitted, Score.of_test(task, test))
 
 
 @dataclass(frozen=True, eq=False)

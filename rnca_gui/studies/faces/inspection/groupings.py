@@ -13,6 +13,7 @@ from rnca_gui.arrays import Bools, Floats, Ints
 from rnca_gui.data.dataset import MISSING, Column, Dataset, Labels
 from rnca_gui.data.labels import as_labels, find_name, match_names, number_text, require_name
 from rnca_gui.data.task import Part, Task
+from rnca_gui.intervals import Sampling
 from rnca_gui.studies.faces.inspection.samples import label_columns, parts_of
 from rnca_gui.studies.faces.snapshot import Score
 
@@ -127,8 +128,6 @@ def _span(first: str, last: str) -> str:
 # With more classes, a label's values are not crossed with them. Rarer values are pooled.
 MOST_CROSSED, MOST_VALUES = 12, 60
 GAP = "(missing)"
-# The normal distribution's 97.5th percentile.
-_Z = 1.959963984540054
 _breakdowns: WeakKeyDictionary[Task, dict[str, "Breakdown"]] = WeakKeyDictionary()
 
 
@@ -146,38 +145,9 @@ class Rate:
 
 
 def error_rate(wrong: Bools, subjects: Ints | None = None) -> Rate:
-    """Wilson's score interval, on as many independent samples as these are worth."""
-    count, misses = len(wrong), int(wrong.sum())
     people = None if subjects is None else len(np.unique(subjects))
-    if not count:
-        return Rate(0, people, 0, math.nan, math.nan, math.nan)
-    share = misses / count
-    worth = count if subjects is None else _effective_size(wrong, subjects)
-    pull = _Z**2 / worth
-    middle = (share + pull / 2) / (1 + pull)
-    half = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    low, high = middle - half if misses else 0.0, middle + half if misses < count else 1.0
-    return Rate(count, people, misses, share, low, high)
-
-
-def _effective_size(wrong: Bools, subjects: Ints) -> float:
-    """From the jackknife's variance over subjects, with Student's correction for few of them.
-
-    It is at most the number of samples, and at least what they would be worth if each subject's
-    samples were all right or all wrong together.
-    """
-    from scipy.special import stdtrit
-
-    members = np.unique(subjects, return_inverse=True)[1]
-    sizes, misses = np.bincount(members), np.bincount(members, wrong)
-    count, share = len(wrong), float(wrong.mean())
-    least = count**2 / float(sizes @ sizes)
-    if least < 2 or share in (0, 1):
-        return least
-    without = (misses.sum() - misses) / (count - sizes)
-    variance = (1 - 1 / len(sizes)) * float(np.sum((without - share) ** 2))
-    size = min(share * (1 - share) / variance, count) if variance else count
-    return max(least, size * (_Z / float(stdtrit(least - 1, 0.975))) ** 2)
+    sampling = Sampling(np.arange(len(wrong)) if subjects is None else subjects)
+    return Rate(len(wrong), people, int(wrong.sum()), *sampling.estimate(wrong).interval)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,239 @@
+"""95 % intervals of test errors, and paired tests, for samples that come in groups.
+
+A group is a person, or a sample with its copies. Groups are independent; their samples are not.
+docs/methods.md gives the formulas.
+"""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from rnca_gui.arrays import Array, Floats, Ints
+
+K = TypeVar("K")
+# The normal distribution's 97.5th percentile.
+Z = 1.959963984540054
+# The worst case counts as much as this many groups with mistakes.
+PRIOR_GROUPS = 0.5
+
+
+class Interval(NamedTuple):
+    """A mean with its 95 % interval. NaN where it is unknown."""
+
+    mean: float
+    low: float
+    high: float
+
+    @property
+    def ends(self) -> dict[str, float]:
+        return {"low": self.low, "high": self.high}
+
+    @property
+    def excludes_zero(self) -> bool:
+        return self.low > 0 or self.high < 0
+
+
+UNKNOWN = Interval(math.nan, math.nan, math.nan)
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """One method's mean loss on one test set."""
+
+    mean: float
+    # How many independent samples, each right or wrong, would be as precise.
+    size: float
+    # Each group's weight, and its part of the mean. None if only the mean is known.
+    weights: Floats | None = None
+    parts: Floats | None = None
+
+    @cached_property
+    def interval(self) -> Interval:
+        return wilson(self.mean, self.size)
+
+
+class Sampling:
+    """How the samples of a test set are weighted and grouped.
+
+    With `classes`, each class has the same weight, as in a balanced error. A class of -1 leaves a
+    sample out. `new_classes` says that other classes could have been drawn, as other people could.
+    """
+
+    def __init__(
+        self, groups: Array, classes: Ints | None = None, *, new_classes: bool = False
+    ) -> None:
+        classes = np.zeros(len(groups), int) if classes is None else classes
+        self._counted = classes >= 0
+        classes = np.unique(classes[self._counted], return_inverse=True)[1]
+        self._groups = np.unique(groups[self._counted], return_inverse=True)[1]
+        sizes = np.bincount(classes)
+        self._weights = 1 / (len(sizes) * sizes[classes])
+        self._group_weights = np.bincount(self._groups, self._weights)
+        # A cell holds one group's samples of one stratum. The strata's shares are fixed.
+        strata = np.zeros_like(classes) if new_classes else classes
+        cells, self._cells = np.unique(self._groups * len(sizes) + strata, return_inverse=True)
+        self._cell_groups, self._cell_strata = np.divmod(cells, max(len(sizes), 1))
+        self._cell_weights = np.bincount(self._cells, self._weights)
+
+    def estimate(self, losses: Array) -> Estimate:
+        """From each sample's loss: whether it is wrong, or a number whose mean is from 0 to 1."""
+        losses = losses[self._counted].astype(float)
+        if not len(losses):
+            return Estimate(math.nan, math.nan)
+        weighted = self._weights * losses
+        # Rounded, so that all wrong is exactly 1.
+        mean = float(np.clip(weighted.sum().round(14), 0, 1))
+        parts: Array = np.bincount(self._groups, weighted)
+        return Estimate(mean, self._size(losses, mean, parts), self._group_weights, parts)
+
+    def at_worst(self, mean: float) -> Estimate:
+        """For a mean whose losses are unknown: as if a group were all right or all wrong."""
+        return Estimate(mean, self._least_size)
+
+    @property
+    def _least_size(self) -> float:
+        return 1 / float(self._group_weights @ self._group_weights)
+
+    def _size(self, losses: Floats, mean: float, parts: Floats) -> float:
+        least = self._least_size
+        if least < 2 or mean in (0, 1):
+            return least
+        spread = float(self._weights @ (losses - mean) ** 2)
+        variance = max(self._variance(losses, mean), spread * float(self._weights @ self._weights))
+        # Few groups with mistakes say little about how mistakes cluster, so the worst case has
+        # a say too. Heavy groups count most.
+        squares = self._group_weights**2
+        seen = float(squares[parts > 0].sum() * squares.sum() / (squares @ squares))
+        variance = (seen * variance + PRIOR_GROUPS * spread / least) / (seen + PRIOR_GROUPS)
+        if not variance:
+            return math.inf
+        return max(least, mean * (1 - mean) / variance * (Z / _student(least - 1)) ** 2)
+
+    def _variance(self, losses: Floats, mean: float) -> float:
+        """The jackknife's over groups, in each stratum."""
+        strata, weights = self._cell_strata, self._cell_weights
+        totals = np.bincount(self._cells, self._weights * losses)
+        count, whole = np.bincount(strata)[strata], np.bincount(strata, weights)[strata]
+        residuals = totals - weights * np.bincount(strata, totals)[strata] / whole
+        # A stratum of one group has no spread of its own, and is compared with the others.
+        alone = count == 1
+        rest = np.where(alone, 1, 1 - weights / whole)
+        moves = np.where(alone, totals - weights * mean, residuals / rest * np.sqrt(1 - 1 / count))
+        return float(np.sum(np.bincount(self._cell_groups, moves) ** 2))
+
+
+def error_interval(truth: Ints, predicted: Ints, groups: Array | None = None) -> Interval:
+    """The balanced error. Without groups, the samples are independent."""
+    groups = np.arange(len(truth)) if groups is None else groups
+    return Sampling(groups, truth).estimate(truth != predicted).interval
+
+
+def wilson(share: float, size: float) -> Interval:
+    """Wilson's score interval for a share of this many independent samples."""
+    if math.isnan(share):
+        return UNKNOWN
+    pull = Z**2 / size
+    middle = (share + pull / 2) / (1 + pull)
+    half = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return Interval(share, middle - half if share else 0.0, middle + half if share < 1 else 1.0)
+
+
+def difference(first: Estimate, second: Estimate) -> Interval:
+    """The first less the second, on the same samples. It inverts McNemar's test over groups.
+
+    If either has no parts, the two count as independent, as in Newcombe's interval.
+    """
+    gap = first.mean - second.mean
+    if first.parts is None or second.parts is None or first.weights is None:
+        a, b = first.interval, second.interval
+        below = math.hypot(a.mean - a.low, b.high - b.mean)
+        above = math.hypot(a.high - a.mean, b.mean - b.low)
+        return Interval(gap, gap - below, gap + above)
+    # The ends are gap + x, where x² = Z² Σ (residual − x · weight)².
+    weights = first.weights
+    residuals = first.parts - second.parts - gap * weights
+    room = 1 / Z**2 - float(weights @ weights)
+    if room <= 0:
+        return Interval(gap, -1.0, 1.0)
+    lean = float(residuals @ weights) / room
+    half = math.sqrt(lean**2 + float(residuals @ residuals) / room)
+    return Interval(gap, max(gap - lean - half, -1.0), min(gap - lean + half, 1.0))
+
+
+def mean_over_splits(splits: Sequence[Estimate], test_share: float) -> Interval:
+    """A method's error with training sets of this size, from random splits of one data set."""
+    if not splits:
+        return UNKNOWN
+    means = [each.mean for each in splits]
+    mean = float(np.mean(means))
+    spread, within = mean * (1 - mean), float(np.mean([1 / each.size for each in splits]))
+    if spread:
+        within = _split_variance(means, spread * within) / spread
+    return wilson(mean, 1 / (within * _overlap(len(splits), test_share)) if within else math.inf)
+
+
+def difference_over_splits(
+    first: Sequence[Estimate], second: Sequence[Estimate], test_share: float
+) -> Interval:
+    """The first method's error less the second's, on the same random splits of one data set."""
+    gaps, lows, highs = np.array(list(map(difference, first, second))).T
+    gap, overlap = float(gaps.mean()), _overlap(len(gaps), test_share)
+
+    def reach(halves: Floats) -> float:
+        return Z * math.sqrt(overlap * _split_variance(gaps, float(np.mean(halves**2)) / Z**2))
+
+    return Interval(gap, max(gap - reach(gaps - lows), -1.0), min(gap + reach(highs - gaps), 1.0))
+
+
+def mean_of_independent(intervals: Sequence[Interval]) -> Interval:
+    """The mean over several data sets. Their margins add in squares."""
+    if not intervals:
+        return UNKNOWN
+    means, lows, highs = np.array(intervals).T
+    mean = float(means.mean())
+    below, above = (math.hypot(*(ends - means)) / len(means) for ends in (lows, highs))
+    return Interval(mean, mean - below, mean + above)
+
+
+def winner(means: Mapping[K, float], gap: Callable[[K, K], Interval]) -> K | None:
+    """The method with the lowest mean, if the paired test puts it below every other."""
+    if len(means) < 2:
+        return None
+    best = min(means, key=means.__getitem__)
+    return best if all(gap(best, other).high < 0 for other in means if other != best) else None
+
+
+def clearly_lowest(estimates: Mapping[K, Estimate]) -> K | None:
+    """The `winner` on one test set."""
+    means = {key: each.mean for key, each in estimates.items()}
+    return winner(means, lambda first, second: difference(estimates[first], estimates[second]))
+
+
+def _overlap(splits: int, test_share: float) -> float:
+    """Nadeau and Bengio's factor, from one split's variance to that of the splits' mean.
+
+    Splits share their samples, so no number of them brings it to zero.
+    """
+    return 1 / splits + min(test_share / (1 - test_share), 1)
+
+
+def _split_variance(values: Sequence[float] | Floats, within: float) -> float:
+    """The variance between the splits, but at least what each one's own test samples imply.
+
+    Few splits say little about the excess, so it is widened by Satterthwaite's rule.
+    """
+    between = float(np.var(values, ddof=1)) if len(values) > 1 else 0.0
+    if between <= within:
+        return within
+    freedom = (len(values) - 1) * (between / (between - within)) ** 2
+    return between * (_student(freedom) / Z) ** 2
+
+
+def _student(freedom: float) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, 0.975))
