@@ -72,7 +72,7 @@ class Sampling:
         self._groups = np.unique(groups[self._counted], return_inverse=True)[1]
         sizes = np.bincount(classes)
         self._weights = 1 / (len(sizes) * sizes[classes])
-        self._group_weights = np.bincount(self._groups, self._weights)
+        self._group_weights: Array = np.bincount(self._groups, self._weights)
         # A cell holds one group's samples of one stratum. The strata's shares are fixed.
         strata = np.zeros_like(classes) if new_classes else classes
         cells, self._cells = np.unique(self._groups * len(sizes) + strata, return_inverse=True)
