@@ -126,7 +126,7 @@ class Dataset:
     # Empty for images.
     feature_names: tuple[str, ...]
     # A file name or row name for each sample.
-    names: tuple[str, ...]
+    names: Sequence[str]
     labels: Mapping[str, Labels]
     # Empty for unlabelled images, whose `labels` is empty too.
     default_label: str

@@ -119,7 +119,7 @@ def join(
     Where several rows name one sample, it gets the values on which they agree.
     """
     find = find or Finder(names).find
-    found = _key_column(side, find, len(names))
+    found = _key_column(side, find, names)
     if found is None:
         return None
     key, cells, shown = found
@@ -184,7 +184,9 @@ def _disputed(column: Field, rows: Ints, repeats: list[tuple[int, int]]) -> set[
     return set(samples[~same].tolist())
 
 
-def _key_column(side: Samples, find: Find, count: int) -> tuple[str, list[str], list[str]] | None:
+def _key_column(
+    side: Samples, find: Find, names: Sequence[str]
+) -> tuple[str, list[str], list[str]] | None:
     """Its name, its cells as they are to be found, and as they are written.
 
     A column of file names is taken even if it fits no sample, so that the user hears of it.
@@ -195,22 +197,32 @@ def _key_column(side: Samples, find: Find, count: int) -> tuple[str, list[str], 
         if not (column.is_text or column.cells):
             continue
         written = column.written()
-        probe = written.classes[:: 1 + len(written.classes) // _PROBED]
+        cells, most = written.classes, min(len(names), len(written.classes))
+        probe = cells[:: 1 + len(cells) // _PROBED]
         as_files = 2 * sum(map(named_as_image, probe)) > len(probe)
         # A column of counts or classes may happen to name 1.png and 2.png.
-        if not (as_files or heads_names(name) or 2 * len(written.classes) > side.count):
+        if not (as_files or heads_names(name) or 2 * len(cells) > side.count):
             continue
-        forms = [list(written.classes), *(_trimmed(written.classes) if as_files else ())]
-        for classes in forms:
-            hits = len({fits[0] for fits in map(find, classes) if len(fits) == 1})
-            # So may row numbers.
-            share = 1 if name in INDEX_NAMES else 0.5
-            by_chance = hits < share * min(count, len(classes)) and all(map(str.isdigit, probe))
-            if (hits, as_files) > best and not by_chance:
-                best = hits, as_files
-                found = name, Labels(tuple(classes), written.codes).texts(), written.texts()
-            if hits:
-                break
-        if best == (min(count, len(written.classes)), True):
+        hits = _hits(cells, find)
+        if as_files and not hits:
+            cells = _trimmed_to(cells, names)
+            hits = _hits(cells, find)
+        # So may row numbers.
+        needed = most if name in INDEX_NAMES else most / 2
+        if (hits, as_files) > best and (hits >= needed or not all(map(str.isdigit, probe))):
+            best = hits, as_files
+            found = name, Labels(cells, written.codes).texts(), written.texts()
+        if best == (most, True):
             break
     return found
+
+
+def _hits(cells: Sequence[str], find: Find) -> int:
+    return len({fits[0] for fits in map(find, cells) if len(fits) == 1})
+
+
+def _trimmed_to(cells: tuple[str, ...], names: Sequence[str]) -> tuple[str, ...]:
+    """Without what they all share, if that leaves whole names: `train_1` is never `test_1`."""
+    stems = {without_suffix(base_name(name)) for name in names}
+    fitting = (form for form in _trimmed(cells) if not stems.isdisjoint(map(base_name, form)))
+    return tuple(next(fitting, cells))

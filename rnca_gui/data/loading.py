@@ -122,7 +122,7 @@ def _dataset(
     read: Bools = ~np.isin(np.arange(samples.count), list(encoded.unread))
     rows, format = np.flatnonzero(read), encoder.format
     labels = _without_unlabelled_parts(roles, samples)
-    names, values = tuple(encoded.names), encoded.values
+    names, values = tuple(samples.names) or encoded.names, encoded.values
     columns = {name: samples.columns[name] for name in in_table if name in samples.columns}
     if encoded.unread:
         names, values = tuple(names[row] for row in rows.tolist()), values[read]

@@ -103,6 +103,23 @@ class Photos:
         return cls(files, names, np.full((len(names), 4), np.nan), linked)
 
 
+@dataclass(frozen=True)
+class NumberedNames(Sequence[str]):
+    """`row 1`, `row 2` and so on. Written out, they would take more memory than many tables."""
+
+    noun: str
+    length: int
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __getitem__(self, at: Any) -> Any:
+        numbers = range(1, self.length + 1)[at]
+        if isinstance(numbers, range):
+            return [f"{self.noun} {number}" for number in numbers]
+        return f"{self.noun} {numbers}"
+
+
 @dataclass(eq=False)
 class Samples:
     """With features beside them, pictures are only shown."""
@@ -175,7 +192,7 @@ class Samples:
         return {row: f"{self.place(row).capitalize()} has too few cells." for row in rows.tolist()}
 
     def row_names(self, noun: str = "row") -> Sequence[str]:
-        return self.names or [f"{noun} {row}" for row in range(1, self.count + 1)]
+        return self.names or NumberedNames(noun, self.count)
 
     def with_role(self, *roles: Role) -> dict[str, Field]:
         return {name: column for name, column in self.columns.items() if column.role in roles}

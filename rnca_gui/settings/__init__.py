@@ -5,6 +5,7 @@ import json
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, Literal, Self, TypeVar, get_type_hints
 
 import msgspec
@@ -132,4 +133,7 @@ def settings_of(spec_type: type) -> Mapping[str, Setting]:
 
 def types_of(spec_type: type) -> Mapping[str, Any]:
     """The annotation of each field of a Spec class."""
-    return get_type_hints(spec_type)
+    return _type_hints(spec_type)
+
+
+_type_hints = cache(get_type_hints)

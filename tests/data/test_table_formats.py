@@ -337,3 +337,14 @@ def test_unsaved_formulas_are_found_beyond_column_z_of_a_later_sheet():
 def test_dates_and_errors_in_a_workbook_keep_their_text():
     rows = [["x", "class"], [0.5, date(2020, 1, 2)], [1.5, "#REF!"], [2.5, True], [3.5, 7]]
     assert list(grid_of(xlsx(rows)).cells["class"]) == ["2020-01-02 00:00:00", "#REF!", "True", "7"]
+
+
+@pytest.mark.parametrize("place", ["XFD1048576", "CA1048576", "A1048576", "XFD2"])
+def test_a_stray_blank_cell_far_away_changes_nothing(read, place):
+    book = openpyxl.Workbook()
+    for row in [["a", "class"], *([n / 7, "xy"[n % 2]] for n in range(40))]:
+        book.active.append(row)
+    book.save(clean := io.BytesIO())
+    book.active[place] = " "
+    book.save(stray := io.BytesIO())
+    assert read(stray.getvalue()).checksum == read(clean.getvalue()).checksum

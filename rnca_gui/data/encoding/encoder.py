@@ -46,8 +46,9 @@ class Encoder:
 
             encoded, images = fit_photos(samples, source, alignment)
             return cls(InputFormat(None, images)), encoded
-        table, encoded = None, Encoded(samples.row_names("image"), np.empty(0))
-        if features or samples.images is None:
+        if samples.images is not None and not features:
+            table, encoded = None, Encoded(samples.row_names("image"), np.empty(0))
+        else:
             check_features(samples, features)
             columns = input_columns({name: samples.columns[name].values for name in features})
             table = TableFormat(columns, tuple(samples.columns), source.without)

@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
 import polars as pl
 
 from rnca_gui.arrays import Floats
 from rnca_gui.checkpoint import checkpoint
-from rnca_gui.data.dataset import Labels
+from rnca_gui.data.dataset import MISSING, Labels
 from rnca_gui.data.labels import LABEL_NAMES, PLAIN_GAPS, bare, fold, labels_of, tidy
 from rnca_gui.data.readers.files import HeldFiles
 from rnca_gui.data.readers.grid import Grid
@@ -70,8 +71,8 @@ def written(cells: pl.Series) -> Labels:
     texts = distinct.to_list()
     if cells.dtype != pl.String:
         texts = [repr(value).removesuffix(".0") for value in texts]
-    codes = (cells.rank("dense").cast(pl.Int64) - 1).fill_null(-1)
-    return Labels(tuple(texts), codes.to_numpy())
+    codes = distinct.search_sorted(cells).to_numpy().astype(np.int64)
+    return Labels(tuple(texts), np.where(cells.is_null().to_numpy(), MISSING, codes))
 
 
 def _decimal_marks(grid: Grid, source: Source) -> dict[str, str]:
@@ -135,7 +136,8 @@ def _field(grid: Grid, name: str, mark: str, source: Source) -> Field:
         if not source.corrects("missing-words"):
             strangers |= words
     else:
-        numbers, words, strangers = cells.cast(pl.Float64).to_numpy(), set(), set()
+        blocks = [block.to_numpy() for block in cells.get_chunks()]
+        numbers, words, strangers = np.concatenate(blocks, dtype=np.float64), set(), set()
 
     if not strangers:
         huge = np.flatnonzero(np.abs(numbers) > LARGEST_NUMBER)
@@ -148,6 +150,8 @@ def _field(grid: Grid, name: str, mark: str, source: Source) -> Field:
             cells=None if is_measured else partial(written, cells),
             missing_words=frozenset(words),
         )
+    if np.isnan(numbers).all() and not any(map(is_number, islice(strangers, _PROBED))):
+        return _text(grid, name, source)
     rows = cells.is_in(list(strangers)).arg_true().to_list()
     if is_number(cells[rows[0]]):
         return faulty(rows[0], f"is no number with a decimal {mark}. Correct it")

@@ -139,11 +139,12 @@ def _regular(
     start, end = frame.to_series(0), frame.to_series(-1)
     if frame.height != count or (start.dtype == pl.String and (start == head[0]).any()):
         return None
-    if start.has_nulls() and (not head[0] or sign == " "):
+    # Spaces may stand in runs, and a header that comes again may start with an empty cell.
+    if any(column.has_nulls() for column in (frame if sign == " " else [] if head[0] else [start])):
         return None
     if end.has_nulls():
         is_empty = frame.select(pl.all_horizontal(pl.all().is_null()).any()).item()
-        if is_empty or sign == " " or block.count(sign.encode()) != count * (frame.width - 1):
+        if is_empty or block.count(sign.encode()) != count * (frame.width - 1):
             return None
     return frame
 

@@ -61,6 +61,8 @@ def _frame(document: Any) -> pl.DataFrame:
             [document] = records
         elif all(map(named_as_image, document)):
             document = [{"file": name, **_record(value)} for name, value in document.items()]
+        elif all(map(str.isdigit, document)) and not lists:
+            document = list(document.values())
         else:
             columns = {
                 k: list(v.values()) if isinstance(v, dict) else v for k, v in document.items()

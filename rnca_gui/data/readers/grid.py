@@ -258,7 +258,7 @@ def _holds_units(cells: list[str], below: list[list[str]]) -> bool:
 
 def _repeats(first: list[str], below: list[list[str]]) -> int:
     """How often a header comes again, as in files that were joined. Data may repeat too."""
-    return min(2, below.count(first))
+    return min(2, below.count(first)) if len(first) > 1 else 0
 
 
 def _with_row_names(header: list[str], below: list[list[str]], line: int) -> list[str]:

@@ -50,7 +50,7 @@ def write_packed(path: Path, dataset: Dataset, photos: Iterable[bytes]) -> None:
 
     The same samples give the same bytes.
     """
-    names = dataset.names
+    names = tuple(dataset.names)
     if dataset.photos is not None:
         names = tuple(distinct_names([name.replace("\\", "/") for name in names]))
     index = _Index(

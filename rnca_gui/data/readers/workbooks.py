@@ -35,6 +35,11 @@ _FORMULA = re.compile(
 )
 
 
+_DIMENSION = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
+_REFERENCE = re.compile(rb'(?<= r=")([A-Z]*)(\d+)(?=")')
+_WIDEST_GAP = 100
+
+
 @dataclass
 class _Sheet:
     """Rows and columns count from 1."""
@@ -50,7 +55,7 @@ class _Sheet:
 def read_workbook(content: bytes, source: Source, is_data: IsData | None) -> Grid:
     with reading("a workbook"):
         archive = _archive(content)
-        book = _open(content)
+        book = _open(content if archive is None else _closed_up(content, archive))
         sheets = {s.name: s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet}
         if source.sheet is None:
             wanted = [name for name in sheets if sheets[name].visible == SheetVisibleEnum.Visible]
@@ -82,6 +87,42 @@ def _archive(content: bytes) -> zipfile.ZipFile | None:
             "that as .xlsx or .csv."
         )
     return archive
+
+
+def _closed_up(content: bytes, archive: zipfile.ZipFile) -> bytes:
+    """calamine fills a sheet up to its last cell, so a stray cell far away is brought near."""
+    sparse = []
+    for entry in archive.infolist():
+        with archive.open(entry) as part:
+            size = _DIMENSION.search(part.read(2000))
+        if size and _column_number(size[1]) * int(size[2]) > max(entry.file_size, 100_000):
+            sparse.append(entry.filename)
+    if not sparse:
+        return content
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as copy:
+        for name in archive.namelist():
+            xml = archive.read(name)
+            copy.writestr(name, _without_gaps(xml) if name in sparse else xml)
+    return stream.getvalue()
+
+
+def _without_gaps(xml: bytes) -> bytes:
+    from openpyxl.utils import get_column_letter
+
+    def nearer(numbers: set[int]) -> dict[int, int]:
+        old = sorted(numbers | {0})
+        return dict(zip(old, np.diff(old, prepend=0).clip(max=_WIDEST_GAP).cumsum(), strict=True))
+
+    places = _REFERENCE.findall(xml)
+    columns = nearer({_column_number(letters) for letters, _ in places})
+    rows = nearer({int(row) for _, row in places})
+
+    def moved(place: re.Match[bytes]) -> bytes:
+        letters = get_column_letter(columns[_column_number(place[1])]) if place[1] else ""
+        return f"{letters}{rows[int(place[2])]}".encode()
+
+    return _REFERENCE.sub(moved, _DIMENSION.sub(b'<dimension ref="A1"', xml))
 
 
 def _open(content: bytes) -> CalamineWorkbook:

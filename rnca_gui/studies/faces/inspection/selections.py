@@ -1,6 +1,6 @@
 """Sets of samples: found by name or label, and found again in another task."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 from weakref import WeakKeyDictionary
@@ -25,7 +25,7 @@ class _Rows:
 
     checksum: str
     name: str
-    names: tuple[str, ...]
+    names: Sequence[str]
     rows: Ints
 
     def are_of(self, dataset: Dataset, task: Task) -> bool:

@@ -1,0 +1,146 @@
+"""One join attaches labels and features, and every file of a folder is used or listed."""
+
+import numpy as np
+import pytest
+
+from rnca_gui.data.audit.checks import audit_unsplit
+from rnca_gui.data.dataset import Question
+from rnca_gui.data.loading import load
+from rnca_gui.data.source import Source
+from rnca_gui.errors import UserError
+from tests.data.downloads import npy, pictures, smooth, table, texts, write
+from tests.pictures import encoded
+
+X = np.random.default_rng(0).normal(size=(12, 3)).round(3)
+MOODS = ["calm", "glad", "sad"] * 4
+
+
+@pytest.mark.parametrize(
+    ("image", "cell"),
+    [
+        ("pictures/face_{:04}_aligned.png", "face_{:04}.jpg"),
+        ("crop-{}.png", "{}"),
+        ("{}.png", "raw_{}_full.jpg"),
+    ],
+)
+def test_names_match_without_what_all_of_one_side_share(folder, image, cell):
+    lines = "".join(f"{cell.format(n)} {MOODS[n]}\n" for n in reversed(range(12)))
+    data = folder(pictures(map(image.format, range(12))) | {"lists/labels.txt": lines})
+    assert texts(data, data.default_label) == MOODS
+
+
+def test_a_table_about_other_files_is_not_used_and_is_named(folder):
+    names = [f"{MOODS[n]}/test_{n}.png" for n in range(12)]
+    rows = table("file,mood", [(f"train_{n}.png", "x") for n in range(12)])
+    data = folder(pictures(names) | {"more.csv": rows, "README": "Hello", "notes.txt": "Hello"})
+    assert {each.name for each in data.skipped} == {"more.csv", "README", "notes.txt"}
+    [warning] = audit_unsplit(data)
+    assert (data.default_label, warning.kind, warning.columns) == (
+        "folder",
+        "unused_table",
+        ("more.csv",),
+    )
+
+
+def test_the_advice_on_an_unused_table_works(folder):
+    names = [f"{n}.png" for n in range(12)]
+    tables = {
+        "labels.csv": table("file,mood", zip(names, MOODS, strict=True)),
+        "hats.csv": table("file,hat", zip(names, ["no", "yes"] * 6, strict=True)),
+    }
+    [warning] = folder(pictures(names) | tables).warnings
+    assert folder(label_table=warning.text.split("--label-table ")[1]).default_label == "hat"
+
+
+def test_several_rows_for_an_image_give_what_they_agree_on(folder):
+    rows = [
+        ("a.png", "calm", 1),
+        ("a.png", "calm", 9),
+        ("b.png", "glad", 4),
+        ("c.png", "calm", 2),
+        ("c.png", "glad", 2),
+    ]
+    data = folder(
+        pictures(["a.png", "b.png", "c.png"]) | {"boxes.csv": table("file,class,xmin", rows)}
+    )
+    assert (texts(data, "class"), texts(data, "xmin")) == (["calm", "glad", ""], ["", "4", "2"])
+
+
+def test_celebas_partition_is_its_split(folder):
+    names = [f"{n:06}.png" for n in range(8)]
+    data = folder(
+        pictures(f"img_align_celeba/{name}" for name in names)
+        | {
+            "list_attr_celeba.csv": table(
+                "image_id,Eyeglasses,Male", zip(names, [1, -1] * 4, [1] * 8, strict=True)
+            ),
+            "list_eval_partition.csv": table(
+                "image_id,partition", zip(names, "00001122", strict=True)
+            ),
+        }
+    )
+    assert data.labels["split"].counts() == {"test": 2, "train": 4, "validation": 2}
+    assert data.tested.tolist() == [False] * 6 + [True] * 2
+
+
+@pytest.mark.parametrize(
+    ("image", "mask"), [("{}/{}.png", "{}/{}_mask.png"), ("{}/images/{}.png", "{}/masks/{}.png")]
+)
+def test_masks_are_listed_and_photos_of_masks_are_kept(folder, image, mask):
+    photos, outline = smooth(12, 32, 32), encoded(np.tri(32, dtype=np.uint8) * 255)
+    images = {image.format(MOODS[n], n): encoded(photos[n]) for n in range(12)}
+    masks = {mask.format(MOODS[n], n): outline for n in range(12)}
+    data = folder(images | masks)
+    assert (set(data.names), {each.name for each in data.skipped}) == (set(images), set(masks))
+    assert (
+        len(
+            folder(
+                dict.fromkeys(masks, encoded(photos[0])),
+                label="folder" if "_" in mask else "folder 1",
+            )
+        )
+        == 24
+    )
+
+
+@pytest.mark.parametrize(
+    ("main", "name", "labels"),
+    [
+        (
+            table(",a,b,c", np.c_[1:13, X]),
+            "x.csv",
+            table(",x", [(n + 1.0, MOODS[n]) for n in reversed(range(12))]),
+        ),
+        (table("a,b,c", X), "x.csv", table("mood", [[mood] for mood in MOODS])),
+        (table("a,b,c", X), "x.csv", "\n".join(MOODS).encode()),
+        (npy(X), "x.npy", "\n".join(MOODS).encode()),
+    ],
+    ids=["ids", "rows", "no header", "array"],
+)
+def test_a_second_table_labels_a_table_or_an_array(tmp_path, main, name, labels):
+    write(tmp_path, {name: main, "y.csv": labels})
+    data = load(Source(str(tmp_path / name), label_table="y.csv"))
+    np.testing.assert_array_equal(data.values, X)
+    assert texts(data, data.default_label) == MOODS
+
+
+def test_a_second_table_must_exist_and_fit(tmp_path):
+    write(tmp_path, {"x.csv": table("a,b,c", X), "y.csv": "\n".join(MOODS[:9]).encode()})
+    with pytest.raises(UserError, match=r"no table z\.csv"):
+        load(Source(str(tmp_path / "x.csv"), label_table="z.csv"))
+    with pytest.raises(UserError, match="9 rows, but there are 12 samples"):
+        load(Source(str(tmp_path / "x.csv"), label_table="y.csv"))
+
+
+def test_features_follow_the_table_beside_them_and_without_it_the_user_is_asked(tmp_path):
+    names = [f"{MOODS[n]}/{n}.png" for n in range(12)]
+    listed = table("", [(n % 3, f"./crops/{name}") for n, name in enumerate(names)]).lstrip()
+    write(tmp_path / "crops", pictures(names))
+    write(tmp_path / "vectors", {"reps.csv": table("", X).lstrip(), "labels.csv": listed})
+    source = Source(str(tmp_path / "crops"), features=str(tmp_path / "vectors/reps.csv"))
+    data = load(source)
+    np.testing.assert_array_equal(data.values, X[[names.index(name) for name in data.names]])
+    (tmp_path / "vectors/labels.csv").unlink()
+    with pytest.raises(Question, match="--features-order: sorted, natural"):
+        load(source)
+    assert load(source, ask=False).question.setting == "features_order"
