@@ -1,14 +1,10 @@
 """The test error over resamples, split into bias and variance, at each value of the slider.
 
-The decomposition of the 0–1 loss is that of Kohavi and Wolpert (1996). At a test point, let q(c)
-be the chance that a fit to a random training set predicts class c, and P(c) the chance that c is
-the true class. Then the expected error is the sum of
+Where the density is known, the noise is the Bayes error, and the error above it is split as Breiman
+(1996) does: it is variance at the points where most fits give the Bayes class, and bias elsewhere.
 
-    variance = ½ (1 − Σ q(c)²)        half the chance that two fits disagree
-    bias²    = ½ Σ (P(c) − q(c))²
-    noise    = ½ (1 − Σ P(c)²)
-
-One label for each point cannot tell noise from bias², so `bias` here is always their sum.
+One label for each point cannot tell noise from bias. There the variance is Kohavi and Wolpert's
+(1996), half the chance that two fits disagree, and the bias is the rest, with the noise.
 """
 
 import math
@@ -23,7 +19,7 @@ from rnca_gui.arrays import Floats, Ints
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.engine.analysis import Analysis, Number, report, result_of
 from rnca_gui.engine.codec import Result, Results
-from rnca_gui.engine.refits import Refits, SliderRun, SliderSnapshot
+from rnca_gui.engine.refits import Refits, SliderRun, SliderSnapshot, Truth
 from rnca_gui.render.line_chart import INK, LineChart, from_zero, percent, series
 from rnca_gui.render.panel import PanelInfo, Request
 from rnca_gui.render.style import BIAS_COLOUR, PART_COLOURS, VARIANCE_COLOUR
@@ -37,25 +33,28 @@ USUAL_RESAMPLES = 20
 # How often the curve is shown on the way to the last resample.
 MOST_UPDATES = 20
 KEPT_DECOMPOSITIONS = 32
-# The parts that the table and the JSON have.
+# What each part is, by whether the density is known.
 _PARTS = {
-    "bias": "The error that more resamples would not average away. It includes the noise.",
-    "variance": "Half the share of test samples on which two fits disagree.",
-    "error": "The mean test error of the fits: bias plus variance.",
+    True: {
+        "noise": "The Bayes error, which no classifier can avoid.",
+        "bias": "The error above the noise, where most fits miss the Bayes class.",
+        "variance": "The error above the noise, where most fits give the Bayes class.",
+        "error": "The mean test error of the fits: noise plus bias plus variance.",
+    },
+    False: {
+        "bias": "The error that more resamples would not average away. It includes the noise.",
+        "variance": "Half the share of test samples on which two fits disagree.",
+        "error": "The mean test error of the fits: bias plus variance.",
+    },
 }
 
 
 class Decomposition(NamedTuple):
-    """Shares of 1. The bias includes the noise, which is NaN unless the density is known."""
+    """Shares of 1. Unless the density is known, the noise is NaN, and is part of the bias."""
 
     bias: float = math.nan
     variance: float = math.nan
     noise: float = math.nan
-
-    @property
-    def error(self) -> float:
-        """The mean test error of the fits."""
-        return self.bias + self.variance
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,42 +71,43 @@ class BiasVariance(Result):
 
     @property
     def error(self) -> Floats:
-        return self.bias + self.variance
+        """The mean test error of the fits."""
+        return np.nan_to_num(self.noise) + self.bias + self.variance
 
-    def rows(self) -> list[dict[str, float]]:
-        return [
-            {"value": value, **{part: float(getattr(self, part)[at]) for part in _PARTS}}
-            for at, value in enumerate(self.values)
-        ]
+    @property
+    def has_noise(self) -> bool:
+        return bool(np.isfinite(self.noise).any())
 
 
-def decompose(
-    predictions: Sequence[Ints] | Ints, truth: Ints | Floats, weights: Floats | None = None
-) -> Decomposition:
-    """Split the mean error of two or more fits on the same test points.
-
-    `predictions` is (fits, points). `truth` is each point's class, or its (points, classes)
-    probabilities. The variance is counted over pairs of different fits, so that it does not grow
-    with their number.
-    """
+def decompose(predictions: Sequence[Ints] | Ints, truth: Truth) -> Decomposition:
+    """Split the mean error of two or more fits. `predictions` is (fits, test points)."""
     predicted = np.asarray(predictions)
-    fits, points = predicted.shape
-    if fits < 2 or not points:
+    if len(predicted) < 2 or not predicted.size:
         return Decomposition()
-    noise = math.nan
-    if truth.ndim == 1:
-        right = (predicted == truth).mean(axis=0)
-    else:
-        # A class that the density lacks, such as a painted one, is never right.
-        padded = np.pad(truth, ((0, 0), (0, max(0, predicted.max() + 1 - truth.shape[1]))))
-        right = padded[np.arange(points), predicted].mean(axis=0)
-        noise = float(np.average(1 - (truth**2).sum(axis=1), weights=weights)) / 2
+    if truth.bayes_error is None:
+        return _against_labels(predicted, truth.classes, truth.weights)
+    return _against_density(predicted, truth.classes, truth.bayes_error)
+
+
+def _against_labels(predicted: Ints, y: Ints | Floats, weights: Floats | None) -> Decomposition:
+    """The variance is counted over pairs of different fits, so it does not grow with more fits."""
+    fits, points = predicted.shape
     # For each point and each class that it is given, the number of fits that give it.
     classes = int(predicted.max()) + 1
     cells, counts = np.unique(np.arange(points) * classes + predicted, return_counts=True)
     disagreeing = np.bincount(cells // classes, counts * (fits - counts)) / 2
     variance = float(np.average(disagreeing, weights=weights)) / (fits * (fits - 1))
-    return Decomposition(float(np.average(1 - right, weights=weights)) - variance, variance, noise)
+    error = float(np.average((predicted != y).mean(axis=0), weights=weights))
+    return Decomposition(error - variance, variance)
+
+
+def _against_density(predicted: Ints, posterior: Ints | Floats, noise: float) -> Decomposition:
+    # A class that the density lacks, such as a painted one, is never right.
+    chances = np.pad(posterior, ((0, 0), (0, max(0, predicted.max() + 1 - posterior.shape[1]))))
+    shares = (predicted[:, :, None] == np.arange(chances.shape[1])).mean(axis=0)
+    excess = (shares * (chances.max(axis=1, keepdims=True) - chances)).sum(axis=1)
+    biased = shares[np.arange(len(shares)), chances.argmax(axis=1)] < shares.max(axis=1)
+    return Decomposition(float(np.mean(excess * biased)), float(np.mean(excess * ~biased)), noise)
 
 
 def resample_words(refits: Refits, done: int, count: int) -> str:
@@ -143,10 +143,7 @@ def _so_far(run: SliderRun) -> BiasVariance:
 
 def _decomposed(refits: Refits, value: float, count: int) -> Decomposition:
     checkpoint()
-    truth, predictions = refits.truth(), [each.predicted for each in refits.known(value, count)]
-    found = decompose(predictions, truth.classes, truth.weights)
-    # The offset is noise, and so belongs to the bias too.
-    return found._replace(bias=found.bias + truth.offset, noise=found.noise + truth.offset)
+    return decompose([each.predicted for each in refits.known(value, count)], refits.truth())
 
 
 def _run(run: SliderRun, so_far: BiasVariance) -> Iterator[BiasVariance | None]:
@@ -177,12 +174,13 @@ def chart(snapshot: SliderSnapshot[Any], view: View | None = None) -> LineChart 
         return None
     axis, wording = snapshot.axis, snapshot.wording
     x = list(map(axis.scale.position, found.values))
+    bias_title = "Bias" if found.has_noise else "Bias and noise"
     lines = [
         series("Test error", x, percent(found.error), PART_COLOURS["test"], marker="o"),
-        series("Bias", x, percent(found.bias), BIAS_COLOUR, marker="s"),
+        series(bias_title, x, percent(found.bias), BIAS_COLOUR, marker="s"),
         series("Variance", x, percent(found.variance), VARIANCE_COLOUR, marker="^"),
     ]
-    if np.isfinite(found.noise).any():
+    if found.has_noise:
         lines.append(series("Noise", x, percent(found.noise), INK, dash=":"))
     remark = wording.remark(found.resamples) if found.has_test_set else "No test set"
     return replace(axis.chart(lines, wording.error, from_zero(lines)), remark=remark)
@@ -192,25 +190,34 @@ def _table(snapshot: SliderSnapshot[Any]) -> Table | None:
     found: BiasVariance | None = snapshot.analyses.get(KEY)
     if found is None:
         return None
-    group = f"{snapshot.wording.test} error, %"
+    group, parts = f"{snapshot.wording.test} error, %", _PARTS[found.has_noise]
     columns = [Column(snapshot.axis.symbol)]
-    columns += [Column(part.title(), group, tip=tip) for part, tip in _PARTS.items()]
+    columns += [Column(part.title(), group, tip=tip) for part, tip in parts.items()]
     rows = tuple(
-        (Cell(format_number(row["value"]), row["value"]), *(percent_cell(row[p]) for p in _PARTS))
-        for row in found.rows()
+        (Cell(format_number(value), value), *(percent_cell(getattr(found, p)[at]) for p in parts))
+        for at, value in enumerate(found.values)
     )
-    noise = found.noise[np.isfinite(found.noise)]
-    share = f", which is {100 * noise[0]:.1f}" if len(noise) else ""
-    caption = (
-        f"Kohavi and Wolpert's decomposition, over {found.resamples}. "
-        f"The bias includes the noise{share}."
-    )
+    if found.has_noise:
+        caption = f"Breiman's decomposition, over {found.resamples}. The noise is the Bayes error."
+    else:
+        caption = (
+            f"Kohavi and Wolpert's decomposition, over {found.resamples}. "
+            "The bias includes the noise."
+        )
     return Table(KEY, "Bias and variance", tuple(columns), rows, caption)
 
 
 def _json(snapshot: SliderSnapshot[Any]) -> dict[str, Any]:
     found = snapshot.analyses.get(KEY)
-    return {KEY: [] if found is None else found.rows()}
+    if found is None:
+        return {KEY: []}
+    # The JSON has two parts in every task, so its bias includes the noise.
+    parts = zip(found.values, found.variance.tolist(), found.error.tolist(), strict=True)
+    rows = [
+        {"value": value, "bias": error - variance, "variance": variance, "error": error}
+        for value, variance, error in parts
+    ]
+    return {KEY: rows}
 
 
 def _at_slider(part: str, snapshot: SliderSnapshot[Any]) -> float | None:
@@ -236,8 +243,9 @@ ASK_RESAMPLES = Request(
 PANEL = PanelInfo(
     KEY,
     "Bias and variance",
-    "The mean test error over the resamples, as bias plus variance. The variance is half the "
-    "share of test samples on which two fits disagree. The bias is the rest, with the noise.",
+    "The mean test error over the resamples is the sum of the other lines. Bias is error that the "
+    "fits share, and variance comes from their differences. The noise can be told from the bias "
+    "only where the density is known, and is then the Bayes error.",
     chart,
     _table,
     place="curves",
@@ -245,10 +253,7 @@ PANEL = PanelInfo(
     request=ASK_RESAMPLES,
 )
 _NUMBERS = {
-    **{
-        f"resampled.{part}": Number("percent", partial(_at_slider, part))
-        for part in (*_PARTS, "noise")
-    },
+    **{f"resampled.{part}": Number("percent", partial(_at_slider, part)) for part in _PARTS[True]},
     "resampled.lowest": Number("percent", result_of(KEY), lambda b: at_lowest(b.error, b.error)),
     "resampled.lowest_at": Number("number", result_of(KEY), lambda b: at_lowest(b.error, b.values)),
 }

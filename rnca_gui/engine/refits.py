@@ -42,11 +42,10 @@ class FitStep(NamedTuple):
 class Truth(NamedTuple):
     """What the test error is counted against."""
 
-    # Each test sample's class, or the (samples, classes) probabilities of its class.
+    # Each test sample's class; with a known density, the (samples, classes) probabilities.
     classes: Ints | Floats
     weights: Floats | None = None
-    # What the workspace's test error adds to the mean over the test samples.
-    offset: float = 0.0
+    bayes_error: float | None = None
 
 
 @dataclass(frozen=True)

@@ -176,6 +176,9 @@ def _upgrade_boundaries_1(arrays: dict[str, Array]) -> None:
                 arrays[f"{name}/{part}"] = row.astype(int) if part == "steps" else row
             if parts == curve:
                 arrays.setdefault(f"{name}/rough_below", np.array(0.0))
+    if "bias_variance/noise" in arrays:
+        # The bias included it.
+        arrays["bias_variance/noise"] = np.full(arrays["bias_variance/noise"].shape, np.nan)
 
 
 def _upgrade_faces_1(arrays: dict[str, Array]) -> None:

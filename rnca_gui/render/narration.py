@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 from rnca_gui.arrays import Floats
-from rnca_gui.settings.text import format_number
 
 OVERFITS, UNDERFITS = "overfits", "underfits"
 # A test error counts as worse than the lowest when it is higher by both of these, and by two
@@ -33,8 +32,7 @@ class ErrorsByLambda:
     test: Floats
     # The test set is as precise as one of this size with equal classes. A known density is exact.
     test_size: float = math.inf
-    # The regulariser, and whether a larger value of it gives a smoother fit.
-    symbol: str = "λ"
+    # Whether a larger value gives a smoother fit.
     smooths: bool = True
 
     @property
@@ -65,19 +63,9 @@ class ErrorsByLambda:
         return frozenset(map(self.verdict, self.lams, self.train, self.test)) - {""}
 
     def caption(self, lam: float, train: float, test: float) -> str:
-        errors, lowest = errors_words(train, test), self.test[self.best]
-        against = (
-            f"{self.symbol} = {format_number(self.lams[self.best])} has {percent_words(lowest)}"
-        )
-        verdict = self.verdict(lam, train, test)
-        if verdict:
-            return f"{verdict}: {errors}, where {against}"
-        if self.is_worse(test):
-            return f"has {errors}, where {against}"
-        if not self.is_worse(float(self.test.max())):
-            return f"has {errors}; no {self.symbol} on the curve is clearly better or worse"
-        clearly = "clearly " if test > lowest else ""
-        return f"has {errors}; no {self.symbol} on the curve is {clearly}better"
+        """It describes this fit, and names no other value as better or worse."""
+        verdict, errors = self.verdict(lam, train, test), errors_words(train, test)
+        return f"{verdict}: {errors}" if verdict else f"has {errors}"
 
 
 def sentence(name: str, caption: str, at_limit: bool) -> str:

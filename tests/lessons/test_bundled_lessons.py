@@ -53,6 +53,16 @@ def test_every_step_has_panels_and_no_result_is_typed_in(path):
         )
 
 
+@every_lesson
+def test_no_step_names_or_asks_for_a_setting_by_its_test_error(path):
+    for step in read_lesson(path).steps:
+        goal = step.goal.text + step.goal.answer if step.goal else ()
+        named = contents(step.text + step.question + step.answer + goal, "value")
+        assert not {"best.lam", "best.at", "best_step.at", "resampled.lowest_at"} & set(named)
+    goals = re.findall(r"goal_test = (.*)", path.read_text(encoding="utf-8"))
+    assert not re.search(r"\.test|resampled\.error", " ".join(goals))
+
+
 def test_the_manuals_example_works(tmp_path, studies):
     manual = (Path(__file__).parents[2] / "docs" / "teaching.md").read_text(encoding="utf-8")
     (tmp_path / "example.toml").write_text(manual.split("```toml")[1].split("```")[0], "utf-8")

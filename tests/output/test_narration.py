@@ -33,7 +33,17 @@ def test_a_verdict_needs_both_curves_to_bear_it_out(train, test, verdicts):
     points = list(zip(curve.lams, curve.train, curve.test, strict=True))
     assert [curve.verdict(*point) for point in points] == verdicts
     for point, verdict in zip(points, verdicts, strict=True):
-        assert curve.caption(*point).startswith(verdict or "has")
+        errors = f"{100 * point[1]:.1f} % training error and {100 * point[2]:.1f} % test error"
+        assert curve.caption(*point) == (f"{verdict}: {errors}" if verdict else f"has {errors}")
+
+
+def test_the_test_set_passes_no_verdict_on_the_lambda_that_validation_chose(monkeypatch):
+    monkeypatch.setattr(ErrorsByLambda, "verdict", lambda *_: "overfits")
+    study, spec = FacesStudy(), example_spec("faces", "opening").alone()
+    chosen = study.compute(spec.replace(lam=None))
+    assert narrate_faces(chosen).caption.startswith("RNCA has")
+    by_hand = study.compute(spec.replace(lam=chosen.rnca.lam))
+    assert narrate_faces(by_hand).caption.startswith("RNCA overfits")
 
 
 def test_a_few_test_samples_bear_out_nothing():

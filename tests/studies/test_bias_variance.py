@@ -5,12 +5,15 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from scipy.integrate import trapezoid
+from scipy.special import expit
+from scipy.stats import norm
 from sklearn.metrics import balanced_accuracy_score
 
 from rnca_gui.analyses import bias_variance, learning_curve
 from rnca_gui.analyses.bias_variance import BiasVariance, decompose
 from rnca_gui.analyses.learning_curve import LearningCurve
-from rnca_gui.engine.refits import Wording
+from rnca_gui.engine.refits import Truth, Wording
 from rnca_gui.errors import UserError
 from rnca_gui.render.line_chart import SliderAxis
 from rnca_gui.settings.lambda_scale import LambdaScale
@@ -18,28 +21,45 @@ from rnca_gui.studies.comparing import ResamplingSpec
 
 
 @pytest.mark.parametrize("classes", [2, 5])
-def test_each_term_is_the_papers_formula_counted_over_pairs_of_fits(classes):
+def test_against_labels_each_term_is_the_papers_formula_counted_over_pairs_of_fits(classes):
     rng = np.random.default_rng(0)
-    truth, weights = rng.dirichlet(np.ones(classes), 12), rng.random(12)
+    y, weights = rng.integers(classes, size=12), rng.random(12)
     predicted, one_hot = rng.integers(classes, size=(6, 12)), np.eye(classes)
     terms = [
-        [
-            ((P - one_hot[a]) @ (P - one_hot[b]) / 2, (a != b) / 2, (1 - P @ P) / 2, 1 - P[a])
-            for a, b in permutations(votes, 2)
-        ]
-        for P, votes in zip(truth, predicted.T, strict=True)
+        [((P - one_hot[a]) @ (P - one_hot[b]) / 2, (a != b) / 2) for a, b in permutations(votes, 2)]
+        for P, votes in zip(one_hot[y], predicted.T, strict=True)
     ]
-    squared_bias, variance, noise, error = np.average(np.mean(terms, axis=1), 0, weights)
-    found = decompose(predicted, truth, weights)
-    assert (found.bias, found.variance) == pytest.approx((squared_bias + noise, variance))
-    assert (found.noise, found.error) == pytest.approx((noise, error))
+    found = decompose(predicted, Truth(y, weights))
+    assert found[:2] == pytest.approx(np.average(np.mean(terms, axis=1), 0, weights))
+
+
+@pytest.mark.parametrize(("centre", "spread"), [(0, 0.8), (0.7, 0), (0.5, 0.4)])
+def test_against_a_density_the_parts_are_the_integrals_for_a_random_threshold(centre, spread):
+    """The classes are N(−1, 1) and N(1, 1), and a fit's threshold is N(centre, spread²)."""
+    levels = (np.arange(1000) + 0.5) / 1000
+    x = np.r_[norm.ppf(levels, -1), norm.ppf(levels, 1)]
+    thresholds = centre + spread * norm.ppf((np.arange(201) + 0.5) / 201)
+    truth = Truth(np.c_[expit(-2 * x), expit(2 * x)], bayes_error=norm.cdf(-1))
+    found = decompose((x > thresholds[:, None]).astype(int), truth)
+
+    def excess(at):
+        against_bayes = np.mean((at > thresholds) != (at > 0))
+        return against_bayes * abs(norm.pdf(at, 1) - norm.pdf(at, -1)) / 2
+
+    # Most fits are wrong between the Bayes threshold and their own median.
+    grid = np.linspace(0, centre, 2001)
+    bias = trapezoid(list(map(excess, grid)), grid)
+    error = np.mean(norm.cdf(thresholds, 1) + norm.sf(thresholds, -1)) / 2
+    assert found.noise == norm.cdf(-1)
+    assert (found.bias, sum(found)) == pytest.approx((bias, error), abs=5e-4)
+    assert (found.bias == 0, found.variance == 0) == (centre == 0, spread == 0)
 
 
 def test_with_balanced_weights_the_parts_add_up_to_the_mean_balanced_error():
     rng = np.random.default_rng(1)
     y = rng.choice(3, 90, p=[0.7, 0.2, 0.1])
     predicted = np.where(rng.random((7, 90)) < 0.6, y, rng.integers(3, size=(7, 90)))
-    found = decompose(predicted, y, 1 / np.bincount(y)[y])
+    found = decompose(predicted, Truth(y, 1 / np.bincount(y)[y]))
     accuracy = np.mean([balanced_accuracy_score(y, each) for each in predicted])
     assert found.bias + found.variance == pytest.approx(1 - accuracy)
     assert found.bias > 0 and found.variance > 0 and np.isnan(found.noise)
@@ -47,10 +67,10 @@ def test_with_balanced_weights_the_parts_add_up_to_the_mean_balanced_error():
 
 def test_fits_that_agree_have_no_variance_and_one_fit_has_no_decomposition():
     y, guess = np.array([0, 1, 1, 1]), np.zeros(4, int)
-    found = decompose([guess, guess], y)
+    found = decompose([guess, guess], Truth(y))
     assert (found.bias, found.variance) == (0.75, 0)
-    assert np.isnan(decompose([guess], y)).all()
-    assert decompose([guess + 2] * 2, np.full((4, 2), 0.5)).error == 1
+    assert np.isnan(decompose([guess], Truth(y))).all()
+    assert decompose([guess + 2] * 2, Truth(np.full((4, 2), 0.5), bayes_error=0.5)) == (0.5, 0, 0.5)
     with pytest.raises(UserError, match="at least 2 resamples"):
         ResamplingSpec(resamples=1)
 

@@ -107,12 +107,10 @@ class BoundariesRefits(Refits):
         return Sizes(sizes, LEARNING_DRAWS, f"{LEARNING_DRAWS} {self._words()}")
 
     def truth(self) -> Truth:
-        """The scene's test error takes the Bayes error from an integral, not from test points."""
         scene = self._scene
-        if scene.test_posterior is None or scene.bayes_error is None:
+        if scene.test_posterior is None:
             return Truth(scene.test.y)
-        counted = float(1 - scene.test_posterior.max(axis=1).mean())
-        return Truth(scene.test_posterior, offset=scene.bayes_error - counted)
+        return Truth(scene.test_posterior, bayes_error=scene.bayes_error)
 
     def steps(self, value: float) -> Iterator[FitStep]:
         params = params_of(self.method, self._scene, self._spec.at(value))

@@ -94,7 +94,17 @@ def test_bias_and_variance_are_those_of_scikit_learns_knn_on_fresh_draws():
             [KNeighborsClassifier(k).fit(d.X, d.y).predict(scene.test.X) for d in draws]
         )
         assert error == pytest.approx(np.mean([scene.test_error(each) for each in said]))
-        assert variance == pytest.approx(said.var(axis=0, ddof=1).mean())
+        # Without its bias, each fit would give the Bayes class wherever most fits miss it.
+        bayes = scene.mixture.predict(scene.test.X)
+        mended = np.where((said != bayes).mean(axis=0) > 0.5, bayes, said)
+        unbiased = np.mean([scene.test_error(each) for each in mended])
+        assert variance == pytest.approx(unbiased - scene.bayes_error)
+    total, *parts = bias_variance.chart(result).series
+    assert [line.title for line in parts] == ["Bias", "Variance", "Noise"]
+    assert np.sum([line.y for line in parts], axis=0) == pytest.approx(total.y)
+    assert set(parts[2].y) == {100 * result.bayes.test_error}
+    for row in summary_of("boundaries", result)["bias_variance"]:
+        assert row["bias"] + row["variance"] == pytest.approx(row["error"])
     assert found.variance[0] > found.variance[3]
     assert found.bias[0] < found.bias[-1]
     for lines, draw in zip(result.fan.boundaries, draws, strict=True):

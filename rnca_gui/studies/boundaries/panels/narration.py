@@ -18,9 +18,7 @@ def narrate_boundaries(snapshot: BoundariesSnapshot) -> Narration:
     # During a run the curve may still be that of earlier points.
     if snapshot.final and found is not None and np.isfinite(found.test).all():
         size = math.inf if scene.mixture else len(scene.test)
-        curve = ErrorsByLambda(
-            found.lams, found.train, found.test, size, slider.symbol, slider.smooths
-        )
+        curve = ErrorsByLambda(found.lams, found.train, found.test, size, slider.smooths)
     trained = f"{scene.title}. Trained on {len(scene.train):,} points"
     if scene.mixture is not None:
         trained += ", tested on the density that drew them"

@@ -49,6 +49,8 @@ def narrate_faces(snapshot: FacesSnapshot) -> Narration:
         # Rounded first, so that the line adds up.
         gained, paid = fit.history[-1].round(1)
         objective += f" = {gained:,.1f} − {paid:,.1f} = {gained - paid:,.1f}".replace("-", "−")
+    # The test set passes no verdict on a λ that cross-validation chose.
+    judge = None if spec.lam is None else curve
     return Narration(
         _question(task),
         _samples_words(task) + (f" {chosen[0].upper()}{chosen[1:]}." if chosen else ""),
@@ -56,7 +58,7 @@ def narrate_faces(snapshot: FacesSnapshot) -> Narration:
         "What RNCA maximises. The fit is the expected number of training samples whose soft "
         f"neighbour is of their own class: at most {len(task.train.y):,}. The penalty is λ times "
         "the size of the filters A.",
-        _unseen_caption(snapshot, curve) or _faces_caption(fit, fits, curve),
+        _unseen_caption(snapshot, judge) or _faces_caption(fit, fits, judge),
         curve.verdicts if curve else None,
     )
 
@@ -83,7 +85,8 @@ def _faces_caption(fit: Fit, finished: list[Fit], curve: ErrorsByLambda | None) 
         if fit.scores is None:
             return "Training…"
         so_far = "" if fit.done else " so far"
-        return f"{name} has {errors_words(fit.error('train'), fit.error('test'))}{so_far}."
+        errors = errors_words(fit.error("train"), fit.error("test"))
+        return sentence(name, f"has {errors}{so_far}", fit.done and not fit.converged)
     if not fit.done:
         # In a drag the exact fit is still to come, and the nearest column speaks for it.
         fit = min(finished[1:], key=lambda each: abs(math.log(each.lam / fit.lam)))
