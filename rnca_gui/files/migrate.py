@@ -185,6 +185,9 @@ def _upgrade_faces_1(arrays: dict[str, Array]) -> None:
     for name in list(arrays):
         renamed = name.replace("validation/lams", "validation/tried")
         _rename(arrays, name, renamed.replace("validation/errors", "validation/by_fold"))
+    for name in [name for name in arrays if name.endswith("validation/by_fold")]:
+        # λ was chosen by the errors.
+        arrays[name.replace("by_fold", "brier_by_fold")] = np.full(arrays[name].shape, np.nan)
     if "learning_curve/errors" in arrays:
         by_draw = np.ma.masked_invalid(arrays.pop("learning_curve/errors"))
         train, test = by_draw.mean(axis=0).filled(np.nan).T

@@ -23,9 +23,9 @@ from rnca_gui.methods.voting import Vote
 class RNCACV(BaseProjection):
     """RNCA with λ chosen by cross-validation.
 
-    Chooses the λ at which a nearest-neighbour vote has the lowest mean balanced error (the largest
-    λ on a tie), then refits on all samples. In each fold, λ is multiplied by the fraction of the
-    samples that the fold trains on.
+    Chooses the λ at which the class-balanced soft vote has the lowest mean Brier score (the largest
+    λ on a tie), then refits on all samples. That score varies less between folds than an error
+    does. In each fold, λ is multiplied by the fraction of the samples that the fold trains on.
 
     Parameters
     ----------
@@ -39,7 +39,7 @@ class RNCACV(BaseProjection):
     prior : {"gaussian", "laplacian"}, default="gaussian"
         The penalty; see `RNCA`.
     n_neighbors : int, default=1
-        The number of neighbours in the vote that scores a fold.
+        The number of neighbours in the vote that gives `cv_errors_`.
     balanced : bool, default=False
         Weight that vote so that every class has the same total weight.
     max_iter : int, default=300
@@ -59,6 +59,8 @@ class RNCACV(BaseProjection):
         The values tried.
     cv_errors_ : ndarray of shape (n_lams, n_folds)
         Their balanced errors, from 0 to 1.
+    cv_brier_ : ndarray of shape (n_lams, n_folds)
+        Their Brier scores, from 0 to 1. Each class counts equally.
     components_ : ndarray of shape (n_components, n_features)
         The projection of the final fit.
     objective_ : float
@@ -140,7 +142,7 @@ class RNCACV(BaseProjection):
             "max_iter": self.max_iter,
             "tol": self.tol,
         }
-        *_, (lams, errors) = validation_steps(
+        *_, (lams, errors, brier) = validation_steps(
             samples,
             labels,
             subjects,
@@ -152,7 +154,8 @@ class RNCACV(BaseProjection):
             seed=seed_from(self.random_state),
             **solver,
         )
-        self.lams_, self.cv_errors_, self.lam_ = lams, errors, choose_lam(lams, errors)
+        self.lams_, self.cv_errors_, self.cv_brier_ = lams, errors, brier
+        self.lam_ = choose_lam(lams, errors, brier)
         steps = rnca_steps(problem, self.lam_, problem.start(self.n_components), **solver)
         self.components_, self.lam_max_ = self._run(steps).components, lam_max
         return self

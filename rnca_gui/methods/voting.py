@@ -78,6 +78,17 @@ class SoftVote:
         self._each_block(queries, keep)
         return classes, highest
 
+    def brier(self, queries: Floats, answers: Ints) -> Floats:
+        """Each query's ½ Σ_c (p(c | x) − [c is its class])², from 0 to 1."""
+        scores = np.empty(len(queries))
+
+        def keep(rows: slice, shares: Floats) -> None:
+            right = (shares * (answers[rows, None] == self._present)).sum(axis=1)
+            scores[rows] = (1 + np.square(shares).sum(axis=1)) / 2 - right
+
+        self._each_block(queries, keep)
+        return scores
+
     def _each_block(self, queries: Floats | None, keep: Callable[[slice, Floats], None]) -> None:
         asked = self._reference if queries is None else queries
 

@@ -178,7 +178,7 @@ def test_cross_validation_refits_at_its_choice():
     groups = np.arange(90) // 3
     chosen = RNCACV(cv=GroupKFold(4)).fit(X, y, groups=groups)
     assert chosen.cv_errors_.shape == (8, 4)
-    assert chosen.lam_ == chosen.lams_[chosen.cv_errors_.mean(axis=1).argmin()]
+    assert chosen.lam_ == chosen.lams_[chosen.cv_brier_.mean(axis=1).argmin()]
     assert np.array_equal(chosen.components_, RNCA(lam=chosen.lam_).fit(X, y).components_)
 
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -32,7 +33,7 @@ def test_folds_keep_subjects_whole_and_share_out_a_rare_class():
 def test_errors_fill_in_and_match_a_pipeline_fitted_inside_the_fold_at_its_share_of_lambda():
     X, y = blobs(90, 6, 2)
     options = {"n_components": 2, "prior": GAUSSIAN, "vote": Vote(3)}
-    steps = [errors for _, errors in validation_steps(X, y, None, [9, 3], **options)]
+    steps = [errors for _, errors, _ in validation_steps(X, y, None, [9, 3], **options)]
     assert [np.isnan(errors).sum() for errors in steps] == [5, 4, 3, 2, 1, 0]
     for fold, (train, scored) in enumerate(grouped_folds(y, None, 3, 0)):
         peer = make_pipeline(RNCA(lam=3 * 60 / 90), KNeighborsClassifier(3)).fit(X[train], y[train])
@@ -69,9 +70,9 @@ def test_the_choice_reaches_columns_in_small_units_beside_a_large_one_of_noise()
 
 def grown(X, y, lams, lam_max):
     options = {"n_components": 2, "prior": GAUSSIAN, "vote": Vote(soft=True)}
-    *_, (tried, errors) = validation_steps(X, y, None, lams, grow_below=lam_max, **options)
+    *_, (tried, errors, brier) = validation_steps(X, y, None, lams, grow_below=lam_max, **options)
     assert np.isfinite(errors).all() and (np.diff(tried) < 0).all()
-    return tried, choose_lam(tried, errors)
+    return tried, choose_lam(tried, errors, brier)
 
 
 def test_the_range_grows_down_while_the_best_is_its_lowest():
@@ -92,4 +93,20 @@ def test_the_range_grows_up_but_not_to_the_collapse():
 
 def test_the_choice_ignores_unfinished_folds_and_prefers_the_larger_of_equals():
     errors = np.array([[0.1, 0.3], [0.2, np.nan], [np.nan, np.nan], [0.4, 0.4]])
-    assert choose_lam([1, 3, 9, 27], errors) == 3
+    assert choose_lam([1, 3, 9, 27], errors, errors * np.nan) == 3
+    assert choose_lam([1, 3, 9, 27], errors[::-1], errors) == 3
+
+
+def test_the_choice_is_by_the_balanced_brier_score_of_the_balanced_soft_vote():
+    X, y = blobs(120, 6, 3)
+    kept = (y > 0) | (np.arange(120) < 50)
+    X, y = X[kept], y[kept]
+    chosen = RNCACV(lams=[0.1, 3, 20]).fit(X, y)
+    for fold, (train, scored) in enumerate(grouped_folds(y, None, 3, 0)):
+        Y = RNCA(lam=3 * len(train) / len(y)).fit(X[train], y[train]).transform(X)
+        votes = np.exp(-cdist(Y[scored], Y[train], "sqeuclidean"))
+        means = np.column_stack([votes[:, y[train] == c].mean(axis=1) for c in range(3)])
+        squares = (means / means.sum(axis=1, keepdims=True) - np.eye(3)[y[scored]]) ** 2
+        by_class = [squares[y[scored] == c].sum(axis=1).mean() / 2 for c in range(3)]
+        brier = chosen.cv_brier_[chosen.lams_.tolist().index(3), fold]
+        assert brier == pytest.approx(np.mean(by_class), rel=1e-3)

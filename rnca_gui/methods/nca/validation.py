@@ -18,7 +18,7 @@ from rnca_gui.methods.neighbours import balanced_error, balancing_weights
 from rnca_gui.methods.retrieval import map_at_r
 from rnca_gui.methods.steps import MAX_ITER, TOL, Step
 from rnca_gui.methods.threads import one_blas_thread
-from rnca_gui.methods.voting import Vote
+from rnca_gui.methods.voting import SoftVote, Vote
 from rnca_gui.subjects import separable_groups
 
 FoldRows = tuple[Ints, Ints]
@@ -59,12 +59,16 @@ def _powers(prior: Prior, exponents: Floats) -> Floats:
     return np.where(exponents < 0, 1 / _base(prior) ** -exponents, _base(prior) ** exponents)
 
 
-def choose_lam(lams: ArrayLike, errors: Floats) -> float:
-    """The λ with the lowest mean error over its finished folds. Ties go to the largest."""
-    finished = np.isfinite(errors).sum(axis=1)
+def choose_lam(lams: ArrayLike, errors: Floats, brier: Floats) -> float:
+    """The λ with the lowest mean score over its finished folds. Ties go to the largest.
+
+    The score is the Brier score, or where there is none, the error.
+    """
+    scores = brier if np.isfinite(brier).any() else errors
+    finished = np.isfinite(scores).sum(axis=1)
     if not finished.any():
         raise UserError("No fold has finished, so there is nothing to choose λ by.")
-    means = np.where(finished, np.nansum(errors, axis=1) / finished.clip(min=1), np.inf)
+    means = np.where(finished, np.nansum(scores, axis=1) / finished.clip(min=1), np.inf)
     return float(np.asarray(lams)[means <= means.min() + 1e-12].max())
 
 
@@ -142,11 +146,13 @@ def validation_steps(
     seed: int = 0,
     max_iter: int = MAX_ITER,
     tol: float = TOL,
-) -> Iterator[tuple[Floats, Floats]]:
-    """After each fit, the λ values and their (λ, fold) balanced errors; NaN for those to come.
+) -> Iterator[tuple[Floats, Floats, Floats]]:
+    """After each fit, the λ values, and their (λ, fold) errors and Brier scores; NaN if unknown.
 
+    The errors are those of `vote`, and the Brier scores those of the class-balanced soft vote.
+    In both, each class counts equally.
     With `grow_below`, which is λ_max, values are added while the best is at an end of the range.
-    With `unseen`, the folds hold out whole classes, and the error is 1 − MAP@R within each.
+    With `unseen`, the folds hold out whole classes, and have only an error: 1 − MAP@R within each.
     """
     classes, y = np.unique(y, return_inverse=True)
     if isinstance(folds, Sequence):
@@ -166,7 +172,7 @@ def validation_steps(
             "Cross-validation needs each class in at least two subjects or samples."
         )
 
-    def errors_of(split: FoldRows, lams: Floats) -> Iterator[tuple[int, float]]:
+    def scores_of(split: FoldRows, lams: Floats) -> Iterator[tuple[int, float, float]]:
         train, held_out = split
         problem = Problem(X[train], y[train])
         start = problem.start(n_components, start_seed)
@@ -179,27 +185,32 @@ def validation_steps(
             with one_blas_thread():
                 Y = X @ step.components.T.astype(np.result_type(X, np.float32))
             if unseen:
-                yield index, 1 - map_at_r(Y[held_out], y[held_out])
+                yield index, 1 - map_at_r(Y[held_out], y[held_out]), math.nan
                 continue
             predicted = vote.predict(Y[train], y[train], Y[held_out], len(classes))
-            yield index, balanced_error(y[held_out], predicted, len(classes))
+            error = balanced_error(y[held_out], predicted, len(classes))
+            soft = SoftVote(Y[train], y[train], len(classes), balanced=True)
+            weights = balancing_weights(y[held_out], len(classes))[y[held_out]]
+            brier = np.average(soft.brier(Y[held_out], y[held_out]), weights=weights)
+            yield index, error, float(brier)
 
     tried = np.asarray(lams, np.float64)
-    errors = np.full((len(tried), len(splits)), np.nan)
+    # The errors, and the Brier scores.
+    scores = np.full((2, len(tried), len(splits)), np.nan)
     for growths in range(_MOST_GROWTHS + 1):
-        rows = np.flatnonzero(np.isnan(errors).all(axis=1))
+        rows = np.flatnonzero(np.isnan(scores[0]).all(axis=1))
         for fold, split in enumerate(splits):
-            for index, error in errors_of(split, tried[rows]):
-                errors[rows[index], fold] = error
-                yield tried, errors.copy()
+            for index, error, brier in scores_of(split, tried[rows]):
+                scores[:, rows[index], fold] = error, brier
+                yield tried, scores[0].copy(), scores[1].copy()
         if grow_below is None or growths == _MOST_GROWTHS:
             return
-        more = _beyond(tried, choose_lam(tried, errors), grow_below, prior)
+        more = _beyond(tried, choose_lam(tried, *scores), grow_below, prior)
         if not len(more):
             return
         order = np.argsort(-np.r_[tried, more])
         tried = np.r_[tried, more][order]
-        errors = np.vstack([errors, np.full((len(more), len(splits)), np.nan)])[order]
+        scores = np.hstack([scores, np.full((2, len(more), len(splits)), np.nan)])[:, order]
 
 
 def _beyond(lams: Floats, best: float, lam_max: float, prior: Prior) -> Floats:

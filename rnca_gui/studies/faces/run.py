@@ -153,7 +153,6 @@ class FacesRun(Run[FacesSpec, FacesSnapshot]):
         kernel = self._kernel()
         pinned = _all_of(Pin, results, pins.KEYS)
         tasks = (task, *(pin.task for pin in pinned))
-        validation: Any = results.get("validation")
         snapshot = FacesSnapshot(
             spec=spec,
             step=max(0, *(training.step for training in trainings)),
@@ -172,7 +171,6 @@ class FacesRun(Run[FacesSpec, FacesSnapshot]):
             kernel=self.presenter.show(kernel, rnca) if kernel else None,
             baselines=_all_of(Baseline, results, (*BASELINES, *spec.method)),
             pins=pinned,
-            validation=validation if validation and len(validation.tried) else None,
             suspects=next(iter(_all_of(Suspects, results, ["suspects"])), None),
         )
         if spec.resamples:

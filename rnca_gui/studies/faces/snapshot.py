@@ -4,10 +4,11 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 
+from rnca_gui.analyses.validation import Validation, validation_of
 from rnca_gui.arrays import Bools, Floats, ImageShape, Ints, channels_of
 from rnca_gui.data.task import Task
 from rnca_gui.engine.codec import Result, Results
@@ -202,37 +203,6 @@ class Baseline(Result):
 
 
 @dataclass(frozen=True, eq=False)
-class Validation(Result):
-    """Cross-validated errors on the training set: balanced, or for unseen classes 1 − MAP@R."""
-
-    # The values of λ as they were tried, and their (λ, folds) errors. NaN for those to come.
-    tried: Floats
-    by_fold: Floats
-    chosen: float | None = None
-
-    @cached_property
-    def lams(self) -> Floats:
-        """Rising, as the `errors` and their `spread` are."""
-        return np.sort(self.tried)
-
-    @cached_property
-    def errors(self) -> Floats:
-        means: Floats = self._known.mean(axis=1).filled(np.nan)
-        return means
-
-    @cached_property
-    def spread(self) -> Floats:
-        """The standard error over the folds."""
-        count = np.maximum(self._known.count(axis=1) - 1, 1)
-        spread: Floats = (self._known.std(axis=1) / np.sqrt(count)).filled(0)
-        return spread
-
-    @property
-    def _known(self) -> Any:
-        return np.ma.masked_invalid(self.by_fold[np.argsort(self.tried)])
-
-
-@dataclass(frozen=True, eq=False)
 class Resampled:
     """The fits to the resamples at one λ, as many as are finished."""
 
@@ -315,10 +285,13 @@ class FacesSnapshot(SliderSnapshot[FacesSpec]):
     kernel: Fit | None = None
     baselines: tuple[Baseline, ...] = ()
     pins: tuple[Pin, ...] = ()
-    validation: Validation | None = None
     # At each λ of `by_lambda`.
     resampled: tuple[Resampled, ...] = ()
     suspects: Suspects | None = None
+
+    @property
+    def validation(self) -> Validation | None:
+        return validation_of(self)
 
     @property
     def axis(self) -> SliderAxis:

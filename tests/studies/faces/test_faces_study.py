@@ -10,6 +10,7 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
+from rnca_gui.analyses.validation import Validation
 from rnca_gui.checkpoint import Cancelled, watching
 from rnca_gui.data.source import Source
 from rnca_gui.engine.study import Monitor
@@ -23,10 +24,8 @@ from rnca_gui.methods.steps import last
 from rnca_gui.studies.faces import tasks, training
 from rnca_gui.studies.faces.panels.tables import error_table
 from rnca_gui.studies.faces.repeats import Trial, bootstrap
-from rnca_gui.studies.faces.snapshot import Validation
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
-from rnca_gui.studies.faces.validation import with_choice
 from rnca_gui.studies.panels import tables_of
 from rnca_gui.studies.summaries import summary_of
 from tests.cancelling import cancelled_after
@@ -369,7 +368,7 @@ def test_the_chosen_lambda_is_the_very_value_that_was_validated(lam):
     X, y = blobs()
     lams = candidate_lams(Problem(X * np.sqrt(4 * lam / Problem(X, y).lam_max()), y))
     errors = np.where(np.isclose(lams, lam), 0.1, 0.2)[:, None] * np.ones(3)
-    assert with_choice(Validation(lams, errors)).chosen == lam
+    assert Validation(lams, errors, errors).with_choice().chosen == lam
 
 
 def test_with_very_many_classes_the_svms_are_left_out_and_a_note_says_so(tmp_path):

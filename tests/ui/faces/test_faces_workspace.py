@@ -163,7 +163,7 @@ def test_choosing_lam_moves_the_slider_and_a_key_takes_it_back(faces, qtbot, set
     qtbot.mouseClick(faces.choose_lam, LEFT)
     chosen = settle(faces).validation.chosen
     assert faces.slider.value == faces.snapshot.rnca.lam == chosen
-    assert "Validation" in [
+    assert "Validation (Brier)" in [
         entry.name for entry in faces.curves.chart_view("by_lambda").legend.entries
     ]
     qtbot.keyClick(faces.slider, Key.Key_Left)

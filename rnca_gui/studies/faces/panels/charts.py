@@ -37,9 +37,7 @@ def faces_by_lambda(snapshot: FacesSnapshot) -> LineChart:
     # On unseen classes, validation measures retrieval and has its line in that chart.
     found = snapshot.validation
     if found is not None and not snapshot.task.unseen:
-        seen = found.lams >= scale.low
-        x, band = list(map(scale.position, found.lams[seen])), percent(found.spread[seen])
-        lines.append(part_errors("validation", x, found.errors[seen], band=band))
+        lines.append(found.line(scale))
     lines += _pin_lines(snapshot)
     return snapshot.axis.chart(lines, BALANCED_ERROR, from_zero(lines))
 
