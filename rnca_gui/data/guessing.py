@@ -114,7 +114,8 @@ def choose_roles(samples: Samples, source: Source, trained: Collection[str] = ()
     unused = {*roles, *asked, *ids, *parts}
     features = _features(samples, unused, kept, source)
     labels = _labels(samples, source, label, roles, [n for n in asked if n not in roles])
-    if label and label != subject and not samples.photos and is_measurement(labels[label]):
+    is_tables = label and label != subject and not columns[label].describes
+    if is_tables and is_measurement(labels[label]):
         samples.question = Question(measurement_message(label, labels[label]), "label", ())
     _note_unused(samples, [n for n in splits if n not in (label, *asked)], ids, labels)
     _note_corrections(samples, [name for name in features if name not in trained])
@@ -286,8 +287,11 @@ def _features(samples: Samples, unused: set[str], kept: list[str], source: Sourc
         samples.set_role(name, "feature" if name in kept else "any")
     rest = {n: c for n, c in samples.with_role("any", "feature").items() if n not in unused}
     series = embedding(samples, rest, samples.shortest_embedding)
-    if series or (samples.has_pictures and not samples.with_role("feature")):
-        others = [n for n in rest if n not in series and rest[n].role == "any"]
+    numbered = set(series)
+    others = [name for name, column in rest.items() if name not in numbered and column.role == "any"]
+    # Among many other columns, such as the genes beside ZNF1 to ZNF99, a series is no embedding.
+    is_embedding = bool(series) and len(others) <= max(_FEW_VALUES, len(series) / 10)
+    if is_embedding or (samples.has_pictures and not samples.with_role("feature")):
         if others and not samples.photos:
             samples.notes.append(
                 f"Not used as features beside the {'vectors' if series else 'images'}: "

@@ -143,3 +143,10 @@ def test_a_table_that_is_saved_again_with_a_further_column_keeps_its_label(saved
     text = columns("no,a,b,mood,site", range(12), *X.T, MOODS, SITES)
     write(tmp_path, {"a.csv": text.replace(b",", b";")})
     assert load(saved()).default_label == "mood"
+
+
+@pytest.mark.parametrize(("others", "width"), [(3, 70), (40, 110)])
+def test_few_columns_beside_a_long_series_are_no_features(read, others, width):
+    values = np.random.default_rng(0).normal(size=(12, 70 + others)).round(3)
+    names = [*(f"e{n}" for n in range(70)), *("g" * n for n in range(1, others + 1)), "class"]
+    assert read(columns(",".join(names), *values.T, MOODS)).values.shape == (12, width)
