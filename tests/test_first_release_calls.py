@@ -11,6 +11,8 @@ import pytest
 from tests.public_surface import PARTS
 
 RELEASED = json.loads(Path(__file__).with_name("public_surface1.json").read_text())
+# CHANGELOG.md gives the upgrade step for each.
+CHANGED_DEFAULTS = {("RNCA", "lam=1.0"): "lam='scale'"}
 
 
 @pytest.mark.parametrize("part", ["fitted_attributes", "flags", "json_keys"])
@@ -23,6 +25,7 @@ def test_nothing_that_was_released_has_gone(part):
 def test_released_calls_bind_as_they_did():
     now = PARTS["signatures"]()
     for name, then in RELEASED["signatures"].items():
+        then = [CHANGED_DEFAULTS.get((name, each), each) for each in then]
         by_position = [each for each in then if not each.endswith(" by name")]
         assert now[name][: len(by_position)] == by_position, name
         assert set(then) <= set(now[name]), name

@@ -288,7 +288,9 @@ def _features(samples: Samples, unused: set[str], kept: list[str], source: Sourc
     rest = {n: c for n, c in samples.with_role("any", "feature").items() if n not in unused}
     series = embedding(samples, rest, samples.shortest_embedding)
     numbered = set(series)
-    others = [name for name, column in rest.items() if name not in numbered and column.role == "any"]
+    others = [
+        name for name, column in rest.items() if name not in numbered and column.role == "any"
+    ]
     # Among many other columns, such as the genes beside ZNF1 to ZNF99, a series is no embedding.
     is_embedding = bool(series) and len(others) <= max(_FEW_VALUES, len(series) / 10)
     if is_embedding or (samples.has_pictures and not samples.with_role("feature")):

@@ -1,6 +1,6 @@
 """Regularized Neighborhood Component Analysis (Yang and Laaksonen, 2007)."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,6 +26,8 @@ from rnca_gui.methods.nca.problem import Problem
 from rnca_gui.methods.nca.rnca_solver import rnca_steps, rnca_steps_in_turn, warm_start
 from rnca_gui.methods.steps import MAX_ITER, TOL, last
 
+_SHARE_OF_LAM_MAX = 0.01
+
 
 class RNCA(BaseProjection):
     """Regularized Neighborhood Component Analysis.
@@ -37,8 +39,9 @@ class RNCA(BaseProjection):
     ----------
     n_components : int, default=2
         The number of rows of A.
-    lam : float, default=1.0
+    lam : float or "scale", default="scale"
         The weight λ of the penalty, against a sum (not a mean) over the samples. 0 gives NCA.
+        "scale" is about a hundredth of `lam_max_`, so that the units of X do not matter.
     prior : {"gaussian", "laplacian"}, default="gaussian"
         "gaussian" penalises Σ A². "laplacian" penalises Σ |A|, which gives exact zeros.
     init : {"pca", "lda", "random"} or array of shape (n_components, n_features), default="pca"
@@ -65,6 +68,8 @@ class RNCA(BaseProjection):
         The final value of the objective.
     n_iter_ : int
         The number of iterations run.
+    lam_ : float
+        The λ that was used.
     lam_max_ : float
         The upper end of the useful range of `lam` on this training set.
     n_features_in_ : int
@@ -84,7 +89,7 @@ class RNCA(BaseProjection):
     def __init__(
         self,
         n_components: int = 2,
-        lam: float = 1.0,
+        lam: float | Literal["scale"] = "scale",
         prior: str = "gaussian",
         init: str | ArrayLike = "pca",
         max_iter: int = MAX_ITER,
@@ -119,13 +124,20 @@ class RNCA(BaseProjection):
         self : RNCA
             This estimator, fitted.
         """
-        check_amount("lam", self.lam)
+        if self.lam != "scale":
+            check_amount("lam", self.lam)
         prior = prior_named(self.prior)
-        problem = Problem(*self._training_set(X, y))
+        samples, classes = self._training_set(X, y)
+        problem = Problem(samples, classes)
         start = self._start(problem)
+        self.lam_max_ = problem.lam_max(prior)
+        if self.lam == "scale":
+            self.lam_ = _SHARE_OF_LAM_MAX * self.lam_max_ * _typical_spread(samples) ** prior.degree
+        else:
+            self.lam_ = float(self.lam)
         steps = rnca_steps(
             problem,
-            self.lam,
+            self.lam_,
             start,
             prior=prior,
             solver=self.solver,
@@ -133,7 +145,6 @@ class RNCA(BaseProjection):
             tol=self.tol,
         )
         self.components_ = self._run(steps, self.callback).components
-        self.lam_max_ = problem.lam_max(prior)
         return self
 
     def _start(self, problem: Problem) -> Floats:
@@ -152,6 +163,14 @@ class RNCA(BaseProjection):
             raise UserError(f'init must be "pca", "lda", "random" or an array, not {self.init!r}.')
         rows = np.vstack([problem.lda(r), problem.principal_axes(r) / spread[0]])[:r]
         return rows * problem.start_scale(problem.to_principal(rows) * spread)
+
+
+def _typical_spread(X: Floats) -> float:
+    """The median distance from the centre, over the root mean square. Outliers lower it."""
+    some = X[:: 1 + len(X) // 500]
+    typical = np.median(np.linalg.norm(some - np.median(some, axis=0), axis=1))
+    whole = np.sqrt(X.var(axis=0).sum())
+    return float(typical / whole) if 0 < typical < whole else 1.0
 
 
 def rnca_path(

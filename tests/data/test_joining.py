@@ -122,6 +122,9 @@ def test_a_second_table_labels_a_table_or_an_array(tmp_path, main, name, labels)
     data = load(Source(str(tmp_path / name), label_table="y.csv"))
     np.testing.assert_array_equal(data.values, X)
     assert texts(data, data.default_label) == MOODS
+    assert data.default_label == (
+        "x" if labels.startswith(b",x") else "mood" if b"mood" in labels else "column 1"
+    )
 
 
 def test_a_second_table_must_exist_and_fit(tmp_path):

@@ -253,3 +253,16 @@ def test_any_small_table_gives_a_finite_result_or_our_own_error(estimator, data)
     else:
         assert projected.shape == (len(table), 2)
         assert np.isfinite(projected).all() and np.isfinite(estimator.objective_)
+
+
+@pytest.mark.parametrize("prior", ["gaussian", "laplacian"])
+def test_the_default_penalty_suits_any_scale(prior):
+    rng, y = np.random.default_rng(0), np.arange(240) % 6
+    X = rng.normal(size=(6, 64))[y] + rng.normal(size=(240, 64))
+    X /= np.linalg.norm(X, axis=1, keepdims=True)
+    places = [
+        RNCA(prior=prior).fit(X[:120] * unit, y[:120]).transform(X * unit) for unit in (1, 512)
+    ]
+    np.testing.assert_allclose(*places, atol=1e-2 * np.abs(places[0]).max())
+    assert np.linalg.matrix_rank(places[0], tol=0.1 * np.abs(places[0]).max()) == 2
+    assert RNCA(lam=0.5).fit(X, y).lam_ == 0.5

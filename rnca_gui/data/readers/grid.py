@@ -77,6 +77,9 @@ class GridBuilder:
         width = _commonest([len(cells) for cells in sample])
         usual = _commonest([_filled(cells) for cells in sample])
         start = next((i for i, cells in enumerate(sample) if not _is_title(cells, width, usual)), 0)
+        if start == 1 and width == 2 and not sample[0][0] and source.header != "no":
+            # Above its index, pandas leaves the name out.
+            start = 0
         if start:
             titles = listing((tidy(" ".join(cells)) for cells in sample[:start]), 2)
             grid.notes.append(f"The table starts on line {rows[start][0]}, below: {titles}")
