@@ -52,9 +52,8 @@ def _start(method: str, run: "FacesRun") -> ComponentCurve:
 def _run(run: "FacesRun", curve: ComponentCurve) -> Iterator[ComponentCurve | None]:
     for index in np.flatnonzero(np.isnan(curve.errors)).tolist():
         report(f"{method_title(curve.method)} by components", index, len(curve.errors))
-        fits = run.fits.resized(int(curve.components[index]))
-        for training in fits.finish(curve.method, run.value or 0.0):  # noqa: B007
-            yield None
+        fits = run.fits.resized(int(curve.components[index]), curve.method)
+        training = yield from fits.finish(curve.method, run.value or 0.0)
         errors, ranks = curve.errors.copy(), curve.ranks.copy()
         errors[index] = training.score(run.spec, run.task).test.balanced_error
         ranks[index] = effective_rank(training.components)
@@ -66,7 +65,7 @@ def _settings(method: str, run: "FacesRun") -> Hashable:
     spec = run.spec
     own = {
         "rnca": (run.value, spec.chosen_prior, spec.start, spec.solver, run.fits.grid),
-        "nca": spec.start_key,
+        "nca": (spec.chosen_prior, spec.start, spec.start_key, run.fits.grid),
         "rca": spec.rca_solver,
     }
     return spec.vote_key, own[method]

@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import replace
@@ -15,7 +15,7 @@ from rnca_gui.checkpoint import Cancelled, checkpoint, unwatched, watching
 from rnca_gui.data.splits import hold_out, subsample
 from rnca_gui.data.task import Task
 from rnca_gui.engine import paint_priority
-from rnca_gui.engine.codec import Damaged, Results, part_of
+from rnca_gui.engine.codec import Damaged, Results, named, part_of
 from rnca_gui.engine.store import Draw, FitKey, FitStore
 from rnca_gui.learners.protocol import Model, TrainingSet
 from rnca_gui.learners.registry import METHODS
@@ -28,6 +28,7 @@ from rnca_gui.methods.steps import Step
 from rnca_gui.methods.threads import in_background
 from rnca_gui.settings.lambda_scale import LambdaScale
 from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.studies.faces.stalls import COLUMN_MARGIN, MARGIN, better_fit, new_start
 from rnca_gui.studies.faces.training import SLOW_SAMPLES, WAIT_SECONDS, Space, Training
 from rnca_gui.subjects import separable_groups
 
@@ -41,6 +42,9 @@ PAPER_TOP_POWER = 5
 SMALL_SAMPLES = 3000
 # A resample is half of the training set, or about this many samples if that is less.
 RESAMPLE_SAMPLES = 5000
+MOST_RESTARTS = 12
+# By λ: the first fit, and then each restart of it. A fit that cannot begin yet is missing.
+Attempts = dict[float, list[Training]]
 
 
 class FacesStore(FitStore):
@@ -145,19 +149,28 @@ class Fits:
         self.store, self.spec, self._saved = store, spec, saved
         # The λ values of the filter columns, rising.
         self.grid = grid
+        # Those whose fits are compared with each other, to find any that has stalled.
+        self.columns = (0.0, *grid)
         self.components = store.components(spec)
 
-    def resized(self, components: int) -> "Fits":
-        """Fits with another number of components, which the store does not keep."""
+    def resized(self, components: int, method: str) -> "Fits":
+        """One method's fits with another number of components, which the store does not keep.
+
+        A whole grid would take too long, so only NCA is compared, and with one weak penalty.
+        """
+        if components == self.components:
+            return self
         store = FacesStore(self.store.task, self.spec.seed, self.store.whole)
-        return Fits(store, replace(self.spec, n_components=components), self.grid, {})
+        fits = Fits(store, replace(self.spec, n_components=components), self.grid, {})
+        fits.columns = (0.0, self.grid[len(self.grid) // 4]) if method == "nca" else ()
+        return fits
 
     def rca(self) -> Training:
         solver = self.spec.rca_solver
         return self._fit("rca", 0.0, solver, partial(self._steps, "rca", rca_solver=solver))
 
     def rnca(self, lam: float) -> Training | None:
-        """The fit at `lam`, NCA's at 0; None while the fit that it starts from is unfinished."""
+        """The first fit at `lam`, NCA's at 0; None while its start is unfinished."""
         spec, prior = self.spec, self.spec.chosen_prior
         if lam == 0:
             return self._fit("nca", 0.0, spec.start_key, partial(self._steps, "nca"))
@@ -192,24 +205,109 @@ class Fits:
             return None
         return next((value for value in grid if value > lam), None)
 
-    def finish(self, method: str, lam: float) -> Iterator[Training]:
-        """Train one method to its end, after the fits that it starts from. It is yielded last."""
-        training: Training | None
-        if method == "rca":
-            training = self.rca()
-        elif method == "kernel_rnca":
-            training = self.kernel_rnca(lam)
-        else:
+    def attempts(self, lam: float | None) -> Attempts:
+        """The fits at `lam` and in the columns, as far as they can be begun.
+
+        Only finished fits are compared, and first the columns alone, so that the result does not
+        depend on the order of the steps.
+        """
+        firsts = {each: self.rnca(each) for each in self.columns}
+        attempts = {each: [fit] for each, fit in firsts.items() if fit is not None}
+        settled = len(attempts) == len(firsts) and self._restart(attempts, COLUMN_MARGIN)
+        own = None if lam is None or lam in firsts else self.rnca(lam)
+        if own is not None:
+            attempts[own.lam] = [own]
+            if settled:
+                self._restart(attempts, MARGIN)
+        return attempts
+
+    def latest(self, lam: float | None) -> dict[float, Training]:
+        return {each: fits[-1] for each, fits in self.attempts(lam).items()}
+
+    def finished(self, lam: float | None) -> Attempts:
+        """Those that have ended, and that no other has overtaken."""
+        attempts = self.attempts(lam)
+        begun = [fits[-1] for fits in attempts.values() if fits[-1].step >= 0]
+        ended = {each: fits for each, fits in attempts.items() if fits[-1].done}
+        if len(ended) == len(attempts):
+            return ended
+        prior = self.spec.chosen_prior
+        return {at: fits for at, fits in ended.items() if not better_fit(fits[-1], begun, prior)}
+
+    def settle(self, lam: float | None) -> Generator[None, None, dict[float, Training]]:
+        """Train the fits at `lam` and in the columns to their ends."""
+        while waiting := self._waiting(lam):
+            while waiting:
+                for training in waiting:
+                    training.advance()
+                    yield
+                waiting = [each for each in waiting if not each.done]
+        return self.latest(lam)
+
+    def finish(self, method: str, lam: float) -> Generator[None, None, Training]:
+        """Train one method to its end."""
+        if method in ("nca", "rnca"):
             lam = lam if method == "rnca" else 0.0
-            parent = self.parent(lam)
-            if parent is not None:
-                yield from self.finish("rnca", parent)
-            training = self.rnca(lam)
-        assert training is not None
-        yield training
+            fits = yield from self.settle(lam)
+            return fits[lam]
+        training = self.rca() if method == "rca" else self.kernel_rnca(lam)
         while not training.done:
             training.advance()
-            yield training
+            yield
+        return training
+
+    def _waiting(self, lam: float | None) -> list[Training]:
+        """The unfinished fits, with those that others are to start from."""
+        fits = list(self.latest(lam).values())
+        for above in map(self.parent, (*self.columns, lam or 0.0)):
+            while above is not None:
+                fits += filter(None, [self.rnca(above)])
+                above = self.parent(above)
+        return [each for each in dict.fromkeys(fits) if not each.done]
+
+    def _restart(self, attempts: Attempts, margin: float) -> bool:
+        """Add a restart to each fit that has stalled. False while any fit is unfinished."""
+        prior = self.spec.chosen_prior
+        # A study that was saved with all its fits shows those.
+        is_saved = all(f"{saved_name(each)}/history" in self._saved for each in attempts)
+        # One round or two are usual. The limit is for a restart that gains nothing.
+        for _ in range(MOST_RESTARTS):
+            latest = [fits[-1] for fits in attempts.values()]
+            if not all(each.done for each in latest):
+                return False
+            for fit, fits in zip(latest, attempts.values(), strict=True):
+                better = better_fit(fit, latest, prior, margin)
+                saved = self._saved_attempt(saved_name(fit.lam), len(fits)) if better else {}
+                if better and (saved or not is_saved):
+                    fits.append(self._restarted(fit, better, saved))
+            if latest == [fits[-1] for fits in attempts.values()]:
+                break
+        return all(fits[-1].done for fits in attempts.values())
+
+    def _restarted(self, fit: Training, better: Training, saved: Results) -> Training:
+        prior = self.spec.chosen_prior
+
+        def begin() -> Training:
+            start = new_start(self.store.problem, fit, better, prior, self.spec.seed)
+            try:
+                later = Training.restored(fit.method, fit.lam, fit.space, self.components, saved)
+            except Damaged:
+                own = {"lam": fit.lam, "prior": prior} if fit.lam else {}
+                later = fit.continued(self._steps(fit.method, start=start, **own))
+            later.restarted_at = start
+            return later
+
+        key = better.lam, better.step, better.objective(fit.lam, prior)
+        kept = fit.restarts.peek(key)
+        if kept is not None and kept.failed:
+            fit.restarts.discard(key)
+        return fit.restarts.get(key, begin)
+
+    def _saved_attempt(self, name: str, number: int) -> Results:
+        """The last attempt has the fit's own name. Empty if there were not so many."""
+        stalled = part_of(self._saved, f"{name}/stalled{number + 1}")
+        is_last = number == 0 or f"{name}/stalled{number}/history" in self._saved
+        return stalled or (part_of(self._saved, name) if is_last else {})
 
     def _fit(
         self,
@@ -221,7 +319,7 @@ class Fits:
     ) -> Training:
         def begin() -> Training:
             space = self.store.kernel[1] if method == "kernel_rnca" else self.store.space
-            saved = part_of(self._saved, saved_name(method, lam))
+            saved = self._saved_attempt(saved_name(lam, method), 0)
             with suppress(Damaged):
                 return Training.restored(method, lam, space, self.components, saved)
             size = self.components, space.train.shape[1], prior
@@ -254,8 +352,19 @@ def _check_memory(count: int, features: int, prior: Prior) -> None:
     require_memory(size * count * features, job, "Use fewer of either.")
 
 
-def saved_name(method: str, lam: float) -> str:
-    return f"rnca_{float(lam)!r}" if method == "rnca" else method
+def saved_name(lam: float, method: str = "rnca") -> str:
+    if method != "rnca":
+        return method
+    return f"rnca_{float(lam)!r}" if lam else "nca"
+
+
+def saved_results(attempts: Sequence[Training]) -> Results:
+    """The earlier attempts are saved too, since other fits may start from them."""
+    *stalled, last = attempts
+    results = dict(last.results())
+    for number, each in enumerate(stalled, 1):
+        results |= named(f"stalled{number}", each.results())
+    return named(saved_name(last.lam, last.method), results)
 
 
 def given_scale(spec: FacesSpec, lam_max: float) -> LambdaScale:

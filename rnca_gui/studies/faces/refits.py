@@ -1,5 +1,6 @@
 """RNCA on subsets of the training set, trained as it is on the whole, and its resampled filters."""
 
+import itertools
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -85,10 +86,14 @@ class FacesRefits(Refits):
     def steps(self, value: float) -> Iterator[FitStep]:
         above = self._fits.parent(value)
         parent = None if above is None else self._fits.rnca(above)
-        start = None if parent is None else parent.components
-        models = self._solve(self.store.data(), value, start, self._spec.seed)
-        for number, model in enumerate(models):
-            yield self.step(value, number, model.weights, is_last=model.step.done)
+        data, seed = self.store.data(), self._spec.seed
+        first = self._warm_start(data, None if parent is None else parent.components, seed)
+        starts = [first, *(each.restarted_at for each in self._fits.attempts(value)[value][1:])]
+        numbers = itertools.count()
+        for start in starts:
+            for model in self._solve(data, value, start, seed):
+                is_last = model.step.done and start is starts[-1]
+                yield self.step(value, next(numbers), model.weights, is_last=is_last)
 
     def step(self, value: float, number: int, components: Floats, *, is_last: bool) -> FitStep:
         def errors() -> tuple[float, float]:
@@ -135,7 +140,7 @@ class FacesRefits(Refits):
         data, task = self.store.data(draw), self._task
         # A random start is part of the variance, so each subset has its own.
         seed = (self._spec.seed + 1 + draw.number) % 2**31
-        model = last(self._solve(data, value, start, seed))
+        model = last(self._solve(data, value, self._warm_start(data, start, seed), seed))
         # The filters have the single precision in which they are saved.
         [found] = Space(data.X, task.test.X, self._fits.store.space.mean).project(model.weights)
         task = replace(task, train=replace(task.train, X=data.X, y=data.y))
@@ -143,8 +148,14 @@ class FacesRefits(Refits):
         errors = scores.train.balanced_error, scores.test.balanced_error
         return Refit(*errors, scores.test.predicted, found.filters)
 
+    @staticmethod
+    def _warm_start(data: TrainingSet, parent: Floats | None, seed: int) -> Floats | None:
+        if parent is None or not parent.any():
+            return None
+        return warm_start(data.problem(), parent, seed)
+
     def _solve(
-        self, data: TrainingSet, lam: float, parent: Floats | None, seed: int
+        self, data: TrainingSet, lam: float, start: Floats | None, seed: int
     ) -> Iterator[LinearStep]:
         spec = self._spec
         params = {
@@ -152,11 +163,10 @@ class FacesRefits(Refits):
             "prior": spec.chosen_prior,
             "solver": spec.solver,
             "n_components": self._fits.components,
+            "start": start,
             "start_seed": None if spec.start_seed is None else seed,
         }
         try:
-            if parent is not None and parent.any():
-                params["start"] = warm_start(data.problem(), parent, seed)
             for model in Rnca().steps(data, params):
                 checkpoint()
                 yield model

@@ -137,8 +137,7 @@ def _predict(
     if spec.kernel_rnca:
         methods.append("kernel_rnca")
     for method in methods:
-        for training in run.fits.finish(method, run.value or 0.0):  # noqa: B007
-            yield None
+        training = yield from run.fits.finish(method, run.value or 0.0)
         predicted[method] = training.score(spec, task).test.predicted
         if task.unseen:
             retrievals[method] = training.retrieve(task.test.y)

@@ -14,11 +14,18 @@ from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.dataset import origins_of
 from rnca_gui.data.task import Task
 from rnca_gui.engine.analysis import Analysis, report
-from rnca_gui.engine.codec import Result, Results, named
+from rnca_gui.engine.codec import Result, Results
 from rnca_gui.engine.refits import Wording
 from rnca_gui.engine.study import Monitor, Run, Study
 from rnca_gui.settings.lambda_scale import LambdaScale
-from rnca_gui.studies.faces.fits import FacesStore, Fits, found_scale, given_scale, saved_name
+from rnca_gui.studies.faces.fits import (
+    Attempts,
+    FacesStore,
+    Fits,
+    found_scale,
+    given_scale,
+    saved_results,
+)
 from rnca_gui.studies.faces.notes import add_notes, part_title
 from rnca_gui.studies.faces.refits import FacesRefits
 from rnca_gui.studies.faces.snapshot import (
@@ -125,8 +132,9 @@ class FacesRun(Run[FacesSpec, FacesSnapshot]):
 
     def trainings(self) -> list[Training]:
         """The fits that can run now, starting with the one at the current λ."""
+        latest = self.fits.latest(self.value)
         lams = dict.fromkeys(lam for lam in (self.value, *self.fits.grid, 0.0) if lam is not None)
-        fits = (*map(self.fits.rnca, lams), self.fits.rca(), self._kernel())
+        fits = (*map(latest.get, lams), self.fits.rca(), self._kernel())
         return [fit for fit in fits if fit is not None]
 
     def score(self) -> None:
@@ -139,16 +147,23 @@ class FacesRun(Run[FacesSpec, FacesSnapshot]):
     def main_snapshot(self, results: Mapping[str, Result]) -> FacesSnapshot:
         spec, task, trainings = self.spec, self.task, self.trainings()
         self.presenter.refresh(trainings)
+        latest, finished = self.fits.latest(self.value), self.fits.finished(self.value)
+
+        def show(lam: float, neighbour: Fit | None) -> Fit:
+            if lam not in latest:
+                return Fit("rnca", lam)
+            return self.presenter.show(latest[lam], neighbour, stalled=lam not in finished)
+
         # Each fit is rotated to match the one at the next larger λ.
         shown: dict[float, Fit] = {}
         for lam in (*reversed(self.fits.grid), 0.0):
-            shown[lam] = self._show(lam, next(reversed(shown.values()), None))
+            shown[lam] = show(lam, next(reversed(shown.values()), None))
         nca, grid = shown[0.0], tuple(shown[lam] for lam in self.fits.grid)
         middle, chosen = grid[len(grid) // 2], self.value
         lam = middle.lam if chosen is None else chosen
         rnca = blend(nca, grid, lam, self.lam_max)
         if lam not in shown:
-            exact = self._show(lam, rnca)
+            exact = show(lam, rnca)
             rnca = exact if exact.done else replace(rnca, history=exact.history)
         kernel = self._kernel()
         pinned = _all_of(Pin, results, pins.KEYS)
@@ -158,7 +173,7 @@ class FacesRun(Run[FacesSpec, FacesSnapshot]):
             step=max(0, *(training.step for training in trainings)),
             warnings=self.tasks.warnings(spec),
             origins=origins_of(part.dataset for each in tasks for part in (each.train, each.test)),
-            trained=self._trained(trainings, lam),
+            trained=self._trained(finished, lam),
             wording=Wording(BALANCED_ERROR, part_title(task, "test"), "samples"),
             task=task,
             mean=self.store.problem.mean,
@@ -193,16 +208,18 @@ class FacesRun(Run[FacesSpec, FacesSnapshot]):
         if not (self.spec.by_step and self.refits.scores_live):
             return
         for lam in {0.0, self.value or 0.0}:
-            fit = self.fits.rnca(lam)
-            if fit is not None and fit.step >= 0:
+            latest = self.fits.latest(lam)
+            fit, settled = latest.get(lam), all(each.done for each in latest.values())
+            # Until the others have ended, a fit's last step may yet be followed by a restart.
+            if fit is not None and fit.step >= 0 and (settled or not fit.done):
                 self.follow(self.refits.step(lam, fit.step, fit.components, is_last=fit.done))
 
-    def _trained(self, trainings: Sequence[Training], lam: float) -> Results:
+    def _trained(self, finished: Attempts, lam: float) -> Results:
         """The finished fits, with the checksums of the data that they belong to."""
         results = {"checksums": checksums(self.task)}
-        for training in trainings:
-            if training.done:
-                results |= named(saved_name(training.method, training.lam), training.results())
+        others = ([fit] for fit in (self.fits.rca(), self._kernel()) if fit and fit.done)
+        for attempts in (*finished.values(), *others):
+            results |= saved_results(attempts)
         if self.spec.resamples:
             results |= self.refits.results(lam)
         return results
@@ -210,10 +227,6 @@ class FacesRun(Run[FacesSpec, FacesSnapshot]):
     def _kernel(self) -> Training | None:
         lam = self.value
         return self.fits.kernel_rnca(lam) if self.spec.kernel_rnca and lam is not None else None
-
-    def _show(self, lam: float, neighbour: Fit | None) -> Fit:
-        training = self.fits.rnca(lam)
-        return Fit("rnca", lam) if training is None else self.presenter.show(training, neighbour)
 
 
 def _all_of(kind: type, results: Mapping[str, Result], keys: Sequence[str]) -> tuple[Any, ...]:

@@ -18,6 +18,7 @@ from rnca_gui.engine.codec import Results, read_like, require, require_finite, u
 from rnca_gui.engine.memo import Memo
 from rnca_gui.errors import UserError
 from rnca_gui.methods.nca.orientation import align, first_orientation
+from rnca_gui.methods.nca.priors import Prior
 from rnca_gui.methods.retrieval import FIGURES, Retrieval, retrieval
 from rnca_gui.methods.steps import Step
 from rnca_gui.methods.threads import in_background, in_blocks, one_blas_thread
@@ -34,6 +35,7 @@ OUTDATED_AFTER = 4
 SLOW_SAMPLES = 5000
 WAIT_SECONDS = 0.05
 ROWS_AT_ONCE = 2048
+KEPT_RESTARTS = 4
 # While fits run, a snapshot scores those that have waited longest, for about this long.
 SCORING_SECONDS = 0.008
 # When a fit is aligned with its neighbour in λ, a fixed reference is added with this weight. It
@@ -90,11 +92,16 @@ class Training:
         # A pin may share this fit and vote in another way.
         self.earlier_scores: Memo[Scores] = Memo(MOST_PINS + 1)
         self.shown: Memo[Fit] = Memo()
+        # Its continuations from other fits' solutions, if it has stalled.
+        self.restarts: Memo[Training] = Memo(KEPT_RESTARTS)
+        # If it is such a continuation, the components that it began with.
+        self.restarted_at: Floats | None = None
+        self._sizes: Memo[float] = Memo()
         self._steps = steps
         self._next: Future[Step] | None = None
         self._history: list[tuple[float, float]] = []
         self._checkpoints: dict[int, Step] = {}
-        self._stride = 1
+        self._stride, self._weights = 1, 0
         self._components: Callable[[], Floats] = partial(np.empty, (0, 0))
 
     @classmethod
@@ -124,6 +131,23 @@ class Training:
     @property
     def components(self) -> Floats:
         return self._components()
+
+    def objective(self, lam: float, prior: Prior) -> float:
+        """That of the latest step, if the penalty had this strength."""
+        fit, penalty = self._history[-1]
+        if self.lam > 0:
+            return fit - penalty * lam / self.lam
+        size = self._sizes.get((self.step, prior), lambda: prior.penalty(self.components, 1.0))
+        return fit - lam * size
+
+    def continued(self, steps: Iterator[Step]) -> "Training":
+        """A fit that takes these steps after this one's. This one stays as it is."""
+        later = Training(self.method, self.lam, self.space, steps)
+        later._history, later._components = list(self._history), self._components
+        later._checkpoints, later._stride = dict(self._checkpoints), self._stride
+        later.projection, later.projected_step = self.projection, self.projected_step
+        later.scores, later._scored_step = self.scores, self._scored_step
+        return later
 
     def advance(self) -> bool:
         """Take a step. False if it is still running in the background: call again to wait on."""
@@ -171,8 +195,8 @@ class Training:
             **(self.retrieval.to_arrays() if self.retrieval else {}),
         }
 
-    def as_fit(self, rotation: Floats, scored: bool) -> Fit:
-        """The fit for display, rotated by `rotation`. `scored`: its scores are up to date."""
+    def as_fit(self, rotation: Floats, done: bool) -> Fit:
+        """The fit for display, rotated by `rotation`."""
         if self.projection is None:
             return Fit(self.method, self.lam)
         space, components = self.space, (rotation @ self.components).astype(np.float32)
@@ -183,7 +207,7 @@ class Training:
         return Fit(
             self.method,
             self.lam,
-            "done" if self.done and scored else "training",
+            "done" if done else "training",
             self.projection.turned(rotation),
             None if self.step > OUTDATED_AFTER * (self._scored_step + 1) else self.scores,
             collapsed=not components.any(),
@@ -199,9 +223,8 @@ class Training:
     def _remember(self, step: Step) -> None:
         if step.done or self.step % self._stride == 0:
             self._checkpoints[self.step] = step
-        if self.step == 0:
-            self._most_checkpoints = max(8, CHECKPOINT_WEIGHTS // step.components.size)
-        if len(self._checkpoints) > self._most_checkpoints and not step.done:
+        self._weights = self._weights or step.components.size
+        if len(self._checkpoints) > max(8, CHECKPOINT_WEIGHTS // self._weights) and not step.done:
             self._stride *= 2
             kept = self._checkpoints.items()
             self._checkpoints = {number: old for number, old in kept if number % self._stride == 0}
@@ -259,7 +282,7 @@ class FitPresenter:
     def is_scored(self, training: Training) -> bool:
         return training.scored_for == (training.step, self._spec.vote_key)
 
-    def show(self, training: Training, neighbour: Fit | None) -> Fit:
+    def show(self, training: Training, neighbour: Fit | None, *, stalled: bool = False) -> Fit:
         """Return the fit, rotated to match its neighbour.
 
         Rotation does not change the objective.
@@ -268,6 +291,7 @@ class FitPresenter:
         if own is None:
             return Fit(training.method, training.lam)
         beside = None if neighbour is None or neighbour.collapsed else neighbour.projection
+        done = training.done and not stalled and self.is_scored(training)
 
         @one_blas_thread()
         def turned() -> Fit:
@@ -277,10 +301,10 @@ class FitPresenter:
                 target = _unit(beside.train.T) + REFERENCE_WEIGHT * target
             rotate = training.method != "rnca" or self._spec.chosen_prior.rotation_invariant
             rotation = align(_unit(own.train.T), target, rotate)
-            return training.as_fit(rotation, self.is_scored(training))
+            return training.as_fit(rotation, done)
 
         # An unchanged fit stays the same object, which the views need not draw again.
-        scored = training.scores, self.is_scored(training), training.retrieval
+        scored = training.scores, done, training.retrieval
         return training.shown.get((own, beside, *scored), turned)
 
 

@@ -391,7 +391,7 @@ def test_a_score_from_the_first_step_is_not_shown_beside_a_much_later_picture():
         fit.set_projection(fit.space.project(fit.components)[0])
         if step == 0:
             fit.set_scores(fit.score(TABLE, run.task), None)
-        shown.append(fit.as_fit(np.eye(2), scored=False).scores is not None)
+        shown.append(fit.as_fit(np.eye(2), done=False).scores is not None)
     assert shown == [True] * 5 + [False] * 3
 
 
