@@ -9,7 +9,8 @@ import numpy as np
 from rnca_gui.arrays import Array, Bools
 from rnca_gui.data.audit.columns import is_measurement, measurement_message
 from rnca_gui.data.dataset import MISSING, Labels
-from rnca_gui.data.guessing import MOST_CATEGORIES, SHORT_EMBEDDING
+from rnca_gui.data.guessing.features import SHORT_EMBEDDING
+from rnca_gui.data.guessing.ids import MOST_CATEGORIES
 from rnca_gui.data.in_memory import (
     are_paths,
     array_samples,

@@ -1,12 +1,12 @@
 """From a Source to a Dataset: read the samples, choose the roles, and encode."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from rnca_gui.arrays import Bools
 from rnca_gui.data.audit.copies import arranged
 from rnca_gui.data.audit.mending import mended
 from rnca_gui.data.dataset import (
@@ -21,7 +21,8 @@ from rnca_gui.data.dataset import (
 )
 from rnca_gui.data.encoding.encoded import Encoded
 from rnca_gui.data.encoding.encoder import TAKEN_AS_ALIGNED, Encoder, find_images
-from rnca_gui.data.guessing import Roles, choose_roles
+from rnca_gui.data.guessing.roles import Roles, choose_roles
+from rnca_gui.data.input_format import InputFormat
 from rnca_gui.data.labels import find_name
 from rnca_gui.data.own_split import SPLIT, tested_names, with_own_split
 from rnca_gui.data.readers.pixels import unresized_hashes
@@ -70,7 +71,7 @@ def load_unmended(
             raise UserError("The training set's pixels are learned on, so leave out --features.")
         reading = source.replace(features=NO_FEATURES) if wants_pixels else source
         with opened(reading, alignment, encoder) as samples:
-            dataset = _dataset(samples, reading, alignment, training, ask)
+            dataset = _understood(samples, reading, alignment, training, ask)
             dataset = arranged(with_own_split(dataset, source))
     except UserError as error:
         error.args = error.args if training is None else (for_test_set(str(error)),)
@@ -86,88 +87,91 @@ def load_unmended(
     )
 
 
-def _dataset(
+def _understood(
     samples: Samples, source: Source, alignment: Alignment, training: Dataset | None, ask: bool
 ) -> Dataset:
     samples = _pixels_or_features(samples, source, alignment, training)
-    in_table = [name for name, column in samples.columns.items() if not column.describes]
-    in_table += [name for name in filter(None, [source.subject]) if name not in samples.columns]
     if len(samples.columns) < 2 and "separator" in samples.understood and not samples.has_pictures:
         raise UserError("Only one column was found. Check the separator.")
-    roles = None
+    described = set(samples.with_role("label", "offered"))
+    ignored: Sequence[str] = source.ignore or ()
     try:
-        if training is not None:
-            samples.label = find_name(training.default_label, samples.columns) or samples.label
-        roles = choose_roles(samples, source, training.feature_columns if training else ())
-        if not (roles.label or samples.question or samples.photos):
-            what = (
-                "labels, such as an array y"
-                if training is None
-                else f"label {training.default_label!r}"
-            )
-            text = f"It has no {what}. If a table holds the labels, name it with --label-table."
-            samples.question = Question(text, "label", ())
+        roles = _roles(samples, source, training)
         if ask and samples.question is not None:
             raise samples.question
+        ignored = roles.ignored
         encoder, encoded = _encoded(samples, roles, source, alignment, training)
     except UserError as error:
         error.args = (f"{error} {samples.advice}".strip(),)
         if type(error) is not UserError:
             raise
-        ignored = roles.ignored if roles else source.ignore or ()
         raise ColumnError(str(error), list(samples.columns), ignored) from error
     if samples.question is None:
         samples.require_used(source)
-
-    read: Bools = ~np.isin(np.arange(samples.count), list(encoded.unread))
-    rows, format = np.flatnonzero(read), encoder.format
     labels = _without_unlabelled_parts(roles, samples)
-    names, values = tuple(samples.names) or encoded.names, encoded.values
-    columns = {name: samples.columns[name] for name in in_table if name in samples.columns}
+    samples.columns = {n: column for n, column in samples.columns.items() if n not in described}
+    return _dataset(samples, replace(roles, labels=labels), encoder.format, encoded, source)
+
+
+def _dataset(
+    samples: Samples, roles: Roles, format: InputFormat, encoded: Encoded, source: Source
+) -> Dataset:
+    """Without the samples that could not be read."""
+    skipped, labels, photos = (*encoded.unreadable, *samples.skipped), roles.labels, samples.photos
+    files = None if photos is None else PhotoFiles(tuple(photos.names), photos.eyes)
     if encoded.unread:
-        names, values = tuple(names[row] for row in rows.tolist()), values[read]
-        labels = {name: column.take(read) for name, column in labels.items()}
-        columns = {name: column.take(rows) for name, column in columns.items()}
-    shape = None if format.images is None else format.images.shape
-    feature_names = format.feature_names
-    photos = samples.photos
-    is_whole = shape is None or (samples.images is not None and samples.images.shape[1:] == shape)
+        rows = np.setdiff1d(np.arange(samples.count), list(encoded.unread))
+        samples, encoded = samples.take(rows), encoded.take(rows)
+        labels = {name: column.take(rows) for name, column in labels.items()}
+        files = None if files is None else files.take(rows)
+    notes = [*samples.notes, *encoded.notes, *([] if labels else [NO_LABELS])]
+    shape, images = None if format.images is None else format.images.shape, samples.images
+    if shape and (images is None or images.shape[1:] != shape):
+        samples.order = samples.originals = None
     return Dataset(
         samples.title or title_of(source),
-        values,
+        encoded.values,
         shape,
-        feature_names,
-        names,
+        format.feature_names,
+        tuple(samples.names) or encoded.names,
         labels,
         roles.label,
         roles.subject,
-        checksum_of(values, feature_names, labels),
-        skipped=(*encoded.unreadable, *samples.skipped),
-        notes=tuple(
-            dict.fromkeys([*samples.notes, *encoded.notes, *([] if labels else [NO_LABELS])])
-        ),
+        checksum_of(encoded.values, format.feature_names, labels),
+        skipped=skipped,
+        notes=tuple(dict.fromkeys(notes)),
         warnings=tuple(samples.warnings),
         candidates=tuple(roles.candidates),
         question=samples.question,
-        columns={name: column.values for name, column in columns.items()},
+        columns={name: column.values for name, column in samples.columns.items()},
         feature_columns=tuple(encoded.columns),
-        eyes=None if encoded.eyes is None else encoded.eyes[read],
-        photos=None if photos is None else PhotoFiles(tuple(photos.names), photos.eyes).take(rows),
+        eyes=encoded.eyes,
+        photos=files,
         format=format,
-        unresized_hashes=unresized_hashes(samples.images, shape) if shape else None,
+        unresized_hashes=unresized_hashes(images, shape) if shape else None,
         understood=samples.understood,
         sheets=samples.sheets,
         own_split=samples.own_split,
         guesses=_guesses(samples, roles, source),
-        order=samples.order if is_whole else None,
-        originals=samples.originals if is_whole else None,
-        thumbnails=None if shape else samples.images,
+        order=samples.order,
+        originals=samples.originals,
+        thumbnails=None if shape else images,
         feature_tables=() if "features" in samples.understood else tuple(samples.feature_tables),
-        photo_hashes=samples.photo_hashes
-        if encoded.photo_hashes is None
-        else encoded.photo_hashes[read],
+        photo_hashes=samples.photo_hashes if photos is None else encoded.photo_hashes,
         linked_thumbnails=samples.linked_thumbnails,
     )
+
+
+def _roles(samples: Samples, source: Source, training: Dataset | None) -> Roles:
+    lacking, trained = "labels, such as an array y", tuple[str, ...]()
+    if training is not None:
+        lacking, trained = f"label {training.default_label!r}", training.feature_columns
+        samples.label = find_name(training.default_label, samples.columns) or samples.label
+    roles = choose_roles(samples, source, trained)
+    if not (roles.label or samples.question or samples.photos):
+        text = f"It has no {lacking}. If a table holds the labels, name it with --label-table."
+        samples.question = Question(text, "label", ())
+    return roles
 
 
 def _pixels_or_features(
@@ -203,10 +207,10 @@ def _encoded(
 ) -> tuple[Encoder, Encoded]:
     if training is None:
         # While the label is open, a table may have nothing but candidates.
-        features = roles.features or (
-            [] if roles.label or samples.has_pictures else roles.candidates
+        is_open = not (roles.label or roles.features or samples.has_pictures)
+        return Encoder.fit(
+            samples, roles.candidates if is_open else roles.features, source, alignment
         )
-        return Encoder.fit(samples, features, source, alignment)
     for name in (*roles.labels, *roles.ignored):
         samples.set_role(name, "ignored")
     encoder = Encoder(training.format)
@@ -235,12 +239,10 @@ def _guesses(samples: Samples, roles: Roles, source: Source) -> dict[str, object
     """The settings that say in full how the samples were read."""
     understood = samples.understood
     guesses: dict[str, object] = {name: understood[name] for name in GUESSED if name in understood}
-    if not samples.may_be_pixels or samples.images is None or "shape" not in understood:
-        guesses["pixels"] = (
-            "no" if "features" not in understood and not samples.has_pictures else source.pixels
-        )
-    else:
+    if samples.images is not None and "shape" in understood:
         guesses["shape"] = samples.images.shape[1:3]
+    else:
+        guesses["pixels"] = source.pixels if samples.has_pictures else "no"
     if understood["format"] == "Images" and "labels_from" in understood:
         guesses["labels_from"] = understood["labels_from"]
         table = understood.get("label_table", ", ")

@@ -18,7 +18,7 @@ from rnca_gui.data.dataset import MISSING
 from rnca_gui.data.encoding.encoded import Encoded
 from rnca_gui.data.encoding.encoder import Encoder
 from rnca_gui.data.encoding.images import as_photos
-from rnca_gui.data.guessing import ID_NAME
+from rnca_gui.data.guessing.ids import ID_NAME
 from rnca_gui.data.joining import Find, Finder, heads_names, join
 from rnca_gui.data.labels import fold, listing, tidy, unnamed
 from rnca_gui.data.readers.annotations import TABLE_SUFFIXES, named_as_image, without_suffix

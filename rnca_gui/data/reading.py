@@ -59,6 +59,8 @@ _NUMPY = "NumPy arrays"
 # A preview or a sprite sheet may lie beside a pair. More images than these are the data.
 _MOST_IMAGES = 3
 _MOST_TABLES = 20
+# Text and JSON files are more often notes than tables.
+_PLAINLY_TABLES = tuple(each for each in TABLE_SUFFIXES if each not in (".txt", ".json"))
 
 
 @contextmanager
@@ -122,16 +124,20 @@ class Reader:
         if samples and not used:
             return samples
         exported = exports(files, self._source)
-        names = [name for name in files.names() if name not in exported]
+        names = [
+            name for name in files.names() if name not in (*exported, self._source.label_table)
+        ]
         if used:
             samples = self.pair(used, files.read, files.path)
         else:
             samples, used = self._tables(files, names)
         if exported:
             samples.notes.append(strays_note(exported))
-        unused = [Skipped(n, NOT_READ) for n in names if n not in (*used, self._source.label_table)]
-        samples.skipped += [*unused, *(Skipped(name, EXPORTED) for name in sorted(exported))]
-        samples.warnings += [unused_table(each) for each in _tables_among(unused)]
+        unused = [name for name in names if name not in used]
+        samples.skipped += [Skipped(name, NOT_READ) for name in unused]
+        samples.skipped += [Skipped(name, EXPORTED) for name in sorted(exported)]
+        tables = (name for name in unused if name.lower().endswith(_PLAINLY_TABLES))
+        samples.warnings += [unused_table(Skipped(name, NOT_READ)) for name in tables]
         return samples
 
     def _tables(self, files: Files, names: list[str]) -> tuple[Samples, Sequence[str]]:
@@ -139,11 +145,8 @@ class Reader:
         from rnca_gui.data.readers.columns import grid_samples
         from rnca_gui.data.readers.formats import read_parts
 
-        others = [Skipped(name, "") for name in names if name != self._source.label_table]
-        tables = [each.name for each in _tables_among(others)]
-        tables = tables or [
-            each.name for each in others if each.name.lower().endswith(TABLE_SUFFIXES)
-        ]
+        tables = [name for name in names if name.lower().endswith(_PLAINLY_TABLES)]
+        tables = tables or [name for name in names if name.lower().endswith(TABLE_SUFFIXES)]
         with errors_about("There are no images in it"):
             found = read_parts(tables, files.read, self._source, self._is_data)
         if found is not None:
@@ -181,15 +184,8 @@ class Reader:
         content = unpacked(stored)
         if is_photo(path, content):
             raise UserError("This is one image. Open the folder that holds them all.")
-        return read_grid(content, self._source, is_data or self._is_data), hashlib.sha256(
-            stored
-        ).hexdigest()
-
-
-def _tables_among(files: Sequence[Skipped]) -> list[Skipped]:
-    """Text and JSON files are more often notes than tables."""
-    suffixes = tuple(each for each in TABLE_SUFFIXES if each not in (".txt", ".json"))
-    return [each for each in files if each.name.lower().endswith(suffixes)]
+        grid = read_grid(content, self._source, is_data or self._is_data)
+        return grid, hashlib.sha256(stored).hexdigest()
 
 
 def is_photo(path: Path, content: bytes) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.data.dataset import MISSING, Question, Skipped
 from rnca_gui.data.encoding.images import with_thumbnails
-from rnca_gui.data.guessing import feature_columns, set_apart
+from rnca_gui.data.guessing.features import set_apart, side_features
 from rnca_gui.data.joining import INDEX_NAMES, NO_SAMPLE, Joined, join, join_rows, require_most
 from rnca_gui.data.labels import find_name, listing, natural_key, plural, tidy
 from rnca_gui.data.readers.annotations import named_as_image
@@ -104,10 +104,10 @@ def with_features(
 
 
 def _name_features(side: Samples, title: str, source: Source) -> None:
-    features = feature_columns(side, source)
+    features = side_features(side, source)
     if not features:
         raise UserError(f"No column of {title} holds features. It has: {listing(side.columns)}.")
-    set_apart(side, features, source)
+    set_apart(side, set(features))
     if side.understood.get("header") == "no" and all(n.startswith("column ") for n in features):
         # Numbered as an array's are, whether or not a column of names stands before them.
         numbers = {name: f"feature {index + 1}" for index, name in enumerate(features)}

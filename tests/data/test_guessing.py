@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from rnca_gui.cli.main import main
-from rnca_gui.data import guessing
 from rnca_gui.data.dataset import Question, UnusedChoices, origins_of
+from rnca_gui.data.guessing import ids
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Source
 from rnca_gui.files.study.contents import StudyFile
@@ -135,7 +135,7 @@ def test_a_study_saves_every_guess_and_opens_as_it_was_asked(saved, tmp_path):
 
 def test_other_rules_of_guessing_do_not_change_a_saved_study(saved, monkeypatch):
     before = load(saved())
-    monkeypatch.setattr(guessing, "_ids", lambda samples: ["a"])
+    monkeypatch.setattr(ids, "_ids", lambda samples: ["a"])
     assert load(Source(before.source.path)).checksum != before.checksum == load(saved()).checksum
 
 

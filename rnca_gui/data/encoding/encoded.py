@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from rnca_gui.arrays import Array, Floats
+from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.data.audit.finding import Finding
 from rnca_gui.data.dataset import Skipped
 from rnca_gui.data.labels import path_listing, plural
@@ -59,6 +59,17 @@ class Encoded:
     @property
     def unreadable(self) -> list[Skipped]:
         return [Skipped(self.names[row], self.unread[row]) for row in sorted(self.unread)]
+
+    def take(self, rows: Ints) -> "Encoded":
+        """Some of the samples, all of which were read."""
+        return Encoded(
+            [self.names[row] for row in rows.tolist()],
+            self.values[rows],
+            self.columns,
+            notes=self.notes,
+            eyes=None if self.eyes is None else self.eyes[rows],
+            photo_hashes=None if self.photo_hashes is None else self.photo_hashes[rows],
+        )
 
     def require_some(self) -> None:
         if len(self.unread) == len(self.names):

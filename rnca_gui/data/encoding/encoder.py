@@ -11,7 +11,7 @@ import numpy as np
 from rnca_gui.arrays import Array, Floats, channels_of
 from rnca_gui.data.encoding.encoded import Encoded
 from rnca_gui.data.encoding.rows import encode_rows, flag_gaps, input_columns, is_data
-from rnca_gui.data.guessing import check_features
+from rnca_gui.data.guessing.features import check_features
 from rnca_gui.data.input_format import ImageFormat, InputColumn, InputFormat, Order, TableFormat
 from rnca_gui.data.labels import listing
 from rnca_gui.data.readers.pixels import (

@@ -9,7 +9,7 @@ from rnca_gui.arrays import Bools, Floats, Ints
 from rnca_gui.data.audit.finding import Finding
 from rnca_gui.data.dataset import MISSING, Column, Labels
 from rnca_gui.data.encoding.encoded import Encoded
-from rnca_gui.data.guessing import ID_NAME
+from rnca_gui.data.guessing.ids import ID_NAME
 from rnca_gui.data.input_format import InputColumn, TableFormat, indicated
 from rnca_gui.data.labels import (
     GAPS,

@@ -9,7 +9,7 @@ import numpy as np
 
 from rnca_gui.arrays import Array
 from rnca_gui.data.dataset import MISSING, Labels, Skipped
-from rnca_gui.data.guessing import SUBJECT_NAMES
+from rnca_gui.data.guessing.ids import SUBJECT_NAMES
 from rnca_gui.data.in_memory import channels_last
 from rnca_gui.data.input_format import InputFormat
 from rnca_gui.data.joining import heads_names, shared_start
@@ -82,7 +82,7 @@ def array_samples(
         other = _held_out_part(samples, key, its_arrays, kind, source, like)
         if other is not None:
             parts[part] = other
-            samples.own_split = f"the {plural(other.count, 'sample')} of {other.advice}"
+            samples.own_split = other.own_split
     if len(parts) > 1 and source.own_split is not False and images is None:
         samples = stacked(parts, source)
     if images is not None:
@@ -181,7 +181,7 @@ def _part(
     if like and kind == MATLAB and not like.takes(values.shape[1:]):
         is_last |= like.takes(values.shape[:-1])
     values = np.moveaxis(values, -1, 0) if is_last else values
-    samples = Samples(len(values), pixel_order="columns" if kind == MATLAB else "rows", advice=key)
+    samples = Samples(len(values), pixel_order="columns" if kind == MATLAB else "rows")
     if _is_matrix(values):
         are_images = key.lower() == "images" and source.pixels == "auto"
         samples.vectors["images" if are_images else "feature"] = values.reshape(len(values), -1)
@@ -236,6 +236,7 @@ def _held_out_part(
             names[ours] = names[ours] or (other if are_known else None)
         part.columns = {ours: theirs[other] for ours, other in names.items() if other}
         if part.columns and part.shapes == train.shapes:
+            part.own_split = f"the {plural(part.count, 'sample')} of {key}"
             return part
     reason = f"A test set needs labels, and samples like those of {name}."
     listed = {entry.name for entry in train.skipped}

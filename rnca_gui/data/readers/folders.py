@@ -15,7 +15,7 @@ from rnca_gui.arrays import Array
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.audit.finding import Finding
 from rnca_gui.data.dataset import Labels, Skipped
-from rnca_gui.data.guessing import SUBJECT_NAMES
+from rnca_gui.data.guessing.ids import SUBJECT_NAMES
 from rnca_gui.data.labels import as_written, first_named, listing, read_labels, tidy
 from rnca_gui.data.own_split import SPLIT
 from rnca_gui.data.readers import databases

@@ -9,7 +9,8 @@ import numpy as np
 
 from rnca_gui.arrays import Floats
 from rnca_gui.data.dataset import MISSING, Skipped
-from rnca_gui.data.guessing import LANDMARK, SHORT_EMBEDDING, feature_columns, is_measured, one_hot
+from rnca_gui.data.guessing.features import LANDMARK, SHORT_EMBEDDING, is_measured, side_features
+from rnca_gui.data.guessing.label import one_hot
 from rnca_gui.data.joining import INDEX_NAMES, Find, Finder, Joined, heads_names, join
 from rnca_gui.data.labels import (
     GAPS,
@@ -213,7 +214,8 @@ def _read_table(
         return None
 
     eyes = eye_columns(joined.columns)
-    if guessed and not eyes and all(map(is_measured, joined.columns.values())):
+    is_meant = bool(eyes) or not guessed or _stem(name).lower() == "labels"
+    if not is_meant and all(map(is_measured, joined.columns.values())):
         raise UserError("It holds only measurements.")
     labels = {
         CELEBA_COLUMNS.get(_stem(name).lower(), title): column.written().take(rows).texts()
@@ -243,7 +245,7 @@ def _drop_features(name: str, side: Samples, source: Source) -> bool:
     named = re.split(r"[\\/]", source.features or "")[-1] == base_name(name)
     named |= source.features == source.path and source.label_table is not None
     eyes = {key for keys in _EYE_COLUMNS for key in keys}
-    columns = [c for c in feature_columns(side, Source(), not named) if bare(c) not in eyes]
+    columns = [c for c in side_features(side, Source(), not named) if bare(c) not in eyes]
     if columns:
         numbers = [c for c in INDEX_NAMES if c in side.columns and not side.columns[c].is_text]
         for column in {*columns, *numbers}:
