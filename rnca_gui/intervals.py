@@ -1,7 +1,7 @@
 """95 % intervals of test errors, and paired tests, for samples that come in groups.
 
 A group is a person, or a sample with its copies. Groups are independent; their samples are not.
-docs/methods.md gives the formulas.
+docs/intervals.md gives the formulas.
 """
 
 import math
@@ -19,6 +19,11 @@ K = TypeVar("K")
 Z = 1.959963984540054
 # The worst case counts as much as this many groups with mistakes.
 PRIOR_GROUPS = 0.5
+# Among classes that are searched for in each other, a mix-up of two moves both. That multiplies the
+# variance by 1 to 2. benchmarks/intervals.py measures the coverage with this factor.
+MIX_UPS = 1.25
+# The size of a mean that has no variance. Infinity cannot be saved.
+EXACT = 1e30
 
 
 class Interval(NamedTuple):
@@ -31,6 +36,11 @@ class Interval(NamedTuple):
     @property
     def ends(self) -> dict[str, float]:
         return {"low": self.low, "high": self.high}
+
+    @property
+    def complement(self) -> "Interval":
+        """Of 1 less the mean."""
+        return Interval(1 - self.mean, 1 - self.high, 1 - self.low)
 
     @property
     def excludes_zero(self) -> bool:
@@ -50,45 +60,51 @@ class Estimate:
     # Each group's weight, and its part of the mean. None if only the mean is known.
     weights: Floats | None = None
     parts: Floats | None = None
+    # Its variance is this many times that of independent groups.
+    dependence: float = 1.0
 
     @cached_property
     def interval(self) -> Interval:
         return wilson(self.mean, self.size)
 
 
+NO_ESTIMATE = Estimate(math.nan, math.nan)
+
+
 class Sampling:
     """How the samples of a test set are weighted and grouped.
 
     With `classes`, each class has the same weight, as in a balanced error. A class of -1 leaves a
-    sample out. `new_classes` says that other classes could have been drawn, as other people could.
+    sample out. `unseen` classes could have been others, and are searched for in each other.
     """
 
-    def __init__(
-        self, groups: Array, classes: Ints | None = None, *, new_classes: bool = False
-    ) -> None:
+    def __init__(self, groups: Array, classes: Ints | None = None, *, unseen: bool = False) -> None:
         classes = np.zeros(len(groups), int) if classes is None else classes
-        self._counted = classes >= 0
+        self._counted, self._dependence = classes >= 0, MIX_UPS if unseen else 1.0
         classes = np.unique(classes[self._counted], return_inverse=True)[1]
         self._groups = np.unique(groups[self._counted], return_inverse=True)[1]
         sizes = np.bincount(classes)
+        self._rarities = sizes.min(initial=len(classes)) / sizes[classes]
         self._weights = 1 / (len(sizes) * sizes[classes])
         self._group_weights: Array = np.bincount(self._groups, self._weights)
         # A cell holds one group's samples of one stratum. The strata's shares are fixed.
-        strata = np.zeros_like(classes) if new_classes else classes
+        strata = np.zeros_like(classes) if unseen else classes
         cells, self._cells = np.unique(self._groups * len(sizes) + strata, return_inverse=True)
         self._cell_groups, self._cell_strata = np.divmod(cells, max(len(sizes), 1))
         self._cell_weights = np.bincount(self._cells, self._weights)
 
-    def estimate(self, losses: Array) -> Estimate:
+    def __len__(self) -> int:
+        return len(self._counted)
+
+    def estimate(self, losses: Array, prior_groups: float = PRIOR_GROUPS) -> Estimate:
         """From each sample's loss: whether it is wrong, or a number whose mean is from 0 to 1."""
         losses = losses[self._counted].astype(float)
         if not len(losses):
-            return Estimate(math.nan, math.nan)
-        weighted = self._weights * losses
-        # Rounded, so that all wrong is exactly 1.
-        mean = float(np.clip(weighted.sum().round(14), 0, 1))
-        parts: Array = np.bincount(self._groups, weighted)
-        return Estimate(mean, self._size(losses, mean, parts), self._group_weights, parts)
+            return NO_ESTIMATE
+        mean = float(np.clip(np.average(losses, weights=self._rarities), 0, 1))
+        parts: Array = np.bincount(self._groups, self._weights * losses)
+        size = self._size(losses, mean, parts, prior_groups)
+        return Estimate(mean, size / self._dependence, self._group_weights, parts, self._dependence)
 
     def at_worst(self, mean: float) -> Estimate:
         """For a mean whose losses are unknown: as if a group were all right or all wrong."""
@@ -98,7 +114,7 @@ class Sampling:
     def _least_size(self) -> float:
         return 1 / float(self._group_weights @ self._group_weights)
 
-    def _size(self, losses: Floats, mean: float, parts: Floats) -> float:
+    def _size(self, losses: Floats, mean: float, parts: Floats, prior_groups: float) -> float:
         least = self._least_size
         if least < 2 or mean in (0, 1):
             return least
@@ -108,9 +124,9 @@ class Sampling:
         # a say too. Heavy groups count most.
         squares = self._group_weights**2
         seen = float(squares[parts > 0].sum() * squares.sum() / (squares @ squares))
-        variance = (seen * variance + PRIOR_GROUPS * spread / least) / (seen + PRIOR_GROUPS)
+        variance = (seen * variance + prior_groups * spread / least) / (seen + prior_groups)
         if not variance:
-            return math.inf
+            return EXACT
         return max(least, mean * (1 - mean) / variance * (Z / _student(least - 1)) ** 2)
 
     def _variance(self, losses: Floats, mean: float) -> float:
@@ -134,12 +150,17 @@ def error_interval(truth: Ints, predicted: Ints, groups: Array | None = None) ->
 
 def wilson(share: float, size: float) -> Interval:
     """Wilson's score interval for a share of this many independent samples."""
-    if math.isnan(share):
-        return UNKNOWN
+    if not size > 0 or not 0 <= share <= 1:
+        return Interval(share, math.nan, math.nan)
     pull = Z**2 / size
     middle = (share + pull / 2) / (1 + pull)
     half = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
     return Interval(share, middle - half if share else 0.0, middle + half if share < 1 else 1.0)
+
+
+def intervals_of(means: Floats, sizes: Floats) -> list[Interval]:
+    """Along a curve, which keeps only each Estimate's mean and size."""
+    return list(map(wilson, means.tolist(), sizes.tolist()))
 
 
 def difference(first: Estimate, second: Estimate) -> Interval:
@@ -156,7 +177,7 @@ def difference(first: Estimate, second: Estimate) -> Interval:
     # The ends are gap + x, where x² = Z² Σ (residual − x · weight)².
     weights = first.weights
     residuals = first.parts - second.parts - gap * weights
-    room = 1 / Z**2 - float(weights @ weights)
+    room = 1 / (first.dependence * Z**2) - float(weights @ weights)
     if room <= 0:
         return Interval(gap, -1.0, 1.0)
     lean = float(residuals @ weights) / room
@@ -173,7 +194,7 @@ def mean_over_splits(splits: Sequence[Estimate], test_share: float) -> Interval:
     spread, within = mean * (1 - mean), float(np.mean([1 / each.size for each in splits]))
     if spread:
         within = _split_variance(means, spread * within) / spread
-    return wilson(mean, 1 / (within * _overlap(len(splits), test_share)) if within else math.inf)
+    return wilson(mean, 1 / (within * _overlap(len(splits), test_share)) if within else EXACT)
 
 
 def difference_over_splits(
@@ -187,6 +208,16 @@ def difference_over_splits(
         return Z * math.sqrt(overlap * _split_variance(gaps, float(np.mean(halves**2)) / Z**2))
 
     return Interval(gap, max(gap - reach(gaps - lows), -1.0), min(gap + reach(highs - gaps), 1.0))
+
+
+def mean_over_draws(draws: Sequence[Estimate]) -> Estimate:
+    """A method's error on one test set, as the mean over independent training sets."""
+    means = [each.mean for each in draws]
+    mean, share = float(np.mean(means)), float(np.mean([1 / each.size for each in draws]))
+    if 0 < mean < 1 and len(draws) > 1:
+        between = float(np.var(means, ddof=1)) * (_student(len(draws) - 1) / Z) ** 2
+        share += between / len(draws) / (mean * (1 - mean))
+    return Estimate(mean, 1 / share)
 
 
 def mean_of_independent(intervals: Sequence[Interval]) -> Interval:

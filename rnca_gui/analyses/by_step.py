@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from rnca_gui.engine.analysis import Analysis, Number, result_of
 from rnca_gui.engine.codec import Result, Results, require, require_finite
 from rnca_gui.engine.refits import FitStep, SliderRun
 from rnca_gui.engine.study import Snapshot
+from rnca_gui.intervals import Interval, intervals_of
 
 KEY = "by_step"
 
@@ -26,14 +27,21 @@ class StepErrors(Result):
     steps: Ints = field(default_factory=lambda: np.empty(0, int))
     train: Floats = field(default_factory=lambda: np.empty(0))
     test: Floats = field(default_factory=lambda: np.empty(0))
+    # Of each test error's Estimate.
+    test_size: Floats = field(default_factory=lambda: np.empty(0))
     # How many of the fit's steps it has been told of, and whether the last was among them.
     followed: int = 0
     complete: bool = False
 
+    @cached_property
+    def intervals(self) -> list[Interval]:
+        return intervals_of(self.test, self.test_size)
+
     def rows(self) -> list[dict[str, float]]:
-        points = zip(self.steps.tolist(), self.train.tolist(), self.test.tolist(), strict=True)
+        points = zip(self.steps.tolist(), self.train.tolist(), self.intervals, strict=True)
         return [
-            {"step": at, "train_error": train, "test_error": test} for at, train, test in points
+            {"step": at, "train_error": train, "test_error": test.mean, **test.ends}
+            for at, train, test in points
         ]
 
 
@@ -74,7 +82,8 @@ def _follow(run: SliderRun, so_far: StepErrors, step: FitStep) -> StepErrors:
         so_far,
         steps=np.append(so_far.steps[before], step.number),
         train=np.append(so_far.train[before], train),
-        test=np.append(so_far.test[before], test),
+        test=np.append(so_far.test[before], test.mean),
+        test_size=np.append(so_far.test_size[before], test.size),
     )
 
 

@@ -1,5 +1,6 @@
 """The errors against the size of the training set, at a few values of the slider."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
@@ -12,10 +13,18 @@ from rnca_gui.engine.analysis import Analysis, Number, Reader, report, result_of
 from rnca_gui.engine.codec import Result, unknown
 from rnca_gui.engine.refits import SliderRun, SliderSnapshot
 from rnca_gui.engine.store import Draw
+from rnca_gui.intervals import Estimate, Interval, intervals_of, mean_over_draws
 from rnca_gui.render.line_chart import LineChart, Symbol, from_zero, percent, series
 from rnca_gui.render.panel import PanelInfo, Request
 from rnca_gui.render.style import STRENGTH_COLOURS
-from rnca_gui.render.table import Column, Table, count_cell, percent_cell
+from rnca_gui.render.table import (
+    Column,
+    Table,
+    count_cell,
+    interval_cell,
+    interval_column,
+    percent_cell,
+)
 from rnca_gui.render.view import View
 from rnca_gui.settings.text import format_number
 
@@ -32,30 +41,42 @@ class LearningCurve(Result):
     # Shares of 1, (values, sizes). NaN where there is none yet.
     train: Floats
     test: Floats
+    # Of each test error's Estimate.
+    test_size: Floats
     # What each mean is taken over, in words, such as "5 fresh draws".
     resamples: str
+
+    @property
+    def intervals(self) -> list[list[Interval]]:
+        return list(map(intervals_of, self.test, self.test_size))
 
 
 def _start(run: SliderRun) -> LearningCurve:
     values, plan = run.refits.compared, run.refits.sizes()
     nothing = unknown(len(values), len(plan.sizes))
-    return LearningCurve(values, tuple(plan.sizes), nothing, nothing, plan.words)
+    return LearningCurve(values, tuple(plan.sizes), nothing, nothing, nothing, plan.words)
 
 
 def _run(run: SliderRun, so_far: LearningCurve) -> Iterator[LearningCurve | None]:
     """Every size comes before the next draw, so that whole curves appear and then settle."""
     refits, plan = run.refits, run.refits.sizes()
-    errors = unknown(plan.draws, len(so_far.sizes), len(so_far.values), 2)
+    errors = unknown(plan.draws, len(so_far.sizes), len(so_far.values))
+    tests: defaultdict[tuple[int, int], list[Estimate]] = defaultdict(list)
+    means = unknown(2, *so_far.test.shape)
     sets = list(product(range(plan.draws), enumerate(so_far.sizes)))
     for done, (number, (column, size)) in enumerate(sets, 1):
         for row, value in enumerate(so_far.values):
             if refits.can_fit(value, size):
                 refit = refits.fit(value, Draw(number, plan.sizes[size]))
-                errors[number, column, row] = refit.train_error, refit.test_error
+                errors[number, column, row] = refit.train_error
+                tests[row, column].append(refits.estimate(refit.predicted))
+                mean = mean_over_draws(tests[row, column])
+                means[:, row, column] = mean.mean, mean.size
                 report("Learning curve", done, len(sets))
                 yield None
-        train, test = np.ma.masked_invalid(errors).mean(axis=0).filled(np.nan).T
-        yield replace(so_far, train=train, test=test)
+        train = np.ma.masked_invalid(errors).mean(axis=0).filled(np.nan).T
+        test, test_size = means.copy()
+        yield replace(so_far, train=train, test=test, test_size=test_size)
 
 
 def chart(snapshot: SliderSnapshot[Any], view: View | None = None) -> LineChart | None:
@@ -87,15 +108,15 @@ def _table(snapshot: SliderSnapshot[Any]) -> Table | None:
     found: LearningCurve | None = snapshot.analyses.get(KEY)
     if found is None:
         return None
-    parts = ("Train", snapshot.wording.test)
-    columns = (Column(part, group) for group in _titles(snapshot, found) for part in parts)
-    errors = np.stack([found.train.T, found.test.T], axis=2).reshape(len(found.sizes), -1)
-    rows = tuple(
-        (count_cell(size), *map(percent_cell, row))
-        for size, row in zip(found.sizes, errors.tolist(), strict=True)
-    )
+    columns, rows = [Column("Size")], [[count_cell(size)] for size in found.sizes]
+    curves = zip(_titles(snapshot, found), found.train.tolist(), found.intervals, strict=True)
+    for group, trains, tests in curves:
+        columns += [Column("Train", group), Column(snapshot.wording.test, group)]
+        columns.append(interval_column(group))
+        for row, train, test in zip(rows, trains, tests, strict=True):
+            row += [percent_cell(train), percent_cell(test.mean), interval_cell(test)]
     caption = f"Errors in per cent: means over {found.resamples}."
-    return Table(KEY, "Learning curve", (Column("Size"), *columns), rows, caption)
+    return Table(KEY, "Learning curve", tuple(columns), tuple(map(tuple, rows)), caption)
 
 
 def _titles(snapshot: SliderSnapshot[Any], found: LearningCurve) -> list[str]:
@@ -107,9 +128,9 @@ def _json(snapshot: SliderSnapshot[Any]) -> dict[str, Any]:
     if found is None:
         return {KEY: []}
     rows = [
-        {"value": value, "size": size, "train_error": train, "test_error": test}
-        for value, trains, tests in zip(found.values, found.train, found.test, strict=True)
-        for size, train, test in zip(found.sizes, trains.tolist(), tests.tolist(), strict=True)
+        {"value": value, "size": size, "train_error": train, "test_error": test.mean, **test.ends}
+        for value, trains, tests in zip(found.values, found.train, found.intervals, strict=True)
+        for size, train, test in zip(found.sizes, trains.tolist(), tests, strict=True)
     ]
     return {KEY: rows}
 

@@ -140,7 +140,7 @@ class Task:
         before = side.y[np.isin(side.rows, test.rows)] if self.outcomes else test.y
         return None if separable_groups(before, test.subjects) is None else test.subjects
 
-    @property
+    @cached_property
     def test_groups(self) -> Ints:
         """A number shared by the test samples that are not independent of each other."""
         test, known = self.test, self.train.subjects
@@ -158,7 +158,18 @@ class Task:
         """For the balanced error. A lone sample of an unseen class has no match to find."""
         y = self.test.y
         classes = np.where(np.bincount(y)[y] > self.unseen, y, -1)
-        return Sampling(self.test_groups, classes, new_classes=self.unseen)
+        return Sampling(self.test_groups, classes, unseen=self.unseen)
+
+    def has_test_of(self, other: "Task") -> bool:
+        """Whether both are tested on the same samples, with the same labels and groups."""
+        own, theirs = self.test, other.test
+        return self is other or (
+            own.dataset.checksum == theirs.dataset.checksum
+            and np.array_equal(own.rows, theirs.rows)
+            and np.array_equal(own.y, theirs.y)
+            and np.array_equal(self.test_groups, other.test_groups)
+            and self.unseen == other.unseen
+        )
 
     @property
     def unseen(self) -> bool:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, Protocol
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.engine.store import Draw, FitKey, FitStore
 from rnca_gui.engine.study import Snapshot
+from rnca_gui.intervals import Estimate
 from rnca_gui.render.line_chart import SliderAxis
 from rnca_gui.settings import SpecT
 
@@ -36,7 +37,7 @@ class FitStep(NamedTuple):
     number: int
     is_last: bool
     # Works out the training and test errors.
-    errors: Callable[[], tuple[float, float]]
+    errors: Callable[[], tuple[float, Estimate]]
 
 
 class Truth(NamedTuple):
@@ -111,6 +112,10 @@ class Refits(ABC):
 
     @abstractmethod
     def truth(self) -> Truth: ...
+
+    @abstractmethod
+    def estimate(self, predicted: Ints) -> Estimate:
+        """The test error of these classes."""
 
     @abstractmethod
     def steps(self, value: float) -> Iterator[FitStep]:

@@ -145,6 +145,8 @@ def _upgrade_results_1(results: AllResults) -> None:
     if "keys" in benchmarks:
         benchmarks.setdefault("symbols", np.array(["k", "γ", "λ", "C"]))
         benchmarks.setdefault("balanced", np.full(benchmarks["keys"].size, np.nan))
+        benchmarks.setdefault("tested", np.zeros(benchmarks["keys"].size, int))
+        benchmarks.setdefault("wrong", np.empty(0, bool))
     boundaries = results.get("boundaries", {})
     if "rknn/weights" in boundaries:
         boundaries.setdefault("rknn/penalty", np.array(np.nan))
@@ -153,6 +155,20 @@ def _upgrade_results_1(results: AllResults) -> None:
         _upgrade_boundaries_1(boundaries)
     with suppress(ValueError, IndexError, TypeError):
         _upgrade_faces_1(results.get("faces", {}))
+    for arrays in (boundaries, results.get("faces", {})):
+        _add_unknown_precision(arrays)
+
+
+def _add_unknown_precision(arrays: dict[str, Array]) -> None:
+    """Test errors were saved without what their intervals need."""
+    for name, array in list(arrays.items()):
+        folder = name.rpartition("/")[0]
+        if re.fullmatch(r".*(curve|by_step)/test|.*by_components/errors", name):
+            arrays.setdefault(f"{folder}/test_size", np.full(array.shape, np.nan))
+        elif re.fullmatch(r"pin\d/scores", name):
+            arrays.setdefault(f"{folder}/test_size", np.array(np.nan))
+        elif name.endswith("/eer"):
+            arrays.setdefault(f"{folder}/losses", np.empty((3, 0)))
 
 
 def _upgrade_boundaries_1(arrays: dict[str, Array]) -> None:

@@ -7,6 +7,7 @@ number of samples and not with its square. docs/unseen-classes.md defines the fi
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -14,6 +15,7 @@ import numpy as np
 from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.errors import UserError
+from rnca_gui.intervals import Estimate, Interval, Sampling
 from rnca_gui.methods.threads import in_blocks, one_blas_thread
 
 # From two sets of samples to the (first, second) array of their dissimilarities.
@@ -39,25 +41,51 @@ class Retrieval:
     # Some points of the ROC, rising from (0, 0) to (1, 1).
     false_accepts: Floats
     true_accepts: Floats
+    # The samples' classes, sorted, and (figures, samples) their parts in 1 − Recall@1, 1 − MAP@R
+    # and the EER. NaN for a sample that is alone in its class; empty if they were not saved.
+    y: Ints
+    losses: Floats
 
     @property
     def figures(self) -> dict[str, float]:
         return {name: getattr(self, name) for name in FIGURES}
+
+    @cached_property
+    def estimates(self) -> dict[str, Estimate]:
+        """Of 1 − Recall@1, 1 − MAP@R and the EER, on other classes like these."""
+        queries = np.where(np.bincount(self.y)[self.y] > 1, 0, -1)
+        found = {}
+        for (name, figure), losses in zip(self.figures.items(), self.losses, strict=True):
+            # The EER's losses already charge a mix-up to both classes.
+            sampling = Sampling(self.y, queries, unseen=name != "eer")
+            mean = figure if name == "eer" else 1 - figure
+            found[name] = sampling.estimate(losses) if len(losses) else sampling.at_worst(mean)
+        return found
+
+    @property
+    def intervals(self) -> dict[str, Interval]:
+        """Of the figures themselves."""
+        found = {name: each.interval for name, each in self.estimates.items()}
+        return {name: each if name == "eer" else each.complement for name, each in found.items()}
 
     def true_accept_rate(self, false_accept_rate: float) -> float:
         """The highest one that stays within this rate. It is exact for FALSE_ACCEPT_RATES."""
         return float(self.true_accepts[self.false_accepts <= false_accept_rate].max())
 
     def to_arrays(self) -> dict[str, Array]:
-        return {name: np.asarray(value) for name, value in vars(self).items()}
+        return {
+            each.name: np.asarray(getattr(self, each.name))
+            for each in fields(self)
+            if each.name != "y"
+        }
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self | None:
         """None if they hold no retrieval."""
         if "eer" not in arrays:
             return None
-        recall, precision, eer, false, true = (arrays[each.name] for each in fields(cls))
-        return cls(float(recall), float(precision), float(eer), false, true)
+        recall, precision, eer, *curves = (arrays[each.name] for each in fields(cls))
+        return cls(float(recall), float(precision), float(eer), *curves)
 
 
 def retrieval(X: Floats, y: Ints, dissimilarity: Dissimilarity | None = None) -> Retrieval:
@@ -76,15 +104,20 @@ def retrieval(X: Floats, y: Ints, dissimilarity: Dissimilarity | None = None) ->
     """
     pairs = _Pairs(X, y, dissimilarity)
     thresholds = pairs.thresholds()
-    recall, precision, accepted = pairs.rank(thresholds)
+    scores, accepted = pairs.rank(thresholds)
     false, true = _roc(pairs, thresholds, accepted)
     # The rates of false accepts and false rejects are equal where these two add up to 1.
-    return Retrieval(recall, precision, float(np.interp(1, false + true, false)), false, true)
+    eer = float(np.interp(1, false + true, false))
+    nearest = np.abs((accepted / accepted[:, -1:]).sum(axis=0) - 1).argmin()
+    losses = np.vstack([1 - scores.T, eer + pairs.influences(thresholds[nearest])])
+    recall, precision = np.nanmean(scores, axis=0).tolist()
+    return Retrieval(recall, precision, eer, false, true, np.sort(y), losses)
 
 
 def map_at_r(X: Floats, y: Ints, dissimilarity: Dissimilarity | None = None) -> float:
     """That figure of `retrieval` alone, in half the time."""
-    return _Pairs(X, y, dissimilarity).rank(np.empty(0))[1]
+    scores = _Pairs(X, y, dissimilarity).rank(np.empty(0))[0]
+    return float(np.nanmean(scores, axis=0)[1])
 
 
 def chance_recall(y: Ints) -> float:
@@ -120,8 +153,8 @@ class _Pairs:
         found = [each[(_QUANTILES * (len(each) - 1)).astype(int)] for each in kinds]
         return np.unique(np.concatenate([[-np.inf, np.inf], *found]))
 
-    def rank(self, thresholds: Floats) -> tuple[float, float, Ints]:
-        """Recall@1, MAP@R, and the pairs within each threshold: of two classes, and of one."""
+    def rank(self, thresholds: Floats) -> tuple[Floats, Ints]:
+        """Each query's two scores, and the pairs within each threshold: of two classes, of one."""
         y = self._y
         starts, ends = y.searchsorted(y).tolist(), y.searchsorted(y, "right").tolist()
         scores, counts = np.full((len(y), 2), np.nan), []
@@ -140,8 +173,24 @@ class _Pairs:
 
         in_blocks(work, len(y), self._block)
         every, genuine = np.sum(counts, axis=0)
-        recall, precision = np.nanmean(scores, axis=0).tolist()
-        return recall, precision, np.array([every - genuine, genuine])
+        return scores, np.array([every - genuine, genuine])
+
+    def influences(self, threshold: float) -> Floats:
+        """How each sample moves the mean of the two error rates at a threshold, to first order."""
+        y, sizes = self._y, np.bincount(self._y)[self._y]
+        accepted = np.zeros((2, len(y)))
+
+        def work(rows: slice) -> None:
+            within = self._rows(rows) <= threshold
+            accepted[1, rows] = (within & (y[rows, None] == y)).sum(axis=1)
+            accepted[0, rows] = within.sum(axis=1) - accepted[1, rows]
+
+        in_blocks(work, len(y), self._block)
+        pairs = np.array([len(y) - sizes, sizes - 1])
+        totals = pairs.sum(axis=1, keepdims=True)
+        false, true = (accepted - pairs * accepted.sum(axis=1, keepdims=True) / totals) / totals
+        # A pair of two classes goes with either of them, so it counts twice.
+        return np.where(sizes > 1, (false - true / 2) * np.sum(sizes > 1), np.nan)
 
     def between(self, bounds: Floats) -> list[list[Floats]]:
         """For each (low, high), the sorted distances strictly between: of two classes, of one."""

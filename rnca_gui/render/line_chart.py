@@ -1,11 +1,13 @@
 """A line chart, described once. The window and the figures both draw this description."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
+from rnca_gui.intervals import Interval
 from rnca_gui.learners.registry import method_info
 from rnca_gui.render.style import PART_COLOURS, Dash
 from rnca_gui.settings.lambda_scale import LambdaScale
@@ -25,8 +27,8 @@ class Series:
     dash: Dash = "-"
     # Its points are marked. On paper this is the mark's shape, for print in black and white.
     marker: Symbol = ""
-    # Half the height of a band around the line.
-    band: tuple[float, ...] = ()
+    # The lower and the upper edge of a band around the line.
+    band: tuple[tuple[float, ...], ...] = ()
     # The area under the line is shaded.
     filled: bool = False
     in_legend: bool = True
@@ -57,13 +59,25 @@ class LineChart:
 
 
 def series(title: str, x: Any, y: Any, colour: str, *, band: Any = None, **style: Any) -> Series:
-    """Points whose y is NaN are left out."""
+    """Points whose y is NaN are left out.
+
+    `band` is how far it reaches from the line: one row for both sides, or one below and one above.
+    """
     known = np.isfinite(np.asarray(y, float))
 
     def kept(values: Any) -> tuple[float, ...]:
         return tuple(np.nan_to_num(np.asarray(values, float)[known]).tolist())
 
-    return Series(title, kept(x), kept(y), colour, band=() if band is None else kept(band), **style)
+    if band is not None:
+        below, above = np.nan_to_num(np.broadcast_to(band, (2, len(known))))
+        style["band"] = kept(y - below), kept(y + above)
+    return Series(title, kept(x), kept(y), colour, **style)
+
+
+def reach_of(intervals: Sequence[Interval]) -> Any:
+    """The `band` of these intervals, in per cent."""
+    means, lows, highs = percent(intervals).reshape(-1, 3).T
+    return np.array([means - lows, highs - means])
 
 
 _PARTS = {"train": ("Training", "s"), "test": ("Test", "o"), "validation": ("Validation", "^")}
@@ -115,6 +129,6 @@ def level(method: str, ends: tuple[float, float], error: float, dash: Dash) -> S
 
 def from_zero(lines: list[Series]) -> tuple[float, float]:
     """Up to a round number, so that the axis stays still while the curves move."""
-    top = max([1.0, *(y for line in lines for y in np.add(line.y, line.band or 0))])
+    top = max([1.0, *(y for line in lines for y in (line.band[1] if line.band else line.y))])
     step = 10 if top > 20 else 5
     return 0, step * math.ceil(top / step)

@@ -92,12 +92,12 @@ def difference_words(gap: Interval, rival: str) -> str:
     """What the paired test says of a figure less the rival's."""
     if gap.mean != gap.mean:
         return ""
+    points = f"{100 * abs(gap.mean):.1f}"
     side = "below" if gap.mean < 0 else "above"
+    where = "level with" if points == "0.0" else f"{points} points {side}"
     found = "a clear difference" if gap.excludes_zero else "no clear difference"
-    return (
-        f"{100 * abs(gap.mean):.1f} points {side} {rival}: {found} "
-        f"(95 % interval {100 * gap.low:+.1f} to {100 * gap.high:+.1f})."
-    )
+    ends = f"{100 * gap.low:+z.1f} to {100 * gap.high:+z.1f}".replace("-", "−")
+    return f"{where} {rival}: {found} (95 % interval {ends})."
 
 
 def groups_of(table: Table) -> list[tuple[str, int, int]]:

@@ -9,7 +9,7 @@ from rnca_gui.analyses import bias_variance, learning_curve
 from rnca_gui.analyses.bias_variance import ASK_RESAMPLES
 from rnca_gui.learners.registry import method_info
 from rnca_gui.render.panel import PanelInfo, Request
-from rnca_gui.render.table import Table
+from rnca_gui.render.table import BOLD, Table
 from rnca_gui.studies.benchmarks import panels as benchmarks
 from rnca_gui.studies.boundaries.panels import charts as boundaries_charts
 from rnca_gui.studies.boundaries.panels import tables as boundaries
@@ -365,7 +365,7 @@ BENCHMARKS = (
     PanelInfo(
         "test_errors",
         "Test error",
-        "Bars are means, whiskers are one standard deviation, and dots are single splits.",
+        "Bars are means, whiskers are 95 % intervals, and dots are single splits.",
         picture=partial(benchmarks.error_bars, "test"),
         place="test_errors",
         needs=lambda s: s.tables,
@@ -383,7 +383,7 @@ BENCHMARKS = (
     PanelInfo(
         "errors",
         "Errors",
-        "A row's lowest test error is bold.",
+        BOLD,
         table=benchmarks.errors_table,
         place="tables",
         tab="Errors, %",

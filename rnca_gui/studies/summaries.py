@@ -9,14 +9,14 @@ import numpy as np
 from rnca_gui.data.task import Task
 from rnca_gui.engine.study import Snapshot
 from rnca_gui.learners.registry import method_info
-from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot, SplitScore, Spread
+from rnca_gui.studies.benchmarks.snapshot import GUESS, BenchmarksSnapshot, SplitScore, Spread
 from rnca_gui.studies.boundaries.panels.tables import pin_difference
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.notes import PARTS
 from rnca_gui.studies.faces.panels.labels import labels_json
 from rnca_gui.studies.faces.panels.mistakes import by_label_json, confusion_json
-from rnca_gui.studies.faces.panels.retrieval import retrieval_json
+from rnca_gui.studies.faces.panels.retrieval import plain_retrieval, retrieval_json
 from rnca_gui.studies.faces.panels.tables import error_rows
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit, Score, Scores
 from rnca_gui.version import __version__
@@ -52,7 +52,7 @@ def faces_summary(snapshot: FacesSnapshot) -> dict[str, Any]:
             "converged": fit.converged,
             "collapsed": fit.collapsed,
             "singular_values": fit.singular_values.tolist(),
-            **({"retrieval": fit.retrieval and fit.retrieval.figures} if task.unseen else {}),
+            **(plain_retrieval(fit.retrieval) if task.unseen else {}),
         }
 
     return {
@@ -70,7 +70,7 @@ def faces_summary(snapshot: FacesSnapshot) -> dict[str, Any]:
         },
         "confusion": confusion_json(snapshot),
         "errors_by": by_label_json(snapshot),
-        "retrieval": retrieval_json(snapshot),
+        **retrieval_json(snapshot),
         "by_lambda": [fitted(fit) for fit in snapshot.by_lambda],
         **labels_json(snapshot),
     }
@@ -98,6 +98,7 @@ def _boundaries(snapshot: BoundariesSnapshot) -> dict[str, Any]:
         method_info(key).name: {
             "train_error": fit.train_error,
             "test_error": fit.test_error,
+            **fit.test.interval.ends,
             "boundary_length": fit.regions.length,
             "description": fit.classifier.description,
         }
@@ -112,7 +113,8 @@ def _boundaries(snapshot: BoundariesSnapshot) -> dict[str, Any]:
             "overlap": snapshot.learned.overlap,
         }
     for number, pin in enumerate(snapshot.pins, 1):
-        errors = {"train_error": pin.train_error, "test_error": pin.test_error}
+        errors = {"train_error": pin.train_error, "test_error": pin.test.mean}
+        errors |= pin.test.interval.ends
         words = pin_difference(pin.spec, snapshot.spec)
         methods[f"pin{number}"] = {**errors, "boundary_length": pin.length, "description": words}
     return {
@@ -121,7 +123,7 @@ def _boundaries(snapshot: BoundariesSnapshot) -> dict[str, Any]:
         "n_test": len(scene.test),
         "n_features": scene.dimensions,
         "bayes_error": scene.bayes_error,
-        "commonest_class_error": scene.guessing_errors()[1],
+        "commonest_class_error": scene.guessing_errors()[1].mean,
         "methods": methods,
         "by_lambda": [] if curve is None else curve.rows(),
         "by_step": [] if snapshot.by_step is None else snapshot.by_step.rows(),
@@ -138,10 +140,11 @@ def _benchmarks(snapshot: BenchmarksSnapshot) -> dict[str, Any]:
                 "n_samples": table.n_samples,
                 "n_features": table.n_features,
                 "n_classes": table.n_classes,
-                "commonest_class_error": table.guessing.mean,
+                "commonest_class_error": table.interval(GUESS).mean,
                 "methods": {
                     method_info(method).name: {
                         **_plain_errors(table.error, method),
+                        **table.interval(method).ends,
                         "splits": [score and _plain_score(score) for score in table.scores[method]],
                     }
                     for method in methods
@@ -150,7 +153,9 @@ def _benchmarks(snapshot: BenchmarksSnapshot) -> dict[str, Any]:
             for table in snapshot.tables
         ],
         "mean": {
-            method_info(method).name: _plain_errors(snapshot.overall, method) for method in methods
+            method_info(method).name: _plain_errors(snapshot.overall, method)
+            | snapshot.interval(method).ends
+            for method in methods
         },
     }
 

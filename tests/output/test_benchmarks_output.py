@@ -1,13 +1,16 @@
 import json
 
+import numpy as np
 import pytest
 
 from rnca_gui.data.source import Source
+from rnca_gui.intervals import Sampling
 from rnca_gui.learners.registry import METHODS
 from rnca_gui.render.plot import BACKGROUND, MarkLayer, RegionLayer
 from rnca_gui.render.view import View
 from rnca_gui.studies.benchmarks.panels import error_bars, verdict
 from rnca_gui.studies.benchmarks.snapshot import (
+    GUESS,
     SYMBOLS,
     BenchmarksSnapshot,
     SplitScore,
@@ -18,17 +21,24 @@ from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.panels import tables_of
 from rnca_gui.studies.summaries import summary_of
 
+SAMPLING = Sampling(np.arange(5000))
+
 
 def table(title, guess=0.4, **tests):
     def score(method, test):
         first = {SYMBOLS.get(name, name): row[0] for name, row in METHODS[method].grid.items()}
         chosen = {symbol: first.get(symbol, 3) for symbol in searched_symbols(method)}
-        return (
-            None if test is None else SplitScore("", method, test / 2, test, 0.25, 0.0, chosen, 0)
-        )
+        return test and SplitScore("", method, test / 2, test, 0.25, 0.0, chosen, 0, wrong(test))
+
+    def wrong(test):
+        return np.arange(5000) < round(5000 * test)
 
     scores = {method: tuple(score(method, test) for test in row) for method, row in tests.items()}
-    return TableScores(title, Source(title), "kind", 1200, 4, 2, scores, (guess, guess), False)
+    estimates = {
+        method: [test and SAMPLING.estimate(wrong(test)) for test in row]
+        for method, row in {**tests, GUESS: (guess, guess)}.items()
+    }
+    return TableScores(title, Source(title), "kind", 1200, 4, 2, scores, estimates, 0.3)
 
 
 def snapshot(last=0.1):
@@ -43,31 +53,46 @@ def texts(row):
 
 def test_tables_show_means_spreads_and_choices():
     errors, splits = tables_of("benchmarks", snapshot())
-    assert texts(errors.rows[0]) == "one 1,200 4 40.0 10.0 20.0 14.1 5.0 10.0 0.0 5.0 10.0 0.0"
-    assert texts(errors.rows[2]) == "Mean 40.0 7.5 15.0 7.1 6.0 12.0 0.0 4.5 9.0 1.4"
-    # Errors that read the same share the first place.
-    assert [index for index, cell in enumerate(errors.rows[0]) if cell.strong] == [8, 11]
+    means = [texts(cell for cell in row if not cell.ends) for row in errors.rows]
+    assert means[0] == "one 1,200 4 40.0 10.0 20.0 5.0 10.0 5.0 10.0"
+    assert means[2] == "Mean 40.0 7.5 15.0 6.0 12.0 4.5 9.0"
+    # Splits that agree exactly still have the uncertainty of their rows: 1.96 √(0.09 / 5385).
+    assert errors.rows[0][9].text == "9.2–10.8"
     assert texts(splits.rows[1]) == "one 2 3 30.0 0.1 0.001 3 10.0 0.1 0.1 10.0"
     assert all(len(row) == len(each.columns) for each in (errors, splits) for row in each.rows)
 
 
+@pytest.mark.parametrize(
+    ("svm", "bold"), [((0.05, 0.05), [11]), ((0.0996, 0.0998), []), ((0.01, 0.11), [])]
+)
+def test_an_error_is_bold_only_if_the_paired_test_finds_it_lowest(svm, bold):
+    scored = table("one", knn=(0.2, 0.2), rknn=(0.1, 0.1), svm=svm)
+    result = BenchmarksSnapshot(spec=BenchmarksSpec(splits=2), tables=(scored,))
+    [row] = tables_of("benchmarks", result)[0].rows
+    assert [index for index, cell in enumerate(row) if cell.strong] == bold
+
+
 def test_no_error_is_bold_that_a_guess_equals():
-    rare = table("rare", 0.01, knn=(0.01, 0.01), rknn=(0.02, 0.02), svm=(0.01, 0.01))
+    rare = table("rare", 0.01, knn=(0.01, 0.01), rknn=(0.02, 0.02), svm=(0.03, 0.03))
     result = BenchmarksSnapshot(spec=BenchmarksSpec(splits=2), tables=(rare,))
     assert not any(cell.strong for cell in tables_of("benchmarks", result)[0].rows[0])
 
 
 def test_the_verdict_says_where_the_paper_fails():
-    assert verdict(snapshot()) == (
-        "RkNN's mean test error is 3.0 points below kNN's and 3.0 points above the SVM's. "
-        "It beats kNN on 1 of 2 tables."
+    first = table("one", knn=(0.2, 0.2), rknn=(0.1, 0.1), svm=(0.1, 0.1))
+    second = table("two", knn=(0.1, 0.1), rknn=(0.14, 0.14), svm=(0.14, 0.1396))
+    assert verdict(BenchmarksSnapshot(spec=BenchmarksSpec(splits=2), tables=(first, second))) == (
+        "RkNN's mean test error is 3.0 points below kNN's: a clear difference (95 % interval "
+        "−3.5 to −2.5). It is level with the SVM's: no clear difference (95 % interval "
+        "+0.0 to +0.0). By a paired test it beats kNN on 1 of 2 tables, and loses on 1."
     )
+    assert "beats kNN on 0 of 2 tables" in verdict(snapshot())
 
 
 def test_an_unfinished_result_is_faint_and_has_no_winner():
     unfinished = snapshot(last=None)
     row = tables_of("benchmarks", unfinished)[0].rows[1]
-    assert (row[11].text, row[11].faint, row[12].text) == ("6.0", True, "–")
+    assert (row[11].text, row[11].faint, row[12].faint) == ("6.0", True, True)
     assert not any(cell.strong for cell in row)
     assert verdict(unfinished) == ""
     layers = error_bars("test", unfinished, View()).layers
@@ -80,7 +105,7 @@ def test_an_unfinished_result_is_faint_and_has_no_winner():
 def test_both_charts_share_a_scale_that_holds_every_whisker():
     test, train = (error_bars(part, snapshot(), View()) for part in ("test", "train"))
     assert test.bounds == train.bounds and test.axes[1].ticks == train.axes[1].ticks
-    assert [at for at, _ in test.axes[1].ticks] == [0, 10, 20, 30, 40]
+    assert [at for at, _ in test.axes[1].ticks] == [0, 20, 40, 60, 80, 100]
     dots = next(each for each in train.layers if isinstance(each, MarkLayer))
     assert dots.points[:, 1] == pytest.approx((5, 15))
 

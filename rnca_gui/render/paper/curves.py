@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -56,8 +55,8 @@ def _draw_series(line: Series, axes: Axes) -> paper.Key:
         style["linewidth"] = 0.9
     axes.plot(line.x, line.y, clip_on=line.filled, label=line.title, **style)
     if line.band:
-        ends = np.subtract(line.y, line.band), np.add(line.y, line.band)
-        axes.fill_between(line.x, *ends, color=colour, alpha=0.16, linewidth=0)
+        low, high = line.band
+        axes.fill_between(line.x, low, high, color=colour, alpha=0.16, linewidth=0)
     if line.filled:
         axes.fill_between(line.x, line.y, color=colour, alpha=0.35, linewidth=0)
         return paper.swatch(line.title, colour)

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import get_args
 
 import numpy as np
 
 from rnca_gui.data.labels import listing
+from rnca_gui.intervals import UNKNOWN, Interval, winner
 from rnca_gui.learners.registry import method_info
 from rnca_gui.render.plot import (
     BACKGROUND,
@@ -21,14 +23,26 @@ from rnca_gui.render.plot import (
     percent_axis,
 )
 from rnca_gui.render.style import LegendEntry, Marker
-from rnca_gui.render.table import Cell, Column, Table, count_cell, percent_cell
+from rnca_gui.render.table import (
+    BOLD,
+    Cell,
+    Column,
+    Table,
+    count_cell,
+    difference_words,
+    interval_cell,
+    interval_column,
+    percent_cell,
+)
 from rnca_gui.render.view import View
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.benchmarks.snapshot import (
+    GUESS,
     BenchmarksSnapshot,
     Part,
     SplitScore,
     Spread,
+    TableScores,
     method_title,
 )
 from rnca_gui.studies.comparing import ALWAYS
@@ -45,11 +59,15 @@ SYMBOL_TIPS = {
 }
 GUESS_TITLE = "Commonest"
 GUESS_TIP = "The error of always guessing the commonest class. A method must beat it."
+INTERVAL_TIP = (
+    "The 95 % interval of the test error. It allows for splits sharing their rows, and for the "
+    "rows of one subject, or copies, being alike."
+)
 _BLANK = Cell("")
 
 
 def errors_table(snapshot: BenchmarksSnapshot) -> Table:
-    """Mean errors by table. A finished row's lowest test error is strong, if it beats a guess."""
+    """Mean errors by table. A test error is strong if it beats every other, and a guess."""
     spec = snapshot.spec
     columns = [
         Column("Table", numeric=False),
@@ -62,21 +80,21 @@ def errors_table(snapshot: BenchmarksSnapshot) -> Table:
         columns += [
             Column("train", title, tip=TRAINING_ERROR),
             Column("test", title, tip="The share of held-out rows that are classified wrongly."),
-            Column("±", title, tip="The standard deviation of the test error over the splits."),
+            interval_column(title, INTERVAL_TIP),
         ]
     rows = [
         (
             Cell(table.title, tip=f"{table.title}: {table.n_classes} classes of {table.label}"),
             count_cell(table.n_samples),
             count_cell(table.n_features),
-            *_error_cells(table.error, table.guessing, spec.methods),
+            *_error_cells(table, table.error, spec.methods),
         )
         for table in snapshot.tables
     ]
     if len(rows) > 1:
-        means = _error_cells(snapshot.overall, snapshot.guessing, spec.methods)
+        means = _error_cells(snapshot, snapshot.overall, spec.methods)
         rows.append((Cell("Mean", strong=True), _BLANK, _BLANK, *means))
-    caption = f"{protocol(snapshot)} {TRAINING_ERROR} {verdict(snapshot)}".strip()
+    caption = f"{protocol(snapshot)} {TRAINING_ERROR} {BOLD} {verdict(snapshot)}".strip()
     return Table("errors", "Errors, %", tuple(columns), tuple(rows), caption)
 
 
@@ -91,7 +109,7 @@ def splits_table(snapshot: BenchmarksSnapshot) -> Table:
         columns.append(Column("test", title, tip="The test error on this split, in %."))
     rows = []
     for table in snapshot.tables:
-        for split in range(len(table.guesses)):
+        for split in range(len(table.tests[GUESS])):
             cells = [Cell(table.title), count_cell(split + 1)]
             for name in spec.methods:
                 cells += _split_cells(symbols[name], table.scores[name][split])
@@ -106,7 +124,7 @@ def protocol(snapshot: BenchmarksSnapshot) -> str:
     own = [table.title for table in snapshot.tables if table.own_split]
     sentences = ["Balanced errors: every class counts equally."] if spec.balanced else []
     if not own or len(own) < len(snapshot.tables):
-        several = f"Mean and standard deviation of {spec.splits} random {shares} splits."
+        several = f"Mean and 95 % interval of {spec.splits} random {shares} splits."
         sentences.append(several if spec.splits > 1 else f"One random {shares} split.")
     if own:
         sentences.append(f"Tested once, on its own test set: {listing(own)}.")
@@ -118,37 +136,37 @@ def verdict(snapshot: BenchmarksSnapshot) -> str:
     if not snapshot.tables or not all(snapshot.overall(key, "test").complete for key in ALWAYS):
         return ""
 
-    def against(rival: str) -> str:
-        ours, theirs = (snapshot.overall(name, "test").mean for name in ("rknn", rival))
-        points = f"{100 * abs(ours - theirs):.1f}"
-        if points == "0.0":
-            return "level with"
-        return f"{points} points {'below' if ours < theirs else 'above'}"
-
-    sentence = f"RkNN's mean test error is {against('knn')} kNN's and {against('svm')} the SVM's."
-    count = len(snapshot.tables)
+    knn, svm = (
+        difference_words(snapshot.gap("rknn", key), name)
+        for key, name in (("knn", "kNN's"), ("svm", "the SVM's"))
+    )
+    sentence, count = f"RkNN's mean test error is {knn} It is {svm}", len(snapshot.tables)
     if count > 1:
-        sentence += f" It beats kNN on {snapshot.wins('rknn', 'knn')} of {count} tables."
+        won, lost = snapshot.wins("rknn", "knn"), snapshot.wins("knn", "rknn")
+        sentence += (
+            f" By a paired test it beats kNN on {won} of {count} tables, and loses on {lost}."
+        )
     return sentence
 
 
 def _error_cells(
-    error: Callable[[str, Part], Spread], guessing: Spread, methods: tuple[str, ...]
+    scored: TableScores | BenchmarksSnapshot,
+    error: Callable[[str, Part], Spread],
+    methods: tuple[str, ...],
 ) -> list[Cell]:
-    tests = [error(method, "test") for method in methods]
+    tests = {method: error(method, "test") for method in methods}
     # An added method may fail, and then never has a score.
-    finished = all(
-        test.complete or (method not in ALWAYS and not test.values)
-        for method, test in zip(methods, tests, strict=True)
-    )
-    cells = [percent_cell(guessing.mean)]
-    for method, test in zip(methods, tests, strict=True):
-        best = finished and test.complete and not any(other.beats(test) for other in tests)
-        best = best and test.beats(guessing)
+    means = {key: test.mean for key, test in tests.items() if test.values or key in ALWAYS}
+    guessing = scored.interval(GUESS).mean
+    best = winner({**means, GUESS: guessing}, scored.gap)
+    cells = [percent_cell(guessing)]
+    for method, test in tests.items():
+        faint = not test.complete
+        tip = "" if method == "knn" else difference_words(scored.gap(method, "knn"), "kNN")
         cells += [
-            percent_cell(error(method, "train").mean, faint=not test.complete),
-            percent_cell(test.mean, strong=best, faint=not test.complete),
-            percent_cell(test.deviation, faint=not test.complete),
+            percent_cell(error(method, "train").mean, faint=faint),
+            replace(percent_cell(test.mean, strong=method == best, faint=faint), tip=tip),
+            interval_cell(scored.interval(method), faint=faint),
         ]
     return cells
 
@@ -179,18 +197,24 @@ UNFINISHED_OPACITY = 0.4
 def error_bars(part: Part, snapshot: BenchmarksSnapshot, _: View) -> Plot2D:
     """The training and the test error share a scale."""
     tables, methods = snapshot.tables, snapshot.spec.methods
-    errors = (t.error(m, each) for t in tables for m in methods for each in get_args(Part))
+    highest = (
+        _highest(t.error(m, each), t.interval(m))
+        for t in tables
+        for m in methods
+        for each in get_args(Part)
+    )
     name = "Test error" if part == "test" else "Training error"
-    percents = percent_axis(name, max(map(_highest, errors), default=0))
+    percents = percent_axis(name, max(highest, default=0))
     top = percents.ticks[-1][0]
     width, layers, tips = FILLED_SHARE / len(methods), list[Layer](), []
     for group, table in enumerate(tables):
         for number, method in enumerate(methods):
             x, error = group + (number + 0.5) * width - FILLED_SHARE / 2, table.error(method, part)
-            words = f"{method_title(method)} on {table.title}: {_words(error)}."
+            interval = table.interval(method) if part == "test" else UNKNOWN
+            words = f"{method_title(method)} on {table.title}: {_words(error, interval)}."
             tips.append(((x - width / 2, 0, x + width / 2, top), words))
             if error.values:
-                layers += _bar(error, x, width, method_info(method).colour, top)
+                layers += _bar(error, interval, x, width, method_info(method).colour, top)
     middle, reach = (len(tables) - 1) / 2, max(len(tables), FEWEST_GROUPS) / 2
     return Plot2D(
         tuple(layers),
@@ -204,33 +228,38 @@ def error_bars(part: Part, snapshot: BenchmarksSnapshot, _: View) -> Plot2D:
     )
 
 
-def _bar(error: Spread, x: float, width: float, ink: str, top: float) -> Iterator[Layer]:
-    """The whisker is one standard deviation, and the dots are single splits."""
-    mean, deviation = 100 * error.mean, 100 * error.deviation
+def _bar(
+    error: Spread, interval: Interval, x: float, width: float, ink: str, top: float
+) -> Iterator[Layer]:
+    """The whisker is the interval, and the dots are single splits."""
+    mean = 100 * error.mean
     # An error of zero still shows as a sliver, unlike a bar that has not arrived.
     height, left, right = max(mean, 0.005 * top), x - 0.46 * width, x + 0.46 * width
     body = [[np.array([(left, 0), (left, height), (right, height), (right, 0)])]]
     if not error.complete:
         yield RegionLayer(body, [BACKGROUND])
     yield RegionLayer(body, [ink], 1.0 if error.complete else UNFINISHED_OPACITY)
-    if not math.isnan(deviation):
-        ends, cap = (max(0, mean - deviation), mean + deviation), 0.15 * width
+    if not math.isnan(interval.high):
+        ends, cap = (100 * interval.low, 100 * interval.high), 0.15 * width
         caps = [np.array([(x - cap, y), (x + cap, y)]) for y in ends]
         yield LineLayer([np.array([(x, y) for y in ends]), *caps], TEXT, 1.1, opacity=0.85)
+    if len(error.values) > 1:
         splits = np.array([(x + 0.3 * width, 100 * value) for value in error.values])
         yield MarkLayer(splits, Marker(TEXT), 3.5, opacity=0.45)
-    yield TextLayer(x, _highest(error), (f"{mean:.1f}", f"{mean:.0f}"), width)
+    yield TextLayer(x, _highest(error, interval), (f"{mean:.1f}", f"{mean:.0f}"), width)
 
 
-def _highest(error: Spread) -> float:
+def _highest(error: Spread, interval: Interval) -> float:
     """The top of its whisker and its dots, in percent."""
-    return 100 * float(np.nanmax([0.0, *error.values, error.mean + error.deviation]))
+    return 100 * float(np.nanmax([0.0, *error.values, interval.high]))
 
 
-def _words(error: Spread) -> str:
+def _words(error: Spread, interval: Interval) -> str:
     if not error.values:
         return "not scored yet"
     words = f"{100 * error.mean:.1f} %"
     if len(error.values) > 1:
-        words += f" ± {100 * error.deviation:.1f} over {len(error.values)} splits"
+        words += f" over {len(error.values)} splits"
+    if not math.isnan(interval.high):
+        words += f", 95 % interval {100 * interval.low:.1f} to {100 * interval.high:.1f}"
     return words

@@ -3,20 +3,32 @@
 import math
 import statistics
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
+from rnca_gui.arrays import Bools
 from rnca_gui.data.source import Source
 from rnca_gui.engine.codec import Results, read_like, require, unknown
 from rnca_gui.engine.study import Snapshot
 from rnca_gui.errors import UserError
+from rnca_gui.intervals import (
+    UNKNOWN,
+    Estimate,
+    Interval,
+    Sampling,
+    difference_over_splits,
+    mean_of_independent,
+    mean_over_splits,
+)
 from rnca_gui.learners.registry import METHODS, is_own, method_info
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.comparing import ALWAYS, ON_REQUEST
 
 Part = Literal["train", "test"]
+# Always guessing the commonest training class, as if it were a method.
+GUESS = "commonest"
 # The numbers of a saved score, in order. Settings that a method lacks are NaN.
 SAVED_ERRORS = ("train", "test", "validation", "gap")
 SAVED_SETTINGS = ("k", "γ", "λ", "C")
@@ -61,6 +73,13 @@ class SplitScore:
     chosen: Mapping[str, float]
     # The test error with every class counted equally. NaN if it was saved without that.
     balanced_test: float
+    # For each test row. Empty if it was saved without that.
+    wrong: Bools = field(compare=False)
+
+    def estimate(self, sampling: Sampling) -> Estimate:
+        if len(self.wrong) != len(sampling):
+            return sampling.at_worst(self.test)
+        return sampling.estimate(self.wrong)
 
 
 @dataclass(frozen=True)
@@ -78,10 +97,6 @@ class Spread:
         deviation = float(np.std(values, ddof=1)) if len(values) > 1 else math.nan
         return cls(mean, deviation, tuple(values), len(values) == splits)
 
-    def beats(self, other: "Spread") -> bool:
-        """Whether this mean is lower after rounding to 0.1 %, as displayed."""
-        return round(100 * self.mean, 1) < round(100 * other.mean, 1)
-
 
 @dataclass(frozen=True)
 class TableScores:
@@ -93,19 +108,29 @@ class TableScores:
     n_classes: int
     # By method, with one entry for each split; None until it is scored.
     scores: Mapping[str, tuple[SplitScore | None, ...]]
+    # The same splits' test errors, also of GUESS. The data's own split has only one.
+    tests: Mapping[str, Sequence[Estimate | None]] = field(compare=False)
+    # 0 for the data's own split, which is not drawn.
+    test_share: float
 
-    # For each split, the test error of always guessing the commonest class.
-    guesses: tuple[float, ...]
-    # Every split is the data's own, so that they have no spread.
-    own_split: bool
+    @property
+    def own_split(self) -> bool:
+        return not self.test_share
 
     def error(self, method: str, part: Literal[Part, "balanced_test"]) -> Spread:
         scores = self.scores[method][: 1 if self.own_split else None]
         return Spread.of([getattr(score, part) for score in scores if score], len(scores))
 
-    @property
-    def guessing(self) -> Spread:
-        return Spread.of(self.guesses, len(self.guesses))
+    def interval(self, method: str) -> Interval:
+        """Of the mean test error over the splits so far."""
+        return mean_over_splits(list(filter(None, self.tests[method])), self.test_share)
+
+    def gap(self, method: str, rival: str) -> Interval:
+        """The method's test error less the rival's. Unknown until both have every split."""
+        own, theirs = (list(filter(None, self.tests[key])) for key in (method, rival))
+        if not len(own) == len(theirs) == len(self.tests[GUESS]):
+            return UNKNOWN
+        return difference_over_splits(own, theirs, self.test_share)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -138,15 +163,18 @@ class BenchmarksSnapshot(Snapshot[BenchmarksSpec]):
         count = 1 if all(table.own_split for table in self.tables) else self.spec.splits
         return Spread.of(means[:count], count)
 
-    @property
-    def guessing(self) -> Spread:
-        return Spread.of([statistics.fmean(table.guessing.mean for table in self.tables)], 1)
+    def interval(self, method: str) -> Interval:
+        """Of the mean test error over the tables. Unknown until all have every split."""
+        if not all(all(table.tests[method]) for table in self.tables):
+            return UNKNOWN
+        return mean_of_independent([table.interval(method) for table in self.tables])
+
+    def gap(self, method: str, rival: str) -> Interval:
+        return mean_of_independent([table.gap(method, rival) for table in self.tables])
 
     def wins(self, method: str, rival: str) -> int:
-        """On how many tables `method` has the lower mean test error."""
-        return sum(
-            table.error(method, "test").beats(table.error(rival, "test")) for table in self.tables
-        )
+        """On how many tables the paired test finds `method` better."""
+        return sum(table.gap(method, rival).high < 0 for table in self.tables)
 
     def results(self) -> Results:
         scores = self.scores
@@ -160,6 +188,8 @@ class BenchmarksSnapshot(Snapshot[BenchmarksSpec]):
             "settings": np.array(chosen, float).reshape(-1, len(symbols)),
             "symbols": np.array(symbols),
             "balanced": np.array([score.balanced_test for score in scores], float),
+            "tested": np.array([len(score.wrong) for score in scores], int),
+            "wrong": np.concatenate([np.empty(0, bool), *(score.wrong for score in scores)]),
         }
 
 
@@ -172,10 +202,14 @@ def read_scores(results: Results) -> list[SplitScore]:
         "errors": unknown(0, len(SAVED_ERRORS)),
         "settings": unknown(0, len(symbols)),
         "balanced": unknown(0),
+        "tested": np.empty(0, int),
     }
+    wrong = read_like({"wrong": np.empty(0, bool)}, results)["wrong"]
     columns = (array.tolist() for array in read_like(templates, results).values())
     scores = []
-    for key, method, errors, settings, balanced in zip(*columns, strict=True):
+    for key, method, errors, settings, balanced, tested in zip(*columns, strict=True):
+        require(0 <= tested <= len(wrong))
+        own, wrong = np.split(wrong, [tested])
         require(method in METHODS or is_own(method))
         saved = dict(zip(symbols, settings, strict=True))
         chosen = {symbol: saved.get(symbol, math.nan) for symbol in searched_symbols(method)}
@@ -184,5 +218,5 @@ def read_scores(results: Results) -> list[SplitScore]:
         require(all(value > 0 for value in chosen.values()))
         require(all(0 <= error <= 1 for error in errors) and not (balanced < 0 or balanced > 1))
         train, test, validation, gap = errors
-        scores.append(SplitScore(key, method, train, test, validation, gap, chosen, balanced))
+        scores.append(SplitScore(key, method, train, test, validation, gap, chosen, balanced, own))
     return scores

@@ -8,7 +8,7 @@ from collections.abc import Generator
 
 import numpy as np
 
-from rnca_gui.arrays import Ints
+from rnca_gui.arrays import Bools, Ints
 from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.splits import (
     TOTAL_VARIANCE,
@@ -18,6 +18,7 @@ from rnca_gui.data.splits import (
     usable_groups,
 )
 from rnca_gui.errors import UserError
+from rnca_gui.intervals import Sampling
 from rnca_gui.learners.protocol import Classifier, Params, TrainingSet
 from rnca_gui.learners.registry import method_info
 from rnca_gui.learners.rknn import PairModel
@@ -51,10 +52,15 @@ class Split:
         rows, width = (spec.folds + 4) * len(self.rows), dataset.values.shape[1]
         require_memory(8 * rows * width, "Cross-validation", "Use fewer training rows or folds.")
 
-    def guessing_error(self, balanced: bool) -> float:
-        """The test error of always guessing the commonest training class."""
-        guesses = np.full(len(self._test_y), np.bincount(self.y).argmax())
-        return error_rate(guesses, self._test_y, balanced)
+    def sampling(self, balanced: bool) -> Sampling:
+        groups = usable_groups(self._dataset, self.test_rows, self._test_y)
+        groups = self.test_rows if groups is None else groups
+        return Sampling(groups, self._test_y if balanced else None)
+
+    def guessing_mistakes(self) -> Bools:
+        """Those of always guessing the commonest training class."""
+        wrong: Bools = self._test_y != np.bincount(self.y).argmax()
+        return wrong
 
     def whole(self) -> Fold:
         return self._fold(self.rows, self.y, self.test_rows, self._test_y)
@@ -141,4 +147,5 @@ def score_split(
         gap=model.gap if isinstance(model, PairModel) and not model.converged else 0.0,
         chosen={**chosen, "k": k} if votes else chosen,
         balanced_test=error_rate(test, whole.answers, True),
+        wrong=test != whole.answers,
     )

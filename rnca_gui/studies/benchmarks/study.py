@@ -21,6 +21,7 @@ from rnca_gui.engine.memo import Memo
 from rnca_gui.engine.store import FitKey, FitStore
 from rnca_gui.engine.study import Monitor, Run, Study
 from rnca_gui.errors import UserError
+from rnca_gui.intervals import Estimate, Sampling
 from rnca_gui.learners.isolation import MethodFailed
 from rnca_gui.learners.registry import is_allowed, is_own
 from rnca_gui.learners.search import Fold
@@ -28,6 +29,7 @@ from rnca_gui.methods.rknn import check_size
 from rnca_gui.methods.steps import result_of
 from rnca_gui.studies.benchmarks.forecast import Forecast, Workload, time_left
 from rnca_gui.studies.benchmarks.snapshot import (
+    GUESS,
     BenchmarksSnapshot,
     SplitScore,
     TableScores,
@@ -85,10 +87,12 @@ class BenchmarksStudy(Study[BenchmarksSpec, BenchmarksSnapshot]):
             first = _split(source, dataset, spec, 0)
             # The data's own split is the same each time, and is scored once.
             splits = [0 if dataset.tested is not None else index for index in range(spec.splits)]
-            guesses = [first.guessing_error(spec.balanced)]
-            for index in filter(None, splits):
+            samplings, guesses = [], []
+            for index in dict.fromkeys(splits):
                 checkpoint()
-                guesses.append(Split(dataset, spec, index).guessing_error(spec.balanced))
+                split = Split(dataset, spec, index) if index else first
+                samplings.append(split.sampling(spec.balanced))
+                guesses.append(samplings[-1].estimate(split.guessing_mistakes()))
         with quietly():
             found = self._audits.get(
                 (reading, content, spec.test_share, spec.seed),
@@ -100,10 +104,10 @@ class BenchmarksStudy(Study[BenchmarksSpec, BenchmarksSnapshot]):
         # Clamp the limit, so that changing one that has no effect keeps the cached scores.
         limit = min(spec.subsample or len(dataset), len(dataset))
         keys = {
-            method: [_digest((*protocol, limit, method, split)) for split in splits]
+            method: [_digest((*protocol, limit, method, index)) for index in splits]
             for method in spec.methods
         }
-        return _Table(title_of(source), source, dataset, first, keys, tuple(guesses), warnings)
+        return _Table(title_of(source), source, dataset, first, keys, samplings, guesses, warnings)
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +118,9 @@ class _Table:
     first: Split
     # By method, the key of each split's score.
     keys: dict[str, list[str]]
-    guesses: tuple[float, ...]
+    # For each split that differs from the others.
+    samplings: Sequence[Sampling]
+    guesses: Sequence[Estimate]
     warnings: tuple[Finding, ...]
 
     def job(self, method: str) -> Workload:
@@ -149,6 +155,7 @@ class _BenchmarksRun(Run[BenchmarksSpec, BenchmarksSnapshot]):
         super().__init__(study, spec, store, analyses, {})
         self.tables, self.forecast = tables, forecast
         self._working, self._seconds_spent = "", 0.0
+        self._estimates: dict[str, Estimate] = {}
         # Why an added method gave no result, by its table's title and its key.
         self.failures: dict[tuple[str, str], str] = {}
 
@@ -171,6 +178,13 @@ class _BenchmarksRun(Run[BenchmarksSpec, BenchmarksSnapshot]):
     def _scores(self, table: _Table, method: str) -> tuple[SplitScore | None, ...]:
         return tuple(self.store.peek(_fit_key(method, key)) for key in table.keys[method])
 
+    def _tests(self, table: _Table, method: str) -> list[Estimate | None]:
+        scores = list(zip(self._scores(table, method), table.samplings, strict=False))
+        for score, sampling in scores:
+            if score is not None and score.key not in self._estimates:
+                self._estimates[score.key] = score.estimate(sampling)
+        return [None if score is None else self._estimates[score.key] for score, _ in scores]
+
     def main_snapshot(self, results: Mapping[str, Result]) -> BenchmarksSnapshot:
         tables = tuple(
             TableScores(
@@ -181,8 +195,8 @@ class _BenchmarksRun(Run[BenchmarksSpec, BenchmarksSnapshot]):
                 table.dataset.values.shape[1],
                 len(table.first.partition.classes),
                 {method: self._scores(table, method) for method in table.keys},
-                table.guesses,
-                table.dataset.tested is not None,
+                {GUESS: table.guesses, **{m: self._tests(table, m) for m in table.keys}},
+                self.spec.test_share if table.dataset.tested is None else 0.0,
             )
             for table in self.tables
         )

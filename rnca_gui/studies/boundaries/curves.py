@@ -12,6 +12,7 @@ from rnca_gui.checkpoint import checkpoint
 from rnca_gui.engine.analysis import Analysis, report
 from rnca_gui.engine.codec import Results, read_like, require, require_finite, unknown
 from rnca_gui.engine.memo import Memo
+from rnca_gui.intervals import Estimate
 from rnca_gui.learners.protocol import Params, TrainingSet
 from rnca_gui.learners.rknn import Rknn
 from rnca_gui.methods.neighbours import vote
@@ -42,9 +43,9 @@ class LambdaPath:
         self.lams = np.array([float(f"{lam:.1g}") for lam in exact])
         self.rough_below = 0.0
         self._neighbours: list[tuple[Floats, Ints]] = []
-        self._errors: Memo[tuple[float, float]] = Memo(4 * len(self.lams))
+        self._errors: Memo[tuple[float, Estimate]] = Memo(4 * len(self.lams))
 
-    def errors(self, at: int, k: int, data: TrainingSet, params: Params) -> tuple[float, float]:
+    def errors(self, at: int, k: int, data: TrainingSet, params: Params) -> tuple[float, Estimate]:
         """At `lams[at]`, which is solved after every larger value."""
         index = len(self.lams) - 1 - at
         while len(self._neighbours) <= index:
@@ -63,11 +64,11 @@ class LambdaPath:
         near, rows = measure.nearest(queries, self._depth)
         self._neighbours.append((near, self._scene.train.y.astype(np.int16)[rows]))
 
-    def _score(self, index: int, k: int) -> tuple[float, float]:
+    def _score(self, index: int, k: int) -> tuple[float, Estimate]:
         scene, (near, labels) = self._scene, self._neighbours[index]
         voted = vote(labels[:, :k], near[:, :k], len(scene.classes))
         train, test = np.split(voted, [len(scene.train)])
-        return float(np.mean(train != scene.train.y)), scene.test_error(test)
+        return float(np.mean(train != scene.train.y)), scene.estimate(test)
 
 
 def _path(run: "BoundariesRun", params: Params) -> LambdaPath:
@@ -84,19 +85,21 @@ def _error_curve(run: "BoundariesRun", earlier: ErrorCurve) -> Iterator[ErrorCur
     params = params_of(refits.method, run.scene, spec)
     path = _path(run, params) if refits.method == "rknn" else None
     values = np.array(refits.marks) if path is None else path.lams
-    errors, rough_below = unknown(2, len(values)), 0.0
+    errors, rough_below = unknown(3, len(values)), 0.0
     if np.array_equal(earlier.lams, values):
-        errors[:] = earlier.train, earlier.test
+        errors[:] = earlier.train, earlier.test, earlier.test_size
     for done in range(len(values)):
         report(f"Error by {spec.slider.symbol}", done, len(values))
         if path is None:
-            errors[:, done] = refits.fit(refits.marks[done], OWN_POINTS)[:2]
+            at, refit = done, refits.fit(refits.marks[done], OWN_POINTS)
+            train, test = refit.train_error, refits.estimate(refit.predicted)
         else:
             at = len(values) - 1 - done
-            errors[:, at] = path.errors(at, spec.neighbours, run.store.data(), params)
+            train, test = path.errors(at, spec.neighbours, run.store.data(), params)
             rough_below = path.rough_below
-        train, test = errors.copy()
-        yield ErrorCurve(values.astype(float), train, test, np.array(rough_below))
+        errors[:, at] = train, test.mean, test.size
+        trains, tests, sizes = errors.copy()
+        yield ErrorCurve(values.astype(float), trains, tests, sizes, np.array(rough_below))
 
 
 def restore_curve(saved: Results) -> ErrorCurve:

@@ -15,6 +15,7 @@ from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.labels import plural
 from rnca_gui.engine.refits import FitStep, Refit, Refits, Sizes, Truth
 from rnca_gui.engine.store import Draw, FitStore
+from rnca_gui.intervals import Estimate
 from rnca_gui.learners.protocol import Model, TrainingSet
 from rnca_gui.methods.steps import last
 from rnca_gui.methods.threads import one_blas_thread
@@ -112,6 +113,9 @@ class BoundariesRefits(Refits):
             return Truth(scene.test.y)
         return Truth(scene.test_posterior, bayes_error=scene.bayes_error)
 
+    def estimate(self, predicted: Ints) -> Estimate:
+        return self._scene.estimate(predicted)
+
     def steps(self, value: float) -> Iterator[FitStep]:
         params = params_of(self.method, self._scene, self._spec.at(value))
         models = train(self.method, self.store.data(), params, added=False)
@@ -146,9 +150,9 @@ class BoundariesRefits(Refits):
         with one_blas_thread():
             predicted = predict_all(predict, np.vstack([data.X, self._scene.test.X]))
         own, tested = np.split(predicted.astype(np.int8), [len(data.y)])
-        return Refit(float(np.mean(own != data.y)), self._scene.test_error(tested), tested)
+        return Refit(float(np.mean(own != data.y)), self.estimate(tested).mean, tested)
 
-    def _errors(self, value: float, model: Model) -> tuple[float, float]:
+    def _errors(self, value: float, model: Model) -> tuple[float, Estimate]:
         classifier = classifier_of(self.method, model, self._scene, self._spec.at(value))
         return errors_of(classifier, self._scene)
 

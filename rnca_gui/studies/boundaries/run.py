@@ -18,6 +18,7 @@ from rnca_gui.engine.memo import Memo
 from rnca_gui.engine.refits import Wording
 from rnca_gui.engine.store import FitKey, FitStore, Job
 from rnca_gui.engine.study import Monitor, Run, Study
+from rnca_gui.intervals import EXACT, Estimate
 from rnca_gui.learners.linear import Unchanged
 from rnca_gui.learners.protocol import Model
 from rnca_gui.learners.registry import method_info
@@ -262,7 +263,9 @@ class BoundariesRun(Run[BoundariesSpec, BoundariesSnapshot]):
         )
         wrong = float(np.mean(mixture.predict(scene.train.X) != scene.train.y))
         classifier = MapClassifier(mixture.predict, "The best possible, from the task's density")
-        return MapFit(classifier, scene, regions, wrong, scene.bayes_error, final=True)
+        return MapFit(
+            classifier, scene, regions, wrong, Estimate(scene.bayes_error, EXACT), final=True
+        )
 
     def _notes(self) -> Iterator[str]:
         spec, solving, title = self.spec, self._shown.solving, method_info(self._lead).title

@@ -1,12 +1,14 @@
 """The points of a Boundaries task, with the user's edits."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.data.audit.finding import Finding
 from rnca_gui.data.synthetic import Mixture
+from rnca_gui.intervals import Estimate, Sampling
 from rnca_gui.render.plot import Axis
 from rnca_gui.render.view import Square
 from rnca_gui.studies.boundaries.spec import ERASED, PAINTED, Edit
@@ -49,6 +51,8 @@ class Scene:
     edit_indices: Ints = field(default_factory=lambda: np.zeros(0, int))
     # For a table: the name of the column that holds the classes.
     label: str = ""
+    # As `groups`, for the test points.
+    test_groups: Ints | None = None
 
     @property
     def dimensions(self) -> int:
@@ -63,23 +67,27 @@ class Scene:
     def on_slice(self, predict: Predict) -> Predict:
         return lambda plane: predict(self.lift(plane))
 
-    def test_error(self, predicted: Ints) -> float:
+    @cached_property
+    def _sampling(self) -> Sampling:
+        return Sampling(np.arange(len(self.test)) if self.test_groups is None else self.test_groups)
+
+    def estimate(self, predicted: Ints) -> Estimate:
         """The test error, from the classes predicted for the test points; NaN if there are none.
 
         With a known density it is the exact Bayes error plus the mean excess probability of error
         of the predictions. This is unbiased, and has far lower variance than counting mistakes.
         """
         if self.test_posterior is None or self.bayes_error is None:
-            return float(np.mean(predicted != self.test.y)) if len(self.test) else np.nan
+            return self._sampling.estimate(predicted != self.test.y)
         chosen = predicted[:, None] == np.arange(self.test_posterior.shape[1])
         lost = self.test_posterior.max(axis=1) - (self.test_posterior * chosen).sum(axis=1)
-        return self.bayes_error + float(lost.mean())
+        return self._sampling.estimate(self.bayes_error + lost)
 
-    def guessing_errors(self) -> tuple[float, float]:
+    def guessing_errors(self) -> tuple[float, Estimate]:
         """The training and test errors of always guessing the commonest training class."""
         commonest = np.bincount(self.train.y, minlength=1).argmax()
         train = np.mean(self.train.y != commonest) if len(self.train) else np.nan
-        return float(train), self.test_error(np.full(len(self.test), commonest))
+        return float(train), self.estimate(np.full(len(self.test), commonest))
 
     def edited(self, edits: tuple[Edit, ...]) -> "Scene":
         """Return this scene with the edits applied. A moved or relabelled point keeps its row."""

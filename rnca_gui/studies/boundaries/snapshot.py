@@ -11,6 +11,7 @@ from rnca_gui.arrays import Floats, Ints
 from rnca_gui.engine.codec import Result, Results, named, unknown
 from rnca_gui.engine.refits import SliderSnapshot
 from rnca_gui.errors import UserError
+from rnca_gui.intervals import NO_ESTIMATE, Estimate, Interval, intervals_of
 from rnca_gui.learners.registry import method_info
 from rnca_gui.methods.rknn import check_size
 from rnca_gui.render.line_chart import SliderAxis
@@ -92,9 +93,13 @@ class MapFit:
     regions: Regions
     # Errors from 0 to 1. A training point counts as its own neighbour, as it does on the map.
     train_error: float
-    test_error: float
+    test: Estimate
     final: bool
     warp: Warp | None = None
+
+    @property
+    def test_error(self) -> float:
+        return self.test.mean
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,16 +122,25 @@ class ErrorCurve(Result):
     lams: Floats
     train: Floats
     test: Floats
+    # Of each test error's Estimate.
+    test_size: Floats
     # One number. RkNN did not converge at this λ, and was given few steps at each smaller one.
     rough_below: Floats
 
     @classmethod
     def empty(cls) -> "ErrorCurve":
-        return cls(unknown(0), unknown(0), unknown(0), np.array(0.0))
+        return cls(unknown(0), unknown(0), unknown(0), unknown(0), np.array(0.0))
+
+    @property
+    def intervals(self) -> list[Interval]:
+        return intervals_of(self.test, self.test_size)
 
     def rows(self) -> list[dict[str, float]]:
-        points = zip(self.lams.tolist(), self.train.tolist(), self.test.tolist(), strict=True)
-        return [{"lam": at, "train_error": train, "test_error": test} for at, train, test in points]
+        points = zip(self.lams.tolist(), self.train.tolist(), self.intervals, strict=True)
+        return [
+            {"lam": at, "train_error": train, "test_error": test.mean, **test.ends}
+            for at, train, test in points
+        ]
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -167,7 +181,7 @@ class MapPin(Result):
     spec: BoundariesSpec
     curve: ErrorCurve | None = None
     train_error: float = np.nan
-    test_error: float = np.nan
+    test: Estimate = NO_ESTIMATE
     length: float = np.nan
     # Why it has no result.
     problem: str = ""
@@ -179,8 +193,12 @@ class MapPin(Result):
     def to_arrays(self) -> Results:
         if self.curve is None:
             return {}
-        scores = np.array([self.train_error, self.test_error, self.length])
-        return {"scores": scores, **named("curve", self.curve.to_arrays())}
+        scores = np.array([self.train_error, self.test.mean, self.length])
+        return {
+            "scores": scores,
+            "test_size": np.array(self.test.size),
+            **named("curve", self.curve.to_arrays()),
+        }
 
 
 @dataclass(frozen=True, eq=False)

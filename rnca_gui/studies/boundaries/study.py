@@ -18,6 +18,7 @@ from rnca_gui.engine.memo import Memo
 from rnca_gui.engine.store import FitStore
 from rnca_gui.engine.study import Monitor, Study
 from rnca_gui.errors import UserError
+from rnca_gui.intervals import Estimate
 from rnca_gui.learners.isolation import MethodFailed
 from rnca_gui.learners.protocol import Model, TrainingSet
 from rnca_gui.learners.registry import is_allowed, is_own, method_info
@@ -115,12 +116,14 @@ def _train_pin(run: BoundariesRun, index: int) -> Iterator[MapPin]:
         return
     fit = found.fits.get(spec.regulariser)
     if fit is not None:
-        yield MapPin(spec, found.curve, fit.train_error, fit.test_error, fit.regions.length)
+        yield MapPin(spec, found.curve, fit.train_error, fit.test, fit.regions.length)
 
 
 def _restore_pin(run: BoundariesRun, start: MapPin, saved: Results) -> MapPin:
-    scores = read_like({"scores": unknown(3)}, saved)["scores"]
-    return MapPin(start.spec, restore_curve(part_of(saved, "curve")), *scores.tolist())
+    scores, size = read_like({"scores": unknown(3), "test_size": unknown()}, saved).values()
+    train, test, length = scores.tolist()
+    curve = restore_curve(part_of(saved, "curve"))
+    return MapPin(start.spec, curve, train, Estimate(test, float(size)), length)
 
 
 def _added_map(key: str) -> Analysis[AddedMap]:

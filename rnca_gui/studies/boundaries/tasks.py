@@ -80,6 +80,7 @@ def table_scene(spec: BoundariesSpec, dataset: Dataset) -> Scene:
         rows_kept.append(kept)
     train, test = parts
     groups = usable_groups(dataset, task.train.rows, task.train.y)
+    test_groups = usable_groups(dataset, task.test.rows, task.test.y)
     TooLarge.check(len(train.y[: spec.size]))
 
     notes = list(task.notes)
@@ -109,6 +110,7 @@ def table_scene(spec: BoundariesSpec, dataset: Dataset) -> Scene:
         warnings=audit_unsplit(dataset),
         groups=None if groups is None else groups[rows_kept[0][: spec.size]],
         label=task.label,
+        test_groups=None if test_groups is None else test_groups[rows_kept[1][:MOST_TEST_ROWS]],
     )
 
 

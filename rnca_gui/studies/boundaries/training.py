@@ -8,6 +8,7 @@ import numpy as np
 
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.engine.store import FitKey
+from rnca_gui.intervals import Estimate
 from rnca_gui.learners.protocol import Classifier, Model, NeighbourModel, Params, TrainingSet
 from rnca_gui.learners.registry import method_info
 from rnca_gui.learners.rknn import PairModel
@@ -181,9 +182,9 @@ def assess(classifier: MapClassifier, scene: Scene, *, final: bool) -> MapFit:
 
 
 @one_blas_thread()
-def errors_of(classifier: MapClassifier, scene: Scene) -> tuple[float, float]:
+def errors_of(classifier: MapClassifier, scene: Scene) -> tuple[float, Estimate]:
     """The training error and the test error."""
     train = scene.train
     predicted = predict_all(classifier.predict, np.vstack([train.X, scene.test.X]))
     wrong = float(np.mean(predicted[: len(train)] != train.y))
-    return wrong, scene.test_error(predicted[len(train) :])
+    return wrong, scene.estimate(predicted[len(train) :])

@@ -11,11 +11,29 @@ import numpy as np
 from rnca_gui.arrays import Floats, Ints
 from rnca_gui.engine.analysis import Analysis, Number, report, result_of
 from rnca_gui.engine.codec import Result, unknown
+from rnca_gui.intervals import Interval, intervals_of
 from rnca_gui.learners.registry import method_info
 from rnca_gui.methods.nca.orientation import effective_rank
-from rnca_gui.render.line_chart import LineChart, Symbol, from_zero, level, percent, series
+from rnca_gui.render.line_chart import (
+    LineChart,
+    Symbol,
+    from_zero,
+    level,
+    percent,
+    reach_of,
+    series,
+)
 from rnca_gui.render.panel import PanelInfo, Request
-from rnca_gui.render.table import WAITING, Cell, Column, Table, count_cell, percent_cell
+from rnca_gui.render.table import (
+    WAITING,
+    Cell,
+    Column,
+    Table,
+    count_cell,
+    interval_cell,
+    interval_column,
+    percent_cell,
+)
 from rnca_gui.render.view import View
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, method_title
 
@@ -35,6 +53,12 @@ class ComponentCurve(Result):
     components: Ints
     errors: Floats
     ranks: Floats
+    # Of each error's Estimate.
+    test_size: Floats
+
+    @property
+    def intervals(self) -> list[Interval]:
+        return intervals_of(self.errors, self.test_size)
 
     def error_with(self, count: int) -> float | None:
         return dict(zip(self.components.tolist(), self.errors.tolist(), strict=True)).get(count)
@@ -46,7 +70,7 @@ def curves_of(snapshot: FacesSnapshot) -> list[ComponentCurve]:
 
 def _start(method: str, run: "FacesRun") -> ComponentCurve:
     counts = np.array([count for count in COMPONENT_COUNTS if count <= run.task.train.X.shape[1]])
-    return ComponentCurve(method, counts, unknown(len(counts)), unknown(len(counts)))
+    return ComponentCurve(method, counts, *unknown(3, len(counts)))
 
 
 def _run(run: "FacesRun", curve: ComponentCurve) -> Iterator[ComponentCurve | None]:
@@ -54,10 +78,11 @@ def _run(run: "FacesRun", curve: ComponentCurve) -> Iterator[ComponentCurve | No
         report(f"{method_title(curve.method)} by components", index, len(curve.errors))
         fits = run.fits.resized(int(curve.components[index]), curve.method)
         training = yield from fits.finish(curve.method, run.value or 0.0)
-        errors, ranks = curve.errors.copy(), curve.ranks.copy()
-        errors[index] = training.score(run.spec, run.task).test.balanced_error
+        errors, ranks, sizes = np.array([curve.errors, curve.ranks, curve.test_size])
+        test = training.score(run.spec, run.task).test.estimate
+        errors[index], sizes[index] = test.mean, test.size
         ranks[index] = effective_rank(training.components)
-        curve = replace(curve, errors=errors, ranks=ranks)
+        curve = replace(curve, errors=errors, ranks=ranks, test_size=sizes)
         yield curve
 
 
@@ -77,7 +102,8 @@ def chart(snapshot: FacesSnapshot, view: View | None = None) -> LineChart:
     for curve in curves_of(snapshot):
         key, x = curve.method, np.log2(curve.components).tolist()
         colour, errors = method_info(key).colour, percent(curve.errors)
-        lines.append(series(method_title(key), x, errors, colour, marker=_MARKERS[key]))
+        band = reach_of(curve.intervals)
+        lines.append(series(method_title(key), x, errors, colour, marker=_MARKERS[key], band=band))
         if key == "rnca":
             ticks = [
                 (at, f"{count}" if math.isnan(rank) else f"{count} ({rank:.1f})")
@@ -103,12 +129,14 @@ def _table(snapshot: FacesSnapshot) -> Table | None:
     if not curves:
         return None
     columns, rows = [Column("r")], [[count_cell(int(r))] for r in curves[0].components]
-    titles = (f"{snapshot.wording.test} %", "Rank")
     for curve in curves:
-        columns += [Column(title, method_title(curve.method)) for title in titles]
-        for row, error, rank in zip(rows, curve.errors, curve.ranks.tolist(), strict=True):
-            row += [percent_cell(error), WAITING if math.isnan(rank) else Cell(f"{rank:.1f}", rank)]
-    caption = "Balanced test error, and the effective rank of the learned matrix."
+        group = method_title(curve.method)
+        test = Column(f"{snapshot.wording.test} %", group)
+        columns += [test, interval_column(group), Column("Rank", group)]
+        for row, error, rank in zip(rows, curve.intervals, curve.ranks.tolist(), strict=True):
+            row += [percent_cell(error.mean), interval_cell(error)]
+            row.append(WAITING if math.isnan(rank) else Cell(f"{rank:.1f}", rank))
+    caption = "Balanced test error, its interval, and the effective rank of the learned matrix."
     return Table(KEY, "By components", tuple(columns), tuple(map(tuple, rows)), caption)
 
 
@@ -117,6 +145,8 @@ def _json(snapshot: FacesSnapshot) -> dict[str, Any]:
         curve.method: {
             "components": curve.components.tolist(),
             "errors": curve.errors.tolist(),
+            "low": [each.low for each in curve.intervals],
+            "high": [each.high for each in curve.intervals],
             "effective_ranks": curve.ranks.tolist(),
         }
         for curve in curves_of(snapshot)
@@ -127,7 +157,7 @@ def _json(snapshot: FacesSnapshot) -> dict[str, Any]:
 PANEL = PanelInfo(
     KEY,
     "Error by components",
-    "Each method's test error with more and more components.",
+    "Each method's test error with more and more components, in its 95 % interval.",
     chart,
     _table,
     place="curves",

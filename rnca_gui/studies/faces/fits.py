@@ -29,7 +29,13 @@ from rnca_gui.methods.threads import in_background
 from rnca_gui.settings.lambda_scale import LambdaScale
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.stalls import COLUMN_MARGIN, MARGIN, better_fit, new_start
-from rnca_gui.studies.faces.training import SLOW_SAMPLES, WAIT_SECONDS, Space, Training
+from rnca_gui.studies.faces.training import (
+    SLOW_SAMPLES,
+    WAIT_SECONDS,
+    Space,
+    Training,
+    read_retrieval,
+)
 from rnca_gui.subjects import separable_groups
 
 # Memory estimates for a whole grid of fits, which all start together, including the copies for
@@ -290,7 +296,7 @@ class Fits:
         def begin() -> Training:
             start = new_start(self.store.problem, fit, better, prior, self.spec.seed)
             try:
-                later = Training.restored(fit.method, fit.lam, fit.space, self.components, saved)
+                later = self._restored(fit.method, fit.lam, fit.space, saved)
             except Damaged:
                 own = {"lam": fit.lam, "prior": prior} if fit.lam else {}
                 later = fit.continued(self._steps(fit.method, start=start, **own))
@@ -321,7 +327,7 @@ class Fits:
             space = self.store.kernel[1] if method == "kernel_rnca" else self.store.space
             saved = self._saved_attempt(saved_name(lam, method), 0)
             with suppress(Damaged):
-                return Training.restored(method, lam, space, self.components, saved)
+                return self._restored(method, lam, space, saved)
             size = self.components, space.train.shape[1], prior
             # Once for each size: afterwards the grid itself occupies that memory.
             self.store.shared("memory", size, partial(_check_memory, *size), kept=8)
@@ -332,6 +338,11 @@ class Fits:
         if kept is not None and kept.failed:
             self.store.fits.discard(key)
         return self.store.fit(key, begin)
+
+    def _restored(self, method: str, lam: float, space: Space, saved: Results) -> Training:
+        training = Training.restored(method, lam, space, self.components, saved)
+        training.retrieval = read_retrieval(saved, self.store.task.test.y)
+        return training
 
     def _steps(self, method: str, **own: object) -> Iterator[Step]:
         spec, info = self.spec, METHODS[method]

@@ -24,6 +24,7 @@ from rnca_gui.engine.codec import (
 from rnca_gui.engine.refits import FitStep, Refit, Refits, Sizes, Truth
 from rnca_gui.engine.store import Draw
 from rnca_gui.errors import UserError
+from rnca_gui.intervals import Estimate
 from rnca_gui.learners.protocol import TrainingSet
 from rnca_gui.learners.rnca import LinearStep, Rnca
 from rnca_gui.methods.nca.orientation import align
@@ -83,6 +84,9 @@ class FacesRefits(Refits):
         y = self._task.test.y
         return Truth(y, 1.0 / np.bincount(y)[y] * self._test_score(y).counted)
 
+    def estimate(self, predicted: Ints) -> Estimate:
+        return self._test_score(predicted).estimate
+
     def steps(self, value: float) -> Iterator[FitStep]:
         above = self._fits.parent(value)
         parent = None if above is None else self._fits.rnca(above)
@@ -96,10 +100,10 @@ class FacesRefits(Refits):
                 yield self.step(value, next(numbers), model.weights, is_last=is_last)
 
     def step(self, value: float, number: int, components: Floats, *, is_last: bool) -> FitStep:
-        def errors() -> tuple[float, float]:
+        def errors() -> tuple[float, Estimate]:
             [found] = self._fits.store.space.project(components)
             scores = score(self._spec, self._task, found.train, found.test)
-            return scores.train.balanced_error, scores.test.balanced_error
+            return scores.train.balanced_error, scores.test.estimate
 
         return FitStep(value, number, number, is_last, errors)
 

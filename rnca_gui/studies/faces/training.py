@@ -119,7 +119,6 @@ class Training:
         training._components = lambda: components
         training._history = [(fit, penalty) for fit, penalty in saved["history"].tolist()]
         training.scale, training.converged = float(saved["scale"]), bool(saved["converged"])
-        training.retrieval = read_retrieval(saved)
         training.done = True
         return training
 
@@ -230,8 +229,8 @@ class Training:
             self._checkpoints = {number: old for number, old in kept if number % self._stride == 0}
 
 
-def read_retrieval(saved: Results) -> Retrieval | None:
-    """None if they hold none. Raises Damaged."""
+def read_retrieval(saved: Results, y: Ints) -> Retrieval | None:
+    """On test samples of these classes. None if they hold none. Raises Damaged."""
     points = dict.fromkeys(("false_accepts", "true_accepts"), unknown(0))
     templates = {**dict.fromkeys(FIGURES, unknown()), **points}
     if not saved.keys() & templates.keys():
@@ -239,7 +238,9 @@ def read_retrieval(saved: Results) -> Retrieval | None:
     arrays = read_like(templates, saved)
     require(all(each.size and ((each >= 0) & (each <= 1)).all() for each in arrays.values()))
     require(arrays["false_accepts"][0] == 0)
-    return Retrieval.from_arrays(arrays)
+    losses = read_like({"losses": unknown(len(FIGURES), 0)}, saved)["losses"]
+    require(losses.shape[1] in (0, len(y)))
+    return Retrieval.from_arrays({**arrays, "y": np.sort(y), "losses": losses})
 
 
 class FitPresenter:

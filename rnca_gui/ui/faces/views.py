@@ -272,8 +272,7 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
             self.roc.set_caption("" if step is None else AT_THE_END)
         if caption:
             tables.tabs.setTabToolTip(tables.tabs.currentIndex(), tip(caption))
-        soft = spec.vote == "soft" and tables.key == "errors"
-        tables.set_caption(f"Baselines: {spec.n_neighbors}-NN" if soft else "")
+        tables.set_caption(f"k is fixed at {spec.n_neighbors}" if tables.key == "errors" else "")
         narration = narrate_faces(shown)
         if step is not None:
             captions = dict.fromkeys(("errors_by_class", "confusion", BY_LABEL), f"Step {step}")

@@ -39,7 +39,7 @@ class _SeriesItems:
         self._shown = shown
         self.line.setVisible(series is not None)
         self._dots.setVisible(series is not None and bool(series.marker))
-        self._band.setVisible(series is not None and len(series.band) > 1)
+        self._band.setVisible(series is not None and bool(series.band) and len(series.x) > 1)
         if series is None:
             return
         x, y, ink = np.array(series.x), np.array(series.y), series.colour or theme().text
@@ -56,7 +56,7 @@ class _SeriesItems:
         if series.marker:
             self._dots.setData(x, y, size=scaled(6 * zoom), brush=colour(ink))
         if series.band:
-            self._band.setData(np.r_[x, x[::-1]], np.r_[y + series.band, (y - series.band)[::-1]])
+            self._band.setData(np.r_[x, x[::-1]], np.r_[series.band[1], series.band[0][::-1]])
             self._band.setBrush(colour(ink, 0.16))
 
 

@@ -93,11 +93,11 @@ def test_bias_and_variance_are_those_of_scikit_learns_knn_on_fresh_draws():
         said = np.array(
             [KNeighborsClassifier(k).fit(d.X, d.y).predict(scene.test.X) for d in draws]
         )
-        assert error == pytest.approx(np.mean([scene.test_error(each) for each in said]))
+        assert error == pytest.approx(np.mean([scene.estimate(each).mean for each in said]))
         # Without its bias, each fit would give the Bayes class wherever most fits miss it.
         bayes = scene.mixture.predict(scene.test.X)
         mended = np.where((said != bayes).mean(axis=0) > 0.5, bayes, said)
-        unbiased = np.mean([scene.test_error(each) for each in mended])
+        unbiased = np.mean([scene.estimate(each).mean for each in mended])
         assert variance == pytest.approx(unbiased - scene.bayes_error)
     total, *parts = bias_variance.chart(result).series
     assert [line.title for line in parts] == ["Bias", "Variance", "Noise"]
@@ -118,7 +118,7 @@ def test_the_learning_curve_is_a_mean_over_draws_and_skips_a_k_above_the_size():
     scene, found = result.scene, result.analyses["learning_curve"]
     draws = [drawn_points(result, index, 12) for index in range(2)]
     models = [KNeighborsClassifier(5).fit(each.X, each.y) for each in draws]
-    tested = [scene.test_error(model.predict(scene.test.X)) for model in models]
+    tested = [scene.estimate(model.predict(scene.test.X)).mean for model in models]
     trained = [1 - model.score(each.X, each.y) for model, each in zip(models, draws, strict=True)]
     assert (found.train[1, 0], found.test[1, 0]) == pytest.approx(np.mean([trained, tested], 1))
     assert np.isnan(found.test).tolist() == [[False, False], [False, False], [True, False]]
@@ -208,7 +208,7 @@ def test_the_warp_keeps_the_learned_distances_and_soft_neighbours(method):
 def test_a_pin_says_how_it_differs_and_keeps_its_curve():
     pinned = compute(KNN)
     result = compute(KNN.replace(size=40, pins=(KNN, KNN.replace(size=10**9))))
-    title, _, test, _ = error_table(result).rows[-2]
+    title, _, test, _, _ = error_table(result).rows[-2]
     assert (title.text, test.value) == ("Pin 1: 30 points", 100 * pinned.fits["knn"].test_error)
     lines = {line.title: line.y for line in boundaries_by_lambda(result).series}
     assert lines["Pin 1"] == pytest.approx(100 * pinned.curve.test)

@@ -9,6 +9,7 @@ from rnca_gui.checkpoint import watching
 from rnca_gui.data.source import Source
 from rnca_gui.engine.study import Monitor
 from rnca_gui.errors import UserError
+from rnca_gui.intervals import Sampling
 from rnca_gui.learners.protocol import TrainingSet
 from rnca_gui.learners.rknn import Rknn
 from rnca_gui.learners.rnca import KernelRnca, Rnca
@@ -197,12 +198,14 @@ def test_an_svm_on_two_points_does_not_claim_to_be_tuned():
     assert fits["svm"].classifier.description.endswith("untuned")
 
 
-def test_errors_that_read_the_same_are_equally_bold():
-    snapshot = compute(SMALL)
-    errors = {"knn": 0.192, "rknn": 0.1912, "svm": 0.1908}
-    fits = {key: replace(fit, test_error=errors[key]) for key, fit in snapshot.fits.items()}
+@pytest.mark.parametrize(("svm", "bold"), [(190, False), (150, True)])
+def test_an_error_is_bold_only_if_the_paired_test_finds_it_lowest(svm, bold):
+    snapshot, estimate = compute(SMALL), Sampling(np.arange(1000)).estimate
+    wrong = {"knn": 250, "rknn": 192, "svm": svm}
+    tests = {key: estimate(np.arange(1000) < count) for key, count in wrong.items()}
+    fits = {key: replace(fit, test=tests[key]) for key, fit in snapshot.fits.items()}
     rows = tables_of("boundaries", replace(snapshot, fits=fits))[0].rows
-    assert [row[2].strong for row in rows] == [False, True, True, False]
+    assert [row[2].strong for row in rows] == [False, False, bold, False]
 
 
 def test_too_many_points_are_refused_before_they_are_drawn():

@@ -110,7 +110,7 @@ def test_the_table_counts_what_scikit_learn_counts(study):
         (_, fp), (fn, _) = confusion_matrix(truth, guess, labels=order)
         expected += [fp, fn, 100 * (1 - balanced_accuracy_score(truth, guess))]
     assert task.classes[task.positive] == "yes"
-    assert [cell.value for cell in error_table(snapshot).rows[1][1:]] == pytest.approx(expected)
+    assert [cell.value for cell in error_table(snapshot).rows[1][1:-1]] == pytest.approx(expected)
 
 
 def test_the_other_protocol_leaves_one_out_within_the_test_set(study):

@@ -95,7 +95,7 @@ def test_going_back_to_a_step_takes_the_map_and_the_table_back(qtbot, workspace,
     finished, slider = settle(workspace), workspace.readings.step_slider.slider
     qtbot.keyClick(slider, Key.Key_Home)
     first = settle(workspace).fits["rknn"]
-    title, _, test, _ = workspace.readings.errors_panel.tables["errors"].table.rows[1]
+    title, _, test, _, _ = workspace.readings.errors_panel.tables["errors"].table.rows[1]
     assert (title.text, test.value) == ("RkNN, step 1", 100 * finished.by_step.test[0])
     assert boundaries(workspace.maps.views["rknn"])[0].lines is first.regions.lines
     qtbot.keyClick(slider, Key.Key_End)

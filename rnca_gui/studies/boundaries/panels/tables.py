@@ -6,8 +6,18 @@ from typing import Any
 from rnca_gui.analyses.by_step import StepErrors
 from rnca_gui.arrays import Array
 from rnca_gui.data.synthetic import RECIPES
+from rnca_gui.intervals import Interval, clearly_lowest
 from rnca_gui.learners.registry import method_info
-from rnca_gui.render.table import Cell, Column, Table, percent_cell
+from rnca_gui.render.table import (
+    BOLD,
+    INTERVAL_TIP,
+    Cell,
+    Column,
+    Table,
+    interval_cell,
+    interval_column,
+    percent_cell,
+)
 from rnca_gui.settings import settings_of
 from rnca_gui.settings.text import format_number, setting_words
 from rnca_gui.studies.benchmarks.panels import GUESS_TIP, GUESS_TITLE
@@ -29,7 +39,10 @@ _ERROR_COLUMNS = (
     Column(
         "Test",
         "Error, %",
-        tip="The error on new points: expected under a known density, else counted.",
+        tip=f"The error on new points: expected under a known density, else counted. {BOLD}",
+    ),
+    interval_column(
+        "Error, %", f"{INTERVAL_TIP} It is for this fit, not for other training points."
     ),
     Column("Length", tip="The boundary's length, in widths of the picture. Ragged is long."),
 )
@@ -52,34 +65,37 @@ def step_table(snapshot: BoundariesSnapshot) -> Table | None:
 def _curve_table(
     snapshot: BoundariesSnapshot, x: Array, curve: ErrorCurve | StepErrors, key: str, across: str
 ) -> Table:
-    points = zip(x.tolist(), curve.train.tolist(), curve.test.tolist(), strict=True)
+    points = zip(x.tolist(), curve.train.tolist(), curve.intervals, strict=True)
     rows = tuple(
-        (Cell(format_number(value), value), percent_cell(train), percent_cell(test))
+        (Cell(format_number(value), value), *_error_cells(train, test))
         for value, train, test in points
     )
     title = f"{method_info(snapshot.spec.regulariser).title}'s error against {across}"
-    return Table(key, title, (Column(across), *_ERROR_COLUMNS[1:3]), rows)
+    return Table(key, title, (Column(across), *_ERROR_COLUMNS[1:4]), rows)
 
 
 def error_table(snapshot: BoundariesSnapshot) -> Table:
-    """Each method's errors, with the least test error in bold, above the Bayes classifier's."""
-    known = [fit.test_error for fit in snapshot.fits.values() if math.isfinite(fit.test_error)]
-    best = min(map(_as_shown, known), default=None)
-    if snapshot.scene.axes is not None and best is not None:
-        best = best if best < _as_shown(snapshot.scene.guessing_errors()[1]) else None
+    """Each method's errors, above the Bayes classifier's. On a table, a guess competes too."""
+    spec, guessed = snapshot.spec, snapshot.scene.guessing_errors()
+    tests = {key: fit.test for key, fit in snapshot.fits.items()}
+    if snapshot.scene.axes is not None:
+        tests[GUESS_TITLE] = guessed[1]
+    finished = all(fit.final for fit in snapshot.fits.values())
+    best = clearly_lowest(tests) if finished else None
     rows = [
-        _row(method_title(key, snapshot.spec), snapshot.fits.get(key), best, method_info(key).about)
-        for key in snapshot.spec.methods
+        _row(method_title(key, spec), snapshot.fits.get(key), key == best, method_info(key).about)
+        for key in spec.methods
     ]
     if snapshot.bayes is not None:
-        rows.append(_row(BAYES_TITLE, snapshot.bayes, None))
+        name, train, test, _, width = _row(BAYES_TITLE, snapshot.bayes, False)
+        rows.append((name, train, test, Cell(""), width))
     elif snapshot.scene.axes is not None:
         guess = Cell(GUESS_TITLE, tip=GUESS_TIP)
-        rows.append((guess, *map(percent_cell, snapshot.scene.guessing_errors()), Cell("")))
+        rows.append((guess, *_error_cells(guessed[0], guessed[1].interval), Cell("")))
     caption = snapshot.hint or scoring_words(snapshot)
     for number, pin in enumerate(snapshot.pins, 1):
         title = f"Pin {number}: {pin_difference(pin.spec, snapshot.spec)}"
-        errors = map(percent_cell, (pin.train_error, pin.test_error))
+        errors = _error_cells(pin.train_error, pin.test.interval)
         length = Cell("–") if math.isnan(pin.length) else Cell(f"{pin.length:.1f}", pin.length)
         about = f"{method_info(pin.spec.regulariser).title}. {title}"
         rows.append((Cell(title, tip=about), *errors, length))
@@ -145,17 +161,22 @@ def scoring_words(snapshot: BoundariesSnapshot) -> str:
     return f"{trained} Painted points have no test set."
 
 
-def _row(title: str, fit: MapFit | None, best: float | None, about: str = "") -> tuple[Cell, ...]:
+def _row(title: str, fit: MapFit | None, wins: bool, about: str = "") -> tuple[Cell, ...]:
     if fit is None:
-        return (Cell(title), *[percent_cell(math.nan)] * 3)
+        return (Cell(title), *[percent_cell(math.nan)] * 4)
     faint, length = not fit.final, fit.regions.length
     return (
         Cell(title, tip=f"{about}\n{fit.classifier.description}".strip()),
-        percent_cell(fit.train_error, faint=faint),
-        percent_cell(fit.test_error, strong=_as_shown(fit.test_error) == best, faint=faint),
+        *_error_cells(fit.train_error, fit.test.interval, wins=wins, faint=faint),
         Cell(f"{length:.1f}", length, faint=faint),
     )
 
 
-def _as_shown(error: float) -> float:
-    return round(100 * error, 1)
+def _error_cells(
+    train: float, test: Interval, *, wins: bool = False, faint: bool = False
+) -> list[Cell]:
+    return [
+        percent_cell(train, faint=faint),
+        percent_cell(test.mean, strong=wins, faint=faint),
+        interval_cell(test, faint=faint),
+    ]

@@ -1,16 +1,37 @@
 """Retrieval and verification on unseen classes: their tables, charts and JSON."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
+from rnca_gui.analyses import pins
+from rnca_gui.intervals import clearly_lowest
 from rnca_gui.learners.registry import METHODS, method_info
 from rnca_gui.methods.retrieval import FALSE_ACCEPT_RATES, Retrieval, chance_recall
-from rnca_gui.render.line_chart import INK, LineChart, Series, part_errors, percent, series
+from rnca_gui.render.line_chart import (
+    INK,
+    LineChart,
+    Series,
+    Symbol,
+    part_errors,
+    percent,
+    reach_of,
+    series,
+)
 from rnca_gui.render.style import PART_COLOURS, PIN_COLOURS, Dash
-from rnca_gui.render.table import WAITING, Cell, Column, Table, percent_cell
+from rnca_gui.render.table import (
+    BOLD,
+    WAITING,
+    Cell,
+    Column,
+    Table,
+    interval_cell,
+    interval_column,
+    percent_cell,
+)
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.faces.notes import NO_DISTANCE, edited_mark, part_title
 from rnca_gui.studies.faces.panels.tables import pin_detail, pin_title
@@ -34,6 +55,7 @@ COLUMNS = {
     ),
 }
 _ROC_POINTS = 61
+_JSON_KEYS = ("retrieval", "retrieval_intervals")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +66,6 @@ class RetrievalRow:
     found: Retrieval | None
     colour: str
     about: str
-    # A pin may have other test samples.
-    comparable: bool = True
 
 
 def retrieval_of(fit: Fit) -> Retrieval | None:
@@ -66,15 +86,22 @@ def retrieval_rows(snapshot: FacesSnapshot) -> list[RetrievalRow]:
     for number, (pin, colour) in enumerate(zip(snapshot.pins, PIN_COLOURS, strict=False), 1):
         if pin.task.unseen:
             title, about = pin_title(number, pin, snapshot), pin_detail(pin, snapshot)
-            same = pin.spec.task_key == snapshot.spec.task_key
-            rows.append(RetrievalRow(f"pin{number}", title, pin.fit.retrieval, colour, about, same))
+            rows.append(RetrievalRow(f"pin{number}", title, pin.fit.retrieval, colour, about))
     baselines = (each for each in snapshot.baselines if not each.failure)
     return rows + [row(b.method, method_title(b.method), b.retrieval, b.detail) for b in baselines]
 
 
-def retrieval_json(snapshot: FacesSnapshot) -> dict[str, dict[str, float]]:
-    rows = retrieval_rows(snapshot)
-    return {method_info(row.method).name: row.found.figures for row in rows if row.found}
+def plain_retrieval(found: Retrieval | None) -> dict[str, Any]:
+    if found is None:
+        return dict.fromkeys(_JSON_KEYS)
+    ends = {name: each.ends for name, each in found.intervals.items()}
+    return dict(zip(_JSON_KEYS, (found.figures, ends), strict=True))
+
+
+def retrieval_json(snapshot: FacesSnapshot) -> dict[str, Any]:
+    rows = (row for row in retrieval_rows(snapshot) if row.found)
+    plain = {method_info(row.method).name: plain_retrieval(row.found) for row in rows}
+    return {key: {name: each[key] for name, each in plain.items()} for key in _JSON_KEYS}
 
 
 def retrieval_table(snapshot: FacesSnapshot) -> Table | None:
@@ -82,27 +109,31 @@ def retrieval_table(snapshot: FacesSnapshot) -> Table | None:
     if not rows:
         return None
 
-    def cell(row: RetrievalRow, name: str) -> Cell:
-        if row.found is None:
-            return WAITING
-        rivals = [getattr(each.found, name) for each in rows if each.found and each.comparable]
-        value, best = getattr(row.found, name), min if name == "eer" else max
-        strong = snapshot.final and row.comparable and value == best(rivals)
-        return percent_cell(value, strong=strong)
-
-    body = [(_name_cell(row), *(cell(row, name) for name in COLUMNS)) for row in rows]
+    y = snapshot.task.test.y
+    rivals = {
+        row.method: row.found.estimates
+        for row in rows
+        if row.found and snapshot.final and row.method not in pins.KEYS
+    }
+    winners = {
+        name: clearly_lowest({method: each[name] for method, each in rivals.items()})
+        for name in COLUMNS
+    }
+    body = []
+    for row in rows:
+        won = [name for name, method in winners.items() if method == row.method]
+        body.append((_name_cell(row), *_figure_cells(row.found, won)))
     failed = [(method_title(b.method), b.failure) for b in snapshot.baselines if b.failure]
     for title, why in (*failed, ("SVMs", NO_DISTANCE)):
         title += ": no distance" if why.endswith(NO_DISTANCE) else ": no result"
-        body.append((Cell(title, faint=True, tip=why), *[Cell("–", faint=True, tip=why)] * 3))
-    y = snapshot.task.test.y
+        body.append((Cell(title, faint=True, tip=why), *[Cell("–", faint=True, tip=why)] * 6))
     sizes = np.bincount(y)
     caption = (
         f"Each of {sizes[sizes > 1].sum():,} samples of {(sizes > 1).sum():,} unseen classes is "
         f"searched for among the other {len(y) - 1:,} test samples. By chance, Recall@1 is "
-        f"{100 * chance_recall(y):.2g} % and the equal error rate (EER) 50 %."
+        f"{100 * chance_recall(y):.2g} % and the equal error rate (EER) 50 %. {BOLD}"
     )
-    columns = (Column("Method", numeric=False), *_marked(snapshot, COLUMNS.values()))
+    columns = (Column("Method", numeric=False), *_figure_columns(snapshot))
     return Table("retrieval", "Retrieval", columns, tuple(body), caption)
 
 
@@ -166,13 +197,17 @@ def retrieval_by_lambda(snapshot: FacesSnapshot) -> LineChart | None:
     known = _by_lambda(snapshot)
     x = [scale.position(lam) for lam in known]
 
-    def along(figure: Callable[[Retrieval], float]) -> object:
-        return percent([figure(found) for found in known.values()])
+    intervals = [found.intervals for found in known.values()]
+
+    def line_of(name: str, title: str, colour: str, marker: Symbol) -> Series:
+        y = percent([getattr(found, name) for found in known.values()])
+        band = reach_of([each[name] for each in intervals])
+        return series(title, x, y, colour, marker=marker, band=band)
 
     lines = [
-        series("Recall@1", x, along(lambda r: r.recall_at_1), INK, marker="s"),
-        series("MAP@R", x, along(lambda r: r.map_at_r), PART_COLOURS["test"], marker="o"),
-        series("EER", x, along(lambda r: r.eer), PART_COLOURS["train"], marker="^"),
+        line_of("recall_at_1", "Recall@1", INK, "s"),
+        line_of("map_at_r", "MAP@R", PART_COLOURS["test"], "o"),
+        line_of("eer", "EER", PART_COLOURS["train"], "^"),
     ]
     for each in snapshot.baselines:
         if each.method == "knn" and each.retrieval is not None:
@@ -193,17 +228,34 @@ def retrieval_lambda_table(snapshot: FacesSnapshot) -> Table | None:
     rows = tuple(
         (
             Cell(format_number(lam), lam, strong=lam == snapshot.rnca.lam),
-            *map(percent_cell, found.figures.values()),
+            *_figure_cells(found),
         )
         for lam, found in _by_lambda(snapshot).items()
     )
     caption = "λ = 0 is NCA. A λ that is chosen by these test figures flatters the result."
-    columns = (Column("λ"), *_marked(snapshot, COLUMNS.values()))
+    columns = (Column("λ"), *_figure_columns(snapshot))
     return Table("retrieval_by_lambda", "Retrieval by λ", columns, rows, caption)
 
 
 def _by_lambda(snapshot: FacesSnapshot) -> dict[float, Retrieval]:
     return {fit.lam: fit.retrieval for fit in snapshot.by_lambda if fit.done and fit.retrieval}
+
+
+def _figure_columns(snapshot: FacesSnapshot) -> list[Column]:
+    columns, tip = [], "The 95 % interval, for as many other classes like these."
+    for column in COLUMNS.values():
+        group = column.title.removesuffix(" %") + edited_mark(snapshot.task)
+        columns += [replace(column, title="%", group=group), interval_column(group, tip)]
+    return columns
+
+
+def _figure_cells(found: Retrieval | None, won: Sequence[str] = ()) -> list[Cell]:
+    if found is None:
+        return [WAITING] * 2 * len(COLUMNS)
+    cells = []
+    for name, interval in found.intervals.items():
+        cells += [percent_cell(getattr(found, name), strong=name in won), interval_cell(interval)]
+    return cells
 
 
 def _marked(snapshot: FacesSnapshot, columns: Iterable[Column]) -> list[Column]:
@@ -213,7 +265,7 @@ def _marked(snapshot: FacesSnapshot, columns: Iterable[Column]) -> list[Column]:
 
 
 def _name_cell(row: RetrievalRow) -> Cell:
-    return Cell(row.title, strong=row.method == "rnca", tip=row.about)
+    return Cell(row.title, tip=row.about)
 
 
 def _pair_counts(snapshot: FacesSnapshot) -> tuple[int, int]:

@@ -1,16 +1,29 @@
 """The Faces study as tables, and how a pin differs from the present settings."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rnca_gui.analyses import pins
 from rnca_gui.analyses.by_step import StepErrors, curves_of
 from rnca_gui.data.labels import plural
 from rnca_gui.data.task import Part, Task
+from rnca_gui.intervals import UNKNOWN, clearly_lowest, difference
 from rnca_gui.learners.registry import METHODS, is_own, method_info
 from rnca_gui.render.direction import arrow, isolated
-from rnca_gui.render.table import WAITING, Cell, Column, Table, count_cell, percent_cell
+from rnca_gui.render.table import (
+    BOLD,
+    WAITING,
+    Cell,
+    Column,
+    Table,
+    count_cell,
+    difference_words,
+    interval_cell,
+    interval_column,
+    percent_cell,
+)
 from rnca_gui.settings import settings_of
 from rnca_gui.settings.text import format_number, setting_words
 from rnca_gui.studies.faces.notes import PARTS, part_title
@@ -143,11 +156,18 @@ def error_table(snapshot: FacesSnapshot) -> Table:
         columns += [
             Column(title, group, tip=tip) for title, tip in {**counts, "%": BALANCED}.items()
         ]
-    own = [row.scores.test.balanced_error for row in rows if row.scores and row.task is task]
+    columns.append(interval_column(part_title(task, "test")))
+    # Paired tests need the same test samples, and finished fits.
+    tests = {
+        row.method: row.scores.test.estimate
+        for row in rows
+        if row.scores and snapshot.final and row.task.has_test_of(task)
+    }
+    best = clearly_lowest({key: each for key, each in tests.items() if key not in pins.KEYS})
 
     def cells(row: ErrorRow, part: str) -> list[Cell]:
         if row.scores is None:
-            return [WAITING] * (len(counts) + 1)
+            return [WAITING] * (len(counts) + 1 + (part == "test"))
         score: Score = getattr(row.scores, part)
         if task.positive is None:
             counted = [count_cell(int(score.misses.sum()), faint=not row.done)]
@@ -156,18 +176,24 @@ def error_table(snapshot: FacesSnapshot) -> Table:
         else:
             misses = score.misses[[1 - row.task.positive, row.task.positive]]
             counted = [count_cell(int(count), faint=not row.done) for count in misses]
-        best = snapshot.final and part == "test" and score.balanced_error == min(own)
-        return [*counted, percent_cell(score.balanced_error, strong=best, faint=not row.done)]
+        error = percent_cell(score.balanced_error, faint=not row.done)
+        if part == "train":
+            return [*counted, error]
+        if row.method != "rnca" and {row.method, "rnca"} <= tests.keys():
+            gap = difference(tests[row.method], tests["rnca"])
+            error = replace(error, tip=difference_words(gap, "RNCA"))
+        span = interval_cell(score.estimate.interval, faint=not row.done)
+        return [*counted, replace(error, strong=row.method == best), span]
 
     body = tuple(
         (
-            Cell(row.title, strong=row.method == "rnca", tip=_about(row)),
+            Cell(row.title, tip=_about(row)),
             *cells(row, "train"),
             *cells(row, "test"),
         )
         for row in rows
     )
-    return Table("errors", "Errors", tuple(columns), body, scoring_words(snapshot))
+    return Table("errors", "Errors", tuple(columns), body, f"{scoring_words(snapshot)} {BOLD}")
 
 
 def _about(row: ErrorRow) -> str:
@@ -197,7 +223,8 @@ def scoring_words(snapshot: FacesSnapshot) -> str:
     fitted = "the SVMs' and added classifiers'" if spec.method else "the SVMs'"
     return (
         f"{positive}{vote[0].upper()}{vote[1:]}, balanced error. Training errors "
-        f"are leave-one-out, except {fitted}. Test neighbours come from {source}."
+        f"are leave-one-out, except {fitted}. Test neighbours come from {source}. "
+        "The SVMs are tuned by cross-validation, but k is fixed."
     )
 
 
@@ -230,6 +257,7 @@ def lambda_table(snapshot: FacesSnapshot) -> Table:
             Cell(format_number(fit.lam), fit.lam, strong=fit.lam == snapshot.rnca.lam),
             percent_cell(fit.error("train")),
             percent_cell(fit.error("test")),
+            interval_cell(fit.scores.test.estimate.interval if fit.scores else UNKNOWN),
             *map(number, fit.history[-1]),
             number(float(np.linalg.norm(fit.singular_values))),
             percent_cell(float(np.mean(fit.projection.filters == 0))),
@@ -237,10 +265,11 @@ def lambda_table(snapshot: FacesSnapshot) -> Table:
         )
 
     errors = (f"{part_title(snapshot.task, part)} %" for part in PARTS)
-    titles = ("λ", *errors, "Fit", "Penalty", "Norm", "Zeros %", "Steps")
+    others = map(Column, ("Fit", "Penalty", "Norm", "Zeros %", "Steps"))
+    columns = (Column("λ"), *map(Column, errors), interval_column(), *others)
     fits = [fit for fit in snapshot.by_lambda if fit.done]
     caption = f"λ = 0 is NCA. λmax is {format_number(snapshot.lam_max)}."
-    return Table("by_lambda", "By λ", tuple(map(Column, titles)), tuple(map(cells, fits)), caption)
+    return Table("by_lambda", "By λ", columns, tuple(map(cells, fits)), caption)
 
 
 def step_title(curve: StepErrors) -> str:
@@ -256,13 +285,19 @@ def step_table(snapshot: FacesSnapshot) -> Table | None:
     ends = {int(curve.steps[-1]) for curve in curves}
     steps = sorted(ends | {s for s in known if s <= 10 or s % (5 if s < 30 else 20) == 0})
 
-    def cell(curve: StepErrors, part: str, step: int) -> Cell:
-        found = getattr(curve, part)[curve.steps == step]
-        return percent_cell(float(found[0])) if len(found) else Cell("")
+    def cells(curve: StepErrors, step: int) -> list[Cell]:
+        if step not in curve.steps:
+            return [Cell("")] * 3
+        at = curve.steps.tolist().index(step)
+        test = curve.intervals[at]
+        return [percent_cell(float(curve.train[at])), percent_cell(test.mean), interval_cell(test)]
 
-    pairs = [(curve, part) for curve in curves for part in PARTS]
-    titles = {part: f"{part_title(snapshot.task, part)} %" for part in PARTS}
-    columns = (Column("Step"), *(Column(titles[p], step_title(c)) for c, p in pairs))
-    rows = tuple((count_cell(step), *(cell(*pair, step) for pair in pairs)) for step in steps)
+    titles, columns = [f"{part_title(snapshot.task, part)} %" for part in PARTS], [Column("Step")]
+    for group in map(step_title, curves):
+        columns += [*(Column(title, group) for title in titles), interval_column(group)]
+    rows = tuple(
+        (count_cell(step), *(cell for curve in curves for cell in cells(curve, step)))
+        for step in steps
+    )
     caption = "Balanced errors. A step that is chosen by its test error flatters the result."
-    return Table("by_step", "By step", columns, rows, caption)
+    return Table("by_step", "By step", tuple(columns), rows, caption)
