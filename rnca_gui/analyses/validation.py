@@ -135,7 +135,7 @@ PANEL = PanelInfo(KEY, "Validation", table=_table)
 
 
 def validation_analysis(
-    run: Callable[[Any, Validation], Iterator[Validation]],
+    run: Callable[[Any, Validation], Iterator[Validation | None]],
     wanted: Callable[[Any], object],
     depends_on: Callable[[Any], Hashable],
     smooths: Callable[[Any], bool] = lambda run: True,

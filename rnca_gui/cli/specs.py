@@ -24,7 +24,7 @@ from rnca_gui.settings import Setting, Spec, SpecT, settings_of, types_of
 from rnca_gui.settings.changes import changes_between, with_changes
 from rnca_gui.settings.text import format_value, parse_value, without_none
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
-from rnca_gui.studies.boundaries.spec import TABLE, TASKS, BoundariesSpec
+from rnca_gui.studies.boundaries.spec import SLIDER_SETTINGS, TABLE, TASKS, BoundariesSpec
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.examples import EXAMPLES, example_spec
 from rnca_gui.studies.faces.spec import FacesSpec
@@ -259,11 +259,18 @@ def _faces(arguments: argparse.Namespace, base: FacesSpec) -> Spec:
 
 def _boundaries_words(spec: BoundariesSpec) -> list[str]:
     data = _source_words(spec.source) if spec.task == TABLE else [spec.task]
-    return [*data, *flags_for(spec, BoundariesSpec())]
+    return [*data, *flags_for(spec, BoundariesSpec()), *(["--lam", "auto"] if spec.choose else [])]
 
 
 def _boundaries(arguments: argparse.Namespace, base: BoundariesSpec) -> Spec:
-    values: dict[str, Any] = values_from_flags(BoundariesSpec, arguments)
+    # `--lam auto` is for whatever is on the slider, so it leaves RkNN's own λ as it is.
+    flags = dict(vars(arguments))
+    choose = flags.get("lam", "").strip().lower() == "auto"
+    if choose:
+        del flags["lam"]
+    values: dict[str, Any] = values_from_flags(BoundariesSpec, argparse.Namespace(**flags))
+    if choose or SLIDER_SETTINGS[base.regulariser] in values:
+        values["choose"] = choose
     word = values.get("task")
     if word is not None and word not in TASKS:
         if data_path(word) not in SAMPLES and not Path(word).exists():

@@ -81,6 +81,7 @@ def upgrade_study(manifest: Plain, results: AllResults) -> None:
         _upgrade_settings_1(manifest, has_fits=bool(results.get("faces")))
         _upgrade_results_1(results)
     _keep_grey(manifest.get("settings"))
+    _keep_svm_untuned(manifest.get("settings"))
 
 
 def _keep_grey(value: object) -> None:
@@ -95,6 +96,19 @@ def _keep_grey(value: object) -> None:
         alignment = value.setdefault("alignment", {})
         if isinstance(alignment, dict):
             alignment.setdefault("colour", False)
+
+
+def _keep_svm_untuned(value: object, cost: object = None) -> None:
+    """Settings, at any depth, that set C or put it on the slider, and do not mention the SVM's
+    width, leave the SVM untuned. `cost` is the C that a lesson's steps share."""
+    for inner in value.values() if isinstance(value, dict) else _listed(value):
+        _keep_svm_untuned(inner, cost)
+    if not isinstance(value, dict) or "tune_svm_width" in value:
+        return
+    if value.get("svm_c") not in (None, "auto"):
+        value["tune_svm_width"] = False
+    elif value.get("regulariser") == "svm":
+        value.update(tune_svm_width=False, svm_c=1.0 if cost in (None, "auto") else cost)
 
 
 _SPLIT_CHOICES = ("own_split", "group_copies")
@@ -246,9 +260,12 @@ def upgrade_recent(sources: object) -> None:
 def upgrade_lesson(lesson: Plain) -> list[object]:
     """Returns the paths, as they are written, of the data that needs `with_first_guesses`."""
     shared = lesson.get("settings")
-    if not (isinstance(shared, dict) and "colour" in shared):
-        with suppress(RecursionError):
+    shared = shared if isinstance(shared, dict) else {}
+    with suppress(RecursionError):
+        if "colour" not in shared:
             _keep_grey(lesson)
+        if "tune_svm_width" not in shared:
+            _keep_svm_untuned(lesson, shared.get("svm_c"))
     return [each.get("path") for each in _tables_with("reading", lesson) if _drop_reading(each)]
 
 

@@ -8,6 +8,7 @@ from rnca_gui.analyses import SHARED
 from rnca_gui.engine.analysis import Analysis
 from rnca_gui.engine.study import Study
 from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
+from rnca_gui.studies.boundaries import choosing
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.comparing import StudySpec
 from rnca_gui.studies.faces.by_components import BY_COMPONENTS
@@ -62,7 +63,7 @@ KINDS = {
             "Compare the boundaries of kNN, RkNN and an SVM",
             BoundariesSpec,
             _boundaries,
-            SHARED,
+            (choosing.VALIDATION, *SHARED),
         ),
         StudyKind(
             "benchmarks",

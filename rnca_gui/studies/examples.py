@@ -24,6 +24,7 @@ _FASHION = PLAIN_FACES.replace(train=Source("sample:fashion"), test_share=0.3, v
 _EXPLORED = (
     "lam",
     "rnca_lam",
+    "choose",
     "seed",
     "validate",
     "by_components",

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from rnca_gui.analyses import bias_variance, learning_curve
+from rnca_gui.analyses import bias_variance, learning_curve, validation
 from rnca_gui.analyses.bias_variance import ASK_RESAMPLES
 from rnca_gui.learners.registry import method_info
 from rnca_gui.render.panel import PanelInfo, Request
@@ -325,6 +325,7 @@ BOUNDARIES = (
         place="curves",
         tab="Error by λ",
     ),
+    validation.PANEL,
     replace(bias_variance.PANEL, request=_ASK_RESAMPLES),
     replace(
         learning_curve.PANEL,

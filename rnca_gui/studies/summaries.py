@@ -124,6 +124,7 @@ def _boundaries(snapshot: BoundariesSnapshot) -> dict[str, Any]:
         "n_features": scene.dimensions,
         "bayes_error": scene.bayes_error,
         "commonest_class_error": scene.guessing_errors()[1].mean,
+        "lam": snapshot.used.slider_value,
         "methods": methods,
         "by_lambda": [] if curve is None else curve.rows(),
         "by_step": [] if snapshot.by_step is None else snapshot.by_step.rows(),

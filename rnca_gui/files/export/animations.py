@@ -263,7 +263,7 @@ def _boundaries_training(result: Viewed) -> list[Frame]:
     recorder = _Recorder()
     with stage(0, 1, "Training RkNN"), suppress(_Solved):
         KINDS["boundaries"].make_study().run(
-            result.snapshot.spec.alone().replace(regulariser="rknn", step=None), recorder
+            result.snapshot.used.alone().replace(regulariser="rknn", step=None), recorder
         )
     kept = [each for each in recorder.kept.values() if each.learned is not None]
     last, plain = kept[-1].learned, result.snapshot.fits.get("knn")

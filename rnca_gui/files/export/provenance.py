@@ -39,7 +39,8 @@ def faces_settings(snapshot: FacesSnapshot) -> Table:
 
 def boundaries_settings(snapshot: BoundariesSnapshot) -> Table:
     """With the task's own values in place of "auto"."""
-    spec, size = snapshot.spec, len(snapshot.unedited.train) or None
+    spec = snapshot.used.replace(choose=snapshot.spec.choose)
+    size = len(snapshot.unedited.train) or None
     spec = spec.replace(size=size, n_neighbors=spec.neighbours, width=spec.kernel_width)
     return settings_table(spec, skipped=() if spec.task == TABLE else ("source", "x", "y"))
 

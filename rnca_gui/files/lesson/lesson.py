@@ -107,7 +107,7 @@ def _number(node: ast.expr, names: list[str]) -> _Term:
 
 
 # Settings that are changed by using a picture or the bottom bar. Any step allows them.
-ALWAYS_FREE = ("lam", "validate", "warp_point", "step")
+ALWAYS_FREE = ("lam", "choose", "validate", "warp_point", "step")
 
 
 @dataclass(frozen=True)

@@ -103,7 +103,8 @@ def _fit_values(fit: Callable[[FacesSnapshot], Fit]) -> dict[str, Number]:
 
 def _boundaries() -> dict[str, Number]:
     found = {
-        "n_neighbors": Number("count", "spec.neighbours"),
+        "n_neighbors": Number("count", "used.neighbours"),
+        **{name: Number("number", f"used.{name}") for name in ("lam", "rnca_lam", "svm_c")},
         "width": Number("number", "spec.kernel_width"),
         "size": Number("count", "scene.train", len),
         "n_pairs": Number("count", "scene.train", lambda train: len(train) ** 2),

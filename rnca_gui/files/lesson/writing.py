@@ -93,6 +93,9 @@ def written_changes(base: Spec, spec: Spec, folder: Path) -> dict[str, Any]:
     # A lesson that names data of its own is in grey, unless it says otherwise.
     if "train" in changes and not values["train"].path.startswith(SAMPLE_PREFIX):
         changes["colour"] = values["colour"]
+    # Likewise, one that sets C or puts it on the slider leaves the SVM's width untuned.
+    if "svm_c" in changes or changes.get("regulariser") == "svm":
+        changes["tune_svm_width"] = values["tune_svm_width"]
     if "tables" in changes:
         alignment = values["alignment"]
         changes["alignment"] = written_changes(Alignment(), alignment, folder)

@@ -135,7 +135,7 @@ def _renew_fan(run: "BoundariesRun", fan: Fan) -> Iterator[Fan]:
     scene, refits = run.scene, run.refits
     for index in fan.stale:
         report("Resampled boundaries", len(fan.boundaries) - len(fan.stale), len(fan.boundaries))
-        predict = refits.predictor(run.value, refits.resample(index))
+        predict = refits.predictor(run.value, run.store.data(refits.resample(index)))
         with one_blas_thread():
             lines = trace(scene.on_slice(predict), scene.home, FAN_DETAIL).lines
         boundaries = (*fan.boundaries[:index], lines, *fan.boundaries[index + 1 :])

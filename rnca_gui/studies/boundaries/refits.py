@@ -29,6 +29,7 @@ from rnca_gui.studies.boundaries.training import (
     params_of,
     step_of,
     train,
+    tuned_svm,
 )
 
 # The sizes of a learning curve where any number of points can be drawn.
@@ -132,21 +133,24 @@ class BoundariesRefits(Refits):
     def scores_step(self, number: int, last_scored: int | None) -> bool:
         return last_scored is None or number >= int(STEP_GROWTH * last_scored)
 
-    def predictor(self, value: float, draw: Draw) -> Predict:
+    def predictor(self, value: float, data: TrainingSet) -> Predict:
         """The kernel's γ is that of the scene's own points, so that only the points differ."""
         checkpoint()
-        scene, spec, data = self._scene, self._spec.at(value), self.store.data(draw)
+        scene, spec = self._scene, self._spec.at(value)
         if len(np.unique(data.y)) == 1:
             return lambda X: np.full(len(X), data.y[0])
         params = params_of(self.method, scene, spec)
         if self.method == "rknn":
             params = {**params, "tol": RESAMPLE_GAP}
+        elif self.method == "svm":
+            params = tuned_svm(self.store.data(), params)
         model = last(train(self.method, data, params, added=False))
         drawn = replace(scene, train=Points(data.X, data.y))
         return classifier_of(self.method, model, drawn, spec).predict
 
     def _train(self, value: float, draw: Draw) -> Refit:
-        predict, data = self.predictor(value, draw), self.store.data(draw)
+        data = self.store.data(draw)
+        predict = self.predictor(value, data)
         with one_blas_thread():
             predicted = predict_all(predict, np.vstack([data.X, self._scene.test.X]))
         own, tested = np.split(predicted.astype(np.int8), [len(data.y)])

@@ -23,6 +23,7 @@ from rnca_gui.learners.linear import Unchanged
 from rnca_gui.learners.protocol import Model
 from rnca_gui.learners.registry import method_info
 from rnca_gui.learners.rknn import PairModel
+from rnca_gui.learners.svm import SvmModel
 from rnca_gui.studies.boundaries.refits import BoundariesRefits
 from rnca_gui.studies.boundaries.scene import Scene
 from rnca_gui.studies.boundaries.snapshot import (
@@ -35,6 +36,7 @@ from rnca_gui.studies.boundaries.snapshot import (
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.boundaries.tracing import FINE, Regions, trace
 from rnca_gui.studies.boundaries.training import (
+    SVM_COSTS,
     assess,
     classifier_of,
     map_key,
@@ -42,6 +44,7 @@ from rnca_gui.studies.boundaries.training import (
     params_of,
     step_of,
     train,
+    tuned_svm,
 )
 
 # If a map is already shown, a solver runs this long before its first update, to avoid flicker.
@@ -83,7 +86,8 @@ class BoundariesRun(Run[BoundariesSpec, BoundariesSnapshot]):
         points = np.c_[self.scene.train.X, self.scene.train.y]
         same_points = np.array_equal(saved.get("points", ()), points)
         super().__init__(study, spec, store, analyses, saved if same_points else {})
-        self.value = spec.slider_value
+        # `spec` takes the value that cross-validation finds for the slider, and this does not.
+        self.asked = spec
         self.refits = BoundariesRefits(store, self.scene, spec)
         self._lead, self._latest = spec.regulariser, latest
         self.earlier = {key: job.value for key, job in latest.jobs.get(self._lead, {}).items()}
@@ -93,7 +97,14 @@ class BoundariesRun(Run[BoundariesSpec, BoundariesSnapshot]):
         self._shown = replace(start, trained={"points": points}, wording=wording)
         self._sketched = False
 
+    @property
+    def value(self) -> float:
+        return self.spec.slider_value
+
     def train(self, monitor: Monitor[BoundariesSnapshot]) -> None:
+        if self.spec.is_automatic:
+            self.spec = self.spec.at(self._chosen_value())
+            self._shown = replace(self._shown, used=self.spec)
         self._latest.jobs[self._lead] = {each.key: self.job(each.key) for each in self.wanted()}
         self._restore_models()
         self._answer_slider(monitor)
@@ -141,6 +152,18 @@ class BoundariesRun(Run[BoundariesSpec, BoundariesSnapshot]):
     def assess(self, key: str, model: Model, *, final: bool) -> MapFit:
         return assess(classifier_of(key, model, self.scene, self.spec), self.scene, final=final)
 
+    def _chosen_value(self) -> float:
+        if self.spec.choose:
+            for _ in self.complete("validation"):
+                checkpoint()
+            chosen: float | None = self.job("validation").value.chosen
+            return chosen or min(self.value, self.refits.marks[-1])
+        saved = self.saved_model("svm")
+        if isinstance(saved, SvmModel) and saved.cost in SVM_COSTS:
+            return saved.cost
+        checkpoint("Tuning the SVM")
+        return float(tuned_svm(self.store.data(), params_of("svm", self.scene, self.spec))["C"])
+
     def _key(self, key: str) -> FitKey:
         return model_key(key, self.scene, self.spec)
 
@@ -168,7 +191,8 @@ class BoundariesRun(Run[BoundariesSpec, BoundariesSnapshot]):
         for done, _ in enumerate(self.complete("fan")):
             if done == 0:
                 analyses = {**earlier.analyses, "fan": self.job("fan").value}
-                monitor(replace(earlier.for_other(spec), fits=fits, analyses=analyses))
+                stale = earlier.for_other(self.asked)
+                monitor(replace(stale, used=spec, fits=fits, analyses=analyses))
             checkpoint()
             if time.monotonic() >= until:
                 break
@@ -279,6 +303,8 @@ class BoundariesRun(Run[BoundariesSpec, BoundariesSnapshot]):
                 f"{title}'s map and errors stop at step {spec.step:,}. Its curves and resamples "
                 "are trained to the end."
             )
+        if self.asked.choose and self.job("validation").value.chosen is None:
+            yield f"There are too few points to choose {spec.slider.symbol} by cross-validation."
         if spec.resamples and not len(self.scene.test):
             yield "Painted points have no test set, and so no bias and variance."
         if solving is not None and not solving.converged and spec.stop_of("rknn") is None:

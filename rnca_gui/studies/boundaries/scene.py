@@ -11,7 +11,7 @@ from rnca_gui.data.synthetic import Mixture
 from rnca_gui.intervals import Estimate, Sampling
 from rnca_gui.render.plot import Axis
 from rnca_gui.render.view import Square
-from rnca_gui.studies.boundaries.spec import ERASED, PAINTED, Edit
+from rnca_gui.studies.boundaries.spec import ERASED, PAINTED, BoundariesSpec, Edit
 from rnca_gui.studies.boundaries.tracing import Predict
 
 
@@ -82,6 +82,11 @@ class Scene:
         chosen = predicted[:, None] == np.arange(self.test_posterior.shape[1])
         lost = self.test_posterior.max(axis=1) - (self.test_posterior * chosen).sum(axis=1)
         return self._sampling.estimate(self.bayes_error + lost)
+
+    def svm_tuning(self, spec: BoundariesSpec) -> tuple[str, ...]:
+        """The SVM's settings that are cross-validated. Two points are too few for that."""
+        tuned = {"C": spec.svm_c is None, "γ": spec.tune_svm_width}
+        return tuple(name for name in tuned if tuned[name] and len(self.train) > 2)
 
     def guessing_errors(self) -> tuple[float, Estimate]:
         """The training and test errors of always guessing the commonest training class."""

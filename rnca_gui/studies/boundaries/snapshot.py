@@ -219,6 +219,8 @@ class AddedMap(Result):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class BoundariesSnapshot(SliderSnapshot[BoundariesSpec]):
+    # The Spec, with the value on the big slider that cross-validation found.
+    used: BoundariesSpec
     # The scene before the user's edits, and after them.
     unedited: Scene
     scene: Scene
@@ -237,7 +239,7 @@ class BoundariesSnapshot(SliderSnapshot[BoundariesSpec]):
 
     @property
     def axis(self) -> SliderAxis:
-        spec = self.spec
+        spec = self.used
         colour = method_info(spec.regulariser).colour
         return SliderAxis(self.scale, spec.slider_value, colour, spec.slider.symbol)
 

@@ -34,7 +34,7 @@ SLIDER_SETTINGS = {
 }
 REGULARISERS = {key: found for key in SLIDER_SETTINGS if (found := METHODS[key].regulariser)}
 _SLID_TITLES = {key: f"{METHODS[key].title}'s {each.symbol}" for key, each in REGULARISERS.items()}
-# The SVM's C when it comes onto the slider.
+# Stands for the SVM's C until it is tuned.
 FIRST_C = 1.0
 
 
@@ -102,7 +102,19 @@ class BoundariesSpec(ResamplingSpec):
         log=True,
     )
     lam: float = setting(
-        1e-5, "λ", "How strongly RkNN's d is kept smooth.", low=LOWEST_LAM, high=HIGHEST_LAM
+        1e-5,
+        "λ",
+        "How strongly RkNN's d is kept smooth. auto chooses whatever is on the big slider, by "
+        "cross-validation.",
+        low=LOWEST_LAM,
+        high=HIGHEST_LAM,
+    )
+    choose: bool = setting(
+        False,
+        "Choose for me",
+        "Choose the value on the big slider by cross-validation on the training points alone. It "
+        "is chosen again after each change, until you move the slider.",
+        flag="none",
     )
     kernel: str = setting(
         "rbf",
@@ -170,12 +182,19 @@ class BoundariesSpec(ResamplingSpec):
     svm_c: float | None = setting(
         None,
         "SVM's C",
-        "The cost of a point inside the SVM's margin. With a value, or on the big slider, the SVM "
-        "takes the kernel width and is not tuned; auto chooses both by cross-validation.",
+        "The cost of a point inside the SVM's margin; auto chooses it by cross-validation.",
         group="Compare",
         folded=True,
         low=0.01,
         high=1000.0,
+    )
+    tune_svm_width: bool = setting(
+        True,
+        "Tune the SVM's width",
+        "Choose the SVM's γ by cross-validation. Otherwise it takes the kernel width. Either way, "
+        "γ stays the same when C changes.",
+        group="Compare",
+        folded=True,
     )
     warp: bool = setting(
         False, "The warp", "Show the plane as RNCA and kernel RNCA see it.", group="Compare"
@@ -227,9 +246,15 @@ class BoundariesSpec(ResamplingSpec):
         value: float = getattr(self, self.slider_setting) or own[self.slider_setting]
         return value
 
+    @property
+    def is_automatic(self) -> bool:
+        """Whether the big slider's value is found by the study, in place of `slider_value`."""
+        return self.choose or (self.regulariser == "svm" and self.svm_c is None)
+
     def at(self, value: float) -> "BoundariesSpec":
-        """With the big slider at this value."""
-        return self.replace(**{self.slider_setting: round(value) if self.slider.counts else value})
+        """With the big slider set to this value."""
+        value = round(value) if self.slider.counts else value
+        return self.replace(**{self.slider_setting: value}, choose=False)
 
     def slider_scale(self, points: int) -> LambdaScale:
         """The big slider's scale, with this many training points."""
@@ -238,11 +263,6 @@ class BoundariesSpec(ResamplingSpec):
             marks = tuple(mark for mark in marks if mark <= points)
             marks = marks if len(marks) > 1 else (1, 2)
         return LambdaScale(marks[0], marks[-1], marks, whole=self.slider.counts)
-
-    @property
-    def cost(self) -> float | None:
-        """The SVM's C, or None if it is tuned."""
-        return self.slider_value if self.regulariser == "svm" else self.svm_c
 
     def votes(self, key: str) -> bool:
         """Whether a method's classes are a vote of the k nearest."""
@@ -289,8 +309,6 @@ class BoundariesSpec(ResamplingSpec):
         spec = self
         if self.step is not None and self.alone() != earlier.alone().replace(step=self.step):
             spec = spec.replace(step=None)
-        if earlier.regulariser == "svm" != self.regulariser:
-            spec = spec.replace(svm_c=None)
         if self.task != earlier.task:
             spec = spec.replace(size=None, n_neighbors=None, width=None)
         if self.source != earlier.source:

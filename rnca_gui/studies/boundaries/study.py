@@ -24,6 +24,7 @@ from rnca_gui.learners.protocol import Model, TrainingSet
 from rnca_gui.learners.registry import is_allowed, is_own, method_info
 from rnca_gui.methods.steps import last
 from rnca_gui.studies.boundaries import tasks
+from rnca_gui.studies.boundaries.choosing import VALIDATION
 from rnca_gui.studies.boundaries.curves import CURVE, FAN, restore_curve
 from rnca_gui.studies.boundaries.refits import draw_points
 from rnca_gui.studies.boundaries.run import BoundariesRun, Latest
@@ -58,14 +59,16 @@ class BoundariesStudy(Study[BoundariesSpec, BoundariesSnapshot]):
         unedited = self._unedited.get(spec.sample_key, lambda: self._make_scene(spec))
         scene = self._scenes.get((unedited, spec.edits), lambda: unedited.edited(spec.edits))
         TooLarge.check(len(scene.train))
+        chooses_k = spec.choose and spec.regulariser == "knn"
         start = BoundariesSnapshot(
             spec=spec,
+            used=spec,
             unedited=unedited,
             scene=scene,
             notes=(*scene.notes, SUM_NOTE) if spec.form == "sum" else scene.notes,
             warnings=scene.warnings,
             origins=origins_of([self._tables.peek(spec.source)]) if spec.task == TABLE else (),
-            hint=_hint(scene, spec.neighbours),
+            hint=_hint(scene, 1 if chooses_k else spec.neighbours),
         )
         if start.hint:
             monitor(replace(start, final=True))
@@ -88,7 +91,7 @@ class BoundariesStudy(Study[BoundariesSpec, BoundariesSnapshot]):
 def _analyses(spec: BoundariesSpec) -> list[Analysis[Any]]:
     """In the order in which they run."""
     pinned = pins.pin_analyses(MapPin, _train_pin, _restore_pin)
-    return [FAN, CURVE, *pinned, *SHARED, *map(_added_map, spec.method)]
+    return [VALIDATION, FAN, CURVE, *pinned, *SHARED, *map(_added_map, spec.method)]
 
 
 def _hint(scene: Scene, k: int) -> str:
@@ -106,7 +109,7 @@ def _train_pin(run: BoundariesRun, index: int) -> Iterator[MapPin]:
     """Pinning what is on screen trains nothing."""
     spec = run.spec.pins[index]
     try:
-        if spec.alone() == run.spec.alone():
+        if spec.alone() == run.asked.alone():
             found = run.snapshot()
         else:
             with quietly():

@@ -69,8 +69,9 @@ def _params_of(key: str, X: Floats, spec: BoundariesSpec) -> Params:
     if key == "kernel_rnca":
         gamma = scale_gamma(X) / width**2
         return {"lam": spec.rnca_lam, "gamma": gamma, "n_landmarks": LANDMARKS, "seed": spec.seed}
-    if key == "svm" and spec.cost is not None:
-        return {"C": spec.cost, "gamma": scale_gamma(X) / width**2}
+    if key == "svm":
+        given = None if spec.tune_svm_width else scale_gamma(X) / width**2
+        return {"C": spec.svm_c, "gamma": given, "seed": spec.seed}
     return {"seed": spec.seed}
 
 
@@ -79,8 +80,8 @@ def train(key: str, data: TrainingSet, params: Params, added: bool) -> Iterator[
     info = method_info(key)
     if added:
         params = result_of(tuned_params(info, data, params, None))
-    elif key == "svm" and "C" not in params:
-        params = _tuned_svm(data, params["seed"])
+    elif key == "svm":
+        params = tuned_svm(data, params)
     for model in info.load().steps(data, params):
         yield model
         if "stop" in params and step_of(model) >= params["stop"]:
@@ -94,15 +95,24 @@ def step_of(model: Model) -> int:
     return model.steps if isinstance(model, PairModel) else 0
 
 
-def _tuned_svm(data: TrainingSet, seed: int) -> Params:
+def tuned_svm(data: TrainingSet, params: Params) -> Params:
+    """With the C and the γ that are None cross-validated. γ does not depend on a given C."""
+    cost, gamma, seed = params["C"], params["gamma"], params["seed"]
+    if cost is not None and gamma is not None:
+        return params
+    best = data.prepared("tuned svm", (gamma, seed), partial(_search_svm, data, gamma, seed))
+    return {**params, "C": cost or best["C"], "gamma": best["gamma"]}
+
+
+def _search_svm(data: TrainingSet, gamma: float | None, seed: int) -> Params:
     rows = np.random.default_rng(seed).permutation(len(data.y))[:MOST_TUNING_POINTS]
     rows = rows[np.argsort(data.y[rows], kind="stable")]
     X, y = data.X[rows], data.y[rows]
     # Assigning the class-sorted points to the folds in rotation stratifies the folds.
     held_out = [np.arange(len(y)) % SVM_FOLDS == fold for fold in range(min(SVM_FOLDS, len(y)))]
     folds = folds_of(X, y, [(~held, held) for held in held_out if len(np.unique(y[~held])) > 1])
-    scale = scale_gamma(data.X)
-    grid = [{"C": cost, "gamma": scale / width**2} for width in SVM_WIDTHS for cost in SVM_COSTS]
+    gammas = [gamma] if gamma else [scale_gamma(data.X) / width**2 for width in SVM_WIDTHS]
+    grid = [{"C": cost, "gamma": each} for each in gammas for cost in SVM_COSTS]
     best = result_of(search(method_info("svm").load(), grid, folds, mistakes))
     return grid[best.candidate]
 
@@ -160,11 +170,13 @@ def _describe(key: str, model: Model, scene: Scene, spec: BoundariesSpec) -> str
     if key == "rknn":
         return f"λ = {format_number(spec.lam)}"
     if key == "svm" and isinstance(model, SvmModel):
+        words = f"C = {model.cost:g}, γ = {model.gamma:.2g}"
         if key == spec.regulariser:
-            return f"C = {model.cost:g}, {len(model.support):,} support vectors"
-        # With only two points, each fold would train on a single class.
-        how = "cross-validated" if len(scene.train) > 2 and spec.cost is None else "untuned"
-        return f"C = {model.cost:g}, γ = {model.gamma:.2g}, {how}"
+            return f"{words}, {len(model.support):,} support vectors"
+        tuned = scene.svm_tuning(spec)
+        if len(tuned) == 1:
+            return f"{words}, {tuned[0]} cross-validated"
+        return f"{words}, {'cross-validated' if tuned else 'untuned'}"
     if key in ON_REQUEST and isinstance(model, SolverStep):
         words = f"λ = {format_number(spec.rnca_lam)}"
         if not model.weights.any():

@@ -404,4 +404,6 @@ def _footnote(snapshot: BoundariesSnapshot, key: str, probe: Probe | None) -> st
     unconverged = snapshot.solving and not snapshot.solving.converged
     if key == "rknn" and fit.final and unconverged and snapshot.spec.stop_of(key) is None:
         return f"{fit.classifier.description}: stopped at the step limit"
+    if key == "knn" and not (snapshot.spec.choose and snapshot.spec.regulariser == key):
+        return f"Fixed {fit.classifier.description}"
     return fit.classifier.description

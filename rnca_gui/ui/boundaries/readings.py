@@ -177,7 +177,7 @@ class ResultPanels(QWidget):
 
     def _show_cursors(self) -> None:
         """They follow the sliders at once, ahead of the results."""
-        for view in self._against_slider:
+        for view in () if self._spec.is_automatic else self._against_slider:
             view.show_lam(self._spec.slider_value)
         steps = self._snapshot.by_step if self._snapshot else None
         self.step_slider.show_steps(steps, self._spec.step)

@@ -130,6 +130,8 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         self.add_settings("also", "rnca_lam", "vote", "warp")
         self.add_settings()
         self.add_lambda(self.spec.slider_scale(self._own_size()))
+        chooser = settings_of(BoundariesSpec)["choose"]
+        self.add_chooser(chooser.label, chooser.help, self._toggle_choosing)
         self.optional_controls["tools"] = ("Painting tools", [self.toolbar])
         self.set_body(self._body, self.toolbar)
         self.side.limits_changed.connect(self._show_tools)
@@ -142,6 +144,8 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
             vote = self.spec.vote if self.spec.embeddings else "soft"
             also = tuple(key for key in ON_REQUEST if key in (on_slider, *self.spec.also))
             changes = {"vote": vote, "also": also, **changes}
+        if self.spec.choose and changes.keys() & {"regulariser", self.spec.slider_setting}:
+            changes = {**self._as_chosen(), **changes}
         try:
             spec = self.spec.replace(**changes).after(self.spec).replace(**changes)
         except UserError:
@@ -150,14 +154,21 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
             self.set_spec(spec, merge=tuple(changes))
 
     @property
-    def slider_value(self) -> float:
-        return self.spec.slider_value
+    def slider_value(self) -> float | None:
+        """None while it is being chosen."""
+        if not self.spec.is_automatic:
+            return self.spec.slider_value
+        shown = self.snapshot
+        return shown.used.slider_value if shown and shown.spec == self.spec else None
 
     def is_pictured(self) -> bool:
         return super().is_pictured() and not (self.spec.resamples and self._awaited())
 
     def slide(self, value: float | None) -> None:
-        if value is not None:
+        if value is None:
+            self.readings.curve_panel.turn_to("by_lambda")
+            self.change(choose=True)
+        else:
             self.change(
                 **{self.spec.slider_setting: round(value) if self.spec.slider.counts else value}
             )
@@ -175,12 +186,13 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         self.table_choice.show_spec(spec)
         plain = (f"map_{spec.regulariser}", "by_lambda")
         self.stage.set_usual(("resamples", "bias_variance") if spec.resamples else plain)
+        others_take_width = "kernel_rnca" in spec.methods or not spec.tune_svm_width
         for name, shown in {
             "size": spec.task != BLANK,
             "seed": spec.task != BLANK,
             "noise": spec.task in RECIPES,
             "irrelevant": spec.task in RECIPES,
-            "width": spec.kernel != "linear" or "kernel_rnca" in spec.methods or bool(spec.cost),
+            "width": spec.kernel != "linear" or others_take_width,
             "width_ratio": spec.kernel != "linear",
             "rnca_lam": bool(spec.embeddings),
             "vote": bool(spec.embeddings) or spec.vote == "soft",
@@ -283,6 +295,17 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
             return RECIPES[self.spec.task].size
         return 0 if self.snapshot is None else len(self.snapshot.unedited.train)
 
+    def _toggle_choosing(self) -> None:
+        if self.spec.choose:
+            self.change(**self._as_chosen())
+        else:
+            self.slide(None)
+
+    def _as_chosen(self) -> dict[str, Any]:
+        """The changes that end the choosing, and keep its value."""
+        name, value = self.spec.slider_setting, self.slider_value
+        return {"choose": False} if value is None else {"choose": False, name: value}
+
     def _show_regulariser(self) -> None:
         assert self.slider is not None
         spec, typed = self.spec, self.controls["lam"]
@@ -290,6 +313,11 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         self.slider.set_scale(spec.slider_scale(points))
         self.slider.set_regulariser(spec.slider)
         self.slider_symbol.setText(f"{spec.slider.symbol} =")
+        self.choose_lam.setChecked(spec.choose)
+        if spec.is_automatic and self.slider_value is not None:
+            self.slider.set_value(self.slider_value)
+            for name in {"lam", spec.slider_setting} if spec.choose else {"lam"}:
+                self.controls[name].set_value(self.slider_value)
         declared = settings_of(BoundariesSpec)[spec.slider_setting]
         if declared is not typed.declared:
             typed.declared = declared

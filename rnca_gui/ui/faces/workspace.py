@@ -18,7 +18,6 @@ from rnca_gui.ui.faces.label_pages import LabelTabs
 from rnca_gui.ui.faces.views import BY_LABEL, FacesViews
 from rnca_gui.ui.widgets.asking import may_discard
 from rnca_gui.ui.widgets.banner import Offers
-from rnca_gui.ui.widgets.buttons import button
 from rnca_gui.ui.widgets.controls import Choice, WholeNumber
 from rnca_gui.ui.widgets.layouts import Splitter
 from rnca_gui.ui.widgets.signals import timer
@@ -159,15 +158,12 @@ class FacesWorkspace(FacesViews):
         self.side.add("Data", "classes", self.class_counts)
         self.add_settings()
         self._lambda = self.add_lambda(PAPER_SCALE)
-        self.choose_lam = button(
+        self.add_chooser(
             "Choose λ for me",
             "Choose λ by cross-validation on the training set alone, keeping each person's photos "
             "together. It is chosen again when the data changes, until you move the slider.",
             self._toggle_automatic_lam,
         )
-        self.choose_lam.setCheckable(True)
-        self.transport.middle.addWidget(self.choose_lam)
-        self.optional_controls["choose_lam"] = (self.choose_lam.text(), [self.choose_lam])
 
     def _show_task(self, snapshot: FacesSnapshot) -> None:
         task = self._drawn_task = snapshot.task

@@ -29,6 +29,7 @@ from rnca_gui.studies.examples import example_shown
 from rnca_gui.studies.panels import PANELS
 from rnca_gui.ui.shell.stage import Stage
 from rnca_gui.ui.widgets.banner import Banner, Findings, Offers, explain
+from rnca_gui.ui.widgets.buttons import button
 from rnca_gui.ui.widgets.controls import Control, MethodList, Typed, make_control
 from rnca_gui.ui.widgets.lambda_slider import LambdaSlider
 from rnca_gui.ui.widgets.layouts import GAP, column, extend, row
@@ -233,7 +234,7 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
 
     def add_lambda(self, scale: LambdaScale) -> LambdaSlider:
         """Put the field `lam` in the bottom bar, as a typed value and a slider, with a narrator."""
-        typed = Typed(settings_of(type(self.spec))["lam"], types_of(type(self.spec))["lam"])
+        typed = Typed(settings_of(type(self.spec))["lam"], float | None)
         typed.field.setObjectName("lambda")
         self.slider = LambdaSlider(scale)
         self.slider.moved.connect(self.slide)
@@ -247,6 +248,13 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         self.transport.rows.insertLayout(0, self.narrator.footing)
         looks.follow(self._fit_lambda)
         return self.slider
+
+    def add_chooser(self, text: str, tip: str, toggle: Callable[[], None]) -> None:
+        """The button beside the slider that leaves its value to cross-validation."""
+        self.choose_lam = button(text, tip, toggle)
+        self.choose_lam.setCheckable(True)
+        self.transport.middle.addWidget(self.choose_lam)
+        self.optional_controls["choose_lam"] = (text, [self.choose_lam])
 
     def set_body(self, body: QWidget, *above: QWidget, usual: tuple[str, ...] = ()) -> None:
         """The last step of building. The stage replaces `body`, and one click stages `usual`."""

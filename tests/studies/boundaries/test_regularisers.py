@@ -58,23 +58,23 @@ def whole(snapshot):
 def test_the_curve_of_each_regulariser_passes_through_its_map(method):
     spec = SMALL.replace(regulariser=method, lam=0.03)
     result = compute(spec)
-    at, fit = result.curve.lams.tolist().index(spec.slider_value), result.fits[method]
+    at, fit = result.curve.lams.tolist().index(result.used.slider_value), result.fits[method]
     assert (result.curve.train[at], result.curve.test[at]) == (fit.train_error, fit.test_error)
     assert boundaries_by_lambda(result).x_title == spec.slider.symbol
 
 
 def test_a_large_c_overfits_as_a_small_k_does():
-    spec = BoundariesSpec(size=60, width=0.5, regulariser="svm", svm_c=1000.0)
+    spec = BoundariesSpec(size=60, width=0.5, regulariser="svm", svm_c=1e3, tune_svm_width=False)
     assert narrate_boundaries(compute(spec)).caption.startswith("SVM overfits")
     assert narrate_boundaries(compute(spec.replace(regulariser="knn").at(1))).caption.startswith(
         "kNN overfits"
     )
-    assert spec.replace(regulariser="knn").after(spec).cost is None
+    assert spec.replace(regulariser="knn").after(spec).svm_c == 1000
 
 
 @pytest.mark.parametrize("task", ["moons", "blobs"])
 def test_the_margin_and_support_vectors_are_scikit_learns(task):
-    result = compute(SMALL.replace(task=task, regulariser="svm", svm_c=3.0))
+    result = compute(SMALL.replace(task=task, regulariser="svm", svm_c=3.0, tune_svm_width=False))
     train, fit = result.scene.train, result.fits["svm"]
     model = SVC(C=3, decision_function_shape="ovo").fit(train.X, train.y)
     assert set(fit.classifier.support) == set(model.support_)

@@ -65,6 +65,41 @@ def test_the_slider_its_field_the_chart_and_the_sweep_follow_the_choice(
     assert workspace.spec.lam == BoundariesSpec.lam
 
 
+def test_choose_for_me_sets_the_slider_until_it_is_moved(qtbot, workspace, settle):
+    button, slider, typed = workspace.choose_lam, workspace.slider, workspace.controls["lam"].field
+    choose(qtbot, workspace.controls["regulariser"], "kNN's k")
+    qtbot.mouseClick(button, LEFT)
+    k = settle(workspace).analyses["validation"].chosen
+    assert (slider.value, float(typed.text()), button.isChecked()) == (k, k, True)
+    assert "fixed" not in workspace.narrator.setting.text()
+    qtbot.keyClick(slider, Key.Key_Home)
+    settle(workspace)
+    assert not button.isChecked() and "k is fixed at 1" in workspace.narrator.setting.text()
+    qtbot.mouseClick(typed, LEFT)
+    typed.selectAll()
+    qtbot.keyClicks(typed, "auto")
+    qtbot.keyClick(typed, Key.Key_Return)
+    assert settle(workspace).used.neighbours == k
+    qtbot.mouseClick(button, LEFT)
+    assert (workspace.spec.choose, workspace.spec.n_neighbors) == (False, k)
+
+
+def test_choosing_what_the_slider_moves_changes_no_model(qtbot, workspace, settle):
+    def errors():
+        return {key: fit.test_error for key, fit in settle(workspace).fits.items()}
+
+    qtbot.mouseClick(workspace.choose_lam, LEFT)
+    before = errors()
+    assert workspace.slider.value != workspace.spec.lam
+    for title in ("SVM's C", "kNN's k", "SVM's C"):
+        choose(qtbot, workspace.controls["regulariser"], title)
+        assert errors() == before
+    qtbot.keyClick(workspace.slider, Key.Key_Home)
+    moved = errors()
+    choose(qtbot, workspace.controls["regulariser"], "RkNN's λ")
+    assert errors() == moved != before
+
+
 def test_resamples_come_on_request_and_close_up_as_k_grows(qtbot, workspace, settle):
     together = workspace.panels()["resamples"]
     assert together.key == "map_overlay" and not together.tabs.isVisible()

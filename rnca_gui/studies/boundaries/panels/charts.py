@@ -1,10 +1,12 @@
 """The line charts of Boundaries."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from rnca_gui.analyses.by_step import StepErrors
+from rnca_gui.analyses.validation import validation_of
 from rnca_gui.learners.registry import method_info
 from rnca_gui.render.line_chart import (
     INK,
@@ -19,6 +21,8 @@ from rnca_gui.studies.boundaries.panels.tables import BAYES_TITLE
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, ErrorCurve, Histograms
 
 _LEVEL_DASHES: dict[str, Dash] = {"knn": "--", "svm": "-.", "rknn": "--"}
+# The usual colour of validation is the SVM's.
+_VALIDATION_COLOUR = "#e08a1e"
 _PAIRS = {"within": "Same class", "between": "Different classes"}
 _STEP_TICKS = (0, 1, 3, 10, 30, 100, 300, 1000)
 
@@ -29,6 +33,9 @@ def boundaries_by_lambda(snapshot: BoundariesSnapshot) -> LineChart:
     curve = snapshot.curve
     if curve is not None:
         lines += _error_lines(snapshot, list(map(axis.scale.position, curve.lams)), curve)
+    validation = validation_of(snapshot)
+    if validation is not None:
+        lines.append(replace(validation.line(axis.scale), colour=_VALIDATION_COLOUR))
     pins = [
         (number, pin.curve)
         for number, pin in enumerate(snapshot.pins)

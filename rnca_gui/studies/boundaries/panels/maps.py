@@ -261,7 +261,7 @@ def warp_plot(warp: Warp, scene: Scene, row: int) -> Plot2D:
 
 def warp_picture(method: str, snapshot: BoundariesSnapshot, _: View) -> PlotGrid | None:
     """The input plane beside the learned space."""
-    fit, spec = snapshot.fits[method], snapshot.spec
+    fit, spec = snapshot.fits[method], snapshot.used
     if fit.warp is None:
         return None
     row = picked_row(fit.scene, spec.warp_point)

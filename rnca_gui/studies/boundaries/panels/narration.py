@@ -7,7 +7,7 @@ import numpy as np
 from rnca_gui.data.synthetic import RECIPES
 from rnca_gui.render.narration import ErrorsByLambda, Narration, errors_words, sentence
 from rnca_gui.settings.text import format_number
-from rnca_gui.studies.boundaries.panels.tables import method_title
+from rnca_gui.studies.boundaries.panels.tables import method_title, tuning_words
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot
 
 
@@ -37,14 +37,15 @@ def narrate_boundaries(snapshot: BoundariesSnapshot) -> Narration:
         # A fit that was stopped early is not on the curve.
         stopped = spec.stop_of(spec.regulariser) is not None
         caption = f"has {errors_words(*errors)}"
-        if curve and not stopped:
+        # The test set passes no verdict on a value that cross-validation chose.
+        if curve and not stopped and not spec.is_automatic:
             caption = curve.caption(spec.slider_value, *errors)
         limit = solving is not None and fit.final and not solving.converged and not stopped
         name = method_title(spec.regulariser, spec)
         caption = sentence(f"{name}," if stopped else name, caption, limit)
     return Narration(
         "Which class is where?",
-        f"{trained}.",
+        f"{trained}. {tuning_words(snapshot)}",
         objective,
         f"{slider.objective_help}\n{details}".strip(),
         caption,
@@ -59,4 +60,4 @@ def boundaries_setting(snapshot: BoundariesSnapshot) -> str:
         words += f", {format_number(spec.noise)} times the usual noise"
     if spec.task in RECIPES and spec.irrelevant:
         words += f", {spec.irrelevant} irrelevant columns"
-    return words
+    return f"{words}. {tuning_words(snapshot).removesuffix('.')}"

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from rnca_gui.analyses.by_step import StepErrors
+from rnca_gui.analyses.validation import validation_of
 from rnca_gui.arrays import Array
 from rnca_gui.data.synthetic import RECIPES
 from rnca_gui.intervals import Interval, clearly_lowest
@@ -28,7 +29,7 @@ BAYES_TITLE = "Bayes"
 # What each method's result depends on, besides the points, its regulariser and k.
 _MODEL_SETTINGS = {
     "knn": (),
-    "svm": ("width",),
+    "svm": ("width", "tune_svm_width"),
     "rknn": ("width", "kernel", "width_ratio", "form", "step"),
     "rnca": ("vote", "step"),
     "kernel_rnca": ("width", "vote", "step"),
@@ -110,11 +111,11 @@ def pin_difference(pinned: BoundariesSpec, spec: BoundariesSpec) -> str:
         return settings | {"n_neighbors": of.neighbours, "width": of.kernel_width}
 
     old, new, key = values(pinned), values(spec), pinned.regulariser
-    value = f"{pinned.slider.symbol} = {format_number(pinned.slider_value)}"
+    value = _slider_words(pinned)
     differences = []
     if key != spec.regulariser:
         differences.append(f"{method_info(key).title}, {value}")
-    elif pinned.slider_value != spec.slider_value:
+    elif value != _slider_words(spec):
         differences.append(value)
     names = ["task", "size", "seed", "edits", *_MODEL_SETTINGS[key]]
     if pinned.task in RECIPES:
@@ -135,6 +136,25 @@ def pin_difference(pinned: BoundariesSpec, spec: BoundariesSpec) -> str:
     return ", ".join(differences) or "as now"
 
 
+def _slider_words(spec: BoundariesSpec) -> str:
+    value = "auto" if spec.is_automatic else format_number(spec.slider_value)
+    return f"{spec.slider.symbol} = {value}"
+
+
+def tuning_words(snapshot: BoundariesSnapshot) -> str:
+    """Which settings cross-validation chose. The methods compare fairly only if all are tuned."""
+    spec = snapshot.used
+    chosen = spec.regulariser if validation_of(snapshot) else None
+    svm = {*snapshot.scene.svm_tuning(snapshot.spec), *(["C"] if chosen == "svm" else [])}
+    tuned = []
+    if chosen is not None and chosen != "svm":
+        tuned.append(f"{method_info(chosen).title}'s {spec.slider.symbol}")
+    if svm:
+        tuned.append(f"the SVM's {' and '.join(sorted(svm))}")
+    fixed = "" if chosen == "knn" else f"k is fixed at {spec.neighbours}."
+    return f"{fixed} Cross-validated: {', '.join(tuned)}.".strip() if tuned else fixed
+
+
 def method_title(key: str, spec: BoundariesSpec) -> str:
     stop = spec.stop_of(key)
     return method_info(key).title + ("" if stop is None else f", step {stop:,}")
@@ -142,7 +162,7 @@ def method_title(key: str, spec: BoundariesSpec) -> str:
 
 def fan_words(snapshot: BoundariesSnapshot) -> str:
     """The settings of the resampled boundaries."""
-    spec = snapshot.spec
+    spec = snapshot.used
     value = f"{spec.slider.symbol} = {format_number(spec.slider_value)}"
     ended = "" if spec.stop_of(spec.regulariser) is None else ", after the last step"
     return f"{method_info(spec.regulariser).title}, {value}{ended}"
@@ -150,7 +170,7 @@ def fan_words(snapshot: BoundariesSnapshot) -> str:
 
 def scoring_words(snapshot: BoundariesSnapshot) -> str:
     scene = snapshot.scene
-    trained = f"{len(scene.train):,} training points."
+    trained = f"{len(scene.train):,} training points. {tuning_words(snapshot)}"
     if scene.mixture is not None:
         return (
             f"{trained} Test error is the expected error under the task's density, "
