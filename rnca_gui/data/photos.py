@@ -262,6 +262,10 @@ def in_threads(job: Callable[[int], None], rows: list[int], report: Callable[[],
                 return
             job(row)
 
+    if not threading.main_thread().is_alive():
+        # Python is exiting, and starts no more threads.
+        work()
+        return
     threads = min(MOST_THREADS, os.cpu_count() or 1)
     with ThreadPoolExecutor(threads, "faces") as pool:
         try:

@@ -80,6 +80,14 @@ def copied(source: Source, folder: Path) -> Source:
     return source.replace(path=str(copy))
 
 
+def write_held(source: Source) -> None:
+    """Write samples that are held in memory to their file, for another process to read."""
+    path = Path(source.path)
+    if in_memory.held(path) is not None:
+        with atomic_write(path) as draft:
+            _pack(source, draft)
+
+
 def _pack(source: Source, path: Path) -> None:
     from rnca_gui.data.loading import load_unmended
     from rnca_gui.data.readers.packed import write_packed

@@ -193,7 +193,10 @@ class Recovery(QObject):
                 jobs.append((slot, study, document.path, document.revision))
             else:
                 self._fail()
-        if jobs:
+        if jobs and not threading.main_thread().is_alive():
+            # Python is exiting, and may start no more threads.
+            self._write(*jobs)
+        elif jobs:
             self._writer = threading.Thread(target=self._write, args=jobs, name="recovery")
             self._writer.start()
 
