@@ -24,17 +24,23 @@ class ColumnError(UserError):
         self.columns, self.ignored = tuple(columns), tuple(ignored)
 
 
-class Question(UserError):
+class ChoiceNeeded(UserError):
+    """The import choices must change. Loading says for which `source`."""
+
+    source: Source | None = None
+
+
+class Question(ChoiceNeeded):
     """The data does not say what a setting of its Source should be, so the user must."""
 
-    def __init__(self, text: str, setting: str, candidates: Sequence[str]) -> None:
+    def __init__(self, text: str, setting: str, candidates: Sequence[str], how: str = "") -> None:
         flag = "--" + setting.replace("_", "-")
         choice = f" Choose one when importing, or with {flag}: {', '.join(candidates)}."
-        super().__init__(text + choice if candidates else text)
+        super().__init__(text + (choice if candidates else how))
         self.text, self.setting, self.candidates = text, setting, tuple(candidates)
 
 
-class UnusedChoices(UserError):
+class UnusedChoices(ChoiceNeeded):
     """Settings of a Source that have nothing to act on in its data."""
 
     def __init__(self, settings: Sequence[str], format: str) -> None:

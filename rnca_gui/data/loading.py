@@ -11,6 +11,7 @@ from rnca_gui.data.audit.copies import arranged
 from rnca_gui.data.audit.mending import mended
 from rnca_gui.data.dataset import (
     MISSING,
+    ChoiceNeeded,
     ColumnError,
     Dataset,
     Labels,
@@ -75,6 +76,8 @@ def load_unmended(
             dataset = arranged(with_own_split(dataset, source))
     except UserError as error:
         error.args = error.args if training is None else (for_test_set(str(error)),)
+        if isinstance(error, ChoiceNeeded):
+            error.source = source
         raise
     # Read-only, because several studies may share this array.
     dataset.values.flags.writeable = False
@@ -169,8 +172,8 @@ def _roles(samples: Samples, source: Source, training: Dataset | None) -> Roles:
         samples.label = find_name(training.default_label, samples.columns) or samples.label
     roles = choose_roles(samples, source, trained)
     if not (roles.label or samples.question or samples.photos):
-        text = f"It has no {lacking}. If a table holds the labels, name it with --label-table."
-        samples.question = Question(text, "label", ())
+        how = " If a table holds the labels, name it with --label-table."
+        samples.question = Question(f"It has no {lacking}.", "label", (), how)
     return roles
 
 

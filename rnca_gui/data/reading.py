@@ -137,7 +137,7 @@ class Reader:
         samples.skipped += [Skipped(name, NOT_READ) for name in unused]
         samples.skipped += [Skipped(name, EXPORTED) for name in sorted(exported)]
         tables = (name for name in unused if name.lower().endswith(_PLAINLY_TABLES))
-        samples.warnings += [unused_table(Skipped(name, NOT_READ)) for name in tables]
+        samples.warnings += [unused_table(Skipped(name, NOT_READ), self._source) for name in tables]
         return samples
 
     def _tables(self, files: Files, names: list[str]) -> tuple[Samples, Sequence[str]]:

@@ -72,7 +72,7 @@ class Source(Spec):
         names="File names",
     )
     label_table: str | None = setting(
-        None, "Label table", "The table of labels, relative to the data's folder."
+        None, "Label table", "A table of labels, from the data's folder or the working folder."
     )
     eyes: str = _choice(
         "Eyes",
@@ -157,9 +157,17 @@ class Source(Spec):
         """The label table's place, unless it is inside a zip file."""
         if self.label_table is None or "\0" in self.label_table:
             return None
+        return Path(os.path.normpath(self._folder / self.label_table.replace("\\", "/")))
+
+    @property
+    def _folder(self) -> Path:
         path = resolve(self)
-        folder = path.parent if path.is_file() and not holds_files(self) else path
-        return Path(os.path.normpath(folder / self.label_table.replace("\\", "/")))
+        return path.parent if path.is_file() and not holds_files(self) else path
+
+    def table_name(self, file: Path) -> str:
+        """The `label_table` that means this file."""
+        file, folder = file.resolve(), self._folder.resolve()
+        return (file.relative_to(folder) if file.is_relative_to(folder) else file).as_posix()
 
     @property
     def features_file(self) -> "FeaturesFile | None":

@@ -2,19 +2,22 @@
 
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import compress
+from itertools import compress, islice
 
 from rnca_gui.arrays import Array
 from rnca_gui.checkpoint import quietly
 from rnca_gui.data.audit.finding import Finding
 from rnca_gui.data.dataset import MISSING, Dataset
-from rnca_gui.data.labels import listing, match_names
+from rnca_gui.data.labels import as_labels, listing, match_names, natural_key
 from rnca_gui.data.pairing import ClassMap, matching_labels
-from rnca_gui.data.source import Alignment, Source
+from rnca_gui.data.source import ORDERS, Alignment, Source
 from rnca_gui.engine.memo import Memo
 from rnca_gui.engine.study import Monitor
 from rnca_gui.errors import UserError, message_for
 from rnca_gui.settings import Spec
+
+MOST_ANSWERS = 60
+_FIRST_LISTED = 8
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,15 @@ class Comparison:
     training_classes: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class Answer:
+    """A candidate of the data's question, with what the user can judge it by."""
+
+    value: str
+    title: str
+    detail: str
+
+
 @dataclass(frozen=True, eq=False)
 class PreviewSnapshot:
     spec: PreviewSpec
@@ -51,6 +63,30 @@ class PreviewSnapshot:
     # (height, width), or the reason why it cannot be shown.
     photo: Array | str = ""
     warnings: tuple[Finding, ...] = ()
+    answers: tuple[Answer, ...] = ()
+
+
+def _answers(dataset: Dataset) -> tuple[Answer, ...]:
+    if dataset.question is None:
+        return ()
+    describe = _label_answer if dataset.question.setting == "label" else _order_answer
+    return tuple(describe(dataset, each) for each in dataset.question.candidates[:MOST_ANSWERS])
+
+
+def _label_answer(dataset: Dataset, name: str) -> Answer:
+    column = dataset.labels.get(name, dataset.columns.get(name))
+    if column is None:
+        return Answer(name, name, "")
+    counts = as_labels(column).counts()
+    first = (f"{text} ({count:,})" for text, count in islice(counts.items(), _FIRST_LISTED))
+    rest = ", …" if len(counts) > _FIRST_LISTED else ""
+    return Answer(name, name, f"{len(counts):,} classes: {', '.join(first)}{rest}")
+
+
+def _order_answer(dataset: Dataset, order: str) -> Answer:
+    names = sorted(dataset.names, key=natural_key if order == "natural" else None)
+    by_name = order in ("sorted", "natural")
+    return Answer(order, ORDERS[order], ", ".join(names[:_FIRST_LISTED]) if by_name else "")
 
 
 class PreviewReader:
@@ -111,6 +147,8 @@ class PreviewReader:
         return self._loaded.get(key, lambda: load_unmended(source, spec.alignment))
 
     def _understand(self, spec: PreviewSpec, dataset: Dataset) -> PreviewSnapshot:
+        if dataset.question is not None:
+            return PreviewSnapshot(spec, dataset.notes, dataset, answers=_answers(dataset))
         if dataset.origin is None or dataset.origin.training is None:
             return PreviewSnapshot(spec, dataset.notes, dataset)
         train, notes = self._training(spec), []
@@ -135,6 +173,8 @@ class PreviewReader:
         from rnca_gui.data.audit.mending import mended, mended_pair
 
         as_read = self._load(spec.source, spec)
+        if as_read.question is not None:
+            return replace(shown, warnings=as_read.warnings)
         dataset = mended(as_read, spec.source, partial(self._read_now, spec=spec))
         if dataset is not as_read:
             shown = self._understand(spec, dataset)

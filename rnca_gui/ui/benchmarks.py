@@ -98,6 +98,14 @@ class BenchmarksWorkspace(Workspace[BenchmarksSpec, BenchmarksSnapshot]):
     def open_data(self, source: Source) -> None:
         import_data(self, source, "table", self._add, alignment=self.spec.alignment)
 
+    def import_again(self, source: Source) -> None:
+        def use(chosen: Source, alignment: Alignment, _: ClassMap) -> None:
+            self._was_listed = chosen in self.spec.tables
+            tables = (chosen if each == source else each for each in self.spec.tables)
+            self.set_spec(self.spec.replace(tables=tuple(tables), alignment=alignment))
+
+        import_data(self, source, "table", use, alignment=self.spec.alignment)
+
     def reread(self) -> None:
         # A table that joins the list is read in any case, and the others keep their scores.
         if self._was_listed:

@@ -49,7 +49,7 @@ def test_the_advice_on_an_unused_table_works(folder):
         "hats.csv": table("file,hat", zip(names, ["no", "yes"] * 6, strict=True)),
     }
     [warning] = folder(pictures(names) | tables).warnings
-    assert folder(label_table=warning.text.split("--label-table ")[1]).default_label == "hat"
+    assert folder(label_table=warning.message.split("--label-table ")[1]).default_label == "hat"
 
 
 def test_several_rows_for_an_image_give_what_they_agree_on(folder):

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -27,7 +27,7 @@ from rnca_gui.data.dataset import MISSING, Column, Dataset, Labels
 from rnca_gui.data.labels import as_labels, find_name, listing, match_names, plural
 from rnca_gui.data.own_split import parts_groups, tested_classes
 from rnca_gui.data.source import resolve
-from rnca_gui.data.splits import partition
+from rnca_gui.data.splits import for_test_set, partition
 from rnca_gui.data.task import Partition, Side
 from rnca_gui.errors import UserError
 from rnca_gui.subjects import separable_groups
@@ -53,7 +53,10 @@ def audit(
     """`balanced`: the workspace shows balanced errors. `balancing` is its way to, if any."""
     evidence = _Evidence(split, balanced, balancing)
     tested = split.test.dataset
-    found = [*split.train.dataset.warnings, *(() if tested is evidence.data else tested.warnings)]
+    found = list(split.train.dataset.warnings)
+    for each in () if tested is evidence.data else tested.warnings:
+        mend = each.mend and replace(each.mend, flags=for_test_set(each.mend.flags))
+        found.append(replace(each, mend=mend))
     for check in CHECKS:
         if split.unseen and check in _NEED_SEEN_CLASSES:
             continue

@@ -13,7 +13,7 @@ import numpy as np
 
 from rnca_gui.arrays import Array
 from rnca_gui.checkpoint import checkpoint
-from rnca_gui.data.audit.finding import Finding
+from rnca_gui.data.audit.finding import Finding, Mend
 from rnca_gui.data.dataset import Labels, Skipped
 from rnca_gui.data.guessing.ids import SUBJECT_NAMES
 from rnca_gui.data.labels import as_written, first_named, listing, read_labels, tidy
@@ -87,7 +87,7 @@ def folder_samples(files: Files, source: Source) -> Samples | None:
         feature_tables=known.feature_tables,
         understood={"format": "Images", "eyes": source.eyes} | known.understood,
         notes=list(map(shown, known.notes)),
-        warnings=list(map(unused_table, known.unused_tables)),
+        warnings=[unused_table(each, source) for each in known.unused_tables],
         skipped=[Skipped(shown(each.name), shown(each.reason)) for each in known.skipped],
     )
     for (name, classes), codes in zip(known.classes.items(), kept["codes"], strict=True):
@@ -217,14 +217,13 @@ def _may_label(name: str, files: Files, found: Annotations) -> bool:
     return True
 
 
-def unused_table(table: Skipped) -> Finding:
+def unused_table(table: Skipped, source: Source) -> Finding:
     name = shown(table.name)
     text = f"{name} may hold labels or a split, but is not used. {shown(table.reason)}"
     flag = f"--label-table {shlex.quote(name)}"
-    advice = f"To take the labels from it, choose it when importing, or pass {flag}"
-    return Finding(
-        "unused_table", (name,), f"{text} {advice}" if table.reason == NOT_READ else text
-    )
+    changes = {"label_table": table.name, "labels_from": "auto", "label": None}
+    mend = Mend("Take the labels from it", flag, changes, source)
+    return Finding("unused_table", (name,), text, mend if table.reason == NOT_READ else None)
 
 
 def _state(files: Files, source: Source) -> str:

@@ -115,6 +115,8 @@ def begin(window: Window, workspace: str | None, start: Spec | Path) -> None:
         for source in reversed(study.data(study.workspace)):
             if os.path.exists(source.path):  # noqa: PTH110 (Path.exists can raise)
                 remember(source)
+        shown = window.current
+        shown.settled.connect(shown.ask_if_unclear, Qt.ConnectionType.SingleShotConnection)
     # The worker's imports would hold up the first frame.
     paint_priority.claim(FIRST_FRAME_SECONDS)
     window.show()

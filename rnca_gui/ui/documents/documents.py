@@ -26,6 +26,7 @@ from rnca_gui.ui.shell.window import Window
 from rnca_gui.ui.widgets.asking import Role, ask, save_path
 from rnca_gui.ui.widgets.background import wait_for
 from rnca_gui.ui.widgets.banner import Offers, explain
+from rnca_gui.ui.widgets.data_files import choose_data_file
 from rnca_gui.ui.widgets.signals import Signal
 
 if TYPE_CHECKING:
@@ -373,7 +374,7 @@ def where_is(parent: QWidget, lost: Path, folder: bool, start: Path) -> Path | N
         if folder:
             chosen = QFileDialog.getExistingDirectory(parent, title, str(start))
         else:
-            chosen, _ = QFileDialog.getOpenFileName(parent, title, str(start))
+            chosen = choose_data_file(parent, title, str(start), ".zip")
         if chosen:
             return Path(chosen)
     return None

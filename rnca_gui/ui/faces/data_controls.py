@@ -179,8 +179,11 @@ class DataControls:
             if role == "test":
                 later = now.replace(test=chosen, class_map=dialog.class_map)
             elif known:
-                kept = spec.classes if chosen.label == spec.train.label else ()
-                later = now.replace(train=chosen, positive=None, classes=kept)
+                # With the label unclear until now, the classes can only have been meant for this.
+                is_same = chosen.label == spec.train.label or workspace.snapshot is None
+                later = now.replace(
+                    train=chosen, positive=None, classes=spec.classes if is_same else ()
+                )
             else:
                 later = _with_new_training_data(now, chosen)
             later = later.replace(allow_unlike=False)

@@ -13,6 +13,7 @@ from rnca_gui.settings.lambda_scale import LambdaScale
 from rnca_gui.studies.faces.panels.tables import class_table
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import FacesSpec
+from rnca_gui.studies.needs import lacking_setting
 from rnca_gui.ui.faces.data_controls import DataControls
 from rnca_gui.ui.faces.label_pages import LabelTabs
 from rnca_gui.ui.faces.views import BY_LABEL, FacesViews
@@ -75,6 +76,10 @@ class FacesWorkspace(FacesViews):
     def open_data(self, source: Source) -> None:
         self.data.open(source, "train")
 
+    def import_again(self, source: Source) -> None:
+        is_test = source == self.spec.test and source != self.spec.train
+        self.data.open(source, "test" if is_test else "train")
+
     def offers_for(self, error: Exception) -> Offers:
         return {**self.data.offers_for(error), **super().offers_for(error)}
 
@@ -117,9 +122,9 @@ class FacesWorkspace(FacesViews):
         self.labels.show_spec()
         self.data.show(self.spec, self.snapshot)
         self.side.set_row_visible("test_share", self.spec.test is None)
-        self.side.set_row_visible("rknn_lam", self.spec.rknn)
+        for name in ("rknn_lam", "lam_range"):
+            self.side.set_row_visible(name, not lacking_setting(self.spec, name))
         self.side.set_row_visible("n_neighbors", self.spec.vote == "hard")
-        self.side.set_row_visible("lam_range", self.spec.lams is None)
         self.choose_lam.setChecked(self.spec.lam is None)
         self._show_size()
 

@@ -9,15 +9,17 @@ from PyQt6.QtGui import QKeyEvent
 from PyQt6.QtWidgets import QDialog, QLineEdit, QSpinBox, QWidget
 
 from rnca_gui.data.corrections import with_corrected_eyes, with_eyes_of, with_found_eyes
-from rnca_gui.data.dataset import Dataset
+from rnca_gui.data.dataset import Dataset, UnusedChoices
 from rnca_gui.data.labels import listing
 from rnca_gui.data.pairing import ClassMap
 from rnca_gui.data.source import Alignment, Eyes, Source, title_of
 from rnca_gui.engine.worker import Status, Worker
 from rnca_gui.errors import UserError
+from rnca_gui.settings import settings_of
 from rnca_gui.studies.preview import PreviewReader, PreviewSnapshot, PreviewSpec
 from rnca_gui.ui.importing.options import Options
 from rnca_gui.ui.importing.preview import Preview
+from rnca_gui.ui.importing.question import QuestionBox
 from rnca_gui.ui.widgets.background import progress_bar
 from rnca_gui.ui.widgets.banner import Banner, Findings, explain
 from rnca_gui.ui.widgets.buttons import button
@@ -63,7 +65,7 @@ class ImportDialog(QDialog):
         self._status: Status[PreviewSnapshot] | None = None
         self.snapshot: PreviewSnapshot | None = None
         self.options, self.preview, self.banner = Options(), Preview(class_map), Banner()
-        self.findings = Findings()
+        self.findings, self.question = Findings(), QuestionBox()
         self.summary = ElidedLabel(role="muted")
         self.notes = label(role="note", wrap=True)
         self.notes.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -76,6 +78,8 @@ class ImportDialog(QDialog):
         self._lay_out()
         self.options.edited.connect(self._change)
         self.findings.mended.connect(lambda mend: self._change(mend.changes))
+        self.question.answered.connect(self._change)
+        self.question.table_wanted.connect(partial(self.options.browse, "label_table"))
         self.options.refused.connect(self.banner.say)
         self.preview.thumbnails.chosen.connect(self._choose_photo)
         self.preview.corrected.connect(self._correct)
@@ -129,7 +133,7 @@ class ImportDialog(QDialog):
         footer = row(self.bar, (self.activity, 1), self.stop, cancel, self.open_button, spacing=8)
         for line in (heading, footer):
             line.setContentsMargins(12, 0, 0, 0)
-        middle = column(self.banner, self.findings, (self.preview, 1), self.notes)
+        middle = column(self.banner, self.question, self.findings, (self.preview, 1), self.notes)
         body = row(self.options, (middle, 1))
         layout = column(heading, (body, 1), footer, spacing=8)
         layout.setContentsMargins(0, 12, 12, 12)
@@ -156,6 +160,8 @@ class ImportDialog(QDialog):
                     )
                 if "features" in changes:
                     source = source.replace(ignore=None, keep=(), features_order="auto")
+                if any(name in (*_RESHAPING, "features") for name in changes):
+                    self.question.withdraw()
                 spec = spec.replace(source=source)
         except UserError as error:
             self.banner.say(str(error))
@@ -178,6 +184,8 @@ class ImportDialog(QDialog):
     def _submit(self, spec: PreviewSpec, *, restart: bool = False) -> None:
         self._spec = spec
         self.banner.hide()
+        asked = self.question.question
+        self.question.show_answer(asked and getattr(spec.source, asked.setting))
         if restart:
             self._reader = PreviewReader()
         self.runner.start(partial(self._reader.run, spec))
@@ -196,7 +204,9 @@ class ImportDialog(QDialog):
         if status is self._status:
             return
         self._status, snapshot = status, status.snapshot
-        if status.error is not None:
+        if isinstance(status.error, UnusedChoices):
+            self._drop(status.error)
+        elif status.error is not None:
             self._show_failure(status.error)
         elif snapshot is not None and snapshot is not self.snapshot:
             is_new = self.snapshot is None or snapshot.dataset is not self.snapshot.dataset
@@ -205,7 +215,29 @@ class ImportDialog(QDialog):
             self.findings.show_findings(snapshot.warnings)
             if is_new:
                 self._show_dataset(snapshot.dataset)
+                self._ask(snapshot)
         self._show_activity(self.runner.status)
+
+    def _ask(self, snapshot: PreviewSnapshot) -> None:
+        question, earlier = snapshot.dataset.question, self.question.question
+        if question is not None:
+            self.question.ask(question, snapshot.answers)
+        elif earlier is not None and getattr(self.source, earlier.setting) in earlier.candidates:
+            if self.question.isAncestorOf(self.focusWidget()):
+                self.open_button.setEnabled(True)
+                self.open_button.setFocus()
+        else:
+            self.question.withdraw()
+
+    def _drop(self, unused: UnusedChoices) -> None:
+        """Makes these choices automatic again, and says so."""
+        plain = self.source.replace(**{name: getattr(Source, name) for name in unused.settings})
+        if plain == self.source:
+            self._show_failure(unused)
+            return
+        self._reset(plain)
+        names = listing(settings_of(Source)[name].label for name in unused.settings)
+        self.banner.say(f"Reset, since it does not apply to this data: {names}.", error=False)
 
     def _show_dataset(self, dataset: Dataset) -> None:
         self.options.show_dataset(self.source, self.alignment, dataset)
@@ -251,7 +283,9 @@ class ImportDialog(QDialog):
         shown = self.snapshot
         current = shown is not None and shown.spec.reading_key == self._spec.reading_key
         reading = status.busy and not current
-        self.open_button.setEnabled(current and shown is not None and bool(shown.dataset.labels))
+        is_clear = shown is not None and shown.dataset.question is None
+        is_labelled = shown is not None and bool(shown.dataset.labels)
+        self.open_button.setEnabled(current and is_clear and is_labelled)
         # From Stop the focus would pass to Cancel, and Enter would throw the data away.
         focused: object = self.focusWidget()
         if self.open_button.isEnabled() and focused is self.stop:
@@ -261,5 +295,6 @@ class ImportDialog(QDialog):
         self.bar.setRange(0, status.total)
         self.bar.setValue(status.done)
         count = f": {status.done:,} of {status.total:,}" if status.total else "…"
-        self.activity.setText(f"{status.text or 'Reading'}{count}" if reading else "")
+        waiting = "Answer the question above to open the data." if current and not is_clear else ""
+        self.activity.setText(f"{status.text or 'Reading'}{count}" if reading else waiting)
         self.preview.samples.badge.setText("" if current or shown is None else "Out of date")

@@ -2,9 +2,10 @@
 
 from collections.abc import Collection
 from functools import partial
+from pathlib import Path
 
 from PyQt6.QtCore import QSignalBlocker, Qt
-from PyQt6.QtWidgets import QCheckBox, QFileDialog, QListWidget, QListWidgetItem
+from PyQt6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem
 
 from rnca_gui.arrays import channels_of
 from rnca_gui.data.dataset import ColumnError, Dataset
@@ -20,8 +21,10 @@ from rnca_gui.data.source import (
     resolve,
     title_of,
 )
+from rnca_gui.files.study.places import store_of
 from rnca_gui.settings import settings_of, types_of
 from rnca_gui.ui.widgets.controls import Choice, Control, WholeNumber, make_control
+from rnca_gui.ui.widgets.data_files import choose_data_file
 from rnca_gui.ui.widgets.side_panel import SidePanel
 from rnca_gui.ui.widgets.signals import Signal
 from rnca_gui.ui.widgets.text import describe, tip
@@ -43,8 +46,13 @@ _SECTIONS = {
     ),
     "Table": ("sheet", "separator", "decimal", "header", "encoding"),
 }
-# Stands for the file dialog among the choices of features. No path can be this.
+# Stands for the file dialog among the choices of a file. No path can be this.
 _ANOTHER_FILE = "\0"
+_FILE_TITLES = {
+    "features": "Open a table or an array of features",
+    "label_table": "Open a table of labels",
+}
+_NOT_TEXT = (".parquet", ".json", ".jsonl", ".npy", ".npz", ".mat")
 _TEXT_TABLE = ("separator", "decimal", "header", "encoding")
 _ENCODINGS = {
     "utf-8": "UTF-8",
@@ -80,7 +88,7 @@ class Options(SidePanel):
         for section, names in _SECTIONS.items():
             for name in names:
                 declared = self._declared[name]
-                listed = name in ("label", "subject", "sheet", "encoding", "features")
+                listed = name in ("label", "subject", "sheet", "encoding", *_FILE_TITLES)
                 control = Choice(declared) if listed else make_control(declared, kinds[name])
                 control.edited.connect(partial(self._edit, name))
                 control.refused.connect(self.refused)
@@ -101,15 +109,21 @@ class Options(SidePanel):
             self.add("Corrections", key, box)
         self._source = Source()
         self._ignored: Collection[str] = ()
+        # Columns that are no features because they are labels.
+        self._labels: Collection[str] = ()
         self._applies: set[str] = set()
         self._columns: tuple[str, ...] = ()
         self._sheets: tuple[str, ...] = ()
         self._tables: tuple[str, ...] = ()
+        self._label_tables: tuple[str, ...] = ()
         self._show_rows()
 
     def show_dataset(self, source: Source, alignment: Alignment, dataset: Dataset) -> None:
-        is_table = any(name in dataset.columns for name in dataset.labels)
-        self._columns = tuple(dataset.columns if is_table else dataset.labels)
+        is_table = dataset.pictures is None or dataset.columns.keys() & dataset.labels.keys()
+        self._columns = tuple({**(dataset.columns if is_table else {}), **dataset.labels})
+        self._labels = dataset.labels
+        unused = (each for each in dataset.warnings if each.kind == "unused_table" and each.mend)
+        self._label_tables = tuple(each.columns[0] for each in unused)
         self._sheets = dataset.sheets
         self._applies = {"label", "subject", *dataset.understood}
         self._applies |= {
@@ -117,7 +131,9 @@ class Options(SidePanel):
         }
         if dataset.own_split:
             self._applies.add("own_split")
-        if "pixels" in dataset.understood or (dataset.eyes is None and len(dataset.columns) > 60):
+        if "pixels" in dataset.understood or (
+            dataset.pictures is None and len(dataset.columns) > 60
+        ):
             self._applies |= {"pixels", "shape"}
         if dataset.pictures is not None:
             self._applies.add("features")
@@ -127,11 +143,21 @@ class Options(SidePanel):
                 self._applies.add("colour")
         if dataset.source.group_copies:
             self._applies.add("group_copies")
-        if dataset.eyes is not None:
+        if dataset.understood["format"] != "Images":
+            self._applies.discard("labels_from")
+        if store_of(source) is None:
             self._applies.add("label_table")
+        else:
+            # Samples from a study file or from Python are read already.
+            self._applies -= {*_SECTIONS["Table"], *_FILE_TITLES, "labels_from", "features_order"}
+            if dataset.understood["format"] != "Array":
+                self._applies -= {"pixels", "shape"}
         if dataset.has_faces:
             self._applies |= {"left_eye", "right_eye"}
-        found = {"label": dataset.default_label, "subject": dataset.subject_column or NO_COLUMN}
+        found = {
+            "label": dataset.default_label or "auto",
+            "subject": dataset.subject_column or NO_COLUMN,
+        }
         self._tables = dataset.feature_tables or self._tables
         self._show_values(
             source, alignment, {"features": NO_FEATURES} | {**dataset.understood} | found
@@ -141,7 +167,11 @@ class Options(SidePanel):
         size = self.controls["size"]
         if isinstance(size, WholeNumber):
             size.show_shape(dataset.image_shape)
-        roles = (dataset.default_label, dataset.subject_column)
+        roles = {dataset.default_label, dataset.subject_column}
+        if dataset.question is not None:
+            roles |= set(dataset.candidates)
+        if dataset.image_shape is not None:
+            roles |= set(dataset.labels)
         offered = [name for name in dataset.columns if name not in roles]
         self._show_features(offered, [*{*offered} - {*dataset.feature_columns}])
 
@@ -150,13 +180,22 @@ class Options(SidePanel):
         found = error if isinstance(error, ColumnError) else ColumnError("", ())
         columns, folder = found.columns, holds_files(source)
         self._columns = columns or self._columns
-        self._applies |= {*_TEXT_TABLE, *(("labels_from", "label_table") if folder else ())}
+        self._applies |= {"label_table", "labels_from"} if folder else {"label_table"}
+        if not source.path.lower().endswith(_NOT_TEXT):
+            self._applies.update(_TEXT_TABLE)
         self._applies |= {"features_order"} if "--features-order" in str(error) else set()
         self._applies |= {"label", "subject"} if self._columns else set()
         self._applies |= {key for key in CORRECTIONS if how_to_undo(key) in str(error)}
         self._show_values(source, alignment, {})
         if columns and not folder:
             self._show_features(columns, found.ignored)
+
+    def browse(self, name: str) -> None:
+        """Asks for the file that this setting names."""
+        path = choose_data_file(self, _FILE_TITLES[name], str(resolve(self._source).parent))
+        if path:
+            is_table = name == "label_table"
+            self.edited.emit({name: self._source.table_name(Path(path)) if is_table else path})
 
     def _show_values(self, source: Source, alignment: Alignment, found: dict[str, str]) -> None:
         self._source = source
@@ -172,6 +211,7 @@ class Options(SidePanel):
             "sheet": {name: name for name in self._sheets},
             "encoding": _ENCODINGS,
             "features": self._feature_choices(source),
+            "label_table": self._table_choices(source),
         }
         for name, control in self.controls.items():
             value = getattr(source if hasattr(source, name) else alignment, name)
@@ -181,11 +221,17 @@ class Options(SidePanel):
                 words.update((lists.get(name) or self._declared[name].choices or {}).items())
                 if value == automatic and found.get(name, "auto") != "auto":
                     words[automatic] = f"{words.get(found[name], found[name])} (auto)"
-                if value is not None:
+                if value is not None and name not in _FILE_TITLES:
                     value = find_name(value, [key for key in words if key]) or value
                 control.set_choices({**words, value: words.get(value, value)})
             control.set_value(value)
         self._show_rows()
+
+    def _table_choices(self, source: Source) -> dict[str, str]:
+        choices = {name: name for name in self._label_tables}
+        if source.label_table is not None:
+            choices[source.label_table] = Path(source.label_table).name
+        return choices | {_ANOTHER_FILE: "Open a file…"}
 
     def _feature_choices(self, source: Source) -> dict[str, str]:
         choices = {NO_FEATURES: "None"}
@@ -219,9 +265,11 @@ class Options(SidePanel):
 
     def _collect_ignored(self) -> None:
         unticked = (item for item in self._items() if item.checkState() != Qt.CheckState.Checked)
-        ignore = tuple(item.text() for item in unticked)
-        wanted = sorted({*self._source.keep, *self._ignored})
-        self.edited.emit({"ignore": ignore, "keep": tuple(n for n in wanted if n not in ignore)})
+        names = [item.text() for item in unticked]
+        # An ignored column could no longer serve as a label.
+        ignore = tuple(name for name in names if name not in self._labels)
+        keep = tuple(sorted({*self._source.keep, *self._ignored}.difference(names)))
+        self.edited.emit({"ignore": ignore, "keep": keep})
 
     def _collect_corrections(self) -> None:
         self._edit(
@@ -230,14 +278,10 @@ class Options(SidePanel):
 
     def _edit(self, name: str, value: object) -> None:
         if value == _ANOTHER_FILE:
-            self.controls[name].set_value(self._source.features)
-            start = str(resolve(self._source).parent)
-            value, _ = QFileDialog.getOpenFileName(
-                self, "Open a table or an array of features", start
-            )
-            if not value:
-                return
-        self.edited.emit({name: value})
+            self.controls[name].set_value(getattr(self._source, name))
+            self.browse(name)
+        else:
+            self.edited.emit({name: value})
 
     def _show_rows(self) -> None:
         for name in self.rows:

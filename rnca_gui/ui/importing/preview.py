@@ -87,7 +87,9 @@ class ClassMatcher(QScrollArea):
 
 def first_rows(dataset: Dataset) -> Table:
     """The values as they were understood, not as they were typed."""
-    roles = {dataset.default_label: "Label"}
+    roles = {dataset.default_label: "Label"} if dataset.default_label else {}
+    if dataset.question is not None:
+        roles |= dict.fromkeys(dataset.candidates[:FIRST_COLUMNS], "Label?")
     if dataset.subject_column is not None:
         roles.setdefault(dataset.subject_column, "Subject")
     roles |= {name: "Other" for name in dataset.labels if name in dataset.columns.keys() - roles}
@@ -142,7 +144,7 @@ class _Faces(QAbstractListModel):
         assert dataset is not None and dataset.pictures is not None
         if role == Role.DisplayRole:
             labels = dataset.labels.get(dataset.default_label)
-            return (labels and labels.text(row)) or "–"
+            return (labels.text(row) or "–") if labels else "?"
         if role == Role.DecorationRole:
             return self._icon(dataset.pictures[row], self.cropped[row])
         if role in (Role.ToolTipRole, Role.AccessibleTextRole):
@@ -301,7 +303,8 @@ class Preview(QWidget):
         self.samples.show_tabs(bool(dataset.skipped))
         self.skipped.show_skipped(dataset)
         self.counts.set_table(class_counts(dataset))
-        self.classes.set_hint("" if dataset.labels else "No labels were found.")
+        lacking = "Choose the label above." if dataset.candidates else "No labels were found."
+        self.classes.set_hint("" if dataset.default_label else lacking)
         self.matcher.show_classes(snapshot.comparison)
         self.matching.setVisible(bool(self.matcher.choices))
         self.eyes.setVisible(dataset.eyes is not None)

@@ -13,24 +13,29 @@ from PyQt6.QtWidgets import QFileDialog, QWidget
 from rnca_gui.data.dataset import Dataset
 from rnca_gui.data.pairing import ClassMap
 from rnca_gui.data.source import Alignment, FeaturesFile, Source, resolve
+from rnca_gui.files.study import SUFFIX
 from rnca_gui.files.study.places import store_of
 from rnca_gui.paths import SAMPLE_PREFIX
 from rnca_gui.ui.preferences import preferences
 from rnca_gui.ui.shell.window import Window
 from rnca_gui.ui.shell.workspace import Workspace
+from rnca_gui.ui.widgets.data_files import choose_data_file
 
 if TYPE_CHECKING:
     from rnca_gui.ui.importing.dialog import ImportDialog
 
 
 def choose_data(
-    parent: QWidget, *, folder: bool, title: str = "Open a table, an array or a zip file"
+    parent: QWidget,
+    *others: str,
+    folder: bool,
+    title: str = "Open a table, an array or a zip file",
 ) -> Source | None:
     start = str(preferences().value("data_folder", ""))
     if folder:
         path = QFileDialog.getExistingDirectory(parent, "Open a folder of images", start)
     else:
-        path, _ = QFileDialog.getOpenFileName(parent, title, start)
+        path = choose_data_file(parent, title, start, *others, ".zip")
     if not path:
         return None
     preferences().setValue("data_folder", str(Path(path).parent))
@@ -115,7 +120,7 @@ class Opening(QObject):
 
     def _ask(self, folder: bool) -> None:
         title = "Open a study, a table, an array or a zip file"
-        source = choose_data(self._window, folder=folder, title=title)
+        source = choose_data(self._window, SUFFIX, ".toml", folder=folder, title=title)
         if source is not None:
             self.open(source)
 

@@ -11,8 +11,8 @@ from PyQt6.QtGui import QShowEvent, QUndoCommand, QUndoStack
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from rnca_gui.data.audit.finding import Mend
-from rnca_gui.data.dataset import Origin
-from rnca_gui.data.source import Source
+from rnca_gui.data.dataset import ChoiceNeeded, Origin, Question
+from rnca_gui.data.source import Source, title_of
 from rnca_gui.engine import paint_priority
 from rnca_gui.engine.codec import Results
 from rnca_gui.engine.runner import Runner
@@ -128,6 +128,10 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
     def open_data(self, source: Source) -> None:
         """Let the user import this data: it was opened, dropped, or taken from the recent list."""
         raise NotImplementedError
+
+    def import_again(self, source: Source) -> None:
+        """Let the user change the import choices of data that the settings name."""
+        self.open_data(source)
 
     def show_spec(self) -> None:
         """Bring the controls in line with `spec`. Extend it for controls of your own."""
@@ -359,12 +363,18 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
             self._show_failures(status.snapshot.failures)
             self.redraw()
         if status.error is not None:
-            self.banner.say(explain(status.error), self.offers_for(status.error))
+            self._show_error(status.error)
         elif self.snapshot is not None:
             self._last_good = self.snapshot.spec
         self._mark_panels(status)
         if not status.busy:
             self.settled.emit()
+
+    def ask_if_unclear(self) -> None:
+        """Open the import dialog, if the run stopped at a question about its data."""
+        needed = _choice_needed(self.runner.status.error)
+        if isinstance(needed, Question) and needed.source is not None:
+            self.import_again(needed.source)
 
     def redraw(self) -> None:
         if self.snapshot is not None:
@@ -410,6 +420,19 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         # Settings that a lesson or a presentation asks for stay.
         self.side.limit_to("stage", () if self.stage.active else None)
         self.redraw()
+
+    def _show_error(self, error: Exception) -> None:
+        text, offers, needed = explain(error), self.offers_for(error), _choice_needed(error)
+        if needed is not None and needed.source is not None:
+            offers = {"Import choices…": partial(self._choose_for, needed.source), **offers}
+            if isinstance(needed, Question):
+                text = f"{title_of(needed.source)}: {needed.text}"
+        self.banner.say(text, offers, error=not isinstance(needed, Question))
+
+    def _choose_for(self, source: Source) -> None:
+        # The message still holds if the dialog is cancelled.
+        self.banner.show()
+        self.import_again(source)
 
     def _show_failures(self, failures: tuple[str, ...]) -> None:
         """Say once that an added method failed, since the notes may be scrolled out of sight."""
@@ -501,6 +524,12 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
     @property
     def _panels(self) -> list[Panel]:
         return self._content.findChildren(Panel)
+
+
+def _choice_needed(error: BaseException | None) -> ChoiceNeeded | None:
+    while error is not None and not isinstance(error, ChoiceNeeded):
+        error = error.__cause__
+    return error
 
 
 class _Change(QUndoCommand, Generic[SpecT]):
