@@ -50,6 +50,8 @@ def run(arguments: argparse.Namespace) -> int:
     from rnca_gui.files.metric import predict_samples, predictions_table, read_metric
     from rnca_gui.render.text import encode_table
 
+    if arguments.force and arguments.out is None:
+        raise UserError("--force goes with --out.")
     out = None if arguments.out is None else _checked_output(arguments)
     metric = read_metric(Path(arguments.metric).expanduser())
     source = spec_from_flags(Source, arguments, path=data_path(arguments.data[0]))

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from rnca_gui.arrays import channels_of
-from rnca_gui.cli.specs import add_flags, source_from_flags, values_from_flags
+from rnca_gui.arrays import Array, Floats, channels_of
+from rnca_gui.cli.idle_flags import refuse_idle
+from rnca_gui.cli.specs import add_flags, flag_name, source_from_flags, values_from_flags
 from rnca_gui.cli.terminal import harmless, print_json, print_notes, print_warnings
 from rnca_gui.data.dataset import MISSING, Dataset
 from rnca_gui.data.labels import listing, plural
 from rnca_gui.data.source import Alignment, Source, alignment_of
-from rnca_gui.data.splits import fit_preprocessing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,10 +27,12 @@ def run(arguments: argparse.Namespace) -> int:
     from rnca_gui.methods.threads import one_blas_thread
 
     source = source_from_flags(arguments.data, arguments)
-    usual = alignment_of(source, Alignment())
+    typed = values_from_flags(Alignment, arguments)
+    alignment = alignment_of(source, Alignment()).replace(**typed)
     # The audit's products are small, so further threads would mostly wait.
     with one_blas_thread():
-        dataset = load(source, usual.replace(**values_from_flags(Alignment, arguments)), ask=False)
+        dataset = load(source, alignment, ask=False)
+        refuse_idle(alignment, typed, dataset)
         warnings = audit_unsplit(dataset)
     print_notes(dataset.notes)
     print_warnings(warnings)
@@ -54,10 +56,19 @@ def _facts(dataset: Dataset) -> dict[str, Any]:
         "subject": dataset.subject_column,
         "labels": {name: labels.counts() for name, labels in dataset.labels.items()},
         "feature_names": dataset.feature_names,
-        "feature_means": fit_preprocessing(dataset.values, None, "none").fill.tolist(),
+        "feature_means": _means(dataset.values).tolist(),
         "notes": dataset.notes,
         "skipped": [{"name": entry.name, "reason": entry.reason} for entry in dataset.skipped],
     }
+
+
+def _means(values: Array) -> Floats:
+    """Of the known values; 0 if there are none."""
+    means: Floats = values.mean(axis=0, dtype=float)
+    for index in np.flatnonzero(np.isnan(means)):
+        known = values[~np.isnan(values[:, index]), index]
+        means[index] = known.mean() if len(known) else 0
+    return means
 
 
 def _lines(dataset: Dataset) -> list[str]:
@@ -78,6 +89,11 @@ def _lines(dataset: Dataset) -> list[str]:
         gaps = int((labels.codes == MISSING).sum())
         mark = "*" if name == dataset.default_label else " "
         lines.append(f"{mark} {name:<12} {counts}" + (f"; {gaps:,} without" if gaps else ""))
+    candidates = {"label": dataset.candidates} if len(dataset.candidates) > 1 else {}
+    if dataset.question is not None:
+        candidates[dataset.question.setting] = dataset.question.candidates
+    for name, names in candidates.items():
+        lines.append(f"Candidates for {flag_name(name)}: {', '.join(names) or 'none'}")
     if dataset.skipped:
         lines.append(f"Skipped {plural(len(dataset.skipped), 'item')}")
         lines += [f"  {entry.name}: {entry.reason}" for entry in dataset.skipped]

@@ -7,13 +7,16 @@ import os
 import re
 import shlex
 import sys
+import zipfile
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from rnca_gui.atomic import atomic_write
+from rnca_gui.cli.idle_flags import maybe_idle, refuse_idle
 from rnca_gui.data.source import SAMPLES, Alignment, Source, alignment_of, resolve
+from rnca_gui.engine.study import Snapshot
 from rnca_gui.errors import UserError, message_for
 from rnca_gui.files.study import is_study
 from rnca_gui.files.study.contents import map_data
@@ -65,7 +68,7 @@ def add_flags(
             parser.add_argument(flag_name(name, prefix), action=action, **options)
         else:
             metavar = {int: "N", float: "X", str: "NAME"}.get(kind, "A,B")
-            metavar = "FILE" if name == "features" else metavar
+            metavar = "FILE" if name in ("features", "label_table") else metavar
             parser.add_argument(flag_name(name, prefix), metavar=metavar, **options)
 
 
@@ -97,11 +100,15 @@ def spec_from_flags(
     return spec_type(**values_from_flags(spec_type, arguments, prefix), **fixed)
 
 
-def flags_for(spec: Spec, defaults: Spec, prefix: str = "") -> Iterator[str]:
+def flags_for(
+    spec: Spec, defaults: Spec, prefix: str = "", omit: Collection[str] = ()
+) -> Iterator[str]:
     """The flags that turn `defaults` into `spec`, as far as flags can."""
     for name, declared in settings_of(type(spec)).items():
         value, flag = getattr(spec, name), flag_name(name, prefix)
         if declared.flag not in ("option", "repeated") or value == getattr(defaults, name):
+            continue
+        if name in omit:
             continue
         if isinstance(value, bool):
             yield flag if value else flag.replace("--", "--no-", 1)
@@ -135,8 +142,8 @@ class Command:
 
     # The parsed arguments and the Spec that they change, to the new Spec.
     read: Callable[[argparse.Namespace, Any], Spec]
-    # A Spec to the arguments that give as much of it as they can.
-    words: Callable[[Any], list[str]]
+    # A Spec to the arguments that give as much of it as they can, but for the named settings.
+    words: Callable[[Any, Collection[str]], list[str]]
     add_data_arguments: Callable[[argparse.ArgumentParser], object] = lambda parser: None
 
 
@@ -187,19 +194,36 @@ def spec_from_arguments(name: str, arguments: argparse.Namespace, base: Spec | N
     return spec
 
 
+def refuse_idle_flags(spec: Spec, arguments: argparse.Namespace) -> None:
+    """Only flags are refused. An example or --set may hold settings that are not in use."""
+    typed = [name for name in settings_of(type(spec)) if name in vars(arguments)]
+    refuse_idle(spec, [*typed, "class_map"] if getattr(arguments, "match", ()) else typed)
+
+
 def _faces_defaults(train: Source, base: FacesSpec) -> FacesSpec:
     classes = base.classes if train.path == base.train.path else ()
     return base.replace(train=train, classes=classes).aligned(alignment_of(train, Alignment()))
 
 
 def source_from_flags(word: str, arguments: argparse.Namespace, prefix: str = "") -> Source:
-    """The data with its reading flags. Its features may be named from inside its folder too."""
+    """The data with its reading flags. Its side tables are sought in its folder, and here."""
     source = spec_from_flags(Source, arguments, prefix, path=data_path(word))
+    table = source.label_table
+    if table is not None and os.path.isfile(table) and not _has_label_table(source):  # noqa: PTH113
+        source = source.replace(label_table=source.table_name(Path(table)))
     features = source.features_file
     if features is not None and not os.path.exists(features.path):  # noqa: PTH110
         inside = resolve(source) / features.path
         return source.replace(features=str(inside)) if os.path.isfile(inside) else source  # noqa: PTH113
     return source
+
+
+def _has_label_table(source: Source) -> bool:
+    path = resolve(source)
+    if path.suffix.lower() == ".zip" and zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            return any(f"/{name}".endswith(f"/{source.label_table}") for name in archive.namelist())
+    return source.label_file is not None and source.label_file.is_file()
 
 
 def _refuse_reading_flags(arguments: argparse.Namespace, lacking: str, prefix: str = "") -> None:
@@ -230,14 +254,14 @@ def _add_faces_data(parser: argparse.ArgumentParser) -> None:
     add_flags(parser.add_argument_group("how the test data is read"), Source, "test")
 
 
-def _faces_words(spec: FacesSpec) -> list[str]:
+def _faces_words(spec: FacesSpec, omit: Collection[str]) -> list[str]:
     words = _source_words(spec.train)
     if spec.test is not None and spec.test.path.isprintable():
         words += ["--test", spec.test.path, *flags_for(spec.test, Source(), "test")]
-    for theirs, ours in spec.class_map:
+    for theirs, ours in () if "class_map" in omit else spec.class_map:
         if "=" not in theirs and (theirs + ours).isprintable():
             words += option("--match", f"{theirs}={ours}")
-    return [*words, *flags_for(spec, _faces_defaults(spec.train, FacesSpec()))]
+    return [*words, *flags_for(spec, _faces_defaults(spec.train, FacesSpec()), omit=omit)]
 
 
 def _faces(arguments: argparse.Namespace, base: FacesSpec) -> Spec:
@@ -257,9 +281,10 @@ def _faces(arguments: argparse.Namespace, base: FacesSpec) -> Spec:
     return _faces_defaults(train, base).replace(test=test, class_map=class_map, **values)
 
 
-def _boundaries_words(spec: BoundariesSpec) -> list[str]:
+def _boundaries_words(spec: BoundariesSpec, omit: Collection[str]) -> list[str]:
     data = _source_words(spec.source) if spec.task == TABLE else [spec.task]
-    return [*data, *flags_for(spec, BoundariesSpec()), *(["--lam", "auto"] if spec.choose else [])]
+    flags = flags_for(spec, BoundariesSpec(), omit=omit)
+    return [*data, *flags, *(["--lam", "auto"] if spec.choose else [])]
 
 
 def _boundaries(arguments: argparse.Namespace, base: BoundariesSpec) -> Spec:
@@ -281,9 +306,9 @@ def _boundaries(arguments: argparse.Namespace, base: BoundariesSpec) -> Spec:
     return base.replace(**values)
 
 
-def _benchmarks_words(spec: BenchmarksSpec) -> list[str]:
+def _benchmarks_words(spec: BenchmarksSpec, omit: Collection[str]) -> list[str]:
     data = _source_words(*spec.tables) if spec.tables != BenchmarksSpec.tables else []
-    return [*data, *flags_for(spec, BenchmarksSpec())]
+    return [*data, *flags_for(spec, BenchmarksSpec(), omit=omit)]
 
 
 def _benchmarks(arguments: argparse.Namespace, base: BenchmarksSpec) -> Spec:
@@ -307,15 +332,27 @@ COMMANDS = {
 
 def allow_typed_methods(arguments: argparse.Namespace) -> None:
     """Allow importing only the methods named by --method; --set may come from a file."""
-    allow(key.strip() for text in getattr(arguments, "method", ()) for key in text.split(","))
+    allow(typed_methods(arguments))
+
+
+def typed_methods(arguments: argparse.Namespace) -> list[str]:
+    return [key.strip() for text in getattr(arguments, "method", ()) for key in text.split(",")]
 
 
 def as_command(
-    workspace: str, spec: Spec, *, windows: bool = sys.platform == "win32"
+    workspace: str,
+    spec: Spec,
+    shown: Snapshot[Any] | None = None,
+    *,
+    windows: bool = sys.platform == "win32",
 ) -> tuple[str, Path | None]:
-    """Return the command, and a settings file if the settings cannot be passed in a shell."""
+    """Return the command, and a settings file if the settings cannot be passed in a shell.
+
+    A setting whose flag might be refused, as far as `shown` tells, goes into --set.
+    """
+    idle = maybe_idle(spec, shown)
     spec = map_data(spec, absolute)
-    words = COMMANDS[workspace].words(spec)
+    words = COMMANDS[workspace].words(spec, idle)
     # Parse the flags again to find the settings that they do not express.
     try:
         said = _parse(workspace, words)

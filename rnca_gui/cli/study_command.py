@@ -10,7 +10,13 @@ from pathlib import Path
 from typing import Any, cast
 
 from rnca_gui.atomic import check_writable
-from rnca_gui.cli.specs import add_workspace_arguments, allow_typed_methods, spec_from_arguments
+from rnca_gui.cli.specs import (
+    add_workspace_arguments,
+    allow_typed_methods,
+    refuse_idle_flags,
+    spec_from_arguments,
+    typed_methods,
+)
 from rnca_gui.cli.terminal import (
     print_json,
     print_notes,
@@ -26,6 +32,7 @@ from rnca_gui.files.study.places import absolute_path
 from rnca_gui.render.view import View
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
+from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.panels import tables_of
 from rnca_gui.studies.summaries import summary_of
 
@@ -58,7 +65,10 @@ def _add_result_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     name = arguments.command
-    return _compute(StudyFile(name, {name: spec_from_arguments(name, arguments)}), arguments)
+    spec = spec_from_arguments(name, arguments)
+    with progress_line():
+        refuse_idle_flags(spec, arguments)
+    return _compute(StudyFile(name, {name: spec}), arguments)
 
 
 def _compute(study: StudyFile, arguments: argparse.Namespace) -> int:
@@ -132,8 +142,13 @@ def _check_destinations(study: StudyFile, arguments: argparse.Namespace) -> None
     for flag in ("gifs", "slides", "tsne", "full_report"):
         if getattr(arguments, flag) and arguments.out is None:
             raise UserError(f"--{flag.replace('_', '-')} goes with --out.")
-    if arguments.tsne and name != "faces":
-        raise UserError("--tsne draws the scatters of Faces.")
+    if arguments.force and arguments.save is None and arguments.out is None:
+        raise UserError("--force goes with --save or --out.")
+    spec = study.spec(name)
+    if arguments.tsne and not (isinstance(spec, FacesSpec) and spec.n_components > 2):
+        raise UserError("--tsne draws the scatters of Faces, with more than two components.")
+    if arguments.gifs and name == "benchmarks":
+        raise UserError("--gifs can change nothing here, since Benchmarks has no animations.")
     if arguments.save is not None:
         _check_save(arguments)
     if arguments.out is not None:
@@ -192,6 +207,19 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
     _add_result_arguments(parser)
 
 
+def _check_study_flags(study: StudyFile, hints: list[Path], arguments: argparse.Namespace) -> None:
+    from rnca_gui.files.study.opening import missing
+
+    named = {key for name in KINDS for key in study.spec(name).method}
+    for key in typed_methods(arguments):
+        if key not in named:
+            raise UserError(f"--method can change nothing here: the study does not name {key}.")
+    places = [Path(source.path).resolve() for source in study.data()]
+    for hint in () if missing(study) else hints:
+        if not any(place.is_relative_to(hint.resolve()) for place in places):
+            raise UserError("--locate can change nothing here: none of the study's data has moved.")
+
+
 def run_file(arguments: argparse.Namespace) -> int:
     """Compute a study file again, from its settings alone."""
     from rnca_gui.files.study import opening
@@ -204,6 +232,7 @@ def run_file(arguments: argparse.Namespace) -> int:
     with progress_line():
         study = read_study(arguments.study)
         study = replace(study, workspace=arguments.workspace or study.workspace)
+        _check_study_flags(study, hints, arguments)
         study = opening.found_near(study, [*hints, arguments.study.absolute()])
         # Data that matches no --locate path by checksum has also changed. Assign the remaining
         # paths to it in the order given.

@@ -54,9 +54,11 @@ def encode_paths(encoder: Encoder, paths: Sequence[str], source: Source) -> Enco
         others = [path for path in paths if not named_as_image(path)]
         if others:
             raise UserError(f"Several paths must all be photos, unlike {listing(others, 3)}.")
-        return _encoded(encoder, _listed(encoder, paths, list(map(tidy, paths)), source), source)
-    with opening(source) as path, ExitStack() as stack:
-        samples = _read(path, source, encoder, stack)
+    with ExitStack() as stack:
+        if len(paths) > 1:
+            samples = _listed(encoder, paths, list(map(tidy, paths)), source)
+        else:
+            samples = _read(stack.enter_context(opening(source)), source, encoder, stack)
         encoded = _encoded(encoder, samples, source)
         samples.require_used(source.replace(label_table=None, features=None))
         return encoded

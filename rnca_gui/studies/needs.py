@@ -43,7 +43,7 @@ _SETTINGS_NEEDED: Mapping[type[Spec], Mapping[str, Need]] = {
         "width": Need(
             "a --kernel other than linear",
             lambda spec: (
-                spec.kernel != "linear" or "kernel_rnca" in spec.methods or bool(spec.cost)
+                spec.kernel != "linear" or "kernel_rnca" in spec.methods or not spec.tune_svm_width
             ),
         ),
         "width_ratio": Need("a --kernel other than linear", lambda spec: spec.kernel != "linear"),

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from rnca_gui.cli.main import main
 
@@ -34,3 +35,14 @@ def test_output_to_a_full_disk_gives_one_line():
     with Path("/dev/full").open("w") as full:
         ended = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
     assert (ended.returncode, ended.stderr) == (2, "rnca: No space left on device.\n")
+
+
+def test_an_unclear_label_is_answered_with_the_candidates(tmp_path, capsys):
+    for number in range(12):
+        name = f"{'AB'[number % 2]}_{'xyz'[number % 3]}_{number}.png"
+        Image.new("L", (8, 8), 9 * number).save(tmp_path / name)
+    assert main(["inspect", str(tmp_path)]) == 0
+    assert "Candidates for --label: field 1, field 2\n" in capsys.readouterr().out
+    assert main(["inspect", str(tmp_path), "--json"]) == 0
+    facts = json.loads(capsys.readouterr().out)
+    assert (facts["label"], facts["candidates"]) == (None, ["field 1", "field 2"])

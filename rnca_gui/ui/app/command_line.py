@@ -12,6 +12,7 @@ from rnca_gui.cli.specs import (
     DATA_HELP,
     add_workspace_arguments,
     allow_typed_methods,
+    refuse_idle_flags,
     spec_from_arguments,
 )
 from rnca_gui.errors import UserError
@@ -55,7 +56,9 @@ def first_spec(arguments: argparse.Namespace) -> Spec:
     name = arguments.workspace
     if arguments.bare:
         return opening_specs()[name]
-    return spec_from_arguments(name, arguments, PLAIN_FACES if name == "faces" else None)
+    spec = spec_from_arguments(name, arguments, PLAIN_FACES if name == "faces" else None)
+    refuse_idle_flags(spec, arguments)
+    return spec
 
 
 def start_window(argv: Sequence[str] | None) -> int:

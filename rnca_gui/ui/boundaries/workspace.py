@@ -22,6 +22,7 @@ from rnca_gui.studies.boundaries.panels.narration import narrate_boundaries
 from rnca_gui.studies.boundaries.snapshot import BoundariesSnapshot, TooLarge
 from rnca_gui.studies.boundaries.spec import BLANK, MOST_SLIDER_K, PAINTED, TABLE, BoundariesSpec
 from rnca_gui.studies.comparing import ON_REQUEST
+from rnca_gui.studies.needs import lacking_setting
 from rnca_gui.studies.panels import warp_panel
 from rnca_gui.ui.boundaries.maps import Maps
 from rnca_gui.ui.boundaries.readings import ResultPanels
@@ -186,15 +187,10 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         self.table_choice.show_spec(spec)
         plain = (f"map_{spec.regulariser}", "by_lambda")
         self.stage.set_usual(("resamples", "bias_variance") if spec.resamples else plain)
-        others_take_width = "kernel_rnca" in spec.methods or not spec.tune_svm_width
+        for name in ("size", "noise", "irrelevant", "width", "width_ratio", "rnca_lam"):
+            self.side.set_row_visible(name, not lacking_setting(spec, name))
         for name, shown in {
-            "size": spec.task != BLANK,
             "seed": spec.task != BLANK,
-            "noise": spec.task in RECIPES,
-            "irrelevant": spec.task in RECIPES,
-            "width": spec.kernel != "linear" or others_take_width,
-            "width_ratio": spec.kernel != "linear",
-            "rnca_lam": bool(spec.embeddings),
             "vote": bool(spec.embeddings) or spec.vote == "soft",
             "warp": bool(spec.embeddings) or spec.warp,
         }.items():

@@ -10,7 +10,7 @@ from PyQt6.QtWidgets import QApplication, QFrame, QMenu, QWidget
 from rnca_gui.cli.specs import as_command
 from rnca_gui.files.export.provenance import as_python
 from rnca_gui.files.study.contents import StudyFile
-from rnca_gui.files.study.places import store_of
+from rnca_gui.files.study.places import store_of, write_held
 from rnca_gui.ui.shell.window import Window
 from rnca_gui.ui.shell.workspace import Workspace
 from rnca_gui.ui.widgets.panel import Panel
@@ -131,8 +131,11 @@ def _fill(menu: QMenu, groups: "list[Choices]") -> None:
 
 
 def _passing_data(window: Window) -> str:
+    """Makes sure that the data's files can be read, and says if they will not last."""
     name = window.current.kind.name
     data = StudyFile(specs={name: window.current.spec}).data(name)
+    for source in data:
+        write_held(source)
     if not any(map(store_of, data)):
         return ""
     return " It names a temporary copy of the study's data. For later, save and use “rnca run”."
@@ -148,7 +151,8 @@ def add_copying(window: Window) -> None:
             window.notices.say_briefly(message + _passing_data(window))
 
     def command() -> None:
-        text, file = as_command(window.current.kind.name, window.current.spec)
+        current = window.current
+        text, file = as_command(current.kind.name, current.spec, current.snapshot)
         remark = "" if file is None else f" It reads its settings from {file}."
         copy(text, f"Copied a command that computes these results in a terminal.{remark}")
 
