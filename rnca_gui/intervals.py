@@ -112,18 +112,18 @@ class Sampling:
 
     @property
     def _least_size(self) -> float:
-        return 1 / float(self._group_weights @ self._group_weights)
+        return 1 / _dot(self._group_weights, self._group_weights)
 
     def _size(self, losses: Floats, mean: float, parts: Floats, prior_groups: float) -> float:
         least = self._least_size
         if least < 2 or mean in (0, 1):
             return least
-        spread = float(self._weights @ (losses - mean) ** 2)
-        variance = max(self._variance(losses, mean), spread * float(self._weights @ self._weights))
+        spread = _dot(self._weights, (losses - mean) ** 2)
+        variance = max(self._variance(losses, mean), spread * _dot(self._weights, self._weights))
         # Few groups with mistakes say little about how mistakes cluster, so the worst case has
         # a say too. Heavy groups count most.
         squares = self._group_weights**2
-        seen = float(squares[parts > 0].sum() * squares.sum() / (squares @ squares))
+        seen = float(squares[parts > 0].sum() * squares.sum() / _dot(squares, squares))
         variance = (seen * variance + prior_groups * spread / least) / (seen + prior_groups)
         if not variance:
             return EXACT
@@ -177,11 +177,11 @@ def difference(first: Estimate, second: Estimate) -> Interval:
     # The ends are gap + x, where x² = Z² Σ (residual − x · weight)².
     weights = first.weights
     residuals = first.parts - second.parts - gap * weights
-    room = 1 / (first.dependence * Z**2) - float(weights @ weights)
+    room = 1 / (first.dependence * Z**2) - _dot(weights, weights)
     if room <= 0:
         return Interval(gap, -1.0, 1.0)
-    lean = float(residuals @ weights) / room
-    half = math.sqrt(lean**2 + float(residuals @ residuals) / room)
+    lean = _dot(residuals, weights) / room
+    half = math.sqrt(lean**2 + _dot(residuals, residuals) / room)
     return Interval(gap, max(gap - lean - half, -1.0), min(gap - lean + half, 1.0))
 
 
@@ -268,3 +268,8 @@ def _student(freedom: float) -> float:
     from scipy.special import stdtrit
 
     return float(stdtrit(freedom, 0.975))
+
+
+def _dot(first: Floats, second: Floats) -> float:
+    """Not by BLAS, whose threads take longer to start than this does."""
+    return float(np.sum(first * second))

@@ -1,13 +1,18 @@
 """A run in sentences: its task, its objective, and what the current λ does."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
 
 from rnca_gui.arrays import Floats
+from rnca_gui.intervals import Estimate, difference
 
 OVERFITS, UNDERFITS = "overfits", "underfits"
-# A test error counts as worse than the lowest when it is higher by both of these, and by two
-# standard errors.
+# A test error counts as worse than the lowest when it is higher by both of these, and by the
+# paired test.
 WORSE_BY, WORSE_BY_SHARE = 0.02, 0.1
 NEARLY_ZERO = 0.01
 # For a picture that does not go back to an earlier step with the others.
@@ -29,22 +34,20 @@ class Narration:
 class ErrorsByLambda:
     lams: Floats
     train: Floats
-    test: Floats
-    # The test set is as precise as one of this size with equal classes. A known density is exact.
-    test_size: float = math.inf
+    test: Sequence[Estimate]
     # Whether a larger value gives a smoother fit.
     smooths: bool = True
 
-    @property
+    @cached_property
     def best(self) -> int:
-        return int(self.test.argmin())
+        return int(np.argmin([each.mean for each in self.test]))
 
-    def is_worse(self, test: float) -> bool:
-        lowest = float(self.test[self.best])
-        chance = 2 * math.sqrt(test * (1 - test) / self.test_size)
-        return test - lowest >= max(WORSE_BY, WORSE_BY_SHARE * lowest, chance)
+    def is_worse(self, test: Estimate) -> bool:
+        lowest = self.test[self.best]
+        gap = difference(test, lowest)
+        return gap.low > 0 and gap.mean >= max(WORSE_BY, WORSE_BY_SHARE * lowest.mean)
 
-    def verdict(self, lam: float, train: float, test: float) -> str:
+    def verdict(self, lam: float, train: float, test: Estimate) -> str:
         """OVERFITS, UNDERFITS, or nothing, beside the λ with the lowest test error.
 
         Both need a worse test error. A smaller λ overfits if its training error is clearly lower,
@@ -55,16 +58,16 @@ class ErrorsByLambda:
             return ""
         if (lam < self.lams[self.best]) == self.smooths:
             fitted = train <= max(self.train[self.best] - WORSE_BY, NEARLY_ZERO)
-            return OVERFITS if fitted and train < test else ""
+            return OVERFITS if fitted and train < test.mean else ""
         return UNDERFITS if train >= self.train[self.best] + WORSE_BY else ""
 
     @property
     def verdicts(self) -> frozenset[str]:
         return frozenset(map(self.verdict, self.lams, self.train, self.test)) - {""}
 
-    def caption(self, lam: float, train: float, test: float) -> str:
+    def caption(self, lam: float, train: float, test: Estimate) -> str:
         """It describes this fit, and names no other value as better or worse."""
-        verdict, errors = self.verdict(lam, train, test), errors_words(train, test)
+        verdict, errors = self.verdict(lam, train, test), errors_words(train, test.mean)
         return f"{verdict}: {errors}" if verdict else f"has {errors}"
 
 

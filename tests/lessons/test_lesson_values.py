@@ -55,6 +55,9 @@ def test_the_shape_of_filters_is_measured():
         ("faces", "lda.test", ("errors", "lda", "test", "balanced_error")),
         ("boundaries", "rknn.train", ("methods", "rknn", "train_error")),
         ("benchmarks", "svm.test", ("mean", "svm", "test_error")),
+        ("faces", "lda.test_low", ("errors", "lda", "test", "low")),
+        ("boundaries", "rknn.test_high", ("methods", "rknn", "high")),
+        ("benchmarks", "svm.test_low", ("mean", "svm", "low")),
     ],
 )
 def test_every_value_can_be_read_and_agrees_with_the_summary(snapshots, workspace, name, place):
@@ -64,6 +67,17 @@ def test_every_value_can_be_read_and_agrees_with_the_summary(snapshots, workspac
     for key in place:
         expected = expected[key]
     assert numbers[name] == expected
+
+
+@pytest.mark.parametrize("workspace", SMALL)
+def test_a_paired_difference_lies_around_that_of_the_errors(snapshots, workspace):
+    rival = "lda" if workspace == "faces" else "svm"
+    names = ("knn.test", f"{rival}.test", f"knn.minus.{rival}.low", f"knn.minus.{rival}.high")
+    knn, other, low, high = (
+        values_of(workspace)[name].read(snapshots[workspace]) for name in names
+    )
+    assert low < knn - other < high
+    assert values_of(workspace)[f"{rival}.minus.knn.high"].read(snapshots[workspace]) == -low
 
 
 def test_a_visit_trusts_only_finished_runs_of_its_own_settings(snapshots, tmp_path):

@@ -6,6 +6,7 @@ import pytest
 
 from rnca_gui.cli.main import main
 from rnca_gui.files.lesson.values import smoothness
+from rnca_gui.intervals import EXACT, Estimate, Sampling
 from rnca_gui.render.narration import ErrorsByLambda
 from rnca_gui.studies.boundaries import curves
 from rnca_gui.studies.boundaries.panels.narration import narrate_boundaries
@@ -29,11 +30,12 @@ from rnca_gui.ui.app.command_line import first_spec, parse
     ],
 )
 def test_a_verdict_needs_both_curves_to_bear_it_out(train, test, verdicts):
-    curve = ErrorsByLambda(np.arange(3.0), np.array(train) / 100, np.array(test) / 100)
+    exact = [Estimate(each / 100, EXACT) for each in test]
+    curve = ErrorsByLambda(np.arange(3.0), np.array(train) / 100, exact)
     points = list(zip(curve.lams, curve.train, curve.test, strict=True))
     assert [curve.verdict(*point) for point in points] == verdicts
     for point, verdict in zip(points, verdicts, strict=True):
-        errors = f"{100 * point[1]:.1f} % training error and {100 * point[2]:.1f} % test error"
+        errors = f"{100 * point[1]:.1f} % training error and {100 * point[2].mean:.1f} % test error"
         assert curve.caption(*point) == (f"{verdict}: {errors}" if verdict else f"has {errors}")
 
 
@@ -46,10 +48,13 @@ def test_the_test_set_passes_no_verdict_on_the_lambda_that_validation_chose(monk
     assert narrate_faces(by_hand).caption.startswith("RNCA overfits")
 
 
-def test_a_few_test_samples_bear_out_nothing():
-    errors = np.arange(3.0), np.array([0, 0.1, 0.3]), np.array([0.3, 0.2, 0.3])
-    assert not ErrorsByLambda(*errors, test_size=30).verdicts
-    assert ErrorsByLambda(*errors, test_size=300).verdicts == {"overfits", "underfits"}
+def test_a_few_test_people_bear_out_nothing_however_many_photos_they_have():
+    def verdicts(groups):
+        tests = [Sampling(groups).estimate(np.arange(300) < count) for count in (90, 60, 90)]
+        return ErrorsByLambda(np.arange(3.0), np.array([0, 0.1, 0.3]), tests).verdicts
+
+    assert not verdicts(np.arange(300) // 15)
+    assert verdicts(np.arange(300)) == {"overfits", "underfits"}
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, partial
+from itertools import product
 from operator import attrgetter
 from typing import Any
 
@@ -12,11 +13,14 @@ from rnca_gui.analyses.bias_variance import at_lowest
 from rnca_gui.arrays import Floats, ImageShape, channels_of
 from rnca_gui.data.task import Part
 from rnca_gui.engine.analysis import Number, Reader, entry
+from rnca_gui.intervals import Interval, difference
 from rnca_gui.learners.registry import METHODS
 from rnca_gui.settings import settings_of, types_of
 from rnca_gui.settings.text import without_none
+from rnca_gui.studies.benchmarks.snapshot import BenchmarksSnapshot
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.comparing import ON_REQUEST
+from rnca_gui.studies.faces.panels.tables import error_rows
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, Fit
 
 PARTS = ("train", "test")
@@ -34,9 +38,37 @@ def values_of(workspace: str) -> Mapping[str, Number]:
         elif kind in (int, float):
             found[name] = Number("count" if kind is int else "number", f"spec.{name}")
     found |= {"faces": _faces, "boundaries": _boundaries, "benchmarks": _benchmarks}[workspace]()
+    found |= _intervals()
     for analysis in KINDS[workspace].analyses:
         found |= analysis.numbers
     return found
+
+
+def _intervals() -> dict[str, Number]:
+    """The ends of each test error's interval, and of its paired difference from each other's."""
+    found = {}
+    for method, end in product(METHODS, ("low", "high")):
+        found[f"{method}.test_{end}"] = Number("percent", partial(_interval, method, None), end)
+        for rival in METHODS.keys() - {method}:
+            gap = partial(_interval, method, rival)
+            found[f"{method}.minus.{rival}.{end}"] = Number("percent", gap, end)
+    return found
+
+
+def _interval(method: str, rival: str | None, snapshot: Any) -> Interval | None:
+    """Of a method's test error, less the rival's if there is one."""
+    wanted = {method, rival or method}
+    if isinstance(snapshot, BenchmarksSnapshot):
+        if not wanted <= set(snapshot.spec.methods):
+            return None
+        return snapshot.gap(method, rival) if rival else snapshot.interval(method)
+    if isinstance(snapshot, FacesSnapshot):
+        tests = {row.method: row.scores.test.estimate for row in error_rows(snapshot) if row.scores}
+    else:
+        tests = {key: fit.test for key, fit in snapshot.fits.items()}
+    if not wanted <= tests.keys():
+        return None
+    return difference(tests[method], tests[rival]) if rival else tests[method].interval
 
 
 def _faces() -> dict[str, Number]:

@@ -13,7 +13,7 @@ from rnca_gui.arrays import Bools, Floats, ImageShape, Ints, channels_of
 from rnca_gui.data.task import Task
 from rnca_gui.engine.codec import Result, Results
 from rnca_gui.engine.refits import SliderSnapshot
-from rnca_gui.intervals import Estimate, Sampling
+from rnca_gui.intervals import NO_ESTIMATE, Estimate, Sampling
 from rnca_gui.learners.registry import method_info
 from rnca_gui.methods.retrieval import Retrieval
 from rnca_gui.render.line_chart import SliderAxis
@@ -159,6 +159,10 @@ class Fit:
     def error(self, part: Literal["train", "test"]) -> float:
         """The balanced error, or NaN before there is one."""
         return math.nan if self.scores is None else getattr(self.scores, part).balanced_error
+
+    @property
+    def test(self) -> Estimate:
+        return NO_ESTIMATE if self.scores is None else self.scores.test.estimate
 
     @cached_property
     def singular_values(self) -> Floats:

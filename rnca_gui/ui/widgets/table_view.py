@@ -1,5 +1,6 @@
 """Shows a `Table`, with grouped headings that sort it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
@@ -364,7 +365,7 @@ class TableView(QTableView):
 
     def _measure(self) -> None:
         width_of = self.fontMetrics().horizontalAdvance
-        needed = []
+        needed, groups = [], Counter(heading.group for heading in self.table.columns)
         for index, heading in enumerate(self.table.columns):
             cells = (row[index] for row in self.table.rows)
             longest = max(cells, key=lambda cell: len(cell.text), default=None)
@@ -376,6 +377,8 @@ class TableView(QTableView):
             title = (
                 title if heading.code is None or title <= scaled(SHORT_TITLE) else scaled(MARKER)
             )
+            if heading.group and groups[heading.group] == 1:
+                title = max(title, width_of(heading.group))
             needed.append(min(max(content, title), WIDEST_COLUMN) + 2 * PADDING)
         # Columns only widen while numbers change, so that the table does not shiver.
         self._needed = list(map(max, needed, self._needed or needed))

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from rnca_gui.data.synthetic import RECIPES
+from rnca_gui.intervals import Estimate
 from rnca_gui.render.narration import ErrorsByLambda, Narration, errors_words, sentence
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.boundaries.panels.tables import method_title, tuning_words
@@ -17,8 +18,8 @@ def narrate_boundaries(snapshot: BoundariesSnapshot) -> Narration:
     curve = None
     # During a run the curve may still be that of earlier points.
     if snapshot.final and found is not None and np.isfinite(found.test).all():
-        size = math.inf if scene.mixture else len(scene.test)
-        curve = ErrorsByLambda(found.lams, found.train, found.test, size, slider.smooths)
+        tests = list(map(Estimate, found.test.tolist(), found.test_size.tolist()))
+        curve = ErrorsByLambda(found.lams, found.train, tests, slider.smooths)
     trained = f"{scene.title}. Trained on {len(scene.train):,} points"
     if scene.mixture is not None:
         trained += ", tested on the density that drew them"
@@ -39,7 +40,7 @@ def narrate_boundaries(snapshot: BoundariesSnapshot) -> Narration:
         caption = f"has {errors_words(*errors)}"
         # The test set passes no verdict on a value that cross-validation chose.
         if curve and not stopped and not spec.is_automatic:
-            caption = curve.caption(spec.slider_value, *errors)
+            caption = curve.caption(spec.slider_value, fit.train_error, fit.test)
         limit = solving is not None and fit.final and not solving.converged and not stopped
         name = method_title(spec.regulariser, spec)
         caption = sentence(f"{name}," if stopped else name, caption, limit)

@@ -7,6 +7,7 @@ import numpy as np
 
 from rnca_gui.data.labels import bare, listing
 from rnca_gui.data.task import Task
+from rnca_gui.intervals import EXACT, Estimate
 from rnca_gui.render.direction import isolated
 from rnca_gui.render.narration import (
     ErrorsByLambda,
@@ -31,11 +32,7 @@ def narrate_faces(snapshot: FacesSnapshot) -> Narration:
     fits = [each for each in snapshot.by_lambda if each.done]
     curve = None
     if all(each.done for each in (snapshot.nca, *snapshot.grid)):
-        points = [(each.lam, each.error("train"), each.error("test")) for each in fits]
-        sizes = np.unique(task.test.y, return_counts=True)[1]
-        sizes = sizes[sizes > task.unseen]
-        lams, train, test = np.array(points).T
-        curve = ErrorsByLambda(lams, train, test, len(sizes) ** 2 / np.sum(1 / sizes))
+        curve = _errors_by_lambda(task, fits)
     choices = {
         "random start": spec.start == "random",
         "whitened solver": spec.solver == "whitened",
@@ -60,6 +57,16 @@ def narrate_faces(snapshot: FacesSnapshot) -> Narration:
         "the size of the filters A.",
         _unseen_caption(snapshot, judge) or _faces_caption(fit, fits, judge),
         curve.verdicts if curve else None,
+    )
+
+
+def _errors_by_lambda(task: Task, fits: list[Fit]) -> ErrorsByLambda:
+    """The slider ends beyond the collapse, where the class is a guess."""
+    guessed_train, guessed_test = (1 - 1 / len(np.unique(p.y)) for p in (task.train, task.test))
+    return ErrorsByLambda(
+        np.array([*(fit.lam for fit in fits), math.inf]),
+        np.array([*(fit.error("train") for fit in fits), guessed_train]),
+        [*(fit.test for fit in fits), Estimate(guessed_test, EXACT)],
     )
 
 
@@ -91,7 +98,7 @@ def _faces_caption(fit: Fit, finished: list[Fit], curve: ErrorsByLambda | None) 
         # In a drag the exact fit is still to come, and the nearest column speaks for it.
         fit = min(finished[1:], key=lambda each: abs(math.log(each.lam / fit.lam)))
         name = f"Nearby, λ = {format_number(fit.lam)}"
-    caption = curve.caption(fit.lam, fit.error("train"), fit.error("test"))
+    caption = curve.caption(fit.lam, fit.error("train"), fit.test)
     return sentence(name, caption, not fit.converged)
 
 
@@ -108,7 +115,7 @@ def _unseen_caption(snapshot: FacesSnapshot, curve: ErrorsByLambda | None) -> st
         return ""
     if snapshot.rnca.collapsed:
         return "The penalty outweighs the fit: every weight is zero, and every match is a guess."
-    verdict = curve and curve.verdict(fit.lam, fit.error("train"), fit.error("test"))
+    verdict = curve and curve.verdict(fit.lam, fit.error("train"), fit.test)
     caption = f"{verdict}:" if verdict else "has"
     caption += (
         f" Recall@1 {percent_words(found.recall_at_1)} and MAP@R {percent_words(found.map_at_r)}"

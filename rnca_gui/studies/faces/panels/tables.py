@@ -9,7 +9,7 @@ from rnca_gui.analyses import pins
 from rnca_gui.analyses.by_step import StepErrors, curves_of
 from rnca_gui.data.labels import plural
 from rnca_gui.data.task import Part, Task
-from rnca_gui.intervals import UNKNOWN, clearly_lowest, difference
+from rnca_gui.intervals import clearly_lowest, difference
 from rnca_gui.learners.registry import METHODS, is_own, method_info
 from rnca_gui.render.direction import arrow, isolated
 from rnca_gui.render.table import (
@@ -257,7 +257,7 @@ def lambda_table(snapshot: FacesSnapshot) -> Table:
             Cell(format_number(fit.lam), fit.lam, strong=fit.lam == snapshot.rnca.lam),
             percent_cell(fit.error("train")),
             percent_cell(fit.error("test")),
-            interval_cell(fit.scores.test.estimate.interval if fit.scores else UNKNOWN),
+            interval_cell(fit.test.interval),
             *map(number, fit.history[-1]),
             number(float(np.linalg.norm(fit.singular_values))),
             percent_cell(float(np.mean(fit.projection.filters == 0))),
