@@ -7,8 +7,9 @@ import numpy as np
 
 from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.data.dataset import MISSING, Question, Skipped
+from rnca_gui.data.encoding.encoder import find_images
 from rnca_gui.data.encoding.images import with_thumbnails
-from rnca_gui.data.guessing.features import set_apart, side_features
+from rnca_gui.data.guessing.features import embedding, set_apart, side_features
 from rnca_gui.data.joining import INDEX_NAMES, NO_SAMPLE, Joined, join, join_rows, require_most
 from rnca_gui.data.labels import find_name, listing, natural_key, plural, tidy
 from rnca_gui.data.readers.annotations import named_as_image
@@ -63,7 +64,7 @@ def with_features(
     beside: Callable[[Sequence[str]], Sequence[str]] = lambda names: (),
 ) -> Samples:
     """The pictures that have features. `beside` gives the order of a table beside their file."""
-    if not pictures.has_pictures:
+    if not (pictures.has_pictures or _find_pictures(pictures, source)):
         raise UserError(
             f"It holds no pictures for {title} to go with. To learn on a table or an array alone, "
             "open it by itself."
@@ -101,6 +102,16 @@ def with_features(
     _report(samples, side, joined, title)
     samples.understood["features"] = title
     return samples.take(np.flatnonzero(matched & ~empty))
+
+
+def _find_pictures(samples: Samples, source: Source) -> bool:
+    """Makes images of its vector, or of its long series of columns, if these are pixels."""
+    samples.split_vectors()
+    names = embedding(samples, samples.with_role("any", "feature"), samples.shortest_embedding)
+    columns = [samples.columns.pop(name).values for name in names]
+    numbers = [column for column in columns if isinstance(column, np.ndarray)]
+    set_apart(samples, ())
+    return bool(numbers) and find_images(samples, np.column_stack(numbers), source, names)
 
 
 def _name_features(side: Samples, title: str, source: Source) -> None:

@@ -82,3 +82,22 @@ def test_typed_text_stays_text(tmp_path, typed):
     add_step(path, step(title=typed, text=typed))
     [added] = read_lesson(path).steps
     assert added.title == "".join(contents(added.text, "text")) == typed.strip()
+
+
+def test_a_step_has_today_s_defaults_even_in_a_lesson_without_a_version(tmp_path):
+    (tmp_path / "a.csv").write_text("u,v,label\n" + "1,2,a\n2,1,b\n" * 5)
+    path = tmp_path / "old.toml"
+    path.write_text('title = "A"\nsettings = { train = "a.csv" }\n[[step]]\ntitle = "B"\n')
+    spec = FacesSpec(Source(str(tmp_path / "a.csv")))
+    for file in (path, tmp_path / "new.toml"):
+        add_step(file, NewStep("C", "", "faces", spec, ()))
+        assert read_lesson(file).steps[-1].spec == spec
+        assert file.read_text().count("version = 2") == 1
+    old = read_lesson(path).steps[0].spec
+    assert (old.colour, old.allow_unlike, old.train.group_copies) == (False, True, False)
+
+
+def test_a_lesson_of_a_later_version_is_refused(tmp_path):
+    (tmp_path / "a.toml").write_text('version = 3\ntitle = "A"\n[[step]]\ntitle = "B"\n')
+    with pytest.raises(UserError, match="needs a newer RNCA Explorer"):
+        read_lesson(tmp_path / "a.toml")

@@ -125,7 +125,7 @@ def test_data_that_was_away_at_the_next_save_is_migrated_once_it_is_found(releas
     study = found_near(read_study(releases / "again.rnca"), [releases / "moved"])
     assert study.spec("faces").train.path == str(releases / "moved" / "data")
     study, warnings = checked(study)
-    assert study.unmigrated == () and "has changed" not in "".join(warnings)
+    assert study.unmigrated == {} and "has changed" not in "".join(warnings)
     if name not in MISREAD:
         assert_as_then(study, name)
 

@@ -40,7 +40,7 @@ def choose_features(samples: Samples, unused: set[str], kept: list[str]) -> list
     rest = {
         n: column for n, column in samples.with_role("any", "feature").items() if n not in unused
     }
-    series = set(_embedding(samples, rest, samples.shortest_embedding))
+    series = set(embedding(samples, rest, samples.shortest_embedding))
     others = [name for name in rest if name not in series and rest[name].role == "any"]
     # Among many other columns, such as the genes beside ZNF1 to ZNF99, a series is no embedding.
     is_embedding = bool(series) and len(others) <= max(_FEW_VALUES, len(series) / 10)
@@ -89,7 +89,7 @@ def side_features(side: Samples, source: Source, unasked: bool = False) -> list[
     first = columns.get(unnamed(0))
     if first and not (side.understood.get("header") == "no" and is_measured(first)):
         del columns[unnamed(0)]
-    series = _embedding(side, columns, SHORT_EMBEDDING)
+    series = embedding(side, columns, SHORT_EMBEDDING)
     if series:
         return series
     numeric = {name: c for name, c in columns.items() if c.fault or not c.is_text}
@@ -119,7 +119,7 @@ def _has_other_use(name: str) -> bool:
     return bool(is_role or ID_NAME.fullmatch(name) or LANDMARK.fullmatch(bare(name)))
 
 
-def _embedding(samples: Samples, columns: Mapping[str, Field], shortest: int) -> list[str]:
+def embedding(samples: Samples, columns: Mapping[str, Field], shortest: int) -> list[str]:
     """The numbers of long vectors, and long series such as e0, e1, e2 that are not just marks."""
     headed, stems = samples.understood.get("header") != "no", {}
     for name, column in columns.items():

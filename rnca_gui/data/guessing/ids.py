@@ -51,7 +51,7 @@ def id_columns(samples: Samples, source: Source, subject: str | None) -> list[st
 def _ids(samples: Samples) -> list[str]:
     headed = samples.understood.get("header") != "no"
     columns = samples.with_role("any")
-    ids = [name for name, column in columns.items() if _is_id(name, column, headed)]
+    ids = [name for name, column in columns.items() if is_id(name, column, headed)]
     counters = [n for n in columns if n not in ids and counts_rows(columns[n].values, len(columns))]
     counters = [name for name in counters if bare(name) not in LABEL_NAMES]
     # A label and a feature must be left.
@@ -59,7 +59,7 @@ def _ids(samples: Samples) -> list[str]:
     return [name for name in columns if name in ids]
 
 
-def _is_id(name: str, entry: Field, headed: bool) -> bool:
+def is_id(name: str, entry: Field, headed: bool) -> bool:
     column = entry.values
     if isinstance(column, Labels):
         count, size = len(column.classes), int((column.codes != MISSING).sum())

@@ -43,7 +43,7 @@ def label_candidates(samples: Samples, aside: Collection[str | None]) -> list[st
     # A subject is a better label than a column that only the file gives as one.
     if found or (described and len(free) < len(pool)):
         return found
-    return [name for name in free if described or _has_many_classes(free[name])]
+    return [name for name in free if described or has_many_classes(free[name])]
 
 
 def choose_label(samples: Samples, source: Source, free: list[str], candidates: list[str]) -> str:
@@ -136,7 +136,7 @@ def classes_in(column: Column) -> frozenset[object]:
     return frozenset(values.tolist() if few else ())
 
 
-def _has_many_classes(column: Column) -> bool:
+def has_many_classes(column: Column) -> bool:
     """Whole numbers that follow each other, and repeat."""
     if isinstance(column, Labels) or not are_whole(column):
         return False

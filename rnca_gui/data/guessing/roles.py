@@ -44,7 +44,7 @@ def choose_roles(samples: Samples, source: Source, trained: Collection[str] = ()
     """`trained` are the features of a training set, and get no other role."""
     add_one_hot_label(samples, source)
     subject, columns = _subject(samples, source), samples.columns
-    kept, asked = (_columns_named(names, columns) for names in (source.keep, source.ignore or ()))
+    kept, asked = (columns_named(names, columns) for names in (source.keep, source.ignore or ()))
     if kept and all(column.describes for column in columns.values()):
         raise UnusedChoices(["keep"], samples.understood["format"])
     settled = {*kept, *asked, *trained}
@@ -116,7 +116,7 @@ def _labels(
     return {name: column for name, column in labels.items() if column.classes}
 
 
-def _columns_named(names: Sequence[str], columns: Collection[str]) -> list[str]:
+def columns_named(names: Sequence[str], columns: Collection[str]) -> list[str]:
     """A list of names is split at commas, so the pieces of a name with a comma are joined again."""
     found, rest = [], list(names)
     with_commas = [

@@ -38,7 +38,7 @@ from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 
 _COMPANIONS = (".eye", ".xml", ".md", ".names", ".gnd")
-_PAPERWORK = re.compile(r"readme|licen[cs]e|copying", re.IGNORECASE)
+PAPERWORK = re.compile(r"readme|licen[cs]e|copying", re.IGNORECASE)
 NOT_READ = "It was not read."
 _MOST_WARNINGS = 3
 _NO_EYES = (np.nan,) * 4
@@ -114,7 +114,7 @@ def list_images(files: Files, source: Source) -> Annotations:
             checkpoint("Looking for images", index, len(files.stamps))
             if _is_image(files, name):
                 found.images.append(name)
-            elif not _PAPERWORK.match(base_name(name)):
+            elif not PAPERWORK.match(base_name(name)):
                 found.skipped.append(Skipped(name, NOT_AN_IMAGE))
     return found
 
@@ -209,7 +209,7 @@ def _catalogued(found: Annotations, files: Files, source: Source) -> dict[str, A
 
 def _may_label(name: str, files: Files, found: Annotations) -> bool:
     """Whether it is a table, and for plain text, whether it has a line for many of the images."""
-    if not name.lower().endswith(TABLE_SUFFIXES) or _PAPERWORK.match(base_name(name)):
+    if not name.lower().endswith(TABLE_SUFFIXES) or PAPERWORK.match(base_name(name)):
         return False
     with suppress(UserError):
         is_text = name.lower().endswith(".txt")

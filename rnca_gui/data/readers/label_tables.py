@@ -44,6 +44,7 @@ _EYE_COLUMNS = [
     for sides in (("left", "right"), ("l", "r"))
 ] + [["eye1x", "eye1y", "eye2x", "eye2y"]]
 _SUBMISSION = re.compile(r"submi(ssion|t)(?![a-z])|sample.?(sub|solution|prediction)")
+ONLY_MEASUREMENTS = "It holds only measurements."
 _PLACEHOLDERS = "It holds placeholders for a competition's answers, not labels."
 
 
@@ -216,7 +217,7 @@ def _read_table(
     eyes = eye_columns(joined.columns)
     is_meant = bool(eyes) or not guessed or _stem(name).lower() == "labels"
     if not is_meant and all(map(is_measured, joined.columns.values())):
-        raise UserError("It holds only measurements.")
+        raise UserError(ONLY_MEASUREMENTS)
     labels = {
         CELEBA_COLUMNS.get(_stem(name).lower(), title): column.written().take(rows).texts()
         for title, column in joined.columns.items()

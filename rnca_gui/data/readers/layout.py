@@ -188,6 +188,7 @@ def _classes_in_names(parts: Mapping[str, str]) -> Paths:
 
 
 EXPORTED = "Exported by this program."
+MASK = "It is the mask of another image."
 _EXPORT = re.compile(r"((?:.*/)?(?:faces|boundaries|benchmarks)_)([^/]+)\.([a-z]+)")
 # Pictures that are known by their names alone, as when one was exported by itself.
 _FIGURE = re.compile(r"filters|scatters|maps?(_\w+)?|\w*errors|by_\w+|sweep|training")
@@ -222,7 +223,7 @@ def skip_stray_images(found: Annotations, files: Files) -> None:
     """Skip images marked as bad, masks, and a second copy of the folders inside themselves."""
     bad = {name for name in found.images if name.endswith(".bad")}
     found.skip_strays(bad, "Its name marks it as bad.")
-    found.skip_strays(_masks(found.images, files), "It is the mask of another image.")
+    found.skip_strays(_masks(found.images, files), MASK)
     outer = _outer_folders({name.rpartition("/")[0] for name in found.images})
     copies = set()
     for index, name in enumerate(found.images if outer else ()):

@@ -68,11 +68,11 @@ def _unflattened(values: Array, lines: int, length: int) -> Array | None:
 def _guessed_images(values: Array, source: Source, names: Sequence[str]) -> Array | None:
     count, asked = values.shape[1], source.pixels != "auto"
     # A seasonal time series repeats too, so a guess also needs the range of pixels.
-    some = _some(values)
+    some = some_rows(values)
     in_range = ((some >= 0) & (some <= 255)).all() and (some.max() <= 1 or some.max() > 127)
     found = []
     if (in_range or asked) and np.isfinite(values).all():
-        line = _line_length(some)
+        line = line_length(some)
         if line:
             found.append(values.reshape(-1, count // line, line))
         side = math.isqrt(count // 3)
@@ -86,13 +86,13 @@ def _guessed_images(values: Array, source: Source, names: Sequence[str]) -> Arra
     return values.reshape(-1, side, side) if is_square else None
 
 
-def _some(values: Array) -> Array:
+def some_rows(values: Array) -> Array:
     return values[:: max(1, len(values) // 50)].astype(np.float64)
 
 
 def _roughness(images: Array, step: int = 1) -> float:
     """How much pixels differ from those `step` further along a line, or from the next line's."""
-    some = _some(images)
+    some = some_rows(images)
     return max(_change(some, 1), _change(some.swapaxes(1, 2), step))
 
 
@@ -101,7 +101,7 @@ def _change(values: Array, lag: int) -> float:
     return float(steps.mean()) if steps.size else 0.0
 
 
-def _line_length(some: Array) -> int | None:
+def line_length(some: Array) -> int | None:
     """The length of a line of pixels: the lag at which values become alike again."""
     count = some.shape[1]
     lags = range(max(8, math.ceil((count / _LONGEST) ** 0.5)), int((count * _LONGEST) ** 0.5) + 1)

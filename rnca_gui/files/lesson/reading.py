@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 import msgspec
 
@@ -57,7 +57,7 @@ def _plain(kind: Any, value: object, locate: Locate) -> object:
     if kind is Source and isinstance(value, str):
         value = {"path": value}
     if isinstance(value, dict) and isinstance(kind, type) and issubclass(kind, Spec):
-        spec = read_spec(kind, migrate.keep_split(dict(value)), locate)
+        spec = read_spec(kind, value, locate)
         if isinstance(spec, Source):
             resolve(spec)  # Refuses an unknown sample, or an empty path.
             is_sample = spec.path.startswith(SAMPLE_PREFIX)
@@ -107,6 +107,8 @@ class Mistakes:
 
 
 SUFFIX = ".toml"
+# Of the format. `migrate` gives a lesson without one the defaults that it was written for.
+VERSION = 2
 LARGEST_FILE = 1_000_000
 MOST_CHOICES = 9
 # The keys that are of no use without another.
@@ -120,6 +122,7 @@ NEEDS = {
 }
 # How a key must be written, if not as text.
 FORMS = {
+    "version": f"{VERSION}. A higher one needs a newer RNCA Explorer",
     "step": "written [[step]]. Begin each step with that line",
     **dict.fromkeys(("settings", "answer_settings", "goal_settings"), "a table of name = value"),
     **dict.fromkeys(
@@ -132,7 +135,11 @@ FORMS = {
 Names = Callable[[str], tuple[Collection[str], Collection[str]]]
 
 
+_Version = Annotated[int, msgspec.Meta(ge=VERSION, le=VERSION)]
+
+
 class _LessonTable(msgspec.Struct, frozen=True):
+    version: _Version | None = None
     title: str = ""
     summary: str = ""
     workspace: str = "faces"
@@ -142,6 +149,7 @@ class _LessonTable(msgspec.Struct, frozen=True):
 
 
 class _StepTable(msgspec.Struct, frozen=True):
+    version: _Version | None = None
     title: str = ""
     workspace: str | None = None
     settings: dict[str, Any] = {}
@@ -204,7 +212,7 @@ class LessonReader:
             written = tomllib.loads(text)
         except (ValueError, RecursionError) as error:
             raise LessonError([f"{path.name}: {_syntax_words(str(error), text)}"]) from None
-        self._unmigrated = migrate.upgrade_lesson(written)
+        self._readings = migrate.upgrade_lesson(written)
         table = self._table = self._convert(written, _LessonTable)
         if not written.get("step"):
             self._note("It has no steps. Begin each one with the line [[step]].")
@@ -223,6 +231,10 @@ class LessonReader:
         self._mistakes.raise_any()
         table, steps = self._table, tuple(self._steps.values())
         return Lesson(self._path, table.title, table.summary, steps, self._text, self._data)
+
+    @property
+    def has_version(self) -> bool:
+        return self._table.version is not None
 
     def base(self, workspace: str) -> Spec:
         """The Spec of a step that has no settings of its own."""
@@ -330,7 +342,7 @@ class LessonReader:
     def _find(self, source: Source) -> Source:
         if self._given is None:
             found = found_in(self._path.absolute().parent, source)
-            return migrate.with_first_guesses(found) if source.path in self._unmigrated else found
+            return migrate.with_old_guesses(source, found, self._readings)
         if source not in self._given:
             raise UserError(f"The data “{source.path}” is not in the study file.")
         return self._given[source]

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from rnca_gui.atomic import atomic_write
-from rnca_gui.data.source import NO_FEATURES, Alignment, Source, resolve
+from rnca_gui.data.source import NO_FEATURES, Source, resolve
 from rnca_gui.errors import UserError
-from rnca_gui.files import migrate
 from rnca_gui.files.lesson.markup import as_prose
 from rnca_gui.files.lesson.reading import (
     LARGEST_FILE,
+    VERSION,
     LessonError,
     LessonReader,
     read_text,
@@ -45,9 +45,11 @@ def add_step(path: Path, step: NewStep) -> int:
     exists = os.path.lexists(path)
     text = read_text(path) if exists else ""
     old = path.read_bytes() if exists else b""
-    heading = "" if _has_content(text) else f"title = {_toml(path.stem)}\n"
-    base = LessonReader(path, f"{text}\n{heading}").base(step.workspace)
+    heading = "" if _has_content(text) else f"version = {VERSION}\ntitle = {_toml(path.stem)}\n"
+    lesson = LessonReader(path, f"{text}\n{heading}")
+    base = lesson.base(step.workspace)
     keys: dict[str, object] = {
+        "version": None if lesson.has_version else VERSION,
         "title": step.title.strip(),
         "workspace": step.workspace,
         "settings": written_changes(base, step.spec, path.absolute().parent),
@@ -75,8 +77,7 @@ def written_changes(base: Spec, spec: Spec, folder: Path) -> dict[str, Any]:
 
     def written(value: object) -> object:
         if isinstance(value, Source):
-            unsaid = Source.from_plain(migrate.keep_split({"path": value.path}))
-            source = written_changes(unsaid, value, folder)
+            source = written_changes(Source(value.path), value, folder)
             if value.features not in (None, NO_FEATURES):
                 source["features"] = _seen_from(folder, value.features_file or value)
             return source | {"path": _seen_from(folder, value)}
@@ -85,22 +86,11 @@ def written_changes(base: Spec, spec: Spec, folder: Path) -> dict[str, Any]:
         return list(map(written, value)) if isinstance(value, tuple) else value
 
     values = {entry.name: getattr(spec, entry.name) for entry in fields(spec)}
-    changes: dict[str, Any] = {
+    return {
         name: word_for_none(type(spec), name) if value is None else written(value)
         for name, value in values.items()
         if value != getattr(base, name)
     }
-    # A lesson that names data of its own is in grey, unless it says otherwise.
-    if "train" in changes and not values["train"].path.startswith(SAMPLE_PREFIX):
-        changes["colour"] = values["colour"]
-    # Likewise, one that sets C or puts it on the slider leaves the SVM's width untuned.
-    if "svm_c" in changes or changes.get("regulariser") == "svm":
-        changes["tune_svm_width"] = values["tune_svm_width"]
-    if "tables" in changes:
-        alignment = values["alignment"]
-        changes["alignment"] = written_changes(Alignment(), alignment, folder)
-        changes["alignment"]["colour"] = alignment.colour
-    return changes
 
 
 def _seen_from(folder: Path, source: Source) -> str:

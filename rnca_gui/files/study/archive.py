@@ -86,7 +86,10 @@ def encode_manifest(study: StudyFile) -> bytes:
         data=dict(study.stamps),
         views=dict(study.views),
         lesson=study.lesson,
-        unmigrated=[source.to_plain() for source in study.unmigrated],
+        unmigrated=[
+            {**source.to_plain(), "reading": reading}
+            for source, reading in study.unmigrated.items()
+        ],
     )
     return json.dumps(asdict(whole), indent=1).encode()
 
@@ -115,7 +118,8 @@ def decode_manifest(
             name: KINDS[name].spec_type.from_plain(settings)
             for name, settings in found.settings.items()
         }
-        unmigrated = tuple(dict.fromkeys(map(Source.from_plain, found.unmigrated)))
+        readings = [1 if each.pop("reading", 1) == 1 else 2 for each in found.unmigrated]
+        unmigrated = dict(zip(map(Source.from_plain, found.unmigrated), readings, strict=True))
     except UserError as error:
         if found.program == __version__ and not isinstance(error, UnknownSetting):
             raise damaged(error) from error

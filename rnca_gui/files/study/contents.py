@@ -52,8 +52,8 @@ class StudyFile:
     # By workspace. Only a study that was saved for a class has these.
     views: Mapping[str, SavedView] = field(default_factory=dict)
     lesson: SavedLesson | None = None
-    # Those that `migrate.finish` has yet to see the data of.
-    unmigrated: tuple[Source, ...] = ()
+    # Those that `migrate.finish` has yet to see the data of, each with its `reading`.
+    unmigrated: Mapping[Source, int] = field(default_factory=dict)
 
     def spec(self, workspace: str) -> StudySpec:
         spec = self.specs.get(workspace) or _default_spec(workspace)
@@ -75,7 +75,7 @@ class StudyFile:
             found.append(source)
             return source
 
-        replace(self, unmigrated=()).with_sources(note)
+        replace(self, unmigrated={}).with_sources(note)
         return found
 
     def data(self, *workspaces: str) -> list[Source]:
@@ -91,7 +91,7 @@ class StudyFile:
         if lesson is not None:
             data = tuple((named, change(found)) for named, found in lesson.data)
             lesson = replace(lesson, data=data)
-        unmigrated = tuple(map(change, self.unmigrated))
+        unmigrated = {change(source): reading for source, reading in self.unmigrated.items()}
         return replace(self, specs=specs, lesson=lesson, unmigrated=unmigrated)
 
     def with_data(self, change: Callable[[Source], Source]) -> "StudyFile":

@@ -1,7 +1,6 @@
 """A study saves how its data was read in full, so that better guessing never changes it."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -40,17 +39,24 @@ def _explicit(source: Source, origins: Sequence[Origin]) -> Source:
 
 def without_same_guesses(study: StudyFile) -> StudyFile:
     """Where today's guesses are the saved ones, the settings are automatic again."""
-    read, found = reader(), {}
-    for use in (use for use in uses_of(study) if use.source.guessed):
-        saved, automatic = use.source, use.source.as_asked()
-        with suppress(UserError):
-            today = read(replace(use, source=automatic)).explicit_source
-            if today.replace(guessed=()) == saved.replace(guessed=()):
-                found[saved] = automatic
-            else:
-                format = {name: getattr(today, name) for name in _FORMAT if name in saved.guessed}
-                found[saved] = saved if _can_read(read, use) else saved.replace(**format)
-    return study.with_sources(lambda source: found.get(source, source))
+    read, found = reader(), dict[Source, set[Source]]()
+    for use in dict.fromkeys(use for use in uses_of(study) if use.source.guessed):
+        found.setdefault(use.source, set()).add(_least_explicit(use, read))
+    # As a test set, data is guessed at with the help of its training set.
+    agreed = {saved: sources.pop() for saved, sources in found.items() if len(sources) == 1}
+    return study.with_sources(lambda source: agreed.get(source, source))
+
+
+def _least_explicit(use: Use, read: Read) -> Source:
+    saved, automatic = use.source, use.source.as_asked()
+    try:
+        today = read(replace(use, source=automatic)).explicit_source
+    except UserError:
+        return saved
+    if today.replace(guessed=()) == saved.replace(guessed=()):
+        return automatic
+    format = {name: getattr(today, name) for name in _FORMAT if name in saved.guessed}
+    return saved if _can_read(read, use) else saved.replace(**format)
 
 
 def _can_read(read: Read, use: Use) -> bool:

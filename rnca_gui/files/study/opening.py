@@ -156,7 +156,7 @@ def _same(study: StudyFile, source: Source, path: Path) -> bool:
         return False
     if stamp_now(source.replace(path=str(path))) == stamp:
         return True
-    return migrate.has_first_stamp(study, source.path, path)
+    return migrate.has_old_stamp(study, source.path, path)
 
 
 def _exists(source: Source) -> bool:

@@ -62,7 +62,8 @@ def write_study(
         packs = packing.plan(study)
     placed = packing.without_unused_table(study.with_data(absolute))
     named = set(placed.named_sources())
-    placed = replace(placed, unmigrated=tuple(each for each in placed.unmigrated if each in named))
+    unmigrated = {each: reading for each, reading in placed.unmigrated.items() if each in named}
+    placed = replace(placed, unmigrated=unmigrated)
     with atomic_write(path) as draft, _packed(placed, packs) as packed:
         data = _write(draft, path, with_guesses(packed))
         revision = revision_of(draft)

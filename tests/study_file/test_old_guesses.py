@@ -1,0 +1,135 @@
+"""Studies of data that today's rules guess otherwise. The releases made guesses.zip.
+
+It has the data, the studies of each release, and in then.json what each was trained and tested on.
+Where there are many features, the fits were taken out, and the checksums stand for them.
+"""
+
+import hashlib
+import json
+import shutil
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from rnca_gui.data.loading import load
+from rnca_gui.data.source import Source
+from rnca_gui.files.lesson.reading import read_lesson
+from rnca_gui.files.study.opening import checked, found_near, read_study
+from rnca_gui.files.study.writing import write_study
+from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.faces.run import checksums
+from rnca_gui.studies.faces.tasks import Tasks
+from tests.study_file.test_migrate import opened
+from tests.study_files import forbid_training, manifest_of, write_zip
+
+GUESSES = Path(__file__).with_name("guesses.zip")
+with zipfile.ZipFile(GUESSES) as archive:
+    THEN = json.loads(archive.read("then.json"))
+# Images that are listed twice were left out, and no setting does that.
+SAME = [name for name in THEN if name != "second/boxes"]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    shutil.unpack_archive(GUESSES, tmp_path)
+    return tmp_path
+
+
+def digest(X, y):
+    found = hashlib.sha256()
+    for array in (X, y):
+        found.update(str(array.shape).encode())
+        found.update((np.round(array.astype(float), 4) + 0.0).tobytes())
+    return found.hexdigest()[:12]
+
+
+def assert_task_as_then(spec, name):
+    task, then = Tasks().make(spec), THEN[name]
+    assert (task.label, list(task.classes)) == (then["label"], then["classes"])
+    assert digest(task.train.X, task.train.y) == then["train"]
+    order = np.arange(len(task.test.y))
+    if spec.test is not None:
+        # It was ordered by its own columns.
+        order = np.argsort(load(spec.test, spec.alignment).ranks(task.test.rows))
+    assert digest(task.test.X[order], task.test.y[order]) == then["test"]
+    return task
+
+
+def shown(study, workspace):
+    made = KINDS[workspace].make_study()
+    made.restore(study.spec(workspace), study.results[workspace])
+    return made.compute(study.spec(workspace))
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_a_study_opens_with_its_own_choices_and_results(folder, monkeypatch, name):
+    study, warnings = opened(folder / f"{name}.rnca")
+    write_study(folder / "again.rnca", study)
+    again, more_warnings = opened(folder / "again.rnca")
+    assert warnings == more_warnings == []
+    assert again.spec("faces") == study.spec("faces")
+    task = assert_task_as_then(again.spec("faces"), name)
+    for prefix in ("", "pin1/"):
+        assert again.results["faces"][f"{prefix}checksums"].tolist() == checksums(task).tolist()
+    forbid_training(monkeypatch)
+    for workspace in again.results.keys() - {"faces"}:
+        shown(again, workspace)
+    if "errors" in THEN[name]:
+        faces = shown(again, "faces")
+        errors = [faces.nca.error("test"), faces.rnca.error("test")]
+        assert errors == pytest.approx(THEN[name]["errors"], abs=1e-6)
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_without_results_as_in_a_recovery_file_the_same_is_guessed(folder, name):
+    bare = write_zip(folder / f"{name}.bare", {"study.json": manifest_of(folder / f"{name}.rnca")})
+    study, warnings = opened(bare)
+    assert warnings == []
+    assert_task_as_then(study.spec("faces"), name)
+
+
+def test_data_that_no_setting_reads_as_it_was_is_reported(folder):
+    [warning] = opened(folder / "second/boxes.rnca")[1]
+    assert "read differently" in warning
+    assert "Now: 12 samples" in warning
+
+
+def test_saved_predictions_follow_the_test_rows_into_their_new_order(folder):
+    before = read_study(folder / "second/pair-t.rnca").results["faces"]["knn/test"]
+    study, _ = opened(folder / "second/pair-t.rnca")
+    after = study.results["faces"]["knn/test"]
+    made = KINDS["faces"].make_study()
+    assert after.tolist() == made.compute(study.spec("faces")).results()["knn/test"].tolist()
+    assert after.tolist() != before.tolist()
+
+
+def test_a_test_set_waits_for_its_training_set(folder):
+    (folder / "away").mkdir()
+    (folder / "data/y_pair/a.csv").rename(folder / "away/a.csv")
+    write_study(folder / "again.rnca", opened(folder / "second/pair-t.rnca")[0])
+    study, warnings = checked(found_near(read_study(folder / "again.rnca"), [folder / "away"]))
+    task = assert_task_as_then(study.spec("faces"), "second/pair-t")
+    assert (study.results["faces"]["checksums"].tolist(), warnings) == (
+        checksums(task).tolist(),
+        [],
+    )
+
+
+def test_guesses_that_are_still_today_s_stay_automatic(folder):
+    source = opened(folder / "second/json_note.rnca")[0].spec("faces").train
+    assert source == Source(source.path, own_split=False, group_copies=False)
+
+
+@pytest.mark.parametrize("name", ["middle", "counter", "embedding", "group", "jsonl", "masks"])
+def test_a_lesson_without_a_version_keeps_its_guesses(folder, name):
+    spec = read_study(folder / f"second/{name}.rnca").spec("faces")
+    path = Path(spec.train.path).relative_to(folder).as_posix()
+    text = f'title = "A"\n[[step]]\ntitle = "B"\nsettings = {{ train = "{path}" }}\n'
+    (folder / "a.toml").write_text(text)
+    [step] = read_lesson(folder / "a.toml").steps
+    assert_task_as_then(step.spec, f"second/{name}")
+    (folder / "a.toml").write_text(f"version = 2\n{text}")
+    [step] = read_lesson(folder / "a.toml").steps
+    assert step.spec == type(spec)(Source(spec.train.path))
