@@ -69,8 +69,14 @@ class PreviewSnapshot:
 def _answers(dataset: Dataset) -> tuple[Answer, ...]:
     if dataset.question is None:
         return ()
-    describe = _label_answer if dataset.question.setting == "label" else _order_answer
-    return tuple(describe(dataset, each) for each in dataset.question.candidates[:MOST_ANSWERS])
+    candidates = dataset.question.candidates[:MOST_ANSWERS]
+    if dataset.question.setting == "label":
+        return tuple(_label_answer(dataset, name) for name in candidates)
+    orders = {"sorted": sorted(dataset.names), "natural": sorted(dataset.names, key=natural_key)}
+    details = {key: ", ".join(names[:_FIRST_LISTED]) for key, names in orders.items()}
+    if orders["sorted"] == orders["natural"]:
+        return (Answer("sorted", "In the order of the file names", details["sorted"]),)
+    return tuple(Answer(key, ORDERS[key], details.get(key, "")) for key in candidates)
 
 
 def _label_answer(dataset: Dataset, name: str) -> Answer:
@@ -81,12 +87,6 @@ def _label_answer(dataset: Dataset, name: str) -> Answer:
     first = (f"{text} ({count:,})" for text, count in islice(counts.items(), _FIRST_LISTED))
     rest = ", …" if len(counts) > _FIRST_LISTED else ""
     return Answer(name, name, f"{len(counts):,} classes: {', '.join(first)}{rest}")
-
-
-def _order_answer(dataset: Dataset, order: str) -> Answer:
-    names = sorted(dataset.names, key=natural_key if order == "natural" else None)
-    by_name = order in ("sorted", "natural")
-    return Answer(order, ORDERS[order], ", ".join(names[:_FIRST_LISTED]) if by_name else "")
 
 
 class PreviewReader:

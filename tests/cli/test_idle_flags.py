@@ -72,7 +72,8 @@ def data(tmp_path, monkeypatch):
     monkeypatch.setattr(eye_finder, "available", lambda: False)
     monkeypatch.setattr(notes, "suits_svms", lambda task: False)
     table = noise(60, classes=("a", "b", "c"))
-    table["a"] = table["a"] * 30
+    # Columns of unlike size, of which two nearly repeat each other.
+    table |= {"a": table["a"] * 30, "c": (table["b"] + table["c"] / 20).round(3)}
     write_table(tmp_path / "three.csv", table | {"site": list("pqrstu") * 10})
     write_table(tmp_path / "parts.csv", table | {"part": ["train", "train", "test"] * 20})
     write_photos(tmp_path / "people")

@@ -2,6 +2,7 @@
 
 import shutil
 
+import numpy as np
 import pytest
 from PyQt6.QtCore import QSize, Qt
 from PyQt6.QtWidgets import QApplication, QLineEdit, QPushButton, QWidget
@@ -186,18 +187,21 @@ def test_the_small_size_at_the_smallest_that_the_window_can_then_be(window, sett
     check(window, [window.minimumSize()])
 
 
-@pytest.mark.parametrize("kind", ["folder", "table", "damaged"])
+@pytest.mark.parametrize("kind", ["folder", "table", "damaged", "unclear"])
 def test_the_import_dialog(qtbot, window, check, tmp_path, kind):
     path = SAMPLE_DATA / "tables" / "voting.csv" if kind == "table" else tmp_path
     if kind == "folder":
         for subject, name in (("s1", "with"), ("s2", "without")):
             shutil.copytree(SAMPLE_DATA / "orl" / subject, tmp_path / name)
+    if kind == "unclear":
+        path, marks = tmp_path / "scans.npz", np.random.default_rng(0).integers(0, 2, (20, 12))
+        np.savez(path, images=np.arange(1280).reshape(20, 8, 8) % 251, labels=marks)
     (tmp_path / "0.png").write_text("damaged")
     window.workspace("faces").data.open(Source(str(path)), "test" if kind == "folder" else "train")
     dialog = QApplication.activeModalWidget()
-    qtbot.waitUntil(
-        lambda: dialog.open_button.isEnabled() or dialog.banner.isVisible(), timeout=30_000
-    )
+    signs = dialog.open_button.isEnabled, dialog.banner.isVisible, dialog.question.isVisible
+    qtbot.waitUntil(lambda: any(sign() for sign in signs), timeout=30_000)
+    assert dialog.question.isVisible() == (kind == "unclear")
     check(dialog, [QSize(1120, 660), QSize(920, 460)])
     dialog.reject()
 

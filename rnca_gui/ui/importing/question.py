@@ -7,7 +7,7 @@ from PyQt6.QtCore import QSize, Qt
 from PyQt6.QtWidgets import QFrame, QPushButton, QScrollArea, QSizePolicy, QWidget
 
 from rnca_gui.data.dataset import Question
-from rnca_gui.studies.preview import Answer
+from rnca_gui.studies.preview import MOST_ANSWERS, Answer
 from rnca_gui.ui.widgets.buttons import button
 from rnca_gui.ui.widgets.layouts import GAP, clear, column, grid, row
 from rnca_gui.ui.widgets.signals import Signal
@@ -72,7 +72,7 @@ class QuestionBox(QFrame):
         for index, (value, card) in enumerate(self.cards.items()):
             card.clicked.connect(partial(self._answer, question.setting, value))
             self._grid.addWidget(card, *divmod(index, columns))
-        rest = len(question.candidates) - len(answers)
+        rest = len(question.candidates) - MOST_ANSWERS
         self.more.setText(f"{rest:,} more are listed under Label, at the left.")
         self.more.setVisible(rest > 0)
         self.browse.setVisible(question.setting != "features_order")

@@ -126,6 +126,14 @@ def test_the_order_of_features_is_asked_and_dropped_with_them(qtbot, opened, rea
     assert ready(dialog).image_shape and dialog.question.isHidden()
 
 
+def test_orders_that_are_the_same_are_one_answer(opened, folders):
+    for path in list(folders.rglob("*.png")):
+        path.rename(path.with_stem(path.stem.zfill(2)))
+    np.save(folders.parent / "reps.npy", np.random.default_rng(0).normal(size=(24, 9)))
+    box = opened(folders, features=str(folders.parent / "reps.npy")).question
+    assert list(box.cards) == ["sorted"] and box.more.isHidden()
+
+
 def test_a_choice_that_no_longer_applies_is_dropped(qtbot, opened, ready, folders):
     table = folders.parent / "reps.csv"
     names = [path.name for path in folders.rglob("*.png")]
