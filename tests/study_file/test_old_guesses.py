@@ -8,6 +8,7 @@ import hashlib
 import json
 import shutil
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ import pytest
 
 from rnca_gui.data.loading import load
 from rnca_gui.data.source import Source
+from rnca_gui.errors import UserError
 from rnca_gui.files.lesson.reading import read_lesson
 from rnca_gui.files.study.opening import checked, found_near, read_study
 from rnca_gui.files.study.writing import write_study
@@ -133,3 +135,42 @@ def test_a_lesson_without_a_version_keeps_its_guesses(folder, name):
     (folder / "a.toml").write_text(f"version = 2\n{text}")
     [step] = read_lesson(folder / "a.toml").steps
     assert step.spec == type(spec)(Source(spec.train.path))
+
+
+def test_test_photos_that_were_prepared_otherwise_than_those_of_training_are_reported(folder):
+    train, test = (folder / "data/y_photo_pair" / part for part in ("tr", "te"))
+    rows = [f"{p.parent.name}/{p.name},{p.parent.name},2,3,6,3" for p in test.rglob("*.png")]
+    (test / "labels.csv").write_text("\n".join(["file,folder,lx,ly,rx,ry", *rows]))
+    faces = {"train": {"path": str(train), "reading": 2}, "test": {"path": str(test), "reading": 2}}
+    manifest = {"format": "rnca-study", "version": 1, "settings": {"faces": faces}}
+    study = read_study(write_zip(folder / "a.rnca", {"study.json": manifest}))
+    then = np.array([load(Source(str(path))).checksum for path in (train, test)])
+    study, [warning] = checked(replace(study, results={"faces": {"checksums": then}}))
+    assert "te is now prepared as the training set is" in warning
+    today = checksums(Tasks().make(study.spec("faces")))
+    assert study.results["faces"]["checksums"].tolist() != today.tolist()
+
+
+def test_a_file_of_version_2_without_guesses_has_the_second_release_s(folder):
+    manifest = manifest_of(folder / "second/middle.rnca") | {"version": 2, "settings": {}}
+    source = Source("../data/y_middle/a.csv", own_split=False, group_copies=False).to_plain()
+    del source["ids"], source["guessed"]
+    manifest["settings"]["faces"] = {"train": source}
+    study, _ = opened(write_zip(folder / "second/a.rnca", {"study.json": manifest}))
+    assert_task_as_then(study.spec("faces"), "second/middle")
+
+
+def test_a_lesson_without_a_version_goes_on_with_an_unlike_test_set(folder):
+    rows = (f"{1e6 + n},red,{1e6 - n},{1e6},{'ab'[n % 2]}" for n in range(12))
+    (folder / "far.csv").write_text("\n".join(["u,colour,v,w,kind", *rows]))
+    text = 'title = "A"\nsettings = { train = "data/y_pair/a.csv" }\n[[step]]\ntitle = "B"\n'
+    text += 'question = "C?"\nanswer_settings = { test = "far.csv" }\n'
+
+    def answer(start):
+        (folder / "a.toml").write_text(start + text)
+        [step] = read_lesson(folder / "a.toml").steps
+        return KINDS["faces"].make_study().compute(step.answer_spec.replace(lams=(1.0,)))
+
+    assert len(answer("").task.test.y) == 12
+    with pytest.raises(UserError, match="unlike"):
+        answer("version = 2\n")

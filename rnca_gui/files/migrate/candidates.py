@@ -150,7 +150,7 @@ def _labelled_candidates(
     ignore = data.source.ignore
     if ignore is None and source.ignore:
         ignore = tuple(name for name in source.ignore if find_name(name, data.labels)) or None
-    for labels in filter(None, rules.label_columns(data, reading)):
+    for labels in filter(None, rules.label_columns(data, samples, reading)):
         with suppress(UserError):
             subject = rules.subject_among(labels, source)
             if reading == 2 and source.subject is None:

@@ -6,6 +6,7 @@ Where a release's rule is still today's, it is imported. Copy it here before you
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from rnca_gui.data.dataset import MISSING, Column, Dataset, Labels
 from rnca_gui.data.guessing.ids import group_column, is_id
 from rnca_gui.data.guessing.label import has_many_classes
 from rnca_gui.data.guessing.roles import columns_named
+from rnca_gui.data.joining import Finder, join
 from rnca_gui.data.labels import (
     as_labels,
     as_written,
@@ -26,6 +28,7 @@ from rnca_gui.data.labels import (
 )
 from rnca_gui.data.own_split import SPLIT, is_split, tested_names
 from rnca_gui.data.readers.annotations import Annotations
+from rnca_gui.data.readers.files import open_files
 from rnca_gui.data.readers.layout import label_by_folders
 from rnca_gui.data.readers.pixels import line_length, some_rows
 from rnca_gui.data.samples import Samples
@@ -181,7 +184,7 @@ def line_of_pixels(values: Array) -> int | None:
 # Photos and arrays.
 
 
-def label_columns(data: Dataset, reading: int) -> Iterator[Mapping[str, Labels]]:
+def label_columns(data: Dataset, samples: Samples, reading: int) -> Iterator[Mapping[str, Labels]]:
     """Those that it may have had, the likeliest first."""
     if reading == 1:
         yield from _first_folder_labels(data)
@@ -197,6 +200,25 @@ def label_columns(data: Dataset, reading: int) -> Iterator[Mapping[str, Labels]]
     for count in range(min(len(columns), _MOST_ADDED_LABELS + 1)):
         yield dict(columns[: len(columns) - count])
     yield data.labels
+    if reading == 1 and samples.photos and len(data.feature_tables) == 1:
+        yield _with_features_as_labels(data, samples.photos.files.path)
+
+
+def _with_features_as_labels(data: Dataset, folder: Path) -> Mapping[str, Labels]:
+    """The first release made a label of every column of a table beside the photos."""
+    from rnca_gui.data.readers.label_tables import eye_columns, read_side_table
+
+    [table], find = data.feature_tables, Finder(data.names).find
+    with open_files(folder) as files:
+        side = read_side_table(files.read(table), data.source, find)
+    joined = join(data.names, side, table, find)
+    columns = joined.columns if joined else {}
+    eyes = eye_columns(columns)
+    return {
+        name: read_labels(name, column.written(), data.source, [])
+        for name, column in columns.items()
+        if name not in eyes
+    }
 
 
 def _is_later_label(name: str, data: Dataset) -> bool:
