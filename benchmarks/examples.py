@@ -8,7 +8,8 @@ from harness import heading, parser, result
 from rnca_gui.files.lesson.values import smoothness
 from rnca_gui.settings.text import format_number
 from rnca_gui.studies.boundaries.study import BoundariesStudy
-from rnca_gui.studies.examples import OPENING, PLAIN_FACES, example_spec
+from rnca_gui.studies.examples import OPENING, example_spec
+from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
 
 SEEDS = range(10)
@@ -103,9 +104,9 @@ if __name__ == "__main__":
     parser(__doc__).parse_args()
     faces_opening()
     for start in ("same", "random"):
-        mean_errors(f"Clean ORL, {start} start", PLAIN_FACES.replace(start=start))
+        mean_errors(f"Clean ORL, {start} start", FacesSpec(start=start))
     columns_differ("the opening example", example_spec("faces", OPENING), SEEDS)
-    columns_differ("clean ORL, from principal axes", PLAIN_FACES, SEEDS)
+    columns_differ("clean ORL, from principal axes", FacesSpec(), SEEDS)
     columns_differ("clean ORL, from a random start", example_spec("faces", "clean"), SEEDS)
     for name in ("shirts", "shoes"):
         columns_differ(f"Fashion-MNIST, {name}", example_spec("faces", name), range(3))

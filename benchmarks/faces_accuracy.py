@@ -8,6 +8,8 @@ import numpy as np
 from harness import heading, parser, result
 
 from rnca_gui.data.source import Source
+from rnca_gui.files.lesson.values import smoothness
+from rnca_gui.intervals import difference
 from rnca_gui.methods import RNCA, KernelRNCA
 from rnca_gui.methods.nca.kernel_map import KernelMap
 from rnca_gui.methods.nca.problem import Problem
@@ -26,6 +28,11 @@ VOTES = [Vote(k, balanced=True) for k in (1, 5, 25, 49, 99)]
 
 def errors_of(fits):
     return 100 * np.array([fit.error("test") for fit in fits])
+
+
+def with_interval(interval):
+    mean, low, high = (100 * value for value in interval)
+    return f"{mean:.1f} ({low:.1f} to {high:.1f})"
 
 
 def figure_3(lfw: Path):
@@ -84,6 +91,12 @@ def across_databases(train: Path, test: Path, label: str, forward: bool):
     pairs = zip(found.grid, grid, strict=True)
     result("by λ", ", ".join(f"{format_number(fit.lam)}: {error:.1f}" for fit, error in pairs))
     result("RCA, NCA", f"{rca:.1f}, {nca:.1f}")
+    for fit in found.compared:
+        result(f"  {fit.title}", with_interval(fit.test.interval))
+    result("NCA less RNCA", with_interval(difference(found.nca.test, found.rnca.test)))
+    columns = (found.nca, *found.grid)
+    smooth = [smoothness(fit.projection.filters, found.image_shape) for fit in columns]
+    result("correlation of adjacent weights, from NCA", ", ".join(f"{x:.2f}" for x in smooth))
     trained = ", ".join(f"{100 * fit.error('train'):.1f}" for fit in found.compared)
     result("training error of RCA, NCA and RNCA", trained)
     result("best λ", f"{best:.1f}", f"{target}", best <= target if forward else None)
@@ -95,6 +108,9 @@ def across_databases(train: Path, test: Path, label: str, forward: bool):
     measured, met = f"{error:.1f} at λ = {format_number(soft.lam)}", error <= chosen - 2
     result("balanced soft vote", measured, "2 under one neighbour", met if forward else None)
 
+    for each in found.baselines:
+        gaps = (difference(fit.test, each.scores.test.estimate) for fit in (found.rnca, soft))
+        result(f"  RNCA and its soft vote, less {each.method}", "; ".join(map(with_interval, gaps)))
     rows = {each.method: 100 * each.scores.test.balanced_error for each in found.baselines}
     result("baselines", ", ".join(f"{method} {error:.1f}" for method, error in rows.items()))
     error, words = best_neighbour_method(found.task)
@@ -108,7 +124,7 @@ def across_databases(train: Path, test: Path, label: str, forward: bool):
     met = zeros >= 80 and error <= chosen + 2
     result("Laplacian prior, automatic λ", measured, "80 %, within 2 of the Gaussian prior", met)
     if forward:
-        for curve in study.compute(spec.replace(by_components=True)).by_components:
+        for curve in curves_of(study.compute(spec.replace(by_components=True))):
             result(f"{curve.method} by components", by_components(curve))
 
 

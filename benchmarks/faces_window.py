@@ -14,7 +14,7 @@ from PyQt6.QtWidgets import QApplication
 
 from rnca_gui.data.source import Source
 from rnca_gui.methods.compiled.compilation import warm_up
-from rnca_gui.studies.examples import OPENING, PLAIN_FACES, example_spec
+from rnca_gui.studies.examples import OPENING, example_spec
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.tasks import Tasks
 from rnca_gui.ui.app.application import collect_garbage_later
@@ -153,7 +153,7 @@ def saved_fashion(folder: Path) -> FacesSpec:
         images, labels = fashion_mnist(part)
         np.savez(folder / part, images=images, kind=labels)
         sources.append(Source(str(folder / f"{part}.npz"), label="kind"))
-    return PLAIN_FACES.replace(train=sources[0], test=sources[1])
+    return FacesSpec(train=sources[0], test=sources[1])
 
 
 def loading_seconds(spec: FacesSpec) -> float:
@@ -173,7 +173,7 @@ def report_slider(delays: np.ndarray) -> None:
 
 def first_picture(spec: FacesSpec, loading: float) -> None:
     """With the libraries imported and the kernels loaded, as when data is opened in a window."""
-    window, faces = open_faces(PLAIN_FACES)
+    window, faces = open_faces(FacesSpec())
     run_until(lambda: faces.snapshot is not None and faces.snapshot.final)
     start = time.perf_counter()
     faces.load(spec)
@@ -239,9 +239,9 @@ def faces_part(reference: Path, folder: Path) -> None:
     application = QApplication([])
     many = enlarged(reference / "utkface.npz", PAPER_TEST_SIZE, folder)
     lfw = Source(str(reference / "lfw_2409.npz"), label="gender")
-    paper_size = PLAIN_FACES.replace(train=lfw, test=Source(str(reference / "utkface.npz")))
+    paper_size = FacesSpec(train=lfw, test=Source(str(reference / "utkface.npz")))
     responsiveness("The opening example", example_spec("faces", OPENING), large=False)
-    responsiveness("ORL", PLAIN_FACES, large=False)
+    responsiveness("ORL", FacesSpec(), large=False)
     responsiveness("2,409 and 4,883 faces", paper_size, large=False)
     responsiveness("2,409 and 33,247 faces", paper_size.replace(test=many), large=True)
     application.quit()

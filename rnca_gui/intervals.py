@@ -6,7 +6,7 @@ docs/intervals.md gives the formulas.
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
@@ -218,6 +218,21 @@ def mean_over_draws(draws: Sequence[Estimate]) -> Estimate:
         between = float(np.var(means, ddof=1)) * (_student(len(draws) - 1) / Z) ** 2
         share += between / len(draws) / (mean * (1 - mean))
     return Estimate(mean, 1 / share)
+
+
+def difference_over_draws(first: Sequence[Estimate], second: Sequence[Estimate]) -> Interval:
+    """The first method's error less the second's, on one test set and the same training sets."""
+
+    def pooled(draws: Sequence[Estimate]) -> Estimate:
+        parts = np.mean([np.asarray(each.parts) for each in draws], axis=0)
+        return replace(mean_over_draws(draws), weights=draws[0].weights, parts=parts)
+
+    gap, low, high = difference(pooled(first), pooled(second))
+    gaps = [ours.mean - theirs.mean for ours, theirs in zip(first, second, strict=True)]
+    count = len(gaps)
+    between = _student(count - 1) * float(np.std(gaps, ddof=1)) / count**0.5 if count > 1 else 0.0
+    below, above = math.hypot(gap - low, between), math.hypot(high - gap, between)
+    return Interval(gap, max(gap - below, -1.0), min(gap + above, 1.0))
 
 
 def mean_of_independent(intervals: Sequence[Interval]) -> Interval:

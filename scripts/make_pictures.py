@@ -21,8 +21,9 @@ from rnca_gui.data.source import Source
 from rnca_gui.files.lesson.reading import bundled_lessons
 from rnca_gui.learners import registry
 from rnca_gui.paths import SAMPLE_DATA
-from rnca_gui.studies.examples import EXAMPLES, OPENING, PLAIN_FACES, opening_specs
+from rnca_gui.studies.examples import EXAMPLES, OPENING, opening_specs
 from rnca_gui.studies.faces.inspection.samples import Sample
+from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.ui.shell.features import build_window
 from rnca_gui.ui.shell.window import Window
 from rnca_gui.ui.teaching.lessons import Lessons
@@ -58,7 +59,7 @@ def picture(widget: QWidget) -> Image.Image:
 def show(window: Window, name: str, example: str | None = OPENING, **changes: Any) -> Any:
     """The workspace, trained. Without an example, it has the plain settings of Faces."""
     known = EXAMPLES.get(name, {}).get(example or "")
-    spec = known.spec if known else opening_specs()[name] if example else PLAIN_FACES
+    spec = known.spec if known else opening_specs()[name] if example else FacesSpec()
     window.workspace(name).load(spec.replace(**changes))
     window.show_workspace(name)
     for key in known.pages if known else ():

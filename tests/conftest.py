@@ -1,9 +1,12 @@
 import os
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
+
+from rnca_gui.studies.faces.mean_curve import AUTOMATIC_SECONDS
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 if sys.platform == "win32":
@@ -20,6 +23,18 @@ def private_home(tmp_path_factory, monkeypatch):
     home = str(tmp_path_factory.mktemp("home"))
     monkeypatch.setenv("RNCA_HOME", home)
     monkeypatch.setenv("XDG_DATA_HOME", home)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_time_for_the_mean_curve():
+    """It would add seconds to every study. The fixture `mean_curve` allows it again."""
+    with patch("rnca_gui.studies.faces.mean_curve.AUTOMATIC_SECONDS", 0):
+        yield
+
+
+@pytest.fixture
+def mean_curve(monkeypatch):
+    monkeypatch.setattr("rnca_gui.studies.faces.mean_curve.AUTOMATIC_SECONDS", AUTOMATIC_SECONDS)
 
 
 @pytest.fixture

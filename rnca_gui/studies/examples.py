@@ -13,13 +13,9 @@ from rnca_gui.studies.comparing import ResamplingSpec
 from rnca_gui.studies.faces.spec import FacesSpec
 
 OPENING = "opening"
-# The window's settings for data of the user's choice.
-PLAIN_FACES = FacesSpec(lam_range="data")
 # λ = 10 is one of its filter columns, so that the curve has no second dot close to it.
-_GLASSES = PLAIN_FACES.replace(
-    lam=10.0, label_noise=0.1, start="random", vote="soft", balanced_vote=True
-)
-_FASHION = PLAIN_FACES.replace(train=Source("sample:fashion"), test_share=0.3, vote="soft")
+_GLASSES = FacesSpec(lam=10.0, label_noise=0.1, start="random", vote="soft", balanced_vote=True)
+_FASHION = FacesSpec(train=Source("sample:fashion"), test_share=0.3, vote="soft")
 # Changing these settings still counts as showing the same example.
 _EXPLORED = (
     "lam",
@@ -30,6 +26,7 @@ _EXPLORED = (
     "by_components",
     "by",
     "repeats",
+    "mean_curve",
     "pins",
     "show",
     "method",
@@ -74,7 +71,7 @@ EXAMPLES: Mapping[str, Mapping[str, Example]] = {
         "clean": Example(
             "Glasses, all labels right",
             "Drag λ up from 0: even a tiny penalty clears away the random start's noise.",
-            PLAIN_FACES.replace(start="random", lam=0.0),
+            FacesSpec(start="random", lam=0.0),
         ),
         "shirts": Example(
             "Four kinds of top",
@@ -90,19 +87,19 @@ EXAMPLES: Mapping[str, Mapping[str, Example]] = {
         "sparse": Example(
             "A few pixels",
             "Drag λ to the right: the Laplacian prior sets more and more weights to exactly zero.",
-            PLAIN_FACES.replace(prior="laplacian", lam=1e-4),
+            FacesSpec(prior="laplacian", lam=1e-4),
         ),
         "whitened": Example(
             "The solver regularises too",
             "Look at NCA's noisy filters, then set Model ▸ More ▸ Solver to Plain: the same "
             "objective gives smooth ones.",
-            PLAIN_FACES.replace(solver="whitened", lam=0.0),
+            FacesSpec(solver="whitened", lam=0.0),
         ),
         "unseen": Example(
             "People never seen",
             "The filters learn from 30 people, and must match the photos of 10 others. Drag λ up "
             "from 0 to clear the noise. The gain depends on who is held out: try other seeds.",
-            PLAIN_FACES.replace(
+            FacesSpec(
                 train=Source("sample:orl", label="subject"),
                 protocol="unseen",
                 test_share=0.25,

@@ -169,8 +169,8 @@ FACES = (
     PanelInfo(
         "by_lambda",
         "Error by λ",
-        "RNCA's errors at each λ. The upright line marks the chosen one. A pin's line is its test "
-        "error.",
+        "RNCA's errors at each λ. The upright line marks the chosen one. The band around a mean "
+        "is its 95 % interval. A pin's line is its test error.",
         picture=lambda s, _: faces_charts.faces_by_lambda(s),
         table=faces.lambda_table,
         place="curves",

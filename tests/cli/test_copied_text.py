@@ -88,7 +88,7 @@ def test_every_spec_is_said_exactly(name, data):
 
 
 @pytest.mark.parametrize("name", KINDS)
-def test_the_text_really_runs(tmp_path, monkeypatch, capsys, name):
+def test_the_text_really_runs(tmp_path, monkeypatch, capsys, mean_curve, name):
     monkeypatch.chdir(tmp_path)
     awkward = "-it's (é) & ^λ" if os.name == "nt" else '-it\'s "$HOME" & `é` *'
     spec = small_specs(Path(awkward))[name]

@@ -52,6 +52,7 @@ VALUES = {
 UNSEEN_IN_NUMBERS = {
     "colour": "asks that something is not done",
     "allow_unlike": "asks that something is not done",
+    "mean_curve": "asks that something is not done",
     "show": "changes only pictures",
     "balanced_vote": "decides between neighbours, so here only if they are equally near",
 }

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from rnca_gui.files.lesson.reading import LessonReader
 from rnca_gui.files.study.opening import read_study
 from tests.study_files import forbid_training, numbers, restored
 
@@ -18,3 +19,15 @@ def test_every_analysis_reopens_without_training(name, tmp_path, monkeypatch):
     study = read_study(tmp_path / f"{name}.rnca")
     now = restored(study, study.workspace)
     assert {place: now.get(place) for place in then} == pytest.approx(then, rel=1e-4)
+
+
+def test_old_studies_keep_the_papers_range_and_get_no_mean_curve():
+    spec = read_study(Path(__file__).with_name("version1.rnca")).spec("faces")
+    assert {each.lam_range for each in (spec, *spec.pins)} == {"paper"} and not spec.mean_curve
+
+
+@pytest.mark.parametrize(("heading", "expected"), [("", "paper"), ("version = 2\n", "data")])
+def test_a_lesson_without_a_version_keeps_the_papers_range(heading, expected, tmp_path):
+    text = f'{heading}title = "T"\n[[step]]\ntitle = "S"\ntext = "Look."\n'
+    [step] = LessonReader(tmp_path / "a.toml", text).lesson().steps
+    assert step.spec.lam_range == expected

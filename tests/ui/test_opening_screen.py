@@ -8,7 +8,8 @@ from PyQt6.QtWidgets import QPushButton, QWidget
 
 from rnca_gui.data.source import Source
 from rnca_gui.files.study.contents import StudyFile
-from rnca_gui.studies.examples import EXAMPLES, PLAIN_FACES, example_spec
+from rnca_gui.studies.examples import EXAMPLES, example_spec
+from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.faces.data_controls import ClassChooser
 from rnca_gui.ui.teaching.lessons import Lessons, offer_first_lesson
@@ -48,7 +49,7 @@ def test_the_words_follow_the_slider(qtbot, show, settle):
 
 
 def test_an_example_s_wrong_labels_do_not_follow_to_other_data(qtbot, window, show, settle):
-    faces = show(PLAIN_FACES.replace(size=8))
+    faces = show(FacesSpec(size=8))
     assert not faces.advice.isVisible()
     example = EXAMPLES["faces"]["opening"]
     menu = window.menus["Examples"]
@@ -57,12 +58,12 @@ def test_an_example_s_wrong_labels_do_not_follow_to_other_data(qtbot, window, sh
     qtbot.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
     assert (faces.spec, faces.advice.text()) == (example.spec, example.watch)
     pick(qtbot, faces.data.train, "Heart")
-    assert settle(faces).spec == PLAIN_FACES.replace(train=Source("sample:heart_statlog"))
+    assert settle(faces).spec == FacesSpec(train=Source("sample:heart_statlog"))
     assert not faces.advice.isVisible()
 
 
 def test_a_shared_scale_shows_the_filters_shrink(qtbot, show):
-    faces = show(PLAIN_FACES.replace(size=16))
+    faces = show(FacesSpec(size=16))
 
     def contrast():
         box = faces.filters.column_box(len(faces.filters.grid.cells) - 2)
@@ -92,7 +93,7 @@ def test_clothes_have_classes_to_choose_a_real_size_and_no_eyes(qtbot, show, set
 
 
 def test_the_first_lesson_is_offered_once_and_the_words_keep_its_answers(qtbot, window, show):
-    faces = show(PLAIN_FACES.replace(size=16))
+    faces = show(FacesSpec(size=16))
     for _ in range(2):
         offer_first_lesson(window)
     [offer] = window.findChildren(QWidget, "firstLesson")
@@ -131,7 +132,7 @@ def test_the_next_example_leaves_the_tabs_and_the_stage_of_bias_and_variance(win
 
 
 def test_a_scatter_is_not_brown_in_the_dark_nor_faded_while_it_trains(qtbot, show):
-    plot = show(PLAIN_FACES.replace(size=8, vote="soft")).inspector.plots[-1]
+    plot = show(FacesSpec(size=8, vote="soft")).inspector.plots[-1]
     qtbot.waitUntil(lambda: bool(plot.shading.layers) and plot.scatter.camera.at_rest)
     scatter = plot.scatter
 
@@ -153,7 +154,7 @@ def test_a_scatter_is_not_brown_in_the_dark_nor_faded_while_it_trains(qtbot, sho
 
 
 def test_the_stage_names_nca_where_there_is_no_penalty(show, settle):
-    faces = show(PLAIN_FACES.replace(size=8, lam=0.0))
+    faces = show(FacesSpec(size=8, lam=0.0))
     faces.stage.show(["filter", "test_scatter"])
     titles = [faces.stage.card(key).title for key in faces.stage.keys]
     assert [title.text() for title in titles] == ["NCA's filter", "NCA, test"]
@@ -163,7 +164,7 @@ def test_the_stage_names_nca_where_there_is_no_penalty(show, settle):
 
 
 def test_the_task_heading_gives_back_the_room_of_a_longer_one(qtbot, show):
-    question = show(PLAIN_FACES.replace(size=8, lam=0.0)).narrator.question
+    question = show(FacesSpec(size=8, lam=0.0)).narrator.question
     words, width = question.text(), question.width()
     question.setText(words * 2)
     qtbot.waitUntil(lambda: question.width() > width)
@@ -173,14 +174,14 @@ def test_the_task_heading_gives_back_the_room_of_a_longer_one(qtbot, show):
 
 def test_the_note_above_the_errors_and_all_their_rows_fit_a_projector(qtbot, window, show):
     window.resize(1366, 720)
-    tables = show(PLAIN_FACES.replace(size=8, vote="soft")).tables
+    tables = show(FacesSpec(size=8, vote="soft")).tables
     note = tables.caption
     assert 0 < note.fontMetrics().horizontalAdvance(note.text()) <= note.width()
     assert tables.tables["errors"].verticalScrollBar().maximum() == 0
 
 
 def test_a_lambda_below_the_first_column_is_marked_between_two_headings(show):
-    filters = show(PLAIN_FACES.replace(size=8, lams=(1.0, 9.0), lam=0.01)).filters
+    filters = show(FacesSpec(size=8, lams=(1.0, 9.0), lam=0.01)).filters
     mark, first = filters.lambda_mark(0.01), filters.column_box(2)
     assert mark.width() < 5 < mark.height()
     assert mark.center().x() == pytest.approx(first.left())

@@ -33,12 +33,11 @@ def upgrade_lesson(lesson: Plain) -> dict[str, int]:
                 reading = upgrade_source(source, default_reading=2)
                 if is_own_data(source) or "features" in source:
                     readings[str(source.get("path"))] = reading
-    if readings:
-        workspace = lesson.get("workspace", "faces")
-        shared = _keep_defaults(lesson, workspace, {})
-        for step in steps:
-            own = step.get("workspace", workspace)
-            _keep_defaults(step, own, shared if own == workspace else {})
+    workspace = lesson.get("workspace", "faces")
+    shared = _keep_defaults(lesson, workspace, {}, bool(readings))
+    for step in steps:
+        own = step.get("workspace", workspace)
+        _keep_defaults(step, own, shared if own == workspace else {}, bool(readings))
     return readings
 
 
@@ -61,18 +60,24 @@ def _sources_in(settings: Plain) -> list[Plain]:
     return found
 
 
-def _keep_defaults(part: Plain, workspace: object, shared: Plain) -> Plain:
-    """Images were grey, and no test set stopped a study. Returns the part's `settings`."""
+def _keep_defaults(part: Plain, workspace: object, shared: Plain, has_own_data: bool) -> Plain:
+    """λ had the paper's range, images were grey, and no test set stopped a study.
+
+    Returns the part's `settings`.
+    """
     settings = part.setdefault("settings", {})
     if not isinstance(settings, dict):
         return {}
     if workspace == "faces":
         pins = (pin for each in _settings_of(part) for pin in tables_in(each.get("pins")))
-        for name, value in {"colour": False, "allow_unlike": True}.items():
+        old: Plain = {"lam_range": "paper"}
+        if has_own_data:
+            old |= {"colour": False, "allow_unlike": True}
+        for name, value in old.items():
             settings.setdefault(name, shared.get(name, value))
         for pin in pins:
-            pin.update({"colour": False, "allow_unlike": True} | pin)
-    elif workspace == "benchmarks":
+            pin.update(old | pin)
+    elif workspace == "benchmarks" and has_own_data:
         if "alignment" not in shared:
             settings.setdefault("alignment", {})
         for each in _settings_of(part):

@@ -12,7 +12,7 @@ from rnca_gui.files.migrate.plain import (
     tables_with,
     upgrade_source,
 )
-from rnca_gui.files.migrate.results import AllResults, upgrade_results_1
+from rnca_gui.files.migrate.results import AllResults, add_empty_mean_curve, upgrade_results_1
 
 
 def upgrade_study(manifest: Plain, results: AllResults) -> None:
@@ -27,6 +27,12 @@ def upgrade_study(manifest: Plain, results: AllResults) -> None:
     elif any("eye_fingerprints" in each and "guessed" not in each for each in sources):
         # The earliest files of version 2 have every setting of a Source, but no guesses.
         _keep_choices(manifest, sources, default_reading=2)
+    for spec in _faces_specs(manifest):
+        spec.setdefault("lam_range", "paper")
+    for spec in _specs(manifest, "faces"):
+        if "mean_curve" not in spec:
+            spec["mean_curve"] = False
+            add_empty_mean_curve(results)
 
 
 def _keep_choices(manifest: Plain, sources: list[Plain], default_reading: int) -> None:

@@ -31,6 +31,13 @@ def upgrade_results_1(results: AllResults) -> None:
         _add_unknown_precision(arrays)
 
 
+def add_empty_mean_curve(results: AllResults) -> None:
+    """Repeats were saved without their curve, and must not be trained again on opening."""
+    faces = results.get("faces", {})
+    if "repeats/methods" in faces:
+        faces["mean_curve/errors"] = np.empty(0)
+
+
 def _add_unknown_precision(arrays: dict[str, Array]) -> None:
     """Test errors were saved without what their intervals need."""
     for name, array in list(arrays.items()):

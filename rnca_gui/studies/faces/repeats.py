@@ -1,47 +1,40 @@
-"""Repeats the study over several seeds, with confidence intervals resampled by subject."""
+"""Repeats every method over several seeds, for mean errors and paired differences."""
 
-from collections.abc import Generator, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rnca_gui.arrays import Array, Floats, Ints
-from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.task import Task
 from rnca_gui.engine.analysis import Analysis, Number, entry, report, result_of, unreported
 from rnca_gui.engine.codec import Result, Results, require, unknown
+from rnca_gui.intervals import Estimate, Interval
 from rnca_gui.learners.registry import METHODS, is_allowed, is_own, method_info
 from rnca_gui.methods.retrieval import FIGURES, Retrieval
 from rnca_gui.render.panel import PanelInfo, Request
 from rnca_gui.render.table import Cell, Column, Table, percent_cell
+from rnca_gui.studies.faces.mean_curve import mean_curve_of
 from rnca_gui.studies.faces.notes import EDITED, edited_mark, repeats_test_corrections
 from rnca_gui.studies.faces.panels.retrieval import COLUMNS
 from rnca_gui.studies.faces.snapshot import FacesSnapshot, method_title
-from rnca_gui.studies.faces.spec import BASELINES
+from rnca_gui.studies.faces.spec import BASELINES, FacesSpec
+from rnca_gui.studies.faces.splitting import splitting_of
 
 if TYPE_CHECKING:
     from rnca_gui.studies.faces.run import FacesRun
 
 KEY = "repeats"
-RESAMPLES = 1000
-RESAMPLES_AT_ONCE = 100
-
-
-class Interval(NamedTuple):
-    """A mean with its 95 % interval."""
-
-    mean: float
-    low: float
-    high: float
+Outcomes = tuple[dict[str, Estimate], dict[str, Retrieval]]
 
 
 @dataclass(frozen=True, eq=False)
 class Repeats(Result):
     """Balanced test error over several seeds. The arrays have a row for each of the `methods`."""
 
-    # What the intervals resample: "classes", "subjects" or "samples".
+    # What the intervals take to be independent: "classes", "subjects" or "samples".
     unit: str
     # How many are done.
     seeds: Ints
@@ -71,20 +64,8 @@ class Repeats(Result):
         return {method: Interval(*row) for method, row in pairs}
 
 
-@dataclass(frozen=True, eq=False)
-class Trial:
-    """One seed's test samples, and what each method predicted for them."""
-
-    # The subject of each sample, or its row when there are no subjects.
-    units: Ints
-    truth: Ints
-    predicted: Mapping[str, Ints]
-    # The units are whole classes, so a class counts as much as its weight.
-    by_class: bool = False
-
-
-def _start(run: "FacesRun") -> Repeats:
-    task, unit, retrieval = run.task, "subjects", None
+def _nothing_yet(task: Task) -> Repeats:
+    unit, retrieval = "subjects", None
     if task.unseen:
         unit, retrieval = "classes", unknown(0, len(FIGURES))
     elif task.separable_test_subjects is None:
@@ -93,52 +74,49 @@ def _start(run: "FacesRun") -> Repeats:
 
 
 def _run(run: "FacesRun", so_far: Repeats) -> Iterator[Repeats | None]:
-    spec = run.spec
-    trials: list[Trial] = []
-    class_numbers: dict[str, int] = {}
+    spec, splitting = run.spec, splitting_of(run.spec, run.task)
+    by_seed: list[dict[str, Estimate]] = []
     retrieved: list[dict[str, Retrieval]] = []
-    for offset in range(spec.repeats):
-        report("Repeating over seeds", offset, spec.repeats)
-        seed = (spec.seed + offset) % 2**31
-        trial, retrievals = yield from unreported(_try_seed(run, seed, class_numbers))
-        trials.append(trial)
+    for number in range(spec.repeats):
+        report("Repeating over seeds", number, spec.repeats)
+        estimates, retrievals = yield from unreported(_try(run, splitting.spec_for(spec, number)))
+        by_seed.append(estimates)
         retrieved.append(retrievals)
         # An added method that fails under any seed is left out.
-        kept = [key for key in trial.predicted if all(key in each.predicted for each in trials)]
-        trials = [replace(t, predicted={key: t.predicted[key] for key in kept}) for t in trials]
-        errors, differences = bootstrap(trials, spec.seed)
+        kept = [key for key in estimates if all(key in each for each in by_seed)]
+        by_method = {key: [each[key] for each in by_seed] for key in kept}
+        errors = np.array([splitting.mean(by_method[key]) for key in kept])
+        gaps = np.array([splitting.difference(by_method[key], by_method["rnca"]) for key in kept])
+        gaps[kept.index("rnca")] = 0
         means = None
         if run.task.unseen:
             figures = [[list(each[key].figures.values()) for key in kept] for each in retrieved]
             means = np.mean(figures, axis=0)
-        yield Repeats(so_far.unit, np.array(offset + 1), np.array(kept), errors, differences, means)
+        yield Repeats(so_far.unit, np.array(number + 1), np.array(kept), errors, gaps, means)
 
 
-def _try_seed(
-    run: "FacesRun", seed: int, class_numbers: dict[str, int]
-) -> Generator[None, None, tuple[Trial, dict[str, Retrieval]]]:
-    with run.beside(run.spec.replace(seed=seed)) as seeded:
-        predicted, retrievals = yield from _predict(seeded)
-    return _trial(seeded.task, predicted, class_numbers), retrievals
+def _try(run: "FacesRun", spec: FacesSpec) -> Generator[None, None, Outcomes]:
+    with run.beside(spec) as seeded:
+        return (yield from _test(seeded))
 
 
-def _predict(
-    run: "FacesRun",
-) -> Generator[None, None, tuple[dict[str, Ints], dict[str, Retrieval]]]:
-    """Every method's test predictions, and its retrieval if the classes are unseen.
+def _test(run: "FacesRun") -> Generator[None, None, Outcomes]:
+    """Every method's test error, and its retrieval if the classes are unseen.
 
     An automatic λ is chosen anew for each seed.
     """
     spec, task = run.spec, run.task
-    predicted, retrievals = {}, {}
+    estimates, retrievals = {}, {}
     if spec.lam is None:
         yield from run.complete("validation")
-    methods = ["rca", "nca", "rnca"]
+    lam = run.value or 0.0
+    family = yield from run.fits.settle(lam)
+    rca = yield from run.fits.finish("rca", lam)
+    trainings = {"rca": rca, "nca": family[0.0], "rnca": family[lam]}
     if spec.kernel_rnca:
-        methods.append("kernel_rnca")
-    for method in methods:
-        training = yield from run.fits.finish(method, run.value or 0.0)
-        predicted[method] = training.score(spec, task).test.predicted
+        trainings["kernel_rnca"] = yield from run.fits.finish("kernel_rnca", lam)
+    for method, training in trainings.items():
+        estimates[method] = training.score(spec, task).test.estimate
         if task.unseen:
             retrievals[method] = training.retrieve(task.test.y)
     for method in (*BASELINES, *spec.method):
@@ -146,72 +124,9 @@ def _predict(
             yield from run.complete(method)
             baseline = run.job(method).value
             if baseline.scores is not None:
-                predicted[method] = baseline.scores.test.predicted
+                estimates[method] = baseline.scores.test.estimate
                 retrievals[method] = baseline.retrieval
-    return predicted, retrievals
-
-
-def _trial(task: Task, predicted: Mapping[str, Ints], class_numbers: dict[str, int]) -> Trial:
-    """`class_numbers` gives an unseen class the same number under every seed."""
-    y = task.test.y
-    if not task.unseen:
-        # Without subjects, the bootstrap resamples samples with their copies.
-        subjects = task.separable_test_subjects
-        units = task.test.dataset.ranks(task.test.rows) if subjects is None else subjects
-        return Trial(units, y, predicted)
-    numbers = [class_numbers.setdefault(name, len(class_numbers)) for name in task.classes]
-    # A lone sample has no match to find.
-    kept = np.bincount(y)[y] > 1
-    predicted = {method: classes[kept] for method, classes in predicted.items()}
-    return Trial(np.array(numbers)[y[kept]], y[kept], predicted, by_class=True)
-
-
-def bootstrap(trials: Sequence[Trial], seed: int) -> tuple[Floats, Floats]:
-    """Each method's (mean, low, high) balanced error, and the same for its difference from RNCA.
-
-    Photos of one person are not independent, and a person is tested under several seeds. So each
-    resample gives a subject one random weight in all seeds, and weighs the seeds at random too.
-    """
-    generator = np.random.default_rng(seed)
-    known_units = np.unique(np.concatenate([trial.units for trial in trials]))
-
-    def mean_errors(unit_weights: Floats, seed_weights: Floats) -> Floats:
-        checkpoint()
-        by_seed = [
-            _errors(trial, unit_weights[:, np.searchsorted(known_units, trial.units)])
-            for trial in trials
-        ]
-        shares = seed_weights / seed_weights.sum(axis=1, keepdims=True)
-        mixed: Floats = np.einsum("bs,sbm->bm", shares, by_seed)
-        return mixed
-
-    shapes = [(RESAMPLES_AT_ONCE, len(known_units)), (RESAMPLES_AT_ONCE, len(trials))]
-    mean = mean_errors(np.ones((1, len(known_units))), np.ones((1, len(trials))))
-    draws = np.concatenate(
-        [
-            mean_errors(*(generator.exponential(size=shape) for shape in shapes))
-            for _ in range(RESAMPLES // RESAMPLES_AT_ONCE)
-        ]
-    )
-
-    def summary(centre: Floats, resampled: Floats) -> Floats:
-        return np.vstack([centre, np.percentile(resampled, [2.5, 97.5], axis=0)]).T
-
-    rnca = [list(trials[0].predicted).index("rnca")]
-    return summary(mean, draws), summary(mean - mean[:, rnca], draws - draws[:, rnca])
-
-
-def _errors(trial: Trial, weights: Floats) -> Floats:
-    """Balanced errors (resamples, methods) under weights (resamples, samples)."""
-    wrong = np.stack([guess != trial.truth for guess in trial.predicted.values()], axis=1)
-    rates, shares = [], []
-    for code in np.unique(trial.truth):
-        members = trial.truth == code
-        own = weights[:, members]
-        rates.append(own @ wrong[members] / own.sum(axis=1, keepdims=True))
-        shares.append(own[:, :1] if trial.by_class else np.ones((len(own), 1)))
-    balanced: Floats = np.multiply(rates, shares).sum(axis=0) / np.sum(shares, axis=0)
-    return balanced
+    return estimates, retrievals
 
 
 def _settings(run: "FacesRun") -> Hashable:
@@ -247,7 +162,7 @@ def table(snapshot: FacesSnapshot) -> Table | None:
     rows, retrieval = [], found.retrieval_of
     for method, interval in found.error_of.items():
         gap = found.difference_of[method]
-        against = (Cell(""),) * 2 if method == "rnca" else cells(gap, "+", gap.low * gap.high > 0)
+        against = (Cell(""),) * 2 if method == "rnca" else cells(gap, "+", gap.excludes_zero)
         figures = map(percent_cell, retrieval.get(method, {}).values())
         rows.append((Cell(method_title(method)), *cells(interval, ""), *against, *figures))
     columns = [Column("Method", numeric=False)]
@@ -257,27 +172,35 @@ def table(snapshot: FacesSnapshot) -> Table | None:
         columns += [Column("Mean", group), Column("95 %", group)]
     if retrieval:
         columns += [replace(column, group="Mean over seeds") for column in COLUMNS.values()]
+    splitting = splitting_of(spec, task)
+    varied = "Each splits the data anew."
+    if splitting.test_share is None:
+        varied = f"Each trains on another {100 * splitting.train_share:.0f} % of the training set."
     caption = (
-        f"Seeds: {found.seeds}. The intervals resample {found.unit} and seeds; a difference "
-        "whose interval excludes zero is bold."
+        f"Seeds: {found.seeds}. {varied} The intervals allow for the "
+        f"{found.unit} that they share; a difference whose interval excludes zero is bold."
     )
     return Table(KEY, "Over seeds", tuple(columns), tuple(rows), caption)
 
 
 def _json(snapshot: FacesSnapshot) -> dict[str, Any]:
-    found = repeats_of(snapshot)
-    if found is None:
+    """Unless repeats were asked for, there is only the curve."""
+    found, curve = repeats_of(snapshot), mean_curve_of(snapshot)
+    if found is None and curve is None:
         return {KEY: None}
+    found = found or _nothing_yet(snapshot.task)
 
     def by_name(intervals: Mapping[str, Interval]) -> dict[str, Any]:
         return {method_info(key).name: each._asdict() for key, each in intervals.items()}
 
+    by_lambda = curve.intervals if curve else {}
     plain = {
-        "seeds": int(found.seeds),
+        "seeds": len(curve.errors) if curve else int(found.seeds),
         "errors": by_name(found.error_of),
         "differences": by_name(found.difference_of),
         "unit": found.unit,
         "retrieval": {method_info(key).name: each for key, each in found.retrieval_of.items()},
+        "by_lambda": [{"lam": lam, **each._asdict()} for lam, each in by_lambda.items()],
     }
     return {KEY: plain}
 
@@ -285,7 +208,7 @@ def _json(snapshot: FacesSnapshot) -> dict[str, Any]:
 REPEATS = Analysis(
     KEY,
     "Repeating over seeds",
-    _start,
+    lambda run: _nothing_yet(run.task),
     _run,
     setting="repeats",
     depends_on=_settings,

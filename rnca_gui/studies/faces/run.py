@@ -77,6 +77,10 @@ class FacesRun(Run[FacesSpec, FacesSnapshot]):
     def fits(self) -> Fits:
         return Fits(self.store, self.spec, self.scale.marks, self.saved)
 
+    def fits_at(self, grid: tuple[float, ...]) -> Fits:
+        """With these columns in place of its own."""
+        return Fits(self.store, self.spec, grid, {})
+
     @cached_property
     def refits(self) -> FacesRefits:
         return FacesRefits(self.fits, self.saved)

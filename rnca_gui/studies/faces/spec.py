@@ -175,7 +175,7 @@ class FacesSpec(ResamplingSpec):
         choices=SOLVERS,
     )
     lam_range: str = setting(
-        "paper",
+        "data",
         "λ range",
         "The paper's powers of three, or the range over which the fit changes on this training "
         "set, from NCA to the collapse.",
@@ -218,6 +218,14 @@ class FacesSpec(ResamplingSpec):
         folded=True,
     )
 
+    mean_curve: bool = setting(
+        True,
+        "Mean over splits",
+        "Also draw the test error as the mean over other splits, if that takes only a few seconds. "
+        "For large data, set Repeats.",
+        group="Compare",
+        folded=True,
+    )
     kernel_rnca: bool = setting(
         False,
         "Kernel RNCA",
@@ -268,7 +276,7 @@ class FacesSpec(ResamplingSpec):
     repeats: int = setting(
         0,
         "Repeats",
-        "Repeat over this many seeds, for mean errors with intervals; 0 for none.",
+        "Repeat every method and every λ over this many seeds, for mean errors; 0 for none.",
         group="Compare",
         folded=True,
         low=0,
@@ -321,6 +329,7 @@ class FacesSpec(ResamplingSpec):
             validate=False,
             by_components=False,
             repeats=0,
+            mean_curve=FacesSpec.mean_curve,
             resamples=0,
             learning_curve=False,
             by_step=False,
@@ -347,6 +356,11 @@ class FacesSpec(ResamplingSpec):
     def unseen(self) -> bool:
         """Whether the test samples are of other classes than the training samples."""
         return self.protocol == "unseen"
+
+    @property
+    def finds_range(self) -> bool:
+        """Whether the λ of the columns are found from the data."""
+        return self.lam_range == "data" and self.lams is None
 
     def votes_within(self, task: Task) -> bool:
         """Whether a test sample's neighbours are the other test samples."""

@@ -21,6 +21,7 @@ from rnca_gui.studies.faces.baselines import baseline_analyses
 from rnca_gui.studies.faces.by_components import BY_COMPONENTS
 from rnca_gui.studies.faces.fits import GRID_SIZE, SMALL_SAMPLES, FacesStore, given_scale
 from rnca_gui.studies.faces.inspection.groupings import breakdown
+from rnca_gui.studies.faces.mean_curve import MEAN_CURVE
 from rnca_gui.studies.faces.notes import add_correction_notes
 from rnca_gui.studies.faces.repeats import REPEATS
 from rnca_gui.studies.faces.run import FacesRun
@@ -103,11 +104,12 @@ def _analyses(spec: FacesSpec) -> list[Analysis[Any]]:
         SUSPECTS,
         *baseline_analyses(spec),
         *BY_COMPONENTS,
-        REPEATS,
         WITHOUT_PENALTY,
         _resampling("resampled_now", lambda run: [run.value]),
         *SHARED,
         _resampling("resampled_grid", lambda run: run.refits.marks),
+        MEAN_CURVE,
+        REPEATS,
     ]
 
 
@@ -173,7 +175,7 @@ _LAM_RANGE = Analysis(
     "Finding the range of λ",
     lambda run: LambdaRange(),
     _find_range,
-    wanted=lambda run: run.spec.lam_range == "data" and run.spec.lams is None,
+    wanted=lambda run: run.spec.finds_range,
     depends_on=_range_settings,
     restore=_restore_range,
 )

@@ -19,7 +19,7 @@ from rnca_gui.errors import UserError
 from rnca_gui.files.study import SUFFIX, is_study
 from rnca_gui.settings import Spec
 from rnca_gui.studies.catalog import KINDS
-from rnca_gui.studies.examples import PLAIN_FACES, opening_specs
+from rnca_gui.studies.examples import opening_specs
 from rnca_gui.ui.app.system_libraries import missing_packages, platform_plugin
 from rnca_gui.version import __version__
 
@@ -56,7 +56,7 @@ def first_spec(arguments: argparse.Namespace) -> Spec:
     name = arguments.workspace
     if arguments.bare:
         return opening_specs()[name]
-    spec = spec_from_arguments(name, arguments, PLAIN_FACES if name == "faces" else None)
+    spec = spec_from_arguments(name, arguments)
     refuse_idle_flags(spec, arguments)
     return spec
 

@@ -23,7 +23,6 @@ from rnca_gui.errors import UserError
 from rnca_gui.files.study.places import EXPLORED, temporary_store
 from rnca_gui.learners.registry import allow
 from rnca_gui.settings.changes import plain_values, with_changes
-from rnca_gui.studies.examples import PLAIN_FACES
 from rnca_gui.studies.faces.spec import PICTURED, FacesSpec
 from rnca_gui.ui.app.system_libraries import missing_packages, platform_plugin, x_server_answers
 
@@ -142,7 +141,7 @@ def _with_settings(source: Source, settings: Mapping[str, Any]) -> FacesSpec:
     if isinstance(plain.get("classes"), list):
         plain["classes"] = list(map(class_text, plain["classes"]))
     reading = {name: plain.pop(name) for name in _READING if name in plain}
-    return with_changes(PLAIN_FACES.replace(train=source), plain | {"train": reading})
+    return with_changes(FacesSpec(train=source), plain | {"train": reading})
 
 
 def _with_methods(spec: FacesSpec, methods: Any) -> FacesSpec:

@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 
 from rnca_gui.analyses.validation import Validation
 from rnca_gui.checkpoint import Cancelled, watching
-from rnca_gui.data.source import Source
+from rnca_gui.data.source import NO_COLUMN, Source
 from rnca_gui.engine.study import Monitor
 from rnca_gui.errors import UserError
 from rnca_gui.methods import RNCA, RkNNClassifier
@@ -23,7 +23,6 @@ from rnca_gui.methods.nca.validation import candidate_lams
 from rnca_gui.methods.steps import last
 from rnca_gui.studies.faces import tasks, training
 from rnca_gui.studies.faces.panels.tables import error_table
-from rnca_gui.studies.faces.repeats import Trial, bootstrap
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
 from rnca_gui.studies.panels import tables_of
@@ -300,17 +299,11 @@ def test_a_fit_that_diverges_is_a_message(monkeypatch):
 
 
 def test_intervals_count_people_not_photos():
-    def width(units, photos_each):
-        wrong = np.repeat(np.arange(40) % 4 < 2, photos_each)
-        truth = np.repeat(np.arange(40) % 2, photos_each)
-        trial = Trial(units, truth, {"rnca": truth ^ wrong})
-        (mean, low, high), *_ = bootstrap([trial] * 3, seed=0)[0]
-        assert mean == 0.5
-        return high - low
+    def width(train):
+        interval = FacesStudy().compute(SMALL.replace(train=train, repeats=2)).analyses["repeats"]
+        return interval.error_of["knn"].high - interval.error_of["knn"].low
 
-    binomial = 2 * 1.96 * np.sqrt(0.25 / 40)
-    assert width(np.repeat(np.arange(40), 25), 25) == pytest.approx(binomial, rel=0.12)
-    assert width(np.arange(1000), 25) == pytest.approx(binomial / 5, rel=0.12)
+    assert width(Source(label="glasses")) > 1.5 * width(Source(label="glasses", subject=NO_COLUMN))
 
 
 def test_when_the_label_is_the_subject_folds_and_intervals_go_by_sample(study):

@@ -7,16 +7,16 @@ from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.learners import rnca
 from rnca_gui.methods import RNCA, SoftNeighborsClassifier
-from rnca_gui.studies.examples import PLAIN_FACES
 from rnca_gui.studies.faces import fits
 from rnca_gui.studies.faces.inspection.samples import Sample, account
 from rnca_gui.studies.faces.shapes import view_bounds
+from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
 from tests.methods.nca_oracle import blobs
 from tests.study_files import forbid_training
 
-SMALL = PLAIN_FACES.replace(size=16)
-FASHION = PLAIN_FACES.replace(train=Source("sample:fashion"), train_share=0.1, lams=(9.0,))
+SMALL = FacesSpec(size=16)
+FASHION = FacesSpec(train=Source("sample:fashion"), train_share=0.1, lams=(9.0,))
 
 
 @pytest.fixture(scope="module")
@@ -54,16 +54,16 @@ def test_it_does_so_on_any_data(study, tmp_path, monkeypatch, kind):
         monkeypatch.setattr(fits, "SMALL_SAMPLES", 60)
     source = saved(tmp_path, X * {"large units": 1e3, "small units": 0.1}.get(kind, 1), y)
     prior = "laplacian" if kind == "laplacian" else "gaussian"
-    check_ends(study, PLAIN_FACES.replace(train=source, normalise="none", prior=prior))
+    check_ends(study, FacesSpec(train=source, normalise="none", prior=prior))
 
 
 def test_two_samples_of_each_class_still_have_columns_that_are_not_collapsed(study, tmp_path):
     source = saved(tmp_path, *blobs(8, 3, 2, seed=2))
-    assert not any(fit.collapsed for fit in study.compute(PLAIN_FACES.replace(train=source)).grid)
+    assert not any(fit.collapsed for fit in study.compute(FacesSpec(train=source)).grid)
 
 
 def test_the_range_does_not_depend_on_the_test_set(study, tmp_path):
-    spec = PLAIN_FACES.replace(train=saved(tmp_path, *blobs()))
+    spec = FacesSpec(train=saved(tmp_path, *blobs()))
     tests = [saved(tmp_path, *blobs(seed=seed), f"test{seed}") for seed in (1, 2)]
     first, second = (study.compute(spec.replace(test=test)).scale for test in tests)
     assert first == second

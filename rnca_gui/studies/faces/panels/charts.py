@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,9 +17,12 @@ from rnca_gui.render.line_chart import (
     from_zero,
     part_errors,
     percent,
+    reach_of,
     series,
 )
 from rnca_gui.render.style import PART_COLOURS, PIN_COLOURS
+from rnca_gui.settings.lambda_scale import LambdaScale
+from rnca_gui.studies.faces.mean_curve import MeanCurve, mean_curve_of
 from rnca_gui.studies.faces.panels.tables import curve_title, step_title
 from rnca_gui.studies.faces.snapshot import BALANCED_ERROR, FacesSnapshot
 
@@ -34,12 +38,23 @@ def faces_by_lambda(snapshot: FacesSnapshot) -> LineChart:
         part_errors(part, x, [fit.error(part) for fit in fits], dash=dash)
         for part in ("train", "test")
     ]
+    mean = mean_curve_of(snapshot)
+    if mean is not None:
+        own = "this split" if snapshot.task.partition.is_random else "this training set"
+        lines[1] = replace(lines[1], title=f"Test, {own}", dash="--", marker="")
+        lines.append(_mean_line(mean, scale))
     # On unseen classes, validation measures retrieval and has its line in that chart.
     found = snapshot.validation
     if found is not None and not snapshot.task.unseen:
         lines.append(found.line(scale))
     lines += _pin_lines(snapshot)
     return snapshot.axis.chart(lines, BALANCED_ERROR, from_zero(lines))
+
+
+def _mean_line(mean: MeanCurve, scale: LambdaScale) -> Series:
+    x, intervals = list(map(scale.position, mean.lams)), list(mean.intervals.values())
+    line = part_errors("test", x, [each.mean for each in intervals], band=reach_of(intervals))
+    return replace(line, title=f"Test, mean of {mean.words}")
 
 
 def _pin_lines(snapshot: FacesSnapshot) -> list[Series]:

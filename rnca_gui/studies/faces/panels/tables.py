@@ -26,6 +26,7 @@ from rnca_gui.render.table import (
 )
 from rnca_gui.settings import settings_of
 from rnca_gui.settings.text import format_number, setting_words
+from rnca_gui.studies.faces.mean_curve import mean_curve_of
 from rnca_gui.studies.faces.notes import PARTS, part_title
 from rnca_gui.studies.faces.snapshot import (
     FacesSnapshot,
@@ -248,8 +249,18 @@ def per_class_table(snapshot: FacesSnapshot) -> Table:
 
 
 def lambda_table(snapshot: FacesSnapshot) -> Table:
+    mean = mean_curve_of(snapshot)
+
     def number(value: float) -> Cell:
         return Cell(f"{value:.4g}", float(value))
+
+    def mean_cells(lam: float) -> tuple[Cell, ...]:
+        if mean is None:
+            return ()
+        interval = mean.intervals.get(lam)
+        if interval is None:
+            return Cell(""), Cell("")
+        return percent_cell(interval.mean), interval_cell(interval)
 
     def cells(fit: Fit) -> tuple[Cell, ...]:
         assert fit.projection is not None
@@ -258,6 +269,7 @@ def lambda_table(snapshot: FacesSnapshot) -> Table:
             percent_cell(fit.error("train")),
             percent_cell(fit.error("test")),
             interval_cell(fit.test.interval),
+            *mean_cells(fit.lam),
             *map(number, fit.history[-1]),
             number(float(np.linalg.norm(fit.singular_values))),
             percent_cell(float(np.mean(fit.projection.filters == 0))),
@@ -265,8 +277,10 @@ def lambda_table(snapshot: FacesSnapshot) -> Table:
         )
 
     errors = (f"{part_title(snapshot.task, part)} %" for part in PARTS)
+    group = f"Mean of {mean.words}" if mean else ""
+    means = (Column("Test %", group), interval_column(group)) if mean else ()
     others = map(Column, ("Fit", "Penalty", "Norm", "Zeros %", "Steps"))
-    columns = (Column("λ"), *map(Column, errors), interval_column(), *others)
+    columns = (Column("λ"), *map(Column, errors), interval_column(), *means, *others)
     fits = [fit for fit in snapshot.by_lambda if fit.done]
     caption = f"λ = 0 is NCA. λmax is {format_number(snapshot.lam_max)}."
     return Table("by_lambda", "By λ", columns, tuple(map(cells, fits)), caption)
