@@ -12,6 +12,7 @@ from scipy.spatial.distance import cdist
 from rnca_gui.intervals import (
     Sampling,
     clearly_lowest,
+    difference,
     difference_over_splits,
     error_interval,
     mean_over_splits,
@@ -129,25 +130,35 @@ def overlapping_splits(people: int, photos: int, splits: int, trials: int) -> np
     return np.mean(found, axis=0)
 
 
-def unseen_people(people: int, photos: int, spread: float, trials: int) -> dict[str, float]:
-    """How often each figure's interval covers its mean over all sets of this many people."""
-    rng, y, found = np.random.default_rng(1), np.arange(people).repeat(photos), []
+def unseen_people(people: int, photos: int, spread: float, trials: int) -> dict[str, np.ndarray]:
+    """As `one_test_set`, for each figure. The truth is its mean over all sets of such people."""
+    rng, y, trial_rows = np.random.default_rng(1), np.arange(people).repeat(photos), []
     for _ in range(trials):
         spreads = spread * rng.lognormal(0, 0.2, (people, 1))
-        X = rng.normal(size=(people, 8))[y] + spreads[y] * rng.normal(size=(len(y), 8))
-        found.append(list(retrieval(X, y).intervals.values()))
-    means, lows, highs = np.array(found).T
-    truth = means.mean(axis=1, keepdims=True)
-    return dict(zip(FIGURES, np.mean((lows <= truth) & (truth <= highs), axis=1), strict=True))
-
-
-def report_coverage(name: str, share: float) -> None:
-    harness.result(f"{name}, covered", f"{100 * share:.1f} %", "90 to 98 %", 0.9 <= share <= 0.98)
+        features = (
+            rng.normal(size=(people, 8))[y] + factor * spreads[y] * rng.normal(size=(len(y), 8))
+            for factor in (1, 1, 0.7)
+        )
+        trial_rows.append([retrieval(X, y).estimates for X in features])
+    shares = {}
+    for name in FIGURES:
+        rows = [[each[name] for each in row] for row in trial_rows]
+        truth = np.mean([a.mean for a, _, _ in rows])
+        found = [
+            (
+                a.interval.low <= truth <= a.interval.high,
+                difference(a, b).excludes_zero,
+                difference(c, a).high < 0,
+            )
+            for a, b, c in rows
+        ]
+        shares[name] = np.mean(found, axis=0)
+    return shares
 
 
 def report(name: str, shares: np.ndarray) -> None:
-    report_coverage(name, shares[0])
-    named, found = 100 * shares[1:]
+    covered, named, found = 100 * shares
+    harness.result(f"{name}, covered", f"{covered:.1f} %", "90 to 98 %", 90 <= covered <= 98)
     harness.result(f"{name}, a winner among equals", f"{named:.1f} %", "8 %", named <= 8)
     harness.result(f"{name}, a real difference found", f"{found:.1f} %")
 
@@ -162,8 +173,8 @@ def main() -> None:
             name = f"{splits} splits of {people} people with {photos} photos"
             report(name, overlapping_splits(people, photos, splits, SPLIT_TRIALS))
     for people, photos, spread in ((20, 10, 0.5), (20, 10, 0.8), (100, 3, 0.4)):
-        for figure, share in unseen_people(people, photos, spread, SPLIT_TRIALS).items():
-            report_coverage(f"{figure} of {people} unseen people, spread {spread}", share)
+        for figure, shares in unseen_people(people, photos, spread, SPLIT_TRIALS).items():
+            report(f"{figure} of {people} unseen people, spread {spread}", shares)
 
 
 if __name__ == "__main__":

@@ -18,10 +18,10 @@ K = TypeVar("K")
 # The normal distribution's 97.5th percentile.
 Z = 1.959963984540054
 # The worst case counts as much as this many groups with mistakes.
-PRIOR_GROUPS = 0.5
+PRIOR_GROUPS = 0.3
 # Among classes that are searched for in each other, a mix-up of two moves both. That multiplies the
 # variance by 1 to 2. benchmarks/intervals.py measures the coverage with this factor.
-MIX_UPS = 1.25
+MIX_UPS = 1.5
 # The size of a mean that has no variance. Infinity cannot be saved.
 EXACT = 1e30
 
@@ -225,7 +225,7 @@ def difference_over_draws(first: Sequence[Estimate], second: Sequence[Estimate])
 
     def pooled(draws: Sequence[Estimate]) -> Estimate:
         parts = np.mean([np.asarray(each.parts) for each in draws], axis=0)
-        return replace(mean_over_draws(draws), weights=draws[0].weights, parts=parts)
+        return replace(draws[0], mean=mean_over_draws(draws).mean, parts=parts)
 
     gap, low, high = difference(pooled(first), pooled(second))
     gaps = [ours.mean - theirs.mean for ours, theirs in zip(first, second, strict=True)]

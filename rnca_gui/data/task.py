@@ -160,6 +160,13 @@ class Task:
         classes = np.where(np.bincount(y)[y] > self.unseen, y, -1)
         return Sampling(self.test_groups, classes, unseen=self.unseen)
 
+    @cached_property
+    def class_samplings(self) -> list[Sampling]:
+        """For each class's own test error. That of an unseen class is about that class alone."""
+        test = self.test
+        groups = test.dataset.ranks(test.rows) if self.unseen else self.test_groups
+        return [Sampling(groups[test.y == code]) for code in range(len(self.classes))]
+
     def has_test_of(self, other: "Task") -> bool:
         """Whether both are tested on the same samples, with the same labels and groups."""
         own, theirs = self.test, other.test

@@ -13,7 +13,7 @@ from rnca_gui.studies.benchmarks.study import BenchmarksStudy
 from rnca_gui.studies.boundaries.spec import TABLE, BoundariesSpec
 from rnca_gui.studies.boundaries.study import BoundariesStudy
 from rnca_gui.studies.faces.by_components import chart
-from rnca_gui.studies.faces.panels.tables import error_table
+from rnca_gui.studies.faces.panels.tables import error_table, per_class_table
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.studies.faces.study import FacesStudy
 from rnca_gui.studies.panels import tables_of
@@ -60,6 +60,13 @@ def test_faces_counts_people_and_not_rows_in_every_test_error(people):
     written = [float(exported[f"Test 95 % {end}"]) / 100 for end in ("low", "high")]
     assert written == pytest.approx(ends(found["errors"]["rca"]["test"]))
     assert not any(cell.strong for row in error_table(snapshot).rows for cell in row)
+
+
+def test_each_class_has_the_interval_of_its_own_people(people):
+    table = per_class_table(FacesStudy().compute(FacesSpec(train=people, lams=(1.0,), lam=1.0)))
+    for row in table.rows:
+        for error, span in zip(row[4:7], row[7:], strict=True):
+            assert np.divide(span.ends, 100) == pytest.approx(wilson(error.value / 100, 10))
 
 
 def test_a_pin_is_compared_with_rnca_only_on_the_same_test_samples(people):

@@ -17,8 +17,7 @@ def upgrade_results_1(results: AllResults) -> None:
     if "keys" in benchmarks:
         benchmarks.setdefault("symbols", np.array(["k", "γ", "λ", "C"]))
         benchmarks.setdefault("balanced", np.full(benchmarks["keys"].size, np.nan))
-        benchmarks.setdefault("tested", np.zeros(benchmarks["keys"].size, int))
-        benchmarks.setdefault("wrong", np.empty(0, bool))
+        benchmarks.setdefault("wrong", np.full((benchmarks["keys"].size, 1), -1, np.int8))
     boundaries = results.get("boundaries", {})
     if "rknn/weights" in boundaries:
         boundaries.setdefault("rknn/penalty", np.array(np.nan))

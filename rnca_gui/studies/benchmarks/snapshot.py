@@ -181,6 +181,11 @@ class BenchmarksSnapshot(Snapshot[BenchmarksSpec]):
         errors = [[getattr(score, name) for name in SAVED_ERRORS] for score in scores]
         symbols = [*dict.fromkeys([*SAVED_SETTINGS, *(name for s in scores for name in s.chosen)])]
         chosen = [[score.chosen.get(name, math.nan) for name in symbols] for score in scores]
+        # Each row is filled up with -1, at least once.
+        width = 1 + max((len(score.wrong) for score in scores), default=0)
+        wrong = np.full((len(scores), width), -1, np.int8)
+        for row, score in zip(wrong, scores, strict=True):
+            row[: len(score.wrong)] = score.wrong
         return {
             "keys": np.array([score.key for score in scores], str),
             "methods": np.array([score.method for score in scores], str),
@@ -188,8 +193,7 @@ class BenchmarksSnapshot(Snapshot[BenchmarksSpec]):
             "settings": np.array(chosen, float).reshape(-1, len(symbols)),
             "symbols": np.array(symbols),
             "balanced": np.array([score.balanced_test for score in scores], float),
-            "tested": np.array([len(score.wrong) for score in scores], int),
-            "wrong": np.concatenate([np.empty(0, bool), *(score.wrong for score in scores)]),
+            "wrong": wrong,
         }
 
 
@@ -202,14 +206,13 @@ def read_scores(results: Results) -> list[SplitScore]:
         "errors": unknown(0, len(SAVED_ERRORS)),
         "settings": unknown(0, len(symbols)),
         "balanced": unknown(0),
-        "tested": np.empty(0, int),
+        "wrong": np.empty((0, 0), np.int8),
     }
-    wrong = read_like({"wrong": np.empty(0, bool)}, results)["wrong"]
     columns = (array.tolist() for array in read_like(templates, results).values())
     scores = []
-    for key, method, errors, settings, balanced, tested in zip(*columns, strict=True):
-        require(0 <= tested <= len(wrong))
-        own, wrong = np.split(wrong, [tested])
+    for key, method, errors, settings, balanced, wrong in zip(*columns, strict=True):
+        require(-1 in wrong)
+        own = np.array(wrong[: wrong.index(-1)], bool)
         require(method in METHODS or is_own(method))
         saved = dict(zip(symbols, settings, strict=True))
         chosen = {symbol: saved.get(symbol, math.nan) for symbol in searched_symbols(method)}

@@ -369,8 +369,9 @@ class TableView(QTableView):
         for index, heading in enumerate(self.table.columns):
             cells = (row[index] for row in self.table.rows)
             longest = max(cells, key=lambda cell: len(cell.text), default=None)
-            # Bold type is up to a seventh wider.
-            content = round(1.14 * width_of(longest.text)) if longest else 0
+            # Bold type is up to a seventh wider. An interval is never bold.
+            widening = 1.0 if heading.intervals else 1.14
+            content = round(widening * width_of(longest.text)) if longest else 0
             if longest is not None and longest.code is not None:
                 content += scaled(MARKER)
             title = width_of(heading.title)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import starmap
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from rnca_gui.analyses import pins
 from rnca_gui.analyses.by_step import StepErrors, curves_of
 from rnca_gui.data.labels import plural
 from rnca_gui.data.task import Part, Task
-from rnca_gui.intervals import clearly_lowest, difference
+from rnca_gui.intervals import UNKNOWN, clearly_lowest, difference
 from rnca_gui.learners.registry import METHODS, is_own, method_info
 from rnca_gui.render.direction import arrow, isolated
 from rnca_gui.render.table import (
@@ -237,13 +238,24 @@ def per_class_table(snapshot: FacesSnapshot) -> Table:
         rate = score.misses[code] / score.counts[code] if score.counts[code] else math.nan
         return percent_cell(float(rate), faint=not fit.done)
 
+    def interval(fit: Fit, code: int) -> Cell:
+        if fit.scores is None or not fit.done:
+            return WAITING
+        score, sampling = fit.scores.test, snapshot.task.class_samplings[code]
+        if not score.counts[code]:
+            return interval_cell(UNKNOWN)
+        return interval_cell(sampling.estimate(score.wrong[score.truth == code]).interval)
+
+    def row(code: int, name: str) -> tuple[Cell, ...]:
+        errors = (cell(fit, part, code) for fit, part in pairs)
+        return (Cell(name), *errors, *(interval(fit, code) for fit in snapshot.compared))
+
     pairs = [(fit, part) for part in PARTS for fit in snapshot.compared]
     groups = {part: f"{part_title(snapshot.task, part)}, %" for part in PARTS}
     columns = [Column(method_title(fit.method), groups[part]) for fit, part in pairs]
-    rows = tuple(
-        (Cell(name), *(cell(fit, part, code) for fit, part in pairs))
-        for code, name in enumerate(snapshot.task.classes)
-    )
+    spans = interval_column(f"{part_title(snapshot.task, 'test')}, 95 %")
+    columns += [replace(spans, title=method_title(fit.method)) for fit in snapshot.compared]
+    rows = tuple(starmap(row, enumerate(snapshot.task.classes)))
     heading = (Column("Class", numeric=False), *columns)
     return Table("errors_by_class", "Errors by class", heading, rows, "Each class's error rate.")
 
