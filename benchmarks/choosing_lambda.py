@@ -25,7 +25,8 @@ def opening():
     heading("The opening task, twenty seeds: balanced test error in %")
     study, chosen, best = FacesStudy(), [], []
     for seed in OPENING_SEEDS:
-        found = study.compute(example_spec("faces", OPENING).alone().replace(lam=None, seed=seed))
+        spec = example_spec("faces", OPENING).replace(lam=None, seed=seed, mean_curve=False)
+        found = study.compute(spec)
         chosen.append(100 * found.rnca.error("test"))
         best.append(100 * min(fit.error("test") for fit in found.grid))
     gaps = np.subtract(chosen, best)

@@ -25,7 +25,7 @@ def listed(values, digits=1):
 def mean_errors(title, spec):
     heading(f"{title}: balanced test error in %, mean of seeds 0 to 9")
     study = FacesStudy()
-    runs = [study.compute(spec.replace(seed=seed)) for seed in SEEDS]
+    runs = [study.compute(spec.replace(seed=seed, mean_curve=False)) for seed in SEEDS]
     fits = [(run.rca, run.nca, run.rnca, *run.grid) for run in runs]
     rca, nca, rnca, *grid = 100 * np.mean([[f.error("test") for f in each] for each in fits], 0)
     result(f"RCA, NCA, RNCA at λ = {runs[0].rnca.lam:g}", listed([rca, nca, rnca]))
@@ -54,7 +54,7 @@ def columns_differ(title, spec, seeds):
     heading(f"The filter columns: {title}")
     study, alike = FacesStudy(), []
     for seed in seeds:
-        run = study.compute(spec.replace(seed=seed))
+        run = study.compute(spec.replace(seed=seed, mean_curve=False))
         filters = [fit.projection.filters for fit in (run.nca, *run.grid)]
         smooth = [smoothness(each, run.image_shape) for each in filters]
         least = [

@@ -112,11 +112,11 @@ def test_every_example_is_recognised_and_keeps_the_default_seed():
             assert example_shown(workspace, example.spec.replace(lam=0.01)) is example
 
 
-def test_flags_change_an_example_and_no_flags_give_the_papers_powers(capsys):
+def test_flags_change_an_example_and_one_gives_the_papers_powers(capsys):
     assert main(["faces", "--example", "opening", "--size", "8", "--lam", "2", "--json"]) == 0
     settings = json.loads(capsys.readouterr().out)["settings"]
     assert [settings[name] for name in ("label_noise", "vote", "lam")] == [0.1, "soft", 2]
-    assert main(["faces", "--json"]) == 0
+    assert main(["faces", "--lam-range", "paper", "--json"]) == 0
     lams = [fit["lam"] for fit in json.loads(capsys.readouterr().out)["by_lambda"]]
     assert lams == [0, 1 / 3, 1, 3, 9, 27, 81, 243]
     assert main(["boundaries", "--example", "shoes"]) == 2

@@ -158,6 +158,8 @@ class Fits:
         # Those whose fits are compared with each other, to find any that has stalled.
         self.columns = (0.0, *grid)
         self.components = store.components(spec)
+        self._in_columns: Attempts = {}
+        self._columns_ended = False
 
     def resized(self, components: int, method: str) -> "Fits":
         """One method's fits with another number of components, which the store does not keep.
@@ -217,13 +219,16 @@ class Fits:
         Only finished fits are compared, and first the columns alone, so that the result does not
         depend on the order of the steps.
         """
-        firsts = {each: self.rnca(each) for each in self.columns}
-        attempts = {each: [fit] for each, fit in firsts.items() if fit is not None}
-        settled = len(attempts) == len(firsts) and self._restart(attempts, COLUMN_MARGIN)
-        own = None if lam is None or lam in firsts else self.rnca(lam)
+        if not self._columns_ended:
+            firsts = {each: self.rnca(each) for each in self.columns}
+            self._in_columns = {each: [fit] for each, fit in firsts.items() if fit is not None}
+            if len(self._in_columns) == len(firsts):
+                self._columns_ended = self._restart(self._in_columns, COLUMN_MARGIN)
+        attempts = {each: list(fits) for each, fits in self._in_columns.items()}
+        own = None if lam is None or lam in self.columns else self.rnca(lam)
         if own is not None:
             attempts[own.lam] = [own]
-            if settled:
+            if self._columns_ended and own.done:
                 self._restart(attempts, MARGIN)
         return attempts
 

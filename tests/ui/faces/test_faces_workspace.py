@@ -28,7 +28,7 @@ LEFT, Key = Qt.MouseButton.LeftButton, Qt.Key
 
 @pytest.fixture
 def faces(window, settle):
-    window.workspace("faces").load(FacesSpec(size=16))
+    window.workspace("faces").load(FacesSpec(size=16, lam_range="paper"))
     window.show_workspace("faces")
     settle(window.current)
     return window.current
