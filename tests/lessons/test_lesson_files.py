@@ -42,9 +42,10 @@ def test_each_step_starts_from_the_defaults_and_the_lessons_settings(read):
         workspace = "boundaries"
         settings = { n_neighbors = 5 }
     """).steps
-    assert steps[0].spec == FacesSpec(seed=4, lam=1 / 3, train=Source("sample:scrapshots"))
+    shared = FacesSpec(seed=4, lam_range="paper")
+    assert steps[0].spec == shared.replace(lam=1 / 3, train=Source("sample:scrapshots"))
     assert steps[0].answer_spec == steps[0].spec.replace(lam=None)
-    assert steps[1].spec == FacesSpec(seed=4)
+    assert steps[1].spec == shared
     assert steps[2].spec == BoundariesSpec(n_neighbors=5)
     assert steps[0].reseeded(2).answer_spec.seed == 6
 

@@ -44,10 +44,12 @@ def test_the_defaults_never_change(kind):
     assert kind.from_plain(THEN["defaults"][kind.__name__]) == kind()
 
 
-def test_an_absent_setting_takes_its_default(tmp_path):
+def test_an_absent_setting_takes_the_default_that_it_had(tmp_path):
     plain = {"format": "rnca-study", "version": 1, "settings": {"faces": {"lam": 3}}}
     study = read_study(write_zip(tmp_path / "a.rnca", {"study.json": plain}))
-    assert study.spec("faces") == KINDS["faces"].spec_type(lam=3)
+    assert study.spec("faces") == KINDS["faces"].spec_type(
+        lam=3, lam_range="paper", mean_curve=False
+    )
     assert study.spec("boundaries") == KINDS["boundaries"].spec_type()
 
 

@@ -285,3 +285,15 @@ def test_empty_panels_say_what_to_do(window, settle):
     faces.set_spec(FacesSpec(size=8))
     settle(faces)
     assert faces.scatters.isVisible()
+
+
+def test_the_curve_has_a_mean_over_splits_until_its_box_is_cleared(
+    mean_curve, faces, qtbot, settle
+):
+    def titles():
+        settle(faces)
+        return [line.title for line in faces.curves.chart_view("by_lambda").chart.series]
+
+    assert titles() == ["Training", "Test, this split", "Test, mean of 20 splits"]
+    qtbot.keyClick(faces.controls["mean_curve"].field, Key.Key_Space)
+    assert titles() == ["Training", "Test"]
