@@ -90,7 +90,7 @@ def test_typed_columns_are_learned_saved_and_predicted(
 
 
 @pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame])
-def test_an_embedding_with_side_columns(qtbot, opened, settle, kind):  # noqa: F811
+def test_an_embedding_with_side_columns(qtbot, opened, settle, mean_curve, kind):  # noqa: F811
     columns = {f"e{index}": values for index, values in enumerate(NOISE.T)}
     frame = kind(columns | {"glasses": y == 1, "gender": ["f", "f", "m"] * 20})
     view, window = opened(frame, "glasses", by="gender", lam=1)
