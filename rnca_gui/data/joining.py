@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import takewhile
+from itertools import product, takewhile
 
 import numpy as np
 
 from rnca_gui.arrays import Ints
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.dataset import MISSING, Labels, Skipped
+from rnca_gui.data.guessing.ids import ID_NAME, is_id, is_measured
 from rnca_gui.data.labels import bare, fold, listing, path_listing, plural, unnamed
 from rnca_gui.data.readers.annotations import base_name, named_as_image, without_suffix
 from rnca_gui.data.samples import Field, Samples
@@ -167,6 +168,50 @@ def join(
     return Joined(columns, rows, listed, skipped, problems)
 
 
+def join_by_ids(samples: Samples, side: Samples, title: str) -> Joined | None:
+    """Two tables, by the ids that both hold under any headers. None if there are no such ids."""
+    pairs = product(_id_columns(samples, side), _id_columns(side, samples))
+    mismatched = False
+    for own, other in sorted(pairs, key=_preference):
+        ids = samples.columns[own].written()
+        if len(ids.classes) < samples.count:
+            continue
+        cells = side.columns[other].written().classes
+        if 2 * _hits(cells, Finder(ids.classes).find) < min(len(cells), samples.count):
+            mismatched |= bare(own) == bare(other)
+            continue
+        if mismatched and own in INDEX_NAMES:
+            break
+        samples.set_role(own, "name")
+        keyed = side.copy()
+        keyed.set_role(other, "name")
+        joined = join(ids.texts(), keyed, title)
+        if joined is not None:
+            return joined
+    if mismatched:
+        raise UserError(f"{title} and the data both have ids, but these do not match.")
+    return None
+
+
+def _id_columns(table: Samples, other: Samples) -> list[str]:
+    """Those that look like ids, or have no fractions and a header that the other table has too."""
+    headed = table.understood.get("header") != "no"
+    shared = set(map(bare, other.columns)) if headed else set()
+    if len(table.columns) == 1:
+        return []
+    return [
+        name
+        for name, column in table.columns.items()
+        if is_id(name, column, headed) or (bare(name) in shared and not is_measured(column))
+    ]
+
+
+def _preference(headers: tuple[str, str]) -> tuple[bool, bool, bool]:
+    """Ids with ids first, then row numbers with row numbers. Equal headers come before others."""
+    own, other = (name in INDEX_NAMES for name in headers)
+    return own != other, own, bare(headers[0]) != bare(headers[1])
+
+
 def require_most(joined: Joined, side: Samples, title: str, advice: str = "") -> None:
     count, total = int((joined.rows != MISSING).sum()), len(joined.rows)
     if 2 * count < min(total, side.count):
@@ -193,7 +238,11 @@ def _key_column(
     """
     best, found = (0, False), None
     candidates = side.with_role("name") or side.with_role("any", "label", "offered", "ignored")
-    for name, column in candidates.items():
+    for name in sorted(candidates, key=INDEX_NAMES.__contains__):
+        column = candidates[name]
+        if name in INDEX_NAMES and found and ID_NAME.fullmatch(found[0]):
+            # Row numbers fit 0.png, 1.png and so on, whatever the rows are about.
+            break
         if not (column.is_text or column.cells):
             continue
         written = column.written()

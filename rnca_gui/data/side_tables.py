@@ -10,7 +10,16 @@ from rnca_gui.data.dataset import MISSING, Question, Skipped
 from rnca_gui.data.encoding.encoder import find_images
 from rnca_gui.data.encoding.images import with_thumbnails
 from rnca_gui.data.guessing.features import embedding, set_apart, side_features
-from rnca_gui.data.joining import INDEX_NAMES, NO_SAMPLE, Joined, join, join_rows, require_most
+from rnca_gui.data.guessing.ids import is_measured
+from rnca_gui.data.joining import (
+    INDEX_NAMES,
+    NO_SAMPLE,
+    Joined,
+    join,
+    join_by_ids,
+    join_rows,
+    require_most,
+)
 from rnca_gui.data.labels import find_name, listing, natural_key, plural, tidy
 from rnca_gui.data.readers.annotations import named_as_image
 from rnca_gui.data.samples import Samples, merge_understood
@@ -30,25 +39,21 @@ _COMPARED, _MARGIN = 300, 0.1
 
 def add_labels(samples: Samples, side: Samples, title: str) -> None:
     """By a column of ids that both have, by the samples' names, or else row by row."""
-    names, keyed = samples.names, side
-    for name in (name for name in side.columns if name in samples.columns):
-        ids = samples.columns[name].written()
-        if len(ids.classes) == samples.count:
-            samples.set_role(name, "name")
-            names, keyed = ids.texts(), side.copy()
-            keyed.set_role(name, "name")
-            break
-    joined = join(names, keyed, title) if names else None
-    if joined is None and keyed is not side:
-        raise UserError(f"{title} and the data both have ids, but these do not match.")
+    joined = join_by_ids(samples, side, title)
+    if joined is None and samples.names:
+        joined = join(samples.names, side, title)
     if joined is None:
-        _require_count(side, title, [samples.count], "Give both a column of ids with one name.")
+        _require_count(side, title, [samples.count], "Give both a column of the same ids.")
         joined = join_rows(side, np.arange(side.count))
         samples.notes.append(f"The rows of {title} were matched by their order.")
     require_most(joined, side, title)
+    headed = side.understood.get("header") != "no"
     for name, column in joined.columns.items():
-        if name not in INDEX_NAMES or len(joined.columns) == 1:
-            samples.columns[name] = replace(column, role="label")
+        if name in INDEX_NAMES and len(joined.columns) > 1:
+            continue
+        # A label takes the place of one with its header, and never that of a feature.
+        is_taken = name in samples.columns and (not headed or is_measured(samples.columns[name]))
+        samples.columns[f"{name} of {title}" if is_taken else name] = replace(column, role="label")
     samples.label = side.label
     samples.notes += joined.problems
     _report(samples, side, joined, title)

@@ -147,3 +147,59 @@ def test_features_follow_the_table_beside_them_and_without_it_the_user_is_asked(
     with pytest.raises(Question, match="--features-order: sorted, natural"):
         load(source)
     assert load(source, ask=False).question.setting == "features_order"
+
+
+SHUFFLED = [5, 3, 10, 0, 7, 2, 9, 11, 1, 6, 8, 4]
+
+
+def test_ids_name_the_photos_and_not_the_row_numbers_before_them(folder):
+    rows = [(row, n, MOODS[n]) for row, n in enumerate(SHUFFLED)]
+    photos = pictures(f"{n}.png" for n in range(12))
+    data = folder(photos | {"labels.csv": table(",id,mood", rows)})
+    assert texts(data, "mood") == MOODS
+
+
+@pytest.mark.parametrize("indexed", [False, True])
+@pytest.mark.parametrize("header", ["id", "ID", "sample_id"])
+def test_two_tables_are_joined_by_their_ids_under_any_header(tmp_path, header, indexed):
+    def saved(header, rows):
+        if indexed:
+            return table(f",{header}", [(at, *row) for at, row in enumerate(rows)])
+        return table(header, rows)
+
+    main = saved("id,a,b,c", [(100 + n, *X[n]) for n in range(12)])
+    labels = saved(f"{header},mood", [(100 + n, MOODS[n]) for n in SHUFFLED])
+    write(tmp_path, {"x.csv": main, "y.csv": labels})
+    data = load(Source(str(tmp_path / "x.csv"), label_table="y.csv"))
+    np.testing.assert_array_equal(data.values, X)
+    assert texts(data, data.default_label) == MOODS
+
+
+def test_row_numbers_do_not_join_tables_whose_ids_differ(tmp_path):
+    main = table(",id,a,b,c", [(n, 100 + n, *X[n]) for n in range(12)])
+    labels = table(",id,mood", [(n, 200 + n, MOODS[n]) for n in range(12)])
+    write(tmp_path, {"x.csv": main, "y.csv": labels})
+    with pytest.raises(UserError, match="both have ids, but these do not match"):
+        load(Source(str(tmp_path / "x.csv"), label_table="y.csv"))
+
+
+@pytest.mark.parametrize(
+    ("header", "labels"),
+    [
+        ("", "\n".join(MOODS).encode()),
+        ("a,b,c", table("a,mood", zip(-X[:, 0], MOODS, strict=True))),
+    ],
+    ids=["no headers", "a shared header"],
+)
+def test_measurements_are_no_ids(tmp_path, header, labels):
+    write(tmp_path, {"x.csv": table(header, X).lstrip(), "y.csv": labels})
+    data = load(Source(str(tmp_path / "x.csv"), label_table="y.csv"))
+    assert texts(data, data.default_label) == MOODS
+    np.testing.assert_array_equal(data.values, X)
+
+
+def test_a_usual_name_is_noted_if_the_last_column_could_be_the_label(tmp_path):
+    rows = [(*X[n], MOODS[n], n % 2) for n in range(12)]
+    write(tmp_path, {"x.csv": table("a,b,c,category,is_fraud", rows)})
+    data = load(Source(str(tmp_path / "x.csv")))
+    assert "'category' was taken as the label. Choose another if that is wrong." in data.notes

@@ -58,7 +58,10 @@ def test_orange_declares_the_class_and_what_is_no_feature(header):
 def test_oranges_class_is_the_label(read):
     data = read("tree\ta\tplot\nd\tc\td\nclass\t\tmeta\n" + ROWS)
     assert (data.default_label, data.feature_names) == ("tree", ("a",))
-    assert data.notes == ("Not used as features, by their declared type: plot.",)
+    assert data.notes == (
+        "Not used as features, by their declared type, or since they stand beside vectors: plot. "
+        "To use one, tick it when importing, or pass --keep.",
+    )
 
 
 def test_orange_header_rows_are_no_samples(read):

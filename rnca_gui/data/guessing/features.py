@@ -6,11 +6,8 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from rnca_gui.data.audit.columns import (
-    are_whole,
-)
 from rnca_gui.data.dataset import Column, Labels
-from rnca_gui.data.guessing.ids import ID_NAME, MOST_CATEGORIES, SUBJECT_NAMES
+from rnca_gui.data.guessing.ids import ID_NAME, MOST_CATEGORIES, SUBJECT_NAMES, is_measured
 from rnca_gui.data.guessing.label import classes_in
 from rnca_gui.data.joining import INDEX_NAMES, heads_names
 from rnca_gui.data.labels import (
@@ -136,10 +133,6 @@ def embedding(samples: Samples, columns: Mapping[str, Field], shortest: int) -> 
     # Unlike columns that mark one class each, a binary code has many ones.
     is_code = len(names) >= _FEWEST_BITS and np.count_nonzero(values) > 0.1 * len(values)
     return names if is_code or len(np.unique(values)) > _FEW_VALUES else []
-
-
-def is_measured(column: Field) -> bool:
-    return bool(column.fault) or not (isinstance(column.values, Labels) or are_whole(column.values))
 
 
 def _has_few_values(column: Field) -> bool:

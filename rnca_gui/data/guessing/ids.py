@@ -86,6 +86,10 @@ def is_id(name: str, entry: Field, headed: bool) -> bool:
     return is_index or (distinct > 0.9 and len(column) > 20 and column.min() >= 1000)
 
 
+def is_measured(column: Field) -> bool:
+    return bool(column.fault) or not (isinstance(column.values, Labels) or are_whole(column.values))
+
+
 def _has_fractions(column: Labels) -> bool:
     return any(is_number(text) and not text.isdigit() for text in column.classes[:500])
 

@@ -57,12 +57,14 @@ def choose_label(samples: Samples, source: Source, free: list[str], candidates: 
         usual = first_named(LABEL_NAMES, free)
     else:
         usual = first_named((*LABEL_NAMES, *_PICTURE_LABELS), candidates)
-    if usual or len(candidates) == 1:
-        return usual or candidates[0]
+    if not usual and len(candidates) == 1:
+        return candidates[0]
     at_end = _at_an_end(samples, free, candidates) if is_table and candidates else None
-    if at_end:
-        samples.notes.append(f"{at_end!r} was taken as the label. Choose another if that is wrong.")
-        return at_end
+    label = usual or at_end
+    if at_end and at_end != usual:
+        samples.notes.append(f"{label!r} was taken as the label. Choose another if that is wrong.")
+    if label:
+        return label
     if candidates:
         samples.question = Question(
             "Which column is the label?", "label", candidates[:_MOST_LISTED]

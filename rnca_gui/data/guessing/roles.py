@@ -138,7 +138,8 @@ def _note_unused(
         ([name for name in splits if name in table], "since they name a split: {}."),
         (
             [name for name in ids if name not in (*table, *INDEX_NAMES)],
-            "by their declared type: {}.",
+            "by their declared type, or since they stand beside vectors: {}. To use one, tick it "
+            "when importing, or pass --keep.",
         ),
         (
             [name for name in ids if name in table],

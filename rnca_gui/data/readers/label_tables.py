@@ -9,7 +9,8 @@ import numpy as np
 
 from rnca_gui.arrays import Floats
 from rnca_gui.data.dataset import MISSING, Skipped
-from rnca_gui.data.guessing.features import LANDMARK, SHORT_EMBEDDING, is_measured, side_features
+from rnca_gui.data.guessing.features import LANDMARK, SHORT_EMBEDDING, side_features
+from rnca_gui.data.guessing.ids import is_measured
 from rnca_gui.data.guessing.label import one_hot
 from rnca_gui.data.joining import INDEX_NAMES, Find, Finder, Joined, heads_names, join
 from rnca_gui.data.labels import (
