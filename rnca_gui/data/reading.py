@@ -127,33 +127,34 @@ class Reader:
         names = [
             name for name in files.names() if name not in (*exported, self._source.label_table)
         ]
+        reasons: dict[str, str] = {}
         if used:
             samples = self.pair(used, files.read, files.path)
         else:
-            samples, used = self._tables(files, names)
+            samples, used, reasons = self._tables(files, names)
         if exported:
             samples.notes.append(strays_note(exported))
-        unused = [name for name in names if name not in used]
-        samples.skipped += [Skipped(name, NOT_READ) for name in unused]
+        unused = [Skipped(name, reasons.get(name, NOT_READ)) for name in names if name not in used]
+        samples.skipped += unused
         samples.skipped += [Skipped(name, EXPORTED) for name in sorted(exported)]
-        tables = (name for name in unused if name.lower().endswith(_PLAINLY_TABLES))
-        samples.warnings += [unused_table(Skipped(name, NOT_READ), self._source) for name in tables]
+        tables = (each for each in unused if each.name.lower().endswith(_PLAINLY_TABLES))
+        samples.warnings += [unused_table(each, self._source) for each in tables]
         return samples
 
-    def _tables(self, files: Files, names: list[str]) -> tuple[Samples, Sequence[str]]:
-        """A folder's one table, or the parts of one, and their names."""
+    def _tables(self, files: Files, names: list[str]) -> tuple[Samples, list[str], dict[str, str]]:
+        """A folder's one table, or the parts of one; their names; and why others are not used."""
         from rnca_gui.data.readers.columns import grid_samples
-        from rnca_gui.data.readers.formats import read_parts
+        from rnca_gui.data.readers.parts import read_parts
 
         tables = [name for name in names if name.lower().endswith(_PLAINLY_TABLES)]
         tables = tables or [name for name in names if name.lower().endswith(TABLE_SUFFIXES)]
         with errors_about("There are no images in it"):
             found = read_parts(tables, files.read, self._source, self._is_data)
         if found is not None:
-            grid, used = found
+            grid, used, reasons = found
             samples = grid_samples(grid, self._source)
             samples.notes.append(f"It has no image files, so this was read: {listing(used)}.")
-            return samples, used
+            return samples, used, reasons
         advice = f" To read a table, open it by itself: {listing(tables)}." if tables else ""
         arrays = [name for name in names if name.lower().endswith((".npz", ".mat"))]
         if arrays:

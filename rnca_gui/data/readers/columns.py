@@ -11,11 +11,10 @@ from rnca_gui.arrays import Floats
 from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.dataset import MISSING, Labels
 from rnca_gui.data.labels import LABEL_NAMES, PLAIN_GAPS, bare, fold, labels_of, tidy
-from rnca_gui.data.readers.files import HeldFiles
 from rnca_gui.data.readers.grid import Grid
 from rnca_gui.data.readers.numbers import MARKS, NUMBER_GAPS, is_number, marks_shown, parse_number
 from rnca_gui.data.readers.vectors import read_vectors, vector_size, written_as_text
-from rnca_gui.data.samples import LARGEST_NUMBER, Field, Photos, Samples
+from rnca_gui.data.samples import LARGEST_NUMBER, Field, Samples
 from rnca_gui.data.source import Source, how_to_undo
 from rnca_gui.errors import UserError
 
@@ -37,12 +36,10 @@ def grid_samples(grid: Grid, source: Source, shortest_vector: int = 2) -> Sample
     marks = _decimal_marks(grid, source)
     # The user's own roles for a column rule out that it is a vector.
     aside = {fold(name) for name in (source.label, source.subject, *(source.ignore or ())) if name}
+    binary = [name for name, cells in grid.cells.items() if cells.dtype == pl.Binary]
     for index, (name, cells) in enumerate(grid.cells.items()):
         checkpoint("Reading columns", index, len(grid.cells))
-        if cells.dtype == pl.Binary:
-            names = [f"image {row + 1}" for row in range(samples.count)]
-            samples.photos = Photos.without_eyes(HeldFiles(names, cells.fill_null(b"")), names)
-            samples.understood["eyes"] = source.eyes
+        if name in binary or name.removesuffix(".path") in binary:
             continue
         size = vector_size(cells) if source.corrects("vectors") or cells.dtype.is_nested() else 0
         declared = name in grid.exact or name in grid.ignored or bare(name) in LABEL_NAMES
@@ -59,8 +56,10 @@ def grid_samples(grid: Grid, source: Source, shortest_vector: int = 2) -> Sample
                     grid.notes.append(f"{split} {how_to_undo('vectors')}")
                 continue
         samples.columns[name] = replace(column, role="ignored") if name in grid.ignored else column
-    for name in samples.with_role("any") if samples.photos else ():
-        samples.set_role(name, "label")
+    if binary:
+        from rnca_gui.data.readers.cell_images import add_photos
+
+        add_photos(samples, grid, binary, source)
     return samples
 
 

@@ -2,20 +2,18 @@
 
 import io
 import re
-from collections.abc import Callable, Sequence
 
 import numpy as np
 import polars as pl
 
-from rnca_gui.data.dataset import Skipped
-from rnca_gui.data.own_split import SPLIT, part_named
 from rnca_gui.data.readers import limits
 from rnca_gui.data.readers.arff import read_arff
 from rnca_gui.data.readers.columns import grid_samples
 from rnca_gui.data.readers.delimited import read_delimited
-from rnca_gui.data.readers.files import as_utf8, errors_about, reading
-from rnca_gui.data.readers.frames import read_arrow, read_json, read_parquet
+from rnca_gui.data.readers.files import as_utf8, reading
+from rnca_gui.data.readers.frames import read_arrow, read_parquet
 from rnca_gui.data.readers.grid import Grid, IsData
+from rnca_gui.data.readers.json_tables import read_json
 from rnca_gui.data.samples import Samples
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
@@ -47,6 +45,12 @@ _KINDS = (
         "that to a spreadsheet, and save it as .csv",
     ),
     (rb"<\?xml\s", "an XML file", _EXPORT),
+    (rb"(```|~~~)\w*\s*[\[{]", "JSON in a Markdown fence", "Delete the lines of the fence"),
+    (
+        rb'([\[{]\s*)?((//|#)[^\n]*+\s*+|/\*.*?\*/\s*+)++([\[{]\s*)*"[^"\n]*"\s*:',
+        "JSON with a comment",
+        "Delete the comment",
+    ),
 )
 # A zip file, or an older Office file.
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -86,37 +90,6 @@ def read_grid(content: bytes, source: Source, is_data: IsData | None = None) -> 
     if encoding == "cp1252" and source.encoding is None:
         grid.notes.append("The text is not UTF-8. If names look wrong in cp1252, set the encoding.")
     return grid
-
-
-def read_parts(
-    names: Sequence[str], read: Callable[[str], bytes], source: Source, is_data: IsData | None
-) -> tuple[Grid, list[str]] | None:
-    """One table; or those of a split, with the column `split`. None if they are neither.
-
-    Returns the names of those that were used: the training part, and any with the same columns.
-    """
-    parts = {name: part_named(name.rpartition(".")[0]) for name in names}
-    ordered = sorted(filter(parts.get, names), key=lambda name: parts[name] != "train")
-    if len(names) != 1 and "train" not in parts.values():
-        return None
-    grids = {}
-    for name in ordered or names:
-        with errors_about(name):
-            grids[name] = read_grid(read(name), source, is_data)
-    grid = next(iter(grids.values()))
-    grids = {name: each for name, each in grids.items() if list(each.cells) == list(grid.cells)}
-    if len(grids) > 1:
-        frames = [pl.DataFrame(each.cells) for each in grids.values()]
-        with reading("the parts of one table"):
-            grid.cells = pl.concat(frames, how="vertical_relaxed").to_dict()
-        split = np.repeat([str(parts[name]) for name in grids], [len(each) for each in frames])
-        if len(set(split)) > 1:
-            grid.cells.setdefault(SPLIT, pl.Series(split))
-        grid.lines, grid.stored = np.concatenate([each.lines for each in grids.values()]), {}
-        grid.skipped = [
-            Skipped(f"{n}, {s.name}", s.reason) for n, g in grids.items() for s in g.skipped
-        ]
-    return grid, list(grids)
 
 
 def _is_libsvm(content: bytes) -> bool:
