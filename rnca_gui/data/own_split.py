@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from rnca_gui.arrays import Bools
 from rnca_gui.data.dataset import MISSING, Column, Dataset, Labels
 from rnca_gui.data.labels import as_labels, bare, listing
 from rnca_gui.data.source import Source
@@ -20,10 +21,15 @@ _PARTS = {
     "test": "test(ing)?|tst|eval(uation)?|holdout|heldout",
 }
 _AFFIX = "(?:set|data|dataset|images?|imgs?|split|dir|public|private|seg)?"
+# A bare `test` is no flag: it is as often the result of one.
 _FLAG = re.compile(
-    "(?P<train>(?:is|in)train(?:ing)?(?:set)?|train(?:ing)?set)|(?:is|in)(?:test|val|valid)(?:set)?"
+    "(?:(?P<train>(?:is|in|for)?train(?:ing)?)|(?:is|in|for)(?:test(?:ing)?|val(?:id(?:ation)?)?))"
+    "(?:set|data|image|img|sample|row|split|flag)?"
 )
-_TRUTHS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+_SPLIT_NAME = re.compile(f"(?:(?:{'|'.join(_PARTS.values())})*|data|dataset)(?:split|partition)")
+_TRUTHS = dict.fromkeys(("1", "true", "t", "yes", "y"), True)
+_TRUTHS |= dict.fromkeys(("0", "false", "f", "no", "n"), False)
+_MOST_PARTS = 10
 
 
 def part_named(name: str) -> str | None:
@@ -46,40 +52,66 @@ def tested_names(names: Collection[str]) -> list[str]:
 
     Validation samples are trained on, unless there are no test samples.
     """
-    if len(names) > 10:
+    if len(names) > _MOST_PARTS or not all(map(part_named, names)):
         return []
+    return _held_out(names) if len(set(map(beside_part, names))) == 1 else []
+
+
+def _held_out(names: Collection[str]) -> list[str]:
     parts = {name: part_named(name) for name in names}
-    if None in parts.values() or len(set(map(beside_part, names))) > 1:
-        return []
     wanted = "test" if "test" in parts.values() else "validation"
     tested = [name for name, part in parts.items() if part == wanted]
     return tested if len(tested) < len(parts) else []
 
 
 def tested_classes(name: str, column: Labels) -> list[str]:
-    """The classes of a column that mean the test part: `test`, or `False` under `is_train`."""
+    """The classes of a column that mean the test part: `test`, or `False` under `is_train`.
+
+    A column that is named as a split may hold other words too, such as `restval`.
+    """
     flag = _FLAG.fullmatch(bare(name))
     truths = [_TRUTHS.get(value.casefold()) for value in column.classes] if flag else []
     if flag and set(truths) == {True, False} and len(truths) == 2:
+        # A `train` that is mostly false is more likely a means of transport.
+        if bare(name) in ("train", "training"):
+            trained, others = (np.sum(column.codes == truths.index(t)) for t in (True, False))
+            if trained < others:
+                return []
         return [column.classes[truths.index(not flag["train"])]]
+    if _SPLIT_NAME.fullmatch(bare(name)) and len(column.classes) <= _MOST_PARTS:
+        return _held_out(column.classes)
     return tested_names(column.classes)
 
 
 def is_split(name: str, column: Column) -> bool:
+    """A column named `split` is one even if it does not say which part is which."""
+    if _SPLIT_NAME.fullmatch(bare(name)):
+        return len(as_labels(column).classes) <= _MOST_PARTS
     could_be = isinstance(column, Labels) or _FLAG.fullmatch(bare(name))
     return bool(could_be and tested_classes(name, as_labels(column)))
+
+
+def _rows_of(column: Labels, classes: Collection[str]) -> Bools:
+    return np.isin(column.codes, list(map(column.classes.index, classes)))
+
+
+def withheld(label: Labels, name: str, split: Labels) -> Bools:
+    """The test rows, if all have one class that no other row has, such as -1. Otherwise none."""
+    tested = _rows_of(split, tested_classes(name, split))
+    given, others = (set(label.take(rows).classes) for rows in (tested, ~tested))
+    return tested & (len(given) == 1 and len(others) > 1 and given.isdisjoint(others))
 
 
 def with_own_split(dataset: Dataset, source: Source) -> Dataset:
     """The data set, with the test part that one of its label columns names."""
     dataset = dataclasses.replace(dataset, source=source)
+    label = dataset.labels.get(dataset.default_label)
+    labelled = np.ones(len(dataset), bool) if label is None else label.codes != MISSING
     for name, column in dataset.labels.items():
-        names = tested_classes(name, column)
+        # A part without labels is no test set.
+        names = tested_classes(name, column) and tested_classes(name, column.take(labelled))
         if names and name != dataset.default_label:
-            tested = np.isin(column.codes, list(map(column.classes.index, names)))
-            labelled = dataset.labels[dataset.default_label].codes != MISSING
-            if not (labelled[tested].any() and labelled[~tested].any()):
-                continue
+            tested = _rows_of(column, names)
             words = f"the {tested.sum():,} samples whose {name} is {listing(names)}"
             dataset = dataclasses.replace(dataset, own_split=dataset.own_split or words)
             if source.own_split is False:

@@ -3,12 +3,14 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from rnca_gui.data.audit.columns import (
     is_measurement,
     measurement_message,
     prefixes,
 )
-from rnca_gui.data.dataset import Labels, Question, UnusedChoices
+from rnca_gui.data.dataset import MISSING, Labels, Question, UnusedChoices
 from rnca_gui.data.guessing.features import choose_features
 from rnca_gui.data.guessing.ids import SUBJECT_NAMES, group_column, id_columns
 from rnca_gui.data.guessing.label import ONE_OF, add_one_hot_label, choose_label, label_candidates
@@ -20,9 +22,9 @@ from rnca_gui.data.labels import (
     missing_words_note,
     require_name,
 )
-from rnca_gui.data.own_split import is_split
+from rnca_gui.data.own_split import is_split, tested_classes, withheld
 from rnca_gui.data.samples import Field, Samples
-from rnca_gui.data.source import NO_COLUMN, Source
+from rnca_gui.data.source import NO_COLUMN, Source, how_to_undo
 from rnca_gui.errors import UserError
 
 
@@ -53,7 +55,7 @@ def choose_roles(samples: Samples, source: Source, trained: Collection[str] = ()
     splits = [name for name in free if is_split(name, free[name].values) and name not in kept]
 
     aside = {*asked, *ids, subject, *splits, *trained}
-    candidates = label_candidates(samples, aside) or ([subject] if subject else splits[:1])
+    candidates = label_candidates(samples, aside) or ([subject] if subject else [])
     label = choose_label(samples, source, [name for name in free if name not in aside], candidates)
     if label and source.subject is None and subject is None:
         subject = _repeating_id(samples, label, {label, *splits, *settled}, ids)
@@ -63,6 +65,17 @@ def choose_roles(samples: Samples, source: Source, trained: Collection[str] = ()
     spelled_by = as_labels(columns[label].values).classes if label.startswith(ONE_OF) else ()
     features = choose_features(samples, {*roles, *asked, *ids, *spelled_by}, kept)
     labels = _labels(samples, source, label, roles, [name for name in asked if name not in roles])
+    if splits and not (label or samples.question):
+        # There is nothing to learn, and so nothing to split.
+        labels = {}
+    for name in (name for name in splits if name in labels and name not in (label, subject)):
+        if not tested_classes(name, labels[name]):
+            samples.notes.append(
+                f"{name!r} does not say which samples are the test set, so it is not used for "
+                "that. To use it, name its parts train and test."
+            )
+        elif label not in ("", subject) and source.corrects("missing-words"):
+            labels[label] = _without_placeholder(samples, labels[label], name, labels[name])
     in_table = label and label != subject and not columns[label].describes
     if in_table and is_measurement(labels[label]):
         samples.question = Question(measurement_message(label, labels[label]), "label", ())
@@ -114,6 +127,18 @@ def _labels(
     if label and not labels[label].classes:
         raise UserError(f"The label {label!r} is empty.")
     return {name: column for name, column in labels.items() if column.classes}
+
+
+def _without_placeholder(samples: Samples, label: Labels, name: str, split: Labels) -> Labels:
+    """A published test part often has -1 in place of its labels."""
+    rows = withheld(label, name, split)
+    if not rows.any():
+        return label
+    samples.notes.append(
+        f"The test part has no labels: it holds only {label.take(rows).classes[0]!r}, which no "
+        f"other part has. {how_to_undo('missing-words')}"
+    )
+    return label.take(np.where(rows, MISSING, np.arange(len(rows))))
 
 
 def columns_named(names: Sequence[str], columns: Collection[str]) -> list[str]:

@@ -12,7 +12,7 @@ from rnca_gui.paths import cache_dir
 from rnca_gui.version import __version__
 
 # Raise it whenever the same files would be given other pixels or labels.
-VERSION = 12
+VERSION = 13
 MOST_FILES, MOST_BYTES = 80, 2_000_000_000
 
 

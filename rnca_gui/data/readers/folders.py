@@ -16,8 +16,8 @@ from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.audit.finding import Finding, Mend
 from rnca_gui.data.dataset import Labels, Skipped
 from rnca_gui.data.guessing.ids import SUBJECT_NAMES
-from rnca_gui.data.labels import as_written, first_named, listing, read_labels, tidy
-from rnca_gui.data.own_split import SPLIT
+from rnca_gui.data.labels import as_written, first_named, labels_of, listing, read_labels, tidy
+from rnca_gui.data.own_split import SPLIT, is_split
 from rnca_gui.data.readers import databases
 from rnca_gui.data.readers.annotations import TABLE_SUFFIXES, Annotations, base_name, named_as_image
 from rnca_gui.data.readers.cache import CacheFile
@@ -25,12 +25,14 @@ from rnca_gui.data.readers.files import Files
 from rnca_gui.data.readers.images import NOT_AN_IMAGE, is_image
 from rnca_gui.data.readers.layout import (
     EXPORTED,
+    add_folders,
     exports,
     find_split,
     label_by_fields,
     label_by_folders,
     offer_fields,
     skip_stray_images,
+    split_by_names,
     strays_note,
 )
 from rnca_gui.data.samples import Field, Photos, Samples
@@ -140,7 +142,12 @@ def _annotate(found: Annotations, files: Files, source: Source) -> None:
     # Labels from a table take priority over labels from file names.
     taken = {column.casefold() for column in found.labels}
     found.labels |= {column: texts for column, texts in by_name.items() if column not in taken}
-    if not known and not found.labels and found.images:
+    # A table that gives only a split leaves the labels to the folders or the names.
+    splits = _split_columns(found)
+    has_table = origin == "table"
+    has_labels = len(found.labels) > len(splits)
+    if not known and not has_labels and found.images:
+        from_table, found.labels = found.labels, {}
         label_by_folders(found)
         found.offered += [name for name in found.labels if origin == "names" and name != "subject"]
         bioid = found.understood.get("format") == "BioID"
@@ -149,18 +156,30 @@ def _annotate(found: Annotations, files: Files, source: Source) -> None:
             origin = "names"
         else:
             origin = "folders"
+        found.labels = from_table | found.labels
     elif known and origin == "auto" and found.images and "poses" not in found.understood:
         # A known database that the user sorted into folders of their own.
         label_by_folders(found)
-    found.understood["labels_from"] = "names" if origin == "auto" else origin
+    origin = "names" if origin == "auto" else origin
+    found.understood["labels_from"] = "table" if has_table else origin
     own = found.understood.get("format", "Images") == "Images" and origin != "names"
     if own and found.labels and not first_named(SUBJECT_NAMES, found.labels):
         offer_fields(found)
+    if not found.split:
+        by_names = split_by_names(found.images)
+        found.split = by_names if by_names and not _split_columns(found) else {}
     if found.split and found.labels and not first_named([SPLIT], found.labels):
         found.labels[SPLIT] = found.split
         found.offered.append(SPLIT)
+    if own and has_table and has_labels and found.images:
+        add_folders(found, source.labels_from == "auto" and source.label_table is None)
     if found.strays:
         found.notes.append(strays_note(found.strays))
+
+
+def _split_columns(found: Annotations) -> list[str]:
+    columns = found.labels.items()
+    return [name for name, texts in columns if is_split(name, labels_of(list(texts.values())))]
 
 
 def _label_by_tables(found: Annotations, files: Files, source: Source) -> bool:

@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from string import digits
 
 import numpy as np
 
 from rnca_gui.checkpoint import checkpoint
-from rnca_gui.data.labels import fold, listing, name_fields, plural
+from rnca_gui.data.labels import find_name, fold, listing, name_fields, plural
 from rnca_gui.data.own_split import beside_part, part_named, tested_names
 from rnca_gui.data.readers.annotations import COPY, Annotations, base_name, without_suffix
 from rnca_gui.data.readers.files import Files
@@ -51,6 +52,21 @@ def label_by_folders(found: Annotations) -> None:
         found.labels["folder" if len(classes) == 1 else f"folder {number}"] = level
     if people is not None:
         found.labels.setdefault("subject", people)
+
+
+def add_folders(found: Annotations, as_candidates: bool) -> None:
+    """Beside a table's columns. Folders of people, or that repeat a column, are only offered."""
+    alone = Annotations(found.images, folders=found.folders)
+    label_by_folders(alone)
+    known = [list(map(column.get, found.images)) for column in found.labels.values()]
+    for number, (name, level) in enumerate(alone.labels.items(), 1):
+        title = "folder" if len(alone.labels) == 1 else f"folder {number}"
+        if find_name(title, found.labels):
+            continue
+        found.labels[title] = level
+        texts = list(map(level.get, found.images))
+        if name == "subject" or not as_candidates or any(_same_groups(texts, k) for k in known):
+            found.offered.append(title)
 
 
 def label_by_fields(found: Annotations) -> None:
@@ -148,6 +164,18 @@ def find_split(found: Annotations) -> None:
         name = level.get(folder, "")
         if name in parts:
             found.split[image] = parts[name] if classes else name
+
+
+def split_by_names(images: Sequence[str]) -> dict[str, str]:
+    """Each image's part, if every file name has one, as `train_0001.jpg` does."""
+    split, names_part = {}, cache(part_named)
+    for name in images:
+        words = re.findall("[A-Za-z]+", without_suffix(base_name(name)))
+        parts = list(filter(names_part, words))
+        if len(parts) != 1:
+            return {}
+        split[name] = parts[0]
+    return split if tested_names(set(split.values())) else {}
 
 
 def _parts(names: Collection[str]) -> dict[str, str]:

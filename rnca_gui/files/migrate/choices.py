@@ -50,6 +50,8 @@ def import_choices(source: Source, samples: Samples | None, reading: int) -> Ite
     if source.pixels == "auto" and not (samples and samples.has_pictures):
         yield likeliest.replace(pixels="no")
     yield likeliest.replace(label_table=None)
+    # The -1 of a test part without labels was a class.
+    yield likeliest.replace(without=tuple(dict.fromkeys((*likeliest.without, "missing-words"))))
     for name in _old_tables(source):
         if samples and samples.photos:
             yield likeliest.replace(label_table=source.label_table or name)

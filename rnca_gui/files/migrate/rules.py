@@ -26,7 +26,7 @@ from rnca_gui.data.labels import (
     read_labels,
     require_name,
 )
-from rnca_gui.data.own_split import SPLIT, is_split, tested_names
+from rnca_gui.data.own_split import SPLIT, tested_names
 from rnca_gui.data.readers.annotations import Annotations
 from rnca_gui.data.readers.files import open_files
 from rnca_gui.data.readers.layout import label_by_folders
@@ -45,6 +45,8 @@ _ID = re.compile(
     r"(?i:(.*[\W_])?id|id[\W_].*|#|index|row|no\.?|nr\.?|unnamed: 0|sample.code.number)"
     r"|.*[a-z]I[dD]"
 )
+_FLAG = re.compile("(is|in)train(ing)?(set)?|train(ing)?set|(is|in)(test|val|valid)(set)?")
+_TRUTHS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 # Today's readers add at most this many label columns after those that it had.
 _MOST_ADDED_LABELS = 11
 
@@ -78,7 +80,7 @@ def table_roles(samples: Samples, source: Source, reading: int) -> TableRoles:
         ids = [] if source.ignore == () else _second_ids(samples, columns)
         usual = first_named(_SUBJECTS, columns) if subject else None
         ids += [usual] if usual and usual != subject else []
-        splits = [name for name in columns if is_split(name, columns[name]) and name not in kept]
+        splits = [name for name in columns if _is_split(name, columns[name]) and name not in kept]
     ids = [name for name in dict.fromkeys(ids) if name not in (*kept, *asked)]
     rest = {n: c for n, c in columns.items() if n not in (*asked, *ids, *splits, subject)}
     if source.label is not None:
@@ -92,6 +94,14 @@ def table_roles(samples: Samples, source: Source, reading: int) -> TableRoles:
         subject = group_column(others, as_labels(columns[label]).codes, ids)
     features = tuple(name for name in rest if name not in (label, subject))
     return TableRoles(label, subject, tuple(ids), features)
+
+
+def _is_split(name: str, column: Column) -> bool:
+    if not _FLAG.fullmatch(bare(name)):
+        return isinstance(column, Labels) and bool(tested_names(column.classes))
+    classes = as_labels(column).classes
+    truths = {_TRUTHS.get(value.casefold()) for value in classes}
+    return (len(classes) == 2 and truths == {True, False}) or bool(tested_names(classes))
 
 
 def subject_among(names: Collection[str], source: Source) -> str | None:
@@ -224,6 +234,8 @@ def _with_features_as_labels(data: Dataset, folder: Path) -> Mapping[str, Labels
 def _is_later_label(name: str, data: Dataset) -> bool:
     if name == SPLIT:
         return "list_eval_partition" in data.understood.get("label_table", "").lower()
+    if data.understood.get("labels_from") == "table" and re.fullmatch(r"folder( \d+)?", name):
+        return True
     if data.understood["format"].endswith("arrays"):
         # The columns of an array with several labels for each sample.
         stem, _, number = name.rpartition(" ")
