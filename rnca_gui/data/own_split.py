@@ -21,8 +21,9 @@ _PARTS = {
     "test": "test(ing)?|tst|eval(uation)?|holdout|heldout",
 }
 _AFFIX = "(?:set|data|dataset|images?|imgs?|split|dir|public|private|seg)?"
-# A bare `test` is no flag: it is as often the result of one.
+# A bare `test` or `training` is no flag: it as often says what a person has had.
 _FLAG = re.compile(
+    "(?!training$)"
     "(?:(?P<train>(?:is|in|for)?train(?:ing)?)|(?:is|in|for)(?:test(?:ing)?|val(?:id(?:ation)?)?))"
     "(?:set|data|image|img|sample|row|split|flag)?"
 )
@@ -73,7 +74,7 @@ def tested_classes(name: str, column: Labels) -> list[str]:
     truths = [_TRUTHS.get(value.casefold()) for value in column.classes] if flag else []
     if flag and set(truths) == {True, False} and len(truths) == 2:
         # A `train` that is mostly false is more likely a means of transport.
-        if bare(name) in ("train", "training"):
+        if bare(name) == "train":
             trained, others = (np.sum(column.codes == truths.index(t)) for t in (True, False))
             if trained < others:
                 return []

@@ -176,7 +176,7 @@ def test_a_table_of_embeddings_that_is_opened_is_learned_on(photos):
     (photos / "emb.csv").write_text(table(label=["x", "y"] * 6))
     data = load(source := Source(str(photos / "emb.csv")))
     assert_paired(data)
-    assert list(data.labels) == ["label"]
+    assert (list(data.labels), data.default_label) == (["label", "folder"], "label")
     assert load(source.replace(features="none")).image_shape == (32, 32)
 
 

@@ -172,7 +172,9 @@ def _annotate(found: Annotations, files: Files, source: Source) -> None:
         found.labels[SPLIT] = found.split
         found.offered.append(SPLIT)
     if own and has_table and has_labels and found.images:
-        add_folders(found, source.labels_from == "auto" and source.label_table is None)
+        is_named = source.labels_from == "table" or source.label_table is not None
+        is_named |= any(base_name(name).lower().startswith("labels.") for name in found.used)
+        add_folders(found, as_candidates=not is_named)
     if found.strays:
         found.notes.append(strays_note(found.strays))
 
