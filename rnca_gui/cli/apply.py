@@ -39,6 +39,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="Also predict samples that are unlike anything in training.",
     )
     reading = parser.add_argument_group("reading")
+    reading.add_argument(
+        "--label",
+        dest="truth",
+        metavar="NAME",
+        help="The column of true classes to score by. Default: the one named as in training.",
+    )
     reading.add_argument("--eye-table", metavar="FILE", help="A table of the photos' eyes.")
     add_flags(reading, Source, only=_READING_FLAGS)
 
@@ -47,7 +53,8 @@ def run(arguments: argparse.Namespace) -> int:
     from rnca_gui.atomic import save
     from rnca_gui.data.encoding.encoder import Encoder
     from rnca_gui.data.new_samples import encode_paths
-    from rnca_gui.files.metric import predict_samples, predictions_table, read_metric
+    from rnca_gui.files.metric import read_metric
+    from rnca_gui.files.predictions import predict_samples, predictions_table
     from rnca_gui.render.text import encode_table
 
     if arguments.force and arguments.out is None:
@@ -64,8 +71,8 @@ def run(arguments: argparse.Namespace) -> int:
         source = source.replace(label_table=str(table))
     with progress_line():
         samples = encode_paths(Encoder(metric.input), arguments.data, source)
-        found = predict_samples(metric, samples, arguments.allow_unlike)
-    if all(row.predicted is None for row in found.rows):
+        found = predict_samples(metric, samples, arguments.allow_unlike, arguments.truth)
+    if all(row.coordinates is None for row in found.rows):
         causes = [each for each in found.warnings if each.kind == UNLIKE]
         if causes:
             # The others may say how to mend it.
@@ -84,8 +91,12 @@ def run(arguments: argparse.Namespace) -> int:
         print_notes([str(save(out, content, overwrite=arguments.force))], "wrote")
     if arguments.json:
         print_json(found.to_plain())
-    elif out is None:
-        print_tables([predictions_table(found, _COMPONENTS_PRINTED)])
+        return 0
+    tables = [predictions_table(found, _COMPONENTS_PRINTED)] if out is None else []
+    if found.score is not None:
+        tables.append(found.score.table())
+    if tables:
+        print_tables(tables)
     return 0
 
 

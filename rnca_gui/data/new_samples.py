@@ -20,7 +20,7 @@ from rnca_gui.data.encoding.encoder import Encoder
 from rnca_gui.data.encoding.images import as_photos
 from rnca_gui.data.guessing.ids import ID_NAME
 from rnca_gui.data.joining import Find, Finder, heads_names, join
-from rnca_gui.data.labels import fold, listing, tidy, unnamed
+from rnca_gui.data.labels import as_labels, fold, listing, tidy, unnamed
 from rnca_gui.data.readers.annotations import TABLE_SUFFIXES, named_as_image, without_suffix
 from rnca_gui.data.readers.array_files import named_as_array
 from rnca_gui.data.readers.databases import eyes_in
@@ -125,6 +125,9 @@ def _encoded(
     unused = [n for n in samples.with_role("any") if n not in {*encoded.columns, names}]
     if unused:
         samples.notes.append(f"Columns that the metric does not use: {listing(unused)}.")
+    used = set(encoded.columns)
+    encoded.labels = {n: column.values for n, column in samples.columns.items() if n not in used}
+    encoded.labels |= samples.labels
     short = {f"line {line}" for line in samples.short_lines}
     encoded.skipped = [each for each in samples.skipped if each.name not in short]
     encoded.notes, encoded.warnings = samples.notes, encoded.warnings + samples.warnings
@@ -218,7 +221,9 @@ def _read(path: Path, source: Source, encoder: Encoder, stack: ExitStack) -> Sam
         raise UserError(f"It names photos, but {path.parent / names[0]} is not there.")
     paths = [path.parent / name.replace("\\", "/") for name in names]
     source = source.replace(label_table=source.label_table or str(path.absolute()))
-    return _listed(encoder, paths, names, source, required=False)
+    listed = _listed(encoder, paths, names, source, required=False)
+    listed.labels = {name: as_labels(column.values) for name, column in samples.columns.items()}
+    return listed
 
 
 # A table with more columns holds the pixels themselves.
@@ -226,7 +231,7 @@ _MOST_LABELS = 60
 
 
 def _folder(encoder: Encoder, files: Files, source: Source) -> Samples | None:
-    """All its images, with the eyes that training would find for them."""
+    """All its images, with the labels and eyes that training would find for them."""
     found = list_images(files, source)
     if not found.images:
         return None
@@ -234,16 +239,24 @@ def _folder(encoder: Encoder, files: Files, source: Source) -> Samples | None:
     samples = Samples(len(found.images), photos=photos, names=list(map(shown, found.images)))
     samples.skipped, samples.understood = found.skipped, {"format": "Images"}
     assert encoder.format.images is not None
-    if encoder.format.images.uses_eyes and source.label_table is None:
-        try:
-            known = folder_samples(files, source.replace(poses=(), without=("strays",)))
-            assert known is not None and known.photos is not None
-        except UserError as error:
+    wants_eyes = encoder.format.images.uses_eyes and source.label_table is None
+    try:
+        known = folder_samples(
+            files, source.replace(poses=(), without=("strays",), label_table=None)
+        )
+        assert known is not None and known.photos is not None
+    except UserError as error:
+        if wants_eyes:
             samples.warnings.append(_unread_table(str(error)))
         else:
-            row_of = {name: row for row, name in enumerate(photos.names)}
-            photos.eyes[[row_of[name] for name in known.photos.names]] = known.photos.eyes
-            samples.understood |= known.understood
+            samples.notes.append(f"No labels were read. {error}")
+    else:
+        row_of = {name: row for row, name in enumerate(known.photos.names)}
+        rows = np.array([row_of.get(name, MISSING) for name in photos.names])
+        samples.labels = {n: as_labels(c.values).take(rows) for n, c in known.columns.items()}
+        samples.understood |= known.understood
+        if wants_eyes:
+            photos.eyes[rows != MISSING] = known.photos.eyes[rows[rows != MISSING]]
     _add_eyes(encoder, samples, [files.path / name for name in found.images], source, True)
     return samples
 

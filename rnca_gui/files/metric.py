@@ -13,7 +13,6 @@ import numpy as np
 
 from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.data.audit.finding import Finding
-from rnca_gui.data.dataset import Skipped
 from rnca_gui.data.encoding.encoded import Encoded
 from rnca_gui.data.input_format import InputFormat
 from rnca_gui.data.labels import path_listing, plural
@@ -22,7 +21,6 @@ from rnca_gui.data.task import Preprocessing
 from rnca_gui.data.unlike import IMAGE_MEASURES, UNLIKE, TrainingRange, by_cause, contrast_and_edges
 from rnca_gui.errors import UserError
 from rnca_gui.files import migrate
-from rnca_gui.render.table import Cell, Column, Table
 
 if TYPE_CHECKING:
     from rnca_gui.methods.voting import Vote
@@ -76,6 +74,9 @@ class Metric:
     # The warnings of its study, and what its file lacked.
     file_warnings: tuple[Finding, ...] = ()
     training_range: TrainingRange | None = None
+    # The column that named the training samples' subjects, and the class that counts as positive.
+    subject: str = ""
+    positive: str = ""
 
     @classmethod
     def from_snapshot(cls, snapshot: "FacesSnapshot") -> "Metric":
@@ -104,6 +105,8 @@ class Metric:
             vote_matrix=voted.filters,
             vote_points=voted.train,
             training_range=task.training_range,
+            subject=task.train.dataset.subject_column or "",
+            positive="" if task.positive is None else task.classes[task.positive],
             file_warnings=tuple(
                 Finding(each.kind, (), f"In the metric's study: {each.text}")
                 for each in snapshot.warnings
@@ -169,7 +172,8 @@ class Metric:
         Returns
         -------
         ndarray of shape (n_samples, n_classes)
-            In the order of `classes`. Each row adds up to 1.
+            In the order of `classes`. Each row adds up to 1. Where one neighbour votes, the
+            shares are 0 and 1, and are no probabilities.
         """
         features = self._features(X, eyes, allow_unlike)
         if self._collapsed:
@@ -221,6 +225,10 @@ class Metric:
         return [*self.file_warnings, *(Finding(kind, (), text) for kind, text in found.items())]
 
     @property
+    def has_one_voter(self) -> bool:
+        return self.vote == "hard" and self.n_neighbors == 1
+
+    @property
     def vote_words(self) -> str:
         vote = "soft" if self.vote == "soft" else f"{self.n_neighbors}-NN"
         return f"balanced {vote} vote" if self.balanced_vote else f"{vote} vote"
@@ -263,7 +271,7 @@ class Metric:
             row, count = min(samples.unread), len(samples.unread)
             others = f" {plural(count, 'sample')} could not be read." if count > 1 else ""
             raise UserError(f"{samples.names[row]}: {samples.unread[row]}{others}")
-        unlike = _unlike_warnings(samples, self.unlike(samples))
+        unlike = unlike_warnings(samples, self.unlike(samples))
         if unlike and not allow_unlike:
             raise UserError(f"{unlike[0].text} To go on anyway, pass allow_unlike=True.")
         for finding in (*unlike, *samples.all_warnings()):
@@ -271,7 +279,7 @@ class Metric:
         return self.preprocessing.apply(samples.values)
 
 
-def _unlike_warnings(samples: Encoded, reasons: dict[int, Finding]) -> list[Finding]:
+def unlike_warnings(samples: Encoded, reasons: dict[int, Finding]) -> list[Finding]:
     """One for each cause, the commonest first."""
     found = []
     for rows in by_cause(reasons):
@@ -310,6 +318,8 @@ def metric_bytes(metric: Metric) -> bytes:
         train_points=metric.train_points,
         train_labels=metric.train_labels,
         label=metric.label,
+        subject=metric.subject,
+        positive=metric.positive,
         n_neighbors=metric.n_neighbors,
         vote=metric.vote,
         balanced_vote=metric.balanced_vote,
@@ -443,6 +453,8 @@ def _metric(file: _Checked) -> Metric:
         vote_matrix=take("vote_matrix", "f", *matrix.shape),
         vote_points=take("vote_points", "f", *points.shape),
         file_warnings=file_warnings,
+        subject=str(take("subject", "U")),
+        positive=str(take("positive", "U")),
     )
     if metric.n_neighbors < 1 or metric.vote not in ("hard", "soft"):
         raise _damaged(f"there is no {metric.vote!r} vote of {metric.n_neighbors} neighbours")
@@ -488,82 +500,3 @@ def _input_format(text: str, width: int) -> InputFormat:
     if not fits:
         raise _damaged(f"'input' does not describe its {width:,} features")
     return found
-
-
-@dataclass(frozen=True)
-class Prediction:
-    """The class, its probability and the coordinates are None for a sample without a result."""
-
-    name: str
-    predicted: str | None
-    probability: float | None
-    coordinates: list[float] | None
-    # The kinds of the warnings that concern it.
-    flags: list[str]
-
-
-@dataclass(frozen=True, eq=False)
-class Predictions:
-    metric: Metric
-    rows: list[Prediction]
-    warnings: list[Finding]
-    notes: list[str]
-    # All that has no result, with the reason.
-    skipped: list[Skipped]
-
-    def to_plain(self) -> dict[str, Any]:
-        return {
-            "label": self.metric.label or None,
-            "predictions": list(map(vars, self.rows)),
-            "warnings": [finding.to_plain() for finding in self.warnings],
-            "notes": self.notes,
-            "skipped": list(map(vars, self.skipped)),
-        }
-
-
-def predict_samples(metric: Metric, samples: Encoded, allow_unlike: bool = False) -> Predictions:
-    features = metric.preprocessing.apply(samples.values)
-    places, codes = metric.coordinates(features).tolist(), metric.class_codes(features).tolist()
-    shares, classes = metric.top_shares(features).tolist(), metric.classes.tolist()
-    unlike = metric.unlike(samples)
-    rows, skipped = [], []
-    for row, name in enumerate(samples.names):
-        flags = samples.flags.get(row, [])
-        if row in unlike:
-            flags = [*flags, UNLIKE]
-        if row in samples.unread:
-            rows.append(Prediction(name, None, None, None, ["unreadable"]))
-            skipped.append(Skipped(name, samples.unread[row]))
-        elif row in unlike and not allow_unlike:
-            rows.append(Prediction(name, None, None, None, flags))
-            skipped.append(Skipped(name, unlike[row].text))
-        else:
-            rows.append(Prediction(name, classes[codes[row]], shares[row], places[row], flags))
-    warnings = [*metric.cautions(), *_unlike_warnings(samples, unlike), *samples.all_warnings()]
-    return Predictions(metric, rows, warnings, samples.notes, skipped + samples.skipped)
-
-
-def predictions_table(found: Predictions, most_components: int | None = None) -> Table:
-    metric = found.metric
-    count = min(len(metric.matrix), most_components or len(metric.matrix))
-    columns = (
-        Column("name", numeric=False),
-        Column("predicted", numeric=False),
-        Column("probability"),
-        *(Column(f"rnca_{number + 1}") for number in range(count)),
-        Column("flags", numeric=False),
-    )
-
-    def cells(row: Prediction) -> tuple[Cell, ...]:
-        numbers = [Cell("–")] * (count + 1)
-        if row.coordinates is not None and row.probability is not None:
-            values = (row.probability, *row.coordinates[:count])
-            # Eight digits are all that the coordinates hold.
-            numbers = [Cell(f"{value:.3f}", float(f"{value:.8g}")) for value in values]
-        return Cell(row.name), Cell(row.predicted or ""), *numbers, Cell(" ".join(row.flags))
-
-    caption = f"By RNCA at λ = {metric.lam:g} and its {metric.vote_words}."
-    if count < len(metric.matrix):
-        caption += f" --json and --out give all {len(metric.matrix)} components."
-    title = f"Predictions of {metric.label}" if metric.label else "Predictions"
-    return Table("predictions", title, columns, tuple(map(cells, found.rows)), caption)

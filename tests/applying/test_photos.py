@@ -279,7 +279,7 @@ def test_the_output_file_is_whole_and_replaces_nothing_unasked(
     apply(metric, new, "--out", tmp_path / "a.json")
     assert json.loads((tmp_path / "a.json").read_text()) == found
     assert main(["apply", str(metric), str(new)]) == 0
-    assert re.search(rf"=1\+1.png +{predicted(found)[0]} +1.000", capsys.readouterr().out)
+    assert re.search(rf"=1\+1.png +{predicted(found)[0]} +– ", capsys.readouterr().out)
 
 
 def test_the_manuals_lines_run(export, people, tmp_path, monkeypatch):

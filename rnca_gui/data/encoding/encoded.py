@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.data.audit.finding import Finding
-from rnca_gui.data.dataset import Skipped
+from rnca_gui.data.dataset import Column, Skipped
 from rnca_gui.data.labels import path_listing, plural
 from rnca_gui.errors import UserError
 
@@ -29,6 +29,8 @@ class Encoded:
     notes: list[str] = field(default_factory=list)
     # Files, lines and arrays that are no samples.
     skipped: list[Skipped] = field(default_factory=list)
+    # For new samples: the columns that are no features, and so may hold their classes.
+    labels: dict[str, Column] = field(default_factory=dict)
     # These are as in a Dataset.
     eyes: Floats | None = None
     photo_hashes: Array | None = None

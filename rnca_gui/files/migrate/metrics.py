@@ -21,6 +21,8 @@ def upgrade_metric(arrays: dict[str, Array], take: Callable[..., Array]) -> tupl
     `take(name, kinds, *shape)` gives an array, or refuses a damaged file.
     """
     arrays.setdefault("warnings", np.empty((0, 2), str))
+    for name in ("subject", "positive"):
+        arrays.setdefault(name, np.array(""))
     if {"input", "vote", "n_neighbors"} & set(arrays):
         return ()
     sides = take("image_shape", "iu", None).tolist()

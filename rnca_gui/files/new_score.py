@@ -1,0 +1,150 @@
+"""A metric's errors on new samples that have labels."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rnca_gui.arrays import Floats, Ints
+from rnca_gui.data.dataset import MISSING
+from rnca_gui.data.encoding.encoded import Encoded
+from rnca_gui.data.guessing.ids import SUBJECT_NAMES
+from rnca_gui.data.labels import (
+    as_labels,
+    find_name,
+    first_named,
+    listing,
+    match_names,
+    plural,
+    require_name,
+)
+from rnca_gui.files.metric import Metric
+from rnca_gui.intervals import Interval, error_interval
+from rnca_gui.render.table import Cell, Column, Table, percent_cell
+
+# Two places count as one within this share of the training samples' extent.
+_SAME_PLACE = 1e-5
+
+
+@dataclass(frozen=True)
+class NewScore:
+    error: Interval
+    balanced_error: Interval
+    # By class: the samples that were scored, and those of them that were given another class.
+    counts: dict[str, int]
+    wrong: dict[str, int]
+    # Empty unless there are two classes.
+    positive: str
+    # What the intervals take to be independent: "subjects" or "samples".
+    unit: str
+    # How many of the samples lie where a training sample does.
+    in_training: int
+
+    def to_plain(self) -> dict[str, Any]:
+        plain = {
+            "balanced_error": self.balanced_error.mean,
+            **self.balanced_error.ends,
+            "error": self.error.mean,
+            "error_low": self.error.low,
+            "error_high": self.error.high,
+            "counts": self.counts,
+            "wrong": self.wrong,
+            "unit": self.unit,
+            "in_training": self.in_training,
+        }
+        if self.positive in self.wrong:
+            missed = self.wrong[self.positive]
+            plain["false_positives"] = sum(self.wrong.values()) - missed
+            plain["false_negatives"] = missed
+        return plain
+
+    def table(self) -> Table:
+        kinds = {
+            "Error (each sample counts equally)": self.error,
+            "Balanced error (each class counts equally)": self.balanced_error,
+        }
+        rows = tuple(
+            (Cell(kind), percent_cell(mean), Cell(f"{100 * low:.1f} to {100 * high:.1f}"))
+            for kind, (mean, low, high) in kinds.items()
+        )
+        caption = (
+            f"{sum(self.wrong.values()):,} wrong of {plural(sum(self.counts.values()), 'sample')}. "
+            f"The intervals take the {self.unit} to be independent."
+        )
+        columns = (Column("Kind", numeric=False), Column("%"), Column("95 % interval"))
+        return Table("score", "Errors on the new data", columns, rows, caption)
+
+
+def score_samples(
+    metric: Metric,
+    samples: Encoded,
+    answered: list[int],
+    codes: list[int],
+    places: list[list[float]],
+    label: str | None,
+) -> tuple[NewScore | None, list[str]]:
+    """The score of the `answered` rows, if they have labels, and notes on what it leaves out."""
+    if label is None:
+        name = find_name(metric.label, samples.labels)
+    else:
+        name = require_name(label, samples.labels, "label")
+    if name is None:
+        return None, []
+    column, classes = as_labels(samples.labels[name]), tuple(metric.classes.tolist())
+    matches = match_names(column.classes, classes)
+    truth = np.append(matches, MISSING)[column.codes]
+    rows = np.array([row for row in answered if truth[row] != MISSING], int)
+    notes = []
+    if len(rows) < len(truth):
+        unknown = [each for each, code in zip(column.classes, matches, strict=True) if code < 0]
+        others = f", or of a class that the metric lacks ({listing(unknown)})" if unknown else ""
+        left_out = plural(len(truth) - len(rows), "sample")
+        notes.append(f"Not scored: {left_out} without a result or a value of {name!r}{others}.")
+    if not len(rows):
+        return None, notes
+    truth, predicted = truth[rows], np.array(codes)[rows]
+    wrong, groups = truth != predicted, _subjects(metric, samples, rows)
+    in_training = _count_in_training(metric, np.array(places)[rows])
+    if in_training:
+        notes.append(
+            f"The errors may be too low: {in_training:,} of the {len(rows):,} scored samples are "
+            "the same as a training sample."
+        )
+
+    def by_class(of: Ints) -> dict[str, int]:
+        return dict(zip(classes, np.bincount(of, minlength=len(classes)).tolist(), strict=True))
+
+    score = NewScore(
+        # With all samples in one class, the balanced error is the plain one.
+        error_interval(np.zeros_like(truth), wrong.astype(int), groups),
+        error_interval(truth, predicted, groups),
+        by_class(truth),
+        by_class(truth[wrong]),
+        metric.positive,
+        "samples" if groups is None else "subjects",
+        in_training,
+    )
+    return score, notes
+
+
+def _subjects(metric: Metric, samples: Encoded, rows: Ints) -> Ints | None:
+    """A sample without a subject is one of its own."""
+    name = find_name(metric.subject, samples.labels) or first_named(SUBJECT_NAMES, samples.labels)
+    if name is None:
+        return None
+    column = as_labels(samples.labels[name])
+    codes = column.codes[rows]
+    subjects = np.where(codes == MISSING, len(column.classes) + rows, codes)
+    is_label = name == find_name(metric.label, samples.labels)
+    return None if is_label else np.unique(subjects, return_inverse=True)[1]
+
+
+def _count_in_training(metric: Metric, places: Floats) -> int:
+    from scipy.spatial import KDTree
+
+    known = metric.train_points
+    # On a line, different samples coincide by chance.
+    reach = _SAME_PLACE * float(np.ptp(known))
+    if np.linalg.matrix_rank(known / len(known) ** 0.5, 100 * reach) < 2:
+        return 0
+    return int(np.isfinite(KDTree(known).query(places, distance_upper_bound=reach)[0]).sum())
