@@ -60,7 +60,7 @@ def test_a_rare_class_shows_the_guess_and_offers_balanced_errors(run, capsys, tm
     assert knn["balanced_test_error"] == 0.5 and errors.strip().endswith("--balanced")
     result, errors = run("benchmarks", columns, "--balanced")
     (table,) = result["tables"]
-    assert (table["commonest_class_error"], errors) == (0.5, "")
+    assert (table["commonest_class_error"], errors) == (pytest.approx(0.5, abs=1e-12), "")
     assert all(m["test_error"] == m["balanced_test_error"] for m in table["methods"].values())
 
 

@@ -79,7 +79,8 @@ def test_the_chart_the_table_and_the_json_hold_the_same_numbers():
     bias, variance = np.array([[0.125, 0.25, np.nan], [0.25, 0.0625, np.nan]])
     found = BiasVariance((1.0, 10.0, 100.0), bias, variance, bias * np.nan, "5 draws", True)
     train = np.array([[0, 0.125], [0.25, 0.375]])
-    curve = LearningCurve((1.0, 9.0), (10, 20), train, train + 0.5, "5 draws")
+    sizes = np.full((2, 2), 40.0)
+    curve = LearningCurve((1.0, 9.0), (10, 20), train, train + 0.5, sizes, "5 draws")
     snapshot = SimpleNamespace(
         analyses={"bias_variance": found, "learning_curve": curve},
         axis=SliderAxis(LambdaScale(1, 100), 10, "#123456", "k"),
@@ -95,6 +96,9 @@ def test_the_chart_the_table_and_the_json_hold_the_same_numbers():
     lines = {line.title: line.y for line in learning_curve.chart(snapshot).series}
     assert (lines["k = 9"], lines["k = 9, training"]) == ((75, 87.5), (25, 37.5))
     row = learning_curve.PANEL.table(snapshot).rows[1]
-    assert [cell.value for cell in row] == [20, 12.5, 62.5, 37.5, 87.5]
+    assert [cell.value for cell in row] == [20, 12.5, 62.5, None, 37.5, 87.5, None]
     second = {"value": 1, "size": 20, "train_error": 0.125, "test_error": 0.625}
-    assert learning_curve.ANALYSES[0].json(snapshot)["learning_curve"][1] == second
+    entry = learning_curve.ANALYSES[0].json(snapshot)["learning_curve"][1]
+    low, high = entry.pop("low"), entry.pop("high")
+    assert entry == second and low < 0.625 < high
+    assert row[3].text == f"{100 * low:.1f}–{100 * high:.1f}"

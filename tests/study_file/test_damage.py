@@ -220,8 +220,8 @@ def test_results_of_the_wrong_shape_are_trained_again(name):
     if name == "boundaries":
         study = replace(study, specs={name: study.spec(name).replace(also=())})
     results = study.results[name]
-    # One array of each kind, spoiled in one way.
-    kinds = {key.rpartition("/")[2]: key for key in results}
+    # One array of each kind, spoiled in one way. An empty one would stay as it is.
+    kinds = {key.rpartition("/")[2]: key for key in results if results[key].size}
     if name == "boundaries":
         kinds = {key: key for key in ("points", "curve/test", "rknn/weights", "svm/cost")}
     for key, spoil in zip(kinds.values(), list(SPOILERS.values()) * len(kinds), strict=False):

@@ -6,7 +6,15 @@ from itertools import groupby
 from typing import Any
 
 from PyQt6.QtCore import QAbstractTableModel, QModelIndex, QPoint, QPointF, QRect, QSize, Qt
-from PyQt6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPolygonF, QResizeEvent
+from PyQt6.QtGui import (
+    QFocusEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPolygonF,
+    QResizeEvent,
+)
 from PyQt6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
@@ -160,7 +168,10 @@ class _Header(QHeaderView):
     def paintEvent(self, event: QPaintEvent | None) -> None:
         painter, line, look = QPainter(self.viewport()), scaled(16 * self._model.zoom), theme()
         painter.setFont(font(0.92 * self._model.zoom))
-        painter.fillRect(0, self.height() - 1, self.width(), 1, colour(look.line))
+        # The rule shows the focus too, since the current cell may be out of sight.
+        table = self.parentWidget()
+        rule = look.accent if table is not None and table.hasFocus() else look.line
+        painter.fillRect(0, self.height() - 1, self.width(), 1, colour(rule))
         painter.setPen(colour(look.muted))
         numbered = enumerate(self._model.table.columns)
         sorted_column = self._model.sorted_column(self._model.table)
@@ -297,9 +308,7 @@ class TableView(QTableView):
             state = f"Sorted by {model.headerData(column, Qt.Orientation.Horizontal)}, {way}. "
         model.reorder()
         self.setAccessibleDescription(state + SORTING)
-        viewport = self._header.viewport()
-        if viewport is not None:
-            viewport.update()
+        self._repaint_header()
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
         plain = event is not None and event.modifiers() == Qt.KeyboardModifier.NoModifier
@@ -307,6 +316,19 @@ class TableView(QTableView):
             self.sort_by(max(self.currentIndex().column(), 0))
         else:
             super().keyPressEvent(event)
+
+    def focusInEvent(self, event: QFocusEvent | None) -> None:
+        super().focusInEvent(event)
+        self._repaint_header()
+
+    def focusOutEvent(self, event: QFocusEvent | None) -> None:
+        super().focusOutEvent(event)
+        self._repaint_header()
+
+    def _repaint_header(self) -> None:
+        viewport = self._header.viewport()
+        if viewport is not None:
+            viewport.update()
 
     def set_growing(self, growing: bool) -> None:
         """Let the type grow as far as the whole table still fits."""

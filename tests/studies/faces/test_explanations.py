@@ -82,6 +82,10 @@ def test_bias_and_variance_add_up_to_an_independent_count(found):
         assert 0 < variance == pytest.approx(np.mean(apart) / 2)
 
 
+def curve_rows(curve):
+    return list(zip(curve.values, curve.bias, curve.variance, curve.error, strict=True))
+
+
 def test_every_point_of_an_unfinished_curve_is_from_the_same_resamples():
     class Curves(Recording):
         def step(self, make_snapshot, *, optimiser=True):
@@ -96,8 +100,8 @@ def test_every_point_of_an_unfinished_curve_is_from_the_same_resamples():
     two = FacesStudy().compute(spec.replace(resamples=2)).analyses["bias_variance"]
     early = [each for each in watched.seen if each.resamples.startswith(("0 of", "1 of"))]
     assert early and all(np.isnan(each.error).all() for each in early)
-    halfway = [each.rows() for each in watched.seen if each.resamples.startswith("2 of")]
-    assert halfway and all(rows == two.rows() for rows in halfway)
+    halfway = [curve_rows(each) for each in watched.seen if each.resamples.startswith("2 of")]
+    assert halfway and all(rows == curve_rows(two) for rows in halfway)
 
 
 def test_the_learning_curve_is_the_estimators_error_at_the_scaled_lambda(found):
@@ -202,7 +206,7 @@ def test_bias_and_variance_are_finished_after_the_store_has_dropped_their_first_
     for k in range(2, 2 + KEPT_SETTINGS // 4):
         study.compute(spec.replace(n_neighbors=k, resamples=2))
     resumed, fresh = (each.compute(spec).analyses[KEYS[0]] for each in (study, FacesStudy()))
-    assert (resumed.rows(), resumed.resamples) == (fresh.rows(), fresh.resamples)
+    assert (curve_rows(resumed), resumed.resamples) == (curve_rows(fresh), fresh.resamples)
 
 
 def test_saved_results_reopen_without_training_and_damage_is_trained_again(found, monkeypatch):

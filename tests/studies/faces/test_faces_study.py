@@ -253,7 +253,8 @@ def test_many_classes_get_errors_by_class(study):
     by_class = next(
         table for table in tables_of("faces", snapshot) if table.key == "errors_by_class"
     )
-    rates = [row[-1].value for row in by_class.rows]
+    headings = [(column.group, column.title) for column in by_class.columns]
+    rates = [row[headings.index(("Test, %", "RNCA"))].value for row in by_class.rows]
     assert len(rates) == 40
     assert np.mean(rates) == pytest.approx(100 * snapshot.rnca.error("test"))
 
