@@ -54,6 +54,11 @@ def _add_result_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="With --out: compute the other workspaces too, for a report on both papers.",
     )
+    add(
+        "--final-model",
+        action="store_true",
+        help="With --out: refit the exported metric on all the labelled data.",
+    )
     add("--save", type=Path, metavar=f"STUDY{SUFFIX}", help="Save a study file.")
     add(
         "--embed",
@@ -125,6 +130,7 @@ def _write_files(study: StudyFile, snapshot: Snapshot[Any], arguments: argparse.
                 animations=arguments.gifs,
                 specs=study.specs,
                 whole_report=arguments.full_report,
+                final_model=arguments.final_model,
                 view=View(slide=arguments.slides, layout="tsne" if arguments.tsne else ""),
             )
             leftovers = leftovers_warning(arguments.out, study.specs)
@@ -139,7 +145,7 @@ def _check_destinations(study: StudyFile, arguments: argparse.Namespace) -> None
     name = study.workspace
     if arguments.embed and arguments.save is None:
         raise UserError("--embed goes with --save.")
-    for flag in ("gifs", "slides", "tsne", "full_report"):
+    for flag in ("gifs", "slides", "tsne", "full_report", "final_model"):
         if getattr(arguments, flag) and arguments.out is None:
             raise UserError(f"--{flag.replace('_', '-')} goes with --out.")
     if arguments.force and arguments.save is None and arguments.out is None:
@@ -147,6 +153,8 @@ def _check_destinations(study: StudyFile, arguments: argparse.Namespace) -> None
     spec = study.spec(name)
     if arguments.tsne and not (isinstance(spec, FacesSpec) and spec.n_components > 2):
         raise UserError("--tsne draws the scatters of Faces, with more than two components.")
+    if arguments.final_model and name != "faces":
+        raise UserError("--final-model can change nothing here, since only Faces exports a metric.")
     if arguments.gifs and name == "benchmarks":
         raise UserError("--gifs can change nothing here, since Benchmarks has no animations.")
     if arguments.save is not None:

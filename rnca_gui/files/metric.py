@@ -6,7 +6,7 @@ import os
 import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 import numpy as np
@@ -25,6 +25,39 @@ from rnca_gui.files import migrate
 if TYPE_CHECKING:
     from rnca_gui.methods.voting import Vote
     from rnca_gui.studies.faces.snapshot import FacesSnapshot
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """The test error of the study's own fit, by which a metric was judged."""
+
+    kind: Literal["balanced_error"]
+    error: float
+    # Its 95 % interval.
+    low: float
+    high: float
+    # Of that fit.
+    lam: float
+    n_train: int
+    n_test: int
+
+    @classmethod
+    def of(cls, snapshot: "FacesSnapshot") -> "HeldOut | None":
+        fit, task = snapshot.rnca, snapshot.task
+        interval = fit.test.interval
+        if not (fit.done and np.isfinite(interval).all()):
+            return None
+        error, low, high = map(float, interval)
+        sizes = len(task.train.y), len(task.test.y)
+        return cls("balanced_error", error, low, high, float(fit.lam), *sizes)
+
+    @property
+    def words(self) -> str:
+        return (
+            f"Held-out balanced error: {100 * self.error:.1f} % (95 % interval "
+            f"{100 * self.low:.1f} to {100 * self.high:.1f}), from training on {self.n_train:,} "
+            f"samples and testing on {self.n_test:,}."
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,6 +84,10 @@ class Metric:
         Whether the nearest training samples vote, or all of them by their distance.
     balanced_vote : bool
         Whether a vote is weighed by how rare its class is.
+    final : bool
+        Whether it was refitted on all the labelled data, the test samples included.
+    held_out : HeldOut or None
+        The test `error` of the study's own fit, with its `kind` and its interval `low` to `high`.
     """
 
     matrix: Floats
@@ -77,6 +114,8 @@ class Metric:
     # The column that named the training samples' subjects, and the class that counts as positive.
     subject: str = ""
     positive: str = ""
+    final: bool = False
+    held_out: HeldOut | None = None
 
     @classmethod
     def from_snapshot(cls, snapshot: "FacesSnapshot") -> "Metric":
@@ -105,6 +144,7 @@ class Metric:
             vote_matrix=voted.filters,
             vote_points=voted.train,
             training_range=task.training_range,
+            held_out=HeldOut.of(snapshot),
             subject=task.train.dataset.subject_column or "",
             positive="" if task.positive is None else task.classes[task.positive],
             file_warnings=tuple(
@@ -318,6 +358,8 @@ def metric_bytes(metric: Metric) -> bytes:
         train_points=metric.train_points,
         train_labels=metric.train_labels,
         label=metric.label,
+        final=metric.final,
+        held_out=msgspec.json.encode(metric.held_out).decode(),
         subject=metric.subject,
         positive=metric.positive,
         n_neighbors=metric.n_neighbors,
@@ -453,6 +495,8 @@ def _metric(file: _Checked) -> Metric:
         vote_matrix=take("vote_matrix", "f", *matrix.shape),
         vote_points=take("vote_points", "f", *points.shape),
         file_warnings=file_warnings,
+        final=bool(take("final", "b")),
+        held_out=_held_out(str(take("held_out", "U"))),
         subject=str(take("subject", "U")),
         positive=str(take("positive", "U")),
     )
@@ -478,6 +522,14 @@ def _training_range(file: _Checked, metric: Metric) -> TrainingRange | None:
         file.take("range_limits", "f", 2, 3, count),
         file.take("range_pattern", "f", edges),
     )
+
+
+def _held_out(text: str) -> HeldOut | None:
+    try:
+        found: HeldOut | None = msgspec.json.decode(text, type=HeldOut | None)
+    except msgspec.DecodeError as error:
+        raise _damaged(f"'held_out' cannot be read ({error})") from error
+    return found
 
 
 def _input_format(text: str, width: int) -> InputFormat:

@@ -40,6 +40,8 @@ class Predictions:
     def to_plain(self) -> dict[str, Any]:
         return {
             "label": self.metric.label or None,
+            "final": self.metric.final,
+            "held_out": self.metric.held_out and vars(self.metric.held_out),
             "predictions": list(map(vars, self.rows)),
             "score": self.score and self.score.to_plain(),
             "warnings": [finding.to_plain() for finding in self.warnings],
@@ -96,6 +98,10 @@ def predictions_table(found: Predictions, most_components: int | None = None) ->
     caption = f"By RNCA at λ = {metric.lam:g} and its {metric.vote_words}."
     if metric.has_one_voter:
         caption += " One neighbour gives no probability."
+    if metric.final:
+        caption += f" It was refitted on all {len(metric.train_labels):,} labelled samples."
+    if metric.held_out is not None:
+        caption += f" {metric.held_out.words}"
     if count < len(metric.matrix):
         caption += f" --json and --out give all {len(metric.matrix)} components."
     title = f"Predictions of {metric.label}" if metric.label else "Predictions"

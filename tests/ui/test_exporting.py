@@ -14,6 +14,7 @@ from rnca_gui.checkpoint import checkpoint
 from rnca_gui.data.source import Source
 from rnca_gui.files.export.items import export_items
 from rnca_gui.studies.catalog import KINDS
+from rnca_gui.studies.faces import final
 from rnca_gui.studies.faces.inspection.selections import Marked
 from rnca_gui.studies.panels import PANELS
 from rnca_gui.ui.exporting.exports import Jobs
@@ -168,12 +169,29 @@ def test_an_entry_that_does_not_apply_is_disabled_and_harmless(show, window):
     menu.close()
     assert [action.iconText().rstrip("…") for action in disabled] == [
         "Coordinates of the selection",
-        "Learned metric",
+        "Learned metric, refitted on all data",
+        "Metric as shown",
     ]
     for action in disabled:
         boundaries.banner.hide()
         action.triggered.emit()
         assert boundaries.banner.isVisible()
+
+
+def test_the_exported_metric_is_the_final_model(show, choose, save_as, monkeypatch):
+    snapshot, path, threads = show("faces").snapshot, save_as("m.npz"), set()
+
+    def watched(text):
+        threads.add(threading.current_thread())
+        checkpoint(text)
+
+    monkeypatch.setattr(final, "checkpoint", watched)
+    choose("Learned metric")
+    assert len(np.load(path)["train_labels"]) == len(snapshot.task.train.dataset)
+    assert threads and threading.main_thread() not in threads
+    path = save_as("shown.npz")
+    choose("Metric as shown")
+    np.testing.assert_array_equal(np.load(path)["train_points"], snapshot.rnca.projection.train)
 
 
 def test_the_right_button_on_a_map_is_left_to_the_eraser(show):

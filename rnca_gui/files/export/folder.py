@@ -55,18 +55,20 @@ def export_all(
     view: View | None = None,
     specs: Mapping[str, Any] | None = None,
     whole_report: bool = False,
+    final_model: bool = False,
 ) -> list[Path]:
     """Write all that a snapshot has to show, in place of an earlier export, or change nothing.
 
     `specs` are the study's. With `whole_report`, the report covers every workspace, computed at
-    those or by default.
+    those or by default. With `final_model`, the metric is refitted on all the labelled data.
     """
     result, folder = Viewed(workspace, snapshot, view or View()), Path(folder)
     if snapshot.hint:
         raise UserError(snapshot.hint)
     specs = {**(specs or {}), workspace: snapshot.spec}
     check_folder(workspace, folder, specs, overwrite=overwrite, animations=animations)
-    batches = _batches(workspace, animations, snapshot.spec.method, specs if whole_report else None)
+    report_on = specs if whole_report else None
+    batches = _batches(workspace, animations, snapshot.spec.method, report_on, final_model)
     contents = _contents(result, [batch for batch in batches if batch.ready(result)])
     checkpoint("Writing the files", 1, 1)
     # Drawing may have taken minutes.
@@ -181,6 +183,7 @@ def _batches(
     animations: bool,
     added: Sequence[str],
     report_on: Mapping[str, Any] | None = None,
+    final_model: bool = False,
 ) -> Iterator[_Batch]:
     kind = EXPORT_KINDS[workspace]
     for item in export_items(workspace, added).values():
@@ -189,7 +192,8 @@ def _batches(
     if kind.coordinates:
         yield _Batch("coordinates", [".csv"], lambda r: [encode_table(coordinates_of(r), ".csv")])
     if kind.has_metric:
-        yield _Batch("metric", [".npz"], _metric, lambda r: r.snapshot.rnca.projection)
+        metric = partial(_metric, final_model)
+        yield _Batch("metric", [".npz"], metric, lambda r: r.snapshot.rnca.projection)
     weight = 4 if report_on is None else 30
     yield _Batch("report", [".html"], partial(_report, report_on), weight=weight)
     for name in ANIMATIONS[workspace] if animations else ():
@@ -205,8 +209,8 @@ def _workbook(result: Viewed) -> list[bytes]:
     return [as_workbook([each.table_of(result) for each in ready_items(result) if each.info.table])]
 
 
-def _metric(result: Viewed) -> list[bytes]:
-    return [metric_file(result.snapshot)]
+def _metric(final: bool, result: Viewed) -> list[bytes]:
+    return [metric_file(result.snapshot, final=final)]
 
 
 def _report(specs: Mapping[str, Any] | None, result: Viewed) -> list[bytes]:

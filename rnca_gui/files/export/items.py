@@ -180,8 +180,9 @@ def ready_items(result: Viewed) -> list[ExportItem]:
     return [item for item in export_items(result.workspace).values() if item.ready(result)]
 
 
-def metric_file(snapshot: FacesSnapshot) -> bytes:
-    """RNCA at the current λ, as an .npz file."""
-    from rnca_gui.files.metric import Metric, metric_bytes
+def metric_file(snapshot: FacesSnapshot, *, final: bool = False) -> bytes:
+    """RNCA at the current λ, as an .npz file. `final` refits it on all the labelled data."""
+    from rnca_gui.files.export.metrics import metric_of
+    from rnca_gui.files.metric import metric_bytes
 
-    return metric_bytes(Metric.from_snapshot(snapshot))
+    return metric_bytes(metric_of(snapshot, final=final))

@@ -21,8 +21,9 @@ def upgrade_metric(arrays: dict[str, Array], take: Callable[..., Array]) -> tupl
     `take(name, kinds, *shape)` gives an array, or refuses a damaged file.
     """
     arrays.setdefault("warnings", np.empty((0, 2), str))
-    for name in ("subject", "positive"):
-        arrays.setdefault(name, np.array(""))
+    later = {"subject": "", "positive": "", "final": False, "held_out": "null"}
+    for name, value in later.items():
+        arrays.setdefault(name, np.array(value))
     if {"input", "vote", "n_neighbors"} & set(arrays):
         return ()
     sides = take("image_shape", "iu", None).tolist()

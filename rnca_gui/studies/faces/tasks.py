@@ -43,21 +43,7 @@ class Tasks:
             train, test = self._pairs.peek(_data_key(spec)) or self._as_read(spec)
         else:
             train, test = self._as_mended(spec)
-        task = make_task(
-            train,
-            test,
-            label=spec.train.label,
-            classes=spec.classes,
-            positive=spec.positive,
-            test_share=spec.test_share,
-            train_share=spec.train_share,
-            label_noise=spec.label_noise,
-            normalise=spec.normalise,
-            class_map=spec.class_map,
-            seed=spec.seed,
-            unseen=spec.unseen,
-        )
-        task = corrected(task, spec.corrections, spec.normalise)
+        task = task_from(train, test, spec)
         _check_comparisons(task, spec)
         return task
 
@@ -117,6 +103,24 @@ class Tasks:
         same = (source, alignment) == (spec.train.replace(label=None), spec.alignment)
         usable = same and spec.train.label in dataset.labels and not dataset.feature_names
         return dataset if usable else None
+
+
+def task_from(train: Dataset, test: Dataset | None, spec: FacesSpec) -> Task:
+    task = make_task(
+        train,
+        test,
+        label=spec.train.label,
+        classes=spec.classes,
+        positive=spec.positive,
+        test_share=spec.test_share,
+        train_share=spec.train_share,
+        label_noise=spec.label_noise,
+        normalise=spec.normalise,
+        class_map=spec.class_map,
+        seed=spec.seed,
+        unseen=spec.unseen,
+    )
+    return corrected(task, spec.corrections, spec.normalise)
 
 
 def _reading_key(source: Source, alignment: Alignment, training: Dataset | None) -> object:

@@ -258,11 +258,12 @@ class Exports:
             name = _name(result, entry)
             self.save_as("Coordinates", name, [".csv", ".xlsx"], partial(make, result))
 
-    def metric(self) -> None:
+    def metric(self, *, final: bool) -> None:
         result = self._result("metric")
         if result:
-            name = _name(result, "metric")
-            self.save_as("Learned metric", name, [".npz"], lambda _: metric_file(result.snapshot))
+            name = f"{result.workspace}_metric" if final else _name(result, "metric_as_shown")
+            title = "Final model, refitted on all labelled data" if final else "Metric as shown"
+            self.save_as(title, name, [".npz"], lambda _: metric_file(result.snapshot, final=final))
 
     def report(self) -> None:
         workspaces = self._window.workspaces
@@ -296,7 +297,7 @@ class Exports:
             if warning:
                 self._window.say(warning, error=False)
 
-        self.jobs.start("Exporting", partial(export, overwrite=overwrite), tell)
+        self.jobs.start("Exporting", partial(export, overwrite=overwrite, final_model=True), tell)
 
     def _may_replace_export(self, folder: Path, taken: list[str], earlier: list[str]) -> bool:
         lines = []

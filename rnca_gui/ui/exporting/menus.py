@@ -46,7 +46,10 @@ class ExportMenus(QObject):
             "selection": add(
                 "Coordinates of the selectio&n…", lambda: self.exports.coordinates(selected=True)
             ),
-            "metric": add("Learned &metric…", lambda: self.exports.metric()),
+            "metric": add(
+                "Learned &metric, refitted on all data…", lambda: self.exports.metric(final=True)
+            ),
+            "metric shown": add("Metric as s&hown…", lambda: self.exports.metric(final=False)),
         }
         menu.addSeparator()
         add("&Report on both papers…", lambda: self.exports.report(), "Ctrl+Shift+E")
@@ -72,7 +75,7 @@ class ExportMenus(QObject):
     def _update(self) -> None:
         offered = self.exports.offered()
         for name, action in self._entries.items():
-            action.setEnabled(name.removesuffix(" slide") in offered)
+            action.setEnabled(name.split()[0] in offered)
         for old in self._items.findChildren(QMenu):
             old.deleteLater()
         self._items.clear()
