@@ -30,6 +30,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         help="One or more photos; or a folder, a zip file, a table or a file of arrays.",
     )
+    parser.add_argument(
+        "--gallery",
+        metavar="DATA",
+        help="For a metric of unseen people: the samples to match against. Default: training's.",
+    )
     parser.add_argument("--json", action="store_true", help="Print JSON.")
     parser.add_argument("--out", metavar="FILE", help="Write a .csv, .xlsx or .json file.")
     parser.add_argument("--force", action="store_true", help="Replace that file if it exists.")
@@ -54,7 +59,7 @@ def run(arguments: argparse.Namespace) -> int:
     from rnca_gui.data.encoding.encoder import Encoder
     from rnca_gui.data.new_samples import encode_paths
     from rnca_gui.files.metric import read_metric
-    from rnca_gui.files.predictions import predict_samples, predictions_table
+    from rnca_gui.files.predictions import predict_samples, predictions_table, use_gallery
     from rnca_gui.render.text import encode_table
 
     if arguments.force and arguments.out is None:
@@ -70,6 +75,10 @@ def run(arguments: argparse.Namespace) -> int:
             raise UserError("--eye-table: the training samples were not aligned by their eyes.")
         source = source.replace(label_table=str(table))
     with progress_line():
+        if arguments.gallery is not None:
+            known = Source(data_path(arguments.gallery))
+            gallery = encode_paths(Encoder(metric.input), [arguments.gallery], known)
+            metric = use_gallery(metric, gallery, arguments.allow_unlike)
         samples = encode_paths(Encoder(metric.input), arguments.data, source)
         found = predict_samples(metric, samples, arguments.allow_unlike, arguments.truth)
     if all(row.coordinates is None for row in found.rows):
@@ -106,7 +115,7 @@ def _checked_output(arguments: argparse.Namespace) -> Path:
         raise UserError(f"--out: name a file that ends in {', '.join(_SUFFIXES)}.")
     check_writable(out)
     if out.exists():
-        inputs = map(Path, filter(None, (*arguments.data, arguments.eye_table)))
+        inputs = map(Path, filter(None, (*arguments.data, arguments.eye_table, arguments.gallery)))
         if any(path.exists() and out.samefile(path) for path in inputs):
             raise UserError(f"--out: {out} is the input. Name another file.")
         if not arguments.force:

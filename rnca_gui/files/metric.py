@@ -4,6 +4,7 @@ import io
 import math
 import os
 import warnings
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -13,9 +14,10 @@ import numpy as np
 
 from rnca_gui.arrays import Array, Floats, Ints
 from rnca_gui.data.audit.finding import Finding
+from rnca_gui.data.dataset import MISSING
 from rnca_gui.data.encoding.encoded import Encoded
 from rnca_gui.data.input_format import InputFormat
-from rnca_gui.data.labels import path_listing, plural
+from rnca_gui.data.labels import as_labels, as_written, find_name, first_named, path_listing, plural
 from rnca_gui.data.readers.array_files import read_npz
 from rnca_gui.data.task import Preprocessing
 from rnca_gui.data.unlike import IMAGE_MEASURES, UNLIKE, TrainingRange, by_cause, contrast_and_edges
@@ -25,6 +27,9 @@ from rnca_gui.files import migrate
 if TYPE_CHECKING:
     from rnca_gui.methods.voting import Vote
     from rnca_gui.studies.faces.snapshot import FacesSnapshot
+
+# How many samples of a gallery an answer lists.
+NEAREST = 3
 
 
 @dataclass(frozen=True)
@@ -88,6 +93,9 @@ class Metric:
         Whether it was refitted on all the labelled data, the test samples included.
     held_out : HeldOut or None
         The test `error` of the study's own fit, with its `kind` and its interval `low` to `high`.
+    threshold : float or None
+        For unseen classes, the distance up to which a sample matches its nearest in the gallery.
+        The gallery is the training samples, unless `with_gallery` gave another.
     """
 
     matrix: Floats
@@ -116,6 +124,9 @@ class Metric:
     positive: str = ""
     final: bool = False
     held_out: HeldOut | None = None
+    threshold: float | None = None
+    # Of the gallery's samples. Empty unless the metric is for unseen classes.
+    train_names: tuple[str, ...] = ()
 
     @classmethod
     def from_snapshot(cls, snapshot: "FacesSnapshot") -> "Metric":
@@ -197,9 +208,45 @@ class Metric:
         Returns
         -------
         ndarray of shape (n_samples,)
-            The name of each sample's class.
+            The name of each sample's class. With a `threshold`, it is that of the nearest sample
+            in the gallery, or empty if that is too far to match.
         """
-        return self.classes[self.class_codes(self._features(X, eyes, allow_unlike))]
+        codes = self.class_codes(self._features(X, eyes, allow_unlike))
+        return np.where(codes == MISSING, "", self.classes[codes])
+
+    def nearest(
+        self, X: Any, *, eyes: Any = None, allow_unlike: bool = False
+    ) -> tuple[Array, Floats]:
+        """The nearest samples of the gallery, for a metric of unseen classes.
+
+        Parameters
+        ----------
+        X, eyes, allow_unlike
+            As for `transform`.
+
+        Returns
+        -------
+        names, distances : ndarray of shape (n_samples, 3)
+            The nearest first. A smaller gallery gives fewer.
+        """
+        self._require_gallery()
+        rows, distances = self.nearest_rows(self._features(X, eyes, allow_unlike))
+        return np.array(self.train_names)[rows], distances
+
+    def with_gallery(self, X: Any, *, eyes: Any = None, allow_unlike: bool = False) -> "Metric":
+        """This metric of unseen classes, with other samples to match against.
+
+        Parameters
+        ----------
+        X, eyes, allow_unlike
+            As for `transform`. A sample without a label is a class of its own.
+
+        Returns
+        -------
+        Metric
+        """
+        self._require_gallery()
+        return self.among(self._samples(X, eyes, allow_unlike), [])
 
     def predict_proba(self, X: Any, *, eyes: Any = None, allow_unlike: bool = False) -> Floats:
         """Each class's share of the vote.
@@ -215,6 +262,8 @@ class Metric:
             In the order of `classes`. Each row adds up to 1. Where one neighbour votes, the
             shares are 0 and 1, and are no probabilities.
         """
+        if self.threshold is not None:
+            raise UserError("A metric for unseen classes has no probabilities. Use nearest.")
         features = self._features(X, eyes, allow_unlike)
         if self._collapsed:
             return np.tile(self._frequencies, (len(features), 1))
@@ -224,7 +273,47 @@ class Metric:
         """For preprocessed samples, as are `class_codes` and `top_shares`."""
         return self._placed(features, self.matrix)
 
+    def among(self, gallery: Encoded, left_out: Collection[int]) -> "Metric":
+        """With these samples in place of the training samples."""
+        self._require_gallery()
+        rows = [row for row in range(len(gallery.names)) if row not in left_out]
+        if not rows:
+            raise UserError("No sample of the gallery can be used.")
+        names, column = [gallery.names[row] for row in rows], self.label_among(gallery)
+        texts = as_labels(gallery.labels[column]).texts() if column else [""] * len(gallery.names)
+        labels = as_written(texts[row] or gallery.names[row] for row in rows)
+        features = self.preprocessing.apply(gallery.values[rows])
+        return replace(
+            self,
+            classes=np.array(labels.classes, str),
+            train_labels=labels.codes,
+            train_names=tuple(names),
+            train_points=self.coordinates(features),
+            vote_points=self._placed(features, self.vote_matrix),
+        )
+
+    def label_among(self, samples: Encoded) -> str | None:
+        """The column of the samples' classes. Other people may be listed under another heading."""
+        from rnca_gui.data.guessing.ids import SUBJECT_NAMES
+
+        name = find_name(self.label, samples.labels)
+        if name is None and self.threshold is not None:
+            return first_named((*SUBJECT_NAMES, "class"), samples.labels)
+        return name
+
+    def nearest_rows(self, features: Floats) -> tuple[Ints, Floats]:
+        from scipy.spatial import KDTree
+
+        ranks = list(range(1, min(NEAREST, len(self.train_points)) + 1))
+        distances, rows = KDTree(self.train_points).query(self.coordinates(features), ranks)
+        return rows, distances
+
     def class_codes(self, features: Floats) -> Ints:
+        """MISSING for a sample that matches nothing in the gallery."""
+        if self.threshold is not None:
+            rows, distances = self.nearest_rows(features)
+            matches = distances[:, 0] <= self.threshold
+            return np.where(matches, self.train_labels[rows[:, 0]], MISSING)
         if self._collapsed:
             return np.full(len(features), self._frequencies.argmax())
         return self._vote.predict(*self._ballot(features))
@@ -252,12 +341,13 @@ class Metric:
             found["collapsed"] = (
                 "λ is so large that the matrix is zero: every sample gets the commonest class."
             )
-        if self.protocol == "unseen":
+        if self.protocol == "unseen" and self.threshold is None:
             found["unseen_classes"] = (
-                "The study was tested on people never seen, but a prediction can only be one of "
-                "the training classes. To match other people, compare their coordinates."
+                "The study was tested on people never seen, but the metric has no match threshold, "
+                "so a prediction can only be one of the training classes. "
+                "To match other people, compare their coordinates."
             )
-        elif self.protocol != "train":
+        elif self.protocol not in ("train", "unseen"):
             found["protocol"] = (
                 "The study scored its test samples by each other's labels. New samples have none, "
                 "so the training samples vote on them, and the study's test error does not apply."
@@ -266,10 +356,12 @@ class Metric:
 
     @property
     def has_one_voter(self) -> bool:
-        return self.vote == "hard" and self.n_neighbors == 1
+        return self.threshold is not None or (self.vote == "hard" and self.n_neighbors == 1)
 
     @property
     def vote_words(self) -> str:
+        if self.threshold is not None:
+            return f"match threshold of {self.threshold:.3g}"
         vote = "soft" if self.vote == "soft" else f"{self.n_neighbors}-NN"
         return f"balanced {vote} vote" if self.balanced_vote else f"{vote} vote"
 
@@ -303,6 +395,16 @@ class Metric:
         return placed
 
     def _features(self, X: Any, eyes: Any, allow_unlike: bool) -> Floats:
+        return self.preprocessing.apply(self._samples(X, eyes, allow_unlike, depth=4).values)
+
+    def _require_gallery(self) -> None:
+        if self.threshold is None:
+            raise UserError(
+                "The metric has no match threshold, so it has no gallery. Export one from a study "
+                "with --protocol unseen and three training classes or more."
+            )
+
+    def _samples(self, X: Any, eyes: Any, allow_unlike: bool, depth: int = 3) -> Encoded:
         from rnca_gui.data.encoding.encoder import Encoder
         from rnca_gui.data.new_samples import encode_object
 
@@ -315,8 +417,8 @@ class Metric:
         if unlike and not allow_unlike:
             raise UserError(f"{unlike[0].text} To go on anyway, pass allow_unlike=True.")
         for finding in (*unlike, *samples.all_warnings()):
-            warnings.warn(finding.message, stacklevel=3)
-        return self.preprocessing.apply(samples.values)
+            warnings.warn(finding.message, stacklevel=depth)
+        return samples
 
 
 def unlike_warnings(samples: Encoded, reasons: dict[int, Finding]) -> list[Finding]:
@@ -359,6 +461,8 @@ def metric_bytes(metric: Metric) -> bytes:
         train_labels=metric.train_labels,
         label=metric.label,
         final=metric.final,
+        threshold=np.array([] if metric.threshold is None else [metric.threshold], float),
+        train_names=np.array(metric.train_names, str),
         held_out=msgspec.json.encode(metric.held_out).decode(),
         subject=metric.subject,
         positive=metric.positive,
@@ -495,11 +599,15 @@ def _metric(file: _Checked) -> Metric:
         vote_matrix=take("vote_matrix", "f", *matrix.shape),
         vote_points=take("vote_points", "f", *points.shape),
         file_warnings=file_warnings,
+        threshold=next(iter(take("threshold", "f", None).tolist()), None),
+        train_names=tuple(take("train_names", "U", None).tolist()),
         final=bool(take("final", "b")),
         held_out=_held_out(str(take("held_out", "U"))),
         subject=str(take("subject", "U")),
         positive=str(take("positive", "U")),
     )
+    if metric.threshold is not None and len(metric.train_names) != len(points):
+        raise _damaged("its gallery's names do not fit its samples")
     if metric.n_neighbors < 1 or metric.vote not in ("hard", "soft"):
         raise _damaged(f"there is no {metric.vote!r} vote of {metric.n_neighbors} neighbours")
     return replace(metric, training_range=_training_range(file, metric))

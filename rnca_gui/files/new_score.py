@@ -85,7 +85,7 @@ def score_samples(
 ) -> tuple[NewScore | None, list[str]]:
     """The score of the `answered` rows, if they have labels, and notes on what it leaves out."""
     if label is None:
-        name = find_name(metric.label, samples.labels)
+        name = metric.label_among(samples)
     else:
         name = require_name(label, samples.labels, "label")
     if name is None:
@@ -93,6 +93,10 @@ def score_samples(
     column, classes = as_labels(samples.labels[name]), tuple(metric.classes.tolist())
     matches = match_names(column.classes, classes)
     truth = np.append(matches, MISSING)[column.codes]
+    expected, is_gallery = truth, metric.threshold is not None
+    if is_gallery:
+        # For a class that the gallery lacks, the right answer is no match.
+        truth, classes, matches = column.codes, column.classes, np.arange(len(column.classes))
     rows = np.array([row for row in answered if truth[row] != MISSING], int)
     notes = []
     if len(rows) < len(truth):
@@ -102,13 +106,13 @@ def score_samples(
         notes.append(f"Not scored: {left_out} without a result or a value of {name!r}{others}.")
     if not len(rows):
         return None, notes
-    truth, predicted = truth[rows], np.array(codes)[rows]
-    wrong, groups = truth != predicted, _subjects(metric, samples, rows)
+    truth, wrong = truth[rows], (np.array(codes) != expected)[rows]
+    groups = truth if is_gallery else _subjects(metric, samples, rows)
     in_training = _count_in_training(metric, np.array(places)[rows])
     if in_training:
         notes.append(
             f"The errors may be too low: {in_training:,} of the {len(rows):,} scored samples are "
-            "the same as a training sample."
+            f"the same as a {'gallery' if is_gallery else 'training'} sample."
         )
 
     def by_class(of: Ints) -> dict[str, int]:
@@ -117,10 +121,10 @@ def score_samples(
     score = NewScore(
         # With all samples in one class, the balanced error is the plain one.
         error_interval(np.zeros_like(truth), wrong.astype(int), groups),
-        error_interval(truth, predicted, groups),
+        error_interval(truth, np.where(wrong, MISSING, truth), groups),
         by_class(truth),
         by_class(truth[wrong]),
-        metric.positive,
+        "" if is_gallery else metric.positive,
         "samples" if groups is None else "subjects",
         in_training,
     )

@@ -1,22 +1,33 @@
 """What `rnca apply` answers for each new sample, as JSON and as a table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from rnca_gui.arrays import Floats
 from rnca_gui.data.audit.finding import Finding
-from rnca_gui.data.dataset import Skipped
+from rnca_gui.data.dataset import MISSING, Skipped
 from rnca_gui.data.encoding.encoded import Encoded
+from rnca_gui.data.labels import plural
 from rnca_gui.data.unlike import UNLIKE
-from rnca_gui.files.metric import Metric, unlike_warnings
+from rnca_gui.files.metric import NEAREST, Metric, unlike_warnings
 from rnca_gui.files.new_score import NewScore, score_samples
 from rnca_gui.render.table import Cell, Column, Table
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    """A sample of the gallery."""
+
+    name: str
+    label: str
+    distance: float
 
 
 @dataclass(frozen=True)
 class Prediction:
     """The class, its probability and the coordinates are None for a sample without a result.
 
-    The probability is also None where one neighbour votes.
+    The probability is also None where one neighbour votes, and the class if nothing matches.
     """
 
     name: str
@@ -25,6 +36,10 @@ class Prediction:
     coordinates: list[float] | None
     # The kinds of the warnings that concern it.
     flags: list[str]
+    nearest: list[Neighbour] = field(default_factory=list)
+
+    def to_plain(self) -> dict[str, Any]:
+        return vars(self) | {"nearest": list(map(vars, self.nearest))}
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,12 +57,33 @@ class Predictions:
             "label": self.metric.label or None,
             "final": self.metric.final,
             "held_out": self.metric.held_out and vars(self.metric.held_out),
-            "predictions": list(map(vars, self.rows)),
+            "threshold": self.metric.threshold,
+            "predictions": [row.to_plain() for row in self.rows],
             "score": self.score and self.score.to_plain(),
             "warnings": [finding.to_plain() for finding in self.warnings],
             "notes": self.notes,
             "skipped": list(map(vars, self.skipped)),
         }
+
+
+def use_gallery(metric: Metric, gallery: Encoded, allow_unlike: bool) -> Metric:
+    """Samples of the gallery that cannot be used are left out, with a warning."""
+    unlike = metric.unlike(gallery)
+    found = (*unlike_warnings(gallery, unlike), *gallery.all_warnings())
+    told = (Finding(each.kind, each.columns, f"In the gallery: {each.text}") for each in found)
+    metric = metric.among(gallery, {*gallery.unread, *(() if allow_unlike else unlike)})
+    return replace(metric, file_warnings=(*metric.file_warnings, *told))
+
+
+def _neighbours(metric: Metric, features: Floats) -> list[list[Neighbour]]:
+    if metric.threshold is None:
+        return [[] for _ in features]
+    names, labels = metric.train_names, metric.classes[metric.train_labels].tolist()
+    rows, distances = metric.nearest_rows(features)
+    return [
+        [Neighbour(names[row], labels[row], far) for row, far in zip(*pair, strict=True)]
+        for pair in zip(rows.tolist(), distances.tolist(), strict=True)
+    ]
 
 
 def predict_samples(
@@ -58,7 +94,7 @@ def predict_samples(
     places, codes = metric.coordinates(features).tolist(), metric.class_codes(features).tolist()
     classes = metric.classes.tolist()
     shares = [None] * len(codes) if metric.has_one_voter else metric.top_shares(features).tolist()
-    unlike = metric.unlike(samples)
+    unlike, nearest = metric.unlike(samples), _neighbours(metric, features)
     rows, skipped = [], []
     for row, name in enumerate(samples.names):
         flags = samples.flags.get(row, [])
@@ -71,7 +107,8 @@ def predict_samples(
             rows.append(Prediction(name, None, None, None, flags))
             skipped.append(Skipped(name, unlike[row].text))
         else:
-            rows.append(Prediction(name, classes[codes[row]], shares[row], places[row], flags))
+            predicted = None if codes[row] == MISSING else classes[codes[row]]
+            rows.append(Prediction(name, predicted, shares[row], places[row], flags, nearest[row]))
     warnings = [*metric.cautions(), *unlike_warnings(samples, unlike), *samples.all_warnings()]
     answered = [at for at, row in enumerate(rows) if row.coordinates is not None]
     score, notes = score_samples(metric, samples, answered, codes, places, label)
@@ -82,24 +119,38 @@ def predict_samples(
 def predictions_table(found: Predictions, most_components: int | None = None) -> Table:
     metric = found.metric
     count = min(len(metric.matrix), most_components or len(metric.matrix))
+    listed = 0 if metric.threshold is None else min(NEAREST, len(metric.train_names))
+    if listed and most_components:
+        # The gallery's samples take the coordinates' room.
+        count = 0
+    answer = [
+        column
+        for rank in range(1, listed + 1)
+        for column in (Column(f"nearest_{rank}", numeric=False), Column(f"distance_{rank}"))
+    ]
     columns = (
         Column("name", numeric=False),
         Column("predicted", numeric=False),
-        Column("probability"),
+        *(answer or [Column("probability")]),
         *(Column(f"rnca_{number + 1}") for number in range(count)),
         Column("flags", numeric=False),
     )
 
     def cells(row: Prediction) -> tuple[Cell, ...]:
         place = [None] * count if row.coordinates is None else row.coordinates[:count]
-        numbers = map(_number, (row.probability, *place))
-        return Cell(row.name), Cell(row.predicted or ""), *numbers, Cell(" ".join(row.flags))
+        answer = [Cell("–")] * (2 * listed) if listed else [_number(row.probability)]
+        if row.nearest:
+            answer = [cell for n in row.nearest for cell in (Cell(n.name), _number(n.distance))]
+        predicted = Cell(row.predicted or ("(no match)" if row.nearest else ""))
+        return Cell(row.name), predicted, *answer, *map(_number, place), Cell(" ".join(row.flags))
 
     caption = f"By RNCA at λ = {metric.lam:g} and its {metric.vote_words}."
-    if metric.has_one_voter:
+    if listed:
+        caption += f" The gallery has {plural(len(metric.train_names), 'sample')}."
+    elif metric.has_one_voter:
         caption += " One neighbour gives no probability."
     if metric.final:
-        caption += f" It was refitted on all {len(metric.train_labels):,} labelled samples."
+        caption += " It was refitted on all the labelled data."
     if metric.held_out is not None:
         caption += f" {metric.held_out.words}"
     if count < len(metric.matrix):

@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from rnca_gui.data.task import Task
 from rnca_gui.files.metric import Metric
 from rnca_gui.studies.faces.final import pooled_task, refit
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.study import FacesStudy
+from rnca_gui.studies.faces.threshold import match_threshold
 
 
 def metric_of(snapshot: FacesSnapshot, *, final: bool = False) -> Metric:
@@ -16,11 +18,17 @@ def metric_of(snapshot: FacesSnapshot, *, final: bool = False) -> Metric:
     if final and not is_judged:
         snapshot = FacesStudy().compute(snapshot.spec.alone().replace(mean_curve=False))
     metric = Metric.from_snapshot(snapshot)
-    return _refitted(metric, snapshot) if final else metric
+    task = pooled_task(snapshot) if final else snapshot.task
+    if final:
+        metric = _refitted(metric, snapshot, task)
+    if not task.unseen:
+        return metric
+    names = tuple(task.train.dataset.names[row] for row in task.train.rows.tolist())
+    threshold = match_threshold(snapshot, metric.train_points)
+    return replace(metric, train_names=names, threshold=threshold)
 
 
-def _refitted(metric: Metric, snapshot: FacesSnapshot) -> Metric:
-    task = pooled_task(snapshot)
+def _refitted(metric: Metric, snapshot: FacesSnapshot, task: Task) -> Metric:
     lam, mean, fit = refit(snapshot, task, "Training the final model")
     return replace(
         metric,

@@ -114,9 +114,9 @@ class Exploration:
 
     @property
     def metric(self) -> "Metric":
-        from rnca_gui.files.metric import Metric
+        from rnca_gui.files.export.metrics import metric_of
 
-        return Metric.from_snapshot(self._trained())
+        return metric_of(self._trained())
 
     @property
     def selection(self) -> Ints:

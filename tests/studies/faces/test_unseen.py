@@ -251,8 +251,8 @@ def test_the_report_and_the_exported_metric(spec, tmp_path):
     page = report_file([Viewed("faces", snapshot)]).decode()
     assert all(title in page for title in ("Verification ROC", "Retrieval by λ", "Recall@1"))
     (tmp_path / "m.npz").write_bytes(metric_file(snapshot))
-    with pytest.warns(UserWarning, match="only be one of the training classes"):
-        metric, test = load_metric(tmp_path / "m.npz"), snapshot.task.test
+    metric, test = load_metric(tmp_path / "m.npz"), snapshot.task.test
+    assert metric.threshold > 0
     assert set(metric.classes) == sides(snapshot.task)[0]
     placed = metric.transform(test.dataset.values[test.rows])
     np.testing.assert_allclose(placed, snapshot.rnca.projection.test, atol=1e-4)
