@@ -204,6 +204,7 @@ def _table(snapshot: SliderSnapshot[Any]) -> Table | None:
             f"Kohavi and Wolpert's decomposition, over {found.resamples}. "
             "The bias includes the noise."
         )
+    caption = f"{snapshot.wording.kind} errors. {caption}"
     return Table(KEY, "Bias and variance", tuple(columns), rows, caption)
 
 

@@ -115,7 +115,7 @@ def _table(snapshot: SliderSnapshot[Any]) -> Table | None:
         columns.append(interval_column(group))
         for row, train, test in zip(rows, trains, tests, strict=True):
             row += [percent_cell(train), percent_cell(test.mean), interval_cell(test)]
-    caption = f"Errors in per cent: means over {found.resamples}."
+    caption = f"{snapshot.wording.kind} errors in per cent: means over {found.resamples}."
     return Table(KEY, "Learning curve", tuple(columns), tuple(map(tuple, rows)), caption)
 
 

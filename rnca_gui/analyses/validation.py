@@ -101,11 +101,13 @@ def _table(snapshot: Any) -> Table | None:
     if getattr(snapshot.spec, "unseen", False):
         figures = {Column("MAP@R %"): 1 - found.errors}
         caption += " Each fold holds out whole classes, and has fewer than the test set may have."
+    else:
+        caption += f" {snapshot.wording.kind} errors."
     if found.has_brier:
         figures[Column("Brier score %", tip=_BRIER_TIP)] = found.scores
     figures[Column("Standard error")] = found.spread
     if found.chosen is not None:
-        chooser = "The Brier score" if found.has_brier else "It"
+        chooser = "The Brier score" if found.has_brier else "Cross-validation"
         caption += f" {chooser} chooses {symbol} = {format_number(found.chosen)}."
     rows = tuple(
         (Cell(format_number(lam), lam), *map(percent_cell, values))

@@ -157,12 +157,11 @@ def data_path(word: str) -> str:
 
 def add_workspace_arguments(parser: argparse.ArgumentParser, name: str) -> None:
     settings = parser.add_argument_group("settings")
-    if name in EXAMPLES:
-        settings.add_argument(
-            "--example",
-            metavar="NAME",
-            help=f"Begin from a scene, which other flags change: {', '.join(EXAMPLES[name])}.",
-        )
+    settings.add_argument(
+        "--example",
+        metavar="NAME",
+        help=f"Begin from a scene, which other flags change: {', '.join(EXAMPLES[name])}.",
+    )
     add_flags(settings, KINDS[name].spec_type)
     settings.add_argument(
         "--set",
@@ -201,8 +200,9 @@ def refuse_idle_flags(spec: Spec, arguments: argparse.Namespace) -> None:
 
 
 def _faces_defaults(train: Source, base: FacesSpec) -> FacesSpec:
-    classes = base.classes if train.path == base.train.path else ()
-    return base.replace(train=train, classes=classes).aligned(alignment_of(train, Alignment()))
+    if train.path != base.train.path:
+        base = base.replace(classes=(), positive=None)
+    return base.replace(train=train).aligned(alignment_of(train, Alignment()))
 
 
 def source_from_flags(word: str, arguments: argparse.Namespace, prefix: str = "") -> Source:
@@ -273,6 +273,7 @@ def _faces(arguments: argparse.Namespace, base: FacesSpec) -> Spec:
         train = train.replace(label=base.train.label)
     if test is None:
         _refuse_reading_flags(arguments, "a second data set with --test", "test")
+        test = base.test if arguments.data is None else None
     pairs = [text.partition("=") for text in arguments.match]
     if not all(sign for _, sign, _ in pairs):
         raise UserError("--match takes a test class and a training class, such as M=male.")

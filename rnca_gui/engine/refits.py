@@ -157,11 +157,16 @@ class SliderRun(Protocol):
 class Wording:
     """What a workspace calls things in its charts and tables."""
 
-    error: str = "Error, %"
+    # The kind of its errors.
+    kind: str = "Plain"
     test: str = "Test"
     samples: str = "points"
     # Named in a chart's remark, where the slider can hold several methods.
     method: str = ""
+
+    @property
+    def error(self) -> str:
+        return f"{self.kind} error, %"
 
     def remark(self, words: str) -> str:
         return f"{self.method}, {words}" if self.method else words

@@ -76,7 +76,7 @@ class PanelInfo:
     needs: Callable[[Any], object] = lambda snapshot: True
     # Whether a Spec has this panel at all. If not, the window has no tab for it.
     applies: Callable[[Any], bool] = lambda spec: True
-    # Its counterpart in the workspace's paper.
+    # Its counterpart in the workspace's paper, for a result that follows the paper's protocol.
     in_paper: str = ""
     # The report leaves out what another panel shows too.
     in_report: bool = True

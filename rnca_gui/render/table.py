@@ -62,6 +62,8 @@ class Table:
 
 WAITING = Cell("…", faint=True)
 INTERVAL_TIP = "The 95 % interval. It allows for the samples of one person, or copies, being alike."
+BALANCED_ERRORS = "Balanced errors: every class counts equally."
+PLAIN_ERRORS = "Plain errors: every sample counts equally."
 BOLD = "Bold is better than every other method by a paired test."
 
 

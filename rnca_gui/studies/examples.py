@@ -7,12 +7,13 @@ from rnca_gui.analyses.bias_variance import USUAL_RESAMPLES
 from rnca_gui.data.source import Source
 from rnca_gui.errors import UserError
 from rnca_gui.settings import Spec
+from rnca_gui.studies.benchmarks.spec import BenchmarksSpec
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.comparing import ResamplingSpec
 from rnca_gui.studies.faces.spec import FacesSpec
 
-OPENING = "opening"
+OPENING, PAPER = "opening", "paper"
 # λ = 10 is one of its filter columns, so that the curve has no second dot close to it.
 _GLASSES = FacesSpec(lam=10.0, label_noise=0.1, start="random", vote="soft", balanced_vote=True)
 _FASHION = FacesSpec(train=Source("sample:fashion"), test_share=0.3, vote="soft")
@@ -107,6 +108,20 @@ EXAMPLES: Mapping[str, Mapping[str, Example]] = {
                 start="random",
             ),
         ),
+        PAPER: Example(
+            "The RNCA paper's protocol",
+            "Gender is learned on one database and tested on another. ORL has only four women, so "
+            "every method is near chance. Choose your own training and test faces: the protocol "
+            "stays.",
+            FacesSpec(
+                train=Source("sample:orl", label="gender"),
+                test=Source("sample:scrapshots"),
+                positive="male",
+                lam=27.0,
+                lam_range="paper",
+                by_components=True,
+            ),
+        ),
     },
     "boundaries": {
         OPENING: Example(
@@ -161,6 +176,14 @@ EXAMPLES: Mapping[str, Mapping[str, Example]] = {
             BoundariesSpec("blobs", irrelevant=10, also=("rnca",), vote="soft", rnca_lam=3.0),
         ),
     },
+    "benchmarks": {
+        PAPER: Example(
+            "The RkNN paper's protocol",
+            "Each table is split 70/30 three times, as in the RkNN paper. Compare RkNN's test "
+            "error with kNN's and the SVM's.",
+            BenchmarksSpec(),
+        ),
+    },
 }
 
 
@@ -176,7 +199,7 @@ def example_spec(workspace: str, name: str) -> Spec:
 def opening_specs() -> dict[str, Spec]:
     """What each workspace of a new window shows."""
     return {
-        name: example_spec(name, OPENING) if name in EXAMPLES else kind.spec_type()
+        name: example_spec(name, OPENING) if OPENING in EXAMPLES[name] else kind.spec_type()
         for name, kind in KINDS.items()
     }
 
@@ -186,7 +209,7 @@ def example_shown(workspace: str, spec: Spec) -> Example | None:
     explored = (*_EXPLORED, spec.slider_setting) if isinstance(spec, BoundariesSpec) else _EXPLORED
     matching = [
         example
-        for example in EXAMPLES.get(workspace, {}).values()
+        for example in EXAMPLES[workspace].values()
         if all(
             name in explored or _alike(value, getattr(spec, name))
             for name, value in vars(example.spec).items()

@@ -63,8 +63,9 @@ FACES = (
     PanelInfo(
         "resampled_filters",
         "Resampled filters",
-        "RNCA's filter from each random half of the training set, above its test error, and their "
-        "mean. Each is turned to match the others. The more they differ, the higher the variance.",
+        "RNCA's filter from each random half of the training set, above its balanced test "
+        "error, and their mean. Each is turned to match the others. The more they differ, the "
+        "higher the variance.",
         picture=filters.resampled_filters,
         place="filters",
         tab="Resamples",
@@ -157,7 +158,7 @@ FACES = (
     PanelInfo(
         "errors_by_label",
         "Errors by another label",
-        "RNCA's error for each class at each value of another label, with 95 % intervals.",
+        "RNCA's plain error for each class at each value of another label, with 95 % intervals.",
         picture=by_label_picture,
         table=by_label_table,
         place="tables",

@@ -107,9 +107,10 @@ def test_rnca_s_soft_map_grows_smooth_and_pale_with_lambda(monkeypatch):
 
 def test_every_example_is_recognised_and_keeps_the_default_seed():
     for workspace, examples in EXAMPLES.items():
+        moved = {"seed": 1} if workspace == "benchmarks" else {"lam": 0.01}
         for example in examples.values():
             assert example.spec.seed == 0
-            assert example_shown(workspace, example.spec.replace(lam=0.01)) is example
+            assert example_shown(workspace, example.spec.replace(**moved)) is example
 
 
 def test_flags_change_an_example_and_one_gives_the_papers_powers(capsys):

@@ -62,6 +62,16 @@ def test_an_example_s_wrong_labels_do_not_follow_to_other_data(qtbot, window, sh
     assert not faces.advice.isVisible()
 
 
+def test_the_papers_protocol_follows_to_other_data(qtbot, window):
+    faces = window.workspace("faces")
+    faces.load(example_spec("faces", "paper"))
+    window.show_workspace("faces")
+    pick(qtbot, faces.data.train, "ScrapShots")
+    qtbot.waitUntil(lambda: faces.spec.train.path == "sample:scrapshots", timeout=30_000)
+    faces.transport.stop()
+    assert (faces.spec.lam_range, faces.spec.by_components) == ("paper", True)
+
+
 def test_a_shared_scale_shows_the_filters_shrink(qtbot, show):
     faces = show(FacesSpec(size=16))
 

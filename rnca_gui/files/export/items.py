@@ -9,10 +9,11 @@ from rnca_gui.engine.study import Study
 from rnca_gui.files.export import provenance
 from rnca_gui.files.export.coordinates import boundaries_coordinates, faces_coordinates
 from rnca_gui.render.panel import PanelInfo
-from rnca_gui.render.table import Table
+from rnca_gui.render.table import BALANCED_ERRORS, PLAIN_ERRORS, Table
 from rnca_gui.render.text import encode_table, marked_unfinished
 from rnca_gui.render.view import View
-from rnca_gui.studies.benchmarks.panels import benchmarks_setting
+from rnca_gui.studies import protocols
+from rnca_gui.studies.benchmarks.panels import benchmarks_setting, error_words
 from rnca_gui.studies.boundaries.panels.narration import boundaries_setting
 from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.faces.panels.narration import faces_setting
@@ -29,6 +30,10 @@ class ExportKind:
     """The functions take a snapshot, unless their comment says otherwise."""
 
     paper: str
+    # What it lacks of the paper's protocol.
+    lacks: Callable[[Any], list[str]]
+    # Which kind its errors are.
+    errors: Callable[[Any], str]
     # The report's first words.
     subject: Callable[[Any], str]
     settings: Callable[[Any], Table]
@@ -46,6 +51,8 @@ class ExportKind:
 EXPORT_KINDS = {
     "faces": ExportKind(
         _RNCA,
+        protocols.faces_lacks,
+        lambda _: BALANCED_ERRORS,
         lambda s: f"RCA, NCA and Regularized NCA on {task_title(s.task)}",
         provenance.faces_settings,
         faces_setting,
@@ -55,6 +62,8 @@ EXPORT_KINDS = {
     ),
     "boundaries": ExportKind(
         _RKNN,
+        protocols.boundaries_lacks,
+        lambda _: PLAIN_ERRORS,
         lambda s: f"kNN, RkNN and an SVM in the plane: {s.scene.title}",
         provenance.boundaries_settings,
         boundaries_setting,
@@ -63,6 +72,8 @@ EXPORT_KINDS = {
     ),
     "benchmarks": ExportKind(
         _RKNN,
+        protocols.benchmarks_lacks,
+        error_words,
         lambda s: f"kNN, RkNN and an SVM on {', '.join(t.title for t in s.tables) or 'no tables'}",
         lambda s: provenance.settings_table(s.spec),
         benchmarks_setting,

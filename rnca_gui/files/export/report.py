@@ -53,7 +53,12 @@ def report_file(results: Sequence[Viewed], failures: Mapping[str, str] | None = 
 
 def _section(result: Viewed) -> Iterator[str]:
     snapshot, kind = result.snapshot, EXPORT_KINDS[result.workspace]
-    yield f'<p class="lead">{html_text(kind.subject(snapshot))}. After {kind.paper}.</p>'
+    lacks = kind.lacks(snapshot)
+    protocol = f"This follows the protocol of {kind.paper}."
+    if lacks:
+        protocol = f"This is not the protocol of {kind.paper}, which has: {'; '.join(lacks)}."
+    yield f'<p class="lead">{html_text(kind.subject(snapshot))}. {kind.errors(snapshot)}</p>'
+    yield f'<p class="lead">{html_text(protocol)}</p>'
     if not snapshot.final:
         yield f'<p class="warning">{UNFINISHED}.</p>'
     for finding in snapshot.warnings:
@@ -63,12 +68,11 @@ def _section(result: Viewed) -> Iterator[str]:
     items = [item for item in ready_items(result) if item.info.in_report]
     for number, item in enumerate(items):
         checkpoint(f"Drawing the report: {item.info.title}", number, len(items))
-        yield "\n".join(_article(result, item))
+        yield "\n".join(_article(result, item, "" if lacks else item.info.in_paper))
     yield f'<h3>Settings</h3><div class="pairs">{as_html(kind.settings(snapshot))}</div>'
 
 
-def _article(result: Viewed, item: ExportItem) -> Iterator[str]:
-    counterpart = item.info.in_paper
+def _article(result: Viewed, item: ExportItem, counterpart: str) -> Iterator[str]:
     aside = f" <small>as the paper's {counterpart}</small>" if counterpart else ""
     table = item.table_of(result) if item.info.table else None
     title = table.title if table and not item.info.picture else item.info.title

@@ -24,7 +24,9 @@ from rnca_gui.render.plot import (
 )
 from rnca_gui.render.style import LegendEntry, Marker
 from rnca_gui.render.table import (
+    BALANCED_ERRORS,
     BOLD,
+    PLAIN_ERRORS,
     Cell,
     Column,
     Table,
@@ -115,20 +117,25 @@ def splits_table(snapshot: BenchmarksSnapshot) -> Table:
                 cells += _split_cells(symbols[name], table.scores[name][split])
             rows.append(tuple(cells))
     caption = f"Chosen by {spec.folds}-fold cross-validation on each training part."
+    caption += f" {error_words(snapshot)}"
     return Table("splits", "Chosen settings", tuple(columns), tuple(rows), caption)
+
+
+def error_words(snapshot: BenchmarksSnapshot) -> str:
+    return BALANCED_ERRORS if snapshot.spec.balanced else PLAIN_ERRORS
 
 
 def protocol(snapshot: BenchmarksSnapshot) -> str:
     spec = snapshot.spec
     shares = f"{100 * (1 - spec.test_share):.0f}/{100 * spec.test_share:.0f}"
     own = [table.title for table in snapshot.tables if table.own_split]
-    sentences = ["Balanced errors: every class counts equally."] if spec.balanced else []
+    sentences = []
     if not own or len(own) < len(snapshot.tables):
         several = f"Mean and 95 % interval of {spec.splits} random {shares} splits."
         sentences.append(several if spec.splits > 1 else f"One random {shares} split.")
     if own:
         sentences.append(f"Tested once, on its own test set: {listing(own)}.")
-    return " ".join(sentences)
+    return " ".join([*sentences, error_words(snapshot)])
 
 
 def verdict(snapshot: BenchmarksSnapshot) -> str:
@@ -203,7 +210,8 @@ def error_bars(part: Part, snapshot: BenchmarksSnapshot, _: View) -> Plot2D:
         for m in methods
         for each in get_args(Part)
     )
-    name = "Test error" if part == "test" else "Training error"
+    kind = "Balanced" if snapshot.spec.balanced else "Plain"
+    name = f"{kind} test error" if part == "test" else f"{kind} training error"
     percents = percent_axis(name, max(highest, default=0))
     top = percents.ticks[-1][0]
     width, layers, tips = FILLED_SHARE / len(methods), list[Layer](), []

@@ -177,7 +177,7 @@ def table(snapshot: FacesSnapshot) -> Table | None:
     if splitting.test_share is None:
         varied = f"Each trains on another {100 * splitting.train_share:.0f} % of the training set."
     caption = (
-        f"Seeds: {found.seeds}. {varied} The intervals allow for the "
+        f"Balanced errors. Seeds: {found.seeds}. {varied} The intervals allow for the "
         f"{found.unit} that they share; a difference whose interval excludes zero is bold."
     )
     return Table(KEY, "Over seeds", tuple(columns), tuple(rows), caption)

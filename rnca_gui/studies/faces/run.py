@@ -29,7 +29,6 @@ from rnca_gui.studies.faces.fits import (
 from rnca_gui.studies.faces.notes import add_notes, part_title
 from rnca_gui.studies.faces.refits import FacesRefits
 from rnca_gui.studies.faces.snapshot import (
-    BALANCED_ERROR,
     Baseline,
     FacesSnapshot,
     Fit,
@@ -178,7 +177,7 @@ class FacesRun(Run[FacesSpec, FacesSnapshot]):
             warnings=self.tasks.warnings(spec),
             origins=origins_of(part.dataset for each in tasks for part in (each.train, each.test)),
             trained=self._trained(finished, lam),
-            wording=Wording(BALANCED_ERROR, part_title(task, "test"), "samples"),
+            wording=Wording("Balanced", part_title(task, "test"), "samples"),
             task=task,
             mean=self.store.problem.mean,
             lam_max=self.lam_max,

@@ -20,7 +20,7 @@ from rnca_gui.data.pairing import (
 from rnca_gui.data.source import FACE_SAMPLES, SAMPLES, Alignment, Source, title_of
 from rnca_gui.data.task import Task
 from rnca_gui.settings import Setting, settings_of
-from rnca_gui.studies.examples import example_shown
+from rnca_gui.studies.examples import EXAMPLES, PAPER, example_shown
 from rnca_gui.studies.faces.carrying import Carried, Carrier
 from rnca_gui.studies.faces.snapshot import FacesSnapshot
 from rnca_gui.studies.faces.spec import FacesSpec
@@ -297,8 +297,11 @@ def _on_seen_classes(spec: FacesSpec) -> FacesSpec:
 
 
 def _with_new_training_data(spec: FacesSpec, source: Source) -> FacesSpec:
-    """An example's settings, wrong labels and unseen classes do not carry over to other data."""
-    if example_shown("faces", spec):
+    """An example's settings, wrong labels and unseen classes do not carry over to other data.
+
+    The paper's protocol does.
+    """
+    if example_shown("faces", spec) not in (None, EXAMPLES["faces"][PAPER]):
         spec = FacesSpec(seed=spec.seed, pins=spec.pins)
     return _on_seen_classes(spec).replace(
         train=source, test=None, class_map=(), positive=None, classes=(), label_noise=0.0

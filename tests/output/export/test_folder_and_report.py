@@ -78,10 +78,10 @@ def test_the_report_completes_both_papers_on_the_users_data(awkward, circles, aw
     shown = {"faces": awkward, "boundaries": circles}
     specs = {name: result.snapshot.spec for name, result in shown.items()}
     page = full_report(specs, shown).decode()
-    assert re.findall("as the paper's (.*?)<", page) == [
-        "Table 1", "Figure 1", "Figure 2", "Table 2", "Figure 3",
-        "Figure 1", "Figure 2", "Figure 2",
-    ]  # fmt: skip
+    # Faces is on a table, so only the RkNN paper's protocols are followed.
+    assert re.findall("as the paper's (.*?)<", page) == ["Figure 1", "Figure 2", "Figure 2"]
+    assert re.search("not the protocol of Yang .* a second database as the test set", page)
+    assert "<h3>Error by components</h3>" in page
     assert f"an SVM on {html.escape(awkward.snapshot.task.train.dataset.name)}" in page
     assert all(f"<td>{html.escape(name)}</td>" in page for name in awkward_names)
     assert "<b>" not in page

@@ -50,7 +50,7 @@ def boundaries_by_lambda(snapshot: BoundariesSnapshot) -> LineChart:
         if key in _LEVEL_DASHES and key != on_slider and math.isfinite(fit.test_error):
             lines.append(level(key, ends, fit.test_error, _LEVEL_DASHES[key]))
     lines += _bayes_level(snapshot, ends)
-    return axis.chart(lines, "Error, %", _around(lines))
+    return axis.chart(lines, snapshot.wording.error, _around(lines))
 
 
 def boundaries_by_step(snapshot: BoundariesSnapshot) -> LineChart | None:
@@ -62,7 +62,7 @@ def boundaries_by_step(snapshot: BoundariesSnapshot) -> LineChart | None:
         why = (
             "" if spec.slider.has_steps else f"{method_info(spec.regulariser).title} has no steps."
         )
-        return LineChart((), "Step", "Error, %", (0, 1), (0, 50), remark=why)
+        return LineChart((), "Step", snapshot.wording.error, (0, 1), (0, 50), remark=why)
     x = np.log1p(curve.steps).tolist()
     ends = x[0], max(x[-1], math.log1p(10))
     lines = [*_error_lines(snapshot, x, curve), *_bayes_level(snapshot, ends)]
@@ -70,7 +70,7 @@ def boundaries_by_step(snapshot: BoundariesSnapshot) -> LineChart | None:
     return LineChart(
         tuple(lines),
         "Step",
-        "Error, %",
+        snapshot.wording.error,
         ends,
         _around(lines),
         tuple(tick for tick in ticks if ends[0] <= tick[0] <= ends[1]),

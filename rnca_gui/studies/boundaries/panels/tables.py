@@ -12,6 +12,7 @@ from rnca_gui.learners.registry import method_info
 from rnca_gui.render.table import (
     BOLD,
     INTERVAL_TIP,
+    PLAIN_ERRORS,
     Cell,
     Column,
     Table,
@@ -72,7 +73,7 @@ def _curve_table(
         for value, train, test in points
     )
     title = f"{method_info(snapshot.spec.regulariser).title}'s error against {across}"
-    return Table(key, title, (Column(across), *_ERROR_COLUMNS[1:4]), rows)
+    return Table(key, title, (Column(across), *_ERROR_COLUMNS[1:4]), rows, PLAIN_ERRORS)
 
 
 def error_table(snapshot: BoundariesSnapshot) -> Table:
@@ -170,7 +171,7 @@ def fan_words(snapshot: BoundariesSnapshot) -> str:
 
 def scoring_words(snapshot: BoundariesSnapshot) -> str:
     scene = snapshot.scene
-    trained = f"{len(scene.train):,} training points. {tuning_words(snapshot)}"
+    trained = f"{len(scene.train):,} training points. {tuning_words(snapshot)} Plain errors."
     if scene.mixture is not None:
         return (
             f"{trained} Test error is the expected error under the task's density, "

@@ -17,7 +17,15 @@ from rnca_gui.render.plot import (
     percent_axis,
 )
 from rnca_gui.render.style import Marker, class_legend, class_marker
-from rnca_gui.render.table import WAITING, Cell, Column, Table, count_cell, percent_cell
+from rnca_gui.render.table import (
+    PLAIN_ERRORS,
+    WAITING,
+    Cell,
+    Column,
+    Table,
+    count_cell,
+    percent_cell,
+)
 from rnca_gui.render.view import View
 from rnca_gui.studies.faces.inspection.groupings import (
     MOST_CROSSED,
@@ -158,7 +166,7 @@ def by_label_table(snapshot: FacesSnapshot) -> Table | None:
         for index, (row, rate) in enumerate(zip(rows, rates, strict=True)):
             row += _rate_cells(rate, strong=index == worst, faint=not fit.done)
     totals = sum(group.code is None for group in found.groups) if found.crossed else 0
-    caption = f"{headline} {_method_words(snapshot, found)}".strip()
+    caption = f"{headline} {_method_words(snapshot, found)} {PLAIN_ERRORS}".strip()
     if len(found.parts) < len(PARTS):
         headline = f"{headline} {_lacking(found)}".strip()
     body = tuple(map(tuple, rows))

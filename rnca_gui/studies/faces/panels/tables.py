@@ -294,7 +294,7 @@ def lambda_table(snapshot: FacesSnapshot) -> Table:
     others = map(Column, ("Fit", "Penalty", "Norm", "Zeros %", "Steps"))
     columns = (Column("λ"), *map(Column, errors), interval_column(), *means, *others)
     fits = [fit for fit in snapshot.by_lambda if fit.done]
-    caption = f"λ = 0 is NCA. λmax is {format_number(snapshot.lam_max)}."
+    caption = f"Balanced errors. λ = 0 is NCA. λmax is {format_number(snapshot.lam_max)}."
     return Table("by_lambda", "By λ", columns, tuple(map(cells, fits)), caption)
 
 
