@@ -1,7 +1,9 @@
+import numpy as np
 import pytest
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QPushButton
 
+from rnca_gui.cli.main import main
 from rnca_gui.data.source import Source
 from rnca_gui.studies.faces.spec import FacesSpec
 from rnca_gui.ui.app.application import begin
@@ -33,6 +35,25 @@ def test_a_finding_stays_until_it_is_mended_and_undo_brings_it_back(
     workspace.history.undo()
     settle(workspace)
     assert workspace.findings.isVisible()
+
+
+def test_many_classes_in_two_components_are_offered_more(qtbot, window, settle, tmp_path, capsys):
+    rng, codes = np.random.default_rng(0), np.arange(120) % 10
+    values = rng.normal(size=(10, 6))[codes] + 0.5 * rng.normal(size=(120, 6))
+    columns = dict(zip("uvwxyz", values.T.tolist(), strict=True))
+    path = str(write_table(tmp_path / "a.csv", columns | {"label": [f"c{n}" for n in codes]}))
+    assert main(["faces", path, "--lams", "1", "--lam", "1"]) == 0
+    said = capsys.readouterr().err
+    assert "too few to keep 10 classes apart" in said and "--n-components 6" in said
+    faces = window.workspace("faces")
+    faces.load(FacesSpec(**ON_A_TABLE["faces"](Source(path))))
+    window.show_workspace("faces")
+    settle(faces)
+    (button,) = (b for b in faces.findings.findChildren(QPushButton) if b.isVisible())
+    qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
+    assert settle(faces).n_components == 6 and faces.findings.isHidden()
+    faces.change(n_components=2, classes=("c0", "c1", "c2"))
+    assert settle(faces).warnings == ()
 
 
 def test_data_named_at_the_start_is_tested_on_its_own_test_set(window, settle, tmp_path):

@@ -31,7 +31,7 @@ MOST_SVM_CLASSES = 200
 NO_DISTANCE = (
     "A classifier can only name its training classes, and has no distance to search others by."
 )
-# From this many test classes, a plane or a space is too crowded to keep them apart.
+# From this many classes, a plane or a space is too crowded to keep them apart.
 MANY_CLASSES, MOST_FEW_COMPONENTS = 10, 3
 ADVISED_COMPONENTS = 32
 
@@ -103,14 +103,17 @@ def _fit_notes(snapshot: FacesSnapshot) -> Iterator[str]:
 
 def _few_components(task: Task, count: int) -> Iterator[Finding]:
     """A finding if `count` components are too few for a fair comparison with plain distances."""
-    classes, features = len(task.classes) - len(task.training_classes), task.train.X.shape[1]
+    classes, features = len(task.training_classes), task.train.X.shape[1]
+    if task.unseen:
+        classes = len(task.classes) - classes
     advised = min(ADVISED_COMPONENTS, features)
     if classes < MANY_CLASSES or count > MOST_FEW_COMPONENTS or count == advised:
         return
     subject = "One component is" if count == 1 else f"{count} components are"
+    kind = "unseen classes" if task.unseen else "classes"
     text = (
-        f"{subject} too few to keep {classes:,} unseen classes apart, while plain kNN has all "
-        f"{features:,} features."
+        f"{subject} usually too few to keep {classes:,} {kind} apart: they overlap in so small a "
+        f"space, while plain kNN has all {features:,} features."
     )
     mend = Mend(f"Use {advised}", f"--n-components {advised}", {"n_components": advised})
     yield Finding("few_components", (), text, mend)
