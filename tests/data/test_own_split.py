@@ -126,3 +126,12 @@ def test_the_placeholder_can_be_kept_as_a_class(tmp_path):
     assert data.tested is None
     assert any("--without missing-words" in note for note in data.notes)
     assert "-1" in load(source.replace(without=("missing-words",))).labels["label"].classes
+
+
+def test_a_competition_whose_test_photos_have_no_labels_gets_no_advice_on_its_split(folder):
+    names = [
+        f"{part}/im{n + start}.png" for part, start in (("train", 0), ("test", 8)) for n in range(8)
+    ]
+    rows = table("id,label", [(f"im{n}", n % 2) for n in range(8)])
+    data = folder(pictures(names) | {"train.csv": rows})
+    assert len(data) == 8 and not [note for note in data.notes if "'split'" in note]

@@ -69,7 +69,7 @@ def choose_roles(samples: Samples, source: Source, trained: Collection[str] = ()
         # There is nothing to learn, and so nothing to split.
         labels = {}
     for name in (name for name in splits if name in labels and name not in (label, subject)):
-        if not tested_classes(name, labels[name]):
+        if len(labels[name].classes) > 1 and not tested_classes(name, labels[name]):
             samples.notes.append(
                 f"{name!r} does not say which samples are the test set, so it is not used for "
                 "that. To use it, name its parts train and test."
