@@ -195,7 +195,7 @@ def join_by_ids(samples: Samples, side: Samples, title: str) -> Joined | None:
 
 def _id_columns(table: Samples, other: Samples) -> list[str]:
     """Those that look like ids, or have no fractions and a header that the other table has too."""
-    headed = table.understood.get("header") != "no"
+    headed = table.has_header
     shared = set(map(bare, other.columns)) if headed else set()
     if len(table.columns) == 1:
         return []

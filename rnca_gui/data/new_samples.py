@@ -141,7 +141,7 @@ def _name_column(samples: Samples, encoder: Encoder) -> str | None:
     others = [
         n for n, c in samples.columns.items() if c.role != "feature" and fold(n) not in features
     ]
-    if samples.understood.get("header") == "no":
+    if not samples.has_header:
         texts = (name for name in samples.with_role("any") if samples.columns[name].is_text)
         return next(
             (n for n in texts if named_as_image(samples.columns[n].written().text(0))), None

@@ -174,6 +174,11 @@ class Samples:
     question: Question | None = None
 
     @property
+    def has_header(self) -> bool:
+        """False only for a table that was read without one."""
+        return self.understood.get("header") != "no"
+
+    @property
     def has_pictures(self) -> bool:
         return self.images is not None or self.photos is not None
 

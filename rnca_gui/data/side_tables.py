@@ -47,7 +47,7 @@ def add_labels(samples: Samples, side: Samples, title: str) -> None:
         joined = join_rows(side, np.arange(side.count))
         samples.notes.append(f"The rows of {title} were matched by their order.")
     require_most(joined, side, title)
-    headed = side.understood.get("header") != "no"
+    headed = side.has_header
     for name, column in joined.columns.items():
         if name in INDEX_NAMES and len(joined.columns) > 1:
             continue
@@ -124,7 +124,7 @@ def _name_features(side: Samples, title: str, source: Source) -> None:
     if not features:
         raise UserError(f"No column of {title} holds features. It has: {listing(side.columns)}.")
     set_apart(side, set(features))
-    if side.understood.get("header") == "no" and all(n.startswith("column ") for n in features):
+    if not side.has_header and all(n.startswith("column ") for n in features):
         # Numbered as an array's are, whether or not a column of names stands before them.
         numbers = {name: f"feature {index + 1}" for index, name in enumerate(features)}
         side.columns = {numbers.get(name, name): column for name, column in side.columns.items()}

@@ -107,7 +107,7 @@ def is_data(table: TableFormat, cells: Sequence[str]) -> bool:
 
 def _match(samples: Samples, table: TableFormat) -> tuple[Matched, list[Finding]]:
     """By name, or else by position if either side has no names."""
-    columns, headed = samples.columns, samples.understood.get("header") != "no"
+    columns, headed = samples.columns, samples.has_header
     same_layout = tuple(columns) == table.layout
     known = {fold(name): name for name in reversed(columns)} if headed or same_layout else {}
     matched, missing = [], []
@@ -126,8 +126,8 @@ def _match(samples: Samples, table: TableFormat) -> tuple[Matched, list[Finding]
     is_longer = following in columns and following not in (*table.layout, table.columns[-1].name)
     if not missing and (not is_longer or samples.understood.get("format") == "LIBSVM"):
         return matched, []
-    has_names = headed and TableFormat(tuple(map(InputColumn, _values(samples, table)))).named
-    if missing and has_names and (table.named or matched):
+    has_header = headed and TableFormat(tuple(map(InputColumn, _values(samples, table)))).named
+    if missing and has_header and (table.named or matched):
         raise UserError(
             f"It lacks {plural(len(missing), 'column')} that training had: "
             f"{listing(missing, 40)}. It has: {listing(columns, 12)}."
@@ -139,7 +139,7 @@ def _values(samples: Samples, table: TableFormat) -> list[str]:
     """The columns that may be features, to judge by their roles, names and types."""
     declared = list(samples.with_role("feature"))
     numeric = all(column.categories is None for column in table.columns)
-    headed = samples.understood.get("header") != "no"
+    headed = samples.has_header
     return declared or [
         name
         for name, column in samples.with_role("any").items()
@@ -155,7 +155,7 @@ def _by_position(samples: Samples, table: TableFormat) -> tuple[Matched, list[Fi
     is_array = bool(samples.with_role("feature"))
     if is_array and len(names) == len(table.feature_names):
         wanted = tuple(map(InputColumn, table.feature_names))
-    elif samples.understood.get("header") == "no" and len(samples.columns) == len(table.layout):
+    elif not samples.has_header and len(samples.columns) == len(table.layout):
         at_place = dict(zip(table.layout, samples.columns, strict=True))
         names = [at_place[column.name] for column in wanted]
     titles = [column.name for column in table.columns]

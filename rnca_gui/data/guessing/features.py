@@ -84,7 +84,7 @@ def side_features(side: Samples, source: Source, unasked: bool = False) -> list[
     columns = side.with_role("any", "feature")
     columns = {n: c for n, c in columns.items() if n not in roles and not _has_other_use(n)}
     first = columns.get(unnamed(0))
-    if first and not (side.understood.get("header") == "no" and is_measured(first)):
+    if first and (side.has_header or not is_measured(first)):
         del columns[unnamed(0)]
     series = embedding(side, columns, SHORT_EMBEDDING)
     if series:
@@ -118,7 +118,7 @@ def _has_other_use(name: str) -> bool:
 
 def embedding(samples: Samples, columns: Mapping[str, Field], shortest: int) -> list[str]:
     """The numbers of long vectors, and long series such as e0, e1, e2 that are not just marks."""
-    headed, stems = samples.understood.get("header") != "no", {}
+    headed, stems = samples.has_header, {}
     for name, column in columns.items():
         numbered = _NUMBERED.fullmatch(name)
         is_numeric = bool(column.fault) or not column.is_text

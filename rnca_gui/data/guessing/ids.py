@@ -49,7 +49,7 @@ def id_columns(samples: Samples, source: Source, subject: str | None) -> list[st
 
 
 def _ids(samples: Samples) -> list[str]:
-    headed = samples.understood.get("header") != "no"
+    headed = samples.has_header
     columns = samples.with_role("any")
     ids = [name for name, column in columns.items() if is_id(name, column, headed)]
     counters = [n for n in columns if n not in ids and counts_rows(columns[n].values, len(columns))]
