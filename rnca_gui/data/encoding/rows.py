@@ -126,8 +126,8 @@ def _match(samples: Samples, table: TableFormat) -> tuple[Matched, list[Finding]
     is_longer = following in columns and following not in (*table.layout, table.columns[-1].name)
     if not missing and (not is_longer or samples.understood.get("format") == "LIBSVM"):
         return matched, []
-    has_header = headed and TableFormat(tuple(map(InputColumn, _values(samples, table)))).named
-    if missing and has_header and (table.named or matched):
+    has_names = headed and TableFormat(tuple(map(InputColumn, _values(samples, table)))).named
+    if missing and has_names and (table.named or matched):
         raise UserError(
             f"It lacks {plural(len(missing), 'column')} that training had: "
             f"{listing(missing, 40)}. It has: {listing(columns, 12)}."
