@@ -226,7 +226,8 @@ class Documents(QObject):
     def _offer_to_save(self, *documents: Document) -> None:
         """By default every open document, beginning with the one on screen."""
         for document in documents or reversed(self.session.documents):
-            if self.session.is_modified(document) and wants_to_save(self._window, document):
+            # A save takes time, and holds the settings as they were when it began.
+            while self.session.is_modified(document) and wants_to_save(self._window, document):
                 self._save(document)
 
     def _save(self, document: Document, anew: bool = False) -> None:

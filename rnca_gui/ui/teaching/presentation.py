@@ -6,7 +6,7 @@ import time
 from functools import cached_property
 
 from PyQt6.QtCore import QObject, QSize, Qt
-from PyQt6.QtWidgets import QWidget
+from PyQt6.QtWidgets import QApplication, QWidget
 
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.preferences import preferences
@@ -73,6 +73,9 @@ class Sweep(QObject):
         slider = workspace.slider
         if slider is None or workspace.slider_value != self._lam:
             self.stop()
+        elif QApplication.activeModalWidget() is not None:
+            # Like the user, it changes no setting behind a dialog.
+            self._moved_at = time.monotonic()
         elif workspace.is_pictured() or waited > LONGEST_WAIT_SECONDS:
             self._phase = (self._phase + min(waited, LONGEST_WAIT_SECONDS) / CROSSING_SECONDS) % 2
             left, right = slider.x_of(0), slider.x_of(math.inf)

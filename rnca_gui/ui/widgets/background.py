@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from typing import Generic, TypeVar, cast
 
+from PyQt6.QtCore import QEventLoop
 from PyQt6.QtWidgets import QProgressBar, QProgressDialog, QWidget
 
 from rnca_gui.checkpoint import Cancelled, watching
@@ -72,7 +73,7 @@ def wait_for(parent: QWidget, title: str, work: Callable[[], T]) -> T:
         dialog.setLabelText(f"{job.text}…")
         job.show_on(bar)
         if not job.is_alive():
-            dialog.accept()
+            loop.quit()
 
     job: BackgroundJob[T] = BackgroundJob(title, work)
     job.join(UNSEEN_SECONDS)
@@ -82,10 +83,15 @@ def wait_for(parent: QWidget, title: str, work: Callable[[], T]) -> T:
         dialog.setLabel(label(f"{title}…"))
         dialog.setBar(bar)
         dialog.setMinimumWidth(scaled(380))
-        dialog.canceled.connect(dialog.reject)
+        # It stays modal until the wait is over, so that no click slips in at the end.
+        loop = QEventLoop(dialog)
+        dialog.canceled.connect(loop.quit)
+        dialog.rejected.connect(loop.quit)
         polling = timer(dialog, look)
         polling.start(POLL_MILLISECONDS)
-        dialog.exec()
+        dialog.setModal(True)
+        dialog.show()
+        loop.exec()
         job.wanted = False
         polling.stop()
         dialog.reset()

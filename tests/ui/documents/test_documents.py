@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from PyQt6.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
 from PyQt6.QtGui import QDragEnterEvent, QDropEvent
-from PyQt6.QtWidgets import QApplication, QPushButton
+from PyQt6.QtWidgets import QApplication, QProgressDialog, QPushButton
 
 from rnca_gui.checkpoint import Cancelled, checkpoint
 from rnca_gui.data.source import SAMPLES
+from rnca_gui.files.study import writing
 from rnca_gui.files.study.contents import StudyFile
 from rnca_gui.files.study.opening import read_study
 from rnca_gui.files.study.writing import write_study
@@ -133,6 +134,46 @@ def test_closing_asks_about_changes(window, opened, user, saved, answer, closes,
     user.press(window, "Q")
     assert "a.rnca" in user.asked[0]
     assert (window.isVisible(), read_study(saved).spec("faces").seed) == (not closes, seed)
+
+
+@pytest.fixture
+def while_saving(window, monkeypatch):
+    """The next save shows its progress dialog for a while. `act` is called behind it."""
+
+    def slow_down(act):
+        def look():
+            if isinstance(QApplication.activeModalWidget(), QProgressDialog):
+                looking.stop()
+                act()
+                QTimer.singleShot(400, done.set)
+
+        def write(*arguments, **options):
+            done.wait()
+            return write_study(*arguments, **options)
+
+        done, looking = threading.Event(), QTimer(window, interval=10, timeout=look)
+        looking.start()
+        monkeypatch.setattr(writing, "write_study", write)
+
+    return slow_down
+
+
+@pytest.mark.parametrize("key", ["Q", "N"])
+def test_a_change_during_the_last_save_is_not_lost(window, opened, user, saved, while_saving, key):
+    opened.change(seed=8)
+    while_saving(lambda: opened.change(seed=9))
+    user.answers += ["Save", "Save"]
+    user.press(window, key)
+    assert read_study(saved).spec("faces").seed == 9
+
+
+def test_a_sweep_waits_for_the_last_save(qtbot, window, opened, user, saved, while_saving):
+    qtbot.keyClick(window, Qt.Key.Key_F6)
+    qtbot.waitUntil(window.isWindowModified)
+    while_saving(lambda: None)
+    user.answers.append("Save")
+    assert window.close()
+    assert read_study(saved).spec("faces").lam == opened.spec.lam
 
 
 def test_a_failed_save_keeps_the_window_and_the_work(window, opened, user, saved, documents):
