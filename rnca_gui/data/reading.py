@@ -301,13 +301,15 @@ def _order_beside(features: Path, count: int, names: Sequence[str]) -> Sequence[
 
 
 def photo_files(dataset: Dataset) -> Iterator[bytes]:
-    """The file of each of its photos, if it has any."""
+    """The file of each of its photos, if it has any, without its metadata."""
     if dataset.photos is not None:
+        from rnca_gui.data.readers.metadata import without_metadata
+
         with opened(dataset.source, Alignment()) as samples:
             assert samples.photos is not None
             for name in dataset.photos.names:
                 with errors_about(name):
-                    yield samples.photos.files.read(name)
+                    yield without_metadata(samples.photos.files.read(name))
 
 
 def original(source: Source, name: str) -> Array:

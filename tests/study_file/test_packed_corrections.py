@@ -1,8 +1,10 @@
 """Corrections and corrected eyes still apply to the samples that a study embeds."""
 
 import shutil
+from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from rnca_gui.data.corrections import with_corrected_eyes
 from rnca_gui.data.loading import load
@@ -11,6 +13,7 @@ from rnca_gui.files.study.contents import StudyFile
 from rnca_gui.files.study.opening import read_study
 from rnca_gui.files.study.writing import write_study
 from rnca_gui.studies.faces.spec import FacesSpec
+from tests.data.test_metadata import SECRET, tagged
 from tests.studies.faces.test_corrections import with_changes
 from tests.studies.faces.test_fingerprints import EYES, excluded, read, with_added, write
 from tests.study_files import VERSION_1, write_photos, write_table
@@ -50,3 +53,20 @@ def test_after_a_photo_was_renamed(tmp_path):
     (folder / "photos/é4.png").replace(folder / "photos/é2.png")
     spec = embedded(spec, tmp_path)
     assert excluded(spec) == [2] and tuple(load(spec.train).eyes[2]) == EYES
+
+
+def test_after_the_photos_lost_their_metadata(tmp_path):
+    folder = write_photos(tmp_path / "people")
+    for path in folder.glob("photos/*.png"):
+        with Image.open(path) as image:
+            content = tagged(image, "JPEG")
+        path.write_bytes(content)
+    before = load(Source(str(folder)))
+    source = with_corrected_eyes(Source(str(folder)), before, "photos/é4.png", EYES)
+    spec = with_changes(FacesSpec(source), {4: None})
+    expected = load(spec.train).checksum
+    # The second time, they come from the study file.
+    for _ in range(2):
+        spec = embedded(spec, tmp_path)
+        assert excluded(spec) == [4] and load(spec.train).checksum == expected
+        assert SECRET.encode() not in Path(spec.train.path).read_bytes()

@@ -167,7 +167,9 @@ def _aligned(
         eyes = given.copy()
         for row, points in corrected.items():
             eyes[row] = points
-        return align_all(photos.files, photos.names, eyes, find, alignment, like)
+        faces = align_all(photos.files, photos.names, eyes, find, alignment, like)
+        known = samples.photo_hashes
+        return faces if known is None else replace(faces, hashes=known)
 
     # The hashes come with the faces, so corrected eyes first go by their photos' names.
     corrected = dict(source.corrected_eyes)

@@ -61,15 +61,16 @@ class Photo:
         if header and header[1] in b"56":
             _check_length(content, header)
         with reading("an image"):
-            self._image = image = _open(content)
+            self.image = image = _open(content)
             width, height = image.size
             limits.check(width * height, limits.MAX_PIXELS, "pixels in an image")
-            # Pillow turns a TIFF itself.
-            tagged = image.format == "PNG" or (image.format != "TIFF" and "exif" in image.info)
-            self._orientation = image.getexif().get(ExifTags.Base.Orientation, 1) if tagged else 1
+            # Their decoders turn these.
+            is_upright = image.format in ("TIFF", "HEIF")
+            tagged = image.format == "PNG" or (not is_upright and "exif" in image.info)
+            self.orientation = image.getexif().get(ExifTags.Base.Orientation, 1) if tagged else 1
         # A PGM declares its white, and Pillow scales that to 16 bits.
         self._has_white = header is not None and int(header[4]) < 65535
-        self.size = (height, width) if self._orientation in _TURNED else (width, height)
+        self.size = (height, width) if self.orientation in _TURNED else (width, height)
         self.may_have_colour = image.mode == "P" or Image.getmodebase(image.mode) != "L"
 
     def picture(self, colour: bool = True, reduction: float = 1) -> Image.Image:
@@ -89,10 +90,10 @@ class Photo:
 
     def _decoded(self, mode: str, reduction: float) -> Image.Image:
         with reading("an image"):
-            if isinstance(self._image, JpegImageFile) and not self._image.tile:
+            if isinstance(self.image, JpegImageFile) and not self.image.tile:
                 # It was decoded for one mode and size.
-                self._image = _open(self._content)
-            image = self._image
+                self.image = _open(self._content)
+            image = self.image
             width, height = image.size
             factor = next(
                 f for f in (8, 4, 2, 1) if f <= max(1, reduction) and not width % f + height % f
@@ -100,7 +101,7 @@ class Photo:
             image.draft(mode, (width // factor, height // factor))
             require_memory(8 * image.width * image.height, "The image", "Make it smaller.")
             image.load()
-            if self._orientation != 1:
+            if self.orientation != 1:
                 # Pillow would write the other tags back, and fails on some that cameras write.
                 for key in ("exif", "Raw profile type exif"):
                     image.info.pop(key, None)

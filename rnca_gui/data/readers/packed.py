@@ -131,14 +131,15 @@ def _arrays(dataset: Dataset) -> dict[str, Array]:
         "labels": _stacked(dataset.labels.values(), count),
         "columns": _stacked(dataset.columns.values(), count),
     }
+    if dataset.photo_hashes is not None:
+        # Corrections know a photo by its original file, which had metadata.
+        arrays["photo_hashes"] = dataset.photo_hashes.view(np.int64)
     if dataset.photos is not None:
         return {**arrays, "eyes": dataset.photos.eyes}
-    hashes = dataset.photo_hashes
     further = {
         "thumbnails" if dataset.image_shape is None else "images": dataset.stored_pictures,
         "order": dataset.order,
         "originals": dataset.originals,
-        "photo_hashes": None if hashes is None else hashes.view(np.int64),
     }
     return arrays | {name: array for name, array in further.items() if array is not None}
 

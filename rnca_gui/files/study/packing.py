@@ -39,7 +39,7 @@ class Pack:
     def describe(self) -> str:
         data = self.dataset
         if data.photos is not None:
-            what = f"{plural(len(data), 'photo')}, as the original files, with their names"
+            what = f"{plural(len(data), 'photo')}, whole and at full size, with their names"
         elif data.thumbnails is not None:
             what = f"{plural(len(data), 'row')}, each with a small picture and its name"
         else:
