@@ -11,15 +11,14 @@ from PyQt6.QtGui import QShowEvent, QUndoStack
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from rnca_gui.data.audit.finding import Mend
-from rnca_gui.data.dataset import ChoiceNeeded, Origin, Question
-from rnca_gui.data.source import Source, title_of
+from rnca_gui.data.dataset import Origin, Question
+from rnca_gui.data.source import Source
 from rnca_gui.engine import paint_priority
 from rnca_gui.engine.codec import Results
 from rnca_gui.engine.runner import Runner
 from rnca_gui.engine.study import SnapshotT, Study
 from rnca_gui.engine.worker import Status
 from rnca_gui.errors import UserError
-from rnca_gui.learners.registry import allow, is_allowed
 from rnca_gui.render.view import SavedView, View
 from rnca_gui.settings import settings_of, types_of
 from rnca_gui.settings.lambda_scale import LambdaScale
@@ -29,8 +28,9 @@ from rnca_gui.studies.examples import example_shown
 from rnca_gui.studies.panels import PANELS
 from rnca_gui.ui.shell.history import Change
 from rnca_gui.ui.shell.listed_panel import CURVE, ListedPanel
+from rnca_gui.ui.shell.run_messages import RunMessages, choice_needed
 from rnca_gui.ui.shell.stage import Stage
-from rnca_gui.ui.widgets.banner import Banner, Findings, Offers, explain
+from rnca_gui.ui.widgets.banner import Banner, Findings, Offers
 from rnca_gui.ui.widgets.buttons import IconButton, button
 from rnca_gui.ui.widgets.controls import Control, MethodList, Typed, make_control
 from rnca_gui.ui.widgets.lambda_slider import LambdaSlider
@@ -91,11 +91,11 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         self.details = IconButton("table-plus", "Details", "", checkable=True, size=14)
         self.stage = Stage()
         self.stage.changed.connect(self._follow_stage)
-        self._failures_shown: set[str] = set()
         # What to watch, while an example is on show.
         self.advice = Remark("advice")
         self.advice.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Maximum)
         self.banner = Banner()
+        self._messages = RunMessages(self)
         self.findings = Findings()
         self.findings.mended.connect(self.mend)
         self.transport = Transport(self.runner, self.run)
@@ -355,7 +355,7 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         results = self._saved.get(self.spec) if self._restoring else None
         self.runner.submit(self.spec, restart=restart or self._restoring, results=results)
         self._restoring = False
-        self._ask_permission()
+        self._messages.ask_permission()
         self._watch()
 
     def poll(self) -> None:
@@ -376,10 +376,10 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
             self.snapshot = latest
             self.side.notes.setText("\n\n".join(latest.notes))
             self.findings.show_findings(latest.warnings)
-            self._show_failures(latest.failures)
+            self._messages.show_failures(latest.failures)
             self.redraw()
         if status.error is not None:
-            self._show_error(status.error)
+            self._messages.show_error(status.error)
         elif self.snapshot is not None:
             self._last_good = self.snapshot.spec
         if self.snapshot is not None:
@@ -389,7 +389,7 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
 
     def ask_if_unclear(self) -> None:
         """Open the import dialog, if the run stopped at a question about its data."""
-        needed = _choice_needed(self.runner.status.error)
+        needed = choice_needed(self.runner.status.error)
         if isinstance(needed, Question) and needed.source is not None:
             self.import_again(needed.source)
 
@@ -448,47 +448,6 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
         self.side.limit_to("stage", () if self.stage.active else None)
         self.redraw()
 
-    def _show_error(self, error: Exception) -> None:
-        text, offers, needed = explain(error), self.offers_for(error), _choice_needed(error)
-        if needed is not None and needed.source is not None:
-            offers = {"Import choices…": partial(self._choose_for, needed.source), **offers}
-            if isinstance(needed, Question):
-                text = f"{title_of(needed.source)}: {needed.text}"
-        self.banner.say(text, offers, error=not isinstance(needed, Question))
-
-    def _choose_for(self, source: Source) -> None:
-        # The message still holds if the dialog is cancelled.
-        self.banner.show()
-        self.import_again(source)
-
-    def _show_failures(self, failures: tuple[str, ...]) -> None:
-        """Say once that an added method failed, since the notes may be scrolled out of sight."""
-        new = [why for why in failures if why not in self._failures_shown]
-        if new and all(map(is_allowed, self.spec.method)):
-            self._failures_shown.update(new)
-            self.banner.say("\n".join(new))
-
-    def _ask_permission(self) -> None:
-        """For added methods that came from a file. Until the user agrees, the rest runs alone."""
-        keys = [key for key in self.spec.method if not is_allowed(key)]
-        if not keys:
-            return
-
-        def agree() -> None:
-            allow(keys)
-            # The last results say that it was not allowed, which is no longer news.
-            self._failures_shown.update(self.snapshot.failures if self.snapshot else ())
-            self.run()
-
-        question = (
-            f"These settings name Python code: {', '.join(keys)}. Run it only if you trust it."
-        )
-        offers: Offers = {
-            "Run it": agree,
-            "Remove it": lambda: self.change(method=tuple(filter(is_allowed, self.spec.method))),
-        }
-        self.banner.say(question, offers, error=False)
-
     def _show_advice(self) -> None:
         example = None if self.side.limited else example_shown(self.kind.name, self.spec)
         self.advice.setText(example.watch if example else "")
@@ -541,9 +500,3 @@ class Workspace(QWidget, Generic[SpecT, SnapshotT]):
 
 
 AnyWorkspace = Workspace[Any, Any]
-
-
-def _choice_needed(error: BaseException | None) -> ChoiceNeeded | None:
-    while error is not None and not isinstance(error, ChoiceNeeded):
-        error = error.__cause__
-    return error
