@@ -16,17 +16,21 @@ from rnca_gui.blas import one_blas_thread
 class Network:
     def __init__(self, path: Path) -> None:
         graph = onnx.load_from_string(path.read_bytes()).graph
-        self._input, self._nodes = graph.input[0].name, graph.node
+        self._input = graph.input[0].name
+        self._nodes = [(node, _options(node)) for node in graph.node]
         self._weights = {each.name: onnx.numpy_helper.to_array(each) for each in graph.initializer}
 
     @one_blas_thread()
     def run(self, batch: Floats, *outputs: str) -> list[Floats]:
         values = self._weights | {self._input: batch}
-        for node in self._nodes:
-            options = {each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}
+        for node, options in self._nodes:
             inputs = [values[name] for name in node.input]
             values[node.output[0]] = _operate(node.op_type, options, *inputs)
         return [values[name] for name in outputs]
+
+
+def _options(node: onnx.NodeProto) -> dict[str, Any]:
+    return {each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}
 
 
 def _operate(operator: str, options: dict[str, Any], x: Floats, *weights: Floats) -> Floats:

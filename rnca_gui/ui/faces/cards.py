@@ -19,11 +19,11 @@ from rnca_gui.ui.faces.card import LINE, Card, paint_card
 from rnca_gui.ui.faces.pointing import Pointing
 from rnca_gui.ui.widgets.signals import Watcher
 from rnca_gui.ui.widgets.text import tip
-from rnca_gui.ui.widgets.theme import colour, font, looks, pen, scaled, theme
+from rnca_gui.ui.widgets.theme import SCROLL_BAR, colour, font, looks, pen, scaled, theme
 
 Role, State, Type = Qt.ItemDataRole, QStyle.StateFlag, QEvent.Type
 # In pixels: a card's width; its usual and least height, with words beneath; room for the bar.
-NARROWEST, WIDEST, USUAL_HEIGHT, LEAST_HEIGHT, SCROLL_BAR, MARGIN = 112, 200, 146, 62, 12, 3
+NARROWEST, WIDEST, USUAL_HEIGHT, LEAST_HEIGHT, MARGIN = 112, 200, 146, 62, 3
 KEPT_CARDS = 512
 ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
@@ -173,7 +173,8 @@ class Cards(QListView):
         """Whole cards fill the view across and, with their words beneath, down too."""
         text = max(map(QFontMetrics(font(0.9)).horizontalAdvance, self._texts), default=0)
         needed = min(max(text + scaled(1.08 * self.beside + 5), scaled(NARROWEST)), scaled(WIDEST))
-        room, lines = self.width() - SCROLL_BAR, round(self.height() / scaled(USUAL_HEIGHT) + 0.2)
+        room = self.width() - SCROLL_BAR - MARGIN
+        lines = round(self.height() / scaled(USUAL_HEIGHT) + 0.2)
         height = max(self.height() // max(1, lines), scaled(LEAST_HEIGHT))
         if self.beside:
             height = scaled(self.beside) + 2 * MARGIN

@@ -22,7 +22,7 @@ from rnca_gui.studies.faces.notes import PARTS
 from rnca_gui.studies.faces.panels.compared import NOT_SCORED, Shown
 from rnca_gui.studies.faces.panels.labels import probability_text
 from rnca_gui.ui.faces.card import Card, fact_lines, picture_of, sample_card, values_image
-from rnca_gui.ui.faces.cards import SCROLL_BAR, Strip
+from rnca_gui.ui.faces.cards import Strip
 from rnca_gui.ui.faces.drawer import Drawer
 from rnca_gui.ui.faces.label_editor import CorrectButton
 from rnca_gui.ui.faces.marked_plot import Focus, Marks
@@ -34,6 +34,7 @@ from rnca_gui.ui.widgets.buttons import button
 from rnca_gui.ui.widgets.layouts import column, extend, holder, row
 from rnca_gui.ui.widgets.signals import Watcher, timer
 from rnca_gui.ui.widgets.text import ElidedLabel, label, tip
+from rnca_gui.ui.widgets.theme import SCROLL_BAR
 
 NEIGHBOURS, SIDE, APART = 5, 96, 10
 STRONGEST = 3

@@ -55,9 +55,7 @@ class GridView(QAbstractScrollArea):
 
     @property
     def columns(self) -> Columns:
-        """In pixels before the theme's scale."""
-        scale = theme().scale
-        return Columns(self.grid, self._canvas.width() / scale, self._canvas.height() / scale)
+        return self._columns_in(self._canvas.width())
 
     def column_box(self, index: int) -> QRect:
         left, width = map(scaled, self.columns.span(index))
@@ -144,8 +142,12 @@ class GridView(QAbstractScrollArea):
     def _rows_in_view(self, width: int) -> int:
         if not self.grid.cells or self.grid.wrapped:
             return self.grid.rows
+        return self._columns_in(width).rows_in_view
+
+    def _columns_in(self, width: int) -> Columns:
+        """In pixels before the theme's scale."""
         scale = theme().scale
-        return Columns(self.grid, width / scale, self._canvas.height() / scale).rows_in_view
+        return Columns(self.grid, width / scale, self._canvas.height() / scale)
 
     def _cell_at(self, point: QPoint) -> int | None:
         columns = self.columns

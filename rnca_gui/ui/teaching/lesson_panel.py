@@ -13,14 +13,13 @@ from rnca_gui.ui.widgets.layouts import GAP, column, holder, row
 from rnca_gui.ui.widgets.marks import LessonMarks
 from rnca_gui.ui.widgets.signals import timer
 from rnca_gui.ui.widgets.text import ElidedLabel, Remark, describe, label
-from rnca_gui.ui.widgets.theme import looks, scaled, set_look
+from rnca_gui.ui.widgets.theme import SCROLL_BAR, looks, scaled, set_look
 
 if TYPE_CHECKING:
     from rnca_gui.ui.teaching.guide import Guide
 
 WIDTH = 332
 MARGIN = 12
-SCROLL_BAR = 9
 
 
 def text_width() -> int:

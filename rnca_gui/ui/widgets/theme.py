@@ -14,6 +14,8 @@ from rnca_gui.paths import RESOURCES
 from rnca_gui.ui.widgets.signals import Signal
 
 BASE_FONT_PIXELS = 12
+# Its thickness in pixels, at every scale.
+SCROLL_BAR = 9
 
 
 @dataclass(frozen=True)
@@ -176,6 +178,7 @@ def _style_application(look: Theme) -> None:
         sheet.substitute(
             asdict(look),
             resources=RESOURCES.as_posix(),
+            scroll_bar=SCROLL_BAR,
             small=scaled(11),
             normal=scaled(BASE_FONT_PIXELS),
             large=scaled(14),
