@@ -13,7 +13,9 @@ from rnca_gui.data.source import Source, how_to_undo
 from rnca_gui.errors import UserError
 
 PLAIN_GAPS = frozenset({"", "?"})
-GAPS = PLAIN_GAPS | {"na", "n/a", "n.a", "#n/a", "nan", "null", "<na>"}
+# Excel writes its errors in the user's language.
+_NOT_AVAILABLE = {"#n/a", "#nv", "#n/b", "#n/d", "#n/d!", "#i/t", "#saknas!", "#puuttuu!", "#н/д"}
+GAPS = PLAIN_GAPS | _NOT_AVAILABLE | {"na", "n/a", "n.a", "nan", "null", "<na>"}
 LABEL_NAMES = ("class", "label", "target", "diagnosis", "outcome", "category", "species", "labels")
 _ANSWERS = ({"m", "f"}, {"m", "w"}, {"y", "n"}, {"t", "f"}, {"l", "r"})
 _DIGITS = re.compile(r"([0-9]{1,18})")

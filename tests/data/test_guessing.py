@@ -16,6 +16,7 @@ from rnca_gui.files.study.opening import checked, read_study
 from rnca_gui.files.study.writing import write_study
 from rnca_gui.studies.faces.spec import FacesSpec
 from tests.data.downloads import npz, pictures, smooth, table, texts, write
+from tests.leaky_tables import in_groups, write_table
 
 X = np.random.default_rng(0).normal(size=(12, 2)).round(3)
 MOODS, SITES = ["calm", "glad", "sad"] * 4, ["north", "south"] * 6
@@ -37,6 +38,22 @@ def columns(header, *cells):
 )
 def test_a_tables_label(read, header, label):
     assert read(columns(header, X[:, 0], MOODS, X[:, 1], SITES)).default_label == label
+
+
+@pytest.mark.parametrize("form", ["0{}.03.2024", "3/{}/24", "2024-03-0{}", "2024-03-0{} 00:00:00"])
+def test_dates_that_repeat_are_neither_features_nor_the_label(read, form):
+    days = [form.format(1 + row % 4) for row in range(11)] + ["unknown"]
+    text = columns("a,mood,b,day", X[:, 0], MOODS, X[:, 1], days)
+    data = read(text)
+    assert (data.default_label, data.feature_names) == ("mood", ("a", "b"))
+    assert len(read(text, label="mood", keep=("day",)).feature_names) == 7
+    assert read(text, label="day").default_label == "day"
+
+
+def test_a_day_of_like_rows_is_the_subject(tmp_path):
+    days = [f"{1 + row // 6}.3.2024" for row in range(120)]
+    data = load(Source(str(write_table(tmp_path / "a.csv", {"day": days} | in_groups(20, 6)))))
+    assert (data.subject_column, data.feature_names) == ("day", tuple("abcd"))
 
 
 def test_an_unclear_label_is_asked_for_and_each_candidate_opens(tmp_path, capsys):

@@ -35,11 +35,13 @@ def note_on(data, correction):
          {"AS": 1, "EU": 1}, {"AS": 1, "EU": 1, "NA": 1}),
         ("extra-rows", "label,x\na,1.5\nb,2.5\nTotal,4\n", ["line 4: Total 4"],
          {"a": 1, "b": 1}, {"a": 1, "b": 1, "Total": 1}),
+        ("extra-rows", "label;x\na;1,5\nb;2,5\nSumme;4\n", ["line 4: Summe 4"],
+         {"a": 1, "b": 1}, {"a": 1, "b": 1, "Summe": 1}),
         ("extra-rows", "c,label\nu,a\nv,b\nc,label\nu,b\n", ["line 4: c label"],
          {"a": 1, "b": 2}, {"a": 1, "b": 2, "label": 1}),
         ("merged-cells", MERGED, ["'tree'"], {"ash": 2, "oak": 2}, {"ash": 1, "oak": 1}),
     ],
-    ids=["spellings", "letters", "words", "total", "header", "merged"],
+    ids=["spellings", "letters", "words", "total", "summe", "header", "merged"],
 )  # fmt: skip
 def test_a_correction_is_reported_and_can_be_switched_off(
     read, correction, content, named, corrected, as_written
@@ -60,6 +62,21 @@ def test_words_among_numbers_share_one_note(read):
     assert read(text, ignore=("a", "b")).notes == ()
     with pytest.raises(UserError, match="Line 3, column 'a': 'NA' is not a number"):
         read(text, without=("missing-words",))
+
+
+@pytest.mark.parametrize(
+    ("absent", "error"),
+    [("#N/A", "#NAME?"), ("#NV", "#WERT!"), ("#N/D", "#¡DIV/0!"), ("#SAKNAS!", "#VÄRDEFEL!")],
+)
+def test_a_spreadsheets_errors_are_missing_values_in_other_languages_too(read, absent, error):
+    data = read(f"a;b;label\n{absent};{error};x\n0,5;2,5;y\n2,5;1,5;x\n3,5;3,5;{absent}\n")
+    assert data.feature_names == ("a", "b")
+    assert counts(data) == {"x": 2, "y": 1}
+    assert [absent in note for note in data.notes if "missing-words" in note] == [True, True]
+
+
+def test_other_words_with_a_hash_are_classes(read):
+    assert len(counts(read(labelled("#1", "#2", "#news", "#fff")))) == 4
 
 
 def test_short_codes_that_differ_in_case_stay_apart(read):

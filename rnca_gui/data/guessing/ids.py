@@ -30,6 +30,8 @@ ID_NAME = re.compile(
     r"(?i:(.*[\W_])?id|id[\W_].*|#|index|row|no\.?|nr\.?|unnamed: 0|sample.code.number)"
     r"|.*[a-z]I[dD]|__index_level_0__"
 )
+# 2024-03-01, 1.3.2024 or 3/1/24, perhaps with a time.
+_DATE = re.compile(r"(\d{4}([-./])\d\d?\2\d\d?|\d\d?([-./])\d\d?\3(\d\d){1,2})([ T]\d\d?:.*)?")
 MOST_CATEGORIES = 200
 # Of a wide table, only this many columns at each end are tried as groups.
 _GROUP_SEARCH = 10
@@ -52,11 +54,16 @@ def _ids(samples: Samples) -> list[str]:
     headed = samples.has_header
     columns = samples.with_role("any")
     ids = [name for name, column in columns.items() if is_id(name, column, headed)]
-    counters = [n for n in columns if n not in ids and counts_rows(columns[n].values, len(columns))]
-    counters = [name for name in counters if bare(name) not in LABEL_NAMES]
+    rest = {n: c.values for n, c in columns.items() if n not in ids and bare(n) not in LABEL_NAMES}
+    serial = [n for n, each in rest.items() if counts_rows(each, len(columns)) or _dated(each)]
     # A label and a feature must be left.
-    ids += counters if len(ids) + len(counters) + 2 <= len(samples.columns) else []
+    ids += serial if len(ids) + len(serial) + 2 <= len(samples.columns) else []
     return [name for name in columns if name in ids]
+
+
+def _dated(column: Column) -> bool:
+    texts = column.classes if isinstance(column, Labels) else ()
+    return 2 * sum(bool(_DATE.fullmatch(text)) for text in texts) > len(texts)
 
 
 def is_id(name: str, entry: Field, headed: bool) -> bool:

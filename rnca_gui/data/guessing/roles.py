@@ -170,8 +170,8 @@ def _note_unused(
         ),
         (
             [name for name in ids if name in table],
-            "since they look like ids, row numbers or free text: {}. To use one, tick it when "
-            "importing, or pass --keep.",
+            "since they look like ids, row numbers, dates or free text: {}. To use one, tick it "
+            "when importing, or pass --keep.",
         ),
     ):
         if names:

@@ -12,7 +12,7 @@ from rnca_gui.checkpoint import counted
 from rnca_gui.data.dataset import MISSING, Labels
 from rnca_gui.data.labels import LABEL_NAMES, PLAIN_GAPS, bare, fold, labels_of, tidy
 from rnca_gui.data.readers.grid import Grid
-from rnca_gui.data.readers.numbers import MARKS, NUMBER_GAPS, is_number, marks_shown, parse_number
+from rnca_gui.data.readers.numbers import MARKS, is_gap, is_number, marks_shown, parse_number
 from rnca_gui.data.readers.vectors import read_vectors, vector_size, written_as_text
 from rnca_gui.data.samples import LARGEST_NUMBER, Field, Samples
 from rnca_gui.data.source import Source
@@ -163,7 +163,7 @@ def _parsed(
     odd = cells.filter(numbers.is_null()).drop_nulls().unique(maintain_order=True).to_list()
     if len(odd) > _PROBED and not any(map(is_number, odd[:_PROBED])):
         return numbers.to_numpy(), set(), set(odd)
-    gaps = {cell for cell in odd if fold(cell) in NUMBER_GAPS}
+    gaps = set(filter(is_gap, odd))
     values = {cell: parse_number(cell, mark) for cell in odd if cell not in gaps}
     if values:
         others = cells.replace_strict(values, default=None, return_dtype=pl.Float64)

@@ -14,7 +14,7 @@ from rnca_gui.checkpoint import counted
 from rnca_gui.data.dataset import Skipped
 from rnca_gui.data.labels import GAPS, distinct_names, fold, listing, tidy
 from rnca_gui.data.readers import limits
-from rnca_gui.data.readers.numbers import NUMBER_GAPS, is_number
+from rnca_gui.data.readers.numbers import is_gap, is_number
 from rnca_gui.data.readers.orange import Declared, orange_declarations
 from rnca_gui.data.source import Source, how_to_undo
 from rnca_gui.errors import UserError
@@ -26,7 +26,12 @@ IsData = Callable[[Sequence[str]], bool | None]
 
 _SAMPLE_ROWS = 200
 _COUNT = re.compile(r"[0-9]{1,9}")
-_SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average"}
+_SUMMARIES = {
+    *("total", "totals", "grand total", "sum", "mean", "average"),
+    *("summe", "gesamt", "ergebnis", "gesamtergebnis", "mittelwert"),
+    *("somme", "total général", "moyenne", "total general", "promedio"),
+    *("totale", "totaal", "gemiddelde"),
+}
 
 
 @dataclass(eq=False)
@@ -208,7 +213,7 @@ def _is_header(first: list[str], below: list[list[str]]) -> bool:
     # The label is usually at one end, and the ends of a wide table say as much as all of it.
     for index in {*range(len(first))[:30], *range(len(first))[-30:]}:
         cell = fold(first[index])
-        if cell in NUMBER_GAPS or is_number(cell):
+        if is_gap(cell) or is_number(cell):
             continue
         rest = [text for text in _column(below[:60], index) if text not in GAPS]
         if 2 * sum(map(is_number, rest)) > len(rest):
@@ -247,7 +252,7 @@ def _starts_with_units(rows: list[list[str]]) -> bool:
     if len(rows) < 3 or any(map(is_number, rows[0])):
         return False
     cells, *below = rows
-    worded = [index for index, cell in enumerate(cells) if fold(cell) not in NUMBER_GAPS]
+    worded = [index for index, cell in enumerate(cells) if not is_gap(cell)]
     # A dash is also how people write "no unit".
     worded = worded or [index for index, cell in enumerate(cells) if fold(cell) not in GAPS]
     return sum(2 * sum(map(is_number, _column(below, i))) > len(below) for i in worded[:50]) > 1

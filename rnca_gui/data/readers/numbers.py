@@ -7,24 +7,9 @@ from itertools import islice
 
 from rnca_gui.data.labels import GAPS, fold
 
-# In a numeric column, these also mean a missing value.
-NUMBER_GAPS = GAPS | {
-    "-",
-    "--",
-    "–",
-    "—",
-    ".",
-    "none",
-    "missing",
-    "n.a.",
-    "\\n",
-    "#div/0!",
-    "#value!",
-    "#ref!",
-    "#num!",
-    "#name?",
-    "#null!",
-}
+_NUMBER_GAPS = GAPS | {"-", "--", "–", "—", ".", "none", "missing", "n.a.", "\\n"}
+# Such as #DIV/0!, #NAME? and #WERT!.
+_SPREADSHEET_ERROR = re.compile(r"#\S+[!?]")
 
 MARKS = ("point", "comma")
 
@@ -60,6 +45,12 @@ def parse_number(text: str, mark: str) -> float | None:
 
 def is_number(text: str) -> bool:
     return any(parse_number(text, mark) is not None for mark in MARKS)
+
+
+def is_gap(text: str) -> bool:
+    """Whether it means a missing value in a column of numbers."""
+    text = fold(text)
+    return text in _NUMBER_GAPS or bool(_SPREADSHEET_ERROR.fullmatch(text))
 
 
 def marks_shown(cells: Iterable[str]) -> str | None:
