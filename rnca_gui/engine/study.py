@@ -17,8 +17,8 @@ from rnca_gui.engine.memo import Memo
 from rnca_gui.engine.store import FitStore, Job
 from rnca_gui.settings import SpecT
 
-# Enough for every pin, and one more.
-KEPT_LASTING = 4
+# Enough for every pin and the suspect labels, and for one more that Undo may ask for.
+KEPT_LASTING = 5
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

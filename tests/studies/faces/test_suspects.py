@@ -181,3 +181,16 @@ def test_the_exported_sheet_names_each_suspect(spec):
     drawing = export_items("faces")["suspects"].file(Viewed("faces", snapshot), ".svg").decode()
     for _, name, given, suggested, *_ in suspects_table(snapshot).rows:
         assert f">{name.text}<" in drawing and f"{given.text} → {suggested.text}" in drawing
+
+
+def test_undoing_rank_again_ranks_nothing_beside_three_pins(spec, monkeypatch):
+    study, plain = FacesStudy(), spec.replace(suspects=0)
+    row = suspects_table(study.compute(spec)).rows[0]
+    spec = spec.replace(
+        corrections=(Correction(row[1].text, "class", row[3].text),),
+        pins=tuple(plain.replace(lam=lam) for lam in (2.0, 3.0, 4.0)),
+    )
+    before = suspects_table(study.compute(spec))
+    study.compute(spec.replace(ranked_with=spec.corrections))
+    monkeypatch.setattr(suspects, "rank_labels", None)
+    assert suspects_table(study.compute(spec)) == before
