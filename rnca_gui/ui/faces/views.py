@@ -288,7 +288,8 @@ class FacesViews(Workspace[FacesSpec, FacesSnapshot]):
             "Remove the last pinned result.",
             lambda: self.set_spec(self.spec.replace(pins=self.spec.pins[:-1])),
         )
-        extend(self.scatter_panel.tools, self.pin, self.unpin)
+        # In this order, Pin stays under the pointer when Unpin appears.
+        extend(self.scatter_panel.tools, self.unpin, self.pin)
 
     def _pin(self) -> None:
         # A pin is one RNCA result, so it does not repeat the comparisons.

@@ -182,6 +182,15 @@ def test_a_pinned_result_stays_while_lam_moves(faces, qtbot, settle):
     assert faces.tables.tables["errors"].table.rows[3][0].text == "Pin 1: λ = 9"
 
 
+def test_a_second_click_at_the_same_place_pins_again(faces, qtbot, settle):
+    place = faces.pin.mapTo(faces, faces.pin.rect().center())
+    for _ in range(2):
+        qtbot.mouseClick(faces.childAt(place), LEFT)
+        qtbot.keyClick(faces.slider, Key.Key_PageUp)
+        settle(faces)
+    assert len(faces.spec.pins) == 2
+
+
 def test_the_costly_views_run_on_request(faces, qtbot, settle):
     pick(qtbot, faces.data.train, "Heart")
     faces.curves.turn_to("by_components")
