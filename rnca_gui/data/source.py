@@ -94,7 +94,7 @@ class Source(Spec):
         bar="Vertical bar",
     )
     decimal: str = _choice(
-        "Decimal mark", "How a table writes fractions.", point="Point: 1.5", comma="Comma: 1,5"
+        "Decimal mark", "How a table writes fractions.", point="Point", comma="Comma"
     )
     encoding: str | None = setting(None, "Encoding", "A table's text encoding, such as cp1251.")
     header: str = _choice(

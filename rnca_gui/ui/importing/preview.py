@@ -91,7 +91,10 @@ def first_rows(dataset: Dataset) -> Table:
 
     def cell(name: str, row: int) -> Cell:
         column = columns[name]
-        text = column.text(row) if isinstance(column, Labels) else number_text(column[row], 10)
+        if isinstance(column, Labels):
+            text = column.text(row)
+        else:
+            text = number_text(column[row], 6 if abs(column[row]) < 1000 else 10)
         faint = not text or roles[name] == "Ignored"
         return Cell(text or "missing", strong=roles[name] == "Label", faint=faint)
 

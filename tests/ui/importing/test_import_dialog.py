@@ -106,6 +106,17 @@ def test_an_error_is_mended_in_place(qtbot, opened, ready, tmp_path):
     assert dialog.snapshot.dataset.feature_names == ("class=y",)
 
 
+def test_the_first_rows_round_fractions_but_not_large_numbers(opened, ready, tmp_path):
+    (tmp_path / "t.csv").write_text("a,b,class\n0.1316053569,12345678,x\n0.5,4,y\n1.5,4,y\n")
+    dialog = opened(tmp_path / "t.csv", "table")
+    ready(dialog)
+    assert [cell.text for cell in dialog.preview.rows.table.rows[0]] == [
+        "x",
+        "0.131605",
+        "12345678",
+    ]
+
+
 def test_reading_can_be_stopped_and_taken_up(qtbot, opened, ready, photos, monkeypatch):
     gate = threading.Event()
     monkeypatch.setattr(
