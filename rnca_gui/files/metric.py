@@ -80,7 +80,7 @@ class Metric:
     matrix : ndarray of shape (n_components, n_features)
         The learned matrix.
     classes : ndarray of shape (n_classes,)
-        The names of the classes, in the order of `predict_proba`'s columns.
+        The names of the classes, as text, in the order of `predict_proba`'s columns.
     train_points : ndarray of shape (n_samples, n_components)
         The coordinates of the training samples.
     train_labels : ndarray of shape (n_samples,)
@@ -181,8 +181,9 @@ class Metric:
         Returns
         -------
         ndarray of shape (n_samples,)
-            The name of each sample's class. With a `threshold`, it is that of the nearest sample
-            in the gallery, or empty if that is too far to match.
+            The name of each sample's class, as text even if the labels were numbers: compare
+            integer labels with `predict(X).astype(int)`. With a `threshold`, it is that of the
+            nearest sample in the gallery, or empty if that is too far to match.
         """
         codes = self.class_codes(self._features(X, eyes, allow_unlike))
         return np.where(codes == MISSING, "", self.classes[codes])

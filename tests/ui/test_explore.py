@@ -60,6 +60,8 @@ def test_what_it_returns_follows_the_window_and_outlasts_it(qtbot, opened, settl
     exported = load_metric(tmp_path / "m.npz")
     assert type(exported) is type(view.metric)
     np.testing.assert_array_equal(view.metric.transform(X), exported.transform(X))
+    for metric in (view.metric, exported):
+        assert metric.predict(X).tolist() == y.astype(str).tolist()
     np.testing.assert_array_equal(task.train.dataset.pictures, IMAGES * 6)
 
     plot = workspace.scatters.columns[-1].scatters["test"]

@@ -54,7 +54,8 @@ def explore(
         Features, or images. A data frame keeps its column names, and may have columns of text.
         NaN is a missing value. The window works on a copy.
     y : array-like of shape (n_samples,), or str
-        The classes, or the name of their column in `X`. A sample with None or NaN is left out.
+        The classes, or the name of their column in `X`. They become text, as in an exported
+        metric. A sample with None or NaN is left out.
     images : array-like, list of paths, or str, default=None
         A picture for each sample, which is shown but not learned on: arrays, Pillow images, or the
         paths of photos; or the name of a column of these.
@@ -109,7 +110,8 @@ def explore(
     >>> from rnca_gui import explore
     >>> X, y = load_wine(return_X_y=True)
     >>> view = explore(X, y, methods=[FastICA(2)], lam=3)  # doctest: +SKIP
-    >>> print(view.lam, y[view.selection], view.metric.predict(X[:3]))  # doctest: +SKIP
+    >>> print(view.lam, y[view.selection])  # doctest: +SKIP
+    >>> right = view.metric.predict(X).astype(int) == y  # doctest: +SKIP
     """
     if block not in (None, True, False):
         raise UserError(f"block must be True, False or None, not {block!r}.")
