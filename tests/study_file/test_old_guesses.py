@@ -31,6 +31,8 @@ with zipfile.ZipFile(GUESSES) as archive:
     THEN = json.loads(archive.read("then.json"))
 # Images that are listed twice were left out, and no setting does that.
 SAME = [name for name in THEN if name != "second/boxes"]
+# Only their results show that "Summe" or "#NV" was a class.
+MISREAD = {"second/eu_sum", "second/eu_nvl"}
 
 
 @pytest.fixture
@@ -84,7 +86,7 @@ def test_a_study_opens_with_its_own_choices_and_results(folder, monkeypatch, nam
         assert errors == pytest.approx(THEN[name]["errors"], abs=1e-6)
 
 
-@pytest.mark.parametrize("name", SAME)
+@pytest.mark.parametrize("name", [name for name in SAME if name not in MISREAD])
 def test_without_results_as_in_a_recovery_file_the_same_is_guessed(folder, name):
     bare = write_zip(folder / f"{name}.bare", {"study.json": manifest_of(folder / f"{name}.rnca")})
     study, warnings = opened(bare)

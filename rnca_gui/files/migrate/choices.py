@@ -16,6 +16,8 @@ from rnca_gui.errors import UserError
 from rnca_gui.files.migrate.rules import LATER_TABLES
 
 _CORRECTIONS_AFTER_FIRST = ("merged-cells", "vectors", "strays")
+# These find more than they did, such as the -1 of a test part without labels, or a row of "Summe".
+_WIDENED_CORRECTIONS = ("missing-words", "extra-rows")
 # The first release too skipped their copies.
 _WITH_COPIES = ("CMU", "LFW")
 _ALTERNATIVES = {
@@ -50,8 +52,8 @@ def import_choices(source: Source, samples: Samples | None, reading: int) -> Ite
     if source.pixels == "auto" and not (samples and samples.has_pictures):
         yield likeliest.replace(pixels="no")
     yield likeliest.replace(label_table=None)
-    # The -1 of a test part without labels was a class.
-    yield likeliest.replace(without=tuple(dict.fromkeys((*likeliest.without, "missing-words"))))
+    for name in _WIDENED_CORRECTIONS:
+        yield likeliest.replace(without=tuple(dict.fromkeys((*likeliest.without, name))))
     for name in _old_tables(source):
         if samples and samples.photos:
             yield likeliest.replace(label_table=source.label_table or name)

@@ -78,7 +78,7 @@ class ResultPanels(QWidget):
             lambda: change(pins=self._spec.pins[:-1]),
             size=13,
         )
-        extend(self.errors_panel.tools, self.pin, self.unpin)
+        extend(self.errors_panel.tools, self.unpin, self.pin)
         for panel in self.panels:
             panel.tabs.currentChanged.connect(self._show)
             panel.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)

@@ -46,7 +46,7 @@ WEIGHTS = (
     "p is the chance that this sample picks that one as its neighbour: exp(−distance²), as a share "
     "of the sum over all of them. Click a neighbour to inspect it."
 )
-SHARES = "p of a class is the soft vote: the sum of p over its samples. The k-NN vote can disagree."
+SHARES = "The soft vote for a class is the sum of p over its samples. The k-NN vote can disagree."
 PRODUCTS = (
     "The sample less the mean, times the filter of each axis. It adds up to the coordinate under "
     "it: red pixels and upward bars raise it. For kernel RNCA this is only an approximation."
@@ -240,7 +240,8 @@ def _verdict(shown: Shown, who: Sample | NewPhoto | None, found: Account | None)
         if shown.verdict(who) == NOT_SCORED:
             return NOT_SCORED
         code, says = who.code, f"{says} {'✓' if who.code == code else '✗'}"
-    share = f"p({classes[code]}) {probability_text(found.shares[code])}"
+    # The number comes first, since a narrow page cuts the end.
+    share = f"{probability_text(found.shares[code])} for {classes[code]}"
     if spec.vote == "soft":
         return f"soft vote {says}  ·  {share}"
     return f"{spec.n_neighbors}-NN {says}  ·  soft vote: {share}"

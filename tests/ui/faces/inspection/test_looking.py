@@ -219,8 +219,8 @@ def test_the_steps_plot_gets_room_while_it_is_open(user, qtbot):
 def test_the_verdict_and_p_each_name_their_vote(user):
     user.open()
     for vote, words in (
-        ("hard", r"3-NN says \w+ .  ·  soft vote: p\(\w+\) .+"),
-        ("soft", r"soft vote says \w+ .  ·  p\(\w+\) .+"),
+        ("hard", r"3-NN says \w+ .  ·  soft vote: .+ for \w+"),
+        ("soft", r"soft vote says \w+ .  ·  .+ for \w+"),
     ):
         user.change(vote=vote, n_neighbors=3)
         user.inspector.inspect(Sample(user.faces.snapshot.task, "test", 0))
