@@ -216,8 +216,12 @@ class RandomDriver:
             left -= 1
             self._watch_for_freezing()
             QTimer.singleShot(self.random.choice([1, 1, 5, 20, 60]), tick)
-            self.lesson_rule.check()
-            self.work_rule.check()
+            try:
+                self.lesson_rule.check()
+                self.work_rule.check()
+            except AssertionError as broken:
+                # Without an action, an open dialog would never be left.
+                self.print_exception(broken)
             if left < 0:
                 self._on_top().close()
             else:
