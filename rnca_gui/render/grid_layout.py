@@ -65,8 +65,9 @@ class Columns:
             shown = min(rows, max(2, room // tallest))
             self.row_height = max(min(room / shown, tallest), _SMALLEST_PICTURE + self._gap)
         self.rows_in_view = max(1, int(room / self.row_height + 1e-6))
-        if self._single and grid.shape is not None:
-            self.top += (room - self.row_height) / 2
+        # Spare room goes outside the headings and footings.
+        spare = max(room - rows * self.row_height, 0) / 2
+        self.top, self.bottom = self.top + spare, self.bottom - spare
         self.order = column_order(grid)
 
     def span(self, index: int) -> tuple[float, float]:
@@ -80,20 +81,19 @@ class Columns:
         grid, rows = self.grid, range(self.grid.rows)[first_row:][: self.rows_in_view]
         size = min(max(self.pitch / _FULL_TYPE_WIDTH, _SMALLEST_TYPE), 0.95)
         spans = [(grid.cells[index], *self.span(index)) for index in dict.fromkeys(self.order)]
-        tight = any(LETTER * size * len(cell.heading) > width for cell, _, width in spans)
+        tight = any(LETTER * size * len(cell.heading) > room - 2 * _GAP for cell, _, room in spans)
         for cell, left, width in [(grid.margin, 0, self.margin), *spans]:
             if cell is None:
                 continue
             middle, ink = left + width / 2, ACCENT if self._single else _ink(grid, cell)
             short = cell.short_heading or cell.heading
             heading = (short,) if tight and ink != ACCENT else (cell.heading, short)
-            yield _words(
-                middle, HEADER / 2 - 1, heading, width, size=size, colour=ink, bold=ink != MUTED
-            )
+            y = self.top - HEADER / 2 - 1
+            yield _words(middle, y, heading, width, size=size, colour=ink, bold=ink != MUTED)
             yield _words(
                 middle,
                 self.bottom + self._footer / 2,
-                (cell.footing,),
+                cell.footings,
                 width,
                 size=1.15 if self._single else size,
                 colour=MUTED if cell.faint else ink,
@@ -182,8 +182,8 @@ def wrapped_layers(
         ink, y = _ink(grid, cell), top + tall + FOOTER / 2
         words = partial(_words, room=room, size=0.8 if cell.details else 0.95, colour=ink)
         layers.append(words(middle, top - HEADER / 2, (cell.heading,), bold=ink != MUTED))
-        for number, line in enumerate((cell.footing, *cell.details)):
-            layers.append(words(middle, y + number * _DETAIL, (line,)))
+        for number, line in enumerate((cell.footings, *zip(cell.details))):
+            layers.append(words(middle, y + number * _DETAIL, line))
             words = partial(words, colour=MUTED)
     left = min(place.middle - (place.height * grid.aspect + _GAP) / 2 for place in places)
     bottom = max(place.top + place.height for place in places)

@@ -27,11 +27,16 @@ class GridCell:
     details: tuple[str, ...] = ()
     # For a narrow column.
     short_heading: str = ""
+    short_footing: str = ""
     # The footing is not final yet.
     faint: bool = False
     tip: Callable[[], str] = str
     # The λ that a click on it chooses.
     lam: float | None = None
+
+    @property
+    def footings(self) -> tuple[str, str]:
+        return self.footing, self.short_footing or self.footing
 
     def reach_of(self, values: Floats) -> float:
         return self.reach or float(np.abs(values).max()) or 1.0

@@ -205,6 +205,8 @@ class TextLayer(Layer):
     bold: bool = False
     # The colour of a box that sets it off from what lies beneath.
     backdrop: str = ""
+    # It is left out unless these words have room. So a row of numbers shows all, or none.
+    needs: str = ""
 
 
 # For what depends on the part of the plane that is on show.

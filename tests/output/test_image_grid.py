@@ -5,11 +5,11 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from rnca_gui.render.grid_layout import wrap
+from rnca_gui.render.grid_layout import Columns, wrap
 from rnca_gui.render.image_grid import GridCell, ImageGrid, bars_mask
 from rnca_gui.render.paper import page as paper
 from rnca_gui.render.paper.figures import figure_of
-from rnca_gui.render.plot import ACCENT
+from rnca_gui.render.plot import ACCENT, TextLayer
 
 PICTURE = np.arange(-3.0, 3)[None]
 
@@ -91,3 +91,12 @@ def test_a_rows_bars_go_up_for_positive_values():
 def test_a_list_without_pictures_still_has_its_title():
     grid = ImageGrid((), (1, 1), wrapped=True, across=8, title="No label is suspect.")
     assert [text.get_text() for text in texts_of(grid)] == [grid.title]
+
+
+@pytest.mark.parametrize("shape", [(2, 3), None])
+def test_in_a_tall_panel_the_words_stay_beside_their_pictures(shape):
+    grid = ImageGrid((GridCell(PICTURE, "NCA", "5 %"),) * 8, shape, list("abcdef"))
+    columns = Columns(grid, 600, 700)
+    y = {each.wordings[0]: each.y for each in columns.layers() if isinstance(each, TextLayer)}
+    assert y["5 %"] - y["NCA"] < grid.rows * columns.row_height + 25
+    assert y["5 %"] + y["NCA"] == pytest.approx(700, abs=5)

@@ -107,6 +107,8 @@ class Canvas:
     def _write(self, layer: TextLayer) -> None:
         # How many letters of one point have room.
         room, size = _TYPE * layer.room / self.unit / LETTER, _TYPE * layer.size
+        if room < _SMALLEST_TYPE * len(layer.needs):
+            return
         for words in layer.wordings:
             fitting = room / max(1, *map(len, words.split("\n")))
             if fitting >= _SMALLEST_TYPE:

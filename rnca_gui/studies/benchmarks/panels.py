@@ -303,7 +303,8 @@ def _bar(
     if len(error.values) > 1:
         splits = np.array([(x + 0.3 * width, 100 * value) for value in error.values])
         yield MarkLayer(splits, Marker(TEXT), 3.5, opacity=0.45)
-    yield TextLayer(x, -VALUES_SHARE * top, (f"{mean:.1f}{mark}", f"{mean:.0f}{mark}", ""), width)
+    wordings = f"{mean:.1f}{mark}", f"{mean:.0f}{mark}", ""
+    yield TextLayer(x, -VALUES_SHARE * top, wordings, width, needs="00")
 
 
 def _words(error: Spread, interval: Interval) -> str:

@@ -279,6 +279,8 @@ class Canvas:
     def _write(self, painter: QPainter, layer: TextLayer) -> None:
         painter.setFont(font(self.zoom * layer.size, bold=layer.bold))
         metrics, room = painter.fontMetrics(), layer.room / self.view.unit - 2
+        if layer.needs and metrics.size(0, layer.needs).width() > room:
+            return
         for words in layer.wordings:
             if metrics.size(0, words).width() <= room:
                 break

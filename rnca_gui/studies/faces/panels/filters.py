@@ -42,13 +42,15 @@ def filter_cell(snapshot: FacesSnapshot, fit: Fit, view: View, rows: list[int] |
         values = None
     heading = f"λ = {format_number(fit.lam)}" if fit.method == "rnca" else method_title(fit.method)
     on_slider = fit.method in _ON_THE_SLIDER
+    footing, short_footing = _footings(fit)
     return GridCell(
         values,
         heading,
-        _footing(fit),
+        footing,
         reach=snapshot.largest_weight if view.shared_scale and on_slider else 0.0,
         diverging=view.diverging,
         short_heading="Kernel" if fit.method == "kernel_rnca" else heading.removeprefix("λ = "),
+        short_footing=short_footing,
         faint=not fit.done,
         tip=partial(_about, fit),
         lam=fit.lam if on_slider else None,
@@ -97,14 +99,13 @@ def single_filter(snapshot: FacesSnapshot, view: View) -> ImageGrid:
     """One of RNCA's at the current λ."""
     fit = snapshot.rnca
     cell = filter_cell(snapshot, fit, view, shown_components(snapshot, view)[:1])
-    if fit.scores is None or fit.collapsed:
-        footing = f"{cell.heading}  ·  {cell.footing}"
-    elif view.concealed:
-        footing = cell.heading
-    else:
+    footing, short = (f"{cell.heading}  ·  {words}" for words in cell.footings)
+    if fit.scores is not None and not fit.collapsed:
         footing = f"{cell.heading}  ·  test error {cell.footing}"
+        if view.concealed:
+            footing = short = cell.heading
     return ImageGrid(
-        (replace(cell, heading="", footing=footing, faint=False),),
+        (replace(cell, heading="", footing=footing, short_footing=short, faint=False),),
         snapshot.image_shape,
         snapshot.task.train.dataset.feature_names,
         remark=_component_words(snapshot, view),
@@ -187,13 +188,16 @@ def _component_words(snapshot: FacesSnapshot, view: View) -> str:
     return f"Component {shown_components(snapshot, view)[0] + 1} of {snapshot.n_components}"
 
 
-def _footing(fit: Fit) -> str:
+def _footings(fit: Fit) -> tuple[str, str]:
+    """In full, and for a narrow column."""
     if fit.scores is None:
-        return {"waiting": "waiting", "blended": "provisional"}.get(fit.state, "training")
+        return {"waiting": "waiting", "blended": "provisional"}.get(fit.state, "training"), "…"
     if fit.collapsed:
-        return "collapsed"
-    error = f"{100 * fit.error('test'):.1f} %"
-    return error if fit.converged else f"{error} (limit)"
+        return "collapsed", "zero"
+    error = 100 * fit.error("test")
+    if fit.converged:
+        return f"{error:.1f} %", ""
+    return f"{error:.1f} % (limit)", f"≈ {error:.0f} %"
 
 
 def _about(fit: Fit) -> str:
