@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from rnca_gui.render.paper import page as paper
 from rnca_gui.render.paper.layers import Canvas
-from rnca_gui.render.paper.legends import SHORT_LEGEND, add_legend, legend_shape
+from rnca_gui.render.paper.legends import SHORT_LEGEND, add_legend, legend_shape, side_lines
 from rnca_gui.render.plot import (
     LETTER,
     Axis,
@@ -32,8 +32,8 @@ _PADDING = 1.25
 _LEAST_SIDE, _MOST_SIDE, _NAME_ROOM = 1.5, 2.9, 0.95
 # Of a figure's width, this much goes to its margins and to the labels at its left.
 _MARGINS = 0.6
-# A legend beside a slide's plots: its longest entry, and its usual width in inches.
-_SIDE_LETTERS, _SIDE_WIDTH = 24, 0.5
+# In inches: the usual width of a legend beside a slide's plots.
+_SIDE_WIDTH = 0.5
 
 
 def plot_figure(picture: Plot2D | PlotGrid) -> Figure:
@@ -73,9 +73,9 @@ def plot_figure(picture: Plot2D | PlotGrid) -> Figure:
 
 def _has_room_for_legend_beside(grid: PlotGrid, rows: int, columns: int) -> bool:
     """On a wide slide, if the plots make a narrow block and the legend is small."""
-    style, names = paper.style(), [entry.name for entry in grid.legend]
+    style = paper.style()
     narrow = columns == 1 if rows == 1 else columns <= 2 * rows
-    small = len(names) <= SHORT_LEGEND and all(len(n) <= _SIDE_LETTERS for n in names)
+    small = sum(len(side_lines(entry)) for entry in grid.legend) <= SHORT_LEGEND
     return style.width > 1.3 * style.height and narrow and small and not grid.remark
 
 

@@ -12,9 +12,11 @@ from rnca_gui.files.export.animations import ANIMATIONS
 from rnca_gui.files.export.items import export_items, ready_items
 from rnca_gui.files.export.report import report_file
 from rnca_gui.render.paper import page as paper
+from rnca_gui.render.paper.figures import figure_of
 from rnca_gui.render.paper.frames import frame_figure
 from rnca_gui.render.paper.legends import add_legend
-from rnca_gui.render.style import LegendEntry
+from rnca_gui.render.plot import Plot2D
+from rnca_gui.render.style import LegendEntry, class_legend
 from rnca_gui.render.view import View
 from tests.output.export.test_figures import texts
 
@@ -107,3 +109,15 @@ def test_five_maps_on_a_slide_are_large_and_evenly_spaced(compute):
     boxes = [axes.bbox for axes in figure.axes[:3]]
     assert boxes[0].height > 0.27 * figure.bbox.height
     assert boxes[1].x0 - boxes[0].x0 == pytest.approx(boxes[2].x0 - boxes[1].x0, rel=0.1)
+
+
+def test_long_class_names_take_no_room_from_a_map():
+    def side(name):
+        plot = Plot2D(legend=class_legend([f"{number} {name}" for number in range(3)]))
+        with paper.printing(for_slide=True):
+            figure = figure_of(plot)
+            paper.lay_out(figure)
+            assert_fills_a_slide(paper.pixels_of(figure, 80), name)
+            return figure.axes[0].get_position().height
+
+    assert side("readmitted within thirty days " * 4) == pytest.approx(side("no"), rel=0.01)

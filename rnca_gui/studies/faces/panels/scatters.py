@@ -224,7 +224,7 @@ def all_scatters(snapshot: FacesSnapshot, view: View) -> PlotGrid:
 def rnca_scatter(part: str, snapshot: FacesSnapshot, view: View) -> PlotGrid:
     task, fit = snapshot.task, snapshot.rnca
     plot = printed_scatters(snapshot, shown_fit(snapshot, fit), View())[part]
-    plot = replace(plot, title=f"{fit.title}, {PARTS[part].lower()}")
+    plot = replace(plot, title=f"{fit.title if fit.lam else 'NCA'}, {PARTS[part].lower()}")
     remark = layout_note(snapshot, "principal", (0, 1))
     return PlotGrid((plot,), class_legend(task.classes, label=task.label), remark=remark)
 
