@@ -4,9 +4,10 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 from PyQt6.QtCore import QObject, Qt
-from PyQt6.QtGui import QContextMenuEvent, QResizeEvent
+from PyQt6.QtGui import QContextMenuEvent, QPainter, QPaintEvent, QResizeEvent
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from rnca_gui.engine.worker import Worker
@@ -31,7 +32,7 @@ from rnca_gui.studies.panels import PANELS, map_panel, warp_panel
 from rnca_gui.ui.boundaries.tools import Gestures, Toolbar
 from rnca_gui.ui.boundaries.warp_view import WarpView
 from rnca_gui.ui.plots.legend import Legend
-from rnca_gui.ui.plots.plot_view import PlotView
+from rnca_gui.ui.plots.plot_view import PlotGridView, PlotView
 from rnca_gui.ui.shell.listed_panel import ListedPanel, OnRequest, picture_panel
 from rnca_gui.ui.widgets.layouts import GAP, column, grid, holder
 from rnca_gui.ui.widgets.panel import Panel
@@ -108,6 +109,19 @@ class MapView(PlotView):
             event.setAccepted(event.reason() == QContextMenuEvent.Reason.Mouse)
 
 
+class Footer(ElidedLabel):
+    """Beneath a narrow map it has the height for more lines."""
+
+    def visible_text(self) -> str:
+        room = self.contentsRect()
+        needed = self.fontMetrics().boundingRect(room, Qt.TextFlag.TextWordWrap, self.text())
+        return self.text() if room.contains(needed) else super().visible_text()
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        flags = self.alignment() | Qt.TextFlag.TextWordWrap
+        QPainter(self).drawText(self.contentsRect(), flags, self.visible_text())
+
+
 class Maps(QWidget):
     # Other maps are on show.
     rearranged = Signal()
@@ -155,7 +169,10 @@ class Maps(QWidget):
             self.rearranged.emit()
 
     def set_snapshot(self, snapshot: BoundariesSnapshot) -> None:
-        self._snapshot = snapshot
+        before, self._snapshot = self._snapshot, snapshot
+        if before is not None and _plane_subject(before) != _plane_subject(snapshot):
+            for key in self.plane.layouts:
+                cast(PlotGridView, self.plane.view(key, Plot2D)).set_picture(Plot2D())
         keys = [
             *(() if snapshot.hint else snapshot.spec.methods),
             *([BAYES] if snapshot.bayes else ()),
@@ -246,7 +263,7 @@ class Maps(QWidget):
         view = self.views[key] = MapView(info.tab, self._gestures)
         if legend is not None:
             return holder(column((view, 1), legend, spacing=2))
-        self.footers[key] = ElidedLabel(role="small")
+        self.footers[key] = Footer(role="small")
         return self._page(view, self.footers[key])
 
     def _page(self, view: PlotView, footer: QWidget) -> QWidget:
@@ -293,6 +310,11 @@ class Maps(QWidget):
             keys = [key for key in wanted if name == (key if is_own(key) else BUILT_IN)]
             own = tuple((key, fits[key]) for key in keys)
             prober.ask(ProbeRequest(own, square, gestures.probed) if own else None)
+
+
+def _plane_subject(snapshot: BoundariesSnapshot) -> object:
+    """While this stays the same, the last plane of weights may stand in for the next."""
+    return snapshot.spec.plane_key, snapshot.spec.slider_setting
 
 
 def _footnote(snapshot: BoundariesSnapshot, key: str, probe: Probe | None) -> str:

@@ -306,6 +306,10 @@ class BoundariesWorkspace(Workspace[BoundariesSpec, BoundariesSnapshot]):
         self.maps.refresh()
         super().set_view(view)
 
+    def reset_views(self) -> None:
+        super().reset_views()
+        self.gestures.show_everything()
+
     def targets(self) -> dict[str, list[Target]]:
         found = super().targets()
         found["edits"] = [Target.around(self.toolbar, margins=(2, 2, 2, 2))]

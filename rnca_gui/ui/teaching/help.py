@@ -109,7 +109,7 @@ def add_help(window: Window) -> None:
 
         show_manual(window)
 
-    window.command("Help", "Man&ual", manual)
+    window.command("Help", "&Manual", manual)
     window.command("Help", "&Keys and gestures", keys, "F1")
     window.command("Help", f"&About {APP_TITLE}", about)
 
@@ -166,7 +166,7 @@ def add_launcher_entry(window: Window) -> None:
         # Without its own application ID, the taskbar shows the window with Python's name and icon.
         ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID(APP_NAME)
     elif sys.platform == "linux":
-        window.command("Help", "Add to the applications &menu", install)
+        window.command("Help", "A&dd to the applications menu", install)
 
 
 def write_entry(folder: Path, python: str) -> Path:

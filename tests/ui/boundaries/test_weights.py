@@ -1,5 +1,7 @@
 """Ridge, lasso and the plane of two weights, through clicks and keys."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PyQt6.QtCore import QPoint
@@ -68,3 +70,29 @@ def test_dragging_the_point_moves_the_boundary_until_it_is_let_go(qtbot, workspa
     qtbot.mouseClick(view, LEFT, pos=start)
     qtbot.keyClick(workspace.slider, Key.Key_Right)
     assert workspace.spec.weight_point is None
+
+
+@pytest.mark.parametrize("staged", [(), ("weight_plane",)])
+def test_the_plane_of_another_task_is_never_shown(qtbot, workspace, settle, staged):
+    tick(qtbot, workspace.controls["two_weights"].focusProxy())
+    workspace.stage.show(staged)
+    settle(workspace)
+    view = workspace.maps.plane.view("weight_plane", Plot2D)
+
+    def shown_before_the_next_plane(**changes):
+        early = replace(workspace.snapshot, spec=workspace.spec.replace(**changes), finished=())
+        workspace.draw(early)
+        return bool(view.views[0].plot.layers)
+
+    assert shown_before_the_next_plane(seed=1)
+    assert not shown_before_the_next_plane(task="circles")
+
+
+def test_narrow_maps_have_their_whole_footers(qtbot, workspace, settle):
+    for key in ("ridge", "lasso"):
+        tick(qtbot, workspace.controls["also"].boxes[key])
+    workspace.details.setChecked(True)
+    settle(workspace)
+    footers = [workspace.maps.footers[key] for key in workspace.spec.methods]
+    assert any(each.fontMetrics().size(0, each.text()).width() > each.width() for each in footers)
+    assert [each.visible_text() for each in footers] == [each.text() for each in footers]

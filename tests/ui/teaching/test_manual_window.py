@@ -10,7 +10,7 @@ from rnca_gui.ui.teaching import manual
 @pytest.fixture
 def open_manual(window):
     def opened():
-        (action,) = [each for each in window.findChildren(QAction) if each.text() == "Man&ual"]
+        (action,) = [each for each in window.findChildren(QAction) if each.text() == "&Manual"]
         action.trigger()
         pages = window.findChild(manual.Pages)
         return pages, pages.window().findChild(QComboBox)

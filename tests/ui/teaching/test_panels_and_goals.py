@@ -52,6 +52,14 @@ def test_a_step_shows_its_panels_and_leaving_brings_the_view_back(guide, boundar
     assert boundaries.panels()["euclidean_pairs"].key == "euclidean_pairs"
 
 
+def test_a_step_begins_with_the_whole_plane(qtbot, guide, boundaries, press, settle):
+    settle(boundaries)
+    qtbot.keyClick(boundaries.maps.views["knn"], Qt.Key.Key_Plus)
+    assert boundaries.gestures.zoom is not None
+    press("Alt+Right")
+    assert boundaries.gestures.zoom is None
+
+
 def test_leaving_brings_back_no_page_that_the_settings_have_no_result_for(
     window, boundaries, tmp_path, press
 ):
