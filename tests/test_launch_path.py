@@ -17,7 +17,8 @@ def test_the_window_is_built_without_the_slow_libraries():
         [sys.executable, "-c", SHOW_THE_WINDOW], capture_output=True, text=True, check=True
     )
     loaded = set(printed.stdout.split())
-    assert "PyQt6" in loaded
+    # Polars must not be left to a worker.
+    assert {"PyQt6", "polars"} <= loaded
     assert not loaded & {"sklearn", "scipy", "numba", "matplotlib", "pyqtgraph"}
     assert not loaded & {"chardet", "clevercsv", "markdown_it", "rnca_gui.files.migrate"}
 
@@ -51,6 +52,7 @@ def test_boundaries_opens_while_the_worker_of_faces_imports_pyqtgraph():
 
 FIT_WHILE_A_TABLE_IS_READ = """
 import importlib, sys, threading
+import rnca_gui.ui.shell.features
 from rnca_gui.studies.boundaries.spec import BoundariesSpec
 from rnca_gui.studies.boundaries.study import BoundariesStudy
 

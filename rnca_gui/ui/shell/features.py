@@ -7,6 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
+# No worker may be the first to import it. On Windows its allocator crashes once that thread has
+# ended, and scikit-learn fails while another thread is importing it.
+import polars  # noqa: F401
 from PyQt6.QtGui import QActionGroup, QKeySequence
 
 from rnca_gui.studies.catalog import KINDS
