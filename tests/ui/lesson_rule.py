@@ -4,7 +4,6 @@ from rnca_gui.files.study import revision_of
 from rnca_gui.files.study.opening import read_study
 from rnca_gui.files.study.places import absolute
 from rnca_gui.ui.documents.documents import Documents
-from rnca_gui.ui.teaching.presentation import Sweep
 
 
 class LessonRule:
@@ -16,8 +15,6 @@ class LessonRule:
         self.lessons, self.returns = 0, 0
         self._before = self._now()
         self._waiting = []
-        # A sweep changes λ between the driver's actions.
-        window.findChild(Sweep)._timer.timeout.connect(self.check)
 
     def check(self):
         """Call it before each action."""

@@ -225,10 +225,20 @@ class Documents(QObject):
 
     def _offer_to_save(self, *documents: Document) -> None:
         """By default every open document, beginning with the one on screen."""
-        for document in documents or reversed(self.session.documents):
-            # A save takes time, and holds the settings as they were when it began.
-            while self.session.is_modified(document) and wants_to_save(self._window, document):
+        session = self.session
+        declined: dict[Document, object] = {}
+
+        def is_undecided(document: Document) -> bool:
+            specs = session.settings(document).specs
+            return session.is_modified(document) and declined.get(document) != specs
+
+        # Questions and saves take time, so all are looked at again after each.
+        while undecided := list(filter(is_undecided, documents or reversed(session.documents))):
+            document = undecided[0]
+            if wants_to_save(self._window, document):
                 self._save(document)
+            else:
+                declined[document] = session.settings(document).specs
 
     def _save(self, document: Document, anew: bool = False) -> None:
         """Asks where, if it has no file or is saved `anew`."""

@@ -5,8 +5,8 @@ import math
 import time
 from functools import cached_property
 
-from PyQt6.QtCore import QObject, QSize, Qt
-from PyQt6.QtWidgets import QApplication, QWidget
+from PyQt6.QtCore import QEvent, QObject, QSize, Qt
+from PyQt6.QtWidgets import QWidget
 
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.preferences import preferences
@@ -17,7 +17,7 @@ from rnca_gui.ui.widgets.asking import CheckBoxes, closing_dialog
 from rnca_gui.ui.widgets.buttons import IconButton
 from rnca_gui.ui.widgets.controls import Control
 from rnca_gui.ui.widgets.layouts import holder, row
-from rnca_gui.ui.widgets.signals import timer
+from rnca_gui.ui.widgets.signals import Watcher, timer
 from rnca_gui.ui.widgets.text import label
 from rnca_gui.ui.widgets.theme import looks, scaled, theme
 
@@ -36,7 +36,7 @@ BOX_WIDTH = 160
 
 
 class Sweep(QObject):
-    """Moves λ back and forth. It stops when the user sets λ, or turns to another workspace."""
+    """Moves λ back and forth. It stops when the user sets λ, or a dialog or workspace opens."""
 
     def __init__(self, window: Window) -> None:
         super().__init__(window)  # type: ignore[arg-type, unused-ignore]
@@ -50,6 +50,7 @@ class Sweep(QObject):
         self._moved_at = 0.0
         window.workspace_shown.connect(self.stop)
         window.closed.connect(self.stop)
+        Watcher(window, self.stop, QEvent.Type.WindowBlocked)
 
     def stop(self) -> None:
         self._timer.stop()
@@ -73,9 +74,6 @@ class Sweep(QObject):
         slider = workspace.slider
         if slider is None or workspace.slider_value != self._lam:
             self.stop()
-        elif QApplication.activeModalWidget() is not None:
-            # Like the user, it changes no setting behind a dialog.
-            self._moved_at = time.monotonic()
         elif workspace.is_pictured() or waited > LONGEST_WAIT_SECONDS:
             self._phase = (self._phase + min(waited, LONGEST_WAIT_SECONDS) / CROSSING_SECONDS) % 2
             left, right = slider.x_of(0), slider.x_of(math.inf)

@@ -19,6 +19,7 @@ from rnca_gui.studies.catalog import KINDS
 from rnca_gui.studies.examples import opening_specs
 from rnca_gui.ui.documents.documents import Documents
 from rnca_gui.ui.shell.opening import Opening
+from rnca_gui.ui.teaching.presentation import Sweep
 from rnca_gui.ui.widgets.background import wait_for
 from tests.study_files import VERSION_1, forbid_training, members_of, small_specs, write_table
 
@@ -167,13 +168,14 @@ def test_a_change_during_the_last_save_is_not_lost(window, opened, user, saved, 
     assert read_study(saved).spec("faces").seed == 9
 
 
-def test_a_sweep_waits_for_the_last_save(qtbot, window, opened, user, saved, while_saving):
+def test_a_sweep_stops_before_the_last_save(qtbot, window, opened, user, saved, while_saving):
     qtbot.keyClick(window, Qt.Key.Key_F6)
     qtbot.waitUntil(window.isWindowModified)
     while_saving(lambda: None)
     user.answers.append("Save")
-    assert window.close()
+    assert Documents.of(window).may_replace_settings()
     assert read_study(saved).spec("faces").lam == opened.spec.lam
+    assert not window.findChild(Sweep).action.isChecked()
 
 
 def test_a_failed_save_keeps_the_window_and_the_work(window, opened, user, saved, documents):

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QPushButton
+from PyQt6.QtWidgets import QFileDialog, QPushButton
 
 from rnca_gui.data.corrections import Correction
 from rnca_gui.files.lesson import reading
@@ -78,6 +78,22 @@ def test_a_lesson_never_reaches_the_users_file(qtbot, window, user, tmp_path, em
         user.press(window, "S")
     assert own.read_bytes() == content
     assert read_study(tmp_path / "lesson.rnca").spec("faces").train.path == "sample:orl"
+
+
+def test_a_change_while_the_study_behind_is_saved_is_asked_about(
+    window, user, begin, tmp_path, monkeypatch
+):
+    def choose_file(*_):
+        window.current.change(size=30)
+        return str(tmp_path / "own.rnca"), ""
+
+    window.show_workspace("boundaries")
+    window.current.set_spec(OWN)
+    begin()
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", choose_file)
+    user.answers += ["Save", "Cancel"]
+    assert not window.close()
+    assert "the lesson's settings" in user.asked[1]
 
 
 def test_the_next_step_asks_before_it_drops_corrections(qtbot, window, user, tmp_path):
