@@ -291,3 +291,14 @@ def test_a_page_that_comes_back_to_the_stage_has_its_present_title(boundaries):
     boundaries.change(regulariser="rknn")
     boundaries.stage.show(["by_lambda"])
     assert panel.cards["by_lambda"].title.text() == "Error by λ"
+
+
+def test_the_focus_leaves_a_page_that_the_settings_drop(qtbot, window, faces, boundaries):
+    faces.stage.show(["by_lambda"])
+    boundaries.change(also=("ridge",))
+    boundaries.stage.show(["map_ridge"])
+    boundaries.stage.card("map_ridge").filler.setFocus()
+    boundaries.change(also=())
+    focused = QApplication.focusWidget()
+    faces.stage.clear()
+    assert QApplication.focusWidget() is focused and focused.isVisible()

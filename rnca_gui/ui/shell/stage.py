@@ -105,13 +105,15 @@ class Stage(QObject):
         if wanted == list(self._cards):
             return
         focused = QApplication.focusWidget()
-        around = panel_around(focused)
+        is_ours = self.body.isAncestorOf(focused) or self.widget.isAncestorOf(focused)
+        around = panel_around(focused) if is_ours else None
         self._move(wanted)
-        # The focus follows its widget, or else goes to the same page's button.
+        # The focus follows its widget, or else goes to the button of the same or the first page.
         if focused is not None and around is not None:
             if not focused.isVisible():
-                heir = self._cards[wanted[0]] if wanted else self.homes()[around.key]
-                focused = self._cards.get(around.key, heir).filler
+                shown = wanted or list(offered)
+                key = around.key if around.key in shown else shown[0]
+                focused = (self._cards or self.homes())[key].filler
             focused.setFocus()
         self.changed.emit()
 
